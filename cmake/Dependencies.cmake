@@ -1,0 +1,27 @@
+find_package(Threads REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
+find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS program_options)
+find_package(fmt REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(yaml-cpp REQUIRED)
+if(NOT TARGET yaml-cpp::yaml-cpp)
+  add_library(yaml-cpp::yaml-cpp ALIAS yaml-cpp)
+endif()
+
+# The agent loads these libraries at run time, so only their headers are needed.
+find_path(LIBFABRIC_INCLUDE_DIR rdma/fabric.h REQUIRED)
+find_path(IBVERBS_INCLUDE_DIR infiniband/verbs.h REQUIRED)
+set(cuda_hints ENV CUDA_HOME ENV CUDA_PATH ENV NCCL_HOME /usr/local/cuda)
+find_path(CUDA_INCLUDE_DIR cuda_runtime.h HINTS ${cuda_hints} PATH_SUFFIXES include)
+find_path(NCCL_INCLUDE_DIR nccl.h HINTS ${cuda_hints} PATH_SUFFIXES include)
+
+add_library(gpu_headers INTERFACE)
+if(FABRICGATE_NCCL AND CUDA_INCLUDE_DIR AND NCCL_INCLUDE_DIR)
+  set(FABRICGATE_HAS_NCCL ON)
+  target_include_directories(gpu_headers SYSTEM INTERFACE ${CUDA_INCLUDE_DIR} ${NCCL_INCLUDE_DIR})
+  message(STATUS "fabricgate: building the host and nccl engines")
+else()
+  set(FABRICGATE_HAS_NCCL OFF)
+  message(NOTICE "fabricgate: the nccl engine is left out, because it needs cuda_runtime.h and nccl.h. "
+                 "Set CUDA_HOME and NCCL_HOME, and leave FABRICGATE_NCCL on, to build it.")
+endif()

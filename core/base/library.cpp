@@ -1,0 +1,28 @@
+#include "base/library.hpp"
+
+#include <dlfcn.h>
+
+#include "base/error.hpp"
+
+namespace fabricgate {
+
+Library::Library(std::string soname) : soname_(std::move(soname)), handle_(dlopen(soname_.c_str(), RTLD_NOW)) {
+  if (handle_ == nullptr) {
+    throw Error("library.missing", "cannot load " + soname_ + ": " + dlerror(),
+                "Install " + soname_ + " on the node or in its image, or add its folder to LD_LIBRARY_PATH.");
+  }
+}
+
+void* Library::find(const char* symbol) const {
+  return dlsym(handle_, symbol);
+}
+
+void* Library::require(const char* symbol) const {
+  void* address = find(symbol);
+  if (address == nullptr) {
+    throw Error("library.missing", soname_ + " has no " + symbol, "Install a newer " + soname_ + ".");
+  }
+  return address;
+}
+
+}  // namespace fabricgate

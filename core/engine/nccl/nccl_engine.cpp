@@ -1,0 +1,1 @@
+#include "engine/nccl/nccl_engine.hpp"

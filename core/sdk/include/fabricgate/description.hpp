@@ -1,0 +1,85 @@
+// What a plugin declares, whatever the node. A "pattern" ignores case, and `*` in it stands for any text.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "fabricgate/fields.hpp"
+
+namespace fabricgate {
+
+using Env = std::map<std::string, std::string>;
+
+enum class ResourceKind {
+  extended,  // a Kubernetes extended resource
+  claim,     // a DRA claim; `name` is the DeviceClass
+  domain,    // an object whose controller makes a ResourceClaimTemplate; `name` is the pod's name for the claim
+};
+constexpr std::array<std::string_view, 3> spellings(ResourceKind) {
+  return {"extended", "claim", "domain"};
+}
+
+// What a pod must ask for to reach the fabric. It takes all that its node offers.
+struct Resource {
+  ResourceKind kind = ResourceKind::extended;
+  std::string name;
+  int default_count = 1;  // when there is no cluster to ask
+  std::string manifest;   // for `domain`: the object as JSON, with ${NAME} and ${TEMPLATE} to fill in
+  FABRICGATE_FIELDS(kind, name, default_count, manifest)
+};
+
+// A container image that can drive the fabric, and what holds only inside it.
+struct Image {
+  std::string reference;
+  std::map<std::string, Env> env;  // by architecture, as `uname -m` spells it
+  std::string mpirun;
+  std::string benchmark;  // the path of all_reduce_perf
+  bool has_sshd = false;
+  FABRICGATE_FIELDS(reference, env, mpirun, benchmark, has_sshd)
+};
+
+// A kind of connection that is this fabric. An empty provider or link layer accepts any.
+struct Carrier {
+  std::string network;     // a pattern for Route::network
+  std::string provider;    // a pattern for Route::provider
+  std::string link_layer;  // "RoCE" or "IB"
+  bool opaque = false;     // it may be this fabric, but its log cannot show that: neither proof nor disproof
+  FABRICGATE_FIELDS(network, provider, link_layer, opaque)
+};
+
+// A read-only command whose output the plugin needs from each node.
+struct NodeCommand {
+  std::string name;  // its key in NodeFacts::commands
+  std::vector<std::string> arguments;
+  FABRICGATE_FIELDS(name, arguments)
+};
+
+// What agents gather beyond the standard facts.
+struct Probes {
+  std::vector<std::string> files;  // absolute paths, with shell wildcards
+  std::vector<NodeCommand> commands;
+  FABRICGATE_FIELDS(files, commands)
+};
+
+struct Description {
+  std::string name;    // lower-case letters, digits and dashes
+  std::string class_;  // "net", "nvlink", ...
+  std::string summary;
+  std::string detection;  // how the fabric is found, in words
+  bool fallback = false;  // what traffic falls back to: selected only when nothing else of its class is found
+  std::vector<Resource> resources;
+  Env env;                             // for every NCCL run with this fabric
+  Env pin_env;                         // added in the check of its own class, so that a fallback becomes an error
+  std::vector<std::string> unset_env;  // patterns for inherited variables that NCCL must not see
+  Image image;
+  std::vector<std::string> expected_banners;   // patterns that each rank's NCCL log must hold
+  std::vector<std::string> forbidden_banners;  // patterns that disprove the fabric
+  std::vector<Carrier> carriers;
+  std::string provider;  // libfabric's, for the host engine; empty if that engine cannot use the fabric
+  Probes probes;
+  FABRICGATE_FIELDS(name, class_, summary, detection, fallback, resources, env, pin_env, unset_env, image,
+                    expected_banners, forbidden_banners, carriers, provider, probes)
+};
+
+}  // namespace fabricgate

@@ -1,0 +1,74 @@
+// What the logs of one run show, in terms that favour no fabric, and what a plugin makes of it.
+#pragma once
+
+#include "fabricgate/finding.hpp"
+
+namespace fabricgate {
+
+enum class Span { between_hosts, within_host, unknown };
+constexpr std::array<std::string_view, 3> spellings(Span) {
+  return {"between_hosts", "within_host", "unknown"};
+}
+
+// All the connections that are alike in the first five fields.
+struct Route {
+  std::string transport;   // NCCL's "NET", "P2P", "SHM" or "COLLNET"; the host engine's are "NET"
+  std::string network;     // "IB", "Socket", "Libfabric", ...; "MNNVL" or "IPC" for P2P; "host" for the host engine
+  std::string provider;    // libfabric's, without its utility layers: "efa", "tcp", "verbs"
+  std::string link_layer;  // "RoCE" or "IB"; empty when the log does not show which
+  Span span = Span::unknown;
+  std::uint64_t connections = 0;
+  std::uint64_t with_gdr = 0;
+  std::vector<int> ranks;
+  std::vector<std::string> hosts;
+  std::vector<std::string> devices;
+  std::vector<Quote> quotes;
+  FABRICGATE_FIELDS(transport, network, provider, link_layer, span, connections, with_gdr, ranks, hosts, devices, quotes)
+};
+
+// The ranks that report the same NVLink domain. A null field was not logged.
+struct Clique {
+  std::optional<bool> multi_node;  // MNNVL
+  std::string fabric_uuid;
+  std::string id;
+  std::optional<int> size;
+  std::vector<int> ranks;
+  std::vector<Quote> quotes;
+  FABRICGATE_FIELDS(multi_node, fabric_uuid, id, size, ranks, quotes)
+};
+
+struct Evidence {
+  std::string engine;  // "nccl" or "host"
+  std::optional<int> nccl_version;  // 2.28.9 is 22809
+  std::optional<int> ranks;
+  std::optional<int> hosts;
+  std::optional<int> nccl_nodes;  // nNodes: the groups of GPUs that reach each other without the network
+  std::vector<Route> routes;
+  std::vector<Clique> cliques;
+  std::optional<int> nvls_channels;  // the fewest that any rank reports
+  // What NCCL chose at the gated size: RING, TREE, NVLS, NVLS_TREE, ..., or a symmetric kernel's name.
+  std::vector<std::string> algorithms;
+  std::vector<Quote> algorithm_quotes;
+  FABRICGATE_FIELDS(engine, nccl_version, ranks, hosts, nccl_nodes, routes, cliques, nvls_channels, algorithms,
+                    algorithm_quotes)
+};
+
+// From best to worst.
+enum class Proof { proven, unproven, disproven };
+constexpr std::array<std::string_view, 3> spellings(Proof) {
+  return {"proven", "unproven", "disproven"};
+}
+
+// The core checks the banners, the carriers and that every rank has a log, and takes the worse of its proof and this.
+// `proven` here stands in for one thing only: a logged connection between hosts.
+struct Assessment {
+  std::optional<Proof> proof;
+  std::string reason;
+  std::string remedy;
+  bool carried = false;  // the fabric joined the hosts, even if no connection was logged
+  std::vector<Quote> quotes;
+  std::vector<Finding> findings;
+  FABRICGATE_FIELDS(proof, reason, remedy, carried, quotes, findings)
+};
+
+}  // namespace fabricgate

@@ -1,0 +1,118 @@
+// What an agent reports of its node. What could not be read is empty or null.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "fabricgate/fields.hpp"
+
+namespace fabricgate {
+
+struct PciDevice {
+  std::string address;  // as in 0000:1b:00.0
+  std::uint32_t vendor = 0;
+  std::uint32_t device = 0;
+  std::uint32_t class_code = 0;
+  std::string driver;
+  std::vector<std::string> upstream;  // its sysfs parents, from the root complex ("pci0000:00") down
+  std::string physical_function;      // for a VF whose PF is visible
+  std::optional<int> numa_node;
+  std::optional<double> max_link_gts;
+  std::optional<int> max_link_width;
+  FABRICGATE_FIELDS(address, vendor, device, class_code, driver, upstream, physical_function, numa_node, max_link_gts,
+                    max_link_width)
+};
+
+struct Gid {
+  int index = 0;
+  std::string address;  // eight groups of four hex digits
+  std::string type;     // "RoCE v2" or "IB/RoCE v1"
+  std::string interface;
+  FABRICGATE_FIELDS(index, address, type, interface)
+};
+
+enum class DeviceNode { not_checked, usable, missing, denied };
+constexpr std::array<std::string_view, 4> spellings(DeviceNode) {
+  return {"not_checked", "usable", "missing", "denied"};
+}
+
+struct RdmaPort {
+  std::string device;
+  int port = 1;
+  std::string pci;
+  std::string model;  // hca_type, where the driver gives one
+  std::string firmware;
+  bool software = false;   // Soft-RoCE and its like
+  std::string link_layer;  // "InfiniBand", "Ethernet" or "Unknown"
+  std::string state;       // "ACTIVE", "DOWN", ...
+  std::string physical_state;
+  std::optional<double> rate_gbps;
+  std::string interface;
+  std::optional<std::vector<Gid>> gids;  // the entries in use
+  DeviceNode device_node = DeviceNode::not_checked;
+  FABRICGATE_FIELDS(device, port, pci, model, firmware, software, link_layer, state, physical_state, rate_gbps,
+                    interface, gids, device_node)
+};
+
+struct NetInterface {
+  std::string name;
+  std::string pci;
+  bool up = false;
+  bool loopback = false;
+  bool default_route = false;
+  bool bond = false;
+  std::string master;
+  std::optional<double> rate_gbps;
+  std::vector<std::string> addresses;  // IPv4 first; none that is link-local
+  FABRICGATE_FIELDS(name, pci, up, loopback, default_route, bond, master, rate_gbps, addresses)
+};
+
+// A GPU that the CUDA driver offers to this process.
+struct CudaDevice {
+  std::string name;
+  std::string pci;
+  std::uint64_t memory_bytes = 0;
+  FABRICGATE_FIELDS(name, pci, memory_bytes)
+};
+
+struct CudaFacts {
+  std::string error;  // why the driver offers no device
+  std::optional<int> driver_version;
+  std::vector<CudaDevice> devices;
+  FABRICGATE_FIELDS(error, driver_version, devices)
+};
+
+// What a library that the agent loads at run time says of the node.
+struct LibraryFacts {
+  std::string error;  // why it could not be loaded or asked
+  std::string version;
+  std::vector<std::string> offers;  // libibverbs: device names; libfabric: "provider/domain"
+  FABRICGATE_FIELDS(error, version, offers)
+};
+
+struct ProbedFile {
+  std::string content;  // empty for a device node
+  bool writable = false;
+  FABRICGATE_FIELDS(content, writable)
+};
+
+struct NodeFacts {
+  std::string host;
+  std::string architecture;
+  bool captured = false;  // read from a captured tree, not a live system
+  std::vector<PciDevice> pci;
+  std::vector<std::string> gpus;  // PCI addresses, whether or not a driver works
+  std::vector<RdmaPort> ports;
+  std::vector<NetInterface> interfaces;
+  std::optional<CudaFacts> cuda;  // null when the library was not asked
+  std::optional<LibraryFacts> verbs;
+  std::optional<LibraryFacts> libfabric;
+  std::map<std::string, ProbedFile> files;      // by path, for the plugins' Probes
+  std::map<std::string, std::string> commands;  // by name, for those that ran and succeeded
+  FABRICGATE_FIELDS(host, architecture, captured, pci, gpus, ports, interfaces, cuda, verbs, libfabric, files, commands)
+};
+
+}  // namespace fabricgate

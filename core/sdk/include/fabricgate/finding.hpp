@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "fabricgate/fields.hpp"
+
+namespace fabricgate {
+
+// A line of evidence, and where it stands.
+struct Quote {
+  std::string file;
+  std::uint64_t line = 0;
+  std::string text;
+  FABRICGATE_FIELDS(file, line, text)
+};
+
+enum class Severity { error, warning, info };
+constexpr std::array<std::string_view, 3> spellings(Severity) {
+  return {"error", "warning", "info"};
+}
+
+struct Finding {
+  std::string id;  // stable, as in "port.down"
+  Severity severity = Severity::error;
+  std::optional<std::string> node;    // set only when the evidence points at that node
+  std::optional<std::string> device;  // the RDMA device's name, where it has one
+  std::string message;                // what was seen
+  std::string remedy;                 // what to do
+  std::vector<Quote> evidence;
+  std::vector<std::string> consequences;  // later symptoms that this cause explains
+  FABRICGATE_FIELDS(id, severity, node, device, message, remedy, evidence, consequences)
+};
+
+}  // namespace fabricgate

@@ -1,0 +1,62 @@
+// The C++ layer over the ABI. A plugin is a struct of static functions, of which only `describe` is required:
+//
+//   struct MyFabric {
+//     static fabricgate::Description describe();
+//     static fabricgate::Detection detect(const fabricgate::DetectRequest&);
+//     static fabricgate::Workload workload(const fabricgate::WorkloadRequest&);
+//     static fabricgate::Assessment assess(const fabricgate::Evidence&);
+//   };
+//   FABRICGATE_PLUGIN(MyFabric)
+#pragma once
+
+#include <cstring>
+
+#include "fabricgate/abi.h"
+#include "fabricgate/detection.hpp"
+#include "fabricgate/evidence.hpp"
+#include "fabricgate/json.hpp"
+
+namespace fabricgate::detail {
+
+// No exception may cross the ABI.
+template <class Answer>
+int reply(const fabricgate_host* host, Answer answer) noexcept {
+  const auto refuse = [host](const char* reason) {
+    host->write(host->context, reason, std::strlen(reason));
+    return 1;
+  };
+  try {
+    const std::string text = encode(answer());
+    host->write(host->context, text.data(), text.size());
+    return 0;
+  } catch (const std::exception& error) {
+    return refuse(error.what());
+  } catch (...) {
+    return refuse("it threw something that is no std::exception");
+  }
+}
+
+template <class Request, auto function>
+int call(const char* request, std::size_t length, const fabricgate_host* host) noexcept {
+  return reply(host, [&] { return function(decode<Request>({request, length})); });
+}
+
+template <class Fabric>
+fabricgate_plugin table() {
+  fabricgate_plugin calls{};
+  calls.size = sizeof(fabricgate_plugin);
+  calls.abi_version = FABRICGATE_ABI_VERSION;
+  calls.describe = [](const char*, std::size_t, const fabricgate_host* host) { return reply(host, Fabric::describe); };
+  if constexpr (requires { &Fabric::detect; }) calls.detect = call<DetectRequest, &Fabric::detect>;
+  if constexpr (requires { &Fabric::workload; }) calls.workload = call<WorkloadRequest, &Fabric::workload>;
+  if constexpr (requires { &Fabric::assess; }) calls.assess = call<Evidence, &Fabric::assess>;
+  return calls;
+}
+
+}  // namespace fabricgate::detail
+
+#define FABRICGATE_PLUGIN(Fabric)                                               \
+  extern "C" const fabricgate_plugin* fabricgate_plugin_entry(void) {           \
+    static const fabricgate_plugin calls = fabricgate::detail::table<Fabric>(); \
+    return &calls;                                                              \
+  }

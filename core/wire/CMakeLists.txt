@@ -1,0 +1,1 @@
+fabricgate_stage(wire fg_base)
