@@ -1,0 +1,51 @@
+// The node's own libfabric, and the choice of a provider and NIC from what it offers.
+#pragma once
+
+#include <rdma/fabric.h>
+
+#include <memory>
+#include <string>
+
+#include "fabricgate/detection.hpp"
+
+namespace fabricgate::host {
+
+// The few calls that libfabric exports. The rest of its API is inline, through each object's own table.
+struct Libfabric {
+  decltype(&fi_version) version = nullptr;
+  decltype(&fi_getinfo) getinfo = nullptr;
+  decltype(&fi_dupinfo) dupinfo = nullptr;
+  decltype(&fi_freeinfo) freeinfo = nullptr;
+  decltype(&fi_fabric) fabric = nullptr;
+  decltype(&fi_strerror) strerror = nullptr;
+};
+
+// Loads it on the first call. Throws Error "library.missing".
+const Libfabric& libfabric();
+std::string libfabric_version();
+
+struct FreeInfo {
+  void operator()(fi_info* info) const { libfabric().freeinfo(info); }
+};
+using Info = std::unique_ptr<fi_info, FreeInfo>;
+Info copy_of(const fi_info* info);
+
+struct CloseObject {
+  template <class Object>
+  void operator()(Object* object) const {
+    fi_close(&object->fid);
+  }
+};
+template <class Object>
+using Owned = std::unique_ptr<Object, CloseObject>;
+
+// Message endpoints where the provider has them on this NIC, else reliable datagrams.
+// Throws Error "host.no-provider", "host.no-device" or "host.no-address".
+Info find_offer(const std::string& provider, const Nic& nic);
+
+// "verbs" for "verbs;ofi_rxm".
+std::string provider_of(const fi_info& info);
+// "rdmap0s6" for the domain "rdmap0s6-rdm".
+std::string device_of(const fi_info& info);
+
+}  // namespace fabricgate::host
