@@ -1,1 +1,43 @@
 #include "facts/collect.hpp"
+
+#include <sys/utsname.h>
+
+#include "base/error.hpp"
+#include "facts/interfaces.hpp"
+#include "facts/pci.hpp"
+#include "facts/probes.hpp"
+#include "facts/rdma.hpp"
+
+namespace fabricgate {
+namespace {
+
+void read_identity(const Place& top, NodeFacts& facts) {
+  if (facts.captured) {
+    facts.host = (top / "proc/sys/kernel/hostname").text();
+    facts.architecture = (top / "proc/sys/kernel/arch").text();
+  } else if (utsname system{}; uname(&system) == 0) {
+    facts.host = system.nodename;
+    facts.architecture = system.machine;
+  }
+}
+
+}  // namespace
+
+NodeFacts collect_facts(const std::string& root, const Probes& probes) {
+  NodeFacts facts{.captured = !root.empty()};
+  const Place top = Place::top(root);
+  if (facts.captured && !(top / "sys").is_folder()) {
+    throw Error("input.root", "the root " + root + (top ? " holds no sys/" : " is not a folder that can be read"),
+                "Give --root a folder that holds a node's captured sys/, and its dev/ and proc/ if you have them.");
+  }
+  read_identity(top, facts);
+  PciFolders pci = find_pci_folders(top, facts.captured);
+  facts.ports = read_rdma_ports(top, facts.captured, pci);
+  for (const auto& [address, folder] : pci) facts.pci.push_back(read_pci_device(address, folder));
+  facts.gpus = find_gpus(top, facts.pci);
+  facts.interfaces = facts.captured ? captured_interfaces(top, pci) : live_interfaces(top);
+  read_probes(top, probes, facts);
+  return facts;
+}
+
+}  // namespace fabricgate

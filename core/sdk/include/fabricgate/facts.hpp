@@ -22,8 +22,9 @@ struct PciDevice {
   std::optional<int> numa_node;
   std::optional<double> max_link_gts;
   std::optional<int> max_link_width;
+  bool manages_switches = false;  // its product data marks it as the bridge to an HGX board's NVSwitches
   FABRICGATE_FIELDS(address, vendor, device, class_code, driver, upstream, physical_function, numa_node, max_link_gts,
-                    max_link_width)
+                    max_link_width, manages_switches)
 };
 
 struct Gid {
@@ -43,7 +44,11 @@ struct RdmaPort {
   std::string device;
   int port = 1;
   std::string pci;
-  std::string model;  // hca_type, where the driver gives one
+  std::uint32_t vendor_id = 0;  // a sparse capture may hold the PCI ids without the address
+  std::uint32_t device_id = 0;
+  std::string driver;
+  std::string node_type;  // "CA", or "RNIC" for iWARP
+  std::string model;      // hca_type, where the driver gives one
   std::string firmware;
   bool software = false;   // Soft-RoCE and its like
   std::string link_layer;  // "InfiniBand", "Ethernet" or "Unknown"
@@ -53,8 +58,8 @@ struct RdmaPort {
   std::string interface;
   std::optional<std::vector<Gid>> gids;  // the entries in use
   DeviceNode device_node = DeviceNode::not_checked;
-  FABRICGATE_FIELDS(device, port, pci, model, firmware, software, link_layer, state, physical_state, rate_gbps,
-                    interface, gids, device_node)
+  FABRICGATE_FIELDS(device, port, pci, vendor_id, device_id, driver, node_type, model, firmware, software, link_layer,
+                    state, physical_state, rate_gbps, interface, gids, device_node)
 };
 
 struct NetInterface {
@@ -65,9 +70,10 @@ struct NetInterface {
   bool default_route = false;
   bool bond = false;
   std::string master;
+  std::vector<std::string> lower;  // the interfaces that it is built on, as a bond or a VLAN is
   std::optional<double> rate_gbps;
   std::vector<std::string> addresses;  // IPv4 first; none that is link-local
-  FABRICGATE_FIELDS(name, pci, up, loopback, default_route, bond, master, rate_gbps, addresses)
+  FABRICGATE_FIELDS(name, pci, up, loopback, default_route, bond, master, lower, rate_gbps, addresses)
 };
 
 // A GPU that the CUDA driver offers to this process.
@@ -104,7 +110,7 @@ struct NodeFacts {
   std::string architecture;
   bool captured = false;  // read from a captured tree, not a live system
   std::vector<PciDevice> pci;
-  std::vector<std::string> gpus;  // PCI addresses, whether or not a driver works
+  std::vector<std::string> gpus;  // PCI addresses, whether or not a driver works; "nvidiaN" if only dev/ shows one
   std::vector<RdmaPort> ports;
   std::vector<NetInterface> interfaces;
   std::optional<CudaFacts> cuda;  // null when the library was not asked

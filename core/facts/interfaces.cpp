@@ -1,0 +1,137 @@
+#include "facts/interfaces.hpp"
+
+#include <arpa/inet.h>
+#include <ifaddrs.h>
+#include <net/if.h>
+#include <net/if_arp.h>
+
+#include <array>
+
+#include "fabricgate/text.hpp"
+
+namespace fabricgate {
+namespace {
+
+// The columns of a routing table in proc/.
+struct RouteTable {
+  const char* path;
+  std::size_t interface;
+  std::size_t mask;
+  std::size_t metric;
+  int metric_base;
+};
+
+// Where DHCP gives every rail a default route, only the one with the lowest metric carries management traffic.
+std::string default_route_interface(const Place& top) {
+  for (const RouteTable& table : {RouteTable{"proc/net/route", 0, 7, 6, 10}, {"proc/net/ipv6_route", 9, 1, 5, 16}}) {
+    std::string best;
+    unsigned long lowest = 0;
+    for (const std::string& line : split((top / table.path).text(), "\n")) {
+      const auto columns = split(line, " \t");
+      if (columns.size() <= std::max(table.interface, table.mask)) continue;
+      const std::string& name = columns[table.interface];
+      const bool unreachable = name == "lo" || name == "*";
+      if (unreachable || columns[table.mask].find_first_not_of('0') != std::string::npos) continue;
+      const unsigned long metric = std::strtoul(columns[table.metric].c_str(), nullptr, table.metric_base);
+      if (best.empty() || metric < lowest) {
+        best = name;
+        lowest = metric;
+      }
+    }
+    if (!best.empty()) return best;
+  }
+  return {};
+}
+
+NetInterface& entry_for(std::vector<NetInterface>& interfaces, const std::string& name) {
+  const auto known = std::ranges::find(interfaces, name, &NetInterface::name);
+  return known != interfaces.end() ? *known : interfaces.emplace_back(NetInterface{.name = name, .up = true});
+}
+
+void read_details(const Place& folder, NetInterface& interface) {
+  if (interface.pci.empty()) interface.pci = pci_address_of(folder / "device");
+  if (interface.pci.empty()) interface.pci = pci_address_of(folder);
+  interface.bond = folder / "bonding" || folder.uevent("DEVTYPE") == "bond";
+  interface.master = folder.link_name("master");
+  if (interface.master.empty()) interface.master = (folder / "master").uevent("INTERFACE");
+  interface.lower = split((folder / "bonding/slaves").text(), " ");
+  const std::string_view prefix = "lower_";
+  for (const std::string& child : folder.children()) {
+    if (!child.starts_with(prefix)) continue;
+    if (std::string name = child.substr(prefix.size()); !has(interface.lower, name)) {
+      interface.lower.push_back(std::move(name));
+    }
+  }
+  if (const auto megabits = (folder / "speed").integer(); megabits > 0) interface.rate_gbps = *megabits / 1000.0;
+}
+
+void read_captured(const Place& folder, NetInterface& interface) {
+  read_details(folder, interface);
+  const std::string state = (folder / "operstate").text();
+  const bool enabled = !(folder / "flags") || ((folder / "flags").hex() & IFF_UP) != 0;
+  interface.up = enabled && (state.empty() || state == "up" || state == "unknown");
+  interface.loopback = interface.name == "lo" || (folder / "type").integer() == ARPHRD_LOOPBACK;
+}
+
+// Empty for what is no IP address, or is link-local.
+std::string routable_address(const sockaddr* address) {
+  std::array<char, INET6_ADDRSTRLEN> text{};
+  if (address != nullptr && address->sa_family == AF_INET) {
+    inet_ntop(AF_INET, &reinterpret_cast<const sockaddr_in*>(address)->sin_addr, text.data(), text.size());
+  } else if (address != nullptr && address->sa_family == AF_INET6) {
+    inet_ntop(AF_INET6, &reinterpret_cast<const sockaddr_in6*>(address)->sin6_addr, text.data(), text.size());
+  }
+  const std::string written = text.data();
+  return written.starts_with("169.254.") || written.starts_with("fe80:") ? std::string() : written;
+}
+
+}  // namespace
+
+std::vector<NetInterface> live_interfaces(const Place& top) {
+  std::vector<NetInterface> interfaces;
+  ifaddrs* entries = nullptr;
+  if (getifaddrs(&entries) != 0) return interfaces;
+  for (const ifaddrs* entry = entries; entry != nullptr; entry = entry->ifa_next) {
+    const std::string label = entry->ifa_name;  // an alias reads "eth0:1"
+    NetInterface& interface = entry_for(interfaces, label.substr(0, label.find(':')));
+    interface.up = (entry->ifa_flags & IFF_UP) != 0 && (entry->ifa_flags & IFF_RUNNING) != 0;
+    interface.loopback = (entry->ifa_flags & IFF_LOOPBACK) != 0;
+    if (auto address = routable_address(entry->ifa_addr); !address.empty()) {
+      interface.addresses.push_back(std::move(address));
+    }
+  }
+  freeifaddrs(entries);
+
+  const std::string default_route = default_route_interface(top);
+  for (NetInterface& interface : interfaces) {
+    std::ranges::stable_partition(interface.addresses, [](const auto& address) { return !contains(address, ":"); });
+    interface.default_route = interface.name == default_route;
+    // A /sys of another namespace may hold another interface of this name.
+    const Place folder = top / "sys/class/net" / interface.name;
+    if ((folder / "ifindex").text() == std::to_string(if_nametoindex(interface.name.c_str()))) {
+      read_details(folder, interface);
+    }
+  }
+  return interfaces;
+}
+
+std::vector<NetInterface> captured_interfaces(const Place& top, const PciFolders& pci) {
+  std::vector<NetInterface> interfaces;
+  for (const auto& [address, function] : pci) {
+    for (const std::string& name : (function / "net").children()) {
+      NetInterface& interface = entry_for(interfaces, name);
+      interface.pci = address;
+      read_captured(function / "net" / name, interface);
+    }
+  }
+  const Place listed = top / "sys/class/net";
+  for (const std::string& name : listed.children()) {
+    if (const Place folder = listed / name; folder.is_folder()) read_captured(folder, entry_for(interfaces, name));
+  }
+  if (const std::string name = default_route_interface(top); !name.empty()) {
+    entry_for(interfaces, name).default_route = true;
+  }
+  return interfaces;
+}
+
+}  // namespace fabricgate

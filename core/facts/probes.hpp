@@ -1,0 +1,12 @@
+#pragma once
+
+#include "fabricgate/description.hpp"
+#include "fabricgate/facts.hpp"
+#include "facts/tree.hpp"
+
+namespace fabricgate {
+
+// Fills in the files that plugins ask for and, from a capture, the output of their commands.
+void read_probes(const Place& top, const Probes& probes, NodeFacts& facts);
+
+}  // namespace fabricgate

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace fabricgate {
+
+// A place in a node's file tree, live or captured. Links resolve as they would under chroot, so none leads out of a
+// capture. A place that does not exist is false, reads as nothing and has no children.
+class Place {
+ public:
+  // The top of the tree in this folder, or of the live system if it is empty.
+  static Place top(const std::string& root);
+
+  Place operator/(std::string_view relative) const;
+  explicit operator bool() const { return kind_ != Kind::absent; }
+  bool is_folder() const { return kind_ == Kind::folder; }
+
+  const std::vector<std::string>& components() const { return components_; }  // from the top, with links resolved
+  std::string system_path() const;
+
+  std::vector<std::string> children() const;  // sorted, with mlx5_2 before mlx5_10
+  // The last part of where a child link points, even if that was not captured. Empty if the child is no link.
+  std::string link_name(std::string_view child) const;
+
+  std::optional<std::string> content() const;  // of a regular file only
+  std::string text() const;                    // trimmed
+  std::optional<int> integer() const;
+  std::optional<double> quantity() const;  // the positive number that starts it, as in "400 Gb/sec"
+  std::uint32_t hex() const;
+  std::string uevent(std::string_view key) const;  // from this folder's uevent file
+
+ private:
+  enum class Kind { absent, folder, file, special };
+
+  void walk(std::string_view relative, int& links_left);
+
+  std::string root_;
+  std::vector<std::string> components_;
+  Kind kind_ = Kind::absent;
+};
+
+}  // namespace fabricgate

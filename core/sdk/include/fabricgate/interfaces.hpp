@@ -1,0 +1,53 @@
+// What a node's network interfaces are for.
+#pragma once
+
+#include "fabricgate/detection.hpp"
+#include "fabricgate/text.hpp"
+
+namespace fabricgate {
+
+inline const NetInterface* find_interface(const NodeFacts& node, std::string_view name) {
+  const auto found = std::ranges::find(node.interfaces, name, &NetInterface::name);
+  return found == node.interfaces.end() ? nullptr : &*found;
+}
+
+// Whether the flag is set on this interface or on one built on it, such as its bond or that bond's VLAN.
+inline bool serves(const NodeFacts& node, const std::string& name, bool NetInterface::* flag, int levels = 4) {
+  const NetInterface* interface = find_interface(node, name);
+  if (interface != nullptr && interface->*flag) return true;
+  return levels > 0 && std::ranges::any_of(node.interfaces, [&](const NetInterface& upper) {
+           const bool above = has(upper.lower, name) || (interface != nullptr && interface->master == upper.name);
+           return above && serves(node, upper.name, flag, levels - 1);
+         });
+}
+
+// A capture holds no addresses, so there an interface that is part of no other is taken to have one.
+inline bool has_address(const NodeFacts& node, const NetInterface& interface) {
+  return !interface.addresses.empty() || (node.captured && interface.master.empty());
+}
+
+// The interface for sockets: the default route's, else another that is up, else loopback. Null if none is up.
+inline const NetInterface* socket_interface(const NodeFacts& node) {
+  const auto preference = [](const NetInterface& interface) {
+    if (interface.loopback) return 0;
+    if (interface.default_route) return 3;
+    const bool host_only = std::ranges::any_of(std::array{"docker*", "virbr*", "br-*", "cni*"},
+                                               [&](const char* pattern) { return matches(pattern, interface.name); });
+    return host_only ? 1 : 2;
+  };
+  const NetInterface* best = nullptr;
+  for (const NetInterface& interface : node.interfaces) {
+    if (!interface.up || !has_address(node, interface)) continue;
+    if (best == nullptr || preference(interface) > preference(*best)) best = &interface;
+  }
+  return best;
+}
+
+// Names the interface on which NCCL's ranks meet. The `=` keeps eth1 from matching eth10.
+inline Env bootstrap_env(const NodeFacts& node) {
+  const NetInterface* interface = socket_interface(node);
+  if (interface == nullptr) return {};
+  return {{"NCCL_SOCKET_IFNAME", "=" + interface->name}};
+}
+
+}  // namespace fabricgate

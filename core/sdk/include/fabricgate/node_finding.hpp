@@ -1,0 +1,18 @@
+#pragma once
+
+#include "fabricgate/facts.hpp"
+#include "fabricgate/finding.hpp"
+
+namespace fabricgate {
+
+// A finding about this node and, unless `device` is empty, one of its devices.
+inline Finding node_finding(const NodeFacts& node, const std::string& device, std::string id, std::string message,
+                            std::string remedy, Severity severity = Severity::error) {
+  Finding finding{
+      .id = std::move(id), .severity = severity, .message = std::move(message), .remedy = std::move(remedy)};
+  if (!node.host.empty()) finding.node = node.host;
+  if (!device.empty()) finding.device = device;
+  return finding;
+}
+
+}  // namespace fabricgate

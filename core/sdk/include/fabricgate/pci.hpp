@@ -1,0 +1,55 @@
+// PCI ids, and what a node's PCI tree says of a device.
+#pragma once
+
+#include <algorithm>
+#include <string_view>
+
+#include "fabricgate/facts.hpp"
+
+namespace fabricgate::pci {
+
+// Vendors.
+inline constexpr std::uint32_t amazon = 0x1d0f;
+inline constexpr std::uint32_t amd = 0x1002;
+inline constexpr std::uint32_t broadcom = 0x14e4;
+inline constexpr std::uint32_t mellanox = 0x15b3;
+inline constexpr std::uint32_t nvidia = 0x10de;
+inline constexpr std::uint32_t pensando = 0x1dd8;
+
+// Classes, as `kind_of` gives them.
+inline constexpr std::uint32_t ethernet = 0x0200;
+inline constexpr std::uint32_t infiniband = 0x0207;
+inline constexpr std::uint32_t vga = 0x0300;
+inline constexpr std::uint32_t controller_3d = 0x0302;
+inline constexpr std::uint32_t other_display = 0x0380;
+inline constexpr std::uint32_t other_bridge = 0x0680;
+inline constexpr std::uint32_t accelerator = 0x1200;
+
+inline std::uint32_t kind_of(const PciDevice& device) {
+  return device.class_code >> 8;
+}
+
+inline const PciDevice* find(const NodeFacts& node, std::string_view address) {
+  const auto found = std::ranges::find(node.pci, address, &PciDevice::address);
+  return found == node.pci.end() ? nullptr : &*found;
+}
+
+// The address less the function: what the functions of one card share.
+inline std::string card_of(const std::string& address) {
+  return address.substr(0, address.rfind('.'));
+}
+
+// Both paths start with the root complex and a root port, so a third step in common is a switch.
+inline bool share_a_switch(const PciDevice& one, const PciDevice& other) {
+  return std::ranges::mismatch(one.upstream, other.upstream).in1 - one.upstream.begin() >= 3;
+}
+
+// What the device's link carries one way at its best, whatever it has trained to.
+inline std::optional<double> max_gbps(const PciDevice& device) {
+  if (!device.max_link_gts || !device.max_link_width) return std::nullopt;
+  const double transfers = *device.max_link_gts;
+  const double coding = transfers < 8 ? 8.0 / 10 : transfers < 64 ? 128.0 / 130 : 242.0 / 256;
+  return transfers * *device.max_link_width * coding;
+}
+
+}  // namespace fabricgate::pci

@@ -1,0 +1,121 @@
+// The detection that every RDMA fabric shares. Its steps are in rdma/.
+#pragma once
+
+#include "fabricgate/rdma/compute.hpp"
+
+namespace fabricgate::rdma {
+
+// As Route and Carrier spell it.
+inline std::string link_layer_of(Fabric fabric) {
+  return fabric == Fabric::roce ? "RoCE" : fabric == Fabric::infiniband ? "IB" : "";
+}
+
+namespace detail {
+
+inline void add_nic(const NodeFacts& node, const Port& port, Detection& detection) {
+  Nic nic{.name = port.name(),
+          .port = port.number(),
+          .pci = port.rdma != nullptr ? port.rdma->pci : port.function->address,
+          .link_layer = link_layer_of(port.fabric)};
+  if (port.rdma != nullptr) nic.interface = port.rdma->interface;
+  if (port.interface != nullptr) {
+    nic.interface = port.interface->name;
+    if (!port.interface->addresses.empty()) nic.address = port.interface->addresses.front();
+  }
+  const Gid* gid = port.fabric == Fabric::roce && port.rdma != nullptr ? choose_gid(*port.rdma) : nullptr;
+  if (gid != nullptr) {
+    nic.gid_index = gid->index;
+    if (!is_link_local(*gid)) nic.address = ip_address(*gid);
+    if (!gid->interface.empty()) nic.interface = gid->interface;
+  }
+
+  const auto fault = fault_of(node, port);
+  nic.usable = !fault && !library_fault(node);
+  if (fault) {
+    detection.findings.push_back(*fault);
+  } else if (gid != nullptr && is_link_local(*gid)) {
+    detection.findings.push_back(node_finding(
+        node, nic.name, "port.link-local-gid", "the only RoCE v2 GID of " + port.label() + " is link-local",
+        "Give its interface an IP address, unless all the nodes share one Ethernet segment.", Severity::warning));
+  }
+  if (port.software()) {
+    detection.findings.push_back(node_finding(node, nic.name, "port.software",
+                                              nic.name + " is Soft-RoCE: its speed says nothing of RDMA hardware",
+                                              "Use it to test a set-up, not to accept a fabric.", Severity::warning));
+  }
+  detection.nics.push_back(std::move(nic));
+}
+
+inline void check_names(const DetectRequest& request, const std::vector<Port>& ports, Fabric fabric,
+                        Detection& detection) {
+  std::vector<std::string> known;
+  for (const Port& port : ports) {
+    if (port.fabric == fabric) known.push_back(port.label());
+  }
+  const std::string kind(name_of(fabric));
+  const std::string remedy = "Correct --nics or the recipe. The node's " + kind + " ports are " + join(known) + ".";
+  for (const std::string& name : request.nics) {
+    const auto named = [&](const Port& port) { return is_named(port, name); };
+    if (std::ranges::none_of(ports, named)) {
+      detection.findings.push_back(
+          node_finding(request.node, name, "nic.unknown", "the node has no RDMA port named " + name, remedy));
+    } else if (std::ranges::none_of(ports, [&](const Port& port) { return named(port) && port.fabric == fabric; })) {
+      detection.findings.push_back(node_finding(request.node, name, "nic.other-fabric",
+                                                name + " was named, but is no " + kind + " port", remedy));
+    }
+  }
+}
+
+inline std::string why_absent(const std::vector<Port>& ports, Fabric fabric) {
+  const std::string kind(name_of(fabric));
+  std::map<std::string, std::vector<std::string>> names_by_reason;
+  std::set<std::string_view> others;
+  for (const Port& port : ports) {
+    if (port.fabric == fabric) names_by_reason[port.left_out].push_back(port.label());
+    others.insert(name_of(port.fabric));
+  }
+  if (ports.empty()) return "the node has no RDMA device";
+  if (names_by_reason.empty()) return "no " + kind + " port; the node's RDMA ports are " + join(others, " and ");
+  std::vector<std::string> reasons;
+  reasons.reserve(names_by_reason.size());
+  for (const auto& [reason, names] : names_by_reason) reasons.push_back(join(names) + ": " + reason);
+  return "no " + kind + " port is a compute NIC (" + join(reasons, "; ") + "); --nics can name one";
+}
+
+}  // namespace detail
+
+// A fabric is found if the node has compute NICs of its kind, usable or not; each that is not is an error.
+inline Detection detect(const DetectRequest& request, Fabric fabric) {
+  const std::vector<Port> ports = classify_ports(request, fabric);
+  Detection detection;
+  std::vector<Port> compute;
+  for (const Port& port : ports) {
+    if (port.fabric == fabric && port.left_out.empty()) {
+      compute.push_back(port);
+      detail::add_nic(request.node, port, detection);
+    } else if (port.left_out.empty()) {
+      detection.left_out.push_back({port.label(), "it has another link layer: " + std::string(name_of(port.fabric))});
+    } else {
+      detection.left_out.push_back({port.label(), port.left_out});
+    }
+  }
+  if (compute.empty()) {
+    detection.reason = detail::why_absent(ports, fabric);
+    return detection;
+  }
+
+  detection.found = true;
+  if (const auto fault = library_fault(request.node)) detection.findings.push_back(*fault);
+  detail::check_names(request, ports, fabric, detection);
+  const LineRate rate = line_rate(compute);
+  detection.line_rate_gbps = rate.gbps;
+  detection.line_rate_basis = rate.basis;
+  detection.weight_gbps = rate.estimate_gbps;
+  detection.reason = counted(compute.size(), std::string(name_of(fabric)) + " compute port");
+  if (const auto broken = std::ranges::count(detection.nics, false, &Nic::usable); broken > 0) {
+    detection.reason += ", " + std::to_string(broken) + " of them not usable";
+  }
+  return detection;
+}
+
+}  // namespace fabricgate::rdma

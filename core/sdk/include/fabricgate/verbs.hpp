@@ -1,0 +1,47 @@
+// What RoCE and InfiniBand share: NCCL drives both through verbs, under the same network names.
+#pragma once
+
+#include "fabricgate/images.hpp"
+#include "fabricgate/rdma.hpp"
+
+namespace fabricgate::rdma {
+
+// Only the link layer in a process's device list tells the two fabrics apart.
+inline std::vector<Carrier> verbs_carriers(Fabric fabric) {
+  const std::string link_layer = link_layer_of(fabric);
+  std::vector<Carrier> carriers{{.network = "host", .provider = "verbs", .link_layer = link_layer}};
+  for (const char* network : {"IB", "IBext*", "gIB", "NCCL RDMA Plugin*", "SPCX*", "IB-CAST", "RCCL-ANP"}) {
+    carriers.push_back({.network = network, .link_layer = link_layer});
+  }
+  carriers.push_back({.network = "UCX*", .opaque = true});
+  for (const char* network : {"*Libfabric", "OFI"}) {
+    carriers.push_back({.network = network, .provider = "verbs", .opaque = true});
+  }
+  return carriers;
+}
+
+// All but the name, the words and the resources.
+inline Description verbs_description(Fabric fabric) {
+  return {.env = {{"NCCL_IB_DISABLE", "0"}},
+          .pin_env = {{"NCCL_NET", "IB"}, {"NCCL_NET_PLUGIN", "none"}},
+          .unset_env = {"FI_*"},
+          .image = ngc_image(),
+          // Vendors' forks print the device list under their own name.
+          .expected_banners = {"NET/*Using*:*/" + link_layer_of(fabric)},
+          .forbidden_banners = {"Using network Socket", "via NET/Socket"},
+          .carriers = verbs_carriers(fabric),
+          .provider = "verbs"};
+}
+
+inline Env verbs_env(const WorkloadRequest& request) {
+  Env env = bootstrap_env(request.node);
+  std::vector<std::string> ports;
+  for (const Nic& nic : request.detection.nics) {
+    if (nic.name != nic.pci) ports.push_back(nic.name + ":" + std::to_string(nic.port));
+  }
+  // Without `=`, mlx5_1 also matches mlx5_10. An empty list would match every port, where `^` matches none.
+  env["NCCL_IB_HCA"] = ports.empty() ? "^" : "=" + join(ports, ",");
+  return env;
+}
+
+}  // namespace fabricgate::rdma

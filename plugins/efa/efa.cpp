@@ -1,0 +1,75 @@
+#include "fabricgate/plugin.hpp"
+#include "fabricgate/rdma.hpp"
+
+namespace {
+
+using namespace fabricgate;
+
+Image aws_image() {
+  Image image{
+      .reference = "public.ecr.aws/hpc-cloud/nccl-tests:cuda12.8.1-efa1.43.2-ofiv1.16.3-ncclv2.27.7-1-testsv2.16.9",
+      .mpirun = "/opt/amazon/openmpi/bin/mpirun",
+      .benchmark = "/opt/nccl-tests/build/all_reduce_perf",
+      .has_sshd = true};
+  for (const std::string architecture : {"x86_64", "aarch64"}) {
+    image.env[architecture]["LD_LIBRARY_PATH"] =
+        "/opt/amazon/ofi-nccl/lib/" + architecture +
+        "-linux-gnu:/opt/amazon/efa/lib:/opt/amazon/openmpi/lib:/opt/nccl/build/lib:/usr/local/nvidia/lib";
+  }
+  return image;
+}
+
+// Only a warning, because aws-ofi-nccl may bring a libfabric of its own that the agent does not see.
+void check_libfabric(const NodeFacts& node, Detection& detection) {
+  if (!node.libfabric || std::ranges::none_of(detection.nics, &Nic::usable)) return;
+  const LibraryFacts& library = *node.libfabric;
+  if (std::ranges::any_of(library.offers, [](const std::string& offer) { return offer.starts_with("efa/"); })) return;
+  detection.findings.push_back(node_finding(
+      node, "", "libfabric.no-provider",
+      library.error.empty() ? "libfabric " + library.version + " does not offer the efa provider" : library.error,
+      "Install the EFA software, and put /opt/amazon/efa/lib on LD_LIBRARY_PATH.", Severity::warning));
+}
+
+struct Efa {
+  static Description describe() {
+    return {.name = "efa",
+            .class_ = "net",
+            .summary = "AWS Elastic Fabric Adapter, through libfabric and aws-ofi-nccl",
+            .detection = "PCI functions of vendor 1d0f with a device id of efa0 or later",
+            .resources = {{.kind = ResourceKind::extended, .name = "vpc.amazonaws.com/efa"}},
+            .env = {{"FI_PROVIDER", "efa"}, {"FI_EFA_USE_DEVICE_RDMA", "1"}, {"FI_EFA_FORK_SAFE", "1"}},
+            // Every release of aws-ofi-nccl answers to its old name.
+            .pin_env = {{"NCCL_NET", "AWS Libfabric"}},
+            .image = aws_image(),
+            .expected_banners = {"NET/OFI Selected provider is efa"},
+            .forbidden_banners = {"Using network Socket", "via NET/Socket", "NET/OFI Selected provider is tcp",
+                                  "NET/OFI Selected provider is sockets"},
+            .carriers = {{.network = "Libfabric", .provider = "efa"},
+                         {.network = "AWS Libfabric", .provider = "efa"},
+                         {.network = "OFI", .provider = "efa"},
+                         {.network = "host", .provider = "efa"}},
+            .provider = "efa"};
+  }
+
+  static Detection detect(const DetectRequest& request) {
+    Detection detection = rdma::detect(request, rdma::Fabric::efa);
+    check_libfabric(request.node, detection);
+    return detection;
+  }
+
+  static Workload workload(const WorkloadRequest& request) {
+    Env env = bootstrap_env(request.node);
+    std::vector<std::string> chosen;
+    chosen.reserve(request.detection.nics.size());
+    for (const Nic& nic : request.detection.nics) chosen.push_back(nic.name);
+    const bool some_left_out = std::ranges::any_of(rdma::all_ports(request.node), [&](const rdma::Port& port) {
+      return port.fabric == rdma::Fabric::efa && !has(chosen, port.name());
+    });
+    if (some_left_out) env["FI_EFA_IFACE"] = join(chosen, ",");
+    return {env};
+  }
+};
+
+}  // namespace
+
+FABRICGATE_PLUGIN(Efa)

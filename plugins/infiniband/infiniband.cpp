@@ -1,0 +1,26 @@
+#include "fabricgate/plugin.hpp"
+#include "fabricgate/verbs.hpp"
+
+namespace {
+
+using namespace fabricgate;
+
+struct InfiniBand {
+  static Description describe() {
+    Description description = rdma::verbs_description(rdma::Fabric::infiniband);
+    description.name = "infiniband";
+    description.class_ = "net";
+    description.summary = "InfiniBand";
+    description.detection = "compute NICs whose RDMA ports have the InfiniBand link layer";
+    description.resources = {{.kind = ResourceKind::extended, .name = "rdma/hca_shared_devices_a"}};
+    return description;
+  }
+
+  static Detection detect(const DetectRequest& request) { return rdma::detect(request, rdma::Fabric::infiniband); }
+
+  static Workload workload(const WorkloadRequest& request) { return {rdma::verbs_env(request)}; }
+};
+
+}  // namespace
+
+FABRICGATE_PLUGIN(InfiniBand)
