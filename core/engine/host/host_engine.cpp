@@ -16,7 +16,8 @@ constexpr std::uint64_t mebibyte = 1 << 20;
 // What a rank may need besides its two buffers, and the part of that which its lanes share for landing slots.
 constexpr std::uint64_t overhead_bytes = 64 * mebibyte;
 constexpr std::uint64_t landing_bytes = 16 * mebibyte;
-constexpr std::uint64_t longest_message_bytes = mebibyte;
+// Longer messages fall out of the cache before they are added; shorter ones cost more system calls.
+constexpr std::uint64_t longest_message_bytes = mebibyte / 2;
 
 // Every rank looks before any allocates, since `minimum` waits for them all.
 std::vector<std::uint64_t> agree_on_sizes(const RankSpec& spec, Control& control) {
@@ -104,9 +105,7 @@ class Rank {
 
   double repeat(std::uint64_t bytes, Placement placement, int iterations) {
     const auto start = Clock::now();
-    crew_.run([&](std::size_t lane) {
-      for (int done = 0; done < iterations; ++done) lanes_[lane].all_reduce(bytes / sizeof(float), placement);
-    });
+    crew_.run([&](std::size_t lane) { lanes_[lane].all_reduce(bytes / sizeof(float), placement, iterations); });
     return Seconds(Clock::now() - start).count();
   }
 

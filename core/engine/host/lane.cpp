@@ -45,9 +45,9 @@ std::span<float> Lane::source(Placement placement) const {
   return placement == Placement::in_place ? output_ : input_;
 }
 
-void Lane::all_reduce(std::uint64_t count, Placement placement) {
+void Lane::all_reduce(std::uint64_t count, Placement placement, int times) {
   const Slice slice = slice_of(count, lanes_, index_);
-  ring_.all_reduce(source(placement).first(slice.count), output_.first(slice.count));
+  ring_.all_reduce(source(placement).first(slice.count), output_.first(slice.count), times);
 }
 
 std::uint64_t Lane::checked_all_reduce(std::uint64_t count, Placement placement, const Pattern& pattern) {
@@ -56,7 +56,7 @@ std::uint64_t Lane::checked_all_reduce(std::uint64_t count, Placement placement,
     std::ranges::fill(output_.first(slice.count), std::numeric_limits<float>::quiet_NaN());
   }
   pattern.fill(source(placement).first(slice.count), slice.first);
-  all_reduce(count, placement);
+  all_reduce(count, placement, 1);
   return pattern.count_wrong(output_.first(slice.count), slice.first);
 }
 

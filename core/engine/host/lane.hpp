@@ -25,7 +25,7 @@ class Lane {
   // Faults the pages in, near the calling thread.
   void touch_memory();
 
-  void all_reduce(std::uint64_t count, Placement placement);
+  void all_reduce(std::uint64_t count, Placement placement, int times);
   // One operation on the pattern's data. Returns how many sums are wrong.
   std::uint64_t checked_all_reduce(std::uint64_t count, Placement placement, const Pattern& pattern);
   // Every rank gets the very same bits.

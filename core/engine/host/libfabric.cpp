@@ -46,10 +46,10 @@ Libfabric load() {
   return calls;
 }
 
-Info query(const fi_info* hints, std::uint64_t flags = 0) {
+Info query(const fi_info* hints) {
   fi_info* list = nullptr;
   const std::uint32_t api = std::min(libfabric().version(), newest_api);
-  return Info(libfabric().getinfo(api, nullptr, nullptr, flags, hints, &list) == 0 ? list : nullptr);
+  return Info(libfabric().getinfo(api, nullptr, nullptr, 0, hints, &list) == 0 ? list : nullptr);
 }
 
 Info offers_of(const std::string& provider, fi_ep_type type) {
@@ -91,9 +91,14 @@ std::string ip_address_of(const fi_info& info) {
   return text;
 }
 
+// As EFA does. A bare verbs device does not: RDMA CM finds it by an IP address.
+bool has_own_addressing(const fi_info& info) {
+  return !uses_ip(info) && provider_of(info) != "verbs";
+}
+
 bool is_on(const fi_info& info, const Nic& nic) {
   if (device_of(info) != nic.name) return false;
-  if (!uses_ip(info)) return info.addr_format != FI_SOCKADDR_IB;
+  if (has_own_addressing(info)) return true;
   const std::string address = ip_address_of(info);
   // A domain is a whole device, and only the address tells its ports apart.
   if (nic.address.empty()) return !address.empty() && nic.port == 1;
@@ -105,10 +110,10 @@ std::string list_or_none(const std::set<std::string>& names) {
 }
 
 [[noreturn]] void refuse(const std::string& provider, const Nic& nic, const std::set<std::string>& devices) {
-  std::set<std::string> built_in;
-  const Info providers = query(nullptr, FI_PROV_ATTR_ONLY);
+  std::set<std::string> usable;
+  const Info providers = query(nullptr);
   for (const fi_info* info = providers.get(); info != nullptr; info = info->next) {
-    if (!provider_of(*info).starts_with("ofi_")) built_in.insert(provider_of(*info));
+    if (!provider_of(*info).starts_with("ofi_")) usable.insert(provider_of(*info));
   }
   const std::string offered =
       libfabric_version() + " offers the provider " + provider + " on: " + list_or_none(devices);
@@ -118,10 +123,10 @@ std::string list_or_none(const std::set<std::string>& names) {
                 "InfiniBand), or use the nccl engine, which needs none.");
   }
   if (devices.empty()) {
-    throw Error("host.no-provider",
-                libfabric_version() + " does not offer the provider " + provider +
-                    " here; it offers: " + list_or_none(built_in),
-                "Install a libfabric with that provider and the device's user-space driver; `fi_info` must list it.");
+    throw Error(
+        "host.no-provider",
+        libfabric_version() + " does not offer the provider " + provider + " here; it offers: " + list_or_none(usable),
+        "Install a libfabric with that provider and the device's user-space driver; `fi_info` must list it.");
   }
   throw Error("host.no-device",
               "cannot use " + nic.name + (nic.address.empty() ? "" : " (" + nic.address + ")") + ": " + offered,
@@ -156,7 +161,7 @@ Info find_offer(const std::string& provider, const Nic& nic) {
       if (is_on(*offer, nic)) return copy_of(offer);
       const std::string address = ip_address_of(*offer);
       if (!address.empty()) devices.insert(device_of(*offer) + " (" + address + ")");
-      if (!uses_ip(*offer)) devices.insert(device_of(*offer));
+      if (has_own_addressing(*offer)) devices.insert(device_of(*offer));
     }
   }
   refuse(provider, nic, devices);

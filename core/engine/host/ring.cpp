@@ -8,7 +8,7 @@ namespace fabricgate::host {
 namespace {
 
 // How many pieces travel at once, so that the link is busy while one is being added.
-constexpr std::uint64_t deepest = 2;
+constexpr std::uint64_t deepest = 3;
 // Below this many floats, another message costs more than the overlap gains.
 constexpr std::uint64_t shortest_overlapped = 32768;
 // Polling answers sooner than waking does. It yields at every turn, since the peer may need this very core.
@@ -43,7 +43,7 @@ class Ring::Schedule {
   std::uint64_t step(std::uint64_t message) const { return message / depth_ % steps_; }
 
   Slice piece(std::uint64_t message, std::uint64_t hops) const {
-    const std::uint64_t block = message / depth_ / steps_;
+    const std::uint64_t block = message / depth_ / steps_ % blocks_;
     const std::uint64_t origin = (rank_ + 2 * ranks_ - hops) % ranks_;
     return slice_of(count_, blocks_ * ranks_ * depth_, (block * ranks_ + origin) * depth_ + message % depth_);
   }
@@ -63,10 +63,10 @@ Ring::Ring(Link& link, Watch& watch, int rank, int ranks, std::span<float> landi
       ranks_(static_cast<std::uint64_t>(ranks)),
       landing_(landing) {}
 
-void Ring::all_reduce(std::span<const float> input, std::span<float> output) {
+void Ring::all_reduce(std::span<const float> input, std::span<float> output, int times) {
   watch_.moved();
   if (ranks_ == 1) {
-    if (input.data() != output.data()) std::ranges::copy(input, output.begin());
+    for (int done = 0; done < times && input.data() != output.data(); ++done) std::ranges::copy(input, output.begin());
     return;
   }
   const Schedule schedule(input.size(), rank_, ranks_, landing_.size() / landing_slots);
@@ -92,16 +92,20 @@ void Ring::all_reduce(std::span<const float> input, std::span<float> output) {
   std::uint64_t expected = 0;
   std::uint64_t offered = 0;
   std::uint64_t absorbed = 0;
-  while (absorbed < messages || latest.sent - start.sent < messages) {
-    while (expected < std::min(messages, absorbed + landing_slots) && receive(expected)) ++expected;
-    while (offered < std::min(messages, absorbed + schedule.depth()) && send(offered)) ++offered;
-    if (absorbed < latest.received - start.received) {
-      absorb(absorbed++);
-    } else if (const Link::Progress now = link_.poll(); now != latest) {
-      latest = now;
-      watch_.moved();
-    } else {
-      wait(latest.sent - start.sent < offered);
+  // Only the posting of receives runs on into the next operation, so that its first message finds one ready.
+  const std::uint64_t total = messages * static_cast<std::uint64_t>(times);
+  for (std::uint64_t end = messages; end <= total; end += messages) {
+    while (absorbed < end || latest.sent - start.sent < end) {
+      while (expected < std::min(total, absorbed + landing_slots) && receive(expected)) ++expected;
+      while (offered < std::min(end, absorbed + schedule.depth()) && send(offered)) ++offered;
+      if (absorbed < std::min(end, latest.received - start.received)) {
+        absorb(absorbed++);
+      } else if (const Link::Progress now = link_.poll(); now != latest) {
+        latest = now;
+        watch_.moved();
+      } else {
+        wait(latest.sent - start.sent < offered);
+      }
     }
   }
 }

@@ -25,7 +25,8 @@ class Ring {
   Ring(Link& link, Watch& watch, int rank, int ranks, std::span<float> landing);
 
   // `output` may be `input`. No rank returns before all have called, even with no elements.
-  void all_reduce(std::span<const float> input, std::span<float> output);
+  // Each of the `times` ends before the next starts.
+  void all_reduce(std::span<const float> input, std::span<float> output, int times = 1);
 
  private:
   class Schedule;
