@@ -1,0 +1,2 @@
+fabricgate_unit_tests(plugins fg_base)
+add_dependencies(plugins_tests plugins)
