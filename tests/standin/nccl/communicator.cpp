@@ -1,0 +1,159 @@
+#include "nccl/communicator.hpp"
+
+#include <cuda.h>
+
+#include <array>
+#include <csignal>
+#include <functional>
+#include <thread>
+
+#include "fabricgate/text.hpp"
+#include "nccl/log.hpp"
+#include "staging.hpp"
+
+namespace standin {
+namespace {
+
+using namespace fabricgate;
+using namespace std::chrono_literals;
+
+// A misspelt fault must not let a test pass.
+std::string fault_of(int rank) {
+  constexpr std::array kinds = {"socket", "nogdr", "wrong",  "hang", "freeze",
+                                "die",    "error", "silent", "ring", "init-hang"};
+  const auto parts = split(env("STANDIN_FAULT"), ":");
+  if (parts.empty()) return {};
+  if (parts.size() != 2 || !has(kinds, parts[0]) || !to_number<int>(parts[1])) {
+    fail(ncclInvalidUsage, "standin:1", "STANDIN_FAULT is not KIND:RANK: " + env("STANDIN_FAULT"));
+  }
+  // The ranks of a collective always share one algorithm.
+  return parts[0] == "ring" || to_number<int>(parts[1]) == rank ? parts[0] : "";
+}
+
+Member describe_self() {
+  Member self;
+  std::array<char, 32> address{};
+  if (const CUresult result = cuCtxGetDevice(&self.device)) {
+    const char* text = "";
+    cuGetErrorString(result, &text);
+    fail(ncclUnhandledCudaError, "init.cc:2043", "Cuda failure '" + std::string(text) + "'");
+  }
+  cuDeviceGetPCIBusId(address.data(), address.size(), self.device);
+  self.bus_id = std::stoull(join(split(address.data(), ":."), ""), nullptr, 16);
+  self.host = std::hash<std::string>()(env("NCCL_HOSTID").empty() ? host_name() : env("NCCL_HOSTID"));
+  self.has_nvlink_fabric = env("NCCL_MNNVL_ENABLE") != "0" && env("NCCL_CUMEM_ENABLE") != "0" &&
+                           env("NCCL_P2P_DISABLE") != "1" &&
+                           !sorted_entries(staged("dev/nvidia-caps-imex-channels")).empty();
+  return self;
+}
+
+void refuse_shared_gpus(const std::vector<Member>& members, int rank) {
+  for (int peer = 0; peer < std::ssize(members); ++peer) {
+    if (peer != rank && members[peer].host == members[rank].host && members[peer].bus_id == members[rank].bus_id) {
+      warn("init.cc:1013", "Duplicate GPU detected : rank %d and rank %d both on CUDA device %lx", rank, peer,
+           members[rank].bus_id);
+      throw Failure{ncclInvalidUsage};
+    }
+  }
+}
+
+void log_settings() {
+  for (const char* name : {"NCCL_SOCKET_IFNAME", "NCCL_HOSTID", "NCCL_NET", "NCCL_NET_PLUGIN", "NCCL_ALGO"}) {
+    if (!env(name).empty()) info("ENV", "%s set by environment to %s", name, env(name).c_str());
+  }
+  for (const char* name : {"NCCL_MNNVL_ENABLE", "NCCL_NVLS_ENABLE", "NCCL_IB_DISABLE", "NCCL_IB_GID_INDEX"}) {
+    if (!env(name).empty()) info("ENV", "%s set by environment to %s.", name, env(name).c_str());
+  }
+}
+
+}  // namespace
+
+const std::string& start_library() {
+  static const std::string interface = [] {
+    log_settings();
+    return choose_bootstrap_interface();
+  }();
+  return interface;
+}
+
+Communicator::Communicator(const ncclUniqueId& id, int rank, int ranks)
+    : rank_(rank), ranks_(ranks), fault_(fault_of(rank)), self_(describe_self()) {
+  if (fault_ == "silent") silence_log();
+  set_logged_device(self_.device);
+  // The ranks meet first, so that a failure below leaves no file behind.
+  exchange_.emplace(id, rank, ranks, self_);
+  const std::string& interface = start_library();
+  info("INIT", "cudaDriverVersion 13000");
+  log_version();
+  Network network = choose_network(interface, fault_ == "socket");
+  if (fault_ == "nogdr") network.gdr = false;
+  log_stage(id, "START");
+  while (fault_ == "init-hang") std::this_thread::sleep_for(1h);
+  refuse_shared_gpus(exchange_->members(), rank);
+  routes_.emplace(this, rank, exchange_->members(), std::move(network), fault_ == "ring");
+  exchange_->barrier();
+  log_stage(id, "COMPLETE");
+}
+
+void Communicator::log_stage(const ncclUniqueId& id, const char* stage) const {
+  info("INIT", "ncclCommInitRank comm %p rank %d nranks %d cudaDev %d nvmlDev %d busId %lx commId 0x%zx - Init %s",
+       static_cast<const void*>(this), rank_, ranks_, self_.device, self_.device, self_.bus_id,
+       std::hash<std::string_view>()({id.internal, sizeof id.internal}), stage);
+}
+
+void Communicator::log_end(const char* how) const {
+  info("INIT", "comm %p rank %d nranks %d cudaDev %d busId %lx - %s COMPLETE", static_cast<const void*>(this), rank_,
+       ranks_, self_.device, self_.bus_id, how);
+}
+
+void Communicator::queue_sum(const float* input, float* output, std::size_t count, cudaStream_t stream) {
+  if (state_ != ncclSuccess) throw Failure{state_};
+  routes_->take(count * sizeof(float));
+  using Work = std::function<void()>;
+  auto* const work = new Work([=, self = shared_from_this()] { self->run_sum(input, output, count); });
+  const auto run_once = [](void* queued) { (*std::unique_ptr<Work>(static_cast<Work*>(queued)))(); };
+  if (cuLaunchHostFunc(stream, run_once, work) != CUDA_SUCCESS) {
+    delete work;
+    fail(ncclUnhandledCudaError, "enqueue.cc:1630", "Cuda failure 'invalid resource handle'");
+  }
+  last_stream_ = stream;
+}
+
+void Communicator::run_sum(const float* input, float* output, std::size_t count) {
+  if (exchange_->has_left()) return;
+  if (first_count_ == 0) first_count_ = count;
+  if (faulty_count_ == 0 && count > first_count_) faulty_count_ = count;
+  try {
+    if (count == faulty_count_) strike();
+    exchange_->sum(input, output, count);
+    if (count == faulty_count_ && fault_ == "wrong") output[count - 1] /= 2;
+  } catch (const Failure& failure) {
+    state_ = failure.result;
+    // A real kernel spins until the communicator is aborted.
+    while (!exchange_->has_left()) std::this_thread::sleep_for(10ms);
+  }
+}
+
+void Communicator::strike() {
+  if (fault_ == "die") std::raise(SIGKILL);
+  if (fault_ == "freeze") std::raise(SIGSTOP);
+  if (fault_ == "hang") throw Failure{ncclSuccess};
+  if (fault_ == "error") {
+    fail(ncclRemoteError, "transport/net_ib.cc:2453",
+         "NET/IB: Got completion from peer 127.0.0.1<40123> with status=IBV_WC_RETRY_EXC_ERR(12) "
+         "opcode=IBV_WC_SEND(0) reqSize=0 vendor_err=129 req_type=Send hca mlx5_0");
+  }
+}
+
+void Communicator::destroy() {
+  if (last_stream_ != nullptr) cuStreamSynchronize(last_stream_);
+  exchange_->leave();
+  log_end("Destroy");
+}
+
+void Communicator::abort() {
+  exchange_->leave();
+  log_end("Abort");
+}
+
+}  // namespace standin

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "nccl/routes.hpp"
+
+namespace standin {
+
+// One rank of a communicator, with the fault that STANDIN_FAULT gives it.
+class Communicator : public std::enable_shared_from_this<Communicator> {
+ public:
+  // This and `queue_sum` throw Failure.
+  Communicator(const ncclUniqueId& id, int rank, int ranks);
+
+  void queue_sum(const float* input, float* output, std::size_t count, cudaStream_t stream);
+  ncclResult_t state() const { return state_; }
+  void destroy();
+  void abort();
+
+ private:
+  void log_stage(const ncclUniqueId& id, const char* stage) const;
+  void log_end(const char* how) const;
+  void run_sum(const float* input, float* output, std::size_t count);
+  void strike();
+
+  int rank_;
+  int ranks_;
+  std::string fault_;
+  Member self_;
+  std::optional<Exchange> exchange_;
+  std::optional<Routes> routes_;
+  std::atomic<ncclResult_t> state_ = ncclSuccess;
+  cudaStream_t last_stream_ = nullptr;
+  std::size_t first_count_ = 0;
+  std::size_t faulty_count_ = 0;
+};
+
+// Logs the version and the settings, and picks the interface, once a process.
+const std::string& start_library();
+
+}  // namespace standin

@@ -1,0 +1,27 @@
+// NCCL 2.28's log, as NCCL_DEBUG, NCCL_DEBUG_SUBSYS and NCCL_DEBUG_FILE shape it.
+#pragma once
+
+#include <nccl.h>
+
+#include <string>
+
+namespace standin {
+
+// `subsystems` is a list such as "INIT,NET". The line prints if any of them is on.
+[[gnu::format(printf, 2, 3)]] void info(const char* subsystems, const char* format, ...);
+// `where` is a file and line in NCCL.
+[[gnu::format(printf, 2, 3)]] void warn(const char* where, const char* format, ...);
+
+void log_version();
+void set_logged_device(int device);
+void silence_log();
+const char* last_warning();
+
+// Thrown to end an API call with this result.
+struct Failure {
+  ncclResult_t result;
+};
+
+[[noreturn]] void fail(ncclResult_t result, const char* where, const std::string& warning);
+
+}  // namespace standin

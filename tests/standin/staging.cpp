@@ -1,0 +1,66 @@
+#include "staging.hpp"
+
+#include <unistd.h>
+
+#include <array>
+#include <cstdio>
+#include <cstdlib>
+#include <fstream>
+
+#include "fabricgate/text.hpp"
+
+namespace standin {
+
+std::string env(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+std::filesystem::path staged(const std::filesystem::path& relative) {
+  const std::string root = env("FABRICGATE_STAGED_ROOT");
+  return std::filesystem::path(root.empty() ? "/dev/null" : root) / relative;
+}
+
+std::vector<std::string> sorted_entries(const std::filesystem::path& folder) {
+  std::vector<std::string> names;
+  std::error_code unreadable;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, unreadable)) {
+    names.push_back(entry.path().filename());
+  }
+  std::sort(names.begin(), names.end());
+  return names;
+}
+
+std::string first_line(const std::filesystem::path& file) {
+  std::string line;
+  std::getline(std::ifstream(file), line);
+  return line;
+}
+
+std::string host_name() {
+  if (std::string name = env("FABRICGATE_STAGED_HOST"); !name.empty()) return name;
+  std::array<char, 256> name{};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
+
+std::vector<std::string> gpu_addresses() {
+  std::vector<std::string> addresses;
+  const auto devices = staged("sys/bus/pci/devices");
+  for (const std::string& address : sorted_entries(devices)) {
+    if (first_line(devices / address / "vendor") == "0x10de" &&
+        first_line(devices / address / "class").starts_with("0x0302")) {
+      addresses.push_back(address);
+    }
+  }
+  const std::size_t count = fabricgate::to_number<std::size_t>(env("STANDIN_GPUS")).value_or(addresses.size());
+  while (addresses.size() < count) {
+    std::array<char, 32> address{};
+    std::snprintf(address.data(), address.size(), "0000:%02zx:00.0", 0x1b + addresses.size());
+    addresses.emplace_back(address.data());
+  }
+  addresses.resize(count);
+  return addresses;
+}
+
+}  // namespace standin

@@ -1,0 +1,23 @@
+// The machine that the stand-ins pretend to run on.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace standin {
+
+// Empty if unset.
+std::string env(const char* name);
+
+// A path in the captured tree. With no tree it is one that does not exist.
+std::filesystem::path staged(const std::filesystem::path& relative);
+// Both are empty if the path cannot be read.
+std::vector<std::string> sorted_entries(const std::filesystem::path& folder);
+std::string first_line(const std::filesystem::path& file);
+
+std::string host_name();
+// As in 0000:1b:00.0, by CUDA ordinal.
+std::vector<std::string> gpu_addresses();
+
+}  // namespace standin
