@@ -89,14 +89,17 @@ void Bench::queue(std::uint64_t bytes, Placement placement, int iteration, const
 
 void Bench::wait(WaitsFor waits_for, Pulse& pulse) const {
   const auto start = Pulse::Clock::now();
-  while (true) {
+  const auto look_for_failure = [&] {
     pulse.throw_if_cancelled();
-    const bool idle = gpu_.idle();
-    // Asked even when idle: a failed operation may have left the stream early.
     if (waits_for == WaitsFor::peers) communicator_.throw_if_failed();
-    if (idle) break;
+  };
+  // NCCL is asked first, as a lost peer can also fault this GPU, and last, as a failed operation can end early.
+  look_for_failure();
+  while (!gpu_.idle()) {
     pause_after(Pulse::Clock::now() - start);
+    look_for_failure();
   }
+  look_for_failure();
   pulse.beat();
 }
 
