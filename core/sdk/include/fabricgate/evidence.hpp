@@ -23,7 +23,8 @@ struct Route {
   std::vector<std::string> hosts;
   std::vector<std::string> devices;
   std::vector<Quote> quotes;
-  FABRICGATE_FIELDS(transport, network, provider, link_layer, span, connections, with_gdr, ranks, hosts, devices, quotes)
+  FABRICGATE_FIELDS(transport, network, provider, link_layer, span, connections, with_gdr, ranks, hosts, devices,
+                    quotes)
 };
 
 // The ranks that report the same NVLink domain. A null field was not logged.
@@ -38,7 +39,7 @@ struct Clique {
 };
 
 struct Evidence {
-  std::string engine;  // "nccl" or "host"
+  std::string engine;               // "nccl" or "host"
   std::optional<int> nccl_version;  // 2.28.9 is 22809
   std::optional<int> ranks;
   std::optional<int> hosts;

@@ -9,8 +9,12 @@
 // A trailing underscore is dropped from the key.
 #define FABRICGATE_FIELDS(...)                                  \
   static constexpr std::string_view field_names = #__VA_ARGS__; \
-  auto fields() { return std::tie(__VA_ARGS__); }               \
-  auto fields() const { return std::tie(__VA_ARGS__); }
+  auto fields() {                                               \
+    return std::tie(__VA_ARGS__);                               \
+  }                                                             \
+  auto fields() const {                                         \
+    return std::tie(__VA_ARGS__);                               \
+  }
 
 namespace fabricgate {
 

@@ -31,7 +31,8 @@ struct Finding {
   std::string remedy;                 // what to do
   std::vector<Quote> evidence;
   std::vector<std::string> consequences;  // later symptoms that this cause explains
-  FABRICGATE_FIELDS(id, severity, node, device, message, remedy, evidence, consequences)
+  std::optional<int> check;               // set by the core: an index into the result's checks
+  FABRICGATE_FIELDS(id, severity, node, device, message, remedy, evidence, consequences, check)
 };
 
 }  // namespace fabricgate

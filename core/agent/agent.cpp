@@ -1,0 +1,120 @@
+#include "agent/agent.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+
+#include "base/error.hpp"
+#include "base/install.hpp"
+
+namespace fabricgate {
+namespace {
+
+// Time for a rank to abort its communicator, which leaves the GPU in a better state than a kill.
+constexpr double stop_grace_seconds = 2;
+// The core pings far more often, so this much silence means a channel that broke without closing.
+constexpr double core_silence_seconds = 90;
+
+}  // namespace
+
+Agent::Agent(Loop& loop, Stage stage, Send send) : loop_(loop), stage_(std::move(stage)), send_(std::move(send)) {
+  send_({.kind = Kind::hello, .number = protocol_version});
+}
+
+void Agent::obey(const Message& message) {
+  ranks_.remove_if([](const Rank& rank) { return !rank.process || !rank.process->running(); });
+  if (message.kind == Kind::ping) send_({.kind = Kind::pong});
+  if (message.kind == Kind::survey) surveyor_.emplace(loop_, stage_, message.survey.value_or(Survey()), send_);
+  for (const RankLaunch& launch : message.launches) start(message.job, launch);
+  for (Rank& rank : ranks_) {
+    if (rank.job != message.job || !rank.process) continue;
+    if (message.kind == Kind::stop) stop(rank);
+    if (message.kind == Kind::value && (message.rank < 0 || message.rank == rank.rank)) {
+      rank.process->input().write(to_line(message));
+    }
+  }
+}
+
+void Agent::start(int job, const RankLaunch& launch) {
+  Rank& rank = ranks_.emplace_back();
+  rank.job = job;
+  rank.rank = launch.spec.rank;
+  Command command{{own_program(), "rank"}, launch.env, launch.unset_env};
+  command.env.merge(stage_.env());
+  const auto ended = [this, &rank](const Exit& exit) {
+    tell(rank, {.kind = Kind::exit, .text = exit.words, .number = static_cast<std::uint64_t>(exit.status)});
+  };
+  const auto spoke = [this, &rank](std::string_view line) {
+    if (auto message = from_line(line)) tell(rank, std::move(*message));
+  };
+  try {
+    rank.process.emplace(loop_, command,
+                         Child::Handlers{.on_output = spoke,
+                                         .on_error = [this, &rank](std::string_view line) { keep_log(rank, line); },
+                                         .on_exit =
+                                             [this, &rank, ended](const Exit& exit) {
+                                               send_log(rank);
+                                               ended(exit);
+                                             }},
+                         SIGKILL);
+  } catch (const Error& error) {
+    return ended({127, std::string("did not start: ") + error.what()});
+  }
+  tell(rank, {.kind = Kind::started, .number = static_cast<std::uint64_t>(rank.process->process())});
+  rank.process->input().write(to_line({.kind = Kind::start, .launches = {{.spec = launch.spec}}}));
+}
+
+void Agent::stop(Rank& rank) {
+  if (!rank.process || rank.kill_timer) return;
+  rank.process->signal(SIGTERM);
+  rank.kill_timer = loop_.after(stop_grace_seconds, [&rank] { rank.process->signal(SIGKILL); });
+}
+
+void Agent::end_all_ranks() {
+  for (Rank& rank : ranks_) stop(rank);
+  const auto runs = [](const Rank& rank) { return rank.process && rank.process->running(); };
+  loop_.run_until([&] { return std::ranges::none_of(ranks_, runs); }, from_now(stop_grace_seconds + 1));
+}
+
+void Agent::tell(const Rank& rank, Message message) {
+  message.job = rank.job;
+  message.rank = rank.rank;
+  send_(message);
+}
+
+// Lines go in batches, so that a talkative rank costs few messages.
+void Agent::keep_log(Rank& rank, std::string_view line) {
+  constexpr std::size_t batch_bytes = 65536;
+  if (rank.log.empty()) rank.log_timer = loop_.after(0.1, [this, &rank] { send_log(rank); });
+  rank.log.append(line) += '\n';
+  if (rank.log.size() >= batch_bytes) send_log(rank);
+}
+
+void Agent::send_log(Rank& rank) {
+  if (!rank.log.empty()) tell(rank, {.kind = Kind::log, .text = std::exchange(rank.log, {})});
+}
+
+int serve(const Stage& stage) {
+  Loop loop;
+  Stream input(loop, STDIN_FILENO);
+  Stream output(loop, STDOUT_FILENO);
+  Agent agent(loop, stage, [&](const Message& message) { output.write(to_line(message)); });
+  bool ended = false;
+  const auto end = [&] { ended = true; };
+  const std::array signals{loop.on_signal(SIGTERM, end), loop.on_signal(SIGINT, end), loop.on_signal(SIGHUP, end)};
+  Subscription silence = loop.after(core_silence_seconds, end);
+  input.read_lines(
+      [&](std::string_view line) {
+        silence = loop.after(core_silence_seconds, end);
+        if (const auto message = from_line(line); message && !ended) agent.obey(*message);
+      },
+      end);
+  loop.run_until([&] { return ended; });
+  // The core must not take the exits that follow for faults of the ranks.
+  output.write(to_line({.kind = Kind::lost, .text = "its agent was told to end"}));
+  agent.end_all_ranks();
+  return 0;
+}
+
+}  // namespace fabricgate

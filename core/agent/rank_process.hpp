@@ -1,0 +1,11 @@
+#pragma once
+
+namespace fabricgate {
+
+// The body of `fabricgate-agent rank`. Messages come on standard input, the first with the RankSpec, and go on
+// standard output. All that libraries print goes to standard error, which is the rank's log.
+int run_rank_process();
+
+bool has_nccl_engine();
+
+}  // namespace fabricgate

@@ -1,0 +1,20 @@
+// Lists of hosts and ranks in Slurm's short form.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace fabricgate {
+
+inline constexpr std::size_t max_hosts = 65536;
+
+// "gpu[01-03,07],login" gives five names, in that order. Throws Error "input.nodes", also for a repeated name.
+std::vector<std::string> expand_hosts(std::string_view list);
+
+// The reverse, sorted. Past `most` entries it ends in "and N more".
+std::string fold_hosts(std::vector<std::string> hosts, std::size_t most = 8);
+// "0-3,8", likewise.
+std::string fold_numbers(std::vector<int> numbers, std::size_t most = 8);
+
+}  // namespace fabricgate

@@ -1,0 +1,19 @@
+// The running program, and the files installed with it. They are found beside it, so an install can be moved.
+#pragma once
+
+#include <string>
+
+namespace fabricgate {
+
+std::string version();
+std::string own_program();
+// As in installed("share/fabricgate").
+std::string installed(const std::string& relative);
+
+std::string host_name();
+// Empty when it is not set.
+std::string environment_value(const char* name);
+// From the kernel's generator, so fit for secrets.
+std::string random_hex(int bytes);
+
+}  // namespace fabricgate

@@ -1,0 +1,21 @@
+// Sizes, durations and figures, as users type and read them.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace fabricgate {
+
+// "16G", "16GiB", "1.5 MB" or "4096". As in nccl-tests, K, M and G are powers of 1024.
+std::optional<std::uint64_t> parse_size(std::string_view text);
+// "90s", "30m0s", "1h30m", "500ms", or bare seconds.
+std::optional<double> parse_seconds(std::string_view text);
+
+// "16 GiB"; the exact count where no unit divides it.
+std::string format_size(std::uint64_t bytes);
+// Four significant digits, with no exponent and no trailing zeros.
+std::string format_figure(double value);
+
+}  // namespace fabricgate

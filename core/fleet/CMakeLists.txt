@@ -1,0 +1,1 @@
+fabricgate_stage(fleet fg_channel fg_wire)

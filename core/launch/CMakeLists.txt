@@ -1,0 +1,1 @@
+fabricgate_stage(launch fg_fleet)

@@ -1,0 +1,1 @@
+fabricgate_stage(measure fg_fleet)

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "wire/message.hpp"
+
+namespace fabricgate {
+
+// One all-reduce sweep over some of the fleet's nodes.
+struct Job {
+  struct Rank {
+    std::size_t node = 0;
+    RankLaunch launch;
+  };
+
+  std::vector<Rank> ranks;  // by rank; never empty
+  bool staged = false;
+
+  const RankSpec& spec() const { return ranks.front().launch.spec; }
+};
+
+}  // namespace fabricgate

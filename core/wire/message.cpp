@@ -1,0 +1,29 @@
+#include "wire/message.hpp"
+
+#include "fabricgate/json.hpp"
+
+namespace fabricgate {
+namespace {
+
+// Sets a message apart from whatever else a shell or a library prints on the same stream, even in mid-line.
+constexpr std::string_view mark = "@fabricgate ";
+
+}  // namespace
+
+std::string to_line(const Message& message) {
+  Json object = to_json(message);
+  for (auto field = object.begin(); field != object.end();) field = field->empty() ? object.erase(field) : ++field;
+  return std::string(mark) + dump(object) + "\n";
+}
+
+std::optional<Message> from_line(std::string_view line) {
+  const std::size_t start = line.find(mark);
+  if (start == std::string_view::npos) return std::nullopt;
+  try {
+    return decode<Message>(line.substr(start + mark.size()));
+  } catch (const DecodeError&) {
+    return std::nullopt;
+  }
+}
+
+}  // namespace fabricgate
