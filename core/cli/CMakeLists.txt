@@ -1,0 +1,10 @@
+fabricgate_stage(cli fg_report fg_launch)
+target_link_libraries(fg_cli PRIVATE Boost::program_options spdlog::spdlog)
+if(FABRICGATE_HAS_NCCL)
+  set_source_files_properties(dispatch.cpp PROPERTIES COMPILE_DEFINITIONS FABRICGATE_HAS_NCCL)
+endif()
+
+add_executable(fabricgate main.cpp)
+target_link_libraries(fabricgate PRIVATE fg_cli)
+add_dependencies(fabricgate fabricgate-agent plugins)
+set_target_properties(fabricgate PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${FABRICGATE_BIN_DIR})

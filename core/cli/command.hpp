@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+
+#include "cli/arguments.hpp"
+#include "judge/result.hpp"
+#include "plugin/registry.hpp"
+#include "report/terminal.hpp"
+
+namespace fabricgate {
+
+struct Invocation {
+  Arguments arguments;
+  Registry registry;
+  bool json = false;
+  Palette palette;
+};
+
+// What a command prints on standard output, and what it exits with.
+struct Reply {
+  std::string output;
+  Verdict verdict = Verdict::pass;
+};
+
+struct CliCommand {
+  std::string name;  // one word or two
+  std::string operands;
+  std::string summary;
+  std::string example;
+  std::vector<std::string> options;  // beyond those that every command has
+  std::function<Reply(const Invocation&)> perform;
+};
+
+CliCommand run_command();
+CliCommand detect_command();
+CliCommand plugins_list_command();
+CliCommand plugins_show_command();
+
+// Adds the set-up's warnings, saves result.json under --out, and renders the result.
+Reply conclude(const Invocation& invocation, Result result);
+
+}  // namespace fabricgate

@@ -1,0 +1,24 @@
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "cli/command.hpp"
+#include "report/json_report.hpp"
+#include "report/text_report.hpp"
+
+namespace fabricgate {
+
+Reply conclude(const Invocation& invocation, Result result) {
+  result.add(invocation.registry.warnings);
+  try {
+    if (const auto out = invocation.arguments.text("out")) {
+      make_folder(*out);
+      replace_file(*out + "/result.json", json_report(result));
+    }
+  } catch (const Error& error) {
+    // The measurement is still worth printing.
+    result.add({{.id = error.id(), .message = error.what(), .remedy = error.remedy()}});
+    result.verdict = Verdict::error;
+  }
+  return {invocation.json ? json_report(result) : text_report(result, invocation.palette), result.verdict};
+}
+
+}  // namespace fabricgate

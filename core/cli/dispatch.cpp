@@ -1,0 +1,133 @@
+#include "cli/dispatch.hpp"
+
+#include <unistd.h>
+
+#include <cstring>
+
+#include <fmt/format.h>
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/install.hpp"
+#include "base/spelling.hpp"
+#include "cli/log.hpp"
+#include "cli/options.hpp"
+#include "fabricgate/text.hpp"
+#include "report/json_report.hpp"
+#include "report/text_report.hpp"
+
+namespace fabricgate {
+namespace {
+
+using Words = std::vector<std::string>;
+
+std::vector<CliCommand> all_commands() {
+  return {run_command(), detect_command(), plugins_list_command(), plugins_show_command()};
+}
+
+// Never 2, which AICR reads as a harmless skip.
+int exit_status(Verdict verdict) {
+  return std::array{0, 3, 1, 4}[static_cast<std::size_t>(verdict)];
+}
+
+std::string overview() {
+  std::string text =
+      "fabricgate checks that a GPU cluster's fabric carries an all-reduce, at the speed that it should.\n\n"
+      "Usage: fabricgate COMMAND [OPTIONS]\n\nCommands:\n";
+  for (const CliCommand& command : all_commands()) text += fmt::format("  {:<18} {}\n", command.name, command.summary);
+  return text + "\nEach command has a --help.\nExit status: 0 pass, 1 fail, 3 inconclusive, 4 bad input or set-up.\n";
+}
+
+std::string help(const CliCommand& command) {
+  return fmt::format("{}.\n\nUsage: fabricgate {} [OPTIONS]{}\n\n{}\nExample:\n  {}\n", command.summary, command.name,
+                     command.operands.empty() ? "" : " " + command.operands,
+                     describe_options(options_named(command.options)), command.example);
+}
+
+std::string version_line() {
+#ifdef FABRICGATE_HAS_NCCL
+  const char* engines = "host, nccl";
+#else
+  const char* engines = "host (built without the CUDA and NCCL headers, so no nccl)";
+#endif
+  return fmt::format("fabricgate {}, plugin ABI {}, engines: {}\n", version(), FABRICGATE_ABI_VERSION, engines);
+}
+
+// Looked for apart from the parser, so that even a command line that does not parse gets its error as JSON.
+bool wants_json(const Words& words) {
+  for (std::size_t index = 0; index < words.size(); ++index) {
+    const std::string word = words[index] == "--format" && index + 1 < words.size()
+                                 ? "--format=" + std::string(trim(words[index + 1]))
+                                 : words[index];
+    if (lower(word) == "--format=json") return true;
+  }
+  return false;
+}
+
+void check_operands(const CliCommand& command, const Words& operands) {
+  const std::size_t least = command.operands.empty() ? 0 : 1;
+  const std::string remedy = "See `fabricgate " + command.name + " --help`.";
+  if (operands.size() < least) throw Error("input.option", command.name + " needs " + command.operands, remedy);
+  if (operands.size() > least && !command.operands.ends_with("...")) {
+    throw Error("input.option", "unexpected argument \"" + operands[least] + "\"", remedy);
+  }
+}
+
+Reply perform(const CliCommand& command, const Words& words) {
+  if (has(words, "--help") || has(words, "-h")) return {help(command)};
+  const Arguments arguments(words, options_named(command.options));
+  check_operands(command, arguments.operands());
+  const bool json = arguments.one_of("format", {"text", "json"}) == "json";
+  start_log(arguments.has("verbose"));
+  Words folders = split(environment_value("FABRICGATE_PLUGIN_PATH"), ":");
+  folders.insert(folders.begin(), installed("lib/fabricgate/plugins"));
+  for (const std::string& folder : arguments.all("plugin-dir")) folders.push_back(folder);
+  return command.perform({arguments, load_plugins(folders), json, palette_for(STDOUT_FILENO)});
+}
+
+Reply find_and_perform(const Words& words) {
+  if (has(words, "--version")) return {version_line()};
+  Words known;
+  for (const CliCommand& command : all_commands()) {
+    const Words name = split(command.name, " ");
+    if (words.size() >= name.size() && std::equal(name.begin(), name.end(), words.begin())) {
+      return perform(command, {words.begin() + static_cast<std::ptrdiff_t>(name.size()), words.end()});
+    }
+    known.push_back(command.name);
+  }
+  if (has(words, "--help") || has(words, "-h") || words == Words{"help"}) return {overview()};
+  if (words.empty() || words[0].starts_with('-')) {
+    throw Error("input.option", "a command must come first: one of " + join(known), "See `fabricgate --help`.");
+  }
+  const std::string given =
+      words.size() > 1 && !words[1].starts_with('-') && !has(known, words[0]) && contains(join(known), words[0] + " ")
+          ? words[0] + " " + words[1]
+          : words[0];
+  throw Error("input.option", "unknown command \"" + given + "\"; " + suggest(given, known),
+              "See `fabricgate --help`.");
+}
+
+Reply refusal(const Words& words, const Finding& finding) {
+  const Result result{.verdict = Verdict::error, .findings = {finding}};
+  if (wants_json(words)) return {json_report(result), Verdict::error};
+  write_all(STDERR_FILENO, text_findings(result, palette_for(STDERR_FILENO)));
+  return {"", Verdict::error};
+}
+
+}  // namespace
+
+int dispatch(const Words& words) {
+  Reply reply;
+  try {
+    reply = find_and_perform(words);
+  } catch (const Error& error) {
+    reply = refusal(words, {.id = error.id(), .message = error.what(), .remedy = error.remedy()});
+  } catch (const std::exception& error) {
+    reply = refusal(words, {.id = "internal.error", .message = error.what(), .remedy = "Please report this as a bug."});
+  }
+  if (write_all(STDOUT_FILENO, reply.output)) return exit_status(reply.verdict);
+  write_all(STDERR_FILENO, fmt::format("fabricgate: cannot write to standard output: {}\n", std::strerror(errno)));
+  return exit_status(Verdict::error);
+}
+
+}  // namespace fabricgate

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace fabricgate {
+
+// Runs the command line, prints its outcome, and gives the exit status.
+int dispatch(const std::vector<std::string>& words);
+
+}  // namespace fabricgate

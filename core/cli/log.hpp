@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+namespace fabricgate {
+
+// The debug log goes to standard error, and only with --verbose.
+void start_log(bool verbose);
+// False if the log is off.
+bool log_step(const std::string& step);
+
+}  // namespace fabricgate

@@ -1,0 +1,99 @@
+#include "cli/options.hpp"
+
+#include "base/install.hpp"
+#include "fabricgate/text.hpp"
+
+namespace fabricgate {
+namespace {
+
+const std::vector<Option>& all_options() {
+  static const std::vector<Option> options{
+      {"fabric", "NAME", "the fabric, or auto; overrides AICR_NCCL_FABRIC and the recipe"},
+      {"recipe", "FILE", "the checks, floors and fabric, in AICR's shape"},
+      {"check", "NAME", "nccl-all-reduce-bw, nccl-all-reduce-bw-net, nccl-all-reduce-bw-nvls or host-all-reduce-bw",
+       true},
+      {"min-busbw", "GB/s", "the floor, exactly, in place of any other"},
+      {"engine", "NAME", "nccl, or host, which needs no GPU"},
+      {"launcher", "NAME", "how nodes are reached: local"},
+      {"nodes", "LIST", "the nodes, as in gpu01,gpu02 or gpu[01-04]"},
+      {"stage", "NAME[=DIR]", "have this machine play a node of that name, with the captured sys/ and dev/ in DIR",
+       true},
+      {"root", "DIR", "read a captured sys/, dev/ and proc/ in place of this machine's"},
+      {"nics", "LIST", "the compute NICs, as in mlx5_0,mlx5_1", true},
+      {"min-bytes", "SIZE", "the first size (1K)"},
+      {"max-bytes", "SIZE", "the last size (16G for nccl, 64M for host)"},
+      {"iterations", "N", "timed operations for each size (20; fewer for host where they are slow)"},
+      {"ranks-per-node", "N", "one for each GPU by default; for host, 1, or 2 on a single node"},
+      {"env", "NAME=VALUE", "a variable for the ranks", true},
+      {"timeout", "TIME", "for the whole run (30m)"},
+      {"hang-timeout", "TIME", "how long ranks may make no progress (5m)"},
+      {"out", "DIR", "keep result.json and the raw evidence there"},
+      {"format", "NAME", "text or json"},
+      {"plugin-dir", "DIR", "a further folder of plugins, after FABRICGATE_PLUGIN_PATH", true},
+      {"verbose", "", "log each step on standard error"},
+      {"help", "", "show this help"}};
+  return options;
+}
+
+std::optional<double> read_floor(const Arguments& arguments) try {
+  return arguments.has("min-busbw") ? std::optional(parse_floor(*arguments.text("min-busbw"))) : std::nullopt;
+} catch (const std::invalid_argument& error) {
+  Arguments::refuse("min-busbw", error.what());
+}
+
+Settings read_settings(const Arguments& arguments, const Recipe& recipe) {
+  Settings settings{.min_bytes = arguments.has("min-bytes") ? arguments.size("min-bytes") : recipe.min_bytes,
+                    .max_bytes = arguments.has("max-bytes") ? arguments.size("max-bytes") : recipe.max_bytes,
+                    .iterations = arguments.count("iterations", 1000000),
+                    .ranks_per_node = arguments.count("ranks-per-node", 256),
+                    .min_busbw = read_floor(arguments),
+                    .nics = arguments.has("nics") ? arguments.list("nics") : recipe.nics,
+                    .env = recipe.env};
+  // A flag overrides the recipe, so it also moves the recipe's other bound out of its way.
+  if (settings.min_bytes && settings.max_bytes && settings.min_bytes > settings.max_bytes) {
+    if (!arguments.has("min-bytes") && arguments.has("max-bytes")) settings.min_bytes = settings.max_bytes;
+    if (arguments.has("min-bytes") && !arguments.has("max-bytes")) settings.max_bytes = settings.min_bytes;
+  }
+  settings.hang_seconds = arguments.seconds("hang-timeout").value_or(settings.hang_seconds);
+  for (const std::string& entry : arguments.all("env")) {
+    const std::size_t equals = entry.find('=');
+    if (equals == std::string::npos || !is_variable_name(entry.substr(0, equals))) {
+      Arguments::refuse("env", "\"" + entry + "\" is not NAME=VALUE");
+    }
+    settings.env[entry.substr(0, equals)] = entry.substr(equals + 1);
+  }
+  sweep_for(Engine::host, settings);
+  return settings;
+}
+
+}  // namespace
+
+std::vector<Option> options_named(std::vector<std::string> names) {
+  names.insert(names.end(), {"format", "plugin-dir", "verbose", "help"});
+  std::vector<Option> options;
+  std::ranges::copy_if(all_options(), std::back_inserter(options),
+                       [&](const Option& option) { return has(names, option.name); });
+  return options;
+}
+
+Request read_request(const Invocation& invocation) {
+  const Arguments& arguments = invocation.arguments;
+  const Recipe recipe = arguments.has("recipe") ? read_recipe(*arguments.text("recipe")) : Recipe();
+  Request request{
+      .registry = invocation.registry,
+      .recipe = recipe,
+      .choices = {invocation.registry, arguments.text("fabric"), environment_value("AICR_NCCL_FABRIC"), recipe},
+      .settings = read_settings(arguments, recipe)};
+  for (const std::string& name : arguments.list("check")) {
+    const Check* check = find_check(name);
+    if (check == nullptr) Arguments::refuse("check", unknown_check_message(name));
+    if (!has(request.checks, check)) request.checks.push_back(check);
+  }
+  if (request.checks.empty()) request.checks = recipe.checks;
+  if (const auto engine = arguments.one_of("engine", {"nccl", "host"})) {
+    request.engine = *engine == "nccl" ? Engine::nccl : Engine::host;
+  }
+  return request;
+}
+
+}  // namespace fabricgate

@@ -1,0 +1,70 @@
+#include "evidence/device_list.hpp"
+
+#include <set>
+
+#include "evidence/scan.hpp"
+
+namespace fabricgate {
+namespace {
+
+constexpr std::size_t most_devices = 1024;
+
+}  // namespace
+
+void DeviceList::read(std::string_view message, bool cut_short) {
+  Scanner scan{message};
+  int index = 0;
+  if (scan.skip_past(": Using [")) {
+    if (whole_ || !(contains(scan.rest, "/RoCE") || contains(scan.rest, "/IB"))) return;
+    read_ports(message.substr(message.size() - scan.rest.size() - 1));
+    whole_ = !cut_short && !listed_.empty();
+  } else if (scan.number_after("Made virtual device [", index) && scan.skip("] name=") &&
+             merged_.size() < most_devices) {
+    const std::string_view name = scan.word();
+    if (!scan.rest.empty()) merged_[index] = split(name, "+");
+  }
+}
+
+// "[0]mlx5_0:1/RoCE [1]={[1] mlx5_1:1/IB, [2] mlx5_2:1/IB} [RO]; OOB ..."
+void DeviceList::read_ports(std::string_view list) {
+  listed_.clear();
+  link_layers_.clear();
+  // Beside merged entries, a plain one shows its physical index, which channels do not use.
+  const bool by_position = contains(list, "={");
+  Scanner scan{list.substr(0, list.find("; OOB"))};
+  bool in_group = false;
+  int device = -1;
+  for (int index = 0;
+       link_layers_.size() < most_devices && scan.skip_past("[") && scan.number(index) && scan.skip("]");) {
+    if (!in_group) device = by_position ? device + 1 : index;
+    if (scan.skip("={")) {
+      in_group = true;
+      continue;
+    }
+    const std::string name(scan.word(":"));
+    const std::string link_layer(scan.skip_past("/") ? scan.word(" ,}/;") : "");
+    if (link_layer != "RoCE" && link_layer != "IB") return;
+    link_layers_.emplace(name, link_layer);
+    Device& entry = listed_[device];
+    entry.link_layer = entry.names.empty() || entry.link_layer == link_layer ? link_layer : "";
+    entry.names.push_back(name);
+    if (contains(scan.rest.substr(0, scan.rest.find('[')), "}")) in_group = false;
+  }
+}
+
+std::string DeviceList::link_layer_of(const std::vector<std::string>& ports) const {
+  std::set<std::string> layers;
+  for (const auto& [name, link_layer] : link_layers_) {
+    if (ports.empty() || has(ports, name)) layers.insert(link_layer);
+  }
+  return layers.size() == 1 && whole_ ? *layers.begin() : "";
+}
+
+DeviceList::Device DeviceList::resolve(int index) const {
+  if (const auto found = listed_.find(index); found != listed_.end()) return found->second;
+  if (const auto found = merged_.find(index); found != merged_.end())
+    return {found->second, link_layer_of(found->second)};
+  return {{}, link_layer_of({})};
+}
+
+}  // namespace fabricgate

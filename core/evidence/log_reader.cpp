@@ -1,0 +1,49 @@
+#include "evidence/log_reader.hpp"
+
+#include "evidence/assembly.hpp"
+
+namespace fabricgate {
+
+LogReader::LogReader(const PatternSet& watched) : watched_(watched) {}
+
+LogReader::~LogReader() = default;
+
+std::size_t LogReader::add_source(std::string name, std::string host) {
+  begin_section(sources_.emplace_back(Source{std::move(name), std::move(host)}));
+  return sources_.size() - 1;
+}
+
+void LogReader::begin_section(Source& source) {
+  source.section = sections_.emplace_back(std::make_unique<Section>(source.name)).get();
+}
+
+void LogReader::read_line(std::size_t index, std::string_view line) {
+  Source& source = sources_[index];
+  const Place place{source.name, ++source.lines};
+  auto nccl = parse_nccl_line(line);
+  if (!nccl) {
+    if (source.section->table.is_ended_by(line)) begin_section(source);
+    source.section->read_other(line, place, watched_);
+  }
+  for (; nccl; nccl = parse_nccl_line(nccl->rest)) {
+    if (!source.host.empty()) {
+      nccl->host = source.host;
+      nccl->before = {};
+    }
+    source.section->read_nccl(*nccl, place, watched_);
+  }
+}
+
+void LogReader::read_text(std::size_t source, std::string_view text) {
+  while (!text.empty()) {
+    const std::size_t end = std::min(text.find('\n'), text.size());
+    read_line(source, text.substr(0, end));
+    text.remove_prefix(std::min(end + 1, text.size()));
+  }
+}
+
+std::vector<Run> LogReader::finish() {
+  return assemble_runs(sections_);
+}
+
+}  // namespace fabricgate

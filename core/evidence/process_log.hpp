@@ -1,0 +1,56 @@
+#pragma once
+
+#include <set>
+
+#include "base/pattern_set.hpp"
+#include "evidence/device_list.hpp"
+#include "evidence/nccl_line.hpp"
+#include "evidence/run.hpp"
+#include "evidence/scan.hpp"
+
+namespace fabricgate {
+
+// One rank's connections that were logged alike.
+struct Connections {
+  int rank = 0;
+  std::string via;  // as logged, for quick comparison
+  std::string transport;
+  std::string network;
+  int device = 0;
+  bool gdr = false;
+  std::vector<int> peers;  // the first few: enough to tell whether they leave the host
+  std::uint64_t count = 0;
+  Quote quote;
+};
+
+// What one process's NCCL log says. Its size does not grow with the length of the log.
+struct ProcessLog {
+  std::string host;
+  std::uint64_t id = 0;
+  std::uint64_t lines = 0;
+
+  std::optional<int> nccl_version;
+  std::string provider;
+  DeviceList devices;
+  std::vector<Connections> connections;
+
+  // A training job has many communicators. These describe the largest, and the first of that size.
+  int world_size = 0;
+  std::map<int, int> rank_of_gpu;
+  std::set<int> completed_ranks;
+  std::optional<int> nccl_nodes;
+  bool renumbered = false;  // another communicator numbers the ranks differently
+
+  Clique clique;
+  std::optional<int> nvls_channels;
+  std::map<std::uint64_t, std::vector<Algorithm>> algorithms;
+  std::map<const std::string*, Quote> sightings;
+
+  void read(const NcclLine& line, const Place& place, const PatternSet& watched);
+  std::vector<int> ranks() const;
+};
+
+// 2.28.9 is 22809.
+std::optional<int> parse_nccl_version(std::string_view line);
+
+}  // namespace fabricgate

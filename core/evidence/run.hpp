@@ -1,0 +1,83 @@
+// One benchmark run, or one job that has no table, as its logs show it.
+#pragma once
+
+#include <set>
+
+#include "fabricgate/evidence.hpp"
+#include "wire/transcript_note.hpp"
+
+namespace fabricgate {
+
+// Out of place, where the table has both halves.
+struct Row {
+  std::uint64_t bytes = 0;
+  double time_us = 0;
+  double algbw_gbs = 0;
+  double busbw_gbs = 0;
+  std::optional<std::uint64_t> wrong;  // in both halves; null if they were not counted
+  Quote quote;
+  FABRICGATE_FIELDS(bytes, time_us, algbw_gbs, busbw_gbs, wrong)
+};
+
+struct Steps {
+  std::uint64_t min_bytes = 0;
+  std::uint64_t max_bytes = 0;
+  std::uint64_t step = 0;
+  bool multiplies = false;
+  bool operator==(const Steps&) const = default;
+};
+
+struct RankLine {
+  int group = 0;
+  std::uint64_t process = 0;
+  std::string host;
+  std::string device_name;
+};
+
+struct Table {
+  std::string collective;  // as in all_reduce; empty if the log does not show it
+  std::optional<Steps> steps;
+  std::optional<std::uint64_t> reduced_bytes;
+  std::optional<int> nccl_version;
+  std::map<int, RankLine> ranks;
+  std::vector<Row> rows;
+  std::vector<Quote> broken_rows;  // begun, and never finished
+  bool values_checked = false;
+  std::optional<Quote> wrong_values;  // the footer's own verdict
+  bool completed = false;
+  std::optional<double> stated_mean_busbw;  // the footer's, over both halves of every row
+  std::vector<double> busbw_cells;
+};
+
+// A line that fits a watched pattern: the first such line of one process, or of the launcher's own output.
+struct Sighting {
+  std::string pattern;
+  std::string host;  // empty for a line that NCCL did not print
+  std::vector<int> ranks;
+  Quote quote;
+};
+
+struct Algorithm {
+  std::string name;
+  Quote quote;
+};
+
+struct Run {
+  std::string source;
+  RunHeading heading;  // from a transcript; else the defaults
+  std::optional<Table> table;
+  Evidence evidence;  // less the algorithms, which depend on the gated size
+  std::map<int, std::string> host_of_rank;
+  std::vector<int> logged_ranks;     // whose log shows Init COMPLETE
+  std::vector<int> connected_ranks;  // whose log shows a connection
+  std::vector<int> awaited_ranks;    // that a connection of another rank names, but whose own log shows none
+  std::vector<int> ranks_with_gdr;   // on every network connection
+  std::vector<int> ranks_lacking_gdr;
+  std::vector<Quote> quotes_lacking_gdr;
+  std::map<std::string, std::set<std::string>> devices_of_host;
+  std::map<std::uint64_t, std::vector<Algorithm>> algorithms;  // of all-reduces, by size
+  std::vector<Sighting> sightings;
+  std::vector<Finding> findings;  // that a transcript carries
+};
+
+}  // namespace fabricgate

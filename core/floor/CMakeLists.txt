@@ -1,0 +1,1 @@
+fabricgate_stage(floor fg_recipe fmt::fmt)

@@ -1,0 +1,1 @@
+fabricgate_stage(judge fg_evidence fg_plugin fg_floor)

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "judge/judge.hpp"
+
+namespace fabricgate {
+
+// Is the table whole, and were its sums right? Gives the row to gate on, if it has one. Where the run is known to
+// have `broke`, what it then lacks needs no finding of its own.
+std::optional<Row> judge_table(const Run& run, bool broke, Judgement& judgement);
+
+void judge_speed(const std::optional<Row>& gated, const Claim& claim, Judgement& judgement);
+
+}  // namespace fabricgate

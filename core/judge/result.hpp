@@ -1,0 +1,86 @@
+// The result document. Its field names are a contract: add to them, and never rename or remove one.
+#pragma once
+
+#include "evidence/run.hpp"
+#include "floor/floor.hpp"
+
+namespace fabricgate {
+
+// From best to worst.
+enum class Verdict { pass, inconclusive, fail, error };
+constexpr std::array<std::string_view, 4> spellings(Verdict) {
+  return {"pass", "inconclusive", "fail", "error"};
+}
+
+struct TransportResult {
+  std::string observed = "unknown";
+  std::optional<Proof> proof;
+  std::string gdr = "unknown";
+  std::optional<double> gdr_share;  // of the network connections
+  std::vector<int> ranks_without_gdr;
+  std::vector<Route> routes;
+  std::vector<Quote> evidence;  // of the proof
+  FABRICGATE_FIELDS(observed, proof, gdr, gdr_share, ranks_without_gdr, routes, evidence)
+};
+
+struct NodeResult {
+  std::string name;
+  std::vector<std::string> nics;
+  std::vector<LeftOut> left_out;
+  Env env;  // what its ranks were given
+  FABRICGATE_FIELDS(name, nics, left_out, env)
+};
+
+struct CheckResult {
+  std::string name;
+  Verdict verdict = Verdict::inconclusive;
+  std::optional<std::string> fabric;
+  std::optional<std::string> selected_by;
+  Engine engine = Engine::nccl;
+  std::optional<std::string> library;
+  std::optional<std::string> source;
+  bool staged = false;
+  std::optional<std::string> collective;
+  std::optional<int> ranks;
+  std::optional<int> hosts;
+  bool completed = false;
+  TransportResult transport;
+  std::optional<std::uint64_t> bytes;
+  std::optional<double> busbw_gbs;
+  std::optional<std::uint64_t> gated_bytes;
+  std::optional<double> floor_gbs;
+  std::optional<Floor> floor;
+  std::optional<double> line_rate_gbs;
+  std::vector<NodeResult> nodes;
+  std::vector<Row> rows;
+  FABRICGATE_FIELDS(name, verdict, fabric, selected_by, engine, library, source, staged, collective, ranks, hosts,
+                    completed, transport, bytes, busbw_gbs, gated_bytes, floor_gbs, floor, line_rate_gbs, nodes, rows)
+};
+
+// One check, and all that was found on the way to its verdict.
+struct Judgement {
+  CheckResult check;
+  std::vector<Finding> findings;
+  bool lacks_evidence = false;
+
+  // Adds a finding that rules out a pass without showing a fault.
+  void doubt(Finding finding);
+  void add(const std::vector<Finding>& more);
+  bool has_error() const;
+};
+
+struct Result {
+  std::string schema = "fabricgate.result/1";
+  Verdict verdict = Verdict::pass;
+  bool staged = false;
+  std::vector<CheckResult> checks;
+  std::vector<Finding> findings;
+  std::optional<std::string> evidence_folder;
+  FABRICGATE_FIELDS(schema, verdict, staged, checks, findings, evidence_folder)
+
+  // Settles the check's verdict. The whole is as bad as its worst part.
+  void add(Judgement judgement);
+  void add(const std::vector<Finding>& more);
+};
+
+}  // namespace fabricgate

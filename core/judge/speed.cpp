@@ -1,0 +1,56 @@
+#include <fmt/format.h>
+
+#include "base/units.hpp"
+#include "judge/measurement.hpp"
+
+namespace fabricgate {
+namespace {
+
+constexpr const char* slow_remedy = "Check each port's rate and that GPUDirect is on, then test the nodes in pairs.";
+
+std::string measured(const Row& row) {
+  return fmt::format("busbw is {} GB/s at {}", format_figure(row.busbw_gbs), format_size(row.bytes));
+}
+
+void report_no_floor(const Claim& claim, Judgement& judgement) {
+  const Derivation& derived = claim.floors.derived;
+  const std::string why = derived.floor ? "a derived floor holds only from 4 GiB up" : derived.why_none;
+  Finding finding{.id = "speed.not-judged",
+                  .severity = Severity::info,
+                  .message = "speed was not judged, as there is no floor" + (why.empty() ? "" : ": " + why),
+                  .remedy = "Give one with --min-busbw or a recipe."};
+  if (claim.live && claim.check->engine == Engine::nccl) return judgement.doubt(finding);
+  judgement.findings.push_back(finding);
+}
+
+}  // namespace
+
+void judge_speed(const std::optional<Row>& gated, const Claim& claim, Judgement& judgement) {
+  const Floors& floors = claim.floors;
+  CheckResult& check = judgement.check;
+  const bool large_enough = check.gated_bytes.value_or(derived_floor_from_bytes) >= derived_floor_from_bytes;
+  const std::optional<Floor> derived = large_enough ? floors.derived.floor : std::nullopt;
+  check.floor = floors.stated ? floors.stated : derived;
+  check.line_rate_gbs = floors.derived.line_rate_gbs;
+  if (check.floor) check.floor_gbs = check.floor->gbs;
+  if (!gated) return;
+  if (!check.floor) return report_no_floor(claim, judgement);
+
+  if (gated->busbw_gbs < check.floor->gbs) {
+    judgement.findings.push_back(
+        {.id = "speed.below-floor",
+         .message = fmt::format("{}, below the floor of {} GB/s", measured(*gated), format_figure(check.floor->gbs)),
+         .remedy = slow_remedy,
+         .evidence = {gated->quote}});
+  } else if (derived && !floors.derived_waived && gated->busbw_gbs < derived->gbs / 2) {
+    judgement.findings.push_back(
+        {.id = "speed.far-below-hardware",
+         .message = fmt::format("{}, which meets the stated floor, but is under half of the {} GB/s derived as {}",
+                                measured(*gated), format_figure(derived->gbs), derived->arithmetic),
+         .remedy =
+             std::string(slow_remedy) + " If that is all these nodes can do, set waive-derived-floor in the recipe.",
+         .evidence = {gated->quote}});
+  }
+}
+
+}  // namespace fabricgate

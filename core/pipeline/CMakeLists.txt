@@ -1,0 +1,1 @@
+fabricgate_stage(pipeline fg_plan fg_measure fg_judge)

@@ -1,0 +1,188 @@
+#include "pipeline/gate.hpp"
+
+#include <set>
+
+#include <fmt/format.h>
+
+#include "base/error.hpp"
+#include "base/install.hpp"
+#include "base/units.hpp"
+#include "evidence/log_reader.hpp"
+#include "fabricgate/text.hpp"
+#include "measure/causes.hpp"
+#include "measure/coordinator.hpp"
+#include "measure/survey.hpp"
+#include "measure/transcript.hpp"
+#include "plan/plan.hpp"
+#include "plan/readiness.hpp"
+
+namespace fabricgate {
+namespace {
+
+std::vector<std::string> names_of(const std::vector<Nic>& nics) {
+  std::vector<std::string> names(nics.size());
+  std::ranges::transform(nics, names.begin(), &Nic::name);
+  return names;
+}
+
+class Gate {
+ public:
+  Gate(const Request& request, const References& references, Venue& venue)
+      : request_(request), references_(references), venue_(venue), watched_(watched_patterns(request.registry)) {}
+
+  Result run() {
+    venue_.progress("gathering facts from " + counted(venue_.fleet.size(), "node"));
+    const Survey survey{request_.registry.probes(), request_.engine != Engine::host};
+    SurveyOutcome surveyed = survey_fleet(venue_.fleet, survey, venue_.deadline);
+    nodes_ = std::move(surveyed.nodes);
+    const auto checks = checks_to_run(request_, std::ranges::any_of(nodes_, has_gpu));
+    note_unused_choice(checks);
+    for (const Check* check : checks) {
+      if (surveyed.findings.empty()) {
+        run_check(*check);
+      } else {
+        result_.add(unmeasured(*check, surveyed.findings));
+      }
+    }
+    return std::move(result_);
+  }
+
+ private:
+  void note_unused_choice(const std::vector<const Check*>& checks) {
+    const Choice choice = request_.choices.overall();
+    const auto uses = [&](const Check* check) {
+      return check->proves == Check::Proves::no_fallback || check->fabric_class == choice.plugin->description().class_;
+    };
+    if (choice.plugin == nullptr || std::ranges::any_of(checks, uses)) return;
+    const std::string message = fmt::format("{} names {}, but no check of its class ({}) is asked for", choice.origin,
+                                            choice.plugin->name(), choice.plugin->description().class_);
+    const char* remedy = "Give the --check that tests that fabric.";
+    if (choice.origin == "--fabric") throw Error("input.option", message, remedy);
+    result_.add({{.id = "fabric.unused", .severity = Severity::warning, .message = message, .remedy = remedy}});
+  }
+
+  Judgement unmeasured(const Check& check, const std::vector<Finding>& findings) const {
+    Judgement judgement{.check = {.name = check.name, .engine = check.engine, .staged = venue_.staged},
+                        .findings = findings};
+    if (const Choice choice = request_.choices.for_check(check); choice.plugin != nullptr) {
+      judgement.check.fabric = choice.plugin->name();
+      judgement.check.selected_by = choice.origin;
+      judgement.check.transport.proof = Proof::unproven;
+    }
+    return judgement;
+  }
+
+  // A training job also uses each fabric of another class that all its nodes have.
+  std::vector<Selection> select_companions(const Check& check, std::vector<Finding>& findings) const {
+    std::vector<Selection> companions;
+    std::set<std::string> classes{check.fabric_class};
+    for (const Check& other : all_checks()) {
+      if (check.proves != Check::Proves::no_fallback || !classes.insert(other.fabric_class).second) continue;
+      Selection selection =
+          select_fabric(request_.registry, other.fabric_class, request_.choices.for_check(other), nodes_, {});
+      if (selection.plugin != nullptr || selection.named()) {
+        findings.insert(findings.end(), selection.findings.begin(), selection.findings.end());
+      }
+      if (selection.plugin != nullptr) companions.push_back(std::move(selection));
+    }
+    return companions;
+  }
+
+  void run_check(const Check& check) {
+    if (venue_.fleet.interrupted()) return result_.add(unmeasured(check, {interruption()}));
+    const Selection selection = select_fabric(request_.registry, check.fabric_class, request_.choices.for_check(check),
+                                              nodes_, request_.settings.nics);
+    Judgement before =
+        unmeasured(check, check.engine == Engine::nccl ? find_missing_gpus(nodes_) : std::vector<Finding>());
+    const bool lacks_gpus = before.has_error();
+    before.add(selection.findings);
+    if (selection.tied) result_.verdict = Verdict::error;
+    if (selection.plugin == nullptr || lacks_gpus) return result_.add(before);
+    if (check.engine == Engine::host && selection.plugin->description().provider.empty()) {
+      throw Error("input.option",
+                  "the host engine cannot use " + selection.plugin->name() + ", which names no libfabric provider",
+                  "Use the nccl engine.");
+    }
+    if (check.engine == Engine::nccl) before.add(find_odd_gpu_counts(nodes_));
+    before.add(find_odd_nic_counts(nodes_, selection.on_nodes));
+    const PlanRequest plan{.check = check,
+                           .nodes = nodes_,
+                           .selection = selection,
+                           .companions = select_companions(check, before.findings),
+                           .settings = request_.settings,
+                           .floors = stated_floors(request_.settings.min_busbw, request_.recipe, check),
+                           .references = references_,
+                           .one_machine = venue_.one_machine,
+                           .secret = random_hex(16)};
+    for (PlannedJob& planned : plan_check(plan)) {
+      Judgement judgement = planned.job ? measure(check, selection, planned) : unmeasured(check, planned.findings);
+      describe_nodes(selection, planned, judgement.check);
+      const auto elsewhere = [&](const Finding& finding) {
+        return finding.node && std::ranges::count(judgement.check.nodes, *finding.node, &NodeResult::name) == 0;
+      };
+      std::ranges::remove_copy_if(before.findings, std::inserter(judgement.findings, judgement.findings.begin()),
+                                  elsewhere);
+      result_.add(std::move(judgement));
+    }
+  }
+
+  void describe_nodes(const Selection& selection, const PlannedJob& planned, CheckResult& check) const {
+    check.fabric = selection.plugin->name();
+    check.selected_by = selection.choice.origin;
+    for (const std::size_t node : planned.nodes) {
+      const Detection& detection = selection.on_nodes[node];
+      NodeResult& described =
+          check.nodes.emplace_back(NodeResult{nodes_[node].host, names_of(detection.nics), detection.left_out});
+      if (!planned.job) continue;
+      const RankLaunch& launch = std::ranges::find(planned.job->ranks, node, &Job::Rank::node)->launch;
+      described.env = launch.env;
+      if (!launch.spec.nics.empty()) described.nics = names_of(launch.spec.nics);
+    }
+  }
+
+  Judgement measure(const Check& check, const Selection& selection, PlannedJob& planned) {
+    if (venue_.fleet.interrupted()) return unmeasured(check, {interruption()});
+    Job& job = *planned.job;
+    job.staged = venue_.staged;
+    const std::string folder = fmt::format("{}-{}/", result_.checks.size() + 1, check.name);
+    const auto log_of = [&](int rank) { return fmt::format("{}rank-{}.log", folder, rank); };
+    Claim claim{&check, selection.plugin, selection.named(), planned.floors, true};
+    LogReader reader(watched_);
+    for (const auto& [node, launch] : job.ranks) {
+      reader.add_source(venue_.archive.cite(log_of(launch.spec.rank)), nodes_[node].host);
+      if (!launch.spec.nics.empty()) claim.nics[nodes_[node].host] = names_of(launch.spec.nics);
+    }
+    const std::string title =
+        fmt::format("{} over {}, {}: ", check.name, selection.plugin->name(), counted(job.ranks.size(), "rank"));
+    venue_.progress(title + "connecting");
+    const JobListener listener{
+        .on_log =
+            [&](int rank, std::string_view lines) {
+              reader.read_text(static_cast<std::size_t>(rank), lines);
+              venue_.archive.append(log_of(rank), lines);
+            },
+        .on_size_measured = [&](std::uint64_t bytes) { venue_.progress(title + format_size(bytes)); }};
+    const std::string text = transcript(job, run_job(venue_.fleet, job, listener, venue_.deadline));
+    const std::string name = folder + "transcript.log";
+    venue_.archive.append(name, text);
+    venue_.archive.seal();
+    reader.read_text(reader.add_source(venue_.archive.cite(name)), text);
+    const std::vector<Run> runs = reader.finish();
+    return judge(*std::ranges::find(runs, venue_.archive.cite(name), &Run::source), claim, request_.registry);
+  }
+
+  const Request& request_;
+  const References& references_;
+  Venue& venue_;
+  PatternSet watched_;
+  std::vector<NodeFacts> nodes_;
+  Result result_;
+};
+
+}  // namespace
+
+Result run_gate(const Request& request, const References& references, Venue& venue) {
+  return Gate(request, references, venue).run();
+}
+
+}  // namespace fabricgate

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "fleet/fleet.hpp"
+#include "judge/judge.hpp"
+#include "pipeline/archive.hpp"
+#include "pipeline/request.hpp"
+
+namespace fabricgate {
+
+// Where a run takes place.
+struct Venue {
+  Fleet& fleet;
+  bool one_machine = false;
+  bool staged = false;
+  Clock::time_point deadline;
+  Archive& archive;
+  std::function<void(const std::string&)> progress;
+};
+
+// The whole pipeline: facts, selection, plan, measurement, evidence and judgement, for each check in turn.
+Result run_gate(const Request& request, const References& references, Venue& venue);
+
+}  // namespace fabricgate

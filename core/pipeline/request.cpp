@@ -1,0 +1,33 @@
+#include "pipeline/request.hpp"
+
+#include "base/error.hpp"
+
+namespace fabricgate {
+namespace {
+
+const Check& check_of_chosen_class(const Request& request, bool gpus) {
+  const Plugin* chosen = request.choices.overall().plugin;
+  const std::string fabric_class = chosen != nullptr ? chosen->description().class_ : default_nccl_check().fabric_class;
+  const bool host_can = check_for(fabric_class, Engine::host) != nullptr;
+  const Engine engine = request.engine.value_or(gpus || !host_can ? Engine::nccl : Engine::host);
+  if (const Check* check = check_for(fabric_class, engine)) return *check;
+  throw Error("input.option",
+              "the " + std::string(name_of(engine)) + " engine has no check for a fabric of class " + fabric_class,
+              "Choose another engine or fabric.");
+}
+
+}  // namespace
+
+std::vector<const Check*> checks_to_run(const Request& request, bool gpus) {
+  if (request.checks.empty()) return {&check_of_chosen_class(request, gpus)};
+  for (const Check* check : request.checks) {
+    if (request.engine && check->engine != request.engine) {
+      throw Error("input.option",
+                  "--engine " + std::string(name_of(*request.engine)) + " can never satisfy " + check->name,
+                  "Leave out --engine, or give a --check of that engine.");
+    }
+  }
+  return request.checks;
+}
+
+}  // namespace fabricgate

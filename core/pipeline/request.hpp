@@ -1,0 +1,22 @@
+#pragma once
+
+#include "plan/settings.hpp"
+#include "select/choice.hpp"
+
+namespace fabricgate {
+
+// All that the user asked for, checked and merged from flags, environment and recipe.
+struct Request {
+  const Registry& registry;
+  Recipe recipe;
+  Choices choices;
+  std::vector<const Check*> checks;  // empty: the one that suits the nodes
+  std::optional<Engine> engine;
+  Settings settings;
+};
+
+// The checks to run on nodes that have a GPU, or have none. Throws Error "input.option" if the request contradicts
+// itself.
+std::vector<const Check*> checks_to_run(const Request& request, bool gpus);
+
+}  // namespace fabricgate

@@ -1,0 +1,176 @@
+#include "plan/plan.hpp"
+
+#include <numeric>
+
+#include "base/error.hpp"
+#include "base/host_list.hpp"
+#include "fabricgate/text.hpp"
+
+namespace fabricgate {
+namespace {
+
+using Proves = Check::Proves;
+
+void overlay(Env& env, const Env& over) {
+  for (const auto& [name, value] : over) env[name] = value;
+}
+
+void add_fabric_env(RankLaunch& launch, const Selection& selection, const NodeFacts& facts, std::size_t node) {
+  const Description& fabric = selection.plugin->description();
+  overlay(launch.env, fabric.env);
+  overlay(launch.env, selection.plugin->workload({facts, selection.on_nodes[node]}).env);
+  launch.unset_env.insert(launch.unset_env.end(), fabric.unset_env.begin(), fabric.unset_env.end());
+}
+
+RankLaunch nccl_launch(const PlanRequest& request, std::size_t node, const Floors& floors) {
+  RankLaunch launch;
+  const bool as_training = request.check.proves == Proves::no_fallback;
+  // A training job is left to find a network that no plugin knows.
+  if (!as_training || request.selection.named() || !request.selection.plugin->description().fallback) {
+    add_fabric_env(launch, request.selection, request.nodes[node], node);
+  }
+  for (const Selection& companion : request.companions) add_fabric_env(launch, companion, request.nodes[node], node);
+  if (!as_training) overlay(launch.env, request.selection.plugin->description().pin_env);
+  overlay(launch.env, request.check.env);
+  if (!floors.stated && floors.derived.floor && floors.derived.needs_ring) launch.env["NCCL_ALGO"] = "Ring";
+  overlay(launch.env, request.settings.env);
+  overlay(launch.env, logging_env());
+  // Each rank's own stream is its log, whatever nccl.conf says.
+  launch.env["NCCL_DEBUG_FILE"] = "/dev/stderr";
+  return launch;
+}
+
+int gpus_to_use(const PlanRequest& request, std::size_t node) {
+  const int offered = static_cast<int>(request.nodes[node].cuda->devices.size());
+  if (request.settings.ranks_per_node > offered) {
+    throw Error("input.option",
+                "--ranks-per-node is above the " + counted(offered, "GPU") + " of " + request.nodes[node].host,
+                "The nccl engine runs one rank on each GPU.");
+  }
+  return request.settings.ranks_per_node.value_or(offered);
+}
+
+bool spans_one_domain(const Selection& selection, const std::vector<std::size_t>& nodes) {
+  const std::string& first = selection.on_nodes[nodes.front()].domain;
+  return !first.empty() &&
+         std::ranges::all_of(nodes, [&](std::size_t node) { return selection.on_nodes[node].domain == first; });
+}
+
+Derivation derive(const PlanRequest& request, const std::vector<std::size_t>& nodes) {
+  JobShape shape{.fabric = request.selection.plugin->name()};
+  for (const std::size_t node : nodes) {
+    shape.nodes.push_back(&request.nodes[node]);
+    shape.detections.push_back(&request.selection.on_nodes[node]);
+    shape.gpus_per_node = std::max(shape.gpus_per_node, gpus_to_use(request, node));
+  }
+  shape.one_domain =
+      request.check.proves == Proves::domain || nodes.size() == 1 ||
+      std::ranges::any_of(request.companions, [&](const Selection& other) { return spans_one_domain(other, nodes); });
+  Derivation derived = derive_floor(shape, request.references);
+  const auto algorithm = request.settings.env.find("NCCL_ALGO");
+  if (derived.needs_ring && algorithm != request.settings.env.end() && lower(algorithm->second) != "ring") {
+    derived = {.why_none = "a derived floor holds only under Ring, and NCCL_ALGO was set",
+               .line_rate_gbs = derived.line_rate_gbs};
+  }
+  if (derived.floor && sweep_sizes(sweep_for(Engine::nccl, request.settings)).back() < derived_floor_from_bytes) {
+    derived = {.why_none = "a derived floor holds only from 4 GiB up", .line_rate_gbs = derived.line_rate_gbs};
+  }
+  return derived;
+}
+
+// The host engine joins the same-numbered NIC of each node, so a rail that one node cannot use is left out on all.
+std::vector<Nic> host_rails(const PlanRequest& request, const std::vector<std::size_t>& nodes, std::size_t node) {
+  if (request.one_machine && request.selection.plugin->description().fallback && request.settings.nics.empty()) {
+    return {{.name = "lo", .interface = "lo", .address = "127.0.0.1"}};
+  }
+  std::vector<Nic> rails;
+  const std::vector<Nic>& own = request.selection.on_nodes[node].nics;
+  for (std::size_t rail = 0; rail < own.size(); ++rail) {
+    const auto has_rail = [&](std::size_t other) {
+      const std::vector<Nic>& nics = request.selection.on_nodes[other].nics;
+      return rail < nics.size() && nics[rail].usable;
+    };
+    if (std::ranges::all_of(nodes, has_rail)) rails.push_back(own[rail]);
+  }
+  return rails;
+}
+
+bool is_crippled(const Detection& detection) {
+  return std::ranges::count(detection.findings, Severity::error, &Finding::severity) != 0 &&
+         std::ranges::none_of(detection.nics, &Nic::usable);
+}
+
+Finding too_few_hosts(const PlanRequest& request, std::size_t node) {
+  return {.id = "run.one-host",
+          .severity = Severity::warning,
+          .message = request.check.name + " tests the links between hosts, and " + request.nodes[node].host +
+                     " is alone" + (request.nodes.size() > 1 ? " in its domain" : ""),
+          .remedy = "Give it two nodes or more. For one node, use --check " + default_nccl_check().name + "."};
+}
+
+PlannedJob plan_job(const PlanRequest& request, const std::vector<std::size_t>& nodes) {
+  PlannedJob planned{.nodes = nodes, .floors = request.floors};
+  const Engine engine = request.check.engine;
+  if (nodes.size() == 1 && (request.check.proves == Proves::network || request.check.proves == Proves::domain)) {
+    planned.findings.push_back(too_few_hosts(request, nodes.front()));
+    return planned;
+  }
+  if (std::ranges::any_of(nodes, [&](std::size_t node) { return is_crippled(request.selection.on_nodes[node]); }))
+    return planned;
+  if (engine == Engine::nccl) planned.floors.derived = derive(request, nodes);
+
+  Job job;
+  for (const std::size_t node : nodes) {
+    RankLaunch launch =
+        engine == Engine::nccl ? nccl_launch(request, node, planned.floors) : RankLaunch{.env = request.settings.env};
+    RankSpec& spec = launch.spec;
+    spec = {
+        .engine = engine, .sweep = sweep_for(engine, request.settings), .hang_seconds = request.settings.hang_seconds};
+    if (engine == Engine::nccl) {
+      spec.local_ranks = gpus_to_use(request, node);
+    } else {
+      spec.local_ranks = request.settings.ranks_per_node.value_or(nodes.size() == 1 ? 2 : 1);
+      spec.provider = request.selection.plugin->description().provider;
+      spec.nics = host_rails(request, nodes, node);
+      spec.secret = request.secret;
+    }
+    for (; spec.local_rank < spec.local_ranks; ++spec.local_rank) {
+      spec.rank = static_cast<int>(job.ranks.size());
+      job.ranks.push_back({node, launch});
+    }
+  }
+  for (Job::Rank& rank : job.ranks) rank.launch.spec.ranks = static_cast<int>(job.ranks.size());
+  if (job.ranks.size() == 1) {
+    planned.findings.push_back({.id = "run.one-rank",
+                                .severity = Severity::warning,
+                                .message = "there is one rank, so an all-reduce would move nothing",
+                                .remedy = "Use more GPUs or nodes."});
+  } else if (engine == Engine::host && job.spec().nics.empty()) {
+    planned.findings.push_back({.id = "nic.no-rail",
+                                .message = "no compute NIC is usable in the same position on every node",
+                                .remedy = "Repair the ports, or name usable ones with --nics."});
+  } else {
+    planned.job = std::move(job);
+  }
+  return planned;
+}
+
+}  // namespace
+
+const Env& logging_env() {
+  static const Env env{{"NCCL_DEBUG", "INFO"}, {"NCCL_DEBUG_SUBSYS", "INIT,BOOTSTRAP,ENV,NET,GRAPH,TUNING,NVLS"}};
+  return env;
+}
+
+std::vector<PlannedJob> plan_check(const PlanRequest& request) {
+  std::map<std::string, std::vector<std::size_t>> groups;
+  for (std::size_t node = 0; node < request.nodes.size(); ++node) {
+    groups[request.check.proves == Proves::domain ? request.selection.on_nodes[node].domain : ""].push_back(node);
+  }
+  std::vector<PlannedJob> jobs;
+  jobs.reserve(groups.size());
+  for (const auto& [domain, nodes] : groups) jobs.push_back(plan_job(request, nodes));
+  return jobs;
+}
+
+}  // namespace fabricgate

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "floor/floor.hpp"
+#include "plan/settings.hpp"
+#include "select/selection.hpp"
+#include "wire/job.hpp"
+
+namespace fabricgate {
+
+struct PlanRequest {
+  const Check& check;
+  const std::vector<NodeFacts>& nodes;
+  const Selection& selection;
+  std::vector<Selection> companions;  // fabrics of other classes that the job may use too
+  const Settings& settings;
+  Floors floors;  // the stated ones
+  const References& references;
+  bool one_machine = false;
+  std::string secret;
+};
+
+struct PlannedJob {
+  std::vector<std::size_t> nodes;
+  std::optional<Job> job;         // null if these nodes cannot run it
+  std::vector<Finding> findings;  // why not, where the selection's findings do not say
+  Floors floors;
+};
+
+// One job, or one for each domain of the fabric.
+std::vector<PlannedJob> plan_check(const PlanRequest& request);
+
+// All that NCCL must log for its transport to be proven.
+const Env& logging_env();
+
+}  // namespace fabricgate

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "recipe/recipe.hpp"
+
+namespace fabricgate {
+
+// What the flags, and then the recipe, say of how to measure.
+struct Settings {
+  std::optional<std::uint64_t> min_bytes;
+  std::optional<std::uint64_t> max_bytes;
+  std::optional<int> iterations;
+  std::optional<int> ranks_per_node;
+  std::optional<double> min_busbw;
+  double hang_seconds = 300;
+  std::vector<std::string> nics;
+  Env env;
+};
+
+// Throws Error "input.option" if the sizes are the wrong way round.
+Sweep sweep_for(Engine engine, const Settings& settings);
+
+}  // namespace fabricgate

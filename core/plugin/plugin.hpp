@@ -1,0 +1,40 @@
+#pragma once
+
+#include <memory>
+
+#include "fabricgate/abi.h"
+#include "fabricgate/detection.hpp"
+#include "fabricgate/evidence.hpp"
+
+namespace fabricgate {
+
+// A loaded plugin, behind typed calls. One that refuses, or answers with nonsense, throws Error "plugin.failed".
+class Plugin {
+ public:
+  // `library` keeps the table's code in memory.
+  Plugin(const fabricgate_plugin& table, std::string path, std::shared_ptr<void> library = {});
+
+  const Description& description() const { return description_; }
+  const std::string& name() const { return description_.name; }
+  const std::string& path() const { return path_; }
+  unsigned abi_version() const { return table_.abi_version; }
+
+  Detection detect(const DetectRequest& request) const;
+  Workload workload(const WorkloadRequest& request) const;
+  Assessment assess(const Evidence& evidence) const;
+
+ private:
+  template <class Reply>
+  Reply call(const char* what, fabricgate_call function, const std::string& request) const;
+  [[noreturn]] void fail(const std::string& reason) const;
+
+  fabricgate_plugin table_{};
+  std::string path_;
+  std::shared_ptr<void> library_;
+  Description description_;
+};
+
+// Adds a plugin's line to the debug log.
+void log_for_plugin(std::string_view line);
+
+}  // namespace fabricgate

@@ -1,0 +1,30 @@
+#include "plugin/registry.hpp"
+
+#include "base/error.hpp"
+#include "fabricgate/text.hpp"
+
+namespace fabricgate {
+
+const Plugin& Registry::find(std::string_view name, const std::string& origin) const {
+  std::vector<std::string> known;
+  for (const Plugin& plugin : plugins) {
+    if (plugin.name() == lower(trim(name))) return plugin;
+    known.push_back(plugin.name());
+  }
+  throw Error("input.fabric",
+              "unknown fabric \"" + std::string(name) + "\" in " + origin + "; the known ones are " +
+                  (known.empty() ? "none, since no plugin loaded" : join(known)),
+              "Name one of those, or give its plugin's folder with --plugin-dir.");
+}
+
+Probes Registry::probes() const {
+  Probes all;
+  for (const Plugin& plugin : plugins) {
+    const Probes& own = plugin.description().probes;
+    all.files.insert(all.files.end(), own.files.begin(), own.files.end());
+    all.commands.insert(all.commands.end(), own.commands.begin(), own.commands.end());
+  }
+  return all;
+}
+
+}  // namespace fabricgate

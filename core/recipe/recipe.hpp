@@ -1,0 +1,40 @@
+#pragma once
+
+#include "recipe/checks.hpp"
+
+namespace fabricgate {
+
+// A value that the user gave, and where: a flag, a variable, or a file and line.
+template <class Value>
+struct Stated {
+  Value value;
+  std::string origin;
+};
+
+struct Recipe {
+  std::string path;
+  std::optional<Stated<std::string>> fabric;
+  std::vector<const Check*> checks;
+  std::map<std::string, Stated<double>> constraints;  // GB/s, by check
+  std::vector<Finding> notes;
+
+  // From the `fabricgate:` block.
+  std::map<std::string, Stated<std::string>> plugins;  // by check
+  std::string image;
+  Env env;
+  std::vector<std::string> nics;
+  std::optional<std::uint64_t> min_bytes;
+  std::optional<std::uint64_t> max_bytes;
+  bool waives_derived_floor = false;
+};
+
+// Throws Error "input.recipe", naming the file and line.
+Recipe read_recipe(const std::string& path);
+
+// A floor in GB/s, from "400", ">= 400", "400GB/s" or "3200 Gb/s". Throws std::invalid_argument with the reason.
+double parse_floor(std::string_view text);
+
+// Whether a process's environment can hold a variable of this name.
+bool is_variable_name(std::string_view name);
+
+}  // namespace fabricgate

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace fabricgate {
+
+// A place in a YAML file. Whatever is wrong there throws Error, naming the file, the line and the key.
+// A place that the file lacks is falsy, and reads as an empty map or list.
+class Yaml {
+ public:
+  // `error_id` is the id of each Error that the file leads to.
+  static Yaml load(const std::string& path, const std::string& error_id);
+
+  explicit operator bool() const;
+  Yaml operator[](const std::string& key) const;
+  std::vector<Yaml> items() const;
+  std::vector<std::pair<std::string, Yaml>> entries() const;
+  bool is_list() const;
+
+  std::string text() const;
+  double number() const;
+  bool flag() const;
+
+  // Refuses any other key, so that a typo is not silently ignored.
+  void allow_only(const std::vector<std::string>& keys) const;
+  // Refuses a `version` key above this.
+  void allow_version(int newest) const;
+
+  // As in "recipe.yaml:12".
+  std::string where() const;
+  [[noreturn]] void refuse(const std::string& reason) const;
+
+ private:
+  struct Place;
+  explicit Yaml(std::shared_ptr<const Place> place) : place_(std::move(place)) {}
+
+  std::shared_ptr<const Place> place_;
+};
+
+}  // namespace fabricgate

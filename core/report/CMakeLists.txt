@@ -1,0 +1,1 @@
+fabricgate_stage(report fg_pipeline)

@@ -1,0 +1,168 @@
+#include "report/text_report.hpp"
+
+#include <fmt/format.h>
+
+#include "base/host_list.hpp"
+#include "base/units.hpp"
+#include "fabricgate/text.hpp"
+#include "judge/proof.hpp"
+
+namespace fabricgate {
+namespace {
+
+std::string badge(Verdict verdict, const Palette& palette) {
+  constexpr std::array words{"PASS", "INCONCLUSIVE", "FAIL", "ERROR"};
+  constexpr std::array tones{Tone::good, Tone::caution, Tone::bad, Tone::bad};
+  return palette.paint(tones[static_cast<std::size_t>(verdict)], words[static_cast<std::size_t>(verdict)]);
+}
+
+std::string field(std::string_view label, const std::string& value) {
+  return fmt::format("  {:<10} {}\n", label, printable(value));
+}
+
+std::string headline(const Result& result) {
+  if (result.verdict != Verdict::pass) {
+    // Findings are in order of severity, and a check's own come before any about the set-up.
+    const auto decisive = std::ranges::min_element(
+        result.findings, {}, [](const Finding& finding) { return std::pair(finding.severity, !finding.check); });
+    if (decisive == result.findings.end()) return "";
+    const bool names_node = decisive->node && !contains(decisive->message, *decisive->node);
+    return (names_node ? *decisive->node + ": " : "") + decisive->message;
+  }
+  if (result.checks.size() != 1) return "all " + counted(result.checks.size(), "check") + " passed";
+  const CheckResult& check = result.checks.front();
+  const bool proven = check.transport.proof == Proof::proven;
+  return fmt::format("{} GB/s at {}{}", format_figure(check.busbw_gbs.value_or(0)),
+                     format_size(check.bytes.value_or(0)), proven ? " over " + check.fabric.value_or("") : "");
+}
+
+std::string describe_shape(const CheckResult& check) {
+  std::vector<std::string> parts{std::string(name_of(check.engine)) + " engine"};
+  if (check.library) parts.push_back(*check.library);
+  if (check.collective) parts.push_back(*check.collective);
+  if (check.ranks)
+    parts.push_back(counted(*check.ranks, "rank") + (check.hosts ? " on " + counted(*check.hosts, "host") : ""));
+  if (check.staged) parts.emplace_back("STAGED: the hosts were played by one machine");
+  return join(parts);
+}
+
+std::string describe_transport(const CheckResult& check) {
+  const TransportResult& transport = check.transport;
+  std::string text = transport.observed;
+  if (transport.gdr_share && check.engine == Engine::nccl) {
+    text += "; GPUDirect " + transport.gdr;
+    if (transport.gdr == "partial")
+      text += fmt::format(" ({}% of connections)", static_cast<int>(*transport.gdr_share * 100));
+  }
+  text = field("observed", text);
+  for (const Route& route : transport.routes) {
+    if (route.transport != "NET" && route.span != Span::between_hosts) continue;
+    text += field("", counted(route.connections, "connection") + " via " + describe(route) +
+                          (route.devices.empty() ? "" : ": " + fold_hosts(route.devices)));
+  }
+  if (transport.proof != Proof::proven || check.engine != Engine::nccl) return text;
+  for (std::size_t index = 0; index < std::min<std::size_t>(transport.evidence.size(), 3); ++index) {
+    const Quote& quote = transport.evidence[index];
+    text += field(index == 0 ? "evidence" : "", fmt::format("{}:{}: {}", quote.file, quote.line, quote.text));
+  }
+  return text;
+}
+
+std::string describe_left_out(const CheckResult& check) {
+  std::map<std::string, std::vector<std::string>> hosts_by_port;
+  for (const NodeResult& node : check.nodes) {
+    for (const LeftOut& port : node.left_out) hosts_by_port[port.name + ": " + port.reason].push_back(node.name);
+  }
+  std::string text;
+  for (const auto& [port, hosts] : hosts_by_port) {
+    text += field(text.empty() ? "left out" : "", port + " (" + fold_hosts(hosts) + ")");
+  }
+  return text;
+}
+
+std::string table(const CheckResult& check, std::size_t most_rows, const Palette& palette) {
+  if (check.rows.empty()) return "";
+  const auto line = [](const auto&... cells) { return fmt::format("  {:>14} {:>12} {:>11} {:>11} {:>7}", cells...); };
+  std::string text =
+      "\n" + palette.paint(Tone::faint, line("size", "time (us)", "algbw GB/s", "busbw GB/s", "wrong")) + "\n";
+  const std::size_t first = check.rows.size() - std::min(check.rows.size(), most_rows);
+  if (first > 0) text += "  (" + counted(first, "earlier row") + " in --format json)\n";
+  for (std::size_t index = first; index < check.rows.size(); ++index) {
+    const Row& row = check.rows[index];
+    const int decimals = check.busbw_gbs < 1 ? 4 : 2;
+    text += line(format_size(row.bytes), fmt::format("{:.1f}", row.time_us),
+                 fmt::format("{:.{}f}", row.algbw_gbs, decimals), fmt::format("{:.{}f}", row.busbw_gbs, decimals),
+                 row.wrong ? std::to_string(*row.wrong) : "-");
+    text += row.bytes == check.gated_bytes ? "  <- gated\n" : "\n";
+  }
+  return text;
+}
+
+std::string text_check(const CheckResult& check, const std::string& number, std::size_t most_rows,
+                       const Palette& palette) {
+  std::string text =
+      "\n" + number + palette.paint(Tone::strong, printable(check.name)) + ": " + badge(check.verdict, palette) + "\n";
+  if (check.source && check.nodes.empty()) text += field("source", *check.source);
+  text += field("run", describe_shape(check));
+  if (check.fabric) {
+    const std::optional<Proof>& proof = check.transport.proof;
+    text += field("fabric", *check.fabric + (check.selected_by ? ", from " + *check.selected_by : "") +
+                                (proof ? ": " + std::string(name_of(*proof)) : ""));
+  }
+  if (check.source) text += describe_transport(check);
+  text += describe_left_out(check);
+  if (check.busbw_gbs)
+    text += field("busbw", format_figure(*check.busbw_gbs) + " GB/s at " + format_size(*check.bytes));
+  if (check.floor) {
+    text += field("floor", fmt::format("{} GB/s ({}: {})", format_figure(check.floor->gbs),
+                                       name_of(check.floor->origin), check.floor->arithmetic));
+  }
+  return text + table(check, most_rows, palette);
+}
+
+std::string findings_section(const Result& result, const Palette& palette) {
+  return result.findings.empty() ? "" : "\n" + text_findings(result, palette);
+}
+
+}  // namespace
+
+std::string text_report(const Result& result, const Palette& palette) {
+  std::string text =
+      badge(result.verdict, palette) + (result.staged ? " (staged): " : ": ") + printable(headline(result)) + "\n";
+  const bool several = result.checks.size() > 1;
+  for (std::size_t index = 0; index < result.checks.size(); ++index) {
+    text +=
+        text_check(result.checks[index], several ? std::to_string(index + 1) + ". " : "", several ? 8 : 36, palette);
+  }
+  text += findings_section(result, palette);
+  return result.evidence_folder ? text + "\nEvidence: " + printable(*result.evidence_folder) + "\n" : text;
+}
+
+std::string text_inventory(const Result& result, const Inventory& inventory, const Palette& palette) {
+  std::string text;
+  for (const auto& [fabric_class, name] : inventory.selected) {
+    text += fabric_class + ": " + palette.paint(Tone::strong, name.value_or("none"));
+    text += name ? ", from " + printable(inventory.selected_by.at(fabric_class)) + "\n" : "\n";
+  }
+  text += "\n";
+  for (const PluginSighting& plugin : inventory.plugins) {
+    text +=
+        fmt::format("{:<12} {:<10} {}\n", plugin.name, plugin.found ? "found" : "not found", printable(plugin.reason));
+    const auto detail = [&](const std::string& words) { text += fmt::format("{:<24}{}\n", "", printable(words)); };
+    if (plugin.found && !plugin.devices.empty()) detail("devices: " + join(plugin.devices));
+    for (const LeftOut& port : plugin.left_out) detail("left out: " + port.name + ": " + port.reason);
+  }
+  return text + findings_section(result, palette);
+}
+
+std::string text_plugin_list(const std::vector<Plugin>& plugins) {
+  const auto line = [](const auto&... cells) { return fmt::format("{:<12} {:<8} {}\n", cells...); };
+  std::string text = line("NAME", "CLASS", "SUMMARY AND PATH");
+  for (const Plugin& plugin : plugins) {
+    text += line(plugin.name(), plugin.description().class_, printable(plugin.description().summary));
+    text += line("", "", printable(plugin.path()));
+  }
+  return text;
+}
+
+}  // namespace fabricgate

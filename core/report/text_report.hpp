@@ -1,0 +1,16 @@
+#pragma once
+
+#include "pipeline/inventory.hpp"
+#include "report/terminal.hpp"
+
+namespace fabricgate {
+
+// The verdict, then each check with its table, then the findings.
+std::string text_report(const Result& result, const Palette& palette);
+std::string text_inventory(const Result& result, const Inventory& inventory, const Palette& palette);
+std::string text_plugin_list(const std::vector<Plugin>& plugins);
+
+// Findings that differ only in their node are shown as one.
+std::string text_findings(const Result& result, const Palette& palette);
+
+}  // namespace fabricgate

@@ -1,0 +1,1 @@
+fabricgate_stage(select fg_plugin fg_recipe)
