@@ -117,7 +117,7 @@ CUresult cuDeviceGet(CUdevice* device, int ordinal) {
 
 CUresult cuDeviceGetName(char* name, int length, CUdevice device) {
   if (length <= 0) return CUDA_ERROR_INVALID_VALUE;
-  return about_device(device, name, [&](CUctx_st&) { std::snprintf(name, length, "Stand-in GPU"); });
+  return about_device(device, name, [&](CUctx_st&) { std::snprintf(name, length, "Stand-in H100"); });
 }
 
 // In upper case, unlike sysfs.

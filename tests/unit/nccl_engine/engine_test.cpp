@@ -39,7 +39,7 @@ TEST_CASE("every rank measures and checks every size") {
   job.spec.local_ranks = 2;
   const auto ranks = job.run();
   require_clean(ranks, {1024, 4096, 16384});
-  CHECK(ranks[3].identity == "1|0000:1c:00|Stand-in GPU|NCCL 2.28.9");
+  CHECK(ranks[3].identity == "1|0000:1c:00|Stand-in H100|NCCL 2.28.9");
   CHECK(ranks[3].reduced == 0);
   CHECK_THAT(ranks[3].log, Mentions("Destroy COMPLETE"));
   CHECK_THAT(ranks[0].log, Mentions("AllReduce: 16384 Bytes -> Algo RING"));

@@ -1,0 +1,56 @@
+# shellcheck shell=bash
+# Installs what is missing from Debian's or Ubuntu's packages.
+
+as_root() {
+  if [[ $EUID == 0 ]]; then "$@"; else sudo "$@"; fi
+}
+
+is_installed() {
+  [[ $(dpkg-query -W -f '${db:Status-Status}' "$1" 2>/dev/null) == installed ]]
+}
+
+update_package_lists() {
+  [[ -n ${package_lists_fresh:-} ]] || as_root apt-get update -qq >&2
+  package_lists_fresh=1
+}
+
+# Each argument is a package, or "a|b|c": the first of those that the distribution has.
+install_packages() {
+  if ! command -v apt-get >/dev/null; then
+    echo "This is not Debian or Ubuntu, so nothing is installed. The build needs the like of: $*" >&2
+    return
+  fi
+  local wanted choice choices missing=()
+  for wanted in "$@"; do
+    IFS='|' read -ra choices <<<"$wanted"
+    for choice in "${choices[@]}"; do is_installed "$choice" && continue 2; done
+    update_package_lists
+    for choice in "${choices[@]}"; do
+      if apt-cache policy "$choice" | grep 'Candidate: [0-9]' >/dev/null; then
+        missing+=("$choice")
+        continue 2
+      fi
+    done
+    echo "This distribution has no package ${wanted//|/ or }. fabricgate needs Debian 12, Ubuntu 24.04 or newer." >&2
+    return 4
+  done
+  ((${#missing[@]})) || return 0
+  echo "Installing ${missing[*]}" >&2
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# Debian 12's default Boost is too old, and its versioned packages conflict with each other.
+boost_package() {
+  local version choices=()
+  for version in 1.83 1.81 1.88 1.90; do choices+=("libboost-$1$version-dev"); done
+  (IFS='|' && echo "${choices[*]}")
+}
+
+install_build_packages() {
+  install_packages g++ cmake ninja-build "$(boost_package program-options)" libyaml-cpp-dev libspdlog-dev libfmt-dev \
+    nlohmann-json3-dev libibverbs-dev libfabric-dev
+}
+
+install_test_packages() {
+  install_packages 'catch2|libcatch2-dev' python3-pytest flake8 shellcheck clang-format-19 clang-tidy-19 jq
+}

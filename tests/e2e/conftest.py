@@ -1,0 +1,18 @@
+"""Runs the built program as a user would."""
+import json
+import subprocess
+
+import pytest
+
+from harness import PROGRAM, Outcome, clean_env
+from staging import stage  # noqa: F401
+
+
+@pytest.fixture
+def fabricgate():
+    def run(*arguments, env=None, text=False, stdin=None, timeout=120):
+        command = [PROGRAM, *map(str, arguments)] + ([] if text else ["--format", "json"])
+        done = subprocess.run(command, env=clean_env(env), input=stdin or b"", capture_output=True, timeout=timeout)
+        output = done.stdout.decode()
+        return Outcome(done.returncode, output, done.stderr.decode(), None if text else json.loads(output))
+    return run
