@@ -2,7 +2,7 @@
 #
 #   models            patterns for the name that CUDA gives; the first entry that fits is used
 #   nvlink-gbs        the maker's one-way NVLink rate; without it, the GPU's PCIe link is the limit
-#   domain            a published all-reduce busbw within one NVLink domain, and the fewest GPUs it holds for
+#   domain            a figure of published.yaml from within one NVLink domain, and the fewest GPUs it is applied to
 #   nic-gbps-per-gpu  by fabric, where a platform's NICs share bandwidth, so that their rates do not add up
 version: 1
 gpus:
@@ -11,11 +11,11 @@ gpus:
   - name: GB300
     models: ["*GB300*"]
     nvlink-gbs: 900
-    domain: {busbw-gbs: 841.17, gpus: 8, source: "https://github.com/NVIDIA/aicr/issues/1256"}
+    domain: {figure: gb300-nvls-2, gpus: 8}
   - name: GB200
     models: ["*GB200*"]
     nvlink-gbs: 900
-    domain: {busbw-gbs: 834.57, gpus: 8, source: "https://github.com/coreweave/nccl-tests"}
+    domain: {figure: gb200-nvl72, gpus: 8}
     nic-gbps-per-gpu: {efa: 400}
   - name: B200 or B300
     models: ["*B200*", "*B300*"]
@@ -23,8 +23,8 @@ gpus:
   - name: H100 or H200
     models: ["* H100*", "* H200*"]
     nvlink-gbs: 450
-    domain: {busbw-gbs: 480, gpus: 8, source: "https://github.com/NVIDIA/nccl/issues/1374"}
+    domain: {figure: h100-one-node, gpus: 8}
   - name: A100
     models: ["* A100*", "A100*"]
     nvlink-gbs: 300
-    domain: {busbw-gbs: 230.77, gpus: 8, source: "https://github.com/NVIDIA/nccl/issues/527"}
+    domain: {figure: a100-one-node, gpus: 8}

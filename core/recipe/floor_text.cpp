@@ -12,7 +12,7 @@ double parse_floor(std::string_view text) {
   };
   text = trim(text);
   if (text.starts_with('<') || text.starts_with("≤") || text.starts_with("!")) {
-    throw refusal("is not a floor; write it as >= 400");
+    throw refusal("is not a floor, as an upper bound would pass a broken network; write it as >= 400");
   }
   for (const std::string_view sign : {">=", "≥", ">"}) {
     if (text.starts_with(sign)) text = trim(text.substr(sign.size()));
@@ -32,7 +32,9 @@ double parse_floor(std::string_view text) {
     throw refusal("has no unit that is known; use GB/s or Gb/s, and a point for decimals");
   }
   if (unit == "gb/s") throw refusal("could be bytes or bits; write GB/s or Gb/s");
-  return figure * std::array{1e-3, 1.0, 1e3}[prefix] / (bits || unit[1] == 'b' ? 8 : 1);
+  const double gbs = figure * std::array{1e-3, 1.0, 1e3}[prefix] / (bits || unit[1] == 'b' ? 8 : 1);
+  if (!std::isnormal(gbs)) throw refusal("is out of range");
+  return gbs;
 }
 
 }  // namespace fabricgate

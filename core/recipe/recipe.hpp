@@ -17,6 +17,8 @@ struct Recipe {
   std::vector<const Check*> checks;
   std::map<std::string, Stated<double>> constraints;  // GB/s, by check
   std::vector<Finding> notes;
+  // It is an AICR document or names checks, yet asks for none of ours: a pass would not be the one that it means.
+  bool gates_nothing = false;
 
   // From the `fabricgate:` block.
   std::map<std::string, Stated<std::string>> plugins;  // by check

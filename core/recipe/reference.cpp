@@ -4,6 +4,15 @@
 #include "recipe/yaml_file.hpp"
 
 namespace fabricgate {
+namespace {
+
+double published_busbw(const Yaml& figures, const Yaml& name) {
+  const Yaml figure = figures[name.text()];
+  if (!figure) name.refuse("published.yaml has no figure named " + name.text());
+  return figure["busbw-gbs"].number();
+}
+
+}  // namespace
 
 const GpuReference* References::find_gpu(const std::string& model) const {
   for (const GpuReference& gpu : gpus) {
@@ -16,6 +25,8 @@ const GpuReference* References::find_gpu(const std::string& model) const {
 References read_references(const std::string& folder) {
   const Yaml root = Yaml::load(folder + "/gpus.yaml", "setup.reference");
   root.allow_version(1);
+  const Yaml published = Yaml::load(folder + "/published.yaml", "setup.reference");
+  published.allow_version(1);
   References references;
   for (const Yaml& entry : root["gpus"].items()) {
     entry.allow_only({"name", "models", "nvlink-gbs", "domain", "nic-gbps-per-gpu"});
@@ -23,7 +34,8 @@ References read_references(const std::string& folder) {
     for (const Yaml& model : entry["models"].items()) gpu.models.push_back(model.text());
     if (entry["nvlink-gbs"]) gpu.nvlink_gbs = entry["nvlink-gbs"].number();
     if (const Yaml domain = entry["domain"]) {
-      gpu.domain_busbw_gbs = domain["busbw-gbs"].number();
+      domain.allow_only({"figure", "gpus"});
+      gpu.domain_busbw_gbs = published_busbw(published["figures"], domain["figure"]);
       gpu.domain_gpus = static_cast<int>(domain["gpus"].number());
     }
     for (const auto& [fabric, rate] : entry["nic-gbps-per-gpu"].entries()) gpu.nic_gbps_per_gpu[fabric] = rate.number();

@@ -3,79 +3,110 @@
 #include <cmath>
 #include <set>
 
-#include <yaml-cpp/yaml.h>
-
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/spelling.hpp"
 #include "fabricgate/text.hpp"
+#include "recipe/saved_text.hpp"
+#include "recipe/yaml_tree.hpp"
 
 namespace fabricgate {
 namespace {
 
-constexpr std::size_t largest_file = 4U << 20U;
+constexpr std::size_t largest_file = 1U << 20U;
 constexpr const char* remedy = "Correct the file there.";
+constexpr const char* wrong_file_remedy = "Check that this is the file that you meant.";
+
+using Kind = YamlNode::Kind;
+
+std::vector<std::shared_ptr<const YamlNode>> read_documents(const std::string& path, const std::string& error_id) {
+  const auto text = clean_text(read_file(path, largest_file));
+  if (!text) throw Error(error_id, path + " is binary; it must be YAML, in UTF-8 or UTF-16", wrong_file_remedy);
+  try {
+    return parse_yaml(*text);
+  } catch (const YamlFault& fault) {
+    throw Error(error_id, path + ":" + std::to_string(fault.line) + ": " + fault.what(), remedy);
+  }
+}
 
 }  // namespace
 
 struct Yaml::Place {
-  YAML::Node node;
+  YamlNode::Child at;
   std::string path;
   std::string error_id;
-  std::string key;
-  int line = 1;
 
-  std::shared_ptr<const Place> below(const YAML::Node& child, const std::string& name, const YAML::Mark& mark) const {
-    return std::make_shared<Place>(Place{child, path, error_id, name, mark.is_null() ? line : mark.line + 1});
-  }
+  const YamlNode& node() const { return *at.node; }
+  Yaml below(const YamlNode::Child& child) const { return Yaml(std::make_shared<Place>(Place{child, path, error_id})); }
 };
 
-Yaml Yaml::load(const std::string& path, const std::string& error_id) {
-  try {
-    return Yaml(std::make_shared<Place>(Place{YAML::Load(read_file(path, largest_file)), path, error_id}));
-  } catch (const YAML::Exception& error) {
-    throw Error(error_id, path + ":" + std::to_string(error.mark.line + 1) + ": this is not YAML: " + error.msg,
-                remedy);
+std::vector<Yaml> Yaml::load_all(const std::string& path, const std::string& error_id) {
+  const Place file{.path = path, .error_id = error_id};
+  std::vector<Yaml> documents;
+  for (const auto& node : read_documents(path, error_id)) {
+    documents.push_back(file.below({.line = node->line, .node = node}));
   }
+  if (documents.empty()) throw Error(error_id, path + " is empty: it has no YAML keys", wrong_file_remedy);
+  return documents;
+}
+
+Yaml Yaml::load(const std::string& path, const std::string& error_id) {
+  const std::vector<Yaml> documents = load_all(path, error_id);
+  if (documents.size() > 1) documents[1].refuse("a second YAML document starts here; the file must hold one");
+  return documents.front();
 }
 
 Yaml::operator bool() const {
-  return !place_->node.IsNull();
+  return place_->node().kind != Kind::null;
 }
 
 bool Yaml::is_list() const {
-  return place_->node.IsSequence();
+  return place_->node().kind == Kind::list;
+}
+
+bool Yaml::is_map() const {
+  return place_->node().kind == Kind::map;
+}
+
+bool Yaml::is_aliased() const {
+  return place_->node().aliased;
 }
 
 Yaml Yaml::operator[](const std::string& key) const {
-  for (auto& [name, value] : entries()) {
-    if (name == key) return value;
+  if (*this && !is_map()) refuse("it must be a map of keys and values");
+  const std::string wanted = lower(key);
+  const YamlNode::Child* found = nullptr;
+  for (const YamlNode::Child& child : place_->node().children) {
+    if (lower(trim(child.key)) != wanted) continue;
+    if (found != nullptr) place_->below(child).refuse("this key stands twice");
+    found = &child;
   }
-  return Yaml(place_->below(YAML::Node(), key, YAML::Mark::null_mark()));
+  return place_->below(found != nullptr ? *found : YamlNode::Child{key, place_->at.line, std::make_shared<YamlNode>()});
 }
 
 std::vector<Yaml> Yaml::items() const {
   if (*this && !is_list()) refuse("it must be a list");
   std::vector<Yaml> found;
-  for (const YAML::Node& item : place_->node) found.push_back(Yaml(place_->below(item, place_->key, item.Mark())));
+  for (const YamlNode::Child& child : place_->node().children) {
+    found.push_back(place_->below({place_->at.key, child.line, child.node}));
+  }
   return found;
 }
 
 std::vector<std::pair<std::string, Yaml>> Yaml::entries() const {
-  if (*this && !place_->node.IsMap()) refuse("it must be a map of keys and values");
+  if (*this && !is_map()) refuse("it must be a map of keys and values");
   std::vector<std::pair<std::string, Yaml>> found;
-  std::set<std::string> seen;
-  for (const auto& entry : place_->node) {
-    const std::string& name = entry.first.Scalar();
-    found.emplace_back(name, Yaml(place_->below(entry.second, name, entry.first.Mark())));
-    if (!seen.insert(name).second) found.back().second.refuse("this key stands twice");
+  std::set<std::string_view> seen;
+  for (const YamlNode::Child& child : place_->node().children) {
+    found.emplace_back(child.key, place_->below(child));
+    if (!seen.insert(child.key).second) found.back().second.refuse("this key stands twice");
   }
   return found;
 }
 
 std::string Yaml::text() const {
-  if (!place_->node.IsScalar()) refuse(*this ? "it must be a single value" : "it needs a value");
-  return place_->node.Scalar();
+  if (place_->node().kind != Kind::scalar) refuse(*this ? "it must be a single value" : "it needs a value");
+  return place_->node().text;
 }
 
 double Yaml::number() const {
@@ -85,14 +116,16 @@ double Yaml::number() const {
 }
 
 bool Yaml::flag() const {
-  bool value = false;
-  if (!YAML::convert<bool>::decode(place_->node, value)) refuse("it must be true or false");
-  return value;
+  const std::string word = lower(trim(place_->node().text));
+  if (word == "true" || word == "yes" || word == "on") return true;
+  if (word == "false" || word == "no" || word == "off") return false;
+  refuse("it must be true or false");
 }
 
 void Yaml::allow_only(const std::vector<std::string>& keys) const {
   for (const auto& [name, value] : entries()) {
-    if (!has(keys, name)) value.refuse("unknown key; " + suggest(name, keys));
+    const auto fits = [word = lower(trim(name))](const std::string& key) { return lower(key) == word; };
+    if (std::ranges::none_of(keys, fits)) value.refuse("unknown key; " + suggest(name, keys));
   }
 }
 
@@ -105,11 +138,12 @@ void Yaml::allow_version(int newest) const {
 }
 
 std::string Yaml::where() const {
-  return place_->path + ":" + std::to_string(place_->line);
+  return place_->path + ":" + std::to_string(place_->at.line);
 }
 
 void Yaml::refuse(const std::string& reason) const {
-  throw Error(place_->error_id, where() + ": " + (place_->key.empty() ? "" : place_->key + ": ") + reason, remedy);
+  const std::string& key = place_->at.key;
+  throw Error(place_->error_id, where() + ": " + (key.empty() ? "" : key + ": ") + reason, remedy);
 }
 
 }  // namespace fabricgate

@@ -13,12 +13,18 @@ class Yaml {
  public:
   // `error_id` is the id of each Error that the file leads to.
   static Yaml load(const std::string& path, const std::string& error_id);
+  // Every document that is not empty; there is at least one.
+  static std::vector<Yaml> load_all(const std::string& path, const std::string& error_id);
 
   explicit operator bool() const;
+  // The key is read in any case.
   Yaml operator[](const std::string& key) const;
   std::vector<Yaml> items() const;
   std::vector<std::pair<std::string, Yaml>> entries() const;
   bool is_list() const;
+  bool is_map() const;
+  // Whether an alias repeats this value elsewhere.
+  bool is_aliased() const;
 
   std::string text() const;
   double number() const;

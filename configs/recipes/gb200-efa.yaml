@@ -1,0 +1,14 @@
+# GB200 on EFA: two or more whole nodes, each with 4 GPUs and 1600 Gb/s.
+# The constraint is derived, not measured: 0.85 of the line rate (gb200-efa in ../reference/published.yaml).
+# No published figure was found for this platform. Its EFA devices share 400 Gb/s for each GPU.
+criteria:
+  fabric: efa
+validation:
+  performance:
+    checks: [nccl-all-reduce-bw-net]
+    constraints:
+      - {name: nccl-all-reduce-bw-net, value: ">= 170 GB/s"}
+fabricgate:
+  version: 1
+  # On few nodes, Tree can show a healthy figure over half the links.
+  env: {NCCL_ALGO: Ring}

@@ -1,0 +1,14 @@
+# H100 or H200 on InfiniBand: two or more whole nodes, each with 8 GPUs and 3200 Gb/s.
+# The constraint is derived, not measured: 0.85 of the line rate (h100-infiniband in ../reference/published.yaml).
+# Azure's published 450 is above the line rate, and out of reach with NVLS off.
+criteria:
+  fabric: infiniband
+validation:
+  performance:
+    checks: [nccl-all-reduce-bw-net]
+    constraints:
+      - {name: nccl-all-reduce-bw-net, value: ">= 340 GB/s"}
+fabricgate:
+  version: 1
+  # On few nodes, Tree can show a healthy figure over half the links.
+  env: {NCCL_ALGO: Ring}

@@ -1,0 +1,37 @@
+// YAML text as a tree of bounded size, with aliases and merge keys resolved.
+#pragma once
+
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace fabricgate {
+
+struct YamlNode {
+  enum class Kind { null, scalar, list, map };
+  struct Child {
+    std::string key;  // empty in a list
+    int line = 1;
+    std::shared_ptr<const YamlNode> node;
+  };
+
+  Kind kind = Kind::null;
+  int line = 1;
+  std::string text;
+  std::vector<Child> children;
+  bool aliased = false;
+  // Both as if every alias were written out.
+  std::size_t weight = 1;
+  std::size_t height = 0;
+};
+
+struct YamlFault : std::runtime_error {
+  YamlFault(int at_line, const std::string& reason) : std::runtime_error(reason), line(at_line) {}
+  int line;
+};
+
+// The documents that are not empty. Throws YamlFault.
+std::vector<std::shared_ptr<const YamlNode>> parse_yaml(const std::string& text);
+
+}  // namespace fabricgate

@@ -1,0 +1,32 @@
+#include "recipe/recipe.hpp"
+#include "recipe/yaml_file.hpp"
+#include "support/catch.hpp"
+
+using namespace fabricgate;
+
+TEST_CASE("each published figure has a source, and each derived one is the constraint of its recipe") {
+  const Yaml figures = Yaml::load(SOURCE_DIR "/configs/reference/published.yaml", "setup.reference")["figures"];
+  const auto busbw = [&](const Yaml& name) { return figures[name.text()]["busbw-gbs"].number(); };
+  int recipes = 0;
+  for (const auto& [name, figure] : figures.entries()) {
+    INFO(name);
+    CHECK_FALSE(figure["platform"].text().empty());
+    if (figure["origin"].text() == "published") {
+      CHECK(figure["source"].text().starts_with("https://"));
+      continue;
+    }
+    ++recipes;
+    CHECK(figure["origin"].text() == "derived");
+    const Recipe recipe = read_recipe(SOURCE_DIR "/configs/recipes/" + name + ".yaml");
+    REQUIRE(recipe.checks.size() == 1);
+    const double constraint = recipe.constraints.at(recipe.checks[0]->name).value;
+    const double basis = figure["of"] ? busbw(figure["of"]) : figure["line-rate-gbps"].number() / 8;
+    CHECK(constraint == figure["busbw-gbs"].number());
+    CHECK(constraint == Approx(figure["share"].number() * basis).epsilon(0.02));
+    CHECK(recipe.fabric.value().value == figure["conditions"]["fabric"].text());
+    CHECK(recipe.notes.empty());
+    CHECK(0.9 * constraint > 0.75 * basis);
+    for (const Yaml& healthy : figure["passes"].items()) CHECK(busbw(healthy) >= 0.9 * constraint);
+  }
+  CHECK(recipes == 5);
+}
