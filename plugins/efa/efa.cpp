@@ -1,3 +1,4 @@
+#include "diagnoses.hpp"
 #include "fabricgate/plugin.hpp"
 #include "fabricgate/rdma.hpp"
 
@@ -48,7 +49,8 @@ struct Efa {
                          {.network = "AWS Libfabric", .provider = "efa"},
                          {.network = "OFI", .provider = "efa"},
                          {.network = "host", .provider = "efa"}},
-            .provider = "efa"};
+            .provider = "efa",
+            .diagnoses = efa_diagnoses()};
   }
 
   static Detection detect(const DetectRequest& request) {

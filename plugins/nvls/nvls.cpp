@@ -1,5 +1,6 @@
 #include <set>
 
+#include "diagnoses.hpp"
 #include "fabricgate/images.hpp"
 #include "fabricgate/node_finding.hpp"
 #include "fabricgate/pci.hpp"
@@ -200,7 +201,8 @@ struct Nvls {
             .expected_banners = {"MNNVL 1 cliqueId"},
             .forbidden_banners = {"NVLS multicast support is not available", "Proceeding without NVLS support"},
             .carriers = {{.network = "MNNVL"}},
-            .probes = {.files = {channel_pattern}, .commands = {{smi_command, {"nvidia-smi", "-q"}}}}};
+            .probes = {.files = {channel_pattern}, .commands = {{smi_command, {"nvidia-smi", "-q"}}}},
+            .diagnoses = nvls_diagnoses()};
   }
 
   static Detection detect(const DetectRequest& request) {

@@ -62,6 +62,45 @@ struct Probes {
   FABRICGATE_FIELDS(files, commands)
 };
 
+// What a log line says about a run.
+enum class Role {
+  cause,        // it can break a run
+  launch,       // a cause only if the job never started, since launchers retry
+  consequence,  // it follows from some other failure
+  explanation,  // routine, unless the run has a finding that it explains
+  notice,       // the run goes on, but not as it was asked to
+  harmless,
+  success,  // a job that prints no table reached its end
+};
+constexpr std::array<std::string_view, 7> spellings(Role) {
+  return {"cause", "launch", "consequence", "explanation", "notice", "harmless", "success"};
+}
+
+// Where the fault behind a log line lies.
+enum class Scope {
+  job,
+  host,  // on the host that printed the line, which may therefore be named
+  link,  // at either end or between them
+};
+constexpr std::array<std::string_view, 3> spellings(Scope) {
+  return {"job", "host", "link"};
+}
+
+// A known log line. docs/diagnosis.md tells how the entries are weighed.
+struct Diagnosis {
+  std::string id;  // of the finding; stable
+  Role role = Role::cause;
+  Scope scope = Scope::job;
+  std::vector<std::string> patterns;  // any of them, anywhere in a line
+  std::string symptom;                // what the line says, in plain words
+  std::string cause;
+  bool confirmed = false;  // else the cause is worded as a guess
+  std::string remedy;
+  std::vector<std::string> explains;  // patterns for the ids that it accounts for
+  bool fatal = false;                 // the benchmark's own word that it failed, whatever its table shows
+  FABRICGATE_FIELDS(id, role, scope, patterns, symptom, cause, confirmed, remedy, explains, fatal)
+};
+
 struct Description {
   std::string name;    // lower-case letters, digits and dashes
   std::string class_;  // "net", "nvlink", ...
@@ -78,8 +117,9 @@ struct Description {
   std::vector<Carrier> carriers;
   std::string provider;  // libfabric's, for the host engine; empty if that engine cannot use the fabric
   Probes probes;
+  std::vector<Diagnosis> diagnoses;  // tried in order, and before the core's
   FABRICGATE_FIELDS(name, class_, summary, detection, fallback, resources, env, pin_env, unset_env, image,
-                    expected_banners, forbidden_banners, carriers, provider, probes)
+                    expected_banners, forbidden_banners, carriers, provider, probes, diagnoses)
 };
 
 }  // namespace fabricgate

@@ -1,0 +1,394 @@
+# What known log lines mean; docs/diagnosis.md gives the format.
+# The first entry that fits a line has it, so the narrow ones come before the broad ones.
+version: 1
+diagnoses:
+  - id: nccl.routine
+    role: harmless
+    patterns:
+      - "ibv_modify_qp failed with*retrying"
+      - "Could not find any local path from gpu"
+      - "LL cutoff points not detected"
+      - "Cannot enable MSCCL++"
+      - "Cuda failure*driver shutting down"
+      - "async*event*: communication established"
+      - "async*event*: port active"
+      - "async*event*: client reregistration"
+      - "async*event*: GID table change"
+  - id: job.succeeded
+    role: success
+    patterns: [':::MLLOG*"key": "run_stop"*"status": "success"']
+
+  # Verbs completions. The status is written in three ways.
+  - id: verbs.retry-exceeded
+    scope: link
+    patterns: ["Got completion*with error 12,", "Got completion*status=12 ", "Got completion*status=IBV_WC_RETRY_EXC"]
+    symptom: a transfer was never acknowledged (status 12)
+    cause: the NICs cannot reach each other, or the peer is gone
+    remedy: >-
+      If no transfer ever worked, check NCCL_IB_GID_INDEX, the routes between rails and the MTU. Otherwise check that
+      the peer lives, then PFC and ECN. A higher NCCL_IB_TIMEOUT helps only against congestion.
+  - id: verbs.local-protection
+    scope: host
+    patterns: ["Got completion*with error 4,", "Got completion*status=4 ", "Got completion*status=IBV_WC_LOC_PROT"]
+    symptom: the NIC was denied access to local memory (status 4)
+    cause: PCIe ACS or the IOMMU blocks GPUDirect RDMA
+    remedy: >-
+      Look for SrcValid+ under ACSCtl in `lspci -vvv`, and turn ACS off on those switches. A run that passes with
+      NCCL_NET_GDR_LEVEL=LOC confirms it.
+    explains: [verbs.remote-error]
+  - id: verbs.remote-error
+    scope: link
+    patterns:
+      - "Got completion*with error 9,"
+      - "Got completion*with error 10,"
+      - "Got completion*with error 11,"
+      - "Got completion*status=9 "
+      - "Got completion*status=10 "
+      - "Got completion*status=11 "
+      - "Got completion*status=IBV_WC_REM_INV_REQ"
+      - "Got completion*status=IBV_WC_REM_ACCESS"
+      - "Got completion*status=IBV_WC_REM_OP"
+    symptom: the peer's NIC refused a transfer (status 9, 10 or 11)
+    guess: PCIe ACS or the IOMMU on the peer, or MTUs that differ
+    remedy: Read the peer's log, check ACSCtl in `lspci -vvv` there, and compare the two ports' MTU.
+  - id: verbs.receiver-stalled
+    scope: link
+    patterns: ["Got completion*with error 13,", "Got completion*status=13 ", "Got completion*status=IBV_WC_RNR_RETRY"]
+    symptom: the peer had no receive ready (status 13)
+    guess: the peer's process is stalled
+    remedy: Read the peer's log, and check whether its process is stopped or starved of CPU.
+  - id: verbs.flushed
+    role: consequence
+    scope: link
+    patterns: ["Got completion*with error 5,", "Got completion*status=5 ", "Got completion*status=IBV_WC_WR_FLUSH"]
+    symptom: pending transfers were flushed (status 5)
+    cause: an earlier error on that connection, which these logs do not show
+    remedy: Add the logs of all ranks, above all the peer's.
+  - id: verbs.completion-error
+    scope: link
+    patterns: ["Got completion*with error ", "Got completion*with status="]
+    symptom: a transfer failed with an uncommon status
+    guess: a fault in the NIC, its firmware or its driver
+    remedy: Look the status up in ibv_wc_status, and read dmesg on both ends.
+
+  # Verbs set-up
+  - id: verbs.memlock
+    scope: host
+    patterns:
+      - "Call to ibv_reg_*failed with error Cannot allocate memory"
+      - "Call to ibv_create_*failed with error Cannot allocate memory"
+    symptom: memory could not be pinned for the NIC
+    cause: the limit on locked memory is too low
+    remedy: Make memlock unlimited, and check `ulimit -l` from inside the launcher, which may not read limits.conf.
+  - id: verbs.dmabuf-unsupported
+    scope: host
+    patterns: ["Call to ibv_reg_dmabuf_mr failed with error*not supported"]
+    symptom: GPU memory could not be registered through DMA-BUF
+    guess: the RDMA driver is too old for DMA-BUF
+    remedy: Set NCCL_DMABUF_ENABLE=0 and load nvidia-peermem, or upgrade NCCL and the RDMA driver.
+  - id: verbs.registration
+    scope: host
+    patterns: ["Call to ibv_reg_*mr* failed"]
+    symptom: memory could not be registered with the NIC
+    guess: nvidia-peermem or DMA-BUF is broken, or the GPU's BAR1 is too small
+    remedy: Reload nvidia-peermem, and read BAR1 in `nvidia-smi -q`. Try NCCL_NET_GDR_LEVEL=LOC to confirm it.
+  - id: verbs.queue-creation
+    scope: host
+    patterns: ["Call to ibv_create_qp failed", "Call to ibv_create_cq failed"]
+    symptom: a queue could not be created on the NIC
+    guess: the limit on locked memory is too low, or the job wants too many queue pairs
+    remedy: Check `ulimit -l` inside the job, and lower NCCL_IB_QPS_PER_CONNECTION.
+  - id: verbs.no-route
+    scope: link
+    patterns:
+      - "Call to ibv_modify_qp failed with*timed out"
+      - "Call to ibv_modify_qp failed with*unreachable"
+      - "Call to ibv_modify_qp failed with 110 "
+    symptom: a queue pair could not reach its peer
+    cause: there is no route between the two NICs, as when rails are not joined
+    remedy: Ping between the two NICs' addresses. If rails are separate by design, set NCCL_CROSS_NIC=0.
+  - id: verbs.bad-gid
+    scope: link
+    patterns: ["Call to ibv_modify_qp failed with*Invalid argument", "Call to ibv_modify_qp failed with 22 "]
+    symptom: the NIC rejected a queue pair's addresses
+    cause: the GID index does not suit the port
+    remedy: Unset NCCL_IB_GID_INDEX, or take it from `show_gids` on each node.
+  - id: verbs.connect
+    scope: link
+    patterns: ["Call to ibv_modify_qp failed", "Failed to modify QP*to RTR"]
+    symptom: a queue pair could not be connected
+    guess: a wrong GID, or no route between the NICs
+    remedy: Compare `show_gids` on both ends, and test the pair with ib_write_bw.
+  - id: verbs.empty-gid
+    patterns: ["read failed in ncclIbRoceGetVersionNum"]
+    symptom: NCCL could not read the type of a GID
+    cause: the GID table has empty slots, as in a pod with macvlan, and this NCCL takes that for an error
+    remedy: Upgrade to NCCL 2.26 or newer, or set NCCL_IB_GID_INDEX to a slot that the pod has.
+  - id: verbs.mixed-link-layers
+    patterns:
+      - "NCCL WARN NET/IB : Attempted to merge incompatible devices"
+      - "Attempted to connect incompatible devices"
+      - "NET/IB : Remote *device is incompatible with the local"
+    symptom: two ports could not work together
+    cause: InfiniBand and RoCE ports are mixed
+    remedy: Set NCCL_IB_HCA to ports of one kind.
+  - id: verbs.port-event
+    role: explanation
+    patterns: ["Got non-fatal async event", "Got async*event*: port error"]
+    symptom: the NIC reported an event on its port
+    guess: the link went down for a while
+    remedy: Read the port's link_downed counter, and check its cable and transceiver.
+    explains: ["verbs.*", "rank.*", "run.incomplete", "*.timeout", "speed.below-floor"]
+  - id: verbs.async-error
+    scope: link
+    patterns: ["async fatal event", "Got async event", "Got async error event"]
+    symptom: the NIC reported an error by itself
+    guess: a link flap, or a fault in the NIC
+    remedy: Read dmesg and the port's link_downed counter, and check its cable.
+
+  # Why traffic took a slower path
+  - id: verbs.device-denied
+    role: explanation
+    scope: host
+    patterns: ["NET/IB : Unable to open device"]
+    symptom: an RDMA device is listed, but could not be opened
+    guess: its file in /dev/infiniband was not given to the container
+    remedy: Give the job the RDMA devices, by a device plugin, a claim or --device.
+    explains: &lost_network [transport.fallback, transport.mismatch, nccl.network-missing]
+  - id: verbs.no-library
+    role: explanation
+    scope: host
+    patterns: ["Failed to open libibverbs.so"]
+    symptom: NCCL could not load libibverbs
+    cause: the image or the host lacks rdma-core
+    remedy: Install libibverbs and its providers where the job runs.
+    explains: *lost_network
+  - id: verbs.no-device
+    role: explanation
+    scope: host
+    patterns: ["NET/IB : No device found"]
+    symptom: NCCL found no RDMA device
+    guess: /dev/infiniband or the verbs provider is missing, the ports are down, or NCCL_IB_HCA matches none
+    remedy: Run ibv_devinfo inside the job, and compare its active ports with NCCL_IB_HCA.
+    explains: *lost_network
+  - id: gdr.no-peer-memory
+    role: explanation
+    scope: host
+    patterns: ["GPU Direct RDMA Disabled for HCA"]
+    symptom: NCCL found that the NIC cannot reach GPU memory
+    guess: neither nvidia-peermem nor DMA-BUF is there, or NCCL is older than 2.23.4 and overlooks a newer module
+    remedy: Load nvidia-peermem, or use the open GPU driver with DMA-BUF. If the module is loaded, upgrade NCCL.
+    explains: [gdr.off, gdr.partial]
+  - id: topology.false-bottleneck
+    role: explanation
+    patterns: ["crossNic*, bw 0.120000/", "crossNic*, speed 0.120000/"]
+    symptom: NCCL planned its rings for 0.12 GB/s
+    cause: the topology shows a PCIe link of one slow lane, as a virtual machine or a wrong topology file may
+    remedy: Correct link_speed and link_width in the file that NCCL_TOPO_FILE names.
+    explains: ["speed.*", "gdr.*", run.incomplete, evidence.no-table]
+
+  # Sockets and the choice of network
+  - id: nccl.network-missing
+    patterns: ["Error: network * not found", "Failed to initialize any NET plugin"]
+    symptom: NCCL could not start the network that it was told to use
+    cause: the network that NCCL_NET names has no library or no device there
+    remedy: Check NCCL_NET and NCCL_NET_PLUGIN, the plugin's place on LD_LIBRARY_PATH, and the job's devices.
+  - id: socket.no-interface
+    scope: host
+    patterns: ["no socket interface found", "NET/IB : No IP interface found", "NET/Socket : no interface found"]
+    symptom: NCCL found no IP interface
+    cause: NCCL_SOCKET_IFNAME matches none
+    remedy: Compare NCCL_SOCKET_IFNAME with `ip -br addr` inside the job.
+  - id: socket.connect
+    scope: link
+    patterns:
+      - "socketStartConnect: Connect to *failed"
+      - "socketPollConnect: Connect to *returned"
+      - "Net : Connect to *failed"
+      - "exceeded error retry count"
+    symptom: a TCP connection to a peer failed
+    guess: NCCL chose the wrong interface, a firewall is in the way, or the peer is gone
+    remedy: Set NCCL_SOCKET_IFNAME to an interface that all nodes share, and allow TCP on all ports between them.
+  - id: socket.networks-differ
+    patterns: ["socketFinalizeAccept: wrong type"]
+    symptom: a peer connected for another kind of network
+    cause: the hosts chose different networks, because RDMA does not work on all of them
+    remedy: Compare each host's `Using network` line, and run ibv_devinfo on those that differ.
+
+  # The node and the job's settings
+  - id: shm.exhausted
+    scope: host
+    patterns: ["Error while creating shared memory segment", "Error: failed to extend * bytes"]
+    symptom: shared memory could not be allocated
+    cause: /dev/shm is too small
+    remedy: Give the container 1 GiB of /dev/shm or more, by --shm-size or an emptyDir with the medium Memory.
+  - id: shm.attach
+    patterns: ["Error while attaching to shared memory segment"]
+    symptom: another rank's shared memory could not be opened
+    guess: /dev/shm is too small, the ranks of a host do not share it, or systemd's RemoveIPC emptied it
+    remedy: Give all ranks of a host one /dev/shm of 1 GiB or more.
+  - id: gpu.out-of-memory
+    patterns: ["NCCL WARN Cuda failure*out of memory", "Test CUDA failure*out of memory", "Error: CUDA out of memory"]
+    symptom: GPU memory ran out
+    guess: the sizes are too large, or another process holds the GPU
+    remedy: Look for other processes in nvidia-smi, or lower the largest size.
+  - id: gpu.duplicate
+    patterns:
+      - "Duplicate GPU detected"
+      - "Multiple ranks detected using the same GPU"
+      - "Multiple Ranks are using the same GPU"
+    symptom: two ranks took the same GPU
+    guess: there are more ranks than GPUs, or CUDA_VISIBLE_DEVICES gives them the same one
+    remedy: Start one rank for each GPU, and check the launcher's GPU binding.
+  - id: gpu.nvlink-p2p
+    scope: host
+    patterns: ["NCCL WARN P2P is disabled between NVLINK connected GPUs"]
+    symptom: two GPUs that NVLink joins cannot reach each other's memory
+    cause: an NVLink hardware fault
+    remedy: Read `nvidia-smi nvlink --status`, and look for Xid errors in dmesg.
+  - id: gpu.cuda-failure
+    patterns: ["NCCL WARN Cuda failure"]
+    symptom: a CUDA call failed inside NCCL
+    guess: a fault in a GPU or its driver, or a driver that is too old for this NCCL
+    remedy: Look for Xid errors in dmesg, and compare the driver with NCCL's CUDA version.
+  - id: nccl.no-algorithm
+    patterns: ["no algorithm/protocol available"]
+    symptom: no algorithm is left for the operation
+    cause: NCCL_ALGO or NCCL_PROTO forces one that cannot run here
+    remedy: Unset them, or find out why the forced one is unavailable.
+  - id: nccl.version-mismatch
+    patterns: ["Mismatched NCCL version detected"]
+    symptom: the ranks run different versions of NCCL
+    cause: the nodes have different libraries
+    remedy: Use one image on all nodes, and check LD_LIBRARY_PATH on each.
+
+  # nccl-tests
+  - id: benchmark.usage
+    patterns: ["[-t,--nthreads <num threads>]", "_perf: invalid option", "_perf: unrecognized option"]
+    symptom: the benchmark printed its usage and measured nothing, though it exits with status 0
+    cause: this release of nccl-tests does not know one of the options
+    remedy: Compare the command with the usage text.
+  - id: benchmark.default-used
+    role: notice
+    patterns: ["invalid type *, defaulting to", "invalid op *, defaulting to"]
+    symptom: the benchmark used a default in place of the type or operation that was asked for
+    cause: it does not know the value of -d or -o
+    remedy: Correct the value.
+  - id: benchmark.too-few-gpus
+    fatal: true
+    patterns: ["Invalid number of GPUs: * requested", "Test CUDA failure*invalid device ordinal"]
+    symptom: the benchmark wanted more GPUs than it could see
+    cause: the ranks of a host, times -t and -g, exceed its visible GPUs
+    remedy: Use -g 1 with one rank for each GPU, and check nvidia-smi inside the job.
+  - id: benchmark.cuda-failure
+    fatal: true
+    patterns: ["Test CUDA failure"]
+    symptom: a CUDA call failed in the benchmark
+    guess: a fault in a GPU or its driver, or a build for another CUDA version
+    remedy: Run nvidia-smi inside the job, and look for Xid errors in dmesg.
+  - id: benchmark.timeout
+    role: consequence
+    fatal: true
+    patterns: [": Test timeout ("]
+    symptom: an operation outlasted the benchmark's timeout
+    guess: a rank or a link stalled; within one host, the IOMMU or ACS can block traffic between GPUs
+    remedy: Run again with NCCL_DEBUG=INFO. If one host hangs alone, try NCCL_P2P_DISABLE=1 to confirm it.
+  - id: benchmark.remote-failure
+    role: consequence
+    fatal: true
+    patterns: ["Test NCCL failure*remote process exited"]
+    symptom: the benchmark lost a peer or the network
+    guess: a link failed, or a rank died
+    remedy: &log_more Run again with NCCL_DEBUG=INFO, and give the logs of all ranks.
+  - id: benchmark.failed
+    role: consequence
+    fatal: true
+    patterns: ["Test NCCL failure", ": Test failure "]
+    symptom: the benchmark reported a failure
+    guess: an earlier error that these logs do not explain
+    remedy: *log_more
+
+  # Launchers, the kernel and frameworks
+  - id: job.out-of-memory
+    patterns:
+      - "Detected * oom-kill event"
+      - "Detected * oom_kill event"
+      - "Out of memory: Killed process"
+      - "srun: error: *: Out Of Memory"
+      - "OOMKilled"
+    symptom: a process was killed for want of host memory
+    cause: the job's memory limit is too low
+    remedy: Raise --mem or the pod's memory limit. /dev/shm counts against it.
+    explains: [verbs.retry-exceeded, socket.connect, "*.request-failed"]
+  - id: job.node-failure
+    patterns: ["DUE TO NODE FAILURE", "srun: error: Node failure on"]
+    symptom: Slurm lost a node of the job
+    guess: the node crashed, or lost its management network
+    remedy: Read `sinfo -R` and slurmctld's log for the node and the reason.
+    explains: [verbs.retry-exceeded, socket.connect, "*.request-failed"]
+  - id: mpi.ucx
+    patterns: ["UCX *ERROR *ibv_create_ah(*failed"]
+    symptom: MPI's UCX layer could not use an RDMA device
+    cause: UCX chose a device that has no usable address here; NCCL is not involved
+    remedy: Keep MPI off the RDMA devices, with UCX_TLS=tcp and UCX_NET_DEVICES set to the control interface.
+  - id: launch.unresolved-host
+    role: launch
+    patterns: ["ssh: Could not resolve hostname"]
+    symptom: the launcher could not resolve a worker's name
+    cause: the worker's pod or its DNS record was not ready yet
+    remedy: Let the launcher retry, or wait for the workers. If it persists, check the host file and the service.
+  - id: process.heap-corrupted
+    patterns: ["free(): corrupted", "free(): invalid ", "malloc(): corrupted", "double free or corruption"]
+    symptom: a process corrupted its heap
+    guess: NCCL is older than the hardware; on GB200, releases before 2.25.1 do this on larger jobs
+    remedy: Upgrade NCCL and its network plugin.
+  - id: process.crashed
+    patterns: ["Segmentation fault", "(SIGSEGV)", "Bus error", "(SIGBUS)"]
+    symptom: a process crashed on a bad memory access
+    guess: NCCL, its plugin and MPI do not fit together or, for a bus error, /dev/shm is full
+    remedy: Read the backtrace for the library at fault, and check the size of /dev/shm.
+  - id: framework.timeout
+    role: consequence
+    patterns: ["Watchdog caught collective operation timeout"]
+    symptom: a collective outlasted PyTorch's timeout
+    guess: a link stalled, or a rank never joined the collective
+    remedy: Find the rank whose log lacks this line, then measure the same nodes with `fabricgate run`.
+  - id: job.time-limit
+    patterns: ["DUE TO TIME LIMIT", "The user-provided time limit for job execution has been reached"]
+    symptom: the launcher ended the job at its time limit
+    guess: the job hung, or the limit is too short
+    remedy: If the output had stopped long before, look for a hang; otherwise raise the limit.
+  - id: socket.peer-closed
+    role: consequence
+    scope: link
+    patterns: ["Connection closed by remote peer", "NCCL WARN*Connection reset by peer"]
+    symptom: a peer closed its connection
+    cause: another rank ended first
+    remedy: Read the end of that peer's log.
+  - id: process.exception
+    role: consequence
+    patterns: ["Traceback (most recent call last)", "terminate called after throwing"]
+    symptom: a process raised an exception
+    guess: an error in the program, or one that NCCL passed up to it
+    remedy: Read the exception's text, which follows the quoted line.
+  - id: job.killed
+    role: consequence
+    patterns:
+      - "srun: error: *: Killed"
+      - "srun: error: *: Terminated"
+      - "srun: error: *: Aborted"
+      - "error: * CANCELLED AT "
+      - "noticed that process rank * exited on signal"
+      - "BAD TERMINATION OF ONE OF YOUR APPLICATION PROCESSES"
+    symptom: a signal ended the job's processes
+    guess: the job was cancelled or preempted, ran out of memory, or lost a rank
+    remedy: Ask the scheduler why the job ended, and read dmesg on the nodes.
+  - id: job.exited
+    role: consequence
+    patterns:
+      - "srun: error: *Exited with exit code"
+      - "processes exited with non-zero status"
+      - "a non-zero exit code. Per"
+    symptom: the launcher saw a process fail
+    guess: an earlier error that these logs do not explain
+    remedy: *log_more

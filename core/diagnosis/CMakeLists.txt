@@ -1,0 +1,1 @@
+fabricgate_stage(diagnosis fg_judge fg_recipe)

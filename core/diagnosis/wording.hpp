@@ -1,0 +1,15 @@
+// Turns clues into findings.
+#pragma once
+
+#include "diagnosis/clues.hpp"
+
+namespace fabricgate {
+
+Finding finding_of(const Clue& clue, const Run& run, Severity severity);
+
+// One line for a finding's `consequences`.
+std::string consequence_of(const Clue& clue);
+
+Finding unrecognised(const Warning& warning);
+
+}  // namespace fabricgate

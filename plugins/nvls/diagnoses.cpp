@@ -1,0 +1,68 @@
+// What NCCL's lines about multi-node NVLink, IMEX and multicast mean.
+#include "diagnoses.hpp"
+
+namespace fabricgate {
+
+std::vector<Diagnosis> nvls_diagnoses() {
+  const std::string reset_gpus =
+      "Check the fabric manager's log, then reset the GPUs or reboot. NCCL_NVLS_ENABLE=0 avoids multicast meanwhile.";
+  return {{.id = "imex.no-channel",
+           .scope = Scope::host,
+           .patterns = {"is available but not working on this system. Check the IMEX channel"},
+           .symptom = "NCCL could not allocate fabric memory",
+           .cause = "the job has no usable IMEX channel",
+           .confirmed = true,
+           .remedy = "Give it a device of /dev/nvidia-caps-imex-channels; on Kubernetes, a ComputeDomain claim."},
+          {.id = "imex.unhealthy",
+           .patterns = {"is available but not working on this system. Check the IMEX configuration"},
+           .symptom = "NCCL could not export or import fabric memory",
+           .cause = "the IMEX daemon or its domain is unhealthy",
+           .confirmed = true,
+           .remedy = "Run `nvidia-imex-ctl -N`, and check that every node of the job is listed and ready."},
+          {.id = "imex.unusable",
+           .patterns = {"MNNVL*is available but not supported on this system"},
+           .symptom = "the GPUs are in an NVLink clique, but cannot share memory across it",
+           .cause = "the IMEX channel is missing, or the IMEX domain is unhealthy",
+           .confirmed = true,
+           .remedy = "Look in /dev/nvidia-caps-imex-channels inside the job, and run `nvidia-imex-ctl -N`."},
+          {.id = "imex.not-permitted",
+           .scope = Scope::host,
+           .patterns = {"NCCL WARN Cuda failure 800 "},
+           .symptom = "CUDA refused an operation as not permitted",
+           .cause = "the job's user may not write to the IMEX channel",
+           .confirmed = true,
+           .remedy = "Give that user write access to one device of /dev/nvidia-caps-imex-channels."},
+          {.id = "nvlink.no-fabric",
+           .patterns = {"NCCL WARN MNNVL is not supported on this system"},
+           .symptom = "multi-node NVLink is not available",
+           .cause = "it was forced on GPUs that are in no NVLink fabric",
+           .confirmed = true,
+           .remedy = "Unset NCCL_MNNVL_ENABLE, or check the Fabric block of `nvidia-smi -q`."},
+          {.id = "nvlink.manager-not-ready",
+           .scope = Scope::host,
+           .patterns = {"NCCL WARN Cuda failure 802 ", "Cuda failure*system not yet initialized"},
+           .symptom = "CUDA says that the system is not yet initialized",
+           .cause = "the fabric manager is not running, or has not finished",
+           .remedy = "Check that nvidia-fabricmanager runs, in the same version as the driver."},
+          {.id = "nvls.given-up",
+           .role = Role::notice,
+           .patterns = {"Proceeding without NVLS support"},
+           .symptom = "NCCL could not bind multicast memory, and went on without NVLS",
+           .cause = "a fault in the fabric manager or an NVSwitch",
+           .confirmed = true,
+           .remedy = reset_gpus},
+          {.id = "nvls.bind-failed",
+           .patterns = {"NCCL WARN Failed to bind NVLink SHARP"},
+           .symptom = "NCCL could not bind multicast memory",
+           .cause = "a fault in the fabric manager or an NVSwitch",
+           .confirmed = true,
+           .remedy = reset_gpus},
+          {.id = "nvls.stale-multicast",
+           .patterns = {"nvls.cc:*NCCL WARN Cuda failure*invalid argument"},
+           .symptom = "CUDA rejected the set-up of NVLS",
+           .cause = "the fabric manager was restarted, and the GPUs were not reset",
+           .confirmed = true,
+           .remedy = reset_gpus}};
+}
+
+}  // namespace fabricgate
