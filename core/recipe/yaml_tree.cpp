@@ -171,6 +171,8 @@ YamlFault syntax_fault(const std::string& text, const YAML::Exception& error) {
   std::string hint;
   if (contains(line.substr(0, line.find_first_not_of(" \t")), "\t")) {
     hint = "; indent with spaces, not tabs";
+  } else if (line.starts_with("```")) {
+    hint = "; remove the Markdown fences";
   } else if (contains(line, ": >")) {
     hint = "; a value that starts with > needs quotes, as in \">= 400\"";
   } else if (error.msg == YAML::ErrorMsg::EOF_IN_SCALAR) {

@@ -146,6 +146,7 @@ TEST_CASE_METHOD(RecipeFolder, "a file that is no recipe, or is past a limit, sa
                                          {",", "not YAML"},
                                          {"criteria:\n\tfabric: roce", "spaces, not tabs"},
                                          {"value: >= 400", "needs quotes"},
+                                         {"```yaml\ncriteria: {}\n```", "Markdown fences"},
                                          {"a: &a [*a]", "inside the value"},
                                          {repeated("#", (1 << 20) + 1), "limit of 1048576 bytes"},
                                          {repeated("- ", 65) + "x", "limit of 64 levels"},
