@@ -24,7 +24,7 @@ class Driver {
   std::string describe(int result) const {
     const auto error_string = reinterpret_cast<int (*)(int, const char**)>(library_.find("cuGetErrorString"));
     const char* text = nullptr;
-    const std::string code = "CUDA error " + std::to_string(result);
+    std::string code = "CUDA error " + std::to_string(result);
     if (error_string == nullptr || error_string(result, &text) != 0 || text == nullptr) return code;
     return text + (" (" + code + ")");
   }

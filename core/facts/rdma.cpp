@@ -5,6 +5,7 @@
 
 #include <cerrno>
 
+#include "base/error.hpp"
 #include "fabricgate/text.hpp"
 
 namespace fabricgate {
@@ -139,6 +140,10 @@ std::vector<RdmaPort> read_rdma_ports(const Place& top, bool captured, PciFolder
                           .firmware = (device.folder / "fw_ver").text(),
                           .software = is_software(device),
                           .device_node = check_device_node(top, captured, device)};
+    if (captured && !device.folder) {
+      throw Error("input.root", "sys/class/infiniband/" + device.name + " is a link to something that was not captured",
+                  "Capture sys/devices too, or follow links when copying.");
+    }
     for (const std::string& name : (device.folder / "ports").children()) {
       const auto number = to_number<int>(name);
       if (!number) continue;

@@ -34,6 +34,10 @@ class Fleet {
   // Safe to call from a Loop callback.
   void interrupt() { interrupted_ = wake_ = true; }
   bool interrupted() const { return interrupted_; }
+  // Gives a signal that is on its way a moment to arrive.
+  bool interrupted_soon() {
+    return loop_.run_until([this] { return interrupted_; }, from_now(0.2));
+  }
 
  private:
   struct Node {

@@ -36,6 +36,8 @@ class Coordinator {
         break;
       }
     }
+    // A scheduler signals a job's agents and ranks along with the core, and their ends may be heard first.
+    if (failed_ && fleet_.interrupted_soon()) record_.ending = JobRecord::Ending::interruption;
     return std::move(record_);
   }
 
@@ -63,7 +65,8 @@ class Coordinator {
       if (index == 0 && listener_.on_size_measured) listener_.on_size_measured(message.measurement->bytes);
     }
     if (message.failure) {
-      rank.failure = message.failure;
+      // Once ranks are being stopped, those that are slower to stop see their peers go.
+      rank.failure = stopping_ && message.failure->id != "rank.hang" ? Finding{.id = "rank.stopped"} : message.failure;
       record_.failure_order.push_back(index);
       fail();
     }

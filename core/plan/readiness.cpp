@@ -1,5 +1,7 @@
 #include "plan/readiness.hpp"
 
+#include <utility>
+
 #include "fabricgate/text.hpp"
 
 namespace fabricgate {
@@ -78,9 +80,28 @@ std::vector<Finding> find_odd_nic_counts(const std::vector<NodeFacts>& nodes,
                                          const std::vector<Detection>& detections) {
   std::vector<std::size_t> counts(nodes.size());
   std::ranges::transform(detections, counts.begin(), [](const Detection& detection) { return detection.nics.size(); });
-  return find_odd_counts(
-      nodes, counts, "compute NIC",
-      {.id = "nic.count", .remedy = "Compare lspci on the nodes, or name the NICs to use with --nics."});
+  const std::string remedy = "Compare lspci on the nodes, or name the NICs to use with --nics.";
+  // Where a NIC is lost, storage NICs may be taken in its place, so the counts alone would mislead.
+  std::vector<Finding> findings;
+  const auto unserved = [](const Detection& detection) { return detection.gpus_without_nic.size(); };
+  const auto best = static_cast<std::size_t>(std::ranges::min_element(detections, {}, unserved) - detections.begin());
+  for (std::size_t node = 0; node < nodes.size(); ++node) {
+    if (nodes[node].gpus.size() != nodes[best].gpus.size() || unserved(detections[node]) == unserved(detections[best]))
+      continue;
+    findings.push_back({.id = "nic.missing",
+                        .node = nodes[node].host,
+                        .message = "there is no compute NIC beside GPU " + join(detections[node].gpus_without_nic) +
+                                   ", where other nodes have one",
+                        .remedy = remedy});
+  }
+  if (!findings.empty()) return findings;
+  findings = find_odd_counts(nodes, counts, "compute NIC", {.id = "nic.count", .remedy = remedy});
+  // With no majority, the fault may as well be a NIC too many on the others.
+  for (Finding& finding : findings) {
+    if (2 * findings.size() >= nodes.size())
+      finding.message = "on " + *std::exchange(finding.node, {}) + ", " + finding.message;
+  }
+  return findings;
 }
 
 }  // namespace fabricgate

@@ -83,9 +83,17 @@ const Sighted* detect_best(const std::vector<NodeFacts>& nodes, const std::strin
   const auto weight_of = [](const auto& entry) { return entry.second.second; };
   const auto& [best, best_tally] = *std::ranges::max_element(nodes_and_weight, {}, weight_of);
   if (best_tally.first < nodes.size()) {
+    std::vector<std::size_t> lacking;
+    for (std::size_t node = 0; node < nodes.size(); ++node) {
+      if (!best->on_nodes[node].found) lacking.push_back(node);
+    }
+    const bool one_odd = lacking.size() == 1 && nodes.size() > 2;
     selection.findings.push_back(
         {.id = "fabric.mixed",
-         .message = "the nodes do not have one fabric: " + describe(hosts_by_best),
+         .node = one_odd ? std::optional(nodes[lacking.front()].host) : std::nullopt,
+         .message = "the nodes do not have one fabric: " + describe(hosts_by_best) + ". " +
+                    nodes[lacking.front()].host + " lacks " + best->plugin->name() + ": " +
+                    best->on_nodes[lacking.front()].reason,
          .remedy = "Test each kind of node apart, or repair the nodes that lack their fabric."});
     return nullptr;
   }

@@ -38,6 +38,7 @@ struct Detection {
   std::string reason;
   std::vector<Nic> nics;
   std::vector<LeftOut> left_out;
+  std::vector<std::string> gpus_without_nic;  // that share a PCIe switch with no compute NIC
   // What the compute NICs should carry one way: each physical port once, at the highest rate among its like, capped
   // by its PCIe maximum. Null when an input is unknown; no floor is then derived.
   std::optional<double> line_rate_gbps;
@@ -45,7 +46,8 @@ struct Detection {
   double weight_gbps = 0;       // the line rate or the best estimate of it, to choose between two fabrics
   std::string domain;           // nodes reach each other over this fabric only if it is equal, as an NVLink clique
   std::vector<Finding> findings;
-  FABRICGATE_FIELDS(found, reason, nics, left_out, line_rate_gbps, line_rate_basis, weight_gbps, domain, findings)
+  FABRICGATE_FIELDS(found, reason, nics, left_out, gpus_without_nic, line_rate_gbps, line_rate_basis, weight_gbps,
+                    domain, findings)
 };
 
 struct WorkloadRequest {

@@ -33,6 +33,11 @@ inline void add_nic(const NodeFacts& node, const Port& port, Detection& detectio
   nic.usable = !fault && !library_fault(node);
   if (fault) {
     detection.findings.push_back(*fault);
+  } else if (failed_to_train(port)) {
+    detection.findings.push_back(node_finding(
+        node, nic.name, "port.untrained",
+        port.label() + " runs at " + gbps_text(*port.rdma->rate_gbps) + ", the rate of a link that failed to train",
+        "Reseat or replace its cable, and check the switch port's speed."));
   } else if (gid != nullptr && is_link_local(*gid)) {
     detection.findings.push_back(node_finding(
         node, nic.name, "port.link-local-gid", "the only RoCE v2 GID of " + port.label() + " is link-local",
@@ -107,6 +112,14 @@ inline Detection detect(const DetectRequest& request, Fabric fabric) {
   detection.found = true;
   if (const auto fault = library_fault(request.node)) detection.findings.push_back(*fault);
   detail::check_names(request, ports, fabric, detection);
+  detection.gpus_without_nic = detail::gpus_without(request.node, compute);
+  if (const auto& lacking = detection.gpus_without_nic;
+      !lacking.empty() && 2 * lacking.size() <= request.node.gpus.size()) {
+    detection.findings.push_back(
+        node_finding(request.node, "", "nic.none-near",
+                     "the other GPUs have a compute NIC on their PCIe switch, but not " + join(lacking),
+                     "If the node was built with one there, look for it in lspci and dmesg.", Severity::warning));
+  }
   const LineRate rate = line_rate(compute);
   detection.line_rate_gbps = rate.gbps;
   detection.line_rate_basis = rate.basis;

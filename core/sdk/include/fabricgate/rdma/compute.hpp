@@ -73,10 +73,17 @@ inline bool beside_a_gpu(const NodeFacts& node, const Port& port) {
   return std::ranges::any_of(node.gpus, [&](const std::string& gpu) { return beside_gpu(node, port, gpu); });
 }
 
-inline bool each_gpu_has_one(const NodeFacts& node, const std::vector<Port>& ports) {
-  return !node.gpus.empty() && std::ranges::all_of(node.gpus, [&](const std::string& gpu) {
+// The GPUs that share a PCIe switch with none of the ports.
+inline std::vector<std::string> gpus_without(const NodeFacts& node, const std::vector<Port>& ports) {
+  std::vector<std::string> gpus = node.gpus;
+  std::erase_if(gpus, [&](const std::string& gpu) {
     return std::ranges::any_of(ports, [&](const Port& port) { return beside_gpu(node, port, gpu); });
   });
+  return gpus;
+}
+
+inline bool each_gpu_has_one(const NodeFacts& node, const std::vector<Port>& ports) {
+  return !node.gpus.empty() && gpus_without(node, ports).empty();
 }
 
 // Neither rule takes a node's last ports: if all are bonds or carry the default route, the faster are its fabric.
@@ -102,7 +109,15 @@ inline void leave_out_bonds_and_default_route(const NodeFacts& node, std::vector
 }
 
 inline void leave_out_far_cards(const NodeFacts& node, std::vector<Port>& ports) {
-  if (!each_gpu_has_one(node, kept_where(ports, [](const Port&) { return true; }))) return;
+  const auto near = kept_where(ports, [&](const Port& port) { return beside_a_gpu(node, port); });
+  const std::size_t served = node.gpus.size() - gpus_without(node, near).size();
+  if (served == 0 || 2 * served < node.gpus.size()) return;
+  // One lost NIC must not make the storage network the fabric.
+  leave_out(ports, "it is off the GPUs' PCIe switches, whose NICs are of another fabric", [&](const Port& port) {
+    return served < node.gpus.size() && !port.data_direct && port.function != nullptr &&
+           !port.function->upstream.empty() && std::ranges::count(near, port.fabric, &Port::fabric) == 0;
+  });
+  if (served < node.gpus.size()) return;
   leave_out(ports, "it is off the GPUs' PCIe switches, and each GPU has a nearer NIC", [&](const Port& port) {
     const bool placed = port.function != nullptr && !port.function->upstream.empty();
     return placed && !port.data_direct && !beside_a_gpu(node, port);

@@ -23,11 +23,17 @@ inline std::string gbps_text(double gbps) {
   return std::to_string(tenths / 10) + (tenths % 10 == 0 ? "" : "." + std::to_string(tenths % 10)) + " Gb/s";
 }
 
+// InfiniBand falls back to its slowest rate when training fails; no modern card is run at that on purpose.
+inline bool failed_to_train(const Port& port) {
+  return port.fabric == Fabric::infiniband && port.rdma != nullptr && port.rdma->rate_gbps.value_or(100) <= 10 &&
+         nominal_gbps(port.model) >= 100;
+}
+
 // A port with no link reports a rate that means nothing.
 inline std::optional<double> linked_rate(const Port& port) {
   if (port.rdma == nullptr) return port.interface && port.interface->up ? port.interface->rate_gbps : std::nullopt;
   const bool linked = port.rdma->state == "ACTIVE" || port.rdma->state == "INIT" || port.rdma->state == "ARMED";
-  return linked ? port.rdma->rate_gbps : std::nullopt;
+  return linked && !failed_to_train(port) ? port.rdma->rate_gbps : std::nullopt;
 }
 
 inline std::optional<double> best_rate_of_like(const Port& port, const std::vector<Port>& ports) {
