@@ -3,6 +3,7 @@ project(fabricgate VERSION 0.1.0 LANGUAGES C CXX)
 
 option(FABRICGATE_TESTS "Build the tests" OFF)
 option(FABRICGATE_WERROR "Treat compiler warnings as errors" OFF)
+option(FABRICGATE_FUZZ "Link the fuzzers; tests/fuzz/run sets it" OFF)
 option(FABRICGATE_NCCL "Build the nccl engine when the CUDA and NCCL headers are found" ON)
 
 include(cmake/Settings.cmake)

@@ -51,7 +51,7 @@ std::vector<Piece> ranges_of(const std::set<int>& numbers, std::size_t width) {
   for (auto next = numbers.begin(); next != numbers.end();) {
     const int first = *next;
     int last = first;
-    while (++next != numbers.end() && *next - 1 == last) ++last;
+    for (++next; next != numbers.end() && *next - 1 == last; ++next) ++last;
     ranges.push_back({padded(first, width) + (last == first ? "" : "-" + padded(last, width)),
                       static_cast<std::size_t>(last - first) + 1});
   }

@@ -28,13 +28,20 @@ struct CliCommand {
   std::string summary;
   std::string example;
   std::vector<std::string> options;  // beyond those that every command has
+  bool saves_result = false;         // under --out
   std::function<Reply(const Invocation&)> perform;
 };
 
 CliCommand run_command();
 CliCommand detect_command();
+CliCommand analyze_command();
+CliCommand baseline_capture_command();
+CliCommand baseline_compare_command();
 CliCommand plugins_list_command();
 CliCommand plugins_show_command();
+
+// Moves an earlier result.json under --out aside, so that it is never taken for this command's.
+void retire_result(const std::string& out);
 
 // Adds the set-up's warnings, saves result.json under --out, and renders the result.
 Reply conclude(const Invocation& invocation, Result result);

@@ -1,3 +1,5 @@
+#include <filesystem>
+
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "cli/command.hpp"
@@ -5,6 +7,11 @@
 #include "report/text_report.hpp"
 
 namespace fabricgate {
+
+void retire_result(const std::string& out) {
+  if (std::error_code error; std::filesystem::exists(out + "/result.json", error))
+    rename_file(out + "/result.json", out + "/result.previous.json");
+}
 
 Reply conclude(const Invocation& invocation, Result result) {
   result.add(invocation.registry.warnings);

@@ -19,7 +19,7 @@ SurveyOutcome survey_this_node(const Invocation& invocation) {
 }
 
 Reply perform(const Invocation& invocation) {
-  const Request request = read_request(invocation);
+  const Request request = read_request(invocation, false);
   const SurveyOutcome surveyed = survey_this_node(invocation);
   Result result;
   result.add(invocation.registry.warnings);

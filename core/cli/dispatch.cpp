@@ -22,7 +22,13 @@ namespace {
 using Words = std::vector<std::string>;
 
 std::vector<CliCommand> all_commands() {
-  return {run_command(), detect_command(), plugins_list_command(), plugins_show_command()};
+  return {run_command(),
+          detect_command(),
+          analyze_command(),
+          baseline_capture_command(),
+          baseline_compare_command(),
+          plugins_list_command(),
+          plugins_show_command()};
 }
 
 // Never 2, which AICR reads as a harmless skip.
@@ -53,15 +59,14 @@ std::string version_line() {
   return fmt::format("fabricgate {}, plugin ABI {}, engines: {}\n", version(), FABRICGATE_ABI_VERSION, engines);
 }
 
-// Looked for apart from the parser, so that even a command line that does not parse gets its error as JSON.
-bool wants_json(const Words& words) {
+// Looked for apart from the parser, so that even a command line that does not parse gets its error where it asked.
+std::string peek(const Words& words, const std::string& flag) {
   for (std::size_t index = 0; index < words.size(); ++index) {
-    const std::string word = words[index] == "--format" && index + 1 < words.size()
-                                 ? "--format=" + std::string(trim(words[index + 1]))
-                                 : words[index];
-    if (lower(word) == "--format=json") return true;
+    if (words[index] == flag && index + 1 < words.size() && !words[index + 1].starts_with("--"))
+      return words[index + 1];
+    if (words[index].starts_with(flag + "=")) return words[index].substr(flag.size() + 1);
   }
-  return false;
+  return "";
 }
 
 void check_operands(const CliCommand& command, const Words& operands) {
@@ -73,8 +78,11 @@ void check_operands(const CliCommand& command, const Words& operands) {
   }
 }
 
-Reply perform(const CliCommand& command, const Words& words) {
+// `out` is set as soon as it is known that a result belongs there.
+Reply perform(const CliCommand& command, const Words& words, std::string& out) {
   if (has(words, "--help") || has(words, "-h")) return {help(command)};
+  if (command.saves_result) out = peek(words, "--out");
+  if (!out.empty()) retire_result(out);
   const Arguments arguments(words, options_named(command.options));
   check_operands(command, arguments.operands());
   const bool json = arguments.one_of("format", {"text", "json"}) == "json";
@@ -85,13 +93,13 @@ Reply perform(const CliCommand& command, const Words& words) {
   return command.perform({arguments, load_plugins(folders), json, palette_for(STDOUT_FILENO)});
 }
 
-Reply find_and_perform(const Words& words) {
+Reply find_and_perform(const Words& words, std::string& out) {
   if (has(words, "--version")) return {version_line()};
   Words known;
   for (const CliCommand& command : all_commands()) {
     const Words name = split(command.name, " ");
     if (words.size() >= name.size() && std::equal(name.begin(), name.end(), words.begin())) {
-      return perform(command, {words.begin() + static_cast<std::ptrdiff_t>(name.size()), words.end()});
+      return perform(command, {words.begin() + static_cast<std::ptrdiff_t>(name.size()), words.end()}, out);
     }
     known.push_back(command.name);
   }
@@ -107,9 +115,14 @@ Reply find_and_perform(const Words& words) {
               "See `fabricgate --help`.");
 }
 
-Reply refusal(const Words& words, const Finding& finding) {
+Reply refusal(const Words& words, const std::string& out, const Finding& finding) {
   const Result result{.verdict = Verdict::error, .findings = {finding}};
-  if (wants_json(words)) return {json_report(result), Verdict::error};
+  if (!out.empty() && access(out.c_str(), W_OK | X_OK) == 0) try {
+      replace_file(out + "/result.json", json_report(result));
+    } catch (const Error& error) {
+      write_all(STDERR_FILENO, printable(error.what()) + "\n");
+    }
+  if (lower(trim(peek(words, "--format"))) == "json") return {json_report(result), Verdict::error};
   write_all(STDERR_FILENO, text_findings(result, palette_for(STDERR_FILENO)));
   return {"", Verdict::error};
 }
@@ -118,12 +131,14 @@ Reply refusal(const Words& words, const Finding& finding) {
 
 int dispatch(const Words& words) {
   Reply reply;
+  std::string out;
   try {
-    reply = find_and_perform(words);
+    reply = find_and_perform(words, out);
   } catch (const Error& error) {
-    reply = refusal(words, {.id = error.id(), .message = error.what(), .remedy = error.remedy()});
+    reply = refusal(words, out, {.id = error.id(), .message = error.what(), .remedy = error.remedy()});
   } catch (const std::exception& error) {
-    reply = refusal(words, {.id = "internal.error", .message = error.what(), .remedy = "Please report this as a bug."});
+    reply = refusal(words, out,
+                    {.id = "internal.error", .message = error.what(), .remedy = "Please report this as a bug."});
   }
   if (write_all(STDOUT_FILENO, reply.output)) return exit_status(reply.verdict);
   write_all(STDERR_FILENO, fmt::format("fabricgate: cannot write to standard output: {}\n", std::strerror(errno)));

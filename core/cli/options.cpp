@@ -1,6 +1,8 @@
 #include "cli/options.hpp"
 
+#include "base/error.hpp"
 #include "base/install.hpp"
+#include "baseline/stored.hpp"
 #include "fabricgate/text.hpp"
 
 namespace fabricgate {
@@ -13,6 +15,8 @@ const std::vector<Option>& all_options() {
       {"check", "NAME", "nccl-all-reduce-bw, nccl-all-reduce-bw-net, nccl-all-reduce-bw-nvls or host-all-reduce-bw",
        true},
       {"min-busbw", "GB/s", "the floor, exactly, in place of any other"},
+      {"baseline", "FILE", "compare every size with this baseline, which is also the floor if no other is stated"},
+      {"line-rate", "Gb/s", "of one node's compute NICs together, to tell whether the figure is possible"},
       {"engine", "NAME", "nccl, or host, which needs no GPU"},
       {"launcher", "NAME", "how nodes are reached: local"},
       {"nodes", "LIST", "the nodes, as in gpu01,gpu02 or gpu[01-04]"},
@@ -27,12 +31,19 @@ const std::vector<Option>& all_options() {
       {"env", "NAME=VALUE", "a variable for the ranks", true},
       {"timeout", "TIME", "for the whole run (30m)"},
       {"hang-timeout", "TIME", "how long ranks may make no progress (5m)"},
-      {"out", "DIR", "keep result.json and the raw evidence there"},
+      {"out", "DIR", "keep result.json and the raw evidence there; for `baseline capture`, the file"},
       {"format", "NAME", "text or json"},
       {"plugin-dir", "DIR", "a further folder of plugins, after FABRICGATE_PLUGIN_PATH", true},
       {"verbose", "", "log each step on standard error"},
       {"help", "", "show this help"}};
   return options;
+}
+
+std::optional<double> read_line_rate(const Arguments& arguments) {
+  if (!arguments.has("line-rate")) return std::nullopt;
+  const auto rate = to_number<double>(trim(*arguments.text("line-rate")));
+  if (!rate || !(*rate > 0 && *rate < 1e9)) Arguments::refuse("line-rate", "it must be a number of Gb/s, such as 3200");
+  return rate;
 }
 
 std::optional<double> read_floor(const Arguments& arguments) try {
@@ -47,6 +58,7 @@ Settings read_settings(const Arguments& arguments, const Recipe& recipe) {
                     .iterations = arguments.count("iterations", 1000000),
                     .ranks_per_node = arguments.count("ranks-per-node", 256),
                     .min_busbw = read_floor(arguments),
+                    .line_rate_gbps = read_line_rate(arguments),
                     .nics = arguments.has("nics") ? arguments.list("nics") : recipe.nics,
                     .env = recipe.env};
   // A flag overrides the recipe, so it also moves the recipe's other bound out of its way.
@@ -76,7 +88,7 @@ std::vector<Option> options_named(std::vector<std::string> names) {
   return options;
 }
 
-Request read_request(const Invocation& invocation) {
+Request read_request(const Invocation& invocation, bool gates) {
   const Arguments& arguments = invocation.arguments;
   const Recipe recipe = arguments.has("recipe") ? read_recipe(*arguments.text("recipe")) : Recipe();
   Request request{
@@ -93,7 +105,16 @@ Request read_request(const Invocation& invocation) {
   if (const auto engine = arguments.one_of("engine", {"nccl", "host"})) {
     request.engine = *engine == "nccl" ? Engine::nccl : Engine::host;
   }
+  if (const auto path = arguments.text("baseline")) request.baseline = read_baseline(*path);
+  if (recipe.gates_nothing && request.checks.empty() && gates) {
+    throw Error("input.recipe", recipe.path + " has no check that fabricgate performs, so nothing would be gated",
+                "Add one such as nccl-all-reduce-bw under validation.performance.checks, or give --check.");
+  }
   return request;
+}
+
+Examiner installed_examiner(const Invocation& invocation) {
+  return {invocation.registry, installed("share/fabricgate")};
 }
 
 }  // namespace fabricgate

@@ -31,7 +31,7 @@ Result measure(const Invocation& invocation, const Request& request) {
   arguments.one_of("launcher", {"local"});
   const auto deadline = from_now(arguments.seconds("timeout").value_or(default_timeout_seconds));
   const std::vector<StagedNode> staged = read_staged_nodes(arguments);
-  const References references = read_references(installed("share/fabricgate/reference"));
+  const Examiner examiner = installed_examiner(invocation);
   checks_to_run(request, true);
   Archive archive(arguments.text("out").value_or(""));
 
@@ -45,7 +45,7 @@ Result measure(const Invocation& invocation, const Request& request) {
   Venue venue{fleet, true, !staged.empty(), deadline, archive, [&](const std::string& step) {
                 if (!log_step(step)) line.show(step);
               }};
-  Result result = run_gate(request, references, venue);
+  Result result = run_gate(request, examiner, venue);
   if (!archive.folder().empty()) result.evidence_folder = archive.folder();
   if (!archive.failure().empty()) {
     result.add(
@@ -65,12 +65,14 @@ Reply perform(const Invocation& invocation) {
 }  // namespace
 
 CliCommand run_command() {
-  return {.name = "run",
-          .summary = "Detect the fabric, run an all-reduce through it, and give a verdict",
-          .example = "fabricgate run --fabric roce --check nccl-all-reduce-bw-net --out results",
-          .options = {"fabric", "recipe", "check", "min-busbw", "engine", "launcher", "stage", "nics", "min-bytes",
-                      "max-bytes", "iterations", "ranks-per-node", "env", "timeout", "hang-timeout", "out"},
-          .perform = perform};
+  return {
+      .name = "run",
+      .summary = "Detect the fabric, run an all-reduce through it, and give a verdict",
+      .example = "fabricgate run --fabric roce --check nccl-all-reduce-bw-net --out results",
+      .options = {"fabric", "recipe", "check", "min-busbw", "baseline", "engine", "launcher", "stage", "nics",
+                  "min-bytes", "max-bytes", "iterations", "ranks-per-node", "env", "timeout", "hang-timeout", "out"},
+      .saves_result = true,
+      .perform = perform};
 }
 
 }  // namespace fabricgate

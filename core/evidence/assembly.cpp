@@ -1,5 +1,7 @@
 #include "evidence/assembly.hpp"
 
+#include <cmath>
+
 #include "evidence/summary.hpp"
 
 namespace fabricgate {
@@ -41,6 +43,7 @@ class Assembly {
   void add_table(Section& section) {
     auto table = section.table.finish();
     if (!table) return;
+    if (section.retells && is_told(*table)) return;
     for (const auto& [rank, line] : table->ranks)
       listed_.emplace(ProcessName{short_name(line.host), line.process}, drafts_.size());
     draft_of_[&section] = drafts_.size();
@@ -80,6 +83,18 @@ class Assembly {
   }
 
  private:
+  bool is_told(const Table& table) const {
+    if (table.ranks.empty()) return false;
+    const RankLine& first = table.ranks.begin()->second;
+    const auto [begin, end] = listed_.equal_range({short_name(first.host), first.process});
+    return std::any_of(begin, end, [&](const auto& entry) {
+      const auto alike = [](const Row& one, const Row& other) {
+        return one.bytes == other.bytes && one.wrong == other.wrong && std::abs(one.busbw_gbs - other.busbw_gbs) < 0.51;
+      };
+      return !table.rows.empty() && std::ranges::equal(drafts_[entry.second].run.table->rows, table.rows, alike);
+    });
+  }
+
   // Containers reuse process ids, so several runs may list a process. The nearest one has it.
   std::optional<std::size_t> listing(const ProcessLog& process, const Section& section) const {
     const auto [first, last] = listed_.equal_range({short_name(process.host), process.id});
@@ -111,9 +126,12 @@ class Assembly {
 
 std::vector<Run> assemble_runs(const std::vector<std::unique_ptr<Section>>& sections) {
   Assembly assembly;
-  for (const auto& section : sections) {
-    mend_stuck_names(*section);
-    assembly.add_table(*section);
+  for (const bool retelling : {false, true}) {
+    for (const auto& section : sections) {
+      if (section->retells != retelling) continue;
+      mend_stuck_names(*section);
+      assembly.add_table(*section);
+    }
   }
   for (const auto& section : sections) assembly.add_processes(*section);
   return assembly.finish();

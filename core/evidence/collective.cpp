@@ -19,14 +19,19 @@ std::string infer_collective(const Table& table, const std::vector<std::string>&
   if (row.algbw_gbs < 0.2) return "";  // two decimals leave the ratio too coarse
   const double ratio = row.busbw_gbs / row.algbw_gbs;
   if (ratio > 1.2) return "all_reduce";
-  // With two ranks its ratio is 1, as for broadcast, reduce and sendrecv.
-  const std::vector<std::string> cells = split(row.quote.text, " \t[");
-  const bool reduces = std::ranges::any_of(std::array{"sum", "prod", "max", "min", "avg"},
-                                           [&](const char* operation) { return has(cells, operation); });
-  const bool rooted = has(columns, "root") && !has(cells, "-1");
-  const bool checks_in_place = !has(cells, "N/A");
-  return group_size(table) == 2 && std::abs(ratio - 1) < 0.1 && reduces && !rooted && checks_in_place ? "all_reduce"
-                                                                                                      : "";
+
+  const bool rooted = table.has_root.value_or(has(columns, "root"));
+  // alltoall and sendrecv check only their out-of-place half.
+  const bool exchanges = table.checks_one_half;
+  const int ranks = group_size(table);
+  const double shortfall = ranks > 1 ? 0.5 / ranks : 0;
+  if (ranks < 2 || 0.01 / row.algbw_gbs > shortfall) return "";
+  if (ratio < 1 - shortfall) {
+    if (rooted) return "";  // scatter or gather
+    return exchanges ? "alltoall" : !table.values_checked ? "" : table.reduces ? "reduce_scatter" : "all_gather";
+  }
+  if (rooted) return table.reduces ? "reduce" : "broadcast";
+  return exchanges ? "sendrecv" : ranks == 2 && table.reduces ? "all_reduce" : "";
 }
 
 }  // namespace fabricgate

@@ -22,6 +22,7 @@ void DeviceList::read(std::string_view message, bool cut_short) {
              merged_.size() < most_devices) {
     const std::string_view name = scan.word();
     if (!scan.rest.empty()) merged_[index] = split(name, "+");
+    if (int speed = 0; scan.skip(" speed=") && scan.number(speed) && scan.skip(" ")) speeds_[index] = speed;
   }
 }
 
@@ -58,6 +59,15 @@ std::string DeviceList::link_layer_of(const std::vector<std::string>& ports) con
     if (ports.empty() || has(ports, name)) layers.insert(link_layer);
   }
   return layers.size() == 1 && whole_ ? *layers.begin() : "";
+}
+
+std::map<std::string, int> DeviceList::speeds() const {
+  std::map<std::string, int> by_port;
+  for (const auto& [index, device] : listed_) {
+    if (!whole_ || !speeds_.contains(index) || !by_port.emplace(device.names.front(), speeds_.at(index)).second)
+      return {};
+  }
+  return by_port;
 }
 
 DeviceList::Device DeviceList::resolve(int index) const {

@@ -17,6 +17,8 @@ class DeviceList {
 
   void read(std::string_view message, bool cut_short);
   Device resolve(int index) const;
+  // In Mb/s, by port. Empty unless the log gives it for every one.
+  std::map<std::string, int> speeds() const;
 
  private:
   void read_ports(std::string_view list);
@@ -25,6 +27,7 @@ class DeviceList {
   std::multimap<std::string, std::string> link_layers_;  // by device name, one for each port
   std::map<int, Device> listed_;
   std::map<int, std::vector<std::string>> merged_;
+  std::map<int, int> speeds_;
   bool whole_ = false;
 };
 

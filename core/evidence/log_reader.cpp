@@ -1,10 +1,11 @@
 #include "evidence/log_reader.hpp"
 
+#include "base/error.hpp"
 #include "evidence/assembly.hpp"
 
 namespace fabricgate {
 
-LogReader::LogReader(const PatternSet& watched) : watched_(watched) {}
+LogReader::LogReader(const PatternSet& watched) : watched_(watched), repeats_(std::make_unique<RepeatCounter>()) {}
 
 LogReader::~LogReader() = default;
 
@@ -14,12 +15,26 @@ std::size_t LogReader::add_source(std::string name, std::string host) {
 }
 
 void LogReader::begin_section(Source& source) {
+  constexpr std::size_t most_runs_and_files = 100000;
+  if (sections_.size() == most_runs_and_files) {
+    throw Error("input.limit", source.name + ": the input has more than the limit of 100,000 runs and files",
+                "Give fewer at a time.");
+  }
   source.section = sections_.emplace_back(std::make_unique<Section>(source.name)).get();
 }
 
-void LogReader::read_line(std::size_t index, std::string_view line) {
+void LogReader::mark_as_retelling(std::size_t source) {
+  sources_[source].section->retells = true;
+}
+
+bool LogReader::newest_source_has_evidence() const {
+  const Section& section = *sources_.back().section;
+  return section.table.has_run() || !section.processes.empty() || !section.sightings.empty();
+}
+
+void LogReader::read_line(std::size_t index, std::uint64_t number, std::string_view line) {
   Source& source = sources_[index];
-  const Place place{source.name, ++source.lines};
+  const Place place{source.name, number};
   auto nccl = parse_nccl_line(line);
   if (!nccl) {
     if (source.section->table.is_ended_by(line)) begin_section(source);
@@ -30,19 +45,21 @@ void LogReader::read_line(std::size_t index, std::string_view line) {
       nccl->host = source.host;
       nccl->before = {};
     }
-    source.section->read_nccl(*nccl, place, watched_);
+    source.section->read_nccl(*nccl, place, watched_, *repeats_);
+    if (nccl->rest.empty()) break;
   }
 }
 
 void LogReader::read_text(std::size_t source, std::string_view text) {
   while (!text.empty()) {
     const std::size_t end = std::min(text.find('\n'), text.size());
-    read_line(source, text.substr(0, end));
+    read_line(source, ++sources_[source].lines, text.substr(0, end));
     text.remove_prefix(std::min(end + 1, text.size()));
   }
 }
 
 std::vector<Run> LogReader::finish() {
+  repeats_->flush();
   return assemble_runs(sections_);
 }
 

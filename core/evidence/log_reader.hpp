@@ -8,6 +8,7 @@
 
 namespace fabricgate {
 
+class RepeatCounter;
 class Section;
 
 // Turns lines of logs into runs. Sources may come in any order, and interleaved.
@@ -19,7 +20,12 @@ class LogReader {
 
   // `host`, if given, overrides the name in the source's NCCL lines.
   std::size_t add_source(std::string name, std::string host = {});
-  void read_line(std::size_t source, std::string_view line);
+  // The source tells a run that another may show too, as nccl-tests' JSON does. It then yields to that one.
+  void mark_as_retelling(std::size_t source);
+  bool newest_source_has_evidence() const;
+
+  void read_line(std::size_t source, std::uint64_t number, std::string_view line);
+  // Numbers the lines itself.
   void read_text(std::size_t source, std::string_view text);
 
   // One run for each table. Logs with no table join the run that lists their processes, or else form one of their own.
@@ -36,6 +42,7 @@ class LogReader {
   void begin_section(Source& source);
 
   const PatternSet& watched_;
+  std::unique_ptr<RepeatCounter> repeats_;
   std::deque<Source> sources_;
   std::vector<std::unique_ptr<Section>> sections_;
 };

@@ -17,6 +17,9 @@ struct ChannelLine {
 // "Channel 00/0 : 7[7] -> 8[0] [send] via NET/IB/3/GDRDMA", or "Ring 00 : 7 -> 8 ..." in old releases.
 std::optional<ChannelLine> parse_channel(std::string_view message) {
   Scanner scan{message};
+  if (ChannelLine own; scan.skip("CollNet ") && scan.number_after(" : ", own.rank) && scan.skip_past(" via ")) {
+    return ChannelLine{own.rank, own.rank, scan.rest};
+  }
   if (!scan.skip("Channel ") && !scan.skip("Ring ")) return std::nullopt;
   const auto end_point = [&scan](int& rank) { return scan.number(rank) && (!scan.skip("[") || scan.skip_past("]")); };
   ChannelLine channel;
@@ -44,7 +47,7 @@ bool parse_via(std::string_view via, Connections& connections) {
   if (connections.transport == "SHM") return true;
   if (!scan.skip("/")) return false;
   connections.network = scan.word("/");
-  if (connections.transport == "P2P") return true;
+  if (connections.transport == "P2P" || connections.transport == "COLLNET") return true;
   if (connections.transport != "NET" || !scan.skip("/") || !scan.number(connections.device)) return false;
   int proxy = 0;
   if (scan.skip("(") && !(scan.number(proxy) && scan.skip(")"))) return false;
@@ -55,19 +58,18 @@ bool parse_via(std::string_view via, Connections& connections) {
                                !contains(scan.rest, " "));
 }
 
-// Whether the line is the first of its kind, and so worth a closer look.
-bool add_channel(ProcessLog& log, const ChannelLine& channel, const NcclLine& line, const Place& place) {
+std::optional<std::size_t> add_channel(ProcessLog& log, const ChannelLine& channel, const NcclLine& line,
+                                       const Place& place) {
   const auto find = [&](std::string_view via) {
     return std::ranges::find_if(
         log.connections, [&](const Connections& known) { return known.rank == channel.rank && known.via == via; });
   };
   auto known = find(channel.via);
   if (known == log.connections.end()) known = find(without_suffix(channel.via));
-  const bool first = known == log.connections.end();
-  if (first) {
+  if (known == log.connections.end()) {
     Connections added{
         .rank = channel.rank, .via = std::string(without_suffix(channel.via)), .quote = place.quote(line.text)};
-    if (!parse_via(added.via, added)) return true;
+    if (!parse_via(added.via, added)) return std::nullopt;
     if (log.connections.size() == most_kinds) {
       throw Error("input.limit",
                   place.file + ": one process has more than " + counted(most_kinds, "kind") + " of connection");
@@ -76,7 +78,7 @@ bool add_channel(ProcessLog& log, const ChannelLine& channel, const NcclLine& li
   }
   ++known->count;
   if (known->peers.size() < most_peers && !has(known->peers, channel.peer)) known->peers.push_back(channel.peer);
-  return first;
+  return static_cast<std::size_t>(known - log.connections.begin());
 }
 
 // "comm 0x1 rank 0 nranks 8 cudaDev 0 ... - Init COMPLETE" and "comm 0x1 rank 0 nRanks 8 nNodes 2 ... MNNVL 0".
@@ -141,6 +143,42 @@ void read_algorithm(ProcessLog& log, const NcclLine& line, const Place& place) {
   }
 }
 
+// The last date and time in a prefix, as in "[2025-03-01 12:00:00]" or "2025-03-01T12:00:00.5Z".
+std::string time_in(std::string_view prefix) {
+  constexpr std::string_view shape = "0000-00-00 00:00:00";
+  const auto fits = [](char wanted, char seen) {
+    return wanted == '0' ? is_digit(seen) : wanted == seen || (wanted == ' ' && seen == 'T');
+  };
+  const auto found = std::find_end(prefix.begin(), prefix.end(), shape.begin(), shape.end(),
+                                   [&](char seen, char wanted) { return fits(wanted, seen); });
+  return found == prefix.end() ? "" : std::string(found, shape.size()).replace(shape.find(' '), 1, " ");
+}
+
+void read_warning(ProcessLog& log, const NcclLine& line, const Place& place) {
+  constexpr std::size_t most_warnings = 24;
+  if (log.warnings.size() == most_warnings) return;
+  // Addresses and counts differ from one repeat to the next.
+  std::size_t wording = 0;
+  for (Scanner scan{line.message}; !scan.rest.empty();) {
+    const std::string_view word = scan.word();
+    if (std::ranges::count_if(word, is_digit) == 0 || contains(word, "status")) {
+      wording = wording * 31 + std::hash<std::string_view>()(word);
+    }
+  }
+  if (log.warnings.contains(wording)) return;
+  log.warnings[wording] = {
+      .time = time_in(line.before), .message = place.quote(line.message).text, .quote = place.quote(line.text)};
+}
+
+// "NCCL_IB_TC set by environment to 106." and "NCCL_IB_HCA set to mlx5_0".
+void read_setting(Env& settings, std::string_view message) {
+  Scanner scan{message};
+  const std::string_view name = scan.word();
+  if (settings.size() >= 256 || !(scan.skip(" set by environment to ") || scan.skip(" set to "))) return;
+  if (scan.rest.ends_with('.')) scan.rest.remove_suffix(1);
+  settings.try_emplace(std::string(name), scan.rest.substr(0, 500));
+}
+
 void read_setup(ProcessLog& log, const NcclLine& line, const Place& place) {
   const std::string_view message = line.message;
   if (message.starts_with("NET/")) {
@@ -151,6 +189,10 @@ void read_setup(ProcessLog& log, const NcclLine& line, const Place& place) {
         (line.rest.empty() || contains(scan.rest, " "))) {
       log.provider = lower(scan.word(" ,;"));
     }
+  } else if (message.starts_with("NCCL_")) {
+    if (line.rest.empty()) read_setting(log.settings, message);
+  } else if (message.starts_with("cudaDriverVersion ")) {
+    log.driver_version = to_number<int>(message.substr(message.find(' ') + 1));
   } else if (message.starts_with("MNNVL ")) {
     read_clique(log.clique, line, place);
   } else if (contains(message, " Bytes -> ")) {
@@ -188,16 +230,22 @@ std::optional<int> parse_nccl_version(std::string_view line) {
   return major * 10000 + minor * 100 + patch;
 }
 
-void ProcessLog::read(const NcclLine& line, const Place& place, const PatternSet& watched) {
+std::optional<std::size_t> ProcessLog::read(const NcclLine& line, const Place& place, const PatternSet& watched) {
   ++lines;
+  std::optional<std::size_t> kind;
   if (const auto channel = parse_channel(line.message)) {
-    if (!line.rest.empty() || !add_channel(*this, *channel, line, place)) return;
-  } else if (!line.warning) {
+    if (!line.rest.empty()) return std::nullopt;
+    kind = add_channel(*this, *channel, line, place);
+    if (kind && connections[*kind].count > 1) return kind;
+  } else if (line.warning) {
+    read_warning(*this, line, place);
+  } else {
     read_setup(*this, line, place);
   }
   for (const std::string* pattern : watched.find(line.text)) {
     if (!sightings.contains(pattern)) sightings[pattern] = place.quote(line.text);
   }
+  return kind;
 }
 
 std::vector<int> ProcessLog::ranks() const {

@@ -27,7 +27,7 @@ struct Connections {
 struct ProcessLog {
   std::string host;
   std::uint64_t id = 0;
-  std::uint64_t lines = 0;
+  std::uint64_t lines = 0;  // less those that only repeat a connection
 
   std::optional<int> nccl_version;
   std::string provider;
@@ -45,8 +45,12 @@ struct ProcessLog {
   std::optional<int> nvls_channels;
   std::map<std::uint64_t, std::vector<Algorithm>> algorithms;
   std::map<const std::string*, Quote> sightings;
+  std::map<std::size_t, Warning> warnings;  // by a hash of their wording
+  Env settings;
+  std::optional<int> driver_version;
 
-  void read(const NcclLine& line, const Place& place, const PatternSet& watched);
+  // For a channel line, gives the index of the connections that it counted towards.
+  std::optional<std::size_t> read(const NcclLine& line, const Place& place, const PatternSet& watched);
   std::vector<int> ranks() const;
 };
 

@@ -108,10 +108,10 @@ bool RowReader::read_piece(std::string_view piece, const Place& place, Table& ta
       throw Error("input.limit", place.file + ": a table has more than " + counted(most_rows, "row"));
     }
     open_ = Row{.bytes = *size_in(words[*lead - 2]), .quote = place.quote(piece)};
-    if (start < words.size() && !parse_cell(words[start])) ++start;  // the reduction
+    if (start < words.size() && !parse_cell(words[start])) table.reduces = words[start++] != "none";
     length = run_length(words, start);
     if (length > 0 && has_root_.value_or(length % half_width_ == 1)) {
-      ++start;
+      table.has_root = !words[start++].starts_with('-');
       --length;
     }
   } else {
@@ -135,6 +135,7 @@ void RowReader::take_half(const std::string_view* cells, Table& table) {
     open_->busbw_gbs = *figure(2);
   }
   table.busbw_cells.push_back(figure(2).value_or(0));
+  if (halves_read_ == 1 && !figure(3)) table.checks_one_half = table.values_checked;
   if (const auto wrong = figure(3)) {
     table.values_checked = true;
     const bool is_deviation = !counts_wrong_ || (*wrong > 0 && *wrong < 1);

@@ -43,6 +43,9 @@ struct Table {
   std::vector<Row> rows;
   std::vector<Quote> broken_rows;  // begun, and never finished
   bool values_checked = false;
+  bool checks_one_half = false;
+  bool reduces = false;
+  std::optional<bool> has_root;       // a rank in the root column, and not -1
   std::optional<Quote> wrong_values;  // the footer's own verdict
   bool completed = false;
   std::optional<double> stated_mean_busbw;  // the footer's, over both halves of every row
@@ -54,6 +57,15 @@ struct Sighting {
   std::string pattern;
   std::string host;  // empty for a line that NCCL did not print
   std::vector<int> ranks;
+  Quote quote;
+};
+
+// An NCCL WARN. A process keeps the first of each wording, up to a limit.
+struct Warning {
+  std::string host;
+  std::vector<int> ranks;
+  std::string time;  // "YYYY-MM-DD HH:MM:SS", if NCCL or a launcher put one before it
+  std::string message;
   Quote quote;
 };
 
@@ -77,7 +89,11 @@ struct Run {
   std::map<std::string, std::set<std::string>> devices_of_host;
   std::map<std::uint64_t, std::vector<Algorithm>> algorithms;  // of all-reduces, by size
   std::vector<Sighting> sightings;
-  std::vector<Finding> findings;  // that a transcript carries
+  std::vector<Warning> warnings;
+  Env settings;  // that NCCL says it read from the environment
+  std::optional<int> driver_version;
+  std::optional<double> listed_rate_gbs;  // of all the ports that one host's processes listed, on the best host
+  std::vector<Finding> findings;          // that a transcript carries
 };
 
 }  // namespace fabricgate

@@ -15,16 +15,17 @@ ProcessLog& Section::process_of(std::string_view host, std::uint64_t id, const P
   return added;
 }
 
-void Section::read_nccl(const NcclLine& line, const Place& place, const PatternSet& watched) {
-  std::string_view host = line.host;
-  // A row's piece is far longer than most prefixes, which keeps this off the usual line's path.
-  constexpr std::size_t shortest_piece = 14;
-  if (line.before.size() >= shortest_piece && line.before.back() != ':' &&
-      (table.in_row() || RowReader::begins_row(line.before))) {
-    const std::string_view alone = table.host_in(host, line.process);
-    if (table.read({line.before.data(), line.before.size() + host.size() - alone.size()}, place)) host = alone;
+void Section::read_nccl(NcclLine& line, const Place& place, const PatternSet& watched, RepeatCounter& repeats) {
+  // A row's piece is padded with spaces, which keeps this off the usual line's path.
+  if (contains(line.before, "  ") && (table.in_row() || RowReader::begins_row(line.before))) {
+    const std::string_view alone = table.host_in(line.host, line.process);
+    if (table.read({line.before.data(), line.before.size() + line.host.size() - alone.size()}, place))
+      line.host = alone;
   }
-  process_of(host, line.process, place).read(line, place, watched);
+  const std::uint64_t key = RepeatCounter::key_of(line, this);
+  if (key != 0 && repeats.count(key)) return;
+  ProcessLog& process = process_of(line.host, line.process, place);
+  if (const auto kind = process.read(line, place, watched); kind && key != 0) repeats.remember(key, process, *kind);
 }
 
 void Section::read_other(std::string_view line, const Place& place, const PatternSet& watched) {

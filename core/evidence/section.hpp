@@ -3,7 +3,7 @@
 #include <deque>
 #include <unordered_map>
 
-#include "evidence/process_log.hpp"
+#include "evidence/repeat_counter.hpp"
 #include "evidence/table_reader.hpp"
 
 namespace fabricgate {
@@ -13,10 +13,11 @@ class Section {
  public:
   explicit Section(std::string name) : source(std::move(name)) {}
 
-  void read_nccl(const NcclLine& line, const Place& place, const PatternSet& watched);
+  void read_nccl(NcclLine& line, const Place& place, const PatternSet& watched, RepeatCounter& repeats);
   void read_other(std::string_view line, const Place& place, const PatternSet& watched);
 
   std::string source;
+  bool retells = false;
   TableReader table;
   std::deque<ProcessLog> processes;
   std::optional<int> nccl_version;

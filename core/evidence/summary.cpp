@@ -34,6 +34,12 @@ class Summary {
       for (const Connections& connections : process->connections) add_connections(*process, host, ranks, connections);
       add_clique(*process, ranks);
       for (const auto& [pattern, quote] : process->sightings) run_.sightings.push_back({*pattern, host, ranks, quote});
+      for (const auto& [wording, warning] : process->warnings) {
+        run_.warnings.push_back({host, ranks, warning.time, warning.message, warning.quote});
+      }
+      run_.settings.insert(process->settings.begin(), process->settings.end());
+      speeds_[host].merge(process->devices.speeds());
+      if (!run_.driver_version) run_.driver_version = process->driver_version;
       run_.algorithms.insert(process->algorithms.begin(), process->algorithms.end());
       Evidence& evidence = run_.evidence;
       if (!evidence.nccl_version) evidence.nccl_version = process->nccl_version;
@@ -65,6 +71,16 @@ class Summary {
     std::ranges::set_difference(named_peers_, run_.connected_ranks, std::back_inserter(run_.awaited_ranks));
     for (const auto& [rank, all] : gdr_of_rank_) (all ? run_.ranks_with_gdr : run_.ranks_lacking_gdr).push_back(rank);
     count_ranks_and_hosts();
+    // Each process may see only its own NIC, so the sum means nothing unless all of them are there.
+    const auto is_verbs = [](const Route& route) { return route.transport != "NET" || !route.link_layer.empty(); };
+    if (run_.evidence.ranks != static_cast<int>(run_.logged_ranks.size()) ||
+        !std::ranges::all_of(run_.evidence.routes, is_verbs))
+      return;
+    for (const auto& [host, ports] : speeds_) {
+      double rate = 0;
+      for (const auto& [port, speed] : ports) rate += speed / 8000.0;
+      if (rate > run_.listed_rate_gbs.value_or(0)) run_.listed_rate_gbs = rate;
+    }
   }
 
  private:
@@ -161,11 +177,10 @@ class Summary {
     const int seen = static_cast<int>(hosts.size());
     const bool spans_hosts =
         std::ranges::any_of(evidence.cliques, [](const Clique& one) { return one.multi_node == true; });
-    if (evidence.ranks == static_cast<int>(run_.host_of_rank.size())) {
-      evidence.hosts = seen;
-    } else if (evidence.nccl_nodes && !spans_hosts) {
+    const bool all_placed = evidence.ranks == static_cast<int>(run_.host_of_rank.size());
+    if (!all_placed && evidence.nccl_nodes && !spans_hosts) {
       evidence.hosts = std::max(seen, *evidence.nccl_nodes);
-    } else if (seen > 1) {
+    } else if (all_placed || seen > 1) {
       evidence.hosts = seen;
     }
   }
@@ -179,6 +194,7 @@ class Summary {
   std::map<std::tuple<std::optional<bool>, std::string, std::string, std::optional<int>>, Clique> cliques_;
   std::map<int, bool> gdr_of_rank_;
   std::set<int> named_peers_;
+  std::map<std::string, std::map<std::string, int>> speeds_;
 };
 
 }  // namespace

@@ -30,7 +30,10 @@ TableReader::Stage TableReader::heading_stage(std::string_view comment) {
 bool TableReader::is_ended_by(std::string_view line) const {
   const std::string_view comment = comment_of(line);
   if (const Stage stage = heading_stage(comment); stage != Stage::nothing) {
-    return stage == Stage::ranks ? stage_ == Stage::table : stage <= stage_;
+    if (stage != Stage::ranks) return stage <= stage_;
+    Scanner scan{comment};
+    int rank = 0;
+    return stage_ == Stage::table || (scan.number_after("Rank", rank) && rank == 0 && table_.ranks.contains(0));
   }
   // Excerpts have tables with no heading between them.
   return table_.completed && (RowReader().read_names(comment) || RowReader::begins_row(line));

@@ -14,6 +14,7 @@ class TableReader {
 
   // Where a host's name is stuck to the end of a row's piece, the name alone; the heading tells them apart.
   std::string_view host_in(std::string_view stuck, std::uint64_t process) const;
+  bool has_run() const { return stage_ != Stage::nothing; }
   bool in_row() const { return rows_.in_row(); }
 
   // Null if there was no run.

@@ -26,10 +26,13 @@ struct Derivation {
   std::string why_none;
   bool needs_ring = false;
   std::optional<double> line_rate_gbs;  // of one node's compute NICs
+  std::optional<double> nvlink_gbs;     // of one GPU
 };
 
 struct Floors {
   std::optional<Floor> stated;
+  std::map<std::uint64_t, Floor> baseline;  // by size
+  std::string baseline_algorithm;           // the NCCL_ALGO that it was measured under
   Derivation derived;
   bool derived_waived = false;
 };

@@ -1,5 +1,6 @@
 #include "judge/judge.hpp"
 
+#include "fabricgate/text.hpp"
 #include "judge/measurement.hpp"
 #include "judge/transport.hpp"
 
@@ -12,6 +13,24 @@ std::optional<std::string> library_of(const Run& run) {
   const int code = *run.evidence.nccl_version;
   return "NCCL " + std::to_string(code / 10000) + "." + std::to_string(code / 100 % 100) + "." +
          std::to_string(code % 100);
+}
+
+std::map<std::string, std::string> setup_of(const Run& run) {
+  std::map<std::string, std::string> setup = run.settings;
+  // These differ from run to run, or change only the log.
+  std::erase_if(setup, [](const auto& entry) {
+    return entry.first.starts_with("NCCL_DEBUG") || entry.first == "NCCL_HOSTID" || entry.first == "NCCL_COMM_ID";
+  });
+  if (const auto library = library_of(run)) setup["library"] = *library;
+  if (const auto code = run.driver_version)
+    setup["CUDA driver"] = std::to_string(*code / 1000) + "." + std::to_string(*code % 1000 / 10);
+  std::set<std::string> models;
+  if (run.table && run.heading.engine == Engine::nccl) {
+    for (const auto& [rank, line] : run.table->ranks) models.insert(line.device_name);
+  }
+  models.erase("");
+  if (!models.empty()) setup["GPU"] = join(models);
+  return setup;
 }
 
 }  // namespace
@@ -35,10 +54,14 @@ Judgement judge(const Run& run, const Claim& claim, const Registry& registry) {
                                 .hosts = run.evidence.hosts},
                       .findings = run.findings};
   if (claim.fabric != nullptr) judgement.check.fabric = claim.fabric->name();
+  judgement.check.setup = setup_of(run);
+  judgement.check.line_rate_gbs =
+      claim.floors.derived.line_rate_gbs ? claim.floors.derived.line_rate_gbs : run.listed_rate_gbs;
   const bool broke = !run.findings.empty();
   const std::optional<Row> gated = judge_table(run, broke, judgement);
   judge_transport(run, claim, registry, broke, judgement);
   judge_speed(gated, claim, judgement);
+  if (gated) judge_bound(run, *gated, claim, judgement);
   return judgement;
 }
 

@@ -10,4 +10,7 @@ std::optional<Row> judge_table(const Run& run, bool broke, Judgement& judgement)
 
 void judge_speed(const std::optional<Row>& gated, const Claim& claim, Judgement& judgement);
 
+// Explains a figure that the hardware cannot have reached, or that overstates the network.
+void judge_bound(const Run& run, const Row& gated, const Claim& claim, Judgement& judgement);
+
 }  // namespace fabricgate

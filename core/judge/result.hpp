@@ -51,10 +51,12 @@ struct CheckResult {
   std::optional<double> floor_gbs;
   std::optional<Floor> floor;
   std::optional<double> line_rate_gbs;
+  std::map<std::string, std::string> setup;  // versions, models and settings
   std::vector<NodeResult> nodes;
   std::vector<Row> rows;
   FABRICGATE_FIELDS(name, verdict, fabric, selected_by, engine, library, source, staged, collective, ranks, hosts,
-                    completed, transport, bytes, busbw_gbs, gated_bytes, floor_gbs, floor, line_rate_gbs, nodes, rows)
+                    completed, transport, bytes, busbw_gbs, gated_bytes, floor_gbs, floor, line_rate_gbs, setup, nodes,
+                    rows)
 };
 
 // One check, and all that was found on the way to its verdict.

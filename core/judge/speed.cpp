@@ -18,7 +18,7 @@ void report_no_floor(const Claim& claim, Judgement& judgement) {
   Finding finding{.id = "speed.not-judged",
                   .severity = Severity::info,
                   .message = "speed was not judged, as there is no floor" + (why.empty() ? "" : ": " + why),
-                  .remedy = "Give one with --min-busbw or a recipe."};
+                  .remedy = "Give one with --min-busbw, a recipe or a baseline."};
   if (claim.live && claim.check->engine == Engine::nccl) return judgement.doubt(finding);
   judgement.findings.push_back(finding);
 }
@@ -30,8 +30,8 @@ void judge_speed(const std::optional<Row>& gated, const Claim& claim, Judgement&
   CheckResult& check = judgement.check;
   const bool large_enough = check.gated_bytes.value_or(derived_floor_from_bytes) >= derived_floor_from_bytes;
   const std::optional<Floor> derived = large_enough ? floors.derived.floor : std::nullopt;
-  check.floor = floors.stated ? floors.stated : derived;
-  check.line_rate_gbs = floors.derived.line_rate_gbs;
+  const auto baseline = floors.baseline.find(check.gated_bytes.value_or(0));
+  check.floor = floors.stated ? floors.stated : baseline != floors.baseline.end() ? baseline->second : derived;
   if (check.floor) check.floor_gbs = check.floor->gbs;
   if (!gated) return;
   if (!check.floor) return report_no_floor(claim, judgement);
@@ -42,7 +42,8 @@ void judge_speed(const std::optional<Row>& gated, const Claim& claim, Judgement&
          .message = fmt::format("{}, below the floor of {} GB/s", measured(*gated), format_figure(check.floor->gbs)),
          .remedy = slow_remedy,
          .evidence = {gated->quote}});
-  } else if (derived && !floors.derived_waived && gated->busbw_gbs < derived->gbs / 2) {
+  } else if (derived && check.floor->origin == FloorOrigin::recipe && !floors.derived_waived &&
+             gated->busbw_gbs < derived->gbs / 2) {
     judgement.findings.push_back(
         {.id = "speed.far-below-hardware",
          .message = fmt::format("{}, which meets the stated floor, but is under half of the {} GB/s derived as {}",

@@ -104,7 +104,8 @@ std::optional<Row> judge_table(const Run& run, bool broke, Judgement& judgement)
   if (!table.completed) {
     return lack({.id = "run.incomplete",
                  .message = "the run did not reach its end: " + reached,
-                 .remedy = "Check that the log is whole, and whether the job was killed or hung."});
+                 .remedy = "Check that the log is whole, and whether the job was killed or hung. If one host hangs "
+                           "alone, try NCCL_P2P_DISABLE=1, and check the IOMMU and ACS."});
   }
   if (!check.bytes || !(step ? is_row_of(*step, *check.bytes, run.evidence.ranks) : rows_give_the_footer(table))) {
     return lack({.id = "size.missing",

@@ -79,6 +79,13 @@ void judge_visibility(const Run& run, const Claim& claim, const TransportEvidenc
   const std::string& observed = judgement.check.transport.observed;
   std::string gap = run.evidence.hosts == 1 && !claim.live ? "" : evidence.gap();
   if (gap.empty() && observed == "unknown") gap = "the log does not show what carried the traffic";
+  if (gap.empty() && claim.check->proves != Proves::no_fallback) {
+    return judgement.doubt(
+        {.id = "transport.unproven",
+         .message = claim.check->name + " needs a known fabric of class " + claim.check->fabric_class +
+                    ", and the transport was " + observed,
+         .remedy = "Give a run between hosts on such a fabric, or load its plugin with --plugin-dir."});
+  }
   if (gap.empty()) return;
   Finding finding{.id = "transport.not-shown",
                   .severity = Severity::warning,

@@ -1,1 +1,1 @@
-fabricgate_stage(pipeline fg_plan fg_measure fg_judge)
+fabricgate_stage(pipeline fg_plan fg_measure fg_input fg_diagnosis fg_baseline)

@@ -25,10 +25,21 @@ std::vector<std::string> names_of(const std::vector<Nic>& nics) {
   return names;
 }
 
+// A fabric that was named must have carried something, even in a check that would pass without it.
+void require_used(const Selection& companion, Judgement& judgement) {
+  const std::string& observed = judgement.check.transport.observed;
+  if (!companion.named() || judgement.check.rows.empty() || observed == companion.plugin->name() || observed == "mixed")
+    return;
+  judgement.findings.push_back({.id = "transport.mismatch",
+                                .message = companion.choice.origin + " asks for " + companion.plugin->name() +
+                                           ", but the transport was " + observed,
+                                .remedy = "Run that fabric's own check, which pins it."});
+}
+
 class Gate {
  public:
-  Gate(const Request& request, const References& references, Venue& venue)
-      : request_(request), references_(references), venue_(venue), watched_(watched_patterns(request.registry)) {}
+  Gate(const Request& request, const Examiner& examiner, Venue& venue)
+      : request_(request), examiner_(examiner), venue_(venue) {}
 
   Result run() {
     venue_.progress("gathering facts from " + counted(venue_.fleet.size(), "node"));
@@ -88,6 +99,44 @@ class Gate {
     return companions;
   }
 
+  Floors floors_for(const Check& check) const {
+    Floors floors = stated_floors(request_.settings.min_busbw, request_.recipe, check);
+    if (!request_.baseline) return floors;
+    // For the plan, which must run under the same algorithm. The shape is held against it once that is known.
+    const std::vector<BaselineCheck>& held = request_.baseline->checks;
+    const auto same = std::ranges::find(held, check.name, &BaselineCheck::name);
+    add_baseline_floors(same != held.end() ? *same : held.front(), floors);
+    return floors;
+  }
+
+  const BaselineCheck* baseline_for(const Check& check, const Selection& selection, const PlannedJob& planned) const {
+    if (!request_.baseline) return nullptr;
+    RunShape shape{check.engine,
+                   "all_reduce",
+                   selection.plugin->name(),
+                   static_cast<int>(planned.job->ranks.size()),
+                   static_cast<int>(planned.nodes.size()),
+                   venue_.staged};
+    if (check.engine == Engine::nccl && planned.nodes.size() == 1) shape.fabric = "intranode";
+    if (!planned.domain_fabric.empty()) shape.fabric = planned.domain_fabric;
+    return &matching_check(*request_.baseline, check.name, shape);
+  }
+
+  std::map<std::string, std::string> hardware_of(const Selection& selection, const PlannedJob& planned) const {
+    std::map<std::string, std::set<std::string>> seen;
+    for (const std::size_t node : planned.nodes) {
+      const std::vector<std::string> nics = names_of(selection.on_nodes[node].nics);
+      for (const RdmaPort& port : nodes_[node].ports) {
+        if (!has(nics, port.device)) continue;
+        if (!port.model.empty()) seen["NIC"].insert(port.model);
+        if (!port.firmware.empty()) seen["NIC firmware"].insert(port.firmware);
+      }
+    }
+    std::map<std::string, std::string> hardware;
+    for (const auto& [key, values] : seen) hardware[key] = join(values);
+    return hardware;
+  }
+
   void run_check(const Check& check) {
     if (venue_.fleet.interrupted()) return result_.add(unmeasured(check, {interruption()}));
     const Selection selection = select_fabric(request_.registry, check.fabric_class, request_.choices.for_check(check),
@@ -110,13 +159,14 @@ class Gate {
                            .selection = selection,
                            .companions = select_companions(check, before.findings),
                            .settings = request_.settings,
-                           .floors = stated_floors(request_.settings.min_busbw, request_.recipe, check),
-                           .references = references_,
+                           .floors = floors_for(check),
+                           .references = examiner_.references(),
                            .one_machine = venue_.one_machine,
                            .secret = random_hex(16)};
     for (PlannedJob& planned : plan_check(plan)) {
       Judgement judgement = planned.job ? measure(check, selection, planned) : unmeasured(check, planned.findings);
       describe_nodes(selection, planned, judgement.check);
+      for (const Selection& companion : plan.companions) require_used(companion, judgement);
       const auto elsewhere = [&](const Finding& finding) {
         return finding.node && std::ranges::count(judgement.check.nodes, *finding.node, &NodeResult::name) == 0;
       };
@@ -144,10 +194,12 @@ class Gate {
     if (venue_.fleet.interrupted()) return unmeasured(check, {interruption()});
     Job& job = *planned.job;
     job.staged = venue_.staged;
+    const BaselineCheck* baseline = baseline_for(check, selection, planned);
+    planned.floors.baseline.clear();
     const std::string folder = fmt::format("{}-{}/", result_.checks.size() + 1, check.name);
     const auto log_of = [&](int rank) { return fmt::format("{}rank-{}.log", folder, rank); };
     Claim claim{&check, selection.plugin, selection.named(), planned.floors, true};
-    LogReader reader(watched_);
+    LogReader reader(examiner_.watched());
     for (const auto& [node, launch] : job.ranks) {
       reader.add_source(venue_.archive.cite(log_of(launch.spec.rank)), nodes_[node].host);
       if (!launch.spec.nics.empty()) claim.nics[nodes_[node].host] = names_of(launch.spec.nics);
@@ -168,21 +220,21 @@ class Gate {
     venue_.archive.seal();
     reader.read_text(reader.add_source(venue_.archive.cite(name)), text);
     const std::vector<Run> runs = reader.finish();
-    return judge(*std::ranges::find(runs, venue_.archive.cite(name), &Run::source), claim, request_.registry);
+    return examiner_.examine(*std::ranges::find(runs, venue_.archive.cite(name), &Run::source), claim, baseline,
+                             hardware_of(selection, planned));
   }
 
   const Request& request_;
-  const References& references_;
+  const Examiner& examiner_;
   Venue& venue_;
-  PatternSet watched_;
   std::vector<NodeFacts> nodes_;
   Result result_;
 };
 
 }  // namespace
 
-Result run_gate(const Request& request, const References& references, Venue& venue) {
-  return Gate(request, references, venue).run();
+Result run_gate(const Request& request, const Examiner& examiner, Venue& venue) {
+  return Gate(request, examiner, venue).run();
 }
 
 }  // namespace fabricgate

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "fleet/fleet.hpp"
-#include "judge/judge.hpp"
 #include "pipeline/archive.hpp"
+#include "pipeline/examiner.hpp"
 #include "pipeline/request.hpp"
 
 namespace fabricgate {
@@ -18,6 +18,6 @@ struct Venue {
 };
 
 // The whole pipeline: facts, selection, plan, measurement, evidence and judgement, for each check in turn.
-Result run_gate(const Request& request, const References& references, Venue& venue);
+Result run_gate(const Request& request, const Examiner& examiner, Venue& venue);
 
 }  // namespace fabricgate

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "baseline/baseline.hpp"
 #include "plan/settings.hpp"
 #include "select/choice.hpp"
 
@@ -13,6 +14,7 @@ struct Request {
   std::vector<const Check*> checks;  // empty: the one that suits the nodes
   std::optional<Engine> engine;
   Settings settings;
+  std::optional<Baseline> baseline;
 };
 
 // The checks to run on nodes that have a GPU, or have none. Throws Error "input.option" if the request contradicts

@@ -32,7 +32,9 @@ RankLaunch nccl_launch(const PlanRequest& request, std::size_t node, const Floor
   for (const Selection& companion : request.companions) add_fabric_env(launch, companion, request.nodes[node], node);
   if (!as_training) overlay(launch.env, request.selection.plugin->description().pin_env);
   overlay(launch.env, request.check.env);
-  if (!floors.stated && floors.derived.floor && floors.derived.needs_ring) launch.env["NCCL_ALGO"] = "Ring";
+  if (!floors.baseline_algorithm.empty()) launch.env["NCCL_ALGO"] = floors.baseline_algorithm;
+  if (!floors.stated && floors.baseline.empty() && floors.derived.floor && floors.derived.needs_ring)
+    launch.env["NCCL_ALGO"] = "Ring";
   overlay(launch.env, request.settings.env);
   overlay(launch.env, logging_env());
   // Each rank's own stream is its log, whatever nccl.conf says.
@@ -56,16 +58,15 @@ bool spans_one_domain(const Selection& selection, const std::vector<std::size_t>
          std::ranges::all_of(nodes, [&](std::size_t node) { return selection.on_nodes[node].domain == first; });
 }
 
-Derivation derive(const PlanRequest& request, const std::vector<std::size_t>& nodes) {
+Derivation derive(const PlanRequest& request, const PlannedJob& planned) {
+  const std::vector<std::size_t>& nodes = planned.nodes;
   JobShape shape{.fabric = request.selection.plugin->name()};
   for (const std::size_t node : nodes) {
     shape.nodes.push_back(&request.nodes[node]);
     shape.detections.push_back(&request.selection.on_nodes[node]);
     shape.gpus_per_node = std::max(shape.gpus_per_node, gpus_to_use(request, node));
   }
-  shape.one_domain =
-      request.check.proves == Proves::domain || nodes.size() == 1 ||
-      std::ranges::any_of(request.companions, [&](const Selection& other) { return spans_one_domain(other, nodes); });
+  shape.one_domain = request.check.proves == Proves::domain || nodes.size() == 1 || !planned.domain_fabric.empty();
   Derivation derived = derive_floor(shape, request.references);
   const auto algorithm = request.settings.env.find("NCCL_ALGO");
   if (derived.needs_ring && algorithm != request.settings.env.end() && lower(algorithm->second) != "ring") {
@@ -117,7 +118,10 @@ PlannedJob plan_job(const PlanRequest& request, const std::vector<std::size_t>& 
   }
   if (std::ranges::any_of(nodes, [&](std::size_t node) { return is_crippled(request.selection.on_nodes[node]); }))
     return planned;
-  if (engine == Engine::nccl) planned.floors.derived = derive(request, nodes);
+  for (const Selection& companion : request.companions) {
+    if (nodes.size() > 1 && spans_one_domain(companion, nodes)) planned.domain_fabric = companion.plugin->name();
+  }
+  if (engine == Engine::nccl) planned.floors.derived = derive(request, planned);
 
   Job job;
   for (const std::size_t node : nodes) {

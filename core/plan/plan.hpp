@@ -24,6 +24,7 @@ struct PlannedJob {
   std::optional<Job> job;         // null if these nodes cannot run it
   std::vector<Finding> findings;  // why not, where the selection's findings do not say
   Floors floors;
+  std::string domain_fabric;  // a companion that joins all these nodes, so that the network plays no part
 };
 
 // One job, or one for each domain of the fabric.

@@ -11,6 +11,7 @@ struct Settings {
   std::optional<int> iterations;
   std::optional<int> ranks_per_node;
   std::optional<double> min_busbw;
+  std::optional<double> line_rate_gbps;
   double hang_seconds = 300;
   std::vector<std::string> nics;
   Env env;

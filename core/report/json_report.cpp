@@ -22,7 +22,7 @@ Json declaration(const Plugin& plugin) {
 // From the JSON, so that a field that is added to a description cannot be forgotten here.
 void outline(const Json& value, const std::string& indent, std::string& text) {
   for (auto entry = value.begin(); entry != value.end(); ++entry) {
-    const bool blank = entry->empty() || *entry == "";
+    const bool blank = entry->empty() || (entry->is_string() && entry->get<std::string>().empty());
     if (blank && !indent.empty()) continue;
     text += indent + (value.is_object() ? printable(entry.key()) + ":" : "-");
     if (blank || !entry->is_structured()) {
@@ -45,6 +45,10 @@ std::string json_report(const Result& result) {
 
 std::string json_report(const Result& result, const Inventory& inventory) {
   return document(result, to_json(inventory));
+}
+
+std::string json_report(const Result& result, const Baseline& baseline) {
+  return document(result, {{"baseline", to_json(baseline)}});
 }
 
 std::string json_plugin_list(const Result& result, const std::vector<Plugin>& plugins) {

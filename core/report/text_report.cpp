@@ -155,6 +155,20 @@ std::string text_inventory(const Result& result, const Inventory& inventory, con
   return text + findings_section(result, palette);
 }
 
+std::string text_baseline(const Result& result, const Baseline& baseline, const std::string& path,
+                          const Palette& palette) {
+  std::string text = "Wrote " + printable(path) + "\n";
+  for (const BaselineCheck& check : baseline.checks) {
+    const BaselineSize& largest = check.sizes.back();
+    text += "\n" + palette.paint(Tone::strong, printable(check.name)) + "\n";
+    text += field("runs", std::to_string(check.sources.size()) + " of " + check.shape.describe());
+    text += field("busbw", fmt::format("{} GB/s at {}, with a spread of {}", format_figure(largest.busbw_gbs.median),
+                                       format_size(largest.bytes), format_figure(largest.busbw_gbs.spread)));
+    if (!check.constraint.empty()) text += "  For a recipe's constraints:\n    - " + check.constraint + "\n";
+  }
+  return text + findings_section(result, palette);
+}
+
 std::string text_plugin_list(const std::vector<Plugin>& plugins) {
   const auto line = [](const auto&... cells) { return fmt::format("{:<12} {:<8} {}\n", cells...); };
   std::string text = line("NAME", "CLASS", "SUMMARY AND PATH");

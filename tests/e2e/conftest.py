@@ -16,3 +16,12 @@ def fabricgate():
         output = done.stdout.decode()
         return Outcome(done.returncode, output, done.stderr.decode(), None if text else json.loads(output))
     return run
+
+
+@pytest.fixture
+def analyze(fabricgate):
+    """Judges lines, or bytes, from standard input."""
+    def run(log, *arguments, **options):
+        content = log if isinstance(log, bytes) else "".join(line + "\n" for line in log).encode()
+        return fabricgate("analyze", "-", *arguments, stdin=content, **options)
+    return run

@@ -63,3 +63,10 @@ def test_the_first_source_that_names_a_fabric_wins(fabricgate, tmp_path, flag, v
     found = fabricgate("detect", "--root", tmp_path, "--recipe", tmp_path / "recipe.yaml",
                        *(["--fabric", flag] if flag else []), env={"AICR_NCCL_FABRIC": variable})
     assert found.json["selected"]["net"] == selected
+
+
+def test_a_capture_of_dangling_links_is_not_a_node_without_rdma(fabricgate, tmp_path):
+    (tmp_path / "sys/class/infiniband").mkdir(parents=True)
+    (tmp_path / "sys/class/infiniband/mlx5_0").symlink_to("../../devices/pci0000:00/infiniband/mlx5_0")
+    refused = fabricgate("detect", "--root", tmp_path)
+    assert refused.code == 4 and "mlx5_0" in refused.finding("input.root")["message"]

@@ -90,8 +90,25 @@ def test_the_death_of_a_rank_or_an_agent_ends_the_others(long_run, role, finding
     wait_until(lambda: not family())
 
 
-def test_a_timeout_ends_the_run(fabricgate, tmp_path):
-    run = fabricgate(*HOST, "--iterations", 1000000, "--min-bytes", "1M", "--timeout", "1s", env={"MARK": tmp_path})
+def test_a_signal_to_the_whole_job_blames_nobody(long_run):
+    core, family = long_run
+    for pid in sorted(family(), reverse=True):
+        os.kill(pid, signal.SIGTERM)
+    result = json.loads(core.communicate(timeout=30)[0])
+    assert (core.returncode, [one["id"] for one in result["findings"]]) == (3, ["run.interrupted"])
+
+
+def test_an_earlier_pass_never_stands_for_a_later_command(fabricgate, tmp_path):
+    assert fabricgate(*HOST, "--max-bytes", "2K", "--out", tmp_path).code == 0
+    assert fabricgate("run", "--fabrik", "roce", "--out", tmp_path).code == 4
+    verdicts = [json.loads((tmp_path / name).read_text())["verdict"] for name in ("result.previous.json", "result.json")]
+    assert verdicts == ["pass", "error"]
+
+
+@pytest.mark.parametrize("attempt", range(3))
+def test_a_timeout_ends_the_run(fabricgate, tmp_path, attempt):
+    run = fabricgate(*HOST, "--stage", "n[1-3]",
+                     "--iterations", 1000000, "--min-bytes", "1M", "--timeout", "1s", env={"MARK": tmp_path})
     assert (run.code, run.ids(), processes_with(f"MARK={tmp_path}")) == (1, ["run.timeout"], {})
 
 

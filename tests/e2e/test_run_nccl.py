@@ -4,7 +4,7 @@ import json
 import pytest
 
 from harness import BUILD, RECIPES, needs_standin, processes_with
-from nodes import ALL, efa_node, infiniband_node, nvl72_node, plain_node, roce_node
+from nodes import ALL, CONNECTX5, Node, efa_node, infiniband_node, nvl72_node, plain_node, roce_node
 from staging import NET, NVLS, PLAIN
 
 pytestmark = needs_standin
@@ -98,7 +98,7 @@ def test_nodes_of_different_fabrics_are_named(stage):
 
 
 @pytest.mark.parametrize("odd, finding", [({"down": [1]}, "port.down"), ({"down": ALL}, "port.down"),
-                                          ({"nics": 1}, "nic.count"), ({"gpus": 1}, "gpu.count")])
+                                          ({"nics": 1}, "nic.missing"), ({"gpus": 1}, "gpu.count")])
 def test_the_broken_node_alone_is_named(stage, odd, finding):
     run = stage.add(roce_node).add(roce_node, 1, **odd).run()
     assert run.code == 1 and finding in run.ids("error")
@@ -146,3 +146,52 @@ def test_out_keeps_the_result_and_each_ranks_log(stage, tmp_path):
     assert json.loads((tmp_path / "out/result.json").read_text()) == run.json
     kept = sorted(path.name for path in (tmp_path / "out/evidence").rglob("*.*"))
     assert kept == ["rank-0.log", "rank-1.log", "rank-2.log", "rank-3.log", "transcript.log"]
+
+
+def with_storage(path, compute=2, link_layer="Ethernet"):
+    node = Node(path)
+    node.compute_nics("mlx5_", link_layer, compute, node.add_gpus(2))
+    node.nic("mlx5_8", "Ethernet")
+    node.nic("mlx5_9", "Ethernet")
+    node.management_nic()
+
+
+@pytest.mark.parametrize("link_layer, fabric", [("Ethernet", "roce"), ("InfiniBand", "infiniband")])
+def test_storage_nics_do_not_hide_a_lost_one(stage, link_layer, fabric):
+    stage.add(with_storage, 1, link_layer=link_layer).add(with_storage, 1, link_layer=link_layer, compute=1)
+    run = stage.run()
+    assert (run.code, run.check["fabric"], run.ids("error")) == (1, fabric, ["nic.missing"])
+    assert run.finding("nic.missing")["node"] == "gpu02"
+
+
+def test_one_count_against_another_names_no_node(stage):
+    run = stage.add(nvl72_node, 1).add(nvl72_node, 1, nics=1).run()
+    assert (run.code, run.finding("nic.count")["node"]) == (1, None)
+
+
+def test_links_that_failed_to_train_keep_their_fabric(stage):
+    def untrained(path):
+        node = Node(path)
+        node.add_gpus(2)
+        node.compute_nics("mlx5_", "InfiniBand", 4, gbps=10)
+        node.nic("mlx5_9", "Ethernet", CONNECTX5, 100)
+    run = stage.add(untrained).run()
+    assert (run.code, run.check["fabric"], set(run.ids("error"))) == (1, "infiniband", {"port.untrained"})
+
+
+def test_a_named_fabric_must_carry_even_the_plain_check(stage):
+    run = stage.add(nvl72_node).run("--check", PLAIN, "--fabric", "nvls", "--env", "NCCL_MNNVL_ENABLE=0")
+    assert (run.code, run.ids("error")) == (1, ["transport.mismatch"])
+
+
+def test_a_node_that_lacks_the_others_fabric_is_named_with_the_reason(stage):
+    finding = stage.add(nvl72_node).add(nvl72_node, 1, channel=False).run("--check", NVLS).finding("fabric.mixed")
+    assert finding["node"] == "gpu03" and "IMEX channel" in finding["message"]
+
+
+@pytest.mark.parametrize("fault", [None, "wrong:1", "socket:2", "die:0"])
+def test_saved_evidence_is_judged_as_the_run_was(stage, fabricgate, tmp_path, fault):
+    run = stage.add(roce_node).run("--out", tmp_path / "out", fault=fault)
+    again = fabricgate("analyze", tmp_path / "out", "--fabric", "roce")
+    assert (again.code, again.ids("error"), again.json["staged"]) == (run.code, run.ids("error"), True)
+    assert again.check["rows"] == run.check["rows"]

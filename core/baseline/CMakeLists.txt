@@ -1,0 +1,1 @@
+fabricgate_stage(baseline fg_judge)

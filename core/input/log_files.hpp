@@ -1,0 +1,21 @@
+#pragma once
+
+#include "evidence/log_reader.hpp"
+
+namespace fabricgate {
+
+struct LogFiles {
+  // A file that held no evidence.
+  struct Barren {
+    Finding finding;
+    bool named = false;  // by the user, not found in a folder
+  };
+
+  std::vector<Run> runs;
+  std::vector<Barren> barren;
+};
+
+// Streams files, folders and standard input ("-"). Throws Error for one that cannot be read or is past a limit.
+LogFiles read_log_files(const std::vector<std::string>& paths, const PatternSet& watched);
+
+}  // namespace fabricgate

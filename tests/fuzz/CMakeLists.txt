@@ -1,0 +1,12 @@
+# Without FABRICGATE_FUZZ they are only compiled, so that they cannot rot.
+foreach(name log recipe)
+  if(FABRICGATE_FUZZ)
+    add_executable(${name}_fuzzer ${name}_fuzzer.cpp)
+    target_link_options(${name}_fuzzer PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(${name}_fuzzer OBJECT ${name}_fuzzer.cpp)
+  endif()
+  target_compile_definitions(${name}_fuzzer PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}" PLUGIN_DIR="${FABRICGATE_PLUGIN_DIR}")
+endforeach()
+target_link_libraries(log_fuzzer PRIVATE fg_pipeline)
+target_link_libraries(recipe_fuzzer PRIVATE fg_recipe)

@@ -1,0 +1,29 @@
+// Feeds any bytes through the log readers and the judge.
+#include "base/error.hpp"
+#include "input/json_run.hpp"
+#include "input/line_splitter.hpp"
+#include "pipeline/claim.hpp"
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  using namespace fabricgate;
+  static const Registry registry = load_plugins({PLUGIN_DIR});
+  static const Examiner examiner(registry, SOURCE_DIR "/configs");
+  static const Request request{.registry = registry, .choices = {registry, "roce", "", {}}};
+  const std::string_view bytes(reinterpret_cast<const char*>(data), size);
+  try {
+    LogReader reader(examiner.watched());
+    LineSplitter splitter(reader, "fuzz");
+    splitter.feed(is_json_run(bytes) ? json_run_as_text(bytes) : std::string(bytes));
+    splitter.finish();
+    for (const Run& run : reader.finish()) {
+      Result result;
+      result.add(examine_log(run, request, examiner, false));
+      const CheckResult& check = result.checks.front();
+      if (check.verdict == Verdict::pass && (check.rows.empty() || check.transport.proof != Proof::proven))
+        __builtin_trap();
+    }
+  } catch (const Error&) {
+    return -1;  // past a limit, which is no input worth keeping
+  }
+  return 0;
+}
