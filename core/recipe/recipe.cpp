@@ -19,7 +19,9 @@ std::uint64_t read_size(const Yaml& place) {
 
 void read_block(const Yaml& block, Recipe& recipe) {
   block.allow_version(block_version);
-  block.allow_only({"version", "plugins", "image", "env", "nics", "sizes", "waive-derived-floor"});
+  block.allow_only({"version", "plugins", "image", "env", "nics", "sizes", "waive-derived-floor", "resources",
+                    "annotations", "host-paths"});
+  read_pod_keys(block, recipe.placement);
   for (const auto& [name, plugin] : block["plugins"].entries()) {
     const Check* check = find_check(name);
     if (check == nullptr) plugin.refuse(unknown_check_message(name));
@@ -66,7 +68,11 @@ std::vector<std::string> merge(const RecipeDocument& document, Phases& phases, R
   if (body["validation"] && body["config"]) body["config"].refuse("give the phases here or under validation, not both");
 
   read_fabric(body["criteria"], recipe);
-  collect(phases.merge(body["config"] ? body["config"] : body["validation"]));
+  const Yaml validation = body["config"] ? body["config"] : body["validation"];
+  collect(phases.merge(validation));
+  const Yaml selection = validation["performance"]["nodeSelection"];
+  collect(vet_keys(selection, {"selector", "maxNodes", "excludeNodes"}));
+  read_node_selection(selection, recipe.placement);
   read_block(body["fabricgate"] ? body["fabricgate"] : root["fabricgate"], recipe);
   return unknown;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "recipe/checks.hpp"
+#include "recipe/placement.hpp"
 
 namespace fabricgate {
 
@@ -19,6 +20,7 @@ struct Recipe {
   std::vector<Finding> notes;
   // It is an AICR document or names checks, yet asks for none of ours: a pass would not be the one that it means.
   bool gates_nothing = false;
+  Placement placement;
 
   // From the `fabricgate:` block.
   std::map<std::string, Stated<std::string>> plugins;  // by check

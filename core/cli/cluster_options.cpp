@@ -1,0 +1,62 @@
+#include "cli/cluster_options.hpp"
+
+#include "fabricgate/text.hpp"
+
+namespace fabricgate {
+namespace {
+
+Labels read_selector(const Arguments& arguments) {
+  Labels selector;
+  for (const std::string& entry : arguments.list("node-selector")) {
+    const std::size_t equals = entry.find('=');
+    const std::string key(trim(entry.substr(0, equals)));
+    const std::string value(trim(entry.substr(equals + 1)));
+    if (equals == std::string::npos || !is_label_key(key) || !is_label_value(value)) {
+      Arguments::refuse("node-selector", "\"" + entry + "\" is not a label's KEY=VALUE");
+    }
+    if (selector.emplace(key, value).first->second != value)
+      Arguments::refuse("node-selector", key + " has two values");
+  }
+  return selector;
+}
+
+Toleration read_toleration(const std::string& entry) {
+  if (entry == "*") return {};
+  const std::size_t colon = entry.find(':');
+  const std::string taint = entry.substr(0, colon);
+  const std::size_t equals = taint.find('=');
+  Toleration toleration{.key = taint.substr(0, equals)};
+  if (equals != std::string::npos) toleration.value = taint.substr(equals + 1);
+  if (!is_label_key(toleration.key) || !is_label_value(toleration.value.value_or(""))) {
+    Arguments::refuse("toleration", "\"" + entry + "\" is not KEY=VALUE:EFFECT, KEY:EFFECT or *");
+  }
+  const std::string effect = colon == std::string::npos ? "" : entry.substr(colon + 1);
+  for (const char* known : {"NoSchedule", "PreferNoSchedule", "NoExecute"}) {
+    if (lower(known) == lower(effect)) toleration.effect = known;
+  }
+  if (toleration.effect.empty() && !effect.empty()) {
+    Arguments::refuse("toleration", "the effect \"" + effect + "\" is not NoSchedule, PreferNoSchedule or NoExecute");
+  }
+  return toleration;
+}
+
+}  // namespace
+
+ClusterOptions read_cluster_options(const Arguments& arguments, const Recipe& recipe) {
+  ClusterOptions options{.namespace_ = arguments.text("namespace").value_or(""),
+                         .image = std::string(trim(arguments.text("image").value_or(recipe.image))),
+                         .agent_image = std::string(trim(arguments.text("agent-image").value_or(""))),
+                         .pull_secrets = arguments.list("image-pull-secret"),
+                         .placement = recipe.placement};
+  if (arguments.has("namespace") && !is_dns_label(options.namespace_)) {
+    Arguments::refuse("namespace", "\"" + options.namespace_ + "\" is no name for a namespace");
+  }
+  for (const std::string& secret : options.pull_secrets) {
+    if (!is_dns_name(secret)) Arguments::refuse("image-pull-secret", "\"" + secret + "\" is no name for a Secret");
+  }
+  if (arguments.has("node-selector")) options.placement.node_selector = read_selector(arguments);
+  for (const std::string& entry : arguments.list("toleration")) options.tolerations.push_back(read_toleration(entry));
+  return options;
+}
+
+}  // namespace fabricgate

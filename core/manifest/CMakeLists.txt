@@ -1,0 +1,1 @@
+fabricgate_stage(manifest fg_plan fmt::fmt yaml-cpp::yaml-cpp)

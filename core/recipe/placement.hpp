@@ -1,0 +1,45 @@
+// What a recipe says of where its pods run, and of what they are given.
+#pragma once
+
+#include <optional>
+
+#include "fabricgate/description.hpp"
+
+namespace fabricgate {
+
+using Labels = std::map<std::string, std::string>;
+
+struct DeviceRequest {
+  ResourceKind kind = ResourceKind::extended;
+  std::string name;
+  std::optional<int> count;  // null: all that the node offers
+  std::string manifest;      // a domain's
+};
+
+struct HostPath {
+  std::string path;
+  std::string mount;
+  bool writable = false;
+};
+
+struct Placement {
+  std::optional<std::vector<DeviceRequest>> resources;  // in place of the plugin's devices; its domains stay
+  Labels annotations;
+  std::vector<HostPath> host_paths;
+  // AICR's nodeSelection.
+  Labels node_selector;
+  std::optional<int> max_nodes;
+  std::vector<std::string> excluded_nodes;
+};
+
+// Kubernetes' rules for names.
+bool is_dns_label(std::string_view name);
+bool is_dns_name(std::string_view name);
+bool is_label_key(std::string_view key);
+bool is_label_value(std::string_view value);
+
+class Yaml;
+void read_pod_keys(const Yaml& block, Placement& placement);
+void read_node_selection(const Yaml& selection, Placement& placement);
+
+}  // namespace fabricgate
