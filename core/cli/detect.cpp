@@ -1,3 +1,4 @@
+#include "aicr/snapshot.hpp"
 #include "base/install.hpp"
 #include "cli/options.hpp"
 #include "launch/local.hpp"
@@ -18,14 +19,20 @@ SurveyOutcome survey_this_node(const Invocation& invocation) {
   return survey_fleet(fleet, {invocation.registry.probes()}, from_now(survey_seconds));
 }
 
+Inventory inventory_of_this_node(const Invocation& invocation, const Request& request, Result& result) {
+  const SurveyOutcome surveyed = survey_this_node(invocation);
+  result.add(surveyed.findings);
+  return surveyed.findings.empty() ? take_inventory(request, surveyed.nodes.front(), result) : Inventory();
+}
+
 Reply perform(const Invocation& invocation) {
   const Request request = read_request(invocation, false);
-  const SurveyOutcome surveyed = survey_this_node(invocation);
+  const auto snapshot = invocation.arguments.text("snapshot");
+  if (snapshot && invocation.arguments.has("root")) Arguments::refuse("snapshot", "it cannot be given with --root");
   Result result;
   result.add(invocation.registry.warnings);
-  result.add(surveyed.findings);
-  const Inventory inventory =
-      surveyed.findings.empty() ? take_inventory(request, surveyed.nodes.front(), result) : Inventory();
+  const Inventory inventory = snapshot ? take_snapshot_inventory(request, *snapshot, result)
+                                       : inventory_of_this_node(invocation, request, result);
   return {invocation.json ? json_report(result, inventory) : text_inventory(result, inventory, invocation.palette),
           result.verdict};
 }
@@ -37,6 +44,7 @@ CliCommand detect_command() {
           .summary = "Say which fabric this node has, and why",
           .example = "fabricgate detect --root captured/gpu07",
           .options = {"root", "fabric", "recipe", "nics"},
+          .own_options = {{"snapshot", "FILE", "read an AICR snapshot in place of this machine"}},
           .perform = perform};
 }
 

@@ -1,0 +1,33 @@
+# The AICR validator, and the image that pods take the agent from. The tag is the one that `render` expects:
+#   podman build -t localhost/fabricgate:0.1.0 -f Containerfile .
+ARG CUDA_IMAGE=nvcr.io/nvidia/cuda:13.0.0-devel-ubuntu24.04
+ARG KUBECTL_IMAGE=registry.k8s.io/kubectl:v1.34.3
+FROM ${CUDA_IMAGE} AS cuda
+FROM ${KUBECTL_IMAGE} AS kubectl
+
+FROM docker.io/library/debian:12 AS build
+# Only the headers: the agent loads the libraries of the workload's image.
+COPY --from=cuda /usr/local/cuda/include/ /usr/local/cuda/include/
+COPY --from=cuda /usr/include/nccl.h /usr/local/cuda/include/
+WORKDIR /src
+COPY CMakeLists.txt ./
+COPY cmake cmake
+COPY scripts scripts
+COPY core core
+COPY plugins plugins
+COPY configs configs
+RUN scripts/build \
+ && if [ "$(uname -m)" = aarch64 ]; then scripts/build-agent x86_64; else scripts/build-agent aarch64; fi
+
+FROM docker.io/library/debian:12-slim
+RUN apt-get update \
+ && apt-get install -y --no-install-recommends libboost-program-options1.81.0 libfmt9 libspdlog1.10 libyaml-cpp0.7 \
+ && rm -rf /var/lib/apt/lists/*
+COPY --from=kubectl /bin/kubectl /usr/local/bin/kubectl
+COPY --from=build /src/build/bin/fabricgate /src/build/bin/fabricgate-agent /usr/local/bin/
+COPY --from=build /src/build/bin/fabricgate-agent /fabricgate-agent
+COPY --from=build /src/build/lib/fabricgate /usr/local/lib/fabricgate
+COPY configs /usr/local/share/fabricgate
+ENV HOME=/tmp
+USER 65532:65532
+ENTRYPOINT ["/usr/local/bin/fabricgate"]

@@ -1,0 +1,30 @@
+# For `aicr validate --data configs/aicr`. Each entry replaces AICR's own of that name.
+# Set `image` to where you pushed the Containerfile's image. To fix the fabric, add "--fabric", "roce" to `args`:
+# AICR drops AICR_NCCL_FABRIC from an entry's `env`.
+apiVersion: validator.nvidia.com/v1alpha1
+kind: ValidatorCatalog
+metadata:
+  name: fabricgate
+  version: "0.1.0"
+validators:
+  - name: nccl-all-reduce-bw
+    phase: performance
+    description: All-reduce bandwidth as a training job would get it, with no fall back to sockets
+    image: localhost/fabricgate:0.1.0
+    timeout: 30m
+    args: [aicr, nccl-all-reduce-bw]
+    env: []
+  - name: nccl-all-reduce-bw-net
+    phase: performance
+    description: All-reduce bandwidth over the nodes' network, with proof of its fabric
+    image: localhost/fabricgate:0.1.0
+    timeout: 30m
+    args: [aicr, nccl-all-reduce-bw-net]
+    env: []
+  - name: nccl-all-reduce-bw-nvls
+    phase: performance
+    description: All-reduce bandwidth over each NVLink clique, with proof of NVLS
+    image: localhost/fabricgate:0.1.0
+    timeout: 30m
+    args: [aicr, nccl-all-reduce-bw-nvls]
+    env: []

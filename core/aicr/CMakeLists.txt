@@ -1,0 +1,1 @@
+fabricgate_stage(aicr fg_report)
