@@ -58,6 +58,13 @@ BaselineCheck summarize(const std::vector<const CheckResult*>& runs) {
   }
   // A recipe passes at 0.9 times its value. Where the runs spread wider than that, the value must be lower.
   const Band& largest = summary.sizes.back().busbw_gbs;
+  const auto [slowest, fastest] = std::ranges::minmax(samples.rbegin()->second.first);
+  if (slowest <= fastest / 2) {
+    throw Error("baseline.refused",
+                fmt::format("the runs of {} reach from {} to {} GB/s at the largest size, so not all are healthy",
+                            summary.name, format_figure(slowest), format_figure(fastest)),
+                "Leave out the slow runs, and find their cause.");
+  }
   const double value = std::min(largest.median, std::max(largest.median - largest.spread, largest.median / 2) / 0.9);
   if (find_check(summary.name) != nullptr) {
     summary.constraint = fmt::format("{{name: {}, value: \">= {} GB/s\"}}", summary.name, format_figure(value));

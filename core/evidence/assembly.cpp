@@ -38,6 +38,27 @@ std::size_t shared_prefix(const std::string& one, const std::string& other) {
   return static_cast<std::size_t>(std::ranges::mismatch(one, other).in1 - one.begin());
 }
 
+// Whether a process that the table does not list by both host and id can still be one of its ranks, as in a log whose
+// names were edited. nccl-tests prints its heading before any rank starts NCCL, so an earlier process is another job's.
+bool may_belong(const ProcessLog& process, const Table& table, std::uint64_t heading,
+                const std::set<std::uint64_t>& present) {
+  if (process.host.empty()) return process.first_line > heading;
+  std::vector<int> ranks = process.ranks();
+  if (ranks.empty() && !process.connections.empty()) ranks.push_back(process.connections.front().rank);
+  if (ranks.empty()) return process.first_line > heading || !table.completed;
+  return std::ranges::all_of(ranks, [&](int rank) {
+    const auto listed = table.ranks.find(rank);
+    if (listed == table.ranks.end()) {
+      const bool lists_all = !table.ranks.empty() && std::ssize(table.ranks) == table.ranks.rbegin()->first + 1 &&
+                             process.world_size <= std::ssize(table.ranks);
+      return !lists_all && (process.first_line > heading || !table.steps);
+    }
+    const RankLine& line = listed->second;
+    return line.process == process.id || (short_name(line.host) == short_name(process.host) &&
+                                          process.first_line > heading && !present.contains(line.process));
+  });
+}
+
 class Assembly {
  public:
   void add_table(Section& section) {
@@ -64,9 +85,21 @@ class Assembly {
     }
     if (home == nullptr && unlisted.empty() && section.sightings.empty()) return;
     Draft& draft = home != nullptr ? *home : home_for_strays(section);
-    draft.processes.insert(draft.processes.end(), unlisted.begin(), unlisted.end());
-    for (const auto& [pattern, quote] : section.sightings)
-      draft.run.sightings.push_back({.pattern = *pattern, .quote = quote});
+    const Table* table = draft.run.table ? &*draft.run.table : nullptr;
+    const std::uint64_t heading = draft.section == &section ? table->first_line : 0;
+    std::set<std::uint64_t> present;
+    for (const ProcessLog* process : unlisted.empty() ? unlisted : draft.processes) present.insert(process->id);
+    for (const ProcessLog* process : unlisted) {
+      if (table == nullptr || may_belong(*process, *table, heading, present)) {
+        draft.processes.push_back(process);
+      } else {
+        draft.run.strangers.push_back(process->host);
+      }
+    }
+    for (const auto& [pattern, quote] : section.sightings) {
+      if (table == nullptr || quote.line > heading || !table->completed)
+        draft.run.sightings.push_back({.pattern = *pattern, .quote = quote});
+    }
     if (section.nccl_version) draft.run.evidence.nccl_version = section.nccl_version;
   }
 
@@ -108,10 +141,10 @@ class Assembly {
     return elsewhere ? std::nullopt : std::optional(nearest->second);
   }
 
-  // Logs that no table lists are another job's, and prove nothing of it. Only a lone table that lists no process, or
-  // output that is no process's, is taken on trust.
+  // Logs that no table lists are another job's, and prove nothing of it. Output that is no process's, such as a
+  // launcher's errors, goes with a lone table.
   Draft& home_for_strays(const Section& section) {
-    if (drafts_.size() == 1 && (listed_.empty() || section.processes.empty())) return drafts_.front();
+    if (drafts_.size() == 1 && section.processes.empty()) return drafts_.front();
     if (!strays_) strays_ = Draft{{.source = section.source}};
     return *strays_;
   }

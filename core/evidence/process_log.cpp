@@ -189,6 +189,9 @@ void read_setup(ProcessLog& log, const NcclLine& line, const Place& place) {
         (line.rest.empty() || contains(scan.rest, " "))) {
       log.provider = lower(scan.word(" ,;"));
     }
+  } else if (message.starts_with("Using network ") && line.rest.empty()) {
+    log.network = message.substr(std::string_view("Using network ").size());
+    log.network_line = place.quote(line.text);
   } else if (message.starts_with("NCCL_")) {
     if (line.rest.empty()) read_setting(log.settings, message);
   } else if (message.starts_with("cudaDriverVersion ")) {
@@ -234,8 +237,8 @@ std::optional<std::size_t> ProcessLog::read(const NcclLine& line, const Place& p
   ++lines;
   std::optional<std::size_t> kind;
   if (const auto channel = parse_channel(line.message)) {
-    if (!line.rest.empty()) return std::nullopt;
-    kind = add_channel(*this, *channel, line, place);
+    // A line that another broke into is not counted, but what it still shows may be forbidden.
+    if (line.rest.empty()) kind = add_channel(*this, *channel, line, place);
     if (kind && connections[*kind].count > 1) return kind;
   } else if (line.warning) {
     read_warning(*this, line, place);

@@ -29,7 +29,11 @@ struct ProcessLog {
   std::uint64_t id = 0;
   std::uint64_t lines = 0;  // less those that only repeat a connection
 
+  std::uint64_t first_line = 0;
+
   std::optional<int> nccl_version;
+  std::optional<Quote> network_line;
+  std::string network;
   std::string provider;
   DeviceList devices;
   std::vector<Connections> connections;

@@ -36,6 +36,7 @@ struct RankLine {
 
 struct Table {
   std::string collective;  // as in all_reduce; empty if the log does not show it
+  std::uint64_t first_line = 0;
   std::optional<Steps> steps;
   std::optional<std::uint64_t> reduced_bytes;
   std::optional<int> nccl_version;
@@ -45,8 +46,9 @@ struct Table {
   bool values_checked = false;
   bool checks_one_half = false;
   bool reduces = false;
-  std::optional<bool> has_root;       // a rank in the root column, and not -1
-  std::optional<Quote> wrong_values;  // the footer's own verdict
+  std::optional<bool> has_root;         // a rank in the root column, and not -1
+  std::optional<Quote> wrong_values;    // the footer's own verdict
+  std::optional<Quote> missed_minimum;  // the mean was below NCCL_TESTS_MIN_BW
   bool completed = false;
   std::optional<double> stated_mean_busbw;  // the footer's, over both halves of every row
   std::vector<double> busbw_cells;
@@ -88,12 +90,14 @@ struct Run {
   std::vector<Quote> quotes_lacking_gdr;
   std::map<std::string, std::set<std::string>> devices_of_host;
   std::map<std::uint64_t, std::vector<Algorithm>> algorithms;  // of all-reduces, by size
+  std::vector<Route> chosen_networks;  // that processes set up, whether or not a connection is logged
   std::vector<Sighting> sightings;
   std::vector<Warning> warnings;
   Env settings;  // that NCCL says it read from the environment
   std::optional<int> driver_version;
   std::optional<double> listed_rate_gbs;  // of all the ports that one host's processes listed, on the best host
   std::vector<Finding> findings;          // that a transcript carries
+  std::vector<std::string> strangers;     // the hosts of other jobs' processes in its source, which were set aside
 };
 
 }  // namespace fabricgate

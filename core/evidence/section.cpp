@@ -10,7 +10,7 @@ ProcessLog& Section::process_of(std::string_view host, std::uint64_t id, const P
     if (found->second->id == id && found->second->host == host) return *found->second;
   }
   require_rank_count(static_cast<int>(processes.size()), place);
-  ProcessLog& added = processes.emplace_back(ProcessLog{.host = std::string(host), .id = id});
+  ProcessLog& added = processes.emplace_back(ProcessLog{.host = std::string(host), .id = id, .first_line = place.line});
   by_name_.emplace(key, &added);
   return added;
 }

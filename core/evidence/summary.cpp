@@ -33,6 +33,7 @@ class Summary {
       const std::string host = ranks.empty() ? process->host : host_of(ranks.front()).value_or(process->host);
       for (const Connections& connections : process->connections) add_connections(*process, host, ranks, connections);
       add_clique(*process, ranks);
+      add_chosen_network(*process, host);
       for (const auto& [pattern, quote] : process->sightings) run_.sightings.push_back({*pattern, host, ranks, quote});
       for (const auto& [wording, warning] : process->warnings) {
         run_.warnings.push_back({host, ranks, warning.time, warning.message, warning.quote});
@@ -159,6 +160,21 @@ class Summary {
       if (!has(route.devices, device)) route.devices.push_back(device);
     }
     if (route.quotes.size() < quotes_kept) route.quotes.push_back(quote);
+  }
+
+  void add_chosen_network(const ProcessLog& process, const std::string& host) {
+    if (!process.network_line) return;
+    std::vector<Route>& chosen = run_.chosen_networks;
+    const auto is_like = [&](const Route& route) {
+      return route.network == process.network && route.provider == process.provider;
+    };
+    auto like = std::ranges::find_if(chosen, is_like);
+    if (like == chosen.end())
+      like = chosen.insert(like, {.transport = "NET",
+                                  .network = process.network,
+                                  .provider = process.provider,
+                                  .quotes = {*process.network_line}});
+    like->hosts.push_back(host);
   }
 
   void add_clique(const ProcessLog& process, const std::vector<int>& ranks) {

@@ -41,6 +41,7 @@ bool TableReader::is_ended_by(std::string_view line) const {
 
 bool TableReader::read(std::string_view text, const Place& place) {
   const std::string_view comment = comment_of(text);
+  if (stage_ == Stage::nothing) table_.first_line = place.line;
   if (!comment.empty() && (read_heading(comment, place) || read_footer(comment, place))) return true;
   if (rows_.read_names(comment)) {
     columns_ = split(comment, " \t");
@@ -88,6 +89,7 @@ bool TableReader::read_footer(std::string_view comment, const Place& place) {
     if (failures != 0 || contains(scan.rest, "FAILED")) table_.wrong_values = place.quote("# " + std::string(comment));
   } else if (scan.skip("Avg bus bandwidth")) {
     table_.completed = true;
+    if (contains(comment, "FAILED")) table_.missed_minimum = place.quote("# " + std::string(comment));
     if (double mean = 0; scan.number_after(":", mean)) table_.stated_mean_busbw = mean;
   } else {
     return false;

@@ -124,8 +124,10 @@ std::string json_run_as_text(std::string_view document) {
             (top["out_of_bounds.okay"] == "false" ? " FAILED\n" : " OK\n");
   }
   // 2.17.3 to 2.17.8 misspell it.
-  for (const char* key : {"average_bus_bandwidth.bandwidth", "average_bus_bandwidith.bandwidith"}) {
-    if (top.contains(key)) text += "# Avg bus bandwidth : " + top[key] + "\n";
+  for (const std::string word : {"bandwidth", "bandwidith"}) {
+    const std::string mean = "average_bus_" + word + ".";
+    if (top.contains(mean + word))
+      text += "# Avg bus bandwidth : " + top[mean + word] + (top[mean + "okay"] == "false" ? " FAILED\n" : "\n");
   }
   for (const std::string& error : run.errors) {
     if (!trim(error).empty()) text += "NCCL WARN " + error + "\n";

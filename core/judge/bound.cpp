@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "base/units.hpp"
+#include "evidence/collective.hpp"
 #include "fabricgate/text.hpp"
 #include "judge/measurement.hpp"
 
@@ -40,6 +41,7 @@ void judge_against_network(const Run& run, const Row& gated, double line_rate, J
 void judge_bound(const Run& run, const Row& gated, const Claim& claim, Judgement& judgement) {
   const Evidence& evidence = run.evidence;
   if (judgement.check.collective != "all_reduce" || run.heading.engine != Engine::nccl || !evidence.ranks) return;
+  if (group_size(*run.table) != *evidence.ranks) return;
   const Derivation& hardware = claim.floors.derived;
   if (hardware.nvlink_gbs && gated.busbw_gbs > 2 * *hardware.nvlink_gbs * allowance) {
     return judgement.doubt(

@@ -1,5 +1,6 @@
 #include "judge/judge.hpp"
 
+#include "base/host_list.hpp"
 #include "fabricgate/text.hpp"
 #include "judge/measurement.hpp"
 #include "judge/transport.hpp"
@@ -57,6 +58,13 @@ Judgement judge(const Run& run, const Claim& claim, const Registry& registry) {
   judgement.check.setup = setup_of(run);
   judgement.check.line_rate_gbs =
       claim.floors.derived.line_rate_gbs ? claim.floors.derived.line_rate_gbs : run.listed_rate_gbs;
+  if (!run.strangers.empty()) {
+    judgement.findings.push_back({.id = "evidence.other-job",
+                                  .severity = Severity::warning,
+                                  .message = "the input also has NCCL lines from " + fold_hosts(run.strangers) +
+                                             " that are no rank's of this run; they were not judged",
+                                  .remedy = "Give each job's log its own file."});
+  }
   const bool broke = !run.findings.empty();
   const std::optional<Row> gated = judge_table(run, broke, judgement);
   judge_transport(run, claim, registry, broke, judgement);

@@ -24,6 +24,7 @@ Fit fit(const Plugin& fabric, const Route& route) {
       if (!wanted.empty())
         own = std::max(own, seen.empty() ? Fit::detail_missing : matches(wanted, seen) ? Fit::yes : Fit::no);
     }
+    if (carrier.opaque && !carrier.link_layer.empty() && route.link_layer.empty()) continue;
     best = std::min(best, own);
   }
   return best;

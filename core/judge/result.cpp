@@ -26,7 +26,7 @@ void Result::add(Judgement judgement) {
   verdict = std::max(verdict, check.verdict);
   staged = staged || check.staged;
   checks.push_back(std::move(check));
-  add(judgement.findings);
+  std::ranges::move(judgement.findings, std::back_inserter(findings));
 }
 
 void Result::add(const std::vector<Finding>& more) {

@@ -82,6 +82,7 @@ struct Result {
 
   // Settles the check's verdict. The whole is as bad as its worst part.
   void add(Judgement judgement);
+  // Also puts all the findings in order of severity.
   void add(const std::vector<Finding>& more);
 };
 

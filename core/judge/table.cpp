@@ -64,6 +64,22 @@ void judge_values(const Table& table, Judgement& judgement) {
   }
 }
 
+// NCCL_TESTS_SPLIT runs groups side by side, and its figures are one group's.
+void judge_groups(const Table& table, Judgement& judgement) {
+  std::map<int, std::set<std::string>> hosts_of_group;
+  for (const auto& [rank, line] : table.ranks) hosts_of_group[line.group].insert(line.host);
+  if (hosts_of_group.size() < 2) return;
+  Finding finding{.id = "run.split",
+                  .severity = Severity::info,
+                  .message = "the ranks ran as " + counted(hosts_of_group.size(), "separate group"),
+                  .remedy = "Unset NCCL_TESTS_SPLIT to run them as one."};
+  const auto is_one_host = [](const auto& group) { return group.second.size() == 1; };
+  if (judgement.check.hosts == 1 || !std::ranges::all_of(hosts_of_group, is_one_host))
+    return judgement.findings.push_back(finding);
+  finding.message += ", each on one host, so nothing crossed between hosts";
+  judgement.doubt(finding);
+}
+
 }  // namespace
 
 std::optional<Row> judge_table(const Run& run, bool broke, Judgement& judgement) {
@@ -83,6 +99,14 @@ std::optional<Row> judge_table(const Run& run, bool broke, Judgement& judgement)
   check.completed = table.completed;
   if (!table.collective.empty()) check.collective = table.collective;
   judge_values(table, judgement);
+  judge_groups(table, judgement);
+  if (table.missed_minimum) {
+    judgement.findings.push_back(
+        {.id = "speed.below-own-minimum",
+         .message = "the benchmark failed itself: its mean busbw is below NCCL_TESTS_MIN_BW",
+         .remedy = "The mean of a sweep is far below its peak. Unset that variable, and give a floor.",
+         .evidence = {*table.missed_minimum}});
+  }
 
   // Of several rows of the largest size, the slowest.
   const auto largest =

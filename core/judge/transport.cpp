@@ -28,11 +28,21 @@ std::optional<std::string> odd_host(const std::vector<std::string>& hosts, const
   return alone ? std::optional(hosts.front()) : std::nullopt;
 }
 
-const Plugin* fallback_in_use(const TransportEvidence& evidence) {
-  for (const Plugin* plugin : evidence.carriers()) {
-    if (plugin->description().fallback) return plugin;
+// The routes that took a fallback. Between nodes that only the network joins, the network that was set up was used.
+std::vector<const Route*> fallback_routes(const Run& run, const TransportEvidence& evidence) {
+  std::vector<const Route*> routes = evidence.routes();
+  if (routes.empty() && run.evidence.nccl_nodes > 1) {
+    for (const Route& chosen : run.chosen_networks) routes.push_back(&chosen);
   }
-  return nullptr;
+  std::erase_if(routes, [&](const Route* route) {
+    return evidence.owner(*route) == nullptr || !evidence.owner(*route)->description().fallback;
+  });
+  return routes;
+}
+
+const Plugin* fallback_in_use(const Run& run, const TransportEvidence& evidence) {
+  const auto routes = fallback_routes(run, evidence);
+  return routes.empty() ? nullptr : evidence.owner(*routes.front());
 }
 
 void judge_proof(const Run& run, const Plugin& fabric, const TransportEvidence& evidence, bool broke,
@@ -42,7 +52,7 @@ void judge_proof(const Run& run, const Plugin& fabric, const TransportEvidence& 
   judgement.check.transport.evidence = outcome.quotes;
   judgement.add(evidence.findings_of(fabric));
   if (outcome.proof == Proof::disproven) {
-    const Plugin* fallback = fallback_in_use(evidence);
+    const Plugin* fallback = fallback_in_use(run, evidence);
     const bool fell_back = fallback != nullptr && fallback != &fabric;
     const char* usual_remedy =
         fell_back ? fallback_remedy : "Check which fabric the nodes have, and the job's NCCL settings.";
@@ -64,8 +74,7 @@ void judge_fallback(const Run& run, const Plugin& fallback, const TransportEvide
       .id = "transport.fallback",
       .remedy = fallback_remedy + (" To test " + fallback.name() + " itself, give --fabric " + fallback.name() + ".")};
   std::vector<std::string> hosts;
-  for (const Route* route : evidence.routes()) {
-    if (evidence.owner(*route) != &fallback) continue;
+  for (const Route* route : fallback_routes(run, evidence)) {
     hosts.insert(hosts.end(), route->hosts.begin(), route->hosts.end());
     finding.evidence.push_back(route->quotes.front());
   }
@@ -164,7 +173,7 @@ void judge_transport(const Run& run, const Claim& claim, const Registry& registr
     if (!broke) judge_visibility(run, claim, evidence, judgement);
   }
   const bool on_gpus = run.heading.engine == Engine::nccl;
-  const Plugin* fallback = fallback_in_use(evidence);
+  const Plugin* fallback = fallback_in_use(run, evidence);
   if (on_gpus && fallback != nullptr && transport.proof != Proof::disproven &&
       !(claim.named && claim.fabric == fallback)) {
     judge_fallback(run, *fallback, evidence, judgement);

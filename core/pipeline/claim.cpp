@@ -1,5 +1,6 @@
 #include "pipeline/claim.hpp"
 
+#include "base/units.hpp"
 #include "fabricgate/text.hpp"
 #include "judge/proof.hpp"
 
@@ -67,6 +68,39 @@ const BaselineCheck* baseline_for(const Run& run, const Request& request, const 
   return &matching_check(*request.baseline, claim.check->name, shape);
 }
 
+// A recipe's figure holds under its own settings, which a logged run may not have had.
+void hold_to_recipe(const Run& run, const Recipe& recipe, Judgement& judgement) {
+  const CheckResult& check = judgement.check;
+  if (!check.completed || !check.bytes) return;
+  const auto differs = [&](const std::string& what) {
+    return Finding{.id = "recipe.not-followed",
+                   .severity = Severity::warning,
+                   .message = recipe.path + " asks for " + what,
+                   .remedy = "Run it as the recipe says."};
+  };
+  if (recipe.max_bytes && *check.bytes <= *recipe.max_bytes / 2 && !run.table->reduced_bytes) {
+    judgement.doubt(differs("sizes up to " + format_size(*recipe.max_bytes) + ", and the run ends at " +
+                            format_size(*check.bytes)));
+  }
+  std::set<std::string> unnamed;
+  for (const auto& [host, devices] : run.devices_of_host) unnamed.insert(devices.begin(), devices.end());
+  for (const std::string& nic : recipe.nics) unnamed.erase(nic.substr(0, nic.find(':')));
+  if (!recipe.nics.empty() && !unnamed.empty())
+    judgement.doubt(differs("the NICs " + join(recipe.nics) + ", and the run used " + join(unnamed)));
+  for (const auto& [name, value] : recipe.env) {
+    const auto logged = run.settings.find(name);
+    const auto chosen = run.algorithms.find(*check.bytes);
+    std::string seen = logged == run.settings.end() ? "" : logged->second;
+    if (seen.empty() && name == "NCCL_ALGO" && chosen != run.algorithms.end()) seen = chosen->second.front().name;
+    std::erase(seen, name == "NCCL_ALGO" ? '_' : '\0');
+    if (!seen.empty() && !has(split(lower(value), ","), lower(seen)) && lower(seen) != lower(value)) {
+      judgement.doubt(differs(name + "=" + value + ", and the log shows " + seen));
+    } else if (seen.empty() && name == "NCCL_ALGO") {
+      judgement.findings.push_back(differs(name + "=" + value + ", and the log does not show the algorithm"));
+    }
+  }
+}
+
 }  // namespace
 
 Judgement examine_log(const Run& run, const Request& request, const Examiner& examiner, bool prove_observed) {
@@ -93,6 +127,7 @@ Judgement examine_log(const Run& run, const Request& request, const Examiner& ex
 
   Judgement judgement = examiner.examine(run, claim, baseline);
   if (claim.fabric != nullptr) judgement.check.selected_by = claim.named ? choice.origin : "the log";
+  if (asked != nullptr && !other_collective) hold_to_recipe(run, request.recipe, judgement);
   if (other_collective) {
     std::string words = collective;
     std::ranges::replace(words, '_', '-');

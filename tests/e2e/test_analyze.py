@@ -167,3 +167,41 @@ def test_a_large_job_gets_a_short_report(analyze):
     job = Job(hosts=512, gpus=8, no_gdr=range(0, 4096, 24), odd={rank: "socket" for rank in range(7, 4096, 56)})
     report = analyze(job.lines(), "--fabric", "roce", text=True).stdout.splitlines()
     assert report[0].startswith("FAIL") and len(report) < 60 and max(map(len, report)) < 400
+
+
+def test_another_jobs_lines_in_the_same_file_neither_prove_nor_blame(analyze):
+    table = Job().heading() + Job().table()
+    for lines in (table + Job(first_host=7, first_pid=90).info(), Job(first_pid=90).info() + table):
+        run = analyze(lines, "--fabric", "roce")
+        assert run.code == 3 and "evidence.other-job" in run.ids()
+    assert analyze(Job("socket", first_host=7, first_pid=90).info() + Job().lines(), "--fabric", "roce").code == 0
+
+
+@pytest.mark.parametrize("name, code", [("IB-MSEG", 0), ("ROCM-IB", 0), ("gIB", 0), ("IBext_v10", 0), ("Acme", 3)])
+def test_a_vendors_fork_of_verbs_is_never_disproof(analyze, name, code):
+    assert analyze(changed(Job().lines(), "via NET/IB/", f"via NET/{name}/"), "--fabric", "roce").code == code
+
+
+def test_sockets_count_however_little_of_them_is_logged(analyze):
+    job = Job()
+    torn = job.prefix(1) + "Channel 01/0 : 1[0] -> 2[1] [send] via NET/Socket/0" + job.prefix(2) + "Connected all rings"
+    assert analyze(job.lines() + [torn], "--fabric", "roce").code == 1
+    assert analyze(without(Job("socket").lines(), " via ")).ids("error") == ["transport.fallback"]
+
+
+def test_a_run_that_failed_its_own_minimum_fails(analyze):
+    lines = [line + "FAILED" if "Avg bus" in line else line for line in Job().lines()]
+    assert analyze(lines).ids("error") == ["speed.below-own-minimum"]
+
+
+def test_groups_of_one_host_cross_no_network(analyze):
+    lines = [line.replace("Group  0", "Group  1") if "gpu02" in line else line for line in Job().heading()]
+    run = analyze(lines + Job().table())
+    assert run.code == 3 and "each on one host" in run.finding("run.split")["message"]
+
+
+@pytest.mark.parametrize("block, code", [("env: {NCCL_ALGO: Ring}", 0), ("env: {NCCL_ALGO: NVLSTree}", 3),
+                                         ("sizes: {max: 16G}", 3), ("nics: [mlx5_7]", 3), ("nics: [mlx5_0]", 0)])
+def test_a_log_must_not_contradict_its_recipe(analyze, tmp_path, block, code):
+    flags = recipe(tmp_path, f"validation: {{performance: {{checks: [nccl-all-reduce-bw]}}}}\nfabricgate:\n  {block}")
+    assert analyze(Job().lines(), *flags).code == code

@@ -93,3 +93,8 @@ def test_live_runs_make_a_baseline_that_is_the_next_runs_floor(fabricgate, stage
     assert (run.check["floor"]["origin"], run.check["nodes"][0]["env"]["NCCL_ALGO"]) == ("baseline", "Ring")
     assert "NIC firmware 28.39.1002 -> 28.40.1000" in run.finding("baseline.changed")["message"]
     assert stage.add(roce_node, 1).run("--baseline", tmp_path / "baseline.json").ids() == ["baseline.mismatch"]
+
+
+def test_a_run_at_half_the_others_speed_is_no_sample_of_health(fabricgate, save, tmp_path):
+    runs = [save(Job(busbw=busbw).lines()) for busbw in (80, 81, 30)]
+    assert fabricgate("baseline", "capture", *runs, "--out", tmp_path / "base.json").ids() == ["baseline.refused"]

@@ -10,9 +10,11 @@ namespace fabricgate::rdma {
 inline std::vector<Carrier> verbs_carriers(Fabric fabric) {
   const std::string link_layer = link_layer_of(fabric);
   std::vector<Carrier> carriers{{.network = "host", .provider = "verbs", .link_layer = link_layer}};
-  for (const char* network : {"IB", "IBext*", "gIB", "NCCL RDMA Plugin*", "SPCX*", "IB-CAST", "RCCL-ANP"}) {
+  for (const char* network : {"IB*", "*IB", "*-IB*", "*_IB*", "*RDMA*", "*RoCE*", "*verbs*", "SPCX*", "*ANP"}) {
     carriers.push_back({.network = network, .link_layer = link_layer});
   }
+  // An unknown network may be a fork, or may only share its process with the list of ports.
+  carriers.push_back({.network = "*", .link_layer = link_layer, .opaque = true});
   carriers.push_back({.network = "UCX*", .opaque = true});
   for (const char* network : {"*Libfabric", "OFI"}) {
     carriers.push_back({.network = network, .provider = "verbs", .opaque = true});
