@@ -1,7 +1,5 @@
 #include "agent/agent.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <csignal>
 
@@ -13,8 +11,6 @@ namespace {
 
 // Time for a rank to abort its communicator, which leaves the GPU in a better state than a kill.
 constexpr double stop_grace_seconds = 2;
-// The core pings far more often, so this much silence means a channel that broke without closing.
-constexpr double core_silence_seconds = 90;
 
 }  // namespace
 
@@ -93,28 +89,6 @@ void Agent::keep_log(Rank& rank, std::string_view line) {
 
 void Agent::send_log(Rank& rank) {
   if (!rank.log.empty()) tell(rank, {.kind = Kind::log, .text = std::exchange(rank.log, {})});
-}
-
-int serve(const Stage& stage) {
-  Loop loop;
-  Stream input(loop, STDIN_FILENO);
-  Stream output(loop, STDOUT_FILENO);
-  Agent agent(loop, stage, [&](const Message& message) { output.write(to_line(message)); });
-  bool ended = false;
-  const auto end = [&] { ended = true; };
-  const std::array signals{loop.on_signal(SIGTERM, end), loop.on_signal(SIGINT, end), loop.on_signal(SIGHUP, end)};
-  Subscription silence = loop.after(core_silence_seconds, end);
-  input.read_lines(
-      [&](std::string_view line) {
-        silence = loop.after(core_silence_seconds, end);
-        if (const auto message = from_line(line); message && !ended) agent.obey(*message);
-      },
-      end);
-  loop.run_until([&] { return ended; });
-  // The core must not take the exits that follow for faults of the ranks.
-  output.write(to_line({.kind = Kind::lost, .text = "its agent was told to end"}));
-  agent.end_all_ranks();
-  return 0;
 }
 
 }  // namespace fabricgate

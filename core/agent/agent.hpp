@@ -40,7 +40,4 @@ class Agent {
   std::list<Rank> ranks_;
 };
 
-// The body of `fabricgate-agent serve`: an Agent whose core is on standard input and output.
-int serve(const Stage& stage);
-
 }  // namespace fabricgate

@@ -2,10 +2,14 @@
 
 #include <csignal>
 #include <cstdio>
+#include <filesystem>
 
-#include "agent/agent.hpp"
+#include "agent/modes.hpp"
 #include "agent/rank_process.hpp"
+#include "agent/surveyor.hpp"
 #include "base/install.hpp"
+#include "fabricgate/text.hpp"
+#include "wire/meeting.hpp"
 
 namespace fabricgate {
 namespace {
@@ -18,6 +22,19 @@ int dispatch(const std::vector<std::string>& words) {
   if (command == "probe" && words.size() == 2) return run_probe(words[1]);
   if (command == "serve" && words.size() == 1) return serve({});
   if (command == "serve" && words.size() == 3) return serve({.host = words[1], .root = words[2]});
+  if (command == "listen" && words.size() <= 3) {
+    const auto number = [&](std::size_t index, int usual) {
+      return index < words.size() ? to_number<int>(words[index]) : usual;
+    };
+    if (number(1, 0) && number(2, 0)) return listen_and_serve(take_secret(), *number(2, agent_port), *number(1, 600));
+  }
+  if (command == "relay") return relay();
+  if (command == "meet") return meet();
+  if (command == "install" && words.size() == 2) {
+    std::filesystem::copy_file(own_program(), words[1] + "/fabricgate-agent",
+                               std::filesystem::copy_options::overwrite_existing);
+    return 0;
+  }
   if (command == "--version") {
     std::printf("fabricgate-agent %s, protocol %d, engines: host%s\n", version().c_str(),
                 static_cast<int>(protocol_version), has_nccl_engine() ? ", nccl" : "");
@@ -32,6 +49,7 @@ int dispatch(const std::vector<std::string>& words) {
 
 int main(int count, char** arguments) {
   std::signal(SIGPIPE, SIG_IGN);
+  fabricgate::allow_many_files();
   int status = 1;
   try {
     status = fabricgate::dispatch({arguments + 1, arguments + count});

@@ -1,6 +1,7 @@
 #include "base/install.hpp"
 
 #include <sys/random.h>
+#include <sys/resource.h>
 #include <sys/utsname.h>
 
 #include <cstdlib>
@@ -31,6 +32,13 @@ std::string host_name() {
 std::string environment_value(const char* name) {
   const char* value = std::getenv(name);
   return value == nullptr ? "" : value;
+}
+
+void allow_many_files() {
+  if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
+    files.rlim_cur = std::max(files.rlim_cur, std::min<rlim_t>(files.rlim_max, 1U << 18U));
+    setrlimit(RLIMIT_NOFILE, &files);
+  }
 }
 
 std::string random_hex(int bytes) {

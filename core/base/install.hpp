@@ -13,6 +13,8 @@ std::string installed(const std::string& relative);
 std::string host_name();
 // Empty when it is not set.
 std::string environment_value(const char* name);
+// Each node takes up to three descriptors, and the usual soft limit is 1024.
+void allow_many_files();
 // From the kernel's generator, so fit for secrets.
 std::string random_hex(int bytes);
 

@@ -29,7 +29,7 @@ Stream::Progress Stream::read_some() {
     rest.remove_prefix(end + 1);
   }
   incoming_ += rest;
-  if (descriptor_ >= 0 && incoming_.size() > longest_line) on_line_(std::exchange(incoming_, {}));
+  if (descriptor_ >= 0 && incoming_.size() > longest_line_) on_line_(std::exchange(incoming_, {}));
   return Progress::more;
 }
 

@@ -12,7 +12,7 @@ namespace fabricgate {
 class Stream {
  public:
   using LineHandler = std::function<void(std::string_view)>;
-  static constexpr std::size_t longest_line = 16U << 20U;
+  static constexpr std::size_t usual_longest_line = 16U << 20U;
 
   Stream(Loop& loop, int descriptor);
   ~Stream() { close(); }
@@ -20,6 +20,8 @@ class Stream {
   Stream& operator=(const Stream&) = delete;
 
   void read_lines(LineHandler on_line, Loop::Callback on_end = {});
+  // A longer line is delivered in pieces.
+  void limit_lines(std::size_t bytes) { longest_line_ = bytes; }
   // Delivers what has arrived, a last unfinished line too, and closes.
   void drain();
 
@@ -42,6 +44,7 @@ class Stream {
   Loop::Callback on_end_;
   std::string incoming_;
   std::string outgoing_;
+  std::size_t longest_line_ = usual_longest_line;
   std::size_t written_ = 0;
   bool closing_ = false;
   Subscription reading_;

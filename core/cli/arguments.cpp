@@ -56,7 +56,8 @@ Arguments::Arguments(const std::vector<std::string>& words, const std::vector<Op
       continue;
     }
     if (has(option->name) && !option->repeats) refuse(option->name, "it is given twice");
-    if (!option->value.empty() && (trim(value).empty() || value.starts_with("--")))
+    if (!option->value.empty() &&
+        (trim(value).empty() || (value.starts_with("--") && given.original_tokens.size() > 1)))
       refuse(option->name, "it needs a value");
     values_[option->name].push_back(value);
   }

@@ -28,12 +28,16 @@ struct CliCommand {
   std::string summary;
   std::string example;
   std::vector<std::string> options;  // beyond those that every command has
+  std::vector<Option> own_options;  // that no other command has
   bool saves_result = false;         // under --out
   std::function<Reply(const Invocation&)> perform;
 };
 
 CliCommand run_command();
 CliCommand detect_command();
+CliCommand render_command();
+CliCommand cleanup_command();
+CliCommand aicr_command();
 CliCommand analyze_command();
 CliCommand baseline_capture_command();
 CliCommand baseline_compare_command();

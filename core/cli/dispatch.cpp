@@ -22,13 +22,9 @@ namespace {
 using Words = std::vector<std::string>;
 
 std::vector<CliCommand> all_commands() {
-  return {run_command(),
-          detect_command(),
-          analyze_command(),
-          baseline_capture_command(),
-          baseline_compare_command(),
-          plugins_list_command(),
-          plugins_show_command()};
+  return {run_command(),          detect_command(),      analyze_command(),          render_command(),
+          cleanup_command(),      aicr_command(),        baseline_capture_command(), baseline_compare_command(),
+          plugins_list_command(), plugins_show_command()};
 }
 
 // Never 2, which AICR reads as a harmless skip.
@@ -46,8 +42,8 @@ std::string overview() {
 
 std::string help(const CliCommand& command) {
   return fmt::format("{}.\n\nUsage: fabricgate {} [OPTIONS]{}\n\n{}\nExample:\n  {}\n", command.summary, command.name,
-                     command.operands.empty() ? "" : " " + command.operands,
-                     describe_options(options_named(command.options)), command.example);
+                     command.operands.empty() ? "" : " " + command.operands, describe_options(options_of(command)),
+                     command.example);
 }
 
 std::string version_line() {
@@ -83,7 +79,7 @@ Reply perform(const CliCommand& command, const Words& words, std::string& out) {
   if (has(words, "--help") || has(words, "-h")) return {help(command)};
   if (command.saves_result) out = peek(words, "--out");
   if (!out.empty()) retire_result(out);
-  const Arguments arguments(words, options_named(command.options));
+  const Arguments arguments(words, options_of(command));
   check_operands(command, arguments.operands());
   const bool json = arguments.one_of("format", {"text", "json"}) == "json";
   start_log(arguments.has("verbose"));

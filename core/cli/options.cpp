@@ -18,8 +18,25 @@ const std::vector<Option>& all_options() {
       {"baseline", "FILE", "compare every size with this baseline, which is also the floor if no other is stated"},
       {"line-rate", "Gb/s", "of one node's compute NICs together, to tell whether the figure is possible"},
       {"engine", "NAME", "nccl, or host, which needs no GPU"},
-      {"launcher", "NAME", "how nodes are reached: local"},
+      {"launcher", "NAME", "how nodes are reached: local, ssh, slurm or kubernetes"},
       {"nodes", "LIST", "the nodes, as in gpu01,gpu02 or gpu[01-04]"},
+      {"num-nodes", "N", "how many nodes to take"},
+      {"hostfile", "FILE", "ssh: the nodes, one a line"},
+      {"ssh-command", "CMD", "ssh: run as CMD HOST REMOTE-COMMAND, with no options added"},
+      {"partition", "NAME", "slurm: the partition"},
+      {"account", "NAME", "slurm: the account"},
+      {"reservation", "NAME", "slurm: the reservation"},
+      {"salloc-arg", "ARG", "slurm: a further argument for the allocation, as in --salloc-arg=--qos=high", true},
+      {"srun-arg", "ARG", "slurm: a further argument for the agents' step, as in --srun-arg=--container-mounts=/a:/a",
+       true},
+      {"image", "IMAGE", "the container image, in place of the recipe's or the plugin's"},
+      {"agent-image", "IMAGE", "kubernetes: an init container takes the agent from this image; else it is copied in"},
+      {"namespace", "NAME", "kubernetes: the namespace, in place of the context's"},
+      {"context", "NAME", "kubernetes: the kubeconfig's context"},
+      {"kubeconfig", "FILE", "kubernetes: in place of KUBECONFIG"},
+      {"node-selector", "K=V,...", "kubernetes: only nodes with these labels", true},
+      {"toleration", "K[=V]:EFFECT", "kubernetes: a taint to tolerate, or * for all", true},
+      {"image-pull-secret", "NAME", "kubernetes: a secret in the namespace", true},
       {"stage", "NAME[=DIR]", "have this machine play a node of that name, with the captured sys/ and dev/ in DIR",
        true},
       {"root", "DIR", "read a captured sys/, dev/ and proc/ in place of this machine's"},
@@ -80,9 +97,10 @@ Settings read_settings(const Arguments& arguments, const Recipe& recipe) {
 
 }  // namespace
 
-std::vector<Option> options_named(std::vector<std::string> names) {
+std::vector<Option> options_of(const CliCommand& command) {
+  std::vector<std::string> names = command.options;
   names.insert(names.end(), {"format", "plugin-dir", "verbose", "help"});
-  std::vector<Option> options;
+  std::vector<Option> options = command.own_options;
   std::ranges::copy_if(all_options(), std::back_inserter(options),
                        [&](const Option& option) { return has(names, option.name); });
   return options;

@@ -7,8 +7,8 @@
 
 namespace fabricgate {
 
-// These, followed by the ones that every command has.
-std::vector<Option> options_named(std::vector<std::string> names);
+// Its own, those that it names, and those that every command has.
+std::vector<Option> options_of(const CliCommand& command);
 
 // A command that `gates` refuses a recipe with no check of ours.
 Request read_request(const Invocation& invocation, bool gates = true);

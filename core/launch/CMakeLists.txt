@@ -1,1 +1,1 @@
-fabricgate_stage(launch fg_fleet)
+fabricgate_stage(launch fg_pipeline)

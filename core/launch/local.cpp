@@ -5,6 +5,28 @@
 #include "base/install.hpp"
 
 namespace fabricgate {
+namespace {
+
+class LocalLauncher : public Launcher {
+ public:
+  explicit LocalLauncher(std::vector<StagedNode> staged) : staged_(std::move(staged)) {}
+
+  std::vector<Finding> start(const Request&, Fleet& fleet, Clock::time_point) override {
+    launch_local(fleet, staged_);
+    return {};
+  }
+  bool is_local() const override { return true; }
+  bool is_staged() const override { return !staged_.empty(); }
+
+ private:
+  std::vector<StagedNode> staged_;
+};
+
+}  // namespace
+
+std::unique_ptr<Launcher> local_launcher(std::vector<StagedNode> staged) {
+  return std::make_unique<LocalLauncher>(std::move(staged));
+}
 
 void launch_local(Fleet& fleet, const std::vector<StagedNode>& staged) {
   const std::string agent = installed("bin/fabricgate-agent");

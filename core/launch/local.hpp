@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fleet/fleet.hpp"
+#include "launch/launcher.hpp"
 
 namespace fabricgate {
 
@@ -12,5 +12,6 @@ struct StagedNode {
 
 // Starts one agent for this machine, or one for each staged node.
 void launch_local(Fleet& fleet, const std::vector<StagedNode>& staged);
+std::unique_ptr<Launcher> local_launcher(std::vector<StagedNode> staged);
 
 }  // namespace fabricgate

@@ -4,6 +4,7 @@
 
 #include "base/host_list.hpp"
 #include "fabricgate/text.hpp"
+#include "fleet/fleet.hpp"
 
 namespace fabricgate {
 namespace {
@@ -87,9 +88,10 @@ std::vector<Finding> find_causes(const JobRecord& record) {
 
   std::vector<Finding> findings;
   for (Group& cause : causes) {
-    if (cause.finding.id != "node.lost") cause.finding.message = cause.who() + ": " + cause.finding.message;
+    if (!cause.finding.id.starts_with("node.")) cause.finding.message = cause.who() + ": " + cause.finding.message;
     findings.push_back(cause.finding);
   }
+  std::ranges::stable_sort(findings, {}, &Finding::severity);
   if (findings.empty() && !symptoms.empty() && symptoms.front().finding.id == "rank.peer-lost") {
     findings.push_back({.id = "rank.peer-lost",
                         .message = "ranks lost their connections to each other, though none had died",
@@ -104,6 +106,11 @@ std::vector<Finding> find_causes(const JobRecord& record) {
 }
 
 Finding lost_node(const std::string& node, const std::string& reason) {
+  if (reason == Fleet::behind_lost_relay) {
+    return {.id = "node.cut-off",
+            .severity = Severity::info,
+            .message = "the other nodes were reached through the one that was lost, and are not at fault"};
+  }
   return {.id = "node.lost",
           .node = node,
           .message = "no contact with the node: " + reason,

@@ -30,7 +30,9 @@ SurveyOutcome survey_fleet(Fleet& fleet, const Survey& survey, Clock::time_point
   if (fleet.interrupted()) return {.findings = {interruption()}};
   for (std::size_t node = 0; node < fleet.size(); ++node) {
     if (!fleet.loss(node).empty()) {
-      outcome.findings.push_back(lost_node(fleet.name(node), fleet.loss(node)));
+      const Finding lost = lost_node(fleet.name(node), fleet.loss(node));
+      if (lost.node || std::ranges::count(outcome.findings, lost.id, &Finding::id) == 0)
+        outcome.findings.push_back(lost);
     } else if (awaited.contains(node)) {
       outcome.findings.push_back(lost_node(fleet.name(node), "it sent no facts before the timeout"));
     }

@@ -38,16 +38,18 @@ void require_used(const Selection& companion, Judgement& judgement) {
 
 class Gate {
  public:
-  Gate(const Request& request, const Examiner& examiner, Venue& venue)
-      : request_(request), examiner_(examiner), venue_(venue) {}
+  Gate(const Request& request, const Examiner& examiner, Venue& venue, Result& result)
+      : request_(request), examiner_(examiner), venue_(venue), result_(result) {}
 
-  Result run() {
+  void run() {
     venue_.progress("gathering facts from " + counted(venue_.fleet.size(), "node"));
     const Survey survey{request_.registry.probes(), request_.engine != Engine::host};
-    SurveyOutcome surveyed = survey_fleet(venue_.fleet, survey, venue_.deadline);
+    const bool launched = std::ranges::count(venue_.launch_findings, Severity::error, &Finding::severity) == 0;
+    if (launched) result_.add(venue_.launch_findings);
+    SurveyOutcome surveyed = launched ? survey_fleet(venue_.fleet, survey, venue_.deadline)
+                                      : SurveyOutcome{.findings = venue_.launch_findings};
     nodes_ = std::move(surveyed.nodes);
     const auto checks = checks_to_run(request_, std::ranges::any_of(nodes_, has_gpu));
-    note_unused_choice(checks);
     for (const Check* check : checks) {
       if (surveyed.findings.empty()) {
         run_check(*check);
@@ -55,23 +57,9 @@ class Gate {
         result_.add(unmeasured(*check, surveyed.findings));
       }
     }
-    return std::move(result_);
   }
 
  private:
-  void note_unused_choice(const std::vector<const Check*>& checks) {
-    const Choice choice = request_.choices.overall();
-    const auto uses = [&](const Check* check) {
-      return check->proves == Check::Proves::no_fallback || check->fabric_class == choice.plugin->description().class_;
-    };
-    if (choice.plugin == nullptr || std::ranges::any_of(checks, uses)) return;
-    const std::string message = fmt::format("{} names {}, but no check of its class ({}) is asked for", choice.origin,
-                                            choice.plugin->name(), choice.plugin->description().class_);
-    const char* remedy = "Give the --check that tests that fabric.";
-    if (choice.origin == "--fabric") throw Error("input.option", message, remedy);
-    result_.add({{.id = "fabric.unused", .severity = Severity::warning, .message = message, .remedy = remedy}});
-  }
-
   Judgement unmeasured(const Check& check, const std::vector<Finding>& findings) const {
     Judgement judgement{.check = {.name = check.name, .engine = check.engine, .staged = venue_.staged},
                         .findings = findings};
@@ -228,13 +216,13 @@ class Gate {
   const Examiner& examiner_;
   Venue& venue_;
   std::vector<NodeFacts> nodes_;
-  Result result_;
+  Result& result_;
 };
 
 }  // namespace
 
-Result run_gate(const Request& request, const Examiner& examiner, Venue& venue) {
-  return Gate(request, examiner, venue).run();
+void run_gate(const Request& request, const Examiner& examiner, Venue& venue, Result& result) {
+  Gate(request, examiner, venue, result).run();
 }
 
 }  // namespace fabricgate

@@ -15,9 +15,11 @@ struct Venue {
   Clock::time_point deadline;
   Archive& archive;
   std::function<void(const std::string&)> progress;
+  std::vector<Finding> launch_findings;  // after an error among them, nothing is measured
 };
 
 // The whole pipeline: facts, selection, plan, measurement, evidence and judgement, for each check in turn.
-Result run_gate(const Request& request, const Examiner& examiner, Venue& venue);
+// Its checks are added to the result.
+void run_gate(const Request& request, const Examiner& examiner, Venue& venue, Result& result);
 
 }  // namespace fabricgate

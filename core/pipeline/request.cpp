@@ -30,4 +30,19 @@ std::vector<const Check*> checks_to_run(const Request& request, bool gpus) {
   return request.checks;
 }
 
+std::vector<Finding> find_unused_choice(const Request& request) {
+  const Choice choice = request.choices.overall();
+  if (choice.plugin == nullptr) return {};
+  const std::string& fabric_class = choice.plugin->description().class_;
+  const auto uses = [&](const Check* check) {
+    return check->proves == Check::Proves::no_fallback || check->fabric_class == fabric_class;
+  };
+  if (std::ranges::any_of(checks_to_run(request, true), uses)) return {};
+  const std::string message = choice.origin + " names " + choice.plugin->name() + ", but no check of its class (" +
+                              fabric_class + ") is asked for";
+  const char* remedy = "Give the --check that tests that fabric.";
+  if (choice.origin == "--fabric") throw Error("input.option", message, remedy);
+  return {{.id = "fabric.unused", .severity = Severity::warning, .message = message, .remedy = remedy}};
+}
+
 }  // namespace fabricgate

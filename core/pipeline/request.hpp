@@ -21,4 +21,7 @@ struct Request {
 // itself.
 std::vector<const Check*> checks_to_run(const Request& request, bool gpus);
 
+// A warning if the fabric that was named applies to none of the checks asked for. For --fabric, that is an Error.
+std::vector<Finding> find_unused_choice(const Request& request);
+
 }  // namespace fabricgate

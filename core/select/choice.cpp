@@ -35,7 +35,16 @@ Choices::Choices(const Registry& registry, const std::optional<std::string>& fla
   }
 }
 
+void Choices::settle(const Plugin& plugin, const std::string& origin) {
+  settled_[plugin.description().class_] = {&plugin, origin, false};
+}
+
 Choice Choices::for_check(const Check& check) const {
+  const Choice stated = stated_for(check);
+  return stated.plugin == nullptr && settled_.contains(check.fabric_class) ? settled_.at(check.fabric_class) : stated;
+}
+
+Choice Choices::stated_for(const Check& check) const {
   if (override_ && applies(*override_, check)) return *override_;
   if (const auto found = by_check_.find(check.name); found != by_check_.end()) return found->second;
   return criterion_ && applies(*criterion_, check) ? *criterion_ : Choice();

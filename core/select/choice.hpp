@@ -9,6 +9,7 @@ namespace fabricgate {
 struct Choice {
   const Plugin* plugin = nullptr;  // null: leave it to detection
   std::string origin = "detection";
+  bool by_user = true;  // false if a launcher chose it, from what a cluster offers
 };
 
 class Choices {
@@ -19,13 +20,18 @@ class Choices {
 
   // The first of --fabric, AICR_NCCL_FABRIC and the recipe that speaks of this check's class.
   Choice for_check(const Check& check) const;
+  // Fixes the fabric of a class that was left to detection, which then only confirms it.
+  void settle(const Plugin& plugin, const std::string& origin);
   // The first of them, whatever its class.
   Choice overall() const;
 
  private:
+  Choice stated_for(const Check& check) const;
+
   std::optional<Choice> override_;
   std::map<std::string, Choice> by_check_;
   std::optional<Choice> criterion_;
+  std::map<std::string, Choice> settled_;  // by class
 };
 
 }  // namespace fabricgate

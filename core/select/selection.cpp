@@ -138,7 +138,7 @@ Selection select_fabric(const Registry& registry, const std::string& fabric_clas
     selection.candidates.push_back(std::move(sighted));
   }
   const Sighted* selected =
-      selection.named() ? confirm_named(nodes, selection) : detect_best(nodes, fabric_class, selection);
+      choice.plugin != nullptr ? confirm_named(nodes, selection) : detect_best(nodes, fabric_class, selection);
   if (selected == nullptr) return selection;
   selection.plugin = selected->plugin;
   selection.on_nodes = selected->on_nodes;

@@ -20,7 +20,7 @@ struct Selection {
   bool tied = false;                // two fabrics are equal, and the user must choose
 
   // Named by the user, not detected.
-  bool named() const { return choice.plugin != nullptr; }
+  bool named() const { return choice.plugin != nullptr && choice.by_user; }
 };
 
 // Never falls back from a fabric that was named.

@@ -16,6 +16,7 @@ enum class Kind {
   start,        // job, launches
   stop,         // job
   value,        // job, rank (-1 for all), key, and text or number: answers `lookup` and `minimum`
+  route,        // to a relay: peers, key: the secret, number: how many seconds it tries to reach them
   // From an agent.
   hello,        // number: the protocol version
   pong,
@@ -37,10 +38,10 @@ enum class Kind {
   lost,         // text: why
 };
 // clang-format on
-constexpr std::array<std::string_view, 21> spellings(Kind) {
-  return {"ping",     "survey",  "start", "stop",        "value",   "hello",  "pong",
-          "facts",    "started", "log",   "exit",        "publish", "lookup", "minimum",
-          "identity", "reduced", "link",  "measurement", "failure", "done",   "lost"};
+constexpr std::array<std::string_view, 22> spellings(Kind) {
+  return {"ping",    "survey",  "start",       "stop",    "value",   "route",  "hello",   "pong",
+          "facts",   "started", "log",         "exit",    "publish", "lookup", "minimum", "identity",
+          "reduced", "link",    "measurement", "failure", "done",    "lost"};
 }
 
 struct Survey {
@@ -56,6 +57,14 @@ struct RankLaunch {
   FABRICGATE_FIELDS(spec, env, unset_env)
 };
 
+// An agent that listens.
+struct Peer {
+  std::string name;
+  std::vector<std::string> addresses;  // or host names; each is tried
+  int port = 0;
+  FABRICGATE_FIELDS(name, addresses, port)
+};
+
 struct Message {
   Kind kind = Kind::ping;
   int job = 0;
@@ -66,15 +75,25 @@ struct Message {
   std::optional<Survey> survey;
   std::optional<NodeFacts> facts;
   std::vector<RankLaunch> launches;
+  std::vector<Peer> peers;
   std::optional<Identity> identity;
   std::optional<HostLink> link;
   std::optional<Measurement> measurement;
   std::optional<Finding> failure;
-  FABRICGATE_FIELDS(kind, job, rank, key, text, number, survey, facts, launches, identity, link, measurement, failure)
+  FABRICGATE_FIELDS(kind, job, rank, key, text, number, survey, facts, launches, peers, identity, link, measurement,
+                    failure)
 };
 
 // With its newline.
 std::string to_line(const Message& message);
+// Through a relay, each line goes with the index of its peer.
+std::string address_line(std::size_t peer, std::string_view line);
+// Takes the address off the line. Null if it has none.
+std::optional<std::size_t> take_address(std::string_view& line);
+
+// What `fabricgate-agent listen` prints once it does, followed by its port, its host name and Slurm's name for it.
+inline constexpr std::string_view listening_mark = "@fabricgate-listening ";
+
 // Null for a line that is no message, such as a login banner.
 std::optional<Message> from_line(std::string_view line);
 

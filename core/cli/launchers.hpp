@@ -1,0 +1,19 @@
+#pragma once
+
+#include "cli/command.hpp"
+#include "launch/launcher.hpp"
+
+namespace fabricgate {
+
+using Progress = std::function<void(const std::string&)>;
+
+// The flags of every command that starts agents.
+std::vector<std::string> launcher_options();
+
+std::unique_ptr<Launcher> make_launcher(const Invocation& invocation, Loop& loop, const Progress& progress);
+std::unique_ptr<Launcher> make_kubernetes_launcher(const Invocation& invocation, Loop& loop, const Progress& progress);
+
+// All of `run` but its output.
+Result perform_run(const Invocation& invocation);
+
+}  // namespace fabricgate

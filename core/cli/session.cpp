@@ -1,0 +1,71 @@
+#include "cli/session.hpp"
+
+#include <csignal>
+
+#include "base/error.hpp"
+#include "cli/log.hpp"
+
+namespace fabricgate {
+namespace {
+
+void end_with_error(Result& result, const Error& error) {
+  result.add({{.id = error.id(), .message = error.what(), .remedy = error.remedy()}});
+  result.verdict = Verdict::error;
+}
+
+}  // namespace
+
+Result with_agents(const Invocation& invocation, const Request& request, double default_timeout_seconds,
+                   const Work& work) {
+  const auto deadline = from_now(invocation.arguments.seconds("timeout").value_or(default_timeout_seconds));
+  const ProgressLine line;
+  const Progress progress = [&](const std::string& step) {
+    if (!log_step(step)) line.show(step);
+  };
+  Loop loop;
+  const std::unique_ptr<Launcher> launcher = make_launcher(invocation, loop, progress);
+  Archive archive(invocation.arguments.text("out").value_or(""));
+  Fleet* current = nullptr;
+  bool interrupted = false;
+  std::vector<Subscription> signals;
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+    signals.push_back(loop.on_signal(signal, [&] {
+      interrupted = true;
+      if (current != nullptr) current->interrupt();
+    }));
+  }
+
+  Result result;
+  for (const Request& part : launcher->divide(request)) {
+    std::exception_ptr failure;
+    {
+      Fleet fleet(loop);
+      current = &fleet;
+      if (interrupted) fleet.interrupt();
+      try {
+        Venue venue{fleet, launcher->is_local(), launcher->is_staged(), deadline, archive, progress};
+        if (!interrupted) venue.launch_findings = launcher->start(part, fleet, deadline);
+        work(part, venue, result);
+      } catch (...) {
+        failure = std::current_exception();
+      }
+      current = nullptr;
+    }
+    progress("cleaning up");
+    result.add(launcher->finish());
+    if (failure) try {
+        std::rethrow_exception(failure);
+      } catch (const Error& error) {
+        // What was measured or left behind before it must not be lost with it.
+        if (result.checks.empty() && result.findings.empty()) throw;
+        end_with_error(result, error);
+        break;
+      }
+  }
+  if (!archive.folder().empty()) result.evidence_folder = archive.folder();
+  if (!archive.failure().empty())
+    end_with_error(result, {"output.unwritable", archive.failure(), "Make room, or choose another --out."});
+  return result;
+}
+
+}  // namespace fabricgate

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "launch/slurm.hpp"
+
+namespace fabricgate {
+
+// The nodes of the job that the core is in, or of one that it makes. One that it makes lasts only as long as a pipe
+// from the core is open, so it ends even if the core is killed.
+class SlurmAllocation {
+ public:
+  // Throws Error "slurm.no-allocation". It has no nodes if the fleet is interrupted first.
+  void acquire(Loop& loop, const SlurmOptions& options, const Fleet& fleet, Clock::time_point deadline,
+               const std::function<void(const std::string&)>& progress);
+  std::vector<Finding> release(Loop& loop);
+
+  const std::string& job() const { return job_; }
+  const std::vector<std::string>& nodes() const { return nodes_; }
+
+ private:
+  void adopt(const SlurmOptions& options);
+
+  std::string name_;
+  std::string job_;
+  std::vector<std::string> nodes_;
+  std::vector<std::string> complaints_;
+  std::optional<Child> salloc_;
+};
+
+}  // namespace fabricgate

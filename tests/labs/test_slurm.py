@@ -1,0 +1,85 @@
+"""The Slurm launcher, against a real slurmctld and slurmds."""
+import os
+import signal
+from pathlib import Path
+
+import pytest
+
+from harness import STANDIN, needs_standin, wait_until
+from shell_lab import Lab
+
+SLURM = ["run", "--launcher", "slurm"]
+SHORT = ["--max-bytes", "256K"]
+
+
+@pytest.fixture(scope="module")
+def lab(tmp_path_factory):
+    lab = Lab("slurm", tmp_path_factory.mktemp("slurm"), 4)
+    yield lab
+    lab.control("down")
+
+
+def assert_nothing_remains(lab, seconds=30):
+    wait_until(lambda: not lab.agents() and not lab.control("exec", "squeue", "-h"), seconds)
+
+
+def names(run):
+    return [node["name"] for node in run.check["nodes"]]
+
+
+def test_it_makes_its_own_allocation(lab):
+    run = lab.run(*SLURM, "--nodes", "gpu04,gpu[01-02]", "--partition", "main", *SHORT)
+    assert (run.code, names(run), run.check["transport"]["proof"]) == (0, ["gpu01", "gpu02", "gpu04"], "proven")
+    assert_nothing_remains(lab)
+
+
+def test_it_uses_the_allocation_that_it_is_in(lab):
+    inside = ["salloc", "-Q", "-N3", "--ntasks-per-node=4", "-c2"]
+    assert names(lab.run(*SLURM, *SHORT, wrapper=inside)) == ["gpu01", "gpu02", "gpu03"]
+    assert names(lab.run(*SLURM, *SHORT, "--nodes", "gpu[02-03]", wrapper=inside)) == ["gpu02", "gpu03"]
+    assert lab.run(*SLURM, "--nodes", "gpu04", wrapper=inside).ids() == ["input.nodes"]
+    assert_nothing_remains(lab)
+
+
+@needs_standin
+def test_the_nccl_engine_runs(lab, tmp_path):
+    standin = ["env", f"LD_LIBRARY_PATH={STANDIN}", "STANDIN_GPUS=2", f"STANDIN_DIR={tmp_path}"]
+    run = lab.run(*SLURM, "--num-nodes", 2, "--fabric", "socket", *SHORT, "--min-busbw", "1e-6", wrapper=standin)
+    assert (run.code, run.check["name"], run.check["ranks"]) == (0, "nccl-all-reduce-bw-net", 4)
+
+
+@pytest.mark.parametrize("flags, finding, reason", [
+    (["--num-nodes", 2, "--partition", "nowhere"], "slurm.no-allocation", "partition"),
+    (["--nodes", "gpu09"], "slurm.no-allocation", "node name"),
+    (["--num-nodes", 9, "--timeout", "3s"], "slurm.no-allocation", "PartitionNodeLimit"),
+    (["--num-nodes", 2, "--image", "some/image"], "slurm.no-step", "--container-image")])
+def test_what_slurm_refuses_is_explained(lab, flags, finding, reason):
+    run = lab.run(*SLURM, *flags)
+    assert (run.code, run.ids()) == (4, [finding]) and reason in run.finding(finding)["message"]
+    assert_nothing_remains(lab)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_ranks_have_whole_nodes_and_a_signal_leaves_nothing(lab, number):
+    process = lab.start_endless(*SLURM, "--num-nodes", 2, ranks=2)
+    environment = Path(f"/proc/{process.ranks()[0]}/environ").read_text().split("\0")
+    assert "SLURM_CPUS_ON_NODE=8" in environment and "CUDA_VISIBLE_DEVICES=0,1,2,3" in environment
+    os.kill(process.core(), number)
+    process.communicate(timeout=60)
+    assert process.returncode == 3 or number == signal.SIGKILL
+    assert_nothing_remains(lab)
+
+
+def test_two_runs_at_once_do_not_disturb_each_other(lab):
+    both = [lab.start(*SLURM, "--num-nodes", 2, *SHORT) for _ in range(2)]
+    assert [lab.finish(process).code for process in both] == [0, 0]
+
+
+@pytest.mark.parametrize("node", [2, 1], ids=["behind the relay", "the relay's own"])
+def test_a_lost_node_alone_is_named(lab, node):
+    process = lab.start_endless(*SLURM, "--nodes", "gpu[01-03]", ranks=3)
+    lab.control("cut", node)
+    run = lab.finish(process)
+    lab.control("heal", node)
+    assert (run.code, run.ids("error"), run.finding("node.lost")["node"]) == (1, ["node.lost"], f"gpu0{node}")
+    assert_nothing_remains(lab, seconds=150)
