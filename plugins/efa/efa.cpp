@@ -37,7 +37,9 @@ struct Efa {
             .class_ = "net",
             .summary = "AWS Elastic Fabric Adapter, through libfabric and aws-ofi-nccl",
             .detection = "PCI functions of vendor 1d0f with a device id of efa0 or later",
-            .resources = {{.kind = ResourceKind::extended, .name = "vpc.amazonaws.com/efa"}},
+            .resources = {{.kind = ResourceKind::extended,
+                           .name = "vpc.amazonaws.com/efa",
+                           .alternatives = {{.kind = ResourceKind::claim, .name = "efa.networking.k8s.aws"}}}},
             .env = {{"FI_PROVIDER", "efa"}, {"FI_EFA_USE_DEVICE_RDMA", "1"}, {"FI_EFA_FORK_SAFE", "1"}},
             // Every release of aws-ofi-nccl answers to its old name.
             .pin_env = {{"NCCL_NET", "AWS Libfabric"}},

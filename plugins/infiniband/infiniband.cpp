@@ -12,7 +12,11 @@ struct InfiniBand {
     description.class_ = "net";
     description.summary = "InfiniBand";
     description.detection = "compute NICs whose RDMA ports have the InfiniBand link layer";
-    description.resources = {{.kind = ResourceKind::extended, .name = "rdma/hca_shared_devices_a"}};
+    description.resources = {{.kind = ResourceKind::extended,
+                              .name = "rdma/hca_shared_devices_a",
+                              .shared = true,
+                              .alternatives = {{.name = "rdma/rdma_shared_device_a", .shared = true},
+                                               {.name = "nvidia.com/mlnxnics", .shared = true}}}};
     return description;
   }
 

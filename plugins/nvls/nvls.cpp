@@ -190,7 +190,10 @@ struct Nvls {
             .class_ = "nvlink",
             .summary = "multi-node NVLink, with reduction in the switches (NVLS)",
             .detection = "GPUs with an IMEX channel, in an NVLink cluster whose UUID is not zero",
-            .resources = {{.kind = ResourceKind::domain, .name = "imex-channel", .manifest = compute_domain}},
+            .resources = {{.kind = ResourceKind::domain,
+                           .name = "imex-channel",
+                           .manifest = compute_domain,
+                           .node_label = "nvidia.com/gpu.clique"}},
             .env = {{"NCCL_CUMEM_ENABLE", "1"}},
             // No byte should cross the network, and some network plugins turn NVLS off.
             .pin_env = {{"NCCL_MNNVL_ENABLE", "1"},

@@ -12,7 +12,11 @@ struct Roce {
     description.class_ = "net";
     description.summary = "RDMA over Converged Ethernet, version 2";
     description.detection = "compute NICs whose RDMA ports have the Ethernet link layer and do not run iWARP";
-    description.resources = {{.kind = ResourceKind::claim, .name = "roce.networking.k8s.aws"}};
+    description.resources = {{.kind = ResourceKind::claim,
+                              .name = "roce.networking.k8s.aws",
+                              .alternatives = {{.kind = ResourceKind::claim, .name = "mrdma.google.com"},
+                                               {.name = "rdma/hca_shared_devices_a", .shared = true},
+                                               {.name = "rdma/rdma_shared_device_a", .shared = true}}}};
     return description;
   }
 

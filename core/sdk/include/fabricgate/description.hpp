@@ -24,9 +24,12 @@ constexpr std::array<std::string_view, 3> spellings(ResourceKind) {
 struct Resource {
   ResourceKind kind = ResourceKind::extended;
   std::string name;
-  int default_count = 1;  // when there is no cluster to ask
-  std::string manifest;   // for `domain`: the object as JSON, with ${NAME} and ${TEMPLATE} to fill in
-  FABRICGATE_FIELDS(kind, name, default_count, manifest)
+  int default_count = 1;               // when there is no cluster to ask
+  std::string manifest;                // for `domain`: the object as JSON, with ${NAME} and ${TEMPLATE} to fill in
+  std::string node_label;              // for `domain`: the label that a node has only if it is in such a domain
+  bool shared = false;                 // one unit gives every device, so a pod takes only one
+  std::vector<Resource> alternatives;  // tried in order, on a node that does not offer this one
+  FABRICGATE_FIELDS(kind, name, default_count, manifest, node_label, shared, alternatives)
 };
 
 // A container image that can drive the fabric, and what holds only inside it.

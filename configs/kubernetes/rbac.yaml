@@ -1,0 +1,48 @@
+# All that `fabricgate run --launcher kubernetes` and `fabricgate cleanup` need, in a namespace of their own.
+# To grant it to a user in place of the service account, change the subjects of the bindings.
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: fabricgate
+  labels:
+    # The baseline level forbids IPC_LOCK, without which RDMA cannot pin memory. The pods are not privileged.
+    pod-security.kubernetes.io/enforce: privileged
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata: {name: fabricgate, namespace: fabricgate}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {name: fabricgate, namespace: fabricgate}
+rules:
+  - {apiGroups: [""], resources: [pods], verbs: [create, get, list, delete]}
+  - {apiGroups: [""], resources: [pods/exec], verbs: [create]}
+  - {apiGroups: [""], resources: [events], verbs: [list]}
+  - {apiGroups: [""], resources: [configmaps], verbs: [create, list, delete]}
+  - {apiGroups: [""], resources: [secrets], verbs: [create, delete]}
+  - {apiGroups: [resource.k8s.io], resources: [resourceclaimtemplates], verbs: [create, list, delete]}
+  - {apiGroups: [resource.k8s.io], resources: [resourceclaims], verbs: [list]}
+  - {apiGroups: [resource.nvidia.com], resources: [computedomains], verbs: [create, list, delete]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: fabricgate, namespace: fabricgate}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: fabricgate}
+subjects: [{kind: ServiceAccount, name: fabricgate, namespace: fabricgate}]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: fabricgate}
+rules:
+  - {apiGroups: [""], resources: [nodes], verbs: [list]}
+  - {apiGroups: [resource.k8s.io], resources: [deviceclasses, resourceslices], verbs: [list]}
+  # Optional: these two let it leave out busy nodes. Without them, a busy node fails the run as unschedulable.
+  - {apiGroups: [""], resources: [pods], verbs: [list]}
+  - {apiGroups: [resource.k8s.io], resources: [resourceclaims], verbs: [list]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: fabricgate}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: fabricgate}
+subjects: [{kind: ServiceAccount, name: fabricgate, namespace: fabricgate}]

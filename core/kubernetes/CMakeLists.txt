@@ -1,0 +1,1 @@
+fabricgate_stage(kubernetes fg_launch fg_manifest)

@@ -1,0 +1,29 @@
+// From pods that exist to agents that listen.
+#pragma once
+
+#include "kubernetes/deployment.hpp"
+#include "kubernetes/kubectl.hpp"
+#include "kubernetes/run_record.hpp"
+
+namespace fabricgate::kubernetes {
+
+// The main container's command. Unless an init container brings the agent, it waits for `Startup` to copy it in.
+std::vector<std::string> agent_command(bool copied_in, int seconds);
+
+struct Startup {
+  const Kubectl& kubectl;
+  const RunRecord& record;
+  const std::vector<PlannedPod>& pods;
+  std::function<bool()> interrupted;
+  std::function<void(const std::string&)> progress;
+  Clock::time_point deadline;
+  Labels addresses;  // by pod, once all run
+
+  // Each gives no finding if it succeeds or is interrupted, and throws Error for a fault in the set-up.
+  std::vector<Finding> await_pods();
+  std::vector<Finding> copy_agents() const;
+};
+
+Call list_pods(const RunRecord& record);
+
+}  // namespace fabricgate::kubernetes

@@ -1,0 +1,303 @@
+"""The Kubernetes launcher against real kubelets, as a service account that has only the shipped roles."""
+import base64
+import json
+import signal
+
+import pytest
+
+from harness import CORPUS, SOURCE, needs_corpus, needs_standin, processes_with, wait_until
+from kubernetes_lab import AGENT_IMAGE, IMAGE, NODES, ROCE_CLASS, SHARED
+from kubernetes_lab import kubernetes_lab  # noqa: F401
+
+NAMESPACE = "fabricgate"
+RBAC = SOURCE / "configs/kubernetes/rbac.yaml"
+GPU = "nvidia.com/gpu"
+HOST = ["--engine", "host", "--max-bytes", "64K", "--iterations", 2]
+SOCKET = [*HOST, "--fabric", "socket"]
+ENDLESS = ["--engine", "host", "--fabric", "socket", "--min-bytes", "4M", "--max-bytes", "4M", "--iterations", 1000000]
+NCCL = ["--max-bytes", "16K", "--iterations", 2, "--min-busbw", "0.00001"]
+
+
+class Cluster:
+    def __init__(self, lab):
+        self.lab = lab
+        self.kubeconfig = lab.folder / "account.kubeconfig"
+        lab.kubectl("apply", "-f", RBAC)
+        config = json.loads(lab.kubectl("config", "view", "-o", "json").stdout)
+        config["users"][0]["user"] = {"token": self.kubectl("create", "token", "fabricgate").stdout.strip()}
+        config["contexts"][0]["context"]["namespace"] = NAMESPACE
+        self.kubeconfig.write_text(json.dumps(config))
+        wait_until(lambda: self.kubectl("get", "serviceaccount", "default", check=False).returncode == 0)
+
+    def kubectl(self, *arguments, **options):
+        return self.lab.kubectl("-n", NAMESPACE, *arguments, **options)
+
+    def items(self, kinds):
+        return self.lab.items(kinds, "-n", NAMESPACE)
+
+    def create(self, kind, api="v1", name="other", **fields):
+        self.lab.apply({"apiVersion": api, "kind": kind, "metadata": {"name": name, "namespace": NAMESPACE}, **fields})
+
+    def leftovers(self):
+        objects = self.items("pods,secrets,configmaps,resourceclaims,resourceclaimtemplates")
+        return [one["metadata"]["name"] for one in objects if one["metadata"]["name"].startswith("fabricgate-")]
+
+    def processes(self):
+        """The agents and ranks in this lab's pods."""
+        listed = self.lab.script("hub", "pgrep", "--list-full", "--full", "^[^ ]*/fabricgate-agent ", check=False)
+        assert listed.returncode in (0, 1) and not listed.stderr
+        return listed.stdout.splitlines()
+
+    def start(self, *arguments, image=IMAGE):
+        return self.lab.start("run", "--launcher", "kubernetes", "--kubeconfig", self.kubeconfig, "--image", image,
+                              *arguments)
+
+    def finish(self, process):
+        run = self.lab.outcome(process)
+        assert self.leftovers() == [] and not self.processes(), run.stdout
+        return run
+
+    def run(self, *arguments, **options):
+        return self.finish(self.start(*arguments, **options))
+
+    def start_endless(self, *arguments):
+        process = self.start(*ENDLESS, "--agent-image", AGENT_IMAGE, *arguments)
+        wait_until(lambda: sum(line.endswith(" rank") for line in self.processes()) == 2)
+        return process
+
+    def cleanup(self, *arguments):
+        return self.lab.fabricgate("cleanup", "--kubeconfig", self.kubeconfig, *arguments)
+
+    def pod_on(self, node):
+        (pod,) = [pod for pod in self.items("pods") if pod["spec"].get("nodeName") == node]
+        return pod
+
+    def offer_gpus(self, count=2):
+        for node in NODES:
+            self.lab.offer(node, GPU, count)
+
+    def offer_roce(self, **options):
+        for node in NODES:
+            self.lab.offer_roce(node, **options)
+
+    def reset(self):
+        self.kubectl("delete", "pods,resourcequotas,resourceclaimtemplates,resourceslices,deviceclasses", "--all",
+                     "--grace-period=1")
+        self.offer_gpus(None)
+
+
+@pytest.fixture(scope="module")
+def account(kubernetes_lab):  # noqa: F811
+    return Cluster(kubernetes_lab)
+
+
+@pytest.fixture
+def cluster(account):
+    yield account
+    account.reset()
+
+
+def sleeper(node, **resources):
+    return {"nodeName": node, "terminationGracePeriodSeconds": 0, "containers": [
+        {"name": "sleep", "image": IMAGE, "command": ["sleep", "600"], "resources": resources}]}
+
+
+def test_the_host_engine_passes_with_the_agent_copied_in(cluster):
+    run = cluster.run(*SOCKET)
+    assert (run.code, run.check["hosts"], run.check["transport"]["proof"]) == (0, 2, "proven"), run.stdout
+    assert [node["name"] for node in run.check["nodes"]] == NODES
+
+
+@needs_standin
+def test_the_nccl_engine_passes_on_gpu_nodes_with_the_agent_from_an_image(cluster):
+    cluster.offer_gpus()
+    run = cluster.run(*NCCL, "--fabric", "socket", "--agent-image", AGENT_IMAGE, "--env", f"STANDIN_DIR={SHARED}",
+                      "--env", "STANDIN_GPUS=2")
+    assert (run.code, run.check["name"], run.check["ranks"]) == (0, "nccl-all-reduce-bw-net", 4), run.stdout
+
+
+def test_roce_is_detected_and_placed_with_its_claims_and_then_not_believed(cluster):
+    cluster.offer_gpus()
+    cluster.offer_roce()
+    process = cluster.start(*NCCL)
+
+    def allocated():
+        claims = [claim["status"].get("allocation") for claim in cluster.items("resourceclaims")]
+        return len(claims) == 2 and all(claims) and claims
+    pools = [[device["pool"] for device in claim["devices"]["results"]] for claim in wait_until(allocated)]
+    assert sorted(pools) == [[node] * 8 for node in NODES]
+    run = cluster.finish(process)
+    # The lab's driver gives the pods no devices.
+    assert (run.code, run.check["fabric"], run.check["selected_by"]) == (1, "roce", "the cluster's resources")
+    assert "fabric.absent" in run.ids("error")
+
+
+def test_efa_forced_on_roce_nodes_names_the_resource_and_their_fabric(cluster):
+    cluster.offer_gpus()
+    cluster.offer_roce()
+    run = cluster.run("--fabric", "efa")
+    finding = run.finding("fabric.absent")
+    assert (run.code, finding["node"]) == (1, None)
+    assert "vpc.amazonaws.com/efa" in finding["message"] and f"roce ({ROCE_CLASS})" in finding["message"]
+
+
+def test_a_node_with_seven_of_eight_devices_is_named(cluster):
+    cluster.offer_roce()
+    cluster.lab.offer_roce("node1", 7)
+    run = cluster.run(*HOST)
+    assert (run.code, run.finding("kubernetes.device-count")["node"]) == (1, "node1")
+
+
+def test_devices_that_another_claim_holds_are_reported(cluster):
+    cluster.offer_roce()
+    request = {"name": "nic", "exactly": {"deviceClassName": ROCE_CLASS}}
+    cluster.create("ResourceClaimTemplate", "resource.k8s.io/v1", spec={"spec": {"devices": {"requests": [request]}}})
+    cluster.create("Pod", spec=sleeper(None) | {"nodeSelector": {"kubernetes.io/hostname": "node2"}, "resourceClaims": [
+        {"name": "nic", "resourceClaimTemplateName": "other"}]})
+    wait_until(lambda: cluster.items("pods")[0]["spec"].get("nodeName"))
+    run = cluster.run(*HOST, "--nodes", "node[1-2]")
+    assert run.code == 1
+    assert f"node2 cannot be used: busy, with {ROCE_CLASS} taken, by claim fabricgate/other" in run.stdout
+
+
+def test_a_missing_device_class_is_named(cluster):
+    cluster.offer_roce()
+    cluster.kubectl("delete", "deviceclass", ROCE_CLASS)
+    run = cluster.run(*HOST, "--fabric", "roce")
+    assert run.code == 1 and f"DeviceClass {ROCE_CLASS} does not exist" in run.finding("fabric.absent")["message"]
+
+
+def test_a_missing_dra_driver_is_named(cluster):
+    cluster.offer_roce(driver="absent.lab.example")
+    run = cluster.run(*HOST)
+    assert run.code == 1 and "absent.lab.example" in run.finding("kubernetes.dra-driver")["message"]
+
+
+@needs_corpus
+def test_a_domain_whose_template_never_comes_is_explained_and_removed(cluster):
+    cluster.offer_gpus()
+    cluster.kubectl("label", "nodes", *NODES, "nvidia.com/gpu.clique=a.1")
+    definition = CORPUS / "crds/resource.nvidia.com_computedomains.yaml"
+    cluster.kubectl("apply", "--server-side", "-f", definition)
+    cluster.kubectl("wait", "--for=condition=Established", "-f", definition)
+    try:
+        process = cluster.start("--fabric", "nvls")
+        wait_until(lambda: cluster.items("computedomains"))
+        run = cluster.finish(process)
+        assert run.code == 4 and "imex-channel" in run.finding("kubernetes.no-claim")["message"]
+        assert cluster.items("computedomains") == []
+    finally:
+        cluster.kubectl("label", "nodes", *NODES, "nvidia.com/gpu.clique-")
+
+
+def test_more_nodes_than_there_are_hold_nothing(cluster):
+    run = cluster.run(*SOCKET, "--num-nodes", 3)
+    assert (run.code, run.ids("error")) == (1, ["kubernetes.too-few-nodes"])
+    assert cluster.run(*SOCKET, "--nodes", "node[1-3]").ids() == ["input.nodes"]
+
+
+def test_a_busy_node_is_left_out_or_else_the_scheduler_is_quoted(cluster):
+    cluster.offer_gpus()
+    cluster.create("Pod", spec=sleeper("node2", limits={GPU: 1}))
+    run = cluster.run(*NCCL, "--num-nodes", 2)
+    assert "node2 left out: busy, with nvidia.com/gpu taken, by pod fabricgate/other" in run.stdout
+    cluster.kubectl("patch", "clusterrole", "fabricgate", "--type=json", "-p", '[{"op":"remove","path":"/rules/2"}]')
+    try:
+        run = cluster.run(*NCCL, "--num-nodes", 2)
+    finally:
+        cluster.lab.kubectl("apply", "-f", RBAC)
+    finding = run.finding("kubernetes.unschedulable")
+    assert (run.code, finding["node"]) == (1, None)
+    assert "on node2" in finding["message"] and "Insufficient nvidia.com/gpu" in finding["message"]
+
+
+def test_an_image_that_cannot_be_pulled_is_bad_set_up(cluster):
+    run = cluster.run(*SOCKET, image="localhost/absent:lab")
+    assert run.code == 4 and "localhost/absent:lab" in run.finding("kubernetes.image")["message"]
+
+
+def test_an_image_that_cannot_run_the_agent_is_bad_set_up(cluster):
+    run = cluster.run(*SOCKET, image="localhost/busybox:lab")
+    assert run.code == 4 and "glibc" in run.finding("kubernetes.image")["remedy"]
+
+
+def test_a_quota_that_admits_only_some_pods(cluster):
+    cluster.create("ResourceQuota", spec={"hard": {"pods": 1}})
+    wait_until(lambda: cluster.items("resourcequotas")[0]["status"])
+    run = cluster.run(*SOCKET)
+    assert (run.code, run.ids("error")) == (4, ["kubernetes.quota"])
+
+
+def test_pod_security_that_forbids_ipc_lock(cluster):
+    cluster.kubectl("label", "--overwrite", "namespace", NAMESPACE, "pod-security.kubernetes.io/enforce=baseline")
+    try:
+        run = cluster.run(*SOCKET)
+    finally:
+        cluster.lab.kubectl("apply", "-f", RBAC)
+    assert run.code == 4 and "IPC_LOCK" in run.finding("kubernetes.admission")["message"]
+
+
+def test_a_namespace_without_the_role(cluster):
+    run = cluster.run(*SOCKET, "--namespace", "default")
+    assert (run.code, run.ids("error")) == (4, ["kubernetes.rbac"])
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_in_mid_run_leaves_nothing(cluster, number):
+    process = cluster.start_endless()
+    process.send_signal(number)
+    run = cluster.finish(process)
+    assert (run.code, run.ids("error")) == (3, []) and "run.interrupted" in run.ids()
+
+
+def test_a_signal_while_pods_start_leaves_no_claim(cluster):
+    cluster.offer_roce(driver="absent.lab.example")
+    process = cluster.start(*HOST)
+    wait_until(lambda: cluster.items("resourceclaims"))
+    process.send_signal(signal.SIGINT)
+    run = cluster.finish(process)
+    assert (run.code, run.ids("error")) == (3, [])
+
+
+def test_cleanup_spares_a_live_run_and_removes_a_killed_one(cluster):
+    cluster.create("Pod", spec=sleeper("node1"))
+    process = cluster.start_endless()
+    assert cluster.cleanup().ids() == ["cleanup.kept"] and process.poll() is None
+    process.kill()
+    process.communicate()
+    wait_until(lambda: not cluster.processes())
+    assert cluster.cleanup("--dry-run").ids() == ["cleanup.would-remove"] and len(cluster.leftovers()) == 4
+    done = cluster.cleanup()
+    assert (done.code, done.ids(), cluster.leftovers()) == (0, ["cleanup.removed"], [])
+    assert [pod["metadata"]["name"] for pod in cluster.items("pods")] == ["other"]
+
+
+@pytest.mark.parametrize("node", NODES)
+def test_a_lost_pod_is_named_with_its_cause(cluster, node):
+    process = cluster.start_endless()
+    cluster.kubectl("delete", "pod", cluster.pod_on(node)["metadata"]["name"], "--wait=false", "--grace-period=1")
+    run = cluster.finish(process)
+    assert run.code == 1 and {one["node"] for one in run.json["findings"]} - {None} == {node}, run.stdout
+    assert f"{node} died during the run: it was deleted" in run.finding("kubernetes.pod-died")["message"]
+
+
+def test_two_runs_at_once_both_pass(cluster):
+    first, second = cluster.start(*SOCKET), cluster.start(*SOCKET)
+    assert (cluster.lab.outcome(first).code, cluster.finish(second).code) == (0, 0)
+
+
+def test_quotes_and_expansions_stay_text_and_the_secret_stays_hidden(cluster, tmp_path):
+    text = """it's "$(HOSTNAME)" `id` $$ $(touch /shared/ran)"""
+    recipe = tmp_path / "recipe.yaml"
+    recipe.write_text(json.dumps({"fabricgate": {"annotations": {"example.com/note": text}}}))
+    process = cluster.start_endless("--recipe", recipe, "--env", f"NOTE={text}")
+    holders = [arguments[1] for arguments in processes_with(f"\0NOTE={text}\0").values()]
+    assert (holders.count("listen"), holders.count("rank")) == (2, 2)
+    pod = cluster.pod_on("node1")
+    assert pod["metadata"]["annotations"]["example.com/note"] == text
+    secret = base64.b64decode(cluster.items("secrets")[0]["data"]["secret"]).decode()
+    command_lines = json.dumps(processes_with(""))
+    process.terminate()
+    run = cluster.finish(process)
+    assert secret not in json.dumps(pod) + command_lines + run.stdout + run.stderr
+    assert not (cluster.lab.folder / "shared/ran").exists()

@@ -1,0 +1,2 @@
+fabricgate_unit_tests(kubernetes fg_kubernetes)
+add_dependencies(kubernetes_tests plugins)
