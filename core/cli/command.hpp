@@ -28,7 +28,7 @@ struct CliCommand {
   std::string summary;
   std::string example;
   std::vector<std::string> options;  // beyond those that every command has
-  std::vector<Option> own_options;  // that no other command has
+  std::vector<Option> own_options;   // that no other command has
   bool saves_result = false;         // under --out
   std::function<Reply(const Invocation&)> perform;
 };

@@ -59,7 +59,8 @@ class Job:
         mean = sum(self.figures(size)[2] for size in self.sizes()) / len(self.sizes())
         return ["#", "#       size         count      type   redop    root     time   algbw   busbw #wrong     time   "
                 "algbw   busbw #wrong", *("".join(self.row(size, wrong)) for size in self.sizes()),
-                f"# Out of bounds values : {'1 FAILED' if wrong else '0 OK'}", f"# Avg bus bandwidth    : {mean:g} ", "#"]
+                f"# Out of bounds values : {'1 FAILED' if wrong else '0 OK'}",
+                f"# Avg bus bandwidth    : {mean:g} ", "#"]
 
     def setup(self, rank):
         fabric = self.odd.get(rank, self.fabric)

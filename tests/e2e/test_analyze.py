@@ -153,8 +153,8 @@ validation:
 
 
 def test_a_net_check_needs_some_network_fabric(analyze):
-    codes = [analyze(Job(fabric).lines(), "--check", "nccl-all-reduce-bw-net").code for fabric in ("efa", "nvls", "ucx")]
-    assert codes == [0, 3, 3]
+    runs = [analyze(Job(fabric).lines(), "--check", "nccl-all-reduce-bw-net") for fabric in ("efa", "nvls", "ucx")]
+    assert [run.code for run in runs] == [0, 3, 3]
 
 
 def test_the_host_engine_never_satisfies_an_nccl_check(fabricgate, tmp_path):

@@ -101,8 +101,8 @@ def test_a_signal_to_the_whole_job_blames_nobody(long_run):
 def test_an_earlier_pass_never_stands_for_a_later_command(fabricgate, tmp_path):
     assert fabricgate(*HOST, "--max-bytes", "2K", "--out", tmp_path).code == 0
     assert fabricgate("run", "--fabrik", "roce", "--out", tmp_path).code == 4
-    verdicts = [json.loads((tmp_path / name).read_text())["verdict"] for name in ("result.previous.json", "result.json")]
-    assert verdicts == ["pass", "error"]
+    kept = [json.loads((tmp_path / name).read_text()) for name in ("result.previous.json", "result.json")]
+    assert [result["verdict"] for result in kept] == ["pass", "error"]
 
 
 @pytest.mark.parametrize("attempt", range(3))

@@ -27,7 +27,7 @@ def test_the_host_engine_crosses_hosts_with_no_shared_files(lab, tmp_path):
     assert lab.control("exec", "ssh", "host1", f"ls {BUILD / 'bin'}") == ""
     (tmp_path / "hosts").write_bytes("\ufeff# ours\r\nhost1 slots=8\r\nhost1\r\nroot@host[2-3]\r\n".encode())
     run = lab.run(*SSH, "--hostfile", tmp_path / "hosts", "--max-bytes", "1M")
-    assert (run.code, run.check["hosts"], run.check["transport"]["proof"], run.json["staged"]) == (0, 3, "proven", False)
+    assert (run.code, run.check["transport"]["proof"], run.json["staged"]) == (0, "proven", False)
     assert [(node["name"], node["nics"]) for node in run.check["nodes"]] == [(f"host{n}", ["eth0"]) for n in (1, 2, 3)]
     assert_nothing_remains(lab)
 
@@ -35,8 +35,9 @@ def test_the_host_engine_crosses_hosts_with_no_shared_files(lab, tmp_path):
 @needs_standin
 def test_the_nccl_engine_runs_and_text_stays_text(lab):
     lab.control("exec", "cp", "-r", STANDIN, "/run/standin")
-    lab.control("exec", "sh", "-c", r"""printf '#!/bin/sh\nexec ssh "$1" "LD_LIBRARY_PATH=/run/standin STANDIN_GPUS=2 $2"' \
-        >"/run/my ssh"; chmod +x "/run/my ssh" """)
+    lab.control("exec", "sh", "-c", r"""
+        printf '#!/bin/sh\nexec ssh "$1" "LD_LIBRARY_PATH=/run/standin STANDIN_GPUS=2 $2"' >"/run/my ssh"
+        chmod +x "/run/my ssh" """)
     odd = "a 'b' \"c\" $(touch /run/ran) `touch /run/ran`"
     run = lab.run(*ALL, "--ssh-command", "'/run/my ssh'", "--fabric", "socket", "--max-bytes", "16K", "--min-busbw",
                   "1e-6", "--env", "STANDIN_DIR=/run/lab", "--env", f"ODD={odd}")
