@@ -17,7 +17,7 @@ kind: Role
 metadata: {name: fabricgate, namespace: fabricgate}
 rules:
   - {apiGroups: [""], resources: [pods], verbs: [create, get, list, delete]}
-  - {apiGroups: [""], resources: [pods/exec], verbs: [create]}
+  - {apiGroups: [""], resources: [pods/exec], verbs: [create, get]}  # get is for WebSockets
   - {apiGroups: [""], resources: [events], verbs: [list]}
   - {apiGroups: [""], resources: [configmaps], verbs: [create, list, delete]}
   - {apiGroups: [""], resources: [secrets], verbs: [create, delete]}

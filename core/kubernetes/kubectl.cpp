@@ -57,6 +57,15 @@ bool is_denied(const Outcome& outcome) {
   return matches("*forbidden*User * cannot *", outcome.errors);
 }
 
+std::vector<std::string> denied_resources(const Outcome& outcome) {
+  std::vector<std::string> resources;
+  const std::vector<std::string> pieces = split(outcome.errors, "\"");
+  for (std::size_t index = 1; index < pieces.size(); ++index) {
+    if (matches("cannot * resource", pieces[index - 1])) resources.push_back(pieces[index]);
+  }
+  return resources;
+}
+
 bool is_unknown_kind(const Outcome& outcome) {
   return contains(outcome.errors, "doesn't have a resource type") || contains(outcome.errors, "no matches for kind");
 }

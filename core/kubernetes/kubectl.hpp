@@ -40,6 +40,8 @@ class Kubectl {
 // The line in which a failed kubectl says why.
 std::string complaint(const Outcome& outcome);
 bool is_denied(const Outcome& outcome);
+// As in "secrets".
+std::vector<std::string> denied_resources(const Outcome& outcome);
 bool is_unknown_kind(const Outcome& outcome);
 // For a call that failed. `action` is as in "list nodes".
 Error refusal(const std::string& action, const Outcome& outcome);

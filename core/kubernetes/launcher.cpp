@@ -111,7 +111,7 @@ class PodLauncher : public Launcher {
     }
     const std::string secret = random_hex(16);
     const Manifests manifests = make_manifests(pods_, secret);
-    record.domain_kinds = manifests.domain_kinds;
+    record.kinds = manifests.kinds;
     progress_("creating " + counted(pods_.size(), "pod") + " for run " + record.id);
     create("the run's ConfigMap", {record_manifest(record)}, secret);
     record_ = record;
@@ -130,7 +130,7 @@ class PodLauncher : public Launcher {
   }
 
   // No signal stops this: an object that the server made after the removal had looked would stay.
-  void create(const std::string& what, const std::vector<std::string>& manifests, const std::string& secret) const {
+  void create(const std::string& what, const std::vector<std::string>& manifests, const std::string& secret) {
     std::vector<Call> calls;
     for (const std::string& manifest : manifests)
       calls.push_back({{"create", "--validate=false", "--filename=-"}, manifest});
@@ -140,6 +140,7 @@ class PodLauncher : public Launcher {
       for (std::size_t at = 0; (at = outcome.errors.find(secret)) != std::string::npos;) {
         outcome.errors.replace(at, secret.size(), "...");
       }
+      if (record_) record_->denied = denied_resources(outcome);
       throw refusal("create " + what, outcome);
     }
   }

@@ -28,14 +28,13 @@ Manifests make_manifests(const std::vector<PlannedPod>& pods, const std::string&
   Json support = Json::array({secret_object(pods.front().shape, secret)});
   Json batch = Json::array();
   std::set<std::string> seen;
+  std::set<std::string> kinds;
   for (const PlannedPod& pod : pods) {
     for (const Json& object : supporting_objects(pod.shape)) {
       const std::string kind = kind_of(object);
       if (!seen.insert(kind + "/" + dump(object["metadata"]["name"])).second) continue;
       support.push_back(object);
-      if (object["kind"] != "ResourceClaimTemplate" && !has(manifests.domain_kinds, kind)) {
-        manifests.domain_kinds.push_back(kind);
-      }
+      kinds.insert({kind, "resourceclaimtemplate.resource.k8s.io", "resourceclaim.resource.k8s.io"});
     }
     batch.push_back(pod_object(pod.shape));
     if (batch.size() < pods_in_a_batch && &pod != &pods.back()) continue;
@@ -43,6 +42,7 @@ Manifests make_manifests(const std::vector<PlannedPod>& pods, const std::string&
     batch.clear();
   }
   manifests.support = list_of(support);
+  manifests.kinds.assign(kinds.begin(), kinds.end());
   return manifests;
 }
 

@@ -7,9 +7,9 @@
 namespace fabricgate::kubernetes {
 
 struct Manifests {
-  std::string support;            // the Secret, claim templates and domains
-  std::vector<std::string> pods;  // in batches
-  std::vector<std::string> domain_kinds;
+  std::string support;             // the Secret, claim templates and domains
+  std::vector<std::string> pods;   // in batches
+  std::vector<std::string> kinds;  // of the templates, domains and claims
 };
 
 Manifests make_manifests(const std::vector<PlannedPod>& pods, const std::string& secret);

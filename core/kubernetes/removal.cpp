@@ -16,7 +16,7 @@ constexpr std::size_t names_in_a_call = 32;
 class Removal {
  public:
   Removal(const Kubectl& kubectl, const RunRecord& record) : kubectl_(kubectl), record_(record) {
-    kinds_.insert(kinds_.end(), record.domain_kinds.begin(), record.domain_kinds.end());
+    kinds_.insert(kinds_.end(), record.kinds.begin(), record.kinds.end());
   }
 
   std::vector<Finding> run() {
@@ -28,7 +28,7 @@ class Removal {
             {.id = "kubernetes.forced",
              .severity = Severity::warning,
              .message = "no kubelet confirmed the end of " + fold_hosts(pods) + ", so it was deleted by force",
-             .remedy = "Check that node. Its agent ends by itself within 90 s, unless the node is stuck."});
+             .remedy = "Check the node of that pod. Its agent ends by itself within 90 s, unless the node is stuck."});
       }
     }
     if (left_.empty() && trouble_.empty()) {
@@ -55,6 +55,11 @@ class Removal {
 
   void note(const Outcome& outcome) {
     if (outcome.succeeded() || is_unknown_kind(outcome)) return;
+    // After a denial there is no pod, and so no claim.
+    const auto never_made = [&](const std::string& resource) {
+      return has(record_.denied, resource) || (resource == "resourceclaims" && !record_.denied.empty());
+    };
+    if (std::ranges::any_of(denied_resources(outcome), never_made)) return;
     trouble_ = complaint(outcome);
     denied_ = denied_ || is_denied(outcome);
   }
@@ -113,7 +118,7 @@ class Removal {
 
   const Kubectl& kubectl_;
   const RunRecord& record_;
-  std::vector<std::string> kinds_{"pods", "resourceclaimtemplates.resource.k8s.io", "resourceclaims.resource.k8s.io"};
+  std::vector<std::string> kinds_{"pods"};
   std::vector<std::string> left_;  // as KIND/NAME
   std::vector<std::string> deleted_;
   std::string trouble_;

@@ -38,13 +38,13 @@ std::string start_time(const std::string& process) {
 }  // namespace
 
 Labels RunRecord::data() const {
-  return {{"owner", owner}, {"host", host}, {"seconds", std::to_string(seconds)}, {"domains", join(domain_kinds, ",")}};
+  return {{"owner", owner}, {"host", host}, {"seconds", std::to_string(seconds)}, {"kinds", join(kinds, ",")}};
 }
 
 RunRecord read_record(const ConfigMap& map) {
   Labels data = map.data;
   return {map.labels.at(run_label), data["owner"], data["host"], to_number<std::int64_t>(data["seconds"]).value_or(0),
-          split(data["domains"], ",")};
+          split(data["kinds"], ",")};
 }
 
 std::string own_process() {

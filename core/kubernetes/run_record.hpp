@@ -9,10 +9,11 @@ inline constexpr const char* run_label = "fabricgate.io/run";
 
 struct RunRecord {
   std::string id;
-  std::string owner;                      // the core's process, as `own_process` gives it
-  std::string host;                       // the core's, for people
-  std::int64_t seconds = 0;               // after which even a live core has given up
-  std::vector<std::string> domain_kinds;  // as kubectl names them
+  std::string owner;                // the core's process, as `own_process` gives it
+  std::string host;                 // the core's, for people
+  std::int64_t seconds = 0;         // after which even a live core has given up
+  std::vector<std::string> kinds;   // beyond pods and the Secret, as kubectl names them
+  std::vector<std::string> denied;  // the resources that RBAC kept it from making, and so need no search
 
   // Of the ConfigMap and the Secret. The name of every other object starts with it.
   std::string name() const { return "fabricgate-" + id; }

@@ -1,12 +1,13 @@
 """The Kubernetes launcher against real kubelets, as a service account that has only the shipped roles."""
 import base64
 import json
+import shutil
 import signal
 
 import pytest
 
-from harness import CORPUS, SOURCE, needs_corpus, needs_standin, processes_with, wait_until
-from kubernetes_lab import AGENT_IMAGE, IMAGE, NODES, ROCE_CLASS, SHARED
+from harness import BUILD, CORPUS, PROGRAM, SOURCE, needs_corpus, needs_standin, processes_with, wait_until
+from kubernetes_lab import AGENT_IMAGE, IMAGE, NODES, ROCE_CLASS, SHARED, copy_libraries
 from kubernetes_lab import kubernetes_lab  # noqa: F401
 
 NAMESPACE = "fabricgate"
@@ -102,10 +103,26 @@ def sleeper(node, **resources):
         {"name": "sleep", "image": IMAGE, "command": ["sleep", "600"], "resources": resources}]}
 
 
-def test_the_host_engine_passes_with_the_agent_copied_in(cluster):
-    run = cluster.run(*SOCKET)
-    assert (run.code, run.check["hosts"], run.check["transport"]["proof"]) == (0, 2, "proven"), run.stdout
-    assert [node["name"] for node in run.check["nodes"]] == NODES
+def test_the_host_engine_passes_from_inside_a_pod_with_the_agent_copied_in(cluster):
+    install = cluster.lab.folder / "shared/install"
+    shutil.copytree(BUILD / "lib/fabricgate", install / "lib/fabricgate")
+    shutil.copytree(SOURCE / "configs", install / "share/fabricgate")
+    (install / "bin").mkdir()
+    kubectl = cluster.lab.script("exec", "which", "kubectl").stdout.strip()
+    for program in [PROGRAM, BUILD / "bin/fabricgate-agent", kubectl]:
+        shutil.copy(program, install / "bin")
+    copy_libraries([PROGRAM], install)
+    libraries = {str(path.parent.relative_to(install)) for path in install.glob("**/libstdc++*")}
+    env = {"PATH": f"{SHARED}/install/bin", "LD_LIBRARY_PATH": f"{SHARED}/install/{libraries.pop()}"}
+    command = ["fabricgate", "run", "--launcher", "kubernetes", "--image", IMAGE, "--format", "json", *map(str, SOCKET)]
+    cluster.create("Pod", spec={"serviceAccountName": "fabricgate", "restartPolicy": "Never", "containers": [
+        {"name": "core", "image": IMAGE, "command": command,
+         "env": [{"name": name, "value": value} for name, value in env.items()]}]})
+    wait_until(lambda: cluster.items("pods")[-1]["status"]["phase"] in ("Succeeded", "Failed"), 90)
+    log = cluster.kubectl("logs", "other").stdout
+    assert '"verdict": "pass"' in log and cluster.leftovers() == [], log
+    (check,) = json.loads(log)["checks"]
+    assert ([node["name"] for node in check["nodes"]], check["transport"]["proof"]) == (NODES, "proven")
 
 
 @needs_standin
@@ -240,6 +257,15 @@ def test_pod_security_that_forbids_ipc_lock(cluster):
 def test_a_namespace_without_the_role(cluster):
     run = cluster.run(*SOCKET, "--namespace", "default")
     assert (run.code, run.ids("error")) == (4, ["kubernetes.rbac"])
+
+
+def test_a_role_without_secrets_leaves_nothing(cluster):
+    cluster.kubectl("patch", "role", "fabricgate", "--type=json", "-p", '[{"op":"remove","path":"/rules/4"}]')
+    try:
+        run = cluster.run(*SOCKET)
+    finally:
+        cluster.lab.kubectl("apply", "-f", RBAC)
+    assert (run.code, run.ids("error")) == (4, ["kubernetes.rbac"]) and "secrets" in run.stdout
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
