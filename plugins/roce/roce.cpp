@@ -14,6 +14,7 @@ struct Roce {
     description.detection = "compute NICs whose RDMA ports have the Ethernet link layer and do not run iWARP";
     description.resources = {{.kind = ResourceKind::claim,
                               .name = "roce.networking.k8s.aws",
+                              .default_count = 8,
                               .alternatives = {{.kind = ResourceKind::claim, .name = "mrdma.google.com"},
                                                {.name = "rdma/hca_shared_devices_a", .shared = true},
                                                {.name = "rdma/rdma_shared_device_a", .shared = true}}}};
