@@ -50,7 +50,8 @@ bool parse_via(std::string_view via, Connections& connections) {
   if (connections.transport == "P2P" || connections.transport == "COLLNET") return true;
   if (connections.transport != "NET" || !scan.skip("/") || !scan.number(connections.device)) return false;
   int proxy = 0;
-  if (scan.skip("(") && !(scan.number(proxy) && scan.skip(")"))) return false;
+  connections.proxied = scan.skip("(");
+  if (connections.proxied && !(scan.number(proxy) && scan.skip(")"))) return false;
   connections.gdr = scan.skip("/GDRDMA");
   if (connections.gdr && scan.skip("(") && !scan.skip_past(")")) return false;
   // Such as /Shared. The start of /GDRDMA is a line cut short, not a further flag.
@@ -106,6 +107,7 @@ void read_communicator(ProcessLog& log, const NcclLine& line, const Place& place
       log.clique.quotes.push_back(place.quote(line.text));
     }
   } else if (scan.skip("cudaDev ") && scan.number(figure)) {
+    log.distances.read_bus_id(rank, scan.rest);
     if (log.rank_of_gpu.try_emplace(figure, rank).first->second != rank) {
       log.renumbered = true;
     } else if (contains(scan.rest, "Init COMPLETE")) {
@@ -192,6 +194,8 @@ void read_setup(ProcessLog& log, const NcclLine& line, const Place& place) {
   } else if (message.starts_with("Using network ") && line.rest.empty()) {
     log.network = message.substr(std::string_view("Using network ").size());
     log.network_line = place.quote(line.text);
+  } else if (message.starts_with("GPU Direct RDMA ")) {
+    log.distances.read(line, place);
   } else if (message.starts_with("NCCL_")) {
     if (line.rest.empty()) read_setting(log.settings, message);
   } else if (message.starts_with("cudaDriverVersion ")) {

@@ -4,6 +4,7 @@
 
 #include "base/pattern_set.hpp"
 #include "evidence/device_list.hpp"
+#include "evidence/distance.hpp"
 #include "evidence/nccl_line.hpp"
 #include "evidence/run.hpp"
 #include "evidence/scan.hpp"
@@ -18,6 +19,7 @@ struct Connections {
   std::string network;
   int device = 0;
   bool gdr = false;
+  bool proxied = false;    // through another rank's GPU, by PXN
   std::vector<int> peers;  // the first few: enough to tell whether they leave the host
   std::uint64_t count = 0;
   Quote quote;
@@ -36,6 +38,7 @@ struct ProcessLog {
   std::string network;
   std::string provider;
   DeviceList devices;
+  DistanceLines distances;
   std::vector<Connections> connections;
 
   // A training job has many communicators. These describe the largest, and the first of that size.

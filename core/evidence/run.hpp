@@ -76,6 +76,17 @@ struct Algorithm {
   Quote quote;
 };
 
+// How far a rank is from a NIC that its channels used. The numbers are on the scale of the log's NCCL version.
+struct UsedDistance {
+  int rank = 0;
+  std::string host;
+  std::string nic;  // empty if the log gives only its index
+  int distance = 0;
+  int nearest = 0;                   // of all the NICs that were logged for its GPU
+  std::optional<int> refused_above;  // the level, if that is what kept GPUDirect off
+  std::vector<Quote> quotes;
+};
+
 struct Run {
   std::string source;
   RunHeading heading;  // from a transcript; else the defaults
@@ -88,6 +99,7 @@ struct Run {
   std::vector<int> ranks_with_gdr;   // on every network connection
   std::vector<int> ranks_lacking_gdr;
   std::vector<Quote> quotes_lacking_gdr;
+  std::vector<UsedDistance> distances;
   std::map<std::string, std::set<std::string>> devices_of_host;
   std::map<std::uint64_t, std::vector<Algorithm>> algorithms;  // of all-reduces, by size
   std::vector<Route> chosen_networks;  // that processes set up, whether or not a connection is logged

@@ -51,6 +51,21 @@ class Summary {
     }
   }
 
+  // Comes after all the processes, since only one of them may have logged the version.
+  void add_distances() {
+    if (!run_.evidence.nccl_version) return;
+    for (const ProcessLog* process : processes_) {
+      if (is_renumbered(*process)) continue;
+      for (const Connections& connections : process->connections) {
+        auto used = process->distances.of(connections, *run_.evidence.nccl_version);
+        if (!used) continue;
+        used->host = host_of(connections.rank).value_or(process->host);
+        used->nic = join(process->devices.resolve(connections.device).names, "+");
+        run_.distances.push_back(std::move(*used));
+      }
+    }
+  }
+
   void add_link(const LinkNote& note, const Quote& quote) {
     const HostLink& link = note.link;
     const Route like{"NET", "host", link.provider, link.link_layer, span_of(note.rank, {link.peer})};
@@ -221,6 +236,7 @@ void summarize(const std::vector<const ProcessLog*>& processes, const std::vecto
   if (run.table && run.table->nccl_version) run.evidence.nccl_version = run.table->nccl_version;
   Summary summary(processes, run);
   summary.add_processes();
+  summary.add_distances();
   for (const auto& [note, quote] : links) summary.add_link(note, quote);
   summary.finish();
 }

@@ -2,6 +2,7 @@
 
 #include "base/host_list.hpp"
 #include "fabricgate/text.hpp"
+#include "judge/distance.hpp"
 #include "judge/measurement.hpp"
 #include "judge/transport.hpp"
 
@@ -68,6 +69,7 @@ Judgement judge(const Run& run, const Claim& claim, const Registry& registry) {
   const bool broke = !run.findings.empty();
   const std::optional<Row> gated = judge_table(run, broke, judgement);
   judge_transport(run, claim, registry, broke, judgement);
+  judge_distances(run, judgement);
   judge_speed(gated, claim, judgement);
   if (gated) judge_bound(run, *gated, claim, judgement);
   return judgement;

@@ -1,0 +1,117 @@
+#include <fmt/format.h>
+
+#include <tuple>
+
+#include "fabricgate/text.hpp"
+#include "report/topology_report.hpp"
+
+namespace fabricgate::topo {
+namespace {
+
+struct Leaf {
+  const Device* device = nullptr;
+  std::string text;
+};
+
+// Devices are numbered in the order of the source, to keep the matrix narrow.
+std::string tag(const char* kind, const std::vector<Device>& devices, const Device& device) {
+  return kind + std::to_string(&device - devices.data());
+}
+
+Leaf leaf_of(const char* kind, const std::vector<Device>& devices, const Device& device) {
+  const std::string own = tag(kind, devices, device);
+  std::vector<std::string> words{own};
+  if (!device.address.empty()) words.push_back(device.address);
+  std::ranges::copy_if(device.names, std::back_inserter(words), [&](const std::string& name) { return name != own; });
+  if (!device.physical_function.empty()) words.push_back("(VF of " + device.physical_function + ")");
+  if (device.c2c) words.emplace_back("(C2C to its CPU)");
+  if (device.data_direct) words.emplace_back("(Data Direct)");
+  return {&device, printable(join(words, "  "))};
+}
+
+std::vector<std::string> branch_of(const Device& device) {
+  std::vector<std::string> branch{device.numa_node ? fmt::format("NUMA node {}", *device.numa_node)
+                                                   : "NUMA node not known"};
+  for (const std::string& address : device.switches) branch.push_back("switch " + printable(address));
+  return branch;
+}
+
+std::string tree(const Topology& topology) {
+  std::vector<Leaf> leaves;
+  leaves.reserve(topology.gpus.size() + topology.nics.size());
+  for (const Device& gpu : topology.gpus) leaves.push_back(leaf_of("GPU", topology.gpus, gpu));
+  for (const Device& nic : topology.nics) leaves.push_back(leaf_of("NIC", topology.nics, nic));
+  std::ranges::stable_sort(leaves, {},
+                           [](const Leaf& leaf) { return std::tie(leaf.device->numa_node, leaf.device->switches); });
+  std::string text;
+  std::vector<std::string> open;
+  for (const Leaf& leaf : leaves) {
+    const std::vector<std::string> branch = branch_of(*leaf.device);
+    for (auto depth = static_cast<std::size_t>(std::ranges::mismatch(branch, open).in1 - branch.begin());
+         depth < branch.size(); ++depth) {
+      text += std::string(2 * depth + 2, ' ') + branch[depth] + "\n";
+    }
+    text += std::string(2 * branch.size() + 2, ' ') + leaf.text + "\n";
+    open = branch;
+  }
+  return text;
+}
+
+// A row for each NIC, since there may be four times as many of those.
+std::string matrix(const Topology& topology) {
+  std::string text(8, ' ');
+  for (const Device& gpu : topology.gpus) text += fmt::format("{:>6}", tag("GPU", topology.gpus, gpu));
+  for (const Device& nic : topology.nics) {
+    text += fmt::format("\n  {:<6}", tag("NIC", topology.nics, nic));
+    for (const Device& gpu : topology.gpus) {
+      const auto path = path_between(topology, gpu, nic);
+      text += fmt::format("{:>6}", path ? name_of(*path) : "?");
+    }
+    text += "  " + printable(nic.label());
+  }
+  return text + "\n";
+}
+
+std::string nearest_list(const Topology& topology) {
+  std::string text;
+  for (const Device& gpu : topology.gpus) {
+    const Nearest nearest = nearest_nics(topology, gpu);
+    std::vector<std::string> labels;
+    labels.reserve(nearest.nics.size());
+    for (const Device* nic : nearest.nics) labels.push_back(printable(nic->label()));
+    text += fmt::format("  {:<6}{}\n", tag("GPU", topology.gpus, gpu),
+                        nearest.path ? fmt::format("{}  {}", name_of(*nearest.path), join(labels)) : "not known");
+  }
+  return text;
+}
+
+std::string level_list(const Topology& topology) {
+  std::string text;
+  for (const Path level : levels_of(topology)) {
+    std::ptrdiff_t pairs = 0;
+    int gpus = 0;
+    for (const Device& gpu : topology.gpus) {
+      const auto own =
+          std::ranges::count_if(topology.nics, [&](const Device& nic) { return gets_gdr(topology, gpu, nic, level); });
+      pairs += own;
+      gpus += own > 0 ? 1 : 0;
+    }
+    const char* note = level == Path::pxb ? "  (the default)" : level == Path::p2c ? "  (the default from 2.29.2)" : "";
+    text += fmt::format("  {}  {} of {}, for {} of {}{}\n", name_of(level), pairs,
+                        counted(topology.gpus.size() * topology.nics.size(), "pair"), gpus,
+                        counted(topology.gpus.size(), "GPU"), note);
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string text_topology(const Topology& topology, const Palette& palette) {
+  const auto heading = [&](const std::string& title) { return palette.paint(Tone::strong, title) + "\n"; };
+  std::string text = heading("Topology of " + printable(topology.source)) + tree(topology);
+  if (topology.gpus.empty() || topology.nics.empty()) return text;
+  return text + "\n" + heading("Paths") + matrix(topology) + "\n" + heading("Nearest NICs") + nearest_list(topology) +
+         "\n" + heading("GPUDirect RDMA at each NCCL_NET_GDR_LEVEL") + level_list(topology);
+}
+
+}  // namespace fabricgate::topo

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "judge/result.hpp"
+#include "report/terminal.hpp"
+#include "topo/topology.hpp"
+
+namespace fabricgate::topo {
+
+// The tree, the matrix and the levels.
+std::string text_topology(const Topology& topology, const Palette& palette);
+std::string json_topology(const Result& result, const Topology& topology);
+
+}  // namespace fabricgate::topo

@@ -1,0 +1,73 @@
+// Where a node's GPUs and NICs sit, and NCCL's class for the path between two of them.
+#pragma once
+
+#include <map>
+
+#include "fabricgate/finding.hpp"
+
+namespace fabricgate::topo {
+
+// Nearest first. Each is also a value of NCCL_NET_GDR_LEVEL.
+enum class Path { loc, c2c, pix, pxb, p2c, phb, sys };
+constexpr std::array<std::string_view, 7> spellings(Path) {
+  return {"LOC", "C2C", "PIX", "PXB", "P2C", "PHB", "SYS"};
+}
+
+struct Switch {
+  std::string address;  // of its upstream port
+  std::uint32_t vendor = 0;
+  std::uint32_t device = 0;
+};
+
+struct Device {
+  std::string address;             // empty if the source has none
+  std::vector<std::string> names;  // as in mlx5_0, eth0 or GPU0
+  std::optional<int> numa_node;
+  std::vector<std::string> switches;  // from the CPU down
+  std::string physical_function;      // of a VF, whose place it takes
+  bool placed = true;                 // false if the source does not show where it is
+  bool c2c = false;                   // a GPU with a chip link to its CPU
+  bool data_direct = false;           // a NIC's second PCIe function
+  bool gdr_capable = true;            // unless the source says otherwise
+  FABRICGATE_FIELDS(address, names, numa_node, switches, physical_function, placed, c2c, data_direct, gdr_capable)
+
+  const std::string& id() const { return address.empty() ? names.front() : address; }
+  const std::string& label() const { return names.empty() ? address : names.front(); }
+};
+
+struct Topology {
+  std::string source;
+  std::vector<Device> gpus;
+  std::vector<Device> nics;
+  std::vector<Device> others;                                  // that the user may name as either
+  std::map<std::pair<std::string, std::string>, Path> stated;  // by ids, from a source with paths and no tree
+  bool virtual_machine = false;
+  std::vector<Finding> findings;
+};
+
+// The switches as NCCL sees them: it merges the two levels that one Broadcom PEX chip shows.
+std::vector<std::string> flatten(const std::vector<Switch>& chain);
+
+// Null if either device has no known place.
+std::optional<Path> path_between(const Topology& topology, const Device& gpu, const Device& nic);
+bool gets_gdr(const Topology& topology, const Device& gpu, const Device& nic, Path level);
+
+struct Nearest {
+  std::optional<Path> path;
+  std::vector<const Device*> nics;  // all that tie
+};
+Nearest nearest_nics(const Topology& topology, const Device& gpu);
+
+// The levels that can differ on this node.
+std::vector<Path> levels_of(const Topology& topology);
+
+// A hypervisor that shows no switch above any GPU may be hiding the real ones.
+bool is_flat_guest(const Topology& topology);
+
+// What the paths leave out, or cannot be trusted for.
+std::vector<Finding> caveats(const Topology& topology);
+
+// Replaces the GPUs or the NICs with the devices of these addresses or names. Throws Error "input.option".
+void choose(Topology& topology, const std::vector<std::string>& gpus, const std::vector<std::string>& nics);
+
+}  // namespace fabricgate::topo
