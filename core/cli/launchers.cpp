@@ -3,6 +3,7 @@
 #include <boost/program_options/parsers.hpp>
 
 #include "base/host_list.hpp"
+#include "base/install.hpp"
 #include "fabricgate/text.hpp"
 #include "launch/local.hpp"
 #include "launch/slurm.hpp"
@@ -67,9 +68,8 @@ Words read_nodes(const Arguments& arguments) {
   }
   const auto count =
       static_cast<std::size_t>(arguments.count("num-nodes", max_hosts).value_or(static_cast<int>(nodes.size())));
-  if (count > nodes.size())
-    Arguments::refuse("num-nodes", "it is above the " + counted(nodes.size(), "node") + " named");
-  nodes.resize(count);
+  if (count != nodes.size())
+    Arguments::refuse("num-nodes", "it differs from the " + counted(nodes.size(), "node") + " named");
   return nodes;
 }
 
@@ -97,6 +97,27 @@ std::vector<std::string> launcher_options() {
   Words all{"launcher"};
   for (const auto& [launcher, options] : options_by_launcher()) all.insert(all.end(), options.begin(), options.end());
   return all;
+}
+
+std::vector<Finding> find_unused_placement(const Arguments& arguments, const Recipe& recipe) {
+  const std::string launcher = lower(trim(arguments.text("launcher").value_or("")));
+  const Placement& placement = recipe.placement;
+  std::vector<Finding> findings;
+  if (launcher != "kubernetes" &&
+      (!placement.node_selector.empty() || placement.max_nodes || !placement.excluded_nodes.empty())) {
+    findings.push_back(
+        {.id = "recipe.placement-unused",
+         .severity = Severity::warning,
+         .message = "the nodeSelection of " + recipe.path + " applies only on Kubernetes, and was not followed",
+         .remedy = "Choose the nodes with --nodes."});
+  }
+  if (launcher.empty() && to_number<int>(environment_value("SLURM_JOB_NUM_NODES")) > 1) {
+    findings.push_back({.id = "run.one-host",
+                        .severity = Severity::warning,
+                        .message = "this Slurm job has several nodes, and only this machine was tested",
+                        .remedy = "Add --launcher slurm."});
+  }
+  return findings;
 }
 
 std::unique_ptr<Launcher> make_launcher(const Invocation& invocation, Loop& loop, const Progress& progress) {

@@ -13,6 +13,9 @@ std::vector<std::string> launcher_options();
 std::unique_ptr<Launcher> make_launcher(const Invocation& invocation, Loop& loop, const Progress& progress);
 std::unique_ptr<Launcher> make_kubernetes_launcher(const Invocation& invocation, Loop& loop, const Progress& progress);
 
+// Warnings where the launcher will not use the nodes that a recipe or a surrounding job speaks of.
+std::vector<Finding> find_unused_placement(const Arguments& arguments, const Recipe& recipe);
+
 // All of `run` but its output.
 Result perform_run(const Invocation& invocation);
 

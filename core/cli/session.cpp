@@ -36,6 +36,7 @@ Result with_agents(const Invocation& invocation, const Request& request, double 
   }
 
   Result result;
+  result.add(find_unused_placement(invocation.arguments, request.recipe));
   for (const Request& part : launcher->divide(request)) {
     std::exception_ptr failure;
     {
@@ -44,8 +45,10 @@ Result with_agents(const Invocation& invocation, const Request& request, double 
       if (interrupted) fleet.interrupt();
       try {
         Venue venue{fleet, launcher->is_local(), launcher->is_staged(), deadline, archive, progress};
+        venue.was_cancelled = [&] { return launcher->was_cancelled(); };
         if (!interrupted) venue.launch_findings = launcher->start(part, fleet, deadline);
         work(part, venue, result);
+        result.add(venue.launch_findings);
       } catch (...) {
         failure = std::current_exception();
       }

@@ -175,8 +175,11 @@ class Planner {
     }
     if (lender != nullptr) fabrics_.push_back(lender);
     if (lender != nullptr && stated()) return;
+    const bool unclaimed = !other_offers(*nodes_.front()).empty();
     plan_.findings.push_back({.id = lender != nullptr ? "kubernetes.no-devices" : "fabric.absent",
-                              .severity = lender != nullptr ? Severity::info : Severity::error,
+                              .severity = lender == nullptr ? Severity::error
+                                          : unclaimed       ? Severity::warning
+                                                            : Severity::info,
                               .message = "the cluster offers, " + offers + " (" + join(lacks, "; ") + ")",
                               .remedy = "Install the fabric's device plugin or DRA driver, or name its resource under "
                                         "`resources` in a recipe."});
@@ -205,7 +208,9 @@ class Planner {
     shape.dra_version = cluster_.dra_version;
     shape.devices = stated().value_or(std::vector<DeviceRequest>());
     for (DeviceRequest& request : shape.devices) {
-      if (!request.count) request = take(node, *find_offer(cluster_, node, {request.kind, request.name}));
+      // With a count too, the node's devices must be healthy, and as many as its peers'.
+      const DeviceRequest all = take(node, *find_offer(cluster_, node, {request.kind, request.name}));
+      if (!request.count) request = all;
     }
     for (const Plugin* fabric : fabrics_) {
       for (const Resource& resource : resources_of(*fabric)) {

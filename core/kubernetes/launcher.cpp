@@ -80,6 +80,13 @@ class PodLauncher : public Launcher {
     return deployment.findings;
   }
 
+  bool was_cancelled() override {
+    // The pods of a run that is being removed go one after another.
+    kubectl_.pause(1);
+    const Outcome outcome = kubectl_.run(list_pods(*record_));
+    return outcome.succeeded() && std::ranges::all_of(read_pods(outcome.output), &Pod::deleted);
+  }
+
   std::vector<Finding> finish() override {
     if (!record_) return {};
     const RunRecord record = *std::exchange(record_, {});

@@ -160,14 +160,16 @@ Nodes choose_nodes(const Cluster& cluster, const Wishes& wishes, const NodeNeeds
   }
   for (const auto& [exclusion, excluded] : left_out) findings.push_back(report(exclusion, excluded, named));
 
-  const auto least = static_cast<std::size_t>(wishes.count.value_or(1));
+  // One node passes without crossing any fabric, so faults must not quietly narrow a run to that.
+  const bool narrowed = std::ranges::count(findings, Severity::warning, &Finding::severity) != 0;
+  const auto least = static_cast<std::size_t>(wishes.count.value_or(narrowed ? 2 : 1));
   if (nodes.size() < least) {
     if (named && !left_out.empty()) return {};
     findings.push_back({.id = "kubernetes.too-few-nodes",
                         .message = counted(nodes.size(), "node") + " of " + std::to_string(cluster.nodes.size()) +
                                    " can be used" +
                                    (wishes.count ? ", and " + std::to_string(least) + " are asked for" : ""),
-                        .remedy = "See why each of the others was left out."});
+                        .remedy = "See why each of the others was left out. To test one node alone, name it."});
     return {};
   }
   const auto most = wishes.count || named ? wishes.count : wishes.pods.placement.max_nodes;

@@ -17,6 +17,9 @@ class Launcher {
   // Adds the nodes to the fleet. After an error finding, or once the fleet is interrupted, nothing is measured.
   virtual std::vector<Finding> start(const Request& part, Fleet& fleet, Clock::time_point deadline) = 0;
 
+  // Asked when nodes are lost: whether someone ended the whole job, which is then no node's fault.
+  virtual bool was_cancelled() { return false; }
+
   // Removes all that `start` made, even if that threw, and says what it could not. The fleet has gone by then.
   virtual std::vector<Finding> finish() { return {}; }
 

@@ -23,7 +23,7 @@ class SlurmLauncher : public Launcher {
     if (fleet.interrupted()) return {};
     const std::vector<std::string>& nodes = allocation_.nodes();
     progress_("starting agents on " + counted(nodes.size(), "node"));
-    step_.emplace(loop_, step_command(nodes, options_.step_arguments, "listen 300 0"),
+    step_.emplace(loop_, step_command(nodes, agent_step_arguments(), "listen 300 0"),
                   Child::Handlers{[this](std::string_view line) { hear(line); },
                                   [this](std::string_view line) { note_complaint(line); }, [](const Exit&) {}},
                   SIGTERM);
@@ -36,9 +36,11 @@ class SlurmLauncher : public Launcher {
 
     std::vector<Peer> peers;
     for (const std::string& node : nodes) peers.push_back(peers_.at(node));
-    fleet.add_relay(step_command({nodes.front()}, {}, "relay"), peers, secret, 20, answer_agent_request);
+    fleet.add_relay(step_command({nodes.front()}, {"--gres=none"}, "relay"), peers, secret, 20, answer_agent_request);
     return {};
   }
+
+  bool was_cancelled() override { return allocation_.was_cancelled(loop_); }
 
   std::vector<Finding> finish() override {
     if (step_) {
@@ -53,6 +55,17 @@ class SlurmLauncher : public Launcher {
   }
 
  private:
+  // A job that asked for its GPUs as a total would have them dealt out unevenly to a step.
+  std::vector<std::string> agent_step_arguments() const {
+    std::vector<std::string> arguments = options_.step_arguments;
+    const std::string total = environment_value("SLURM_GPUS");
+    const int gpus = to_number<int>(total.substr(total.rfind(':') + 1)).value_or(0);
+    const int nodes = to_number<int>(environment_value("SLURM_JOB_NUM_NODES")).value_or(0);
+    if (nodes > 0 && gpus >= nodes)
+      arguments.insert(arguments.begin(), "--gpus-per-node=" + std::to_string(gpus / nodes));
+    return arguments;
+  }
+
   // The agent's ranks inherit its cores and GPUs, so the step has all of each node, unbound, whatever the job asked
   // for.
   Command step_command(const std::vector<std::string>& nodes, const std::vector<std::string>& more,
@@ -64,8 +77,9 @@ class SlurmLauncher : public Launcher {
                       "--whole", "--overlap", "--cpu-bind=none", "--mpi=none", "--export=ALL", "--kill-on-bad-exit=0",
                       "--no-kill", "--wait=0"},
         .unset_env = {"SLURM_CPU_BIND*", "*_CPUS_PER_TASK", "SLURM_*_PER_TASK", "SLURM_NTASKS*", "SLURM_NPROCS",
-                      "SLURM_GPU_BIND", "SLURM_TRES_BIND", "SLURM_LABELIO", "SLURM_UNBUFFEREDIO", "SLURM_STD*MODE",
-                      "SLURM_EXACT", "SLURM_EXCLUSIVE", "SLURM_HOSTFILE", "SLURM_DISTRIBUTION"}};
+                      "SLURM_GPUS", "SLURM_GPU_BIND", "SLURM_TRES_BIND", "SLURM_LABELIO", "SLURM_UNBUFFEREDIO",
+                      "SLURM_STD*MODE", "SLURM_EXACT", "SLURM_EXCLUSIVE", "SLURM_HOSTFILE", "SLURM_DISTRIBUTION"}};
+    if (has(more, "--gres=none")) command.unset_env.emplace_back("SLURM_*GPU*");
     command.arguments.insert(command.arguments.end(), more.begin(), more.end());
     command.arguments.insert(command.arguments.end(), {"sh", "-c", receiving_script(agent_words)});
     return command;
@@ -83,6 +97,11 @@ class SlurmLauncher : public Launcher {
     if (complaints_.size() < 4 && !trim(line).empty()) complaints_.emplace_back(trim(line).substr(0, 300));
     const std::vector<std::string> parts = split(line, ":");
     if (parts.size() > 3 && parts[1] == "error" && parts[3].starts_with("task")) failed_.push_back(parts[2]);
+    // And "srun: error: Task launch for StepId=7.0 failed on node gpu02: Communication connection failure".
+    constexpr std::string_view unreached = " failed on node ";
+    if (const std::size_t at = line.find(unreached); at != std::string_view::npos && parts.size() > 3) {
+      unreached_.push_back(split(line.substr(at + unreached.size()), ":").front());
+    }
   }
 
   template <class ByNode>
@@ -96,7 +115,7 @@ class SlurmLauncher : public Launcher {
   bool await(const ByNode& answers, const Fleet& fleet, Clock::time_point deadline) {
     const auto settled = [&] {
       return answers.size() >= allocation_.nodes().size() || !step_->running() || !failed_.empty() ||
-             fleet.interrupted();
+             !unreached_.empty() || fleet.interrupted();
     };
     loop_.run_until(settled, deadline);
     return lacking(answers).empty();
@@ -108,13 +127,14 @@ class SlurmLauncher : public Launcher {
     // The other tasks may be about to fail in the same way, which would make it no one node's fault.
     loop_.run_until([this] { return !step_->running(); }, from_now(1));
     const std::string reason = complaints_.empty() ? "no agent started before the timeout" : join(complaints_, "; ");
-    if (answers.empty() && (failed_.empty() || !step_->running())) {
-      throw Error("slurm.no-step", "srun started no agent: " + reason,
-                  "Check --image and --srun-arg, and the job's resources.");
+    // A step that fails takes its healthy tasks with it, so only a node that srun singles out is named.
+    const std::vector<std::string>& culprits = unreached_.empty() ? failed_ : unreached_;
+    if (culprits.empty() || (unreached_.empty() && answers.empty() && !step_->running())) {
+      throw Error("slurm.no-step", "srun started no agent on " + fold_hosts(lacking(answers)) + ": " + reason,
+                  "Check that the job is still running and its nodes are up, and any --image or --srun-arg.");
     }
     std::vector<Finding> findings;
-    for (const std::string& node : failed_.empty() ? lacking(answers) : failed_)
-      findings.push_back(lost_node(node, reason));
+    for (const std::string& node : culprits) findings.push_back(lost_node(node, reason));
     return findings;
   }
 
@@ -127,6 +147,7 @@ class SlurmLauncher : public Launcher {
   std::map<std::string, Peer> peers_;
   std::vector<std::string> complaints_;
   std::vector<std::string> failed_;
+  std::vector<std::string> unreached_;
 };
 
 }  // namespace

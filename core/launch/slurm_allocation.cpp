@@ -115,8 +115,16 @@ void SlurmAllocation::acquire(Loop& loop, const SlurmOptions& options, const Fle
     throw Error("slurm.no-allocation",
                 "the job was still queued at the timeout: " +
                     ask(loop, {"squeue", "-h", "-a", "-n", name_, "-o", "%r"}).value_or("no reason is known"),
-                "Raise --timeout, which includes the wait, or run it inside an allocation.");
+                "See `sinfo -R` for nodes that are drained or down. If they are only busy, raise --timeout, which "
+                "includes the wait.");
   }
+}
+
+bool SlurmAllocation::was_cancelled(Loop& loop) const {
+  const std::string state = ask(loop, {"squeue", "-h", "-t", "all", "-j", job_, "-o", "%T %r"}).value_or("");
+  const auto is_state = [&](const char* name) { return state.starts_with(name); };
+  return std::ranges::any_of(std::array{"CANCELLED", "COMPLETING", "TIMEOUT", "PREEMPTED"}, is_state) &&
+         !contains(state, "Node");
 }
 
 std::vector<Finding> SlurmAllocation::release(Loop& loop) {

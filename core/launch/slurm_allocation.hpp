@@ -12,6 +12,8 @@ class SlurmAllocation {
   void acquire(Loop& loop, const SlurmOptions& options, const Fleet& fleet, Clock::time_point deadline,
                const std::function<void(const std::string&)>& progress);
   std::vector<Finding> release(Loop& loop);
+  // By a user, a time limit or preemption, and not by a node's failure.
+  bool was_cancelled(Loop& loop) const;
 
   const std::string& job() const { return job_; }
   const std::vector<std::string>& nodes() const { return nodes_; }

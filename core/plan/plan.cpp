@@ -144,11 +144,21 @@ PlannedJob plan_job(const PlanRequest& request, const std::vector<std::size_t>& 
     }
   }
   for (Job::Rank& rank : job.ranks) rank.launch.spec.ranks = static_cast<int>(job.ranks.size());
+  const auto has_only_loopback = [&](const Job::Rank& rank) {
+    const std::vector<Nic>& nics = rank.launch.spec.nics;
+    return !request.one_machine && nodes.size() > 1 && request.settings.nics.empty() && nics.size() == 1 &&
+           nics[0].interface == "lo";
+  };
   if (job.ranks.size() == 1) {
     planned.findings.push_back({.id = "run.one-rank",
                                 .severity = Severity::warning,
                                 .message = "there is one rank, so an all-reduce would move nothing",
                                 .remedy = "Use more GPUs or nodes."});
+  } else if (const auto stranded = std::ranges::find_if(job.ranks, has_only_loopback); stranded != job.ranks.end()) {
+    planned.findings.push_back({.id = "port.no-address",
+                                .node = request.nodes[stranded->node].host,
+                                .message = "no interface but loopback is up with an address",
+                                .remedy = "Check its link with `ip address`."});
   } else if (engine == Engine::host && job.spec().nics.empty()) {
     planned.findings.push_back({.id = "nic.no-rail",
                                 .message = "no compute NIC is usable in the same position on every node",

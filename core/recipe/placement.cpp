@@ -31,6 +31,8 @@ DeviceRequest read_resource(const Yaml& entry) {
   if (claim ? !is_dns_name(request.name) : !is_label_key(request.name)) {
     name.refuse("\"" + request.name + "\" is no name for a " + (claim ? "DeviceClass" : "resource"));
   }
+  if (request.name == "nvidia.com/gpu" || request.name == "gpu.nvidia.com")
+    name.refuse("GPUs are requested by themselves, and do not belong here");
   if (entry["count"] && lower(trim(entry["count"].text())) != "all") request.count = read_count(entry["count"]);
   return request;
 }

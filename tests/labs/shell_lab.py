@@ -45,8 +45,8 @@ class Lab:
     def run(self, *arguments, **options):
         return self.finish(self.start(*arguments, **options))
 
-    def start_endless(self, *arguments, ranks):
-        process = self.start(*arguments, *ENDLESS)
+    def start_endless(self, *arguments, ranks, **options):
+        process = self.start(*arguments, *ENDLESS, **options)
         wait_until(lambda: len(process.ranks()) == ranks)
         return process
 

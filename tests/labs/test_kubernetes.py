@@ -327,3 +327,19 @@ def test_quotes_and_expansions_stay_text_and_the_secret_stays_hidden(cluster, tm
     run = cluster.finish(process)
     assert secret not in json.dumps(pod) + command_lines + run.stdout + run.stderr
     assert not (cluster.lab.folder / "shared/ran").exists()
+
+
+def test_a_run_that_is_removed_as_a_whole_blames_no_node(cluster):
+    process = cluster.start_endless()
+    cluster.cleanup("--run", cluster.pod_on("node1")["metadata"]["labels"]["fabricgate.io/run"])
+    run = cluster.finish(process)
+    assert run.code == 3 and {one["node"] for one in run.json["findings"]} == {None}, run.stdout
+
+
+def test_faults_do_not_narrow_a_run_to_one_node(cluster):
+    cluster.kubectl("cordon", "node2")
+    try:
+        run = cluster.run(*SOCKET)
+    finally:
+        cluster.kubectl("uncordon", "node2")
+    assert (run.code, run.ids("error")) == (1, ["kubernetes.too-few-nodes"])

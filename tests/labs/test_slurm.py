@@ -75,6 +75,32 @@ def test_two_runs_at_once_do_not_disturb_each_other(lab):
     assert [lab.finish(process).code for process in both] == [0, 0]
 
 
+def test_a_job_of_so_many_gpus_in_all_gives_each_agent_its_nodes(lab):
+    process = lab.start_endless(*SLURM, ranks=2, wrapper=["salloc", "-Q", "-N2", "--gpus=8"])
+    for rank in process.ranks():
+        assert "CUDA_VISIBLE_DEVICES=0,1,2,3" in Path(f"/proc/{rank}/environ").read_text().split("\0")
+    os.kill(process.core(), signal.SIGINT)
+    assert lab.finish(process).ids() == ["run.interrupted"]
+
+
+def test_a_cancelled_job_blames_no_node(lab):
+    process = lab.start_endless(*SLURM, "--num-nodes", 3, ranks=3)
+    lab.control("exec", "scancel", "--user", "root")
+    run = lab.finish(process)
+    assert (run.code, run.ids()) == (3, ["run.interrupted"])
+    assert_nothing_remains(lab)
+
+
+def test_a_node_that_is_dead_at_the_start_is_the_one_named(tmp_path):
+    own = Lab("slurm", tmp_path, 3)
+    try:
+        own.control("cut", 2)
+        run = own.run(*SLURM, "--nodes", "gpu[01-03]", "--timeout", "60s")
+    finally:
+        own.control("down")
+    assert (run.code, [one["node"] for one in run.json["findings"] if one["node"]]) == (1, ["gpu02"])
+
+
 @pytest.mark.parametrize("node", [2, 1], ids=["behind the relay", "the relay's own"])
 def test_a_lost_node_alone_is_named(lab, node):
     process = lab.start_endless(*SLURM, "--nodes", "gpu[01-03]", ranks=3)
