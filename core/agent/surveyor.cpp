@@ -6,6 +6,7 @@
 #include "base/files.hpp"
 #include "base/install.hpp"
 #include "fabricgate/text.hpp"
+#include "facts/capture.hpp"
 #include "facts/collect.hpp"
 #include "facts/libraries.hpp"
 
@@ -21,13 +22,18 @@ Surveyor::Surveyor(Loop& loop, Stage stage, const Survey& survey, std::function<
     : loop_(loop), stage_(std::move(stage)), reply_(std::move(reply)) {
   try {
     NodeFacts& facts = answer_.facts.emplace(collect_facts(stage_.root, survey.probes));
-    if (survey.gpus) ask_library("cuda", &NodeFacts::cuda);
-    if (!facts.captured && !facts.ports.empty()) {
+    const bool live = stage_.root.empty();
+    // A capture file holds its own node's answers.
+    if (survey.gpus && !is_capture_file(stage_.root)) {
+      ask_library("cuda", &NodeFacts::cuda);
+      if (!facts.gpus.empty()) ask_library("nccl", &NodeFacts::nccl);
+    }
+    if (live && !facts.ports.empty()) {
       ask_library("verbs", &NodeFacts::verbs);
       ask_library("libfabric", &NodeFacts::libfabric);
     }
     for (const NodeCommand& command : survey.probes.commands) {
-      if (facts.captured || command.arguments.empty() || find_program(command.arguments[0]).empty()) continue;
+      if (!live || command.arguments.empty() || find_program(command.arguments[0]).empty()) continue;
       run(command.arguments, [this, name = command.name](const Errand::Outcome& outcome) {
         if (outcome.succeeded()) answer_.facts->commands[name] = outcome.output;
       });
@@ -66,6 +72,7 @@ void Surveyor::count_down() {
 int run_probe(std::string_view library) {
   NodeFacts facts;
   if (library == "cuda") facts.cuda = ask_cuda();
+  if (library == "nccl") facts.nccl = ask_nccl();
   if (library == "verbs") facts.verbs = ask_verbs();
   if (library == "libfabric") facts.libfabric = ask_libfabric();
   return write_all(STDOUT_FILENO, to_line({.kind = Kind::facts, .facts = facts})) ? 0 : 1;

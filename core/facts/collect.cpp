@@ -3,10 +3,12 @@
 #include <sys/utsname.h>
 
 #include "base/error.hpp"
+#include "facts/capture.hpp"
 #include "facts/interfaces.hpp"
 #include "facts/pci.hpp"
 #include "facts/probes.hpp"
 #include "facts/rdma.hpp"
+#include "facts/system.hpp"
 
 namespace fabricgate {
 namespace {
@@ -24,6 +26,7 @@ void read_identity(const Place& top, NodeFacts& facts) {
 }  // namespace
 
 NodeFacts collect_facts(const std::string& root, const Probes& probes) {
+  if (is_capture_file(root)) return read_capture(root);
   NodeFacts facts{.captured = !root.empty()};
   const Place top = Place::top(root);
   if (facts.captured && !(top / "sys").is_folder()) {
@@ -33,9 +36,16 @@ NodeFacts collect_facts(const std::string& root, const Probes& probes) {
   read_identity(top, facts);
   PciFolders pci = find_pci_folders(top, facts.captured);
   facts.ports = read_rdma_ports(top, facts.captured, pci);
-  for (const auto& [address, folder] : pci) facts.pci.push_back(read_pci_device(address, folder));
+  // A capture that left the groups out does not show that a device has none.
+  const bool shows_groups = !facts.captured || top / "sys/kernel/iommu_groups";
+  for (const auto& [address, folder] : pci) {
+    PciDevice& device = facts.pci.emplace_back(read_pci_device(address, folder));
+    if (shows_groups && device.iommu.empty() && folder.link_name("iommu_group").empty()) device.iommu = "none";
+  }
   facts.gpus = find_gpus(top, facts.pci);
   facts.interfaces = facts.captured ? captured_interfaces(top, pci) : live_interfaces(top);
+  read_system(top, facts);
+  if (!facts.captured) facts.process = read_process(top);
   read_probes(top, probes, facts);
   return facts;
 }

@@ -20,6 +20,13 @@ class Driver {
     }
   }
 
+  // Null where the driver is too old to know the attribute.
+  std::optional<bool> has_attribute(int attribute, int device) const {
+    const auto get = reinterpret_cast<int (*)(int*, int, int)>(library_.find("cuDeviceGetAttribute"));
+    int value = 0;
+    return get != nullptr && get(&value, attribute, device) == 0 ? std::optional(value != 0) : std::nullopt;
+  }
+
  private:
   std::string describe(int result) const {
     const auto error_string = reinterpret_cast<int (*)(int, const char**)>(library_.find("cuGetErrorString"));
@@ -33,6 +40,7 @@ class Driver {
 };
 
 CudaDevice ask_device(const Driver& driver, int ordinal) {
+  constexpr int dma_buf_supported = 124;  // CU_DEVICE_ATTRIBUTE_DMA_BUF_SUPPORTED
   constexpr int text_size = 256;
   std::array<char, text_size + 1> name{};
   std::array<char, text_size + 1> bus_id{};
@@ -42,7 +50,10 @@ CudaDevice ask_device(const Driver& driver, int ordinal) {
   driver.call("cuDeviceGetName", name.data(), text_size, device);
   driver.call("cuDeviceGetPCIBusId", bus_id.data(), text_size, device);
   driver.call("cuDeviceTotalMem_v2", &memory, device);
-  return {.name = name.data(), .pci = lower(bus_id.data()), .memory_bytes = memory};
+  return {.name = name.data(),
+          .pci = lower(bus_id.data()),
+          .memory_bytes = memory,
+          .dma_buf = driver.has_attribute(dma_buf_supported, device)};
 }
 
 }  // namespace

@@ -62,6 +62,7 @@ void read_details(const Place& folder, NetInterface& interface) {
       interface.lower.push_back(std::move(name));
     }
   }
+  interface.mtu = (folder / "mtu").integer();
   if (const auto megabits = (folder / "speed").integer(); megabits > 0) interface.rate_gbps = *megabits / 1000.0;
 }
 

@@ -9,5 +9,6 @@ namespace fabricgate {
 CudaFacts ask_cuda();
 LibraryFacts ask_verbs();
 LibraryFacts ask_libfabric();
+LibraryFacts ask_nccl();
 
 }  // namespace fabricgate

@@ -76,4 +76,18 @@ LibraryFacts ask_libfabric() {
   return facts;
 }
 
+LibraryFacts ask_nccl() {
+  try {
+    int (*get_version)(int*) = nullptr;
+    Library("libnccl.so.2").bind(get_version, "ncclGetVersion");
+    int code = 0;
+    if (get_version(&code) != 0) return {.error = "ncclGetVersion failed"};
+    const int major_unit = code < 10000 ? 1000 : 10000;  // the minor number gained a digit in 2.9
+    return {.version = std::to_string(code / major_unit) + "." + std::to_string(code % major_unit / 100) + "." +
+                       std::to_string(code % 100)};
+  } catch (const Error& error) {
+    return {.error = error.what()};
+  }
+}
+
 }  // namespace fabricgate

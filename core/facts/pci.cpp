@@ -1,10 +1,18 @@
 #include "facts/pci.hpp"
 
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <array>
+#include <filesystem>
+
 #include "fabricgate/pci.hpp"
 #include "fabricgate/text.hpp"
 
 namespace fabricgate {
 namespace {
+
+constexpr std::uint32_t pci_bridge = 0x0604;
 
 bool is_pci_address(std::string_view name) {
   return name.size() >= 12 && matches("*:*:*.*", name) &&
@@ -40,6 +48,48 @@ bool is_workstation_gpu(const PciDevice& device) {
   return device.vendor == pci::nvidia && pci::kind_of(device) == pci::vga;
 }
 
+// A function with no link of its own reports a width of 0 or 255.
+std::optional<int> link_width(const Place& file) {
+  const auto width = file.integer();
+  return width > 0 && width <= 32 ? width : std::nullopt;
+}
+
+// Each word is a slow bus access, so only the list of capabilities is read. Without root, all reads here come short.
+std::optional<bool> find_acs_redirection(int config) {
+  constexpr std::uint32_t first_extended = 0x100;
+  constexpr std::uint32_t acs_id = 0x000d;
+  constexpr std::uint32_t request_or_completion_redirect = 0x000c;
+  constexpr int most_capabilities = 480;
+  const auto word_at = [config](std::uint32_t offset) -> std::optional<std::uint32_t> {
+    std::array<std::uint8_t, 4> bytes{};
+    if (pread(config, bytes.data(), bytes.size(), offset) != std::ssize(bytes)) return std::nullopt;
+    return bytes[0] | bytes[1] << 8U | bytes[2] << 16U | std::uint32_t{bytes[3]} << 24U;
+  };
+  std::uint32_t offset = first_extended;
+  for (int seen = 0; seen < most_capabilities; ++seen) {
+    const auto header = word_at(offset);
+    if (!header || *header == UINT32_MAX) return std::nullopt;
+    if ((*header & 0xffffU) == acs_id) {
+      const auto registers = word_at(offset + 4);
+      return registers ? std::optional((*registers >> 16U & request_or_completion_redirect) != 0) : std::nullopt;
+    }
+    offset = *header >> 20U & ~3U;
+    if (offset < first_extended) return false;
+  }
+  return std::nullopt;
+}
+
+std::optional<bool> acs_redirects(const Place& config) {
+  if (std::error_code error; !config || !std::filesystem::is_regular_file(config.system_path(), error)) {
+    return std::nullopt;
+  }
+  const int file = open(config.system_path().c_str(), O_RDONLY | O_CLOEXEC);
+  if (file < 0) return std::nullopt;
+  const std::optional<bool> redirects = find_acs_redirection(file);
+  close(file);
+  return redirects;
+}
+
 }  // namespace
 
 PciFolders find_pci_folders(const Place& top, bool captured) {
@@ -66,15 +116,18 @@ PciDevice read_pci_device(const std::string& address, const Place& folder) {
                    .class_code = (folder / "class").hex(),
                    .driver = folder.link_name("driver"),
                    .physical_function = folder.link_name("physfn"),
-                   .max_link_gts = (folder / "max_link_speed").quantity()};
+                   .max_link_gts = (folder / "max_link_speed").quantity(),
+                   .max_link_width = link_width(folder / "max_link_width"),
+                   .link_gts = (folder / "current_link_speed").quantity(),
+                   .link_width = link_width(folder / "current_link_width"),
+                   .iommu = (folder / "iommu_group/type").text()};
   if (device.driver.empty()) device.driver = folder.uevent("DRIVER");
   if (device.physical_function.empty()) device.physical_function = (folder / "physfn").uevent("PCI_SLOT_NAME");
   for (const std::string& name : folder.components()) {
     if (name != address && (is_pci_address(name) || is_root_complex(name))) device.upstream.push_back(name);
   }
   if (const auto numa = (folder / "numa_node").integer(); numa >= 0) device.numa_node = numa;
-  // A function with no link of its own reports a width of 0 or 255.
-  if (const auto width = (folder / "max_link_width").integer(); width > 0 && width <= 32) device.max_link_width = width;
+  if (pci::kind_of(device) == pci_bridge) device.acs_redirects = acs_redirects(folder / "config");
   // Product data is slow to read, so only the functions that can bear the mark are asked.
   if (device.vendor == pci::mellanox && pci::kind_of(device) == pci::infiniband) {
     device.manages_switches = contains((folder / "vpd").text(), "SW_MNG");

@@ -1,4 +1,5 @@
 #include "diagnoses.hpp"
+#include "fabricgate/gpu_direct.hpp"
 #include "fabricgate/plugin.hpp"
 #include "fabricgate/rdma.hpp"
 
@@ -31,6 +32,11 @@ void check_libfabric(const NodeFacts& node, Detection& detection) {
       "Install the EFA software, and put /opt/amazon/efa/lib on LD_LIBRARY_PATH.", Severity::warning));
 }
 
+// The driver names its source of peer memory there, if it was built with one.
+std::string peer_support_file(const std::string& device) {
+  return "/sys/class/infiniband/" + device + "/device/p2p";
+}
+
 struct Efa {
   static Description describe() {
     return {.name = "efa",
@@ -52,7 +58,14 @@ struct Efa {
                          {.network = "OFI", .provider = "efa"},
                          {.network = "host", .provider = "efa"}},
             .provider = "efa",
-            .diagnoses = efa_diagnoses()};
+            .probes = {.files = {peer_support_file("*")}},
+            .diagnoses = efa_diagnoses(),
+            .counters = {{"tx_bytes", CounterKind::sent},
+                         {"retrans_pkts", CounterKind::retransmission},
+                         {"retrans_timeout_events", CounterKind::retransmission},
+                         {"rx_drops", CounterKind::drop},
+                         {"unresponsive_remote_events", CounterKind::drop},
+                         {"impaired_remote_conn_events", CounterKind::drop}}};
   }
 
   static Detection detect(const DetectRequest& request) {
@@ -71,6 +84,16 @@ struct Efa {
     });
     if (some_left_out) env["FI_EFA_IFACE"] = join(chosen, ",");
     return {env};
+  }
+
+  static Examination examine(const ExamineRequest& request) {
+    const NodeFacts& node = request.node;
+    const bool peer_support = std::ranges::all_of(request.detection.nics, [&](const Nic& nic) {
+      const auto file = node.files.find(peer_support_file(nic.name));
+      return !nic.usable || (file != node.files.end() && contains(file->second.content, "NVIDIA"));
+    });
+    return examine_gpu_direct(node, peer_support, "the efa driver has no peer support for NVIDIA GPUs",
+                              "Install the efa driver of the EFA software, after the NVIDIA driver.");
   }
 };
 

@@ -1,5 +1,6 @@
 #include "fabricgate/plugin.hpp"
 #include "fabricgate/verbs.hpp"
+#include "fabricgate/verbs_readiness.hpp"
 
 namespace {
 
@@ -23,6 +24,8 @@ struct InfiniBand {
   static Detection detect(const DetectRequest& request) { return rdma::detect(request, rdma::Fabric::infiniband); }
 
   static Workload workload(const WorkloadRequest& request) { return {rdma::verbs_env(request)}; }
+
+  static Examination examine(const ExamineRequest& request) { return rdma::examine_verbs(request); }
 };
 
 }  // namespace

@@ -1,9 +1,43 @@
 #include "fabricgate/plugin.hpp"
 #include "fabricgate/verbs.hpp"
+#include "fabricgate/verbs_readiness.hpp"
 
 namespace {
 
 using namespace fabricgate;
+
+// RoCE takes its packet size from the interface, so the narrower end slows a connection or drops its packets.
+void check_mtu(const ExamineRequest& request, Examination& examination) {
+  std::vector<std::pair<const Nic*, int>> mtus;
+  int largest = 0;
+  for (const Nic& nic : request.detection.nics) {
+    if (!nic.usable) continue;
+    const NetInterface* interface = find_interface(request.node, nic.interface);
+    if (interface == nullptr || !interface->mtu) {
+      examination.not_checked.push_back({"MTU", "a compute NIC's interface does not show it"});
+      continue;
+    }
+    mtus.emplace_back(&nic, *interface->mtu);
+    largest = std::max(largest, *interface->mtu);
+  }
+  for (const auto& [nic, mtu] : mtus) {
+    if (mtu == largest) continue;
+    examination.findings.push_back(
+        node_finding(request.node, nic->name, "port.mtu",
+                     nic->interface + " has an MTU of " + std::to_string(mtu) + ", where another compute NIC has " +
+                         std::to_string(largest),
+                     "Give all compute NICs and their switch ports one MTU, of 4200 or more.", Severity::warning));
+  }
+}
+
+void check_provider(const ExamineRequest& request, Examination& examination) {
+  const auto provider = request.env.find("FI_PROVIDER");
+  if (provider == request.env.end() || lower(trim(provider->second)) != "efa") return;
+  examination.findings.push_back(node_finding(
+      request.node, "", "env.provider",
+      "FI_PROVIDER=" + provider->second + " is set, but the fabric is RoCE, where libfabric has no such provider",
+      "Unset FI_PROVIDER, and the other FI_EFA variables that came with it.", Severity::warning));
+}
 
 struct Roce {
   static Description describe() {
@@ -39,6 +73,13 @@ struct Roce {
       env["NCCL_IB_ADDR_FAMILY"] = "AF_INET6";
     }
     return {env};
+  }
+
+  static Examination examine(const ExamineRequest& request) {
+    Examination examination = rdma::examine_verbs(request);
+    check_mtu(request, examination);
+    check_provider(request, examination);
+    return examination;
   }
 };
 

@@ -4,6 +4,7 @@ Each ready-made node returns its path. Its compute NICs take the faults of `Node
 `roce_node(path, down=[0], no_gid=ALL)`. `Node` builds anything else.
 """
 import os
+import struct
 from pathlib import Path
 
 ALL = range(1 << 16)
@@ -200,6 +201,39 @@ class Node:
                       f"        ClusterUUID : {cluster_uuid if ready else 'N/A'}",
                       "        Health", "            Bandwidth : Full", "    Licence", "        Status : N/A", ""]
         self.write(self.root, {"commands/nvidia-smi-q": "\n".join(lines)})
+
+    @staticmethod
+    def acs(bridge, control, size=4096):
+        """A bridge's configuration space, in which ACS follows another capability. Only root reads past byte 64."""
+        config = bytearray(4096)
+        struct.pack_into("<I", config, 0x100, 0x148 << 20 | 0x10001)
+        struct.pack_into("<IHH", config, 0x148, 0x1000d, 0x5f, control)
+        (bridge / "config").write_bytes(config[:size])
+
+    def iommu(self, function, mode):
+        group = self.root / "sys/kernel/iommu_groups" / function.name
+        self.write(group, {"type": mode})
+        (function / "iommu_group").unlink(missing_ok=True)
+        self.link(function / "iommu_group", group)
+
+    def show_health(self, virtual=False):
+        """Adds all that `doctor` reads, as on a sound node, to the devices so far."""
+        for link in (self.root / "sys/bus/pci/devices").iterdir():
+            folder = link.resolve()
+            self.iommu(folder, "identity")
+            if (folder / "max_link_width").exists():
+                for name in ("speed", "width"):
+                    self.write(folder, {f"current_link_{name}": (folder / f"max_link_{name}").read_text().strip()})
+            else:
+                self.acs(folder, 0)
+        for link in (self.root / "sys/class/net").iterdir():
+            self.write(link, {"mtu": 9000})
+        for link in self.root.glob("sys/class/infiniband/rdmap*"):
+            self.write(link / "device", {"p2p": "NVIDIA"})
+        self.write(self.root, {"sys/module/nvidia_peermem/version": "570.86", "sys/module/nvidia/version": "570.86",
+                               "proc/sys/kernel/osrelease": "6.8.0",
+                               "proc/cpuinfo": "processor : 0\nflags : fpu" + " hypervisor" * virtual})
+        return self
 
 
 def plain_node(path, gpus=0, host=None):

@@ -1,0 +1,1 @@
+fabricgate_stage(doctor fg_select fg_facts fmt::fmt)

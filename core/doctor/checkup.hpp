@@ -1,0 +1,36 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "fabricgate/finding.hpp"
+
+namespace fabricgate {
+
+// What the readiness checks found, and which of them could be made.
+class Checkup {
+ public:
+  void add(Finding finding) { findings_.push_back(std::move(finding)); }
+  void made(const std::string& check) { made_.insert(check); }
+  void missed(const std::string& check, const std::string& reason, const std::string& host);
+  // Notes the check as made or as missed, and returns `known`.
+  bool can_make(const std::string& check, bool known, const std::string& reason, const std::string& host);
+
+  // The checks that were made wherever they apply.
+  std::vector<std::string> checked() const;
+  bool checked_nothing() const { return made_.empty(); }
+  // What was missed comes last, as one finding.
+  std::vector<Finding> findings() const;
+
+ private:
+  struct Gap {
+    std::string reason;
+    std::set<std::string> hosts;
+  };
+
+  std::vector<Finding> findings_;
+  std::set<std::string> made_;
+  std::map<std::string, Gap> missed_;
+};
+
+}  // namespace fabricgate

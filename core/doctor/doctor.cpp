@@ -1,0 +1,76 @@
+#include "doctor/doctor.hpp"
+
+#include "base/error.hpp"
+#include "doctor/checks.hpp"
+#include "fabricgate/pci.hpp"
+
+namespace fabricgate {
+namespace {
+
+std::vector<const PciDevice*> gpus_of_job(const NodeFacts& node) {
+  std::vector<const PciDevice*> gpus;
+  const bool offered = node.cuda && !node.cuda->devices.empty();
+  for (const std::string& address : node.gpus) {
+    if (offered && std::ranges::count(node.cuda->devices, address, &CudaDevice::pci) == 0) continue;
+    if (const PciDevice* gpu = pci::find(node, address)) gpus.push_back(gpu);
+  }
+  return gpus;
+}
+
+doctor::Patient admit(const Patients& patients, std::size_t index) {
+  const NodeFacts& node = patients.nodes[index];
+  doctor::Patient patient{
+      .node = node, .env = patients.envs[index], .engine = patients.engine, .ranks = patients.ranks_per_node};
+  if (patients.engine == Engine::nccl) patient.gpus = gpus_of_job(node);
+  for (const Selection* selection : patients.selections) {
+    for (const Nic& nic : selection->on_nodes[index].nics) {
+      const auto rdma = std::ranges::find_if(
+          node.ports, [&](const RdmaPort& port) { return port.device == nic.name && port.port == nic.port; });
+      if (rdma != node.ports.end()) patient.ports.push_back({nic, *rdma});
+    }
+  }
+  return patient;
+}
+
+void ask_plugin(const Plugin& plugin, const Detection& detection, const doctor::Patient& patient, Checkup& checkup) {
+  ExamineRequest request{patient.node, detection, patient.env};
+  // Plugins see only the GPUs that a job could use, and so make no GPU check for the host engine.
+  if (patient.engine == Engine::host) {
+    request.node.gpus.clear();
+    request.node.cuda.reset();
+  }
+  const std::string check = plugin.name() + "'s own checks";
+  try {
+    Examination examination = plugin.examine(request);
+    for (Finding& finding : examination.findings) checkup.add(std::move(finding));
+    for (const LeftOut& gap : examination.not_checked) checkup.missed(gap.name, gap.reason, patient.node.host);
+    if (!patient.ports.empty() && examination.not_checked.empty()) checkup.made(check);
+  } catch (const Error& error) {
+    checkup.missed(check, error.what(), patient.node.host);
+  }
+}
+
+}  // namespace
+
+Checkup check_up(const Patients& patients) {
+  Checkup checkup;
+  std::vector<doctor::Patient> admitted;
+  for (std::size_t index = 0; index < patients.nodes.size(); ++index) {
+    const doctor::Patient& patient = admitted.emplace_back(admit(patients, index));
+    doctor::check_port_rates(patient, checkup);
+    doctor::check_pcie(patient, checkup);
+    doctor::check_process(patient, checkup);
+    doctor::check_settings(patient, checkup);
+    for (const Selection* selection : patients.selections) {
+      ask_plugin(*selection->plugin, selection->on_nodes[index], patient, checkup);
+    }
+  }
+  if (admitted.size() > 1) doctor::compare_nodes(admitted, checkup);
+  return checkup;
+}
+
+std::vector<Finding> check_readiness(const Patients& patients) {
+  return check_up(patients).findings();
+}
+
+}  // namespace fabricgate

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "doctor/checkup.hpp"
+#include "select/selection.hpp"
+#include "wire/rank.hpp"
+
+namespace fabricgate {
+
+// Nodes that are about to run a job, or that `doctor` was pointed at.
+struct Patients {
+  const std::vector<NodeFacts>& nodes;
+  std::vector<const Selection*> selections;  // each has a plugin
+  std::vector<Env> envs;                     // as each node's ranks would have it; empty for a node that runs none
+  Engine engine = Engine::nccl;
+  int ranks_per_node = 1;
+};
+
+// The readiness checks beyond those of detection, whose findings are in the selections.
+std::vector<Finding> check_readiness(const Patients& patients);
+// The same, with what was checked.
+Checkup check_up(const Patients& patients);
+
+}  // namespace fabricgate

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "fabricgate/facts.hpp"
+#include "facts/tree.hpp"
+
+namespace fabricgate {
+
+// The kernel's and drivers' versions, the peer-memory module, and whether this is a virtual machine.
+// The facts must already hold the node's ports.
+void read_system(const Place& top, NodeFacts& facts);
+
+// This process's limits, and the variables in its environment that steer NCCL or libfabric.
+ProcessFacts read_process(const Place& top);
+
+}  // namespace fabricgate

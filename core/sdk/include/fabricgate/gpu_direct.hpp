@@ -1,0 +1,27 @@
+// Whether a NIC can reach GPU memory: through a peer-memory driver, or else through DMA-BUF.
+#pragma once
+
+#include <algorithm>
+
+#include "fabricgate/detection.hpp"
+#include "fabricgate/node_finding.hpp"
+
+namespace fabricgate {
+
+// `lack` says what is missing when `peer_memory` is false. Only a warning: the run's own log is the proof.
+inline Examination examine_gpu_direct(const NodeFacts& node, std::optional<bool> peer_memory, const std::string& lack,
+                                      const std::string& remedy) {
+  if (node.gpus.empty() || peer_memory == true) return {};
+  const std::vector<CudaDevice> devices = node.cuda ? node.cuda->devices : std::vector<CudaDevice>();
+  if (!devices.empty() && std::ranges::all_of(devices, [](const CudaDevice& gpu) { return gpu.dma_buf == true; })) {
+    return {};
+  }
+  if (!peer_memory || std::ranges::none_of(devices, [](const CudaDevice& gpu) { return gpu.dma_buf == false; })) {
+    return {.not_checked = {{"GPUDirect", "neither peer memory nor DMA-BUF could be confirmed or ruled out"}}};
+  }
+  return {.findings = {node_finding(
+              node, "", "gdr.unavailable", lack + ", and CUDA offers no DMA-BUF, so traffic will cross host memory",
+              remedy + " DMA-BUF needs NVIDIA's open kernel module and Linux 5.12 or newer.", Severity::warning)}};
+}
+
+}  // namespace fabricgate
