@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <csignal>
 
+#include "agent/counters.hpp"
 #include "base/error.hpp"
 #include "base/install.hpp"
 
@@ -21,6 +22,9 @@ Agent::Agent(Loop& loop, Stage stage, Send send) : loop_(loop), stage_(std::move
 void Agent::obey(const Message& message) {
   ranks_.remove_if([](const Rank& rank) { return !rank.process || !rank.process->running(); });
   if (message.kind == Kind::ping) send_({.kind = Kind::pong});
+  if (message.kind == Kind::count)
+    send_(
+        {.kind = Kind::counters, .counters = stage_.root.empty() ? read_port_counters() : std::vector<PortCounters>()});
   if (message.kind == Kind::survey) surveyor_.emplace(loop_, stage_, message.survey.value_or(Survey()), send_);
   for (const RankLaunch& launch : message.launches) start(message.job, launch);
   for (Rank& rank : ranks_) {

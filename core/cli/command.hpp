@@ -29,12 +29,16 @@ struct CliCommand {
   std::string example;
   std::vector<std::string> options;  // beyond those that every command has
   std::vector<Option> own_options;   // that no other command has
-  bool saves_result = false;         // under --out
+  std::vector<std::string> formats = {"text", "json"};
+  bool saves_result = false;  // under --out
   std::function<Reply(const Invocation&)> perform;
 };
 
 CliCommand run_command();
 CliCommand detect_command();
+CliCommand doctor_command();
+CliCommand topo_command();
+CliCommand sweep_command();
 CliCommand render_command();
 CliCommand cleanup_command();
 CliCommand aicr_command();

@@ -22,9 +22,19 @@ namespace {
 using Words = std::vector<std::string>;
 
 std::vector<CliCommand> all_commands() {
-  return {run_command(),          detect_command(),      analyze_command(),          render_command(),
-          cleanup_command(),      aicr_command(),        baseline_capture_command(), baseline_compare_command(),
-          plugins_list_command(), plugins_show_command()};
+  return {run_command(),
+          detect_command(),
+          analyze_command(),
+          doctor_command(),
+          topo_command(),
+          sweep_command(),
+          render_command(),
+          cleanup_command(),
+          aicr_command(),
+          baseline_capture_command(),
+          baseline_compare_command(),
+          plugins_list_command(),
+          plugins_show_command()};
 }
 
 // Never 2, which AICR reads as a harmless skip.
@@ -66,11 +76,12 @@ std::string peek(const Words& words, const std::string& flag) {
 }
 
 void check_operands(const CliCommand& command, const Words& operands) {
-  const std::size_t least = command.operands.empty() ? 0 : 1;
+  const std::size_t most = command.operands.empty() ? 0 : 1;
+  const std::size_t least = command.operands.starts_with('[') ? 0 : most;
   const std::string remedy = "See `fabricgate " + command.name + " --help`.";
   if (operands.size() < least) throw Error("input.option", command.name + " needs " + command.operands, remedy);
-  if (operands.size() > least && !command.operands.ends_with("...")) {
-    throw Error("input.option", "unexpected argument \"" + operands[least] + "\"", remedy);
+  if (operands.size() > most && !command.operands.ends_with("...")) {
+    throw Error("input.option", "unexpected argument \"" + operands[most] + "\"", remedy);
   }
 }
 
@@ -81,7 +92,7 @@ Reply perform(const CliCommand& command, const Words& words, std::string& out) {
   if (!out.empty()) retire_result(out);
   const Arguments arguments(words, options_of(command));
   check_operands(command, arguments.operands());
-  const bool json = arguments.one_of("format", {"text", "json"}) == "json";
+  const bool json = arguments.one_of("format", command.formats) == "json";
   start_log(arguments.has("verbose"));
   Words folders = split(environment_value("FABRICGATE_PLUGIN_PATH"), ":");
   folders.insert(folders.begin(), installed("lib/fabricgate/plugins"));

@@ -1,1 +1,1 @@
-fabricgate_stage(doctor fg_select fg_facts fmt::fmt)
+fabricgate_stage(doctor fg_select fmt::fmt)

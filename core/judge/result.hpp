@@ -19,8 +19,16 @@ struct TransportResult {
   std::optional<double> gdr_share;  // of the network connections
   std::vector<int> ranks_without_gdr;
   std::vector<Route> routes;
-  std::vector<Quote> evidence;  // of the proof
-  FABRICGATE_FIELDS(observed, proof, gdr, gdr_share, ranks_without_gdr, routes, evidence)
+  std::vector<Quote> evidence;         // of the proof
+  std::optional<Proof> counter_proof;  // null if the NICs' counters were not checked
+  FABRICGATE_FIELDS(observed, proof, gdr, gdr_share, ranks_without_gdr, routes, evidence, counter_proof)
+};
+
+struct NicTraffic {
+  std::string name;
+  std::optional<std::uint64_t> sent_bytes;
+  std::map<std::string, std::uint64_t> risen;  // the other counters that moved
+  FABRICGATE_FIELDS(name, sent_bytes, risen)
 };
 
 struct NodeResult {
@@ -28,7 +36,9 @@ struct NodeResult {
   std::vector<std::string> nics;
   std::vector<LeftOut> left_out;
   Env env;  // what its ranks were given
-  FABRICGATE_FIELDS(name, nics, left_out, env)
+  std::vector<NicTraffic> traffic;
+  std::optional<std::uint64_t> least_sent_bytes;  // what the all-reduce must have sent from it
+  FABRICGATE_FIELDS(name, nics, left_out, env, traffic, least_sent_bytes)
 };
 
 struct CheckResult {

@@ -14,6 +14,8 @@ class Archive {
 
   // Empty if it keeps nothing.
   const std::string& folder() const { return folder_; }
+  // To tell the jobs' folders apart.
+  int next_number() { return ++jobs_; }
   // The name by which reports cite a file.
   std::string cite(const std::string& file) const;
 
@@ -26,6 +28,7 @@ class Archive {
   std::string folder_;
   std::set<std::string> open_;
   std::string failure_;
+  int jobs_ = 0;
 };
 
 }  // namespace fabricgate

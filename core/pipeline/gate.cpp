@@ -1,6 +1,7 @@
 #include "pipeline/gate.hpp"
 
 #include <set>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -13,17 +14,11 @@
 #include "measure/coordinator.hpp"
 #include "measure/survey.hpp"
 #include "measure/transcript.hpp"
-#include "plan/plan.hpp"
+#include "pipeline/job_nodes.hpp"
 #include "plan/readiness.hpp"
 
 namespace fabricgate {
 namespace {
-
-std::vector<std::string> names_of(const std::vector<Nic>& nics) {
-  std::vector<std::string> names(nics.size());
-  std::ranges::transform(nics, names.begin(), &Nic::name);
-  return names;
-}
 
 // A fabric that was named must have carried something, even in a check that would pass without it.
 void require_used(const Selection& companion, Judgement& judgement) {
@@ -39,16 +34,14 @@ void require_used(const Selection& companion, Judgement& judgement) {
 class Gate {
  public:
   Gate(const Request& request, const Examiner& examiner, Venue& venue, Result& result)
-      : request_(request), examiner_(examiner), venue_(venue), result_(result) {}
+      : request_(request),
+        examiner_(examiner),
+        venue_(venue),
+        result_(result),
+        nodes_(survey_once(request, venue).nodes) {}
 
   void run() {
-    venue_.progress("gathering facts from " + counted(venue_.fleet.size(), "node"));
-    const Survey survey{request_.registry.probes(), request_.engine != Engine::host};
-    const bool launched = std::ranges::count(venue_.launch_findings, Severity::error, &Finding::severity) == 0;
-    if (launched) result_.add(venue_.launch_findings);
-    SurveyOutcome surveyed = launched ? survey_fleet(venue_.fleet, survey, venue_.deadline)
-                                      : SurveyOutcome{.findings = venue_.launch_findings};
-    nodes_ = std::move(surveyed.nodes);
+    const SurveyOutcome& surveyed = *venue_.surveyed;
     const auto checks = checks_to_run(request_, std::ranges::any_of(nodes_, has_gpu));
     for (const Check* check : checks) {
       if (surveyed.findings.empty()) {
@@ -110,21 +103,6 @@ class Gate {
     return &matching_check(*request_.baseline, check.name, shape);
   }
 
-  std::map<std::string, std::string> hardware_of(const Selection& selection, const PlannedJob& planned) const {
-    std::map<std::string, std::set<std::string>> seen;
-    for (const std::size_t node : planned.nodes) {
-      const std::vector<std::string> nics = names_of(selection.on_nodes[node].nics);
-      for (const RdmaPort& port : nodes_[node].ports) {
-        if (!has(nics, port.device)) continue;
-        if (!port.model.empty()) seen["NIC"].insert(port.model);
-        if (!port.firmware.empty()) seen["NIC firmware"].insert(port.firmware);
-      }
-    }
-    std::map<std::string, std::string> hardware;
-    for (const auto& [key, values] : seen) hardware[key] = join(values);
-    return hardware;
-  }
-
   void run_check(const Check& check) {
     if (venue_.fleet.interrupted()) return result_.add(unmeasured(check, {interruption()}));
     const Selection selection = select_fabric(request_.registry, check.fabric_class, request_.choices.for_check(check),
@@ -152,8 +130,14 @@ class Gate {
                            .one_machine = venue_.one_machine,
                            .secret = random_hex(16)};
     for (PlannedJob& planned : plan_check(plan)) {
+      const bool counts = crosses_nics(check, selection, planned);
+      const CounterReading counters = counts ? read_counters(venue_.fleet, planned.nodes) : CounterReading();
       Judgement judgement = planned.job ? measure(check, selection, planned) : unmeasured(check, planned.findings);
-      describe_nodes(selection, planned, judgement.check);
+      describe_nodes(nodes_, selection, planned, judgement.check);
+      if (counts)
+        add_counter_proof(nodes_, selection, planned, counters, read_counters(venue_.fleet, planned.nodes, counters),
+                          judgement);
+      judgement.add(find_unready(plan, planned));
       for (const Selection& companion : plan.companions) require_used(companion, judgement);
       const auto elsewhere = [&](const Finding& finding) {
         return finding.node && std::ranges::count(judgement.check.nodes, *finding.node, &NodeResult::name) == 0;
@@ -164,27 +148,13 @@ class Gate {
     }
   }
 
-  void describe_nodes(const Selection& selection, const PlannedJob& planned, CheckResult& check) const {
-    check.fabric = selection.plugin->name();
-    check.selected_by = selection.choice.origin;
-    for (const std::size_t node : planned.nodes) {
-      const Detection& detection = selection.on_nodes[node];
-      NodeResult& described =
-          check.nodes.emplace_back(NodeResult{nodes_[node].host, names_of(detection.nics), detection.left_out});
-      if (!planned.job) continue;
-      const RankLaunch& launch = std::ranges::find(planned.job->ranks, node, &Job::Rank::node)->launch;
-      described.env = launch.env;
-      if (!launch.spec.nics.empty()) described.nics = names_of(launch.spec.nics);
-    }
-  }
-
   Judgement measure(const Check& check, const Selection& selection, PlannedJob& planned) {
     if (venue_.fleet.interrupted()) return unmeasured(check, {interruption()});
     Job& job = *planned.job;
     job.staged = venue_.staged;
     const BaselineCheck* baseline = baseline_for(check, selection, planned);
     planned.floors.baseline.clear();
-    const std::string folder = fmt::format("{}-{}/", result_.checks.size() + 1, check.name);
+    const std::string folder = fmt::format("{}-{}/", venue_.archive.next_number(), check.name);
     const auto log_of = [&](int rank) { return fmt::format("{}rank-{}.log", folder, rank); };
     Claim claim{&check, selection.plugin, selection.named(), planned.floors, true};
     LogReader reader(examiner_.watched());
@@ -202,24 +172,42 @@ class Gate {
               venue_.archive.append(log_of(rank), lines);
             },
         .on_size_measured = [&](std::uint64_t bytes) { venue_.progress(title + format_size(bytes)); }};
-    const std::string text = transcript(job, run_job(venue_.fleet, job, listener, venue_.deadline));
+    JobRecord record = run_job(venue_.fleet, job, listener, venue_.deadline);
+    const auto vanished = [](const RankRecord& rank) {
+      return !rank.loss.empty() || (!rank.done && rank.ended_by_itself);
+    };
+    if (std::ranges::any_of(record.ranks, vanished) && venue_.was_cancelled()) {
+      record.ending = JobRecord::Ending::interruption;
+      venue_.fleet.interrupt();
+    }
+    const std::string text = transcript(job, record);
     const std::string name = folder + "transcript.log";
     venue_.archive.append(name, text);
     venue_.archive.seal();
     reader.read_text(reader.add_source(venue_.archive.cite(name)), text);
     const std::vector<Run> runs = reader.finish();
     return examiner_.examine(*std::ranges::find(runs, venue_.archive.cite(name), &Run::source), claim, baseline,
-                             hardware_of(selection, planned));
+                             hardware_of(nodes_, selection, planned));
   }
 
   const Request& request_;
   const Examiner& examiner_;
   Venue& venue_;
-  std::vector<NodeFacts> nodes_;
   Result& result_;
+  const std::vector<NodeFacts>& nodes_;
 };
 
 }  // namespace
+
+const SurveyOutcome& survey_once(const Request& request, Venue& venue) {
+  if (venue.surveyed) return *venue.surveyed;
+  if (std::ranges::count(venue.launch_findings, Severity::error, &Finding::severity) != 0) {
+    return venue.surveyed.emplace(SurveyOutcome{.findings = std::exchange(venue.launch_findings, {})});
+  }
+  venue.progress("gathering facts from " + counted(venue.fleet.size(), "node"));
+  return venue.surveyed.emplace(
+      survey_fleet(venue.fleet, {request.registry.probes(), request.engine != Engine::host}, venue.deadline));
+}
 
 void run_gate(const Request& request, const Examiner& examiner, Venue& venue, Result& result) {
   Gate(request, examiner, venue, result).run();

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fleet/fleet.hpp"
+#include "measure/survey.hpp"
 #include "pipeline/archive.hpp"
 #include "pipeline/examiner.hpp"
 #include "pipeline/request.hpp"
@@ -15,8 +15,13 @@ struct Venue {
   Clock::time_point deadline;
   Archive& archive;
   std::function<void(const std::string&)> progress;
-  std::vector<Finding> launch_findings;  // after an error among them, nothing is measured
+  std::vector<Finding> launch_findings;  // with an error among them, they become the survey's, and nothing is measured
+  std::function<bool()> was_cancelled;
+  std::optional<SurveyOutcome> surveyed;
 };
+
+// The nodes' facts. They are gathered once, however many runs the venue sees.
+const SurveyOutcome& survey_once(const Request& request, Venue& venue);
 
 // The whole pipeline: facts, selection, plan, measurement, evidence and judgement, for each check in turn.
 // Its checks are added to the result.

@@ -51,6 +51,10 @@ Assessment Plugin::assess(const Evidence& evidence) const {
   return table_.assess == nullptr ? Assessment() : call<Assessment>("assess", table_.assess, encode(evidence));
 }
 
+Examination Plugin::examine(const ExamineRequest& request) const {
+  return table_.examine == nullptr ? Examination() : call<Examination>("examine", table_.examine, encode(request));
+}
+
 template <class Reply>
 Reply Plugin::call(const char* what, fabricgate_call function, const std::string& request) const {
   std::string reply;

@@ -22,6 +22,7 @@ class Plugin {
   Detection detect(const DetectRequest& request) const;
   Workload workload(const WorkloadRequest& request) const;
   Assessment assess(const Evidence& evidence) const;
+  Examination examine(const ExamineRequest& request) const;
 
  private:
   template <class Reply>

@@ -68,6 +68,28 @@ std::string describe_transport(const CheckResult& check) {
   return text;
 }
 
+// For a few nodes each NIC is shown, and for many, the range.
+std::string describe_counters(const CheckResult& check) {
+  constexpr std::size_t most_nodes = 4;
+  if (!check.transport.counter_proof) return "";
+  const auto megabytes = [](std::uint64_t bytes) { return format_figure(static_cast<double>(bytes) / 1e6); };
+  std::string text = field(
+      "counters", fmt::format("{}; each host must have sent {} MB or more", name_of(*check.transport.counter_proof),
+                              megabytes(check.nodes.front().least_sent_bytes.value_or(0))));
+  std::set<std::uint64_t> loads;
+  for (const NodeResult& node : check.nodes) {
+    std::vector<std::string> nics;
+    for (const NicTraffic& nic : node.traffic) {
+      nics.push_back(nic.name + " " + (nic.sent_bytes ? megabytes(*nic.sent_bytes) + " MB" : "not checked"));
+      if (nic.sent_bytes) loads.insert(*nic.sent_bytes);
+    }
+    if (check.nodes.size() <= most_nodes) text += field("", node.name + ": " + join(nics));
+  }
+  return check.nodes.size() <= most_nodes ? text
+                                          : text + field("", "each NIC sent " + megabytes(*loads.begin()) + " to " +
+                                                                 megabytes(*loads.rbegin()) + " MB");
+}
+
 std::string describe_left_out(const CheckResult& check) {
   std::map<std::string, std::vector<std::string>> hosts_by_port;
   for (const NodeResult& node : check.nodes) {
@@ -110,7 +132,7 @@ std::string text_check(const CheckResult& check, const std::string& number, std:
                                 (proof ? ": " + std::string(name_of(*proof)) : ""));
   }
   if (check.source) text += describe_transport(check);
-  text += describe_left_out(check);
+  text += describe_counters(check) + describe_left_out(check);
   if (check.busbw_gbs)
     text += field("busbw", format_figure(*check.busbw_gbs) + " GB/s at " + format_size(*check.bytes));
   if (check.floor) {

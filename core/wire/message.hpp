@@ -1,6 +1,7 @@
 // What the core, agents and ranks say to each other: one JSON object a line.
 #pragma once
 
+#include "wire/counters.hpp"
 #include "wire/rank.hpp"
 
 namespace fabricgate {
@@ -16,11 +17,13 @@ enum class Kind {
   start,        // job, launches
   stop,         // job
   value,        // job, rank (-1 for all), key, and text or number: answers `lookup` and `minimum`
+  count,        // read the NICs' counters
   route,        // to a relay: peers, key: the secret, number: how many seconds it tries to reach them
   // From an agent.
   hello,        // number: the protocol version
   pong,
   facts,        // facts, or failure
+  counters,     // counters
   started,      // job, rank, number: its process id
   log,          // job, rank, text: whole lines
   exit,         // job, rank, number: its status, or 128 plus a signal; text: the same in words
@@ -38,10 +41,10 @@ enum class Kind {
   lost,         // text: why
 };
 // clang-format on
-constexpr std::array<std::string_view, 22> spellings(Kind) {
-  return {"ping",    "survey",  "start",       "stop",    "value",   "route",  "hello",   "pong",
-          "facts",   "started", "log",         "exit",    "publish", "lookup", "minimum", "identity",
-          "reduced", "link",    "measurement", "failure", "done",    "lost"};
+constexpr std::array<std::string_view, 24> spellings(Kind) {
+  return {"ping",    "survey",   "start",    "stop",    "value",       "count",   "route",   "hello",
+          "pong",    "facts",    "counters", "started", "log",         "exit",    "publish", "lookup",
+          "minimum", "identity", "reduced",  "link",    "measurement", "failure", "done",    "lost"};
 }
 
 struct Survey {
@@ -76,12 +79,13 @@ struct Message {
   std::optional<NodeFacts> facts;
   std::vector<RankLaunch> launches;
   std::vector<Peer> peers;
+  std::vector<PortCounters> counters;
   std::optional<Identity> identity;
   std::optional<HostLink> link;
   std::optional<Measurement> measurement;
   std::optional<Finding> failure;
-  FABRICGATE_FIELDS(kind, job, rank, key, text, number, survey, facts, launches, peers, identity, link, measurement,
-                    failure)
+  FABRICGATE_FIELDS(kind, job, rank, key, text, number, survey, facts, launches, peers, counters, identity, link,
+                    measurement, failure)
 };
 
 // With its newline.

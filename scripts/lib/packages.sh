@@ -48,7 +48,7 @@ boost_package() {
 
 install_build_packages() {
   install_packages g++ cmake ninja-build "$(boost_package program-options)" libyaml-cpp-dev libspdlog-dev libfmt-dev \
-    nlohmann-json3-dev libibverbs-dev libfabric-dev zlib1g-dev
+    nlohmann-json3-dev libibverbs-dev libfabric-dev zlib1g-dev libpugixml-dev libhwloc-dev
 }
 
 install_test_packages() {

@@ -4,11 +4,13 @@
 
 #include <csignal>
 #include <cstdio>
+#include <numeric>
 
 #include "base/install.hpp"
 #include "channel/errand.hpp"
 #include "fabricgate/text.hpp"
 #include "launch/local.hpp"
+#include "measure/counters.hpp"
 #include "measure/survey.hpp"
 
 using namespace fabricgate;
@@ -23,12 +25,13 @@ void gather(Fleet& fleet, const Survey& survey) {
   if (!survey_fleet(fleet, survey, from_now(120)).findings.empty()) throw std::runtime_error("an agent did not answer");
 }
 
-// The further command is a second survey, the heaviest that starts no process.
 void report(const char* name, Fleet& fleet, Clock::time_point start, double peer_seconds) {
   gather(fleet, {.gpus = true});
   const double facts = seconds_since(start);
   start = Clock::now();
-  gather(fleet, {});
+  std::vector<std::size_t> nodes(fleet.size());
+  std::iota(nodes.begin(), nodes.end(), 0);
+  if (read_counters(fleet, nodes).size() != nodes.size()) throw std::runtime_error("an agent sent no counters");
   const double further = seconds_since(start);
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);

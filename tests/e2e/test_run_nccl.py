@@ -44,7 +44,7 @@ def test_roce_ranks_get_their_own_nics_and_no_libfabric_setting(stage):
 def test_a_fault_fails_and_no_healthy_node_is_named(stage, make, check, fault, finding, node):
     run = stage.add(make).run("--check", check, "--hang-timeout", "2s", fault=fault)
     assert (run.code, run.ids("error")) == (1, [finding])
-    assert {one["node"] for one in run.json["findings"]} == {node}
+    assert {one["node"] for one in run.json["findings"]} - {None} == {node} - {None}
     assert not processes_with(str(stage.folder))
 
 

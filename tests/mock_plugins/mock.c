@@ -34,7 +34,7 @@ static int refuse(const char* request, size_t length, const fabricgate_host* hos
 #endif
 
 const fabricgate_plugin* fabricgate_plugin_entry(void) {
-  static fabricgate_plugin table = {sizeof(table), FABRICGATE_ABI_VERSION, describe, NULL, NULL, NULL};
+  static fabricgate_plugin table = {sizeof(table), FABRICGATE_ABI_VERSION, describe, NULL, NULL, NULL, NULL};
   (void)refuse;
 #if defined(TOO_NEW)
   table.abi_version = FABRICGATE_ABI_VERSION + 1;

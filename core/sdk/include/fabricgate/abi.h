@@ -34,6 +34,7 @@ typedef struct fabricgate_plugin {
   fabricgate_call detect;   /* DetectRequest -> Detection; NULL: never found by itself, and taken on trust if named */
   fabricgate_call workload; /* WorkloadRequest -> Workload; NULL: the description says it all */
   fabricgate_call assess;   /* Evidence -> Assessment; NULL: banners and carriers decide */
+  fabricgate_call examine;  /* ExamineRequest -> Examination; NULL: it has no checks of its own */
 } fabricgate_plugin;
 
 /* The one symbol that a plugin exports. */

@@ -104,6 +104,21 @@ struct Diagnosis {
   FABRICGATE_FIELDS(id, role, scope, patterns, symptom, cause, confirmed, remedy, explains, fatal)
 };
 
+enum class CounterKind { sent, retransmission, drop, link_flap, pause, congestion };
+constexpr std::array<std::string_view, 6> spellings(CounterKind) {
+  return {"sent", "retransmission", "drop", "link_flap", "pause", "congestion"};
+}
+
+// A port's counter in sysfs, or its interface's in ethtool. Of those that count what is `sent`, the first that a port
+// has is used, and each must be known to count RDMA traffic.
+struct Counter {
+  std::string name;  // a pattern
+  CounterKind kind = CounterKind::sent;
+  std::string driver = "*";  // a pattern for the PCI driver
+  int bytes = 1;             // that one step of a `sent` counter stands for, at most
+  FABRICGATE_FIELDS(name, kind, driver, bytes)
+};
+
 struct Description {
   std::string name;    // lower-case letters, digits and dashes
   std::string class_;  // "net", "nvlink", ...
@@ -121,8 +136,9 @@ struct Description {
   std::string provider;  // libfabric's, for the host engine; empty if that engine cannot use the fabric
   Probes probes;
   std::vector<Diagnosis> diagnoses;  // tried in order, and before the core's
+  std::vector<Counter> counters;
   FABRICGATE_FIELDS(name, class_, summary, detection, fallback, resources, env, pin_env, unset_env, image,
-                    expected_banners, forbidden_banners, carriers, provider, probes, diagnoses)
+                    expected_banners, forbidden_banners, carriers, provider, probes, diagnoses, counters)
 };
 
 }  // namespace fabricgate

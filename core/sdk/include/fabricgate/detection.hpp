@@ -62,4 +62,18 @@ struct Workload {
   FABRICGATE_FIELDS(env)
 };
 
+struct ExamineRequest {
+  NodeFacts node;
+  Detection detection;
+  Env env;  // as the ranks would have it
+  FABRICGATE_FIELDS(node, detection, env)
+};
+
+// The outcome of a plugin's own readiness checks. What it could not read is never fine.
+struct Examination {
+  std::vector<Finding> findings;
+  std::vector<LeftOut> not_checked;
+  FABRICGATE_FIELDS(findings, not_checked)
+};
+
 }  // namespace fabricgate

@@ -22,9 +22,13 @@ struct PciDevice {
   std::optional<int> numa_node;
   std::optional<double> max_link_gts;
   std::optional<int> max_link_width;
-  bool manages_switches = false;  // its product data marks it as the bridge to an HGX board's NVSwitches
+  std::optional<double> link_gts;  // what it has trained to
+  std::optional<int> link_width;
+  std::optional<bool> acs_redirects;  // for a bridge; null if its configuration space cannot be read
+  std::string iommu;                  // its group's type, as in "identity" or "DMA"; "none" if it has no group
+  bool manages_switches = false;      // its product data marks it as the bridge to an HGX board's NVSwitches
   FABRICGATE_FIELDS(address, vendor, device, class_code, driver, upstream, physical_function, numa_node, max_link_gts,
-                    max_link_width, manages_switches)
+                    max_link_width, link_gts, link_width, acs_redirects, iommu, manages_switches)
 };
 
 struct Gid {
@@ -69,11 +73,12 @@ struct NetInterface {
   bool loopback = false;
   bool default_route = false;
   bool bond = false;
+  std::optional<int> mtu;
   std::string master;
   std::vector<std::string> lower;  // the interfaces that it is built on, as a bond or a VLAN is
   std::optional<double> rate_gbps;
   std::vector<std::string> addresses;  // IPv4 first; none that is link-local
-  FABRICGATE_FIELDS(name, pci, up, loopback, default_route, bond, master, lower, rate_gbps, addresses)
+  FABRICGATE_FIELDS(name, pci, up, loopback, default_route, bond, mtu, master, lower, rate_gbps, addresses)
 };
 
 // A GPU that the CUDA driver offers to this process.
@@ -81,7 +86,8 @@ struct CudaDevice {
   std::string name;
   std::string pci;
   std::uint64_t memory_bytes = 0;
-  FABRICGATE_FIELDS(name, pci, memory_bytes)
+  std::optional<bool> dma_buf;
+  FABRICGATE_FIELDS(name, pci, memory_bytes, dma_buf)
 };
 
 struct CudaFacts {
@@ -105,6 +111,17 @@ struct ProbedFile {
   FABRICGATE_FIELDS(content, writable)
 };
 
+// What the agent's own process is allowed, and so its ranks.
+struct ProcessFacts {
+  std::optional<std::uint64_t> memlock_bytes;  // the highest value if there is no limit
+  bool may_exceed_memlock = false;             // it has CAP_IPC_LOCK
+  std::optional<std::uint64_t> shm_free_bytes;
+  std::optional<int> cores_allowed;
+  std::optional<int> cores_on_node;
+  std::map<std::string, std::string> env;  // only what steers NCCL or libfabric
+  FABRICGATE_FIELDS(memlock_bytes, may_exceed_memlock, shm_free_bytes, cores_allowed, cores_on_node, env)
+};
+
 struct NodeFacts {
   std::string host;
   std::string architecture;
@@ -116,9 +133,15 @@ struct NodeFacts {
   std::optional<CudaFacts> cuda;  // null when the library was not asked
   std::optional<LibraryFacts> verbs;
   std::optional<LibraryFacts> libfabric;
+  std::optional<LibraryFacts> nccl;
+  std::optional<ProcessFacts> process;
+  std::optional<bool> peer_memory;  // whether a peer-memory module is loaded
+  std::optional<bool> virtual_machine;
+  std::map<std::string, std::string> versions;  // of the kernel and drivers, by a name fit for a report
   std::map<std::string, ProbedFile> files;      // by path, for the plugins' Probes
   std::map<std::string, std::string> commands;  // by name, for those that ran and succeeded
-  FABRICGATE_FIELDS(host, architecture, captured, pci, gpus, ports, interfaces, cuda, verbs, libfabric, files, commands)
+  FABRICGATE_FIELDS(host, architecture, captured, pci, gpus, ports, interfaces, cuda, verbs, libfabric, nccl, process,
+                    peer_memory, virtual_machine, versions, files, commands)
 };
 
 }  // namespace fabricgate

@@ -5,6 +5,7 @@
 //     static fabricgate::Detection detect(const fabricgate::DetectRequest&);
 //     static fabricgate::Workload workload(const fabricgate::WorkloadRequest&);
 //     static fabricgate::Assessment assess(const fabricgate::Evidence&);
+//     static fabricgate::Examination examine(const fabricgate::ExamineRequest&);
 //   };
 //   FABRICGATE_PLUGIN(MyFabric)
 #pragma once
@@ -50,6 +51,7 @@ fabricgate_plugin table() {
   if constexpr (requires { &Fabric::detect; }) calls.detect = call<DetectRequest, &Fabric::detect>;
   if constexpr (requires { &Fabric::workload; }) calls.workload = call<WorkloadRequest, &Fabric::workload>;
   if constexpr (requires { &Fabric::assess; }) calls.assess = call<Evidence, &Fabric::assess>;
+  if constexpr (requires { &Fabric::examine; }) calls.examine = call<ExamineRequest, &Fabric::examine>;
   return calls;
 }
 

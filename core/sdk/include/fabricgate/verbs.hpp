@@ -22,6 +22,25 @@ inline std::vector<Carrier> verbs_carriers(Fabric fabric) {
   return carriers;
 }
 
+inline std::vector<Counter> verbs_counters() {
+  using enum CounterKind;
+  // Soft-RoCE counts only packets, which hold 4096 bytes at most.
+  std::vector<Counter> counters{
+      {"port_xmit_data", sent, "mlx5*", 4}, {"tx_bytes", sent, "bnxt*"}, {"sent_pkts", sent, "", 4096}};
+  const auto add = [&](CounterKind kind, std::initializer_list<const char*> names) {
+    for (const char* name : names) counters.push_back({name, kind});
+  };
+  add(retransmission,
+      {"packet_seq_err", "out_of_sequence", "implied_nak_seq_err", "local_ack_timeout_err", "roce_adp_retrans",
+       "to_retransmits", "seq_err_naks_rcvd", "rcvd_seq_err", "out_of_seq_request"});
+  add(drop, {"port_rcv_errors", "port_xmit_discards", "symbol_error", "rx_icrc_encapsulated", "rx_roce_discards",
+             "oos_drop_count", "rx_prio*_discards", "rx_discards_phy", "rx_crc_errors_phy"});
+  add(link_flap, {"link_downed", "link_error_recovery"});
+  add(pause, {"rx_prio*_pause", "tx_prio*_pause"});
+  add(congestion, {"np_ecn_marked_roce_packets", "np_cnp_sent", "rp_cnp_handled"});
+  return counters;
+}
+
 // All but the name, the words and the resources.
 inline Description verbs_description(Fabric fabric) {
   return {.env = {{"NCCL_IB_DISABLE", "0"}},
@@ -32,7 +51,8 @@ inline Description verbs_description(Fabric fabric) {
           .expected_banners = {"NET/*Using*:*/" + link_layer_of(fabric)},
           .forbidden_banners = {"Using network Socket", "via NET/Socket"},
           .carriers = verbs_carriers(fabric),
-          .provider = "verbs"};
+          .provider = "verbs",
+          .counters = verbs_counters()};
 }
 
 inline Env verbs_env(const WorkloadRequest& request) {

@@ -1,0 +1,26 @@
+// What is said of a job's nodes, beside what its logs show.
+#pragma once
+
+#include "judge/result.hpp"
+#include "measure/counters.hpp"
+#include "plan/plan.hpp"
+
+namespace fabricgate {
+
+std::vector<std::string> names_of(const std::vector<Nic>& nics);
+
+void describe_nodes(const std::vector<NodeFacts>& nodes, const Selection& selection, const PlannedJob& planned,
+                    CheckResult& check);
+// The models and firmware of the compute NICs.
+std::map<std::string, std::string> hardware_of(const std::vector<NodeFacts>& nodes, const Selection& selection,
+                                               const PlannedJob& planned);
+
+// The checks of `doctor`, for this job's nodes and settings.
+std::vector<Finding> find_unready(const PlanRequest& plan, const PlannedJob& planned);
+
+// Whether the job's traffic must pass NICs whose counters the plugin knows.
+bool crosses_nics(const Check& check, const Selection& selection, const PlannedJob& planned);
+void add_counter_proof(const std::vector<NodeFacts>& nodes, const Selection& selection, const PlannedJob& planned,
+                       const CounterReading& before, const CounterReading& after, Judgement& judgement);
+
+}  // namespace fabricgate

@@ -1,0 +1,1 @@
+fabricgate_stage(sweep fg_report)

@@ -1,0 +1,104 @@
+"""Real verbs, sysfs and counters, on Soft-RoCE in QEMU guests."""
+import json
+import os
+import platform
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from harness import PROGRAM, Outcome, clean_env
+
+SCRIPT = Path(__file__).parent / "rxe-vm.sh"
+pytestmark = pytest.mark.skipif(os.geteuid() != 0 or platform.machine() != "x86_64", reason="needs root on x86-64")
+
+# Each guest offers a shell on its control link, which stands in for ssh.
+ACROSS = r"""
+/run/busybox nc -ll -p 2222 -e /bin/sh &
+cat >/run/ssh <<'SSH'
+#!/bin/bash
+exec 3<&0
+exec /run/busybox nc "10.76.0.${1#node}" 2222 < <(printf '%s\n' "exec $2"; exec cat <&3)
+SSH
+chmod +x /run/ssh
+barrier ready
+run() {
+  name=$1; shift
+  "$PROGRAM" run --launcher ssh --ssh-command /run/ssh --nodes node1,node2 --fabric roce --engine host \
+    --format json "$@" >"$name.json"
+  echo $? >"$name.code"
+}
+sent() { cat /sys/class/infiniband/rxe0/ports/1/hw_counters/sent_pkts; }
+if [ "$NODE" = 1 ]; then
+  run healthy --min-bytes 256K --max-bytes 1M
+  tc qdisc add dev eth0 root netem loss 1%
+  run lossy --min-bytes 1M --max-bytes 1M --iterations 2
+  tc qdisc del dev eth0 root
+  barrier cut
+  run cut --min-bytes 1M --max-bytes 1M --iterations 100000 --hang-timeout 10s --timeout 120s
+else
+  barrier cut
+  before=$(sent)
+  until [ "$(sent)" -gt $((before + 500)) ]; do sleep 0.5; done
+  ip link set eth0 down
+fi
+barrier done
+"""
+
+TOPOLOGY = r"""
+save() { name=$1; shift; "$PROGRAM" "$@" --format json >"$name.json"; echo $? >"$name.code"; }
+save topo topo --gpus "$(lspci -Dn -d 1b36:0005 | cut -d' ' -f1 | paste -sd,)"
+save plain doctor --fabric roce
+setpci -s 40:00.0 ECAP_ACS+6.w=001d
+save acs doctor --fabric roce
+"""
+
+
+def boot(folder, guests, job, **env):
+    (folder / "job").write_text(f"PROGRAM='{PROGRAM}'\n{job}")
+    subprocess.run([SCRIPT, "prepare"], env=clean_env(), check=True)
+    command = [SCRIPT, "run", str(guests), folder / "job", folder]
+    subprocess.run(command, env=clean_env({"LIMIT": 500, **env}), check=True)
+    return {path.stem: Outcome(int(path.with_suffix(".code").read_text()), "", "", json.loads(path.read_text()))
+            for path in folder.glob("*.json")}
+
+
+@pytest.fixture(scope="module")
+def across(tmp_path_factory):
+    return boot(tmp_path_factory.mktemp("across"), 2, ACROSS)
+
+
+@pytest.fixture(scope="module")
+def switched(tmp_path_factory):
+    return boot(tmp_path_factory.mktemp("switched"), 1, TOPOLOGY, TOPO=1)
+
+
+def test_the_run_passes_with_its_counter_proof(across):
+    run = across["healthy"]
+    transport = run.check["transport"]
+    assert (run.code, transport["observed"], transport["proof"], transport["counter_proof"]) == (
+        0, "roce", "proven", "proven")
+    for node in run.check["nodes"]:
+        assert node["nics"] == ["rxe0"] and node["traffic"][0]["sent_bytes"] >= node["least_sent_bytes"] > 0
+
+
+def test_loss_names_the_nic_and_the_counter(across):
+    findings = [one for one in across["lossy"].json["findings"] if one["id"] == "counters.retransmission"]
+    assert any((one["node"], one["device"]) == ("node1", "rxe0") and "rcvd_seq_err" in one["message"]
+               for one in findings)
+
+
+def test_a_link_that_goes_down_fails_the_run_and_names_the_port(across):
+    run = across["cut"]
+    assert (run.code, run.finding("port.down")["node"], run.finding("port.down")["device"]) == (1, "node2", "rxe0")
+    assert "run.timeout" not in run.ids()
+    assert "node1" not in [one["node"] for one in run.json["findings"] if one["severity"] == "error"]
+
+
+def test_a_real_pcie_tree_gives_each_kind_of_path(switched):
+    assert sorted(pair["path"] for pair in switched["topo"].json["pairs"]) == ["PHB", "PIX", "PXB", "SYS"]
+
+
+def test_doctor_sees_acs_when_it_is_turned_on(switched):
+    assert "pcie.acs" not in switched["plain"].ids()
+    assert "0000:40:00.0" in switched["acs"].finding("pcie.acs")["message"]

@@ -1,0 +1,108 @@
+#include "fabricgate/verbs.hpp"
+#include "judge/counters.hpp"
+#include "support/catch.hpp"
+#include "sweep/sweep.hpp"
+
+using namespace fabricgate;
+using Values = std::map<std::string, std::uint64_t>;
+
+namespace {
+
+// One node with a NIC for each pair of readings, in a run that must have sent 4,000 bytes from it.
+Judgement judged(const std::vector<std::pair<Values, Values>>& readings, const std::string& driver = "mlx5_core") {
+  NodeFacts node{.host = "n1"};
+  std::vector<Nic> nics;
+  NodeCounters counters{node, nics};
+  for (const auto& [before, after] : readings) {
+    const std::string name = "mlx5_" + std::to_string(nics.size());
+    nics.push_back({name});
+    node.ports.push_back({.device = name, .driver = driver});
+    counters.before.push_back({name, 1, "ACTIVE", 0, before});
+    counters.after.push_back({name, 1, "ACTIVE", 0, after});
+  }
+  Judgement judgement{.check = {.completed = true, .nodes = {{"n1"}}, .rows = {{2000}}}};
+  judge_counters({counters}, rdma::verbs_counters(), 2, judgement);
+  return judgement;
+}
+
+std::pair<Values, Values> sending(std::uint64_t bytes, const std::string& other = "other", std::uint64_t from = 0,
+                                  std::uint64_t to = 0) {
+  return {{{"port_xmit_data", 7}, {other, from}}, {{"port_xmit_data", 7 + bytes / 4}, {other, to}}};
+}
+
+std::string ids(const Judgement& judgement) {
+  std::vector<std::string> all;
+  for (const Finding& finding : judgement.findings) all.push_back(finding.id);
+  return join(all);
+}
+
+SweepResult swept(const std::vector<std::vector<double>>& figures) {
+  SweepResult sweep = gdr_sweep();
+  for (std::size_t index = 0; index < figures.size(); ++index) sweep.values[index].busbw_gbs = figures[index];
+  return sweep;
+}
+
+}  // namespace
+
+TEST_CASE("counters prove traffic, and disprove its absence") {
+  const Judgement healthy = judged({sending(2000), sending(2400)});
+  CHECK(ids(healthy).empty());
+  CHECK(healthy.check.transport.counter_proof == Proof::proven);
+  CHECK(healthy.check.nodes[0].traffic[1].sent_bytes == 2400U);
+  const Judgement quiet = judged({sending(400), sending(400)});
+  CHECK(ids(quiet) == "counters.no-traffic");
+  CHECK(quiet.check.transport.proof == Proof::disproven);
+}
+
+TEST_CASE("a counter that is absent, reset, stuck or not known to count RDMA disproves nothing") {
+  const Values stuck{{"port_xmit_data", UINT32_MAX}};
+  for (const Judgement& judgement : {judged({{}}), judged({{stuck, {{"port_xmit_data", 3}}}}), judged({{stuck, stuck}}),
+                                     judged({sending(0)}, "acme"), judged({sending(0), {}})}) {
+    CHECK(ids(judgement) == "counters.not-checked");
+    CHECK_FALSE(judgement.check.transport.counter_proof);
+  }
+}
+
+TEST_CASE("one idle or lopsided NIC is named") {
+  CHECK(ids(judged({sending(4000), sending(0)})) == "counters.idle-nic");
+  const Judgement lopsided = judged({sending(4000), sending(800), sending(4000)});
+  CHECK(ids(lopsided) == "counters.lopsided");
+  CHECK(lopsided.findings.at(0).device == "mlx5_1");
+}
+
+TEST_CASE("what rose is reported by its kind, and congestion control is no failure") {
+  const auto rising = [](const std::string& name) { return judged({sending(4000, name, 5, 9)}).findings.at(0); };
+  CHECK(rising("packet_seq_err").id == "counters.retransmission");
+  CHECK(rising("port_xmit_discards").severity == Severity::warning);
+  CHECK(rising("link_downed").severity == Severity::error);
+  CHECK(rising("rx_prio3_pause").severity == Severity::info);
+  CHECK(rising("np_cnp_sent").severity == Severity::info);
+  CHECK(ids(judged({sending(4000, "duplicate_request", 5, 9)})).empty());
+  CHECK(ids(judged({sending(4000, "link_downed", 5, 5)})).empty());
+}
+
+TEST_CASE("a 32-bit counter may wrap, and one that was reset did not rise") {
+  CHECK(judged({sending(4000, "packet_seq_err", UINT32_MAX - 1, 3)})
+            .check.nodes[0]
+            .traffic[0]
+            .risen.at("packet_seq_err") == 5);
+  CHECK(ids(judged({sending(4000, "packet_seq_err", 900, 0)})).empty());
+}
+
+TEST_CASE("a sweep recommends the most restrictive level within noise of the best") {
+  SweepResult sweep = swept({{90, 91}, {200, 201}, {380, 382}, {385, 386}, {300, 301}, {900}});
+  CHECK(conclude_sweep(sweep) == Verdict::pass);
+  CHECK(sweep.recommended == "PXB");
+  sweep.values[2].failures = {"it hung once"};
+  conclude_sweep(sweep);
+  CHECK(sweep.recommended == "PHB");
+}
+
+TEST_CASE("a sweep says when the level makes no difference, or was not measured") {
+  SweepResult alike = swept({{90, 100}, {92, 101}, {95, 104}, {91, 103}, {96, 105}, {3}});
+  conclude_sweep(alike);
+  CHECK_FALSE(alike.recommended);
+  CHECK_THAT(alike.conclusion, Mentions("no difference"));
+  SweepResult cut_short = swept({{90}, {380}});
+  CHECK(conclude_sweep(cut_short) == Verdict::inconclusive);
+}
