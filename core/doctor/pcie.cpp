@@ -69,7 +69,14 @@ void check_link(const NodeFacts& node, const Endpoint& endpoint, const std::vect
   const int width = lower_of(*device.max_link_width, slot.max_link_width);
   const double speed = is_gpu ? 0 : lower_of(*device.max_link_gts, slot.max_link_gts);
   // An idle GPU lowers its link's speed, so only its width tells.
-  if (device.link_width >= width && (is_gpu || device.link_gts >= speed)) return;
+  if (device.link_width >= width && (is_gpu || device.link_gts >= speed)) {
+    if (is_gpu || link_carries_card(device, endpoints) || !a_peer_trained_better(endpoint, endpoints)) return;
+    return checkup.add(node_finding(
+        node, endpoint.name, "pcie.slot",
+        fmt::format("the slot of {} gives {:g} GT/s x{}, which is less than its port's rate and than like cards have",
+                    device.address, *device.link_gts, *device.link_width),
+        "Move the card to a faster slot, or check the slot's bifurcation in the firmware.", Severity::warning));
+  }
   // A guest's slots are made up, and a GPU that reaches an Arm CPU over C2C may have a narrow link by design.
   const bool slot_misleads = node.virtual_machine == true || (is_gpu && node.architecture == "aarch64");
   if (slot_misleads && !a_peer_trained_better(endpoint, endpoints)) {
@@ -82,6 +89,29 @@ void check_link(const NodeFacts& node, const Endpoint& endpoint, const std::vect
                                                 device.address, *device.link_gts, *device.link_width, speed, width),
                            "Reseat the card and its riser, and check the slot's settings in the firmware.",
                            slows ? Severity::error : Severity::warning));
+}
+
+// A switch's link towards the CPU serves all that is below it. Its speed may drop when idle, so only its width tells.
+void check_uplinks(const NodeFacts& node, const std::vector<Endpoint>& endpoints, Checkup& checkup) {
+  if (node.virtual_machine == true) return;
+  std::set<std::string> seen;
+  for (const Endpoint& endpoint : endpoints) {
+    // After the root complex, the path alternates between a port that faces down and a switch's that faces up.
+    const std::vector<std::string>& path = endpoint.function->upstream;
+    for (std::size_t step = 2; step < path.size(); step += 2) {
+      const PciDevice* uplink = pci::find(node, path[step]);
+      const PciDevice* slot = pci::find(node, path[step - 1]);
+      if (uplink == nullptr || slot == nullptr || !uplink->link_width || !uplink->max_link_width ||
+          !seen.insert(path[step]).second)
+        continue;
+      const int width = lower_of(*uplink->max_link_width, slot->max_link_width);
+      if (*uplink->link_width >= width) continue;
+      checkup.add(node_finding(node, endpoint.name, "pcie.link",
+                               fmt::format("the link of the PCIe switch {} above it trained to x{}, of x{}", path[step],
+                                           *uplink->link_width, width),
+                               "Reseat the switch's board and cables.", Severity::warning));
+    }
+  }
 }
 
 void check_acs(const NodeFacts& node, const std::vector<Endpoint>& endpoints, Checkup& checkup) {
@@ -169,6 +199,7 @@ void check_virtual_function(const Patient& patient, const Endpoint& endpoint, Ch
 void check_pcie(const Patient& patient, Checkup& checkup) {
   const std::vector<Endpoint> endpoints = endpoints_of(patient, checkup);
   for (const Endpoint& endpoint : endpoints) check_link(patient.node, endpoint, endpoints, checkup);
+  check_uplinks(patient.node, endpoints, checkup);
   check_acs(patient.node, endpoints, checkup);
   note_root_port_acs(patient.node, endpoints, checkup);
   if (patient.gpus.empty()) return;

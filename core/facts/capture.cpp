@@ -50,9 +50,9 @@ std::string without_private_lines(std::string_view text) {
 }  // namespace
 
 bool names_a_secret(std::string_view text) {
-  return std::ranges::any_of(
-      std::array{"*secret*", "*token*", "*passw*", "*credential*", "*_key*", "*apikey*", "*_auth*", "*authorization*"},
-      [&](const char* pattern) { return matches(pattern, text); });
+  return std::ranges::any_of(std::array{"*secret*", "*token*", "*passw*", "*credential*", "*_key*", "*apikey*",
+                                        "*accesskey*", "*_pass=*", "*://*@*", "*_auth*", "*authorization*"},
+                             [&](const char* pattern) { return matches(pattern, text); });
 }
 
 std::string capture_text(NodeFacts facts) {

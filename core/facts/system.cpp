@@ -82,7 +82,7 @@ ProcessFacts read_process(const Place& top) {
     const std::size_t equals = text.find('=');
     const std::string name(text.substr(0, equals));
     const bool steers = name.starts_with("NCCL_") || name.starts_with("FI_");
-    if (steers && equals != std::string_view::npos && !names_a_secret(name))
+    if (steers && equals != std::string_view::npos && !names_a_secret(text))
       process.env[name] = text.substr(equals + 1);
   }
   return process;

@@ -8,6 +8,7 @@ namespace fabricgate {
 
 Verdict conclude_sweep(SweepResult& sweep) {
   constexpr double least_noise = 0.03;
+  constexpr double most_noise = 0.2;
   std::vector<const SweepValue*> sound;
   std::vector<double> ranges;
   bool all_sound = true;
@@ -38,6 +39,15 @@ Verdict conclude_sweep(SweepResult& sweep) {
   }
   // The usual range among a value's repeats, so that one wild value does not make all the others alike.
   const double noise = std::max(least_noise, median(ranges));
+  const bool repeated = std::ranges::all_of(sound, [](const SweepValue* value) { return value->busbw_gbs.size() > 1; });
+  if (sound.size() > 1 && (!repeated || noise > most_noise)) {
+    sweep.conclusion =
+        repeated ? fmt::format(
+                       "repeats differ by {:.0f}%, too much to compare the values; raise --max-bytes or --iterations",
+                       noise * 100)
+                 : "one run of a value does not show its noise, so the values cannot be compared";
+    return Verdict::inconclusive;
+  }
   const double best = *(*std::ranges::max_element(sound, {}, &SweepValue::median_gbs))->median_gbs;
   const auto is_near_best = [&](const SweepValue* value) { return *value->median_gbs >= best * (1 - noise); };
   if (all_sound && std::ranges::all_of(sound, is_near_best)) {

@@ -63,6 +63,7 @@ std::optional<Path> path_between(const Topology& topology, const Device& gpu, co
   const auto stated = topology.stated.find({gpu.id(), nic.id()});
   if (stated == topology.stated.end() && (!gpu.placed || !nic.placed)) return std::nullopt;
   const Path path = stated == topology.stated.end() ? path_in_tree(gpu, nic) : stated->second;
+  if (stated == topology.stated.end() && path == Path::sys && (!gpu.numa_node || !nic.numa_node)) return std::nullopt;
   return path == Path::phb && gpu.c2c ? Path::p2c : path;
 }
 

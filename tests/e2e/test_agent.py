@@ -80,5 +80,5 @@ def test_an_arm_node_gets_the_arm_agent_and_it_runs_its_ranks(tmp_path):
     if not done.stdout:
         pytest.skip("this kernel has no binfmt_misc for user namespaces")
     # Only an Arm rank lacks this machine's libfabric, and to say so it must have been started and heard.
-    findings = json.loads(done.stdout)["findings"]
+    findings = [one for one in json.loads(done.stdout)["findings"] if one["severity"] != "info"]
     assert sorted((one["id"], one["node"]) for one in findings) == [("library.missing", "a"), ("library.missing", "b")]

@@ -264,3 +264,32 @@ def test_a_foreign_capture_is_refused(fabricgate, tmp_path, content, cause):
     (tmp_path / "facts").write_text(content)
     outcome = fabricgate("doctor", "--root", tmp_path / "facts")
     assert outcome.code == 4 and cause in outcome.finding("input.root")["message"]
+
+
+def test_a_switchs_uplink_that_trained_down(fabricgate, node):
+    uplink = node.nics[0].parents[1]
+    node.write(uplink, {"max_link_width": 16, "current_link_width": 16})
+    assert told(fabricgate("doctor", "--root", node.root)) == []
+    node.write(uplink, {"current_link_width": 4})
+    assert told(fabricgate("doctor", "--root", node.root)) == [("pcie.link", "warning", "n1", "mlx5_0")]
+
+
+def test_a_slot_too_narrow_for_its_port(fabricgate, node):
+    node.write(node.nics[0].parent, {"max_link_width": 4})
+    node.write(node.nics[0], {"current_link_width": 4})
+    assert told(fabricgate("doctor", "--root", node.root)) == [("pcie.slot", "warning", "n1", "mlx5_0")]
+
+
+@pytest.mark.parametrize("entry, check", [("state", "port state"), ("gid_attrs", "GIDs")])
+def test_a_ports_missing_entry_is_not_checked_and_no_fault(fabricgate, node, entry, check):
+    port = node.nics[0] / "infiniband/mlx5_0/ports/1"
+    (port / entry).rename(port / "gone")
+    outcome = fabricgate("doctor", "--root", node.root)
+    assert (outcome.code, told(outcome)) == (0, []) and check in outcome.finding("doctor.not-checked")["message"]
+
+
+def test_credentials_in_a_variables_name_or_value_stay_out_of_a_capture(fabricgate, tmp_path):
+    env = {"FI_PASS": "hunter2", "NCCL_ACCESSKEY": "hunter2", "NCCL_URL": "https://u:hunter2@h", "NCCL_IB_TC": "106"}
+    fabricgate("doctor", "--capture", tmp_path / "facts.json", env=env)
+    kept = (tmp_path / "facts.json").read_text()
+    assert "NCCL_IB_TC" in kept and "hunter2" not in kept

@@ -20,7 +20,8 @@ def sweep(fabricgate, stage):
 def test_gdr_runs_each_level_and_a_socket_baseline_in_turning_order(sweep, tmp_path):
     run = sweep("gdr", "--repeats", 2, "--out", tmp_path / "out")
     values = run.json["sweep"]["values"]
-    assert run.code == 0 and [(one["value"], one["gdr_share"], one["predicted_gdr_share"]) for one in values] == [
+    shares = [(one["value"], one["gdr_share"], one["predicted_gdr_share"]) for one in values]
+    assert run.ids("error") == [] and shares == [
         ("LOC", 0, 0), ("PIX", 1, 1), ("PXB", 1, 1), ("PHB", 1, 1), ("SYS", 1, 1), ("sockets", 0, None)]
     assert all(len(one["busbw_gbs"]) == 2 and one["min_gbs"] <= one["median_gbs"] <= one["max_gbs"] for one in values)
     logs = sorted((tmp_path / "out").rglob("rank-0.log"), key=lambda path: int(path.parent.name.split("-")[0]))
@@ -43,7 +44,7 @@ def test_any_setting_can_be_swept_on_the_host_engine_and_stays_text_in_csv(fabri
     run = fabricgate("sweep", "--env", 'ODD==1+1,a"b', "--engine", "host", "--fabric", "socket", "--max-bytes", "4K",
                      "--repeats", 1, "--format", "csv", text=True)
     rows = list(csv.DictReader(run.stdout.splitlines()))
-    assert run.code == 0 and [(row["value"], row["runs"]) for row in rows] == [("'=1+1", "1"), ('a"b', "1")]
+    assert run.code == 3 and [(row["value"], row["runs"]) for row in rows] == [("'=1+1", "1"), ('a"b', "1")]
 
 
 def test_a_sweep_that_cannot_start_says_why(fabricgate):

@@ -103,6 +103,10 @@ TEST_CASE("a sweep says when the level makes no difference, or was not measured"
   conclude_sweep(alike);
   CHECK_FALSE(alike.recommended);
   CHECK_THAT(alike.conclusion, Mentions("no difference"));
+  SweepResult noisy = swept({{50, 100}, {50, 101}, {55, 104}, {51, 103}, {56, 105}});
+  CHECK(conclude_sweep(noisy) == Verdict::inconclusive);
+  SweepResult once = swept({{90}, {380}, {380}, {380}, {380}});
+  CHECK(conclude_sweep(once) == Verdict::inconclusive);
   SweepResult cut_short = swept({{90}, {380}});
   CHECK(conclude_sweep(cut_short) == Verdict::inconclusive);
 }

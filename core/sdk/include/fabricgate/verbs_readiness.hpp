@@ -64,10 +64,27 @@ inline void check_hca_list(const ExamineRequest& request, Examination& examinati
   }
 }
 
+// Detection holds nothing against a port that its facts do not show, so what they lack must be said here.
+inline void note_unread_ports(const ExamineRequest& request, Examination& examination) {
+  for (const Nic& nic : request.detection.nics) {
+    for (const RdmaPort& port : request.node.ports) {
+      if (port.device != nic.name || port.port != nic.port) continue;
+      const auto lacks = [&](const char* check, const char* reason) {
+        if (std::ranges::count(examination.not_checked, check, &LeftOut::name) == 0)
+          examination.not_checked.push_back({check, reason});
+      };
+      if (port.state.empty()) lacks("port state", "a port's state cannot be read");
+      if (port.device_node == DeviceNode::not_checked) lacks("device nodes", "the capture does not show them");
+      if (nic.link_layer == "RoCE" && !port.gids) lacks("GIDs", "a port's table cannot be read");
+    }
+  }
+}
+
 inline Examination examine_verbs(const ExamineRequest& request) {
   Examination examination = examine_gpu_direct(request.node, request.node.peer_memory,
                                                "no peer-memory module is loaded", "Run `modprobe nvidia-peermem`.");
   check_hca_list(request, examination);
+  note_unread_ports(request, examination);
   return examination;
 }
 

@@ -40,7 +40,8 @@ inline Finding port_down(const NodeFacts& node, const Port& port) {
 inline std::optional<Finding> fault_of(const NodeFacts& node, const Port& port) {
   if (port.rdma == nullptr) return detail::no_driver(node, port);
   const RdmaPort& rdma = *port.rdma;
-  if (rdma.state != "ACTIVE") return detail::port_down(node, port);
+  const bool state_unknown = rdma.state.empty() && (rdma.physical_state.empty() || rdma.physical_state == "LinkUp");
+  if (rdma.state != "ACTIVE" && !state_unknown) return detail::port_down(node, port);
   if (rdma.device_node == DeviceNode::missing) {
     return node_finding(node, rdma.device, "port.no-device-node",
                         rdma.device + " has no device node in /dev/infiniband",
