@@ -5,7 +5,7 @@ ARG KUBECTL_IMAGE=registry.k8s.io/kubectl:v1.34.3
 FROM ${CUDA_IMAGE} AS cuda
 FROM ${KUBECTL_IMAGE} AS kubectl
 
-FROM docker.io/library/debian:12 AS build
+FROM debian:12 AS build
 # Only the headers: the agent loads the libraries of the workload's image.
 COPY --from=cuda /usr/local/cuda/include/ /usr/local/cuda/include/
 COPY --from=cuda /usr/include/nccl.h /usr/local/cuda/include/
@@ -19,9 +19,10 @@ COPY configs configs
 RUN scripts/build \
  && if [ "$(uname -m)" = aarch64 ]; then scripts/build-agent x86_64; else scripts/build-agent aarch64; fi
 
-FROM docker.io/library/debian:12-slim
+FROM debian:12-slim
 RUN apt-get update \
  && apt-get install -y --no-install-recommends libboost-program-options1.81.0 libfmt9 libspdlog1.10 libyaml-cpp0.7 \
+      libhwloc15 libpugixml1v5 \
  && rm -rf /var/lib/apt/lists/*
 COPY --from=kubectl /bin/kubectl /usr/local/bin/kubectl
 COPY --from=build /src/build/bin/fabricgate /src/build/bin/fabricgate-agent /usr/local/bin/

@@ -2,12 +2,13 @@
 import json
 import os
 import platform
+import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from harness import PROGRAM, Outcome, clean_env
+from harness import BUILD, Outcome, clean_env
 
 SCRIPT = Path(__file__).parent / "rxe-vm.sh"
 pytestmark = pytest.mark.skipif(os.geteuid() != 0 or platform.machine() != "x86_64", reason="needs root on x86-64")
@@ -55,7 +56,10 @@ save acs doctor --fabric roce
 
 
 def boot(folder, guests, job, **env):
-    (folder / "job").write_text(f"PROGRAM='{PROGRAM}'\n{job}")
+    # A guest covers some of the host's folders with its own, but always sees this one.
+    for part in ("bin", "lib", "share"):
+        shutil.copytree(BUILD / part, folder / part)
+    (folder / "job").write_text(f"PROGRAM=/mnt/bin/fabricgate\n{job}")
     subprocess.run([SCRIPT, "prepare"], env=clean_env(), check=True)
     command = [SCRIPT, "run", str(guests), folder / "job", folder]
     subprocess.run(command, env=clean_env({"LIMIT": 500, **env}), check=True)

@@ -24,7 +24,7 @@ def assert_nothing_remains(lab, seconds=30):
 
 
 def test_the_host_engine_crosses_hosts_with_no_shared_files(lab, tmp_path):
-    assert lab.control("exec", "ssh", "host1", f"ls {BUILD / 'bin'}") == ""
+    assert lab.control("exec", "ssh", "host1", f"ls {BUILD / 'bin'} || true") == ""
     (tmp_path / "hosts").write_bytes("\ufeff# ours\r\nhost1 slots=8\r\nhost1\r\nroot@host[2-3]\r\n".encode())
     run = lab.run(*SSH, "--hostfile", tmp_path / "hosts", "--max-bytes", "1M")
     assert (run.code, run.check["transport"]["proof"], run.json["staged"]) == (0, "proven", False)
