@@ -36,7 +36,8 @@ std::string binary_kind(std::string_view start) {
 void read_json(TextSource& source, std::string_view start, const std::string& name, LogReader& reader) {
   std::string document;
   for (std::string_view block = start; !block.empty(); block = source.next()) {
-    if ((document += block).size() > largest_json) {
+    document += block;
+    if (document.size() > largest_json) {
       throw Error("input.limit", name + " is JSON of more than the limit of 128 MiB",
                   "Give the benchmark's text output.");
     }

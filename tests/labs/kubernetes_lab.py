@@ -98,7 +98,7 @@ class Lab:
         self.script("image", "workload", root)
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def kubernetes_lab():
     if os.geteuid() != 0 or not Path("/sys/fs/cgroup/memory").is_dir():
         pytest.skip("the Kubernetes lab needs root and cgroup v1")

@@ -30,7 +30,8 @@ run() {
   echo $? >"$name.code"
 }
 sent() { cat /sys/class/infiniband/rxe0/ports/1/hw_counters/sent_pkts; }
-if [ "$NODE" = 1 ]; then
+# The link to cut is the first guest's: its QEMU would block on sending to a peer that has stopped reading.
+if [ "$NODE" = 2 ]; then
   run healthy --min-bytes 256K --max-bytes 1M
   tc qdisc add dev eth0 root netem loss 1%
   run lossy --min-bytes 1M --max-bytes 1M --iterations 2
@@ -88,15 +89,15 @@ def test_the_run_passes_with_its_counter_proof(across):
 
 def test_loss_names_the_nic_and_the_counter(across):
     findings = [one for one in across["lossy"].json["findings"] if one["id"] == "counters.retransmission"]
-    assert any((one["node"], one["device"]) == ("node1", "rxe0") and "rcvd_seq_err" in one["message"]
+    assert any((one["node"], one["device"]) == ("node2", "rxe0") and "rcvd_seq_err" in one["message"]
                for one in findings)
 
 
 def test_a_link_that_goes_down_fails_the_run_and_names_the_port(across):
     run = across["cut"]
-    assert (run.code, run.finding("port.down")["node"], run.finding("port.down")["device"]) == (1, "node2", "rxe0")
+    assert (run.code, run.finding("port.down")["node"], run.finding("port.down")["device"]) == (1, "node1", "rxe0")
     assert "run.timeout" not in run.ids()
-    assert "node1" not in [one["node"] for one in run.json["findings"] if one["severity"] == "error"]
+    assert "node2" not in [one["node"] for one in run.json["findings"] if one["severity"] == "error"]
 
 
 def test_a_real_pcie_tree_gives_each_kind_of_path(switched):
