@@ -28,7 +28,6 @@ class Stream {
   // What cannot be written, because the other end has gone, is dropped.
   void write(std::string_view bytes);
   void close_when_written();
-  bool has_unwritten() const { return !outgoing_.empty(); }
 
   void close();
 
