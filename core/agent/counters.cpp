@@ -7,6 +7,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <cctype>
 #include <cstring>
 
 #include "fabricgate/text.hpp"
@@ -46,6 +47,19 @@ void add_interface_counters(const std::string& interface, std::map<std::string, 
   close(control);
 }
 
+PortCounters read_interface(const std::string& name, const Place& folder) {
+  PortCounters port{name, 0, (folder / "operstate").text()};
+  for (char& letter : port.state) letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
+  const auto read = [&](const Place& group, const char* counter) {
+    if (const auto value = to_number<std::uint64_t>((group / counter).text())) port.values[counter] = *value;
+  };
+  read(folder, "carrier_down_count");
+  const Place statistics = folder / "statistics";
+  for (const char* counter : {"rx_errors", "tx_errors", "rx_dropped", "tx_dropped", "rx_crc_errors"})
+    read(statistics, counter);
+  return port;
+}
+
 }  // namespace
 
 std::vector<PortCounters> read_port_counters() {
@@ -69,6 +83,12 @@ std::vector<PortCounters> read_port_counters() {
           add_interface_counters(interface, port.values);
       }
     }
+  }
+  const Place interfaces = Place::top("") / "sys/class/net";
+  for (const std::string& name : interfaces.children()) {
+    // The bonding driver keeps a file among them.
+    if (const Place folder = interfaces / name; name != "lo" && folder.is_folder())
+      ports.push_back(read_interface(name, folder));
   }
   return ports;
 }

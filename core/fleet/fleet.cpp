@@ -49,6 +49,11 @@ void Fleet::add_relay(const Command& command, const std::vector<Peer>& peers, co
            .kind = Kind::route, .key = secret, .number = static_cast<std::uint64_t>(connect_seconds), .peers = peers});
 }
 
+void Fleet::add_lost(const std::string& name, const std::string& reason) {
+  nodes_.push_back({.name = name});
+  lose(nodes_.size() - 1, reason.empty() ? "no agent started" : reason);
+}
+
 void Fleet::open(const Command& command, Bootstrap bootstrap, const std::vector<Peer>& peers,
                  std::optional<Message> route) {
   Channel& channel = channels_.emplace_back();

@@ -32,6 +32,9 @@ class Fleet {
   void add_relay(const Command& command, const std::vector<Peer>& peers, const std::string& secret,
                  double connect_seconds = 20, Bootstrap bootstrap = {});
 
+  // Adds a node on which no agent came up.
+  void add_lost(const std::string& name, const std::string& reason);
+
   std::size_t size() const { return nodes_.size(); }
   const std::string& name(std::size_t node) const { return nodes_[node].name; }
   // Why the node was lost; empty while it is not.
@@ -68,7 +71,7 @@ class Fleet {
 
   struct Node {
     std::string name;
-    Channel* channel = nullptr;
+    Channel* channel = nullptr;  // null if it was lost from the start
     bool greeted = false;
     std::string held;  // lines that wait for its greeting
     int unanswered_pings = 0;

@@ -1,5 +1,6 @@
 #include "kubernetes/launcher.hpp"
 
+#include <set>
 #include <utility>
 
 #include "base/host_list.hpp"
@@ -19,6 +20,7 @@ namespace {
 constexpr int backstop_seconds = 60;
 // How long a kubelet may take to report that a container has ended.
 constexpr double status_seconds = 4;
+constexpr int relay_attempts = 4;
 
 // A large cluster's pods are hundreds of megabytes as JSON.
 constexpr const char* requests_template =
@@ -52,9 +54,7 @@ class PodLauncher : public Launcher {
       : kubectl_(std::move(kubectl)), read_wishes_(std::move(read_wishes)), progress_(std::move(progress)) {}
 
   std::vector<Request> divide(const Request& request) override {
-    wishes_ = read_wishes_(request.recipe);
-    progress_("reading the cluster");
-    cluster_ = fetch_cluster(kubectl_);
+    read(request);
     std::vector<Request> parts;
     for (const Check* check : checks_to_run(request, shows_gpus(*cluster_, wishes_))) {
       Request& part = parts.emplace_back(request);
@@ -66,9 +66,31 @@ class PodLauncher : public Launcher {
     return parts;
   }
 
+  Roster roster(const Request& request) override {
+    read(request);
+    const bool gpus = shows_gpus(*cluster_, wishes_);
+    Roster roster{wishes_.nodes};
+    if (wishes_.nodes.empty() || wishes_.count) {
+      Request part = request;
+      part.checks = checks_to_run(request, gpus);
+      roster.nodes.clear();
+      for (const PlannedPod& pod : plan(*cluster_, part).pods) roster.nodes.push_back(pod.node);
+      for (const auto& [node, reason] : find_not_ready(*cluster_)) roster.nodes.push_back(node);
+    }
+    const std::set<std::string> chosen(roster.nodes.begin(), roster.nodes.end());
+    for (const Node& node : cluster_->nodes) {
+      if (chosen.contains(node.name)) roster.labels[node.name] = node.labels;
+    }
+    return roster;
+  }
+
+  void tolerate_absence() override { tolerant_ = true; }
+
   std::vector<Finding> start(const Request& part, Fleet& fleet, Clock::time_point deadline) override {
     // After an earlier check, what was read is minutes old.
-    Deployment deployment = plan(cluster_ ? *std::exchange(cluster_, {}) : fetch_cluster(kubectl_), part);
+    const Cluster cluster = cluster_ ? *std::exchange(cluster_, {}) : fetch_cluster(kubectl_);
+    Deployment deployment = plan(cluster, part);
+    absent_ = find_not_ready(cluster);
     pods_ = std::move(deployment.pods);
     if (pods_.empty() || fleet.interrupted()) return deployment.findings;
     // The agent's own search for CUDA and NCCL may need a variable such as LD_LIBRARY_PATH.
@@ -77,6 +99,7 @@ class PodLauncher : public Launcher {
     }
     const std::vector<Finding> troubles = launch(fleet, deadline);
     deployment.findings.insert(deployment.findings.end(), troubles.begin(), troubles.end());
+    for (const auto& [node, reason] : absent_) fleet.add_lost(node, reason);
     return deployment.findings;
   }
 
@@ -98,8 +121,27 @@ class PodLauncher : public Launcher {
   }
 
  private:
+  void read(const Request& request) {
+    wishes_ = read_wishes_(request.recipe);
+    if (cluster_) return;
+    progress_("reading the cluster");
+    cluster_ = fetch_cluster(kubectl_);
+  }
+
+  // The named nodes that are given up at once. If that would be all of them, it is for the plan to say so.
+  Labels find_not_ready(const Cluster& cluster) const {
+    Labels reasons;
+    for (const Node& node : cluster.nodes) {
+      if (tolerant_ && !node.ready && has(wishes_.nodes, node.name)) reasons[node.name] = "it is not Ready";
+    }
+    return reasons.size() < wishes_.nodes.size() ? reasons : Labels();
+  }
+
   Deployment plan(const Cluster& cluster, const Request& part) const {
-    return plan_deployment(cluster, wishes_, part.registry, part.choices, *part.checks.front());
+    Wishes wishes = wishes_;
+    const Labels not_ready = find_not_ready(cluster);
+    std::erase_if(wishes.nodes, [&](const std::string& node) { return not_ready.contains(node); });
+    return plan_deployment(cluster, wishes, part.registry, part.choices, *part.checks.front());
   }
 
   bool copies_agent() const { return wishes_.pods.agent_image.empty(); }
@@ -125,15 +167,22 @@ class PodLauncher : public Launcher {
     create("the run's Secret and claim templates", {manifests.support}, secret);
     if (!fleet.interrupted()) create("pods", manifests.pods, secret);
 
-    Startup startup{kubectl_, record, pods_, [&] { return fleet.interrupted(); }, progress_, deadline};
+    Startup startup{kubectl_, record, pods_, [&] { return fleet.interrupted(); }, progress_, deadline, tolerant_};
     std::vector<Finding> findings = startup.await_pods();
-    if (findings.empty() && !fleet.interrupted()) findings = copies_agent() ? startup.copy_agents() : try_exec();
+    give_up(startup.absent);
+    if (findings.empty() && !fleet.interrupted()) findings = copies_agent() ? startup.copy_agents() : find_relay(fleet);
+    give_up(startup.absent);
     if (!findings.empty() || fleet.interrupted()) return findings;
     std::vector<Peer> peers;
     for (const PlannedPod& pod : pods_) peers.push_back({pod.node, {startup.addresses[pod.shape.name]}, agent_port});
     fleet.add_relay(kubectl_.command(agent_call("relay")), peers, secret);
     launched_ = true;
     return {};
+  }
+
+  void give_up(const Labels& reasons) {
+    absent_.insert(reasons.begin(), reasons.end());
+    std::erase_if(pods_, [&](const PlannedPod& pod) { return reasons.contains(pod.node); });
   }
 
   // No signal stops this: an object that the server made after the removal had looked would stay.
@@ -164,6 +213,16 @@ class PodLauncher : public Launcher {
     return {{.id = "kubernetes.exec",
              .message = "cannot reach the agent on " + pods_.front().node + ": " + complaint(outcome),
              .remedy = "Check that `kubectl exec` reaches the node."}};
+  }
+
+  // Leaves first a pod that can be reached. Where several in a row cannot, the fault is hardly theirs.
+  std::vector<Finding> find_relay(const Fleet& fleet) {
+    for (int attempt = 1;; ++attempt) {
+      std::vector<Finding> findings = try_exec();
+      if (findings.empty() || !tolerant_ || pods_.size() == 1 || attempt == relay_attempts || fleet.interrupted())
+        return findings;
+      give_up({{pods_.front().node, findings.front().message}});
+    }
   }
 
   // Agents end with their channel, so a pod's last state is soon known.
@@ -200,6 +259,8 @@ class PodLauncher : public Launcher {
   std::vector<PlannedPod> pods_;
   std::optional<RunRecord> record_;  // set while the cluster may hold something of ours
   bool launched_ = false;
+  bool tolerant_ = false;
+  Labels absent_;  // by node, why it was given up
 };
 
 }  // namespace

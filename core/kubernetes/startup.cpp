@@ -11,6 +11,8 @@ namespace {
 
 constexpr int most_failures_in_a_row = 3;
 constexpr int copy_attempts = 2;
+// How long a pod that shows no obstacle may lag behind the last one that started, at the least.
+constexpr std::chrono::seconds straggler_time{120};
 constexpr std::size_t largest_agent = 1U << 28U;
 
 // As process 1, a shell ignores SIGTERM unless it has a trap.
@@ -48,6 +50,31 @@ bool is_overdue(const Stuck& stuck, double slack_seconds) {
   return from_now(slack_seconds - stuck.obstacle.patience_seconds) >= stuck.since;
 }
 
+Labels explain_absence(const std::vector<std::string>& nodes, const std::map<std::string, Stuck>& stuck) {
+  Labels reasons;
+  for (const std::string& node : nodes) {
+    reasons[node] = "its pod did not start" +
+                    (stuck.contains(node) ? ": " + stuck.at(node).obstacle.message : " when the others did");
+  }
+  return reasons;
+}
+
+// Where the others were slow to start, as with a large image, the rest get as long again.
+class Stragglers {
+ public:
+  bool are_late(std::size_t running) {
+    const Clock::time_point now = Clock::now();
+    if (running > most_running_) limit_ = now + std::max<Clock::duration>(straggler_time, now - began_);
+    most_running_ = std::max(most_running_, running);
+    return now > limit_;
+  }
+
+ private:
+  Clock::time_point began_ = Clock::now();
+  Clock::time_point limit_ = Clock::time_point::max();
+  std::size_t most_running_ = 0;
+};
+
 bool has_domain(const PodShape& shape) {
   return std::ranges::count(shape.devices, ResourceKind::domain, &DeviceRequest::kind) != 0;
 }
@@ -66,6 +93,10 @@ Call list_pods(const RunRecord& record) {
 std::vector<Finding> Startup::await_pods() {
   const Call list_events{{"get", "events", "--field-selector=involvedObject.kind=Pod", "--output=json"}, {}, 30};
   std::map<std::string, Stuck> stuck;
+  const auto is_hopeless = [&](const std::string& node) {
+    return stuck.contains(node) && is_overdue(stuck.at(node), 0);
+  };
+  Stragglers stragglers;
   // The pause grows, so that a long image pull costs the API server little.
   double pause = 0.3;
   for (int failures = 0; !interrupted(); kubectl.pause(pause, interrupted), pause = std::min(pause * 1.15, 5.0)) {
@@ -94,7 +125,14 @@ std::vector<Finding> Startup::await_pods() {
       entry = {*obstacle, same ? entry.since : Clock::now()};
     }
     if (awaited.empty()) break;
-    if (std::ranges::any_of(stuck, [](const auto& entry) { return is_overdue(entry.second, 0); })) {
+    const bool hopeless =
+        tolerant ? std::ranges::all_of(awaited, is_hopeless) : std::ranges::any_of(awaited, is_hopeless);
+    const std::size_t running = pods.size() - awaited.size();
+    if (tolerant && running != 0 && (stragglers.are_late(running) || hopeless)) {
+      absent.merge(explain_absence(awaited, stuck));
+      break;
+    }
+    if (hopeless) {
       std::erase_if(stuck, [](const auto& entry) { return !is_overdue(entry.second, 3); });
       return report(stuck, pods.size());
     }
@@ -110,7 +148,7 @@ std::vector<Finding> Startup::await_pods() {
   return {};
 }
 
-std::vector<Finding> Startup::copy_agents() const {
+std::vector<Finding> Startup::copy_agents() {
   progress("copying the agent to " + counted(pods.size(), "pod"));
   Labels agents;
   std::vector<const PlannedPod*> lacking;
@@ -148,7 +186,9 @@ std::vector<Finding> Startup::copy_agents() const {
     }
     lacking = failed;
   }
-  return report(stuck, pods.size());
+  if (!tolerant || stuck.size() == pods.size()) return report(stuck, pods.size());
+  for (const auto& [node, failure] : stuck) absent[node] = failure.obstacle.message;
+  return {};
 }
 
 }  // namespace fabricgate::kubernetes

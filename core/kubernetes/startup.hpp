@@ -17,11 +17,13 @@ struct Startup {
   std::function<bool()> interrupted;
   std::function<void(const std::string&)> progress;
   Clock::time_point deadline;
-  Labels addresses;  // by pod, once all run
+  bool tolerant = false;  // of nodes that fail where others succeed
+  Labels addresses;       // by pod, once all run
+  Labels absent;          // by node, why it was given up; its pod must be taken from `pods` before the next step
 
   // Each gives no finding if it succeeds or is interrupted, and throws Error for a fault in the set-up.
   std::vector<Finding> await_pods();
-  std::vector<Finding> copy_agents() const;
+  std::vector<Finding> copy_agents();
 };
 
 Call list_pods(const RunRecord& record);

@@ -11,6 +11,13 @@ class LocalLauncher : public Launcher {
  public:
   explicit LocalLauncher(std::vector<StagedNode> staged) : staged_(std::move(staged)) {}
 
+  Roster roster(const Request&) override {
+    if (staged_.empty()) return {{host_name()}};
+    Roster roster{std::vector<std::string>(staged_.size())};
+    std::ranges::transform(staged_, roster.nodes.begin(), &StagedNode::name);
+    return roster;
+  }
+
   std::vector<Finding> start(const Request&, Fleet& fleet, Clock::time_point) override {
     launch_local(fleet, staged_);
     return {};

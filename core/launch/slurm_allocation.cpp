@@ -1,6 +1,7 @@
 #include "launch/slurm_allocation.hpp"
 
 #include <csignal>
+#include <span>
 
 #include "base/error.hpp"
 #include "base/host_list.hpp"
@@ -67,31 +68,87 @@ Command salloc_command(Loop& loop, const SlurmOptions& options, const std::strin
   return command;
 }
 
-}  // namespace
-
-void SlurmAllocation::adopt(const SlurmOptions& options) {
+std::vector<std::string> nodes_within(const std::string& job, const SlurmOptions& options) {
   const std::string remedy = "Run it outside the allocation, or change the flags.";
   if (!options.allocation_arguments.empty()) {
-    throw Error("input.option", options.allocation_arguments.front() + " cannot apply inside job " + job_, remedy);
+    throw Error("input.option", options.allocation_arguments.front() + " cannot apply inside job " + job, remedy);
   }
-  nodes_ = expand_hosts(environment_value("SLURM_JOB_NODELIST"));
+  std::vector<std::string> nodes = expand_hosts(environment_value("SLURM_JOB_NODELIST"));
   std::vector<std::string> outside = options.nodes;
-  std::erase_if(outside, [this](const std::string& node) { return has(nodes_, node); });
+  std::erase_if(outside, [&](const std::string& node) { return has(nodes, node); });
   if (!outside.empty())
-    throw Error("input.nodes", fold_hosts(outside) + " is not in job " + job_ + ", which has " + fold_hosts(nodes_),
+    throw Error("input.nodes", fold_hosts(outside) + " is not in job " + job + ", which has " + fold_hosts(nodes),
                 remedy);
-  if (!options.nodes.empty()) nodes_ = options.nodes;
-  const auto count = static_cast<std::size_t>(options.node_count.value_or(static_cast<int>(nodes_.size())));
-  if (count > nodes_.size())
-    throw Error("input.option", "--num-nodes is above the " + counted(nodes_.size(), "node") + " of job " + job_,
-                remedy);
-  nodes_.resize(count);
+  if (!options.nodes.empty()) nodes = options.nodes;
+  const auto count = static_cast<std::size_t>(options.node_count.value_or(static_cast<int>(nodes.size())));
+  if (count > nodes.size())
+    throw Error("input.option", "--num-nodes is above the " + counted(nodes.size(), "node") + " of job " + job, remedy);
+  nodes.resize(count);
+  return nodes;
+}
+
+struct NodeState {
+  std::string state;  // as in "drained" or "idle*", where a star means that it does not respond
+  std::string reason;
+};
+
+// Empty if Slurm does not answer.
+std::map<std::string, NodeState> node_states(Loop& loop) {
+  std::map<std::string, NodeState> states;
+  for (const std::string& line : split(ask(loop, {"sinfo", "-h", "-a", "-N", "-o", "%N %T %E"}).value_or(""), "\n")) {
+    const std::vector<std::string> words = split(line, " ");
+    if (words.size() >= 2) states[words[0]] = {words[1], join(std::span(words).subspan(2), " ")};
+  }
+  return states;
+}
+
+bool is_unavailable(const std::string& state, bool in_job) {
+  // A job keeps a node that is drained under it.
+  if (in_job) return state.starts_with("down");
+  const auto is_state = [&](const char* name) { return state.starts_with(name); };
+  return contains(state, "*") || std::ranges::any_of(std::array{"down", "drain", "fail", "inval", "future"}, is_state);
+}
+
+}  // namespace
+
+std::vector<std::string> foresee_slurm_nodes(Loop& loop, const SlurmOptions& options) {
+  if (const std::string job = environment_value("SLURM_JOB_ID"); !job.empty()) return nodes_within(job, options);
+  if (options.nodes.empty()) return {};
+  const auto states = node_states(loop);
+  std::vector<std::string> unknown = options.nodes;
+  std::erase_if(unknown, [&](const std::string& node) { return states.contains(node); });
+  if (!states.empty() && !unknown.empty()) {
+    throw Error("input.nodes", "Slurm has no " + fold_hosts(unknown) + " in any partition",
+                "Give names as `sinfo -N` shows them.");
+  }
+  return options.nodes;
+}
+
+std::map<std::string, std::string> find_unavailable_nodes(Loop& loop, const SlurmOptions& options) {
+  const std::string job = environment_value("SLURM_JOB_ID");
+  const auto states = node_states(loop);
+  std::map<std::string, std::string> reasons;
+  for (const std::string& node : job.empty() ? options.nodes : nodes_within(job, options)) {
+    const auto found = states.find(node);
+    if (found == states.end() || !is_unavailable(found->second.state, !job.empty())) continue;
+    const auto& [state, reason] = found->second;
+    reasons[node] = "Slurm has it as " + state + (reason.empty() || reason == "none" ? "" : " (" + reason + ")");
+  }
+  return reasons;
+}
+
+std::string show_slurm_topology(Loop& loop) {
+  const std::string listing = ask(loop, {"scontrol", "show", "topology"}).value_or("");
+  return contains(listing, "Name=") ? listing : "";
 }
 
 void SlurmAllocation::acquire(Loop& loop, const SlurmOptions& options, const Fleet& fleet, Clock::time_point deadline,
                               const std::function<void(const std::string&)>& progress) {
   job_ = environment_value("SLURM_JOB_ID");
-  if (!job_.empty()) return adopt(options);
+  if (!job_.empty()) {
+    nodes_ = nodes_within(job_, options);
+    return;
+  }
 
   name_ = "fabricgate-" + random_hex(4);
   const auto hear = [this](std::string_view line) {

@@ -4,6 +4,16 @@
 
 namespace fabricgate {
 
+// The nodes that are named, or those of the job that the core is in. Throws Error "input.nodes" for one that Slurm
+// does not know.
+std::vector<std::string> foresee_slurm_nodes(Loop& loop, const SlurmOptions& options);
+
+// Those of them that Slurm would start nothing on, each with its state and reason.
+std::map<std::string, std::string> find_unavailable_nodes(Loop& loop, const SlurmOptions& options);
+
+// Empty if Slurm has no topology.
+std::string show_slurm_topology(Loop& loop);
+
 // The nodes of the job that the core is in, or of one that it makes. One that it makes lasts only as long as a pipe
 // from the core is open, so it ends even if the core is killed.
 class SlurmAllocation {
@@ -19,8 +29,6 @@ class SlurmAllocation {
   const std::vector<std::string>& nodes() const { return nodes_; }
 
  private:
-  void adopt(const SlurmOptions& options);
-
   std::string name_;
   std::string job_;
   std::vector<std::string> nodes_;

@@ -13,10 +13,20 @@ namespace {
 // Each holds a copy of the agent in memory, and a jump host turns away a crowd.
 constexpr std::size_t most_starting = 32;
 
+std::string without_user(const std::string& host) {
+  return host.substr(host.find('@') + 1);
+}
+
 class SshLauncher : public Launcher {
  public:
   SshLauncher(Loop& loop, std::vector<std::string> hosts, std::vector<std::string> command)
       : loop_(loop), hosts_(std::move(hosts)), command_(std::move(command)) {}
+
+  Roster roster(const Request&) override {
+    Roster roster{std::vector<std::string>(hosts_.size())};
+    std::ranges::transform(hosts_, roster.nodes.begin(), without_user);
+    return roster;
+  }
 
   std::vector<Finding> start(const Request&, Fleet& fleet, Clock::time_point deadline) override {
     for (const std::string& host : hosts_) {
@@ -31,7 +41,7 @@ class SshLauncher : public Launcher {
       Command command{command_};
       // The login shell may be any shell, so it only starts sh.
       command.arguments.insert(command.arguments.end(), {host, "sh -c '" + receiving_script("serve") + "'"});
-      fleet.add(host.substr(host.find('@') + 1), command, answer_agent_request);
+      fleet.add(without_user(host), command, answer_agent_request);
     }
     return {};
   }
