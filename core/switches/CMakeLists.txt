@@ -1,0 +1,1 @@
+fabricgate_stage(switches fg_search fg_recipe)
