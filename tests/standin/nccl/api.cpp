@@ -6,7 +6,6 @@
 #include "cuda/device_memory.hpp"
 #include "nccl/communicator.hpp"
 #include "nccl/log.hpp"
-#include "staging.hpp"
 
 using namespace standin;
 
@@ -71,7 +70,7 @@ ncclResult_t ncclGetUniqueId(ncclUniqueId* id) {
   return result_of([&] {
     require(id != nullptr, "GetUniqueId : out argument is NULL");
     // The caller has no rank yet, but it is rank 0 that makes the id.
-    if (env("STANDIN_FAULT") == "silent:0") silence_log();
+    if (faults_of(0).has("silent")) silence_log();
     start_library();
     *id = new_unique_id();
   });

@@ -17,21 +17,10 @@ namespace {
 using namespace fabricgate;
 using namespace std::chrono_literals;
 
-// A misspelt fault must not let a test pass.
-std::string fault_of(int rank) {
-  constexpr std::array kinds = {"socket", "nogdr", "wrong",  "hang", "freeze",
-                                "die",    "error", "silent", "ring", "init-hang"};
-  const auto parts = split(env("STANDIN_FAULT"), ":");
-  if (parts.empty()) return {};
-  if (parts.size() != 2 || !has(kinds, parts[0]) || !to_number<int>(parts[1])) {
-    fail(ncclInvalidUsage, "standin:1", "STANDIN_FAULT is not KIND:RANK: " + env("STANDIN_FAULT"));
-  }
-  // The ranks of a collective always share one algorithm.
-  return parts[0] == "ring" || to_number<int>(parts[1]) == rank ? parts[0] : "";
-}
+constexpr double slow_share = 0.25;
 
-Member describe_self() {
-  Member self;
+Member describe_self(const Faults& faults) {
+  Member self{.needs_ring = faults.has("ring"), .is_paced = faults.busbw_gbs > 0};
   std::array<char, 32> address{};
   if (const CUresult result = cuCtxGetDevice(&self.device)) {
     const char* text = "";
@@ -77,22 +66,32 @@ const std::string& start_library() {
 }
 
 Communicator::Communicator(const ncclUniqueId& id, int rank, int ranks)
-    : rank_(rank), ranks_(ranks), fault_(fault_of(rank)), self_(describe_self()) {
-  if (fault_ == "silent") silence_log();
+    : rank_(rank), ranks_(ranks), faults_(faults_of(rank)), self_(describe_self(faults_)) {
+  if (faults_.has("silent")) silence_log();
   set_logged_device(self_.device);
   // The ranks meet first, so that a failure below leaves no file behind.
   exchange_.emplace(id, rank, ranks, self_);
   const std::string& interface = start_library();
   info("INIT", "cudaDriverVersion 13000");
   log_version();
-  Network network = choose_network(interface, fault_ == "socket");
-  if (fault_ == "nogdr") network.gdr = false;
+  Network network = choose_network(interface, faults_.has("socket"));
+  if (faults_.has("nogdr")) network.gdr = false;
   log_stage(id, "START");
-  while (fault_ == "init-hang") std::this_thread::sleep_for(1h);
-  refuse_shared_gpus(exchange_->members(), rank);
-  routes_.emplace(this, rank, exchange_->members(), std::move(network), fault_ == "ring");
+  while (faults_.has("init-hang")) std::this_thread::sleep_for(1h);
+  const std::vector<Member> members = exchange_->members();
+  refuse_shared_gpus(members, rank);
+  routes_.emplace(this, rank, members, network, std::ranges::any_of(members, &Member::needs_ring));
+  is_paced_ = std::ranges::any_of(members, &Member::is_paced);
+  busbw_gbs_ = faults_.busbw_gbs * (is_slowed(members, network) ? slow_share : 1);
   exchange_->barrier();
   log_stage(id, "COMPLETE");
+}
+
+bool Communicator::is_slowed(const std::vector<Member>& members, const Network& network) const {
+  const bool spans_hosts = std::ranges::any_of(members, [&](const Member& peer) { return peer.host != self_.host; });
+  const auto is_in_use = [&](const std::string& nic) { return has(network.nics, nic); };
+  return faults_.has("slow") ||
+         (spans_hosts && routes_->uses_network() && std::ranges::any_of(faults_.slow_nics, is_in_use));
 }
 
 void Communicator::log_stage(const ncclUniqueId& id, const char* stage) const {
@@ -123,10 +122,12 @@ void Communicator::run_sum(const float* input, float* output, std::size_t count)
   if (exchange_->has_left()) return;
   if (first_count_ == 0) first_count_ = count;
   if (faulty_count_ == 0 && count > first_count_) faulty_count_ = count;
+  const auto start = std::chrono::steady_clock::now();
   try {
-    if (count == faulty_count_) strike();
+    strike(count);
     exchange_->sum(input, output, count);
-    if (count == faulty_count_ && fault_ == "wrong") output[count - 1] /= 2;
+    if (strikes("wrong", count)) output[count - 1] /= 2;
+    if (is_paced_) keep_pace(start, count);
   } catch (const Failure& failure) {
     state_ = failure.result;
     // A real kernel spins until the communicator is aborted.
@@ -134,11 +135,27 @@ void Communicator::run_sum(const float* input, float* output, std::size_t count)
   }
 }
 
-void Communicator::strike() {
-  if (fault_ == "die") std::raise(SIGKILL);
-  if (fault_ == "freeze") std::raise(SIGSTOP);
-  if (fault_ == "hang") throw Failure{ncclSuccess};
-  if (fault_ == "error") {
+// The barrier holds every rank to the slowest one's rate.
+void Communicator::keep_pace(std::chrono::steady_clock::time_point start, std::size_t count) {
+  const double bus_bytes = static_cast<double>(count * sizeof(float)) * std::max(1.0, 2.0 * (ranks_ - 1) / ranks_);
+  const std::chrono::duration<double, std::nano> least(busbw_gbs_ > 0 ? bus_bytes / busbw_gbs_ : 0);
+  const auto end = start + std::chrono::ceil<std::chrono::steady_clock::duration>(least);
+  for (auto now = start; now < end && !exchange_->has_left(); now = std::chrono::steady_clock::now()) {
+    std::this_thread::sleep_until(std::min(end, now + 50ms));
+  }
+  exchange_->barrier();
+}
+
+// A host's fault does not wait for a second size, since a search measures only one.
+bool Communicator::strikes(const std::string& kind, std::size_t count) const {
+  return faults_.host_has(kind) || (faults_.of_rank == kind && count == faulty_count_);
+}
+
+void Communicator::strike(std::size_t count) const {
+  if (strikes("die", count)) std::raise(SIGKILL);
+  if (strikes("freeze", count)) std::raise(SIGSTOP);
+  if (strikes("hang", count)) throw Failure{ncclSuccess};
+  if (strikes("error", count)) {
     fail(ncclRemoteError, "transport/net_ib.cc:2453",
          "NET/IB: Got completion from peer 127.0.0.1<40123> with status=IBV_WC_RETRY_EXC_ERR(12) "
          "opcode=IBV_WC_SEND(0) reqSize=0 vendor_err=129 req_type=Send hca mlx5_0");

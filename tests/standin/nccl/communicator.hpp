@@ -1,13 +1,15 @@
 #pragma once
 
+#include <chrono>
 #include <memory>
 #include <optional>
 
+#include "nccl/faults.hpp"
 #include "nccl/routes.hpp"
 
 namespace standin {
 
-// One rank of a communicator, with the fault that STANDIN_FAULT gives it.
+// One rank of a communicator, with the faults that the environment gives it.
 class Communicator : public std::enable_shared_from_this<Communicator> {
  public:
   // This and `queue_sum` throw Failure.
@@ -19,19 +21,24 @@ class Communicator : public std::enable_shared_from_this<Communicator> {
   void abort();
 
  private:
+  bool is_slowed(const std::vector<Member>& members, const Network& network) const;
   void log_stage(const ncclUniqueId& id, const char* stage) const;
   void log_end(const char* how) const;
   void run_sum(const float* input, float* output, std::size_t count);
-  void strike();
+  void keep_pace(std::chrono::steady_clock::time_point start, std::size_t count);
+  bool strikes(const std::string& kind, std::size_t count) const;
+  void strike(std::size_t count) const;
 
   int rank_;
   int ranks_;
-  std::string fault_;
+  Faults faults_;
   Member self_;
   std::optional<Exchange> exchange_;
   std::optional<Routes> routes_;
   std::atomic<ncclResult_t> state_ = ncclSuccess;
   cudaStream_t last_stream_ = nullptr;
+  bool is_paced_ = false;  // whether any rank has a rate
+  double busbw_gbs_ = 0;
   std::size_t first_count_ = 0;
   std::size_t faulty_count_ = 0;
 };

@@ -17,6 +17,8 @@ struct Member {
   std::uint64_t bus_id = 0;
   int device = 0;
   bool has_nvlink_fabric = false;
+  bool needs_ring = false;
+  bool is_paced = false;
 };
 
 ncclUniqueId new_unique_id();

@@ -57,7 +57,16 @@ bool load_ofi_plugin() {
   return true;
 }
 
-std::optional<Network> start_ofi(const std::string& name) {
+std::vector<std::string> efa_devices_in_use() {
+  const auto named = split(env("FI_EFA_IFACE"), ",");
+  auto devices = rdma_devices();
+  std::erase_if(devices, [&](const std::string& device) {
+    return !is_efa(device) || !(named.empty() || has(named, "all") || has(named, device));
+  });
+  return devices;
+}
+
+std::optional<Network> start_ofi(const std::string& name, const std::string& interface) {
   info("INIT,NET", "NET/OFI Initializing aws-ofi-nccl 1.17.2");
   info("INIT,NET", "NET/OFI Using Libfabric version 2.3");
   auto providers = split(env("FI_PROVIDER"), ",");
@@ -65,16 +74,16 @@ std::optional<Network> start_ofi(const std::string& name) {
     info("INIT,NET", "NET/OFI Setting provider_filter to efa");
     providers = {"efa"};
   }
-  const int cards = static_cast<int>(std::ranges::count_if(rdma_devices(), is_efa));
-  if (has(providers, "efa") && cards > 0) {
+  const auto cards = efa_devices_in_use();
+  if (has(providers, "efa") && !cards.empty()) {
     info("INIT,NET", "NET/OFI Using transport protocol RDMA (platform set)");
-    info("INIT,NET", "NET/OFI Selected provider is efa, fabric is efa-direct (found %d nics)", cards);
+    info("INIT,NET", "NET/OFI Selected provider is efa, fabric is efa-direct (found %zu nics)", cards.size());
     return Network{name, cards, true};
   }
   if (has(providers, "tcp")) {
     info("INIT,NET", "NET/OFI Using transport protocol SENDRECV");
     info("INIT,NET", "NET/OFI Selected provider is tcp, fabric is 127.0.0.0/8 (found 1 nics)");
-    return Network{name};
+    return Network{name, {interface}};
   }
   info("INIT,NET", "NET/OFI No eligible providers were found");
   warn("nccl_net_ofi_init:218", "NET/OFI aws-ofi-nccl initialization failed");
@@ -87,6 +96,7 @@ std::optional<Network> start_verbs(const std::string& interface) {
   const std::string filter = env("NCCL_IB_HCA");
   if (!filter.empty()) info("NET,ENV", "NCCL_IB_HCA set to %s", filter.c_str());
   std::vector<std::string> entries;
+  std::vector<std::string> nics;
   for (const std::string& device : rdma_devices()) {
     const auto ports = staged("sys/class/infiniband") / device / "ports";
     for (const std::string& port : sorted_entries(ports)) {
@@ -97,6 +107,7 @@ std::optional<Network> start_verbs(const std::string& interface) {
       }
       const std::string index = std::to_string(entries.size());
       entries.push_back("[" + index + "]" + device + ":" + port + (layer == "Ethernet" ? "/RoCE" : "/IB"));
+      nics.push_back(device);
       const int speed = 1000 * std::atoi(first_line(ports / port / "rate").c_str());
       info("NET", "NET/IB : Made virtual device [%s] name=%s speed=%d ndevs=1", index.c_str(), device.c_str(), speed);
     }
@@ -106,7 +117,7 @@ std::optional<Network> start_verbs(const std::string& interface) {
     return std::nullopt;
   }
   info("INIT,NET", "NET/IB : Using %s [RO]; OOB %s:127.0.0.1<0>", join(entries, " ").c_str(), interface.c_str());
-  return Network{"IB", static_cast<int>(entries.size()), true};
+  return Network{"IB", nics, true};
 }
 
 std::optional<Network> first_that_starts(const std::string& interface, bool sockets_only) {
@@ -114,12 +125,12 @@ std::optional<Network> first_that_starts(const std::string& interface, bool sock
   const auto allowed = [&](const char* name) { return pinned.empty() || pinned == lower(name); };
   if (load_ofi_plugin()) {
     const char* name = pinned == "aws libfabric" ? "AWS Libfabric" : pinned == "ofi" ? "OFI" : "Libfabric";
-    if (auto network = allowed(name) ? start_ofi(name) : std::nullopt) return network;
+    if (auto network = allowed(name) ? start_ofi(name, interface) : std::nullopt) return network;
   }
   if (auto network = allowed("IB") ? start_verbs(interface) : std::nullopt) return network;
   if (!allowed("Socket")) return std::nullopt;
   info("INIT,NET", "NET/Socket : Using [0]%s:127.0.0.1<0>", interface.c_str());
-  return Network{"Socket"};
+  return Network{"Socket", {interface}};
 }
 
 }  // namespace

@@ -2,12 +2,13 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 namespace standin {
 
 struct Network {
   std::string name;
-  int devices = 1;
+  std::vector<std::string> nics;  // those in use, at least one
   bool gdr = false;
 };
 

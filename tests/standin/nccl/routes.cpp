@@ -164,7 +164,7 @@ void Routes::log_link(int channel, int from, int to) const {
                            std::to_string(to) + "[" + std::to_string(members_[to].device) + "]";
   if (node_of_[from] != node_of_[to]) {
     info("INIT,NET", "Channel %02d/0 : %s [%s] via NET/%s/%d%s", channel, ends.c_str(),
-         from == rank_ ? "send" : "receive", network_.name.c_str(), channel % network_.devices,
+         from == rank_ ? "send" : "receive", network_.name.c_str(), channel % static_cast<int>(network_.nics.size()),
          network_.gdr ? "/GDRDMA" : "");
   } else if (from == rank_ && env("NCCL_P2P_DISABLE") == "1") {
     info("INIT,SHM", "Channel %02d : %s via SHM/direct/direct", channel, ends.c_str());

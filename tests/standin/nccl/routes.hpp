@@ -17,6 +17,7 @@ class Routes {
 
   // Picks an algorithm for one operation, and connects it on first use.
   void take(std::size_t bytes);
+  bool uses_network() const { return nodes_.size() > 1; }
 
  private:
   void group_into_nodes();

@@ -153,6 +153,39 @@ TEST_CASE("an IMEX channel makes the hosts one node") {
   CHECK_THAT(log_with(job, {{"NCCL_MNNVL_ENABLE", "0"}}), Mentions("nNodes 2") && Mentions("via NET/Socket"));
 }
 
+TEST_CASE("a slow host or NIC holds every rank to a quarter of the rate") {
+  Job job;
+  add_port(job, "mlx5_0", "InfiniBand");
+  add_port(job, "mlx5_1", "InfiniBand");
+  job.spec.sweep = {.min_bytes = 1024, .max_bytes = 1024, .factor = 2, .warmup = 0, .iterations = 2};
+  job.env["STANDIN_BUSBW"] = "0.0001";
+  double least_us = 4 * 10240;
+  SECTION("no fault") {
+    least_us = 10240;
+  }
+  SECTION("a host") {
+    job.env["STANDIN_HOST_FAULT"] = "die:host7,slow:host1";
+  }
+  SECTION("a NIC") {
+    job.env["STANDIN_HOST_FAULT"] = "slow-nic=mlx5_1:host1";
+  }
+  // Only a lower bound holds on a busy machine. A rank may start its clock late, so the bound is loose.
+  for (const Outcome& outcome : job.run()) CHECK(outcome.rows.at(0).out_of_place.time_us > least_us / 2);
+}
+
+TEST_CASE("a host's fault strikes in a sweep of one size, and a misspelt one is refused") {
+  Job job;
+  job.spec.sweep.max_bytes = job.spec.sweep.min_bytes;
+  job.env["STANDIN_HOST_FAULT"] = "wrong:host1";
+  const auto outcomes = job.run();
+  CHECK(outcomes[0].rows.at(0).in_place.wrong == 0);
+  CHECK(outcomes[1].rows.at(0).in_place.wrong == 1);
+  CHECK(log_with(job, {{"STANDIN_HOST_FAULT", "silent:host0"}}).empty());
+  job.hosts = 1;
+  CHECK_THAT(log_with(job, {{"STANDIN_HOST_FAULT", "slwo:host1"}}), Mentions("is not KIND:HOST"));
+  CHECK_THAT(log_with(job, {{"STANDIN_HOST_FAULT", "slow:host1"}}), Mentions("needs STANDIN_BUSBW"));
+}
+
 TEST_CASE("the log holds only what was asked for") {
   Job job;
   CHECK_THAT(log_with(job, {{"NCCL_DEBUG_SUBSYS", ""}}), Mentions("Init COMPLETE") && !Mentions("Algo"));
