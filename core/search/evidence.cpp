@@ -1,0 +1,256 @@
+#include "search/evidence.hpp"
+
+#include <cmath>
+#include <map>
+#include <numeric>
+#include <set>
+
+namespace fabricgate::search {
+namespace {
+
+// In an odd fleet up to this size, one or two slow nodes can be in every pair of the first two rounds.
+constexpr std::size_t tiny_fleet = 5;
+constexpr std::size_t peers_in_reach = 8;
+
+bool is_node_pair(const Reading& reading) {
+  return reading.trial.purpose == Purpose::node && reading.trial.nodes.size() == 2;
+}
+
+Outcome outcome_of(const Reading& reading, const std::optional<Yardstick>& yardstick) {
+  if (reading.ending == Ending::failed) return Outcome::broke;
+  if (reading.ending == Ending::unsure || !std::isfinite(reading.busbw_gbs)) return Outcome::unsure;
+  if (reading.busbw_gbs <= 0) return Outcome::broke;
+  return reading.busbw_gbs < yardstick->level.slow_below_gbs ? Outcome::slow : Outcome::passed;
+}
+
+bool has_rate(const Reading& reading) {
+  return reading.ending == Ending::measured && std::isfinite(reading.busbw_gbs) && reading.busbw_gbs > 0;
+}
+
+bool has_passed_well(const Record& record) {
+  return record.clear_pass || record.passes >= 2;
+}
+
+}  // namespace
+
+Evidence::Evidence(const Field& field, const Readings& readings)
+    : records(field.members.size()), floor_gbs_(field.floor_gbs) {
+  form_groups(field);
+  gather(field, readings);
+  all_slow = yardstick && yardstick->under_floor &&
+             std::ranges::none_of(records, [](const Record& record) { return record.passes >= 2; });
+  if (all_slow) return;
+  trace_passes();
+  find_promising();
+  for (Node node = 0; node < records.size(); ++node) count_strikes(node);
+  for (Node node = 0; node < records.size(); ++node) {
+    Record& record = records[node];
+    std::set<Node> accusers;
+    for (const auto& meeting : record.meetings) {
+      if (meeting.strike && records[meeting.partner].good) accusers.insert(meeting.partner);
+    }
+    record.accusers = accusers.size();
+    if (is_faulty(node)) record.health = Health::faulty;
+  }
+  for (Group& group : groups) {
+    for (const Node node : group.nodes) {
+      Record& record = records[node];
+      if (record.good && (record.passes >= 2 || one_pass_is_enough(node))) record.health = Health::healthy;
+    }
+    group.failing = !group.nodes.empty() && std::ranges::all_of(group.nodes, [&](Node node) {
+      const auto with_good_outsider = [&](const Meeting& meeting) {
+        const Record& partner = records[meeting.partner];
+        return meeting.failed() && partner.good && partner.group != records[node].group;
+      };
+      return !group.way_out && records[node].passes == 0 && records[node].health != Health::faulty &&
+             records[node].count(with_good_outsider) > 0;
+    });
+  }
+}
+
+void Evidence::form_groups(const Field& field) {
+  std::map<std::pair<std::size_t, std::size_t>, std::size_t> places;
+  for (const auto& member : field.members) places.try_emplace({member.domain, member.leaf});
+  for (auto& [key, place] : places) {
+    place = groups.size();
+    Group& group = groups.emplace_back();
+    std::tie(group.domain, group.leaf) = key;
+    if (place > 0 && groups[place - 1].domain == group.domain)
+      group.whole_domain = groups[place - 1].whole_domain = false;
+  }
+  for (Node node = 0; node < records.size(); ++node) {
+    const Member& member = field.members[node];
+    records[node].group = places.at({member.domain, member.leaf});
+    if (member.present) groups[records[node].group].nodes.push_back(node);
+  }
+}
+
+void Evidence::gather(const Field& field, const Readings& readings) {
+  std::vector<PairRate> rates;
+  std::vector<std::size_t> counts(records.size());
+  std::set<int> seen_rounds;
+  for (const auto& reading : readings) {
+    if (!is_node_pair(reading)) continue;
+    for (const Node node : reading.trial.nodes) ++counts.at(node);
+    seen_rounds.insert(reading.round);
+    if (has_rate(reading)) rates.push_back({reading.trial.nodes[0], reading.trial.nodes[1], reading.busbw_gbs});
+  }
+  rounds = seen_rounds.size();
+  yardstick = find_yardstick(field, rates);
+
+  meetings_.resize(std::accumulate(counts.begin(), counts.end(), std::size_t{0}));
+  for (std::size_t node = 0, start = 0; node < records.size(); start += counts[node++]) {
+    records[node].meetings = std::span(meetings_).subspan(start, 0);
+  }
+  for (std::size_t index = 0; index < readings.size(); ++index) {
+    const Reading& reading = readings[index];
+    if (!is_node_pair(reading)) continue;
+    const Outcome outcome = outcome_of(reading, yardstick);
+    const double gbs = has_rate(reading) ? reading.busbw_gbs : 0;
+    const bool gross = outcome == Outcome::broke ||
+                       (outcome == Outcome::slow && yardstick->level.typical_gbs - gbs >= yardstick->chance_gbs);
+    add(reading.trial.nodes[0], {reading.trial.nodes[1], index, outcome, gbs, gross});
+    add(reading.trial.nodes[1], {reading.trial.nodes[0], index, outcome, gbs, gross});
+  }
+}
+
+void Evidence::add(Node node, const Meeting& meeting) {
+  Record& record = records[node];
+  record.meetings = {record.meetings.data(), record.meetings.size() + 1};
+  record.meetings.back() = meeting;
+  if (meeting.gbs > 0) record.best_gbs = std::max(record.best_gbs.value_or(0), meeting.gbs);
+  if (meeting.outcome == Outcome::passed) {
+    ++record.passes;
+    record.clear_pass = record.clear_pass || meeting.gbs >= yardstick->clear_pass_gbs;
+  } else {
+    ++(meeting.failed() ? record.failures : record.unsure);
+  }
+}
+
+// A passing pair vouches for what lies between its nodes.
+void Evidence::trace_passes() {
+  Node reach = 0;
+  for (Node node = 0; node < records.size(); ++node) {
+    Record& record = records[node];
+    record.stretch = node > 0 && reach >= node ? records[node - 1].stretch : node;
+    for (const auto& meeting : record.meetings) {
+      if (meeting.outcome != Outcome::passed) continue;
+      reach = std::max(reach, meeting.partner);
+      if (records[meeting.partner].group != record.group) groups[record.group].way_out = true;
+    }
+  }
+}
+
+bool Evidence::path_is_proven(Node node, Node partner) const {
+  return records[node].group == records[partner].group || (group_of(node).way_out && group_of(partner).way_out);
+}
+
+// Each must have passed since the pair first failed, or it may simply have broken down.
+bool Evidence::is_path(Node node, Node partner) const {
+  std::size_t failures = 0;
+  std::size_t first = 0;
+  for (const auto& meeting : records[node].meetings) {
+    if (meeting.partner != partner) continue;
+    if (meeting.outcome == Outcome::passed) return false;
+    if (meeting.gross && failures++ == 0) first = meeting.reading;
+  }
+  const auto passed_since = [&](const Meeting& meeting) {
+    return meeting.outcome == Outcome::passed && meeting.reading > first;
+  };
+  return failures >= 2 && std::ranges::all_of(std::array{node, partner}, [&](Node end) {
+           return records[end].passes >= 2 && records[end].count(passed_since) > 0;
+         });
+}
+
+void Evidence::find_promising() {
+  for (Node node = 0; node < records.size(); ++node) {
+    Record& record = records[node];
+    if (!has_passed_well(record)) continue;
+    std::set<Node> failed_with;
+    for (auto& meeting : record.meetings) {
+      if (!meeting.failed() || !has_passed_well(records[meeting.partner])) continue;
+      meeting.on_path = is_path(node, meeting.partner);
+      if (!meeting.on_path && path_is_proven(node, meeting.partner)) failed_with.insert(meeting.partner);
+    }
+    record.promising = failed_with.size() <= record.passes;
+  }
+  for (Group& group : groups) {
+    std::ranges::copy_if(group.nodes, std::back_inserter(group.promising),
+                         [&](Node node) { return records[node].promising; });
+  }
+}
+
+void Evidence::count_strikes(Node node) {
+  Record& record = records[node];
+  std::size_t gross = 0;
+  for (auto& meeting : record.meetings) {
+    meeting.strike = meeting.failed() && !meeting.on_path && records[meeting.partner].promising &&
+                     path_is_proven(node, meeting.partner);
+    if (!meeting.strike) continue;
+    ++record.strikes;
+    if (meeting.gross) ++gross;
+  }
+  record.good = record.promising && record.passes > record.strikes + gross;
+}
+
+std::optional<OpenSide> Evidence::open_side(Node node) const {
+  const Record& record = records[node];
+  const Group& group = group_of(node);
+  if (!group.whole_domain) return std::nullopt;
+  bool below = false;
+  bool above = false;
+  for (const auto& meeting : record.meetings) {
+    if (!meeting.strike) continue;
+    if (records[meeting.partner].stretch == record.stretch) return std::nullopt;
+    (meeting.partner < node ? below : above) = true;
+  }
+  if (below == above) return std::nullopt;
+  if (!group.promising.empty() && (below ? group.promising.back() > node : group.promising.front() < node)) {
+    return OpenSide{below, std::nullopt};
+  }
+  // Nodes behind one slow link are all as slow as it is, and yet they pass with each other.
+  auto place = static_cast<std::size_t>(std::ranges::lower_bound(group.nodes, node) - group.nodes.begin());
+  for (std::size_t step = 0; step < peers_in_reach && (below ? ++place : --place) < group.nodes.size(); ++step) {
+    const Node peer = group.nodes[place];
+    if (!alike(records[peer].best_gbs.value_or(0), record.best_gbs.value_or(0))) continue;
+    if (record.times_met(peer) > 0) break;
+    return OpenSide{below, peer};
+  }
+  return std::nullopt;
+}
+
+// Whether the strikes, taken together, are more than noise or a fast minority would give a sound node.
+bool Evidence::beyond_chance(const Record& record) const {
+  double count = 0;
+  double shortfall = 0;
+  double highest = 0;
+  for (const auto& meeting : record.meetings) {
+    if (!meeting.strike) continue;
+    ++count;
+    shortfall += yardstick->level.typical_gbs - meeting.gbs;
+    highest = std::max(highest, meeting.gbs);
+  }
+  if (highest == 0) return true;
+  const bool below_fleet = yardstick->of_majority && highest < yardstick->fleet_bound_gbs;
+  const bool below_floor =
+      floor_gbs_ && highest < *floor_gbs_ && (yardstick->clears_floor || highest < yardstick->fleet_bound_gbs);
+  return (below_fleet || below_floor) && shortfall / std::sqrt(count) >= yardstick->chance_gbs;
+}
+
+bool Evidence::is_faulty(Node node) const {
+  const Record& record = records[node];
+  return record.accusers >= 2 && record.accusers > record.passes && beyond_chance(record) && !open_side(node);
+}
+
+// For a node that had no chance of a second: it sat a round out, or spent it with a faulty partner.
+bool Evidence::one_pass_is_enough(Node node) const {
+  const Record& record = records[node];
+  const Group& group = group_of(node);
+  if (rounds < 2 || record.unsure > 0) return false;
+  if (record.failures == 0) return floor_gbs_ || !group.whole_domain || group.nodes.size() > tiny_fleet;
+  return record.failures == record.count([&](const Meeting& meeting) {
+    return meeting.failed() && records[meeting.partner].health == Health::faulty;
+  });
+}
+
+}  // namespace fabricgate::search
