@@ -12,7 +12,11 @@ constexpr double alike_within = 0.15;  // of the median
 class Judge {
  public:
   Judge(const Evidence& evidence, const Uplinks& uplinks, Faults& faults)
-      : layout_(evidence.layout), level_(*evidence.classes.level), uplinks_(uplinks), faults_(faults) {
+      : layout_(evidence.layout),
+        level_(*evidence.classes.level),
+        uplinks_(uplinks),
+        faults_(faults),
+        any_cleared_(uplinks.any_cleared()) {
     for (const Branch& branch : uplinks.branches) unexplained_.insert(branch.slow.begin(), branch.slow.end());
   }
 
@@ -21,7 +25,12 @@ class Judge {
     for (std::size_t branch = 0; branch < top; ++branch) blame_uplink(branch);
     blame_only_link();
     for (std::size_t branch = top; branch >= uplinks_.sites.size(); --branch) blame_tier(branch);
-    while (!unexplained_.empty()) doubt(Ends(*unexplained_.begin()));
+    // The worst first, since a doubt also covers the other crossings through its suspects.
+    std::vector<Ends> rest(unexplained_.begin(), unexplained_.end());
+    std::ranges::stable_sort(rest, {}, [&](const Ends& ends) { return uplinks_.crossings.at(ends).best_gbs; });
+    for (const Ends& ends : rest) {
+      if (unexplained_.contains(ends)) doubt(ends);
+    }
     list_unmeasured();
   }
 
@@ -101,12 +110,35 @@ class Judge {
     return children;
   }
 
-  // Among a few, one slow crossing each could be the fault of a single one of them.
+  // Whether something lower than the children, on this crossing's path, may be what slows it.
+  bool has_lower_suspect(const Ends& ends, const std::set<std::size_t>& children) const {
+    return std::ranges::any_of(uplinks_.suspects(ends), [&](std::size_t suspect) {
+      const Branch& lower = uplinks_.branches[suspect];
+      return std::ranges::any_of(uplinks_.sites[lower.sites.front()].branches,
+                                 [&](std::size_t above) { return above > suspect && children.contains(above); });
+    });
+  }
+
+  // The children, or the leaves outside them, to which this child is slow for no other known reason.
+  std::size_t slow_partners(std::size_t child, const std::set<std::size_t>& children) const {
+    const Branch& branch = uplinks_.branches[child];
+    std::set<std::size_t> partners;
+    for (const Ends& ends : branch.slow) {
+      if (!unexplained_.contains(ends) || (any_cleared_ && has_lower_suspect(ends, children))) continue;
+      const std::size_t far = branch.holds(ends.first) ? ends.second : ends.first;
+      const std::vector<std::size_t>& above = uplinks_.sites[far].branches;
+      const auto sibling = std::ranges::find_if(above, [&](std::size_t each) { return children.contains(each); });
+      partners.insert(sibling == above.end() ? far : *sibling);
+    }
+    return partners.size();
+  }
+
+  // Among a few, one slow partner each could be the fault of a single one of them.
   bool all_slow(const std::set<std::size_t>& children) const {
-    const std::size_t needed = children.size() > 3 ? 1 : 2;
+    const std::size_t needed = children.size() > 3 || !any_cleared_ ? 1 : 2;
     return std::ranges::all_of(children, [&](std::size_t child) {
-      const Branch& branch = uplinks_.branches[child];
-      return !branch.cleared && branch.slow.size() >= needed && !named_.contains(child);
+      return !uplinks_.branches[child].cleared && slow_partners(child, children) >= needed &&
+             (children.size() > 3 || uplinks_.branches[child].slow.size() >= 2);
     });
   }
 
@@ -120,9 +152,7 @@ class Judge {
   void blame_tier(std::size_t at) {
     const Branch& branch = uplinks_.branches[at];
     const std::set<std::size_t> children = children_of(at);
-    // Two halves share all their crossings, so a fault inside either one looks the same.
-    const bool halves = at + 1 == uplinks_.branches.size() && children.size() == 2;
-    if (!all_slow(children) || (halves && uplinks_.any_cleared())) return;
+    if (!all_slow(children)) return;
     std::vector<Ends> proof;
     std::ranges::copy_if(unexplained_, std::back_inserter(proof),
                          [&](const Ends& ends) { return branch.holds(ends.first) || branch.holds(ends.second); });
@@ -182,6 +212,7 @@ class Judge {
   const Level& level_;
   const Uplinks& uplinks_;
   Faults& faults_;
+  bool any_cleared_;
   std::set<Ends> unexplained_;
   std::set<std::size_t> named_;  // the branches that a fault covers
 };

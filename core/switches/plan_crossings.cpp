@@ -29,10 +29,20 @@ class Planner {
   }
 
  private:
+  // The crossings that cast doubt on it, less those that a leaf below it, or one at the far end, may have spoilt.
+  std::vector<Ends> fair_doubts(std::size_t at) const {
+    std::vector<Ends> doubts = uplinks_.branches[at].doubted;
+    if (!any_cleared_ || at < uplinks_.sites.size()) return doubts;
+    std::erase_if(doubts, [&](const Ends& ends) {
+      return uplinks_.branches[ends.first].suspect() || uplinks_.branches[ends.second].suspect();
+    });
+    return doubts;
+  }
+
   bool is_open(std::size_t at) const {
     const Branch& branch = uplinks_.branches[at];
     const std::size_t most_partners = any_cleared_ ? 4 : 3;
-    return !branch.cleared && branch.doubted.size() < most_partners && uplinks_.proof_against(at).empty() &&
+    return !branch.cleared && fair_doubts(at).size() < most_partners && uplinks_.proof_against(at).empty() &&
            std::ranges::none_of(branch.slow, [&](const Ends& ends) { return uplinks_.is_only_link(ends); });
   }
 
@@ -59,10 +69,16 @@ class Planner {
         path, [&](std::size_t branch) { return branch != but && uplinks_.branches[branch].suspect(); }));
   }
 
-  // Best is a path with no other suspect, to a leaf that still needs a test itself.
+  // Best is a path with no other suspect, or else with a new one. A suspect goes to a cleared leaf, and any other to a
+  // leaf that still needs a test itself.
   std::optional<Ends> next_crossing(std::size_t at) const {
     const auto near = near_site(at);
     if (!near) return std::nullopt;
+    std::multiset<std::size_t> met;
+    for (const Ends& ends : fair_doubts(at)) {
+      for (const std::size_t other : uplinks_.suspects(ends)) met.insert(other);
+    }
+    met.erase(at);
     std::optional<Ends> best;
     std::pair<std::size_t, bool> least_cost;
     for (std::size_t step = 1; step < uplinks_.sites.size(); ++step) {
@@ -72,7 +88,8 @@ class Planner {
       const Ends ends = std::minmax(*near, far);
       const std::vector<std::size_t> path = uplinks_.path(ends);
       if (!is_free(path) || uplinks_.crossings.contains(ends)) continue;
-      const std::pair cost{suspects_among(path, at), leaf.cleared != uplinks_.branches[at].suspect()};
+      std::pair cost{suspects_among(path, at), leaf.cleared != uplinks_.branches[at].suspect()};
+      for (const std::size_t branch : path) cost.first += met.count(branch);
       if (!best || cost < least_cost) std::tie(best, least_cost) = std::pair(ends, cost);
       if (cost.first == 0 && !cost.second) break;
     }

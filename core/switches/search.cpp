@@ -55,8 +55,8 @@ bool is_explained(const Evidence& evidence, const Ring& ring, const Faults& faul
   };
   const auto by_path = [&](std::size_t at) {
     const Reading& reading = evidence.readings[at];
-    const auto gbs = reading.ending == Ending::measured ? std::optional(reading.busbw_gbs) : std::nullopt;
-    return std::ranges::all_of(reading.trial.nodes, in_ring) && explains(gbs, evidence.classes.level->typical_gbs);
+    if (!std::ranges::all_of(reading.trial.nodes, in_ring)) return false;
+    return reading.ending != Ending::measured || explains(reading.busbw_gbs, evidence.classes.level->typical_gbs);
   };
   return std::ranges::any_of(faults, by_fault) || std::ranges::any_of(evidence.classes.failing_paths, by_path);
 }

@@ -194,7 +194,11 @@ TEST_CASE("a spine that slows all its leaves is blamed for them") {
 TEST_CASE("unlike crossings with no sound one decide nothing") {
   Network network(1, 3, 2);
   network.uplink_share = {{"leaf0", 0.2}, {"leaf1", 0.6}};
-  CHECK(network.found() == Names{"uplink leaf0 leaf1?"});
+  const auto faults = network.search();
+  REQUIRE(faults.size() == 1);
+  CHECK(!faults[0].certain);
+  CHECK(faults[0].switches[0] == "leaf0");
+  CHECK(*faults[0].busbw_gbs == Approx(20).epsilon(0.1));
 }
 
 TEST_CASE("a failing leaf is blamed whole, or by its one slow rail") {
@@ -264,4 +268,29 @@ TEST_CASE("one uplink is found among 16,384 nodes") {
   network.uplink_share["leaf700"] = 0.5;
   CHECK(network.found() == Names{"uplink leaf700"});
   CHECK(network.rounds <= 8);
+}
+
+TEST_CASE("among several slow uplinks, no sound leaf is blamed and the fabric never passes") {
+  for (unsigned seed = 0; seed < 600; ++seed) {
+    std::mt19937 random(seed);
+    Network network(3 + seed % 2, 3 + seed % 5, 2);
+    for (unsigned fault = 0; fault < 2 + seed % 3; ++fault) {
+      const Switch& slow = network.layout.switches[random() % network.layout.switches.size()];
+      network.uplink_share[slow.name] = 0.2 * static_cast<double>(random() % 4);
+    }
+    const auto faults = network.search(seed);
+    INFO(seed);
+    CHECK(!faults.empty());
+    for (const SwitchFault& fault : faults) {
+      if (!fault.certain || fault.switches.empty() || !fault.switches[0].starts_with("leaf")) continue;
+      INFO(fault.message);
+      CHECK(network.uplink_share.contains(fault.switches[0]));
+    }
+  }
+}
+
+TEST_CASE("a slow leaf in one pod and a slow uplink of another do not blame the whole tier") {
+  Network network(3, GENERATE(3U, 5U, 6U), 2);
+  network.uplink_share = {{"leaf0", 0}, {"spine2", 0.6}};
+  CHECK(network.found() == Names{"uplink leaf0", "uplink spine2"});
 }
