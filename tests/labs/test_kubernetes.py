@@ -49,8 +49,8 @@ class Cluster:
         assert listed.returncode in (0, 1) and not listed.stderr
         return listed.stdout.splitlines()
 
-    def start(self, *arguments, image=IMAGE):
-        return self.lab.start("run", "--launcher", "kubernetes", "--kubeconfig", self.kubeconfig, "--image", image,
+    def start(self, *arguments, image=IMAGE, command="run"):
+        return self.lab.start(command, "--launcher", "kubernetes", "--kubeconfig", self.kubeconfig, "--image", image,
                               *arguments)
 
     def finish(self, process):
@@ -131,6 +131,26 @@ def test_the_nccl_engine_passes_on_gpu_nodes_with_the_agent_from_an_image(cluste
     run = cluster.run(*NCCL, "--fabric", "socket", "--agent-image", AGENT_IMAGE, "--env", f"STANDIN_DIR={SHARED}",
                       "--env", "STANDIN_GPUS=2")
     assert (run.code, run.check["name"], run.check["ranks"]) == (0, "nccl-all-reduce-bw-net", 4), run.stdout
+
+
+def test_localize_goes_on_without_a_node_that_is_not_ready_and_one_whose_pod_cannot_start(cluster):
+    absent = ["dead", "full"]
+    # Neither has a kubelet. The second looks Ready, but has room for no pod.
+    ready = {"conditions": [{"type": "Ready", "status": "True"}],
+             "nodeInfo": cluster.lab.items("nodes")[0]["status"]["nodeInfo"]}
+    try:
+        cluster.lab.apply(*({"apiVersion": "v1", "kind": "Node", "metadata": {"name": name}} for name in absent))
+        cluster.lab.kubectl("patch", "node", "full", "--subresource=status", "--type=merge", "-p",
+                            json.dumps({"status": ready}))
+        wait_until(lambda: not cluster.lab.kubectl("get", "node", "full", "-o", "jsonpath={.spec.taints}").stdout)
+        run = cluster.run(*SOCKET, "--nodes", ",".join([*absent, *NODES]), command="localize")
+    finally:
+        cluster.lab.kubectl("delete", "node", *absent, "--ignore-not-found")
+    found = run.json["localization"]
+    measured = {tuple(sorted(trial["nodes"])) for trial in found["trials"] if trial["ending"] == "measured"}
+    assert measured == {tuple(NODES)} and run.code in (1, 3), run.stdout
+    assert set(absent) <= {*found["undecided"], *(fault["node"] for fault in found["faulty"])}
+    assert "it is not Ready" in run.stdout and "its pod did not start: the scheduler says" in run.stdout
 
 
 def test_roce_is_detected_and_placed_with_its_claims_and_then_not_believed(cluster):

@@ -10,6 +10,7 @@ from shell_lab import Lab
 
 SLURM = ["run", "--launcher", "slurm"]
 SHORT = ["--max-bytes", "256K"]
+LOCALIZE = ["localize", "--launcher", "slurm", "--engine", "host", *SHORT]
 
 
 @pytest.fixture(scope="module")
@@ -99,6 +100,27 @@ def test_a_node_that_is_dead_at_the_start_is_the_one_named(tmp_path):
     finally:
         own.control("down")
     assert (run.code, [one["node"] for one in run.json["findings"] if one["node"]]) == (1, ["gpu02"])
+
+
+def test_localize_names_an_unknown_node_before_it_allocates(lab):
+    run = lab.run(*LOCALIZE, "--nodes", "gpu[01-02],gpu09")
+    assert (run.code, run.ids()) == (4, ["input.nodes"]) and "gpu09" in run.finding("input.nodes")["message"]
+    assert_nothing_remains(lab, seconds=0)
+
+
+def test_localize_goes_on_without_a_dead_first_node_and_a_drained_one(tmp_path):
+    own = Lab("slurm", tmp_path, 4)
+    try:
+        own.control("exec", "scontrol", "update", "NodeName=gpu03", "State=DRAIN", "Reason=bad fan")
+        own.control("cut", 1)
+        run = own.run(*LOCALIZE, "--nodes", "gpu[01-04]")
+    finally:
+        own.control("down")
+    found = run.json["localization"]
+    measured = {tuple(sorted(trial["nodes"])) for trial in found["trials"] if trial["ending"] == "measured"}
+    assert measured == {("gpu02", "gpu04")} and run.code in (1, 3)
+    assert {"gpu01", "gpu03"} <= {*found["undecided"], *(fault["node"] for fault in found["faulty"])}
+    assert "bad fan" in run.stdout and "failed on node gpu01" in run.stdout
 
 
 @pytest.mark.parametrize("node", [2, 1], ids=["behind the relay", "the relay's own"])

@@ -1,0 +1,120 @@
+#!/bin/bash
+# Hosts on shaped links, inside private net/mount/PID namespaces with no route out. Needs root. Rates are in Mbit/s.
+#   netns-lab.sh install
+#   netns-lab.sh up [N]             host1 to hostN (default 4), each with $NICS (1) links of $RATE (400); a rail has
+#                                   $LEAVES (1 or 2) bridges, and the later half of the hosts hang from the second
+#   netns-lab.sh exec CMD...        run CMD on the login host
+#   netns-lab.sh ssh HOST CMD       under exec only: what --ssh-command takes in place of ssh
+#   netns-lab.sh slow I RATE [NIC]  shape host I's link on ethNIC (default 0)
+#   netns-lab.sh uplink RATE        shape the links between the bridges, which otherwise carry all hosts at once
+#   netns-lab.sh flap I [NIC]       take the link down for a moment
+#   netns-lab.sh heal [I [NIC]]     give one link, or every link, its first rate
+#   netns-lab.sh down
+set -euo pipefail
+SELF=$(readlink -f "$0")
+export LAB=${LAB:-${TMPDIR:-/tmp}/fabricgate-lab/netns}
+# shellcheck source=tests/labs/lab.sh
+source "$(dirname "$SELF")/lab.sh"
+
+in_hub() { nsenter -t "$(hub_pid)" -n -m -u -p --wdns="$PWD" "$@"; }
+load_plan() { read -r hosts nics leaves rate </run/plan; }
+
+shape() { # RATE DEVICE [NAMESPACE]; only what leaves a device is shaped, so a link needs it at both ends
+  tc ${3:+-n "$3"} qdisc replace dev "$2" root tbf rate "$1mbit" burst 128kb latency 50ms
+}
+
+_slow() { # I RATE [NIC]
+  shape "$2" "eth${3:-0}" "host$1"
+  shape "$2" "v$1-${3:-0}"
+}
+
+_uplink() { # RATE
+  local nic
+  load_plan
+  ((leaves == 2)) || { echo "this lab has one bridge a rail; start it with LEAVES=2" >&2 && exit 4; }
+  for ((nic = 0; nic < nics; nic++)); do
+    shape "$1" "up$nic-0"
+    shape "$1" "up$nic-1"
+  done
+}
+
+_flap() { # I [NIC]
+  printf 'link set v%s %s\n' "$1-${2:-0}" down "$1-${2:-0}" up | ip -batch -
+}
+
+shape_all() {
+  local i nic
+  for ((i = 1; i <= hosts; i++)); do
+    for ((nic = 0; nic < nics; nic++)); do _slow "$i" "$rate" "$nic"; done
+  done
+  ((leaves == 1)) || _uplink $((hosts * rate))
+}
+
+_heal() { # [I [NIC]]
+  load_plan
+  if (($#)); then _slow "$1" "$rate" "${2:-0}"; else shape_all; fi
+}
+
+add_rail() { # NIC; each rail is a subnet of its own, so that the routes keep its traffic on it
+  local leaf i
+  ((leaves == 1)) || ip link add "up$1-0" type veth peer name "up$1-1"
+  for ((leaf = 0; leaf < leaves; leaf++)); do
+    ip link add "br$1-$leaf" up type bridge
+    ((leaves == 1)) || ip link set "up$1-$leaf" master "br$1-$leaf" up
+  done
+  for ((i = 1; i <= hosts; i++)); do
+    ip link add "v$i-$1" up master "br$1-$(((i - 1) * leaves / hosts))" type veth peer name "eth$1" netns "host$i"
+    printf '%s\n' "link set lo up" "addr add 10.81.$1.$i/24 dev eth$1" "link set eth$1 up" | ip -n "host$i" -batch -
+  done
+}
+
+_hub() { # HOSTS NICS LEAVES RATE; PID 1 of the lab
+  local i
+  hostname login
+  mount -t tmpfs -o mode=755 tmpfs /run
+  echo "$*" >/run/plan
+  load_plan
+  echo "nameserver 127.0.0.1" >/run/resolv.conf
+  echo "127.0.0.1 localhost" >/run/hosts
+  for ((i = 1; i <= hosts; i++)); do
+    echo "10.81.0.$i host$i" >>/run/hosts
+    ip netns add "host$i"
+  done
+  mount --bind /run/resolv.conf /etc/resolv.conf
+  mount --bind /run/hosts /etc/hosts
+  ip link set lo up
+  for ((i = 0; i < nics; i++)); do add_rail "$i"; done
+  shape_all
+  touch /run/ready
+  sleep infinity &
+  wait
+}
+
+all_links_are_up() { in_hub test -e /run/ready && ! in_hub ip -all netns exec ip -br link show | grep DOWN; }
+
+up() {
+  local plan="${1:-4} ${NICS:-1} ${LEAVES:-1} ${RATE:-400}"
+  [[ $plan =~ ^[1-9][0-9]?\ [1-8]\ [12]\ [1-9][0-9]*$ ]] ||
+    { echo "N must be 1 to 99, NICS 1 to 8, LEAVES 1 or 2 and RATE a whole number, but they are $plan" >&2 && exit 4; }
+  # shellcheck disable=SC2086
+  start_hub "$SELF" $plan
+  retry 60 all_links_are_up
+}
+
+reach() { # HOST CMD...
+  [[ -e /run/netns/$1 ]] || { echo "ssh: connect to host $1 port 22: No route to host" >&2 && exit 255; }
+  # shellcheck disable=SC2016
+  exec ip netns exec "$1" unshare --uts sh -c 'hostname "$0"; exec sh -c "$*"' "$@"
+}
+
+command=${1:-}
+shift || true
+case $command in
+install) install_packages iproute2 procps ;;
+up | _hub | _slow | _uplink | _flap | _heal) "$command" "$@" ;;
+down) stop_hub ;;
+exec) in_hub "$@" ;;
+ssh) reach "$@" ;;
+slow | uplink | flap | heal) in_hub "$SELF" "_$command" "$@" ;;
+*) sed -n 2,12p "$SELF" && exit 4 ;;
+esac
