@@ -92,14 +92,13 @@ def test_a_slow_link_between_the_bridges_is_blamed_and_no_host(lab, tmp_path):
 def test_without_a_topology_that_link_is_still_no_hosts_fault(lab):
     lab.control("uplink", SLOW)
     run, found = localize(lab, "host[1-9]")
-    assert faulty(found) == [] and run.code in (1, 3)
+    assert (run.code, faulty(found)) == (3, []) and "--topology" in run.finding("localize.path")["remedy"]
 
 
 def test_the_search_goes_on_without_a_host_that_does_not_answer(lab):
     run, found = localize(lab, "host10,host[1-4]")
-    assert found["healthy"] == HOSTS[:4] and run.code in (1, 3)
-    assert faulty(found) + found["undecided"] == ["host10"] and "host10" not in nodes_tried(found)
-    assert "No route to host" in run.stdout
+    assert (run.code, found["healthy"], found["undecided"]) == (3, HOSTS[:4], ["host10"])
+    assert "host10" not in nodes_tried(found) and "No route to host" in found["doubts"][0]["reason"]
 
 
 def test_of_two_hosts_it_cannot_tell_which_is_slow(lab):
