@@ -63,6 +63,18 @@ Arguments::Arguments(const std::vector<std::string>& words, const std::vector<Op
   }
 }
 
+Arguments Arguments::with(const std::string& name, const std::string& value) const {
+  Arguments changed = *this;
+  changed.values_[name] = {value};
+  return changed;
+}
+
+Arguments Arguments::without(const std::string& name) const {
+  Arguments changed = *this;
+  changed.values_.erase(name);
+  return changed;
+}
+
 std::vector<std::string> Arguments::all(const std::string& name) const {
   return has(name) ? values_.at(name) : std::vector<std::string>();
 }

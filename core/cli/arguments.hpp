@@ -32,6 +32,9 @@ class Arguments {
   std::optional<std::uint64_t> size(const std::string& name) const;
   std::optional<double> seconds(const std::string& name) const;
 
+  Arguments with(const std::string& name, const std::string& value) const;
+  Arguments without(const std::string& name) const;
+
   [[noreturn]] static void refuse(const std::string& name, const std::string& reason);
 
  private:

@@ -39,6 +39,7 @@ CliCommand detect_command();
 CliCommand doctor_command();
 CliCommand topo_command();
 CliCommand sweep_command();
+CliCommand localize_command();
 CliCommand render_command();
 CliCommand cleanup_command();
 CliCommand aicr_command();

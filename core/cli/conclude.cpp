@@ -2,7 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
-#include "cli/command.hpp"
+#include "cli/session.hpp"
 #include "report/json_report.hpp"
 #include "report/text_report.hpp"
 
@@ -22,8 +22,7 @@ Reply conclude(const Invocation& invocation, Result result) {
     }
   } catch (const Error& error) {
     // The measurement is still worth printing.
-    result.add({{.id = error.id(), .message = error.what(), .remedy = error.remedy()}});
-    result.verdict = Verdict::error;
+    end_with_error(result, error);
   }
   return {invocation.json ? json_report(result) : text_report(result, invocation.palette), result.verdict};
 }

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <cstring>
+#include <filesystem>
 
 #include <fmt/format.h>
 
@@ -22,19 +23,10 @@ namespace {
 using Words = std::vector<std::string>;
 
 std::vector<CliCommand> all_commands() {
-  return {run_command(),
-          detect_command(),
-          analyze_command(),
-          doctor_command(),
-          topo_command(),
-          sweep_command(),
-          render_command(),
-          cleanup_command(),
-          aicr_command(),
-          baseline_capture_command(),
-          baseline_compare_command(),
-          plugins_list_command(),
-          plugins_show_command()};
+  return {run_command(),          detect_command(),      analyze_command(),          doctor_command(),
+          topo_command(),         sweep_command(),       localize_command(),         render_command(),
+          cleanup_command(),      aicr_command(),        baseline_capture_command(), baseline_compare_command(),
+          plugins_list_command(), plugins_show_command()};
 }
 
 // Never 2, which AICR reads as a harmless skip.
@@ -88,7 +80,10 @@ void check_operands(const CliCommand& command, const Words& operands) {
 // `out` is set as soon as it is known that a result belongs there.
 Reply perform(const CliCommand& command, const Words& words, std::string& out) {
   if (has(words, "--help") || has(words, "-h")) return {help(command)};
-  if (command.saves_result) out = peek(words, "--out");
+  if (command.saves_result && !has(words, "--dry-run")) out = peek(words, "--out");
+  // A result that is the command's input must outlive a refusal.
+  if (std::error_code error; std::filesystem::equivalent(peek(words, "--from"), out + "/result.json", error))
+    out.clear();
   if (!out.empty()) retire_result(out);
   const Arguments arguments(words, options_of(command));
   check_operands(command, arguments.operands());

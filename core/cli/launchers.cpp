@@ -51,6 +51,26 @@ std::vector<StagedNode> read_staged_nodes(const Arguments& arguments) {
   return nodes;
 }
 
+Words read_ssh_command(const Arguments& arguments) try {
+  Words words = boost::program_options::split_unix(arguments.text("ssh-command").value_or(""));
+  std::erase(words, "");
+  return words;
+} catch (const std::runtime_error& error) {
+  Arguments::refuse("ssh-command", error.what());
+}
+
+SlurmOptions read_slurm_options(const Arguments& arguments) {
+  SlurmOptions options{read_nodes(arguments), arguments.count("num-nodes", max_hosts), arguments.all("salloc-arg"),
+                       arguments.all("srun-arg")};
+  for (const std::string option : {"partition", "account", "reservation"}) {
+    if (const auto value = arguments.text(option)) options.allocation_arguments.push_back("--" + option + "=" + *value);
+  }
+  if (const auto image = arguments.text("image")) options.step_arguments.push_back("--container-image=" + *image);
+  return options;
+}
+
+}  // namespace
+
 Words read_nodes(const Arguments& arguments) {
   if (arguments.has("nodes") && arguments.has("hostfile"))
     Arguments::refuse("hostfile", "give it or --nodes, not both");
@@ -73,25 +93,9 @@ Words read_nodes(const Arguments& arguments) {
   return nodes;
 }
 
-Words read_ssh_command(const Arguments& arguments) try {
-  Words words = boost::program_options::split_unix(arguments.text("ssh-command").value_or(""));
-  std::erase(words, "");
-  return words;
-} catch (const std::runtime_error& error) {
-  Arguments::refuse("ssh-command", error.what());
+std::string launcher_name(const Arguments& arguments) {
+  return arguments.one_of("launcher", {"local", "ssh", "slurm", "kubernetes"}).value_or("local");
 }
-
-SlurmOptions read_slurm_options(const Arguments& arguments) {
-  SlurmOptions options{read_nodes(arguments), arguments.count("num-nodes", max_hosts), arguments.all("salloc-arg"),
-                       arguments.all("srun-arg")};
-  for (const std::string option : {"partition", "account", "reservation"}) {
-    if (const auto value = arguments.text(option)) options.allocation_arguments.push_back("--" + option + "=" + *value);
-  }
-  if (const auto image = arguments.text("image")) options.step_arguments.push_back("--container-image=" + *image);
-  return options;
-}
-
-}  // namespace
 
 std::vector<std::string> launcher_options() {
   Words all{"launcher"};
@@ -122,7 +126,7 @@ std::vector<Finding> find_unused_placement(const Arguments& arguments, const Rec
 
 std::unique_ptr<Launcher> make_launcher(const Invocation& invocation, Loop& loop, const Progress& progress) {
   const Arguments& arguments = invocation.arguments;
-  const std::string launcher = arguments.one_of("launcher", {"local", "ssh", "slurm", "kubernetes"}).value_or("local");
+  const std::string launcher = launcher_name(arguments);
   refuse_foreign_options(arguments, launcher);
   if (launcher == "kubernetes") return make_kubernetes_launcher(invocation, loop, progress);
   if (launcher == "slurm") return slurm_launcher(loop, read_slurm_options(arguments), progress);

@@ -10,6 +10,10 @@ using Progress = std::function<void(const std::string&)>;
 // The flags of every command that starts agents.
 std::vector<std::string> launcher_options();
 
+std::string launcher_name(const Arguments& arguments);
+// Those of --nodes or --hostfile; empty if neither is given.
+std::vector<std::string> read_nodes(const Arguments& arguments);
+
 std::unique_ptr<Launcher> make_launcher(const Invocation& invocation, Loop& loop, const Progress& progress);
 std::unique_ptr<Launcher> make_kubernetes_launcher(const Invocation& invocation, Loop& loop, const Progress& progress);
 

@@ -6,17 +6,14 @@
 #include "cli/log.hpp"
 
 namespace fabricgate {
-namespace {
 
 void end_with_error(Result& result, const Error& error) {
   result.add({{.id = error.id(), .message = error.what(), .remedy = error.remedy()}});
   result.verdict = Verdict::error;
 }
 
-}  // namespace
-
 Result with_agents(const Invocation& invocation, const Request& request, double default_timeout_seconds,
-                   const Work& work) {
+                   const Work& work, const Prepare& prepare) {
   const auto deadline = from_now(invocation.arguments.seconds("timeout").value_or(default_timeout_seconds));
   const ProgressLine line;
   const Progress progress = [&](const std::string& step) {
@@ -38,6 +35,7 @@ Result with_agents(const Invocation& invocation, const Request& request, double 
   Result result;
   result.add(find_unused_placement(invocation.arguments, request.recipe));
   for (const Request& part : launcher->divide(request)) {
+    if (prepare && !prepare(*launcher, part)) continue;
     std::exception_ptr failure;
     {
       Fleet fleet(loop);

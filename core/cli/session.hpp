@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/error.hpp"
 #include "cli/launchers.hpp"
 #include "pipeline/gate.hpp"
 
@@ -7,9 +8,14 @@ namespace fabricgate {
 
 using Work = std::function<void(const Request& part, Venue& venue, Result& result)>;
 
+void end_with_error(Result& result, const Error& error);
+
+// Called before a part's agents are started. If it returns false, they are not.
+using Prepare = std::function<bool(Launcher& launcher, const Request& part)>;
+
 // Starts agents as the flags say, does the work on them, and removes them again whatever happens. Signals interrupt
 // the fleet, and not the process.
 Result with_agents(const Invocation& invocation, const Request& request, double default_timeout_seconds,
-                   const Work& work);
+                   const Work& work, const Prepare& prepare = {});
 
 }  // namespace fabricgate

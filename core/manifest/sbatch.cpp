@@ -1,24 +1,12 @@
 // The stock all_reduce_perf as a Slurm batch script.
 #include <fmt/format.h>
 
+#include "base/shell.hpp"
 #include "fabricgate/text.hpp"
 #include "manifest/rendering.hpp"
 
 namespace fabricgate {
 namespace {
-
-std::string shell_word(std::string_view text) {
-  const auto plain = [](char letter) {
-    return std::isalnum(static_cast<unsigned char>(letter)) != 0 || has(std::string_view("-_./:="), letter);
-  };
-  if (!text.empty() && std::ranges::all_of(text, plain)) return std::string(text);
-  std::string word = "\"";
-  for (const char letter : text) {
-    if (has(std::string_view("\\\"$`"), letter)) word += '\\';
-    word += letter;
-  }
-  return word + "\"";
-}
 
 std::string shell_words(std::vector<std::string> words, std::string_view separator) {
   for (std::string& word : words) word = shell_word(word);

@@ -23,29 +23,28 @@ class Coordinator {
     }
   }
 
-  JobRecord run() {
+  int id() const { return id_; }
+  Clock::time_point due() const { return deadline_; }
+  bool finished() const { return running_ == 0 || given_up_; }
+
+  void start() {
     for (const auto& [node, launches] : launches_) {
       if (!fleet_.loss(node).empty()) lose(node, fleet_.loss(node));
       fleet_.send(node, {.kind = Kind::start, .job = id_, .launches = launches});
     }
-    while (running_ > 0) {
-      if (!stopping_ && (fleet_.interrupted() || Clock::now() >= deadline_)) stop();
-      if (auto event = fleet_.next(deadline_)) {
-        handle(event->node, event->message);
-      } else if (stopping_ && Clock::now() >= deadline_) {
-        break;
-      }
-    }
-    // A scheduler signals a job's agents and ranks along with the core, and their ends may be heard first.
-    if (failed_ && fleet_.interrupted_soon()) record_.ending = JobRecord::Ending::interruption;
-    return std::move(record_);
   }
 
- private:
-  struct Vote {
-    std::size_t voters = 0;
-    std::uint64_t least = UINT64_MAX;
-  };
+  void mind_the_time() {
+    const bool late = Clock::now() >= deadline_;
+    if (stopping_) {
+      given_up_ = late;
+    } else if (late || fleet_.interrupted()) {
+      stop();
+    }
+  }
+
+  bool failed() const { return failed_; }
+  JobRecord take_record() { return std::move(record_); }
 
   void handle(std::size_t node, Message& message) {
     if (message.kind == Kind::lost) return lose(node, message.text);
@@ -78,6 +77,12 @@ class Coordinator {
       if (!rank.done) fail();
     }
   }
+
+ private:
+  struct Vote {
+    std::size_t voters = 0;
+    std::uint64_t least = UINT64_MAX;
+  };
 
   void share(const Message& message) {
     if (message.kind == Kind::publish) published_[message.key] = message.text;
@@ -132,6 +137,7 @@ class Coordinator {
   int id_;
   bool failed_ = false;
   bool stopping_ = false;
+  bool given_up_ = false;
   JobRecord record_;
   std::map<std::size_t, std::vector<RankLaunch>> launches_;
   std::map<std::string, std::string> published_;
@@ -141,8 +147,45 @@ class Coordinator {
 
 }  // namespace
 
+std::vector<JobRecord> run_jobs(Fleet& fleet, const std::vector<HeardJob>& jobs, Clock::time_point deadline) {
+  std::deque<Coordinator> coordinators;
+  std::map<int, Coordinator*> active;
+  for (const auto& [job, listener] : jobs) {
+    Coordinator& coordinator = coordinators.emplace_back(fleet, job, listener, deadline);
+    coordinator.start();
+    active[coordinator.id()] = &coordinator;
+  }
+  // Thousands of jobs are looked over only when one is due, and not for every message.
+  for (auto due = Clock::now(); !active.empty();) {
+    auto event = Clock::now() < due ? fleet.next(due) : std::nullopt;
+    if (event && event->message.kind != Kind::lost) {
+      const auto found = active.find(event->message.job);
+      if (found == active.end()) continue;
+      found->second->handle(event->node, event->message);
+      due = std::min(due, found->second->due());
+      if (found->second->finished()) active.erase(found);
+      continue;
+    }
+    due = Clock::time_point::max();
+    for (const auto& [id, coordinator] : active) {
+      if (event) coordinator->handle(event->node, event->message);
+      if (!coordinator->finished()) coordinator->mind_the_time();
+      if (!coordinator->finished()) due = std::min(due, coordinator->due());
+    }
+    std::erase_if(active, [](const auto& entry) { return entry.second->finished(); });
+  }
+  // A scheduler signals a job's agents and ranks along with the core, and their ends may be heard first.
+  const bool signalled = std::ranges::any_of(coordinators, &Coordinator::failed) && fleet.interrupted_soon();
+  std::vector<JobRecord> records;
+  for (Coordinator& coordinator : coordinators) {
+    JobRecord& record = records.emplace_back(coordinator.take_record());
+    if (signalled && coordinator.failed()) record.ending = JobRecord::Ending::interruption;
+  }
+  return records;
+}
+
 JobRecord run_job(Fleet& fleet, const Job& job, const JobListener& listener, Clock::time_point deadline) {
-  return Coordinator(fleet, job, listener, deadline).run();
+  return std::move(run_jobs(fleet, {{job, listener}}, deadline).front());
 }
 
 }  // namespace fabricgate

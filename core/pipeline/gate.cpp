@@ -5,16 +5,13 @@
 
 #include <fmt/format.h>
 
-#include "base/error.hpp"
 #include "base/install.hpp"
 #include "base/units.hpp"
-#include "evidence/log_reader.hpp"
 #include "fabricgate/text.hpp"
 #include "measure/causes.hpp"
-#include "measure/coordinator.hpp"
 #include "measure/survey.hpp"
-#include "measure/transcript.hpp"
 #include "pipeline/job_nodes.hpp"
+#include "pipeline/witness.hpp"
 #include "plan/readiness.hpp"
 
 namespace fabricgate {
@@ -80,16 +77,6 @@ class Gate {
     return companions;
   }
 
-  Floors floors_for(const Check& check) const {
-    Floors floors = stated_floors(request_.settings.min_busbw, request_.recipe, check);
-    if (!request_.baseline) return floors;
-    // For the plan, which must run under the same algorithm. The shape is held against it once that is known.
-    const std::vector<BaselineCheck>& held = request_.baseline->checks;
-    const auto same = std::ranges::find(held, check.name, &BaselineCheck::name);
-    add_baseline_floors(same != held.end() ? *same : held.front(), floors);
-    return floors;
-  }
-
   const BaselineCheck* baseline_for(const Check& check, const Selection& selection, const PlannedJob& planned) const {
     if (!request_.baseline) return nullptr;
     RunShape shape{check.engine,
@@ -113,11 +100,7 @@ class Gate {
     before.add(selection.findings);
     if (selection.tied) result_.verdict = Verdict::error;
     if (selection.plugin == nullptr || lacks_gpus) return result_.add(before);
-    if (check.engine == Engine::host && selection.plugin->description().provider.empty()) {
-      throw Error("input.option",
-                  "the host engine cannot use " + selection.plugin->name() + ", which names no libfabric provider",
-                  "Use the nccl engine.");
-    }
+    require_engine(check, *selection.plugin);
     if (check.engine == Engine::nccl) before.add(find_odd_gpu_counts(nodes_));
     before.add(find_odd_nic_counts(nodes_, selection.on_nodes));
     const PlanRequest plan{.check = check,
@@ -125,7 +108,7 @@ class Gate {
                            .selection = selection,
                            .companions = select_companions(check, before.findings),
                            .settings = request_.settings,
-                           .floors = floors_for(check),
+                           .floors = floors_for(request_, check),
                            .references = examiner_.references(),
                            .one_machine = venue_.one_machine,
                            .secret = random_hex(16)};
@@ -154,40 +137,21 @@ class Gate {
     job.staged = venue_.staged;
     const BaselineCheck* baseline = baseline_for(check, selection, planned);
     planned.floors.baseline.clear();
-    const std::string folder = fmt::format("{}-{}/", venue_.archive.next_number(), check.name);
-    const auto log_of = [&](int rank) { return fmt::format("{}rank-{}.log", folder, rank); };
-    Claim claim{&check, selection.plugin, selection.named(), planned.floors, true};
-    LogReader reader(examiner_.watched());
-    for (const auto& [node, launch] : job.ranks) {
-      reader.add_source(venue_.archive.cite(log_of(launch.spec.rank)), nodes_[node].host);
-      if (!launch.spec.nics.empty()) claim.nics[nodes_[node].host] = names_of(launch.spec.nics);
-    }
+    Witness witness(job, venue_.fleet, {&check, selection.plugin, selection.named(), planned.floors, true}, examiner_,
+                    venue_.archive, fmt::format("{}-{}", venue_.archive.next_number(), check.name));
     const std::string title =
         fmt::format("{} over {}, {}: ", check.name, selection.plugin->name(), counted(job.ranks.size(), "rank"));
     venue_.progress(title + "connecting");
-    const JobListener listener{
-        .on_log =
-            [&](int rank, std::string_view lines) {
-              reader.read_text(static_cast<std::size_t>(rank), lines);
-              venue_.archive.append(log_of(rank), lines);
-            },
-        .on_size_measured = [&](std::uint64_t bytes) { venue_.progress(title + format_size(bytes)); }};
+    JobListener listener = witness.listener();
+    listener.on_size_measured = [&](std::uint64_t bytes) { venue_.progress(title + format_size(bytes)); };
     JobRecord record = run_job(venue_.fleet, job, listener, venue_.deadline);
-    const auto vanished = [](const RankRecord& rank) {
-      return !rank.loss.empty() || (!rank.done && rank.ended_by_itself);
-    };
-    if (std::ranges::any_of(record.ranks, vanished) && venue_.was_cancelled()) {
+    if (lost_a_rank(record) && venue_.was_cancelled()) {
       record.ending = JobRecord::Ending::interruption;
       venue_.fleet.interrupt();
     }
-    const std::string text = transcript(job, record);
-    const std::string name = folder + "transcript.log";
-    venue_.archive.append(name, text);
+    Judgement judgement = witness.testify(record, baseline, hardware_of(nodes_, selection, planned));
     venue_.archive.seal();
-    reader.read_text(reader.add_source(venue_.archive.cite(name)), text);
-    const std::vector<Run> runs = reader.finish();
-    return examiner_.examine(*std::ranges::find(runs, venue_.archive.cite(name), &Run::source), claim, baseline,
-                             hardware_of(nodes_, selection, planned));
+    return judgement;
   }
 
   const Request& request_;

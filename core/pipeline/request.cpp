@@ -30,6 +30,22 @@ std::vector<const Check*> checks_to_run(const Request& request, bool gpus) {
   return request.checks;
 }
 
+void require_engine(const Check& check, const Plugin& fabric) {
+  if (check.engine != Engine::host || !fabric.description().provider.empty()) return;
+  throw Error("input.option", "the host engine cannot use " + fabric.name() + ", which names no libfabric provider",
+              "Use the nccl engine.");
+}
+
+Floors floors_for(const Request& request, const Check& check) {
+  Floors floors = stated_floors(request.settings.min_busbw, request.recipe, check);
+  if (!request.baseline) return floors;
+  // For the plan, which must run under the same algorithm. The shape is held against it once that is known.
+  const std::vector<BaselineCheck>& held = request.baseline->checks;
+  const auto same = std::ranges::find(held, check.name, &BaselineCheck::name);
+  add_baseline_floors(same != held.end() ? *same : held.front(), floors);
+  return floors;
+}
+
 std::vector<Finding> find_unused_choice(const Request& request) {
   const Choice choice = request.choices.overall();
   if (choice.plugin == nullptr) return {};

@@ -21,6 +21,12 @@ struct Request {
 // itself.
 std::vector<const Check*> checks_to_run(const Request& request, bool gpus);
 
+// Throws Error "input.option" if the check's engine cannot drive the fabric.
+void require_engine(const Check& check, const Plugin& fabric);
+
+// The stated floor, and the baseline's.
+Floors floors_for(const Request& request, const Check& check);
+
 // A warning if the fabric that was named applies to none of the checks asked for. For --fabric, that is an Error.
 std::vector<Finding> find_unused_choice(const Request& request);
 

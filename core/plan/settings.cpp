@@ -20,6 +20,10 @@ Sweep sweep_for(Engine engine, const Settings& settings) {
   }
   sweep.min_bytes -= sweep.min_bytes % sizeof(float);
   sweep.max_bytes -= sweep.max_bytes % sizeof(float);
+  if (settings.seconds_per_size) {
+    sweep.iterations = 10000;
+    sweep.seconds_per_size = *settings.seconds_per_size;
+  }
   if (settings.iterations) {
     sweep.iterations = *settings.iterations;
     sweep.seconds_per_size = 0;

@@ -10,12 +10,6 @@
 namespace fabricgate {
 namespace {
 
-std::string badge(Verdict verdict, const Palette& palette) {
-  constexpr std::array words{"PASS", "INCONCLUSIVE", "FAIL", "ERROR"};
-  constexpr std::array tones{Tone::good, Tone::caution, Tone::bad, Tone::bad};
-  return palette.paint(tones[static_cast<std::size_t>(verdict)], words[static_cast<std::size_t>(verdict)]);
-}
-
 std::string field(std::string_view label, const std::string& value) {
   return fmt::format("  {:<10} {}\n", label, printable(value));
 }
@@ -147,6 +141,12 @@ std::string findings_section(const Result& result, const Palette& palette) {
 }
 
 }  // namespace
+
+std::string badge(Verdict verdict, const Palette& palette) {
+  constexpr std::array words{"PASS", "INCONCLUSIVE", "FAIL", "ERROR"};
+  constexpr std::array tones{Tone::good, Tone::caution, Tone::bad, Tone::bad};
+  return palette.paint(tones[static_cast<std::size_t>(verdict)], words[static_cast<std::size_t>(verdict)]);
+}
 
 std::string text_report(const Result& result, const Palette& palette) {
   std::string text =

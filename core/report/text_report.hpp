@@ -5,6 +5,8 @@
 
 namespace fabricgate {
 
+std::string badge(Verdict verdict, const Palette& palette);
+
 // The verdict, then each check with its table, then the findings.
 std::string text_report(const Result& result, const Palette& palette);
 std::string text_inventory(const Result& result, const Inventory& inventory, const Palette& palette);

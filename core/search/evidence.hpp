@@ -16,9 +16,10 @@ struct Meeting {
   std::size_t reading = 0;
   Outcome outcome = Outcome::unsure;
   double gbs = 0;
-  bool gross = false;    // a failure that noise does not explain
-  bool on_path = false;  // the same pair failed repeatedly, and both pass with others
-  bool strike = false;   // a failure that counts against this node
+  bool gross = false;     // a failure that noise does not explain
+  bool over_cut = false;  // another pair, of other nodes that have passed, failed over the same unproven gap
+  bool on_path = false;   // the failure was repeated, by this pair or over the cut, and both nodes pass with others
+  bool strike = false;    // a failure that counts against this node
 
   bool failed() const { return outcome == Outcome::slow || outcome == Outcome::broke; }
 };
@@ -61,7 +62,7 @@ struct Group {
 // With no topology, a node that failed only with partners on one side may just be behind a slow link.
 struct OpenSide {
   bool above = false;        // the side that has not been tried
-  std::optional<Node> peer;  // a suspect there that is as slow, when no node there has passed
+  std::optional<Node> peer;  // a node that may be behind the same link, when none on that side is promising
 };
 
 class Evidence {
@@ -86,7 +87,9 @@ class Evidence {
   void gather(const Field& field, const Readings& readings);
   void add(Node node, const Meeting& meeting);
   void trace_passes();
+  void find_cuts();
   void find_promising();
+  std::optional<Node> peer_behind_link(Node node, const Meeting& nearest_strike) const;
   void count_strikes(Node node);
   bool is_path(Node node, Node partner) const;
   bool beyond_chance(const Record& record) const;

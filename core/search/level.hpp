@@ -8,6 +8,9 @@ namespace fabricgate::search {
 // The least share by which two rates must differ for one to be clearly below the other.
 constexpr double least_margin = 0.115;
 
+// Two readings of one bottleneck on a quiet fabric differ by less than this share.
+constexpr double same_rate = 0.04;
+
 constexpr bool clearly_below(double gbs, double other_gbs) {
   return gbs < other_gbs * (1 - least_margin);
 }

@@ -1,0 +1,1 @@
+fabricgate_stage(localize fg_report fg_switches)

@@ -1,0 +1,30 @@
+#include "base/error.hpp"
+#include "baseline/document.hpp"
+#include "localize/report.hpp"
+#include "localize/retest.hpp"
+
+namespace fabricgate {
+namespace {
+
+struct StoredSearch {
+  std::string schema = Result().schema;
+  std::optional<Localization> localization;
+  FABRICGATE_FIELDS(schema, localization)
+};
+
+}  // namespace
+
+std::string json_localization(const Conclusion& conclusion) {
+  Json document = to_json(conclusion.result);
+  document["localization"] = to_json(conclusion.localization);
+  return dump(document, 2) + "\n";
+}
+
+Localization read_localization(const std::string& path) {
+  const auto stored = read_document<StoredSearch>(path, "result");
+  if (stored.localization && !stored.localization->dry_run) return *stored.localization;
+  throw Error("input.result", path + " holds no search",
+              "Give the result.json that `fabricgate localize --out` wrote.");
+}
+
+}  // namespace fabricgate
