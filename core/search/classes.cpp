@@ -81,7 +81,7 @@ Standing standing_of(const Evidence& evidence, const Member& member, Node node) 
   standing.busbw_gbs = record.best_gbs;
   if (record.health == Health::faulty) {
     for (const auto& meeting : record.meetings) {
-      if (meeting.strike && evidence.records[meeting.partner].good) standing.against.push_back(meeting.reading);
+      if (evidence.accuses(meeting)) standing.against.push_back(meeting.reading);
     }
   } else if (record.health == Health::undecided) {
     const Doubt doubt = doubt_of(evidence, member, node);

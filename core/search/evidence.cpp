@@ -37,17 +37,21 @@ Evidence::Evidence(const Field& field, const Readings& readings)
     : records(field.members.size()), floor_gbs_(field.floor_gbs) {
   form_groups(field);
   gather(field, readings);
-  all_slow = yardstick && yardstick->under_floor &&
+  // One slow pair is no fleet: either of its nodes may be at fault.
+  const auto measured =
+      std::ranges::count_if(records, [](const Record& record) { return record.best_gbs.has_value(); });
+  all_slow = measured > 2 && yardstick->under_floor &&
              std::ranges::none_of(records, [](const Record& record) { return record.passes >= 2; });
   if (all_slow) return;
   trace_passes();
+  find_cuts();
   find_promising();
   for (Node node = 0; node < records.size(); ++node) count_strikes(node);
   for (Node node = 0; node < records.size(); ++node) {
     Record& record = records[node];
     std::set<Node> accusers;
     for (const auto& meeting : record.meetings) {
-      if (meeting.strike && records[meeting.partner].good) accusers.insert(meeting.partner);
+      if (accuses(meeting)) accusers.insert(meeting.partner);
     }
     record.accusers = accusers.size();
     if (is_faulty(node)) record.health = Health::faulty;
@@ -141,6 +145,33 @@ void Evidence::trace_passes() {
   }
 }
 
+void Evidence::find_cuts() {
+  std::vector<std::pair<Node, Node>> spans;
+  for (Node node = 0; node < records.size(); ++node) {
+    if (!has_passed_well(records[node])) continue;
+    for (const auto& meeting : records[node].meetings) {
+      if (meeting.gross && meeting.partner > node && has_passed_well(records[meeting.partner])) {
+        spans.emplace_back(node, meeting.partner);
+      }
+    }
+  }
+  const auto mark = [&](Node node, Node partner) {
+    for (auto& meeting : records[node].meetings) meeting.over_cut |= meeting.gross && meeting.partner == partner;
+  };
+  for (std::size_t one = 0; one < spans.size(); ++one) {
+    for (std::size_t other = one + 1; other < std::min(spans.size(), one + peers_in_reach); ++other) {
+      const Node low = spans[other].first;
+      const Node high = std::min(spans[one].second, spans[other].second);
+      const bool disjoint = spans[one].first != low && spans[one].second != spans[other].second;
+      if (!disjoint || low >= high || records[low].stretch == records[high].stretch) continue;
+      for (const auto& [first, second] : {spans[one], spans[other]}) {
+        mark(first, second);
+        mark(second, first);
+      }
+    }
+  }
+}
+
 bool Evidence::path_is_proven(Node node, Node partner) const {
   return records[node].group == records[partner].group || (group_of(node).way_out && group_of(partner).way_out);
 }
@@ -153,6 +184,7 @@ bool Evidence::is_path(Node node, Node partner) const {
     if (meeting.partner != partner) continue;
     if (meeting.outcome == Outcome::passed) return false;
     if (meeting.gross && failures++ == 0) first = meeting.reading;
+    if (meeting.over_cut) ++failures;
   }
   const auto passed_since = [&](const Meeting& meeting) {
     return meeting.outcome == Outcome::passed && meeting.reading > first;
@@ -170,7 +202,8 @@ void Evidence::find_promising() {
     for (auto& meeting : record.meetings) {
       if (!meeting.failed() || !has_passed_well(records[meeting.partner])) continue;
       meeting.on_path = is_path(node, meeting.partner);
-      if (!meeting.on_path && path_is_proven(node, meeting.partner)) failed_with.insert(meeting.partner);
+      if (!meeting.on_path && !meeting.over_cut && path_is_proven(node, meeting.partner))
+        failed_with.insert(meeting.partner);
     }
     record.promising = failed_with.size() <= record.passes;
   }
@@ -197,24 +230,49 @@ std::optional<OpenSide> Evidence::open_side(Node node) const {
   const Record& record = records[node];
   const Group& group = group_of(node);
   if (!group.whole_domain) return std::nullopt;
-  bool below = false;
-  bool above = false;
+  const Meeting* closest = nullptr;
   for (const auto& meeting : record.meetings) {
     if (!meeting.strike) continue;
     if (records[meeting.partner].stretch == record.stretch) return std::nullopt;
-    (meeting.partner < node ? below : above) = true;
+    const bool below = meeting.partner < node;
+    if (closest != nullptr && (closest->partner < node) != below) return std::nullopt;
+    if (closest == nullptr || (meeting.partner > closest->partner) == below) closest = &meeting;
   }
-  if (below == above) return std::nullopt;
-  if (!group.promising.empty() && (below ? group.promising.back() > node : group.promising.front() < node)) {
-    return OpenSide{below, std::nullopt};
+  if (closest == nullptr) return std::nullopt;
+  const bool above = closest->partner < node;
+  if (!group.promising.empty() && (above ? group.promising.back() > node : group.promising.front() < node)) {
+    return OpenSide{above, std::nullopt};
   }
-  // Nodes behind one slow link are all as slow as it is, and yet they pass with each other.
-  auto place = static_cast<std::size_t>(std::ranges::lower_bound(group.nodes, node) - group.nodes.begin());
-  for (std::size_t step = 0; step < peers_in_reach && (below ? ++place : --place) < group.nodes.size(); ++step) {
-    const Node peer = group.nodes[place];
-    if (!alike(records[peer].best_gbs.value_or(0), record.best_gbs.value_or(0))) continue;
-    if (record.times_met(peer) > 0) break;
-    return OpenSide{below, peer};
+  const auto peer = peer_behind_link(node, *closest);
+  return peer ? std::optional(OpenSide{above, peer}) : std::nullopt;
+}
+
+// Nodes behind one slow link are all as slow as it is with the others, and yet they pass with each other.
+std::optional<Node> Evidence::peer_behind_link(Node node, const Meeting& nearest_strike) const {
+  const Record& record = records[node];
+  const auto& nodes = group_of(node).nodes;
+  const bool above = nearest_strike.partner < node;
+  const double noise = yardstick->level.deviation_gbs / yardstick->level.typical_gbs;
+  const auto at_same_rate = [&](const Meeting& met) {
+    return std::abs(met.gbs - nearest_strike.gbs) <= std::max(same_rate, 4.5 * noise) * nearest_strike.gbs;
+  };
+  const auto as_slow = [&](const Meeting& met) { return met.strike && at_same_rate(met); };
+  const auto start = static_cast<std::size_t>(std::ranges::lower_bound(nodes, node) - nodes.begin());
+  bool met_its_like = false;
+  for (std::size_t step = 1; step <= 2 * peers_in_reach; ++step) {
+    const std::size_t place = step % 2 == 0 ? start + step / 2 : start - (step + 1) / 2;
+    if (place >= nodes.size()) continue;
+    const Node peer = nodes[place];
+    const Record& other = records[peer];
+    const std::size_t beyond = records[nearest_strike.partner].stretch;
+    if (above ? other.stretch <= beyond : other.stretch >= beyond) continue;
+    const auto failed_with_peer = [&](const Meeting& met) { return met.partner == peer && met.failed(); };
+    const auto as_slow_with_peer = [&](const Meeting& met) { return failed_with_peer(met) && at_same_rate(met); };
+    if (record.count(failed_with_peer) > 0) {
+      met_its_like = met_its_like || (other.count(as_slow) > 0 && record.count(as_slow_with_peer) > 0);
+    } else if (has_passed_well(other) || (!met_its_like && other.count(as_slow) > 0)) {
+      return peer;
+    }
   }
   return std::nullopt;
 }

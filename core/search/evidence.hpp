@@ -72,6 +72,10 @@ class Evidence {
   Evidence& operator=(const Evidence&) = delete;
 
   const Group& group_of(Node node) const { return groups[records[node].group]; }
+  // Two narrow passes may be those of a partner that is a little slow itself, so it needs a clear one.
+  bool accuses(const Meeting& meeting) const {
+    return meeting.strike && records[meeting.partner].good && records[meeting.partner].clear_pass;
+  }
   // Whether a failure of this pair cannot be an uplink's.
   bool path_is_proven(Node node, Node partner) const;
   std::optional<OpenSide> open_side(Node node) const;

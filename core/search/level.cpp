@@ -12,6 +12,8 @@ constexpr double cluster_deviations = 3;
 constexpr double slow_deviations = 3.5;
 constexpr double chance_deviations = 6.3;  // about once in 7 billion
 constexpr double least_noise = 0.005;
+constexpr std::size_t few_rates = 16;
+constexpr std::size_t many_rates = 128;
 constexpr double small_minority = 0.25;
 // Pairs are fast only if both nodes are, so this share of fast pairs can hide up to a small minority of fast nodes.
 constexpr double negligible_share = 0.05;
@@ -35,17 +37,22 @@ std::vector<double> best_of_each(const Field& field, const std::vector<PairRate>
 
 // Without noise each pair reads just the best of its slower node, however the nodes differ. What pairs fall short of
 // that bounds the noise, so that nodes which are slow by different amounts do not pass for a noisy fleet.
-double most_noise(const std::vector<PairRate>& rates, const std::vector<double>& best) {
+double shortfall_of(const std::vector<PairRate>& rates, const std::vector<double>& best, double up_to) {
   double squares = 0;
   for (const auto& rate : rates) {
     const double expected = std::min(best[rate.first], best[rate.second]);
-    if (expected > 0) squares += std::pow(1 - rate.gbs / expected, 2);
+    if (const double share = 1 - rate.gbs / expected; share <= up_to) squares += share * share;
   }
-  return 4 * std::sqrt(squares / static_cast<double>(rates.size()));
+  return std::sqrt(squares / static_cast<double>(rates.size()));
 }
 
 double middle_of(Rates rates) {
   return (rates[rates.size() / 2] + rates[(rates.size() - 1) / 2]) / 2;
+}
+
+// Faults widen only the lower half, so the upper one alone shows the noise, given enough rates.
+Rates unspoilt(Rates rates) {
+  return rates.size() < many_rates ? rates : rates.subspan(rates.size() / 2);
 }
 
 // The median absolute deviation as a standard deviation, in one pass since the rates are in order.
@@ -61,7 +68,7 @@ Cluster top_cluster(Rates rates, double noise) {
   Rates window = rates.last(1);
   for (int step = 0; step < 100; ++step) {
     const double centre = middle_of(window);
-    const double spread = std::min(spread_of(window, centre), noise * centre);
+    const double spread = std::min(spread_of(unspoilt(window), centre), noise * centre);
     const double reach = std::max(least_margin * centre, cluster_deviations * spread);
     const Rates next(std::ranges::lower_bound(rates, centre - reach), std::ranges::upper_bound(rates, centre + reach));
     if (next.empty() || (next.data() == window.data() && next.size() == window.size())) break;
@@ -69,8 +76,8 @@ Cluster top_cluster(Rates rates, double noise) {
   }
   const double centre = middle_of(window);
   double squares = 0;
-  for (const double gbs : window) squares += std::pow(gbs - centre, 2);
-  const auto freedom = static_cast<double>(std::max<std::size_t>(window.size() - 1, 1));
+  for (const double gbs : unspoilt(window)) squares += std::pow(gbs - centre, 2);
+  const auto freedom = static_cast<double>(std::max<std::size_t>(unspoilt(window).size() - 1, 1));
   return {centre, std::sqrt(squares / freedom), window.front(), window.size()};
 }
 
@@ -111,16 +118,17 @@ Yardstick yardstick_at(const Cluster& cluster, double noise, std::optional<doubl
   const double typical = cluster.centre;
   const double margin =
       std::max(least_margin * typical, slow_deviations * std::min(cluster.deviation, noise * typical));
+  // Nodes that differ a little widen the cluster, but add nothing to the noise.
+  const double scatter = std::min(cluster.deviation, 0.6 * noise * typical);
   // A few readings can agree by chance, and then understate the noise.
-  const double deviation =
-      std::max(cluster.deviation, least_noise * typical) * (1 + 4 / static_cast<double>(cluster.size));
+  const double deviation = std::max(scatter, least_noise * typical) * (1 + 4 / static_cast<double>(cluster.size));
   const double bound = std::max(typical - margin, 0.0);
   const double slow_below = std::max(bound, floor.value_or(0));
   return {.level = {typical, cluster.deviation, slow_below},
           .fleet_bound_gbs = bound,
           .clear_pass_gbs = std::max(slow_below, typical - 0.6 * margin),
           .chance_gbs = chance_deviations * deviation,
-          .clears_floor = floor && typical - cluster_deviations * cluster.deviation >= *floor,
+          .clears_floor = floor && typical - cluster_deviations * scatter >= *floor,
           .under_floor = floor && typical + 2 * cluster.deviation < *floor && 2 * cluster.size >= rates};
 }
 
@@ -132,7 +140,7 @@ std::optional<Yardstick> find_yardstick(const Field& field, const std::vector<Pa
   std::ranges::transform(rates, sorted.begin(), &PairRate::gbs);
   std::ranges::sort(sorted);
   const auto best = best_of_each(field, rates);
-  const double noise = most_noise(rates, best);
+  const double noise = 4 * shortfall_of(rates, best, 1);
 
   Cluster cluster = top_cluster(sorted, noise);
   Support support = support_of(cluster, rates, best);
@@ -142,7 +150,10 @@ std::optional<Yardstick> find_yardstick(const Field& field, const std::vector<Pa
     cluster = next;
     support = support_of(cluster, rates, best);
   }
+  // A small cluster may be only the luckiest readings of a noisy fleet. Deeper shortfalls are a slow link's.
+  const double hidden_noise = cluster.size < few_rates ? shortfall_of(rates, best, 0.2) : 0;
   Yardstick yardstick = yardstick_at(cluster, noise, field.floor_gbs, rates.size());
+  yardstick.chance_gbs = std::max(yardstick.chance_gbs, 1.5 * chance_deviations * hidden_noise * cluster.centre);
   yardstick.of_majority = 2 * support.reached >= support.measured;
   return yardstick;
 }

@@ -2,13 +2,14 @@
 #include <map>
 #include <set>
 
-#include "search/evidence.hpp"
+#include "search/scarce.hpp"
 
 namespace fabricgate::search {
 namespace {
 
 constexpr std::size_t most_rounds = 24;
-constexpr std::size_t most_tries = 8;  // runs that could have classed a node
+constexpr std::size_t weighed_rounds = 4;  // after these, a handful of nodes is paired as any other fleet is
+constexpr std::size_t most_tries = 8;      // runs that could have classed a node
 constexpr std::size_t most_unsure = 4;
 constexpr std::size_t most_blind_tries = 4;  // runs of a suspect with others, for want of good partners
 constexpr std::size_t most_way_out_tries = 3;
@@ -44,6 +45,10 @@ class Planner {
       for (const Node node : group.promising) repeat_failed_pair(node);
     }
     for (const Node node : suspects_) prove_ways_out(node);
+    for (const Group& group : evidence_.groups) {
+      share_scarce_partners(group);
+      pair_those_that_sat_out(group);
+    }
     for (const Node node : suspects_) try_good_partner(node);
     for (const Node node : suspects_) try_another_suspect(node);
     for (const Node node : unconfirmed_) confirm(node);
@@ -127,7 +132,7 @@ class Planner {
   // If two nodes that pass with others fail together again, the fault lies between them.
   void repeat_failed_pair(Node node) {
     for (const auto& met : record(node).meetings) {
-      if (met.gross && record(met.partner).promising && record(node).times_met(met.partner) == 1) {
+      if (met.gross && !met.over_cut && record(met.partner).promising && record(node).times_met(met.partner) == 1) {
         pair(node, met.partner);
       }
     }
@@ -156,6 +161,31 @@ class Planner {
     if (pair(*inside, nearest(domain_of(of_node).promising, *inside, fits))) {
       for (const Node end : round_.back().nodes) ways_out_tried_.insert(record(end).group);
     }
+  }
+
+  void share_scarce_partners(const Group& group) {
+    if (!group.whole_domain || group.nodes.size() > handful || evidence_.rounds >= weighed_rounds) return;
+    const auto is_suspect = [&](Node node) { return !record(node).promising && needs_test(node); };
+    if (group.promising.empty() || std::ranges::count_if(group.nodes, is_suspect) < 2) return;
+    const auto passes_and_fails = [&](Node node) { return record(node).passes > 0 && record(node).strikes > 0; };
+    if (std::ranges::any_of(group.nodes, passes_and_fails)) return;
+    for (const Node node : group.nodes) {
+      if (record(node).accusers >= 2 && is_suspect(node)) try_good_partner(node);
+    }
+    for (const auto& [first, second] : most_telling_pairs(evidence_, group.nodes)) pair(first, second);
+  }
+
+  // Two rounds of an odd count can have a slow node in every pair, and then the two that sat out are sound. It is
+  // worth a round if the readings differ at all.
+  void pair_those_that_sat_out(const Group& group) {
+    if (!group.whole_domain || group.nodes.size() > handful || evidence_.rounds != 2 || !evidence_.yardstick) return;
+    const Level& level = evidence_.yardstick->level;
+    const bool any_failed = std::ranges::any_of(group.nodes, [&](Node node) { return record(node).failures > 0; });
+    if (!any_failed && level.deviation_gbs < same_rate * level.typical_gbs) return;
+    std::vector<Node> ends;
+    std::ranges::copy_if(group.nodes, std::back_inserter(ends),
+                         [&](Node node) { return record(node).meetings.size() == 1; });
+    if (ends.size() == 2 && round_.empty() && suspects_.empty()) pair(ends[0], ends[1]);
   }
 
   void try_good_partner(Node node) {

@@ -1,0 +1,47 @@
+// A fleet with seeded faults and noise, and the ways to search it.
+#pragma once
+
+#include <random>
+#include <span>
+
+#include "search/nodes.hpp"
+
+namespace fabricgate::search {
+
+struct Range {
+  double least = 0;
+  double most = 0;
+};
+
+struct Scenario {
+  std::size_t nodes = 0;
+  Range faulty_share;
+  Range slowdown;
+  double noise = 0.03;
+};
+
+// A sound node runs at 1, and a group at the rate of its slowest node.
+class SimulatedFleet {
+ public:
+  SimulatedFleet(const Scenario& scenario, unsigned seed);
+  std::size_t size() const { return rates_.size(); }
+  bool is_faulty(Node node) const { return rates_[node] < 1; }
+  double measure(std::span<const Node> nodes);
+  double measure(Node first, Node second) { return measure(std::array{first, second}); }
+
+ private:
+  std::mt19937_64 random_;
+  std::normal_distribution<> noise_;
+  std::vector<double> rates_;
+};
+
+struct Answer {
+  std::vector<Health> nodes;
+  int rounds = 0;
+};
+
+Answer search_all_pairs(SimulatedFleet& fleet);
+Answer search_in_two_rounds(SimulatedFleet& fleet);
+Answer search_by_bisection(SimulatedFleet& fleet);
+
+}  // namespace fabricgate::search
