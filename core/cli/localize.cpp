@@ -121,7 +121,6 @@ Reply perform(const Invocation& invocation) {
     read_topology(arguments, launcher, roster, options);
     const Conclusion plan = check_plan(arguments, part, roster, options);
     if (dry_run) conclusion = plan;
-    launcher.tolerate_absence();
     return !dry_run;
   };
   const auto work = [&](const Request& part, Venue& venue, Result&) {
@@ -138,7 +137,7 @@ Reply perform(const Invocation& invocation) {
     }
   };
   const Result around =
-      with_agents(narrowed, request, default_timeout_seconds + options.soak_seconds.value_or(0), work, prepare);
+      with_agents(narrowed, request, default_timeout_seconds + options.soak_seconds.value_or(0), work, {true, prepare});
   Result& result = conclusion.result;
   result.verdict = std::max(result.verdict, around.verdict);
   result.evidence_folder = around.evidence_folder;

@@ -13,7 +13,7 @@ void end_with_error(Result& result, const Error& error) {
 }
 
 Result with_agents(const Invocation& invocation, const Request& request, double default_timeout_seconds,
-                   const Work& work, const Prepare& prepare) {
+                   const Work& work, const Preparation& preparation) {
   const auto deadline = from_now(invocation.arguments.seconds("timeout").value_or(default_timeout_seconds));
   const ProgressLine line;
   const Progress progress = [&](const std::string& step) {
@@ -21,6 +21,7 @@ Result with_agents(const Invocation& invocation, const Request& request, double 
   };
   Loop loop;
   const std::unique_ptr<Launcher> launcher = make_launcher(invocation, loop, progress);
+  if (preparation.tolerates_absence) launcher->tolerate_absence();
   Archive archive(invocation.arguments.text("out").value_or(""));
   Fleet* current = nullptr;
   bool interrupted = false;
@@ -35,7 +36,7 @@ Result with_agents(const Invocation& invocation, const Request& request, double 
   Result result;
   result.add(find_unused_placement(invocation.arguments, request.recipe));
   for (const Request& part : launcher->divide(request)) {
-    if (prepare && !prepare(*launcher, part)) continue;
+    if (preparation.approve && !preparation.approve(*launcher, part)) continue;
     std::exception_ptr failure;
     {
       Fleet fleet(loop);

@@ -10,12 +10,15 @@ using Work = std::function<void(const Request& part, Venue& venue, Result& resul
 
 void end_with_error(Result& result, const Error& error);
 
-// Called before a part's agents are started. If it returns false, they are not.
-using Prepare = std::function<bool(Launcher& launcher, const Request& part)>;
+struct Preparation {
+  bool tolerates_absence = false;
+  // Called before a part's agents are started. If it returns false, they are not.
+  std::function<bool(Launcher& launcher, const Request& part)> approve;
+};
 
 // Starts agents as the flags say, does the work on them, and removes them again whatever happens. Signals interrupt
 // the fleet, and not the process.
 Result with_agents(const Invocation& invocation, const Request& request, double default_timeout_seconds,
-                   const Work& work, const Prepare& prepare = {});
+                   const Work& work, const Preparation& preparation = {});
 
 }  // namespace fabricgate

@@ -39,6 +39,8 @@ std::string heading(const Conclusion& conclusion, const Palette& palette) {
                                  search.undecided.size(), search.healthy.size(), counted(search.rounds, "round"));
   if (search.further_rounds != 0) text += fmt::format(", and {} more for NICs and switches", search.further_rounds);
   text += result.staged ? " (staged)\n" : "\n";
+  if (result.verdict != Verdict::pass && search.faulty.empty() && !result.findings.empty())
+    text += "  " + printable(result.findings.front().message) + "\n";
   if (result.checks.empty() || !search.typical_gbs) return text;
   const CheckResult& check = result.checks.front();
   text += printable(fmt::format("  {} over {} at {}: a typical pair reaches {} GB/s, and below {} is slow", check.name,

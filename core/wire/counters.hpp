@@ -8,7 +8,7 @@
 
 namespace fabricgate {
 
-// One RDMA port at one moment.
+// One RDMA port at one moment, or an interface, as port 0.
 struct PortCounters {
   std::string device;
   int port = 1;
