@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/host_list.hpp"
+#include "base/install.hpp"
 #include "cli/options.hpp"
 #include "cli/session.hpp"
 #include "fabricgate/text.hpp"
@@ -98,16 +99,33 @@ class Saver {
   bool began_ = false;
 };
 
-Reply perform(const Invocation& invocation) {
+// A recipe or a baseline that is given now speaks for itself.
+Arguments inherit_method(Arguments arguments, const Localization& earlier) {
+  const Arguments given = arguments;
+  for (const auto& [flag, value] : inherited_flags(earlier)) {
+    const bool replaced = (flag == "min-busbw" && (given.has("baseline") || given.has("recipe"))) ||
+                          (flag == "check" && given.has("engine")) ||
+                          (flag == "fabric" && !environment_value("AICR_NCCL_FABRIC").empty());
+    if (!given.has(flag) && !replaced) arguments = arguments.with(flag, value);
+  }
+  return arguments;
+}
+
+Reply perform(Invocation invocation) {
+  std::optional<Localization> earlier;
+  if (const auto from = invocation.arguments.text("from")) {
+    earlier = read_localization(*from);
+    invocation.arguments = inherit_method(invocation.arguments, *earlier);
+  }
   constexpr double default_timeout_seconds = 2 * 3600;
   const Arguments& arguments = invocation.arguments;
   const Request request = read_search_request(invocation);
   const bool dry_run = arguments.has("dry-run");
-  SearchOptions options{.soak_seconds = arguments.seconds("soak"), .hindsight = {launcher_name(arguments)}};
+  SearchOptions options{.soak_seconds = arguments.seconds("soak"),
+                        .hindsight = {launcher_name(arguments), earlier, arguments.seconds("soak")}};
   options.round_seconds = arguments.seconds("round-timeout").value_or(options.round_seconds);
   if (options.soak_seconds && arguments.has("timeout") && arguments.seconds("timeout") <= options.soak_seconds)
     Arguments::refuse("timeout", "it must be longer than --soak");
-  if (const auto from = arguments.text("from")) options.hindsight.earlier = read_localization(*from);
   Invocation narrowed = invocation;
   if (options.hindsight.earlier) narrowed.arguments = narrow_to_retest(arguments, options);
   if (dry_run) narrowed.arguments = narrowed.arguments.without("out");
@@ -146,26 +164,29 @@ Reply perform(const Invocation& invocation) {
   result.add(invocation.registry.warnings);
   saver.save(conclusion);
   if (saver.failure) end_with_error(result, *saver.failure);
-  return {invocation.json ? json_localization(conclusion) : text_localization(conclusion, invocation.palette),
-          result.verdict};
+  const Verdict status = result.verdict;
+  // A plan that holds together exits 0, but shows nothing of the nodes.
+  if (dry_run) result.verdict = std::max(result.verdict, Verdict::inconclusive);
+  return {invocation.json ? json_localization(conclusion) : text_localization(conclusion, invocation.palette), status};
 }
 
 }  // namespace
 
 CliCommand localize_command() {
   std::vector<std::string> options = launcher_options();
-  options.insert(options.end(), {"fabric", "recipe", "check", "min-busbw", "baseline", "engine", "nics", "max-bytes",
-                                 "iterations", "ranks-per-node", "env", "timeout", "hang-timeout", "out"});
+  options.insert(options.end(), {"fabric", "recipe", "check", "min-busbw", "baseline", "engine", "nics", "iterations",
+                                 "ranks-per-node", "env", "timeout", "hang-timeout", "out"});
   return {.name = "localize",
-          .summary = "Find the faulty nodes, NICs and switches, by pairs at one size (4G for nccl, 16M for host)",
+          .summary = "Find the faulty nodes, NICs and switches",
           .example = "fabricgate localize --launcher slurm --nodes 'gpu[001-128]' --topology slurm --out search",
           .options = options,
           .own_options = {{"topology", "SOURCE",
                            "also test the switches: a topology.conf or YAML file, slurm, kubernetes or cliques"},
                           {"topology-label", "KEY",
                            "kubernetes: the node labels that name the switches, from the leaf up", true},
-                          {"from", "RESULT", "test only what that search left faulty or undecided"},
+                          {"from", "RESULT", "test only what that search left faulty or undecided, in the same way"},
                           {"soak", "TIME", "go on for this long with new partners, to catch what comes and goes"},
+                          {"max-bytes", "SIZE", "the one size (4G for nccl, 16M for host)"},
                           {"round-timeout", "TIME", "a group that takes longer has failed (2m)"},
                           {"dry-run", "", "show the plan, and start nothing"}},
           .saves_result = true,

@@ -169,8 +169,10 @@ const Check* choose_rail_check(const Cohort& cohort) {
   const Subject& subject = cohort.subjects[several.front()];
   Detection narrowed = subject.detection;
   narrowed.nics.resize(1);
-  if (plugin.workload({subject.facts, narrowed}).env != plugin.workload({subject.facts, subject.detection}).env)
-    return cohort.check;
+  const auto env_for = [&](const Detection& detection) {
+    return plugin.workload({subject.facts, detection, cohort.selection.choice.parameters}).env;
+  };
+  if (env_for(narrowed) != env_for(subject.detection)) return cohort.check;
   return plugin.description().provider.empty() ? nullptr : check_for(cohort.check->fabric_class, Engine::host);
 }
 

@@ -5,6 +5,7 @@
 #include "base/host_list.hpp"
 #include "base/units.hpp"
 #include "fabricgate/text.hpp"
+#include "localize/retest.hpp"
 #include "localize/ticket.hpp"
 #include "search/soak.hpp"
 
@@ -31,18 +32,18 @@ class Concluder {
     list_nodes();
     for (const auto& fault : search::judge_switches(journal_.field, journal_.layout, classes_, journal_.readings))
       found_.switches.push_back(describe_fault(journal_, fault, judgement_.findings));
-    if (hindsight_.earlier) carry_over(*hindsight_.earlier);
     judgement_.lacks_evidence = judgement_.lacks_evidence || !found_.switches.empty();
     speak_of_the_fleet();
     keep_findings();
     list_trials();
+    describe_check();
+    found_.complete = !journal_.cut_short;
+    if (hindsight_.earlier) carry_over(*hindsight_.earlier, found_, judgement_);
     found_.rounds = journal_.rounds;
     found_.further_rounds = journal_.further_rounds;
-    found_.complete = !journal_.cut_short;
     found_.healthy_list = fold_hosts(found_.healthy, max_hosts);
     found_.commands = removal_commands(found_.faulty, hindsight_.launcher);
     if (!journal_.layout.switches.empty() && !found_.topology) found_.topology = journal_.layout;
-    describe_check();
     Conclusion conclusion{.localization = std::move(found_)};
     conclusion.result.add(std::move(judgement_));
     if (journal_.cohort.selection.tied) conclusion.result.verdict = Verdict::error;
@@ -138,40 +139,14 @@ class Concluder {
       } else if (!absence.empty()) {
         standing.health = Health::undecided;
         doubt(name(node), absence, "Set that right, then test it with --from and this result.", "localize.absent");
+      } else if (standing.health == Health::undecided && journal_.cut_short) {
+        doubt(name(node), "the search had not decided it when it stopped", "Go on with --from and this result.",
+              "localize.undecided");
       } else if (standing.health == Health::undecided) {
         doubt(name(node), standing.doubt, standing.next_test, "localize.undecided");
       } else {
         found_.healthy.push_back(name(node));
       }
-    }
-  }
-
-  void carry_over(const Localization& earlier) {
-    std::set<std::string> tested;
-    for (const search::Member& member : journal_.field.members) tested.insert(member.name);
-    const auto is_new = [&](const std::string& node) { return !tested.contains(node); };
-    std::ranges::copy_if(earlier.healthy, std::back_inserter(found_.carried_over), is_new);
-    found_.healthy.insert(found_.healthy.end(), found_.carried_over.begin(), found_.carried_over.end());
-    found_.topology = earlier.topology;
-    for (const FaultyNode& fault : earlier.faulty) {
-      if (!is_new(fault.node)) continue;
-      found_.faulty.push_back(fault);
-      judgement_.findings.push_back({.id = "localize.node",
-                                     .node = fault.node,
-                                     .device = fault.nic,
-                                     .message = "it was faulty in the earlier search, and was not tested again",
-                                     .remedy = "Include it in --nodes."});
-    }
-    for (const std::string& node : earlier.undecided) {
-      if (is_new(node)) doubt(node, "it was not tested again", "Include it in --nodes.", "localize.undecided");
-    }
-    for (const FaultySwitch& fault : earlier.switches) {
-      if (!journal_.cut_short && std::ranges::none_of(fault.witnesses, is_new)) continue;
-      found_.switches.push_back(fault);
-      judgement_.findings.push_back({.id = "localize." + std::string(name_of(fault.place)),
-                                     .severity = fault.certain ? Severity::error : Severity::warning,
-                                     .message = "not tested again: " + join(fault.ticket, " "),
-                                     .remedy = "Test it with " + fold_hosts(fault.witnesses) + " among the nodes."});
     }
   }
 
@@ -258,9 +233,17 @@ class Concluder {
     check.engine = cohort.check->engine;
     check.staged = journal_.staged;
     if (cohort.selection.plugin != nullptr) check.fabric = cohort.selection.plugin->name();
-    check.completed = found_.complete && journal_.sample;
+    check.completed = !journal_.cut_short && journal_.sample;
     check.floor = cohort.floor;
     check.floor_gbs = journal_.field.floor_gbs;
+    found_.method = {check.name,
+                     check.fabric.value_or(""),
+                     cohort.settings.nics,
+                     cohort.settings.max_bytes.value_or(0),
+                     cohort.settings.ranks_per_node,
+                     std::nullopt,
+                     hindsight_.soak_seconds};
+    if (cohort.floor && cohort.floor->origin != FloorOrigin::derived) found_.method->floor_gbs = cohort.floor->gbs;
     if (!classes_.level) return;
     found_.typical_gbs = classes_.level->typical_gbs;
     found_.slow_below_gbs = classes_.level->slow_below_gbs;

@@ -9,6 +9,7 @@ namespace fabricgate {
 struct Hindsight {
   std::string launcher;                 // for the commands that take a node out of service
   std::optional<Localization> earlier;  // its nodes that were not tested again keep their class
+  std::optional<double> soak_seconds;
 };
 
 struct Conclusion {

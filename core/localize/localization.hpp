@@ -88,6 +88,18 @@ struct Soak {
   FABRICGATE_FIELDS(seconds, rounds, nodes)
 };
 
+// How a search measured, so that a retest measures alike.
+struct Method {
+  std::string check;
+  std::string fabric;
+  std::vector<std::string> nics;
+  std::uint64_t bytes = 0;
+  std::optional<int> ranks_per_node;
+  std::optional<double> floor_gbs;  // unless it was derived, as it then is again
+  std::optional<double> soak_seconds;
+  FABRICGATE_FIELDS(check, fabric, nics, bytes, ranks_per_node, floor_gbs, soak_seconds)
+};
+
 struct Localization {
   int rounds = 0;          // until every node was classed
   int further_rounds = 0;  // that looked for a NIC or a switch
@@ -99,15 +111,16 @@ struct Localization {
   std::vector<Doubt> doubts;  // one for each undecided node
   std::vector<FaultySwitch> switches;
   std::string healthy_list;               // as --nodes takes it
-  std::vector<std::string> carried_over;  // healthy in the result that --from named, and not tested again
+  std::vector<std::string> carried_over;  // that keep their class from the result that --from named
   std::vector<std::string> commands;      // that take the faulty nodes out of service
   std::optional<double> typical_gbs;
   std::optional<double> slow_below_gbs;
+  std::optional<Method> method;
   std::optional<Layout> topology;
   std::optional<Soak> soak;
   std::vector<TrialResult> trials;
   FABRICGATE_FIELDS(rounds, further_rounds, complete, dry_run, healthy, faulty, undecided, doubts, switches,
-                    healthy_list, carried_over, commands, typical_gbs, slow_below_gbs, topology, soak, trials)
+                    healthy_list, carried_over, commands, typical_gbs, slow_below_gbs, method, topology, soak, trials)
 };
 
 }  // namespace fabricgate

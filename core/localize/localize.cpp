@@ -17,6 +17,13 @@ using search::Node;
 // A node that gives no facts must not use up the time of the whole search.
 constexpr double survey_seconds = 180;
 
+Finding timeout() {
+  return {.id = "run.timeout",
+          .severity = Severity::warning,
+          .message = "the search did not end before its timeout",
+          .remedy = "Raise --timeout, and go on with --from and this result."};
+}
+
 std::vector<Subject> gather_subjects(const Request& request, Venue& venue, const SearchOptions& options) {
   venue.progress("gathering facts from " + counted(venue.fleet.size(), "node"));
   SurveyOutcome surveyed = survey_fleet(venue.fleet, {request.registry.probes(), request.engine != Engine::host},
@@ -27,7 +34,7 @@ std::vector<Subject> gather_subjects(const Request& request, Venue& venue, const
     const std::string& name = venue.fleet.name(agent);
     if (!options.only.empty() && !options.only.contains(name)) continue;
     Subject& subject = subjects.emplace_back(Subject{agent, std::move(surveyed.nodes[agent])});
-    if (venue.fleet.interrupted()) {
+    if (venue.fleet.interrupted() || Clock::now() >= venue.deadline) {
       subject.absence = "the search was cut short before it was tested";
     } else if (!venue.fleet.loss(agent).empty()) {
       subject.absence = "it does not answer: " + venue.fleet.loss(agent);
@@ -85,12 +92,7 @@ class Search {
   void run() {
     const search::Field& field = journal_.field;
     const search::Readings& readings = journal_.readings;
-    repeat(
-        journal_.rounds, [&] { return search::plan_node_round(field, readings); },
-        [&] {
-          const auto open = std::ranges::count(classes().nodes, search::Health::undecided, &search::Standing::health);
-          return fmt::format("{} of {} left to class", open, counted(field.members.size(), "node"));
-        });
+    class_nodes();
     // A node that is lost from here on keeps its part in what was learnt.
     const search::Classes settled = classes();
     repeat(
@@ -106,6 +108,28 @@ class Search {
 
  private:
   search::Classes classes() const { return search::class_nodes(journal_.field, journal_.readings); }
+
+  // A cross-check that changes nothing is no part of the classing, and is counted apart.
+  void class_nodes() {
+    const search::Field& field = journal_.field;
+    const auto healths = [&] {
+      std::vector<search::Health> all;
+      for (const search::Standing& standing : classes().nodes) all.push_back(standing.health);
+      return all;
+    };
+    const auto left = [&] {
+      const auto absent = std::ranges::count(field.members, false, &search::Member::present);
+      const auto open = std::max<std::ptrdiff_t>(std::ranges::count(healths(), search::Health::undecided) - absent, 0);
+      return fmt::format("{} of {} undecided so far", open, counted(std::ssize(field.members) - absent, "node"));
+    };
+    for (bool checked = true; checked;) {
+      repeat(journal_.rounds, [&] { return search::plan_node_round(field, journal_.readings); }, left);
+      const auto before = healths();
+      checked = step(journal_.further_rounds, search::plan_cross_check(field, journal_.readings),
+                     "the nodes are classed; checking that with other partners");
+      if (checked && healths() != before) journal_.rounds += std::exchange(journal_.further_rounds, 0);
+    }
+  }
 
   void soak(const search::Classes& settled) {
     const double began = runner_.seconds();
@@ -124,28 +148,28 @@ class Search {
       journal_.cut_short = interruption();
       journal_.cut_short->remedy = "Go on with --from and this result.";
     } else if (Clock::now() >= venue_.deadline) {
-      journal_.cut_short = {.id = "run.timeout",
-                            .severity = Severity::warning,
-                            .message = "the search did not end before its timeout",
-                            .remedy = "Raise --timeout, and go on with --from and this result."};
+      journal_.cut_short = timeout();
     } else {
       return false;
     }
     return stopped_ = true;
   }
 
+  // False if the round is empty, or may not start.
+  bool step(int& count, const search::Round& round, const std::string& left) {
+    if (must_stop() || round.empty()) return false;
+    options_.announce(fmt::format("round {}: {}; {}",
+                                  journal_.rounds + journal_.further_rounds + journal_.soak_rounds + 1,
+                                  counted(round.size(), "group"), left));
+    runner_.run(round);
+    ++count;
+    options_.save(conclude_search(journal_, options_.hindsight));
+    return true;
+  }
+
   template <class Plan, class Left>
   void repeat(int& count, Plan plan, Left left) {
-    while (!must_stop()) {
-      const search::Round round = plan();
-      if (round.empty()) return;
-      options_.announce(fmt::format("round {}: {}; {}",
-                                    journal_.rounds + journal_.further_rounds + journal_.soak_rounds + 1,
-                                    counted(round.size(), "group"), left()));
-      runner_.run(round);
-      ++count;
-      options_.save(conclude_search(journal_, options_.hindsight));
-    }
+    for (bool more = true; more;) more = step(count, plan(), left());
   }
 
   Journal& journal_;
@@ -164,6 +188,11 @@ Conclusion localize(const Request& request, const Examiner& examiner, Venue& ven
                                launched ? gather_subjects(request, venue, options) : std::vector<Subject>());
   lay_out(options.by_domain ? layout_of_domains(request, journal.cohort) : options.layout, journal);
   if (venue.fleet.interrupted()) journal.cut_short = interruption();
+  if (Clock::now() >= venue.deadline) journal.cut_short = timeout();
+  // What most nodes lack was mistyped.
+  const std::vector<Finding>& shared = journal.cohort.findings;
+  if (const auto typo = std::ranges::find(shared, "nic.unknown", &Finding::id); typo != shared.end())
+    throw Error("input.option", "on " + typo->node.value_or("most nodes") + ", " + typo->message, typo->remedy);
   const auto runs_nowhere = [](const Finding& finding) { return finding.id == "gpu.absent"; };
   if (journal.cohort.selection.plugin != nullptr && std::ranges::none_of(journal.cohort.findings, runs_nowhere)) {
     journal.cut_short = {.id = "localize.unfinished",
@@ -183,6 +212,7 @@ Conclusion preview(const Request& request, const std::vector<std::string>& nodes
   }
   lay_out(options.layout, journal);
   Conclusion plan{.localization = {.dry_run = true}};
+  if (options.soak_seconds) plan.localization.soak = {.seconds = *options.soak_seconds};
   plan.result.add(journal.cohort.findings);
   if (options.layout) plan.localization.topology = journal.layout;
   for (const search::Trial& trial : search::plan_node_round(journal.field, {}))

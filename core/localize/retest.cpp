@@ -1,8 +1,27 @@
 #include "localize/retest.hpp"
 
+#include <fmt/format.h>
+
 #include "fabricgate/text.hpp"
 
 namespace fabricgate {
+
+std::map<std::string, std::string> inherited_flags(const Localization& earlier) {
+  if (!earlier.method) return {};
+  const Method& method = *earlier.method;
+  std::map<std::string, std::string> flags{{"check", method.check},
+                                           {"fabric", method.fabric},
+                                           {"nics", join(method.nics, ",")},
+                                           {"max-bytes", std::to_string(method.bytes)}};
+  if (method.ranks_per_node) flags["ranks-per-node"] = std::to_string(*method.ranks_per_node);
+  if (method.floor_gbs) flags["min-busbw"] = fmt::format("{:.9f}", *method.floor_gbs);
+  // Two quick rounds do not clear a node that only a soak could catch.
+  const bool soak_open = !earlier.complete || (earlier.soak && !earlier.undecided.empty()) ||
+                         std::ranges::any_of(earlier.faulty, &FaultyNode::intermittent);
+  if (method.soak_seconds && soak_open) flags["soak"] = fmt::format("{:.3f}", *method.soak_seconds);
+  std::erase_if(flags, [](const auto& flag) { return flag.second.empty(); });
+  return flags;
+}
 
 std::set<std::string> nodes_to_retest(const Localization& earlier, const std::vector<std::string>& reachable) {
   const std::set<std::string> allowed(reachable.begin(), reachable.end());
@@ -16,7 +35,7 @@ std::set<std::string> nodes_to_retest(const Localization& earlier, const std::ve
   const std::size_t suspects = chosen.size();
   for (const FaultySwitch& fault : earlier.switches) std::ranges::for_each(fault.witnesses, choose);
   // What a search that was cut short never reached can only be tested with all its nodes.
-  if (!earlier.complete && earlier.topology) std::ranges::for_each(earlier.healthy, choose);
+  if (!earlier.complete && earlier.carried_over.empty()) std::ranges::for_each(earlier.healthy, choose);
   if (chosen.empty()) return chosen;
 
   // Partners under the same leaf keep the uplinks out of it.

@@ -122,6 +122,10 @@ void RoundRunner::measure(std::deque<Attempt>& attempts) {
   for (Attempt& attempt : attempts) {
     if (!attempt.witness) continue;
     attempt.judgement = attempt.witness->testify(*record++, nullptr, journal_.cohort.hardware);
+    for (Finding& finding : attempt.judgement.findings) {
+      if (finding.id == "run.timeout")
+        finding.remedy = "If it was only slow, raise --round-timeout or lower --max-bytes.";
+    }
     describe_nodes(attempt.party.nodes, attempt.party.selection, attempt.planned, attempt.judgement.check);
   }
   archive.seal();

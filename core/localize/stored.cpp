@@ -1,3 +1,5 @@
+#include <filesystem>
+
 #include "base/error.hpp"
 #include "baseline/document.hpp"
 #include "localize/report.hpp"
@@ -21,7 +23,9 @@ std::string json_localization(const Conclusion& conclusion) {
 }
 
 Localization read_localization(const std::string& path) {
-  const auto stored = read_document<StoredSearch>(path, "result");
+  std::error_code error;
+  const auto stored =
+      read_document<StoredSearch>(std::filesystem::is_directory(path, error) ? path + "/result.json" : path, "result");
   if (stored.localization && !stored.localization->dry_run) return *stored.localization;
   throw Error("input.result", path + " holds no search",
               "Give the result.json that `fabricgate localize --out` wrote.");

@@ -23,7 +23,8 @@ std::string plan(const Localization& search, const Palette& palette) {
       "  new partners for every node, and good ones for the suspects: 2 rounds in all if every node is healthy,\n"
       "    and as a rule no more than 4\n"
       "  each faulty node alone, and rail by rail against a good one\n";
-  if (!search.topology) return text;
+  if (search.soak) text += fmt::format("  at the very end, a soak of {:.0f} s\n", search.soak->seconds);
+  if (!search.topology) return text + "  all the healthy nodes together\n";
   const auto leaves =
       std::ranges::count_if(search.topology->switches, [](const Switch& one) { return !one.nodes.empty(); });
   return text +
@@ -34,12 +35,16 @@ std::string plan(const Localization& search, const Palette& palette) {
 
 std::string heading(const Conclusion& conclusion, const Palette& palette) {
   const auto& [result, search] = conclusion;
-  std::string text = badge(result.verdict, palette) +
-                     fmt::format("  {} faulty, {} undecided, {} healthy, in {}", search.faulty.size(),
-                                 search.undecided.size(), search.healthy.size(), counted(search.rounds, "round"));
-  if (search.further_rounds != 0) text += fmt::format(", and {} more for NICs and switches", search.further_rounds);
+  std::string text =
+      badge(result.verdict, palette) +
+      fmt::format("  {}nodes: {} faulty, {} undecided, {} healthy, in {}",
+                  search.switches.empty() ? "" : counted(search.switches.size(), "fault") + " in the network; ",
+                  search.faulty.size(), search.undecided.size(), search.healthy.size(),
+                  counted(search.rounds, "round"));
+  if (search.further_rounds != 0)
+    text += fmt::format(", and {} more for checks, NICs and switches", search.further_rounds);
   text += result.staged ? " (staged)\n" : "\n";
-  if (result.verdict != Verdict::pass && search.faulty.empty() && !result.findings.empty())
+  if (result.verdict != Verdict::pass && search.faulty.empty() && search.switches.empty() && !result.findings.empty())
     text += "  " + printable(result.findings.front().message) + "\n";
   if (result.checks.empty() || !search.typical_gbs) return text;
   const CheckResult& check = result.checks.front();
@@ -72,7 +77,7 @@ std::string doubts(const Localization& search, const Palette& palette) {
 }
 
 std::string moments(const std::vector<double>& seconds) {
-  constexpr std::size_t most = 4;
+  constexpr std::size_t most = 2;
   std::vector<std::string> shown;
   for (std::size_t index = 0; index < std::min(seconds.size(), most); ++index)
     shown.push_back(fmt::format("{:.0f} s", seconds[index]));
@@ -87,7 +92,7 @@ std::string soak_table(Soak soak, const Palette& palette) {
     return std::pair(node.lapses_at_seconds.empty() && (!node.flaps || node.flaps->empty()), node.min_gbs);
   });
   const auto row = [](const auto&... cells) {
-    return fmt::format("{:<16} {:>6} {:>9} {:>9} {:>9}  {:<8}  {}", cells...);
+    return fmt::format("{:<16} {:>6} {:>9} {:>9} {:>9}  {:<28}  {}", cells...);
   };
   std::vector<std::string> lines{row("node", "pairs", "min", "median", "max", "lapses", "link flaps")};
   for (const SoakedNode& node : soak.nodes) {
@@ -120,16 +125,19 @@ std::string text_localization(const Conclusion& conclusion, const Palette& palet
   for (const FaultyNode& fault : search.faulty)
     text += block(Tone::bad, "Faulty: " + fault.node + (fault.nic ? " " + *fault.nic : ""), fault.ticket, palette);
   for (const FaultySwitch& fault : search.switches) {
-    const std::string title = std::string(name_of(fault.place)) + " " + join(fault.switches, " to ");
+    const std::string title =
+        fault.rail
+            ? fmt::format("rail {}{}", *fault.rail, fault.switches.empty() ? "" : " at " + join(fault.switches, " to "))
+            : std::string(name_of(fault.place)) + " " + join(fault.switches, " to ");
     text += block(fault.certain ? Tone::bad : Tone::caution,
                   (fault.certain ? "Faulty: " : "Undecided: ") + std::string(trim(title)), fault.ticket, palette);
   }
   text += doubts(search, palette);
-  if (search.soak) text += soak_table(*search.soak, palette);
+  if (search.soak && !search.dry_run) text += soak_table(*search.soak, palette);
   if (!search.healthy.empty()) {
     std::vector<std::string> lines;
     if (!search.carried_over.empty())
-      lines.push_back(counted(search.carried_over.size(), "node") + " of these only in the earlier search");
+      lines.push_back("Not tested again, and classed as before: " + fold_hosts(search.carried_over));
     text += block(Tone::good, "Healthy: " + search.healthy_list, lines, palette);
   }
   if (!search.commands.empty())

@@ -50,7 +50,7 @@ std::vector<RailResult> rail_results(const Journal& journal, const search::Disse
 std::string where_it_lies(const Journal& journal, const FaultyNode& fault) {
   if (fault.part == Part::nic) return "its NIC " + *fault.nic + ", or that NIC's cable or switch port";
   if (fault.part == Part::network) return "all its NICs, or what they share";
-  if (fault.part == Part::unknown) return "a part that was not found";
+  if (fault.part == Part::unknown) return "no part that the further trials could single out";
   return journal.cohort.check->engine == Engine::nccl ? "its GPUs or NVLink" : "the host itself";
 }
 
@@ -144,6 +144,9 @@ FaultyNode describe_fault(const Journal& journal, const search::Standing& standi
       fmt::format("{} with {}; the fault is in {}", intermittent ? "fails now and then" : "fails",
                   counted(fault.failed_with.size(), "healthy partner"), where_it_lies(journal, fault));
   fault.ticket.insert(fault.ticket.begin(), fault.node + " " + gist + ".");
+  if (journal.layout.switches.empty() && fault.part != Part::inside && !intermittent)
+    fault.ticket.push_back(
+        "No topology was given: if it is the only node tested on its switch, that switch is not ruled out.");
   fault.ticket.push_back(method(journal));
   fault.ticket.push_back("Next: " + repair(fault));
   findings.push_back({.id = intermittent ? "localize.intermittent" : "localize.node",
@@ -180,7 +183,10 @@ std::vector<std::string> removal_commands(const std::vector<FaultyNode>& faulty,
   for (const FaultyNode& fault : faulty) {
     cordon += " " + shell_word(fault.node);
     if (launcher == "kubernetes") continue;
-    const std::string reason = "fabricgate: " + (fault.nic ? "NIC " + *fault.nic : "fails an all-reduce");
+    const std::string reason = "fabricgate: " + (fault.nic            ? "NIC " + *fault.nic
+                                                 : fault.intermittent ? "intermittent"
+                                                 : fault.busbw_gbs    ? "slow all-reduce"
+                                                                      : "fails an all-reduce");
     commands.push_back("scontrol update NodeName=" + shell_word(fault.node) +
                        " State=DRAIN Reason=" + shell_word(reason));
   }

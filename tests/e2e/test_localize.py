@@ -50,8 +50,12 @@ def test_a_slow_nic_is_told_from_slow_gpus_and_a_repair_is_confirmed(stage, loca
     assert json.loads((out / "result.json").read_text()) == run.json
     assert (out / "healthy.txt").read_text().split() == search["healthy"]
 
+    narrow = localize("--from", out, "--nics", "mlx5_0", faults="slow-nic=mlx5_1:gpu03")
+    assert (narrow.code, classes(narrow)[0][0][0]) == (1, "gpu03")
+    assert "mlx5_1" in narrow.finding("localize.not-cleared")["message"]
     assert localize("--from", out / "result.json", "--out", out, "--topology", tmp_path / "absent").code == 4
-    again = localize("--from", out / "result.json", "--out", out)
+    again = localize("--from", out / "result.json", "--out", out, floor=None)
+    assert again.check["floor_gbs"] == 0.0001
     search = again.json["localization"]
     tested = {node for trial in search["trials"] for node in trial["nodes"]}
     assert (again.code, search["healthy_list"]) == (0, "gpu[01-07]")
@@ -92,6 +96,20 @@ def test_two_nodes_cannot_be_told_apart(stage, localize, floor):
     assert run.code == 3 and "Undecided: gpu[01-02]" in run.stdout and "cannot tell which" in run.stdout
 
 
+def test_a_retest_that_is_cut_short_loses_nothing(fabricgate, tmp_path):
+    fault = {"node": "n2", "nic": "eth0", "ticket": ["as it was"]}
+    search = {"healthy": ["n1", "n3", "n4", "n5"], "faulty": [fault], "complete": True}
+    (tmp_path / "result.json").write_text(json.dumps({"schema": "fabricgate.result/1", "localization": search}))
+    run = fabricgate("localize", "--stage", "n[1-5]", "--from", tmp_path, "--out", tmp_path, "--timeout", "1ms")
+    now = json.loads((tmp_path / "result.json").read_text())["localization"]
+    assert run.code == 1 and now["healthy_list"] == "n[1,3-5]" and "as it was" in now["faulty"][0]["ticket"]
+
+
+def test_a_mistyped_nic_is_refused(fabricgate):
+    run = fabricgate("localize", "--stage", "n[1-3]", "--engine", "host", "--fabric", "socket", "--nics", "nosuch7")
+    assert run.code == 4 and "nosuch7" in run.json["findings"][0]["message"]
+
+
 def test_a_dry_run_starts_nothing_and_pairs_within_leaves(fabricgate, tmp_path):
     topology = tmp_path / "topology.conf"
     topology.write_text("SwitchName=a Nodes=n[1,3]\nSwitchName=b Nodes=n[2,4-5]\nSwitchName=top Switches=a,b\n")
@@ -99,7 +117,7 @@ def test_a_dry_run_starts_nothing_and_pairs_within_leaves(fabricgate, tmp_path):
     flags = ["--launcher", "ssh", "--ssh-command", f"touch {tmp_path}/started", "--topology", topology]
     run = fabricgate("localize", *flags, "--nodes", "n[1-4]", "--dry-run", "--out", tmp_path)
     assert [sorted(trial["nodes"]) for trial in run.json["localization"]["trials"]] == [["n1", "n3"], ["n2", "n4"]]
-    assert run.code == 0 and "n5" in run.json["findings"][0]["message"]
+    assert (run.code, run.json["verdict"]) == (0, "inconclusive") and "n5" in run.json["findings"][0]["message"]
     assert (tmp_path / "result.json").read_text() == "earlier"
     for nodes, named in [("n[1-4],n9", "n9"), ("n[1-4],n2", "n2"), ("n1", "only 1 node")]:
         refused = fabricgate("localize", *flags, "--nodes", nodes)
