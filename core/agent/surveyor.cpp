@@ -9,6 +9,7 @@
 #include "facts/capture.hpp"
 #include "facts/collect.hpp"
 #include "facts/libraries.hpp"
+#include "facts/probes.hpp"
 
 namespace fabricgate {
 namespace {
@@ -32,7 +33,7 @@ Surveyor::Surveyor(Loop& loop, Stage stage, const Survey& survey, std::function<
       ask_library("verbs", &NodeFacts::verbs);
       ask_library("libfabric", &NodeFacts::libfabric);
     }
-    for (const NodeCommand& command : survey.probes.commands) {
+    for (const NodeCommand& command : commands_for(survey.probes, facts)) {
       if (!live || command.arguments.empty() || find_program(command.arguments[0]).empty()) continue;
       run(command.arguments, [this, name = command.name](const Errand::Outcome& outcome) {
         if (outcome.succeeded()) answer_.facts->commands[name] = outcome.output;

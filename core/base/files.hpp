@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -8,6 +9,9 @@ namespace fabricgate {
 
 // Throws Error "input.unreadable", also when the file is longer than `limit`.
 std::string read_file(const std::string& path, std::size_t limit);
+
+// At any depth. It throws as `read_file` does.
+std::set<std::string> files_under(const std::string& folder);
 
 // These throw Error "output.unwritable".
 void make_folder(const std::string& path);

@@ -40,6 +40,7 @@ CliCommand doctor_command();
 CliCommand topo_command();
 CliCommand sweep_command();
 CliCommand localize_command();
+CliCommand audit_command();
 CliCommand render_command();
 CliCommand cleanup_command();
 CliCommand aicr_command();

@@ -23,10 +23,21 @@ namespace {
 using Words = std::vector<std::string>;
 
 std::vector<CliCommand> all_commands() {
-  return {run_command(),          detect_command(),      analyze_command(),          doctor_command(),
-          topo_command(),         sweep_command(),       localize_command(),         render_command(),
-          cleanup_command(),      aicr_command(),        baseline_capture_command(), baseline_compare_command(),
-          plugins_list_command(), plugins_show_command()};
+  return {run_command(),
+          detect_command(),
+          analyze_command(),
+          doctor_command(),
+          topo_command(),
+          sweep_command(),
+          localize_command(),
+          audit_command(),
+          render_command(),
+          cleanup_command(),
+          aicr_command(),
+          baseline_capture_command(),
+          baseline_compare_command(),
+          plugins_list_command(),
+          plugins_show_command()};
 }
 
 // Never 2, which AICR reads as a harmless skip.
@@ -82,8 +93,9 @@ Reply perform(const CliCommand& command, const Words& words, std::string& out) {
   if (has(words, "--help") || has(words, "-h")) return {help(command)};
   if (command.saves_result && !has(words, "--dry-run")) out = peek(words, "--out");
   // A result that is the command's input must outlive a refusal.
-  if (std::error_code error; std::filesystem::equivalent(peek(words, "--from"), out + "/result.json", error))
-    out.clear();
+  for (const std::string& own : {out, out + "/result.json"}) {
+    if (std::error_code error; std::filesystem::equivalent(peek(words, "--from"), own, error)) out.clear();
+  }
   if (!out.empty()) retire_result(out);
   const Arguments arguments(words, options_of(command));
   check_operands(command, arguments.operands());

@@ -53,7 +53,7 @@ class Visit {
     const std::vector<Selection> selections = select_fabrics(request, nodes, result);
     const bool wants_gpus = std::ranges::any_of(checks_to_run(request, std::ranges::any_of(nodes, has_gpu)),
                                                 [](const Check* check) { return check->engine == Engine::nccl; });
-    Patients patients{.nodes = nodes, .engine = wants_gpus ? Engine::nccl : Engine::host};
+    Patients patients{.nodes = nodes, .engine = wants_gpus ? Engine::nccl : Engine::host, .thorough = true};
     for (const Selection& selection : selections) patients.selections.push_back(&selection);
     std::size_t fewest_gpus = SIZE_MAX;
     for (const NodeFacts& node : nodes) {
@@ -70,6 +70,7 @@ class Visit {
     }
     if (wants_gpus) check_gpu_software(nodes, checkup, result);
     result.add(checkup.findings());
+    nics_.insert(nics_.end(), checkup.nics.begin(), checkup.nics.end());
     line("checked", checkup.checked().empty() ? "nothing" : join(checkup.checked()));
     checked_something_ = checked_something_ || !checkup.checked_nothing();
   }
@@ -77,7 +78,7 @@ class Visit {
   Reply conclude(Result result) const {
     result.add(invocation_.registry.warnings);
     if (!checked_something_ && result.verdict == Verdict::pass) result.verdict = Verdict::inconclusive;
-    if (invocation_.json) return {json_report(result), result.verdict};
+    if (invocation_.json) return {json_report(result, nics_), result.verdict};
     const auto count = [&](Severity severity) {
       return counted(std::ranges::count(result.findings, severity, &Finding::severity), name_of(severity));
     };
@@ -131,6 +132,7 @@ class Visit {
 
   const Invocation& invocation_;
   std::string summary_;
+  std::vector<NicSettings> nics_;
   bool checked_something_ = false;
 };
 
@@ -142,7 +144,7 @@ SurveyOutcome survey_root(const Invocation& invocation, const std::string& root)
   Loop loop;
   Fleet fleet(loop);
   launch_local(fleet, {{"", root}});
-  return survey_fleet(fleet, {invocation.registry.probes()},
+  return survey_fleet(fleet, {invocation.registry.probes(true)},
                       from_now(invocation.arguments.seconds("timeout").value_or(default_timeout_seconds)));
 }
 
@@ -157,6 +159,7 @@ Reply perform(const Invocation& invocation) {
     result = with_agents(invocation, request, default_timeout_seconds,
                          [&](const Request& part, Venue& venue, Result& so_far) {
                            so_far.staged = venue.staged;
+                           venue.thorough = true;
                            visit.see(part, survey_once(part, venue), so_far);
                          });
   }
@@ -167,7 +170,8 @@ Reply perform(const Invocation& invocation) {
 
 CliCommand doctor_command() {
   std::vector<std::string> options = launcher_options();
-  options.insert(options.end(), {"root", "fabric", "recipe", "engine", "nics", "ranks-per-node", "env", "timeout"});
+  options.insert(options.end(),
+                 {"root", "fabric", "recipe", "profile", "engine", "nics", "ranks-per-node", "env", "timeout"});
   return {.name = "doctor",
           .summary = "Check that nodes are ready for a job, and say what to repair",
           .example = "fabricgate doctor --launcher slurm --nodes 'gpu[01-04]'",

@@ -14,6 +14,7 @@ const std::vector<Option>& all_options() {
       {"recipe", "FILE", "the checks, floors and fabric, in AICR's shape"},
       {"check", "NAME", "nccl-all-reduce-bw, nccl-all-reduce-bw-net, nccl-all-reduce-bw-nvls or host-all-reduce-bw",
        true},
+      {"profile", "NAME|FILE", "the design that the fabric is meant to have; with none, the majority is taken for it"},
       {"min-busbw", "GB/s", "the floor, exactly, in place of any other"},
       {"baseline", "FILE", "compare every size with this baseline, which is also the floor if no other is stated"},
       {"line-rate", "Gb/s", "of one node's compute NICs together, to tell whether the figure is possible"},
@@ -114,6 +115,10 @@ Request read_request(const Invocation& invocation, bool gates) {
       .recipe = recipe,
       .choices = {invocation.registry, arguments.text("fabric"), environment_value("AICR_NCCL_FABRIC"), recipe},
       .settings = read_settings(arguments, recipe)};
+  std::vector<const Plugin*> plugins;
+  for (const Plugin& plugin : invocation.registry.plugins) plugins.push_back(&plugin);
+  request.choices.parameters = read_profile(invocation).parameters;
+  request.choices.parameters.merge(check_parameters(recipe.parameters, plugins, "input.recipe"));
   for (const std::string& name : arguments.list("check")) {
     const Check* check = find_check(name);
     if (check == nullptr) Arguments::refuse("check", unknown_check_message(name));
@@ -129,6 +134,11 @@ Request read_request(const Invocation& invocation, bool gates) {
                 "Add one such as nccl-all-reduce-bw under validation.performance.checks, or give --check.");
   }
   return request;
+}
+
+Profile read_profile(const Invocation& invocation) {
+  const auto name = invocation.arguments.text("profile");
+  return name ? read_profile(*name, installed("share/fabricgate/profiles"), invocation.registry) : Profile();
 }
 
 Examiner installed_examiner(const Invocation& invocation) {

@@ -4,6 +4,7 @@
 #include "cli/command.hpp"
 #include "pipeline/examiner.hpp"
 #include "pipeline/request.hpp"
+#include "select/parameters.hpp"
 
 namespace fabricgate {
 
@@ -12,6 +13,8 @@ std::vector<Option> options_of(const CliCommand& command);
 
 // A command that `gates` refuses a recipe with no check of ours.
 Request read_request(const Invocation& invocation, bool gates = true);
+// Empty with no --profile.
+Profile read_profile(const Invocation& invocation);
 Examiner installed_examiner(const Invocation& invocation);
 
 }  // namespace fabricgate

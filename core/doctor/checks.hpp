@@ -29,6 +29,8 @@ void check_process(const Patient& patient, Checkup& checkup);
 void check_settings(const Patient& patient, Checkup& checkup);
 void compare_nodes(const std::vector<Patient>& patients, Checkup& checkup);
 
+void compare_nic_settings(Checkup& checkup);
+
 // Null for a port whose rate means nothing, or that detection has already faulted for it.
 std::optional<double> working_rate(const ComputePort& port);
 // The highest working rate among the node's ports of that model.

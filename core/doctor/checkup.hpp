@@ -3,7 +3,7 @@
 #include <map>
 #include <set>
 
-#include "fabricgate/finding.hpp"
+#include "fabricgate/detection.hpp"
 
 namespace fabricgate {
 
@@ -21,6 +21,8 @@ class Checkup {
   bool checked_nothing() const { return made_.empty(); }
   // What was missed comes last, as one finding.
   std::vector<Finding> findings() const;
+
+  std::vector<NicSettings> nics;  // as the plugins read them
 
  private:
   struct Gap {

@@ -32,8 +32,7 @@ doctor::Patient admit(const Patients& patients, std::size_t index) {
   return patient;
 }
 
-void ask_plugin(const Plugin& plugin, const Detection& detection, const doctor::Patient& patient, Checkup& checkup) {
-  ExamineRequest request{patient.node, detection, patient.env};
+void ask_plugin(const Plugin& plugin, ExamineRequest request, const doctor::Patient& patient, Checkup& checkup) {
   // Plugins see only the GPUs that a job could use, and so make no GPU check for the host engine.
   if (patient.engine == Engine::host) {
     request.node.gpus.clear();
@@ -43,6 +42,7 @@ void ask_plugin(const Plugin& plugin, const Detection& detection, const doctor::
   try {
     Examination examination = plugin.examine(request);
     for (Finding& finding : examination.findings) checkup.add(std::move(finding));
+    checkup.nics.insert(checkup.nics.end(), examination.nics.begin(), examination.nics.end());
     for (const LeftOut& gap : examination.not_checked) checkup.missed(gap.name, gap.reason, patient.node.host);
     if (!patient.ports.empty() && examination.not_checked.empty()) checkup.made(check);
   } catch (const Error& error) {
@@ -62,10 +62,14 @@ Checkup check_up(const Patients& patients) {
     doctor::check_process(patient, checkup);
     doctor::check_settings(patient, checkup);
     for (const Selection* selection : patients.selections) {
-      ask_plugin(*selection->plugin, selection->on_nodes[index], patient, checkup);
+      ask_plugin(
+          *selection->plugin,
+          {patient.node, selection->on_nodes[index], patient.env, selection->choice.parameters, patients.thorough},
+          patient, checkup);
     }
   }
   if (admitted.size() > 1) doctor::compare_nodes(admitted, checkup);
+  doctor::compare_nic_settings(checkup);
   return checkup;
 }
 

@@ -13,6 +13,7 @@ struct Patients {
   std::vector<Env> envs;                     // as each node's ranks would have it; empty for a node that runs none
   Engine engine = Engine::nccl;
   int ranks_per_node = 1;
+  bool thorough = false;  // they were surveyed so
 };
 
 // The readiness checks beyond those of detection, whose findings are in the selections.

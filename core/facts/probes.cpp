@@ -32,12 +32,42 @@ void read_matches(const Place& place, const std::string& path, std::span<const s
   }
 }
 
+// In one pass, so that a name that holds braces stays a name.
+std::string fill_in(std::string_view text, const RdmaPort& port) {
+  const std::map<std::string_view, std::string> values{{"{device}", port.device},
+                                                       {"{port}", std::to_string(port.port)},
+                                                       {"{interface}", port.interface},
+                                                       {"{pci}", port.pci}};
+  std::string filled;
+  while (!text.empty()) {
+    const auto found = std::ranges::find_if(values, [&](const auto& entry) { return text.starts_with(entry.first); });
+    filled += found == values.end() ? text.substr(0, 1) : found->second;
+    text.remove_prefix(found == values.end() ? 1 : found->first.size());
+  }
+  return filled;
+}
+
 }  // namespace
+
+std::vector<NodeCommand> commands_for(const Probes& probes, const NodeFacts& facts) {
+  std::vector<NodeCommand> commands;
+  for (const NodeCommand& command : probes.commands) {
+    if (command.link_layer.empty()) commands.push_back(command);
+    for (const RdmaPort& port : facts.ports) {
+      if (command.link_layer.empty() || !matches(command.link_layer, port.link_layer) ||
+          !matches(command.driver, port.driver))
+        continue;
+      NodeCommand& own = commands.emplace_back(NodeCommand{fill_in(command.name, port)});
+      for (const std::string& argument : command.arguments) own.arguments.push_back(fill_in(argument, port));
+    }
+  }
+  return commands;
+}
 
 void read_probes(const Place& top, const Probes& probes, NodeFacts& facts) {
   for (const std::string& pattern : probes.files) read_matches(top, "", split(pattern, "/"), facts);
   if (!facts.captured) return;
-  for (const NodeCommand& command : probes.commands) {
+  for (const NodeCommand& command : commands_for(probes, facts)) {
     if (const auto output = (top / "commands" / command.name).content()) facts.commands[command.name] = *output;
   }
 }

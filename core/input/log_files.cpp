@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "base/error.hpp"
+#include "base/files.hpp"
 #include "fabricgate/text.hpp"
 #include "input/json_run.hpp"
 #include "input/line_splitter.hpp"
@@ -69,22 +70,6 @@ std::optional<Finding> read_log(const std::string& path, LogReader& reader) {
   }
   if (reader.newest_source_has_evidence()) return std::nullopt;
   return lack("input.unrelated", "has no NCCL log line and no table of results");
-}
-
-std::set<std::string> files_under(const std::string& folder) try {
-  std::set<std::string> files;
-  for (auto entry = fs::recursive_directory_iterator(folder); entry != fs::recursive_directory_iterator(); ++entry) {
-    const std::string name = entry->path().filename();
-    if (name.starts_with('.')) {
-      entry.disable_recursion_pending();
-    } else if (entry->is_regular_file() && name != "result.json" && name != "result.previous.json") {
-      files.insert(entry->path());
-    }
-  }
-  return files;
-} catch (const fs::filesystem_error& error) {
-  throw Error("input.unreadable", "cannot read all of " + folder + ": " + error.code().message(),
-              "Check its permissions.");
 }
 
 }  // namespace

@@ -169,8 +169,8 @@ const SurveyOutcome& survey_once(const Request& request, Venue& venue) {
     return venue.surveyed.emplace(SurveyOutcome{.findings = std::exchange(venue.launch_findings, {})});
   }
   venue.progress("gathering facts from " + counted(venue.fleet.size(), "node"));
-  return venue.surveyed.emplace(
-      survey_fleet(venue.fleet, {request.registry.probes(), request.engine != Engine::host}, venue.deadline));
+  return venue.surveyed.emplace(survey_fleet(
+      venue.fleet, {request.registry.probes(venue.thorough), request.engine != Engine::host}, venue.deadline));
 }
 
 void run_gate(const Request& request, const Examiner& examiner, Venue& venue, Result& result) {

@@ -18,6 +18,7 @@ struct Venue {
   std::vector<Finding> launch_findings;  // with an error among them, they become the survey's, and nothing is measured
   std::function<bool()> was_cancelled;
   std::optional<SurveyOutcome> surveyed;
+  bool thorough = false;  // the survey also runs the plugins' slow commands
 };
 
 // The nodes' facts. They are gathered once, however many runs the venue sees.

@@ -18,7 +18,7 @@ void overlay(Env& env, const Env& over) {
 void add_fabric_env(RankLaunch& launch, const Selection& selection, const NodeFacts& facts, std::size_t node) {
   const Description& fabric = selection.plugin->description();
   overlay(launch.env, fabric.env);
-  overlay(launch.env, selection.plugin->workload({facts, selection.on_nodes[node]}).env);
+  overlay(launch.env, selection.plugin->workload({facts, selection.on_nodes[node], selection.choice.parameters}).env);
   launch.unset_env.insert(launch.unset_env.end(), fabric.unset_env.begin(), fabric.unset_env.end());
 }
 

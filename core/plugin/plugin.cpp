@@ -18,6 +18,25 @@ bool is_reserved(const std::string& name) {
   return name == "auto" || name == "intranode" || name == "mixed" || name == "other" || name == "unknown";
 }
 
+struct Exchange {
+  const ReadInput& read;
+  std::string reply;
+  std::exception_ptr failure;  // held here, since no exception may cross the plugin's frames
+};
+
+const char* lend_input(void* context, std::size_t index, std::size_t* length) {
+  Exchange& exchange = *static_cast<Exchange*>(context);
+  if (!exchange.read) return nullptr;
+  try {
+    const std::string_view text = exchange.read(index);
+    *length = text.size();
+    return text.empty() ? "" : text.data();
+  } catch (...) {
+    exchange.failure = std::current_exception();
+    return nullptr;
+  }
+}
+
 }  // namespace
 
 Plugin::Plugin(const fabricgate_plugin& table, std::string path, std::shared_ptr<void> library)
@@ -55,16 +74,25 @@ Examination Plugin::examine(const ExamineRequest& request) const {
   return table_.examine == nullptr ? Examination() : call<Examination>("examine", table_.examine, encode(request));
 }
 
+Audit Plugin::audit(const AuditRequest& request, const ReadInput& read) const {
+  return call<Audit>("audit", table_.audit, encode(request), read);
+}
+
 template <class Reply>
-Reply Plugin::call(const char* what, fabricgate_call function, const std::string& request) const {
-  std::string reply;
+Reply Plugin::call(const char* what, fabricgate_call function, const std::string& request,
+                   const ReadInput& read) const {
+  Exchange exchange{read};
   const fabricgate_host host{
       .size = sizeof(fabricgate_host),
-      .context = &reply,
+      .context = &exchange,
       .write = [](void* context, const char* bytes,
-                  std::size_t length) { static_cast<std::string*>(context)->append(bytes, length); },
-      .log = [](void*, const char* bytes, std::size_t length) { log_for_plugin({bytes, length}); }};
-  if (function(request.c_str(), request.size(), &host) != 0) fail(std::string(what) + " failed: " + reply);
+                  std::size_t length) { static_cast<Exchange*>(context)->reply.append(bytes, length); },
+      .log = [](void*, const char* bytes, std::size_t length) { log_for_plugin({bytes, length}); },
+      .read_input = lend_input};
+  const int status = function(request.c_str(), request.size(), &host);
+  if (exchange.failure) std::rethrow_exception(exchange.failure);
+  const std::string& reply = exchange.reply;
+  if (status != 0) fail(std::string(what) + " failed: " + reply);
   try {
     return decode<Reply>(reply);
   } catch (const DecodeError& error) {

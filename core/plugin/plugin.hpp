@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "fabricgate/abi.h"
+#include "fabricgate/audit.hpp"
 #include "fabricgate/detection.hpp"
 #include "fabricgate/evidence.hpp"
 
@@ -23,10 +24,13 @@ class Plugin {
   Workload workload(const WorkloadRequest& request) const;
   Assessment assess(const Evidence& evidence) const;
   Examination examine(const ExamineRequest& request) const;
+  bool audits() const { return table_.audit != nullptr; }
+  // What `read` throws comes out of here as it is.
+  Audit audit(const AuditRequest& request, const ReadInput& read) const;
 
  private:
   template <class Reply>
-  Reply call(const char* what, fabricgate_call function, const std::string& request) const;
+  Reply call(const char* what, fabricgate_call function, const std::string& request, const ReadInput& read = {}) const;
   [[noreturn]] void fail(const std::string& reason) const;
 
   fabricgate_plugin table_{};

@@ -17,12 +17,13 @@ const Plugin& Registry::find(std::string_view name, const std::string& origin) c
               "Name one of those, or give its plugin's folder with --plugin-dir.");
 }
 
-Probes Registry::probes() const {
+Probes Registry::probes(bool thorough) const {
   Probes all;
   for (const Plugin& plugin : plugins) {
     const Probes& own = plugin.description().probes;
     all.files.insert(all.files.end(), own.files.begin(), own.files.end());
-    all.commands.insert(all.commands.end(), own.commands.begin(), own.commands.end());
+    std::ranges::copy_if(own.commands, std::back_inserter(all.commands),
+                         [&](const NodeCommand& command) { return thorough || !command.thorough; });
   }
   return all;
 }

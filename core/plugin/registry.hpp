@@ -11,7 +11,7 @@ struct Registry {
   // The name is trimmed and read in any case. Throws Error "input.fabric", saying that `origin` gave the name.
   const Plugin& find(std::string_view name, const std::string& origin) const;
   // What all the plugins want from a node.
-  Probes probes() const;
+  Probes probes(bool thorough = false) const;
 };
 
 // Loads each *.so in the folders. Where two have one name, the earlier folder's wins.

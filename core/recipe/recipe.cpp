@@ -20,13 +20,15 @@ std::uint64_t read_size(const Yaml& place) {
 void read_block(const Yaml& block, Recipe& recipe) {
   block.allow_version(block_version);
   block.allow_only({"version", "plugins", "image", "env", "nics", "sizes", "waive-derived-floor", "resources",
-                    "annotations", "host-paths"});
+                    "annotations", "host-paths", "parameters"});
   read_pod_keys(block, recipe.placement);
   for (const auto& [name, plugin] : block["plugins"].entries()) {
     const Check* check = find_check(name);
     if (check == nullptr) plugin.refuse(unknown_check_message(name));
     recipe.plugins[check->name] = {plugin.text(), plugin.where()};
   }
+  for (const auto& [name, value] : block["parameters"].entries())
+    recipe.parameters[name] = {value.text(), value.where()};
   if (block["image"]) recipe.image = block["image"].text();
   for (const auto& [name, value] : block["env"].entries()) {
     if (!is_variable_name(name)) value.refuse("this is no name for a variable");

@@ -24,6 +24,7 @@ struct Recipe {
 
   // From the `fabricgate:` block.
   std::map<std::string, Stated<std::string>> plugins;  // by check
+  std::map<std::string, Stated<std::string>> parameters;
   std::string image;
   Env env;
   std::vector<std::string> nics;

@@ -51,6 +51,16 @@ std::string json_report(const Result& result, const Baseline& baseline) {
   return document(result, {{"baseline", to_json(baseline)}});
 }
 
+std::string json_report(const Result& result, const std::vector<NicSettings>& nics) {
+  return document(result, {{"nics", to_json(nics)}});
+}
+
+std::string json_report(const Result& result, const Audit& audit) {
+  Json own = to_json(audit);
+  for (const char* key : {"refusal", "findings", "lacks_evidence"}) own.erase(key);
+  return document(result, {{"audit", own}});
+}
+
 std::string json_plugin_list(const Result& result, const std::vector<Plugin>& plugins) {
   Json list = Json::array();
   for (const Plugin& plugin : plugins) list.push_back(declaration(plugin));

@@ -8,6 +8,8 @@ namespace fabricgate {
 std::string json_report(const Result& result);
 std::string json_report(const Result& result, const Inventory& inventory);
 std::string json_report(const Result& result, const Baseline& baseline);
+std::string json_report(const Result& result, const std::vector<NicSettings>& nics);
+std::string json_report(const Result& result, const Audit& audit);
 std::string json_plugin_list(const Result& result, const std::vector<Plugin>& plugins);
 std::string json_plugin(const Result& result, const Plugin& plugin);
 

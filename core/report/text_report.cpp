@@ -191,6 +191,24 @@ std::string text_baseline(const Result& result, const Baseline& baseline, const 
   return text + findings_section(result, palette);
 }
 
+std::string text_audit(const Result& result, const Audit& audit, const std::string& profile, const Palette& palette) {
+  const auto count = [&](Severity severity) {
+    return counted(std::ranges::count(result.findings, severity, &Finding::severity), name_of(severity));
+  };
+  std::vector<std::string> parts;
+  for (const auto& [noun, number] : audit.counts) {
+    if (number != 0) parts.push_back(fmt::format("{} {}", noun, number));
+  }
+  std::uint64_t passed_over = 0;
+  for (const AuditedInput& input : audit.inputs) passed_over += input.passed_over;
+  return badge(result.verdict, palette) + ": " + count(Severity::error) + ", " + count(Severity::warning) + "\n" +
+         field("read", counted(audit.inputs.size(), "file") + (parts.empty() ? "" : ": " + join(parts))) +
+         (passed_over == 0 ? "" : field("unknown", fmt::format("{} lines or tables, passed over", passed_over))) +
+         field("profile", profile.empty() ? "none, so the majority is taken for the intent"
+                                          : profile.substr(profile.rfind('/') + 1)) +
+         field("checked", audit.checked.empty() ? "nothing" : join(audit.checked)) + findings_section(result, palette);
+}
+
 std::string text_plugin_list(const std::vector<Plugin>& plugins) {
   const auto line = [](const auto&... cells) { return fmt::format("{:<12} {:<8} {}\n", cells...); };
   std::string text = line("NAME", "CLASS", "SUMMARY AND PATH");

@@ -41,7 +41,10 @@ void Choices::settle(const Plugin& plugin, const std::string& origin) {
 
 Choice Choices::for_check(const Check& check) const {
   const Choice stated = stated_for(check);
-  return stated.plugin == nullptr && settled_.contains(check.fabric_class) ? settled_.at(check.fabric_class) : stated;
+  Choice choice =
+      stated.plugin == nullptr && settled_.contains(check.fabric_class) ? settled_.at(check.fabric_class) : stated;
+  choice.parameters = parameters;
+  return choice;
 }
 
 Choice Choices::stated_for(const Check& check) const {

@@ -9,7 +9,8 @@ namespace fabricgate {
 struct Choice {
   const Plugin* plugin = nullptr;  // null: leave it to detection
   std::string origin = "detection";
-  bool by_user = true;  // false if a launcher chose it, from what a cluster offers
+  bool by_user = true;    // false if a launcher chose it, from what a cluster offers
+  Parameters parameters;  // for whichever plugin is selected
 };
 
 class Choices {
@@ -24,6 +25,8 @@ class Choices {
   void settle(const Plugin& plugin, const std::string& origin);
   // The first of them, whatever its class.
   Choice overall() const;
+
+  Parameters parameters;
 
  private:
   Choice stated_for(const Check& check) const;

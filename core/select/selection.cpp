@@ -128,7 +128,7 @@ Selection select_fabric(const Registry& registry, const std::string& fabric_clas
     Sighted sighted{&plugin};
     try {
       for (const NodeFacts& node : nodes)
-        sighted.on_nodes.push_back(plugin.detect({node, &plugin == choice.plugin, nics}));
+        sighted.on_nodes.push_back(plugin.detect({node, &plugin == choice.plugin, nics, choice.parameters}));
     } catch (const Error& error) {
       if (&plugin == choice.plugin) throw;
       selection.findings.push_back(

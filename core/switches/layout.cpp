@@ -15,7 +15,6 @@ namespace fabricgate {
 namespace {
 
 constexpr std::size_t largest_file = 16U << 20U;
-constexpr int format_version = 1;
 
 // A list, or one value; each may be a host range.
 std::vector<std::string> names_in(const Yaml& place) {
@@ -31,7 +30,7 @@ std::vector<std::string> names_in(const Yaml& place) {
 Layout read_yaml_layout(const std::string& path) {
   const Yaml file = Yaml::load(path, topology_error);
   if (!file.is_map()) file.refuse("this is neither YAML with a `switches` key nor Slurm's topology.conf");
-  file.allow_version(format_version);
+  file.allow_version(layout_version);
   file.allow_only({"version", "switches"});
   std::vector<DraftSwitch> drafts;
   for (const auto& [name, place] : file["switches"].entries()) {

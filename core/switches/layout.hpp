@@ -6,17 +6,11 @@
 #include <vector>
 
 #include "fabricgate/finding.hpp"
+#include "fabricgate/switch.hpp"
 
 namespace fabricgate {
 
-// A leaf has nodes, and a higher switch has switches. A switch may hang from several.
-struct Switch {
-  std::string name;
-  std::vector<std::string> nodes;
-  std::vector<std::string> switches;
-  std::vector<std::string> rails;  // where a leaf stands for one switch for each NIC number: their names, in order
-  FABRICGATE_FIELDS(name, nodes, switches, rails)
-};
+inline constexpr int layout_version = 1;
 
 struct Layout {
   std::string source;  // for reports, as in "topology.conf" or "NVLink cliques"
@@ -26,6 +20,8 @@ struct Layout {
 
 // Our YAML or Slurm's topology.conf, told apart by their content.
 Layout read_layout(const std::string& path);
+// As YAML that `read_layout` takes.
+std::string layout_document(const std::vector<Switch>& switches);
 // The text of a topology.conf, or of `scontrol show topology`.
 Layout parse_slurm_layout(const std::string& text, const std::string& source);
 

@@ -1,6 +1,8 @@
+#include "audit/checks.hpp"
 #include "fabricgate/plugin.hpp"
 #include "fabricgate/verbs.hpp"
 #include "fabricgate/verbs_readiness.hpp"
+#include "host/settings.hpp"
 
 namespace {
 
@@ -52,6 +54,8 @@ struct Roce {
                               .alternatives = {{.kind = ResourceKind::claim, .name = "mrdma.google.com"},
                                                {.name = "rdma/hca_shared_devices_a", .shared = true},
                                                {.name = "rdma/rdma_shared_device_a", .shared = true}}}};
+    description.probes = roce::host_probes();
+    description.parameters = roce::profile_parameters();
     return description;
   }
 
@@ -79,8 +83,11 @@ struct Roce {
     Examination examination = rdma::examine_verbs(request);
     check_mtu(request, examination);
     check_provider(request, examination);
+    roce::examine_host(request, examination);
     return examination;
   }
+
+  static Audit audit(const AuditRequest& request, const ReadInput& read) { return roce::audit(request, read); }
 };
 
 }  // namespace

@@ -202,6 +202,29 @@ class Node:
                       "        Health", "            Bandwidth : Full", "    Licence", "        Status : N/A", ""]
         self.write(self.root, {"commands/nvidia-smi-q": "\n".join(lines)})
 
+    def roce_settings(self, device, trust="dscp", pfc=(), remap=None, tx_window=0, forced=0, slots=(15,)):
+        """What mlnx_qos and mlxreg say of a NIC. `remap` moves DSCPs to other priorities; slot 15 is DCQCN's."""
+        priorities = {dscp: dscp // 8 for dscp in reversed(range(64))} | (remap or {})
+        lines = ["DCBX mode: OS controlled", f"Priority trust state: {trust}"]
+        if trust == "dscp":
+            lines.append("dscp2prio mapping:")
+            lines += [f"\tprio:{priority} dscp:" + "".join(f"{d:02}," for d, p in priorities.items() if p == priority)
+                      for priority in sorted(set(priorities.values()))]
+        lines += ["Cable len: 7", "PFC configuration:", "\tpriority    0   1   2   3   4   5   6   7",
+                  "\tenabled  " + "".join(f"{priority in pfc:4}" for priority in range(8)),
+                  "\tbuffer      0   0   0   1   0   0   0   0", "tc: 0 ratelimit: unlimited, tsa: vendor",
+                  "\t priority:  0"]
+
+        def table(**fields):
+            return "\n".join(["Sending access register...", "", f"{'Field Name':46} | Data", "=" * 60,
+                              *(f"{name:46} | 0x{value:08x}" for name, value in fields.items()), "=" * 60])
+        self.write(self.root / "commands", {
+            f"mlnx_qos-{device}": "\n".join(lines),
+            f"roce_accl-{device}": table(roce_tx_window_en_field_select=1, adaptive_routing_forced_en_field_select=1,
+                                         roce_tx_window_en=tx_window, adaptive_routing_forced_en=forced),
+            **{f"ppcc-{slot}-{device}": table(cmd_type=3, algo_slot=slot, param_value1=1, value=slot in slots)
+               for slot in (0, 15)}})
+
     @staticmethod
     def acs(bridge, control, size=4096):
         """A bridge's configuration space, in which ACS follows another capability. Only root reads past byte 64."""
@@ -228,6 +251,8 @@ class Node:
                 self.acs(folder, 0)
         for link in (self.root / "sys/class/net").iterdir():
             self.write(link, {"mtu": 9000})
+        for link in self.root.glob("sys/class/infiniband/mlx5_*"):
+            self.roce_settings(link.name)
         for link in self.root.glob("sys/class/infiniband/rdmap*"):
             self.write(link / "device", {"p2p": "NVIDIA"})
         self.write(self.root, {"sys/module/nvidia_peermem/version": "570.86", "sys/module/nvidia/version": "570.86",

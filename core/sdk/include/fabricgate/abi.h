@@ -21,6 +21,9 @@ typedef struct fabricgate_host {
   void (*write)(void* context, const char* bytes, size_t length);
   /* Adds a line to the host's debug log. */
   void (*log)(void* context, const char* bytes, size_t length);
+  /* In `audit`, lends the text of the request's input of that index, as UTF-8 with LF line ends. It is valid until the
+   * next such call. NULL if it cannot be read, which the host reports itself. */
+  const char* (*read_input)(void* context, size_t index, size_t* length);
 } fabricgate_host;
 
 /* Takes a JSON request, which is also NUL-terminated. Writes a JSON reply and returns 0, or writes a reason in plain
@@ -35,6 +38,7 @@ typedef struct fabricgate_plugin {
   fabricgate_call workload; /* WorkloadRequest -> Workload; NULL: the description says it all */
   fabricgate_call assess;   /* Evidence -> Assessment; NULL: banners and carriers decide */
   fabricgate_call examine;  /* ExamineRequest -> Examination; NULL: it has no checks of its own */
+  fabricgate_call audit;    /* AuditRequest -> Audit; NULL: it reads no switch configuration */
 } fabricgate_plugin;
 
 /* The one symbol that a plugin exports. */

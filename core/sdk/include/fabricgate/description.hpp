@@ -11,6 +11,25 @@ namespace fabricgate {
 
 using Env = std::map<std::string, std::string>;
 
+// What a profile or a recipe gives for the plugins' parameters, by name. The core has checked each value.
+using Parameters = std::map<std::string, std::string>;
+
+enum class ParameterKind { text, word, flag, integer, number };
+constexpr std::array<std::string_view, 5> spellings(ParameterKind) {
+  return {"text", "word", "flag", "integer", "number"};
+}
+
+// A setting of the plugin's own. A `word` arrives in lower case, and a `flag` as "true" or "false".
+struct Parameter {
+  std::string name;
+  ParameterKind kind = ParameterKind::text;
+  std::string summary;
+  std::vector<std::string> words;  // that a `word` may be
+  double least = 0;                // of an `integer` or a `number`
+  double most = 1e15;
+  FABRICGATE_FIELDS(name, kind, summary, words, least, most)
+};
+
 enum class ResourceKind {
   extended,  // a Kubernetes extended resource
   claim,     // a DRA claim; `name` is the DeviceClass
@@ -55,7 +74,12 @@ struct Carrier {
 struct NodeCommand {
   std::string name;  // its key in NodeFacts::commands
   std::vector<std::string> arguments;
-  FABRICGATE_FIELDS(name, arguments)
+  // If set, it runs once for each RDMA port with this link layer and `driver`, and {device}, {port}, {interface} and
+  // {pci} in its name and arguments are that port's.
+  std::string link_layer;
+  std::string driver = "*";  // a pattern
+  bool thorough = false;     // it is too slow for every run, so only `doctor` asks for it
+  FABRICGATE_FIELDS(name, arguments, link_layer, driver, thorough)
 };
 
 // What agents gather beyond the standard facts.
@@ -137,8 +161,9 @@ struct Description {
   Probes probes;
   std::vector<Diagnosis> diagnoses;  // tried in order, and before the core's
   std::vector<Counter> counters;
+  std::vector<Parameter> parameters;
   FABRICGATE_FIELDS(name, class_, summary, detection, fallback, resources, env, pin_env, unset_env, image,
-                    expected_banners, forbidden_banners, carriers, provider, probes, diagnoses, counters)
+                    expected_banners, forbidden_banners, carriers, provider, probes, diagnoses, counters, parameters)
 };
 
 }  // namespace fabricgate

@@ -11,7 +11,8 @@ struct DetectRequest {
   NodeFacts node;
   bool requested = false;         // the user named this fabric
   std::vector<std::string> nics;  // the user's choice of compute NICs, as NAME or NAME:PORT
-  FABRICGATE_FIELDS(node, requested, nics)
+  Parameters parameters;
+  FABRICGATE_FIELDS(node, requested, nics, parameters)
 };
 
 // A port that should carry the job's traffic, whether or not it can.
@@ -53,7 +54,8 @@ struct Detection {
 struct WorkloadRequest {
   NodeFacts node;
   Detection detection;
-  FABRICGATE_FIELDS(node, detection)
+  Parameters parameters;
+  FABRICGATE_FIELDS(node, detection, parameters)
 };
 
 // What NCCL needs on this node, beyond the description's env.
@@ -66,14 +68,27 @@ struct ExamineRequest {
   NodeFacts node;
   Detection detection;
   Env env;  // as the ranks would have it
-  FABRICGATE_FIELDS(node, detection, env)
+  Parameters parameters;
+  bool thorough = false;  // the node was asked for the thorough commands too
+  FABRICGATE_FIELDS(node, detection, env, parameters, thorough)
+};
+
+// How one NIC is set up. `doctor` compares each setting across all NICs, and lists them for `audit`.
+struct NicSettings {
+  std::string node;
+  std::string device;
+  std::string interface;
+  std::string address;
+  std::map<std::string, std::string> settings;  // one that could not be read is absent
+  FABRICGATE_FIELDS(node, device, interface, address, settings)
 };
 
 // The outcome of a plugin's own readiness checks. What it could not read is never fine.
 struct Examination {
   std::vector<Finding> findings;
   std::vector<LeftOut> not_checked;
-  FABRICGATE_FIELDS(findings, not_checked)
+  std::vector<NicSettings> nics;
+  FABRICGATE_FIELDS(findings, not_checked, nics)
 };
 
 }  // namespace fabricgate

@@ -22,6 +22,12 @@ constexpr std::array<std::string_view, 3> spellings(Severity) {
   return {"error", "warning", "info"};
 }
 
+struct Spot {
+  std::string node;  // a host or a switch
+  std::optional<std::string> device;
+  FABRICGATE_FIELDS(node, device)
+};
+
 struct Finding {
   std::string id;  // stable, as in "port.down"
   Severity severity = Severity::error;
@@ -32,7 +38,8 @@ struct Finding {
   std::vector<Quote> evidence;
   std::vector<std::string> consequences;  // later symptoms that this cause explains
   std::optional<int> check;               // set by the core: an index into the result's checks
-  FABRICGATE_FIELDS(id, severity, node, device, message, remedy, evidence, consequences, check)
+  std::vector<Spot> places;               // all of them, where one fault is found in many
+  FABRICGATE_FIELDS(id, severity, node, device, message, remedy, evidence, consequences, check, places)
 };
 
 }  // namespace fabricgate

@@ -6,6 +6,7 @@
 //     static fabricgate::Workload workload(const fabricgate::WorkloadRequest&);
 //     static fabricgate::Assessment assess(const fabricgate::Evidence&);
 //     static fabricgate::Examination examine(const fabricgate::ExamineRequest&);
+//     static fabricgate::Audit audit(const fabricgate::AuditRequest&, const fabricgate::ReadInput&);
 //   };
 //   FABRICGATE_PLUGIN(MyFabric)
 #pragma once
@@ -13,6 +14,7 @@
 #include <cstring>
 
 #include "fabricgate/abi.h"
+#include "fabricgate/audit.hpp"
 #include "fabricgate/detection.hpp"
 #include "fabricgate/evidence.hpp"
 #include "fabricgate/json.hpp"
@@ -42,6 +44,17 @@ int call(const char* request, std::size_t length, const fabricgate_host* host) n
   return reply(host, [&] { return function(decode<Request>({request, length})); });
 }
 
+template <auto function>
+int call_audit(const char* request, std::size_t length, const fabricgate_host* host) noexcept {
+  const auto read = [host](std::size_t index) {
+    std::size_t size = 0;
+    const char* text = host->read_input(host->context, index, &size);
+    if (text == nullptr) throw std::runtime_error("an input could not be read");
+    return std::string_view(text, size);
+  };
+  return reply(host, [&] { return function(decode<AuditRequest>({request, length}), read); });
+}
+
 template <class Fabric>
 fabricgate_plugin table() {
   fabricgate_plugin calls{};
@@ -52,6 +65,7 @@ fabricgate_plugin table() {
   if constexpr (requires { &Fabric::workload; }) calls.workload = call<WorkloadRequest, &Fabric::workload>;
   if constexpr (requires { &Fabric::assess; }) calls.assess = call<Evidence, &Fabric::assess>;
   if constexpr (requires { &Fabric::examine; }) calls.examine = call<ExamineRequest, &Fabric::examine>;
+  if constexpr (requires { &Fabric::audit; }) calls.audit = call_audit<&Fabric::audit>;
   return calls;
 }
 

@@ -1,0 +1,68 @@
+#include "attachments.hpp"
+
+#include "fabricgate/text.hpp"
+
+namespace roce {
+namespace {
+
+using namespace fabricgate;
+
+std::string short_name(const std::string& host) {
+  return parse_address(host) ? host : lower(std::string_view(host).substr(0, host.find('.')));
+}
+
+Address subnet_of(std::uint32_t ip, int length) {
+  return {length <= 0 ? 0 : ip & (~std::uint32_t{0} << (32 - length)), length};
+}
+
+template <class Key>
+const std::vector<End>* look_up(const std::map<Key, std::vector<End>>& index, const Key& key) {
+  const auto found = index.find(key);
+  return found == index.end() ? nullptr : &found->second;
+}
+
+}  // namespace
+
+Attachments::Attachments(const Subject& subject) {
+  for (const Link& link : subject.wiring.links) {
+    const auto tier = subject.wiring.tiers.find(link.lower.device);
+    if (tier != subject.wiring.tiers.end() && tier->second == 0) add_cable(link);
+  }
+  for (const auto& [name, config] : subject.fabric.switches) add_subnets(config);
+}
+
+void Attachments::add_cable(const Link& link) {
+  const std::string server = short_name(link.lower.device);
+  by_name_[{server, lower(link.lower.port)}].push_back(link.upper);
+  by_server_[server].push_back(link.upper);
+  if (link.planned != nullptr && link.planned->host_address)
+    by_subnet_[{link.planned->host_address->ip, 32}].push_back(link.upper);
+}
+
+void Attachments::add_subnets(const SwitchConfig& config) {
+  for (const auto& [name, port] : config.ports) {
+    if (port.admin_up == false) continue;
+    const auto add = [&, end = End{config.name, name}](const std::vector<Address>& addresses) {
+      for (const Address& address : addresses) by_subnet_[subnet_of(address.ip, address.length)].push_back(end);
+    };
+    add(port.addresses);
+    for (const int vlan : port.vlans) {
+      if (const auto gateways = config.gateways.find(vlan); gateways != config.gateways.end()) add(gateways->second);
+    }
+  }
+}
+
+const std::vector<End>* Attachments::find(const NicSettings& nic) const {
+  const std::string server = short_name(nic.node);
+  for (const std::string& name : {nic.device, nic.interface}) {
+    if (const auto* ends = look_up(by_name_, End{server, lower(name)})) return ends;
+  }
+  if (const auto address = parse_address(nic.address)) {
+    for (int length = 32; length > 0; --length) {
+      if (const auto* ends = look_up(by_subnet_, subnet_of(address->ip, length))) return ends;
+    }
+  }
+  return look_up(by_server_, server);
+}
+
+}  // namespace roce

@@ -1,0 +1,52 @@
+#include "checks.hpp"
+#include "readers.hpp"
+
+namespace roce {
+namespace {
+
+using namespace fabricgate;
+
+std::map<std::string, std::uint64_t> count_parts(const Fabric& fabric, const Wiring& wiring) {
+  std::map<std::string, std::uint64_t> counts{
+      {"switch configurations", fabric.switches.size()}, {"links", wiring.links.size()}, {"NICs", fabric.nics.size()}};
+  for (const auto& [name, config] : fabric.switches) counts["ports"] += config.ports.size();
+  for (const auto& [name, tier] : wiring.tiers) counts["servers"] += tier == 0 ? 1 : 0;
+  return counts;
+}
+
+}  // namespace
+
+Reading read_input(const Input& input, Fabric& fabric) {
+  for (const auto reader : {read_lldp, read_json_file, read_cable_plan, read_command_lines}) {
+    if (const auto reading = reader(input, fabric)) return *reading;
+  }
+  return {};
+}
+
+Audit audit(const AuditRequest& request, const ReadInput& read) {
+  Audit outcome;
+  Fabric fabric;
+  for (std::size_t index = 0; index < request.inputs.size(); ++index) {
+    const std::string& path = request.inputs[index];
+    try {
+      const Reading reading = read_input({path, read(index)}, fabric);
+      outcome.inputs.push_back({path, reading.kind, reading.passed_over});
+    } catch (const Damage& damage) {
+      return {.refusal = Finding{.id = "input.damaged",
+                                 .message = path + " " + damage.what(),
+                                 .remedy = "Save it again, whole, or leave it out."}};
+    }
+  }
+  const Wiring wiring = link_up(fabric);
+  const Profile profile = read_profile(request.parameters);
+  const Subject subject{fabric, wiring, profile};
+  Ledger ledger;
+  for (const auto check : {check_qos, check_adaptive_routing, check_links, check_routing, check_cabling, check_paths})
+    check(subject, ledger);
+  ledger.write_to(outcome);
+  outcome.counts = count_parts(fabric, wiring);
+  outcome.topology = export_topology(subject);
+  return outcome;
+}
+
+}  // namespace roce

@@ -1,0 +1,153 @@
+// The plan by itself, and against LLDP. Then the fabric's shape, where those faults have not changed it.
+#include "cabling.hpp"
+#include "fabricgate/text.hpp"
+
+namespace roce {
+namespace {
+
+using namespace fabricgate;
+using Plan = std::map<End, const Cable*>;
+
+const End& far_end(const Cable& cable, const End& end) {
+  return cable.one == end ? cable.other : cable.one;
+}
+
+// A cable may be listed twice, once from each end.
+Plan index_plan(CablingAudit& audit) {
+  Plan plan;
+  for (const Cable& cable : audit.subject.fabric.cables) {
+    if (cable.source != Source::plan) continue;
+    for (const End* end : {&cable.one, &cable.other}) {
+      const Cable& first = *plan.try_emplace(*end, &cable).first->second;
+      if (far_end(first, *end) == far_end(cable, *end) && cable.one != cable.other) continue;
+      audit.ledger.add({"cabling.port-reused", "the plan puts two cables in one port",
+                        "Give each cable a port of its own. Write a breakout's legs as 1/1 and 1/2."},
+                       {*end});
+      for (const End* each : {&first.one, &first.other, &cable.one, &cable.other}) audit.explain(*each);
+    }
+  }
+  if (!plan.empty()) audit.ledger.made("one cable to a port");
+  return plan;
+}
+
+void report_swap(CablingAudit& audit, const Link& link, const Plan& plan) {
+  const auto planned_peer = [&](const End& end) {
+    const auto found = plan.find(end);
+    return found == plan.end() ? nullptr : &far_end(*found->second, end);
+  };
+  const End* for_lower = planned_peer(link.lower);
+  const End* for_upper = planned_peer(link.upper);
+  // A plug that is in the right device but the wrong port is the one that was moved.
+  const bool near_upper = for_lower != nullptr && for_lower->device == link.upper.device;
+  const bool near_lower = for_upper != nullptr && for_upper->device == link.lower.device;
+  const bool from_server = audit.tier(link.lower.device) == 0;
+  const bool lower_moved = for_lower == nullptr || (near_lower && !near_upper && !from_server);
+  const End& fixed = lower_moved ? link.upper : link.lower;
+  const End& moved = lower_moved ? link.lower : link.upper;
+  const End& home = lower_moved ? *for_upper : *for_lower;
+  const bool certain = !from_server && (near_lower != near_upper || for_lower == nullptr || for_upper == nullptr);
+  audit.ledger.add(
+      {"cabling.swapped",
+       "the cable from " + name_of(fixed) + " is in " + name_of(moved) + ", and belongs in " + name_of(home),
+       "Move it there, or correct the plan."},
+      certain ? std::vector{moved} : audit.switch_ends(link.lower, link.upper));
+  for (const End* end : {&link.lower, &link.upper, for_lower, for_upper}) {
+    if (end != nullptr) audit.explain(*end);
+  }
+}
+
+void compare_with_lldp(CablingAudit& audit, const Plan& plan) {
+  constexpr const char* check = "cables against the plan";
+  const Fabric& fabric = audit.subject.fabric;
+  if (plan.empty() || fabric.lldp_devices.empty())
+    return audit.ledger.missed(check, plan.empty() ? "no cable plan" : "no LLDP output");
+  const std::set<End> reused = audit.explained;
+  std::set<std::string> heard;
+  for (const Link& link : audit.subject.wiring.links) {
+    if (link.cable->source != Source::lldp) continue;
+    heard.insert({link.lower.device, link.upper.device});
+    if (!plan.contains(link.lower) && !plan.contains(link.upper)) {
+      audit.ledger.missed(check, "cables that the plan does not list", link.upper.device);
+      continue;
+    }
+    audit.ledger.made(check);
+    if (link.planned == nullptr && !reused.contains(link.lower) && !reused.contains(link.upper))
+      report_swap(audit, link, plan);
+  }
+  // Silence shows a missing cable only if the far device is heard on its other cables.
+  const auto would_show = [&](const End& end, const End& far) {
+    return fabric.lldp_devices.contains(end.device) && !fabric.nameless_neighbours.contains(end) &&
+           (heard.contains(far.device) || fabric.lldp_devices.contains(far.device));
+  };
+  for (const Link& link : audit.subject.wiring.links) {
+    if (link.cable->source != Source::plan || audit.explained.contains(link.lower) ||
+        audit.explained.contains(link.upper))
+      continue;
+    if (!would_show(link.lower, link.upper) && !would_show(link.upper, link.lower)) {
+      audit.ledger.missed(check, "no LLDP for some cables", link.upper.device);
+      continue;
+    }
+    audit.ledger.add({"cabling.missing", "LLDP shows no neighbour where the plan has a cable",
+                      "Connect the cable, or look at why its link is down."},
+                     audit.switch_ends(link.lower, link.upper));
+    audit.explain(link.lower);
+    audit.explain(link.upper);
+  }
+}
+
+struct Optics {
+  const char* name;
+  int metres;
+};
+
+// "DR4+", "XDR4" and "DR4-2" reach further than DR4, and are not known here.
+std::optional<Optics> optics_in(const std::string& text) {
+  if (contains(text, "DR4-2")) return std::nullopt;
+  const auto words = split(text, " -_/,()");
+  for (const Optics optics : {Optics{"VR4", 50}, Optics{"DR4", 500}, Optics{"FR4", 2000}}) {
+    for (const char* prefix : {"", "2X", "400G"}) {
+      if (has(words, std::string(prefix) + optics.name)) return optics;
+    }
+  }
+  return std::nullopt;
+}
+
+void check_reach(CablingAudit& audit) {
+  constexpr const char* check = "reach of optics";
+  for (const Cable& cable : audit.subject.fabric.cables) {
+    if (cable.source != Source::plan) continue;
+    const auto optics = optics_in(cable.optics);
+    if (!optics || !cable.metres) {
+      audit.ledger.missed(check, "cables with no length, or with optics other than VR4, DR4 and FR4");
+      continue;
+    }
+    audit.ledger.made(check);
+    if (*cable.metres <= optics->metres) continue;
+    audit.ledger.add(
+        {"cabling.reach",
+         "a cable is longer than the " + std::to_string(optics->metres) + " m that " + optics->name + " optics reach",
+         "Use optics that reach further (DR4 500 m, FR4 2 km), or a shorter run."},
+        audit.switch_ends(cable.one, cable.other));
+  }
+}
+
+}  // namespace
+
+void check_cabling(const Subject& subject, Ledger& ledger) {
+  CablingAudit audit{subject, ledger};
+  const Plan plan = index_plan(audit);
+  for (const auto& [name, is_switch] : subject.fabric.lldp_devices) audit.surveyed.insert(name);
+  for (const End& end : subject.fabric.nameless_neighbours) {
+    if (!subject.wiring.link_at.contains(end)) audit.surveyed.erase(end.device);
+  }
+  for (const auto& [end, cable] : plan) audit.surveyed.insert(end.device);
+  if (plan.empty() && subject.fabric.lldp_devices.empty())
+    return ledger.missed("cabling", "no LLDP output and no cable plan");
+  compare_with_lldp(audit, plan);
+  check_reach(audit);
+  check_rails(audit);
+  check_mesh(audit);
+  check_oversubscription(audit);
+}
+
+}  // namespace roce

@@ -1,0 +1,171 @@
+// Each switch reaches every switch of its pod or plane in the tier above.
+#include <array>
+#include <ranges>
+
+#include "cabling.hpp"
+#include "fabricgate/text.hpp"
+
+namespace roce {
+namespace {
+
+using namespace fabricgate;
+using Uplinks = std::map<std::string, int>;  // cables, by the switch above
+using Switches = std::map<std::string, Uplinks>;
+using Names = std::set<std::string>;
+
+constexpr std::array<const char*, 4> tier_names{"server", "leaf", "spine", "super-spine"};
+
+std::string tier_name(int tier) {
+  return tier_names.at(static_cast<std::size_t>(tier));
+}
+
+// Links within a tier are by design where most of the tier has them, or where nothing is above it.
+void check_tiers_joined(CablingAudit& audit) {
+  std::map<int, std::size_t> sizes;
+  for (const auto& [name, tier] : audit.subject.wiring.tiers) ++sizes[tier];
+  std::map<int, Names> sideways;
+  std::vector<const Link*> odd;
+  for (const Link& link : audit.subject.wiring.links) {
+    const int lower = audit.tier(link.lower.device);
+    const int upper = audit.tier(link.upper.device);
+    if (lower < 0 || upper < 1 || upper == lower + 1 || link.cable->source == Source::configuration) continue;
+    if (lower == upper) sideways[lower].insert({link.lower.device, link.upper.device});
+    odd.push_back(&link);
+  }
+  for (const Link* link : odd) {
+    const int lower = audit.tier(link->lower.device);
+    const int upper = audit.tier(link->upper.device);
+    const bool usual = sideways[lower].size() > 2 && sideways[lower].size() * 2 > sizes[lower];
+    if (lower == upper && (usual || sizes[2] == 0)) continue;
+    if (!audit.explained.contains(link->lower) && !audit.explained.contains(link->upper)) {
+      audit.ledger.add({"cabling.mesh", "a cable joins a " + tier_name(lower) + " to a " + tier_name(upper),
+                        "Cable each tier only to the tiers next to it."},
+                       audit.switch_ends(link->lower, link->upper));
+    }
+    audit.disturbed.insert({link->lower.device, link->upper.device});
+  }
+}
+
+struct Pod {
+  Switches lower;
+  Names upper;
+};
+
+// A switch goes with the commonest set of upper switches that most of its cables lead to, and an upper switch with the
+// pod that most of its cables come from.
+std::map<Names, Pod> find_pods(const Switches& switches) {
+  std::map<Names, int> counts;
+  for (const auto& [name, uplinks] : switches) {
+    Names reached;
+    for (const auto& [upper, cables] : uplinks) reached.insert(upper);
+    ++counts[reached];
+  }
+  std::map<std::string, const std::pair<const Names, int>*> leading;
+  for (const auto& entry : counts) {
+    for (const std::string& upper : entry.first) {
+      auto& best = leading[upper];
+      if (best == nullptr || std::pair(entry.second, entry.first.size()) > std::pair(best->second, best->first.size()))
+        best = &entry;
+    }
+  }
+  std::map<Names, Pod> pods;
+  std::map<std::string, std::map<std::string, int>> cables_from;  // by upper switch, then by a pod's first switch
+  std::map<std::string, Pod*> pod_of;
+  for (const auto& [name, uplinks] : switches) {
+    if (uplinks.empty()) continue;
+    std::map<const Names*, int> votes;
+    for (const auto& [upper, cables] : uplinks) votes[&leading.at(upper)->first] += cables;
+    const auto rank = [&](const auto& vote) { return std::tie(vote.second, counts.at(*vote.first), *vote.first); };
+    Pod& pod = pods[*std::ranges::max_element(votes, {}, rank)->first];
+    pod.lower[name] = uplinks;
+    pod_of[name] = &pod;
+    for (const auto& [upper, cables] : uplinks) cables_from[upper][pod.lower.begin()->first] += cables;
+  }
+  for (const auto& [upper, cables] : cables_from) pod_of.at(commonest_of(cables).first)->upper.insert(upper);
+  return pods;
+}
+
+int total_of(const Uplinks& uplinks) {
+  int total = 0;
+  for (const auto& [upper, cables] : uplinks) total += cables;
+  return total;
+}
+
+// What is wrong with a switch's uplinks, if anything. Too few of them is left to the check of oversubscription.
+std::string flaw_of(const Uplinks& uplinks, const Pod& pod, const Uplinks* usual) {
+  std::vector<std::string> absent;
+  std::vector<std::string> foreign;
+  std::vector<std::string> uneven;
+  for (const std::string& upper : pod.upper) {
+    if (!uplinks.contains(upper)) absent.push_back(upper);
+  }
+  for (const auto& [upper, cables] : uplinks) {
+    if (!pod.upper.contains(upper)) foreign.push_back(upper);
+    if (usual != nullptr && usual->contains(upper) && usual->at(upper) != cables)
+      uneven.push_back(counted(cables, "cable") + " to " + upper + " for its peers' " +
+                       std::to_string(usual->at(upper)));
+  }
+  if (!foreign.empty()) {
+    return "has a cable to " + join(foreign) + ", outside its pod" +
+           (absent.empty() ? "" : ", that belongs in " + join(absent, " or "));
+  }
+  if (!absent.empty()) return "has no cable to " + join(absent);
+  return !uneven.empty() && total_of(uplinks) == total_of(*usual) ? "has " + join(uneven, ", and ") : "";
+}
+
+void check_tier(CablingAudit& audit, int tier) {
+  const std::string check = "links from each " + tier_name(tier) + " to the " + tier_name(tier + 1) + "s";
+  Switches switches;
+  bool has_upper = false;
+  for (const auto& [name, its_tier] : audit.subject.wiring.tiers) {
+    has_upper = has_upper || its_tier == tier + 1;
+    if (its_tier == tier) switches[name];
+  }
+  if (!has_upper) return;
+  for (const Link& link : audit.subject.wiring.links) {
+    if (audit.tier(link.lower.device) == tier && audit.tier(link.upper.device) == tier + 1)
+      ++switches[link.lower.device][link.upper.device];
+  }
+  std::erase_if(switches, [&](const auto& each) {
+    if (audit.surveyed.contains(each.first)) return false;
+    audit.ledger.missed(check, "not all cables are known", each.first);
+    return true;
+  });
+  std::map<std::string, std::string> flaws;
+  const auto pods = find_pods(switches);
+  if (pods.empty()) return audit.ledger.missed(check, "the files show none");
+  for (const auto& [reached, pod] : pods) {
+    std::map<Uplinks, std::size_t> patterns;
+    for (const auto& [name, uplinks] : pod.lower) ++patterns[uplinks];
+    const auto& [usual, count] = commonest_of(patterns);
+    // One exchange changes two switches, each in its own way, so the others need not be most of the pod.
+    const bool leads = std::ranges::count(patterns | std::views::values, count) == 1;
+    for (const auto& [name, uplinks] : pod.lower) flaws[name] = flaw_of(uplinks, pod, leads ? &usual : nullptr);
+  }
+  for (const auto& [name, uplinks] : switches) {
+    if (uplinks.empty()) flaws[name] = "has no cable to any " + tier_name(tier + 1);
+  }
+  std::erase_if(flaws, [&](const auto& each) { return each.second.empty() || audit.disturbed.contains(each.first); });
+  if (tier > 1 && flaws.size() * 2 > switches.size()) return audit.ledger.missed(check, "they follow no one pattern");
+  audit.ledger.made(check);
+  for (const auto& [name, flaw] : flaws) {
+    audit.ledger.add({"cabling.mesh", "a " + tier_name(tier) + " " + flaw,
+                      "Spread its uplinks evenly over every " + tier_name(tier + 1) + " of its pod or plane."},
+                     {{name, ""}});
+    audit.disturbed.insert(name);
+    // A spine that took a cable too many has more below it than above.
+    if (tier == 1 && !flaw.starts_with("has no")) {
+      for (const auto& [upper, cables] : switches.at(name)) audit.overfed.insert(upper);
+    }
+  }
+}
+
+}  // namespace
+
+void check_mesh(CablingAudit& audit) {
+  check_tiers_joined(audit);
+  check_tier(audit, 1);
+  check_tier(audit, 2);
+}
+
+}  // namespace roce

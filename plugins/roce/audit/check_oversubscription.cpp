@@ -1,0 +1,127 @@
+// Each switch's downlinks against its uplinks.
+#include <cmath>
+
+#include "cabling.hpp"
+#include "fabricgate/text.hpp"
+
+namespace roce {
+namespace {
+
+using namespace fabricgate;
+
+constexpr const char* check = "uplinks against downlinks";
+constexpr const char* remedy = "Add or restore uplinks, or state the intended `oversubscription` in a profile.";
+
+struct Side {
+  double gbps = 0;
+  int cables = 0;
+};
+
+struct Load {
+  Side down;
+  Side up;
+  bool has_speeds = true;
+
+  double uplinks() const { return has_speeds ? up.gbps : up.cables; }
+  // In thousandths, so that equal ratios compare equal.
+  long ratio() const { return std::lround(1000 * (has_speeds ? down.gbps : down.cables) / uplinks()); }
+};
+
+using Loads = std::map<std::string, Load>;
+
+// Ends that differ are the fault of another check, so the faster counts.
+double speed_of(const Link& link, const Fabric& fabric) {
+  double gbps = 0;
+  for (const End* end : {&link.lower, &link.upper}) {
+    const auto config = fabric.switches.find(end->device);
+    if (config == fabric.switches.end()) continue;
+    if (const auto port = config->second.ports.find(end->port); port != config->second.ports.end())
+      gbps = std::max(gbps, port->second.gbps.value_or(0));
+  }
+  return link.planned != nullptr ? link.planned->gbps.value_or(gbps) : gbps;
+}
+
+Loads loads_of(const CablingAudit& audit, int tier) {
+  Loads loads;
+  for (const Link& link : audit.subject.wiring.links) {
+    const int lower = audit.tier(link.lower.device);
+    if (audit.tier(link.upper.device) != lower + 1 || (lower != tier && lower + 1 != tier)) continue;
+    Load& load = loads[lower == tier ? link.lower.device : link.upper.device];
+    Side& side = lower == tier ? load.up : load.down;
+    const double gbps = speed_of(link, audit.subject.fabric);
+    side.gbps += gbps;
+    ++side.cables;
+    load.has_speeds = load.has_speeds && gbps > 0;
+  }
+  return loads;
+}
+
+std::string ratio_text(long thousandths) {
+  std::string decimals = std::to_string(1000 + thousandths % 1000).substr(1);
+  decimals.erase(decimals.find_last_not_of('0') + 1);
+  return std::to_string(thousandths / 1000) + (decimals.empty() ? "" : "." + decimals) + ":1";
+}
+
+std::string describe(const Load& load) {
+  const auto amount = [&](const Side& side) {
+    return load.has_speeds ? std::to_string(std::lround(side.gbps)) + " Gb/s" : counted(side.cables, "cable");
+  };
+  return amount(load.down) + " down and " + amount(load.up) + " up (" + ratio_text(load.ratio()) + ")";
+}
+
+void hold_to(Ledger& ledger, const Loads& loads, long limit, const std::string& whose) {
+  for (const auto& [name, load] : loads) {
+    ledger.made(check);
+    if (load.ratio() <= limit) continue;
+    ledger.add(
+        {"cabling.oversubscribed", "a switch has " + describe(load) + ", where " + whose + ratio_text(limit), remedy},
+        {{name, ""}});
+  }
+}
+
+void hold_to_majority(Ledger& ledger, const Loads& loads) {
+  constexpr long even = 1000;
+  if (loads.empty()) return;
+  std::map<long, std::size_t> ratios;
+  for (const auto& [name, load] : loads) ++ratios[std::max(load.ratio(), even)];
+  const auto& [usual, count] = commonest_of(ratios);
+  if (loads.size() == 1 && usual > even)
+    return ledger.missed(check, "no profile, and no peer to compare with", loads.begin()->first);
+  if (count * 2 > loads.size()) return hold_to(ledger, loads, usual, "its peers have at most ");
+  const auto [least, most] =
+      std::ranges::minmax_element(loads, {}, [](const auto& each) { return each.second.ratio(); });
+  // With the same uplinks, some switches are only less full than others.
+  if (least->second.uplinks() == most->second.uplinks()) return ledger.missed(check, "no profile, and no usual ratio");
+  ledger.made(check);
+  ledger.add({"cabling.oversubscribed",
+              most->first + " has " + describe(most->second) + ", " + least->first + " has " + describe(least->second) +
+                  ", and no majority says which is meant",
+              remedy});
+}
+
+}  // namespace
+
+void check_oversubscription(CablingAudit& audit) {
+  const auto limit = audit.subject.profile.oversubscription;
+  for (const int tier : {1, 2}) {
+    Loads by_speed;
+    Loads by_count;
+    for (const auto& [name, load] : loads_of(audit, tier)) {
+      if (load.up.cables == 0 || audit.disturbed.contains(name) || audit.overfed.contains(name)) continue;
+      if (!audit.surveyed.contains(name) || load.down.cables == 0) {
+        audit.ledger.missed(check, "not all cables are known", name);
+        continue;
+      }
+      (load.has_speeds ? by_speed : by_count)[name] = load;
+      if (limit && !load.has_speeds) audit.ledger.missed("the profile's oversubscription", "no speeds", name);
+    }
+    if (limit) {
+      hold_to(audit.ledger, by_speed, std::lround(*limit * 1000), "the profile allows ");
+    } else {
+      hold_to_majority(audit.ledger, by_speed);
+    }
+    hold_to_majority(audit.ledger, by_count);
+  }
+}
+
+}  // namespace roce

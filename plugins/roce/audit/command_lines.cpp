@@ -1,0 +1,295 @@
+// Follows a file of commands line by line, to know which switch and which block each belongs to.
+#include <array>
+
+#include "commands.hpp"
+#include "transcript.hpp"
+#include "values.hpp"
+
+namespace roce {
+namespace {
+
+using namespace fabricgate;
+using Words = std::vector<std::string>;
+
+// Those that begin a block which we do not read. Without indentation, nothing else tells them from its lines.
+constexpr auto other_blocks = std::to_array<std::string_view>({"interface *",
+                                                               "router *",
+                                                               "route-map *",
+                                                               "vrf *",
+                                                               "line *",
+                                                               "vlan *",
+                                                               "policy-map *",
+                                                               "class-map *",
+                                                               "qos *map *",
+                                                               "qos *profile *",
+                                                               "qos *policy *",
+                                                               "*access-list *",
+                                                               "bfd",
+                                                               "key chain *",
+                                                               "mclag domain *",
+                                                               "monitor session *",
+                                                               "management *",
+                                                               "control-plane*",
+                                                               "address-family * vrf *",
+                                                               "segment-routing",
+                                                               "pbr-map *",
+                                                               "nexthop-group *"});
+constexpr auto no_settings =
+    std::to_array<std::string_view>({"configure", "configure terminal", "conf t", "vtysh", "sudo vtysh", "write",
+                                     "write memory", "reboot", "show run*"});
+
+template <class Patterns>
+bool fits_any(const Patterns& patterns, std::string_view text) {
+  return std::ranges::any_of(patterns, [&](std::string_view pattern) { return matches(pattern, text); });
+}
+
+// Applied if the words are this command, and then the call has its values.
+Effect match(std::string_view pattern, const Words& words, Call& call) {
+  call.values.clear();
+  std::size_t index = call.negated ? 1 : 0;
+  for (; !pattern.empty(); ++index) {
+    if (index == words.size())
+      return call.negated && pattern == "*" && index > 1 ? Effect::applied : Effect::incomplete;
+    const std::string_view wanted = pattern.substr(0, pattern.find(' '));
+    pattern.remove_prefix(std::min(wanted.size() + 1, pattern.size()));
+    const std::string word = lower(words[index]);
+    if (wanted == "*") {
+      call.values.push_back(words[index]);
+    } else if (word != wanted) {
+      const bool cut = call.unterminated && index + 1 == words.size() && wanted.starts_with(word);
+      return cut ? Effect::incomplete : Effect::unknown;
+    }
+  }
+  call.values.insert(call.values.end(), words.begin() + static_cast<std::ptrdiff_t>(index), words.end());
+  return Effect::applied;
+}
+
+Effect run(const Words& words, bool unterminated, Session& session) {
+  Call call{.negated = matches("no", words[0]), .unterminated = unterminated};
+  Effect outcome = Effect::unknown;
+  for (const auto commands : {port_commands(), bgp_commands()}) {
+    for (const Command& command : commands) {
+      if (command.block != Block::none && command.block != session.block) continue;
+      Effect effect = match(command.pattern, words, call);
+      if (effect == Effect::applied) effect = command.apply(call, session);
+      if (effect == Effect::applied || effect == Effect::opened) return effect;
+      if (effect == Effect::incomplete) outcome = effect;
+    }
+  }
+  return outcome;
+}
+
+// A sentence, or a line of a log.
+bool is_foreign(const Words& words, std::string_view line) {
+  const bool has_small_letters = std::ranges::any_of(line, [](char letter) { return letter >= 'a' && letter <= 'z'; });
+  return words.size() >= 5 && has_small_letters && (line[0] < 'a' || line[0] > 'z' || line.ends_with('.'));
+}
+
+class Reader {
+ public:
+  explicit Reader(const Input& input)
+      : input_(input), shown_(shown_by_name(input.path)), by_name_(shown_ != Shown::nothing) {}
+
+  std::optional<Reading> read(Fabric& fabric) {
+    const std::size_t blank_tail = input_.text.size() - (input_.text.find_last_not_of(" \t\r\n") + 1);
+    for (std::string_view rest = input_.text; !rest.empty();) {
+      const std::size_t end = std::min(rest.find_first_of("\r\n"), rest.size());
+      const std::string_view line = rest.substr(0, end);
+      unterminated_ = end == rest.size();
+      rest.remove_prefix(std::min(end + (rest.substr(end).starts_with("\r\n") ? 2 : 1), rest.size()));
+      last_ = rest.size() <= blank_tail;
+      ++number_;
+      try {
+        read_line(line);
+      } catch (const Damage& damage) {
+        if (damage_.empty()) damage_ = std::string(damage.what()) + " at line " + std::to_string(number_);
+      }
+    }
+    finish_switch();
+    if (!recognised_ || foreign_ > known_ || fenced_) return std::nullopt;
+    if (!damage_.empty()) throw Damage(damage_);
+    Reading reading{.passed_over = passed_over_};
+    for (Part& part : parts_) {
+      if (reading.kind.empty() || part.config.command_line) reading.kind = part.style;
+      add_part(input_.path, std::move(part), fabric);
+    }
+    return reading;
+  }
+
+ private:
+  void read_line(std::string_view raw) {
+    std::string_view line = trim(raw);
+    if (line.empty()) return;
+    if (!banner_end_.empty()) {
+      if (contains(line, banner_end_)) banner_end_.clear();
+      ++passed_over_;
+      return;
+    }
+    fenced_ = fenced_ || line.starts_with("```");
+    std::size_t indent = raw.find_first_not_of(" \t");
+    const auto prompt = split_prompt(line);
+    if (prompt) {
+      follow(*prompt);
+      line = prompt->command;
+      indent = 0;
+      if (line.empty()) return;
+    }
+    if (const Shown shown = shown_by_command(line); shown != Shown::nothing) {
+      finish_output();
+      shown_ = shown;
+      ++known_;
+      recognised_ = recognised_ || shown != Shown::other;
+      return;
+    }
+    if (shown_ != Shown::nothing && !begins_configuration(line)) {
+      output_.push_back(line);
+      return;
+    }
+    if (by_name_) output_.clear();
+    finish_output();
+    read_command(line, indent);
+  }
+
+  static bool begins_configuration(std::string_view line) {
+    return fits_any(std::array{"hostname *", "frr version *", "router bgp *"}, line) ||
+           line.starts_with("interface ") || line.starts_with("qos queue-profile ") || line == "ar enable";
+  }
+
+  void follow(const Prompt& prompt) {
+    finish_output();
+    // A command that we do not know has led to another mode.
+    if (after_unknown_ && prompt.mode != mode_) session_.block = Block::none;
+    mode_ = prompt.mode;
+    if (is_default_name(prompt.host) || matches(prompt_host_, prompt.host)) return;
+    if (!prompt_host_.empty() && !matches(session_.config.name, prompt.host)) finish_switch();
+    prompt_host_ = prompt.host;
+    if (is_default_name(session_.config.name)) session_.config.name = prompt.host;
+  }
+
+  void read_command(std::string_view line, std::size_t indent) {
+    if (line == "!" && indent <= block_indent_ && session_.block != Block::bgp) session_.block = Block::none;
+    if (line[0] == '!' || line[0] == '#' || line.starts_with("//")) return;
+    if (unknown_indent_ && indent > *unknown_indent_) {
+      ++passed_over_;
+      return;
+    }
+    unknown_indent_.reset();
+    after_unknown_ = false;
+    Words words = split(line, " \t");
+    words.erase(std::ranges::find_if(words, [](const std::string& word) { return word[0] == '#' || word[0] == '!'; }),
+                words.end());
+    if (words.empty()) return;
+    const bool left_block = indented_ && indent <= block_indent_;
+    indented_ = indented_ || indent > block_indent_;
+    const std::string text = join(words, " ");
+    const bool other_family = matches("address-family * vrf *", text);
+    const Effect effect = other_family ? Effect::unknown : apply(words, text);
+    if (effect == Effect::incomplete && last_) throw Damage("is cut short");
+    if (effect == Effect::applied || effect == Effect::opened) {
+      ++known_;
+      if (effect == Effect::applied) return;
+      block_indent_ = indent;
+      indented_ = false;
+      return;
+    }
+    if (left_block || (!indented_ && fits_any(other_blocks, text) && !matches("vrf forwarding *", text)))
+      session_.block = Block::none;
+    pass_over(words, line, indent);
+  }
+
+  Effect apply(const Words& words, const std::string& text) {
+    if (matches("hostname", words[0])) return set_hostname(words);
+    if (fits_any(std::array{"exit", "quit", "end"}, text)) {
+      if (!session_.in_address_family || matches("end", text)) session_.block = Block::none;
+      session_.in_address_family = false;
+      return Effect::applied;
+    }
+    return fits_any(no_settings, text) ? Effect::applied : run(words, unterminated_, session_);
+  }
+
+  Effect set_hostname(const Words& words) {
+    if (words.size() == 1) return Effect::incomplete;
+    const Words name = split(words[1], "\"");
+    if (words.size() != 2 || name.size() != 1 || !is_host_name(name[0])) return Effect::unknown;
+    if (!is_default_name(name[0])) {
+      const std::string& earlier = session_.config.name;
+      if (session_.has_hostname && !is_default_name(earlier) && !matches(earlier, name[0])) finish_switch();
+      session_.config.name = name[0];
+    }
+    session_.has_hostname = true;
+    return Effect::applied;
+  }
+
+  void pass_over(const Words& words, std::string_view line, std::size_t indent) {
+    ++passed_over_;
+    after_unknown_ = true;
+    if (indent == 0 && session_.block == Block::none && is_foreign(words, line)) ++foreign_;
+    const bool heading = line.ends_with(':') || line.ends_with('.');
+    if (!heading && !matches("description", words[0])) unknown_indent_ = indent;
+    // A banner's text runs to its delimiter, and may hold anything.
+    if (words.size() == 3 && matches("banner", words[0]) && words[2].size() <= 2) banner_end_ = words[2];
+  }
+
+  void finish_output() {
+    if (shown_ == Shown::adaptive_routing || shown_ == Shown::doroce) {
+      if (const auto state = read_state(shown_, output_)) {
+        (shown_ == Shown::doroce ? session_.config.doroce_running : session_.config.ar_running) = state;
+        recognised_ = true;
+      }
+    } else {
+      passed_over_ += output_.size();
+    }
+    output_.clear();
+    shown_ = Shown::nothing;
+    by_name_ = false;
+  }
+
+  void finish_switch() {
+    finish_output();
+    finish_ports(session_);
+    finish_bgp(session_);
+    recognised_ = recognised_ || session_.recognised;
+    SwitchConfig& config = session_.config;
+    const bool configures = !config.tables.empty() || config.ar_saved.has_value();
+    if (configures || config.ar_running.has_value() || config.doroce_running.has_value()) {
+      Part part{.style = configures ? "command lines" : "show output"};
+      const bool only_routing = !config.command_line && config.tables.contains(Table::bgp);
+      if (only_routing) part.style = "FRR";
+      part.whole = session_.has_hostname && (config.command_line || only_routing);
+      part.config = std::move(config);
+      parts_.push_back(std::move(part));
+    }
+    session_ = {};
+  }
+
+  const Input& input_;
+  Session session_;
+  std::vector<Part> parts_;
+  Shown shown_;   // what the lines now being read are the output of
+  bool by_name_;  // only the file's name says so
+  std::vector<std::string_view> output_;
+  std::string_view prompt_host_;
+  std::string_view mode_;
+  std::string banner_end_;
+  std::string damage_;  // the first; it counts only if the file turns out to be a configuration
+  std::size_t block_indent_ = 0;
+  std::optional<std::size_t> unknown_indent_;  // deeper lines belong to a command that we do not know
+  std::uint64_t number_ = 0;
+  std::uint64_t known_ = 0;
+  std::uint64_t foreign_ = 0;
+  std::uint64_t passed_over_ = 0;
+  bool indented_ = false;  // the block's lines are
+  bool after_unknown_ = false;
+  bool unterminated_ = false;
+  bool last_ = false;
+  bool recognised_ = false;
+  bool fenced_ = false;  // it is Markdown that quotes commands
+};
+
+}  // namespace
+
+std::optional<Reading> read_command_lines(const Input& input, Fabric& fabric) {
+  return Reader(input).read(fabric);
+}
+
+}  // namespace roce

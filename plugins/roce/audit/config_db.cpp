@@ -1,0 +1,285 @@
+#include "config_db.hpp"
+
+#include <array>
+
+#include "values.hpp"
+
+namespace roce {
+namespace {
+
+using namespace fabricgate;
+
+// One entry of one table. Its errors name the table and the field, and never a value.
+struct Row {
+  std::string_view table;
+  const DbEntry& entry;
+  const DbTables& tables;
+
+  [[noreturn]] void refuse(std::string_view what) const {
+    const std::string port = canonical_port(entry.key.substr(0, entry.key.find_first_of("|,")));
+    const bool plain = port.starts_with("Ethernet") && port.find_first_not_of("0123456789/", 8) == std::string::npos;
+    throw Damage("has an unreadable " + std::string(what) + " in " + std::string(table) +
+                 (plain ? " for " + port : ""));
+  }
+
+  std::string text(std::string_view field) const {
+    const auto found = entry.fields.find(field);
+    if (found == entry.fields.end()) return {};
+    const auto& value = found->second;
+    if (!value) refuse(field);
+    return std::string(trim(*value));
+  }
+
+  // SONiC's templates write "None" for a value that was never given.
+  template <class Parse>
+  auto value(std::string_view field, Parse parse) const -> decltype(parse(field)) {
+    const std::string given = text(field);
+    if (given.empty() || given == "None") return std::nullopt;
+    const auto parsed = parse(given);
+    if (!parsed) refuse(field);
+    return parsed;
+  }
+
+  // Older releases write "[WRED_PROFILE|NAME]" for "NAME".
+  std::string reference(std::string_view field) const {
+    std::string name = text(field);
+    const std::size_t bar = name.find_first_of("|:");
+    if (!name.starts_with('[') || !name.ends_with(']') || bar == std::string::npos) return name;
+    return name.substr(bar + 1, name.size() - bar - 2);
+  }
+
+  // Counted from the key's end, since a chassis puts its host and ASIC first.
+  std::string key(std::size_t from_end) const {
+    auto parts = split(entry.key, "|");
+    return from_end < parts.size() ? std::move(parts[parts.size() - 1 - from_end]) : std::string();
+  }
+};
+
+Port& port_of(const std::string& name, Part& part) {
+  return name.starts_with("PortChannel") ? part.config.channels[name] : part.config.ports[canonical_port(name)];
+}
+
+std::vector<Port*> ports_of(const std::string& list, Part& part) {
+  std::vector<Port*> ports;
+  for (const std::string& name : split(list, ",")) {
+    if (!matches("global", name) && !matches("cpu", name)) ports.push_back(&port_of(name, part));
+  }
+  return ports;
+}
+
+int vlan_of(const Row& row, const std::string& name) {
+  const auto vlan = matches("vlan*", name) ? number_up_to(name.substr(4), last_vlan) : std::nullopt;
+  if (!vlan) row.refuse("key");
+  return *vlan;
+}
+
+void read_metadata(const Row& row, Part& part) {
+  if (row.entry.key != "localhost") return;
+  SwitchConfig& config = part.config;
+  if (const std::string name = row.text("hostname"); is_host_name(name) && name != "None") config.name = name;
+  config.asn = row.value("bgp_asn", parse_asn);
+  config.router_id = row.value("bgp_router_id", parse_ip);
+  // "LeafRouter" says nothing: it is the default, and in SONiC's own designs it is the tier above the racks.
+  const std::string type = row.text("type");
+  if (matches("*ToRRouter", type) || matches("leaf", type)) config.role = "leaf";
+  if (matches("spine*", type)) config.role = "spine";
+  if (matches("super*spine*", type)) config.role = "superspine";
+}
+
+void read_port(const Row& row, Part& part) {
+  Port& port = port_of(row.entry.key, part);
+  port.alias = row.text("alias");
+  port.mtu = row.value("mtu", to_number<std::uint16_t>);
+  if (const auto mbps = row.value("speed", to_number<std::uint32_t>); mbps && *mbps > 0) port.gbps = *mbps / 1000.0;
+  if (const std::string status = row.text("admin_status"); !status.empty()) port.admin_up = matches("up", status);
+  for (Port* member : ports_of(row.text("members"), part)) member->channel = row.entry.key;
+}
+
+void read_channel_member(const Row& row, Part& part) {
+  if (row.key(1).empty()) row.refuse("key");
+  port_of(row.key(0), part).channel = row.key(1);
+  part.config.channels.try_emplace(row.key(1));
+}
+
+void read_address(const Row& row, Part& part) {
+  const std::string owner = row.key(1);
+  if (owner.empty() || contains(row.key(0), ":")) return;
+  const auto address = parse_address(row.key(0));
+  if (!address) row.refuse("address");
+  if (row.table == "VLAN_INTERFACE") {
+    add_once(part.config.gateways[vlan_of(row, owner)], *address);
+  } else if (row.table != "LOOPBACK_INTERFACE") {
+    add_once(port_of(owner, part).addresses, *address);
+  } else if (owner == "Loopback0" && !part.config.router_id) {
+    part.config.router_id = address->ip;
+  }
+}
+
+void read_vlan(const Row& row, Part& part) {
+  for (Port* port : ports_of(row.text("members"), part)) port->vlans.insert(vlan_of(row, row.entry.key));
+}
+
+void read_vlan_member(const Row& row, Part& part) {
+  const int vlan = vlan_of(row, row.key(1));
+  port_of(row.key(0), part).vlans.insert(vlan);
+}
+
+void read_bgp_globals(const Row& row, Part& part) {
+  if (row.entry.key != "default") return;
+  if (const auto asn = row.value("local_asn", parse_asn)) part.config.asn = asn;
+  if (const auto id = row.value("router_id", parse_ip)) part.config.router_id = id;
+}
+
+std::optional<std::uint32_t> remote_as(const Row& row) {
+  const std::string given = row.text("asn");
+  return given == "external" || given == "internal" ? std::nullopt : row.value("asn", parse_asn);
+}
+
+std::optional<std::uint32_t> group_as(const Row& row) {
+  const auto groups = row.tables.find("BGP_PEER_GROUP");
+  if (groups == row.tables.end()) return std::nullopt;
+  const auto group = std::ranges::find(groups->second, "default|" + row.text("peer_group_name"), &DbEntry::key);
+  return group == groups->second.end() ? std::nullopt : remote_as({groups->first, *group, row.tables});
+}
+
+void read_bgp_neighbor(const Row& row, Part& part) {
+  if (const std::string vrf = row.key(1); !vrf.empty() && vrf != "default") return;
+  const std::string peer = row.key(0);
+  const std::string status = row.text("admin_status");
+  BgpNeighbor neighbor{.ip = parse_ip(peer),
+                       .remote_as = remote_as(row),
+                       .local_ip = parse_ip(row.text("local_addr")),
+                       .shut_down = status == "down" || status == "false"};
+  if (!neighbor.remote_as) neighbor.remote_as = group_as(row);
+  if (!neighbor.ip && !contains(peer, ":")) neighbor.interface = canonical_port(peer);
+  part.config.neighbors.push_back(std::move(neighbor));
+}
+
+void read_device_neighbor(const Row& row, Part& part) {
+  // "eth0" is the management port.
+  if (row.entry.key == "eth0" || row.text("name").empty()) return;
+  part.cables.push_back(
+      {.one = {.port = row.entry.key}, .other = {row.text("name"), row.text("port")}, .source = Source::configuration});
+}
+
+void read_port_qos(const Row& row, Part& part) {
+  if (matches("global", row.entry.key)) part.config.default_dscp_map = row.reference("dscp_to_tc_map");
+  for (Port* port : ports_of(row.entry.key, part)) {
+    port->has_qos = true;
+    for (const auto& [field, value] : row.entry.fields) port->names_pfc = port->names_pfc || field.starts_with("pfc");
+    port->pfc |= row.value("pfc_enable", parse_set<8>).value_or(Priorities());
+    for (const auto& [field, name] : {std::pair{"dscp_to_tc_map", &port->dscp_map},
+                                      {"tc_to_queue_map", &port->queue_map},
+                                      {"tc_to_pg_map", &port->group_map}}) {
+      if (std::string given = row.reference(field); !given.empty()) *name = std::move(given);
+    }
+  }
+}
+
+template <auto Maps>
+void read_map(const Row& row, Part& part) {
+  NumberMap& map = (part.config.*Maps)[row.entry.key];
+  for (const auto& [from, to] : row.entry.fields) {
+    if (from == "NULL") continue;  // Redis's stand-in for no fields
+    const auto keys = parse_set<64>(from);
+    const auto value = number_up_to(trim(to.value_or("")), 255);
+    if (!keys || !value) row.refuse("mapping");
+    for (std::size_t key = 0; key < keys->size(); ++key) {
+      if (keys->test(key)) map[static_cast<int>(key)] = *value;
+    }
+  }
+}
+
+// A key such as "Ethernet0,Ethernet4|3-4".
+template <auto Profiles>
+void read_binding(const Row& row, Part& part) {
+  const auto indexes = parse_set<64>(row.key(0));
+  if (!indexes || row.key(1).empty()) row.refuse("key");
+  const std::string profile = row.reference(row.table == "QUEUE" ? "wred_profile" : "profile");
+  if (profile.empty()) return;
+  for (Port* port : ports_of(row.key(1), part)) {
+    for (std::size_t index = 0; index < indexes->size(); ++index) {
+      if (indexes->test(index)) (port->*Profiles)[static_cast<int>(index)] = profile;
+    }
+  }
+}
+
+void read_wred(const Row& row, Part& part) {
+  WredProfile& profile = part.config.wred_profiles[row.entry.key];
+  for (const std::string colour : {"green", "yellow", "red"}) {
+    const Threshold threshold{row.value(colour + "_min_threshold", to_number<std::uint64_t>),
+                              row.value(colour + "_max_threshold", to_number<std::uint64_t>),
+                              row.value(colour + "_drop_probability", to_number<int>)};
+    const std::string enabled = row.text("wred_" + colour + "_enable");
+    if (enabled.empty() ? threshold != Threshold() : matches("true", enabled)) profile.colours[colour] = threshold;
+  }
+  const std::string ecn = lower(row.text("ecn"));
+  profile.ecn = (ecn == "ecn_all" || contains(ecn, "green")) && !matches("false", row.text("wred_green_enable"));
+}
+
+void read_buffer_profile(const Row& row, Part& part) {
+  part.config.buffer_profiles[row.entry.key].lossless =
+      row.value("xoff", to_number<std::uint64_t>).value_or(0) > 0 || row.text("headroom_type") == "dynamic";
+}
+
+void read_watchdog(const Row& row, Part& part) {
+  for (Port* port : ports_of(row.entry.key, part)) port->watchdog = true;
+}
+
+struct TableReader {
+  std::string_view name;
+  void (*read)(const Row&, Part&);  // null for a table that others look into
+  std::optional<Table> shows;
+};
+
+// In this order, so that a stated router id prevails over the loopback's.
+constexpr auto readers = std::to_array<TableReader>({
+    {"DEVICE_METADATA", read_metadata, {}},
+    {"PORT", read_port, Table::ports},
+    {"PORTCHANNEL", read_port, {}},
+    {"PORTCHANNEL_MEMBER", read_channel_member, {}},
+    {"INTERFACE", read_address, Table::addresses},
+    {"PORTCHANNEL_INTERFACE", read_address, Table::addresses},
+    {"VLAN", read_vlan, Table::vlans},
+    {"VLAN_MEMBER", read_vlan_member, Table::vlans},
+    {"VLAN_INTERFACE", read_address, Table::vlans},
+    {"BGP_GLOBALS", read_bgp_globals, {}},
+    {"LOOPBACK_INTERFACE", read_address, {}},
+    {"BGP_PEER_GROUP", nullptr, {}},
+    {"BGP_NEIGHBOR", read_bgp_neighbor, Table::bgp},
+    {"DEVICE_NEIGHBOR", read_device_neighbor, {}},
+    {"PORT_QOS_MAP", read_port_qos, Table::pfc},
+    {"DSCP_TO_TC_MAP", read_map<&SwitchConfig::dscp_maps>, Table::dscp_maps},
+    {"TC_TO_QUEUE_MAP", read_map<&SwitchConfig::queue_maps>, Table::queue_maps},
+    {"TC_TO_PRIORITY_GROUP_MAP", read_map<&SwitchConfig::group_maps>, Table::group_maps},
+    {"QUEUE", read_binding<&Port::wred>, Table::queues},
+    {"BUFFER_PG", read_binding<&Port::buffers>, Table::buffers},
+    {"WRED_PROFILE", read_wred, Table::wred},
+    {"BUFFER_PROFILE", read_buffer_profile, {}},
+    {"PFC_WD", read_watchdog, Table::watchdog},
+});
+
+}  // namespace
+
+const std::vector<std::string_view>& config_db_tables() {
+  static const auto names = [] {
+    std::vector<std::string_view> all(readers.size());
+    std::ranges::transform(readers, all.begin(), &TableReader::name);
+    return all;
+  }();
+  return names;
+}
+
+Part read_config_db(const DbTables& tables, const std::string& path) {
+  Part part{.style = "config_db", .whole = tables.contains("PORT")};
+  for (const TableReader& reader : readers) {
+    const auto table = tables.find(reader.name);
+    if (table == tables.end() || reader.read == nullptr) continue;
+    if (reader.shows) part.config.tables.insert(*reader.shows);
+    for (const DbEntry& entry : table->second) reader.read({reader.name, entry, tables}, part);
+  }
+  for (Cable& cable : part.cables) cable.file = path;
+  return part;
+}
+
+}  // namespace roce

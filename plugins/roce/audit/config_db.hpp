@@ -1,0 +1,20 @@
+// SONiC's tables, free of the JSON that they came in.
+#pragma once
+
+#include "merge.hpp"
+
+namespace roce {
+
+struct DbEntry {
+  std::string key;
+  // Numbers and booleans are spelt out, and lists joined by commas. Null for what is none of these.
+  std::map<std::string, std::optional<std::string>, std::less<>> fields;
+};
+
+using DbTables = std::map<std::string, std::vector<DbEntry>, std::less<>>;
+
+// The tables that read_config_db() understands.
+const std::vector<std::string_view>& config_db_tables();
+Part read_config_db(const DbTables& tables, const std::string& path);
+
+}  // namespace roce

@@ -1,0 +1,117 @@
+#include "ledger.hpp"
+
+#include "fabricgate/text.hpp"
+
+namespace roce {
+namespace {
+
+using namespace fabricgate;
+
+std::string some_of(const std::vector<std::string>& names) {
+  constexpr std::size_t most = 4;
+  if (names.size() <= most) return join(names);
+  return join(std::vector(names.begin(), names.begin() + most)) + " and " + std::to_string(names.size() - most) +
+         " more";
+}
+
+// Ethernet8 comes before Ethernet16.
+bool comes_before(const End& one, const End& other) {
+  const auto key = [](const End& end) {
+    return std::tuple(end.device.size(), std::string_view(end.device), end.port.size(), std::string_view(end.port));
+  };
+  return key(one) < key(other);
+}
+
+std::string describe(const std::vector<End>& ends) {
+  std::vector<std::string> devices;
+  for (auto first = ends.begin(); first != ends.end();) {
+    std::vector<std::string> ports;
+    const std::string& device = first->device;
+    for (; first != ends.end() && first->device == device; ++first) {
+      if (!first->port.empty()) ports.push_back(first->port);
+    }
+    devices.push_back(ports.empty() ? device : device + " (" + some_of(ports) + ")");
+  }
+  const auto ports = std::ranges::count_if(ends, [](const End& end) { return !end.port.empty(); });
+  return (ports > 4 ? counted(ports, "port") + ": " : "") + some_of(devices);
+}
+
+Finding finding_of(const Fault& fault, std::vector<End> ends) {
+  Finding finding{.id = fault.id, .severity = fault.severity, .message = fault.message, .remedy = fault.remedy};
+  if (ends.empty()) return finding;
+  std::ranges::sort(ends, comes_before);
+  ends.erase(std::unique(ends.begin(), ends.end()), ends.end());
+  for (const End& end : ends)
+    finding.places.push_back({end.device, end.port.empty() ? std::nullopt : std::optional(end.port)});
+  if (ends.front().device == ends.back().device) finding.node = ends.front().device;
+  if (ends.size() == 1) finding.device = finding.places.front().device;
+  if (ends.size() > 1) finding.message += "; on " + describe(ends);
+  return finding;
+}
+
+bool makes_lossy(const Fault& fault) {
+  return fault.severity == Severity::error &&
+         (fault.id.starts_with("qos.") || fault.id == "ar.mixed" || fault.id == "ar.not-active");
+}
+
+// A lossy hop at a port or switch that is already blamed is that finding's consequence. Returns the other hops.
+std::vector<End> fold_into_causes(const std::string& message, std::vector<End> hops,
+                                  const std::map<End, std::size_t>& causes, std::vector<Finding>& findings) {
+  std::erase_if(hops, [&](const End& hop) {
+    auto cause = causes.find(hop);
+    if (cause == causes.end()) cause = causes.find({hop.device, ""});
+    if (cause == causes.end()) return false;
+    std::vector<std::string>& consequences = findings[cause->second].consequences;
+    if (!has(consequences, message)) consequences.push_back(message);
+    return true;
+  });
+  return hops;
+}
+
+}  // namespace
+
+void Ledger::add(const Fault& fault, const std::vector<End>& ends) {
+  const auto [place, added] = index_.try_emplace({fault.id, fault.message}, entries_.size());
+  if (added) entries_.push_back({fault});
+  std::vector<End>& all = entries_[place->second].ends;
+  all.insert(all.end(), ends.begin(), ends.end());
+}
+
+void Ledger::missed(const std::string& check, const std::string& reason, const std::string& device) {
+  std::set<std::string>& devices = missed_[{check, reason}];
+  if (!device.empty()) devices.insert(device);
+}
+
+void Ledger::doubt(Fault fault, const std::vector<End>& ends) {
+  fault.severity = Severity::warning;
+  add(fault, ends);
+  lacks_evidence_ = true;
+}
+
+void Ledger::write_to(Audit& audit) const {
+  std::map<End, std::size_t> causes;
+  for (const auto& [fault, ends] : entries_) {
+    if (makes_lossy(fault)) {
+      for (const End& end : ends) causes.emplace(end, audit.findings.size());
+    }
+    if (fault.id != "path.lossy") {
+      audit.findings.push_back(finding_of(fault, ends));
+    } else if (const auto hops = fold_into_causes(fault.message, ends, causes, audit.findings); !hops.empty()) {
+      audit.findings.push_back(finding_of(fault, hops));
+    }
+  }
+  audit.checked.assign(made_.begin(), made_.end());
+  audit.lacks_evidence = lacks_evidence_;
+  std::vector<std::string> gaps;
+  for (const auto& [gap, devices] : missed_) {
+    const std::string where = devices.empty() ? "" : " on " + some_of({devices.begin(), devices.end()});
+    gaps.push_back(gap.first + " (" + gap.second + where + ")");
+  }
+  if (gaps.empty()) return;
+  audit.findings.push_back({.id = "audit.not-checked",
+                            .severity = Severity::info,
+                            .message = "not checked: " + join(gaps, "; "),
+                            .remedy = "Add the files that hold what is missing."});
+}
+
+}  // namespace roce

@@ -1,0 +1,42 @@
+// Collects what the checks find, so that one fault on a thousand ports is one finding.
+#pragma once
+
+#include "fabricgate/audit.hpp"
+#include "model.hpp"
+
+namespace roce {
+
+struct Fault {
+  std::string id;       // as in "qos.pfc"
+  std::string message;  // faults with the same id and message are one finding, which then says where
+  std::string remedy;
+  fabricgate::Severity severity = fabricgate::Severity::error;
+};
+
+class Ledger {
+ public:
+  // An end's port may be empty. With no end, the fault is the whole fabric's.
+  void add(const Fault& fault, const std::vector<End>& ends = {});
+  // The check was made somewhere.
+  void made(const std::string& check) { made_.insert(check); }
+  // It could not be made on this switch, or anywhere if that is empty. All these become one info finding.
+  void missed(const std::string& check, const std::string& reason, const std::string& device = {});
+  // A warning that rules out a pass.
+  void doubt(Fault fault, const std::vector<End>& ends = {});
+
+  void write_to(fabricgate::Audit& audit) const;
+
+ private:
+  struct Entry {
+    Fault fault;
+    std::vector<End> ends;
+  };
+
+  std::vector<Entry> entries_;
+  std::map<std::pair<std::string, std::string>, std::size_t> index_;
+  std::set<std::string> made_;
+  std::map<std::pair<std::string, std::string>, std::set<std::string>> missed_;
+  bool lacks_evidence_ = false;
+};
+
+}  // namespace roce

@@ -1,0 +1,245 @@
+// MTU, speed and state at the ends of each link.
+#include <cmath>
+
+#include "../host/settings.hpp"
+#include "fabricgate/text.hpp"
+#include "link_ends.hpp"
+
+namespace roce {
+namespace {
+
+using namespace fabricgate;
+using namespace ends;
+using std::to_string;
+using Votes = std::map<int, std::size_t>;
+
+int megabits(double gbps) {
+  return static_cast<int>(std::lround(std::clamp(gbps, 0.0, 1e6) * 1000));
+}
+
+// A setting on which both ends of a link must agree.
+struct Quantity {
+  const char* id;
+  const char* name;
+  std::optional<int> (*of)(const Port&);
+  std::string (*text)(int);
+};
+
+constexpr Quantity mtu{"link.mtu", "MTU", [](const Port& port) { return port.mtu; },
+                       [](int bytes) { return to_string(bytes); }};
+constexpr Quantity speed{
+    "link.speed", "speed",
+    [](const Port& port) { return port.gbps ? std::optional(megabits(*port.gbps)) : std::nullopt; },
+    [](int rate) { return rate % 1000 == 0 ? to_string(rate / 1000) + " Gb/s" : to_string(rate) + " Mb/s"; }};
+
+bool carries_traffic(const Port& port) {
+  return port.admin_up != false && (!port.addresses.empty() || !port.vlans.empty() || port.has_qos || port.pfc.any());
+}
+
+std::optional<int> mtu_of(const NicSettings& nic) {
+  const auto found = nic.settings.find(setting::mtu);
+  return found == nic.settings.end() ? std::nullopt : to_number<int>(found->second);
+}
+
+// Checks one quantity. The strongest evidence goes first, and a port is blamed once.
+class LinkCheck {
+ public:
+  LinkCheck(const Subject& subject, const std::vector<const Link*>& links, const Quantity& quantity, Ledger& ledger)
+      : subject_(subject), links_(links), quantity_(quantity), ledger_(ledger), name_(quantity.name) {}
+
+  void against_profile(int least) {
+    for (const auto& [name, config] : subject_.fabric.switches) {
+      for (const auto& [port_name, port] : config.ports) {
+        const End end{name, port_name};
+        if (!carries_traffic(port) && !subject_.wiring.link_at.contains(end)) continue;
+        const auto value = quantity_.of(port);
+        if (!value) {
+          ledger_.missed(name_, "a port does not state it", name);
+          continue;
+        }
+        ledger_.made(name_);
+        if (*value < least) blame(end, *value, "below the profile's", least);
+      }
+    }
+  }
+
+  void against_plan() {
+    for (const Link* link : links_) {
+      if (link->planned == nullptr || !link->planned->gbps) continue;
+      const int planned = megabits(*link->planned->gbps);
+      for (const End* end : {&link->lower, &link->upper}) {
+        const auto value = value_at(*end);
+        if (!value) continue;
+        ledger_.made(name_);
+        settled_.insert(*end);
+        if (*value != planned) blame(*end, *value, "where the plan has", planned);
+      }
+    }
+  }
+
+  void between_switches() {
+    const auto usual = most_of(votes(false));
+    for (const Link* link : links_) {
+      if (reaches_server(subject_, *link)) continue;
+      const auto lower = value_at(link->lower);
+      const auto upper = value_at(link->upper);
+      if (!lower || !upper) {
+        ledger_.missed(name_ + " at both ends", "an end does not state it, or its switch was not given");
+        continue;
+      }
+      ledger_.made(name_);
+      settled_.insert({link->lower, link->upper});
+      if (*lower == *upper || blamed_.contains(link->lower) || blamed_.contains(link->upper)) continue;
+      if (upper == usual) {
+        blame(link->lower, *lower, "where the other end and most links have", *upper);
+      } else if (lower == usual) {
+        blame(link->upper, *upper, "where the other end and most links have", *lower);
+      } else {
+        blame_both(*link, "a link's ends differ in " + name_ + ": " + quantity_.text(std::min(*lower, *upper)) +
+                              " and " + quantity_.text(std::max(*lower, *upper)));
+      }
+    }
+  }
+
+  // A path is as narrow as its narrowest port, even if that port's peer agrees with it.
+  void against_like_links(bool to_servers, Severity severity) {
+    const auto usual = most_of(votes(to_servers));
+    if (!usual) return;
+    const std::string others = to_servers ? "where most ports to servers have" : "where most links have";
+    for (const Link* link : links_) {
+      if (reaches_server(subject_, *link) != to_servers) continue;
+      if (blamed_.contains(link->lower) || blamed_.contains(link->upper)) continue;
+      if (&quantity_ == &speed && link->planned != nullptr && link->planned->gbps) continue;
+      for (const End* end : {&link->lower, &link->upper}) {
+        const auto value = value_at(*end);
+        if (!value) continue;
+        ledger_.made(name_);
+        settled_.insert(*end);
+        if (*value < *usual) blame(*end, *value, others, *usual, severity);
+      }
+    }
+  }
+
+  void against_nics() {
+    Votes all;
+    for (const NicSettings& nic : subject_.fabric.nics) {
+      if (const auto value = mtu_of(nic)) ++all[*value];
+    }
+    if (all.empty()) return;
+    auto usual = subject_.profile.host_mtu;
+    if (!usual && subject_.fabric.nics.size() > 1) usual = most_of(all);
+    const NicIndex nics(subject_.fabric);
+    for (const Link* link : links_) {
+      if (!reaches_server(subject_, *link)) continue;
+      const NicSettings* nic = nics.find(*link);
+      const int sent = nic == nullptr ? 0 : mtu_of(*nic).value_or(0);
+      const auto taken = value_at(link->upper);
+      if (sent == 0 || !taken) {
+        ledger_.missed("NICs' MTU", "a cabled NIC is not in doctor's result, or its port states none");
+        continue;
+      }
+      ledger_.made("NICs' MTU");
+      if (sent <= *taken || blamed_.contains(link->upper)) continue;
+      if (!usual) {
+        blame_both(*link, "a NIC's MTU is " + to_string(sent) + ", above its switch port's " + to_string(*taken));
+      } else if (*usual > *taken) {
+        blame(link->upper, *taken, "below its NIC's", sent);
+      } else {
+        blame(link->lower, sent, "above its switch port's", *taken);
+      }
+    }
+  }
+
+  // With no link to go by, a port may differ by design.
+  void within_switches() {
+    for (const auto& [name, config] : subject_.fabric.switches) {
+      // Routed ports and access ports are compared apart.
+      std::map<bool, Votes> kinds;
+      for (const auto& [port_name, port] : config.ports) {
+        if (const auto value = quantity_.of(port); value && carries_traffic(port)) ++kinds[port.vlans.empty()][*value];
+      }
+      for (const auto& [port_name, port] : config.ports) {
+        const auto value = quantity_.of(port);
+        if (!value || !carries_traffic(port) || settled_.contains({name, port_name})) continue;
+        const auto usual = most_of(kinds[port.vlans.empty()]);
+        if (usual && *usual != *value)
+          blame({name, port_name}, *value, "where most like ports of its switch have", *usual, Severity::warning);
+      }
+    }
+  }
+
+ private:
+  std::optional<int> value_at(const End& end) const {
+    const Port* port = port_at(subject_, end);
+    return port == nullptr ? std::nullopt : quantity_.of(*port);
+  }
+
+  Votes votes(bool to_servers) const {
+    Votes counts;
+    for (const Link* link : links_) {
+      if (reaches_server(subject_, *link) != to_servers) continue;
+      for (const End* end : {&link->lower, &link->upper}) {
+        if (const auto value = value_at(*end)) ++counts[*value];
+      }
+    }
+    return counts;
+  }
+
+  void blame(const End& end, int value, const std::string& comparison, int wanted,
+             Severity severity = Severity::error) {
+    if (!blamed_.insert(end).second) return;
+    ledger_.add({quantity_.id,
+                 "the " + name_ + " is " + quantity_.text(value) + ", " + comparison + " " + quantity_.text(wanted),
+                 "Set the " + name_ + " to " + quantity_.text(wanted) + ".", severity},
+                {end});
+  }
+
+  void blame_both(const Link& link, const std::string& message) {
+    blamed_.insert({link.lower, link.upper});
+    ledger_.add({quantity_.id, message, "Give both ends one " + name_ + "; nothing shows which is meant."},
+                {link.lower, link.upper});
+  }
+
+  const Subject& subject_;
+  const std::vector<const Link*>& links_;
+  const Quantity& quantity_;
+  Ledger& ledger_;
+  std::string name_;
+  std::set<End> blamed_;
+  std::set<End> settled_;  // held against something better than the ports beside them
+};
+
+void check_state(const Subject& subject, const std::vector<const Link*>& links, Ledger& ledger) {
+  for (const Link* link : links) {
+    for (const End* end : {&link->lower, &link->upper}) {
+      const Port* port = port_at(subject, *end);
+      if (port == nullptr || port->admin_up != false) continue;
+      ledger.add({"link.down", "a cabled port is shut down", "Bring it up, or take its link out of the design."},
+                 {*end});
+    }
+  }
+}
+
+}  // namespace
+
+void check_links(const Subject& subject, Ledger& ledger) {
+  const std::vector<const Link*> links = links_as_planned(subject);
+  if (links.empty()) ledger.missed("MTU and speed at both ends", "no link is known");
+  check_state(subject, links, ledger);
+
+  LinkCheck mtus(subject, links, mtu, ledger);
+  if (subject.profile.mtu) mtus.against_profile(*subject.profile.mtu);
+  mtus.between_switches();
+  // What meets the profile is wide enough.
+  const Severity narrow = subject.profile.mtu ? Severity::warning : Severity::error;
+  mtus.against_nics();
+  for (const bool to_servers : {false, true}) mtus.against_like_links(to_servers, narrow);
+  mtus.within_switches();
+
+  LinkCheck speeds(subject, links, speed, ledger);
+  speeds.against_plan();
+  speeds.between_switches();
+  for (const bool to_servers : {false, true}) speeds.against_like_links(to_servers, Severity::warning);
+}
+
+}  // namespace roce

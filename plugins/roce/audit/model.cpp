@@ -1,0 +1,45 @@
+#include "model.hpp"
+
+#include "fabricgate/text.hpp"
+
+namespace roce {
+
+using namespace fabricgate;
+
+std::string canonical_port(std::string_view name) {
+  name = trim(name);
+  const std::size_t digit = name.find_first_of("0123456789");
+  if (digit == std::string_view::npos || name.find_first_not_of("0123456789/", digit) != std::string_view::npos)
+    return std::string(name);
+  const std::string word = lower(trim(name.substr(0, digit)));
+  if (word != "ethernet" && word != "eth" && word != "et") return std::string(name);
+  return "Ethernet" + std::string(name.substr(digit));
+}
+
+std::optional<Address> parse_address(std::string_view text) {
+  text = trim(text);
+  Address address;
+  if (const std::size_t slash = text.find('/'); slash != std::string_view::npos) {
+    const auto length = to_number<std::uint8_t>(text.substr(slash + 1));
+    if (!length || *length > 32) return std::nullopt;
+    address.length = *length;
+    text = text.substr(0, slash);
+  }
+  for (int octet = 0; octet < 4; ++octet) {
+    const std::size_t end = octet < 3 ? text.find('.') : text.size();
+    if (end == std::string_view::npos) return std::nullopt;
+    const auto value = to_number<std::uint8_t>(text.substr(0, end));
+    if (!value) return std::nullopt;
+    address.ip = address.ip << 8U | *value;
+    text.remove_prefix(std::min(end + 1, text.size()));
+  }
+  return address;
+}
+
+std::string format_ip(std::uint32_t ip) {
+  std::string text = std::to_string(ip >> 24U);
+  for (const unsigned shift : {16U, 8U, 0U}) text += "." + std::to_string(ip >> shift & 255U);
+  return text;
+}
+
+}  // namespace roce

@@ -1,0 +1,217 @@
+#include "../host/settings.hpp"
+#include "attachments.hpp"
+#include "fabricgate/text.hpp"
+#include "lossless.hpp"
+
+namespace roce {
+namespace {
+
+using namespace fabricgate;
+using std::to_string;
+
+constexpr const char* path_check = "NCCL's path";
+
+struct Traffic {
+  int dscp = 0;
+  std::optional<int> priority;  // that the NIC sends it on
+  auto operator<=>(const Traffic&) const = default;
+};
+
+// Why a hop is not lossless. It is empty if the hop is, as far as the files show.
+using Loss = std::string;
+
+const std::string* setting_of(const NicSettings& nic, const char* key) {
+  const auto found = nic.settings.find(key);
+  return found == nic.settings.end() ? nullptr : &found->second;
+}
+
+std::optional<int> number_of(const NicSettings& nic, const char* key) {
+  const std::string* text = setting_of(nic, key);
+  return text == nullptr ? std::nullopt : to_number<int>(*text);
+}
+
+class Tracer {
+ public:
+  Tracer(const Subject& subject, Ledger& ledger) : subject_(subject), ledger_(ledger), attachments_(subject) {}
+
+  void follow(const NicSettings& nic) {
+    const auto dscp = number_of(nic, setting::dscp);
+    if (!dscp) return ledger_.missed(path_check, "its DSCP is not known", nic.node);
+    const Traffic traffic{*dscp, number_of(nic, setting::priority)};
+    if (const Loss loss = at_nic(nic, traffic); !loss.empty())
+      return report(traffic, "the NIC", loss, {nic.node, nic.device});
+    if (const auto* ends = attachments_.find(nic)) return enter(*ends, traffic);
+    if (attachments_.knows_servers() || subject_.fabric.switches.empty())
+      return ledger_.missed("NCCL's path past the NIC", "no cable or VLAN leads to a switch", nic.node);
+    enter_every_leaf(traffic);
+  }
+
+ private:
+  void report(const Traffic& traffic, const std::string& hop, const Loss& loss, const End& end) {
+    ledger_.made(path_check);
+    ledger_.add({"path.lossy",
+                 "NCCL's traffic (DSCP " + to_string(traffic.dscp) + ") stops being lossless at " + hop + ": " + loss,
+                 "Mend this hop, or set NCCL_IB_TC to four times a DSCP that is lossless all the way, plus 2."},
+                {end});
+  }
+
+  Loss skip(const char* step, const SwitchConfig& config) {
+    ledger_.missed(std::string("NCCL's path through ") + step, "not followed, as the files do not show it",
+                   config.name);
+    return {};
+  }
+
+  Loss at_nic(const NicSettings& nic, const Traffic& traffic) {
+    const std::string* trust = setting_of(nic, setting::trust);
+    const std::string* pfc = setting_of(nic, setting::pfc);
+    if (trust != nullptr && *trust == "pcp") return "it trusts PCP, so the DSCP does not choose the priority";
+    if (trust == nullptr || pfc == nullptr || !traffic.priority) {
+      ledger_.missed("NCCL's path through the NIC", "its trust, priority or PFC was not read", nic.node);
+      return {};
+    }
+    ledger_.made(path_check);
+    const std::string priority = to_string(*traffic.priority);
+    return has(split(*pfc, ","), priority) ? "" : "it is sent on priority " + priority + ", which has no PFC";
+  }
+
+  Loss at_adaptive_port(const SwitchConfig& config, const Traffic& traffic) {
+    if (config.ar_running == false) return "adaptive routing, which loads its PFC, is not running";
+    if (traffic.priority.value_or(adaptive_priority) == adaptive_priority) return skip("the DSCP map", config);
+    return "the NIC sends it on priority " + to_string(*traffic.priority) +
+           ", and adaptive routing has PFC on priority " + to_string(adaptive_priority) + " alone";
+  }
+
+  // Without the class, only a port with no PFC, or none on the priority that its NIC uses, is sure to lose.
+  Loss at_unmapped_port(const FabricPort& place, const Traffic& traffic, bool faces_nic) {
+    if (shows_pfc(place.config)) {
+      if (place.port.pfc.none()) return "the port has no PFC";
+      if (faces_nic && traffic.priority && !has(members(place.port.pfc), *traffic.priority))
+        return "the NIC sends it on priority " + to_string(*traffic.priority) + ", which has no PFC on the port";
+    }
+    return skip("the DSCP map", place.config);
+  }
+
+  Loss in_queue(const FabricPort& place, int traffic_class) {
+    const NumberMap* queues = find_map(place.config.queue_maps, place.port.queue_map);
+    if (queues == nullptr) return skip("the queue map", place.config);
+    const int queue = mapped(*queues, traffic_class);
+    if (queue == traffic_class) return {};
+    return "class " + to_string(traffic_class) + " goes to queue " + to_string(queue) +
+           ", which PFC on its priority does not pause";
+  }
+
+  Loss in_buffer(const FabricPort& place, int traffic_class) {
+    const Headroom room = headroom(place, traffic_class);
+    if (room == Headroom::present) return {};
+    const auto assigned = [&](const auto& entry) {
+      return headroom({{}, place.config, entry.second}, traffic_class) == Headroom::present;
+    };
+    if (room == Headroom::unassigned &&
+        (!place.config.tables.contains(Table::buffers) || std::ranges::none_of(place.config.ports, assigned)))
+      return skip("the buffers", place.config);
+    return "class " + to_string(traffic_class) + " has no lossless buffer";
+  }
+
+  Loss at_port(const FabricPort& place, const Traffic& traffic, bool faces_nic) {
+    if (has_adaptive_routing(place.config) == true) return at_adaptive_port(place.config, traffic);
+    const NumberMap* classes = find_map(place.config.dscp_maps, dscp_map_name(place));
+    if (classes == nullptr) return at_unmapped_port(place, traffic, faces_nic);
+    if (!shows_pfc(place.config)) return skip("PFC", place.config);
+    const int traffic_class = mapped(*classes, traffic.dscp);
+    const std::string landing = "it is put in class " + to_string(traffic_class);
+    if (!has(members(place.port.pfc), traffic_class)) return landing + ", which has no PFC on the port";
+    if (faces_nic && traffic.priority && *traffic.priority != traffic_class)
+      return landing + ", whose pauses do not stop the NIC's priority " + to_string(*traffic.priority);
+    const Loss loss = in_queue(place, traffic_class);
+    return loss.empty() ? in_buffer(place, traffic_class) : loss;
+  }
+
+  Loss at_end(const End& end, const Traffic& traffic, bool faces_nic) {
+    const auto config = subject_.fabric.switches.find(end.device);
+    if (config == subject_.fabric.switches.end()) {
+      ledger_.missed("NCCL's path through a switch", "no configuration", end.device);
+      return {};
+    }
+    const auto port = config->second.ports.find(end.port);
+    if (port == config->second.ports.end()) return skip("a cabled port", config->second);
+    return at_port({end, config->second, port->second}, traffic, faces_nic);
+  }
+
+  // The NIC's port is one of these, so the path is known to be lossy only if they all are.
+  void enter(const std::vector<End>& ends, const Traffic& traffic) {
+    if (!entered_.emplace(&ends, traffic).second) return;
+    std::vector<std::pair<const End*, Loss>> losses;
+    for (const End& end : ends) {
+      if (Loss loss = at_end(end, traffic, true); loss.empty()) {
+        climb(end.device, traffic);
+      } else {
+        losses.emplace_back(&end, std::move(loss));
+      }
+    }
+    for (const auto& [end, loss] : losses) {
+      if (losses.size() == ends.size()) {
+        report(traffic, "the switch port that takes it from the NIC", loss, *end);
+      } else {
+        ledger_.missed("NCCL's path into the leaf", "ports differ, and no cable says which is the NIC's", end->device);
+      }
+    }
+  }
+
+  void enter_every_leaf(const Traffic& traffic) {
+    if (!everywhere_.insert(traffic).second) return;
+    for (const auto& [name, config] : subject_.fabric.switches) {
+      if (tier_of(name) > 1) continue;
+      const auto [ends, added] = whole_switches_.try_emplace(name);
+      if (added) {
+        for (const FabricPort& place : fabric_ports(config, subject_.wiring)) ends->second.push_back(place.end);
+      }
+      enter(ends->second, traffic);
+    }
+  }
+
+  int tier_of(const std::string& device) const {
+    const auto found = subject_.wiring.tiers.find(device);
+    return found == subject_.wiring.tiers.end() ? 1 : found->second;
+  }
+
+  bool passes(const End& end, const Traffic& traffic, const char* hop) {
+    const Loss loss = at_end(end, traffic, false);
+    if (!loss.empty()) report(traffic, hop, loss, end);
+    return loss.empty();
+  }
+
+  // Each switch is left once for each kind of traffic, however many NICs send through it.
+  void climb(const std::string& leaf, const Traffic& traffic) {
+    const Wiring& wiring = subject_.wiring;
+    for (std::vector<std::string> waiting{leaf}; !waiting.empty();) {
+      const std::string device = std::move(waiting.back());
+      waiting.pop_back();
+      if (!climbed_.emplace(device, traffic).second) continue;
+      for (auto at = wiring.link_at.lower_bound({device, ""}); at != wiring.link_at.end(); ++at) {
+        if (at->first.device != device) break;
+        const End& peer = *wiring.peer_of(at->first);
+        if (tier_of(peer.device) < tier_of(device)) continue;
+        if (passes(at->first, traffic, "an uplink") && passes(peer, traffic, "the far end of an uplink"))
+          waiting.push_back(peer.device);
+      }
+    }
+  }
+
+  const Subject& subject_;
+  Ledger& ledger_;
+  Attachments attachments_;
+  std::map<std::string, std::vector<End>> whole_switches_;
+  std::set<Traffic> everywhere_;
+  std::set<std::pair<const std::vector<End>*, Traffic>> entered_;
+  std::set<std::pair<std::string, Traffic>> climbed_;
+};
+
+}  // namespace
+
+void check_paths(const Subject& subject, Ledger& ledger) {
+  if (subject.fabric.nics.empty()) return ledger.missed(path_check, "no result of `doctor`");
+  Tracer tracer(subject, ledger);
+  for (const NicSettings& nic : subject.fabric.nics) tracer.follow(nic);
+}
+
+}  // namespace roce

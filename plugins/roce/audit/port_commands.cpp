@@ -1,0 +1,310 @@
+// Interfaces, VLANs and QoS in the command-line style.
+#include <array>
+
+#include "commands.hpp"
+#include "values.hpp"
+
+namespace roce {
+namespace {
+
+using namespace fabricgate;
+
+constexpr std::size_t most_ports = 2048;
+constexpr std::string_view digits = "0123456789";
+
+// "1", "1-4", "1/2", "1/1-4" or "1/1-1/4", each end with or without the kind's name. False if it is none of these.
+bool expand(std::string_view range, std::vector<std::string>& numbers) {
+  const auto bare = [](std::string_view end) { return end.substr(std::min(end.find_first_of(digits), end.size())); };
+  range = bare(range);
+  const std::size_t dash = range.find('-');
+  const std::string_view from = range.substr(0, dash);
+  std::string_view to = dash == std::string_view::npos ? from : bare(range.substr(dash + 1));
+  const std::string_view stem = from.substr(0, from.rfind('/') + 1);
+  const auto numeric = [](std::string_view end) {
+    return !end.empty() && !end.ends_with('/') && end.find_first_not_of("0123456789/") == std::string_view::npos;
+  };
+  if (!numeric(from) || !numeric(to)) return false;
+  if (to.starts_with(stem)) to.remove_prefix(stem.size());
+  if (contains(to, "/")) throw Damage("has a range whose ends differ in more than their last number");
+  const auto first = to_number<std::uint16_t>(from.substr(stem.size()));
+  const auto last = to_number<std::uint16_t>(to);
+  if (first && last && *first > *last) throw Damage("has a reversed range");
+  if (!first || !last || numbers.size() + *last - *first >= most_ports) throw Damage("has a range that is too large");
+  for (int number = *first; number <= *last; ++number) numbers.push_back(std::string(stem) + std::to_string(number));
+  return true;
+}
+
+void select(std::string_view kind, const std::string& number, Session& session) {
+  SwitchConfig& config = session.config;
+  if (kind == "vlan") {
+    const auto vlan = number_up_to(number, last_vlan);
+    if (!vlan) throw Damage("has a VLAN that cannot exist");
+    session.vlans.push_back(*vlan);
+    config.tables.insert(Table::vlans);
+  } else {
+    session.ports.push_back(kind == "ethernet" ? &config.ports["Ethernet" + number]
+                                               : &config.channels["PortChannel" + number]);
+    if (config.ports.size() + config.channels.size() > 2 * most_ports) throw Damage("has too many ports");
+  }
+}
+
+Effect open_interface(const Call& call, Session& session) {
+  session.block = Block::none;
+  session.ports.clear();
+  session.vlans.clear();
+  std::string list = lower(join(call.values, ""));
+  if (list.starts_with("range")) list.erase(0, 5);
+  if (list.ends_with("vrfdefault")) list.resize(list.size() - 10);
+  const std::size_t digit = list.find_first_of(digits);
+  std::string kind = list.substr(0, digit);
+  std::erase(kind, '-');
+  if (digit == std::string::npos) {
+    const auto begins = [&](std::string_view word) { return word.starts_with(kind); };
+    return begins("ethernet") || begins("vlan") || begins("portchannel") ? Effect::incomplete : Effect::unknown;
+  }
+  if (kind == "et" || kind == "eth") kind = "ethernet";
+  // "eth0" is the management port, and a dot marks a subinterface.
+  if ((kind != "ethernet" && kind != "vlan" && kind != "portchannel") || call.negated || call.values[0] == "eth0" ||
+      list.find_first_not_of("0123456789/,-ethrn", digit) != std::string::npos)
+    return Effect::unknown;
+  session.recognised = true;
+  std::vector<std::string> numbers;
+  for (const std::string& range : split(list, ",")) {
+    if (!expand(range, numbers)) return Effect::incomplete;
+  }
+  if (list.ends_with(',') && call.unterminated) return Effect::incomplete;
+  for (const std::string& number : numbers) select(kind, number, session);
+  // FRR has interfaces too, but writes each as one word.
+  if (call.values.size() > 1 && !session.is_frr && kind == "ethernet") session.config.command_line = true;
+  session.block = kind == "vlan" ? Block::vlans : Block::ports;
+  return Effect::opened;
+}
+
+template <class Change>
+Effect on_ports(Session& session, Change change) {
+  for (Port* port : session.ports) change(*port);
+  session.config.command_line = true;
+  return Effect::applied;
+}
+
+Effect set_mtu(const Call& call, Session& session) {
+  const auto mtu = call.negated ? std::nullopt : number_up_to(call.values[0], 65535);
+  if (!call.negated && (!mtu || (call.unterminated && *mtu < 1000))) return Effect::incomplete;
+  return on_ports(session, [&](Port& port) { port.mtu = mtu; });
+}
+
+Effect set_speed(const Call& call, Session& session) {
+  std::optional<double> gbps;
+  if (!call.negated) {
+    const std::string word = lower(call.values[0]);
+    const std::size_t unit = word.find('g');
+    const auto number = to_number<std::uint32_t>(word.substr(0, unit));
+    if (!number || *number == 0) return Effect::unknown;
+    gbps = unit == std::string::npos ? *number / 1000.0 : *number;
+    if (call.unterminated && *gbps < 10 && *gbps != 1) return Effect::incomplete;
+  }
+  return on_ports(session, [&](Port& port) { port.gbps = gbps; });
+}
+
+Effect set_shutdown(const Call& call, Session& session) {
+  for (Port* port : session.ports) port->admin_up = call.negated;
+  return Effect::applied;
+}
+
+// "10.0.0.1/31", "10.0.0.1 31" or "10.0.0.1 255.255.255.254".
+std::optional<Address> address_of(const std::vector<std::string>& values) {
+  if (contains(values[0], "/")) return parse_address(values[0]);
+  if (values.size() < 2) return std::nullopt;
+  const auto mask = parse_ip(values[1]);
+  return parse_address(values[0] + "/" + (mask ? std::to_string(std::bitset<32>(*mask).count()) : values[1]));
+}
+
+Effect set_address(const Call& call, Session& session) {
+  const auto address = call.values.empty() ? std::nullopt : address_of(call.values);
+  if (!call.values.empty() && call.values[0].find_first_of(digits) != 0) return Effect::unknown;
+  if (!call.values.empty() && (!address || (call.unterminated && address->length < 8))) return Effect::incomplete;
+  const auto change = [&](std::vector<Address>& addresses) {
+    if (!address) {
+      addresses.clear();
+    } else if (call.negated) {
+      std::erase(addresses, *address);
+    } else {
+      add_once(addresses, *address);
+    }
+  };
+  for (Port* port : session.ports) change(port->addresses);
+  for (const int vlan : session.vlans) change(session.config.gateways[vlan]);
+  if (!session.ports.empty()) session.config.tables.insert(Table::addresses);
+  return Effect::applied;
+}
+
+Effect set_access(const Call& call, Session& session) {
+  const auto vlan = call.negated ? std::nullopt : number_up_to(call.values[0], last_vlan);
+  if (!call.negated && !vlan) return Effect::incomplete;
+  session.config.tables.insert(Table::vlans);
+  return on_ports(session, [&](Port& port) { port.vlans = vlan ? std::set{*vlan} : std::set<int>(); });
+}
+
+Effect set_trunk(const Call& call, Session& session) {
+  const std::string verb = call.values.empty() ? "all" : lower(call.values[0]);
+  const auto vlans = verb == "all" ? ~VlanSet() : parse_set<4096>(call.values.back());
+  if (!vlans || verb == "except") return Effect::unknown;
+  session.config.tables.insert(Table::vlans);
+  return on_ports(session, [&](Port& port) {
+    VlanSet& trunk = session.trunks[&port];
+    trunk = call.negated || verb == "remove" ? trunk & ~*vlans : trunk | *vlans;
+  });
+}
+
+Effect set_switchport(const Call& call, Session& session) {
+  if (!call.values.empty()) return Effect::unknown;
+  return on_ports(session, [&](Port& port) {
+    if (!call.negated) return;
+    port.vlans.clear();
+    session.trunks.erase(&port);
+  });
+}
+
+Effect set_channel(const Call& call, Session& session) {
+  const auto number = call.negated ? std::nullopt : number_up_to(call.values[0], 65535);
+  if (!call.negated && !number) return Effect::incomplete;
+  const std::string name = number ? "PortChannel" + std::to_string(*number) : "";
+  if (number) session.config.channels.try_emplace(name);
+  return on_ports(session, [&](Port& port) { port.channel = name; });
+}
+
+Effect set_pfc(const Call& call, Session& session) {
+  const bool drops = !call.values.empty() && matches("drop", call.values.back());
+  auto words = call.values;
+  std::erase_if(words, [](const std::string& word) { return matches("*drop", word); });
+  const auto priorities = words.empty() ? ~Priorities() : parse_set<8>(join(words, ","));
+  if (!priorities || (words.empty() && !call.negated)) throw Damage("has a PFC priority that is not from 0 to 7");
+  session.config.tables.insert(Table::pfc);
+  return on_ports(session, [&](Port& port) {
+    port.pfc = call.negated || drops ? port.pfc & ~*priorities : port.pfc | *priorities;
+    port.has_qos = port.pfc.any() || !port.wred.empty();
+  });
+}
+
+Effect set_watchdog(const Call& call, Session& session) {
+  const bool off = call.negated || matches("off", call.values[0]) || matches("disable*", call.values[0]);
+  if (!off) session.config.tables.insert(Table::watchdog);
+  return on_ports(session, [&](Port& port) { port.watchdog = !off; });
+}
+
+Effect set_policy(const Call& call, Session& session) {
+  const auto queues = call.values.size() < 2 ? ~std::bitset<64>() : parse_set<64>(call.values[1]);
+  if (!queues) throw Damage("has a queue that cannot exist");
+  session.config.tables.insert(Table::queues);
+  return on_ports(session, [&](Port& port) {
+    for (int queue = 0; queue < 64; ++queue) {
+      if (!queues->test(static_cast<std::size_t>(queue))) continue;
+      port.wred[queue] = call.values[0];
+      if (call.negated) port.wred.erase(queue);
+    }
+    port.has_qos = port.pfc.any() || !port.wred.empty();
+  });
+}
+
+Effect open_profile(const Call& call, Session& session) {
+  if (call.values.size() != 1) return Effect::unknown;
+  session.recognised = true;
+  session.block = call.negated ? Block::none : Block::queue_profile;
+  session.profile = call.values[0];
+  session.config.wred_profiles.try_emplace(session.profile);
+  if (call.negated) session.config.wred_profiles.erase(session.profile);
+  session.config.tables.insert(Table::wred);
+  return Effect::opened;
+}
+
+// "green min-threshold N", and any more such pairs on the line.
+Effect set_thresholds(const Call& call, Session& session) {
+  const std::string colour = lower(call.values[0]);
+  if (colour != "green" && colour != "yellow" && colour != "red") return Effect::unknown;
+  if (call.values.size() < 2) return Effect::incomplete;
+  auto& colours = session.config.wred_profiles[session.profile].colours;
+  for (std::size_t index = 1; index < call.values.size(); index += 2) {
+    const std::string field = lower(call.values[index]);
+    const bool has_value = !call.negated && index + 1 < call.values.size();
+    const auto value = has_value ? to_number<std::uint64_t>(call.values[index + 1]) : std::nullopt;
+    if (!call.negated && !value) return Effect::incomplete;
+    if (field == "min-threshold") {
+      colours[colour].min_bytes = value;
+    } else if (field == "max-threshold") {
+      colours[colour].max_bytes = value;
+    } else if (field.ends_with("probability")) {
+      colours[colour].probability = value ? to_number<int>(call.values[index + 1]) : std::nullopt;
+    } else {
+      return Effect::unknown;
+    }
+  }
+  return Effect::applied;
+}
+
+Effect set_probability(const Call& call, Session& session) {
+  return set_thresholds({{"green", "probability", call.negated ? "" : call.values[0]}, call.negated}, session);
+}
+
+Effect set_ecn(const Call& call, Session& session) {
+  const bool off = !call.values.empty() && has(std::array{"none", "off", "disable"}, lower(call.values[0]));
+  session.config.wred_profiles[session.profile].ecn = !call.negated && !off;
+  return Effect::applied;
+}
+
+template <bool Enables>
+Effect set_adaptive_routing(const Call& call, Session& session) {
+  if (!call.values.empty()) return Effect::unknown;
+  session.recognised = true;
+  session.config.ar_saved = Enables != call.negated;
+  return Effect::applied;
+}
+
+constexpr auto commands = std::to_array<Command>({
+    {Block::none, "interface *", open_interface},
+    {Block::none, "qos queue-profile *", open_profile},
+    {Block::none, "ar enable", set_adaptive_routing<true>},
+    {Block::none, "ar disable", set_adaptive_routing<false>},
+    {Block::ports, "mtu *", set_mtu},
+    {Block::ports, "speed *", set_speed},
+    {Block::ports, "shutdown", set_shutdown},
+    {Block::ports, "ip address *", set_address},
+    {Block::vlans, "ip address *", set_address},
+    {Block::ports, "switchport access vlan *", set_access},
+    {Block::ports, "switchport trunk allowed vlan *", set_trunk},
+    {Block::ports, "switchport trunk vlan *", set_trunk},
+    {Block::ports, "switchport", set_switchport},
+    {Block::ports, "channel-group *", set_channel},
+    {Block::ports, "priority-flow-control priority *", set_pfc},
+    {Block::ports, "priority-flow-control watchdog *", set_watchdog},
+    {Block::ports, "service-policy queue-profile * queue *", set_policy},
+    {Block::queue_profile, "ecn", set_ecn},
+    {Block::queue_profile, "probability *", set_probability},
+    {Block::queue_profile, "*", set_thresholds},
+});
+
+}  // namespace
+
+std::span<const Command> port_commands() {
+  return commands;
+}
+
+void finish_ports(Session& session) {
+  SwitchConfig& config = session.config;
+  // Of a trunk that carries every VLAN, only those with a gateway matter.
+  for (const auto& [port, vlans] : session.trunks) {
+    const bool few = vlans.count() <= 64;
+    for (int vlan = 1; vlan <= last_vlan; ++vlan) {
+      if (vlans.test(static_cast<std::size_t>(vlan)) && (few || config.gateways.contains(vlan)))
+        port->vlans.insert(vlan);
+    }
+  }
+  std::erase_if(config.gateways, [](const auto& entry) { return entry.second.empty(); });
+  if (config.command_line) {
+    config.tables.insert(Table::ports);
+    config.ar_saved = config.ar_saved.value_or(false);
+  } else {
+    std::erase_if(config.ports, [](const auto& entry) { return entry.second.addresses.empty(); });
+  }
+}
+
+}  // namespace roce

@@ -1,0 +1,72 @@
+#include "qos_traits.hpp"
+
+namespace roce {
+namespace {
+
+using std::to_string;
+
+// Empty if it is sane.
+std::string flaw_of(const WredProfile& profile) {
+  for (const auto& [colour, threshold] : profile.colours) {
+    const auto& [least, most, probability] = threshold;
+    if (least && most && *least > *most) {
+      return "a " + colour + " minimum threshold of " + to_string(*least) + " bytes, above its maximum of " +
+             to_string(*most);
+    }
+    if (most == 0U) return "a " + colour + " maximum threshold of 0, which every packet exceeds";
+    if (probability && (*probability > 100 || *probability < 0))
+      return "a " + colour + " probability of " + to_string(*probability) + "%";
+    if (profile.ecn && colour == "green" && probability == 0)
+      return "a green probability of 0%, so that it marks nothing between its thresholds";
+  }
+  return {};
+}
+
+std::string threshold_text(const Threshold& threshold) {
+  const auto number = [](const auto& value) { return value ? to_string(*value) : "the default"; };
+  return number(threshold.min_bytes) + " to " + number(threshold.max_bytes) + " bytes" +
+         (threshold.probability ? " at " + to_string(*threshold.probability) + "%" : "");
+}
+
+std::string thresholds_text(const WredProfile& profile) {
+  const auto green = profile.colours.find("green");
+  const Threshold usual = green == profile.colours.end() ? Threshold{} : green->second;
+  std::string text = "ECN thresholds of " + threshold_text(usual);
+  for (const auto& [colour, threshold] : profile.colours) {
+    if (threshold != usual) text += " (" + colour + ": " + threshold_text(threshold) + ")";
+  }
+  return text;
+}
+
+}  // namespace
+
+void check_thresholds(const SwitchConfig& config, const std::vector<FabricPort>& ports, Ledger& ledger) {
+  std::map<std::string, std::vector<End>> users;
+  for (const FabricPort& place : ports) {
+    for (const auto& [queue, name] : place.port.wred) users[name].push_back(place.end);
+  }
+  std::map<std::string, std::string> sane;
+  for (const auto& [name, profile] : config.wred_profiles) {
+    ledger.made("ECN thresholds");
+    const std::string flaw = flaw_of(profile);
+    if (flaw.empty()) {
+      if (profile.ecn) sane[name] = thresholds_text(profile);
+      continue;
+    }
+    ledger.add({"qos.ecn-thresholds", "WRED profile " + name + " has " + flaw,
+                "Give it a minimum below its maximum, and a probability from 1 to 100."},
+               users.contains(name) ? users[name] : std::vector<End>{{config.name, ""}});
+  }
+  std::map<std::pair<std::optional<double>, int>, Traits> alike;  // by speed and queue
+  for (const FabricPort& place : ports) {
+    for (const auto& [queue, name] : place.port.wred) {
+      if (const auto text = sane.find(name); text != sane.end())
+        alike[{place.port.gbps, queue}].emplace_back(place.end, Trait{text->second});
+    }
+  }
+  const Rule rule{"qos.ecn", "Give ports of one speed the same WRED profile.",
+                  "its switch's other ports of that speed"};
+  for (const auto& [kind, traits] : alike) Peers(traits).judge(rule, ledger);
+}
+
+}  // namespace roce

@@ -1,0 +1,45 @@
+#include "routing.hpp"
+
+namespace roce {
+namespace routing {
+
+Sessions::Sessions(const Fabric& fabric) {
+  for (const auto& [name, config] : fabric.switches) {
+    for (const BgpNeighbor& neighbor : config.neighbors) {
+      if (neighbor.ip) by_ip_[*neighbor.ip][name] = {&config, &neighbor};
+      if (!neighbor.interface.empty()) by_interface_[{name, canonical_port(neighbor.interface)}] = &neighbor;
+    }
+  }
+}
+
+const BgpNeighbor* Sessions::to(const SwitchConfig* config, std::uint32_t ip) const {
+  const auto switches = by_ip_.find(ip);
+  if (switches == by_ip_.end()) return nullptr;
+  const auto found = switches->second.find(config->name);
+  return found == switches->second.end() ? nullptr : found->second.second;
+}
+
+const BgpNeighbor* Sessions::on(const End& end) const {
+  const auto found = by_interface_.find(end);
+  return found == by_interface_.end() ? nullptr : found->second;
+}
+
+std::vector<const SwitchConfig*> Sessions::naming(std::uint32_t ip) const {
+  std::vector<const SwitchConfig*> configs;
+  const auto switches = by_ip_.find(ip);
+  if (switches == by_ip_.end()) return configs;
+  configs.reserve(switches->second.size());
+  for (const auto& [name, session] : switches->second) configs.push_back(session.first);
+  return configs;
+}
+
+}  // namespace routing
+
+void check_routing(const Subject& subject, Ledger& ledger) {
+  const std::vector<const Link*> links = ends::links_as_planned(subject);
+  const routing::Sessions sessions(subject.fabric);
+  routing::check_bgp(subject, routing::check_addresses(subject, links, sessions, ledger), sessions, ledger);
+  routing::check_gateways(subject, links, ledger);
+}
+
+}  // namespace roce

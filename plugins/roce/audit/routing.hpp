@@ -1,0 +1,55 @@
+// The parts of check_routing.
+#pragma once
+
+#include "link_ends.hpp"
+
+namespace roce::routing {
+
+// A port or a port channel, with one of its addresses if it has any.
+struct Interface {
+  End end;
+  const SwitchConfig* config = nullptr;
+  std::optional<Address> address;
+};
+
+// Two interfaces that face each other, and whose addresses match or are both absent.
+using Adjacency = std::pair<Interface, Interface>;
+
+inline std::uint64_t size_of(const Address& subnet) {
+  return std::uint64_t{1} << (32 - subnet.length);
+}
+
+inline std::uint64_t start_of(const Address& subnet) {
+  return subnet.ip - subnet.ip % size_of(subnet);
+}
+
+inline bool holds(const Address& subnet, std::uint32_t ip) {
+  return start_of(subnet) == start_of({ip, subnet.length});
+}
+
+inline std::string text_of(const Address& address) {
+  return format_ip(address.ip) + "/" + std::to_string(address.length);
+}
+
+// Each switch's BGP neighbours, by address and by interface.
+class Sessions {
+ public:
+  explicit Sessions(const Fabric& fabric);
+  const BgpNeighbor* to(const SwitchConfig* config, std::uint32_t ip) const;
+  const BgpNeighbor* on(const End& end) const;
+  // The switches that have this address as a neighbour.
+  std::vector<const SwitchConfig*> naming(std::uint32_t ip) const;
+
+ private:
+  std::map<std::uint32_t, std::map<std::string, std::pair<const SwitchConfig*, const BgpNeighbor*>>> by_ip_;
+  std::map<End, const BgpNeighbor*> by_interface_;
+};
+
+// Returns the links that are sound, so that a wrong address is not also a wrong neighbour.
+std::vector<Adjacency> check_addresses(const Subject& subject, const std::vector<const Link*>& links,
+                                       const Sessions& sessions, Ledger& ledger);
+void check_bgp(const Subject& subject, const std::vector<Adjacency>& adjacencies, const Sessions& sessions,
+               Ledger& ledger);
+void check_gateways(const Subject& subject, const std::vector<const Link*>& links, Ledger& ledger);
+
+}  // namespace roce::routing

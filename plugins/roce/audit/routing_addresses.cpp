@@ -1,0 +1,236 @@
+// Duplicate addresses, and links whose ends do not match. BGP neighbours show which address was meant.
+#include <algorithm>
+
+#include "routing.hpp"
+
+namespace roce::routing {
+namespace {
+
+using namespace ends;
+
+constexpr const char* check = "/31 links";
+
+bool match(const Address& one, const Address& other) {
+  return one.length == other.length && one.ip != other.ip && holds(one, other.ip);
+}
+
+Address address_of(const Interface& interface) {
+  return interface.address.value_or(Address{});
+}
+
+std::uint32_t partner_of(const Interface& interface) {
+  return address_of(interface).ip ^ 1U;
+}
+
+class AddressCheck {
+ public:
+  AddressCheck(const Subject& subject, const Sessions& sessions, Ledger& ledger)
+      : subject_(subject), sessions_(sessions), ledger_(ledger) {
+    for (const auto& [name, config] : subject.fabric.switches) {
+      if (!config.tables.contains(Table::addresses)) ledger.missed(check, "no addresses", name);
+      for (const auto* ports : {&config.ports, &config.channels}) {
+        for (const auto& [port_name, port] : *ports) {
+          for (const Address& address : port.addresses)
+            holders_[address.ip].push_back({{name, port_name}, &config, address});
+        }
+      }
+    }
+  }
+
+  std::vector<Adjacency> run(const std::vector<const Link*>& links) {
+    for (const auto& [ip, holders] : holders_) {
+      ledger_.made("duplicate addresses");
+      if (holders.size() > 1) check_duplicate(ip, holders);
+    }
+    for (const Link* link : links) check_link(*link);
+    pair_the_rest();
+    check_loose_ends();
+    return std::move(adjacencies_);
+  }
+
+ private:
+  // How well the rest of the fabric bears out that the address is this interface's.
+  int support(const Interface& holder) const {
+    const auto link = subject_.wiring.link_at.find(holder.end);
+    if (link != subject_.wiring.link_at.end() &&
+        subject_.wiring.links[link->second].cable->source != Source::configuration) {
+      const Port* peer = port_at(subject_, *subject_.wiring.peer_of(holder.end));
+      const auto fits = [&](const Address& address) { return match(address, address_of(holder)); };
+      if (peer != nullptr && std::ranges::any_of(peer->addresses, fits)) return 2;
+    }
+    return sessions_.to(holder.config, partner_of(holder)) == nullptr ? 0 : 1;
+  }
+
+  void check_duplicate(std::uint32_t ip, const std::vector<Interface>& holders) {
+    std::map<int, std::set<End>> ranked;
+    for (const Interface& holder : holders) ranked[support(holder)].insert(holder.end);
+    std::string message = format_ip(ip) + " is on more than one interface";
+    if (const auto best = std::prev(ranked.end()); best->second.size() == 1) {
+      message = format_ip(ip) + " is already the address of " + best->second.begin()->device + " " +
+                best->second.begin()->port;
+      ranked.erase(best);
+    }
+    for (const auto& [rank, places] : ranked) {
+      ledger_.add({"ip.duplicate", message, "Give each interface an address of its own."},
+                  {places.begin(), places.end()});
+      for (const End& end : places) {
+        blamed_.insert(end);
+        has_duplicate_.insert(end.device);
+      }
+    }
+  }
+
+  void check_link(const Link& link) {
+    const auto [lower, lower_port] = interface_at(subject_, link.lower);
+    const auto [upper, upper_port] = interface_at(subject_, link.upper);
+    if (reaches_server(subject_, link)) done_.insert(upper);
+    if (lower_port == nullptr || upper_port == nullptr) return;
+    Interface one{lower, switch_at(subject_, lower)};
+    Interface other{upper, switch_at(subject_, upper)};
+    if (blamed_.contains(lower) || blamed_.contains(upper)) {
+      // A link that was inferred from a duplicate address shows nothing.
+      if (link.cable->source != Source::configuration) done_.insert({lower, upper});
+      return;
+    }
+    if (done_.contains(lower) && done_.contains(upper)) return;  // another member of the same channel
+    done_.insert({lower, upper});
+    for (const Address& mine : lower_port->addresses) {
+      for (const Address& theirs : upper_port->addresses) {
+        if (one.address && other.address && !match(mine, theirs)) continue;
+        one.address = mine;
+        other.address = theirs;
+      }
+    }
+    if (!one.address && !lower_port->addresses.empty()) one.address = lower_port->addresses.front();
+    if (!other.address && !upper_port->addresses.empty()) other.address = upper_port->addresses.front();
+    check_pair(one, other);
+  }
+
+  void check_pair(const Interface& one, const Interface& other) {
+    if (one.address && other.address) {
+      ledger_.made(check);
+      if (!match(*one.address, *other.address)) return report_mismatch(one, other);
+    } else if (one.address || other.address) {
+      const Interface& bare = one.address ? other : one;
+      if (!bare.config->tables.contains(Table::addresses)) return;
+      if (sessions_.on(bare.end) == nullptr) {
+        return ledger_.add({"ip.link", "the port has no address, though the other end of its link has one",
+                            "Give it the other address of that /31."},
+                           {bare.end});
+      }
+    }
+    adjacencies_.emplace_back(one, other);
+  }
+
+  void report_mismatch(const Interface& one, const Interface& other) {
+    const auto credit = [&](const Interface& mine, const Interface& theirs) {
+      return std::pair(sessions_.to(theirs.config, address_of(mine).ip) != nullptr, address_of(mine).length == 31);
+    };
+    if (credit(one, other) == credit(other, one)) {
+      return ledger_.add({"ip.link", "the two ends of a link are not in one subnet",
+                          "Give them the two addresses of one /31, or move the cable to where its addresses are."},
+                         {one.end, other.end});
+    }
+    const bool first = credit(one, other) < credit(other, one);
+    ledger_.add({"ip.link", "the port's address or prefix length does not match the other end of its link",
+                 "Give it the other address of the far end's /31."},
+                {first ? one.end : other.end});
+  }
+
+  const Interface* free_holder(std::uint32_t ip) const {
+    const auto holders = holders_.find(ip);
+    if (holders == holders_.end()) return nullptr;
+    const auto found = std::ranges::find_if(holders->second, [&](const Interface& holder) {
+      return !done_.contains(holder.end) && !blamed_.contains(holder.end);
+    });
+    return found == holders->second.end() ? nullptr : &*found;
+  }
+
+  // With no cable to go by, the two addresses of a /31 make a link.
+  void pair_the_rest() {
+    for (const auto& [ip, holders] : holders_) {
+      const Interface* one = free_holder(ip);
+      if (one == nullptr || address_of(*one).length != 31) continue;
+      const Interface* other = free_holder(partner_of(*one));
+      if (other != nullptr && other->config != one->config) {
+        done_.insert({one->end, other->end});
+        check_pair(*one, *other);
+      } else if (!holders_.contains(partner_of(*one)) || other != nullptr) {
+        loose_.push_back(one);
+      } else if (sessions_.to(one->config, partner_of(*one)) == nullptr) {
+        unexpected_[one->config].push_back(one->end);
+      }
+    }
+  }
+
+  // A switch that names this end as its neighbour, and yet has no address beside it, is the one at fault.
+  bool blame_claimant(const Interface& loose) {
+    for (const SwitchConfig* claimant : sessions_.naming(address_of(loose).ip)) {
+      if (claimant == loose.config || !claimant->tables.contains(Table::addresses)) continue;
+      const BgpNeighbor* session = sessions_.to(loose.config, partner_of(loose));
+      if (session == nullptr || (session->remote_as && session->remote_as != claimant->asn)) continue;
+      if (has_duplicate_.contains(claimant->name)) return true;
+      const std::vector<End>& ports = unexpected_[claimant];
+      ledger_.add({"ip.link",
+                   "no port has " + format_ip(partner_of(loose)) + "/31, which the link to " + loose.end.device + " " +
+                       loose.end.port + " and its BGP session need",
+                   "Give that address to the port at this end of the link."},
+                  {ports.size() == 1 ? ports.front() : End{claimant->name, ""}});
+      return true;
+    }
+    return false;
+  }
+
+  std::optional<std::uint32_t> expected_as(const Interface& loose) const {
+    const BgpNeighbor* session = sessions_.to(loose.config, partner_of(loose));
+    return session == nullptr ? std::nullopt : session->remote_as;
+  }
+
+  void check_loose_ends() {
+    // Spines share an AS, so one that is given does not show that all are. A loose end that points back does.
+    std::set<std::pair<std::uint32_t, std::uint32_t>> pointing;
+    std::set<std::uint32_t> leaves;
+    for (const Interface* loose : loose_) {
+      const auto as = expected_as(*loose);
+      if (as && loose->config->asn) pointing.emplace(*loose->config->asn, *as);
+      if (sessions_.to(loose->config, partner_of(*loose)) == nullptr) unexpected_[loose->config].push_back(loose->end);
+    }
+    for (const auto& [name, tier] : subject_.wiring.tiers) {
+      const SwitchConfig* config = switch_at(subject_, {name, ""});
+      if (tier == 1 && config != nullptr && config->asn && config->tables.contains(Table::addresses))
+        leaves.insert(*config->asn);
+    }
+    for (const Interface* loose : loose_) {
+      if (blame_claimant(*loose)) continue;
+      const auto as = expected_as(*loose);
+      const auto own = loose->config->asn;
+      if (as && own && *as != *own && (leaves.contains(*as) || pointing.contains({*as, *own}))) {
+        ledger_.add({"ip.link", "the other address of the port's /31 is on no switch of its BGP neighbour's AS",
+                     "Give both ends of the link the two addresses of one /31."},
+                    {loose->end});
+      } else {
+        ledger_.missed(check, "a far end is in none of the files", loose->end.device);
+      }
+    }
+  }
+
+  const Subject& subject_;
+  const Sessions& sessions_;
+  Ledger& ledger_;
+  std::map<std::uint32_t, std::vector<Interface>> holders_;
+  std::set<End> done_;
+  std::set<End> blamed_;  // for a duplicate address
+  std::set<std::string> has_duplicate_;
+  std::vector<const Interface*> loose_;                         // /31 ends with no partner
+  std::map<const SwitchConfig*, std::vector<End>> unexpected_;  // those with no BGP neighbour either
+  std::vector<Adjacency> adjacencies_;
+};
+
+}  // namespace
+
+std::vector<Adjacency> check_addresses(const Subject& subject, const std::vector<const Link*>& links,
+                                       const Sessions& sessions, Ledger& ledger) {
+  return AddressCheck(subject, sessions, ledger).run(links);
+}
+
+}  // namespace roce::routing

@@ -1,0 +1,261 @@
+// AS numbers, neighbours and router ids. A switch whose own AS is wrong is blamed, and not those that name it.
+#include <algorithm>
+
+#include "routing.hpp"
+
+namespace roce::routing {
+namespace {
+
+using namespace ends;
+using std::to_string;
+using As = std::uint32_t;
+using Group = std::vector<std::string>;
+
+// A neighbour statement's word on the far switch's AS.
+struct Claim {
+  End by;
+  End about;
+  As as = 0;
+};
+
+std::vector<End> places_of(const Group& group) {
+  std::vector<End> places;
+  places.reserve(group.size());
+  for (const std::string& name : group) places.push_back({name, ""});
+  return places;
+}
+
+class BgpCheck {
+ public:
+  BgpCheck(const Subject& subject, const Sessions& sessions, Ledger& ledger)
+      : subject_(subject), sessions_(sessions), ledger_(ledger) {
+    for (const auto& [name, config] : subject.fabric.switches) {
+      if (config.asn) meant_[name] = *config.asn;
+      if (config.asn && tier_of(name) < 1) ledger.missed("AS numbers", "the tier is not known", name);
+      if (!config.tables.contains(Table::bgp)) ledger.missed("BGP", "no BGP configuration", name);
+    }
+  }
+
+  void run(const std::vector<Adjacency>& adjacencies) {
+    for (const auto& [one, other] : adjacencies) {
+      check_session(one, other);
+      check_session(other, one);
+    }
+    note_unmatched();
+    weigh_claims();
+    check_pods(groups_of(2));
+    for (const Group& group : groups_of(3)) check_alike(group);
+    check_leaves();
+    check_claims();
+  }
+
+ private:
+  int tier_of(const std::string& name) const {
+    const auto found = subject_.wiring.tiers.find(name);
+    return found == subject_.wiring.tiers.end() ? -1 : found->second;
+  }
+
+  As saved_as(const std::string& name) const { return subject_.fabric.switches.at(name).asn.value_or(0); }
+
+  void check_session(const Interface& near, const Interface& far) {
+    const SwitchConfig& config = *near.config;
+    if (!config.tables.contains(Table::bgp)) return;
+    const BgpNeighbor* session = far.address ? sessions_.to(&config, far.address->ip) : nullptr;
+    if (session == nullptr) session = sessions_.on(near.end);
+    if (session == nullptr && !near.address && sessions_.on(far.end) == nullptr) return;  // not a routed link
+    const auto unreadable = [](const BgpNeighbor& neighbor) { return !neighbor.ip && neighbor.interface.empty(); };
+    if (session == nullptr && std::ranges::any_of(config.neighbors, unreadable))
+      return ledger_.missed("BGP neighbours", "some are not named by IPv4 address or interface", config.name);
+    ledger_.made("BGP neighbours");
+    matched_.insert(session);
+    const auto fault = [&](const std::string& message, const std::string& remedy) {
+      ledger_.add({"bgp.neighbor", message, remedy}, {near.end});
+    };
+    if (session == nullptr) {
+      fault("no BGP neighbour names the other end of this routed link",
+            "Add or correct the neighbour, with the far end's address and AS.");
+    } else if (session->shut_down) {
+      fault("the BGP session on this link is shut down", "Take `shutdown` off the neighbour.");
+    } else if (session->local_ip && near.address && *session->local_ip != near.address->ip) {
+      fault("the BGP session's local address is not its port's", "Set the neighbour's local address to the port's.");
+    }
+    if (session != nullptr && session->remote_as && far.config->asn)
+      claims_.push_back({near.end, far.end, *session->remote_as});
+  }
+
+  void note_unmatched() {
+    for (const auto& [name, config] : subject_.fabric.switches) {
+      if (std::ranges::any_of(config.neighbors, [&](const BgpNeighbor& one) { return !matched_.contains(&one); }))
+        ledger_.missed("BGP neighbours", "some are on no sound link between the given switches", name);
+    }
+  }
+
+  void blame(const std::string& name, const std::string& message, const std::string& remedy) {
+    const int tier = tier_of(name);
+    const char* id = tier > 1 ? "bgp.spine-as" : "bgp.leaf-as";
+    if (blamed_.insert(name).second) ledger_.add({tier < 1 ? "bgp.neighbor" : id, message, remedy}, {{name, ""}});
+  }
+
+  // Each switch has one vote on its own AS, and one on each neighbour's.
+  void weigh_claims() {
+    std::map<std::string, std::map<As, std::set<std::string>>> voters;
+    for (const Claim& claim : claims_) voters[claim.about.device][claim.as].insert(claim.by.device);
+    for (auto& [name, by_as] : voters) {
+      const As saved = saved_as(name);
+      if (by_as.contains(saved)) confirmed_.insert(name);
+      if (!by_as.contains(saved)) disputed_.insert(name);
+      by_as[saved].insert(name);
+      std::map<As, std::size_t> votes;
+      for (const auto& [as, switches] : by_as) votes[as] = switches.size();
+      const As meant = most_of(votes).value_or(saved);
+      if (meant == saved) continue;
+      meant_[name] = meant;
+      blame(name, "the switch has AS " + to_string(saved) + ", where its neighbours expect " + to_string(meant),
+            "Set its AS to " + to_string(meant) + ".");
+    }
+  }
+
+  // The switches of a tier that the tier below joins together: for spines, a pod.
+  std::vector<Group> groups_of(int tier) const {
+    std::map<std::string, std::set<std::string>> joined;
+    for (const Link& link : subject_.wiring.links) {
+      if (tier_of(link.upper.device) != tier || tier_of(link.lower.device) != tier - 1) continue;
+      joined[link.upper.device].insert(link.lower.device);
+      joined[link.lower.device].insert(link.upper.device);
+    }
+    std::vector<Group> groups;
+    std::set<std::string> seen;
+    for (const auto& [first, peers] : joined) {
+      if (!seen.insert(first).second) continue;
+      Group group;
+      for (Group pending{first}; !pending.empty();) {
+        const std::string name = pending.back();
+        pending.pop_back();
+        if (tier_of(name) == tier && meant_.contains(name)) group.push_back(name);
+        for (const std::string& peer : joined.at(name)) {
+          if (seen.insert(peer).second) pending.push_back(peer);
+        }
+      }
+      if (!group.empty()) groups.push_back(std::move(group));
+    }
+    return groups;
+  }
+
+  // Returns the group's AS, if it has one.
+  std::optional<As> check_alike(const Group& group) {
+    ledger_.made("AS numbers");
+    std::map<As, std::size_t> votes;
+    std::map<As, std::size_t> undisputed;
+    for (const std::string& name : group) {
+      ++votes[meant_.at(name)];
+      if (!disputed_.contains(name)) ++undisputed[meant_.at(name)];
+    }
+    const auto usual = most_of(votes) ? most_of(votes) : most_of(undisputed);
+    if (!usual) {
+      ledger_.add(
+          {"bgp.spine-as", "spines that serve the same switches differ in AS, with no majority", "Give them one AS."},
+          places_of(group));
+      return std::nullopt;
+    }
+    for (const std::string& name : group) {
+      if (meant_.at(name) != *usual) {
+        blame(name, "the spine has AS " + to_string(meant_.at(name)) + ", where the others have " + to_string(*usual),
+              "Set its AS to " + to_string(*usual) + ", there and in its neighbours' statements.");
+      } else if (votes.at(*usual) > 1) {
+        confirmed_.insert(name);
+      }
+    }
+    spine_numbers_.insert(*usual);
+    return usual;
+  }
+
+  void check_pods(const std::vector<Group>& pods) {
+    std::map<As, std::vector<const Group*>> by_as;
+    for (const Group& pod : pods) {
+      if (const auto as = check_alike(pod)) by_as[*as].push_back(&pod);
+    }
+    if (by_as.size() < 2) return;
+    for (const auto& [as, sharing] : by_as) {
+      if (sharing.size() < 2) continue;
+      for (const Group* pod : sharing) {
+        ledger_.add(
+            {"bgp.spine-as", "the spines of several pods share AS " + to_string(as) + ", while another pod's differ",
+             "Give each pod an AS of its own, or all the same.", fabricgate::Severity::warning},
+            places_of(*pod));
+      }
+    }
+  }
+
+  void check_leaves() {
+    std::map<As, Group> by_as;
+    for (const auto& [name, as] : meant_) {
+      if (tier_of(name) == 1 && !blamed_.contains(name)) by_as[as].push_back(name);
+    }
+    for (auto& [as, leaves] : by_as) {
+      ledger_.made("AS numbers");
+      const bool spines = spine_numbers_.contains(as);
+      if (leaves.size() < 2 && !spines) continue;
+      const auto undisputed = [&](const std::string& name) { return !disputed_.contains(name); };
+      if (!spines && std::ranges::count_if(leaves, undisputed) == 1) std::erase_if(leaves, undisputed);
+      for (const std::string& name : leaves) {
+        blame(name,
+              "AS " + to_string(as) + (spines ? " is the spines' too" : " is on more than one leaf") +
+                  ", so routes that have passed through it are refused",
+              "Give each leaf an AS of its own.");
+      }
+    }
+  }
+
+  void check_claims() {
+    for (const Claim& claim : claims_) {
+      const std::string& far = claim.about.device;
+      if (claim.as == meant_.at(far) || (blamed_.contains(far) && meant_.at(far) == saved_as(far))) continue;
+      if (claim.as == saved_as(far)) continue;
+      const std::string message = "a BGP neighbour is given AS " + to_string(claim.as) + ", where the far switch has " +
+                                  to_string(saved_as(far));
+      if (confirmed_.contains(far) || blamed_.contains(far)) {
+        ledger_.add({"bgp.neighbor", message, "Set the neighbour's remote-as to " + to_string(meant_.at(far)) + "."},
+                    {claim.by});
+      } else {
+        ledger_.add({"bgp.neighbor", message + "; nothing shows which is meant", "Make the two agree."},
+                    {claim.by, claim.about});
+      }
+    }
+  }
+
+  const Subject& subject_;
+  const Sessions& sessions_;
+  Ledger& ledger_;
+  std::vector<Claim> claims_;
+  std::set<const BgpNeighbor*> matched_;
+  std::map<std::string, As> meant_;  // each switch's own AS, unless its neighbours outvote it
+  std::set<std::string> confirmed_;  // another switch bears out its AS
+  std::set<std::string> disputed_;   // it has neighbours, and none names its AS
+  std::set<std::string> blamed_;
+  std::set<As> spine_numbers_;
+};
+
+void check_router_ids(const Fabric& fabric, Ledger& ledger) {
+  std::map<std::uint32_t, Group> by_id;
+  for (const auto& [name, config] : fabric.switches) {
+    if (config.router_id) by_id[*config.router_id].push_back(name);
+    if (!config.router_id && config.tables.contains(Table::bgp)) ledger.missed("router ids", "none is set", name);
+  }
+  for (const auto& [id, switches] : by_id) {
+    ledger.made("router ids");
+    if (switches.size() < 2) continue;
+    ledger.add({"bgp.router-id", "router id " + format_ip(id) + " is on more than one switch",
+                "Give each switch a router id of its own."},
+               places_of(switches));
+  }
+}
+
+}  // namespace
+
+void check_bgp(const Subject& subject, const std::vector<Adjacency>& adjacencies, const Sessions& sessions,
+               Ledger& ledger) {
+  BgpCheck(subject, sessions, ledger).run(adjacencies);
+  check_router_ids(subject.fabric, ledger);
+}
+
+}  // namespace roce::routing

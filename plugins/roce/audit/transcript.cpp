@@ -1,0 +1,95 @@
+#include "transcript.hpp"
+
+#include <array>
+
+#include "values.hpp"
+
+namespace roce {
+namespace {
+
+using namespace fabricgate;
+using Words = std::vector<std::string>;
+
+Words words_of(std::string_view text) {
+  return split(lower(text), " \t:=|,.;()[]\"'_-");
+}
+
+bool has_any(const Words& words, std::initializer_list<std::string_view> wanted) {
+  return std::ranges::any_of(wanted, [&](std::string_view word) { return has(words, word); });
+}
+
+std::optional<bool> state_of(const Words& words) {
+  if (has_any(words, {"disabled", "inactive", "off", "false"})) return false;
+  if (has_any(words, {"enabled"})) return !has_any(words, {"not", "no", "isn", "never"});
+  if (words.empty()) return std::nullopt;
+  if (words.back() == "disable") return false;
+  if (has_any({words.back()}, {"enable", "on", "true", "active"})) return !has(words, "not");
+  return std::nullopt;
+}
+
+// 2 for a line about the feature itself, 1 for one that names nothing, and 0 for one about a port or anything else.
+int relevance(Shown shown, const Words& words) {
+  static constexpr auto plain =
+      std::to_array<std::string_view>({"state",    "status",   "global",  "is",    "not",  "currently", "enabled",
+                                       "disabled", "enable",   "disable", "on",    "off",  "true",      "false",
+                                       "active",   "inactive", "mode",    "admin", "oper", "feature",   "operational"});
+  const bool named = shown == Shown::doroce ? has_any(words, {"doroce", "roce"}) : has_any(words, {"ar", "adaptive"});
+  const auto is_port = [](const std::string& word) { return word.starts_with("eth") || word.starts_with("port"); };
+  if (named) return std::ranges::any_of(words, is_port) ? 0 : 2;
+  return std::ranges::all_of(words, [](const std::string& word) { return has(plain, word); }) ? 1 : 0;
+}
+
+}  // namespace
+
+std::optional<Prompt> split_prompt(std::string_view line) {
+  const std::size_t end = line.find_first_of("#$> \t");
+  if (end == std::string_view::npos || line[end] == ' ' || line[end] == '\t') return std::nullopt;
+  Prompt prompt{.host = line.substr(0, end), .command = trim(line.substr(end + 1))};
+  if (const std::size_t open = prompt.host.find('('); open != std::string_view::npos && prompt.host.ends_with(')')) {
+    prompt.mode = prompt.host.substr(open + 1, prompt.host.size() - open - 2);
+    prompt.host = prompt.host.substr(0, open);
+  }
+  if (const std::size_t at = prompt.host.find('@'); at != std::string_view::npos) prompt.host.remove_prefix(at + 1);
+  prompt.host = prompt.host.substr(0, prompt.host.find(':'));
+  if (!is_host_name(prompt.host)) return std::nullopt;
+  const auto begins = [&](std::string_view pattern) { return matches(pattern, prompt.command); };
+  if (matches("conf*", prompt.mode) ||
+      std::ranges::any_of(std::array{"show *", "sudo *", "configure*", "conf t*", "vtysh*"}, begins))
+    return prompt;
+  prompt.host = {};
+  const bool spaced = end + 1 == line.size() || line[end + 1] == ' ';
+  return spaced ? std::optional(prompt) : std::nullopt;
+}
+
+Shown shown_by_command(std::string_view command) {
+  Words words = split(lower(command), " \t");
+  if (!words.empty() && (words[0] == "sudo" || words[0] == "do")) words.erase(words.begin());
+  if (words.size() < 2 || words[0] != "show" || words[1].starts_with("run") || words[1].starts_with("start"))
+    return Shown::nothing;
+  if (words[1] == "doroce") return Shown::doroce;
+  return words[1] == "ar" && words.size() > 2 && words[2].starts_with("conf") ? Shown::adaptive_routing : Shown::other;
+}
+
+Shown shown_by_name(const std::string& path) {
+  const Words words = words_of(path.substr(path.rfind('/') + 1));
+  if (has(words, "doroce")) return Shown::doroce;
+  return has(words, "ar") ? Shown::adaptive_routing : Shown::nothing;
+}
+
+std::optional<bool> read_state(Shown shown, const std::vector<std::string_view>& lines) {
+  std::optional<bool> state;
+  int best = 1;
+  for (const std::string_view line : lines) {
+    const Words words = words_of(line);
+    // An error or a promise is no state: "AR will be enabled after a reboot".
+    if (has_any(words, {"error", "usage", "will", "after", "if", "must", "cannot"})) continue;
+    const auto said = state_of(words);
+    const int rank = relevance(shown, words);
+    if (!said || rank < best) continue;
+    state = *said && (rank > best || state.value_or(true));
+    best = rank;
+  }
+  return state;
+}
+
+}  // namespace roce

@@ -1,0 +1,26 @@
+// What a terminal adds to a configuration: prompts, and the output of `show` commands.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace roce {
+
+struct Prompt {
+  std::string_view host;  // empty unless the line is surely a prompt, since a password may look like one
+  std::string_view mode;  // as in "config-if"
+  std::string_view command;
+};
+
+// "leaf1(config-if)# mtu 9216", "leaf1# write" or "admin@leaf1:~$ show ar config".
+std::optional<Prompt> split_prompt(std::string_view line);
+
+enum class Shown { nothing, adaptive_routing, doroce, other };
+
+Shown shown_by_command(std::string_view command);
+Shown shown_by_name(const std::string& path);
+// Whether the output says that the feature is on. No real sample is known, so it goes by words and not by layout.
+std::optional<bool> read_state(Shown shown, const std::vector<std::string_view>& lines);
+
+}  // namespace roce

@@ -1,0 +1,64 @@
+// Values that every style of configuration writes alike.
+#pragma once
+
+#include "fabricgate/text.hpp"
+#include "model.hpp"
+
+namespace roce {
+
+inline constexpr int last_priority = 7;
+inline constexpr int last_vlan = 4094;
+
+inline std::optional<int> number_up_to(std::string_view text, int most) {
+  const auto number = fabricgate::to_number<int>(text);
+  return number && *number >= 0 && *number <= most ? number : std::nullopt;
+}
+
+// "3", "3-4" or "0,3-4", as a set. Null if any part is reversed, too large or no number.
+template <std::size_t Size>
+std::optional<std::bitset<Size>> parse_set(std::string_view text) {
+  std::bitset<Size> set;
+  for (const std::string& part : fabricgate::split(text, ", ")) {
+    const std::size_t dash = part.find('-');
+    const auto first = fabricgate::to_number<std::size_t>(part.substr(0, dash));
+    const auto last = dash == std::string::npos ? first : fabricgate::to_number<std::size_t>(part.substr(dash + 1));
+    if (!first || !last || *first > *last || *last >= Size) return std::nullopt;
+    for (std::size_t member = *first; member <= *last; ++member) set.set(member);
+  }
+  return set;
+}
+
+// "65100", or asdot's "1.10".
+inline std::optional<std::uint32_t> parse_asn(std::string_view text) {
+  const std::size_t dot = text.find('.');
+  if (dot == std::string_view::npos) return fabricgate::to_number<std::uint32_t>(text);
+  const auto high = fabricgate::to_number<std::uint16_t>(text.substr(0, dot));
+  const auto low = fabricgate::to_number<std::uint16_t>(text.substr(dot + 1));
+  if (!high || !low) return std::nullopt;
+  return std::uint32_t{*high} << 16U | *low;
+}
+
+inline std::optional<std::uint32_t> parse_ip(std::string_view text) {
+  const auto address = fabricgate::contains(text, "/") ? std::nullopt : parse_address(text);
+  return address ? std::optional(address->ip) : std::nullopt;
+}
+
+inline bool is_host_name(std::string_view text) {
+  return !text.empty() && text.size() <= 253 && std::ranges::all_of(text, [](char given) {
+    const char letter = fabricgate::lower(given);
+    return (letter >= 'a' && letter <= 'z') || (letter >= '0' && letter <= '9') || letter == '-' || letter == '_' ||
+           letter == '.';
+  });
+}
+
+// A switch that was never named has one of these names.
+inline bool is_default_name(std::string_view name) {
+  return name.empty() || fabricgate::matches("sonic", name) || fabricgate::matches("localhost", name) ||
+         fabricgate::matches("frr", name);
+}
+
+inline void add_once(std::vector<Address>& addresses, const Address& address) {
+  if (!fabricgate::has(addresses, address)) addresses.push_back(address);
+}
+
+}  // namespace roce

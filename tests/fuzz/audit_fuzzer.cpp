@@ -1,0 +1,22 @@
+// Any bytes must give an audit or a refusal. A form feed ends one file and begins the next.
+#include <array>
+#include <cstdlib>
+
+#include "roce/audit/checks.hpp"
+
+// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  static constexpr std::array paths{"leaf1/config_db.json", "leaf1/frr.conf", "spine1.txt", "plan.csv",
+                                    "leaf1-lldp.txt",       "leaf1-ar.txt"};
+  const std::string bytes(data, data + size);
+  fabricgate::AuditRequest request;
+  std::vector<std::string_view> texts;
+  for (std::string_view rest = bytes; !rest.empty() && texts.size() < paths.size();) {
+    request.inputs.emplace_back(paths.at(texts.size()));
+    texts.push_back(rest.substr(0, rest.find('\f')));
+    rest.remove_prefix(std::min(texts.back().size() + 1, rest.size()));
+  }
+  const fabricgate::Audit audit = roce::audit(request, [&](std::size_t index) { return texts.at(index); });
+  if (audit.refusal ? !audit.findings.empty() : audit.inputs.size() != texts.size()) std::abort();
+  return 0;
+}
