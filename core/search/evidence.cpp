@@ -5,6 +5,8 @@
 #include <numeric>
 #include <set>
 
+#include "search/islands.hpp"
+
 namespace fabricgate::search {
 namespace {
 
@@ -27,10 +29,6 @@ bool has_rate(const Reading& reading) {
   return reading.ending == Ending::measured && std::isfinite(reading.busbw_gbs) && reading.busbw_gbs > 0;
 }
 
-bool has_passed_well(const Record& record) {
-  return record.clear_pass || record.passes >= 2;
-}
-
 }  // namespace
 
 Evidence::Evidence(const Field& field, const Readings& readings)
@@ -45,6 +43,7 @@ Evidence::Evidence(const Field& field, const Readings& readings)
   if (all_slow) return;
   trace_passes();
   find_cuts();
+  mark_island_crossings(records, groups);
   find_promising();
   for (Node node = 0; node < records.size(); ++node) count_strikes(node);
   for (Node node = 0; node < records.size(); ++node) {
@@ -148,9 +147,9 @@ void Evidence::trace_passes() {
 void Evidence::find_cuts() {
   std::vector<std::pair<Node, Node>> spans;
   for (Node node = 0; node < records.size(); ++node) {
-    if (!has_passed_well(records[node])) continue;
+    if (!records[node].has_passed_well()) continue;
     for (const auto& meeting : records[node].meetings) {
-      if (meeting.gross && meeting.partner > node && has_passed_well(records[meeting.partner])) {
+      if (meeting.gross && meeting.partner > node && records[meeting.partner].has_passed_well()) {
         spans.emplace_back(node, meeting.partner);
       }
     }
@@ -197,11 +196,11 @@ bool Evidence::is_path(Node node, Node partner) const {
 void Evidence::find_promising() {
   for (Node node = 0; node < records.size(); ++node) {
     Record& record = records[node];
-    if (!has_passed_well(record)) continue;
+    if (!record.has_passed_well()) continue;
     std::set<Node> failed_with;
     for (auto& meeting : record.meetings) {
-      if (!meeting.failed() || !has_passed_well(records[meeting.partner])) continue;
-      meeting.on_path = is_path(node, meeting.partner);
+      if (!meeting.failed() || !records[meeting.partner].has_passed_well()) continue;
+      meeting.on_path = meeting.on_path || is_path(node, meeting.partner);
       if (!meeting.on_path && !meeting.over_cut && path_is_proven(node, meeting.partner))
         failed_with.insert(meeting.partner);
     }
@@ -270,7 +269,7 @@ std::optional<Node> Evidence::peer_behind_link(Node node, const Meeting& nearest
     const auto as_slow_with_peer = [&](const Meeting& met) { return failed_with_peer(met) && at_same_rate(met); };
     if (record.count(failed_with_peer) > 0) {
       met_its_like = met_its_like || (other.count(as_slow) > 0 && record.count(as_slow_with_peer) > 0);
-    } else if (has_passed_well(other) || (!met_its_like && other.count(as_slow) > 0)) {
+    } else if (other.has_passed_well() || (!met_its_like && other.count(as_slow) > 0)) {
       return peer;
     }
   }

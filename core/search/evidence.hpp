@@ -18,7 +18,7 @@ struct Meeting {
   double gbs = 0;
   bool gross = false;     // a failure that noise does not explain
   bool over_cut = false;  // another pair, of other nodes that have passed, failed over the same unproven gap
-  bool on_path = false;   // the failure was repeated, by this pair or over the cut, and both nodes pass with others
+  bool on_path = false;   // it was repeated, by this pair or others over the same link, and both nodes pass elsewhere
   bool strike = false;    // a failure that counts against this node
 
   bool failed() const { return outcome == Outcome::slow || outcome == Outcome::broke; }
@@ -39,6 +39,7 @@ struct Record {
   bool good = false;       // its passes outweigh its strikes, so a failure with it is its partner's
   Health health = Health::undecided;
 
+  bool has_passed_well() const { return clear_pass || passes >= 2; }
   template <class Test>
   std::size_t count(Test test) const {
     return static_cast<std::size_t>(std::ranges::count_if(meetings, test));

@@ -25,6 +25,7 @@ struct Cluster {
   double deviation = 0;
   double lowest = 0;
   std::size_t size = 0;
+  double spread = 0;  // the deviation that most of its rates show, whatever a few do
 };
 
 std::vector<double> best_of_each(const Field& field, const std::vector<PairRate>& rates) {
@@ -78,7 +79,7 @@ Cluster top_cluster(Rates rates, double noise) {
   double squares = 0;
   for (const double gbs : unspoilt(window)) squares += std::pow(gbs - centre, 2);
   const auto freedom = static_cast<double>(std::max<std::size_t>(unspoilt(window).size() - 1, 1));
-  return {centre, std::sqrt(squares / freedom), window.front(), window.size()};
+  return {centre, std::sqrt(squares / freedom), window.front(), window.size(), spread_of(window, centre)};
 }
 
 struct Support {
@@ -122,13 +123,15 @@ Yardstick yardstick_at(const Cluster& cluster, double noise, std::optional<doubl
   const double scatter = std::min(cluster.deviation, 0.6 * noise * typical);
   // A few readings can agree by chance, and then understate the noise.
   const double deviation = std::max(scatter, least_noise * typical) * (1 + 4 / static_cast<double>(cluster.size));
+  // The repeats of a node that is just under the floor are no sign that the fleet is near it.
+  const double usual_scatter = cluster.size < few_rates ? scatter : std::min(scatter, cluster.spread);
   const double bound = std::max(typical - margin, 0.0);
   const double slow_below = std::max(bound, floor.value_or(0));
   return {.level = {typical, cluster.deviation, slow_below},
           .fleet_bound_gbs = bound,
           .clear_pass_gbs = std::max(slow_below, typical - 0.6 * margin),
           .chance_gbs = chance_deviations * deviation,
-          .clears_floor = floor && typical - cluster_deviations * scatter >= *floor,
+          .clears_floor = floor && typical - cluster_deviations * usual_scatter >= *floor,
           .under_floor = floor && typical + 2 * cluster.deviation < *floor && 2 * cluster.size >= rates};
 }
 

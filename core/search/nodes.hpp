@@ -1,4 +1,4 @@
-// The search for faulty nodes. Both functions read only the readings of Purpose::node, and keep no state.
+// The search for faulty nodes. Its functions read only the readings of Purpose::node, and keep no state.
 #pragma once
 
 #include "search/trial.hpp"
@@ -36,5 +36,9 @@ Classes class_nodes(const Field& field, const Readings& readings);
 
 // Empty once every node is classed, or no further pair could change that.
 Round plan_node_round(const Field& field, const Readings& readings);
+
+// Further pairs, for when plan_node_round is empty, that could show its classes to be wrong. Go back to plan_node_round
+// after each. Empty when nothing is left to check.
+Round plan_cross_check(const Field& field, const Readings& readings);
 
 }  // namespace fabricgate::search

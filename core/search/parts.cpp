@@ -284,6 +284,8 @@ std::vector<Dissection> dissect(const Field& field, const Classes& classes, Alon
     found.alone = inquiry.compare_alone(node);
     found.part = part_of(found);
     if (found.part == Part::inside) found.slow_rails.clear();
+    // A run alone may use the slow NIC too, and then says nothing of the inside.
+    if (found.part == Part::nic && found.alone.slow.value_or(false)) found.alone.slow.reset();
   }
   return dissections;
 }

@@ -51,6 +51,10 @@ class Planner {
     }
     for (const Node node : suspects_) try_good_partner(node);
     for (const Node node : suspects_) try_another_suspect(node);
+    // Round 2 takes each leaf's first node last, which joins the pairs in one ring and not in blocks of four.
+    for (const Node node : unconfirmed_) {
+      if (evidence_.rounds == 1 && node != evidence_.group_of(node).nodes.front()) confirm(node);
+    }
     for (const Node node : unconfirmed_) confirm(node);
     for (const Node node : suspects_) try_another_leaf(node);
     return std::move(round_);
@@ -132,6 +136,8 @@ class Planner {
   // If two nodes that pass with others fail together again, the fault lies between them.
   void repeat_failed_pair(Node node) {
     for (const auto& met : record(node).meetings) {
+      // An uplink that no pair has passed is left to the switch search.
+      if (!evidence_.path_is_proven(node, met.partner)) continue;
       if (met.gross && !met.over_cut && record(met.partner).promising && record(node).times_met(met.partner) == 1) {
         pair(node, met.partner);
       }
@@ -198,7 +204,9 @@ class Planner {
     }
     if (pair(node, nearest(pool, node, new_to(node)))) return;
     if (record(node).passes + record(node).unsure > 0 || record(node).accusers >= 2) {
-      pair(node, nearest(pool, node, [](Node) { return true; }));
+      pair(node, nearest(pool, node, [&](Node other) {
+             return record(node).count([&](const Meeting& met) { return met.partner == other && met.on_path; }) == 0;
+           }));
     }
   }
 

@@ -18,10 +18,9 @@ struct Ring {
   Tries tries;
 };
 
-// One for each domain that has three healthy nodes or more, if the topology has two leaves or more.
+// One for each domain that has three healthy nodes or more. With no topology, nothing else need cross an uplink.
 std::vector<Ring> rings_of(const Evidence& evidence) {
-  const auto is_leaf = [](const Switch& each) { return !each.nodes.empty(); };
-  if (!evidence.classes.level || std::ranges::count_if(evidence.layout.switches, is_leaf) < 2) return {};
+  if (!evidence.classes.level) return {};
   const std::vector<Member>& members = evidence.field.members;
   std::map<std::size_t, Ring> by_domain;
   for (Node node = 0; node < members.size(); ++node) {
@@ -78,8 +77,10 @@ SwitchFault ring_fault(const Evidence& evidence, const Ring& ring) {
   fault.message = all + " " + outcome(fault.busbw_gbs) + " in " + counted(ring.tries.telling.size(), "trial") +
                   ", where a sound pair reaches " + in_gbs(*fault.expected_gbs);
   if (evidence.field.floor_gbs) fault.message += " and the floor is " + in_gbs(*evidence.field.floor_gbs);
-  if (fault.certain)
-    fault.remedy = "Check routing, congestion control and the switches' drop and pause counters under load.";
+  if (!fault.certain) return fault;
+  fault.remedy = evidence.layout.switches.empty()
+                     ? "Repeat the search with --topology, so that it can test each uplink and name the slow one."
+                     : "Check routing, congestion control and the switches' drop and pause counters under load.";
   return fault;
 }
 

@@ -43,7 +43,7 @@ Searched run_search(SimulatedFleet& fleet) {
 
 Answer search_adaptively(SimulatedFleet& fleet) {
   const Searched searched = run_search(fleet);
-  Answer answer{std::vector<Health>(fleet.size()), searched.rounds};
+  Answer answer{std::vector<Health>(fleet.size()), searched.rounds, searched.checks};
   std::ranges::transform(searched.classes.nodes, answer.nodes.begin(), &Standing::health);
   return answer;
 }
@@ -54,7 +54,8 @@ struct Tally {
   std::size_t passed = 0;  // of the faulty
   std::size_t blamed = 0;  // of the healthy
   std::size_t undecided = 0;
-  std::vector<int> rounds;  // in rising order
+  std::vector<int> rounds;  // these two in rising order
+  std::vector<int> checks;
 
   double found_percent() const {
     return faulty == 0 ? 100 : 100 * static_cast<double>(found) / static_cast<double>(faulty);
@@ -71,6 +72,7 @@ Tally simulate(const char* method, Answer (*search)(SimulatedFleet&), const Scen
     SimulatedFleet fleet(scenario, seed);
     const Answer answer = search(fleet);
     tally.rounds.push_back(answer.rounds);
+    tally.checks.push_back(answer.checks);
     for (Node node = 0; node < fleet.size(); ++node) {
       const bool faulty = fleet.is_faulty(node);
       if (faulty) ++tally.faulty;
@@ -80,18 +82,19 @@ Tally simulate(const char* method, Answer (*search)(SimulatedFleet&), const Scen
     }
   }
   std::ranges::sort(tally.rounds);
-  std::printf("%-10s %5zu %3.0f-%-3.0f %3.0f-%-3.0f %5.0f %5u %6zu %8.3f %6zu %9zu %6d %5d %6.1f %6.1f\n", method,
-              scenario.nodes, 100 * scenario.faulty_share.least, 100 * scenario.faulty_share.most,
+  std::ranges::sort(tally.checks);
+  std::printf("%-10s %5zu %3.0f-%-3.0f %3.0f-%-3.0f %5.0f %5u %6zu %8.3f %6zu %9zu %6d %5d %6.1f %6.1f %6d %5d\n",
+              method, scenario.nodes, 100 * scenario.faulty_share.least, 100 * scenario.faulty_share.most,
               100 * scenario.slowdown.least, 100 * scenario.slowdown.most, 100 * scenario.noise, seeds, tally.blamed,
               tally.found_percent(), tally.passed, tally.undecided, tally.rounds[seeds / 2], tally.rounds.back(),
-              tally.percent_within(2), tally.percent_within(4));
+              tally.percent_within(2), tally.percent_within(4), tally.checks[seeds / 2], tally.checks.back());
   return tally;
 }
 
 void heading(const char* title) {
   std::printf(
       "\n%s\nmethod     nodes faulty%% slower%% noise%% seeds blamed found%% passed undecided median  most   <=2%%   "
-      "<=4%%\n",
+      "<=4%% checks  most\n",
       title);
 }
 
@@ -146,11 +149,11 @@ bool plans_in_time() {
   const Field field = field_of(fleet.size());
   const Searched searched = run_search(fleet);
   double longest = 0;
-  for (int round = 0; round <= searched.rounds; ++round) {
+  for (int round = 0; round <= searched.rounds + searched.checks; ++round) {
     Readings earlier = searched.readings;
     std::erase_if(earlier, [&](const Reading& reading) { return reading.round > round; });
     const auto start = std::chrono::steady_clock::now();
-    plan_node_round(field, earlier);
+    if (plan_node_round(field, earlier).empty()) plan_cross_check(field, earlier);
     longest = std::max(longest, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
   }
   std::printf("\nThe longest plan of a round for 16,384 nodes took %.1f ms.\n", 1000 * longest);

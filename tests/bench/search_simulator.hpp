@@ -38,6 +38,7 @@ class SimulatedFleet {
 struct Answer {
   std::vector<Health> nodes;
   int rounds = 0;
+  int checks = 0;  // further rounds, which changed no class
 };
 
 Answer search_all_pairs(SimulatedFleet& fleet);

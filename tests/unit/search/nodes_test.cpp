@@ -209,3 +209,91 @@ TEST_CASE("a leaf is blamed in place of all its nodes") {
 
   CHECK(letters(search(with_leaves(10, {2, 6}), fleet(10, {100}))) == "FHHHHHHHHH");
 }
+
+TEST_CASE("the second round joins the pairs in one ring") {
+  std::set<std::vector<Node>> pairs;
+  for (const auto& reading : search(fleet(8)).readings) {
+    if (reading.round == 2) pairs.insert(reading.trial.nodes);
+  }
+  CHECK(pairs == std::set<std::vector<Node>>{{1, 2}, {3, 4}, {5, 6}, {0, 7}});
+}
+
+TEST_CASE("slow nodes do not pass by being in every pair") {
+  for (const std::size_t nodes : {4U, 6U, 8U, 9U, 10U}) {
+    for (std::size_t fast = 2; fast <= nodes / 2 + 1; ++fast) {
+      Rates rates = fleet(nodes, Rates(nodes - fast, 200));
+      do {
+        CAPTURE(rates);
+        REQUIRE(letters(search(rates, 300)) == truth(rates));
+        if (nodes == 8) {
+          Field field = with_leaves(nodes, {4});
+          field.floor_gbs = 300;
+          REQUIRE(!search(field, rates).classes.all_slow);
+        }
+        if (4 * fast <= nodes) continue;
+        std::string expected = truth(rates);
+        if (2 * fast < nodes) std::ranges::replace(expected, 'F', '?');
+        REQUIRE(letters(search(rates)) == expected);
+      } while (std::ranges::next_permutation(rates).found);
+    }
+  }
+}
+
+TEST_CASE("every other node of a large fleet does not pass as slow") {
+  for (const std::size_t nodes : {12U, 64U, 256U}) {
+    Rates rates = fleet(nodes);
+    for (Node node = 0; node < nodes; node += 2) rates[node] = 200;
+    CHECK(letters(search(rates)) == truth(rates));
+    CHECK(letters(search(rates, 300)) == truth(rates));
+  }
+}
+
+TEST_CASE("cross-checks are fewer as the fleet grows") {
+  for (std::size_t nodes = 2; nodes <= 10; ++nodes) {
+    std::set<std::vector<Node>> pairs;
+    const auto searched = search(fleet(nodes));
+    for (const auto& reading : searched.readings) pairs.insert(reading.trial.nodes);
+    CHECK(pairs.size() == nodes * (nodes - 1) / 2);
+    CHECK(searched.checks <= static_cast<int>(nodes));
+  }
+  CHECK(search(fleet(16)).checks == 4);
+  CHECK(search(fleet(64)).checks == 2);
+  CHECK(search(fleet(512)).checks == 1);
+  CHECK(search(fleet(512), 300).checks == 0);
+  CHECK(search(fleet(512), 500).checks == 2);
+  CHECK(search(fleet(513), 500).checks == 2);
+  const auto contrasted = search(fleet(8, {100}));
+  for (const auto& reading : contrasted.readings) {
+    if (reading.round > contrasted.rounds) CHECK(reading.trial.nodes[0] == 0);
+  }
+}
+
+TEST_CASE("nodes behind a slow link are not blamed, wherever their names put them") {
+  const double link = GENERATE(0.0, 100.0);
+  for (const std::size_t nodes : {6U, 7U, 8U, 9U, 12U}) {
+    for (const std::size_t count : {2U, 3U}) {
+      std::string sides = std::string(nodes - count, 'a') + std::string(count, 'b');
+      do {
+        CAPTURE(sides, link);
+        const auto searched = search_with(field_of(nodes), [&](Node first, Node second, int) {
+          const double rate = sides[first] == sides[second] ? 400 : link;
+          return std::pair(rate > 0 ? Ending::measured : Ending::failed, rate);
+        });
+        CHECK(letters(searched) == std::string(nodes, 'H'));
+        CHECK(!searched.classes.failing_paths.empty());
+        for (const auto reading : searched.classes.failing_paths) CHECK(searched.readings[reading].busbw_gbs == link);
+      } while (std::ranges::next_permutation(sides).found);
+    }
+  }
+}
+
+TEST_CASE("chance blames nobody in a tiny noisy fleet") {
+  for (const std::size_t nodes : {3U, 4U, 5U, 8U}) {
+    int blamed = 0;
+    for (unsigned seed = 0; seed < 300; ++seed) {
+      if (letters(search(field_of(nodes), fleet(nodes), {0.1, seed})).find('F') != std::string::npos) ++blamed;
+    }
+    CAPTURE(nodes);
+    CHECK(blamed == 0);
+  }
+}

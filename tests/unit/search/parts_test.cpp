@@ -93,8 +93,18 @@ TEST_CASE("a run alone tells the inside of a node from its network") {
   CHECK(found[0].part == Part::inside);
   CHECK(found[0].slow_rails.empty());
   CHECK(found[1].part == Part::network);
-  CHECK(found[2].alone.slow == true);
+  CHECK_FALSE(found[2].alone.slow.has_value());
   CHECK(found[2].part == Part::nic);
+}
+
+TEST_CASE("a cut NIC that fails the run alone too says nothing of the inside") {
+  Workbench bench(6, 2, {3});
+  bench.nics = {{{3, 0}, 0}};
+  const auto found = bench.run([](Reading& reading) {
+    if (reading.trial.nodes == std::vector<Node>{3}) reading.ending = Ending::failed;
+  });
+  CHECK(found.at(0).part == Part::nic);
+  CHECK_FALSE(found.at(0).alone.slow.has_value());
 }
 
 TEST_CASE("the only rail is judged from the pairs already run") {

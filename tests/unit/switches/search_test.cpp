@@ -242,6 +242,20 @@ TEST_CASE("everything together is a fault when it fails, is far below a pair, or
   CHECK(network.found() == Names{"fabric"});
 }
 
+TEST_CASE("with no topology, a slow ring asks for one") {
+  Network network(1, 1, GENERATE(3U, 8U));
+  network.layout = {};
+  SECTION("sound") {
+    CHECK(network.found().empty());
+    CHECK(network.rounds == 1);
+  }
+  SECTION("slow") {
+    network.ring_share = GENERATE(0.0, 0.3);
+    REQUIRE(network.found() == Names{"fabric"});
+    CHECK(network.search()[0].remedy.find("--topology") != std::string::npos);
+  }
+}
+
 TEST_CASE("a slow uplink does not explain a ring that is far slower") {
   Network network(1, 3, 2);
   network.uplink_share["leaf2"] = 0.7;
