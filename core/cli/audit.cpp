@@ -5,6 +5,7 @@
 #include "cli/options.hpp"
 #include "cli/session.hpp"
 #include "fabricgate/text.hpp"
+#include "input/terminal_text.hpp"
 #include "input/text_source.hpp"
 #include "recipe/saved_text.hpp"
 #include "report/json_report.hpp"
@@ -59,7 +60,7 @@ std::string read_text(const std::string& path) {
     if ((bytes += block).size() > largest)
       throw Error("input.limit", path + " is above the limit of 256 MiB", "Leave it out.");
   }
-  return clean_text(bytes).value_or("");
+  return clean_text(without_terminal_marks(std::move(bytes))).value_or("");
 }
 
 Result weigh(const Audit& audit) {

@@ -3,20 +3,13 @@
 #include "base/error.hpp"
 #include "fabricgate/text.hpp"
 #include "input/json_run.hpp"
+#include "input/terminal_text.hpp"
 
 namespace fabricgate {
 namespace {
 
 constexpr std::size_t none = std::string_view::npos;
 constexpr std::string_view unclean("\r\x1b\0\xc2\xef", 5);
-
-// The length of the terminal's escape sequence that begins the text.
-std::size_t escape_length(std::string_view text) {
-  if (text.size() < 2) return 1;
-  if (text[1] == ']') return std::min(text.find_first_of("\a\x1b", 2), text.size() - 1) + 1;
-  if (text[1] != '[') return text[1] == '(' ? 3 : 2;
-  return std::min(text.find_first_not_of("0123456789;:?", 2), text.size() - 1) + 1;
-}
 
 }  // namespace
 

@@ -75,7 +75,7 @@ def audit(fabricgate, tmp_path):
     return run
 
 
-def blamed(outcome, families=("qos.", "ar.", "path."), severity="error"):
+def blamed(outcome, families=("qos.", "ar.", "path.", "nic."), severity="error"):
     """Each finding's id, with its places."""
     return [(finding["id"], [(place["node"], place.get("device")) for place in finding["places"]])
             for finding in outcome.json["findings"]
@@ -201,7 +201,7 @@ def test_absent_tables_are_never_faults(audit):
     files["leaf0"] = {"PORT": files["leaf0"]["PORT"]}
     outcome = audit(files | {"doctor": doctor()}, "--profile", "dcqcn")
     assert blamed(outcome) == []
-    assert "PFC (no PFC settings on leaf0)" in outcome.finding("audit.not-checked")["message"]
+    assert "PFC (no PFC settings)" in outcome.finding("audit.not-checked")["message"]
 
 
 AR = "ar enable\n"
@@ -235,4 +235,5 @@ def test_saved_adaptive_routing_needs_its_show_output(audit):
 @pytest.mark.parametrize("arguments", [[], ["--profile", "adaptive-routing"]])
 def test_a_nic_that_disagrees_is_named(audit, change, arguments):
     nics = doctor({(1, 0): change}, roce_tx_window_en="1", adaptive_routing_forced_en="1", congestion_control="rtt-cc")
-    assert blamed(audit(command_lines(a=AR) | {"doctor": nics}, *arguments)) == [("ar.nic", on("gpu1", "mlx5_0"))]
+    finding = "nic.congestion-control" if "congestion_control" in change else "ar.nic"
+    assert blamed(audit(command_lines(a=AR) | {"doctor": nics}, *arguments)) == [(finding, on("gpu1", "mlx5_0"))]

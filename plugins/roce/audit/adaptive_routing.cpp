@@ -30,11 +30,13 @@ void check_hand_qos(const SwitchConfig& config, Ledger& ledger) {
 void check_running(const SwitchConfig& config, Ledger& ledger) {
   const std::vector<End> here{{config.name, ""}};
   if (config.ar_running == false) {
-    ledger.add({"ar.not-active", "adaptive routing is saved, but `show ar config` says that it is off",
-                "Run `write`, then reboot the switch: `ar enable` takes effect only then."},
-               here);
+    ledger.add(
+        {"ar.not-active", "adaptive routing is saved, but `show ar config` says that it is off or awaits a reboot",
+         "Run `write`, then reboot the switch: `ar enable` takes effect only then."},
+        here);
   } else if (config.doroce_running == false) {
-    ledger.add({"ar.not-active", "adaptive routing is enabled, but `show doroce status` says that its QoS is off",
+    ledger.add({"ar.not-active",
+                "adaptive routing is enabled, but `show doroce status` says that its QoS is off or awaits a reboot",
                 "Run `write`, then reboot the switch: `ar enable` takes effect only then."},
                here);
   } else if (config.ar_saved == false) {
@@ -106,6 +108,8 @@ std::string algorithm_text(const std::string& algorithm) {
 
 void check_congestion_control(const Subject& subject, Ledger& ledger) {
   const auto& wanted = subject.profile.congestion_control;
+  const Rule rule{"nic.congestion-control", "Use one algorithm on every NIC. `doctor --profile` prints the commands.",
+                  "other NICs"};
   Traits traits;
   for (const NicSettings& nic : subject.fabric.nics) {
     const auto found = nic.settings.find(setting::congestion_control);
@@ -114,11 +118,14 @@ void check_congestion_control(const Subject& subject, Ledger& ledger) {
       continue;
     }
     ledger.made("the NICs' congestion control");
-    Trait trait{algorithm_text(found->second)};
-    if (wanted && found->second != *wanted) trait = {trait.text + " and not the profile's " + *wanted, Standing::wrong};
-    traits.emplace_back(End{nic.node, nic.device}, std::move(trait));
+    const End end{nic.node, nic.device};
+    const std::string text = algorithm_text(found->second);
+    if (!wanted) {
+      traits.emplace_back(end, Trait{text});
+    } else if (found->second != *wanted) {
+      ledger.add({rule.id, "the NIC has " + text + ", where the profile has " + *wanted, rule.remedy}, {end});
+    }
   }
-  const Rule rule{"ar.nic", "Use one algorithm on every NIC. `doctor --profile` prints the commands.", "other NICs"};
   Peers(traits).judge(rule, ledger);
 }
 

@@ -17,6 +17,7 @@ Effect open_router(const Call& call, Session& session) {
     return Effect::unknown;
   if (call.negated) {
     session.config.asn = session.config.router_id = std::nullopt;
+    session.config.bgp_shut_down = false;
     session.peers.clear();
     return Effect::applied;
   }
@@ -51,7 +52,28 @@ Effect set_remote_as(const Call& call, Session& session) {
   }
   const auto asn = parse_asn(call.values[1]);
   if (!asn && !has(std::array{"external", "internal", "auto"}, lower(call.values[1]))) return Effect::incomplete;
-  peer_of(call.values[0], session).neighbor.remote_as = asn;
+  BgpNeighbor& neighbor = peer_of(call.values[0], session).neighbor;
+  neighbor.remote_as = asn;
+  neighbor.peering = parse_peering(call.values[1]);
+  return Effect::applied;
+}
+
+Effect set_local_as(const Call& call, Session& session) {
+  const auto asn = call.negated ? std::nullopt : parse_asn(call.values[1]);
+  if (!call.negated && !asn) return Effect::incomplete;
+  peer_of(call.values[0], session).neighbor.local_as = asn;
+  return Effect::applied;
+}
+
+Effect set_listen_range(const Call& call, Session& session) {
+  if (call.negated) return set_remote_as(call, session);
+  session.peers[lower(call.values[0])] = {
+      .neighbor = {.range = parse_address(call.values[0])}, .group = lower(call.values[1]), .is_neighbor = true};
+  return Effect::applied;
+}
+
+Effect set_router_shutdown(const Call& call, Session& session) {
+  session.config.bgp_shut_down = !call.negated;
   return Effect::applied;
 }
 
@@ -114,6 +136,9 @@ constexpr auto commands = std::to_array<Command>({
     {Block::bgp, "bgp router-id *", set_router_id},
     {Block::bgp, "router-id *", set_router_id},
     {Block::bgp, "neighbor * remote-as *", set_remote_as},
+    {Block::bgp, "bgp shutdown", set_router_shutdown},
+    {Block::bgp, "bgp listen range * peer-group *", set_listen_range},
+    {Block::bgp, "neighbor * local-as *", set_local_as},
     {Block::bgp, "neighbor * peer-group", set_group},
     {Block::bgp, "neighbor * interface", set_interface},
     {Block::bgp, "neighbor * update-source *", set_source},
@@ -136,12 +161,17 @@ void finish_bgp(Session& session) {
     BgpNeighbor neighbor = peer.neighbor;
     if (const auto group = session.peers.find(peer.group); group != session.peers.end()) {
       const BgpNeighbor& shared = group->second.neighbor;
-      if (!neighbor.remote_as) neighbor.remote_as = shared.remote_as;
+      if (!neighbor.remote_as && neighbor.peering == Peering::unstated) {
+        neighbor.remote_as = shared.remote_as;
+        neighbor.peering = shared.peering;
+      }
+      if (!neighbor.local_as) neighbor.local_as = shared.local_as;
       if (!neighbor.local_ip) neighbor.local_ip = shared.local_ip;
       neighbor.shut_down = neighbor.shut_down || shared.shut_down;
     }
     session.config.neighbors.push_back(std::move(neighbor));
   }
+  adopt_local_as(session.config);
 }
 
 }  // namespace roce

@@ -68,6 +68,10 @@ struct CablingAudit {
   }
 };
 
+constexpr const char* plan_check = "cables against the plan";
+
+// Cables that the plan or the configurations call for, and that a whole LLDP table or the plan lacks.
+void check_missing(CablingAudit& audit);
 void check_rails(CablingAudit& audit);
 void check_mesh(CablingAudit& audit);
 void check_oversubscription(CablingAudit& audit);

@@ -1,6 +1,7 @@
 // The plan by itself, and against LLDP. Then the fabric's shape, where those faults have not changed it.
 #include "cabling.hpp"
 #include "fabricgate/text.hpp"
+#include "port_names.hpp"
 
 namespace roce {
 namespace {
@@ -57,41 +58,19 @@ void report_swap(CablingAudit& audit, const Link& link, const Plan& plan) {
 }
 
 void compare_with_lldp(CablingAudit& audit, const Plan& plan) {
-  constexpr const char* check = "cables against the plan";
   const Fabric& fabric = audit.subject.fabric;
   if (plan.empty() || fabric.lldp_devices.empty())
-    return audit.ledger.missed(check, plan.empty() ? "no cable plan" : "no LLDP output");
+    return audit.ledger.missed(plan_check, plan.empty() ? "no cable plan" : "no LLDP output");
   const std::set<End> reused = audit.explained;
-  std::set<std::string> heard;
   for (const Link& link : audit.subject.wiring.links) {
     if (link.cable->source != Source::lldp) continue;
-    heard.insert({link.lower.device, link.upper.device});
     if (!plan.contains(link.lower) && !plan.contains(link.upper)) {
-      audit.ledger.missed(check, "cables that the plan does not list", link.upper.device);
+      audit.ledger.missed(plan_check, "cables that the plan does not list", link.upper.device);
       continue;
     }
-    audit.ledger.made(check);
+    audit.ledger.made(plan_check);
     if (link.planned == nullptr && !reused.contains(link.lower) && !reused.contains(link.upper))
       report_swap(audit, link, plan);
-  }
-  // Silence shows a missing cable only if the far device is heard on its other cables.
-  const auto would_show = [&](const End& end, const End& far) {
-    return fabric.lldp_devices.contains(end.device) && !fabric.nameless_neighbours.contains(end) &&
-           (heard.contains(far.device) || fabric.lldp_devices.contains(far.device));
-  };
-  for (const Link& link : audit.subject.wiring.links) {
-    if (link.cable->source != Source::plan || audit.explained.contains(link.lower) ||
-        audit.explained.contains(link.upper))
-      continue;
-    if (!would_show(link.lower, link.upper) && !would_show(link.upper, link.lower)) {
-      audit.ledger.missed(check, "no LLDP for some cables", link.upper.device);
-      continue;
-    }
-    audit.ledger.add({"cabling.missing", "LLDP shows no neighbour where the plan has a cable",
-                      "Connect the cable, or look at why its link is down."},
-                     audit.switch_ends(link.lower, link.upper));
-    audit.explain(link.lower);
-    audit.explain(link.upper);
   }
 }
 
@@ -112,13 +91,26 @@ std::optional<Optics> optics_in(const std::string& text) {
   return std::nullopt;
 }
 
+std::string metres_text(double metres) {
+  std::string text = std::to_string(metres);
+  text.erase(text.find_last_not_of('0') + 1);
+  if (!is_decimal(text.back())) text.pop_back();
+  return text + " m";
+}
+
 void check_reach(CablingAudit& audit) {
   constexpr const char* check = "reach of optics";
   for (const Cable& cable : audit.subject.fabric.cables) {
     if (cable.source != Source::plan) continue;
     const auto optics = optics_in(cable.optics);
+    const std::string run = name_of(cable.one) + " to " + name_of(cable.other);
+    if (optics && cable.unclear_length) {
+      audit.ledger.doubt({"cabling.reach", "a cable's length cannot be read, or can be read in two ways",
+                          "Write it in metres with no thousands separator, as in 1200 or 1.2."},
+                         audit.switch_ends(cable.one, cable.other), run);
+    }
     if (!optics || !cable.metres) {
-      audit.ledger.missed(check, "cables with no length, or with optics other than VR4, DR4 and FR4");
+      audit.ledger.missed(check, "cables with no clear length, or with optics other than VR4, DR4 and FR4");
       continue;
     }
     audit.ledger.made(check);
@@ -127,7 +119,7 @@ void check_reach(CablingAudit& audit) {
         {"cabling.reach",
          "a cable is longer than the " + std::to_string(optics->metres) + " m that " + optics->name + " optics reach",
          "Use optics that reach further (DR4 500 m, FR4 2 km), or a shorter run."},
-        audit.switch_ends(cable.one, cable.other));
+        audit.switch_ends(cable.one, cable.other), metres_text(*cable.metres) + " from " + run);
   }
 }
 
@@ -144,6 +136,7 @@ void check_cabling(const Subject& subject, Ledger& ledger) {
   if (plan.empty() && subject.fabric.lldp_devices.empty())
     return ledger.missed("cabling", "no LLDP output and no cable plan");
   compare_with_lldp(audit, plan);
+  check_missing(audit);
   check_reach(audit);
   check_rails(audit);
   check_mesh(audit);

@@ -10,7 +10,11 @@ namespace {
 using namespace fabricgate;
 
 constexpr const char* check = "uplinks against downlinks";
-constexpr const char* remedy = "Add or restore uplinks, or state the intended `oversubscription` in a profile.";
+
+std::string remedy_for(bool has_profile) {
+  return has_profile ? "Add or restore uplinks, or correct the profile's `oversubscription`."
+                     : "Add or restore uplinks, or state the intended `oversubscription` in a profile.";
+}
 
 struct Side {
   double gbps = 0;
@@ -69,7 +73,7 @@ std::string describe(const Load& load) {
   return amount(load.down) + " down and " + amount(load.up) + " up (" + ratio_text(load.ratio()) + ")";
 }
 
-void hold_to(Ledger& ledger, const Loads& loads, long limit, const std::string& whose) {
+void hold_to(Ledger& ledger, const Loads& loads, long limit, const std::string& whose, const std::string& remedy) {
   for (const auto& [name, load] : loads) {
     ledger.made(check);
     if (load.ratio() <= limit) continue;
@@ -79,30 +83,36 @@ void hold_to(Ledger& ledger, const Loads& loads, long limit, const std::string& 
   }
 }
 
-void hold_to_majority(Ledger& ledger, const Loads& loads) {
+// With a profile's limit, these loads are counts of cables, whose speeds may differ. So the limit only breaks a tie.
+void hold_to_majority(Ledger& ledger, const Loads& loads, std::optional<long> limit) {
+  const std::string remedy = remedy_for(limit.has_value());
+  const std::string lack = limit ? "no speeds" : "no profile";
   constexpr long even = 1000;
   if (loads.empty()) return;
   std::map<long, std::size_t> ratios;
   for (const auto& [name, load] : loads) ++ratios[std::max(load.ratio(), even)];
   const auto& [usual, count] = commonest_of(ratios);
   if (loads.size() == 1 && usual > even)
-    return ledger.missed(check, "no profile, and no peer to compare with", loads.begin()->first);
-  if (count * 2 > loads.size()) return hold_to(ledger, loads, usual, "its peers have at most ");
+    return ledger.missed(check, lack + ", and no peer to compare with", loads.begin()->first);
+  if (count * 2 > loads.size()) return hold_to(ledger, loads, usual, "its peers have at most ", remedy);
   const auto [least, most] =
       std::ranges::minmax_element(loads, {}, [](const auto& each) { return each.second.ratio(); });
   // With the same uplinks, some switches are only less full than others.
-  if (least->second.uplinks() == most->second.uplinks()) return ledger.missed(check, "no profile, and no usual ratio");
+  if (least->second.uplinks() == most->second.uplinks()) return ledger.missed(check, lack + ", and no usual ratio");
+  if (limit && least->second.ratio() <= *limit) return hold_to(ledger, loads, *limit, "the profile allows ", remedy);
   ledger.made(check);
   ledger.add({"cabling.oversubscribed",
               most->first + " has " + describe(most->second) + ", " + least->first + " has " + describe(least->second) +
-                  ", and no majority says which is meant",
+                  (limit ? ", and no file gives the speeds that would hold them to the profile"
+                         : ", and no majority says which is meant"),
               remedy});
 }
 
 }  // namespace
 
 void check_oversubscription(CablingAudit& audit) {
-  const auto limit = audit.subject.profile.oversubscription;
+  const auto ratio = audit.subject.profile.oversubscription;
+  const auto limit = ratio ? std::optional(std::lround(*ratio * 1000)) : std::nullopt;
   for (const int tier : {1, 2}) {
     Loads by_speed;
     Loads by_count;
@@ -116,11 +126,11 @@ void check_oversubscription(CablingAudit& audit) {
       if (limit && !load.has_speeds) audit.ledger.missed("the profile's oversubscription", "no speeds", name);
     }
     if (limit) {
-      hold_to(audit.ledger, by_speed, std::lround(*limit * 1000), "the profile allows ");
+      hold_to(audit.ledger, by_speed, *limit, "the profile allows ", remedy_for(true));
     } else {
-      hold_to_majority(audit.ledger, by_speed);
+      hold_to_majority(audit.ledger, by_speed, limit);
     }
-    hold_to_majority(audit.ledger, by_count);
+    hold_to_majority(audit.ledger, by_count, limit);
   }
 }
 

@@ -67,7 +67,7 @@ Effect match(std::string_view pattern, const Words& words, Call& call) {
 Effect run(const Words& words, bool unterminated, Session& session) {
   Call call{.negated = matches("no", words[0]), .unterminated = unterminated};
   Effect outcome = Effect::unknown;
-  for (const auto commands : {port_commands(), bgp_commands()}) {
+  for (const auto commands : {port_commands(), profile_commands(), bgp_commands()}) {
     for (const Command& command : commands) {
       if (command.block != Block::none && command.block != session.block) continue;
       Effect effect = match(command.pattern, words, call);
@@ -184,7 +184,9 @@ class Reader {
     const std::string text = join(words, " ");
     const bool other_family = matches("address-family * vrf *", text);
     const Effect effect = other_family ? Effect::unknown : apply(words, text);
-    if (effect == Effect::incomplete && last_) throw Damage("is cut short");
+    // `no` may rightly stop before the command's end.
+    if (effect == Effect::incomplete && last_ && (unterminated_ || !matches("no", words[0])))
+      throw Damage("is cut short");
     if (effect == Effect::applied || effect == Effect::opened) {
       ++known_;
       if (effect == Effect::applied) return;

@@ -53,6 +53,7 @@ struct Command {
 };
 
 std::span<const Command> port_commands();
+std::span<const Command> profile_commands();
 std::span<const Command> bgp_commands();
 // Each moves what the commands gathered into the configuration.
 void finish_ports(Session& session);

@@ -116,6 +116,7 @@ void read_address(const Row& row, Part& part) {
 }
 
 void read_vlan(const Row& row, Part& part) {
+  if (matches("down", row.text("admin_status"))) part.config.shut_vlans.insert(vlan_of(row, row.entry.key));
   for (Port* port : ports_of(row.text("members"), part)) port->vlans.insert(vlan_of(row, row.entry.key));
 }
 
@@ -130,16 +131,14 @@ void read_bgp_globals(const Row& row, Part& part) {
   if (const auto id = row.value("router_id", parse_ip)) part.config.router_id = id;
 }
 
-std::optional<std::uint32_t> remote_as(const Row& row) {
-  const std::string given = row.text("asn");
-  return given == "external" || given == "internal" ? std::nullopt : row.value("asn", parse_asn);
-}
-
-std::optional<std::uint32_t> group_as(const Row& row) {
-  const auto groups = row.tables.find("BGP_PEER_GROUP");
-  if (groups == row.tables.end()) return std::nullopt;
-  const auto group = std::ranges::find(groups->second, "default|" + row.text("peer_group_name"), &DbEntry::key);
-  return group == groups->second.end() ? std::nullopt : remote_as({groups->first, *group, row.tables});
+// What the neighbour does not have yet, from its own row or its group's.
+void read_as_numbers(const Row& row, BgpNeighbor& neighbor) {
+  if (!neighbor.local_as) neighbor.local_as = row.value("local_asn", parse_asn);
+  if (neighbor.remote_as || neighbor.peering != Peering::unstated) return;
+  neighbor.peering = parse_peering(row.text("asn"));
+  if (neighbor.peering == Peering::unstated) neighbor.remote_as = row.value("asn", parse_asn);
+  if (neighbor.peering == Peering::unstated && !neighbor.remote_as)
+    neighbor.peering = parse_peering(row.text("peer_type"));
 }
 
 void read_bgp_neighbor(const Row& row, Part& part) {
@@ -147,10 +146,13 @@ void read_bgp_neighbor(const Row& row, Part& part) {
   const std::string peer = row.key(0);
   const std::string status = row.text("admin_status");
   BgpNeighbor neighbor{.ip = parse_ip(peer),
-                       .remote_as = remote_as(row),
                        .local_ip = parse_ip(row.text("local_addr")),
                        .shut_down = status == "down" || status == "false"};
-  if (!neighbor.remote_as) neighbor.remote_as = group_as(row);
+  read_as_numbers(row, neighbor);
+  if (const auto groups = row.tables.find("BGP_PEER_GROUP"); groups != row.tables.end()) {
+    const auto group = std::ranges::find(groups->second, "default|" + row.text("peer_group_name"), &DbEntry::key);
+    if (group != groups->second.end()) read_as_numbers({groups->first, *group, row.tables}, neighbor);
+  }
   if (!neighbor.ip && !contains(peer, ":")) neighbor.interface = canonical_port(peer);
   part.config.neighbors.push_back(std::move(neighbor));
 }
@@ -168,6 +170,8 @@ void read_port_qos(const Row& row, Part& part) {
     port->has_qos = true;
     for (const auto& [field, value] : row.entry.fields) port->names_pfc = port->names_pfc || field.starts_with("pfc");
     port->pfc |= row.value("pfc_enable", parse_set<8>).value_or(Priorities());
+    port->watched |= row.value("pfcwd_sw_enable", parse_set<8>).value_or(Priorities());
+    if (row.entry.fields.contains("pfcwd_sw_enable")) part.config.tables.insert(Table::watched_queues);
     for (const auto& [field, name] : {std::pair{"dscp_to_tc_map", &port->dscp_map},
                                       {"tc_to_queue_map", &port->queue_map},
                                       {"tc_to_pg_map", &port->group_map}}) {
@@ -278,6 +282,7 @@ Part read_config_db(const DbTables& tables, const std::string& path) {
     if (reader.shows) part.config.tables.insert(*reader.shows);
     for (const DbEntry& entry : table->second) reader.read({reader.name, entry, tables}, part);
   }
+  adopt_local_as(part.config);
   for (Cable& cable : part.cables) cable.file = path;
   return part;
 }

@@ -36,8 +36,9 @@ std::string describe(const std::vector<End>& ends) {
   return (ports > 4 ? counted(ports, "port") + ": " : "") + some_of(devices);
 }
 
-Finding finding_of(const Fault& fault, std::vector<End> ends) {
+Finding finding_of(const Fault& fault, std::vector<End> ends, const std::vector<std::string>& details = {}) {
   Finding finding{.id = fault.id, .severity = fault.severity, .message = fault.message, .remedy = fault.remedy};
+  if (!details.empty()) finding.message += ": " + some_of(details);
   if (ends.empty()) return finding;
   std::ranges::sort(ends, comes_before);
   ends.erase(std::unique(ends.begin(), ends.end()), ends.end());
@@ -70,11 +71,12 @@ std::vector<End> fold_into_causes(const std::string& message, std::vector<End> h
 
 }  // namespace
 
-void Ledger::add(const Fault& fault, const std::vector<End>& ends) {
+void Ledger::add(const Fault& fault, const std::vector<End>& ends, const std::string& detail) {
   const auto [place, added] = index_.try_emplace({fault.id, fault.message}, entries_.size());
   if (added) entries_.push_back({fault});
   std::vector<End>& all = entries_[place->second].ends;
   all.insert(all.end(), ends.begin(), ends.end());
+  if (!detail.empty()) entries_[place->second].details.push_back(detail);
 }
 
 void Ledger::missed(const std::string& check, const std::string& reason, const std::string& device) {
@@ -82,35 +84,46 @@ void Ledger::missed(const std::string& check, const std::string& reason, const s
   if (!device.empty()) devices.insert(device);
 }
 
-void Ledger::doubt(Fault fault, const std::vector<End>& ends) {
+void Ledger::doubt(Fault fault, const std::vector<End>& ends, const std::string& detail) {
   fault.severity = Severity::warning;
-  add(fault, ends);
+  add(fault, ends, detail);
   lacks_evidence_ = true;
+}
+
+std::string Ledger::describe_gaps() const {
+  std::map<std::set<std::string>, std::vector<std::string>> by_place;
+  for (const auto& [gap, devices] : missed_) {
+    const bool in_part = devices.empty() && made_.contains(gap.first);
+    by_place[devices].push_back(gap.first + (in_part ? " (in part: " : " (") + gap.second + ")");
+  }
+  std::vector<std::string> groups;
+  groups.reserve(by_place.size());
+  for (const auto& [devices, gaps] : by_place)
+    groups.push_back((devices.empty() ? "" : "on " + some_of({devices.begin(), devices.end()}) + ": ") + join(gaps));
+  return join(groups, "; ");
 }
 
 void Ledger::write_to(Audit& audit) const {
   std::map<End, std::size_t> causes;
-  for (const auto& [fault, ends] : entries_) {
+  for (const auto& [fault, ends, details] : entries_) {
     if (makes_lossy(fault)) {
       for (const End& end : ends) causes.emplace(end, audit.findings.size());
     }
     if (fault.id != "path.lossy") {
-      audit.findings.push_back(finding_of(fault, ends));
+      audit.findings.push_back(finding_of(fault, ends, details));
     } else if (const auto hops = fold_into_causes(fault.message, ends, causes, audit.findings); !hops.empty()) {
       audit.findings.push_back(finding_of(fault, hops));
     }
   }
-  audit.checked.assign(made_.begin(), made_.end());
-  audit.lacks_evidence = lacks_evidence_;
-  std::vector<std::string> gaps;
-  for (const auto& [gap, devices] : missed_) {
-    const std::string where = devices.empty() ? "" : " on " + some_of({devices.begin(), devices.end()});
-    gaps.push_back(gap.first + " (" + gap.second + where + ")");
+  for (const std::string& check : made_) {
+    const auto gap = missed_.lower_bound({check, ""});
+    audit.checked.push_back(gap != missed_.end() && gap->first.first == check ? check + " (in part)" : check);
   }
-  if (gaps.empty()) return;
+  audit.lacks_evidence = lacks_evidence_;
+  if (missed_.empty()) return;
   audit.findings.push_back({.id = "audit.not-checked",
                             .severity = Severity::info,
-                            .message = "not checked: " + join(gaps, "; "),
+                            .message = "not checked: " + describe_gaps(),
                             .remedy = "Add the files that hold what is missing."});
 }
 

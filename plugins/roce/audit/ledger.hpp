@@ -16,13 +16,14 @@ struct Fault {
 class Ledger {
  public:
   // An end's port may be empty. With no end, the fault is the whole fabric's.
-  void add(const Fault& fault, const std::vector<End>& ends = {});
+  // The detail is what differs from case to case. The finding quotes the first few.
+  void add(const Fault& fault, const std::vector<End>& ends = {}, const std::string& detail = {});
   // The check was made somewhere.
   void made(const std::string& check) { made_.insert(check); }
   // It could not be made on this switch, or anywhere if that is empty. All these become one info finding.
   void missed(const std::string& check, const std::string& reason, const std::string& device = {});
   // A warning that rules out a pass.
-  void doubt(Fault fault, const std::vector<End>& ends = {});
+  void doubt(Fault fault, const std::vector<End>& ends = {}, const std::string& detail = {});
 
   void write_to(fabricgate::Audit& audit) const;
 
@@ -30,7 +31,10 @@ class Ledger {
   struct Entry {
     Fault fault;
     std::vector<End> ends;
+    std::vector<std::string> details;
   };
+
+  std::string describe_gaps() const;
 
   std::vector<Entry> entries_;
   std::map<std::pair<std::string, std::string>, std::size_t> index_;

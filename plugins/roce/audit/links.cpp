@@ -213,6 +213,10 @@ void check_state(const Subject& subject, const std::vector<const Link*>& links, 
   for (const Link* link : links) {
     for (const End* end : {&link->lower, &link->upper}) {
       const Port* port = port_at(subject, *end);
+      if (const auto [place, channel] = interface_at(subject, *end);
+          channel != nullptr && channel != port && channel->admin_up == false) {
+        ledger.add({"link.down", "a cabled port channel is shut down", "Bring it up."}, {place});
+      }
       if (port == nullptr || port->admin_up != false) continue;
       ledger.add({"link.down", "a cabled port is shut down", "Bring it up, or take its link out of the design."},
                  {*end});

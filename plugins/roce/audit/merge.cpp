@@ -85,15 +85,16 @@ void fill(Port& port, Port& other) {
   if (port.pfc.none()) port.pfc = other.pfc;
   port.has_qos = port.has_qos || other.has_qos;
   port.names_pfc = port.names_pfc || other.names_pfc;
+  port.watched |= other.watched;
   port.watchdog = port.watchdog || other.watchdog;
 }
 
 void fill(std::vector<BgpNeighbor>& neighbors, const std::vector<BgpNeighbor>& others) {
-  std::map<std::pair<std::optional<std::uint32_t>, std::string>, std::size_t> known;
+  std::map<std::tuple<std::optional<std::uint32_t>, std::string, std::optional<Address>>, std::size_t> known;
   for (std::size_t index = 0; index < neighbors.size(); ++index)
-    known[{neighbors[index].ip, neighbors[index].interface}] = index;
+    known[{neighbors[index].ip, neighbors[index].interface, neighbors[index].range}] = index;
   for (const BgpNeighbor& other : others) {
-    const auto found = known.find({other.ip, other.interface});
+    const auto found = known.find({other.ip, other.interface, other.range});
     if (found == known.end()) {
       neighbors.push_back(other);
     } else {
@@ -112,6 +113,8 @@ SwitchConfig merged(SwitchConfig config, SwitchConfig other) {
   config.files.insert(config.files.end(), other.files.begin(), other.files.end());
   std::ranges::sort(config.files);
   config.command_line = config.command_line || other.command_line;
+  config.bgp_shut_down = config.bgp_shut_down || other.bgp_shut_down;
+  config.shut_vlans.merge(other.shut_vlans);
   config.tables.merge(other.tables);
   for (auto& [name, port] : other.ports) fill(config.ports[name], port);
   for (auto& [name, port] : other.channels) fill(config.channels[name], port);

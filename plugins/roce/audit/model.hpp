@@ -32,6 +32,7 @@ struct Threshold {
 struct WredProfile {
   bool ecn = false;                          // it marks green packets, and does not drop them
   std::map<std::string, Threshold> colours;  // by "green", "yellow" and "red"; only those that are in use
+  bool foreign_units = false;                // a threshold is in cells, time or the like, and so was left out
 };
 
 struct BufferProfile {
@@ -49,13 +50,16 @@ struct Port {
   bool has_qos = false;  // it has its own entry in the QoS table, or a line of QoS
   Priorities pfc;
   bool names_pfc = false;  // its entry in the QoS table has a key about PFC, even an empty one
-  std::string dscp_map;  // names in the switch's maps; empty for the switch's default
+  std::string dscp_map;    // names in the switch's maps; empty for the switch's default
   std::string queue_map;
   std::string group_map;
   std::map<int, std::string> wred;     // by queue
   std::map<int, std::string> buffers;  // by priority group; a name that the switch's profiles lack is computed by it
   bool watchdog = false;
+  Priorities watched;  // the queues that `pfcwd_sw_enable` gives the watchdog
 };
+
+enum class Peering { unstated, internal, external };
 
 struct BgpNeighbor {
   std::optional<std::uint32_t> ip;  // null for a neighbour by interface, or by IPv6
@@ -63,6 +67,9 @@ struct BgpNeighbor {
   std::optional<std::uint32_t> remote_as;  // null for "external" and "internal"
   std::optional<std::uint32_t> local_ip;
   bool shut_down = false;
+  Peering peering = Peering::unstated;
+  std::optional<std::uint32_t> local_as;  // the AS that this session shows in place of the switch's
+  std::optional<Address> range;           // it waits for any neighbour in this subnet
 };
 
 // The parts of a configuration that were there at all. A check of one that was not is "not checked".
@@ -76,6 +83,7 @@ enum class Table {
   queues,
   buffers,
   watchdog,
+  watched_queues,
   addresses,
   vlans,
   bgp
@@ -105,6 +113,8 @@ struct SwitchConfig {
   std::optional<std::uint32_t> asn;
   std::optional<std::uint32_t> router_id;
   std::vector<BgpNeighbor> neighbors;
+  bool bgp_shut_down = false;
+  std::set<int> shut_vlans;
 };
 
 struct End {
@@ -130,6 +140,7 @@ struct Cable {
   std::optional<double> metres;
   std::optional<Address> host_address;  // of the server's end, if the plan gives it
   std::string other_name;               // LLDP: the far port's own name, where `other` has its alias
+  bool unclear_length = false;          // the plan gives a figure that cannot be read, or can be read in two ways
 };
 
 // How the files read so far were shared out among switches. Only merge.cpp uses it.
@@ -148,8 +159,8 @@ struct Origins {
 struct Fabric {
   std::map<std::string, SwitchConfig> switches;
   std::vector<Cable> cables;
-  std::map<std::string, bool> lldp_devices;  // those whose own LLDP was read, and whether it is in a switch's style
-  std::set<End> nameless_neighbours;         // ports whose LLDP neighbour gives no name
+  std::map<std::string, bool> lldp_devices;   // those whose own LLDP was read, and whether it is in a switch's style
+  std::set<End> nameless_neighbours;          // ports whose LLDP neighbour gives no name
   std::vector<fabricgate::NicSettings> nics;  // from doctor's result
   Origins origins;
 };

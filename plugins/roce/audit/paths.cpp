@@ -46,9 +46,31 @@ class Tracer {
     enter_every_leaf(traffic);
   }
 
+  // A DSCP that is lossy somewhere has that finding already.
+  void hold_to_profile(const NicSettings& nic) {
+    const auto dscp = number_of(nic, setting::dscp);
+    if (!dscp || lossy_.contains(*dscp)) return;
+    const auto differs = [&](const char* key, std::optional<int> wanted, const std::string& what, const char* remedy) {
+      const auto value = number_of(nic, key);
+      if (!wanted || !value || value == wanted) return false;
+      ledger_.add(
+          {"nic.setting",
+           "NCCL's traffic has " + what + " " + to_string(*value) + ", where the profile has " + to_string(*wanted),
+           remedy},
+          {{nic.node, nic.device}});
+      return true;
+    };
+    if (differs(setting::dscp, subject_.profile.dscp, "DSCP",
+                "Set NCCL_IB_TC to four times the profile's DSCP, plus 2."))
+      return;
+    differs(setting::priority, subject_.profile.priority, "priority",
+            "Use a DSCP that the NIC puts on the profile's priority.");
+  }
+
  private:
   void report(const Traffic& traffic, const std::string& hop, const Loss& loss, const End& end) {
     ledger_.made(path_check);
+    lossy_.insert(traffic.dscp);
     ledger_.add({"path.lossy",
                  "NCCL's traffic (DSCP " + to_string(traffic.dscp) + ") stops being lossless at " + hop + ": " + loss,
                  "Mend this hop, or set NCCL_IB_TC to four times a DSCP that is lossless all the way, plus 2."},
@@ -201,6 +223,7 @@ class Tracer {
   Ledger& ledger_;
   Attachments attachments_;
   std::map<std::string, std::vector<End>> whole_switches_;
+  std::set<int> lossy_;
   std::set<Traffic> everywhere_;
   std::set<std::pair<const std::vector<End>*, Traffic>> entered_;
   std::set<std::pair<std::string, Traffic>> climbed_;
@@ -212,6 +235,7 @@ void check_paths(const Subject& subject, Ledger& ledger) {
   if (subject.fabric.nics.empty()) return ledger.missed(path_check, "no result of `doctor`");
   Tracer tracer(subject, ledger);
   for (const NicSettings& nic : subject.fabric.nics) tracer.follow(nic);
+  for (const NicSettings& nic : subject.fabric.nics) tracer.hold_to_profile(nic);
 }
 
 }  // namespace roce

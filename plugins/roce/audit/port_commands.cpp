@@ -108,6 +108,10 @@ Effect set_speed(const Call& call, Session& session) {
 
 Effect set_shutdown(const Call& call, Session& session) {
   for (Port* port : session.ports) port->admin_up = call.negated;
+  for (const int vlan : session.vlans) {
+    session.config.shut_vlans.insert(vlan);
+    if (call.negated) session.config.shut_vlans.erase(vlan);
+  }
   return Effect::applied;
 }
 
@@ -122,6 +126,8 @@ std::optional<Address> address_of(const std::vector<std::string>& values) {
 Effect set_address(const Call& call, Session& session) {
   const auto address = call.values.empty() ? std::nullopt : address_of(call.values);
   if (!call.values.empty() && call.values[0].find_first_of(digits) != 0) return Effect::unknown;
+  if (!call.values.empty() && !address && !call.unterminated && !call.negated && !contains(call.values[0], ":"))
+    throw Damage("has a mistyped address or prefix length");
   if (!call.values.empty() && (!address || (call.unterminated && address->length < 8))) return Effect::incomplete;
   const auto change = [&](std::vector<Address>& addresses) {
     if (!address) {
@@ -186,6 +192,15 @@ Effect set_pfc(const Call& call, Session& session) {
   });
 }
 
+// `no priority-flow-control`, `no priority-flow-control enable` or `priority-flow-control mode off`.
+Effect turn_pfc_off(const Call& call, Session& session) {
+  auto words = split(lower(join(call.values, " ")), " ");
+  std::erase(words, "mode");
+  const std::string state = join(words, " ");
+  const bool off = call.negated ? has(std::array{"", "on", "enable"}, state) : has(std::array{"off", "disable"}, state);
+  return off ? set_pfc({.negated = true}, session) : Effect::unknown;
+}
+
 Effect set_watchdog(const Call& call, Session& session) {
   const bool off = call.negated || matches("off", call.values[0]) || matches("disable*", call.values[0]);
   if (!off) session.config.tables.insert(Table::watchdog);
@@ -206,49 +221,15 @@ Effect set_policy(const Call& call, Session& session) {
   });
 }
 
-Effect open_profile(const Call& call, Session& session) {
-  if (call.values.size() != 1) return Effect::unknown;
-  session.recognised = true;
-  session.block = call.negated ? Block::none : Block::queue_profile;
-  session.profile = call.values[0];
-  session.config.wred_profiles.try_emplace(session.profile);
-  if (call.negated) session.config.wred_profiles.erase(session.profile);
-  session.config.tables.insert(Table::wred);
-  return Effect::opened;
-}
-
-// "green min-threshold N", and any more such pairs on the line.
-Effect set_thresholds(const Call& call, Session& session) {
-  const std::string colour = lower(call.values[0]);
-  if (colour != "green" && colour != "yellow" && colour != "red") return Effect::unknown;
-  if (call.values.size() < 2) return Effect::incomplete;
-  auto& colours = session.config.wred_profiles[session.profile].colours;
-  for (std::size_t index = 1; index < call.values.size(); index += 2) {
-    const std::string field = lower(call.values[index]);
-    const bool has_value = !call.negated && index + 1 < call.values.size();
-    const auto value = has_value ? to_number<std::uint64_t>(call.values[index + 1]) : std::nullopt;
-    if (!call.negated && !value) return Effect::incomplete;
-    if (field == "min-threshold") {
-      colours[colour].min_bytes = value;
-    } else if (field == "max-threshold") {
-      colours[colour].max_bytes = value;
-    } else if (field.ends_with("probability")) {
-      colours[colour].probability = value ? to_number<int>(call.values[index + 1]) : std::nullopt;
-    } else {
-      return Effect::unknown;
-    }
-  }
-  return Effect::applied;
-}
-
-Effect set_probability(const Call& call, Session& session) {
-  return set_thresholds({{"green", "probability", call.negated ? "" : call.values[0]}, call.negated}, session);
-}
-
-Effect set_ecn(const Call& call, Session& session) {
-  const bool off = !call.values.empty() && has(std::array{"none", "off", "disable"}, lower(call.values[0]));
-  session.config.wred_profiles[session.profile].ecn = !call.negated && !off;
-  return Effect::applied;
+// `no service-policy`, with or without `queue-profile` and its name.
+Effect remove_policy(const Call& call, Session& session) {
+  const auto& words = call.values;
+  if (!call.negated || words.size() > 2 || (!words.empty() && !matches("queue-profile", words[0])))
+    return Effect::unknown;
+  return on_ports(session, [&](Port& port) {
+    std::erase_if(port.wred, [&](const auto& entry) { return words.size() < 2 || entry.second == words[1]; });
+    port.has_qos = port.pfc.any() || !port.wred.empty();
+  });
 }
 
 template <bool Enables>
@@ -261,13 +242,13 @@ Effect set_adaptive_routing(const Call& call, Session& session) {
 
 constexpr auto commands = std::to_array<Command>({
     {Block::none, "interface *", open_interface},
-    {Block::none, "qos queue-profile *", open_profile},
     {Block::none, "ar enable", set_adaptive_routing<true>},
     {Block::none, "ar disable", set_adaptive_routing<false>},
     {Block::ports, "mtu *", set_mtu},
     {Block::ports, "speed *", set_speed},
     {Block::ports, "shutdown", set_shutdown},
     {Block::ports, "ip address *", set_address},
+    {Block::vlans, "shutdown", set_shutdown},
     {Block::vlans, "ip address *", set_address},
     {Block::ports, "switchport access vlan *", set_access},
     {Block::ports, "switchport trunk allowed vlan *", set_trunk},
@@ -276,10 +257,9 @@ constexpr auto commands = std::to_array<Command>({
     {Block::ports, "channel-group *", set_channel},
     {Block::ports, "priority-flow-control priority *", set_pfc},
     {Block::ports, "priority-flow-control watchdog *", set_watchdog},
+    {Block::ports, "priority-flow-control", turn_pfc_off},
     {Block::ports, "service-policy queue-profile * queue *", set_policy},
-    {Block::queue_profile, "ecn", set_ecn},
-    {Block::queue_profile, "probability *", set_probability},
-    {Block::queue_profile, "*", set_thresholds},
+    {Block::ports, "service-policy", remove_policy},
 });
 
 }  // namespace

@@ -26,6 +26,10 @@ bool shows(const SwitchConfig& config) {
   return config.tables.contains(Which);
 }
 
+bool shows_watchdog(const SwitchConfig& config) {
+  return shows<Table::watchdog>(config) || shows<Table::watched_queues>(config);
+}
+
 constexpr std::array<Step, 5> steps{{
     {"DSCP to class", "no DSCP map", shows<Table::dscp_maps>, dscp_trait, "qos.dscp-map",
      "Map the same DSCP values to the lossless class on every fabric port."},
@@ -35,7 +39,7 @@ constexpr std::array<Step, 5> steps{{
      "Put a WRED profile that marks ECN on the lossless queues of every fabric port."},
     {"lossless buffers", "no buffer tables", shows<Table::buffers>, buffer_trait, "qos.buffer",
      "Give the priority group of each lossless class a buffer profile with headroom."},
-    {"the PFC watchdog", "no watchdog settings", shows<Table::watchdog>, watchdog_trait, "qos.watchdog",
+    {"the PFC watchdog", "no watchdog settings", shows_watchdog, watchdog_trait, "qos.watchdog",
      "Turn the watchdog on for every port with PFC, so that one stuck NIC cannot pause the fabric."},
 }};
 
@@ -184,6 +188,8 @@ void check_qos(const Subject& subject, Ledger& ledger) {
     for (const Member& member : group) {
       for (const FabricPort& place : member.ports) check_names(place, ledger);
       check_thresholds(member.config, member.ports, ledger);
+      if (shows_watchdog(member.config) && !shows<Table::watchdog>(member.config))
+        ledger.missed("the PFC watchdog", "no PFC_WD table shows that it is started", member.config.name);
       note_service_ports(member, subject.wiring, ledger);
     }
   }

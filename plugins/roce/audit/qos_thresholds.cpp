@@ -47,10 +47,14 @@ void check_thresholds(const SwitchConfig& config, const std::vector<FabricPort>&
   }
   std::map<std::string, std::string> sane;
   for (const auto& [name, profile] : config.wred_profiles) {
-    ledger.made("ECN thresholds");
+    if (profile.foreign_units) {
+      ledger.missed("ECN thresholds", "their units are not bytes", config.name);
+    } else {
+      ledger.made("ECN thresholds");
+    }
     const std::string flaw = flaw_of(profile);
     if (flaw.empty()) {
-      if (profile.ecn) sane[name] = thresholds_text(profile);
+      if (profile.ecn && !profile.foreign_units) sane[name] = thresholds_text(profile);
       continue;
     }
     ledger.add({"qos.ecn-thresholds", "WRED profile " + name + " has " + flaw,

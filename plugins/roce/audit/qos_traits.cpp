@@ -107,8 +107,16 @@ std::optional<Trait> buffer_trait(const FabricPort& place, const Intent& intent)
   return Trait{"lossless buffers"};
 }
 
-std::optional<Trait> watchdog_trait(const FabricPort& place, const Intent& /*intent*/) {
-  return place.port.watchdog ? Trait{"the PFC watchdog"} : Trait{"no PFC watchdog", Standing::off};
+std::optional<Trait> watchdog_trait(const FabricPort& place, const Intent& intent) {
+  const std::set<Table>& tables = place.config.tables;
+  if (tables.contains(Table::watchdog) && !place.port.watchdog) return Trait{"no PFC watchdog", Standing::off};
+  // A port with the wrong PFC has that finding.
+  if (tables.contains(Table::watched_queues) && place.port.pfc == intent.lossless) {
+    const std::vector<int> queues = needed(intent);
+    if (std::ranges::none_of(members(place.port.watched), [&](int queue) { return has(queues, queue); }))
+      return Trait{"no `pfcwd_sw_enable` for lossless " + queues_text(queues), Standing::off};
+  }
+  return Trait{"the PFC watchdog"};
 }
 
 }  // namespace roce

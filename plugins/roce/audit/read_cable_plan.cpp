@@ -175,9 +175,19 @@ std::optional<double> gbps_in(std::string_view cell, char separator) {
   return speed->unit.empty() || speed->unit.starts_with('g') ? std::optional(speed->number) : std::nullopt;
 }
 
+// "1.200" is 1200 wherever a spreadsheet's decimal mark may be a comma, and 1.2 elsewhere.
+bool reads_two_ways(std::string_view cell, char separator) {
+  const std::string_view number = cell.substr(0, cell.find_first_not_of("0123456789.,"));
+  const std::size_t mark = number.find_first_of(".,");
+  if (mark == 0 || mark > 3 || number.size() != mark + 4 || number.starts_with('0')) return false;
+  return number[mark] == '.' ? separator != ',' : separator == ';';
+}
+
 std::optional<double> metres_in(std::string_view cell, char separator, double metres_per_unit) {
   const auto length = quantity_in(cell, separator);
   if (!length) return std::nullopt;
+  const bool in_km = length->unit.empty() ? metres_per_unit > 1 : length->unit == "km";
+  if (!in_km && reads_two_ways(cell, separator)) return std::nullopt;
   if (length->unit.empty()) return length->number * metres_per_unit;
   if (length->unit == "km") return length->number * 1000;
   if (length->unit == "cm") return length->number / 100;
@@ -195,6 +205,7 @@ Cable cable_in(const Row& row, const Columns& columns, char separator) {
               .optics = cell(columns.optics),
               .metres = metres_in(cell(columns.length), separator, columns.metres_per_unit),
               .host_address = parse_address(cell(columns.address))};
+  cable.unclear_length = !cable.metres && std::ranges::any_of(cell(columns.length), is_decimal);
   for (char& letter : cable.optics) {
     if (letter >= 'a' && letter <= 'z') letter = static_cast<char>(letter - 'a' + 'A');
   }
@@ -216,7 +227,10 @@ Reading read_rows(Rows& rows, const Columns& columns, const std::string& path, F
     // A last row that stops early, where the one before it did not, was cut even if it names both ends.
     if (narrow && ((blanks > 0 && row.size() > 1) || (!ends_line && row.size() < last_width)))
       refuse(rows.line, "the row has fewer cells than the header");
-    if (blanks == 1) refuse(rows.line, "the row lacks a device or a port");
+    if (blanks == 1) {
+      throw Damage("has a blank device or port at line " + std::to_string(rows.line) +
+                   ": fill in every row, since a merged cell is saved in its first row only");
+    }
     const bool repeats_header = port_style(cable.one.port) == cable.one.port && has(words_of(cable.one.port), "port");
     if (blanks > 0 || repeats_header) {
       ++reading.passed_over;  // a section's title, a total or a spare port

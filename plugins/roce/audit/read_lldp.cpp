@@ -4,6 +4,7 @@
 #include "fabricgate/text.hpp"
 #include "port_names.hpp"
 #include "readers.hpp"
+#include "values.hpp"
 
 namespace roce {
 namespace {
@@ -88,6 +89,11 @@ std::string_view without_subtype(std::string_view id) {
   return id;
 }
 
+// "localhost.localdomain" or "sonic" could be any device.
+bool is_unnamed(std::string_view device) {
+  return is_default_name(device.substr(0, device.find('.')));
+}
+
 class LldpReader {
  public:
   LldpReader(const Input& input, Fabric& fabric)
@@ -121,8 +127,8 @@ class LldpReader {
       neighbours_.push_back({.line = line_, .local_port = port.substr(0, port.find(','))});
     } else if (const std::string_view device = device_of_prompt(line); !device.empty()) {
       end_device();
-      // A switch that was never named is "sonic", and then its file's name says more.
-      device_ = device == "sonic" ? device_of_file(path_) : std::string(device);
+      // Of a device that was never named, its file's name says more.
+      device_ = is_unnamed(device) ? device_of_file(path_) : std::string(device);
     } else if (neighbours_.empty() || !contains(line, ":")) {
       ++passed_over_;
     } else if (line.starts_with("SysName:")) {
@@ -195,7 +201,7 @@ class LldpReader {
 
   void add_cable(const Neighbour& neighbour) {
     const End local{device_, std::string(neighbour.local_port)};
-    if (neighbour.device.empty()) {
+    if (is_unnamed(neighbour.device)) {
       fabric_.nameless_neighbours.insert(local);
       ++passed_over_;
       return;

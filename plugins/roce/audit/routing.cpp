@@ -1,5 +1,7 @@
 #include "routing.hpp"
 
+#include <algorithm>
+
 namespace roce {
 namespace routing {
 
@@ -7,16 +9,22 @@ Sessions::Sessions(const Fabric& fabric) {
   for (const auto& [name, config] : fabric.switches) {
     for (const BgpNeighbor& neighbor : config.neighbors) {
       if (neighbor.ip) by_ip_[*neighbor.ip][name] = {&config, &neighbor};
+      if (neighbor.range) ranges_[&config].push_back(&neighbor);
       if (!neighbor.interface.empty()) by_interface_[{name, canonical_port(neighbor.interface)}] = &neighbor;
     }
   }
 }
 
 const BgpNeighbor* Sessions::to(const SwitchConfig* config, std::uint32_t ip) const {
-  const auto switches = by_ip_.find(ip);
-  if (switches == by_ip_.end()) return nullptr;
-  const auto found = switches->second.find(config->name);
-  return found == switches->second.end() ? nullptr : found->second.second;
+  if (const auto switches = by_ip_.find(ip); switches != by_ip_.end()) {
+    if (const auto found = switches->second.find(config->name); found != switches->second.end())
+      return found->second.second;
+  }
+  const auto ranges = ranges_.find(config);
+  if (ranges == ranges_.end()) return nullptr;
+  const auto found = std::ranges::find_if(
+      ranges->second, [&](const BgpNeighbor* neighbor) { return neighbor->range && holds(*neighbor->range, ip); });
+  return found == ranges->second.end() ? nullptr : *found;
 }
 
 const BgpNeighbor* Sessions::on(const End& end) const {

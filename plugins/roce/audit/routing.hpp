@@ -43,6 +43,7 @@ class Sessions {
  private:
   std::map<std::uint32_t, std::map<std::string, std::pair<const SwitchConfig*, const BgpNeighbor*>>> by_ip_;
   std::map<End, const BgpNeighbor*> by_interface_;
+  std::map<const SwitchConfig*, std::vector<const BgpNeighbor*>> ranges_;
 };
 
 // Returns the links that are sound, so that a wrong address is not also a wrong neighbour.

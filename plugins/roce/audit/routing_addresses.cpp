@@ -22,12 +22,16 @@ std::uint32_t partner_of(const Interface& interface) {
   return address_of(interface).ip ^ 1U;
 }
 
+std::string describe(const Interface& interface) {
+  return interface.end.device + " " + interface.end.port + " (" + text_of(address_of(interface)) + ")";
+}
+
 class AddressCheck {
  public:
   AddressCheck(const Subject& subject, const Sessions& sessions, Ledger& ledger)
       : subject_(subject), sessions_(sessions), ledger_(ledger) {
     for (const auto& [name, config] : subject.fabric.switches) {
-      if (!config.tables.contains(Table::addresses)) ledger.missed(check, "no addresses", name);
+      if (!config.tables.contains(Table::addresses)) ledger.missed(check, "no routed ports", name);
       for (const auto* ports : {&config.ports, &config.channels}) {
         for (const auto& [port_name, port] : *ports) {
           for (const Address& address : port.addresses)
@@ -116,25 +120,40 @@ class AddressCheck {
       if (sessions_.on(bare.end) == nullptr) {
         return ledger_.add({"ip.link", "the port has no address, though the other end of its link has one",
                             "Give it the other address of that /31."},
-                           {bare.end});
+                           {bare.end}, describe(one.address ? one : other));
       }
     }
     adjacencies_.emplace_back(one, other);
   }
 
+  // The one interface, on another switch, that has the other address of this /31.
+  const Interface* partner_elsewhere(const Interface& interface) const {
+    const auto holders = holders_.find(partner_of(interface));
+    if (address_of(interface).length != 31 || holders == holders_.end() || holders->second.size() != 1) return nullptr;
+    return holders->second.front().config == interface.config ? nullptr : &holders->second.front();
+  }
+
   void report_mismatch(const Interface& one, const Interface& other) {
+    const std::string detail = describe(one) + " is cabled to " + describe(other);
     const auto credit = [&](const Interface& mine, const Interface& theirs) {
       return std::pair(sessions_.to(theirs.config, address_of(mine).ip) != nullptr, address_of(mine).length == 31);
     };
-    if (credit(one, other) == credit(other, one)) {
-      return ledger_.add({"ip.link", "the two ends of a link are not in one subnet",
-                          "Give them the two addresses of one /31, or move the cable to where its addresses are."},
-                         {one.end, other.end});
+    std::vector<End> places;
+    if (credit(one, other) <= credit(other, one)) places.push_back(one.end);
+    if (credit(other, one) <= credit(one, other)) places.push_back(other.end);
+    if (const Interface* meant = partner_elsewhere(one); meant != nullptr && partner_elsewhere(other) != nullptr) {
+      ledger_.add({"ip.link", "each end of a link has its /31 with another port, so cables may be swapped",
+                   "Move each cable to where its addresses are, or exchange the addresses."},
+                  places, detail + " and not to " + describe(*meant));
+    } else if (places.size() == 2) {
+      ledger_.add({"ip.link", "the two ends of a link are not in one subnet",
+                   "Give them the two addresses of one /31, or move the cable to where its addresses are."},
+                  places, detail);
+    } else {
+      ledger_.add({"ip.link", "the port's address or prefix length does not match the other end of its link",
+                   "Give it the other address of the far end's /31."},
+                  places, detail);
     }
-    const bool first = credit(one, other) < credit(other, one);
-    ledger_.add({"ip.link", "the port's address or prefix length does not match the other end of its link",
-                 "Give it the other address of the far end's /31."},
-                {first ? one.end : other.end});
   }
 
   const Interface* free_holder(std::uint32_t ip) const {
@@ -207,7 +226,7 @@ class AddressCheck {
       if (as && own && *as != *own && (leaves.contains(*as) || pointing.contains({*as, *own}))) {
         ledger_.add({"ip.link", "the other address of the port's /31 is on no switch of its BGP neighbour's AS",
                      "Give both ends of the link the two addresses of one /31."},
-                    {loose->end});
+                    {loose->end}, describe(*loose));
       } else {
         ledger_.missed(check, "a far end is in none of the files", loose->end.device);
       }

@@ -33,6 +33,9 @@ class BgpCheck {
       if (config.asn) meant_[name] = *config.asn;
       if (config.asn && tier_of(name) < 1) ledger.missed("AS numbers", "the tier is not known", name);
       if (!config.tables.contains(Table::bgp)) ledger.missed("BGP", "no BGP configuration", name);
+      if (config.bgp_shut_down)
+        ledger.add({"bgp.neighbor", "every BGP session of the switch is shut down", "Remove `bgp shutdown`."},
+                   {{name, ""}});
     }
   }
 
@@ -47,6 +50,10 @@ class BgpCheck {
     for (const Group& group : groups_of(3)) check_alike(group);
     check_leaves();
     check_claims();
+    for (const auto& [one, other] : adjacencies) {
+      check_peering(one, other);
+      check_peering(other, one);
+    }
   }
 
  private:
@@ -57,13 +64,41 @@ class BgpCheck {
 
   As saved_as(const std::string& name) const { return subject_.fabric.switches.at(name).asn.value_or(0); }
 
+  const BgpNeighbor* session_of(const Interface& near, const Interface& far) const {
+    const BgpNeighbor* session = far.address ? sessions_.to(near.config, far.address->ip) : nullptr;
+    return session == nullptr ? sessions_.on(near.end) : session;
+  }
+
+  // What no vote on a switch's AS covers: `internal`, `external`, and a far end's `local-as`.
+  void check_peering(const Interface& near, const Interface& far) {
+    const BgpNeighbor* session = session_of(near, far);
+    if (session == nullptr || blamed_.contains(near.end.device) || blamed_.contains(far.end.device)) return;
+    const BgpNeighbor* back = session_of(far, near);
+    const bool disguised = back != nullptr && back->local_as;
+    const auto own = session->local_as ? session->local_as : near.config->asn;
+    const auto theirs = disguised ? back->local_as : far.config->asn;
+    if (!own || !theirs) return;
+    std::string given;
+    if (session->peering == Peering::internal && own != theirs) given = "`internal`";
+    if (session->peering == Peering::external && own == theirs) given = "`external`";
+    if (disguised && session->remote_as && session->remote_as != theirs) given = "AS " + to_string(*session->remote_as);
+    if (given.empty()) return;
+    ledger_.add({"bgp.neighbor",
+                 "a BGP neighbour is given " + given + ", where the far switch shows " +
+                     (own == theirs ? "this switch's own AS " : "AS ") + to_string(*theirs),
+                 "Set the neighbour's remote-as to " + to_string(*theirs) + "."},
+                {near.end});
+  }
+
   void check_session(const Interface& near, const Interface& far) {
     const SwitchConfig& config = *near.config;
     if (!config.tables.contains(Table::bgp)) return;
-    const BgpNeighbor* session = far.address ? sessions_.to(&config, far.address->ip) : nullptr;
-    if (session == nullptr) session = sessions_.on(near.end);
+    const BgpNeighbor* session = session_of(near, far);
+    const BgpNeighbor* back = session_of(far, near);
     if (session == nullptr && !near.address && sessions_.on(far.end) == nullptr) return;  // not a routed link
-    const auto unreadable = [](const BgpNeighbor& neighbor) { return !neighbor.ip && neighbor.interface.empty(); };
+    const auto unreadable = [](const BgpNeighbor& neighbor) {
+      return !neighbor.ip && !neighbor.range && neighbor.interface.empty();
+    };
     if (session == nullptr && std::ranges::any_of(config.neighbors, unreadable))
       return ledger_.missed("BGP neighbours", "some are not named by IPv4 address or interface", config.name);
     ledger_.made("BGP neighbours");
@@ -76,10 +111,13 @@ class BgpCheck {
             "Add or correct the neighbour, with the far end's address and AS.");
     } else if (session->shut_down) {
       fault("the BGP session on this link is shut down", "Take `shutdown` off the neighbour.");
+    } else if (session->range && back != nullptr && back->range) {
+      fault("both ends of the link only listen for BGP, so neither opens the session",
+            "Name the neighbour at one end.");
     } else if (session->local_ip && near.address && *session->local_ip != near.address->ip) {
       fault("the BGP session's local address is not its port's", "Set the neighbour's local address to the port's.");
     }
-    if (session != nullptr && session->remote_as && far.config->asn)
+    if (session != nullptr && session->remote_as && far.config->asn && (back == nullptr || !back->local_as))
       claims_.push_back({near.end, far.end, *session->remote_as});
   }
 

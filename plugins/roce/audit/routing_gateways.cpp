@@ -90,6 +90,10 @@ struct SwitchCheck {
     for (const auto& [vlan, subnets] : config.gateways) {
       if (subnets.empty()) continue;
       ledger.made(check);
+      if (config.shut_vlans.contains(vlan) && (!access[vlan].empty() || servers_in(vlan) > 0)) {
+        ledger.add({id, "the VLAN's interface is shut down, so its hosts have no gateway", "Bring it up."},
+                   {place_of(config, vlan)});
+      }
       if (!has_room(vlan, access[vlan].size()) || !holds_its_hosts(vlan)) continue;
       for (const Address& subnet : subnets) sound.push_back({place_of(config, vlan), subnet});
     }

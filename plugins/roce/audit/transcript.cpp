@@ -27,6 +27,14 @@ std::optional<bool> state_of(const Words& words) {
   return std::nullopt;
 }
 
+// "enabled (reboot required)", or "Pending reboot: yes" on a line of its own.
+bool awaits_reboot(const Words& words) {
+  if (has_any(words, {"no", "not", "none", "false"})) return false;
+  return has(words, "pending") ||
+         (has_any(words, {"reboot", "restart", "reload"}) &&
+          has_any(words, {"required", "requires", "require", "needed", "needs", "need", "next", "please", "effect"}));
+}
+
 // 2 for a line about the feature itself, 1 for one that names nothing, and 0 for one about a port or anything else.
 int relevance(Shown shown, const Words& words) {
   static constexpr auto plain =
@@ -79,17 +87,19 @@ Shown shown_by_name(const std::string& path) {
 std::optional<bool> read_state(Shown shown, const std::vector<std::string_view>& lines) {
   std::optional<bool> state;
   int best = 1;
+  bool waits = false;
   for (const std::string_view line : lines) {
     const Words words = words_of(line);
     // An error or a promise is no state: "AR will be enabled after a reboot".
     if (has_any(words, {"error", "usage", "will", "after", "if", "must", "cannot"})) continue;
+    waits = waits || awaits_reboot(words);
     const auto said = state_of(words);
     const int rank = relevance(shown, words);
     if (!said || rank < best) continue;
     state = *said && (rank > best || state.value_or(true));
     best = rank;
   }
-  return state;
+  return state && waits ? std::optional(false) : state;
 }
 
 }  // namespace roce

@@ -38,6 +38,21 @@ inline std::optional<std::uint32_t> parse_asn(std::string_view text) {
   return std::uint32_t{*high} << 16U | *low;
 }
 
+inline Peering parse_peering(std::string_view text) {
+  if (fabricgate::matches("internal", text)) return Peering::internal;
+  return fabricgate::matches("external", text) ? Peering::external : Peering::unstated;
+}
+
+// A switch that shows one other AS to all its neighbours has that AS, as far as the fabric can tell.
+inline void adopt_local_as(SwitchConfig& config) {
+  if (config.neighbors.empty()) return;
+  const auto shown = config.neighbors.front().local_as;
+  if (!shown || !std::ranges::all_of(config.neighbors, [&](const auto& each) { return each.local_as == shown; }))
+    return;
+  config.asn = shown;
+  for (BgpNeighbor& neighbor : config.neighbors) neighbor.local_as.reset();
+}
+
 inline std::optional<std::uint32_t> parse_ip(std::string_view text) {
   const auto address = fabricgate::contains(text, "/") ? std::nullopt : parse_address(text);
   return address ? std::optional(address->ip) : std::nullopt;
