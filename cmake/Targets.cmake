@@ -7,11 +7,5 @@ function(fabricgate_stage name)
   target_link_libraries(fg_${name} PUBLIC ${ARGN})
 endfunction()
 
-# Builds NAME.so from the given sources, with the entry point as its only exported symbol.
-function(fabricgate_add_plugin name)
-  add_library(plugin_${name} MODULE ${ARGN})
-  target_link_libraries(plugin_${name} PRIVATE fg_sdk)
-  target_link_options(plugin_${name} PRIVATE -Wl,--version-script=${PROJECT_SOURCE_DIR}/core/sdk/plugin.map)
-  set_target_properties(plugin_${name} PROPERTIES
-    PREFIX "" OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY ${FABRICGATE_PLUGIN_DIR} CXX_VISIBILITY_PRESET hidden)
-endfunction()
+# Plugins are built here as they are against the installed SDK.
+include(${CMAKE_CURRENT_LIST_DIR}/package/fabricgate-plugin.cmake)

@@ -1,3 +1,9 @@
+# The same targets as cmake/package/fabricgate-config.cmake gives.
+add_library(fg_abi INTERFACE)
+add_library(fabricgate::abi ALIAS fg_abi)
+target_include_directories(fg_abi INTERFACE include)
+set_target_properties(fg_abi PROPERTIES FABRICGATE_SYMBOL_MAP ${CMAKE_CURRENT_SOURCE_DIR}/plugin.map)
+
 add_library(fg_sdk INTERFACE)
-target_include_directories(fg_sdk INTERFACE include)
-target_link_libraries(fg_sdk INTERFACE nlohmann_json::nlohmann_json)
+add_library(fabricgate::sdk ALIAS fg_sdk)
+target_link_libraries(fg_sdk INTERFACE fg_abi nlohmann_json::nlohmann_json)

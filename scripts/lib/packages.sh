@@ -53,5 +53,5 @@ install_build_packages() {
 
 install_test_packages() {
   install_packages 'catch2|libcatch2-dev' python3-pytest python3-yaml flake8 shellcheck clang-format-19 clang-tidy-19 jq \
-    qemu-user-static time
+    qemu-user-static time pkgconf clang-19 libc++-19-dev libc++abi-19-dev
 }

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "cli/command.hpp"
+
+namespace fabricgate {
+
+CliCommand plugins_new_command();
+
+}  // namespace fabricgate

@@ -1,0 +1,30 @@
+// For a fabric that NCCL reaches through aws-ofi-nccl and one of libfabric's providers.
+#pragma once
+
+#include "fabricgate/detection.hpp"
+#include "fabricgate/node_finding.hpp"
+
+namespace fabricgate {
+
+// Under each name that aws-ofi-nccl has had, and the host engine's.
+inline std::vector<Carrier> libfabric_carriers(const std::vector<std::string>& providers) {
+  std::vector<Carrier> carriers;
+  for (const char* network : {"Libfabric", "AWS Libfabric", "OFI", "host"}) {
+    for (const std::string& provider : providers) carriers.push_back({.network = network, .provider = provider});
+  }
+  return carriers;
+}
+
+// Only a warning, because aws-ofi-nccl may bring a libfabric of its own that the agent does not see.
+inline void warn_without_provider(const NodeFacts& node, const std::string& provider, const std::string& remedy,
+                                  Detection& detection) {
+  if (!node.libfabric || std::ranges::none_of(detection.nics, &Nic::usable)) return;
+  const LibraryFacts& library = *node.libfabric;
+  const auto is_its = [&](const std::string& offer) { return offer.starts_with(provider + "/"); };
+  if (std::ranges::any_of(library.offers, is_its)) return;
+  const std::string lack = "libfabric " + library.version + " does not offer the " + provider + " provider";
+  detection.findings.push_back(node_finding(node, "", "libfabric.no-provider",
+                                            library.error.empty() ? lack : library.error, remedy, Severity::warning));
+}
+
+}  // namespace fabricgate
