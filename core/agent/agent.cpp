@@ -40,12 +40,16 @@ void Agent::start(int job, const RankLaunch& launch) {
   Rank& rank = ranks_.emplace_back();
   rank.job = job;
   rank.rank = launch.spec.rank;
-  Command command{{own_program(), "rank"}, launch.env, launch.unset_env};
+  const bool ours = launch.program.empty();
+  Command command{ours ? std::vector<std::string>{own_program(), "rank"} : launch.program, launch.env,
+                  launch.unset_env};
   command.env.merge(stage_.env());
-  const auto ended = [this, &rank](const Exit& exit) {
+  const auto ended = [this, &rank, ours](const Exit& exit) {
+    if (!ours && exit.status == 0) tell(rank, {.kind = Kind::done});
     tell(rank, {.kind = Kind::exit, .text = exit.words, .number = static_cast<std::uint64_t>(exit.status)});
   };
-  const auto spoke = [this, &rank](std::string_view line) {
+  const auto spoke = [this, &rank, ours](std::string_view line) {
+    if (!ours) return keep_log(rank, line);
     if (auto message = from_line(line)) tell(rank, std::move(*message));
   };
   try {
@@ -62,6 +66,7 @@ void Agent::start(int job, const RankLaunch& launch) {
     return ended({127, std::string("did not start: ") + error.what()});
   }
   tell(rank, {.kind = Kind::started, .number = static_cast<std::uint64_t>(rank.process->process())});
+  if (!ours) return rank.process->input().close();
   rank.process->input().write(to_line({.kind = Kind::start, .launches = {{.spec = launch.spec}}}));
 }
 

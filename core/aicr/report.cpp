@@ -32,7 +32,8 @@ bool reached_gate(const CheckResult& check) {
 std::string result_lines(const CheckResult& check, const std::optional<Threshold>& threshold) {
   std::string lines;
   if (reached_gate(check)) {
-    lines += fmt::format("{} All Reduce bandwidth ({}): {:.2f} GB/s\n", check.engine == Engine::nccl ? "NCCL" : "Host",
+    const std::string other = check.engine == Engine::host ? "Host" : check.fabric.value_or("");
+    lines += fmt::format("{} All Reduce bandwidth ({}): {:.2f} GB/s\n", check.engine == Engine::nccl ? "NCCL" : other,
                          check.name, *check.busbw_gbs);
   }
   if (!check.floor) return lines;

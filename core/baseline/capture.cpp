@@ -22,7 +22,8 @@ Band band_of(const std::vector<double>& samples) {
 
 void require_sound(const Judgement& run) {
   const CheckResult& check = run.check;
-  const bool proven = check.transport.proof == Proof::proven || check.transport.observed == "intranode";
+  const bool proven = check.transport.proof == Proof::proven || check.transport.observed == "intranode" ||
+                      (check.engine == Engine::plugin && check.busbw_gbs);
   if (check.completed && !run.has_error() && !run.lacks_evidence && proven) return;
   const auto worst = std::ranges::min_element(run.findings, {}, &Finding::severity);
   const bool explained = worst != run.findings.end() && worst->severity != Severity::info;
@@ -75,6 +76,9 @@ BaselineCheck summarize(const std::vector<const CheckResult*>& runs) {
 }  // namespace
 
 RunShape shape_of(const CheckResult& check) {
+  // A plugin's benchmark has one shape, whether it was run or read from a log.
+  if (check.engine == Engine::plugin)
+    return {check.engine, check.collective, check.fabric.value_or("unknown"), check.ranks, 1, check.staged};
   const bool shown = check.transport.observed != "unknown";
   return {check.engine, check.collective, shown ? check.transport.observed : check.fabric.value_or("unknown"),
           check.ranks,  check.hosts,      check.staged};

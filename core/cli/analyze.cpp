@@ -19,6 +19,8 @@ CliCommand analyze_command() {
           .summary = "Judge logs that you already have: files, folders, gzip, or - for standard input",
           .example = "fabricgate analyze --fabric roce --min-busbw 330 slurm-4711.out nccl-logs/",
           .options = {"fabric", "recipe", "check", "min-busbw", "baseline", "line-rate", "out"},
+          .own_options = {{"ranks-per-node", "N", "of a plugin's benchmark whose output does not say"},
+                          {"env", "NAME=VALUE", "a variable that such a benchmark ran with", true}},
           .saves_result = true,
           .perform = perform};
 }

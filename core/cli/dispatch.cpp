@@ -13,7 +13,10 @@
 #include "base/spelling.hpp"
 #include "cli/log.hpp"
 #include "cli/options.hpp"
+#include "cli/plugins_check.hpp"
+#include "cli/plugins_new.hpp"
 #include "fabricgate/text.hpp"
+#include "plugin/loader.hpp"
 #include "report/json_report.hpp"
 #include "report/text_report.hpp"
 
@@ -37,7 +40,9 @@ std::vector<CliCommand> all_commands() {
           baseline_capture_command(),
           baseline_compare_command(),
           plugins_list_command(),
-          plugins_show_command()};
+          plugins_show_command(),
+          plugins_check_command(),
+          plugins_new_command()};
 }
 
 // Never 2, which AICR reads as a harmless skip.
@@ -79,13 +84,20 @@ std::string peek(const Words& words, const std::string& flag) {
 }
 
 void check_operands(const CliCommand& command, const Words& operands) {
-  const std::size_t most = command.operands.empty() ? 0 : 1;
-  const std::size_t least = command.operands.starts_with('[') ? 0 : most;
+  const std::size_t most = split(command.operands, " ").size();
+  const std::size_t least = most == 0 || command.operands.starts_with('[') ? 0 : 1;
   const std::string remedy = "See `fabricgate " + command.name + " --help`.";
   if (operands.size() < least) throw Error("input.option", command.name + " needs " + command.operands, remedy);
   if (operands.size() > most && !command.operands.ends_with("...")) {
     throw Error("input.option", "unexpected argument \"" + operands[most] + "\"", remedy);
   }
+}
+
+Registry load_registry(const Arguments& arguments) {
+  const PluginFolders search = plugin_folders(arguments.all("plugin-dir"));
+  Registry registry = load_plugins(search.folders);
+  registry.warnings.insert(registry.warnings.begin(), search.warnings.begin(), search.warnings.end());
+  return registry;
 }
 
 // `out` is set as soon as it is known that a result belongs there.
@@ -101,10 +113,9 @@ Reply perform(const CliCommand& command, const Words& words, std::string& out) {
   check_operands(command, arguments.operands());
   const bool json = arguments.one_of("format", command.formats) == "json";
   start_log(arguments.has("verbose"));
-  Words folders = split(environment_value("FABRICGATE_PLUGIN_PATH"), ":");
-  folders.insert(folders.begin(), installed("lib/fabricgate/plugins"));
-  for (const std::string& folder : arguments.all("plugin-dir")) folders.push_back(folder);
-  return command.perform({arguments, load_plugins(folders), json, palette_for(STDOUT_FILENO)});
+  Registry registry = command.name == plugins_check_command().name ? Registry() : load_registry(arguments);
+  for (const Plugin& plugin : registry.plugins) add_plugin_check(plugin.description());
+  return command.perform({arguments, std::move(registry), json, palette_for(STDOUT_FILENO)});
 }
 
 Reply find_and_perform(const Words& words, std::string& out) {

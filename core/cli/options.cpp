@@ -12,8 +12,7 @@ const std::vector<Option>& all_options() {
   static const std::vector<Option> options{
       {"fabric", "NAME", "the fabric, or auto; overrides AICR_NCCL_FABRIC and the recipe"},
       {"recipe", "FILE", "the checks, floors and fabric, in AICR's shape"},
-      {"check", "NAME", "nccl-all-reduce-bw, nccl-all-reduce-bw-net, nccl-all-reduce-bw-nvls or host-all-reduce-bw",
-       true},
+      {"check", "NAME", "nccl-all-reduce-bw, the same with -net or -nvls, host-all-reduce-bw, or a plugin's own", true},
       {"profile", "NAME|FILE", "the design that the fabric is meant to have; with none, the majority is taken for it"},
       {"min-busbw", "GB/s", "the floor, exactly, in place of any other"},
       {"baseline", "FILE", "compare every size with this baseline, which is also the floor if no other is stated"},

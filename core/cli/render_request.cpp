@@ -7,6 +7,7 @@
 #include "base/install.hpp"
 #include "cli/cluster_options.hpp"
 #include "cli/options.hpp"
+#include "cli/render_program.hpp"
 #include "fabricgate/text.hpp"
 #include "plan/plan.hpp"
 
@@ -36,9 +37,11 @@ const Check& one_check(const Request& request) {
 
 // The check's own fabric comes first. A run as a training job also has the named fabrics of other classes.
 Fabrics fabrics_for(const Request& request, const Check& check) {
+  if (check.engine == Engine::plugin) return {&request.registry.find(check.plugin, check.name).description()};
   Fabrics fabrics;
   const auto add = [&fabrics](const Choice& choice) {
-    if (choice.plugin != nullptr && !has(fabrics, &choice.plugin->description()))
+    if (choice.plugin != nullptr && !choice.plugin->description().benchmark &&
+        !has(fabrics, &choice.plugin->description()))
       fabrics.push_back(&choice.plugin->description());
   };
   add(request.choices.for_check(check));
@@ -55,7 +58,7 @@ Fabrics fabrics_for(const Request& request, const Check& check) {
 Env rank_env(const Request& request, const Check& check, const Fabrics& fabrics) {
   if (check.engine == Engine::host) return request.settings.env;
   // What is inserted first wins.
-  Env env = logging_env();
+  Env env = check.engine == Engine::nccl ? logging_env() : Env();
   const auto under = [&env](const Env& more) { env.insert(more.begin(), more.end()); };
   under(request.settings.env);
   under(check.env);
@@ -88,6 +91,7 @@ void size_job(const Arguments& arguments, const Request& request, Rendering& ren
   if (named > 0 && rendering.nodes > named)
     Arguments::refuse("num-nodes", "--nodes names only " + counted(named, "node"));
 
+  if (rendering.engine == Engine::plugin) return;
   if (rendering.engine == Engine::host) {
     if (arguments.text("gpus-per-node") != "0") pod.gpus = arguments.count("gpus-per-node", most_per_node).value_or(0);
     rendering.ranks_per_node = request.settings.ranks_per_node.value_or(rendering.nodes == 1 ? 2 : 1);
@@ -198,6 +202,8 @@ Rendering read_rendering(const Invocation& invocation, const std::string& form, 
   const Check& check = one_check(request);
   if (check.engine == Engine::host && form != "job")
     Arguments::refuse("as", form + " runs the stock all_reduce_perf; only job has the host engine");
+  if (check.engine == Engine::plugin && form != "job" && form != "sbatch")
+    Arguments::refuse("as", form + " spans nodes, and " + check.name + " runs on each by itself; use job or sbatch");
   const Fabrics fabrics = fabrics_for(request, check);
   const ClusterOptions options = read_cluster_options(arguments, request.recipe);
 
@@ -217,7 +223,7 @@ Rendering read_rendering(const Invocation& invocation, const std::string& form, 
   pod.name = pod.run = read_name(arguments);
   size_job(arguments, request, rendering);
   for (const auto& [name, value] : rank_env(request, check, fabrics)) pod.env[name] = value;
-  for (const Description* fabric : check.engine == Engine::nccl ? fabrics : Fabrics())
+  for (const Description* fabric : check.engine != Engine::host ? fabrics : Fabrics())
     std::ranges::copy(fabric->unset_env, std::back_inserter(rendering.unset_env));
   if (rendering.nodes == 1 && (check.proves == Check::Proves::network || check.proves == Check::Proves::domain)) {
     notes.push_back({.id = "run.one-host",
@@ -226,12 +232,14 @@ Rendering read_rendering(const Invocation& invocation, const std::string& form, 
                      .remedy = "Give it two nodes or more, or use --check " + default_nccl_check().name + "."});
   }
 
+  if (check.engine == Engine::plugin) prepare_program(arguments, request, check, rendering, notes);
   if (form == "sbatch") {
     prepare_slurm(arguments, rendering);
     return rendering;
   }
   prepare_pod(arguments, fabrics, rendering);
   count_devices(arguments, request, fabrics, pod, notes);
+  if (check.engine == Engine::plugin) return rendering;
   if (form == "job") {
     prepare_agents(*fabrics.front(), rendering, notes);
   } else {

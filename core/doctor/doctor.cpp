@@ -1,6 +1,5 @@
 #include "doctor/doctor.hpp"
 
-#include "base/error.hpp"
 #include "doctor/checks.hpp"
 #include "fabricgate/pci.hpp"
 
@@ -39,15 +38,12 @@ void ask_plugin(const Plugin& plugin, ExamineRequest request, const doctor::Pati
     request.node.cuda.reset();
   }
   const std::string check = plugin.name() + "'s own checks";
-  try {
-    Examination examination = plugin.examine(request);
-    for (Finding& finding : examination.findings) checkup.add(std::move(finding));
-    checkup.nics.insert(checkup.nics.end(), examination.nics.begin(), examination.nics.end());
-    for (const LeftOut& gap : examination.not_checked) checkup.missed(gap.name, gap.reason, patient.node.host);
-    if (!patient.ports.empty() && examination.not_checked.empty()) checkup.made(check);
-  } catch (const Error& error) {
-    checkup.missed(check, error.what(), patient.node.host);
-  }
+  Examination examination = plugin.examine(request);
+  for (Finding& finding : examination.findings) checkup.add(std::move(finding));
+  checkup.nics.insert(checkup.nics.end(), examination.nics.begin(), examination.nics.end());
+  for (const LeftOut& gap : examination.not_checked) checkup.missed(gap.name, gap.reason, patient.node.host);
+  const bool has_devices = !patient.ports.empty() || plugin.description().benchmark;
+  if (has_devices && examination.not_checked.empty()) checkup.made(check);
 }
 
 }  // namespace

@@ -34,7 +34,9 @@ Finding tie(const std::string& setting, const NicsByValue& nics_by_value) {
 void compare_nic_settings(Checkup& checkup) {
   // A NIC that its plugin has faulted may be the very one that differs, or the majority may be what is wrong.
   std::set<std::pair<std::string, std::string>> faulted;
+  std::set<std::string> told;
   for (const Finding& finding : checkup.findings()) {
+    told.insert(finding.id);
     if (finding.device && finding.severity != Severity::info)
       faulted.emplace(finding.node.value_or(""), *finding.device);
   }
@@ -44,6 +46,7 @@ void compare_nic_settings(Checkup& checkup) {
     for (const auto& [setting, value] : nic.settings) by_setting[setting][value].push_back(&nic);
   }
   for (const auto& [setting, nics_by_value] : by_setting) {
+    if (told.contains("nodes." + setting)) continue;  // the nodes' own comparison has it
     std::size_t all = 0;
     for (const auto& [value, nics] : nics_by_value) all += nics.size();
     const auto& [usual, sharers] =

@@ -1,6 +1,7 @@
 // One benchmark run, or one job that has no table, as its logs show it.
 #pragma once
 
+#include <limits>
 #include <set>
 
 #include "fabricgate/evidence.hpp"
@@ -13,8 +14,9 @@ struct Row {
   std::uint64_t bytes = 0;
   double time_us = 0;
   double algbw_gbs = 0;
-  double busbw_gbs = 0;
-  std::optional<std::uint64_t> wrong;  // in both halves; null if they were not counted
+  double busbw_gbs =
+      std::numeric_limits<double>::quiet_NaN();  // stays so, and is null in JSON, if the ranks are unknown
+  std::optional<std::uint64_t> wrong;            // in both halves; null if they were not counted
   Quote quote;
   FABRICGATE_FIELDS(bytes, time_us, algbw_gbs, busbw_gbs, wrong)
 };

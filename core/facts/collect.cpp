@@ -45,7 +45,7 @@ NodeFacts collect_facts(const std::string& root, const Probes& probes) {
   facts.gpus = find_gpus(top, facts.pci);
   facts.interfaces = facts.captured ? captured_interfaces(top, pci) : live_interfaces(top);
   read_system(top, facts);
-  if (!facts.captured) facts.process = read_process(top);
+  if (!facts.captured) facts.process = read_process(top, probes.env);
   read_probes(top, probes, facts);
   return facts;
 }

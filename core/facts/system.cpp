@@ -66,7 +66,7 @@ void read_system(const Place& top, NodeFacts& facts) {
   for (const std::string& driver : drivers) note(driver + " driver", top / "sys/module" / driver / "version");
 }
 
-ProcessFacts read_process(const Place& top) {
+ProcessFacts read_process(const Place& top, const std::vector<std::string>& wanted_env) {
   ProcessFacts process{.may_exceed_memlock = may_exceed_memlock(top)};
   if (rlimit limit{}; getrlimit(RLIMIT_MEMLOCK, &limit) == 0) process.memlock_bytes = limit.rlim_cur;
   if (struct statvfs shm{}; statvfs("/dev/shm", &shm) == 0) {
@@ -81,7 +81,9 @@ ProcessFacts read_process(const Place& top) {
     const std::string_view text = *entry;
     const std::size_t equals = text.find('=');
     const std::string name(text.substr(0, equals));
-    const bool steers = name.starts_with("NCCL_") || name.starts_with("FI_");
+    const bool steers =
+        name.starts_with("NCCL_") || name.starts_with("FI_") ||
+        std::ranges::any_of(wanted_env, [&](const std::string& pattern) { return matches(pattern, name); });
     if (steers && equals != std::string_view::npos && !names_a_secret(text))
       process.env[name] = text.substr(equals + 1);
   }

@@ -9,7 +9,7 @@ namespace fabricgate {
 // The facts must already hold the node's ports.
 void read_system(const Place& top, NodeFacts& facts);
 
-// This process's limits, and the variables in its environment that steer NCCL or libfabric.
-ProcessFacts read_process(const Place& top);
+// This process's limits, and the variables in its environment that steer NCCL or libfabric or fit a wanted pattern.
+ProcessFacts read_process(const Place& top, const std::vector<std::string>& wanted_env);
 
 }  // namespace fabricgate

@@ -14,6 +14,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr std::size_t most_kept = 16U << 20U;
 constexpr std::size_t largest_json = 128U << 20U;
 
 // Empty for text. A run of NULs alone is no sign: network file systems leave them in logs.
@@ -48,8 +49,20 @@ void read_json(TextSource& source, std::string_view start, const std::string& na
   for (const std::string& line : split(json_run_as_text(document), "\n")) reader.read_line(index, 1, line);
 }
 
+// Reads on from `block` until the text shows itself to be NCCL's, ends, or passes the limit.
+std::string read_start(TextSource& source, std::string_view block, bool& is_nccl) {
+  std::string text;
+  while (!block.empty()) {
+    text += block;
+    is_nccl = contains(block, " NCCL INFO ") || contains(block, " NCCL WARN ") || contains(block, "# nThread ");
+    if (is_nccl || text.size() > most_kept) break;
+    block = source.next();
+  }
+  return text;
+}
+
 // Gives what the file lacks, if it holds no evidence.
-std::optional<Finding> read_log(const std::string& path, LogReader& reader) {
+std::optional<Finding> read_log(const std::string& path, LogReader& reader, const ClaimText& claim) {
   const std::string name = path == "-" ? "(standard input)" : path;
   const auto lack = [&](const char* id, const std::string& what) {
     return Finding{.id = id,
@@ -64,8 +77,17 @@ std::optional<Finding> read_log(const std::string& path, LogReader& reader) {
   if (is_json_run(block)) {
     read_json(source, block, name, reader);
   } else {
+    // The offer comes first, since the reader would take a launcher's complaint for a job of NCCL's.
+    bool is_nccl = false;
+    const std::string start = read_start(source, block, is_nccl);
+    const bool whole = !is_nccl && start.size() <= most_kept;
+    if (!is_nccl && claim && claim(name, start)) {
+      if (whole) return std::nullopt;
+      throw Error("input.limit", name + " is past the limit of 16 MiB for the output of a plugin's benchmark",
+                  "Give each run its own file, without debugging lines.");
+    }
     LineSplitter splitter(reader, name);
-    for (; !block.empty(); block = source.next()) splitter.feed(block);
+    for (block = start; !block.empty(); block = whole ? std::string_view() : source.next()) splitter.feed(block);
     splitter.finish();
   }
   if (reader.newest_source_has_evidence()) return std::nullopt;
@@ -74,7 +96,7 @@ std::optional<Finding> read_log(const std::string& path, LogReader& reader) {
 
 }  // namespace
 
-LogFiles read_log_files(const std::vector<std::string>& paths, const PatternSet& watched) {
+LogFiles read_log_files(const std::vector<std::string>& paths, const PatternSet& watched, const ClaimText& claim) {
   LogFiles read;
   LogReader reader(watched);
   std::set<fs::path> seen;
@@ -89,7 +111,7 @@ LogFiles read_log_files(const std::vector<std::string>& paths, const PatternSet&
     for (const std::string& file : files) {
       const fs::path real = fs::canonical(file, error);
       if (!seen.insert(error ? fs::path(file) : real).second) continue;
-      if (auto finding = read_log(file, reader)) read.barren.push_back({std::move(*finding), !folder});
+      if (auto finding = read_log(file, reader, claim)) read.barren.push_back({std::move(*finding), !folder});
     }
   }
   read.runs = reader.finish();

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "evidence/log_reader.hpp"
 
 namespace fabricgate {
@@ -15,7 +17,10 @@ struct LogFiles {
   std::vector<Barren> barren;
 };
 
+// Is offered each text file that holds nothing of NCCL's, and says whether it made something of it.
+using ClaimText = std::function<bool(const std::string& source, const std::string& text)>;
+
 // Streams files, folders and standard input ("-"). Throws Error for one that cannot be read or is past a limit.
-LogFiles read_log_files(const std::vector<std::string>& paths, const PatternSet& watched);
+LogFiles read_log_files(const std::vector<std::string>& paths, const PatternSet& watched, const ClaimText& claim = {});
 
 }  // namespace fabricgate

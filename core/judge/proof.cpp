@@ -63,13 +63,17 @@ TransportEvidence::TransportEvidence(const Run& run, std::optional<std::uint64_t
       evidence.algorithm_quotes.push_back(quote);
     }
   }
+  std::map<const Plugin*, Error> failures;
   for (const Plugin& plugin : registry.plugins) {
     plugins_.insert(&plugin == claimed ? plugins_.begin() : plugins_.end(), &plugin);
     try {
       assessments_[&plugin] = plugin.assess(evidence);
     } catch (const Error& error) {
       if (&plugin == claimed) throw;
+      failures.emplace(&plugin, error);
       assessments_[&plugin] = {.proof = Proof::unproven, .reason = error.what()};
+      assessments_[&plugin].findings = {
+          {.id = "plugin.skipped", .severity = Severity::warning, .message = error.what(), .remedy = error.remedy()}};
     }
   }
   for (const Route& route : run.evidence.routes) {
@@ -78,6 +82,8 @@ TransportEvidence::TransportEvidence(const Run& run, std::optional<std::uint64_t
   for (const Plugin* plugin : plugins_) {
     const auto owns = [&](const Route* route) { return owner(*route) == plugin; };
     if (assessments_[plugin].carried || std::ranges::any_of(routes_, owns)) carriers_.push_back(plugin);
+    // The log itself selects a fabric that carried its traffic.
+    if (has(carriers_, plugin) && failures.contains(plugin)) throw Error(failures.at(plugin));
   }
 }
 

@@ -21,7 +21,9 @@ struct TransportResult {
   std::vector<Route> routes;
   std::vector<Quote> evidence;         // of the proof
   std::optional<Proof> counter_proof;  // null if the NICs' counters were not checked
-  FABRICGATE_FIELDS(observed, proof, gdr, gdr_share, ranks_without_gdr, routes, evidence, counter_proof)
+  std::optional<std::string>
+      configured;  // the link that a plugin's benchmark was set to use; nothing shows that it did
+  FABRICGATE_FIELDS(observed, proof, gdr, gdr_share, ranks_without_gdr, routes, evidence, counter_proof, configured)
 };
 
 struct NicTraffic {

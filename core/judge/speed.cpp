@@ -19,7 +19,7 @@ void report_no_floor(const Claim& claim, Judgement& judgement) {
                   .severity = Severity::info,
                   .message = "speed was not judged, as there is no floor" + (why.empty() ? "" : ": " + why),
                   .remedy = "Give one with --min-busbw, a recipe or a baseline."};
-  if (claim.live && claim.check->engine == Engine::nccl) return judgement.doubt(finding);
+  if (claim.live && claim.check->engine != Engine::host) return judgement.doubt(finding);
   judgement.findings.push_back(finding);
 }
 

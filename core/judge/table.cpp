@@ -109,8 +109,9 @@ std::optional<Row> judge_table(const Run& run, bool broke, Judgement& judgement)
   }
 
   // Of several rows of the largest size, the slowest.
-  const auto largest =
-      std::ranges::max_element(table.rows, {}, [](const Row& row) { return std::pair(row.bytes, -row.busbw_gbs); });
+  const auto largest = std::ranges::max_element(table.rows, {}, [](const Row& row) {
+    return std::pair(row.bytes, -(std::isnan(row.busbw_gbs) ? row.algbw_gbs : row.busbw_gbs));
+  });
   const auto step = last_step(table);
   if (step) check.gated_bytes = step->bytes;
   if (largest != table.rows.end()) {

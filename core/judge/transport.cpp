@@ -166,6 +166,10 @@ void judge_transport(const Run& run, const Claim& claim, const Registry& registr
   TransportResult& transport = judgement.check.transport;
   transport.observed = evidence.observed();
   transport.routes = run.evidence.routes;
+  for (const Plugin& plugin : registry.plugins) {
+    std::ranges::copy_if(evidence.findings_of(plugin), std::back_inserter(judgement.findings),
+                         [](const Finding& finding) { return finding.id == "plugin.skipped"; });
+  }
   if (must_prove(claim, evidence)) {
     judge_proof(run, *claim.fabric, evidence, broke, judgement);
   } else {

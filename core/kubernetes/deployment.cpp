@@ -19,7 +19,8 @@ class Planner {
   Planner(const Cluster& cluster, Wishes wishes, const Registry& registry, const Choices& choices, const Check& check)
       : cluster_(cluster), wishes_(std::move(wishes)), registry_(registry), choices_(choices), check_(check) {
     // Many clusters add this themselves to a pod that asks for GPUs.
-    wishes_.pods.tolerations.push_back({.key = gpu_resource, .effect = "NoSchedule"});
+    if (check.engine != Engine::plugin)
+      wishes_.pods.tolerations.push_back({.key = gpu_resource, .effect = "NoSchedule"});
   }
 
   Deployment plan() {
@@ -260,11 +261,30 @@ class Planner {
   Deployment plan_;
 };
 
+// With no word on the nodes, a plugin's benchmark takes those that have its devices, healthy or not.
+Cluster nodes_with_devices(const Cluster& cluster, const Wishes& wishes, const Plugin& plugin) {
+  std::vector<Resource> resources = plugin.description().resources;
+  if (const auto& stated = wishes.pods.placement.resources) {
+    resources.clear();
+    for (const DeviceRequest& request : *stated) resources.push_back({.kind = request.kind, .name = request.name});
+  }
+  Cluster narrowed = cluster;
+  std::erase_if(narrowed.nodes, [&](const Node& node) {
+    return std::ranges::none_of(resources, [&](const Resource& resource) {
+      return node.capacity.contains(resource.name) || find_offer(cluster, node, resource);
+    });
+  });
+  return narrowed.nodes.empty() ? cluster : narrowed;
+}
+
 }  // namespace
 
 Deployment plan_deployment(const Cluster& cluster, const Wishes& wishes, const Registry& registry,
                            const Choices& choices, const Check& check) {
-  return Planner(cluster, wishes, registry, choices, check).plan();
+  if (check.engine != Engine::plugin || !wishes.nodes.empty() || !wishes.pods.placement.node_selector.empty())
+    return Planner(cluster, wishes, registry, choices, check).plan();
+  const Cluster narrowed = nodes_with_devices(cluster, wishes, registry.find(check.plugin, check.name));
+  return Planner(narrowed, wishes, registry, choices, check).plan();
 }
 
 }  // namespace fabricgate::kubernetes

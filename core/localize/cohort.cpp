@@ -6,6 +6,7 @@
 #include "fabricgate/text.hpp"
 #include "pipeline/job_nodes.hpp"
 #include "plan/readiness.hpp"
+#include "select/fallback.hpp"
 
 namespace fabricgate {
 namespace {
@@ -55,6 +56,7 @@ void select_for_all(const Request& request, Cohort& cohort) {
     nodes = present(cohort);
     selection = select(nodes);
   }
+  refuse_blind_fallback(request.registry, selection, party_of(cohort, nodes).nodes);
   for (std::size_t index = 0; index < selection.on_nodes.size(); ++index)
     cohort.subjects[nodes[index]].detection = std::move(selection.on_nodes[index]);
   cohort.findings = std::move(selection.findings);
@@ -184,6 +186,10 @@ bool is_error(const Finding& finding) {
 
 const Check& check_to_localize(const Request& request, bool gpus) {
   const Check& check = *checks_to_run(request, gpus).front();
+  if (check.engine == Engine::plugin) {
+    throw Error("input.option", check.name + " runs on one node, and localize needs pairs",
+                "Use `fabricgate run`, which gives each node its own verdict.");
+  }
   // Left free, pairs would differ in the fabric that they use, and could not be compared.
   return check.proves == Check::Proves::no_fallback ? *check_for(check.fabric_class, check.engine) : check;
 }

@@ -177,7 +177,9 @@ class Concluder {
       judgement_.doubt({.id = "localize.path",
                         .message = join(names_in(journal_.field, journal_.readings[index].trial.nodes), " and ") +
                                    " are sound with other partners, but not with each other",
-                        .remedy = "The fault lies between them. Give --topology, so that the switches are tested."});
+                        .remedy = journal_.layout.switches.empty()
+                                      ? "The fault lies between them. Give --topology, so that the switches are tested."
+                                      : "The fault lies between them. Check the links between their switches."});
     }
     if (cohort.floor || !classes_.level) return;
     Finding finding{.id = "speed.not-judged",

@@ -90,6 +90,7 @@ void RoundRunner::prepare(Attempt& attempt) const {
                                   random_hex(16)})
                           .front();
   } catch (const Error& error) {
+    if (error.id() == "plugin.failed") throw;  // no fault of these nodes
     attempt.planned.findings.push_back({.id = error.id(), .message = error.what(), .remedy = error.remedy()});
   }
   attempt.judgement.add(attempt.planned.findings);

@@ -1,4 +1,4 @@
-// An Indexed Job of our agents, which meet by themselves.
+// An Indexed Job of our agents, which meet by themselves, or of a plugin's benchmark.
 #include "fabricgate/json.hpp"
 #include "manifest/rendering.hpp"
 #include "wire/meeting.hpp"
@@ -8,6 +8,29 @@ namespace {
 
 constexpr const char* role_label = "app.kubernetes.io/component";
 constexpr int seconds_to_report = 60;
+
+// A Job that fails as a whole deletes its live pods, and their logs with them. So each pod fails alone, and the Job's
+// own deadline is only for pods that never start.
+Json indexed_job(const PodShape& shape, int nodes, const Json& pod) {
+  Json job = bare_object(shape, "batch/v1", "Job", shape.name);
+  job["spec"] = {{"completionMode", "Indexed"},
+                 {"completions", nodes},
+                 {"parallelism", nodes},
+                 {"backoffLimitPerIndex", 0},
+                 {"activeDeadlineSeconds", 2 * *shape.deadline_seconds},
+                 {"template", pod}};
+  return job;
+}
+
+Json program_objects(const Rendering& rendering) {
+  PodShape shape = rendering.pod;
+  shape.has_agent = false;
+  shape.command = program_command(rendering);
+  shape.deadline_seconds = static_cast<int>(Meeting().wait_seconds) + rendering.seconds;
+  Json objects = supporting_objects(shape);
+  objects.push_back(indexed_job(shape, rendering.nodes, rank_pod_template(rendering, shape)));
+  return objects;
+}
 
 }  // namespace
 
@@ -28,6 +51,7 @@ Json rank_pod_template(const Rendering& rendering, PodShape shape) {
 }
 
 Json job_objects(const Rendering& rendering) {
+  if (rendering.engine == Engine::plugin) return program_objects(rendering);
   PodShape shape = rendering.pod;
   const Meeting meeting{.name = shape.name,
                         .domain = shape.name,
@@ -50,20 +74,10 @@ Json job_objects(const Rendering& rendering) {
                      {"selector", to_json(shape.labels)},
                      {"ports", Json::array({{{"name", "agent"}, {"port", agent_port}}})}};
 
-  // A Job that fails as a whole deletes its live pods, and the leader's log with them. So each pod fails alone, and
-  // the Job's own deadline is only for pods that never start.
-  Json job = bare_object(shape, "batch/v1", "Job", shape.name);
-  job["spec"] = {{"completionMode", "Indexed"},
-                 {"completions", rendering.nodes},
-                 {"parallelism", rendering.nodes},
-                 {"backoffLimitPerIndex", 0},
-                 {"activeDeadlineSeconds", 2 * *shape.deadline_seconds},
-                 {"template", pod}};
-
   Json objects = supporting_objects(shape);
   objects.push_back(secret_object(shape, rendering.secret));
   objects.push_back(service);
-  objects.push_back(job);
+  objects.push_back(indexed_job(shape, rendering.nodes, pod));
   return objects;
 }
 

@@ -20,6 +20,10 @@ struct Rendering {
   std::string provider;
   std::string secret;
 
+  // For a plugin's benchmark, which each node runs by itself.
+  std::vector<std::string> program;
+  Env shown_env;  // printed with the command, for `analyze` to read
+
   // For the stock binary.
   std::string mpirun;
   std::string benchmark;
@@ -38,6 +42,8 @@ std::string sbatch_script(const Rendering& rendering);
 // The template of the pods that run ranks: one a node, and in one domain where they can be.
 Json rank_pod_template(const Rendering& rendering, PodShape shape);
 std::vector<std::string> benchmark_command(const Rendering& rendering);
+// Prints a plugin's program, and starts it without the variables that it must not see.
+std::vector<std::string> program_command(const Rendering& rendering);
 
 // A list of objects as a stream of documents, in which every string stays a string.
 std::string yaml_documents(const Json& objects);

@@ -1,4 +1,4 @@
-// The stock all_reduce_perf as a Slurm batch script.
+// The stock all_reduce_perf, or a plugin's benchmark, as a Slurm batch script.
 #include <fmt/format.h>
 
 #include "base/shell.hpp"
@@ -24,20 +24,26 @@ std::string shell_pattern(std::string_view pattern) {
 
 std::string directives(const Rendering& rendering) {
   const PodShape& pod = rendering.pod;
+  const std::string gpus = pod.gpus > 0 ? fmt::format("#SBATCH --gpus-per-node={}\n", pod.gpus) : "";
   std::string text = fmt::format(
-      "#SBATCH --job-name={}\n#SBATCH --nodes={}\n#SBATCH --ntasks-per-node={}\n#SBATCH --gpus-per-node={}\n"
+      "#SBATCH --job-name={}\n#SBATCH --nodes={}\n#SBATCH --ntasks-per-node={}\n{}"
       "#SBATCH --exclusive\n#SBATCH --mem=0\n#SBATCH --time={}\n",
-      pod.name, rendering.nodes, rendering.ranks_per_node, pod.gpus, (rendering.seconds + 59) / 60);
+      pod.name, rendering.nodes, rendering.ranks_per_node, gpus, (rendering.seconds + 59) / 60);
   for (const auto& [name, value] : rendering.sbatch_options) text += fmt::format("#SBATCH --{}={}\n", name, value);
   return text;
 }
 
-std::string environment(const Rendering& rendering) {
+std::string removals(const Rendering& rendering) {
   std::string text;
   for (const std::string& pattern : rendering.unset_env) {
     text += fmt::format("for name in $(compgen -e); do [[ ${{name,,}} != {} ]] || unset \"$name\"; done\n",
                         shell_pattern(pattern));
   }
+  return text;
+}
+
+std::string exports(const Rendering& rendering) {
+  std::string text;
   for (const auto& [name, value] : rendering.pod.env) text += fmt::format("export {}={}\n", name, shell_word(value));
   return text;
 }
@@ -78,9 +84,33 @@ std::vector<std::string> benchmark_command(const Rendering& rendering) {
           "1"};
 }
 
+std::vector<std::string> program_command(const Rendering& rendering) {
+  std::string shown;
+  for (const auto& [name, value] : rendering.shown_env) shown += name + "=" + shell_word(value) + " ";
+  std::vector<std::string> words{"bash", "-c", removals(rendering) + R"(echo "+ $1${*:2}"; exec "${@:2}")", "bash",
+                                 shown};
+  words.insert(words.end(), rendering.program.begin(), rendering.program.end());
+  return words;
+}
+
 std::string sbatch_script(const Rendering& rendering) {
   std::vector<std::string> arguments = container_arguments(rendering.pod);
   arguments.insert(arguments.end(), rendering.srun_arguments.begin(), rendering.srun_arguments.end());
+  if (rendering.engine == Engine::plugin) {
+    return fmt::format(R"(#!/bin/bash
+{}set -euo pipefail
+
+{}
+# Each node runs by itself, and one that fails does not end the others.
+logs="{}-$SLURM_JOB_ID"
+mkdir -p "$logs"
+echo "Judge this run with: fabricgate analyze $PWD/$logs"
+srun --mpi=none --output="$logs/%N.log" --cpu-bind=none --kill-on-bad-exit=0 --wait=0 --export=ALL {} \
+  {}
+)",
+                       directives(rendering), exports(rendering), rendering.pod.name, shell_words(arguments, " "),
+                       shell_words(program_command(rendering), " "));
+  }
   arguments.insert(arguments.begin(), {"--cpu-bind=none", "--kill-on-bad-exit=1", "--export=ALL"});
   return fmt::format(R"(#!/bin/bash
 {}set -euo pipefail
@@ -94,7 +124,7 @@ srun --mpi="${{SLURM_MPI_TYPE:-pmix}}" --output="$logs/rank-%t.log" \
   {} \
   {}
 )",
-                     directives(rendering), environment(rendering), rendering.pod.name,
+                     directives(rendering), removals(rendering) + exports(rendering), rendering.pod.name,
                      shell_words(arguments, " \\\n  "), shell_words(benchmark_command(rendering), " "));
 }
 

@@ -6,6 +6,7 @@
 #include "baseline/stored.hpp"
 #include "fabricgate/text.hpp"
 #include "input/log_files.hpp"
+#include "pipeline/benchmark.hpp"
 #include "pipeline/claim.hpp"
 
 namespace fabricgate {
@@ -64,8 +65,10 @@ void note_missing_checks(const Request& request, Analysis& analysis) {
 }
 
 void note_barren_files(const LogFiles& files, Analysis& analysis) {
-  for (auto [finding, named] : files.barren) {
-    if (!named && !files.runs.empty()) finding.severity = Severity::info;
+  for (const LogFiles::Barren& barren : files.barren) {
+    Finding finding = barren.finding;
+    const bool named = barren.named;
+    if (!named && !analysis.runs.empty()) finding.severity = Severity::info;
     analysis.findings.push_back(finding);
     analysis.lacks_evidence = analysis.lacks_evidence || named;
   }
@@ -104,12 +107,24 @@ Result Analysis::result() const {
 
 Analysis analyze(const std::vector<std::string>& paths, const Request& request, const Examiner& examiner,
                  bool prove_observed) {
-  const LogFiles files = read_log_files(paths, examiner.watched());
+  std::vector<Judgement> benchmarks;
+  const LogFiles files =
+      read_log_files(paths, examiner.watched(), [&](const std::string& source, const std::string& text) {
+        const std::vector<Judgement> found = examine_output(text, source, request);
+        benchmarks.insert(benchmarks.end(), found.begin(), found.end());
+        return !found.empty();
+      });
   Analysis analysis;
   for (const Run& run : files.runs) analysis.runs.push_back(examine_log(run, request, examiner, prove_observed));
   flag_independent_runs(files.runs, analysis.runs);
+  std::ranges::move(benchmarks, std::back_inserter(analysis.runs));
   note_barren_files(files, analysis);
   note_missing_checks(request, analysis);
+  // No run is both a plugin's benchmark and another fabric's, so a choice and a check that differ in this conflict.
+  const Plugin* chosen = request.choices.overall().plugin;
+  if ((chosen != nullptr && chosen->description().benchmark) ||
+      std::ranges::count(request.checks, Engine::plugin, &Check::engine) != 0)
+    std::ranges::move(find_unused_choice(request), std::back_inserter(analysis.findings));
   return analysis;
 }
 

@@ -10,9 +10,11 @@
 #include "fabricgate/text.hpp"
 #include "measure/causes.hpp"
 #include "measure/survey.hpp"
+#include "pipeline/benchmark.hpp"
 #include "pipeline/job_nodes.hpp"
 #include "pipeline/witness.hpp"
 #include "plan/readiness.hpp"
+#include "select/fallback.hpp"
 
 namespace fabricgate {
 namespace {
@@ -39,7 +41,9 @@ class Gate {
 
   void run() {
     const SurveyOutcome& surveyed = *venue_.surveyed;
-    const auto checks = checks_to_run(request_, std::ranges::any_of(nodes_, has_gpu));
+    const bool gpus = std::ranges::any_of(nodes_, has_gpu);
+    auto checks = checks_to_run(request_, gpus);
+    if (const Check* own = detected_benchmark(request_, nodes_)) checks = {own};
     for (const Check* check : checks) {
       if (surveyed.findings.empty()) {
         run_check(*check);
@@ -56,7 +60,7 @@ class Gate {
     if (const Choice choice = request_.choices.for_check(check); choice.plugin != nullptr) {
       judgement.check.fabric = choice.plugin->name();
       judgement.check.selected_by = choice.origin;
-      judgement.check.transport.proof = Proof::unproven;
+      if (check.proves != Check::Proves::nothing) judgement.check.transport.proof = Proof::unproven;
     }
     return judgement;
   }
@@ -66,12 +70,14 @@ class Gate {
     std::vector<Selection> companions;
     std::set<std::string> classes{check.fabric_class};
     for (const Check& other : all_checks()) {
-      if (check.proves != Check::Proves::no_fallback || !classes.insert(other.fabric_class).second) continue;
+      if (check.proves != Check::Proves::no_fallback || other.engine != check.engine ||
+          !classes.insert(other.fabric_class).second)
+        continue;
       Selection selection =
           select_fabric(request_.registry, other.fabric_class, request_.choices.for_check(other), nodes_, {});
-      if (selection.plugin != nullptr || selection.named()) {
-        findings.insert(findings.end(), selection.findings.begin(), selection.findings.end());
-      }
+      std::ranges::copy_if(selection.findings, std::back_inserter(findings), [&](const Finding& finding) {
+        return selection.plugin != nullptr || selection.named() || finding.id == "plugin.skipped";
+      });
       if (selection.plugin != nullptr) companions.push_back(std::move(selection));
     }
     return companions;
@@ -92,8 +98,13 @@ class Gate {
 
   void run_check(const Check& check) {
     if (venue_.fleet.interrupted()) return result_.add(unmeasured(check, {interruption()}));
+    if (check.engine == Engine::plugin) {
+      for (Judgement& judgement : run_benchmark(check, request_, venue_)) result_.add(std::move(judgement));
+      return;
+    }
     const Selection selection = select_fabric(request_.registry, check.fabric_class, request_.choices.for_check(check),
                                               nodes_, request_.settings.nics);
+    refuse_blind_fallback(request_.registry, selection, nodes_);
     Judgement before =
         unmeasured(check, check.engine == Engine::nccl ? find_missing_gpus(nodes_) : std::vector<Finding>());
     const bool lacks_gpus = before.has_error();

@@ -7,6 +7,8 @@ namespace {
 
 const Check& check_of_chosen_class(const Request& request, bool gpus) {
   const Plugin* chosen = request.choices.overall().plugin;
+  if (chosen != nullptr && chosen->description().benchmark && !request.engine)
+    return *find_check(chosen->description().benchmark->check);
   const std::string fabric_class = chosen != nullptr ? chosen->description().class_ : default_nccl_check().fabric_class;
   const bool host_can = check_for(fabric_class, Engine::host) != nullptr;
   const Engine engine = request.engine.value_or(gpus || !host_can ? Engine::nccl : Engine::host);
@@ -51,6 +53,8 @@ std::vector<Finding> find_unused_choice(const Request& request) {
   if (choice.plugin == nullptr) return {};
   const std::string& fabric_class = choice.plugin->description().class_;
   const auto uses = [&](const Check* check) {
+    // A run as a training job uses every fabric but one that has its own benchmark.
+    if (choice.plugin->description().benchmark) return check->plugin == choice.plugin->name();
     return check->proves == Check::Proves::no_fallback || check->fabric_class == fabric_class;
   };
   if (std::ranges::any_of(checks_to_run(request, true), uses)) return {};

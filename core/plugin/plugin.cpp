@@ -4,18 +4,14 @@
 
 #include "base/error.hpp"
 #include "fabricgate/json.hpp"
+#include "plugin/name.hpp"
 
 namespace fabricgate {
 namespace {
 
-bool is_name(const std::string& name) {
-  return !name.empty() && name.front() != '-' &&
-         name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") == std::string::npos;
-}
-
-// The words that results use for what is not one plugin's fabric.
-bool is_reserved(const std::string& name) {
-  return name == "auto" || name == "intranode" || name == "mixed" || name == "other" || name == "unknown";
+void throw_if_refused(const std::optional<Finding>& refusal) {
+  if (refusal)
+    throw Error(refusal->id, (refusal->node ? *refusal->node + ": " : "") + refusal->message, refusal->remedy);
 }
 
 struct Exchange {
@@ -37,6 +33,34 @@ const char* lend_input(void* context, std::size_t index, std::size_t* length) {
   }
 }
 
+void require_fields(const Finding& finding) {
+  if (finding.id.empty()) throw DecodeError("a finding lacks its `id`");
+  if (finding.message.empty()) throw DecodeError("the finding " + finding.id + " lacks its `message`");
+}
+
+template <class Reply>
+void require_fields(const Reply& reply) {
+  if constexpr (requires { reply.findings; }) {
+    for (const Finding& finding : reply.findings) require_fields(finding);
+  }
+  if constexpr (requires { reply.refusal; }) {
+    if (reply.refusal) require_fields(*reply.refusal);
+  }
+  if constexpr (requires { reply.tables; }) {
+    for (const auto& table : reply.tables) require_fields(table);
+  }
+}
+
+template <class Reply>
+Reply read_reply(const std::string& text) {
+  auto reply = decode<Reply>(text);
+  require_fields(reply);
+  // Left out, it would read as "not here".
+  if (std::is_same_v<Reply, Detection> && !Json::parse(text)["found"].is_boolean())
+    throw DecodeError("it lacks `found`");
+  return reply;
+}
+
 }  // namespace
 
 Plugin::Plugin(const fabricgate_plugin& table, std::string path, std::shared_ptr<void> library)
@@ -50,10 +74,16 @@ Plugin::Plugin(const fabricgate_plugin& table, std::string path, std::shared_ptr
   std::memcpy(&table_, &table, std::min<std::size_t>(table.size, sizeof(table_)));
   if (table_.describe == nullptr) fail("it has no describe call");
   description_ = call<Description>("describe", table_.describe, "{}");
+  if (name().empty()) fail("its description lacks `name`");
   if (!is_name(name()) || is_reserved(name())) {
     fail("its `name`, \"" + name() + "\", must be lower-case letters, digits and dashes, and no reserved word");
   }
   if (!is_name(description_.class_)) fail("its `class` must be a word such as net or nvlink");
+  if (!description_.benchmark) return;
+  if (table_.command == nullptr || table_.read_output == nullptr)
+    fail("it has a `benchmark`, and lacks the command or read_output call");
+  if (!is_name(description_.benchmark->check) || !description_.benchmark->check.starts_with(name() + "-"))
+    fail("its `benchmark.check` must be lower-case letters, digits and dashes, and start with \"" + name() + "-\"");
 }
 
 Detection Plugin::detect(const DetectRequest& request) const {
@@ -74,6 +104,25 @@ Examination Plugin::examine(const ExamineRequest& request) const {
   return table_.examine == nullptr ? Examination() : call<Examination>("examine", table_.examine, encode(request));
 }
 
+BenchmarkCommand Plugin::command(const CommandRequest& request) const {
+  auto command = call<BenchmarkCommand>("command", table_.command, encode(request));
+  throw_if_refused(command.refusal);
+  const bool runs = std::ranges::count(command.findings, Severity::error, &Finding::severity) == 0;
+  if (runs && (command.arguments.empty() || command.ranks < 1))
+    fail("its reply to command lacks `arguments` or `ranks`");
+  return command;
+}
+
+std::vector<BenchmarkTable> Plugin::read_output(const OutputRequest& request) const {
+  auto output = call<BenchmarkOutput>("read_output", table_.read_output, encode(request));
+  throw_if_refused(output.refusal);
+  return std::move(output.tables);
+}
+
+Samples Plugin::samples() const {
+  return table_.samples == nullptr ? Samples() : call<Samples>("samples", table_.samples, "{}");
+}
+
 Audit Plugin::audit(const AuditRequest& request, const ReadInput& read) const {
   return call<Audit>("audit", table_.audit, encode(request), read);
 }
@@ -89,12 +138,20 @@ Reply Plugin::call(const char* what, fabricgate_call function, const std::string
                   std::size_t length) { static_cast<Exchange*>(context)->reply.append(bytes, length); },
       .log = [](void*, const char* bytes, std::size_t length) { log_for_plugin({bytes, length}); },
       .read_input = lend_input};
-  const int status = function(request.c_str(), request.size(), &host);
+  int status = 0;
+  // The ABI allows no exception, but a plugin that does without our C++ layer may let one out.
+  try {
+    status = function(request.c_str(), request.size(), &host);
+  } catch (const std::exception& error) {
+    fail(std::string(what) + " threw: " + error.what());
+  } catch (...) {
+    fail(std::string(what) + " threw something that is no std::exception");
+  }
   if (exchange.failure) std::rethrow_exception(exchange.failure);
   const std::string& reply = exchange.reply;
   if (status != 0) fail(std::string(what) + " failed: " + reply);
   try {
-    return decode<Reply>(reply);
+    return read_reply<Reply>(reply);
   } catch (const DecodeError& error) {
     fail(std::string("its reply to ") + what + " is wrong: " + error.what());
   }

@@ -4,8 +4,10 @@
 
 #include "fabricgate/abi.h"
 #include "fabricgate/audit.hpp"
+#include "fabricgate/benchmark.hpp"
 #include "fabricgate/detection.hpp"
 #include "fabricgate/evidence.hpp"
+#include "fabricgate/samples.hpp"
 
 namespace fabricgate {
 
@@ -24,6 +26,11 @@ class Plugin {
   Workload workload(const WorkloadRequest& request) const;
   Assessment assess(const Evidence& evidence) const;
   Examination examine(const ExamineRequest& request) const;
+  // Both only if the description has a benchmark. A refusal is thrown as an Error.
+  BenchmarkCommand command(const CommandRequest& request) const;
+  std::vector<BenchmarkTable> read_output(const OutputRequest& request) const;
+  Samples samples() const;
+  bool detects() const { return table_.detect != nullptr; }
   bool audits() const { return table_.audit != nullptr; }
   // What `read` throws comes out of here as it is.
   Audit audit(const AuditRequest& request, const ReadInput& read) const;

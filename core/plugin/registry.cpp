@@ -11,10 +11,17 @@ const Plugin& Registry::find(std::string_view name, const std::string& origin) c
     if (plugin.name() == lower(trim(name))) return plugin;
     known.push_back(plugin.name());
   }
+  // A file that did not load never told its name, so any of them may be the one.
+  std::string skipped;
+  std::string remedy = "Name one of those, or give its plugin's folder with --plugin-dir.";
+  for (const Finding& warning : warnings) {
+    skipped += "; " + warning.message;
+    if (!contains(remedy, warning.remedy)) remedy += " " + warning.remedy;
+  }
   throw Error("input.fabric",
               "unknown fabric \"" + std::string(name) + "\" in " + origin + "; the known ones are " +
-                  (known.empty() ? "none, since no plugin loaded" : join(known)),
-              "Name one of those, or give its plugin's folder with --plugin-dir.");
+                  (known.empty() ? "none, since no plugin loaded" : join(known)) + skipped,
+              remedy);
 }
 
 Probes Registry::probes(bool thorough) const {
@@ -22,6 +29,7 @@ Probes Registry::probes(bool thorough) const {
   for (const Plugin& plugin : plugins) {
     const Probes& own = plugin.description().probes;
     all.files.insert(all.files.end(), own.files.begin(), own.files.end());
+    all.env.insert(all.env.end(), own.env.begin(), own.env.end());
     std::ranges::copy_if(own.commands, std::back_inserter(all.commands),
                          [&](const NodeCommand& command) { return thorough || !command.thorough; });
   }

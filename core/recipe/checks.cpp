@@ -5,14 +5,29 @@
 
 namespace fabricgate {
 
-const std::vector<Check>& all_checks() {
+namespace {
+
+// A deque, since checks are known by their address.
+std::deque<Check>& checks_so_far() {
   using enum Check::Proves;
-  static const std::vector<Check> checks{
+  static std::deque<Check> checks{
       {"nccl-all-reduce-bw-net", "net", Engine::nccl, network, {{"NCCL_MNNVL_ENABLE", "0"}, {"NCCL_NVLS_ENABLE", "0"}}},
       {"nccl-all-reduce-bw-nvls", "nvlink", Engine::nccl, domain},
       {"host-all-reduce-bw", "net", Engine::host, provider},
       {"nccl-all-reduce-bw", "net", Engine::nccl, no_fallback}};
   return checks;
+}
+
+}  // namespace
+
+const std::deque<Check>& all_checks() {
+  return checks_so_far();
+}
+
+void add_plugin_check(const Description& plugin) {
+  if (!plugin.benchmark || find_check(plugin.benchmark->check) != nullptr) return;
+  checks_so_far().push_back(
+      {plugin.benchmark->check, plugin.class_, Engine::plugin, Check::Proves::nothing, {}, plugin.name});
 }
 
 const Check* find_check(std::string_view name) {

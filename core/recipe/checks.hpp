@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+
 #include "wire/rank.hpp"
 
 namespace fabricgate {
@@ -11,6 +13,7 @@ struct Check {
     domain,       // likewise, once for each of the fabric's domains
     no_fallback,  // only that nothing fell back to sockets
     provider,     // the fabric's provider, on the intended NICs
+    nothing,      // a plugin's own benchmark, which shows no transport
   };
 
   std::string name;
@@ -18,9 +21,12 @@ struct Check {
   Engine engine = Engine::nccl;
   Proves proves = Proves::network;
   Env env;
+  std::string plugin;  // whose benchmark it is, if any
 };
 
-const std::vector<Check>& all_checks();
+const std::deque<Check>& all_checks();
+// For a plugin that brings a benchmark, as it is loaded.
+void add_plugin_check(const Description& plugin);
 // The name is trimmed and read in any case. Null if it is none of ours.
 const Check* find_check(std::string_view name);
 // Null if no check proves that much of that class.

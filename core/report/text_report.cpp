@@ -1,5 +1,7 @@
 #include "report/text_report.hpp"
 
+#include <cmath>
+
 #include <fmt/format.h>
 
 #include "base/host_list.hpp"
@@ -25,6 +27,7 @@ std::string headline(const Result& result) {
   }
   if (result.checks.size() != 1) return "all " + counted(result.checks.size(), "check") + " passed";
   const CheckResult& check = result.checks.front();
+  if (!check.busbw_gbs) return "every size up to " + format_size(check.bytes.value_or(0)) + " was summed correctly";
   const bool proven = check.transport.proof == Proof::proven;
   return fmt::format("{} GB/s at {}{}", format_figure(check.busbw_gbs.value_or(0)),
                      format_size(check.bytes.value_or(0)), proven ? " over " + check.fabric.value_or("") : "");
@@ -49,6 +52,8 @@ std::string describe_transport(const CheckResult& check) {
       text += fmt::format(" ({}% of connections)", static_cast<int>(*transport.gdr_share * 100));
   }
   text = field("observed", text);
+  if (transport.configured)
+    text += field("link", *transport.configured + ", as configured; the benchmark does not show it");
   for (const Route& route : transport.routes) {
     if (route.transport != "NET" && route.span != Span::between_hosts) continue;
     text += field("", counted(route.connections, "connection") + " via " + describe(route) +
@@ -105,9 +110,10 @@ std::string table(const CheckResult& check, std::size_t most_rows, const Palette
   if (first > 0) text += "  (" + counted(first, "earlier row") + " in --format json)\n";
   for (std::size_t index = first; index < check.rows.size(); ++index) {
     const Row& row = check.rows[index];
-    const int decimals = check.busbw_gbs < 1 ? 4 : 2;
+    const int decimals = check.busbw_gbs.value_or(check.rows.back().algbw_gbs) < 1 ? 4 : 2;
     text += line(format_size(row.bytes), fmt::format("{:.1f}", row.time_us),
-                 fmt::format("{:.{}f}", row.algbw_gbs, decimals), fmt::format("{:.{}f}", row.busbw_gbs, decimals),
+                 fmt::format("{:.{}f}", row.algbw_gbs, decimals),
+                 std::isnan(row.busbw_gbs) ? "-" : fmt::format("{:.{}f}", row.busbw_gbs, decimals),
                  row.wrong ? std::to_string(*row.wrong) : "-");
     text += row.bytes == check.gated_bytes ? "  <- gated\n" : "\n";
   }
@@ -118,6 +124,7 @@ std::string text_check(const CheckResult& check, const std::string& number, std:
                        const Palette& palette) {
   std::string text =
       "\n" + number + palette.paint(Tone::strong, printable(check.name)) + ": " + badge(check.verdict, palette) + "\n";
+  if (check.engine == Engine::plugin && check.nodes.size() == 1) text += field("node", check.nodes.front().name);
   if (check.source && check.nodes.empty()) text += field("source", *check.source);
   text += field("run", describe_shape(check));
   if (check.fabric) {
@@ -201,9 +208,10 @@ std::string text_audit(const Result& result, const Audit& audit, const std::stri
   }
   std::uint64_t passed_over = 0;
   for (const AuditedInput& input : audit.inputs) passed_over += input.passed_over;
+  const char* unknown = passed_over == 1 ? "line or table" : "lines or tables";
   return badge(result.verdict, palette) + ": " + count(Severity::error) + ", " + count(Severity::warning) + "\n" +
          field("read", counted(audit.inputs.size(), "file") + (parts.empty() ? "" : ": " + join(parts))) +
-         (passed_over == 0 ? "" : field("unknown", fmt::format("{} lines or tables, passed over", passed_over))) +
+         (passed_over == 0 ? "" : field("unknown", fmt::format("{} {}, passed over", passed_over, unknown))) +
          field("profile", profile.empty() ? "none, so the majority is taken for the intent"
                                           : profile.substr(profile.rfind('/') + 1)) +
          field("checked", audit.checked.empty() ? "nothing" : join(audit.checked)) + findings_section(result, palette);

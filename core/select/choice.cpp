@@ -11,7 +11,9 @@ Choice choose(const Registry& registry, const std::string& name, const std::stri
 }
 
 bool applies(const Choice& choice, const Check& check) {
-  return choice.plugin == nullptr || choice.plugin->description().class_ == check.fabric_class;
+  if (choice.plugin == nullptr) return true;
+  return check.plugin.empty() ? choice.plugin->description().class_ == check.fabric_class
+                              : choice.plugin->name() == check.plugin;
 }
 
 }  // namespace

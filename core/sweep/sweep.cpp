@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "fabricgate/text.hpp"
+#include "pipeline/benchmark.hpp"
 #include "plan/readiness.hpp"
 #include "select/selection.hpp"
 #include "topo/prediction.hpp"
@@ -72,6 +73,7 @@ void run_sweep(const Request& asked, const Examiner& examiner, Venue& venue, Swe
   request.checks = {
       checks_to_run(asked, sweep.variable.starts_with("NCCL_") || std::ranges::any_of(surveyed.nodes, has_gpu))
           .front()};
+  if (const Check* own = detected_benchmark(asked, surveyed.nodes)) request.checks = {own};
   if (sweep.variable == gdr_variable) predict(request, surveyed.nodes, sweep);
   const auto progress = venue.progress;
   std::set<std::string> told;
@@ -85,7 +87,10 @@ void run_sweep(const Request& asked, const Examiner& examiner, Venue& venue, Swe
     run_gate(request_for(request, sweep, value), examiner, venue, run);
     run.add(std::vector<Finding>());
     venue.progress = progress;
-    const CheckResult& check = run.checks.front();
+    // A plugin's benchmark gives a figure for each node, and the slowest counts.
+    const CheckResult& check = run.checks.front().engine == Engine::plugin
+                                   ? *std::ranges::min_element(run.checks, {}, &CheckResult::busbw_gbs)
+                                   : run.checks.front();
     result.staged = run.staged;
     const auto ends_sweep = [](const Finding& finding) {
       return has(std::array{"run.interrupted", "run.timeout", "node.lost"}, finding.id);

@@ -57,7 +57,8 @@ struct RankLaunch {
   RankSpec spec;
   Env env;
   std::vector<std::string> unset_env;  // patterns, removed before `env` is added
-  FABRICGATE_FIELDS(spec, env, unset_env)
+  std::vector<std::string> program;    // runs in place of our rank, and all that it prints is its log
+  FABRICGATE_FIELDS(spec, env, unset_env, program)
 };
 
 // An agent that listens.

@@ -5,9 +5,9 @@
 
 namespace fabricgate {
 
-enum class Engine { nccl, host };
-constexpr std::array<std::string_view, 2> spellings(Engine) {
-  return {"nccl", "host"};
+enum class Engine { nccl, host, plugin };  // the last is a plugin's own benchmark
+constexpr std::array<std::string_view, 3> spellings(Engine) {
+  return {"nccl", "host", "plugin"};
 }
 
 struct Sweep {

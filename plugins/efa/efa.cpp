@@ -1,7 +1,9 @@
 #include "diagnoses.hpp"
 #include "fabricgate/gpu_direct.hpp"
+#include "fabricgate/libfabric.hpp"
 #include "fabricgate/plugin.hpp"
 #include "fabricgate/rdma.hpp"
+#include "samples.hpp"
 
 namespace {
 
@@ -19,17 +21,6 @@ Image aws_image() {
         "-linux-gnu:/opt/amazon/efa/lib:/opt/amazon/openmpi/lib:/opt/nccl/build/lib:/usr/local/nvidia/lib";
   }
   return image;
-}
-
-// Only a warning, because aws-ofi-nccl may bring a libfabric of its own that the agent does not see.
-void check_libfabric(const NodeFacts& node, Detection& detection) {
-  if (!node.libfabric || std::ranges::none_of(detection.nics, &Nic::usable)) return;
-  const LibraryFacts& library = *node.libfabric;
-  if (std::ranges::any_of(library.offers, [](const std::string& offer) { return offer.starts_with("efa/"); })) return;
-  detection.findings.push_back(node_finding(
-      node, "", "libfabric.no-provider",
-      library.error.empty() ? "libfabric " + library.version + " does not offer the efa provider" : library.error,
-      "Install the EFA software, and put /opt/amazon/efa/lib on LD_LIBRARY_PATH.", Severity::warning));
 }
 
 // The driver names its source of peer memory there, if it was built with one.
@@ -53,10 +44,7 @@ struct Efa {
             .expected_banners = {"NET/OFI Selected provider is efa"},
             .forbidden_banners = {"Using network Socket", "via NET/Socket", "NET/OFI Selected provider is tcp",
                                   "NET/OFI Selected provider is sockets"},
-            .carriers = {{.network = "Libfabric", .provider = "efa"},
-                         {.network = "AWS Libfabric", .provider = "efa"},
-                         {.network = "OFI", .provider = "efa"},
-                         {.network = "host", .provider = "efa"}},
+            .carriers = libfabric_carriers({"efa"}),
             .provider = "efa",
             .probes = {.files = {peer_support_file("*")}},
             .diagnoses = efa_diagnoses(),
@@ -70,7 +58,8 @@ struct Efa {
 
   static Detection detect(const DetectRequest& request) {
     Detection detection = rdma::detect(request, rdma::Fabric::efa);
-    check_libfabric(request.node, detection);
+    warn_without_provider(request.node, "efa",
+                          "Install the EFA software, and put /opt/amazon/efa/lib on LD_LIBRARY_PATH.", detection);
     return detection;
   }
 
@@ -95,6 +84,8 @@ struct Efa {
     return examine_gpu_direct(node, peer_support, "the efa driver has no peer support for NVIDIA GPUs",
                               "Install the efa driver of the EFA software, after the NVIDIA driver.");
   }
+
+  static Samples samples() { return efa_samples(); }
 };
 
 }  // namespace

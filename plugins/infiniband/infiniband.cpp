@@ -1,6 +1,7 @@
 #include "fabricgate/plugin.hpp"
 #include "fabricgate/verbs.hpp"
 #include "fabricgate/verbs_readiness.hpp"
+#include "samples.hpp"
 
 namespace {
 
@@ -26,6 +27,8 @@ struct InfiniBand {
   static Workload workload(const WorkloadRequest& request) { return {rdma::verbs_env(request)}; }
 
   static Examination examine(const ExamineRequest& request) { return rdma::examine_verbs(request); }
+
+  static Samples samples() { return infiniband_samples(); }
 };
 
 }  // namespace

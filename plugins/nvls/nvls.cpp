@@ -6,6 +6,7 @@
 #include "fabricgate/pci.hpp"
 #include "fabricgate/plugin.hpp"
 #include "fabricgate/text.hpp"
+#include "samples.hpp"
 
 namespace {
 
@@ -250,6 +251,8 @@ struct Nvls {
     assessment.carried = joined_hosts(evidence);
     return assessment;
   }
+
+  static Samples samples() { return nvls_samples(); }
 };
 
 }  // namespace

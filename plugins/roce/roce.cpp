@@ -3,6 +3,7 @@
 #include "fabricgate/verbs.hpp"
 #include "fabricgate/verbs_readiness.hpp"
 #include "host/settings.hpp"
+#include "samples.hpp"
 
 namespace {
 
@@ -88,6 +89,8 @@ struct Roce {
   }
 
   static Audit audit(const AuditRequest& request, const ReadInput& read) { return roce::audit(request, read); }
+
+  static Samples samples() { return roce_samples(); }
 };
 
 }  // namespace

@@ -1,17 +1,17 @@
 #include "fabricgate/images.hpp"
 #include "fabricgate/interfaces.hpp"
+#include "fabricgate/libfabric.hpp"
 #include "fabricgate/node_finding.hpp"
 #include "fabricgate/plugin.hpp"
+#include "samples.hpp"
 
 namespace {
 
 using namespace fabricgate;
 
 std::vector<Carrier> carriers() {
-  std::vector<Carrier> all{{.network = "Socket"}};
-  for (const char* network : {"Libfabric", "AWS Libfabric", "OFI", "host"}) {
-    for (const char* provider : {"tcp", "sockets", "net"}) all.push_back({.network = network, .provider = provider});
-  }
+  std::vector<Carrier> all = libfabric_carriers({"tcp", "sockets", "net"});
+  all.insert(all.begin(), Carrier{.network = "Socket"});
   return all;
 }
 
@@ -94,6 +94,8 @@ struct Socket {
     if (request.detection.nics.empty()) return {};
     return {.env = {{"NCCL_SOCKET_IFNAME", "=" + join(names_of(request.detection.nics), ",")}}};
   }
+
+  static Samples samples() { return socket_samples(); }
 };
 
 }  // namespace

@@ -117,7 +117,8 @@ def labels(**subtype):
 @pytest.mark.parametrize("link_type, fabric", [("Ethernet", "roce"), ("InfiniBand", "infiniband")])
 def test_a_snapshots_link_type_selects_the_fabric(detect, link_type, fabric):
     run = detect(network(link_type))
-    assert (run.code, run.json["selected"], run.ids()) == (0, {"net": fabric, "nvlink": None}, ["snapshot.limits"])
+    assert (run.code, run.json["selected"], run.ids()) == (0, {"net": fabric, "npu": None, "nvlink": None},
+                                                           ["snapshot.limits"])
     (found,) = [plugin for plugin in run.json["plugins"] if plugin["found"]]
     assert (found["devices"], [port["name"] for port in found["left_out"]]) == (["mlx5_0", "mlx5_1"], ["mlx5_2"])
 
@@ -141,7 +142,8 @@ def test_a_snapshot_can_contradict_the_named_fabric(detect):
     ({"items": [{"context": {"key": "nvidia.com/gpu.clique", "value": "u.1"}}]}, "nvls"),
     ({"data": {"nvidia.com/gpu.product": "NVIDIA-GB300|a,b"}}, None)])
 def test_only_the_clique_label_shows_nvlink(detect, subtype, selected):
-    assert detect(network("Ethernet"), labels(**subtype)).json["selected"] == {"net": "roce", "nvlink": selected}
+    assert detect(network("Ethernet"), labels(**subtype)).json["selected"] == {
+        "net": "roce", "npu": None, "nvlink": selected}
 
 
 def test_another_document_is_refused(detect):

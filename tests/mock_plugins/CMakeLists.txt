@@ -6,3 +6,12 @@ foreach(kind PLAIN NO_ENTRY TOO_NEW TWIN BAD_JSON NO_CLASS DETECT_FAILS SHORT_TA
   target_compile_definitions(mock_${name} PRIVATE ${kind})
   set_target_properties(mock_${name} PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${name})
 endforeach()
+
+add_library(mock_scripted MODULE scripted.c)
+add_library(mock_leaky MODULE scripted.c)
+add_library(mock_throws MODULE throws.cpp)
+target_compile_definitions(mock_leaky PRIVATE LEAKY)
+foreach(name scripted leaky throws)
+  target_link_libraries(mock_${name} PRIVATE fg_sdk)
+  set_target_properties(mock_${name} PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${name})
+endforeach()

@@ -24,6 +24,7 @@ Cluster cluster_of(int nodes, Amounts resources) {
 
 Deployment plan(const Cluster& cluster, const Wishes& wishes = {}, const char* check = "nccl-all-reduce-bw-net") {
   static const Registry registry = load_plugins({PLUGIN_DIR});
+  for (const Plugin& plugin : registry.plugins) add_plugin_check(plugin.description());
   return plan_deployment(cluster, wishes, registry, {registry, {}, "", {}}, *find_check(check));
 }
 
@@ -91,6 +92,23 @@ TEST_CASE("A pod takes all that its node offers, and the image's env for its arc
   CHECK(deployment.detected.at(0)->name() == "efa");
   CHECK(deployment.pods.at(1).shape.devices.at(0).count == 32);
   CHECK_THAT(deployment.pods.at(1).shape.env.at("LD_LIBRARY_PATH"), Mentions("aarch64"));
+}
+
+TEST_CASE("A plugin's benchmark takes the nodes that have its devices, and no GPU") {
+  constexpr const char* ascend = "huawei.com/Ascend910";
+  Cluster cluster = cluster_of(4, {});
+  CHECK_THAT(messages(plan(cluster, {}, "hccl-all-reduce-bw")), Mentions("fabric.absent") && Mentions(ascend));
+  for (const std::size_t index : {1U, 2U})
+    cluster.nodes[index].capacity = cluster.nodes[index].allocatable = {{ascend, 16}};
+  const Deployment deployment = plan(cluster, {}, "hccl-all-reduce-bw");
+  REQUIRE(deployment.pods.size() == 2);
+  const PodShape& shape = deployment.pods[0].shape;
+  REQUIRE(shape.devices.size() == 1);
+  CHECK((shape.devices[0].name == ascend && shape.devices[0].count == 16));
+  CHECK((shape.gpus == 0 && shape.tolerations.empty()));
+  CHECK_THAT(shape.image, Mentions("cann"));
+  cluster.nodes[2].allocatable[ascend] = 15;
+  CHECK(plan(cluster, {}, "hccl-all-reduce-bw").findings.at(0).node == "gpu3");
 }
 
 TEST_CASE("A shared device is taken once, and the pods tell which fabric it is") {

@@ -39,6 +39,9 @@ typedef struct fabricgate_plugin {
   fabricgate_call assess;   /* Evidence -> Assessment; NULL: banners and carriers decide */
   fabricgate_call examine;  /* ExamineRequest -> Examination; NULL: it has no checks of its own */
   fabricgate_call audit;    /* AuditRequest -> Audit; NULL: it reads no switch configuration */
+  fabricgate_call command;  /* CommandRequest -> BenchmarkCommand; needed if the description has a `benchmark` */
+  fabricgate_call read_output; /* OutputRequest -> BenchmarkOutput; likewise */
+  fabricgate_call samples;     /* {} -> Samples; NULL: `plugins check` has none to try */
 } fabricgate_plugin;
 
 /* The one symbol that a plugin exports. */

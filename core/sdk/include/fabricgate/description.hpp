@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -86,7 +87,14 @@ struct NodeCommand {
 struct Probes {
   std::vector<std::string> files;  // absolute paths, with shell wildcards
   std::vector<NodeCommand> commands;
-  FABRICGATE_FIELDS(files, commands)
+  std::vector<std::string> env;  // patterns for the variables of the node's own environment
+  FABRICGATE_FIELDS(files, commands, env)
+};
+
+// A check in which the vendor's own program runs on each node by itself, in place of our ranks.
+struct Benchmark {
+  std::string check;  // its name, as in "acme-all-reduce-bw"
+  FABRICGATE_FIELDS(check)
 };
 
 // What a log line says about a run.
@@ -162,8 +170,10 @@ struct Description {
   std::vector<Diagnosis> diagnoses;  // tried in order, and before the core's
   std::vector<Counter> counters;
   std::vector<Parameter> parameters;
+  std::optional<Benchmark> benchmark;
   FABRICGATE_FIELDS(name, class_, summary, detection, fallback, resources, env, pin_env, unset_env, image,
-                    expected_banners, forbidden_banners, carriers, provider, probes, diagnoses, counters, parameters)
+                    expected_banners, forbidden_banners, carriers, provider, probes, diagnoses, counters, parameters,
+                    benchmark)
 };
 
 }  // namespace fabricgate

@@ -7,6 +7,9 @@
 //     static fabricgate::Assessment assess(const fabricgate::Evidence&);
 //     static fabricgate::Examination examine(const fabricgate::ExamineRequest&);
 //     static fabricgate::Audit audit(const fabricgate::AuditRequest&, const fabricgate::ReadInput&);
+//     static fabricgate::BenchmarkCommand command(const fabricgate::CommandRequest&);
+//     static fabricgate::BenchmarkOutput read_output(const fabricgate::OutputRequest&);
+//     static fabricgate::Samples samples();
 //   };
 //   FABRICGATE_PLUGIN(MyFabric)
 #pragma once
@@ -15,9 +18,11 @@
 
 #include "fabricgate/abi.h"
 #include "fabricgate/audit.hpp"
+#include "fabricgate/benchmark.hpp"
 #include "fabricgate/detection.hpp"
 #include "fabricgate/evidence.hpp"
 #include "fabricgate/json.hpp"
+#include "fabricgate/samples.hpp"
 
 namespace fabricgate::detail {
 
@@ -66,6 +71,10 @@ fabricgate_plugin table() {
   if constexpr (requires { &Fabric::assess; }) calls.assess = call<Evidence, &Fabric::assess>;
   if constexpr (requires { &Fabric::examine; }) calls.examine = call<ExamineRequest, &Fabric::examine>;
   if constexpr (requires { &Fabric::audit; }) calls.audit = call_audit<&Fabric::audit>;
+  if constexpr (requires { &Fabric::command; }) calls.command = call<CommandRequest, &Fabric::command>;
+  if constexpr (requires { &Fabric::read_output; }) calls.read_output = call<OutputRequest, &Fabric::read_output>;
+  if constexpr (requires { &Fabric::samples; })
+    calls.samples = [](const char*, std::size_t, const fabricgate_host* host) { return reply(host, Fabric::samples); };
   return calls;
 }
 

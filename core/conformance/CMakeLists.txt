@@ -1,0 +1,1 @@
+fabricgate_stage(conformance fg_report fg_channel)

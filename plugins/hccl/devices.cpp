@@ -1,0 +1,191 @@
+#include "devices.hpp"
+
+#include <numeric>
+#include <set>
+
+#include "fabricgate/node_finding.hpp"
+#include "fabricgate/text.hpp"
+
+namespace fabricgate::hccl {
+namespace {
+
+constexpr std::uint32_t huawei = 0x19e5;
+constexpr int module_size = 8;
+constexpr int most_devices = 256;
+constexpr std::string_view node_prefix = "/dev/davinci";
+constexpr std::array manager_nodes{"/dev/davinci_manager", "/dev/devmm_svm", "/dev/hisi_hdc"};
+constexpr std::array container_marks{"/.dockerenv", "/run/.containerenv"};
+
+std::string listed(const std::vector<int>& numbers, std::string_view separator = ", ") {
+  std::vector<std::string> words(numbers.size());
+  std::ranges::transform(numbers, words.begin(), [](int number) { return std::to_string(number); });
+  return join(words, separator);
+}
+
+std::vector<int> first_numbers(std::size_t count) {
+  std::vector<int> numbers(count);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  return numbers;
+}
+
+// As in "0,1,8-9", sorted. Empty if it is no such list, or names a device twice.
+std::vector<int> read_list(std::string_view text) {
+  std::set<int> numbers;
+  for (const std::string& piece : split(text, ", ")) {
+    const std::size_t dash = piece.find('-');
+    const int first = to_number<int>(piece.substr(0, dash)).value_or(-1);
+    const int last = dash == std::string::npos ? first : to_number<int>(piece.substr(dash + 1)).value_or(-1);
+    if (first < 0 || last < first || last >= most_devices) return {};
+    for (int number = first; number <= last; ++number) {
+      if (!numbers.insert(number).second) return {};
+    }
+  }
+  return {numbers.begin(), numbers.end()};
+}
+
+std::vector<int> device_nodes(const NodeFacts& node) {
+  std::vector<int> numbers;
+  for (const auto& [path, file] : node.files) {
+    if (!path.starts_with(node_prefix)) continue;
+    if (const auto number = to_number<int>(path.substr(node_prefix.size()))) numbers.push_back(*number);
+  }
+  std::ranges::sort(numbers);
+  return numbers;
+}
+
+// A container sees all of its host's PCI devices, but only the nodes that it was given.
+void check_count(const NodeFacts& node, std::size_t on_bus, const std::vector<int>& nodes, Detection& detection) {
+  if (nodes.size() >= on_bus) return;
+  const bool contained = (node.process && node.process->env.contains(granted_variable)) ||
+                         std::ranges::any_of(container_marks, [&](const char* at) { return node.files.contains(at); });
+  const std::string counts = "the PCI bus has " + counted(on_bus, "Ascend device") + ", and /dev has " +
+                             (nodes.empty() ? "no davinci node" : "nodes only for " + listed(nodes));
+  detection.findings.push_back(
+      contained && !nodes.empty()
+          ? node_finding(node, "", "npu.hidden", counts, "Give the container all of them to test the whole server.",
+                         Severity::warning)
+          : node_finding(node, "", "npu.no-device-node", counts,
+                         "Check the driver with `npu-smi info`. In a container, pass in each /dev/davinciN."));
+}
+
+void check_access(const NodeFacts& node, Detection& detection) {
+  std::vector<std::string> missing;
+  std::vector<std::string> denied;
+  for (const char* path : manager_nodes) {
+    if (!node.files.contains(path)) missing.emplace_back(path);
+  }
+  for (const auto& [path, file] : node.files) {
+    if (!file.writable && (path.starts_with(node_prefix) || has(manager_nodes, path))) denied.push_back(path);
+  }
+  if (!missing.empty()) {
+    detection.findings.push_back(node_finding(node, "", "npu.no-manager-node", "the node lacks " + join(missing),
+                                              "Load the Ascend driver. In a container, pass these in too."));
+  }
+  if (!denied.empty()) {
+    detection.findings.push_back(node_finding(node, "", "npu.denied", "this user may not open " + join(denied),
+                                              "Add the user to the group that owns them."));
+  }
+}
+
+DeviceChoice refuse(const std::string& message) {
+  return {.refusal = Finding{.id = "hccl.devices",
+                             .message = message,
+                             .remedy = "List devices that the node has, each once, as in 0,1,8,9. A run has one rank "
+                                       "for each."}};
+}
+
+// The runtime's variables count positions among the devices that are left, not their numbers.
+DeviceChoice narrow_by_env(std::vector<int> devices, const Env& env) {
+  for (const std::string name : {visible_variable, test_devices_variable}) {
+    if (!env.contains(name)) continue;
+    std::vector<int> kept = read_list(env.at(name));
+    if (kept.empty() || static_cast<std::size_t>(kept.back()) >= devices.size())
+      return refuse(name + " is \"" + env.at(name) + "\", with " + counted(devices.size(), "device") +
+                    " to choose from");
+    for (int& position : kept) position = devices[static_cast<std::size_t>(position)];
+    devices = kept;
+  }
+  return {.devices = devices};
+}
+
+DeviceChoice narrow_by_name(const std::vector<int>& present, const std::string& list) {
+  const std::vector<int> named = read_list(list);
+  if (named.empty()) return refuse("the parameter devices is \"" + list + "\", which is no list of devices");
+  std::vector<int> absent;
+  std::ranges::set_difference(named, present, std::back_inserter(absent));
+  if (absent.empty()) return {.devices = named};
+  return refuse("the parameter devices names " + listed(absent) + ", and the node has only " + listed(present));
+}
+
+}  // namespace
+
+std::string value_of(const std::map<std::string, std::string>& values, const std::string& name) {
+  return values.contains(name) ? values.at(name) : "";
+}
+
+// The vendor's id alone is also that of its NICs, bridges and BMCs.
+bool is_ascend(const PciDevice& device) {
+  constexpr std::array<std::uint32_t, 4> inference{0xd100, 0xd105, 0xd500, 0xd501};
+  return device.vendor == huawei &&
+         (has(inference, device.device) || (device.device >= 0xd801 && device.device <= 0xd808));
+}
+
+std::vector<std::string> device_files() {
+  std::vector<std::string> files{"/dev", "/dev/davinci[0-9]*"};
+  files.insert(files.end(), manager_nodes.begin(), manager_nodes.end());
+  files.insert(files.end(), container_marks.begin(), container_marks.end());
+  return files;
+}
+
+Detection detect_devices(const NodeFacts& node) {
+  const auto on_bus = static_cast<std::size_t>(std::ranges::count_if(
+      node.pci, [](const PciDevice& device) { return is_ascend(device) && device.physical_function.empty(); }));
+  const std::vector<int> nodes = device_nodes(node);
+  if (on_bus == 0 && nodes.empty()) return {.reason = "no Ascend device is on the PCI bus or in /dev"};
+  Detection detection{.found = true,
+                      .reason = counted(std::max(on_bus, nodes.size()), "Ascend device"),
+                      .line_rate_basis = "the rate of the links inside the server is not known"};
+  // A capture may have left out dev/.
+  if (node.captured && nodes.empty() && !node.files.contains("/dev")) return detection;
+  check_count(node, on_bus, nodes, detection);
+  check_access(node, detection);
+  return detection;
+}
+
+DeviceChoice choose_devices(const NodeFacts& node, const Env& env, const Parameters& parameters,
+                            std::optional<int> ranks) {
+  const bool named = parameters.contains("devices");
+  std::vector<int> present = device_nodes(node);
+  if (present.empty()) {
+    const bool narrowed = named || env.contains(visible_variable) || env.contains(test_devices_variable);
+    const auto on_bus = static_cast<int>(std::ranges::count_if(node.pci, is_ascend));
+    const int assumed = narrowed ? most_devices : std::min(ranks.value_or(usual_devices), most_devices);
+    present = first_numbers(static_cast<std::size_t>(on_bus > 0 ? on_bus : assumed));
+  }
+  DeviceChoice choice = named ? narrow_by_name(present, parameters.at("devices")) : narrow_by_env(present, env);
+  if (choice.refusal) return choice;
+  const std::size_t count = ranks ? static_cast<std::size_t>(*ranks) : choice.devices.size();
+  if (count > choice.devices.size())
+    return refuse(counted(count, "rank") + " were asked for, on " + counted(choice.devices.size(), "device"));
+  choice.devices.resize(count);
+  std::vector<int> positions = choice.devices;
+  for (int& device : positions) device = static_cast<int>(std::ranges::find(present, device) - present.begin());
+  choice.env[visible_variable] = listed(positions, ",");
+  if (env.contains(test_devices_variable)) choice.env[test_devices_variable] = listed(first_numbers(count), ",");
+  return choice;
+}
+
+std::optional<Finding> find_missing_twins(const std::vector<int>& devices) {
+  if (devices.empty() || devices.back() < module_size || devices.front() >= module_size) return std::nullopt;
+  std::vector<std::string> lacks;
+  for (const int device : devices) {
+    const int twin = device < module_size ? device + module_size : device - module_size;
+    if (!has(devices, twin)) lacks.push_back(std::to_string(device) + " lacks " + std::to_string(twin));
+  }
+  if (lacks.empty()) return std::nullopt;
+  return Finding{.id = "hccl.unpaired",
+                 .message = "over PCIe, devices from both modules of a Box16 must pair up, but " + join(lacks),
+                 .remedy = "Take the twins too, keep to one module, or use `link: roce`."};
+}
+
+}  // namespace fabricgate::hccl

@@ -1,0 +1,159 @@
+#include "link.hpp"
+
+#include "devices.hpp"
+#include "fabricgate/text.hpp"
+
+namespace fabricgate::hccl {
+namespace {
+
+constexpr const char* dmi_product = "/sys/class/dmi/id/product_name";
+constexpr const char* smi_product = "npu-smi-product";
+constexpr std::uint32_t a3_chip = 0xd803;
+
+struct Model {
+  const char* word;
+  const char* pattern;  // for its name, less all but letters and digits
+  Product product;
+};
+
+constexpr std::array models{Model{"atlas-300t-pro", "*300tpro*", Product::card_300t_pro},
+                            Model{"atlas-200t-a2-box16", "*200ta2box16*", Product::box16},
+                            Model{"a200t-a3-box8", "*200ta3box8*", Product::a3_box8},
+                            Model{"atlas-800t-a3", "*800ta3*", Product::a3_server},
+                            Model{"atlas-800i-a3", "*800ia3*", Product::a3_server},
+                            Model{"atlas-900-a3", "*atlas900a3*", Product::a3_server},
+                            Model{"other", "*atlas*00*a2*", Product::other}};
+
+Product product_named(std::string name) {
+  std::erase_if(name, [](char letter) { return std::isalnum(static_cast<unsigned char>(letter)) == 0; });
+  // A Box16 whose name is cut short is not known to be another product.
+  if (matches("*200ta2*", name) && !matches("*box16*", name)) return Product::unknown;
+  for (const Model& model : models) {
+    if (matches(model.pattern, name)) return model.product;
+  }
+  return Product::unknown;
+}
+
+bool is_a3(Product product) {
+  return product == Product::a3_box8 || product == Product::a3_server || product == Product::a3_unknown;
+}
+
+std::string shown(const Env& env, const std::string& name) {
+  return env.contains(name) ? name + "=" + env.at(name) : name + " unset";
+}
+
+std::string shown(const Env& env) {
+  return shown(env, pcie_variable) + " with " + shown(env, roce_variable);
+}
+
+std::optional<Finding> find_illegal(const Env& env, Product product) {
+  const auto illegal = [](const std::string& message) {
+    return Finding{.id = "hccl.illegal-link",
+                   .message = message,
+                   .remedy =
+                       "Set one of the two to 1 and the other to 0, or give `link: pcie` or `link: roce` among "
+                       "the recipe's parameters."};
+  };
+  for (const std::string name : {pcie_variable, roce_variable}) {
+    if (env.contains(name) && env.at(name) != "0" && env.at(name) != "1")
+      return illegal(name + " is \"" + env.at(name) + "\", and must be 0 or 1");
+  }
+  const std::string pcie = value_of(env, pcie_variable);
+  const std::string roce = value_of(env, roce_variable);
+  // For A3, Huawei documents the RoCE variable by itself, with 0 as its default.
+  const bool lone_zero = (pcie == "0" && roce.empty()) || (pcie.empty() && roce == "0" && !is_a3(product));
+  if (lone_zero || (pcie == "1" && roce == "1")) return illegal("HCCL does not allow " + shown(env));
+  return std::nullopt;
+}
+
+Finding no_effect(const Env& env, const std::string& why) {
+  return {.id = "hccl.link-ignored",
+          .severity = Severity::warning,
+          .message = shown(env) + " does nothing for HCCL here: " + why,
+          .remedy = "Remove the setting, or correct the parameters `product` and `llm-datadist`."};
+}
+
+Finding unknown_product(bool stated) {
+  return {.id = "hccl.product-unknown",
+          .severity = stated ? Severity::warning : Severity::info,
+          .message = "the product is not known, so it could not be checked whether " + std::string(roce_variable) +
+                     " chooses the link",
+          .remedy = "Give `product` among the recipe's parameters: " + join(product_words()) + "."};
+}
+
+void resolve_on_a3(const Env& env, bool datadist, Product product, Link& link) {
+  if (!datadist) {
+    if (is_link_stated(env, {})) link.findings.push_back(no_effect(env, "on A3 it holds only with LLM-DataDist"));
+  } else if (value_of(env, roce_variable) != "1") {
+    link.name = "HCCS or PCIe";
+  } else if (product == Product::a3_server) {
+    link.findings.push_back(no_effect(env, "on this A3 product it moves only LLM-DataDist's own traffic to RoCE"));
+  } else {
+    link.name = "RoCE";
+    if (product == Product::a3_unknown) link.findings.push_back(unknown_product(true));
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> product_words() {
+  std::vector<std::string> words(models.size());
+  std::ranges::transform(models, words.begin(), &Model::word);
+  return words;
+}
+
+Probes product_probes() {
+  return {.files = {dmi_product}, .commands = {{smi_product, {"npu-smi", "info", "-t", "product", "-i", "0"}}}};
+}
+
+Product find_product(const NodeFacts& node, const Parameters& parameters) {
+  for (const Model& model : models) {
+    if (value_of(parameters, "product") == model.word) return model.product;
+  }
+  // A card's name comes first, since the server around it has its own.
+  for (const std::string& line : split(value_of(node.commands, smi_product), "\n")) {
+    if (const Product product = product_named(line); product != Product::unknown) return product;
+  }
+  const Product product =
+      node.files.contains(dmi_product) ? product_named(node.files.at(dmi_product).content) : Product::unknown;
+  const auto is_a3_chip = [](const PciDevice& device) { return is_ascend(device) && device.device == a3_chip; };
+  return product == Product::unknown && std::ranges::any_of(node.pci, is_a3_chip) ? Product::a3_unknown : product;
+}
+
+bool is_link_stated(const Env& env, const Parameters& parameters) {
+  return env.contains(pcie_variable) || env.contains(roce_variable) || parameters.contains("link");
+}
+
+Link resolve_link(Env env, const Parameters& parameters, Product product) {
+  Link link;
+  if (parameters.contains("link")) {
+    const bool wants_roce = parameters.at("link") == "roce";
+    link.env = {{pcie_variable, wants_roce ? "0" : "1"}, {roce_variable, wants_roce ? "1" : "0"}};
+    const auto differs = [&](const auto& entry) {
+      return env.contains(entry.first) && env.at(entry.first) != entry.second;
+    };
+    if (std::ranges::any_of(link.env, differs)) {
+      link.findings.push_back({.id = "hccl.link-overridden",
+                               .severity = Severity::info,
+                               .message = "`link: " + parameters.at("link") + "` takes the place of " + shown(env),
+                               .remedy = "Leave out `link` to use the variables as they are."});
+    }
+    env = link.env;
+  }
+  link.refusal = find_illegal(env, product);
+  if (link.refusal) return link;
+  const bool stated = is_link_stated(env, {});
+  const bool roce = value_of(env, roce_variable) == "1";
+  if (is_a3(product)) {
+    resolve_on_a3(env, value_of(parameters, "llm-datadist") == "true", product, link);
+  } else if (product == Product::other) {
+    if (stated) link.findings.push_back(no_effect(env, "it holds only on the 300T Pro, the 200T A2 Box16 and A3"));
+  } else {
+    if (product == Product::unknown) link.findings.push_back(unknown_product(stated));
+    if (product != Product::unknown || stated) link.name = roce ? "RoCE" : "PCIe";
+    link.needs_twins = product == Product::box16 && !roce;
+  }
+  return link;
+}
+
+}  // namespace fabricgate::hccl
