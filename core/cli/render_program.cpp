@@ -38,8 +38,14 @@ void prepare_program(const Arguments& arguments, const Request& request, const C
   PodShape& pod = rendering.pod;
   const std::optional<int> devices = stated_devices(arguments, pod);
   if (devices && settings.ranks_per_node > devices) Arguments::refuse("ranks-per-node", "a node has fewer devices");
+  const int usual = fabric.resources.empty() ? 0 : fabric.resources.front().default_count;
+  // All that is known of the node is how many devices the pod will be given.
+  const int granted = devices.value_or(pod.devices.empty() ? 0 : std::max(usual, settings.ranks_per_node.value_or(0)));
+  NodeFacts node;
+  node.gpus.resize(static_cast<std::size_t>(std::max(granted, 0)));
   const BenchmarkCommand command =
-      plugin.command({.parameters = parameters_for(arguments, request, fabric),
+      plugin.command({.node = node,
+                      .parameters = parameters_for(arguments, request, fabric),
                       .env = pod.env,
                       .min_bytes = settings.min_bytes,
                       .max_bytes = settings.max_bytes,
@@ -55,9 +61,8 @@ void prepare_program(const Arguments& arguments, const Request& request, const C
     const auto fits = [&](const std::string& pattern) { return matches(pattern, entry.first); };
     if (std::ranges::any_of(fabric.probes.env, fits)) rendering.shown_env.insert(entry);
   }
-  const int usual = fabric.resources.empty() ? 0 : fabric.resources.front().default_count;
-  if (!pod.devices.empty() && (devices || command.ranks > usual))
-    pod.devices.front().count = devices.value_or(command.ranks);
+  const int needed = std::max(granted, command.ranks);
+  if (!pod.devices.empty() && (devices || needed > usual)) pod.devices.front().count = devices.value_or(needed);
   if (pod.image.empty() || pod.image != fabric.image.reference || !fabric.image.benchmark.empty()) return;
   notes.push_back({.id = "render.own-image",
                    .severity = Severity::warning,

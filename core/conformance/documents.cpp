@@ -1,6 +1,10 @@
 // All of this stage that needs the JSON library.
 #include "base/spelling.hpp"
+#include "conformance/replies.hpp"
 #include "conformance/report.hpp"
+#include "fabricgate/audit.hpp"
+#include "fabricgate/benchmark.hpp"
+#include "fabricgate/evidence.hpp"
 #include "fabricgate/json.hpp"
 #include "report/json_report.hpp"
 
@@ -32,6 +36,13 @@ std::vector<std::string> keys_beyond(const std::string& reply, const Json& known
   return unknown;
 }
 
+template <class Reply>
+std::vector<std::string> keys_beyond(const std::string& reply) try {
+  return keys_beyond(reply, to_json(decode<Reply>(reply)));
+} catch (const DecodeError&) {
+  return {};
+}
+
 }  // namespace
 
 std::string encode_note(const Note& note) {
@@ -48,6 +59,17 @@ std::vector<std::string> unknown_fields(const std::string& reply, const Descript
 
 std::vector<std::string> unknown_fields(const std::string& reply, const Samples& read) {
   return keys_beyond(reply, to_json(read));
+}
+
+std::vector<std::string> unknown_fields_of_call(const std::string& call, const std::string& reply) {
+  if (call == "detect") return keys_beyond<Detection>(reply);
+  if (call == "workload") return keys_beyond<Workload>(reply);
+  if (call == "assess") return keys_beyond<Assessment>(reply);
+  if (call == "examine") return keys_beyond<Examination>(reply);
+  if (call == "audit") return keys_beyond<Audit>(reply);
+  if (call == "command") return keys_beyond<BenchmarkCommand>(reply);
+  if (call == "read_output") return keys_beyond<BenchmarkOutput>(reply);
+  return {};
 }
 
 std::string json_conformance(const Result& result, const std::vector<PluginReport>& reports) {

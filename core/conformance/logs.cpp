@@ -8,6 +8,7 @@
 #include "base/files.hpp"
 #include "base/install.hpp"
 #include "conformance/tests.hpp"
+#include "fabricgate/libfabric.hpp"
 #include "fabricgate/sample_log.hpp"
 #include "fabricgate/text.hpp"
 #include "pipeline/analysis.hpp"
@@ -70,6 +71,15 @@ std::vector<Transport> transports(bool fallback) {
           {"an unknown network", {.network = "Unheard"}}};
 }
 
+// The sample runs show one name of the network and one provider, and a carrier may claim another.
+bool claims_socket_provider(const Carrier& carrier) {
+  const bool any_provider = carrier.provider.empty() && carrier.link_layer.empty() && !carrier.opaque;
+  return std::ranges::any_of(
+      libfabric_carriers({"tcp", "tcp;ofi_rxm", "sockets", "net", "udp"}), [&](const Carrier& sockets) {
+        return any_provider ? matches(carrier.network, sockets.network) : matches(carrier.provider, sockets.provider);
+      });
+}
+
 }  // namespace
 
 void test_empty_evidence(const Subject& subject, Test& test) {
@@ -98,6 +108,10 @@ void test_other_transports(const Subject& subject, Test& test) {
       taken.push_back(transport.name);
     }
   }
+  const Description& description = subject.plugin.description();
+  if (!description.fallback && std::ranges::any_of(description.carriers, claims_socket_provider) &&
+      !has(taken, "libfabric's sockets"))
+    taken.emplace_back("libfabric's sockets");
   if (!own.empty()) test.note = "its own, and so left out: " + join(own);
   if (taken.empty()) return;
   test.fail("passes-other", "it takes runs over these for its own: " + join(taken),

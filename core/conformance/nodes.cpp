@@ -23,6 +23,11 @@ void check_env(const std::string& call, const Env& env, Test& test) {
   }
 }
 
+void try_node_calls(const Plugin& plugin, const NodeFacts& node, const Detection& detection, Test& test) {
+  check_env("workload", plugin.workload({node, detection}).env, test);
+  plugin.examine({node, detection, plugin.description().env});
+}
+
 void try_rendering(const Subject& subject, const Render& render, Test& test) {
   try {
     render(subject.registry);
@@ -81,12 +86,15 @@ void test_workload(const Subject& subject, const Render& render, Test& test) {
   for (const SampleNode& sample : nodes) {
     const Detection detection = plugin.detect({sample.node, true});
     if (!detection.found) continue;
-    check_env("workload", plugin.workload({sample.node, detection}).env, test);
-    plugin.examine({sample.node, detection, plugin.description().env});
+    try_node_calls(plugin, sample.node, detection, test);
     answers.push_back(own_benchmark ? try_command(plugin, sample.node, detection, test) : "");
   }
   if (!own_benchmark) {
-    if (answers.empty()) test.note = "no sample node has the fabric, so workload and examine were not called";
+    if (answers.empty()) {
+      test.note = "no sample node has the fabric, so the calls were given a made-up detection";
+      const Nic nic{.name = "eth0", .interface = "eth0", .address = "192.0.2.1"};
+      try_node_calls(plugin, plain_node(), {.found = true, .nics = {nic}}, test);
+    }
     return try_rendering(subject, render, test);
   }
   if (!has(answers, "")) {

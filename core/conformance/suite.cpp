@@ -3,8 +3,12 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <filesystem>
+#include <utility>
+
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "conformance/replies.hpp"
 #include "conformance/watch.hpp"
 #include "fabricgate/text.hpp"
 #include "plugin/loader.hpp"
@@ -39,6 +43,7 @@ class Suite {
       if (reason.starts_with(path_ + ": ")) reason.erase(0, path_.size() + 2);
       test.fail(kind, reason, kind == "load" || error.id() != "plugin.failed" ? error.remedy() : reply_remedy);
     }
+    for (const auto& [call, field] : std::exchange(new_typos_, {})) flag_typos(call, {field}, test);
     tell({.inside = "", .test = test});
     failed_ = failed_ || test.outcome == Outcome::fail;
     return test.outcome;
@@ -49,6 +54,24 @@ class Suite {
       test.fail("unknown-field", call + " gives the unknown field " + field,
                 "Correct its name. If it is from a newer SDK, check the plugin with that release.");
     }
+  }
+
+  // Each is reported once, by the test that first draws it out.
+  void note_typos(const std::string& call) {
+    for (const std::string& field : unknown_fields_of_call(call, watch_.replies[call])) {
+      if (typos_.emplace(call, field).second) new_typos_.emplace(call, field);
+    }
+  }
+
+  // The installed folder is read first, so its plugin of that name would win.
+  void warn_of_taken_name(const std::string& name, Test& test) const {
+    const std::string shipped = plugin_folders({}).folders.front() + "/" + name + ".so";
+    std::error_code error;
+    if (!std::filesystem::exists(shipped, error) || std::filesystem::equivalent(shipped, path_, error)) return;
+    test.findings.push_back({.id = "plugin.skipped",
+                             .severity = Severity::warning,
+                             .message = "it repeats the name " + name + " of " + shipped + ", and so would be skipped",
+                             .remedy = "Rename it, unless it is to replace that file."});
   }
 
   void open(Test& test) {
@@ -64,6 +87,8 @@ class Suite {
     watch_.on_enter = [this](const std::string& call) {
       described_ = true;
       tell({.inside = call});
+      if (call.empty()) note_typos(call_);
+      call_ = call;
     };
     try {
       registry_.plugins.emplace_back(table, path_);
@@ -80,6 +105,7 @@ class Suite {
     add_plugin_check(description);
     flag_typos("describe", unknown_fields(watch_.replies["describe"], description), test);
     test_description(description, test);
+    warn_of_taken_name(description.name, test);
   }
 
   bool load() {
@@ -115,6 +141,9 @@ class Suite {
   std::string path_;
   int notes_;
   Watch watch_;
+  std::string call_;
+  std::set<std::pair<std::string, std::string>> typos_;  // each a call and a field
+  std::set<std::pair<std::string, std::string>> new_typos_;
   std::shared_ptr<void> library_;
   Registry registry_;
   bool described_ = false;

@@ -61,8 +61,8 @@ int ask_twice(const Slot& slot, const char* request, std::size_t length, const f
   watch.on_enter(slot.name);
   const Answer first = ask(call, request, length);
   if (ask(call, request, length) != first) watch.unstable.insert(slot.name);
-  watch.on_enter("");
   watch.replies[slot.name] = first.reply;
+  watch.on_enter("");
   host->write(host->context, first.reply.data(), first.reply.size());
   return first.status;
 }

@@ -62,7 +62,7 @@ std::string read_start(TextSource& source, std::string_view block, bool& is_nccl
 }
 
 // Gives what the file lacks, if it holds no evidence.
-std::optional<Finding> read_log(const std::string& path, LogReader& reader, const ClaimText& claim) {
+std::optional<Finding> read_log(const std::string& path, LogReader& reader, const ClaimText& claim) try {
   const std::string name = path == "-" ? "(standard input)" : path;
   const auto lack = [&](const char* id, const std::string& what) {
     return Finding{.id = id,
@@ -92,6 +92,11 @@ std::optional<Finding> read_log(const std::string& path, LogReader& reader, cons
   }
   if (reader.newest_source_has_evidence()) return std::nullopt;
   return lack("input.unrelated", "has no NCCL log line and no table of results");
+} catch (const Error& error) {
+  // A plugin knows what the file is, and that it holds nothing to judge. The other files are still read.
+  if (error.id() != "input.unrelated") throw;
+  return Finding{error.id(),    Severity::warning, {}, {}, (path == "-" ? "" : path + ": ") + error.what(),
+                 error.remedy()};
 }
 
 }  // namespace

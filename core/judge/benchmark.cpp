@@ -1,6 +1,5 @@
 #include "judge/benchmark.hpp"
 
-#include <cmath>
 #include <span>
 
 #include <fmt/format.h>
@@ -29,10 +28,6 @@ Run run_of(const BenchmarkTable& table, std::string_view text, const std::string
   run.evidence.ranks = table.ranks;
   std::uint64_t largest = 0;
   for (const auto& [bytes, time_us, correct, line] : table.rows) {
-    if (!(time_us > 0) || !std::isfinite(time_us) || bytes == 0) {
-      run.table->completed = false;
-      continue;
-    }
     Row& row = run.table->rows.emplace_back(Row{bytes, time_us, static_cast<double>(bytes) / time_us / 1000});
     if (table.ranks > 0) row.busbw_gbs = row.algbw_gbs * 2 * (*table.ranks - 1) / *table.ranks;
     if (correct) row.wrong = *correct ? 0 : 1;
@@ -72,6 +67,31 @@ void judge_speed_of_unknown_ranks(Row gated, const Claim& claim, Judgement& judg
   }
 }
 
+// With one of these, a plugin says in its own words why its table cannot pass.
+bool is_doubt(const Finding& finding) {
+  return finding.id == "run.incomplete" || finding.id == "size.missing" || finding.id == "check.not-in-input";
+}
+
+// The usual words are those of nccl-tests, which counts wrong values and has its own switches.
+void reword(Finding& finding, const std::vector<Row>& rows) {
+  if (finding.id == "data.wrong") {
+    finding.message = "the benchmark found wrong sums";
+    finding.remedy = "Do not use this node. Run the vendor's diagnostics on its devices.";
+  } else if (finding.id == "data.unchecked") {
+    finding.message = "the run did not check its values at every size";
+    finding.remedy = "Turn the benchmark's checking on. If it is on, the sums would overflow: use a wider data type.";
+    const auto unchecked = std::ranges::find_if(rows, [](const Row& row) { return !row.wrong; });
+    if (unchecked != rows.end()) finding.evidence = {unchecked->quote};
+  } else if (finding.id == "run.incomplete") {
+    finding.remedy = "Check that the output is whole, and whether it was killed or hung.";
+  } else if (finding.id == "size.missing") {
+    finding.message = "the table has no row";
+    finding.remedy = "Give the whole output.";
+  } else if (finding.id == "run.one-rank") {
+    finding.remedy = "Run it on two devices or more.";
+  }
+}
+
 }  // namespace
 
 Judgement judge_benchmark(const BenchmarkTable& table, std::string_view text, const std::string& source,
@@ -86,15 +106,12 @@ Judgement judge_benchmark(const BenchmarkTable& table, std::string_view text, co
   if (claim.live) judgement.check.transport.observed = "intranode";
   if (!table.link.empty()) judgement.check.transport.configured = judgement.check.setup["link"] = table.link;
   const std::size_t own = judgement.findings.size();
-  const std::optional<Row> gated = judge_table(run_of(table, text, source), judgement.has_error(), judgement);
-  // The usual words are those of nccl-tests, which counts wrong values and has its own switches.
-  for (Finding& finding : std::span(judgement.findings).subspan(own)) {
-    if (finding.id == "data.wrong") finding.message = "the benchmark found wrong sums";
-    if (finding.id == "data.wrong")
-      finding.remedy = "Do not use this node. Run the vendor's diagnostics on its devices.";
-    if (finding.id == "data.unchecked") finding.message = "the run did not check its values at every size";
-    if (finding.id == "run.incomplete")
-      finding.remedy = "Check that the output is whole, and whether it was killed or hung.";
+  const bool doubted = std::ranges::any_of(table.findings, is_doubt);
+  std::optional<Row> gated = judge_table(run_of(table, text, source), doubted || judgement.has_error(), judgement);
+  for (Finding& finding : std::span(judgement.findings).subspan(own)) reword(finding, judgement.check.rows);
+  if (doubted) {
+    gated.reset();
+    judgement.lacks_evidence = true;
   }
   if (table.ranks || !gated) {
     judge_speed(gated, claim, judgement);

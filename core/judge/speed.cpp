@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include <fmt/format.h>
 
 #include "base/units.hpp"
@@ -34,6 +36,12 @@ void judge_speed(const std::optional<Row>& gated, const Claim& claim, Judgement&
   check.floor = floors.stated ? floors.stated : baseline != floors.baseline.end() ? baseline->second : derived;
   if (check.floor) check.floor_gbs = check.floor->gbs;
   if (!gated) return;
+  if (!std::isfinite(gated->busbw_gbs)) {
+    return judgement.doubt({.id = "size.missing",
+                            .message = "the row for " + format_size(gated->bytes) + " gives no bandwidth to judge",
+                            .remedy = "Run it again, and give the whole output.",
+                            .evidence = {gated->quote}});
+  }
   if (!check.floor) return report_no_floor(claim, judgement);
 
   if (gated->busbw_gbs < check.floor->gbs) {

@@ -1,7 +1,5 @@
 #include "pipeline/benchmark.hpp"
 
-#include <unistd.h>
-
 #include "base/error.hpp"
 #include "base/shell.hpp"
 #include "fabricgate/text.hpp"
@@ -9,6 +7,7 @@
 #include "judge/benchmark.hpp"
 #include "measure/causes.hpp"
 #include "measure/coordinator.hpp"
+#include "pipeline/inherited_env.hpp"
 #include "plan/readiness.hpp"
 #include "recipe/saved_text.hpp"
 #include "select/selection.hpp"
@@ -27,18 +26,14 @@ std::string plain_text(std::string text) {
   return clean_text(text).value_or(text);
 }
 
-// A staged node's facts have no process, but its program inherits from this one.
-Env inherited_env(const NodeFacts& facts, const Description& fabric) {
-  if (facts.process) return facts.process->env;
-  Env env;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string_view text = *entry;
-    const std::string name(text.substr(0, text.find('=')));
-    const auto fits = [&](const std::string& pattern) { return matches(pattern, name); };
-    if (name.size() < text.size() && std::ranges::any_of(fabric.probes.env, fits))
-      env[name] = text.substr(name.size() + 1);
-  }
-  return env;
+void settle_ranks(std::optional<int> stated, BenchmarkTable& table) {
+  if (!table.ranks) table.ranks = stated;
+  if (!stated || !table.ranks || table.ranks == stated) return;
+  table.findings.push_back({.id = "input.option",
+                            .severity = Severity::warning,
+                            .message = "the output shows " + counted(*table.ranks, "rank") +
+                                       ", and that was used in place of the " + std::to_string(*stated) + " stated",
+                            .remedy = "Leave out --ranks-per-node, or check that this is the right file."});
 }
 
 Judgement judge_and_compare(const BenchmarkTable& table, const std::string& text, const std::string& source,
@@ -193,7 +188,7 @@ std::vector<Judgement> examine_output(const std::string& output, const std::stri
     const bool other_fabric = chosen.plugin != nullptr && chosen.plugin != &plugin && !has(request.checks, &check);
     std::vector<Judgement> judgements;
     for (BenchmarkTable& table : plugin.read_output({text, request.choices.parameters, request.settings.env})) {
-      if (!table.ranks) table.ranks = request.settings.ranks_per_node;
+      settle_ranks(request.settings.ranks_per_node, table);
       Judgement& judgement =
           judgements.emplace_back(judge_and_compare(table, text, source, {&check, &plugin}, request, false));
       judgement.check.selected_by = chosen.plugin == &plugin ? chosen.origin : "the log";

@@ -1,5 +1,6 @@
 #include "plugin/plugin.hpp"
 
+#include <cmath>
 #include <cstring>
 
 #include "base/error.hpp"
@@ -38,6 +39,12 @@ void require_fields(const Finding& finding) {
   if (finding.message.empty()) throw DecodeError("the finding " + finding.id + " lacks its `message`");
 }
 
+void require_fields(const BenchmarkRow& row) {
+  if (row.bytes == 0) throw DecodeError("a row lacks its `bytes`");
+  if (row.time_us <= 0 || !std::isfinite(static_cast<double>(row.bytes) / row.time_us))
+    throw DecodeError("a row lacks a `time_us` above 0");
+}
+
 template <class Reply>
 void require_fields(const Reply& reply) {
   if constexpr (requires { reply.findings; }) {
@@ -45,6 +52,9 @@ void require_fields(const Reply& reply) {
   }
   if constexpr (requires { reply.refusal; }) {
     if (reply.refusal) require_fields(*reply.refusal);
+  }
+  if constexpr (requires { reply.rows; }) {
+    for (const BenchmarkRow& row : reply.rows) require_fields(row);
   }
   if constexpr (requires { reply.tables; }) {
     for (const auto& table : reply.tables) require_fields(table);
@@ -116,6 +126,9 @@ BenchmarkCommand Plugin::command(const CommandRequest& request) const {
 std::vector<BenchmarkTable> Plugin::read_output(const OutputRequest& request) const {
   auto output = call<BenchmarkOutput>("read_output", table_.read_output, encode(request));
   throw_if_refused(output.refusal);
+  for (BenchmarkTable& table : output.tables) {
+    if (table.ranks < 1) table.ranks.reset();
+  }
   return std::move(output.tables);
 }
 

@@ -156,6 +156,8 @@ DeviceChoice choose_devices(const NodeFacts& node, const Env& env, const Paramet
                             std::optional<int> ranks) {
   const bool named = parameters.contains("devices");
   std::vector<int> present = device_nodes(node);
+  const bool rendered = node.pci.empty() && !node.gpus.empty();
+  if (present.empty() && rendered) present = first_numbers(node.gpus.size());
   if (present.empty()) {
     const bool narrowed = named || env.contains(visible_variable) || env.contains(test_devices_variable);
     const auto on_bus = static_cast<int>(std::ranges::count_if(node.pci, is_ascend));
@@ -163,10 +165,15 @@ DeviceChoice choose_devices(const NodeFacts& node, const Env& env, const Paramet
     present = first_numbers(static_cast<std::size_t>(on_bus > 0 ? on_bus : assumed));
   }
   DeviceChoice choice = named ? narrow_by_name(present, parameters.at("devices")) : narrow_by_env(present, env);
-  if (choice.refusal) return choice;
   const std::size_t count = ranks ? static_cast<std::size_t>(*ranks) : choice.devices.size();
-  if (count > choice.devices.size())
-    return refuse(counted(count, "rank") + " were asked for, on " + counted(choice.devices.size(), "device"));
+  if (!choice.refusal && count > choice.devices.size())
+    choice = refuse(counted(count, "rank") + " were asked for, on " + counted(choice.devices.size(), "device"));
+  if (choice.refusal && rendered) {
+    choice.refusal->remedy =
+        "A pod has only the devices that it requests. Request the whole server with "
+        "--devices-per-node, and give the number that are listed as --ranks-per-node.";
+  }
+  if (choice.refusal) return choice;
   choice.devices.resize(count);
   std::vector<int> positions = choice.devices;
   for (int& device : positions) device = static_cast<int>(std::ranges::find(present, device) - present.begin());

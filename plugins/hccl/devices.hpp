@@ -23,7 +23,8 @@ bool is_ascend(const PciDevice& device);
 std::vector<std::string> device_files();
 Detection detect_devices(const NodeFacts& node);
 
-// Where the node shows no device, as when a workload is rendered, it is taken to have those that are asked for.
+// A node that shows no device is taken to have those that are asked for. A rendered pod has only those that it
+// requests.
 DeviceChoice choose_devices(const NodeFacts& node, const Env& env, const Parameters& parameters,
                             std::optional<int> ranks);
 

@@ -83,13 +83,14 @@ struct Hccl {
   static Detection detect(const DetectRequest& request) { return detect_devices(request.node); }
 
   static BenchmarkCommand command(const CommandRequest& request) {
-    const Link link = resolve_link(request.env, request.parameters, find_product(request.node, request.parameters));
+    Link link = resolve_link(request.env, request.parameters, request.node);
     const DeviceChoice choice = choose_devices(request.node, request.env, request.parameters, request.ranks);
     if (link.refusal) return {.refusal = link.refusal};
     // Devices that have lost their nodes are the node's fault, which detection has reported, and not the list's.
     const auto lost = std::ranges::find(request.detection.findings, "npu.no-device-node", &Finding::id);
     if (choice.refusal && lost != request.detection.findings.end()) return {.findings = {*choice.refusal}};
     if (choice.refusal) return {.refusal = choice.refusal};
+    check_twins(choice.devices, link);
     const auto ranks = static_cast<int>(choice.devices.size());
     BenchmarkCommand command{.arguments = arguments_for(request, ranks),
                              .env = choice.env,
@@ -97,8 +98,6 @@ struct Hccl {
                              .link = link.name,
                              .findings = link.findings};
     command.env.insert(link.env.begin(), link.env.end());
-    if (const auto unpaired = find_missing_twins(choice.devices); unpaired && link.needs_twins)
-      command.findings.push_back(*unpaired);
     return command;
   }
 

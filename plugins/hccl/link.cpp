@@ -8,7 +8,19 @@ namespace {
 
 constexpr const char* dmi_product = "/sys/class/dmi/id/product_name";
 constexpr const char* smi_product = "npu-smi-product";
+constexpr std::uint32_t first_training_chip = 0xd801;
+constexpr std::uint32_t a2_chip = 0xd802;
 constexpr std::uint32_t a3_chip = 0xd803;
+
+enum class Product {
+  unknown,
+  card_300t_pro,
+  box16,
+  a3_box8,
+  a3_server,   // the 800T, the 800I and the 900 SuperPoD
+  a3_unknown,  // only its chips are known
+  other,
+};
 
 struct Model {
   const char* word;
@@ -31,11 +43,57 @@ Product product_named(std::string name) {
   for (const Model& model : models) {
     if (matches(model.pattern, name)) return model.product;
   }
+  // Other cards, and training servers with their chips on the board. The Atlas 800's other models may hold a 300T Pro.
+  for (const char* pattern : {"*atlas300i*", "*atlas300v*", "*atlas*model90*", "*atlas80090*", "*atlas900pod*"}) {
+    if (matches(pattern, name)) return Product::other;
+  }
   return Product::unknown;
 }
 
 bool is_a3(Product product) {
   return product == Product::a3_box8 || product == Product::a3_server || product == Product::a3_unknown;
+}
+
+// 0 if the node shows none.
+std::uint32_t chip_of(const NodeFacts& node) {
+  std::uint32_t newest = 0;
+  for (const PciDevice& device : node.pci) {
+    if (is_ascend(device)) newest = std::max<std::uint32_t>(newest, device.device);
+  }
+  return newest;
+}
+
+Product product_shown(const NodeFacts& node) {
+  const std::uint32_t chip = chip_of(node);
+  if (chip != 0 && chip < first_training_chip) return Product::other;
+  // A card's name comes first, since the server around it has its own.
+  for (const std::string& line : split(value_of(node.commands, smi_product), "\n")) {
+    if (const Product product = product_named(line); product != Product::unknown) return product;
+  }
+  const Product product =
+      node.files.contains(dmi_product) ? product_named(node.files.at(dmi_product).content) : Product::unknown;
+  return product == Product::unknown && chip == a3_chip ? Product::a3_unknown : product;
+}
+
+bool is_built_on(Product product, std::uint32_t chip) {
+  if (chip == 0 || product == Product::other) return true;
+  return chip == (is_a3(product) ? a3_chip : product == Product::box16 ? a2_chip : first_training_chip);
+}
+
+Product find_product(const NodeFacts& node, const Parameters& parameters, Link& link) {
+  const Product seen = product_shown(node);
+  const std::string word = value_of(parameters, "product");
+  const auto* stated = std::ranges::find(models, word, &Model::word);
+  if (stated == models.end()) return seen;
+  const bool other_chip = !is_built_on(stated->product, chip_of(node));
+  if (other_chip || (seen != Product::unknown && seen != Product::a3_unknown && seen != stated->product)) {
+    link.findings.push_back({.id = "hccl.product-unknown",
+                             .severity = Severity::warning,
+                             .message = "`product: " + word + "` was taken as true, but the node's " +
+                                        (other_chip ? "chips are" : "name or chips are") + " of another product",
+                             .remedy = "Correct the parameter `product`, or leave it out."});
+  }
+  return stated->product;
 }
 
 std::string shown(const Env& env, const std::string& name) {
@@ -106,26 +164,13 @@ Probes product_probes() {
   return {.files = {dmi_product}, .commands = {{smi_product, {"npu-smi", "info", "-t", "product", "-i", "0"}}}};
 }
 
-Product find_product(const NodeFacts& node, const Parameters& parameters) {
-  for (const Model& model : models) {
-    if (value_of(parameters, "product") == model.word) return model.product;
-  }
-  // A card's name comes first, since the server around it has its own.
-  for (const std::string& line : split(value_of(node.commands, smi_product), "\n")) {
-    if (const Product product = product_named(line); product != Product::unknown) return product;
-  }
-  const Product product =
-      node.files.contains(dmi_product) ? product_named(node.files.at(dmi_product).content) : Product::unknown;
-  const auto is_a3_chip = [](const PciDevice& device) { return is_ascend(device) && device.device == a3_chip; };
-  return product == Product::unknown && std::ranges::any_of(node.pci, is_a3_chip) ? Product::a3_unknown : product;
-}
-
 bool is_link_stated(const Env& env, const Parameters& parameters) {
   return env.contains(pcie_variable) || env.contains(roce_variable) || parameters.contains("link");
 }
 
-Link resolve_link(Env env, const Parameters& parameters, Product product) {
+Link resolve_link(Env env, const Parameters& parameters, const NodeFacts& node) {
   Link link;
+  const Product product = find_product(node, parameters, link);
   if (parameters.contains("link")) {
     const bool wants_roce = parameters.at("link") == "roce";
     link.env = {{pcie_variable, wants_roce ? "0" : "1"}, {roce_variable, wants_roce ? "1" : "0"}};
@@ -151,9 +196,21 @@ Link resolve_link(Env env, const Parameters& parameters, Product product) {
   } else {
     if (product == Product::unknown) link.findings.push_back(unknown_product(stated));
     if (product != Product::unknown || stated) link.name = roce ? "RoCE" : "PCIe";
-    link.needs_twins = product == Product::box16 && !roce;
+    if (!roce && product == Product::box16) link.twins = Twins::needed;
+    if (!roce && product == Product::unknown) link.twins = Twins::unknown;
   }
   return link;
+}
+
+void check_twins(const std::vector<int>& devices, Link& link) {
+  const std::optional<Finding> unpaired = find_missing_twins(devices);
+  if (!unpaired || link.twins == Twins::free) return;
+  if (link.twins == Twins::needed) return link.findings.push_back(*unpaired);
+  for (Finding& finding : link.findings) {
+    if (finding.id != "hccl.product-unknown") continue;
+    finding.severity = Severity::warning;
+    finding.message += ", nor whether this rule holds: " + unpaired->message;
+  }
 }
 
 }  // namespace fabricgate::hccl

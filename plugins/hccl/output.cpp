@@ -1,10 +1,9 @@
 #include "output.hpp"
 
-#include <cmath>
-
+#include "devices.hpp"
 #include "fabricgate/text.hpp"
 #include "link.hpp"
-#include "table_lines.hpp"
+#include "sizes.hpp"
 
 namespace fabricgate::hccl {
 namespace {
@@ -17,32 +16,17 @@ struct Run {
   std::optional<Heading> heading;
   std::optional<std::size_t> columns;
   std::vector<BenchmarkRow> rows;
-  bool broken_row = false;
+  std::optional<Quote> broken_row;
+  std::uint64_t first_line = 0;
+  bool maybe_other = false;  // another program's command was echoed along with its own
   std::vector<Quote> errors;
 
   bool began() const { return heading || columns; }
 };
 
-// The heading gives the range, and only the rows show the step. Where they leave it open, the smallest is taken.
-double next_size(const std::vector<BenchmarkRow>& rows) {
-  const auto size = [&](std::size_t index) { return static_cast<double>(rows[index].bytes); };
-  const double last = size(rows.size() - 1);
-  if (rows.size() == 1) return last + 1;
-  const double factor = size(1) / size(0);
-  double step = last;
-  bool multiplies = rows.size() > 2;
-  for (std::size_t index = 1; index < rows.size(); ++index) {
-    step = std::min(step, size(index) - size(index - 1));
-    multiplies = multiplies && std::abs(size(index - 1) * factor - size(index)) <= 1 + factor;
-  }
-  return multiplies ? std::floor(last * factor) : last + step;
-}
-
-bool is_complete(const Run& run) {
-  if (!run.heading || run.rows.empty() || run.broken_row) return false;
-  const auto [least, most] = *run.heading;
-  if (run.rows.front().bytes > least || run.rows.back().bytes > most) return false;
-  return run.rows.back().bytes == most || next_size(run.rows) > static_cast<double>(most);
+Quote quote_of(std::string_view line, std::uint64_t number) {
+  constexpr std::size_t longest_quote = 300;
+  return {"", number, std::string(trim(line).substr(0, longest_quote))};
 }
 
 class Reader {
@@ -61,12 +45,13 @@ class Reader {
     } else if (!note_row(line, number)) {
       read_variables(line, exported_);
     }
+    Run& run = runs_.back();
+    if (run.first_line == 0 && (run.began() || !run.errors.empty())) run.first_line = number;
   }
 
   // None, unless the text holds something that only hccl_test prints.
   std::vector<Run> finish() {
     if (!own_error_ && std::ranges::none_of(runs_, &Run::began)) return {};
-    std::erase_if(runs_, [](const Run& run) { return run.command && !run.command->all_reduce; });
     return std::move(runs_);
   }
 
@@ -78,10 +63,9 @@ class Reader {
 
   void note_error(std::string_view line, std::uint64_t number) {
     constexpr std::size_t most_quotes = 3;
-    constexpr std::size_t longest_quote = 300;
     own_error_ = own_error_ || contains(line, "hccl_test_common.cc") || contains(line, ",all_reduce_test)");
     std::vector<Quote>& errors = runs_.back().errors;
-    if (errors.size() < most_quotes) errors.push_back({"", number, std::string(trim(line).substr(0, longest_quote))});
+    if (errors.size() < most_quotes) errors.push_back(quote_of(line, number));
   }
 
   void note_command(EchoedCommand command, std::string_view line) {
@@ -92,7 +76,10 @@ class Reader {
     // Of two commands with no output between them, either may be the one that ran.
     if (run.command) {
       if (run.command->ranks != command.ranks) command.ranks.reset();
-      command.all_reduce = command.all_reduce && run.command->all_reduce;
+      if (run.command->factor != command.factor || run.command->increment != command.increment)
+        command.factor = command.increment = std::nullopt;
+      run.maybe_other = run.maybe_other || command.all_reduce != run.command->all_reduce;
+      command.all_reduce = command.all_reduce || run.command->all_reduce;
     }
     run.command = command;
     run.env = env;
@@ -111,7 +98,8 @@ class Reader {
       }
       return true;
     }
-    run.broken_row = run.broken_row || starts_like_row(line, run.heading.value_or(Heading()).min_bytes);
+    if (!run.broken_row && starts_like_row(line, run.heading.value_or(Heading()).min_bytes))
+      run.broken_row = quote_of(line, number);
     return false;
   }
 
@@ -120,17 +108,37 @@ class Reader {
   bool own_error_ = false;
 };
 
-// What the text shows of a run comes before what the user says of all of them.
-void add_link(const Run& run, const OutputRequest& request, Product product, BenchmarkTable& table) {
+bool spans_servers(const Run& run) {
+  return run.command && run.command->ranks_per_server > 0 && run.command->ranks > run.command->ranks_per_server;
+}
+
+void check_twins_of(const Run& run, const Env& env, Parameters parameters, Link& link) {
+  if (link.twins == Twins::free || spans_servers(run)) return;
+  if (env.contains(visible_variable) || env.contains(test_devices_variable)) parameters.erase("devices");
+  const DeviceChoice choice = choose_devices({}, env, parameters, run.command ? run.command->ranks : std::nullopt);
+  if (!choice.refusal) return check_twins(choice.devices, link);
+  Finding& finding = link.findings.emplace_back(*choice.refusal);
+  finding.severity = Severity::warning;
+  finding.message += ", so it was not checked whether the devices pair up";
+}
+
+// What the text shows of a run comes first, then the user's variables, and only then the recipe's parameters.
+void add_link(const Run& run, const OutputRequest& request, BenchmarkTable& table) {
   Env env = run.env;
   env.insert(request.env.begin(), request.env.end());
   Parameters parameters = request.parameters;
-  if (!run.env.empty()) parameters.erase("link");
-  if (!is_link_stated(env, parameters)) return;
-  Link link = resolve_link(env, parameters, product);
-  // The text may show only one of the two.
-  if (link.refusal) link.findings.emplace_back(*link.refusal).severity = Severity::warning;
-  table.link = link.name;
+  if (is_link_stated(env, {})) parameters.erase("link");
+  Link link = resolve_link(env, parameters, {});
+  if (link.refusal) {
+    link.refusal->remedy += " If the log shows only one of the two, give the other with --env.";
+    return table.findings.push_back(*link.refusal);
+  }
+  check_twins_of(run, env, parameters, link);
+  if (is_link_stated(env, parameters)) {
+    table.link = link.name;
+  } else {
+    std::erase_if(link.findings, [](const Finding& finding) { return finding.severity == Severity::info; });
+  }
   table.findings.insert(table.findings.end(), link.findings.begin(), link.findings.end());
   if (!request.parameters.contains("link") || link.name.empty()) return;
   const std::string& asked = request.parameters.at("link");
@@ -141,13 +149,67 @@ void add_link(const Run& run, const OutputRequest& request, Product product, Ben
        .remedy = "Run it as the recipe says."});
 }
 
+// Of a table that has rows, and is not simply cut short.
+std::optional<Finding> find_hole(const Run& run, const EchoedCommand& command) {
+  Finding finding{.id = "size.missing",
+                  .severity = Severity::warning,
+                  .remedy = "Give the whole output, with no other program's lines mixed into it."};
+  if (!run.heading) {
+    finding.message = "the table has no heading, so its last size is not known";
+  } else if (run.broken_row) {
+    finding.message = "a row of the table cannot be read";
+    finding.evidence = {*run.broken_row};
+  } else if (run.rows.front().bytes > run.heading->min_bytes) {
+    finding.message = "the table lacks its first row, of " + counted(run.heading->min_bytes, "byte");
+  } else if (has_gap(run.rows, command)) {
+    finding.message = "the table lacks rows: its sizes do not follow ";
+    finding.message += command.factor || command.increment ? "the step of its command" : "any one step";
+  } else {
+    return std::nullopt;
+  }
+  return finding;
+}
+
+std::optional<Finding> find_other_check(const Run& run) {
+  Finding finding{.id = "check.not-in-input", .severity = Severity::warning};
+  if (run.maybe_other) {
+    finding.message = "the table follows the commands of all_reduce_test and of another program, and may be either's";
+    finding.remedy = "Give each run its own file.";
+  } else if (run.command && spans_servers(run)) {
+    finding.message = "the run had " + counted(run.command->ranks.value_or(0), "rank") + ", " +
+                      std::to_string(run.command->ranks_per_server.value_or(0)) +
+                      " to a server, and this check is of one server alone";
+    finding.remedy = "Run it on each server by itself, with mpirun's -n equal to -p.";
+  } else {
+    return std::nullopt;
+  }
+  return finding;
+}
+
+Finding left_out(const Run& run) {
+  const bool failed = !run.errors.empty() ||
+                      std::ranges::any_of(run.rows, [](const BenchmarkRow& row) { return row.correct == false; });
+  return {.id = "input.unrelated",
+          .severity = failed ? Severity::warning : Severity::info,
+          .message = "the output from line " + std::to_string(run.first_line) +
+                     " is of another hccl_test program than all_reduce_test, and was left out" +
+                     (failed ? ", though it shows a failure" : ""),
+          .remedy = "Only the output of all_reduce_test is judged."};
+}
+
 BenchmarkTable table_of(const Run& run) {
-  BenchmarkTable table{.rows = run.rows, .completed = is_complete(run)};
-  if (run.command) table.ranks = run.command->ranks;
+  const EchoedCommand command = run.command.value_or(EchoedCommand());
+  BenchmarkTable table{.rows = run.rows, .ranks = command.ranks};
+  if (!run.rows.empty() && (!run.heading || reaches_end(run.rows, *run.heading, command))) {
+    const std::optional<Finding> hole = find_hole(run, command);
+    table.completed = !hole;
+    if (hole) table.findings.push_back(*hole);
+  }
+  if (const auto other = find_other_check(run)) table.findings.push_back(*other);
   if (!run.errors.empty()) {
     table.findings.push_back(
         {.id = "hccl.error",
-         .message = "HCCL, the Ascend runtime or mpirun reported an error",
+         .message = "HCCL, the Ascend runtime or the launcher reported an error",
          .remedy = "Read the first error in ~/ascend/log. Check with `npu-smi info` that the devices are healthy, and "
                    "that no earlier run still holds them.",
          .evidence = run.errors});
@@ -165,12 +227,24 @@ BenchmarkOutput read_runs(const OutputRequest& request) {
     reader.read(line, number);
     text.remove_prefix(std::min(line.size() + 1, text.size()));
   }
-  const std::vector<Run> runs = reader.finish();
-  if (runs.empty()) return {};
-  const Product product = find_product({}, request.parameters);
-  BenchmarkOutput output{.refusal = resolve_link(request.env, request.parameters, product).refusal};
-  if (output.refusal) return output;
-  for (const Run& run : runs) add_link(run, request, product, output.tables.emplace_back(table_of(run)));
+  BenchmarkOutput output;
+  std::vector<Finding> others;
+  for (const Run& run : reader.finish()) {
+    if (run.command && !run.command->all_reduce) {
+      if (run.first_line != 0) others.push_back(left_out(run));
+      continue;
+    }
+    // With nothing of the link in the text, an illegal pair is the user's own input.
+    if (is_link_stated(request.env, {}) && !is_link_stated(run.env, {})) {
+      Parameters parameters = request.parameters;
+      parameters.erase("link");
+      if (const Link link = resolve_link(request.env, parameters, {}); link.refusal) return {.refusal = link.refusal};
+    }
+    add_link(run, request, output.tables.emplace_back(table_of(run)));
+  }
+  if (others.empty()) return output;
+  if (output.tables.empty()) return {.refusal = others.front()};
+  std::ranges::copy(others, std::back_inserter(output.tables.front().findings));
   return output;
 }
 

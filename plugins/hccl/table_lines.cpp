@@ -1,7 +1,9 @@
 #include "table_lines.hpp"
 
 #include <cmath>
+#include <span>
 
+#include "devices.hpp"
 #include "fabricgate/text.hpp"
 #include "link.hpp"
 
@@ -28,6 +30,24 @@ std::optional<std::uint64_t> size_in(std::string_view cell) {
 
 bool is_comment(std::string_view line) {
   return trim(line).starts_with('#');
+}
+
+// As in "4096" and "8M".
+std::optional<double> read_bytes(std::string_view word) {
+  const std::size_t unit = word.empty() ? std::string_view::npos : std::string_view("kmg").find(lower(word.back()));
+  if (unit == std::string_view::npos) return to_number<double>(word);
+  const auto count = to_number<double>(word.substr(0, word.size() - 1));
+  return count ? std::optional(*count * std::pow(1024.0, static_cast<double>(unit + 1))) : std::nullopt;
+}
+
+void read_options(std::span<const std::string> words, EchoedCommand& command) {
+  for (std::size_t index = 0; index + 1 < words.size(); ++index) {
+    const std::string& option = words[index];
+    const std::string& value = words[index + 1];
+    if (option == "-p" || option == "--npus") command.ranks_per_server = to_number<int>(value);
+    if (option == "-f" || option == "--stepfactor") command.factor = to_number<double>(value);
+    if (option == "-i" || option == "--stepbytes") command.increment = read_bytes(value);
+  }
 }
 
 }  // namespace
@@ -57,6 +77,7 @@ std::optional<BenchmarkRow> read_row(std::string_view line, std::size_t columns)
   const auto bytes = size_in(cells[first]);
   const auto time = to_number<double>(cells[first + 1]);
   if (!bytes || *bytes == 0 || !time || !std::isfinite(*time) || *time <= 0) return std::nullopt;
+  if (!std::isfinite(static_cast<double>(*bytes) / *time)) return std::nullopt;
   BenchmarkRow row{.bytes = *bytes, .time_us = *time};
   const std::string& result = cells.back();
   if (result.starts_with("NULL")) return row;
@@ -76,7 +97,7 @@ std::optional<EchoedCommand> read_command(std::string_view line) {
                                 "alltoallv_test",  "alltoallvc_test",     "broadcast_test",      "reduce_test",
                                 "scatter_test",    "reduce_scatter_test", "reduce_scatterv_test"};
   if (!contains(line, "_test") || is_comment(line)) return std::nullopt;
-  const std::vector<std::string> words = split(line, " \t'\"");
+  const std::vector<std::string> words = split(line, " \t'\"=");
   EchoedCommand command;
   for (std::size_t index = 0; index < words.size(); ++index) {
     const std::string next = index + 1 < words.size() ? words[index + 1] : "";
@@ -84,6 +105,7 @@ std::optional<EchoedCommand> read_command(std::string_view line) {
     // After the program, -n counts iterations.
     if (has(programs, name) && (command.ranks || (next.size() > 1 && next.starts_with('-')))) {
       command.all_reduce = name == programs.front();
+      read_options(std::span(words).subspan(index + 1), command);
       return command;
     }
     if (!has(std::array{"-n", "-np", "--np"}, words[index])) continue;
@@ -93,12 +115,12 @@ std::optional<EchoedCommand> read_command(std::string_view line) {
 }
 
 void read_variables(std::string_view line, Env& env) {
-  if (!contains(line, "HCCL_INTRA_") || is_comment(line)) return;
+  if ((!contains(line, "HCCL_") && !contains(line, "ASCEND_")) || is_comment(line)) return;
   bool unsets = false;
   for (std::string word : split(line, " \t;")) {
     std::erase_if(word, [](char letter) { return letter == '"' || letter == '\''; });
     unsets = word == "unset" || (unsets && word != "export");
-    for (const std::string name : {pcie_variable, roce_variable}) {
+    for (const std::string name : {pcie_variable, roce_variable, visible_variable, test_devices_variable}) {
       if (unsets && word == name) env.erase(name);
       if (word.starts_with(name + "=")) env[name] = word.substr(name.size() + 1);
     }
@@ -106,10 +128,19 @@ void read_variables(std::string_view line, Env& env) {
 }
 
 bool is_error(std::string_view line) {
-  constexpr std::array marks{"hccl interface return err", "acl interface return err",
-                             "This is an error in ",      "[ERROR] HCCL(",
-                             "exited on signal",          "BAD TERMINATION OF"};
-  return std::ranges::any_of(marks, [&](const char* mark) { return contains(line, mark); });
+  constexpr std::array marks{"hccl interface return err",
+                             "acl interface return err",
+                             "This is an error in ",
+                             "[ERROR] HCCL(",
+                             "exited on signal",
+                             "BAD TERMINATION OF",
+                             "exited with non-zero status",
+                             "a non-zero exit code",
+                             "Segmentation fault",
+                             "Bus error",
+                             "(core dumped)"};
+  return (contains(line, "srun: error: ") && contains(line, ": task")) ||
+         std::ranges::any_of(marks, [&](const char* mark) { return contains(line, mark); });
 }
 
 }  // namespace fabricgate::hccl

@@ -72,8 +72,10 @@ def test_every_pair_of_the_variables(run, tmp_path, pcie, roce, link, way):
 
 
 @pytest.mark.parametrize("pcie, roce, link", PAIRS)
-def test_doctor_reports_an_illegal_pair(run, pcie, roce, link):
-    done = run(*env_flags(variables(pcie, roce)), verb="doctor")
+@pytest.mark.parametrize("inherited", [False, True])
+def test_doctor_reports_an_illegal_pair(run, pcie, roce, link, inherited):
+    env = variables(pcie, roce)
+    done = run(env=env, verb="doctor") if inherited else run(*env_flags(env), verb="doctor")
     assert (done.code, done.ids("error")) == ((0, []) if link else (1, ["hccl.illegal-link"]))
 
 
@@ -91,7 +93,12 @@ IGNORED, UNKNOWN = ["hccl.link-ignored"], ["hccl.product-unknown"]
 
 @pytest.mark.parametrize("node, parameters, roce, link, warnings", [
     ({"product": "G5500", "files": {"commands/npu-smi-product": "Product Type : Atlas 300T Pro"}}, {}, 1, "RoCE", []),
-    ({"product": "G5500"}, {"product": "atlas-300t-pro"}, 1, "RoCE", []),
+    ({"product": "G5500", "chip": 0xd801}, {"product": "atlas-300t-pro"}, 1, "RoCE", []),
+    ({"product": "G5500"}, {"product": "atlas-300t-pro"}, 1, "RoCE", UNKNOWN),
+    ({"product": "Atlas 800T A2"}, {"product": "atlas-200t-a2-box16"}, 1, "RoCE", UNKNOWN),
+    ({"product": "G5500", "chip": 0xd500}, {}, 1, None, IGNORED),
+    ({"product": "Atlas 800 (Model 9000)", "chip": 0xd801}, {}, 1, None, IGNORED),
+    ({"product": "G5500"}, {"devices": "0,1,8,9"}, None, None, []),
     ({"product": "G5500"}, {}, 1, "RoCE", UNKNOWN), ({"product": "G5500"}, {}, None, None, []),
     ({"product": "Atlas 800T A2"}, {}, 1, None, IGNORED), ({"product": "Atlas 800T A2"}, {}, None, None, []),
     ({"product": "G5500", "chip": 0xd803}, {}, 1, None, IGNORED),
@@ -121,6 +128,13 @@ def test_a_box16_pairs_its_devices_over_pcie(run, stage, tmp_path, product, para
         done = run("--recipe", write_recipe(tmp_path, env, **parameters), verb=verb)
         assert (done.code, done.ids("error")) == ((1, ["hccl.unpaired"]) if lacks else (0, []))
         assert not lacks or done.finding("hccl.unpaired")["message"].endswith("but " + lacks)
+
+
+def test_an_unknown_product_says_that_pairing_was_not_checked(run, stage, tmp_path):
+    stage.add(ascend_node, 1, product="G5500")
+    done = run("--recipe", write_recipe(tmp_path, devices="0,1,8"))
+    assert (done.code, done.ids("warning")) == (0, UNKNOWN)
+    assert done.finding("hccl.product-unknown")["message"].endswith("1 lacks 9")
 
 
 def test_a_container_counts_its_devices_from_zero(run, stage, tmp_path):
@@ -233,6 +247,19 @@ def test_a_rendered_job_runs_the_benchmark(fabricgate, analyze, tmp_path):
     log = subprocess.run(as_the_kubelet_reads_it, env=env, capture_output=True, check=True).stdout
     judged = analyze(log, "--fabric", "hccl", "--min-busbw", 39)
     assert (judged.code, judged.check["ranks"], judged.check["transport"]["configured"]) == (0, 16, "RoCE")
+
+
+@pytest.mark.parametrize("env, parameters", [({"ASCEND_RT_VISIBLE_DEVICES": "0,1,8,9"}, {}),
+                                             ({}, {"devices": "0,1,8,9"})])
+def test_a_rendered_pod_holds_the_devices_that_are_listed(fabricgate, tmp_path, env, parameters):
+    render = ("render", "--recipe", write_recipe(tmp_path, env, **parameters), "--num-nodes", 1)
+    for flags in ([], ["--devices-per-node", 4]):
+        refused = fabricgate(*render, *flags)
+        assert refused.code == 4 and "--devices-per-node" in refused.finding("hccl.devices")["remedy"]
+    (job,) = yaml.safe_load_all(fabricgate(*render, "--devices-per-node", 16, "--ranks-per-node", 4, text=True).stdout)
+    (container,) = job["spec"]["template"]["spec"]["containers"]
+    assert container["resources"]["limits"] == {"huawei.com/Ascend910": "16"}
+    assert {"name": "ASCEND_RT_VISIBLE_DEVICES", "value": "0,1,8,9"} in container["env"]
 
 
 def test_a_rendered_script_runs_the_benchmark(fabricgate, analyze, tmp_path):

@@ -3,8 +3,11 @@ import pytest
 
 from ascend import CHECK, PAIRS, PCIE, ROCE, command, env_flags, output, variables, write_recipe
 from logs import Job
+from mock_plugin import SCRIPTED, script
 
 WHOLE = [command(), *output()]
+NO_STEP = command().replace(" -f 2", "")
+BOX16 = "atlas-200t-a2-box16"
 ERROR = "hccl interface return err ./common/src/hccl_test_common.cc:538, retcode: 7"
 
 
@@ -27,19 +30,71 @@ def test_utf16_reads_alike(analyze):
 @pytest.mark.parametrize("lines, code, finding", [
     (output(result="failed"), 1, "data.wrong"), (output(result="NULL"), 3, "data.unchecked"),
     (output(algbw=10), 1, "speed.below-floor"), (output()[:-1], 3, "run.incomplete"),
-    (output()[:3], 3, "run.incomplete"), (output()[:1], 3, "run.incomplete"), (output()[1:], 3, "run.incomplete"),
+    (output()[:3], 3, "run.incomplete"), (output()[:1], 3, "run.incomplete"), (output()[1:], 3, "size.missing"),
     (output()[:-1] + [output()[-1][:-3]], 3, "run.incomplete"),
-    (output()[:3] + [output()[3][:25]] + output()[4:], 3, "run.incomplete"),
+    (output()[:3] + [output()[3][:25]] + output()[4:], 3, "size.missing"),
+    (output()[:2] + output()[3:], 3, "size.missing"), (output((8, 16, 64)), 3, "size.missing"),
+    (output((8, 32, 64)), 3, "size.missing"), (output((8, 16, 32, 40), 40), 3, "size.missing"),
     (output((8, 32), 63), 3, "run.incomplete"), (output((8, 16, 24, 32, 40), 48), 3, "run.incomplete"),
     (output((8, 16, 64), 128), 3, "run.incomplete"), (output((8, 16, 24, 32, 40), 47), 0, None),
     (output(last=127), 0, None), (output((64,)), 0, None), (output((1, 4, 16), 63), 0, None),
     (output()[:1] + [ERROR], 1, "hccl.error"), ([ERROR], 1, "hccl.error"),
     (output() + ["[ERROR] HCCL(7,all_reduce_test):2026-03-01 wait socket establish timeout"], 1, "hccl.error"),
     (output()[:-1] + ["mpirun noticed that process rank 3 with PID 0 on node npu01 exited on signal 9 (Killed)."],
-     1, "hccl.error"), (output()[:-1] + ["srun: error: npu01: task 0: Killed"], 3, "run.incomplete")])
+     1, "hccl.error"),
+    *((output() + [line], 1, "hccl.error") for line in (
+        "srun: error: npu01: task 0: Killed", "Segmentation fault (core dumped)", "Aborted (core dumped)",
+        "mpirun detected that one or more processes exited with non-zero status, thus causing"))])
 def test_only_a_whole_and_right_table_passes(analyze, lines, code, finding):
-    done = analyze([command(), *lines], "--min-busbw", 30)
+    done = analyze([NO_STEP, *lines], "--min-busbw", 30)
     assert (done.code, done.ids(), done.check["name"]) == (code, [finding] if finding else [], CHECK)
+
+
+@pytest.mark.parametrize("step, lines, code", [
+    ("-f 2", output((8, 64)), 3), ("-f 8", output((8, 64)), 0), ("--stepfactor=2", output((1, 4, 16), 16), 3),
+    ("-i 8M", output((8, 24), 24), 3), ("-i 8388608", output((8, 16, 24), 30), 0), ("-f 2", output((8,), 12), 0)])
+def test_an_echoed_step_shows_a_gap(analyze, step, lines, code):
+    done = analyze([f"{NO_STEP} {step}", *lines], "--min-busbw", 30)
+    assert (done.code, done.ids()) == (code, ["size.missing"] if code else [])
+
+
+@pytest.mark.parametrize("result, finding, words", [("NULL", "data.unchecked", "overflow"),
+                                                    ("fai", "size.missing", "mixed into")])
+def test_the_row_at_fault_is_quoted(analyze, result, finding, words):
+    found = analyze([*WHOLE[:4], WHOLE[4].replace("success", result), *WHOLE[5:]]).finding(finding)
+    assert [quote["line"] for quote in found["evidence"]] == [5] and words in found["remedy"]
+
+
+def test_one_rank_is_told_to_take_more_devices(analyze):
+    assert analyze([command(1), *output()]).finding("run.one-rank")["remedy"] == "Run it on two devices or more."
+
+
+def test_echoed_ranks_come_before_the_flag_with_a_warning(analyze):
+    done = analyze(WHOLE, "--min-busbw", 30, "--ranks-per-node", 4)
+    assert (done.code, done.check["ranks"], done.ids("warning")) == (0, 8, ["input.option"])
+    assert analyze(WHOLE, "--min-busbw", 30, "--ranks-per-node", 8).ids() == []
+
+
+@pytest.mark.parametrize("commands", [[command(8, "all_gather_test"), command()],
+                                      [command(), command(8, "all_gather_test")],
+                                      [command().replace("-n 8", "-f hostfile -n 16")]])
+def test_what_may_be_another_check_can_fail_but_not_pass(analyze, commands):
+    done = analyze([*commands, *output()], "--min-busbw", 99)
+    assert (done.code, done.ids()) == (3, ["check.not-in-input"])
+    done = analyze([*commands, *output(result="failed"), *WHOLE])
+    assert (done.code, done.ids("error")) == (1, ["data.wrong"])
+
+
+def test_a_table_that_is_left_out_is_named(fabricgate, analyze, tmp_path):
+    gather = [command(8, "all_gather_test"), *output(result="failed")]
+    note = analyze([*WHOLE, *gather]).finding("input.unrelated")
+    assert note["severity"] == "warning" and "line 9" in note["message"] and "shows a failure" in note["message"]
+    alone = analyze(gather)
+    assert alone.code == 4 and "another hccl_test program" in alone.finding("input.unrelated")["message"]
+    (tmp_path / "gather.log").write_text("\n".join(gather))
+    (tmp_path / "reduce.log").write_text("\n".join(WHOLE))
+    both = fabricgate("analyze", tmp_path)
+    assert both.code == 0 and "gather.log" in both.finding("input.unrelated")["message"]
 
 
 def test_output_past_the_limit_is_not_judged_by_its_start(analyze):
@@ -82,10 +137,38 @@ def test_every_pair_of_the_variables(analyze, pcie, roce, link):
         assert done.check["transport"]["configured"] == link
 
 
+@pytest.mark.parametrize("pcie, roce", [pair[:2] for pair in PAIRS if pair[2] is None])
+@pytest.mark.parametrize("parameters", [{}, {"link": "roce"}])
+def test_an_exported_illegal_pair_fails(analyze, tmp_path, pcie, roce, parameters):
+    exports = [f"export {name}={value}" for name, value in variables(pcie, roce).items()]
+    done = analyze([*exports, *WHOLE], "--recipe", write_recipe(tmp_path, **parameters))
+    assert (done.code, done.ids("error")) == (1, ["hccl.illegal-link"])
+
+
+def test_a_flag_completes_the_pair_that_a_log_shows(analyze):
+    assert analyze([f"export {ROCE}=1", *WHOLE], f"--env={PCIE}=0").check["transport"]["configured"] == "RoCE"
+
+
+@pytest.mark.parametrize("echo, ranks, parameters, ids", [
+    ("", 3, {"product": BOX16, "devices": "0,1,8"}, ["hccl.unpaired"]), ("", 9, {"product": BOX16}, ["hccl.unpaired"]),
+    ("ASCEND_RT_VISIBLE_DEVICES=0,1,8", 3, {"product": BOX16, "devices": "0-2"}, ["hccl.unpaired"]),
+    ("HCCL_TEST_USE_DEVS=0,9", 2, {"product": BOX16, "link": "pcie"}, ["hccl.unpaired"]),
+    ("ASCEND_RT_VISIBLE_DEVICES=0,1,8,9", 4, {"product": BOX16}, []),
+    (f"ASCEND_RT_VISIBLE_DEVICES=0,1,8 {ROCE}=1", 3, {"product": BOX16}, []),
+    ("ASCEND_RT_VISIBLE_DEVICES=0,1,8", 3, {}, ["hccl.product-unknown"]),
+    ("", 8, {"product": BOX16, "devices": "0,8"}, ["hccl.devices"])])
+def test_a_box16_pairs_its_devices_in_a_log_too(analyze, tmp_path, echo, ranks, parameters, ids):
+    done = analyze([f"{echo} {command(ranks)}", *output()], "--min-busbw", 1,
+                   "--recipe", write_recipe(tmp_path, **parameters))
+    assert (done.code, done.ids()) == (int(ids == ["hccl.unpaired"]), ids)
+
+
 def test_a_log_of_another_link_fails_its_recipe(analyze, tmp_path):
     recipe = write_recipe(tmp_path, link="roce", product="atlas-300t-pro")
     assert analyze([f"export {ROCE}=1", *WHOLE], "--recipe", recipe).code == 0
     assert analyze([f"export {PCIE}=1", *WHOLE], "--recipe", recipe).ids("error") == ["hccl.other-link"]
+    assert analyze(WHOLE, f"--env={PCIE}=1", "--recipe", recipe).ids("error") == ["hccl.other-link"]
+    assert analyze(WHOLE, f"--env={PCIE}=0", "--recipe", recipe).code == 4
 
 
 @pytest.mark.parametrize("lines", [
@@ -109,6 +192,21 @@ def test_it_passes_for_no_other_fabric_or_check(analyze, flags, code):
 def test_an_nccl_log_never_passes_for_it(analyze, lines, flags):
     assert analyze(lines).code == 0
     assert analyze(lines, *flags).code in (1, 3, 4)
+
+
+ROW = {"bytes": 1 << 30, "time_us": 1e6, "correct": True, "line": 1}
+
+
+@pytest.mark.parametrize("table, code, finding, words", [
+    *(({"rows": [ROW], "ranks": ranks}, 1, "speed.below-floor", "how many ranks") for ranks in (0, -3)),
+    *(({"rows": [ROW | {"time_us": time}]}, 4, "plugin.failed", "`time_us`") for time in (None, -1, 1e-320)),
+    ({"rows": [ROW | {"bytes": None}]}, 4, "plugin.failed", "`bytes`"), ({}, 3, "size.missing", "has no row"),
+    ({"rows": [ROW | {"time_us": 1e-298}], "ranks": 2 ** 31 - 1}, 3, "size.missing", "no bandwidth")])
+def test_no_plugin_passes_on_a_table_without_figures(analyze, table, code, finding, words):
+    env = script({"class": "npu", "benchmark": {"check": "mock-bw"}}, command={},
+                 read_output={"tables": [table | {"completed": True}]})
+    done = analyze(["text"], "--plugin-dir", SCRIPTED, "--min-busbw", 30, env=env)
+    assert done.code == code and words in done.finding(finding)["message"]
 
 
 def test_a_baseline_from_logs(fabricgate, analyze, tmp_path):

@@ -21,8 +21,8 @@ def outcomes(report):
 def assert_fails_only(checked, test, kind, words):
     (report,) = checked.json["plugins"]
     failed = [name for name, outcome in outcomes(report).items() if outcome == "fail"]
-    assert (checked.code, failed, checked.ids()) == (1, [test], [f"conformance.{kind}"])
-    assert words in checked.json["findings"][0]["message"]
+    assert (checked.code, failed, checked.ids("error")) == (1, [test], [f"conformance.{kind}"])
+    assert words in checked.finding(f"conformance.{kind}")["message"]
 
 
 def test_every_built_in_plugin_passes_with_samples_of_its_own(fabricgate):
@@ -67,6 +67,13 @@ def test_a_wrong_description(fabricgate, declares, words):
     (script(describe="{"), "description", "description", "malformed JSON"),
     (script({"carriers": [{"network": "Mock", "provder": "x"}]}), "description", "unknown-field",
      "`carriers.provder`; did you mean provider?"),
+    (script(detect={"found": False, "raeson": "x"}), "no-devices", "unknown-field", "did you mean reason?"),
+    (script(assess={"prof": "proven"}), "empty-evidence", "unknown-field", "assess gives"),
+    (script(workload={"envv": {}}), "workload", "unknown-field", "did you mean env?"),
+    (script(detect={"found": False}, workload="refuse"), "workload", "call-failed", "workload failed"),
+    *((script({"carriers": [carrier]}), "other-transport", "passes-other", "libfabric's sockets") for carrier in (
+        {"network": "Libfabric", "provider": "tcp"}, {"network": "OFI", "provider": "sockets"}, {"network": "host"},
+        {"network": "Mock", "provider": "tcp"})),
     (script(detect="count"), "repeatable", "unstable", "detect"),
     (script(detect={"found": True}), "no-devices", "matches-empty-node", "no devices"),
     (script(assess={"proof": "proven"}), "empty-evidence", "passes-empty", "empty evidence"),
@@ -104,7 +111,7 @@ def test_a_death_is_a_report_even_in_a_plugin_folder(fabricgate, fault, call, wo
 
 def test_a_hang_is_a_report_and_the_next_plugin_is_checked(fabricgate):
     checked = fabricgate("plugins", "check", SCRIPTED, MOCKS / "twin", "--timeout", "3s", env=script(detect="hang"))
-    assert (checked.code, checked.ids()) == (1, ["conformance.hang"])
+    assert (checked.code, checked.ids("error")) == (1, ["conformance.hang"])
     assert "still in detect" in checked.json["findings"][0]["message"]
     assert [report["verdict"] for report in checked.json["plugins"]] == ["fail", "pass"]
 
@@ -127,6 +134,12 @@ def test_symbols_are_counted_as_nm_counts_them(fabricgate):
 def test_a_plugin_with_a_built_in_name_is_itself_checked(fabricgate):
     checked = fabricgate("plugins", "check", SCRIPTED, env=script({"name": "roce"}, detect={"found": True}))
     assert_fails_only(checked, "no-devices", "matches-empty-node", "mock_scripted.so")
+
+
+def test_a_name_that_is_taken_is_a_warning(fabricgate):
+    checked = fabricgate("plugins", "check", SCRIPTED, env=script({"name": "roce"}))
+    assert (checked.code, checked.ids("warning")) == (0, ["plugin.skipped"])
+    assert "roce.so" in checked.finding("plugin.skipped")["message"]
 
 
 def test_a_file_that_others_can_write_is_not_run(fabricgate, tmp_path):

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "fabricgate/detection.hpp"
+
+namespace fabricgate {
+
+// What a plugin's own program inherits on the node. A staged node's facts have no process, so there it is this one's.
+Env inherited_env(const NodeFacts& facts, const Description& fabric);
+
+}  // namespace fabricgate
