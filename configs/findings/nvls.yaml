@@ -1,0 +1,12 @@
+# The nvls plugin's own findings, in the form of ../findings.yaml.
+version: 1
+findings:
+  imex.channel-denied:
+    means: This user may write to no IMEX channel.
+    remedy: Give the job's user write access to one device of /dev/nvidia-caps-imex-channels.
+  nvlink.not-ready:
+    means: A GPU has not joined the NVLink fabric.
+    remedy: Check the fabric manager on the NVLink switches, then reset the GPU.
+  nvlink.split-clique:
+    means: The node's GPUs are in different NVLink cliques.
+    remedy: Put all of the node's GPUs in one NVLink partition.
