@@ -2,6 +2,7 @@
 
 #include "base/host_list.hpp"
 #include "fabricgate/text.hpp"
+#include "report/folded_findings.hpp"
 #include "report/text_report.hpp"
 
 namespace fabricgate {
@@ -10,25 +11,7 @@ namespace {
 constexpr std::size_t most_of_a_kind = 5;
 constexpr std::size_t most_details = 3;
 
-struct Entry {
-  const Finding* finding = nullptr;
-  std::vector<std::string> nodes;
-  std::vector<int> checks;
-};
-
-std::vector<Entry> fold(const std::vector<Finding>& findings) {
-  std::vector<Entry> entries;
-  std::map<std::tuple<std::string, std::optional<std::string>, std::string>, std::size_t> places;
-  for (const Finding& finding : findings) {
-    const auto [place, added] = places.try_emplace({finding.id, finding.device, finding.message}, entries.size());
-    if (added) entries.push_back({&finding});
-    if (finding.node) entries[place->second].nodes.push_back(*finding.node);
-    if (finding.check) entries[place->second].checks.push_back(*finding.check + 1);
-  }
-  return entries;
-}
-
-std::string render(const Entry& entry, bool several_checks, const Palette& palette) {
+std::string render(const FoldedFinding& entry, bool several_checks, const Palette& palette) {
   const Finding& finding = *entry.finding;
   const Tone tone = std::array{Tone::bad, Tone::caution, Tone::faint}[static_cast<std::size_t>(finding.severity)];
   std::string text = palette.paint(tone, name_of(finding.severity)) + " " + printable(finding.id);
@@ -56,7 +39,7 @@ std::string text_findings(const Result& result, const Palette& palette) {
   std::string text;
   std::map<std::string, std::size_t> of_kind;
   std::map<std::string, std::vector<std::string>> hidden_nodes;
-  for (const Entry& entry : fold(result.findings)) {
+  for (const FoldedFinding& entry : fold_findings(result.findings)) {
     if (++of_kind[entry.finding->id] <= most_of_a_kind) {
       text += render(entry, result.checks.size() > 1, palette);
     } else {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/csv.hpp"
 #include "base/units.hpp"
 #include "fabricgate/json.hpp"
 #include "fabricgate/text.hpp"
@@ -9,17 +10,6 @@
 #include "report/text_report.hpp"
 
 namespace fabricgate {
-namespace {
-
-// Quoted, and never taken by a spreadsheet for a formula.
-std::string csv_text(const std::string& text) {
-  const bool is_formula = !text.empty() && contains("=+-@\t\r", text.substr(0, 1)) && !to_number<double>(text);
-  std::string cell = is_formula ? "\"'" : "\"";
-  for (const char letter : text) cell += letter == '"' ? "\"\"" : std::string(1, letter);
-  return cell + "\"";
-}
-
-}  // namespace
 
 std::string text_sweep(const Result& result, const SweepResult& sweep, const Palette& palette) {
   const auto line = [](const auto&... cells) {
@@ -53,10 +43,10 @@ std::string csv_sweep(const SweepResult& sweep) {
   std::string text =
       "variable,value,bytes,runs,min_gbs,median_gbs,max_gbs,gdr_share,predicted_gdr_share,failures,recommended\n";
   for (const SweepValue& value : sweep.values) {
-    text += fmt::format("{},{},{},{},{},{},{},{},{},{},{}\n", sweep.variable, csv_text(value.value),
-                        number(sweep.bytes), value.busbw_gbs.size(), number(value.min_gbs), number(value.median_gbs),
-                        number(value.max_gbs), number(value.gdr_share), number(value.predicted_gdr_share),
-                        value.failures.size(), value.value == sweep.recommended);
+    text += fmt::format("{},{},{},{},{},{},{},{},{},{},{}\n", csv_text(printable(sweep.variable)),
+                        csv_text(printable(value.value)), number(sweep.bytes), value.busbw_gbs.size(),
+                        number(value.min_gbs), number(value.median_gbs), number(value.max_gbs), number(value.gdr_share),
+                        number(value.predicted_gdr_share), value.failures.size(), value.value == sweep.recommended);
   }
   return text;
 }

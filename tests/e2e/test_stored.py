@@ -1,0 +1,92 @@
+"""Files of version 1 of each format, which every release must open. They never change: see tests/stored/README.md."""
+import json
+
+import pytest
+
+from harness import SOURCE, STANDIN, needs_standin
+from logs import Job
+from nodes import roce_node
+
+STORED = SOURCE / "tests/stored/1"
+FABRIC = SOURCE / "configs/examples/small-fabric"
+NODES = ["gpu1", "gpu2", "gpu3", "gpu4", "gpu5"]
+
+
+def stored(name):
+    return json.loads((STORED / name).read_text())
+
+
+def staged(folder, names):
+    return [word for name in names for word in ("--stage", f"{name}={roce_node(folder / name)}")]
+
+
+@pytest.mark.parametrize("name, code, shown", [
+    ("run", 0, ["roce", "16 KiB", "0.0001"]), ("localize", 1, ["gpu3", "mlx5_1"]), ("doctor", 0, ["PASS"]),
+    ("audit", 1, ["leaf1", "profile.yaml"]), ("sweep", 3, ["96", "106", "4 KiB"])])
+def test_a_result_opens_in_every_format(fabricgate, name, code, shown):
+    path, document = STORED / f"result-{name}.json", stored(f"result-{name}.json")
+    again = fabricgate("report", path)
+    assert again.json == document and again.code == code
+    text = fabricgate("report", path, text=True).stdout
+    assert all(word in text for word in shown)
+    for form in ("junit", "ctrf", "prometheus", "csv", "markdown", "html"):
+        done = fabricgate("report", path, "--format", form, text=True)
+        assert (done.code, done.stderr) == (again.code, "") and document["verdict"] in done.stdout.lower()
+
+
+@needs_standin
+def test_localize_resumes_from_its_result(fabricgate, tmp_path):
+    env = {"LD_LIBRARY_PATH": STANDIN, "STANDIN_DIR": tmp_path, "STANDIN_BUSBW": "0.002"}
+    run = fabricgate("localize", *staged(tmp_path, NODES), "--from", STORED / "result-localize.json", env=env)
+    assert (run.code, sorted(run.json["localization"]["healthy"])) == (0, NODES)
+    assert run.json["localization"]["method"] == stored("result-localize.json")["localization"]["method"]
+
+
+def test_audit_holds_doctors_result_and_the_switches_to_the_profile(fabricgate):
+    run = fabricgate("audit", FABRIC, STORED / "result-doctor.json", "--profile", STORED / "profile.yaml")
+    assert {finding["id"] for finding in stored("result-audit.json")["findings"]
+            if finding["severity"] == "error"} <= set(run.ids())
+    assert {"node": "gpu1", "device": "mlx5_0"} in [at for finding in run.json["findings"] for at in finding["places"]]
+
+
+def test_a_transcript_gives_the_runs_figures_and_proof_and_meets_its_baseline(fabricgate):
+    run = fabricgate("baseline", "compare", STORED / "baseline.json", STORED / "evidence")
+    (then,), (baseline,) = stored("result-run.json")["checks"], stored("baseline.json")["checks"]
+    assert (run.code, run.check["transport"]["proof"], run.check["floor"]["origin"]) == (0, "proven", "baseline")
+    assert all(run.check[key] == then[key] for key in ("rows", "ranks", "hosts", "fabric", "staged"))
+    assert [size["busbw_gbs"] for size in run.check["baseline"]] == [
+        size["busbw_gbs"]["median"] for size in baseline["sizes"]]
+
+
+def test_captured_facts_come_through_whole(fabricgate, tmp_path):
+    def within(old, new):
+        if isinstance(old, dict):
+            return all(within(value, new[key]) for key, value in old.items() if key != "captured")
+        return all(within(*pair) for pair in zip(old, new, strict=True)) if isinstance(old, list) else old == new
+    run = fabricgate("doctor", "--root", STORED / "facts.json", "--env", "NCCL_IB_TC=106", "--capture", tmp_path / "f")
+    assert within(stored("result-doctor.json")["nics"], run.json["nics"])
+    assert within(stored("facts.json")["node"], json.loads((tmp_path / "f").read_text())["node"])
+
+
+def test_a_recipe_steers_the_workload_and_the_floor(fabricgate, analyze):
+    recipe = STORED / "recipe.yaml"
+    job = fabricgate("render", "--as", "job", "--recipe", recipe, "--num-nodes", 2, "--gpus-per-node", 2)
+    workload = json.dumps(job.json["items"])
+    assert [word for word in ("registry.example.com/nccl:1", "NCCL_IB_TC", "2048", "8192", "example.com/rdma",
+                              "rdma-net", '"/etc/nccl"', '"/nccl"') if word not in workload] == []
+    check = analyze(Job().lines(), "--recipe", recipe).check
+    assert (check["fabric"], check["floor_gbs"]) == ("roce", 90)
+
+
+@needs_standin
+def test_a_recipe_chooses_a_runs_nics_and_sizes(stage):
+    check = stage.add(roce_node).run("--recipe", STORED / "recipe.yaml", "--max-bytes", "8K").check
+    assert ([node["nics"] for node in check["nodes"]], check["rows"][0]["bytes"]) == ([["mlx5_1"]] * 2, 2048)
+
+
+def test_a_topology_gives_its_switches(fabricgate, tmp_path):
+    plan = fabricgate("localize", *staged(tmp_path, NODES[:4]), "--dry-run", "--topology", STORED / "topology.yaml")
+    assert [(each["name"], each["nodes"], each["switches"], each["rails"])
+            for each in plan.json["localization"]["topology"]["switches"]] == [
+        ("leaf1", ["gpu1", "gpu2"], [], []), ("unit2", ["gpu3", "gpu4"], [], ["leaf2a", "leaf2b"]),
+        ("spine", [], ["leaf1", "unit2"], [])]

@@ -1,0 +1,10 @@
+version: 1
+fabric: roce
+lossless-priority: 5
+dscp: 40
+mtu: 4200
+congestion-control: dcqcn
+adaptive-routing: false
+rails: 2
+rail-optimised: true
+oversubscription: 1
