@@ -37,7 +37,9 @@ findings:
       A plugin's own benchmark did not start, or did not exit with 0. It blames no node, as the install may be at fault.
     remedy: Check that the program and its libraries are installed, and run it on the node by hand.
   check.not-in-input:
-    means: A check was asked for, and the input holds no run of it.
+    means: >-
+      A check was asked for, and the input holds no run of it; or a benchmark's table may be of another program, or of
+      a run across servers.
     remedy: Add the log of such a run.
   cleanup.incomplete:
     means: The run's Slurm job may still hold its nodes.
@@ -296,8 +298,8 @@ findings:
     remedy: Check the path and its permissions, and that the file is whole.
   input.unrelated:
     means: >-
-      A file has no NCCL log line and no table of results. Alone it exits 4, named beside others it makes the result
-      inconclusive, and in a folder it is only noted.
+      A file has no NCCL log line and no table of an all-reduce. Alone it exits 4, named beside others it makes the
+      result inconclusive, and in a folder it is only noted.
     remedy: Give the benchmark's output and NCCL's logs.
   input.version:
     means: A transcript is from a newer fabricgate.
@@ -548,7 +550,8 @@ findings:
     remedy: Correct the plugin's declaration.
   plugin.skipped:
     means: >-
-      A plugin, or a folder of them, did not load or answer, or is not safe to load. The command went on without it.
+      A plugin, or a folder of them, did not load or answer, is not safe to load, or repeats a name. The command went
+      on without it.
     remedy: Mend what the message names. `plugins check` tests the file.
   port.device-node-denied:
     means: This process may not open a port's `uverbs` device node.
@@ -705,7 +708,7 @@ findings:
     means: The installed reference figures are damaged, or from a newer fabricgate.
     remedy: Mend the line that the message names, or install again.
   size.missing:
-    means: The table has no whole row for the gated size.
+    means: The table has no whole row for the gated size, or that of a plugin's benchmark has a gap or an unreadable row.
     remedy: Give the whole output. NCCL_DEBUG_FILE keeps log lines out of the rows.
   size.reduced:
     means: For want of memory, the sizes end before the one that was asked for.

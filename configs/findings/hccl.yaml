@@ -20,7 +20,9 @@ findings:
     means: The log shows another link than the recipe's `link`.
     remedy: Run it as the recipe says.
   hccl.product-unknown:
-    means: The product is not known, so it could not be checked whether the setting chooses the link.
+    means: >-
+      The product is not known, or the node contradicts the one that was stated, so the effect of the setting and the
+      pairing of devices could not be checked.
     remedy: Give `product` among the recipe's parameters.
   hccl.unpaired:
     means: Over PCIe, devices from both modules of a Box16 must pair up. It names those that lack their twin.

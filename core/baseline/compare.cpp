@@ -66,7 +66,10 @@ void add_baseline_floors(const BaselineCheck& baseline, Floors& floors) {
 }
 
 void compare_with_baseline(const BaselineCheck& baseline, Judgement& judgement) {
-  const CheckResult& check = judgement.check;
+  CheckResult& check = judgement.check;
+  check.baseline.clear();
+  for (const BaselineSize& size : baseline.sizes)
+    check.baseline.push_back({size.bytes, size.busbw_gbs.median, lowest_healthy(size.busbw_gbs)});
   const auto size_of = [&](std::uint64_t bytes) {
     return std::ranges::find(baseline.sizes, bytes, &BaselineSize::bytes);
   };

@@ -1,7 +1,7 @@
-fabricgate_stage(cli fg_sweep fg_localize fg_kubernetes fg_aicr fg_conformance fg_facts)
+fabricgate_stage(cli fg_formats fg_kubernetes fg_aicr fg_conformance fg_facts)
 target_link_libraries(fg_cli PRIVATE Boost::program_options spdlog::spdlog)
 if(FABRICGATE_HAS_NCCL)
-  set_source_files_properties(dispatch.cpp PROPERTIES COMPILE_DEFINITIONS FABRICGATE_HAS_NCCL)
+  set_source_files_properties(help.cpp PROPERTIES COMPILE_DEFINITIONS FABRICGATE_HAS_NCCL)
 endif()
 
 add_executable(fabricgate main.cpp)

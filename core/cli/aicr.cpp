@@ -128,7 +128,7 @@ Reply perform(const Invocation& invocation) {
     result.findings = {{.id = "internal.error", .message = error.what(), .remedy = "Please report this as a bug."}};
   }
   const Reply reply = conclude(invocation, result);
-  result.add(invocation.registry.warnings);
+  invocation.sign(result);
   if (reply.verdict != result.verdict) {
     result.add({{.id = "output.unwritable", .message = "the result could not be saved under --out"}});
     result.verdict = reply.verdict;
@@ -147,6 +147,7 @@ CliCommand aicr_command() {
   command.example = "fabricgate aicr nccl-all-reduce-bw-net --fabric roce";
   std::erase(command.options, "check");
   command.own_options.push_back({"termination-log", "FILE", "in place of /dev/termination-log"});
+  command.formats = {"text", "json"};
   command.perform = perform;
   return command;
 }

@@ -102,10 +102,10 @@ Reply perform(const Invocation& invocation) {
   });
   if (audit.refusal) throw Error(audit.refusal->id, audit.refusal->message, audit.refusal->remedy);
   Result result = weigh(audit);
+  if (!profile.path.empty()) result.profile = profile.path;
   if (const auto path = invocation.arguments.text("topology-out")) save_topology(*path, audit, result);
-  result.add(invocation.registry.warnings);
-  return {invocation.json ? json_report(result, audit) : text_audit(result, audit, profile.path, invocation.palette),
-          result.verdict};
+  invocation.sign(result);
+  return {invocation.json ? json_report(result, audit) : text_audit(result, audit, invocation.palette), result.verdict};
 }
 
 }  // namespace

@@ -39,7 +39,7 @@ Reply capture(const Invocation& invocation) {
   replace_file(path, baseline_document(baseline));
 
   Result result;
-  result.add(invocation.registry.warnings);
+  invocation.sign(result);
   for (const BaselineCheck& check : baseline.checks) {
     if (check.sizes.back().runs >= 3) continue;
     result.add({{.id = "baseline.few-runs",
@@ -70,6 +70,7 @@ CliCommand baseline_capture_command() {
       .summary = "Make a baseline from passing runs; each RUN is a result, an --out folder, a log or a folder of logs",
       .example = "fabricgate baseline capture --out gb300-roce.json run1/ run2/ run3/",
       .options = {"fabric", "recipe", "min-busbw", "out"},
+      .formats = {"text", "json"},
       .perform = capture};
 }
 

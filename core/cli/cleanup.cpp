@@ -34,6 +34,7 @@ CliCommand cleanup_command() {
           .own_options = {{"run", "ID", "remove this run alone, even if it may be live"},
                           {"dry-run", "", "only list the runs, and say which would go"},
                           {"launcher", "NAME", "kubernetes, the only one that can leave anything"}},
+          .formats = {"text", "json"},
           .perform = perform};
 }
 

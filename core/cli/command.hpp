@@ -1,8 +1,10 @@
 #pragma once
 
+#include <chrono>
 #include <functional>
 
 #include "cli/arguments.hpp"
+#include "formats/names.hpp"
 #include "judge/result.hpp"
 #include "plugin/registry.hpp"
 #include "report/terminal.hpp"
@@ -12,14 +14,20 @@ namespace fabricgate {
 struct Invocation {
   Arguments arguments;
   Registry registry;
-  bool json = false;
+  bool json = false;  // every format but text is made from the JSON
   Palette palette;
+  Provenance provenance;
+  std::chrono::steady_clock::time_point began = std::chrono::steady_clock::now();
+
+  // Adds the set-up's warnings, and what made the result.
+  void sign(Result& result) const;
 };
 
 // What a command prints on standard output, and what it exits with.
 struct Reply {
   std::string output;
   Verdict verdict = Verdict::pass;
+  bool rendered = false;  // it is in the format that was asked for, whatever that is
 };
 
 struct CliCommand {
@@ -29,26 +37,14 @@ struct CliCommand {
   std::string example;
   std::vector<std::string> options;  // beyond those that every command has
   std::vector<Option> own_options;   // that no other command has
-  std::vector<std::string> formats = {"text", "json"};
+  std::vector<std::string> formats = format_names();
+  bool loads_plugins = true;
   bool saves_result = false;  // under --out
   std::function<Reply(const Invocation&)> perform;
 };
 
-CliCommand run_command();
-CliCommand detect_command();
-CliCommand doctor_command();
-CliCommand topo_command();
-CliCommand sweep_command();
-CliCommand localize_command();
-CliCommand audit_command();
-CliCommand render_command();
-CliCommand cleanup_command();
-CliCommand aicr_command();
-CliCommand analyze_command();
-CliCommand baseline_capture_command();
-CliCommand baseline_compare_command();
-CliCommand plugins_list_command();
-CliCommand plugins_show_command();
+// The command line and the variables that steer it, with whatever looks like a secret left out.
+Provenance provenance_of(const std::vector<std::string>& words);
 
 // Moves an earlier result.json under --out aside, so that it is never taken for this command's.
 void retire_result(const std::string& out);

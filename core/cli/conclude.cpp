@@ -14,7 +14,7 @@ void retire_result(const std::string& out) {
 }
 
 Reply conclude(const Invocation& invocation, Result result) {
-  result.add(invocation.registry.warnings);
+  invocation.sign(result);
   try {
     if (const auto out = invocation.arguments.text("out")) {
       make_folder(*out);

@@ -30,7 +30,7 @@ Reply perform(const Invocation& invocation) {
   const auto snapshot = invocation.arguments.text("snapshot");
   if (snapshot && invocation.arguments.has("root")) Arguments::refuse("snapshot", "it cannot be given with --root");
   Result result;
-  result.add(invocation.registry.warnings);
+  invocation.sign(result);
   const Inventory inventory = snapshot ? take_snapshot_inventory(request, *snapshot, result)
                                        : inventory_of_this_node(invocation, request, result);
   return {invocation.json ? json_report(result, inventory) : text_inventory(result, inventory, invocation.palette),

@@ -9,13 +9,13 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
-#include "base/install.hpp"
 #include "base/spelling.hpp"
+#include "cli/commands.hpp"
+#include "cli/help.hpp"
 #include "cli/log.hpp"
 #include "cli/options.hpp"
-#include "cli/plugins_check.hpp"
-#include "cli/plugins_new.hpp"
 #include "fabricgate/text.hpp"
+#include "formats/formats.hpp"
 #include "plugin/loader.hpp"
 #include "report/json_report.hpp"
 #include "report/text_report.hpp"
@@ -25,52 +25,9 @@ namespace {
 
 using Words = std::vector<std::string>;
 
-std::vector<CliCommand> all_commands() {
-  return {run_command(),
-          detect_command(),
-          analyze_command(),
-          doctor_command(),
-          topo_command(),
-          sweep_command(),
-          localize_command(),
-          audit_command(),
-          render_command(),
-          cleanup_command(),
-          aicr_command(),
-          baseline_capture_command(),
-          baseline_compare_command(),
-          plugins_list_command(),
-          plugins_show_command(),
-          plugins_check_command(),
-          plugins_new_command()};
-}
-
 // Never 2, which AICR reads as a harmless skip.
 int exit_status(Verdict verdict) {
   return std::array{0, 3, 1, 4}[static_cast<std::size_t>(verdict)];
-}
-
-std::string overview() {
-  std::string text =
-      "fabricgate checks that a GPU cluster's fabric carries an all-reduce, at the speed that it should.\n\n"
-      "Usage: fabricgate COMMAND [OPTIONS]\n\nCommands:\n";
-  for (const CliCommand& command : all_commands()) text += fmt::format("  {:<18} {}\n", command.name, command.summary);
-  return text + "\nEach command has a --help.\nExit status: 0 pass, 1 fail, 3 inconclusive, 4 bad input or set-up.\n";
-}
-
-std::string help(const CliCommand& command) {
-  return fmt::format("{}.\n\nUsage: fabricgate {} [OPTIONS]{}\n\n{}\nExample:\n  {}\n", command.summary, command.name,
-                     command.operands.empty() ? "" : " " + command.operands, describe_options(options_of(command)),
-                     command.example);
-}
-
-std::string version_line() {
-#ifdef FABRICGATE_HAS_NCCL
-  const char* engines = "host, nccl";
-#else
-  const char* engines = "host (built without the CUDA and NCCL headers, so no nccl)";
-#endif
-  return fmt::format("fabricgate {}, plugin ABI {}, engines: {}\n", version(), FABRICGATE_ABI_VERSION, engines);
 }
 
 // Looked for apart from the parser, so that even a command line that does not parse gets its error where it asked.
@@ -100,8 +57,13 @@ Registry load_registry(const Arguments& arguments) {
   return registry;
 }
 
+// So `report` gives of a saved result exactly what --format gave.
+std::string from_json(const std::string& output, const std::string& format) {
+  return format == "text" || format == "json" ? output : render(parse_document(output, "the result"), format, {});
+}
+
 // `out` is set as soon as it is known that a result belongs there.
-Reply perform(const CliCommand& command, const Words& words, std::string& out) {
+Reply perform(const CliCommand& command, const Words& words, const Provenance& provenance, std::string& out) {
   if (has(words, "--help") || has(words, "-h")) return {help(command)};
   if (command.saves_result && !has(words, "--dry-run")) out = peek(words, "--out");
   // A result that is the command's input must outlive a refusal.
@@ -111,20 +73,23 @@ Reply perform(const CliCommand& command, const Words& words, std::string& out) {
   if (!out.empty()) retire_result(out);
   const Arguments arguments(words, options_of(command));
   check_operands(command, arguments.operands());
-  const bool json = arguments.one_of("format", command.formats) == "json";
+  const std::string format = arguments.one_of("format", command.formats).value_or("text");
   start_log(arguments.has("verbose"));
-  Registry registry = command.name == plugins_check_command().name ? Registry() : load_registry(arguments);
+  Registry registry = command.loads_plugins ? load_registry(arguments) : Registry();
   for (const Plugin& plugin : registry.plugins) add_plugin_check(plugin.description());
-  return command.perform({arguments, std::move(registry), json, palette_for(STDOUT_FILENO)});
+  Reply reply =
+      command.perform({arguments, std::move(registry), format != "text", palette_for(STDOUT_FILENO), provenance});
+  if (!reply.rendered) reply.output = from_json(reply.output, format);
+  return reply;
 }
 
-Reply find_and_perform(const Words& words, std::string& out) {
+Reply find_and_perform(const Words& words, const Provenance& provenance, std::string& out) {
   if (has(words, "--version")) return {version_line()};
   Words known;
   for (const CliCommand& command : all_commands()) {
     const Words name = split(command.name, " ");
     if (words.size() >= name.size() && std::equal(name.begin(), name.end(), words.begin())) {
-      return perform(command, {words.begin() + static_cast<std::ptrdiff_t>(name.size()), words.end()}, out);
+      return perform(command, {words.begin() + static_cast<std::ptrdiff_t>(name.size()), words.end()}, provenance, out);
     }
     known.push_back(command.name);
   }
@@ -140,29 +105,31 @@ Reply find_and_perform(const Words& words, std::string& out) {
               "See `fabricgate --help`.");
 }
 
-Reply refusal(const Words& words, const std::string& out, const Finding& finding) {
-  const Result result{.verdict = Verdict::error, .findings = {finding}};
+Reply refusal(const Words& words, const Provenance& provenance, const std::string& out, const Finding& finding) {
+  const Result result{.verdict = Verdict::error, .findings = {finding}, .provenance = provenance};
   if (!out.empty() && access(out.c_str(), W_OK | X_OK) == 0) try {
       replace_file(out + "/result.json", json_report(result));
     } catch (const Error& error) {
       write_all(STDERR_FILENO, printable(error.what()) + "\n");
     }
-  if (lower(trim(peek(words, "--format"))) == "json") return {json_report(result), Verdict::error};
-  write_all(STDERR_FILENO, text_findings(result, palette_for(STDERR_FILENO)));
-  return {"", Verdict::error};
+  const std::string format = lower(trim(peek(words, "--format")));
+  if (format != "json") write_all(STDERR_FILENO, text_findings(result, palette_for(STDERR_FILENO)));
+  const bool wants_document = format != "text" && has(format_names(), format);
+  return {wants_document ? from_json(json_report(result), format) : "", Verdict::error};
 }
 
 }  // namespace
 
 int dispatch(const Words& words) {
+  const Provenance provenance = provenance_of(words);
   Reply reply;
   std::string out;
   try {
-    reply = find_and_perform(words, out);
+    reply = find_and_perform(words, provenance, out);
   } catch (const Error& error) {
-    reply = refusal(words, out, {.id = error.id(), .message = error.what(), .remedy = error.remedy()});
+    reply = refusal(words, provenance, out, {.id = error.id(), .message = error.what(), .remedy = error.remedy()});
   } catch (const std::exception& error) {
-    reply = refusal(words, out,
+    reply = refusal(words, provenance, out,
                     {.id = "internal.error", .message = error.what(), .remedy = "Please report this as a bug."});
   }
   if (write_all(STDOUT_FILENO, reply.output)) return exit_status(reply.verdict);

@@ -8,6 +8,7 @@
 #include "fabricgate/text.hpp"
 #include "facts/capture.hpp"
 #include "launch/local.hpp"
+#include "pipeline/inherited_env.hpp"
 #include "plan/readiness.hpp"
 #include "report/json_report.hpp"
 #include "report/text_report.hpp"
@@ -59,6 +60,10 @@ class Visit {
     for (const NodeFacts& node : nodes) {
       Env& env = patients.envs.emplace_back(request.settings.env);
       if (node.process) env.insert(node.process->env.begin(), node.process->env.end());
+      for (const Selection& selection : selections) {
+        const Description& fabric = selection.plugin->description();
+        if (result.staged && fabric.benchmark) env.merge(inherited_env(node, fabric));
+      }
       fewest_gpus = std::min(fewest_gpus, node.cuda ? node.cuda->devices.size() : node.gpus.size());
     }
     patients.ranks_per_node = request.settings.ranks_per_node.value_or(wants_gpus ? static_cast<int>(fewest_gpus) : 1);
@@ -76,7 +81,7 @@ class Visit {
   }
 
   Reply conclude(Result result) const {
-    result.add(invocation_.registry.warnings);
+    invocation_.sign(result);
     if (!checked_something_ && result.verdict == Verdict::pass) result.verdict = Verdict::inconclusive;
     if (invocation_.json) return {json_report(result, nics_), result.verdict};
     const auto count = [&](Severity severity) {

@@ -20,6 +20,7 @@ std::unique_ptr<Launcher> make_kubernetes_launcher(const Invocation& invocation,
 // Warnings where the launcher will not use the nodes that a recipe or a surrounding job speaks of.
 std::vector<Finding> find_unused_placement(const Arguments& arguments, const Recipe& recipe);
 
+CliCommand run_command();
 // All of `run` but its output.
 Result perform_run(const Invocation& invocation);
 

@@ -133,7 +133,12 @@ Reply perform(Invocation invocation) {
   const Examiner examiner = installed_examiner(invocation);
 
   Conclusion conclusion;
-  options.save = [&](const Conclusion& so_far) { saver.save(conclusion = so_far); };
+  options.save = [&](const Conclusion& so_far) {
+    conclusion = so_far;
+    Conclusion signed_copy = so_far;
+    invocation.sign(signed_copy.result);
+    saver.save(signed_copy);
+  };
   const auto prepare = [&](Launcher& launcher, const Request& part) {
     const Roster roster = launcher.roster(part);
     read_topology(arguments, launcher, roster, options);
@@ -161,7 +166,7 @@ Reply perform(Invocation invocation) {
   result.evidence_folder = around.evidence_folder;
   result.add(around.findings);
   result.add(find_unused_choice(request));
-  result.add(invocation.registry.warnings);
+  invocation.sign(result);
   saver.save(conclusion);
   if (saver.failure) end_with_error(result, *saver.failure);
   const Verdict status = result.verdict;

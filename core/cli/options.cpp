@@ -49,7 +49,7 @@ const std::vector<Option>& all_options() {
       {"timeout", "TIME", "for the whole command (30m for run, 15m for doctor, 2h for sweep and localize)"},
       {"hang-timeout", "TIME", "how long ranks may make no progress (5m; 1m for sweep and localize)"},
       {"out", "DIR", "keep result.json and the raw evidence there; for `baseline capture`, the file"},
-      {"format", "NAME", "text or json; for sweep, also csv"},
+      {"format", "NAME", ""},
       {"plugin-dir", "DIR", "a further folder of plugins, after FABRICGATE_PLUGIN_PATH", true},
       {"verbose", "", "log each step on standard error"},
       {"help", "", "show this help"}};
@@ -103,6 +103,7 @@ std::vector<Option> options_of(const CliCommand& command) {
   std::vector<Option> options = command.own_options;
   std::ranges::copy_if(all_options(), std::back_inserter(options),
                        [&](const Option& option) { return has(names, option.name); });
+  std::ranges::find(options, "format", &Option::name)->help = join(command.formats);
   return options;
 }
 

@@ -11,7 +11,7 @@ namespace {
 // Beside text, the warnings go to standard error, so that the listing stays a listing.
 Result warn(const Invocation& invocation) {
   Result result;
-  result.add(invocation.registry.warnings);
+  invocation.sign(result);
   if (!invocation.json) write_all(STDERR_FILENO, text_findings(result, palette_for(STDERR_FILENO)));
   return result;
 }
@@ -34,6 +34,7 @@ CliCommand plugins_list_command() {
   return {.name = "plugins list",
           .summary = "List the fabric plugins that load",
           .example = "fabricgate plugins list --plugin-dir /opt/vendor/plugins",
+          .formats = {"text", "json"},
           .perform = list};
 }
 
@@ -42,6 +43,7 @@ CliCommand plugins_show_command() {
           .operands = "NAME",
           .summary = "Print all that a plugin declares",
           .example = "fabricgate plugins show roce",
+          .formats = {"text", "json"},
           .perform = show};
 }
 

@@ -1,4 +1,4 @@
-#include "cli/plugins_check.hpp"
+#include "cli/command.hpp"
 
 #include <filesystem>
 
@@ -91,6 +91,7 @@ Reply perform(const Invocation& invocation) {
   for (const std::string& operand : arguments.operands())
     std::ranges::move(check_operand(operand, search, seconds), std::back_inserter(reports));
   Result result = conformance::result_of(reports);
+  invocation.sign(result);
   result.add(search.warnings);
   return {invocation.json ? conformance::json_conformance(result, reports)
                           : conformance::text_conformance(result, reports, invocation.palette),
@@ -106,6 +107,7 @@ CliCommand plugins_check_command() {
           .example = "fabricgate plugins check build/acme.so",
           .own_options = {{"timeout", "TIME", "for each plugin (1m)"},
                           {"in-process", "", "for a debugger: load one file here, and print each step as JSON"}},
+          .loads_plugins = false,  // one that crashes as it loads may lie in a plugin folder
           .perform = perform};
 }
 

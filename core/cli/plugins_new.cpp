@@ -1,4 +1,4 @@
-#include "cli/plugins_new.hpp"
+#include "cli/command.hpp"
 
 #include <fcntl.h>
 #include <unistd.h>

@@ -19,7 +19,7 @@ Reply perform(const Invocation& invocation) {
   std::vector<Finding> notes;
   const Rendering rendering = read_rendering(invocation, form, notes);
   Result result;
-  result.add(invocation.registry.warnings);
+  invocation.sign(result);
   result.add(notes);
   // As a List, the JSON document can be applied too.
   const Json workload = form == "sbatch"
@@ -55,6 +55,7 @@ CliCommand render_command() {
                           {"arch", "NAME", "x86_64 or aarch64; by default the image's paths for both are set"},
                           {"mpirun", "PATH", "in place of the plugin's"},
                           {"benchmark", "PATH", "of all_reduce_perf, in place of the plugin's"}},
+          .formats = {"text", "json"},
           .perform = perform};
 }
 

@@ -11,4 +11,6 @@ std::string default_agent_image();
 // What the flags and the recipe ask `render` for. What the user should know of it goes to `notes`.
 Rendering read_rendering(const Invocation& invocation, const std::string& form, std::vector<Finding>& notes);
 
+CliCommand render_command();
+
 }  // namespace fabricgate

@@ -1,7 +1,9 @@
+#include "base/error.hpp"
 #include "base/files.hpp"
 #include "cli/options.hpp"
 #include "cli/session.hpp"
 #include "fabricgate/text.hpp"
+#include "formats/formats.hpp"
 #include "sweep/report.hpp"
 
 namespace fabricgate {
@@ -44,13 +46,18 @@ Reply perform(const Invocation& invocation) {
   Result result = with_agents(invocation, request, 2 * 3600, [&](const Request& part, Venue& venue, Result& so_far) {
     run_sweep(part, examiner, venue, sweep, so_far);
   });
-  result.add(invocation.registry.warnings);
+  invocation.sign(result);
   result.verdict = std::max(result.verdict, conclude_sweep(sweep));
-  if (const auto out = arguments.text("out")) {
-    replace_file(*out + "/result.json", json_sweep(result, sweep));
-    replace_file(*out + "/sweep.csv", csv_sweep(sweep));
+  try {
+    if (const auto out = arguments.text("out")) {
+      const std::string json = json_sweep(result, sweep);
+      replace_file(*out + "/sweep.csv", render_csv(parse_document(json, "the result")));
+      replace_file(*out + "/result.json", json);
+    }
+  } catch (const Error& error) {
+    // The measurements are still worth printing.
+    end_with_error(result, error);
   }
-  if (lower(trim(arguments.text("format").value_or(""))) == "csv") return {csv_sweep(sweep), result.verdict};
   return {invocation.json ? json_sweep(result, sweep) : text_sweep(result, sweep, invocation.palette), result.verdict};
 }
 
@@ -66,7 +73,6 @@ CliCommand sweep_command() {
           .example = "fabricgate sweep gdr --launcher slurm --num-nodes 2 --out gdr",
           .options = options,
           .own_options = {{"repeats", "N", "rounds of all the values (3)"}},
-          .formats = {"text", "json", "csv"},
           .saves_result = true,
           .perform = perform};
 }

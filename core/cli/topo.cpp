@@ -29,6 +29,7 @@ Reply perform(const Invocation& invocation) {
   topo::choose(topology, arguments.list("gpus"), arguments.list("nics"));
   Result result;
   result.add(topo::caveats(topology));
+  invocation.sign(result);
   if (invocation.json) return {topo::json_topology(result, topology), result.verdict};
   return {topo::text_topology(topology, invocation.palette) + text_findings(result, invocation.palette),
           result.verdict};

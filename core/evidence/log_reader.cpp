@@ -34,8 +34,11 @@ bool LogReader::newest_source_has_evidence() const {
 
 void LogReader::read_line(std::size_t index, std::uint64_t number, std::string_view line) {
   Source& source = sources_[index];
+  std::uint64_t key = RepeatCounter::key_of(line, source.section);
+  if (key != 0 && repeats_->count(key)) return;
   const Place place{source.name, number};
   auto nccl = parse_nccl_line(line);
+  if (nccl && !nccl->rest.empty()) key = 0;
   if (!nccl) {
     if (source.section->table.is_ended_by(line)) begin_section(source);
     source.section->read_other(line, place, watched_);
@@ -45,7 +48,7 @@ void LogReader::read_line(std::size_t index, std::uint64_t number, std::string_v
       nccl->host = source.host;
       nccl->before = {};
     }
-    source.section->read_nccl(*nccl, place, watched_, *repeats_);
+    source.section->read_nccl(*nccl, place, watched_, *repeats_, key);
     if (nccl->rest.empty()) break;
   }
 }

@@ -1,19 +1,31 @@
 #include "evidence/repeat_counter.hpp"
 
+#include <cstring>
 #include <utility>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
 
 namespace fabricgate {
 
-std::uint64_t RepeatCounter::key_of(const NcclLine& line, const void* scope) {
-  constexpr std::string_view start = "Channel ";
-  if (!line.rest.empty() || !line.message.starts_with(start)) return 0;
-  std::size_t end = start.size();
-  while (end < line.message.size() && is_digit(line.message[end])) ++end;
-  if (end == start.size()) return 0;
-  const std::hash<std::string_view> hash;
+std::uint64_t RepeatCounter::key_of(std::string_view line, const void* scope) {
+  constexpr std::string_view mark = "] NCCL INFO Channel ";
+  std::size_t at = line.find(']');
+  while (at != std::string_view::npos && !line.substr(at).starts_with(mark)) at = line.find(']', at + 1);
+  if (at == std::string_view::npos) return 0;
+  std::size_t end = at + mark.size();
+  while (end < line.size() && is_digit(line[end])) ++end;
+  // "host:pid:tid [dev]" starts after the second space back. What a launcher puts before it may differ on every line.
+  std::size_t start = at;
+  while (start > 0 && line[start] != ' ') --start;
+  const void* space = memrchr(line.data(), ' ', start);
+  start = space == nullptr ? 0 : static_cast<std::size_t>(static_cast<const char*>(space) - line.data());
+  // Unless it is a piece of a row, which is padded with spaces, or another process's line.
+  const std::string_view before = line.substr(0, start + 1);
+  if (end == at + mark.size() || (start != 0 && (contains(before, "  ") || contains(before, "NCCL ")))) return 0;
+  const std::uint64_t process = XXH3_64bits(line.data() + start, at - start) + std::hash<const void*>()(scope);
   constexpr std::uint64_t odd = 0x9e3779b97f4a7c15U;
-  const std::uint64_t process = (hash(line.host) + line.process) * odd + std::hash<const void*>()(scope);
-  return hash(line.message.substr(end)) ^ (process * odd >> 1U);
+  return XXH3_64bits(line.data() + end, line.size() - end) ^ (process * odd >> 1U);
 }
 
 void RepeatCounter::remember(std::uint64_t key, ProcessLog& process, std::size_t kind) {

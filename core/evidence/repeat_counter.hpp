@@ -10,8 +10,9 @@ namespace fabricgate {
 // by a hash, in one compact table, without touching their processes' scattered records.
 class RepeatCounter {
  public:
-  // Zero for a line that is not a whole channel line. `scope` keeps the processes of different runs apart.
-  static std::uint64_t key_of(const NcclLine& line, const void* scope);
+  // Of a line that is not yet parsed. Zero if it is no channel line. `scope` keeps the processes of different runs
+  // apart.
+  static std::uint64_t key_of(std::string_view line, const void* scope);
 
   // False if no such line is known.
   bool count(std::uint64_t key) {

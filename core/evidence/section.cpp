@@ -15,15 +15,14 @@ ProcessLog& Section::process_of(std::string_view host, std::uint64_t id, const P
   return added;
 }
 
-void Section::read_nccl(NcclLine& line, const Place& place, const PatternSet& watched, RepeatCounter& repeats) {
+void Section::read_nccl(NcclLine& line, const Place& place, const PatternSet& watched, RepeatCounter& repeats,
+                        std::uint64_t key) {
   // A row's piece is padded with spaces, which keeps this off the usual line's path.
   if (contains(line.before, "  ") && (table.in_row() || RowReader::begins_row(line.before))) {
     const std::string_view alone = table.host_in(line.host, line.process);
     if (table.read({line.before.data(), line.before.size() + line.host.size() - alone.size()}, place))
       line.host = alone;
   }
-  const std::uint64_t key = RepeatCounter::key_of(line, this);
-  if (key != 0 && repeats.count(key)) return;
   ProcessLog& process = process_of(line.host, line.process, place);
   if (const auto kind = process.read(line, place, watched); kind && key != 0) repeats.remember(key, process, *kind);
 }

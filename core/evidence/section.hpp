@@ -13,7 +13,9 @@ class Section {
  public:
   explicit Section(std::string name) : source(std::move(name)) {}
 
-  void read_nccl(NcclLine& line, const Place& place, const PatternSet& watched, RepeatCounter& repeats);
+  // Later lines with the same `key`, unless it is zero, are only counted.
+  void read_nccl(NcclLine& line, const Place& place, const PatternSet& watched, RepeatCounter& repeats,
+                 std::uint64_t key);
   void read_other(std::string_view line, const Place& place, const PatternSet& watched);
 
   std::string source;

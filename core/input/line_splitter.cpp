@@ -9,7 +9,16 @@ namespace fabricgate {
 namespace {
 
 constexpr std::size_t none = std::string_view::npos;
-constexpr std::string_view unclean("\r\x1b\0\xc2\xef", 5);
+
+// Nearly every block is plain throughout, and one pass with no branch spares a slow look at each line.
+bool is_plain(std::string_view block) {
+  unsigned char odd = 0;
+  for (const char letter : block) {
+    odd |= static_cast<unsigned char>(static_cast<int>(static_cast<signed char>(letter) < ' ') &
+                                      static_cast<int>(letter != '\n') & static_cast<int>(letter != '\t'));
+  }
+  return odd == 0 && !contains(block, "{\"log\":");
+}
 
 }  // namespace
 
@@ -18,9 +27,7 @@ LineSplitter::LineSplitter(LogReader& reader, const std::string& name)
 
 void LineSplitter::feed(std::string_view block) {
   if (line_end_ == 0) line_end_ = block.find('\n') == none && block.find('\r') != none ? '\r' : '\n';
-  // Nearly every block is clean throughout, and a few quick scans of it spare a slow one of each line.
-  const bool clean = !contains(block, "{\"log\":") &&
-                     std::ranges::all_of(unclean, [block](char letter) { return block.find(letter) == none; });
+  const bool clean = is_plain(block);
   for (std::size_t end = 0; (end = block.find(line_end_)) != none; block.remove_prefix(end + 1)) {
     ++lines_;
     if (!carried_.empty()) {

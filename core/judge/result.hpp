@@ -43,6 +43,23 @@ struct NodeResult {
   FABRICGATE_FIELDS(name, nics, left_out, env, traffic, least_sent_bytes)
 };
 
+// What a baseline holds for one size.
+struct Expected {
+  std::uint64_t bytes = 0;
+  double busbw_gbs = 0;
+  double lowest_gbs = 0;  // that is still healthy
+  FABRICGATE_FIELDS(bytes, busbw_gbs, lowest_gbs)
+};
+
+// How far each GPU is from each compute NIC, on the nodes that are alike in that.
+struct PathMatrix {
+  std::vector<std::string> nodes;
+  std::vector<std::string> gpus;
+  std::vector<std::string> nics;
+  std::vector<std::vector<std::string>> paths;  // by GPU and NIC, as in "PIX"; empty if it is not known
+  FABRICGATE_FIELDS(nodes, gpus, nics, paths)
+};
+
 struct CheckResult {
   std::string name;
   Verdict verdict = Verdict::inconclusive;
@@ -66,9 +83,11 @@ struct CheckResult {
   std::map<std::string, std::string> setup;  // versions, models and settings
   std::vector<NodeResult> nodes;
   std::vector<Row> rows;
+  std::vector<Expected> baseline;
+  std::vector<PathMatrix> matrices;
   FABRICGATE_FIELDS(name, verdict, fabric, selected_by, engine, library, source, staged, collective, ranks, hosts,
                     completed, transport, bytes, busbw_gbs, gated_bytes, floor_gbs, floor, line_rate_gbs, setup, nodes,
-                    rows)
+                    rows, baseline, matrices)
 };
 
 // One check, and all that was found on the way to its verdict.
@@ -83,6 +102,17 @@ struct Judgement {
   bool has_error() const;
 };
 
+// What made a result, so that it can be made again.
+struct Provenance {
+  std::string version;
+  std::vector<std::string> command;
+  Env env;  // the variables that steered it
+  std::string host;
+  std::string started;  // in UTC, as in 2026-01-31T09:30:00Z
+  double seconds = 0;
+  FABRICGATE_FIELDS(version, command, env, host, started, seconds)
+};
+
 struct Result {
   std::string schema = "fabricgate.result/1";
   Verdict verdict = Verdict::pass;
@@ -90,7 +120,9 @@ struct Result {
   std::vector<CheckResult> checks;
   std::vector<Finding> findings;
   std::optional<std::string> evidence_folder;
-  FABRICGATE_FIELDS(schema, verdict, staged, checks, findings, evidence_folder)
+  std::optional<std::string> profile;  // the file that an audit held the fabric to
+  std::optional<Provenance> provenance;
+  FABRICGATE_FIELDS(schema, verdict, staged, checks, findings, evidence_folder, profile, provenance)
 
   // Settles the check's verdict. The whole is as bad as its worst part.
   void add(Judgement judgement);

@@ -128,6 +128,7 @@ class Gate {
       const CounterReading counters = counts ? read_counters(venue_.fleet, planned.nodes) : CounterReading();
       Judgement judgement = planned.job ? measure(check, selection, planned) : unmeasured(check, planned.findings);
       describe_nodes(nodes_, selection, planned, judgement.check);
+      judgement.check.matrices = matrices_of(nodes_, selection, planned);
       if (counts)
         add_counter_proof(nodes_, selection, planned, counters, read_counters(venue_.fleet, planned.nodes, counters),
                           judgement);

@@ -3,6 +3,7 @@
 #include "doctor/doctor.hpp"
 #include "fabricgate/text.hpp"
 #include "judge/counters.hpp"
+#include "topo/readers.hpp"
 
 namespace fabricgate {
 namespace {
@@ -32,6 +33,32 @@ void describe_nodes(const std::vector<NodeFacts>& nodes, const Selection& select
     described.env = launch.env;
     if (!launch.spec.nics.empty()) described.nics = names_of(launch.spec.nics);
   }
+}
+
+std::vector<PathMatrix> matrices_of(const std::vector<NodeFacts>& nodes, const Selection& selection,
+                                    const PlannedJob& planned) {
+  std::vector<PathMatrix> matrices;
+  for (const std::size_t node : planned.nodes) {
+    const topo::Topology topology = topo::from_facts(nodes[node]);
+    PathMatrix matrix{.nics = names_of(selection.on_nodes[node].nics)};
+    for (const topo::Device& gpu : topology.gpus) {
+      matrix.gpus.push_back(gpu.id());
+      std::vector<std::string>& row = matrix.paths.emplace_back();
+      for (const std::string& name : matrix.nics) {
+        const auto nic =
+            std::ranges::find_if(topology.nics, [&](const topo::Device& one) { return has(one.names, name); });
+        const auto path = nic == topology.nics.end() ? std::nullopt : topo::path_between(topology, gpu, *nic);
+        row.emplace_back(path ? name_of(*path) : "");
+      }
+    }
+    if (matrix.gpus.empty() || matrix.nics.empty()) continue;
+    auto alike = std::ranges::find_if(matrices, [&](const PathMatrix& other) {
+      return other.gpus == matrix.gpus && other.nics == matrix.nics && other.paths == matrix.paths;
+    });
+    if (alike == matrices.end()) alike = matrices.insert(alike, std::move(matrix));
+    alike->nodes.push_back(nodes[node].host);
+  }
+  return matrices;
 }
 
 std::map<std::string, std::string> hardware_of(const std::vector<NodeFacts>& nodes, const Selection& selection,

@@ -11,6 +11,9 @@ std::vector<std::string> names_of(const std::vector<Nic>& nics);
 
 void describe_nodes(const std::vector<NodeFacts>& nodes, const Selection& selection, const PlannedJob& planned,
                     CheckResult& check);
+// Nodes with the same paths between GPUs and NICs share a matrix. One with no GPU has none.
+std::vector<PathMatrix> matrices_of(const std::vector<NodeFacts>& nodes, const Selection& selection,
+                                    const PlannedJob& planned);
 // The models and firmware of the compute NICs.
 std::map<std::string, std::string> hardware_of(const std::vector<NodeFacts>& nodes, const Selection& selection,
                                                const PlannedJob& planned);

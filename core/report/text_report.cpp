@@ -16,23 +16,6 @@ std::string field(std::string_view label, const std::string& value) {
   return fmt::format("  {:<10} {}\n", label, printable(value));
 }
 
-std::string headline(const Result& result) {
-  if (result.verdict != Verdict::pass) {
-    // Findings are in order of severity, and a check's own come before any about the set-up.
-    const auto decisive = std::ranges::min_element(
-        result.findings, {}, [](const Finding& finding) { return std::pair(finding.severity, !finding.check); });
-    if (decisive == result.findings.end()) return "";
-    const bool names_node = decisive->node && !contains(decisive->message, *decisive->node);
-    return (names_node ? *decisive->node + ": " : "") + decisive->message;
-  }
-  if (result.checks.size() != 1) return "all " + counted(result.checks.size(), "check") + " passed";
-  const CheckResult& check = result.checks.front();
-  if (!check.busbw_gbs) return "every size up to " + format_size(check.bytes.value_or(0)) + " was summed correctly";
-  const bool proven = check.transport.proof == Proof::proven;
-  return fmt::format("{} GB/s at {}{}", format_figure(check.busbw_gbs.value_or(0)),
-                     format_size(check.bytes.value_or(0)), proven ? " over " + check.fabric.value_or("") : "");
-}
-
 std::string describe_shape(const CheckResult& check) {
   std::vector<std::string> parts{std::string(name_of(check.engine)) + " engine"};
   if (check.library) parts.push_back(*check.library);
@@ -149,6 +132,24 @@ std::string findings_section(const Result& result, const Palette& palette) {
 
 }  // namespace
 
+std::string headline(const Result& result) {
+  if (result.verdict != Verdict::pass) {
+    // Findings are in order of severity, and a check's own come before any about the set-up.
+    const auto decisive = std::ranges::min_element(
+        result.findings, {}, [](const Finding& finding) { return std::pair(finding.severity, !finding.check); });
+    if (decisive == result.findings.end()) return "";
+    const bool names_node = decisive->node && !contains(decisive->message, *decisive->node);
+    return (names_node ? *decisive->node + ": " : "") + decisive->message;
+  }
+  if (result.checks.empty()) return "no fault was found";
+  if (result.checks.size() != 1) return "all " + counted(result.checks.size(), "check") + " passed";
+  const CheckResult& check = result.checks.front();
+  if (!check.busbw_gbs) return "every size up to " + format_size(check.bytes.value_or(0)) + " was summed correctly";
+  const bool proven = check.transport.proof == Proof::proven;
+  return fmt::format("{} GB/s at {}{}", format_figure(check.busbw_gbs.value_or(0)),
+                     format_size(check.bytes.value_or(0)), proven ? " over " + check.fabric.value_or("") : "");
+}
+
 std::string badge(Verdict verdict, const Palette& palette) {
   constexpr std::array words{"PASS", "INCONCLUSIVE", "FAIL", "ERROR"};
   constexpr std::array tones{Tone::good, Tone::caution, Tone::bad, Tone::bad};
@@ -164,6 +165,8 @@ std::string text_report(const Result& result, const Palette& palette) {
         text_check(result.checks[index], several ? std::to_string(index + 1) + ". " : "", several ? 8 : 36, palette);
   }
   text += findings_section(result, palette);
+  const auto error = std::ranges::find(result.findings, Severity::error, &Finding::severity);
+  if (error != result.findings.end()) text += "\nMore: fabricgate explain " + printable(error->id) + "\n";
   return result.evidence_folder ? text + "\nEvidence: " + printable(*result.evidence_folder) + "\n" : text;
 }
 
@@ -198,7 +201,7 @@ std::string text_baseline(const Result& result, const Baseline& baseline, const 
   return text + findings_section(result, palette);
 }
 
-std::string text_audit(const Result& result, const Audit& audit, const std::string& profile, const Palette& palette) {
+std::string text_audit(const Result& result, const Audit& audit, const Palette& palette) {
   const auto count = [&](Severity severity) {
     return counted(std::ranges::count(result.findings, severity, &Finding::severity), name_of(severity));
   };
@@ -206,6 +209,7 @@ std::string text_audit(const Result& result, const Audit& audit, const std::stri
   for (const auto& [noun, number] : audit.counts) {
     if (number != 0) parts.push_back(fmt::format("{} {}", noun, number));
   }
+  const std::string profile = result.profile.value_or("");
   std::uint64_t passed_over = 0;
   for (const AuditedInput& input : audit.inputs) passed_over += input.passed_over;
   const char* unknown = passed_over == 1 ? "line or table" : "lines or tables";

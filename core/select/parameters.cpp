@@ -25,7 +25,7 @@ std::string plain_word(std::string_view text) {
 
 // Throws std::invalid_argument with what it must be.
 std::string check_value(const Parameter& parameter, const std::string& value) {
-  const std::string word = plain_word(value);
+  std::string word = plain_word(value);
   switch (parameter.kind) {
     case ParameterKind::text:
       return value;

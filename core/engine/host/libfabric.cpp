@@ -8,6 +8,7 @@
 #include <set>
 
 #include "base/error.hpp"
+#include "base/fallback.hpp"
 #include "base/library.hpp"
 #include "fabricgate/text.hpp"
 
@@ -35,7 +36,7 @@ void prepare_environment() {
 // every fi_info, and this code touches only fields that all versions have.
 Libfabric load() {
   prepare_environment();
-  const Library library("libfabric.so.1");
+  const Library library(system_or_carried("libfabric.so.1"));
   Libfabric calls;
   library.bind(calls.version, "fi_version");
   library.bind(calls.getinfo, "fi_getinfo");

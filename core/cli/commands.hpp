@@ -4,6 +4,7 @@
 
 namespace fabricgate {
 
-CliCommand plugins_new_command();
+// In the order of the help.
+std::vector<CliCommand> all_commands();
 
 }  // namespace fabricgate

@@ -1,0 +1,34 @@
+#include "cli/help.hpp"
+
+#include <fmt/format.h>
+
+#include "base/install.hpp"
+#include "cli/commands.hpp"
+#include "cli/options.hpp"
+
+namespace fabricgate {
+
+std::string overview() {
+  std::string text =
+      "fabricgate checks that a GPU cluster's fabric carries an all-reduce, at the speed that it should.\n\n"
+      "Usage: fabricgate COMMAND [OPTIONS]\n\nCommands:\n";
+  for (const CliCommand& command : all_commands()) text += fmt::format("  {:<18} {}\n", command.name, command.summary);
+  return text + "\nEach command has a --help.\nExit status: 0 pass, 1 fail, 3 inconclusive, 4 bad input or set-up.\n";
+}
+
+std::string help(const CliCommand& command) {
+  return fmt::format("{}.\n\nUsage: fabricgate {} [OPTIONS]{}\n\n{}\nExample:\n  {}\n", command.summary, command.name,
+                     command.operands.empty() ? "" : " " + command.operands, describe_options(options_of(command)),
+                     command.example);
+}
+
+std::string version_line() {
+#ifdef FABRICGATE_HAS_NCCL
+  const char* engines = "host, nccl";
+#else
+  const char* engines = "host (built without the CUDA and NCCL headers, so no nccl)";
+#endif
+  return fmt::format("fabricgate {}, plugin ABI {}, engines: {}\n", version(), FABRICGATE_ABI_VERSION, engines);
+}
+
+}  // namespace fabricgate

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "cli/command.hpp"
+
+namespace fabricgate {
+
+std::string overview();
+std::string help(const CliCommand& command);
+std::string version_line();
+
+}  // namespace fabricgate

@@ -1,0 +1,45 @@
+#include <unistd.h>
+
+#include <cmath>
+#include <ctime>
+
+#include "base/install.hpp"
+#include "cli/command.hpp"
+#include "fabricgate/text.hpp"
+#include "facts/capture.hpp"
+
+namespace fabricgate {
+namespace {
+
+std::string without_secret(const std::string& word) {
+  const std::size_t equals = word.find('=', word.starts_with("--env=") ? word.find('=') + 1 : 0);
+  return equals != std::string::npos && names_a_secret(word) ? word.substr(0, equals) + "=..." : word;
+}
+
+}  // namespace
+
+Provenance provenance_of(const std::vector<std::string>& words) {
+  Provenance provenance{.version = version(), .command = {"fabricgate"}, .host = host_name()};
+  std::ranges::transform(words, std::back_inserter(provenance.command), without_secret);
+  for (char* const* entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    const std::string name(text.substr(0, text.find('=')));
+    const bool steers = name == "AICR_NCCL_FABRIC" || name == "FABRICGATE_PLUGIN_PATH" || name.starts_with("NCCL_") ||
+                        name.starts_with("FI_");
+    if (steers && !names_a_secret(text)) provenance.env[name] = environment_value(name.c_str());
+  }
+  const std::time_t now = std::time(nullptr);
+  std::array<char, 32> stamp{};
+  std::strftime(stamp.data(), stamp.size(), "%Y-%m-%dT%H:%M:%SZ", std::gmtime(&now));
+  provenance.started = stamp.data();
+  return provenance;
+}
+
+void Invocation::sign(Result& result) const {
+  result.add(registry.warnings);
+  result.provenance = provenance;
+  const std::chrono::duration<double, std::milli> spent = std::chrono::steady_clock::now() - began;
+  result.provenance->seconds = std::round(spent.count()) / 1000;
+}
+
+}  // namespace fabricgate

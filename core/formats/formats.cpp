@@ -1,0 +1,24 @@
+#include "formats/formats.hpp"
+
+#include "localize/report.hpp"
+#include "report/text_report.hpp"
+#include "sweep/report.hpp"
+
+namespace fabricgate {
+
+std::string render_text(const Document& document, const Palette& palette) {
+  if (document.localization) return text_localization({document.result, *document.localization}, palette);
+  if (document.sweep) return text_sweep(document.result, *document.sweep, palette);
+  if (document.audit) return text_audit(document.result, *document.audit, palette);
+  return text_report(document.result, palette);
+}
+
+std::string render(const Document& document, const std::string& format, const Palette& palette) {
+  static const std::map<std::string, std::string (*)(const Document&)> renderers{
+      {"junit", render_junit}, {"ctrf", render_ctrf},         {"prometheus", render_prometheus},
+      {"csv", render_csv},     {"markdown", render_markdown}, {"html", render_html}};
+  if (format == "text") return render_text(document, palette);
+  return format == "json" ? document.json : renderers.at(format)(document);
+}
+
+}  // namespace fabricgate

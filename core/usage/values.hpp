@@ -1,0 +1,21 @@
+// What a shell can offer for a flag's value, or for a command's operands.
+#pragma once
+
+#include "cli/command.hpp"
+
+namespace fabricgate {
+
+struct Values {
+  std::vector<std::string> words;
+  bool fabrics = false;  // the plugins that load, which the program is asked for
+  bool files = false;
+  bool folders = false;  // and no other files
+};
+
+Values values_of(const CliCommand& command, const Option& option);
+Values operands_of(const CliCommand& command);
+
+// Turns the output of `plugins list` into the plugins' names.
+inline constexpr const char* fabric_names_filter = R"(sed -n '2,$s/^\([^ ][^ ]*\) .*/\1/p')";
+
+}  // namespace fabricgate
