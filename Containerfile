@@ -10,25 +10,26 @@ FROM debian:12 AS build
 COPY --from=cuda /usr/local/cuda/include/ /usr/local/cuda/include/
 COPY --from=cuda /usr/include/nccl.h /usr/local/cuda/include/
 WORKDIR /src
-COPY CMakeLists.txt ./
+COPY CMakeLists.txt LICENSE README.md ./
 COPY cmake cmake
 COPY scripts scripts
 COPY core core
 COPY plugins plugins
 COPY configs configs
+COPY docs docs
+COPY examples examples
 RUN scripts/build \
- && if [ "$(uname -m)" = aarch64 ]; then scripts/build-agent x86_64; else scripts/build-agent aarch64; fi
+ && if [ "$(uname -m)" = aarch64 ]; then scripts/build-agent x86_64; else scripts/build-agent aarch64; fi \
+ && cmake --install build --prefix /install --component runtime --strip
 
 FROM debian:12-slim
 RUN apt-get update \
  && apt-get install -y --no-install-recommends libboost-program-options1.81.0 libfmt9 libspdlog1.10 libyaml-cpp0.7 \
-      libhwloc15 libpugixml1v5 \
+      libhwloc15 libpugixml1v5 zlib1g libfabric1 libibverbs1 \
  && rm -rf /var/lib/apt/lists/*
 COPY --from=kubectl /bin/kubectl /usr/local/bin/kubectl
-COPY --from=build /src/build/bin/fabricgate /src/build/bin/fabricgate-agent /usr/local/bin/
-COPY --from=build /src/build/bin/fabricgate-agent /fabricgate-agent
-COPY --from=build /src/build/lib/fabricgate /usr/local/lib/fabricgate
-COPY configs /usr/local/share/fabricgate
+COPY --from=build /install/ /usr/local/
+COPY --from=build /install/bin/fabricgate-agent /fabricgate-agent
 ENV HOME=/tmp
 USER 65532:65532
 ENTRYPOINT ["/usr/local/bin/fabricgate"]

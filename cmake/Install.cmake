@@ -18,6 +18,18 @@ install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/fabricgate/agents DESTINATION lib/fa
   FILE_PERMISSIONS ${executable} COMPONENT runtime OPTIONAL)
 install(DIRECTORY configs/ DESTINATION share/fabricgate COMPONENT runtime)
 
+# core/usage writes these.
+foreach(folder man bash-completion zsh)
+  install(DIRECTORY ${PROJECT_BINARY_DIR}/share/${folder} DESTINATION share COMPONENT runtime)
+endforeach()
+# The manual keeps the checkout's layout, so that the links between its pages hold.
+install(FILES LICENSE README.md DESTINATION share/doc/fabricgate COMPONENT runtime)
+install(DIRECTORY docs examples DESTINATION share/doc/fabricgate COMPONENT runtime PATTERN build EXCLUDE)
+foreach(target ${plugin_targets})
+  string(REGEX REPLACE "^plugin_" "plugins/" folder ${target})
+  install(FILES ${folder}/README.md DESTINATION share/doc/fabricgate/${folder} COMPONENT runtime)
+endforeach()
+
 # The SDK is laid out in the build tree first, which can then serve as a prefix too.
 include(CMakePackageConfigHelpers)
 set(lib ${PROJECT_BINARY_DIR}/lib)
