@@ -8,6 +8,7 @@ option(FABRICGATE_AGENT_ONLY "Build only the agent, as for another architecture"
 option(FABRICGATE_NCCL "Build the nccl engine when the CUDA and NCCL headers are found" ON)
 
 include(cmake/Settings.cmake)
+include(cmake/Sanitizers.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 

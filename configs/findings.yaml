@@ -624,7 +624,9 @@ findings:
     means: One of the recipe's `mixins` was not found, so no check or floor in that file is applied.
     remedy: Put it in the recipe's folder, or use the output of `aicr recipe`.
   recipe.not-followed:
-    means: The log shows other sizes, NICs or settings than its recipe asks for, so it is inconclusive.
+    means: >-
+      The log shows other sizes, NICs or settings than its recipe asks for, so it is inconclusive; or a rendered workload
+      cannot keep to the recipe's NICs.
     remedy: Run it as the recipe says.
   recipe.not-ours:
     means: The recipe has checks that are left to other validators.

@@ -9,7 +9,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/install.hpp"
-#include "base/shell.hpp"
+#include "fabricgate/shell.hpp"
 #include "fabricgate/text.hpp"
 #include "plugin/name.hpp"
 

@@ -232,6 +232,13 @@ Rendering read_rendering(const Invocation& invocation, const std::string& form, 
                      .remedy = "Give it two nodes or more, or use --check " + default_nccl_check().name + "."});
   }
 
+  if (!request.settings.nics.empty()) {
+    notes.push_back({.id = "recipe.not-followed",
+                     .severity = Severity::warning,
+                     .message = "a rendered workload cannot be held to the NICs " + join(request.settings.nics),
+                     .remedy = "Set the variable that chooses them, such as NCCL_IB_HCA, with --env."});
+  }
+
   if (check.engine == Engine::plugin) prepare_program(arguments, request, check, rendering, notes);
   if (form == "sbatch") {
     prepare_slurm(arguments, rendering);

@@ -2,8 +2,8 @@
 
 #include <csignal>
 
-#include "base/shell.hpp"
 #include "base/units.hpp"
+#include "fabricgate/shell.hpp"
 #include "fabricgate/text.hpp"
 
 namespace fabricgate::conformance {

@@ -1,6 +1,6 @@
 // The report's frame: the verdict, the order of the sections, and how to make the result again.
 #include "base/host_list.hpp"
-#include "base/shell.hpp"
+#include "fabricgate/shell.hpp"
 #include "fabricgate/text.hpp"
 #include "formats/formats.hpp"
 #include "formats/html_parts.hpp"

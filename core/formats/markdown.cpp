@@ -2,8 +2,8 @@
 #include <cmath>
 
 #include "base/host_list.hpp"
-#include "base/shell.hpp"
 #include "base/units.hpp"
+#include "fabricgate/shell.hpp"
 #include "fabricgate/text.hpp"
 #include "formats/formats.hpp"
 #include "formats/test_cases.hpp"

@@ -4,8 +4,8 @@
 
 #include "base/host_list.hpp"
 #include "base/install.hpp"
-#include "base/shell.hpp"
 #include "base/units.hpp"
+#include "fabricgate/shell.hpp"
 #include "fabricgate/text.hpp"
 #include "localize/conclusion.hpp"
 

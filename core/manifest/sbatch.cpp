@@ -1,7 +1,7 @@
 // The stock all_reduce_perf, or a plugin's benchmark, as a Slurm batch script.
 #include <fmt/format.h>
 
-#include "base/shell.hpp"
+#include "fabricgate/shell.hpp"
 #include "fabricgate/text.hpp"
 #include "manifest/rendering.hpp"
 

@@ -1,7 +1,7 @@
 #include "pipeline/benchmark.hpp"
 
 #include "base/error.hpp"
-#include "base/shell.hpp"
+#include "fabricgate/shell.hpp"
 #include "fabricgate/text.hpp"
 #include "input/terminal_text.hpp"
 #include "judge/benchmark.hpp"

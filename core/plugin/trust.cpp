@@ -10,7 +10,7 @@
 
 #include "base/error.hpp"
 #include "base/install.hpp"
-#include "base/shell.hpp"
+#include "fabricgate/shell.hpp"
 
 namespace fabricgate {
 namespace {

@@ -1,7 +1,7 @@
 #include "fabricgate/plugin.hpp"
 #include "fabricgate/verbs.hpp"
 #include "fabricgate/verbs_readiness.hpp"
-#include "samples.hpp"
+#include "fabricgate/verbs_samples.hpp"
 
 namespace {
 
@@ -28,7 +28,7 @@ struct InfiniBand {
 
   static Examination examine(const ExamineRequest& request) { return rdma::examine_verbs(request); }
 
-  static Samples samples() { return infiniband_samples(); }
+  static Samples samples() { return rdma::verbs_samples({"InfiniBand", "IB"}, {"Ethernet", "RoCE"}); }
 };
 
 }  // namespace

@@ -2,8 +2,8 @@
 #include "fabricgate/plugin.hpp"
 #include "fabricgate/verbs.hpp"
 #include "fabricgate/verbs_readiness.hpp"
+#include "fabricgate/verbs_samples.hpp"
 #include "host/settings.hpp"
-#include "samples.hpp"
 
 namespace {
 
@@ -90,7 +90,7 @@ struct Roce {
 
   static Audit audit(const AuditRequest& request, const ReadInput& read) { return roce::audit(request, read); }
 
-  static Samples samples() { return roce_samples(); }
+  static Samples samples() { return rdma::verbs_samples({"Ethernet", "RoCE"}, {"InfiniBand", "IB"}); }
 };
 
 }  // namespace

@@ -48,10 +48,33 @@ boost_package() {
 
 install_build_packages() {
   install_packages g++ cmake ninja-build "$(boost_package program-options)" libyaml-cpp-dev libspdlog-dev libfmt-dev \
-    nlohmann-json3-dev libibverbs-dev libfabric-dev zlib1g-dev libpugixml-dev libhwloc-dev
+    nlohmann-json3-dev libibverbs-dev libfabric-dev zlib1g-dev libpugixml-dev libhwloc-dev libxxhash-dev
+}
+
+# Where promtool comes only with the server, it is unpacked by itself: installing that package would start the server.
+install_promtool() {
+  if command -v promtool >/dev/null || ! command -v apt-get >/dev/null; then return; fi
+  update_package_lists
+  if apt-cache policy promtool | grep 'Candidate: [0-9]' >/dev/null; then
+    install_packages promtool
+    return
+  fi
+  local folder
+  folder=$(mktemp -d)
+  (cd "$folder" && apt-get download -qq prometheus >&2 && dpkg-deb -x prometheus_*.deb .)
+  as_root install "$folder/usr/bin/promtool" /usr/local/bin/
+  rm -r "$folder"
+}
+
+install_packaging_packages() {
+  install_packages dpkg-dev file patchelf
 }
 
 install_test_packages() {
+  install_packages zsh mandoc man-db
+  install_promtool
+  install_packages python3-jsonschema python3-markdown-it
+  install_packages chromium chromium-driver fonts-liberation
   install_packages 'catch2|libcatch2-dev' python3-pytest python3-yaml flake8 shellcheck clang-format-19 clang-tidy-19 jq \
     qemu-user-static time pkgconf clang-19 libc++-19-dev libc++abi-19-dev
 }

@@ -218,3 +218,9 @@ def test_the_sbatch_script_gives_srun_its_text_unchanged(fabricgate, tmp_path):
 def test_what_is_missing_or_wrong_is_named(fabricgate, flags, named):
     run = fabricgate("render", *flags)
     assert run.code == 4 and named in run.json["findings"][0]["message"]
+
+
+def test_nics_that_a_workload_cannot_keep_to_are_named(fabricgate, tmp_path):
+    (tmp_path / "recipe.yaml").write_text("criteria: {fabric: roce}\nfabricgate: {nics: [mlx5_1]}\n")
+    done = fabricgate("render", *SIZE, "--recipe", tmp_path / "recipe.yaml")
+    assert done.code == 0 and "mlx5_1" in done.finding("recipe.not-followed")["message"]

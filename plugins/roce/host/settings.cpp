@@ -4,6 +4,7 @@
 
 #include "../profile.hpp"
 #include "fabricgate/node_finding.hpp"
+#include "fabricgate/shell.hpp"
 #include "fabricgate/text.hpp"
 #include "nic_state.hpp"
 
@@ -25,15 +26,6 @@ std::string list_of(const PrioritySet& priorities) {
 
 PrioritySet only(int priority) {
   return PrioritySet().set(static_cast<std::size_t>(priority));
-}
-
-// Names come from the node, and a remedy may be pasted into a shell.
-std::string shell_word(const std::string& word) {
-  const auto plain = [](char letter) { return contains("abcdefghijklmnopqrstuvwxyz0123456789_-./", {&letter, 1}); };
-  if (!word.empty() && std::ranges::all_of(lower(word), plain)) return word;
-  std::string quoted = "'";
-  for (const char letter : word) quoted += letter == '\'' ? "'\\''" : std::string(1, letter);
-  return quoted + "'";
 }
 
 std::map<std::string, std::string> settings_of(const NicState& state) {

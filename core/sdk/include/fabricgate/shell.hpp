@@ -1,10 +1,13 @@
-#include "base/shell.hpp"
+#pragma once
+
+#include <cctype>
 
 #include "fabricgate/text.hpp"
 
 namespace fabricgate {
 
-std::string shell_word(std::string_view text) {
+// The text as one word of a shell command, quoted only if it must be.
+inline std::string shell_word(std::string_view text) {
   const auto plain = [](char letter) {
     return std::isalnum(static_cast<unsigned char>(letter)) != 0 || has(std::string_view("-_./:="), letter);
   };
