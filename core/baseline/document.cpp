@@ -17,7 +17,8 @@ std::string read_stored_text(const std::string& path) {
 void parse_stored(const std::string& text, const std::string& source, const std::string& kind,
                   const std::string& schema, const std::function<void(const Json&)>& take) {
   const auto refusal = [&](const std::string& reason) {
-    return Error("input." + kind, source + " " + reason, "Give a " + kind + " that fabricgate wrote.");
+    return Error("input." + kind, source + " " + reason,
+                 "Give a " + kind + " that fabricgate wrote. A log goes to `fabricgate analyze`.");
   };
   try {
     const auto shallow = [&](int depth, Json::parse_event_t, Json&) {
@@ -31,7 +32,9 @@ void parse_stored(const std::string& text, const std::string& source, const std:
     if (!stated.starts_with("fabricgate." + kind + "/"))
       throw refusal("is no " + kind + ": it lacks \"schema\": \"" + schema + "\"");
     if (stated != schema)
-      throw refusal("has the format " + stated + ", from a newer fabricgate; this one reads " + schema);
+      throw Error("input." + kind,
+                  source + " has the format " + stated + ", from a newer fabricgate; this one reads " + schema,
+                  "Read it with that release, or a later one.");
     take(json);
   } catch (const Json::parse_error& error) {
     throw refusal("is not whole JSON: it breaks at byte " + std::to_string(error.byte));

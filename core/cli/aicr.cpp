@@ -120,7 +120,8 @@ Reply perform(const Invocation& invocation) {
     if (check == nullptr)
       throw Error("input.option", unknown_check_message(name), "Correct the catalogue entry's args.");
     const Invocation run{run_arguments(invocation.arguments, *check), invocation.registry};
-    if (const auto path = run.arguments.text("recipe")) threshold = find_threshold(read_recipe(*path), *check);
+    if (const auto path = run.arguments.text("recipe"))
+      threshold = find_threshold(read_recipe(recipe_path(*path)), *check);
     result = perform_run(run);
   } catch (const Error& error) {
     result.findings = {{.id = error.id(), .message = error.what(), .remedy = error.remedy()}};

@@ -69,7 +69,8 @@ CliCommand baseline_capture_command() {
       .operands = "RUN...",
       .summary = "Make a baseline from passing runs; each RUN is a result, an --out folder, a log or a folder of logs",
       .example = "fabricgate baseline capture --out gb300-roce.json run1/ run2/ run3/",
-      .options = {"fabric", "recipe", "min-busbw", "out"},
+      .options = {"fabric", "recipe", "min-busbw"},
+      .own_options = {{"out", "FILE", "where to write the baseline"}},
       .formats = {"text", "json"},
       .perform = capture};
 }

@@ -1,16 +1,31 @@
 #include <filesystem>
+#include <fstream>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "cli/session.hpp"
+#include "fabricgate/text.hpp"
 #include "report/json_report.hpp"
 #include "report/text_report.hpp"
 
 namespace fabricgate {
 
+namespace {
+
+bool is_refusal(const std::string& path) {
+  std::string start(256, '\0');
+  std::ifstream(path).read(start.data(), static_cast<std::streamsize>(start.size()));
+  return contains(start, R"("verdict": "error")") && contains(start, R"("checks": [],)");
+}
+
+}  // namespace
+
 void retire_result(const std::string& out) {
-  if (std::error_code error; std::filesystem::exists(out + "/result.json", error))
-    rename_file(out + "/result.json", out + "/result.previous.json");
+  const std::string path = out + "/result.json";
+  std::error_code error;
+  if (!std::filesystem::exists(path, error)) return;
+  // A refusal measured nothing, so a second typo must not let it push out the last real result.
+  if (!is_refusal(path) || !std::filesystem::remove(path, error)) rename_file(path, out + "/result.previous.json");
 }
 
 Reply conclude(const Invocation& invocation, Result result) {

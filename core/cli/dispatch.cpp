@@ -85,6 +85,11 @@ Reply perform(const CliCommand& command, const Words& words, const Provenance& p
 
 Reply find_and_perform(const Words& words, const Provenance& provenance, std::string& out) {
   if (has(words, "--version")) return {version_line()};
+  if (words.size() > 1 && words.front() == "help") {
+    Words asked(words.begin() + 1, words.end());
+    asked.emplace_back("--help");
+    return find_and_perform(asked, provenance, out);
+  }
   Words known;
   for (const CliCommand& command : all_commands()) {
     const Words name = split(command.name, " ");

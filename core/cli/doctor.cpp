@@ -89,9 +89,8 @@ class Visit {
     };
     const Palette& palette = invocation_.palette;
     const std::string findings = text_findings(result, palette);
-    return {palette.paint(result.verdict == Verdict::pass ? Tone::good : Tone::bad, name_of(result.verdict)) + ": " +
-                count(Severity::error) + ", " + count(Severity::warning) + "\n" + summary_ +
-                (findings.empty() ? "" : "\n" + findings),
+    return {badge(result.verdict, palette) + (result.staged ? " (staged): " : ": ") + count(Severity::error) + ", " +
+                count(Severity::warning) + "\n" + summary_ + (findings.empty() ? "" : "\n" + findings),
             result.verdict};
   }
 
@@ -181,7 +180,8 @@ CliCommand doctor_command() {
           .summary = "Check that nodes are ready for a job, and say what to repair",
           .example = "fabricgate doctor --launcher slurm --nodes 'gpu[01-04]'",
           .options = options,
-          .own_options = {{"capture", "FILE", "save the node's facts for a bug report; --root reads them"}},
+          .own_options = {{"capture", "FILE", "save the node's facts for a bug report; --root reads them"},
+                          {"timeout", "TIME", "for the whole command (15m)"}},
           .perform = perform};
 }
 

@@ -171,7 +171,13 @@ Reply perform(Invocation invocation) {
   if (saver.failure) end_with_error(result, *saver.failure);
   const Verdict status = result.verdict;
   // A plan that holds together exits 0, but shows nothing of the nodes.
-  if (dry_run) result.verdict = std::max(result.verdict, Verdict::inconclusive);
+  if (dry_run) {
+    result.verdict = std::max(result.verdict, Verdict::inconclusive);
+    result.add({{.id = "localize.unfinished",
+                 .severity = Severity::info,
+                 .message = "this is only the plan; no node was tested",
+                 .remedy = "Run it without --dry-run."}});
+  }
   return {invocation.json ? json_localization(conclusion) : text_localization(conclusion, invocation.palette), status};
 }
 
@@ -193,6 +199,8 @@ CliCommand localize_command() {
                           {"soak", "TIME", "go on for this long with new partners, to catch what comes and goes"},
                           {"max-bytes", "SIZE", "the one size (4G for nccl, 16M for host)"},
                           {"round-timeout", "TIME", "a group that takes longer has failed (2m)"},
+                          {"timeout", "TIME", "for the whole command (2h, plus the soak)"},
+                          {"hang-timeout", "TIME", "how long ranks may make no progress (1m)"},
                           {"dry-run", "", "show the plan, and start nothing"}},
           .saves_result = true,
           .perform = perform};

@@ -1,5 +1,7 @@
 #include "cli/options.hpp"
 
+#include <filesystem>
+
 #include "base/error.hpp"
 #include "base/install.hpp"
 #include "baseline/stored.hpp"
@@ -11,7 +13,7 @@ namespace {
 const std::vector<Option>& all_options() {
   static const std::vector<Option> options{
       {"fabric", "NAME", "the fabric, or auto; overrides AICR_NCCL_FABRIC and the recipe"},
-      {"recipe", "FILE", "the checks, floors and fabric, in AICR's shape"},
+      {"recipe", "FILE", "the checks, floors and fabric, in AICR's shape; or the name of one that ships, such as any"},
       {"check", "NAME", "nccl-all-reduce-bw, the same with -net or -nvls, host-all-reduce-bw, or a plugin's own", true},
       {"profile", "NAME|FILE", "the design that the fabric is meant to have; with none, the majority is taken for it"},
       {"min-busbw", "GB/s", "the floor, exactly, in place of any other"},
@@ -46,9 +48,9 @@ const std::vector<Option>& all_options() {
       {"iterations", "N", "timed operations for each size (20; fewer for host where they are slow)"},
       {"ranks-per-node", "N", "one for each GPU by default; for host, 1, or 2 on a single node"},
       {"env", "NAME=VALUE", "a variable for the ranks", true},
-      {"timeout", "TIME", "for the whole command (30m for run, 15m for doctor, 2h for sweep and localize)"},
-      {"hang-timeout", "TIME", "how long ranks may make no progress (5m; 1m for sweep and localize)"},
-      {"out", "DIR", "keep result.json and the raw evidence there; for `baseline capture`, the file"},
+      {"timeout", "TIME", "for the whole command (30m)"},
+      {"hang-timeout", "TIME", "how long ranks may make no progress (5m)"},
+      {"out", "DIR", "keep result.json, and any raw evidence, there"},
       {"format", "NAME", ""},
       {"plugin-dir", "DIR", "a further folder of plugins, after FABRICGATE_PLUGIN_PATH", true},
       {"verbose", "", "log each step on standard error"},
@@ -101,15 +103,23 @@ std::vector<Option> options_of(const CliCommand& command) {
   std::vector<std::string> names = command.options;
   names.insert(names.end(), {"format", "plugin-dir", "verbose", "help"});
   std::vector<Option> options = command.own_options;
-  std::ranges::copy_if(all_options(), std::back_inserter(options),
-                       [&](const Option& option) { return has(names, option.name); });
+  std::ranges::copy_if(all_options(), std::back_inserter(options), [&](const Option& option) {
+    return has(names, option.name) && std::ranges::count(command.own_options, option.name, &Option::name) == 0;
+  });
   std::ranges::find(options, "format", &Option::name)->help = join(command.formats);
   return options;
 }
 
+std::string recipe_path(const std::string& name) {
+  const std::string shipped = installed("share/fabricgate/recipes/" + lower(trim(name)) + ".yaml");
+  std::error_code error;
+  const bool is_file = std::filesystem::exists(name, error) && !std::filesystem::is_directory(name, error);
+  return !is_file && !contains(name, "/") && std::filesystem::exists(shipped, error) ? shipped : name;
+}
+
 Request read_request(const Invocation& invocation, bool gates) {
   const Arguments& arguments = invocation.arguments;
-  const Recipe recipe = arguments.has("recipe") ? read_recipe(*arguments.text("recipe")) : Recipe();
+  const Recipe recipe = arguments.has("recipe") ? read_recipe(recipe_path(*arguments.text("recipe"))) : Recipe();
   Request request{
       .registry = invocation.registry,
       .recipe = recipe,

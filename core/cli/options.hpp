@@ -11,6 +11,9 @@ namespace fabricgate {
 // Its own, those that it names, and those that every command has.
 std::vector<Option> options_of(const CliCommand& command);
 
+// The file of that name, or else the shipped recipe.
+std::string recipe_path(const std::string& name);
+
 // A command that `gates` refuses a recipe with no check of ours.
 Request read_request(const Invocation& invocation, bool gates = true);
 // Empty with no --profile.

@@ -3,6 +3,7 @@
 #include "base/files.hpp"
 #include "baseline/document.hpp"
 #include "cli/command.hpp"
+#include "fabricgate/text.hpp"
 #include "formats/formats.hpp"
 
 namespace fabricgate {
@@ -15,10 +16,13 @@ Reply perform(const Invocation& invocation) {
   if (std::filesystem::is_directory(path, error)) path += "/result.json";
   const Document document = parse_document(read_stored_text(path), path == "-" ? "standard input" : path);
   const auto out = arguments.text("out");
-  static const std::map<std::string, std::string> by_extension{{".html", "html"},       {".xml", "junit"},
-                                                               {".md", "markdown"},     {".csv", "csv"},
-                                                               {".prom", "prometheus"}, {".json", "json"}};
-  const auto implied = by_extension.find(std::filesystem::path(out.value_or("")).extension());
+  static const std::map<std::string, std::string> by_extension{
+      {".html", "html"},       {".xml", "junit"}, {".md", "markdown"}, {".csv", "csv"},
+      {".prom", "prometheus"}, {".json", "json"}, {".txt", "text"},    {".htm", "html"}};
+  const std::string extension = lower(std::filesystem::path(out.value_or("")).extension().string());
+  const auto implied = by_extension.find(extension);
+  if (!arguments.has("format") && implied == by_extension.end() && !extension.empty())
+    Arguments::refuse("out", "no format has the extension " + extension + "; name one with --format");
   const std::string format =
       arguments.one_of("format", format_names()).value_or(implied == by_extension.end() ? "text" : implied->second);
   if (!out) return {render(document, format, invocation.palette), document.result.verdict, true};

@@ -69,10 +69,13 @@ CliCommand sweep_command() {
                                  "ranks-per-node", "env", "timeout", "hang-timeout", "out"});
   return {.name = "sweep",
           .operands = "[gdr]",
-          .summary = "Compare the GPUDirect levels, or the values of the first --env NAME=a,b, at one size (1G)",
+          .summary = "Compare the GPUDirect levels, or the values of the first --env NAME=a,b",
           .example = "fabricgate sweep gdr --launcher slurm --num-nodes 2 --out gdr",
           .options = options,
-          .own_options = {{"repeats", "N", "rounds of all the values (3)"}},
+          .own_options = {{"repeats", "N", "rounds of all the values (3)"},
+                          {"max-bytes", "SIZE", "the one size (1G)"},
+                          {"timeout", "TIME", "for the whole command (2h)"},
+                          {"hang-timeout", "TIME", "how long ranks may make no progress (1m)"}},
           .saves_result = true,
           .perform = perform};
 }

@@ -37,16 +37,18 @@ std::string sizes_table(const Result& result) {
     const CheckResult& check = result.checks[index];
     const std::string lead = row({cell(names[index]), cell(name_of(check.verdict)), cell(check.fabric.value_or("")),
                                   cell(check.source.value_or("")), integer(check.ranks), integer(check.hosts)});
+    const std::string staged = check.staged ? "true" : "false";
     // A check that measured nothing must not vanish among those that did.
-    if (check.rows.empty()) rows.push_back(lead + ",,,,,,");
+    if (check.rows.empty()) rows.push_back(lead + ",,,,,,," + staged);
     for (const Row& size : check.rows) {
       rows.push_back(row({lead, std::to_string(size.bytes), csv_number(size.time_us), csv_number(size.algbw_gbs),
                           csv_number(size.busbw_gbs), integer(size.wrong),
-                          size.bytes == check.gated_bytes ? csv_number(check.floor_gbs) : ""}));
+                          size.bytes == check.gated_bytes ? csv_number(check.floor_gbs) : "", staged}));
     }
   }
   return table(result.verdict,
-               "check,check_verdict,fabric,source,ranks,hosts,bytes,time_us,algbw_gbs,busbw_gbs,wrong,floor_gbs", rows);
+               "check,check_verdict,fabric,source,ranks,hosts,bytes,time_us,algbw_gbs,busbw_gbs,wrong,floor_gbs,staged",
+               rows);
 }
 
 std::string localization_table(Verdict verdict, const Localization& search) {
@@ -76,6 +78,14 @@ std::string sweep_table(Verdict verdict, const SweepResult& sweep) {
   return lines.size() < 2 ? "" : table(verdict, lines.front(), {lines.begin() + 1, lines.end()});
 }
 
+std::string pairs_table(Verdict verdict, const std::vector<DevicePair>& pairs) {
+  Cells rows;
+  rows.reserve(pairs.size());
+  for (const DevicePair& pair : pairs)
+    rows.push_back(row({cell(pair.gpu), cell(pair.nic), cell(pair.path.value_or(""))}));
+  return table(verdict, "gpu,nic,path", rows);
+}
+
 std::string findings_table(const Result& result) {
   Cells rows;
   rows.reserve(result.findings.size());
@@ -95,6 +105,8 @@ std::string render_csv(const Document& document) {
     text = localization_table(result.verdict, *document.localization);
   } else if (document.sweep) {
     text = sweep_table(result.verdict, *document.sweep);
+  } else if (!document.pairs.empty()) {
+    text = pairs_table(result.verdict, document.pairs);
   } else if (std::ranges::any_of(result.checks, [](const CheckResult& check) { return !check.rows.empty(); })) {
     text = sizes_table(result);
   }

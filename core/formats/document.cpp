@@ -30,6 +30,9 @@ Document parse_document(const std::string& text, const std::string& source) {
     if (!json.contains("verdict") || json["verdict"].is_null()) throw DecodeError("it has no `verdict`");
     read_json(json, document.result);
     std::ranges::for_each(document.result.checks, expect_whole);
+    const auto is_worse = [&](const CheckResult& check) { return check.verdict > document.result.verdict; };
+    if (std::ranges::any_of(document.result.checks, is_worse))
+      throw DecodeError("its `verdict` is better than that of a check");
     read_json(json, sections);
     document.json = dump(json, 2) + "\n";
   });

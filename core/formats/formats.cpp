@@ -10,7 +10,11 @@ std::string render_text(const Document& document, const Palette& palette) {
   if (document.localization) return text_localization({document.result, *document.localization}, palette);
   if (document.sweep) return text_sweep(document.result, *document.sweep, palette);
   if (document.audit) return text_audit(document.result, *document.audit, palette);
-  return text_report(document.result, palette);
+  std::string text = text_report(document.result, palette);
+  if (!document.pairs.empty()) text += "\nGPU, NIC and the path between them:\n";
+  for (const DevicePair& pair : document.pairs)
+    text += "  " + printable(pair.gpu + "  " + pair.nic + "  " + pair.path.value_or("unknown")) + "\n";
+  return text;
 }
 
 std::string render(const Document& document, const std::string& format, const Palette& palette) {

@@ -206,7 +206,7 @@ Html checks(const Document& document) {
                              ? markup("{} <span class='soft'>one pair, as a sample of the trials</span>", {check.name})
                              : markup("{} {}", {badge(name_of(check.verdict)), check_title(result, order[place])});
     body += markup("<div class='check'><h3>{}</h3>\n{}{}{}</div>\n",
-                   {heading, facts_of(check), busbw_chart(check), size_table(check)});
+                   {heading, facts_of(check), document.localization ? Html() : busbw_chart(check), size_table(check)});
   }
   return body;
 }

@@ -2,6 +2,7 @@
 #include "base/host_list.hpp"
 #include "fabricgate/text.hpp"
 #include "formats/html_parts.hpp"
+#include "localize/report.hpp"
 
 namespace fabricgate::html {
 namespace {
@@ -11,10 +12,7 @@ Html ticket(const char* standing, const std::string& title, const std::vector<st
 }
 
 Html switch_ticket(const FaultySwitch& fault) {
-  const std::string names = join(fault.switches, " to ");
-  const std::string title = fault.rail ? "rail " + std::to_string(*fault.rail) + (names.empty() ? "" : " at " + names)
-                                       : std::string(name_of(fault.place)) + " " + names;
-  return ticket(fault.certain ? "faulty" : "undecided", title, fault.ticket);
+  return ticket(fault.certain ? "faulty" : "undecided", title_of(fault), fault.ticket);
 }
 
 Html doubts(const Localization& search) {

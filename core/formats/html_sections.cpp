@@ -143,6 +143,8 @@ Html sweep_comparison(const SweepResult& sweep) {
   for (const SweepValue& value : sweep.values) highest = std::max(highest, value.max_gbs.value_or(0));
   Html rows;
   std::vector<std::string> failures;
+  std::vector<std::string> setup;
+  for (const auto& [key, value] : sweep.setup) setup.push_back(key + ": " + value);
   for (const SweepValue& value : sweep.values) {
     const bool chosen = value.value == sweep.recommended;
     const char* role = value.baseline ? "to compare with" : "";
@@ -159,14 +161,14 @@ Html sweep_comparison(const SweepResult& sweep) {
   }
   return markup(
       "<p class='lead'>busbw in GB/s{}, over {}. A bar is the median, and its line runs from the lowest figure "
-      "to the highest. GPUDirect is the share of connections that had it.</p>{}{}",
+      "to the highest. GPUDirect is the share of connections that had it.</p>{}{}{}",
       {sweep.bytes ? " at " + format_size(*sweep.bytes) : "", counted(sweep.repeats, "round"),
        table(markup("<th>{}</th><th>busbw</th><th class='n'>Min</th><th class='n'>Median</th>"
                     "<th class='n'>Max</th><th class='n'>GPUDirect</th><th class='n'>Predicted</th>"
                     "<th class='n'>Failures</th>",
                     {sweep.variable}),
              rows),
-       bullets(failures)});
+       bullets(failures), bullets(setup)});
 }
 
 Html audit_summary(const Result& result, const Audit& audit) {

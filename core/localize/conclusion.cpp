@@ -28,6 +28,7 @@ class Concluder {
   Conclusion conclude() {
     if (journal_.soak_seconds) weigh_soak();
     weigh_flaps();
+    weigh_witnesses();
     weigh_lone_pair();
     list_nodes();
     for (const auto& fault : search::judge_switches(journal_.field, journal_.layout, classes_, journal_.readings))
@@ -62,6 +63,7 @@ class Concluder {
       for (const std::size_t lapse : endurance.lapses) {
         soaked.lapses_at_seconds.push_back(journal_.remarks[lapse].at_seconds);
         lapses_.insert(lapse);
+        unsteady_.insert(endurance.node);
       }
       standings_[endurance.node] = endurance.standing;
     }
@@ -98,6 +100,29 @@ class Concluder {
       standing.doubt = "the link of " + flaps->front().nic + " went down during the search";
       standing.next_test = "Run a longer --soak, to see whether it does so again.";
       for (const auto& [partner, index] : flapped_with[node]) standing.against.push_back(index);
+    }
+  }
+
+  // A partner that has since lapsed or flapped is no longer known to be good, and what it showed falls with it.
+  void weigh_witnesses() {
+    const auto is_good = [&, before = standings_](Node node) {
+      const auto& flaps = journal_.nics[node].flaps;
+      return before[node].health == Health::healthy || (!unsteady_.contains(node) && (!flaps || flaps->empty()));
+    };
+    for (Node node = 0; node < standings_.size(); ++node) {
+      search::Standing& standing = standings_[node];
+      if (standing.health != Health::faulty) continue;
+      std::set<Node> witnesses;
+      std::erase_if(standing.against, [&](std::size_t index) {
+        const std::vector<Node>& pair = journal_.readings[index].trial.nodes;
+        const Node partner = pair[pair[0] == node ? 1 : 0];
+        if (is_good(partner)) witnesses.insert(partner);
+        return !is_good(partner);
+      });
+      if (witnesses.size() >= 2) continue;
+      standing.health = Health::undecided;
+      standing.doubt = "it failed with partners that have since been unsteady themselves";
+      standing.next_test = "Run it with two steady nodes, on a quiet fabric.";
     }
   }
 
@@ -256,6 +281,7 @@ class Concluder {
   search::Classes classes_;
   std::vector<search::Standing> standings_;  // the classes, with what the soak and the counters add
   std::set<std::size_t> lapses_;
+  std::set<Node> unsteady_;  // that lapsed in the soak
   Judgement judgement_;
   Localization found_;
 };

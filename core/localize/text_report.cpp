@@ -37,7 +37,7 @@ std::string heading(const Conclusion& conclusion, const Palette& palette) {
   const auto& [result, search] = conclusion;
   std::string text =
       badge(result.verdict, palette) +
-      fmt::format("  {}nodes: {} faulty, {} undecided, {} healthy, in {}",
+      fmt::format(": {}{} faulty, {} undecided and {} healthy nodes, in {}",
                   search.switches.empty() ? "" : counted(search.switches.size(), "fault") + " in the network; ",
                   search.faulty.size(), search.undecided.size(), search.healthy.size(),
                   counted(search.rounds, "round"));
@@ -94,7 +94,7 @@ std::string soak_table(Soak soak, const Palette& palette) {
   const auto row = [](const auto&... cells) {
     return fmt::format("{:<16} {:>6} {:>9} {:>9} {:>9}  {:<28}  {}", cells...);
   };
-  std::vector<std::string> lines{row("node", "pairs", "min", "median", "max", "lapses", "link flaps")};
+  std::vector<std::string> lines{row("node", "pairs", "min", "median", "max", "lapses (at)", "link flaps (at)")};
   for (const SoakedNode& node : soak.nodes) {
     if (lines.size() > most_rows) break;
     std::vector<double> flaps;
@@ -106,8 +106,9 @@ std::string soak_table(Soak soak, const Palette& palette) {
   if (soak.nodes.size() > most_rows)
     lines.push_back(fmt::format("and {} steadier; --format json lists them all", soak.nodes.size() - most_rows));
   return block(Tone::strong,
-               fmt::format("Soak: {} in {:.0f} s, busbw in GB/s", counted(soak.rounds, "round"), soak.seconds), lines,
-               palette);
+               fmt::format("Soak: {} in {:.0f} s; busbw in GB/s, and times since the search began",
+                           counted(soak.rounds, "round"), soak.seconds),
+               lines, palette);
 }
 
 bool is_shown_above(const Finding& finding) {
@@ -119,18 +120,20 @@ bool is_shown_above(const Finding& finding) {
 
 }  // namespace
 
+std::string title_of(const FaultySwitch& fault) {
+  const std::string names = join(fault.switches, " to ");
+  const std::string place = fault.rail ? "rail " + std::to_string(*fault.rail) : std::string(name_of(fault.place));
+  return names.empty() ? place : place + (fault.rail ? " at " : " ") + names;
+}
+
 std::string text_localization(const Conclusion& conclusion, const Palette& palette) {
   const Localization& search = conclusion.localization;
   std::string text = search.dry_run ? plan(search, palette) : heading(conclusion, palette);
   for (const FaultyNode& fault : search.faulty)
     text += block(Tone::bad, "Faulty: " + fault.node + (fault.nic ? " " + *fault.nic : ""), fault.ticket, palette);
   for (const FaultySwitch& fault : search.switches) {
-    const std::string title =
-        fault.rail
-            ? fmt::format("rail {}{}", *fault.rail, fault.switches.empty() ? "" : " at " + join(fault.switches, " to "))
-            : std::string(name_of(fault.place)) + " " + join(fault.switches, " to ");
     text += block(fault.certain ? Tone::bad : Tone::caution,
-                  (fault.certain ? "Faulty: " : "Undecided: ") + std::string(trim(title)), fault.ticket, palette);
+                  (fault.certain ? "Faulty: " : "Undecided: ") + title_of(fault), fault.ticket, palette);
   }
   text += doubts(search, palette);
   if (search.soak && !search.dry_run) text += soak_table(*search.soak, palette);

@@ -19,7 +19,8 @@ double parse_floor(std::string_view text) {
   }
   double figure = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), figure);
-  if (error != std::errc() || !std::isfinite(figure)) throw refusal("is not a bandwidth; write it as >= 400 GB/s");
+  if (error != std::errc() || !std::isfinite(figure))
+    throw refusal("is not a bandwidth; write it as 400, or \">= 400 GB/s\"");
   if (figure <= 0) throw refusal("would pass anything; a floor must be above zero");
 
   // The letter b is the one whose case matters: it is a factor of eight.

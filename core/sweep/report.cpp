@@ -18,7 +18,7 @@ std::string text_sweep(const Result& result, const SweepResult& sweep, const Pal
   const auto figure = [](std::optional<double> value) { return value ? format_figure(*value) : "-"; };
   const auto share = [](std::optional<double> value) { return value ? fmt::format("{:.0f}%", *value * 100) : "-"; };
   std::string text =
-      palette.paint(Tone::strong, printable(sweep.conclusion)) + (result.staged ? " (staged)\n\n" : "\n\n");
+      badge(result.verdict, palette) + (result.staged ? " (staged): " : ": ") + printable(sweep.conclusion) + "\n\n";
   if (sweep.bytes)
     text += "  busbw in GB/s at " + format_size(*sweep.bytes) + ", " + counted(sweep.repeats, "round") + "\n";
   text += palette.paint(Tone::faint, line("value", "min", "median", "max", "GPUDirect", "predicted")) + "\n";

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/error.hpp"
+#include "base/host_list.hpp"
 #include "fabricgate/text.hpp"
 #include "pipeline/benchmark.hpp"
 #include "plan/readiness.hpp"
@@ -59,6 +60,16 @@ void predict(const Request& request, const std::vector<NodeFacts>& nodes, SweepR
   }
 }
 
+std::map<std::string, std::string> setup_of(const CheckResult& check, const std::vector<NodeFacts>& nodes,
+                                            const std::string& variable) {
+  std::vector<std::string> hosts(nodes.size());
+  std::ranges::transform(nodes, hosts.begin(), &NodeFacts::host);
+  std::map<std::string, std::string> setup = check.setup;
+  setup.erase(variable);
+  setup.insert({{"check", check.name}, {"fabric", check.fabric.value_or("")}, {"nodes", fold_hosts(hosts, max_hosts)}});
+  return setup;
+}
+
 }  // namespace
 
 SweepResult gdr_sweep() {
@@ -92,6 +103,8 @@ void run_sweep(const Request& asked, const Examiner& examiner, Venue& venue, Swe
                                    ? *std::ranges::min_element(run.checks, {}, &CheckResult::busbw_gbs)
                                    : run.checks.front();
     result.staged = run.staged;
+    if (!value.baseline && check.completed && sweep.setup.empty())
+      sweep.setup = setup_of(check, surveyed.nodes, sweep.variable);
     const auto ends_sweep = [](const Finding& finding) {
       return has(std::array{"run.interrupted", "run.timeout", "node.lost"}, finding.id);
     };

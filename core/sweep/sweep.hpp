@@ -25,7 +25,8 @@ struct SweepResult {
   std::vector<SweepValue> values;  // the most preferred first
   std::optional<std::string> recommended;
   std::string conclusion;
-  FABRICGATE_FIELDS(variable, bytes, repeats, values, recommended, conclusion)
+  std::map<std::string, std::string> setup;  // what was measured: the check, fabric, nodes and versions
+  FABRICGATE_FIELDS(variable, bytes, repeats, values, recommended, conclusion, setup)
 };
 
 // The levels from the most restrictive, and the baseline.

@@ -254,7 +254,9 @@ def test_a_capture_detects_as_its_node_does_and_drops_private_output(fabricgate,
     fabricgate("doctor", "--root", root, "--capture", tmp_path / "facts")
     text = (tmp_path / "facts").read_text()
     assert "hunter2" not in text and "1654" not in text and CLUSTER_UUID in text and "Fan" in text
-    assert fabricgate("detect", "--root", tmp_path / "facts").json == fabricgate("detect", "--root", root).json
+    captured, live = (fabricgate("detect", "--root", one).json | {"provenance": None}
+                      for one in (tmp_path / "facts", root))
+    assert captured == live
 
 
 @pytest.mark.parametrize("content, cause", [

@@ -6,7 +6,7 @@ import resource
 
 import pytest
 
-from harness import needs_standin
+from harness import SOURCE, needs_standin
 from real_results import perform, printed, program, result_of
 
 FORMATS = ["text", "json", "junit", "ctrf", "prometheus", "csv", "markdown", "html"]
@@ -124,3 +124,38 @@ def test_a_closed_pipe_or_a_full_device_is_an_error(saved, form):
             for done in (program("report", saved, "--format", form, stdout=output),
                          perform("pass", "--format", form, stdout=output)):
                 assert done.returncode == 4 and b"cannot write to standard output" in done.stderr
+
+
+def saved_failure(fabricgate, folder):
+    log = SOURCE / "configs/examples/socket-fallback.log"
+    assert fabricgate("analyze", log, "--recipe", "RoCE", "--out", folder).code == 1
+    return folder / "result.json"
+
+
+def test_typos_never_push_out_the_last_real_result(fabricgate, tmp_path):
+    real = saved_failure(fabricgate, tmp_path).read_text()
+    for _ in range(2):
+        assert fabricgate("analyze", "x.log", "--min-busb", 1, "--out", tmp_path).code == 4
+    assert (tmp_path / "result.previous.json").read_text() == real
+
+
+def test_a_verdict_that_is_better_than_its_checks_is_damage(fabricgate, tmp_path):
+    path = saved_failure(fabricgate, tmp_path)
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"verdict": "pass"}))
+    run = fabricgate("report", path)
+    assert run.code == 4 and "damaged" in run.json["findings"][0]["message"]
+
+
+def test_an_extension_is_read_in_any_case_and_an_unknown_one_is_refused(fabricgate, tmp_path):
+    path = saved_failure(fabricgate, tmp_path)
+    assert fabricgate("report", path, "--out", tmp_path / "R.HTML", text=True).code == 1
+    assert (tmp_path / "R.HTML").read_text().startswith("<!DOCTYPE html>")
+    assert fabricgate("report", path, "--out", tmp_path / "r.pdf", text=True).code == 4
+    assert not (tmp_path / "r.pdf").exists()
+
+
+@pytest.mark.parametrize("form, line", [("text", "0000:1b:00.0  0000:1c:00.0  PIX"), ("csv", "PIX")])
+def test_a_saved_topology_keeps_its_paths(fabricgate, form, line):
+    pairs = [{"gpu": "0000:1b:00.0", "nic": "0000:1c:00.0", "path": "PIX"}]
+    saved = json.dumps({"schema": "fabricgate.result/1", "verdict": "pass", "pairs": pairs}).encode()
+    assert line in fabricgate("report", "-", "--format", form, stdin=saved, text=True).stdout

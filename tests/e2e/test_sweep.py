@@ -24,6 +24,7 @@ def test_gdr_runs_each_level_and_a_socket_baseline_in_turning_order(sweep, tmp_p
     assert run.ids("error") == [] and shares == [
         ("LOC", 0, 0), ("PIX", 1, 1), ("PXB", 1, 1), ("PHB", 1, 1), ("SYS", 1, 1), ("sockets", 0, None)]
     assert all(len(one["busbw_gbs"]) == 2 and one["min_gbs"] <= one["median_gbs"] <= one["max_gbs"] for one in values)
+    assert (run.json["sweep"]["setup"]["nodes"], run.json["sweep"]["setup"]["fabric"]) == ("gpu[01-02]", "roce")
     logs = sorted((tmp_path / "out").rglob("rank-0.log"), key=lambda path: int(path.parent.name.split("-")[0]))
     assert [index for index, log in enumerate(logs) if "Using network Socket" in log.read_text()] == [5, 10]
     assert json.loads((tmp_path / "out/result.json").read_text()) == run.json
