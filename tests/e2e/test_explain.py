@@ -139,6 +139,11 @@ def test_a_third_partys_file_is_found_beside_its_plugin(explain_beside, encoding
     assert run.code == 0 and run.stdout.endswith("old.\n  Next: Update it.\n") and "\x1b" not in run.stdout
 
 
+def test_the_stored_findings_file_opens(explain_beside):
+    run = explain_beside((SOURCE / "tests/stored/1/plugin.findings.yaml").read_bytes(), text=True)
+    assert run.stdout.endswith("than the driver needs.\n  Next: Update the firmware.\n")
+
+
 @pytest.mark.parametrize("old, new, line", [("version: 1", "version: 2", 1), ("remedy", "remdy", 3)])
 def test_a_bad_file_is_refused_with_its_line(explain_beside, old, new, line):
     run = explain_beside(ACME.replace(old, new).encode())

@@ -1,0 +1,5 @@
+version: 1
+findings:
+  acme.old:
+    means: The firmware is older than the driver needs.
+    remedy: Update the firmware.
