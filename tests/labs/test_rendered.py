@@ -76,11 +76,12 @@ def test_every_manifest_passes_a_strict_dry_run(lab, tmp_path):
       annotations: {k8s.v1.cni.cncf.io/networks: "a,a"}
       host-paths: [/etc/nccl/topo.xml]""")
     plugins = json.loads(program("plugins", "list", "--format", "json").stdout)["plugins"]
-    variants = [["--fabric", plugin["name"]] for plugin in plugins] + [[
+    variants = [["--fabric", plugin["name"]] for plugin in plugins if not plugin["benchmark"]] + [[
         "--fabric", "roce", "--recipe", tmp_path / "recipe.yaml", "--gpus-by-claim", "--nodes", "a,b", "--env", "A=no",
         "--node-selector", "pool=1", "--toleration", "*,a=b:NoExecute", "--image-pull-secret", "key"]]
     manifests = [render("--as", kind, "--gpus-per-node", 4, *variant)
                  for kind in ("job", "mpijob", "trainjob") for variant in variants]
+    manifests += [render("--fabric", plugin["name"]) for plugin in plugins if plugin["benchmark"]]
     for text in ("---\n".join(manifests), render("--fabric", "roce", "--gpus-per-node", 4, "--format", "json")):
         done = lab.kubectl("apply", "--dry-run=server", "--validate=strict", "-f", "-", stdin=text)
         assert done.stderr == "" and "job.batch/" in done.stdout

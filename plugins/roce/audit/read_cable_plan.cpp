@@ -108,12 +108,11 @@ struct Columns {
     } else if (has_any(words, {"address", "ip"})) {
       if (has_any(words, {"mgmt", "management", "bmc", "switch", "gateway"})) return;
       take(address);
-    } else if (has_any(words, {"type", "role", "location", "slot", "label"})) {
-      return;
-    } else if (has_any(words, {"port", "interface", "intf", "if", "nic", "hca"})) {
+    } else if (const bool names = !has_any(words, {"type", "role", "location", "slot", "label"});
+               names && has_any(words, {"port", "interface", "intf", "if", "nic", "hca"})) {
       ports.push_back({index, side_of(words)});
-    } else if (has_any(words, {"device", "hostname", "switch", "host", "server", "node", "leaf", "spine"}) ||
-               (!side_of(words).empty() && (words.size() == 1 || has_any(words, {"end", "side", "name"})))) {
+    } else if (names && (has_any(words, {"device", "hostname", "switch", "host", "server", "node", "leaf", "spine"}) ||
+                         (!side_of(words).empty() && (words.size() == 1 || has_any(words, {"end", "side", "name"}))))) {
       devices.push_back({index, side_of(words)});
     } else {
       return;

@@ -49,15 +49,18 @@ int call(const char* request, std::size_t length, const fabricgate_host* host) n
   return reply(host, [&] { return function(decode<Request>({request, length})); });
 }
 
-template <auto function>
-int call_audit(const char* request, std::size_t length, const fabricgate_host* host) noexcept {
-  const auto read = [host](std::size_t index) {
+inline ReadInput reader_of(const fabricgate_host* host) {
+  return [host](std::size_t index) {
     std::size_t size = 0;
     const char* text = host->read_input(host->context, index, &size);
     if (text == nullptr) throw std::runtime_error("an input could not be read");
     return std::string_view(text, size);
   };
-  return reply(host, [&] { return function(decode<AuditRequest>({request, length}), read); });
+}
+
+template <auto function>
+int call_audit(const char* request, std::size_t length, const fabricgate_host* host) noexcept {
+  return reply(host, [&] { return function(decode<AuditRequest>({request, length}), reader_of(host)); });
 }
 
 template <class Fabric>
