@@ -57,8 +57,8 @@ std::string read_text(const std::string& path) {
   std::string bytes;
   TextSource source(path);
   for (std::string_view block = source.next(); !block.empty(); block = source.next()) {
-    if ((bytes += block).size() > largest)
-      throw Error("input.limit", path + " is above the limit of 256 MiB", "Leave it out.");
+    bytes += block;
+    if (bytes.size() > largest) throw Error("input.limit", path + " is above the limit of 256 MiB", "Leave it out.");
   }
   return clean_text(without_terminal_marks(std::move(bytes))).value_or("");
 }
