@@ -7,6 +7,8 @@ if(FABRICGATE_SANITIZE STREQUAL thread)
   set(threaded base wire channel fleet measure launch kubernetes agent engine engine_host engine_nccl)
   list(TRANSFORM threaded PREPEND fg_)
   add_compile_options("$<$<IN_LIST:$<TARGET_PROPERTY:NAME>,${threaded}>:-fsanitize=thread;-g1>")
+  # Asio has a fence, which TSan cannot follow.
+  add_compile_options("$<$<STREQUAL:$<TARGET_PROPERTY:NAME>,fg_channel>:-Wno-tsan>")
 else()
   add_compile_options(-fsanitize=${FABRICGATE_SANITIZE} -g1)
 endif()
