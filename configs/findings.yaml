@@ -436,7 +436,7 @@ findings:
     means: The evidence does not show whether a node is healthy or faulty.
     remedy: Make the test that the finding names.
   localize.unfinished:
-    means: The result was saved while the search went on.
+    means: The result was saved while the search went on, or is only the plan of a dry run.
     remedy: If it is no longer running, go on with --from and this result.
   localize.uplink:
     means: >-

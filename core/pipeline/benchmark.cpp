@@ -121,9 +121,12 @@ Judgement conclude(const Solo& solo, const JobRecord* record, const Claim& claim
   Judgement judgement = judge_and_compare(table, text, venue.archive.cite(file), claim, request, venue.staged);
   if (record == nullptr) judgement.check.source.reset();
   judgement.check.nodes = {{.name = host, .env = env}};
-  // It ran alone, so what it measured is its own.
+  // It ran alone, so wrong sums are its own. One slow reading may be noise or the floor, and blames no node.
   for (Finding& finding : judgement.findings) {
-    if (finding.id == "data.wrong" || finding.id == "speed.below-floor") finding.node = host;
+    if (finding.id == "data.wrong") finding.node = host;
+    if (finding.id != "speed.below-floor") continue;
+    finding.message = "on " + host + ", " + finding.message;
+    finding.remedy = "Run it there again, and compare it with the other nodes.";
   }
   return judgement;
 }

@@ -151,7 +151,7 @@ def test_bad_settings_are_refused(run, tmp_path, parameters, flags):
 
 
 @pytest.mark.parametrize("fault, verdict, ids, node", [
-    ("wrong", "fail", ["data.wrong"], "gpu02"), ("slow", "fail", ["speed.below-floor"], "gpu02"),
+    ("wrong", "fail", ["data.wrong"], "gpu02"), ("slow", "fail", ["speed.below-floor"], None),
     ("unchecked", "inconclusive", ["data.unchecked"], None), ("short", "inconclusive", ["run.incomplete"], None),
     ("die", "fail", ["benchmark.failed"], None), ("error", "fail", ["hccl.error", "benchmark.failed"], None),
     ("hang", "fail", ["run.timeout"], None)])
@@ -161,6 +161,8 @@ def test_each_node_has_its_own_verdict(run, stage, tmp_path, fault, verdict, ids
                env={"STANDIN_HOST_FAULT": f"{fault}:gpu02", "STANDIN_DIR": tmp_path})
     assert ([check["verdict"] for check in done.json["checks"]], done.ids()) == (["pass", verdict], ids)
     assert {(finding["check"], finding["node"]) for finding in done.json["findings"]} == {(1, node)}
+    assert done.json["checks"][1]["nodes"][0]["name"] == "gpu02"
+    assert fault != "slow" or done.json["findings"][0]["message"].startswith("on gpu02, ")
     assert not processes_with(str(tmp_path))
 
 
