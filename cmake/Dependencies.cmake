@@ -24,7 +24,7 @@ endif()
 find_path(LIBFABRIC_INCLUDE_DIR rdma/fabric.h REQUIRED)
 find_path(IBVERBS_INCLUDE_DIR infiniband/verbs.h REQUIRED)
 
-# The product needs no CUDA or NCCL header. They check core/nvidia's declarations, and the tests' stand-ins use them.
+# The product needs no CUDA or NCCL header. They check core/node/nvidia's declarations, and the tests' stand-ins use them.
 set(FABRICGATE_HAS_GPU_HEADERS OFF)
 add_library(gpu_headers INTERFACE)
 if(FABRICGATE_GPU_HEADERS)

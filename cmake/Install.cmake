@@ -18,7 +18,7 @@ install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/fabricgate/agents DESTINATION lib/fa
   FILE_PERMISSIONS ${executable} COMPONENT runtime OPTIONAL)
 install(DIRECTORY configs/ DESTINATION share/fabricgate COMPONENT runtime)
 
-# core/usage writes these.
+# core/cli/usage writes these.
 foreach(folder man bash-completion zsh)
   install(DIRECTORY ${PROJECT_BINARY_DIR}/share/${folder} DESTINATION share COMPONENT runtime)
 endforeach()

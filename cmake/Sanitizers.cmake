@@ -4,11 +4,12 @@ if(NOT FABRICGATE_SANITIZE)
 endif()
 if(FABRICGATE_SANITIZE STREQUAL thread)
   # Only these start threads, children or the event loop. The rest is single-threaded functions of their input.
-  set(threaded base wire channel fleet measure launch kubernetes agent engine engine_host engine_nccl)
+  set(threaded base base_process model_protocol cluster_fleet cluster_launchers cluster_kubernetes node_agent
+    node_engines node_engines_host node_engines_nccl)
   list(TRANSFORM threaded PREPEND fg_)
   add_compile_options("$<$<IN_LIST:$<TARGET_PROPERTY:NAME>,${threaded}>:-fsanitize=thread;-g1>")
   # Asio has a fence, which TSan cannot follow.
-  add_compile_options("$<$<STREQUAL:$<TARGET_PROPERTY:NAME>,fg_channel>:-Wno-tsan>")
+  add_compile_options("$<$<STREQUAL:$<TARGET_PROPERTY:NAME>,fg_base_process>:-Wno-tsan>")
 else()
   add_compile_options(-fsanitize=${FABRICGATE_SANITIZE} -g1)
 endif()

@@ -1,10 +1,41 @@
-# Makes the current folder a library, fg_NAME, that links only to what it lists.
-function(fabricgate_stage name)
-  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+# core/ builds into two libraries: fg_agent, which needs nothing but glibc at run time, and fg_core, with the rest.
+# scripts/check-includes keeps the groups in their order, so they need not list each other here.
+add_library(fg_agent STATIC)
+target_include_directories(fg_agent PUBLIC ${PROJECT_SOURCE_DIR}/core)
+target_link_libraries(fg_agent PUBLIC fg_sdk Threads::Threads ${CMAKE_DL_LIBS})
+if(NOT FABRICGATE_AGENT_ONLY)
+  add_library(fg_core STATIC)
+  target_link_libraries(fg_core PUBLIC fg_agent fmt::fmt)
+endif()
+
+# fabricgate_part(FOLDER [AGENT] [OPTIMISE LEVEL] [USES LIBRARY...] [SYSTEM_HEADERS FOLDER...] [DEFINES NAME...])
+# Compiles a folder's sources, without those of its subfolders, into fg_agent if AGENT is given and else into fg_core.
+# The target is named after the path, as in fg_judge_logs. OPTIMISE is for hot loops, and is ignored in a Debug build.
+function(fabricgate_part folder)
+  cmake_parse_arguments(part AGENT OPTIMISE "USES;SYSTEM_HEADERS;DEFINES" ${ARGN})
+  if(FABRICGATE_AGENT_ONLY AND NOT part_AGENT)
+    return()
+  endif()
+  get_filename_component(path ${folder} ABSOLUTE)
+  file(RELATIVE_PATH name ${PROJECT_SOURCE_DIR}/core ${path})
+  string(MAKE_C_IDENTIFIER fg_${name} name)
+  file(GLOB sources CONFIGURE_DEPENDS ${path}/*.cpp)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
-  add_library(fg_${name} STATIC ${sources})
-  target_include_directories(fg_${name} PUBLIC ${PROJECT_SOURCE_DIR}/core)
-  target_link_libraries(fg_${name} PUBLIC ${ARGN})
+
+  add_library(${name} OBJECT ${sources})
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/core)
+  target_include_directories(${name} SYSTEM PRIVATE ${part_SYSTEM_HEADERS})
+  target_compile_definitions(${name} PRIVATE ${part_DEFINES})
+  target_link_libraries(${name} PRIVATE fg_sdk ${part_USES})
+  if(part_OPTIMISE)
+    target_compile_options(${name} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O${part_OPTIMISE}>)
+  endif()
+  if(part_AGENT)
+    target_link_libraries(fg_agent PRIVATE ${name})
+  else()
+    target_link_libraries(${name} PRIVATE fmt::fmt)
+    target_link_libraries(fg_core PRIVATE ${name})
+  endif()
 endfunction()
 
 # Plugins are built here as they are against the installed SDK.

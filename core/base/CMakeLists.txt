@@ -1,3 +1,3 @@
-fabricgate_stage(base fg_sdk ${CMAKE_DL_LIBS})
-set_source_files_properties(install.cpp PROPERTIES COMPILE_DEFINITIONS FABRICGATE_VERSION="${PROJECT_VERSION}")
-set_source_files_properties(pattern_set.cpp PROPERTIES COMPILE_OPTIONS -O2)
+fabricgate_part(. AGENT OPTIMISE 2 DEFINES FABRICGATE_VERSION="${PROJECT_VERSION}")
+fabricgate_part(process AGENT USES Boost::headers DEFINES BOOST_PROCESS_USE_STD_FS)
+fabricgate_part(text USES yaml-cpp::yaml-cpp ZLIB::ZLIB Boost::headers)

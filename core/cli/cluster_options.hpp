@@ -1,8 +1,8 @@
 #pragma once
 
 #include "cli/arguments.hpp"
-#include "manifest/shape.hpp"
-#include "recipe/recipe.hpp"
+#include "cluster/manifests/shape.hpp"
+#include "config/recipe/recipe.hpp"
 
 namespace fabricgate {
 

@@ -4,10 +4,10 @@
 #include <functional>
 
 #include "cli/arguments.hpp"
-#include "formats/names.hpp"
-#include "judge/result.hpp"
-#include "plugin/registry.hpp"
-#include "report/terminal.hpp"
+#include "config/plugins/registry.hpp"
+#include "model/result.hpp"
+#include "report/names.hpp"
+#include "report/text/terminal.hpp"
 
 namespace fabricgate {
 

@@ -5,8 +5,8 @@
 #include "base/files.hpp"
 #include "cli/session.hpp"
 #include "fabricgate/text.hpp"
-#include "report/json_report.hpp"
-#include "report/text_report.hpp"
+#include "report/machine/json_report.hpp"
+#include "report/text/text_report.hpp"
 
 namespace fabricgate {
 

@@ -14,11 +14,11 @@
 #include "cli/help.hpp"
 #include "cli/log.hpp"
 #include "cli/options.hpp"
+#include "config/plugins/loader.hpp"
 #include "fabricgate/text.hpp"
-#include "formats/formats.hpp"
-#include "plugin/loader.hpp"
-#include "report/json_report.hpp"
-#include "report/text_report.hpp"
+#include "report/formats.hpp"
+#include "report/machine/json_report.hpp"
+#include "report/text/text_report.hpp"
 
 namespace fabricgate {
 namespace {

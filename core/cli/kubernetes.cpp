@@ -1,7 +1,7 @@
 #include "base/host_list.hpp"
 #include "cli/cluster_options.hpp"
 #include "cli/launchers.hpp"
-#include "kubernetes/launcher.hpp"
+#include "cluster/kubernetes/launcher.hpp"
 
 namespace fabricgate {
 

@@ -4,10 +4,10 @@
 
 #include "base/host_list.hpp"
 #include "base/install.hpp"
+#include "cluster/launchers/local.hpp"
+#include "cluster/launchers/slurm.hpp"
+#include "cluster/launchers/ssh.hpp"
 #include "fabricgate/text.hpp"
-#include "launch/local.hpp"
-#include "launch/slurm.hpp"
-#include "launch/ssh.hpp"
 
 namespace fabricgate {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/command.hpp"
-#include "launch/launcher.hpp"
+#include "cluster/launchers/launcher.hpp"
 
 namespace fabricgate {
 

@@ -3,7 +3,7 @@
 #include <spdlog/sinks/stdout_sinks.h>
 #include <spdlog/spdlog.h>
 
-#include "report/terminal.hpp"
+#include "report/text/terminal.hpp"
 
 namespace fabricgate {
 

@@ -4,8 +4,8 @@
 
 #include "base/error.hpp"
 #include "base/install.hpp"
-#include "baseline/stored.hpp"
 #include "fabricgate/text.hpp"
+#include "model/stored/stored.hpp"
 
 namespace fabricgate {
 namespace {

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "cli/command.hpp"
-#include "pipeline/examiner.hpp"
-#include "pipeline/request.hpp"
-#include "select/parameters.hpp"
+#include "config/request/parameters.hpp"
+#include "judge/examiner.hpp"
+#include "plan/request.hpp"
 
 namespace fabricgate {
 

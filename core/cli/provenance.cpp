@@ -6,7 +6,7 @@
 #include "base/install.hpp"
 #include "cli/command.hpp"
 #include "fabricgate/text.hpp"
-#include "facts/capture.hpp"
+#include "node/facts/capture.hpp"
 
 namespace fabricgate {
 namespace {

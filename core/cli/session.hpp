@@ -2,7 +2,7 @@
 
 #include "base/error.hpp"
 #include "cli/launchers.hpp"
-#include "pipeline/gate.hpp"
+#include "workflow/gate/gate.hpp"
 
 namespace fabricgate {
 

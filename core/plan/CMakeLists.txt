@@ -1,1 +1,1 @@
-fabricgate_stage(plan fg_select fg_floor)
+fabricgate_part(.)

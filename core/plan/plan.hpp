@@ -1,9 +1,9 @@
 #pragma once
 
-#include "floor/floor.hpp"
-#include "plan/settings.hpp"
-#include "select/selection.hpp"
-#include "wire/job.hpp"
+#include "model/protocol/job.hpp"
+#include "model/settings.hpp"
+#include "plan/floor.hpp"
+#include "plan/selection.hpp"
 
 namespace fabricgate {
 

@@ -4,7 +4,7 @@
 
 #include "base/units.hpp"
 #include "fabricgate/text.hpp"
-#include "select/requirements.hpp"
+#include "plan/requirements.hpp"
 
 namespace fabricgate {
 namespace {

@@ -1,7 +1,7 @@
 // What the facts alone say about whether nodes can run a check.
 #pragma once
 
-#include "select/selection.hpp"
+#include "plan/selection.hpp"
 
 namespace fabricgate {
 

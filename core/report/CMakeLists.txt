@@ -1,1 +1,4 @@
-fabricgate_stage(report fg_pipeline)
+fabricgate_part(.)
+fabricgate_part(html)
+fabricgate_part(machine USES pugixml::pugixml)
+fabricgate_part(text)

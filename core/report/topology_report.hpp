@@ -1,8 +1,8 @@
 #pragma once
 
-#include "judge/result.hpp"
-#include "report/terminal.hpp"
-#include "topo/topology.hpp"
+#include "model/result.hpp"
+#include "model/topology.hpp"
+#include "report/text/terminal.hpp"
 
 namespace fabricgate::topo {
 

@@ -1,10 +1,10 @@
 add_executable(fleet_bench fleet.cpp)
-target_link_libraries(fleet_bench PRIVATE fg_launch)
+target_link_libraries(fleet_bench PRIVATE fg_core)
 set_target_properties(fleet_bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${FABRICGATE_BIN_DIR})
 
 add_executable(search_simulator search_simulator.cpp search_simulator_baselines.cpp)
 target_include_directories(search_simulator PRIVATE ${PROJECT_SOURCE_DIR}/tests)
-target_link_libraries(search_simulator PRIVATE fg_search)
+target_link_libraries(search_simulator PRIVATE fg_core)
 target_compile_options(search_simulator PRIVATE -O2)
 set_target_properties(search_simulator PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${FABRICGATE_BIN_DIR})
 add_test(NAME search_simulator COMMAND search_simulator 100 --targets-only)

@@ -7,11 +7,11 @@
 #include <numeric>
 
 #include "base/install.hpp"
-#include "channel/errand.hpp"
+#include "base/process/errand.hpp"
+#include "cluster/fleet/counters.hpp"
+#include "cluster/fleet/survey.hpp"
+#include "cluster/launchers/local.hpp"
 #include "fabricgate/text.hpp"
-#include "launch/local.hpp"
-#include "measure/counters.hpp"
-#include "measure/survey.hpp"
 
 using namespace fabricgate;
 

@@ -4,7 +4,7 @@
 #include <random>
 #include <span>
 
-#include "search/nodes.hpp"
+#include "workflow/localize/nodes/nodes.hpp"
 
 namespace fabricgate::search {
 

@@ -36,7 +36,7 @@ def built_ids(core):
     def spellings(kind):
         return words(re.search(rf"spellings\({kind}\) {{(.*?)}};", core, re.DOTALL)[1])
 
-    kinds = re.findall(r'\.fail\(([^,]*),|}, ("[a-z-]+")\)|kind = ("[a-z-]+")', code_of("core/conformance"))
+    kinds = re.findall(r'\.fail\(([^,]*),|}, ("[a-z-]+")\)|kind = ("[a-z-]+")', code_of("core/workflow/plugin_check"))
     parts = {"conformance": words(" ".join(map(" ".join, kinds))),
              "counters": spellings("CounterKind") - {"sent"},
              "localize": spellings("Place"),

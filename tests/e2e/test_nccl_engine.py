@@ -21,16 +21,16 @@ def test_a_declaration_that_differs_from_nvidias_fails_the_build(tmp_path):
                 "ncclUniqueId": ("128", "64"),
                 "ncclSum": ("(ncclRedOp_t, ncclSum", "(ncclDataType_t, ncclSum"),
                 "ncclCommInitRank": ("ncclUniqueId id,", "ncclUniqueId* id,")}
-    shutil.copytree(SOURCE / "core/nvidia", tmp_path / "nvidia")
-    for header in tmp_path / "nvidia/cuda.hpp", tmp_path / "nvidia/nccl.hpp":
+    shutil.copytree(SOURCE / "core/node/nvidia", tmp_path / "node/nvidia")
+    for header in tmp_path / "node/nvidia/cuda.hpp", tmp_path / "node/nvidia/nccl.hpp":
         for right, wrong in mistakes.values():
             header.write_text(header.read_text().replace(right, wrong))
     (command,) = [entry["command"] for entry in json.loads((BUILD / "compile_commands.json").read_text())
                   if entry["file"].endswith("nvidia/header_check.cpp")]
     words = shlex.split(command)
     flags = [word for word in words[1:words.index("-o")] if word != f"-I{SOURCE}/core"]
-    done = subprocess.run([words[0], f"-I{tmp_path}", *flags, "-fsyntax-only", tmp_path / "nvidia/header_check.cpp"],
-                          capture_output=True, text=True)
+    source = tmp_path / "node/nvidia/header_check.cpp"
+    done = subprocess.run([words[0], f"-I{tmp_path}", *flags, "-fsyntax-only", source], capture_output=True, text=True)
     assert done.returncode != 0
     assert set(re.findall(r"error: .* (\w+) differs from NVIDIA's header", done.stderr)) == set(mistakes)
 

@@ -1,8 +1,8 @@
 // Feeds any bytes through the log readers and the judge.
 #include "base/error.hpp"
-#include "input/json_run.hpp"
-#include "input/line_splitter.hpp"
-#include "pipeline/claim.hpp"
+#include "judge/logs/json_run.hpp"
+#include "judge/logs/line_splitter.hpp"
+#include "workflow/analyze/claim.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace fabricgate;

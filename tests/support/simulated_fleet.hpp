@@ -5,7 +5,7 @@
 #include <stdexcept>
 #include <utility>
 
-#include "search/nodes.hpp"
+#include "workflow/localize/nodes/nodes.hpp"
 
 namespace fabricgate::search {
 

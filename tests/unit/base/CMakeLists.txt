@@ -1,1 +1,1 @@
-fabricgate_unit_tests(base fg_base)
+fabricgate_unit_tests(base fg_core)

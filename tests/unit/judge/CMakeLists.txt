@@ -1,1 +1,1 @@
-fabricgate_unit_tests(judge fg_sweep)
+fabricgate_unit_tests(judge fg_core)

@@ -1,7 +1,7 @@
 #include "fabricgate/verbs.hpp"
-#include "judge/counters.hpp"
+#include "judge/verdict/counters.hpp"
 #include "support/catch.hpp"
-#include "sweep/sweep.hpp"
+#include "workflow/sweep/sweep.hpp"
 
 using namespace fabricgate;
 using Values = std::map<std::string, std::uint64_t>;

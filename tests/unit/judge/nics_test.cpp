@@ -1,4 +1,4 @@
-#include "judge/nics.hpp"
+#include "judge/verdict/nics.hpp"
 
 #include "support/catch.hpp"
 

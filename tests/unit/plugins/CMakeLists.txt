@@ -1,2 +1,2 @@
-fabricgate_unit_tests(plugins fg_base)
+fabricgate_unit_tests(plugins fg_agent)
 add_dependencies(plugins_tests plugins)

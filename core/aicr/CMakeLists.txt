@@ -1,1 +1,0 @@
-fabricgate_stage(aicr fg_report)

@@ -1,0 +1,32 @@
+#include "base/process/errand.hpp"
+
+#include <csignal>
+
+#include "base/units.hpp"
+
+namespace fabricgate {
+
+Errand::Errand(Loop& loop, const Command& command, std::string_view input, double seconds, Loop::Callback on_end)
+    : on_end_(std::move(on_end)),
+      child_(loop, command,
+             {.on_output = [this](std::string_view line) { outcome_.output.append(line) += '\n'; },
+              .on_error = [this](std::string_view line) { outcome_.errors.append(line) += '\n'; },
+              .on_exit = [this](const Exit& exit) { end(exit); }},
+             SIGKILL) {
+  child_.input().write(input);
+  child_.input().close_when_written();
+  // A process that is stuck in a driver may outlive even SIGKILL, so its exit is not awaited.
+  limit_ = loop.after(seconds, [this, seconds] {
+    child_.signal(SIGKILL);
+    end({128 + SIGKILL, "did not end within " + format_figure(seconds) + " s"});
+  });
+}
+
+void Errand::end(const Exit& exit) {
+  if (ended_) return;
+  ended_ = true;
+  outcome_.exit = exit;
+  if (on_end_) on_end_();
+}
+
+}  // namespace fabricgate

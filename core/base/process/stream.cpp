@@ -1,0 +1,95 @@
+#include "base/process/stream.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <array>
+#include <utility>
+
+namespace fabricgate {
+
+Stream::Stream(Loop& loop, int descriptor) : loop_(loop), descriptor_(descriptor) {
+  fcntl(descriptor_, F_SETFL, fcntl(descriptor_, F_GETFL) | O_NONBLOCK);
+}
+
+void Stream::read_lines(LineHandler on_line, Loop::Callback on_end) {
+  on_line_ = std::move(on_line);
+  on_end_ = std::move(on_end);
+  reading_ = loop_.after(0, [this] { keep_reading(); });
+}
+
+Stream::Progress Stream::read_some() {
+  std::array<char, 65536> block;
+  const ssize_t length = read(descriptor_, block.data(), block.size());
+  if (length < 0 && (errno == EAGAIN || errno == EINTR)) return errno == EAGAIN ? Progress::empty : Progress::more;
+  if (length <= 0) return Progress::ended;
+  std::string_view rest(block.data(), static_cast<std::size_t>(length));
+  for (std::size_t end = 0; descriptor_ >= 0 && (end = rest.find('\n')) != std::string_view::npos;) {
+    on_line_(std::exchange(incoming_, {}).append(rest.substr(0, end)));
+    rest.remove_prefix(end + 1);
+  }
+  incoming_ += rest;
+  if (descriptor_ >= 0 && incoming_.size() > longest_line_) on_line_(std::exchange(incoming_, {}));
+  return Progress::more;
+}
+
+// One block a turn, so that a talkative peer starves neither the others nor the timers.
+void Stream::keep_reading() {
+  const Progress progress = read_some();
+  if (descriptor_ < 0) return;
+  if (progress == Progress::ended) {
+    drain();
+    if (on_end_) on_end_();
+  } else if (progress == Progress::more) {
+    reading_ = loop_.after(0, [this] { keep_reading(); });
+  } else {
+    reading_ = loop_.when_readable(descriptor_, [this] { keep_reading(); });
+  }
+}
+
+void Stream::drain() {
+  // The bound is for a grandchild that still writes; it is far more than a pipe holds.
+  for (int blocks = 0; blocks < 64 && descriptor_ >= 0 && read_some() == Progress::more;) ++blocks;
+  if (descriptor_ >= 0 && !incoming_.empty()) on_line_(std::exchange(incoming_, {}));
+  close();
+}
+
+void Stream::write(std::string_view bytes) {
+  if (descriptor_ < 0) return;
+  const bool idle = outgoing_.empty();
+  outgoing_ += bytes;
+  if (idle) keep_writing();
+}
+
+void Stream::keep_writing() {
+  while (written_ < outgoing_.size()) {
+    const ssize_t length = ::write(descriptor_, outgoing_.data() + written_, outgoing_.size() - written_);
+    if (length >= 0) {
+      written_ += static_cast<std::size_t>(length);
+    } else if (errno == EAGAIN) {
+      writing_ = loop_.when_writable(descriptor_, [this] { keep_writing(); });
+      return;
+    } else if (errno != EINTR) {
+      break;
+    }
+  }
+  outgoing_ = std::string();
+  written_ = 0;
+  if (closing_) close();
+}
+
+void Stream::close_when_written() {
+  closing_ = true;
+  if (outgoing_.empty()) close();
+}
+
+void Stream::close() {
+  if (descriptor_ < 0) return;
+  reading_.reset();
+  writing_.reset();
+  outgoing_.clear();
+  loop_.forget(descriptor_);
+  ::close(std::exchange(descriptor_, -1));
+}
+
+}  // namespace fabricgate

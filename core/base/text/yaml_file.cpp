@@ -1,0 +1,149 @@
+#include "base/text/yaml_file.hpp"
+
+#include <cmath>
+#include <set>
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/spelling.hpp"
+#include "base/text/saved_text.hpp"
+#include "base/text/yaml_tree.hpp"
+#include "fabricgate/text.hpp"
+
+namespace fabricgate {
+namespace {
+
+constexpr std::size_t largest_file = 1U << 20U;
+constexpr const char* remedy = "Correct the file there.";
+constexpr const char* wrong_file_remedy = "Check that this is the file that you meant.";
+
+using Kind = YamlNode::Kind;
+
+std::vector<std::shared_ptr<const YamlNode>> read_documents(const std::string& path, const std::string& error_id) {
+  const auto text = clean_text(read_file(path, largest_file));
+  if (!text) throw Error(error_id, path + " is binary; it must be YAML, in UTF-8 or UTF-16", wrong_file_remedy);
+  try {
+    return parse_yaml(*text);
+  } catch (const YamlFault& fault) {
+    throw Error(error_id, path + ":" + std::to_string(fault.line) + ": " + fault.what(), remedy);
+  }
+}
+
+}  // namespace
+
+struct Yaml::Place {
+  YamlNode::Child at;
+  std::string path;
+  std::string error_id;
+
+  const YamlNode& node() const { return *at.node; }
+  Yaml below(const YamlNode::Child& child) const { return Yaml(std::make_shared<Place>(Place{child, path, error_id})); }
+};
+
+std::vector<Yaml> Yaml::load_all(const std::string& path, const std::string& error_id) {
+  const Place file{.path = path, .error_id = error_id};
+  std::vector<Yaml> documents;
+  for (const auto& node : read_documents(path, error_id)) {
+    documents.push_back(file.below({.line = node->line, .node = node}));
+  }
+  if (documents.empty()) throw Error(error_id, path + " is empty: it has no YAML keys", wrong_file_remedy);
+  return documents;
+}
+
+Yaml Yaml::load(const std::string& path, const std::string& error_id) {
+  const std::vector<Yaml> documents = load_all(path, error_id);
+  if (documents.size() > 1) documents[1].refuse("a second YAML document starts here; the file must hold one");
+  return documents.front();
+}
+
+Yaml::operator bool() const {
+  return place_->node().kind != Kind::null;
+}
+
+bool Yaml::is_list() const {
+  return place_->node().kind == Kind::list;
+}
+
+bool Yaml::is_map() const {
+  return place_->node().kind == Kind::map;
+}
+
+bool Yaml::is_aliased() const {
+  return place_->node().aliased;
+}
+
+Yaml Yaml::operator[](const std::string& key) const {
+  if (*this && !is_map()) refuse("it must be a map of keys and values");
+  const std::string wanted = lower(key);
+  const YamlNode::Child* found = nullptr;
+  for (const YamlNode::Child& child : place_->node().children) {
+    if (lower(trim(child.key)) != wanted) continue;
+    if (found != nullptr) place_->below(child).refuse("this key stands twice");
+    found = &child;
+  }
+  return place_->below(found != nullptr ? *found : YamlNode::Child{key, place_->at.line, std::make_shared<YamlNode>()});
+}
+
+std::vector<Yaml> Yaml::items() const {
+  if (*this && !is_list()) refuse("it must be a list");
+  std::vector<Yaml> found;
+  for (const YamlNode::Child& child : place_->node().children) {
+    found.push_back(place_->below({place_->at.key, child.line, child.node}));
+  }
+  return found;
+}
+
+std::vector<std::pair<std::string, Yaml>> Yaml::entries() const {
+  if (*this && !is_map()) refuse("it must be a map of keys and values");
+  std::vector<std::pair<std::string, Yaml>> found;
+  std::set<std::string_view> seen;
+  for (const YamlNode::Child& child : place_->node().children) {
+    found.emplace_back(child.key, place_->below(child));
+    if (!seen.insert(child.key).second) found.back().second.refuse("this key stands twice");
+  }
+  return found;
+}
+
+std::string Yaml::text() const {
+  if (place_->node().kind != Kind::scalar) refuse(*this ? "it must be a single value" : "it needs a value");
+  return place_->node().text;
+}
+
+double Yaml::number() const {
+  const auto value = to_number<double>(trim(text()));
+  if (!value || !std::isfinite(*value)) refuse("\"" + text() + "\" is not a number");
+  return *value;
+}
+
+bool Yaml::flag() const {
+  const std::string word = lower(trim(place_->node().text));
+  if (word == "true" || word == "yes" || word == "on") return true;
+  if (word == "false" || word == "no" || word == "off") return false;
+  refuse("it must be true or false");
+}
+
+void Yaml::allow_only(const std::vector<std::string>& keys) const {
+  for (const auto& [name, value] : entries()) {
+    const auto fits = [word = lower(trim(name))](const std::string& key) { return lower(key) == word; };
+    if (std::ranges::none_of(keys, fits)) value.refuse("unknown key; " + suggest(name, keys));
+  }
+}
+
+void Yaml::allow_version(int newest) const {
+  const Yaml version = (*this)["version"];
+  if (version && version.number() > newest) {
+    version.refuse("format version " + version.text() + " is from a newer fabricgate; this one reads up to " +
+                   std::to_string(newest));
+  }
+}
+
+std::string Yaml::where() const {
+  return place_->path + ":" + std::to_string(place_->at.line);
+}
+
+void Yaml::refuse(const std::string& reason) const {
+  const std::string& key = place_->at.key;
+  throw Error(place_->error_id, where() + ": " + (key.empty() ? "" : key + ": ") + reason, remedy);
+}
+
+}  // namespace fabricgate

@@ -1,0 +1,138 @@
+#include "base/tree.hpp"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <climits>
+#include <cmath>
+#include <cstdlib>
+#include <cstring>
+
+#include "fabricgate/text.hpp"
+
+namespace fabricgate {
+namespace {
+
+constexpr int max_links = 40;
+constexpr std::size_t max_content = 4 << 20;
+
+std::string link_target(const std::string& path) {
+  std::array<char, PATH_MAX> target;
+  const ssize_t length = readlink(path.c_str(), target.data(), target.size());
+  return length > 0 ? std::string(target.data(), static_cast<std::size_t>(length)) : std::string();
+}
+
+}  // namespace
+
+Place Place::top(const std::string& root) {
+  Place place;
+  std::array<char, PATH_MAX> resolved;
+  if (realpath((root + "/.").c_str(), resolved.data()) == nullptr) return place;
+  place.root_ = resolved.data();
+  if (place.root_ == "/") place.root_.clear();
+  place.kind_ = Kind::folder;
+  return place;
+}
+
+Place Place::operator/(std::string_view relative) const {
+  Place place = *this;
+  int links_left = max_links;
+  place.walk(relative, links_left);
+  if (!place) place.components_.clear();
+  return place;
+}
+
+void Place::walk(std::string_view relative, int& links_left) {
+  for (std::string& step : split(relative, "/")) {
+    if (!is_folder()) {
+      kind_ = Kind::absent;
+      return;
+    }
+    if (step == ".." && !components_.empty()) components_.pop_back();
+    if (step == ".." || step == ".") continue;
+
+    components_.push_back(std::move(step));
+    const std::string path = system_path();
+    struct stat status{};
+    if (lstat(path.c_str(), &status) != 0 || (S_ISLNK(status.st_mode) && --links_left < 0)) {
+      kind_ = Kind::absent;
+    } else if (S_ISLNK(status.st_mode)) {
+      std::string target = link_target(path);
+      components_.pop_back();
+      if (target.starts_with('/')) components_.clear();
+      if (target.starts_with(root_ + "/")) target.erase(0, root_.size());
+      walk(target, links_left);
+    } else if (!S_ISDIR(status.st_mode)) {
+      kind_ = S_ISREG(status.st_mode) ? Kind::file : Kind::special;
+    }
+  }
+}
+
+std::string Place::system_path() const {
+  return root_ + "/" + join(components_, "/");
+}
+
+std::vector<std::string> Place::children() const {
+  std::vector<std::string> names;
+  DIR* folder = is_folder() ? opendir(system_path().c_str()) : nullptr;
+  if (folder == nullptr) return names;
+  while (const dirent* entry = readdir(folder)) {
+    const std::string_view name = entry->d_name;
+    if (name != "." && name != "..") names.emplace_back(name);
+  }
+  closedir(folder);
+  std::ranges::sort(names,
+                    [](const auto& one, const auto& other) { return strverscmp(one.c_str(), other.c_str()) < 0; });
+  return names;
+}
+
+std::string Place::link_name(std::string_view child) const {
+  if (!is_folder()) return {};
+  const auto parts = split(link_target(system_path() + "/" + std::string(child)), "/");
+  return parts.empty() ? std::string() : parts.back();
+}
+
+std::optional<std::string> Place::content() const {
+  const int file = kind_ == Kind::file ? open(system_path().c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
+  if (file < 0) return std::nullopt;
+  std::string bytes;
+  std::array<char, 4096> block;
+  ssize_t length = 0;
+  while (bytes.size() < max_content && (length = read(file, block.data(), block.size())) > 0) {
+    bytes.append(block.data(), static_cast<std::size_t>(length));
+  }
+  close(file);
+  if (length < 0 && bytes.empty()) return std::nullopt;
+  return bytes;
+}
+
+std::string Place::text() const {
+  return std::string(trim(content().value_or("")));
+}
+
+std::optional<int> Place::integer() const {
+  return to_number<int>(text());
+}
+
+std::optional<double> Place::quantity() const {
+  const double number = std::strtod(text().c_str(), nullptr);
+  if (!std::isfinite(number) || number <= 0) return std::nullopt;
+  return number;
+}
+
+std::uint32_t Place::hex() const {
+  return static_cast<std::uint32_t>(std::strtoul(text().c_str(), nullptr, 16));
+}
+
+std::string Place::uevent(std::string_view key) const {
+  const std::string prefix = std::string(key) + "=";
+  for (const std::string& line : split((*this / "uevent").text(), "\n")) {
+    if (line.starts_with(prefix)) return line.substr(prefix.size());
+  }
+  return {};
+}
+
+}  // namespace fabricgate

@@ -1,1 +1,0 @@
-fabricgate_stage(baseline fg_judge)

@@ -1,0 +1,158 @@
+// `run`, set up from the mounts and variables of an AICR validator container.
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cstring>
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/install.hpp"
+#include "base/units.hpp"
+#include "cli/cluster_options.hpp"
+#include "cli/launchers.hpp"
+#include "cli/options.hpp"
+#include "fabricgate/text.hpp"
+#include "workflow/aicr/report.hpp"
+
+namespace fabricgate {
+namespace {
+
+using Words = std::vector<std::string>;
+
+constexpr const char* kubelet_termination_log = "/dev/termination-log";
+constexpr const char* namespace_file = "/var/run/secrets/kubernetes.io/serviceaccount/namespace";
+constexpr double cleanup_seconds = 90;
+constexpr double most_cleanup_share = 0.25;
+
+std::string variable(const char* name) {
+  return std::string(trim(environment_value(name)));
+}
+
+[[noreturn]] void refuse_variable(const std::string& name, const std::string& reason) {
+  throw Error("input.option", name + ": " + reason, "Correct the variable, or the `aicr validate` flag that sets it.");
+}
+
+std::string mounted_recipe() {
+  for (const char* name : {"AICR_VALIDATION_PATH", "AICR_RECIPE_PATH"}) {
+    if (std::string path = variable(name); !path.empty()) return path;
+  }
+  for (const char* path : {"/data/validation/validation.yaml", "/data/recipe/recipe.yaml"}) {
+    if (access(path, F_OK) == 0) return path;
+  }
+  return "";
+}
+
+// The container must have ended by AICR's timeout, with its pods gone.
+std::optional<double> seconds_to_run(const Arguments& arguments) {
+  const std::optional<double> own = arguments.seconds("timeout");
+  const std::string text = variable("AICR_CHECK_TIMEOUT");
+  if (text.empty()) return own;
+  const auto whole = parse_seconds(text);
+  if (!whole || *whole <= 0) refuse_variable("AICR_CHECK_TIMEOUT", "\"" + text + "\" is not a duration such as 30m0s");
+  return std::min(own.value_or(*whole), *whole - std::min(cleanup_seconds, *whole * most_cleanup_share));
+}
+
+bool is_image_reference(std::string_view text) {
+  const auto alphanumeric = [](char letter) { return std::isalnum(static_cast<unsigned char>(letter)) != 0; };
+  const auto fits = [&](char letter) { return alphanumeric(letter) || has(std::string_view("-_./:@"), letter); };
+  return std::ranges::all_of(text, fits) && alphanumeric(text.front()) && alphanumeric(text.back()) &&
+         !contains(text, "//");
+}
+
+// The variables' values by flag. Each is tried alone, so that a refusal can name it.
+Labels cluster_defaults(const std::vector<Option>& options) {
+  Labels values;
+  for (const auto& [flag, name] : {std::pair{"node-selector", "AICR_NODE_SELECTOR"},
+                                   {"toleration", "AICR_TOLERATIONS"},
+                                   {"image-pull-secret", "AICR_IMAGE_PULL_SECRETS"},
+                                   {"image", "AICR_NCCL_RUNTIME_IMAGE"},
+                                   {"namespace", "AICR_NAMESPACE"}}) {
+    const std::string value = variable(name);
+    if (value.empty()) continue;
+    try {
+      read_cluster_options(Arguments({std::string("--") + flag + "=" + value}, options), Recipe());
+    } catch (const Error& error) {
+      refuse_variable(name, error.what());
+    }
+    values[flag] = value;
+  }
+  if (values.contains("image") && !is_image_reference(values["image"]))
+    refuse_variable("AICR_NCCL_RUNTIME_IMAGE", "\"" + values["image"] + "\" is no image reference");
+  if (access(namespace_file, R_OK) == 0) values["namespace"] = trim(read_file(namespace_file, 256));
+  return values;
+}
+
+// A flag wins over the contract's variable.
+Arguments run_arguments(const Arguments& given, const Check& check) {
+  const std::vector<Option> options = options_of(run_command());
+  Labels defaults = cluster_defaults(options);
+  const bool on_kubernetes = lower(trim(given.text("launcher").value_or("kubernetes"))) == "kubernetes";
+  if (!on_kubernetes) defaults.clear();
+  defaults.insert({{"launcher", "kubernetes"}, {"check", check.name}, {"recipe", mounted_recipe()}});
+  if (const auto seconds = seconds_to_run(given)) defaults["timeout"] = std::to_string(*seconds);
+
+  Words words;
+  for (const Option& option : options) {
+    Words values = option.name == "timeout" ? Words() : given.all(option.name);
+    if (values.empty() && !defaults[option.name].empty()) values = {defaults[option.name]};
+    for (const std::string& value : values)
+      words.push_back("--" + option.name + (option.value.empty() ? "" : "=" + value));
+  }
+  return {words, options};
+}
+
+// The kubelet mounts the file itself, so it is written in place. Outside a pod there is none, and none is made.
+void write_termination_log(const Arguments& arguments, const std::string& message) {
+  const std::string path = arguments.text("termination-log").value_or(kubelet_termination_log);
+  const bool named = arguments.has("termination-log");
+  const int file = open(path.c_str(), O_WRONLY | O_TRUNC | O_CLOEXEC | (named ? O_CREAT : 0), 0644);
+  if (file < 0 ? named || errno != ENOENT : !write_all(file, message))
+    write_all(STDERR_FILENO, "fabricgate: cannot write " + printable(path) + ": " + std::strerror(errno) + "\n");
+  if (file >= 0) close(file);
+}
+
+Reply perform(const Invocation& invocation) {
+  const std::string& name = invocation.arguments.operands().front();
+  const Check* check = find_check(name);
+  std::optional<Threshold> threshold;
+  Result result{.verdict = Verdict::error};
+  try {
+    if (check == nullptr)
+      throw Error("input.option", unknown_check_message(name), "Correct the catalogue entry's args.");
+    const Invocation run{run_arguments(invocation.arguments, *check), invocation.registry};
+    if (const auto path = run.arguments.text("recipe"))
+      threshold = find_threshold(read_recipe(recipe_path(*path)), *check);
+    result = perform_run(run);
+  } catch (const Error& error) {
+    result.findings = {{.id = error.id(), .message = error.what(), .remedy = error.remedy()}};
+  } catch (const std::exception& error) {
+    result.findings = {{.id = "internal.error", .message = error.what(), .remedy = "Please report this as a bug."}};
+  }
+  const Reply reply = conclude(invocation, result);
+  invocation.sign(result);
+  if (reply.verdict != result.verdict) {
+    result.add({{.id = "output.unwritable", .message = "the result could not be saved under --out"}});
+    result.verdict = reply.verdict;
+  }
+  write_termination_log(invocation.arguments, termination_message(result));
+  return {invocation.json ? reply.output : validator_output(result, check, threshold), result.verdict};
+}
+
+}  // namespace
+
+CliCommand aicr_command() {
+  CliCommand command = run_command();
+  command.name = "aicr";
+  command.operands = "CHECK";
+  command.summary = "Run one check as an AICR validator container";
+  command.example = "fabricgate aicr nccl-all-reduce-bw-net --fabric roce";
+  std::erase(command.options, "check");
+  // A validator that only planned would report a pass.
+  std::erase_if(command.own_options, [](const Option& option) { return option.name == "dry-run"; });
+  command.own_options.push_back({"termination-log", "FILE", "in place of /dev/termination-log"});
+  command.formats = {"text", "json"};
+  command.perform = perform;
+  return command;
+}
+
+}  // namespace fabricgate

@@ -1,0 +1,28 @@
+#include "cli/options.hpp"
+#include "workflow/analyze/analysis.hpp"
+
+namespace fabricgate {
+namespace {
+
+Reply perform(const Invocation& invocation) {
+  const Request request = read_request(invocation);
+  Result result = analyze(invocation.arguments.operands(), request, installed_examiner(invocation, request)).result();
+  result.add(request.recipe.notes);
+  return conclude(invocation, std::move(result));
+}
+
+}  // namespace
+
+CliCommand analyze_command() {
+  return {.name = "analyze",
+          .operands = "PATH...",
+          .summary = "Judge logs that you already have: files, folders, gzip, or - for standard input",
+          .example = "fabricgate analyze --fabric roce --min-busbw 330 slurm-4711.out nccl-logs/",
+          .options = {"fabric", "recipe", "check", "min-busbw", "baseline", "line-rate", "out"},
+          .own_options = {{"ranks-per-node", "N", "of a plugin's benchmark whose output does not say"},
+                          {"env", "NAME=VALUE", "a variable that such a benchmark ran with", true}},
+          .saves_result = true,
+          .perform = perform};
+}
+
+}  // namespace fabricgate

@@ -1,0 +1,124 @@
+#include <filesystem>
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/text/saved_text.hpp"
+#include "base/text/terminal_text.hpp"
+#include "base/text/text_source.hpp"
+#include "cli/options.hpp"
+#include "cli/session.hpp"
+#include "fabricgate/text.hpp"
+#include "report/machine/json_report.hpp"
+#include "report/text/text_report.hpp"
+#include "workflow/localize/switches/layout.hpp"
+
+namespace fabricgate {
+namespace {
+
+namespace fs = std::filesystem;
+
+const Plugin& choose_auditor(const Invocation& invocation, const Profile& profile) {
+  const auto name = invocation.arguments.text("fabric");
+  const Plugin* chosen =
+      name && lower(trim(*name)) != "auto" ? &invocation.registry.find(*name, "--fabric") : profile.plugin;
+  if (profile.plugin != nullptr && chosen != profile.plugin)
+    Arguments::refuse("fabric", "the profile is for " + profile.plugin->name());
+  std::vector<std::string> able;
+  for (const Plugin& plugin : invocation.registry.plugins) {
+    if (plugin.audits()) able.push_back(plugin.name());
+  }
+  if (chosen == nullptr && able.size() == 1) return invocation.registry.find(able.front(), "");
+  if (chosen != nullptr && chosen->audits()) return *chosen;
+  Arguments::refuse("fabric",
+                    able.empty() ? "no plugin that is loaded can audit" : "name one that can audit: " + join(able));
+}
+
+// A folder may also hold this command's own files, notes and an editor's backups.
+std::vector<std::string> list_inputs(const Arguments& arguments, const Profile& profile) {
+  std::vector<std::string> inputs;
+  std::set<fs::path> seen;
+  std::error_code error;
+  for (const std::string& own : {profile.path, arguments.text("topology-out").value_or("")})
+    seen.insert(fs::weakly_canonical(own, error));
+  for (const std::string& path : arguments.operands()) {
+    const bool is_folder = fs::is_directory(path, error);
+    for (const std::string& file : is_folder ? files_under(path) : std::set{path}) {
+      if (is_folder && (file.ends_with("~") || file.ends_with(".md"))) continue;
+      const fs::path real = fs::weakly_canonical(file, error);
+      if (error || seen.insert(real).second) inputs.push_back(file);
+    }
+  }
+  return inputs;
+}
+
+// Empty if it is binary.
+std::string read_text(const std::string& path) {
+  constexpr std::size_t largest = 256U << 20U;
+  std::string bytes;
+  TextSource source(path);
+  for (std::string_view block = source.next(); !block.empty(); block = source.next()) {
+    bytes += block;
+    if (bytes.size() > largest) throw Error("input.limit", path + " is above the limit of 256 MiB", "Leave it out.");
+  }
+  return clean_text(without_terminal_marks(std::move(bytes))).value_or("");
+}
+
+Result weigh(const Audit& audit) {
+  Result result;
+  result.add(audit.findings);
+  std::vector<std::string> barren;
+  for (const AuditedInput& input : audit.inputs) {
+    if (input.kind.empty()) barren.push_back(input.path + " holds nothing to check");
+  }
+  if (barren.empty() && audit.checked.empty()) barren.emplace_back("no check could be made on these files");
+  for (const std::string& message : barren) {
+    result.add(
+        {{.id = "audit.nothing",
+          .severity = Severity::warning,
+          .message = message,
+          .remedy = "Give switch configurations, LLDP output, a cable plan or doctor's JSON, and nothing else."}});
+  }
+  if (!barren.empty() || audit.lacks_evidence) result.verdict = std::max(result.verdict, Verdict::inconclusive);
+  return result;
+}
+
+void save_topology(const std::string& path, const Audit& audit, Result& result) try {
+  if (audit.topology.empty()) {
+    throw Error("input.option", "--topology-out: these files do not show which server hangs from which switch",
+                "Add a cable plan, or the leaves' LLDP output.");
+  }
+  replace_file(path, layout_document(audit.topology));
+} catch (const Error& error) {
+  end_with_error(result, error);
+}
+
+Reply perform(const Invocation& invocation) {
+  const Profile profile = read_profile(invocation);
+  const Plugin& auditor = choose_auditor(invocation, profile);
+  const std::vector<std::string> inputs = list_inputs(invocation.arguments, profile);
+  std::string lent;
+  const Audit audit = auditor.audit({inputs, profile.parameters}, [&](std::size_t index) -> std::string_view {
+    return lent = read_text(inputs.at(index));
+  });
+  if (audit.refusal) throw Error(audit.refusal->id, audit.refusal->message, audit.refusal->remedy);
+  Result result = weigh(audit);
+  if (!profile.path.empty()) result.profile = profile.path;
+  if (const auto path = invocation.arguments.text("topology-out")) save_topology(*path, audit, result);
+  invocation.sign(result);
+  return {invocation.json ? json_report(result, audit) : text_audit(result, audit, invocation.palette), result.verdict};
+}
+
+}  // namespace
+
+CliCommand audit_command() {
+  return {
+      .name = "audit",
+      .operands = "PATH...",
+      .summary = "Check saved switch configurations and cabling, and never log in to a switch",
+      .example = "fabricgate audit switches/ cables.csv doctor.json --profile adaptive-routing",
+      .options = {"fabric", "profile"},
+      .own_options = {{"topology-out", "FILE", "write the topology that the cabling shows, for `localize --topology`"}},
+      .perform = perform};
+}
+
+}  // namespace fabricgate

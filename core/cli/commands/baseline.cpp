@@ -1,0 +1,89 @@
+#include <filesystem>
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "cli/options.hpp"
+#include "model/stored/stored.hpp"
+#include "report/machine/json_report.hpp"
+#include "report/text/text_report.hpp"
+#include "workflow/analyze/analysis.hpp"
+
+namespace fabricgate {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string destination(const Arguments& arguments) {
+  if (!arguments.has("out")) Arguments::refuse("out", "it is needed, to name the baseline's file");
+  fs::path path = *arguments.text("out");
+  if (std::error_code error; fs::is_directory(path, error) || !path.has_filename()) path /= "baseline.json";
+  // A slip of the shell must not cost a log.
+  if (std::error_code error; fs::file_size(path, error) != 0 && !error) try {
+      read_baseline(path);
+    } catch (const Error&) {
+      Arguments::refuse("out", path.string() + " exists and is no baseline of this release, so it is left as it is");
+    }
+  return path;
+}
+
+Reply capture(const Invocation& invocation) {
+  const std::string path = destination(invocation.arguments);
+  const Request request = read_request(invocation);
+  const Analysis analysis =
+      analyze_saved(invocation.arguments.operands(), request, installed_examiner(invocation, request));
+  if (analysis.lacks_evidence) {
+    const Finding& reason = *std::ranges::min_element(analysis.findings, {}, &Finding::severity);
+    throw Error("baseline.refused", reason.message, reason.remedy);
+  }
+  const Baseline baseline = capture_baseline(analysis.runs);
+  if (fs::path(path).has_parent_path()) make_folder(fs::path(path).parent_path());
+  replace_file(path, baseline_document(baseline));
+
+  Result result;
+  invocation.sign(result);
+  for (const BaselineCheck& check : baseline.checks) {
+    if (check.sizes.back().runs >= 3) continue;
+    result.add({{.id = "baseline.few-runs",
+                 .severity = Severity::warning,
+                 .message = check.name + " has fewer than three runs, so its spread is mostly a guess",
+                 .remedy = "Capture it again from more runs."}});
+  }
+  return {invocation.json ? json_report(result, baseline) : text_baseline(result, baseline, path, invocation.palette)};
+}
+
+Reply compare(const Invocation& invocation) {
+  Request request = read_request(invocation);
+  std::vector<std::string> paths = invocation.arguments.operands();
+  if (!request.baseline) {
+    request.baseline = read_baseline(paths.front());
+    paths.erase(paths.begin());
+  }
+  if (paths.empty()) throw Error("input.option", "baseline compare needs a run to compare", "Give a result or a log.");
+  return conclude(invocation, analyze_saved(paths, request, installed_examiner(invocation, request)).result());
+}
+
+}  // namespace
+
+CliCommand baseline_capture_command() {
+  return {
+      .name = "baseline capture",
+      .operands = "RUN...",
+      .summary = "Make a baseline from passing runs; each RUN is a result, an --out folder, a log or a folder of logs",
+      .example = "fabricgate baseline capture --out gb300-roce.json run1/ run2/ run3/",
+      .options = {"fabric", "recipe", "min-busbw"},
+      .own_options = {{"out", "FILE", "where to write the baseline"}},
+      .formats = {"text", "json"},
+      .perform = capture};
+}
+
+CliCommand baseline_compare_command() {
+  return {.name = "baseline compare",
+          .operands = "BASELINE RUN...",
+          .summary = "Find the sizes at which runs are slower than a baseline, and what changed",
+          .example = "fabricgate baseline compare gb300-roce.json today/",
+          .options = {"fabric", "baseline", "out"},
+          .saves_result = true,
+          .perform = compare};
+}
+
+}  // namespace fabricgate

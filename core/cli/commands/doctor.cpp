@@ -1,0 +1,199 @@
+#include "judge/readiness/doctor.hpp"
+
+#include "base/files.hpp"
+#include "base/host_list.hpp"
+#include "cli/options.hpp"
+#include "cli/session.hpp"
+#include "cluster/launchers/local.hpp"
+#include "fabricgate/node_finding.hpp"
+#include "fabricgate/text.hpp"
+#include "node/facts/capture.hpp"
+#include "plan/inherited_env.hpp"
+#include "plan/readiness.hpp"
+#include "plan/reference_facts.hpp"
+#include "plan/requirements.hpp"
+#include "report/machine/json_report.hpp"
+#include "report/text/text_report.hpp"
+
+namespace fabricgate {
+namespace {
+
+constexpr double default_timeout_seconds = 15 * 60;
+
+// A node that sent no facts has its finding, and does not keep the others from being checked.
+std::vector<NodeFacts> nodes_that_answered(const SurveyOutcome& surveyed) {
+  std::vector<NodeFacts> nodes = surveyed.nodes;
+  if (!surveyed.findings.empty()) std::erase_if(nodes, [](const NodeFacts& node) { return node.host.empty(); });
+  return nodes;
+}
+
+void check_gpu_software(const std::vector<NodeFacts>& nodes, Checkup& checkup, Result& result) {
+  std::vector<NodeFacts> asked;
+  for (const NodeFacts& node : nodes) {
+    if (checkup.can_make("CUDA driver", node.cuda.has_value(), "it was not asked", node.host)) asked.push_back(node);
+    if (!node.nccl || node.nccl->error.empty()) continue;
+    checkup.add(node_finding(node, "", "nccl.unavailable", node.nccl->error,
+                             "Put libnccl.so.2 on LD_LIBRARY_PATH, or run this in the job's container.",
+                             Severity::warning));
+  }
+  result.add(find_missing_gpus(asked));
+}
+
+class Visit {
+ public:
+  explicit Visit(const Invocation& invocation) : invocation_(invocation) {}
+
+  void see(const Request& request, const SurveyOutcome& surveyed, Result& result) {
+    result.add(surveyed.findings);
+    const std::vector<NodeFacts> nodes = nodes_that_answered(surveyed);
+    if (nodes.empty()) return;
+    std::vector<std::string> hosts(nodes.size());
+    std::ranges::transform(nodes, hosts.begin(), &NodeFacts::host);
+    line("nodes", hosts.front().empty() ? counted(nodes.size(), "node") : fold_hosts(hosts));
+    if (const Platform* platform = request.choices.requirements->references.find_platform(nodes.front()))
+      line("platform", platform->name);
+    capture(nodes);
+
+    const std::vector<Selection> selections = select_fabrics(request, nodes, result);
+    const bool wants_gpus = std::ranges::any_of(checks_to_run(request, std::ranges::any_of(nodes, has_gpu)),
+                                                [](const Check* check) { return check->engine == Engine::nccl; });
+    Patients patients{.nodes = nodes, .engine = wants_gpus ? Engine::nccl : Engine::host, .thorough = true};
+    for (const Selection& selection : selections) patients.selections.push_back(&selection);
+    std::size_t fewest_gpus = SIZE_MAX;
+    for (const NodeFacts& node : nodes) {
+      Env& env = patients.envs.emplace_back(request.settings.env);
+      env.merge(inherited_settings(node));
+      for (const Selection& selection : selections) {
+        const Description& fabric = selection.plugin->description();
+        if (result.staged && fabric.benchmark) env.merge(inherited_env(node, fabric));
+      }
+      fewest_gpus = std::min(fewest_gpus, node.cuda ? node.cuda->devices.size() : node.gpus.size());
+    }
+    patients.ranks_per_node = request.settings.ranks_per_node.value_or(wants_gpus ? static_cast<int>(fewest_gpus) : 1);
+
+    Checkup checkup = check_up(patients);
+    for (const NodeFacts& node : nodes) {
+      const bool shows_devices = !node.pci.empty() || !node.ports.empty() || !node.interfaces.empty();
+      checkup.can_make("fabrics and their ports", shows_devices, "no device is shown", node.host);
+    }
+    if (wants_gpus) check_gpu_software(nodes, checkup, result);
+    result.add(find_gpu_shortfalls(nodes, *request.choices.requirements, wants_gpus));
+    result.add(checkup.findings());
+    nics_.insert(nics_.end(), checkup.nics.begin(), checkup.nics.end());
+    line("checked", checkup.checked().empty() ? "nothing" : join(checkup.checked()));
+    checked_something_ = checked_something_ || !checkup.checked_nothing();
+  }
+
+  Reply conclude(Result result) const {
+    invocation_.sign(result);
+    // A capture cannot show all that a recipe expects, and is not asked to.
+    const bool lacks_evidence =
+        !checked_something_ ||
+        (!invocation_.arguments.has("root") && std::ranges::count(result.findings, unchecked_id, &Finding::id) != 0);
+    if (lacks_evidence && result.verdict == Verdict::pass) result.verdict = Verdict::inconclusive;
+    if (invocation_.json) return {json_report(result, nics_), result.verdict};
+    const auto count = [&](Severity severity) {
+      return counted(std::ranges::count(result.findings, severity, &Finding::severity), name_of(severity));
+    };
+    const Palette& palette = invocation_.palette;
+    const std::string findings = text_findings(result, palette);
+    return {badge(result.verdict, palette) + (result.staged ? " (staged): " : ": ") + count(Severity::error) + ", " +
+                count(Severity::warning) + "\n" + summary_ + (findings.empty() ? "" : "\n" + findings),
+            result.verdict};
+  }
+
+ private:
+  void line(const std::string& label, const std::string& text) {
+    constexpr std::size_t column = 9;
+    summary_ += "  " + label + std::string(column - std::min(label.size(), column - 1), ' ') + printable(text) + "\n";
+  }
+
+  void capture(const std::vector<NodeFacts>& nodes) {
+    const auto path = invocation_.arguments.text("capture");
+    if (!path) return;
+    if (nodes.size() > 1)
+      Arguments::refuse("capture", "it saves one node, and there are " + std::to_string(nodes.size()));
+    replace_file(*path, capture_text(nodes.front()));
+    line("saved", *path);
+  }
+
+  std::vector<Selection> select_fabrics(const Request& request, const std::vector<NodeFacts>& nodes, Result& result) {
+    std::set<std::string> classes;
+    for (const Plugin& plugin : request.registry.plugins) classes.insert(plugin.description().class_);
+    std::vector<Selection> selections;
+    for (const std::string& fabric_class : classes) {
+      const Check* known = check_for(fabric_class, Engine::nccl);
+      const Choice choice = request.choices.for_check(known != nullptr ? *known : Check{.fabric_class = fabric_class});
+      Selection selection = select_fabric(request.registry, fabric_class, choice, nodes, request.settings.nics);
+      // Most nodes have no fabric of most classes, which is a fault only if one was asked for.
+      const auto absent = std::ranges::find(selection.findings, "fabric.absent", &Finding::id);
+      if (absent != selection.findings.end() && !selection.named() &&
+          std::ranges::count(request.checks, fabric_class, &Check::fabric_class) == 0) {
+        line(fabric_class, absent->message);
+        selection.findings.erase(absent);
+      }
+      result.add(selection.findings);
+      if (selection.tied) result.verdict = Verdict::error;
+      if (selection.plugin == nullptr) continue;
+      line(fabric_class, selection.plugin->name() + ": " + selection.on_nodes.front().reason);
+      result.add(find_nic_shortfalls(nodes, selection));
+      selections.push_back(std::move(selection));
+    }
+    return selections;
+  }
+
+  const Invocation& invocation_;
+  std::string summary_;
+  std::vector<NicSettings> nics_;
+  bool checked_something_ = false;
+};
+
+// This machine's CUDA driver and NCCL say nothing of a captured node, so they are not asked.
+SurveyOutcome survey_root(const Invocation& invocation, const Request& request, const std::string& root) {
+  for (const std::string& option : launcher_options()) {
+    if (invocation.arguments.has(option)) Arguments::refuse(option, "it cannot be given with --root");
+  }
+  Loop loop;
+  Fleet fleet(loop);
+  launch_local(fleet, {{"", root}});
+  SurveyOutcome surveyed =
+      survey_fleet(fleet, {invocation.registry.probes(true)},
+                   from_now(invocation.arguments.seconds("timeout").value_or(default_timeout_seconds)));
+  for (NodeFacts& node : surveyed.nodes) add_reference_facts(request.choices.requirements->references, node);
+  return surveyed;
+}
+
+Reply perform(const Invocation& invocation) {
+  const Request request = read_request(invocation, false);
+  checks_to_run(request, true);
+  Visit visit(invocation);
+  Result result;
+  if (const auto root = invocation.arguments.text("root")) {
+    visit.see(request, survey_root(invocation, request, *root), result);
+  } else {
+    result = with_agents(invocation, request, default_timeout_seconds,
+                         [&](const Request& part, Venue& venue, Result& so_far) {
+                           so_far.staged = venue.staged;
+                           venue.thorough = true;
+                           visit.see(part, survey_once(part, venue), so_far);
+                         });
+  }
+  return visit.conclude(std::move(result));
+}
+
+}  // namespace
+
+CliCommand doctor_command() {
+  std::vector<std::string> options = launcher_options();
+  options.insert(options.end(), {"root", "fabric", "recipe", "profile", "engine", "nics", "ranks-per-node", "env",
+                                 "timeout", "platforms", "line-rate"});
+  return {.name = "doctor",
+          .summary = "Check that nodes are ready for a job, and say what to repair",
+          .example = "fabricgate doctor --launcher slurm --nodes 'gpu[01-04]'",
+          .options = options,
+          .own_options = {{"capture", "FILE", "save the node's facts for a bug report; --root reads them"},
+                          {"timeout", "TIME", "for the whole command (15m)"}},
+          .perform = perform};
+}
+
+}  // namespace fabricgate

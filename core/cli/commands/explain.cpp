@@ -1,0 +1,145 @@
+// Looks a finding's id up in the findings files and in the catalogue of log lines.
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/install.hpp"
+#include "base/spelling.hpp"
+#include "base/text/yaml_file.hpp"
+#include "cli/command.hpp"
+#include "fabricgate/json.hpp"
+#include "fabricgate/text.hpp"
+#include "judge/diagnosis/catalogue.hpp"
+#include "report/machine/json_report.hpp"
+#include "report/text/text_report.hpp"
+
+namespace fabricgate {
+namespace {
+
+constexpr int findings_version = 1;
+
+struct Explanation {
+  std::string id;
+  std::optional<std::string> plugin;  // null for the core's own
+  std::string means;
+  std::string remedy;
+  std::optional<Role> role;  // this and the patterns are a log diagnosis's
+  std::vector<std::string> patterns;
+  FABRICGATE_FIELDS(id, plugin, means, remedy, role, patterns)
+};
+using Explanations = std::vector<Explanation>;
+
+void add_file(Explanations& entries, const std::string& path, const std::optional<std::string>& plugin) {
+  const Yaml file = Yaml::load(path, "input.findings");
+  file.allow_version(findings_version);
+  file.allow_only({"version", "findings"});
+  for (const auto& [id, entry] : file["findings"].entries()) {
+    entry.allow_only({"means", "remedy"});
+    entries.push_back({std::string(trim(id)), plugin, std::string(trim(entry["means"].text())),
+                       std::string(trim(entry["remedy"].text()))});
+  }
+}
+
+Explanation of_log_line(const Catalogue::Entry& known) {
+  const Diagnosis& diagnosis = known.diagnosis;
+  Explanation entry{.id = diagnosis.id,
+                    .means = "From a log: " + diagnosis.symptom + ".",
+                    .remedy = diagnosis.remedy,
+                    .role = diagnosis.role,
+                    .patterns = diagnosis.patterns};
+  if (!known.plugin.empty()) entry.plugin = known.plugin;
+  if (!diagnosis.cause.empty()) {
+    entry.means += (diagnosis.confirmed ? " The cause: " : " A guess at the cause: ") + diagnosis.cause + ".";
+  }
+  if (diagnosis.role == Role::harmless) entry.means = "From a log: a line that is harmless, and raises nothing.";
+  if (diagnosis.role == Role::success) entry.means = "From a log: the job reached its goal, so it counts as completed.";
+  return entry;
+}
+
+// Sorted by id. An id that has several sources has an entry for each.
+Explanations read_explanations(const Registry& registry) {
+  const std::filesystem::path data = installed("share/fabricgate");
+  Explanations entries;
+  add_file(entries, data / "findings.yaml", std::nullopt);
+  for (const Plugin& plugin : registry.plugins) {
+    const auto beside = std::filesystem::path(plugin.path()).replace_filename(plugin.name() + ".findings.yaml");
+    for (const std::filesystem::path& path : {beside, data / "findings" / (plugin.name() + ".yaml")}) {
+      if (std::error_code error; !std::filesystem::exists(path, error)) continue;
+      add_file(entries, path, plugin.name());
+      break;
+    }
+  }
+  const Catalogue catalogue = read_catalogue(data / "diagnoses.yaml", registry);
+  std::ranges::transform(catalogue.entries, std::back_inserter(entries), of_log_line);
+  std::ranges::stable_sort(entries, {}, &Explanation::id);
+  return entries;
+}
+
+[[noreturn]] void refuse(const std::string& given, const Explanations& entries) {
+  std::vector<std::string> ids;
+  ids.reserve(entries.size());
+  for (const Explanation& entry : entries) ids.push_back(entry.id);
+  // Where nothing is close, the hint would be hundreds of ids.
+  const std::string hint = suggest(given, ids);
+  throw Error("input.option", "unknown finding \"" + given + "\"" + (hint.ends_with('?') ? "; " + hint : ""),
+              "`fabricgate explain` lists them all. For a plugin's own, give its --plugin-dir.");
+}
+
+std::string in_full(const Explanation& entry, const Palette& palette) {
+  std::string text = palette.paint(Tone::strong, printable(entry.id));
+  if (entry.plugin) text += "  (plugin " + printable(*entry.plugin) + ")";
+  text += "\n  " + printable(entry.means) + "\n";
+  for (const std::string& pattern : entry.patterns) {
+    text += palette.paint(Tone::faint, "    matches: " + printable(pattern)) + "\n";
+  }
+  return entry.remedy.empty() ? text : text + "  Next: " + printable(entry.remedy) + "\n";
+}
+
+// The id, and its first sentence.
+std::string in_brief(const Explanation& entry) {
+  constexpr std::size_t column = 31;
+  const std::size_t stop = entry.means.find(". ");
+  return printable(entry.id) + std::string(column - std::min(entry.id.size(), column - 1), ' ') +
+         printable(stop == std::string::npos ? entry.means : entry.means.substr(0, stop + 1)) + "\n";
+}
+
+Reply perform(const Invocation& invocation) {
+  const std::vector<std::string>& operands = invocation.arguments.operands();
+  const std::string given = operands.empty() ? "" : lower(trim(operands.front()));
+  const Explanations all = read_explanations(invocation.registry);
+  const auto is_it = [&](const Explanation& entry) { return lower(entry.id) == given; };
+  const bool exact = std::ranges::any_of(all, is_it);
+  const std::string prefix = given.ends_with('*') ? given.substr(0, given.size() - 1) : given;
+  Explanations found;
+  std::ranges::copy_if(all, std::back_inserter(found), [&](const Explanation& entry) {
+    return exact ? is_it(entry) : lower(entry.id).starts_with(prefix);
+  });
+  if (found.empty()) refuse(given, all);
+
+  Result result;
+  invocation.sign(result);
+  if (invocation.json) {
+    Json document = Json::parse(json_report(result));
+    document["entries"] = to_json(found);
+    return {dump(document, 2) + "\n"};
+  }
+  write_all(STDERR_FILENO, text_findings(result, palette_for(STDERR_FILENO)));
+  std::string text;
+  for (const Explanation& entry : found) text += exact ? in_full(entry, invocation.palette) : in_brief(entry);
+  return {text};
+}
+
+}  // namespace
+
+CliCommand explain_command() {
+  return {.name = "explain",
+          .operands = "[FINDING-ID]",
+          .summary = "Say what a finding means and what to do, or list the ids that start so",
+          .example = "fabricgate explain transport.fallback",
+          .formats = {"text", "json"},
+          .perform = perform};
+}
+
+}  // namespace fabricgate

@@ -1,0 +1,270 @@
+#include "cli/commands/render_request.hpp"
+
+#include <cmath>
+
+#include "base/error.hpp"
+#include "base/host_list.hpp"
+#include "base/install.hpp"
+#include "cli/cluster_options.hpp"
+#include "cli/commands/render_program.hpp"
+#include "cli/options.hpp"
+#include "fabricgate/site.hpp"
+#include "fabricgate/text.hpp"
+#include "plan/plan.hpp"
+
+namespace fabricgate {
+namespace {
+
+using Fabrics = std::vector<const Description*>;
+
+constexpr int most_per_node = 256;
+// The operators build pod names of at most 63 characters from it.
+constexpr std::size_t longest_name = 40;
+constexpr double default_seconds = 30 * 60;
+constexpr double most_seconds = 30 * 24 * 3600;
+
+[[noreturn]] void ask_for(const std::string& flag, const std::string& what) {
+  throw Error("input.option", "render asks no cluster, so it needs " + what, "Give " + flag + ".");
+}
+
+const Check& one_check(const Request& request) {
+  const std::vector<const Check*> checks = checks_to_run(request, true);
+  if (checks.size() == 1) return *checks.front();
+  std::vector<std::string> names(checks.size());
+  std::ranges::transform(checks, names.begin(), &Check::name);
+  throw Error("input.option", "a workload runs one check, and these were asked for: " + join(names),
+              "Render each with its own --check.");
+}
+
+// The check's own fabric comes first. A run as a training job also has the named fabrics of other classes.
+Fabrics fabrics_for(const Request& request, const Check& check) {
+  if (check.engine == Engine::plugin) return {&request.registry.find(check.plugin, check.name).description()};
+  Fabrics fabrics;
+  const auto add = [&fabrics](const Choice& choice) {
+    if (choice.plugin != nullptr && !choice.plugin->description().benchmark &&
+        !has(fabrics, &choice.plugin->description()))
+      fabrics.push_back(&choice.plugin->description());
+  };
+  add(request.choices.for_check(check));
+  if (check.proves == Check::Proves::no_fallback) {
+    for (const Check& other : all_checks()) {
+      if (other.fabric_class != check.fabric_class) add(request.choices.for_check(other));
+    }
+    add(request.choices.overall());
+  }
+  if (fabrics.empty()) ask_for("--fabric", "a fabric of class " + check.fabric_class + " for " + check.name);
+  return fabrics;
+}
+
+// A pin that switches plugins off would also switch off the one that the user asks for, by either of its two names.
+Env pin_env(const Description& fabric, const Env& chosen) {
+  Env pins = fabric.pin_env;
+  if (value_of(pins, "NCCL_NET_PLUGIN") == "none" &&
+      (chosen.contains("NCCL_NET") || chosen.contains("NCCL_NET_PLUGIN"))) {
+    pins.erase("NCCL_NET");
+    pins.erase("NCCL_NET_PLUGIN");
+  }
+  return pins;
+}
+
+Env rank_env(const Request& request, const Check& check, const Fabrics& fabrics) {
+  if (check.engine == Engine::host) return request.settings.env;
+  // What is inserted first wins.
+  Env env = check.engine == Engine::nccl ? logging_env() : Env();
+  const auto under = [&env](const Env& more) { env.insert(more.begin(), more.end()); };
+  under(request.settings.env);
+  under(check.env);
+  if (check.proves != Check::Proves::no_fallback) under(pin_env(*fabrics.front(), request.settings.env));
+  for (const Description* fabric : fabrics) under(fabric->env);
+  return env;
+}
+
+std::string read_name(const Arguments& arguments) {
+  std::string name = arguments.text("name").value_or("fabricgate-" + random_hex(3));
+  if (!is_dns_label(name) || name.front() < 'a' || name.size() > longest_name) {
+    Arguments::refuse("name", "it must be at most " + std::to_string(longest_name) +
+                                  " lower-case letters, digits and inner dashes, and start with a letter");
+  }
+  return name;
+}
+
+std::string read_architecture(const Arguments& arguments) {
+  const std::string word = arguments.one_of("arch", {"x86_64", "amd64", "aarch64", "arm64"}).value_or("");
+  return word == "amd64" ? "x86_64" : word == "arm64" ? "aarch64" : word;
+}
+
+void size_job(const Arguments& arguments, const Request& request, Rendering& rendering) {
+  PodShape& pod = rendering.pod;
+  if (const auto list = arguments.text("nodes")) pod.nodes = expand_hosts(*list);
+  const int named = static_cast<int>(pod.nodes.size());
+  const int most = request.recipe.placement.max_nodes.value_or(named);
+  rendering.nodes = arguments.count("num-nodes", max_hosts).value_or(named > 0 ? std::min(named, most) : most);
+  if (rendering.nodes == 0) ask_for("--num-nodes or --nodes", "the number of nodes");
+  if (named > 0 && rendering.nodes > named)
+    Arguments::refuse("num-nodes", "--nodes names only " + counted(named, "node"));
+
+  if (rendering.engine == Engine::plugin) return;
+  if (rendering.engine == Engine::host) {
+    if (arguments.text("gpus-per-node") != "0") pod.gpus = arguments.count("gpus-per-node", most_per_node).value_or(0);
+    rendering.ranks_per_node = request.settings.ranks_per_node.value_or(rendering.nodes == 1 ? 2 : 1);
+    return;
+  }
+  if (!arguments.has("gpus-per-node")) ask_for("--gpus-per-node", "the number of GPUs on each node");
+  pod.gpus = *arguments.count("gpus-per-node", most_per_node);
+  rendering.ranks_per_node = request.settings.ranks_per_node.value_or(pod.gpus);
+  if (rendering.ranks_per_node > pod.gpus) Arguments::refuse("ranks-per-node", "it is above --gpus-per-node");
+}
+
+void count_devices(const Arguments& arguments, const Request& request, const Fabrics& fabrics, PodShape& pod,
+                   std::vector<Finding>& notes) {
+  const auto stated = arguments.count("devices-per-node", most_per_node);
+  for (DeviceRequest& device : pod.devices) {
+    if (device.kind == ResourceKind::domain) continue;
+    if (stated) device.count = stated;
+    if (device.count || (request.recipe.placement.resources && device.kind == ResourceKind::claim)) continue;
+    if (request.recipe.placement.resources) ask_for("--devices-per-node", "a count of " + device.name);
+    for (const Description* fabric : fabrics) {
+      const auto declared = std::ranges::find(fabric->resources, device.name, &Resource::name);
+      if (declared == fabric->resources.end()) continue;
+      device.count = declared->default_count;
+      if (declared->shared) continue;
+      notes.push_back({.id = "render.device-count",
+                       .severity = Severity::info,
+                       .message = "each pod asks for " + std::to_string(*device.count) + " of " + device.name,
+                       .remedy = "If a node has another number, give --devices-per-node."});
+    }
+  }
+}
+
+void prepare_pod(const Arguments& arguments, const Fabrics& fabrics, Rendering& rendering) {
+  PodShape& pod = rendering.pod;
+  if (pod.image.empty()) ask_for("--image", "an image, which " + fabrics.front()->name + " does not declare");
+  pod.labels = {{"app.kubernetes.io/name", "fabricgate"}, {"app.kubernetes.io/instance", pod.name}};
+  for (const std::string& node : pod.nodes) {
+    if (!is_dns_name(node)) Arguments::refuse("nodes", "\"" + node + "\" is no name for a node");
+  }
+  pod.gpus_by_claim = arguments.has("gpus-by-claim");
+  pod.dra_version = arguments.one_of("dra-version", {"v1", "v1beta2", "v1beta1"}).value_or("v1");
+  if (pod.gpus > 0) pod.tolerations.push_back({.key = gpu_resource, .effect = "NoSchedule"});
+  // A fabric's own interfaces may not reach the peers' names.
+  if (rendering.engine == Engine::nccl) pod.env.emplace("NCCL_SOCKET_IFNAME", "eth0");
+  for (const Description* fabric : fabrics) {
+    for (const Resource& resource : fabric->resources) {
+      if (!resource.node_label.empty()) rendering.domain_labels.push_back(resource.node_label);
+    }
+  }
+}
+
+void prepare_agents(const Description& fabric, Rendering& rendering, std::vector<Finding>& notes) {
+  rendering.secret = random_hex(16);
+  rendering.provider = fabric.provider;
+  if (rendering.engine == Engine::host && fabric.provider.empty()) {
+    Arguments::refuse("engine", "the host engine cannot use " + fabric.name + ", which names no libfabric provider");
+  }
+  if (!rendering.pod.agent_image.empty()) return;
+  rendering.pod.agent_image = default_agent_image();
+  notes.push_back(
+      {.id = "render.agent-image",
+       .severity = Severity::warning,
+       .message = "the agent comes from " + default_agent_image() + ", the tag that the Containerfile builds",
+       .remedy = "Put that image on the nodes, or push it to your registry and give --agent-image."});
+}
+
+void prepare_mpi(const Image& image, Rendering& rendering, std::vector<Finding>& notes) {
+  if (rendering.pod.image != image.reference) {
+    notes.push_back({.id = "render.own-image",
+                     .severity = Severity::info,
+                     .message = "the image must have ssh, sshd, " + rendering.mpirun + " and " + rendering.benchmark,
+                     .remedy = "If the last two are elsewhere, give --mpirun and --benchmark."});
+  } else if (!image.has_sshd) {
+    rendering.installs_sshd = true;
+    notes.push_back({.id = "render.no-sshd",
+                     .severity = Severity::warning,
+                     .message = image.reference + " has no sshd, so the workers download it with apt-get as they start",
+                     .remedy = "To download nothing, give an --image that has sshd, or use --as job."});
+  }
+}
+
+// sbatch reads its directives with rules of its own, so only plain words go there.
+void prepare_slurm(const Arguments& arguments, Rendering& rendering) {
+  const auto direct = [&rendering](const std::string& flag, const std::string& directive, const std::string& value) {
+    const auto plain = [](char letter) {
+      return std::isalnum(static_cast<unsigned char>(letter)) != 0 || has(std::string_view("-_.,"), letter);
+    };
+    if (!std::ranges::all_of(value, plain)) Arguments::refuse(flag, "\"" + value + "\" is no name that Slurm takes");
+    if (!value.empty()) rendering.sbatch_options[directive] = value;
+  };
+  for (const char* flag : {"partition", "account", "reservation"})
+    direct(flag, flag, arguments.text(flag).value_or(""));
+  direct("nodes", "nodelist", join(rendering.pod.nodes, ","));
+  direct("recipe", "exclude", join(rendering.pod.excluded_nodes, ","));
+  rendering.srun_arguments = arguments.all("srun-arg");
+}
+
+}  // namespace
+
+std::string default_agent_image() {
+  return "localhost/fabricgate:" + version();
+}
+
+Rendering read_rendering(const Invocation& invocation, const std::string& form, std::vector<Finding>& notes) {
+  const Arguments& arguments = invocation.arguments;
+  const Request request = read_request(invocation);
+  notes = request.recipe.notes;
+  const Check& check = one_check(request);
+  if (check.engine == Engine::host && form != "job")
+    Arguments::refuse("as", form + " runs the stock all_reduce_perf; only job has the host engine");
+  if (check.engine == Engine::plugin && form != "job" && form != "sbatch")
+    Arguments::refuse("as", form + " spans nodes, and " + check.name + " runs on each by itself; use job or sbatch");
+  const Fabrics fabrics = fabrics_for(request, check);
+  const ClusterOptions options = read_cluster_options(arguments, request.recipe);
+
+  // Slurm uses a container only if one is asked for.
+  const bool on_bare_nodes = form == "sbatch" && options.image.empty();
+  const Image image = on_bare_nodes ? Image() : fabrics.front()->image;
+  Rendering rendering{
+      .pod = on_bare_nodes ? PodShape{.excluded_nodes = options.placement.excluded_nodes}
+                           : shape_for(options, fabrics, read_architecture(arguments)),
+      .engine = check.engine,
+      .sweep = sweep_for(check.engine, request.settings),
+      .seconds =
+          static_cast<int>(std::ceil(std::min(arguments.seconds("timeout").value_or(default_seconds), most_seconds))),
+      .mpirun = arguments.text("mpirun").value_or(image.mpirun.empty() ? "mpirun" : image.mpirun),
+      .benchmark = arguments.text("benchmark").value_or(image.benchmark.empty() ? "all_reduce_perf" : image.benchmark)};
+  PodShape& pod = rendering.pod;
+  pod.name = pod.run = read_name(arguments);
+  size_job(arguments, request, rendering);
+  for (const auto& [name, value] : rank_env(request, check, fabrics)) pod.env[name] = value;
+  for (const Description* fabric : check.engine != Engine::host ? fabrics : Fabrics())
+    std::ranges::copy(fabric->unset_env, std::back_inserter(rendering.unset_env));
+  if (rendering.nodes == 1 && (check.proves == Check::Proves::network || check.proves == Check::Proves::domain)) {
+    notes.push_back({.id = "run.one-host",
+                     .severity = Severity::warning,
+                     .message = check.name + " tests the links between hosts, so it cannot pass on one node",
+                     .remedy = "Give it two nodes or more, or use --check " + default_nccl_check().name + "."});
+  }
+
+  if (!request.settings.nics.empty()) {
+    notes.push_back({.id = "recipe.not-followed",
+                     .severity = Severity::warning,
+                     .message = "a rendered workload cannot be held to the NICs " + join(request.settings.nics),
+                     .remedy = "Set the variable that chooses them, such as NCCL_IB_HCA, with --env."});
+  }
+
+  if (check.engine == Engine::plugin) prepare_program(arguments, request, check, rendering, notes);
+  if (form == "sbatch") {
+    prepare_slurm(arguments, rendering);
+    return rendering;
+  }
+  prepare_pod(arguments, fabrics, rendering);
+  count_devices(arguments, request, fabrics, pod, notes);
+  if (check.engine == Engine::plugin) return rendering;
+  if (form == "job") {
+    prepare_agents(*fabrics.front(), rendering, notes);
+  } else {
+    prepare_mpi(image, rendering, notes);
+  }
+  return rendering;
+}
+
+}  // namespace fabricgate

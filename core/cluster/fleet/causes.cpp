@@ -1,0 +1,146 @@
+#include "cluster/fleet/causes.hpp"
+
+#include <set>
+
+#include "base/host_list.hpp"
+#include "cluster/fleet/fleet.hpp"
+#include "fabricgate/text.hpp"
+
+namespace fabricgate {
+namespace {
+
+bool is_symptom(const std::string& id) {
+  return id == "rank.hang" || id == "rank.peer-lost" || id == "rank.stopped";
+}
+
+// A communication error surfaces on healthy ranks too; these cannot come from a peer.
+bool is_local(const std::string& id) {
+  return id.starts_with("gpu.") || id.starts_with("library.") || id.starts_with("host.no-") || id == "host.register";
+}
+
+// A failure to start NCCL points at its hosts, unless most have it. Rank 0 takes some steps for all, such as making
+// NCCL's id, so its failure alone points at no host.
+bool init_failure_is_local(const JobRecord& record) {
+  std::set<std::string> all;
+  std::set<std::string> failed;
+  bool beyond_rank_zero = false;
+  for (std::size_t index = 0; index < record.ranks.size(); ++index) {
+    const RankRecord& rank = record.ranks[index];
+    all.insert(rank.host);
+    if (rank.failure && is_local(rank.failure->id)) return false;
+    if (!rank.failure || rank.failure->id != "nccl.init") continue;
+    failed.insert(rank.host);
+    beyond_rank_zero = beyond_rank_zero || index != 0;
+  }
+  return beyond_rank_zero && 2 * failed.size() <= all.size();
+}
+
+// The ranks that met the same fate, and the first one's words for it.
+struct Group {
+  Finding finding;
+  std::vector<int> ranks;
+  std::vector<std::string> hosts;
+
+  std::string who() const {
+    return (ranks.size() == 1 ? "rank " : "ranks ") + fold_numbers(ranks) + " on " + fold_hosts(hosts);
+  }
+};
+
+void enrol(std::vector<Group>& groups, const Finding& finding, const JobRecord& record, std::size_t rank) {
+  auto group = std::ranges::find_if(
+      groups, [&](const Group& other) { return other.finding.id == finding.id && other.finding.node == finding.node; });
+  if (group == groups.end()) group = groups.insert(group, {.finding = finding});
+  group->ranks.push_back(static_cast<int>(rank));
+  group->hosts.push_back(record.ranks[rank].host);
+}
+
+Finding death(const RankRecord& rank) {
+  return {
+      .id = "rank.died",
+      .node = rank.host,
+      .message = "the process " + rank.exit_words,
+      .remedy = "Read the end of that rank's log, and dmesg on its node for an out-of-memory kill or an Xid error."};
+}
+
+Finding stall(const JobRecord& record, const Group& silent) {
+  const bool timed_out = record.ending == JobRecord::Ending::timeout;
+  Finding finding{.id = timed_out ? "run.timeout" : "rank.hang",
+                  .message = timed_out ? "the run did not finish before its timeout" : "the all-reduce stopped moving",
+                  .remedy = "Check the links, and each rank's last log lines."};
+  if (timed_out) finding.remedy += " If it was only slow, raise --timeout or lower --max-bytes.";
+  if (!silent.ranks.empty() && silent.ranks.size() < record.ranks.size()) {
+    finding.message += "; " + silent.who() + " did not respond when stopped, and the others did";
+    if (std::set(silent.hosts.begin(), silent.hosts.end()).size() == 1) finding.node = silent.hosts.front();
+  }
+  return finding;
+}
+
+}  // namespace
+
+std::vector<Finding> find_causes(const JobRecord& record) {
+  if (record.ending == JobRecord::Ending::interruption) return {interruption()};
+  std::vector<Group> causes;
+  std::vector<Group> symptoms;
+  Group silent;
+  for (std::size_t index = 0; index < record.ranks.size(); ++index) {
+    const RankRecord& rank = record.ranks[index];
+    if (rank.done || rank.failure) continue;
+    if (!rank.loss.empty()) {
+      enrol(causes, lost_node(rank.host, rank.loss), record, index);
+    } else if (rank.ended_by_itself) {
+      enrol(causes, death(rank), record, index);
+    } else {
+      silent.ranks.push_back(static_cast<int>(index));
+      silent.hosts.push_back(rank.host);
+    }
+  }
+  const bool someone_vanished = !causes.empty();
+  const bool init_points_at_hosts = !someone_vanished && init_failure_is_local(record);
+  for (const std::size_t index : record.failure_order) {
+    Finding failure = *record.ranks[index].failure;
+    if (failure.id == "rank.stopped") continue;
+    if (is_local(failure.id) || (init_points_at_hosts && failure.id == "nccl.init"))
+      failure.node = record.ranks[index].host;
+    const bool follows = is_symptom(failure.id) || (someone_vanished && !failure.node);
+    enrol(follows ? symptoms : causes, failure, record, index);
+  }
+
+  std::vector<Finding> findings;
+  for (Group& cause : causes) {
+    if (!cause.finding.id.starts_with("node.")) cause.finding.message = cause.who() + ": " + cause.finding.message;
+    findings.push_back(cause.finding);
+  }
+  std::ranges::stable_sort(findings, {}, &Finding::severity);
+  if (findings.empty() && !symptoms.empty() && symptoms.front().finding.id == "rank.peer-lost") {
+    findings.push_back({.id = "rank.peer-lost",
+                        .message = "ranks lost their connections to each other, though none had died",
+                        .remedy = "Check the links and switches between the nodes."});
+  }
+  const bool unfinished = !std::ranges::all_of(record.ranks, &RankRecord::done);
+  if (findings.empty() && unfinished) findings.push_back(stall(record, silent));
+  for (const Group& symptom : symptoms) {
+    findings.front().consequences.push_back(symptom.who() + ": " + symptom.finding.message);
+  }
+  return findings;
+}
+
+Finding lost_node(const std::string& node, const std::string& reason) {
+  if (reason == Fleet::behind_lost_relay) {
+    return {.id = "node.cut-off",
+            .severity = Severity::info,
+            .message = "the other nodes were reached through the one that was lost, and are not at fault"};
+  }
+  return {.id = "node.lost",
+          .node = node,
+          .message = "no contact with the node: " + reason,
+          .remedy = "Check that the node is up and that the launcher can reach it."};
+}
+
+Finding interruption() {
+  return {.id = "run.interrupted",
+          .severity = Severity::warning,
+          .message = "a signal ended the run before it finished",
+          .remedy = "Run it again."};
+}
+
+}  // namespace fabricgate

@@ -1,0 +1,191 @@
+#include "cluster/fleet/coordinator.hpp"
+
+#include <algorithm>
+#include <csignal>
+#include <utility>
+
+namespace fabricgate {
+namespace {
+
+// A witness may report before the culprit's exit arrives, so the others get a moment before they are stopped.
+constexpr double testimony_seconds = 0.5;
+constexpr double stopping_seconds = 5;
+
+class Coordinator {
+ public:
+  Coordinator(Fleet& fleet, const Job& job, const JobListener& listener, Clock::time_point deadline)
+      : fleet_(fleet), job_(job), listener_(listener), deadline_(deadline), running_(job.ranks.size()) {
+    static int jobs = 0;
+    id_ = ++jobs;
+    for (const Job::Rank& rank : job.ranks) {
+      record_.ranks.push_back({.host = fleet.name(rank.node)});
+      launches_[rank.node].push_back(rank.launch);
+    }
+  }
+
+  int id() const { return id_; }
+  Clock::time_point due() const { return deadline_; }
+  bool finished() const { return running_ == 0 || given_up_; }
+
+  void start() {
+    for (const auto& [node, launches] : launches_) {
+      if (!fleet_.loss(node).empty()) lose(node, fleet_.loss(node));
+      fleet_.send(node, {.kind = Kind::start, .job = id_, .launches = launches});
+    }
+  }
+
+  void mind_the_time() {
+    const bool late = Clock::now() >= deadline_;
+    if (stopping_) {
+      given_up_ = late;
+    } else if (late || fleet_.interrupted()) {
+      stop();
+    }
+  }
+
+  bool failed() const { return failed_; }
+  JobRecord take_record() { return std::move(record_); }
+
+  void handle(std::size_t node, Message& message) {
+    if (message.kind == Kind::lost) return lose(node, message.text);
+    const auto index = static_cast<std::size_t>(message.rank);
+    if (message.job != id_ || index >= job_.ranks.size() || job_.ranks[index].node != node) return;
+    RankRecord& rank = record_.ranks[index];
+    if (message.kind == Kind::started) rank.process = message.number;
+    if (message.kind == Kind::log) listener_.on_log(message.rank, message.text);
+    if (message.kind == Kind::publish || message.kind == Kind::lookup) share(message);
+    if (message.kind == Kind::minimum) vote(message);
+    if (message.kind == Kind::reduced) record_.reduced_bytes = message.number;
+    if (message.kind == Kind::done) rank.done = true;
+    if (message.identity) rank.identity = message.identity;
+    if (message.link) rank.links.push_back(*message.link);
+    if (message.measurement) {
+      rank.measurements.push_back(*message.measurement);
+      if (index == 0 && listener_.on_size_measured) listener_.on_size_measured(message.measurement->bytes);
+    }
+    if (message.failure) {
+      // Once ranks are being stopped, those that are slower to stop see their peers go.
+      rank.failure = stopping_ && message.failure->id != "rank.hang" ? Finding{.id = "rank.stopped"} : message.failure;
+      record_.failure_order.push_back(index);
+      fail();
+    }
+    if (message.kind == Kind::exit && rank.running()) {
+      --running_;
+      rank.exit_status = static_cast<int>(message.number);
+      rank.exit_words = message.text;
+      rank.ended_by_itself = !stopping_;
+      if (!rank.done) fail();
+    }
+  }
+
+ private:
+  struct Vote {
+    std::size_t voters = 0;
+    std::uint64_t least = UINT64_MAX;
+  };
+
+  void share(const Message& message) {
+    if (message.kind == Kind::publish) published_[message.key] = message.text;
+    if (message.kind == Kind::lookup) lookups_[message.key].push_back(message.rank);
+    const auto found = published_.find(message.key);
+    if (found == published_.end()) return;
+    for (const int rank : std::exchange(lookups_[message.key], {})) {
+      fleet_.send(job_.ranks[static_cast<std::size_t>(rank)].node,
+                  {.kind = Kind::value, .job = id_, .rank = rank, .key = message.key, .text = found->second});
+    }
+  }
+
+  void vote(const Message& message) {
+    Vote& vote = votes_[message.key];
+    vote.least = std::min(vote.least, message.number);
+    if (++vote.voters < job_.ranks.size()) return;
+    tell_all({.kind = Kind::value, .job = id_, .rank = -1, .key = message.key, .number = vote.least});
+    votes_.erase(message.key);
+  }
+
+  void lose(std::size_t node, const std::string& reason) {
+    for (std::size_t index = 0; index < job_.ranks.size(); ++index) {
+      if (job_.ranks[index].node != node || !record_.ranks[index].running()) continue;
+      record_.ranks[index].loss = reason;
+      --running_;
+      fail();
+    }
+  }
+
+  void fail() {
+    if (failed_ || stopping_) return;
+    failed_ = true;
+    deadline_ = std::min(deadline_, from_now(testimony_seconds));
+  }
+
+  void stop() {
+    if (!failed_) record_.ending = fleet_.interrupted() ? JobRecord::Ending::interruption : JobRecord::Ending::timeout;
+    stopping_ = true;
+    deadline_ = from_now(stopping_seconds);
+    tell_all({.kind = Kind::stop, .job = id_});
+  }
+
+  void tell_all(const Message& message) {
+    for (const auto& entry : launches_) fleet_.send(entry.first, message);
+  }
+
+  Fleet& fleet_;
+  const Job& job_;
+  const JobListener& listener_;
+  Clock::time_point deadline_;
+  std::size_t running_;
+  int id_;
+  bool failed_ = false;
+  bool stopping_ = false;
+  bool given_up_ = false;
+  JobRecord record_;
+  std::map<std::size_t, std::vector<RankLaunch>> launches_;
+  std::map<std::string, std::string> published_;
+  std::map<std::string, std::vector<int>> lookups_;
+  std::map<std::string, Vote> votes_;
+};
+
+}  // namespace
+
+std::vector<JobRecord> run_jobs(Fleet& fleet, const std::vector<HeardJob>& jobs, Clock::time_point deadline) {
+  std::deque<Coordinator> coordinators;
+  std::map<int, Coordinator*> active;
+  for (const auto& [job, listener] : jobs) {
+    Coordinator& coordinator = coordinators.emplace_back(fleet, job, listener, deadline);
+    coordinator.start();
+    active[coordinator.id()] = &coordinator;
+  }
+  // Thousands of jobs are looked over only when one is due, and not for every message.
+  for (auto due = Clock::now(); !active.empty();) {
+    auto event = Clock::now() < due ? fleet.next(due) : std::nullopt;
+    if (event && event->message.kind != Kind::lost) {
+      const auto found = active.find(event->message.job);
+      if (found == active.end()) continue;
+      found->second->handle(event->node, event->message);
+      due = std::min(due, found->second->due());
+      if (found->second->finished()) active.erase(found);
+      continue;
+    }
+    due = Clock::time_point::max();
+    for (const auto& [id, coordinator] : active) {
+      if (event) coordinator->handle(event->node, event->message);
+      if (!coordinator->finished()) coordinator->mind_the_time();
+      if (!coordinator->finished()) due = std::min(due, coordinator->due());
+    }
+    std::erase_if(active, [](const auto& entry) { return entry.second->finished(); });
+  }
+  // A scheduler signals a job's agents and ranks along with the core, and their ends may be heard first.
+  const bool signalled = std::ranges::any_of(coordinators, &Coordinator::failed) && fleet.interrupted_soon();
+  std::vector<JobRecord> records;
+  for (Coordinator& coordinator : coordinators) {
+    JobRecord& record = records.emplace_back(coordinator.take_record());
+    if (signalled && coordinator.failed()) record.ending = JobRecord::Ending::interruption;
+  }
+  return records;
+}
+
+JobRecord run_job(Fleet& fleet, const Job& job, const JobListener& listener, Clock::time_point deadline) {
+  return std::move(run_jobs(fleet, {{job, listener}}, deadline).front());
+}
+
+}  // namespace fabricgate

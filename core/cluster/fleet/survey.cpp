@@ -1,0 +1,43 @@
+#include "cluster/fleet/survey.hpp"
+
+#include <set>
+
+#include "base/error.hpp"
+#include "cluster/fleet/causes.hpp"
+
+namespace fabricgate {
+
+SurveyOutcome survey_fleet(Fleet& fleet, const Survey& survey, Clock::time_point deadline) {
+  SurveyOutcome outcome{.nodes = std::vector<NodeFacts>(fleet.size())};
+  std::set<std::size_t> awaited;
+  for (std::size_t node = 0; node < fleet.size(); ++node) {
+    fleet.send(node, {.kind = Kind::survey, .survey = survey});
+    if (fleet.loss(node).empty()) awaited.insert(node);
+  }
+  while (!awaited.empty() && !fleet.interrupted()) {
+    auto event = fleet.next(deadline);
+    if (!event) break;
+    Message& message = event->message;
+    if (message.kind == Kind::facts && message.failure) {
+      throw Error(message.failure->id, message.failure->message, message.failure->remedy);
+    }
+    if (message.facts) {
+      outcome.nodes[event->node] = std::move(*message.facts);
+      if (!fleet.name(event->node).empty()) outcome.nodes[event->node].host = fleet.name(event->node);
+    }
+    if (message.facts || message.kind == Kind::lost) awaited.erase(event->node);
+  }
+  if (fleet.interrupted()) return {.findings = {interruption()}};
+  for (std::size_t node = 0; node < fleet.size(); ++node) {
+    if (!fleet.loss(node).empty()) {
+      const Finding lost = lost_node(fleet.name(node), fleet.loss(node));
+      if (lost.node || std::ranges::count(outcome.findings, lost.id, &Finding::id) == 0)
+        outcome.findings.push_back(lost);
+    } else if (awaited.contains(node)) {
+      outcome.findings.push_back(lost_node(fleet.name(node), "it sent no facts before the timeout"));
+    }
+  }
+  return outcome;
+}
+
+}  // namespace fabricgate

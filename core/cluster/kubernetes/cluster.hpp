@@ -1,0 +1,62 @@
+// What a cluster offers, read from kubectl's output.
+#pragma once
+
+#include <cstdint>
+
+#include "config/recipe/placement.hpp"
+
+namespace fabricgate::kubernetes {
+
+constexpr const char* instance_type_label = "node.kubernetes.io/instance-type";
+
+using Amounts = std::map<std::string, std::int64_t>;
+
+struct Taint {
+  std::string key;
+  std::string value;
+  std::string effect;
+};
+
+struct Device {
+  std::string driver;
+  std::string pool;
+  std::string name;
+  Labels attributes;   // by DOMAIN/NAME; a bool is "true" or "false"
+  std::string holder;  // the claim that has it, if any
+};
+
+struct Node {
+  std::string name;
+  std::string architecture;  // as `uname -m` spells it
+  Labels labels;
+  bool ready = false;
+  bool cordoned = false;
+  std::vector<Taint> taints;
+  Amounts capacity;  // extended resources only
+  Amounts allocatable;
+  Labels holders;  // for each extended resource in use, a pod that has some
+  std::vector<Device> devices;
+};
+
+struct Cluster {
+  std::vector<Node> nodes;
+  std::map<std::string, std::vector<std::string>> device_classes;  // the CEL selectors of each
+  std::string dra_version = "v1";                                  // the one that the server prefers
+};
+
+// Lists as JSON, each empty if the server has no such kind or will not show it.
+struct Listings {
+  std::string nodes;
+  std::string device_classes;
+  std::string slices;
+  std::string claims;
+  std::string requests;  // lines of NODE RESOURCE QUANTITY POD
+};
+
+// Throws Error "kubernetes.api" for text that is no such list.
+Cluster read_cluster(const Listings& listings);
+
+// "8", "1k" or "2Ki", rounded down.
+std::optional<std::int64_t> parse_quantity(std::string_view text);
+
+}  // namespace fabricgate::kubernetes

@@ -1,0 +1,98 @@
+#include "cluster/kubernetes/kubectl.hpp"
+
+#include "fabricgate/text.hpp"
+
+namespace fabricgate::kubernetes {
+namespace {
+
+constexpr std::size_t most_at_once = 8;
+
+}  // namespace
+
+// --request-timeout is never given: with it, kubectl ignores a pod's own service account.
+Command Kubectl::command(const std::vector<std::string>& arguments) const {
+  Command command{{"kubectl"}};
+  if (!access_.kubeconfig.empty()) command.arguments.push_back("--kubeconfig=" + access_.kubeconfig);
+  if (!access_.context.empty()) command.arguments.push_back("--context=" + access_.context);
+  if (!access_.namespace_name.empty()) command.arguments.push_back("--namespace=" + access_.namespace_name);
+  command.arguments.insert(command.arguments.end(), arguments.begin(), arguments.end());
+  return command;
+}
+
+std::vector<Outcome> Kubectl::run_all(const std::vector<Call>& calls, const std::function<bool()>& stop) const {
+  std::vector<Outcome> outcomes(calls.size(), Outcome{{1, "was stopped"}});
+  std::map<std::size_t, Errand> running;
+  const auto ended = [](const auto& entry) { return entry.second.ended(); };
+  const auto stopped = [&] { return stop && stop(); };
+  for (std::size_t next = 0; (next < calls.size() || !running.empty()) && !stopped();) {
+    for (; next < calls.size() && running.size() < most_at_once; ++next) {
+      running.try_emplace(next, loop_, command(calls[next].arguments), calls[next].input, calls[next].seconds);
+    }
+    loop_.run_until([&] { return stopped() || std::ranges::any_of(running, ended); });
+    for (const auto& [index, errand] : running) {
+      if (errand.ended()) outcomes[index] = errand.outcome();
+    }
+    std::erase_if(running, ended);
+  }
+  return outcomes;
+}
+
+void Kubectl::pause(double seconds, const std::function<bool()>& stop) const {
+  loop_.run_until([&] { return stop && stop(); }, from_now(seconds));
+}
+
+std::string complaint(const Outcome& outcome) {
+  std::vector<std::string> lines = split(outcome.errors, "\n");
+  // Lines of kubectl's own log, as in "E0102 ...] ", repeat what its last line says better.
+  std::erase_if(lines, [](const std::string& line) {
+    return line.starts_with("Warning:") || (contains(line, ".go:") && contains(line, "] "));
+  });
+  if (lines.empty()) return "kubectl " + outcome.exit.words;
+  const bool one_for_each_object = lines.size() > 1 && lines[1].starts_with("Error from server");
+  lines.resize(one_for_each_object ? 1 : std::min<std::size_t>(lines.size(), 3));
+  return join(lines, " ").substr(0, 800);
+}
+
+bool is_denied(const Outcome& outcome) {
+  return matches("*forbidden*User * cannot *", outcome.errors);
+}
+
+std::vector<std::string> denied_resources(const Outcome& outcome) {
+  std::vector<std::string> resources;
+  const std::vector<std::string> pieces = split(outcome.errors, "\"");
+  for (std::size_t index = 1; index < pieces.size(); ++index) {
+    if (matches("cannot * resource", pieces[index - 1])) resources.push_back(pieces[index]);
+  }
+  return resources;
+}
+
+bool is_unknown_kind(const Outcome& outcome) {
+  return contains(outcome.errors, "doesn't have a resource type") || contains(outcome.errors, "no matches for kind");
+}
+
+Error refusal(const std::string& action, const Outcome& outcome) {
+  const std::string message = "cannot " + action + ": " + complaint(outcome);
+  const auto says = [&](const char* pattern) { return matches(pattern, outcome.errors); };
+  if (is_denied(outcome)) {
+    return {"kubernetes.rbac", message, "Grant this user the roles in share/fabricgate/kubernetes/rbac.yaml."};
+  }
+  if (says("*exceeded quota*") || says("*failed quota*")) {
+    return {"kubernetes.quota", message, "Raise or lift the ResourceQuota, or choose another --namespace."};
+  }
+  if (says("*namespaces \"*\" not found*")) {
+    return {"kubernetes.namespace", message, "Create the namespace, or choose another with --namespace."};
+  }
+  if (says("*violates PodSecurity*")) {
+    return {"kubernetes.admission", message,
+            "RDMA needs IPC_LOCK: use a namespace labelled pod-security.kubernetes.io/enforce=privileged."};
+  }
+  if (is_unknown_kind(outcome)) {
+    return {"kubernetes.no-kind", message, "Install the driver that defines this kind, or choose another check."};
+  }
+  if (says("*forbidden*") || says("*denied*request*") || says("* is invalid*")) {
+    return {"kubernetes.admission", message, "Correct what it names, or use a --namespace whose policy allows it."};
+  }
+  return {"kubernetes.api", message, "Check that `kubectl get nodes` works with the same kubeconfig and context."};
+}
+
+}  // namespace fabricgate::kubernetes

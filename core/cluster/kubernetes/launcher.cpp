@@ -1,0 +1,279 @@
+#include "cluster/kubernetes/launcher.hpp"
+
+#include <set>
+#include <utility>
+
+#include "base/host_list.hpp"
+#include "base/install.hpp"
+#include "cluster/kubernetes/manifests.hpp"
+#include "cluster/kubernetes/obstacle.hpp"
+#include "cluster/kubernetes/removal.hpp"
+#include "cluster/kubernetes/startup.hpp"
+#include "cluster/launchers/agent_files.hpp"
+#include "fabricgate/text.hpp"
+#include "model/protocol/meeting.hpp"
+
+namespace fabricgate::kubernetes {
+namespace {
+
+// The pods outlast the run's own deadline by this much, so that it is the core that ends a run.
+constexpr int backstop_seconds = 60;
+// How long a kubelet may take to report that a container has ended.
+constexpr double status_seconds = 4;
+constexpr int relay_attempts = 4;
+
+// A large cluster's pods are hundreds of megabytes as JSON.
+constexpr const char* requests_template =
+    "--output=go-template={{range $pod := .items}}{{range .spec.containers}}"
+    "{{range $name, $count := .resources.requests}}"
+    "{{$pod.spec.nodeName}} {{$name}} {{$count}} {{$pod.metadata.namespace}}/{{$pod.metadata.name}}\n"
+    "{{end}}{{end}}{{end}}";
+
+Cluster fetch_cluster(const Kubectl& kubectl) {
+  const std::vector<Call> calls{
+      {{"get", "nodes", "--output=json"}},
+      {{"get", "deviceclasses.resource.k8s.io", "--output=json"}},
+      {{"get", "resourceslices.resource.k8s.io", "--output=json"}},
+      {{"get", "resourceclaims.resource.k8s.io", "--all-namespaces", "--output=json"}},
+      {{"get", "pods", "--all-namespaces",
+        "--field-selector=spec.nodeName!=,status.phase!=Succeeded,status.phase!=Failed", requests_template}}};
+  std::vector<Outcome> lists = kubectl.run_all(calls);
+  for (std::size_t index = 0; index < calls.size(); ++index) {
+    if (lists[index].succeeded()) continue;
+    // Without a view of other namespaces, it is the scheduler that finds a node busy.
+    const bool spared = has(calls[index].arguments, "--all-namespaces") && is_denied(lists[index]);
+    if (!spared && !is_unknown_kind(lists[index])) throw refusal("list " + calls[index].arguments[1], lists[index]);
+    lists[index].output.clear();
+  }
+  return read_cluster({lists[0].output, lists[1].output, lists[2].output, lists[3].output, lists[4].output});
+}
+
+class PodLauncher : public Launcher {
+ public:
+  PodLauncher(Kubectl kubectl, ReadWishes read_wishes, std::function<void(const std::string&)> progress)
+      : kubectl_(std::move(kubectl)), read_wishes_(std::move(read_wishes)), progress_(std::move(progress)) {}
+
+  std::vector<Request> divide(const Request& request) override {
+    read(request);
+    std::vector<Request> parts;
+    for (const Check* check : checks_to_run(request, shows_gpus(*cluster_, wishes_))) {
+      Request& part = parts.emplace_back(request);
+      part.checks = {check};
+      part.engine = check->engine;
+      for (const Plugin* plugin : plan(*cluster_, part).detected)
+        part.choices.settle(*plugin, "the cluster's resources");
+    }
+    return parts;
+  }
+
+  Roster roster(const Request& request) override {
+    read(request);
+    const bool gpus = shows_gpus(*cluster_, wishes_);
+    Roster roster{wishes_.nodes};
+    if (wishes_.nodes.empty() || wishes_.count) {
+      Request part = request;
+      part.checks = checks_to_run(request, gpus);
+      roster.nodes.clear();
+      for (const PlannedPod& pod : plan(*cluster_, part).pods) roster.nodes.push_back(pod.node);
+      for (const auto& [node, reason] : find_not_ready(*cluster_)) roster.nodes.push_back(node);
+    }
+    const std::set<std::string> chosen(roster.nodes.begin(), roster.nodes.end());
+    for (const Node& node : cluster_->nodes) {
+      if (chosen.contains(node.name)) roster.labels[node.name] = node.labels;
+    }
+    return roster;
+  }
+
+  void tolerate_absence() override { tolerant_ = true; }
+
+  std::vector<Finding> start(const Request& part, Fleet& fleet, Clock::time_point deadline) override {
+    // After an earlier check, what was read is minutes old.
+    const Cluster cluster = cluster_ ? *std::exchange(cluster_, {}) : fetch_cluster(kubectl_);
+    Deployment deployment = plan(cluster, part);
+    absent_ = find_not_ready(cluster);
+    for (const Node& node : cluster.nodes) {
+      if (node.labels.contains(instance_type_label)) instance_types_[node.name] = node.labels.at(instance_type_label);
+    }
+    pods_ = std::move(deployment.pods);
+    if (pods_.empty() || fleet.interrupted()) return deployment.findings;
+    // The agent's own search for CUDA and NCCL may need a variable such as LD_LIBRARY_PATH.
+    for (PlannedPod& pod : pods_) {
+      for (const auto& [name, value] : part.settings.env) pod.shape.env[name] = value;
+    }
+    const std::vector<Finding> troubles = launch(fleet, deadline);
+    deployment.findings.insert(deployment.findings.end(), troubles.begin(), troubles.end());
+    for (const auto& [node, reason] : absent_) fleet.add_lost(node, reason);
+    return deployment.findings;
+  }
+
+  Labels instance_types() const override { return instance_types_; }
+
+  bool was_cancelled() override {
+    // The pods of a run that is being removed go one after another.
+    kubectl_.pause(1);
+    const Outcome outcome = kubectl_.run(list_pods(*record_));
+    return outcome.succeeded() && std::ranges::all_of(read_pods(outcome.output), &Pod::deleted);
+  }
+
+  std::vector<Finding> finish() override {
+    if (!record_) return {};
+    const RunRecord record = *std::exchange(record_, {});
+    progress_("removing " + counted(pods_.size(), "pod"));
+    std::vector<Finding> findings;
+    if (std::exchange(launched_, false)) findings = find_deaths(record);
+    std::ranges::copy(remove_run(kubectl_, record), std::back_inserter(findings));
+    return findings;
+  }
+
+ private:
+  void read(const Request& request) {
+    wishes_ = read_wishes_(request.recipe);
+    if (cluster_) return;
+    progress_("reading the cluster");
+    cluster_ = fetch_cluster(kubectl_);
+  }
+
+  // The named nodes that are given up at once. If that would be all of them, it is for the plan to say so.
+  Labels find_not_ready(const Cluster& cluster) const {
+    Labels reasons;
+    for (const Node& node : cluster.nodes) {
+      if (tolerant_ && !node.ready && has(wishes_.nodes, node.name)) reasons[node.name] = "it is not Ready";
+    }
+    return reasons.size() < wishes_.nodes.size() ? reasons : Labels();
+  }
+
+  Deployment plan(const Cluster& cluster, const Request& part) const {
+    Wishes wishes = wishes_;
+    const Labels not_ready = find_not_ready(cluster);
+    std::erase_if(wishes.nodes, [&](const std::string& node) { return not_ready.contains(node); });
+    return plan_deployment(cluster, wishes, part.registry, part.choices, *part.checks.front());
+  }
+
+  bool copies_agent() const { return wishes_.pods.agent_image.empty(); }
+
+  std::vector<Finding> launch(Fleet& fleet, Clock::time_point deadline) {
+    const auto left = std::chrono::ceil<std::chrono::seconds>(deadline - Clock::now()).count();
+    const int seconds = static_cast<int>(std::clamp<std::int64_t>(left, 1, 1 << 24));
+    RunRecord record{random_hex(5), own_process(), host_name(), seconds};
+    for (std::size_t index = 0; PlannedPod & pod : pods_) {
+      if (copies_agent()) agent_file(pod.architecture);  // fails now, before a long image pull
+      pod.shape.name = record.name() + "-" + std::to_string(index++);
+      pod.shape.run = record.name();
+      pod.shape.labels = record.labels();
+      pod.shape.command = agent_command(copies_agent(), seconds);
+      pod.shape.deadline_seconds = seconds + backstop_seconds;
+    }
+    const std::string secret = random_hex(16);
+    const Manifests manifests = make_manifests(pods_, secret);
+    record.kinds = manifests.kinds;
+    progress_("creating " + counted(pods_.size(), "pod") + " for run " + record.id);
+    create("the run's ConfigMap", {record_manifest(record)}, secret);
+    record_ = record;
+    create("the run's Secret and claim templates", {manifests.support}, secret);
+    if (!fleet.interrupted()) create("pods", manifests.pods, secret);
+
+    Startup startup{kubectl_, record, pods_, [&] { return fleet.interrupted(); }, progress_, deadline, tolerant_};
+    std::vector<Finding> findings = startup.await_pods();
+    give_up(startup.absent);
+    if (findings.empty() && !fleet.interrupted()) findings = copies_agent() ? startup.copy_agents() : find_relay(fleet);
+    give_up(startup.absent);
+    if (!findings.empty() || fleet.interrupted()) return findings;
+    std::vector<Peer> peers;
+    for (const PlannedPod& pod : pods_) peers.push_back({pod.node, {startup.addresses[pod.shape.name]}, agent_port});
+    fleet.add_relay(kubectl_.command(agent_call("relay")), peers, secret);
+    launched_ = true;
+    return {};
+  }
+
+  void give_up(const Labels& reasons) {
+    absent_.insert(reasons.begin(), reasons.end());
+    std::erase_if(pods_, [&](const PlannedPod& pod) { return reasons.contains(pod.node); });
+  }
+
+  // No signal stops this: an object that the server made after the removal had looked would stay.
+  void create(const std::string& what, const std::vector<std::string>& manifests, const std::string& secret) {
+    std::vector<Call> calls;
+    for (const std::string& manifest : manifests)
+      calls.push_back({{"create", "--validate=false", "--filename=-"}, manifest});
+    for (Outcome& outcome : kubectl_.run_all(calls)) {
+      if (outcome.succeeded()) continue;
+      // A webhook may quote the object that it refuses.
+      for (std::size_t at = 0; (at = outcome.errors.find(secret)) != std::string::npos;) {
+        outcome.errors.replace(at, secret.size(), "...");
+      }
+      if (record_) record_->denied = denied_resources(outcome);
+      throw refusal("create " + what, outcome);
+    }
+  }
+
+  std::vector<std::string> agent_call(const std::string& argument) const {
+    return {"exec", "-i", pods_.front().shape.name, "-c", main_container, "--", agent_in_pod, argument};
+  }
+
+  // A relay that may not be started would look like the loss of every node.
+  std::vector<Finding> try_exec() const {
+    const Outcome outcome = kubectl_.run({agent_call("--version"), {}, 30});
+    if (outcome.succeeded()) return {};
+    if (is_denied(outcome)) throw refusal("reach the agent", outcome);
+    return {{.id = "kubernetes.exec",
+             .message = "cannot reach the agent on " + pods_.front().node + ": " + complaint(outcome),
+             .remedy = "Check that `kubectl exec` reaches the node."}};
+  }
+
+  // Leaves first a pod that can be reached. Where several in a row cannot, the fault is hardly theirs.
+  std::vector<Finding> find_relay(const Fleet& fleet) {
+    for (int attempt = 1;; ++attempt) {
+      std::vector<Finding> findings = try_exec();
+      if (findings.empty() || !tolerant_ || pods_.size() == 1 || attempt == relay_attempts || fleet.interrupted())
+        return findings;
+      give_up({{pods_.front().node, findings.front().message}});
+    }
+  }
+
+  // Agents end with their channel, so a pod's last state is soon known.
+  std::vector<Finding> find_deaths(const RunRecord& record) const {
+    std::vector<Pod> seen;
+    for (const auto deadline = from_now(status_seconds);; kubectl_.pause(0.3)) {
+      const Outcome outcome = kubectl_.run(list_pods(record));
+      if (!outcome.succeeded()) return {};
+      seen = read_pods(outcome.output);
+      if (std::ranges::none_of(seen, &Pod::running) || Clock::now() > deadline) break;
+    }
+    std::map<std::string, std::vector<std::string>> nodes_by_death;
+    for (const PlannedPod& pod : pods_) {
+      const auto found = std::ranges::find(seen, pod.shape.name, &Pod::name);
+      const std::string death = describe_death(found != seen.end() ? *found : Pod{.deleted = true});
+      if (!death.empty()) nodes_by_death[death].push_back(pod.node);
+    }
+    std::vector<Finding> findings;
+    for (const auto& [death, nodes] : nodes_by_death) {
+      findings.push_back({.id = "kubernetes.pod-died",
+                          .severity = Severity::warning,
+                          .message = "the pod on " + fold_hosts(nodes) + " died during the run: " + death,
+                          .remedy = "See the namespace's events. If memory ran out, lower --max-bytes or raise the "
+                                    "LimitRange's default."});
+    }
+    return findings;
+  }
+
+  Kubectl kubectl_;
+  ReadWishes read_wishes_;
+  std::function<void(const std::string&)> progress_;
+  Wishes wishes_;
+  std::optional<Cluster> cluster_;
+  std::vector<PlannedPod> pods_;
+  std::optional<RunRecord> record_;  // set while the cluster may hold something of ours
+  bool launched_ = false;
+  bool tolerant_ = false;
+  Labels instance_types_;
+  Labels absent_;  // by node, why it was given up
+};
+
+}  // namespace
+
+std::unique_ptr<Launcher> make_launcher(Kubectl kubectl, ReadWishes read_wishes,
+                                        std::function<void(const std::string&)> progress) {
+  return std::make_unique<PodLauncher>(std::move(kubectl), std::move(read_wishes), std::move(progress));
+}
+
+}  // namespace fabricgate::kubernetes

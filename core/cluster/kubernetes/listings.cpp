@@ -1,0 +1,215 @@
+// All that cluster.hpp and states.hpp declare, so that the JSON library is compiled once.
+#include <cmath>
+#include <ctime>
+
+#include "base/error.hpp"
+#include "cluster/kubernetes/states.hpp"
+#include "fabricgate/json.hpp"
+#include "fabricgate/text.hpp"
+
+namespace fabricgate::kubernetes {
+namespace {
+
+// Null where a key is missing, and null is an empty range.
+const Json& at(const Json& object, std::string_view dotted_path) {
+  static const Json nothing;
+  const Json* here = &object;
+  for (const std::string& key : split(dotted_path, ".")) {
+    const auto found = here->find(key);
+    if (found == here->end()) return nothing;
+    here = &*found;
+  }
+  return *here;
+}
+
+std::string plain(const Json& value) {
+  if (value.is_null()) return {};
+  return value.is_string() ? value.get<std::string>() : dump(value);
+}
+
+std::string text(const Json& object, std::string_view dotted_path) {
+  return plain(at(object, dotted_path));
+}
+
+Labels labels(const Json& object) {
+  Labels all;
+  for (const auto& entry : object.items()) all[entry.key()] = plain(entry.value());
+  return all;
+}
+
+Json items(const std::string& list) {
+  if (trim(list).empty()) return {};
+  Json parsed = Json::parse(list, nullptr, false);
+  if (!parsed.is_object() || !parsed.contains("items")) {
+    throw Error("kubernetes.api", "kubectl printed something other than a list: " + list.substr(0, 120),
+                "Check that the kubectl on PATH prints only JSON for `-o json`.");
+  }
+  return std::move(parsed["items"]);
+}
+
+Amounts extended_resources(const Json& resources) {
+  Amounts amounts;
+  for (const auto& [name, quantity] : labels(resources)) {
+    if (contains(name, "/")) amounts[name] = parse_quantity(quantity).value_or(0);
+  }
+  return amounts;
+}
+
+Node read_node(const Json& item) {
+  Node node{.name = text(item, "metadata.name"),
+            .architecture = text(item, "status.nodeInfo.architecture"),
+            .labels = labels(at(item, "metadata.labels")),
+            .cordoned = text(item, "spec.unschedulable") == "true",
+            .capacity = extended_resources(at(item, "status.capacity")),
+            .allocatable = extended_resources(at(item, "status.allocatable"))};
+  if (node.architecture.empty() || node.architecture == "amd64") node.architecture = "x86_64";
+  if (node.architecture == "arm64") node.architecture = "aarch64";
+  for (const Json& condition : at(item, "status.conditions")) {
+    if (text(condition, "type") == "Ready") node.ready = text(condition, "status") == "True";
+  }
+  for (const Json& taint : at(item, "spec.taints")) {
+    node.taints.push_back({text(taint, "key"), text(taint, "value"), text(taint, "effect")});
+  }
+  return node;
+}
+
+// v1beta1 and older keep a device's fields under `basic`.
+Device read_device(const Json& slice, const Json& item) {
+  Device device{text(slice, "spec.driver"), text(slice, "spec.pool.name"), text(item, "name")};
+  for (const auto& entry : at(item, item.contains("basic") ? "basic.attributes" : "attributes").items()) {
+    const std::string name = contains(entry.key(), "/") ? entry.key() : device.driver + "/" + entry.key();
+    if (!entry.value().empty()) device.attributes[name] = plain(entry.value().front());
+  }
+  return device;
+}
+
+Labels claims_by_device(const std::string& claims) {
+  Labels holders;
+  for (const Json& claim : items(claims)) {
+    for (const Json& result : at(claim, "status.allocation.devices.results")) {
+      if (text(result, "adminAccess") == "true" || result.contains("shareID")) continue;
+      holders[text(result, "driver") + " " + text(result, "pool") + " " + text(result, "device")] =
+          text(claim, "metadata.namespace") + "/" + text(claim, "metadata.name");
+    }
+  }
+  return holders;
+}
+
+void add_devices(const Listings& listings, const std::map<std::string, Node*>& nodes) {
+  const Json slices = items(listings.slices);
+  const auto pool = [](const Json& slice) { return text(slice, "spec.driver") + " " + text(slice, "spec.pool.name"); };
+  const auto generation = [](const Json& slice) {
+    return parse_quantity(text(slice, "spec.pool.generation")).value_or(0);
+  };
+  Amounts newest;
+  for (const Json& slice : slices) newest[pool(slice)] = std::max(newest[pool(slice)], generation(slice));
+  Labels holders = claims_by_device(listings.claims);
+  for (const Json& slice : slices) {
+    if (generation(slice) < newest[pool(slice)]) continue;
+    for (const Json& item : at(slice, "spec.devices")) {
+      const auto node = nodes.find(item.contains("nodeName") ? text(item, "nodeName") : text(slice, "spec.nodeName"));
+      if (node == nodes.end()) continue;
+      Device& device = node->second->devices.emplace_back(read_device(slice, item));
+      device.holder = holders[pool(slice) + " " + device.name];
+    }
+  }
+}
+
+Cause cause(const Json& object) {
+  return {text(object, "reason"), text(object, "message")};
+}
+
+void read_container(const Json& status, Pod& pod) {
+  const Json& state = at(status, "state");
+  const Cause waiting = cause(at(state, "waiting"));
+  if (pod.waiting.reason.empty() || pod.waiting.reason == "PodInitializing") pod.waiting = waiting;
+  const std::string code = text(state, "terminated.exitCode");
+  if (code.empty() || code == "0" || !pod.failure.reason.empty()) return;
+  const Cause end = cause(at(state, "terminated"));
+  pod.failure = {end.reason, "container " + text(status, "name") + " exited with status " + code +
+                                 (end.message.empty() ? "" : ": " + std::string(trim(end.message)))};
+}
+
+Pod read_pod(const Json& item) {
+  Pod pod{.name = text(item, "metadata.name"),
+          .labels = labels(at(item, "metadata.labels")),
+          .node = text(item, "spec.nodeName"),
+          .address = text(item, "status.podIP"),
+          .phase = text(item, "status.phase"),
+          .deleted = !at(item, "metadata.deletionTimestamp").is_null(),
+          .acknowledged = !at(item, "status.startTime").is_null(),
+          .failure = cause(at(item, "status"))};
+  for (const Json& condition : at(item, "status.conditions")) {
+    const std::string state = text(condition, "type") + "=" + text(condition, "status");
+    if (state == "PodScheduled=False") pod.unscheduled = cause(condition);
+    if (state == "DisruptionTarget=True" && pod.failure.reason.empty()) pod.failure = cause(condition);
+  }
+  for (const Json& status : at(item, "status.initContainerStatuses")) read_container(status, pod);
+  const Json& containers = at(item, "status.containerStatuses");
+  for (const Json& status : containers) read_container(status, pod);
+  pod.running = !containers.empty() && std::all_of(containers.begin(), containers.end(), [](const Json& status) {
+    return at(status, "state").contains("running");
+  });
+  return pod;
+}
+
+}  // namespace
+
+std::optional<std::int64_t> parse_quantity(std::string_view text) {
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error != std::errc()) return std::nullopt;
+  const std::string_view suffix(end, text.end());
+  static const std::map<std::string_view, double> factors{{"", 1},        {"m", 1e-3},   {"k", 1e3},     {"M", 1e6},
+                                                          {"G", 1e9},     {"T", 1e12},   {"Ki", 0x1p10}, {"Mi", 0x1p20},
+                                                          {"Gi", 0x1p30}, {"Ti", 0x1p40}};
+  if (!factors.contains(suffix) || !(std::abs(number * factors.at(suffix)) < 1e18)) return std::nullopt;
+  return static_cast<std::int64_t>(number * factors.at(suffix));
+}
+
+Cluster read_cluster(const Listings& listings) {
+  Cluster cluster;
+  for (const Json& item : items(listings.nodes)) cluster.nodes.push_back(read_node(item));
+  std::map<std::string, Node*> nodes;
+  for (Node& node : cluster.nodes) nodes[node.name] = &node;
+  for (const Json& item : items(listings.device_classes)) {
+    const std::string api = text(item, "apiVersion");
+    cluster.dra_version = api.substr(api.find('/') + 1);
+    auto& selectors = cluster.device_classes[text(item, "metadata.name")];
+    for (const Json& selector : at(item, "spec.selectors")) selectors.push_back(text(selector, "cel.expression"));
+  }
+  add_devices(listings, nodes);
+  for (const std::string& line : split(listings.requests, "\n")) {
+    const std::vector<std::string> words = split(line, " ");
+    if (words.size() == 4 && nodes.contains(words[0]) && contains(words[1], "/") && parse_quantity(words[2]) > 0) {
+      nodes[words[0]]->holders[words[1]] = words[3];
+    }
+  }
+  return cluster;
+}
+
+std::vector<Pod> read_pods(const std::string& list) {
+  std::vector<Pod> pods;
+  for (const Json& item : items(list)) pods.push_back(read_pod(item));
+  return pods;
+}
+
+Events read_events(const std::string& list) {
+  Events events;
+  for (const Json& item : items(list)) {
+    events[text(item, "involvedObject.name")][text(item, "reason")] = text(item, "message");
+  }
+  return events;
+}
+
+std::vector<ConfigMap> read_config_maps(const std::string& list) {
+  std::vector<ConfigMap> maps;
+  for (const Json& item : items(list)) {
+    std::tm created{};
+    strptime(text(item, "metadata.creationTimestamp").c_str(), "%Y-%m-%dT%H:%M:%S", &created);
+    maps.push_back({labels(at(item, "metadata.labels")), labels(at(item, "data")), timegm(&created)});
+  }
+  return maps;
+}
+
+}  // namespace fabricgate::kubernetes

@@ -1,0 +1,55 @@
+#include "cluster/kubernetes/manifests.hpp"
+
+#include <set>
+
+#include "cluster/manifests/objects.hpp"
+#include "fabricgate/json.hpp"
+#include "fabricgate/text.hpp"
+
+namespace fabricgate::kubernetes {
+namespace {
+
+constexpr std::size_t pods_in_a_batch = 16;
+
+std::string list_of(const Json& items) {
+  return dump({{"apiVersion", "v1"}, {"kind", "List"}, {"items", items}});
+}
+
+// As in computedomain.resource.nvidia.com.
+std::string kind_of(const Json& object) {
+  const std::vector<std::string> api = split(object["apiVersion"].get<std::string>(), "/");
+  return lower(object["kind"].get<std::string>()) + (api.size() == 2 ? "." + api.front() : "");
+}
+
+}  // namespace
+
+Manifests make_manifests(const std::vector<PlannedPod>& pods, const std::string& secret) {
+  Manifests manifests;
+  Json support = Json::array({secret_object(pods.front().shape, secret)});
+  Json batch = Json::array();
+  std::set<std::string> seen;
+  std::set<std::string> kinds;
+  for (const PlannedPod& pod : pods) {
+    for (const Json& object : supporting_objects(pod.shape)) {
+      const std::string kind = kind_of(object);
+      if (!seen.insert(kind + "/" + dump(object["metadata"]["name"])).second) continue;
+      support.push_back(object);
+      kinds.insert({kind, "resourceclaimtemplate.resource.k8s.io", "resourceclaim.resource.k8s.io"});
+    }
+    batch.push_back(pod_object(pod.shape));
+    if (batch.size() < pods_in_a_batch && &pod != &pods.back()) continue;
+    manifests.pods.push_back(list_of(batch));
+    batch.clear();
+  }
+  manifests.support = list_of(support);
+  manifests.kinds.assign(kinds.begin(), kinds.end());
+  return manifests;
+}
+
+std::string record_manifest(const RunRecord& record) {
+  Json object = bare_object({.labels = record.labels()}, "v1", "ConfigMap", record.name());
+  object["data"] = to_json(record.data());
+  return dump(object);
+}
+
+}  // namespace fabricgate::kubernetes

@@ -1,0 +1,32 @@
+// Which nodes a check runs on, and why the others are left out.
+#pragma once
+
+#include "cluster/kubernetes/offer.hpp"
+#include "cluster/manifests/shape.hpp"
+#include "fabricgate/finding.hpp"
+
+namespace fabricgate::kubernetes {
+
+using Nodes = std::vector<const Node*>;
+
+struct Wishes {
+  ClusterOptions pods;
+  std::vector<std::string> nodes;  // empty: all that suit
+  std::optional<int> count;
+};
+
+struct NodeNeeds {
+  bool gpus = false;
+  std::vector<Resource> resources;  // those that the pods will take from a node that has them
+};
+
+// Whether a node that is wished for has GPUs, working or not. Throws Error "input.nodes" for an unknown name.
+bool shows_gpus(const Cluster& cluster, const Wishes& wishes);
+
+Nodes choose_nodes(const Cluster& cluster, const Wishes& wishes, const NodeNeeds& needs,
+                   std::vector<Finding>& findings);
+
+// A finding's node, which is set only where one node is meant.
+std::optional<std::string> only_node(const std::vector<std::string>& names);
+
+}  // namespace fabricgate::kubernetes

@@ -1,0 +1,189 @@
+#include "cluster/kubernetes/removal.hpp"
+
+#include <ctime>
+
+#include "base/host_list.hpp"
+#include "fabricgate/text.hpp"
+
+namespace fabricgate::kubernetes {
+namespace {
+
+constexpr double call_seconds = 30;
+constexpr double graceful_seconds = 30;
+constexpr double forced_seconds = 30;
+constexpr std::size_t names_in_a_call = 32;
+
+class Removal {
+ public:
+  Removal(const Kubectl& kubectl, const RunRecord& record) : kubectl_(kubectl), record_(record) {
+    kinds_.insert(kinds_.end(), record.kinds.begin(), record.kinds.end());
+  }
+
+  std::vector<Finding> run() {
+    if (!delete_until_gone(graceful_seconds, false)) {
+      std::vector<std::string> pods;
+      std::ranges::copy_if(left_, std::back_inserter(pods), is_pod);
+      if (delete_until_gone(forced_seconds, true) && !pods.empty()) {
+        findings_.push_back(
+            {.id = "kubernetes.forced",
+             .severity = Severity::warning,
+             .message = "no kubelet confirmed the end of " + fold_hosts(pods) + ", so it was deleted by force",
+             .remedy = "Check the node of that pod. Its agent ends by itself within 90 s, unless the node is stuck."});
+      }
+    }
+    if (left_.empty() && trouble_.empty()) {
+      note(kubectl_.run(deletion({"configmap/" + record_.name()})));
+    }
+    if (!left_.empty() || !trouble_.empty()) {
+      findings_.push_back({.id = "kubernetes.leftovers",
+                           .message = "run " + record_.id + " left " +
+                                      (left_.empty() ? "objects that could not be checked" : fold_hosts(left_)) +
+                                      (trouble_.empty() ? "; a finalizer may hold them" : ": " + trouble_),
+                           .remedy = "Run `fabricgate cleanup --run " + record_.id + "` in the same namespace."});
+    }
+    return findings_;
+  }
+
+ private:
+  static bool is_pod(const std::string& object) { return object.starts_with("pod/"); }
+
+  static Call deletion(const std::vector<std::string>& objects) {
+    Call call{{"delete", "--wait=false", "--ignore-not-found", "--output=name"}, {}, call_seconds};
+    call.arguments.insert(call.arguments.end(), objects.begin(), objects.end());
+    return call;
+  }
+
+  void note(const Outcome& outcome) {
+    if (outcome.succeeded() || is_unknown_kind(outcome)) return;
+    // After a denial there is no pod, and so no claim.
+    const auto never_made = [&](const std::string& resource) {
+      return has(record_.denied, resource) || (resource == "resourceclaims" && !record_.denied.empty());
+    };
+    if (std::ranges::any_of(denied_resources(outcome), never_made)) return;
+    trouble_ = complaint(outcome);
+    denied_ = denied_ || is_denied(outcome);
+  }
+
+  // A domain's controller labels nothing that it makes, so claims and templates are known by their names.
+  // Deleting is the one way to see the Secret that needs no right to read Secrets.
+  void look() {
+    std::vector<Call> calls{deletion({"secret/" + record_.name()})};
+    for (const std::string& kind : kinds_) {
+      Call& call = calls.emplace_back(Call{{"get", kind, "--output=name"}, {}, call_seconds});
+      if (!kind.ends_with(".resource.k8s.io")) call.arguments.push_back("--selector=" + record_.selector());
+    }
+    left_.clear();
+    trouble_.clear();
+    denied_ = false;
+    for (const Outcome& outcome : kubectl_.run_all(calls)) {
+      note(outcome);
+      std::ranges::copy_if(split(outcome.output, "\n"), std::back_inserter(left_),
+                           [&](const std::string& object) { return contains(object, "/" + record_.name()); });
+    }
+  }
+
+  // A claim goes with its pod.
+  void delete_left(bool force) {
+    std::vector<Call> calls;
+    std::vector<std::string> objects;
+    for (const std::string& object : left_) {
+      const bool goes_by_itself = object.starts_with("secret/") || object.starts_with("resourceclaim.");
+      if (!goes_by_itself && !has(deleted_, object)) objects.push_back(object);
+    }
+    std::vector<std::vector<std::string>> batches;
+    for (std::size_t index = 0; index < objects.size(); ++index) {
+      if (index % names_in_a_call == 0) batches.emplace_back();
+      batches.back().push_back(objects[index]);
+    }
+    for (const auto& batch : batches) {
+      calls.push_back(deletion(batch));
+      if (force) calls.back().arguments.insert(calls.back().arguments.end(), {"--force", "--grace-period=0"});
+    }
+    for (const Outcome& outcome : kubectl_.run_all(calls)) {
+      note(outcome);
+      std::ranges::copy(split(outcome.output, "\n"), std::back_inserter(deleted_));
+    }
+  }
+
+  bool delete_until_gone(double seconds, bool force) {
+    deleted_.clear();
+    for (const auto deadline = from_now(seconds); !denied_; kubectl_.pause(0.4)) {
+      look();
+      if (left_.empty() && trouble_.empty()) return true;
+      delete_left(force);
+      if (Clock::now() > deadline) break;
+    }
+    return false;
+  }
+
+  const Kubectl& kubectl_;
+  const RunRecord& record_;
+  std::vector<std::string> kinds_{"pods"};
+  std::vector<std::string> left_;  // as KIND/NAME
+  std::vector<std::string> deleted_;
+  std::string trouble_;
+  bool denied_ = false;
+  std::vector<Finding> findings_;
+};
+
+struct FoundRun {
+  RunRecord record;
+  std::int64_t age_seconds = 0;
+  std::vector<Pod> pods;
+};
+
+std::map<std::string, FoundRun> find_runs(const Kubectl& kubectl) {
+  const std::string selector = std::string("--selector=") + run_label + ",app.kubernetes.io/managed-by=fabricgate";
+  const auto list = [&](const std::string& kind) {
+    const Outcome outcome = kubectl.run({{"get", kind, selector, "--output=json"}});
+    if (!outcome.succeeded()) throw refusal("list " + kind, outcome);
+    return outcome.output;
+  };
+  std::map<std::string, FoundRun> runs;
+  for (const ConfigMap& map : read_config_maps(list("configmaps"))) {
+    runs[map.labels.at(run_label)] = {read_record(map), std::time(nullptr) - map.created};
+  }
+  // Pods with no record, such as a rendered Job's, are not a launcher's to remove.
+  for (const Pod& pod : read_pods(list("pods"))) {
+    if (const auto run = runs.find(pod.labels.at(run_label)); run != runs.end()) run->second.pods.push_back(pod);
+  }
+  return runs;
+}
+
+}  // namespace
+
+std::vector<Finding> remove_run(const Kubectl& kubectl, const RunRecord& record) {
+  return Removal(kubectl, record).run();
+}
+
+std::vector<Finding> clean_up(const Kubectl& kubectl, const CleanupRequest& request) {
+  const auto runs = find_runs(kubectl);
+  if (!request.forced_run.empty() && !runs.contains(request.forced_run)) {
+    throw Error("input.option", "this namespace has no run \"" + request.forced_run + "\"",
+                "List the runs with `fabricgate cleanup --dry-run`, and check --namespace.");
+  }
+  std::vector<Finding> findings;
+  const auto tell = [&](const char* id, const std::string& message, const std::string& remedy = {}) {
+    findings.push_back({.id = id, .severity = Severity::info, .message = message, .remedy = remedy});
+  };
+  for (const auto& [id, run] : runs) {
+    if (!request.forced_run.empty() && id != request.forced_run) continue;
+    const std::string sign = id == request.forced_run
+                                 ? "--run names it"
+                                 : sign_of_death(run.record, is_alive(run.record.owner), run.age_seconds, run.pods);
+    const std::string title = "run " + id + " from " + run.record.host + ", with " + counted(run.pods.size(), "pod");
+    if (sign.empty()) {
+      tell("cleanup.kept", "kept " + title + ": it may be live", "If it is not, give --run " + id + ".");
+    } else if (request.dry_run) {
+      tell("cleanup.would-remove", "would remove " + title + ": " + sign);
+    } else {
+      const std::vector<Finding> troubles = remove_run(kubectl, run.record);
+      findings.insert(findings.end(), troubles.begin(), troubles.end());
+      if (std::ranges::count(troubles, Severity::error, &Finding::severity) != 0) continue;
+      tell("cleanup.removed", "removed " + title + ": " + sign);
+    }
+  }
+  return findings;
+}
+
+}  // namespace fabricgate::kubernetes

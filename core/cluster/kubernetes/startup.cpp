@@ -1,0 +1,194 @@
+#include "cluster/kubernetes/startup.hpp"
+
+#include "base/files.hpp"
+#include "base/host_list.hpp"
+#include "cluster/kubernetes/obstacle.hpp"
+#include "cluster/launchers/agent_files.hpp"
+#include "fabricgate/text.hpp"
+
+namespace fabricgate::kubernetes {
+namespace {
+
+constexpr int most_failures_in_a_row = 3;
+constexpr int copy_attempts = 2;
+// How long a pod that shows no obstacle may lag behind the last one that started, at the least.
+constexpr std::chrono::seconds straggler_time{120};
+constexpr std::size_t largest_agent = 1U << 28U;
+
+// As process 1, a shell ignores SIGTERM unless it has a trap.
+constexpr const char* wait_script =
+    R"(trap 'exit 0' TERM; i=0; until [ -x "$0" ]; do [ $((i += 1)) -le "$1" ] || exit 0; sleep 1; done; )"
+    R"(exec "$0" listen "$1")";
+// The agent gets its name only once it is whole and has been seen to run in this image.
+constexpr const char* copy_script =
+    R"(cat >"$0.part" && [ $(wc -c <"$0.part") -eq "$1" ] && chmod 755 "$0.part" || exit 1; )"
+    R"("$0.part" --version >/dev/null || exit 126; mv "$0.part" "$0")";
+
+struct Stuck {
+  Obstacle obstacle;
+  Clock::time_point since;
+};
+
+// Pods that are stuck in the same way give one finding, in the first one's words.
+std::vector<Finding> report(const std::map<std::string, Stuck>& stuck_by_node, std::size_t all) {
+  std::map<std::string, std::vector<std::string>> nodes_by_id;
+  for (const auto& [node, stuck] : stuck_by_node) nodes_by_id[stuck.obstacle.id].push_back(node);
+  std::vector<Finding> findings;
+  for (const auto& [id, nodes] : nodes_by_id) {
+    const Obstacle& obstacle = stuck_by_node.at(nodes.front()).obstacle;
+    const std::string message = "no pod could start on " + fold_hosts(nodes, 64) +
+                                (nodes.size() == 1 ? "" : "; on " + nodes.front()) + ": " + obstacle.message;
+    if (obstacle.fault == Obstacle::Fault::setup) throw Error(id, message, obstacle.remedy);
+    const bool blamed = obstacle.fault == Obstacle::Fault::node && nodes.size() < all;
+    findings.push_back(
+        {.id = id, .node = blamed ? only_node(nodes) : std::nullopt, .message = message, .remedy = obstacle.remedy});
+  }
+  return findings;
+}
+
+bool is_overdue(const Stuck& stuck, double slack_seconds) {
+  return from_now(slack_seconds - stuck.obstacle.patience_seconds) >= stuck.since;
+}
+
+Labels explain_absence(const std::vector<std::string>& nodes, const std::map<std::string, Stuck>& stuck) {
+  Labels reasons;
+  for (const std::string& node : nodes) {
+    reasons[node] = "its pod did not start" +
+                    (stuck.contains(node) ? ": " + stuck.at(node).obstacle.message : " when the others did");
+  }
+  return reasons;
+}
+
+// Where the others were slow to start, as with a large image, the rest get as long again.
+class Stragglers {
+ public:
+  bool are_late(std::size_t running) {
+    const Clock::time_point now = Clock::now();
+    if (running > most_running_) limit_ = now + std::max<Clock::duration>(straggler_time, now - began_);
+    most_running_ = std::max(most_running_, running);
+    return now > limit_;
+  }
+
+ private:
+  Clock::time_point began_ = Clock::now();
+  Clock::time_point limit_ = Clock::time_point::max();
+  std::size_t most_running_ = 0;
+};
+
+bool has_domain(const PodShape& shape) {
+  return std::ranges::count(shape.devices, ResourceKind::domain, &DeviceRequest::kind) != 0;
+}
+
+}  // namespace
+
+std::vector<std::string> agent_command(bool copied_in, int seconds) {
+  if (copied_in) return {"sh", "-c", wait_script, agent_in_pod, std::to_string(seconds)};
+  return {agent_in_pod, "listen", std::to_string(seconds)};
+}
+
+Call list_pods(const RunRecord& record) {
+  return {{"get", "pods", "--selector=" + record.selector(), "--output=json"}, {}, 30};
+}
+
+std::vector<Finding> Startup::await_pods() {
+  const Call list_events{{"get", "events", "--field-selector=involvedObject.kind=Pod", "--output=json"}, {}, 30};
+  std::map<std::string, Stuck> stuck;
+  const auto is_hopeless = [&](const std::string& node) {
+    return stuck.contains(node) && is_overdue(stuck.at(node), 0);
+  };
+  Stragglers stragglers;
+  // The pause grows, so that a long image pull costs the API server little.
+  double pause = 0.3;
+  for (int failures = 0; !interrupted(); kubectl.pause(pause, interrupted), pause = std::min(pause * 1.15, 5.0)) {
+    const std::vector<Outcome> lists = kubectl.run_all({list_pods(record), list_events}, interrupted);
+    if (interrupted()) break;
+    if (is_denied(lists[1])) throw refusal("list events", lists[1]);
+    failures = lists[0].succeeded() ? 0 : failures + 1;
+    if (failures >= most_failures_in_a_row || is_denied(lists[0])) throw refusal("list pods", lists[0]);
+    if (failures != 0) continue;
+
+    const std::vector<Pod> seen = read_pods(lists[0].output);
+    Events events = read_events(lists[1].succeeded() ? lists[1].output : "");
+    std::vector<std::string> awaited;
+    for (const PlannedPod& planned : pods) {
+      const auto found = std::ranges::find(seen, planned.shape.name, &Pod::name);
+      const Pod pod = found != seen.end() ? *found : Pod{.deleted = true};
+      const auto obstacle = find_obstacle(pod, events[pod.name], has_domain(planned.shape));
+      if (obstacle || !pod.running || pod.address.empty()) awaited.push_back(planned.node);
+      addresses[planned.shape.name] = pod.address;
+      if (!obstacle) {
+        stuck.erase(planned.node);
+        continue;
+      }
+      Stuck& entry = stuck[planned.node];
+      const bool same = entry.obstacle.id == obstacle->id && entry.obstacle.fault == obstacle->fault;
+      entry = {*obstacle, same ? entry.since : Clock::now()};
+    }
+    if (awaited.empty()) break;
+    const bool hopeless =
+        tolerant ? std::ranges::all_of(awaited, is_hopeless) : std::ranges::any_of(awaited, is_hopeless);
+    const std::size_t running = pods.size() - awaited.size();
+    if (tolerant && running != 0 && (stragglers.are_late(running) || hopeless)) {
+      absent.merge(explain_absence(awaited, stuck));
+      break;
+    }
+    if (hopeless) {
+      std::erase_if(stuck, [](const auto& entry) { return !is_overdue(entry.second, 3); });
+      return report(stuck, pods.size());
+    }
+    if (Clock::now() > deadline) {
+      const std::string state =
+          stuck.empty() ? "the image may still be on its way" : stuck.begin()->second.obstacle.message;
+      return {{.id = "kubernetes.start-timeout",
+               .message = "time ran out before a pod ran on " + fold_hosts(awaited, 64) + ": " + state,
+               .remedy = "Raise --timeout, or pull the image beforehand."}};
+    }
+    progress("waiting for " + counted(awaited.size(), "pod") + ", on " + fold_hosts(awaited, 3));
+  }
+  return {};
+}
+
+std::vector<Finding> Startup::copy_agents() {
+  progress("copying the agent to " + counted(pods.size(), "pod"));
+  Labels agents;
+  std::vector<const PlannedPod*> lacking;
+  for (const PlannedPod& pod : pods) {
+    if (!agents.contains(pod.architecture))
+      agents[pod.architecture] = read_file(agent_file(pod.architecture), largest_agent);
+    lacking.push_back(&pod);
+  }
+  const auto stop = [&] { return interrupted() || Clock::now() > deadline; };
+  std::map<std::string, Stuck> stuck;
+  for (int attempt = 0; attempt < copy_attempts; ++attempt) {
+    std::vector<Call> calls;
+    for (const PlannedPod* pod : lacking) {
+      const std::string& agent = agents[pod->architecture];
+      calls.push_back({{"exec", "-i", pod->shape.name, "-c", main_container, "--", "sh", "-c", copy_script,
+                        agent_in_pod, std::to_string(agent.size())},
+                       agent});
+    }
+    const std::vector<Outcome> outcomes = kubectl.run_all(calls, stop);
+    if (interrupted()) return {};
+    std::vector<const PlannedPod*> failed;
+    stuck.clear();
+    for (std::size_t index = 0; index < outcomes.size(); ++index) {
+      const Outcome& outcome = outcomes[index];
+      if (outcome.succeeded()) continue;
+      if (is_denied(outcome)) throw refusal("copy the agent in", outcome);
+      if (outcome.exit.status == 126) {
+        throw Error("kubernetes.image",
+                    "the agent cannot run in " + lacking[index]->shape.image + ": " + complaint(outcome),
+                    "Use an image with glibc 2.34 or newer.");
+      }
+      failed.push_back(lacking[index]);
+      stuck[lacking[index]->node].obstacle = {"kubernetes.exec", "the agent was not copied in: " + complaint(outcome),
+                                              "Check that `kubectl exec` reaches the node, or give --agent-image."};
+    }
+    lacking = failed;
+  }
+  if (!tolerant || stuck.size() == pods.size()) return report(stuck, pods.size());
+  for (const auto& [node, failure] : stuck) absent[node] = failure.obstacle.message;
+  return {};
+}
+
+}  // namespace fabricgate::kubernetes

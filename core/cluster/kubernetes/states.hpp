@@ -1,0 +1,42 @@
+// The state of a run's own objects, read from kubectl's output. Text that is no list throws Error "kubernetes.api".
+#pragma once
+
+#include "cluster/kubernetes/cluster.hpp"
+
+namespace fabricgate::kubernetes {
+
+// A reason in one word, as in "OOMKilled", and its details.
+struct Cause {
+  std::string reason;
+  std::string message;
+};
+
+struct Pod {
+  std::string name;
+  Labels labels;
+  std::string node;  // empty until it is scheduled
+  std::string address;
+  std::string phase;
+  bool deleted = false;
+  bool acknowledged = false;  // by its kubelet
+  bool running = false;
+  Cause unscheduled;
+  Cause waiting;
+  Cause failure;
+
+  bool ended() const { return phase == "Succeeded" || phase == "Failed"; }
+};
+
+struct ConfigMap {
+  Labels labels;
+  Labels data;
+  std::int64_t created = 0;  // in seconds since 1970
+};
+
+using Events = std::map<std::string, Labels>;  // by pod, and then the last message for each reason
+
+std::vector<Pod> read_pods(const std::string& list);
+Events read_events(const std::string& list);
+std::vector<ConfigMap> read_config_maps(const std::string& list);
+
+}  // namespace fabricgate::kubernetes

@@ -1,0 +1,71 @@
+#include "cluster/launchers/agent_files.hpp"
+
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/install.hpp"
+#include "fabricgate/text.hpp"
+
+namespace fabricgate {
+namespace {
+
+constexpr std::string_view request_mark = "@fabricgate-wanted ";
+constexpr std::size_t block_bytes = 4096;
+
+}  // namespace
+
+std::string agent_file(const std::string& architecture) {
+  const std::string name = architecture == "amd64" ? "x86_64" : architecture == "arm64" ? "aarch64" : architecture;
+  if (utsname system{}; uname(&system) == 0 && name == system.machine) return installed("bin/fabricgate-agent");
+  std::string path = installed("lib/fabricgate/agents/" + name + "/fabricgate-agent");
+  if (contains(name, "/") || access(path.c_str(), R_OK) != 0) {
+    throw Error("setup.no-agent", "there is no agent for " + name + " at " + path,
+                "Build it with `scripts/build-agent " + name + "`.");
+  }
+  return path;
+}
+
+// dd reads exactly its blocks, which leaves the rest of the input to the agent. A folder may forbid running programs.
+std::string receiving_script(const std::string& agent_words) {
+  return "d=; trap \"rm -rf \\\"\\$d\\\"\" EXIT; trap \"exit 1\" HUP INT TERM PIPE; "
+         "for t in \"${TMPDIR:-/tmp}\" /tmp /var/tmp /dev/shm \"$HOME\"; do "
+         "d=$(mktemp -d \"$t/fabricgate.XXXXXX\" 2>/dev/null) || continue; f=$d/fabricgate-agent; "
+         "echo \"exit 0\" >\"$f\" && chmod 700 \"$f\" && \"$f\" 2>/dev/null && break; rm -rf \"$d\"; d=; done; "
+         "[ -n \"$d\" ] || { echo \"no temporary folder allows a program to be written and run\" >&2; exit 1; }; "
+         "m=$(uname -m); echo; echo \"" +
+         std::string(request_mark) +
+         "$m $SLURMD_NODENAME\"; "
+         "while read -r a n && [ -n \"$n\" ]; do o=/dev/null; [ \"$a\" = \"$m\" ] && o=$f; "
+         "dd bs=" +
+         std::to_string(block_bytes) +
+         " count=\"$n\" iflag=fullblock of=\"$o\" 2>/dev/null || "
+         "{ echo \"cannot write $o\" >&2; exit 1; }; done; \"$f\" " +
+         agent_words;
+}
+
+std::optional<AgentWanted> parse_agent_request(std::string_view line) {
+  if (!line.starts_with(request_mark)) return std::nullopt;
+  std::vector<std::string> words = split(line.substr(request_mark.size()), " ");
+  words.resize(2);
+  return AgentWanted{words[0], words[1]};
+}
+
+std::string agent_parcel(const std::set<std::string>& architectures) {
+  std::string parcel;
+  for (const std::string& architecture : architectures) {
+    std::string agent = read_file(agent_file(architecture), 256U << 20U);
+    const std::size_t blocks = (agent.size() + block_bytes - 1) / block_bytes;
+    agent.resize(blocks * block_bytes);
+    parcel += architecture + " " + std::to_string(blocks) + "\n" + agent;
+  }
+  return parcel + "end\n";
+}
+
+std::string answer_agent_request(std::string_view line) {
+  const auto wanted = parse_agent_request(line);
+  return wanted ? agent_parcel({wanted->architecture}) : "";
+}
+
+}  // namespace fabricgate

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "cluster/launchers/launcher.hpp"
+
+namespace fabricgate {
+
+struct SlurmOptions {
+  std::vector<std::string> nodes;
+  std::optional<int> node_count;
+  std::vector<std::string> allocation_arguments;  // for salloc
+  std::vector<std::string> step_arguments;        // for the srun that starts the agents
+};
+
+// Uses the allocation that it is in, or makes its own. One step runs an agent on each node, and another the relay.
+std::unique_ptr<Launcher> slurm_launcher(Loop& loop, SlurmOptions options,
+                                         std::function<void(const std::string&)> progress);
+
+}  // namespace fabricgate

@@ -1,0 +1,203 @@
+#include "cluster/launchers/slurm_allocation.hpp"
+
+#include <csignal>
+#include <span>
+
+#include "base/error.hpp"
+#include "base/host_list.hpp"
+#include "base/install.hpp"
+#include "base/process/errand.hpp"
+#include "fabricgate/text.hpp"
+
+namespace fabricgate {
+namespace {
+
+constexpr std::string_view granted_mark = "@fabricgate-job ";
+
+// Null if Slurm does not answer.
+std::optional<std::string> ask(Loop& loop, std::vector<std::string> arguments) {
+  if (find_program(arguments.front()).empty()) return std::nullopt;
+  const Errand errand(loop, {.arguments = std::move(arguments), .unset_env = {"SQUEUE_*", "SCANCEL_*", "SINFO_*"}}, "",
+                      15);
+  loop.run_until([&] { return errand.ended(); });
+  return errand.outcome().succeeded() ? std::optional(std::string(trim(errand.outcome().output))) : std::nullopt;
+}
+
+// Even an exclusive job sees only the GPUs that it asks for. Named nodes must all have that many; of a partition, the
+// nodes with the most are wanted. Zero if the user asks for GPUs, or there are none.
+int gpus_to_request(Loop& loop, const SlurmOptions& options) {
+  std::vector<std::string> sinfo{"sinfo", "-h", "-N", "-o", "%P %G"};
+  bool partition_named = false;
+  for (const std::string& argument : options.allocation_arguments) {
+    if (argument.starts_with("--gres") || argument.starts_with("--gpus") || argument.starts_with("-G")) return 0;
+    if (argument.starts_with("--partition=")) sinfo.push_back(argument);
+    partition_named = partition_named || argument.starts_with("--partition=");
+  }
+  if (!options.nodes.empty()) sinfo.push_back("--nodes=" + fold_hosts(options.nodes, max_hosts));
+  std::set<int> counts;
+  // As in "main* gpu:h100:8(S:0-1),nic:2". A star marks the default partition.
+  for (const std::string& line : split(ask(loop, sinfo).value_or(""), "\n")) {
+    if (!partition_named && options.nodes.empty() && !contains(line, "* ")) continue;
+    int gpus = 0;
+    for (const std::string& resource : split(line.substr(line.find(' ') + 1), ",")) {
+      if (resource.starts_with("gpu:"))
+        gpus += to_number<int>(split(resource.substr(0, resource.find('(')), ":").back()).value_or(0);
+    }
+    counts.insert(gpus);
+  }
+  return counts.empty() ? 0 : options.nodes.empty() ? *counts.rbegin() : *counts.begin();
+}
+
+Command salloc_command(Loop& loop, const SlurmOptions& options, const std::string& name, Clock::time_point deadline) {
+  if (options.nodes.empty() && !options.node_count) {
+    throw Error("input.option", "outside an allocation, --launcher slurm needs --nodes or --num-nodes",
+                "Give one of them.");
+  }
+  const auto minutes = std::chrono::ceil<std::chrono::minutes>(deadline - Clock::now()).count() + 1;
+  const std::size_t count =
+      options.nodes.empty() ? static_cast<std::size_t>(*options.node_count) : options.nodes.size();
+  Command command{{"salloc", "--nodes=" + std::to_string(count), "--exclusive", "--mem=0", "--no-kill",
+                   "--time=" + std::to_string(minutes)}};
+  std::vector<std::string>& words = command.arguments;
+  if (const int gpus = gpus_to_request(loop, options)) words.push_back("--gres=gpu:" + std::to_string(gpus));
+  if (!options.nodes.empty()) words.push_back("--nodelist=" + fold_hosts(options.nodes, max_hosts));
+  words.insert(words.end(), options.allocation_arguments.begin(), options.allocation_arguments.end());
+  words.insert(words.end(),
+               {"--job-name=" + name, "sh", "-c",
+                "echo \"" + std::string(granted_mark) + "$SLURM_JOB_ID $SLURM_JOB_NODELIST\"; exec cat >/dev/null"});
+  return command;
+}
+
+std::vector<std::string> nodes_within(const std::string& job, const SlurmOptions& options) {
+  const std::string remedy = "Run it outside the allocation, or change the flags.";
+  if (!options.allocation_arguments.empty()) {
+    throw Error("input.option", options.allocation_arguments.front() + " cannot apply inside job " + job, remedy);
+  }
+  std::vector<std::string> nodes = expand_hosts(environment_value("SLURM_JOB_NODELIST"));
+  std::vector<std::string> outside = options.nodes;
+  std::erase_if(outside, [&](const std::string& node) { return has(nodes, node); });
+  if (!outside.empty())
+    throw Error("input.nodes", fold_hosts(outside) + " is not in job " + job + ", which has " + fold_hosts(nodes),
+                remedy);
+  if (!options.nodes.empty()) nodes = options.nodes;
+  const auto count = static_cast<std::size_t>(options.node_count.value_or(static_cast<int>(nodes.size())));
+  if (count > nodes.size())
+    throw Error("input.option", "--num-nodes is above the " + counted(nodes.size(), "node") + " of job " + job, remedy);
+  nodes.resize(count);
+  return nodes;
+}
+
+struct NodeState {
+  std::string state;  // as in "drained" or "idle*", where a star means that it does not respond
+  std::string reason;
+};
+
+// Empty if Slurm does not answer.
+std::map<std::string, NodeState> node_states(Loop& loop) {
+  std::map<std::string, NodeState> states;
+  for (const std::string& line : split(ask(loop, {"sinfo", "-h", "-a", "-N", "-o", "%N %T %E"}).value_or(""), "\n")) {
+    const std::vector<std::string> words = split(line, " ");
+    if (words.size() >= 2) states[words[0]] = {words[1], join(std::span(words).subspan(2), " ")};
+  }
+  return states;
+}
+
+bool is_unavailable(const std::string& state, bool in_job) {
+  // A job keeps a node that is drained under it.
+  if (in_job) return state.starts_with("down");
+  const auto is_state = [&](const char* name) { return state.starts_with(name); };
+  return contains(state, "*") || std::ranges::any_of(std::array{"down", "drain", "fail", "inval", "future"}, is_state);
+}
+
+}  // namespace
+
+std::vector<std::string> foresee_slurm_nodes(Loop& loop, const SlurmOptions& options) {
+  if (const std::string job = environment_value("SLURM_JOB_ID"); !job.empty()) return nodes_within(job, options);
+  if (options.nodes.empty()) return {};
+  const auto states = node_states(loop);
+  std::vector<std::string> unknown = options.nodes;
+  std::erase_if(unknown, [&](const std::string& node) { return states.contains(node); });
+  if (!states.empty() && !unknown.empty()) {
+    throw Error("input.nodes", "Slurm has no " + fold_hosts(unknown) + " in any partition",
+                "Give names as `sinfo -N` shows them.");
+  }
+  return options.nodes;
+}
+
+std::map<std::string, std::string> find_unavailable_nodes(Loop& loop, const SlurmOptions& options) {
+  const std::string job = environment_value("SLURM_JOB_ID");
+  const auto states = node_states(loop);
+  std::map<std::string, std::string> reasons;
+  for (const std::string& node : job.empty() ? options.nodes : nodes_within(job, options)) {
+    const auto found = states.find(node);
+    if (found == states.end() || !is_unavailable(found->second.state, !job.empty())) continue;
+    const auto& [state, reason] = found->second;
+    reasons[node] = "Slurm has it as " + state + (reason.empty() || reason == "none" ? "" : " (" + reason + ")");
+  }
+  return reasons;
+}
+
+std::string show_slurm_topology(Loop& loop) {
+  const std::string listing = ask(loop, {"scontrol", "show", "topology"}).value_or("");
+  return contains(listing, "Name=") ? listing : "";
+}
+
+void SlurmAllocation::acquire(Loop& loop, const SlurmOptions& options, const Fleet& fleet, Clock::time_point deadline,
+                              const std::function<void(const std::string&)>& progress) {
+  job_ = environment_value("SLURM_JOB_ID");
+  if (!job_.empty()) {
+    nodes_ = nodes_within(job_, options);
+    return;
+  }
+
+  name_ = "fabricgate-" + random_hex(4);
+  const auto hear = [this](std::string_view line) {
+    if (line.starts_with(granted_mark)) job_ = line.substr(granted_mark.size());
+  };
+  const auto complain = [this](std::string_view line) {
+    if (contains(line, "error") || contains(line, "unrecognized")) complaints_.emplace_back(trim(line));
+  };
+  salloc_.emplace(loop, salloc_command(loop, options, name_, deadline),
+                  Child::Handlers{hear, complain, [](const Exit&) {}}, SIGTERM);
+  progress("waiting for Slurm to allocate the nodes");
+  loop.run_until([&] { return !job_.empty() || !salloc_->running() || fleet.interrupted(); }, deadline);
+  if (const auto words = split(job_, " "); words.size() == 2) {
+    job_ = words[0];
+    nodes_ = expand_hosts(words[1]);
+  } else if (!salloc_->running()) {
+    throw Error(
+        "slurm.no-allocation", "Slurm refused the allocation: " + join(complaints_, "; "),
+        "Check the nodes, partition, account and reservation, and the partition's time limit against --timeout.");
+  } else if (!fleet.interrupted()) {
+    throw Error("slurm.no-allocation",
+                "the job was still queued at the timeout: " +
+                    ask(loop, {"squeue", "-h", "-a", "-n", name_, "-o", "%r"}).value_or("no reason is known"),
+                "See `sinfo -R` for nodes that are drained or down. If they are only busy, raise --timeout, which "
+                "includes the wait.");
+  }
+}
+
+bool SlurmAllocation::was_cancelled(Loop& loop) const {
+  const std::string state = ask(loop, {"squeue", "-h", "-t", "all", "-j", job_, "-o", "%T %r"}).value_or("");
+  const auto is_state = [&](const char* name) { return state.starts_with(name); };
+  return std::ranges::any_of(std::array{"CANCELLED", "COMPLETING", "TIMEOUT", "PREEMPTED"}, is_state) &&
+         !contains(state, "Node");
+}
+
+std::vector<Finding> SlurmAllocation::release(Loop& loop) {
+  if (!salloc_) return {};
+  salloc_->input().close();
+  if (nodes_.empty()) salloc_->signal(SIGTERM);
+  loop.run_until([this] { return !salloc_->running(); }, from_now(10));
+  salloc_.reset();
+  const auto is_gone = [&] {
+    return ask(loop, {"squeue", "-h", "-a", "-n", name_, "-t", "PD,R,S,CF", "-o", "%i"}) == "";
+  };
+  if (is_gone() || (ask(loop, {"scancel", "--name", name_}) && is_gone()) || (job_.empty() && !complaints_.empty()))
+    return {};
+  return {{.id = "cleanup.incomplete",
+           .message = "the Slurm job " + name_ + " may still hold its nodes",
+           .remedy = "Run `scancel --name " + name_ + "`."}};
+}
+
+}  // namespace fabricgate

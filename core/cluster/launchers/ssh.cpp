@@ -1,0 +1,79 @@
+#include "cluster/launchers/ssh.hpp"
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/host_list.hpp"
+#include "base/text/saved_text.hpp"
+#include "cluster/launchers/agent_files.hpp"
+#include "fabricgate/text.hpp"
+
+namespace fabricgate {
+namespace {
+
+// Each holds a copy of the agent in memory, and a jump host turns away a crowd.
+constexpr std::size_t most_starting = 32;
+
+std::string without_user(const std::string& host) {
+  return host.substr(host.find('@') + 1);
+}
+
+class SshLauncher : public Launcher {
+ public:
+  SshLauncher(Loop& loop, std::vector<std::string> hosts, std::vector<std::string> command)
+      : loop_(loop), hosts_(std::move(hosts)), command_(std::move(command)) {}
+
+  Roster roster(const Request&) override {
+    Roster roster{std::vector<std::string>(hosts_.size())};
+    std::ranges::transform(hosts_, roster.nodes.begin(), without_user);
+    return roster;
+  }
+
+  std::vector<Finding> start(const Request&, Fleet& fleet, Clock::time_point deadline) override {
+    for (const std::string& host : hosts_) {
+      const auto has_room = [&] { return fleet.starting() < most_starting || fleet.interrupted(); };
+      if (!loop_.run_until(has_room, deadline)) {
+        return {{.id = "run.timeout",
+                 .message = "only " + std::to_string(fleet.size()) + " of " + counted(hosts_.size(), "node") +
+                            " were tried before the timeout",
+                 .remedy = "Check that ssh reaches the nodes, or raise --timeout."}};
+      }
+      if (fleet.interrupted()) break;
+      Command command{command_};
+      // The login shell may be any shell, so it only starts sh.
+      command.arguments.insert(command.arguments.end(), {host, "sh -c '" + receiving_script("serve") + "'"});
+      fleet.add(without_user(host), command, answer_agent_request);
+    }
+    return {};
+  }
+
+ private:
+  Loop& loop_;
+  std::vector<std::string> hosts_;
+  std::vector<std::string> command_;
+};
+
+}  // namespace
+
+std::unique_ptr<Launcher> ssh_launcher(Loop& loop, std::vector<std::string> hosts, std::vector<std::string> command) {
+  if (command.empty()) {
+    command = {"ssh", "-T", "-o", "BatchMode=yes", "-o", "ConnectTimeout=15", "-o", "ServerAliveInterval=10"};
+  }
+  return std::make_unique<SshLauncher>(loop, std::move(hosts), std::move(command));
+}
+
+std::vector<std::string> read_host_file(const std::string& path) {
+  std::vector<std::string> hosts;
+  std::set<std::string> seen;
+  for (const std::string& line : split(clean_text(read_file(path, 16U << 20U)).value_or(""), "\r\n")) {
+    for (const std::string& word : split(line.substr(0, line.find('#')), " \t")) {
+      if (contains(word, "=")) break;
+      for (std::string& host : expand_hosts(word)) {
+        if (seen.insert(host).second) hosts.push_back(std::move(host));
+      }
+    }
+  }
+  if (hosts.empty()) throw Error("input.nodes", path + " names no host", "Write one host on each line.");
+  return hosts;
+}
+
+}  // namespace fabricgate

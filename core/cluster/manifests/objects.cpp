@@ -1,0 +1,222 @@
+#include "cluster/manifests/objects.hpp"
+
+#include "base/error.hpp"
+#include "fabricgate/json.hpp"
+#include "model/protocol/meeting.hpp"
+
+namespace fabricgate {
+namespace {
+
+constexpr const char* secret_key = "secret";
+
+// One entry of a pod's resourceClaims.
+struct Claim {
+  std::string name;
+  std::string template_name;
+  DeviceRequest request;
+};
+
+std::vector<Claim> claims_of(const PodShape& shape) {
+  std::vector<Claim> claims;
+  const auto add = [&](const std::string& name, const DeviceRequest& request) {
+    // Pods of one run may differ in their counts, and so in their templates.
+    const bool counted = request.kind == ResourceKind::claim && request.count;
+    claims.push_back({name, shape.run + "-" + name + (counted ? "-x" + std::to_string(*request.count) : ""), request});
+  };
+  if (shape.gpus > 0 && shape.gpus_by_claim) add("gpus", {ResourceKind::claim, gpu_device_class, shape.gpus});
+  int classes = 0;
+  for (const DeviceRequest& device : shape.devices) {
+    if (device.kind == ResourceKind::domain) add(device.name, device);
+    if (device.kind == ResourceKind::claim) add(++classes == 1 ? "nics" : "nics" + std::to_string(classes), device);
+  }
+  return claims;
+}
+
+std::string literal(std::string_view text) {
+  std::string escaped;
+  for (; !text.empty(); text.remove_prefix(1)) {
+    if (text.starts_with("$(") || text.starts_with("$$")) escaped += '$';
+    escaped += text.front();
+  }
+  return escaped;
+}
+
+// A value that may have been left empty.
+void put(Json& object, const char* key, Json value) {
+  if (!value.empty()) object[key] = std::move(value);
+}
+
+Json resources_of(const PodShape& shape) {
+  Json counts;
+  if (shape.gpus > 0 && !shape.gpus_by_claim) counts[gpu_resource] = std::to_string(shape.gpus);
+  for (const DeviceRequest& device : shape.devices) {
+    if (device.kind == ResourceKind::extended) counts[device.name] = std::to_string(device.count.value());
+  }
+  Json resources;
+  put(resources, "requests", counts);
+  put(resources, "limits", counts);
+  for (const Claim& claim : claims_of(shape)) resources["claims"].push_back({{"name", claim.name}});
+  return resources;
+}
+
+Json main_container_of(const PodShape& shape) {
+  Json container{{"name", main_container}, {"image", shape.image}};
+  put(container, "command", literal_words(shape.command));
+  Json env = literal_env(shape.env);
+  if (shape.has_agent) {
+    env.push_back(
+        {{"name", secret_variable}, {"valueFrom", {{"secretKeyRef", {{"name", shape.run}, {"key", secret_key}}}}}});
+  }
+  put(container, "env", env);
+  put(container, "resources", resources_of(shape));
+  container["securityContext"] = {{"privileged", false}, {"capabilities", {{"add", Json::array({"IPC_LOCK"})}}}};
+  container["terminationMessagePolicy"] = "FallbackToLogsOnError";
+  return container;
+}
+
+void add_volumes(const PodShape& shape, Json& spec) {
+  const auto mount = [&spec](const std::string& name, const std::string& path, const char* kind, Json source) -> Json& {
+    spec["volumes"].push_back({{"name", name}, {kind, std::move(source)}});
+    return spec["containers"][0]["volumeMounts"].emplace_back(Json{{"name", name}, {"mountPath", path}});
+  };
+  mount("shm", "/dev/shm", "emptyDir", {{"medium", "Memory"}});
+  for (std::size_t index = 0; const HostPath& path : shape.host_paths) {
+    mount("host-" + std::to_string(index++), path.mount, "hostPath", {{"path", path.path}})["readOnly"] =
+        !path.writable;
+  }
+  if (!shape.has_agent) return;
+  const Json agent_mount = mount("agent", agent_folder, "emptyDir", Json::object());
+  if (shape.agent_image.empty()) return;
+  spec["initContainers"].push_back({{"name", "install-agent"},
+                                    {"image", shape.agent_image},
+                                    {"command", Json::array({"/fabricgate-agent", "install", agent_folder})},
+                                    {"terminationMessagePolicy", "FallbackToLogsOnError"},
+                                    {"volumeMounts", Json::array({agent_mount})}});
+}
+
+// A requirement on a field takes one value. Terms are alternatives, and a term's requirements must all hold.
+Json node_terms(const PodShape& shape) {
+  const auto named = [](const char* relation, const std::string& node) {
+    return Json{{"key", "metadata.name"}, {"operator", relation}, {"values", Json::array({node})}};
+  };
+  Json exclusions = Json::array();
+  for (const std::string& node : shape.excluded_nodes) exclusions.push_back(named("NotIn", node));
+  Json terms;
+  for (const std::string& node : shape.nodes) {
+    Json fields = exclusions;
+    fields.insert(fields.begin(), named("In", node));
+    terms.push_back({{"matchFields", fields}});
+  }
+  if (terms.empty() && !exclusions.empty()) terms.push_back({{"matchFields", exclusions}});
+  return terms;
+}
+
+void add_placement(const PodShape& shape, Json& spec) {
+  put(spec, "nodeSelector", to_json(shape.node_selector));
+  if (const Json terms = node_terms(shape); !terms.empty()) {
+    spec["affinity"]["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"]["nodeSelectorTerms"] = terms;
+  }
+  for (const Toleration& toleration : shape.tolerations) {
+    Json& entry = spec["tolerations"].emplace_back();
+    if (!toleration.key.empty()) entry["key"] = toleration.key;
+    entry["operator"] = toleration.value ? "Equal" : "Exists";
+    if (toleration.value) entry["value"] = *toleration.value;
+    if (!toleration.effect.empty()) entry["effect"] = toleration.effect;
+  }
+}
+
+Json claim_template(const PodShape& shape, const Claim& claim) {
+  Json devices{{"deviceClassName", claim.request.name}, {"allocationMode", claim.request.count ? "ExactCount" : "All"}};
+  if (claim.request.count) devices["count"] = *claim.request.count;
+  Json request{{"name", claim.name}};
+  request.update(shape.dra_version == "v1beta1" ? devices : Json{{"exactly", devices}});
+  Json object =
+      bare_object(shape, "resource.k8s.io/" + shape.dra_version, "ResourceClaimTemplate", claim.template_name);
+  // The claims carry the labels too, so that cleanup can see them go.
+  if (!shape.labels.empty()) object["spec"]["metadata"]["labels"] = to_json(shape.labels);
+  object["spec"]["spec"]["devices"]["requests"].push_back(request);
+  return object;
+}
+
+Json domain_object(const PodShape& shape, const Claim& claim) {
+  std::string text = claim.request.manifest;
+  for (const std::string_view blank : {"${NAME}", "${TEMPLATE}"}) {
+    for (std::size_t at = 0; (at = text.find(blank, at)) != std::string::npos; at += claim.template_name.size())
+      text.replace(at, blank.size(), claim.template_name);
+  }
+  Json object = Json::parse(text, nullptr, false);
+  if (!object.is_object() || !object["kind"].is_string() || !object["apiVersion"].is_string() ||
+      !object["metadata"].is_object()) {
+    throw Error("plugin.manifest", "the manifest of the resource " + claim.name + " is not a Kubernetes object in JSON",
+                "Correct the plugin's declaration.");
+  }
+  object["metadata"].merge_patch(bare_object(shape, "", "", claim.template_name)["metadata"]);
+  return object;
+}
+
+}  // namespace
+
+Json literal_words(const std::vector<std::string>& words) {
+  Json list = Json::array();
+  for (const std::string& word : words) list.push_back(literal(word));
+  return list;
+}
+
+Json literal_env(const Env& env) {
+  Json list = Json::array();
+  for (const auto& [name, value] : env) list.push_back({{"name", name}, {"value", literal(value)}});
+  return list;
+}
+
+Json bare_object(const PodShape& shape, const std::string& api_version, const std::string& kind,
+                 const std::string& name) {
+  Json metadata{{"name", name}};
+  if (!shape.namespace_.empty()) metadata["namespace"] = shape.namespace_;
+  put(metadata, "labels", to_json(shape.labels));
+  return {{"apiVersion", api_version}, {"kind", kind}, {"metadata", metadata}};
+}
+
+Json pod_template(const PodShape& shape) {
+  // A mesh's proxy would carry NCCL's sockets, and keep the pod from ending.
+  Labels labels = shape.labels;
+  labels.emplace("sidecar.istio.io/inject", "false");
+  Labels annotations = shape.annotations;
+  annotations.emplace("linkerd.io/inject", "disabled");
+
+  Json spec{{"restartPolicy", "Never"},
+            {"automountServiceAccountToken", false},
+            {"enableServiceLinks", false},
+            {"terminationGracePeriodSeconds", 5}};
+  if (shape.deadline_seconds) spec["activeDeadlineSeconds"] = *shape.deadline_seconds;
+  add_placement(shape, spec);
+  for (const std::string& secret : shape.pull_secrets) spec["imagePullSecrets"].push_back({{"name", secret}});
+  for (const Claim& claim : claims_of(shape)) {
+    spec["resourceClaims"].push_back({{"name", claim.name}, {"resourceClaimTemplateName", claim.template_name}});
+  }
+  spec["containers"].push_back(main_container_of(shape));
+  add_volumes(shape, spec);
+  return {{"metadata", {{"labels", to_json(labels)}, {"annotations", to_json(annotations)}}}, {"spec", spec}};
+}
+
+Json pod_object(const PodShape& shape) {
+  Json pod = bare_object(shape, "v1", "Pod", shape.name);
+  pod.merge_patch(pod_template(shape));
+  return pod;
+}
+
+Json supporting_objects(const PodShape& shape) {
+  Json objects = Json::array();
+  for (const Claim& claim : claims_of(shape)) {
+    objects.push_back(claim.request.kind == ResourceKind::domain ? domain_object(shape, claim)
+                                                                 : claim_template(shape, claim));
+  }
+  return objects;
+}
+
+Json secret_object(const PodShape& shape, const std::string& secret) {
+  Json object = bare_object(shape, "v1", "Secret", shape.run);
+  object["stringData"][secret_key] = secret;
+  return object;
+}
+
+}  // namespace fabricgate

@@ -1,0 +1,28 @@
+// A shape as Kubernetes objects.
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "cluster/manifests/shape.hpp"
+
+namespace fabricgate {
+
+using Json = nlohmann::ordered_json;
+
+Json pod_object(const PodShape& shape);
+// For a controller: `metadata` with no name, and `spec`.
+Json pod_template(const PodShape& shape);
+
+// A list of the ResourceClaimTemplates and domains that the pod refers to. Within a run, objects of one kind and name
+// are the same. Throws Error "plugin.manifest" if a domain's manifest is not an object.
+Json supporting_objects(const PodShape& shape);
+Json secret_object(const PodShape& shape, const std::string& secret);
+
+// An object with the shape's namespace and labels, and nothing else yet.
+Json bare_object(const PodShape& shape, const std::string& api_version, const std::string& kind,
+                 const std::string& name);
+// Kubernetes expands $(NAME) and $$ in env values, commands and arguments; these keep them as they are.
+Json literal_words(const std::vector<std::string>& words);
+Json literal_env(const Env& env);
+
+}  // namespace fabricgate

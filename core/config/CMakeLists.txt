@@ -1,0 +1,4 @@
+fabricgate_part(plugins USES Boost::headers spdlog::spdlog DEFINES BOOST_DLL_USE_STD_FS)
+fabricgate_part(recipe USES Boost::headers)
+fabricgate_part(request)
+fabricgate_part(site AGENT)

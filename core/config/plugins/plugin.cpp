@@ -1,0 +1,177 @@
+#include "config/plugins/plugin.hpp"
+
+#include <cmath>
+#include <cstring>
+
+#include "base/error.hpp"
+#include "config/plugins/name.hpp"
+#include "fabricgate/json.hpp"
+
+namespace fabricgate {
+namespace {
+
+void throw_if_refused(const std::optional<Finding>& refusal) {
+  if (refusal)
+    throw Error(refusal->id, (refusal->node ? *refusal->node + ": " : "") + refusal->message, refusal->remedy);
+}
+
+struct Exchange {
+  const ReadInput& read;
+  std::string reply;
+  std::exception_ptr failure;  // held here, since no exception may cross the plugin's frames
+};
+
+const char* lend_input(void* context, std::size_t index, std::size_t* length) {
+  Exchange& exchange = *static_cast<Exchange*>(context);
+  if (!exchange.read) return nullptr;
+  try {
+    const std::string_view text = exchange.read(index);
+    *length = text.size();
+    return text.empty() ? "" : text.data();
+  } catch (...) {
+    exchange.failure = std::current_exception();
+    return nullptr;
+  }
+}
+
+void require_fields(const Finding& finding) {
+  if (finding.id.empty()) throw DecodeError("a finding lacks its `id`");
+  if (finding.message.empty()) throw DecodeError("the finding " + finding.id + " lacks its `message`");
+}
+
+void require_fields(const BenchmarkRow& row) {
+  if (row.bytes == 0) throw DecodeError("a row lacks its `bytes`");
+  if (row.time_us <= 0 || !std::isfinite(static_cast<double>(row.bytes) / row.time_us))
+    throw DecodeError("a row lacks a `time_us` above 0");
+}
+
+template <class Reply>
+void require_fields(const Reply& reply) {
+  if constexpr (requires { reply.findings; }) {
+    for (const Finding& finding : reply.findings) require_fields(finding);
+  }
+  if constexpr (requires { reply.refusal; }) {
+    if (reply.refusal) require_fields(*reply.refusal);
+  }
+  if constexpr (requires { reply.rows; }) {
+    for (const BenchmarkRow& row : reply.rows) require_fields(row);
+  }
+  if constexpr (requires { reply.tables; }) {
+    for (const auto& table : reply.tables) require_fields(table);
+  }
+}
+
+template <class Reply>
+Reply read_reply(const std::string& text) {
+  auto reply = decode<Reply>(text);
+  require_fields(reply);
+  // Left out, it would read as "not here".
+  if (std::is_same_v<Reply, Detection> && !Json::parse(text)["found"].is_boolean())
+    throw DecodeError("it lacks `found`");
+  return reply;
+}
+
+}  // namespace
+
+Plugin::Plugin(const fabricgate_plugin& table, std::string path, std::shared_ptr<void> library)
+    : path_(std::move(path)), library_(std::move(library)) {
+  if (table.size < offsetof(fabricgate_plugin, detect)) fail("its table is too small to be a plugin's");
+  if (table.abi_version > FABRICGATE_ABI_VERSION) {
+    fail("it needs plugin ABI " + std::to_string(table.abi_version) + ", and this fabricgate has " +
+         std::to_string(FABRICGATE_ABI_VERSION));
+  }
+  // An older table is shorter, and the calls that it lacks stay null.
+  std::memcpy(&table_, &table, std::min<std::size_t>(table.size, sizeof(table_)));
+  if (table_.describe == nullptr) fail("it has no describe call");
+  description_ = call<Description>("describe", table_.describe, "{}");
+  if (name().empty()) fail("its description lacks `name`");
+  if (!is_name(name()) || is_reserved(name())) {
+    fail("its `name`, \"" + name() + "\", must be lower-case letters, digits and dashes, and no reserved word");
+  }
+  if (!is_name(description_.class_)) fail("its `class` must be a word such as net or nvlink");
+  if (!description_.benchmark) return;
+  if (table_.command == nullptr || table_.read_output == nullptr)
+    fail("it has a `benchmark`, and lacks the command or read_output call");
+  if (!is_name(description_.benchmark->check) || !description_.benchmark->check.starts_with(name() + "-"))
+    fail("its `benchmark.check` must be lower-case letters, digits and dashes, and start with \"" + name() + "-\"");
+}
+
+Detection Plugin::detect(const DetectRequest& request) const {
+  if (table_.detect == nullptr)
+    return {.found = request.requested, .reason = "it has no detection, so it must be named"};
+  return call<Detection>("detect", table_.detect, encode(request));
+}
+
+Workload Plugin::workload(const WorkloadRequest& request) const {
+  return table_.workload == nullptr ? Workload() : call<Workload>("workload", table_.workload, encode(request));
+}
+
+Assessment Plugin::assess(const Evidence& evidence) const {
+  return table_.assess == nullptr ? Assessment() : call<Assessment>("assess", table_.assess, encode(evidence));
+}
+
+Examination Plugin::examine(const ExamineRequest& request) const {
+  return table_.examine == nullptr ? Examination() : call<Examination>("examine", table_.examine, encode(request));
+}
+
+BenchmarkCommand Plugin::command(const CommandRequest& request) const {
+  auto command = call<BenchmarkCommand>("command", table_.command, encode(request));
+  throw_if_refused(command.refusal);
+  const bool runs = std::ranges::count(command.findings, Severity::error, &Finding::severity) == 0;
+  if (runs && (command.arguments.empty() || command.ranks < 1))
+    fail("its reply to command lacks `arguments` or `ranks`");
+  return command;
+}
+
+std::vector<BenchmarkTable> Plugin::read_output(const OutputRequest& request) const {
+  auto output = call<BenchmarkOutput>("read_output", table_.read_output, encode(request));
+  throw_if_refused(output.refusal);
+  for (BenchmarkTable& table : output.tables) {
+    if (table.ranks < 1) table.ranks.reset();
+  }
+  return std::move(output.tables);
+}
+
+Samples Plugin::samples() const {
+  return table_.samples == nullptr ? Samples() : call<Samples>("samples", table_.samples, "{}");
+}
+
+Audit Plugin::audit(const AuditRequest& request, const ReadInput& read) const {
+  return call<Audit>("audit", table_.audit, encode(request), read);
+}
+
+template <class Reply>
+Reply Plugin::call(const char* what, fabricgate_call function, const std::string& request,
+                   const ReadInput& read) const {
+  Exchange exchange{read};
+  const fabricgate_host host{
+      .size = sizeof(fabricgate_host),
+      .context = &exchange,
+      .write = [](void* context, const char* bytes,
+                  std::size_t length) { static_cast<Exchange*>(context)->reply.append(bytes, length); },
+      .log = [](void*, const char* bytes, std::size_t length) { log_for_plugin({bytes, length}); },
+      .read_input = lend_input};
+  int status = 0;
+  // The ABI allows no exception, but a plugin that does without our C++ layer may let one out.
+  try {
+    status = function(request.c_str(), request.size(), &host);
+  } catch (const std::exception& error) {
+    fail(std::string(what) + " threw: " + error.what());
+  } catch (...) {
+    fail(std::string(what) + " threw something that is no std::exception");
+  }
+  if (exchange.failure) std::rethrow_exception(exchange.failure);
+  const std::string& reply = exchange.reply;
+  if (status != 0) fail(std::string(what) + " failed: " + reply);
+  try {
+    return read_reply<Reply>(reply);
+  } catch (const DecodeError& error) {
+    fail(std::string("its reply to ") + what + " is wrong: " + error.what());
+  }
+}
+
+void Plugin::fail(const std::string& reason) const {
+  throw Error("plugin.failed", path_ + ": " + reason, "Remove the file, or get a build of it that suits this release.");
+}
+
+}  // namespace fabricgate

@@ -1,0 +1,39 @@
+#include "config/plugins/registry.hpp"
+
+#include "base/error.hpp"
+#include "fabricgate/text.hpp"
+
+namespace fabricgate {
+
+const Plugin& Registry::find(std::string_view name, const std::string& origin) const {
+  std::vector<std::string> known;
+  for (const Plugin& plugin : plugins) {
+    if (plugin.name() == lower(trim(name))) return plugin;
+    known.push_back(plugin.name());
+  }
+  // A file that did not load never told its name, so any of them may be the one.
+  std::string skipped;
+  std::string remedy = "Name one of those, or give its plugin's folder with --plugin-dir.";
+  for (const Finding& warning : warnings) {
+    skipped += "; " + warning.message;
+    if (!contains(remedy, warning.remedy)) remedy += " " + warning.remedy;
+  }
+  throw Error("input.fabric",
+              "unknown fabric \"" + std::string(name) + "\" in " + origin + "; the known ones are " +
+                  (known.empty() ? "none, since no plugin loaded" : join(known)) + skipped,
+              remedy);
+}
+
+Probes Registry::probes(bool thorough) const {
+  Probes all;
+  for (const Plugin& plugin : plugins) {
+    const Probes& own = plugin.description().probes;
+    all.files.insert(all.files.end(), own.files.begin(), own.files.end());
+    all.env.insert(all.env.end(), own.env.begin(), own.env.end());
+    std::ranges::copy_if(own.commands, std::back_inserter(all.commands),
+                         [&](const NodeCommand& command) { return thorough || !command.thorough; });
+  }
+  return all;
+}
+
+}  // namespace fabricgate

@@ -1,0 +1,36 @@
+#include "config/recipe/document.hpp"
+
+#include "fabricgate/text.hpp"
+
+namespace fabricgate {
+namespace {
+
+bool has_recipe_keys(const Yaml& map) {
+  return map.is_map() && (map["criteria"] || map["validation"] || map["fabricgate"] || map["base"] ||
+                          (map["config"].is_map() && map["config"]["performance"]));
+}
+
+bool is_other_object(const Yaml& root) {
+  if (!root.is_map() || !root["kind"] || has_recipe_keys(root) || has_recipe_keys(root["spec"])) return false;
+  const std::string kind = lower(trim(root["kind"].text()));
+  return !kind.starts_with("recipe") && kind != "validationinput";
+}
+
+}  // namespace
+
+RecipeDocument load_recipe_document(const std::string& path) {
+  const std::string lack = "criteria, validation, config.performance or fabricgate";
+  std::vector<Yaml> documents = Yaml::load_all(path, "input.recipe");
+  const Yaml first = documents.front();
+  std::erase_if(documents, is_other_object);
+  if (documents.empty()) first.refuse("this is a " + first["kind"].text() + ", not a recipe: it has no " + lack);
+  const Yaml root = documents.front();
+  if (!root.is_map()) root.refuse("this is no recipe: it must be a map with " + lack);
+  if (documents.size() > 1) documents[1].refuse("a second YAML document starts here; give each recipe its own file");
+  if (!root["kind"] && !has_recipe_keys(root) && !has_recipe_keys(root["spec"])) {
+    root.refuse("this is no recipe: it has no " + lack);
+  }
+  return {path, root, root["spec"] ? root["spec"] : root};
+}
+
+}  // namespace fabricgate

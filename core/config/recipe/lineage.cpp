@@ -1,0 +1,110 @@
+#include "config/recipe/lineage.hpp"
+
+#include <filesystem>
+#include <map>
+
+#include "base/error.hpp"
+#include "fabricgate/text.hpp"
+
+namespace fabricgate {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t most_inherited = 64;
+
+std::vector<fs::path> yaml_files(const fs::path& folder) {
+  std::vector<fs::path> files;
+  std::error_code error;
+  for (fs::directory_iterator entry(folder.empty() ? "." : folder, error), end; !error && entry != end;
+       entry.increment(error)) {
+    const std::string extension = lower(entry->path().extension().string());
+    std::error_code dangling;
+    if ((extension == ".yaml" || extension == ".yml") && entry->is_regular_file(dangling)) {
+      files.push_back(folder / entry->path().filename());
+    }
+  }
+  std::ranges::sort(files);
+  return files;
+}
+
+// Empty for a neighbour that is no recipe, which is no fault of this one.
+std::string declared_name(const fs::path& file) {
+  try {
+    return lower(trim(load_recipe_document(file).root["metadata"]["name"].text()));
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+class Tracer {
+ public:
+  Lineage lineage;
+
+  void add(const std::string& path) {
+    const RecipeDocument document = load_recipe_document(path);
+    const fs::path folder = fs::path(path).parent_path();
+    heirs_.push_back(path);
+    if (const Yaml base = document.body["base"]) inherit(base, "base", {folder});
+    // AICR keeps mixins/ beside overlays/.
+    for (const Yaml& mixin : document.body["mixins"].items()) inherit(mixin, "mixin", {folder, folder / "../mixins"});
+    heirs_.pop_back();
+    lineage.documents.push_back(document);
+  }
+
+ private:
+  void inherit(const Yaml& name, const std::string& role, const std::vector<fs::path>& folders) {
+    if (trim(name.text()).empty()) return;
+    if (++inherited_ > most_inherited) {
+      name.refuse("there are more bases and mixins than the limit of " + std::to_string(most_inherited));
+    }
+    for (const fs::path& folder : folders) {
+      const std::vector<std::string> files = files_named(lower(trim(name.text())), folder);
+      if (files.empty()) continue;
+      if (files.size() > 1) name.refuse(name.text() + " could be any of " + join(files));
+      refuse_cycle(name, files.front());
+      add(files.front());
+      return;
+    }
+    lineage.missing.push_back({.id = "recipe." + role + "-missing",
+                               .severity = Severity::warning,
+                               .message = name.where() + ": the " + role + " \"" + name.text() +
+                                          "\" is not beside the recipe, so any check or floor in it is not applied",
+                               .remedy = "Put it in the recipe's folder, or use the output of `aicr recipe`."});
+  }
+
+  void refuse_cycle(const Yaml& name, const std::string& file) const {
+    for (const std::string& heir : heirs_) {
+      std::error_code error;
+      if (fs::equivalent(heir, file, error)) name.refuse("a cycle: " + join(heirs_, " -> ") + " -> " + file);
+    }
+  }
+
+  std::vector<std::string> files_named(const std::string& name, const fs::path& folder) {
+    const std::vector<fs::path> files = yaml_files(folder);
+    std::vector<std::string> found;
+    for (const fs::path& file : files) {
+      if (lower(file.stem().string()) == name || lower(file.filename().string()) == name) found.push_back(file);
+    }
+    if (!found.empty()) return found;
+    for (const fs::path& file : files) {
+      if (!declared_names_.contains(file)) declared_names_[file] = declared_name(file);
+      if (declared_names_[file] == name) found.push_back(file);
+    }
+    return found;
+  }
+
+  std::vector<std::string> heirs_;
+  std::map<fs::path, std::string> declared_names_;
+  std::size_t inherited_ = 0;
+};
+
+}  // namespace
+
+Lineage trace_lineage(const std::string& path) {
+  Tracer tracer;
+  tracer.add(path);
+  return tracer.lineage;
+}
+
+}  // namespace fabricgate

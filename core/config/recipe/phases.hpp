@@ -1,0 +1,32 @@
+// The checks and constraints of a recipe's phases, merged along its lineage.
+#pragma once
+
+#include <set>
+
+#include "base/text/yaml_file.hpp"
+#include "config/recipe/recipe.hpp"
+
+namespace fabricgate {
+
+class Phases {
+ public:
+  // Lays one document's phases over the earlier ones: an omitted list inherits, [] clears, and any other adds.
+  // Returns the keys that mean nothing to us.
+  std::vector<std::string> merge(const Yaml& phases);
+  void fill(Recipe& recipe) const;
+  // Whether any document had a list of checks, whoever's they are.
+  bool lists_checks() const { return lists_checks_; }
+
+ private:
+  void merge_checks(const std::string& phase, const Yaml& list);
+  void merge_constraints(const Yaml& list);
+
+  std::vector<const Check*> checks_;
+  std::map<std::string, Stated<double>> constraints_;
+  std::set<std::string> unlisted_;  // checks that only a constraint asks for
+  std::map<std::string, std::set<std::string>> others_by_phase_;
+  std::set<std::string> benchmark_settings_;
+  bool lists_checks_ = false;
+};
+
+}  // namespace fabricgate

@@ -1,0 +1,113 @@
+#include "config/recipe/placement.hpp"
+
+#include "base/text/yaml_file.hpp"
+#include "fabricgate/text.hpp"
+
+namespace fabricgate {
+namespace {
+
+constexpr std::size_t longest_label = 63;
+constexpr std::size_t longest_name = 253;
+
+bool is_word(std::string_view text, std::string_view inner_marks) {
+  const auto alphanumeric = [](char letter) { return std::isalnum(static_cast<unsigned char>(letter)) != 0; };
+  const auto fits = [&](char letter) { return alphanumeric(letter) || has(inner_marks, letter); };
+  return !text.empty() && alphanumeric(text.front()) && alphanumeric(text.back()) && std::ranges::all_of(text, fits);
+}
+
+int read_count(const Yaml& place) {
+  const auto count = to_number<int>(trim(place.text()));
+  if (!count || *count < 1) place.refuse("\"" + place.text() + "\" is not a whole number above zero");
+  return *count;
+}
+
+DeviceRequest read_resource(const Yaml& entry) {
+  entry.allow_only({"name", "device-class", "count"});
+  const bool claim = static_cast<bool>(entry["device-class"]);
+  if (claim == static_cast<bool>(entry["name"]))
+    entry.refuse("give either an extended resource's name or a device-class");
+  const Yaml name = entry[claim ? "device-class" : "name"];
+  DeviceRequest request{.kind = claim ? ResourceKind::claim : ResourceKind::extended, .name = name.text()};
+  if (claim ? !is_dns_name(request.name) : !is_label_key(request.name)) {
+    name.refuse("\"" + request.name + "\" is no name for a " + (claim ? "DeviceClass" : "resource"));
+  }
+  if (request.name == "nvidia.com/gpu" || request.name == "gpu.nvidia.com")
+    name.refuse("GPUs are requested by themselves, and do not belong here");
+  if (entry["count"] && lower(trim(entry["count"].text())) != "all") request.count = read_count(entry["count"]);
+  return request;
+}
+
+std::string read_absolute_path(const Yaml& place) {
+  std::string path = place.text();
+  if (!path.starts_with('/') || has(split(path, "/"), "..")) place.refuse("the path must be absolute, with no \"..\"");
+  return path;
+}
+
+HostPath read_host_path(const Yaml& entry) {
+  if (!entry.is_map()) return {read_absolute_path(entry), entry.text()};
+  entry.allow_only({"path", "mount", "writable"});
+  return {.path = read_absolute_path(entry["path"]),
+          .mount = read_absolute_path(entry[entry["mount"] ? "mount" : "path"]),
+          .writable = entry["writable"] && entry["writable"].flag()};
+}
+
+}  // namespace
+
+bool is_dns_label(std::string_view name) {
+  return name.size() <= longest_label && is_word(name, "-") && lower(name) == name;
+}
+
+bool is_dns_name(std::string_view name) {
+  const std::vector<std::string> parts = split(name, ".");
+  return name.size() <= longest_name && !parts.empty() && join(parts, ".") == name && lower(name) == name &&
+         std::ranges::all_of(parts, [](const std::string& part) { return is_word(part, "-"); });
+}
+
+bool is_label_value(std::string_view value) {
+  return value.empty() || (value.size() <= longest_label && is_word(value, "-_."));
+}
+
+bool is_label_key(std::string_view key) {
+  if (const std::size_t slash = key.find('/'); slash != std::string_view::npos) {
+    if (!is_dns_name(key.substr(0, slash))) return false;
+    key.remove_prefix(slash + 1);
+  }
+  return !key.empty() && is_label_value(key);
+}
+
+void read_pod_keys(const Yaml& block, Placement& placement) {
+  if (block["resources"]) placement.resources.emplace();
+  for (const Yaml& entry : block["resources"].items()) {
+    const DeviceRequest request = read_resource(entry);
+    if (std::ranges::count(*placement.resources, request.name, &DeviceRequest::name) != 0)
+      entry.refuse(request.name + " is listed twice");
+    placement.resources->push_back(request);
+  }
+  for (const auto& [key, value] : block["annotations"].entries()) {
+    if (!is_label_key(key)) value.refuse("this is no name for an annotation");
+    placement.annotations[key] = value.text();
+  }
+  if (block["host-paths"]) placement.host_paths.clear();
+  for (const Yaml& entry : block["host-paths"].items()) {
+    const HostPath path = read_host_path(entry);
+    if (std::ranges::count(placement.host_paths, path.mount, &HostPath::mount) != 0)
+      entry.refuse("two paths are mounted at " + path.mount);
+    placement.host_paths.push_back(path);
+  }
+}
+
+void read_node_selection(const Yaml& selection, Placement& placement) {
+  if (selection["selector"]) placement.node_selector.clear();
+  for (const auto& [key, value] : selection["selector"].entries()) {
+    if (!is_label_key(key) || !is_label_value(value.text())) value.refuse("no node can have this label");
+    placement.node_selector[key] = value.text();
+  }
+  if (const Yaml most = selection["maxNodes"]) {
+    // AICR writes 0 for no limit.
+    placement.max_nodes = trim(most.text()) == "0" ? std::nullopt : std::optional(read_count(most));
+  }
+  if (selection["excludeNodes"]) placement.excluded_nodes.clear();
+  for (const Yaml& node : selection["excludeNodes"].items()) placement.excluded_nodes.emplace_back(trim(node.text()));
+}
+
+}  // namespace fabricgate

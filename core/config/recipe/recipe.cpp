@@ -1,0 +1,111 @@
+#include "config/recipe/recipe.hpp"
+
+#include "base/units.hpp"
+#include "config/recipe/lineage.hpp"
+#include "config/recipe/phases.hpp"
+#include "config/recipe/typos.hpp"
+#include "fabricgate/text.hpp"
+
+namespace fabricgate {
+namespace {
+
+constexpr int block_version = 1;
+
+std::uint64_t read_size(const Yaml& place) {
+  const auto bytes = parse_size(place.text());
+  if (!bytes || *bytes < sizeof(float)) place.refuse("\"" + place.text() + "\" is not a size such as 1K or 16G");
+  return *bytes;
+}
+
+void read_block(const Yaml& block, Recipe& recipe) {
+  block.allow_version(block_version);
+  block.allow_only({"version", "plugins", "image", "env", "nics", "sizes", "waive-derived-floor", "resources",
+                    "annotations", "host-paths", "parameters", "expect"});
+  for (const auto& [key, value] : block.entries()) {
+    if (lower(trim(key)) == "expect") read_expectation(block["expect"], recipe.expect);
+  }
+  read_pod_keys(block, recipe.placement);
+  for (const auto& [name, plugin] : block["plugins"].entries()) {
+    const Check* check = find_check(name);
+    if (check == nullptr) plugin.refuse(unknown_check_message(name));
+    recipe.plugins[check->name] = {plugin.text(), plugin.where()};
+  }
+  for (const auto& [name, value] : block["parameters"].entries())
+    recipe.parameters[name] = {value.text(), value.where()};
+  if (block["image"]) recipe.image = block["image"].text();
+  for (const auto& [name, value] : block["env"].entries()) {
+    if (!is_variable_name(name)) value.refuse("this is no name for a variable");
+    recipe.env[name] = value.text();
+  }
+  if (block["nics"]) recipe.nics.clear();
+  for (const Yaml& nic : block["nics"].items()) recipe.nics.emplace_back(trim(nic.text()));
+  block["sizes"].allow_only({"min", "max"});
+  if (const Yaml size = block["sizes"]["min"]) recipe.min_bytes = read_size(size);
+  if (const Yaml size = block["sizes"]["max"]) recipe.max_bytes = read_size(size);
+  if (block["waive-derived-floor"]) recipe.waives_derived_floor = block["waive-derived-floor"].flag();
+}
+
+void read_fabric(const Yaml& criteria, Recipe& recipe) {
+  for (const auto& [name, value] : criteria.entries()) {
+    if (lower(trim(name)) == "fabric") recipe.fabric = {criteria["fabric"].text(), value.where()};
+  }
+}
+
+// Lays one document over what was read before it. Returns the keys that mean nothing to us.
+std::vector<std::string> merge(const RecipeDocument& document, Phases& phases, Recipe& recipe) {
+  const Yaml& root = document.root;
+  const Yaml& body = document.body;
+  std::vector<std::string> unknown;
+  const auto collect = [&unknown](const std::vector<std::string>& keys) {
+    unknown.insert(unknown.end(), keys.begin(), keys.end());
+  };
+  if (root["spec"]) {
+    for (const char* key : {"criteria", "validation", "base", "mixins"}) {
+      if (root[key]) root[key].refuse("this key belongs under spec");
+    }
+    collect(vet_keys(root, {"kind", "apiVersion", "metadata", "spec", "fabricgate"}));
+    if (root["fabricgate"] && body["fabricgate"]) root["fabricgate"].refuse("this block stands twice");
+  }
+  collect(vet_keys(body, {"kind", "apiVersion", "metadata", "spec", "base", "mixins", "criteria", "validation",
+                          "config", "constraints", "componentRefs", "deploymentOrder", "fabricgate"}));
+  collect(vet_keys(body["criteria"], {"fabric", "service", "accelerator", "intent", "os", "platform", "nodes"}));
+  refuse_stray_checks(body["constraints"]);
+  if (body["validation"] && body["config"]) body["config"].refuse("give the phases here or under validation, not both");
+
+  read_fabric(body["criteria"], recipe);
+  const Yaml validation = body["config"] ? body["config"] : body["validation"];
+  collect(phases.merge(validation));
+  const Yaml selection = validation["performance"]["nodeSelection"];
+  collect(vet_keys(selection, {"selector", "maxNodes", "excludeNodes"}));
+  read_node_selection(selection, recipe.placement);
+  read_block(body["fabricgate"] ? body["fabricgate"] : root["fabricgate"], recipe);
+  return unknown;
+}
+
+}  // namespace
+
+bool is_variable_name(std::string_view name) {
+  const auto fits = [](char letter) { return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_'; };
+  return !name.empty() && std::ranges::all_of(name, fits);
+}
+
+Recipe read_recipe(const std::string& path) {
+  const Lineage lineage = trace_lineage(path);
+  Recipe recipe{.path = path, .notes = lineage.missing};
+  Phases phases;
+  for (const RecipeDocument& document : lineage.documents) {
+    const std::vector<std::string> unknown = merge(document, phases, recipe);
+    if (unknown.empty()) continue;
+    recipe.notes.push_back({.id = "recipe.unknown-key",
+                            .severity = Severity::warning,
+                            .message = "these keys are not known, and have no effect: " + join(unknown),
+                            .remedy = "If one is meant for fabricgate, see docs/recipes.md for its name."});
+  }
+  phases.fill(recipe);
+  const bool expects_a_gate =
+      phases.lists_checks() || !lineage.missing.empty() || lineage.documents.back().root["kind"];
+  recipe.gates_nothing = recipe.checks.empty() && expects_a_gate;
+  return recipe;
+}
+
+}  // namespace fabricgate

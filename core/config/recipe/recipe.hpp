@@ -1,0 +1,40 @@
+#pragma once
+
+#include "config/recipe/expectation.hpp"
+#include "config/recipe/placement.hpp"
+#include "model/checks.hpp"
+
+namespace fabricgate {
+
+struct Recipe {
+  std::string path;
+  std::optional<Stated<std::string>> fabric;
+  std::vector<const Check*> checks;
+  std::map<std::string, Stated<double>> constraints;  // GB/s, by check
+  std::vector<Finding> notes;
+  // It is an AICR document or names checks, yet asks for none of ours: a pass would not be the one that it means.
+  bool gates_nothing = false;
+  Placement placement;
+
+  // From the `fabricgate:` block.
+  std::map<std::string, Stated<std::string>> plugins;  // by check
+  std::map<std::string, Stated<std::string>> parameters;
+  std::string image;
+  Env env;
+  std::vector<std::string> nics;
+  std::optional<std::uint64_t> min_bytes;
+  std::optional<std::uint64_t> max_bytes;
+  bool waives_derived_floor = false;
+  Expectation expect;
+};
+
+// Throws Error "input.recipe", naming the file and line.
+Recipe read_recipe(const std::string& path);
+
+// A floor in GB/s, from "400", ">= 400", "400GB/s" or "3200 Gb/s". Throws std::invalid_argument with the reason.
+double parse_floor(std::string_view text);
+
+// Whether a process's environment can hold a variable of this name.
+bool is_variable_name(std::string_view name);
+
+}  // namespace fabricgate

@@ -1,0 +1,63 @@
+#include "config/request/choice.hpp"
+
+#include "base/error.hpp"
+#include "fabricgate/text.hpp"
+
+namespace fabricgate {
+namespace {
+
+Choice choose(const Registry& registry, const std::string& name, const std::string& origin) {
+  return lower(trim(name)) == "auto" ? Choice() : Choice{&registry.find(name, origin), origin};
+}
+
+bool applies(const Choice& choice, const Check& check) {
+  if (choice.plugin == nullptr) return true;
+  return check.plugin.empty() ? choice.plugin->description().class_ == check.fabric_class
+                              : choice.plugin->name() == check.plugin;
+}
+
+}  // namespace
+
+Choices::Choices(const Registry& registry, const std::optional<std::string>& flag, const std::string& variable,
+                 const Recipe& recipe) {
+  if (flag) override_ = choose(registry, *flag, "--fabric");
+  if (!flag && !trim(variable).empty()) override_ = choose(registry, variable, "AICR_NCCL_FABRIC");
+  for (const auto& [check, name] : recipe.plugins) {
+    const Choice& choice = by_check_[check] = choose(registry, name.value, name.origin);
+    if (!applies(choice, *find_check(check))) {
+      throw Error("input.recipe",
+                  name.origin + ": " + check + " needs a fabric of class " + find_check(check)->fabric_class +
+                      ", and " + choice.plugin->name() + " is of class " + choice.plugin->description().class_,
+                  "See `fabricgate plugins list`.");
+    }
+  }
+  // AICR's criteria use "any" as their wildcard.
+  if (recipe.fabric && lower(trim(recipe.fabric->value)) != "any") {
+    criterion_ = choose(registry, recipe.fabric->value, recipe.fabric->origin);
+  }
+}
+
+void Choices::settle(const Plugin& plugin, const std::string& origin) {
+  settled_[plugin.description().class_] = {&plugin, origin, false};
+}
+
+Choice Choices::for_check(const Check& check) const {
+  const Choice stated = stated_for(check);
+  Choice choice =
+      stated.plugin == nullptr && settled_.contains(check.fabric_class) ? settled_.at(check.fabric_class) : stated;
+  choice.parameters = parameters;
+  choice.requirements = requirements;
+  return choice;
+}
+
+Choice Choices::stated_for(const Check& check) const {
+  if (override_ && applies(*override_, check)) return *override_;
+  if (const auto found = by_check_.find(check.name); found != by_check_.end()) return found->second;
+  return criterion_ && applies(*criterion_, check) ? *criterion_ : Choice();
+}
+
+Choice Choices::overall() const {
+  return override_.value_or(criterion_.value_or(Choice()));
+}
+
+}  // namespace fabricgate

@@ -1,0 +1,74 @@
+#include "config/site/site.hpp"
+
+#include <pwd.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <sstream>
+
+#include "base/install.hpp"
+#include "fabricgate/text.hpp"
+#include "node/facts/capture.hpp"
+
+namespace fabricgate {
+namespace {
+
+constexpr const char* system_conf = "/etc/nccl.conf";
+
+// As NCCL reads a line: nothing is trimmed, and quotes are part of the value.
+void add_setting(std::string_view line, const std::string& file, std::map<std::string, SiteSetting>& settings) {
+  const std::size_t equals = line.find('=');
+  const bool steers = line.starts_with("NCCL_") || line.starts_with("FI_");
+  if (!steers || equals == std::string_view::npos || names_a_secret(line)) return;
+  settings.try_emplace(std::string(line.substr(0, equals)), SiteSetting{std::string(line.substr(equals + 1)), file});
+}
+
+void add_text(const std::string& text, const std::string& path, std::map<std::string, SiteSetting>& settings) {
+  std::istringstream lines(text);
+  for (std::string line; std::getline(lines, line);) add_setting(line, path, settings);
+}
+
+void add_file(const Place& top, const std::string& path, std::map<std::string, SiteSetting>& settings) {
+  add_text((top / path).content().value_or(""), path, settings);
+}
+
+std::string own_nccl_conf() {
+  std::error_code error;
+  if (const std::string named = environment_value("NCCL_CONF_FILE"); !named.empty())
+    return std::filesystem::absolute(named, error);
+  const passwd* user = getpwuid(getuid());
+  return user != nullptr ? std::string(user->pw_dir) + "/.nccl.conf" : "";
+}
+
+}  // namespace
+
+void read_site(const Place& top, NodeFacts& facts) {
+  add_file(top, system_conf, facts.site_settings);
+  const std::string_view prefix = "nvidia";
+  const auto nodes = std::ranges::count_if((top / "dev").children(), [&](const std::string& name) {
+    return name.starts_with(prefix) && to_number<unsigned>(name.substr(prefix.size()));
+  });
+  if (nodes > 0) facts.gpus_given = static_cast<int>(nodes);
+}
+
+void add_own_site(NodeFacts& facts) {
+  // In NCCL too, the first value that a name gets is the one that it keeps.
+  std::map<std::string, SiteSetting> settings;
+  for (char* const* entry = environ; *entry != nullptr; ++entry) add_setting(*entry, "", settings);
+  add_file(Place::top(""), own_nccl_conf(), settings);
+  settings.merge(facts.site_settings);
+  facts.site_settings = std::move(settings);
+  if (const auto visible = static_cast<int>(split(environment_value("CUDA_VISIBLE_DEVICES"), ",").size()); visible > 0)
+    facts.gpus_given = std::min(visible, facts.gpus_given.value_or(visible));
+}
+
+void use_nccl_conf(const std::string& path, const std::string& text, NodeFacts& facts) {
+  std::map<std::string, SiteSetting> settings = facts.site_settings;
+  std::erase_if(settings, [](const auto& entry) { return !entry.second.file.empty(); });
+  add_text(text, path, settings);
+  std::erase_if(facts.site_settings, [](const auto& entry) { return entry.second.file != system_conf; });
+  settings.merge(facts.site_settings);
+  facts.site_settings = std::move(settings);
+}
+
+}  // namespace fabricgate

@@ -1,1 +1,0 @@
-fabricgate_stage(conformance fg_report fg_channel)

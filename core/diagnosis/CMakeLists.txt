@@ -1,1 +1,0 @@
-fabricgate_stage(diagnosis fg_judge fg_recipe)

@@ -1,1 +1,0 @@
-fabricgate_stage(doctor fg_select fmt::fmt)

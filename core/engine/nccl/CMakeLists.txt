@@ -1,1 +1,0 @@
-fabricgate_stage(engine_nccl fg_engine Threads::Threads)

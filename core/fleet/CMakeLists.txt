@@ -1,1 +1,0 @@
-fabricgate_stage(fleet fg_channel fg_wire)

@@ -1,1 +1,0 @@
-fabricgate_stage(floor fg_recipe fmt::fmt)

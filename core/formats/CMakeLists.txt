@@ -1,2 +1,0 @@
-fabricgate_stage(formats fg_localize fg_sweep)
-target_link_libraries(fg_formats PRIVATE pugixml::pugixml)

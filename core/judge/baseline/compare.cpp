@@ -1,0 +1,111 @@
+#include <fmt/format.h>
+
+#include "base/error.hpp"
+#include "base/units.hpp"
+#include "fabricgate/text.hpp"
+#include "judge/baseline/baseline.hpp"
+
+namespace fabricgate {
+namespace {
+
+// nccl-tests prints two decimals, so below this only the time shows a change.
+constexpr double coarse_busbw = 1;
+
+// However noisy the runs were, half their speed is a regression.
+double lowest_healthy(const Band& busbw) {
+  return std::max(busbw.median - busbw.spread, busbw.median / 2);
+}
+
+bool regressed(const BaselineSize& size, const Row& row) {
+  if (size.busbw_gbs.median >= coarse_busbw) return row.busbw_gbs < lowest_healthy(size.busbw_gbs);
+  return row.time_us > size.time_us.median + size.time_us.spread;
+}
+
+std::vector<std::string> changes(const std::map<std::string, std::string>& before,
+                                 const std::map<std::string, std::string>& now) {
+  std::vector<std::string> changed;
+  std::set<std::string> keys;
+  for (const auto* setup : {&before, &now}) {
+    for (const auto& [key, value] : *setup) keys.insert(key);
+  }
+  for (const std::string& key : keys) {
+    // A variable that NCCL did not echo was unset. Anything else that is absent is merely not known.
+    if (!key.starts_with("NCCL_") && (!before.contains(key) || !now.contains(key))) continue;
+    const auto value = [&](const auto& setup) { return setup.contains(key) ? setup.at(key) : "unset"; };
+    if (value(before) != value(now)) changed.push_back(key + " " + value(before) + " -> " + value(now));
+  }
+  return changed;
+}
+
+}  // namespace
+
+const BaselineCheck& matching_check(const Baseline& baseline, const std::string& name, const RunShape& shape) {
+  const BaselineCheck* match = nullptr;
+  std::vector<std::string> held;
+  for (const BaselineCheck& check : baseline.checks) {
+    if (check.shape == shape && (match == nullptr || check.name == name)) match = &check;
+    held.push_back(check.shape.describe());
+  }
+  if (match != nullptr) return *match;
+  throw Error("baseline.mismatch",
+              baseline.path + " is of " + join(held, "; and of ") + ", but this is " + shape.describe(),
+              "Use a baseline of the same fabric and shape, or capture one.");
+}
+
+void add_baseline_floors(const BaselineCheck& baseline, Floors& floors) {
+  for (const BaselineSize& size : baseline.sizes) {
+    const Band& band = size.busbw_gbs;
+    floors.baseline[size.bytes] = {
+        lowest_healthy(band), FloorOrigin::baseline,
+        fmt::format("the median {} of {} less a spread of {}", format_figure(band.median), counted(size.runs, "run"),
+                    format_figure(band.median - lowest_healthy(band)))};
+  }
+  if (const auto algorithm = baseline.setup.find("NCCL_ALGO"); algorithm != baseline.setup.end()) {
+    floors.baseline_algorithm = algorithm->second;
+  }
+}
+
+void compare_with_baseline(const BaselineCheck& baseline, Judgement& judgement) {
+  CheckResult& check = judgement.check;
+  check.baseline.clear();
+  for (const BaselineSize& size : baseline.sizes)
+    check.baseline.push_back({size.bytes, size.busbw_gbs.median, lowest_healthy(size.busbw_gbs)});
+  const auto size_of = [&](std::uint64_t bytes) {
+    return std::ranges::find(baseline.sizes, bytes, &BaselineSize::bytes);
+  };
+  Finding regression{.id = "baseline.regression",
+                     .remedy = "Undo what changed since the baseline, or test the nodes in pairs."};
+  std::vector<std::string> slower;
+  // From the largest size down, as those matter most.
+  for (auto row = check.rows.rbegin(); row != check.rows.rend(); ++row) {
+    const auto size = size_of(row->bytes);
+    if (size == baseline.sizes.end() || !regressed(*size, *row)) continue;
+    slower.push_back(size->busbw_gbs.median >= coarse_busbw
+                         ? fmt::format("{} ({} GB/s against {})", format_size(row->bytes),
+                                       format_figure(row->busbw_gbs), format_figure(size->busbw_gbs.median))
+                         : fmt::format("{} ({} us against {})", format_size(row->bytes), format_figure(row->time_us),
+                                       format_figure(size->time_us.median)));
+    regression.evidence.push_back(row->quote);
+  }
+  if (const std::size_t count = slower.size(); count != 0) {
+    slower.resize(std::min<std::size_t>(count, 4));
+    regression.message =
+        "slower than the baseline at " + counted(count, "size") + ": " + join(slower) + (count > 4 ? ", ..." : "");
+    judgement.findings.push_back(regression);
+  }
+  if (check.completed && check.bytes && size_of(*check.bytes) == baseline.sizes.end()) {
+    judgement.doubt({.id = "baseline.size-missing",
+                     .message = "the baseline has no figure for " + format_size(*check.bytes),
+                     .remedy = "Run the sizes that the baseline has; its largest is " +
+                               format_size(baseline.sizes.back().bytes) + "."});
+  }
+  if (const auto changed = changes(baseline.setup, check.setup);
+      !changed.empty() && check.transport.observed != "unknown") {
+    judgement.findings.push_back({.id = "baseline.changed",
+                                  .severity = Severity::info,
+                                  .message = "changed since the baseline: " + join(changed, "; "),
+                                  .remedy = "If the change is meant to stay, capture a new baseline."});
+  }
+}
+
+}  // namespace fabricgate

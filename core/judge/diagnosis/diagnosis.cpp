@@ -1,0 +1,207 @@
+#include "judge/diagnosis/diagnosis.hpp"
+
+#include <span>
+
+#include "fabricgate/text.hpp"
+#include "judge/diagnosis/blame.hpp"
+#include "judge/diagnosis/wording.hpp"
+
+namespace fabricgate {
+namespace {
+
+// Findings that say that a run broke, but not why.
+constexpr std::array<std::string_view, 3> vague_errors{"nccl.init", "nccl.error", "rank.peer-lost"};
+// What else follows when hosts chose different networks.
+constexpr std::array<std::string_view, 2> stalls{"rank.hang", "run.timeout"};
+// What any broken run lacks.
+constexpr std::array<std::string_view, 4> gaps{"run.incomplete", "evidence.no-table", "size.missing",
+                                               "transport.unproven"};
+
+bool has_started(const Run& run) {
+  return run.table || run.evidence.nccl_version || !run.host_of_rank.empty() || !run.warnings.empty();
+}
+
+bool is_vague(const Finding& finding) {
+  return has(vague_errors, finding.id);
+}
+
+// A host on another network than the rest cannot connect to them.
+bool is_network_split(const Finding& finding) {
+  return finding.node && (finding.id == "transport.fallback" || finding.id == "transport.plugin-unused");
+}
+
+class Inquiry {
+ public:
+  Inquiry(const Run& run, const Catalogue& catalogue, Judgement& judgement)
+      : run_(run), clues_(gather_clues(run, catalogue)), check_(judgement.check), findings_(judgement.findings) {}
+
+  void report_failure() {
+    std::vector<const Clue*> chain = clues_.of(Role::cause);
+    if (!has_started(run_)) std::ranges::copy(clues_.of(Role::launch), std::back_inserter(chain));
+    const bool broke = has_broken();
+    std::ranges::copy(clues_.of(Role::consequence), std::back_inserter(chain));
+    const bool split = broke && std::ranges::any_of(findings_, is_network_split);
+    if (split) fold_under_network_split(chain);
+    const bool has_cause = !chain.empty() && chain.front()->diagnosis().role != Role::consequence;
+    if (has_cause) {
+      report_cause(chain, broke);
+    } else if (broke && !chain.empty()) {
+      report_consequences(chain);
+    }
+    if (!has_cause && !split && broke && !has_completed() && clues_.first_unknown) {
+      findings_.push_back(unrecognised(*clues_.first_unknown));
+    }
+  }
+
+  // Each finding gets its earliest explanation, with the later ones folded under that.
+  void report_explanations() {
+    std::vector<Finding> added;
+    std::vector<const Clue*> unused = clues_.of(Role::explanation);
+    std::erase_if(unused, [&](const Clue* clue) { return is_of_another_fabric(*clue); });
+    for (const Finding& explained : findings_) {
+      const auto others = std::ranges::stable_partition(unused, [&](const Clue* clue) {
+        return clue->explains(explained.id) &&
+               (!explained.node || clue->hosts.empty() || clue->hosts.contains(*explained.node));
+      });
+      const std::vector<const Clue*> chain(unused.begin(), others.begin());
+      if (chain.empty()) continue;
+      unused.erase(unused.begin(), others.begin());
+      Finding finding = headed_by_first(chain, Severity::warning);
+      // A line that healthy hosts print too is no ground to name one.
+      if (chain.front()->hosts.size() == 1 && points_at_its_hosts(*chain.front(), run_)) finding.node = explained.node;
+      finding.consequences.push_back(explained.message);
+      added.push_back(std::move(finding));
+    }
+    std::ranges::move(added, std::back_inserter(findings_));
+  }
+
+  void report_notices() {
+    for (const Clue* clue : clues_.of(Role::notice))
+      std::ranges::move(on_each_host({clue}, Severity::warning), std::back_inserter(findings_));
+  }
+
+ private:
+  bool has_finding(std::string_view id) const { return std::ranges::count(findings_, id, &Finding::id) != 0; }
+
+  bool has_completed() const { return run_.table ? run_.table->completed : !clues_.of(Role::success).empty(); }
+
+  // What ranks print while the user stops them shows no fault.
+  bool has_broken() const {
+    if (has_finding("run.interrupted")) return false;
+    return !has_completed() || clues_.fatal ||
+           std::ranges::any_of(findings_, [&](const Finding& finding) { return is_breakage(finding); });
+  }
+
+  // An error that ends a run or sets its exit status, unlike a slow or wrong transport.
+  bool is_breakage(const Finding& finding) const {
+    return finding.severity == Severity::error &&
+           (finding.id == "data.wrong" || std::ranges::count(run_.findings, finding.id, &Finding::id) != 0);
+  }
+
+  bool is_of_another_fabric(const Clue& clue) const {
+    return !clue.entry->plugin.empty() && check_.fabric && check_.fabric != clue.entry->plugin;
+  }
+
+  static void fold(std::span<const Clue* const> chain, Finding& cause) {
+    for (const Clue* clue : chain) cause.consequences.push_back(consequence_of(*clue));
+  }
+
+  static Finding headed_by_first(const std::vector<const Clue*>& chain, Severity severity) {
+    Finding finding = finding_of(*chain.front(), severity);
+    fold(std::span(chain).subspan(1), finding);
+    return finding;
+  }
+
+  // A cause that could lie anywhere is still a host's own if NCCL failed to start on just the hosts that printed it.
+  bool is_on_its_hosts(const Clue& clue) const {
+    std::set<std::string> failed_init;
+    for (const Finding& finding : findings_) {
+      if (finding.id == "nccl.init" && finding.node) failed_init.insert(*finding.node);
+    }
+    const bool failed_there = !failed_init.empty() && failed_init == clue.hosts;
+    return points_at_its_hosts(clue, run_) || (clue.diagnosis().scope == Scope::job && failed_there);
+  }
+
+  // One finding for each host that the first clue points at, or else one that names none.
+  std::vector<Finding> on_each_host(const std::vector<const Clue*>& chain, Severity severity) const {
+    if (!is_on_its_hosts(*chain.front())) return {headed_by_first(chain, severity)};
+    std::vector<Finding> findings;
+    for (const auto& [host, part] : chain.front()->by_host())
+      findings.emplace_back(finding_of(part, severity)).node = host;
+    fold(std::span(chain).subspan(1), findings.front());
+    return findings;
+  }
+
+  // Takes the clues that the split accounts for out of the chain.
+  void fold_under_network_split(std::vector<const Clue*>& chain) {
+    Finding folded;
+    const auto follows = std::ranges::stable_partition(chain, [](const Clue* clue) {
+      return clue->diagnosis().scope != Scope::link && clue->diagnosis().role != Role::consequence;
+    });
+    fold(follows, folded);
+    chain.erase(follows.begin(), follows.end());
+    absorb(folded, [](const Finding& finding) {
+      return is_vague(finding) || has(stalls, finding.id) || has(gaps, finding.id);
+    });
+    std::ranges::find_if(findings_, is_network_split)->consequences = std::move(folded.consequences);
+  }
+
+  void report_cause(const std::vector<const Clue*>& chain, bool broke) {
+    const auto witnessed = std::ranges::find_if(findings_, [&](const Finding& finding) {
+      return is_breakage(finding) && finding.node.has_value() && !is_vague(finding);
+    });
+    if (witnessed != findings_.end() && chain.front()->diagnosis().scope == Scope::link) {
+      fold(chain, *witnessed);
+    } else if (witnessed != findings_.end() || !broke) {
+      std::ranges::move(on_each_host(chain, Severity::warning), std::back_inserter(findings_));
+    } else {
+      add_errors(on_each_host(chain, Severity::error));
+    }
+  }
+
+  void report_consequences(const std::vector<const Clue*>& chain) {
+    const auto known = std::ranges::find_if(findings_, [&](const Finding& finding) { return is_breakage(finding); });
+    if (known == findings_.end()) {
+      add_errors(on_each_host(chain, Severity::error));
+    } else {
+      // A host that failed because a peer went away is only a witness.
+      const auto lost_a_peer = [&](const Clue* clue) {
+        return clue->diagnosis().scope == Scope::link && clue->hosts.contains(*known->node);
+      };
+      if (is_vague(*known) && known->node && std::ranges::any_of(chain, lost_a_peer)) known->node.reset();
+      fold(chain, *known);
+    }
+  }
+
+  // Moves the findings that follow from a cause into its consequences.
+  void absorb(Finding& cause, bool (*follows)(const Finding&)) {
+    for (const Finding& finding : findings_) {
+      if (!follows(finding)) continue;
+      cause.consequences.push_back(finding.message);
+      std::ranges::copy(finding.consequences, std::back_inserter(cause.consequences));
+    }
+    std::erase_if(findings_, follows);
+  }
+
+  void add_errors(const std::vector<Finding>& causes) {
+    Finding first = causes.front();
+    absorb(first, [](const Finding& finding) { return is_vague(finding) || has(gaps, finding.id); });
+    findings_.insert(findings_.insert(findings_.begin(), std::move(first)) + 1, causes.begin() + 1, causes.end());
+  }
+
+  const Run& run_;
+  const Clues clues_;
+  const CheckResult& check_;
+  std::vector<Finding>& findings_;
+};
+
+}  // namespace
+
+void diagnose(const Run& run, const Catalogue& catalogue, Judgement& judgement) {
+  Inquiry inquiry(run, catalogue, judgement);
+  inquiry.report_failure();
+  inquiry.report_explanations();
+  inquiry.report_notices();
+}
+
+}  // namespace fabricgate

@@ -1,0 +1,16 @@
+// Turns clues into findings.
+#pragma once
+
+#include "judge/diagnosis/clues.hpp"
+
+namespace fabricgate {
+
+// It names no node.
+Finding finding_of(const Clue& clue, Severity severity);
+
+// One line for a finding's `consequences`.
+std::string consequence_of(const Clue& clue);
+
+Finding unrecognised(const Warning& warning);
+
+}  // namespace fabricgate

@@ -1,0 +1,27 @@
+#include "judge/examiner.hpp"
+
+namespace fabricgate {
+
+Examiner::Examiner(const Registry& registry, References references, const std::string& data_folder)
+    : registry_(registry),
+      references_(std::move(references)),
+      catalogue_(read_catalogue(data_folder + "/diagnoses.yaml", registry)),
+      watched_(watched_patterns(registry)) {
+  watch(catalogue_, watched_);
+}
+
+Judgement Examiner::examine(const Run& run, Claim claim, const BaselineCheck* baseline,
+                            const std::map<std::string, std::string>& setup) const {
+  if (run.table && !run.table->ranks.empty()) {
+    const GpuReference* gpu = references_.find_gpu(run.table->ranks.begin()->second.device_name);
+    if (gpu != nullptr) claim.floors.derived.nvlink_gbs = gpu->nvlink_gbs;
+  }
+  if (baseline != nullptr) add_baseline_floors(*baseline, claim.floors);
+  Judgement judgement = judge(run, claim, registry_);
+  judgement.check.setup.insert(setup.begin(), setup.end());
+  diagnose(run, catalogue_, judgement);
+  if (baseline != nullptr) compare_with_baseline(*baseline, judgement);
+  return judgement;
+}
+
+}  // namespace fabricgate

@@ -1,0 +1,173 @@
+#include "judge/logs/assembly.hpp"
+
+#include <cmath>
+
+#include "judge/logs/summary.hpp"
+
+namespace fabricgate {
+namespace {
+
+using ProcessName = std::pair<std::string, std::uint64_t>;
+
+struct Draft {
+  Run run;
+  const Section* section = nullptr;  // the one with its table
+  std::vector<const ProcessLog*> processes;
+};
+
+// A line that broke into another has that one's end stuck to its host's name, which makes up a process.
+void mend_stuck_names(Section& section) {
+  std::multimap<std::uint64_t, const ProcessLog*> real;
+  constexpr std::uint64_t few_lines = 3;
+  for (const ProcessLog& process : section.processes) {
+    if (process.lines > few_lines && !process.host.empty()) real.emplace(process.id, &process);
+  }
+  for (ProcessLog& process : section.processes) {
+    for (auto [other, end] = real.equal_range(process.id); process.lines <= few_lines && other != end; ++other) {
+      if (!process.host.ends_with(other->second->host)) continue;
+      process.host = other->second->host;
+      if (process.provider.empty()) process.provider = other->second->provider;
+      if (!process.connections.empty()) process.devices = other->second->devices;
+      process.renumbered = other->second->renumbered;
+      break;
+    }
+  }
+}
+
+std::size_t shared_prefix(const std::string& one, const std::string& other) {
+  return static_cast<std::size_t>(std::ranges::mismatch(one, other).in1 - one.begin());
+}
+
+// Whether a process that the table does not list by both host and id can still be one of its ranks, as in a log whose
+// names were edited. nccl-tests prints its heading before any rank starts NCCL, so an earlier process is another job's.
+bool may_belong(const ProcessLog& process, const Table& table, std::uint64_t heading,
+                const std::set<std::uint64_t>& present) {
+  if (process.host.empty()) return process.first_line > heading;
+  std::vector<int> ranks = process.ranks();
+  if (ranks.empty() && !process.connections.empty()) ranks.push_back(process.connections.front().rank);
+  if (ranks.empty()) return process.first_line > heading || !table.completed;
+  return std::ranges::all_of(ranks, [&](int rank) {
+    const auto listed = table.ranks.find(rank);
+    if (listed == table.ranks.end()) {
+      const bool lists_all = !table.ranks.empty() && std::ssize(table.ranks) == table.ranks.rbegin()->first + 1 &&
+                             process.world_size <= std::ssize(table.ranks);
+      return !lists_all && (process.first_line > heading || !table.steps);
+    }
+    const RankLine& line = listed->second;
+    return line.process == process.id || (short_name(line.host) == short_name(process.host) &&
+                                          process.first_line > heading && !present.contains(line.process));
+  });
+}
+
+class Assembly {
+ public:
+  void add_table(Section& section) {
+    auto table = section.table.finish();
+    if (!table) return;
+    if (section.retells && is_told(*table)) return;
+    for (const auto& [rank, line] : table->ranks)
+      listed_.emplace(ProcessName{short_name(line.host), line.process}, drafts_.size());
+    draft_of_[&section] = drafts_.size();
+    drafts_.push_back({{.source = section.source, .heading = section.heading, .table = std::move(table)}, &section});
+  }
+
+  void add_processes(const Section& section) {
+    const auto own = draft_of_.find(&section);
+    Draft* home = own == draft_of_.end() ? nullptr : &drafts_[own->second];
+    std::vector<const ProcessLog*> unlisted;
+    for (const ProcessLog& process : section.processes) {
+      if (const auto draft = listing(process, section)) {
+        drafts_[*draft].processes.push_back(&process);
+        if (home == nullptr) home = &drafts_[*draft];
+      } else {
+        unlisted.push_back(&process);
+      }
+    }
+    if (home == nullptr && unlisted.empty() && section.sightings.empty()) return;
+    Draft& draft = home != nullptr ? *home : home_for_strays(section);
+    const Table* table = draft.run.table ? &*draft.run.table : nullptr;
+    const std::uint64_t heading = draft.section == &section ? table->first_line : 0;
+    std::set<std::uint64_t> present;
+    for (const ProcessLog* process : unlisted.empty() ? unlisted : draft.processes) present.insert(process->id);
+    for (const ProcessLog* process : unlisted) {
+      if (table == nullptr || may_belong(*process, *table, heading, present)) {
+        draft.processes.push_back(process);
+      } else {
+        draft.run.strangers.push_back(process->host);
+      }
+    }
+    for (const auto& [pattern, quote] : section.sightings) {
+      if (table == nullptr || quote.line > heading || !table->completed)
+        draft.run.sightings.push_back({.pattern = *pattern, .quote = quote});
+    }
+    if (section.nccl_version) draft.run.evidence.nccl_version = section.nccl_version;
+  }
+
+  std::vector<Run> finish() {
+    if (strays_) drafts_.push_back(std::move(*strays_));
+    std::vector<Run> runs;
+    for (Draft& draft : drafts_) {
+      if (draft.section != nullptr) draft.run.findings = draft.section->findings;
+      summarize(draft.processes, draft.section != nullptr ? draft.section->links : decltype(Section::links)(),
+                draft.run);
+      runs.push_back(std::move(draft.run));
+    }
+    return runs;
+  }
+
+ private:
+  bool is_told(const Table& table) const {
+    if (table.ranks.empty()) return false;
+    const RankLine& first = table.ranks.begin()->second;
+    const auto [begin, end] = listed_.equal_range({short_name(first.host), first.process});
+    return std::any_of(begin, end, [&](const auto& entry) {
+      const auto alike = [](const Row& one, const Row& other) {
+        return one.bytes == other.bytes && one.wrong == other.wrong && std::abs(one.busbw_gbs - other.busbw_gbs) < 0.51;
+      };
+      return !table.rows.empty() && std::ranges::equal(drafts_[entry.second].run.table->rows, table.rows, alike);
+    });
+  }
+
+  // Containers reuse process ids, so several runs may list a process. The nearest one has it.
+  std::optional<std::size_t> listing(const ProcessLog& process, const Section& section) const {
+    const auto [first, last] = listed_.equal_range({short_name(process.host), process.id});
+    const auto nearness = [&](const auto& entry) {
+      const Draft& draft = drafts_[entry.second];
+      return std::pair(draft.section == &section, shared_prefix(draft.run.source, section.source));
+    };
+    const auto nearest = std::ranges::max_element(first, last, {}, nearness);
+    if (nearest == last) return std::nullopt;
+    const bool elsewhere = draft_of_.contains(&section) && drafts_[nearest->second].run.source != section.source;
+    return elsewhere ? std::nullopt : std::optional(nearest->second);
+  }
+
+  // Logs that no table lists are another job's, and prove nothing of it. Output that is no process's, such as a
+  // launcher's errors, goes with a lone table.
+  Draft& home_for_strays(const Section& section) {
+    if (drafts_.size() == 1 && section.processes.empty()) return drafts_.front();
+    if (!strays_) strays_ = Draft{{.source = section.source}};
+    return *strays_;
+  }
+
+  std::vector<Draft> drafts_;
+  std::optional<Draft> strays_;
+  std::map<const Section*, std::size_t> draft_of_;
+  std::multimap<ProcessName, std::size_t> listed_;
+};
+
+}  // namespace
+
+std::vector<Run> assemble_runs(const std::vector<std::unique_ptr<Section>>& sections) {
+  Assembly assembly;
+  for (const bool retelling : {false, true}) {
+    for (const auto& section : sections) {
+      if (section->retells != retelling) continue;
+      mend_stuck_names(*section);
+      assembly.add_table(*section);
+    }
+  }
+  for (const auto& section : sections) assembly.add_processes(*section);
+  return assembly.finish();
+}
+
+}  // namespace fabricgate

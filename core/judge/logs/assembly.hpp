@@ -1,0 +1,12 @@
+#pragma once
+
+#include <memory>
+
+#include "judge/logs/section.hpp"
+
+namespace fabricgate {
+
+// Decides which processes and which tables belong together.
+std::vector<Run> assemble_runs(const std::vector<std::unique_ptr<Section>>& sections);
+
+}  // namespace fabricgate

@@ -1,0 +1,94 @@
+#include "judge/logs/host_summary.hpp"
+
+namespace fabricgate {
+namespace {
+
+using Processes = std::vector<const PlacedProcess*>;
+
+void keep_first(std::optional<Quote>& kept, const std::optional<Quote>& seen) {
+  if (!kept) kept = seen;
+}
+
+Progress progress_of(const ProcessLog& log) {
+  if (!log.completed_ranks.empty() || !log.connections.empty()) return Progress::connected;
+  if (log.network_line) return Progress::chose_network;
+  return log.found_interface ? Progress::found_interface : Progress::unknown;
+}
+
+void add_connections(const PlacedProcess& process, HostLog& host) {
+  // With several GPUs in the process, a smaller communicator's rank could be any of them.
+  if (process.renumbered && process.ranks.size() != 1) return;
+  for (const Connections& connections : process.log->connections) {
+    if (connections.transport == "P2P" && !host.peer_to_peer) host.peer_to_peer = connections.quote;
+    if (connections.transport == "SHM" && !host.shared_memory) host.shared_memory = connections.quote;
+    if (connections.transport != "NET") continue;
+    for (const bool sends : {true, false}) {
+      if (!(sends ? connections.sends : connections.receives)) continue;
+      host.net_paths.push_back({.rank = process.renumbered ? process.ranks.front() : connections.rank,
+                                .nic = connections.device,
+                                .sends = sends,
+                                .gdr = connections.gdr,
+                                .quote = connections.gdr ? Quote() : connections.quote});
+    }
+  }
+}
+
+// Each process may have been given only its own NIC. So every rank must show its list, unless most show the same one.
+void add_ports(const Processes& processes, HostLog& host) {
+  std::size_t listing_ranks = 0;
+  bool same_list = true;
+  for (const PlacedProcess* process : processes) {
+    const ProcessLog& log = *process->log;
+    const std::vector<ListedPort> ports = uses_verbs(log.network) ? log.devices.ports() : std::vector<ListedPort>();
+    if (ports.empty()) continue;
+    listing_ranks += process->ranks.size();
+    same_list = same_list && (host.ports.empty() || host.ports == ports);
+    for (const ListedPort& port : ports) {
+      if (std::ranges::none_of(host.ports, [&](const ListedPort& known) { return is_same_port(known, port); }))
+        host.ports.push_back(port);
+    }
+    host.list_is_full = host.list_is_full || log.devices.is_full();
+    keep_first(host.port_list, log.devices.line());
+  }
+  const bool whole = listing_ranks >= host.ranks.size() || (same_list && 2 * listing_ranks > host.ranks.size());
+  if (!whole || !host.all_ranks_known) host.ports.clear();
+}
+
+void add_processes(const Processes& processes, HostLog& host) {
+  for (const PlacedProcess* process : processes) {
+    const ProcessLog& log = *process->log;
+    host.all_ranks_known = host.all_ranks_known || log.local_ranks == std::ssize(host.ranks);
+    host.progress = std::max(host.progress, progress_of(log));
+    host.unopened.insert(log.unopened.begin(), log.unopened.end());
+    if (const auto setting = log.settings.find("NCCL_IB_HCA"); setting != log.settings.end())
+      host.hca_setting = setting->second;
+    keep_first(host.nvlink_ring, log.nvlink_ring);
+    keep_first(host.pcie_ring, log.pcie_ring);
+    add_connections(*process, host);
+    if (host.unused_plugin) continue;
+    host.unused_plugin = log.plugin.unused(log.network);
+    if (host.unused_plugin) host.unused_plugin->quotes.push_back(*log.network_line);
+  }
+  add_ports(processes, host);
+}
+
+}  // namespace
+
+void summarize_hosts(const std::vector<PlacedProcess>& processes, Run& run) {
+  const bool all_placed = run.evidence.ranks == std::ssize(run.host_of_rank);
+  for (const auto& [rank, name] : run.host_of_rank) run.host_logs[name].ranks.push_back(rank);
+  for (auto& [name, host] : run.host_logs) {
+    host.all_ranks_known = all_placed;
+    host.all_ranks_connected = std::ranges::all_of(
+        host.ranks, [&](int rank) { return std::ranges::binary_search(run.connected_ranks, rank); });
+    if (run.table && run.table->ranks.contains(host.ranks.front()))
+      host.gpu_model = run.table->ranks.at(host.ranks.front()).device_name;
+  }
+  std::map<std::string, Processes> of_host;
+  for (const PlacedProcess& process : processes) {
+    if (!process.host.empty()) of_host[process.host].push_back(&process);
+  }
+  for (const auto& [name, own] : of_host) add_processes(own, run.host_logs[name]);
+}
+
+}  // namespace fabricgate

@@ -1,0 +1,126 @@
+#include "judge/logs/log_files.hpp"
+
+#include <filesystem>
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/text/text_source.hpp"
+#include "fabricgate/text.hpp"
+#include "judge/logs/json_run.hpp"
+#include "judge/logs/line_splitter.hpp"
+
+namespace fabricgate {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t most_kept = 16U << 20U;
+constexpr std::size_t largest_json = 128U << 20U;
+
+// Empty for text. A run of NULs alone is no sign: network file systems leave them in logs.
+std::string binary_kind(std::string_view start) {
+  using namespace std::string_view_literals;
+  for (const auto& [magic, name] : {std::pair{"\x28\xb5\x2f\xfd"sv, "zstd"},
+                                    {"\xfd\x37zXZ"sv, "xz"},
+                                    {"BZh9"sv, "bzip2"},
+                                    {"PK\x03\x04"sv, "zip"}}) {
+    if (start.starts_with(magic)) return std::string("a ") + name + " archive; unpack it first";
+  }
+  if (start.size() > 262 && start.substr(257, 5) == "ustar") return "a tar archive; unpack it first";
+  start = start.substr(0, 8192);
+  const auto is_control = [](char letter) {
+    return letter > 0 && letter < ' ' && !contains("\a\b\t\n\f\r\x1b", {&letter, 1});
+  };
+  const auto controls = static_cast<std::size_t>(std::ranges::count_if(start, is_control));
+  return controls * 50 > start.size() || start.starts_with("\177ELF") ? "binary, not text" : "";
+}
+
+void read_json(TextSource& source, std::string_view start, const std::string& name, LogReader& reader) {
+  std::string document;
+  for (std::string_view block = start; !block.empty(); block = source.next()) {
+    document += block;
+    if (document.size() > largest_json) {
+      throw Error("input.limit", name + " is JSON of more than the limit of 128 MiB",
+                  "Give the benchmark's text output.");
+    }
+  }
+  const std::size_t index = reader.add_source(name);
+  reader.mark_as_retelling(index);
+  for (const std::string& line : split(json_run_as_text(document), "\n")) reader.read_line(index, 1, line);
+}
+
+// Reads on from `block` until the text shows itself to be NCCL's, ends, or passes the limit.
+std::string read_start(TextSource& source, std::string_view block, bool& is_nccl) {
+  std::string text;
+  while (!block.empty()) {
+    text += block;
+    is_nccl = contains(block, " NCCL INFO ") || contains(block, " NCCL WARN ") || contains(block, "# nThread ");
+    if (is_nccl || text.size() > most_kept) break;
+    block = source.next();
+  }
+  return text;
+}
+
+// Gives what the file lacks, if it holds no evidence.
+std::optional<Finding> read_log(const std::string& path, LogReader& reader, const ClaimText& claim) try {
+  const std::string name = path == "-" ? "(standard input)" : path;
+  const auto lack = [&](const char* id, const std::string& what) {
+    return Finding{.id = id,
+                   .severity = Severity::warning,
+                   .message = name + " " + what,
+                   .remedy = "Give the output of nccl-tests, or a log made with NCCL_DEBUG=INFO."};
+  };
+  TextSource source(path);
+  std::string_view block = source.next();
+  if (block.empty()) return lack("input.empty", "is empty: it has no NCCL log line and no table of results");
+  if (const std::string kind = binary_kind(block); !kind.empty()) return lack("input.binary", "is " + kind);
+  if (is_json_run(block)) {
+    read_json(source, block, name, reader);
+  } else {
+    // The offer comes first, since the reader would take a launcher's complaint for a job of NCCL's.
+    bool is_nccl = false;
+    const std::string start = read_start(source, block, is_nccl);
+    const bool whole = !is_nccl && start.size() <= most_kept;
+    if (!is_nccl && claim && claim(name, start)) {
+      if (whole) return std::nullopt;
+      throw Error("input.limit", name + " is past the limit of 16 MiB for the output of a plugin's benchmark",
+                  "Give each run its own file, without debugging lines.");
+    }
+    LineSplitter splitter(reader, name);
+    for (block = start; !block.empty(); block = whole ? std::string_view() : source.next()) splitter.feed(block);
+    splitter.finish();
+  }
+  if (reader.newest_source_has_evidence()) return std::nullopt;
+  return lack("input.unrelated", "has no NCCL log line and no table of results");
+} catch (const Error& error) {
+  // A plugin knows what the file is, and that it holds nothing to judge. The other files are still read.
+  if (error.id() != "input.unrelated") throw;
+  return Finding{error.id(),    Severity::warning, {}, {}, (path == "-" ? "" : path + ": ") + error.what(),
+                 error.remedy()};
+}
+
+}  // namespace
+
+LogFiles read_log_files(const std::vector<std::string>& paths, const PatternSet& watched, const ClaimText& claim) {
+  LogFiles read;
+  LogReader reader(watched);
+  std::set<fs::path> seen;
+  for (const std::string& path : paths) {
+    std::error_code error;
+    const bool folder = path != "-" && fs::is_directory(path, error);
+    const std::set<std::string> files = folder ? files_under(path) : std::set{path};
+    if (files.empty()) {
+      read.barren.push_back(
+          {{"input.empty", Severity::warning, {}, {}, path + " holds no file", "Check the path."}, true});
+    }
+    for (const std::string& file : files) {
+      const fs::path real = fs::canonical(file, error);
+      if (!seen.insert(error ? fs::path(file) : real).second) continue;
+      if (auto finding = read_log(file, reader, claim)) read.barren.push_back({std::move(*finding), !folder});
+    }
+  }
+  read.runs = reader.finish();
+  return read;
+}
+
+}  // namespace fabricgate

@@ -1,0 +1,69 @@
+#include "judge/logs/log_reader.hpp"
+
+#include "base/error.hpp"
+#include "judge/logs/assembly.hpp"
+
+namespace fabricgate {
+
+LogReader::LogReader(const PatternSet& watched) : watched_(watched), repeats_(std::make_unique<RepeatCounter>()) {}
+
+LogReader::~LogReader() = default;
+
+std::size_t LogReader::add_source(std::string name, std::string host) {
+  begin_section(sources_.emplace_back(Source{std::move(name), std::move(host)}));
+  return sources_.size() - 1;
+}
+
+void LogReader::begin_section(Source& source) {
+  constexpr std::size_t most_runs_and_files = 100000;
+  if (sections_.size() == most_runs_and_files) {
+    throw Error("input.limit", source.name + ": the input has more than the limit of 100,000 runs and files",
+                "Give fewer at a time.");
+  }
+  source.section = sections_.emplace_back(std::make_unique<Section>(source.name)).get();
+}
+
+void LogReader::mark_as_retelling(std::size_t source) {
+  sources_[source].section->retells = true;
+}
+
+bool LogReader::newest_source_has_evidence() const {
+  const Section& section = *sources_.back().section;
+  return section.table.has_run() || !section.processes.empty() || !section.sightings.empty();
+}
+
+void LogReader::read_line(std::size_t index, std::uint64_t number, std::string_view line) {
+  Source& source = sources_[index];
+  std::uint64_t key = RepeatCounter::key_of(line, source.section);
+  if (key != 0 && repeats_->count(key)) return;
+  const Place place{source.name, number};
+  auto nccl = parse_nccl_line(line);
+  if (nccl && !nccl->rest.empty()) key = 0;
+  if (!nccl) {
+    if (source.section->table.is_ended_by(line)) begin_section(source);
+    source.section->read_other(line, place, watched_);
+  }
+  for (; nccl; nccl = parse_nccl_line(nccl->rest)) {
+    if (!source.host.empty()) {
+      nccl->host = source.host;
+      nccl->before = {};
+    }
+    source.section->read_nccl(*nccl, place, watched_, *repeats_, key);
+    if (nccl->rest.empty()) break;
+  }
+}
+
+void LogReader::read_text(std::size_t source, std::string_view text) {
+  while (!text.empty()) {
+    const std::size_t end = std::min(text.find('\n'), text.size());
+    read_line(source, ++sources_[source].lines, text.substr(0, end));
+    text.remove_prefix(std::min(end + 1, text.size()));
+  }
+}
+
+std::vector<Run> LogReader::finish() {
+  repeats_->flush();
+  return assemble_runs(sections_);
+}
+
+}  // namespace fabricgate

@@ -1,0 +1,294 @@
+#include "judge/logs/process_log.hpp"
+
+#include "base/error.hpp"
+
+namespace fabricgate {
+namespace {
+
+constexpr std::size_t most_peers = 32;
+constexpr std::size_t most_kinds = 4096;
+
+struct ChannelLine {
+  int rank = 0;
+  int peer = 0;
+  std::string_view via;
+  bool receives = false;
+};
+
+// "Channel 00/0 : 7[7] -> 8[0] [send] via NET/IB/3/GDRDMA", or "Ring 00 : 7 -> 8 ..." in old releases.
+std::optional<ChannelLine> parse_channel(std::string_view message) {
+  Scanner scan{message};
+  if (ChannelLine own; scan.skip("CollNet ") && scan.number_after(" : ", own.rank) && scan.skip_past(" via ")) {
+    return ChannelLine{own.rank, own.rank, scan.rest};
+  }
+  if (!scan.skip("Channel ") && !scan.skip("Ring ")) return std::nullopt;
+  const auto end_point = [&scan](int& rank) { return scan.number(rank) && (!scan.skip("[") || scan.skip_past("]")); };
+  ChannelLine channel;
+  int number = 0;
+  if (!scan.number(number) || (scan.skip("/") && !scan.number(number)) || !scan.skip(" : ") ||
+      !end_point(channel.rank) || !scan.skip(" -> ") || !end_point(channel.peer)) {
+    return std::nullopt;
+  }
+  channel.receives = scan.skip(" [receive]");
+  if (channel.receives) std::swap(channel.rank, channel.peer);
+  scan.skip(" [send]");
+  if (!scan.skip(" via ")) return std::nullopt;
+  channel.via = scan.rest;
+  return channel;
+}
+
+// RCCL and log collectors append to the line. Anything else after it means that the line was torn.
+std::string_view without_suffix(std::string_view via) {
+  for (const std::string_view suffix : {" comm 0x", " [", "\"", "\\n"}) via = via.substr(0, via.find(suffix));
+  return trim(via);
+}
+
+bool parse_via(std::string_view via, Connections& connections) {
+  Scanner scan{via};
+  connections.transport = via == "direct shared memory" ? "SHM" : scan.word("/");
+  if (connections.transport == "SHM") return true;
+  if (!scan.skip("/")) return false;
+  connections.network = scan.word("/");
+  if (connections.transport == "P2P" || connections.transport == "COLLNET") return true;
+  if (connections.transport != "NET" || !scan.skip("/") || !scan.number(connections.device)) return false;
+  int proxy = 0;
+  connections.proxied = scan.skip("(");
+  if (connections.proxied && !(scan.number(proxy) && scan.skip(")"))) return false;
+  connections.gdr = scan.skip("/GDRDMA");
+  if (connections.gdr && scan.skip("(") && !scan.skip_past(")")) return false;
+  // Such as /Shared. The start of /GDRDMA is a line cut short, not a further flag.
+  return scan.rest.empty() || (scan.rest.starts_with('/') && !std::string_view("/GDRDMA").starts_with(scan.rest) &&
+                               !contains(scan.rest, " "));
+}
+
+std::optional<std::size_t> add_channel(ProcessLog& log, const ChannelLine& channel, const NcclLine& line,
+                                       const Place& place) {
+  const auto find = [&](std::string_view via) {
+    return std::ranges::find_if(
+        log.connections, [&](const Connections& known) { return known.rank == channel.rank && known.via == via; });
+  };
+  auto known = find(channel.via);
+  if (known == log.connections.end()) known = find(without_suffix(channel.via));
+  if (known == log.connections.end()) {
+    Connections added{
+        .rank = channel.rank, .via = std::string(without_suffix(channel.via)), .quote = place.quote(line.text)};
+    if (!parse_via(added.via, added)) return std::nullopt;
+    if (log.connections.size() == most_kinds) {
+      throw Error("input.limit",
+                  place.file + ": one process has more than " + counted(most_kinds, "kind") + " of connection");
+    }
+    known = log.connections.insert(known, std::move(added));
+  }
+  ++known->count;
+  (channel.receives ? known->receives : known->sends) = true;
+  if (known->peers.size() < most_peers && !has(known->peers, channel.peer)) known->peers.push_back(channel.peer);
+  return static_cast<std::size_t>(known - log.connections.begin());
+}
+
+// "comm 0x1 rank 0 nranks 8 cudaDev 0 ... - Init COMPLETE" and "comm 0x1 rank 0 nRanks 8 nNodes 2 ... MNNVL 0".
+void read_communicator(ProcessLog& log, const NcclLine& line, const Place& place) {
+  Scanner scan{line.message};
+  int rank = 0;
+  int size = 0;
+  if (!scan.skip_past("comm 0x") || !scan.number_after(" rank ", rank)) return;
+  const bool shape_line = scan.skip(" nRanks ");
+  if (!(shape_line || scan.skip(" nranks ")) || !scan.number(size) || !scan.skip(" ") || rank >= size) return;
+  require_rank_count(size, place);
+  if (log.world_size != 0 && size != log.world_size) log.renumbered = true;
+  if (size < log.world_size) return;
+  if (size > log.world_size) {
+    log.world_size = size;
+    log.rank_of_gpu.clear();
+    log.completed_ranks.clear();
+    log.nccl_nodes.reset();
+    log.local_ranks.reset();
+  }
+  int figure = 0;
+  if (shape_line) {
+    if (scan.skip("nNodes ") && scan.number(figure) && scan.skip(" ")) log.nccl_nodes = figure;
+    if (scan.skip("localRanks ") && scan.number(figure) && scan.skip(" ")) log.local_ranks = figure;
+    if (scan.number_after(" MNNVL ", figure) && !log.clique.multi_node) {
+      log.clique.multi_node = figure != 0;
+      log.clique.quotes.push_back(place.quote(line.text));
+    }
+  } else if (scan.skip("cudaDev ") && scan.number(figure)) {
+    log.distances.read_bus_id(rank, scan.rest);
+    if (log.rank_of_gpu.try_emplace(figure, rank).first->second != rank) {
+      log.renumbered = true;
+    } else if (contains(scan.rest, "Init COMPLETE")) {
+      log.completed_ranks.insert(rank);
+    }
+  }
+}
+
+void read_clique(Clique& clique, const NcclLine& line, const Place& place) {
+  Scanner scan{line.message};
+  int size = 0;
+  if (scan.skip_past("fabric UUID ")) {
+    clique.fabric_uuid = scan.word();
+  } else if (!clique.size && scan.skip_past(" cliqueId ")) {
+    clique.id = scan.word();
+    if (scan.number_after("cliqueSize ", size) && scan.skip(" ")) clique.size = size;
+    clique.quotes.insert(clique.quotes.begin(), place.quote(line.text));
+  }
+}
+
+// "AllReduce: 1024 Bytes -> Algo NVLS proto ...", with a number for the name up to 2.23, or "-> Kernel NAME".
+void read_algorithm(ProcessLog& log, const NcclLine& line, const Place& place) {
+  constexpr std::array<std::string_view, 7> names{"TREE",      "RING", "COLLNET_DIRECT", "COLLNET_CHAIN", "NVLS",
+                                                  "NVLS_TREE", "PAT"};
+  Scanner scan{line.message};
+  if (scan.skip("AllReduce") && !scan.skip_past(": ")) return;
+  std::uint64_t bytes = 0;
+  if (!scan.number(bytes) || !(scan.skip(" Bytes -> Algo ") || scan.skip(" Bytes -> Kernel "))) return;
+  std::string_view name = scan.word();
+  if (scan.rest.empty() || (log.algorithms.size() >= most_kinds && !log.algorithms.contains(bytes))) return;
+  if (const auto number = to_number<std::size_t>(name); number && *number < names.size()) name = names[*number];
+  std::vector<Algorithm>& chosen = log.algorithms[bytes];
+  if (chosen.size() < names.size() && std::ranges::find(chosen, name, &Algorithm::name) == chosen.end()) {
+    chosen.push_back({std::string(name), place.quote(line.text)});
+  }
+}
+
+// The last date and time in a prefix, as in "[2025-03-01 12:00:00]" or "2025-03-01T12:00:00.5Z".
+std::string time_in(std::string_view prefix) {
+  constexpr std::string_view shape = "0000-00-00 00:00:00";
+  const auto fits = [](char wanted, char seen) {
+    return wanted == '0' ? is_digit(seen) : wanted == seen || (wanted == ' ' && seen == 'T');
+  };
+  const auto found = std::find_end(prefix.begin(), prefix.end(), shape.begin(), shape.end(),
+                                   [&](char seen, char wanted) { return fits(wanted, seen); });
+  return found == prefix.end() ? "" : std::string(found, shape.size()).replace(shape.find(' '), 1, " ");
+}
+
+// "Pattern 4, crossNic 0, nChannels 8, bw 24.0/24.0, type NVL/PXN, ...": the worst path within a host comes first.
+void read_ring(ProcessLog& log, const NcclLine& line, const Place& place) {
+  constexpr std::array<std::string_view, 4> over_pcie{"PIX", "PXB", "PHB", "SYS"};
+  Scanner scan{line.message};
+  if (!scan.skip_past(", type ")) return;
+  const std::string_view path = scan.word("/");
+  if (!log.nvlink_ring && (path == "NVL" || path == "NVB")) log.nvlink_ring = place.quote(line.text);
+  if (!log.pcie_ring && has(over_pcie, path)) log.pcie_ring = place.quote(line.text);
+}
+
+void read_unopened(ProcessLog& log, const NcclLine& line, const Place& place) {
+  constexpr std::size_t most_unopened = 128;
+  Scanner scan{line.message};
+  if (!line.rest.empty() || log.unopened.size() == most_unopened || !scan.skip_past(": Unable to open device ")) return;
+  log.unopened.try_emplace(place.quote(scan.word(" \t\r\"\\")).text, place.quote(line.text));
+}
+
+void read_warning(ProcessLog& log, const NcclLine& line, const Place& place) {
+  constexpr std::size_t most_warnings = 24;
+  read_unopened(log, line, place);
+  if (log.warnings.size() == most_warnings) return;
+  // Addresses and counts differ from one repeat to the next.
+  std::size_t wording = 0;
+  for (Scanner scan{line.message}; !scan.rest.empty();) {
+    const std::string_view word = scan.word();
+    if (std::ranges::count_if(word, is_digit) == 0 || contains(word, "status")) {
+      wording = wording * 31 + std::hash<std::string_view>()(word);
+    }
+  }
+  if (log.warnings.contains(wording)) return;
+  log.warnings[wording] = {
+      .time = time_in(line.before), .message = place.quote(line.message).text, .quote = place.quote(line.text)};
+}
+
+// "NCCL_IB_TC set by environment to 106." and "NCCL_IB_HCA set to mlx5_0".
+void read_setting(Env& settings, std::string_view message) {
+  Scanner scan{message};
+  const std::string_view name = scan.word();
+  if (settings.size() >= 256 || !(scan.skip(" set by environment to ") || scan.skip(" set to "))) return;
+  if (scan.rest.ends_with('.')) scan.rest.remove_suffix(1);
+  settings.try_emplace(std::string(name), scan.rest.substr(0, 500));
+}
+
+void read_setup(ProcessLog& log, const NcclLine& line, const Place& place) {
+  const std::string_view message = line.message;
+  if (message.starts_with("NET/Plugin") || message.starts_with("Plugin name ")) {
+    log.plugin.read(line, place);
+  } else if (message.starts_with("NET/")) {
+    log.devices.read(line, place);
+    Scanner scan{message};
+    // A provider's name that ends a torn line may be only its start.
+    if ((scan.skip_past("Selected Provider is ") || scan.skip_past("Selected provider is ")) &&
+        (line.rest.empty() || contains(scan.rest, " "))) {
+      log.provider = lower(scan.word(" ,;"));
+    }
+  } else if (message.starts_with("Using network ") && line.rest.empty()) {
+    log.network = message.substr(std::string_view("Using network ").size());
+    log.network_line = place.quote(line.text);
+  } else if (message.starts_with("GPU Direct RDMA ")) {
+    log.distances.read(line, place);
+  } else if (message.starts_with("NCCL_")) {
+    if (line.rest.empty()) read_setting(log.settings, message);
+    log.plugin.read(line, place);
+  } else if (message.starts_with("Bootstrap: Using ") || message.starts_with("Bootstrap : Using ")) {
+    log.found_interface = true;
+  } else if (message.starts_with("Pattern 4,")) {
+    read_ring(log, line, place);
+  } else if (message.starts_with("cudaDriverVersion ")) {
+    log.driver_version = to_number<int>(message.substr(message.find(' ') + 1));
+  } else if (message.starts_with("MNNVL ")) {
+    read_clique(log.clique, line, place);
+  } else if (contains(message, " Bytes -> ")) {
+    read_algorithm(log, line, place);
+  } else if (contains(message, "comm 0x")) {
+    read_communicator(log, line, place);
+  } else if (const std::size_t end = message.find(" nvls channels"); end != std::string_view::npos) {
+    const std::string_view head = message.substr(0, end);
+    if (const auto channels = to_number<int>(head.substr(head.rfind(' ') + 1))) {
+      log.nvls_channels = std::max(*channels, log.nvls_channels.value_or(0));
+    }
+  } else if (!log.nccl_version) {
+    log.nccl_version = parse_nccl_version(message);
+  }
+}
+
+}  // namespace
+
+void require_rank_count(int ranks, const Place& place) {
+  if (ranks > max_ranks) {
+    throw Error("input.limit",
+                place.file + ":" + std::to_string(place.line) + ": more than " + counted(max_ranks, "rank"),
+                "Check that this is a log of NCCL.");
+  }
+}
+
+std::optional<int> parse_nccl_version(std::string_view line) {
+  Scanner scan{line};
+  std::uint8_t major = 0;
+  std::uint8_t minor = 0;
+  std::uint8_t patch = 0;
+  if (!scan.skip_past("CCL version ")) return std::nullopt;
+  scan.skip(": ");
+  if (!(scan.number(major) && scan.skip(".") && scan.number(minor) && scan.skip(".") && scan.number(patch))) return {};
+  return major * 10000 + minor * 100 + patch;
+}
+
+std::optional<std::size_t> ProcessLog::read(const NcclLine& line, const Place& place, const PatternSet& watched) {
+  ++lines;
+  std::optional<std::size_t> kind;
+  if (const auto channel = parse_channel(line.message)) {
+    // A line that another broke into is not counted, but what it still shows may be forbidden.
+    if (line.rest.empty()) kind = add_channel(*this, *channel, line, place);
+    if (kind && connections[*kind].count > 1) return kind;
+  } else if (line.warning) {
+    read_warning(*this, line, place);
+  } else {
+    read_setup(*this, line, place);
+  }
+  for (const std::string* pattern : watched.find(line.text)) {
+    if (!sightings.contains(pattern)) sightings[pattern] = place.quote(line.text);
+  }
+  return kind;
+}
+
+std::vector<int> ProcessLog::ranks() const {
+  std::vector<int> own;
+  for (const auto& entry : rank_of_gpu) own.push_back(entry.second);
+  return own;
+}
+
+}  // namespace fabricgate

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <set>
+
+#include "base/pattern_set.hpp"
+#include "judge/logs/device_list.hpp"
+#include "judge/logs/distance.hpp"
+#include "judge/logs/nccl_line.hpp"
+#include "judge/logs/plugin_lines.hpp"
+#include "judge/logs/run.hpp"
+#include "judge/logs/scan.hpp"
+
+namespace fabricgate {
+
+// One rank's connections that were logged alike.
+struct Connections {
+  int rank = 0;
+  std::string via;  // as logged, for quick comparison
+  std::string transport;
+  std::string network;
+  int device = 0;
+  bool gdr = false;
+  bool sends = false;
+  bool receives = false;
+  bool proxied = false;    // through another rank's GPU, by PXN
+  std::vector<int> peers;  // the first few: enough to tell whether they leave the host
+  std::uint64_t count = 0;
+  Quote quote;
+};
+
+// What one process's NCCL log says. Its size does not grow with the length of the log.
+struct ProcessLog {
+  std::string host;
+  std::uint64_t id = 0;
+  std::uint64_t lines = 0;  // less those that only repeat a connection
+
+  std::uint64_t first_line = 0;
+
+  std::optional<int> nccl_version;
+  bool found_interface = false;  // for the bootstrap
+  PluginLines plugin;
+  std::optional<Quote> network_line;
+  std::string network;
+  std::string provider;
+  DeviceList devices;
+  std::map<std::string, Quote> unopened;  // by RDMA device
+  DistanceLines distances;
+  std::vector<Connections> connections;
+  std::optional<Quote> nvlink_ring;  // the first ring that NCCL planned over each
+  std::optional<Quote> pcie_ring;
+
+  // A training job has many communicators. These describe the largest, and the first of that size.
+  int world_size = 0;
+  std::map<int, int> rank_of_gpu;
+  std::set<int> completed_ranks;
+  std::optional<int> nccl_nodes;
+  std::optional<int> local_ranks;
+  bool renumbered = false;  // another communicator numbers the ranks differently
+
+  Clique clique;
+  std::optional<int> nvls_channels;
+  std::map<std::uint64_t, std::vector<Algorithm>> algorithms;
+  std::map<const std::string*, Quote> sightings;
+  std::map<std::size_t, Warning> warnings;  // by a hash of their wording
+  Env settings;
+  std::optional<int> driver_version;
+
+  // For a channel line, gives the index of the connections that it counted towards.
+  std::optional<std::size_t> read(const NcclLine& line, const Place& place, const PatternSet& watched);
+  std::vector<int> ranks() const;
+};
+
+inline bool uses_libfabric(std::string_view network) {
+  return contains(network, "Libfabric") || network == "OFI";
+}
+
+// Whether the process's list of verbs ports may be that of this network.
+inline bool uses_verbs(std::string_view network) {
+  return !uses_libfabric(network) && network != "Socket";
+}
+
+// 2.28.9 is 22809.
+std::optional<int> parse_nccl_version(std::string_view line);
+
+}  // namespace fabricgate

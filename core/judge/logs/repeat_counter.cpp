@@ -1,0 +1,45 @@
+#include "judge/logs/repeat_counter.hpp"
+
+#include <cstring>
+#include <utility>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+namespace fabricgate {
+
+std::uint64_t RepeatCounter::key_of(std::string_view line, const void* scope) {
+  constexpr std::string_view mark = "] NCCL INFO Channel ";
+  std::size_t at = line.find(']');
+  while (at != std::string_view::npos && !line.substr(at).starts_with(mark)) at = line.find(']', at + 1);
+  if (at == std::string_view::npos) return 0;
+  std::size_t end = at + mark.size();
+  while (end < line.size() && is_digit(line[end])) ++end;
+  // "host:pid:tid [dev]" starts after the second space back. What a launcher puts before it may differ on every line.
+  std::size_t start = at;
+  while (start > 0 && line[start] != ' ') --start;
+  const void* space = memrchr(line.data(), ' ', start);
+  start = space == nullptr ? 0 : static_cast<std::size_t>(static_cast<const char*>(space) - line.data());
+  // Unless it is a piece of a row, which is padded with spaces, or another process's line.
+  const std::string_view before = line.substr(0, start + 1);
+  if (end == at + mark.size() || (start != 0 && (contains(before, "  ") || contains(before, "NCCL ")))) return 0;
+  const std::uint64_t process = XXH3_64bits(line.data() + start, at - start) + std::hash<const void*>()(scope);
+  constexpr std::uint64_t odd = 0x9e3779b97f4a7c15U;
+  return XXH3_64bits(line.data() + end, line.size() - end) ^ (process * odd >> 1U);
+}
+
+void RepeatCounter::remember(std::uint64_t key, ProcessLog& process, std::size_t kind) {
+  Slot* pair = &slots_[key % slot_count & ~1U];
+  settle(pair[1]);
+  pair[1] = std::exchange(pair[0], {key, &process, static_cast<std::uint32_t>(kind)});
+}
+
+void RepeatCounter::settle(Slot& slot) {
+  if (slot.repeats != 0) slot.process->connections[slot.kind].count += std::exchange(slot.repeats, 0);
+}
+
+void RepeatCounter::flush() {
+  for (Slot& slot : slots_) settle(slot);
+}
+
+}  // namespace fabricgate

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <vector>
+
+#include "judge/logs/process_log.hpp"
+
+namespace fabricgate {
+
+// Most of a large log is channel lines that differ from an earlier one only in the channel's number. This counts them
+// by a hash, in one compact table, without touching their processes' scattered records.
+class RepeatCounter {
+ public:
+  // Of a line that is not yet parsed. Zero if it is no channel line. `scope` keeps the processes of different runs
+  // apart.
+  static std::uint64_t key_of(std::string_view line, const void* scope);
+
+  // False if no such line is known.
+  bool count(std::uint64_t key) {
+    Slot* pair = &slots_[key % slot_count & ~1U];
+    Slot& slot = pair[pair[0].key == key ? 0 : 1];
+    if (slot.key != key || slot.repeats == UINT32_MAX) return false;
+    ++slot.repeats;
+    return true;
+  }
+
+  void remember(std::uint64_t key, ProcessLog& process, std::size_t kind);
+  // Adds the counts to their processes.
+  void flush();
+
+ private:
+  struct Slot {
+    std::uint64_t key = 0;
+    ProcessLog* process = nullptr;
+    std::uint32_t kind = 0;  // an index into its connections
+    std::uint32_t repeats = 0;
+  };
+  static constexpr std::size_t slot_count = 1U << 16U;
+
+  static void settle(Slot& slot);
+
+  std::vector<Slot> slots_ = std::vector<Slot>(slot_count);
+};
+
+}  // namespace fabricgate

@@ -1,0 +1,248 @@
+#include "judge/logs/summary.hpp"
+
+#include <tuple>
+
+#include "judge/logs/host_summary.hpp"
+
+namespace fabricgate {
+namespace {
+
+constexpr std::size_t quotes_kept = 2;
+
+template <class Items>
+void sort_unique(Items& items) {
+  std::ranges::sort(items);
+  items.erase(std::unique(items.begin(), items.end()), items.end());
+}
+
+class Summary {
+ public:
+  Summary(const std::vector<const ProcessLog*>& processes, Run& run) : processes_(processes), run_(run) {
+    if (run.table) {
+      for (const auto& [rank, line] : run.table->ranks) {
+        run.host_of_rank[rank] = line.host;
+        listed_ranks_[{short_name(line.host), line.process}].push_back(rank);
+        split_ = split_ || line.group != 0;
+      }
+    }
+    for (const ProcessLog* process : processes) world_size_ = std::max(world_size_, process->world_size);
+  }
+
+  void add_processes() {
+    for (const ProcessLog* process : processes_) place_ranks(*process);
+    for (const ProcessLog* process : processes_) {
+      const std::vector<int> ranks = ranks_of(*process);
+      const std::string host = ranks.empty() ? process->host : host_of(ranks.front()).value_or(process->host);
+      for (const Connections& connections : process->connections) add_connections(*process, host, ranks, connections);
+      placed_.push_back({.log = process, .host = host, .ranks = ranks, .renumbered = is_renumbered(*process)});
+      add_clique(*process, ranks);
+      add_chosen_network(*process, host);
+      for (const auto& [pattern, quote] : process->sightings) run_.sightings.push_back({*pattern, host, ranks, quote});
+      for (const auto& [wording, warning] : process->warnings) {
+        run_.warnings.push_back({host, ranks, warning.time, warning.message, warning.quote});
+      }
+      run_.settings.insert(process->settings.begin(), process->settings.end());
+      speeds_[host].merge(process->devices.speeds());
+      if (!run_.driver_version) run_.driver_version = process->driver_version;
+      run_.algorithms.insert(process->algorithms.begin(), process->algorithms.end());
+      Evidence& evidence = run_.evidence;
+      if (!evidence.nccl_version) evidence.nccl_version = process->nccl_version;
+      if (process->world_size == world_size_ && process->nccl_nodes) evidence.nccl_nodes = process->nccl_nodes;
+      if (process->nvls_channels) {
+        evidence.nvls_channels = std::min(*process->nvls_channels, evidence.nvls_channels.value_or(INT32_MAX));
+      }
+    }
+  }
+
+  // Comes after all the processes, since only one of them may have logged the version.
+  void add_distances() {
+    if (!run_.evidence.nccl_version) return;
+    for (const ProcessLog* process : processes_) {
+      if (is_renumbered(*process)) continue;
+      for (const Connections& connections : process->connections) {
+        auto used = process->distances.of(connections, *run_.evidence.nccl_version);
+        if (!used) continue;
+        used->host = host_of(connections.rank).value_or(process->host);
+        used->nic = join(process->devices.resolve(connections.device).names, "+");
+        run_.distances.push_back(std::move(*used));
+      }
+    }
+  }
+
+  void add_link(const LinkNote& note, const Quote& quote) {
+    const HostLink& link = note.link;
+    const Route like{"NET", "host", link.provider, link.link_layer, span_of(note.rank, {link.peer})};
+    add_to_route(like, 1, false, note.rank, host_of(note.rank).value_or(""), {link.device}, quote);
+    run_.logged_ranks.push_back(note.rank);
+    run_.connected_ranks.push_back(note.rank);
+  }
+
+  void finish() {
+    for (auto& [key, route] : routes_) {
+      sort_unique(route.ranks);
+      sort_unique(route.hosts);
+      sort_unique(route.devices);
+      run_.evidence.routes.push_back(std::move(route));
+    }
+    for (auto& [key, clique] : cliques_) run_.evidence.cliques.push_back(std::move(clique));
+    sort_unique(run_.logged_ranks);
+    sort_unique(run_.connected_ranks);
+    std::ranges::set_difference(named_peers_, run_.connected_ranks, std::back_inserter(run_.awaited_ranks));
+    sort_unique(run_.ranks_lacking_gdr);
+    count_ranks_and_hosts();
+    summarize_hosts(placed_, run_);
+    // Each process may see only its own NIC, so the sum means nothing unless all of them are there.
+    const auto is_verbs = [](const Route& route) { return route.transport != "NET" || !route.link_layer.empty(); };
+    if (run_.evidence.ranks != static_cast<int>(run_.logged_ranks.size()) ||
+        !std::ranges::all_of(run_.evidence.routes, is_verbs))
+      return;
+    for (const auto& [host, ports] : speeds_) {
+      double rate = 0;
+      for (const auto& [port, speed] : ports) rate += speed / 8000.0;
+      if (rate > run_.listed_rate_gbs.value_or(0)) run_.listed_rate_gbs = rate;
+    }
+  }
+
+ private:
+  std::optional<std::string> host_of(int rank) const {
+    const auto found = run_.host_of_rank.find(rank);
+    return found == run_.host_of_rank.end() ? std::nullopt : std::optional(found->second);
+  }
+
+  // Whether the numbers in its log are not the ranks of the whole job.
+  bool is_renumbered(const ProcessLog& process) const {
+    return split_ || process.renumbered || (process.world_size != 0 && process.world_size != world_size_);
+  }
+
+  std::vector<int> ranks_of(const ProcessLog& process) const {
+    const auto listed = listed_ranks_.find({short_name(process.host), process.id});
+    if (listed != listed_ranks_.end()) return listed->second;
+    return process.world_size == world_size_ && !split_ ? process.ranks() : std::vector<int>();
+  }
+
+  void place_ranks(const ProcessLog& process) {
+    const std::vector<int> ranks = ranks_of(process);
+    for (const int rank : ranks) {
+      if (!process.host.empty()) run_.host_of_rank.try_emplace(rank, process.host);
+      const bool completed =
+          split_ ? process.completed_ranks.size() >= ranks.size() : process.completed_ranks.contains(rank);
+      if (completed) run_.logged_ranks.push_back(rank);
+    }
+    if (!ranks.empty() || is_renumbered(process) || process.host.empty()) return;
+    for (const Connections& connections : process.connections)
+      run_.host_of_rank.try_emplace(connections.rank, process.host);
+  }
+
+  Span span_of(int rank, const std::vector<int>& peers) const {
+    const auto own = host_of(rank);
+    Span span = Span::within_host;
+    for (const int peer : peers) {
+      const auto other = host_of(peer);
+      if (own && other && own != other) return Span::between_hosts;
+      if (!own || !other) span = Span::unknown;
+    }
+    return span;
+  }
+
+  void add_connections(const ProcessLog& process, const std::string& host, const std::vector<int>& ranks,
+                       const Connections& connections) {
+    const bool renumbered = is_renumbered(process);
+    const int rank = renumbered && !ranks.empty() && !has(ranks, connections.rank) ? ranks.front() : connections.rank;
+    Route like{connections.transport, connections.network};
+    like.span = renumbered ? Span::unknown : span_of(rank, connections.peers);
+    DeviceList::Device device;
+    if (connections.transport == "NET") {
+      if (uses_libfabric(like.network)) {
+        like.provider = process.provider;
+      } else if (uses_verbs(like.network)) {
+        device = process.devices.resolve(connections.device);
+      }
+      like.link_layer = device.link_layer;
+      if (!connections.gdr) run_.ranks_lacking_gdr.push_back(rank);
+      if (!connections.gdr && run_.quotes_lacking_gdr.empty()) run_.quotes_lacking_gdr.push_back(connections.quote);
+      if (!renumbered) named_peers_.insert(connections.peers.begin(), connections.peers.end());
+    }
+    add_to_route(like, connections.count, connections.gdr, rank, host, device.names, connections.quote);
+    run_.connected_ranks.push_back(rank);
+  }
+
+  void add_to_route(const Route& like, std::uint64_t count, bool gdr, int rank, const std::string& host,
+                    const std::vector<std::string>& devices, const Quote& quote) {
+    const auto key = std::tuple(like.transport, like.network, like.provider, like.link_layer, like.span);
+    Route& route = routes_.try_emplace(key, like).first->second;
+    route.connections += count;
+    route.with_gdr += gdr ? count : 0;
+    route.ranks.push_back(rank);
+    if (!host.empty() && (route.hosts.empty() || route.hosts.back() != host)) route.hosts.push_back(host);
+    for (const std::string& device : devices) {
+      run_.devices_of_host[host].insert(rdma_device_name(device));
+      if (!has(route.devices, device)) route.devices.push_back(device);
+    }
+    if (route.quotes.size() < quotes_kept) route.quotes.push_back(quote);
+  }
+
+  void add_chosen_network(const ProcessLog& process, const std::string& host) {
+    if (!process.network_line) return;
+    std::vector<Route>& chosen = run_.chosen_networks;
+    const auto is_like = [&](const Route& route) {
+      return route.network == process.network && route.provider == process.provider;
+    };
+    auto like = std::ranges::find_if(chosen, is_like);
+    if (like == chosen.end())
+      like = chosen.insert(like, {.transport = "NET",
+                                  .network = process.network,
+                                  .provider = process.provider,
+                                  .quotes = {*process.network_line}});
+    like->hosts.push_back(host);
+  }
+
+  void add_clique(const ProcessLog& process, const std::vector<int>& ranks) {
+    const Clique& own = process.clique;
+    if (!own.multi_node && !own.size) return;
+    Clique& clique = cliques_.try_emplace({own.multi_node, own.fabric_uuid, own.id, own.size}, own).first->second;
+    clique.ranks.insert(clique.ranks.end(), ranks.begin(), ranks.end());
+  }
+
+  void count_ranks_and_hosts() {
+    Evidence& evidence = run_.evidence;
+    const int listed = run_.table && !run_.table->ranks.empty() ? run_.table->ranks.rbegin()->first + 1 : 0;
+    if (listed != 0 || world_size_ != 0) evidence.ranks = std::max(listed, world_size_);
+    std::set<std::string> hosts;
+    for (const auto& [rank, host] : run_.host_of_rank) hosts.insert(short_name(host));
+    const int seen = static_cast<int>(hosts.size());
+    const bool spans_hosts =
+        std::ranges::any_of(evidence.cliques, [](const Clique& one) { return one.multi_node == true; });
+    const bool all_placed = evidence.ranks == static_cast<int>(run_.host_of_rank.size());
+    if (!all_placed && evidence.nccl_nodes && !spans_hosts) {
+      evidence.hosts = std::max(seen, *evidence.nccl_nodes);
+    } else if (all_placed || seen > 1) {
+      evidence.hosts = seen;
+    }
+  }
+
+  const std::vector<const ProcessLog*>& processes_;
+  Run& run_;
+  std::vector<PlacedProcess> placed_;
+  int world_size_ = 0;
+  bool split_ = false;  // NCCL_TESTS_SPLIT made several communicators
+  std::map<std::pair<std::string, std::uint64_t>, std::vector<int>> listed_ranks_;
+  std::map<std::tuple<std::string, std::string, std::string, std::string, Span>, Route> routes_;
+  std::map<std::tuple<std::optional<bool>, std::string, std::string, std::optional<int>>, Clique> cliques_;
+  std::set<int> named_peers_;
+  std::map<std::string, std::map<std::string, int>> speeds_;
+};
+
+}  // namespace
+
+void summarize(const std::vector<const ProcessLog*>& processes, const std::vector<std::pair<LinkNote, Quote>>& links,
+               Run& run) {
+  run.evidence.engine = name_of(run.heading.engine);
+  if (run.table && run.table->nccl_version) run.evidence.nccl_version = run.table->nccl_version;
+  Summary summary(processes, run);
+  summary.add_processes();
+  summary.add_distances();
+  for (const auto& [note, quote] : links) summary.add_link(note, quote);
+  summary.finish();
+}
+
+}  // namespace fabricgate

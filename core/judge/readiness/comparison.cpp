@@ -1,0 +1,149 @@
+// The odd one out among nodes. Without a majority, a difference is told and no node is named.
+#include <array>
+
+#include <fmt/format.h>
+
+#include "base/host_list.hpp"
+#include "fabricgate/interfaces.hpp"
+#include "fabricgate/node_finding.hpp"
+#include "judge/readiness/checks.hpp"
+
+namespace fabricgate::doctor {
+namespace {
+
+struct Sample {
+  const NodeFacts* node = nullptr;
+  std::string value;
+  std::string device;
+};
+
+struct Trait {
+  std::string id;
+  std::string name;
+  std::string remedy;
+  bool less_is_error = false;  // the values then start with a number
+};
+
+void find_odd(const Trait& trait, const std::vector<Sample>& samples, Checkup& checkup) {
+  std::map<std::string, std::vector<std::string>> hosts_by_value;
+  for (const Sample& sample : samples) hosts_by_value[sample.value].push_back(sample.node->host);
+  if (hosts_by_value.size() < 2) return;
+  const auto& [usual, sharers] =
+      *std::ranges::max_element(hosts_by_value, {}, [](const auto& entry) { return entry.second.size(); });
+  if (2 * sharers.size() > samples.size()) {
+    for (const Sample& sample : samples) {
+      if (sample.value == usual) continue;
+      const bool fault = trait.less_is_error && std::stod(sample.value) < std::stod(usual);
+      checkup.add(node_finding(*sample.node, sample.device, trait.id,
+                               fmt::format("{} is {}, against {} on {} of {}", trait.name, sample.value, usual,
+                                           sharers.size(), samples.size()),
+                               trait.remedy, fault ? Severity::error : Severity::warning));
+    }
+    return;
+  }
+  constexpr std::size_t most_values = 6;
+  std::vector<std::string> parts;
+  for (const auto& [value, hosts] : hosts_by_value) {
+    if (parts.size() == most_values) {
+      parts.push_back("and " + counted(hosts_by_value.size() - most_values, "more value"));
+      break;
+    }
+    const std::set<std::string> distinct(hosts.begin(), hosts.end());
+    parts.push_back(value + " on " + fold_hosts({distinct.begin(), distinct.end()}));
+  }
+  checkup.add({.id = trait.id,
+               .severity = Severity::warning,
+               .message = trait.name + " differs: " + join(parts, "; "),
+               .remedy = trait.remedy});
+}
+
+// Rate and MTU are each node's highest: a port that is below its own node's has a finding already.
+void compare_ports(const std::vector<Patient>& patients, Checkup& checkup) {
+  std::map<std::string, std::vector<Sample>> rates_by_model;
+  std::map<std::string, std::vector<Sample>> firmware_by_model;
+  std::vector<Sample> mtus;
+  for (const Patient& patient : patients) {
+    std::set<std::string> models;
+    std::optional<int> mtu;
+    for (const ComputePort& port : patient.ports) {
+      // InfiniBand's RDMA does not go by its interface's MTU.
+      const NetInterface* interface = find_interface(patient.node, port.nic.interface);
+      if (interface != nullptr && port.rdma.link_layer == "Ethernet") mtu = std::max(mtu, interface->mtu);
+      if (port.rdma.software) continue;
+      models.insert(port.model());
+      if (checkup.can_make("like firmware", !port.rdma.firmware.empty(), "a NIC shows none", patient.node.host)) {
+        firmware_by_model[port.model()].push_back({&patient.node, port.rdma.firmware, port.nic.name});
+      }
+    }
+    if (mtu) mtus.push_back({&patient.node, std::to_string(*mtu)});
+    for (const std::string& model : models) {
+      if (const auto rate = best_rate(patient, model)) {
+        rates_by_model[model].push_back({&patient.node, fmt::format("{:g} Gb/s", *rate)});
+      }
+    }
+  }
+  for (const auto& [model, samples] : rates_by_model) {
+    find_odd({"nodes.rate", "the compute NICs' rate", "Check the slower nodes' cables and switch ports.", true},
+             samples, checkup);
+  }
+  for (const auto& [model, samples] : firmware_by_model) {
+    find_odd({"nodes.firmware", "NIC firmware", "Put one firmware on all the NICs of a model."}, samples, checkup);
+  }
+  find_odd({"nodes.mtu", "the compute NICs' MTU", "Give all compute NICs and their switch ports one MTU."}, mtus,
+           checkup);
+}
+
+void compare_versions(const std::vector<Patient>& patients, Checkup& checkup) {
+  std::map<std::string, std::vector<Sample>> samples_by_name;
+  for (const Patient& patient : patients) {
+    const NodeFacts& node = patient.node;
+    checkup.can_make("like drivers", !node.versions.empty(), "no version is shown", node.host);
+    for (const auto& [name, version] : node.versions) {
+      if (patient.engine == Engine::nccl || name != "nvidia driver") samples_by_name[name].push_back({&node, version});
+    }
+    const bool told = node.nccl && !node.nccl->version.empty();
+    if (patient.engine == Engine::nccl && checkup.can_make("like NCCL", told, "it told no version", node.host)) {
+      samples_by_name["NCCL"].push_back({&node, node.nccl->version});
+    }
+  }
+  for (const auto& [name, samples] : samples_by_name) {
+    find_odd({"nodes.version", "the " + name + " version", "Give all the nodes the same image and drivers."}, samples,
+             checkup);
+  }
+}
+
+// These name a node's own devices, addresses or files.
+bool rightly_differs(const std::string& name) {
+  return std::ranges::any_of(std::array{"NCCL_IB_HCA", "NCCL_IB_GID_INDEX", "NCCL_IB_ADDR_*", "NCCL_*IFNAME",
+                                        "NCCL_HOSTID", "NCCL_DEBUG_FILE", "NCCL_*_DUMP_FILE", "FI_*_IFACE"},
+                             [&](const char* pattern) { return matches(pattern, name); });
+}
+
+void compare_envs(const std::vector<Patient>& patients, Checkup& checkup) {
+  std::set<std::string> names;
+  for (const Patient& patient : patients) {
+    for (const auto& [name, value] : patient.env) {
+      if (!rightly_differs(name)) names.insert(name);
+    }
+  }
+  for (const std::string& name : names) {
+    std::vector<Sample> samples;
+    for (const Patient& patient : patients) {
+      if (!patient.node.process) continue;
+      const auto setting = patient.env.find(name);
+      samples.push_back({&patient.node, setting == patient.env.end() ? "unset" : '"' + setting->second + '"'});
+    }
+    find_odd({"nodes.env", name, "Give every rank the same value: ranks that disagree can hang."}, samples, checkup);
+  }
+}
+
+}  // namespace
+
+void compare_nodes(const std::vector<Patient>& patients, Checkup& checkup) {
+  compare_ports(patients, checkup);
+  compare_versions(patients, checkup);
+  compare_envs(patients, checkup);
+  checkup.fault_odd_nodes("env.hca-partial", patients.size());
+}
+
+}  // namespace fabricgate::doctor

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "judge/readiness/checkup.hpp"
+#include "model/protocol/rank.hpp"
+#include "plan/selection.hpp"
+
+namespace fabricgate {
+
+// Nodes that are about to run a job, or that `doctor` was pointed at.
+struct Patients {
+  const std::vector<NodeFacts>& nodes;
+  std::vector<const Selection*> selections;  // each has a plugin
+  std::vector<Env> envs;                     // as each node's ranks would have it; empty for a node that runs none
+  Engine engine = Engine::nccl;
+  int ranks_per_node = 1;
+  bool thorough = false;  // they were surveyed so
+};
+
+// The readiness checks beyond those of detection, whose findings are in the selections.
+std::vector<Finding> check_readiness(const Patients& patients);
+// The same, with what was checked.
+Checkup check_up(const Patients& patients);
+
+}  // namespace fabricgate

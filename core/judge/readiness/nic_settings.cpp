@@ -1,0 +1,72 @@
+// The odd one out among the NICs, in the settings that their plugin read.
+#include <fmt/format.h>
+
+#include "base/host_list.hpp"
+#include "fabricgate/text.hpp"
+#include "judge/readiness/checks.hpp"
+
+namespace fabricgate::doctor {
+namespace {
+
+using NicsByValue = std::map<std::string, std::vector<const NicSettings*>>;
+
+constexpr const char* remedy = "Set every compute NIC alike. With --profile, doctor gives the commands.";
+
+Finding tie(const std::string& setting, const NicsByValue& nics_by_value) {
+  std::vector<std::string> parts;
+  for (const auto& [value, nics] : nics_by_value) {
+    std::set<std::string> hosts;
+    std::set<std::string> devices;
+    for (const NicSettings* nic : nics) {
+      hosts.insert(nic->node);
+      devices.insert(nic->device);
+    }
+    hosts.erase("");
+    parts.push_back(fmt::format("{} on {}{}", value, fold_hosts({devices.begin(), devices.end()}),
+                                hosts.empty() ? "" : " of " + fold_hosts({hosts.begin(), hosts.end()})));
+  }
+  return {
+      .id = "nic.setting", .message = setting + " differs, with no majority: " + join(parts, "; "), .remedy = remedy};
+}
+
+}  // namespace
+
+void compare_nic_settings(Checkup& checkup) {
+  // A NIC that its plugin has faulted may be the very one that differs, or the majority may be what is wrong.
+  std::set<std::pair<std::string, std::string>> faulted;
+  std::set<std::string> told;
+  for (const Finding& finding : checkup.findings()) {
+    told.insert(finding.id);
+    if (finding.device && finding.severity != Severity::info)
+      faulted.emplace(finding.node.value_or(""), *finding.device);
+  }
+  std::map<std::string, NicsByValue> by_setting;
+  for (const NicSettings& nic : checkup.nics) {
+    if (faulted.contains({nic.node, nic.device})) continue;
+    for (const auto& [setting, value] : nic.settings) by_setting[setting][value].push_back(&nic);
+  }
+  for (const auto& [setting, nics_by_value] : by_setting) {
+    if (told.contains("nodes." + setting)) continue;  // the nodes' own comparison has it
+    std::size_t all = 0;
+    for (const auto& [value, nics] : nics_by_value) all += nics.size();
+    const auto& [usual, sharers] =
+        *std::ranges::max_element(nics_by_value, {}, [](const auto& entry) { return entry.second.size(); });
+    if (2 * sharers.size() <= all) {
+      checkup.add(tie(setting, nics_by_value));
+      continue;
+    }
+    for (const auto& [value, nics] : nics_by_value) {
+      if (value == usual) continue;
+      for (const NicSettings* nic : nics) {
+        checkup.add({.id = "nic.setting",
+                     .node = nic->node.empty() ? std::nullopt : std::optional(nic->node),
+                     .device = nic->device,
+                     .message = fmt::format("{} is {}, against {} on {} of {} NICs", setting, value, usual,
+                                            sharers.size(), all),
+                     .remedy = remedy});
+      }
+    }
+  }
+}
+
+}  // namespace fabricgate::doctor

@@ -1,0 +1,212 @@
+#include <fmt/format.h>
+
+#include "fabricgate/interfaces.hpp"
+#include "fabricgate/node_finding.hpp"
+#include "fabricgate/pci.hpp"
+#include "judge/readiness/checks.hpp"
+
+namespace fabricgate::doctor {
+namespace {
+
+// A compute NIC or a GPU, on the bus.
+struct Endpoint {
+  std::string name;
+  const PciDevice* function = nullptr;  // the physical one, where a VF's is visible
+  const ComputePort* port = nullptr;    // null for a GPU
+  bool virtual_function = false;
+};
+
+std::vector<Endpoint> endpoints_of(const Patient& patient, Checkup& checkup) {
+  const NodeFacts& node = patient.node;
+  std::vector<Endpoint> endpoints;
+  for (const ComputePort& port : patient.ports) {
+    const PciDevice* function = pci::find(node, port.nic.pci);
+    const NetInterface* interface = find_interface(node, port.nic.interface);
+    if (function == nullptr && interface != nullptr) function = pci::find(node, interface->pci);
+    if (function == nullptr) {
+      if (!port.rdma.software) checkup.missed("PCIe", "a compute NIC's PCI device is not shown", node.host);
+      continue;
+    }
+    const PciDevice* physical = pci::find(node, function->physical_function);
+    endpoints.push_back({port.nic.name, physical != nullptr ? physical : function, &port, physical != nullptr});
+  }
+  for (const PciDevice* gpu : patient.gpus) endpoints.push_back({gpu->address, gpu});
+  return endpoints;
+}
+
+template <class Number>
+Number lower_of(Number own, std::optional<Number> slot) {
+  return std::min(own, slot.value_or(own));
+}
+
+bool a_peer_trained_better(const Endpoint& endpoint, const std::vector<Endpoint>& endpoints) {
+  const PciDevice& device = *endpoint.function;
+  return std::ranges::any_of(endpoints, [&](const Endpoint& other) {
+    const PciDevice& peer = *other.function;
+    return peer.vendor == device.vendor && peer.device == device.device &&
+           (peer.link_width > device.link_width || (endpoint.port != nullptr && peer.link_gts > device.link_gts));
+  });
+}
+
+bool link_carries_card(const PciDevice& device, const std::vector<Endpoint>& endpoints) {
+  double needed_gbps = 0;
+  for (const Endpoint& other : endpoints) {
+    if (other.port == nullptr || pci::card_of(other.function->address) != pci::card_of(device.address)) continue;
+    needed_gbps += other.port->rdma.rate_gbps.value_or(std::numeric_limits<double>::infinity());
+  }
+  return pci::max_gbps({.max_link_gts = device.link_gts, .max_link_width = device.link_width}) >= needed_gbps;
+}
+
+void check_link(const NodeFacts& node, const Endpoint& endpoint, const std::vector<Endpoint>& endpoints,
+                Checkup& checkup) {
+  const PciDevice& device = *endpoint.function;
+  const bool is_gpu = endpoint.port == nullptr;
+  if (!is_gpu && endpoint.port->rdma.software) return;
+  const bool known = device.link_width && device.max_link_width && (is_gpu || (device.link_gts && device.max_link_gts));
+  if (!checkup.can_make("PCIe links", known, "a device shows no link state", node.host)) return;
+  const PciDevice* parent = device.upstream.empty() ? nullptr : pci::find(node, device.upstream.back());
+  const PciDevice& slot = parent != nullptr ? *parent : device;
+  const int width = lower_of(*device.max_link_width, slot.max_link_width);
+  const double speed = is_gpu ? 0 : lower_of(*device.max_link_gts, slot.max_link_gts);
+  // An idle GPU lowers its link's speed, so only its width tells.
+  if (device.link_width >= width && (is_gpu || device.link_gts >= speed)) {
+    if (is_gpu || link_carries_card(device, endpoints) || !a_peer_trained_better(endpoint, endpoints)) return;
+    return checkup.add(node_finding(
+        node, endpoint.name, "pcie.slot",
+        fmt::format("the slot of {} gives {:g} GT/s x{}, which is less than its port's rate and than like cards have",
+                    device.address, *device.link_gts, *device.link_width),
+        "Move the card to a faster slot, or check the slot's bifurcation in the firmware.", Severity::warning));
+  }
+  // A guest's slots are made up, and a GPU that reaches an Arm CPU over C2C may have a narrow link by design.
+  const bool slot_misleads = node.virtual_machine == true || (is_gpu && node.architecture == "aarch64");
+  if (slot_misleads && !a_peer_trained_better(endpoint, endpoints)) {
+    return checkup.missed("PCIe links", "the platform does not show what a link should be", node.host);
+  }
+  const bool slows = !is_gpu && !link_carries_card(device, endpoints);
+  checkup.add(node_finding(node, endpoint.name, "pcie.link",
+                           is_gpu ? fmt::format("the GPU's PCIe link trained to x{}, of x{}", *device.link_width, width)
+                                  : fmt::format("the PCIe link of {} trained to {:g} GT/s x{}, of {:g} GT/s x{}",
+                                                device.address, *device.link_gts, *device.link_width, speed, width),
+                           "Reseat the card and its riser, and check the slot's settings in the firmware.",
+                           slows ? Severity::error : Severity::warning));
+}
+
+// A switch's link towards the CPU serves all that is below it. Its speed may drop when idle, so only its width tells.
+void check_uplinks(const NodeFacts& node, const std::vector<Endpoint>& endpoints, Checkup& checkup) {
+  if (node.virtual_machine == true) return;
+  std::set<std::string> seen;
+  for (const Endpoint& endpoint : endpoints) {
+    // After the root complex, the path alternates between a port that faces down and a switch's that faces up.
+    const std::vector<std::string>& path = endpoint.function->upstream;
+    for (std::size_t step = 2; step < path.size(); step += 2) {
+      const PciDevice* uplink = pci::find(node, path[step]);
+      const PciDevice* slot = pci::find(node, path[step - 1]);
+      if (uplink == nullptr || slot == nullptr || !uplink->link_width || !uplink->max_link_width ||
+          !seen.insert(path[step]).second)
+        continue;
+      const int width = lower_of(*uplink->max_link_width, slot->max_link_width);
+      if (*uplink->link_width >= width) continue;
+      checkup.add(node_finding(node, endpoint.name, "pcie.link",
+                               fmt::format("the link of the PCIe switch {} above it trained to x{}, of x{}", path[step],
+                                           *uplink->link_width, width),
+                               "Reseat the switch's board and cables.", Severity::warning));
+    }
+  }
+}
+
+void check_acs(const NodeFacts& node, const std::vector<Endpoint>& endpoints, Checkup& checkup) {
+  // The path starts with the root complex and a root port.
+  constexpr std::size_t first_switch_port = 2;
+  std::set<std::string> reported;
+  for (const Endpoint& endpoint : endpoints) {
+    const std::vector<std::string>& path = endpoint.function->upstream;
+    std::vector<std::string> redirecting;
+    for (std::size_t step = first_switch_port; step < path.size(); ++step) {
+      const PciDevice* bridge = pci::find(node, path[step]);
+      const bool known = bridge != nullptr && bridge->acs_redirects.has_value();
+      checkup.can_make("ACS", known, "only root may read a bridge's capabilities", node.host);
+      if (known && bridge->acs_redirects == true && reported.insert(path[step]).second)
+        redirecting.push_back(path[step]);
+    }
+    if (redirecting.empty()) continue;
+    checkup.add(
+        node_finding(node, endpoint.name, "pcie.acs",
+                     "ACS on the switch port " + join(redirecting) + " sends its peer-to-peer traffic through the CPU",
+                     "Turn ACS off in the firmware, or with `setpci -s " + redirecting.front() +
+                         " ECAP_ACS+6.w=0`. A host of virtual machines needs ACS: enable ATS on its NICs instead.",
+                     Severity::warning));
+  }
+}
+
+// Linux turns this on with any IOMMU, and traffic within a switch never gets there, so it is no warning.
+void note_root_port_acs(const NodeFacts& node, const std::vector<Endpoint>& endpoints, Checkup& checkup) {
+  std::set<std::string> ports;
+  std::string device;
+  for (const Endpoint& endpoint : endpoints) {
+    const std::vector<std::string>& path = endpoint.function->upstream;
+    const PciDevice* port = path.size() > 1 ? pci::find(node, path[1]) : nullptr;
+    if (port == nullptr || port->acs_redirects != true) continue;
+    ports.insert(port->address);
+    if (device.empty()) device = endpoint.name;
+  }
+  if (ports.empty()) return;
+  checkup.add(node_finding(node, device, "pcie.acs",
+                           "ACS on the root port " + join(ports) + " redirects peer-to-peer traffic between root ports",
+                           "If a GPU and its NIC share no switch, try with ACS off in the firmware.", Severity::info));
+}
+
+void check_iommu(const NodeFacts& node, const std::vector<Endpoint>& endpoints, Checkup& checkup) {
+  std::vector<const Endpoint*> translated;
+  for (const Endpoint& endpoint : endpoints) {
+    const std::string& mode = endpoint.function->iommu;
+    checkup.can_make("IOMMU mode", !mode.empty(), "a device's group is not shown", node.host);
+    if (mode.starts_with("DMA")) translated.push_back(&endpoint);
+  }
+  if (translated.empty()) return;
+  // Arm servers and guests are commonly meant to run so.
+  const bool usual = node.virtual_machine == true || node.architecture == "aarch64";
+  checkup.add(node_finding(node, translated.front()->name, "pcie.iommu",
+                           "the IOMMU translates addresses (" + translated.front()->function->iommu + ") for " +
+                               counted(translated.size(), "device") + " of the job, which can slow or break GPUDirect",
+                           "Boot with iommu=pt, unless the platform's guide asks for translation.",
+                           usual ? Severity::info : Severity::warning));
+}
+
+void check_virtual_function(const Patient& patient, const Endpoint& endpoint, Checkup& checkup) {
+  const PciDevice& nic = *endpoint.function;
+  const auto beside_a_gpu = [&](const PciDevice& device) {
+    return std::ranges::any_of(patient.gpus, [&](const PciDevice* gpu) { return pci::share_a_switch(*gpu, device); });
+  };
+  if (!checkup.can_make("VF placement", !nic.upstream.empty(), "the PCI tree is not shown", patient.node.host)) return;
+  if (beside_a_gpu(nic)) return;
+  const auto nearer = std::ranges::find_if(patient.node.pci, [&](const PciDevice& other) {
+    return other.vendor == nic.vendor && other.device == nic.device && beside_a_gpu(other);
+  });
+  const bool other_socket = nic.numa_node && std::ranges::all_of(patient.gpus, [&](const PciDevice* gpu) {
+                              return gpu->numa_node && gpu->numa_node != nic.numa_node;
+                            });
+  if (nearer == patient.node.pci.end() && !other_socket) return;
+  checkup.add(node_finding(
+      patient.node, endpoint.name, "pcie.vf-far",
+      endpoint.name + " is a VF of " + nic.address + ", which " +
+          (other_socket ? "is on another NUMA node than the job's GPUs"
+                        : "shares no PCIe switch with the job's GPUs, though " + nearer->address + " does"),
+      "Give the job a VF of the NIC beside its GPU, as with one resource pool for each NIC.", Severity::warning));
+}
+
+}  // namespace
+
+void check_pcie(const Patient& patient, Checkup& checkup) {
+  const std::vector<Endpoint> endpoints = endpoints_of(patient, checkup);
+  for (const Endpoint& endpoint : endpoints) check_link(patient.node, endpoint, endpoints, checkup);
+  check_uplinks(patient.node, endpoints, checkup);
+  check_acs(patient.node, endpoints, checkup);
+  note_root_port_acs(patient.node, endpoints, checkup);
+  if (patient.gpus.empty()) return;
+  check_iommu(patient.node, endpoints, checkup);
+  for (const Endpoint& endpoint : endpoints) {
+    if (endpoint.virtual_function) check_virtual_function(patient, endpoint, checkup);
+  }
+}
+
+}  // namespace fabricgate::doctor

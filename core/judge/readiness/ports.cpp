@@ -1,0 +1,39 @@
+#include <fmt/format.h>
+
+#include "fabricgate/node_finding.hpp"
+#include "fabricgate/rdma/models.hpp"
+#include "judge/readiness/checks.hpp"
+
+namespace fabricgate::doctor {
+
+std::optional<double> working_rate(const ComputePort& port) {
+  const RdmaPort& rdma = port.rdma;
+  const bool untrained =
+      rdma.link_layer == "InfiniBand" && rdma.rate_gbps <= 10 && rdma::nominal_gbps(rdma::model_of(rdma)) >= 100;
+  return rdma.state != "ACTIVE" || rdma.software || untrained ? std::nullopt : rdma.rate_gbps;
+}
+
+std::optional<double> best_rate(const Patient& patient, const std::string& model) {
+  std::optional<double> best;
+  for (const ComputePort& port : patient.ports) {
+    if (port.model() == model) best = std::max(best, working_rate(port));
+  }
+  return best;
+}
+
+void check_port_rates(const Patient& patient, Checkup& checkup) {
+  for (const ComputePort& port : patient.ports) {
+    if (port.rdma.state != "ACTIVE" || port.rdma.software) continue;
+    checkup.can_make("port rates", port.rdma.rate_gbps.has_value(), "a port shows none", patient.node.host);
+    const auto rate = working_rate(port);
+    const auto best = best_rate(patient, port.model());
+    if (!rate || !best || *rate == *best) continue;
+    checkup.add(
+        node_finding(patient.node, port.nic.name, "port.slow",
+                     fmt::format("{} runs at {:g} Gb/s, where its like run at {:g}", port.nic.name, *rate, *best),
+                     "Reseat or replace its cable, and check the switch port's speed. If this is no compute "
+                     "NIC, name those that are with --nics."));
+  }
+}
+
+}  // namespace fabricgate::doctor

@@ -1,0 +1,59 @@
+#include <pugixml.hpp>
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "fabricgate/text.hpp"
+#include "judge/topology/readers.hpp"
+
+namespace fabricgate::topo {
+namespace {
+
+constexpr std::size_t longest_file = 32 << 20;
+
+// All three formats are ASCII, so UTF-16 from a Windows shell only has zeros to lose.
+std::string as_ascii(std::string text) {
+  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) std::erase(text.erase(0, 2), '\0');
+  if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
+  return text;
+}
+
+// The readers recurse.
+struct DepthLimit : pugi::xml_tree_walker {
+  bool for_each(pugi::xml_node& /*node*/) override { return depth() < 64; }
+};
+
+Topology from_xml(std::string_view text) {
+  pugi::xml_document document;
+  const auto parsed = document.load_buffer(text.data(), text.size(), pugi::parse_default, pugi::encoding_utf8);
+  if (!parsed) {
+    const std::string_view read = text.substr(0, static_cast<std::size_t>(parsed.offset));
+    refuse_file("the XML is truncated or malformed at line " + std::to_string(std::ranges::count(read, '\n') + 1) +
+                " (" + lower(parsed.description()) + ")");
+  }
+  if (DepthLimit limit; !document.traverse(limit)) refuse_file("the XML is nested too deeply");
+  const std::string root = document.document_element().name();
+  if (root == "system") return from_nccl_xml(document);
+  if (root == "topology") return from_hwloc_xml(document);
+  refuse_file("the XML's root is <" + root + ">, not NCCL's <system> or hwloc's <topology>");
+}
+
+}  // namespace
+
+void refuse_file(const std::string& cause) {
+  throw Error("input.topology", cause,
+              "Give the whole of an NCCL_TOPO_DUMP_FILE, of `lstopo --whole-io --of xml`, or of `nvidia-smi topo -m`.");
+}
+
+Topology from_file(const std::string& path) {
+  const std::string text = as_ascii(read_file(path, longest_file));
+  try {
+    if (trim(text).empty()) refuse_file("the file is empty");
+    Topology topology = trim(text).starts_with('<') ? from_xml(text) : from_nvidia_smi(text);
+    topology.source = path;
+    return topology;
+  } catch (const Error& error) {
+    throw Error(error.id(), path + ": " + error.what(), error.remedy());
+  }
+}
+
+}  // namespace fabricgate::topo

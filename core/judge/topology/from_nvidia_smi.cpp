@@ -1,0 +1,94 @@
+#include "fabricgate/text.hpp"
+#include "judge/topology/readers.hpp"
+
+namespace fabricgate::topo {
+namespace {
+
+using Words = std::vector<std::string>;
+
+// A paste may keep a colour code and lose its escape character.
+std::string without_colour(std::string_view text) {
+  std::string plain;
+  for (std::size_t index = 0; index < text.size(); ++index) {
+    const std::size_t end = text[index] == '[' ? text.find_first_not_of("0123456789;", index + 1) : text.size();
+    if (end < text.size() && text[end] == 'm') {
+      index = end;
+    } else if (text.substr(index).starts_with("\xc2\xa0")) {  // a web page's no-break space
+      plain += ' ';
+      ++index;
+    } else if (text[index] != '\x1b') {
+      plain += text[index];
+    }
+  }
+  return plain;
+}
+
+bool is_gpu(const std::string& name) {
+  return name.starts_with("GPU") && to_number<unsigned>(name.substr(3));
+}
+
+bool is_header(const Words& line) {
+  return line.size() > 1 && line[0] == "GPU0" && line[1] != "X";
+}
+
+Path path_named(const std::string& cell, const std::string& gpu, const std::string& nic) {
+  if (cell == "NODE") return Path::phb;
+  if (cell == "SOC") return Path::sys;  // as old drivers have it
+  for (const Path path : {Path::c2c, Path::pix, Path::pxb, Path::phb, Path::sys}) {
+    if (cell == name_of(path)) return path;
+  }
+  refuse_file("the path from " + gpu + " to " + nic + " is '" + cell + "', which nvidia-smi does not print");
+}
+
+const Words& row_of(const std::vector<Words>& lines, const std::string& name, std::size_t columns) {
+  const auto row = std::ranges::find(lines, name, [](const Words& line) { return line.front(); });
+  if (row == lines.end()) refuse_file("the matrix is truncated: it has no row for " + name);
+  if (row->size() <= columns) refuse_file("the matrix is truncated in the row of " + name);
+  return *row;
+}
+
+// Old drivers head a column with the device's own name, and print no legend for it.
+Words names_of_nic(const std::vector<Words>& lines, const std::string& column) {
+  for (const Words& line : lines) {
+    if (line.size() == 2 && line[0] == column + ":") return {line[1], column};
+  }
+  if (has(lines, Words{"NIC", "Legend:"})) refuse_file("the NIC legend is truncated: it has no " + column);
+  return {column};
+}
+
+}  // namespace
+
+Topology from_nvidia_smi(std::string_view text) {
+  std::vector<Words> lines;
+  for (const std::string& line : split(without_colour(text), "\r\n")) lines.push_back(split(line, " \t"));
+  const auto header = std::ranges::find_if(lines, is_header);
+  if (header == lines.end()) refuse_file("it is not XML, and has no heading of `nvidia-smi topo -m`");
+  const Words columns(header->begin(), std::ranges::find(*header, "CPU"));
+  lines.erase(lines.begin(), header + 1);
+  if (std::ranges::any_of(lines, is_header)) refuse_file("it holds more than one matrix");
+
+  Topology topology;
+  for (std::size_t own = 0; own < columns.size(); ++own) {
+    const std::string& name = columns[own];
+    const Words& row = row_of(lines, name, columns.size());
+    if (row[own + 1] != "X") refuse_file("the row of " + name + " does not line up with the heading");
+    if (!is_gpu(name)) {
+      topology.nics.push_back({.names = names_of_nic(lines, name), .placed = false});
+      continue;
+    }
+    // After the paths come the CPU affinity, the NUMA affinity and the GPU's own NUMA id.
+    const auto number_at = [&](std::size_t offset) {
+      return columns.size() + offset < row.size() ? to_number<int>(row[columns.size() + offset]) : std::nullopt;
+    };
+    // Only a chip link makes a GPU's memory a NUMA node.
+    topology.gpus.push_back({.names = {name}, .numa_node = number_at(2), .placed = false, .c2c = !!number_at(3)});
+    for (std::size_t other = 0; other < columns.size(); ++other) {
+      if (is_gpu(columns[other])) continue;
+      const std::string nic = names_of_nic(lines, columns[other]).front();
+      topology.stated[{name, nic}] = path_named(row[other + 1], name, columns[other]);
+    }
+  }
+  return topology;
+}
+
+}  // namespace fabricgate::topo

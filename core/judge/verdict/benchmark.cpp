@@ -1,0 +1,132 @@
+#include "judge/verdict/benchmark.hpp"
+
+#include <span>
+
+#include <fmt/format.h>
+
+#include "base/units.hpp"
+#include "fabricgate/text.hpp"
+#include "judge/verdict/measurement.hpp"
+
+namespace fabricgate {
+namespace {
+
+std::vector<std::string_view> lines_of(std::string_view text) {
+  std::vector<std::string_view> lines{""};
+  while (!text.empty()) {
+    lines.push_back(text.substr(0, text.find('\n')));
+    text.remove_prefix(std::min(lines.back().size() + 1, text.size()));
+  }
+  return lines;
+}
+
+// A benchmark's own bandwidth column may be in GiB/s, so it is never used.
+Run run_of(const BenchmarkTable& table, std::string_view text, const std::string& source) {
+  constexpr std::size_t longest_quote = 300;
+  const std::vector<std::string_view> lines = lines_of(text);
+  Run run{.source = source, .table = Table{.collective = "all_reduce", .completed = table.completed}};
+  run.evidence.ranks = table.ranks;
+  std::uint64_t largest = 0;
+  for (const auto& [bytes, time_us, correct, line] : table.rows) {
+    Row& row = run.table->rows.emplace_back(Row{bytes, time_us, static_cast<double>(bytes) / time_us / 1000});
+    if (table.ranks > 0) row.busbw_gbs = row.algbw_gbs * 2 * (*table.ranks - 1) / *table.ranks;
+    if (correct) row.wrong = *correct ? 0 : 1;
+    row.quote = {source, line, std::string(line < lines.size() ? trim(lines[line]).substr(0, longest_quote) : "")};
+    largest = std::max(largest, bytes);
+  }
+  run.table->values_checked =
+      std::ranges::all_of(run.table->rows, [](const Row& row) { return row.wrong.has_value(); });
+  if (largest != 0) run.table->steps = {largest, largest};
+  return run;
+}
+
+// Whatever the number of ranks, busbw is at least algbw and less than twice it.
+void judge_speed_of_unknown_ranks(Row gated, const Claim& claim, Judgement& judgement) {
+  Judgement at_least = judgement;
+  gated.busbw_gbs = gated.algbw_gbs;
+  judge_speed(gated, claim, at_least);
+  const std::optional<double> floor = judgement.check.floor_gbs = at_least.check.floor_gbs;
+  judgement.check.floor = at_least.check.floor;
+  Finding finding{
+      .id = "run.unknown-ranks",
+      .severity = Severity::info,
+      .message = fmt::format("the output does not say how many ranks ran, so busbw is only known to be {} to {} GB/s",
+                             format_figure(gated.algbw_gbs), format_figure(2 * gated.algbw_gbs)),
+      .remedy = "Give their number with --ranks-per-node.",
+      .evidence = {gated.quote}};
+  if (!floor || gated.algbw_gbs >= *floor) {
+    judgement = std::move(at_least);
+    judgement.findings.push_back(finding);
+  } else if (2 * gated.algbw_gbs <= *floor) {
+    finding.id = "speed.below-floor";
+    finding.severity = Severity::error;
+    finding.message += ", below the floor of " + format_figure(*floor) + " GB/s";
+    judgement.findings.push_back(finding);
+  } else {
+    judgement.doubt(finding);
+  }
+}
+
+// With one of these, a plugin says in its own words why its table cannot pass.
+bool is_doubt(const Finding& finding) {
+  return finding.id == "run.incomplete" || finding.id == "size.missing" || finding.id == "check.not-in-input";
+}
+
+// The usual words are those of nccl-tests, which counts wrong values and has its own switches.
+void reword(Finding& finding, const std::vector<Row>& rows) {
+  if (finding.id == "data.wrong") {
+    finding.message = "the benchmark found wrong sums";
+    finding.remedy = "Do not use this node. Run the vendor's diagnostics on its devices.";
+  } else if (finding.id == "data.unchecked") {
+    finding.message = "the run did not check its values at every size";
+    finding.remedy = "Turn the benchmark's checking on. If it is on, the sums would overflow: use a wider data type.";
+    const auto unchecked = std::ranges::find_if(rows, [](const Row& row) { return !row.wrong; });
+    if (unchecked != rows.end()) finding.evidence = {unchecked->quote};
+  } else if (finding.id == "run.incomplete") {
+    finding.remedy = "Check that the output is whole, and whether it was killed or hung.";
+  } else if (finding.id == "size.missing") {
+    finding.message = "the table has no row";
+    finding.remedy = "Give the whole output.";
+  } else if (finding.id == "run.one-rank") {
+    finding.remedy = "Run it on two devices or more.";
+  }
+}
+
+}  // namespace
+
+Judgement judge_benchmark(const BenchmarkTable& table, std::string_view text, const std::string& source,
+                          const Claim& claim) {
+  Judgement judgement{.check = {.name = claim.check->name,
+                                .fabric = claim.check->plugin,
+                                .engine = Engine::plugin,
+                                .source = source,
+                                .ranks = table.ranks},
+                      .findings = table.findings};
+  if (claim.live) judgement.check.hosts = 1;
+  if (claim.live) judgement.check.transport.observed = "intranode";
+  if (!table.link.empty()) judgement.check.transport.configured = judgement.check.setup["link"] = table.link;
+  const std::size_t own = judgement.findings.size();
+  const bool doubted = std::ranges::any_of(table.findings, is_doubt);
+  std::optional<Row> gated = judge_table(run_of(table, text, source), doubted || judgement.has_error(), judgement);
+  for (Finding& finding : std::span(judgement.findings).subspan(own)) reword(finding, judgement.check.rows);
+  if (doubted) {
+    gated.reset();
+    judgement.lacks_evidence = true;
+  }
+  if (table.ranks || !gated) {
+    judge_speed(gated, claim, judgement);
+  } else {
+    judge_speed_of_unknown_ranks(*gated, claim, judgement);
+  }
+  if (!table.ranks) judgement.check.busbw_gbs.reset();
+  for (Finding& finding : judgement.findings) {
+    if (finding.id == "speed.below-floor" && table.ranks)
+      finding.remedy = "Check the link that is configured, and run the vendor's diagnostics on the node's devices.";
+    for (Quote& quote : finding.evidence) {
+      if (quote.file.empty()) quote.file = source;
+    }
+  }
+  return judgement;
+}
+
+}  // namespace fabricgate

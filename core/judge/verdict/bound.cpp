@@ -1,0 +1,75 @@
+#include <fmt/format.h>
+
+#include "base/units.hpp"
+#include "fabricgate/text.hpp"
+#include "judge/logs/collective.hpp"
+#include "judge/verdict/measurement.hpp"
+
+namespace fabricgate {
+namespace {
+
+// Rates are nominal, and figures rounded.
+constexpr double allowance = 1.03;
+
+void judge_against_network(const Run& run, const Row& gated, double line_rate, Judgement& judgement) {
+  const double ranks = *run.evidence.ranks;
+  const double per_host = ranks / *run.evidence.hosts;
+  const bool switch_reduces = std::ranges::count(run.evidence.routes, "COLLNET", &Route::transport) != 0;
+  const double bound = line_rate * (ranks - 1) * (switch_reduces ? 2 / ranks : 1 / (ranks - per_host));
+  const std::string figures = fmt::format("busbw is {} GB/s on NICs that carry {} GB/s a host",
+                                          format_figure(gated.busbw_gbs), format_figure(line_rate));
+  if (gated.busbw_gbs > bound * allowance) {
+    judgement.doubt(
+        {.id = "speed.above-bound",
+         .message = fmt::format("{}, and no algorithm gets more than {} GB/s from them: the traffic went another "
+                                "way, such as NVLink or within one machine, or the line rate is wrong",
+                                figures, format_figure(bound)),
+         .remedy = "Check that the hosts are separate machines, and the NICs' rates. Run with NCCL_MNNVL_ENABLE=0.",
+         .evidence = {gated.quote}});
+  } else if (gated.busbw_gbs > line_rate * allowance) {
+    judgement.findings.push_back(
+        {.id = "speed.above-line-rate",
+         .severity = Severity::info,
+         .message = figures + "; that is possible because NCCL reduced within each host or switch first, so the figure "
+                              "overstates the network",
+         .remedy = "Set NCCL_ALGO=Ring to measure the network itself."});
+  }
+}
+
+}  // namespace
+
+void judge_bound(const Run& run, const Row& gated, const Claim& claim, Judgement& judgement) {
+  const Evidence& evidence = run.evidence;
+  if (judgement.check.collective != "all_reduce" || run.heading.engine != Engine::nccl || !evidence.ranks) return;
+  if (group_size(*run.table) != *evidence.ranks) return;
+  const Derivation& hardware = claim.floors.derived;
+  if (hardware.nvlink_gbs && gated.busbw_gbs > 2 * *hardware.nvlink_gbs * allowance) {
+    return judgement.doubt(
+        {.id = "speed.above-bound",
+         .message = fmt::format("busbw is {} GB/s, above twice the {} GB/s of these GPUs' NVLink, which "
+                                "no algorithm exceeds: the ranks did not exchange all the data",
+                                format_figure(gated.busbw_gbs), format_figure(*hardware.nvlink_gbs)),
+         .remedy = "Check the benchmark's build and its rank count, and run it with -c 1.",
+         .evidence = {gated.quote}});
+  }
+  // NVLink between hosts is not bound by the NICs.
+  const bool nvlink =
+      std::ranges::any_of(evidence.cliques, [](const Clique& clique) { return clique.multi_node == true; });
+  if (evidence.hosts.value_or(0) < 2 || nvlink || run.heading.staged) return;
+  if (judgement.check.line_rate_gbs)
+    return judge_against_network(run, gated, *judgement.check.line_rate_gbs, judgement);
+  const auto algorithm = run.settings.find("NCCL_ALGO");
+  const auto chosen = run.algorithms.find(gated.bytes);
+  const bool ring = (algorithm != run.settings.end() && lower(algorithm->second) == "ring") ||
+                    (chosen != run.algorithms.end() && chosen->second.front().name == "RING");
+  if (evidence.hosts == 2 && evidence.ranks > 2 && !ring) {
+    judgement.findings.push_back({.id = "speed.two-hosts",
+                                  .severity = Severity::info,
+                                  .message =
+                                      "on two hosts NCCL may reduce within each first, and busbw can then be nearly "
+                                      "twice what the network carried",
+                                  .remedy = "Set NCCL_ALGO=Ring to measure the network itself, or give --line-rate."});
+  }
+}
+
+}  // namespace fabricgate

@@ -1,0 +1,87 @@
+#include "judge/verdict/distance.hpp"
+
+#include <fmt/format.h>
+
+#include "judge/logs/distance.hpp"
+
+namespace fabricgate {
+namespace {
+
+// Ranks of which the same can be said.
+struct Group {
+  std::set<int> ranks;
+  std::set<std::string> hosts;
+  std::set<std::string> nics;
+  std::vector<Quote> quotes;
+};
+
+std::string list_ranks(const std::set<int>& ranks) {
+  constexpr std::size_t most_listed = 8;
+  std::vector<std::string> listed;
+  for (const int rank : ranks) {
+    if (listed.size() < most_listed) listed.push_back(std::to_string(rank));
+  }
+  const std::size_t more = ranks.size() - listed.size();
+  return (ranks.size() == 1 ? "rank " : "ranks ") + join(listed) + (more == 0 ? "" : fmt::format(" and {} more", more));
+}
+
+std::optional<std::string> sole(const std::set<std::string>& names) {
+  return names.size() == 1 && !names.begin()->empty() ? std::optional(*names.begin()) : std::nullopt;
+}
+
+// Empty for a near NIC, and for a far one that is the best there is and has GPUDirect.
+std::string complaint_about(const UsedDistance& used, int version) {
+  const std::string_view path = distance_name(used.distance, version);
+  const bool has_nearer = used.nearest < used.distance;
+  if ((path != "PHB" && path != "SYS") || (!has_nearer && !used.refused_above)) return {};
+  std::string text = fmt::format("used a NIC that is {} away (distance {})", path, used.distance);
+  if (has_nearer) text += fmt::format(", though another is only {} away", distance_name(used.nearest, version));
+  if (used.refused_above) {
+    text += fmt::format("; level {} refused it GPUDirect RDMA", distance_name(*used.refused_above, version));
+  }
+  return text;
+}
+
+}  // namespace
+
+void judge_distances(const Run& run, Judgement& judgement) {
+  const int version = run.evidence.nccl_version.value_or(0);
+  std::map<std::string, Group> complaints;
+  std::map<int, std::set<int>> other_ranks;
+  for (const UsedDistance& used : run.distances) {
+    if (distance_name(used.distance, version).empty()) continue;
+    const std::string complaint = complaint_about(used, version);
+    if (complaint.empty()) {
+      other_ranks[used.distance].insert(used.rank);
+      continue;
+    }
+    Group& group = complaints[complaint];
+    group.ranks.insert(used.rank);
+    group.hosts.insert(used.host);
+    group.nics.insert(used.nic);
+    if (group.quotes.empty()) group.quotes = used.quotes;
+  }
+  for (const auto& [complaint, group] : complaints) {
+    judgement.findings.push_back(
+        {.id = "gdr.far-nic",
+         .severity = Severity::warning,
+         .node = sole(group.hosts),
+         .device = sole(group.nics),
+         .message = list_ranks(group.ranks) + " " + complaint,
+         .remedy = "Run `fabricgate topo` there, and give each GPU its nearest NIC (NCCL_IB_HCA, or the devices of the "
+                   "pod). If none is nearer, `fabricgate sweep gdr` shows whether a higher NCCL_NET_GDR_LEVEL helps.",
+         .evidence = group.quotes});
+  }
+  std::vector<std::string> named;
+  named.reserve(other_ranks.size());
+  for (const auto& [distance, ranks] : other_ranks) {
+    named.push_back(
+        fmt::format("{} (distance {}) for {}", distance_name(distance, version), distance, list_ranks(ranks)));
+  }
+  if (named.empty()) return;
+  judgement.findings.push_back({.id = "gdr.distance",
+                                .severity = Severity::info,
+                                .message = "the path from GPU to NIC is " + join(named, "; ")});
+}
+
+}  // namespace fabricgate

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "judge/verdict/judge.hpp"
+
+namespace fabricgate {
+
+// Names the logged distances of the NICs that ranks used, and warns of a far one that had a cost.
+void judge_distances(const Run& run, Judgement& judgement);
+
+}  // namespace fabricgate

@@ -1,0 +1,80 @@
+#include "judge/verdict/judge.hpp"
+
+#include "base/host_list.hpp"
+#include "fabricgate/text.hpp"
+#include "judge/verdict/distance.hpp"
+#include "judge/verdict/measurement.hpp"
+#include "judge/verdict/transport.hpp"
+
+namespace fabricgate {
+namespace {
+
+std::optional<std::string> library_of(const Run& run) {
+  if (!run.heading.library.empty()) return run.heading.library;
+  if (!run.evidence.nccl_version) return std::nullopt;
+  const int code = *run.evidence.nccl_version;
+  return "NCCL " + std::to_string(code / 10000) + "." + std::to_string(code / 100 % 100) + "." +
+         std::to_string(code % 100);
+}
+
+std::map<std::string, std::string> setup_of(const Run& run) {
+  std::map<std::string, std::string> setup = run.settings;
+  // These differ from run to run, or change only the log.
+  std::erase_if(setup, [](const auto& entry) {
+    return entry.first.starts_with("NCCL_DEBUG") || entry.first == "NCCL_HOSTID" || entry.first == "NCCL_COMM_ID";
+  });
+  if (const auto library = library_of(run)) setup["library"] = *library;
+  if (const auto code = run.driver_version)
+    setup["CUDA driver"] = std::to_string(*code / 1000) + "." + std::to_string(*code % 1000 / 10);
+  std::set<std::string> models;
+  if (run.table && run.heading.engine == Engine::nccl) {
+    for (const auto& [rank, line] : run.table->ranks) models.insert(line.device_name);
+  }
+  models.erase("");
+  if (!models.empty()) setup["GPU"] = join(models);
+  return setup;
+}
+
+}  // namespace
+
+PatternSet watched_patterns(const Registry& registry) {
+  PatternSet patterns;
+  for (const Plugin& plugin : registry.plugins) {
+    for (const std::string& banner : plugin.description().expected_banners) patterns.add(banner);
+    for (const std::string& banner : plugin.description().forbidden_banners) patterns.add(banner);
+  }
+  return patterns;
+}
+
+Judgement judge(const Run& run, const Claim& claim, const Registry& registry) {
+  Judgement judgement{.check = {.name = claim.check->name,
+                                .engine = run.heading.engine,
+                                .library = library_of(run),
+                                .source = run.source,
+                                .staged = run.heading.staged,
+                                .ranks = run.evidence.ranks,
+                                .hosts = run.evidence.hosts},
+                      .findings = run.findings};
+  if (claim.fabric != nullptr) judgement.check.fabric = claim.fabric->name();
+  judgement.check.setup = setup_of(run);
+  // Where a live node's own facts could not tell the rate, as behind a VF with planes, the one that NCCL lists is no
+  // better.
+  const std::optional<double>& line_rate = claim.floors.derived.line_rate_gbs;
+  judgement.check.line_rate_gbs = line_rate || claim.live ? line_rate : run.listed_rate_gbs;
+  if (!run.strangers.empty()) {
+    judgement.findings.push_back({.id = "evidence.other-job",
+                                  .severity = Severity::warning,
+                                  .message = "the input also has NCCL lines from " + fold_hosts(run.strangers) +
+                                             " that are no rank's of this run; they were not judged",
+                                  .remedy = "Give each job's log its own file."});
+  }
+  const bool broke = !run.findings.empty();
+  const std::optional<Row> gated = judge_table(run, broke, judgement);
+  judge_transport(run, claim, registry, broke, judgement);
+  judge_distances(run, judgement);
+  judge_speed(gated, claim, judgement);
+  if (gated) judge_bound(run, *gated, claim, judgement);
+  return judgement;
+}
+
+}  // namespace fabricgate

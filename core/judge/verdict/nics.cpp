@@ -1,0 +1,209 @@
+#include "judge/verdict/nics.hpp"
+
+#include <tuple>
+
+#include <fmt/format.h>
+
+#include "fabricgate/text.hpp"
+#include "judge/logs/device_list.hpp"
+#include "judge/verdict/like_hosts.hpp"
+
+namespace fabricgate {
+namespace {
+
+using Ports = std::vector<ListedPort>;
+using Names = std::set<std::string>;
+
+Names names_in(const Ports& ports) {
+  Names names;
+  for (const ListedPort& port : ports) names.insert(port.device);
+  return names;
+}
+
+Names used_on(const Run& run, const std::string& host) {
+  const auto found = run.devices_of_host.find(host);
+  return found == run.devices_of_host.end() ? Names() : found->second;
+}
+
+Names without(Names names, const Ports& ports) {
+  for (const ListedPort& port : ports) names.erase(port.device);
+  return names;
+}
+
+bool is_unopened(const HostLog& host, const std::string& nic) {
+  return host.unopened.contains(nic);
+}
+
+// `missing` is empty where the hosts name their NICs differently, so that only the count shows the loss.
+Finding lost_nics(const NamedHost& host, const Names& missing, const std::string& comparison) {
+  const bool denied = !missing.empty() &&
+                      std::ranges::all_of(missing, [&](const std::string& nic) { return is_unopened(host.log, nic); });
+  Finding finding{
+      .id = "nic.not-opened",
+      .node = host.name,
+      .message = fmt::format("NCCL {} {}: {}", denied ? "could not open" : "did not list",
+                             missing.empty() ? "every compute NIC" : join(missing), comparison),
+      .remedy = denied ? "Check that the job was given the NIC's file in /dev/infiniband and may write to it, and read "
+                         "dmesg."
+                       : "Run ibv_devinfo inside the job. Check that the port is active, and that NCCL_IB_HCA has it."};
+  if (missing.size() == 1) finding.device = *missing.begin();
+  for (const std::string& nic : missing) {
+    if (is_unopened(host.log, nic) && finding.evidence.size() < 2)
+      finding.evidence.push_back(host.log.unopened.at(nic));
+  }
+  finding.evidence.push_back(*host.log.port_list);
+  return finding;
+}
+
+std::optional<Finding> lacks_intended(const NamedHost& host, const Names& intended) {
+  Names missing = without(intended, host.log.ports);
+  // A full list had no room for more, and one with none of these names comes from a plugin that has its own.
+  if (host.log.list_is_full || missing.size() == intended.size())
+    std::erase_if(missing, [&](const std::string& nic) { return !is_unopened(host.log, nic); });
+  if (missing.empty()) return std::nullopt;
+  return lost_nics(
+      host, missing,
+      fmt::format("it ran with {} of {}", intended.size() - missing.size(), counted(intended.size(), "compute NIC")));
+}
+
+// NCCL tries every device before it reads NCCL_IB_HCA, so in a container most of its complaints are about others' NICs.
+std::optional<Finding> lacks_requested(const NamedHost& host) {
+  const std::string& setting = host.log.hca_setting;
+  if (setting.starts_with('^')) return std::nullopt;
+  Names missing;
+  for (const std::string& entry : split(setting, "=,")) {
+    const std::string nic = entry.substr(0, entry.find(':'));
+    if (is_unopened(host.log, nic)) missing.insert(nic);
+  }
+  missing = without(missing, host.log.ports);
+  if (missing.empty()) return std::nullopt;
+  Finding finding = lost_nics(
+      host, missing,
+      fmt::format("NCCL_IB_HCA asks for more than the {} that it ran with", counted(host.log.ports.size(), "port")));
+  // A job with part of a node may have been given only its own GPUs' NICs.
+  if (host.log.ports.size() >= host.log.ranks.size()) finding.severity = Severity::warning;
+  return finding;
+}
+
+// Holds each host of a group against the one that listed the most.
+class Comparison {
+ public:
+  Comparison(const Run& run, const std::map<std::string, Ports>& ports, const HostGroup& group)
+      : run_(run), ports_(ports), size_(group.size()) {
+    for (const NamedHost& host : group) by_count_[ports.at(host.name).size()].push_back(host);
+  }
+
+  std::optional<Finding> find_loss(const NamedHost& host) const {
+    const Ports& own = ports_.at(host.name);
+    std::size_t with_as_many = 0;
+    for (const auto& [count, hosts] : by_count_) {
+      if (count <= own.size()) break;
+      with_as_many += hosts.size();
+      const NamedHost& like = hosts.front();
+      // It may list as many, under a name or at a speed that no used port has.
+      if (host.log.ports.size() >= like.log.ports.size()) continue;
+      const Names missing = find_missing(host, ports_.at(like.name));
+      // A NIC that a few hosts have and leave idle is one too many there, and no loss elsewhere.
+      const bool denied =
+          std::ranges::any_of(missing, [&](const std::string& nic) { return is_unopened(host.log, nic); });
+      const Names used = used_on(run_, like.name);
+      const bool needed = used.size() > own.size() ||
+                          std::ranges::any_of(missing, [&](const std::string& nic) { return used.contains(nic); });
+      if (2 * with_as_many < size_ && !denied && !needed) continue;
+      Finding finding = lost_nics(
+          host, missing, fmt::format("it ran with {}, and {} with {}", counted(own.size(), "port"), like.name, count));
+      finding.evidence.push_back(*like.log.port_list);
+      return finding;
+    }
+    return std::nullopt;
+  }
+
+ private:
+  Names find_missing(const NamedHost& host, const Ports& theirs) const {
+    const Ports& own = ports_.at(host.name);
+    Names absent;
+    for (const ListedPort& port : theirs) {
+      const auto is_it = [&](const ListedPort& other) { return is_same_port(other, port); };
+      if (std::ranges::none_of(host.log.ports, is_it)) absent.insert(port.device);
+    }
+    if (without(names_in(own), theirs).empty()) return absent;
+    // The hosts name their NICs differently, so only the host's own warnings can tell which it lacks.
+    Names unopened;
+    for (const auto& [nic, quote] : host.log.unopened) unopened.insert(nic);
+    unopened = without(unopened, host.log.ports);
+    return unopened.size() <= theirs.size() - own.size() ? unopened : Names();
+  }
+
+  const Run& run_;
+  const std::map<std::string, Ports>& ports_;
+  std::size_t size_;
+  std::map<std::size_t, HostGroup, std::greater<>> by_count_;
+};
+
+}  // namespace
+
+void judge_used_nics(const Run& run, const Claim& claim, Judgement& judgement) {
+  for (const auto& [host, intended] : claim.nics) {
+    const Names used = used_on(run, host);
+    if (used == Names(intended.begin(), intended.end())) continue;
+    judgement.findings.push_back(
+        {.id = "transport.wrong-nic",
+         .node = host,
+         .message = "the ranks used " + (used.empty() ? "no NIC" : join(used)) + ", not " + join(intended),
+         .remedy = "Check the NICs' addresses, and the routes between them."});
+  }
+}
+
+void judge_listed_nics(const Run& run, const Claim& claim, Judgement& judgement) {
+  const std::map<std::string, Ports> ports = compute_ports(run);
+  const auto intended_on = [&](const NamedHost& host) {
+    const auto found = claim.nics.find(host.name);
+    return found == claim.nics.end() ? Names() : Names(found->second.begin(), found->second.end());
+  };
+  // A live run has compared the nodes' NICs already, so it compares only hosts that it gave equally many.
+  const auto given_count = [&](const NamedHost& host) {
+    return std::pair(intended_on(host).size(), claim.live ? split(host.log.hca_setting, ",").size() : 0);
+  };
+  std::vector<Finding> findings;
+  for (const HostGroup& like : like_hosts(run)) {
+    std::map<std::pair<std::size_t, std::size_t>, HostGroup> by_given_count;
+    for (const NamedHost& host : like) {
+      if (!host.log.ports.empty()) by_given_count[given_count(host)].push_back(host);
+    }
+    for (const auto& [count, group] : by_given_count) {
+      const Comparison comparison(run, ports, group);
+      for (const NamedHost& host : group) {
+        auto loss = lacks_intended(host, intended_on(host));
+        if (!loss && !host.log.list_is_full) loss = comparison.find_loss(host);
+        if (!loss && !claim.nics.contains(host.name) && !run.devices_of_host.empty()) loss = lacks_requested(host);
+        if (loss) findings.push_back(std::move(*loss));
+      }
+    }
+  }
+  add_host_findings(std::move(findings), run, judgement);
+}
+
+std::map<std::string, std::vector<ListedPort>> compute_ports(const Run& run) {
+  // mlx5_0 and mlx5_12 are of one family, and mlx5_bond_0 is of another.
+  const auto kind_of = [](const ListedPort& port) {
+    std::string family = port.device;
+    std::erase_if(family, [](char letter) { return letter >= '0' && letter <= '9'; });
+    return std::tuple(family, port.link_layer, port.speed_mbps);
+  };
+  std::set<std::tuple<std::string, std::string, int>> used_kinds;
+  for (const auto& [name, host] : run.host_logs) {
+    const Names used = used_on(run, name);
+    for (const ListedPort& port : host.ports) {
+      if (used.contains(port.device)) used_kinds.insert(kind_of(port));
+    }
+  }
+  std::map<std::string, Ports> ports;
+  for (const auto& [name, host] : run.host_logs) {
+    std::ranges::copy_if(host.ports, std::back_inserter(ports[name]), [&](const ListedPort& port) {
+      return used_kinds.empty() || used_kinds.contains(kind_of(port));
+    });
+  }
+  return ports;
+}
+
+}  // namespace fabricgate

@@ -1,0 +1,208 @@
+#include "judge/verdict/proof.hpp"
+
+#include <set>
+
+#include <fmt/format.h>
+
+#include "base/error.hpp"
+#include "base/host_list.hpp"
+#include "fabricgate/text.hpp"
+
+namespace fabricgate {
+namespace {
+
+// From best to worst.
+enum class Fit { yes, detail_missing, opaque, no };
+
+Fit fit(const Plugin& fabric, const Route& route) {
+  Fit best = Fit::no;
+  for (const Carrier& carrier : fabric.description().carriers) {
+    if (!matches(carrier.network, route.network)) continue;
+    Fit own = carrier.opaque ? Fit::opaque : Fit::yes;
+    for (const auto& [wanted, seen] :
+         {std::pair(carrier.provider, route.provider), {carrier.link_layer, route.link_layer}}) {
+      if (!wanted.empty())
+        own = std::max(own, seen.empty() ? Fit::detail_missing : matches(wanted, seen) ? Fit::yes : Fit::no);
+    }
+    if (carrier.opaque && !carrier.link_layer.empty() && route.link_layer.empty()) continue;
+    best = std::min(best, own);
+  }
+  return best;
+}
+
+std::vector<int> ranks_outside(const Run& run, const std::vector<int>& present) {
+  const std::set<int> known(present.begin(), present.end());
+  std::vector<int> missing;
+  for (int rank = 0; rank < run.evidence.ranks.value_or(0); ++rank) {
+    if (!known.contains(rank)) missing.push_back(rank);
+  }
+  return missing;
+}
+
+std::string name_ranks(const std::vector<int>& ranks) {
+  return (ranks.size() == 1 ? "rank " : "ranks ") + fold_numbers(ranks);
+}
+
+}  // namespace
+
+std::string describe(const Route& route) {
+  std::string words =
+      route.network == "host" ? "libfabric" : route.transport + (route.network.empty() ? "" : "/" + route.network);
+  if (!route.provider.empty()) words += " with provider " + route.provider;
+  if (!route.link_layer.empty()) words += " on " + route.link_layer + " ports";
+  return words;
+}
+
+TransportEvidence::TransportEvidence(const Run& run, std::optional<std::uint64_t> gated_bytes, const Registry& registry,
+                                     const Plugin* claimed)
+    : run_(run) {
+  Evidence evidence = run.evidence;
+  if (const auto chosen = run.algorithms.find(gated_bytes.value_or(0)); gated_bytes && chosen != run.algorithms.end()) {
+    for (const auto& [name, quote] : chosen->second) {
+      evidence.algorithms.push_back(name);
+      evidence.algorithm_quotes.push_back(quote);
+    }
+  }
+  std::map<const Plugin*, Error> failures;
+  for (const Plugin& plugin : registry.plugins) {
+    plugins_.insert(&plugin == claimed ? plugins_.begin() : plugins_.end(), &plugin);
+    try {
+      assessments_[&plugin] = plugin.assess(evidence);
+    } catch (const Error& error) {
+      if (&plugin == claimed) throw;
+      failures.emplace(&plugin, error);
+      assessments_[&plugin] = {.proof = Proof::unproven, .reason = error.what()};
+      assessments_[&plugin].findings = {
+          {.id = "plugin.skipped", .severity = Severity::warning, .message = error.what(), .remedy = error.remedy()}};
+    }
+  }
+  for (const Route& route : run.evidence.routes) {
+    if (route.transport == "NET" || route.span == Span::between_hosts) routes_.push_back(&route);
+  }
+  for (const Plugin* plugin : plugins_) {
+    const auto owns = [&](const Route* route) { return owner(*route) == plugin; };
+    if (assessments_[plugin].carried || std::ranges::any_of(routes_, owns)) carriers_.push_back(plugin);
+    // The log itself selects a fabric that carried its traffic.
+    if (has(carriers_, plugin) && failures.contains(plugin)) throw Error(failures.at(plugin));
+  }
+}
+
+const Plugin* TransportEvidence::owner(const Route& route) const {
+  const auto found = std::ranges::find(plugins_, Fit::yes, [&](const Plugin* plugin) { return fit(*plugin, route); });
+  return found == plugins_.end() ? nullptr : *found;
+}
+
+std::string TransportEvidence::observed() const {
+  const bool other = std::ranges::any_of(routes_, [&](const Route* route) {
+    return std::ranges::all_of(plugins_, [&](const Plugin* plugin) { return fit(*plugin, *route) >= Fit::opaque; });
+  });
+  if (carriers_.size() + (other ? 1 : 0) > 1) return "mixed";
+  if (other || !carriers_.empty()) return other ? "other" : carriers_.front()->name();
+  return routes_.empty() && run_.evidence.hosts == 1 ? "intranode" : "unknown";
+}
+
+std::optional<ProofOutcome> TransportEvidence::find_disproof(const Plugin& fabric) const {
+  ProofOutcome outcome{Proof::disproven};
+  std::vector<std::string> reasons;
+  for (const Route* route : routes_) {
+    if (fabric.description().carriers.empty() || fit(fabric, *route) != Fit::no) continue;
+    reasons.push_back(fmt::format("{} of {} on {} went over {}", counted(route->connections, "connection"),
+                                  name_ranks(route->ranks),
+                                  route->hosts.empty() ? "unnamed hosts" : fold_hosts(route->hosts), describe(*route)));
+    outcome.quotes.insert(outcome.quotes.end(), route->quotes.begin(), route->quotes.end());
+    outcome.hosts.insert(outcome.hosts.end(), route->hosts.begin(), route->hosts.end());
+  }
+  if (!reasons.empty()) {
+    outcome.reason = join(reasons, "; ");
+    return outcome;
+  }
+  for (const Sighting& sighting : run_.sightings) {
+    if (sighting.host.empty() || !has(fabric.description().forbidden_banners, sighting.pattern)) continue;
+    if (outcome.quotes.empty()) outcome.quotes.push_back(sighting.quote);
+    outcome.hosts.push_back(sighting.host);
+  }
+  if (!outcome.hosts.empty()) {
+    outcome.reason = "the log of " + fold_hosts(outcome.hosts) + " has a line that rules it out";
+    return outcome;
+  }
+  for (const auto& [plugin, assessment] : assessments_) {
+    if (plugin == &fabric ? assessment.proof != Proof::disproven : !assessment.carried) continue;
+    if (plugin == &fabric)
+      return ProofOutcome{Proof::disproven, assessment.reason, assessment.remedy, assessment.quotes};
+    return ProofOutcome{Proof::disproven, plugin->name() + " joined the hosts", "", assessment.quotes};
+  }
+  return std::nullopt;
+}
+
+std::string TransportEvidence::gap() const {
+  if (run_.logged_ranks.empty() && run_.evidence.routes.empty()) return "no rank's log shows how it connected";
+  if (!run_.evidence.ranks) return "the log does not show how many ranks there were";
+  if (const auto missing = ranks_outside(run_, run_.logged_ranks); !missing.empty()) {
+    return "no log shows that " + name_ranks(missing) + " finished connecting";
+  }
+  if (!run_.awaited_ranks.empty()) return "the log of " + name_ranks(run_.awaited_ranks) + " shows no connection";
+  return "";
+}
+
+std::string TransportEvidence::missing_banner(const Plugin& fabric) const {
+  if (run_.heading.engine != Engine::nccl) return "";
+  for (const std::string& banner : fabric.description().expected_banners) {
+    std::vector<int> showing;
+    for (const Sighting& sighting : run_.sightings) {
+      if (sighting.pattern == banner) showing.insert(showing.end(), sighting.ranks.begin(), sighting.ranks.end());
+    }
+    if (const auto missing = ranks_outside(run_, showing); !missing.empty()) {
+      return "the log of " + name_ranks(missing) + " lacks the line \"" + banner + "\"";
+    }
+  }
+  return "";
+}
+
+std::string TransportEvidence::missing_connection() const {
+  if (run_.evidence.hosts == 1) return run_.heading.engine == Engine::host ? "" : "all the ranks were on one host";
+  std::set<std::string> silent;
+  for (const auto& [rank, host] : run_.host_of_rank) silent.insert(host);
+  for (const Route* route : routes_) {
+    if (route->span == Span::within_host) continue;
+    for (const std::string& host : route->hosts) silent.erase(host);
+  }
+  return silent.empty() ? ""
+                        : "no connection to another host is logged on " + fold_hosts({silent.begin(), silent.end()});
+}
+
+std::string TransportEvidence::find_doubt(const Plugin& fabric) const {
+  if (std::string missing = gap(); !missing.empty()) return missing;
+  const Assessment& assessment = assessments_.at(&fabric);
+  if (assessment.proof == Proof::unproven) return assessment.reason;
+  for (const Route& route : run_.evidence.routes) {
+    if (has(routes_, &route)) {
+      if (fit(fabric, route) != Fit::yes &&
+          (assessment.proof != Proof::proven || !fabric.description().carriers.empty())) {
+        return "the log does not show what lies beneath " + describe(route);
+      }
+    } else if (const Plugin* other = owner(route);
+               route.span == Span::unknown && other != nullptr && other != &fabric) {
+      return "the log does not show whether " + describe(route) + " stayed within a host";
+    }
+  }
+  if (std::string missing = missing_banner(fabric); !missing.empty()) return missing;
+  return assessment.proof == Proof::proven ? "" : missing_connection();
+}
+
+ProofOutcome TransportEvidence::prove(const Plugin& fabric) const {
+  if (auto disproof = find_disproof(fabric)) return *disproof;
+  const Assessment& assessment = assessments_.at(&fabric);
+  const std::string doubt = find_doubt(fabric);
+  if (!doubt.empty() || assessment.proof == Proof::unproven) {
+    return {Proof::unproven, doubt, doubt == assessment.reason ? assessment.remedy : ""};
+  }
+  ProofOutcome outcome{.proof = Proof::proven, .quotes = assessment.quotes};
+  for (const std::string& banner : fabric.description().expected_banners) {
+    const auto seen = std::ranges::find(run_.sightings, banner, &Sighting::pattern);
+    if (seen != run_.sightings.end()) outcome.quotes.push_back(seen->quote);
+  }
+  for (const Route* route : routes_) outcome.quotes.push_back(route->quotes.front());
+  return outcome;
+}
+
+}  // namespace fabricgate

@@ -1,0 +1,82 @@
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "base/units.hpp"
+#include "judge/verdict/measurement.hpp"
+
+namespace fabricgate {
+namespace {
+
+constexpr const char* slow_remedy = "Check each port's rate and that GPUDirect is on, then test the nodes in pairs.";
+
+std::string measured(const Row& row) {
+  return fmt::format("busbw is {} GB/s at {}", format_figure(row.busbw_gbs), format_size(row.bytes));
+}
+
+void report_no_floor(const Claim& claim, Judgement& judgement) {
+  const Derivation& derived = claim.floors.derived;
+  const std::string why = derived.floor ? "a derived floor holds only from 4 GiB up" : derived.why_none;
+  Finding finding{.id = "speed.not-judged",
+                  .severity = Severity::info,
+                  .message = "speed is not judged, as there is no floor" + (why.empty() ? "" : ": " + why),
+                  .remedy =
+                      "Give one with --min-busbw, a recipe or a baseline. Where the line rate is not known, the "
+                      "recipe's `expect` can state it."};
+  if (claim.live && claim.check->engine != Engine::host) return judgement.doubt(finding);
+  judgement.findings.push_back(finding);
+}
+
+std::optional<Floor> derived_floor(const Floors& floors, const CheckResult& check) {
+  const bool large_enough = check.gated_bytes.value_or(derived_floor_from_bytes) >= derived_floor_from_bytes;
+  return large_enough ? floors.derived.floor : std::nullopt;
+}
+
+void set_floor(const Floors& floors, CheckResult& check) {
+  const auto baseline = floors.baseline.find(check.gated_bytes.value_or(0));
+  check.floor = floors.stated                       ? floors.stated
+                : baseline != floors.baseline.end() ? baseline->second
+                                                    : derived_floor(floors, check);
+  if (check.floor) check.floor_gbs = check.floor->gbs;
+}
+
+}  // namespace
+
+void choose_floor(const Claim& claim, Judgement& judgement) {
+  set_floor(claim.floors, judgement.check);
+  if (!judgement.check.floor) report_no_floor(claim, judgement);
+}
+
+void judge_speed(const std::optional<Row>& gated, const Claim& claim, Judgement& judgement) {
+  const Floors& floors = claim.floors;
+  CheckResult& check = judgement.check;
+  const std::optional<Floor> derived = derived_floor(floors, check);
+  set_floor(floors, check);
+  if (!gated) return;
+  if (!std::isfinite(gated->busbw_gbs)) {
+    return judgement.doubt({.id = "size.missing",
+                            .message = "the row for " + format_size(gated->bytes) + " gives no bandwidth to judge",
+                            .remedy = "Run it again, and give the whole output.",
+                            .evidence = {gated->quote}});
+  }
+  if (!check.floor) return report_no_floor(claim, judgement);
+
+  if (gated->busbw_gbs < check.floor->gbs) {
+    judgement.findings.push_back(
+        {.id = "speed.below-floor",
+         .message = fmt::format("{}, below the floor of {} GB/s", measured(*gated), format_figure(check.floor->gbs)),
+         .remedy = slow_remedy,
+         .evidence = {gated->quote}});
+  } else if (derived && check.floor->origin == FloorOrigin::recipe && !floors.derived_waived &&
+             gated->busbw_gbs < derived->gbs / 2) {
+    judgement.findings.push_back(
+        {.id = "speed.far-below-hardware",
+         .message = fmt::format("{}, which meets the stated floor, but is under half of the {} GB/s derived as {}",
+                                measured(*gated), format_figure(derived->gbs), derived->arithmetic),
+         .remedy =
+             std::string(slow_remedy) + " If that is all these nodes can do, set waive-derived-floor in the recipe.",
+         .evidence = {gated->quote}});
+  }
+}
+
+}  // namespace fabricgate

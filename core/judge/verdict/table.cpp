@@ -1,0 +1,151 @@
+#include <cmath>
+#include <numeric>
+
+#include <fmt/format.h>
+
+#include "base/units.hpp"
+#include "fabricgate/text.hpp"
+#include "judge/verdict/measurement.hpp"
+
+namespace fabricgate {
+namespace {
+
+struct LastStep {
+  std::uint64_t bytes = 0;
+  std::uint64_t previous = 0;
+};
+
+std::optional<LastStep> last_step(const Table& table) {
+  if (!table.steps) return std::nullopt;
+  const auto [first, asked, step, multiplies] = *table.steps;
+  const std::uint64_t end = std::min(asked, table.reduced_bytes.value_or(asked));
+  if (first >= end || step == 0 || (multiplies && (step == 1 || first == 0))) return LastStep{first, 0};
+  if (!multiplies) {
+    const std::uint64_t last = end - (end - first) % step;
+    return LastStep{last, last == first ? 0 : last - step};
+  }
+  LastStep last{first, 0};
+  while (last.bytes <= end / step) last = {last.bytes * step, last.bytes};
+  return last;
+}
+
+// Collectives round a size down, to whole aligned blocks for each rank.
+bool is_row_of(const LastStep& step, std::uint64_t bytes, std::optional<int> ranks) {
+  const std::uint64_t slack = ranks ? static_cast<std::uint64_t>(*ranks) * 128 : step.bytes / 100;
+  return bytes > step.previous && bytes <= step.bytes && step.bytes - bytes <= slack;
+}
+
+// With no heading to tell the last size, the footer's mean still shows whether a row is missing.
+bool rows_give_the_footer(const Table& table) {
+  const double total = std::accumulate(table.busbw_cells.begin(), table.busbw_cells.end(), 0.0);
+  const double mean = total / static_cast<double>(table.busbw_cells.size());
+  return table.broken_rows.empty() && table.stated_mean_busbw &&
+         std::abs(mean - *table.stated_mean_busbw) <= 0.006 + mean / 1000;
+}
+
+void judge_values(const Table& table, Judgement& judgement) {
+  Finding finding{.id = "data.wrong",
+                  .message = "the benchmark found wrong values",
+                  .remedy = "Do not use these nodes. Look for Xid, ECC and PCIe errors, and test them in pairs."};
+  for (const Row& row : table.rows) {
+    if (row.wrong.value_or(0) == 0) continue;
+    if (finding.evidence.empty())
+      finding.message = counted(*row.wrong, "wrong value") + " at " + format_size(row.bytes);
+    if (finding.evidence.size() < 3) finding.evidence.push_back(row.quote);
+  }
+  if (table.wrong_values) finding.evidence.push_back(*table.wrong_values);
+  if (!finding.evidence.empty()) {
+    judgement.findings.push_back(finding);
+  } else if (!table.values_checked && !table.rows.empty()) {
+    judgement.doubt({.id = "data.unchecked",
+                     .message = "the run did not check its values, and its footer says OK regardless",
+                     .remedy = "Run it with -c 1.",
+                     .evidence = {table.rows.back().quote}});
+  }
+}
+
+// NCCL_TESTS_SPLIT runs groups side by side, and its figures are one group's.
+void judge_groups(const Table& table, Judgement& judgement) {
+  std::map<int, std::set<std::string>> hosts_of_group;
+  for (const auto& [rank, line] : table.ranks) hosts_of_group[line.group].insert(line.host);
+  if (hosts_of_group.size() < 2) return;
+  Finding finding{.id = "run.split",
+                  .severity = Severity::info,
+                  .message = "the ranks ran as " + counted(hosts_of_group.size(), "separate group"),
+                  .remedy = "Unset NCCL_TESTS_SPLIT to run them as one."};
+  const auto is_one_host = [](const auto& group) { return group.second.size() == 1; };
+  if (judgement.check.hosts == 1 || !std::ranges::all_of(hosts_of_group, is_one_host))
+    return judgement.findings.push_back(finding);
+  finding.message += ", each on one host, so nothing crossed between hosts";
+  judgement.doubt(finding);
+}
+
+}  // namespace
+
+std::optional<Row> judge_table(const Run& run, bool broke, Judgement& judgement) {
+  const auto lack = [&](Finding finding) {
+    if (!broke) judgement.doubt(std::move(finding));
+    judgement.lacks_evidence = true;
+    return std::nullopt;
+  };
+  if (!run.table) {
+    return lack({.id = "evidence.no-table",
+                 .message = "there is no table of results, so neither speed nor correctness was measured",
+                 .remedy = "Add the output of all_reduce_perf, or measure with `fabricgate run`."});
+  }
+  const Table& table = *run.table;
+  CheckResult& check = judgement.check;
+  check.rows = table.rows;
+  check.completed = table.completed;
+  if (!table.collective.empty()) check.collective = table.collective;
+  judge_values(table, judgement);
+  judge_groups(table, judgement);
+  if (table.missed_minimum) {
+    judgement.findings.push_back(
+        {.id = "speed.below-own-minimum",
+         .message = "the benchmark failed itself: its mean busbw is below NCCL_TESTS_MIN_BW",
+         .remedy = "The mean of a sweep is far below its peak. Unset that variable, and give a floor.",
+         .evidence = {*table.missed_minimum}});
+  }
+
+  // Of several rows of the largest size, the slowest.
+  const auto largest = std::ranges::max_element(table.rows, {}, [](const Row& row) {
+    return std::pair(row.bytes, -(std::isnan(row.busbw_gbs) ? row.algbw_gbs : row.busbw_gbs));
+  });
+  const auto step = last_step(table);
+  if (step) check.gated_bytes = step->bytes;
+  if (largest != table.rows.end()) {
+    check.bytes = largest->bytes;
+    check.busbw_gbs = largest->busbw_gbs;
+  }
+  if (step && table.reduced_bytes && *table.reduced_bytes < table.steps->max_bytes) {
+    judgement.findings.push_back({.id = "size.reduced",
+                                  .severity = Severity::info,
+                                  .message = fmt::format("for want of memory, the sizes end at {} and not {}",
+                                                         format_size(step->bytes), format_size(table.steps->max_bytes)),
+                                  .remedy = "Compare it only with figures for that size."});
+  }
+  const std::string reached = check.bytes ? "its last size is " + format_size(*check.bytes) : "it has no row";
+  if (!table.completed) {
+    return lack({.id = "run.incomplete",
+                 .message = "the run did not reach its end: " + reached,
+                 .remedy = "Check that the log is whole, and whether the job was killed or hung. If one host hangs "
+                           "alone, try NCCL_P2P_DISABLE=1, and check the IOMMU and ACS."});
+  }
+  if (!check.bytes || !(step ? is_row_of(*step, *check.bytes, run.evidence.ranks) : rows_give_the_footer(table))) {
+    return lack({.id = "size.missing",
+                 .message = step ? "the table has no whole row for " + format_size(step->bytes) + ": " + reached
+                                 : "the table has no heading, and its rows do not add up to its footer",
+                 .remedy = "Give the whole output. NCCL_DEBUG_FILE keeps log lines out of the rows.",
+                 .evidence = table.broken_rows.empty() ? std::vector<Quote>() : std::vector{table.broken_rows.back()}});
+  }
+  check.gated_bytes = check.bytes;
+  if (run.evidence.ranks == 1) {
+    return lack({.id = "run.one-rank",
+                 .message = "the run had one rank, so nothing was moved",
+                 .remedy = "Start it with more ranks, from a binary that was built with MPI=1."});
+  }
+  return *largest;
+}
+
+}  // namespace fabricgate

@@ -1,0 +1,210 @@
+#include "judge/verdict/transport.hpp"
+
+#include <set>
+
+#include "base/host_list.hpp"
+#include "fabricgate/text.hpp"
+#include "judge/verdict/gpu_paths.hpp"
+#include "judge/verdict/like_hosts.hpp"
+#include "judge/verdict/nics.hpp"
+#include "judge/verdict/proof.hpp"
+
+namespace fabricgate {
+namespace {
+
+using Proves = Check::Proves;
+
+constexpr const char* logging_remedy =
+    "Run with NCCL_DEBUG=INFO NCCL_DEBUG_SUBSYS=INIT,BOOTSTRAP,ENV,NET,GRAPH,TUNING,NVLS "
+    "NCCL_DEBUG_FILE=DIR/nccl.%h.%p.log on two hosts or more, and keep every rank's file.";
+constexpr const char* fallback_remedy =
+    "Check that the job has the RDMA devices and their libraries, and that NCCL_IB_HCA and FI_PROVIDER suit them. "
+    "Setting NCCL_NET turns a fallback into an error that names its cause.";
+
+// One host is named only where it differs from the others.
+std::optional<std::string> odd_host(const std::vector<std::string>& hosts, const Run& run) {
+  std::set<std::string> logged;
+  for (const Route& route : run.evidence.routes) logged.insert(route.hosts.begin(), route.hosts.end());
+  const bool alone = std::set(hosts.begin(), hosts.end()).size() == 1 && logged.size() > 1;
+  return alone ? std::optional(hosts.front()) : std::nullopt;
+}
+
+bool uses_network(const Run& run) {
+  return run.evidence.nccl_nodes > 1 || std::ranges::count(run.evidence.routes, "NET", &Route::transport) != 0;
+}
+
+bool is_fallback(const Route& route, const TransportEvidence& evidence) {
+  const Plugin* owner = evidence.owner(route);
+  return owner != nullptr && owner->description().fallback;
+}
+
+// The routes that took a fallback. A job that needs the network uses the one that it set up, even if no connection
+// was logged before it broke.
+std::vector<const Route*> fallback_routes(const Run& run, const TransportEvidence& evidence) {
+  std::vector<const Route*> routes = evidence.routes();
+  std::set<std::string> connected;
+  for (const Route* route : routes) connected.insert(route->hosts.begin(), route->hosts.end());
+  const auto is_connected = [&](const std::string& host) { return connected.contains(host); };
+  for (const Route& chosen : run.chosen_networks) {
+    if (uses_network(run) && !std::ranges::all_of(chosen.hosts, is_connected)) routes.push_back(&chosen);
+  }
+  std::erase_if(routes, [&](const Route* route) { return !is_fallback(*route, evidence); });
+  return routes;
+}
+
+std::set<std::string> fallback_hosts(const Run& run, const TransportEvidence& evidence) {
+  std::set<std::string> hosts;
+  for (const Route* route : fallback_routes(run, evidence)) hosts.insert(route->hosts.begin(), route->hosts.end());
+  std::erase_if(hosts, [&](const std::string& host) {
+    return host.empty() ||
+           (run.host_logs.contains(host) && run.host_logs.at(host).ranks.empty() && !run.host_of_rank.empty());
+  });
+  return hosts;
+}
+
+// Names each host that fell back, if another host is seen to have chosen a real fabric.
+void add_fallback(Finding finding, const Run& run, const TransportEvidence& evidence, Judgement& judgement) {
+  const std::set<std::string> fallen = fallback_hosts(run, evidence);
+  std::vector<std::string> others;
+  for (const std::vector<Route>* routes : {&run.chosen_networks, &run.evidence.routes}) {
+    for (const Route& route : *routes) {
+      if (route.transport != "NET" || is_fallback(route, evidence)) continue;
+      std::ranges::copy_if(route.hosts, std::back_inserter(others),
+                           [&](const std::string& host) { return !host.empty() && !fallen.contains(host); });
+    }
+  }
+  if (others.empty() || fallen.empty()) return judgement.findings.push_back(finding);
+  finding.message += ", unlike on " + fold_hosts(others);
+  for (const std::string& host : fallen) {
+    finding.node = host;
+    judgement.findings.push_back(finding);
+  }
+}
+
+const Plugin* fallback_in_use(const Run& run, const TransportEvidence& evidence) {
+  const auto routes = fallback_routes(run, evidence);
+  return routes.empty() ? nullptr : evidence.owner(*routes.front());
+}
+
+void judge_proof(const Run& run, const Plugin& fabric, const TransportEvidence& evidence, bool broke,
+                 Judgement& judgement) {
+  const ProofOutcome outcome = evidence.prove(fabric);
+  judgement.check.transport.proof = outcome.proof;
+  judgement.check.transport.evidence = outcome.quotes;
+  judgement.add(evidence.findings_of(fabric));
+  if (outcome.proof == Proof::disproven) {
+    const Plugin* fallback = fallback_in_use(run, evidence);
+    const bool fell_back = fallback != nullptr && fallback != &fabric;
+    const char* usual_remedy =
+        fell_back ? fallback_remedy : "Check which fabric the nodes have, and the job's NCCL settings.";
+    Finding finding{.id = fell_back ? "transport.fallback" : "transport.mismatch",
+                    .message = "the run did not use " + fabric.name() + " throughout: " + outcome.reason,
+                    .remedy = outcome.remedy.empty() ? usual_remedy : outcome.remedy,
+                    .evidence = outcome.quotes};
+    if (fell_back) {
+      add_fallback(finding, run, evidence, judgement);
+    } else {
+      finding.node = odd_host(outcome.hosts, run);
+      judgement.findings.push_back(finding);
+    }
+  } else if (outcome.proof == Proof::unproven && !broke) {
+    judgement.doubt({.id = "transport.unproven",
+                     .message = fabric.name() + " is not proven: " + outcome.reason,
+                     .remedy = outcome.remedy.empty() ? logging_remedy : outcome.remedy});
+  }
+  judgement.lacks_evidence = judgement.lacks_evidence || outcome.proof != Proof::proven;
+}
+
+void judge_fallback(const Run& run, const Plugin& fallback, const TransportEvidence& evidence, Judgement& judgement) {
+  Finding finding{
+      .id = "transport.fallback",
+      .remedy = fallback_remedy + (" To test " + fallback.name() + " itself, give --fabric " + fallback.name() + ".")};
+  for (const Route* route : fallback_routes(run, evidence)) finding.evidence.push_back(route->quotes.front());
+  const std::set<std::string> hosts = fallback_hosts(run, evidence);
+  finding.message = "traffic fell back to " + fallback.name() +
+                    (hosts.empty() ? "" : " on " + fold_hosts({hosts.begin(), hosts.end()}));
+  add_fallback(finding, run, evidence, judgement);
+}
+
+// With no fabric to prove, the logs must still show that nothing fell back.
+void judge_visibility(const Run& run, const Claim& claim, const TransportEvidence& evidence, Judgement& judgement) {
+  const std::string& observed = judgement.check.transport.observed;
+  std::string gap = run.evidence.hosts == 1 && !claim.live ? "" : evidence.gap();
+  if (gap.empty() && observed == "unknown") gap = "the log does not show what carried the traffic";
+  if (gap.empty() && claim.check->proves != Proves::no_fallback) {
+    return judgement.doubt(
+        {.id = "transport.unproven",
+         .message = claim.check->name + " needs a known fabric of class " + claim.check->fabric_class +
+                    ", and the transport was " + observed,
+         .remedy = "Give a run between hosts on such a fabric, or load its plugin with --plugin-dir."});
+  }
+  if (gap.empty()) return;
+  Finding finding{.id = "transport.not-shown",
+                  .severity = Severity::warning,
+                  .message = "a fall back to sockets cannot be ruled out: " + gap,
+                  .remedy = logging_remedy};
+  if (claim.live || claim.check->proves != Proves::no_fallback) return judgement.doubt(finding);
+  judgement.findings.push_back(finding);
+}
+
+// NCCL goes on with one of its own networks when a plugin does not load or start, and says so only in passing.
+void judge_plugin(const Run& run, Judgement& judgement) {
+  if (!uses_network(run)) return;
+  std::vector<Finding> findings;
+  for (const auto& [name, host] : run.host_logs) {
+    if (!host.unused_plugin || host.ranks.empty()) continue;
+    findings.push_back({.id = "transport.plugin-unused",
+                        .node = name,
+                        .message = "NCCL_NET_PLUGIN asks for " + host.unused_plugin->name +
+                                   ", but NCCL used its built-in " + host.unused_plugin->network + " network",
+                        .remedy = "Put the plugin's library on LD_LIBRARY_PATH inside the job, and check that NCCL_NET "
+                                  "names no other network. If the plugin is not wanted, set NCCL_NET_PLUGIN=none.",
+                        .evidence = host.unused_plugin->quotes});
+  }
+  add_host_findings(std::move(findings), run, judgement);
+}
+
+// A training job may leave the network unused, so there a named fabric must hold only if something of its class ran.
+bool must_prove(const Claim& claim, const TransportEvidence& evidence) {
+  if (claim.fabric == nullptr) return false;
+  if (claim.check->proves != Proves::no_fallback || !claim.live) return true;
+  const auto elsewhere = [&](const Plugin* plugin) {
+    return plugin->description().class_ != claim.check->fabric_class;
+  };
+  return claim.named && !evidence.routes().empty() && std::ranges::none_of(evidence.carriers(), elsewhere);
+}
+
+}  // namespace
+
+void judge_transport(const Run& run, const Claim& claim, const Registry& registry, bool broke, Judgement& judgement) {
+  const TransportEvidence evidence(run, judgement.check.gated_bytes, registry, claim.fabric);
+  TransportResult& transport = judgement.check.transport;
+  transport.observed = evidence.observed();
+  transport.routes = run.evidence.routes;
+  for (const Plugin& plugin : registry.plugins) {
+    std::ranges::copy_if(evidence.findings_of(plugin), std::back_inserter(judgement.findings),
+                         [](const Finding& finding) { return finding.id == "plugin.skipped"; });
+  }
+  const bool on_gpus = run.heading.engine == Engine::nccl;
+  if (on_gpus && !(claim.named && claim.fabric->description().fallback)) judge_plugin(run, judgement);
+  if (must_prove(claim, evidence)) {
+    judge_proof(run, *claim.fabric, evidence, broke, judgement);
+  } else {
+    for (const Route* route : evidence.routes()) transport.evidence.push_back(route->quotes.front());
+    if (!broke) judge_visibility(run, claim, evidence, judgement);
+  }
+  const Plugin* fallback = fallback_in_use(run, evidence);
+  if (on_gpus && fallback != nullptr && transport.proof != Proof::disproven &&
+      !(claim.named && claim.fabric == fallback)) {
+    judge_fallback(run, *fallback, evidence, judgement);
+  }
+  if (on_gpus) {
+    judge_listed_nics(run, claim, judgement);
+    judge_paths_within_hosts(run, judgement);
+  } else if (!broke) {
+    judge_used_nics(run, claim, judgement);
+  }
+  judge_gdr(run, on_gpus && fallback == nullptr, judgement);
+}
+
+}  // namespace fabricgate

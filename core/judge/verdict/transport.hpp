@@ -1,0 +1,10 @@
+#pragma once
+
+#include "judge/verdict/judge.hpp"
+
+namespace fabricgate {
+
+// Did the run use the transport that it should have, with GPUDirect? Needs the judgement's gated size.
+void judge_transport(const Run& run, const Claim& claim, const Registry& registry, bool broke, Judgement& judgement);
+
+}  // namespace fabricgate

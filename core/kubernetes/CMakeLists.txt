@@ -1,1 +1,0 @@
-fabricgate_stage(kubernetes fg_launch fg_manifest)

@@ -1,1 +1,0 @@
-fabricgate_stage(launch fg_pipeline)

@@ -1,1 +1,0 @@
-fabricgate_stage(localize fg_report fg_switches)

@@ -1,1 +1,0 @@
-fabricgate_stage(measure fg_fleet)

@@ -1,0 +1,3 @@
+fabricgate_part(.)
+fabricgate_part(protocol AGENT)
+fabricgate_part(stored)

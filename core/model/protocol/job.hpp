@@ -1,0 +1,21 @@
+#pragma once
+
+#include "model/protocol/message.hpp"
+
+namespace fabricgate {
+
+// One all-reduce sweep over some of the fleet's nodes.
+struct Job {
+  struct Rank {
+    std::size_t node = 0;
+    RankLaunch launch;
+    std::vector<std::string> nics;  // that NCCL should list on its node; empty if that is not known
+  };
+
+  std::vector<Rank> ranks;  // by rank; never empty
+  bool staged = false;
+
+  const RankSpec& spec() const { return ranks.front().launch.spec; }
+};
+
+}  // namespace fabricgate

@@ -1,0 +1,30 @@
+// How agents that no core has started are told what to do, as in a rendered Job.
+#pragma once
+
+#include "model/protocol/rank.hpp"
+
+namespace fabricgate {
+
+// `fabricgate-agent listen` and `meet` take these from their environment.
+inline constexpr const char* secret_variable = "FABRICGATE_SECRET";
+inline constexpr const char* meeting_variable = "FABRICGATE_MEETING";  // a Meeting, as JSON
+inline constexpr int agent_port = 29417;
+
+// Each pod of an Indexed Job runs `fabricgate-agent meet`. The first leads, and prints every rank's log and the table.
+struct Meeting {
+  int version = 1;
+  std::string name;    // the pods' host names are NAME-0, NAME-1, ...
+  std::string domain;  // and they are reached at NAME-0.DOMAIN
+  int nodes = 2;
+  int ranks_per_node = 1;
+  Engine engine = Engine::nccl;
+  Sweep sweep;
+  std::string provider;  // the host engine's
+  std::vector<std::string> unset_env;
+  double wait_seconds = 900;  // for the other pods
+  double run_seconds = 1800;
+  FABRICGATE_FIELDS(version, name, domain, nodes, ranks_per_node, engine, sweep, provider, unset_env, wait_seconds,
+                    run_seconds)
+};
+
+}  // namespace fabricgate

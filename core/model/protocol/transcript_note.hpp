@@ -1,0 +1,37 @@
+// A transcript is laid out as nccl-tests prints a run. What that layout has no place for stands in notes.
+#pragma once
+
+#include "model/protocol/rank.hpp"
+
+namespace fabricgate {
+
+inline constexpr std::string_view note_mark = "# fabricgate ";
+inline constexpr int transcript_version = 1;
+
+struct RunHeading {
+  int version = transcript_version;
+  Engine engine = Engine::nccl;
+  std::string library;
+  bool staged = false;
+  FABRICGATE_FIELDS(version, engine, library, staged)
+};
+
+struct LinkNote {
+  int rank = 0;
+  HostLink link;
+  FABRICGATE_FIELDS(rank, link)
+};
+
+// One of the three.
+struct TranscriptNote {
+  std::optional<RunHeading> run;
+  std::optional<LinkNote> connection;
+  std::optional<Finding> finding;
+  FABRICGATE_FIELDS(run, connection, finding)
+};
+
+std::string to_line(const TranscriptNote& note);
+// `json` is what follows the mark.
+std::optional<TranscriptNote> parse_note(std::string_view json);
+
+}  // namespace fabricgate

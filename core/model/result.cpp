@@ -1,0 +1,55 @@
+#include "model/result.hpp"
+
+#include <algorithm>
+
+namespace fabricgate {
+namespace {
+
+// An error that sets some hosts of a job apart is what the user acts on, and often the cause of the other errors.
+void lead_with_faulty_hosts(std::vector<Finding>& findings, int hosts) {
+  std::map<std::string, std::set<std::string>> hosts_with_error;
+  for (const Finding& finding : findings) {
+    if (finding.severity == Severity::error && finding.node) hosts_with_error[finding.id].insert(*finding.node);
+  }
+  std::ranges::stable_partition(findings, [&](const Finding& finding) {
+    return finding.severity == Severity::error && finding.node && std::ssize(hosts_with_error[finding.id]) != hosts;
+  });
+}
+
+}  // namespace
+
+void Judgement::doubt(Finding finding) {
+  finding.severity = Severity::warning;
+  findings.push_back(std::move(finding));
+  lacks_evidence = true;
+}
+
+void Judgement::add(const std::vector<Finding>& more) {
+  findings.insert(findings.end(), more.begin(), more.end());
+}
+
+bool Judgement::has_error() const {
+  return std::ranges::count(findings, Severity::error, &Finding::severity) != 0;
+}
+
+void Result::add(Judgement judgement) {
+  CheckResult& check = judgement.check;
+  const bool sound = check.completed && !judgement.lacks_evidence;
+  check.verdict = judgement.has_error() ? Verdict::fail : sound ? Verdict::pass : Verdict::inconclusive;
+  if (check.hosts) lead_with_faulty_hosts(judgement.findings, *check.hosts);
+  for (Finding& finding : judgement.findings) finding.check = static_cast<int>(checks.size());
+  verdict = std::max(verdict, check.verdict);
+  staged = staged || check.staged;
+  checks.push_back(std::move(check));
+  std::ranges::move(judgement.findings, std::back_inserter(findings));
+}
+
+void Result::add(const std::vector<Finding>& more) {
+  for (const Finding& finding : more) {
+    if (finding.severity == Severity::error) verdict = std::max(verdict, Verdict::fail);
+    findings.push_back(finding);
+  }
+  std::ranges::stable_sort(findings, {}, &Finding::severity);
+}
+
+}  // namespace fabricgate

@@ -1,0 +1,137 @@
+// The result document. Its field names are a contract: add to them, and never rename or remove one.
+#pragma once
+
+#include "judge/logs/run.hpp"
+#include "plan/floor.hpp"
+
+namespace fabricgate {
+
+// From best to worst.
+enum class Verdict { pass, inconclusive, fail, error };
+constexpr std::array<std::string_view, 4> spellings(Verdict) {
+  return {"pass", "inconclusive", "fail", "error"};
+}
+
+struct TransportResult {
+  std::string observed = "unknown";
+  std::optional<Proof> proof;
+  std::string gdr = "unknown";
+  std::optional<double> gdr_share;  // of the network connections
+  std::vector<int> ranks_without_gdr;
+  std::vector<Route> routes;
+  std::vector<Quote> evidence;         // of the proof
+  std::optional<Proof> counter_proof;  // null if the NICs' counters were not checked
+  std::optional<std::string>
+      configured;  // the link that a plugin's benchmark was set to use; nothing shows that it did
+  FABRICGATE_FIELDS(observed, proof, gdr, gdr_share, ranks_without_gdr, routes, evidence, counter_proof, configured)
+};
+
+struct NicTraffic {
+  std::string name;
+  std::optional<std::uint64_t> sent_bytes;
+  std::map<std::string, std::uint64_t> risen;  // the other counters that moved
+  FABRICGATE_FIELDS(name, sent_bytes, risen)
+};
+
+struct NodeResult {
+  std::string name;
+  std::vector<std::string> nics;
+  std::vector<LeftOut> left_out;
+  Env env;  // what its ranks were given
+  std::vector<NicTraffic> traffic;
+  std::optional<std::uint64_t> least_sent_bytes;  // what the all-reduce must have sent from it
+  Env env_origins;                                // where each variable of `env` came from
+  std::optional<std::string> nics_origin;
+  std::optional<std::string> platform;  // its entry in the catalogue
+  FABRICGATE_FIELDS(name, nics, left_out, env, traffic, least_sent_bytes, env_origins, nics_origin, platform)
+};
+
+// What a baseline holds for one size.
+struct Expected {
+  std::uint64_t bytes = 0;
+  double busbw_gbs = 0;
+  double lowest_gbs = 0;  // that is still healthy
+  FABRICGATE_FIELDS(bytes, busbw_gbs, lowest_gbs)
+};
+
+// How far each GPU is from each compute NIC, on the nodes that are alike in that.
+struct PathMatrix {
+  std::vector<std::string> nodes;
+  std::vector<std::string> gpus;
+  std::vector<std::string> nics;
+  std::vector<std::vector<std::string>> paths;  // by GPU and NIC, as in "PIX"; empty if it is not known
+  FABRICGATE_FIELDS(nodes, gpus, nics, paths)
+};
+
+struct CheckResult {
+  std::string name;
+  Verdict verdict = Verdict::inconclusive;
+  std::optional<std::string> fabric;
+  std::optional<std::string> selected_by;
+  Engine engine = Engine::nccl;
+  std::optional<std::string> library;
+  std::optional<std::string> source;
+  bool staged = false;
+  std::optional<std::string> collective;
+  std::optional<int> ranks;
+  std::optional<int> hosts;
+  bool completed = false;
+  TransportResult transport;
+  std::optional<std::uint64_t> bytes;
+  std::optional<double> busbw_gbs;
+  std::optional<std::uint64_t> gated_bytes;
+  std::optional<double> floor_gbs;
+  std::optional<Floor> floor;
+  std::optional<double> line_rate_gbs;
+  std::map<std::string, std::string> setup;  // versions, models and settings
+  std::vector<NodeResult> nodes;
+  std::vector<Row> rows;
+  std::vector<Expected> baseline;
+  std::vector<PathMatrix> matrices;
+  FABRICGATE_FIELDS(name, verdict, fabric, selected_by, engine, library, source, staged, collective, ranks, hosts,
+                    completed, transport, bytes, busbw_gbs, gated_bytes, floor_gbs, floor, line_rate_gbs, setup, nodes,
+                    rows, baseline, matrices)
+};
+
+// One check, and all that was found on the way to its verdict.
+struct Judgement {
+  CheckResult check;
+  std::vector<Finding> findings;
+  bool lacks_evidence = false;
+
+  // Adds a finding that rules out a pass without showing a fault.
+  void doubt(Finding finding);
+  void add(const std::vector<Finding>& more);
+  bool has_error() const;
+};
+
+// What made a result, so that it can be made again.
+struct Provenance {
+  std::string version;
+  std::vector<std::string> command;
+  Env env;  // the variables that steered it
+  std::string host;
+  std::string started;  // in UTC, as in 2026-01-31T09:30:00Z
+  double seconds = 0;
+  FABRICGATE_FIELDS(version, command, env, host, started, seconds)
+};
+
+struct Result {
+  std::string schema = "fabricgate.result/1";
+  Verdict verdict = Verdict::pass;
+  bool staged = false;
+  std::vector<CheckResult> checks;
+  std::vector<Finding> findings;
+  std::optional<std::string> evidence_folder;
+  std::optional<std::string> profile;  // the file that an audit held the fabric to
+  std::optional<Provenance> provenance;
+  bool dry_run = false;  // its checks were only planned
+  FABRICGATE_FIELDS(schema, verdict, staged, checks, findings, evidence_folder, profile, provenance, dry_run)
+
+  // Settles the check's verdict. The whole is as bad as its worst part.
+  void add(Judgement judgement);
+  // Also puts all the findings in order of severity.
+  void add(const std::vector<Finding>& more);
+};
+
+}  // namespace fabricgate

@@ -1,0 +1,41 @@
+#include "model/stored/stored.hpp"
+
+#include <filesystem>
+#include <fstream>
+
+#include "base/error.hpp"
+#include "fabricgate/text.hpp"
+#include "model/stored/versioned.hpp"
+
+namespace fabricgate {
+
+std::string baseline_document(const Baseline& baseline) {
+  return dump(to_json(baseline), 2) + "\n";
+}
+
+Baseline read_baseline(const std::string& path) {
+  auto baseline = read_document<Baseline>(path, "baseline");
+  baseline.path = path;
+  const auto is_hollow = [](const BaselineCheck& check) {
+    return check.sizes.empty() || !(check.sizes.back().busbw_gbs.median > 0);
+  };
+  if (baseline.checks.empty() || std::ranges::any_of(baseline.checks, is_hollow)) {
+    throw Error("input.baseline", path + " holds no figures", "Capture it again.");
+  }
+  return baseline;
+}
+
+bool is_result_file(const std::string& path) {
+  // Looking into a pipe would use up its start.
+  std::error_code error;
+  if (!std::filesystem::is_regular_file(path, error)) return false;
+  std::string start(256, '\0');
+  std::ifstream(path).read(start.data(), static_cast<std::streamsize>(start.size()));
+  return contains(start, "\"fabricgate.result/");
+}
+
+Result read_result(const std::string& path) {
+  return read_document<Result>(path, "result");
+}
+
+}  // namespace fabricgate

@@ -1,0 +1,48 @@
+#include "model/stored/versioned.hpp"
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/text/saved_text.hpp"
+
+namespace fabricgate {
+
+std::string read_stored_text(const std::string& path) {
+  constexpr std::size_t largest = 256U << 20U;
+  std::string text = read_file(path == "-" ? "/dev/stdin" : path, largest);
+  // PowerShell's `>` writes UTF-16.
+  const bool wide = text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff");
+  return wide ? clean_text(text).value_or("") : text;
+}
+
+void parse_stored(const std::string& text, const std::string& source, const std::string& kind,
+                  const std::string& schema, const std::function<void(const Json&)>& take) {
+  const auto refusal = [&](const std::string& reason) {
+    return Error("input." + kind, source + " " + reason,
+                 "Give a " + kind + " that fabricgate wrote. A log goes to `fabricgate analyze`.");
+  };
+  try {
+    const auto shallow = [&](int depth, Json::parse_event_t, Json&) {
+      if (depth > 32) throw refusal("is nested too deeply to be a " + kind);
+      return true;
+    };
+    const Json json = Json::parse(text, shallow);
+    const std::string stated = json.is_object() && json.contains("schema") && json["schema"].is_string()
+                                   ? json["schema"].get<std::string>()
+                                   : "";
+    if (!stated.starts_with("fabricgate." + kind + "/"))
+      throw refusal("is no " + kind + ": it lacks \"schema\": \"" + schema + "\"");
+    if (stated != schema)
+      throw Error("input." + kind,
+                  source + " has the format " + stated + ", from a newer fabricgate; this one reads " + schema,
+                  "Read it with that release, or a later one.");
+    take(json);
+  } catch (const Json::parse_error& error) {
+    throw refusal("is not whole JSON: it breaks at byte " + std::to_string(error.byte));
+  } catch (const Json::exception& error) {
+    throw refusal(std::string("is damaged: ") + error.what());
+  } catch (const DecodeError& error) {
+    throw refusal(std::string("is damaged: ") + error.what());
+  }
+}
+
+}  // namespace fabricgate

@@ -1,0 +1,96 @@
+#include "node/agent/counters.hpp"
+
+#include <linux/ethtool.h>
+#include <linux/sockios.h>
+#include <net/if.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <cctype>
+#include <cstring>
+
+#include "base/tree.hpp"
+#include "fabricgate/text.hpp"
+
+namespace fabricgate {
+namespace {
+
+// Pause frames and the port's own discards are counted only on the interface, where `ethtool -S` reads them.
+void add_interface_counters(const std::string& interface, std::map<std::string, std::uint64_t>& values) {
+  const int control = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+  if (control < 0) return;
+  const auto ask = [&](void* request) {
+    ifreq envelope{};
+    interface.copy(envelope.ifr_name, IFNAMSIZ - 1);
+    envelope.ifr_data = static_cast<char*>(request);
+    return ioctl(control, SIOCETHTOOL, &envelope) == 0;
+  };
+  ethtool_drvinfo driver{.cmd = ETHTOOL_GDRVINFO};
+  if (ask(&driver) && driver.n_stats != 0) {
+    // The kernel fills in as many as there are by then, so there is room to spare. Each begins with its header.
+    const std::size_t room = 2 * driver.n_stats + 1024;
+    std::vector<std::uint32_t> names(room * ETH_GSTRING_LEN / 4);
+    std::vector<std::uint64_t> figures(room);
+    names[0] = ETHTOOL_GSTRINGS;
+    names[1] = ETH_SS_STATS;
+    const std::uint32_t command = ETHTOOL_GSTATS;
+    std::memcpy(figures.data(), &command, sizeof(command));
+    const std::size_t count = ask(names.data()) && ask(figures.data()) ? std::min(names[2], driver.n_stats) : 0;
+    for (std::size_t index = 0; index < count; ++index) {
+      const char* start = reinterpret_cast<const char*>(&names[3]) + index * ETH_GSTRING_LEN;
+      const std::string name(start, strnlen(start, ETH_GSTRING_LEN));
+      // The rest are thousands of counters for queues, and some share a name with an RDMA counter.
+      if (contains(name, "_prio") || name.ends_with("_phy")) values.try_emplace(name, figures[index + 1]);
+    }
+  }
+  close(control);
+}
+
+PortCounters read_interface(const std::string& name, const Place& folder) {
+  PortCounters port{name, 0, (folder / "operstate").text()};
+  for (char& letter : port.state) letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
+  const auto read = [&](const Place& group, const char* counter) {
+    if (const auto value = to_number<std::uint64_t>((group / counter).text())) port.values[counter] = *value;
+  };
+  read(folder, "carrier_down_count");
+  const Place statistics = folder / "statistics";
+  for (const char* counter : {"rx_errors", "tx_errors", "rx_dropped", "tx_dropped", "rx_crc_errors"})
+    read(statistics, counter);
+  return port;
+}
+
+}  // namespace
+
+std::vector<PortCounters> read_port_counters() {
+  std::vector<PortCounters> ports;
+  const Place devices = Place::top("") / "sys/class/infiniband";
+  for (const std::string& device : devices.children()) {
+    for (const std::string& number : (devices / device / "ports").children()) {
+      const Place folder = devices / device / "ports" / number;
+      const std::string state = (folder / "state").text();
+      PortCounters& port = ports.emplace_back(
+          PortCounters{device, to_number<int>(number).value_or(1), state.substr(state.rfind(' ') + 1)});
+      for (const Place& group : {folder / "counters", folder / "hw_counters"}) {
+        for (const std::string& name : group.children()) {
+          if (const auto value = to_number<std::uint64_t>((group / name).text()))
+            (name == "lifespan" ? port.cache_ms : port.values[name]) = *value;
+        }
+      }
+      const Place interfaces = devices / device / "device/net";
+      for (const std::string& interface : interfaces.children()) {
+        if ((interfaces / interface / "dev_port").integer() == port.port - 1)
+          add_interface_counters(interface, port.values);
+      }
+    }
+  }
+  const Place interfaces = Place::top("") / "sys/class/net";
+  for (const std::string& name : interfaces.children()) {
+    // The bonding driver keeps a file among them.
+    if (const Place folder = interfaces / name; name != "lo" && folder.is_folder())
+      ports.push_back(read_interface(name, folder));
+  }
+  return ports;
+}
+
+}  // namespace fabricgate

@@ -1,0 +1,118 @@
+#include <netdb.h>
+#include <netinet/tcp.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <cstring>
+#include <deque>
+
+#include "base/process/stream.hpp"
+#include "fabricgate/text.hpp"
+#include "model/protocol/message.hpp"
+#include "node/agent/modes.hpp"
+#include "node/agent/tether.hpp"
+
+namespace fabricgate {
+namespace {
+
+// The connection to one listening agent. Its name may not resolve at first, nor its port be open, so it keeps trying.
+class Leg {
+ public:
+  Leg(Loop& loop, Stream& core, std::size_t index, Peer peer, std::string secret, Clock::time_point give_up)
+      : loop_(loop), core_(core), index_(index), peer_(std::move(peer)), secret_(std::move(secret)), give_up_(give_up) {
+    retry_ = loop_.after(0, [this] { dial(); });
+  }
+
+  void pass(std::string_view line) {
+    if (stream_) stream_->write(std::string(line) + "\n");
+  }
+
+ private:
+  void dial() {
+    if (peer_.addresses.empty()) return lose("it has no address");
+    const std::string& name = peer_.addresses[attempts_ % peer_.addresses.size()];
+    const addrinfo wanted{.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
+    addrinfo* found = nullptr;
+    if (const int error = getaddrinfo(name.c_str(), std::to_string(peer_.port).c_str(), &wanted, &found)) {
+      return fail(name + ": " + gai_strerror(error));
+    }
+    std::vector<const addrinfo*> choices;
+    for (const addrinfo* choice = found; choice != nullptr; choice = choice->ai_next) choices.push_back(choice);
+    const addrinfo& address = *choices[attempts_ / peer_.addresses.size() % choices.size()];
+    const int connection = socket(address.ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    const bool under_way =
+        connection >= 0 && (connect(connection, address.ai_addr, address.ai_addrlen) == 0 || errno == EINPROGRESS);
+    const int error = errno;
+    freeaddrinfo(found);
+    if (connection >= 0) stream_.emplace(loop_, connection);
+    if (!under_way) return fail(name + ": " + std::strerror(error));
+    retry_ = loop_.after(5, [this, name] { fail(name + ": no answer"); });
+    connecting_ = loop_.when_writable(connection, [this, connection, name] { greet(connection, name); });
+  }
+
+  void greet(int connection, const std::string& name) {
+    int error = 0;
+    socklen_t length = sizeof(error);
+    getsockopt(connection, SOL_SOCKET, SO_ERROR, &error, &length);
+    if (error != 0) return fail(name + ": " + std::strerror(error));
+    retry_.reset();
+    const int on = 1;
+    setsockopt(connection, IPPROTO_TCP, TCP_NODELAY, &on, sizeof(on));
+    stream_->write(secret_ + "\n");
+    stream_->read_lines([this](std::string_view line) { core_.write(address_line(index_, line)); },
+                        [this] { lose("its agent's connection closed"); });
+  }
+
+  void fail(const std::string& reason) {
+    connecting_.reset();
+    stream_.reset();
+    ++attempts_;
+    if (Clock::now() >= give_up_)
+      return lose("port " + std::to_string(peer_.port) + " cannot be reached from the first node: " + reason);
+    retry_ = loop_.after(attempts_ < 20 ? 0.2 : 1, [this] { dial(); });
+  }
+
+  void lose(const std::string& reason) {
+    retry_.reset();
+    core_.write(address_line(index_, to_line({.kind = Kind::lost, .text = reason})));
+  }
+
+  Loop& loop_;
+  Stream& core_;
+  std::size_t index_;
+  Peer peer_;
+  std::string secret_;
+  Clock::time_point give_up_;
+  std::size_t attempts_ = 0;
+  std::optional<Stream> stream_;
+  Subscription connecting_;
+  Subscription retry_;
+};
+
+}  // namespace
+
+int relay() {
+  Loop loop;
+  Tether tether(loop, Tether::silence_seconds);
+  Stream input(loop, STDIN_FILENO);
+  Stream output(loop, STDOUT_FILENO);
+  std::deque<Leg> legs;
+  const auto hear = [&](std::string_view line) {
+    tether.heard();
+    if (const auto peer = take_address(line)) {
+      if (*peer < legs.size()) legs[*peer].pass(line);
+    } else if (const auto message = from_line(line)) {
+      if (message->kind == Kind::ping) output.write(to_line({.kind = Kind::pong}));
+      for (const Peer& named : message->peers) {
+        legs.emplace_back(loop, output, legs.size(), named, message->key,
+                          from_now(static_cast<double>(message->number)));
+      }
+    }
+  };
+  output.write(to_line({.kind = Kind::hello, .number = protocol_version}));
+  input.read_lines(hear, tether.cutter());
+  tether.wait();
+  return 0;
+}
+
+}  // namespace fabricgate

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <list>
+
+#include "base/process/errand.hpp"
+#include "model/protocol/message.hpp"
+#include "node/agent/stage.hpp"
+
+namespace fabricgate {
+
+// Gathers a node's facts. Vendors' libraries and tools run in child processes, all at once, so that one that hangs or
+// crashes costs only its own facts.
+class Surveyor {
+ public:
+  Surveyor(Loop& loop, Stage stage, const Survey& survey, std::function<void(const Message&)> reply);
+
+ private:
+  void run(std::vector<std::string> arguments, std::function<void(const Errand::Outcome&)> take);
+  template <class Facts>
+  void ask_library(const std::string& library, std::optional<Facts> NodeFacts::* member);
+  void count_down();
+
+  Loop& loop_;
+  Stage stage_;
+  std::function<void(const Message&)> reply_;
+  Message answer_{.kind = Kind::facts};
+  std::list<std::optional<Errand>> errands_;
+  int awaited_ = 1;
+};
+
+// The body of `fabricgate-agent probe LIBRARY`.
+int run_probe(std::string_view library);
+
+}  // namespace fabricgate

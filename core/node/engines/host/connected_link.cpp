@@ -1,0 +1,131 @@
+#include <rdma/fi_cm.h>
+#include <rdma/fi_endpoint.h>
+#include <rdma/fi_errno.h>
+
+#include <cstdlib>
+#include <cstring>
+#include <thread>
+
+#include "node/engines/host/fabric_link.hpp"
+
+namespace fabricgate::host {
+namespace {
+
+class ConnectedLink final : public FabricLink {
+ public:
+  ConnectedLink(Info offer, Neighbours neighbours, std::span<float> memory, const std::string& secret)
+      : FabricLink(std::move(offer), neighbours, memory),
+        shown_(token_of(secret, neighbours.rank)),
+        expected_(token_of(secret, neighbours.previous)) {
+    fi_eq_attr attributes{.size = 64, .wait_obj = FI_WAIT_UNSPEC};
+    fid_eq* events = nullptr;
+    require(fi_eq_open(fabric_.get(), &attributes, &events, nullptr), "fi_eq_open");
+    events_.reset(events);
+    // The offer's source address is the NIC's own, so nothing listens on any other.
+    fid_pep* listener = nullptr;
+    require(fi_passive_ep(fabric_.get(), offer_.get(), &listener, nullptr), "fi_passive_ep");
+    listener_.reset(listener);
+    require(fi_pep_bind(listener, &events->fid, 0), "fi_pep_bind");
+    require(fi_listen(listener), "fi_listen");
+  }
+
+  void connect(const std::string& next_address, Watch& watch) override {
+    dial(from_hex(next_address));
+    watch.moved();
+    for (attend_to_events(); !to_next_open_ || !from_previous_open_; attend_to_events()) {
+      watch.check(watch.idle(), [&] { return "a connection with " + describe_peer(!to_next_open_); });
+      std::this_thread::sleep_for(std::chrono::microseconds(500));
+    }
+  }
+
+ private:
+  fid* addressed_object() const override { return &listener_->fid; }
+
+  ssize_t post_send(std::span<const float> message, std::uint64_t, void* context) override {
+    return fi_send(to_next_.get(), message.data(), message.size_bytes(), descriptor_, FI_ADDR_UNSPEC, context);
+  }
+
+  ssize_t post_receive(std::span<float> message, std::uint64_t, void* context) override {
+    return fi_recv(from_previous_.get(), message.data(), message.size_bytes(), descriptor_, FI_ADDR_UNSPEC, context);
+  }
+
+  void open_endpoint(Owned<fid_ep>& owner, fi_info& info, bool sends) {
+    info.tx_attr->size = std::min(offer_->tx_attr->size, 2 * window);
+    info.rx_attr->size = std::min(offer_->rx_attr->size, 2 * window);
+    fid_ep* endpoint = nullptr;
+    require_of_peer(fi_endpoint(domain_.get(), &info, &endpoint, nullptr), "fi_endpoint", sends);
+    owner.reset(endpoint);
+    require(fi_ep_bind(endpoint, &events_->fid, 0), "fi_ep_bind");
+    require(fi_ep_bind(endpoint, &completions_->fid, FI_TRANSMIT | FI_RECV), "fi_ep_bind");
+    require(fi_enable(endpoint), "fi_enable");
+  }
+
+  void dial(const std::string& address) {
+    // verbs resolves the route when it makes the endpoint, so it needs the destination by then.
+    const Info route = copy_of(offer_.get());
+    std::free(route->dest_addr);
+    route->dest_addr = std::malloc(address.size());
+    if (route->dest_addr == nullptr) throw std::bad_alloc();
+    route->dest_addrlen = address.copy(static_cast<char*>(route->dest_addr), address.size());
+    open_endpoint(to_next_, *route, true);
+    require_of_peer(fi_connect(to_next_.get(), route->dest_addr, &shown_, sizeof shown_), "fi_connect", true);
+  }
+
+  // RDMA CM pads what the caller shows, so it may be longer than was sent.
+  void answer(const Info& request, std::span<const std::uint8_t> shown) {
+    if (from_previous_ || shown.size() < sizeof expected_ ||
+        std::memcmp(shown.data(), &expected_, sizeof expected_) != 0) {
+      fi_reject(listener_.get(), request->handle, nullptr, 0);
+      return;
+    }
+    open_endpoint(from_previous_, *request, false);
+    require_of_peer(fi_accept(from_previous_.get(), nullptr, 0), "fi_accept", false);
+  }
+
+  void attend_to_events() override {
+    alignas(fi_eq_cm_entry) std::array<std::uint8_t, 512> buffer{};
+    std::uint32_t event = 0;
+    const ssize_t length = fi_eq_read(events_.get(), &event, buffer.data(), buffer.size(), 0);
+    if (length == -FI_EAGAIN || length == -FI_EINTR) return;
+    if (length == -FI_EAVAIL) {
+      fi_eq_err_entry failure{};
+      require(fi_eq_readerr(events_.get(), &failure, 0), "fi_eq_readerr");
+      end_if_neighbour(failure.fid, libfabric().strerror(failure.err));
+      return;
+    }
+    require(length, "fi_eq_read");
+    const auto& entry = *reinterpret_cast<const fi_eq_cm_entry*>(buffer.data());
+    if (event == FI_CONNREQ) {
+      answer(Info(entry.info), std::span(buffer).first(static_cast<std::size_t>(length)).subspan(sizeof entry));
+    } else if (event == FI_CONNECTED) {
+      (is(to_next_, entry.fid) ? to_next_open_ : from_previous_open_) = true;
+    } else if (event == FI_SHUTDOWN) {
+      end_if_neighbour(entry.fid, "it was closed");
+    }
+  }
+
+  // What befalls a stray caller is of no concern.
+  void end_if_neighbour(const fid* object, const std::string& reason) const {
+    if (is(to_next_, object) || is(from_previous_, object)) lose_peer(is(to_next_, object), reason);
+  }
+
+  static bool is(const Owned<fid_ep>& endpoint, const fid* object) { return endpoint && &endpoint->fid == object; }
+
+  Token shown_;
+  Token expected_;
+  Owned<fid_eq> events_;
+  Owned<fid_pep> listener_;
+  Owned<fid_ep> to_next_;
+  Owned<fid_ep> from_previous_;
+  bool to_next_open_ = false;
+  bool from_previous_open_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<FabricLink> open_connected_link(Info offer, Neighbours neighbours, std::span<float> memory,
+                                                const std::string& secret) {
+  return std::make_unique<ConnectedLink>(std::move(offer), neighbours, memory, secret);
+}
+
+}  // namespace fabricgate::host

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "node/engines/control.hpp"
+
+namespace fabricgate {
+
+// Runs one rank of a ring all-reduce of floats, on host memory, through libfabric.
+void run_host_rank(const RankSpec& spec, Control& control);
+
+}  // namespace fabricgate

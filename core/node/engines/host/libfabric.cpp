@@ -1,0 +1,188 @@
+#include "node/engines/host/libfabric.hpp"
+
+#include <arpa/inet.h>
+#include <netinet/in.h>
+
+#include <cstdlib>
+#include <cstring>
+#include <set>
+
+#include "base/error.hpp"
+#include "base/fallback.hpp"
+#include "base/library.hpp"
+#include "fabricgate/text.hpp"
+
+namespace fabricgate::host {
+namespace {
+
+// The newest API whose structs and rules this code follows. Later libraries, 2.x too, still serve it.
+constexpr std::uint32_t newest_api = FI_VERSION(1, 18);
+
+void prepare_environment() {
+  // The plugin names the provider, so an inherited filter could only hide it.
+  unsetenv("FI_PROVIDER");
+  // The PSM libraries that libfabric links to would take over the fatal signals.
+  setenv("IPATH_NO_BACKTRACE", "1", 1);
+  setenv("HFI_NO_BACKTRACE", "1", 1);
+  // Ranks of one node would otherwise bypass the NIC that the report names.
+  setenv("FI_EFA_ENABLE_SHM_TRANSFER", "0", 1);
+  // A message that beats its receive is sent again after 10 us, not 640.
+  setenv("FI_VERBS_MIN_RNR_TIMER", "1", 0);
+  // A rank has two peers. Queues sized for hundreds waste memory, and exceed some devices' limits.
+  setenv("FI_UNIVERSE_SIZE", "16", 0);
+}
+
+// dlsym gives each symbol's newest version, whose structs extend the older ones at the end. So the library makes
+// every fi_info, and this code touches only fields that all versions have.
+Libfabric load() {
+  prepare_environment();
+  const Library library(system_or_carried("libfabric.so.1"));
+  Libfabric calls;
+  library.bind(calls.version, "fi_version");
+  library.bind(calls.getinfo, "fi_getinfo");
+  library.bind(calls.dupinfo, "fi_dupinfo");
+  library.bind(calls.freeinfo, "fi_freeinfo");
+  library.bind(calls.fabric, "fi_fabric");
+  library.bind(calls.strerror, "fi_strerror");
+  return calls;
+}
+
+Info query(const fi_info* hints) {
+  fi_info* list = nullptr;
+  const std::uint32_t api = std::min(libfabric().version(), newest_api);
+  return Info(libfabric().getinfo(api, nullptr, nullptr, 0, hints, &list) == 0 ? list : nullptr);
+}
+
+Info offers_of(const std::string& provider, fi_ep_type type) {
+  const Info hints = copy_of(nullptr);
+  hints->caps = type == FI_EP_MSG ? FI_MSG : FI_TAGGED;
+  hints->mode = FI_CONTEXT | FI_CONTEXT2;
+  hints->ep_attr->type = type;
+  if (type == FI_EP_MSG) hints->tx_attr->msg_order = hints->rx_attr->msg_order = FI_ORDER_SAS;
+  hints->domain_attr->mr_mode = FI_MR_LOCAL | FI_MR_VIRT_ADDR | FI_MR_ALLOCATED | FI_MR_PROV_KEY;
+  hints->domain_attr->threading = FI_THREAD_DOMAIN;
+  // The provider must hold or retry a message whose receive is not yet posted.
+  hints->domain_attr->resource_mgmt = FI_RM_ENABLED;
+  hints->fabric_attr->prov_name = strdup(provider.c_str());
+  return query(hints.get());
+}
+
+std::string without_layers(std::string_view provider) {
+  return lower(provider.substr(0, provider.find(';')));
+}
+
+bool uses_ip(const fi_info& info) {
+  return info.addr_format == FI_SOCKADDR || info.addr_format == FI_SOCKADDR_IN || info.addr_format == FI_SOCKADDR_IN6;
+}
+
+// Empty unless another host could be told to connect to it: not a wildcard, and not link-local.
+std::string ip_address_of(const fi_info& info) {
+  if (!uses_ip(info) || info.src_addr == nullptr) return {};
+  char text[INET6_ADDRSTRLEN] = "";
+  const auto family = static_cast<const sockaddr*>(info.src_addr)->sa_family;
+  if (family == AF_INET) {
+    const in_addr& address = static_cast<const sockaddr_in*>(info.src_addr)->sin_addr;
+    if (address.s_addr != INADDR_ANY) inet_ntop(family, &address, text, sizeof text);
+  } else if (family == AF_INET6) {
+    const in6_addr& address = static_cast<const sockaddr_in6*>(info.src_addr)->sin6_addr;
+    if (!IN6_IS_ADDR_UNSPECIFIED(&address) && !IN6_IS_ADDR_LINKLOCAL(&address)) {
+      inet_ntop(family, &address, text, sizeof text);
+    }
+  }
+  return text;
+}
+
+// An IPv6 address has many spellings, and sysfs does not use inet_ntop's.
+std::string as_inet_ntop_spells(const std::string& address) {
+  in6_addr binary{};
+  char text[INET6_ADDRSTRLEN] = "";
+  return inet_pton(AF_INET6, address.c_str(), &binary) == 1 ? inet_ntop(AF_INET6, &binary, text, sizeof text) : address;
+}
+
+// As EFA does. A bare verbs device does not: RDMA CM finds it by an IP address.
+bool has_own_addressing(const fi_info& info) {
+  return !uses_ip(info) && provider_of(info) != "verbs";
+}
+
+bool is_on(const fi_info& info, const Nic& nic) {
+  if (device_of(info) != nic.name) return false;
+  if (has_own_addressing(info)) return true;
+  const std::string address = ip_address_of(info);
+  // A domain is a whole device, and only the address tells its ports apart.
+  if (nic.address.empty()) return !address.empty() && nic.port == 1;
+  return address == as_inet_ntop_spells(nic.address);
+}
+
+std::string list_or_none(const std::set<std::string>& names) {
+  return names.empty() ? "none" : join(names);
+}
+
+[[noreturn]] void refuse(const std::string& provider, const Nic& nic, const std::set<std::string>& devices) {
+  std::set<std::string> usable;
+  const Info providers = query(nullptr);
+  for (const fi_info* info = providers.get(); info != nullptr; info = info->next) {
+    if (!provider_of(*info).starts_with("ofi_")) usable.insert(provider_of(*info));
+  }
+  const std::string offered =
+      libfabric_version() + " offers the provider " + provider + " on: " + list_or_none(devices);
+  if (!nic.link_layer.empty() && nic.address.empty()) {
+    throw Error("host.no-address", nic.name + " port " + std::to_string(nic.port) + " has no IP address; " + offered,
+                "The host engine connects through RDMA CM. Give the port's interface an address (IPoIB on "
+                "InfiniBand), or use the nccl engine, which needs none.");
+  }
+  if (devices.empty()) {
+    throw Error(
+        "host.no-provider",
+        libfabric_version() + " does not offer the provider " + provider + " here; it offers: " + list_or_none(usable),
+        "Install a libfabric with that provider and the device's user-space driver; `fi_info` must list it.");
+  }
+  throw Error("host.no-device",
+              "cannot use " + nic.name + (nic.address.empty() ? "" : " (" + nic.address + ")") + ": " + offered,
+              "Check that the NIC is up and that no FI_*_IFACE variable hides it, or choose others with --nics.");
+}
+
+}  // namespace
+
+const Libfabric& libfabric() {
+  static const Libfabric calls = load();
+  return calls;
+}
+
+std::string libfabric_version() {
+  const std::uint32_t version = libfabric().version();
+  return "libfabric " + std::to_string(FI_MAJOR(version)) + "." + std::to_string(FI_MINOR(version));
+}
+
+Info copy_of(const fi_info* info) {
+  Info copy(libfabric().dupinfo(info));
+  if (!copy) throw std::bad_alloc();
+  return copy;
+}
+
+Info find_offer(const std::string& provider, const Nic& nic) {
+  std::set<std::string> devices;
+  for (const fi_ep_type type : {FI_EP_MSG, FI_EP_RDM}) {
+    const Info offers = offers_of(provider, type);
+    for (const fi_info* offer = offers.get(); offer != nullptr; offer = offer->next) {
+      if (provider_of(*offer) != without_layers(provider)) continue;
+      if (contains(provider, ";") && lower(offer->fabric_attr->prov_name) != lower(provider)) continue;
+      if (is_on(*offer, nic)) return copy_of(offer);
+      const std::string address = ip_address_of(*offer);
+      if (!address.empty()) devices.insert(device_of(*offer) + " (" + address + ")");
+      if (has_own_addressing(*offer)) devices.insert(device_of(*offer));
+    }
+  }
+  refuse(provider, nic, devices);
+}
+
+std::string provider_of(const fi_info& info) {
+  return without_layers(info.fabric_attr->prov_name);
+}
+
+std::string device_of(const fi_info& info) {
+  std::string_view domain = info.domain_attr->name == nullptr ? "" : info.domain_attr->name;
+  if (domain.ends_with("-rdm")) domain.remove_suffix(4);
+  return std::string(domain);
+}
+
+}  // namespace fabricgate::host

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "model/protocol/rank.hpp"
+
+namespace fabricgate::host {
+
+// Fits the work to Sweep::seconds_per_size. Ranks that observe the same times get the same answers.
+class Pace {
+ public:
+  explicit Pace(const Sweep& sweep) : sweep_(sweep) {}
+
+  void observe(std::uint64_t bytes, double seconds);
+  bool over_budget(double seconds) const { return limited() && seconds >= sweep_.seconds_per_size; }
+
+  // How much of `bytes` an untimed operation moves: all, unless the link is too slow for that.
+  std::uint64_t untimed_bytes(std::uint64_t bytes) const;
+  int iterations(std::uint64_t bytes, bool gated) const;
+
+ private:
+  bool limited() const { return sweep_.seconds_per_size > 0; }
+
+  Sweep sweep_;
+  double bytes_in_budget_ = 0;
+};
+
+}  // namespace fabricgate::host

@@ -1,0 +1,21 @@
+#include "node/engines/host/watch.hpp"
+
+#include <array>
+#include <cstdio>
+
+#include "base/error.hpp"
+
+namespace fabricgate::host {
+
+void Watch::obey_stop() const {
+  if (abandoned_ || control_.stop_requested()) throw Error("rank.stopped", "the run was stopped");
+}
+
+void Watch::hang(const std::string& awaited) const {
+  std::array<char, 32> seconds{};
+  std::snprintf(seconds.data(), seconds.size(), "%g", hang_.count());
+  throw Error("rank.hang", "nothing moved for " + std::string(seconds.data()) + " s while waiting for " + awaited,
+              "Look for a stopped rank, or a link or firewall that drops traffic between the nodes.");
+}
+
+}  // namespace fabricgate::host

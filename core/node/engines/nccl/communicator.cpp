@@ -1,0 +1,118 @@
+#include "node/engines/nccl/communicator.hpp"
+
+#include <boost/algorithm/hex.hpp>
+#include <cstdio>
+#include <thread>
+
+#include "base/error.hpp"
+#include "fabricgate/text.hpp"
+
+namespace fabricgate {
+namespace {
+
+ncclUniqueId parse_id(const std::string& text) {
+  ncclUniqueId id{};
+  if (text.size() != 2 * sizeof id.internal || text.find_first_not_of("0123456789ABCDEF") != std::string::npos) {
+    throw Error("nccl.init", "rank 0 sent a malformed NCCL id", "Run the same fabricgate-agent on every node.");
+  }
+  boost::algorithm::unhex(text, static_cast<char*>(id.internal));
+  return id;
+}
+
+void* as_pointer(CUdeviceptr address) {
+  return reinterpret_cast<void*>(address);  // NOLINT(performance-no-int-to-ptr): NCCL takes device addresses so
+}
+
+}  // namespace
+
+Communicator::Communicator() {
+  // NCCL logs through stdout's buffer, which a rank that is killed, or ends with _exit, never flushes.
+  setlinebuf(stdout);
+}
+
+std::string Communicator::version() const {
+  int code = 0;
+  check(get_version_(&code), "ncclGetVersion");
+  return "NCCL " + nccl_version_text(code);
+}
+
+std::string Communicator::new_id() const {
+  ncclUniqueId id{};
+  check(get_unique_id_(&id), "ncclGetUniqueId");
+  return boost::algorithm::hex(std::string(id.internal, sizeof id.internal));
+}
+
+void Communicator::join(const std::string& id, int rank, int ranks, const Pulse& pulse) {
+  ncclComm_t handle = nullptr;
+  const ncclResult_t result = init_rank_(&handle, ranks, parse_id(id), rank);
+  if (result == ncclSuccess || result == ncclInProgress) handle_ = handle;
+  check(settled(result, pulse), "ncclCommInitRank");
+  joined_ = true;
+}
+
+void Communicator::sum_floats(CUdeviceptr input, CUdeviceptr output, std::uint64_t bytes, CUstream stream,
+                              const Pulse& pulse) const {
+  const ncclResult_t result =
+      all_reduce_(as_pointer(input), as_pointer(output), bytes / sizeof(float), ncclFloat, ncclSum, handle_, stream);
+  check(settled(result, pulse), "ncclAllReduce");
+}
+
+void Communicator::throw_if_failed() const {
+  if (const ncclResult_t result = state(); result != ncclInProgress) check(result, "the all-reduce");
+}
+
+void Communicator::destroy() {
+  const ncclResult_t result = destroy_(std::exchange(handle_, nullptr));
+  if (result != ncclInProgress) check(result, "ncclCommDestroy");
+}
+
+void Communicator::abort() {
+  if (handle_ != nullptr && abort_ != nullptr) abort_(std::exchange(handle_, nullptr));
+}
+
+ncclResult_t Communicator::state() const {
+  ncclResult_t state = ncclSuccess;
+  const ncclResult_t asked = async_error_(handle_, &state);
+  return asked == ncclSuccess ? state : asked;
+}
+
+// A site can make every call non-blocking, with NCCL_COMM_BLOCKING=0. Some versions then return success from a call
+// that is still in progress and refuse the next, so only the communicator's state says that a call is over.
+ncclResult_t Communicator::settled(ncclResult_t result, const Pulse& pulse) const {
+  if (result != ncclSuccess && result != ncclInProgress) return result;
+  while ((result = state()) == ncclInProgress) {
+    pulse.throw_if_cancelled();
+    std::this_thread::yield();
+  }
+  return result;
+}
+
+std::string Communicator::describe(ncclResult_t result) const {
+  std::string text =
+      error_string_ != nullptr ? error_string_(result) : "NCCL error " + std::to_string(static_cast<unsigned>(result));
+  const char* const buffer = last_error_ != nullptr ? last_error_(handle_) : nullptr;
+  if (buffer == nullptr) return text;
+  // NCCL's threads may be rewriting the buffer, under a lock that is not ours to take. So it is copied once, and then
+  // only shown.
+  const std::string warning = buffer;
+  return trim(warning).empty() ? text : text + "; NCCL's last warning: " + std::string(trim(warning));
+}
+
+void Communicator::check(ncclResult_t result, const char* call) const {
+  if (result == ncclSuccess) return;
+  const std::string message = std::string(call) + " failed: " + describe(result);
+  if (result == ncclRemoteError) {
+    throw Error("rank.peer-lost", message,
+                "A peer ended, or the network to it failed. Look for the rank that failed first, and for the earliest "
+                "WARN in the ranks' logs.");
+  }
+  if (!joined_) {
+    throw Error("nccl.init", message,
+                "Read the first WARN in this rank's log. Check that the node has the network that NCCL_NET names, and "
+                "that its driver is new enough for this NCCL.");
+  }
+  throw Error("nccl.error", message,
+              "Read the first WARN in this rank's log, and check any NCCL_ALGO or NCCL_PROTO that is set.");
+}
+
+}  // namespace fabricgate

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "node/engines/control.hpp"
+
+namespace fabricgate {
+
+// Runs one rank of an all-reduce of floats, on one GPU, through NCCL.
+void run_nccl_rank(const RankSpec& spec, Control& control);
+
+}  // namespace fabricgate

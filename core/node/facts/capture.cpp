@@ -1,0 +1,91 @@
+#include "node/facts/capture.hpp"
+
+#include <sys/stat.h>
+
+#include <array>
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "fabricgate/json.hpp"
+#include "fabricgate/text.hpp"
+
+namespace fabricgate {
+namespace {
+
+constexpr std::string_view schema = "fabricgate.facts/1";
+constexpr std::size_t max_bytes = 64U << 20U;
+
+struct Heading {
+  std::string schema;
+  FABRICGATE_FIELDS(schema)
+};
+
+struct Capture {
+  std::string schema;
+  std::optional<NodeFacts> node;
+  FABRICGATE_FIELDS(schema, node)
+};
+
+bool is_private(std::string_view line) {
+  return names_a_secret(line) ||
+         std::ranges::any_of(std::array{"*serial*", "*processes*", "*GPU UUID*", "*GPU PDI*", "*licen*"},
+                             [&](const char* pattern) { return matches(pattern, line); });
+}
+
+// A private line takes with it the lines that are indented under it.
+std::string without_private_lines(std::string_view text) {
+  std::string kept;
+  std::size_t private_indent = std::string_view::npos;
+  while (!text.empty()) {
+    const std::string_view line = text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1);
+    text.remove_prefix(line.size());
+    const std::size_t indent = line.find_first_not_of(" \t\r\n");
+    if (indent > private_indent) continue;
+    private_indent = is_private(line) ? indent : std::string_view::npos;
+    if (private_indent == std::string_view::npos) kept += line;
+  }
+  return kept;
+}
+
+}  // namespace
+
+bool names_a_secret(std::string_view text) {
+  return std::ranges::any_of(std::array{"*secret*", "*token*", "*passw*", "*credential*", "*_key*", "*apikey*",
+                                        "*accesskey*", "*_pass=*", "*://*@*", "*_auth*", "*authorization*"},
+                             [&](const char* pattern) { return matches(pattern, text); });
+}
+
+std::string capture_text(NodeFacts facts) {
+  for (auto& [name, output] : facts.commands) output = without_private_lines(output);
+  for (auto& [path, file] : facts.files) file.content = names_a_secret(path) ? "" : without_private_lines(file.content);
+  return dump(to_json(Capture{std::string(schema), std::move(facts)}), 1) + "\n";
+}
+
+bool is_capture_file(const std::string& root) {
+  struct stat status{};
+  return stat(root.c_str(), &status) == 0 && S_ISREG(status.st_mode);
+}
+
+NodeFacts read_capture(const std::string& path) {
+  const auto refusal = [&](const std::string& reason) {
+    return Error("input.root", "the root " + path + " is no capture of a node's facts: " + reason,
+                 "Give --root a file from `fabricgate doctor --capture`, or a folder that holds a node's sys/.");
+  };
+  const std::string text = read_file(path, max_bytes);
+  try {
+    // The schema comes first, since a newer one may give a field another type.
+    const std::string found = decode<Heading>(text).schema;
+    if (found != schema && found.starts_with("fabricgate.facts/")) {
+      throw Error("input.root", path + " has the schema " + found + ", and this program reads " + std::string(schema),
+                  "Read it with a newer fabricgate.");
+    }
+    if (found != schema) throw refusal("its schema is not " + std::string(schema));
+    std::optional<NodeFacts> node = decode<Capture>(text).node;
+    if (!node) throw refusal("it holds no `node`");
+    return std::move(*node);
+  } catch (const DecodeError& error) {
+    throw refusal(error.what());
+  }
+}
+
+}  // namespace fabricgate

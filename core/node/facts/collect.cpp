@@ -1,0 +1,59 @@
+#include "node/facts/collect.hpp"
+
+#include <sys/utsname.h>
+
+#include "base/error.hpp"
+#include "config/site/site.hpp"
+#include "node/facts/capture.hpp"
+#include "node/facts/interfaces.hpp"
+#include "node/facts/pci.hpp"
+#include "node/facts/probes.hpp"
+#include "node/facts/rdma.hpp"
+#include "node/facts/system.hpp"
+
+namespace fabricgate {
+namespace {
+
+void read_identity(const Place& top, NodeFacts& facts) {
+  if (facts.captured) {
+    facts.host = (top / "proc/sys/kernel/hostname").text();
+    facts.architecture = (top / "proc/sys/kernel/arch").text();
+  } else if (utsname system{}; uname(&system) == 0) {
+    facts.host = system.nodename;
+    facts.architecture = system.machine;
+  }
+}
+
+}  // namespace
+
+NodeFacts collect_facts(const std::string& root, const Probes& probes) {
+  if (is_capture_file(root)) return read_capture(root);
+  NodeFacts facts{.captured = !root.empty()};
+  const Place top = Place::top(root);
+  if (facts.captured && !(top / "sys").is_folder()) {
+    throw Error("input.root", "the root " + root + (top ? " holds no sys/" : " is not a folder that can be read"),
+                "Give --root a folder that holds a node's captured sys/, and its dev/ and proc/ if you have them.");
+  }
+  read_identity(top, facts);
+  PciFolders pci = find_pci_folders(top, facts.captured);
+  facts.ports = read_rdma_ports(top, facts.captured, pci);
+  // A capture that left the groups out does not show that a device has none.
+  const bool shows_groups = !facts.captured || top / "sys/kernel/iommu_groups";
+  for (const auto& [address, folder] : pci) {
+    PciDevice& device = facts.pci.emplace_back(read_pci_device(address, folder));
+    if (shows_groups && device.iommu.empty() && folder.link_name("iommu_group").empty()) device.iommu = "none";
+  }
+  facts.gpus = find_gpus(top, facts.pci);
+  facts.interfaces = facts.captured ? captured_interfaces(top, pci) : live_interfaces(top);
+  mark_default_routes(top, facts);
+  read_system(top, facts);
+  read_site(top, facts);
+  if (!facts.captured) {
+    facts.process = read_process(top, probes.env);
+    add_own_site(facts);
+  }
+  read_probes(top, probes, facts);
+  return facts;
+}
+
+}  // namespace fabricgate

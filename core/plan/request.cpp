@@ -1,0 +1,68 @@
+#include "plan/request.hpp"
+
+#include "base/error.hpp"
+
+namespace fabricgate {
+namespace {
+
+const Check& check_of_chosen_class(const Request& request, bool gpus) {
+  const Plugin* chosen = request.choices.overall().plugin;
+  if (chosen != nullptr && chosen->description().benchmark && !request.engine)
+    return *find_check(chosen->description().benchmark->check);
+  const std::string fabric_class = chosen != nullptr ? chosen->description().class_ : default_nccl_check().fabric_class;
+  const bool host_can = check_for(fabric_class, Engine::host) != nullptr;
+  const Engine engine = request.engine.value_or(gpus || !host_can ? Engine::nccl : Engine::host);
+  if (const Check* check = check_for(fabric_class, engine)) return *check;
+  throw Error("input.option",
+              "the " + std::string(name_of(engine)) + " engine has no check for a fabric of class " + fabric_class,
+              "Choose another engine or fabric.");
+}
+
+}  // namespace
+
+std::vector<const Check*> checks_to_run(const Request& request, bool gpus) {
+  if (request.checks.empty()) return {&check_of_chosen_class(request, gpus)};
+  for (const Check* check : request.checks) {
+    if (request.engine && check->engine != request.engine) {
+      throw Error("input.option",
+                  "--engine " + std::string(name_of(*request.engine)) + " can never satisfy " + check->name,
+                  "Leave out --engine, or give a --check of that engine.");
+    }
+  }
+  return request.checks;
+}
+
+void require_engine(const Check& check, const Plugin& fabric) {
+  if (check.engine != Engine::host || !fabric.description().provider.empty()) return;
+  throw Error("input.option", "the host engine cannot use " + fabric.name() + ", which names no libfabric provider",
+              "Use the nccl engine.");
+}
+
+Floors floors_for(const Request& request, const Check& check) {
+  Floors floors = stated_floors(request.settings.min_busbw, request.recipe, check);
+  if (!request.baseline) return floors;
+  // For the plan, which must run under the same algorithm. The shape is held against it once that is known.
+  const std::vector<BaselineCheck>& held = request.baseline->checks;
+  const auto same = std::ranges::find(held, check.name, &BaselineCheck::name);
+  add_baseline_floors(same != held.end() ? *same : held.front(), floors);
+  return floors;
+}
+
+std::vector<Finding> find_unused_choice(const Request& request) {
+  const Choice choice = request.choices.overall();
+  if (choice.plugin == nullptr) return {};
+  const std::string& fabric_class = choice.plugin->description().class_;
+  const auto uses = [&](const Check* check) {
+    // A run as a training job uses every fabric but one that has its own benchmark.
+    if (choice.plugin->description().benchmark) return check->plugin == choice.plugin->name();
+    return check->proves == Check::Proves::no_fallback || check->fabric_class == fabric_class;
+  };
+  if (std::ranges::any_of(checks_to_run(request, true), uses)) return {};
+  const std::string message = choice.origin + " names " + choice.plugin->name() + ", but no check of its class (" +
+                              fabric_class + ") is asked for";
+  const char* remedy = "Give the --check that tests that fabric.";
+  if (choice.origin == "--fabric") throw Error("input.option", message, remedy);
+  return {{.id = "fabric.unused", .severity = Severity::warning, .message = message, .remedy = remedy}};
+}
+
+}  // namespace fabricgate

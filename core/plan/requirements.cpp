@@ -1,0 +1,284 @@
+#include "plan/requirements.hpp"
+
+#include <set>
+#include <utility>
+
+#include "base/units.hpp"
+#include "fabricgate/node_finding.hpp"
+#include "fabricgate/site.hpp"
+#include "fabricgate/text.hpp"
+
+namespace fabricgate {
+namespace {
+
+constexpr const char* own_shape_remedy = " If the node is meant to be so, say what it has in the recipe's `expect`.";
+
+// A container or a scheduler gives a job a half or a quarter of a node on purpose. It does not give 7 GPUs of 8.
+bool is_share_of_node(const NodeFacts& node, int whole) {
+  const auto offered = static_cast<int>(gpus_in_job(node));
+  return offered > 0 && offered < whole && whole % offered == 0 && node.gpus_given == offered &&
+         std::ssize(node.gpus) >= whole;
+}
+
+template <class Value>
+void fill_in(std::optional<Stated<Value>>& wanted, const std::optional<Stated<Value>>& usual,
+             const Platform& platform) {
+  if (!wanted && usual) wanted = {usual->value, "the platform " + platform.name};
+}
+
+void fill_in_network(const NodeFacts& node, const Platform& platform, const Expectation& stated, Expectation& expect) {
+  fill_in(expect.nics, platform.expect.nics, platform);
+  fill_in(expect.network_gbps, platform.expect.network_gbps, platform);
+  const int whole = platform.expect.gpus ? platform.expect.gpus->value : 0;
+  const auto offered = static_cast<int>(gpus_in_job(node));
+  const bool stated_smaller = stated.gpus && stated.gpus->value <= offered && offered < whole;
+  if (!stated_smaller && !is_share_of_node(node, whole)) return;
+  if (expect.nics) expect.nics->value = std::max(1, expect.nics->value * offered / whole);
+  if (expect.network_gbps) expect.network_gbps->value = expect.network_gbps->value * offered / whole;
+}
+
+Finding unchecked(const NodeFacts& node, const std::string& what, const std::string& origin) {
+  return node_finding(node, "", unchecked_id,
+                      "not checked: " + what + " that " + origin + " expects, because the node does not show it",
+                      "Run this on the node itself, with the job's own libraries.", Severity::warning);
+}
+
+void check_version(const NodeFacts& node, const std::string& what, const std::string& version,
+                   const std::optional<Expectation::Alternatives>& wanted, const std::string& device,
+                   std::vector<Finding>& findings) {
+  if (!wanted) return;
+  if (version.empty()) {
+    findings.push_back(unchecked(node, "the version of " + what, wanted->origin));
+  } else if (std::ranges::none_of(wanted->value, [&](const std::string& one) { return is_version(one, version); })) {
+    findings.push_back(
+        node_finding(node, device, "expect.version",
+                     what + " is " + version + ", and " + wanted->origin + " expects " + join(wanted->value, " or "),
+                     "Install that version, or correct `expect`."));
+  }
+}
+
+void check_gpu_count(const NodeFacts& node, const Stated<int>& wanted, bool by_user, bool uses_gpus,
+                     std::vector<Finding>& findings) {
+  const std::size_t present = std::max(node.gpus.size(), node.cuda ? node.cuda->devices.size() : 0);
+  const std::size_t offered = uses_gpus ? gpus_in_job(node) : present;
+  if (std::cmp_greater_equal(offered, wanted.value)) return;
+  const std::string has = offered < present
+                              ? "a job gets " + std::to_string(offered) + " of the node's " + counted(present, "GPU")
+                              : "the node has " + counted(present, "GPU");
+  if (!by_user && is_share_of_node(node, wanted.value)) {
+    findings.push_back(node_finding(node, "", "expect.excused",
+                                    has + ", so it is held to that share of " + wanted.origin,
+                                    "Give the job the whole node to test all of it.", Severity::info));
+    return;
+  }
+  findings.push_back(node_finding(
+      node, "", "expect.gpus", has + ", and " + wanted.origin + " expects " + std::to_string(wanted.value),
+      std::string("Compare lspci with nvidia-smi, look for Xid errors in dmesg, and check the job's GPU request.") +
+          own_shape_remedy));
+}
+
+void check_gpu_model(const NodeFacts& node, const Expectation::Alternatives& wanted, bool by_user,
+                     std::vector<Finding>& findings) {
+  std::set<std::string> others;
+  for (const CudaDevice& gpu : node.cuda ? node.cuda->devices : std::vector<CudaDevice>()) {
+    if (std::ranges::none_of(wanted.value, [&](const std::string& one) { return is_gpu_model(one, gpu.name); }))
+      others.insert(gpu.name);
+  }
+  if (!others.empty()) {
+    findings.push_back(node_finding(
+        node, "", "expect.gpu-model",
+        "the node has " + join(others) + ", and " + wanted.origin + " expects " + join(wanted.value, " or "),
+        "Check that these are the nodes, and the recipe, that you meant."));
+  } else if (by_user && (!node.cuda || node.cuda->devices.empty())) {
+    findings.push_back(unchecked(node, "the GPU model", wanted.origin));
+  }
+}
+
+// The platform's fabric, if its plugin is loaded and yet detection found another, or sockets were asked for. Else
+// empty.
+std::string missing_fabric(const Registry& registry, const Selection& selection, const NodeFacts& node) {
+  const Platform* platform = selection.choice.requirements->references.find_platform(node);
+  const bool other_by_choice = selection.named() && !selection.plugin->description().fallback;
+  if (platform == nullptr || other_by_choice || has(platform->fabrics, selection.plugin->name())) return {};
+  const auto is_loaded = [&](const std::string& name) {
+    return std::ranges::count(registry.plugins, name, &Plugin::name) != 0;
+  };
+  return !platform->fabrics.empty() && std::ranges::all_of(platform->fabrics, is_loaded) ? platform->fabrics.front()
+                                                                                         : "";
+}
+
+void note_unknown_fabric(const Registry& registry, const Plugin& selected, const References& references,
+                         const NodeFacts& node, std::vector<Finding>& findings) {
+  const Platform* platform = references.find_platform(node);
+  if (platform == nullptr || has(platform->fabrics, selected.name())) return;
+  for (const std::string& fabric : platform->fabrics) {
+    if (std::ranges::count(registry.plugins, fabric, &Plugin::name) != 0) continue;
+    findings.push_back(node_finding(
+        node, "", "expect.excused",
+        "the NICs of the platform " + platform->name + " are not checked, because no plugin is named " + fabric,
+        "Load that fabric's plugin with --plugin-dir, or correct the platform's `fabrics`.", Severity::warning));
+  }
+}
+
+// What the compute NICs have, as far as it can be told.
+struct Network {
+  int cards = 0;
+  std::optional<double> gbps;
+  bool at_most = false;  // the rate is only an upper bound
+};
+
+Network network_of(const Detection& detection) {
+  Network network{detection.cards.value_or(static_cast<int>(detection.nics.size())), detection.line_rate_gbps};
+  network.at_most = !network.gbps && detection.weight_gbps > 0;
+  if (network.at_most) network.gbps = detection.weight_gbps;
+  return network;
+}
+
+// As in "the node has 1 compute NIC with 100 Gb/s, and the platform X expects 32 with 3200 Gb/s".
+std::string describe_shortfall(const Network& network, const Expectation& expect) {
+  std::string text = "the node has " + counted(network.cards, "compute NIC");
+  if (network.cards > 0 && network.gbps)
+    text += std::string(" with ") + (network.at_most ? "at most " : "") + format_figure(*network.gbps) + " Gb/s";
+  if (expect.nics && expect.network_gbps && expect.nics->origin != expect.network_gbps->origin) {
+    return text + ", and " + expect.nics->origin + " expects " + std::to_string(expect.nics->value) + ", and " +
+           expect.network_gbps->origin + " " + format_figure(expect.network_gbps->value) + " Gb/s";
+  }
+  std::vector<std::string> wanted;
+  if (expect.nics) wanted.push_back(std::to_string(expect.nics->value));
+  if (expect.network_gbps) wanted.push_back(format_figure(expect.network_gbps->value) + " Gb/s");
+  return text + ", and " + (expect.nics ? expect.nics->origin : expect.network_gbps->origin) + " expects " +
+         join(wanted, " with ");
+}
+
+bool falls_short(const Network& network, const Expectation& expect) {
+  return (expect.network_gbps && network.gbps && *network.gbps < expect.network_gbps->value) ||
+         (expect.nics && network.cards < expect.nics->value);
+}
+
+Finding excused(const NodeFacts& node, const std::string& shortfall, const std::string& excuse,
+                Severity severity = Severity::info) {
+  return node_finding(node, "", "expect.excused", shortfall + "; that is excused because " + excuse,
+                      "Leave that out to hold the node to its whole shape.", severity);
+}
+
+// In a job with part of a node, the expected rate may already be that part's. `gpus_served` then keeps the floor from
+// being scaled down a second time.
+void take_as_line_rate(const NodeFacts& node, const Expectation& stated, const Stated<double>& gbps,
+                       Detection& detection) {
+  const auto offered = static_cast<int>(gpus_in_job(node));
+  const bool of_the_job = stated.gpus ? stated.gpus->value == offered : !stated.network_gbps && !stated.nics;
+  if (of_the_job && offered < std::ssize(node.gpus)) detection.gpus_served = offered;
+  detection.line_rate_gbps = gbps.value;
+  detection.payload_gbps.reset();
+  detection.line_rate_basis = format_figure(gbps.value) + " Gb/s, from " + gbps.origin;
+}
+
+Expectation merge(const NodeFacts& node, const Expectation& stated, const References& references,
+                  const std::string& fabric) {
+  Expectation expect = stated;
+  const Platform* platform = references.find_platform(node);
+  if (platform == nullptr) return expect;
+  fill_in(expect.gpus, platform->expect.gpus, *platform);
+  fill_in(expect.gpu_model, platform->expect.gpu_model, *platform);
+  fill_in(expect.driver, platform->expect.driver, *platform);
+  fill_in(expect.nccl, platform->expect.nccl, *platform);
+  if (!platform->fabrics.empty() && !has(platform->fabrics, fabric)) return expect;
+  fill_in(expect.firmware, platform->expect.firmware, *platform);
+  if (!expect.nics && !expect.network_gbps) fill_in_network(node, *platform, stated, expect);
+  // Stating the platform's whole rate asks for no smaller shape.
+  if (stated.network_gbps && platform->expect.network_gbps &&
+      stated.network_gbps->value >= platform->expect.network_gbps->value) {
+    fill_in(expect.nics, platform->expect.nics, *platform);
+  }
+  if (stated.nics && !stated.network_gbps && platform->expect.nics && platform->expect.network_gbps) {
+    // Each of the stated cards must still have the platform's rate.
+    const int cards = platform->expect.nics->value;
+    fill_in(expect.network_gbps, platform->expect.network_gbps, *platform);
+    expect.network_gbps->value = expect.network_gbps->value * std::min(stated.nics->value, cards) / cards;
+  }
+  return expect;
+}
+
+}  // namespace
+
+bool is_shortfall(const Finding& finding) {
+  return finding.severity == Severity::error && finding.id.starts_with("expect.");
+}
+
+Expectation expected_of(const NodeFacts& node, const Requirements& requirements, const std::string& fabric) {
+  return merge(node, requirements.stated, requirements.references, fabric);
+}
+
+std::vector<Finding> check_expected_gpus(const NodeFacts& node, const Requirements& requirements, bool uses_gpus) {
+  const Expectation expect = expected_of(node, requirements, "");
+  std::vector<Finding> findings;
+  if (expect.gpus) check_gpu_count(node, *expect.gpus, requirements.stated.gpus.has_value(), uses_gpus, findings);
+  const auto usual = merge(node, {}, requirements.references, "").gpus;
+  if (findings.empty() && usual && std::cmp_less(gpus_in_job(node), usual->value) && requirements.stated.gpus) {
+    findings.push_back(excused(node,
+                               "a job gets " + counted(gpus_in_job(node), "GPU") + ", and " + usual->origin +
+                                   " expects " + std::to_string(usual->value),
+                               "a smaller shape is stated"));
+  }
+  if (!uses_gpus) return findings;
+  if (expect.gpu_model) check_gpu_model(node, *expect.gpu_model, requirements.stated.gpu_model.has_value(), findings);
+  check_version(node, "the GPU driver", value_of(node.versions, "nvidia driver"), expect.driver, "", findings);
+  check_version(node, "NCCL", node.nccl ? node.nccl->version : "", expect.nccl, "", findings);
+  return findings;
+}
+
+std::vector<Finding> check_expected_network(const Registry& registry, const Selection& selection, const NodeFacts& node,
+                                            Detection& detection) {
+  const std::string missing = missing_fabric(registry, selection, node);
+  const bool fallback = selection.plugin->description().fallback;
+  const Requirements& requirements = *selection.choice.requirements;
+  const std::string fabric = missing.empty() ? selection.plugin->name() : missing;
+  const Expectation expect = expected_of(node, requirements, fabric);
+  const bool by_user = requirements.stated.nics || requirements.stated.network_gbps;
+  const bool counts = !fallback && (missing.empty() || by_user);
+  const Network network = counts ? network_of(detection) : Network{.gbps = 0};
+
+  std::vector<Finding> findings;
+  std::set<std::string> seen;
+  for (const RdmaPort& port : node.ports) {
+    if (std::ranges::count(detection.nics, port.device, &Nic::name) != 0 && seen.insert(port.device).second)
+      check_version(node, "the firmware of " + port.device, port.firmware, expect.firmware, port.device, findings);
+  }
+  if (expect.firmware && seen.empty())
+    findings.push_back(unchecked(node, "the NICs' firmware", expect.firmware->origin));
+
+  if (!by_user) note_unknown_fabric(registry, *selection.plugin, requirements.references, node, findings);
+  if (falls_short(network, expect)) {
+    const std::string message = describe_shortfall(network, expect);
+    if (detection.only_these || (fallback && selection.named())) {
+      const std::string excuse = fallback && selection.named()
+                                     ? selection.choice.origin + " asks for " + selection.plugin->name()
+                                     : "the NICs were named";
+      findings.push_back(excused(node, message, excuse, by_user ? Severity::warning : Severity::info));
+      return findings;
+    }
+    findings.push_back(node_finding(
+        node, "", "expect.network", message,
+        std::string(
+            "Look for the missing or slow NICs in lspci and dmesg, and check what the node was launched with and "
+            "what the job asks for.") +
+            own_shape_remedy));
+    // A node with less must not lower its own floor.
+    if (counts && expect.network_gbps && detection.line_rate_gbps < expect.network_gbps->value)
+      take_as_line_rate(node, requirements.stated, *expect.network_gbps, detection);
+    return findings;
+  }
+  if (const Expectation usual = merge(node, {}, requirements.references, fabric); falls_short(network, usual))
+    findings.push_back(excused(node, describe_shortfall(network, usual), "a smaller shape is stated"));
+  if (expect.network_gbps && !detection.line_rate_gbps) {
+    findings.push_back(node_finding(node, "", rate_assumed_id,
+                                    "the NICs do not show their whole rate, so the " +
+                                        format_figure(expect.network_gbps->value) + " Gb/s that " +
+                                        expect.network_gbps->origin + " expects is taken as the line rate",
+                                    "Only a run's speed can confirm it.", Severity::info));
+    take_as_line_rate(node, requirements.stated, *expect.network_gbps, detection);
+  }
+  return findings;
+}
+
+}  // namespace fabricgate

@@ -1,0 +1,116 @@
+#include "base/csv.hpp"
+
+#include "fabricgate/text.hpp"
+#include "report/formats.hpp"
+#include "report/machine/test_cases.hpp"
+#include "report/text/sweep.hpp"
+
+namespace fabricgate {
+namespace {
+
+using Cells = std::vector<std::string>;
+
+std::string cell(std::string_view text) {
+  return text.empty() ? "" : csv_text(printable(text));
+}
+
+template <class Integer>
+std::string integer(const std::optional<Integer>& value) {
+  return value ? std::to_string(*value) : "";
+}
+
+// Each line starts with the verdict of the whole.
+std::string table(Verdict verdict, const std::string& heading, const Cells& rows) {
+  std::string text = "verdict," + heading + "\n";
+  for (const std::string& row : rows) text += std::string(name_of(verdict)) + "," + row + "\n";
+  return text;
+}
+
+std::string row(const Cells& cells) {
+  return join(cells, ",");
+}
+
+std::string sizes_table(const Result& result) {
+  const std::vector<std::string> names = unique_check_names(result);
+  Cells rows;
+  for (std::size_t index = 0; index < names.size(); ++index) {
+    const CheckResult& check = result.checks[index];
+    const std::string lead = row({cell(names[index]), cell(name_of(check.verdict)), cell(check.fabric.value_or("")),
+                                  cell(check.source.value_or("")), integer(check.ranks), integer(check.hosts)});
+    const std::string staged = check.staged ? "true" : "false";
+    // A check that measured nothing must not vanish among those that did.
+    if (check.rows.empty()) rows.push_back(lead + ",,,,,,," + staged);
+    for (const Row& size : check.rows) {
+      rows.push_back(row({lead, std::to_string(size.bytes), csv_number(size.time_us), csv_number(size.algbw_gbs),
+                          csv_number(size.busbw_gbs), integer(size.wrong),
+                          size.bytes == check.gated_bytes ? csv_number(check.floor_gbs) : "", staged}));
+    }
+  }
+  return table(result.verdict,
+               "check,check_verdict,fabric,source,ranks,hosts,bytes,time_us,algbw_gbs,busbw_gbs,wrong,floor_gbs,staged",
+               rows);
+}
+
+std::string localization_table(Verdict verdict, const Localization& search) {
+  Cells rows;
+  rows.reserve(search.faulty.size() + search.switches.size() + search.undecided.size() + search.healthy.size());
+  for (const FaultyNode& fault : search.faulty) {
+    rows.push_back(row({"node", cell(fault.node), "faulty", cell(name_of(fault.part)), cell(fault.nic.value_or("")),
+                        csv_number(fault.busbw_gbs), cell(join(fault.ticket, " "))}));
+  }
+  for (const FaultySwitch& fault : search.switches) {
+    for (const std::string& name : fault.switches.empty() ? Cells{""} : fault.switches) {
+      rows.push_back(row({"switch", cell(name), fault.certain ? "faulty" : "suspect", cell(name_of(fault.place)), "",
+                          csv_number(fault.busbw_gbs), cell(join(fault.ticket, " "))}));
+    }
+  }
+  for (const std::string& node : search.undecided) {
+    const auto doubt = std::ranges::find(search.doubts, node, &Doubt::node);
+    rows.push_back(row({"node", cell(node), "undecided,,,", doubt == search.doubts.end() ? "" : cell(doubt->reason)}));
+  }
+  for (const std::string& node : search.healthy) rows.push_back(row({"node", cell(node), "healthy,,,,"}));
+  return rows.empty() ? "" : table(verdict, "kind,name,class,part,nic,busbw_gbs,detail", rows);
+}
+
+// No cell holds a line break, so each line is a row.
+std::string sweep_table(Verdict verdict, const SweepResult& sweep) {
+  const Cells lines = split(csv_sweep(sweep), "\n");
+  return lines.size() < 2 ? "" : table(verdict, lines.front(), {lines.begin() + 1, lines.end()});
+}
+
+std::string pairs_table(Verdict verdict, const std::vector<DevicePair>& pairs) {
+  Cells rows;
+  rows.reserve(pairs.size());
+  for (const DevicePair& pair : pairs)
+    rows.push_back(row({cell(pair.gpu), cell(pair.nic), cell(pair.path.value_or(""))}));
+  return table(verdict, "gpu,nic,path", rows);
+}
+
+std::string findings_table(const Result& result) {
+  Cells rows;
+  rows.reserve(result.findings.size());
+  for (const Finding& finding : result.findings) {
+    rows.push_back(row({cell(name_of(finding.severity)), cell(finding.id), cell(finding.node.value_or("")),
+                        cell(finding.device.value_or("")), cell(finding.message), cell(finding.remedy)}));
+  }
+  return table(result.verdict, "severity,id,node,device,message,remedy", rows.empty() ? Cells{",,,,,"} : rows);
+}
+
+}  // namespace
+
+std::string render_csv(const Document& document) {
+  const Result& result = document.result;
+  std::string text;
+  if (document.localization) {
+    text = localization_table(result.verdict, *document.localization);
+  } else if (document.sweep) {
+    text = sweep_table(result.verdict, *document.sweep);
+  } else if (!document.pairs.empty()) {
+    text = pairs_table(result.verdict, document.pairs);
+  } else if (std::ranges::any_of(result.checks, [](const CheckResult& check) { return !check.rows.empty(); })) {
+    text = sizes_table(result);
+  }
+  return text.empty() ? findings_table(result) : text;
+}
+
+}  // namespace fabricgate

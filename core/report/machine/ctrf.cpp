@@ -1,0 +1,58 @@
+#include <cmath>
+
+#include "fabricgate/json.hpp"
+#include "report/formats.hpp"
+#include "report/machine/test_cases.hpp"
+
+namespace fabricgate {
+namespace {
+
+// CI systems let "other", "pending" and "skipped" through, so all that is not a pass is "failed".
+Json ctrf_test(const TestCase& test, std::int64_t milliseconds) {
+  Json json{{"name", test.name},
+            {"status", test.verdict == Verdict::pass ? "passed" : "failed"},
+            {"rawStatus", to_json(test.verdict)},
+            {"duration", milliseconds},
+            {"message", test.message}};
+  if (!test.findings.empty()) json["trace"] = test.findings;
+  if (test.check != nullptr) {
+    json["extra"] = {{"fabric", to_json(test.check->fabric)},
+                     {"source", to_json(test.check->source)},
+                     {"bytes", to_json(test.check->bytes)},
+                     {"busbw_gbs", to_json(test.check->busbw_gbs)},
+                     {"floor_gbs", to_json(test.check->floor_gbs)}};
+  }
+  return json;
+}
+
+}  // namespace
+
+std::string render_ctrf(const Document& document) {
+  const Result& result = document.result;
+  const std::vector<TestCase> cases = test_cases(result);
+  const std::int64_t start = start_time(result).value_or(0) * 1000;
+  const std::int64_t duration =
+      result.provenance ? std::llround(std::clamp(result.provenance->seconds, 0.0, 1e12) * 1000) : 0;
+  Json tests = Json::array();
+  // Only the whole command is timed.
+  for (const TestCase& test : cases) tests.push_back(ctrf_test(test, cases.size() == 1 ? duration : 0));
+  const auto passed = std::ranges::count(cases, Verdict::pass, &TestCase::verdict);
+  const Json summary{{"tests", cases.size()},
+                     {"passed", passed},
+                     {"failed", std::ssize(cases) - passed},
+                     {"skipped", 0},
+                     {"pending", 0},
+                     {"other", 0},
+                     {"start", start},
+                     {"stop", start + duration}};
+  Json tool{{"name", "fabricgate"}};
+  if (result.provenance) tool["version"] = result.provenance->version;
+  const Json extra{{"verdict", to_json(result.verdict)}, {"staged", result.staged}};
+  const Json report{{"reportFormat", "CTRF"},
+                    {"specVersion", "0.0.0"},
+                    {"generatedBy", "fabricgate"},
+                    {"results", {{"tool", tool}, {"summary", summary}, {"tests", tests}, {"extra", extra}}}};
+  return dump(report, 2) + "\n";
+}
+
+}  // namespace fabricgate

@@ -1,0 +1,88 @@
+#include <sstream>
+
+#include <pugixml.hpp>
+
+#include "base/csv.hpp"
+#include "report/formats.hpp"
+#include "report/machine/test_cases.hpp"
+
+namespace fabricgate {
+namespace {
+
+// Beyond the control characters, which are spelt out already, XML has no way to write U+FFFE and U+FFFF.
+std::string xml_text(std::string text) {
+  for (const char* forbidden : {"\xef\xbf\xbe", "\xef\xbf\xbf"}) {
+    for (std::size_t at = 0; (at = text.find(forbidden, at)) != std::string::npos;) text.replace(at, 3, "\xef\xbf\xbd");
+  }
+  return text;
+}
+
+void set(pugi::xml_node node, const char* name, std::string_view value) {
+  node.append_attribute(name) = xml_text(printable(value)).c_str();
+}
+
+void add_property(pugi::xml_node properties, const char* name, std::string_view value) {
+  if (value.empty()) return;
+  const pugi::xml_node property = properties.append_child("property");
+  set(property, "name", name);
+  set(property, "value", value);
+}
+
+void add_test(pugi::xml_node suite, const TestCase& test, const std::string& seconds) {
+  pugi::xml_node node = suite.append_child("testcase");
+  set(node, "name", test.name);
+  set(node, "classname", "fabricgate");
+  if (!seconds.empty()) set(node, "time", seconds);
+  const pugi::xml_node properties = node.append_child("properties");
+  add_property(properties, "verdict", name_of(test.verdict));
+  if (test.check != nullptr) {
+    add_property(properties, "fabric", test.check->fabric.value_or(""));
+    add_property(properties, "source", test.check->source.value_or(""));
+    add_property(properties, "busbw_gbs", csv_number(test.check->busbw_gbs));
+    add_property(properties, "floor_gbs", csv_number(test.check->floor_gbs));
+  }
+  const std::string details = xml_text(test.message + "\n" + test.findings);
+  if (test.verdict == Verdict::pass) {
+    node.append_child("system-out").text() = details.c_str();
+    return;
+  }
+  const pugi::xml_node fault = node.append_child(test.verdict == Verdict::fail ? "failure" : "error");
+  set(fault, "type", name_of(test.verdict));
+  set(fault, "message", test.message);
+  fault.text() = details.c_str();
+}
+
+}  // namespace
+
+std::string render_junit(const Document& document) {
+  const Result& result = document.result;
+  const std::vector<TestCase> tests = test_cases(result);
+  const auto count = [&](Verdict verdict) { return std::ranges::count(tests, verdict, &TestCase::verdict); };
+  const std::string seconds = result.provenance ? std::to_string(result.provenance->seconds) : "";
+  pugi::xml_document xml;
+  pugi::xml_node suites = xml.append_child("testsuites");
+  pugi::xml_node suite = suites.append_child("testsuite");
+  for (const pugi::xml_node node : {suites, suite}) {
+    set(node, "name", "fabricgate " + command_name(result));
+    set(node, "tests", std::to_string(tests.size()));
+    set(node, "failures", std::to_string(count(Verdict::fail)));
+    set(node, "errors", std::to_string(count(Verdict::inconclusive) + count(Verdict::error)));
+    if (!seconds.empty()) set(node, "time", seconds);
+  }
+  set(suite, "skipped", "0");
+  const pugi::xml_node properties = suite.append_child("properties");
+  add_property(properties, "verdict", name_of(result.verdict));
+  add_property(properties, "staged", result.staged ? "true" : "false");
+  if (result.provenance) {
+    set(suite, "timestamp", result.provenance->started);
+    set(suite, "hostname", result.provenance->host);
+    add_property(properties, "version", result.provenance->version);
+  }
+  // Only the whole command is timed.
+  for (const TestCase& test : tests) add_test(suite, test, tests.size() == 1 ? seconds : "");
+  std::ostringstream text;
+  xml.save(text, "  ");
+  return text.str();
+}
+
+}  // namespace fabricgate

@@ -1,0 +1,147 @@
+#include <cmath>
+
+#include "base/csv.hpp"
+#include "report/formats.hpp"
+#include "report/machine/test_cases.hpp"
+
+namespace fabricgate {
+namespace {
+
+struct Gauge {
+  std::string_view name;
+  std::string_view help;
+};
+
+constexpr Gauge overall{"verdict", "1 for the verdict of the command, and 0 for the other three."};
+constexpr Gauge staged{"staged", "1 if one machine played the hosts."};
+constexpr Gauge started{"start_time_seconds", "When the command started, in Unix time."};
+constexpr Gauge duration{"duration_seconds", "How long the command took."};
+constexpr Gauge findings{"findings", "Findings of each severity."};
+constexpr Gauge occurrences{"finding_occurrences", "Findings of one id, on one node where they name one."};
+constexpr Gauge check_verdict{"check_verdict", "1 for the verdict of the check, and 0 for the other three."};
+constexpr Gauge busbw{"check_busbw_bytes_per_second", "Bus bandwidth at the largest size that was measured."};
+constexpr Gauge floor_rate{"check_floor_bytes_per_second", "The bus bandwidth that the check must reach."};
+constexpr Gauge line_rate{"check_line_rate_bytes_per_second", "The line rate of one node's compute NICs."};
+constexpr Gauge size{"check_size_bytes", "The largest size that was measured."};
+constexpr Gauge ranks{"check_ranks", "Ranks in the check."};
+constexpr Gauge hosts{"check_hosts", "Hosts in the check."};
+constexpr Gauge gdr{"check_gdr_ratio", "The share of network connections with GPUDirect RDMA."};
+constexpr Gauge nodes{"localize_nodes", "Nodes of each class."};
+constexpr Gauge node_class{"localize_node", "1 for the class of the node."};
+constexpr Gauge faulty_switch{"localize_switch", "1 for a switch that is faulty, or suspect."};
+constexpr Gauge sweep_busbw{"sweep_busbw_bytes_per_second", "Median bus bandwidth with one value of the setting."};
+
+std::string label(std::string_view name, std::string_view value) {
+  if (value.empty()) return "";
+  std::string text = "," + std::string(name) + "=\"";
+  for (const char letter : printable(value)) {
+    if (letter == '"' || letter == '\\') text += '\\';
+    text += letter;
+  }
+  return text + "\"";
+}
+
+// Each series is held once, and each gauge's are written together.
+class Exposition {
+ public:
+  explicit Exposition(const std::string& command) : command_(label("command", command.empty() ? "unknown" : command)) {}
+
+  void set(const Gauge& gauge, const std::string& labels, std::optional<double> value) {
+    if (value && std::isfinite(*value)) sample(gauge, labels) = *value;
+  }
+
+  void count(const Gauge& gauge, const std::string& labels) { ++sample(gauge, labels); }
+
+  std::string text() const {
+    std::string text;
+    for (const auto& [name, family] : families_) {
+      text += "# HELP " + name + " " + std::string(family.help) + "\n# TYPE " + name + " gauge\n";
+      for (const auto& [labels, value] : family.samples) text += name + "{" + labels + "} " + csv_number(value) + "\n";
+    }
+    return text;
+  }
+
+ private:
+  struct Family {
+    std::string_view help;
+    std::map<std::string, double> samples;
+  };
+
+  double& sample(const Gauge& gauge, const std::string& labels) {
+    Family& family = families_["fabricgate_" + std::string(gauge.name)];
+    family.help = gauge.help;
+    return family.samples[command_.substr(1) + labels];
+  }
+
+  std::string command_;
+  std::map<std::string, Family> families_;
+};
+
+std::optional<double> bytes_per_second(std::optional<double> gbs) {
+  return gbs ? std::optional(std::round(*gbs * 1e9)) : std::nullopt;
+}
+
+void add_verdict(Exposition& metrics, const Gauge& gauge, const std::string& labels, Verdict verdict) {
+  for (const std::string_view word : spellings(verdict)) {
+    metrics.set(gauge, labels + label("verdict", word), word == name_of(verdict) ? 1 : 0);
+  }
+}
+
+void add_check(Exposition& metrics, const std::string& name, const CheckResult& check) {
+  const std::string labels = label("check", name) + label("fabric", check.fabric.value_or(""));
+  add_verdict(metrics, check_verdict, labels, check.verdict);
+  metrics.set(busbw, labels, bytes_per_second(check.busbw_gbs));
+  metrics.set(floor_rate, labels, bytes_per_second(check.floor_gbs));
+  metrics.set(line_rate, labels, bytes_per_second(check.line_rate_gbs));
+  metrics.set(size, labels, check.bytes);
+  metrics.set(ranks, labels, check.ranks);
+  metrics.set(hosts, labels, check.hosts);
+  metrics.set(gdr, labels, check.transport.gdr_share);
+}
+
+void add_localization(Exposition& metrics, const Localization& search) {
+  const auto add_class = [&](const char* name, const std::vector<std::string>& members) {
+    metrics.set(nodes, label("class", name), static_cast<double>(members.size()));
+    for (const std::string& node : members) metrics.set(node_class, label("node", node) + label("class", name), 1);
+  };
+  std::vector<std::string> faulty;
+  std::ranges::transform(search.faulty, std::back_inserter(faulty), &FaultyNode::node);
+  add_class("healthy", search.healthy);
+  add_class("faulty", faulty);
+  add_class("undecided", search.undecided);
+  for (const FaultySwitch& fault : search.switches) {
+    const std::string kind =
+        label("place", name_of(fault.place)) + label("class", fault.certain ? "faulty" : "suspect");
+    if (fault.switches.empty()) metrics.set(faulty_switch, kind, 1);
+    for (const std::string& name : fault.switches) metrics.set(faulty_switch, label("switch", name) + kind, 1);
+  }
+}
+
+}  // namespace
+
+std::string render_prometheus(const Document& document) {
+  const Result& result = document.result;
+  Exposition metrics(command_name(result));
+  add_verdict(metrics, overall, "", result.verdict);
+  metrics.set(staged, "", result.staged ? 1 : 0);
+  metrics.set(started, "", start_time(result));
+  if (result.provenance) metrics.set(duration, "", result.provenance->seconds);
+  for (const std::string_view word : spellings(Severity())) metrics.set(findings, label("severity", word), 0);
+  for (const Finding& finding : result.findings) {
+    const std::string severity = label("severity", name_of(finding.severity));
+    metrics.count(findings, severity);
+    metrics.count(occurrences, label("id", finding.id) + severity + label("node", finding.node.value_or("")));
+  }
+  const std::vector<std::string> names = unique_check_names(result);
+  for (std::size_t index = 0; index < names.size(); ++index) add_check(metrics, names[index], result.checks[index]);
+  if (document.localization) add_localization(metrics, *document.localization);
+  if (document.sweep) {
+    for (const SweepValue& value : document.sweep->values) {
+      metrics.set(sweep_busbw, label("variable", document.sweep->variable) + label("value", value.value),
+                  bytes_per_second(value.median_gbs));
+    }
+  }
+  return metrics.text();
+}
+
+}  // namespace fabricgate

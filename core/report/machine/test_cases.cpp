@@ -1,0 +1,78 @@
+#include "report/machine/test_cases.hpp"
+
+#include <ctime>
+#include <set>
+
+#include "report/text/text_report.hpp"
+
+namespace fabricgate {
+namespace {
+
+TestCase test_of(const std::string& name, const Result& part, const CheckResult* check) {
+  const std::string reason = headline(part);
+  const std::string word = badge(part.verdict, {}) + (part.staged ? " (staged)" : "");
+  return {name, part.verdict, reason.empty() ? word : word + ": " + printable(reason), text_findings(part, {}), check};
+}
+
+}  // namespace
+
+std::vector<TestCase> test_cases(const Result& result) {
+  // A finding that belongs to no check is told with each, since it may be why the check did not pass.
+  std::vector<std::vector<Finding>> own(result.checks.size());
+  std::vector<Finding> general;
+  for (const Finding& finding : result.findings) {
+    const auto index = static_cast<std::size_t>(finding.check.value_or(-1));
+    (index < own.size() ? own[index] : general).push_back(finding);
+  }
+  const std::vector<std::string> names = unique_check_names(result);
+  std::vector<TestCase> tests;
+  tests.reserve(names.size() + 1);
+  Verdict worst = Verdict::pass;
+  for (std::size_t index = 0; index < names.size(); ++index) {
+    const CheckResult& check = result.checks[index];
+    Result part{.verdict = check.verdict, .staged = check.staged, .checks = {check}, .findings = std::move(own[index])};
+    const bool explained = !part.findings.empty();
+    const std::string own_message = test_of(names[index], part, &check).message;
+    part.findings.insert(part.findings.end(), general.begin(), general.end());
+    tests.push_back(test_of(names[index], part, &check));
+    if (explained) tests.back().message = own_message;
+    worst = std::max(worst, check.verdict);
+  }
+  if (tests.empty() || result.verdict > worst) {
+    const Result rest{
+        .verdict = result.verdict, .staged = result.staged, .findings = general.empty() ? result.findings : general};
+    tests.push_back(test_of("fabricgate " + command_name(result), rest, nullptr));
+  }
+  return tests;
+}
+
+std::vector<std::string> unique_check_names(const Result& result) {
+  std::vector<std::string> names;
+  names.reserve(result.checks.size());
+  std::set<std::string> taken;
+  std::map<std::string, int> repeats;
+  for (const CheckResult& check : result.checks) {
+    const std::string plain = check.name.empty() ? "check" : printable(check.name);
+    std::string name = plain;
+    while (!taken.insert(name).second) name = plain + " #" + std::to_string(++repeats[plain] + 1);
+    names.push_back(name);
+  }
+  return names;
+}
+
+std::string command_name(const Result& result) {
+  if (!result.provenance || result.provenance->command.size() < 2) return "unknown";
+  const std::vector<std::string>& words = result.provenance->command;
+  const bool has_two = (words[1] == "baseline" || words[1] == "plugins") && words.size() > 2;
+  return printable(has_two ? words[1] + " " + words[2] : words[1]);
+}
+
+std::optional<std::int64_t> start_time(const Result& result) {
+  std::tm parts{};
+  if (!result.provenance || strptime(result.provenance->started.c_str(), "%Y-%m-%dT%H:%M:%SZ", &parts) == nullptr) {
+    return std::nullopt;
+  }
+  return timegm(&parts);
+}
+
+}  // namespace fabricgate

@@ -1,2 +1,0 @@
-fabricgate_stage(search fg_base)
-target_compile_options(fg_search PRIVATE -O2)

@@ -1,1 +1,0 @@
-fabricgate_stage(select fg_plugin fg_recipe)

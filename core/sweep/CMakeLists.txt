@@ -1,1 +1,0 @@
-fabricgate_stage(sweep fg_report)

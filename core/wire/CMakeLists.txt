@@ -1,1 +1,0 @@
-fabricgate_stage(wire fg_base)

@@ -1,0 +1,8 @@
+fabricgate_part(aicr)
+fabricgate_part(analyze)
+fabricgate_part(gate)
+fabricgate_part(localize)
+fabricgate_part(localize/nodes OPTIMISE 2)
+fabricgate_part(localize/switches USES yaml-cpp::yaml-cpp)
+fabricgate_part(plugin_check)
+fabricgate_part(sweep)

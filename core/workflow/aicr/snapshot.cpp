@@ -1,0 +1,155 @@
+#include "workflow/aicr/snapshot.hpp"
+
+#include <set>
+
+#include "base/text/yaml_file.hpp"
+#include "fabricgate/text.hpp"
+
+namespace fabricgate {
+namespace {
+
+struct Snapshot {
+  NodeFacts node;  // stands for every node of the one hardware group that a snapshot describes
+  std::vector<LeftOut> other_traffic;
+  std::set<std::string> label_keys;
+};
+
+std::string text_at(const Yaml& place) {
+  return place ? std::string(trim(place.text())) : "";
+}
+
+std::optional<Yaml> find_entry(const Yaml& list, const std::string& key, const std::string& name) {
+  for (const Yaml& entry : list.items()) {
+    if (lower(text_at(entry[key])) == lower(name)) return entry;
+  }
+  return std::nullopt;
+}
+
+void read_network(const Yaml& subtypes, Snapshot& snapshot) {
+  std::string link_layer = "Unknown";
+  if (const auto identity = find_entry(subtypes, "subtype", "identity")) {
+    for (const char* known : {"Ethernet", "InfiniBand"}) {
+      if (lower(text_at((*identity)["context"]["linkType"])) == lower(known)) link_layer = known;
+    }
+    if (const std::string group = text_at((*identity)["context"]["identifier"]); !group.empty())
+      snapshot.node.host = group;
+  }
+  // Ethernet alone is no sign of RoCE.
+  const auto capabilities = find_entry(subtypes, "subtype", "capabilities");
+  const std::string rdma = capabilities ? lower(text_at((*capabilities)["data"]["rdma"])) : "";
+  const auto functions = find_entry(subtypes, "subtype", "pfs");
+  for (const Yaml& item : functions ? (*functions)["items"].items() : std::vector<Yaml>()) {
+    const std::string address = lower(text_at(item["context"]["pciAddress"]));
+    const std::string device = text_at(item["context"]["rdmaDevice"]);
+    const std::string name = device.empty() ? address : device;
+    if (name.empty() || rdma == "false" || (device.empty() && rdma != "true")) continue;
+    if (lower(text_at(item["data"]["traffic"])) == "north-south") {
+      snapshot.other_traffic.push_back({name, "the snapshot marks it as north-south"});
+      continue;
+    }
+    // A snapshot has no port state, and a port must not be blamed for that.
+    snapshot.node.ports.push_back({.device = name,
+                                   .pci = address,
+                                   .model = text_at(item["context"]["deviceID"]),
+                                   .link_layer = link_layer,
+                                   .state = "ACTIVE",
+                                   .interface = text_at(item["context"]["networkInterface"])});
+  }
+}
+
+void read_labels(const Yaml& subtypes, Snapshot& snapshot) {
+  const auto labels = find_entry(subtypes, "subtype", "label");
+  if (!labels) return;
+  for (const Yaml& item : (*labels)["items"].items()) snapshot.label_keys.insert(text_at(item["context"]["key"]));
+  for (const auto& [key, value] : (*labels)["data"].entries()) snapshot.label_keys.insert(key);
+}
+
+Snapshot read_snapshot(const std::string& path) {
+  const Yaml root = Yaml::load(path, "input.snapshot");
+  if (text_at(root["kind"]) != "Snapshot") root.refuse("this is no AICR snapshot: its kind must be Snapshot");
+  Snapshot snapshot{.node = {.host = "the snapshot's nodes", .captured = true}};
+  if (const auto network = find_entry(root["measurements"], "type", "NetworkTopology"))
+    read_network((*network)["subtypes"], snapshot);
+  if (const auto nodes = find_entry(root["measurements"], "type", "NodeTopology"))
+    read_labels((*nodes)["subtypes"], snapshot);
+  return snapshot;
+}
+
+// Corrects a plugin's answer, which takes the facts for complete.
+void review(const Snapshot& snapshot, const Description& plugin, PluginSighting& sighting) {
+  if (sighting.found && !plugin.fallback) {
+    std::ranges::copy(snapshot.other_traffic, std::back_inserter(sighting.left_out));
+    return;
+  }
+  sighting = {.name = sighting.name,
+              .class_ = sighting.class_,
+              .reason = plugin.fallback ? "a snapshot cannot show that there is no other fabric"
+                                        : "the snapshot does not show it"};
+  for (const Resource& resource : plugin.resources) {
+    // A label with several values is listed as KEY.VALUE.
+    const auto is_its_label = [&](const std::string& key) {
+      return (key + ".").starts_with(resource.node_label + ".");
+    };
+    if (resource.node_label.empty() || std::ranges::none_of(snapshot.label_keys, is_its_label)) continue;
+    sighting.found = true;
+    sighting.reason = "nodes have the label " + resource.node_label;
+  }
+}
+
+void doubt(Result& result, const std::string& message) {
+  result.add({{.id = "snapshot.silent",
+               .severity = Severity::warning,
+               .message = message,
+               .remedy = "Run `fabricgate detect` on a node, or `fabricgate run --launcher kubernetes`."}});
+  result.verdict = std::max(result.verdict, Verdict::inconclusive);
+}
+
+void settle_class(const Request& request, const std::string& fabric_class, Inventory& inventory, Result& result) {
+  std::vector<std::string> shown;
+  for (const PluginSighting& sighting : inventory.plugins) {
+    if (sighting.class_ == fabric_class && sighting.found) shown.push_back(sighting.name);
+  }
+  const Check* known = check_for(fabric_class, Engine::nccl);
+  const Choice choice = request.choices.for_check(known != nullptr ? *known : Check{.fabric_class = fabric_class});
+  std::optional<std::string>& selected = inventory.selected[fabric_class];
+  if (choice.plugin != nullptr) {
+    const std::string& named = choice.plugin->name();
+    selected = has(shown, named) || choice.plugin->description().fallback ? std::optional(named) : std::nullopt;
+    const std::string asked = choice.origin + " asks for " + named;
+    if (!selected && shown.empty()) doubt(result, asked + ", which the snapshot neither shows nor rules out");
+    if (!selected && !shown.empty()) {
+      result.add({{.id = "fabric.absent",
+                   .message = asked + ", and the snapshot shows " + join(shown),
+                   .remedy = "Name the fabric that the nodes have, or leave it to detection with --fabric auto."}});
+    }
+  } else {
+    if (!selected || !has(shown, *selected)) selected = shown.size() == 1 ? std::optional(shown.front()) : std::nullopt;
+    if (!selected && fabric_class == default_nccl_check().fabric_class)
+      doubt(result,
+            "the snapshot lists no RDMA NIC of a known link type, so it does not show which network the nodes have");
+  }
+  inventory.selected_by.erase(fabric_class);
+  if (selected) inventory.selected_by[fabric_class] = choice.origin;
+}
+
+}  // namespace
+
+Inventory take_snapshot_inventory(const Request& request, const std::string& path, Result& result) {
+  const Snapshot snapshot = read_snapshot(path);
+  Result as_if_complete;
+  Inventory inventory = take_inventory(request, snapshot.node, as_if_complete);
+  std::erase_if(as_if_complete.findings, [&](const Finding& finding) {
+    return finding.id == "fabric.absent" || (snapshot.node.ports.empty() && finding.id != "plugin.skipped");
+  });
+  result.add(as_if_complete.findings);
+  for (PluginSighting& sighting : inventory.plugins)
+    review(snapshot, request.registry.find(sighting.name, path).description(), sighting);
+  for (const auto& [fabric_class, name] : inventory.selected) settle_class(request, fabric_class, inventory, result);
+  result.add({{.id = "snapshot.limits",
+               .severity = Severity::info,
+               .message = "a snapshot describes the NICs of one hardware group. It shows no port's state, rate or GID, "
+                          "no device node, and no NIC that its collector does not know"}});
+  return inventory;
+}
+
+}  // namespace fabricgate

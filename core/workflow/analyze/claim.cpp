@@ -1,0 +1,151 @@
+#include "workflow/analyze/claim.hpp"
+
+#include "base/units.hpp"
+#include "fabricgate/text.hpp"
+#include "judge/logs/device_list.hpp"
+#include "judge/verdict/proof.hpp"
+
+namespace fabricgate {
+namespace {
+
+using Proves = Check::Proves;
+
+// The fabric that the run seems to have used. A real one comes before a fallback, which then disproves it.
+const Plugin* apparent_fabric(const TransportEvidence& evidence, const std::string& fabric_class = {}) {
+  const Plugin* apparent = nullptr;
+  for (const Plugin* plugin : evidence.carriers()) {
+    if (!fabric_class.empty() && plugin->description().class_ != fabric_class) continue;
+    if (apparent == nullptr || apparent->description().fallback) apparent = plugin;
+  }
+  return apparent;
+}
+
+const Plugin* only_plugin_of(const std::string& fabric_class, const Registry& registry) {
+  const auto is_of_class = [&](const Plugin& plugin) { return plugin.description().class_ == fabric_class; };
+  return std::ranges::count_if(registry.plugins, is_of_class) == 1
+             ? &*std::ranges::find_if(registry.plugins, is_of_class)
+             : nullptr;
+}
+
+const Check& usual_check(const Plugin* fabric, Engine engine) {
+  const Check* own = fabric != nullptr ? check_for(fabric->description().class_, engine) : nullptr;
+  if (own != nullptr) return *own;
+  return engine == Engine::nccl ? default_nccl_check() : *check_for(default_nccl_check().fabric_class, engine);
+}
+
+// Of the checks that were asked for, the one that this run is most likely an attempt at. Null if none can be.
+const Check* asked_check(const Run& run, const Request& request, const TransportEvidence& evidence) {
+  const Plugin* chosen = request.choices.overall().plugin;
+  const auto likelihood = [&](const Check* check) {
+    if (check->engine != run.heading.engine) return 0;
+    if (check->proves == Proves::no_fallback) return 3;
+    if (apparent_fabric(evidence, check->fabric_class) != nullptr)
+      return check->proves == Proves::domain && evidence.observed() == "mixed" ? 4 : 5;
+    return chosen == nullptr ? 1 : chosen->description().class_ == check->fabric_class ? 2 : 0;
+  };
+  const auto best = std::ranges::max_element(request.checks, {}, likelihood);
+  return best == request.checks.end() || likelihood(*best) == 0 ? nullptr : *best;
+}
+
+// A chosen fabric is a claim about every run, but for one that answers a check of another class.
+Choice choice_for(const Check& check, bool asked, const Request& request) {
+  const Choice overall = request.choices.overall();
+  const bool binds = overall.plugin != nullptr && (!asked || check.proves == Proves::no_fallback);
+  return binds && overall.plugin->description().class_ != check.fabric_class ? overall
+                                                                             : request.choices.for_check(check);
+}
+
+const BaselineCheck* baseline_for(const Run& run, const Request& request, const Claim& claim,
+                                  const std::string& observed) {
+  if (!request.baseline || !run.table || run.table->rows.empty()) return nullptr;
+  const std::string& collective = run.table->collective;
+  RunShape shape{run.heading.engine,
+                 collective.empty() ? std::nullopt : std::optional(collective),
+                 claim.named ? claim.fabric->name() : observed,
+                 run.evidence.ranks,
+                 run.evidence.hosts,
+                 run.heading.staged};
+  if (shape.fabric == "unknown") shape.fabric = request.baseline->checks.front().shape.fabric;
+  return &matching_check(*request.baseline, claim.check->name, shape);
+}
+
+// A recipe's figure holds under its own settings, which a logged run may not have had.
+void hold_to_recipe(const Run& run, const Recipe& recipe, Judgement& judgement) {
+  const CheckResult& check = judgement.check;
+  if (!check.completed || !check.bytes) return;
+  const auto differs = [&](const std::string& what) {
+    return Finding{.id = "recipe.not-followed",
+                   .severity = Severity::warning,
+                   .message = recipe.path + " asks for " + what,
+                   .remedy = "Run it as the recipe says."};
+  };
+  if (recipe.max_bytes && *check.bytes <= *recipe.max_bytes / 2 && !run.table->reduced_bytes) {
+    judgement.doubt(differs("sizes up to " + format_size(*recipe.max_bytes) + ", and the run ends at " +
+                            format_size(*check.bytes)));
+  }
+  std::set<std::string> unnamed;
+  for (const auto& [host, devices] : run.devices_of_host) unnamed.insert(devices.begin(), devices.end());
+  for (const std::string& nic : recipe.nics) unnamed.erase(rdma_device_name(nic.substr(0, nic.find(':'))));
+  if (!recipe.nics.empty() && !unnamed.empty())
+    judgement.doubt(differs("the NICs " + join(recipe.nics) + ", and the run used " + join(unnamed)));
+  for (const auto& [name, value] : recipe.env) {
+    const auto logged = run.settings.find(name);
+    const auto chosen = run.algorithms.find(*check.bytes);
+    std::string seen = logged == run.settings.end() ? "" : logged->second;
+    if (seen.empty() && name == "NCCL_ALGO" && chosen != run.algorithms.end()) seen = chosen->second.front().name;
+    std::erase(seen, name == "NCCL_ALGO" ? '_' : '\0');
+    if (!seen.empty() && !has(split(lower(value), ","), lower(seen)) && lower(seen) != lower(value)) {
+      judgement.doubt(differs(name + "=" + value + ", and the log shows " + seen));
+    } else if (seen.empty() && name == "NCCL_ALGO") {
+      judgement.findings.push_back(differs(name + "=" + value + ", and the log does not show the algorithm"));
+    }
+  }
+}
+
+}  // namespace
+
+Judgement examine_log(const Run& run, const Request& request, const Examiner& examiner, bool prove_observed) {
+  const TransportEvidence evidence(run, std::nullopt, request.registry, nullptr);
+  const std::string observed = evidence.observed();
+  const Check* asked = asked_check(run, request, evidence);
+  const Plugin* implied = prove_observed || request.baseline ? apparent_fabric(evidence) : nullptr;
+  const Plugin* chosen = request.choices.overall().plugin;
+  const Check& check =
+      asked != nullptr ? *asked : usual_check(chosen != nullptr ? chosen : implied, run.heading.engine);
+  const Choice choice = choice_for(check, asked != nullptr, request);
+  Claim claim{.check = &check, .fabric = choice.plugin, .named = choice.plugin != nullptr};
+  if (!claim.named && (check.proves != Proves::no_fallback || implied != nullptr)) {
+    claim.fabric = apparent_fabric(evidence, check.fabric_class);
+    if (claim.fabric == nullptr) claim.fabric = only_plugin_of(check.fabric_class, request.registry);
+  }
+
+  // A recipe's floors are for all-reduce.
+  const std::string collective = run.table ? run.table->collective : "";
+  const bool other_collective = !collective.empty() && collective != "all_reduce";
+  claim.floors = stated_floors(request.settings.min_busbw, other_collective ? Recipe() : request.recipe, check);
+  if (request.settings.line_rate_gbps) claim.floors.derived.line_rate_gbs = *request.settings.line_rate_gbps / 8;
+  const BaselineCheck* baseline = baseline_for(run, request, claim, observed);
+
+  Judgement judgement = examiner.examine(run, claim, baseline);
+  if (claim.fabric != nullptr) judgement.check.selected_by = claim.named ? choice.origin : "the log";
+  if (asked != nullptr && !other_collective) hold_to_recipe(run, request.recipe, judgement);
+  if (other_collective) {
+    std::string words = collective;
+    std::ranges::replace(words, '_', '-');
+    judgement.check.name.replace(check.name.find("all-reduce"), std::string_view("all-reduce").size(), words);
+  }
+  if (asked != nullptr && collective.empty() && judgement.check.completed) {
+    judgement.doubt({.id = "run.unknown-collective",
+                     .message = "the table does not show that it is of an all-reduce, which " + check.name + " needs",
+                     .remedy = "Give the output of all_reduce_perf."});
+  }
+  if (baseline != nullptr && observed == "unknown" && !judgement.lacks_evidence) {
+    judgement.doubt(
+        {.id = "transport.unproven",
+         .message = "the log does not show that the run used " + baseline->shape.fabric + ", as the baseline did",
+         .remedy = "Run with NCCL_DEBUG=INFO, and keep every rank's log."});
+  }
+  return judgement;
+}
+
+}  // namespace fabricgate

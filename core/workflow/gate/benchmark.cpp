@@ -1,0 +1,212 @@
+#include "workflow/gate/benchmark.hpp"
+
+#include "base/error.hpp"
+#include "base/text/saved_text.hpp"
+#include "base/text/terminal_text.hpp"
+#include "cluster/fleet/causes.hpp"
+#include "cluster/fleet/coordinator.hpp"
+#include "fabricgate/shell.hpp"
+#include "fabricgate/text.hpp"
+#include "judge/verdict/benchmark.hpp"
+#include "plan/inherited_env.hpp"
+#include "plan/readiness.hpp"
+#include "plan/selection.hpp"
+
+namespace fabricgate {
+namespace {
+
+constexpr std::size_t longest_output = 16U << 20U;
+
+// Colour codes, and the NULs that network file systems leave, do not make a log binary.
+std::string plain_text(std::string text) {
+  std::erase(text, '\0');
+  text = without_terminal_marks(std::move(text));
+  std::erase_if(
+      text, [](char letter) { return static_cast<unsigned char>(letter) < ' ' && !contains("\t\r\n", {&letter, 1}); });
+  return clean_text(text).value_or(text);
+}
+
+void settle_ranks(std::optional<int> stated, BenchmarkTable& table) {
+  if (!table.ranks) table.ranks = stated;
+  if (!stated || !table.ranks || table.ranks == stated) return;
+  table.findings.push_back({.id = "input.option",
+                            .severity = Severity::warning,
+                            .message = "the output shows " + counted(*table.ranks, "rank") +
+                                       ", and that was used in place of the " + std::to_string(*stated) + " stated",
+                            .remedy = "Leave out --ranks-per-node, or check that this is the right file."});
+}
+
+Judgement judge_and_compare(const BenchmarkTable& table, const std::string& text, const std::string& source,
+                            Claim claim, const Request& request, bool staged) {
+  claim.floors = stated_floors(request.settings.min_busbw, request.recipe, *claim.check);
+  const auto judge = [&] {
+    Judgement judgement = judge_benchmark(table, text, source, claim);
+    judgement.check.staged = staged;
+    return judgement;
+  };
+  if (!request.baseline || table.rows.empty()) return judge();
+  const BaselineCheck& baseline = matching_check(*request.baseline, claim.check->name, shape_of(judge().check));
+  add_baseline_floors(baseline, claim.floors);
+  Judgement judgement = judge();
+  compare_with_baseline(baseline, judgement);
+  return judgement;
+}
+
+// One node's part.
+struct Solo {
+  std::size_t node = 0;
+  BenchmarkCommand command;
+  Job job;
+  std::string output;
+};
+
+Solo prepare(const Request& request, const Selection& selection, const NodeFacts& facts, std::size_t node) {
+  const Settings& settings = request.settings;
+  const Description& fabric = selection.plugin->description();
+  RankLaunch launch{.spec = {.engine = Engine::plugin}, .env = settings.env, .unset_env = fabric.unset_env};
+  launch.env.insert(fabric.env.begin(), fabric.env.end());
+  Env seen = inherited_env(facts, fabric);
+  for (const std::string& pattern : fabric.unset_env)
+    std::erase_if(seen, [&](const auto& entry) { return matches(pattern, entry.first); });
+  for (const auto& [name, value] : launch.env) seen[name] = value;
+  Solo solo{node, selection.plugin->command({facts, selection.on_nodes[node], selection.choice.parameters, seen,
+                                             settings.min_bytes, settings.max_bytes, settings.iterations,
+                                             settings.ranks_per_node})};
+  const std::vector<Finding>& detected = selection.on_nodes[node].findings;
+  solo.command.findings.insert(solo.command.findings.begin(), detected.begin(), detected.end());
+  for (const auto& [name, value] : solo.command.env) launch.env[name] = value;
+  launch.program = solo.command.arguments;
+  if (std::ranges::count(solo.command.findings, Severity::error, &Finding::severity) == 0)
+    solo.job.ranks = {{node, launch}};
+  return solo;
+}
+
+// A program that cannot start, or says that it failed, is no evidence against the node.
+std::vector<Finding> find_failure(const Solo& solo, const JobRecord& record, const std::string& source) {
+  const RankRecord& rank = record.ranks.front();
+  if (rank.done) return {};
+  if (!rank.ended_by_itself || record.ending == JobRecord::Ending::interruption) return find_causes(record);
+  std::vector<std::string> words = solo.command.arguments;
+  for (std::string& word : words) word = shell_word(word);
+  Finding finding{.id = "benchmark.failed",
+                  .message = "on " + rank.host + ", `" + join(words, " ") + "` " + rank.exit_words,
+                  .remedy = "Check that the program and its libraries are installed, and run it there by hand."};
+  const std::string_view output = trim(solo.output);
+  if (!output.empty()) {
+    const auto line = static_cast<std::uint64_t>(std::count(solo.output.data(), output.data() + output.size(), '\n'));
+    finding.evidence = {{source, line + 1, std::string(output.substr(output.rfind('\n') + 1, 300))}};
+  }
+  return {finding};
+}
+
+Judgement conclude(const Solo& solo, const JobRecord* record, const Claim& claim, const Request& request,
+                   Venue& venue) {
+  const std::string& host = venue.fleet.name(solo.node);
+  const std::string file = std::to_string(venue.archive.next_number()) + "-" + claim.check->name + "/output.log";
+  BenchmarkTable table;
+  const Env env = record != nullptr ? solo.job.ranks.front().launch.env : Env();
+  const std::string text = plain_text(solo.output);
+  if (record != nullptr) {
+    venue.archive.append(file, solo.output);
+    // The command has had its say on the settings.
+    const auto tables = claim.fabric->read_output({text});
+    if (!tables.empty()) table = tables.front();
+    // Ranks that did not find each other each print a table, and none is of the run that was asked for.
+    table.completed = table.completed && tables.size() == 1 && record->ranks.front().done;
+    std::ranges::copy(find_failure(solo, *record, venue.archive.cite(file)), std::back_inserter(table.findings));
+  }
+  table.findings.insert(table.findings.begin(), solo.command.findings.begin(), solo.command.findings.end());
+  if (solo.command.ranks > 0) table.ranks = solo.command.ranks;
+  table.link = solo.command.link;
+  Judgement judgement = judge_and_compare(table, text, venue.archive.cite(file), claim, request, venue.staged);
+  if (record == nullptr) judgement.check.source.reset();
+  judgement.check.nodes = {{.name = host, .env = env}};
+  // It ran alone, so wrong sums are its own. One slow reading may be noise or the floor, and blames no node.
+  for (Finding& finding : judgement.findings) {
+    if (finding.id == "data.wrong") finding.node = host;
+    if (finding.id != "speed.below-floor") continue;
+    finding.message = "on " + host + ", " + finding.message;
+    finding.remedy = "Run it there again, and compare it with the other nodes.";
+  }
+  return judgement;
+}
+
+}  // namespace
+
+const Check* detected_benchmark(const Request& request, const std::vector<NodeFacts>& nodes) {
+  const bool left_open = request.checks.empty() && !request.engine && request.choices.overall().plugin == nullptr;
+  if (!left_open || std::ranges::any_of(nodes, has_gpu)) return nullptr;
+  for (const Check& check : all_checks()) {
+    if (check.engine != Engine::plugin || nodes.empty()) continue;
+    const Selection selection =
+        select_fabric(request.registry, check.fabric_class, request.choices.for_check(check), nodes, {});
+    // A node that has lost all its devices must fail this check, and not turn the run into another.
+    for (const Sighted& sighted : selection.candidates) {
+      if (sighted.plugin->name() == check.plugin && std::ranges::any_of(sighted.on_nodes, &Detection::found))
+        return &check;
+    }
+  }
+  return nullptr;
+}
+
+std::vector<Judgement> run_benchmark(const Check& check, const Request& request, Venue& venue) {
+  const std::vector<NodeFacts>& nodes = survey_once(request, venue).nodes;
+  Choice choice = request.choices.for_check(check);
+  const std::string origin = choice.origin;
+  if (choice.plugin == nullptr) choice.origin = "the check " + check.name;
+  choice.plugin = &request.registry.find(check.plugin, check.name);
+  const Selection selection = select_fabric(request.registry, check.fabric_class, choice, nodes, request.settings.nics);
+  if (selection.plugin == nullptr) {
+    return {{.check = {.name = check.name, .fabric = check.plugin, .engine = check.engine, .staged = venue.staged},
+             .findings = selection.findings}};
+  }
+  std::deque<Solo> solos;
+  std::vector<HeardJob> jobs;
+  for (std::size_t node = 0; node < nodes.size(); ++node) {
+    Solo& solo = solos.emplace_back(prepare(request, selection, nodes[node], node));
+    const auto keep = [&solo](int, std::string_view lines) {
+      if (solo.output.size() < longest_output) solo.output += lines;
+    };
+    if (!solo.job.ranks.empty()) jobs.push_back({solo.job, {keep}});
+  }
+  venue.progress(check.name + " on " + counted(jobs.size(), "node"));
+  const std::vector<JobRecord> records = run_jobs(venue.fleet, jobs, venue.deadline);
+  std::vector<Judgement> judgements;
+  const JobRecord* record = records.data();
+  for (const Solo& solo : solos) {
+    judgements.push_back(conclude(solo, solo.job.ranks.empty() ? nullptr : record++,
+                                  {.check = &check, .fabric = selection.plugin, .live = true}, request, venue));
+    judgements.back().check.selected_by = origin;
+  }
+  venue.archive.seal();
+  return judgements;
+}
+
+std::vector<Judgement> examine_output(const std::string& output, const std::string& source, const Request& request) {
+  const std::string text = plain_text(output);
+  for (const Check& check : all_checks()) {
+    if (check.engine != Engine::plugin) continue;
+    const Plugin& plugin = request.registry.find(check.plugin, check.name);
+    const Choice chosen = request.choices.overall();
+    const bool other_fabric = chosen.plugin != nullptr && chosen.plugin != &plugin && !has(request.checks, &check);
+    std::vector<Judgement> judgements;
+    for (BenchmarkTable& table : plugin.read_output({text, request.choices.parameters, request.settings.env})) {
+      settle_ranks(request.settings.ranks_per_node, table);
+      Judgement& judgement =
+          judgements.emplace_back(judge_and_compare(table, text, source, {&check, &plugin}, request, false));
+      judgement.check.selected_by = chosen.plugin == &plugin ? chosen.origin : "the log";
+      if (!other_fabric) continue;
+      judgement.check.fabric = chosen.plugin->name();
+      judgement.check.selected_by = chosen.origin;
+      judgement.check.transport.proof = Proof::disproven;
+      judgement.findings.push_back(
+          {.id = "transport.mismatch",
+           .message = chosen.origin + " asks for " + chosen.plugin->name() + ", but this is a run of " + check.name,
+           .remedy = "Give a log of that fabric, or judge this one with --fabric " + plugin.name() + "."});
+    }
+    if (!judgements.empty()) return judgements;
+  }
+  return {};
+}
+
+}  // namespace fabricgate

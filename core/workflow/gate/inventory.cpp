@@ -1,0 +1,37 @@
+#include "workflow/gate/inventory.hpp"
+
+#include "plan/selection.hpp"
+
+namespace fabricgate {
+
+Inventory take_inventory(const Request& request, const NodeFacts& node, Result& result) {
+  Inventory inventory;
+  for (const Check& check : all_checks()) inventory.selected[check.fabric_class];
+  for (const Plugin& plugin : request.registry.plugins) inventory.selected[plugin.description().class_];
+  for (auto& [fabric_class, name] : inventory.selected) {
+    const Check* known = check_for(fabric_class, Engine::nccl);
+    const Choice choice = request.choices.for_check(known != nullptr ? *known : Check{.fabric_class = fabric_class});
+    const Selection selection = select_fabric(request.registry, fabric_class, choice, {node}, request.settings.nics);
+    if (selection.plugin != nullptr) {
+      name = selection.plugin->name();
+      inventory.selected_by[fabric_class] = choice.origin;
+    }
+    // Most nodes have no fabric of most classes, which is a fault only if one was asked for.
+    const auto expected = [&](const Finding& finding) { return finding.id == "fabric.absent" && !selection.named(); };
+    std::vector<Finding> findings = selection.findings;
+    std::erase_if(findings, expected);
+    result.add(findings);
+    if (selection.tied) result.verdict = Verdict::error;
+    for (const auto& [plugin, on_nodes] : selection.candidates) {
+      const Detection& detection = (plugin == selection.plugin ? selection.on_nodes : on_nodes).front();
+      PluginSighting sighting{plugin->name(),          fabric_class, detection.found,
+                              detection.reason,        {},           detection.left_out,
+                              detection.line_rate_gbps};
+      for (const Nic& nic : detection.nics) sighting.devices.push_back(nic.name);
+      inventory.plugins.push_back(std::move(sighting));
+    }
+  }
+  return inventory;
+}
+
+}  // namespace fabricgate

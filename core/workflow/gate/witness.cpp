@@ -1,0 +1,50 @@
+#include "workflow/gate/witness.hpp"
+
+#include "cluster/fleet/transcript.hpp"
+#include "workflow/gate/job_nodes.hpp"
+
+namespace fabricgate {
+
+Witness::Witness(const Job& job, const Fleet& fleet, Claim claim, const Examiner& examiner, Archive& archive,
+                 std::string folder)
+    : job_(job),
+      claim_(std::move(claim)),
+      examiner_(examiner),
+      archive_(archive),
+      folder_(std::move(folder)),
+      reader_(examiner.watched()) {
+  for (const Job::Rank& rank : job.ranks) {
+    const RankSpec& spec = rank.launch.spec;
+    reader_.add_source(archive.cite(log_of(spec.rank)), fleet.name(rank.node));
+    const std::vector<std::string> nics = spec.engine == Engine::nccl ? rank.nics : names_of(spec.nics);
+    if (!nics.empty()) claim_.nics[fleet.name(rank.node)] = nics;
+  }
+}
+
+std::string Witness::log_of(int rank) const {
+  return folder_ + "/rank-" + std::to_string(rank) + ".log";
+}
+
+JobListener Witness::listener() {
+  return {.on_log = [this](int rank, std::string_view lines) {
+    reader_.read_text(static_cast<std::size_t>(rank), lines);
+    archive_.append(log_of(rank), lines);
+  }};
+}
+
+Judgement Witness::testify(const JobRecord& record, const BaselineCheck* baseline,
+                           const std::map<std::string, std::string>& hardware) {
+  const std::string text = transcript(job_, record);
+  const std::string name = folder_ + "/transcript.log";
+  archive_.append(name, text);
+  reader_.read_text(reader_.add_source(archive_.cite(name)), text);
+  const std::vector<Run> runs = reader_.finish();
+  return examiner_.examine(*std::ranges::find(runs, archive_.cite(name), &Run::source), claim_, baseline, hardware);
+}
+
+bool lost_a_rank(const JobRecord& record) {
+  return std::ranges::any_of(
+      record.ranks, [](const RankRecord& rank) { return !rank.loss.empty() || (!rank.done && rank.ended_by_itself); });
+}
+
+}  // namespace fabricgate

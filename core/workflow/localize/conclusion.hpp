@@ -1,0 +1,24 @@
+// From a journal to the result.
+#pragma once
+
+#include "workflow/localize/journal.hpp"
+
+namespace fabricgate {
+
+// What a conclusion needs beyond the journal.
+struct Hindsight {
+  std::string launcher;                 // for the commands that take a node out of service
+  std::optional<Localization> earlier;  // its nodes that were not tested again keep their class
+  std::optional<double> soak_seconds;
+};
+
+struct Conclusion {
+  Result result;
+  Localization localization;
+};
+
+Conclusion conclude_search(const Journal& journal, const Hindsight& hindsight);
+
+std::vector<std::string> names_in(const search::Field& field, const std::vector<search::Node>& nodes);
+
+}  // namespace fabricgate

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "workflow/gate/gate.hpp"
+#include "workflow/localize/conclusion.hpp"
+
+namespace fabricgate {
+
+struct SearchOptions {
+  double round_seconds = 120;
+  std::optional<double> soak_seconds;
+  std::optional<Layout> layout;
+  bool by_domain = false;      // the layout is that of the nodes' NVLink cliques, which only their facts show
+  std::set<std::string> only;  // of the fleet's nodes; empty for all
+  Hindsight hindsight;
+  std::function<void(const std::string&)> announce;  // each round, as it starts
+  std::function<void(const Conclusion&)> save;       // after each round
+};
+
+// The whole search: nodes, then their parts, then switches, then the soak.
+Conclusion localize(const Request& request, const Examiner& examiner, Venue& venue, const SearchOptions& options);
+
+// The first round, without starting anything.
+Conclusion preview(const Request& request, const std::vector<std::string>& nodes, const SearchOptions& options);
+
+}  // namespace fabricgate

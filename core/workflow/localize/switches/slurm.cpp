@@ -1,0 +1,102 @@
+// topology.conf, and the output of `scontrol show topology`.
+#include "base/spelling.hpp"
+#include "base/text/saved_text.hpp"
+#include "fabricgate/text.hpp"
+#include "workflow/localize/switches/draft.hpp"
+
+namespace fabricgate {
+namespace {
+
+struct Line {
+  std::size_t number = 0;
+  std::string text;
+};
+
+// Without comments, and with each continued line joined to its first.
+std::vector<Line> whole_lines(std::string_view text) {
+  std::vector<Line> lines;
+  bool continued = false;
+  for (std::size_t number = 1; !text.empty(); ++number) {
+    const std::size_t end = std::min(text.find('\n'), text.size());
+    std::string_view line = text.substr(0, end);
+    text.remove_prefix(std::min(end + 1, text.size()));
+    line = line.substr(0, line.find('#'));
+    line = line.substr(0, line.find_last_not_of(" \t") + 1);
+    if (!continued) lines.push_back({number, ""});
+    continued = line.ends_with('\\');
+    lines.back().text += line.substr(0, line.size() - (continued ? 1 : 0));
+  }
+  return lines;
+}
+
+// A line's words, with no split at the spaces beside an `=` or a comma, and no quotes.
+std::vector<std::string> words_of(const std::string& line) {
+  std::vector<std::string> words;
+  for (std::string& word : split(line, " \t")) {
+    const bool is_value = !words.empty() && !contains(word, "=") &&
+                          (words.back().ends_with('=') || words.back().ends_with(',') || word.starts_with(','));
+    const bool joins = is_value || (!words.empty() && word.starts_with('='));
+    if (!joins) words.emplace_back();
+    std::erase(word, '"');
+    words.back() += word;
+  }
+  return words;
+}
+
+using Settings = std::map<std::string, std::string>;  // by key, in lower case
+
+Settings settings_of(const std::string& line, const std::string& where) {
+  static const std::vector<std::string> keys = {"SwitchName", "Nodes",          "Switches",   "LinkSpeed",
+                                                "Level",      "BlockName",      "BlockSizes", "BlockSize",
+                                                "BlockIndex", "AggregatedBlock"};
+  Settings settings;
+  for (const std::string& word : words_of(line)) {
+    const std::size_t equals = word.find('=');
+    if (equals == std::string::npos) refuse_topology(where, "\"" + word + "\" is not of the form Key=Value");
+    const std::string key = word.substr(0, equals);
+    if (std::ranges::none_of(keys, [&](const std::string& known) { return matches(known, key); })) {
+      refuse_topology(where, "unknown key " + key + "; " + suggest(key, keys));
+    }
+    if (!settings.emplace(lower(key), word.substr(equals + 1)).second) refuse_topology(where, key + " stands twice");
+  }
+  return settings;
+}
+
+std::string value_of(const Settings& settings, const std::string& key) {
+  const auto found = settings.find(key);
+  return found == settings.end() || found->second == "(null)" ? "" : found->second;
+}
+
+Switch switch_of(const Settings& settings, const std::string& where) {
+  if (settings.contains("switchname") == settings.contains("blockname")) {
+    refuse_topology(where, "the line needs either SwitchName or BlockName");
+  }
+  Switch stated;
+  stated.name = value_of(settings, "switchname") + value_of(settings, "blockname");
+  if (stated.name.empty()) refuse_topology(where, "the name is empty");
+  const std::string nodes = value_of(settings, "nodes");
+  const std::string switches = value_of(settings, "switches");
+  // scontrol, which alone writes Level, repeats on an upper switch all the nodes below it.
+  const bool repeats = settings.contains("level") && (!switches.empty() || value_of(settings, "level") != "0");
+  if (!nodes.empty() && !repeats) stated.nodes = names_at(where, nodes);
+  if (!switches.empty()) stated.switches = names_at(where, switches);
+  return stated;
+}
+
+}  // namespace
+
+Layout parse_slurm_layout(const std::string& text, const std::string& source) {
+  const auto clean = clean_text(text);
+  if (!clean) refuse_topology(source, "it is binary, and a topology is text");
+  std::vector<DraftSwitch> drafts;
+  for (const Line& line : whole_lines(*clean)) {
+    const std::string where = source + ":" + std::to_string(line.number);
+    const Settings settings = settings_of(line.text, where);
+    // These two tell the scheduler which blocks to join, and stand for no hardware.
+    if (settings.contains("aggregatedblock") || settings.size() == settings.count("blocksizes")) continue;
+    drafts.push_back({switch_of(settings, where), where});
+  }
+  return settle_layout(source, std::move(drafts));
+}
+
+}  // namespace fabricgate

@@ -1,0 +1,81 @@
+// All of this stage that needs the JSON library.
+#include "base/spelling.hpp"
+#include "fabricgate/audit.hpp"
+#include "fabricgate/benchmark.hpp"
+#include "fabricgate/evidence.hpp"
+#include "fabricgate/json.hpp"
+#include "report/machine/json_report.hpp"
+#include "workflow/plugin_check/replies.hpp"
+#include "workflow/plugin_check/report.hpp"
+
+namespace fabricgate::conformance {
+namespace {
+
+// From what was read and written again, so that a new field is known here by itself.
+void compare(const Json& given, const Json& known, const std::string& path, std::vector<std::string>& unknown) {
+  if (given.is_array() && known.is_array()) {
+    for (std::size_t index = 0; index < std::min(given.size(), known.size()); ++index)
+      compare(given[index], known[index], path, unknown);
+  }
+  if (!given.is_object() || !known.is_object()) return;
+  std::vector<std::string> keys;
+  keys.reserve(known.size());
+  for (auto entry = known.begin(); entry != known.end(); ++entry) keys.push_back(entry.key());
+  for (auto entry = given.begin(); entry != given.end(); ++entry) {
+    if (known.contains(entry.key())) {
+      compare(*entry, known[entry.key()], path + entry.key() + ".", unknown);
+    } else {
+      unknown.push_back("`" + path + entry.key() + "`; " + suggest(entry.key(), keys));
+    }
+  }
+}
+
+std::vector<std::string> keys_beyond(const std::string& reply, const Json& known) {
+  std::vector<std::string> unknown;
+  compare(Json::parse(reply, nullptr, false), known, "", unknown);
+  return unknown;
+}
+
+template <class Reply>
+std::vector<std::string> keys_beyond(const std::string& reply) try {
+  return keys_beyond(reply, to_json(decode<Reply>(reply)));
+} catch (const DecodeError&) {
+  return {};
+}
+
+}  // namespace
+
+std::string encode_note(const Note& note) {
+  return encode(note) + "\n";
+}
+
+std::optional<Note> decode_note(std::string_view line) try { return decode<Note>(line); } catch (const DecodeError&) {
+  return std::nullopt;
+}
+
+std::vector<std::string> unknown_fields(const std::string& reply, const Description& read) {
+  return keys_beyond(reply, to_json(read));
+}
+
+std::vector<std::string> unknown_fields(const std::string& reply, const Samples& read) {
+  return keys_beyond(reply, to_json(read));
+}
+
+std::vector<std::string> unknown_fields_of_call(const std::string& call, const std::string& reply) {
+  if (call == "detect") return keys_beyond<Detection>(reply);
+  if (call == "workload") return keys_beyond<Workload>(reply);
+  if (call == "assess") return keys_beyond<Assessment>(reply);
+  if (call == "examine") return keys_beyond<Examination>(reply);
+  if (call == "audit") return keys_beyond<Audit>(reply);
+  if (call == "command") return keys_beyond<BenchmarkCommand>(reply);
+  if (call == "read_output") return keys_beyond<BenchmarkOutput>(reply);
+  return {};
+}
+
+std::string json_conformance(const Result& result, const std::vector<PluginReport>& reports) {
+  Json document = Json::parse(json_report(result));
+  document["plugins"] = to_json(reports);
+  return dump(document, 2) + "\n";
+}
+
+}  // namespace fabricgate::conformance

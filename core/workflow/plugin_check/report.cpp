@@ -1,0 +1,54 @@
+#include "workflow/plugin_check/report.hpp"
+
+#include "fabricgate/text.hpp"
+#include "report/text/text_report.hpp"
+
+namespace fabricgate::conformance {
+
+void Test::fail(const std::string& kind, const std::string& message, const std::string& remedy) {
+  outcome = Outcome::fail;
+  findings.push_back({.id = "conformance." + kind, .message = message, .remedy = remedy});
+}
+
+void Test::skip(const std::string& reason) {
+  outcome = Outcome::skipped;
+  note = reason;
+}
+
+Result result_of(const std::vector<PluginReport>& reports) {
+  std::vector<Finding> findings;
+  for (const PluginReport& report : reports) {
+    for (const Test& test : report.tests) {
+      for (Finding finding : test.findings) {
+        finding.message = report.path + ": " + finding.message;
+        if (std::ranges::count(findings, finding.message, &Finding::message) == 0) findings.push_back(finding);
+      }
+    }
+  }
+  Result result;
+  result.add(findings);
+  return result;
+}
+
+std::string text_conformance(const Result& result, const std::vector<PluginReport>& reports, const Palette& palette) {
+  constexpr std::size_t outcome_width = 9;
+  constexpr std::size_t name_width = 17;
+  const auto failed = std::ranges::count(reports, Verdict::fail, &PluginReport::verdict);
+  std::string text = badge(result.verdict, palette) + "  " + counted(reports.size(), "plugin") + " checked, " +
+                     std::to_string(failed) + " failed\n";
+  for (const PluginReport& report : reports) {
+    text += "\n" + palette.paint(Tone::strong, printable(report.name.value_or("(no name)"))) + "  " +
+            printable(report.path) + "\n";
+    for (const Test& test : report.tests) {
+      const std::string_view word = name_of(test.outcome);
+      const Tone tone = std::array{Tone::good, Tone::bad, Tone::faint}[static_cast<std::size_t>(test.outcome)];
+      text += "  " + palette.paint(tone, word) + std::string(outcome_width - word.size(), ' ') + test.name;
+      if (!test.note.empty()) text += std::string(name_width - test.name.size(), ' ') + printable(test.note);
+      text += "\n";
+    }
+  }
+  const std::string findings = text_findings(result, palette);
+  return text + (findings.empty() || findings.starts_with('\n') ? "" : "\n") + findings;
+}
+
+}  // namespace fabricgate::conformance

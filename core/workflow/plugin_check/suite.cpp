@@ -1,0 +1,165 @@
+#include "workflow/plugin_check/suite.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <utility>
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "config/plugins/loader.hpp"
+#include "fabricgate/text.hpp"
+#include "model/checks.hpp"
+#include "workflow/plugin_check/replies.hpp"
+#include "workflow/plugin_check/watch.hpp"
+
+namespace fabricgate::conformance {
+namespace {
+
+constexpr const char* reply_remedy = "Have the call return 0 and the JSON that the SDK's headers describe.";
+
+class Suite {
+ public:
+  Suite(std::string path, int notes) : path_(std::move(path)), notes_(notes) {}
+
+  bool run(const Render& render) {
+    if (load()) try_calls(render);
+    tell({.inside = "its static destructors"});
+    return !failed_;
+  }
+
+ private:
+  void tell(const Note& note) const { write_all(notes_, encode_note(note)); }
+
+  // An Error fails the test, with a finding of that kind.
+  Outcome attempt(const std::string& name, const std::function<void(Test&)>& body,
+                  const std::string& kind = "call-failed") {
+    Test test{name};
+    try {
+      body(test);
+    } catch (const Error& error) {
+      std::string reason = error.what();
+      if (reason.starts_with(path_ + ": ")) reason.erase(0, path_.size() + 2);
+      test.fail(kind, reason, kind == "load" || error.id() != "plugin.failed" ? error.remedy() : reply_remedy);
+    }
+    for (const auto& [call, field] : std::exchange(new_typos_, {})) flag_typos(call, {field}, test);
+    tell({.inside = "", .test = test});
+    failed_ = failed_ || test.outcome == Outcome::fail;
+    return test.outcome;
+  }
+
+  static void flag_typos(const std::string& call, const std::vector<std::string>& unknown, Test& test) {
+    for (const std::string& field : unknown) {
+      test.fail("unknown-field", call + " gives the unknown field " + field,
+                "Correct its name. If it is from a newer SDK, check the plugin with that release.");
+    }
+  }
+
+  // Each is reported once, by the test that first draws it out.
+  void note_typos(const std::string& call) {
+    for (const std::string& field : unknown_fields_of_call(call, watch_.replies[call])) {
+      if (typos_.emplace(call, field).second) new_typos_.emplace(call, field);
+    }
+  }
+
+  // The installed folder is read first, so its plugin of that name would win.
+  void warn_of_taken_name(const std::string& name, Test& test) const {
+    const std::string shipped = plugin_folders({}).folders.front() + "/" + name + ".so";
+    std::error_code error;
+    if (!std::filesystem::exists(shipped, error) || std::filesystem::equivalent(shipped, path_, error)) return;
+    test.findings.push_back({.id = "plugin.skipped",
+                             .severity = Severity::warning,
+                             .message = "it repeats the name " + name + " of " + shipped + ", and so would be skipped",
+                             .remedy = "Rename it, unless it is to replace that file."});
+  }
+
+  void open(Test& test) {
+    require_loadable(path_);
+    bool lacks_entry = false;
+    attempt("symbols", [&](Test& symbols) { lacks_entry = !test_symbols(path_, symbols); }, "load");
+    if (lacks_entry) return test.skip("it has no entry point");
+    tell({.inside = "its static constructors"});
+    const PluginLibrary library = open_library(path_);
+    library_ = library.handle;
+    tell({.inside = entry_symbol});
+    const fabricgate_plugin table = watched_table(table_of(library, path_), watch_);
+    watch_.on_enter = [this](const std::string& call) {
+      described_ = true;
+      tell({.inside = call});
+      if (call.empty()) note_typos(call_);
+      call_ = call;
+    };
+    try {
+      registry_.plugins.emplace_back(table, path_);
+    } catch (const Error&) {
+      if (!described_) throw;
+      bad_description_ = std::current_exception();
+    }
+  }
+
+  void describe(Test& test) {
+    if (bad_description_) std::rethrow_exception(bad_description_);
+    const Description& description = registry_.plugins.front().description();
+    tell({.name = description.name});
+    add_plugin_check(description);
+    flag_typos("describe", unknown_fields(watch_.replies["describe"], description), test);
+    test_description(description, test);
+    warn_of_taken_name(description.name, test);
+  }
+
+  bool load() {
+    if (attempt("loads", [this](Test& test) { open(test); }, "load") != Outcome::pass) return false;
+    attempt("description", [this](Test& test) { describe(test); }, "description");
+    return !registry_.plugins.empty();
+  }
+
+  void try_calls(const Render& render) {
+    Samples samples;
+    const Subject subject{registry_, registry_.plugins.front(), samples};
+    attempt("no-devices", [&](Test& test) { test_no_devices(subject, test); });
+    attempt("empty-evidence", [&](Test& test) { test_empty_evidence(subject, test); });
+    attempt("other-transport", [&](Test& test) { test_other_transports(subject, test); });
+    attempt("samples", [&](Test& test) {
+      samples = subject.plugin.samples();
+      test.note = counted(samples.nodes.size(), "node") + " and " + counted(samples.logs.size(), "log");
+      if (samples.nodes.empty() && samples.logs.empty()) test.skip("it carries none");
+      flag_typos("samples", unknown_fields(watch_.replies["samples"], samples), test);
+      test_sample_nodes(subject, test);
+      test_sample_logs(subject, test);
+    });
+    attempt("workload", [&](Test& test) { test_workload(subject, render, test); });
+    attempt("repeatable", [&](Test& test) {
+      if (subject.plugin.audits()) subject.plugin.audit({}, {});
+      for (const std::string& call : watch_.unstable) {
+        test.fail("unstable", call + " gave two answers to one request",
+                  "Answer from the request alone: keep no state, and read no clock or file.");
+      }
+    });
+  }
+
+  std::string path_;
+  int notes_;
+  Watch watch_;
+  std::string call_;
+  std::set<std::pair<std::string, std::string>> typos_;  // each a call and a field
+  std::set<std::pair<std::string, std::string>> new_typos_;
+  std::shared_ptr<void> library_;
+  Registry registry_;
+  bool described_ = false;
+  bool failed_ = false;
+  std::exception_ptr bad_description_;
+};
+
+}  // namespace
+
+bool run_suite(const std::string& path, const Render& render) {
+  const int notes = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+  dup2(STDERR_FILENO, STDOUT_FILENO);
+  const bool passed = Suite(path, notes).run(render);
+  write_all(notes, encode_note({.last = true}));  // only now, with the plugin unloaded
+  close(notes);
+  return passed;
+}
+
+}  // namespace fabricgate::conformance

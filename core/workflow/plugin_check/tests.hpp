@@ -1,0 +1,31 @@
+// The tests of one plugin. A call that fails comes out of them as Error "plugin.failed".
+#pragma once
+
+#include <functional>
+
+#include "config/plugins/registry.hpp"
+#include "workflow/plugin_check/report.hpp"
+
+namespace fabricgate::conformance {
+
+// Renders the workload of the registry's one plugin in every form. Throws if it cannot.
+using Render = std::function<void(const Registry&)>;
+
+// The plugin is alone in its registry, so that no other one can cover for it or spoil its answers.
+struct Subject {
+  const Registry& registry;
+  const Plugin& plugin;
+  const Samples& samples;
+};
+
+// False if the file is a library with no entry point.
+bool test_symbols(const std::string& path, Test& test);
+void test_description(const Description& description, Test& test);
+void test_no_devices(const Subject& subject, Test& test);
+void test_workload(const Subject& subject, const Render& render, Test& test);
+void test_sample_nodes(const Subject& subject, Test& test);
+void test_empty_evidence(const Subject& subject, Test& test);
+void test_other_transports(const Subject& subject, Test& test);
+void test_sample_logs(const Subject& subject, Test& test);
+
+}  // namespace fabricgate::conformance

@@ -1,0 +1,90 @@
+#include "workflow/plugin_check/watch.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <utility>
+
+namespace fabricgate::conformance {
+namespace {
+
+struct Slot {
+  const char* name;
+  fabricgate_call fabricgate_plugin::* call;
+};
+
+constexpr std::array<Slot, 9> slots{{{"describe", &fabricgate_plugin::describe},
+                                     {"detect", &fabricgate_plugin::detect},
+                                     {"workload", &fabricgate_plugin::workload},
+                                     {"assess", &fabricgate_plugin::assess},
+                                     {"examine", &fabricgate_plugin::examine},
+                                     {"audit", &fabricgate_plugin::audit},
+                                     {"command", &fabricgate_plugin::command},
+                                     {"read_output", &fabricgate_plugin::read_output},
+                                     {"samples", &fabricgate_plugin::samples}}};
+static_assert(offsetof(fabricgate_plugin, describe) + slots.size() * sizeof(fabricgate_call) ==
+                  sizeof(fabricgate_plugin),
+              "a call of the ABI is not watched");
+
+// The ABI's calls take no context of their own.
+struct Watched {
+  fabricgate_plugin table{};
+  Watch* watch = nullptr;
+};
+
+Watched& watched() {
+  static Watched one;
+  return one;
+}
+
+struct Answer {
+  int status = 0;
+  std::string reply;
+  bool operator==(const Answer&) const = default;
+};
+
+Answer ask(fabricgate_call call, const char* request, std::size_t length) {
+  Answer answer;
+  const fabricgate_host host{.size = sizeof(fabricgate_host),
+                             .context = &answer.reply,
+                             .write = [](void* reply, const char* bytes,
+                                         std::size_t size) { static_cast<std::string*>(reply)->append(bytes, size); },
+                             .log = [](void*, const char*, std::size_t) {},
+                             .read_input = [](void*, std::size_t, std::size_t*) -> const char* { return nullptr; }};
+  answer.status = call(request, length, &host);
+  return answer;
+}
+
+int ask_twice(const Slot& slot, const char* request, std::size_t length, const fabricgate_host* host) {
+  Watch& watch = *watched().watch;
+  const fabricgate_call call = watched().table.*slot.call;
+  watch.on_enter(slot.name);
+  const Answer first = ask(call, request, length);
+  if (ask(call, request, length) != first) watch.unstable.insert(slot.name);
+  watch.replies[slot.name] = first.reply;
+  watch.on_enter("");
+  host->write(host->context, first.reply.data(), first.reply.size());
+  return first.status;
+}
+
+template <std::size_t index>
+void interpose(fabricgate_plugin& table) {
+  if (table.*slots[index].call != nullptr) {
+    table.*slots[index].call = [](const char* request, std::size_t length, const fabricgate_host* host) {
+      return ask_twice(slots[index], request, length, host);
+    };
+  }
+  if constexpr (index + 1 < slots.size()) interpose<index + 1>(table);
+}
+
+}  // namespace
+
+fabricgate_plugin watched_table(const fabricgate_plugin& table, Watch& watch) {
+  watched() = {.watch = &watch};
+  std::memcpy(&watched().table, &table, std::min<std::size_t>(table.size, sizeof(table)));
+  fabricgate_plugin outer = watched().table;
+  interpose<0>(outer);
+  return outer;
+}
+
+}  // namespace fabricgate::conformance

@@ -1,0 +1,135 @@
+#include "workflow/sweep/sweep.hpp"
+
+#include <fmt/format.h>
+
+#include "base/error.hpp"
+#include "base/host_list.hpp"
+#include "fabricgate/text.hpp"
+#include "judge/topology/prediction.hpp"
+#include "plan/readiness.hpp"
+#include "plan/selection.hpp"
+#include "workflow/gate/benchmark.hpp"
+
+namespace fabricgate {
+namespace {
+
+constexpr const char* gdr_variable = "NCCL_NET_GDR_LEVEL";
+
+Request request_for(const Request& base, const SweepResult& sweep, const SweepValue& value) {
+  Request request = base;
+  // Under other algorithms, NVLink hides what the network does.
+  if (base.checks.front()->proves == Check::Proves::network) request.settings.env.try_emplace("NCCL_ALGO", "Ring");
+  if (!value.baseline) {
+    request.settings.env[sweep.variable] = value.value;
+    return request;
+  }
+  const auto fallback =
+      std::ranges::find_if(base.registry.plugins, [](const Plugin& plugin) { return plugin.description().fallback; });
+  if (fallback == base.registry.plugins.end())
+    throw Error("input.fabric", "no plugin for the baseline is loaded", "Check the install.");
+  request.choices = Choices(base.registry, fallback->name(), "", {});
+  request.settings.nics.clear();
+  return request;
+}
+
+// Speed and GPUDirect are what a sweep varies, so they are no faults here.
+const Finding* find_fault(const Result& run) {
+  const auto is_fault = [&](const Finding& finding) {
+    const bool varied = finding.id.starts_with("speed.") || finding.id.starts_with("gdr.");
+    const CheckResult& check = run.checks.front();
+    const bool measured =
+        check.completed && check.transport.proof != Proof::unproven && finding.id != "transport.not-shown";
+    return !varied && (finding.severity == Severity::error || (finding.severity == Severity::warning && !measured));
+  };
+  const auto found = std::ranges::find_if(run.findings, is_fault);
+  return found == run.findings.end() ? nullptr : &*found;
+}
+
+void predict(const Request& request, const std::vector<NodeFacts>& nodes, SweepResult& sweep) {
+  const Check& check = *request.checks.front();
+  const Selection selection = select_fabric(request.registry, check.fabric_class, request.choices.for_check(check),
+                                            nodes, request.settings.nics);
+  for (SweepValue& value : sweep.values) {
+    if (value.baseline || selection.plugin == nullptr) continue;
+    value.predicted_gdr_share = 0;
+    for (std::size_t node = 0; node < nodes.size() && value.predicted_gdr_share; ++node) {
+      const auto share = predicted_gdr_share(nodes[node], selection.on_nodes[node].nics, value.value);
+      value.predicted_gdr_share =
+          share ? std::optional(*value.predicted_gdr_share + *share / static_cast<double>(nodes.size())) : std::nullopt;
+    }
+  }
+}
+
+std::map<std::string, std::string> setup_of(const CheckResult& check, const std::vector<NodeFacts>& nodes,
+                                            const std::string& variable) {
+  std::vector<std::string> hosts(nodes.size());
+  std::ranges::transform(nodes, hosts.begin(), &NodeFacts::host);
+  std::map<std::string, std::string> setup = check.setup;
+  setup.erase(variable);
+  setup.insert({{"check", check.name}, {"fabric", check.fabric.value_or("")}, {"nodes", fold_hosts(hosts, max_hosts)}});
+  return setup;
+}
+
+}  // namespace
+
+SweepResult gdr_sweep() {
+  return {.variable = gdr_variable, .values = {{"LOC"}, {"PIX"}, {"PXB"}, {"PHB"}, {"SYS"}, {"sockets", true}}};
+}
+
+void run_sweep(const Request& asked, const Examiner& examiner, Venue& venue, SweepResult& sweep, Result& result) {
+  const SurveyOutcome& surveyed = survey_once(asked, venue);
+  result.add(surveyed.findings);
+  if (!surveyed.findings.empty()) return;
+  Request request = asked;
+  request.checks = {
+      checks_to_run(asked, sweep.variable.starts_with("NCCL_") || std::ranges::any_of(surveyed.nodes, has_gpu))
+          .front()};
+  if (const Check* own = detected_benchmark(asked, surveyed.nodes)) request.checks = {own};
+  if (sweep.variable == gdr_variable) predict(request, surveyed.nodes, sweep);
+  const auto progress = venue.progress;
+  std::set<std::string> told;
+  for (std::size_t turn = 0; turn < sweep.values.size() * static_cast<std::size_t>(sweep.repeats); ++turn) {
+    const std::size_t round = turn / sweep.values.size();
+    SweepValue& value = sweep.values[(turn + round) % sweep.values.size()];
+    venue.progress = [&](const std::string& step) {
+      progress(fmt::format("round {} of {}, {}: {}", round + 1, sweep.repeats, value.value, step));
+    };
+    Result run;
+    run_gate(request_for(request, sweep, value), examiner, venue, run);
+    run.add(std::vector<Finding>());
+    venue.progress = progress;
+    // A plugin's benchmark gives a figure for each node, and the slowest counts.
+    const CheckResult& check = run.checks.front().engine == Engine::plugin
+                                   ? *std::ranges::min_element(run.checks, {}, &CheckResult::busbw_gbs)
+                                   : run.checks.front();
+    result.staged = run.staged;
+    if (!value.baseline && check.completed && sweep.setup.empty())
+      sweep.setup = setup_of(check, surveyed.nodes, sweep.variable);
+    const auto ends_sweep = [](const Finding& finding) {
+      return has(std::array{"run.interrupted", "run.timeout", "node.lost"}, finding.id);
+    };
+    // With no source, nothing was started, and no other value would be.
+    const bool cannot_go_on = (!check.source && !value.baseline) || std::ranges::any_of(run.findings, ends_sweep);
+    for (Finding finding : run.findings) {
+      finding.check.reset();
+      const bool of_the_nodes =
+          finding.node && finding.severity == Severity::warning && !value.baseline && !finding.id.starts_with("gdr.");
+      if ((cannot_go_on || of_the_nodes) &&
+          told.insert(finding.id + finding.node.value_or("") + finding.device.value_or("")).second)
+        result.add({finding});
+    }
+    if (cannot_go_on) {
+      result.verdict = std::max(result.verdict, Verdict::inconclusive);
+      return;
+    }
+    if (const Finding* fault = find_fault(run); fault != nullptr || !check.busbw_gbs) {
+      value.failures.push_back(fault != nullptr ? fault->id + ": " + fault->message : "nothing was measured");
+    } else {
+      value.busbw_gbs.push_back(*check.busbw_gbs);
+      value.gdr_share = check.transport.gdr_share;
+      sweep.bytes = check.bytes;
+    }
+  }
+}
+
+}  // namespace fabricgate

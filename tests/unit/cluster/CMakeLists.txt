@@ -1,0 +1,2 @@
+fabricgate_unit_tests(cluster fg_core)
+add_dependencies(cluster_tests plugins)

@@ -1,0 +1,18 @@
+#include "model/protocol/meeting.hpp"
+
+#include "base/files.hpp"
+#include "fabricgate/json.hpp"
+#include "support/catch.hpp"
+
+using namespace fabricgate;
+
+TEST_CASE("the orders of a Job that the first release rendered come through whole") {
+  const std::string text = read_file(SOURCE_DIR "/tests/stored/1/meeting.json", 4096);
+  const Json stored = Json::parse(text).flatten();
+  const Json read = to_json(decode<Meeting>(text)).flatten();
+  REQUIRE(stored.size() > 10);
+  for (const auto& entry : stored.items()) {
+    INFO(entry.key());
+    CHECK((read.at(entry.key()) == entry.value()));
+  }
+}

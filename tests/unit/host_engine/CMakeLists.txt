@@ -1,1 +1,0 @@
-fabricgate_unit_tests(host_engine fg_engine_host)

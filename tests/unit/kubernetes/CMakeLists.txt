@@ -1,2 +1,0 @@
-fabricgate_unit_tests(kubernetes fg_kubernetes)
-add_dependencies(kubernetes_tests plugins)

@@ -1,1 +1,0 @@
-fabricgate_unit_tests(localize fg_localize)

@@ -1,1 +1,0 @@
-fabricgate_unit_tests(measure fg_measure)

@@ -1,0 +1,1 @@
+fabricgate_unit_tests(host_engine fg_agent)

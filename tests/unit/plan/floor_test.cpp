@@ -1,0 +1,131 @@
+#include "plan/floor.hpp"
+
+#include "base/text/yaml_file.hpp"
+#include "support/catch.hpp"
+
+using namespace fabricgate;
+
+namespace {
+
+struct Cluster {
+  std::vector<NodeFacts> nodes;
+  std::vector<Detection> detections;
+
+  Cluster(const std::string& model, std::size_t gpus, const std::vector<std::optional<double>>& line_rates) {
+    for (const auto& gbps : line_rates) {
+      nodes.push_back({.pci = {{.address = "gpu", .max_link_gts = 16, .max_link_width = 16}},
+                       .gpus = std::vector<std::string>(gpus, "gpu"),
+                       .cuda = CudaFacts{.devices = std::vector<CudaDevice>(gpus, {model, "gpu"})}});
+      detections.push_back({.line_rate_gbps = gbps});
+    }
+  }
+
+  Derivation derive(int gpus_used, const std::string& fabric = "roce", bool one_domain = false,
+                    bool ring_only = false) const {
+    static const References references = read_references(SOURCE_DIR "/configs/reference");
+    JobShape shape{.fabric = fabric, .gpus_per_node = gpus_used, .one_domain = one_domain, .ring_only = ring_only};
+    for (const NodeFacts& node : nodes) shape.nodes.push_back(&node);
+    for (const Detection& detection : detections) shape.detections.push_back(&detection);
+    return derive_floor(shape, references);
+  }
+};
+
+}  // namespace
+
+TEST_CASE("every healthy published run clears its derived floor by 5%, and no faulty one does") {
+  const Yaml figures = Yaml::load(SOURCE_DIR "/configs/reference/published.yaml", "setup.reference")["figures"];
+  int held = 0;
+  for (const auto& [name, figure] : figures.entries()) {
+    const Yaml node = figure["node"];
+    if (!node) continue;
+    INFO(name);
+    const Yaml conditions = figure["conditions"];
+    const auto number = [](const Yaml& place, double otherwise) { return place ? place.number() : otherwise; };
+    const double gpus = node["gpus"].number();
+    const double nodes = number(conditions["nodes"], 2);
+    const std::optional<double> gbps = node["gbps"] ? std::optional(node["gbps"].number()) : std::nullopt;
+    Cluster cluster(node["gpu"].text(), static_cast<std::size_t>(gpus),
+                    std::vector(static_cast<std::size_t>(nodes), gbps));
+    for (NodeFacts& facts : cluster.nodes) facts.pci[0].max_link_gts = number(node["pcie-gts"], 32);
+    const bool ring = conditions["algorithm"] && conditions["algorithm"].text() == "Ring";
+    const Derivation derived = cluster.derive(static_cast<int>(number(conditions["gpus"], gpus * nodes) / nodes),
+                                              conditions["fabric"] ? conditions["fabric"].text() : "", !gbps, ring);
+    REQUIRE(derived.floor);
+    if (figure["faulty"]) {
+      CHECK(figure["busbw-gbs"].number() < derived.floor->gbs);
+    } else {
+      CHECK(figure["busbw-gbs"].number() >= 1.05 * derived.floor->gbs);
+    }
+    ++held;
+  }
+  CHECK(held >= 35);
+}
+
+TEST_CASE("the derived floor is 0.8 of the weakest stage") {
+  const Derivation derived = Cluster("NVIDIA H100 80GB HBM3", 8, {1600, 1600}).derive(8);
+  CHECK(derived.floor->gbs == Approx(160));
+  CHECK(derived.needs_ring);
+  CHECK(Cluster("NVIDIA H100 80GB HBM3", 8, {3200, 3200}).derive(8).floor->gbs == Approx(0.8 * 370));
+  CHECK(Cluster("NVIDIA H800", 8, {3200, 3200}).derive(8).floor->gbs == Approx(0.8 * 0.75 * 200));
+  CHECK(Cluster("NVIDIA L40S", 8, {400, 400}).derive(8).floor->gbs == Approx(0.8 * 0.15 * 31.508).epsilon(0.001));
+  CHECK(Cluster("NVIDIA L40S", 1, {400, 400}).derive(1).floor->gbs == Approx(0.8 * 0.45 * 31.508).epsilon(0.001));
+}
+
+TEST_CASE("a NIC that its slot limits loses PCIe's overhead too") {
+  Cluster cluster("NVIDIA B200", 8, {2016, 2016});
+  for (Detection& detection : cluster.detections) detection.payload_gbps = 1712;
+  CHECK(cluster.derive(8).floor->gbs == Approx(0.8 * 214));
+  CHECK(cluster.derive(8).line_rate_gbs == 252);
+}
+
+TEST_CASE("it scales with the share of GPUs, and a broken node does not lower it") {
+  CHECK(Cluster("NVIDIA H100 80GB HBM3", 8, {3200, 3200}).derive(2).floor->gbs == Approx(80));
+  CHECK(Cluster("NVIDIA GB300", 4, {2800, std::nullopt, 3200}).derive(4).floor->gbs == Approx(320));
+}
+
+TEST_CASE("a job that was given half a node is not scaled twice") {
+  Cluster cluster("NVIDIA H100 80GB HBM3", 8, {1600, 1600});
+  for (Detection& detection : cluster.detections) detection.gpus_served = 4;
+  CHECK(cluster.derive(4).floor->gbs == Approx(160));
+}
+
+TEST_CASE("the order of the nodes does not matter") {
+  Cluster cluster("NVIDIA H100 80GB HBM3", 8, {3200, 3200, 3200});
+  cluster.nodes[0].cuda->devices.assign(8, {"Voodoo 2", "gpu"});
+  cluster.nodes[1].cuda->devices.assign(8, {"NVIDIA A100-SXM4-80GB", "gpu"});
+  for (int turn = 0; turn < 3; ++turn) {
+    CHECK(cluster.derive(8).floor->gbs == Approx(0.8 * 230.77));
+    std::ranges::rotate(cluster.nodes, cluster.nodes.begin() + 1);
+  }
+}
+
+TEST_CASE("an unknown GPU or PCIe link removes its cap, and not the floor") {
+  CHECK(Cluster("Voodoo 2", 8, {3200, 3200}).derive(8).floor->gbs == Approx(320));
+  Cluster cluster("NVIDIA L4", 1, {100, 100});
+  for (NodeFacts& node : cluster.nodes) node.pci.clear();
+  CHECK(cluster.derive(1).floor->gbs == Approx(10));
+}
+
+TEST_CASE("NICs that share bandwidth do not add up") {
+  CHECK(Cluster("NVIDIA GB200", 4, {6400, 6400}).derive(4, "efa").floor->gbs == Approx(160));
+}
+
+TEST_CASE("within one NVLink domain a published figure stands in") {
+  const Cluster rack("NVIDIA GB300", 4, {1600, 1600});
+  CHECK(rack.derive(4, "nvls", true).floor->gbs == Approx(0.8 * 841.17));
+  CHECK_FALSE(rack.derive(4, "nvls", true).needs_ring);
+  CHECK_FALSE(rack.derive(1, "nvls", true).floor);
+}
+
+TEST_CASE("an unknown input gives no floor, and says which") {
+  CHECK_THAT(Cluster("Voodoo 2", 8, {3200}).derive(8, "roce", true).why_none, Mentions("Voodoo 2"));
+  CHECK_THAT(Cluster("NVIDIA H200", 8, {std::nullopt, std::nullopt}).derive(8).why_none, Mentions("line rate"));
+}
+
+TEST_CASE("the flag is exact and comes first; a recipe passes at 0.9") {
+  const Check& check = default_nccl_check();
+  const Recipe recipe{.constraints = {{check.name, {330, "recipe.yaml:5"}}}};
+  CHECK(stated_floors(100, recipe, check).stated->gbs == 100);
+  CHECK(stated_floors(std::nullopt, recipe, check).stated->gbs == 297);
+  CHECK_FALSE(stated_floors(std::nullopt, recipe, *find_check("nccl-all-reduce-bw-net")).stated);
+}

@@ -1,1 +1,0 @@
-fabricgate_unit_tests(recipe fg_recipe)

@@ -1,0 +1,64 @@
+#include "workflow/localize/conclusion.hpp"
+
+#include "support/catch.hpp"
+
+using namespace fabricgate;
+
+namespace {
+
+// Six nodes, of which n0 is slow, searched to the end.
+Journal searched(const Plugin& fabric) {
+  Journal journal{.cohort = {.check = find_check("host-all-reduce-bw"), .selection = {.plugin = &fabric}}};
+  journal.cohort.settings.max_bytes = 1024;
+  for (int node = 0; node < 6; ++node) {
+    journal.field.members.push_back({"n" + std::to_string(node)});
+    journal.cohort.subjects.emplace_back();
+    journal.nics.emplace_back();
+  }
+  for (search::Round round; !(round = search::plan_node_round(journal.field, journal.readings)).empty();) {
+    ++journal.rounds;
+    for (const search::Trial& trial : round) {
+      const bool slow = std::ranges::count(trial.nodes, search::Node{0}) != 0;
+      journal.readings.push_back({trial, journal.rounds, search::Ending::measured, slow ? 1.0 : 10.0});
+      journal.remarks.emplace_back();
+    }
+  }
+  return journal;
+}
+
+int describe(const char*, std::size_t, const fabricgate_host* host) {
+  const std::string_view description = R"({"name": "mock", "class": "net"})";
+  host->write(host->context, description.data(), description.size());
+  return 0;
+}
+
+}  // namespace
+
+TEST_CASE("a blame falls with the partners that showed it") {
+  const Plugin fabric({.size = sizeof(fabricgate_plugin), .abi_version = 1, .describe = describe}, "mock.so");
+  Journal journal = searched(fabric);
+  const Localization steady = conclude_search(journal, {}).localization;
+  REQUIRE(steady.faulty.size() == 1);
+  CHECK(steady.faulty[0].node == "n0");
+
+  for (std::size_t node = 1; node < 6; ++node) journal.nics[node].flaps = std::vector<LinkFlap>{{"eth0", 1, 1}};
+  const Localization unsteady = conclude_search(journal, {}).localization;
+  CHECK(unsteady.faulty.empty());
+  CHECK(unsteady.commands.empty());
+  CHECK(unsteady.undecided.size() == 6);
+}
+
+TEST_CASE("a node that fails a rail's trial by its own error is not healthy, though another pair clears the rail") {
+  const Plugin fabric({.size = sizeof(fabricgate_plugin), .abi_version = 1, .describe = describe}, "mock.so");
+  const auto undecided_after = [&](const Finding& finding) {
+    Journal journal = searched(fabric);
+    journal.readings.push_back({{search::Purpose::leaf, {2, 3}, 0}, ++journal.rounds, search::Ending::failed});
+    journal.remarks.push_back({.findings = {finding}});
+    journal.readings.push_back({{search::Purpose::leaf, {4, 5}, 0}, ++journal.rounds, search::Ending::measured, 5});
+    journal.remarks.emplace_back();
+    return conclude_search(journal, {}).localization.undecided;
+  };
+  CHECK(undecided_after({.id = "nccl.network-missing", .node = "n3"}) == std::vector<std::string>{"n3"});
+  CHECK(undecided_after({.id = "nccl.network-missing"}).empty());
+  CHECK(undecided_after({.id = "rank.hang", .node = "n3"}).empty());
+}

@@ -1,0 +1,185 @@
+#include "workflow/localize/nodes/parts.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <map>
+#include <random>
+#include <set>
+
+#include "support/catch.hpp"
+
+namespace fabricgate::search {
+namespace {
+
+using Rails = std::vector<std::size_t>;
+
+// Nodes whose NICs and insides each run at a share of the full rate. A share of 0 fails.
+struct Workbench {
+  Workbench(std::size_t nodes, std::size_t rails, const std::vector<Node>& faulty) {
+    field.members.resize(nodes);
+    field.rails = rails;
+    classes.nodes.assign(nodes, {.health = Health::healthy});
+    for (const Node node : faulty) classes.nodes[node].health = Health::faulty;
+    classes.level = Level{100, 3, 88};
+  }
+
+  Reading read(const Trial& trial) {
+    double share = 1;
+    for (const Node node : trial.nodes) {
+      if (insides.contains(node)) share = std::min(share, insides.at(node));
+      if (trial.rail && nics.contains({node, *trial.rail})) share = std::min(share, nics.at({node, *trial.rail}));
+    }
+    if (share == 0) return {trial, rounds, Ending::failed};
+    return {trial, rounds, Ending::measured, 25 * share * (1 + noise * std::normal_distribution<>()(random))};
+  }
+
+  void require_sound_plan(const Round& round) const {
+    std::set<Node> busy;
+    for (const Trial& trial : round) {
+      for (const Node node : trial.nodes) {
+        REQUIRE(busy.insert(node).second);
+        REQUIRE(field.members[node].present);
+        REQUIRE(field.members[node].domain == field.members[trial.nodes[0]].domain);
+      }
+    }
+  }
+
+  std::vector<Dissection> run(const std::function<void(Reading&)>& disturb = [](Reading&) {}) {
+    for (Round round; !(round = plan_part_round(field, classes, margin, readings)).empty(); ++rounds) {
+      REQUIRE(rounds < 100);
+      require_sound_plan(round);
+      for (const Trial& trial : round) disturb(readings.emplace_back(read(trial)));
+    }
+    return dissect(field, classes, margin, readings);
+  }
+
+  Field field;
+  Classes classes;
+  AloneMargin margin = 0.15;
+  std::map<std::pair<Node, std::size_t>, double> nics;
+  std::map<Node, double> insides;
+  double noise = 0;
+  std::mt19937 random;
+  Readings readings;
+  int rounds = 0;
+};
+
+}  // namespace
+
+TEST_CASE("faulty nodes are taken apart in the same rounds, beside a control") {
+  Workbench bench(16, 4, {1, 5, 9});
+  bench.nics = {{{1, 2}, 0.5}, {{5, 0}, 0.7}, {{5, 3}, 0}};
+  bench.insides = {{9, 1}};
+  const auto found = bench.run();
+  REQUIRE(found.size() == 3);
+  CHECK(found[0].part == Part::nic);
+  CHECK(found[0].slow_rails == Rails{2});
+  CHECK(found[0].rails[2].own_gbs == 12.5);
+  CHECK(found[0].rails[2].healthy_gbs == 25);
+  CHECK(found[1].slow_rails == Rails{3, 0});
+  CHECK_FALSE(found[1].rails[3].own_gbs);
+  CHECK(found[2].part == Part::unknown);
+  CHECK(bench.rounds == 4 + 2 + 1);
+  for (int round = 0; round < 4; ++round) CHECK(std::ranges::count(bench.readings, round, &Reading::round) == 4);
+}
+
+TEST_CASE("a run alone tells the inside of a node from its network") {
+  Workbench bench(8, 2, {0, 1, 2});
+  bench.insides = {{0, 0.5}, {2, 0.8}};
+  bench.nics = {{{1, 0}, 0.5}, {{1, 1}, 0.5}, {{2, 1}, 0.3}};
+  const auto found = bench.run([](Reading& reading) {
+    if (reading.trial.nodes[0] == 2 && reading.trial.rail == 0U) reading.busbw_gbs = 25;
+  });
+  CHECK(found[0].part == Part::inside);
+  CHECK(found[0].slow_rails.empty());
+  CHECK(found[1].part == Part::network);
+  CHECK_FALSE(found[2].alone.slow.has_value());
+  CHECK(found[2].part == Part::nic);
+}
+
+TEST_CASE("a cut NIC that fails the run alone too says nothing of the inside") {
+  Workbench bench(6, 2, {3});
+  bench.nics = {{{3, 0}, 0}};
+  const auto found = bench.run([](Reading& reading) {
+    if (reading.trial.nodes == std::vector<Node>{3}) reading.ending = Ending::failed;
+  });
+  CHECK(found.at(0).part == Part::nic);
+  CHECK_FALSE(found.at(0).alone.slow.has_value());
+}
+
+TEST_CASE("the only rail is judged from the pairs already run") {
+  Workbench bench(6, 1, {3});
+  bench.readings = {{{Purpose::node, {3, 0}}, 0, Ending::measured, 40}, {{Purpose::node, {3, 1}}, 0, Ending::failed}};
+  bench.classes.nodes[3].against = {0, 1};
+  SECTION("sound alone") {
+    const Dissection found = bench.run().at(0);
+    CHECK(found.part == Part::nic);
+    CHECK(found.rails.at(0).own_gbs == 40);
+    CHECK(found.rails.at(0).healthy_gbs == 100);
+    CHECK(bench.rounds == 1);
+  }
+  SECTION("slow alone, which is confirmed") {
+    bench.insides = {{3, 0.5}};
+    CHECK(bench.run().at(0).part == Part::inside);
+    CHECK(bench.rounds == 2);
+  }
+  SECTION("unable to run alone") {
+    bench.margin.reset();
+    const Dissection found = bench.run().at(0);
+    CHECK(found.part == Part::unknown);
+    CHECK(found.slow_rails == Rails{0});
+    CHECK(bench.rounds == 0);
+  }
+}
+
+TEST_CASE("a weak NIC of a partner or a control, or a weak rail, neither blames nor hides a NIC") {
+  Workbench bench(8, 3, {0});
+  bench.nics = {{{0, 1}, 0.5}, {{GENERATE(1, 2, 3), GENERATE(0, 1)}, 0.5}};
+  for (Node node = 0; node < 8; ++node) bench.nics[{node, 2}] = 0.4;
+  CHECK(bench.run().at(0).slow_rails == Rails{1});
+}
+
+TEST_CASE("partners come from the node's own domain and leaf") {
+  Workbench bench(16, 2, {3, 6, 15});
+  for (Node node = 0; node < 16; ++node) bench.field.members[node] = {.leaf = node / 4, .domain = node / 8};
+  bench.nics = {{{3, 0}, 0.5}, {{6, 0}, 0.5}, {{15, 0}, 0.5}};
+  for (const Dissection& found : bench.run()) CHECK(found.slow_rails == Rails{0});
+  for (const Reading& reading : bench.readings)
+    CHECK(reading.trial.nodes.front() / 4 == reading.trial.nodes.back() / 4);
+}
+
+TEST_CASE("two healthy nodes suffice to find a NIC, and fewer find nothing") {
+  Workbench bench(3, 2, {0});
+  bench.nics = {{{0, 1}, 0.5}};
+  const std::size_t lost = GENERATE(0, 1, 2);
+  for (Node node = 1; node <= lost; ++node) bench.field.members[node].present = false;
+  CHECK(bench.run().at(0).part == (lost == 0 ? Part::nic : Part::unknown));
+}
+
+TEST_CASE("noise does not name a sound NIC") {
+  for (unsigned seed = 0; seed < 200; ++seed) {
+    CAPTURE(seed);
+    Workbench bench(12, 8, {4});
+    bench.random.seed(seed);
+    bench.noise = 0.03;
+    bench.nics = {{{4, seed % 8}, 0.7}};
+    CHECK(bench.run().at(0).slow_rails == Rails{seed % 8});
+  }
+}
+
+TEST_CASE("taking nodes apart ends whatever is read, and unsure readings blame nothing") {
+  for (unsigned seed = 0; seed < 200; ++seed) {
+    CAPTURE(seed);
+    Workbench bench(3 + seed % 7, 1 + seed % 4, {0, 2});
+    bench.random.seed(seed);
+    const bool is_blind = seed % 5 == 0;
+    const auto found = bench.run([&](Reading& reading) {
+      reading.ending = is_blind ? Ending::unsure : static_cast<Ending>(bench.random() % 3);
+      if (bench.random() % 20 == 0) bench.field.members[reading.trial.nodes.back()].present = false;
+    });
+    REQUIRE(found.size() == 2);
+    if (is_blind) CHECK(found[0].part == Part::unknown);
+  }
+}
+
+}  // namespace fabricgate::search
