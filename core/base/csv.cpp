@@ -5,7 +5,7 @@
 
 #include "fabricgate/text.hpp"
 
-namespace fabricgate {
+namespace fabricgate::inline base {
 
 std::string csv_text(const std::string& text) {
   const std::string_view start = trim(text).substr(0, 1);
@@ -21,4 +21,4 @@ std::string csv_number(std::optional<double> number) {
   return {digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), *number).ptr};
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::inline base

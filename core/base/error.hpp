@@ -4,7 +4,7 @@
 #include <string>
 #include <utility>
 
-namespace fabricgate {
+namespace fabricgate::inline base {
 
 // A failure that becomes a finding: it has a stable id, what was seen, and what to do.
 class Error : public std::runtime_error {
@@ -20,4 +20,4 @@ class Error : public std::runtime_error {
   std::string remedy_;
 };
 
-}  // namespace fabricgate
+}  // namespace fabricgate::inline base

@@ -6,7 +6,7 @@
 
 #include "base/install.hpp"
 
-namespace fabricgate {
+namespace fabricgate::inline base {
 namespace {
 
 // A library that is there but broken is not lacking: its error must be seen.
@@ -31,4 +31,4 @@ std::string system_or_carried(const std::string& soname) {
   return folder / soname;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::inline base

@@ -11,7 +11,7 @@
 #include "base/error.hpp"
 #include "base/install.hpp"
 
-namespace fabricgate {
+namespace fabricgate::inline base {
 namespace {
 
 Error unwritable(const std::string& path, int error) {
@@ -105,4 +105,4 @@ bool write_all(int descriptor, std::string_view text) {
   return true;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::inline base

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace fabricgate {
+namespace fabricgate::inline base {
 
 // Throws Error "input.unreadable", also when the file is longer than `limit`.
 std::string read_file(const std::string& path, std::size_t limit);
@@ -23,4 +23,4 @@ void replace_file(const std::string& path, std::string_view text);
 // False, with errno set, if not all of it was written.
 bool write_all(int descriptor, std::string_view text);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::inline base

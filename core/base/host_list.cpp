@@ -6,7 +6,7 @@
 #include "base/error.hpp"
 #include "fabricgate/text.hpp"
 
-namespace fabricgate {
+namespace fabricgate::inline base {
 namespace {
 
 [[noreturn]] void refuse(const std::string& reason) {
@@ -126,4 +126,8 @@ std::string fold_numbers(std::vector<int> numbers, std::size_t most) {
   return shown + and_more(left_out);
 }
 
-}  // namespace fabricgate
+std::string name_ranks(const std::vector<int>& ranks) {
+  return (ranks.size() == 1 ? "rank " : "ranks ") + fold_numbers(ranks);
+}
+
+}  // namespace fabricgate::inline base

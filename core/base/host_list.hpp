@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace fabricgate {
+namespace fabricgate::inline base {
 
 inline constexpr std::size_t max_hosts = 65536;
 
@@ -17,4 +17,7 @@ std::string fold_hosts(std::vector<std::string> hosts, std::size_t most = 8);
 // "0-3,8", likewise.
 std::string fold_numbers(std::vector<int> numbers, std::size_t most = 8);
 
-}  // namespace fabricgate
+// As in "rank 3" or "ranks 0-7".
+std::string name_ranks(const std::vector<int>& ranks);
+
+}  // namespace fabricgate::inline base

@@ -9,7 +9,7 @@
 
 #include "base/error.hpp"
 
-namespace fabricgate {
+namespace fabricgate::inline base {
 
 std::string version() {
   return FABRICGATE_VERSION;
@@ -51,4 +51,4 @@ std::string random_hex(int bytes) {
   return hex;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::inline base

@@ -3,7 +3,7 @@
 
 #include <string>
 
-namespace fabricgate {
+namespace fabricgate::inline base {
 
 std::string version();
 std::string own_program();
@@ -18,4 +18,4 @@ void allow_many_files();
 // From the kernel's generator, so fit for secrets.
 std::string random_hex(int bytes);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::inline base

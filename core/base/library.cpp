@@ -4,7 +4,7 @@
 
 #include "base/error.hpp"
 
-namespace fabricgate {
+namespace fabricgate::inline base {
 
 Library::Library(std::string soname) : soname_(std::move(soname)), handle_(dlopen(soname_.c_str(), RTLD_NOW)) {
   if (handle_ == nullptr) {
@@ -25,4 +25,4 @@ void* Library::require(const char* symbol) const {
   return address;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::inline base

@@ -3,7 +3,7 @@
 #include <string>
 #include <type_traits>
 
-namespace fabricgate {
+namespace fabricgate::inline base {
 
 // A function's name in a library, with its type.
 template <class Function>
@@ -46,4 +46,4 @@ class Library {
   void* handle_;
 };
 
-}  // namespace fabricgate
+}  // namespace fabricgate::inline base

@@ -2,7 +2,7 @@
 
 #include "fabricgate/text.hpp"
 
-namespace fabricgate {
+namespace fabricgate::inline base {
 namespace {
 
 // Setting this bit folds case, and the few other bytes that it merges cost only a needless comparison.
@@ -55,4 +55,4 @@ std::vector<const std::string*> PatternSet::find(std::string_view line) const {
   return held;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::inline base

@@ -7,7 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
-namespace fabricgate {
+namespace fabricgate::inline base {
 
 // Looks for many patterns at once, anywhere in a line, in one pass. Case is ignored, and `*` stands for any text.
 class PatternSet {
@@ -30,4 +30,4 @@ class PatternSet {
   std::vector<std::size_t> unanchored_;
 };
 
-}  // namespace fabricgate
+}  // namespace fabricgate::inline base

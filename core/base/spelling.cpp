@@ -5,7 +5,7 @@
 
 #include "fabricgate/text.hpp"
 
-namespace fabricgate {
+namespace fabricgate::inline base {
 
 std::size_t edit_distance(std::string_view from, std::string_view to) {
   std::vector<std::size_t> row(to.size() + 1);
@@ -29,4 +29,4 @@ std::string suggest(std::string_view word, const std::vector<std::string>& known
   return "the known ones are " + join(known);
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::inline base

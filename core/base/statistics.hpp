@@ -4,7 +4,7 @@
 #include <cmath>
 #include <vector>
 
-namespace fabricgate {
+namespace fabricgate::inline base {
 
 // Of at least one sample.
 inline double median(std::vector<double> samples) {
@@ -19,4 +19,4 @@ inline double robust_deviation(std::vector<double> samples) {
   return 1.4826 * median(samples);
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::inline base

@@ -13,7 +13,7 @@
 
 #include "fabricgate/text.hpp"
 
-namespace fabricgate {
+namespace fabricgate::inline base {
 namespace {
 
 constexpr int max_links = 40;
@@ -27,8 +27,8 @@ std::string link_target(const std::string& path) {
 
 }  // namespace
 
-Place Place::top(const std::string& root) {
-  Place place;
+TreePath TreePath::top(const std::string& root) {
+  TreePath place;
   std::array<char, PATH_MAX> resolved;
   if (realpath((root + "/.").c_str(), resolved.data()) == nullptr) return place;
   place.root_ = resolved.data();
@@ -37,15 +37,15 @@ Place Place::top(const std::string& root) {
   return place;
 }
 
-Place Place::operator/(std::string_view relative) const {
-  Place place = *this;
+TreePath TreePath::operator/(std::string_view relative) const {
+  TreePath place = *this;
   int links_left = max_links;
   place.walk(relative, links_left);
   if (!place) place.components_.clear();
   return place;
 }
 
-void Place::walk(std::string_view relative, int& links_left) {
+void TreePath::walk(std::string_view relative, int& links_left) {
   for (std::string& step : split(relative, "/")) {
     if (!is_folder()) {
       kind_ = Kind::absent;
@@ -71,11 +71,11 @@ void Place::walk(std::string_view relative, int& links_left) {
   }
 }
 
-std::string Place::system_path() const {
+std::string TreePath::system_path() const {
   return root_ + "/" + join(components_, "/");
 }
 
-std::vector<std::string> Place::children() const {
+std::vector<std::string> TreePath::children() const {
   std::vector<std::string> names;
   DIR* folder = is_folder() ? opendir(system_path().c_str()) : nullptr;
   if (folder == nullptr) return names;
@@ -89,13 +89,13 @@ std::vector<std::string> Place::children() const {
   return names;
 }
 
-std::string Place::link_name(std::string_view child) const {
+std::string TreePath::link_name(std::string_view child) const {
   if (!is_folder()) return {};
   const auto parts = split(link_target(system_path() + "/" + std::string(child)), "/");
   return parts.empty() ? std::string() : parts.back();
 }
 
-std::optional<std::string> Place::content() const {
+std::optional<std::string> TreePath::content() const {
   const int file = kind_ == Kind::file ? open(system_path().c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
   if (file < 0) return std::nullopt;
   std::string bytes;
@@ -109,25 +109,25 @@ std::optional<std::string> Place::content() const {
   return bytes;
 }
 
-std::string Place::text() const {
+std::string TreePath::text() const {
   return std::string(trim(content().value_or("")));
 }
 
-std::optional<int> Place::integer() const {
+std::optional<int> TreePath::integer() const {
   return to_number<int>(text());
 }
 
-std::optional<double> Place::quantity() const {
+std::optional<double> TreePath::quantity() const {
   const double number = std::strtod(text().c_str(), nullptr);
   if (!std::isfinite(number) || number <= 0) return std::nullopt;
   return number;
 }
 
-std::uint32_t Place::hex() const {
+std::uint32_t TreePath::hex() const {
   return static_cast<std::uint32_t>(std::strtoul(text().c_str(), nullptr, 16));
 }
 
-std::string Place::uevent(std::string_view key) const {
+std::string TreePath::uevent(std::string_view key) const {
   const std::string prefix = std::string(key) + "=";
   for (const std::string& line : split((*this / "uevent").text(), "\n")) {
     if (line.starts_with(prefix)) return line.substr(prefix.size());
@@ -135,4 +135,4 @@ std::string Place::uevent(std::string_view key) const {
   return {};
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::inline base

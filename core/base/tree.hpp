@@ -6,16 +6,16 @@
 #include <string_view>
 #include <vector>
 
-namespace fabricgate {
+namespace fabricgate::inline base {
 
 // A place in a node's file tree, live or captured. Links resolve as they would under chroot, so none leads out of a
 // capture. A place that does not exist is false, reads as nothing and has no children.
-class Place {
+class TreePath {
  public:
   // The top of the tree in this folder, or of the live system if it is empty.
-  static Place top(const std::string& root);
+  static TreePath top(const std::string& root);
 
-  Place operator/(std::string_view relative) const;
+  TreePath operator/(std::string_view relative) const;
   explicit operator bool() const { return kind_ != Kind::absent; }
   bool is_folder() const { return kind_ == Kind::folder; }
 
@@ -43,4 +43,4 @@ class Place {
   Kind kind_ = Kind::absent;
 };
 
-}  // namespace fabricgate
+}  // namespace fabricgate::inline base

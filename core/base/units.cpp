@@ -5,7 +5,7 @@
 
 #include "fabricgate/text.hpp"
 
-namespace fabricgate {
+namespace fabricgate::inline base {
 namespace {
 
 std::optional<double> take_number(std::string_view& text) {
@@ -70,4 +70,4 @@ std::string format_figure(double value) {
   return text;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::inline base

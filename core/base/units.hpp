@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-namespace fabricgate {
+namespace fabricgate::inline base {
 
 // "16G", "16GiB", "1.5 MB" or "4096". As in nccl-tests, K, M and G are powers of 1024.
 std::optional<std::uint64_t> parse_size(std::string_view text);
@@ -18,4 +18,4 @@ std::string format_size(std::uint64_t bytes);
 // Four significant digits, with no exponent and no trailing zeros.
 std::string format_figure(double value);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::inline base

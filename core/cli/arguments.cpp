@@ -10,12 +10,12 @@
 #include "base/units.hpp"
 #include "fabricgate/text.hpp"
 
-namespace fabricgate {
+namespace fabricgate::cli {
 namespace {
 
 namespace po = boost::program_options;
 
-constexpr const char* remedy = "See the command's --help.";
+constexpr const char* see_help = "See the command's --help.";
 
 po::options_description declare(const std::vector<Option>& options) {
   po::options_description declared("Options", 110);
@@ -40,9 +40,9 @@ std::vector<po::option> parse(const std::vector<std::string>& words, const std::
   std::ranges::transform(options, known.begin(), [](const Option& option) { return "--" + option.name; });
   const std::string given = error.get_option_name();
   throw Error("input.option", "unknown flag " + given + "; " + suggest(given.substr(0, given.find('=')), known),
-              remedy);
+              see_help);
 } catch (const po::error& error) {
-  throw Error("input.option", error.what(), remedy);
+  throw Error("input.option", error.what(), see_help);
 }
 
 }  // namespace
@@ -121,7 +121,7 @@ std::optional<double> Arguments::seconds(const std::string& name) const {
 }
 
 void Arguments::refuse(const std::string& name, const std::string& reason) {
-  throw Error("input.option", "--" + name + ": " + reason, remedy);
+  throw Error("input.option", "--" + name + ": " + reason, see_help);
 }
 
 std::string describe_options(const std::vector<Option>& options) {
@@ -130,4 +130,4 @@ std::string describe_options(const std::vector<Option>& options) {
   return text.str();
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cli

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-namespace fabricgate {
+namespace fabricgate::cli {
 
 struct Option {
   std::string name;
@@ -44,4 +44,4 @@ class Arguments {
 
 std::string describe_options(const std::vector<Option>& options);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cli

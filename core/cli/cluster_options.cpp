@@ -2,16 +2,16 @@
 
 #include "fabricgate/text.hpp"
 
-namespace fabricgate {
+namespace fabricgate::cli {
 namespace {
 
-Labels read_selector(const Arguments& arguments) {
-  Labels selector;
+config::Labels read_selector(const Arguments& arguments) {
+  config::Labels selector;
   for (const std::string& entry : arguments.list("node-selector")) {
     const std::size_t equals = entry.find('=');
     const std::string key(trim(entry.substr(0, equals)));
     const std::string value(trim(entry.substr(equals + 1)));
-    if (equals == std::string::npos || !is_label_key(key) || !is_label_value(value)) {
+    if (equals == std::string::npos || !config::is_label_key(key) || !config::is_label_value(value)) {
       Arguments::refuse("node-selector", "\"" + entry + "\" is not a label's KEY=VALUE");
     }
     if (selector.emplace(key, value).first->second != value)
@@ -20,14 +20,14 @@ Labels read_selector(const Arguments& arguments) {
   return selector;
 }
 
-Toleration read_toleration(const std::string& entry) {
+cluster::Toleration read_toleration(const std::string& entry) {
   if (entry == "*") return {};
   const std::size_t colon = entry.find(':');
   const std::string taint = entry.substr(0, colon);
   const std::size_t equals = taint.find('=');
-  Toleration toleration{.key = taint.substr(0, equals)};
+  cluster::Toleration toleration{.key = taint.substr(0, equals)};
   if (equals != std::string::npos) toleration.value = taint.substr(equals + 1);
-  if (!is_label_key(toleration.key) || !is_label_value(toleration.value.value_or(""))) {
+  if (!config::is_label_key(toleration.key) || !config::is_label_value(toleration.value.value_or(""))) {
     Arguments::refuse("toleration", "\"" + entry + "\" is not KEY=VALUE:EFFECT, KEY:EFFECT or *");
   }
   const std::string effect = colon == std::string::npos ? "" : entry.substr(colon + 1);
@@ -42,21 +42,22 @@ Toleration read_toleration(const std::string& entry) {
 
 }  // namespace
 
-ClusterOptions read_cluster_options(const Arguments& arguments, const Recipe& recipe) {
-  ClusterOptions options{.namespace_ = arguments.text("namespace").value_or(""),
-                         .image = std::string(trim(arguments.text("image").value_or(recipe.image))),
-                         .agent_image = std::string(trim(arguments.text("agent-image").value_or(""))),
-                         .pull_secrets = arguments.list("image-pull-secret"),
-                         .placement = recipe.placement};
-  if (arguments.has("namespace") && !is_dns_label(options.namespace_)) {
+cluster::ClusterOptions read_cluster_options(const Arguments& arguments, const config::Recipe& recipe) {
+  cluster::ClusterOptions options{.namespace_ = arguments.text("namespace").value_or(""),
+                                  .image = std::string(trim(arguments.text("image").value_or(recipe.image))),
+                                  .agent_image = std::string(trim(arguments.text("agent-image").value_or(""))),
+                                  .pull_secrets = arguments.list("image-pull-secret"),
+                                  .placement = recipe.placement};
+  if (arguments.has("namespace") && !config::is_dns_label(options.namespace_)) {
     Arguments::refuse("namespace", "\"" + options.namespace_ + "\" is no name for a namespace");
   }
   for (const std::string& secret : options.pull_secrets) {
-    if (!is_dns_name(secret)) Arguments::refuse("image-pull-secret", "\"" + secret + "\" is no name for a Secret");
+    if (!config::is_dns_name(secret))
+      Arguments::refuse("image-pull-secret", "\"" + secret + "\" is no name for a Secret");
   }
   if (arguments.has("node-selector")) options.placement.node_selector = read_selector(arguments);
   for (const std::string& entry : arguments.list("toleration")) options.tolerations.push_back(read_toleration(entry));
   return options;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cli

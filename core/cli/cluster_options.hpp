@@ -4,9 +4,9 @@
 #include "cluster/manifests/shape.hpp"
 #include "config/recipe/recipe.hpp"
 
-namespace fabricgate {
+namespace fabricgate::cli {
 
 // From --image, --agent-image, --namespace, --node-selector, --toleration and --image-pull-secret, and then the recipe.
-ClusterOptions read_cluster_options(const Arguments& arguments, const Recipe& recipe);
+cluster::ClusterOptions read_cluster_options(const Arguments& arguments, const config::Recipe& recipe);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cli

@@ -9,13 +9,13 @@
 #include "report/names.hpp"
 #include "report/text/terminal.hpp"
 
-namespace fabricgate {
+namespace fabricgate::cli {
 
 struct Invocation {
   Arguments arguments;
-  Registry registry;
+  config::Registry registry;
   bool json = false;  // every format but text is made from the JSON
-  Palette palette;
+  report::Palette palette;
   Provenance provenance;
   std::chrono::steady_clock::time_point began = std::chrono::steady_clock::now();
 
@@ -37,7 +37,7 @@ struct CliCommand {
   std::string example;
   std::vector<std::string> options;  // beyond those that every command has
   std::vector<Option> own_options;   // that no other command has
-  std::vector<std::string> formats = format_names();
+  std::vector<std::string> formats = report::format_names();
   bool loads_plugins = true;
   bool saves_result = false;  // under --out
   std::function<Reply(const Invocation&)> perform;
@@ -52,4 +52,4 @@ void retire_result(const std::string& out);
 // Adds the set-up's warnings, saves result.json under --out, and renders the result.
 Reply conclude(const Invocation& invocation, Result result);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cli

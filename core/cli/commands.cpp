@@ -1,6 +1,6 @@
 #include "cli/commands.hpp"
 
-namespace fabricgate {
+namespace fabricgate::cli {
 
 // Each is in the file of its name. They are declared here, so that a new one does not rebuild the others.
 CliCommand run_command();
@@ -45,4 +45,4 @@ std::vector<CliCommand> all_commands() {
           plugins_new_command()};
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cli

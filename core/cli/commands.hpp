@@ -2,9 +2,9 @@
 
 #include "cli/command.hpp"
 
-namespace fabricgate {
+namespace fabricgate::cli {
 
 // In the order of the help.
 std::vector<CliCommand> all_commands();
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cli

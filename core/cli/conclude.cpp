@@ -8,7 +8,7 @@
 #include "report/machine/json_report.hpp"
 #include "report/text/text_report.hpp"
 
-namespace fabricgate {
+namespace fabricgate::cli {
 
 namespace {
 
@@ -33,13 +33,14 @@ Reply conclude(const Invocation& invocation, Result result) {
   try {
     if (const auto out = invocation.arguments.text("out")) {
       make_folder(*out);
-      replace_file(*out + "/result.json", json_report(result));
+      replace_file(*out + "/result.json", report::json_report(result));
     }
   } catch (const Error& error) {
     // The measurement is still worth printing.
     end_with_error(result, error);
   }
-  return {invocation.json ? json_report(result) : text_report(result, invocation.palette), result.verdict};
+  return {invocation.json ? report::json_report(result) : report::text_report(result, invocation.palette),
+          result.verdict};
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cli

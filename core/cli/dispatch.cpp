@@ -20,7 +20,7 @@
 #include "report/machine/json_report.hpp"
 #include "report/text/text_report.hpp"
 
-namespace fabricgate {
+namespace fabricgate::cli {
 namespace {
 
 using Words = std::vector<std::string>;
@@ -50,16 +50,17 @@ void check_operands(const CliCommand& command, const Words& operands) {
   }
 }
 
-Registry load_registry(const Arguments& arguments) {
-  const PluginFolders search = plugin_folders(arguments.all("plugin-dir"));
-  Registry registry = load_plugins(search.folders);
+config::Registry load_registry(const Arguments& arguments) {
+  const config::PluginFolders search = config::plugin_folders(arguments.all("plugin-dir"));
+  config::Registry registry = config::load_plugins(search.folders);
   registry.warnings.insert(registry.warnings.begin(), search.warnings.begin(), search.warnings.end());
   return registry;
 }
 
 // So `report` gives of a saved result exactly what --format gave.
 std::string from_json(const std::string& output, const std::string& format) {
-  return format == "text" || format == "json" ? output : render(parse_document(output, "the result"), format, {});
+  return format == "text" || format == "json" ? output
+                                              : report::render(parse_document(output, "the result"), format, {});
 }
 
 // `out` is set as soon as it is known that a result belongs there.
@@ -75,10 +76,10 @@ Reply perform(const CliCommand& command, const Words& words, const Provenance& p
   check_operands(command, arguments.operands());
   const std::string format = arguments.one_of("format", command.formats).value_or("text");
   start_log(arguments.has("verbose"));
-  Registry registry = command.loads_plugins ? load_registry(arguments) : Registry();
-  for (const Plugin& plugin : registry.plugins) add_plugin_check(plugin.description());
-  Reply reply =
-      command.perform({arguments, std::move(registry), format != "text", palette_for(STDOUT_FILENO), provenance});
+  config::Registry registry = command.loads_plugins ? load_registry(arguments) : config::Registry();
+  for (const config::Plugin& plugin : registry.plugins) add_plugin_check(plugin.description());
+  Reply reply = command.perform(
+      {arguments, std::move(registry), format != "text", report::palette_for(STDOUT_FILENO), provenance});
   if (!reply.rendered) reply.output = from_json(reply.output, format);
   return reply;
 }
@@ -113,14 +114,14 @@ Reply find_and_perform(const Words& words, const Provenance& provenance, std::st
 Reply refusal(const Words& words, const Provenance& provenance, const std::string& out, const Finding& finding) {
   const Result result{.verdict = Verdict::error, .findings = {finding}, .provenance = provenance};
   if (!out.empty() && access(out.c_str(), W_OK | X_OK) == 0) try {
-      replace_file(out + "/result.json", json_report(result));
+      replace_file(out + "/result.json", report::json_report(result));
     } catch (const Error& error) {
-      write_all(STDERR_FILENO, printable(error.what()) + "\n");
+      write_all(STDERR_FILENO, report::printable(error.what()) + "\n");
     }
   const std::string format = lower(trim(peek(words, "--format")));
-  if (format != "json") write_all(STDERR_FILENO, text_findings(result, palette_for(STDERR_FILENO)));
-  const bool wants_document = format != "text" && has(format_names(), format);
-  return {wants_document ? from_json(json_report(result), format) : "", Verdict::error};
+  if (format != "json") write_all(STDERR_FILENO, report::text_findings(result, report::palette_for(STDERR_FILENO)));
+  const bool wants_document = format != "text" && has(report::format_names(), format);
+  return {wants_document ? from_json(report::json_report(result), format) : "", Verdict::error};
 }
 
 }  // namespace
@@ -142,4 +143,4 @@ int dispatch(const Words& words) {
   return exit_status(Verdict::error);
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cli

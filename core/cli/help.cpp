@@ -6,7 +6,7 @@
 #include "cli/commands.hpp"
 #include "cli/options.hpp"
 
-namespace fabricgate {
+namespace fabricgate::cli {
 
 std::string overview() {
   std::string text =
@@ -26,4 +26,4 @@ std::string version_line() {
   return fmt::format("fabricgate {}, plugin ABI {}, engines: host, nccl\n", version(), FABRICGATE_ABI_VERSION);
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cli

@@ -2,10 +2,10 @@
 
 #include "cli/command.hpp"
 
-namespace fabricgate {
+namespace fabricgate::cli {
 
 std::string overview();
 std::string help(const CliCommand& command);
 std::string version_line();
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cli

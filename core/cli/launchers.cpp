@@ -9,7 +9,7 @@
 #include "cluster/launchers/ssh.hpp"
 #include "fabricgate/text.hpp"
 
-namespace fabricgate {
+namespace fabricgate::cli {
 namespace {
 
 using Words = std::vector<std::string>;
@@ -38,8 +38,8 @@ void refuse_foreign_options(const Arguments& arguments, const std::string& launc
   }
 }
 
-std::vector<StagedNode> read_staged_nodes(const Arguments& arguments) {
-  std::vector<StagedNode> nodes;
+std::vector<cluster::StagedNode> read_staged_nodes(const Arguments& arguments) {
+  std::vector<cluster::StagedNode> nodes;
   std::set<std::string> seen;
   for (const std::string& entry : arguments.all("stage")) {
     const std::size_t equals = entry.find('=');
@@ -59,9 +59,9 @@ Words read_ssh_command(const Arguments& arguments) try {
   Arguments::refuse("ssh-command", error.what());
 }
 
-SlurmOptions read_slurm_options(const Arguments& arguments) {
-  SlurmOptions options{read_nodes(arguments), arguments.count("num-nodes", max_hosts), arguments.all("salloc-arg"),
-                       arguments.all("srun-arg")};
+cluster::SlurmOptions read_slurm_options(const Arguments& arguments) {
+  cluster::SlurmOptions options{read_nodes(arguments), arguments.count("num-nodes", max_hosts),
+                                arguments.all("salloc-arg"), arguments.all("srun-arg")};
   for (const std::string option : {"partition", "account", "reservation"}) {
     if (const auto value = arguments.text(option)) options.allocation_arguments.push_back("--" + option + "=" + *value);
   }
@@ -77,7 +77,7 @@ Words read_nodes(const Arguments& arguments) {
   const char* option = arguments.has("nodes") ? "nodes" : "hostfile";
   if (!arguments.has(option)) return {};
   Words nodes =
-      arguments.has("nodes") ? expand_hosts(*arguments.text(option)) : read_host_file(*arguments.text(option));
+      arguments.has("nodes") ? expand_hosts(*arguments.text(option)) : cluster::read_host_file(*arguments.text(option));
   // ssh hands a name to a ProxyCommand's shell, and reads one that starts with a dash as an option.
   const auto fits = [](char letter) {
     return std::isalnum(static_cast<unsigned char>(letter)) != 0 || contains("-_.:@%", {&letter, 1});
@@ -103,9 +103,9 @@ std::vector<std::string> launcher_options() {
   return all;
 }
 
-std::vector<Finding> find_unused_placement(const Arguments& arguments, const Recipe& recipe) {
+std::vector<Finding> find_unused_placement(const Arguments& arguments, const config::Recipe& recipe) {
   const std::string launcher = lower(trim(arguments.text("launcher").value_or("")));
-  const Placement& placement = recipe.placement;
+  const config::Placement& placement = recipe.placement;
   std::vector<Finding> findings;
   if (launcher != "kubernetes" &&
       (!placement.node_selector.empty() || placement.max_nodes || !placement.excluded_nodes.empty())) {
@@ -124,16 +124,17 @@ std::vector<Finding> find_unused_placement(const Arguments& arguments, const Rec
   return findings;
 }
 
-std::unique_ptr<Launcher> make_launcher(const Invocation& invocation, Loop& loop, const ShowProgress& progress) {
+std::unique_ptr<cluster::Launcher> make_launcher(const Invocation& invocation, Loop& loop,
+                                                 const ShowProgress& progress) {
   const Arguments& arguments = invocation.arguments;
   const std::string launcher = launcher_name(arguments);
   refuse_foreign_options(arguments, launcher);
   if (launcher == "kubernetes") return make_kubernetes_launcher(invocation, loop, progress);
-  if (launcher == "slurm") return slurm_launcher(loop, read_slurm_options(arguments), progress);
-  if (launcher == "local") return local_launcher(read_staged_nodes(arguments));
+  if (launcher == "slurm") return cluster::slurm_launcher(loop, read_slurm_options(arguments), progress);
+  if (launcher == "local") return cluster::local_launcher(read_staged_nodes(arguments));
   const Words nodes = read_nodes(arguments);
   if (nodes.empty()) Arguments::refuse("launcher", "ssh needs --nodes or --hostfile");
-  return ssh_launcher(loop, nodes, read_ssh_command(arguments));
+  return cluster::ssh_launcher(loop, nodes, read_ssh_command(arguments));
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cli

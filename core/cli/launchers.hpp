@@ -3,7 +3,7 @@
 #include "cli/command.hpp"
 #include "cluster/launchers/launcher.hpp"
 
-namespace fabricgate {
+namespace fabricgate::cli {
 
 using ShowProgress = std::function<void(const std::string&)>;
 
@@ -14,15 +14,16 @@ std::string launcher_name(const Arguments& arguments);
 // Those of --nodes or --hostfile; empty if neither is given.
 std::vector<std::string> read_nodes(const Arguments& arguments);
 
-std::unique_ptr<Launcher> make_launcher(const Invocation& invocation, Loop& loop, const ShowProgress& progress);
-std::unique_ptr<Launcher> make_kubernetes_launcher(const Invocation& invocation, Loop& loop,
-                                                   const ShowProgress& progress);
+std::unique_ptr<cluster::Launcher> make_launcher(const Invocation& invocation, Loop& loop,
+                                                 const ShowProgress& progress);
+std::unique_ptr<cluster::Launcher> make_kubernetes_launcher(const Invocation& invocation, Loop& loop,
+                                                            const ShowProgress& progress);
 
 // Warnings where the launcher will not use the nodes that a recipe or a surrounding job speaks of.
-std::vector<Finding> find_unused_placement(const Arguments& arguments, const Recipe& recipe);
+std::vector<Finding> find_unused_placement(const Arguments& arguments, const config::Recipe& recipe);
 
 CliCommand run_command();
 // All of `run` but its output.
 Result perform_run(const Invocation& invocation);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cli

@@ -5,7 +5,7 @@
 
 #include "report/text/terminal.hpp"
 
-namespace fabricgate {
+namespace fabricgate::cli {
 
 void start_log(bool verbose) {
   spdlog::set_default_logger(spdlog::stderr_logger_mt("fabricgate"));
@@ -14,8 +14,8 @@ void start_log(bool verbose) {
 }
 
 bool log_step(const std::string& step) {
-  spdlog::debug("{}", printable(step));
+  spdlog::debug("{}", report::printable(step));
   return spdlog::should_log(spdlog::level::debug);
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cli

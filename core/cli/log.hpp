@@ -2,11 +2,11 @@
 
 #include <string>
 
-namespace fabricgate {
+namespace fabricgate::cli {
 
 // The debug log goes to standard error, and only with --verbose.
 void start_log(bool verbose);
 // False if the log is off.
 bool log_step(const std::string& step);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cli

@@ -8,5 +8,5 @@ int main(int count, char** arguments) {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
   fabricgate::allow_many_files();
-  return fabricgate::dispatch({arguments + 1, arguments + count});
+  return fabricgate::cli::dispatch({arguments + 1, arguments + count});
 }

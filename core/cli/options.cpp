@@ -7,7 +7,7 @@
 #include "fabricgate/text.hpp"
 #include "model/stored/stored.hpp"
 
-namespace fabricgate {
+namespace fabricgate::cli {
 namespace {
 
 const std::vector<Option>& all_options() {
@@ -68,12 +68,12 @@ std::optional<double> read_line_rate(const Arguments& arguments) {
 }
 
 std::optional<double> read_floor(const Arguments& arguments) try {
-  return arguments.has("min-busbw") ? std::optional(parse_floor(*arguments.text("min-busbw"))) : std::nullopt;
+  return arguments.has("min-busbw") ? std::optional(config::parse_floor(*arguments.text("min-busbw"))) : std::nullopt;
 } catch (const std::invalid_argument& error) {
   Arguments::refuse("min-busbw", error.what());
 }
 
-Settings read_settings(const Arguments& arguments, const Recipe& recipe) {
+Settings read_settings(const Arguments& arguments, const config::Recipe& recipe) {
   Settings settings{.min_bytes = arguments.has("min-bytes") ? arguments.size("min-bytes") : recipe.min_bytes,
                     .max_bytes = arguments.has("max-bytes") ? arguments.size("max-bytes") : recipe.max_bytes,
                     .iterations = arguments.count("iterations", 1000000),
@@ -91,7 +91,7 @@ Settings read_settings(const Arguments& arguments, const Recipe& recipe) {
   settings.hang_seconds = arguments.seconds("hang-timeout").value_or(settings.hang_seconds);
   for (const std::string& entry : arguments.all("env")) {
     const std::size_t equals = entry.find('=');
-    if (equals == std::string::npos || !is_variable_name(entry.substr(0, equals))) {
+    if (equals == std::string::npos || !config::is_variable_name(entry.substr(0, equals))) {
       Arguments::refuse("env", "\"" + entry + "\" is not NAME=VALUE");
     }
     settings.env[entry.substr(0, equals)] = entry.substr(equals + 1);
@@ -121,10 +121,11 @@ std::string recipe_path(const std::string& name) {
   return !is_file && !contains(name, "/") && std::filesystem::exists(shipped, error) ? shipped : name;
 }
 
-Request read_request(const Invocation& invocation, bool gates) {
+plan::Request read_request(const Invocation& invocation, bool gates) {
   const Arguments& arguments = invocation.arguments;
-  const Recipe recipe = arguments.has("recipe") ? read_recipe(recipe_path(*arguments.text("recipe"))) : Recipe();
-  Request request{
+  const config::Recipe recipe =
+      arguments.has("recipe") ? config::read_recipe(recipe_path(*arguments.text("recipe"))) : config::Recipe();
+  plan::Request request{
       .registry = invocation.registry,
       .recipe = recipe,
       .choices = {invocation.registry, arguments.text("fabric"), environment_value("AICR_NCCL_FABRIC"), recipe},
@@ -133,10 +134,10 @@ Request read_request(const Invocation& invocation, bool gates) {
   if (const auto gbps = read_line_rate(arguments)) requirements.stated.network_gbps = {*gbps, "--line-rate"};
   if (requirements.stated.network_gbps) request.settings.line_rate_gbps = requirements.stated.network_gbps->value;
   request.choices.requirements = std::make_shared<const Requirements>(std::move(requirements));
-  std::vector<const Plugin*> plugins;
-  for (const Plugin& plugin : invocation.registry.plugins) plugins.push_back(&plugin);
+  std::vector<const config::Plugin*> plugins;
+  for (const config::Plugin& plugin : invocation.registry.plugins) plugins.push_back(&plugin);
   request.choices.parameters = read_profile(invocation).parameters;
-  request.choices.parameters.merge(check_parameters(recipe.parameters, plugins, "input.recipe"));
+  request.choices.parameters.merge(config::check_parameters(recipe.parameters, plugins, "input.recipe"));
   for (const std::string& name : arguments.list("check")) {
     const Check* check = find_check(name);
     if (check == nullptr) Arguments::refuse("check", unknown_check_message(name));
@@ -154,19 +155,19 @@ Request read_request(const Invocation& invocation, bool gates) {
   return request;
 }
 
-Profile read_profile(const Invocation& invocation) {
+config::Profile read_profile(const Invocation& invocation) {
   const auto name = invocation.arguments.text("profile");
-  return name ? read_profile(*name, installed("share/fabricgate/profiles"), invocation.registry) : Profile();
+  return name ? read_profile(*name, installed("share/fabricgate/profiles"), invocation.registry) : config::Profile();
 }
 
 References installed_references(const Arguments& arguments) {
   std::vector<std::string> files = arguments.all("platforms");
   std::ranges::move(split(environment_value("FABRICGATE_PLATFORMS"), ":"), std::back_inserter(files));
-  return read_references(installed("share/fabricgate/reference"), files);
+  return config::read_references(installed("share/fabricgate/reference"), files);
 }
 
-Examiner installed_examiner(const Invocation& invocation, const Request& request) {
+judge::Examiner installed_examiner(const Invocation& invocation, const plan::Request& request) {
   return {invocation.registry, request.choices.requirements->references, installed("share/fabricgate")};
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cli

@@ -6,7 +6,7 @@
 #include "judge/examiner.hpp"
 #include "plan/request.hpp"
 
-namespace fabricgate {
+namespace fabricgate::cli {
 
 // Its own, those that it names, and those that every command has.
 std::vector<Option> options_of(const CliCommand& command);
@@ -15,11 +15,11 @@ std::vector<Option> options_of(const CliCommand& command);
 std::string recipe_path(const std::string& name);
 
 // A command that `gates` refuses a recipe with no check of ours.
-Request read_request(const Invocation& invocation, bool gates = true);
+plan::Request read_request(const Invocation& invocation, bool gates = true);
 // Empty with no --profile.
-Profile read_profile(const Invocation& invocation);
+config::Profile read_profile(const Invocation& invocation);
 // Those that ship, behind the user's own files.
 References installed_references(const Arguments& arguments);
-Examiner installed_examiner(const Invocation& invocation, const Request& request);
+judge::Examiner installed_examiner(const Invocation& invocation, const plan::Request& request);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cli

@@ -4,11 +4,12 @@
 #include <ctime>
 
 #include "base/install.hpp"
+#include "base/secrets.hpp"
 #include "cli/command.hpp"
 #include "fabricgate/text.hpp"
 #include "node/facts/capture.hpp"
 
-namespace fabricgate {
+namespace fabricgate::cli {
 namespace {
 
 std::string without_secret(const std::string& word) {
@@ -42,4 +43,4 @@ void Invocation::sign(Result& result) const {
   result.provenance->seconds = std::round(spent.count()) / 1000;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cli

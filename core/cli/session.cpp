@@ -5,25 +5,25 @@
 #include "base/error.hpp"
 #include "cli/log.hpp"
 
-namespace fabricgate {
+namespace fabricgate::cli {
 
 void end_with_error(Result& result, const Error& error) {
   result.add({{.id = error.id(), .message = error.what(), .remedy = error.remedy()}});
   result.verdict = Verdict::error;
 }
 
-Result with_agents(const Invocation& invocation, const Request& request, double default_timeout_seconds,
+Result with_agents(const Invocation& invocation, const plan::Request& request, double default_timeout_seconds,
                    const Work& work, const Preparation& preparation) {
   const auto deadline = from_now(invocation.arguments.seconds("timeout").value_or(default_timeout_seconds));
-  const ProgressLine line;
+  const report::ProgressLine line;
   const ShowProgress progress = [&](const std::string& step) {
     if (!log_step(step)) line.show(step);
   };
   Loop loop;
-  const std::unique_ptr<Launcher> launcher = make_launcher(invocation, loop, progress);
+  const std::unique_ptr<cluster::Launcher> launcher = make_launcher(invocation, loop, progress);
   if (preparation.tolerates_absence) launcher->tolerate_absence();
-  Archive archive(invocation.arguments.text("out").value_or(""));
-  Fleet* current = nullptr;
+  workflow::Archive archive(invocation.arguments.text("out").value_or(""));
+  cluster::Fleet* current = nullptr;
   bool interrupted = false;
   std::vector<Subscription> signals;
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
@@ -35,15 +35,15 @@ Result with_agents(const Invocation& invocation, const Request& request, double 
 
   Result result;
   result.add(find_unused_placement(invocation.arguments, request.recipe));
-  for (const Request& part : launcher->divide(request)) {
+  for (const plan::Request& part : launcher->divide(request)) {
     if (preparation.approve && !preparation.approve(*launcher, part)) continue;
     std::exception_ptr failure;
     {
-      Fleet fleet(loop);
+      cluster::Fleet fleet(loop);
       current = &fleet;
       if (interrupted) fleet.interrupt();
       try {
-        Venue venue{fleet, launcher->is_local(), launcher->is_staged(), deadline, archive, progress};
+        workflow::Venue venue{fleet, launcher->is_local(), launcher->is_staged(), deadline, archive, progress};
         venue.was_cancelled = [&] { return launcher->was_cancelled(); };
         if (!interrupted) venue.launch_findings = launcher->start(part, fleet, deadline);
         venue.instance_types = launcher->instance_types();
@@ -71,4 +71,4 @@ Result with_agents(const Invocation& invocation, const Request& request, double 
   return result;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cli

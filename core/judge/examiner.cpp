@@ -1,8 +1,8 @@
 #include "judge/examiner.hpp"
 
-namespace fabricgate {
+namespace fabricgate::judge {
 
-Examiner::Examiner(const Registry& registry, References references, const std::string& data_folder)
+Examiner::Examiner(const config::Registry& registry, References references, const std::string& data_folder)
     : registry_(registry),
       references_(std::move(references)),
       catalogue_(read_catalogue(data_folder + "/diagnoses.yaml", registry)),
@@ -17,11 +17,11 @@ Judgement Examiner::examine(const Run& run, Claim claim, const BaselineCheck* ba
     if (gpu != nullptr) claim.floors.derived.nvlink_gbs = gpu->nvlink_gbs;
   }
   if (baseline != nullptr) add_baseline_floors(*baseline, claim.floors);
-  Judgement judgement = judge(run, claim, registry_);
+  Judgement judgement = judge_run(run, claim, registry_);
   judgement.check.setup.insert(setup.begin(), setup.end());
   diagnose(run, catalogue_, judgement);
   if (baseline != nullptr) compare_with_baseline(*baseline, judgement);
   return judgement;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

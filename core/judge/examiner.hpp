@@ -2,14 +2,15 @@
 
 #include "judge/baseline/baseline.hpp"
 #include "judge/diagnosis/diagnosis.hpp"
+#include "model/requirements.hpp"
 
-namespace fabricgate {
+namespace fabricgate::judge {
 
 // The one judge, for live runs and saved logs alike: verdict, diagnosis and comparison with a baseline.
 class Examiner {
  public:
   // `data_folder` holds diagnoses.yaml.
-  Examiner(const Registry& registry, References references, const std::string& data_folder);
+  Examiner(const config::Registry& registry, References references, const std::string& data_folder);
 
   const References& references() const { return references_; }
   const PatternSet& watched() const { return watched_; }
@@ -19,10 +20,10 @@ class Examiner {
                     const std::map<std::string, std::string>& setup = {}) const;
 
  private:
-  const Registry& registry_;
+  const config::Registry& registry_;
   References references_;
   Catalogue catalogue_;
   PatternSet watched_;
 };
 
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

@@ -3,7 +3,7 @@
 #include "base/spelling.hpp"
 #include "fabricgate/text.hpp"
 
-namespace fabricgate {
+namespace fabricgate::inline model {
 
 namespace {
 
@@ -52,4 +52,4 @@ std::string unknown_check_message(std::string_view name) {
   return "unknown check \"" + std::string(name) + "\"; " + suggest(name, names);
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::inline model

@@ -4,7 +4,7 @@
 
 #include "model/protocol/rank.hpp"
 
-namespace fabricgate {
+namespace fabricgate::inline model {
 
 // What a check runs, and what it must prove.
 struct Check {
@@ -36,4 +36,4 @@ const Check& default_nccl_check();
 // As in: unknown check "x"; did you mean y?
 std::string unknown_check_message(std::string_view name);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::inline model

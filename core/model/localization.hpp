@@ -1,11 +1,54 @@
 // What `localize` adds to a result. Its field names are a contract.
 #pragma once
 
+#include "fabricgate/switch.hpp"
 #include "model/result.hpp"
-#include "workflow/localize/nodes/parts.hpp"
-#include "workflow/localize/switches/search.hpp"
 
-namespace fabricgate {
+namespace fabricgate::inline model {
+
+enum class TrialPurpose {
+  node,      // a pair, to class its nodes
+  rail,      // a pair on one NIC each, to find a faulty node's NIC
+  alone,     // one node, with no network
+  leaf,      // a pair under one leaf, on one rail
+  uplink,    // a pair under two leaves
+  together,  // all the healthy nodes
+  soak,
+};
+constexpr std::array<std::string_view, 7> spellings(TrialPurpose) {
+  return {"node", "rail", "alone", "leaf", "uplink", "together", "soak"};
+}
+
+enum class TrialOutcome {
+  measured,  // over the intended fabric, with the right sums
+  failed,    // a crash, a hang, a wrong sum, another transport, or a node that is unfit to run
+  unsure,    // it shows nothing either way, as when its transport was not proven or a node was lost
+};
+constexpr std::array<std::string_view, 3> spellings(TrialOutcome) {
+  return {"measured", "failed", "unsure"};
+}
+
+enum class NodePart {
+  unknown,
+  nic,      // some of its rails, or its only one
+  network,  // every one of its several rails, though it is sound alone
+  inside,   // it is slow alone too: its GPUs, NVLink or the host
+};
+constexpr std::array<std::string_view, 4> spellings(NodePart) {
+  return {"unknown", "nic", "network", "inside"};
+}
+
+enum class SwitchPlace { leaf, rail, uplink, fabric };
+constexpr std::array<std::string_view, 4> spellings(SwitchPlace) {
+  return {"leaf", "rail", "uplink", "fabric"};
+}
+
+// The switches that the nodes are connected to.
+struct Layout {
+  std::string source;  // for reports, as in "topology.conf" or "NVLink cliques"
+  std::vector<Switch> switches;
+  FABRICGATE_FIELDS(source, switches)
+};
 
 struct RailResult {
   std::string nic;
@@ -21,7 +64,7 @@ struct FaultyNode {
   std::string node;
   std::optional<std::string> nic;  // the worst, if the fault is in some of its NICs
   std::optional<std::string> pci;
-  search::Part part = search::Part::unknown;
+  NodePart part = NodePart::unknown;
   bool intermittent = false;
   std::optional<double> busbw_gbs;
   std::vector<std::string> failed_with;  // partners that are known to be good
@@ -41,7 +84,7 @@ struct Doubt {
 };
 
 struct FaultySwitch {
-  search::Place place = search::Place::leaf;
+  SwitchPlace place = SwitchPlace::leaf;
   bool certain = true;
   std::vector<std::string> switches;
   std::optional<std::size_t> rail;
@@ -54,10 +97,10 @@ struct FaultySwitch {
 
 struct TrialResult {
   int round = 0;
-  search::Purpose purpose = search::Purpose::node;
+  TrialPurpose purpose = TrialPurpose::node;
   std::vector<std::string> nodes;
   std::optional<std::size_t> rail;
-  std::optional<search::Ending> ending;  // null in a dry run
+  std::optional<TrialOutcome> ending;  // null in a dry run
   std::optional<double> busbw_gbs;
   std::optional<std::string> reason;  // why it was not measured
   FABRICGATE_FIELDS(round, purpose, nodes, rail, ending, busbw_gbs, reason)
@@ -125,4 +168,9 @@ struct Localization {
                     expected_by)
 };
 
-}  // namespace fabricgate
+struct Conclusion {
+  Result result;
+  Localization localization;
+};
+
+}  // namespace fabricgate::inline model

@@ -1,8 +1,9 @@
 #include "model/result.hpp"
 
 #include <algorithm>
+#include <set>
 
-namespace fabricgate {
+namespace fabricgate::inline model {
 namespace {
 
 // An error that sets some hosts of a job apart is what the user acts on, and often the cause of the other errors.
@@ -52,4 +53,4 @@ void Result::add(const std::vector<Finding>& more) {
   std::ranges::stable_sort(findings, {}, &Finding::severity);
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::inline model

@@ -1,10 +1,13 @@
 // The result document. Its field names are a contract: add to them, and never rename or remove one.
 #pragma once
 
-#include "judge/logs/run.hpp"
-#include "plan/floor.hpp"
+#include "fabricgate/detection.hpp"
+#include "fabricgate/evidence.hpp"
+#include "model/floor.hpp"
+#include "model/protocol/rank.hpp"
+#include "model/row.hpp"
 
-namespace fabricgate {
+namespace fabricgate::inline model {
 
 // From best to worst.
 enum class Verdict { pass, inconclusive, fail, error };
@@ -134,4 +137,4 @@ struct Result {
   void add(const std::vector<Finding>& more);
 };
 
-}  // namespace fabricgate
+}  // namespace fabricgate::inline model

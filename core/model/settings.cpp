@@ -3,7 +3,7 @@
 #include "base/error.hpp"
 #include "base/units.hpp"
 
-namespace fabricgate {
+namespace fabricgate::inline model {
 
 Sweep sweep_for(Engine engine, const Settings& settings) {
   constexpr std::uint64_t mebibyte = 1U << 20U;
@@ -32,4 +32,4 @@ Sweep sweep_for(Engine engine, const Settings& settings) {
   return sweep;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::inline model

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "config/recipe/recipe.hpp"
+#include "model/protocol/rank.hpp"
 
-namespace fabricgate {
+namespace fabricgate::inline model {
 
 // What the flags, and then the recipe, say of how to measure.
 struct Settings {
@@ -23,4 +23,4 @@ struct Settings {
 // Throws Error "input.option" if the sizes are the wrong way round.
 Sweep sweep_for(Engine engine, const Settings& settings);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::inline model

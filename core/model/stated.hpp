@@ -2,7 +2,7 @@
 
 #include <string>
 
-namespace fabricgate {
+namespace fabricgate::inline model {
 
 // A value that the user gave, and where: a flag, a variable, or a file and line.
 template <class Value>
@@ -11,4 +11,4 @@ struct Stated {
   std::string origin;
 };
 
-}  // namespace fabricgate
+}  // namespace fabricgate::inline model

@@ -3,7 +3,7 @@
 #include "base/error.hpp"
 #include "fabricgate/text.hpp"
 
-namespace fabricgate::topo {
+namespace fabricgate::inline model::topo {
 namespace {
 
 constexpr std::uint32_t broadcom_switches = 0x1000;
@@ -101,4 +101,4 @@ void choose(Topology& topology, const std::vector<std::string>& gpus, const std:
   if (!nics.empty()) topology.nics = std::move(chosen_nics);
 }
 
-}  // namespace fabricgate::topo
+}  // namespace fabricgate::inline model::topo

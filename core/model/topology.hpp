@@ -5,7 +5,7 @@
 
 #include "fabricgate/finding.hpp"
 
-namespace fabricgate::topo {
+namespace fabricgate::inline model::topo {
 
 // Nearest first. Each is also a value of NCCL_NET_GDR_LEVEL.
 enum class Path { loc, c2c, pix, pxb, p2c, phb, sys };
@@ -64,10 +64,7 @@ std::vector<Path> levels_of(const Topology& topology);
 // A hypervisor that shows no switch above any GPU may be hiding the real ones.
 bool is_flat_guest(const Topology& topology);
 
-// What the paths leave out, or cannot be trusted for.
-std::vector<Finding> caveats(const Topology& topology);
-
 // Replaces the GPUs or the NICs with the devices of these addresses or names. Throws Error "input.option".
 void choose(Topology& topology, const std::vector<std::string>& gpus, const std::vector<std::string>& nics);
 
-}  // namespace fabricgate::topo
+}  // namespace fabricgate::inline model::topo

@@ -3,18 +3,19 @@
 #include "base/error.hpp"
 #include "config/plugins/loader.hpp"
 
-namespace fabricgate {
+namespace fabricgate::plan {
 
-void refuse_blind_fallback(const Registry& registry, const Selection& selection, const std::vector<NodeFacts>& nodes) {
+void refuse_blind_fallback(const config::Registry& registry, const Selection& selection,
+                           const std::vector<NodeFacts>& nodes) {
   if (selection.plugin == nullptr || selection.named() || !selection.plugin->description().fallback) return;
   const std::string& name = selection.plugin->name();
   const auto refuse = [&name](const std::string& reason, const std::string& remedy) {
     throw Error("plugin.failed", "only " + name + " was found, but a plugin that failed may be the fabric: " + reason,
                 "To test " + name + " itself, give --fabric " + name + ". " + remedy);
   };
-  for (const Finding& lost : lost_plugins(registry)) refuse(lost.message, lost.remedy);
+  for (const Finding& lost : config::lost_plugins(registry)) refuse(lost.message, lost.remedy);
   // Of every class, since the check itself may have been chosen for want of an answer.
-  for (const Plugin& plugin : registry.plugins) {
+  for (const config::Plugin& plugin : registry.plugins) {
     try {
       for (const NodeFacts& node : nodes) plugin.detect({node, false, {}, selection.choice.parameters});
     } catch (const Error& error) {
@@ -23,4 +24,4 @@ void refuse_blind_fallback(const Registry& registry, const Selection& selection,
   }
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::plan

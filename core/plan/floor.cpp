@@ -7,7 +7,7 @@
 #include "base/units.hpp"
 #include "fabricgate/pci.hpp"
 
-namespace fabricgate {
+namespace fabricgate::plan {
 namespace {
 
 constexpr double recipe_tolerance = 0.9;  // as in AICR
@@ -117,7 +117,7 @@ Derivation over_network(const JobShape& shape, const References& references) {
 
 }  // namespace
 
-Floors stated_floors(std::optional<double> min_busbw, const Recipe& recipe, const Check& check) {
+Floors stated_floors(std::optional<double> min_busbw, const config::Recipe& recipe, const Check& check) {
   if (min_busbw) return {.stated = Floor{*min_busbw, FloorOrigin::flag, "as given"}, .derived_waived = true};
   Floors floors{.derived_waived = recipe.waives_derived_floor};
   if (const auto found = recipe.constraints.find(check.name); found != recipe.constraints.end()) {
@@ -132,4 +132,4 @@ Derivation derive_floor(const JobShape& shape, const References& references) {
   return shape.one_domain ? within_domain(shape, references) : over_network(shape, references);
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::plan

@@ -5,7 +5,7 @@
 #include "fabricgate/site.hpp"
 #include "fabricgate/text.hpp"
 
-namespace fabricgate {
+namespace fabricgate::plan {
 
 Env inherited_settings(const NodeFacts& facts) {
   Env env = site_env(facts);
@@ -26,4 +26,4 @@ Env inherited_env(const NodeFacts& facts, const Description& fabric) {
   return env;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::plan

@@ -8,7 +8,7 @@
 #include "fabricgate/text.hpp"
 #include "plan/rank_env.hpp"
 
-namespace fabricgate {
+namespace fabricgate::plan {
 namespace {
 
 using Proves = Check::Proves;
@@ -174,4 +174,4 @@ std::vector<PlannedJob> plan_check(const PlanRequest& request) {
   return jobs;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::plan

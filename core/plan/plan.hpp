@@ -5,7 +5,7 @@
 #include "plan/floor.hpp"
 #include "plan/selection.hpp"
 
-namespace fabricgate {
+namespace fabricgate::plan {
 
 struct PlanRequest {
   const Check& check;
@@ -35,4 +35,4 @@ std::vector<PlannedJob> plan_check(const PlanRequest& request);
 // All that NCCL must log for its transport to be proven.
 const Env& logging_env();
 
-}  // namespace fabricgate
+}  // namespace fabricgate::plan

@@ -6,7 +6,7 @@
 #include "fabricgate/site.hpp"
 #include "fabricgate/text.hpp"
 
-namespace fabricgate {
+namespace fabricgate::plan {
 namespace {
 
 std::string origin_of(const SiteSetting& setting) {
@@ -144,4 +144,4 @@ std::vector<Finding> report_overrides(const std::map<Override, std::vector<std::
   return findings;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::plan

@@ -3,7 +3,7 @@
 
 #include "plan/plan.hpp"
 
-namespace fabricgate {
+namespace fabricgate::plan {
 
 // A setting of the site's or the user's that the ranks do not get.
 struct Override {
@@ -30,4 +30,4 @@ RankEnv nccl_env(const PlanRequest& request, std::size_t node, const Floors& flo
 // One finding for each override, with all the hosts that it applies to.
 std::vector<Finding> report_overrides(const std::map<Override, std::vector<std::string>>& hosts_by_override);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::plan

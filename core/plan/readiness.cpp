@@ -6,7 +6,7 @@
 #include "fabricgate/text.hpp"
 #include "plan/requirements.hpp"
 
-namespace fabricgate {
+namespace fabricgate::plan {
 namespace {
 
 std::size_t visible_gpus(const NodeFacts& node) {
@@ -166,4 +166,4 @@ std::vector<Finding> find_nic_shortfalls(const std::vector<NodeFacts>& nodes, co
   return findings;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::plan

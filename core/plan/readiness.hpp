@@ -3,7 +3,7 @@
 
 #include "plan/selection.hpp"
 
-namespace fabricgate {
+namespace fabricgate::plan {
 
 bool has_gpu(const NodeFacts& node);
 
@@ -17,4 +17,4 @@ std::vector<Finding> find_gpu_shortfalls(const std::vector<NodeFacts>& nodes, co
 // The same for compute NICs, beyond what the selection's own findings say.
 std::vector<Finding> find_nic_shortfalls(const std::vector<NodeFacts>& nodes, const Selection& selection);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::plan

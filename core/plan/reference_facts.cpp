@@ -2,7 +2,7 @@
 
 #include "fabricgate/rdma/models.hpp"
 
-namespace fabricgate {
+namespace fabricgate::plan {
 
 void add_reference_facts(const References& references, NodeFacts& node) {
   const auto look_up = [&](auto& device) {
@@ -21,4 +21,4 @@ void add_reference_facts(const References& references, NodeFacts& node) {
   }
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::plan

@@ -2,11 +2,11 @@
 
 #include "base/error.hpp"
 
-namespace fabricgate {
+namespace fabricgate::plan {
 namespace {
 
 const Check& check_of_chosen_class(const Request& request, bool gpus) {
-  const Plugin* chosen = request.choices.overall().plugin;
+  const config::Plugin* chosen = request.choices.overall().plugin;
   if (chosen != nullptr && chosen->description().benchmark && !request.engine)
     return *find_check(chosen->description().benchmark->check);
   const std::string fabric_class = chosen != nullptr ? chosen->description().class_ : default_nccl_check().fabric_class;
@@ -32,7 +32,7 @@ std::vector<const Check*> checks_to_run(const Request& request, bool gpus) {
   return request.checks;
 }
 
-void require_engine(const Check& check, const Plugin& fabric) {
+void require_engine(const Check& check, const config::Plugin& fabric) {
   if (check.engine != Engine::host || !fabric.description().provider.empty()) return;
   throw Error("input.option", "the host engine cannot use " + fabric.name() + ", which names no libfabric provider",
               "Use the nccl engine.");
@@ -65,4 +65,4 @@ std::vector<Finding> find_unused_choice(const Request& request) {
   return {{.id = "fabric.unused", .severity = Severity::warning, .message = message, .remedy = remedy}};
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::plan

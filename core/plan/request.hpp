@@ -1,16 +1,16 @@
 #pragma once
 
 #include "config/request/choice.hpp"
-#include "judge/baseline/baseline.hpp"
+#include "model/baseline.hpp"
 #include "model/settings.hpp"
 
-namespace fabricgate {
+namespace fabricgate::plan {
 
 // All that the user asked for, checked and merged from flags, environment and recipe.
 struct Request {
-  const Registry& registry;
-  Recipe recipe;
-  Choices choices;
+  const config::Registry& registry;
+  config::Recipe recipe;
+  config::Choices choices;
   std::vector<const Check*> checks;  // empty: the one that suits the nodes
   std::optional<Engine> engine;
   Settings settings;
@@ -22,7 +22,7 @@ struct Request {
 std::vector<const Check*> checks_to_run(const Request& request, bool gpus);
 
 // Throws Error "input.option" if the check's engine cannot drive the fabric.
-void require_engine(const Check& check, const Plugin& fabric);
+void require_engine(const Check& check, const config::Plugin& fabric);
 
 // The stated floor, and the baseline's.
 Floors floors_for(const Request& request, const Check& check);
@@ -30,4 +30,4 @@ Floors floors_for(const Request& request, const Check& check);
 // A warning if the fabric that was named applies to none of the checks asked for. For --fabric, that is an Error.
 std::vector<Finding> find_unused_choice(const Request& request);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::plan

@@ -8,7 +8,7 @@
 #include "fabricgate/site.hpp"
 #include "fabricgate/text.hpp"
 
-namespace fabricgate {
+namespace fabricgate::plan {
 namespace {
 
 constexpr const char* own_shape_remedy = " If the node is meant to be so, say what it has in the recipe's `expect`.";
@@ -49,7 +49,8 @@ void check_version(const NodeFacts& node, const std::string& what, const std::st
   if (!wanted) return;
   if (version.empty()) {
     findings.push_back(unchecked(node, "the version of " + what, wanted->origin));
-  } else if (std::ranges::none_of(wanted->value, [&](const std::string& one) { return is_version(one, version); })) {
+  } else if (std::ranges::none_of(wanted->value,
+                                  [&](const std::string& one) { return config::is_version(one, version); })) {
     findings.push_back(
         node_finding(node, device, "expect.version",
                      what + " is " + version + ", and " + wanted->origin + " expects " + join(wanted->value, " or "),
@@ -81,7 +82,7 @@ void check_gpu_model(const NodeFacts& node, const Expectation::Alternatives& wan
                      std::vector<Finding>& findings) {
   std::set<std::string> others;
   for (const CudaDevice& gpu : node.cuda ? node.cuda->devices : std::vector<CudaDevice>()) {
-    if (std::ranges::none_of(wanted.value, [&](const std::string& one) { return is_gpu_model(one, gpu.name); }))
+    if (std::ranges::none_of(wanted.value, [&](const std::string& one) { return config::is_gpu_model(one, gpu.name); }))
       others.insert(gpu.name);
   }
   if (!others.empty()) {
@@ -96,23 +97,23 @@ void check_gpu_model(const NodeFacts& node, const Expectation::Alternatives& wan
 
 // The platform's fabric, if its plugin is loaded and yet detection found another, or sockets were asked for. Else
 // empty.
-std::string missing_fabric(const Registry& registry, const Selection& selection, const NodeFacts& node) {
+std::string missing_fabric(const config::Registry& registry, const Selection& selection, const NodeFacts& node) {
   const Platform* platform = selection.choice.requirements->references.find_platform(node);
   const bool other_by_choice = selection.named() && !selection.plugin->description().fallback;
   if (platform == nullptr || other_by_choice || has(platform->fabrics, selection.plugin->name())) return {};
   const auto is_loaded = [&](const std::string& name) {
-    return std::ranges::count(registry.plugins, name, &Plugin::name) != 0;
+    return std::ranges::count(registry.plugins, name, &config::Plugin::name) != 0;
   };
   return !platform->fabrics.empty() && std::ranges::all_of(platform->fabrics, is_loaded) ? platform->fabrics.front()
                                                                                          : "";
 }
 
-void note_unknown_fabric(const Registry& registry, const Plugin& selected, const References& references,
+void note_unknown_fabric(const config::Registry& registry, const config::Plugin& selected, const References& references,
                          const NodeFacts& node, std::vector<Finding>& findings) {
   const Platform* platform = references.find_platform(node);
   if (platform == nullptr || has(platform->fabrics, selected.name())) return;
   for (const std::string& fabric : platform->fabrics) {
-    if (std::ranges::count(registry.plugins, fabric, &Plugin::name) != 0) continue;
+    if (std::ranges::count(registry.plugins, fabric, &config::Plugin::name) != 0) continue;
     findings.push_back(node_finding(
         node, "", "expect.excused",
         "the NICs of the platform " + platform->name + " are not checked, because no plugin is named " + fabric,
@@ -227,8 +228,8 @@ std::vector<Finding> check_expected_gpus(const NodeFacts& node, const Requiremen
   return findings;
 }
 
-std::vector<Finding> check_expected_network(const Registry& registry, const Selection& selection, const NodeFacts& node,
-                                            Detection& detection) {
+std::vector<Finding> check_expected_network(const config::Registry& registry, const Selection& selection,
+                                            const NodeFacts& node, Detection& detection) {
   const std::string missing = missing_fabric(registry, selection, node);
   const bool fallback = selection.plugin->description().fallback;
   const Requirements& requirements = *selection.choice.requirements;
@@ -281,4 +282,4 @@ std::vector<Finding> check_expected_network(const Registry& registry, const Sele
   return findings;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::plan

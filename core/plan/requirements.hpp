@@ -3,7 +3,7 @@
 
 #include "plan/selection.hpp"
 
-namespace fabricgate {
+namespace fabricgate::plan {
 
 // The finding for what was stated, and could not be read from the node.
 inline constexpr const char* unchecked_id = "expect.unchecked";
@@ -23,7 +23,7 @@ std::vector<Finding> check_expected_gpus(const NodeFacts& node, const Requiremen
 
 // The compute NICs' count, rate and firmware. Where the NICs do not show their rate, the expected one becomes the
 // detection's, as it does where they fall short of it. NICs that the user named excuse a shortfall.
-std::vector<Finding> check_expected_network(const Registry& registry, const Selection& selection, const NodeFacts& node,
-                                            Detection& detection);
+std::vector<Finding> check_expected_network(const config::Registry& registry, const Selection& selection,
+                                            const NodeFacts& node, Detection& detection);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::plan

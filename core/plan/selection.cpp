@@ -8,7 +8,7 @@
 #include "fabricgate/text.hpp"
 #include "plan/requirements.hpp"
 
-namespace fabricgate {
+namespace fabricgate::plan {
 namespace {
 
 using HostsBy = std::map<std::string, std::vector<std::string>>;
@@ -123,8 +123,8 @@ const Sighted* detect_best(const std::vector<NodeFacts>& nodes, const std::strin
 
 // A link that is down on all of one node's cards may have no cable. It has failed if another node has it up, so each
 // node that lacks such a link is asked again.
-std::vector<Detection> detect_on_all(const Plugin& plugin, const Choice& choice, const std::vector<NodeFacts>& nodes,
-                                     const std::vector<std::string>& nics) {
+std::vector<Detection> detect_on_all(const config::Plugin& plugin, const Choice& choice,
+                                     const std::vector<NodeFacts>& nodes, const std::vector<std::string>& nics) {
   const auto detect = [&](const NodeFacts& node, const std::set<std::string>& links_up) {
     const auto expected = expected_of(node, *choice.requirements, plugin.name()).network_gbps;
     Detection detection =
@@ -151,10 +151,10 @@ std::vector<Detection> detect_on_all(const Plugin& plugin, const Choice& choice,
 
 }  // namespace
 
-Selection select_fabric(const Registry& registry, const std::string& fabric_class, const Choice& choice,
+Selection select_fabric(const config::Registry& registry, const std::string& fabric_class, const Choice& choice,
                         const std::vector<NodeFacts>& nodes, const std::vector<std::string>& nics) {
   Selection selection{.choice = choice};
-  for (const Plugin& plugin : registry.plugins) {
+  for (const config::Plugin& plugin : registry.plugins) {
     if (plugin.description().class_ != fabric_class) continue;
     Sighted sighted{&plugin};
     try {
@@ -182,4 +182,4 @@ Selection select_fabric(const Registry& registry, const std::string& fabric_clas
   return selection;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::plan

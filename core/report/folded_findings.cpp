@@ -3,7 +3,7 @@
 #include <map>
 #include <tuple>
 
-namespace fabricgate {
+namespace fabricgate::report {
 
 std::vector<FoldedFinding> fold_findings(const std::vector<Finding>& findings) {
   std::vector<FoldedFinding> entries;
@@ -17,4 +17,4 @@ std::vector<FoldedFinding> fold_findings(const std::vector<Finding>& findings) {
   return entries;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::report

@@ -2,7 +2,7 @@
 
 #include "fabricgate/finding.hpp"
 
-namespace fabricgate {
+namespace fabricgate::report {
 
 // The findings that differ only in their node or check.
 struct FoldedFinding {
@@ -13,4 +13,4 @@ struct FoldedFinding {
 
 std::vector<FoldedFinding> fold_findings(const std::vector<Finding>& findings);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::report

@@ -4,7 +4,7 @@
 #include "report/text/sweep.hpp"
 #include "report/text/text_report.hpp"
 
-namespace fabricgate {
+namespace fabricgate::report {
 
 std::string render_text(const Document& document, const Palette& palette) {
   if (document.localization) return text_localization({document.result, *document.localization}, palette);
@@ -25,4 +25,4 @@ std::string render(const Document& document, const std::string& format, const Pa
   return format == "json" ? document.json : renderers.at(format)(document);
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::report

@@ -4,7 +4,7 @@
 #include "model/stored/document.hpp"
 #include "report/text/terminal.hpp"
 
-namespace fabricgate {
+namespace fabricgate::report {
 
 std::string render_text(const Document& document, const Palette& palette);
 std::string render_junit(const Document& document);
@@ -17,4 +17,4 @@ std::string render_html(const Document& document);
 // `format` is one of format_names().
 std::string render(const Document& document, const std::string& format, const Palette& palette);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::report

@@ -21,17 +21,19 @@ double seconds_since(Clock::time_point start) {
   return std::chrono::duration<double>(Clock::now() - start).count();
 }
 
-void gather(Fleet& fleet, const Survey& survey) {
-  if (!survey_fleet(fleet, survey, from_now(120)).findings.empty()) throw std::runtime_error("an agent did not answer");
+void gather(cluster::Fleet& fleet, const Survey& survey) {
+  if (!cluster::survey_fleet(fleet, survey, from_now(120)).findings.empty())
+    throw std::runtime_error("an agent did not answer");
 }
 
-void report(const char* name, Fleet& fleet, Clock::time_point start, double peer_seconds) {
+void report(const char* name, cluster::Fleet& fleet, Clock::time_point start, double peer_seconds) {
   gather(fleet, {.gpus = true});
   const double facts = seconds_since(start);
   start = Clock::now();
   std::vector<std::size_t> nodes(fleet.size());
   std::iota(nodes.begin(), nodes.end(), 0);
-  if (read_counters(fleet, nodes).size() != nodes.size()) throw std::runtime_error("an agent sent no counters");
+  if (cluster::read_counters(fleet, nodes).size() != nodes.size())
+    throw std::runtime_error("an agent sent no counters");
   const double further = seconds_since(start);
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
@@ -51,8 +53,8 @@ void run(std::size_t count) {
   std::printf("%zu agents; a shell starts them in %.2f s\n", count, peer_seconds);
   {
     start = Clock::now();
-    Fleet fleet(loop);
-    launch_local(fleet, std::vector<StagedNode>(count, {"node"}));
+    cluster::Fleet fleet(loop);
+    cluster::launch_local(fleet, std::vector<cluster::StagedNode>(count, {"node"}));
     report("direct", fleet, start, peer_seconds);
   }
   start = Clock::now();
@@ -71,7 +73,7 @@ void run(std::size_t count) {
   }
   if (!loop.run_until([&] { return peers.size() == count; }, from_now(120)))
     throw std::runtime_error("an agent did not listen");
-  Fleet fleet(loop);
+  cluster::Fleet fleet(loop);
   fleet.add_relay({{agent, "relay"}}, peers, secret);
   report("by relay", fleet, start, peer_seconds);
 }

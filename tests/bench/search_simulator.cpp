@@ -37,7 +37,7 @@ constexpr Range a_fifth_or_more{0.2, 0.8};
 
 Searched run_search(SimulatedFleet& fleet) {
   return search_with(field_of(fleet.size()), [&](Node first, Node second, int) {
-    return std::pair(Ending::measured, fleet.measure(first, second));
+    return std::pair(TrialOutcome::measured, fleet.measure(first, second));
   });
 }
 
@@ -164,7 +164,7 @@ bool plans_in_time() {
 }  // namespace fabricgate::search
 
 int main(int argc, char** argv) try {
-  using namespace fabricgate::search;
+  using namespace fabricgate::workflow::search;
   const std::string_view count = argc > 1 ? argv[1] : "1000";
   const bool targets_only = argc == 3 && std::string_view(argv[2]) == "--targets-only";
   unsigned seeds = 0;

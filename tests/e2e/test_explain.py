@@ -39,7 +39,7 @@ def built_ids(core):
     kinds = re.findall(r'\.fail\(([^,]*),|}, ("[a-z-]+")\)|kind = ("[a-z-]+")', code_of("core/workflow/plugin_check"))
     parts = {"conformance": words(" ".join(map(" ".join, kinds))),
              "counters": spellings("CounterKind") - {"sent"},
-             "localize": spellings("Place"),
+             "localize": spellings("SwitchPlace"),
              "recipe": {f"{role}-missing" for role in re.findall(r'inherit\(\w+, "(\w+)"', core)},
              "input": set(re.findall(r'parse_stored\([^;"]*"(\w+)"', core))}
     joined = set(re.findall(r'(?:\.id = |Error\()"(\w+)\." \+', core))

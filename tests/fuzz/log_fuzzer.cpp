@@ -6,18 +6,19 @@
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace fabricgate;
-  static const Registry registry = load_plugins({PLUGIN_DIR});
-  static const Examiner examiner(registry, read_references(SOURCE_DIR "/configs/reference"), SOURCE_DIR "/configs");
-  static const Request request{.registry = registry, .choices = {registry, "roce", "", {}}};
+  static const config::Registry registry = config::load_plugins({PLUGIN_DIR});
+  static const judge::Examiner examiner(registry, config::read_references(SOURCE_DIR "/configs/reference"),
+                                        SOURCE_DIR "/configs");
+  static const plan::Request request{.registry = registry, .choices = {registry, "roce", "", {}}};
   const std::string_view bytes(reinterpret_cast<const char*>(data), size);
   try {
-    LogReader reader(examiner.watched());
-    LineSplitter splitter(reader, "fuzz");
-    splitter.feed(is_json_run(bytes) ? json_run_as_text(bytes) : std::string(bytes));
+    judge::LogReader reader(examiner.watched());
+    judge::LineSplitter splitter(reader, "fuzz");
+    splitter.feed(judge::is_json_run(bytes) ? judge::json_run_as_text(bytes) : std::string(bytes));
     splitter.finish();
-    for (const Run& run : reader.finish()) {
+    for (const judge::Run& run : reader.finish()) {
       Result result;
-      result.add(examine_log(run, request, examiner, false));
+      result.add(workflow::examine_log(run, request, examiner, false));
       const CheckResult& check = result.checks.front();
       if (check.verdict == Verdict::pass && (check.rows.empty() || check.transport.proof != Proof::proven))
         __builtin_trap();

@@ -28,7 +28,7 @@ namespace launcher = boost::process;
 #include "base/install.hpp"
 #include "fabricgate/text.hpp"
 
-namespace fabricgate {
+namespace fabricgate::inline base {
 namespace {
 
 Error cannot_start(const std::string& program, const std::string& reason) {
@@ -138,4 +138,4 @@ void Child::signal(int number) const {
   if (running_) kill(-process_, number);
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::inline base

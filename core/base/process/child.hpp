@@ -6,7 +6,7 @@
 #include "base/process/stream.hpp"
 #include "fabricgate/description.hpp"
 
-namespace fabricgate {
+namespace fabricgate::inline base {
 
 struct Command {
   std::vector<std::string> arguments;  // the first is looked up on PATH; no shell reads any of them
@@ -51,4 +51,4 @@ class Child {
 // Empty if there is no such program.
 std::string find_program(const std::string& name);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::inline base

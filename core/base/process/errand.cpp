@@ -4,7 +4,7 @@
 
 #include "base/units.hpp"
 
-namespace fabricgate {
+namespace fabricgate::inline base {
 
 Errand::Errand(Loop& loop, const Command& command, std::string_view input, double seconds, Loop::Callback on_end)
     : on_end_(std::move(on_end)),
@@ -29,4 +29,4 @@ void Errand::end(const Exit& exit) {
   if (on_end_) on_end_();
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::inline base

@@ -2,7 +2,7 @@
 
 #include "base/process/child.hpp"
 
-namespace fabricgate {
+namespace fabricgate::inline base {
 
 // A short command that is given its input, and whose whole output is wanted within a time limit.
 class Errand {
@@ -30,4 +30,4 @@ class Errand {
   Subscription limit_;
 };
 
-}  // namespace fabricgate
+}  // namespace fabricgate::inline base

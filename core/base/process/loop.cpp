@@ -11,7 +11,7 @@
 #include <boost/asio/signal_set.hpp>
 #include <boost/asio/steady_timer.hpp>
 
-namespace fabricgate {
+namespace fabricgate::inline base {
 namespace {
 
 namespace asio = boost::asio;
@@ -115,4 +115,4 @@ void Loop::forget(int descriptor) {
   if (auto entry = state_->descriptors.extract(descriptor)) entry.mapped().release();
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::inline base

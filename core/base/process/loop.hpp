@@ -5,7 +5,7 @@
 #include <functional>
 #include <memory>
 
-namespace fabricgate {
+namespace fabricgate::inline base {
 
 using Clock = std::chrono::steady_clock;
 
@@ -43,4 +43,4 @@ class Loop {
   std::unique_ptr<State> state_;
 };
 
-}  // namespace fabricgate
+}  // namespace fabricgate::inline base

@@ -6,7 +6,7 @@
 #include <array>
 #include <utility>
 
-namespace fabricgate {
+namespace fabricgate::inline base {
 
 Stream::Stream(Loop& loop, int descriptor) : loop_(loop), descriptor_(descriptor) {
   fcntl(descriptor_, F_SETFL, fcntl(descriptor_, F_GETFL) | O_NONBLOCK);
@@ -92,4 +92,4 @@ void Stream::close() {
   ::close(std::exchange(descriptor_, -1));
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::inline base

@@ -5,7 +5,7 @@
 
 #include "base/process/loop.hpp"
 
-namespace fabricgate {
+namespace fabricgate::inline base {
 
 // Lines in and bytes out, over a pipe or a socket that it owns. It never blocks. A callback may close the stream,
 // but must not destroy it.
@@ -50,4 +50,4 @@ class Stream {
   Subscription writing_;
 };
 
-}  // namespace fabricgate
+}  // namespace fabricgate::inline base

@@ -2,7 +2,7 @@
 
 #include <boost/locale/encoding_utf.hpp>
 
-namespace fabricgate {
+namespace fabricgate::inline base {
 namespace {
 
 using boost::locale::conv::utf_to_utf;
@@ -70,4 +70,4 @@ std::string_view inside_smart_quotes(std::string_view text) {
   return text.substr(width, text.size() - 2 * width);
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::inline base

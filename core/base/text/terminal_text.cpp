@@ -5,7 +5,7 @@
 
 #include "fabricgate/text.hpp"
 
-namespace fabricgate {
+namespace fabricgate::inline base {
 namespace {
 
 constexpr std::size_t none = std::string_view::npos;
@@ -59,4 +59,4 @@ std::string without_terminal_marks(std::string bytes) {
   return shown + line;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::inline base

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace fabricgate {
+namespace fabricgate::inline base {
 
 // The length of the escape sequence that begins the text.
 std::size_t escape_length(std::string_view text);
@@ -12,4 +12,4 @@ std::size_t escape_length(std::string_view text);
 // Less escape sequences, bells, what backspaces rubbed out, and a pager's prompts. Bytes with a NUL stay as they are.
 std::string without_terminal_marks(std::string bytes);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::inline base

@@ -9,7 +9,7 @@
 
 #include "base/error.hpp"
 
-namespace fabricgate {
+namespace fabricgate::inline base {
 namespace {
 
 constexpr std::size_t block_bytes = 256U << 10U;  // stays in the processor's cache
@@ -97,4 +97,4 @@ std::string_view TextSource::next() {
   return text;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::inline base

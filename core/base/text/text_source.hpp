@@ -8,7 +8,7 @@
 
 struct gzFile_s;
 
-namespace fabricgate {
+namespace fabricgate::inline base {
 
 // A file or standard input ("-") as blocks of UTF-8, whether it is gzip, UTF-16 or plain.
 class TextSource {
@@ -36,4 +36,4 @@ class TextSource {
   std::string converted_;
 };
 
-}  // namespace fabricgate
+}  // namespace fabricgate::inline base

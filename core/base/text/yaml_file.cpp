@@ -10,7 +10,7 @@
 #include "base/text/yaml_tree.hpp"
 #include "fabricgate/text.hpp"
 
-namespace fabricgate {
+namespace fabricgate::inline base {
 namespace {
 
 constexpr std::size_t largest_file = 1U << 20U;
@@ -146,4 +146,4 @@ void Yaml::refuse(const std::string& reason) const {
   throw Error(place_->error_id, where() + ": " + (key.empty() ? "" : key + ": ") + reason, remedy);
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::inline base

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace fabricgate {
+namespace fabricgate::inline base {
 
 // A place in a YAML file. Whatever is wrong there throws Error, naming the file, the line and the key.
 // A place that the file lacks is falsy, and reads as an empty map or list.
@@ -46,4 +46,4 @@ class Yaml {
   std::shared_ptr<const Place> place_;
 };
 
-}  // namespace fabricgate
+}  // namespace fabricgate::inline base

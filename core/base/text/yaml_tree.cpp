@@ -11,7 +11,7 @@
 #include "base/text/saved_text.hpp"
 #include "fabricgate/text.hpp"
 
-namespace fabricgate {
+namespace fabricgate::inline base {
 namespace {
 
 constexpr std::size_t deepest_nesting = 64;
@@ -198,4 +198,4 @@ std::vector<std::shared_ptr<const YamlNode>> parse_yaml(const std::string& text)
   return builder.documents;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::inline base

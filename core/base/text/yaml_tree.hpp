@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-namespace fabricgate {
+namespace fabricgate::inline base {
 
 struct YamlNode {
   enum class Kind { null, scalar, list, map };
@@ -34,4 +34,4 @@ struct YamlFault : std::runtime_error {
 // The documents that are not empty. Throws YamlFault.
 std::vector<std::shared_ptr<const YamlNode>> parse_yaml(const std::string& text);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::inline base

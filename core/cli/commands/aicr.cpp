@@ -14,7 +14,7 @@
 #include "fabricgate/text.hpp"
 #include "workflow/aicr/report.hpp"
 
-namespace fabricgate {
+namespace fabricgate::cli {
 namespace {
 
 using Words = std::vector<std::string>;
@@ -60,8 +60,8 @@ bool is_image_reference(std::string_view text) {
 }
 
 // The variables' values by flag. Each is tried alone, so that a refusal can name it.
-Labels cluster_defaults(const std::vector<Option>& options) {
-  Labels values;
+config::Labels cluster_defaults(const std::vector<Option>& options) {
+  config::Labels values;
   for (const auto& [flag, name] : {std::pair{"node-selector", "AICR_NODE_SELECTOR"},
                                    {"toleration", "AICR_TOLERATIONS"},
                                    {"image-pull-secret", "AICR_IMAGE_PULL_SECRETS"},
@@ -70,7 +70,7 @@ Labels cluster_defaults(const std::vector<Option>& options) {
     const std::string value = variable(name);
     if (value.empty()) continue;
     try {
-      read_cluster_options(Arguments({std::string("--") + flag + "=" + value}, options), Recipe());
+      read_cluster_options(Arguments({std::string("--") + flag + "=" + value}, options), config::Recipe());
     } catch (const Error& error) {
       refuse_variable(name, error.what());
     }
@@ -85,7 +85,7 @@ Labels cluster_defaults(const std::vector<Option>& options) {
 // A flag wins over the contract's variable.
 Arguments run_arguments(const Arguments& given, const Check& check) {
   const std::vector<Option> options = options_of(run_command());
-  Labels defaults = cluster_defaults(options);
+  config::Labels defaults = cluster_defaults(options);
   const bool on_kubernetes = lower(trim(given.text("launcher").value_or("kubernetes"))) == "kubernetes";
   if (!on_kubernetes) defaults.clear();
   defaults.insert({{"launcher", "kubernetes"}, {"check", check.name}, {"recipe", mounted_recipe()}});
@@ -107,21 +107,22 @@ void write_termination_log(const Arguments& arguments, const std::string& messag
   const bool named = arguments.has("termination-log");
   const int file = open(path.c_str(), O_WRONLY | O_TRUNC | O_CLOEXEC | (named ? O_CREAT : 0), 0644);
   if (file < 0 ? named || errno != ENOENT : !write_all(file, message))
-    write_all(STDERR_FILENO, "fabricgate: cannot write " + printable(path) + ": " + std::strerror(errno) + "\n");
+    write_all(STDERR_FILENO,
+              "fabricgate: cannot write " + report::printable(path) + ": " + std::strerror(errno) + "\n");
   if (file >= 0) close(file);
 }
 
-Reply perform(const Invocation& invocation) {
+Reply perform_aicr(const Invocation& invocation) {
   const std::string& name = invocation.arguments.operands().front();
   const Check* check = find_check(name);
-  std::optional<Threshold> threshold;
+  std::optional<workflow::Threshold> threshold;
   Result result{.verdict = Verdict::error};
   try {
     if (check == nullptr)
       throw Error("input.option", unknown_check_message(name), "Correct the catalogue entry's args.");
     const Invocation run{run_arguments(invocation.arguments, *check), invocation.registry};
     if (const auto path = run.arguments.text("recipe"))
-      threshold = find_threshold(read_recipe(recipe_path(*path)), *check);
+      threshold = workflow::find_threshold(config::read_recipe(recipe_path(*path)), *check);
     result = perform_run(run);
   } catch (const Error& error) {
     result.findings = {{.id = error.id(), .message = error.what(), .remedy = error.remedy()}};
@@ -134,8 +135,8 @@ Reply perform(const Invocation& invocation) {
     result.add({{.id = "output.unwritable", .message = "the result could not be saved under --out"}});
     result.verdict = reply.verdict;
   }
-  write_termination_log(invocation.arguments, termination_message(result));
-  return {invocation.json ? reply.output : validator_output(result, check, threshold), result.verdict};
+  write_termination_log(invocation.arguments, workflow::termination_message(result));
+  return {invocation.json ? reply.output : workflow::validator_output(result, check, threshold), result.verdict};
 }
 
 }  // namespace
@@ -151,8 +152,8 @@ CliCommand aicr_command() {
   std::erase_if(command.own_options, [](const Option& option) { return option.name == "dry-run"; });
   command.own_options.push_back({"termination-log", "FILE", "in place of /dev/termination-log"});
   command.formats = {"text", "json"};
-  command.perform = perform;
+  command.perform = perform_aicr;
   return command;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cli

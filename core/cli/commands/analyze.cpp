@@ -1,12 +1,13 @@
 #include "cli/options.hpp"
 #include "workflow/analyze/analysis.hpp"
 
-namespace fabricgate {
+namespace fabricgate::cli {
 namespace {
 
-Reply perform(const Invocation& invocation) {
-  const Request request = read_request(invocation);
-  Result result = analyze(invocation.arguments.operands(), request, installed_examiner(invocation, request)).result();
+Reply perform_analyze(const Invocation& invocation) {
+  const plan::Request request = read_request(invocation);
+  Result result =
+      workflow::analyze(invocation.arguments.operands(), request, installed_examiner(invocation, request)).result();
   result.add(request.recipe.notes);
   return conclude(invocation, std::move(result));
 }
@@ -22,7 +23,7 @@ CliCommand analyze_command() {
           .own_options = {{"ranks-per-node", "N", "of a plugin's benchmark whose output does not say"},
                           {"env", "NAME=VALUE", "a variable that such a benchmark ran with", true}},
           .saves_result = true,
-          .perform = perform};
+          .perform = perform_analyze};
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cli

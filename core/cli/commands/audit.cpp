@@ -12,19 +12,19 @@
 #include "report/text/text_report.hpp"
 #include "workflow/localize/switches/layout.hpp"
 
-namespace fabricgate {
+namespace fabricgate::cli {
 namespace {
 
 namespace fs = std::filesystem;
 
-const Plugin& choose_auditor(const Invocation& invocation, const Profile& profile) {
+const config::Plugin& choose_auditor(const Invocation& invocation, const config::Profile& profile) {
   const auto name = invocation.arguments.text("fabric");
-  const Plugin* chosen =
+  const config::Plugin* chosen =
       name && lower(trim(*name)) != "auto" ? &invocation.registry.find(*name, "--fabric") : profile.plugin;
   if (profile.plugin != nullptr && chosen != profile.plugin)
     Arguments::refuse("fabric", "the profile is for " + profile.plugin->name());
   std::vector<std::string> able;
-  for (const Plugin& plugin : invocation.registry.plugins) {
+  for (const config::Plugin& plugin : invocation.registry.plugins) {
     if (plugin.audits()) able.push_back(plugin.name());
   }
   if (chosen == nullptr && able.size() == 1) return invocation.registry.find(able.front(), "");
@@ -34,7 +34,7 @@ const Plugin& choose_auditor(const Invocation& invocation, const Profile& profil
 }
 
 // A folder may also hold this command's own files, notes and an editor's backups.
-std::vector<std::string> list_inputs(const Arguments& arguments, const Profile& profile) {
+std::vector<std::string> list_inputs(const Arguments& arguments, const config::Profile& profile) {
   std::vector<std::string> inputs;
   std::set<fs::path> seen;
   std::error_code error;
@@ -87,14 +87,14 @@ void save_topology(const std::string& path, const Audit& audit, Result& result) 
     throw Error("input.option", "--topology-out: these files do not show which server hangs from which switch",
                 "Add a cable plan, or the leaves' LLDP output.");
   }
-  replace_file(path, layout_document(audit.topology));
+  replace_file(path, workflow::layout_document(audit.topology));
 } catch (const Error& error) {
   end_with_error(result, error);
 }
 
-Reply perform(const Invocation& invocation) {
-  const Profile profile = read_profile(invocation);
-  const Plugin& auditor = choose_auditor(invocation, profile);
+Reply perform_audit(const Invocation& invocation) {
+  const config::Profile profile = read_profile(invocation);
+  const config::Plugin& auditor = choose_auditor(invocation, profile);
   const std::vector<std::string> inputs = list_inputs(invocation.arguments, profile);
   std::string lent;
   const Audit audit = auditor.audit({inputs, profile.parameters}, [&](std::size_t index) -> std::string_view {
@@ -105,7 +105,8 @@ Reply perform(const Invocation& invocation) {
   if (!profile.path.empty()) result.profile = profile.path;
   if (const auto path = invocation.arguments.text("topology-out")) save_topology(*path, audit, result);
   invocation.sign(result);
-  return {invocation.json ? json_report(result, audit) : text_audit(result, audit, invocation.palette), result.verdict};
+  return {invocation.json ? report::json_report(result, audit) : report::text_audit(result, audit, invocation.palette),
+          result.verdict};
 }
 
 }  // namespace
@@ -118,7 +119,7 @@ CliCommand audit_command() {
       .example = "fabricgate audit switches/ cables.csv doctor.json --profile adaptive-routing",
       .options = {"fabric", "profile"},
       .own_options = {{"topology-out", "FILE", "write the topology that the cabling shows, for `localize --topology`"}},
-      .perform = perform};
+      .perform = perform_audit};
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cli

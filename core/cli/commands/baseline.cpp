@@ -8,7 +8,7 @@
 #include "report/text/text_report.hpp"
 #include "workflow/analyze/analysis.hpp"
 
-namespace fabricgate {
+namespace fabricgate::cli {
 namespace {
 
 namespace fs = std::filesystem;
@@ -28,14 +28,14 @@ std::string destination(const Arguments& arguments) {
 
 Reply capture(const Invocation& invocation) {
   const std::string path = destination(invocation.arguments);
-  const Request request = read_request(invocation);
-  const Analysis analysis =
-      analyze_saved(invocation.arguments.operands(), request, installed_examiner(invocation, request));
+  const plan::Request request = read_request(invocation);
+  const workflow::Analysis analysis =
+      workflow::analyze_saved(invocation.arguments.operands(), request, installed_examiner(invocation, request));
   if (analysis.lacks_evidence) {
     const Finding& reason = *std::ranges::min_element(analysis.findings, {}, &Finding::severity);
     throw Error("baseline.refused", reason.message, reason.remedy);
   }
-  const Baseline baseline = capture_baseline(analysis.runs);
+  const Baseline baseline = judge::capture_baseline(analysis.runs);
   if (fs::path(path).has_parent_path()) make_folder(fs::path(path).parent_path());
   replace_file(path, baseline_document(baseline));
 
@@ -48,18 +48,20 @@ Reply capture(const Invocation& invocation) {
                  .message = check.name + " has fewer than three runs, so its spread is mostly a guess",
                  .remedy = "Capture it again from more runs."}});
   }
-  return {invocation.json ? json_report(result, baseline) : text_baseline(result, baseline, path, invocation.palette)};
+  return {invocation.json ? report::json_report(result, baseline)
+                          : report::text_baseline(result, baseline, path, invocation.palette)};
 }
 
 Reply compare(const Invocation& invocation) {
-  Request request = read_request(invocation);
+  plan::Request request = read_request(invocation);
   std::vector<std::string> paths = invocation.arguments.operands();
   if (!request.baseline) {
     request.baseline = read_baseline(paths.front());
     paths.erase(paths.begin());
   }
   if (paths.empty()) throw Error("input.option", "baseline compare needs a run to compare", "Give a result or a log.");
-  return conclude(invocation, analyze_saved(paths, request, installed_examiner(invocation, request)).result());
+  return conclude(invocation,
+                  workflow::analyze_saved(paths, request, installed_examiner(invocation, request)).result());
 }
 
 }  // namespace
@@ -86,4 +88,4 @@ CliCommand baseline_compare_command() {
           .perform = compare};
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cli

@@ -4,23 +4,23 @@
 #include "report/machine/json_report.hpp"
 #include "report/text/text_report.hpp"
 
-namespace fabricgate {
+namespace fabricgate::cli {
 namespace {
 
-Reply perform(const Invocation& invocation) {
+Reply perform_cleanup(const Invocation& invocation) {
   const Arguments& arguments = invocation.arguments;
   arguments.one_of("launcher", {"kubernetes"});
   if (arguments.text("run") == "") Arguments::refuse("run", "it needs a run's id");
   Loop loop;
-  const kubernetes::Kubectl kubectl(loop,
-                                    {arguments.text("kubeconfig").value_or(""), arguments.text("context").value_or(""),
-                                     read_cluster_options(arguments, {}).namespace_});
+  const cluster::kubernetes::Kubectl kubectl(
+      loop, {arguments.text("kubeconfig").value_or(""), arguments.text("context").value_or(""),
+             read_cluster_options(arguments, {}).namespace_});
   Result result;
-  result.add(kubernetes::clean_up(kubectl, {arguments.text("run").value_or(""), arguments.has("dry-run")}));
+  result.add(cluster::kubernetes::clean_up(kubectl, {arguments.text("run").value_or(""), arguments.has("dry-run")}));
   if (std::ranges::count(result.findings, Severity::error, &Finding::severity) != 0) result.verdict = Verdict::fail;
-  if (invocation.json) return {json_report(result), result.verdict};
+  if (invocation.json) return {report::json_report(result), result.verdict};
   return {result.findings.empty() ? "No run has left anything in this namespace.\n"
-                                  : text_findings(result, invocation.palette),
+                                  : report::text_findings(result, invocation.palette),
           result.verdict};
 }
 
@@ -35,7 +35,7 @@ CliCommand cleanup_command() {
                           {"dry-run", "", "only list the runs, and say which would go"},
                           {"launcher", "NAME", "kubernetes, the only one that can leave anything"}},
           .formats = {"text", "json"},
-          .perform = perform};
+          .perform = perform_cleanup};
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cli

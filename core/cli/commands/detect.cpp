@@ -7,35 +7,37 @@
 #include "report/text/text_report.hpp"
 #include "workflow/aicr/snapshot.hpp"
 
-namespace fabricgate {
+namespace fabricgate::cli {
 namespace {
 
 constexpr double survey_seconds = 120;
 
-SurveyOutcome survey_this_node(const Invocation& invocation) {
+cluster::SurveyOutcome survey_this_node(const Invocation& invocation) {
   Loop loop;
-  Fleet fleet(loop);
+  cluster::Fleet fleet(loop);
   const auto root = invocation.arguments.text("root");
-  launch_local(fleet, root ? std::vector<StagedNode>{{"", *root}} : std::vector<StagedNode>());
-  return survey_fleet(fleet, {invocation.registry.probes()}, from_now(survey_seconds));
+  cluster::launch_local(fleet,
+                        root ? std::vector<cluster::StagedNode>{{"", *root}} : std::vector<cluster::StagedNode>());
+  return cluster::survey_fleet(fleet, {invocation.registry.probes()}, from_now(survey_seconds));
 }
 
-Inventory inventory_of_this_node(const Invocation& invocation, const Request& request, Result& result) {
-  SurveyOutcome surveyed = survey_this_node(invocation);
-  for (NodeFacts& node : surveyed.nodes) add_reference_facts(request.choices.requirements->references, node);
+Inventory inventory_of_this_node(const Invocation& invocation, const plan::Request& request, Result& result) {
+  cluster::SurveyOutcome surveyed = survey_this_node(invocation);
+  for (NodeFacts& node : surveyed.nodes) plan::add_reference_facts(request.choices.requirements->references, node);
   result.add(surveyed.findings);
-  return surveyed.findings.empty() ? take_inventory(request, surveyed.nodes.front(), result) : Inventory();
+  return surveyed.findings.empty() ? workflow::take_inventory(request, surveyed.nodes.front(), result) : Inventory();
 }
 
-Reply perform(const Invocation& invocation) {
-  const Request request = read_request(invocation, false);
+Reply perform_detect(const Invocation& invocation) {
+  const plan::Request request = read_request(invocation, false);
   const auto snapshot = invocation.arguments.text("snapshot");
   if (snapshot && invocation.arguments.has("root")) Arguments::refuse("snapshot", "it cannot be given with --root");
   Result result;
   invocation.sign(result);
-  const Inventory inventory = snapshot ? take_snapshot_inventory(request, *snapshot, result)
+  const Inventory inventory = snapshot ? workflow::take_snapshot_inventory(request, *snapshot, result)
                                        : inventory_of_this_node(invocation, request, result);
-  return {invocation.json ? json_report(result, inventory) : text_inventory(result, inventory, invocation.palette),
+  return {invocation.json ? report::json_report(result, inventory)
+                          : report::text_inventory(result, inventory, invocation.palette),
           result.verdict};
 }
 
@@ -47,7 +49,7 @@ CliCommand detect_command() {
           .example = "fabricgate detect --root captured/gpu07",
           .options = {"root", "fabric", "recipe", "nics", "platforms"},
           .own_options = {{"snapshot", "FILE", "read an AICR snapshot in place of this machine"}},
-          .perform = perform};
+          .perform = perform_detect};
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cli

@@ -15,19 +15,19 @@
 #include "report/machine/json_report.hpp"
 #include "report/text/text_report.hpp"
 
-namespace fabricgate {
+namespace fabricgate::cli {
 namespace {
 
-constexpr double default_timeout_seconds = 15 * 60;
+constexpr double doctor_timeout_seconds = 15 * 60;
 
 // A node that sent no facts has its finding, and does not keep the others from being checked.
-std::vector<NodeFacts> nodes_that_answered(const SurveyOutcome& surveyed) {
+std::vector<NodeFacts> nodes_that_answered(const cluster::SurveyOutcome& surveyed) {
   std::vector<NodeFacts> nodes = surveyed.nodes;
   if (!surveyed.findings.empty()) std::erase_if(nodes, [](const NodeFacts& node) { return node.host.empty(); });
   return nodes;
 }
 
-void check_gpu_software(const std::vector<NodeFacts>& nodes, Checkup& checkup, Result& result) {
+void check_gpu_software(const std::vector<NodeFacts>& nodes, judge::Checkup& checkup, Result& result) {
   std::vector<NodeFacts> asked;
   for (const NodeFacts& node : nodes) {
     if (checkup.can_make("CUDA driver", node.cuda.has_value(), "it was not asked", node.host)) asked.push_back(node);
@@ -36,14 +36,14 @@ void check_gpu_software(const std::vector<NodeFacts>& nodes, Checkup& checkup, R
                              "Put libnccl.so.2 on LD_LIBRARY_PATH, or run this in the job's container.",
                              Severity::warning));
   }
-  result.add(find_missing_gpus(asked));
+  result.add(plan::find_missing_gpus(asked));
 }
 
 class Visit {
  public:
   explicit Visit(const Invocation& invocation) : invocation_(invocation) {}
 
-  void see(const Request& request, const SurveyOutcome& surveyed, Result& result) {
+  void see(const plan::Request& request, const cluster::SurveyOutcome& surveyed, Result& result) {
     result.add(surveyed.findings);
     const std::vector<NodeFacts> nodes = nodes_that_answered(surveyed);
     if (nodes.empty()) return;
@@ -55,29 +55,29 @@ class Visit {
     capture(nodes);
 
     const std::vector<Selection> selections = select_fabrics(request, nodes, result);
-    const bool wants_gpus = std::ranges::any_of(checks_to_run(request, std::ranges::any_of(nodes, has_gpu)),
+    const bool wants_gpus = std::ranges::any_of(plan::checks_to_run(request, std::ranges::any_of(nodes, plan::has_gpu)),
                                                 [](const Check* check) { return check->engine == Engine::nccl; });
-    Patients patients{.nodes = nodes, .engine = wants_gpus ? Engine::nccl : Engine::host, .thorough = true};
+    judge::Patients patients{.nodes = nodes, .engine = wants_gpus ? Engine::nccl : Engine::host, .thorough = true};
     for (const Selection& selection : selections) patients.selections.push_back(&selection);
     std::size_t fewest_gpus = SIZE_MAX;
     for (const NodeFacts& node : nodes) {
       Env& env = patients.envs.emplace_back(request.settings.env);
-      env.merge(inherited_settings(node));
+      env.merge(plan::inherited_settings(node));
       for (const Selection& selection : selections) {
         const Description& fabric = selection.plugin->description();
-        if (result.staged && fabric.benchmark) env.merge(inherited_env(node, fabric));
+        if (result.staged && fabric.benchmark) env.merge(plan::inherited_env(node, fabric));
       }
       fewest_gpus = std::min(fewest_gpus, node.cuda ? node.cuda->devices.size() : node.gpus.size());
     }
     patients.ranks_per_node = request.settings.ranks_per_node.value_or(wants_gpus ? static_cast<int>(fewest_gpus) : 1);
 
-    Checkup checkup = check_up(patients);
+    judge::Checkup checkup = judge::check_up(patients);
     for (const NodeFacts& node : nodes) {
       const bool shows_devices = !node.pci.empty() || !node.ports.empty() || !node.interfaces.empty();
       checkup.can_make("fabrics and their ports", shows_devices, "no device is shown", node.host);
     }
     if (wants_gpus) check_gpu_software(nodes, checkup, result);
-    result.add(find_gpu_shortfalls(nodes, *request.choices.requirements, wants_gpus));
+    result.add(plan::find_gpu_shortfalls(nodes, *request.choices.requirements, wants_gpus));
     result.add(checkup.findings());
     nics_.insert(nics_.end(), checkup.nics.begin(), checkup.nics.end());
     line("checked", checkup.checked().empty() ? "nothing" : join(checkup.checked()));
@@ -88,24 +88,25 @@ class Visit {
     invocation_.sign(result);
     // A capture cannot show all that a recipe expects, and is not asked to.
     const bool lacks_evidence =
-        !checked_something_ ||
-        (!invocation_.arguments.has("root") && std::ranges::count(result.findings, unchecked_id, &Finding::id) != 0);
+        !checked_something_ || (!invocation_.arguments.has("root") &&
+                                std::ranges::count(result.findings, plan::unchecked_id, &Finding::id) != 0);
     if (lacks_evidence && result.verdict == Verdict::pass) result.verdict = Verdict::inconclusive;
-    if (invocation_.json) return {json_report(result, nics_), result.verdict};
+    if (invocation_.json) return {report::json_report(result, nics_), result.verdict};
     const auto count = [&](Severity severity) {
       return counted(std::ranges::count(result.findings, severity, &Finding::severity), name_of(severity));
     };
-    const Palette& palette = invocation_.palette;
-    const std::string findings = text_findings(result, palette);
-    return {badge(result.verdict, palette) + (result.staged ? " (staged): " : ": ") + count(Severity::error) + ", " +
-                count(Severity::warning) + "\n" + summary_ + (findings.empty() ? "" : "\n" + findings),
+    const report::Palette& palette = invocation_.palette;
+    const std::string findings = report::text_findings(result, palette);
+    return {report::badge(result.verdict, palette) + (result.staged ? " (staged): " : ": ") + count(Severity::error) +
+                ", " + count(Severity::warning) + "\n" + summary_ + (findings.empty() ? "" : "\n" + findings),
             result.verdict};
   }
 
  private:
   void line(const std::string& label, const std::string& text) {
     constexpr std::size_t column = 9;
-    summary_ += "  " + label + std::string(column - std::min(label.size(), column - 1), ' ') + printable(text) + "\n";
+    summary_ +=
+        "  " + label + std::string(column - std::min(label.size(), column - 1), ' ') + report::printable(text) + "\n";
   }
 
   void capture(const std::vector<NodeFacts>& nodes) {
@@ -113,18 +114,19 @@ class Visit {
     if (!path) return;
     if (nodes.size() > 1)
       Arguments::refuse("capture", "it saves one node, and there are " + std::to_string(nodes.size()));
-    replace_file(*path, capture_text(nodes.front()));
+    replace_file(*path, node::capture_text(nodes.front()));
     line("saved", *path);
   }
 
-  std::vector<Selection> select_fabrics(const Request& request, const std::vector<NodeFacts>& nodes, Result& result) {
+  std::vector<Selection> select_fabrics(const plan::Request& request, const std::vector<NodeFacts>& nodes,
+                                        Result& result) {
     std::set<std::string> classes;
-    for (const Plugin& plugin : request.registry.plugins) classes.insert(plugin.description().class_);
+    for (const config::Plugin& plugin : request.registry.plugins) classes.insert(plugin.description().class_);
     std::vector<Selection> selections;
     for (const std::string& fabric_class : classes) {
       const Check* known = check_for(fabric_class, Engine::nccl);
       const Choice choice = request.choices.for_check(known != nullptr ? *known : Check{.fabric_class = fabric_class});
-      Selection selection = select_fabric(request.registry, fabric_class, choice, nodes, request.settings.nics);
+      Selection selection = plan::select_fabric(request.registry, fabric_class, choice, nodes, request.settings.nics);
       // Most nodes have no fabric of most classes, which is a fault only if one was asked for.
       const auto absent = std::ranges::find(selection.findings, "fabric.absent", &Finding::id);
       if (absent != selection.findings.end() && !selection.named() &&
@@ -136,7 +138,7 @@ class Visit {
       if (selection.tied) result.verdict = Verdict::error;
       if (selection.plugin == nullptr) continue;
       line(fabric_class, selection.plugin->name() + ": " + selection.on_nodes.front().reason);
-      result.add(find_nic_shortfalls(nodes, selection));
+      result.add(plan::find_nic_shortfalls(nodes, selection));
       selections.push_back(std::move(selection));
     }
     return selections;
@@ -149,33 +151,34 @@ class Visit {
 };
 
 // This machine's CUDA driver and NCCL say nothing of a captured node, so they are not asked.
-SurveyOutcome survey_root(const Invocation& invocation, const Request& request, const std::string& root) {
+cluster::SurveyOutcome survey_root(const Invocation& invocation, const plan::Request& request,
+                                   const std::string& root) {
   for (const std::string& option : launcher_options()) {
     if (invocation.arguments.has(option)) Arguments::refuse(option, "it cannot be given with --root");
   }
   Loop loop;
-  Fleet fleet(loop);
-  launch_local(fleet, {{"", root}});
-  SurveyOutcome surveyed =
-      survey_fleet(fleet, {invocation.registry.probes(true)},
-                   from_now(invocation.arguments.seconds("timeout").value_or(default_timeout_seconds)));
-  for (NodeFacts& node : surveyed.nodes) add_reference_facts(request.choices.requirements->references, node);
+  cluster::Fleet fleet(loop);
+  cluster::launch_local(fleet, {{"", root}});
+  cluster::SurveyOutcome surveyed =
+      cluster::survey_fleet(fleet, {invocation.registry.probes(true)},
+                            from_now(invocation.arguments.seconds("timeout").value_or(doctor_timeout_seconds)));
+  for (NodeFacts& node : surveyed.nodes) plan::add_reference_facts(request.choices.requirements->references, node);
   return surveyed;
 }
 
-Reply perform(const Invocation& invocation) {
-  const Request request = read_request(invocation, false);
-  checks_to_run(request, true);
+Reply perform_doctor(const Invocation& invocation) {
+  const plan::Request request = read_request(invocation, false);
+  plan::checks_to_run(request, true);
   Visit visit(invocation);
   Result result;
   if (const auto root = invocation.arguments.text("root")) {
     visit.see(request, survey_root(invocation, request, *root), result);
   } else {
-    result = with_agents(invocation, request, default_timeout_seconds,
-                         [&](const Request& part, Venue& venue, Result& so_far) {
+    result = with_agents(invocation, request, doctor_timeout_seconds,
+                         [&](const plan::Request& part, workflow::Venue& venue, Result& so_far) {
                            so_far.staged = venue.staged;
                            venue.thorough = true;
-                           visit.see(part, survey_once(part, venue), so_far);
+                           visit.see(part, workflow::survey_once(part, venue), so_far);
                          });
   }
   return visit.conclude(std::move(result));
@@ -193,7 +196,7 @@ CliCommand doctor_command() {
           .options = options,
           .own_options = {{"capture", "FILE", "save the node's facts for a bug report; --root reads them"},
                           {"timeout", "TIME", "for the whole command (15m)"}},
-          .perform = perform};
+          .perform = perform_doctor};
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cli

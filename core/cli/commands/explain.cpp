@@ -15,7 +15,7 @@
 #include "report/machine/json_report.hpp"
 #include "report/text/text_report.hpp"
 
-namespace fabricgate {
+namespace fabricgate::cli {
 namespace {
 
 constexpr int findings_version = 1;
@@ -42,7 +42,7 @@ void add_file(Explanations& entries, const std::string& path, const std::optiona
   }
 }
 
-Explanation of_log_line(const Catalogue::Entry& known) {
+Explanation of_log_line(const judge::Catalogue::Entry& known) {
   const Diagnosis& diagnosis = known.diagnosis;
   Explanation entry{.id = diagnosis.id,
                     .means = "From a log: " + diagnosis.symptom + ".",
@@ -59,11 +59,11 @@ Explanation of_log_line(const Catalogue::Entry& known) {
 }
 
 // Sorted by id. An id that has several sources has an entry for each.
-Explanations read_explanations(const Registry& registry) {
+Explanations read_explanations(const config::Registry& registry) {
   const std::filesystem::path data = installed("share/fabricgate");
   Explanations entries;
   add_file(entries, data / "findings.yaml", std::nullopt);
-  for (const Plugin& plugin : registry.plugins) {
+  for (const config::Plugin& plugin : registry.plugins) {
     const auto beside = std::filesystem::path(plugin.path()).replace_filename(plugin.name() + ".findings.yaml");
     for (const std::filesystem::path& path : {beside, data / "findings" / (plugin.name() + ".yaml")}) {
       if (std::error_code error; !std::filesystem::exists(path, error)) continue;
@@ -71,7 +71,7 @@ Explanations read_explanations(const Registry& registry) {
       break;
     }
   }
-  const Catalogue catalogue = read_catalogue(data / "diagnoses.yaml", registry);
+  const judge::Catalogue catalogue = judge::read_catalogue(data / "diagnoses.yaml", registry);
   std::ranges::transform(catalogue.entries, std::back_inserter(entries), of_log_line);
   std::ranges::stable_sort(entries, {}, &Explanation::id);
   return entries;
@@ -87,25 +87,25 @@ Explanations read_explanations(const Registry& registry) {
               "`fabricgate explain` lists them all. For a plugin's own, give its --plugin-dir.");
 }
 
-std::string in_full(const Explanation& entry, const Palette& palette) {
-  std::string text = palette.paint(Tone::strong, printable(entry.id));
-  if (entry.plugin) text += "  (plugin " + printable(*entry.plugin) + ")";
-  text += "\n  " + printable(entry.means) + "\n";
+std::string in_full(const Explanation& entry, const report::Palette& palette) {
+  std::string text = palette.paint(report::Tone::strong, report::printable(entry.id));
+  if (entry.plugin) text += "  (plugin " + report::printable(*entry.plugin) + ")";
+  text += "\n  " + report::printable(entry.means) + "\n";
   for (const std::string& pattern : entry.patterns) {
-    text += palette.paint(Tone::faint, "    matches: " + printable(pattern)) + "\n";
+    text += palette.paint(report::Tone::faint, "    matches: " + report::printable(pattern)) + "\n";
   }
-  return entry.remedy.empty() ? text : text + "  Next: " + printable(entry.remedy) + "\n";
+  return entry.remedy.empty() ? text : text + "  Next: " + report::printable(entry.remedy) + "\n";
 }
 
 // The id, and its first sentence.
 std::string in_brief(const Explanation& entry) {
   constexpr std::size_t column = 31;
   const std::size_t stop = entry.means.find(". ");
-  return printable(entry.id) + std::string(column - std::min(entry.id.size(), column - 1), ' ') +
-         printable(stop == std::string::npos ? entry.means : entry.means.substr(0, stop + 1)) + "\n";
+  return report::printable(entry.id) + std::string(column - std::min(entry.id.size(), column - 1), ' ') +
+         report::printable(stop == std::string::npos ? entry.means : entry.means.substr(0, stop + 1)) + "\n";
 }
 
-Reply perform(const Invocation& invocation) {
+Reply perform_explain(const Invocation& invocation) {
   const std::vector<std::string>& operands = invocation.arguments.operands();
   const std::string given = operands.empty() ? "" : lower(trim(operands.front()));
   const Explanations all = read_explanations(invocation.registry);
@@ -121,11 +121,11 @@ Reply perform(const Invocation& invocation) {
   Result result;
   invocation.sign(result);
   if (invocation.json) {
-    Json document = Json::parse(json_report(result));
+    Json document = Json::parse(report::json_report(result));
     document["entries"] = to_json(found);
     return {dump(document, 2) + "\n"};
   }
-  write_all(STDERR_FILENO, text_findings(result, palette_for(STDERR_FILENO)));
+  write_all(STDERR_FILENO, report::text_findings(result, report::palette_for(STDERR_FILENO)));
   std::string text;
   for (const Explanation& entry : found) text += exact ? in_full(entry, invocation.palette) : in_brief(entry);
   return {text};
@@ -139,7 +139,7 @@ CliCommand explain_command() {
           .summary = "Say what a finding means and what to do, or list the ids that start so",
           .example = "fabricgate explain transport.fallback",
           .formats = {"text", "json"},
-          .perform = perform};
+          .perform = perform_explain};
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cli

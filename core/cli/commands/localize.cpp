@@ -14,26 +14,26 @@
 #include "report/text/localization.hpp"
 #include "workflow/localize/retest.hpp"
 
-namespace fabricgate {
+namespace fabricgate::cli {
 namespace {
 
 // A recipe may have several checks, and then its first is searched.
-Request read_search_request(const Invocation& invocation) {
-  Request request = read_request(invocation, false);
+plan::Request read_search_request(const Invocation& invocation) {
+  plan::Request request = read_request(invocation, false);
   if (invocation.arguments.list("check").size() > 1) Arguments::refuse("check", "a search is of one check");
-  const Check& check = check_to_localize(request, true);
+  const Check& check = workflow::check_to_localize(request, true);
   if (!request.checks.empty()) request.checks = {&check};
   request.settings.hang_seconds = invocation.arguments.seconds("hang-timeout").value_or(60);
   return request;
 }
 
 // The launcher starts only the nodes that are tested again, under the names by which the user reaches them.
-Arguments narrow_to_retest(const Arguments& arguments, SearchOptions& options) {
+Arguments narrow_to_retest(const Arguments& arguments, workflow::SearchOptions& options) {
   const std::vector<std::string> given = read_nodes(arguments);
   std::map<std::string, std::string> logins;
   std::vector<std::string> reachable;
   for (const std::string& node : given) logins[reachable.emplace_back(node.substr(node.find('@') + 1))] = node;
-  options.only = nodes_to_retest(*options.hindsight.earlier, reachable);
+  options.only = workflow::nodes_to_retest(*options.hindsight.earlier, reachable);
   if (options.only.empty()) {
     Arguments::refuse("from", "nothing in " + *arguments.text("from") + " is faulty or undecided" +
                                   (given.empty() ? "" : " among the nodes given"));
@@ -44,7 +44,8 @@ Arguments narrow_to_retest(const Arguments& arguments, SearchOptions& options) {
   return arguments.without("hostfile").without("num-nodes").with("nodes", fold_hosts(nodes, max_hosts));
 }
 
-void read_topology(const Arguments& arguments, Launcher& launcher, const Roster& roster, SearchOptions& options) {
+void read_topology(const Arguments& arguments, cluster::Launcher& launcher, const cluster::Roster& roster,
+                   workflow::SearchOptions& options) {
   const std::string source = arguments.text("topology").value_or(arguments.has("topology-label") ? "kubernetes" : "");
   const std::string word = lower(trim(source));
   if (arguments.has("topology-label") && word != "kubernetes")
@@ -52,24 +53,24 @@ void read_topology(const Arguments& arguments, Launcher& launcher, const Roster&
   if ((word == "slurm" || word == "kubernetes") && word != options.hindsight.launcher)
     Arguments::refuse("topology", word + " needs --launcher " + word + "; else give a file");
   if (word == "slurm") {
-    options.layout = parse_slurm_layout(launcher.switch_listing(), "scontrol show topology");
+    options.layout = workflow::parse_slurm_layout(launcher.switch_listing(), "scontrol show topology");
   } else if (word == "kubernetes") {
-    options.layout = layout_from_labels(roster.labels, arguments.list("topology-label"));
+    options.layout = workflow::layout_from_labels(roster.labels, arguments.list("topology-label"));
   } else if (word == "cliques") {
     options.by_domain = true;
   } else if (!source.empty()) {
-    options.layout = read_layout(source);
+    options.layout = workflow::read_layout(source);
   } else if (options.hindsight.earlier) {
     options.layout = options.hindsight.earlier->topology;
   }
 }
 
 // All that can be wrong with the nodes and their topology shows in a preview.
-Conclusion check_plan(const Arguments& arguments, const Request& part, const Roster& roster,
-                      const SearchOptions& options) {
+Conclusion check_plan(const Arguments& arguments, const plan::Request& part, const cluster::Roster& roster,
+                      const workflow::SearchOptions& options) {
   if (roster.nodes.empty() && arguments.has("dry-run"))
     Arguments::refuse("dry-run", "the scheduler has yet to choose the nodes, so name them with --nodes");
-  Conclusion plan = preview(part, roster.nodes, options);
+  Conclusion plan = workflow::preview(part, roster.nodes, options);
   if (!roster.nodes.empty() && plan.localization.undecided.size() < 2) {
     throw Error("input.nodes",
                 "localize compares nodes, and has only " + counted(plan.localization.undecided.size(), "node"),
@@ -86,7 +87,7 @@ class Saver {
   void save(const Conclusion& conclusion) try {
     if (!out_) return;
     if (!std::exchange(began_, true)) retire_result(*out_);
-    replace_file(*out_ + "/result.json", json_localization(conclusion));
+    replace_file(*out_ + "/result.json", report::json_localization(conclusion));
     replace_file(*out_ + "/healthy.txt",
                  join(conclusion.localization.healthy, "\n") + (conclusion.localization.healthy.empty() ? "" : "\n"));
     failure.reset();
@@ -104,7 +105,7 @@ class Saver {
 // A recipe or a baseline that is given now speaks for itself.
 Arguments inherit_method(Arguments arguments, const Localization& earlier) {
   const Arguments given = arguments;
-  for (const auto& [flag, value] : inherited_flags(earlier)) {
+  for (const auto& [flag, value] : workflow::inherited_flags(earlier)) {
     const bool replaced = (flag == "min-busbw" && (given.has("baseline") || given.has("recipe"))) ||
                           (flag == "check" && given.has("engine")) ||
                           (flag == "fabric" && !environment_value("AICR_NCCL_FABRIC").empty());
@@ -114,7 +115,7 @@ Arguments inherit_method(Arguments arguments, const Localization& earlier) {
 }
 
 // A node that had less than was expected must not be cleared by a retest that expects nothing.
-std::map<std::string, std::string> expectation_flags(const Arguments& arguments, const Recipe& recipe) {
+std::map<std::string, std::string> expectation_flags(const Arguments& arguments, const config::Recipe& recipe) {
   std::map<std::string, std::string> flags;
   const Expectation& expect = recipe.expect;
   if (expect.gpus || expect.gpu_model || expect.nics || expect.network_gbps || expect.driver || expect.firmware ||
@@ -125,18 +126,18 @@ std::map<std::string, std::string> expectation_flags(const Arguments& arguments,
   return flags;
 }
 
-Reply perform(Invocation invocation) {
+Reply perform_localize(Invocation invocation) {
   std::optional<Localization> earlier;
   if (const auto from = invocation.arguments.text("from")) {
-    earlier = read_localization(*from);
+    earlier = workflow::read_localization(*from);
     invocation.arguments = inherit_method(invocation.arguments, *earlier);
   }
   constexpr double default_timeout_seconds = 2 * 3600;
   const Arguments& arguments = invocation.arguments;
-  const Request request = read_search_request(invocation);
+  const plan::Request request = read_search_request(invocation);
   const bool dry_run = arguments.has("dry-run");
-  SearchOptions options{.soak_seconds = arguments.seconds("soak"),
-                        .hindsight = {launcher_name(arguments), earlier, arguments.seconds("soak")}};
+  workflow::SearchOptions options{.soak_seconds = arguments.seconds("soak"),
+                                  .hindsight = {launcher_name(arguments), earlier, arguments.seconds("soak")}};
   options.round_seconds = arguments.seconds("round-timeout").value_or(options.round_seconds);
   if (options.soak_seconds && arguments.has("timeout") && arguments.seconds("timeout") <= options.soak_seconds)
     Arguments::refuse("timeout", "it must be longer than --soak");
@@ -144,7 +145,7 @@ Reply perform(Invocation invocation) {
   if (options.hindsight.earlier) narrowed.arguments = narrow_to_retest(arguments, options);
   if (dry_run) narrowed.arguments = narrowed.arguments.without("out");
   Saver saver(narrowed.arguments.text("out"));
-  const Examiner examiner = installed_examiner(invocation, request);
+  const judge::Examiner examiner = installed_examiner(invocation, request);
 
   Conclusion conclusion;
   options.save = [&](const Conclusion& so_far) {
@@ -154,21 +155,22 @@ Reply perform(Invocation invocation) {
     invocation.sign(signed_copy.result);
     saver.save(signed_copy);
   };
-  const auto prepare = [&](Launcher& launcher, const Request& part) {
-    const Roster roster = launcher.roster(part);
+  const auto prepare = [&](cluster::Launcher& launcher, const plan::Request& part) {
+    const cluster::Roster roster = launcher.roster(part);
     read_topology(arguments, launcher, roster, options);
     const Conclusion plan = check_plan(arguments, part, roster, options);
     if (dry_run) conclusion = plan;
     return !dry_run;
   };
-  const auto work = [&](const Request& part, Venue& venue, Result&) {
+  const auto work = [&](const plan::Request& part, workflow::Venue& venue, Result&) {
     // A batch job's log has no line to redraw, so each round gets its own.
     options.announce = [&](const std::string& step) {
       venue.progress(step);
-      if (isatty(STDERR_FILENO) == 0 && !arguments.has("verbose")) write_all(STDERR_FILENO, printable(step) + "\n");
+      if (isatty(STDERR_FILENO) == 0 && !arguments.has("verbose"))
+        write_all(STDERR_FILENO, report::printable(step) + "\n");
     };
     try {
-      conclusion = localize(part, examiner, venue, options);
+      conclusion = workflow::localize(part, examiner, venue, options);
     } catch (const Error& error) {
       if (conclusion.result.checks.empty()) throw;
       end_with_error(conclusion.result, error);
@@ -180,7 +182,7 @@ Reply perform(Invocation invocation) {
   result.verdict = std::max(result.verdict, around.verdict);
   result.evidence_folder = around.evidence_folder;
   result.add(around.findings);
-  result.add(find_unused_choice(request));
+  result.add(plan::find_unused_choice(request));
   conclusion.localization.expected_by = expectation_flags(arguments, request.recipe);
   invocation.sign(result);
   saver.save(conclusion);
@@ -194,7 +196,9 @@ Reply perform(Invocation invocation) {
                  .message = "this is only the plan; no node was tested",
                  .remedy = "Run it without --dry-run."}});
   }
-  return {invocation.json ? json_localization(conclusion) : text_localization(conclusion, invocation.palette), status};
+  return {invocation.json ? report::json_localization(conclusion)
+                          : report::text_localization(conclusion, invocation.palette),
+          status};
 }
 
 }  // namespace
@@ -219,7 +223,7 @@ CliCommand localize_command() {
                           {"hang-timeout", "TIME", "how long ranks may make no progress (1m)"},
                           {"dry-run", "", "show the plan, and start nothing"}},
           .saves_result = true,
-          .perform = perform};
+          .perform = perform_localize};
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cli

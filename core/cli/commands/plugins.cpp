@@ -5,27 +5,27 @@
 #include "report/machine/json_report.hpp"
 #include "report/text/text_report.hpp"
 
-namespace fabricgate {
+namespace fabricgate::cli {
 namespace {
 
 // Beside text, the warnings go to standard error, so that the listing stays a listing.
 Result warn(const Invocation& invocation) {
   Result result;
   invocation.sign(result);
-  if (!invocation.json) write_all(STDERR_FILENO, text_findings(result, palette_for(STDERR_FILENO)));
+  if (!invocation.json) write_all(STDERR_FILENO, report::text_findings(result, report::palette_for(STDERR_FILENO)));
   return result;
 }
 
 Reply list(const Invocation& invocation) {
   const Result result = warn(invocation);
-  const std::vector<Plugin>& plugins = invocation.registry.plugins;
-  return {invocation.json ? json_plugin_list(result, plugins) : text_plugin_list(plugins)};
+  const std::vector<config::Plugin>& plugins = invocation.registry.plugins;
+  return {invocation.json ? report::json_plugin_list(result, plugins) : report::text_plugin_list(plugins)};
 }
 
 Reply show(const Invocation& invocation) {
-  const Plugin& plugin = invocation.registry.find(invocation.arguments.operands().front(), "the command line");
+  const config::Plugin& plugin = invocation.registry.find(invocation.arguments.operands().front(), "the command line");
   const Result result = warn(invocation);
-  return {invocation.json ? json_plugin(result, plugin) : text_plugin(plugin)};
+  return {invocation.json ? report::json_plugin(result, plugin) : report::text_plugin(plugin)};
 }
 
 }  // namespace
@@ -47,4 +47,4 @@ CliCommand plugins_show_command() {
           .perform = show};
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cli

@@ -13,31 +13,31 @@
 #include "workflow/plugin_check/suite.hpp"
 #include "workflow/plugin_check/supervisor.hpp"
 
-namespace fabricgate {
+namespace fabricgate::cli {
 namespace {
 
 namespace fs = std::filesystem;
-using conformance::PluginReport;
+using workflow::conformance::PluginReport;
 
 constexpr double default_seconds = 60;
 constexpr double most_seconds = 24 * 3600;
 
 // As `fabricgate render` would. A plugin need not declare an image.
-void render_every_form(const Registry& registry) {
+void render_every_form(const config::Registry& registry) {
   const Description& fabric = registry.plugins.front().description();
   std::vector<std::string> words{"--fabric", fabric.name, "--num-nodes", "2", "--gpus-per-node", "4"};
   if (fabric.image.reference.empty()) words.emplace_back("--image=localhost/sample");
   const Invocation invocation{{words, options_of(render_command())}, registry};
   std::vector<Finding> notes;
-  yaml_documents(job_objects(read_rendering(invocation, "job", notes)));
-  yaml_documents(mpijob_objects(read_rendering(invocation, "mpijob", notes)));
-  yaml_documents(trainjob_objects(read_rendering(invocation, "trainjob", notes)));
-  sbatch_script(read_rendering(invocation, "sbatch", notes));
+  cluster::yaml_documents(cluster::job_objects(read_rendering(invocation, "job", notes)));
+  cluster::yaml_documents(cluster::mpijob_objects(read_rendering(invocation, "mpijob", notes)));
+  cluster::yaml_documents(cluster::trainjob_objects(read_rendering(invocation, "trainjob", notes)));
+  cluster::sbatch_script(read_rendering(invocation, "sbatch", notes));
 }
 
 PluginReport check_file(const std::string& path, double seconds) {
   const std::string whole = fs::absolute(path).string();
-  return conformance::supervise(whole, {{own_program(), "plugins", "check", "--in-process", whole}}, seconds);
+  return workflow::conformance::supervise(whole, {{own_program(), "plugins", "check", "--in-process", whole}}, seconds);
 }
 
 // A file of that name comes first, since a plugin that is broken cannot tell its own.
@@ -46,7 +46,7 @@ PluginReport check_installed(const std::string& name, const std::vector<std::str
   std::vector<std::string> files;
   for (const std::string& folder : contains(name, "/") ? std::vector<std::string>() : folders) {
     if (std::error_code error; fs::is_directory(folder, error))
-      std::ranges::copy(plugin_files(folder), std::back_inserter(files));
+      std::ranges::copy(config::plugin_files(folder), std::back_inserter(files));
   }
   for (const std::string& file : files) {
     if (fs::path(file).stem() == wanted) return check_file(file, seconds);
@@ -63,13 +63,14 @@ PluginReport check_installed(const std::string& name, const std::vector<std::str
       "Give the path of the plugin's .so file.");
 }
 
-std::vector<PluginReport> check_operand(const std::string& operand, const PluginFolders& search, double seconds) {
+std::vector<PluginReport> check_operand(const std::string& operand, const config::PluginFolders& search,
+                                        double seconds) {
   std::error_code error;
   if (!fs::is_directory(operand, error)) {
     const bool exists = fs::exists(fs::symlink_status(operand, error));
     return {exists ? check_file(operand, seconds) : check_installed(operand, search.folders, seconds)};
   }
-  const std::vector<std::string> files = plugin_files(operand);
+  const std::vector<std::string> files = config::plugin_files(operand);
   if (files.empty())
     throw Error("input.empty", "the folder " + operand + " holds no *.so file", "Build the plugin, or check the path.");
   std::vector<PluginReport> reports;
@@ -78,23 +79,23 @@ std::vector<PluginReport> check_operand(const std::string& operand, const Plugin
   return reports;
 }
 
-Reply perform(const Invocation& invocation) {
+Reply perform_plugins_check(const Invocation& invocation) {
   const Arguments& arguments = invocation.arguments;
   if (arguments.has("in-process")) {
     if (arguments.operands().size() > 1) Arguments::refuse("in-process", "it takes one file");
-    const bool passed = conformance::run_suite(arguments.operands().front(), render_every_form);
+    const bool passed = workflow::conformance::run_suite(arguments.operands().front(), render_every_form);
     return {"", passed ? Verdict::pass : Verdict::fail};
   }
   const double seconds = std::min(arguments.seconds("timeout").value_or(default_seconds), most_seconds);
-  const PluginFolders search = plugin_folders(arguments.all("plugin-dir"));
+  const config::PluginFolders search = config::plugin_folders(arguments.all("plugin-dir"));
   std::vector<PluginReport> reports;
   for (const std::string& operand : arguments.operands())
     std::ranges::move(check_operand(operand, search, seconds), std::back_inserter(reports));
-  Result result = conformance::result_of(reports);
+  Result result = workflow::conformance::result_of(reports);
   invocation.sign(result);
   result.add(search.warnings);
-  return {invocation.json ? conformance::json_conformance(result, reports)
-                          : conformance::text_conformance(result, reports, invocation.palette),
+  return {invocation.json ? workflow::conformance::json_conformance(result, reports)
+                          : workflow::conformance::text_conformance(result, reports, invocation.palette),
           result.verdict};
 }
 
@@ -108,7 +109,7 @@ CliCommand plugins_check_command() {
           .own_options = {{"timeout", "TIME", "for each plugin (1m)"},
                           {"in-process", "", "for a debugger: load one file here, and print each step as JSON"}},
           .loads_plugins = false,  // one that crashes as it loads may lie in a plugin folder
-          .perform = perform};
+          .perform = perform_plugins_check};
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cli

@@ -13,7 +13,7 @@
 #include "fabricgate/shell.hpp"
 #include "fabricgate/text.hpp"
 
-namespace fabricgate {
+namespace fabricgate::cli {
 namespace {
 
 namespace fs = std::filesystem;
@@ -24,14 +24,15 @@ constexpr std::size_t largest_template = 1U << 20U;
 // Each file's text, by its name.
 using Project = std::map<std::string, std::string>;
 
-void check_name(const std::string& name, const Registry& registry) {
+void check_name(const std::string& name, const config::Registry& registry) {
   const auto refuse = [&](const std::string& reason) {
     throw Error("input.option", "\"" + name + "\" cannot name a plugin: " + reason, "Choose another, as in acme-link.");
   };
-  if (!is_name(name) || name.ends_with('-')) refuse("a name is lower-case letters and digits, with dashes between");
+  if (!config::is_name(name) || name.ends_with('-'))
+    refuse("a name is lower-case letters and digits, with dashes between");
   if (name.size() > longest_name) refuse("it is longer than " + std::to_string(longest_name) + " characters");
-  if (is_reserved(name)) refuse("it is a reserved word");
-  const auto twin = std::ranges::find(registry.plugins, name, &Plugin::name);
+  if (config::is_reserved(name)) refuse("it is a reserved word");
+  const auto twin = std::ranges::find(registry.plugins, name, &config::Plugin::name);
   if (twin != registry.plugins.end()) refuse(twin->path() + " has that name");
 }
 
@@ -88,7 +89,7 @@ std::string next_steps(const std::string& name, const Project& project, const fs
          ".cpp. recipe.yaml selects the plugin.\n";
 }
 
-Reply perform(const Invocation& invocation) {
+Reply perform_plugins_new(const Invocation& invocation) {
   const std::vector<std::string>& operands = invocation.arguments.operands();
   const std::string& name = operands.front();
   check_name(name, invocation.registry);
@@ -107,7 +108,7 @@ CliCommand plugins_new_command() {
           .summary = "Start a plugin's project in DIR, or else in a folder of its name",
           .example = "fabricgate plugins new acme",
           .formats = {"text"},
-          .perform = perform};
+          .perform = perform_plugins_new};
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cli

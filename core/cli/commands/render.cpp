@@ -6,29 +6,29 @@
 #include "report/machine/json_report.hpp"
 #include "report/text/text_report.hpp"
 
-namespace fabricgate {
+namespace fabricgate::cli {
 namespace {
 
-Json objects_for(const std::string& form, const Rendering& rendering) {
-  if (form == "job") return job_objects(rendering);
-  return form == "mpijob" ? mpijob_objects(rendering) : trainjob_objects(rendering);
+cluster::Json objects_for(const std::string& form, const cluster::Rendering& rendering) {
+  if (form == "job") return cluster::job_objects(rendering);
+  return form == "mpijob" ? cluster::mpijob_objects(rendering) : cluster::trainjob_objects(rendering);
 }
 
-Reply perform(const Invocation& invocation) {
+Reply perform_render(const Invocation& invocation) {
   const std::string form = invocation.arguments.one_of("as", {"job", "mpijob", "trainjob", "sbatch"}).value_or("job");
   std::vector<Finding> notes;
-  const Rendering rendering = read_rendering(invocation, form, notes);
+  const cluster::Rendering rendering = read_rendering(invocation, form, notes);
   Result result;
   invocation.sign(result);
   result.add(notes);
   // As a List, the JSON document can be applied too.
-  const Json workload = form == "sbatch"
-                            ? Json{{"script", sbatch_script(rendering)}}
-                            : Json{{"apiVersion", "v1"}, {"kind", "List"}, {"items", objects_for(form, rendering)}};
-  write_all(STDERR_FILENO, text_findings(result, palette_for(STDERR_FILENO)));
+  const cluster::Json workload =
+      form == "sbatch" ? cluster::Json{{"script", cluster::sbatch_script(rendering)}}
+                       : cluster::Json{{"apiVersion", "v1"}, {"kind", "List"}, {"items", objects_for(form, rendering)}};
+  write_all(STDERR_FILENO, report::text_findings(result, report::palette_for(STDERR_FILENO)));
   if (!invocation.json)
-    return {form == "sbatch" ? workload["script"].get<std::string>() : yaml_documents(workload["items"])};
-  Json document = Json::parse(json_report(result));
+    return {form == "sbatch" ? workload["script"].get<std::string>() : cluster::yaml_documents(workload["items"])};
+  cluster::Json document = cluster::Json::parse(report::json_report(result));
   document["name"] = rendering.pod.name;
   document.update(workload);
   return {dump(document, 2) + "\n"};
@@ -56,7 +56,7 @@ CliCommand render_command() {
                           {"mpirun", "PATH", "in place of the plugin's"},
                           {"benchmark", "PATH", "of all_reduce_perf, in place of the plugin's"}},
           .formats = {"text", "json"},
-          .perform = perform};
+          .perform = perform_render};
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cli

@@ -3,12 +3,12 @@
 #include "base/error.hpp"
 #include "fabricgate/text.hpp"
 
-namespace fabricgate {
+namespace fabricgate::cli {
 namespace {
 
 constexpr int most_devices = 256;
 
-Parameters parameters_for(const Arguments& arguments, const Request& request, const Description& fabric) {
+Parameters parameters_for(const Arguments& arguments, const plan::Request& request, const Description& fabric) {
   Parameters parameters = request.choices.parameters;
   for (const std::string flag : {"mpirun", "benchmark"}) {
     const auto path = arguments.text(flag);
@@ -21,7 +21,7 @@ Parameters parameters_for(const Arguments& arguments, const Request& request, co
 }
 
 // That a flag or the recipe states. The plugin's devices stand where GPUs otherwise would.
-std::optional<int> stated_devices(const Arguments& arguments, const PodShape& pod) {
+std::optional<int> stated_devices(const Arguments& arguments, const cluster::PodShape& pod) {
   for (const char* flag : {"devices-per-node", "gpus-per-node"}) {
     if (arguments.has(flag)) return arguments.count(flag, most_devices);
   }
@@ -30,12 +30,12 @@ std::optional<int> stated_devices(const Arguments& arguments, const PodShape& po
 
 }  // namespace
 
-void prepare_program(const Arguments& arguments, const Request& request, const Check& check, Rendering& rendering,
-                     std::vector<Finding>& notes) {
-  const Plugin& plugin = request.registry.find(check.plugin, check.name);
+void prepare_program(const Arguments& arguments, const plan::Request& request, const Check& check,
+                     cluster::Rendering& rendering, std::vector<Finding>& notes) {
+  const config::Plugin& plugin = request.registry.find(check.plugin, check.name);
   const Description& fabric = plugin.description();
   const Settings& settings = request.settings;
-  PodShape& pod = rendering.pod;
+  cluster::PodShape& pod = rendering.pod;
   const std::optional<int> devices = stated_devices(arguments, pod);
   if (devices && settings.ranks_per_node > devices) Arguments::refuse("ranks-per-node", "a node has fewer devices");
   const int usual = fabric.resources.empty() ? 0 : fabric.resources.front().default_count;
@@ -70,4 +70,4 @@ void prepare_program(const Arguments& arguments, const Request& request, const C
                    .remedy = "Build an image from it that does, and give --image."});
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cli

@@ -12,23 +12,23 @@
 #include "fabricgate/text.hpp"
 #include "plan/plan.hpp"
 
-namespace fabricgate {
+namespace fabricgate::cli {
 namespace {
 
 using Fabrics = std::vector<const Description*>;
 
 constexpr int most_per_node = 256;
 // The operators build pod names of at most 63 characters from it.
-constexpr std::size_t longest_name = 40;
-constexpr double default_seconds = 30 * 60;
-constexpr double most_seconds = 30 * 24 * 3600;
+constexpr std::size_t longest_job_name = 40;
+constexpr double default_job_seconds = 30 * 60;
+constexpr double most_job_seconds = 30 * 24 * 3600;
 
 [[noreturn]] void ask_for(const std::string& flag, const std::string& what) {
   throw Error("input.option", "render asks no cluster, so it needs " + what, "Give " + flag + ".");
 }
 
-const Check& one_check(const Request& request) {
-  const std::vector<const Check*> checks = checks_to_run(request, true);
+const Check& one_check(const plan::Request& request) {
+  const std::vector<const Check*> checks = plan::checks_to_run(request, true);
   if (checks.size() == 1) return *checks.front();
   std::vector<std::string> names(checks.size());
   std::ranges::transform(checks, names.begin(), &Check::name);
@@ -37,7 +37,7 @@ const Check& one_check(const Request& request) {
 }
 
 // The check's own fabric comes first. A run as a training job also has the named fabrics of other classes.
-Fabrics fabrics_for(const Request& request, const Check& check) {
+Fabrics fabrics_for(const plan::Request& request, const Check& check) {
   if (check.engine == Engine::plugin) return {&request.registry.find(check.plugin, check.name).description()};
   Fabrics fabrics;
   const auto add = [&fabrics](const Choice& choice) {
@@ -67,10 +67,10 @@ Env pin_env(const Description& fabric, const Env& chosen) {
   return pins;
 }
 
-Env rank_env(const Request& request, const Check& check, const Fabrics& fabrics) {
+Env rank_env(const plan::Request& request, const Check& check, const Fabrics& fabrics) {
   if (check.engine == Engine::host) return request.settings.env;
   // What is inserted first wins.
-  Env env = check.engine == Engine::nccl ? logging_env() : Env();
+  Env env = check.engine == Engine::nccl ? plan::logging_env() : Env();
   const auto under = [&env](const Env& more) { env.insert(more.begin(), more.end()); };
   under(request.settings.env);
   under(check.env);
@@ -81,8 +81,8 @@ Env rank_env(const Request& request, const Check& check, const Fabrics& fabrics)
 
 std::string read_name(const Arguments& arguments) {
   std::string name = arguments.text("name").value_or("fabricgate-" + random_hex(3));
-  if (!is_dns_label(name) || name.front() < 'a' || name.size() > longest_name) {
-    Arguments::refuse("name", "it must be at most " + std::to_string(longest_name) +
+  if (!config::is_dns_label(name) || name.front() < 'a' || name.size() > longest_job_name) {
+    Arguments::refuse("name", "it must be at most " + std::to_string(longest_job_name) +
                                   " lower-case letters, digits and inner dashes, and start with a letter");
   }
   return name;
@@ -93,8 +93,8 @@ std::string read_architecture(const Arguments& arguments) {
   return word == "amd64" ? "x86_64" : word == "arm64" ? "aarch64" : word;
 }
 
-void size_job(const Arguments& arguments, const Request& request, Rendering& rendering) {
-  PodShape& pod = rendering.pod;
+void size_job(const Arguments& arguments, const plan::Request& request, cluster::Rendering& rendering) {
+  cluster::PodShape& pod = rendering.pod;
   if (const auto list = arguments.text("nodes")) pod.nodes = expand_hosts(*list);
   const int named = static_cast<int>(pod.nodes.size());
   const int most = request.recipe.placement.max_nodes.value_or(named);
@@ -115,10 +115,10 @@ void size_job(const Arguments& arguments, const Request& request, Rendering& ren
   if (rendering.ranks_per_node > pod.gpus) Arguments::refuse("ranks-per-node", "it is above --gpus-per-node");
 }
 
-void count_devices(const Arguments& arguments, const Request& request, const Fabrics& fabrics, PodShape& pod,
-                   std::vector<Finding>& notes) {
+void count_devices(const Arguments& arguments, const plan::Request& request, const Fabrics& fabrics,
+                   cluster::PodShape& pod, std::vector<Finding>& notes) {
   const auto stated = arguments.count("devices-per-node", most_per_node);
-  for (DeviceRequest& device : pod.devices) {
+  for (config::DeviceRequest& device : pod.devices) {
     if (device.kind == ResourceKind::domain) continue;
     if (stated) device.count = stated;
     if (device.count || (request.recipe.placement.resources && device.kind == ResourceKind::claim)) continue;
@@ -136,16 +136,16 @@ void count_devices(const Arguments& arguments, const Request& request, const Fab
   }
 }
 
-void prepare_pod(const Arguments& arguments, const Fabrics& fabrics, Rendering& rendering) {
-  PodShape& pod = rendering.pod;
+void prepare_pod(const Arguments& arguments, const Fabrics& fabrics, cluster::Rendering& rendering) {
+  cluster::PodShape& pod = rendering.pod;
   if (pod.image.empty()) ask_for("--image", "an image, which " + fabrics.front()->name + " does not declare");
   pod.labels = {{"app.kubernetes.io/name", "fabricgate"}, {"app.kubernetes.io/instance", pod.name}};
   for (const std::string& node : pod.nodes) {
-    if (!is_dns_name(node)) Arguments::refuse("nodes", "\"" + node + "\" is no name for a node");
+    if (!config::is_dns_name(node)) Arguments::refuse("nodes", "\"" + node + "\" is no name for a node");
   }
   pod.gpus_by_claim = arguments.has("gpus-by-claim");
   pod.dra_version = arguments.one_of("dra-version", {"v1", "v1beta2", "v1beta1"}).value_or("v1");
-  if (pod.gpus > 0) pod.tolerations.push_back({.key = gpu_resource, .effect = "NoSchedule"});
+  if (pod.gpus > 0) pod.tolerations.push_back({.key = cluster::gpu_resource, .effect = "NoSchedule"});
   // A fabric's own interfaces may not reach the peers' names.
   if (rendering.engine == Engine::nccl) pod.env.emplace("NCCL_SOCKET_IFNAME", "eth0");
   for (const Description* fabric : fabrics) {
@@ -155,7 +155,7 @@ void prepare_pod(const Arguments& arguments, const Fabrics& fabrics, Rendering& 
   }
 }
 
-void prepare_agents(const Description& fabric, Rendering& rendering, std::vector<Finding>& notes) {
+void prepare_agents(const Description& fabric, cluster::Rendering& rendering, std::vector<Finding>& notes) {
   rendering.secret = random_hex(16);
   rendering.provider = fabric.provider;
   if (rendering.engine == Engine::host && fabric.provider.empty()) {
@@ -170,7 +170,7 @@ void prepare_agents(const Description& fabric, Rendering& rendering, std::vector
        .remedy = "Put that image on the nodes, or push it to your registry and give --agent-image."});
 }
 
-void prepare_mpi(const Image& image, Rendering& rendering, std::vector<Finding>& notes) {
+void prepare_mpi(const Image& image, cluster::Rendering& rendering, std::vector<Finding>& notes) {
   if (rendering.pod.image != image.reference) {
     notes.push_back({.id = "render.own-image",
                      .severity = Severity::info,
@@ -186,7 +186,7 @@ void prepare_mpi(const Image& image, Rendering& rendering, std::vector<Finding>&
 }
 
 // sbatch reads its directives with rules of its own, so only plain words go there.
-void prepare_slurm(const Arguments& arguments, Rendering& rendering) {
+void prepare_slurm(const Arguments& arguments, cluster::Rendering& rendering) {
   const auto direct = [&rendering](const std::string& flag, const std::string& directive, const std::string& value) {
     const auto plain = [](char letter) {
       return std::isalnum(static_cast<unsigned char>(letter)) != 0 || has(std::string_view("-_.,"), letter);
@@ -207,9 +207,9 @@ std::string default_agent_image() {
   return "localhost/fabricgate:" + version();
 }
 
-Rendering read_rendering(const Invocation& invocation, const std::string& form, std::vector<Finding>& notes) {
+cluster::Rendering read_rendering(const Invocation& invocation, const std::string& form, std::vector<Finding>& notes) {
   const Arguments& arguments = invocation.arguments;
-  const Request request = read_request(invocation);
+  const plan::Request request = read_request(invocation);
   notes = request.recipe.notes;
   const Check& check = one_check(request);
   if (check.engine == Engine::host && form != "job")
@@ -217,21 +217,21 @@ Rendering read_rendering(const Invocation& invocation, const std::string& form, 
   if (check.engine == Engine::plugin && form != "job" && form != "sbatch")
     Arguments::refuse("as", form + " spans nodes, and " + check.name + " runs on each by itself; use job or sbatch");
   const Fabrics fabrics = fabrics_for(request, check);
-  const ClusterOptions options = read_cluster_options(arguments, request.recipe);
+  const cluster::ClusterOptions options = read_cluster_options(arguments, request.recipe);
 
   // Slurm uses a container only if one is asked for.
   const bool on_bare_nodes = form == "sbatch" && options.image.empty();
   const Image image = on_bare_nodes ? Image() : fabrics.front()->image;
-  Rendering rendering{
-      .pod = on_bare_nodes ? PodShape{.excluded_nodes = options.placement.excluded_nodes}
-                           : shape_for(options, fabrics, read_architecture(arguments)),
+  cluster::Rendering rendering{
+      .pod = on_bare_nodes ? cluster::PodShape{.excluded_nodes = options.placement.excluded_nodes}
+                           : cluster::shape_for(options, fabrics, read_architecture(arguments)),
       .engine = check.engine,
       .sweep = sweep_for(check.engine, request.settings),
-      .seconds =
-          static_cast<int>(std::ceil(std::min(arguments.seconds("timeout").value_or(default_seconds), most_seconds))),
+      .seconds = static_cast<int>(
+          std::ceil(std::min(arguments.seconds("timeout").value_or(default_job_seconds), most_job_seconds))),
       .mpirun = arguments.text("mpirun").value_or(image.mpirun.empty() ? "mpirun" : image.mpirun),
       .benchmark = arguments.text("benchmark").value_or(image.benchmark.empty() ? "all_reduce_perf" : image.benchmark)};
-  PodShape& pod = rendering.pod;
+  cluster::PodShape& pod = rendering.pod;
   pod.name = pod.run = read_name(arguments);
   size_job(arguments, request, rendering);
   for (const auto& [name, value] : rank_env(request, check, fabrics)) pod.env[name] = value;
@@ -267,4 +267,4 @@ Rendering read_rendering(const Invocation& invocation, const std::string& form, 
   return rendering;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cli

@@ -6,10 +6,10 @@
 #include "model/stored/versioned.hpp"
 #include "report/formats.hpp"
 
-namespace fabricgate {
+namespace fabricgate::cli {
 namespace {
 
-Reply perform(const Invocation& invocation) {
+Reply perform_report(const Invocation& invocation) {
   const Arguments& arguments = invocation.arguments;
   std::string path = arguments.operands().front();
   std::error_code error;
@@ -23,12 +23,12 @@ Reply perform(const Invocation& invocation) {
   const auto implied = by_extension.find(extension);
   if (!arguments.has("format") && implied == by_extension.end() && !extension.empty())
     Arguments::refuse("out", "no format has the extension " + extension + "; name one with --format");
-  const std::string format =
-      arguments.one_of("format", format_names()).value_or(implied == by_extension.end() ? "text" : implied->second);
-  if (!out) return {render(document, format, invocation.palette), document.result.verdict, true};
+  const std::string format = arguments.one_of("format", report::format_names())
+                                 .value_or(implied == by_extension.end() ? "text" : implied->second);
+  if (!out) return {report::render(document, format, invocation.palette), document.result.verdict, true};
   if (std::filesystem::equivalent(*out, path, error)) Arguments::refuse("out", "it is the result itself");
   if (std::filesystem::is_directory(*out, error)) Arguments::refuse("out", "it must name a file, and is a folder");
-  const std::string text = render(document, format, Palette());
+  const std::string text = report::render(document, format, report::Palette());
   // A device or a pipe, as /dev/stdout is, must be written to and never replaced. Nor must a link.
   if (std::filesystem::is_other(*out, error)) {
     append_to_file(*out, text);
@@ -49,7 +49,7 @@ CliCommand report_command() {
       .example = "fabricgate report results/ --out report.html",
       .own_options = {{"out", "FILE", "write it there, whole or not at all; with no --format, its extension tells"}},
       .loads_plugins = false,
-      .perform = perform};
+      .perform = perform_report};
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cli

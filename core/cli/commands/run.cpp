@@ -1,18 +1,18 @@
 #include "cli/options.hpp"
 #include "cli/session.hpp"
 
-namespace fabricgate {
+namespace fabricgate::cli {
 
 Result perform_run(const Invocation& invocation) {
   constexpr double default_timeout_seconds = 30 * 60;
-  const Request request = read_request(invocation);
-  checks_to_run(request, true);
-  const std::vector<Finding> unused = find_unused_choice(request);
-  const Examiner examiner = installed_examiner(invocation, request);
-  const auto gate = invocation.arguments.has("dry-run") ? plan_gate : run_gate;
-  Result result =
-      with_agents(invocation, request, default_timeout_seconds,
-                  [&](const Request& part, Venue& venue, Result& so_far) { gate(part, examiner, venue, so_far); });
+  const plan::Request request = read_request(invocation);
+  plan::checks_to_run(request, true);
+  const std::vector<Finding> unused = plan::find_unused_choice(request);
+  const judge::Examiner examiner = installed_examiner(invocation, request);
+  const auto gate = invocation.arguments.has("dry-run") ? workflow::plan_gate : workflow::run_gate;
+  Result result = with_agents(
+      invocation, request, default_timeout_seconds,
+      [&](const plan::Request& part, workflow::Venue& venue, Result& so_far) { gate(part, examiner, venue, so_far); });
   result.add(unused);
   result.add(request.recipe.notes);
   return result;
@@ -36,7 +36,7 @@ Reply show_plan(Invocation invocation) {
   return reply;
 }
 
-Reply perform(const Invocation& invocation) {
+Reply run_or_plan(const Invocation& invocation) {
   return invocation.arguments.has("dry-run") ? show_plan(invocation) : conclude(invocation, perform_run(invocation));
 }
 
@@ -53,7 +53,7 @@ CliCommand run_command() {
           .options = options,
           .own_options = {{"dry-run", "", "gather the facts and show the plan, but measure nothing"}},
           .saves_result = true,
-          .perform = perform};
+          .perform = run_or_plan};
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cli

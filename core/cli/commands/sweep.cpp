@@ -5,18 +5,19 @@
 #include "cli/session.hpp"
 #include "fabricgate/text.hpp"
 #include "report/formats.hpp"
+#include "workflow/sweep/sweep.hpp"
 
-namespace fabricgate {
+namespace fabricgate::cli {
 namespace {
 
 // The first --env is the one that is swept. Any others hold for every run.
-SweepResult read_sweep(const Arguments& arguments, Request& request) {
+SweepResult read_sweep(const Arguments& arguments, plan::Request& request) {
   if (!arguments.operands().empty()) {
     if (lower(arguments.operands().front()) != "gdr")
       Arguments::refuse("env", "give `sweep gdr`, or `sweep --env NAME=a,b`");
     if (request.engine == Engine::host) Arguments::refuse("engine", "GPUDirect needs the nccl engine");
     if (!arguments.has("check")) request.checks = {check_for(default_nccl_check().fabric_class, Engine::nccl)};
-    return gdr_sweep();
+    return workflow::gdr_sweep();
   }
   const std::string setting = arguments.text("env").value_or("=");
   SweepResult sweep{.variable = setting.substr(0, setting.find('='))};
@@ -27,38 +28,41 @@ SweepResult read_sweep(const Arguments& arguments, Request& request) {
   }
   if (sweep.values.size() < 2)
     Arguments::refuse("env", "give `sweep gdr`, or two values or more, as in --env NAME=a,b");
-  if (request.checks.empty() && sweep.variable.starts_with("NCCL_")) request.checks = checks_to_run(request, true);
+  if (request.checks.empty() && sweep.variable.starts_with("NCCL_"))
+    request.checks = plan::checks_to_run(request, true);
   return sweep;
 }
 
-Reply perform(const Invocation& invocation) {
+Reply perform_sweep(const Invocation& invocation) {
   const Arguments& arguments = invocation.arguments;
-  Request request = read_request(invocation, false);
+  plan::Request request = read_request(invocation, false);
   SweepResult sweep = read_sweep(arguments, request);
   sweep.repeats = arguments.count("repeats", 100).value_or(sweep.repeats);
   if (request.checks.size() > 1) Arguments::refuse("check", "a sweep is of one check; name it");
-  checks_to_run(request, true);
+  plan::checks_to_run(request, true);
   // One size, which a socket baseline also finishes in reasonable time; and a hang must not use up the whole timeout.
   Settings& settings = request.settings;
   settings.min_bytes = settings.max_bytes = arguments.size("max-bytes").value_or(std::uint64_t{1} << 30U);
   settings.hang_seconds = arguments.seconds("hang-timeout").value_or(60);
-  const Examiner examiner = installed_examiner(invocation, request);
-  Result result = with_agents(invocation, request, 2 * 3600, [&](const Request& part, Venue& venue, Result& so_far) {
-    run_sweep(part, examiner, venue, sweep, so_far);
-  });
+  const judge::Examiner examiner = installed_examiner(invocation, request);
+  Result result = with_agents(invocation, request, 2 * 3600,
+                              [&](const plan::Request& part, workflow::Venue& venue, Result& so_far) {
+                                workflow::run_sweep(part, examiner, venue, sweep, so_far);
+                              });
   invocation.sign(result);
-  result.verdict = std::max(result.verdict, conclude_sweep(sweep));
+  result.verdict = std::max(result.verdict, workflow::conclude_sweep(sweep));
   try {
     if (const auto out = arguments.text("out")) {
-      const std::string json = json_sweep(result, sweep);
-      replace_file(*out + "/sweep.csv", render_csv(parse_document(json, "the result")));
+      const std::string json = report::json_sweep(result, sweep);
+      replace_file(*out + "/sweep.csv", report::render_csv(parse_document(json, "the result")));
       replace_file(*out + "/result.json", json);
     }
   } catch (const Error& error) {
     // The measurements are still worth printing.
     end_with_error(result, error);
   }
-  return {invocation.json ? json_sweep(result, sweep) : text_sweep(result, sweep, invocation.palette), result.verdict};
+  return {invocation.json ? report::json_sweep(result, sweep) : report::text_sweep(result, sweep, invocation.palette),
+          result.verdict};
 }
 
 }  // namespace
@@ -77,7 +81,7 @@ CliCommand sweep_command() {
                           {"timeout", "TIME", "for the whole command (2h)"},
                           {"hang-timeout", "TIME", "how long ranks may make no progress (1m)"}},
           .saves_result = true,
-          .perform = perform};
+          .perform = perform_sweep};
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cli

@@ -7,34 +7,35 @@
 #include "report/text/text_report.hpp"
 #include "report/topology_report.hpp"
 
-namespace fabricgate {
+namespace fabricgate::cli {
 namespace {
 
-constexpr double survey_seconds = 120;
+constexpr double topo_survey_seconds = 120;
 
 topo::Topology topology_of_node(const Arguments& arguments) {
   const auto root = arguments.text("root");
   Loop loop;
-  Fleet fleet(loop);
-  launch_local(fleet, root ? std::vector<StagedNode>{{"", *root}} : std::vector<StagedNode>());
-  SurveyOutcome surveyed = survey_fleet(fleet, {}, from_now(survey_seconds));
-  for (NodeFacts& node : surveyed.nodes) add_reference_facts(installed_references(arguments), node);
-  if (surveyed.findings.empty()) return topo::from_facts(surveyed.nodes.front());
+  cluster::Fleet fleet(loop);
+  cluster::launch_local(fleet,
+                        root ? std::vector<cluster::StagedNode>{{"", *root}} : std::vector<cluster::StagedNode>());
+  cluster::SurveyOutcome surveyed = cluster::survey_fleet(fleet, {}, from_now(topo_survey_seconds));
+  for (NodeFacts& node : surveyed.nodes) plan::add_reference_facts(installed_references(arguments), node);
+  if (surveyed.findings.empty()) return judge::topology_from_facts(surveyed.nodes.front());
   const Finding& cause = surveyed.findings.front();
   throw Error(cause.id, cause.message, cause.remedy);
 }
 
-Reply perform(const Invocation& invocation) {
+Reply perform_topo(const Invocation& invocation) {
   const Arguments& arguments = invocation.arguments;
   const auto file = arguments.text("from");
   if (file && arguments.has("root")) Arguments::refuse("from", "it cannot be given with --root");
-  topo::Topology topology = file ? topo::from_file(*file) : topology_of_node(arguments);
+  topo::Topology topology = file ? judge::topology_from_file(*file) : topology_of_node(arguments);
   topo::choose(topology, arguments.list("gpus"), arguments.list("nics"));
   Result result;
-  result.add(topo::caveats(topology));
+  result.add(judge::topology_caveats(topology));
   invocation.sign(result);
-  if (invocation.json) return {topo::json_topology(result, topology), result.verdict};
-  return {topo::text_topology(topology, invocation.palette) + text_findings(result, invocation.palette),
+  if (invocation.json) return {report::json_topology(result, topology), result.verdict};
+  return {report::text_topology(topology, invocation.palette) + report::text_findings(result, invocation.palette),
           result.verdict};
 }
 
@@ -47,7 +48,7 @@ CliCommand topo_command() {
           .options = {"root", "nics"},
           .own_options = {{"from", "FILE", "read NCCL's or hwloc's XML, or the output of nvidia-smi topo -m"},
                           {"gpus", "LIST", "the PCI addresses to take for GPUs", true}},
-          .perform = perform};
+          .perform = perform_topo};
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cli

@@ -3,7 +3,7 @@
 #include "cli/usage/values.hpp"
 #include "fabricgate/text.hpp"
 
-namespace fabricgate {
+namespace fabricgate::cli {
 namespace {
 
 // It needs nothing from the bash-completion package.
@@ -77,4 +77,4 @@ std::string bash_completion(const Commands& commands) {
   return script + "  esac\n}\n" + completer;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cli

@@ -9,7 +9,7 @@
 #include "cli/usage/usage.hpp"
 #include "fabricgate/text.hpp"
 
-namespace fabricgate {
+namespace fabricgate::cli {
 namespace {
 
 std::string build_date() {
@@ -36,11 +36,11 @@ void write_usage(const std::string& share) {
 }
 
 }  // namespace
-}  // namespace fabricgate
+}  // namespace fabricgate::cli
 
 int main(int count, char** arguments) try {
   if (count != 2) throw std::invalid_argument("give one folder");
-  fabricgate::write_usage(arguments[1]);
+  fabricgate::cli::write_usage(arguments[1]);
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "write-usage: %s\n", error.what());

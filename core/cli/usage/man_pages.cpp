@@ -3,7 +3,7 @@
 #include "cli/usage/usage.hpp"
 #include "fabricgate/text.hpp"
 
-namespace fabricgate {
+namespace fabricgate::cli {
 namespace {
 
 constexpr const char* exit_status = R"(.SH EXIT STATUS
@@ -120,4 +120,4 @@ std::string command_page(const CliCommand& command, const std::string& date) {
   return page + ".SH EXAMPLES\n" + roff(command.example) + "\n.SH SEE ALSO\n" + bold("fabricgate") + "(1)\n";
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cli

@@ -3,7 +3,7 @@
 
 #include "cli/command.hpp"
 
-namespace fabricgate {
+namespace fabricgate::cli {
 
 using Commands = std::vector<CliCommand>;
 
@@ -15,4 +15,4 @@ std::string command_page(const CliCommand& command, const std::string& date);
 std::string bash_completion(const Commands& commands);
 std::string zsh_completion(const Commands& commands);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cli

@@ -2,7 +2,7 @@
 
 #include "fabricgate/text.hpp"
 
-namespace fabricgate {
+namespace fabricgate::cli {
 namespace {
 
 // A command takes those that its help for the flag names.
@@ -47,4 +47,4 @@ Values operands_of(const CliCommand& command) {
   return values;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cli

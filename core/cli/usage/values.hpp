@@ -3,7 +3,7 @@
 
 #include "cli/command.hpp"
 
-namespace fabricgate {
+namespace fabricgate::cli {
 
 struct Values {
   std::vector<std::string> words;
@@ -18,4 +18,4 @@ Values operands_of(const CliCommand& command);
 // Turns the output of `plugins list` into the plugins' names.
 inline constexpr const char* fabric_names_filter = R"(sed -n '2,$s/^\([^ ][^ ]*\) .*/\1/p')";
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cli

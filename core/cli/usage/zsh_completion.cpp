@@ -3,7 +3,7 @@
 #include "cli/usage/values.hpp"
 #include "fabricgate/text.hpp"
 
-namespace fabricgate {
+namespace fabricgate::cli {
 namespace {
 
 // For a part of a specification in single quotes.
@@ -31,7 +31,7 @@ std::string specification(const CliCommand& command, const Option& option) {
   return flag + "=" + help + ":" + escaped(option.value) + ":" + action(values_of(command, option));
 }
 
-std::string command_case(const CliCommand& command) {
+std::string zsh_command_case(const CliCommand& command) {
   const std::string skipped = std::to_string(split(command.name, " ").size());
   std::string text = "  ('" + command.name + " '*)\n    shift " + skipped + " words\n    (( CURRENT -= " + skipped +
                      " ))\n    _arguments";
@@ -43,7 +43,7 @@ std::string command_case(const CliCommand& command) {
 }
 
 // The words that may follow each unfinished command, the empty one too.
-std::string unfinished_cases(const Commands& commands) {
+std::string zsh_unfinished_cases(const Commands& commands) {
   std::map<std::string, std::map<std::string, std::string>> next;
   for (const CliCommand& command : commands) {
     const std::vector<std::string> name = split(command.name, " ");
@@ -70,9 +70,9 @@ std::string zsh_completion(const Commands& commands) {
   script += "_fabricgate_fabrics() {\n  compadd -- $($program plugins list 2>/dev/null | ";
   script += std::string(fabric_names_filter) + ")\n}\n\n";
   script += "local program=${${(Q)words[1]}/#\\~\\//$HOME/} typed=${(j: :)words[2,CURRENT-1]}\nlocal -a commands\n";
-  script += "case ${typed:+$typed } in\n" + unfinished_cases(commands);
-  for (const CliCommand& command : commands) script += command_case(command);
+  script += "case ${typed:+$typed } in\n" + zsh_unfinished_cases(commands);
+  for (const CliCommand& command : commands) script += zsh_command_case(command);
   return script + "esac\n";
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cli

@@ -6,7 +6,7 @@
 #include "cluster/fleet/fleet.hpp"
 #include "fabricgate/text.hpp"
 
-namespace fabricgate {
+namespace fabricgate::cluster {
 namespace {
 
 bool is_symptom(const std::string& id) {
@@ -143,4 +143,4 @@ Finding interruption() {
           .remedy = "Run it again."};
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cluster

@@ -2,7 +2,7 @@
 
 #include "cluster/fleet/record.hpp"
 
-namespace fabricgate {
+namespace fabricgate::cluster {
 
 // Why a job did not finish. When one rank fails they all do, so most are witnesses, and a witness's node is not named.
 std::vector<Finding> find_causes(const JobRecord& record);
@@ -10,4 +10,4 @@ std::vector<Finding> find_causes(const JobRecord& record);
 Finding lost_node(const std::string& node, const std::string& reason);
 Finding interruption();
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cluster

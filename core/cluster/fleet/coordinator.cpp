@@ -4,7 +4,7 @@
 #include <csignal>
 #include <utility>
 
-namespace fabricgate {
+namespace fabricgate::cluster {
 namespace {
 
 // A witness may report before the culprit's exit arrives, so the others get a moment before they are stopped.
@@ -188,4 +188,4 @@ JobRecord run_job(Fleet& fleet, const Job& job, const JobListener& listener, Clo
   return std::move(run_jobs(fleet, {{job, listener}}, deadline).front());
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cluster

@@ -3,7 +3,7 @@
 #include "cluster/fleet/fleet.hpp"
 #include "cluster/fleet/record.hpp"
 
-namespace fabricgate {
+namespace fabricgate::cluster {
 
 struct JobListener {
   std::function<void(int rank, std::string_view lines)> on_log;
@@ -21,4 +21,4 @@ struct HeardJob {
 // The same for jobs that run side by side. One that fails does not end the others.
 std::vector<JobRecord> run_jobs(Fleet& fleet, const std::vector<HeardJob>& jobs, Clock::time_point deadline);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cluster

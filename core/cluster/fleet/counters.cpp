@@ -2,7 +2,7 @@
 
 #include <set>
 
-namespace fabricgate {
+namespace fabricgate::cluster {
 
 CounterReading read_counters(Fleet& fleet, const std::vector<std::size_t>& nodes, const CounterReading& earlier) {
   constexpr double answer_seconds = 10;
@@ -30,4 +30,4 @@ CounterReading read_counters(Fleet& fleet, const std::vector<std::size_t>& nodes
   return reading;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cluster

@@ -6,7 +6,7 @@
 #include "base/error.hpp"
 #include "fabricgate/text.hpp"
 
-namespace fabricgate {
+namespace fabricgate::cluster {
 namespace {
 
 // Silence is counted in pings, not in time, so that a core that was itself held up loses no node. A relay is given up
@@ -157,4 +157,4 @@ void Fleet::ping() {
   heartbeat_ = loop_.after(ping_seconds, [this] { ping(); });
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cluster

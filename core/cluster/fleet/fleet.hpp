@@ -5,7 +5,7 @@
 #include "base/process/child.hpp"
 #include "model/protocol/message.hpp"
 
-namespace fabricgate {
+namespace fabricgate::cluster {
 
 // The core's channels to its agents. Destroying it ends them, and their ranks.
 class Fleet {
@@ -94,4 +94,4 @@ class Fleet {
   Subscription heartbeat_;
 };
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cluster

@@ -3,7 +3,7 @@
 
 #include "model/protocol/job.hpp"
 
-namespace fabricgate {
+namespace fabricgate::cluster {
 
 struct RankRecord {
   std::string host;
@@ -30,4 +30,4 @@ struct JobRecord {
   Ending ending = Ending::by_itself;
 };
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cluster

@@ -5,7 +5,7 @@
 #include "base/error.hpp"
 #include "cluster/fleet/causes.hpp"
 
-namespace fabricgate {
+namespace fabricgate::cluster {
 
 SurveyOutcome survey_fleet(Fleet& fleet, const Survey& survey, Clock::time_point deadline) {
   SurveyOutcome outcome{.nodes = std::vector<NodeFacts>(fleet.size())};
@@ -40,4 +40,4 @@ SurveyOutcome survey_fleet(Fleet& fleet, const Survey& survey, Clock::time_point
   return outcome;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cluster

@@ -2,7 +2,7 @@
 
 #include "cluster/fleet/fleet.hpp"
 
-namespace fabricgate {
+namespace fabricgate::cluster {
 
 struct SurveyOutcome {
   std::vector<NodeFacts> nodes;   // in the fleet's order; whole only if there is no finding
@@ -13,4 +13,4 @@ struct SurveyOutcome {
 // Throws Error if an agent refuses its input.
 SurveyOutcome survey_fleet(Fleet& fleet, const Survey& survey, Clock::time_point deadline);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cluster

@@ -7,7 +7,7 @@
 #include "cluster/fleet/causes.hpp"
 #include "model/protocol/transcript_note.hpp"
 
-namespace fabricgate {
+namespace fabricgate::cluster {
 namespace {
 
 // The sizes that every rank finished, each with the slowest rank's time and the wrong values of all.
@@ -91,4 +91,4 @@ std::string transcript(const Job& job, const JobRecord& record) {
   return out.str();
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cluster

@@ -2,9 +2,9 @@
 
 #include "cluster/fleet/record.hpp"
 
-namespace fabricgate {
+namespace fabricgate::cluster {
 
 // The job as text, in nccl-tests' layout. The judge reads this, so a live run and a saved one are judged alike.
 std::string transcript(const Job& job, const JobRecord& record);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cluster

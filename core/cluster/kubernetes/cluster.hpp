@@ -5,7 +5,7 @@
 
 #include "config/recipe/placement.hpp"
 
-namespace fabricgate::kubernetes {
+namespace fabricgate::cluster::kubernetes {
 
 constexpr const char* instance_type_label = "node.kubernetes.io/instance-type";
 
@@ -21,20 +21,20 @@ struct Device {
   std::string driver;
   std::string pool;
   std::string name;
-  Labels attributes;   // by DOMAIN/NAME; a bool is "true" or "false"
-  std::string holder;  // the claim that has it, if any
+  config::Labels attributes;  // by DOMAIN/NAME; a bool is "true" or "false"
+  std::string holder;         // the claim that has it, if any
 };
 
 struct Node {
   std::string name;
   std::string architecture;  // as `uname -m` spells it
-  Labels labels;
+  config::Labels labels;
   bool ready = false;
   bool cordoned = false;
   std::vector<Taint> taints;
   Amounts capacity;  // extended resources only
   Amounts allocatable;
-  Labels holders;  // for each extended resource in use, a pod that has some
+  config::Labels holders;  // for each extended resource in use, a pod that has some
   std::vector<Device> devices;
 };
 
@@ -59,4 +59,4 @@ Cluster read_cluster(const Listings& listings);
 // "8", "1k" or "2Ki", rounded down.
 std::optional<std::int64_t> parse_quantity(std::string_view text);
 
-}  // namespace fabricgate::kubernetes
+}  // namespace fabricgate::cluster::kubernetes

@@ -6,15 +6,16 @@
 #include "base/host_list.hpp"
 #include "fabricgate/text.hpp"
 
-namespace fabricgate::kubernetes {
+namespace fabricgate::cluster::kubernetes {
 namespace {
 
-using Plugins = std::vector<const Plugin*>;
+using Plugins = std::vector<const config::Plugin*>;
 using NamesBy = std::map<std::string, std::vector<std::string>>;
 
 class Planner {
  public:
-  Planner(const Cluster& cluster, Wishes wishes, const Registry& registry, const Choices& choices, const Check& check)
+  Planner(const Cluster& cluster, Wishes wishes, const config::Registry& registry, const config::Choices& choices,
+          const Check& check)
       : cluster_(cluster), wishes_(std::move(wishes)), registry_(registry), choices_(choices), check_(check) {
     // Many clusters add this themselves to a pod that asks for GPUs.
     if (check.engine != Engine::plugin)
@@ -43,9 +44,9 @@ class Planner {
  private:
   bool failed() const { return std::ranges::count(plan_.findings, Severity::error, &Finding::severity) != 0; }
 
-  const std::optional<std::vector<DeviceRequest>>& stated() const { return wishes_.pods.placement.resources; }
+  const std::optional<std::vector<config::DeviceRequest>>& stated() const { return wishes_.pods.placement.resources; }
 
-  std::vector<Resource> resources_of(const Plugin& plugin) const {
+  std::vector<Resource> resources_of(const config::Plugin& plugin) const {
     std::vector<Resource> resources = plugin.description().resources;
     if (stated()) std::erase_if(resources, [](const Resource& one) { return one.kind != ResourceKind::domain; });
     return resources;
@@ -53,12 +54,12 @@ class Planner {
 
   NodeNeeds needs() const {
     NodeNeeds needs{.gpus = check_.engine == Engine::nccl};
-    const Plugin* chosen = choices_.for_check(check_).plugin;
-    for (const Plugin& plugin : registry_.plugins) {
+    const config::Plugin* chosen = choices_.for_check(check_).plugin;
+    for (const config::Plugin& plugin : registry_.plugins) {
       if (chosen != nullptr ? &plugin != chosen : plugin.description().class_ != check_.fabric_class) continue;
       std::ranges::copy(resources_of(plugin), std::back_inserter(needs.resources));
     }
-    for (const DeviceRequest& request : stated().value_or(std::vector<DeviceRequest>())) {
+    for (const config::DeviceRequest& request : stated().value_or(std::vector<config::DeviceRequest>())) {
       needs.resources.push_back({.kind = request.kind, .name = request.name, .shared = request.count.has_value()});
     }
     return needs;
@@ -67,7 +68,7 @@ class Planner {
   // The fabrics that the node's resources point to. One that declares none can only be found from inside.
   Plugins offered(const Node& node, const std::string& fabric_class) const {
     Plugins plugins;
-    for (const Plugin& plugin : registry_.plugins) {
+    for (const config::Plugin& plugin : registry_.plugins) {
       const std::vector<Resource> resources = resources_of(plugin);
       const auto there = [&](const Resource& one) { return find_offer(cluster_, node, one).has_value(); };
       if (plugin.description().class_ == fabric_class && !resources.empty() && std::ranges::all_of(resources, there)) {
@@ -79,7 +80,7 @@ class Planner {
 
   std::string describe_offers(const Node& node, const std::string& fabric_class) const {
     std::vector<std::string> fabrics;
-    for (const Plugin* plugin : offered(node, fabric_class)) {
+    for (const config::Plugin* plugin : offered(node, fabric_class)) {
       fabrics.push_back(plugin->name() + " (" +
                         find_offer(cluster_, node, resources_of(*plugin).front())->request.name + ")");
     }
@@ -100,7 +101,7 @@ class Planner {
   }
 
   void require_recipe_resources() {
-    for (const DeviceRequest& request : stated().value_or(std::vector<DeviceRequest>())) {
+    for (const config::DeviceRequest& request : stated().value_or(std::vector<config::DeviceRequest>())) {
       const Resource resource{.kind = request.kind, .name = request.name};
       NamesBy nodes_by_lack;
       for (const Node* node : nodes_) {
@@ -142,7 +143,7 @@ class Planner {
     bool any = false;
     for (const Node* node : nodes_) {
       const Plugins here = offered(*node, check.fabric_class);
-      std::erase_if(common, [&](const Plugin* plugin) { return !has(here, plugin); });
+      std::erase_if(common, [&](const config::Plugin* plugin) { return !has(here, plugin); });
       any = any || !here.empty();
       nodes_by_offer[describe_offers(*node, check.fabric_class)].push_back(node->name);
     }
@@ -164,9 +165,9 @@ class Planner {
 
   // The pods may still find a fabric that needs no resource, so the fallback lends only its image.
   void fall_back(const std::string& fabric_class, const std::string& offers) {
-    const Plugin* lender = nullptr;
+    const config::Plugin* lender = nullptr;
     std::vector<std::string> lacks;
-    for (const Plugin& plugin : registry_.plugins) {
+    for (const config::Plugin& plugin : registry_.plugins) {
       if (plugin.description().class_ != fabric_class) continue;
       const std::vector<Resource> resources = resources_of(plugin);
       if (resources.empty() && (lender == nullptr || plugin.description().fallback)) lender = &plugin;
@@ -184,7 +185,7 @@ class Planner {
                                         "`resources` in a recipe."});
   }
 
-  DeviceRequest take(const Node& node, const Offer& offer) {
+  config::DeviceRequest take(const Node& node, const Offer& offer) {
     if (offer.devices != 0) counts_[offer.request.name][offer.devices].push_back(&node);
     if (offer.unhealthy != 0) {
       plan_.findings.push_back({.id = "kubernetes.unhealthy-devices",
@@ -205,21 +206,21 @@ class Planner {
     shape.nodes = {node.name};
     shape.excluded_nodes.clear();
     shape.dra_version = cluster_.dra_version;
-    shape.devices = stated().value_or(std::vector<DeviceRequest>());
-    for (DeviceRequest& request : shape.devices) {
+    shape.devices = stated().value_or(std::vector<config::DeviceRequest>());
+    for (config::DeviceRequest& request : shape.devices) {
       // With a count too, the node's devices must be healthy, and as many as its peers'.
-      const DeviceRequest all = take(node, *find_offer(cluster_, node, {request.kind, request.name}));
+      const config::DeviceRequest all = take(node, *find_offer(cluster_, node, {request.kind, request.name}));
       if (!request.count) request = all;
     }
-    for (const Plugin* fabric : fabrics_) {
+    for (const config::Plugin* fabric : fabrics_) {
       for (const Resource& resource : resources_of(*fabric)) {
         const Offer offer = *find_offer(cluster_, node, resource);
-        if (std::ranges::count(shape.devices, offer.request.name, &DeviceRequest::name) != 0) continue;
+        if (std::ranges::count(shape.devices, offer.request.name, &config::DeviceRequest::name) != 0) continue;
         shape.devices.push_back(take(node, offer));
       }
     }
     if (check_.engine == Engine::nccl) {
-      const DeviceRequest gpus = take(node, *find_gpus(node));
+      const config::DeviceRequest gpus = take(node, *find_gpus(node));
       shape.gpus = *gpus.count;
       shape.gpus_by_claim = gpus.kind == ResourceKind::claim;
     }
@@ -250,8 +251,8 @@ class Planner {
 
   const Cluster& cluster_;
   Wishes wishes_;
-  const Registry& registry_;
-  const Choices& choices_;
+  const config::Registry& registry_;
+  const config::Choices& choices_;
   const Check& check_;
   Nodes nodes_;
   Plugins fabrics_;                                                     // the first gives the image
@@ -260,11 +261,12 @@ class Planner {
 };
 
 // With no word on the nodes, a plugin's benchmark takes those that have its devices, healthy or not.
-Cluster nodes_with_devices(const Cluster& cluster, const Wishes& wishes, const Plugin& plugin) {
+Cluster nodes_with_devices(const Cluster& cluster, const Wishes& wishes, const config::Plugin& plugin) {
   std::vector<Resource> resources = plugin.description().resources;
   if (const auto& stated = wishes.pods.placement.resources) {
     resources.clear();
-    for (const DeviceRequest& request : *stated) resources.push_back({.kind = request.kind, .name = request.name});
+    for (const config::DeviceRequest& request : *stated)
+      resources.push_back({.kind = request.kind, .name = request.name});
   }
   Cluster narrowed = cluster;
   std::erase_if(narrowed.nodes, [&](const Node& node) {
@@ -277,12 +279,12 @@ Cluster nodes_with_devices(const Cluster& cluster, const Wishes& wishes, const P
 
 }  // namespace
 
-Deployment plan_deployment(const Cluster& cluster, const Wishes& wishes, const Registry& registry,
-                           const Choices& choices, const Check& check) {
+Deployment plan_deployment(const Cluster& cluster, const Wishes& wishes, const config::Registry& registry,
+                           const config::Choices& choices, const Check& check) {
   if (check.engine != Engine::plugin || !wishes.nodes.empty() || !wishes.pods.placement.node_selector.empty())
     return Planner(cluster, wishes, registry, choices, check).plan();
   const Cluster narrowed = nodes_with_devices(cluster, wishes, registry.find(check.plugin, check.name));
   return Planner(narrowed, wishes, registry, choices, check).plan();
 }
 
-}  // namespace fabricgate::kubernetes
+}  // namespace fabricgate::cluster::kubernetes

@@ -4,7 +4,7 @@
 #include "cluster/kubernetes/node_choice.hpp"
 #include "config/request/choice.hpp"
 
-namespace fabricgate::kubernetes {
+namespace fabricgate::cluster::kubernetes {
 
 struct PlannedPod {
   std::string node;
@@ -13,13 +13,14 @@ struct PlannedPod {
 };
 
 struct Deployment {
-  std::vector<PlannedPod> pods;         // none after an error
-  std::vector<const Plugin*> detected;  // for each class that was left to detection, if the cluster shows just one
+  std::vector<PlannedPod> pods;  // none after an error
+  std::vector<const config::Plugin*>
+      detected;  // for each class that was left to detection, if the cluster shows just one
   std::vector<Finding> findings;
 };
 
 // Throws Error "input.nodes" for an unknown node, and "input.option" if nothing names an image.
-Deployment plan_deployment(const Cluster& cluster, const Wishes& wishes, const Registry& registry,
-                           const Choices& choices, const Check& check);
+Deployment plan_deployment(const Cluster& cluster, const Wishes& wishes, const config::Registry& registry,
+                           const config::Choices& choices, const Check& check);
 
-}  // namespace fabricgate::kubernetes
+}  // namespace fabricgate::cluster::kubernetes

@@ -2,7 +2,7 @@
 
 #include "fabricgate/text.hpp"
 
-namespace fabricgate::kubernetes {
+namespace fabricgate::cluster::kubernetes {
 namespace {
 
 constexpr std::size_t most_at_once = 8;
@@ -95,4 +95,4 @@ Error refusal(const std::string& action, const Outcome& outcome) {
   return {"kubernetes.api", message, "Check that `kubectl get nodes` works with the same kubeconfig and context."};
 }
 
-}  // namespace fabricgate::kubernetes
+}  // namespace fabricgate::cluster::kubernetes

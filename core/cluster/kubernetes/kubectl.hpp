@@ -4,7 +4,7 @@
 #include "base/error.hpp"
 #include "base/process/errand.hpp"
 
-namespace fabricgate::kubernetes {
+namespace fabricgate::cluster::kubernetes {
 
 // Each is empty for kubectl's own choice.
 struct Access {
@@ -46,4 +46,4 @@ bool is_unknown_kind(const Outcome& outcome);
 // For a call that failed. `action` is as in "list nodes".
 Error refusal(const std::string& action, const Outcome& outcome);
 
-}  // namespace fabricgate::kubernetes
+}  // namespace fabricgate::cluster::kubernetes

@@ -13,7 +13,7 @@
 #include "fabricgate/text.hpp"
 #include "model/protocol/meeting.hpp"
 
-namespace fabricgate::kubernetes {
+namespace fabricgate::cluster::kubernetes {
 namespace {
 
 // The pods outlast the run's own deadline by this much, so that it is the core that ends a run.
@@ -53,26 +53,26 @@ class PodLauncher : public Launcher {
   PodLauncher(Kubectl kubectl, ReadWishes read_wishes, std::function<void(const std::string&)> progress)
       : kubectl_(std::move(kubectl)), read_wishes_(std::move(read_wishes)), progress_(std::move(progress)) {}
 
-  std::vector<Request> divide(const Request& request) override {
+  std::vector<plan::Request> divide(const plan::Request& request) override {
     read(request);
-    std::vector<Request> parts;
-    for (const Check* check : checks_to_run(request, shows_gpus(*cluster_, wishes_))) {
-      Request& part = parts.emplace_back(request);
+    std::vector<plan::Request> parts;
+    for (const Check* check : plan::checks_to_run(request, shows_gpus(*cluster_, wishes_))) {
+      plan::Request& part = parts.emplace_back(request);
       part.checks = {check};
       part.engine = check->engine;
-      for (const Plugin* plugin : plan(*cluster_, part).detected)
+      for (const config::Plugin* plugin : plan(*cluster_, part).detected)
         part.choices.settle(*plugin, "the cluster's resources");
     }
     return parts;
   }
 
-  Roster roster(const Request& request) override {
+  Roster roster(const plan::Request& request) override {
     read(request);
     const bool gpus = shows_gpus(*cluster_, wishes_);
     Roster roster{wishes_.nodes};
     if (wishes_.nodes.empty() || wishes_.count) {
-      Request part = request;
-      part.checks = checks_to_run(request, gpus);
+      plan::Request part = request;
+      part.checks = plan::checks_to_run(request, gpus);
       roster.nodes.clear();
       for (const PlannedPod& pod : plan(*cluster_, part).pods) roster.nodes.push_back(pod.node);
       for (const auto& [node, reason] : find_not_ready(*cluster_)) roster.nodes.push_back(node);
@@ -86,7 +86,7 @@ class PodLauncher : public Launcher {
 
   void tolerate_absence() override { tolerant_ = true; }
 
-  std::vector<Finding> start(const Request& part, Fleet& fleet, Clock::time_point deadline) override {
+  std::vector<Finding> start(const plan::Request& part, Fleet& fleet, Clock::time_point deadline) override {
     // After an earlier check, what was read is minutes old.
     const Cluster cluster = cluster_ ? *std::exchange(cluster_, {}) : fetch_cluster(kubectl_);
     Deployment deployment = plan(cluster, part);
@@ -106,7 +106,7 @@ class PodLauncher : public Launcher {
     return deployment.findings;
   }
 
-  Labels instance_types() const override { return instance_types_; }
+  config::Labels instance_types() const override { return instance_types_; }
 
   bool was_cancelled() override {
     // The pods of a run that is being removed go one after another.
@@ -126,7 +126,7 @@ class PodLauncher : public Launcher {
   }
 
  private:
-  void read(const Request& request) {
+  void read(const plan::Request& request) {
     wishes_ = read_wishes_(request.recipe);
     if (cluster_) return;
     progress_("reading the cluster");
@@ -134,17 +134,17 @@ class PodLauncher : public Launcher {
   }
 
   // The named nodes that are given up at once. If that would be all of them, it is for the plan to say so.
-  Labels find_not_ready(const Cluster& cluster) const {
-    Labels reasons;
+  config::Labels find_not_ready(const Cluster& cluster) const {
+    config::Labels reasons;
     for (const Node& node : cluster.nodes) {
       if (tolerant_ && !node.ready && has(wishes_.nodes, node.name)) reasons[node.name] = "it is not Ready";
     }
-    return reasons.size() < wishes_.nodes.size() ? reasons : Labels();
+    return reasons.size() < wishes_.nodes.size() ? reasons : config::Labels();
   }
 
-  Deployment plan(const Cluster& cluster, const Request& part) const {
+  Deployment plan(const Cluster& cluster, const plan::Request& part) const {
     Wishes wishes = wishes_;
-    const Labels not_ready = find_not_ready(cluster);
+    const config::Labels not_ready = find_not_ready(cluster);
     std::erase_if(wishes.nodes, [&](const std::string& node) { return not_ready.contains(node); });
     return plan_deployment(cluster, wishes, part.registry, part.choices, *part.checks.front());
   }
@@ -185,7 +185,7 @@ class PodLauncher : public Launcher {
     return {};
   }
 
-  void give_up(const Labels& reasons) {
+  void give_up(const config::Labels& reasons) {
     absent_.insert(reasons.begin(), reasons.end());
     std::erase_if(pods_, [&](const PlannedPod& pod) { return reasons.contains(pod.node); });
   }
@@ -265,8 +265,8 @@ class PodLauncher : public Launcher {
   std::optional<RunRecord> record_;  // set while the cluster may hold something of ours
   bool launched_ = false;
   bool tolerant_ = false;
-  Labels instance_types_;
-  Labels absent_;  // by node, why it was given up
+  config::Labels instance_types_;
+  config::Labels absent_;  // by node, why it was given up
 };
 
 }  // namespace
@@ -276,4 +276,4 @@ std::unique_ptr<Launcher> make_launcher(Kubectl kubectl, ReadWishes read_wishes,
   return std::make_unique<PodLauncher>(std::move(kubectl), std::move(read_wishes), std::move(progress));
 }
 
-}  // namespace fabricgate::kubernetes
+}  // namespace fabricgate::cluster::kubernetes

@@ -5,12 +5,12 @@
 #include "cluster/kubernetes/node_choice.hpp"
 #include "cluster/launchers/launcher.hpp"
 
-namespace fabricgate::kubernetes {
+namespace fabricgate::cluster::kubernetes {
 
 // The recipe arrives only with the request.
-using ReadWishes = std::function<Wishes(const Recipe&)>;
+using ReadWishes = std::function<Wishes(const config::Recipe&)>;
 
 std::unique_ptr<Launcher> make_launcher(Kubectl kubectl, ReadWishes read_wishes,
                                         std::function<void(const std::string&)> progress);
 
-}  // namespace fabricgate::kubernetes
+}  // namespace fabricgate::cluster::kubernetes

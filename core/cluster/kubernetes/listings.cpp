@@ -7,7 +7,7 @@
 #include "fabricgate/json.hpp"
 #include "fabricgate/text.hpp"
 
-namespace fabricgate::kubernetes {
+namespace fabricgate::cluster::kubernetes {
 namespace {
 
 // Null where a key is missing, and null is an empty range.
@@ -31,8 +31,8 @@ std::string text(const Json& object, std::string_view dotted_path) {
   return plain(at(object, dotted_path));
 }
 
-Labels labels(const Json& object) {
-  Labels all;
+config::Labels labels(const Json& object) {
+  config::Labels all;
   for (const auto& entry : object.items()) all[entry.key()] = plain(entry.value());
   return all;
 }
@@ -83,8 +83,8 @@ Device read_device(const Json& slice, const Json& item) {
   return device;
 }
 
-Labels claims_by_device(const std::string& claims) {
-  Labels holders;
+config::Labels claims_by_device(const std::string& claims) {
+  config::Labels holders;
   for (const Json& claim : items(claims)) {
     for (const Json& result : at(claim, "status.allocation.devices.results")) {
       if (text(result, "adminAccess") == "true" || result.contains("shareID")) continue;
@@ -103,7 +103,7 @@ void add_devices(const Listings& listings, const std::map<std::string, Node*>& n
   };
   Amounts newest;
   for (const Json& slice : slices) newest[pool(slice)] = std::max(newest[pool(slice)], generation(slice));
-  Labels holders = claims_by_device(listings.claims);
+  config::Labels holders = claims_by_device(listings.claims);
   for (const Json& slice : slices) {
     if (generation(slice) < newest[pool(slice)]) continue;
     for (const Json& item : at(slice, "spec.devices")) {
@@ -212,4 +212,4 @@ std::vector<ConfigMap> read_config_maps(const std::string& list) {
   return maps;
 }
 
-}  // namespace fabricgate::kubernetes
+}  // namespace fabricgate::cluster::kubernetes

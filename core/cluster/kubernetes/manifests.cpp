@@ -6,7 +6,7 @@
 #include "fabricgate/json.hpp"
 #include "fabricgate/text.hpp"
 
-namespace fabricgate::kubernetes {
+namespace fabricgate::cluster::kubernetes {
 namespace {
 
 constexpr std::size_t pods_in_a_batch = 16;
@@ -52,4 +52,4 @@ std::string record_manifest(const RunRecord& record) {
   return dump(object);
 }
 
-}  // namespace fabricgate::kubernetes
+}  // namespace fabricgate::cluster::kubernetes

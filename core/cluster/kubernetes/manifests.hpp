@@ -4,7 +4,7 @@
 #include "cluster/kubernetes/deployment.hpp"
 #include "cluster/kubernetes/run_record.hpp"
 
-namespace fabricgate::kubernetes {
+namespace fabricgate::cluster::kubernetes {
 
 struct Manifests {
   std::string support;             // the Secret, claim templates and domains
@@ -15,4 +15,4 @@ struct Manifests {
 Manifests make_manifests(const std::vector<PlannedPod>& pods, const std::string& secret);
 std::string record_manifest(const RunRecord& record);
 
-}  // namespace fabricgate::kubernetes
+}  // namespace fabricgate::cluster::kubernetes

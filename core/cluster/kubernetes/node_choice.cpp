@@ -6,7 +6,7 @@
 #include "base/host_list.hpp"
 #include "fabricgate/text.hpp"
 
-namespace fabricgate::kubernetes {
+namespace fabricgate::cluster::kubernetes {
 namespace {
 
 struct Exclusion {
@@ -29,7 +29,7 @@ bool should_have_gpus(const Node& node) {
          (label != node.labels.end() && label->second == "true");
 }
 
-bool fits_selector(const Node& node, const Placement& placement) {
+bool fits_selector(const Node& node, const config::Placement& placement) {
   return std::ranges::includes(node.labels, placement.node_selector);
 }
 
@@ -58,7 +58,7 @@ bool tolerates(const Toleration& toleration, const Taint& taint) {
 }
 
 std::optional<Exclusion> find_unwanted(const Node& node, const Wishes& wishes, bool gpu_nodes_only) {
-  const Placement& placement = wishes.pods.placement;
+  const config::Placement& placement = wishes.pods.placement;
   if (!fits_selector(node, placement)) return {{"not matched by the node selector", "Widen the selector.", true}};
   if (has(placement.excluded_nodes, node.name)) return {{"excluded by the recipe", "Edit the recipe.", true}};
   if (gpu_nodes_only && !should_have_gpus(node)) {
@@ -182,4 +182,4 @@ Nodes choose_nodes(const Cluster& cluster, const Wishes& wishes, const NodeNeeds
   return nodes;
 }
 
-}  // namespace fabricgate::kubernetes
+}  // namespace fabricgate::cluster::kubernetes

@@ -5,7 +5,7 @@
 #include "cluster/manifests/shape.hpp"
 #include "fabricgate/finding.hpp"
 
-namespace fabricgate::kubernetes {
+namespace fabricgate::cluster::kubernetes {
 
 using Nodes = std::vector<const Node*>;
 
@@ -29,4 +29,4 @@ Nodes choose_nodes(const Cluster& cluster, const Wishes& wishes, const NodeNeeds
 // A finding's node, which is set only where one node is meant.
 std::optional<std::string> only_node(const std::vector<std::string>& names);
 
-}  // namespace fabricgate::kubernetes
+}  // namespace fabricgate::cluster::kubernetes

@@ -2,7 +2,7 @@
 
 #include "fabricgate/text.hpp"
 
-namespace fabricgate::kubernetes {
+namespace fabricgate::cluster::kubernetes {
 namespace {
 
 using enum Obstacle::Fault;
@@ -27,7 +27,7 @@ Obstacle explain_end(const Pod& pod) {
   return {"kubernetes.pod-failed", message, "See `kubectl describe node`, and the namespace's LimitRange."};
 }
 
-std::optional<Obstacle> explain_unscheduled(const Pod& pod, const Labels& events, bool has_domain) {
+std::optional<Obstacle> explain_unscheduled(const Pod& pod, const config::Labels& events, bool has_domain) {
   if (const auto event = events.find("FailedResourceClaimCreation");
       event != events.end() && pod.unscheduled.reason.empty()) {
     if (contains(event->second, "quota")) {
@@ -57,7 +57,7 @@ std::optional<Obstacle> explain_unscheduled(const Pod& pod, const Labels& events
                   2 * brief};
 }
 
-std::optional<Obstacle> explain_waiting(const Pod& pod, const Labels& events) {
+std::optional<Obstacle> explain_waiting(const Pod& pod, const config::Labels& events) {
   const std::string& reason = pod.waiting.reason;
   if (contains(reason, "Image")) {
     // The back-off's own message may lack the registry's answer.
@@ -76,7 +76,7 @@ std::optional<Obstacle> explain_waiting(const Pod& pod, const Labels& events) {
   return std::nullopt;
 }
 
-std::optional<Obstacle> explain_unprepared(const Labels& events, bool has_domain) {
+std::optional<Obstacle> explain_unprepared(const config::Labels& events, bool has_domain) {
   // Events stay after their cause has gone, and images are looked at only once the sandbox stands.
   if (events.contains("Pulling") || events.contains("Pulled")) return std::nullopt;
   if (const auto event = events.find("FailedPrepareDynamicResources"); event != events.end()) {
@@ -97,7 +97,7 @@ std::optional<Obstacle> explain_unprepared(const Labels& events, bool has_domain
 
 }  // namespace
 
-std::optional<Obstacle> find_obstacle(const Pod& pod, const Labels& events, bool has_domain) {
+std::optional<Obstacle> find_obstacle(const Pod& pod, const config::Labels& events, bool has_domain) {
   if (pod.deleted)
     return Obstacle{"kubernetes.pod-failed", describe_death(pod), "Find what deleted it, and run again."};
   if (pod.ended() || !pod.failure.reason.empty()) return explain_end(pod);
@@ -116,4 +116,4 @@ std::string describe_death(const Pod& pod) {
   return own_exit ? "" : words(pod.failure);
 }
 
-}  // namespace fabricgate::kubernetes
+}  // namespace fabricgate::cluster::kubernetes

@@ -6,7 +6,7 @@
 #include "cluster/manifests/shape.hpp"
 #include "fabricgate/text.hpp"
 
-namespace fabricgate::kubernetes {
+namespace fabricgate::cluster::kubernetes {
 namespace {
 
 int amount(const Amounts& amounts, const std::string& name) {
@@ -91,4 +91,4 @@ std::vector<std::string> other_offers(const Node& node) {
   return {names.begin(), names.end()};
 }
 
-}  // namespace fabricgate::kubernetes
+}  // namespace fabricgate::cluster::kubernetes

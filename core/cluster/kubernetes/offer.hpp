@@ -3,13 +3,13 @@
 
 #include "cluster/kubernetes/cluster.hpp"
 
-namespace fabricgate::kubernetes {
+namespace fabricgate::cluster::kubernetes {
 
 struct Offer {
-  DeviceRequest request;  // for all of it
-  int devices = 0;        // 0 where the offer does not tell
-  int unhealthy = 0;      // further devices, which the node knows of and does not offer
-  std::string holder;     // a pod or claim that has some of it
+  config::DeviceRequest request;  // for all of it
+  int devices = 0;                // 0 where the offer does not tell
+  int unhealthy = 0;              // further devices, which the node knows of and does not offer
+  std::string holder;             // a pod or claim that has some of it
 };
 
 // The resource, or else the first of its alternatives that the node has.
@@ -22,4 +22,4 @@ std::string describe_lack(const Cluster& cluster, const Node& node, const Resour
 // The extended resources and DRA drivers of the node, less its GPUs.
 std::vector<std::string> other_offers(const Node& node);
 
-}  // namespace fabricgate::kubernetes
+}  // namespace fabricgate::cluster::kubernetes

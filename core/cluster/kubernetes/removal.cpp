@@ -5,7 +5,7 @@
 #include "base/host_list.hpp"
 #include "fabricgate/text.hpp"
 
-namespace fabricgate::kubernetes {
+namespace fabricgate::cluster::kubernetes {
 namespace {
 
 constexpr double call_seconds = 30;
@@ -186,4 +186,4 @@ std::vector<Finding> clean_up(const Kubectl& kubectl, const CleanupRequest& requ
   return findings;
 }
 
-}  // namespace fabricgate::kubernetes
+}  // namespace fabricgate::cluster::kubernetes

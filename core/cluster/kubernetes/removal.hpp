@@ -5,7 +5,7 @@
 #include "cluster/kubernetes/run_record.hpp"
 #include "fabricgate/finding.hpp"
 
-namespace fabricgate::kubernetes {
+namespace fabricgate::cluster::kubernetes {
 
 // Within a bounded time, whatever signals come. What stays is an error finding, and then the record stays too.
 std::vector<Finding> remove_run(const Kubectl& kubectl, const RunRecord& record);
@@ -18,4 +18,4 @@ struct CleanupRequest {
 // Removes the namespace's runs that are over, with a finding for each run. Throws Error if it cannot list them.
 std::vector<Finding> clean_up(const Kubectl& kubectl, const CleanupRequest& request);
 
-}  // namespace fabricgate::kubernetes
+}  // namespace fabricgate::cluster::kubernetes

@@ -8,7 +8,7 @@
 
 #include "fabricgate/text.hpp"
 
-namespace fabricgate::kubernetes {
+namespace fabricgate::cluster::kubernetes {
 namespace {
 
 // For a core that is still removing its objects, and for a clock that is off.
@@ -37,12 +37,12 @@ std::string start_time(const std::string& process) {
 
 }  // namespace
 
-Labels RunRecord::data() const {
+config::Labels RunRecord::data() const {
   return {{"owner", owner}, {"host", host}, {"seconds", std::to_string(seconds)}, {"kinds", join(kinds, ",")}};
 }
 
 RunRecord read_record(const ConfigMap& map) {
-  Labels data = map.data;
+  config::Labels data = map.data;
   return {map.labels.at(run_label), data["owner"], data["host"], to_number<std::int64_t>(data["seconds"]).value_or(0),
           split(data["kinds"], ",")};
 }
@@ -68,4 +68,4 @@ std::string sign_of_death(const RunRecord& record, std::optional<bool> owner_ali
   return age_seconds - margin_seconds > record.seconds ? "its time limit has long passed" : "";
 }
 
-}  // namespace fabricgate::kubernetes
+}  // namespace fabricgate::cluster::kubernetes

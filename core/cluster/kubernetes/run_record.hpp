@@ -3,7 +3,7 @@
 
 #include "cluster/kubernetes/states.hpp"
 
-namespace fabricgate::kubernetes {
+namespace fabricgate::cluster::kubernetes {
 
 inline constexpr const char* run_label = "fabricgate.io/run";
 
@@ -18,8 +18,8 @@ struct RunRecord {
   // Of the ConfigMap and the Secret. The name of every other object starts with it.
   std::string name() const { return "fabricgate-" + id; }
   std::string selector() const { return run_label + ("=" + id); }
-  Labels labels() const { return {{run_label, id}, {"app.kubernetes.io/managed-by", "fabricgate"}}; }
-  Labels data() const;
+  config::Labels labels() const { return {{run_label, id}, {"app.kubernetes.io/managed-by", "fabricgate"}}; }
+  config::Labels data() const;
 };
 
 RunRecord read_record(const ConfigMap& map);
@@ -33,4 +33,4 @@ std::optional<bool> is_alive(const std::string& process);
 std::string sign_of_death(const RunRecord& record, std::optional<bool> owner_alive, std::int64_t age_seconds,
                           const std::vector<Pod>& pods);
 
-}  // namespace fabricgate::kubernetes
+}  // namespace fabricgate::cluster::kubernetes

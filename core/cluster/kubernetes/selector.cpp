@@ -2,7 +2,7 @@
 
 #include "fabricgate/text.hpp"
 
-namespace fabricgate::kubernetes {
+namespace fabricgate::cluster::kubernetes {
 namespace {
 
 // With no blanks outside strings, and one kind of quote.
@@ -111,4 +111,4 @@ bool DeviceSelector::admits(const Device& device) const {
   });
 }
 
-}  // namespace fabricgate::kubernetes
+}  // namespace fabricgate::cluster::kubernetes

@@ -3,7 +3,7 @@
 
 #include "cluster/kubernetes/cluster.hpp"
 
-namespace fabricgate::kubernetes {
+namespace fabricgate::cluster::kubernetes {
 
 // Terms joined by &&, each on the driver or on one attribute: ==, !=, a bare bool, has() or `in`.
 class DeviceSelector {
@@ -27,4 +27,4 @@ class DeviceSelector {
   bool exact_ = true;
 };
 
-}  // namespace fabricgate::kubernetes
+}  // namespace fabricgate::cluster::kubernetes

@@ -6,7 +6,7 @@
 #include "cluster/launchers/agent_files.hpp"
 #include "fabricgate/text.hpp"
 
-namespace fabricgate::kubernetes {
+namespace fabricgate::cluster::kubernetes {
 namespace {
 
 constexpr int most_failures_in_a_row = 3;
@@ -50,8 +50,8 @@ bool is_overdue(const Stuck& stuck, double slack_seconds) {
   return from_now(slack_seconds - stuck.obstacle.patience_seconds) >= stuck.since;
 }
 
-Labels explain_absence(const std::vector<std::string>& nodes, const std::map<std::string, Stuck>& stuck) {
-  Labels reasons;
+config::Labels explain_absence(const std::vector<std::string>& nodes, const std::map<std::string, Stuck>& stuck) {
+  config::Labels reasons;
   for (const std::string& node : nodes) {
     reasons[node] = "its pod did not start" +
                     (stuck.contains(node) ? ": " + stuck.at(node).obstacle.message : " when the others did");
@@ -76,7 +76,7 @@ class Stragglers {
 };
 
 bool has_domain(const PodShape& shape) {
-  return std::ranges::count(shape.devices, ResourceKind::domain, &DeviceRequest::kind) != 0;
+  return std::ranges::count(shape.devices, ResourceKind::domain, &config::DeviceRequest::kind) != 0;
 }
 
 }  // namespace
@@ -150,7 +150,7 @@ std::vector<Finding> Startup::await_pods() {
 
 std::vector<Finding> Startup::copy_agents() {
   progress("copying the agent to " + counted(pods.size(), "pod"));
-  Labels agents;
+  config::Labels agents;
   std::vector<const PlannedPod*> lacking;
   for (const PlannedPod& pod : pods) {
     if (!agents.contains(pod.architecture))
@@ -191,4 +191,4 @@ std::vector<Finding> Startup::copy_agents() {
   return {};
 }
 
-}  // namespace fabricgate::kubernetes
+}  // namespace fabricgate::cluster::kubernetes

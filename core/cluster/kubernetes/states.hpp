@@ -3,7 +3,7 @@
 
 #include "cluster/kubernetes/cluster.hpp"
 
-namespace fabricgate::kubernetes {
+namespace fabricgate::cluster::kubernetes {
 
 // A reason in one word, as in "OOMKilled", and its details.
 struct Cause {
@@ -13,7 +13,7 @@ struct Cause {
 
 struct Pod {
   std::string name;
-  Labels labels;
+  config::Labels labels;
   std::string node;  // empty until it is scheduled
   std::string address;
   std::string phase;
@@ -28,15 +28,15 @@ struct Pod {
 };
 
 struct ConfigMap {
-  Labels labels;
-  Labels data;
+  config::Labels labels;
+  config::Labels data;
   std::int64_t created = 0;  // in seconds since 1970
 };
 
-using Events = std::map<std::string, Labels>;  // by pod, and then the last message for each reason
+using Events = std::map<std::string, config::Labels>;  // by pod, and then the last message for each reason
 
 std::vector<Pod> read_pods(const std::string& list);
 Events read_events(const std::string& list);
 std::vector<ConfigMap> read_config_maps(const std::string& list);
 
-}  // namespace fabricgate::kubernetes
+}  // namespace fabricgate::cluster::kubernetes

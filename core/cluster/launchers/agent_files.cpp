@@ -8,7 +8,7 @@
 #include "base/install.hpp"
 #include "fabricgate/text.hpp"
 
-namespace fabricgate {
+namespace fabricgate::cluster {
 namespace {
 
 constexpr std::string_view request_mark = "@fabricgate-wanted ";
@@ -68,4 +68,4 @@ std::string answer_agent_request(std::string_view line) {
   return wanted ? agent_parcel({wanted->architecture}) : "";
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cluster

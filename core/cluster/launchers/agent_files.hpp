@@ -5,7 +5,7 @@
 #include <set>
 #include <string>
 
-namespace fabricgate {
+namespace fabricgate::cluster {
 
 // For an architecture as `uname -m` or Kubernetes spells it. Throws Error "setup.no-agent".
 std::string agent_file(const std::string& architecture);
@@ -28,4 +28,4 @@ std::string agent_parcel(const std::set<std::string>& architectures);
 // A Fleet::Bootstrap for that script.
 std::string answer_agent_request(std::string_view line);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cluster

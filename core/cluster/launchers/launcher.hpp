@@ -3,7 +3,7 @@
 #include "cluster/fleet/fleet.hpp"
 #include "plan/request.hpp"
 
-namespace fabricgate {
+namespace fabricgate::cluster {
 
 // The nodes that a launcher would use, as far as it can tell without starting anything.
 struct Roster {
@@ -18,10 +18,10 @@ class Launcher {
   virtual ~Launcher() = default;
 
   // The parts of the request that need agents of their own, as where each check needs other pods.
-  virtual std::vector<Request> divide(const Request& request) { return {request}; }
+  virtual std::vector<plan::Request> divide(const plan::Request& request) { return {request}; }
 
   // It throws Error "input.nodes" for a node that the cluster does not know.
-  virtual Roster roster(const Request&) { return {}; }
+  virtual Roster roster(const plan::Request&) { return {}; }
   // The scheduler's own view of the switches, as a topology.conf would put it. Empty if it has none.
   virtual std::string switch_listing() { return {}; }
 
@@ -30,7 +30,7 @@ class Launcher {
   virtual void tolerate_absence() {}
 
   // Adds the nodes to the fleet. After an error finding, or once the fleet is interrupted, nothing is measured.
-  virtual std::vector<Finding> start(const Request& part, Fleet& fleet, Clock::time_point deadline) = 0;
+  virtual std::vector<Finding> start(const plan::Request& part, Fleet& fleet, Clock::time_point deadline) = 0;
 
   // By node, where the cluster labels its nodes with them. Asked after `start`.
   virtual std::map<std::string, std::string> instance_types() const { return {}; }
@@ -46,4 +46,4 @@ class Launcher {
   virtual bool is_staged() const { return false; }
 };
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cluster

@@ -4,21 +4,21 @@
 
 #include "base/install.hpp"
 
-namespace fabricgate {
+namespace fabricgate::cluster {
 namespace {
 
 class LocalLauncher : public Launcher {
  public:
   explicit LocalLauncher(std::vector<StagedNode> staged) : staged_(std::move(staged)) {}
 
-  Roster roster(const Request&) override {
+  Roster roster(const plan::Request&) override {
     if (staged_.empty()) return {{host_name()}};
     Roster roster{std::vector<std::string>(staged_.size())};
     std::ranges::transform(staged_, roster.nodes.begin(), &StagedNode::name);
     return roster;
   }
 
-  std::vector<Finding> start(const Request&, Fleet& fleet, Clock::time_point) override {
+  std::vector<Finding> start(const plan::Request&, Fleet& fleet, Clock::time_point) override {
     launch_local(fleet, staged_);
     return {};
   }
@@ -44,4 +44,4 @@ void launch_local(Fleet& fleet, const std::vector<StagedNode>& staged) {
   }
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cluster

@@ -2,7 +2,7 @@
 
 #include "cluster/launchers/launcher.hpp"
 
-namespace fabricgate {
+namespace fabricgate::cluster {
 
 // A node that an agent on this machine plays: it takes the name, and reads its facts from the captured root, if any.
 struct StagedNode {
@@ -14,4 +14,4 @@ struct StagedNode {
 void launch_local(Fleet& fleet, const std::vector<StagedNode>& staged);
 std::unique_ptr<Launcher> local_launcher(std::vector<StagedNode> staged);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cluster

@@ -10,7 +10,7 @@
 #include "cluster/launchers/slurm_allocation.hpp"
 #include "fabricgate/text.hpp"
 
-namespace fabricgate {
+namespace fabricgate::cluster {
 namespace {
 
 // Where absence is tolerated, how long a node may stay silent after the last of the others has answered.
@@ -21,11 +21,11 @@ class SlurmLauncher : public Launcher {
   SlurmLauncher(Loop& loop, SlurmOptions options, std::function<void(const std::string&)> progress)
       : loop_(loop), options_(std::move(options)), progress_(std::move(progress)) {}
 
-  Roster roster(const Request&) override { return {foresee_slurm_nodes(loop_, options_)}; }
+  Roster roster(const plan::Request&) override { return {foresee_slurm_nodes(loop_, options_)}; }
   std::string switch_listing() override { return show_slurm_topology(loop_); }
   void tolerate_absence() override { tolerant_ = true; }
 
-  std::vector<Finding> start(const Request&, Fleet& fleet, Clock::time_point deadline) override {
+  std::vector<Finding> start(const plan::Request&, Fleet& fleet, Clock::time_point deadline) override {
     absent_ = tolerant_ ? find_unavailable_nodes(loop_, options_) : Reasons();
     SlurmOptions wanted = options_;
     leave_out_absent(wanted.nodes);
@@ -225,4 +225,4 @@ std::unique_ptr<Launcher> slurm_launcher(Loop& loop, SlurmOptions options,
   return std::make_unique<SlurmLauncher>(loop, std::move(options), std::move(progress));
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cluster

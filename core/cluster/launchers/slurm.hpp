@@ -2,7 +2,7 @@
 
 #include "cluster/launchers/launcher.hpp"
 
-namespace fabricgate {
+namespace fabricgate::cluster {
 
 struct SlurmOptions {
   std::vector<std::string> nodes;
@@ -15,4 +15,4 @@ struct SlurmOptions {
 std::unique_ptr<Launcher> slurm_launcher(Loop& loop, SlurmOptions options,
                                          std::function<void(const std::string&)> progress);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cluster

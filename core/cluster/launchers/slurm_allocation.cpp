@@ -9,7 +9,7 @@
 #include "base/process/errand.hpp"
 #include "fabricgate/text.hpp"
 
-namespace fabricgate {
+namespace fabricgate::cluster {
 namespace {
 
 constexpr std::string_view granted_mark = "@fabricgate-job ";
@@ -200,4 +200,4 @@ std::vector<Finding> SlurmAllocation::release(Loop& loop) {
            .remedy = "Run `scancel --name " + name_ + "`."}};
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cluster

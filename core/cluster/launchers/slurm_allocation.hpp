@@ -2,7 +2,7 @@
 
 #include "cluster/launchers/slurm.hpp"
 
-namespace fabricgate {
+namespace fabricgate::cluster {
 
 // The nodes that are named, or those of the job that the core is in. Throws Error "input.nodes" for one that Slurm
 // does not know.
@@ -36,4 +36,4 @@ class SlurmAllocation {
   std::optional<Child> salloc_;
 };
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cluster

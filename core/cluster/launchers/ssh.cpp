@@ -7,7 +7,7 @@
 #include "cluster/launchers/agent_files.hpp"
 #include "fabricgate/text.hpp"
 
-namespace fabricgate {
+namespace fabricgate::cluster {
 namespace {
 
 // Each holds a copy of the agent in memory, and a jump host turns away a crowd.
@@ -22,13 +22,13 @@ class SshLauncher : public Launcher {
   SshLauncher(Loop& loop, std::vector<std::string> hosts, std::vector<std::string> command)
       : loop_(loop), hosts_(std::move(hosts)), command_(std::move(command)) {}
 
-  Roster roster(const Request&) override {
+  Roster roster(const plan::Request&) override {
     Roster roster{std::vector<std::string>(hosts_.size())};
     std::ranges::transform(hosts_, roster.nodes.begin(), without_user);
     return roster;
   }
 
-  std::vector<Finding> start(const Request&, Fleet& fleet, Clock::time_point deadline) override {
+  std::vector<Finding> start(const plan::Request&, Fleet& fleet, Clock::time_point deadline) override {
     for (const std::string& host : hosts_) {
       const auto has_room = [&] { return fleet.starting() < most_starting || fleet.interrupted(); };
       if (!loop_.run_until(has_room, deadline)) {
@@ -76,4 +76,4 @@ std::vector<std::string> read_host_file(const std::string& path) {
   return hosts;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cluster

@@ -3,7 +3,7 @@
 #include "fabricgate/json.hpp"
 #include "model/protocol/meeting.hpp"
 
-namespace fabricgate {
+namespace fabricgate::cluster {
 namespace {
 
 constexpr const char* role_label = "app.kubernetes.io/component";
@@ -81,4 +81,4 @@ Json job_objects(const Rendering& rendering) {
   return objects;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cluster

@@ -2,7 +2,7 @@
 #include "cluster/manifests/rendering.hpp"
 #include "fabricgate/json.hpp"
 
-namespace fabricgate {
+namespace fabricgate::cluster {
 namespace {
 
 using Words = std::vector<std::string>;
@@ -33,12 +33,12 @@ Words mpirun_command(const Rendering& rendering) {
               "--bind-to",
               "none"};
   // MPI only starts the ranks. Its UCX, UCC and HCOLL parts can crash on RoCE and SR-IOV, so it keeps to TCP.
-  const Labels parameters{{"pml", "ob1"},
-                          {"btl", "tcp,self"},
-                          {"coll", "^ucc,hcoll"},
-                          {"btl_tcp_if_include", "eth0"},
-                          {"oob_tcp_if_include", "eth0"},
-                          {"plm_rsh_args", "-o StrictHostKeyChecking=no -o ConnectionAttempts=60"}};
+  const config::Labels parameters{{"pml", "ob1"},
+                                  {"btl", "tcp,self"},
+                                  {"coll", "^ucc,hcoll"},
+                                  {"btl_tcp_if_include", "eth0"},
+                                  {"oob_tcp_if_include", "eth0"},
+                                  {"plm_rsh_args", "-o StrictHostKeyChecking=no -o ConnectionAttempts=60"}};
   for (const auto& [name, value] : parameters) words.insert(words.end(), {"--mca", name, value});
   // sshd gives a rank none of its container's env.
   Env passed = rendering.pod.env;
@@ -123,4 +123,4 @@ Json trainjob_objects(const Rendering& rendering) {
   return objects;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cluster

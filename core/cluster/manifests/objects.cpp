@@ -4,7 +4,7 @@
 #include "fabricgate/json.hpp"
 #include "model/protocol/meeting.hpp"
 
-namespace fabricgate {
+namespace fabricgate::cluster {
 namespace {
 
 constexpr const char* secret_key = "secret";
@@ -13,19 +13,19 @@ constexpr const char* secret_key = "secret";
 struct Claim {
   std::string name;
   std::string template_name;
-  DeviceRequest request;
+  config::DeviceRequest request;
 };
 
 std::vector<Claim> claims_of(const PodShape& shape) {
   std::vector<Claim> claims;
-  const auto add = [&](const std::string& name, const DeviceRequest& request) {
+  const auto add = [&](const std::string& name, const config::DeviceRequest& request) {
     // Pods of one run may differ in their counts, and so in their templates.
     const bool counted = request.kind == ResourceKind::claim && request.count;
     claims.push_back({name, shape.run + "-" + name + (counted ? "-x" + std::to_string(*request.count) : ""), request});
   };
   if (shape.gpus > 0 && shape.gpus_by_claim) add("gpus", {ResourceKind::claim, gpu_device_class, shape.gpus});
   int classes = 0;
-  for (const DeviceRequest& device : shape.devices) {
+  for (const config::DeviceRequest& device : shape.devices) {
     if (device.kind == ResourceKind::domain) add(device.name, device);
     if (device.kind == ResourceKind::claim) add(++classes == 1 ? "nics" : "nics" + std::to_string(classes), device);
   }
@@ -49,7 +49,7 @@ void put(Json& object, const char* key, Json value) {
 Json resources_of(const PodShape& shape) {
   Json counts;
   if (shape.gpus > 0 && !shape.gpus_by_claim) counts[gpu_resource] = std::to_string(shape.gpus);
-  for (const DeviceRequest& device : shape.devices) {
+  for (const config::DeviceRequest& device : shape.devices) {
     if (device.kind == ResourceKind::extended) counts[device.name] = std::to_string(device.count.value());
   }
   Json resources;
@@ -80,7 +80,7 @@ void add_volumes(const PodShape& shape, Json& spec) {
     return spec["containers"][0]["volumeMounts"].emplace_back(Json{{"name", name}, {"mountPath", path}});
   };
   mount("shm", "/dev/shm", "emptyDir", {{"medium", "Memory"}});
-  for (std::size_t index = 0; const HostPath& path : shape.host_paths) {
+  for (std::size_t index = 0; const config::HostPath& path : shape.host_paths) {
     mount("host-" + std::to_string(index++), path.mount, "hostPath", {{"path", path.path}})["readOnly"] =
         !path.writable;
   }
@@ -178,9 +178,9 @@ Json bare_object(const PodShape& shape, const std::string& api_version, const st
 
 Json pod_template(const PodShape& shape) {
   // A mesh's proxy would carry NCCL's sockets, and keep the pod from ending.
-  Labels labels = shape.labels;
+  config::Labels labels = shape.labels;
   labels.emplace("sidecar.istio.io/inject", "false");
-  Labels annotations = shape.annotations;
+  config::Labels annotations = shape.annotations;
   annotations.emplace("linkerd.io/inject", "disabled");
 
   Json spec{{"restartPolicy", "Never"},
@@ -219,4 +219,4 @@ Json secret_object(const PodShape& shape, const std::string& secret) {
   return object;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cluster

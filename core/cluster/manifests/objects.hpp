@@ -5,7 +5,7 @@
 
 #include "cluster/manifests/shape.hpp"
 
-namespace fabricgate {
+namespace fabricgate::cluster {
 
 using Json = nlohmann::ordered_json;
 
@@ -25,4 +25,4 @@ Json bare_object(const PodShape& shape, const std::string& api_version, const st
 Json literal_words(const std::vector<std::string>& words);
 Json literal_env(const Env& env);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cluster

@@ -4,7 +4,7 @@
 #include "cluster/manifests/objects.hpp"
 #include "model/protocol/rank.hpp"
 
-namespace fabricgate {
+namespace fabricgate::cluster {
 
 struct Rendering {
   PodShape pod;  // of a node that runs ranks, with all their env and no command
@@ -28,7 +28,7 @@ struct Rendering {
   std::string mpirun;
   std::string benchmark;
   bool installs_sshd = false;
-  Labels sbatch_options;
+  config::Labels sbatch_options;
   std::vector<std::string> srun_arguments;
 };
 
@@ -48,4 +48,4 @@ std::vector<std::string> program_command(const Rendering& rendering);
 // A list of objects as a stream of documents, in which every string stays a string.
 std::string yaml_documents(const Json& objects);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cluster

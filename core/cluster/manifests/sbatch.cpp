@@ -5,7 +5,7 @@
 #include "fabricgate/shell.hpp"
 #include "fabricgate/text.hpp"
 
-namespace fabricgate {
+namespace fabricgate::cluster {
 namespace {
 
 std::string shell_words(std::vector<std::string> words, std::string_view separator) {
@@ -56,7 +56,7 @@ std::vector<std::string> container_arguments(const PodShape& pod) {
   std::vector<std::string> arguments{"--container-image=" + pod.image, "--container-env=" + join(names, ",")};
   std::vector<std::string> mounts;
   mounts.reserve(pod.host_paths.size());
-  for (const HostPath& path : pod.host_paths)
+  for (const config::HostPath& path : pod.host_paths)
     mounts.push_back(path.path + ":" + path.mount + (path.writable ? "" : ":ro"));
   if (!mounts.empty()) arguments.push_back("--container-mounts=" + join(mounts, ","));
   return arguments;
@@ -128,4 +128,4 @@ srun --mpi="${{SLURM_MPI_TYPE:-pmix}}" --output="$logs/rank-%t.log" \
                      shell_words(arguments, " \\\n  "), shell_words(benchmark_command(rendering), " "));
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cluster

@@ -2,7 +2,7 @@
 
 #include "fabricgate/text.hpp"
 
-namespace fabricgate {
+namespace fabricgate::cluster {
 namespace {
 
 // With no architecture, a search path takes the folders of all: those that the image lacks do no harm.
@@ -24,13 +24,13 @@ Env image_env(const Image& image, const std::string& architecture) {
 
 PodShape shape_for(const ClusterOptions& options, const std::vector<const Description*>& fabrics,
                    const std::string& architecture) {
-  const Placement& placement = options.placement;
+  const config::Placement& placement = options.placement;
   const Image& image = fabrics.front()->image;
   PodShape shape{.namespace_ = options.namespace_,
                  .annotations = placement.annotations,
                  .image = options.image.empty() ? image.reference : options.image,
                  .agent_image = options.agent_image,
-                 .devices = placement.resources.value_or(std::vector<DeviceRequest>()),
+                 .devices = placement.resources.value_or(std::vector<config::DeviceRequest>()),
                  .host_paths = placement.host_paths,
                  .node_selector = placement.node_selector,
                  .excluded_nodes = placement.excluded_nodes,
@@ -46,4 +46,4 @@ PodShape shape_for(const ClusterOptions& options, const std::vector<const Descri
   return shape;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cluster

@@ -3,7 +3,7 @@
 
 #include "config/recipe/placement.hpp"
 
-namespace fabricgate {
+namespace fabricgate::cluster {
 
 inline constexpr const char* gpu_resource = "nvidia.com/gpu";
 inline constexpr const char* gpu_device_class = "gpu.nvidia.com";
@@ -26,15 +26,15 @@ struct ClusterOptions {
   std::string agent_image;
   std::vector<Toleration> tolerations;
   std::vector<std::string> pull_secrets;
-  Placement placement;
+  config::Placement placement;
 };
 
 struct PodShape {
   std::string name;
   std::string run;  // names the Secret, and starts the names of the other objects that a run's pods share
   std::string namespace_;
-  Labels labels;  // also on the shared objects
-  Labels annotations;
+  config::Labels labels;  // also on the shared objects
+  config::Labels annotations;
 
   std::string image;
   Env env;
@@ -45,11 +45,11 @@ struct PodShape {
 
   int gpus = 0;
   bool gpus_by_claim = false;
-  std::vector<DeviceRequest> devices;  // an extended resource needs its count
-  std::string dra_version = "v1";      // or v1beta2, or v1beta1
-  std::vector<HostPath> host_paths;
+  std::vector<config::DeviceRequest> devices;  // an extended resource needs its count
+  std::string dra_version = "v1";              // or v1beta2, or v1beta1
+  std::vector<config::HostPath> host_paths;
 
-  Labels node_selector;
+  config::Labels node_selector;
   std::vector<std::string> nodes;  // by affinity, so that the scheduler allocates the claims; empty: any
   std::vector<std::string> excluded_nodes;
   std::vector<Toleration> tolerations;
@@ -61,4 +61,4 @@ struct PodShape {
 PodShape shape_for(const ClusterOptions& options, const std::vector<const Description*>& fabrics,
                    const std::string& architecture);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cluster

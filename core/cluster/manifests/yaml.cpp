@@ -4,7 +4,7 @@
 #include "fabricgate/json.hpp"
 #include "fabricgate/text.hpp"
 
-namespace fabricgate {
+namespace fabricgate::cluster {
 namespace {
 
 // Kubernetes reads YAML 1.1, where `no`, `1_000` and `1:30` are not strings.
@@ -51,4 +51,4 @@ std::string yaml_documents(const Json& objects) {
   return join(documents, "---\n");
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::cluster

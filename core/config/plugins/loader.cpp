@@ -15,7 +15,7 @@
 #include "config/plugins/trust.hpp"
 #include "fabricgate/text.hpp"
 
-namespace fabricgate {
+namespace fabricgate::config {
 namespace {
 
 namespace fs = std::filesystem;
@@ -148,4 +148,4 @@ Registry load_plugins(const std::vector<std::string>& folders) {
   return registry;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::config

@@ -3,7 +3,7 @@
 
 #include "config/plugins/registry.hpp"
 
-namespace fabricgate {
+namespace fabricgate::config {
 
 inline constexpr const char* entry_symbol = "fabricgate_plugin_entry";
 
@@ -34,4 +34,4 @@ const fabricgate_plugin& table_of(const PluginLibrary& library, const std::strin
 // The warnings about files that may hold a fabric which no loaded plugin covers.
 std::vector<Finding> lost_plugins(const Registry& registry);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::config

@@ -3,7 +3,7 @@
 
 #include <string>
 
-namespace fabricgate {
+namespace fabricgate::config {
 
 inline bool is_name(const std::string& name) {
   return !name.empty() && name.front() != '-' &&
@@ -16,4 +16,4 @@ inline bool is_reserved(const std::string& name) {
          name == "unknown";
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::config

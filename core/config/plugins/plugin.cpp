@@ -7,7 +7,7 @@
 #include "config/plugins/name.hpp"
 #include "fabricgate/json.hpp"
 
-namespace fabricgate {
+namespace fabricgate::config {
 namespace {
 
 void throw_if_refused(const std::optional<Finding>& refusal) {
@@ -174,4 +174,4 @@ void Plugin::fail(const std::string& reason) const {
   throw Error("plugin.failed", path_ + ": " + reason, "Remove the file, or get a build of it that suits this release.");
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::config

@@ -9,7 +9,7 @@
 #include "fabricgate/evidence.hpp"
 #include "fabricgate/samples.hpp"
 
-namespace fabricgate {
+namespace fabricgate::config {
 
 // A loaded plugin, behind typed calls. One that refuses, or answers with nonsense, throws Error "plugin.failed".
 class Plugin {
@@ -49,4 +49,4 @@ class Plugin {
 // Adds a plugin's line to the debug log.
 void log_for_plugin(std::string_view line);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::config

@@ -3,7 +3,7 @@
 #include "base/error.hpp"
 #include "fabricgate/text.hpp"
 
-namespace fabricgate {
+namespace fabricgate::config {
 
 const Plugin& Registry::find(std::string_view name, const std::string& origin) const {
   std::vector<std::string> known;
@@ -36,4 +36,4 @@ Probes Registry::probes(bool thorough) const {
   return all;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::config

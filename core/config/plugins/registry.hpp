@@ -2,7 +2,7 @@
 
 #include "config/plugins/plugin.hpp"
 
-namespace fabricgate {
+namespace fabricgate::config {
 
 struct Registry {
   std::vector<Plugin> plugins;    // by name
@@ -17,4 +17,4 @@ struct Registry {
 // Loads each *.so in the folders. Where two have one name, the earlier folder's wins.
 Registry load_plugins(const std::vector<std::string>& folders);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::config

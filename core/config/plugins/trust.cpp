@@ -12,7 +12,7 @@
 #include "base/install.hpp"
 #include "fabricgate/shell.hpp"
 
-namespace fabricgate {
+namespace fabricgate::config {
 namespace {
 
 namespace fs = std::filesystem;
@@ -86,4 +86,4 @@ void require_trusted(const std::string& path) {
   walk(fs::absolute(path), path);
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::config

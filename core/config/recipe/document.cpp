@@ -2,7 +2,7 @@
 
 #include "fabricgate/text.hpp"
 
-namespace fabricgate {
+namespace fabricgate::config {
 namespace {
 
 bool has_recipe_keys(const Yaml& map) {
@@ -33,4 +33,4 @@ RecipeDocument load_recipe_document(const std::string& path) {
   return {path, root, root["spec"] ? root["spec"] : root};
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::config

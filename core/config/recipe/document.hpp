@@ -3,7 +3,7 @@
 
 #include "base/text/yaml_file.hpp"
 
-namespace fabricgate {
+namespace fabricgate::config {
 
 struct RecipeDocument {
   std::string path;
@@ -14,4 +14,4 @@ struct RecipeDocument {
 // The one recipe in the file. Kubernetes objects beside it are passed over.
 RecipeDocument load_recipe_document(const std::string& path);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::config

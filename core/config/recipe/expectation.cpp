@@ -6,7 +6,7 @@
 #include "base/text/yaml_file.hpp"
 #include "fabricgate/text.hpp"
 
-namespace fabricgate {
+namespace fabricgate::config {
 namespace {
 
 constexpr std::string_view at_least = ">=";
@@ -95,4 +95,4 @@ bool is_version(std::string_view wanted, std::string_view version) {
   return bounded ? std::is_gteq(order) : std::is_eq(order);
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::config

@@ -4,7 +4,7 @@
 #include "config/recipe/recipe.hpp"
 #include "fabricgate/text.hpp"
 
-namespace fabricgate {
+namespace fabricgate::config {
 
 double parse_floor(std::string_view text) {
   const auto refusal = [whole = std::string(text)](const std::string& reason) {
@@ -38,4 +38,4 @@ double parse_floor(std::string_view text) {
   return gbs;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::config

@@ -6,7 +6,7 @@
 #include "base/error.hpp"
 #include "fabricgate/text.hpp"
 
-namespace fabricgate {
+namespace fabricgate::config {
 namespace {
 
 namespace fs = std::filesystem;
@@ -107,4 +107,4 @@ Lineage trace_lineage(const std::string& path) {
   return tracer.lineage;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::config

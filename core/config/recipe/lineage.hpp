@@ -3,7 +3,7 @@
 #include "config/recipe/document.hpp"
 #include "fabricgate/finding.hpp"
 
-namespace fabricgate {
+namespace fabricgate::config {
 
 struct Lineage {
   std::vector<RecipeDocument> documents;  // each overrides those before it
@@ -13,4 +13,4 @@ struct Lineage {
 // The recipe, after all that it inherits through `base` and `mixins`.
 Lineage trace_lineage(const std::string& path);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::config

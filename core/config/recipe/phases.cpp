@@ -3,7 +3,7 @@
 #include "config/recipe/typos.hpp"
 #include "fabricgate/text.hpp"
 
-namespace fabricgate {
+namespace fabricgate::config {
 namespace {
 
 constexpr std::string_view our_phase = "performance";
@@ -136,4 +136,4 @@ void Phases::fill(Recipe& recipe) const {
   }
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::config

@@ -6,7 +6,7 @@
 #include "base/text/yaml_file.hpp"
 #include "config/recipe/recipe.hpp"
 
-namespace fabricgate {
+namespace fabricgate::config {
 
 class Phases {
  public:
@@ -29,4 +29,4 @@ class Phases {
   bool lists_checks_ = false;
 };
 
-}  // namespace fabricgate
+}  // namespace fabricgate::config

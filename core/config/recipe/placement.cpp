@@ -3,7 +3,7 @@
 #include "base/text/yaml_file.hpp"
 #include "fabricgate/text.hpp"
 
-namespace fabricgate {
+namespace fabricgate::config {
 namespace {
 
 constexpr std::size_t longest_label = 63;
@@ -15,7 +15,7 @@ bool is_word(std::string_view text, std::string_view inner_marks) {
   return !text.empty() && alphanumeric(text.front()) && alphanumeric(text.back()) && std::ranges::all_of(text, fits);
 }
 
-int read_count(const Yaml& place) {
+int read_whole_number(const Yaml& place) {
   const auto count = to_number<int>(trim(place.text()));
   if (!count || *count < 1) place.refuse("\"" + place.text() + "\" is not a whole number above zero");
   return *count;
@@ -33,7 +33,7 @@ DeviceRequest read_resource(const Yaml& entry) {
   }
   if (request.name == "nvidia.com/gpu" || request.name == "gpu.nvidia.com")
     name.refuse("GPUs are requested by themselves, and do not belong here");
-  if (entry["count"] && lower(trim(entry["count"].text())) != "all") request.count = read_count(entry["count"]);
+  if (entry["count"] && lower(trim(entry["count"].text())) != "all") request.count = read_whole_number(entry["count"]);
   return request;
 }
 
@@ -104,10 +104,10 @@ void read_node_selection(const Yaml& selection, Placement& placement) {
   }
   if (const Yaml most = selection["maxNodes"]) {
     // AICR writes 0 for no limit.
-    placement.max_nodes = trim(most.text()) == "0" ? std::nullopt : std::optional(read_count(most));
+    placement.max_nodes = trim(most.text()) == "0" ? std::nullopt : std::optional(read_whole_number(most));
   }
   if (selection["excludeNodes"]) placement.excluded_nodes.clear();
   for (const Yaml& node : selection["excludeNodes"].items()) placement.excluded_nodes.emplace_back(trim(node.text()));
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::config

@@ -5,7 +5,11 @@
 
 #include "fabricgate/description.hpp"
 
-namespace fabricgate {
+namespace fabricgate::inline base {
+class Yaml;
+}
+
+namespace fabricgate::config {
 
 using Labels = std::map<std::string, std::string>;
 
@@ -38,8 +42,7 @@ bool is_dns_name(std::string_view name);
 bool is_label_key(std::string_view key);
 bool is_label_value(std::string_view value);
 
-class Yaml;
 void read_pod_keys(const Yaml& block, Placement& placement);
 void read_node_selection(const Yaml& selection, Placement& placement);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::config

@@ -6,7 +6,7 @@
 #include "config/recipe/typos.hpp"
 #include "fabricgate/text.hpp"
 
-namespace fabricgate {
+namespace fabricgate::config {
 namespace {
 
 constexpr int block_version = 1;
@@ -108,4 +108,4 @@ Recipe read_recipe(const std::string& path) {
   return recipe;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::config

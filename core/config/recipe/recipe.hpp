@@ -4,7 +4,7 @@
 #include "config/recipe/placement.hpp"
 #include "model/checks.hpp"
 
-namespace fabricgate {
+namespace fabricgate::config {
 
 struct Recipe {
   std::string path;
@@ -37,4 +37,4 @@ double parse_floor(std::string_view text);
 // Whether a process's environment can hold a variable of this name.
 bool is_variable_name(std::string_view name);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::config

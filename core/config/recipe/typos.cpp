@@ -5,7 +5,7 @@
 #include "base/spelling.hpp"
 #include "fabricgate/text.hpp"
 
-namespace fabricgate {
+namespace fabricgate::config {
 namespace {
 
 bool within(std::size_t edits, std::string_view word, std::string_view known) {
@@ -74,4 +74,4 @@ void refuse_stray_checks(const Yaml& part) {
   }
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::config

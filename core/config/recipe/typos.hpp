@@ -4,7 +4,7 @@
 #include "base/text/yaml_file.hpp"
 #include "model/checks.hpp"
 
-namespace fabricgate {
+namespace fabricgate::config {
 
 // Whether the name is one of our checks, or a likely slip for one.
 bool resembles_our_check(std::string_view name);
@@ -16,4 +16,4 @@ std::vector<std::string> vet_keys(const Yaml& map, const std::vector<std::string
 // Refuses a mention of one of our checks in a part of the file that gates nothing.
 void refuse_stray_checks(const Yaml& part);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::config

@@ -3,7 +3,7 @@
 #include "base/error.hpp"
 #include "fabricgate/text.hpp"
 
-namespace fabricgate {
+namespace fabricgate::config {
 namespace {
 
 Choice choose(const Registry& registry, const std::string& name, const std::string& origin) {
@@ -60,4 +60,4 @@ Choice Choices::overall() const {
   return override_.value_or(criterion_.value_or(Choice()));
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::config

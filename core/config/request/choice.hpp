@@ -4,22 +4,9 @@
 #include "config/plugins/registry.hpp"
 #include "config/recipe/recipe.hpp"
 #include "config/recipe/reference.hpp"
+#include "model/selection.hpp"
 
-namespace fabricgate {
-
-// What the nodes must have. The user's `expect` comes before the catalogue of platforms.
-struct Requirements {
-  Expectation stated;
-  References references;
-};
-
-struct Choice {
-  const Plugin* plugin = nullptr;  // null: leave it to detection
-  std::string origin = "detection";
-  bool by_user = true;    // false if a launcher chose it, from what a cluster offers
-  Parameters parameters;  // for whichever plugin is selected
-  std::shared_ptr<const Requirements> requirements = std::make_shared<Requirements>();
-};
+namespace fabricgate::config {
 
 class Choices {
  public:
@@ -46,4 +33,4 @@ class Choices {
   std::map<std::string, Choice> settled_;  // by class
 };
 
-}  // namespace fabricgate
+}  // namespace fabricgate::config

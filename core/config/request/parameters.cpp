@@ -11,7 +11,7 @@
 #include "base/units.hpp"
 #include "fabricgate/text.hpp"
 
-namespace fabricgate {
+namespace fabricgate::config {
 namespace {
 
 constexpr int profile_version = 1;
@@ -111,4 +111,4 @@ Profile read_profile(const std::string& name, const std::string& folder, const R
   return profile;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::config

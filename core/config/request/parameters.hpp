@@ -4,7 +4,7 @@
 #include "config/plugins/registry.hpp"
 #include "config/recipe/recipe.hpp"
 
-namespace fabricgate {
+namespace fabricgate::config {
 
 using StatedParameters = std::map<std::string, Stated<std::string>>;
 
@@ -22,4 +22,4 @@ struct Profile {
 // `name` is a file, or one of the profiles in `folder`. Throws Error "input.profile".
 Profile read_profile(const std::string& name, const std::string& folder, const Registry& registry);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::config

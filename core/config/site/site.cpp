@@ -7,10 +7,10 @@
 #include <sstream>
 
 #include "base/install.hpp"
+#include "base/secrets.hpp"
 #include "fabricgate/text.hpp"
-#include "node/facts/capture.hpp"
 
-namespace fabricgate {
+namespace fabricgate::config {
 namespace {
 
 constexpr const char* system_conf = "/etc/nccl.conf";
@@ -28,7 +28,7 @@ void add_text(const std::string& text, const std::string& path, std::map<std::st
   for (std::string line; std::getline(lines, line);) add_setting(line, path, settings);
 }
 
-void add_file(const Place& top, const std::string& path, std::map<std::string, SiteSetting>& settings) {
+void add_file(const TreePath& top, const std::string& path, std::map<std::string, SiteSetting>& settings) {
   add_text((top / path).content().value_or(""), path, settings);
 }
 
@@ -42,7 +42,7 @@ std::string own_nccl_conf() {
 
 }  // namespace
 
-void read_site(const Place& top, NodeFacts& facts) {
+void read_site(const TreePath& top, NodeFacts& facts) {
   add_file(top, system_conf, facts.site_settings);
   const std::string_view prefix = "nvidia";
   const auto nodes = std::ranges::count_if((top / "dev").children(), [&](const std::string& name) {
@@ -55,7 +55,7 @@ void add_own_site(NodeFacts& facts) {
   // In NCCL too, the first value that a name gets is the one that it keeps.
   std::map<std::string, SiteSetting> settings;
   for (char* const* entry = environ; *entry != nullptr; ++entry) add_setting(*entry, "", settings);
-  add_file(Place::top(""), own_nccl_conf(), settings);
+  add_file(TreePath::top(""), own_nccl_conf(), settings);
   settings.merge(facts.site_settings);
   facts.site_settings = std::move(settings);
   if (const auto visible = static_cast<int>(split(environment_value("CUDA_VISIBLE_DEVICES"), ",").size()); visible > 0)
@@ -71,4 +71,4 @@ void use_nccl_conf(const std::string& path, const std::string& text, NodeFacts& 
   facts.site_settings = std::move(settings);
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::config

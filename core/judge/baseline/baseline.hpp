@@ -1,55 +1,9 @@
-// What healthy runs of one shape measured, kept to compare later runs with.
+// Makes a baseline from runs, and compares a run with one.
 #pragma once
 
-#include "model/result.hpp"
+#include "model/baseline.hpp"
 
-namespace fabricgate {
-
-// A median, and how far from it a healthy run may lie.
-struct Band {
-  double median = 0;
-  double spread = 0;
-  FABRICGATE_FIELDS(median, spread)
-};
-
-struct BaselineSize {
-  std::uint64_t bytes = 0;
-  int runs = 0;
-  Band busbw_gbs;
-  Band time_us;
-  FABRICGATE_FIELDS(bytes, runs, busbw_gbs, time_us)
-};
-
-// What must be the same for two runs to be compared.
-struct RunShape {
-  Engine engine = Engine::nccl;
-  std::optional<std::string> collective;
-  std::string fabric;  // or intranode
-  std::optional<int> ranks;
-  std::optional<int> hosts;
-  bool staged = false;
-  FABRICGATE_FIELDS(engine, collective, fabric, ranks, hosts, staged)
-
-  bool operator==(const RunShape&) const = default;
-  std::string describe() const;
-};
-
-struct BaselineCheck {
-  std::string name;
-  RunShape shape;
-  std::vector<std::string> sources;
-  std::map<std::string, std::string> setup;
-  std::string constraint;  // for a recipe's `constraints` list
-  std::vector<BaselineSize> sizes;
-  FABRICGATE_FIELDS(name, shape, sources, setup, constraint, sizes)
-};
-
-struct Baseline {
-  std::string schema = "fabricgate.baseline/1";
-  std::vector<BaselineCheck> checks;
-  std::string path;
-  FABRICGATE_FIELDS(schema, checks)
-};
+namespace fabricgate::judge {
 
 RunShape shape_of(const CheckResult& check);
 
@@ -59,10 +13,7 @@ Baseline capture_baseline(const std::vector<Judgement>& runs);
 // Throws Error "baseline.mismatch" if the baseline has no runs of that shape.
 const BaselineCheck& matching_check(const Baseline& baseline, const std::string& name, const RunShape& shape);
 
-// Makes the baseline the floor for each of its sizes, behind any stated floor.
-void add_baseline_floors(const BaselineCheck& baseline, Floors& floors);
-
 // Adds a finding if any size is slower than the baseline's spread allows, and one for what changed in the set-up.
 void compare_with_baseline(const BaselineCheck& baseline, Judgement& judgement);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

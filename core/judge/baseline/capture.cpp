@@ -1,4 +1,5 @@
 #include <cmath>
+#include <set>
 
 #include <fmt/format.h>
 
@@ -7,8 +8,9 @@
 #include "base/units.hpp"
 #include "fabricgate/text.hpp"
 #include "judge/baseline/baseline.hpp"
+#include "model/checks.hpp"
 
-namespace fabricgate {
+namespace fabricgate::judge {
 namespace {
 
 // A few runs can agree by luck, so the spread is never taken for less than this share of the median.
@@ -84,14 +86,6 @@ RunShape shape_of(const CheckResult& check) {
           check.ranks,  check.hosts,      check.staged};
 }
 
-std::string RunShape::describe() const {
-  const auto count = [](std::optional<int> number, const std::string& noun) {
-    return number ? counted(*number, noun) : "an unknown number of " + noun + "s";
-  };
-  return fmt::format("{}{} {} over {}, with {} on {}", staged ? "staged " : "", name_of(engine),
-                     collective.value_or("run"), fabric, count(ranks, "rank"), count(hosts, "host"));
-}
-
 Baseline capture_baseline(const std::vector<Judgement>& runs) {
   std::map<std::string, std::vector<const CheckResult*>> by_check;
   for (const Judgement& run : runs) {
@@ -105,4 +99,4 @@ Baseline capture_baseline(const std::vector<Judgement>& runs) {
   return baseline;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

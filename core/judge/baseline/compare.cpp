@@ -1,20 +1,17 @@
 #include <fmt/format.h>
 
+#include <set>
+
 #include "base/error.hpp"
 #include "base/units.hpp"
 #include "fabricgate/text.hpp"
 #include "judge/baseline/baseline.hpp"
 
-namespace fabricgate {
+namespace fabricgate::judge {
 namespace {
 
 // nccl-tests prints two decimals, so below this only the time shows a change.
 constexpr double coarse_busbw = 1;
-
-// However noisy the runs were, half their speed is a regression.
-double lowest_healthy(const Band& busbw) {
-  return std::max(busbw.median - busbw.spread, busbw.median / 2);
-}
 
 bool regressed(const BaselineSize& size, const Row& row) {
   if (size.busbw_gbs.median >= coarse_busbw) return row.busbw_gbs < lowest_healthy(size.busbw_gbs);
@@ -50,19 +47,6 @@ const BaselineCheck& matching_check(const Baseline& baseline, const std::string&
   throw Error("baseline.mismatch",
               baseline.path + " is of " + join(held, "; and of ") + ", but this is " + shape.describe(),
               "Use a baseline of the same fabric and shape, or capture one.");
-}
-
-void add_baseline_floors(const BaselineCheck& baseline, Floors& floors) {
-  for (const BaselineSize& size : baseline.sizes) {
-    const Band& band = size.busbw_gbs;
-    floors.baseline[size.bytes] = {
-        lowest_healthy(band), FloorOrigin::baseline,
-        fmt::format("the median {} of {} less a spread of {}", format_figure(band.median), counted(size.runs, "run"),
-                    format_figure(band.median - lowest_healthy(band)))};
-  }
-  if (const auto algorithm = baseline.setup.find("NCCL_ALGO"); algorithm != baseline.setup.end()) {
-    floors.baseline_algorithm = algorithm->second;
-  }
 }
 
 void compare_with_baseline(const BaselineCheck& baseline, Judgement& judgement) {
@@ -108,4 +92,4 @@ void compare_with_baseline(const BaselineCheck& baseline, Judgement& judgement) 
   }
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

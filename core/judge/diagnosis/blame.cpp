@@ -1,6 +1,6 @@
 #include "judge/diagnosis/blame.hpp"
 
-namespace fabricgate {
+namespace fabricgate::judge {
 
 bool points_at_its_hosts(const Clue& clue, const Run& run) {
   if (clue.diagnosis().scope != Scope::host || clue.hosts.empty()) return false;
@@ -22,4 +22,4 @@ bool points_at_its_hosts(const Clue& clue, const Run& run) {
   return as_far >= clue.hosts.size();
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

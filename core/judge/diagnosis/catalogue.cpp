@@ -3,7 +3,7 @@
 #include "base/text/yaml_file.hpp"
 #include "fabricgate/text.hpp"
 
-namespace fabricgate {
+namespace fabricgate::judge {
 namespace {
 
 // A shorter pattern would fit lines of every healthy log.
@@ -58,9 +58,9 @@ void add(Catalogue& catalogue, const Diagnosis& diagnosis, const std::string& pl
 
 }  // namespace
 
-Catalogue read_catalogue(const std::string& path, const Registry& registry) {
+Catalogue read_catalogue(const std::string& path, const config::Registry& registry) {
   Catalogue catalogue;
-  for (const Plugin& plugin : registry.plugins) {
+  for (const config::Plugin& plugin : registry.plugins) {
     for (const Diagnosis& diagnosis : plugin.description().diagnoses) add(catalogue, diagnosis, plugin.name());
   }
   const Yaml file = Yaml::load(path, "input.diagnoses");
@@ -80,4 +80,4 @@ void watch(const Catalogue& catalogue, PatternSet& patterns) {
   for (const auto& [pattern, entry] : catalogue.entry_of_pattern) patterns.add(pattern);
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

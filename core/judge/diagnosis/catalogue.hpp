@@ -5,7 +5,7 @@
 #include "base/pattern_set.hpp"
 #include "config/plugins/registry.hpp"
 
-namespace fabricgate {
+namespace fabricgate::judge {
 
 // What known log lines mean. Where several entries fit a line, the earliest has it.
 struct Catalogue {
@@ -20,9 +20,9 @@ struct Catalogue {
 };
 
 // The entries of the file, and the plugins' own.
-Catalogue read_catalogue(const std::string& path, const Registry& registry);
+Catalogue read_catalogue(const std::string& path, const config::Registry& registry);
 
 // Adds the patterns whose sightings `diagnose` needs.
 void watch(const Catalogue& catalogue, PatternSet& patterns);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

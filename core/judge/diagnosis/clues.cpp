@@ -4,7 +4,7 @@
 
 #include "fabricgate/text.hpp"
 
-namespace fabricgate {
+namespace fabricgate::judge {
 namespace {
 
 struct Line {
@@ -119,4 +119,4 @@ Clues gather_clues(const Run& run, const Catalogue& catalogue) {
   return clues;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

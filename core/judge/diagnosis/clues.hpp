@@ -4,7 +4,7 @@
 #include "judge/diagnosis/catalogue.hpp"
 #include "judge/logs/run.hpp"
 
-namespace fabricgate {
+namespace fabricgate::judge {
 
 // Every line of a run that fits one entry.
 struct Clue {
@@ -31,4 +31,4 @@ struct Clues {
 
 Clues gather_clues(const Run& run, const Catalogue& catalogue);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

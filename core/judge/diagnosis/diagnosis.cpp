@@ -6,7 +6,7 @@
 #include "judge/diagnosis/blame.hpp"
 #include "judge/diagnosis/wording.hpp"
 
-namespace fabricgate {
+namespace fabricgate::judge {
 namespace {
 
 // Findings that say that a run broke, but not why.
@@ -204,4 +204,4 @@ void diagnose(const Run& run, const Catalogue& catalogue, Judgement& judgement) 
   inquiry.report_notices();
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

@@ -3,7 +3,7 @@
 #include "base/host_list.hpp"
 #include "fabricgate/text.hpp"
 
-namespace fabricgate {
+namespace fabricgate::judge {
 namespace {
 
 constexpr std::size_t most_quotes = 3;
@@ -73,4 +73,4 @@ Finding unrecognised(const Warning& warning) {
       .evidence = {warning.quote}};
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

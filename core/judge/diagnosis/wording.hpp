@@ -3,7 +3,7 @@
 
 #include "judge/diagnosis/clues.hpp"
 
-namespace fabricgate {
+namespace fabricgate::judge {
 
 // It names no node.
 Finding finding_of(const Clue& clue, Severity severity);
@@ -13,4 +13,4 @@ std::string consequence_of(const Clue& clue);
 
 Finding unrecognised(const Warning& warning);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

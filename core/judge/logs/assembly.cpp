@@ -4,7 +4,7 @@
 
 #include "judge/logs/summary.hpp"
 
-namespace fabricgate {
+namespace fabricgate::judge {
 namespace {
 
 using ProcessName = std::pair<std::string, std::uint64_t>;
@@ -170,4 +170,4 @@ std::vector<Run> assemble_runs(const std::vector<std::unique_ptr<Section>>& sect
   return assembly.finish();
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

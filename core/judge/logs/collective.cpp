@@ -4,7 +4,7 @@
 
 #include "fabricgate/text.hpp"
 
-namespace fabricgate {
+namespace fabricgate::judge {
 
 int group_size(const Table& table) {
   if (table.ranks.empty()) return 0;
@@ -34,4 +34,4 @@ std::string infer_collective(const Table& table, const std::vector<std::string>&
   return exchanges ? "sendrecv" : ranks == 2 && table.reduces ? "all_reduce" : "";
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

@@ -4,7 +4,7 @@
 
 #include "fabricgate/nccl_lists.hpp"
 
-namespace fabricgate {
+namespace fabricgate::judge {
 namespace {
 
 constexpr std::size_t most_devices = 1024;
@@ -103,4 +103,4 @@ DeviceList::Device DeviceList::resolve(int index) const {
   return {{}, link_layer_of({})};
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

@@ -9,7 +9,7 @@
 #include "judge/logs/nccl_line.hpp"
 #include "judge/logs/scan.hpp"
 
-namespace fabricgate {
+namespace fabricgate::judge {
 
 // NCCL lists a Data Direct device as mlx5_0_dma, where the node knows it as mlx5_0.
 std::string rdma_device_name(std::string_view listed);
@@ -48,4 +48,4 @@ class DeviceList {
   bool whole_ = false;
 };
 
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

@@ -2,10 +2,10 @@
 
 #include "judge/logs/process_log.hpp"
 
-namespace fabricgate {
+namespace fabricgate::judge {
 namespace {
 
-constexpr std::size_t most_devices = 128;
+constexpr std::size_t most_devices_per_process = 128;
 
 // The first releases that log each form.
 constexpr int first_known_scale = 21207;
@@ -44,17 +44,17 @@ void DistanceLines::read(const NcclLine& line, const Place& place) {
   const bool refused = scan.skip(" > ");
   if (!(refused || scan.skip(" <= ")) || !scan.number(level) || scan.rest.empty()) return;
 
-  if (pairs_.size() == most_devices && !pairs_.contains(gpu)) return;
+  if (pairs_.size() == most_devices_per_process && !pairs_.contains(gpu)) return;
   std::map<std::string, Pair>& nics = pairs_[gpu];
   // A pair that is refused GPUDirect is rerouted through the CPU, and then logged as farther than it is.
   const auto known = nics.find(nic);
-  if (known == nics.end() ? nics.size() == most_devices : known->second.distance <= distance) return;
+  if (known == nics.end() ? nics.size() == most_devices_per_process : known->second.distance <= distance) return;
   nics[nic] = {distance, refused ? std::optional(level) : std::nullopt, place.quote(line.text)};
 }
 
 void DistanceLines::read_bus_id(int rank, std::string_view text) {
   Scanner scan{text};
-  if (bus_ids_.size() < most_devices && scan.skip_past(" busId ")) bus_ids_[rank] = scan.word();
+  if (bus_ids_.size() < most_devices_per_process && scan.skip_past(" busId ")) bus_ids_[rank] = scan.word();
 }
 
 std::optional<UsedDistance> DistanceLines::of(const Connections& connections, int nccl_version) const {
@@ -98,4 +98,4 @@ std::string_view distance_name(int distance, int nccl_version) {
   return "";
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

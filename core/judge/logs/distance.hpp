@@ -4,7 +4,7 @@
 #include "judge/logs/run.hpp"
 #include "judge/logs/scan.hpp"
 
-namespace fabricgate {
+namespace fabricgate::judge {
 
 struct Connections;
 
@@ -32,4 +32,4 @@ class DistanceLines {
 // As in "PXB". Empty if that version's scale is not known, or has no such number.
 std::string_view distance_name(int distance, int nccl_version);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

@@ -6,7 +6,7 @@
 
 #include "fabricgate/finding.hpp"
 
-namespace fabricgate {
+namespace fabricgate::judge {
 
 // A verbs port in NCCL's list of devices.
 struct ListedPort {
@@ -59,4 +59,4 @@ struct HostLog {
   std::optional<UnusedPlugin> unused_plugin;
 };
 
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

@@ -1,6 +1,6 @@
 #include "judge/logs/host_summary.hpp"
 
-namespace fabricgate {
+namespace fabricgate::judge {
 namespace {
 
 using Processes = std::vector<const PlacedProcess*>;
@@ -91,4 +91,4 @@ void summarize_hosts(const std::vector<PlacedProcess>& processes, Run& run) {
   for (const auto& [name, own] : of_host) add_processes(own, run.host_logs[name]);
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

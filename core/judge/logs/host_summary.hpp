@@ -2,7 +2,7 @@
 
 #include "judge/logs/process_log.hpp"
 
-namespace fabricgate {
+namespace fabricgate::judge {
 
 // A process, and where its run places it.
 struct PlacedProcess {
@@ -15,4 +15,4 @@ struct PlacedProcess {
 // Fills in `host_logs`, for a run whose ranks are already placed and counted.
 void summarize_hosts(const std::vector<PlacedProcess>& processes, Run& run);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

@@ -3,7 +3,7 @@
 #include "fabricgate/json.hpp"
 #include "fabricgate/text.hpp"
 
-namespace fabricgate {
+namespace fabricgate::judge {
 namespace {
 
 using Fields = std::map<std::string, std::string>;
@@ -141,4 +141,4 @@ std::optional<std::string> unwrap_container_line(std::string_view line) {
   return entry["log"].get<std::string>();
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

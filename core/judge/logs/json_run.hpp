@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace fabricgate {
+namespace fabricgate::judge {
 
 // Whether a file that starts so is what nccl-tests writes with -J.
 bool is_json_run(std::string_view start);
@@ -16,4 +16,4 @@ std::string json_run_as_text(std::string_view document);
 // The text in a line of a container runtime's JSON log.
 std::optional<std::string> unwrap_container_line(std::string_view line);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

@@ -5,7 +5,7 @@
 #include "fabricgate/text.hpp"
 #include "judge/logs/json_run.hpp"
 
-namespace fabricgate {
+namespace fabricgate::judge {
 namespace {
 
 constexpr std::size_t none = std::string_view::npos;
@@ -84,4 +84,4 @@ void LineSplitter::deliver_unclean(std::string_view line) {
   flush();
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

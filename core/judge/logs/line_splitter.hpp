@@ -2,7 +2,7 @@
 
 #include "judge/logs/log_reader.hpp"
 
-namespace fabricgate {
+namespace fabricgate::judge {
 
 // Cuts one source's blocks into clean lines for a LogReader: no carriage returns, colour codes or NULs.
 class LineSplitter {
@@ -27,4 +27,4 @@ class LineSplitter {
   std::string cleaned_;
 };
 
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

@@ -9,7 +9,7 @@
 #include "judge/logs/json_run.hpp"
 #include "judge/logs/line_splitter.hpp"
 
-namespace fabricgate {
+namespace fabricgate::judge {
 namespace {
 
 namespace fs = std::filesystem;
@@ -123,4 +123,4 @@ LogFiles read_log_files(const std::vector<std::string>& paths, const PatternSet&
   return read;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

@@ -4,7 +4,7 @@
 
 #include "judge/logs/log_reader.hpp"
 
-namespace fabricgate {
+namespace fabricgate::judge {
 
 struct LogFiles {
   // A file that held no evidence.
@@ -23,4 +23,4 @@ using ClaimText = std::function<bool(const std::string& source, const std::strin
 // Streams files, folders and standard input ("-"). Throws Error for one that cannot be read or is past a limit.
 LogFiles read_log_files(const std::vector<std::string>& paths, const PatternSet& watched, const ClaimText& claim = {});
 
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

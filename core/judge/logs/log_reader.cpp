@@ -3,7 +3,7 @@
 #include "base/error.hpp"
 #include "judge/logs/assembly.hpp"
 
-namespace fabricgate {
+namespace fabricgate::judge {
 
 LogReader::LogReader(const PatternSet& watched) : watched_(watched), repeats_(std::make_unique<RepeatCounter>()) {}
 
@@ -66,4 +66,4 @@ std::vector<Run> LogReader::finish() {
   return assemble_runs(sections_);
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

@@ -6,7 +6,7 @@
 #include "base/pattern_set.hpp"
 #include "judge/logs/run.hpp"
 
-namespace fabricgate {
+namespace fabricgate::judge {
 
 class RepeatCounter;
 class Section;
@@ -47,4 +47,4 @@ class LogReader {
   std::vector<std::unique_ptr<Section>> sections_;
 };
 
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

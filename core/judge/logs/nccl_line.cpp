@@ -4,7 +4,7 @@
 
 #include "judge/logs/scan.hpp"
 
-namespace fabricgate {
+namespace fabricgate::judge {
 namespace {
 
 constexpr std::size_t none = std::string_view::npos;
@@ -78,4 +78,4 @@ std::optional<NcclLine> parse_nccl_line(std::string_view line) {
                   .rest = line.substr(end)};
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string_view>
 
-namespace fabricgate {
+namespace fabricgate::judge {
 
 // A line of NCCL's log, found from its "NCCL INFO" or "NCCL WARN" outwards, so that no launcher's prefix matters.
 struct NcclLine {
@@ -19,4 +19,4 @@ struct NcclLine {
 
 std::optional<NcclLine> parse_nccl_line(std::string_view line);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

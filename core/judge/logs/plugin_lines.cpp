@@ -1,6 +1,6 @@
 #include "judge/logs/plugin_lines.hpp"
 
-namespace fabricgate {
+namespace fabricgate::judge {
 namespace {
 
 // NCCL looks for the default library unasked. Before 2.28, `none` is a library that is meant to be absent.
@@ -35,4 +35,4 @@ std::optional<UnusedPlugin> PluginLines::unused(const std::string& network) cons
   return UnusedPlugin{.name = asked_, .network = network, .quotes = quotes_};
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

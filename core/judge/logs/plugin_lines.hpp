@@ -4,7 +4,7 @@
 #include "judge/logs/nccl_line.hpp"
 #include "judge/logs/scan.hpp"
 
-namespace fabricgate {
+namespace fabricgate::judge {
 
 // Which network plugin one process was told to load, and what became of it.
 class PluginLines {
@@ -20,4 +20,4 @@ class PluginLines {
   std::vector<Quote> quotes_;
 };
 
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

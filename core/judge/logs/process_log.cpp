@@ -2,7 +2,7 @@
 
 #include "base/error.hpp"
 
-namespace fabricgate {
+namespace fabricgate::judge {
 namespace {
 
 constexpr std::size_t most_peers = 32;
@@ -291,4 +291,4 @@ std::vector<int> ProcessLog::ranks() const {
   return own;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

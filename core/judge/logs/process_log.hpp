@@ -10,7 +10,7 @@
 #include "judge/logs/run.hpp"
 #include "judge/logs/scan.hpp"
 
-namespace fabricgate {
+namespace fabricgate::judge {
 
 // One rank's connections that were logged alike.
 struct Connections {
@@ -82,4 +82,4 @@ inline bool uses_verbs(std::string_view network) {
 // 2.28.9 is 22809.
 std::optional<int> parse_nccl_version(std::string_view line);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

@@ -6,7 +6,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-namespace fabricgate {
+namespace fabricgate::judge {
 
 std::uint64_t RepeatCounter::key_of(std::string_view line, const void* scope) {
   constexpr std::string_view mark = "] NCCL INFO Channel ";
@@ -42,4 +42,4 @@ void RepeatCounter::flush() {
   for (Slot& slot : slots_) settle(slot);
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

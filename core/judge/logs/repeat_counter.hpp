@@ -4,7 +4,7 @@
 
 #include "judge/logs/process_log.hpp"
 
-namespace fabricgate {
+namespace fabricgate::judge {
 
 // Most of a large log is channel lines that differ from an earlier one only in the channel's number. This counts them
 // by a hash, in one compact table, without touching their processes' scattered records.
@@ -41,4 +41,4 @@ class RepeatCounter {
   std::vector<Slot> slots_ = std::vector<Slot>(slot_count);
 };
 
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

@@ -4,7 +4,7 @@
 
 #include "base/error.hpp"
 
-namespace fabricgate {
+namespace fabricgate::judge {
 namespace {
 
 using Words = std::vector<std::string_view>;
@@ -156,4 +156,4 @@ void RowReader::flush(Table& table) {
   halves_read_ = 0;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

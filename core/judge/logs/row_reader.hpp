@@ -3,7 +3,7 @@
 #include "judge/logs/run.hpp"
 #include "judge/logs/scan.hpp"
 
-namespace fabricgate {
+namespace fabricgate::judge {
 
 // Reads the rows of a table. nccl-tests prints a row in three pieces, its leading columns and each half, and other
 // output can land between them.
@@ -31,4 +31,4 @@ class RowReader {
   int halves_read_ = 0;
 };
 
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

@@ -7,20 +7,9 @@
 #include "fabricgate/evidence.hpp"
 #include "judge/logs/host_log.hpp"
 #include "model/protocol/transcript_note.hpp"
+#include "model/row.hpp"
 
-namespace fabricgate {
-
-// Out of place, where the table has both halves.
-struct Row {
-  std::uint64_t bytes = 0;
-  double time_us = 0;
-  double algbw_gbs = 0;
-  double busbw_gbs =
-      std::numeric_limits<double>::quiet_NaN();  // stays so, and is null in JSON, if the ranks are unknown
-  std::optional<std::uint64_t> wrong;            // in both halves; null if they were not counted
-  Quote quote;
-  FABRICGATE_FIELDS(bytes, time_us, algbw_gbs, busbw_gbs, wrong)
-};
+namespace fabricgate::judge {
 
 struct Steps {
   std::uint64_t min_bytes = 0;
@@ -115,4 +104,4 @@ struct Run {
   std::vector<std::string> strangers;     // the hosts of other jobs' processes in its source, which were set aside
 };
 
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

@@ -4,7 +4,7 @@
 #include "fabricgate/finding.hpp"
 #include "fabricgate/text.hpp"
 
-namespace fabricgate {
+namespace fabricgate::judge {
 
 constexpr bool is_digit(char letter) {
   return letter >= '0' && letter <= '9';
@@ -72,4 +72,4 @@ struct Place {
 inline constexpr int max_ranks = 1 << 20;
 void require_rank_count(int ranks, const Place& place);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

@@ -2,7 +2,7 @@
 
 #include "base/error.hpp"
 
-namespace fabricgate {
+namespace fabricgate::judge {
 
 ProcessLog& Section::process_of(std::string_view host, std::uint64_t id, const Place& place) {
   const std::size_t key = std::hash<std::string_view>()(host) + id;
@@ -49,4 +49,4 @@ void Section::read_note(std::string_view json, const Place& place) {
   if (note->finding) findings.push_back(*note->finding);
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

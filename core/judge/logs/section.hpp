@@ -6,7 +6,7 @@
 #include "judge/logs/repeat_counter.hpp"
 #include "judge/logs/table_reader.hpp"
 
-namespace fabricgate {
+namespace fabricgate::judge {
 
 // The stretch of one source that holds one run's table, or all of a source that has none.
 class Section {
@@ -35,4 +35,4 @@ class Section {
   std::unordered_multimap<std::size_t, ProcessLog*> by_name_;
 };
 
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

@@ -4,7 +4,7 @@
 
 #include "judge/logs/host_summary.hpp"
 
-namespace fabricgate {
+namespace fabricgate::judge {
 namespace {
 
 constexpr std::size_t quotes_kept = 2;
@@ -245,4 +245,4 @@ void summarize(const std::vector<const ProcessLog*>& processes, const std::vecto
   summary.finish();
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

@@ -2,7 +2,7 @@
 
 #include "judge/logs/process_log.hpp"
 
-namespace fabricgate {
+namespace fabricgate::judge {
 
 // Fills in what the processes' logs, and a transcript's links, say of a run whose table is already set.
 void summarize(const std::vector<const ProcessLog*>& processes, const std::vector<std::pair<LinkNote, Quote>>& links,
@@ -13,4 +13,4 @@ inline std::string short_name(const std::string& host) {
   return host.substr(0, host.find('.'));
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

@@ -2,7 +2,7 @@
 
 #include "judge/logs/collective.hpp"
 
-namespace fabricgate {
+namespace fabricgate::judge {
 namespace {
 
 // What follows the "#" that begins a comment, whatever prefix stands before it.
@@ -117,4 +117,4 @@ std::optional<Table> TableReader::finish() {
   return std::move(table_);
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

@@ -2,7 +2,7 @@
 
 #include "judge/logs/row_reader.hpp"
 
-namespace fabricgate {
+namespace fabricgate::judge {
 
 // Reads one run of nccl-tests or rccl-tests: its heading, its table and its footer.
 class TableReader {
@@ -32,4 +32,4 @@ class TableReader {
   std::vector<std::string> columns_;
 };
 
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

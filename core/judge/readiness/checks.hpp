@@ -3,7 +3,7 @@
 
 #include "judge/readiness/doctor.hpp"
 
-namespace fabricgate::doctor {
+namespace fabricgate::judge::doctor {
 
 struct ComputePort {
   const Nic& nic;
@@ -36,4 +36,4 @@ std::optional<double> working_rate(const ComputePort& port);
 // The highest working rate among the node's ports of that model.
 std::optional<double> best_rate(const Patient& patient, const std::string& model);
 
-}  // namespace fabricgate::doctor
+}  // namespace fabricgate::judge::doctor

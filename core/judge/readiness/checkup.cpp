@@ -5,7 +5,7 @@
 #include "base/host_list.hpp"
 #include "fabricgate/text.hpp"
 
-namespace fabricgate {
+namespace fabricgate::judge {
 
 void Checkup::fault_odd_nodes(const std::string& id, std::size_t nodes) {
   if (std::cmp_greater_equal(std::ranges::count(findings_, id, &Finding::id), nodes)) return;
@@ -54,4 +54,4 @@ std::vector<Finding> Checkup::findings() const {
   return all;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

@@ -5,7 +5,7 @@
 
 #include "fabricgate/detection.hpp"
 
-namespace fabricgate {
+namespace fabricgate::judge {
 
 // What the readiness checks found, and which of them could be made.
 class Checkup {
@@ -37,4 +37,4 @@ class Checkup {
   std::map<std::string, Gap> missed_;
 };
 
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

@@ -8,7 +8,7 @@
 #include "fabricgate/node_finding.hpp"
 #include "judge/readiness/checks.hpp"
 
-namespace fabricgate::doctor {
+namespace fabricgate::judge::doctor {
 namespace {
 
 struct Sample {
@@ -146,4 +146,4 @@ void compare_nodes(const std::vector<Patient>& patients, Checkup& checkup) {
   checkup.fault_odd_nodes("env.hca-partial", patients.size());
 }
 
-}  // namespace fabricgate::doctor
+}  // namespace fabricgate::judge::doctor

@@ -3,7 +3,7 @@
 #include "fabricgate/pci.hpp"
 #include "judge/readiness/checks.hpp"
 
-namespace fabricgate {
+namespace fabricgate::judge {
 namespace {
 
 std::vector<const PciDevice*> gpus_of_job(const NodeFacts& node) {
@@ -31,7 +31,8 @@ doctor::Patient admit(const Patients& patients, std::size_t index) {
   return patient;
 }
 
-void ask_plugin(const Plugin& plugin, ExamineRequest request, const doctor::Patient& patient, Checkup& checkup) {
+void ask_plugin(const config::Plugin& plugin, ExamineRequest request, const doctor::Patient& patient,
+                Checkup& checkup) {
   // Plugins see only the GPUs that a job could use, and so make no GPU check for the host engine.
   if (patient.engine == Engine::host) {
     request.node.gpus.clear();
@@ -73,4 +74,4 @@ std::vector<Finding> check_readiness(const Patients& patients) {
   return check_up(patients).findings();
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

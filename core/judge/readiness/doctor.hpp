@@ -1,10 +1,11 @@
 #pragma once
 
+#include "config/plugins/plugin.hpp"
 #include "judge/readiness/checkup.hpp"
 #include "model/protocol/rank.hpp"
-#include "plan/selection.hpp"
+#include "model/selection.hpp"
 
-namespace fabricgate {
+namespace fabricgate::judge {
 
 // Nodes that are about to run a job, or that `doctor` was pointed at.
 struct Patients {
@@ -21,4 +22,4 @@ std::vector<Finding> check_readiness(const Patients& patients);
 // The same, with what was checked.
 Checkup check_up(const Patients& patients);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

@@ -5,7 +5,7 @@
 #include "fabricgate/text.hpp"
 #include "judge/readiness/checks.hpp"
 
-namespace fabricgate::doctor {
+namespace fabricgate::judge::doctor {
 namespace {
 
 using NicsByValue = std::map<std::string, std::vector<const NicSettings*>>;
@@ -69,4 +69,4 @@ void compare_nic_settings(Checkup& checkup) {
   }
 }
 
-}  // namespace fabricgate::doctor
+}  // namespace fabricgate::judge::doctor

@@ -5,7 +5,7 @@
 #include "fabricgate/pci.hpp"
 #include "judge/readiness/checks.hpp"
 
-namespace fabricgate::doctor {
+namespace fabricgate::judge::doctor {
 namespace {
 
 // A compute NIC or a GPU, on the bus.
@@ -209,4 +209,4 @@ void check_pcie(const Patient& patient, Checkup& checkup) {
   }
 }
 
-}  // namespace fabricgate::doctor
+}  // namespace fabricgate::judge::doctor

@@ -4,7 +4,7 @@
 #include "fabricgate/rdma/models.hpp"
 #include "judge/readiness/checks.hpp"
 
-namespace fabricgate::doctor {
+namespace fabricgate::judge::doctor {
 
 std::optional<double> working_rate(const ComputePort& port) {
   const RdmaPort& rdma = port.rdma;
@@ -36,4 +36,4 @@ void check_port_rates(const Patient& patient, Checkup& checkup) {
   }
 }
 
-}  // namespace fabricgate::doctor
+}  // namespace fabricgate::judge::doctor

@@ -3,7 +3,7 @@
 #include "fabricgate/text.hpp"
 #include "judge/readiness/checks.hpp"
 
-namespace fabricgate::doctor {
+namespace fabricgate::judge::doctor {
 namespace {
 
 constexpr std::uint64_t mebibyte = 1U << 20U;
@@ -53,4 +53,4 @@ void check_process(const Patient& patient, Checkup& checkup) {
   check_cores(patient, process, checkup);
 }
 
-}  // namespace fabricgate::doctor
+}  // namespace fabricgate::judge::doctor

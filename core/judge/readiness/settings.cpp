@@ -5,7 +5,7 @@
 #include "fabricgate/text.hpp"
 #include "judge/readiness/checks.hpp"
 
-namespace fabricgate::doctor {
+namespace fabricgate::judge::doctor {
 namespace {
 
 constexpr std::array<std::string_view, 12> level_names{"LOC", "NVL", "NVB", "C2C", "PIX", "PXB",
@@ -58,4 +58,4 @@ void check_settings(const Patient& patient, Checkup& checkup) {
   }
 }
 
-}  // namespace fabricgate::doctor
+}  // namespace fabricgate::judge::doctor

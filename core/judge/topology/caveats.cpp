@@ -1,14 +1,14 @@
 #include "fabricgate/text.hpp"
 #include "model/topology.hpp"
 
-namespace fabricgate::topo {
+namespace fabricgate::judge {
 namespace {
 
 template <class Test>
-std::string devices_where(const Topology& topology, Test test) {
+std::string devices_where(const topo::Topology& topology, Test test) {
   std::vector<std::string> labels;
   for (const auto* devices : {&topology.gpus, &topology.nics}) {
-    for (const Device& device : *devices) {
+    for (const topo::Device& device : *devices) {
       if (test(device)) labels.push_back(device.label());
     }
   }
@@ -17,7 +17,7 @@ std::string devices_where(const Topology& topology, Test test) {
 
 }  // namespace
 
-std::vector<Finding> caveats(const Topology& topology) {
+std::vector<Finding> topology_caveats(const topo::Topology& topology) {
   std::vector<Finding> findings = topology.findings;
   const auto add = [&](const char* id, Severity severity, const std::string& message, const char* remedy) {
     findings.push_back({.id = id, .severity = severity, .message = message, .remedy = remedy});
@@ -29,21 +29,21 @@ std::vector<Finding> caveats(const Topology& topology) {
         topology.others.empty() ? "" : "If other PCI functions are the ones, name them with --gpus and --nics.");
     return findings;
   }
-  if (is_flat_guest(topology)) {
+  if (topo::is_flat_guest(topology)) {
     add("topo.flat", Severity::warning,
         "this virtual machine's PCIe tree is flat, so it tells nothing of how far a GPU really is from a NIC",
         "Set NCCL_TOPO_FILE to the provider's topology file, and read that with --from.");
   }
-  const std::string unplaced = devices_where(topology, [](const Device& device) { return !device.placed; });
+  const std::string unplaced = devices_where(topology, [](const topo::Device& device) { return !device.placed; });
   if (!unplaced.empty() && topology.stated.empty()) {
     add("topo.unplaced", Severity::info, "not checked: the PCIe tree does not show " + unplaced, "");
   }
-  const std::string incapable = devices_where(topology, [](const Device& device) { return !device.gdr_capable; });
+  const std::string incapable = devices_where(topology, [](const topo::Device& device) { return !device.gdr_capable; });
   if (!incapable.empty()) {
     add("topo.no-gdr", Severity::info, "NCCL found no GPUDirect support on " + incapable + ", so no level gives it",
         "Check nvidia-peermem or DMA-BUF there.");
   }
-  if (std::ranges::any_of(topology.nics, &Device::data_direct)) {
+  if (std::ranges::any_of(topology.nics, &topo::Device::data_direct)) {
     add("topo.data-direct", Severity::info,
         "Data Direct functions are listed as NICs: a NIC reaches its GPU through one, however far its own function is",
         "");
@@ -51,4 +51,4 @@ std::vector<Finding> caveats(const Topology& topology) {
   return findings;
 }
 
-}  // namespace fabricgate::topo
+}  // namespace fabricgate::judge

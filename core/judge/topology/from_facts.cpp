@@ -1,7 +1,7 @@
 #include "fabricgate/rdma/ports.hpp"
 #include "judge/topology/readers.hpp"
 
-namespace fabricgate::topo {
+namespace fabricgate::judge {
 namespace {
 
 constexpr std::uint32_t network_class = 0x02;
@@ -13,24 +13,25 @@ bool has_chip_link(const PciDevice& function) {
 }
 
 // A switch is a downstream port and the upstream port above it, so a root port makes none.
-std::vector<Switch> switches_above(const NodeFacts& node, const PciDevice& function) {
-  std::vector<Switch> chain;
+std::vector<topo::Switch> switches_above(const NodeFacts& node, const PciDevice& function) {
+  std::vector<topo::Switch> chain;
   const std::vector<std::string>& ports = function.upstream;
   for (std::size_t left = ports.size(); left >= 2; left -= 2) {
     const std::string& upper = ports[left - 2];
     if (upper.starts_with("pci") || ports[left - 1].starts_with("pci")) break;
     const PciDevice* bridge = pci::find(node, upper);
-    chain.insert(chain.begin(), bridge == nullptr ? Switch{upper} : Switch{upper, bridge->vendor, bridge->device});
+    chain.insert(chain.begin(),
+                 bridge == nullptr ? topo::Switch{upper} : topo::Switch{upper, bridge->vendor, bridge->device});
   }
   return chain;
 }
 
-Device device_at(const NodeFacts& node, const PciDevice& function) {
+topo::Device device_at(const NodeFacts& node, const PciDevice& function) {
   const PciDevice* parent = pci::find(node, function.physical_function);
   const PciDevice& physical = parent != nullptr ? *parent : function;
   return {.address = function.address,
           .numa_node = physical.numa_node,
-          .switches = flatten(switches_above(node, physical)),
+          .switches = topo::flatten(switches_above(node, physical)),
           .physical_function = function.physical_function,
           .placed = !physical.upstream.empty(),
           .c2c = has_chip_link(function),
@@ -43,19 +44,19 @@ std::string address_of(const rdma::Port& port) {
   return port.software() && port.interface != nullptr ? port.interface->pci : "";
 }
 
-void add_name(Device& device, const std::string& name) {
+void add_name(topo::Device& device, const std::string& name) {
   if (name != device.address && !has(device.names, name)) device.names.push_back(name);
 }
 
 }  // namespace
 
-Topology from_facts(const NodeFacts& node) {
-  Topology topology{.source = node.host};
+topo::Topology topology_from_facts(const NodeFacts& node) {
+  topo::Topology topology{.source = node.host};
   const std::vector<rdma::Port> ports = rdma::all_ports(node);
   bool gpu_lacks_root_port = false;
   for (const PciDevice& function : node.pci) {
     if (function.class_code >> 16 == bridge_class) continue;
-    Device device = device_at(node, function);
+    topo::Device device = device_at(node, function);
     bool is_nic = device.data_direct || (ports.empty() && function.class_code >> 16 == network_class);
     for (const rdma::Port& port : ports) {
       if (address_of(port) != function.address) continue;
@@ -81,4 +82,4 @@ Topology from_facts(const NodeFacts& node) {
   return topology;
 }
 
-}  // namespace fabricgate::topo
+}  // namespace fabricgate::judge

@@ -10,7 +10,7 @@
 #include "fabricgate/text.hpp"
 #include "judge/topology/readers.hpp"
 
-namespace fabricgate::topo {
+namespace fabricgate::judge {
 namespace {
 
 using Handle = std::unique_ptr<hwloc_topology, decltype(&hwloc_topology_destroy)>;
@@ -22,7 +22,7 @@ void require_sets(pugi::xml_node parent, bool has_node_sets) {
     if (has(std::array{"Bridge", "PCIDev", "OSDev", "Misc"}, type)) continue;
     for (const char* set : {"cpuset", "complete_cpuset", "nodeset", "complete_nodeset"}) {
       if (*object.attribute(set).value() != '\0' || (!has_node_sets && contains(set, "nodeset"))) continue;
-      refuse_file(fmt::format("an hwloc object of type '{}' has no {}", type, set));
+      refuse_topology_file(fmt::format("an hwloc object of type '{}' has no {}", type, set));
     }
     require_sets(object, has_node_sets);
   }
@@ -30,21 +30,22 @@ void require_sets(pugi::xml_node parent, bool has_node_sets) {
 
 Handle load(const pugi::xml_document& document) {
   const pugi::xml_node root = document.document_element();
-  if (root.child("object").empty()) refuse_file("<topology> has no <object>, so this is no topology of hwloc's");
+  if (root.child("object").empty())
+    refuse_topology_file("<topology> has no <object>, so this is no topology of hwloc's");
   require_sets(root, !root.attribute("version").empty());
   // Written afresh, since libhwloc's own parser stops at a comment.
   std::ostringstream stream;
   root.print(stream);
   const std::string text = stream.str();
   hwloc_topology_t raw = nullptr;
-  if (hwloc_topology_init(&raw) != 0) refuse_file("libhwloc could not start");
+  if (hwloc_topology_init(&raw) != 0) refuse_topology_file("libhwloc could not start");
   Handle handle(raw, hwloc_topology_destroy);
   if (hwloc_topology_set_io_types_filter(raw, HWLOC_TYPE_FILTER_KEEP_ALL) != 0 ||
       hwloc_topology_set_flags(raw, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED) != 0 ||
       hwloc_topology_set_xmlbuffer(raw, text.c_str(), static_cast<int>(text.size() + 1)) != 0 ||
       hwloc_topology_load(raw) != 0) {
-    refuse_file(fmt::format("libhwloc {} cannot load this XML of version {}", HWLOC_VERSION,
-                            root.attribute("version").as_string("1")));
+    refuse_topology_file(fmt::format("libhwloc {} cannot load this XML of version {}", HWLOC_VERSION,
+                                     root.attribute("version").as_string("1")));
   }
   return handle;
 }
@@ -88,7 +89,7 @@ bool is_gpu(const PciDevice& function) {
 
 }  // namespace
 
-Topology from_hwloc_xml(const pugi::xml_document& document) {
+topo::Topology topology_from_hwloc_xml(const pugi::xml_document& document) {
   const Handle handle = load(document);
   hwloc_topology_t tree = handle.get();
   NodeFacts node;
@@ -107,7 +108,7 @@ Topology from_hwloc_xml(const pugi::xml_document& document) {
       }
     }
   }
-  return from_facts(node);
+  return topology_from_facts(node);
 }
 
-}  // namespace fabricgate::topo
+}  // namespace fabricgate::judge

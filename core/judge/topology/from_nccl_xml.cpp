@@ -3,10 +3,10 @@
 #include "fabricgate/text.hpp"
 #include "judge/topology/readers.hpp"
 
-namespace fabricgate::topo {
+namespace fabricgate::judge {
 namespace {
 
-void read_ports(pugi::xml_node nic, Device& device) {
+void read_ports(pugi::xml_node nic, topo::Device& device) {
   bool any_capable = false;
   for (const pugi::xml_node net : nic.children("net")) {
     const std::string name = net.attribute("name").value();
@@ -17,16 +17,16 @@ void read_ports(pugi::xml_node nic, Device& device) {
   device.gdr_capable = any_capable || nic.child("net").empty();
 }
 
-void read_function(pugi::xml_node element, int numa_node, std::vector<Switch> chain, Topology& topology) {
+void read_function(pugi::xml_node element, int numa_node, std::vector<topo::Switch> chain, topo::Topology& topology) {
   const std::string address = lower(trim(element.attribute("busid").value()));
-  if (address.empty()) refuse_file("a <pci> element has no busid");
+  if (address.empty()) refuse_topology_file("a <pci> element has no busid");
   const std::string kind = element.attribute("class").value();
   if (!element.child("pci").empty() || kind.starts_with("0x0604")) {
     chain.push_back({address, element.attribute("vendor").as_uint(), element.attribute("device").as_uint()});
     for (const pugi::xml_node child : element.children("pci")) read_function(child, numa_node, chain, topology);
     return;
   }
-  Device device{.address = address, .switches = flatten(chain)};
+  topo::Device device{.address = address, .switches = topo::flatten(chain)};
   if (numa_node >= 0) device.numa_node = numa_node;
   if (const pugi::xml_node gpu = element.child("gpu"); !gpu.empty() || kind.starts_with("0x03") || kind == "0x120000") {
     device.c2c = !gpu.child("c2c").empty();
@@ -40,12 +40,12 @@ void read_function(pugi::xml_node element, int numa_node, std::vector<Switch> ch
   }
 }
 
-void read_cpu(pugi::xml_node cpu, Topology& topology) {
+void read_cpu(pugi::xml_node cpu, topo::Topology& topology) {
   const auto numa_node = to_number<int>(trim(cpu.attribute("numaid").value()));
-  if (!numa_node) refuse_file("a <cpu> element has no numaid");
+  if (!numa_node) refuse_topology_file("a <cpu> element has no numaid");
   for (const pugi::xml_node function : cpu.children("pci")) read_function(function, *numa_node, {}, topology);
   for (const pugi::xml_node nic : cpu.children("nic")) {
-    Device device{.numa_node = *numa_node >= 0 ? numa_node : std::nullopt};
+    topo::Device device{.numa_node = *numa_node >= 0 ? numa_node : std::nullopt};
     read_ports(nic, device);
     if (!device.names.empty()) topology.nics.push_back(std::move(device));
   }
@@ -53,10 +53,10 @@ void read_cpu(pugi::xml_node cpu, Topology& topology) {
 
 }  // namespace
 
-Topology from_nccl_xml(const pugi::xml_document& document) {
+topo::Topology topology_from_nccl_xml(const pugi::xml_document& document) {
   const pugi::xml_node system = document.document_element();
-  if (system.child("cpu").empty()) refuse_file("<system> has no <cpu>, so this is no topology of NCCL's");
-  Topology topology;
+  if (system.child("cpu").empty()) refuse_topology_file("<system> has no <cpu>, so this is no topology of NCCL's");
+  topo::Topology topology;
   const std::string_view host = system.child("cpu").attribute("host_hash").value();
   bool has_other_hosts = false;
   for (const pugi::xml_node cpu : system.children("cpu")) {
@@ -74,4 +74,4 @@ Topology from_nccl_xml(const pugi::xml_document& document) {
   return topology;
 }
 
-}  // namespace fabricgate::topo
+}  // namespace fabricgate::judge

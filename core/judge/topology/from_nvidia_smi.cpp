@@ -1,7 +1,7 @@
 #include "fabricgate/text.hpp"
 #include "judge/topology/readers.hpp"
 
-namespace fabricgate::topo {
+namespace fabricgate::judge {
 namespace {
 
 using Words = std::vector<std::string>;
@@ -31,19 +31,19 @@ bool is_header(const Words& line) {
   return line.size() > 1 && line[0] == "GPU0" && line[1] != "X";
 }
 
-Path path_named(const std::string& cell, const std::string& gpu, const std::string& nic) {
-  if (cell == "NODE") return Path::phb;
-  if (cell == "SOC") return Path::sys;  // as old drivers have it
-  for (const Path path : {Path::c2c, Path::pix, Path::pxb, Path::phb, Path::sys}) {
+topo::Path path_named(const std::string& cell, const std::string& gpu, const std::string& nic) {
+  if (cell == "NODE") return topo::Path::phb;
+  if (cell == "SOC") return topo::Path::sys;  // as old drivers have it
+  for (const topo::Path path : {topo::Path::c2c, topo::Path::pix, topo::Path::pxb, topo::Path::phb, topo::Path::sys}) {
     if (cell == name_of(path)) return path;
   }
-  refuse_file("the path from " + gpu + " to " + nic + " is '" + cell + "', which nvidia-smi does not print");
+  refuse_topology_file("the path from " + gpu + " to " + nic + " is '" + cell + "', which nvidia-smi does not print");
 }
 
 const Words& row_of(const std::vector<Words>& lines, const std::string& name, std::size_t columns) {
   const auto row = std::ranges::find(lines, name, [](const Words& line) { return line.front(); });
-  if (row == lines.end()) refuse_file("the matrix is truncated: it has no row for " + name);
-  if (row->size() <= columns) refuse_file("the matrix is truncated in the row of " + name);
+  if (row == lines.end()) refuse_topology_file("the matrix is truncated: it has no row for " + name);
+  if (row->size() <= columns) refuse_topology_file("the matrix is truncated in the row of " + name);
   return *row;
 }
 
@@ -52,26 +52,26 @@ Words names_of_nic(const std::vector<Words>& lines, const std::string& column) {
   for (const Words& line : lines) {
     if (line.size() == 2 && line[0] == column + ":") return {line[1], column};
   }
-  if (has(lines, Words{"NIC", "Legend:"})) refuse_file("the NIC legend is truncated: it has no " + column);
+  if (has(lines, Words{"NIC", "Legend:"})) refuse_topology_file("the NIC legend is truncated: it has no " + column);
   return {column};
 }
 
 }  // namespace
 
-Topology from_nvidia_smi(std::string_view text) {
+topo::Topology topology_from_nvidia_smi(std::string_view text) {
   std::vector<Words> lines;
   for (const std::string& line : split(without_colour(text), "\r\n")) lines.push_back(split(line, " \t"));
   const auto header = std::ranges::find_if(lines, is_header);
-  if (header == lines.end()) refuse_file("it is not XML, and has no heading of `nvidia-smi topo -m`");
+  if (header == lines.end()) refuse_topology_file("it is not XML, and has no heading of `nvidia-smi topo -m`");
   const Words columns(header->begin(), std::ranges::find(*header, "CPU"));
   lines.erase(lines.begin(), header + 1);
-  if (std::ranges::any_of(lines, is_header)) refuse_file("it holds more than one matrix");
+  if (std::ranges::any_of(lines, is_header)) refuse_topology_file("it holds more than one matrix");
 
-  Topology topology;
+  topo::Topology topology;
   for (std::size_t own = 0; own < columns.size(); ++own) {
     const std::string& name = columns[own];
     const Words& row = row_of(lines, name, columns.size());
-    if (row[own + 1] != "X") refuse_file("the row of " + name + " does not line up with the heading");
+    if (row[own + 1] != "X") refuse_topology_file("the row of " + name + " does not line up with the heading");
     if (!is_gpu(name)) {
       topology.nics.push_back({.names = names_of_nic(lines, name), .placed = false});
       continue;
@@ -91,4 +91,4 @@ Topology from_nvidia_smi(std::string_view text) {
   return topology;
 }
 
-}  // namespace fabricgate::topo
+}  // namespace fabricgate::judge

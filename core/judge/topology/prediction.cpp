@@ -3,12 +3,12 @@
 #include "fabricgate/text.hpp"
 #include "judge/topology/readers.hpp"
 
-namespace fabricgate {
+namespace fabricgate::judge {
 
 std::optional<double> predicted_gdr_share(const NodeFacts& node, const std::vector<Nic>& nics, std::string_view level) {
   constexpr auto names = spellings(topo::Path());
   const auto* const named = std::ranges::find(names, level);
-  topo::Topology topology = topo::from_facts(node);
+  topo::Topology topology = topology_from_facts(node);
   if (named == names.end() || topology.gpus.empty() || topo::is_flat_guest(topology)) return std::nullopt;
   const auto limit = static_cast<topo::Path>(named - names.begin());
 
@@ -27,4 +27,4 @@ std::optional<double> predicted_gdr_share(const NodeFacts& node, const std::vect
   return direct / static_cast<double>(topology.gpus.size());
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

@@ -8,16 +8,19 @@ namespace pugi {
 class xml_document;
 }
 
-namespace fabricgate::topo {
+namespace fabricgate::judge {
 
-Topology from_facts(const NodeFacts& node);
+topo::Topology topology_from_facts(const NodeFacts& node);
 // Tells the kind of file from its content.
-Topology from_file(const std::string& path);
+topo::Topology topology_from_file(const std::string& path);
 
-Topology from_nccl_xml(const pugi::xml_document& document);
-Topology from_hwloc_xml(const pugi::xml_document& document);
-Topology from_nvidia_smi(std::string_view text);
+topo::Topology topology_from_nccl_xml(const pugi::xml_document& document);
+topo::Topology topology_from_hwloc_xml(const pugi::xml_document& document);
+topo::Topology topology_from_nvidia_smi(std::string_view text);
 
-[[noreturn]] void refuse_file(const std::string& cause);
+[[noreturn]] void refuse_topology_file(const std::string& cause);
 
-}  // namespace fabricgate::topo
+// What the paths leave out, or cannot be trusted for.
+std::vector<Finding> topology_caveats(const topo::Topology& topology);
+
+}  // namespace fabricgate::judge

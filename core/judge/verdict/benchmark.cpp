@@ -8,7 +8,7 @@
 #include "fabricgate/text.hpp"
 #include "judge/verdict/measurement.hpp"
 
-namespace fabricgate {
+namespace fabricgate::judge {
 namespace {
 
 std::vector<std::string_view> lines_of(std::string_view text) {
@@ -129,4 +129,4 @@ Judgement judge_benchmark(const BenchmarkTable& table, std::string_view text, co
   return judgement;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

@@ -2,10 +2,10 @@
 
 #include "judge/verdict/judge.hpp"
 
-namespace fabricgate {
+namespace fabricgate::judge {
 
 // A table of a plugin's own benchmark, held to correctness and the floor. `text` is what the plugin read it from.
 Judgement judge_benchmark(const BenchmarkTable& table, std::string_view text, const std::string& source,
                           const Claim& claim);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

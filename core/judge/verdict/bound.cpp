@@ -5,7 +5,7 @@
 #include "judge/logs/collective.hpp"
 #include "judge/verdict/measurement.hpp"
 
-namespace fabricgate {
+namespace fabricgate::judge {
 namespace {
 
 // Rates are nominal, and figures rounded.
@@ -72,4 +72,4 @@ void judge_bound(const Run& run, const Row& gated, const Claim& claim, Judgement
   }
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

@@ -6,7 +6,7 @@
 #include "base/units.hpp"
 #include "fabricgate/text.hpp"
 
-namespace fabricgate {
+namespace fabricgate::judge {
 namespace {
 
 std::string volume(std::uint64_t bytes) {
@@ -144,4 +144,4 @@ void judge_counters(const std::vector<NodeCounters>& nodes, const std::vector<Co
   }
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

@@ -4,7 +4,7 @@
 #include "model/protocol/counters.hpp"
 #include "model/result.hpp"
 
-namespace fabricgate {
+namespace fabricgate::judge {
 
 struct NodeCounters {
   const NodeFacts& node;
@@ -18,4 +18,4 @@ struct NodeCounters {
 void judge_counters(const std::vector<NodeCounters>& nodes, const std::vector<Counter>& known, int operations,
                     Judgement& judgement);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

@@ -4,7 +4,7 @@
 
 #include "judge/logs/distance.hpp"
 
-namespace fabricgate {
+namespace fabricgate::judge {
 namespace {
 
 // Ranks of which the same can be said.
@@ -84,4 +84,4 @@ void judge_distances(const Run& run, Judgement& judgement) {
                                 .message = "the path from GPU to NIC is " + join(named, "; ")});
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

@@ -8,15 +8,11 @@
 #include "judge/verdict/like_hosts.hpp"
 #include "judge/verdict/nics.hpp"
 
-namespace fabricgate {
+namespace fabricgate::judge {
 namespace {
 
 constexpr const char* gdr_remedy =
     "Check nvidia-peermem or DMA-BUF there, NCCL_NET_GDR_LEVEL, and how far each GPU is from its NIC.";
-
-std::string name_ranks(const std::vector<int>& ranks) {
-  return (ranks.size() == 1 ? "rank " : "ranks ") + fold_numbers(ranks);
-}
 
 // A slow way between the GPUs of a host, and the fast one that a like host may have in its place.
 struct Ways {
@@ -173,4 +169,4 @@ void judge_gdr(const Run& run, bool expected, Judgement& judgement) {
   judgement.findings.push_back(finding);
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

@@ -3,7 +3,7 @@
 
 #include "judge/verdict/judge.hpp"
 
-namespace fabricgate {
+namespace fabricgate::judge {
 
 // An error for each host whose GPUs reach each other by a slower way than those of a like host.
 void judge_paths_within_hosts(const Run& run, Judgement& judgement);
@@ -12,4 +12,4 @@ void judge_paths_within_hosts(const Run& run, Judgement& judgement);
 // has gets an error. NCCL turns it off by design for a distant GPU, so what like hosts all lack is a warning.
 void judge_gdr(const Run& run, bool expected, Judgement& judgement);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

@@ -6,7 +6,7 @@
 #include "judge/verdict/measurement.hpp"
 #include "judge/verdict/transport.hpp"
 
-namespace fabricgate {
+namespace fabricgate::judge {
 namespace {
 
 std::optional<std::string> library_of(const Run& run) {
@@ -37,16 +37,16 @@ std::map<std::string, std::string> setup_of(const Run& run) {
 
 }  // namespace
 
-PatternSet watched_patterns(const Registry& registry) {
+PatternSet watched_patterns(const config::Registry& registry) {
   PatternSet patterns;
-  for (const Plugin& plugin : registry.plugins) {
+  for (const config::Plugin& plugin : registry.plugins) {
     for (const std::string& banner : plugin.description().expected_banners) patterns.add(banner);
     for (const std::string& banner : plugin.description().forbidden_banners) patterns.add(banner);
   }
   return patterns;
 }
 
-Judgement judge(const Run& run, const Claim& claim, const Registry& registry) {
+Judgement judge_run(const Run& run, const Claim& claim, const config::Registry& registry) {
   Judgement judgement{.check = {.name = claim.check->name,
                                 .engine = run.heading.engine,
                                 .library = library_of(run),
@@ -77,4 +77,4 @@ Judgement judge(const Run& run, const Claim& claim, const Registry& registry) {
   return judgement;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

@@ -1,6 +1,6 @@
 #include "judge/verdict/like_hosts.hpp"
 
-namespace fabricgate {
+namespace fabricgate::judge {
 
 std::vector<HostGroup> like_hosts(const Run& run) {
   std::map<std::pair<std::size_t, std::string_view>, std::size_t> group_of_shape;
@@ -27,4 +27,4 @@ void add_host_findings(std::vector<Finding> findings, const Run& run, Judgement&
   judgement.add(findings);
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

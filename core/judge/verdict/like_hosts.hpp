@@ -3,7 +3,7 @@
 
 #include "judge/verdict/judge.hpp"
 
-namespace fabricgate {
+namespace fabricgate::judge {
 
 struct NamedHost {
   const std::string& name;
@@ -17,4 +17,4 @@ std::vector<HostGroup> like_hosts(const Run& run);
 // Adds findings that each name a host. If every host of the run has the same one, it is added once, and names none.
 void add_host_findings(std::vector<Finding> findings, const Run& run, Judgement& judgement);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

@@ -2,7 +2,7 @@
 
 #include "judge/verdict/judge.hpp"
 
-namespace fabricgate {
+namespace fabricgate::judge {
 
 // Is the table whole, and were its sums right? Gives the row to gate on, if it has one. Where the run is known to
 // have `broke`, what it then lacks needs no finding of its own.
@@ -15,4 +15,4 @@ void judge_speed(const std::optional<Row>& gated, const Claim& claim, Judgement&
 // Explains a figure that the hardware cannot have reached, or that overstates the network.
 void judge_bound(const Run& run, const Row& gated, const Claim& claim, Judgement& judgement);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

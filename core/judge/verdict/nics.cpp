@@ -8,7 +8,7 @@
 #include "judge/logs/device_list.hpp"
 #include "judge/verdict/like_hosts.hpp"
 
-namespace fabricgate {
+namespace fabricgate::judge {
 namespace {
 
 using Ports = std::vector<ListedPort>;
@@ -206,4 +206,4 @@ std::map<std::string, std::vector<ListedPort>> compute_ports(const Run& run) {
   return ports;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

@@ -2,7 +2,7 @@
 
 #include "judge/verdict/judge.hpp"
 
-namespace fabricgate {
+namespace fabricgate::judge {
 
 // Did the host engine use just the NICs that it was meant to?
 void judge_used_nics(const Run& run, const Claim& claim, Judgement& judgement);
@@ -13,4 +13,4 @@ void judge_listed_nics(const Run& run, const Claim& claim, Judgement& judgement)
 // By host, the listed ports that are of a kind that carried traffic. NCCL may also list storage and management NICs.
 std::map<std::string, std::vector<ListedPort>> compute_ports(const Run& run);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

@@ -8,13 +8,13 @@
 #include "base/host_list.hpp"
 #include "fabricgate/text.hpp"
 
-namespace fabricgate {
+namespace fabricgate::judge {
 namespace {
 
 // From best to worst.
 enum class Fit { yes, detail_missing, opaque, no };
 
-Fit fit(const Plugin& fabric, const Route& route) {
+Fit fit(const config::Plugin& fabric, const Route& route) {
   Fit best = Fit::no;
   for (const Carrier& carrier : fabric.description().carriers) {
     if (!matches(carrier.network, route.network)) continue;
@@ -39,22 +39,10 @@ std::vector<int> ranks_outside(const Run& run, const std::vector<int>& present) 
   return missing;
 }
 
-std::string name_ranks(const std::vector<int>& ranks) {
-  return (ranks.size() == 1 ? "rank " : "ranks ") + fold_numbers(ranks);
-}
-
 }  // namespace
 
-std::string describe(const Route& route) {
-  std::string words =
-      route.network == "host" ? "libfabric" : route.transport + (route.network.empty() ? "" : "/" + route.network);
-  if (!route.provider.empty()) words += " with provider " + route.provider;
-  if (!route.link_layer.empty()) words += " on " + route.link_layer + " ports";
-  return words;
-}
-
-TransportEvidence::TransportEvidence(const Run& run, std::optional<std::uint64_t> gated_bytes, const Registry& registry,
-                                     const Plugin* claimed)
+TransportEvidence::TransportEvidence(const Run& run, std::optional<std::uint64_t> gated_bytes,
+                                     const config::Registry& registry, const config::Plugin* claimed)
     : run_(run) {
   Evidence evidence = run.evidence;
   if (const auto chosen = run.algorithms.find(gated_bytes.value_or(0)); gated_bytes && chosen != run.algorithms.end()) {
@@ -63,8 +51,8 @@ TransportEvidence::TransportEvidence(const Run& run, std::optional<std::uint64_t
       evidence.algorithm_quotes.push_back(quote);
     }
   }
-  std::map<const Plugin*, Error> failures;
-  for (const Plugin& plugin : registry.plugins) {
+  std::map<const config::Plugin*, Error> failures;
+  for (const config::Plugin& plugin : registry.plugins) {
     plugins_.insert(&plugin == claimed ? plugins_.begin() : plugins_.end(), &plugin);
     try {
       assessments_[&plugin] = plugin.assess(evidence);
@@ -79,7 +67,7 @@ TransportEvidence::TransportEvidence(const Run& run, std::optional<std::uint64_t
   for (const Route& route : run.evidence.routes) {
     if (route.transport == "NET" || route.span == Span::between_hosts) routes_.push_back(&route);
   }
-  for (const Plugin* plugin : plugins_) {
+  for (const config::Plugin* plugin : plugins_) {
     const auto owns = [&](const Route* route) { return owner(*route) == plugin; };
     if (assessments_[plugin].carried || std::ranges::any_of(routes_, owns)) carriers_.push_back(plugin);
     // The log itself selects a fabric that carried its traffic.
@@ -87,28 +75,30 @@ TransportEvidence::TransportEvidence(const Run& run, std::optional<std::uint64_t
   }
 }
 
-const Plugin* TransportEvidence::owner(const Route& route) const {
-  const auto found = std::ranges::find(plugins_, Fit::yes, [&](const Plugin* plugin) { return fit(*plugin, route); });
+const config::Plugin* TransportEvidence::owner(const Route& route) const {
+  const auto found =
+      std::ranges::find(plugins_, Fit::yes, [&](const config::Plugin* plugin) { return fit(*plugin, route); });
   return found == plugins_.end() ? nullptr : *found;
 }
 
 std::string TransportEvidence::observed() const {
   const bool other = std::ranges::any_of(routes_, [&](const Route* route) {
-    return std::ranges::all_of(plugins_, [&](const Plugin* plugin) { return fit(*plugin, *route) >= Fit::opaque; });
+    return std::ranges::all_of(plugins_,
+                               [&](const config::Plugin* plugin) { return fit(*plugin, *route) >= Fit::opaque; });
   });
   if (carriers_.size() + (other ? 1 : 0) > 1) return "mixed";
   if (other || !carriers_.empty()) return other ? "other" : carriers_.front()->name();
   return routes_.empty() && run_.evidence.hosts == 1 ? "intranode" : "unknown";
 }
 
-std::optional<ProofOutcome> TransportEvidence::find_disproof(const Plugin& fabric) const {
+std::optional<ProofOutcome> TransportEvidence::find_disproof(const config::Plugin& fabric) const {
   ProofOutcome outcome{Proof::disproven};
   std::vector<std::string> reasons;
   for (const Route* route : routes_) {
     if (fabric.description().carriers.empty() || fit(fabric, *route) != Fit::no) continue;
-    reasons.push_back(fmt::format("{} of {} on {} went over {}", counted(route->connections, "connection"),
-                                  name_ranks(route->ranks),
-                                  route->hosts.empty() ? "unnamed hosts" : fold_hosts(route->hosts), describe(*route)));
+    reasons.push_back(
+        fmt::format("{} of {} on {} went over {}", counted(route->connections, "connection"), name_ranks(route->ranks),
+                    route->hosts.empty() ? "unnamed hosts" : fold_hosts(route->hosts), describe_route(*route)));
     outcome.quotes.insert(outcome.quotes.end(), route->quotes.begin(), route->quotes.end());
     outcome.hosts.insert(outcome.hosts.end(), route->hosts.begin(), route->hosts.end());
   }
@@ -144,7 +134,7 @@ std::string TransportEvidence::gap() const {
   return "";
 }
 
-std::string TransportEvidence::missing_banner(const Plugin& fabric) const {
+std::string TransportEvidence::missing_banner(const config::Plugin& fabric) const {
   if (run_.heading.engine != Engine::nccl) return "";
   for (const std::string& banner : fabric.description().expected_banners) {
     std::vector<int> showing;
@@ -170,7 +160,7 @@ std::string TransportEvidence::missing_connection() const {
                         : "no connection to another host is logged on " + fold_hosts({silent.begin(), silent.end()});
 }
 
-std::string TransportEvidence::find_doubt(const Plugin& fabric) const {
+std::string TransportEvidence::find_doubt(const config::Plugin& fabric) const {
   if (std::string missing = gap(); !missing.empty()) return missing;
   const Assessment& assessment = assessments_.at(&fabric);
   if (assessment.proof == Proof::unproven) return assessment.reason;
@@ -178,18 +168,18 @@ std::string TransportEvidence::find_doubt(const Plugin& fabric) const {
     if (has(routes_, &route)) {
       if (fit(fabric, route) != Fit::yes &&
           (assessment.proof != Proof::proven || !fabric.description().carriers.empty())) {
-        return "the log does not show what lies beneath " + describe(route);
+        return "the log does not show what lies beneath " + describe_route(route);
       }
-    } else if (const Plugin* other = owner(route);
+    } else if (const config::Plugin* other = owner(route);
                route.span == Span::unknown && other != nullptr && other != &fabric) {
-      return "the log does not show whether " + describe(route) + " stayed within a host";
+      return "the log does not show whether " + describe_route(route) + " stayed within a host";
     }
   }
   if (std::string missing = missing_banner(fabric); !missing.empty()) return missing;
   return assessment.proof == Proof::proven ? "" : missing_connection();
 }
 
-ProofOutcome TransportEvidence::prove(const Plugin& fabric) const {
+ProofOutcome TransportEvidence::prove(const config::Plugin& fabric) const {
   if (auto disproof = find_disproof(fabric)) return *disproof;
   const Assessment& assessment = assessments_.at(&fabric);
   const std::string doubt = find_doubt(fabric);
@@ -205,4 +195,4 @@ ProofOutcome TransportEvidence::prove(const Plugin& fabric) const {
   return outcome;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

@@ -3,8 +3,9 @@
 
 #include "config/plugins/registry.hpp"
 #include "judge/logs/run.hpp"
+#include "model/route.hpp"
 
-namespace fabricgate {
+namespace fabricgate::judge {
 
 struct ProofOutcome {
   Proof proof = Proof::unproven;
@@ -17,36 +18,35 @@ struct ProofOutcome {
 class TransportEvidence {
  public:
   // `claimed`, if not null, wins where two plugins would own a connection, and is the only one whose failure throws.
-  TransportEvidence(const Run& run, std::optional<std::uint64_t> gated_bytes, const Registry& registry,
-                    const Plugin* claimed);
+  TransportEvidence(const Run& run, std::optional<std::uint64_t> gated_bytes, const config::Registry& registry,
+                    const config::Plugin* claimed);
 
   // A plugin's name, or intranode, mixed, other or unknown.
   std::string observed() const;
   // The plugins whose fabrics carried something.
-  const std::vector<const Plugin*>& carriers() const { return carriers_; }
+  const std::vector<const config::Plugin*>& carriers() const { return carriers_; }
   // The connections that leave a host or use its network.
   const std::vector<const Route*>& routes() const { return routes_; }
-  const Plugin* owner(const Route& route) const;
+  const config::Plugin* owner(const Route& route) const;
 
-  ProofOutcome prove(const Plugin& fabric) const;
+  ProofOutcome prove(const config::Plugin& fabric) const;
   // What is missing for the logs to show every connection, whatever the fabric; empty if nothing is.
   std::string gap() const;
-  const std::vector<Finding>& findings_of(const Plugin& fabric) const { return assessments_.at(&fabric).findings; }
+  const std::vector<Finding>& findings_of(const config::Plugin& fabric) const {
+    return assessments_.at(&fabric).findings;
+  }
 
  private:
-  std::optional<ProofOutcome> find_disproof(const Plugin& fabric) const;
-  std::string find_doubt(const Plugin& fabric) const;
-  std::string missing_banner(const Plugin& fabric) const;
+  std::optional<ProofOutcome> find_disproof(const config::Plugin& fabric) const;
+  std::string find_doubt(const config::Plugin& fabric) const;
+  std::string missing_banner(const config::Plugin& fabric) const;
   std::string missing_connection() const;
 
   const Run& run_;
-  std::vector<const Plugin*> plugins_;
-  std::map<const Plugin*, Assessment> assessments_;
+  std::vector<const config::Plugin*> plugins_;
+  std::map<const config::Plugin*, Assessment> assessments_;
   std::vector<const Route*> routes_;
-  std::vector<const Plugin*> carriers_;
+  std::vector<const config::Plugin*> carriers_;
 };
 
-// As in "NET/IB over RoCE".
-std::string describe(const Route& route);
-
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

@@ -5,7 +5,7 @@
 #include "base/units.hpp"
 #include "judge/verdict/measurement.hpp"
 
-namespace fabricgate {
+namespace fabricgate::judge {
 namespace {
 
 constexpr const char* slow_remedy = "Check each port's rate and that GPUDirect is on, then test the nodes in pairs.";
@@ -79,4 +79,4 @@ void judge_speed(const std::optional<Row>& gated, const Claim& claim, Judgement&
   }
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

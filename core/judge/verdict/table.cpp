@@ -7,7 +7,7 @@
 #include "fabricgate/text.hpp"
 #include "judge/verdict/measurement.hpp"
 
-namespace fabricgate {
+namespace fabricgate::judge {
 namespace {
 
 struct LastStep {
@@ -148,4 +148,4 @@ std::optional<Row> judge_table(const Run& run, bool broke, Judgement& judgement)
   return *largest;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

@@ -9,7 +9,7 @@
 #include "judge/verdict/nics.hpp"
 #include "judge/verdict/proof.hpp"
 
-namespace fabricgate {
+namespace fabricgate::judge {
 namespace {
 
 using Proves = Check::Proves;
@@ -34,7 +34,7 @@ bool uses_network(const Run& run) {
 }
 
 bool is_fallback(const Route& route, const TransportEvidence& evidence) {
-  const Plugin* owner = evidence.owner(route);
+  const config::Plugin* owner = evidence.owner(route);
   return owner != nullptr && owner->description().fallback;
 }
 
@@ -81,19 +81,19 @@ void add_fallback(Finding finding, const Run& run, const TransportEvidence& evid
   }
 }
 
-const Plugin* fallback_in_use(const Run& run, const TransportEvidence& evidence) {
+const config::Plugin* fallback_in_use(const Run& run, const TransportEvidence& evidence) {
   const auto routes = fallback_routes(run, evidence);
   return routes.empty() ? nullptr : evidence.owner(*routes.front());
 }
 
-void judge_proof(const Run& run, const Plugin& fabric, const TransportEvidence& evidence, bool broke,
+void judge_proof(const Run& run, const config::Plugin& fabric, const TransportEvidence& evidence, bool broke,
                  Judgement& judgement) {
   const ProofOutcome outcome = evidence.prove(fabric);
   judgement.check.transport.proof = outcome.proof;
   judgement.check.transport.evidence = outcome.quotes;
   judgement.add(evidence.findings_of(fabric));
   if (outcome.proof == Proof::disproven) {
-    const Plugin* fallback = fallback_in_use(run, evidence);
+    const config::Plugin* fallback = fallback_in_use(run, evidence);
     const bool fell_back = fallback != nullptr && fallback != &fabric;
     const char* usual_remedy =
         fell_back ? fallback_remedy : "Check which fabric the nodes have, and the job's NCCL settings.";
@@ -115,7 +115,8 @@ void judge_proof(const Run& run, const Plugin& fabric, const TransportEvidence& 
   judgement.lacks_evidence = judgement.lacks_evidence || outcome.proof != Proof::proven;
 }
 
-void judge_fallback(const Run& run, const Plugin& fallback, const TransportEvidence& evidence, Judgement& judgement) {
+void judge_fallback(const Run& run, const config::Plugin& fallback, const TransportEvidence& evidence,
+                    Judgement& judgement) {
   Finding finding{
       .id = "transport.fallback",
       .remedy = fallback_remedy + (" To test " + fallback.name() + " itself, give --fabric " + fallback.name() + ".")};
@@ -168,7 +169,7 @@ void judge_plugin(const Run& run, Judgement& judgement) {
 bool must_prove(const Claim& claim, const TransportEvidence& evidence) {
   if (claim.fabric == nullptr) return false;
   if (claim.check->proves != Proves::no_fallback || !claim.live) return true;
-  const auto elsewhere = [&](const Plugin* plugin) {
+  const auto elsewhere = [&](const config::Plugin* plugin) {
     return plugin->description().class_ != claim.check->fabric_class;
   };
   return claim.named && !evidence.routes().empty() && std::ranges::none_of(evidence.carriers(), elsewhere);
@@ -176,12 +177,13 @@ bool must_prove(const Claim& claim, const TransportEvidence& evidence) {
 
 }  // namespace
 
-void judge_transport(const Run& run, const Claim& claim, const Registry& registry, bool broke, Judgement& judgement) {
+void judge_transport(const Run& run, const Claim& claim, const config::Registry& registry, bool broke,
+                     Judgement& judgement) {
   const TransportEvidence evidence(run, judgement.check.gated_bytes, registry, claim.fabric);
   TransportResult& transport = judgement.check.transport;
   transport.observed = evidence.observed();
   transport.routes = run.evidence.routes;
-  for (const Plugin& plugin : registry.plugins) {
+  for (const config::Plugin& plugin : registry.plugins) {
     std::ranges::copy_if(evidence.findings_of(plugin), std::back_inserter(judgement.findings),
                          [](const Finding& finding) { return finding.id == "plugin.skipped"; });
   }
@@ -193,7 +195,7 @@ void judge_transport(const Run& run, const Claim& claim, const Registry& registr
     for (const Route* route : evidence.routes()) transport.evidence.push_back(route->quotes.front());
     if (!broke) judge_visibility(run, claim, evidence, judgement);
   }
-  const Plugin* fallback = fallback_in_use(run, evidence);
+  const config::Plugin* fallback = fallback_in_use(run, evidence);
   if (on_gpus && fallback != nullptr && transport.proof != Proof::disproven &&
       !(claim.named && claim.fabric == fallback)) {
     judge_fallback(run, *fallback, evidence, judgement);
@@ -207,4 +209,4 @@ void judge_transport(const Run& run, const Claim& claim, const Registry& registr
   judge_gdr(run, on_gpus && fallback == nullptr, judgement);
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

@@ -2,9 +2,10 @@
 
 #include "judge/verdict/judge.hpp"
 
-namespace fabricgate {
+namespace fabricgate::judge {
 
 // Did the run use the transport that it should have, with GPUDirect? Needs the judgement's gated size.
-void judge_transport(const Run& run, const Claim& claim, const Registry& registry, bool broke, Judgement& judgement);
+void judge_transport(const Run& run, const Claim& claim, const config::Registry& registry, bool broke,
+                     Judgement& judgement);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::judge

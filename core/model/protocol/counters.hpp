@@ -6,7 +6,7 @@
 
 #include "fabricgate/fields.hpp"
 
-namespace fabricgate {
+namespace fabricgate::inline model {
 
 // One RDMA port at one moment, or an interface, as port 0.
 struct PortCounters {
@@ -18,4 +18,4 @@ struct PortCounters {
   FABRICGATE_FIELDS(device, port, state, cache_ms, values)
 };
 
-}  // namespace fabricgate
+}  // namespace fabricgate::inline model

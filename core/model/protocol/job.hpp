@@ -2,7 +2,7 @@
 
 #include "model/protocol/message.hpp"
 
-namespace fabricgate {
+namespace fabricgate::inline model {
 
 // One all-reduce sweep over some of the fleet's nodes.
 struct Job {
@@ -18,4 +18,4 @@ struct Job {
   const RankSpec& spec() const { return ranks.front().launch.spec; }
 };
 
-}  // namespace fabricgate
+}  // namespace fabricgate::inline model

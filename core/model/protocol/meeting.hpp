@@ -3,7 +3,7 @@
 
 #include "model/protocol/rank.hpp"
 
-namespace fabricgate {
+namespace fabricgate::inline model {
 
 // `fabricgate-agent listen` and `meet` take these from their environment.
 inline constexpr const char* secret_variable = "FABRICGATE_SECRET";
@@ -27,4 +27,4 @@ struct Meeting {
                     run_seconds)
 };
 
-}  // namespace fabricgate
+}  // namespace fabricgate::inline model

@@ -3,7 +3,7 @@
 #include "fabricgate/json.hpp"
 #include "fabricgate/text.hpp"
 
-namespace fabricgate {
+namespace fabricgate::inline model {
 namespace {
 
 // Sets a message apart from whatever else a shell or a library prints on the same stream, even in mid-line.
@@ -39,4 +39,4 @@ std::optional<Message> from_line(std::string_view line) {
   }
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::inline model

@@ -4,7 +4,7 @@
 #include "model/protocol/counters.hpp"
 #include "model/protocol/rank.hpp"
 
-namespace fabricgate {
+namespace fabricgate::inline model {
 
 // A core and its agents must agree on this exactly.
 inline constexpr std::uint64_t protocol_version = 1;
@@ -102,4 +102,4 @@ inline constexpr std::string_view listening_mark = "@fabricgate-listening ";
 // Null for a line that is no message, such as a login banner.
 std::optional<Message> from_line(std::string_view line);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::inline model

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace fabricgate {
+namespace fabricgate::inline model {
 
 std::vector<std::uint64_t> sweep_sizes(const Sweep& sweep, std::uint64_t limit) {
   const std::uint64_t last = std::min(sweep.max_bytes, limit);
@@ -15,4 +15,4 @@ std::vector<std::uint64_t> sweep_sizes(const Sweep& sweep, std::uint64_t limit) 
   return sizes;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::inline model

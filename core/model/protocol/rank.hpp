@@ -3,7 +3,7 @@
 
 #include "fabricgate/detection.hpp"
 
-namespace fabricgate {
+namespace fabricgate::inline model {
 
 enum class Engine { nccl, host, plugin };  // the last is a plugin's own benchmark
 constexpr std::array<std::string_view, 3> spellings(Engine) {
@@ -72,4 +72,4 @@ struct Measurement {
   FABRICGATE_FIELDS(bytes, out_of_place, in_place)
 };
 
-}  // namespace fabricgate
+}  // namespace fabricgate::inline model

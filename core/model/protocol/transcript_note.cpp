@@ -2,7 +2,7 @@
 
 #include "fabricgate/json.hpp"
 
-namespace fabricgate {
+namespace fabricgate::inline model {
 
 std::string to_line(const TranscriptNote& note) {
   Json object = to_json(note);
@@ -18,4 +18,4 @@ std::optional<TranscriptNote> parse_note(std::string_view json) {
   }
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::inline model

@@ -3,7 +3,7 @@
 
 #include "model/protocol/rank.hpp"
 
-namespace fabricgate {
+namespace fabricgate::inline model {
 
 inline constexpr std::string_view note_mark = "# fabricgate ";
 inline constexpr int transcript_version = 1;
@@ -34,4 +34,4 @@ std::string to_line(const TranscriptNote& note);
 // `json` is what follows the mark.
 std::optional<TranscriptNote> parse_note(std::string_view json);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::inline model

@@ -2,7 +2,7 @@
 
 #include "model/stored/versioned.hpp"
 
-namespace fabricgate {
+namespace fabricgate::inline model {
 namespace {
 
 struct Sections {
@@ -40,4 +40,4 @@ Document parse_document(const std::string& text, const std::string& source) {
   return document;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::inline model

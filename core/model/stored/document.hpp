@@ -3,9 +3,10 @@
 
 #include "fabricgate/audit.hpp"
 #include "model/localization.hpp"
-#include "workflow/sweep/sweep.hpp"
+#include "model/result.hpp"
+#include "model/sweep.hpp"
 
-namespace fabricgate {
+namespace fabricgate::inline model {
 
 // A GPU and a NIC, by their PCI addresses.
 struct DevicePair {
@@ -28,4 +29,4 @@ struct Document {
 // Throws Error "input.result", naming `source`, for another format or a newer version.
 Document parse_document(const std::string& text, const std::string& source);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::inline model

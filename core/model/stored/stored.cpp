@@ -7,7 +7,7 @@
 #include "fabricgate/text.hpp"
 #include "model/stored/versioned.hpp"
 
-namespace fabricgate {
+namespace fabricgate::inline model {
 
 std::string baseline_document(const Baseline& baseline) {
   return dump(to_json(baseline), 2) + "\n";
@@ -38,4 +38,4 @@ Result read_result(const std::string& path) {
   return read_document<Result>(path, "result");
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::inline model

@@ -1,9 +1,9 @@
 // The documents that users keep. Each reader throws Error, naming the file, for another format or a newer version.
 #pragma once
 
-#include "judge/baseline/baseline.hpp"
+#include "model/baseline.hpp"
 
-namespace fabricgate {
+namespace fabricgate::inline model {
 
 std::string baseline_document(const Baseline& baseline);
 Baseline read_baseline(const std::string& path);
@@ -12,4 +12,4 @@ Baseline read_baseline(const std::string& path);
 bool is_result_file(const std::string& path);
 Result read_result(const std::string& path);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::inline model

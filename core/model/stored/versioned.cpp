@@ -4,7 +4,7 @@
 #include "base/files.hpp"
 #include "base/text/saved_text.hpp"
 
-namespace fabricgate {
+namespace fabricgate::inline model {
 
 std::string read_stored_text(const std::string& path) {
   constexpr std::size_t largest = 256U << 20U;
@@ -45,4 +45,4 @@ void parse_stored(const std::string& text, const std::string& source, const std:
   }
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::inline model

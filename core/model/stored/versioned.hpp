@@ -5,7 +5,7 @@
 
 #include "fabricgate/json.hpp"
 
-namespace fabricgate {
+namespace fabricgate::inline model {
 
 // `kind` is as in "result", and `schema` is the one that this release writes. What `take` cannot decode is damage.
 void parse_stored(const std::string& text, const std::string& source, const std::string& kind,
@@ -21,4 +21,4 @@ Stored read_document(const std::string& path, const std::string& kind) {
   return stored;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::inline model

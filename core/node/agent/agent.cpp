@@ -7,7 +7,7 @@
 #include "base/install.hpp"
 #include "node/agent/counters.hpp"
 
-namespace fabricgate {
+namespace fabricgate::node {
 namespace {
 
 // Time for a rank to abort its communicator, which leaves the GPU in a better state than a kill.
@@ -100,4 +100,4 @@ void Agent::send_log(Rank& rank) {
   if (!rank.log.empty()) tell(rank, {.kind = Kind::log, .text = std::exchange(rank.log, {})});
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::node

@@ -4,7 +4,7 @@
 
 #include "node/agent/surveyor.hpp"
 
-namespace fabricgate {
+namespace fabricgate::node {
 
 // Obeys the core on one node: reports its facts, and starts, watches and stops its ranks.
 class Agent {
@@ -40,4 +40,4 @@ class Agent {
   std::list<Rank> ranks_;
 };
 
-}  // namespace fabricgate
+}  // namespace fabricgate::node

@@ -13,7 +13,7 @@
 #include "base/tree.hpp"
 #include "fabricgate/text.hpp"
 
-namespace fabricgate {
+namespace fabricgate::node {
 namespace {
 
 // Pause frames and the port's own discards are counted only on the interface, where `ethtool -S` reads them.
@@ -47,14 +47,14 @@ void add_interface_counters(const std::string& interface, std::map<std::string, 
   close(control);
 }
 
-PortCounters read_interface(const std::string& name, const Place& folder) {
+PortCounters read_interface(const std::string& name, const TreePath& folder) {
   PortCounters port{name, 0, (folder / "operstate").text()};
   for (char& letter : port.state) letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
-  const auto read = [&](const Place& group, const char* counter) {
+  const auto read = [&](const TreePath& group, const char* counter) {
     if (const auto value = to_number<std::uint64_t>((group / counter).text())) port.values[counter] = *value;
   };
   read(folder, "carrier_down_count");
-  const Place statistics = folder / "statistics";
+  const TreePath statistics = folder / "statistics";
   for (const char* counter : {"rx_errors", "tx_errors", "rx_dropped", "tx_dropped", "rx_crc_errors"})
     read(statistics, counter);
   return port;
@@ -64,33 +64,33 @@ PortCounters read_interface(const std::string& name, const Place& folder) {
 
 std::vector<PortCounters> read_port_counters() {
   std::vector<PortCounters> ports;
-  const Place devices = Place::top("") / "sys/class/infiniband";
+  const TreePath devices = TreePath::top("") / "sys/class/infiniband";
   for (const std::string& device : devices.children()) {
     for (const std::string& number : (devices / device / "ports").children()) {
-      const Place folder = devices / device / "ports" / number;
+      const TreePath folder = devices / device / "ports" / number;
       const std::string state = (folder / "state").text();
       PortCounters& port = ports.emplace_back(
           PortCounters{device, to_number<int>(number).value_or(1), state.substr(state.rfind(' ') + 1)});
-      for (const Place& group : {folder / "counters", folder / "hw_counters"}) {
+      for (const TreePath& group : {folder / "counters", folder / "hw_counters"}) {
         for (const std::string& name : group.children()) {
           if (const auto value = to_number<std::uint64_t>((group / name).text()))
             (name == "lifespan" ? port.cache_ms : port.values[name]) = *value;
         }
       }
-      const Place interfaces = devices / device / "device/net";
+      const TreePath interfaces = devices / device / "device/net";
       for (const std::string& interface : interfaces.children()) {
         if ((interfaces / interface / "dev_port").integer() == port.port - 1)
           add_interface_counters(interface, port.values);
       }
     }
   }
-  const Place interfaces = Place::top("") / "sys/class/net";
+  const TreePath interfaces = TreePath::top("") / "sys/class/net";
   for (const std::string& name : interfaces.children()) {
     // The bonding driver keeps a file among them.
-    if (const Place folder = interfaces / name; name != "lo" && folder.is_folder())
+    if (const TreePath folder = interfaces / name; name != "lo" && folder.is_folder())
       ports.push_back(read_interface(name, folder));
   }
   return ports;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::node

@@ -4,10 +4,10 @@
 
 #include "model/protocol/counters.hpp"
 
-namespace fabricgate {
+namespace fabricgate::node {
 
 // Of every RDMA port of the live system, and of each network interface as port 0.
 // A counter that cannot be read is left out.
 std::vector<PortCounters> read_port_counters();
 
-}  // namespace fabricgate
+}  // namespace fabricgate::node

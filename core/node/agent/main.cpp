@@ -11,7 +11,7 @@
 #include "node/agent/rank_process.hpp"
 #include "node/agent/surveyor.hpp"
 
-namespace fabricgate {
+namespace fabricgate::node {
 namespace {
 
 constexpr int bad_usage = 4;
@@ -45,14 +45,14 @@ int dispatch(const std::vector<std::string>& words) {
 }
 
 }  // namespace
-}  // namespace fabricgate
+}  // namespace fabricgate::node
 
 int main(int count, char** arguments) {
   std::signal(SIGPIPE, SIG_IGN);
   fabricgate::allow_many_files();
   int status = 1;
   try {
-    status = fabricgate::dispatch({arguments + 1, arguments + count});
+    status = fabricgate::node::dispatch({arguments + 1, arguments + count});
   } catch (const std::exception& error) {
     std::fprintf(stderr, "fabricgate-agent: %s\n", error.what());
   }

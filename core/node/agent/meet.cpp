@@ -15,7 +15,7 @@
 #include "model/protocol/transcript_note.hpp"
 #include "node/agent/modes.hpp"
 
-namespace fabricgate {
+namespace fabricgate::node {
 namespace {
 
 // No plugin runs in a Job, so the host engine takes the pod's own interface, or every RDMA port that the pod was given.
@@ -62,7 +62,7 @@ int lead(const Meeting& meeting, const std::string& secret) {
   Loop loop;
   const Errand own_agent(loop, {{own_program(), "listen"}}, secret + "\n",
                          meeting.wait_seconds + meeting.run_seconds + 60);
-  Fleet fleet(loop);
+  cluster::Fleet fleet(loop);
   const Subscription termination = loop.on_signal(SIGTERM, [&] { fleet.interrupt(); });
   std::vector<Peer> peers;
   for (int index = 0; index < meeting.nodes; ++index) {
@@ -70,18 +70,18 @@ int lead(const Meeting& meeting, const std::string& secret) {
     peers.push_back({name, {index == 0 ? "127.0.0.1" : name + "." + meeting.domain}, agent_port});
   }
   fleet.add_relay({{own_program(), "relay"}}, peers, secret, meeting.wait_seconds);
-  const SurveyOutcome surveyed = survey_fleet(fleet, {}, from_now(meeting.wait_seconds + 60));
+  const cluster::SurveyOutcome surveyed = cluster::survey_fleet(fleet, {}, from_now(meeting.wait_seconds + 60));
   if (!surveyed.findings.empty()) {
     print(to_line(TranscriptNote{.run = RunHeading{.engine = meeting.engine}}));
     for (const Finding& finding : surveyed.findings) print(to_line(TranscriptNote{.finding = finding}));
     return 1;
   }
   const Job job = job_of(meeting, surveyed.nodes, secret);
-  const JobListener listener{.on_log = [&](int, std::string_view lines) { print(lines); }};
-  const JobRecord record = run_job(fleet, job, listener, from_now(meeting.run_seconds));
-  print(transcript(job, record));
+  const cluster::JobListener listener{.on_log = [&](int, std::string_view lines) { print(lines); }};
+  const cluster::JobRecord record = cluster::run_job(fleet, job, listener, from_now(meeting.run_seconds));
+  print(cluster::transcript(job, record));
   const auto is_right = [](const Measurement& row) { return row.out_of_place.wrong + row.in_place.wrong == 0; };
-  const auto is_sound = [&](const RankRecord& rank) {
+  const auto is_sound = [&](const cluster::RankRecord& rank) {
     return rank.done && std::ranges::all_of(rank.measurements, is_right);
   };
   return std::ranges::all_of(record.ranks, is_sound) ? 0 : 1;
@@ -102,4 +102,4 @@ int meet() {
   return index == "0" ? lead(meeting, secret) : listen_and_serve(secret, agent_port, meeting.wait_seconds);
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::node

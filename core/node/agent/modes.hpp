@@ -3,7 +3,7 @@
 
 #include "node/agent/stage.hpp"
 
-namespace fabricgate {
+namespace fabricgate::node {
 
 // Obeys a core on standard input and output.
 int serve(const Stage& stage);
@@ -20,4 +20,4 @@ int meet();
 // From the environment, where no rank then finds it, or else the first line of standard input.
 std::string take_secret();
 
-}  // namespace fabricgate
+}  // namespace fabricgate::node

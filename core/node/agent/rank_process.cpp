@@ -16,7 +16,7 @@
 #include "node/engines/host/host_engine.hpp"
 #include "node/engines/nccl/nccl_engine.hpp"
 
-namespace fabricgate {
+namespace fabricgate::node {
 namespace {
 
 std::atomic<bool> stopping = false;
@@ -109,4 +109,4 @@ int run_rank_process() {
   return 1;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::node

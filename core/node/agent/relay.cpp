@@ -12,7 +12,7 @@
 #include "node/agent/modes.hpp"
 #include "node/agent/tether.hpp"
 
-namespace fabricgate {
+namespace fabricgate::node {
 namespace {
 
 // The connection to one listening agent. Its name may not resolve at first, nor its port be open, so it keeps trying.
@@ -115,4 +115,4 @@ int relay() {
   return 0;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::node

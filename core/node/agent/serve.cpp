@@ -13,7 +13,7 @@
 #include "node/agent/modes.hpp"
 #include "node/agent/tether.hpp"
 
-namespace fabricgate {
+namespace fabricgate::node {
 namespace {
 
 // An Agent on a channel, until the tether is cut.
@@ -163,4 +163,4 @@ std::string take_secret() {
   return secret;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::node

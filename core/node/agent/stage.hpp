@@ -2,7 +2,7 @@
 
 #include "fabricgate/description.hpp"
 
-namespace fabricgate {
+namespace fabricgate::node {
 
 // Lets an agent play a node that it is not on. Both are empty on a real node.
 struct Stage {
@@ -18,4 +18,4 @@ struct Stage {
   }
 };
 
-}  // namespace fabricgate
+}  // namespace fabricgate::node

@@ -13,7 +13,7 @@
 #include "node/facts/port_speeds.hpp"
 #include "node/facts/probes.hpp"
 
-namespace fabricgate {
+namespace fabricgate::node {
 namespace {
 
 // Without persistence mode, the CUDA driver takes several seconds for each GPU.
@@ -81,4 +81,4 @@ int run_probe(std::string_view library) {
   return write_all(STDOUT_FILENO, to_line({.kind = Kind::facts, .facts = facts})) ? 0 : 1;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::node

@@ -6,7 +6,7 @@
 #include "model/protocol/message.hpp"
 #include "node/agent/stage.hpp"
 
-namespace fabricgate {
+namespace fabricgate::node {
 
 // Gathers a node's facts. Vendors' libraries and tools run in child processes, all at once, so that one that hangs or
 // crashes costs only its own facts.
@@ -31,4 +31,4 @@ class Surveyor {
 // The body of `fabricgate-agent probe LIBRARY`.
 int run_probe(std::string_view library);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::node

@@ -5,7 +5,7 @@
 
 #include "base/process/loop.hpp"
 
-namespace fabricgate {
+namespace fabricgate::node {
 
 // Tells a process on a node when to end: on a signal, or when its core has gone.
 class Tether {
@@ -34,4 +34,4 @@ class Tether {
   Subscription silence_;
 };
 
-}  // namespace fabricgate
+}  // namespace fabricgate::node

@@ -2,7 +2,7 @@
 
 #include "model/protocol/rank.hpp"
 
-namespace fabricgate {
+namespace fabricgate::node {
 
 // A rank's line to the core, for one thread. An engine ends by returning, or by throwing Error with one of these ids:
 //   rank.hang      nothing moved for hang_seconds; this rank is a witness, not the culprit
@@ -29,4 +29,4 @@ class Control {
   virtual bool stop_requested() const = 0;
 };
 
-}  // namespace fabricgate
+}  // namespace fabricgate::node

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace fabricgate {
+namespace fabricgate::node {
 namespace {
 
 std::uint64_t scramble(std::uint64_t value) {
@@ -55,4 +55,4 @@ std::uint64_t Pattern::count_wrong(std::span<const float> sums, std::uint64_t fi
   return wrong;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::node

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-namespace fabricgate {
+namespace fabricgate::node {
 
 class Pattern {
  public:
@@ -25,4 +25,4 @@ class Pattern {
   std::vector<float> sums_;
 };
 
-}  // namespace fabricgate
+}  // namespace fabricgate::node

@@ -6,10 +6,11 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "base/secrets.hpp"
 #include "fabricgate/json.hpp"
 #include "fabricgate/text.hpp"
 
-namespace fabricgate {
+namespace fabricgate::node {
 namespace {
 
 constexpr std::string_view schema = "fabricgate.facts/1";
@@ -49,12 +50,6 @@ std::string without_private_lines(std::string_view text) {
 
 }  // namespace
 
-bool names_a_secret(std::string_view text) {
-  return std::ranges::any_of(std::array{"*secret*", "*token*", "*passw*", "*credential*", "*_key*", "*apikey*",
-                                        "*accesskey*", "*_pass=*", "*://*@*", "*_auth*", "*authorization*"},
-                             [&](const char* pattern) { return matches(pattern, text); });
-}
-
 std::string capture_text(NodeFacts facts) {
   for (auto& [name, output] : facts.commands) output = without_private_lines(output);
   for (auto& [path, file] : facts.files) file.content = names_a_secret(path) ? "" : without_private_lines(file.content);
@@ -88,4 +83,4 @@ NodeFacts read_capture(const std::string& path) {
   }
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::node

@@ -3,9 +3,7 @@
 
 #include "fabricgate/facts.hpp"
 
-namespace fabricgate {
-
-bool names_a_secret(std::string_view text);
+namespace fabricgate::node {
 
 // What commands printed and files held loses its secrets, serial numbers and lists of processes.
 std::string capture_text(NodeFacts facts);
@@ -16,4 +14,4 @@ bool is_capture_file(const std::string& root);
 // Throws Error "input.root" or "input.unreadable".
 NodeFacts read_capture(const std::string& path);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::node

@@ -11,10 +11,10 @@
 #include "node/facts/rdma.hpp"
 #include "node/facts/system.hpp"
 
-namespace fabricgate {
+namespace fabricgate::node {
 namespace {
 
-void read_identity(const Place& top, NodeFacts& facts) {
+void read_identity(const TreePath& top, NodeFacts& facts) {
   if (facts.captured) {
     facts.host = (top / "proc/sys/kernel/hostname").text();
     facts.architecture = (top / "proc/sys/kernel/arch").text();
@@ -29,7 +29,7 @@ void read_identity(const Place& top, NodeFacts& facts) {
 NodeFacts collect_facts(const std::string& root, const Probes& probes) {
   if (is_capture_file(root)) return read_capture(root);
   NodeFacts facts{.captured = !root.empty()};
-  const Place top = Place::top(root);
+  const TreePath top = TreePath::top(root);
   if (facts.captured && !(top / "sys").is_folder()) {
     throw Error("input.root", "the root " + root + (top ? " holds no sys/" : " is not a folder that can be read"),
                 "Give --root a folder that holds a node's captured sys/, and its dev/ and proc/ if you have them.");
@@ -47,13 +47,13 @@ NodeFacts collect_facts(const std::string& root, const Probes& probes) {
   facts.interfaces = facts.captured ? captured_interfaces(top, pci) : live_interfaces(top);
   mark_default_routes(top, facts);
   read_system(top, facts);
-  read_site(top, facts);
+  config::read_site(top, facts);
   if (!facts.captured) {
     facts.process = read_process(top, probes.env);
-    add_own_site(facts);
+    config::add_own_site(facts);
   }
   read_probes(top, probes, facts);
   return facts;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::node

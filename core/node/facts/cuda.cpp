@@ -5,7 +5,7 @@
 #include "node/facts/libraries.hpp"
 #include "node/nvidia/cuda.hpp"
 
-namespace fabricgate {
+namespace fabricgate::node {
 namespace {
 
 class Driver {
@@ -73,4 +73,4 @@ CudaFacts ask_cuda() {
   return facts;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::node

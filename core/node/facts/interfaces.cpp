@@ -10,7 +10,7 @@
 #include "fabricgate/interfaces.hpp"
 #include "fabricgate/pci.hpp"
 
-namespace fabricgate {
+namespace fabricgate::node {
 namespace {
 
 // The columns of a routing table in proc/.
@@ -23,7 +23,7 @@ struct RouteTable {
 };
 
 // Where DHCP gives every rail a default route, only those with the lowest metric can carry management traffic.
-std::vector<std::string> default_routes(const Place& top) {
+std::vector<std::string> default_routes(const TreePath& top) {
   for (const RouteTable& table : {RouteTable{"proc/net/route", 0, 7, 6, 10}, {"proc/net/ipv6_route", 9, 1, 5, 16}}) {
     std::map<unsigned long, std::vector<std::string>> names_by_metric;
     for (const std::string& line : split((top / table.path).text(), "\n")) {
@@ -42,7 +42,7 @@ std::vector<std::string> default_routes(const Place& top) {
 
 // Router advertisements give every rail and plane a default route of one metric. The management interfaces are then
 // those of no RDMA card's vendor, or else those of the rarest model, if they are no more than one card's ports.
-std::vector<std::string> management_routes(const Place& top, const NodeFacts& facts) {
+std::vector<std::string> management_routes(const TreePath& top, const NodeFacts& facts) {
   constexpr std::size_t most_ports = 2;
   std::map<std::pair<std::uint32_t, std::uint32_t>, std::vector<std::string>> names_by_model;
   for (const std::string& name : default_routes(top)) {
@@ -65,7 +65,7 @@ NetInterface& entry_for(std::vector<NetInterface>& interfaces, const std::string
   return known != interfaces.end() ? *known : interfaces.emplace_back(NetInterface{.name = name, .up = true});
 }
 
-void read_details(const Place& folder, NetInterface& interface) {
+void read_details(const TreePath& folder, NetInterface& interface) {
   if (interface.pci.empty()) interface.pci = pci_address_of(folder / "device");
   if (interface.pci.empty()) interface.pci = pci_address_of(folder);
   interface.bond = folder / "bonding" || folder.uevent("DEVTYPE") == "bond";
@@ -83,7 +83,7 @@ void read_details(const Place& folder, NetInterface& interface) {
   if (const auto megabits = (folder / "speed").integer(); megabits > 0) interface.rate_gbps = *megabits / 1000.0;
 }
 
-void read_captured(const Place& folder, NetInterface& interface) {
+void read_captured(const TreePath& folder, NetInterface& interface) {
   read_details(folder, interface);
   const std::string state = (folder / "operstate").text();
   const bool enabled = !(folder / "flags") || ((folder / "flags").hex() & IFF_UP) != 0;
@@ -105,7 +105,7 @@ std::string routable_address(const sockaddr* address) {
 
 }  // namespace
 
-std::vector<NetInterface> live_interfaces(const Place& top) {
+std::vector<NetInterface> live_interfaces(const TreePath& top) {
   std::vector<NetInterface> interfaces;
   ifaddrs* entries = nullptr;
   if (getifaddrs(&entries) != 0) return interfaces;
@@ -123,7 +123,7 @@ std::vector<NetInterface> live_interfaces(const Place& top) {
   for (NetInterface& interface : interfaces) {
     std::ranges::stable_partition(interface.addresses, [](const auto& address) { return !contains(address, ":"); });
     // A /sys of another namespace may hold another interface of this name.
-    const Place folder = top / "sys/class/net" / interface.name;
+    const TreePath folder = top / "sys/class/net" / interface.name;
     if ((folder / "ifindex").text() == std::to_string(if_nametoindex(interface.name.c_str()))) {
       read_details(folder, interface);
     }
@@ -131,7 +131,7 @@ std::vector<NetInterface> live_interfaces(const Place& top) {
   return interfaces;
 }
 
-std::vector<NetInterface> captured_interfaces(const Place& top, const PciFolders& pci) {
+std::vector<NetInterface> captured_interfaces(const TreePath& top, const PciFolders& pci) {
   std::vector<NetInterface> interfaces;
   for (const auto& [address, function] : pci) {
     for (const std::string& name : (function / "net").children()) {
@@ -140,14 +140,14 @@ std::vector<NetInterface> captured_interfaces(const Place& top, const PciFolders
       read_captured(function / "net" / name, interface);
     }
   }
-  const Place listed = top / "sys/class/net";
+  const TreePath listed = top / "sys/class/net";
   for (const std::string& name : listed.children()) {
-    if (const Place folder = listed / name; folder.is_folder()) read_captured(folder, entry_for(interfaces, name));
+    if (const TreePath folder = listed / name; folder.is_folder()) read_captured(folder, entry_for(interfaces, name));
   }
   return interfaces;
 }
 
-void mark_default_routes(const Place& top, NodeFacts& facts) {
+void mark_default_routes(const TreePath& top, NodeFacts& facts) {
   for (const std::string& name : management_routes(top, facts)) {
     // A capture may hold the route and not its interface.
     if (facts.captured || find_interface(facts, name) != nullptr)
@@ -155,4 +155,4 @@ void mark_default_routes(const Place& top, NodeFacts& facts) {
   }
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::node

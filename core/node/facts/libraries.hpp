@@ -4,11 +4,11 @@
 
 #include "fabricgate/facts.hpp"
 
-namespace fabricgate {
+namespace fabricgate::node {
 
 CudaFacts ask_cuda();
 LibraryFacts ask_verbs();
 LibraryFacts ask_libfabric();
 LibraryFacts ask_nccl();
 
-}  // namespace fabricgate
+}  // namespace fabricgate::node

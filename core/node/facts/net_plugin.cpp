@@ -3,7 +3,7 @@
 #include "base/error.hpp"
 #include "base/library.hpp"
 
-namespace fabricgate {
+namespace fabricgate::node {
 
 std::vector<std::string> ask_net_plugin() try {
   constexpr int newest_version = 32;  // well beyond any that NCCL has
@@ -19,4 +19,4 @@ std::vector<std::string> ask_net_plugin() try {
   return {};
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::node

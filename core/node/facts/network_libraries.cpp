@@ -11,7 +11,7 @@
 #include "node/facts/libraries.hpp"
 #include "node/nvidia/nccl.hpp"
 
-namespace fabricgate {
+namespace fabricgate::node {
 
 LibraryFacts ask_verbs() {
   LibraryFacts facts;
@@ -88,4 +88,4 @@ LibraryFacts ask_nccl() {
   }
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::node

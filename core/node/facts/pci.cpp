@@ -9,7 +9,7 @@
 #include "fabricgate/pci.hpp"
 #include "fabricgate/text.hpp"
 
-namespace fabricgate {
+namespace fabricgate::node {
 namespace {
 
 constexpr std::uint32_t pci_bridge = 0x0604;
@@ -24,11 +24,11 @@ bool is_root_complex(std::string_view name) {
 }
 
 // On Arm and Hyper-V a root complex lies some folders down, under a platform or ACPI device.
-void search_devices(const Place& folder, int other_folders_left, PciFolders& found) {
+void search_devices(const TreePath& folder, int other_folders_left, PciFolders& found) {
   for (const std::string& name : folder.children()) {
     const bool on_bus = is_pci_address(name) || is_root_complex(name);
     if (!on_bus && (other_folders_left == 0 || name == "virtual" || name == "system")) continue;
-    const Place child = folder / name;
+    const TreePath child = folder / name;
     if (!child.is_folder() || !folder.link_name(name).empty()) continue;
     if (is_pci_address(name) && child / "vendor") found.emplace(name, child);
     search_devices(child, on_bus ? 0 : other_folders_left - 1, found);
@@ -49,7 +49,7 @@ bool is_workstation_gpu(const PciDevice& device) {
 }
 
 // A function with no link of its own reports a width of 0 or 255.
-std::optional<int> link_width(const Place& file) {
+std::optional<int> link_width(const TreePath& file) {
   const auto width = file.integer();
   return width > 0 && width <= 32 ? width : std::nullopt;
 }
@@ -79,7 +79,7 @@ std::optional<bool> find_acs_redirection(int config) {
   return std::nullopt;
 }
 
-std::optional<bool> acs_redirects(const Place& config) {
+std::optional<bool> acs_redirects(const TreePath& config) {
   if (std::error_code error; !config || !std::filesystem::is_regular_file(config.system_path(), error)) {
     return std::nullopt;
   }
@@ -92,24 +92,24 @@ std::optional<bool> acs_redirects(const Place& config) {
 
 }  // namespace
 
-PciFolders find_pci_folders(const Place& top, bool captured) {
+PciFolders find_pci_folders(const TreePath& top, bool captured) {
   PciFolders found;
-  const Place bus = top / "sys/bus/pci/devices";
+  const TreePath bus = top / "sys/bus/pci/devices";
   if (captured || !bus) search_devices(top / "sys/devices", 6, found);
   for (const std::string& name : bus.children()) {
-    if (const Place folder = bus / name; folder && is_pci_address(name)) found.emplace(name, folder);
+    if (const TreePath folder = bus / name; folder && is_pci_address(name)) found.emplace(name, folder);
   }
   return found;
 }
 
-std::string pci_address_of(const Place& folder) {
+std::string pci_address_of(const TreePath& folder) {
   if (std::string slot = folder.uevent("PCI_SLOT_NAME"); !slot.empty()) return slot;
   const auto& path = folder.components();
   const auto nearest = std::find_if(path.rbegin(), path.rend(), is_pci_address);
   return nearest == path.rend() ? std::string() : *nearest;
 }
 
-PciDevice read_pci_device(const std::string& address, const Place& folder) {
+PciDevice read_pci_device(const std::string& address, const TreePath& folder) {
   PciDevice device{.address = address,
                    .vendor = (folder / "vendor").hex(),
                    .device = (folder / "device").hex(),
@@ -135,7 +135,7 @@ PciDevice read_pci_device(const std::string& address, const Place& folder) {
   return device;
 }
 
-std::vector<std::string> find_gpus(const Place& top, const std::vector<PciDevice>& devices) {
+std::vector<std::string> find_gpus(const TreePath& top, const std::vector<PciDevice>& devices) {
   std::vector<std::string> gpus;
   // Beside data-centre GPUs, a VGA card is there to drive a display.
   for (const auto is_gpu : {is_data_centre_gpu, is_workstation_gpu}) {
@@ -153,4 +153,4 @@ std::vector<std::string> find_gpus(const Place& top, const std::vector<PciDevice
   return gpus;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::node

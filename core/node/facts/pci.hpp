@@ -3,16 +3,16 @@
 #include "base/tree.hpp"
 #include "fabricgate/facts.hpp"
 
-namespace fabricgate {
+namespace fabricgate::node {
 
-using PciFolders = std::map<std::string, Place>;  // by address
+using PciFolders = std::map<std::string, TreePath>;  // by address
 
-PciFolders find_pci_folders(const Place& top, bool captured);
-PciDevice read_pci_device(const std::string& address, const Place& folder);
+PciFolders find_pci_folders(const TreePath& top, bool captured);
+PciDevice read_pci_device(const std::string& address, const TreePath& folder);
 
 // The address of the PCI function that this device folder is, or lies under. Empty if there is none.
-std::string pci_address_of(const Place& folder);
+std::string pci_address_of(const TreePath& folder);
 
-std::vector<std::string> find_gpus(const Place& top, const std::vector<PciDevice>& devices);
+std::vector<std::string> find_gpus(const TreePath& top, const std::vector<PciDevice>& devices);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::node

@@ -7,7 +7,7 @@
 #include "base/error.hpp"
 #include "base/library.hpp"
 
-namespace fabricgate {
+namespace fabricgate::node {
 
 std::map<std::string, double> ask_port_speeds() try {
   constexpr double units_per_gbps = 10;
@@ -47,4 +47,4 @@ std::map<std::string, double> ask_port_speeds() try {
   return {};
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::node

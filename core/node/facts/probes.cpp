@@ -7,11 +7,11 @@
 
 #include "fabricgate/text.hpp"
 
-namespace fabricgate {
+namespace fabricgate::node {
 namespace {
 
 // glob(3) would follow a link out of a capture.
-void read_matches(const Place& place, const std::string& path, std::span<const std::string> patterns,
+void read_matches(const TreePath& place, const std::string& path, std::span<const std::string> patterns,
                   NodeFacts& facts) {
   if (!place) return;
   if (patterns.empty()) {
@@ -64,7 +64,7 @@ std::vector<NodeCommand> commands_for(const Probes& probes, const NodeFacts& fac
   return commands;
 }
 
-void read_probes(const Place& top, const Probes& probes, NodeFacts& facts) {
+void read_probes(const TreePath& top, const Probes& probes, NodeFacts& facts) {
   for (const std::string& pattern : probes.files) read_matches(top, "", split(pattern, "/"), facts);
   if (!facts.captured) return;
   for (const NodeCommand& command : commands_for(probes, facts)) {
@@ -72,4 +72,4 @@ void read_probes(const Place& top, const Probes& probes, NodeFacts& facts) {
   }
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::node

@@ -9,21 +9,21 @@
 #include "base/error.hpp"
 #include "fabricgate/text.hpp"
 
-namespace fabricgate {
+namespace fabricgate::node {
 namespace {
 
 struct RdmaDevice {
   std::string name;
-  Place folder;
+  TreePath folder;
   std::string pci;
-  Place function;  // its PCI function's folder
+  TreePath function;  // its PCI function's folder
 };
 
-std::vector<RdmaDevice> find_devices(const Place& top, bool captured, PciFolders& pci) {
+std::vector<RdmaDevice> find_devices(const TreePath& top, bool captured, PciFolders& pci) {
   std::vector<RdmaDevice> devices;
-  const Place listed = top / "sys/class/infiniband";
+  const TreePath listed = top / "sys/class/infiniband";
   for (const std::string& name : listed.children()) {
-    const Place folder = listed / name;
+    const TreePath folder = listed / name;
     std::string address = pci_address_of(folder / "device");
     if (address.empty()) address = pci_address_of(folder);
     devices.push_back({name, folder, address, folder / "device"});
@@ -61,22 +61,22 @@ bool is_software(const RdmaDevice& device) {
          device.name.starts_with("siw");
 }
 
-std::string uverbs_name(const Place& top, const RdmaDevice& device) {
-  const Place listed = top / "sys/class/infiniband_verbs";
+std::string uverbs_name(const TreePath& top, const RdmaDevice& device) {
+  const TreePath listed = top / "sys/class/infiniband_verbs";
   for (const std::string& name : listed.children()) {
     if ((listed / name / "ibdev").text() == device.name) return name;
   }
   // The function's one node is not this device's if it names another, as it does beside a management device.
-  const Place of_function = device.folder / "device/infiniband_verbs";
+  const TreePath of_function = device.folder / "device/infiniband_verbs";
   const auto own = of_function.children();
   if (own.size() != 1) return {};
   const std::string owner = (of_function / own.front() / "ibdev").text();
   return owner.empty() || owner == device.name ? own.front() : std::string();
 }
 
-DeviceNode check_device_node(const Place& top, bool captured, const RdmaDevice& device) {
+DeviceNode check_device_node(const TreePath& top, bool captured, const RdmaDevice& device) {
   if (captured && !(top / "dev")) return DeviceNode::not_checked;
-  const Place nodes = top / "dev/infiniband";
+  const TreePath nodes = top / "dev/infiniband";
   const std::string name = uverbs_name(top, device);
   if (name.empty()) {
     // A capture may hold device nodes and not say whose they are.
@@ -85,7 +85,7 @@ DeviceNode check_device_node(const Place& top, bool captured, const RdmaDevice& 
         std::ranges::any_of(nodes.children(), [](auto& node) { return matches("uverbs*", node); });
     return unattributed ? DeviceNode::not_checked : DeviceNode::missing;
   }
-  const Place node = nodes / name;
+  const TreePath node = nodes / name;
   if (!node) return DeviceNode::missing;
   if (captured) return DeviceNode::usable;
   // Only an open shows what a container's device rules allow.
@@ -102,11 +102,11 @@ bool in_use(const std::string& gid) {
 }
 
 // Removing an address leaves a hole in the table, so every slot is read; only those in use cost more.
-std::optional<std::vector<Gid>> read_gids(const Place& port, bool needs_types) {
-  const Place table = port / "gids";
+std::optional<std::vector<Gid>> read_gids(const TreePath& port, bool needs_types) {
+  const TreePath table = port / "gids";
   if (!table) return std::nullopt;
-  const Place types = port / "gid_attrs/types";
-  const Place interfaces = port / "gid_attrs/ndevs";
+  const TreePath types = port / "gid_attrs/types";
+  const TreePath interfaces = port / "gid_attrs/ndevs";
   std::vector<Gid> gids;
   for (const std::string& slot : table.children()) {
     const auto index = to_number<int>(slot);
@@ -126,7 +126,7 @@ std::string interface_in_gids(const RdmaPort& port) {
 
 // For a port with no GID that names one. On a multi-plane card, every plane's interface claims to be the first port's.
 std::string guess_interface(const RdmaDevice& device, const RdmaPort& port, std::span<const RdmaPort> siblings) {
-  for (const Place& interfaces : {device.folder / "device/net", device.function / "net"}) {
+  for (const TreePath& interfaces : {device.folder / "device/net", device.function / "net"}) {
     for (const std::string& name : interfaces.children()) {
       const bool taken = std::ranges::count(siblings, name, &RdmaPort::interface) != 0;
       if (!taken && (interfaces / name / "dev_port").integer().value_or(0) == port.port - 1) return name;
@@ -137,7 +137,7 @@ std::string guess_interface(const RdmaDevice& device, const RdmaPort& port, std:
 
 }  // namespace
 
-std::vector<RdmaPort> read_rdma_ports(const Place& top, bool captured, PciFolders& pci) {
+std::vector<RdmaPort> read_rdma_ports(const TreePath& top, bool captured, PciFolders& pci) {
   std::vector<RdmaPort> ports;
   for (const RdmaDevice& device : find_devices(top, captured, pci)) {
     const PciDevice function = read_pci_device(device.pci, device.function);
@@ -159,7 +159,7 @@ std::vector<RdmaPort> read_rdma_ports(const Place& top, bool captured, PciFolder
     for (const std::string& name : (device.folder / "ports").children()) {
       const auto number = to_number<int>(name);
       if (!number) continue;
-      const Place folder = device.folder / "ports" / name;
+      const TreePath folder = device.folder / "ports" / name;
       RdmaPort& port = ports.emplace_back(common);
       port.port = *number;
       port.link_layer = (folder / "link_layer").text();
@@ -177,4 +177,4 @@ std::vector<RdmaPort> read_rdma_ports(const Place& top, bool captured, PciFolder
   return ports;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::node

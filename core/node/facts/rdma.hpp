@@ -2,9 +2,9 @@
 
 #include "node/facts/pci.hpp"
 
-namespace fabricgate {
+namespace fabricgate::node {
 
 // Adds to `pci` any function that a sparse capture shows only through its RDMA device.
-std::vector<RdmaPort> read_rdma_ports(const Place& top, bool captured, PciFolders& pci);
+std::vector<RdmaPort> read_rdma_ports(const TreePath& top, bool captured, PciFolders& pci);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::node

@@ -9,14 +9,15 @@
 #include <array>
 #include <set>
 
+#include "base/secrets.hpp"
 #include "fabricgate/text.hpp"
 #include "node/facts/capture.hpp"
 
-namespace fabricgate {
+namespace fabricgate::node {
 namespace {
 
 // The files that NCCL takes as proof of the module.
-std::optional<bool> has_peer_memory(const Place& top) {
+std::optional<bool> has_peer_memory(const TreePath& top) {
   for (const char* folder : {"sys/kernel/mm/memory_peers/nv_mem", "sys/kernel/mm/memory_peers/nv_mem_nc",
                              "sys/kernel/mm/memory_peers/nvidia-peermem", "sys/module/nvidia_peermem"}) {
     if (top / folder / "version") return true;
@@ -24,7 +25,7 @@ std::optional<bool> has_peer_memory(const Place& top) {
   return (top / "sys/module").children().empty() ? std::nullopt : std::optional(false);
 }
 
-std::optional<bool> is_virtual_machine(const Place& top) {
+std::optional<bool> is_virtual_machine(const TreePath& top) {
   const std::string processors = (top / "proc/cpuinfo").text();
   if (contains(processors, "\nflags")) return contains(processors, " hypervisor");
   // Only x86 has that flag. Elsewhere the firmware's names must do.
@@ -37,7 +38,7 @@ std::optional<bool> is_virtual_machine(const Place& top) {
 }
 
 // In a user namespace the capability shows, but the kernel does not honour it for locked memory.
-bool may_exceed_memlock(const Place& top) {
+bool may_exceed_memlock(const TreePath& top) {
   const auto users = split((top / "proc/self/uid_map").text(), " \n");
   if (!users.empty() && users.back() != "4294967295") return false;
   const std::string status = (top / "proc/self/status").text();
@@ -52,11 +53,11 @@ bool may_exceed_memlock(const Place& top) {
 
 }  // namespace
 
-void read_system(const Place& top, NodeFacts& facts) {
+void read_system(const TreePath& top, NodeFacts& facts) {
   facts.peer_memory = has_peer_memory(top);
   facts.virtual_machine = is_virtual_machine(top);
   facts.product = (top / "sys/class/dmi/id/product_name").text();
-  const auto note = [&](const std::string& name, const Place& file) {
+  const auto note = [&](const std::string& name, const TreePath& file) {
     if (std::string version = file.text(); !version.empty()) facts.versions[name] = std::move(version);
   };
   note("kernel", top / "proc/sys/kernel/osrelease");
@@ -67,7 +68,7 @@ void read_system(const Place& top, NodeFacts& facts) {
   for (const std::string& driver : drivers) note(driver + " driver", top / "sys/module" / driver / "version");
 }
 
-ProcessFacts read_process(const Place& top, const std::vector<std::string>& wanted_env) {
+ProcessFacts read_process(const TreePath& top, const std::vector<std::string>& wanted_env) {
   ProcessFacts process{.may_exceed_memlock = may_exceed_memlock(top)};
   if (rlimit limit{}; getrlimit(RLIMIT_MEMLOCK, &limit) == 0) process.memlock_bytes = limit.rlim_cur;
   if (struct statvfs shm{}; statvfs("/dev/shm", &shm) == 0) {
@@ -91,4 +92,4 @@ ProcessFacts read_process(const Place& top, const std::vector<std::string>& want
   return process;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::node

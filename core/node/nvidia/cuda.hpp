@@ -5,7 +5,7 @@
 
 #include "node/nvidia/declare.hpp"
 
-namespace fabricgate {
+namespace fabricgate::node {
 
 FABRICGATE_ALIAS(CUdevice, int);
 FABRICGATE_ALIAS(CUdeviceptr, unsigned long long);
@@ -49,4 +49,4 @@ FABRICGATE_CALL(cuMemcpyHtoDAsync_v2, CUresult(CUdeviceptr to, const void* from,
 FABRICGATE_CALL(cuMemcpyDtoHAsync_v2, CUresult(void* to, CUdeviceptr from, std::size_t bytes, CUstream stream));
 FABRICGATE_CALL(cuMemcpyDtoDAsync_v2, CUresult(CUdeviceptr to, CUdeviceptr from, std::size_t bytes, CUstream stream));
 
-}  // namespace fabricgate
+}  // namespace fabricgate::node

@@ -5,7 +5,7 @@
 
 #include "node/nvidia/cuda.hpp"
 
-namespace fabricgate {
+namespace fabricgate::node {
 
 FABRICGATE_HANDLE(ncclComm_t);
 FABRICGATE_BYTES(ncclUniqueId, 128);
@@ -39,4 +39,4 @@ inline std::string nccl_version_text(int code) {
          std::to_string(code % 100);
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::node

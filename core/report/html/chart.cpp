@@ -5,7 +5,7 @@
 #include "fabricgate/text.hpp"
 #include "report/html/parts.hpp"
 
-namespace fabricgate::html {
+namespace fabricgate::report::html {
 namespace {
 
 constexpr double height = 230;
@@ -163,4 +163,4 @@ Html busbw_chart(const CheckResult& check) {
       {tenths(height), caption, drawn, caption});
 }
 
-}  // namespace fabricgate::html
+}  // namespace fabricgate::report::html

@@ -1,14 +1,15 @@
 // Each check's facts, chart and table, under an overview when there are several.
 #include <cmath>
 #include <numeric>
+#include <set>
 
 #include "base/host_list.hpp"
 #include "base/units.hpp"
 #include "fabricgate/text.hpp"
-#include "judge/verdict/proof.hpp"
+#include "model/route.hpp"
 #include "report/html/parts.hpp"
 
-namespace fabricgate::html {
+namespace fabricgate::report::html {
 namespace {
 
 constexpr std::size_t most_in_full = 6;
@@ -47,8 +48,9 @@ Html transport(const CheckResult& check) {
   Html routes = observed;
   for (const Route& route : seen.routes) {
     if (route.transport != "NET" && route.span != Span::between_hosts) continue;
-    routes += markup("<div class='soft'>{} via {}{}</div>", {counted(route.connections, "connection"), describe(route),
-                                                             if_any(": {}", fold_hosts(route.devices))});
+    routes += markup(
+        "<div class='soft'>{} via {}{}</div>",
+        {counted(route.connections, "connection"), describe_route(route), if_any(": {}", fold_hosts(route.devices))});
   }
   facts += fact("Observed", routes);
   if (seen.configured) facts += fact("Link", *seen.configured + ", as configured; the benchmark does not show it");
@@ -211,4 +213,4 @@ Html checks(const Document& document) {
   return body;
 }
 
-}  // namespace fabricgate::html
+}  // namespace fabricgate::report::html

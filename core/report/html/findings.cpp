@@ -1,13 +1,15 @@
 // Findings, folded so that thousands of them still read as a few pages.
+#include <set>
+
 #include "base/host_list.hpp"
 #include "fabricgate/text.hpp"
 #include "report/html/parts.hpp"
 
-namespace fabricgate::html {
+namespace fabricgate::report::html {
 namespace {
 
-constexpr std::size_t most_in_full = 4;  // of a kind
-constexpr std::size_t most_lines = 60;   // of a kind, after those
+constexpr std::size_t most_findings_in_full = 4;  // of a kind
+constexpr std::size_t most_lines = 60;            // of a kind, after those
 constexpr std::size_t most_kinds_in_full = 60;
 constexpr std::size_t most_details = 6;
 
@@ -162,7 +164,7 @@ Html findings(const Result& result) {
   Html body;
   for (std::size_t index = 0; index < kinds.size(); ++index) {
     const Kind& kind = kinds[index];
-    const std::size_t full = index < most_kinds_in_full ? std::min(kind.entries.size(), most_in_full) : 0;
+    const std::size_t full = index < most_kinds_in_full ? std::min(kind.entries.size(), most_findings_in_full) : 0;
     Html entries;
     for (std::size_t entry = 0; entry < full; ++entry)
       entries += in_full(kind.entries[entry], result.checks.size() > 1);
@@ -177,4 +179,4 @@ Html findings(const Result& result) {
                  counted(count(Severity::info), "note"), body});
 }
 
-}  // namespace fabricgate::html
+}  // namespace fabricgate::report::html

@@ -1,10 +1,11 @@
 // What the heat map's cells hold for a run, a search and a checkup.
 #include <cmath>
+#include <set>
 
 #include "fabricgate/text.hpp"
 #include "report/html/heat_map.hpp"
 
-namespace fabricgate::html {
+namespace fabricgate::report::html {
 namespace {
 
 double middle(std::vector<double> values) {
@@ -150,17 +151,17 @@ class SearchMap {
   static std::string rail_name(std::size_t rail) { return "rail " + std::to_string(rail); }
 
   void note(const TrialResult& trial) {
-    using search::Purpose;
-    if (trial.purpose == Purpose::uplink || trial.purpose == Purpose::together || trial.purpose == Purpose::soak)
+    if (trial.purpose == TrialPurpose::uplink || trial.purpose == TrialPurpose::together ||
+        trial.purpose == TrialPurpose::soak)
       return;
-    const std::string column = trial.purpose == Purpose::alone ? "alone"
-                               : trial.rail                    ? rail_name(*trial.rail)
-                                                               : "all rails";
+    const std::string column = trial.purpose == TrialPurpose::alone ? "alone"
+                               : trial.rail                         ? rail_name(*trial.rail)
+                                                                    : "all rails";
     const bool all_healthy =
         std::ranges::all_of(trial.nodes, [&](const auto& node) { return healthy_.contains(node); });
     for (const std::string& node : trial.nodes) {
       if (healthy_.contains(node) && !all_healthy) continue;
-      if (trial.ending == search::Ending::failed) best_[column].try_emplace(node);
+      if (trial.ending == TrialOutcome::failed) best_[column].try_emplace(node);
       if (trial.busbw_gbs) best_[column][node] = std::max(best_[column][node], trial.busbw_gbs);
     }
   }
@@ -186,7 +187,7 @@ class SearchMap {
     auto& cells = map_.rows[fault.node].cells;
     if (fault.busbw_gbs) grade(cells["all rails"], *fault.busbw_gbs, search_.typical_gbs.value_or(0), " GB/s");
     if (fault.alone_gbs) grade(cells["alone"], *fault.alone_gbs, fault.healthy_alone_gbs.value_or(0), " GB/s");
-    if (fault.part == search::Part::inside) cells["alone"].flag = Severity::error;
+    if (fault.part == NodePart::inside) cells["alone"].flag = Severity::error;
     for (std::size_t index = 0; index < fault.rails.size(); ++index) {
       const RailResult& rail = fault.rails[index];
       Cell& cell = cells[rail_name(index)];
@@ -244,4 +245,4 @@ std::vector<HeatMap> read_heat_maps(const Document& document) {
   return maps;
 }
 
-}  // namespace fabricgate::html
+}  // namespace fabricgate::report::html

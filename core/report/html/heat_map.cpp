@@ -6,7 +6,7 @@
 #include "base/host_list.hpp"
 #include "fabricgate/text.hpp"
 
-namespace fabricgate::html {
+namespace fabricgate::report::html {
 namespace {
 
 constexpr std::size_t most_in_table = 32;
@@ -163,4 +163,4 @@ Html heat_maps(const Document& document) {
   return maps;
 }
 
-}  // namespace fabricgate::html
+}  // namespace fabricgate::report::html

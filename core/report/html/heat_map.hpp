@@ -3,7 +3,7 @@
 
 #include "report/html/parts.hpp"
 
-namespace fabricgate::html {
+namespace fabricgate::report::html {
 
 struct Cell {
   std::string text;              // empty if it was not measured
@@ -29,4 +29,4 @@ std::vector<HeatMap> read_heat_maps(const Document& document);
 // As in mlx5_2 before mlx5_10.
 bool in_name_order(const std::string& one, const std::string& other);
 
-}  // namespace fabricgate::html
+}  // namespace fabricgate::report::html

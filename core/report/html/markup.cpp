@@ -7,7 +7,7 @@
 #include "base/units.hpp"
 #include "report/text/terminal.hpp"
 
-namespace fabricgate::html {
+namespace fabricgate::report::html {
 namespace {
 
 // The marks that reorder the text after them could make one name read as another.
@@ -86,4 +86,4 @@ std::string tenths(double value) {
   return fmt::format("{:.1f}", std::isfinite(value) ? value : 0);
 }
 
-}  // namespace fabricgate::html
+}  // namespace fabricgate::report::html

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-namespace fabricgate::html {
+namespace fabricgate::report::html {
 
 // Markup as it is written in the source. It cannot be made at run time, so no text of a result can become one.
 struct Pattern {
@@ -51,4 +51,4 @@ std::string percent(std::optional<double> share);
 // For a coordinate.
 std::string tenths(double value);
 
-}  // namespace fabricgate::html
+}  // namespace fabricgate::report::html

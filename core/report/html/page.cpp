@@ -1,4 +1,6 @@
 // The report's frame: the verdict, the order of the sections, and how to make the result again.
+#include <set>
+
 #include "base/host_list.hpp"
 #include "fabricgate/shell.hpp"
 #include "fabricgate/text.hpp"
@@ -7,7 +9,7 @@
 #include "report/html/style.hpp"
 #include "report/text/text_report.hpp"
 
-namespace fabricgate {
+namespace fabricgate::report {
 namespace html {
 namespace {
 
@@ -169,4 +171,4 @@ std::string render_html(const Document& document) {
   return html::page(document).source();
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::report

@@ -4,7 +4,7 @@
 #include "model/stored/document.hpp"
 #include "report/html/markup.hpp"
 
-namespace fabricgate::html {
+namespace fabricgate::report::html {
 
 // One line for each of the gravest kinds of finding, less one that only repeats the headline.
 Html reasons(const Result& result, const std::string& headline);
@@ -27,4 +27,4 @@ Html audit_summary(const Result& result, const Audit& audit);
 std::string search_headline(const Localization& search);
 Html search_outcome(const Localization& search);
 
-}  // namespace fabricgate::html
+}  // namespace fabricgate::report::html

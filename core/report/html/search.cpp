@@ -1,10 +1,12 @@
 // What `localize` found: tickets, doubts, the soak, the healthy list and the commands.
+#include <set>
+
 #include "base/host_list.hpp"
 #include "fabricgate/text.hpp"
 #include "report/html/parts.hpp"
 #include "report/text/localization.hpp"
 
-namespace fabricgate::html {
+namespace fabricgate::report::html {
 namespace {
 
 Html ticket(const char* standing, const std::string& title, const std::vector<std::string>& lines) {
@@ -112,4 +114,4 @@ Html search_outcome(const Localization& search) {
   return body;
 }
 
-}  // namespace fabricgate::html
+}  // namespace fabricgate::report::html

@@ -1,10 +1,12 @@
 // The smaller sections: GPU-to-NIC paths, NIC settings, a sweep and an audit.
+#include <set>
+
 #include "base/host_list.hpp"
 #include "base/units.hpp"
 #include "fabricgate/text.hpp"
 #include "report/html/parts.hpp"
 
-namespace fabricgate::html {
+namespace fabricgate::report::html {
 namespace {
 
 struct PathKind {
@@ -194,4 +196,4 @@ Html audit_summary(const Result& result, const Audit& audit) {
                 {facts, table(markup("<th>Read as</th><th>Files</th><th class='n'>Unknown lines</th>"), rows)});
 }
 
-}  // namespace fabricgate::html
+}  // namespace fabricgate::report::html

@@ -2,7 +2,7 @@
 
 #include "report/html/markup.hpp"
 
-namespace fabricgate::html {
+namespace fabricgate::report::html {
 
 // Blue is sound and orange is not, and a word, a shape or a number always says the same.
 inline constexpr Pattern style = R"css(
@@ -82,4 +82,4 @@ table{font-size:11px}th,td{padding:2px 4px}th.n,.key .n{white-space:normal}
 tr,figure,article,.verdict{break-inside:avoid}}
 )css";
 
-}  // namespace fabricgate::html
+}  // namespace fabricgate::report::html

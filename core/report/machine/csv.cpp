@@ -5,7 +5,7 @@
 #include "report/machine/test_cases.hpp"
 #include "report/text/sweep.hpp"
 
-namespace fabricgate {
+namespace fabricgate::report {
 namespace {
 
 using Cells = std::vector<std::string>;
@@ -113,4 +113,4 @@ std::string render_csv(const Document& document) {
   return text.empty() ? findings_table(result) : text;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::report

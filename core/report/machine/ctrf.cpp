@@ -4,7 +4,7 @@
 #include "report/formats.hpp"
 #include "report/machine/test_cases.hpp"
 
-namespace fabricgate {
+namespace fabricgate::report {
 namespace {
 
 // CI systems let "other", "pending" and "skipped" through, so all that is not a pass is "failed".
@@ -55,4 +55,4 @@ std::string render_ctrf(const Document& document) {
   return dump(report, 2) + "\n";
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::report

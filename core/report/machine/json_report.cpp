@@ -3,7 +3,7 @@
 #include "fabricgate/json.hpp"
 #include "report/text/terminal.hpp"
 
-namespace fabricgate {
+namespace fabricgate::report {
 namespace {
 
 std::string document(const Result& result, const Json& additions) {
@@ -12,7 +12,7 @@ std::string document(const Result& result, const Json& additions) {
   return dump(whole, 2) + "\n";
 }
 
-Json declaration(const Plugin& plugin) {
+Json declaration(const config::Plugin& plugin) {
   Json declared = to_json(plugin.description());
   declared["path"] = plugin.path();
   declared["abi_version"] = plugin.abi_version();
@@ -61,20 +61,20 @@ std::string json_report(const Result& result, const Audit& audit) {
   return document(result, {{"audit", own}});
 }
 
-std::string json_plugin_list(const Result& result, const std::vector<Plugin>& plugins) {
+std::string json_plugin_list(const Result& result, const std::vector<config::Plugin>& plugins) {
   Json list = Json::array();
-  for (const Plugin& plugin : plugins) list.push_back(declaration(plugin));
+  for (const config::Plugin& plugin : plugins) list.push_back(declaration(plugin));
   return document(result, {{"plugins", list}});
 }
 
-std::string json_plugin(const Result& result, const Plugin& plugin) {
+std::string json_plugin(const Result& result, const config::Plugin& plugin) {
   return document(result, {{"plugin", declaration(plugin)}});
 }
 
-std::string text_plugin(const Plugin& plugin) {
+std::string text_plugin(const config::Plugin& plugin) {
   std::string text;
   outline(declaration(plugin), "", text);
   return text;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::report

@@ -6,7 +6,7 @@
 #include "report/formats.hpp"
 #include "report/machine/test_cases.hpp"
 
-namespace fabricgate {
+namespace fabricgate::report {
 namespace {
 
 // Beyond the control characters, which are spelt out already, XML has no way to write U+FFFE and U+FFFF.
@@ -85,4 +85,4 @@ std::string render_junit(const Document& document) {
   return text.str();
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::report

@@ -4,7 +4,7 @@
 #include "report/formats.hpp"
 #include "report/machine/test_cases.hpp"
 
-namespace fabricgate {
+namespace fabricgate::report {
 namespace {
 
 struct Gauge {
@@ -144,4 +144,4 @@ std::string render_prometheus(const Document& document) {
   return metrics.text();
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::report

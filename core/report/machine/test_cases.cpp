@@ -5,7 +5,7 @@
 
 #include "report/text/text_report.hpp"
 
-namespace fabricgate {
+namespace fabricgate::report {
 namespace {
 
 TestCase test_of(const std::string& name, const Result& part, const CheckResult* check) {
@@ -75,4 +75,4 @@ std::optional<std::int64_t> start_time(const Result& result) {
   return timegm(&parts);
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::report

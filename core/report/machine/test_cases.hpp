@@ -3,7 +3,7 @@
 
 #include "model/result.hpp"
 
-namespace fabricgate {
+namespace fabricgate::report {
 
 struct TestCase {
   std::string name;  // unique
@@ -25,4 +25,4 @@ std::string command_name(const Result& result);
 // In seconds since 1970.
 std::optional<std::int64_t> start_time(const Result& result);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::report

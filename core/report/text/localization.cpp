@@ -6,10 +6,10 @@
 #include "report/text/localization.hpp"
 #include "report/text/text_report.hpp"
 
-namespace fabricgate {
+namespace fabricgate::report {
 namespace {
 
-std::string figure(std::optional<double> value) {
+std::string figure_or_dash(std::optional<double> value) {
   return value ? format_figure(*value) : "-";
 }
 
@@ -50,7 +50,7 @@ std::string heading(const Conclusion& conclusion, const Palette& palette) {
   const CheckResult& check = result.checks.front();
   text += printable(fmt::format("  {} over {} at {}: a typical pair reaches {} GB/s, and below {} is slow", check.name,
                                 check.fabric.value_or("?"), format_size(check.bytes.value_or(0)),
-                                figure(search.typical_gbs), figure(search.slow_below_gbs))) +
+                                figure_or_dash(search.typical_gbs), figure_or_dash(search.slow_below_gbs))) +
           "\n";
   if (check.floor) {
     text += printable(fmt::format("  floor {} GB/s, {}: {}", format_figure(check.floor->gbs),
@@ -100,8 +100,9 @@ std::string soak_table(Soak soak, const Palette& palette) {
     std::vector<double> flaps;
     for (const LinkFlap& flap : node.flaps.value_or(std::vector<LinkFlap>()))
       flaps.insert(flaps.end(), std::min<std::uint64_t>(flap.count, 100000), flap.at_seconds);
-    lines.push_back(row(node.node, node.trials, figure(node.min_gbs), figure(node.median_gbs), figure(node.max_gbs),
-                        moments(node.lapses_at_seconds), node.flaps ? moments(flaps) : "not read"));
+    lines.push_back(row(node.node, node.trials, figure_or_dash(node.min_gbs), figure_or_dash(node.median_gbs),
+                        figure_or_dash(node.max_gbs), moments(node.lapses_at_seconds),
+                        node.flaps ? moments(flaps) : "not read"));
   }
   if (soak.nodes.size() > most_rows)
     lines.push_back(fmt::format("and {} steadier; --format json lists them all", soak.nodes.size() - most_rows));
@@ -151,4 +152,4 @@ std::string text_localization(const Conclusion& conclusion, const Palette& palet
   return text;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::report

@@ -10,7 +10,7 @@
 #include "report/machine/test_cases.hpp"
 #include "report/text/text_report.hpp"
 
-namespace fabricgate {
+namespace fabricgate::report {
 namespace {
 
 using Lines = std::vector<std::string>;
@@ -19,7 +19,7 @@ using Lines = std::vector<std::string>;
 constexpr std::size_t longest_text = 600;
 constexpr std::size_t longest_table = 8000;
 constexpr std::size_t longest_findings = 20000;
-constexpr std::size_t most_of_a_kind = 5;
+constexpr std::size_t most_rows_of_a_kind = 5;
 constexpr std::size_t most_quotes = 3;
 constexpr std::size_t most_sizes = 8;
 
@@ -164,7 +164,7 @@ std::string findings_section(const Result& result) {
   std::map<std::string, std::size_t> of_kind;
   std::size_t hidden = 0;
   for (const FoldedFinding& entry : entries) {
-    if (++of_kind[entry.finding->id] > most_of_a_kind || text.size() > longest_findings) {
+    if (++of_kind[entry.finding->id] > most_rows_of_a_kind || text.size() > longest_findings) {
       ++hidden;
     } else {
       text += finding_item(entry, result.checks.size() > 1);
@@ -199,4 +199,4 @@ std::string render_markdown(const Document& document) {
   return result.provenance ? text + footer(*result.provenance) : text;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::report

@@ -9,7 +9,7 @@
 #include "report/machine/json_report.hpp"
 #include "report/text/text_report.hpp"
 
-namespace fabricgate {
+namespace fabricgate::report {
 
 std::string text_sweep(const Result& result, const SweepResult& sweep, const Palette& palette) {
   const auto line = [](const auto&... cells) {
@@ -51,4 +51,4 @@ std::string csv_sweep(const SweepResult& sweep) {
   return text;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::report

@@ -1,12 +1,13 @@
 #pragma once
 
+#include "model/result.hpp"
+#include "model/sweep.hpp"
 #include "report/text/terminal.hpp"
-#include "workflow/sweep/sweep.hpp"
 
-namespace fabricgate {
+namespace fabricgate::report {
 
 std::string text_sweep(const Result& result, const SweepResult& sweep, const Palette& palette);
 std::string json_sweep(const Result& result, const SweepResult& sweep);
 std::string csv_sweep(const SweepResult& sweep);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::report

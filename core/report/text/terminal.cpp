@@ -10,7 +10,7 @@
 #include "base/files.hpp"
 #include "base/install.hpp"
 
-namespace fabricgate {
+namespace fabricgate::report {
 namespace {
 
 bool is_terminal(int descriptor) {
@@ -47,4 +47,4 @@ void ProgressLine::show(const std::string& text) const {
   write_all(STDERR_FILENO, "\r\x1b[K" + printable(text).substr(0, room));
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::report

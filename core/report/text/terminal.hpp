@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-namespace fabricgate {
+namespace fabricgate::report {
 
 // With control characters spelt out, so that a log line or a name cannot steer the terminal.
 std::string printable(std::string_view text);
@@ -32,4 +32,4 @@ class ProgressLine {
   bool visible_;
 };
 
-}  // namespace fabricgate
+}  // namespace fabricgate::report

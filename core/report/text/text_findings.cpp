@@ -5,7 +5,7 @@
 #include "report/folded_findings.hpp"
 #include "report/text/text_report.hpp"
 
-namespace fabricgate {
+namespace fabricgate::report {
 namespace {
 
 constexpr std::size_t most_of_a_kind = 5;
@@ -54,4 +54,4 @@ std::string text_findings(const Result& result, const Palette& palette) {
   return text;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::report

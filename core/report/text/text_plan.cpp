@@ -6,7 +6,7 @@
 #include "fabricgate/site.hpp"
 #include "fabricgate/text.hpp"
 
-namespace fabricgate {
+namespace fabricgate::report {
 
 std::vector<PlanLine> plan_lines(const CheckResult& check) {
   std::vector<PlanLine> lines;
@@ -36,4 +36,4 @@ std::vector<PlanLine> plan_lines(const CheckResult& check) {
   return lines;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::report

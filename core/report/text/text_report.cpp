@@ -1,16 +1,17 @@
 #include "report/text/text_report.hpp"
 
 #include <cmath>
+#include <set>
 
 #include <fmt/format.h>
 
 #include "base/host_list.hpp"
 #include "base/units.hpp"
 #include "fabricgate/text.hpp"
-#include "judge/verdict/proof.hpp"
+#include "model/route.hpp"
 #include "report/text/text_plan.hpp"
 
-namespace fabricgate {
+namespace fabricgate::report {
 namespace {
 
 std::string field(std::string_view label, const std::string& value) {
@@ -40,7 +41,7 @@ std::string describe_transport(const CheckResult& check) {
     text += field("link", *transport.configured + ", as configured; the benchmark does not show it");
   for (const Route& route : transport.routes) {
     if (route.transport != "NET" && route.span != Span::between_hosts) continue;
-    text += field("", counted(route.connections, "connection") + " via " + describe(route) +
+    text += field("", counted(route.connections, "connection") + " via " + describe_route(route) +
                           (route.devices.empty() ? "" : ": " + fold_hosts(route.devices)));
   }
   if (transport.proof != Proof::proven || check.engine != Engine::nccl) return text;
@@ -234,14 +235,14 @@ std::string text_audit(const Result& result, const Audit& audit, const Palette& 
          field("checked", audit.checked.empty() ? "nothing" : join(audit.checked)) + findings_section(result, palette);
 }
 
-std::string text_plugin_list(const std::vector<Plugin>& plugins) {
+std::string text_plugin_list(const std::vector<config::Plugin>& plugins) {
   const auto line = [](const auto&... cells) { return fmt::format("{:<12} {:<8} {}\n", cells...); };
   std::string text = line("NAME", "CLASS", "SUMMARY AND PATH");
-  for (const Plugin& plugin : plugins) {
+  for (const config::Plugin& plugin : plugins) {
     text += line(plugin.name(), plugin.description().class_, printable(plugin.description().summary));
     text += line("", "", printable(plugin.path()));
   }
   return text;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::report

@@ -1,9 +1,11 @@
 #pragma once
 
+#include "config/plugins/plugin.hpp"
+#include "model/baseline.hpp"
+#include "model/inventory.hpp"
 #include "report/text/terminal.hpp"
-#include "workflow/gate/inventory.hpp"
 
-namespace fabricgate {
+namespace fabricgate::report {
 
 // The reason for the verdict, in one line that is not yet escaped for any format.
 std::string headline(const Result& result);
@@ -15,9 +17,9 @@ std::string text_inventory(const Result& result, const Inventory& inventory, con
 std::string text_baseline(const Result& result, const Baseline& baseline, const std::string& path,
                           const Palette& palette);
 std::string text_audit(const Result& result, const Audit& audit, const Palette& palette);
-std::string text_plugin_list(const std::vector<Plugin>& plugins);
+std::string text_plugin_list(const std::vector<config::Plugin>& plugins);
 
 // Findings that differ only in their node are shown as one.
 std::string text_findings(const Result& result, const Palette& palette);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::report

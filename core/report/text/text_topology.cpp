@@ -5,20 +5,20 @@
 #include "fabricgate/text.hpp"
 #include "report/topology_report.hpp"
 
-namespace fabricgate::topo {
+namespace fabricgate::report {
 namespace {
 
 struct Leaf {
-  const Device* device = nullptr;
+  const topo::Device* device = nullptr;
   std::string text;
 };
 
 // Devices are numbered in the order of the source, to keep the matrix narrow.
-std::string tag(const char* kind, const std::vector<Device>& devices, const Device& device) {
+std::string tag(const char* kind, const std::vector<topo::Device>& devices, const topo::Device& device) {
   return kind + std::to_string(&device - devices.data());
 }
 
-Leaf leaf_of(const char* kind, const std::vector<Device>& devices, const Device& device) {
+Leaf leaf_of(const char* kind, const std::vector<topo::Device>& devices, const topo::Device& device) {
   const std::string own = tag(kind, devices, device);
   std::vector<std::string> words{own};
   if (!device.address.empty()) words.push_back(device.address);
@@ -29,18 +29,18 @@ Leaf leaf_of(const char* kind, const std::vector<Device>& devices, const Device&
   return {&device, printable(join(words, "  "))};
 }
 
-std::vector<std::string> branch_of(const Device& device) {
+std::vector<std::string> branch_of(const topo::Device& device) {
   std::vector<std::string> branch{device.numa_node ? fmt::format("NUMA node {}", *device.numa_node)
                                                    : "NUMA node not known"};
   for (const std::string& address : device.switches) branch.push_back("switch " + printable(address));
   return branch;
 }
 
-std::string tree(const Topology& topology) {
+std::string tree(const topo::Topology& topology) {
   std::vector<Leaf> leaves;
   leaves.reserve(topology.gpus.size() + topology.nics.size());
-  for (const Device& gpu : topology.gpus) leaves.push_back(leaf_of("GPU", topology.gpus, gpu));
-  for (const Device& nic : topology.nics) leaves.push_back(leaf_of("NIC", topology.nics, nic));
+  for (const topo::Device& gpu : topology.gpus) leaves.push_back(leaf_of("GPU", topology.gpus, gpu));
+  for (const topo::Device& nic : topology.nics) leaves.push_back(leaf_of("NIC", topology.nics, nic));
   std::ranges::stable_sort(leaves, {},
                            [](const Leaf& leaf) { return std::tie(leaf.device->numa_node, leaf.device->switches); });
   std::string text;
@@ -58,13 +58,13 @@ std::string tree(const Topology& topology) {
 }
 
 // A row for each NIC, since there may be four times as many of those.
-std::string matrix(const Topology& topology) {
+std::string matrix(const topo::Topology& topology) {
   std::string text(8, ' ');
-  for (const Device& gpu : topology.gpus) text += fmt::format("{:>6}", tag("GPU", topology.gpus, gpu));
-  for (const Device& nic : topology.nics) {
+  for (const topo::Device& gpu : topology.gpus) text += fmt::format("{:>6}", tag("GPU", topology.gpus, gpu));
+  for (const topo::Device& nic : topology.nics) {
     text += fmt::format("\n  {:<6}", tag("NIC", topology.nics, nic));
-    for (const Device& gpu : topology.gpus) {
-      const auto path = path_between(topology, gpu, nic);
+    for (const topo::Device& gpu : topology.gpus) {
+      const auto path = topo::path_between(topology, gpu, nic);
       text += fmt::format("{:>6}", path ? name_of(*path) : "?");
     }
     text += "  " + printable(nic.label());
@@ -72,31 +72,33 @@ std::string matrix(const Topology& topology) {
   return text + "\n";
 }
 
-std::string nearest_list(const Topology& topology) {
+std::string nearest_list(const topo::Topology& topology) {
   std::string text;
-  for (const Device& gpu : topology.gpus) {
-    const Nearest nearest = nearest_nics(topology, gpu);
+  for (const topo::Device& gpu : topology.gpus) {
+    const topo::Nearest nearest = topo::nearest_nics(topology, gpu);
     std::vector<std::string> labels;
     labels.reserve(nearest.nics.size());
-    for (const Device* nic : nearest.nics) labels.push_back(printable(nic->label()));
+    for (const topo::Device* nic : nearest.nics) labels.push_back(printable(nic->label()));
     text += fmt::format("  {:<6}{}\n", tag("GPU", topology.gpus, gpu),
                         nearest.path ? fmt::format("{}  {}", name_of(*nearest.path), join(labels)) : "not known");
   }
   return text;
 }
 
-std::string level_list(const Topology& topology) {
+std::string level_list(const topo::Topology& topology) {
   std::string text;
-  for (const Path level : levels_of(topology)) {
+  for (const topo::Path level : topo::levels_of(topology)) {
     std::ptrdiff_t pairs = 0;
     int gpus = 0;
-    for (const Device& gpu : topology.gpus) {
-      const auto own =
-          std::ranges::count_if(topology.nics, [&](const Device& nic) { return gets_gdr(topology, gpu, nic, level); });
+    for (const topo::Device& gpu : topology.gpus) {
+      const auto own = std::ranges::count_if(
+          topology.nics, [&](const topo::Device& nic) { return topo::gets_gdr(topology, gpu, nic, level); });
       pairs += own;
       gpus += own > 0 ? 1 : 0;
     }
-    const char* note = level == Path::pxb ? "  (the default)" : level == Path::p2c ? "  (the default from 2.29.2)" : "";
+    const char* note = level == topo::Path::pxb   ? "  (the default)"
+                       : level == topo::Path::p2c ? "  (the default from 2.29.2)"
+                                                  : "";
     text += fmt::format("  {}  {} of {}, for {} of {}{}\n", name_of(level), pairs,
                         counted(topology.gpus.size() * topology.nics.size(), "pair"), gpus,
                         counted(topology.gpus.size(), "GPU"), note);
@@ -106,7 +108,7 @@ std::string level_list(const Topology& topology) {
 
 }  // namespace
 
-std::string text_topology(const Topology& topology, const Palette& palette) {
+std::string text_topology(const topo::Topology& topology, const Palette& palette) {
   const auto heading = [&](const std::string& title) { return palette.paint(Tone::strong, title) + "\n"; };
   std::string text = heading("Topology of " + printable(topology.source)) + tree(topology);
   if (topology.gpus.empty() || topology.nics.empty()) return text;
@@ -114,4 +116,4 @@ std::string text_topology(const Topology& topology, const Palette& palette) {
          "\n" + heading("GPUDirect RDMA at each NCCL_NET_GDR_LEVEL") + level_list(topology);
 }
 
-}  // namespace fabricgate::topo
+}  // namespace fabricgate::report

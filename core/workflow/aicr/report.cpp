@@ -8,7 +8,7 @@
 #include "fabricgate/text.hpp"
 #include "report/text/text_report.hpp"
 
-namespace fabricgate {
+namespace fabricgate::workflow {
 namespace {
 
 constexpr std::size_t longest_message = 4096;
@@ -38,12 +38,13 @@ std::string result_lines(const CheckResult& check, const std::optional<Threshold
   }
   if (!check.floor) return lines;
   const bool by_recipe = threshold && check.floor->origin == FloorOrigin::recipe;
-  return lines + fmt::format("Constraint: {} → {}\n",
-                             by_recipe ? printable(threshold->text) : fmt::format(">= {:g} GB/s", check.floor->gbs),
-                             reached_gate(check) && *check.busbw_gbs >= check.floor->gbs);
+  return lines +
+         fmt::format("Constraint: {} → {}\n",
+                     by_recipe ? report::printable(threshold->text) : fmt::format(">= {:g} GB/s", check.floor->gbs),
+                     reached_gate(check) && *check.busbw_gbs >= check.floor->gbs);
 }
 
-void add_figures(const CheckResult& check, const std::optional<Threshold>& threshold, Labels& extras) {
+void add_figures(const CheckResult& check, const std::optional<Threshold>& threshold, config::Labels& extras) {
   if (reached_gate(check)) extras["achievedGbps"] = tenths(*check.busbw_gbs);
   if (!check.floor) return;
   const double declared = threshold && check.floor->origin == FloorOrigin::recipe ? threshold->gbs : check.floor->gbs;
@@ -56,7 +57,7 @@ void add_figures(const CheckResult& check, const std::optional<Threshold>& thres
 
 // Every value is a number or a plain word, so none needs escaping.
 std::string extras_line(const Result& result, const Check* check, const std::optional<Threshold>& threshold) {
-  Labels extras{{"verdict", std::string(name_of(result.verdict))}};
+  config::Labels extras{{"verdict", std::string(name_of(result.verdict))}};
   if (check != nullptr) {
     extras["transport"] = check->proves == Check::Proves::no_fallback ? "default"
                           : check->proves == Check::Proves::domain    ? "nvls"
@@ -78,11 +79,11 @@ std::string extras_line(const Result& result, const Check* check, const std::opt
 
 }  // namespace
 
-std::optional<Threshold> find_threshold(const Recipe& recipe, const Check& check) {
+std::optional<Threshold> find_threshold(const config::Recipe& recipe, const Check& check) {
   const auto found = recipe.constraints.find(check.name);
   if (found == recipe.constraints.end()) return std::nullopt;
   Threshold threshold{.gbs = found->second.value};
-  for (const RecipeDocument& document : trace_lineage(recipe.path).documents) {
+  for (const config::RecipeDocument& document : config::trace_lineage(recipe.path).documents) {
     const Yaml phases = document.body[document.body["config"] ? "config" : "validation"];
     for (const Yaml& constraint : phases["performance"]["constraints"].items()) {
       if (find_check(constraint["name"].text()) == &check) threshold.text = constraint["value"].text();
@@ -92,7 +93,7 @@ std::optional<Threshold> find_threshold(const Recipe& recipe, const Check& check
 }
 
 std::string validator_output(const Result& result, const Check* check, const std::optional<Threshold>& threshold) {
-  std::string text = text_report(result, Palette()) + "\n";
+  std::string text = report::text_report(result, report::Palette()) + "\n";
   for (const CheckResult& run : result.checks) text += result_lines(run, threshold);
   text += fmt::format("RESULT: {}: {}\n", check != nullptr ? check->name : "fabricgate", name_of(result.verdict));
   return defused(text) + extras_line(result, check, threshold);
@@ -104,8 +105,8 @@ std::string termination_message(const Result& result) {
   std::ranges::stable_sort(findings, {}, &Finding::severity);
   std::string text = std::string(name_of(result.verdict)) + "\n";
   for (const Finding& finding : findings) {
-    text += printable(finding.id + (finding.node ? " on " + *finding.node : "") + ": " + finding.message + ". " +
-                      finding.remedy) +
+    text += report::printable(finding.id + (finding.node ? " on " + *finding.node : "") + ": " + finding.message +
+                              ". " + finding.remedy) +
             "\n";
   }
   text = defused(text);
@@ -117,4 +118,4 @@ std::string termination_message(const Result& result) {
   return text.substr(0, end).append(mark);
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::workflow

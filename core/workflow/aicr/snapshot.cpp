@@ -5,7 +5,7 @@
 #include "base/text/yaml_file.hpp"
 #include "fabricgate/text.hpp"
 
-namespace fabricgate {
+namespace fabricgate::workflow {
 namespace {
 
 struct Snapshot {
@@ -104,7 +104,7 @@ void doubt(Result& result, const std::string& message) {
   result.verdict = std::max(result.verdict, Verdict::inconclusive);
 }
 
-void settle_class(const Request& request, const std::string& fabric_class, Inventory& inventory, Result& result) {
+void settle_class(const plan::Request& request, const std::string& fabric_class, Inventory& inventory, Result& result) {
   std::vector<std::string> shown;
   for (const PluginSighting& sighting : inventory.plugins) {
     if (sighting.class_ == fabric_class && sighting.found) shown.push_back(sighting.name);
@@ -134,7 +134,7 @@ void settle_class(const Request& request, const std::string& fabric_class, Inven
 
 }  // namespace
 
-Inventory take_snapshot_inventory(const Request& request, const std::string& path, Result& result) {
+Inventory take_snapshot_inventory(const plan::Request& request, const std::string& path, Result& result) {
   const Snapshot snapshot = read_snapshot(path);
   Result as_if_complete;
   Inventory inventory = take_inventory(request, snapshot.node, as_if_complete);
@@ -152,4 +152,4 @@ Inventory take_snapshot_inventory(const Request& request, const std::string& pat
   return inventory;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::workflow

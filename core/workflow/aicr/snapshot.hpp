@@ -3,9 +3,9 @@
 
 #include "workflow/gate/inventory.hpp"
 
-namespace fabricgate {
+namespace fabricgate::workflow {
 
 // As take_inventory, but what the snapshot does not show is unknown, not absent. Throws Error "input.snapshot".
-Inventory take_snapshot_inventory(const Request& request, const std::string& path, Result& result);
+Inventory take_snapshot_inventory(const plan::Request& request, const std::string& path, Result& result);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::workflow

@@ -9,17 +9,17 @@
 #include "workflow/analyze/claim.hpp"
 #include "workflow/gate/benchmark.hpp"
 
-namespace fabricgate {
+namespace fabricgate::workflow {
 namespace {
 
-std::optional<std::string> only_host(const Run& run) {
+std::optional<std::string> only_host(const judge::Run& run) {
   return run.table && run.evidence.hosts == 1 && !run.host_of_rank.empty()
              ? std::optional(run.host_of_rank.begin()->second)
              : std::nullopt;
 }
 
 // A binary built without MPI, started on several hosts, runs once on each and passes at one host's speed.
-void flag_independent_runs(const std::vector<Run>& runs, std::vector<Judgement>& judgements) {
+void flag_independent_runs(const std::vector<judge::Run>& runs, std::vector<Judgement>& judgements) {
   std::map<std::string, std::vector<std::size_t>> by_source;
   for (std::size_t index = 0; index < runs.size(); ++index) by_source[runs[index].source].push_back(index);
   for (const auto& [source, members] : by_source) {
@@ -50,7 +50,7 @@ void flag_independent_runs(const std::vector<Run>& runs, std::vector<Judgement>&
   }
 }
 
-void note_missing_checks(const Request& request, Analysis& analysis) {
+void note_missing_checks(const plan::Request& request, Analysis& analysis) {
   std::vector<std::string> missing;
   for (const Check* check : request.checks) {
     const auto is_it = [&](const Judgement& run) { return run.check.name == check->name; };
@@ -64,8 +64,8 @@ void note_missing_checks(const Request& request, Analysis& analysis) {
   if (missing.size() == request.checks.size()) analysis.lacks_evidence = true;
 }
 
-void note_barren_files(const LogFiles& files, Analysis& analysis) {
-  for (const LogFiles::Barren& barren : files.barren) {
+void note_barren_files(const judge::LogFiles& files, Analysis& analysis) {
+  for (const judge::LogFiles::Barren& barren : files.barren) {
     Finding finding = barren.finding;
     const bool named = barren.named;
     if (!named && !analysis.runs.empty()) finding.severity = Severity::info;
@@ -105,30 +105,31 @@ Result Analysis::result() const {
   return result;
 }
 
-Analysis analyze(const std::vector<std::string>& paths, const Request& request, const Examiner& examiner,
+Analysis analyze(const std::vector<std::string>& paths, const plan::Request& request, const judge::Examiner& examiner,
                  bool prove_observed) {
   std::vector<Judgement> benchmarks;
-  const LogFiles files =
-      read_log_files(paths, examiner.watched(), [&](const std::string& source, const std::string& text) {
+  const judge::LogFiles files =
+      judge::read_log_files(paths, examiner.watched(), [&](const std::string& source, const std::string& text) {
         const std::vector<Judgement> found = examine_output(text, source, request);
         benchmarks.insert(benchmarks.end(), found.begin(), found.end());
         return !found.empty();
       });
   Analysis analysis;
-  for (const Run& run : files.runs) analysis.runs.push_back(examine_log(run, request, examiner, prove_observed));
+  for (const judge::Run& run : files.runs) analysis.runs.push_back(examine_log(run, request, examiner, prove_observed));
   flag_independent_runs(files.runs, analysis.runs);
   std::ranges::move(benchmarks, std::back_inserter(analysis.runs));
   note_barren_files(files, analysis);
   note_missing_checks(request, analysis);
   // No run is both a plugin's benchmark and another fabric's, so a choice and a check that differ in this conflict.
-  const Plugin* chosen = request.choices.overall().plugin;
+  const config::Plugin* chosen = request.choices.overall().plugin;
   if ((chosen != nullptr && chosen->description().benchmark) ||
       std::ranges::count(request.checks, Engine::plugin, &Check::engine) != 0)
-    std::ranges::move(find_unused_choice(request), std::back_inserter(analysis.findings));
+    std::ranges::move(plan::find_unused_choice(request), std::back_inserter(analysis.findings));
   return analysis;
 }
 
-Analysis analyze_saved(const std::vector<std::string>& paths, const Request& request, const Examiner& examiner) {
+Analysis analyze_saved(const std::vector<std::string>& paths, const plan::Request& request,
+                       const judge::Examiner& examiner) {
   Analysis all;
   for (const std::string& path : paths) {
     const std::string file = is_result_file(path + "/result.json") ? path + "/result.json" : path;
@@ -143,7 +144,8 @@ Analysis analyze_saved(const std::vector<std::string>& paths, const Request& req
     for (std::size_t index = 0; index < result.checks.size(); ++index) {
       Judgement& run = all.runs.emplace_back(reopen(result, index, file));
       if (!request.baseline || run.check.rows.empty()) continue;
-      compare_with_baseline(matching_check(*request.baseline, run.check.name, shape_of(run.check)), run);
+      judge::compare_with_baseline(judge::matching_check(*request.baseline, run.check.name, judge::shape_of(run.check)),
+                                   run);
       run.lacks_evidence = run.lacks_evidence || run.check.transport.observed == "unknown";
     }
     if (result.checks.empty())
@@ -152,4 +154,4 @@ Analysis analyze_saved(const std::vector<std::string>& paths, const Request& req
   return all;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::workflow

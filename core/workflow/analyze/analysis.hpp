@@ -3,7 +3,7 @@
 #include "judge/examiner.hpp"
 #include "plan/request.hpp"
 
-namespace fabricgate {
+namespace fabricgate::workflow {
 
 struct Analysis {
   std::vector<Judgement> runs;
@@ -16,10 +16,11 @@ struct Analysis {
 
 // Judges the runs in files, folders and standard input. With `prove_observed`, a run for which no fabric was chosen
 // must prove the one that it seems to have used.
-Analysis analyze(const std::vector<std::string>& paths, const Request& request, const Examiner& examiner,
+Analysis analyze(const std::vector<std::string>& paths, const plan::Request& request, const judge::Examiner& examiner,
                  bool prove_observed = false);
 
 // As `analyze`, but each path is read apart, and may also be a saved result or an --out folder.
-Analysis analyze_saved(const std::vector<std::string>& paths, const Request& request, const Examiner& examiner);
+Analysis analyze_saved(const std::vector<std::string>& paths, const plan::Request& request,
+                       const judge::Examiner& examiner);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::workflow

@@ -4,38 +4,40 @@
 #include "fabricgate/text.hpp"
 #include "judge/logs/device_list.hpp"
 #include "judge/verdict/proof.hpp"
+#include "plan/floor.hpp"
 
-namespace fabricgate {
+namespace fabricgate::workflow {
 namespace {
 
 using Proves = Check::Proves;
 
 // The fabric that the run seems to have used. A real one comes before a fallback, which then disproves it.
-const Plugin* apparent_fabric(const TransportEvidence& evidence, const std::string& fabric_class = {}) {
-  const Plugin* apparent = nullptr;
-  for (const Plugin* plugin : evidence.carriers()) {
+const config::Plugin* apparent_fabric(const judge::TransportEvidence& evidence, const std::string& fabric_class = {}) {
+  const config::Plugin* apparent = nullptr;
+  for (const config::Plugin* plugin : evidence.carriers()) {
     if (!fabric_class.empty() && plugin->description().class_ != fabric_class) continue;
     if (apparent == nullptr || apparent->description().fallback) apparent = plugin;
   }
   return apparent;
 }
 
-const Plugin* only_plugin_of(const std::string& fabric_class, const Registry& registry) {
-  const auto is_of_class = [&](const Plugin& plugin) { return plugin.description().class_ == fabric_class; };
+const config::Plugin* only_plugin_of(const std::string& fabric_class, const config::Registry& registry) {
+  const auto is_of_class = [&](const config::Plugin& plugin) { return plugin.description().class_ == fabric_class; };
   return std::ranges::count_if(registry.plugins, is_of_class) == 1
              ? &*std::ranges::find_if(registry.plugins, is_of_class)
              : nullptr;
 }
 
-const Check& usual_check(const Plugin* fabric, Engine engine) {
+const Check& usual_check(const config::Plugin* fabric, Engine engine) {
   const Check* own = fabric != nullptr ? check_for(fabric->description().class_, engine) : nullptr;
   if (own != nullptr) return *own;
   return engine == Engine::nccl ? default_nccl_check() : *check_for(default_nccl_check().fabric_class, engine);
 }
 
 // Of the checks that were asked for, the one that this run is most likely an attempt at. Null if none can be.
-const Check* asked_check(const Run& run, const Request& request, const TransportEvidence& evidence) {
-  const Plugin* chosen = request.choices.overall().plugin;
+const Check* asked_check(const judge::Run& run, const plan::Request& request,
+                         const judge::TransportEvidence& evidence) {
+  const config::Plugin* chosen = request.choices.overall().plugin;
   const auto likelihood = [&](const Check* check) {
     if (check->engine != run.heading.engine) return 0;
     if (check->proves == Proves::no_fallback) return 3;
@@ -48,14 +50,14 @@ const Check* asked_check(const Run& run, const Request& request, const Transport
 }
 
 // A chosen fabric is a claim about every run, but for one that answers a check of another class.
-Choice choice_for(const Check& check, bool asked, const Request& request) {
+Choice choice_for(const Check& check, bool asked, const plan::Request& request) {
   const Choice overall = request.choices.overall();
   const bool binds = overall.plugin != nullptr && (!asked || check.proves == Proves::no_fallback);
   return binds && overall.plugin->description().class_ != check.fabric_class ? overall
                                                                              : request.choices.for_check(check);
 }
 
-const BaselineCheck* baseline_for(const Run& run, const Request& request, const Claim& claim,
+const BaselineCheck* baseline_for(const judge::Run& run, const plan::Request& request, const judge::Claim& claim,
                                   const std::string& observed) {
   if (!request.baseline || !run.table || run.table->rows.empty()) return nullptr;
   const std::string& collective = run.table->collective;
@@ -66,11 +68,11 @@ const BaselineCheck* baseline_for(const Run& run, const Request& request, const 
                  run.evidence.hosts,
                  run.heading.staged};
   if (shape.fabric == "unknown") shape.fabric = request.baseline->checks.front().shape.fabric;
-  return &matching_check(*request.baseline, claim.check->name, shape);
+  return &judge::matching_check(*request.baseline, claim.check->name, shape);
 }
 
 // A recipe's figure holds under its own settings, which a logged run may not have had.
-void hold_to_recipe(const Run& run, const Recipe& recipe, Judgement& judgement) {
+void hold_to_recipe(const judge::Run& run, const config::Recipe& recipe, Judgement& judgement) {
   const CheckResult& check = judgement.check;
   if (!check.completed || !check.bytes) return;
   const auto differs = [&](const std::string& what) {
@@ -85,7 +87,7 @@ void hold_to_recipe(const Run& run, const Recipe& recipe, Judgement& judgement) 
   }
   std::set<std::string> unnamed;
   for (const auto& [host, devices] : run.devices_of_host) unnamed.insert(devices.begin(), devices.end());
-  for (const std::string& nic : recipe.nics) unnamed.erase(rdma_device_name(nic.substr(0, nic.find(':'))));
+  for (const std::string& nic : recipe.nics) unnamed.erase(judge::rdma_device_name(nic.substr(0, nic.find(':'))));
   if (!recipe.nics.empty() && !unnamed.empty())
     judgement.doubt(differs("the NICs " + join(recipe.nics) + ", and the run used " + join(unnamed)));
   for (const auto& [name, value] : recipe.env) {
@@ -104,16 +106,17 @@ void hold_to_recipe(const Run& run, const Recipe& recipe, Judgement& judgement) 
 
 }  // namespace
 
-Judgement examine_log(const Run& run, const Request& request, const Examiner& examiner, bool prove_observed) {
-  const TransportEvidence evidence(run, std::nullopt, request.registry, nullptr);
+Judgement examine_log(const judge::Run& run, const plan::Request& request, const judge::Examiner& examiner,
+                      bool prove_observed) {
+  const judge::TransportEvidence evidence(run, std::nullopt, request.registry, nullptr);
   const std::string observed = evidence.observed();
   const Check* asked = asked_check(run, request, evidence);
-  const Plugin* implied = prove_observed || request.baseline ? apparent_fabric(evidence) : nullptr;
-  const Plugin* chosen = request.choices.overall().plugin;
+  const config::Plugin* implied = prove_observed || request.baseline ? apparent_fabric(evidence) : nullptr;
+  const config::Plugin* chosen = request.choices.overall().plugin;
   const Check& check =
       asked != nullptr ? *asked : usual_check(chosen != nullptr ? chosen : implied, run.heading.engine);
   const Choice choice = choice_for(check, asked != nullptr, request);
-  Claim claim{.check = &check, .fabric = choice.plugin, .named = choice.plugin != nullptr};
+  judge::Claim claim{.check = &check, .fabric = choice.plugin, .named = choice.plugin != nullptr};
   if (!claim.named && (check.proves != Proves::no_fallback || implied != nullptr)) {
     claim.fabric = apparent_fabric(evidence, check.fabric_class);
     if (claim.fabric == nullptr) claim.fabric = only_plugin_of(check.fabric_class, request.registry);
@@ -122,7 +125,8 @@ Judgement examine_log(const Run& run, const Request& request, const Examiner& ex
   // A recipe's floors are for all-reduce.
   const std::string collective = run.table ? run.table->collective : "";
   const bool other_collective = !collective.empty() && collective != "all_reduce";
-  claim.floors = stated_floors(request.settings.min_busbw, other_collective ? Recipe() : request.recipe, check);
+  claim.floors =
+      plan::stated_floors(request.settings.min_busbw, other_collective ? config::Recipe() : request.recipe, check);
   if (request.settings.line_rate_gbps) claim.floors.derived.line_rate_gbs = *request.settings.line_rate_gbps / 8;
   const BaselineCheck* baseline = baseline_for(run, request, claim, observed);
 
@@ -148,4 +152,4 @@ Judgement examine_log(const Run& run, const Request& request, const Examiner& ex
   return judgement;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::workflow

@@ -3,9 +3,10 @@
 #include "judge/examiner.hpp"
 #include "plan/request.hpp"
 
-namespace fabricgate {
+namespace fabricgate::workflow {
 
 // Decides which check and fabric a logged run is held to, and examines it.
-Judgement examine_log(const Run& run, const Request& request, const Examiner& examiner, bool prove_observed);
+Judgement examine_log(const judge::Run& run, const plan::Request& request, const judge::Examiner& examiner,
+                      bool prove_observed);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::workflow

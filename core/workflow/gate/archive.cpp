@@ -8,7 +8,7 @@
 #include "base/files.hpp"
 #include "base/install.hpp"
 
-namespace fabricgate {
+namespace fabricgate::workflow {
 
 Archive::Archive(const std::string& out) {
   if (out.empty()) return;
@@ -39,4 +39,4 @@ void Archive::seal() try {
   failure_ = error.what();
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::workflow

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace fabricgate {
+namespace fabricgate::workflow {
 
 // Keeps a run's raw evidence in a new folder under --out. A file is named *.partial until it is whole.
 class Archive {
@@ -31,4 +31,4 @@ class Archive {
   int jobs_ = 0;
 };
 
-}  // namespace fabricgate
+}  // namespace fabricgate::workflow

@@ -8,11 +8,12 @@
 #include "fabricgate/shell.hpp"
 #include "fabricgate/text.hpp"
 #include "judge/verdict/benchmark.hpp"
+#include "plan/floor.hpp"
 #include "plan/inherited_env.hpp"
 #include "plan/readiness.hpp"
 #include "plan/selection.hpp"
 
-namespace fabricgate {
+namespace fabricgate::workflow {
 namespace {
 
 constexpr std::size_t longest_output = 16U << 20U;
@@ -37,18 +38,19 @@ void settle_ranks(std::optional<int> stated, BenchmarkTable& table) {
 }
 
 Judgement judge_and_compare(const BenchmarkTable& table, const std::string& text, const std::string& source,
-                            Claim claim, const Request& request, bool staged) {
-  claim.floors = stated_floors(request.settings.min_busbw, request.recipe, *claim.check);
+                            judge::Claim claim, const plan::Request& request, bool staged) {
+  claim.floors = plan::stated_floors(request.settings.min_busbw, request.recipe, *claim.check);
   const auto judge = [&] {
-    Judgement judgement = judge_benchmark(table, text, source, claim);
+    Judgement judgement = judge::judge_benchmark(table, text, source, claim);
     judgement.check.staged = staged;
     return judgement;
   };
   if (!request.baseline || table.rows.empty()) return judge();
-  const BaselineCheck& baseline = matching_check(*request.baseline, claim.check->name, shape_of(judge().check));
+  const BaselineCheck& baseline =
+      judge::matching_check(*request.baseline, claim.check->name, judge::shape_of(judge().check));
   add_baseline_floors(baseline, claim.floors);
   Judgement judgement = judge();
-  compare_with_baseline(baseline, judgement);
+  judge::compare_with_baseline(baseline, judgement);
   return judgement;
 }
 
@@ -60,12 +62,12 @@ struct Solo {
   std::string output;
 };
 
-Solo prepare(const Request& request, const Selection& selection, const NodeFacts& facts, std::size_t node) {
+Solo prepare(const plan::Request& request, const Selection& selection, const NodeFacts& facts, std::size_t node) {
   const Settings& settings = request.settings;
   const Description& fabric = selection.plugin->description();
   RankLaunch launch{.spec = {.engine = Engine::plugin}, .env = settings.env, .unset_env = fabric.unset_env};
   launch.env.insert(fabric.env.begin(), fabric.env.end());
-  Env seen = inherited_env(facts, fabric);
+  Env seen = plan::inherited_env(facts, fabric);
   for (const std::string& pattern : fabric.unset_env)
     std::erase_if(seen, [&](const auto& entry) { return matches(pattern, entry.first); });
   for (const auto& [name, value] : launch.env) seen[name] = value;
@@ -82,10 +84,11 @@ Solo prepare(const Request& request, const Selection& selection, const NodeFacts
 }
 
 // A program that cannot start, or says that it failed, is no evidence against the node.
-std::vector<Finding> find_failure(const Solo& solo, const JobRecord& record, const std::string& source) {
-  const RankRecord& rank = record.ranks.front();
+std::vector<Finding> find_failure(const Solo& solo, const cluster::JobRecord& record, const std::string& source) {
+  const cluster::RankRecord& rank = record.ranks.front();
   if (rank.done) return {};
-  if (!rank.ended_by_itself || record.ending == JobRecord::Ending::interruption) return find_causes(record);
+  if (!rank.ended_by_itself || record.ending == cluster::JobRecord::Ending::interruption)
+    return cluster::find_causes(record);
   std::vector<std::string> words = solo.command.arguments;
   for (std::string& word : words) word = shell_word(word);
   Finding finding{.id = "benchmark.failed",
@@ -99,8 +102,8 @@ std::vector<Finding> find_failure(const Solo& solo, const JobRecord& record, con
   return {finding};
 }
 
-Judgement conclude(const Solo& solo, const JobRecord* record, const Claim& claim, const Request& request,
-                   Venue& venue) {
+Judgement conclude(const Solo& solo, const cluster::JobRecord* record, const judge::Claim& claim,
+                   const plan::Request& request, Venue& venue) {
   const std::string& host = venue.fleet.name(solo.node);
   const std::string file = std::to_string(venue.archive.next_number()) + "-" + claim.check->name + "/output.log";
   BenchmarkTable table;
@@ -133,13 +136,13 @@ Judgement conclude(const Solo& solo, const JobRecord* record, const Claim& claim
 
 }  // namespace
 
-const Check* detected_benchmark(const Request& request, const std::vector<NodeFacts>& nodes) {
+const Check* detected_benchmark(const plan::Request& request, const std::vector<NodeFacts>& nodes) {
   const bool left_open = request.checks.empty() && !request.engine && request.choices.overall().plugin == nullptr;
-  if (!left_open || std::ranges::any_of(nodes, has_gpu)) return nullptr;
+  if (!left_open || std::ranges::any_of(nodes, plan::has_gpu)) return nullptr;
   for (const Check& check : all_checks()) {
     if (check.engine != Engine::plugin || nodes.empty()) continue;
     const Selection selection =
-        select_fabric(request.registry, check.fabric_class, request.choices.for_check(check), nodes, {});
+        plan::select_fabric(request.registry, check.fabric_class, request.choices.for_check(check), nodes, {});
     // A node that has lost all its devices must fail this check, and not turn the run into another.
     for (const Sighted& sighted : selection.candidates) {
       if (sighted.plugin->name() == check.plugin && std::ranges::any_of(sighted.on_nodes, &Detection::found))
@@ -149,19 +152,20 @@ const Check* detected_benchmark(const Request& request, const std::vector<NodeFa
   return nullptr;
 }
 
-std::vector<Judgement> run_benchmark(const Check& check, const Request& request, Venue& venue) {
+std::vector<Judgement> run_benchmark(const Check& check, const plan::Request& request, Venue& venue) {
   const std::vector<NodeFacts>& nodes = survey_once(request, venue).nodes;
   Choice choice = request.choices.for_check(check);
   const std::string origin = choice.origin;
   if (choice.plugin == nullptr) choice.origin = "the check " + check.name;
   choice.plugin = &request.registry.find(check.plugin, check.name);
-  const Selection selection = select_fabric(request.registry, check.fabric_class, choice, nodes, request.settings.nics);
+  const Selection selection =
+      plan::select_fabric(request.registry, check.fabric_class, choice, nodes, request.settings.nics);
   if (selection.plugin == nullptr) {
     return {{.check = {.name = check.name, .fabric = check.plugin, .engine = check.engine, .staged = venue.staged},
              .findings = selection.findings}};
   }
   std::deque<Solo> solos;
-  std::vector<HeardJob> jobs;
+  std::vector<cluster::HeardJob> jobs;
   for (std::size_t node = 0; node < nodes.size(); ++node) {
     Solo& solo = solos.emplace_back(prepare(request, selection, nodes[node], node));
     const auto keep = [&solo](int, std::string_view lines) {
@@ -170,9 +174,9 @@ std::vector<Judgement> run_benchmark(const Check& check, const Request& request,
     if (!solo.job.ranks.empty()) jobs.push_back({solo.job, {keep}});
   }
   venue.progress(check.name + " on " + counted(jobs.size(), "node"));
-  const std::vector<JobRecord> records = run_jobs(venue.fleet, jobs, venue.deadline);
+  const std::vector<cluster::JobRecord> records = cluster::run_jobs(venue.fleet, jobs, venue.deadline);
   std::vector<Judgement> judgements;
-  const JobRecord* record = records.data();
+  const cluster::JobRecord* record = records.data();
   for (const Solo& solo : solos) {
     judgements.push_back(conclude(solo, solo.job.ranks.empty() ? nullptr : record++,
                                   {.check = &check, .fabric = selection.plugin, .live = true}, request, venue));
@@ -182,11 +186,12 @@ std::vector<Judgement> run_benchmark(const Check& check, const Request& request,
   return judgements;
 }
 
-std::vector<Judgement> examine_output(const std::string& output, const std::string& source, const Request& request) {
+std::vector<Judgement> examine_output(const std::string& output, const std::string& source,
+                                      const plan::Request& request) {
   const std::string text = plain_text(output);
   for (const Check& check : all_checks()) {
     if (check.engine != Engine::plugin) continue;
-    const Plugin& plugin = request.registry.find(check.plugin, check.name);
+    const config::Plugin& plugin = request.registry.find(check.plugin, check.name);
     const Choice chosen = request.choices.overall();
     const bool other_fabric = chosen.plugin != nullptr && chosen.plugin != &plugin && !has(request.checks, &check);
     std::vector<Judgement> judgements;
@@ -209,4 +214,4 @@ std::vector<Judgement> examine_output(const std::string& output, const std::stri
   return {};
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::workflow

@@ -22,7 +22,7 @@
 #include "workflow/gate/job_nodes.hpp"
 #include "workflow/gate/witness.hpp"
 
-namespace fabricgate {
+namespace fabricgate::workflow {
 namespace {
 
 // A fabric that was named must have carried something, even in a check that would pass without it.
@@ -46,7 +46,7 @@ void add_causes_first(std::vector<Finding> unready, Judgement& judgement) {
 
 class Gate {
  public:
-  Gate(const Request& request, const Examiner& examiner, Venue& venue, Result& result, bool dry_run)
+  Gate(const plan::Request& request, const judge::Examiner& examiner, Venue& venue, Result& result, bool dry_run)
       : dry_run_(dry_run),
         request_(request),
         examiner_(examiner),
@@ -55,9 +55,9 @@ class Gate {
         nodes_(survey_once(request, venue).nodes) {}
 
   void run() {
-    const SurveyOutcome& surveyed = *venue_.surveyed;
-    const bool gpus = std::ranges::any_of(nodes_, has_gpu);
-    auto checks = checks_to_run(request_, gpus);
+    const cluster::SurveyOutcome& surveyed = *venue_.surveyed;
+    const bool gpus = std::ranges::any_of(nodes_, plan::has_gpu);
+    auto checks = plan::checks_to_run(request_, gpus);
     if (const Check* own = detected_benchmark(request_, nodes_)) checks = {own};
     for (const Check* check : checks) {
       if (surveyed.findings.empty()) {
@@ -89,7 +89,7 @@ class Gate {
           !classes.insert(other.fabric_class).second)
         continue;
       Selection selection =
-          select_fabric(request_.registry, other.fabric_class, request_.choices.for_check(other), nodes_, {});
+          plan::select_fabric(request_.registry, other.fabric_class, request_.choices.for_check(other), nodes_, {});
       std::ranges::copy_if(selection.findings, std::back_inserter(findings), [&](const Finding& finding) {
         return selection.plugin != nullptr || selection.named() || finding.id == "plugin.skipped";
       });
@@ -98,7 +98,8 @@ class Gate {
     return companions;
   }
 
-  const BaselineCheck* baseline_for(const Check& check, const Selection& selection, const PlannedJob& planned) const {
+  const BaselineCheck* baseline_for(const Check& check, const Selection& selection,
+                                    const plan::PlannedJob& planned) const {
     if (!request_.baseline) return nullptr;
     RunShape shape{check.engine,
                    "all_reduce",
@@ -108,38 +109,38 @@ class Gate {
                    venue_.staged};
     if (check.engine == Engine::nccl && planned.nodes.size() == 1) shape.fabric = "intranode";
     if (!planned.domain_fabric.empty()) shape.fabric = planned.domain_fabric;
-    return &matching_check(*request_.baseline, check.name, shape);
+    return &judge::matching_check(*request_.baseline, check.name, shape);
   }
 
   void run_check(const Check& check) {
-    if (venue_.fleet.interrupted()) return result_.add(unmeasured(check, {interruption()}));
+    if (venue_.fleet.interrupted()) return result_.add(unmeasured(check, {cluster::interruption()}));
     if (check.engine == Engine::plugin && !dry_run_) {
       for (Judgement& judgement : run_benchmark(check, request_, venue_)) result_.add(std::move(judgement));
       return;
     }
-    const Selection selection = select_fabric(request_.registry, check.fabric_class, request_.choices.for_check(check),
-                                              nodes_, request_.settings.nics);
-    refuse_blind_fallback(request_.registry, selection, nodes_);
+    const Selection selection = plan::select_fabric(request_.registry, check.fabric_class,
+                                                    request_.choices.for_check(check), nodes_, request_.settings.nics);
+    plan::refuse_blind_fallback(request_.registry, selection, nodes_);
     Judgement before =
-        unmeasured(check, check.engine == Engine::nccl ? find_missing_gpus(nodes_) : std::vector<Finding>());
+        unmeasured(check, check.engine == Engine::nccl ? plan::find_missing_gpus(nodes_) : std::vector<Finding>());
     const bool lacks_gpus = before.has_error();
     before.add(selection.findings);
     if (selection.tied) result_.verdict = Verdict::error;
     if (selection.plugin == nullptr || lacks_gpus) return result_.add(before);
-    require_engine(check, *selection.plugin);
+    plan::require_engine(check, *selection.plugin);
     if (check.engine == Engine::plugin) return result_.add(describe_benchmark(std::move(before), selection));
-    before.add(find_gpu_shortfalls(nodes_, *selection.choice.requirements, check.engine == Engine::nccl));
-    before.add(find_nic_shortfalls(nodes_, selection));
-    const PlanRequest plan{.check = check,
-                           .nodes = nodes_,
-                           .selection = selection,
-                           .companions = select_companions(check, before.findings),
-                           .settings = request_.settings,
-                           .floors = floors_for(request_, check),
-                           .references = examiner_.references(),
-                           .one_machine = venue_.one_machine,
-                           .secret = random_hex(16)};
-    for (PlannedJob& planned : plan_check(plan)) {
+    before.add(plan::find_gpu_shortfalls(nodes_, *selection.choice.requirements, check.engine == Engine::nccl));
+    before.add(plan::find_nic_shortfalls(nodes_, selection));
+    const plan::PlanRequest plan{.check = check,
+                                 .nodes = nodes_,
+                                 .selection = selection,
+                                 .companions = select_companions(check, before.findings),
+                                 .settings = request_.settings,
+                                 .floors = plan::floors_for(request_, check),
+                                 .references = examiner_.references(),
+                                 .one_machine = venue_.one_machine,
+                                 .secret = random_hex(16)};
+    for (plan::PlannedJob& planned : plan::plan_check(plan)) {
       Judgement judgement =
           planned.job && !dry_run_ ? measure(check, selection, planned) : preview(check, selection, planned);
       describe_origins(nodes_, selection, request_.settings, planned, judgement.check);
@@ -152,23 +153,24 @@ class Gate {
       };
       std::ranges::remove_copy_if(before.findings, std::inserter(judgement.findings, judgement.findings.begin()),
                                   elsewhere);
-      if (std::ranges::count(judgement.findings, unchecked_id, &Finding::id) != 0) judgement.lacks_evidence = true;
+      if (std::ranges::count(judgement.findings, plan::unchecked_id, &Finding::id) != 0)
+        judgement.lacks_evidence = true;
       result_.add(std::move(judgement));
     }
   }
 
   // A plugin's own benchmark has no plan of ours, beyond its devices.
   Judgement describe_benchmark(Judgement judgement, const Selection& selection) const {
-    PlannedJob planned{.nodes = std::vector<std::size_t>(nodes_.size())};
+    plan::PlannedJob planned{.nodes = std::vector<std::size_t>(nodes_.size())};
     std::iota(planned.nodes.begin(), planned.nodes.end(), 0);
     describe_nodes(nodes_, selection, planned, judgement.check);
-    judgement.check.floor = floors_for(request_, *find_check(judgement.check.name)).stated;
+    judgement.check.floor = plan::floors_for(request_, *find_check(judgement.check.name)).stated;
     if (judgement.check.floor) judgement.check.floor_gbs = judgement.check.floor->gbs;
     return judgement;
   }
 
   // What is known of a job that is not run.
-  Judgement preview(const Check& check, const Selection& selection, PlannedJob& planned) const {
+  Judgement preview(const Check& check, const Selection& selection, plan::PlannedJob& planned) const {
     Judgement judgement = unmeasured(check, planned.findings);
     describe_nodes(nodes_, selection, planned, judgement.check);
     if (!planned.job) return judgement;
@@ -180,18 +182,19 @@ class Gate {
     planned.floors.baseline.clear();
     if (const BaselineCheck* baseline = baseline_for(check, selection, planned))
       add_baseline_floors(*baseline, planned.floors);
-    choose_floor({.check = &check, .floors = planned.floors, .live = true}, judgement);
+    judge::choose_floor({.check = &check, .floors = planned.floors, .live = true}, judgement);
     return judgement;
   }
 
-  Judgement measure(const Check& check, const Selection& selection, PlannedJob& planned) {
+  Judgement measure(const Check& check, const Selection& selection, plan::PlannedJob& planned) {
     if (venue_.fleet.interrupted()) {
-      Judgement judgement = unmeasured(check, {interruption()});
+      Judgement judgement = unmeasured(check, {cluster::interruption()});
       describe_nodes(nodes_, selection, planned, judgement.check);
       return judgement;
     }
     const bool counts = crosses_nics(check, selection, planned);
-    const CounterReading counters = counts ? read_counters(venue_.fleet, planned.nodes) : CounterReading();
+    const cluster::CounterReading counters =
+        counts ? cluster::read_counters(venue_.fleet, planned.nodes) : cluster::CounterReading();
     Job& job = *planned.job;
     job.staged = venue_.staged;
     const BaselineCheck* baseline = baseline_for(check, selection, planned);
@@ -201,26 +204,27 @@ class Gate {
     const std::string title =
         fmt::format("{} over {}, {}: ", check.name, selection.plugin->name(), counted(job.ranks.size(), "rank"));
     venue_.progress(title + "connecting");
-    JobListener listener = witness.listener();
+    cluster::JobListener listener = witness.listener();
     listener.on_size_measured = [&](std::uint64_t bytes) { venue_.progress(title + format_size(bytes)); };
-    JobRecord record = run_job(venue_.fleet, job, listener, venue_.deadline);
+    cluster::JobRecord record = cluster::run_job(venue_.fleet, job, listener, venue_.deadline);
     if (lost_a_rank(record) && venue_.was_cancelled()) {
-      record.ending = JobRecord::Ending::interruption;
+      record.ending = cluster::JobRecord::Ending::interruption;
       venue_.fleet.interrupt();
     }
     Judgement judgement = witness.testify(record, baseline, hardware_of(nodes_, selection, planned));
     venue_.archive.seal();
     describe_nodes(nodes_, selection, planned, judgement.check);
     if (counts) {
-      add_counter_proof(nodes_, selection, planned, counters, read_counters(venue_.fleet, planned.nodes, counters),
-                        judgement, fewest_iterations(record));
+      add_counter_proof(nodes_, selection, planned, counters,
+                        cluster::read_counters(venue_.fleet, planned.nodes, counters), judgement,
+                        fewest_iterations(record));
     }
     return judgement;
   }
 
   bool dry_run_;
-  const Request& request_;
-  const Examiner& examiner_;
+  const plan::Request& request_;
+  const judge::Examiner& examiner_;
   Venue& venue_;
   Result& result_;
   const std::vector<NodeFacts>& nodes_;
@@ -228,36 +232,36 @@ class Gate {
 
 }  // namespace
 
-SurveyOutcome survey_nodes(const Request& request, Venue& venue, Clock::time_point deadline) {
+cluster::SurveyOutcome survey_nodes(const plan::Request& request, Venue& venue, Clock::time_point deadline) {
   venue.progress("gathering facts from " + counted(venue.fleet.size(), "node"));
   Survey survey{request.registry.probes(venue.thorough), request.engine != Engine::host};
   const std::string conf = value_of(request.settings.env, "NCCL_CONF_FILE");
   if (!conf.empty()) survey.probes.files.push_back(conf);
-  SurveyOutcome surveyed = survey_fleet(venue.fleet, survey, deadline);
+  cluster::SurveyOutcome surveyed = cluster::survey_fleet(venue.fleet, survey, deadline);
   for (NodeFacts& node : surveyed.nodes) {
-    add_reference_facts(request.choices.requirements->references, node);
+    plan::add_reference_facts(request.choices.requirements->references, node);
     if (venue.instance_types.contains(node.host)) node.instance_type = venue.instance_types.at(node.host);
     // A staged node's ranks inherit from this process, which its captured tree does not show.
-    if (venue.staged && node.captured) add_own_site(node);
-    if (node.files.contains(conf)) use_nccl_conf(conf, node.files.at(conf).content, node);
+    if (venue.staged && node.captured) config::add_own_site(node);
+    if (node.files.contains(conf)) config::use_nccl_conf(conf, node.files.at(conf).content, node);
   }
   return surveyed;
 }
 
-const SurveyOutcome& survey_once(const Request& request, Venue& venue) {
+const cluster::SurveyOutcome& survey_once(const plan::Request& request, Venue& venue) {
   if (venue.surveyed) return *venue.surveyed;
   if (std::ranges::count(venue.launch_findings, Severity::error, &Finding::severity) != 0) {
-    return venue.surveyed.emplace(SurveyOutcome{.findings = std::exchange(venue.launch_findings, {})});
+    return venue.surveyed.emplace(cluster::SurveyOutcome{.findings = std::exchange(venue.launch_findings, {})});
   }
   return venue.surveyed.emplace(survey_nodes(request, venue, venue.deadline));
 }
 
-void run_gate(const Request& request, const Examiner& examiner, Venue& venue, Result& result) {
+void run_gate(const plan::Request& request, const judge::Examiner& examiner, Venue& venue, Result& result) {
   Gate(request, examiner, venue, result, false).run();
 }
 
-void plan_gate(const Request& request, const Examiner& examiner, Venue& venue, Result& result) {
+void plan_gate(const plan::Request& request, const judge::Examiner& examiner, Venue& venue, Result& result) {
   Gate(request, examiner, venue, result, true).run();
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::workflow

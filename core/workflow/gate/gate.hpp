@@ -5,11 +5,11 @@
 #include "plan/request.hpp"
 #include "workflow/gate/archive.hpp"
 
-namespace fabricgate {
+namespace fabricgate::workflow {
 
 // Where a run takes place.
 struct Venue {
-  Fleet& fleet;
+  cluster::Fleet& fleet;
   bool one_machine = false;
   bool staged = false;
   Clock::time_point deadline;
@@ -17,21 +17,21 @@ struct Venue {
   std::function<void(const std::string&)> progress;
   std::vector<Finding> launch_findings;  // with an error among them, they become the survey's, and nothing is measured
   std::function<bool()> was_cancelled;
-  std::optional<SurveyOutcome> surveyed;
+  std::optional<cluster::SurveyOutcome> surveyed;
   bool thorough = false;                              // the survey also runs the plugins' slow commands
   std::map<std::string, std::string> instance_types;  // by node, where the cluster has labels
 };
 
 // Asks the agents for their nodes' facts, and adds what only the core knows of them.
-SurveyOutcome survey_nodes(const Request& request, Venue& venue, Clock::time_point deadline);
+cluster::SurveyOutcome survey_nodes(const plan::Request& request, Venue& venue, Clock::time_point deadline);
 
 // The nodes' facts. They are gathered once, however many runs the venue sees.
-const SurveyOutcome& survey_once(const Request& request, Venue& venue);
+const cluster::SurveyOutcome& survey_once(const plan::Request& request, Venue& venue);
 
 // The whole pipeline: facts, selection, plan, measurement, evidence and judgement, for each check in turn.
 // Its checks are added to the result.
-void run_gate(const Request& request, const Examiner& examiner, Venue& venue, Result& result);
+void run_gate(const plan::Request& request, const judge::Examiner& examiner, Venue& venue, Result& result);
 // The same up to the plan, so that nothing is measured.
-void plan_gate(const Request& request, const Examiner& examiner, Venue& venue, Result& result);
+void plan_gate(const plan::Request& request, const judge::Examiner& examiner, Venue& venue, Result& result);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::workflow

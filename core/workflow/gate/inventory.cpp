@@ -2,16 +2,17 @@
 
 #include "plan/selection.hpp"
 
-namespace fabricgate {
+namespace fabricgate::workflow {
 
-Inventory take_inventory(const Request& request, const NodeFacts& node, Result& result) {
+Inventory take_inventory(const plan::Request& request, const NodeFacts& node, Result& result) {
   Inventory inventory;
   for (const Check& check : all_checks()) inventory.selected[check.fabric_class];
-  for (const Plugin& plugin : request.registry.plugins) inventory.selected[plugin.description().class_];
+  for (const config::Plugin& plugin : request.registry.plugins) inventory.selected[plugin.description().class_];
   for (auto& [fabric_class, name] : inventory.selected) {
     const Check* known = check_for(fabric_class, Engine::nccl);
     const Choice choice = request.choices.for_check(known != nullptr ? *known : Check{.fabric_class = fabric_class});
-    const Selection selection = select_fabric(request.registry, fabric_class, choice, {node}, request.settings.nics);
+    const Selection selection =
+        plan::select_fabric(request.registry, fabric_class, choice, {node}, request.settings.nics);
     if (selection.plugin != nullptr) {
       name = selection.plugin->name();
       inventory.selected_by[fabric_class] = choice.origin;
@@ -34,4 +35,4 @@ Inventory take_inventory(const Request& request, const NodeFacts& node, Result& 
   return inventory;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::workflow

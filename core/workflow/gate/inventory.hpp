@@ -1,30 +1,12 @@
 #pragma once
 
+#include "model/inventory.hpp"
 #include "model/result.hpp"
 #include "plan/request.hpp"
 
-namespace fabricgate {
-
-// What `detect` reports of one plugin.
-struct PluginSighting {
-  std::string name;
-  std::string class_;
-  bool found = false;
-  std::string reason;
-  std::vector<std::string> devices;
-  std::vector<LeftOut> left_out;
-  std::optional<double> line_rate_gbps;
-  FABRICGATE_FIELDS(name, class_, found, reason, devices, left_out, line_rate_gbps)
-};
-
-struct Inventory {
-  std::map<std::string, std::optional<std::string>> selected;  // by class
-  std::map<std::string, std::string> selected_by;
-  std::vector<PluginSighting> plugins;
-  FABRICGATE_FIELDS(selected, selected_by, plugins)
-};
+namespace fabricgate::workflow {
 
 // Which fabric of each class the node has, and why. Findings go to the result, as does a tie, as an error.
-Inventory take_inventory(const Request& request, const NodeFacts& node, Result& result);
+Inventory take_inventory(const plan::Request& request, const NodeFacts& node, Result& result);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::workflow

@@ -6,10 +6,10 @@
 #include "judge/verdict/counters.hpp"
 #include "plan/inherited_env.hpp"
 
-namespace fabricgate {
+namespace fabricgate::workflow {
 namespace {
 
-const RankLaunch& launch_on(const PlannedJob& planned, std::size_t node) {
+const RankLaunch& launch_on(const plan::PlannedJob& planned, std::size_t node) {
   return std::ranges::find(planned.job->ranks, node, &Job::Rank::node)->launch;
 }
 
@@ -21,7 +21,7 @@ std::vector<std::string> names_of(const std::vector<Nic>& nics) {
   return names;
 }
 
-void describe_nodes(const std::vector<NodeFacts>& nodes, const Selection& selection, const PlannedJob& planned,
+void describe_nodes(const std::vector<NodeFacts>& nodes, const Selection& selection, const plan::PlannedJob& planned,
                     CheckResult& check) {
   check.fabric = selection.plugin->name();
   check.selected_by = selection.choice.origin;
@@ -37,7 +37,7 @@ void describe_nodes(const std::vector<NodeFacts>& nodes, const Selection& select
 }
 
 void describe_origins(const std::vector<NodeFacts>& nodes, const Selection& selection, const Settings& settings,
-                      const PlannedJob& planned, CheckResult& check) {
+                      const plan::PlannedJob& planned, CheckResult& check) {
   for (std::size_t index = 0; index < planned.nodes.size(); ++index) {
     const std::size_t node = planned.nodes[index];
     NodeResult& described = check.nodes[index];
@@ -49,10 +49,10 @@ void describe_origins(const std::vector<NodeFacts>& nodes, const Selection& sele
 }
 
 std::vector<PathMatrix> matrices_of(const std::vector<NodeFacts>& nodes, const Selection& selection,
-                                    const PlannedJob& planned) {
+                                    const plan::PlannedJob& planned) {
   std::vector<PathMatrix> matrices;
   for (const std::size_t node : planned.nodes) {
-    const topo::Topology topology = topo::from_facts(nodes[node]);
+    const topo::Topology topology = judge::topology_from_facts(nodes[node]);
     PathMatrix matrix{.nics = names_of(selection.on_nodes[node].nics)};
     for (const topo::Device& gpu : topology.gpus) {
       matrix.gpus.push_back(gpu.id());
@@ -75,7 +75,7 @@ std::vector<PathMatrix> matrices_of(const std::vector<NodeFacts>& nodes, const S
 }
 
 std::map<std::string, std::string> hardware_of(const std::vector<NodeFacts>& nodes, const Selection& selection,
-                                               const PlannedJob& planned) {
+                                               const plan::PlannedJob& planned) {
   std::map<std::string, std::set<std::string>> seen;
   for (const std::size_t node : planned.nodes) {
     const std::vector<std::string> nics = names_of(selection.on_nodes[node].nics);
@@ -90,7 +90,7 @@ std::map<std::string, std::string> hardware_of(const std::vector<NodeFacts>& nod
   return hardware;
 }
 
-std::vector<Finding> find_unready(const PlanRequest& plan, const PlannedJob& planned) {
+std::vector<Finding> find_unready(const plan::PlanRequest& plan, const plan::PlannedJob& planned) {
   if (!planned.job) return {};
   // Each domain's nodes are compared among themselves.
   std::vector<NodeFacts> nodes;
@@ -101,26 +101,26 @@ std::vector<Finding> find_unready(const PlanRequest& plan, const PlannedJob& pla
     for (Selection& selection : selections) selection.on_nodes[nodes.size()] = Detection(selection.on_nodes[node]);
     nodes.push_back(plan.nodes[node]);
     const RankLaunch& launch = launch_on(planned, node);
-    Env& env = envs.emplace_back(inherited_settings(nodes.back()));
+    Env& env = envs.emplace_back(plan::inherited_settings(nodes.back()));
     for (const std::string& pattern : launch.unset_env)
       std::erase_if(env, [&](const auto& entry) { return matches(pattern, entry.first); });
     for (const auto& [name, value] : launch.env) env[name] = value;
   }
-  Patients patients{
+  judge::Patients patients{
       .nodes = nodes, .envs = envs, .engine = plan.check.engine, .ranks_per_node = planned.job->spec().local_ranks};
   for (Selection& selection : selections) {
     selection.on_nodes.resize(nodes.size());
     patients.selections.push_back(&selection);
   }
-  return check_readiness(patients);
+  return judge::check_readiness(patients);
 }
 
-bool crosses_nics(const Check& check, const Selection& selection, const PlannedJob& planned) {
+bool crosses_nics(const Check& check, const Selection& selection, const plan::PlannedJob& planned) {
   return planned.job && planned.nodes.size() > 1 && planned.domain_fabric.empty() &&
          check.proves != Check::Proves::domain && !selection.plugin->description().counters.empty();
 }
 
-int fewest_iterations(const JobRecord& record) {
+int fewest_iterations(const cluster::JobRecord& record) {
   const std::vector<Measurement>& rows = record.ranks.front().measurements;
   const auto iterations = [](const Measurement& row) {
     return std::min(row.out_of_place.iterations, row.in_place.iterations);
@@ -128,16 +128,16 @@ int fewest_iterations(const JobRecord& record) {
   return rows.empty() ? 1 : iterations(std::ranges::min(rows, {}, iterations));
 }
 
-void add_counter_proof(const std::vector<NodeFacts>& nodes, const Selection& selection, const PlannedJob& planned,
-                       const CounterReading& before, const CounterReading& after, Judgement& judgement,
-                       int iterations) {
+void add_counter_proof(const std::vector<NodeFacts>& nodes, const Selection& selection, const plan::PlannedJob& planned,
+                       const cluster::CounterReading& before, const cluster::CounterReading& after,
+                       Judgement& judgement, int iterations) {
   // NCCL spreads a small message over few channels, and so over few NICs.
   constexpr std::uint64_t fills_every_nic = 64U << 20U;
   // Where another fabric, such as NVLink, had a share or the hosts are played, the NICs need not have carried it all.
   const bool alone = judgement.check.transport.observed == selection.plugin->name() && !planned.job->staged;
-  std::vector<NodeCounters> counted_nodes;
+  std::vector<judge::NodeCounters> counted_nodes;
   for (const std::size_t node : planned.nodes) {
-    const auto of_node = [&](const CounterReading& reading) {
+    const auto of_node = [&](const cluster::CounterReading& reading) {
       return reading.contains(node) ? reading.at(node) : std::vector<PortCounters>();
     };
     const RankSpec& spec = launch_on(planned, node).spec;
@@ -149,7 +149,7 @@ void add_counter_proof(const std::vector<NodeFacts>& nodes, const Selection& sel
   }
   const Sweep& sweep = planned.job->spec().sweep;
   const int each_half = sweep.seconds_per_size > 0 ? iterations : sweep.iterations;
-  judge_counters(counted_nodes, selection.plugin->description().counters, alone ? 2 * each_half : 0, judgement);
+  judge::judge_counters(counted_nodes, selection.plugin->description().counters, alone ? 2 * each_half : 0, judgement);
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::workflow

@@ -3,10 +3,10 @@
 #include "cluster/fleet/transcript.hpp"
 #include "workflow/gate/job_nodes.hpp"
 
-namespace fabricgate {
+namespace fabricgate::workflow {
 
-Witness::Witness(const Job& job, const Fleet& fleet, Claim claim, const Examiner& examiner, Archive& archive,
-                 std::string folder)
+Witness::Witness(const Job& job, const cluster::Fleet& fleet, judge::Claim claim, const judge::Examiner& examiner,
+                 Archive& archive, std::string folder)
     : job_(job),
       claim_(std::move(claim)),
       examiner_(examiner),
@@ -25,26 +25,28 @@ std::string Witness::log_of(int rank) const {
   return folder_ + "/rank-" + std::to_string(rank) + ".log";
 }
 
-JobListener Witness::listener() {
+cluster::JobListener Witness::listener() {
   return {.on_log = [this](int rank, std::string_view lines) {
     reader_.read_text(static_cast<std::size_t>(rank), lines);
     archive_.append(log_of(rank), lines);
   }};
 }
 
-Judgement Witness::testify(const JobRecord& record, const BaselineCheck* baseline,
+Judgement Witness::testify(const cluster::JobRecord& record, const BaselineCheck* baseline,
                            const std::map<std::string, std::string>& hardware) {
-  const std::string text = transcript(job_, record);
+  const std::string text = cluster::transcript(job_, record);
   const std::string name = folder_ + "/transcript.log";
   archive_.append(name, text);
   reader_.read_text(reader_.add_source(archive_.cite(name)), text);
-  const std::vector<Run> runs = reader_.finish();
-  return examiner_.examine(*std::ranges::find(runs, archive_.cite(name), &Run::source), claim_, baseline, hardware);
+  const std::vector<judge::Run> runs = reader_.finish();
+  return examiner_.examine(*std::ranges::find(runs, archive_.cite(name), &judge::Run::source), claim_, baseline,
+                           hardware);
 }
 
-bool lost_a_rank(const JobRecord& record) {
-  return std::ranges::any_of(
-      record.ranks, [](const RankRecord& rank) { return !rank.loss.empty() || (!rank.done && rank.ended_by_itself); });
+bool lost_a_rank(const cluster::JobRecord& record) {
+  return std::ranges::any_of(record.ranks, [](const cluster::RankRecord& rank) {
+    return !rank.loss.empty() || (!rank.done && rank.ended_by_itself);
+  });
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::workflow

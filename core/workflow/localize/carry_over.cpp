@@ -5,7 +5,7 @@
 #include "fabricgate/text.hpp"
 #include "workflow/localize/retest.hpp"
 
-namespace fabricgate {
+namespace fabricgate::workflow {
 namespace {
 
 using Names = std::set<std::string>;
@@ -105,4 +105,4 @@ void carry_over(const Localization& earlier, Localization& now, Judgement& judge
   now.topology = earlier.topology;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::workflow

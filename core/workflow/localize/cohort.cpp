@@ -8,7 +8,7 @@
 #include "plan/readiness.hpp"
 #include "workflow/gate/job_nodes.hpp"
 
-namespace fabricgate {
+namespace fabricgate::workflow {
 namespace {
 
 using search::Node;
@@ -38,10 +38,10 @@ const Sighted* usual_fabric(const Selection& selection) {
   return selection.choice.plugin == nullptr ? best : nullptr;
 }
 
-void select_for_all(const Request& request, Cohort& cohort) {
+void select_for_all(const plan::Request& request, Cohort& cohort) {
   const auto select = [&](const std::vector<Node>& nodes) {
-    return select_fabric(request.registry, cohort.check->fabric_class, request.choices.for_check(*cohort.check),
-                         party_of(cohort, nodes).nodes, request.settings.nics);
+    return plan::select_fabric(request.registry, cohort.check->fabric_class, request.choices.for_check(*cohort.check),
+                               party_of(cohort, nodes).nodes, request.settings.nics);
   };
   std::vector<Node> nodes = present(cohort);
   if (nodes.empty()) return;
@@ -56,7 +56,7 @@ void select_for_all(const Request& request, Cohort& cohort) {
     nodes = present(cohort);
     selection = select(nodes);
   }
-  refuse_blind_fallback(request.registry, selection, party_of(cohort, nodes).nodes);
+  plan::refuse_blind_fallback(request.registry, selection, party_of(cohort, nodes).nodes);
   for (std::size_t index = 0; index < selection.on_nodes.size(); ++index)
     cohort.subjects[nodes[index]].detection = std::move(selection.on_nodes[index]);
   cohort.findings = std::move(selection.findings);
@@ -87,27 +87,27 @@ void add(Cohort& cohort, const std::vector<Finding>& findings) {
 void compare_counts(Cohort& cohort) {
   const Party all = party_of(cohort, present(cohort));
   const bool uses_gpus = cohort.check->engine == Engine::nccl;
-  if (uses_gpus) add(cohort, find_missing_gpus(all.nodes));
-  add(cohort, find_gpu_shortfalls(all.nodes, *cohort.selection.choice.requirements, uses_gpus));
-  add(cohort, find_nic_shortfalls(all.nodes, all.selection));
+  if (uses_gpus) add(cohort, plan::find_missing_gpus(all.nodes));
+  add(cohort, plan::find_gpu_shortfalls(all.nodes, *cohort.selection.choice.requirements, uses_gpus));
+  add(cohort, plan::find_nic_shortfalls(all.nodes, all.selection));
 }
 
 // The floor and the algorithm come from all the nodes, so that no pair has a bar of its own.
-void plan_for_all(const Request& request, const References& references, bool one_machine, Cohort& cohort) {
+void plan_for_all(const plan::Request& request, const References& references, bool one_machine, Cohort& cohort) {
   const std::vector<Node> able = present_where(cohort, [&](const Subject& subject) {
     const bool has_gpus = subject.facts.cuda && std::cmp_greater_equal(subject.facts.cuda->devices.size(),
                                                                        cohort.settings.ranks_per_node.value_or(1));
     return (cohort.check->engine == Engine::host || has_gpus) &&
            (subject.detection.nics.empty() || std::ranges::any_of(subject.detection.nics, &Nic::usable));
   });
-  cohort.floors = floors_for(request, *cohort.check);
+  cohort.floors = plan::floors_for(request, *cohort.check);
   cohort.floor = cohort.floors.stated;
   if (able.empty()) return;
   const Party party = party_of(cohort, able);
-  const PlanRequest plan{*cohort.check,   party.nodes,   party.selection, {},
-                         cohort.settings, cohort.floors, references,      one_machine};
+  const plan::PlanRequest plan{*cohort.check,   party.nodes,   party.selection, {},
+                               cohort.settings, cohort.floors, references,      one_machine};
   std::string algorithm;
-  for (const PlannedJob& planned : plan_check(plan)) {
+  for (const plan::PlannedJob& planned : plan::plan_check(plan)) {
     add(cohort, find_unready(plan, planned));
     add(cohort, planned.overrides);
     if (!planned.job) continue;
@@ -123,7 +123,7 @@ void plan_for_all(const Request& request, const References& references, bool one
                         2,
                         request.baseline->checks.front().shape.staged};
     cohort.floors.baseline.clear();
-    add_baseline_floors(matching_check(*request.baseline, cohort.check->name, pair), cohort.floors);
+    add_baseline_floors(judge::matching_check(*request.baseline, cohort.check->name, pair), cohort.floors);
     const auto held = cohort.floors.baseline.find(*cohort.settings.max_bytes);
     if (held == cohort.floors.baseline.end()) {
       throw Error("baseline.mismatch",
@@ -161,7 +161,7 @@ void line_up_rails(Cohort& cohort) {
 // NCCL can be held to one NIC only if the plugin's settings name the NICs. Else the host engine stands in.
 const Check* choose_rail_check(const Cohort& cohort) {
   if (cohort.check->engine == Engine::host) return cohort.check;
-  const Plugin& plugin = *cohort.selection.plugin;
+  const config::Plugin& plugin = *cohort.selection.plugin;
   const std::vector<Node> several =
       present_where(cohort, [](const Subject& subject) { return subject.detection.nics.size() > 1; });
   if (several.empty()) return nullptr;
@@ -182,8 +182,8 @@ bool is_error(const Finding& finding) {
   return finding.severity == Severity::error;
 }
 
-const Check& check_to_localize(const Request& request, bool gpus) {
-  const Check& check = *checks_to_run(request, gpus).front();
+const Check& check_to_localize(const plan::Request& request, bool gpus) {
+  const Check& check = *plan::checks_to_run(request, gpus).front();
   if (check.engine == Engine::plugin) {
     throw Error("input.option", check.name + " runs on one node, and localize needs pairs",
                 "Use `fabricgate run`, which gives each node its own verdict.");
@@ -192,7 +192,7 @@ const Check& check_to_localize(const Request& request, bool gpus) {
   return check.proves == Check::Proves::no_fallback ? *check_for(check.fabric_class, check.engine) : check;
 }
 
-Settings settings_to_localize(const Request& request, const Check& check) {
+Settings settings_to_localize(const plan::Request& request, const Check& check) {
   constexpr std::uint64_t host_bytes = 16U << 20U;
   Settings settings = request.settings;
   const bool on_gpus = check.engine == Engine::nccl;
@@ -202,19 +202,19 @@ Settings settings_to_localize(const Request& request, const Check& check) {
   return settings;
 }
 
-Cohort form_cohort(const Request& request, const References& references, bool one_machine,
+Cohort form_cohort(const plan::Request& request, const References& references, bool one_machine,
                    std::vector<Subject> subjects) {
   Cohort cohort{.subjects = std::move(subjects)};
-  const auto with_gpus = present_where(cohort, [](const Subject& subject) { return has_gpu(subject.facts); });
+  const auto with_gpus = present_where(cohort, [](const Subject& subject) { return plan::has_gpu(subject.facts); });
   cohort.check = &check_to_localize(request, !with_gpus.empty());
   cohort.settings = settings_to_localize(request, *cohort.check);
   for (const Node node : present(cohort)) {
-    if (cohort.check->engine == Engine::nccl && !with_gpus.empty() && !has_gpu(cohort.subjects[node].facts))
+    if (cohort.check->engine == Engine::nccl && !with_gpus.empty() && !plan::has_gpu(cohort.subjects[node].facts))
       cohort.subjects[node].absence = "it has no GPU";
   }
   select_for_all(request, cohort);
   if (cohort.selection.plugin == nullptr) return cohort;
-  require_engine(*cohort.check, *cohort.selection.plugin);
+  plan::require_engine(*cohort.check, *cohort.selection.plugin);
   compare_counts(cohort);
   plan_for_all(request, references, one_machine, cohort);
   deal_out_findings(cohort);
@@ -232,4 +232,4 @@ Party party_of(const Cohort& cohort, const std::vector<Node>& nodes) {
   return party;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::workflow

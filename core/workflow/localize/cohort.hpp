@@ -7,7 +7,7 @@
 #include "plan/request.hpp"
 #include "workflow/localize/nodes/trial.hpp"
 
-namespace fabricgate {
+namespace fabricgate::workflow {
 
 struct Subject {
   std::size_t agent = 0;  // its index in the fleet
@@ -32,12 +32,12 @@ struct Cohort {
 };
 
 // The one check that a search runs. Throws Error "input.option" if the request has none that pairs can run.
-const Check& check_to_localize(const Request& request, bool gpus);
+const Check& check_to_localize(const plan::Request& request, bool gpus);
 // The request's, with one size and a bounded time.
-Settings settings_to_localize(const Request& request, const Check& check);
+Settings settings_to_localize(const plan::Request& request, const Check& check);
 
 // `subjects` have their agents, facts and any absence.
-Cohort form_cohort(const Request& request, const References& references, bool one_machine,
+Cohort form_cohort(const plan::Request& request, const References& references, bool one_machine,
                    std::vector<Subject> subjects);
 
 // Some subjects as a job's nodes, in their order.
@@ -49,4 +49,4 @@ Party party_of(const Cohort& cohort, const std::vector<search::Node>& nodes);
 
 bool is_error(const Finding& finding);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::workflow

@@ -10,13 +10,11 @@
 #include "workflow/localize/retest.hpp"
 #include "workflow/localize/ticket.hpp"
 
-namespace fabricgate {
+namespace fabricgate::workflow {
 namespace {
 
-using search::Ending;
 using search::Health;
 using search::Node;
-using search::Purpose;
 
 class Concluder {
  public:
@@ -38,7 +36,8 @@ class Concluder {
     judgement_.lacks_evidence = judgement_.lacks_evidence || !found_.switches.empty();
     speak_of_the_fleet();
     keep_findings();
-    if (std::ranges::count(judgement_.findings, unchecked_id, &Finding::id) != 0) judgement_.lacks_evidence = true;
+    if (std::ranges::count(judgement_.findings, plan::unchecked_id, &Finding::id) != 0)
+      judgement_.lacks_evidence = true;
     list_trials();
     describe_check();
     found_.complete = !journal_.cut_short;
@@ -117,7 +116,7 @@ class Concluder {
     const auto is_faulty = [&](Node node) { return standings_[node].health == Health::faulty; };
     for (std::size_t index = 0; index < journal_.readings.size(); ++index) {
       const search::Trial& trial = journal_.readings[index].trial;
-      if (trial.purpose == Purpose::node || trial.purpose == Purpose::soak ||
+      if (trial.purpose == TrialPurpose::node || trial.purpose == TrialPurpose::soak ||
           std::ranges::any_of(trial.nodes, is_faulty))
         continue;
       for (const Finding& finding : journal_.remarks[index].findings) {
@@ -184,7 +183,7 @@ class Concluder {
     for (const std::vector<Finding>* findings :
          {&journal_.cohort.findings, &journal_.cohort.subjects[node].readiness}) {
       for (const Finding& finding : *findings) {
-        if (!is_shortfall(finding) || finding.node != fault.node) continue;
+        if (!plan::is_shortfall(finding) || finding.node != fault.node) continue;
         fault.ticket.insert(fault.ticket.end(),
                             {"On " + fault.node + ", " + finding.message + ".", "Next: " + finding.remedy});
       }
@@ -227,7 +226,7 @@ class Concluder {
     std::set<Node> failing;
     std::string reason;
     for (std::size_t index = 0; index < journal_.readings.size() && !classes_.level; ++index) {
-      if (journal_.readings[index].ending != Ending::failed) continue;
+      if (journal_.readings[index].ending != TrialOutcome::failed) continue;
       failing.insert(journal_.readings[index].trial.nodes.begin(), journal_.readings[index].trial.nodes.end());
       reason = journal_.remarks[index].reason;
     }
@@ -290,11 +289,11 @@ class Concluder {
   void list_trials() {
     for (std::size_t index = 0; index < journal_.readings.size(); ++index) {
       const auto& [trial, round, ending, busbw_gbs] = journal_.readings[index];
-      if (trial.purpose == Purpose::soak && ending == Ending::measured && !lapses_.contains(index)) continue;
+      if (trial.purpose == TrialPurpose::soak && ending == TrialOutcome::measured && !lapses_.contains(index)) continue;
       TrialResult& listed = found_.trials.emplace_back(
           TrialResult{round, trial.purpose, names_in(journal_.field, trial.nodes), trial.rail, ending});
-      if (ending == Ending::measured) listed.busbw_gbs = busbw_gbs;
-      if (ending != Ending::measured) listed.reason = journal_.remarks[index].reason;
+      if (ending == TrialOutcome::measured) listed.busbw_gbs = busbw_gbs;
+      if (ending != TrialOutcome::measured) listed.reason = journal_.remarks[index].reason;
     }
   }
 
@@ -344,4 +343,4 @@ std::vector<std::string> names_in(const search::Field& field, const std::vector<
   return names;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::workflow

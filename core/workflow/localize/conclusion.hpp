@@ -3,7 +3,7 @@
 
 #include "workflow/localize/journal.hpp"
 
-namespace fabricgate {
+namespace fabricgate::workflow {
 
 // What a conclusion needs beyond the journal.
 struct Hindsight {
@@ -12,13 +12,8 @@ struct Hindsight {
   std::optional<double> soak_seconds;
 };
 
-struct Conclusion {
-  Result result;
-  Localization localization;
-};
-
 Conclusion conclude_search(const Journal& journal, const Hindsight& hindsight);
 
 std::vector<std::string> names_in(const search::Field& field, const std::vector<search::Node>& nodes);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::workflow

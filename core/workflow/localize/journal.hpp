@@ -3,8 +3,10 @@
 
 #include "model/localization.hpp"
 #include "workflow/localize/cohort.hpp"
+#include "workflow/localize/nodes/parts.hpp"
+#include "workflow/localize/switches/search.hpp"
 
-namespace fabricgate {
+namespace fabricgate::workflow {
 
 // What goes with a reading.
 struct Remark {
@@ -38,4 +40,4 @@ struct Journal {
   search::AloneMargin alone_margin() const { return cohort.check->engine == Engine::host ? 0.6 : 0.2; }
 };
 
-}  // namespace fabricgate
+}  // namespace fabricgate::workflow

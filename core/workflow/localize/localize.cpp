@@ -9,7 +9,7 @@
 #include "workflow/localize/nodes/soak.hpp"
 #include "workflow/localize/rounds.hpp"
 
-namespace fabricgate {
+namespace fabricgate::workflow {
 namespace {
 
 using search::Node;
@@ -24,8 +24,8 @@ Finding timeout() {
           .remedy = "Raise --timeout, and go on with --from and this result."};
 }
 
-std::vector<Subject> gather_subjects(const Request& request, Venue& venue, const SearchOptions& options) {
-  SurveyOutcome surveyed = survey_nodes(request, venue, std::min(venue.deadline, from_now(survey_seconds)));
+std::vector<Subject> gather_subjects(const plan::Request& request, Venue& venue, const SearchOptions& options) {
+  cluster::SurveyOutcome surveyed = survey_nodes(request, venue, std::min(venue.deadline, from_now(survey_seconds)));
   surveyed.nodes.resize(venue.fleet.size());
   std::vector<Subject> subjects;
   for (std::size_t agent = 0; agent < venue.fleet.size(); ++agent) {
@@ -44,13 +44,13 @@ std::vector<Subject> gather_subjects(const Request& request, Venue& venue, const
   return subjects;
 }
 
-Layout layout_of_domains(const Request& request, const Cohort& cohort) {
+Layout layout_of_domains(const plan::Request& request, const Cohort& cohort) {
   const Check& check = *std::ranges::find(all_checks(), Check::Proves::domain, &Check::proves);
   std::map<std::string, std::string> groups;
   std::vector<std::string> outside;
   for (const Subject& subject : cohort.subjects) {
     std::string& group = groups[subject.facts.host] = subject.absence.empty() ? "" : "unknown";
-    for (const Plugin& plugin : request.registry.plugins) {
+    for (const config::Plugin& plugin : request.registry.plugins) {
       if (group.empty() && plugin.description().class_ == check.fabric_class)
         group = plugin.detect({subject.facts}).domain;
     }
@@ -84,7 +84,7 @@ void lay_out(const std::optional<Layout>& layout, Journal& journal) {
 
 class Search {
  public:
-  Search(Journal& journal, const Examiner& examiner, Venue& venue, const SearchOptions& options)
+  Search(Journal& journal, const judge::Examiner& examiner, Venue& venue, const SearchOptions& options)
       : journal_(journal), venue_(venue), options_(options), runner_(journal, examiner, venue, options.round_seconds) {}
 
   void run() {
@@ -143,7 +143,7 @@ class Search {
 
   bool must_stop() {
     if (venue_.fleet.interrupted()) {
-      journal_.cut_short = interruption();
+      journal_.cut_short = cluster::interruption();
       journal_.cut_short->remedy = "Go on with --from and this result.";
     } else if (Clock::now() >= venue_.deadline) {
       journal_.cut_short = timeout();
@@ -179,13 +179,14 @@ class Search {
 
 }  // namespace
 
-Conclusion localize(const Request& request, const Examiner& examiner, Venue& venue, const SearchOptions& options) {
+Conclusion localize(const plan::Request& request, const judge::Examiner& examiner, Venue& venue,
+                    const SearchOptions& options) {
   Journal journal{.staged = venue.staged};
   const bool launched = std::ranges::none_of(venue.launch_findings, is_error);
   journal.cohort = form_cohort(request, examiner.references(), venue.one_machine,
                                launched ? gather_subjects(request, venue, options) : std::vector<Subject>());
   lay_out(options.by_domain ? layout_of_domains(request, journal.cohort) : options.layout, journal);
-  if (venue.fleet.interrupted()) journal.cut_short = interruption();
+  if (venue.fleet.interrupted()) journal.cut_short = cluster::interruption();
   if (Clock::now() >= venue.deadline) journal.cut_short = timeout();
   // What most nodes lack was mistyped.
   const std::vector<Finding>& shared = journal.cohort.findings;
@@ -202,7 +203,7 @@ Conclusion localize(const Request& request, const Examiner& examiner, Venue& ven
   return conclude_search(journal, options.hindsight);
 }
 
-Conclusion preview(const Request& request, const std::vector<std::string>& nodes, const SearchOptions& options) {
+Conclusion preview(const plan::Request& request, const std::vector<std::string>& nodes, const SearchOptions& options) {
   Journal journal{.cohort = {.check = &check_to_localize(request, true)}};
   for (const std::string& name : nodes) {
     if (options.only.empty() || options.only.contains(name))
@@ -219,4 +220,4 @@ Conclusion preview(const Request& request, const std::vector<std::string>& nodes
   return plan;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::workflow

@@ -3,7 +3,7 @@
 #include "workflow/gate/gate.hpp"
 #include "workflow/localize/conclusion.hpp"
 
-namespace fabricgate {
+namespace fabricgate::workflow {
 
 struct SearchOptions {
   double round_seconds = 120;
@@ -17,9 +17,10 @@ struct SearchOptions {
 };
 
 // The whole search: nodes, then their parts, then switches, then the soak.
-Conclusion localize(const Request& request, const Examiner& examiner, Venue& venue, const SearchOptions& options);
+Conclusion localize(const plan::Request& request, const judge::Examiner& examiner, Venue& venue,
+                    const SearchOptions& options);
 
 // The first round, without starting anything.
-Conclusion preview(const Request& request, const std::vector<std::string>& nodes, const SearchOptions& options);
+Conclusion preview(const plan::Request& request, const std::vector<std::string>& nodes, const SearchOptions& options);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::workflow

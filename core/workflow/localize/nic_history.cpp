@@ -2,7 +2,7 @@
 
 #include "fabricgate/text.hpp"
 
-namespace fabricgate {
+namespace fabricgate::workflow {
 namespace {
 
 // The kernel's own, which an agent reports for each interface under port 0.
@@ -43,4 +43,4 @@ bool note_counters(const Subject& subject, const std::vector<Counter>& known, co
   return flapped;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::workflow

@@ -4,7 +4,7 @@
 
 #include "fabricgate/text.hpp"
 
-namespace fabricgate {
+namespace fabricgate::workflow {
 
 std::map<std::string, std::string> inherited_flags(const Localization& earlier) {
   if (!earlier.method) return {};
@@ -66,4 +66,4 @@ std::set<std::string> nodes_to_retest(const Localization& earlier, const std::ve
   return chosen;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::workflow

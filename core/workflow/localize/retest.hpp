@@ -5,7 +5,7 @@
 
 #include "model/localization.hpp"
 
-namespace fabricgate {
+namespace fabricgate::workflow {
 
 // Throws Error "input.result" if the file is no result of a search.
 Localization read_localization(const std::string& path);
@@ -20,4 +20,4 @@ std::set<std::string> nodes_to_retest(const Localization& earlier, const std::ve
 // A node or a switch keeps its earlier class until new evidence replaces it.
 void carry_over(const Localization& earlier, Localization& now, Judgement& judgement);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::workflow

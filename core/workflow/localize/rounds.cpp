@@ -7,18 +7,16 @@
 #include "workflow/gate/witness.hpp"
 #include "workflow/localize/nic_history.hpp"
 
-namespace fabricgate {
+namespace fabricgate::workflow {
 
-using search::Ending;
 using search::Node;
-using search::Purpose;
 
 struct RoundRunner::Attempt {
   search::Trial trial;
   const Check* check = nullptr;
   Party party;
-  PlannedJob planned;  // its nodes are the party's
-  Job job;             // and these are the fleet's
+  plan::PlannedJob planned;  // its nodes are the party's
+  Job job;                   // and these are the fleet's
   std::optional<Witness> witness;
   Judgement judgement;
 };
@@ -48,9 +46,9 @@ std::string first_message(const std::vector<Finding>& findings) {
 
 }  // namespace
 
-RoundRunner::RoundRunner(Journal& journal, const Examiner& examiner, Venue& venue, double round_seconds)
+RoundRunner::RoundRunner(Journal& journal, const judge::Examiner& examiner, Venue& venue, double round_seconds)
     : journal_(journal), examiner_(examiner), venue_(venue), round_seconds_(round_seconds) {
-  counters_ = read_counters(venue.fleet, agents());
+  counters_ = cluster::read_counters(venue.fleet, agents());
 }
 
 std::vector<std::size_t> RoundRunner::agents() const {
@@ -65,10 +63,11 @@ void RoundRunner::prepare(Attempt& attempt) const {
   const Cohort& cohort = journal_.cohort;
   const search::Trial& trial = attempt.trial;
   attempt.check = trial.rail ? cohort.rail_check : cohort.check;
-  if (trial.purpose == Purpose::alone && cohort.check->engine == Engine::nccl) attempt.check = &default_nccl_check();
+  if (trial.purpose == TrialPurpose::alone && cohort.check->engine == Engine::nccl)
+    attempt.check = &default_nccl_check();
   attempt.party = party_of(cohort, trial.nodes);
   if (trial.rail && !narrow_to_rail(cohort, trial, attempt.party, attempt.judgement)) return;
-  if (attempt.check->engine == Engine::nccl) attempt.judgement.add(find_missing_gpus(attempt.party.nodes));
+  if (attempt.check->engine == Engine::nccl) attempt.judgement.add(plan::find_missing_gpus(attempt.party.nodes));
   if (attempt.judgement.has_error()) return;
 
   Settings settings = cohort.settings;
@@ -77,19 +76,20 @@ void RoundRunner::prepare(Attempt& attempt) const {
     settings.min_bytes = settings.max_bytes = std::min<std::uint64_t>(*settings.max_bytes, 64U << 20U);
   }
   // A long ring cuts a pair's size into pieces too small to fill the links, so it goes on to the size of `run`.
-  if (trial.purpose == Purpose::together && settings.max_bytes == derived_floor_from_bytes) settings.max_bytes.reset();
+  if (trial.purpose == TrialPurpose::together && settings.max_bytes == derived_floor_from_bytes)
+    settings.max_bytes.reset();
   if (attempt.check->engine == Engine::host && (trial.nodes.size() == 1 || attempt.check != cohort.check))
     settings.ranks_per_node.reset();
   try {
-    attempt.planned = plan_check({*attempt.check,
-                                  attempt.party.nodes,
-                                  attempt.party.selection,
-                                  {},
-                                  settings,
-                                  {},
-                                  examiner_.references(),
-                                  venue_.one_machine && !trial.rail,
-                                  random_hex(16)})
+    attempt.planned = plan::plan_check({*attempt.check,
+                                        attempt.party.nodes,
+                                        attempt.party.selection,
+                                        {},
+                                        settings,
+                                        {},
+                                        examiner_.references(),
+                                        venue_.one_machine && !trial.rail,
+                                        random_hex(16)})
                           .front();
   } catch (const Error& error) {
     if (error.id() == "plugin.failed") throw;  // no fault of these nodes
@@ -105,12 +105,12 @@ void RoundRunner::prepare(Attempt& attempt) const {
 void RoundRunner::measure(std::deque<Attempt>& attempts) {
   // A soak's logs would fill the disk, and its findings quote what matters.
   Archive discard("");
-  Archive& archive = attempts.front().trial.purpose == Purpose::soak ? discard : venue_.archive;
-  std::vector<HeardJob> jobs;
+  Archive& archive = attempts.front().trial.purpose == TrialPurpose::soak ? discard : venue_.archive;
+  std::vector<cluster::HeardJob> jobs;
   for (Attempt& attempt : attempts) {
     if (!attempt.planned.job) continue;
     // The search judges the speed.
-    Claim claim{
+    judge::Claim claim{
         attempt.check, attempt.party.selection.plugin, attempt.party.selection.named(), {.stated = Floor()}, true};
     claim.floors.derived = attempt.planned.floors.derived;
     if (attempt.check == &default_nccl_check()) claim.named = false;
@@ -118,7 +118,7 @@ void RoundRunner::measure(std::deque<Attempt>& attempts) {
     attempt.witness.emplace(attempt.job, venue_.fleet, claim, examiner_, archive, folder);
     jobs.push_back({attempt.job, attempt.witness->listener()});
   }
-  const auto records = run_jobs(venue_.fleet, jobs, std::min(venue_.deadline, from_now(round_seconds_)));
+  const auto records = cluster::run_jobs(venue_.fleet, jobs, std::min(venue_.deadline, from_now(round_seconds_)));
   if (std::ranges::any_of(records, lost_a_rank) && venue_.was_cancelled()) venue_.fleet.interrupt();
   cut_short_ = venue_.fleet.interrupted() || Clock::now() >= venue_.deadline;
   auto record = records.begin();
@@ -137,11 +137,11 @@ void RoundRunner::measure(std::deque<Attempt>& attempts) {
 // Returns the nodes on which a link went down.
 std::set<Node> RoundRunner::count_traffic(std::deque<Attempt>& attempts) {
   const Cohort& cohort = journal_.cohort;
-  CounterReading now = read_counters(venue_.fleet, agents(), counters_);
+  cluster::CounterReading now = cluster::read_counters(venue_.fleet, agents(), counters_);
   for (Attempt& attempt : attempts) {
     if (!crosses_nics(*attempt.check, attempt.party.selection, attempt.planned)) continue;
-    CounterReading before;
-    CounterReading after;
+    cluster::CounterReading before;
+    cluster::CounterReading after;
     for (std::size_t index = 0; index < attempt.trial.nodes.size(); ++index) {
       before[index] = counters_[cohort.subjects[attempt.trial.nodes[index]].agent];
       after[index] = now[cohort.subjects[attempt.trial.nodes[index]].agent];
@@ -173,24 +173,26 @@ void RoundRunner::note(Attempt& attempt, const std::set<Node>& flapped) {
       excuse = "a link of " + subject.facts.host + " went down";
       flapper = node;
     }
-    if (trial.purpose == Purpose::node) std::ranges::copy_if(subject.readiness, std::back_inserter(unfit), is_error);
+    if (trial.purpose == TrialPurpose::node)
+      std::ranges::copy_if(subject.readiness, std::back_inserter(unfit), is_error);
   }
   search::Reading reading{trial, number_};
   Remark remark{.at_seconds = seconds(), .reason = excuse, .flapped = flapper};
   if (excuse.empty()) {
     const bool failed = !attempt.planned.job || judgement.has_error() || !unfit.empty();
     const bool whole = judgement.check.completed && judgement.check.busbw_gbs && !judgement.lacks_evidence;
-    reading.ending = failed ? Ending::failed : whole ? Ending::measured : Ending::unsure;
-    if (reading.ending != Ending::measured) remark.reason = first_message(unfit.empty() ? judgement.findings : unfit);
+    reading.ending = failed ? TrialOutcome::failed : whole ? TrialOutcome::measured : TrialOutcome::unsure;
+    if (reading.ending != TrialOutcome::measured)
+      remark.reason = first_message(unfit.empty() ? judgement.findings : unfit);
     std::ranges::copy_if(judgement.findings, std::back_inserter(remark.findings), [&](const Finding& finding) {
       // Held to one NIC, most GPUs are far from it, and lose GPUDirect on healthy nodes too.
       const bool from_one_nic = trial.rail && finding.id.starts_with("gdr.") && !is_error(finding);
       return finding.severity != Severity::info && !from_one_nic;
     });
   }
-  if (reading.ending == Ending::measured) {
+  if (reading.ending == TrialOutcome::measured) {
     reading.busbw_gbs = *judgement.check.busbw_gbs;
-    if (trial.purpose == Purpose::node && (!journal_.sample || journal_.sample->busbw_gbs < reading.busbw_gbs))
+    if (trial.purpose == TrialPurpose::node && (!journal_.sample || journal_.sample->busbw_gbs < reading.busbw_gbs))
       journal_.sample = judgement.check;
   }
   journal_.readings.push_back(std::move(reading));
@@ -212,4 +214,4 @@ void RoundRunner::run(const search::Round& round) {
   for (Attempt& attempt : attempts) note(attempt, flapped);
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::workflow

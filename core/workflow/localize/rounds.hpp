@@ -4,12 +4,12 @@
 #include "workflow/gate/gate.hpp"
 #include "workflow/localize/journal.hpp"
 
-namespace fabricgate {
+namespace fabricgate::workflow {
 
 // Runs each round's trials side by side, judges each as `run` would, and writes them into the journal.
 class RoundRunner {
  public:
-  RoundRunner(Journal& journal, const Examiner& examiner, Venue& venue, double round_seconds);
+  RoundRunner(Journal& journal, const judge::Examiner& examiner, Venue& venue, double round_seconds);
 
   void run(const search::Round& round);
   double seconds() const { return std::chrono::duration<double>(Clock::now() - began_).count(); }
@@ -24,13 +24,13 @@ class RoundRunner {
   std::vector<std::size_t> agents() const;
 
   Journal& journal_;
-  const Examiner& examiner_;
+  const judge::Examiner& examiner_;
   Venue& venue_;
   double round_seconds_;
   Clock::time_point began_ = Clock::now();
   int number_ = 0;
   bool cut_short_ = false;
-  CounterReading counters_;
+  cluster::CounterReading counters_;
 };
 
-}  // namespace fabricgate
+}  // namespace fabricgate::workflow

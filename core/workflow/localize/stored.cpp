@@ -5,7 +5,7 @@
 #include "report/text/localization.hpp"
 #include "workflow/localize/retest.hpp"
 
-namespace fabricgate {
+namespace fabricgate::workflow {
 namespace {
 
 struct StoredSearch {
@@ -31,4 +31,4 @@ Localization read_localization(const std::string& path) {
               "Give the result.json that `fabricgate localize --out` wrote.");
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::workflow

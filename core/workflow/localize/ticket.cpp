@@ -9,10 +9,8 @@
 #include "fabricgate/text.hpp"
 #include "workflow/localize/conclusion.hpp"
 
-namespace fabricgate {
+namespace fabricgate::workflow {
 namespace {
-
-using search::Part;
 
 std::string speed(std::optional<double> gbs) {
   return gbs ? format_figure(*gbs) + " GB/s" : "no figure";
@@ -48,16 +46,18 @@ std::vector<RailResult> rail_results(const Journal& journal, const search::Disse
 }
 
 std::string where_it_lies(const Journal& journal, const FaultyNode& fault) {
-  if (fault.part == Part::nic) return "its NIC " + *fault.nic + ", or that NIC's cable or switch port";
-  if (fault.part == Part::network) return "all its NICs, or what they share";
-  if (fault.part == Part::unknown) return "no part that the further trials could single out";
+  if (fault.part == NodePart::nic) return "its NIC " + *fault.nic + ", or that NIC's cable or switch port";
+  if (fault.part == NodePart::network) return "all its NICs, or what they share";
+  if (fault.part == NodePart::unknown) return "no part that the further trials could single out";
   return journal.cohort.check->engine == Engine::nccl ? "its GPUs or NVLink" : "the host itself";
 }
 
 std::string repair(const FaultyNode& fault) {
-  if (fault.part == Part::nic) return "Reseat or swap that cable and its optics, then try another switch port or NIC.";
-  if (fault.part == Part::network) return "Check its PCIe links, NIC firmware and settings with `fabricgate doctor`.";
-  if (fault.part == Part::inside)
+  if (fault.part == NodePart::nic)
+    return "Reseat or swap that cable and its optics, then try another switch port or NIC.";
+  if (fault.part == NodePart::network)
+    return "Check its PCIe links, NIC firmware and settings with `fabricgate doctor`.";
+  if (fault.part == NodePart::inside)
     return "Check dmesg, throttling and stray processes, and run the vendor's diagnostics.";
   return "Read the findings for this node, and run `fabricgate doctor` on it.";
 }
@@ -102,7 +102,7 @@ void add_flap_lines(const NicHistory& history, FaultyNode& fault) {
     if (count <= most || (most == 0 && fault.nic)) continue;
     most = count;
     fault.nic = nic;
-    fault.part = Part::nic;
+    fault.part = NodePart::nic;
   }
 }
 
@@ -125,9 +125,9 @@ FaultyNode describe_fault(const Journal& journal, const search::Standing& standi
                    .alone_gbs = dissection.alone.own_gbs,
                    .healthy_alone_gbs = dissection.alone.healthy_gbs};
   // Where several NICs cannot be measured one by one, none of them can be named.
-  if (fault.part == Part::nic && dissection.rails.size() != fault.rails.size())
-    fault.part = fault.rails.empty() ? Part::unknown : Part::network;
-  if (fault.part == Part::nic)
+  if (fault.part == NodePart::nic && dissection.rails.size() != fault.rails.size())
+    fault.part = fault.rails.empty() ? NodePart::unknown : NodePart::network;
+  if (fault.part == NodePart::nic)
     fault.nic = fault.rails[dissection.slow_rails.empty() ? 0 : dissection.slow_rails[0]].nic;
   for (const std::size_t index : standing.against) {
     const search::Reading& reading = journal.readings[index];
@@ -137,7 +137,7 @@ FaultyNode describe_fault(const Journal& journal, const search::Standing& standi
     fault.failed_with.push_back(partner);
     if (fault.failed_with.size() > 3) continue;
     fault.ticket.push_back(
-        reading.ending == search::Ending::measured
+        reading.ending == TrialOutcome::measured
             ? fmt::format("With healthy {}: {}, against {} for a sound pair.", partner, speed(reading.busbw_gbs),
                           speed(level.typical_gbs))
             : fmt::format("With healthy {}, it failed: {}.", partner, journal.remarks[index].reason));
@@ -151,7 +151,7 @@ FaultyNode describe_fault(const Journal& journal, const search::Standing& standi
       fmt::format("{} with {}; the fault is in {}", intermittent ? "fails now and then" : "fails",
                   counted(fault.failed_with.size(), "healthy partner"), where_it_lies(journal, fault));
   fault.ticket.insert(fault.ticket.begin(), fault.node + " " + gist + ".");
-  if (journal.layout.switches.empty() && fault.part != Part::inside && !intermittent)
+  if (journal.layout.switches.empty() && fault.part != NodePart::inside && !intermittent)
     fault.ticket.push_back(
         "No topology was given: if it is the only node tested on its switch, that switch is not ruled out.");
   fault.ticket.push_back(method(journal));
@@ -198,4 +198,4 @@ std::vector<std::string> removal_commands(const std::vector<FaultyNode>& faulty,
   return commands;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::workflow

@@ -3,7 +3,7 @@
 
 #include "workflow/localize/journal.hpp"
 
-namespace fabricgate {
+namespace fabricgate::workflow {
 
 // Each gives the fault with its ticket, and adds its finding.
 FaultyNode describe_fault(const Journal& journal, const search::Standing& standing, const search::Level& level,
@@ -13,4 +13,4 @@ FaultySwitch describe_fault(const Journal& journal, const search::SwitchFault& f
 // For the user to run. The launcher says which scheduler there is.
 std::vector<std::string> removal_commands(const std::vector<FaultyNode>& faulty, const std::string& launcher);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::workflow

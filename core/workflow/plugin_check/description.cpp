@@ -4,7 +4,7 @@
 #include "fabricgate/text.hpp"
 #include "workflow/plugin_check/tests.hpp"
 
-namespace fabricgate::conformance {
+namespace fabricgate::workflow::conformance {
 namespace {
 
 // The catalogue drops a pattern that has no such stretch.
@@ -23,7 +23,7 @@ bool is_word(std::string_view text, std::string_view marks) {
 // As in "vendor.com/device".
 bool is_qualified(const std::string& name) {
   const std::size_t slash = name.find('/');
-  return slash != std::string::npos && is_dns_name(name.substr(0, slash)) &&
+  return slash != std::string::npos && config::is_dns_name(name.substr(0, slash)) &&
          is_word(lower(name.substr(slash + 1)), "-_.");
 }
 
@@ -42,14 +42,16 @@ class Review {
 
   void env(const std::string& field, const Env& all) const {
     for (const auto& [name, value] : all)
-      require(is_variable_name(name), field, "has " + quote(name) + ", which is no name for a variable");
+      require(config::is_variable_name(name), field, "has " + quote(name) + ", which is no name for a variable");
   }
 
   void resource(const Resource& one) const {
     const std::string has_it = "has " + quote(one.name) + ", ";
     if (one.kind == ResourceKind::extended) require(is_qualified(one.name), "resources", has_it + "not DOMAIN/NAME");
-    if (one.kind == ResourceKind::claim) require(is_dns_name(one.name), "resources", has_it + "no DeviceClass's name");
-    if (one.kind == ResourceKind::domain) require(is_dns_label(one.name), "resources", has_it + "no name for a claim");
+    if (one.kind == ResourceKind::claim)
+      require(config::is_dns_name(one.name), "resources", has_it + "no DeviceClass's name");
+    if (one.kind == ResourceKind::domain)
+      require(config::is_dns_label(one.name), "resources", has_it + "no name for a claim");
     require(one.default_count >= 1, "resources", has_it + "whose `default_count` is below 1");
     for (const Resource& alternative : one.alternatives) resource(alternative);
   }
@@ -128,4 +130,4 @@ void test_description(const Description& description, Test& test) {
   review.probes(description.probes);
 }
 
-}  // namespace fabricgate::conformance
+}  // namespace fabricgate::workflow::conformance

@@ -8,7 +8,7 @@
 #include "workflow/plugin_check/replies.hpp"
 #include "workflow/plugin_check/report.hpp"
 
-namespace fabricgate::conformance {
+namespace fabricgate::workflow::conformance {
 namespace {
 
 // From what was read and written again, so that a new field is known here by itself.
@@ -73,9 +73,9 @@ std::vector<std::string> unknown_fields_of_call(const std::string& call, const s
 }
 
 std::string json_conformance(const Result& result, const std::vector<PluginReport>& reports) {
-  Json document = Json::parse(json_report(result));
+  Json document = Json::parse(report::json_report(result));
   document["plugins"] = to_json(reports);
   return dump(document, 2) + "\n";
 }
 
-}  // namespace fabricgate::conformance
+}  // namespace fabricgate::workflow::conformance

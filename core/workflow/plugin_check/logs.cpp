@@ -13,7 +13,7 @@
 #include "workflow/analyze/analysis.hpp"
 #include "workflow/plugin_check/tests.hpp"
 
-namespace fabricgate::conformance {
+namespace fabricgate::workflow::conformance {
 namespace {
 
 // Text under a path, of which a crash leaves nothing behind.
@@ -36,9 +36,10 @@ class MemoryFile {
 // As `analyze --fabric NAME` does. The result has a check at least.
 Result judge_log(const Subject& subject, const std::string& text) {
   const MemoryFile file(text);
-  const Request request{.registry = subject.registry, .choices = {subject.registry, subject.plugin.name(), "", {}}};
-  const Examiner examiner(subject.registry, read_references(installed("share/fabricgate/reference")),
-                          installed("share/fabricgate"));
+  const plan::Request request{.registry = subject.registry,
+                              .choices = {subject.registry, subject.plugin.name(), "", {}}};
+  const judge::Examiner examiner(subject.registry, config::read_references(installed("share/fabricgate/reference")),
+                                 installed("share/fabricgate"));
   return analyze({file.path()}, request, examiner).result();
 }
 
@@ -142,4 +143,4 @@ void test_sample_logs(const Subject& subject, Test& test) {
   }
 }
 
-}  // namespace fabricgate::conformance
+}  // namespace fabricgate::workflow::conformance

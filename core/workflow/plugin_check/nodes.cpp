@@ -5,7 +5,7 @@
 #include "fabricgate/text.hpp"
 #include "workflow/plugin_check/tests.hpp"
 
-namespace fabricgate::conformance {
+namespace fabricgate::workflow::conformance {
 namespace {
 
 // A server with a network of its own, and nothing that a fabric could be made of.
@@ -18,12 +18,12 @@ NodeFacts plain_node() {
 
 void check_env(const std::string& call, const Env& env, Test& test) {
   for (const auto& [name, value] : env) {
-    if (is_variable_name(name)) continue;
+    if (config::is_variable_name(name)) continue;
     test.fail("workload", call + " sets \"" + name + "\", which is no name for a variable", "Correct the name.");
   }
 }
 
-void try_node_calls(const Plugin& plugin, const NodeFacts& node, const Detection& detection, Test& test) {
+void try_node_calls(const config::Plugin& plugin, const NodeFacts& node, const Detection& detection, Test& test) {
   check_env("workload", plugin.workload({node, detection}).env, test);
   plugin.examine({node, detection, plugin.description().env});
 }
@@ -38,7 +38,7 @@ void try_rendering(const Subject& subject, const Render& render, Test& test) {
 }
 
 // Empty if there is a command. Else it says why not, which on one sample may be the right answer.
-std::string try_command(const Plugin& plugin, const NodeFacts& node, const Detection& detection, Test& test) {
+std::string try_command(const config::Plugin& plugin, const NodeFacts& node, const Detection& detection, Test& test) {
   Env env = plugin.description().env;
   if (node.process) env.insert(node.process->env.begin(), node.process->env.end());
   try {
@@ -52,7 +52,7 @@ std::string try_command(const Plugin& plugin, const NodeFacts& node, const Detec
   }
 }
 
-void try_reader(const Plugin& plugin, Test& test) {
+void try_reader(const config::Plugin& plugin, Test& test) {
   for (const auto& [what, text] :
        {std::pair<std::string, std::string>{"empty text", ""}, {"a log of NCCL", sample_nccl_log({.network = "IB"})}}) {
     try {
@@ -78,7 +78,7 @@ void test_no_devices(const Subject& subject, Test& test) {
 }
 
 void test_workload(const Subject& subject, const Render& render, Test& test) {
-  const Plugin& plugin = subject.plugin;
+  const config::Plugin& plugin = subject.plugin;
   const bool own_benchmark = plugin.description().benchmark.has_value();
   std::vector<SampleNode> nodes = subject.samples.nodes;
   nodes.push_back({.node = plain_node()});
@@ -122,4 +122,4 @@ void test_sample_nodes(const Subject& subject, Test& test) {
   }
 }
 
-}  // namespace fabricgate::conformance
+}  // namespace fabricgate::workflow::conformance

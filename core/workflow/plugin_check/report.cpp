@@ -3,7 +3,7 @@
 #include "fabricgate/text.hpp"
 #include "report/text/text_report.hpp"
 
-namespace fabricgate::conformance {
+namespace fabricgate::workflow::conformance {
 
 void Test::fail(const std::string& kind, const std::string& message, const std::string& remedy) {
   outcome = Outcome::fail;
@@ -30,25 +30,27 @@ Result result_of(const std::vector<PluginReport>& reports) {
   return result;
 }
 
-std::string text_conformance(const Result& result, const std::vector<PluginReport>& reports, const Palette& palette) {
+std::string text_conformance(const Result& result, const std::vector<PluginReport>& reports,
+                             const report::Palette& palette) {
   constexpr std::size_t outcome_width = 9;
   constexpr std::size_t name_width = 17;
   const auto failed = std::ranges::count(reports, Verdict::fail, &PluginReport::verdict);
-  std::string text = badge(result.verdict, palette) + "  " + counted(reports.size(), "plugin") + " checked, " +
+  std::string text = report::badge(result.verdict, palette) + "  " + counted(reports.size(), "plugin") + " checked, " +
                      std::to_string(failed) + " failed\n";
   for (const PluginReport& report : reports) {
-    text += "\n" + palette.paint(Tone::strong, printable(report.name.value_or("(no name)"))) + "  " +
-            printable(report.path) + "\n";
+    text += "\n" + palette.paint(report::Tone::strong, report::printable(report.name.value_or("(no name)"))) + "  " +
+            report::printable(report.path) + "\n";
     for (const Test& test : report.tests) {
       const std::string_view word = name_of(test.outcome);
-      const Tone tone = std::array{Tone::good, Tone::bad, Tone::faint}[static_cast<std::size_t>(test.outcome)];
+      const report::Tone tone = std::array{report::Tone::good, report::Tone::bad,
+                                           report::Tone::faint}[static_cast<std::size_t>(test.outcome)];
       text += "  " + palette.paint(tone, word) + std::string(outcome_width - word.size(), ' ') + test.name;
-      if (!test.note.empty()) text += std::string(name_width - test.name.size(), ' ') + printable(test.note);
+      if (!test.note.empty()) text += std::string(name_width - test.name.size(), ' ') + report::printable(test.note);
       text += "\n";
     }
   }
-  const std::string findings = text_findings(result, palette);
+  const std::string findings = report::text_findings(result, palette);
   return text + (findings.empty() || findings.starts_with('\n') ? "" : "\n") + findings;
 }
 
-}  // namespace fabricgate::conformance
+}  // namespace fabricgate::workflow::conformance

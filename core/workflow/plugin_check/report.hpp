@@ -5,7 +5,7 @@
 #include "model/result.hpp"
 #include "report/text/terminal.hpp"
 
-namespace fabricgate::conformance {
+namespace fabricgate::workflow::conformance {
 
 inline constexpr std::array<std::string_view, 10> test_names{
     "symbols",         "loads",    "description", "no-devices", "empty-evidence",
@@ -56,6 +56,7 @@ std::vector<std::string> unknown_fields(const std::string& reply, const Samples&
 // Each failure, under its plugin's path.
 Result result_of(const std::vector<PluginReport>& reports);
 std::string json_conformance(const Result& result, const std::vector<PluginReport>& reports);
-std::string text_conformance(const Result& result, const std::vector<PluginReport>& reports, const Palette& palette);
+std::string text_conformance(const Result& result, const std::vector<PluginReport>& reports,
+                             const report::Palette& palette);
 
-}  // namespace fabricgate::conformance
+}  // namespace fabricgate::workflow::conformance

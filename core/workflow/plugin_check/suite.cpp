@@ -14,7 +14,7 @@
 #include "workflow/plugin_check/replies.hpp"
 #include "workflow/plugin_check/watch.hpp"
 
-namespace fabricgate::conformance {
+namespace fabricgate::workflow::conformance {
 namespace {
 
 constexpr const char* reply_remedy = "Have the call return 0 and the JSON that the SDK's headers describe.";
@@ -65,7 +65,7 @@ class Suite {
 
   // The installed folder is read first, so its plugin of that name would win.
   void warn_of_taken_name(const std::string& name, Test& test) const {
-    const std::string shipped = plugin_folders({}).folders.front() + "/" + name + ".so";
+    const std::string shipped = config::plugin_folders({}).folders.front() + "/" + name + ".so";
     std::error_code error;
     if (!std::filesystem::exists(shipped, error) || std::filesystem::equivalent(shipped, path_, error)) return;
     test.findings.push_back({.id = "plugin.skipped",
@@ -75,15 +75,15 @@ class Suite {
   }
 
   void open(Test& test) {
-    require_loadable(path_);
+    config::require_loadable(path_);
     bool lacks_entry = false;
     attempt("symbols", [&](Test& symbols) { lacks_entry = !test_symbols(path_, symbols); }, "load");
     if (lacks_entry) return test.skip("it has no entry point");
     tell({.inside = "its static constructors"});
-    const PluginLibrary library = open_library(path_);
+    const config::PluginLibrary library = config::open_library(path_);
     library_ = library.handle;
-    tell({.inside = entry_symbol});
-    const fabricgate_plugin table = watched_table(table_of(library, path_), watch_);
+    tell({.inside = config::entry_symbol});
+    const fabricgate_plugin table = watched_table(config::table_of(library, path_), watch_);
     watch_.on_enter = [this](const std::string& call) {
       described_ = true;
       tell({.inside = call});
@@ -145,7 +145,7 @@ class Suite {
   std::set<std::pair<std::string, std::string>> typos_;  // each a call and a field
   std::set<std::pair<std::string, std::string>> new_typos_;
   std::shared_ptr<void> library_;
-  Registry registry_;
+  config::Registry registry_;
   bool described_ = false;
   bool failed_ = false;
   std::exception_ptr bad_description_;
@@ -162,4 +162,4 @@ bool run_suite(const std::string& path, const Render& render) {
   return passed;
 }
 
-}  // namespace fabricgate::conformance
+}  // namespace fabricgate::workflow::conformance

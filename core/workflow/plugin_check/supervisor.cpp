@@ -6,7 +6,7 @@
 #include "fabricgate/shell.hpp"
 #include "fabricgate/text.hpp"
 
-namespace fabricgate::conformance {
+namespace fabricgate::workflow::conformance {
 namespace {
 
 constexpr std::size_t longest_quote = 300;
@@ -71,4 +71,4 @@ PluginReport supervise(const std::string& path, const Command& command, double s
   return report;
 }
 
-}  // namespace fabricgate::conformance
+}  // namespace fabricgate::workflow::conformance

@@ -7,7 +7,7 @@
 #include "fabricgate/text.hpp"
 #include "workflow/plugin_check/tests.hpp"
 
-namespace fabricgate::conformance {
+namespace fabricgate::workflow::conformance {
 namespace {
 
 constexpr std::size_t largest_library = std::size_t{1} << 30U;
@@ -48,8 +48,8 @@ bool test_symbols(const std::string& path, Test& test) {
     return true;
   }
   std::vector<std::string> others = exported_symbols(file, entry_at<ElfW(Ehdr)>(file, 0));
-  if (std::erase(others, entry_symbol) == 0) {
-    test.fail("symbols", std::string("it does not export ") + entry_symbol,
+  if (std::erase(others, config::entry_symbol) == 0) {
+    test.fail("symbols", std::string("it does not export ") + config::entry_symbol,
               "End one source file with FABRICGATE_PLUGIN(...), or in C define that function.");
     return false;
   }
@@ -57,10 +57,10 @@ bool test_symbols(const std::string& path, Test& test) {
   const std::size_t count = others.size();
   others.resize(std::min(count, most_named));
   test.fail("symbols",
-            "it exports " + counted(count, "symbol") + " besides " + entry_symbol + ": " + join(others) +
+            "it exports " + counted(count, "symbol") + " besides " + config::entry_symbol + ": " + join(others) +
                 (count > most_named ? ", ..." : ""),
             "Build it with fabricgate_add_plugin(), or link it with the SDK's plugin.map as its version script.");
   return true;
 }
 
-}  // namespace fabricgate::conformance
+}  // namespace fabricgate::workflow::conformance

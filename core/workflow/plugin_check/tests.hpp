@@ -6,15 +6,15 @@
 #include "config/plugins/registry.hpp"
 #include "workflow/plugin_check/report.hpp"
 
-namespace fabricgate::conformance {
+namespace fabricgate::workflow::conformance {
 
 // Renders the workload of the registry's one plugin in every form. Throws if it cannot.
-using Render = std::function<void(const Registry&)>;
+using Render = std::function<void(const config::Registry&)>;
 
 // The plugin is alone in its registry, so that no other one can cover for it or spoil its answers.
 struct Subject {
-  const Registry& registry;
-  const Plugin& plugin;
+  const config::Registry& registry;
+  const config::Plugin& plugin;
   const Samples& samples;
 };
 
@@ -28,4 +28,4 @@ void test_empty_evidence(const Subject& subject, Test& test);
 void test_other_transports(const Subject& subject, Test& test);
 void test_sample_logs(const Subject& subject, Test& test);
 
-}  // namespace fabricgate::conformance
+}  // namespace fabricgate::workflow::conformance

@@ -5,7 +5,7 @@
 #include <cstring>
 #include <utility>
 
-namespace fabricgate::conformance {
+namespace fabricgate::workflow::conformance {
 namespace {
 
 struct Slot {
@@ -87,4 +87,4 @@ fabricgate_plugin watched_table(const fabricgate_plugin& table, Watch& watch) {
   return outer;
 }
 
-}  // namespace fabricgate::conformance
+}  // namespace fabricgate::workflow::conformance

@@ -8,7 +8,7 @@
 
 #include "fabricgate/abi.h"
 
-namespace fabricgate::conformance {
+namespace fabricgate::workflow::conformance {
 
 struct Watch {
   std::function<void(const std::string&)> on_enter;  // with the call's name, and with "" when it has returned
@@ -19,4 +19,4 @@ struct Watch {
 // A table that makes each call twice, and keeps the watch informed. Only one is valid at a time.
 fabricgate_plugin watched_table(const fabricgate_plugin& table, Watch& watch);
 
-}  // namespace fabricgate::conformance
+}  // namespace fabricgate::workflow::conformance

@@ -4,7 +4,7 @@
 #include "base/units.hpp"
 #include "workflow/sweep/sweep.hpp"
 
-namespace fabricgate {
+namespace fabricgate::workflow {
 
 Verdict conclude_sweep(SweepResult& sweep) {
   constexpr double least_noise = 0.03;
@@ -61,4 +61,4 @@ Verdict conclude_sweep(SweepResult& sweep) {
   return Verdict::pass;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::workflow

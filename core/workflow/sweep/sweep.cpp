@@ -10,24 +10,24 @@
 #include "plan/selection.hpp"
 #include "workflow/gate/benchmark.hpp"
 
-namespace fabricgate {
+namespace fabricgate::workflow {
 namespace {
 
 constexpr const char* gdr_variable = "NCCL_NET_GDR_LEVEL";
 
-Request request_for(const Request& base, const SweepResult& sweep, const SweepValue& value) {
-  Request request = base;
+plan::Request request_for(const plan::Request& base, const SweepResult& sweep, const SweepValue& value) {
+  plan::Request request = base;
   // Under other algorithms, NVLink hides what the network does.
   if (base.checks.front()->proves == Check::Proves::network) request.settings.env.try_emplace("NCCL_ALGO", "Ring");
   if (!value.baseline) {
     request.settings.env[sweep.variable] = value.value;
     return request;
   }
-  const auto fallback =
-      std::ranges::find_if(base.registry.plugins, [](const Plugin& plugin) { return plugin.description().fallback; });
+  const auto fallback = std::ranges::find_if(
+      base.registry.plugins, [](const config::Plugin& plugin) { return plugin.description().fallback; });
   if (fallback == base.registry.plugins.end())
     throw Error("input.fabric", "no plugin for the baseline is loaded", "Check the install.");
-  request.choices = Choices(base.registry, fallback->name(), "", {});
+  request.choices = config::Choices(base.registry, fallback->name(), "", {});
   request.settings.nics.clear();
   return request;
 }
@@ -45,15 +45,15 @@ const Finding* find_fault(const Result& run) {
   return found == run.findings.end() ? nullptr : &*found;
 }
 
-void predict(const Request& request, const std::vector<NodeFacts>& nodes, SweepResult& sweep) {
+void predict(const plan::Request& request, const std::vector<NodeFacts>& nodes, SweepResult& sweep) {
   const Check& check = *request.checks.front();
-  const Selection selection = select_fabric(request.registry, check.fabric_class, request.choices.for_check(check),
-                                            nodes, request.settings.nics);
+  const Selection selection = plan::select_fabric(request.registry, check.fabric_class,
+                                                  request.choices.for_check(check), nodes, request.settings.nics);
   for (SweepValue& value : sweep.values) {
     if (value.baseline || selection.plugin == nullptr) continue;
     value.predicted_gdr_share = 0;
     for (std::size_t node = 0; node < nodes.size() && value.predicted_gdr_share; ++node) {
-      const auto share = predicted_gdr_share(nodes[node], selection.on_nodes[node].nics, value.value);
+      const auto share = judge::predicted_gdr_share(nodes[node], selection.on_nodes[node].nics, value.value);
       value.predicted_gdr_share =
           share ? std::optional(*value.predicted_gdr_share + *share / static_cast<double>(nodes.size())) : std::nullopt;
     }
@@ -76,14 +76,15 @@ SweepResult gdr_sweep() {
   return {.variable = gdr_variable, .values = {{"LOC"}, {"PIX"}, {"PXB"}, {"PHB"}, {"SYS"}, {"sockets", true}}};
 }
 
-void run_sweep(const Request& asked, const Examiner& examiner, Venue& venue, SweepResult& sweep, Result& result) {
-  const SurveyOutcome& surveyed = survey_once(asked, venue);
+void run_sweep(const plan::Request& asked, const judge::Examiner& examiner, Venue& venue, SweepResult& sweep,
+               Result& result) {
+  const cluster::SurveyOutcome& surveyed = survey_once(asked, venue);
   result.add(surveyed.findings);
   if (!surveyed.findings.empty()) return;
-  Request request = asked;
-  request.checks = {
-      checks_to_run(asked, sweep.variable.starts_with("NCCL_") || std::ranges::any_of(surveyed.nodes, has_gpu))
-          .front()};
+  plan::Request request = asked;
+  request.checks = {plan::checks_to_run(asked, sweep.variable.starts_with("NCCL_") ||
+                                                   std::ranges::any_of(surveyed.nodes, plan::has_gpu))
+                        .front()};
   if (const Check* own = detected_benchmark(asked, surveyed.nodes)) request.checks = {own};
   if (sweep.variable == gdr_variable) predict(request, surveyed.nodes, sweep);
   const auto progress = venue.progress;
@@ -132,4 +133,4 @@ void run_sweep(const Request& asked, const Examiner& examiner, Venue& venue, Swe
   }
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::workflow

@@ -1,41 +1,19 @@
 // One run for each value of a setting, repeated, and compared.
 #pragma once
 
+#include "model/sweep.hpp"
 #include "workflow/gate/gate.hpp"
 
-namespace fabricgate {
-
-struct SweepValue {
-  std::string value;
-  bool baseline = false;  // the fallback fabric, to compare with; never recommended
-  std::vector<double> busbw_gbs;
-  std::optional<double> min_gbs;
-  std::optional<double> median_gbs;
-  std::optional<double> max_gbs;
-  std::optional<double> gdr_share;
-  std::optional<double> predicted_gdr_share;
-  std::vector<std::string> failures;  // one for each repeat that gave no sound figure
-  FABRICGATE_FIELDS(value, baseline, busbw_gbs, min_gbs, median_gbs, max_gbs, gdr_share, predicted_gdr_share, failures)
-};
-
-struct SweepResult {
-  std::string variable;
-  std::optional<std::uint64_t> bytes;
-  int repeats = 3;
-  std::vector<SweepValue> values;  // the most preferred first
-  std::optional<std::string> recommended;
-  std::string conclusion;
-  std::map<std::string, std::string> setup;  // what was measured: the check, fabric, nodes and versions
-  FABRICGATE_FIELDS(variable, bytes, repeats, values, recommended, conclusion, setup)
-};
+namespace fabricgate::workflow {
 
 // The levels from the most restrictive, and the baseline.
 SweepResult gdr_sweep();
 
 // Measures each value once a round, in an order that turns, so that drift favours none. A failure is a result.
-void run_sweep(const Request& request, const Examiner& examiner, Venue& venue, SweepResult& sweep, Result& result);
+void run_sweep(const plan::Request& request, const judge::Examiner& examiner, Venue& venue, SweepResult& sweep,
+               Result& result);
 
 // Fills in the statistics, and recommends the first value that is within noise of the best. Gives the sweep's verdict.
 Verdict conclude_sweep(SweepResult& sweep);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::workflow

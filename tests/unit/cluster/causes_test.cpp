@@ -7,8 +7,8 @@ using namespace fabricgate;
 
 namespace {
 
-JobRecord failing(const std::vector<std::string>& ids) {
-  JobRecord record;
+cluster::JobRecord failing(const std::vector<std::string>& ids) {
+  cluster::JobRecord record;
   for (const std::string& id : ids) {
     if (!id.empty()) record.failure_order.push_back(record.ranks.size());
     record.ranks.push_back({.host = "n" + std::to_string(record.ranks.size()), .exit_status = 1});
@@ -20,9 +20,9 @@ JobRecord failing(const std::vector<std::string>& ids) {
 }  // namespace
 
 TEST_CASE("a rank that died is the cause, though a witness spoke first") {
-  JobRecord record = failing({"nccl.error", "rank.peer-lost", ""});
+  cluster::JobRecord record = failing({"nccl.error", "rank.peer-lost", ""});
   record.ranks[2].ended_by_itself = true;
-  const auto causes = find_causes(record);
+  const auto causes = cluster::find_causes(record);
   REQUIRE(causes.size() == 1);
   CHECK(causes[0].id == "rank.died");
   CHECK(causes[0].node == "n2");
@@ -30,28 +30,28 @@ TEST_CASE("a rank that died is the cause, though a witness spoke first") {
 }
 
 TEST_CASE("a communication error blames no node, and a GPU error its own") {
-  CHECK_FALSE(find_causes(failing({"nccl.error", "rank.stopped"})).at(0).node);
-  CHECK_FALSE(find_causes(failing({"rank.hang", "rank.hang"})).at(0).node);
-  CHECK(find_causes(failing({"rank.hang", "gpu.error"})).at(0).node == "n1");
+  CHECK_FALSE(cluster::find_causes(failing({"nccl.error", "rank.stopped"})).at(0).node);
+  CHECK_FALSE(cluster::find_causes(failing({"rank.hang", "rank.hang"})).at(0).node);
+  CHECK(cluster::find_causes(failing({"rank.hang", "gpu.error"})).at(0).node == "n1");
 }
 
 TEST_CASE("a row has the slowest rank's time and every rank's wrong values") {
-  JobRecord record;
+  cluster::JobRecord record;
   record.ranks.push_back({.measurements = {{1000, {1, 2}, {1, 0}}, {2000, {1, 0}, {1, 0}}}});
   record.ranks.push_back({.measurements = {{1000, {4, 3}, {1, 0}}}});
-  const std::string text = transcript({.ranks = {{}, {}}}, record);
+  const std::string text = cluster::transcript({.ranks = {{}, {}}}, record);
   CHECK_THAT(text, Mentions("4        0.25        0.25      5"));
   CHECK_THAT(text, !Mentions("2000"));
   CHECK_THAT(text, !Mentions("Avg bus bandwidth"));
 }
 
 TEST_CASE("a failure to start NCCL names its node, unless most have it or only rank 0 does") {
-  CHECK(find_causes(failing({"rank.stopped", "nccl.init"})).at(0).node == "n1");
-  const auto two = find_causes(failing({"nccl.init", "rank.stopped", "nccl.init", "rank.hang"}));
+  CHECK(cluster::find_causes(failing({"rank.stopped", "nccl.init"})).at(0).node == "n1");
+  const auto two = cluster::find_causes(failing({"nccl.init", "rank.stopped", "nccl.init", "rank.hang"}));
   REQUIRE(two.size() == 2);
   CHECK(two[0].node == "n0");
   CHECK(two[1].node == "n2");
-  CHECK_FALSE(find_causes(failing({"nccl.init", "nccl.init", "rank.stopped"})).at(0).node);
-  CHECK_FALSE(find_causes(failing({"nccl.init", "rank.stopped"})).at(0).node);
-  CHECK_FALSE(find_causes(failing({"rank.stopped", "nccl.init", "gpu.error"})).at(0).node);
+  CHECK_FALSE(cluster::find_causes(failing({"nccl.init", "nccl.init", "rank.stopped"})).at(0).node);
+  CHECK_FALSE(cluster::find_causes(failing({"nccl.init", "rank.stopped"})).at(0).node);
+  CHECK_FALSE(cluster::find_causes(failing({"rank.stopped", "nccl.init", "gpu.error"})).at(0).node);
 }

@@ -10,7 +10,7 @@ namespace {
 constexpr const char* efa = "vpc.amazonaws.com/efa";
 
 Cluster cluster_of(int nodes, Amounts resources) {
-  resources[gpu_resource] = 8;
+  resources[cluster::gpu_resource] = 8;
   Cluster cluster;
   for (int index = 1; index <= nodes; ++index) {
     cluster.nodes.push_back({.name = "gpu" + std::to_string(index),
@@ -23,8 +23,8 @@ Cluster cluster_of(int nodes, Amounts resources) {
 }
 
 Deployment plan(const Cluster& cluster, const Wishes& wishes = {}, const char* check = "nccl-all-reduce-bw-net") {
-  static const Registry registry = load_plugins({PLUGIN_DIR});
-  for (const Plugin& plugin : registry.plugins) add_plugin_check(plugin.description());
+  static const config::Registry registry = config::load_plugins({PLUGIN_DIR});
+  for (const config::Plugin& plugin : registry.plugins) add_plugin_check(plugin.description());
   return plan_deployment(cluster, wishes, registry, {registry, {}, "", {}}, *find_check(check));
 }
 
@@ -81,7 +81,7 @@ TEST_CASE("Only a pool's newest generation counts, in the server's own DRA versi
          {"spec":{"driver":"gpu.nvidia.com","nodeName":"gpu1","pool":{"name":"p"},"devices":[
            {"name":"gpu-0","basic":{"attributes":{"type":{"string":"gpu"}}}},
            {"name":"mig-0","basic":{"attributes":{"type":{"string":"mig"}}}}]}}]})"});
-  const PodShape shape = plan(cluster).pods.at(0).shape;
+  const cluster::PodShape shape = plan(cluster).pods.at(0).shape;
   CHECK(shape.dra_version == "v1beta1");
   CHECK(shape.devices.at(0).count == 1);
   CHECK((shape.gpus == 1 && shape.gpus_by_claim));
@@ -102,7 +102,7 @@ TEST_CASE("A plugin's benchmark takes the nodes that have its devices, and no GP
     cluster.nodes[index].capacity = cluster.nodes[index].allocatable = {{ascend, 16}};
   const Deployment deployment = plan(cluster, {}, "hccl-all-reduce-bw");
   REQUIRE(deployment.pods.size() == 2);
-  const PodShape& shape = deployment.pods[0].shape;
+  const cluster::PodShape& shape = deployment.pods[0].shape;
   REQUIRE(shape.devices.size() == 1);
   CHECK((shape.devices[0].name == ascend && shape.devices[0].count == 16));
   CHECK((shape.gpus == 0 && shape.tolerations.empty()));
@@ -141,8 +141,8 @@ TEST_CASE("Each node left out is listed once, and one that was named is an error
   for (std::size_t index = 100; index < 500; ++index) cluster.nodes[index].cordoned = true;
   cluster.nodes[0].ready = false;
   cluster.nodes[1].taints = {{"team", "a", "NoSchedule"}};
-  cluster.nodes[2].taints = {{gpu_resource, "present", "NoSchedule"}};
-  cluster.nodes[3].allocatable[gpu_resource] = 0;
+  cluster.nodes[2].taints = {{cluster::gpu_resource, "present", "NoSchedule"}};
+  cluster.nodes[3].allocatable[cluster::gpu_resource] = 0;
   const Deployment deployment = plan(cluster);
   CHECK(deployment.pods.size() == 97);
   CHECK_THAT(messages(deployment), Mentions("gpu[101-500] left out: cordoned") &&
@@ -164,7 +164,7 @@ TEST_CASE("A domain is asked for only where the nodes show one") {
 TEST_CASE("An event that the pod has got past is no obstacle") {
   const Pod pod =
       pod_with(R"({"startTime":"x","containerStatuses":[{"state":{"waiting":{"reason":"ContainerCreating"}}}]})");
-  Labels events{{"FailedPrepareDynamicResources", "DRA driver x is not registered"}};
+  config::Labels events{{"FailedPrepareDynamicResources", "DRA driver x is not registered"}};
   CHECK(find_obstacle(pod, events, false)->id == "kubernetes.dra-driver");
   events["Pulling"] = "";
   CHECK_FALSE(find_obstacle(pod, events, false));

@@ -18,7 +18,7 @@ TEST_CASE("each published figure has a source, and each derived one is the const
     }
     ++recipes;
     CHECK(figure["origin"].text() == "derived");
-    const Recipe recipe = read_recipe(SOURCE_DIR "/configs/recipes/" + name + ".yaml");
+    const config::Recipe recipe = config::read_recipe(SOURCE_DIR "/configs/recipes/" + name + ".yaml");
     REQUIRE(recipe.checks.size() == 1);
     const double constraint = recipe.constraints.at(recipe.checks[0]->name).value;
     const double basis = figure["of"] ? busbw(figure["of"]) : figure["line-rate-gbps"].number() / 8;
@@ -37,7 +37,7 @@ TEST_CASE("each published figure has a source, and each derived one is the const
 TEST_CASE("each platform has a source and a count of GPUs, and its names fit no other platform") {
   const Yaml entries = Yaml::load(SOURCE_DIR "/configs/reference/platforms.yaml", "setup.reference")["platforms"];
   for (const Yaml& entry : entries.items()) CHECK(entry["source"]);
-  const References references = read_references(SOURCE_DIR "/configs/reference");
+  const References references = config::read_references(SOURCE_DIR "/configs/reference");
   REQUIRE(references.platforms.size() == entries.items().size());
   for (const Platform& platform : references.platforms) {
     INFO(platform.name);

@@ -29,9 +29,9 @@ class RecipeFolder {
     return path;
   }
 
-  Recipe read(const std::string& text) const {
+  config::Recipe read(const std::string& text) const {
     std::filesystem::remove(root_ / "overlays/recipe.yaml");
-    return read_recipe(write("recipe.yaml", text));
+    return config::read_recipe(write("recipe.yaml", text));
   }
 
   std::string refusal(const std::string& text) const {

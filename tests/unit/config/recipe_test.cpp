@@ -34,7 +34,7 @@ TEST_CASE_METHOD(RecipeFolder, "each of AICR's shapes gives the same recipe") {
         "{spec: {" + criteria + ", validation: " + phases + "}, " + block + "}",
         "kind: Namespace\n---\n{" + criteria + ", config: " + phases + ", " + block + "}\n---\n"}) {
     INFO(text);
-    const Recipe recipe = read(text);
+    const config::Recipe recipe = read(text);
     CHECK(recipe.fabric.value().value == "roce");
     CHECK(recipe.checks == std::vector{find_check(net_check)});
     CHECK(recipe.constraints.at(net_check).value == 330);
@@ -49,7 +49,7 @@ TEST_CASE_METHOD(RecipeFolder, "a constraint is read in its unit, through merge 
                                   "shared: &a {value: 400}\n" + gate("<<: *a"),
                                   "shared: &a {name: nccl-all-reduce-bw, value: 1}\n" + gate("<<: [*a], value: 400")}) {
     INFO(text);
-    const Recipe recipe = read(text);
+    const config::Recipe recipe = read(text);
     CHECK(recipe.constraints.at(net_check).value == 400);
     CHECK(recipe.notes.empty());
   }
@@ -90,7 +90,7 @@ TEST_CASE_METHOD(RecipeFolder, "no slip drops a gate silently") {
 }
 
 TEST_CASE_METHOD(RecipeFolder, "other validators' checks are listed once, and gate nothing") {
-  const Recipe recipe = read(R"(validation:
+  const config::Recipe recipe = read(R"(validation:
   deployment: {checks: [operator-health]}
   performance:
     checks: [nccl-cre-all-reduce-bw, operator-health]
@@ -108,7 +108,7 @@ TEST_CASE_METHOD(RecipeFolder, "an overlay inherits, adds, overrides and clears"
   write("broken.yaml", "[");
   write("../mixins/tuned.yaml", "kind: RecipeMixin\nspec: {fabricgate: {env: {A: 1, B: 1}}}");
 
-  const Recipe heir = read("base: parent\nmixins: [tuned]\nfabricgate: {env: {B: 2}}");
+  const config::Recipe heir = read("base: parent\nmixins: [tuned]\nfabricgate: {env: {B: 2}}");
   CHECK(heir.fabric.value().value == "efa");
   CHECK(heir.env == Env{{"A", "1"}, {"B", "2"}});
   CHECK_THAT(heir.constraints.at(net_check).origin, Mentions("other-name.yml:3"));
@@ -120,7 +120,7 @@ TEST_CASE_METHOD(RecipeFolder, "an overlay inherits, adds, overrides and clears"
 }
 
 TEST_CASE_METHOD(RecipeFolder, "a lineage that is missing warns, and one that is unsound is refused") {
-  const Recipe orphan = read("base: gone\nmixins: [lost]");
+  const config::Recipe orphan = read("base: gone\nmixins: [lost]");
   CHECK(orphan.notes.at(0).id == "recipe.base-missing");
   CHECK(orphan.notes.at(1).id == "recipe.mixin-missing");
   CHECK(orphan.gates_nothing);

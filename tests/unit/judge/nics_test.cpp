@@ -22,7 +22,7 @@ Run listing(const std::vector<Names>& lists) {
 
 std::vector<Finding> judged(const Run& run, const Names& on_n0, const Names& on_n1) {
   Judgement judgement;
-  judge_listed_nics(run, {.live = true, .nics = {{"n0", on_n0}, {"n1", on_n1}}}, judgement);
+  judge::judge_listed_nics(run, {.live = true, .nics = {{"n0", on_n0}, {"n1", on_n1}}}, judgement);
   return judgement.findings;
 }
 

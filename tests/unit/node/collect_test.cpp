@@ -40,7 +40,7 @@ struct Capture {
     write(folder + "/class", class_code);
   }
 
-  NodeFacts facts(const Probes& probes = {}) const { return collect_facts(root, probes); }
+  NodeFacts facts(const Probes& probes = {}) const { return node::collect_facts(root, probes); }
 
   fs::path scratch;
   fs::path root;
@@ -135,7 +135,7 @@ TEST_CASE_METHOD(Capture, "a node with only IPv6 has a default route too") {
 }
 
 TEST_CASE("the live system has a name and a loopback interface") {
-  const NodeFacts node = collect_facts("", {});
+  const NodeFacts node = node::collect_facts("", {});
   CHECK_FALSE(node.captured);
   CHECK_FALSE(node.host.empty());
   const NetInterface* loopback = find_interface(node, "lo");
@@ -145,10 +145,10 @@ TEST_CASE("the live system has a name and a loopback interface") {
 }
 
 TEST_CASE("the real libraries answer, with or without hardware") {
-  const LibraryFacts libfabric = ask_libfabric();
+  const LibraryFacts libfabric = node::ask_libfabric();
   CHECK(libfabric.error.empty());
   CHECK(has(libfabric.offers, "tcp/lo"));
-  CHECK(ask_verbs().error.empty());
-  const CudaFacts cuda = ask_cuda();
+  CHECK(node::ask_verbs().error.empty());
+  const CudaFacts cuda = node::ask_cuda();
   CHECK(cuda.devices.empty() != cuda.error.empty());
 }

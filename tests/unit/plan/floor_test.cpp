@@ -22,11 +22,12 @@ struct Cluster {
 
   Derivation derive(int gpus_used, const std::string& fabric = "roce", bool one_domain = false,
                     bool ring_only = false) const {
-    static const References references = read_references(SOURCE_DIR "/configs/reference");
-    JobShape shape{.fabric = fabric, .gpus_per_node = gpus_used, .one_domain = one_domain, .ring_only = ring_only};
+    static const References references = config::read_references(SOURCE_DIR "/configs/reference");
+    plan::JobShape shape{
+        .fabric = fabric, .gpus_per_node = gpus_used, .one_domain = one_domain, .ring_only = ring_only};
     for (const NodeFacts& node : nodes) shape.nodes.push_back(&node);
     for (const Detection& detection : detections) shape.detections.push_back(&detection);
-    return derive_floor(shape, references);
+    return plan::derive_floor(shape, references);
   }
 };
 
@@ -124,8 +125,8 @@ TEST_CASE("an unknown input gives no floor, and says which") {
 
 TEST_CASE("the flag is exact and comes first; a recipe passes at 0.9") {
   const Check& check = default_nccl_check();
-  const Recipe recipe{.constraints = {{check.name, {330, "recipe.yaml:5"}}}};
-  CHECK(stated_floors(100, recipe, check).stated->gbs == 100);
-  CHECK(stated_floors(std::nullopt, recipe, check).stated->gbs == 297);
-  CHECK_FALSE(stated_floors(std::nullopt, recipe, *find_check("nccl-all-reduce-bw-net")).stated);
+  const config::Recipe recipe{.constraints = {{check.name, {330, "recipe.yaml:5"}}}};
+  CHECK(plan::stated_floors(100, recipe, check).stated->gbs == 100);
+  CHECK(plan::stated_floors(std::nullopt, recipe, check).stated->gbs == 297);
+  CHECK_FALSE(plan::stated_floors(std::nullopt, recipe, *find_check("nccl-all-reduce-bw-net")).stated);
 }

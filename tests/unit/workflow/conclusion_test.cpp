@@ -7,19 +7,20 @@ using namespace fabricgate;
 namespace {
 
 // Six nodes, of which n0 is slow, searched to the end.
-Journal searched(const Plugin& fabric) {
-  Journal journal{.cohort = {.check = find_check("host-all-reduce-bw"), .selection = {.plugin = &fabric}}};
+workflow::Journal searched(const config::Plugin& fabric) {
+  workflow::Journal journal{.cohort = {.check = find_check("host-all-reduce-bw"), .selection = {.plugin = &fabric}}};
   journal.cohort.settings.max_bytes = 1024;
   for (int node = 0; node < 6; ++node) {
     journal.field.members.push_back({"n" + std::to_string(node)});
     journal.cohort.subjects.emplace_back();
     journal.nics.emplace_back();
   }
-  for (search::Round round; !(round = search::plan_node_round(journal.field, journal.readings)).empty();) {
+  for (workflow::search::Round round;
+       !(round = workflow::search::plan_node_round(journal.field, journal.readings)).empty();) {
     ++journal.rounds;
-    for (const search::Trial& trial : round) {
-      const bool slow = std::ranges::count(trial.nodes, search::Node{0}) != 0;
-      journal.readings.push_back({trial, journal.rounds, search::Ending::measured, slow ? 1.0 : 10.0});
+    for (const workflow::search::Trial& trial : round) {
+      const bool slow = std::ranges::count(trial.nodes, workflow::search::Node{0}) != 0;
+      journal.readings.push_back({trial, journal.rounds, TrialOutcome::measured, slow ? 1.0 : 10.0});
       journal.remarks.emplace_back();
     }
   }
@@ -35,28 +36,28 @@ int describe(const char*, std::size_t, const fabricgate_host* host) {
 }  // namespace
 
 TEST_CASE("a blame falls with the partners that showed it") {
-  const Plugin fabric({.size = sizeof(fabricgate_plugin), .abi_version = 1, .describe = describe}, "mock.so");
-  Journal journal = searched(fabric);
-  const Localization steady = conclude_search(journal, {}).localization;
+  const config::Plugin fabric({.size = sizeof(fabricgate_plugin), .abi_version = 1, .describe = describe}, "mock.so");
+  workflow::Journal journal = searched(fabric);
+  const Localization steady = workflow::conclude_search(journal, {}).localization;
   REQUIRE(steady.faulty.size() == 1);
   CHECK(steady.faulty[0].node == "n0");
 
   for (std::size_t node = 1; node < 6; ++node) journal.nics[node].flaps = std::vector<LinkFlap>{{"eth0", 1, 1}};
-  const Localization unsteady = conclude_search(journal, {}).localization;
+  const Localization unsteady = workflow::conclude_search(journal, {}).localization;
   CHECK(unsteady.faulty.empty());
   CHECK(unsteady.commands.empty());
   CHECK(unsteady.undecided.size() == 6);
 }
 
 TEST_CASE("a node that fails a rail's trial by its own error is not healthy, though another pair clears the rail") {
-  const Plugin fabric({.size = sizeof(fabricgate_plugin), .abi_version = 1, .describe = describe}, "mock.so");
+  const config::Plugin fabric({.size = sizeof(fabricgate_plugin), .abi_version = 1, .describe = describe}, "mock.so");
   const auto undecided_after = [&](const Finding& finding) {
-    Journal journal = searched(fabric);
-    journal.readings.push_back({{search::Purpose::leaf, {2, 3}, 0}, ++journal.rounds, search::Ending::failed});
+    workflow::Journal journal = searched(fabric);
+    journal.readings.push_back({{TrialPurpose::leaf, {2, 3}, 0}, ++journal.rounds, TrialOutcome::failed});
     journal.remarks.push_back({.findings = {finding}});
-    journal.readings.push_back({{search::Purpose::leaf, {4, 5}, 0}, ++journal.rounds, search::Ending::measured, 5});
+    journal.readings.push_back({{TrialPurpose::leaf, {4, 5}, 0}, ++journal.rounds, TrialOutcome::measured, 5});
     journal.remarks.emplace_back();
-    return conclude_search(journal, {}).localization.undecided;
+    return workflow::conclude_search(journal, {}).localization.undecided;
   };
   CHECK(undecided_after({.id = "nccl.network-missing", .node = "n3"}) == std::vector<std::string>{"n3"});
   CHECK(undecided_after({.id = "nccl.network-missing"}).empty());

@@ -36,13 +36,13 @@ std::string outcome(const Make& make) {
 std::string read(const std::string& text) {
   const std::string path = std::filesystem::temp_directory_path() / (random_hex(8) + "-topo");
   replace_file(path, text);
-  std::string result = outcome([&] { return read_layout(path); });
+  std::string result = outcome([&] { return workflow::read_layout(path); });
   std::filesystem::remove(path);
   return result;
 }
 
-std::string labelled(const NodeLabels& labels, const std::vector<std::string>& keys = {}) {
-  return outcome([&] { return layout_from_labels(labels, keys); });
+std::string labelled(const workflow::NodeLabels& labels, const std::vector<std::string>& keys = {}) {
+  return outcome([&] { return workflow::layout_from_labels(labels, keys); });
 }
 
 }  // namespace
@@ -97,7 +97,8 @@ TEST_CASE("what is no topology is refused, by name and line") {
 
 TEST_CASE("well-known labels are read from the leaf upwards") {
   const std::string aws = "topology.k8s.aws/network-node-layer-";
-  NodeLabels labels = {{"a", {{aws + "3", "l1"}, {aws + "2", "top"}}}, {"b", {{aws + "3", "l2"}, {aws + "2", "top"}}}};
+  workflow::NodeLabels labels = {{"a", {{aws + "3", "l1"}, {aws + "2", "top"}}},
+                                 {"b", {{aws + "3", "l2"}, {aws + "2", "top"}}}};
   CHECK(labelled(labels) == "l1(a) l2(b) top[l1,l2]");
   labels["b"].erase(aws + "3");
   CHECK(labelled(labels) == "the label " + aws + "3 is missing on b");
@@ -105,26 +106,27 @@ TEST_CASE("well-known labels are read from the leaf upwards") {
 }
 
 TEST_CASE("a label's value may repeat under another parent") {
-  const NodeLabels labels = {{"a", {{"rack", "1"}, {"row", "x"}}}, {"b", {{"rack", "1"}, {"row", "y"}}}};
+  const workflow::NodeLabels labels = {{"a", {{"rack", "1"}, {"row", "x"}}}, {"b", {{"rack", "1"}, {"row", "y"}}}};
   CHECK(labelled(labels, {"rack", "row"}) == "x/1(a) y/1(b) x[x/1] y[y/1]");
   CHECK(labelled(labels, {"hall"}) == "the label hall is missing on a,b");
 }
 
 TEST_CASE("groups are leaves") {
-  CHECK(sketch(layout_from_groups({{"a", "g"}, {"b", "h"}, {"c", "g"}}, "cliques")) == "g(a,c) h(b)");
-  CHECK_THAT(outcome([] { return layout_from_groups({{"a", "g"}, {"b", ""}}, "cliques"); }),
+  CHECK(sketch(workflow::layout_from_groups({{"a", "g"}, {"b", "h"}, {"c", "g"}}, "cliques")) == "g(a,c) h(b)");
+  CHECK_THAT(outcome([] { return workflow::layout_from_groups({{"a", "g"}, {"b", ""}}, "cliques"); }),
              Mentions("no group for b"));
 }
 
 TEST_CASE("a layout is fitted to the nodes") {
-  const Layout layout = parse_slurm_layout(
+  const Layout layout = workflow::parse_slurm_layout(
       "SwitchName=top Switches=s[0-2]\nSwitchName=s0 Nodes=n[1-2]\nSwitchName=s1 Nodes=n3\nSwitchName=s2 Nodes=n4",
       "t");
   std::vector<Finding> findings;
-  const Layout fitted = fit_layout(layout, {"n4", "n1"}, findings);
+  const Layout fitted = workflow::fit_layout(layout, {"n4", "n1"}, findings);
   CHECK(sketch(fitted) == "s0(n1) s2(n4) top[s0,s2]");
-  CHECK(leaves_of(fitted, {"n4", "n1"}) == std::vector<std::size_t>{1, 0});
+  CHECK(workflow::leaves_of(fitted, {"n4", "n1"}) == std::vector<std::size_t>{1, 0});
   REQUIRE(findings.size() == 1);
   CHECK_THAT(findings[0].message, Mentions("n[2-3]"));
-  CHECK_THAT(outcome([&] { return fit_layout(layout, {"n1", "x7"}, findings); }), Mentions("lacks x7; it has n[1-4]"));
+  CHECK_THAT(outcome([&] { return workflow::fit_layout(layout, {"n1", "x7"}, findings); }),
+             Mentions("lacks x7; it has n[1-4]"));
 }

@@ -5,7 +5,7 @@
 #include "support/catch.hpp"
 #include "support/simulated_fleet.hpp"
 
-using namespace fabricgate::search;
+using namespace fabricgate::workflow::search;
 
 namespace {
 
@@ -36,7 +36,7 @@ Searched search(const Field& field, const Rates& rates, const Fabric& fabric = {
   return search_with(field, [&](Node first, Node second, int) {
     const double link = (first < fabric.cut) == (second < fabric.cut) ? 1000 : 100;
     const double rate = std::min({rates[first], rates[second], link});
-    return std::pair(rate > 0 ? Ending::measured : Ending::failed, rate * noise(random));
+    return std::pair(rate > 0 ? TrialOutcome::measured : TrialOutcome::failed, rate * noise(random));
   });
 }
 
@@ -147,7 +147,7 @@ TEST_CASE("noise blames nobody, even about a floor") {
 TEST_CASE("a node that comes and goes is undecided") {
   int runs = 0;
   const auto searched = search_with(field_of(12), [&](Node first, Node second, int) {
-    return std::pair(Ending::measured, (first == 5 || second == 5) && ++runs % 2 == 0 ? 100.0 : 400.0);
+    return std::pair(TrialOutcome::measured, (first == 5 || second == 5) && ++runs % 2 == 0 ? 100.0 : 400.0);
   });
   CHECK(letters(searched) == "HHHHH?HHHHHH");
   CHECK(doubts(searched, 5, "passed some runs and failed others"));
@@ -156,7 +156,7 @@ TEST_CASE("a node that comes and goes is undecided") {
 TEST_CASE("unsure runs count for nothing") {
   const auto unsure_with = [](Node below) {
     return search_with(field_of(8), [=](Node first, Node, int) {
-      return std::pair(first < below ? Ending::unsure : Ending::measured, 400.0);
+      return std::pair(first < below ? TrialOutcome::unsure : TrialOutcome::measured, 400.0);
     });
   };
   CHECK(letters(unsure_with(1)) == "?HHHHHHH");
@@ -277,7 +277,7 @@ TEST_CASE("nodes behind a slow link are not blamed, wherever their names put the
         CAPTURE(sides, link);
         const auto searched = search_with(field_of(nodes), [&](Node first, Node second, int) {
           const double rate = sides[first] == sides[second] ? 400 : link;
-          return std::pair(rate > 0 ? Ending::measured : Ending::failed, rate);
+          return std::pair(rate > 0 ? TrialOutcome::measured : TrialOutcome::failed, rate);
         });
         CHECK(letters(searched) == std::string(nodes, 'H'));
         CHECK(!searched.classes.failing_paths.empty());

@@ -29,8 +29,8 @@ struct Workbench {
       if (insides.contains(node)) share = std::min(share, insides.at(node));
       if (trial.rail && nics.contains({node, *trial.rail})) share = std::min(share, nics.at({node, *trial.rail}));
     }
-    if (share == 0) return {trial, rounds, Ending::failed};
-    return {trial, rounds, Ending::measured, 25 * share * (1 + noise * std::normal_distribution<>()(random))};
+    if (share == 0) return {trial, rounds, TrialOutcome::failed};
+    return {trial, rounds, TrialOutcome::measured, 25 * share * (1 + noise * std::normal_distribution<>()(random))};
   }
 
   void require_sound_plan(const Round& round) const {
@@ -72,13 +72,13 @@ TEST_CASE("faulty nodes are taken apart in the same rounds, beside a control") {
   bench.insides = {{9, 1}};
   const auto found = bench.run();
   REQUIRE(found.size() == 3);
-  CHECK(found[0].part == Part::nic);
+  CHECK(found[0].part == NodePart::nic);
   CHECK(found[0].slow_rails == Rails{2});
   CHECK(found[0].rails[2].own_gbs == 12.5);
   CHECK(found[0].rails[2].healthy_gbs == 25);
   CHECK(found[1].slow_rails == Rails{3, 0});
   CHECK_FALSE(found[1].rails[3].own_gbs);
-  CHECK(found[2].part == Part::unknown);
+  CHECK(found[2].part == NodePart::unknown);
   CHECK(bench.rounds == 4 + 2 + 1);
   for (int round = 0; round < 4; ++round) CHECK(std::ranges::count(bench.readings, round, &Reading::round) == 4);
 }
@@ -90,43 +90,44 @@ TEST_CASE("a run alone tells the inside of a node from its network") {
   const auto found = bench.run([](Reading& reading) {
     if (reading.trial.nodes[0] == 2 && reading.trial.rail == 0U) reading.busbw_gbs = 25;
   });
-  CHECK(found[0].part == Part::inside);
+  CHECK(found[0].part == NodePart::inside);
   CHECK(found[0].slow_rails.empty());
-  CHECK(found[1].part == Part::network);
+  CHECK(found[1].part == NodePart::network);
   CHECK_FALSE(found[2].alone.slow.has_value());
-  CHECK(found[2].part == Part::nic);
+  CHECK(found[2].part == NodePart::nic);
 }
 
 TEST_CASE("a cut NIC that fails the run alone too says nothing of the inside") {
   Workbench bench(6, 2, {3});
   bench.nics = {{{3, 0}, 0}};
   const auto found = bench.run([](Reading& reading) {
-    if (reading.trial.nodes == std::vector<Node>{3}) reading.ending = Ending::failed;
+    if (reading.trial.nodes == std::vector<Node>{3}) reading.ending = TrialOutcome::failed;
   });
-  CHECK(found.at(0).part == Part::nic);
+  CHECK(found.at(0).part == NodePart::nic);
   CHECK_FALSE(found.at(0).alone.slow.has_value());
 }
 
 TEST_CASE("the only rail is judged from the pairs already run") {
   Workbench bench(6, 1, {3});
-  bench.readings = {{{Purpose::node, {3, 0}}, 0, Ending::measured, 40}, {{Purpose::node, {3, 1}}, 0, Ending::failed}};
+  bench.readings = {{{TrialPurpose::node, {3, 0}}, 0, TrialOutcome::measured, 40},
+                    {{TrialPurpose::node, {3, 1}}, 0, TrialOutcome::failed}};
   bench.classes.nodes[3].against = {0, 1};
   SECTION("sound alone") {
     const Dissection found = bench.run().at(0);
-    CHECK(found.part == Part::nic);
+    CHECK(found.part == NodePart::nic);
     CHECK(found.rails.at(0).own_gbs == 40);
     CHECK(found.rails.at(0).healthy_gbs == 100);
     CHECK(bench.rounds == 1);
   }
   SECTION("slow alone, which is confirmed") {
     bench.insides = {{3, 0.5}};
-    CHECK(bench.run().at(0).part == Part::inside);
+    CHECK(bench.run().at(0).part == NodePart::inside);
     CHECK(bench.rounds == 2);
   }
   SECTION("unable to run alone") {
     bench.margin.reset();
     const Dissection found = bench.run().at(0);
-    CHECK(found.part == Part::unknown);
+    CHECK(found.part == NodePart::unknown);
     CHECK(found.slow_rails == Rails{0});
     CHECK(bench.rounds == 0);
   }
@@ -153,7 +154,7 @@ TEST_CASE("two healthy nodes suffice to find a NIC, and fewer find nothing") {
   bench.nics = {{{0, 1}, 0.5}};
   const std::size_t lost = GENERATE(0, 1, 2);
   for (Node node = 1; node <= lost; ++node) bench.field.members[node].present = false;
-  CHECK(bench.run().at(0).part == (lost == 0 ? Part::nic : Part::unknown));
+  CHECK(bench.run().at(0).part == (lost == 0 ? NodePart::nic : NodePart::unknown));
 }
 
 TEST_CASE("noise does not name a sound NIC") {
@@ -174,11 +175,11 @@ TEST_CASE("taking nodes apart ends whatever is read, and unsure readings blame n
     bench.random.seed(seed);
     const bool is_blind = seed % 5 == 0;
     const auto found = bench.run([&](Reading& reading) {
-      reading.ending = is_blind ? Ending::unsure : static_cast<Ending>(bench.random() % 3);
+      reading.ending = is_blind ? TrialOutcome::unsure : static_cast<TrialOutcome>(bench.random() % 3);
       if (bench.random() % 20 == 0) bench.field.members[reading.trial.nodes.back()].present = false;
     });
     REQUIRE(found.size() == 2);
-    if (is_blind) CHECK(found[0].part == Part::unknown);
+    if (is_blind) CHECK(found[0].part == NodePart::unknown);
   }
 }
 

@@ -29,7 +29,7 @@ struct Soaking {
           if (flaky.contains(node) && std::bernoulli_distribution(lapse_rate)(random)) share = depth;
         }
         const double figure = share * std::normal_distribution<>(100, 3)(random);
-        readings.push_back({trial, round, share == 0 ? Ending::failed : Ending::measured, figure});
+        readings.push_back({trial, round, share == 0 ? TrialOutcome::failed : TrialOutcome::measured, figure});
         disturb(readings.back());
       }
     }
@@ -91,7 +91,7 @@ TEST_CASE("a soak pairs only healthy, present nodes of one domain") {
 TEST_CASE("one deep lapse leaves both nodes undecided, and both get other partners at once") {
   Soaking soak(GENERATE(5, 8));
   soak.run(GENERATE(range(8, 14)));
-  soak.readings.back().ending = Ending::failed;
+  soak.readings.back().ending = TrialOutcome::failed;
   const Nodes pair = pair_of(soak.readings.back());
   CHECK(soak.judged(Health::undecided) == pair);
   CHECK_THAT(judge_soak(soak.field, soak.classes, soak.readings)[*pair.begin()].standing.next_test,

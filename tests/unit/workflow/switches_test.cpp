@@ -7,7 +7,7 @@
 #include "support/catch.hpp"
 
 using namespace fabricgate;
-using namespace fabricgate::search;
+using namespace fabricgate::workflow::search;
 
 namespace {
 
@@ -54,7 +54,7 @@ struct Network {
       if (field.members[node].leaf == leaf) nodes.push_back(node);
     }
     for (const Node node : nodes) classes.nodes[node].health = Health::undecided;
-    readings.push_back({{Purpose::node, {nodes[0], nodes[1]}, {}}, 0, Ending::measured, 40});
+    readings.push_back({{TrialPurpose::node, {nodes[0], nodes[1]}, {}}, 0, TrialOutcome::measured, 40});
   }
 
   Names uplinks_of(const Trial& trial) const {
@@ -73,7 +73,7 @@ struct Network {
   double gbs_of(const Trial& trial, const std::map<std::string, int>& load) const {
     if (trial.rail)
       return 10 * std::min(nic_share(trial.nodes[0], *trial.rail), nic_share(trial.nodes[1], *trial.rail));
-    double share = trial.purpose == Purpose::together ? ring_share : 1;
+    double share = trial.purpose == TrialPurpose::together ? ring_share : 1;
     for (const std::string& name : uplinks_of(trial)) {
       share = std::min(share, (uplink_share.contains(name) ? uplink_share.at(name) : 1) / load.at(name));
     }
@@ -103,8 +103,8 @@ struct Network {
       }
       for (const Trial& trial : round) {
         const double gbs = gbs_of(trial, load) * noise(random);
-        const Ending ending = gbs > 0 ? Ending::measured : Ending::failed;
-        readings.push_back({trial, rounds, unsure ? Ending::unsure : ending, gbs});
+        const TrialOutcome ending = gbs > 0 ? TrialOutcome::measured : TrialOutcome::failed;
+        readings.push_back({trial, rounds, unsure ? TrialOutcome::unsure : ending, gbs});
       }
     }
     return judge_switches(field, layout, classes, readings);

@@ -8,7 +8,7 @@
 
 #include "node/engines/host/fabric_link.hpp"
 
-namespace fabricgate::host {
+namespace fabricgate::node::host {
 namespace {
 
 class ConnectedLink final : public FabricLink {
@@ -128,4 +128,4 @@ std::unique_ptr<FabricLink> open_connected_link(Info offer, Neighbours neighbour
   return std::make_unique<ConnectedLink>(std::move(offer), neighbours, memory, secret);
 }
 
-}  // namespace fabricgate::host
+}  // namespace fabricgate::node::host

@@ -1,6 +1,6 @@
 #include "node/engines/host/crew.hpp"
 
-namespace fabricgate::host {
+namespace fabricgate::node::host {
 
 Crew::Crew(std::size_t lanes) {
   for (std::size_t lane = 1; lane < lanes; ++lane) {
@@ -44,4 +44,4 @@ void Crew::work(std::size_t lane) {
   if (--busy_ == 0) finished_.notify_one();
 }
 
-}  // namespace fabricgate::host
+}  // namespace fabricgate::node::host

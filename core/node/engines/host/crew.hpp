@@ -8,7 +8,7 @@
 #include <thread>
 #include <vector>
 
-namespace fabricgate::host {
+namespace fabricgate::node::host {
 
 // A thread for each lane. The caller's own serves lane 0, so one NIC needs no hand-over.
 class Crew {
@@ -37,4 +37,4 @@ class Crew {
   std::vector<std::jthread> threads_;
 };
 
-}  // namespace fabricgate::host
+}  // namespace fabricgate::node::host

@@ -6,7 +6,7 @@
 
 #include "node/engines/host/fabric_link.hpp"
 
-namespace fabricgate::host {
+namespace fabricgate::node::host {
 namespace {
 
 // A message's tag is its number plus an offset made from the secret. So messages may arrive in any order, and those
@@ -85,4 +85,4 @@ std::unique_ptr<FabricLink> open_datagram_link(Info offer, Neighbours neighbours
   return std::make_unique<DatagramLink>(std::move(offer), neighbours, memory, secret);
 }
 
-}  // namespace fabricgate::host
+}  // namespace fabricgate::node::host

@@ -8,7 +8,7 @@
 #include "base/error.hpp"
 #include "fabricgate/text.hpp"
 
-namespace fabricgate::host {
+namespace fabricgate::node::host {
 namespace {
 
 constexpr std::string_view hex_digits = "0123456789abcdef";
@@ -186,4 +186,4 @@ void FabricLink::lose_peer(bool sends, const std::string& reason) const {
               "If that rank reports no failure of its own, check the route and any firewall between the two NICs.");
 }
 
-}  // namespace fabricgate::host
+}  // namespace fabricgate::node::host

@@ -7,7 +7,7 @@
 #include "node/engines/host/libfabric.hpp"
 #include "node/engines/host/link.hpp"
 
-namespace fabricgate::host {
+namespace fabricgate::node::host {
 
 struct Neighbours {
   int rank = 0;
@@ -90,4 +90,4 @@ std::unique_ptr<FabricLink> open_connected_link(Info offer, Neighbours neighbour
 std::unique_ptr<FabricLink> open_datagram_link(Info offer, Neighbours neighbours, std::span<float> memory,
                                                const std::string& secret);
 
-}  // namespace fabricgate::host
+}  // namespace fabricgate::node::host

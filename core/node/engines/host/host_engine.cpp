@@ -8,7 +8,7 @@
 #include "node/engines/host/lane.hpp"
 #include "node/engines/host/pace.hpp"
 
-namespace fabricgate {
+namespace fabricgate::node {
 namespace host {
 namespace {
 
@@ -160,4 +160,4 @@ void run_host_rank(const RankSpec& spec, Control& control) {
   rank.leave();
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::node

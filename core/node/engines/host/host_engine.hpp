@@ -2,9 +2,9 @@
 
 #include "node/engines/control.hpp"
 
-namespace fabricgate {
+namespace fabricgate::node {
 
 // Runs one rank of a ring all-reduce of floats, on host memory, through libfabric.
 void run_host_rank(const RankSpec& spec, Control& control);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::node

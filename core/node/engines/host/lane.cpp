@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-namespace fabricgate::host {
+namespace fabricgate::node::host {
 namespace {
 
 std::uint64_t landing_floats(Capacity capacity) {
@@ -67,4 +67,4 @@ float Lane::sum(float value) {
   return cell[0];
 }
 
-}  // namespace fabricgate::host
+}  // namespace fabricgate::node::host

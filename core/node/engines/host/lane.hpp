@@ -5,7 +5,7 @@
 #include "node/engines/host/ring.hpp"
 #include "node/engines/pattern.hpp"
 
-namespace fabricgate::host {
+namespace fabricgate::node::host {
 
 enum class Placement { out_of_place, in_place };
 
@@ -45,4 +45,4 @@ class Lane {
   Ring ring_;
 };
 
-}  // namespace fabricgate::host
+}  // namespace fabricgate::node::host

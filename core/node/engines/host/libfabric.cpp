@@ -12,7 +12,7 @@
 #include "base/library.hpp"
 #include "fabricgate/text.hpp"
 
-namespace fabricgate::host {
+namespace fabricgate::node::host {
 namespace {
 
 // The newest API whose structs and rules this code follows. Later libraries, 2.x too, still serve it.
@@ -185,4 +185,4 @@ std::string device_of(const fi_info& info) {
   return std::string(domain);
 }
 
-}  // namespace fabricgate::host
+}  // namespace fabricgate::node::host

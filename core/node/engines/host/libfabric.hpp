@@ -8,7 +8,7 @@
 
 #include "fabricgate/detection.hpp"
 
-namespace fabricgate::host {
+namespace fabricgate::node::host {
 
 // The few calls that libfabric exports. The rest of its API is inline, through each object's own table.
 struct Libfabric {
@@ -48,4 +48,4 @@ std::string provider_of(const fi_info& info);
 // "rdmap0s6" for the domain "rdmap0s6-rdm".
 std::string device_of(const fi_info& info);
 
-}  // namespace fabricgate::host
+}  // namespace fabricgate::node::host

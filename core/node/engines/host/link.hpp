@@ -6,7 +6,7 @@
 
 #include "node/engines/host/watch.hpp"
 
-namespace fabricgate::host {
+namespace fabricgate::node::host {
 
 // One rank's place in a ring: a numbered stream of messages to the next rank, and one from the rank before.
 class Link {
@@ -35,4 +35,4 @@ class Link {
   virtual std::string describe_peer(bool sends) const = 0;
 };
 
-}  // namespace fabricgate::host
+}  // namespace fabricgate::node::host

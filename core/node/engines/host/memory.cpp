@@ -9,7 +9,7 @@
 #include "base/error.hpp"
 #include "fabricgate/text.hpp"
 
-namespace fabricgate::host {
+namespace fabricgate::node::host {
 namespace {
 
 struct CgroupLayout {
@@ -80,4 +80,4 @@ Pages::~Pages() {
   munmap(floats_.data(), floats_.size_bytes());
 }
 
-}  // namespace fabricgate::host
+}  // namespace fabricgate::node::host

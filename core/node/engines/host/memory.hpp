@@ -4,7 +4,7 @@
 #include <span>
 #include <string>
 
-namespace fabricgate::host {
+namespace fabricgate::node::host {
 
 // The bytes that can be taken without swapping or passing a cgroup's limit. `root` holds proc/ and sys/.
 std::uint64_t available_memory(const std::string& root = "");
@@ -23,4 +23,4 @@ class Pages {
   std::span<float> floats_;
 };
 
-}  // namespace fabricgate::host
+}  // namespace fabricgate::node::host

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace fabricgate::host {
+namespace fabricgate::node::host {
 namespace {
 
 // A shaped link lets a burst through after a pause. An untimed operation of this size uses that allowance up.
@@ -32,4 +32,4 @@ int Pace::iterations(std::uint64_t bytes, bool gated) const {
   return static_cast<int>(std::min<double>(std::max(bytes_in_budget_ / size, fewest), most));
 }
 
-}  // namespace fabricgate::host
+}  // namespace fabricgate::node::host

@@ -2,7 +2,7 @@
 
 #include "model/protocol/rank.hpp"
 
-namespace fabricgate::host {
+namespace fabricgate::node::host {
 
 // Fits the work to Sweep::seconds_per_size. Ranks that observe the same times get the same answers.
 class Pace {
@@ -23,4 +23,4 @@ class Pace {
   double bytes_in_budget_ = 0;
 };
 
-}  // namespace fabricgate::host
+}  // namespace fabricgate::node::host

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace fabricgate::host {
+namespace fabricgate::node::host {
 namespace {
 
 // How many pieces travel at once, so that the link is busy while one is being added.
@@ -124,4 +124,4 @@ void Ring::wait(bool for_send) {
   link_.rest(idle);
 }
 
-}  // namespace fabricgate::host
+}  // namespace fabricgate::node::host

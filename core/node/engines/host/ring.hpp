@@ -2,7 +2,7 @@
 
 #include "node/engines/host/link.hpp"
 
-namespace fabricgate::host {
+namespace fabricgate::node::host {
 
 struct Slice {
   std::uint64_t first = 0;
@@ -41,4 +41,4 @@ class Ring {
   std::span<float> landing_;
 };
 
-}  // namespace fabricgate::host
+}  // namespace fabricgate::node::host

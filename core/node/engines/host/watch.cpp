@@ -5,7 +5,7 @@
 
 #include "base/error.hpp"
 
-namespace fabricgate::host {
+namespace fabricgate::node::host {
 
 void Watch::obey_stop() const {
   if (abandoned_ || control_.stop_requested()) throw Error("rank.stopped", "the run was stopped");
@@ -18,4 +18,4 @@ void Watch::hang(const std::string& awaited) const {
               "Look for a stopped rank, or a link or firewall that drops traffic between the nodes.");
 }
 
-}  // namespace fabricgate::host
+}  // namespace fabricgate::node::host

@@ -6,7 +6,7 @@
 
 #include "node/engines/control.hpp"
 
-namespace fabricgate::host {
+namespace fabricgate::node::host {
 
 using Clock = std::chrono::steady_clock;
 using Seconds = std::chrono::duration<double>;
@@ -43,4 +43,4 @@ class Watch {
   Clock::time_point last_move_ = Clock::now();
 };
 
-}  // namespace fabricgate::host
+}  // namespace fabricgate::node::host

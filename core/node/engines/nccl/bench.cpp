@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <thread>
 
-namespace fabricgate {
+namespace fabricgate::node {
 namespace {
 
 using namespace std::chrono_literals;
@@ -106,4 +106,4 @@ void Bench::wait(WaitsFor waits_for, Pulse& pulse) const {
   pulse.beat();
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::node

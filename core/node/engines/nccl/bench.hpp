@@ -4,7 +4,7 @@
 #include "node/engines/nccl/gpu.hpp"
 #include "node/engines/pattern.hpp"
 
-namespace fabricgate {
+namespace fabricgate::node {
 
 enum class Placement { out_of_place, in_place };
 
@@ -45,4 +45,4 @@ class Bench {
   std::span<float> pinned_;
 };
 
-}  // namespace fabricgate
+}  // namespace fabricgate::node

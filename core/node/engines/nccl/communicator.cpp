@@ -7,7 +7,7 @@
 #include "base/error.hpp"
 #include "fabricgate/text.hpp"
 
-namespace fabricgate {
+namespace fabricgate::node {
 namespace {
 
 ncclUniqueId parse_id(const std::string& text) {
@@ -115,4 +115,4 @@ void Communicator::check(ncclResult_t result, const char* call) const {
               "Read the first WARN in this rank's log, and check any NCCL_ALGO or NCCL_PROTO that is set.");
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::node

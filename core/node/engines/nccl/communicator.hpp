@@ -5,7 +5,7 @@
 #include "node/engines/nccl/watchdog.hpp"
 #include "node/nvidia/nccl.hpp"
 
-namespace fabricgate {
+namespace fabricgate::node {
 
 // One rank's NCCL communicator. All calls must come from one thread that outlives it: up to NCCL 2.26, a
 // non-blocking communicator points into the thread-local storage of its caller.
@@ -51,4 +51,4 @@ class Communicator {
   bool joined_ = false;
 };
 
-}  // namespace fabricgate
+}  // namespace fabricgate::node

@@ -5,7 +5,7 @@
 #include "base/error.hpp"
 #include "fabricgate/text.hpp"
 
-namespace fabricgate {
+namespace fabricgate::node {
 namespace {
 
 constexpr const char* install_driver =
@@ -125,4 +125,4 @@ bool Gpu::idle() const {
   return true;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::node

@@ -6,7 +6,7 @@
 
 #include "node/nvidia/cuda.hpp"
 
-namespace fabricgate {
+namespace fabricgate::node {
 
 struct GpuMemory {
   std::size_t free = 0;
@@ -70,4 +70,4 @@ class Gpu {
   CUstream stream_ = nullptr;
 };
 
-}  // namespace fabricgate
+}  // namespace fabricgate::node

@@ -5,7 +5,7 @@
 #include "base/error.hpp"
 #include "node/engines/nccl/bench.hpp"
 
-namespace fabricgate {
+namespace fabricgate::node {
 namespace {
 
 constexpr const char* id_key = "nccl.id";
@@ -183,4 +183,4 @@ void run_nccl_rank(const RankSpec& spec, Control& control) {
   NcclRank(spec, control).run();
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::node

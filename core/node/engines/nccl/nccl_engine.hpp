@@ -2,9 +2,9 @@
 
 #include "node/engines/control.hpp"
 
-namespace fabricgate {
+namespace fabricgate::node {
 
 // Runs one rank of an all-reduce of floats, on one GPU, through NCCL.
 void run_nccl_rank(const RankSpec& spec, Control& control);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::node

@@ -5,7 +5,7 @@
 
 #include "base/error.hpp"
 
-namespace fabricgate {
+namespace fabricgate::node {
 namespace {
 
 using namespace std::chrono_literals;
@@ -55,4 +55,4 @@ void Watchdog::clean_up(std::function<void()> release) {
   if (!step_is_stuck_) worker_.start(std::move(release)).wait_for(time_to_clean_up);
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::node

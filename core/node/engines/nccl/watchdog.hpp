@@ -11,7 +11,7 @@
 #include "node/engines/control.hpp"
 #include "node/engines/nccl/worker.hpp"
 
-namespace fabricgate {
+namespace fabricgate::node {
 
 using Seconds = std::chrono::duration<double>;
 
@@ -62,4 +62,4 @@ class Watchdog {
   bool step_is_stuck_ = false;
 };
 
-}  // namespace fabricgate
+}  // namespace fabricgate::node

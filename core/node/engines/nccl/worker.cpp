@@ -5,7 +5,7 @@
 #include <mutex>
 #include <thread>
 
-namespace fabricgate {
+namespace fabricgate::node {
 
 class Worker::Queue {
  public:
@@ -42,4 +42,4 @@ std::future<void> Worker::start(std::function<void()> work) {
   return done;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::node

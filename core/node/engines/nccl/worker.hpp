@@ -4,7 +4,7 @@
 #include <future>
 #include <memory>
 
-namespace fabricgate {
+namespace fabricgate::node {
 
 // One thread that runs work in order. It lasts as long as the process, because it may be stuck in a driver, and because
 // NCCL's own threads may still point into its thread-local storage.
@@ -19,4 +19,4 @@ class Worker {
   std::shared_ptr<Queue> queue_;
 };
 
-}  // namespace fabricgate
+}  // namespace fabricgate::node

@@ -8,14 +8,28 @@
 
 // Lists the members of a struct that cross a boundary as JSON (see json.hpp), so that headers need no JSON library.
 // A trailing underscore is dropped from the key.
+// `fields` is a template so that only the files that call it pay for compiling its tuple.
 #define FABRICGATE_FIELDS(...)                                  \
   static constexpr std::string_view field_names = #__VA_ARGS__; \
+  template <class Tie = ::fabricgate::detail::Tie>              \
   auto fields() {                                               \
-    return std::tie(__VA_ARGS__);                               \
+    return Tie()(__VA_ARGS__);                                  \
   }                                                             \
+  template <class Tie = ::fabricgate::detail::Tie>              \
   auto fields() const {                                         \
-    return std::tie(__VA_ARGS__);                               \
+    return Tie()(__VA_ARGS__);                                  \
   }
+
+namespace fabricgate::detail {
+
+struct Tie {
+  template <class... Members>
+  auto operator()(Members&... members) const {
+    return std::tie(members...);
+  }
+};
+
+}  // namespace fabricgate::detail
 
 namespace fabricgate {
 

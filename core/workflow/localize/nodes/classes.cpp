@@ -1,7 +1,7 @@
 // Each node's class, with the reason where the evidence does not decide it.
 #include "workflow/localize/nodes/evidence.hpp"
 
-namespace fabricgate::search {
+namespace fabricgate::workflow::search {
 namespace {
 
 constexpr std::size_t nodes_to_blame_a_leaf = 3;
@@ -118,4 +118,4 @@ Classes class_nodes(const Field& field, const Readings& readings) {
   return classes;
 }
 
-}  // namespace fabricgate::search
+}  // namespace fabricgate::workflow::search

@@ -5,15 +5,15 @@
 #include "workflow/localize/nodes/islands.hpp"
 #include "workflow/localize/nodes/scarce.hpp"
 
-namespace fabricgate::search {
+namespace fabricgate::workflow::search {
 namespace {
 
-constexpr std::size_t most_rounds = 32;
+constexpr std::size_t most_cross_check_rounds = 32;
 constexpr std::size_t most_mixed_rounds = 16;  // leaves rounds for classing what they show
 constexpr std::size_t small_fleet = 32;
 constexpr std::size_t middling_fleet = 128;
 constexpr std::size_t most_peers = 2;  // in more than a handful of nodes
-constexpr std::size_t peers_in_reach = 64;
+constexpr std::size_t cross_check_reach = 64;
 constexpr double shallow_share = 0.55;  // of the level; noise takes no node below it twice
 constexpr std::size_t confirming_strikes = 6;
 
@@ -37,7 +37,7 @@ class Checker {
       : field_(field), readings_(readings), evidence_(field, readings), busy_(field.members.size()) {}
 
   Round plan() {
-    if (!evidence_.yardstick || evidence_.rounds >= most_rounds) return {};
+    if (!evidence_.yardstick || evidence_.rounds >= most_cross_check_rounds) return {};
     std::map<std::size_t, Nodes> domains;
     for (Node node = 0; node < busy_.size(); ++node) {
       if (field_.members[node].present) domains[field_.members[node].domain].push_back(node);
@@ -59,7 +59,7 @@ class Checker {
   bool pair(Node node, std::optional<Node> partner) {
     if (!partner || busy_[node] || busy_[*partner]) return false;
     busy_[node] = busy_[*partner] = true;
-    round_.push_back({Purpose::node, {std::min(node, *partner), std::max(node, *partner)}, std::nullopt});
+    round_.push_back({TrialPurpose::node, {std::min(node, *partner), std::max(node, *partner)}, std::nullopt});
     return true;
   }
 
@@ -117,7 +117,7 @@ class Checker {
                  record(end).passes + record(end).failures > 0;
         };
         if (!is_free(node)) continue;
-        const auto partner = nearest(across ? nodes : evidence_.group_of(node).nodes, node, peers_in_reach,
+        const auto partner = nearest(across ? nodes : evidence_.group_of(node).nodes, node, cross_check_reach,
                                      [&](Node other) { return is_free(other) && record(node).times_met(other) == 0; });
         if (!partner) continue;
         taken.insert({node, *partner});
@@ -162,7 +162,7 @@ class Checker {
     for (const Node node : suspects) {
       const auto tried = record(node).count([&](const Meeting& met) { return is_peer(node, met.partner); });
       if (busy_[node] || (nodes.size() > handful && tried >= most_peers)) continue;
-      pair(node, nearest(peers, node, peers_in_reach, [&](Node other) {
+      pair(node, nearest(peers, node, cross_check_reach, [&](Node other) {
              return !busy_[other] && record(node).times_met(other) == 0 && fail_alike(node, other);
            }));
     }
@@ -247,4 +247,4 @@ Round plan_cross_check(const Field& field, const Readings& readings) {
   return Checker(field, readings).plan();
 }
 
-}  // namespace fabricgate::search
+}  // namespace fabricgate::workflow::search

@@ -7,7 +7,7 @@
 
 #include "workflow/localize/nodes/islands.hpp"
 
-namespace fabricgate::search {
+namespace fabricgate::workflow::search {
 namespace {
 
 // In an odd fleet up to this size, one or two slow nodes can be in every pair of the first two rounds.
@@ -15,18 +15,18 @@ constexpr std::size_t tiny_fleet = 5;
 constexpr std::size_t peers_in_reach = 8;
 
 bool is_node_pair(const Reading& reading) {
-  return reading.trial.purpose == Purpose::node && reading.trial.nodes.size() == 2;
+  return reading.trial.purpose == TrialPurpose::node && reading.trial.nodes.size() == 2;
 }
 
 Outcome outcome_of(const Reading& reading, const std::optional<Yardstick>& yardstick) {
-  if (reading.ending == Ending::failed) return Outcome::broke;
-  if (reading.ending == Ending::unsure || !std::isfinite(reading.busbw_gbs)) return Outcome::unsure;
+  if (reading.ending == TrialOutcome::failed) return Outcome::broke;
+  if (reading.ending == TrialOutcome::unsure || !std::isfinite(reading.busbw_gbs)) return Outcome::unsure;
   if (reading.busbw_gbs <= 0) return Outcome::broke;
   return reading.busbw_gbs < yardstick->level.slow_below_gbs ? Outcome::slow : Outcome::passed;
 }
 
 bool has_rate(const Reading& reading) {
-  return reading.ending == Ending::measured && std::isfinite(reading.busbw_gbs) && reading.busbw_gbs > 0;
+  return reading.ending == TrialOutcome::measured && std::isfinite(reading.busbw_gbs) && reading.busbw_gbs > 0;
 }
 
 }  // namespace
@@ -310,4 +310,4 @@ bool Evidence::one_pass_is_enough(Node node) const {
   });
 }
 
-}  // namespace fabricgate::search
+}  // namespace fabricgate::workflow::search

@@ -6,7 +6,7 @@
 
 #include "workflow/localize/nodes/level.hpp"
 
-namespace fabricgate::search {
+namespace fabricgate::workflow::search {
 
 enum class Outcome { passed, slow, broke, unsure };
 
@@ -105,4 +105,4 @@ class Evidence {
   std::optional<double> floor_gbs_;
 };
 
-}  // namespace fabricgate::search
+}  // namespace fabricgate::workflow::search

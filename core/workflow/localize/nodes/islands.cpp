@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-namespace fabricgate::search {
+namespace fabricgate::workflow::search {
 
 std::vector<Node> islands_of(const std::vector<Record>& records) {
   std::vector<Node> islands(records.size());
@@ -48,4 +48,4 @@ void mark_island_crossings(std::vector<Record>& records, const std::vector<Group
   }
 }
 
-}  // namespace fabricgate::search
+}  // namespace fabricgate::workflow::search

@@ -3,7 +3,7 @@
 
 #include "workflow/localize/nodes/evidence.hpp"
 
-namespace fabricgate::search {
+namespace fabricgate::workflow::search {
 
 // For each node, a number that it shares with those that a chain of passes joins it to.
 std::vector<Node> islands_of(const std::vector<Record>& records);
@@ -11,4 +11,4 @@ std::vector<Node> islands_of(const std::vector<Record>& records);
 // Sets `on_path`, at both ends, in the failures that such a link explains.
 void mark_island_crossings(std::vector<Record>& records, const std::vector<Group>& groups);
 
-}  // namespace fabricgate::search
+}  // namespace fabricgate::workflow::search

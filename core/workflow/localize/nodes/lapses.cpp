@@ -4,7 +4,7 @@
 #include <cmath>
 #include <map>
 
-namespace fabricgate::search {
+namespace fabricgate::workflow::search {
 namespace {
 
 // How often chance alone may single out a node. Deep lapses need less, since each is a fault of something.
@@ -157,4 +157,4 @@ std::vector<Blame> blame_lapses(const Field& field, const std::vector<std::size_
   return blames;
 }
 
-}  // namespace fabricgate::search
+}  // namespace fabricgate::workflow::search

@@ -5,7 +5,7 @@
 
 #include "workflow/localize/nodes/trial.hpp"
 
-namespace fabricgate::search {
+namespace fabricgate::workflow::search {
 
 enum class Lapse { none, shallow, deep };  // a deep one failed, or lies too far down to be noise
 
@@ -28,4 +28,4 @@ struct Blame {
 std::vector<Blame> blame_lapses(const Field& field, const std::vector<std::size_t>& pool_of,
                                 const std::vector<Bout>& bouts);
 
-}  // namespace fabricgate::search
+}  // namespace fabricgate::workflow::search

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <span>
 
-namespace fabricgate::search {
+namespace fabricgate::workflow::search {
 namespace {
 
 constexpr double cluster_deviations = 3;
@@ -161,4 +161,4 @@ std::optional<Yardstick> find_yardstick(const Field& field, const std::vector<Pa
   return yardstick;
 }
 
-}  // namespace fabricgate::search
+}  // namespace fabricgate::workflow::search

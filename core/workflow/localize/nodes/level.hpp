@@ -3,7 +3,7 @@
 
 #include "workflow/localize/nodes/nodes.hpp"
 
-namespace fabricgate::search {
+namespace fabricgate::workflow::search {
 
 // The least share by which two rates must differ for one to be clearly below the other.
 constexpr double least_margin = 0.115;
@@ -38,4 +38,4 @@ struct Yardstick {
 // Null with no rates.
 std::optional<Yardstick> find_yardstick(const Field& field, const std::vector<PairRate>& rates);
 
-}  // namespace fabricgate::search
+}  // namespace fabricgate::workflow::search

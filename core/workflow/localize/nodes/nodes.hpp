@@ -1,9 +1,9 @@
-// The search for faulty nodes. Its functions read only the readings of Purpose::node, and keep no state.
+// The search for faulty nodes. Its functions read only the readings of TrialPurpose::node, and keep no state.
 #pragma once
 
 #include "workflow/localize/nodes/trial.hpp"
 
-namespace fabricgate::search {
+namespace fabricgate::workflow::search {
 
 enum class Health { healthy, faulty, undecided };
 
@@ -41,4 +41,4 @@ Round plan_node_round(const Field& field, const Readings& readings);
 // after each. Empty when nothing is left to check.
 Round plan_cross_check(const Field& field, const Readings& readings);
 
-}  // namespace fabricgate::search
+}  // namespace fabricgate::workflow::search

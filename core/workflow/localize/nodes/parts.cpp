@@ -7,11 +7,11 @@
 
 #include "base/statistics.hpp"
 
-namespace fabricgate::search {
+namespace fabricgate::workflow::search {
 namespace {
 
 // Every question is given up after this many trials, so that the search ends whatever it reads.
-constexpr std::size_t most_tries = 3;
+constexpr std::size_t most_part_tries = 3;
 constexpr std::size_t alone_controls = 3;
 constexpr double least_rail_margin = 0.1;
 constexpr double greatest_rail_margin = 0.5;
@@ -22,7 +22,7 @@ using Tries = std::vector<const Reading*>;
 std::vector<double> figures(const Tries& tries) {
   std::vector<double> measured;
   for (const Reading* reading : tries) {
-    if (reading->ending == Ending::measured) measured.push_back(reading->busbw_gbs);
+    if (reading->ending == TrialOutcome::measured) measured.push_back(reading->busbw_gbs);
   }
   return measured;
 }
@@ -33,7 +33,7 @@ std::optional<double> best(const Tries& tries) {
 }
 
 bool tells(const Reading* reading) {
-  return reading->ending != Ending::unsure;
+  return reading->ending != TrialOutcome::unsure;
 }
 
 // One sound figure clears a part. Without one, the trials count against it only once they are `confirmed`.
@@ -70,9 +70,9 @@ class Inquiry {
     const Trial& trial = reading.trial;
     const auto faulty = std::ranges::find_if(trial.nodes, [this](Node node) { return is_faulty(node); });
     const bool is_control = faulty == trial.nodes.end();
-    if (trial.purpose == Purpose::alone) {
+    if (trial.purpose == TrialPurpose::alone) {
       (is_control ? alone_controls_ : own_.at(*faulty).alone).push_back(&reading);
-    } else if (trial.purpose == Purpose::rail && trial.rail && *trial.rail < field_.rails) {
+    } else if (trial.purpose == TrialPurpose::rail && trial.rail && *trial.rail < field_.rails) {
       (is_control ? rail_controls_ : own_.at(*faulty).rails)[*trial.rail].push_back(&reading);
     }
   }
@@ -98,12 +98,12 @@ class Inquiry {
     const std::size_t before = round.size();
     for (const Node node : faulty_) {
       const Comparison comparison = compare_alone(node);
-      const std::size_t allowed = comparison.healthy_gbs ? most_tries : most_tries - 1;
-      if (!comparison.slow && own_.at(node).alone.size() < allowed) round.push_back({Purpose::alone, {node}, {}});
+      const std::size_t allowed = comparison.healthy_gbs ? most_part_tries : most_part_tries - 1;
+      if (!comparison.slow && own_.at(node).alone.size() < allowed) round.push_back({TrialPurpose::alone, {node}, {}});
     }
     if (round.size() == before) return;
     for (std::size_t index = 0; index < std::min(alone_controls, healthy_.size()); ++index) {
-      round.push_back({Purpose::alone, {healthy_[(alone_controls_.size() + index) % healthy_.size()]}, {}});
+      round.push_back({TrialPurpose::alone, {healthy_[(alone_controls_.size() + index) % healthy_.size()]}, {}});
     }
   }
 
@@ -120,14 +120,14 @@ class Inquiry {
         spare.erase(*partner);
         placed.insert(node);
         begun.insert(*rail);
-        round.push_back({Purpose::rail, {node, *partner}, rail});
+        round.push_back({TrialPurpose::rail, {node, *partner}, rail});
       }
     }
     for (std::size_t rail = 0; rail < field_.rails && spare.size() >= 2; ++rail) {
       const auto was_tried = [&](const auto& entry) { return !entry.second.rails[rail].empty(); };
       if (!(begun.contains(rail) || std::ranges::any_of(own_, was_tried)) || !wants_control(rail)) continue;
       const Node first = take_control(rail, spare, std::nullopt);
-      round.push_back({Purpose::rail, {first, take_control(rail, spare, leaf_of(first))}, rail});
+      round.push_back({TrialPurpose::rail, {first, take_control(rail, spare, leaf_of(first))}, rail});
     }
   }
 
@@ -161,7 +161,7 @@ class Inquiry {
     if (untried != rails.end()) return static_cast<std::size_t>(untried - rails.begin());
     for (std::size_t rail = 0; rail < rails.size(); ++rail) {
       const Comparison comparison = compare_rail(node, rail);
-      if (comparison.healthy_gbs && !comparison.slow && rails[rail].size() < most_tries) return rail;
+      if (comparison.healthy_gbs && !comparison.slow && rails[rail].size() < most_part_tries) return rail;
     }
     return std::nullopt;
   }
@@ -185,7 +185,7 @@ class Inquiry {
   bool wants_control(std::size_t rail) const {
     const Tries& tries = rail_controls_[rail];
     const auto figure = best(tries);
-    if (!figure) return tries.size() < most_tries;
+    if (!figure) return tries.size() < most_part_tries;
     const auto outruns = [&](const Tries& other) {
       return best(other).value_or(0) * (1 - rail_margin(classes_.level)) > *figure;
     };
@@ -248,12 +248,12 @@ std::vector<std::size_t> slow_rails_of(const std::vector<Comparison>& rails) {
   return slow;
 }
 
-Part part_of(const Dissection& found) {
+NodePart part_of(const Dissection& found) {
   const auto is_sound = [](const Comparison& comparison) { return !comparison.slow.value_or(true); };
-  if (!found.slow_rails.empty() && std::ranges::any_of(found.rails, is_sound)) return Part::nic;
-  if (found.alone.slow.value_or(false)) return Part::inside;
-  if (!is_sound(found.alone) || found.slow_rails.size() < found.rails.size()) return Part::unknown;
-  return found.rails.size() == 1 ? Part::nic : Part::network;
+  if (!found.slow_rails.empty() && std::ranges::any_of(found.rails, is_sound)) return NodePart::nic;
+  if (found.alone.slow.value_or(false)) return NodePart::inside;
+  if (!is_sound(found.alone) || found.slow_rails.size() < found.rails.size()) return NodePart::unknown;
+  return found.rails.size() == 1 ? NodePart::nic : NodePart::network;
 }
 
 }  // namespace
@@ -283,11 +283,11 @@ std::vector<Dissection> dissect(const Field& field, const Classes& classes, Alon
     found.slow_rails = slow_rails_of(found.rails);
     found.alone = inquiry.compare_alone(node);
     found.part = part_of(found);
-    if (found.part == Part::inside) found.slow_rails.clear();
+    if (found.part == NodePart::inside) found.slow_rails.clear();
     // A run alone may use the slow NIC too, and then says nothing of the inside.
-    if (found.part == Part::nic && found.alone.slow.value_or(false)) found.alone.slow.reset();
+    if (found.part == NodePart::nic && found.alone.slow.value_or(false)) found.alone.slow.reset();
   }
   return dissections;
 }
 
-}  // namespace fabricgate::search
+}  // namespace fabricgate::workflow::search

@@ -1,9 +1,9 @@
-// From a faulty node down to its NIC or its GPUs, by trials of Purpose::rail and Purpose::alone.
+// From a faulty node down to its NIC or its GPUs, by trials of TrialPurpose::rail and TrialPurpose::alone.
 #pragma once
 
 #include "workflow/localize/nodes/nodes.hpp"
 
-namespace fabricgate::search {
+namespace fabricgate::workflow::search {
 
 // A faulty node's figure beside that of healthy ones in the same trial. A figure is null if the trial failed.
 struct Comparison {
@@ -12,19 +12,9 @@ struct Comparison {
   std::optional<bool> slow;  // null if the readings do not tell
 };
 
-enum class Part {
-  unknown,
-  nic,      // some of its rails, or its only one
-  network,  // every one of its several rails, though it is sound alone
-  inside,   // it is slow alone too: its GPUs, NVLink or the host
-};
-constexpr std::array<std::string_view, 4> spellings(Part) {
-  return {"unknown", "nic", "network", "inside"};
-}
-
 struct Dissection {
   Node node = 0;
-  Part part = Part::unknown;
+  NodePart part = NodePart::unknown;
   std::vector<Comparison> rails;        // one for each of the field's
   std::vector<std::size_t> slow_rails;  // the worst first; none if the fault is inside, which slows every rail
   Comparison alone;
@@ -40,4 +30,4 @@ Round plan_part_round(const Field& field, const Classes& classes, AloneMargin ma
 std::vector<Dissection> dissect(const Field& field, const Classes& classes, AloneMargin margin,
                                 const Readings& readings);
 
-}  // namespace fabricgate::search
+}  // namespace fabricgate::workflow::search

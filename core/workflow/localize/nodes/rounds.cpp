@@ -4,7 +4,7 @@
 
 #include "workflow/localize/nodes/scarce.hpp"
 
-namespace fabricgate::search {
+namespace fabricgate::workflow::search {
 namespace {
 
 constexpr std::size_t most_rounds = 24;
@@ -129,7 +129,7 @@ class Planner {
         (record(end).promising ? pools->promising : pools->others).erase(end);
       }
     }
-    round_.push_back({Purpose::node, {std::min(node, *partner), std::max(node, *partner)}, std::nullopt});
+    round_.push_back({TrialPurpose::node, {std::min(node, *partner), std::max(node, *partner)}, std::nullopt});
     return true;
   }
 
@@ -271,4 +271,4 @@ Round plan_node_round(const Field& field, const Readings& readings) {
   return Planner(field, readings).plan();
 }
 
-}  // namespace fabricgate::search
+}  // namespace fabricgate::workflow::search

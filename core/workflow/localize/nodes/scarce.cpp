@@ -4,7 +4,7 @@
 #include <bit>
 #include <cmath>
 
-namespace fabricgate::search {
+namespace fabricgate::workflow::search {
 namespace {
 
 using Set = unsigned;  // of places among the nodes
@@ -131,4 +131,4 @@ std::vector<std::pair<Node, Node>> most_telling_pairs(const Evidence& evidence, 
   return pairs;
 }
 
-}  // namespace fabricgate::search
+}  // namespace fabricgate::workflow::search

@@ -3,7 +3,7 @@
 
 #include "workflow/localize/nodes/evidence.hpp"
 
-namespace fabricgate::search {
+namespace fabricgate::workflow::search {
 
 constexpr std::size_t handful = 10;
 
@@ -11,4 +11,4 @@ constexpr std::size_t handful = 10;
 // chooses what to run: no class rests on its guesses. For at most a handful of nodes, in order.
 std::vector<std::pair<Node, Node>> most_telling_pairs(const Evidence& evidence, const std::vector<Node>& nodes);
 
-}  // namespace fabricgate::search
+}  // namespace fabricgate::workflow::search

@@ -8,7 +8,7 @@
 #include "base/statistics.hpp"
 #include "workflow/localize/nodes/lapses.hpp"
 
-namespace fabricgate::search {
+namespace fabricgate::workflow::search {
 namespace {
 
 constexpr std::size_t no_pool = std::numeric_limits<std::size_t>::max();
@@ -16,32 +16,32 @@ constexpr std::size_t no_pool = std::numeric_limits<std::size_t>::max();
 constexpr double deep_deviations = 7;
 constexpr double deep_share = 0.2;
 
-using Pool = std::vector<Node>;
+using SoakPool = std::vector<Node>;
 
 bool is_soak_pair(const Reading& reading) {
-  return reading.trial.purpose == Purpose::soak && reading.trial.nodes.size() == 2;
+  return reading.trial.purpose == TrialPurpose::soak && reading.trial.nodes.size() == 2;
 }
 
 bool tells(const Reading& reading) {
-  return is_soak_pair(reading) && reading.ending != Ending::unsure;
+  return is_soak_pair(reading) && reading.ending != TrialOutcome::unsure;
 }
 
 bool lapsed(const Classes& classes, const Reading& reading) {
-  if (reading.ending != Ending::measured) return reading.ending == Ending::failed;
+  if (reading.ending != TrialOutcome::measured) return reading.ending == TrialOutcome::failed;
   return classes.level && reading.busbw_gbs < classes.level->slow_below_gbs;
 }
 
 // The healthy nodes under each leaf. Those alone under theirs form a pool together, and a single one joins another.
-std::vector<Pool> pools_of(const Field& field, const Classes& classes, bool present_only) {
-  std::map<std::size_t, std::map<std::size_t, Pool>> domains;
+std::vector<SoakPool> pools_of(const Field& field, const Classes& classes, bool present_only) {
+  std::map<std::size_t, std::map<std::size_t, SoakPool>> domains;
   for (Node node = 0; node < field.members.size(); ++node) {
     const Member& member = field.members[node];
     if (classes.nodes[node].health != Health::healthy || (present_only && !member.present)) continue;
     domains[member.domain][member.leaf].push_back(node);
   }
-  std::vector<Pool> pools;
+  std::vector<SoakPool> pools;
   for (const auto& [domain, leaves] : domains) {
-    Pool lone;
+    SoakPool lone;
     for (const auto& [leaf, nodes] : leaves) {
       if (nodes.size() == 1) lone.push_back(nodes.front());
       if (nodes.size() > 1) pools.push_back(nodes);
@@ -52,7 +52,7 @@ std::vector<Pool> pools_of(const Field& field, const Classes& classes, bool pres
   return pools;
 }
 
-std::vector<std::size_t> pool_of_each(const Field& field, const std::vector<Pool>& pools) {
+std::vector<std::size_t> pool_of_each(const Field& field, const std::vector<SoakPool>& pools) {
   std::vector<std::size_t> pool_of(field.members.size(), no_pool);
   for (std::size_t pool = 0; pool < pools.size(); ++pool) {
     for (const Node node : pools[pool]) pool_of[node] = pool;
@@ -64,7 +64,8 @@ std::vector<std::size_t> pool_of_each(const Field& field, const std::vector<Pool
 // meet itself takes the last seat of an even pool, or rests. So each pair belongs to one turn.
 class RoundRobin {
  public:
-  explicit RoundRobin(const Pool& pool) : pool_(pool), turns_(pool.size() % 2 == 1 ? pool.size() : pool.size() - 1) {}
+  explicit RoundRobin(const SoakPool& pool)
+      : pool_(pool), turns_(pool.size() % 2 == 1 ? pool.size() : pool.size() - 1) {}
 
   void note(std::size_t seat, std::size_t other, bool is_latest, bool lapse) {
     const auto [low, high] = std::minmax(seat, other);
@@ -86,7 +87,7 @@ class RoundRobin {
     for (std::size_t seat = 0; seat < turns_.size(); ++seat) {
       std::size_t other = (turn + turns_.size() - seat) % turns_.size();
       if (other == seat) other = turns_.size();
-      if (seat < other && other < pool_.size()) round.push_back({Purpose::soak, {pool_[seat], pool_[other]}, {}});
+      if (seat < other && other < pool_.size()) round.push_back({TrialPurpose::soak, {pool_[seat], pool_[other]}, {}});
     }
   }
 
@@ -98,7 +99,7 @@ class RoundRobin {
     bool rests_a_lapse = false;
   };
 
-  Pool pool_;
+  SoakPool pool_;
   std::vector<Turn> turns_;
 };
 
@@ -125,7 +126,8 @@ std::vector<Bout> bouts_of(const Field& field, const Classes& classes, const Rea
   for (std::size_t index = 0; index < readings.size(); ++index) {
     const Reading& reading = readings[index];
     if (!tells(reading) || std::ranges::binary_search(excused, index)) continue;
-    const Lapse depth = reading.ending == Ending::failed || reading.busbw_gbs < deep_gbs ? Lapse::deep : Lapse::shallow;
+    const Lapse depth =
+        reading.ending == TrialOutcome::failed || reading.busbw_gbs < deep_gbs ? Lapse::deep : Lapse::shallow;
     bouts.push_back(
         {index, {reading.trial.nodes[0], reading.trial.nodes[1]}, lapsed(classes, reading) ? depth : Lapse::none});
   }
@@ -133,29 +135,29 @@ std::vector<Bout> bouts_of(const Field& field, const Classes& classes, const Rea
 }
 
 // What the soak holds on one node.
-struct Record {
+struct SoakRecord {
   Endurance endurance;
   std::vector<double> figures;
   bool was_sound = false;
   std::optional<Node> disputed_with;  // its partner in a lapse that is no noise, and that neither explains
 };
 
-std::vector<Record> records_of(const Classes& classes, const Readings& readings, const std::vector<Bout>& bouts,
-                               const std::vector<Blame>& blames) {
-  std::vector<Record> records(blames.size());
+std::vector<SoakRecord> records_of(const Classes& classes, const Readings& readings, const std::vector<Bout>& bouts,
+                                   const std::vector<Blame>& blames) {
+  std::vector<SoakRecord> records(blames.size());
   const auto is_partners = [&](Node node, Node partner) { return blames[partner].explains && !blames[node].explains; };
   for (const Reading& reading : readings) {
     for (std::size_t side = 0; tells(reading) && side < 2; ++side) {
       const Node node = reading.trial.nodes[side];
       ++records[node].endurance.trials;
       if (lapsed(classes, reading) && is_partners(node, reading.trial.nodes[1 - side])) continue;
-      if (reading.ending == Ending::measured) records[node].figures.push_back(reading.busbw_gbs);
+      if (reading.ending == TrialOutcome::measured) records[node].figures.push_back(reading.busbw_gbs);
     }
   }
   for (const Bout& bout : bouts) {
     for (const Node node : bout.nodes) {
       const Node partner = bout.partner_of(node);
-      Record& record = records[node];
+      SoakRecord& record = records[node];
       if (bout.lapse == Lapse::none) record.was_sound = true;
       if (bout.lapse == Lapse::none || is_partners(node, partner)) continue;
       record.endurance.lapses.push_back(bout.reading);
@@ -165,7 +167,7 @@ std::vector<Record> records_of(const Classes& classes, const Readings& readings,
   return records;
 }
 
-Standing standing_of(const Field& field, Node node, const Record& record, const Blame& blame) {
+Standing standing_of(const Field& field, Node node, const SoakRecord& record, const Blame& blame) {
   const std::string& name = field.members[node].name;
   Standing standing;
   standing.busbw_gbs = record.endurance.max_gbs;
@@ -191,11 +193,11 @@ Standing standing_of(const Field& field, Node node, const Record& record, const 
 }  // namespace
 
 Round plan_soak_round(const Field& field, const Classes& classes, const Readings& readings) {
-  const std::vector<Pool> pools = pools_of(field, classes, true);
+  const std::vector<SoakPool> pools = pools_of(field, classes, true);
   const std::vector<std::size_t> pool_of = pool_of_each(field, pools);
   std::vector<std::size_t> seat_of(field.members.size());
   std::vector<RoundRobin> robins(pools.begin(), pools.end());
-  for (const Pool& pool : pools) {
+  for (const SoakPool& pool : pools) {
     for (std::size_t seat = 0; seat < pool.size(); ++seat) seat_of[pool[seat]] = seat;
   }
   for (const Reading& reading : readings) {
@@ -249,11 +251,11 @@ std::vector<std::size_t> fabric_lapses(const Field& field, const Classes& classe
 std::vector<Endurance> judge_soak(const Field& field, const Classes& classes, const Readings& readings) {
   const std::vector<Bout> bouts = bouts_of(field, classes, readings);
   const std::vector<Blame> blames = blame_lapses(field, pool_of_each(field, pools_of(field, classes, false)), bouts);
-  std::vector<Record> records = records_of(classes, readings, bouts, blames);
+  std::vector<SoakRecord> records = records_of(classes, readings, bouts, blames);
   std::vector<Endurance> endurances;
   for (Node node = 0; node < records.size(); ++node) {
     if (classes.nodes[node].health != Health::healthy) continue;
-    Record& record = records[node];
+    SoakRecord& record = records[node];
     record.endurance.node = node;
     if (!record.figures.empty()) {
       record.endurance.min_gbs = std::ranges::min(record.figures);
@@ -266,4 +268,4 @@ std::vector<Endurance> judge_soak(const Field& field, const Classes& classes, co
   return endurances;
 }
 
-}  // namespace fabricgate::search
+}  // namespace fabricgate::workflow::search

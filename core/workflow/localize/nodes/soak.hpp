@@ -1,9 +1,9 @@
-// Pairs again and again, with new partners, to catch faults that come and go. It reads trials of Purpose::soak.
+// Pairs again and again, with new partners, to catch faults that come and go. It reads trials of TrialPurpose::soak.
 #pragma once
 
 #include "workflow/localize/nodes/nodes.hpp"
 
-namespace fabricgate::search {
+namespace fabricgate::workflow::search {
 
 struct Endurance {
   Node node = 0;
@@ -24,4 +24,4 @@ std::vector<Endurance> judge_soak(const Field& field, const Classes& classes, co
 // The readings that lapsed with most others of their round, in a domain or under a leaf. They count against no node.
 std::vector<std::size_t> fabric_lapses(const Field& field, const Classes& classes, const Readings& readings);
 
-}  // namespace fabricgate::search
+}  // namespace fabricgate::workflow::search

@@ -5,28 +5,15 @@
 #include <string>
 #include <vector>
 
-#include "fabricgate/fields.hpp"
+#include "model/localization.hpp"
 
-namespace fabricgate::search {
+namespace fabricgate::workflow::search {
 
 using Node = std::size_t;
 
-enum class Purpose {
-  node,      // a pair, to class its nodes
-  rail,      // a pair on one NIC each, to find a faulty node's NIC
-  alone,     // one node, with no network
-  leaf,      // a pair under one leaf, on one rail
-  uplink,    // a pair under two leaves
-  together,  // all the healthy nodes
-  soak,
-};
-constexpr std::array<std::string_view, 7> spellings(Purpose) {
-  return {"node", "rail", "alone", "leaf", "uplink", "together", "soak"};
-}
-
 // One all-reduce.
 struct Trial {
-  Purpose purpose = Purpose::node;
+  TrialPurpose purpose = TrialPurpose::node;
   std::vector<Node> nodes;
   std::optional<std::size_t> rail;  // null: every NIC
 };
@@ -34,19 +21,10 @@ struct Trial {
 // Trials that run at the same time. No node is in two.
 using Round = std::vector<Trial>;
 
-enum class Ending {
-  measured,  // over the intended fabric, with the right sums
-  failed,    // a crash, a hang, a wrong sum, another transport, or a node that is unfit to run
-  unsure,    // it shows nothing either way, as when its transport was not proven or a node was lost
-};
-constexpr std::array<std::string_view, 3> spellings(Ending) {
-  return {"measured", "failed", "unsure"};
-}
-
 struct Reading {
   Trial trial;
   int round = 0;  // rises through the whole search, whatever the purpose
-  Ending ending = Ending::unsure;
+  TrialOutcome ending = TrialOutcome::unsure;
   double busbw_gbs = 0;  // if measured
 };
 using Readings = std::vector<Reading>;
@@ -65,4 +43,4 @@ struct Field {
   std::size_t rails = 1;            // that can be measured one by one
 };
 
-}  // namespace fabricgate::search
+}  // namespace fabricgate::workflow::search

@@ -3,7 +3,7 @@
 #include "base/host_list.hpp"
 #include "workflow/localize/switches/layout.hpp"
 
-namespace fabricgate {
+namespace fabricgate::workflow {
 
 std::string layout_document(const std::vector<Switch>& switches) {
   YAML::Emitter out;
@@ -27,4 +27,4 @@ std::string layout_document(const std::vector<Switch>& switches) {
   return std::string(out.c_str()) + "\n";
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::workflow

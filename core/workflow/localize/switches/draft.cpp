@@ -7,7 +7,7 @@
 #include "base/host_list.hpp"
 #include "fabricgate/text.hpp"
 
-namespace fabricgate {
+namespace fabricgate::workflow {
 namespace {
 
 using Drafts = std::vector<DraftSwitch>;
@@ -168,4 +168,4 @@ std::vector<std::size_t> with_all_above(const std::vector<std::vector<std::size_
   return switches;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::workflow

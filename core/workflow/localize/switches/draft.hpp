@@ -3,7 +3,7 @@
 
 #include "workflow/localize/switches/layout.hpp"
 
-namespace fabricgate {
+namespace fabricgate::workflow {
 
 inline constexpr const char* topology_error = "input.topology";
 
@@ -28,4 +28,4 @@ std::vector<std::vector<std::size_t>> parents_in(const Layout& layout);
 std::vector<std::size_t> with_all_above(const std::vector<std::vector<std::size_t>>& parents,
                                         std::vector<std::size_t> switches);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::workflow

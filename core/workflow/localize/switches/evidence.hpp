@@ -7,7 +7,7 @@
 #include "base/units.hpp"
 #include "workflow/localize/switches/search.hpp"
 
-namespace fabricgate::search {
+namespace fabricgate::workflow::search {
 
 using Faults = std::vector<SwitchFault>;
 
@@ -42,8 +42,8 @@ struct Tries {
 
   void add(const Reading& reading) {
     all.push_back(&reading);
-    if (reading.ending != Ending::unsure) telling.push_back(&reading);
-    if (reading.ending == Ending::measured) best_gbs = std::max(best_gbs.value_or(0), reading.busbw_gbs);
+    if (reading.ending != TrialOutcome::unsure) telling.push_back(&reading);
+    if (reading.ending == TrialOutcome::measured) best_gbs = std::max(best_gbs.value_or(0), reading.busbw_gbs);
   }
   bool reaches(double gbs) const { return best_gbs && *best_gbs >= gbs; }
   bool twice_below(double gbs) const { return !reaches(gbs) && telling.size() >= 2; }
@@ -72,4 +72,4 @@ void plan_rails(const Evidence& evidence, Booking& booking);
 // Also the leaves under which every node fails.
 void judge_rails(const Evidence& evidence, Faults& faults);
 
-}  // namespace fabricgate::search
+}  // namespace fabricgate::workflow::search

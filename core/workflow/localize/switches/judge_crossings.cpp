@@ -4,7 +4,7 @@
 #include "fabricgate/text.hpp"
 #include "workflow/localize/switches/uplinks.hpp"
 
-namespace fabricgate::search {
+namespace fabricgate::workflow::search {
 namespace {
 
 constexpr double alike_within = 0.15;  // of the median
@@ -61,7 +61,7 @@ class Judge {
   // Its message starts with the subject, and goes on with the figures.
   SwitchFault& add_fault(const std::vector<Ends>& crossings, const std::string& subject) {
     SwitchFault& fault = faults_.emplace_back();
-    fault.place = Place::uplink;
+    fault.place = SwitchPlace::uplink;
     fault.witnesses = uplinks_.crossings.at(crossings.front()).telling.back()->trial.nodes;
     if (const auto figures = figures_of(crossings); !figures.empty()) fault.busbw_gbs = median(figures);
     fault.expected_gbs = level_.typical_gbs;
@@ -160,7 +160,7 @@ class Judge {
     const std::string tier = branch.switches.empty() ? "the tier above them" : name_of(at);
     SwitchFault& fault = add_fault(proof, "all crossings between " + names_of(children) + ", through " + tier + ",");
     if (branch.switches.empty()) {
-      fault.place = Place::fabric;
+      fault.place = SwitchPlace::fabric;
     } else {
       fault.switches = {tier};
     }
@@ -200,7 +200,7 @@ class Judge {
     }
     if (unmeasured.empty()) return;
     SwitchFault& fault = faults_.emplace_back();
-    fault.place = Place::uplink;
+    fault.place = SwitchPlace::uplink;
     fault.certain = false;
     if (unmeasured.size() == 1) fault.switches = {name_of(unmeasured.front())};
     fault.witnesses = {uplinks_.sites[uplinks_.branches[unmeasured.front()].sites.front()].nodes.front()};
@@ -223,4 +223,4 @@ void judge_crossings(const Evidence& evidence, Faults& faults) {
   for (const Uplinks& uplinks : map_uplinks(evidence)) Judge(evidence, uplinks, faults).judge();
 }
 
-}  // namespace fabricgate::search
+}  // namespace fabricgate::workflow::search

@@ -6,7 +6,7 @@
 #include "fabricgate/text.hpp"
 #include "workflow/localize/switches/draft.hpp"
 
-namespace fabricgate {
+namespace fabricgate::workflow {
 namespace {
 
 using Keys = std::vector<std::string>;
@@ -116,4 +116,4 @@ Layout layout_from_groups(const std::map<std::string, std::string>& groups, cons
   return layout;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::workflow

@@ -11,7 +11,7 @@
 #include "fabricgate/text.hpp"
 #include "workflow/localize/switches/draft.hpp"
 
-namespace fabricgate {
+namespace fabricgate::workflow {
 namespace {
 
 constexpr std::size_t largest_file = 16U << 20U;
@@ -124,4 +124,4 @@ std::vector<std::size_t> leaves_of(const Layout& layout, const std::vector<std::
   return leaves;
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::workflow

@@ -7,16 +7,11 @@
 
 #include "fabricgate/finding.hpp"
 #include "fabricgate/switch.hpp"
+#include "model/localization.hpp"
 
-namespace fabricgate {
+namespace fabricgate::workflow {
 
 inline constexpr int layout_version = 1;
-
-struct Layout {
-  std::string source;  // for reports, as in "topology.conf" or "NVLink cliques"
-  std::vector<Switch> switches;
-  FABRICGATE_FIELDS(source, switches)
-};
 
 // Our YAML or Slurm's topology.conf, told apart by their content.
 Layout read_layout(const std::string& path);
@@ -38,4 +33,4 @@ Layout fit_layout(const Layout& layout, const std::vector<std::string>& nodes, s
 // For each node, the index of its leaf in a fitted layout.
 std::vector<std::size_t> leaves_of(const Layout& layout, const std::vector<std::string>& nodes);
 
-}  // namespace fabricgate
+}  // namespace fabricgate::workflow

@@ -3,7 +3,7 @@
 
 #include "workflow/localize/switches/uplinks.hpp"
 
-namespace fabricgate::search {
+namespace fabricgate::workflow::search {
 namespace {
 
 constexpr std::size_t most_rounds = 12;
@@ -109,7 +109,7 @@ class Planner {
       taken_[branch] = true;
       booking_.uplinks.insert(uplinks_.branches[branch].switches.front());
     }
-    booking_.add({Purpose::uplink, {node_at(ends.first, tries), node_at(ends.second, tries)}, std::nullopt});
+    booking_.add({TrialPurpose::uplink, {node_at(ends.first, tries), node_at(ends.second, tries)}, std::nullopt});
   }
 
   const Uplinks& uplinks_;
@@ -123,7 +123,7 @@ class Planner {
 void plan_crossings(const Evidence& evidence, Booking& booking) {
   std::set<int> rounds;
   for (const Reading& reading : evidence.readings) {
-    if (reading.trial.purpose == Purpose::uplink) rounds.insert(reading.round);
+    if (reading.trial.purpose == TrialPurpose::uplink) rounds.insert(reading.round);
   }
   if (rounds.size() >= most_rounds) return;
   for (const Uplinks& uplinks : map_uplinks(evidence)) {
@@ -131,4 +131,4 @@ void plan_crossings(const Evidence& evidence, Booking& booking) {
   }
 }
 
-}  // namespace fabricgate::search
+}  // namespace fabricgate::workflow::search

@@ -5,7 +5,7 @@
 #include "base/statistics.hpp"
 #include "workflow/localize/switches/evidence.hpp"
 
-namespace fabricgate::search {
+namespace fabricgate::workflow::search {
 namespace {
 
 constexpr double least_margin = 0.15;
@@ -79,7 +79,7 @@ Surveys take_surveys(const Evidence& evidence) {
   }
   for (const Reading& reading : readings) {
     const Trial& trial = reading.trial;
-    if (trial.purpose == Purpose::leaf && trial.rail && *trial.rail < field.rails) {
+    if (trial.purpose == TrialPurpose::leaf && trial.rail && *trial.rail < field.rails) {
       survey_of(trial.nodes.front()).rails[*trial.rail].add(reading);
     }
   }
@@ -121,14 +121,14 @@ void plan_survey(const Survey& survey, Booking& booking) {
     const auto offer = freshest_pair(survey, tries, booking.nodes);
     // A pair that would tell less than one that is busy waits for the next round.
     if (offer && offer->uses == freshest_pair(survey, tries, {})->uses)
-      booking.add({Purpose::leaf, offer->nodes, rail});
+      booking.add({TrialPurpose::leaf, offer->nodes, rail});
   }
 }
 
 SwitchFault rail_fault(const Survey& survey, std::size_t rail, const std::string& place) {
   const Tries& tries = survey.rails[rail];
   SwitchFault fault;
-  fault.place = Place::rail;
+  fault.place = SwitchPlace::rail;
   fault.certain = survey.proven_slow(rail);
   fault.rail = rail;
   fault.witnesses = tries.telling.back()->trial.nodes;
@@ -158,7 +158,7 @@ void judge_fleet(const Survey& survey, Faults& faults) {
   }
   if (unmeasured.empty() || survey.pools.empty()) return;
   SwitchFault& fault = faults.emplace_back();
-  fault.place = Place::rail;
+  fault.place = SwitchPlace::rail;
   fault.certain = false;
   if (unmeasured.size() == 1) fault.rail = static_cast<std::size_t>(unmeasured.front());
   const std::vector<Node>& pool = survey.pools.begin()->second;
@@ -194,9 +194,9 @@ SwitchFault leaf_fault(const Evidence& evidence, std::size_t leaf) {
   if (!evidence.layout.switches.empty()) fault.switches = {name};
   std::vector<double> figures;
   for (const Reading& reading : evidence.readings) {
-    if (reading.trial.purpose != Purpose::node || !std::ranges::all_of(reading.trial.nodes, is_under)) continue;
-    if (reading.ending != Ending::unsure) fault.witnesses = reading.trial.nodes;
-    if (reading.ending == Ending::measured) figures.push_back(reading.busbw_gbs);
+    if (reading.trial.purpose != TrialPurpose::node || !std::ranges::all_of(reading.trial.nodes, is_under)) continue;
+    if (reading.ending != TrialOutcome::unsure) fault.witnesses = reading.trial.nodes;
+    if (reading.ending == TrialOutcome::measured) figures.push_back(reading.busbw_gbs);
   }
   if (!figures.empty()) fault.busbw_gbs = median(figures);
   fault.message = "every node under " + name + " falls short: its pairs " + outcome(fault.busbw_gbs);
@@ -232,4 +232,4 @@ void judge_rails(const Evidence& evidence, Faults& faults) {
   judge_fleet(surveys.fleet, faults);
 }
 
-}  // namespace fabricgate::search
+}  // namespace fabricgate::workflow::search

@@ -6,7 +6,7 @@
 #include "fabricgate/text.hpp"
 #include "workflow/localize/switches/evidence.hpp"
 
-namespace fabricgate::search {
+namespace fabricgate::workflow::search {
 namespace {
 
 // A ring's busbw is near a pair's, less for latency, so only a share of a pair's as low as this is a fault.
@@ -27,7 +27,7 @@ std::vector<Ring> rings_of(const Evidence& evidence) {
     if (evidence.usable(node)) by_domain[members[node].domain].nodes.push_back(node);
   }
   for (const Reading& reading : evidence.readings) {
-    if (reading.trial.purpose != Purpose::together) continue;
+    if (reading.trial.purpose != TrialPurpose::together) continue;
     by_domain[members[reading.trial.nodes.front()].domain].tries.add(reading);
   }
   std::vector<Ring> rings;
@@ -55,14 +55,14 @@ bool is_explained(const Evidence& evidence, const Ring& ring, const Faults& faul
   const auto by_path = [&](std::size_t at) {
     const Reading& reading = evidence.readings[at];
     if (!std::ranges::all_of(reading.trial.nodes, in_ring)) return false;
-    return reading.ending != Ending::measured || explains(reading.busbw_gbs, evidence.classes.level->typical_gbs);
+    return reading.ending != TrialOutcome::measured || explains(reading.busbw_gbs, evidence.classes.level->typical_gbs);
   };
   return std::ranges::any_of(faults, by_fault) || std::ranges::any_of(evidence.classes.failing_paths, by_path);
 }
 
 SwitchFault ring_fault(const Evidence& evidence, const Ring& ring) {
   SwitchFault fault;
-  fault.place = Place::fabric;
+  fault.place = SwitchPlace::fabric;
   fault.certain = ring.tries.twice_below(least_gbs(evidence));
   const std::size_t count = std::min(most_witnesses, ring.nodes.size());
   for (std::size_t at = 0; at < count; ++at) fault.witnesses.push_back(ring.nodes[at * ring.nodes.size() / count]);
@@ -103,7 +103,7 @@ Round plan_rings(const Evidence& evidence) {
     if (uplinks.size() == 1) uplinks.clear();
     if (std::ranges::any_of(uplinks, [&](std::size_t leaf) { return taken.contains(leaf); })) continue;
     taken.merge(uplinks);
-    round.push_back({Purpose::together, ring.nodes, std::nullopt});
+    round.push_back({TrialPurpose::together, ring.nodes, std::nullopt});
   }
   return round;
 }
@@ -130,4 +130,4 @@ std::vector<SwitchFault> judge_switches(const Field& field, const Layout& layout
   return faults;
 }
 
-}  // namespace fabricgate::search
+}  // namespace fabricgate::workflow::search

@@ -1,18 +1,13 @@
-// From the nodes up to the switches, by trials of Purpose::leaf, Purpose::uplink and Purpose::together.
+// From the nodes up to the switches, by trials of TrialPurpose::leaf, TrialPurpose::uplink and TrialPurpose::together.
 #pragma once
 
 #include "workflow/localize/nodes/nodes.hpp"
 #include "workflow/localize/switches/layout.hpp"
 
-namespace fabricgate::search {
-
-enum class Place { leaf, rail, uplink, fabric };
-constexpr std::array<std::string_view, 4> spellings(Place) {
-  return {"leaf", "rail", "uplink", "fabric"};
-}
+namespace fabricgate::workflow::search {
 
 struct SwitchFault {
-  Place place = Place::leaf;
+  SwitchPlace place = SwitchPlace::leaf;
   bool certain = true;                // else it is undecided
   std::vector<std::string> switches;  // one, or the two ends of a link; none for the whole fabric or a whole rail
   std::optional<std::size_t> rail;
@@ -30,4 +25,4 @@ Round plan_switch_round(const Field& field, const Layout& layout, const Classes&
 std::vector<SwitchFault> judge_switches(const Field& field, const Layout& layout, const Classes& classes,
                                         const Readings& readings);
 
-}  // namespace fabricgate::search
+}  // namespace fabricgate::workflow::search

@@ -4,7 +4,7 @@
 #include "fabricgate/text.hpp"
 #include "workflow/localize/switches/draft.hpp"
 
-namespace fabricgate {
+namespace fabricgate::workflow {
 namespace {
 
 struct Line {
@@ -99,4 +99,4 @@ Layout parse_slurm_layout(const std::string& text, const std::string& source) {
   return settle_layout(source, std::move(drafts));
 }
 
-}  // namespace fabricgate
+}  // namespace fabricgate::workflow

@@ -4,7 +4,7 @@
 
 #include "workflow/localize/switches/draft.hpp"
 
-namespace fabricgate::search {
+namespace fabricgate::workflow::search {
 namespace {
 
 void grow_branches(Uplinks& uplinks, const std::vector<std::vector<std::size_t>>& parents) {
@@ -109,7 +109,7 @@ std::vector<Uplinks> map_uplinks(const Evidence& evidence) {
     grow_branches(uplinks, parents);
   }
   for (const Reading& reading : evidence.readings) {
-    if (reading.trial.purpose != Purpose::uplink) continue;
+    if (reading.trial.purpose != TrialPurpose::uplink) continue;
     const auto found = by_domain.find(members[reading.trial.nodes.front()].domain);
     if (found != by_domain.end()) record(found->second, reading, evidence.field);
   }
@@ -122,4 +122,4 @@ std::vector<Uplinks> map_uplinks(const Evidence& evidence) {
   return all;
 }
 
-}  // namespace fabricgate::search
+}  // namespace fabricgate::workflow::search

@@ -5,7 +5,7 @@
 
 #include "workflow/localize/switches/evidence.hpp"
 
-namespace fabricgate::search {
+namespace fabricgate::workflow::search {
 
 // A leaf that has healthy nodes.
 struct Site {
@@ -47,4 +47,4 @@ struct Uplinks {
 // One for each domain that has healthy nodes under two leaves or more.
 std::vector<Uplinks> map_uplinks(const Evidence& evidence);
 
-}  // namespace fabricgate::search
+}  // namespace fabricgate::workflow::search

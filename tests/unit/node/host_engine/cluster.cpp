@@ -8,7 +8,7 @@
 
 namespace fabricgate::testing {
 
-class Cluster::RankControl final : public Control {
+class Cluster::RankControl final : public node::Control {
  public:
   RankControl(Cluster& cluster, int rank, RankRecord& record) : cluster_(cluster), rank_(rank), record_(record) {}
 
@@ -71,7 +71,7 @@ std::vector<RankRecord> Cluster::run() {
   const auto run_rank = [this](const RankSpec& spec, RankRecord& record) {
     RankControl control(*this, spec.rank, record);
     try {
-      run_host_rank(spec, control);
+      node::run_host_rank(spec, control);
     } catch (const Error& error) {
       record.error_id = error.id();
       record.error_message = error.what();

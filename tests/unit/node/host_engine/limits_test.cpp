@@ -7,7 +7,7 @@
 #include "node/engines/host/pace.hpp"
 #include "support/catch.hpp"
 
-using namespace fabricgate::host;
+using namespace fabricgate::node::host;
 
 namespace {
 

@@ -10,7 +10,7 @@
 #include "support/catch.hpp"
 
 using namespace fabricgate;
-using namespace fabricgate::host;
+using namespace fabricgate::node::host;
 
 namespace {
 
@@ -62,7 +62,7 @@ class FitfulLink final : public Link {
 };
 
 // A ring only ever asks its Control whether to stop.
-struct NeverStops final : Control {
+struct NeverStops final : node::Control {
   void publish(const std::string&, const std::string&) override {}
   std::string lookup(const std::string&) override { return {}; }
   std::uint64_t minimum(const std::string&, std::uint64_t value) override { return value; }
@@ -85,7 +85,7 @@ std::uint64_t wrong_sums(std::vector<Wire>& wires, std::size_t count, bool in_pl
     std::vector<float> landing(Ring::landing_slots * 8);
     std::vector<float> input(count);
     std::vector<float> output(count);
-    const Pattern pattern(rank, ranks, 0);
+    const node::Pattern pattern(rank, ranks, 0);
     pattern.fill(in_place ? output : input);
     // Out of place, every repeat gives the same sums, so one that tramples on another shows.
     Ring(link, watch, rank, ranks, landing).all_reduce(in_place ? output : input, output, in_place ? 1 : 3);

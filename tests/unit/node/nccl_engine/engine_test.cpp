@@ -86,10 +86,10 @@ TEST_CASE("the smallest GPU ends the sweep of every rank") {
 }
 
 TEST_CASE("the cap is that of nccl-tests, or what is free") {
-  CHECK(largest_message({.free = 79 * gibibyte, .total = 80 * gibibyte}) == 25 * gibibyte);
-  CHECK(largest_message({.free = 39 * gibibyte, .total = 40 * gibibyte}) == 12 * gibibyte);
-  CHECK(largest_message({.free = 9 * gibibyte, .total = 80 * gibibyte}) == 2 * gibibyte);
-  CHECK(largest_message({.free = 4 * gibibyte, .total = 80 * gibibyte}) == 0);
+  CHECK(node::largest_message({.free = 79 * gibibyte, .total = 80 * gibibyte}) == 25 * gibibyte);
+  CHECK(node::largest_message({.free = 39 * gibibyte, .total = 40 * gibibyte}) == 12 * gibibyte);
+  CHECK(node::largest_message({.free = 9 * gibibyte, .total = 80 * gibibyte}) == 2 * gibibyte);
+  CHECK(node::largest_message({.free = 4 * gibibyte, .total = 80 * gibibyte}) == 0);
 }
 
 TEST_CASE("a size gets all its iterations if there is no budget, or they fit it") {
@@ -127,7 +127,7 @@ TEST_CASE("a size that is too slow to repeat runs once for each placement, and i
 }
 
 TEST_CASE("every step, and the clean-up after a failed one, runs on one thread") {
-  struct NoCore : Control {
+  struct NoCore : node::Control {
     void publish(const std::string&, const std::string&) override {}
     std::string lookup(const std::string&) override { return {}; }
     std::uint64_t minimum(const std::string&, std::uint64_t value) override { return value; }
@@ -140,14 +140,15 @@ TEST_CASE("every step, and the clean-up after a failed one, runs on one thread")
   const std::string steps_seen = Job().in_child([] {
     thread_local int steps = 0;
     const NoCore control;
-    Watchdog watchdog(control, Seconds(60));
-    watchdog.run("counting", WaitsFor::peers, [](Pulse&) { ++steps; });
+    node::Watchdog watchdog(control, node::Seconds(60));
+    watchdog.run("counting", node::WaitsFor::peers, [](node::Pulse&) { ++steps; });
     try {
-      watchdog.run("failing", WaitsFor::peers, [](Pulse&) { throw std::runtime_error(std::to_string(++steps)); });
+      watchdog.run("failing", node::WaitsFor::peers,
+                   [](node::Pulse&) { throw std::runtime_error(std::to_string(++steps)); });
     } catch (const std::runtime_error&) {
       watchdog.clean_up([] { ++steps; });
     }
-    return watchdog.run("reading", WaitsFor::peers, [](Pulse&) { return std::to_string(steps); });
+    return watchdog.run("reading", node::WaitsFor::peers, [](node::Pulse&) { return std::to_string(steps); });
   });
   CHECK(steps_seen == "3");
 }
@@ -188,9 +189,9 @@ TEST_CASE("a driver that cannot explain an error still gives its number") {
 }
 
 TEST_CASE("NCCL's version reads right on both sides of 2.9") {
-  CHECK(nccl_version_text(2708) == "2.7.8");
-  CHECK(nccl_version_text(20906) == "2.9.6");
-  CHECK(nccl_version_text(23007) == "2.30.7");
+  CHECK(node::nccl_version_text(2708) == "2.7.8");
+  CHECK(node::nccl_version_text(20906) == "2.9.6");
+  CHECK(node::nccl_version_text(23007) == "2.30.7");
 }
 
 TEST_CASE("one wrong element is counted at its rank and size") {
@@ -298,8 +299,8 @@ TEST_CASE("the real NCCL, with no driver, gives an id and then fails to start") 
   job.libraries = {STUB_CUDA, REAL_NCCL};
   job.env["NCCL_SOCKET_IFNAME"] = "lo";
   const std::string answer = job.in_child([] {
-    Communicator communicator;
-    communicator.join(communicator.new_id(), 0, 1, Pulse());
+    node::Communicator communicator;
+    communicator.join(communicator.new_id(), 0, 1, node::Pulse());
     return "joined";
   });
   CHECK_THAT(answer, Mentions("nccl.init: ncclCommInitRank failed: unhandled cuda error"));

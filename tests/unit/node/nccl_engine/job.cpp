@@ -33,7 +33,7 @@ void write(const fs::path& file, const std::string& text) {
   fs::rename(draft, file);
 }
 
-class FileControl : public Control {
+class FileControl : public node::Control {
  public:
   FileControl(fs::path folder, const RankSpec& spec, double stop_after_seconds)
       : store_(std::move(folder)),
@@ -159,7 +159,7 @@ std::vector<Outcome> Job::run() const {
     own.local_rank = own.rank % spec.local_ranks;
     children.push_back(start(own.rank, [&] {
       FileControl control(folder_ / "run", own, stop_after_seconds);
-      run_nccl_rank(own, control);
+      node::run_nccl_rank(own, control);
     }));
   }
   std::vector<pid_t> frozen;

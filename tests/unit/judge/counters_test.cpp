@@ -1,7 +1,6 @@
-#include "fabricgate/verbs.hpp"
 #include "judge/verdict/counters.hpp"
+#include "fabricgate/verbs.hpp"
 #include "support/catch.hpp"
-#include "workflow/sweep/sweep.hpp"
 
 using namespace fabricgate;
 using Values = std::map<std::string, std::uint64_t>;
@@ -12,7 +11,7 @@ namespace {
 Judgement judged(const std::vector<std::pair<Values, Values>>& readings, const std::string& driver = "mlx5_core") {
   NodeFacts node{.host = "n1"};
   std::vector<Nic> nics;
-  NodeCounters counters{node, nics};
+  judge::NodeCounters counters{node, nics};
   for (const auto& [before, after] : readings) {
     const std::string name = "mlx5_" + std::to_string(nics.size());
     nics.push_back({name});
@@ -21,7 +20,7 @@ Judgement judged(const std::vector<std::pair<Values, Values>>& readings, const s
     counters.after.push_back({name, 1, "ACTIVE", 0, after});
   }
   Judgement judgement{.check = {.completed = true, .nodes = {{"n1"}}, .rows = {{2000}}}};
-  judge_counters({counters}, rdma::verbs_counters(), 2, judgement);
+  judge::judge_counters({counters}, rdma::verbs_counters(), 2, judgement);
   return judgement;
 }
 
@@ -34,12 +33,6 @@ std::string ids(const Judgement& judgement) {
   std::vector<std::string> all;
   for (const Finding& finding : judgement.findings) all.push_back(finding.id);
   return join(all);
-}
-
-SweepResult swept(const std::vector<std::vector<double>>& figures) {
-  SweepResult sweep = gdr_sweep();
-  for (std::size_t index = 0; index < figures.size(); ++index) sweep.values[index].busbw_gbs = figures[index];
-  return sweep;
 }
 
 }  // namespace
@@ -87,26 +80,4 @@ TEST_CASE("a 32-bit counter may wrap, and one that was reset did not rise") {
             .traffic[0]
             .risen.at("packet_seq_err") == 5);
   CHECK(ids(judged({sending(4000, "packet_seq_err", 900, 0)})).empty());
-}
-
-TEST_CASE("a sweep recommends the most restrictive level within noise of the best") {
-  SweepResult sweep = swept({{90, 91}, {200, 201}, {380, 382}, {385, 386}, {300, 301}, {900}});
-  CHECK(conclude_sweep(sweep) == Verdict::pass);
-  CHECK(sweep.recommended == "PXB");
-  sweep.values[2].failures = {"it hung once"};
-  conclude_sweep(sweep);
-  CHECK(sweep.recommended == "PHB");
-}
-
-TEST_CASE("a sweep says when the level makes no difference, or was not measured") {
-  SweepResult alike = swept({{90, 100}, {92, 101}, {95, 104}, {91, 103}, {96, 105}, {3}});
-  conclude_sweep(alike);
-  CHECK_FALSE(alike.recommended);
-  CHECK_THAT(alike.conclusion, Mentions("no difference"));
-  SweepResult noisy = swept({{50, 100}, {50, 101}, {55, 104}, {51, 103}, {56, 105}});
-  CHECK(conclude_sweep(noisy) == Verdict::inconclusive);
-  SweepResult once = swept({{90}, {380}, {380}, {380}, {380}});
-  CHECK(conclude_sweep(once) == Verdict::inconclusive);
-  SweepResult cut_short = swept({{90}, {380}});
-  CHECK(conclude_sweep(cut_short) == Verdict::inconclusive);
 }
