@@ -11,6 +11,7 @@ include(cmake/Settings.cmake)
 include(cmake/Unity.cmake)
 include(cmake/Sanitizers.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/FindingIds.cmake)
 include(cmake/Targets.cmake)
 
 add_subdirectory(core)

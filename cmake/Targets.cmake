@@ -1,16 +1,16 @@
 # core/ builds into two libraries: fg_agent, which needs nothing but glibc at run time, and fg_core, with the rest.
 # scripts/check-includes keeps the groups in their order, so they need not list each other here.
 add_library(fg_agent STATIC)
-target_include_directories(fg_agent PUBLIC ${PROJECT_SOURCE_DIR}/core)
+target_include_directories(fg_agent PUBLIC ${PROJECT_SOURCE_DIR}/core ${FABRICGATE_GENERATED_DIR})
 target_link_libraries(fg_agent PUBLIC fg_sdk Threads::Threads ${CMAKE_DL_LIBS})
 if(NOT FABRICGATE_AGENT_ONLY)
   add_library(fg_core STATIC)
   target_link_libraries(fg_core PUBLIC fg_agent fmt::fmt)
 endif()
 
-# fabricgate_part(FOLDER [AGENT] [OPTIMISE LEVEL] [USES LIBRARY...] [SYSTEM_HEADERS FOLDER...] [DEFINES NAME...])
-# Compiles a folder's sources, without those of its subfolders, into fg_agent if AGENT is given and else into fg_core.
-# The target is named after the path, as in fg_judge_logs. OPTIMISE is for hot loops, and is ignored in a Debug build.
+# fabricgate_part(FOLDER... [AGENT] [OPTIMISE LEVEL] [USES LIBRARY...] [SYSTEM_HEADERS FOLDER...] [DEFINES NAME...])
+# Compiles the folders' sources, without their subfolders, into fg_agent if AGENT is given and else into fg_core. The
+# target is named after the first folder, as in fg_judge_logs. OPTIMISE is for hot loops, and a Debug build ignores it.
 function(fabricgate_part folder)
   cmake_parse_arguments(part AGENT OPTIMISE "USES;SYSTEM_HEADERS;DEFINES" ${ARGN})
   if(FABRICGATE_AGENT_ONLY AND NOT part_AGENT)
@@ -19,11 +19,12 @@ function(fabricgate_part folder)
   get_filename_component(path ${folder} ABSOLUTE)
   file(RELATIVE_PATH name ${PROJECT_SOURCE_DIR}/core ${path})
   string(MAKE_C_IDENTIFIER fg_${name} name)
-  file(GLOB sources CONFIGURE_DEPENDS ${path}/*.cpp)
+  list(TRANSFORM part_UNPARSED_ARGUMENTS APPEND /*.cpp)
+  file(GLOB sources CONFIGURE_DEPENDS ${path}/*.cpp ${part_UNPARSED_ARGUMENTS})
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 
   add_library(${name} OBJECT ${sources})
-  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/core)
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/core ${FABRICGATE_GENERATED_DIR})
   target_include_directories(${name} SYSTEM PRIVATE ${part_SYSTEM_HEADERS})
   target_compile_definitions(${name} PRIVATE ${part_DEFINES})
   target_link_libraries(${name} PRIVATE fg_sdk ${part_USES})

@@ -6,8 +6,7 @@ findings:
     means: >-
       A file holds nothing to check, as when a failed login was saved in place of a configuration. The audit is
       inconclusive.
-    remedy: >-
-      Save it again, or leave it out. Give only switch configurations, LLDP output, a cable plan and doctor's JSON.
+    remedy: Give switch configurations, LLDP output, a cable plan or doctor's JSON, and nothing else.
   baseline.changed:
     means: The set-up differs from the baseline's. The message lists how.
     remedy: If the change is meant to stay, capture a new baseline.
@@ -28,14 +27,14 @@ findings:
     means: >-
       At some size, busbw is below the baseline's median less its spread, or below half the median. Under 1 GB/s, where
       tables round too much, the time is compared.
-    remedy: Undo what changed since the baseline, or look for a slow node with `localize`.
+    remedy: Undo what changed since the baseline, or test the nodes in pairs.
   baseline.size-missing:
     means: The baseline lacks the run's largest size, so the run is inconclusive.
     remedy: Run the sizes that the baseline has.
   benchmark.failed:
     means: >-
       A plugin's own benchmark did not start, or did not exit with 0. It blames no node, as the install may be at fault.
-    remedy: Check that the program and its libraries are installed, and run it on the node by hand.
+    remedy: Check that the program and its libraries are installed, and run it there by hand.
   check.not-in-input:
     means: >-
       A check was asked for, and the input holds no run of it; or a benchmark's table may be of another program, or of
@@ -125,10 +124,10 @@ findings:
     means: >-
       A host's compute NICs together sent under half of what the all-reduce must have sent. The traffic took another
       path than the log says, so the transport is disproven.
-    remedy: Check NCCL_NET, the network plugin and --nics.
+    remedy: The traffic took another path than the log says. Check NCCL_NET, the network plugin and --nics.
   counters.not-checked:
     means: A NIC has no counter that is known to count RDMA traffic, or it was reset or is stuck at its limit.
-    remedy: Nothing. The proof rests on the logs alone.
+    remedy: The proof rests on the logs alone.
   counters.pause:
     means: A NIC's pause counters rose during the run. That is flow control at work.
     remedy: Look further only if the run was slow.
@@ -143,7 +142,7 @@ findings:
     remedy: Do not use these nodes. Look for Xid, ECC and PCIe errors, and find the node with `localize`.
   doctor.not-checked:
     means: Some checks could not be made. ACS needs root, and a captured tree shows no process and no CUDA driver.
-    remedy: Run `doctor` on the node as root, and in the job's own container.
+    remedy: Run `fabricgate doctor` on the node as root, and in the job's own container.
   env.hca-extra:
     means: NCCL_IB_HCA also matches an active port that is no compute NIC.
     remedy: Narrow it to the compute NICs.
@@ -228,8 +227,8 @@ findings:
   gdr.far-nic:
     means: A GPU used a NIC that is PHB or SYS away. Either a nearer one was logged, or the distance cost it GPUDirect.
     remedy: >-
-      Run `topo` there, and give each GPU its nearest NIC. If none is nearer, `sweep gdr` shows whether a higher level
-      helps.
+      Run `fabricgate topo` there, and give each GPU its nearest NIC (NCCL_IB_HCA, or the devices of the pod). If none
+      is nearer, `fabricgate sweep gdr` shows whether a higher NCCL_NET_GDR_LEVEL helps.
   gdr.off:
     means: No network connection used GPUDirect RDMA, so all data passed through host memory.
     remedy: Check nvidia-peermem or DMA-BUF, NCCL_NET_GDR_LEVEL, and how far each GPU is from its NIC.
@@ -256,7 +255,7 @@ findings:
     remedy: Check nvidia-smi in the job's container, and that nvidia-fabricmanager runs where there are NVSwitches.
   gpu.error:
     means: A CUDA call failed on this node.
-    remedy: Look for Xid errors in its kernel log, and for other processes that hold the GPU.
+    remedy: Look for Xid errors in this node's kernel log, and for other processes that hold the GPU.
   gpu.hang:
     means: GPU work that needs no peer stalled for the hang limit, and for at least 60 s. It points at this node.
     remedy: Look for Xid errors in its kernel log, and see if nvidia-smi answers.
@@ -281,7 +280,9 @@ findings:
     remedy: Run again with FI_LOG_LEVEL=warn for the provider's own account.
   host.no-address:
     means: An RDMA port has no IP address, which the host engine needs for RDMA CM.
-    remedy: Give its interface an address (IPoIB on InfiniBand), or use the nccl engine, which needs none.
+    remedy: >-
+      The host engine connects through RDMA CM. Give the port's interface an address (IPoIB on InfiniBand), or use the
+      nccl engine, which needs none.
   host.no-device:
     means: >-
       There is no NIC to run on, or libfabric does not offer the provider on that NIC. The message lists what it offers.
@@ -291,13 +292,13 @@ findings:
     remedy: Lower the sizes, run fewer ranks on the node, or raise its memory limit.
   host.no-provider:
     means: libfabric does not offer the plugin's provider on this node. The message lists what it offers.
-    remedy: Install a libfabric with that provider, and the device's user-space driver. `fi_info` must list it.
+    remedy: Install a libfabric with that provider and the device's user-space driver; `fi_info` must list it.
   host.register:
     means: The host engine's buffers cannot be registered, usually because of the locked-memory limit.
     remedy: Raise it (`ulimit -l unlimited`, or IPC_LOCK in a container), or lower --max-bytes.
   input.baseline:
     means: The file is no baseline, holds no figures, or is from a newer fabricgate.
-    remedy: Give a file from `baseline capture`, or capture it again.
+    remedy: Capture it again.
   input.binary:
     means: A file is not text, nor gzip of text. The message says what it is.
     remedy: Unpack it, or leave it out.
@@ -334,7 +335,7 @@ findings:
     remedy: Mend the line that the message names.
   input.result:
     means: The file is no result, is from a newer fabricgate, or holds no search for --from.
-    remedy: Give a result.json that this release or an earlier one wrote.
+    remedy: Give the result.json that `fabricgate localize --out` wrote.
   input.root:
     means: What --root or --stage names is neither a node's captured tree nor a capture that this release reads.
     remedy: Give a folder that holds sys/, or a file from `doctor --capture`.
@@ -357,7 +358,7 @@ findings:
     remedy: Read it with that release.
   internal.error:
     means: fabricgate met an error that it did not expect. It says nothing of the cluster.
-    remedy: Report it as a bug, with the command and the message.
+    remedy: Please report this as a bug.
   kubernetes.admission:
     means: An admission policy refused the run's objects. It exits 4.
     remedy: Use a namespace whose policy allows them. RDMA needs IPC_LOCK, and so the pod security level `privileged`.
@@ -375,7 +376,7 @@ findings:
     remedy: Check that `kubectl exec` reaches the node.
   kubernetes.forced:
     means: No kubelet confirmed a pod's end, so it was deleted by force.
-    remedy: Check that pod's node. Its agent ends by itself within 90 s, unless the node is stuck.
+    remedy: Check the node of that pod. Its agent ends by itself within 90 s, unless the node is stuck.
   kubernetes.image:
     means: The image cannot be pulled, or cannot run the agent. It exits 4.
     remedy: >-
@@ -449,14 +450,14 @@ findings:
     remedy: Set that right, then test it with --from and this result.
   localize.all-fail:
     means: No pair completed a sound all-reduce, so no one node is at fault.
-    remedy: Try `run` on two of the nodes.
+    remedy: No one node is at fault. Try `fabricgate run` on two of them.
   localize.all-slow:
     means: The nodes are alike, and all below the floor.
     remedy: >-
-      Look at what they share: settings, firmware, the switches or the floor.
+      No one node is at fault. Look at what they share: settings, firmware, the switches or the floor.
   localize.dip:
     means: In one round of a soak, most pairs were slow or failed at once. No one node explains that.
-    remedy: Look in the switches' logs, and for other traffic.
+    remedy: No one node explains that. Look in the switches' logs, and for other traffic.
   localize.fabric:
     means: >-
       The fault is in the network above the leaves, or the healthy nodes fail or are slow all together. It is a warning
@@ -518,7 +519,7 @@ findings:
     remedy: Compare lspci on the nodes, or name the NICs to use with --nics.
   nic.few:
     means: GPUs with NVLink have under 50 Gb/s of network each, and nothing says what the node must have.
-    remedy: Check that the node and the job have all their NICs, and state its shape in `expect`.
+    remedy: Check that the node and the job have all their NICs, and state what it must have in the recipe's `expect`.
   nic.missing:
     means: A node has no compute NIC beside a GPU where the other nodes have one.
     remedy: Look for the NIC in lspci and dmesg.
@@ -628,7 +629,7 @@ findings:
     remedy: Give its interface an IP address, unless all the nodes share one Ethernet segment.
   port.no-address:
     means: An interface has no IP address, or no interface but loopback is up with one.
-    remedy: Give it an address that is not link-local, or name another interface.
+    remedy: Check its link with `ip address`.
   port.no-device-node:
     means: A port has no `uverbs` device node in /dev/infiniband.
     remedy: Load ib_uverbs. In a container, request the fabric's resource or pass /dev/infiniband in.
@@ -707,7 +708,7 @@ findings:
     remedy: Choose the nodes with --nodes.
   recipe.unknown-key:
     means: The recipe has keys that are not known, and have no effect.
-    remedy: If one is meant for fabricgate, look its name up in the recipe reference.
+    remedy: If one is meant for fabricgate, see docs/recipes.md for its name.
   recipe.unlisted-check:
     means: A check has a constraint but is not under `checks`. It is gated all the same.
     remedy: List it, or remove the constraint.
@@ -785,7 +786,7 @@ findings:
     remedy: Give the whole output. NCCL_DEBUG_FILE keeps log lines out of the rows.
   size.reduced:
     means: For want of memory, the sizes end before the one that was asked for.
-    remedy: Compare the result only with figures for that size.
+    remedy: Compare it only with figures for that size.
   slurm.no-allocation:
     means: Slurm refused the allocation, or the job was still queued at the timeout. It exits 4.
     remedy: >-
@@ -799,7 +800,7 @@ findings:
     remedy: For those, run `detect` on a node.
   snapshot.silent:
     means: The snapshot does not show enough to tell the fabric, so the result is inconclusive.
-    remedy: Run `detect` on a node, or `run --launcher kubernetes`.
+    remedy: Run `fabricgate detect` on a node, or `fabricgate run --launcher kubernetes`.
   speed.above-bound:
     means: >-
       busbw is more than any algorithm gets from the NICs, or above twice the GPUs' NVLink rate. The traffic went some
@@ -815,7 +816,7 @@ findings:
       Check each port's rate and that GPUDirect is on, as `doctor` does. Then look for a slow node with `localize`.
   speed.below-own-minimum:
     means: The benchmark failed itself, as its mean busbw is below NCCL_TESTS_MIN_BW.
-    remedy: Unset that variable, and give a floor. The mean of a sweep is far below its peak.
+    remedy: The mean of a sweep is far below its peak. Unset that variable, and give a floor.
   speed.far-below-hardware:
     means: busbw meets the recipe's floor, but is under half of the floor derived from the hardware.
     remedy: Find what slows the nodes. If that is all they can do, set waive-derived-floor in the recipe.

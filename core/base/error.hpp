@@ -4,9 +4,11 @@
 #include <string>
 #include <utility>
 
+#include "base/finding_id.hpp"
+
 namespace fabricgate::inline base {
 
-// A failure that becomes a finding: it has a stable id, what was seen, and what to do.
+// A failure that becomes a finding. Without a `remedy`, it gets the one that configs/findings.yaml gives its id.
 class Error : public std::runtime_error {
  public:
   Error(std::string id, const std::string& message, std::string remedy = {})

@@ -15,7 +15,7 @@ namespace fabricgate::inline base {
 namespace {
 
 Error unwritable(const std::string& path, int error) {
-  return {"output.unwritable", "cannot write " + path + ": " + std::strerror(error),
+  return {"output.unwritable"_id, "cannot write " + path + ": " + std::strerror(error),
           "Choose a folder that you may write to, on a disk with room."};
 }
 
@@ -40,10 +40,10 @@ std::string read_file(const std::string& path, std::size_t limit) {
   const int error = errno;
   if (file >= 0) close(file);
   if (length < 0) {
-    throw Error("input.unreadable", "cannot read " + path + ": " + std::strerror(error), "Check the path.");
+    throw Error("input.unreadable"_id, "cannot read " + path + ": " + std::strerror(error), "Check the path.");
   }
   if (text.size() > limit) {
-    throw Error("input.unreadable", path + " is longer than the limit of " + std::to_string(limit) + " bytes",
+    throw Error("input.unreadable"_id, path + " is longer than the limit of " + std::to_string(limit) + " bytes",
                 "Check that this is the file that you meant.");
   }
   return text;
@@ -62,7 +62,7 @@ std::set<std::string> files_under(const std::string& folder) try {
   }
   return files;
 } catch (const std::filesystem::filesystem_error& error) {
-  throw Error("input.unreadable", "cannot read all of " + folder + ": " + error.code().message(),
+  throw Error("input.unreadable"_id, "cannot read all of " + folder + ": " + error.code().message(),
               "Check its permissions.");
 }
 

@@ -43,7 +43,7 @@ void allow_many_files() {
 
 std::string random_hex(int bytes) {
   std::string raw(static_cast<std::size_t>(bytes), '\0');
-  if (getrandom(raw.data(), raw.size(), 0) != bytes) throw Error("setup.random", "the kernel gave no random bytes");
+  if (getrandom(raw.data(), raw.size(), 0) != bytes) throw Error("setup.random"_id, "the kernel gave no random bytes");
   std::string hex;
   for (const char byte : raw) {
     for (const unsigned shift : {4U, 0U}) hex += "0123456789abcdef"[(static_cast<unsigned char>(byte) >> shift) & 15U];

@@ -8,7 +8,7 @@ namespace fabricgate::inline base {
 
 Library::Library(std::string soname) : soname_(std::move(soname)), handle_(dlopen(soname_.c_str(), RTLD_NOW)) {
   if (handle_ == nullptr) {
-    throw Error("library.missing", "cannot load " + soname_ + ": " + dlerror(),
+    throw Error("library.missing"_id, "cannot load " + soname_ + ": " + dlerror(),
                 "Install " + soname_ + " on the node or in its image, or add its folder to LD_LIBRARY_PATH.");
   }
 }
@@ -20,7 +20,7 @@ void* Library::find(const char* symbol) const {
 void* Library::require(const char* symbol) const {
   void* address = find(symbol);
   if (address == nullptr) {
-    throw Error("library.missing", soname_ + " has no " + symbol, "Install a newer " + soname_ + ".");
+    throw Error("library.missing"_id, soname_ + " has no " + symbol, "Install a newer " + soname_ + ".");
   }
   return address;
 }

@@ -39,10 +39,10 @@ std::vector<po::option> parse(const std::vector<std::string>& words, const std::
   std::vector<std::string> known(options.size());
   std::ranges::transform(options, known.begin(), [](const Option& option) { return "--" + option.name; });
   const std::string given = error.get_option_name();
-  throw Error("input.option", "unknown flag " + given + "; " + suggest(given.substr(0, given.find('=')), known),
+  throw Error("input.option"_id, "unknown flag " + given + "; " + suggest(given.substr(0, given.find('=')), known),
               see_help);
 } catch (const po::error& error) {
-  throw Error("input.option", error.what(), see_help);
+  throw Error("input.option"_id, error.what(), see_help);
 }
 
 }  // namespace
@@ -121,7 +121,7 @@ std::optional<double> Arguments::seconds(const std::string& name) const {
 }
 
 void Arguments::refuse(const std::string& name, const std::string& reason) {
-  throw Error("input.option", "--" + name + ": " + reason, see_help);
+  throw Error("input.option"_id, "--" + name + ": " + reason, see_help);
 }
 
 std::string describe_options(const std::vector<Option>& options) {

@@ -14,6 +14,7 @@
 #include "cli/help.hpp"
 #include "cli/log.hpp"
 #include "cli/options.hpp"
+#include "config/findings/catalogue.hpp"
 #include "config/plugins/loader.hpp"
 #include "fabricgate/text.hpp"
 #include "report/formats.hpp"
@@ -44,9 +45,9 @@ void check_operands(const CliCommand& command, const Words& operands) {
   const std::size_t most = split(command.operands, " ").size();
   const std::size_t least = most == 0 || command.operands.starts_with('[') ? 0 : 1;
   const std::string remedy = "See `fabricgate " + command.name + " --help`.";
-  if (operands.size() < least) throw Error("input.option", command.name + " needs " + command.operands, remedy);
+  if (operands.size() < least) throw Error("input.option"_id, command.name + " needs " + command.operands, remedy);
   if (operands.size() > most && !command.operands.ends_with("...")) {
-    throw Error("input.option", "unexpected argument \"" + operands[most] + "\"", remedy);
+    throw Error("input.option"_id, "unexpected argument \"" + operands[most] + "\"", remedy);
   }
 }
 
@@ -101,18 +102,19 @@ Reply find_and_perform(const Words& words, const Provenance& provenance, std::st
   }
   if (has(words, "--help") || has(words, "-h") || words == Words{"help"}) return {overview()};
   if (words.empty() || words[0].starts_with('-')) {
-    throw Error("input.option", "a command must come first: one of " + join(known), "See `fabricgate --help`.");
+    throw Error("input.option"_id, "a command must come first: one of " + join(known), "See `fabricgate --help`.");
   }
   const std::string given =
       words.size() > 1 && !words[1].starts_with('-') && !has(known, words[0]) && contains(join(known), words[0] + " ")
           ? words[0] + " " + words[1]
           : words[0];
-  throw Error("input.option", "unknown command \"" + given + "\"; " + suggest(given, known),
+  throw Error("input.option"_id, "unknown command \"" + given + "\"; " + suggest(given, known),
               "See `fabricgate --help`.");
 }
 
 Reply refusal(const Words& words, const Provenance& provenance, const std::string& out, const Finding& finding) {
-  const Result result{.verdict = Verdict::error, .findings = {finding}, .provenance = provenance};
+  Result result{.verdict = Verdict::error, .findings = {finding}, .provenance = provenance};
+  config::Remedies(config::Registry()).fill_in(result.findings);
   if (!out.empty() && access(out.c_str(), W_OK | X_OK) == 0) try {
       replace_file(out + "/result.json", report::json_report(result));
     } catch (const Error& error) {
@@ -135,8 +137,7 @@ int dispatch(const Words& words) {
   } catch (const Error& error) {
     reply = refusal(words, provenance, out, {.id = error.id(), .message = error.what(), .remedy = error.remedy()});
   } catch (const std::exception& error) {
-    reply = refusal(words, provenance, out,
-                    {.id = "internal.error", .message = error.what(), .remedy = "Please report this as a bug."});
+    reply = refusal(words, provenance, out, {.id = "internal.error"_id, .message = error.what()});
   }
   if (write_all(STDOUT_FILENO, reply.output)) return exit_status(reply.verdict);
   write_all(STDERR_FILENO, fmt::format("fabricgate: cannot write to standard output: {}\n", std::strerror(errno)));

@@ -2,6 +2,7 @@
 
 #include <boost/program_options/parsers.hpp>
 
+#include "base/finding_id.hpp"
 #include "base/host_list.hpp"
 #include "base/install.hpp"
 #include "cluster/launchers/local.hpp"
@@ -110,13 +111,12 @@ std::vector<Finding> find_unused_placement(const Arguments& arguments, const con
   if (launcher != "kubernetes" &&
       (!placement.node_selector.empty() || placement.max_nodes || !placement.excluded_nodes.empty())) {
     findings.push_back(
-        {.id = "recipe.placement-unused",
+        {.id = "recipe.placement-unused"_id,
          .severity = Severity::warning,
-         .message = "the nodeSelection of " + recipe.path + " applies only on Kubernetes, and was not followed",
-         .remedy = "Choose the nodes with --nodes."});
+         .message = "the nodeSelection of " + recipe.path + " applies only on Kubernetes, and was not followed"});
   }
   if (launcher.empty() && to_number<int>(environment_value("SLURM_JOB_NUM_NODES")) > 1) {
-    findings.push_back({.id = "run.one-host",
+    findings.push_back({.id = "run.one-host"_id,
                         .severity = Severity::warning,
                         .message = "this Slurm job has several nodes, and only this machine was tested",
                         .remedy = "Add --launcher slurm."});

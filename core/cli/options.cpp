@@ -137,7 +137,7 @@ plan::Request read_request(const Invocation& invocation, bool gates) {
   std::vector<const config::Plugin*> plugins;
   for (const config::Plugin& plugin : invocation.registry.plugins) plugins.push_back(&plugin);
   request.choices.parameters = read_profile(invocation).parameters;
-  request.choices.parameters.merge(config::check_parameters(recipe.parameters, plugins, "input.recipe"));
+  request.choices.parameters.merge(config::check_parameters(recipe.parameters, plugins, "input.recipe"_id));
   for (const std::string& name : arguments.list("check")) {
     const Check* check = find_check(name);
     if (check == nullptr) Arguments::refuse("check", unknown_check_message(name));
@@ -149,7 +149,7 @@ plan::Request read_request(const Invocation& invocation, bool gates) {
   }
   if (const auto path = arguments.text("baseline")) request.baseline = read_baseline(*path);
   if (recipe.gates_nothing && request.checks.empty() && gates) {
-    throw Error("input.recipe", recipe.path + " has no check that fabricgate performs, so nothing would be gated",
+    throw Error("input.recipe"_id, recipe.path + " has no check that fabricgate performs, so nothing would be gated",
                 "Add one such as nccl-all-reduce-bw under validation.performance.checks, or give --check.");
   }
   return request;

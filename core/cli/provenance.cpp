@@ -6,8 +6,8 @@
 #include "base/install.hpp"
 #include "base/secrets.hpp"
 #include "cli/command.hpp"
+#include "config/findings/catalogue.hpp"
 #include "fabricgate/text.hpp"
-#include "node/facts/capture.hpp"
 
 namespace fabricgate::cli {
 namespace {
@@ -38,6 +38,7 @@ Provenance provenance_of(const std::vector<std::string>& words) {
 
 void Invocation::sign(Result& result) const {
   result.add(registry.warnings);
+  config::Remedies(registry).fill_in(result.findings);
   result.provenance = provenance;
   const std::chrono::duration<double, std::milli> spent = std::chrono::steady_clock::now() - began;
   result.provenance->seconds = std::round(spent.count()) / 1000;

@@ -67,7 +67,7 @@ Result with_agents(const Invocation& invocation, const plan::Request& request, d
   }
   if (!archive.folder().empty()) result.evidence_folder = archive.folder();
   if (!archive.failure().empty())
-    end_with_error(result, {"output.unwritable", archive.failure(), "Make room, or choose another --out."});
+    end_with_error(result, {"output.unwritable"_id, archive.failure(), "Make room, or choose another --out."});
   return result;
 }
 

@@ -1,4 +1,3 @@
 fabricgate_part(plugins USES Boost::headers spdlog::spdlog DEFINES BOOST_DLL_USE_STD_FS)
-fabricgate_part(recipe USES Boost::headers)
-fabricgate_part(request)
+fabricgate_part(recipe findings request USES Boost::headers)
 fabricgate_part(site AGENT)

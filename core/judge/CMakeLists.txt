@@ -1,6 +1,4 @@
-fabricgate_part(.)
-fabricgate_part(baseline)
-fabricgate_part(diagnosis)
+fabricgate_part(. baseline diagnosis)
 fabricgate_part(logs OPTIMISE 2)
 fabricgate_part(readiness)
 fabricgate_part(topology USES pugixml::pugixml ${HWLOC_LIBRARY} SYSTEM_HEADERS ${HWLOC_INCLUDE_DIR})

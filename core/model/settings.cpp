@@ -14,7 +14,7 @@ Sweep sweep_for(Engine engine, const Settings& settings) {
   sweep.max_bytes = settings.max_bytes.value_or(std::max(sweep.max_bytes, settings.min_bytes.value_or(0)));
   sweep.min_bytes = settings.min_bytes.value_or(std::min(sweep.min_bytes, sweep.max_bytes));
   if (sweep.min_bytes > sweep.max_bytes) {
-    throw Error("input.option",
+    throw Error("input.option"_id,
                 "--min-bytes (" + format_size(sweep.min_bytes) + ") is above --max-bytes (" +
                     format_size(sweep.max_bytes) + ")",
                 "Change one of the two, or the recipe's sizes.");

@@ -36,7 +36,7 @@ std::vector<Device> pick(const Topology& topology, const std::vector<std::string
   for (const std::string& name : names) {
     const auto found = std::ranges::find_if(all, [&](const Device& device) { return answers_to(device, name); });
     if (found == all.end()) {
-      throw Error("input.option", "--" + option + ": " + topology.source + " has no device " + name,
+      throw Error("input.option"_id, "--" + option + ": " + topology.source + " has no device " + name,
                   "Give PCI addresses, as in 0000:1b:00.0, or names that `fabricgate topo` shows.");
     }
     if (std::ranges::find(picked, found->id(), &Device::id) == picked.end()) picked.push_back(*found);

@@ -10,7 +10,8 @@ void refuse_blind_fallback(const config::Registry& registry, const Selection& se
   if (selection.plugin == nullptr || selection.named() || !selection.plugin->description().fallback) return;
   const std::string& name = selection.plugin->name();
   const auto refuse = [&name](const std::string& reason, const std::string& remedy) {
-    throw Error("plugin.failed", "only " + name + " was found, but a plugin that failed may be the fabric: " + reason,
+    throw Error("plugin.failed"_id,
+                "only " + name + " was found, but a plugin that failed may be the fabric: " + reason,
                 "To test " + name + " itself, give --fabric " + name + ". " + remedy);
   };
   for (const Finding& lost : config::lost_plugins(registry)) refuse(lost.message, lost.remedy);

@@ -16,7 +16,7 @@ using Proves = Check::Proves;
 int gpus_to_use(const PlanRequest& request, std::size_t node) {
   const int offered = static_cast<int>(request.nodes[node].cuda->devices.size());
   if (request.settings.ranks_per_node > offered) {
-    throw Error("input.option",
+    throw Error("input.option"_id,
                 "--ranks-per-node is above the " + counted(offered, "GPU") + " of " + request.nodes[node].host,
                 "The nccl engine runs one rank on each GPU.");
   }
@@ -83,7 +83,7 @@ bool is_crippled(const Detection& detection) {
 }
 
 Finding too_few_hosts(const PlanRequest& request, std::size_t node) {
-  return {.id = "run.one-host",
+  return {.id = "run.one-host"_id,
           .severity = Severity::warning,
           .message = request.check.name + " tests the links between hosts, and " + request.nodes[node].host +
                      " is alone" + (request.nodes.size() > 1 ? " in its domain" : ""),
@@ -137,19 +137,17 @@ PlannedJob plan_job(const PlanRequest& request, const std::vector<std::size_t>& 
            nics[0].interface == "lo";
   };
   if (job.ranks.size() == 1) {
-    planned.findings.push_back({.id = "run.one-rank",
+    planned.findings.push_back({.id = "run.one-rank"_id,
                                 .severity = Severity::warning,
                                 .message = "there is one rank, so an all-reduce would move nothing",
                                 .remedy = "Use more GPUs or nodes."});
   } else if (const auto stranded = std::ranges::find_if(job.ranks, has_only_loopback); stranded != job.ranks.end()) {
-    planned.findings.push_back({.id = "port.no-address",
+    planned.findings.push_back({.id = "port.no-address"_id,
                                 .node = request.nodes[stranded->node].host,
-                                .message = "no interface but loopback is up with an address",
-                                .remedy = "Check its link with `ip address`."});
+                                .message = "no interface but loopback is up with an address"});
   } else if (engine == Engine::host && job.spec().nics.empty()) {
-    planned.findings.push_back({.id = "nic.no-rail",
-                                .message = "no compute NIC is usable in the same position on every node",
-                                .remedy = "Repair the ports, or name usable ones with --nics."});
+    planned.findings.push_back(
+        {.id = "nic.no-rail"_id, .message = "no compute NIC is usable in the same position on every node"});
   } else {
     planned.job = std::move(job);
   }

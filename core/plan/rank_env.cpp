@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "base/finding_id.hpp"
 #include "base/host_list.hpp"
 #include "fabricgate/site.hpp"
 #include "fabricgate/text.hpp"
@@ -133,7 +134,7 @@ std::vector<Finding> report_overrides(const std::map<Override, std::vector<std::
   findings.reserve(hosts_by_override.size());
   for (const auto& [one, hosts] : hosts_by_override) {
     findings.push_back(
-        {.id = "env.overridden",
+        {.id = "env.overridden"_id,
          .severity = one.severity,
          .message = one.setting + " on " + fold_hosts(hosts) + ", is " + one.fate,
          .remedy = one.severity == Severity::warning

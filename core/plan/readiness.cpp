@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "base/finding_id.hpp"
 #include "base/units.hpp"
 #include "fabricgate/text.hpp"
 #include "plan/requirements.hpp"
@@ -34,18 +35,15 @@ std::vector<Finding> find_odd_counts(const std::vector<NodeFacts>& nodes, const 
 std::vector<Finding> find_odd_gpu_counts(const std::vector<NodeFacts>& nodes) {
   std::vector<std::size_t> counts(nodes.size());
   std::ranges::transform(nodes, counts.begin(), visible_gpus);
-  auto findings =
-      find_odd_counts(nodes, counts, "GPU",
-                      {.id = "gpu.count", .remedy = "Compare nvidia-smi on the nodes, or test unlike nodes apart."});
+  auto findings = find_odd_counts(nodes, counts, "GPU", {.id = "gpu.count"_id});
   for (const NodeFacts& node : nodes) {
     if (visible_gpus(node) >= node.gpus.size() || std::ranges::count(findings, node.host, &Finding::node) != 0)
       continue;
-    findings.push_back({.id = "gpu.hidden",
+    findings.push_back({.id = "gpu.hidden"_id,
                         .severity = Severity::warning,
                         .node = node.host,
                         .message = "CUDA offers " + std::to_string(visible_gpus(node)) + " of its " +
-                                   counted(node.gpus.size(), "GPU") + ", so the others were not tested",
-                        .remedy = "Check CUDA_VISIBLE_DEVICES, the job's GPU request, and nvidia-smi."});
+                                   counted(node.gpus.size(), "GPU") + ", so the others were not tested"});
   }
   return findings;
 }
@@ -62,14 +60,14 @@ std::vector<Finding> find_odd_nic_counts(const std::vector<NodeFacts>& nodes,
   for (std::size_t node = 0; node < nodes.size(); ++node) {
     if (nodes[node].gpus.size() != nodes[best].gpus.size() || unserved(detections[node]) == unserved(detections[best]))
       continue;
-    findings.push_back({.id = "nic.missing",
+    findings.push_back({.id = "nic.missing"_id,
                         .node = nodes[node].host,
                         .message = "there is no compute NIC beside GPU " + join(detections[node].gpus_without_nic) +
                                    ", where other nodes have one",
                         .remedy = remedy});
   }
   if (!findings.empty()) return findings;
-  findings = find_odd_counts(nodes, counts, "compute NIC", {.id = "nic.count", .remedy = remedy});
+  findings = find_odd_counts(nodes, counts, "compute NIC", {.id = "nic.count"_id, .remedy = remedy});
   // With no majority, the fault may as well be a NIC too many on the others.
   for (Finding& finding : findings) {
     if (2 * findings.size() >= nodes.size())
@@ -94,14 +92,12 @@ void warn_of_thin_network(const NodeFacts& node, const Detection& detection, con
   const GpuReference* gpu = references.find_gpu(node.cuda->devices.front().name);
   const auto gpus = static_cast<double>(visible_gpus(node));
   if (gpu == nullptr || !gpu->nvlink_gbs || *detection.line_rate_gbps >= least_gbps_per_gpu * gpus) return;
-  findings.push_back({.id = "nic.few",
+  findings.push_back({.id = "nic.few"_id,
                       .severity = Severity::warning,
                       .node = node.host,
                       .message = "the compute NICs carry " + format_figure(*detection.line_rate_gbps) + " Gb/s for " +
                                  counted(visible_gpus(node), "GPU") +
-                                 " with NVLink, which is far less than such nodes usually have",
-                      .remedy = "Check that the node and the job have all their NICs, and state what it must have in "
-                                "the recipe's `expect`."});
+                                 " with NVLink, which is far less than such nodes usually have"});
 }
 
 }  // namespace
@@ -117,13 +113,10 @@ std::vector<Finding> find_missing_gpus(const std::vector<NodeFacts>& nodes) {
     const std::string reason = node.cuda && !node.cuda->error.empty() ? ": " + node.cuda->error : "";
     if (node.gpus.empty()) {
       findings.push_back(
-          {.id = "gpu.absent",
-           .node = node.host,
-           .message = "the check needs a GPU, and there is none" + reason,
-           .remedy = "Run it on GPU nodes. To test a network with no GPU, use --check host-all-reduce-bw."});
+          {.id = "gpu.absent"_id, .node = node.host, .message = "the check needs a GPU, and there is none" + reason});
     } else {
       findings.push_back(
-          {.id = "gpu.driver",
+          {.id = "gpu.driver"_id,
            .node = node.host,
            .message = "the node has " + counted(node.gpus.size(), "GPU") + ", and CUDA offers none" + reason,
            .remedy = "Check the driver with nvidia-smi, and that the job or container was given the GPUs."});
@@ -142,7 +135,7 @@ std::vector<Finding> find_gpu_shortfalls(const std::vector<NodeFacts>& nodes, co
     if (uses_gpus && node.cuda) working.push_back(node);
   }
   if (working.empty()) return findings;
-  add_comparison(find_odd_gpu_counts(working), requirements.stated.gpus ? "gpu.count" : "", findings);
+  add_comparison(find_odd_gpu_counts(working), requirements.stated.gpus ? "gpu.count"_id : "", findings);
   return findings;
 }
 
@@ -162,7 +155,7 @@ std::vector<Finding> find_nic_shortfalls(const std::vector<NodeFacts>& nodes, co
     if (!expect.nics && !expect.network_gbps)
       warn_of_thin_network(nodes[node], selection.on_nodes[node], requirements.references, findings);
   }
-  add_comparison(find_odd_nic_counts(nodes, selection.on_nodes), stated ? "nic.count" : "", findings);
+  add_comparison(find_odd_nic_counts(nodes, selection.on_nodes), stated ? "nic.count"_id : "", findings);
   return findings;
 }
 

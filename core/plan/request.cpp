@@ -13,7 +13,7 @@ const Check& check_of_chosen_class(const Request& request, bool gpus) {
   const bool host_can = check_for(fabric_class, Engine::host) != nullptr;
   const Engine engine = request.engine.value_or(gpus || !host_can ? Engine::nccl : Engine::host);
   if (const Check* check = check_for(fabric_class, engine)) return *check;
-  throw Error("input.option",
+  throw Error("input.option"_id,
               "the " + std::string(name_of(engine)) + " engine has no check for a fabric of class " + fabric_class,
               "Choose another engine or fabric.");
 }
@@ -24,7 +24,7 @@ std::vector<const Check*> checks_to_run(const Request& request, bool gpus) {
   if (request.checks.empty()) return {&check_of_chosen_class(request, gpus)};
   for (const Check* check : request.checks) {
     if (request.engine && check->engine != request.engine) {
-      throw Error("input.option",
+      throw Error("input.option"_id,
                   "--engine " + std::string(name_of(*request.engine)) + " can never satisfy " + check->name,
                   "Leave out --engine, or give a --check of that engine.");
     }
@@ -34,7 +34,7 @@ std::vector<const Check*> checks_to_run(const Request& request, bool gpus) {
 
 void require_engine(const Check& check, const config::Plugin& fabric) {
   if (check.engine != Engine::host || !fabric.description().provider.empty()) return;
-  throw Error("input.option", "the host engine cannot use " + fabric.name() + ", which names no libfabric provider",
+  throw Error("input.option"_id, "the host engine cannot use " + fabric.name() + ", which names no libfabric provider",
               "Use the nccl engine.");
 }
 
@@ -61,8 +61,8 @@ std::vector<Finding> find_unused_choice(const Request& request) {
   const std::string message = choice.origin + " names " + choice.plugin->name() + ", but no check of its class (" +
                               fabric_class + ") is asked for";
   const char* remedy = "Give the --check that tests that fabric.";
-  if (choice.origin == "--fabric") throw Error("input.option", message, remedy);
-  return {{.id = "fabric.unused", .severity = Severity::warning, .message = message, .remedy = remedy}};
+  if (choice.origin == "--fabric") throw Error("input.option"_id, message, remedy);
+  return {{.id = "fabric.unused"_id, .severity = Severity::warning, .message = message, .remedy = remedy}};
 }
 
 }  // namespace fabricgate::plan

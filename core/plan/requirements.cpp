@@ -3,6 +3,7 @@
 #include <set>
 #include <utility>
 
+#include "base/finding_id.hpp"
 #include "base/units.hpp"
 #include "fabricgate/node_finding.hpp"
 #include "fabricgate/site.hpp"
@@ -52,7 +53,7 @@ void check_version(const NodeFacts& node, const std::string& what, const std::st
   } else if (std::ranges::none_of(wanted->value,
                                   [&](const std::string& one) { return config::is_version(one, version); })) {
     findings.push_back(
-        node_finding(node, device, "expect.version",
+        node_finding(node, device, "expect.version"_id,
                      what + " is " + version + ", and " + wanted->origin + " expects " + join(wanted->value, " or "),
                      "Install that version, or correct `expect`."));
   }
@@ -67,13 +68,13 @@ void check_gpu_count(const NodeFacts& node, const Stated<int>& wanted, bool by_u
                               ? "a job gets " + std::to_string(offered) + " of the node's " + counted(present, "GPU")
                               : "the node has " + counted(present, "GPU");
   if (!by_user && is_share_of_node(node, wanted.value)) {
-    findings.push_back(node_finding(node, "", "expect.excused",
+    findings.push_back(node_finding(node, "", "expect.excused"_id,
                                     has + ", so it is held to that share of " + wanted.origin,
                                     "Give the job the whole node to test all of it.", Severity::info));
     return;
   }
   findings.push_back(node_finding(
-      node, "", "expect.gpus", has + ", and " + wanted.origin + " expects " + std::to_string(wanted.value),
+      node, "", "expect.gpus"_id, has + ", and " + wanted.origin + " expects " + std::to_string(wanted.value),
       std::string("Compare lspci with nvidia-smi, look for Xid errors in dmesg, and check the job's GPU request.") +
           own_shape_remedy));
 }
@@ -87,7 +88,7 @@ void check_gpu_model(const NodeFacts& node, const Expectation::Alternatives& wan
   }
   if (!others.empty()) {
     findings.push_back(node_finding(
-        node, "", "expect.gpu-model",
+        node, "", "expect.gpu-model"_id,
         "the node has " + join(others) + ", and " + wanted.origin + " expects " + join(wanted.value, " or "),
         "Check that these are the nodes, and the recipe, that you meant."));
   } else if (by_user && (!node.cuda || node.cuda->devices.empty())) {
@@ -115,7 +116,7 @@ void note_unknown_fabric(const config::Registry& registry, const config::Plugin&
   for (const std::string& fabric : platform->fabrics) {
     if (std::ranges::count(registry.plugins, fabric, &config::Plugin::name) != 0) continue;
     findings.push_back(node_finding(
-        node, "", "expect.excused",
+        node, "", "expect.excused"_id,
         "the NICs of the platform " + platform->name + " are not checked, because no plugin is named " + fabric,
         "Load that fabric's plugin with --plugin-dir, or correct the platform's `fabrics`.", Severity::warning));
   }
@@ -158,7 +159,7 @@ bool falls_short(const Network& network, const Expectation& expect) {
 
 Finding excused(const NodeFacts& node, const std::string& shortfall, const std::string& excuse,
                 Severity severity = Severity::info) {
-  return node_finding(node, "", "expect.excused", shortfall + "; that is excused because " + excuse,
+  return node_finding(node, "", "expect.excused"_id, shortfall + "; that is excused because " + excuse,
                       "Leave that out to hold the node to its whole shape.", severity);
 }
 
@@ -259,7 +260,7 @@ std::vector<Finding> check_expected_network(const config::Registry& registry, co
       return findings;
     }
     findings.push_back(node_finding(
-        node, "", "expect.network", message,
+        node, "", "expect.network"_id, message,
         std::string(
             "Look for the missing or slow NICs in lspci and dmesg, and check what the node was launched with and "
             "what the job asks for.") +

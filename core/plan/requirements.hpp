@@ -1,14 +1,15 @@
 // Holds a node to what it must have: the recipe's `expect`, or else its platform's entry in the catalogue.
 #pragma once
 
+#include "base/finding_id.hpp"
 #include "plan/selection.hpp"
 
 namespace fabricgate::plan {
 
 // The finding for what was stated, and could not be read from the node.
-inline constexpr const char* unchecked_id = "expect.unchecked";
+inline constexpr const char* unchecked_id = "expect.unchecked"_id;
 // The finding for NICs that do not show their rate, so that the expected one was taken.
-inline constexpr const char* rate_assumed_id = "expect.rate-assumed";
+inline constexpr const char* rate_assumed_id = "expect.rate-assumed"_id;
 
 // Whether the finding says that its node has less than it must.
 bool is_shortfall(const Finding& finding);

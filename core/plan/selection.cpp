@@ -50,7 +50,7 @@ const Sighted* confirm_named(const std::vector<NodeFacts>& nodes, Selection& sel
   }
   for (const auto& [reason, hosts] : hosts_by_reason) {
     selection.findings.push_back(
-        {.id = "fabric.absent",
+        {.id = "fabric.absent"_id,
          .node = only(hosts),
          .message = selection.choice.origin + " asks for " + named.plugin->name() + ", which is not on " +
                     fold_hosts(hosts) + ": " + reason,
@@ -78,7 +78,7 @@ const Sighted* detect_best(const std::vector<NodeFacts>& nodes, const std::strin
       reasons.push_back(fabric.plugin->name() + ": " + fabric.on_nodes.front().reason);
     }
     selection.findings.push_back(
-        {.id = "fabric.absent",
+        {.id = "fabric.absent"_id,
          .message = "no fabric of class " + fabric_class + " was found (" + join(reasons, "; ") + ")",
          .remedy = "Run `fabricgate detect` on a node, or choose another check."});
     return nullptr;
@@ -92,7 +92,7 @@ const Sighted* detect_best(const std::vector<NodeFacts>& nodes, const std::strin
     }
     const bool one_odd = lacking.size() == 1 && nodes.size() > 2;
     selection.findings.push_back(
-        {.id = "fabric.mixed",
+        {.id = "fabric.mixed"_id,
          .node = one_odd ? std::optional(nodes[lacking.front()].host) : std::nullopt,
          .message = "the nodes do not have one fabric: " + describe(hosts_by_best) + ". " +
                     nodes[lacking.front()].host + " lacks " + best->plugin->name() + ": " +
@@ -106,13 +106,13 @@ const Sighted* detect_best(const std::vector<NodeFacts>& nodes, const std::strin
     const std::string& loser = other->plugin->name();
     if (tally.second == best_tally.second) {
       selection.tied = true;
-      selection.findings.push_back({.id = "fabric.tie",
+      selection.findings.push_back({.id = "fabric.tie"_id,
                                     .message = winner + " and " + loser + " are both present, with " +
                                                format_figure(tally.second) + " Gb/s each",
                                     .remedy = "Choose one with --fabric " + winner + " or --fabric " + loser + "."});
       return nullptr;
     }
-    selection.findings.push_back({.id = "fabric.also-present",
+    selection.findings.push_back({.id = "fabric.also-present"_id,
                                   .severity = Severity::info,
                                   .message = loser + " is present too, with " + format_figure(tally.second) +
                                              " Gb/s against " + format_figure(best_tally.second) + " for " + winner,
@@ -161,8 +161,10 @@ Selection select_fabric(const config::Registry& registry, const std::string& fab
       sighted.on_nodes = detect_on_all(plugin, choice, nodes, nics);
     } catch (const Error& error) {
       if (&plugin == choice.plugin) throw;
-      selection.findings.push_back(
-          {.id = "plugin.skipped", .severity = Severity::warning, .message = error.what(), .remedy = error.remedy()});
+      selection.findings.push_back({.id = "plugin.skipped"_id,
+                                    .severity = Severity::warning,
+                                    .message = error.what(),
+                                    .remedy = error.remedy()});
       sighted.on_nodes.assign(nodes.size(), {.reason = "its detection failed"});
     }
     selection.candidates.push_back(std::move(sighted));

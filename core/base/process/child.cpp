@@ -32,7 +32,7 @@ namespace fabricgate::inline base {
 namespace {
 
 Error cannot_start(const std::string& program, const std::string& reason) {
-  return {"setup.program", "cannot start " + program + ": " + reason,
+  return {"setup.program"_id, "cannot start " + program + ": " + reason,
           "Check that it is installed and on PATH, and that the limits on processes and open files allow it."};
 }
 

@@ -37,7 +37,7 @@ TextSource::TextSource(std::string path) : path_(std::move(path)), block_(block_
   const int descriptor = path_ == "-" ? dup(STDIN_FILENO) : open(path_.c_str(), O_RDONLY | O_CLOEXEC);
   if (descriptor >= 0) file_ = gzdopen(descriptor, "rb");
   if (file_ == nullptr) {
-    throw Error("input.unreadable", "cannot read " + path_ + ": " + std::strerror(errno), "Check the path.");
+    throw Error("input.unreadable"_id, "cannot read " + path_ + ": " + std::strerror(errno), "Check the path.");
   }
 }
 
@@ -54,13 +54,13 @@ std::string_view TextSource::read_block() {
     const std::string reason = status == Z_ERRNO       ? std::strerror(errno)
                                : status == Z_BUF_ERROR ? "its gzip stream is cut short"
                                                        : "its gzip stream is damaged";
-    throw Error("input.unreadable", "cannot read " + path_ + ": " + reason, "Get a whole copy of the file.");
+    throw Error("input.unreadable"_id, "cannot read " + path_ + ": " + reason, "Get a whole copy of the file.");
   }
   total_ += static_cast<std::uint64_t>(length);
   if (gzdirect(file_) == 0 && total_ > ratio_counts_from) {
     const z_off_t packed = gzoffset(file_);
     if (total_ > most_unpacked || (packed > 0 && total_ / static_cast<std::uint64_t>(packed) > highest_ratio)) {
-      throw Error("input.limit", path_ + " unpacks past the limit of 64 GiB, or of 500 times its size",
+      throw Error("input.limit"_id, path_ + " unpacks past the limit of 64 GiB, or of 500 times its size",
                   "If it really is a log, pipe it in through zcat.");
     }
   }
@@ -90,7 +90,7 @@ std::string_view TextSource::next() {
     converter_ = iconv_open("UTF-8", encoding);
     wide_ = reinterpret_cast<std::intptr_t>(converter_) != -1;
     if (!wide_)
-      throw Error("input.unreadable", path_ + " is UTF-16, which this system cannot convert", "Save it as UTF-8.");
+      throw Error("input.unreadable"_id, path_ + " is UTF-16, which this system cannot convert", "Save it as UTF-8.");
   }
   if (wide_) text = convert(text);
   if (first && text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);

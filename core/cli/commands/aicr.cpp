@@ -29,7 +29,8 @@ std::string variable(const char* name) {
 }
 
 [[noreturn]] void refuse_variable(const std::string& name, const std::string& reason) {
-  throw Error("input.option", name + ": " + reason, "Correct the variable, or the `aicr validate` flag that sets it.");
+  throw Error("input.option"_id, name + ": " + reason,
+              "Correct the variable, or the `aicr validate` flag that sets it.");
 }
 
 std::string mounted_recipe() {
@@ -119,7 +120,7 @@ Reply perform_aicr(const Invocation& invocation) {
   Result result{.verdict = Verdict::error};
   try {
     if (check == nullptr)
-      throw Error("input.option", unknown_check_message(name), "Correct the catalogue entry's args.");
+      throw Error("input.option"_id, unknown_check_message(name), "Correct the catalogue entry's args.");
     const Invocation run{run_arguments(invocation.arguments, *check), invocation.registry};
     if (const auto path = run.arguments.text("recipe"))
       threshold = workflow::find_threshold(config::read_recipe(recipe_path(*path)), *check);
@@ -127,12 +128,12 @@ Reply perform_aicr(const Invocation& invocation) {
   } catch (const Error& error) {
     result.findings = {{.id = error.id(), .message = error.what(), .remedy = error.remedy()}};
   } catch (const std::exception& error) {
-    result.findings = {{.id = "internal.error", .message = error.what(), .remedy = "Please report this as a bug."}};
+    result.findings = {{.id = "internal.error"_id, .message = error.what()}};
   }
   const Reply reply = conclude(invocation, result);
   invocation.sign(result);
   if (reply.verdict != result.verdict) {
-    result.add({{.id = "output.unwritable", .message = "the result could not be saved under --out"}});
+    result.add({{.id = "output.unwritable"_id, .message = "the result could not be saved under --out"}});
     result.verdict = reply.verdict;
   }
   write_termination_log(invocation.arguments, workflow::termination_message(result));

@@ -58,7 +58,7 @@ std::string read_text(const std::string& path) {
   TextSource source(path);
   for (std::string_view block = source.next(); !block.empty(); block = source.next()) {
     bytes += block;
-    if (bytes.size() > largest) throw Error("input.limit", path + " is above the limit of 256 MiB", "Leave it out.");
+    if (bytes.size() > largest) throw Error("input.limit"_id, path + " is above the limit of 256 MiB", "Leave it out.");
   }
   return clean_text(without_terminal_marks(std::move(bytes))).value_or("");
 }
@@ -72,11 +72,7 @@ Result weigh(const Audit& audit) {
   }
   if (barren.empty() && audit.checked.empty()) barren.emplace_back("no check could be made on these files");
   for (const std::string& message : barren) {
-    result.add(
-        {{.id = "audit.nothing",
-          .severity = Severity::warning,
-          .message = message,
-          .remedy = "Give switch configurations, LLDP output, a cable plan or doctor's JSON, and nothing else."}});
+    result.add({{.id = "audit.nothing"_id, .severity = Severity::warning, .message = message}});
   }
   if (!barren.empty() || audit.lacks_evidence) result.verdict = std::max(result.verdict, Verdict::inconclusive);
   return result;
@@ -84,7 +80,7 @@ Result weigh(const Audit& audit) {
 
 void save_topology(const std::string& path, const Audit& audit, Result& result) try {
   if (audit.topology.empty()) {
-    throw Error("input.option", "--topology-out: these files do not show which server hangs from which switch",
+    throw Error("input.option"_id, "--topology-out: these files do not show which server hangs from which switch",
                 "Add a cable plan, or the leaves' LLDP output.");
   }
   replace_file(path, workflow::layout_document(audit.topology));

@@ -33,7 +33,7 @@ Reply capture(const Invocation& invocation) {
       workflow::analyze_saved(invocation.arguments.operands(), request, installed_examiner(invocation, request));
   if (analysis.lacks_evidence) {
     const Finding& reason = *std::ranges::min_element(analysis.findings, {}, &Finding::severity);
-    throw Error("baseline.refused", reason.message, reason.remedy);
+    throw Error("baseline.refused"_id, reason.message, reason.remedy);
   }
   const Baseline baseline = judge::capture_baseline(analysis.runs);
   if (fs::path(path).has_parent_path()) make_folder(fs::path(path).parent_path());
@@ -43,10 +43,9 @@ Reply capture(const Invocation& invocation) {
   invocation.sign(result);
   for (const BaselineCheck& check : baseline.checks) {
     if (check.sizes.back().runs >= 3) continue;
-    result.add({{.id = "baseline.few-runs",
+    result.add({{.id = "baseline.few-runs"_id,
                  .severity = Severity::warning,
-                 .message = check.name + " has fewer than three runs, so its spread is mostly a guess",
-                 .remedy = "Capture it again from more runs."}});
+                 .message = check.name + " has fewer than three runs, so its spread is mostly a guess"}});
   }
   return {invocation.json ? report::json_report(result, baseline)
                           : report::text_baseline(result, baseline, path, invocation.palette)};
@@ -59,7 +58,8 @@ Reply compare(const Invocation& invocation) {
     request.baseline = read_baseline(paths.front());
     paths.erase(paths.begin());
   }
-  if (paths.empty()) throw Error("input.option", "baseline compare needs a run to compare", "Give a result or a log.");
+  if (paths.empty())
+    throw Error("input.option"_id, "baseline compare needs a run to compare", "Give a result or a log.");
   return conclude(invocation,
                   workflow::analyze_saved(paths, request, installed_examiner(invocation, request)).result());
 }

@@ -1,6 +1,7 @@
 #include "judge/readiness/doctor.hpp"
 
 #include "base/files.hpp"
+#include "base/finding_id.hpp"
 #include "base/host_list.hpp"
 #include "cli/options.hpp"
 #include "cli/session.hpp"
@@ -32,7 +33,7 @@ void check_gpu_software(const std::vector<NodeFacts>& nodes, judge::Checkup& che
   for (const NodeFacts& node : nodes) {
     if (checkup.can_make("CUDA driver", node.cuda.has_value(), "it was not asked", node.host)) asked.push_back(node);
     if (!node.nccl || node.nccl->error.empty()) continue;
-    checkup.add(node_finding(node, "", "nccl.unavailable", node.nccl->error,
+    checkup.add(node_finding(node, "", "nccl.unavailable"_id, node.nccl->error,
                              "Put libnccl.so.2 on LD_LIBRARY_PATH, or run this in the job's container.",
                              Severity::warning));
   }
@@ -128,7 +129,7 @@ class Visit {
       const Choice choice = request.choices.for_check(known != nullptr ? *known : Check{.fabric_class = fabric_class});
       Selection selection = plan::select_fabric(request.registry, fabric_class, choice, nodes, request.settings.nics);
       // Most nodes have no fabric of most classes, which is a fault only if one was asked for.
-      const auto absent = std::ranges::find(selection.findings, "fabric.absent", &Finding::id);
+      const auto absent = std::ranges::find(selection.findings, "fabric.absent"_id, &Finding::id);
       if (absent != selection.findings.end() && !selection.named() &&
           std::ranges::count(request.checks, fabric_class, &Check::fabric_class) == 0) {
         line(fabric_class, absent->message);

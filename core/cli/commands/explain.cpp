@@ -1,14 +1,12 @@
 // Looks a finding's id up in the findings files and in the catalogue of log lines.
 #include <unistd.h>
 
-#include <filesystem>
-
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/install.hpp"
 #include "base/spelling.hpp"
-#include "base/text/yaml_file.hpp"
 #include "cli/command.hpp"
+#include "config/findings/catalogue.hpp"
 #include "fabricgate/json.hpp"
 #include "fabricgate/text.hpp"
 #include "judge/diagnosis/catalogue.hpp"
@@ -17,8 +15,6 @@
 
 namespace fabricgate::cli {
 namespace {
-
-constexpr int findings_version = 1;
 
 struct Explanation {
   std::string id;
@@ -30,17 +26,6 @@ struct Explanation {
   FABRICGATE_FIELDS(id, plugin, means, remedy, role, patterns)
 };
 using Explanations = std::vector<Explanation>;
-
-void add_file(Explanations& entries, const std::string& path, const std::optional<std::string>& plugin) {
-  const Yaml file = Yaml::load(path, "input.findings");
-  file.allow_version(findings_version);
-  file.allow_only({"version", "findings"});
-  for (const auto& [id, entry] : file["findings"].entries()) {
-    entry.allow_only({"means", "remedy"});
-    entries.push_back({std::string(trim(id)), plugin, std::string(trim(entry["means"].text())),
-                       std::string(trim(entry["remedy"].text()))});
-  }
-}
 
 Explanation of_log_line(const judge::Catalogue::Entry& known) {
   const Diagnosis& diagnosis = known.diagnosis;
@@ -60,18 +45,13 @@ Explanation of_log_line(const judge::Catalogue::Entry& known) {
 
 // Sorted by id. An id that has several sources has an entry for each.
 Explanations read_explanations(const config::Registry& registry) {
-  const std::filesystem::path data = installed("share/fabricgate");
   Explanations entries;
-  add_file(entries, data / "findings.yaml", std::nullopt);
-  for (const config::Plugin& plugin : registry.plugins) {
-    const auto beside = std::filesystem::path(plugin.path()).replace_filename(plugin.name() + ".findings.yaml");
-    for (const std::filesystem::path& path : {beside, data / "findings" / (plugin.name() + ".yaml")}) {
-      if (std::error_code error; !std::filesystem::exists(path, error)) continue;
-      add_file(entries, path, plugin.name());
-      break;
-    }
-  }
-  const judge::Catalogue catalogue = judge::read_catalogue(data / "diagnoses.yaml", registry);
+  const auto add = [&](const std::vector<config::FindingDefinition>& definitions) {
+    for (const auto& [id, plugin, means, remedy] : definitions) entries.push_back({id, plugin, means, remedy});
+  };
+  add(config::core_finding_definitions());
+  for (const config::Plugin& plugin : registry.plugins) add(config::finding_definitions_of(plugin));
+  const judge::Catalogue catalogue = judge::read_catalogue(installed("share/fabricgate/diagnoses.yaml"), registry);
   std::ranges::transform(catalogue.entries, std::back_inserter(entries), of_log_line);
   std::ranges::stable_sort(entries, {}, &Explanation::id);
   return entries;
@@ -83,7 +63,7 @@ Explanations read_explanations(const config::Registry& registry) {
   for (const Explanation& entry : entries) ids.push_back(entry.id);
   // Where nothing is close, the hint would be hundreds of ids.
   const std::string hint = suggest(given, ids);
-  throw Error("input.option", "unknown finding \"" + given + "\"" + (hint.ends_with('?') ? "; " + hint : ""),
+  throw Error("input.option"_id, "unknown finding \"" + given + "\"" + (hint.ends_with('?') ? "; " + hint : ""),
               "`fabricgate explain` lists them all. For a plugin's own, give its --plugin-dir.");
 }
 

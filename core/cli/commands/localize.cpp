@@ -72,7 +72,7 @@ Conclusion check_plan(const Arguments& arguments, const plan::Request& part, con
     Arguments::refuse("dry-run", "the scheduler has yet to choose the nodes, so name them with --nodes");
   Conclusion plan = workflow::preview(part, roster.nodes, options);
   if (!roster.nodes.empty() && plan.localization.undecided.size() < 2) {
-    throw Error("input.nodes",
+    throw Error("input.nodes"_id,
                 "localize compares nodes, and has only " + counted(plan.localization.undecided.size(), "node"),
                 "Give it three or more with --launcher and --nodes. For one node, use `fabricgate run`.");
   }
@@ -191,7 +191,7 @@ Reply perform_localize(Invocation invocation) {
   // A plan that holds together exits 0, but shows nothing of the nodes.
   if (dry_run) {
     result.verdict = std::max(result.verdict, Verdict::inconclusive);
-    result.add({{.id = "localize.unfinished",
+    result.add({{.id = "localize.unfinished"_id,
                  .severity = Severity::info,
                  .message = "this is only the plan; no node was tested",
                  .remedy = "Run it without --dry-run."}});

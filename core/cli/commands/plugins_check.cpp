@@ -58,7 +58,7 @@ PluginReport check_installed(const std::string& name, const std::vector<std::str
     known.push_back(report.name.value_or(fs::path(file).stem()));
   }
   throw Error(
-      "input.unreadable",
+      "input.unreadable"_id,
       "\"" + name + "\" is no file, folder or installed plugin" + (known.empty() ? "" : "; " + suggest(wanted, known)),
       "Give the path of the plugin's .so file.");
 }
@@ -72,7 +72,8 @@ std::vector<PluginReport> check_operand(const std::string& operand, const config
   }
   const std::vector<std::string> files = config::plugin_files(operand);
   if (files.empty())
-    throw Error("input.empty", "the folder " + operand + " holds no *.so file", "Build the plugin, or check the path.");
+    throw Error("input.empty"_id, "the folder " + operand + " holds no *.so file",
+                "Build the plugin, or check the path.");
   std::vector<PluginReport> reports;
   reports.reserve(files.size());
   for (const std::string& file : files) reports.push_back(check_file(file, seconds));

@@ -26,7 +26,8 @@ using Project = std::map<std::string, std::string>;
 
 void check_name(const std::string& name, const config::Registry& registry) {
   const auto refuse = [&](const std::string& reason) {
-    throw Error("input.option", "\"" + name + "\" cannot name a plugin: " + reason, "Choose another, as in acme-link.");
+    throw Error("input.option"_id, "\"" + name + "\" cannot name a plugin: " + reason,
+                "Choose another, as in acme-link.");
   };
   if (!config::is_name(name) || name.ends_with('-'))
     refuse("a name is lower-case letters and digits, with dashes between");
@@ -51,7 +52,7 @@ Project fill_templates(const std::string& name) {
     project[replaced(fs::path(path).stem(), "NAME", name)] =
         replaced(read_file(path, largest_template), "@NAME@", name);
   }
-  if (project.empty()) throw Error("input.unreadable", folder + " holds no templates", "Install fabricgate again.");
+  if (project.empty()) throw Error("input.unreadable"_id, folder + " holds no templates", "Install fabricgate again.");
   return project;
 }
 
@@ -69,7 +70,7 @@ void write_project(const Project& project, const fs::path& folder) {
     }
     if (failure == 0) continue;
     for (const fs::path& own : made) unlink(own.c_str());
-    throw Error("output.unwritable", "cannot make " + path.string() + ": " + std::strerror(failure),
+    throw Error("output.unwritable"_id, "cannot make " + path.string() + ": " + std::strerror(failure),
                 "Nothing was written. Name another folder.");
   }
 }
@@ -94,7 +95,7 @@ Reply perform_plugins_new(const Invocation& invocation) {
   const std::string& name = operands.front();
   check_name(name, invocation.registry);
   const fs::path folder = operands.back();
-  if (folder.empty()) throw Error("input.option", "the folder's name is empty", "Name a folder, or leave it out.");
+  if (folder.empty()) throw Error("input.option"_id, "the folder's name is empty", "Name a folder, or leave it out.");
   const Project project = fill_templates(name);
   write_project(project, folder);
   return {next_steps(name, project, folder)};

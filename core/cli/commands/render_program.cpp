@@ -64,7 +64,7 @@ void prepare_program(const Arguments& arguments, const plan::Request& request, c
   const int needed = std::max(granted, command.ranks);
   if (!pod.devices.empty() && (devices || needed > usual)) pod.devices.front().count = devices.value_or(needed);
   if (pod.image.empty() || pod.image != fabric.image.reference || !fabric.image.benchmark.empty()) return;
-  notes.push_back({.id = "render.own-image",
+  notes.push_back({.id = "render.own-image"_id,
                    .severity = Severity::warning,
                    .message = pod.image + " is not known to hold the programs that " + check.name + " runs",
                    .remedy = "Build an image from it that does, and give --image."});

@@ -24,7 +24,7 @@ constexpr double default_job_seconds = 30 * 60;
 constexpr double most_job_seconds = 30 * 24 * 3600;
 
 [[noreturn]] void ask_for(const std::string& flag, const std::string& what) {
-  throw Error("input.option", "render asks no cluster, so it needs " + what, "Give " + flag + ".");
+  throw Error("input.option"_id, "render asks no cluster, so it needs " + what, "Give " + flag + ".");
 }
 
 const Check& one_check(const plan::Request& request) {
@@ -32,7 +32,7 @@ const Check& one_check(const plan::Request& request) {
   if (checks.size() == 1) return *checks.front();
   std::vector<std::string> names(checks.size());
   std::ranges::transform(checks, names.begin(), &Check::name);
-  throw Error("input.option", "a workload runs one check, and these were asked for: " + join(names),
+  throw Error("input.option"_id, "a workload runs one check, and these were asked for: " + join(names),
               "Render each with its own --check.");
 }
 
@@ -128,10 +128,9 @@ void count_devices(const Arguments& arguments, const plan::Request& request, con
       if (declared == fabric->resources.end()) continue;
       device.count = declared->default_count;
       if (declared->shared) continue;
-      notes.push_back({.id = "render.device-count",
+      notes.push_back({.id = "render.device-count"_id,
                        .severity = Severity::info,
-                       .message = "each pod asks for " + std::to_string(*device.count) + " of " + device.name,
-                       .remedy = "If a node has another number, give --devices-per-node."});
+                       .message = "each pod asks for " + std::to_string(*device.count) + " of " + device.name});
     }
   }
 }
@@ -164,24 +163,23 @@ void prepare_agents(const Description& fabric, cluster::Rendering& rendering, st
   if (!rendering.pod.agent_image.empty()) return;
   rendering.pod.agent_image = default_agent_image();
   notes.push_back(
-      {.id = "render.agent-image",
+      {.id = "render.agent-image"_id,
        .severity = Severity::warning,
-       .message = "the agent comes from " + default_agent_image() + ", the tag that the Containerfile builds",
-       .remedy = "Put that image on the nodes, or push it to your registry and give --agent-image."});
+       .message = "the agent comes from " + default_agent_image() + ", the tag that the Containerfile builds"});
 }
 
 void prepare_mpi(const Image& image, cluster::Rendering& rendering, std::vector<Finding>& notes) {
   if (rendering.pod.image != image.reference) {
-    notes.push_back({.id = "render.own-image",
+    notes.push_back({.id = "render.own-image"_id,
                      .severity = Severity::info,
                      .message = "the image must have ssh, sshd, " + rendering.mpirun + " and " + rendering.benchmark,
                      .remedy = "If the last two are elsewhere, give --mpirun and --benchmark."});
   } else if (!image.has_sshd) {
     rendering.installs_sshd = true;
-    notes.push_back({.id = "render.no-sshd",
-                     .severity = Severity::warning,
-                     .message = image.reference + " has no sshd, so the workers download it with apt-get as they start",
-                     .remedy = "To download nothing, give an --image that has sshd, or use --as job."});
+    notes.push_back(
+        {.id = "render.no-sshd"_id,
+         .severity = Severity::warning,
+         .message = image.reference + " has no sshd, so the workers download it with apt-get as they start"});
   }
 }
 
@@ -238,14 +236,14 @@ cluster::Rendering read_rendering(const Invocation& invocation, const std::strin
   for (const Description* fabric : check.engine != Engine::host ? fabrics : Fabrics())
     std::ranges::copy(fabric->unset_env, std::back_inserter(rendering.unset_env));
   if (rendering.nodes == 1 && (check.proves == Check::Proves::network || check.proves == Check::Proves::domain)) {
-    notes.push_back({.id = "run.one-host",
+    notes.push_back({.id = "run.one-host"_id,
                      .severity = Severity::warning,
                      .message = check.name + " tests the links between hosts, so it cannot pass on one node",
                      .remedy = "Give it two nodes or more, or use --check " + default_nccl_check().name + "."});
   }
 
   if (!request.settings.nics.empty()) {
-    notes.push_back({.id = "recipe.not-followed",
+    notes.push_back({.id = "recipe.not-followed"_id,
                      .severity = Severity::warning,
                      .message = "a rendered workload cannot be held to the NICs " + join(request.settings.nics),
                      .remedy = "Set the variable that chooses them, such as NCCL_IB_HCA, with --env."});

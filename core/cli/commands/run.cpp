@@ -1,3 +1,4 @@
+#include "base/finding_id.hpp"
 #include "cli/options.hpp"
 #include "cli/session.hpp"
 
@@ -27,10 +28,9 @@ Reply show_plan(Invocation invocation) {
   result.dry_run = true;
   const bool whole = std::ranges::all_of(
       result.checks, [](const CheckResult& check) { return check.gated_bytes || check.engine == Engine::plugin; });
-  result.add({{.id = "run.plan-only",
+  result.add({{.id = "run.plan-only"_id,
                .severity = Severity::info,
-               .message = "this is only the plan; nothing was measured",
-               .remedy = "Run it without --dry-run."}});
+               .message = "this is only the plan; nothing was measured"}});
   Reply reply = conclude(invocation, std::move(result));
   if (whole && reply.verdict == Verdict::inconclusive) reply.verdict = Verdict::pass;
   return reply;

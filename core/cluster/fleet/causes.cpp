@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "base/finding_id.hpp"
 #include "base/host_list.hpp"
 #include "cluster/fleet/fleet.hpp"
 #include "fabricgate/text.hpp"
@@ -10,12 +11,12 @@ namespace fabricgate::cluster {
 namespace {
 
 bool is_symptom(const std::string& id) {
-  return id == "rank.hang" || id == "rank.peer-lost" || id == "rank.stopped";
+  return id == "rank.hang"_id || id == "rank.peer-lost"_id || id == "rank.stopped"_id;
 }
 
 // A communication error surfaces on healthy ranks too; these cannot come from a peer.
 bool is_local(const std::string& id) {
-  return id.starts_with("gpu.") || id.starts_with("library.") || id.starts_with("host.no-") || id == "host.register";
+  return id.starts_with("gpu.") || id.starts_with("library.") || id.starts_with("host.no-") || id == "host.register"_id;
 }
 
 // A failure to start NCCL points at its hosts, unless most have it. Rank 0 takes some steps for all, such as making
@@ -28,7 +29,7 @@ bool init_failure_is_local(const JobRecord& record) {
     const RankRecord& rank = record.ranks[index];
     all.insert(rank.host);
     if (rank.failure && is_local(rank.failure->id)) return false;
-    if (!rank.failure || rank.failure->id != "nccl.init") continue;
+    if (!rank.failure || rank.failure->id != "nccl.init"_id) continue;
     failed.insert(rank.host);
     beyond_rank_zero = beyond_rank_zero || index != 0;
   }
@@ -55,16 +56,12 @@ void enrol(std::vector<Group>& groups, const Finding& finding, const JobRecord& 
 }
 
 Finding death(const RankRecord& rank) {
-  return {
-      .id = "rank.died",
-      .node = rank.host,
-      .message = "the process " + rank.exit_words,
-      .remedy = "Read the end of that rank's log, and dmesg on its node for an out-of-memory kill or an Xid error."};
+  return {.id = "rank.died"_id, .node = rank.host, .message = "the process " + rank.exit_words};
 }
 
 Finding stall(const JobRecord& record, const Group& silent) {
   const bool timed_out = record.ending == JobRecord::Ending::timeout;
-  Finding finding{.id = timed_out ? "run.timeout" : "rank.hang",
+  Finding finding{.id = timed_out ? "run.timeout"_id : "rank.hang"_id,
                   .message = timed_out ? "the run did not finish before its timeout" : "the all-reduce stopped moving",
                   .remedy = "Check the links, and each rank's last log lines."};
   if (timed_out) finding.remedy += " If it was only slow, raise --timeout or lower --max-bytes.";
@@ -98,8 +95,8 @@ std::vector<Finding> find_causes(const JobRecord& record) {
   const bool init_points_at_hosts = !someone_vanished && init_failure_is_local(record);
   for (const std::size_t index : record.failure_order) {
     Finding failure = *record.ranks[index].failure;
-    if (failure.id == "rank.stopped") continue;
-    if (is_local(failure.id) || (init_points_at_hosts && failure.id == "nccl.init"))
+    if (failure.id == "rank.stopped"_id) continue;
+    if (is_local(failure.id) || (init_points_at_hosts && failure.id == "nccl.init"_id))
       failure.node = record.ranks[index].host;
     const bool follows = is_symptom(failure.id) || (someone_vanished && !failure.node);
     enrol(follows ? symptoms : causes, failure, record, index);
@@ -111,8 +108,8 @@ std::vector<Finding> find_causes(const JobRecord& record) {
     findings.push_back(cause.finding);
   }
   std::ranges::stable_sort(findings, {}, &Finding::severity);
-  if (findings.empty() && !symptoms.empty() && symptoms.front().finding.id == "rank.peer-lost") {
-    findings.push_back({.id = "rank.peer-lost",
+  if (findings.empty() && !symptoms.empty() && symptoms.front().finding.id == "rank.peer-lost"_id) {
+    findings.push_back({.id = "rank.peer-lost"_id,
                         .message = "ranks lost their connections to each other, though none had died",
                         .remedy = "Check the links and switches between the nodes."});
   }
@@ -126,21 +123,20 @@ std::vector<Finding> find_causes(const JobRecord& record) {
 
 Finding lost_node(const std::string& node, const std::string& reason) {
   if (reason == Fleet::behind_lost_relay) {
-    return {.id = "node.cut-off",
+    return {.id = "node.cut-off"_id,
             .severity = Severity::info,
             .message = "the other nodes were reached through the one that was lost, and are not at fault"};
   }
-  return {.id = "node.lost",
+  return {.id = "node.lost"_id,
           .node = node,
           .message = "no contact with the node: " + reason,
           .remedy = "Check that the node is up and that the launcher can reach it."};
 }
 
 Finding interruption() {
-  return {.id = "run.interrupted",
+  return {.id = "run.interrupted"_id,
           .severity = Severity::warning,
-          .message = "a signal ended the run before it finished",
-          .remedy = "Run it again."};
+          .message = "a signal ended the run before it finished"};
 }
 
 }  // namespace fabricgate::cluster

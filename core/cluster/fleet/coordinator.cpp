@@ -4,6 +4,8 @@
 #include <csignal>
 #include <utility>
 
+#include "base/finding_id.hpp"
+
 namespace fabricgate::cluster {
 namespace {
 
@@ -65,7 +67,8 @@ class Coordinator {
     }
     if (message.failure) {
       // Once ranks are being stopped, those that are slower to stop see their peers go.
-      rank.failure = stopping_ && message.failure->id != "rank.hang" ? Finding{.id = "rank.stopped"} : message.failure;
+      rank.failure =
+          stopping_ && message.failure->id != "rank.hang"_id ? Finding{.id = "rank.stopped"_id} : message.failure;
       record_.failure_order.push_back(index);
       fail();
     }

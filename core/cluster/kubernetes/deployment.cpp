@@ -93,7 +93,7 @@ class Planner {
     for (const auto& [lack, names] : nodes_by_lack) {
       // Where all the nodes lack it, the wish is at fault.
       const bool few = 2 * names.size() < nodes_.size();
-      plan_.findings.push_back({.id = "fabric.absent",
+      plan_.findings.push_back({.id = "fabric.absent"_id,
                                 .node = few ? only_node(names) : std::nullopt,
                                 .message = wish + ", which is not offered on " + fold_hosts(names, 64) + ": " + lack,
                                 .remedy = remedy});
@@ -155,7 +155,7 @@ class Planner {
     for (const auto& [offer, names] : nodes_by_offer) parts.push_back("on " + fold_hosts(names, 64) + ", " + offer);
     if (any) {
       plan_.findings.push_back(
-          {.id = "fabric.mixed",
+          {.id = "fabric.mixed"_id,
            .message = "the nodes do not offer one fabric: " + join(parts, "; "),
            .remedy = "Test each kind apart with --node-selector, or repair those that lack theirs."});
     } else {
@@ -176,7 +176,7 @@ class Planner {
     if (lender != nullptr) fabrics_.push_back(lender);
     if (lender != nullptr && stated()) return;
     const bool unclaimed = !other_offers(*nodes_.front()).empty();
-    plan_.findings.push_back({.id = lender != nullptr ? "kubernetes.no-devices" : "fabric.absent",
+    plan_.findings.push_back({.id = lender != nullptr ? "kubernetes.no-devices"_id : "fabric.absent"_id,
                               .severity = lender == nullptr ? Severity::error
                                           : unclaimed       ? Severity::warning
                                                             : Severity::info,
@@ -188,12 +188,11 @@ class Planner {
   config::DeviceRequest take(const Node& node, const Offer& offer) {
     if (offer.devices != 0) counts_[offer.request.name][offer.devices].push_back(&node);
     if (offer.unhealthy != 0) {
-      plan_.findings.push_back({.id = "kubernetes.unhealthy-devices",
+      plan_.findings.push_back({.id = "kubernetes.unhealthy-devices"_id,
                                 .node = node.name,
                                 .message = "only " + std::to_string(offer.devices) + " of its " +
                                            std::to_string(offer.devices + offer.unhealthy) + " " + offer.request.name +
-                                           " are allocatable",
-                                .remedy = "See the log of the node's device plugin."});
+                                           " are allocatable"});
     }
     return offer.request;
   }
@@ -201,7 +200,7 @@ class Planner {
   PodShape shape_on(const Node& node) {
     PodShape shape = shape_for(wishes_.pods, {&fabrics_.front()->description()}, node.architecture);
     if (shape.image.empty()) {
-      throw Error("input.option", "the plugin " + fabrics_.front()->name() + " names no image", "Give --image.");
+      throw Error("input.option"_id, "the plugin " + fabrics_.front()->name() + " names no image", "Give --image.");
     }
     shape.nodes = {node.name};
     shape.excluded_nodes.clear();
@@ -239,13 +238,12 @@ class Planner {
       std::vector<std::string> names(nodes.size());
       std::ranges::transform(nodes, names.begin(), &Node::name);
       const bool short_of_peers = count < usual && std::ranges::count(nodes, model(peers.front()), model) != 0;
-      plan_.findings.push_back({.id = "kubernetes.device-count",
+      plan_.findings.push_back({.id = "kubernetes.device-count"_id,
                                 .severity = short_of_peers ? Severity::error : Severity::warning,
                                 .node = short_of_peers ? only_node(names) : std::nullopt,
                                 .message = std::to_string(count) + " of " + resource + " on " + fold_hosts(names, 64) +
                                            ", against " + std::to_string(usual) + " on " +
-                                           counted(peers.size(), "other node"),
-                                .remedy = "Compare their devices and drivers, or test unlike nodes apart."});
+                                           counted(peers.size(), "other node")});
     }
   }
 

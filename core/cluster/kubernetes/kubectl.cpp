@@ -1,5 +1,6 @@
 #include "cluster/kubernetes/kubectl.hpp"
 
+#include "base/finding_id.hpp"
 #include "fabricgate/text.hpp"
 
 namespace fabricgate::cluster::kubernetes {
@@ -74,25 +75,25 @@ Error refusal(const std::string& action, const Outcome& outcome) {
   const std::string message = "cannot " + action + ": " + complaint(outcome);
   const auto says = [&](const char* pattern) { return matches(pattern, outcome.errors); };
   if (is_denied(outcome)) {
-    return {"kubernetes.rbac", message, "Grant this user the roles in share/fabricgate/kubernetes/rbac.yaml."};
+    return {"kubernetes.rbac"_id, message, "Grant this user the roles in share/fabricgate/kubernetes/rbac.yaml."};
   }
   if (says("*exceeded quota*") || says("*failed quota*")) {
-    return {"kubernetes.quota", message, "Raise or lift the ResourceQuota, or choose another --namespace."};
+    return {"kubernetes.quota"_id, message, "Raise or lift the ResourceQuota, or choose another --namespace."};
   }
   if (says("*namespaces \"*\" not found*")) {
-    return {"kubernetes.namespace", message, "Create the namespace, or choose another with --namespace."};
+    return {"kubernetes.namespace"_id, message, "Create the namespace, or choose another with --namespace."};
   }
   if (says("*violates PodSecurity*")) {
-    return {"kubernetes.admission", message,
+    return {"kubernetes.admission"_id, message,
             "RDMA needs IPC_LOCK: use a namespace labelled pod-security.kubernetes.io/enforce=privileged."};
   }
   if (is_unknown_kind(outcome)) {
-    return {"kubernetes.no-kind", message, "Install the driver that defines this kind, or choose another check."};
+    return {"kubernetes.no-kind"_id, message, "Install the driver that defines this kind, or choose another check."};
   }
   if (says("*forbidden*") || says("*denied*request*") || says("* is invalid*")) {
-    return {"kubernetes.admission", message, "Correct what it names, or use a --namespace whose policy allows it."};
+    return {"kubernetes.admission"_id, message, "Correct what it names, or use a --namespace whose policy allows it."};
   }
-  return {"kubernetes.api", message, "Check that `kubectl get nodes` works with the same kubeconfig and context."};
+  return {"kubernetes.api"_id, message, "Check that `kubectl get nodes` works with the same kubeconfig and context."};
 }
 
 }  // namespace fabricgate::cluster::kubernetes

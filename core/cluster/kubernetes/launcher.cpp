@@ -3,6 +3,7 @@
 #include <set>
 #include <utility>
 
+#include "base/finding_id.hpp"
 #include "base/host_list.hpp"
 #include "base/install.hpp"
 #include "cluster/kubernetes/manifests.hpp"
@@ -215,9 +216,8 @@ class PodLauncher : public Launcher {
     const Outcome outcome = kubectl_.run({agent_call("--version"), {}, 30});
     if (outcome.succeeded()) return {};
     if (is_denied(outcome)) throw refusal("reach the agent", outcome);
-    return {{.id = "kubernetes.exec",
-             .message = "cannot reach the agent on " + pods_.front().node + ": " + complaint(outcome),
-             .remedy = "Check that `kubectl exec` reaches the node."}};
+    return {{.id = "kubernetes.exec"_id,
+             .message = "cannot reach the agent on " + pods_.front().node + ": " + complaint(outcome)}};
   }
 
   // Leaves first a pod that can be reached. Where several in a row cannot, the fault is hardly theirs.
@@ -247,11 +247,9 @@ class PodLauncher : public Launcher {
     }
     std::vector<Finding> findings;
     for (const auto& [death, nodes] : nodes_by_death) {
-      findings.push_back({.id = "kubernetes.pod-died",
+      findings.push_back({.id = "kubernetes.pod-died"_id,
                           .severity = Severity::warning,
-                          .message = "the pod on " + fold_hosts(nodes) + " died during the run: " + death,
-                          .remedy = "See the namespace's events. If memory ran out, lower --max-bytes or raise the "
-                                    "LimitRange's default."});
+                          .message = "the pod on " + fold_hosts(nodes) + " died during the run: " + death});
     }
     return findings;
   }

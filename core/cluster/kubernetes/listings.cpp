@@ -41,7 +41,7 @@ Json items(const std::string& list) {
   if (trim(list).empty()) return {};
   Json parsed = Json::parse(list, nullptr, false);
   if (!parsed.is_object() || !parsed.contains("items")) {
-    throw Error("kubernetes.api", "kubectl printed something other than a list: " + list.substr(0, 120),
+    throw Error("kubernetes.api"_id, "kubectl printed something other than a list: " + list.substr(0, 120),
                 "Check that the kubectl on PATH prints only JSON for `-o json`.");
   }
   return std::move(parsed["items"]);

@@ -43,7 +43,8 @@ Nodes candidates(const Cluster& cluster, const Wishes& wishes) {
     if (found == cluster.nodes.end()) {
       std::vector<std::string> known(cluster.nodes.size());
       std::ranges::transform(cluster.nodes, known.begin(), &Node::name);
-      throw Error("input.nodes", "--nodes names \"" + name + "\", which the cluster lacks; it has " + fold_hosts(known),
+      throw Error("input.nodes"_id,
+                  "--nodes names \"" + name + "\", which the cluster lacks; it has " + fold_hosts(known),
                   "Give names as `kubectl get nodes` shows them, and check --context.");
     }
     nodes.push_back(&*found);
@@ -118,7 +119,7 @@ Finding report(const Exclusion& exclusion, const Excluded& excluded, bool requir
   const bool one = excluded.names.size() == 1;
   const std::string holder = excluded.holder.empty() ? "" : (one ? ", by " : ", among others by ") + excluded.holder;
   const Severity unless_required = exclusion.intended ? Severity::info : Severity::warning;
-  return {.id = required ? "kubernetes.node-unusable" : "kubernetes.left-out",
+  return {.id = required ? "kubernetes.node-unusable"_id : "kubernetes.left-out"_id,
           .severity = required ? Severity::error : unless_required,
           .node = exclusion.node_at_fault ? only_node(excluded.names) : std::nullopt,
           .message = fold_hosts(excluded.names, exclusion.intended ? 16 : 512) +
@@ -165,11 +166,10 @@ Nodes choose_nodes(const Cluster& cluster, const Wishes& wishes, const NodeNeeds
   const auto least = static_cast<std::size_t>(wishes.count.value_or(narrowed ? 2 : 1));
   if (nodes.size() < least) {
     if (named && !left_out.empty()) return {};
-    findings.push_back({.id = "kubernetes.too-few-nodes",
+    findings.push_back({.id = "kubernetes.too-few-nodes"_id,
                         .message = counted(nodes.size(), "node") + " of " + std::to_string(cluster.nodes.size()) +
                                    " can be used" +
-                                   (wishes.count ? ", and " + std::to_string(least) + " are asked for" : ""),
-                        .remedy = "See why each of the others was left out. To test one node alone, name it."});
+                                   (wishes.count ? ", and " + std::to_string(least) + " are asked for" : "")});
     return {};
   }
   const auto most = wishes.count || named ? wishes.count : wishes.pods.placement.max_nodes;

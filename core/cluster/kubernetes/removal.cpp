@@ -2,6 +2,7 @@
 
 #include <ctime>
 
+#include "base/finding_id.hpp"
 #include "base/host_list.hpp"
 #include "fabricgate/text.hpp"
 
@@ -25,17 +26,16 @@ class Removal {
       std::ranges::copy_if(left_, std::back_inserter(pods), is_pod);
       if (delete_until_gone(forced_seconds, true) && !pods.empty()) {
         findings_.push_back(
-            {.id = "kubernetes.forced",
+            {.id = "kubernetes.forced"_id,
              .severity = Severity::warning,
-             .message = "no kubelet confirmed the end of " + fold_hosts(pods) + ", so it was deleted by force",
-             .remedy = "Check the node of that pod. Its agent ends by itself within 90 s, unless the node is stuck."});
+             .message = "no kubelet confirmed the end of " + fold_hosts(pods) + ", so it was deleted by force"});
       }
     }
     if (left_.empty() && trouble_.empty()) {
       note(kubectl_.run(deletion({"configmap/" + record_.name()})));
     }
     if (!left_.empty() || !trouble_.empty()) {
-      findings_.push_back({.id = "kubernetes.leftovers",
+      findings_.push_back({.id = "kubernetes.leftovers"_id,
                            .message = "run " + record_.id + " left " +
                                       (left_.empty() ? "objects that could not be checked" : fold_hosts(left_)) +
                                       (trouble_.empty() ? "; a finalizer may hold them" : ": " + trouble_),
@@ -159,7 +159,7 @@ std::vector<Finding> remove_run(const Kubectl& kubectl, const RunRecord& record)
 std::vector<Finding> clean_up(const Kubectl& kubectl, const CleanupRequest& request) {
   const auto runs = find_runs(kubectl);
   if (!request.forced_run.empty() && !runs.contains(request.forced_run)) {
-    throw Error("input.option", "this namespace has no run \"" + request.forced_run + "\"",
+    throw Error("input.option"_id, "this namespace has no run \"" + request.forced_run + "\"",
                 "List the runs with `fabricgate cleanup --dry-run`, and check --namespace.");
   }
   std::vector<Finding> findings;
@@ -173,14 +173,14 @@ std::vector<Finding> clean_up(const Kubectl& kubectl, const CleanupRequest& requ
                                  : sign_of_death(run.record, is_alive(run.record.owner), run.age_seconds, run.pods);
     const std::string title = "run " + id + " from " + run.record.host + ", with " + counted(run.pods.size(), "pod");
     if (sign.empty()) {
-      tell("cleanup.kept", "kept " + title + ": it may be live", "If it is not, give --run " + id + ".");
+      tell("cleanup.kept"_id, "kept " + title + ": it may be live", "If it is not, give --run " + id + ".");
     } else if (request.dry_run) {
-      tell("cleanup.would-remove", "would remove " + title + ": " + sign);
+      tell("cleanup.would-remove"_id, "would remove " + title + ": " + sign);
     } else {
       const std::vector<Finding> troubles = remove_run(kubectl, run.record);
       findings.insert(findings.end(), troubles.begin(), troubles.end());
       if (std::ranges::count(troubles, Severity::error, &Finding::severity) != 0) continue;
-      tell("cleanup.removed", "removed " + title + ": " + sign);
+      tell("cleanup.removed"_id, "removed " + title + ": " + sign);
     }
   }
   return findings;

@@ -1,6 +1,7 @@
 #include "cluster/kubernetes/startup.hpp"
 
 #include "base/files.hpp"
+#include "base/finding_id.hpp"
 #include "base/host_list.hpp"
 #include "cluster/kubernetes/obstacle.hpp"
 #include "cluster/launchers/agent_files.hpp"
@@ -139,9 +140,8 @@ std::vector<Finding> Startup::await_pods() {
     if (Clock::now() > deadline) {
       const std::string state =
           stuck.empty() ? "the image may still be on its way" : stuck.begin()->second.obstacle.message;
-      return {{.id = "kubernetes.start-timeout",
-               .message = "time ran out before a pod ran on " + fold_hosts(awaited, 64) + ": " + state,
-               .remedy = "Raise --timeout, or pull the image beforehand."}};
+      return {{.id = "kubernetes.start-timeout"_id,
+               .message = "time ran out before a pod ran on " + fold_hosts(awaited, 64) + ": " + state}};
     }
     progress("waiting for " + counted(awaited.size(), "pod") + ", on " + fold_hosts(awaited, 3));
   }
@@ -176,12 +176,13 @@ std::vector<Finding> Startup::copy_agents() {
       if (outcome.succeeded()) continue;
       if (is_denied(outcome)) throw refusal("copy the agent in", outcome);
       if (outcome.exit.status == 126) {
-        throw Error("kubernetes.image",
+        throw Error("kubernetes.image"_id,
                     "the agent cannot run in " + lacking[index]->shape.image + ": " + complaint(outcome),
                     "Use an image with glibc 2.34 or newer.");
       }
       failed.push_back(lacking[index]);
-      stuck[lacking[index]->node].obstacle = {"kubernetes.exec", "the agent was not copied in: " + complaint(outcome),
+      stuck[lacking[index]->node].obstacle = {"kubernetes.exec"_id,
+                                              "the agent was not copied in: " + complaint(outcome),
                                               "Check that `kubectl exec` reaches the node, or give --agent-image."};
     }
     lacking = failed;

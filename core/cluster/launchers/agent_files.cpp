@@ -21,7 +21,7 @@ std::string agent_file(const std::string& architecture) {
   if (utsname system{}; uname(&system) == 0 && name == system.machine) return installed("bin/fabricgate-agent");
   std::string path = installed("lib/fabricgate/agents/" + name + "/fabricgate-agent");
   if (contains(name, "/") || access(path.c_str(), R_OK) != 0) {
-    throw Error("setup.no-agent", "there is no agent for " + name + " at " + path,
+    throw Error("setup.no-agent"_id, "there is no agent for " + name + " at " + path,
                 "Build it with `scripts/build-agent " + name + "`.");
   }
   return path;

@@ -194,8 +194,7 @@ class SlurmLauncher : public Launcher {
       for (const std::string& node : heard_.silent) culprits[node] = "no agent started there, though the others' did";
     }
     if (culprits.empty()) {
-      throw Error("slurm.no-step", "srun started no agent on " + fold_hosts(heard_.silent) + ": " + reason,
-                  "Check that the job is still running and its nodes are up, and any --image or --srun-arg.");
+      throw Error("slurm.no-step"_id, "srun started no agent on " + fold_hosts(heard_.silent) + ": " + reason);
     }
     return culprits;
   }

@@ -50,7 +50,7 @@ int gpus_to_request(Loop& loop, const SlurmOptions& options) {
 
 Command salloc_command(Loop& loop, const SlurmOptions& options, const std::string& name, Clock::time_point deadline) {
   if (options.nodes.empty() && !options.node_count) {
-    throw Error("input.option", "outside an allocation, --launcher slurm needs --nodes or --num-nodes",
+    throw Error("input.option"_id, "outside an allocation, --launcher slurm needs --nodes or --num-nodes",
                 "Give one of them.");
   }
   const auto minutes = std::chrono::ceil<std::chrono::minutes>(deadline - Clock::now()).count() + 1;
@@ -71,18 +71,19 @@ Command salloc_command(Loop& loop, const SlurmOptions& options, const std::strin
 std::vector<std::string> nodes_within(const std::string& job, const SlurmOptions& options) {
   const std::string remedy = "Run it outside the allocation, or change the flags.";
   if (!options.allocation_arguments.empty()) {
-    throw Error("input.option", options.allocation_arguments.front() + " cannot apply inside job " + job, remedy);
+    throw Error("input.option"_id, options.allocation_arguments.front() + " cannot apply inside job " + job, remedy);
   }
   std::vector<std::string> nodes = expand_hosts(environment_value("SLURM_JOB_NODELIST"));
   std::vector<std::string> outside = options.nodes;
   std::erase_if(outside, [&](const std::string& node) { return has(nodes, node); });
   if (!outside.empty())
-    throw Error("input.nodes", fold_hosts(outside) + " is not in job " + job + ", which has " + fold_hosts(nodes),
+    throw Error("input.nodes"_id, fold_hosts(outside) + " is not in job " + job + ", which has " + fold_hosts(nodes),
                 remedy);
   if (!options.nodes.empty()) nodes = options.nodes;
   const auto count = static_cast<std::size_t>(options.node_count.value_or(static_cast<int>(nodes.size())));
   if (count > nodes.size())
-    throw Error("input.option", "--num-nodes is above the " + counted(nodes.size(), "node") + " of job " + job, remedy);
+    throw Error("input.option"_id, "--num-nodes is above the " + counted(nodes.size(), "node") + " of job " + job,
+                remedy);
   nodes.resize(count);
   return nodes;
 }
@@ -118,7 +119,7 @@ std::vector<std::string> foresee_slurm_nodes(Loop& loop, const SlurmOptions& opt
   std::vector<std::string> unknown = options.nodes;
   std::erase_if(unknown, [&](const std::string& node) { return states.contains(node); });
   if (!states.empty() && !unknown.empty()) {
-    throw Error("input.nodes", "Slurm has no " + fold_hosts(unknown) + " in any partition",
+    throw Error("input.nodes"_id, "Slurm has no " + fold_hosts(unknown) + " in any partition",
                 "Give names as `sinfo -N` shows them.");
   }
   return options.nodes;
@@ -166,10 +167,10 @@ void SlurmAllocation::acquire(Loop& loop, const SlurmOptions& options, const Fle
     nodes_ = expand_hosts(words[1]);
   } else if (!salloc_->running()) {
     throw Error(
-        "slurm.no-allocation", "Slurm refused the allocation: " + join(complaints_, "; "),
+        "slurm.no-allocation"_id, "Slurm refused the allocation: " + join(complaints_, "; "),
         "Check the nodes, partition, account and reservation, and the partition's time limit against --timeout.");
   } else if (!fleet.interrupted()) {
-    throw Error("slurm.no-allocation",
+    throw Error("slurm.no-allocation"_id,
                 "the job was still queued at the timeout: " +
                     ask(loop, {"squeue", "-h", "-a", "-n", name_, "-o", "%r"}).value_or("no reason is known"),
                 "See `sinfo -R` for nodes that are drained or down. If they are only busy, raise --timeout, which "
@@ -195,7 +196,7 @@ std::vector<Finding> SlurmAllocation::release(Loop& loop) {
   };
   if (is_gone() || (ask(loop, {"scancel", "--name", name_}) && is_gone()) || (job_.empty() && !complaints_.empty()))
     return {};
-  return {{.id = "cleanup.incomplete",
+  return {{.id = "cleanup.incomplete"_id,
            .message = "the Slurm job " + name_ + " may still hold its nodes",
            .remedy = "Run `scancel --name " + name_ + "`."}};
 }

@@ -32,7 +32,7 @@ class SshLauncher : public Launcher {
     for (const std::string& host : hosts_) {
       const auto has_room = [&] { return fleet.starting() < most_starting || fleet.interrupted(); };
       if (!loop_.run_until(has_room, deadline)) {
-        return {{.id = "run.timeout",
+        return {{.id = "run.timeout"_id,
                  .message = "only " + std::to_string(fleet.size()) + " of " + counted(hosts_.size(), "node") +
                             " were tried before the timeout",
                  .remedy = "Check that ssh reaches the nodes, or raise --timeout."}};
@@ -72,7 +72,7 @@ std::vector<std::string> read_host_file(const std::string& path) {
       }
     }
   }
-  if (hosts.empty()) throw Error("input.nodes", path + " names no host", "Write one host on each line.");
+  if (hosts.empty()) throw Error("input.nodes"_id, path + " names no host", "Write one host on each line.");
   return hosts;
 }
 

@@ -147,7 +147,8 @@ Json domain_object(const PodShape& shape, const Claim& claim) {
   Json object = Json::parse(text, nullptr, false);
   if (!object.is_object() || !object["kind"].is_string() || !object["apiVersion"].is_string() ||
       !object["metadata"].is_object()) {
-    throw Error("plugin.manifest", "the manifest of the resource " + claim.name + " is not a Kubernetes object in JSON",
+    throw Error("plugin.manifest"_id,
+                "the manifest of the resource " + claim.name + " is not a Kubernetes object in JSON",
                 "Correct the plugin's declaration.");
   }
   object["metadata"].merge_patch(bare_object(shape, "", "", claim.template_name)["metadata"]);

@@ -23,7 +23,7 @@ namespace fs = std::filesystem;
 constexpr const char* lost_fabric = "its fabric can be neither detected nor named";
 
 Error refusal(const std::string& path, const std::string& reason) {
-  return {"plugin.failed", path + ": " + reason, "Remove the file from the plugin folder, or replace it."};
+  return {"plugin.failed"_id, path + ": " + reason, "Remove the file from the plugin folder, or replace it."};
 }
 
 // The dynamic linker maps such a file without looking, and the process then dies of SIGBUS.
@@ -35,7 +35,7 @@ bool is_cut_short(const fs::path& path) {
 }
 
 Finding skipped(const std::string& what, const std::string& remedy) {
-  return {.id = "plugin.skipped", .severity = Severity::warning, .message = "skipped " + what, .remedy = remedy};
+  return {.id = "plugin.skipped"_id, .severity = Severity::warning, .message = "skipped " + what, .remedy = remedy};
 }
 
 void load_file(const std::string& path, Registry& registry) {
@@ -92,7 +92,8 @@ std::vector<std::string> plugin_files(const std::string& folder) {
     if (entry.path().extension() == ".so") files.insert(entry.path());
   }
   if (error)
-    throw Error("input.unreadable", "the plugin folder " + folder + ": " + error.message(), "Check the folder's path.");
+    throw Error("input.unreadable"_id, "the plugin folder " + folder + ": " + error.message(),
+                "Check the folder's path.");
   return {files.begin(), files.end()};
 }
 

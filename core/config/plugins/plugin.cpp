@@ -171,7 +171,8 @@ Reply Plugin::call(const char* what, fabricgate_call function, const std::string
 }
 
 void Plugin::fail(const std::string& reason) const {
-  throw Error("plugin.failed", path_ + ": " + reason, "Remove the file, or get a build of it that suits this release.");
+  throw Error("plugin.failed"_id, path_ + ": " + reason,
+              "Remove the file, or get a build of it that suits this release.");
 }
 
 }  // namespace fabricgate::config

@@ -18,7 +18,7 @@ const Plugin& Registry::find(std::string_view name, const std::string& origin) c
     skipped += "; " + warning.message;
     if (!contains(remedy, warning.remedy)) remedy += " " + warning.remedy;
   }
-  throw Error("input.fabric",
+  throw Error("input.fabric"_id,
               "unknown fabric \"" + std::string(name) + "\" in " + origin + "; the known ones are " +
                   (known.empty() ? "none, since no plugin loaded" : join(known)) + skipped,
               remedy);

@@ -55,7 +55,7 @@ void inspect(const fs::path& step, const struct stat& status, const std::string&
   if (folder && holds_program(step)) return;
   const auto refuse = [&](const std::string& reason, const std::string& command) {
     const std::string what = folder ? "the folder " + step.string() : step == plugin ? "it" : step.string();
-    throw Error("plugin.failed", plugin + ": " + what + " " + reason,
+    throw Error("plugin.failed"_id, plugin + ": " + what + " " + reason,
                 "If you trust what it holds, run: " + command + " " + shell_word(step.string()));
   };
   if (!is_trusted(status.st_uid)) {
@@ -74,7 +74,8 @@ void walk(const fs::path& path, const std::string& plugin) {
     if (part.empty() || part == ".") continue;
     step /= part;
     struct stat status{};
-    if (lstat(step.c_str(), &status) != 0) throw Error("plugin.failed", plugin + ": cannot inspect " + step.string());
+    if (lstat(step.c_str(), &status) != 0)
+      throw Error("plugin.failed"_id, plugin + ": cannot inspect " + step.string());
     inspect(step, status, plugin);
     if (S_ISLNK(status.st_mode)) walk(step.parent_path() / fs::read_symlink(step), plugin);
   }

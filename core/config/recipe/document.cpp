@@ -1,5 +1,6 @@
 #include "config/recipe/document.hpp"
 
+#include "base/finding_id.hpp"
 #include "fabricgate/text.hpp"
 
 namespace fabricgate::config {
@@ -20,7 +21,7 @@ bool is_other_object(const Yaml& root) {
 
 RecipeDocument load_recipe_document(const std::string& path) {
   const std::string lack = "criteria, validation, config.performance or fabricgate";
-  std::vector<Yaml> documents = Yaml::load_all(path, "input.recipe");
+  std::vector<Yaml> documents = Yaml::load_all(path, "input.recipe"_id);
   const Yaml first = documents.front();
   std::erase_if(documents, is_other_object);
   if (documents.empty()) first.refuse("this is a " + first["kind"].text() + ", not a recipe: it has no " + lack);

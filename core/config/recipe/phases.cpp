@@ -1,5 +1,6 @@
 #include "config/recipe/phases.hpp"
 
+#include "base/finding_id.hpp"
 #include "config/recipe/typos.hpp"
 #include "fabricgate/text.hpp"
 
@@ -124,15 +125,15 @@ void Phases::fill(Recipe& recipe) const {
   for (const auto& [phase, names] : others_by_phase_) others.insert(names.begin(), names.end());
   if (!others.empty()) {
     recipe.notes.push_back(
-        info("recipe.not-ours", "these checks are not ours, and are left to other validators: " + join(others)));
+        info("recipe.not-ours"_id, "these checks are not ours, and are left to other validators: " + join(others)));
   }
   if (!benchmark_settings_.empty()) {
     recipe.notes.push_back(
-        info("recipe.not-used", "these choose AICR's own workload, and are not used: " + join(benchmark_settings_)));
+        info("recipe.not-used"_id, "these choose AICR's own workload, and are not used: " + join(benchmark_settings_)));
   }
   for (const std::string& name : unlisted_) {
     recipe.notes.push_back(
-        info("recipe.unlisted-check", name + " has a constraint but is not under checks; it is gated all the same"));
+        info("recipe.unlisted-check"_id, name + " has a constraint but is not under checks; it is gated all the same"));
   }
 }
 

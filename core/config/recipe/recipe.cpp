@@ -1,5 +1,6 @@
 #include "config/recipe/recipe.hpp"
 
+#include "base/finding_id.hpp"
 #include "base/units.hpp"
 #include "config/recipe/lineage.hpp"
 #include "config/recipe/phases.hpp"
@@ -96,10 +97,9 @@ Recipe read_recipe(const std::string& path) {
   for (const RecipeDocument& document : lineage.documents) {
     const std::vector<std::string> unknown = merge(document, phases, recipe);
     if (unknown.empty()) continue;
-    recipe.notes.push_back({.id = "recipe.unknown-key",
+    recipe.notes.push_back({.id = "recipe.unknown-key"_id,
                             .severity = Severity::warning,
-                            .message = "these keys are not known, and have no effect: " + join(unknown),
-                            .remedy = "If one is meant for fabricgate, see docs/recipes.md for its name."});
+                            .message = "these keys are not known, and have no effect: " + join(unknown)});
   }
   phases.fill(recipe);
   const bool expects_a_gate =

@@ -1,5 +1,6 @@
 #include "config/recipe/reference.hpp"
 
+#include "base/finding_id.hpp"
 #include "base/text/yaml_file.hpp"
 #include "fabricgate/text.hpp"
 
@@ -97,13 +98,13 @@ void read_file(const Yaml& root, const Yaml& figures, References& references) {
 }  // namespace
 
 References read_references(const std::string& folder, const std::vector<std::string>& own_files) {
-  const Yaml published = Yaml::load(folder + "/published.yaml", "setup.reference");
+  const Yaml published = Yaml::load(folder + "/published.yaml", "setup.reference"_id);
   published.allow_version(file_version);
   References references;
   for (const std::string& path : own_files)
-    read_file(Yaml::load(path, "input.platforms"), published["figures"], references);
+    read_file(Yaml::load(path, "input.platforms"_id), published["figures"], references);
   for (const char* name : {"/platforms.yaml", "/gpus.yaml", "/nics.yaml"})
-    read_file(Yaml::load(folder + name, "setup.reference"), published["figures"], references);
+    read_file(Yaml::load(folder + name, "setup.reference"_id), published["figures"], references);
   return references;
 }
 

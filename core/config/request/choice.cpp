@@ -25,7 +25,7 @@ Choices::Choices(const Registry& registry, const std::optional<std::string>& fla
   for (const auto& [check, name] : recipe.plugins) {
     const Choice& choice = by_check_[check] = choose(registry, name.value, name.origin);
     if (!applies(choice, *find_check(check))) {
-      throw Error("input.recipe",
+      throw Error("input.recipe"_id,
                   name.origin + ": " + check + " needs a fabric of class " + find_check(check)->fabric_class +
                       ", and " + choice.plugin->name() + " is of class " + choice.plugin->description().class_,
                   "See `fabricgate plugins list`.");

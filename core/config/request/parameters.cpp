@@ -61,7 +61,7 @@ std::string find_profile(const std::string& name, const std::string& folder) {
     if (entry.path().stem() == plain_word(name)) return entry.path();
     known.insert(entry.path().stem());
   }
-  throw Error("input.profile", "\"" + name + "\" is neither a file nor one of the profiles " + join(known),
+  throw Error("input.profile"_id, "\"" + name + "\" is neither a file nor one of the profiles " + join(known),
               "Name one of those, or write your own as docs/audit.md describes.");
 }
 
@@ -99,7 +99,7 @@ Parameters check_parameters(const StatedParameters& stated, const std::vector<co
 
 Profile read_profile(const std::string& name, const std::string& folder, const Registry& registry) {
   Profile profile{find_profile(name, folder)};
-  const Yaml file = Yaml::load(profile.path, "input.profile");
+  const Yaml file = Yaml::load(profile.path, "input.profile"_id);
   file.allow_version(profile_version);
   if (!file["fabric"]) file.refuse("a profile must name its fabric, as in `fabric: NAME`");
   profile.plugin = &registry.find(file["fabric"].text(), file["fabric"].where());
@@ -107,7 +107,7 @@ Profile read_profile(const std::string& name, const std::string& folder, const R
   for (const auto& [key, value] : file.entries()) {
     if (plain_word(key) != "version" && plain_word(key) != "fabric") stated[key] = {value.text(), value.where()};
   }
-  profile.parameters = check_parameters(stated, {profile.plugin}, "input.profile");
+  profile.parameters = check_parameters(stated, {profile.plugin}, "input.profile"_id);
   return profile;
 }
 

@@ -29,7 +29,7 @@ void require_sound(const Judgement& run) {
   if (check.completed && !run.has_error() && !run.lacks_evidence && proven) return;
   const auto worst = std::ranges::min_element(run.findings, {}, &Finding::severity);
   const bool explained = worst != run.findings.end() && worst->severity != Severity::info;
-  throw Error("baseline.refused",
+  throw Error("baseline.refused"_id,
               check.source.value_or(check.name) +
                   " cannot become a baseline: " + (explained ? worst->message : "its transport is not proven"),
               "Give only runs that pass with their transport proven.");
@@ -42,7 +42,7 @@ BaselineCheck summarize(const std::vector<const CheckResult*>& runs) {
   for (const CheckResult* run : runs) {
     const std::string source = run->source.value_or(run->name);
     if (shape_of(*run) != summary.shape) {
-      throw Error("baseline.refused",
+      throw Error("baseline.refused"_id,
                   fmt::format("{} is {}, but {} is {}", source, shape_of(*run).describe(), summary.sources.front(),
                               summary.shape.describe()),
                   "Capture a baseline for each fabric and shape.");
@@ -63,7 +63,7 @@ BaselineCheck summarize(const std::vector<const CheckResult*>& runs) {
   const Band& largest = summary.sizes.back().busbw_gbs;
   const auto [slowest, fastest] = std::ranges::minmax(samples.rbegin()->second.first);
   if (slowest <= fastest / 2) {
-    throw Error("baseline.refused",
+    throw Error("baseline.refused"_id,
                 fmt::format("the runs of {} reach from {} to {} GB/s at the largest size, so not all are healthy",
                             summary.name, format_figure(slowest), format_figure(fastest)),
                 "Leave out the slow runs, and find their cause.");
@@ -93,7 +93,7 @@ Baseline capture_baseline(const std::vector<Judgement>& runs) {
     if (!run.check.rows.empty()) by_check[run.check.name].push_back(&run.check);
   }
   if (by_check.empty())
-    throw Error("baseline.refused", "the input holds no measured run", "Give results or logs of runs.");
+    throw Error("baseline.refused"_id, "the input holds no measured run", "Give results or logs of runs.");
   Baseline baseline;
   for (const auto& [name, checks] : by_check) baseline.checks.push_back(summarize(checks));
   return baseline;

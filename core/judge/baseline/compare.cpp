@@ -44,9 +44,8 @@ const BaselineCheck& matching_check(const Baseline& baseline, const std::string&
     held.push_back(check.shape.describe());
   }
   if (match != nullptr) return *match;
-  throw Error("baseline.mismatch",
-              baseline.path + " is of " + join(held, "; and of ") + ", but this is " + shape.describe(),
-              "Use a baseline of the same fabric and shape, or capture one.");
+  throw Error("baseline.mismatch"_id,
+              baseline.path + " is of " + join(held, "; and of ") + ", but this is " + shape.describe());
 }
 
 void compare_with_baseline(const BaselineCheck& baseline, Judgement& judgement) {
@@ -57,8 +56,7 @@ void compare_with_baseline(const BaselineCheck& baseline, Judgement& judgement) 
   const auto size_of = [&](std::uint64_t bytes) {
     return std::ranges::find(baseline.sizes, bytes, &BaselineSize::bytes);
   };
-  Finding regression{.id = "baseline.regression",
-                     .remedy = "Undo what changed since the baseline, or test the nodes in pairs."};
+  Finding regression{.id = "baseline.regression"_id};
   std::vector<std::string> slower;
   // From the largest size down, as those matter most.
   for (auto row = check.rows.rbegin(); row != check.rows.rend(); ++row) {
@@ -78,17 +76,16 @@ void compare_with_baseline(const BaselineCheck& baseline, Judgement& judgement) 
     judgement.findings.push_back(regression);
   }
   if (check.completed && check.bytes && size_of(*check.bytes) == baseline.sizes.end()) {
-    judgement.doubt({.id = "baseline.size-missing",
+    judgement.doubt({.id = "baseline.size-missing"_id,
                      .message = "the baseline has no figure for " + format_size(*check.bytes),
                      .remedy = "Run the sizes that the baseline has; its largest is " +
                                format_size(baseline.sizes.back().bytes) + "."});
   }
   if (const auto changed = changes(baseline.setup, check.setup);
       !changed.empty() && check.transport.observed != "unknown") {
-    judgement.findings.push_back({.id = "baseline.changed",
+    judgement.findings.push_back({.id = "baseline.changed"_id,
                                   .severity = Severity::info,
-                                  .message = "changed since the baseline: " + join(changed, "; "),
-                                  .remedy = "If the change is meant to stay, capture a new baseline."});
+                                  .message = "changed since the baseline: " + join(changed, "; ")});
   }
 }
 

@@ -1,5 +1,6 @@
 #include "judge/diagnosis/catalogue.hpp"
 
+#include "base/finding_id.hpp"
 #include "base/text/yaml_file.hpp"
 #include "fabricgate/text.hpp"
 
@@ -63,7 +64,7 @@ Catalogue read_catalogue(const std::string& path, const config::Registry& regist
   for (const config::Plugin& plugin : registry.plugins) {
     for (const Diagnosis& diagnosis : plugin.description().diagnoses) add(catalogue, diagnosis, plugin.name());
   }
-  const Yaml file = Yaml::load(path, "input.diagnoses");
+  const Yaml file = Yaml::load(path, "input.diagnoses"_id);
   file.allow_version(1);
   file.allow_only({"version", "diagnoses"});
   std::vector<std::string> ids;

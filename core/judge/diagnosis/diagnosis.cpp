@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "base/finding_id.hpp"
 #include "fabricgate/text.hpp"
 #include "judge/diagnosis/blame.hpp"
 #include "judge/diagnosis/wording.hpp"
@@ -10,12 +11,12 @@ namespace fabricgate::judge {
 namespace {
 
 // Findings that say that a run broke, but not why.
-constexpr std::array<std::string_view, 3> vague_errors{"nccl.init", "nccl.error", "rank.peer-lost"};
+constexpr std::array<std::string_view, 3> vague_errors{"nccl.init"_id, "nccl.error"_id, "rank.peer-lost"_id};
 // What else follows when hosts chose different networks.
-constexpr std::array<std::string_view, 2> stalls{"rank.hang", "run.timeout"};
+constexpr std::array<std::string_view, 2> stalls{"rank.hang"_id, "run.timeout"_id};
 // What any broken run lacks.
-constexpr std::array<std::string_view, 4> gaps{"run.incomplete", "evidence.no-table", "size.missing",
-                                               "transport.unproven"};
+constexpr std::array<std::string_view, 4> gaps{"run.incomplete"_id, "evidence.no-table"_id, "size.missing"_id,
+                                               "transport.unproven"_id};
 
 bool has_started(const Run& run) {
   return run.table || run.evidence.nccl_version || !run.host_of_rank.empty() || !run.warnings.empty();
@@ -27,7 +28,7 @@ bool is_vague(const Finding& finding) {
 
 // A host on another network than the rest cannot connect to them.
 bool is_network_split(const Finding& finding) {
-  return finding.node && (finding.id == "transport.fallback" || finding.id == "transport.plugin-unused");
+  return finding.node && (finding.id == "transport.fallback"_id || finding.id == "transport.plugin-unused"_id);
 }
 
 class Inquiry {
@@ -87,7 +88,7 @@ class Inquiry {
 
   // What ranks print while the user stops them shows no fault.
   bool has_broken() const {
-    if (has_finding("run.interrupted")) return false;
+    if (has_finding("run.interrupted"_id)) return false;
     return !has_completed() || clues_.fatal ||
            std::ranges::any_of(findings_, [&](const Finding& finding) { return is_breakage(finding); });
   }
@@ -95,7 +96,7 @@ class Inquiry {
   // An error that ends a run or sets its exit status, unlike a slow or wrong transport.
   bool is_breakage(const Finding& finding) const {
     return finding.severity == Severity::error &&
-           (finding.id == "data.wrong" || std::ranges::count(run_.findings, finding.id, &Finding::id) != 0);
+           (finding.id == "data.wrong"_id || std::ranges::count(run_.findings, finding.id, &Finding::id) != 0);
   }
 
   bool is_of_another_fabric(const Clue& clue) const {
@@ -116,7 +117,7 @@ class Inquiry {
   bool is_on_its_hosts(const Clue& clue) const {
     std::set<std::string> failed_init;
     for (const Finding& finding : findings_) {
-      if (finding.id == "nccl.init" && finding.node) failed_init.insert(*finding.node);
+      if (finding.id == "nccl.init"_id && finding.node) failed_init.insert(*finding.node);
     }
     const bool failed_there = !failed_init.empty() && failed_init == clue.hosts;
     return points_at_its_hosts(clue, run_) || (clue.diagnosis().scope == Scope::job && failed_there);

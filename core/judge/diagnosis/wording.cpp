@@ -1,5 +1,6 @@
 #include "judge/diagnosis/wording.hpp"
 
+#include "base/finding_id.hpp"
 #include "base/host_list.hpp"
 #include "fabricgate/text.hpp"
 
@@ -65,11 +66,10 @@ std::string consequence_of(const Clue& clue) {
 
 Finding unrecognised(const Warning& warning) {
   return {
-      .id = "nccl.unrecognised-warning",
+      .id = "nccl.unrecognised-warning"_id,
       .severity = Severity::warning,
       .message = (warning.host.empty() ? "" : who(warning.ranks, {warning.host}) + ": ") +
                  "no known cause was found, and this is the first warning that is not recognised: " + warning.message,
-      .remedy = "Start from this line, but do not take it for the cause: some of NCCL's warnings are harmless.",
       .evidence = {warning.quote}};
 }
 

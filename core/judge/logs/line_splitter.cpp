@@ -41,7 +41,7 @@ void LineSplitter::feed(std::string_view block) {
   }
   carried_ += block;
   if (carried_.size() > longest_line) {
-    throw Error("input.limit",
+    throw Error("input.limit"_id,
                 name_ + ":" + std::to_string(lines_ + 1) + ": the line is longer than the limit of 16 MiB",
                 "Check that this is a log.");
   }

@@ -40,7 +40,7 @@ void read_json(TextSource& source, std::string_view start, const std::string& na
   for (std::string_view block = start; !block.empty(); block = source.next()) {
     document += block;
     if (document.size() > largest_json) {
-      throw Error("input.limit", name + " is JSON of more than the limit of 128 MiB",
+      throw Error("input.limit"_id, name + " is JSON of more than the limit of 128 MiB",
                   "Give the benchmark's text output.");
     }
   }
@@ -72,8 +72,8 @@ std::optional<Finding> read_log(const std::string& path, LogReader& reader, cons
   };
   TextSource source(path);
   std::string_view block = source.next();
-  if (block.empty()) return lack("input.empty", "is empty: it has no NCCL log line and no table of results");
-  if (const std::string kind = binary_kind(block); !kind.empty()) return lack("input.binary", "is " + kind);
+  if (block.empty()) return lack("input.empty"_id, "is empty: it has no NCCL log line and no table of results");
+  if (const std::string kind = binary_kind(block); !kind.empty()) return lack("input.binary"_id, "is " + kind);
   if (is_json_run(block)) {
     read_json(source, block, name, reader);
   } else {
@@ -83,7 +83,7 @@ std::optional<Finding> read_log(const std::string& path, LogReader& reader, cons
     const bool whole = !is_nccl && start.size() <= most_kept;
     if (!is_nccl && claim && claim(name, start)) {
       if (whole) return std::nullopt;
-      throw Error("input.limit", name + " is past the limit of 16 MiB for the output of a plugin's benchmark",
+      throw Error("input.limit"_id, name + " is past the limit of 16 MiB for the output of a plugin's benchmark",
                   "Give each run its own file, without debugging lines.");
     }
     LineSplitter splitter(reader, name);
@@ -91,10 +91,10 @@ std::optional<Finding> read_log(const std::string& path, LogReader& reader, cons
     splitter.finish();
   }
   if (reader.newest_source_has_evidence()) return std::nullopt;
-  return lack("input.unrelated", "has no NCCL log line and no table of results");
+  return lack("input.unrelated"_id, "has no NCCL log line and no table of results");
 } catch (const Error& error) {
   // A plugin knows what the file is, and that it holds nothing to judge. The other files are still read.
-  if (error.id() != "input.unrelated") throw;
+  if (error.id() != "input.unrelated"_id) throw;
   return Finding{error.id(),    Severity::warning, {}, {}, (path == "-" ? "" : path + ": ") + error.what(),
                  error.remedy()};
 }
@@ -111,7 +111,7 @@ LogFiles read_log_files(const std::vector<std::string>& paths, const PatternSet&
     const std::set<std::string> files = folder ? files_under(path) : std::set{path};
     if (files.empty()) {
       read.barren.push_back(
-          {{"input.empty", Severity::warning, {}, {}, path + " holds no file", "Check the path."}, true});
+          {{"input.empty"_id, Severity::warning, {}, {}, path + " holds no file", "Check the path."}, true});
     }
     for (const std::string& file : files) {
       const fs::path real = fs::canonical(file, error);

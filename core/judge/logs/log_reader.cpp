@@ -17,7 +17,7 @@ std::size_t LogReader::add_source(std::string name, std::string host) {
 void LogReader::begin_section(Source& source) {
   constexpr std::size_t most_runs_and_files = 100000;
   if (sections_.size() == most_runs_and_files) {
-    throw Error("input.limit", source.name + ": the input has more than the limit of 100,000 runs and files",
+    throw Error("input.limit"_id, source.name + ": the input has more than the limit of 100,000 runs and files",
                 "Give fewer at a time.");
   }
   source.section = sections_.emplace_back(std::make_unique<Section>(source.name)).get();

@@ -74,7 +74,7 @@ std::optional<std::size_t> add_channel(ProcessLog& log, const ChannelLine& chann
         .rank = channel.rank, .via = std::string(without_suffix(channel.via)), .quote = place.quote(line.text)};
     if (!parse_via(added.via, added)) return std::nullopt;
     if (log.connections.size() == most_kinds) {
-      throw Error("input.limit",
+      throw Error("input.limit"_id,
                   place.file + ": one process has more than " + counted(most_kinds, "kind") + " of connection");
     }
     known = log.connections.insert(known, std::move(added));
@@ -250,7 +250,7 @@ void read_setup(ProcessLog& log, const NcclLine& line, const Place& place) {
 
 void require_rank_count(int ranks, const Place& place) {
   if (ranks > max_ranks) {
-    throw Error("input.limit",
+    throw Error("input.limit"_id,
                 place.file + ":" + std::to_string(place.line) + ": more than " + counted(max_ranks, "rank"),
                 "Check that this is a log of NCCL.");
   }

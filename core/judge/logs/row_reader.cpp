@@ -105,7 +105,7 @@ bool RowReader::read_piece(std::string_view piece, const Place& place, Table& ta
   if (lead) {
     flush(table);
     if (table.rows.size() + table.broken_rows.size() >= most_rows) {
-      throw Error("input.limit", place.file + ": a table has more than " + counted(most_rows, "row"));
+      throw Error("input.limit"_id, place.file + ": a table has more than " + counted(most_rows, "row"));
     }
     open_ = Row{.bytes = *size_in(words[*lead - 2]), .quote = place.quote(piece)};
     if (start < words.size() && !parse_cell(words[start])) table.reduces = words[start++] != "none";

@@ -42,7 +42,7 @@ void Section::read_note(std::string_view json, const Place& place) {
   const auto note = parse_note(json);
   if (!note) return;
   if (note->run && note->run->version > transcript_version) {
-    throw Error("input.version", place.file + " is a transcript from a newer fabricgate", "Read it with that release.");
+    throw Error("input.version"_id, place.file + " is a transcript from a newer fabricgate");
   }
   if (note->run) heading = *note->run;
   if (note->connection) links.emplace_back(*note->connection, place.quote(json));

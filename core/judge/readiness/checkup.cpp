@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "base/finding_id.hpp"
 #include "base/host_list.hpp"
 #include "fabricgate/text.hpp"
 
@@ -47,10 +48,7 @@ std::vector<Finding> Checkup::findings() const {
   parts.reserve(checks_by_place.size());
   for (const auto& [place, checks] : checks_by_place) parts.push_back("not checked" + place + ": " + join(checks));
   std::vector<Finding> all = findings_;
-  all.push_back({.id = "doctor.not-checked",
-                 .severity = Severity::info,
-                 .message = join(parts, "; "),
-                 .remedy = "Run `fabricgate doctor` on the node as root, and in the job's own container."});
+  all.push_back({.id = "doctor.not-checked"_id, .severity = Severity::info, .message = join(parts, "; ")});
   return all;
 }
 

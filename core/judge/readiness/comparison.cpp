@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include "base/finding_id.hpp"
 #include "base/host_list.hpp"
 #include "fabricgate/interfaces.hpp"
 #include "fabricgate/node_finding.hpp"
@@ -83,13 +84,13 @@ void compare_ports(const std::vector<Patient>& patients, Checkup& checkup) {
     }
   }
   for (const auto& [model, samples] : rates_by_model) {
-    find_odd({"nodes.rate", "the compute NICs' rate", "Check the slower nodes' cables and switch ports.", true},
+    find_odd({"nodes.rate"_id, "the compute NICs' rate", "Check the slower nodes' cables and switch ports.", true},
              samples, checkup);
   }
   for (const auto& [model, samples] : firmware_by_model) {
-    find_odd({"nodes.firmware", "NIC firmware", "Put one firmware on all the NICs of a model."}, samples, checkup);
+    find_odd({"nodes.firmware"_id, "NIC firmware", "Put one firmware on all the NICs of a model."}, samples, checkup);
   }
-  find_odd({"nodes.mtu", "the compute NICs' MTU", "Give all compute NICs and their switch ports one MTU."}, mtus,
+  find_odd({"nodes.mtu"_id, "the compute NICs' MTU", "Give all compute NICs and their switch ports one MTU."}, mtus,
            checkup);
 }
 
@@ -107,8 +108,8 @@ void compare_versions(const std::vector<Patient>& patients, Checkup& checkup) {
     }
   }
   for (const auto& [name, samples] : samples_by_name) {
-    find_odd({"nodes.version", "the " + name + " version", "Give all the nodes the same image and drivers."}, samples,
-             checkup);
+    find_odd({"nodes.version"_id, "the " + name + " version", "Give all the nodes the same image and drivers."},
+             samples, checkup);
   }
 }
 
@@ -133,7 +134,7 @@ void compare_envs(const std::vector<Patient>& patients, Checkup& checkup) {
       const auto setting = patient.env.find(name);
       samples.push_back({&patient.node, setting == patient.env.end() ? "unset" : '"' + setting->second + '"'});
     }
-    find_odd({"nodes.env", name, "Give every rank the same value: ranks that disagree can hang."}, samples, checkup);
+    find_odd({"nodes.env"_id, name, "Give every rank the same value: ranks that disagree can hang."}, samples, checkup);
   }
 }
 
@@ -143,7 +144,7 @@ void compare_nodes(const std::vector<Patient>& patients, Checkup& checkup) {
   compare_ports(patients, checkup);
   compare_versions(patients, checkup);
   compare_envs(patients, checkup);
-  checkup.fault_odd_nodes("env.hca-partial", patients.size());
+  checkup.fault_odd_nodes("env.hca-partial"_id, patients.size());
 }
 
 }  // namespace fabricgate::judge::doctor

@@ -1,6 +1,7 @@
 // The odd one out among the NICs, in the settings that their plugin read.
 #include <fmt/format.h>
 
+#include "base/finding_id.hpp"
 #include "base/host_list.hpp"
 #include "fabricgate/text.hpp"
 #include "judge/readiness/checks.hpp"
@@ -25,8 +26,9 @@ Finding tie(const std::string& setting, const NicsByValue& nics_by_value) {
     parts.push_back(fmt::format("{} on {}{}", value, fold_hosts({devices.begin(), devices.end()}),
                                 hosts.empty() ? "" : " of " + fold_hosts({hosts.begin(), hosts.end()})));
   }
-  return {
-      .id = "nic.setting", .message = setting + " differs, with no majority: " + join(parts, "; "), .remedy = remedy};
+  return {.id = "nic.setting"_id,
+          .message = setting + " differs, with no majority: " + join(parts, "; "),
+          .remedy = remedy};
 }
 
 }  // namespace
@@ -58,7 +60,7 @@ void compare_nic_settings(Checkup& checkup) {
     for (const auto& [value, nics] : nics_by_value) {
       if (value == usual) continue;
       for (const NicSettings* nic : nics) {
-        checkup.add({.id = "nic.setting",
+        checkup.add({.id = "nic.setting"_id,
                      .node = nic->node.empty() ? std::nullopt : std::optional(nic->node),
                      .device = nic->device,
                      .message = fmt::format("{} is {}, against {} on {} of {} NICs", setting, value, usual,

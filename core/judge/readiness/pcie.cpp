@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "base/finding_id.hpp"
 #include "fabricgate/interfaces.hpp"
 #include "fabricgate/node_finding.hpp"
 #include "fabricgate/pci.hpp"
@@ -72,7 +73,7 @@ void check_link(const NodeFacts& node, const Endpoint& endpoint, const std::vect
   if (device.link_width >= width && (is_gpu || device.link_gts >= speed)) {
     if (is_gpu || link_carries_card(device, endpoints) || !a_peer_trained_better(endpoint, endpoints)) return;
     return checkup.add(node_finding(
-        node, endpoint.name, "pcie.slot",
+        node, endpoint.name, "pcie.slot"_id,
         fmt::format("the slot of {} gives {:g} GT/s x{}, which is less than its port's rate and than like cards have",
                     device.address, *device.link_gts, *device.link_width),
         "Move the card to a faster slot, or check the slot's bifurcation in the firmware.", Severity::warning));
@@ -83,7 +84,7 @@ void check_link(const NodeFacts& node, const Endpoint& endpoint, const std::vect
     return checkup.missed("PCIe links", "the platform does not show what a link should be", node.host);
   }
   const bool slows = !is_gpu && !link_carries_card(device, endpoints);
-  checkup.add(node_finding(node, endpoint.name, "pcie.link",
+  checkup.add(node_finding(node, endpoint.name, "pcie.link"_id,
                            is_gpu ? fmt::format("the GPU's PCIe link trained to x{}, of x{}", *device.link_width, width)
                                   : fmt::format("the PCIe link of {} trained to {:g} GT/s x{}, of {:g} GT/s x{}",
                                                 device.address, *device.link_gts, *device.link_width, speed, width),
@@ -106,7 +107,7 @@ void check_uplinks(const NodeFacts& node, const std::vector<Endpoint>& endpoints
         continue;
       const int width = lower_of(*uplink->max_link_width, slot->max_link_width);
       if (*uplink->link_width >= width) continue;
-      checkup.add(node_finding(node, endpoint.name, "pcie.link",
+      checkup.add(node_finding(node, endpoint.name, "pcie.link"_id,
                                fmt::format("the link of the PCIe switch {} above it trained to x{}, of x{}", path[step],
                                            *uplink->link_width, width),
                                "Reseat the switch's board and cables.", Severity::warning));
@@ -130,7 +131,7 @@ void check_acs(const NodeFacts& node, const std::vector<Endpoint>& endpoints, Ch
     }
     if (redirecting.empty()) continue;
     checkup.add(
-        node_finding(node, endpoint.name, "pcie.acs",
+        node_finding(node, endpoint.name, "pcie.acs"_id,
                      "ACS on the switch port " + join(redirecting) + " sends its peer-to-peer traffic through the CPU",
                      "Turn ACS off in the firmware, or with `setpci -s " + redirecting.front() +
                          " ECAP_ACS+6.w=0`. A host of virtual machines needs ACS: enable ATS on its NICs instead.",
@@ -150,7 +151,7 @@ void note_root_port_acs(const NodeFacts& node, const std::vector<Endpoint>& endp
     if (device.empty()) device = endpoint.name;
   }
   if (ports.empty()) return;
-  checkup.add(node_finding(node, device, "pcie.acs",
+  checkup.add(node_finding(node, device, "pcie.acs"_id,
                            "ACS on the root port " + join(ports) + " redirects peer-to-peer traffic between root ports",
                            "If a GPU and its NIC share no switch, try with ACS off in the firmware.", Severity::info));
 }
@@ -165,7 +166,7 @@ void check_iommu(const NodeFacts& node, const std::vector<Endpoint>& endpoints, 
   if (translated.empty()) return;
   // Arm servers and guests are commonly meant to run so.
   const bool usual = node.virtual_machine == true || node.architecture == "aarch64";
-  checkup.add(node_finding(node, translated.front()->name, "pcie.iommu",
+  checkup.add(node_finding(node, translated.front()->name, "pcie.iommu"_id,
                            "the IOMMU translates addresses (" + translated.front()->function->iommu + ") for " +
                                counted(translated.size(), "device") + " of the job, which can slow or break GPUDirect",
                            "Boot with iommu=pt, unless the platform's guide asks for translation.",
@@ -187,7 +188,7 @@ void check_virtual_function(const Patient& patient, const Endpoint& endpoint, Ch
                             });
   if (nearer == patient.node.pci.end() && !other_socket) return;
   checkup.add(node_finding(
-      patient.node, endpoint.name, "pcie.vf-far",
+      patient.node, endpoint.name, "pcie.vf-far"_id,
       endpoint.name + " is a VF of " + nic.address + ", which " +
           (other_socket ? "is on another NUMA node than the job's GPUs"
                         : "shares no PCIe switch with the job's GPUs, though " + nearer->address + " does"),

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "base/finding_id.hpp"
 #include "fabricgate/node_finding.hpp"
 #include "fabricgate/rdma/models.hpp"
 #include "judge/readiness/checks.hpp"
@@ -29,7 +30,7 @@ void check_port_rates(const Patient& patient, Checkup& checkup) {
     const auto best = best_rate(patient, port.model());
     if (!rate || !best || *rate == *best) continue;
     checkup.add(
-        node_finding(patient.node, port.nic.name, "port.slow",
+        node_finding(patient.node, port.nic.name, "port.slow"_id,
                      fmt::format("{} runs at {:g} Gb/s, where its like run at {:g}", port.nic.name, *rate, *best),
                      "Reseat or replace its cable, and check the switch port's speed. If this is no compute "
                      "NIC, name those that are with --nics."));

@@ -1,3 +1,4 @@
+#include "base/finding_id.hpp"
 #include "base/units.hpp"
 #include "fabricgate/node_finding.hpp"
 #include "fabricgate/text.hpp"
@@ -16,7 +17,7 @@ void check_memlock(const NodeFacts& node, const ProcessFacts& process, Checkup& 
   if (!checkup.can_make("memlock", process.memlock_bytes.has_value(), unseen, node.host)) return;
   if (process.may_exceed_memlock || process.memlock_bytes >= ample) return;
   checkup.add(node_finding(
-      node, "", "process.memlock",
+      node, "", "process.memlock"_id,
       "a rank may lock only " + format_size(*process.memlock_bytes) + ", and RDMA locks every buffer that it uses",
       "Lift the limit: `ulimit -l unlimited`, Docker's --ulimit memlock=-1, or IPC_LOCK for a pod.",
       process.memlock_bytes < least ? Severity::error : Severity::warning));
@@ -26,7 +27,7 @@ void check_shared_memory(const NodeFacts& node, const ProcessFacts& process, Che
   constexpr std::uint64_t ample = 256 * mebibyte;
   if (!checkup.can_make("/dev/shm", process.shm_free_bytes.has_value(), unseen, node.host)) return;
   if (process.shm_free_bytes >= ample) return;
-  checkup.add(node_finding(node, "", "process.shm",
+  checkup.add(node_finding(node, "", "process.shm"_id,
                            "/dev/shm has " + format_size(*process.shm_free_bytes / mebibyte * mebibyte) +
                                " free, and NCCL may keep each rank's buffers there",
                            "Give it 1 GiB or more: Docker's --shm-size, or an emptyDir of medium Memory for a pod.",
@@ -38,7 +39,7 @@ void check_cores(const Patient& patient, const ProcessFacts& process, Checkup& c
   if (!checkup.can_make("cores", known, unseen, patient.node.host)) return;
   if (process.cores_allowed >= patient.ranks || process.cores_allowed >= process.cores_on_node) return;
   checkup.add(node_finding(
-      patient.node, "", "process.cores",
+      patient.node, "", "process.cores"_id,
       counted(patient.ranks, "rank") + " are confined to " + std::to_string(*process.cores_allowed) +
           " of the node's " + counted(*process.cores_on_node, "core"),
       "Allow a core for each rank, and better two: see --cpus-per-task, --bind-to or taskset.", Severity::warning));

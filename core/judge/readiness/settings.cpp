@@ -1,5 +1,6 @@
 #include <array>
 
+#include "base/finding_id.hpp"
 #include "fabricgate/interfaces.hpp"
 #include "fabricgate/node_finding.hpp"
 #include "fabricgate/text.hpp"
@@ -21,12 +22,12 @@ void check_level(const NodeFacts& node, const std::string& name, const std::stri
   };
   if (std::size_t number = 0; std::from_chars(value.data(), value.data() + value.size(), number).ec == std::errc()) {
     const std::string level(numbered_levels[std::min(number, numbered_levels.size() - 1)]);
-    return warn("env.level-number", "means " + level + ", on another scale than the distances in NCCL's log",
+    return warn("env.level-number"_id, "means " + level + ", on another scale than the distances in NCCL's log",
                 level + ", or the name of the level that was meant");
   }
   const auto meant =
       std::ranges::find_if(level_names, [&](std::string_view level) { return matches(level, trim(value)); });
-  warn("env.level-ignored", "is ignored: NCCL knows a level only by its name in capitals",
+  warn("env.level-ignored"_id, "is ignored: NCCL knows a level only by its name in capitals",
        meant != level_names.end() ? std::string(*meant) : "one of " + join(numbered_levels));
 }
 
@@ -40,7 +41,7 @@ void check_socket_interface(const Patient& patient, Checkup& checkup) {
   if (node.captured && nccl_list_selects(list, "lo")) return;
   const NetInterface* usual = socket_interface(node);
   checkup.add(node_finding(
-      node, "", "env.socket-ifname",
+      node, "", "env.socket-ifname"_id,
       "NCCL_SOCKET_IFNAME=" + list + " matches no interface that is up with an address, so NCCL cannot start",
       "Correct the setting." + (usual != nullptr ? " The node's usual interface is " + usual->name + "." : "")));
 }

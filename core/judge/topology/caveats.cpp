@@ -1,3 +1,4 @@
+#include "base/finding_id.hpp"
 #include "fabricgate/text.hpp"
 #include "model/topology.hpp"
 
@@ -23,28 +24,28 @@ std::vector<Finding> topology_caveats(const topo::Topology& topology) {
     findings.push_back({.id = id, .severity = severity, .message = message, .remedy = remedy});
   };
   if (topology.gpus.empty() || topology.nics.empty()) {
-    add("topo.no-pairs", Severity::info,
+    add("topo.no-pairs"_id, Severity::info,
         topology.source + " shows " + counted(topology.gpus.size(), "GPU") + " and " +
             counted(topology.nics.size(), "NIC") + ", so there is no path to class",
         topology.others.empty() ? "" : "If other PCI functions are the ones, name them with --gpus and --nics.");
     return findings;
   }
   if (topo::is_flat_guest(topology)) {
-    add("topo.flat", Severity::warning,
+    add("topo.flat"_id, Severity::warning,
         "this virtual machine's PCIe tree is flat, so it tells nothing of how far a GPU really is from a NIC",
         "Set NCCL_TOPO_FILE to the provider's topology file, and read that with --from.");
   }
   const std::string unplaced = devices_where(topology, [](const topo::Device& device) { return !device.placed; });
   if (!unplaced.empty() && topology.stated.empty()) {
-    add("topo.unplaced", Severity::info, "not checked: the PCIe tree does not show " + unplaced, "");
+    add("topo.unplaced"_id, Severity::info, "not checked: the PCIe tree does not show " + unplaced, "");
   }
   const std::string incapable = devices_where(topology, [](const topo::Device& device) { return !device.gdr_capable; });
   if (!incapable.empty()) {
-    add("topo.no-gdr", Severity::info, "NCCL found no GPUDirect support on " + incapable + ", so no level gives it",
+    add("topo.no-gdr"_id, Severity::info, "NCCL found no GPUDirect support on " + incapable + ", so no level gives it",
         "Check nvidia-peermem or DMA-BUF there.");
   }
   if (std::ranges::any_of(topology.nics, &topo::Device::data_direct)) {
-    add("topo.data-direct", Severity::info,
+    add("topo.data-direct"_id, Severity::info,
         "Data Direct functions are listed as NICs: a NIC reaches its GPU through one, however far its own function is",
         "");
   }

@@ -40,7 +40,7 @@ topo::Topology from_xml(std::string_view text) {
 }  // namespace
 
 void refuse_topology_file(const std::string& cause) {
-  throw Error("input.topology", cause,
+  throw Error("input.topology"_id, cause,
               "Give the whole of an NCCL_TOPO_DUMP_FILE, of `lstopo --whole-io --of xml`, or of `nvidia-smi topo -m`.");
 }
 

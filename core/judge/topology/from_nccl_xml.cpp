@@ -1,5 +1,6 @@
 #include <pugixml.hpp>
 
+#include "base/finding_id.hpp"
 #include "fabricgate/text.hpp"
 #include "judge/topology/readers.hpp"
 
@@ -67,7 +68,7 @@ topo::Topology topology_from_nccl_xml(const pugi::xml_document& document) {
     }
   }
   if (has_other_hosts) {
-    topology.findings.push_back({.id = "topo.several-hosts",
+    topology.findings.push_back({.id = "topo.several-hosts"_id,
                                  .severity = Severity::info,
                                  .message = "the file covers several hosts; only the first is shown"});
   }

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "base/finding_id.hpp"
 #include "base/units.hpp"
 #include "fabricgate/text.hpp"
 #include "judge/verdict/measurement.hpp"
@@ -48,17 +49,16 @@ void judge_speed_of_unknown_ranks(Row gated, const Claim& claim, Judgement& judg
   const std::optional<double> floor = judgement.check.floor_gbs = at_least.check.floor_gbs;
   judgement.check.floor = at_least.check.floor;
   Finding finding{
-      .id = "run.unknown-ranks",
+      .id = "run.unknown-ranks"_id,
       .severity = Severity::info,
       .message = fmt::format("the output does not say how many ranks ran, so busbw is only known to be {} to {} GB/s",
                              format_figure(gated.algbw_gbs), format_figure(2 * gated.algbw_gbs)),
-      .remedy = "Give their number with --ranks-per-node.",
       .evidence = {gated.quote}};
   if (!floor || gated.algbw_gbs >= *floor) {
     judgement = std::move(at_least);
     judgement.findings.push_back(finding);
   } else if (2 * gated.algbw_gbs <= *floor) {
-    finding.id = "speed.below-floor";
+    finding.id = "speed.below-floor"_id;
     finding.severity = Severity::error;
     finding.message += ", below the floor of " + format_figure(*floor) + " GB/s";
     judgement.findings.push_back(finding);
@@ -69,25 +69,25 @@ void judge_speed_of_unknown_ranks(Row gated, const Claim& claim, Judgement& judg
 
 // With one of these, a plugin says in its own words why its table cannot pass.
 bool is_doubt(const Finding& finding) {
-  return finding.id == "run.incomplete" || finding.id == "size.missing" || finding.id == "check.not-in-input";
+  return finding.id == "run.incomplete"_id || finding.id == "size.missing"_id || finding.id == "check.not-in-input"_id;
 }
 
 // The usual words are those of nccl-tests, which counts wrong values and has its own switches.
 void reword(Finding& finding, const std::vector<Row>& rows) {
-  if (finding.id == "data.wrong") {
+  if (finding.id == "data.wrong"_id) {
     finding.message = "the benchmark found wrong sums";
     finding.remedy = "Do not use this node. Run the vendor's diagnostics on its devices.";
-  } else if (finding.id == "data.unchecked") {
+  } else if (finding.id == "data.unchecked"_id) {
     finding.message = "the run did not check its values at every size";
     finding.remedy = "Turn the benchmark's checking on. If it is on, the sums would overflow: use a wider data type.";
     const auto unchecked = std::ranges::find_if(rows, [](const Row& row) { return !row.wrong; });
     if (unchecked != rows.end()) finding.evidence = {unchecked->quote};
-  } else if (finding.id == "run.incomplete") {
+  } else if (finding.id == "run.incomplete"_id) {
     finding.remedy = "Check that the output is whole, and whether it was killed or hung.";
-  } else if (finding.id == "size.missing") {
+  } else if (finding.id == "size.missing"_id) {
     finding.message = "the table has no row";
     finding.remedy = "Give the whole output.";
-  } else if (finding.id == "run.one-rank") {
+  } else if (finding.id == "run.one-rank"_id) {
     finding.remedy = "Run it on two devices or more.";
   }
 }
@@ -120,7 +120,7 @@ Judgement judge_benchmark(const BenchmarkTable& table, std::string_view text, co
   }
   if (!table.ranks) judgement.check.busbw_gbs.reset();
   for (Finding& finding : judgement.findings) {
-    if (finding.id == "speed.below-floor" && table.ranks)
+    if (finding.id == "speed.below-floor"_id && table.ranks)
       finding.remedy = "Check the link that is configured, and run the vendor's diagnostics on the node's devices.";
     for (Quote& quote : finding.evidence) {
       if (quote.file.empty()) quote.file = source;

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "base/finding_id.hpp"
 #include "base/units.hpp"
 #include "fabricgate/text.hpp"
 #include "judge/logs/collective.hpp"
@@ -20,7 +21,7 @@ void judge_against_network(const Run& run, const Row& gated, double line_rate, J
                                           format_figure(gated.busbw_gbs), format_figure(line_rate));
   if (gated.busbw_gbs > bound * allowance) {
     judgement.doubt(
-        {.id = "speed.above-bound",
+        {.id = "speed.above-bound"_id,
          .message = fmt::format("{}, and no algorithm gets more than {} GB/s from them: the traffic went another "
                                 "way, such as NVLink or within one machine, or the line rate is wrong",
                                 figures, format_figure(bound)),
@@ -28,11 +29,10 @@ void judge_against_network(const Run& run, const Row& gated, double line_rate, J
          .evidence = {gated.quote}});
   } else if (gated.busbw_gbs > line_rate * allowance) {
     judgement.findings.push_back(
-        {.id = "speed.above-line-rate",
+        {.id = "speed.above-line-rate"_id,
          .severity = Severity::info,
          .message = figures + "; that is possible because NCCL reduced within each host or switch first, so the figure "
-                              "overstates the network",
-         .remedy = "Set NCCL_ALGO=Ring to measure the network itself."});
+                              "overstates the network"});
   }
 }
 
@@ -45,7 +45,7 @@ void judge_bound(const Run& run, const Row& gated, const Claim& claim, Judgement
   const Derivation& hardware = claim.floors.derived;
   if (hardware.nvlink_gbs && gated.busbw_gbs > 2 * *hardware.nvlink_gbs * allowance) {
     return judgement.doubt(
-        {.id = "speed.above-bound",
+        {.id = "speed.above-bound"_id,
          .message = fmt::format("busbw is {} GB/s, above twice the {} GB/s of these GPUs' NVLink, which "
                                 "no algorithm exceeds: the ranks did not exchange all the data",
                                 format_figure(gated.busbw_gbs), format_figure(*hardware.nvlink_gbs)),
@@ -63,12 +63,11 @@ void judge_bound(const Run& run, const Row& gated, const Claim& claim, Judgement
   const bool ring = (algorithm != run.settings.end() && lower(algorithm->second) == "ring") ||
                     (chosen != run.algorithms.end() && chosen->second.front().name == "RING");
   if (evidence.hosts == 2 && evidence.ranks > 2 && !ring) {
-    judgement.findings.push_back({.id = "speed.two-hosts",
+    judgement.findings.push_back({.id = "speed.two-hosts"_id,
                                   .severity = Severity::info,
                                   .message =
                                       "on two hosts NCCL may reduce within each first, and busbw can then be nearly "
-                                      "twice what the network carried",
-                                  .remedy = "Set NCCL_ALGO=Ring to measure the network itself, or give --line-rate."});
+                                      "twice what the network carried"});
   }
 }
 

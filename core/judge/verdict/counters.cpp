@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/finding_id.hpp"
 #include "base/host_list.hpp"
 #include "base/units.hpp"
 #include "fabricgate/text.hpp"
@@ -57,7 +58,7 @@ NicTraffic read_nic(const NodeCounters& node, const Nic& nic, const std::vector<
   if (before->state == "ACTIVE" && after->state != "ACTIVE" && !after->state.empty()) {
     judgement.findings.insert(
         judgement.findings.begin(),
-        {.id = "port.down",
+        {.id = "port.down"_id,
          .node = node.node.host,
          .device = nic.name,
          .message = fmt::format("port {} of {} went {} during the run", nic.port, nic.name, after->state),
@@ -91,7 +92,7 @@ void judge_balance(const NodeResult& node, Judgement& judgement) {
   for (const NicTraffic& nic : node.traffic) {
     if (*nic.sent_bytes >= usual / 3) continue;
     judgement.findings.push_back(
-        {.id = *nic.sent_bytes < usual / 100 ? "counters.idle-nic" : "counters.lopsided",
+        {.id = *nic.sent_bytes < usual / 100 ? "counters.idle-nic"_id : "counters.lopsided"_id,
          .severity = Severity::warning,
          .node = node.name,
          .device = nic.name,
@@ -122,12 +123,9 @@ void judge_counters(const std::vector<NodeCounters>& nodes, const std::vector<Co
       unread.push_back(result.name);
     } else if (total < least / 2) {
       silent = true;
-      judgement.findings.push_back(
-          {.id = "counters.no-traffic",
-           .message = "the compute NICs of " + result.name + " sent " + volume(total) +
-                      ", and the all-reduce must have sent " + volume(least) + " or more",
-           .remedy =
-               "The traffic took another path than the log says. Check NCCL_NET, the network plugin and --nics."});
+      judgement.findings.push_back({.id = "counters.no-traffic"_id,
+                                    .message = "the compute NICs of " + result.name + " sent " + volume(total) +
+                                               ", and the all-reduce must have sent " + volume(least) + " or more"});
     } else if (nodes[index].uses_every_nic && judgement.check.completed) {
       judge_balance(result, judgement);
     }
@@ -136,11 +134,10 @@ void judge_counters(const std::vector<NodeCounters>& nodes, const std::vector<Co
   if (silent) transport.counter_proof = transport.proof = Proof::disproven;
   if (!silent && unread.empty() && least != 0) transport.counter_proof = Proof::proven;
   if (!unread.empty()) {
-    judgement.findings.push_back({.id = "counters.not-checked",
+    judgement.findings.push_back({.id = "counters.not-checked"_id,
                                   .severity = Severity::info,
                                   .message = "traffic was not checked on " + fold_hosts(unread) +
-                                             ", for want of a counter that is known to count RDMA",
-                                  .remedy = "The proof rests on the logs alone."});
+                                             ", for want of a counter that is known to count RDMA"});
   }
 }
 

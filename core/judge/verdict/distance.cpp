@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/finding_id.hpp"
 #include "judge/logs/distance.hpp"
 
 namespace fabricgate::judge {
@@ -62,15 +63,12 @@ void judge_distances(const Run& run, Judgement& judgement) {
     if (group.quotes.empty()) group.quotes = used.quotes;
   }
   for (const auto& [complaint, group] : complaints) {
-    judgement.findings.push_back(
-        {.id = "gdr.far-nic",
-         .severity = Severity::warning,
-         .node = sole(group.hosts),
-         .device = sole(group.nics),
-         .message = list_ranks(group.ranks) + " " + complaint,
-         .remedy = "Run `fabricgate topo` there, and give each GPU its nearest NIC (NCCL_IB_HCA, or the devices of the "
-                   "pod). If none is nearer, `fabricgate sweep gdr` shows whether a higher NCCL_NET_GDR_LEVEL helps.",
-         .evidence = group.quotes});
+    judgement.findings.push_back({.id = "gdr.far-nic"_id,
+                                  .severity = Severity::warning,
+                                  .node = sole(group.hosts),
+                                  .device = sole(group.nics),
+                                  .message = list_ranks(group.ranks) + " " + complaint,
+                                  .evidence = group.quotes});
   }
   std::vector<std::string> named;
   named.reserve(other_ranks.size());
@@ -79,7 +77,7 @@ void judge_distances(const Run& run, Judgement& judgement) {
         fmt::format("{} (distance {}) for {}", distance_name(distance, version), distance, list_ranks(ranks)));
   }
   if (named.empty()) return;
-  judgement.findings.push_back({.id = "gdr.distance",
+  judgement.findings.push_back({.id = "gdr.distance"_id,
                                 .severity = Severity::info,
                                 .message = "the path from GPU to NIC is " + join(named, "; ")});
 }

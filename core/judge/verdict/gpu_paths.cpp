@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "base/finding_id.hpp"
 #include "base/host_list.hpp"
 #include "judge/verdict/like_hosts.hpp"
 #include "judge/verdict/nics.hpp"
@@ -66,7 +67,7 @@ std::map<PathKind, Paths> paths_by_kind(const HostLog& host) {
 // `host_with_gdr` has, for each kind, a like host on which all such paths have it.
 std::optional<Finding> find_lost_gdr(const NamedHost& host, const std::map<PathKind, std::string>& host_with_gdr) {
   const std::map<PathKind, Paths> own = paths_by_kind(host.log);
-  Finding finding{.id = "gdr.partial", .node = host.name, .remedy = gdr_remedy};
+  Finding finding{.id = "gdr.partial"_id, .node = host.name, .remedy = gdr_remedy};
   std::set<int> ranks;
   std::string like;
   for (const NetPath& path : host.log.net_paths) {
@@ -127,12 +128,10 @@ void judge_paths_within_hosts(const Run& run, Judgement& judgement) {
       for (const NamedHost& host : group) {
         if (!(host.log.*ways.slow) || !reported.insert(host.name).second) continue;
         judgement.findings.push_back(
-            {.id = "gpu.slow-path",
+            {.id = "gpu.slow-path"_id,
              .node = host.name,
              .message = fmt::format("its GPUs reach each other {}, where those of a like host, {}, use {}",
                                     ways.slow_words, like->name, ways.fast_words),
-             .remedy = "Compare `nvidia-smi topo -m` and `nvidia-smi nvlink --status` on the two, and check the fabric "
-                       "manager and NCCL_P2P_DISABLE there.",
              .evidence = {*(host.log.*ways.slow), *(like->log.*ways.fast)}});
       }
     }
@@ -153,7 +152,7 @@ void judge_gdr(const Run& run, bool expected, Judgement& judgement) {
   transport.ranks_without_gdr = run.ranks_lacking_gdr;
   if (direct == all || !expected) return;
   if (const auto faults = find_hosts_without_gdr(run, judgement); !faults.empty()) return judgement.add(faults);
-  Finding finding{.id = direct == 0 ? "gdr.off" : "gdr.partial",
+  Finding finding{.id = direct == 0 ? "gdr.off"_id : "gdr.partial"_id,
                   .severity = Severity::warning,
                   .message = "no network connection uses GPUDirect RDMA, so all data passes through host memory",
                   .remedy = gdr_remedy,

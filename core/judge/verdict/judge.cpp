@@ -1,5 +1,6 @@
 #include "judge/verdict/judge.hpp"
 
+#include "base/finding_id.hpp"
 #include "base/host_list.hpp"
 #include "fabricgate/text.hpp"
 #include "judge/verdict/distance.hpp"
@@ -62,11 +63,10 @@ Judgement judge_run(const Run& run, const Claim& claim, const config::Registry& 
   const std::optional<double>& line_rate = claim.floors.derived.line_rate_gbs;
   judgement.check.line_rate_gbs = line_rate || claim.live ? line_rate : run.listed_rate_gbs;
   if (!run.strangers.empty()) {
-    judgement.findings.push_back({.id = "evidence.other-job",
+    judgement.findings.push_back({.id = "evidence.other-job"_id,
                                   .severity = Severity::warning,
                                   .message = "the input also has NCCL lines from " + fold_hosts(run.strangers) +
-                                             " that are no rank's of this run; they were not judged",
-                                  .remedy = "Give each job's log its own file."});
+                                             " that are no rank's of this run; they were not judged"});
   }
   const bool broke = !run.findings.empty();
   const std::optional<Row> gated = judge_table(run, broke, judgement);

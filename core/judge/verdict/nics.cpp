@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "base/finding_id.hpp"
 #include "fabricgate/text.hpp"
 #include "judge/logs/device_list.hpp"
 #include "judge/verdict/like_hosts.hpp"
@@ -39,7 +40,7 @@ Finding lost_nics(const NamedHost& host, const Names& missing, const std::string
   const bool denied = !missing.empty() &&
                       std::ranges::all_of(missing, [&](const std::string& nic) { return is_unopened(host.log, nic); });
   Finding finding{
-      .id = "nic.not-opened",
+      .id = "nic.not-opened"_id,
       .node = host.name,
       .message = fmt::format("NCCL {} {}: {}", denied ? "could not open" : "did not list",
                              missing.empty() ? "every compute NIC" : join(missing), comparison),
@@ -147,10 +148,9 @@ void judge_used_nics(const Run& run, const Claim& claim, Judgement& judgement) {
     const Names used = used_on(run, host);
     if (used == Names(intended.begin(), intended.end())) continue;
     judgement.findings.push_back(
-        {.id = "transport.wrong-nic",
+        {.id = "transport.wrong-nic"_id,
          .node = host,
-         .message = "the ranks used " + (used.empty() ? "no NIC" : join(used)) + ", not " + join(intended),
-         .remedy = "Check the NICs' addresses, and the routes between them."});
+         .message = "the ranks used " + (used.empty() ? "no NIC" : join(used)) + ", not " + join(intended)});
   }
 }
 

@@ -60,8 +60,10 @@ TransportEvidence::TransportEvidence(const Run& run, std::optional<std::uint64_t
       if (&plugin == claimed) throw;
       failures.emplace(&plugin, error);
       assessments_[&plugin] = {.proof = Proof::unproven, .reason = error.what()};
-      assessments_[&plugin].findings = {
-          {.id = "plugin.skipped", .severity = Severity::warning, .message = error.what(), .remedy = error.remedy()}};
+      assessments_[&plugin].findings = {{.id = "plugin.skipped"_id,
+                                         .severity = Severity::warning,
+                                         .message = error.what(),
+                                         .remedy = error.remedy()}};
     }
   }
   for (const Route& route : run.evidence.routes) {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/finding_id.hpp"
 #include "base/units.hpp"
 #include "judge/verdict/measurement.hpp"
 
@@ -17,7 +18,7 @@ std::string measured(const Row& row) {
 void report_no_floor(const Claim& claim, Judgement& judgement) {
   const Derivation& derived = claim.floors.derived;
   const std::string why = derived.floor ? "a derived floor holds only from 4 GiB up" : derived.why_none;
-  Finding finding{.id = "speed.not-judged",
+  Finding finding{.id = "speed.not-judged"_id,
                   .severity = Severity::info,
                   .message = "speed is not judged, as there is no floor" + (why.empty() ? "" : ": " + why),
                   .remedy =
@@ -54,7 +55,7 @@ void judge_speed(const std::optional<Row>& gated, const Claim& claim, Judgement&
   set_floor(floors, check);
   if (!gated) return;
   if (!std::isfinite(gated->busbw_gbs)) {
-    return judgement.doubt({.id = "size.missing",
+    return judgement.doubt({.id = "size.missing"_id,
                             .message = "the row for " + format_size(gated->bytes) + " gives no bandwidth to judge",
                             .remedy = "Run it again, and give the whole output.",
                             .evidence = {gated->quote}});
@@ -63,14 +64,14 @@ void judge_speed(const std::optional<Row>& gated, const Claim& claim, Judgement&
 
   if (gated->busbw_gbs < check.floor->gbs) {
     judgement.findings.push_back(
-        {.id = "speed.below-floor",
+        {.id = "speed.below-floor"_id,
          .message = fmt::format("{}, below the floor of {} GB/s", measured(*gated), format_figure(check.floor->gbs)),
          .remedy = slow_remedy,
          .evidence = {gated->quote}});
   } else if (derived && check.floor->origin == FloorOrigin::recipe && !floors.derived_waived &&
              gated->busbw_gbs < derived->gbs / 2) {
     judgement.findings.push_back(
-        {.id = "speed.far-below-hardware",
+        {.id = "speed.far-below-hardware"_id,
          .message = fmt::format("{}, which meets the stated floor, but is under half of the {} GB/s derived as {}",
                                 measured(*gated), format_figure(derived->gbs), derived->arithmetic),
          .remedy =

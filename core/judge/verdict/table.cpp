@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include "base/finding_id.hpp"
 #include "base/units.hpp"
 #include "fabricgate/text.hpp"
 #include "judge/verdict/measurement.hpp"
@@ -44,7 +45,7 @@ bool rows_give_the_footer(const Table& table) {
 }
 
 void judge_values(const Table& table, Judgement& judgement) {
-  Finding finding{.id = "data.wrong",
+  Finding finding{.id = "data.wrong"_id,
                   .message = "the benchmark found wrong values",
                   .remedy = "Do not use these nodes. Look for Xid, ECC and PCIe errors, and test them in pairs."};
   for (const Row& row : table.rows) {
@@ -57,7 +58,7 @@ void judge_values(const Table& table, Judgement& judgement) {
   if (!finding.evidence.empty()) {
     judgement.findings.push_back(finding);
   } else if (!table.values_checked && !table.rows.empty()) {
-    judgement.doubt({.id = "data.unchecked",
+    judgement.doubt({.id = "data.unchecked"_id,
                      .message = "the run did not check its values, and its footer says OK regardless",
                      .remedy = "Run it with -c 1.",
                      .evidence = {table.rows.back().quote}});
@@ -69,10 +70,9 @@ void judge_groups(const Table& table, Judgement& judgement) {
   std::map<int, std::set<std::string>> hosts_of_group;
   for (const auto& [rank, line] : table.ranks) hosts_of_group[line.group].insert(line.host);
   if (hosts_of_group.size() < 2) return;
-  Finding finding{.id = "run.split",
+  Finding finding{.id = "run.split"_id,
                   .severity = Severity::info,
-                  .message = "the ranks ran as " + counted(hosts_of_group.size(), "separate group"),
-                  .remedy = "Unset NCCL_TESTS_SPLIT to run them as one."};
+                  .message = "the ranks ran as " + counted(hosts_of_group.size(), "separate group")};
   const auto is_one_host = [](const auto& group) { return group.second.size() == 1; };
   if (judgement.check.hosts == 1 || !std::ranges::all_of(hosts_of_group, is_one_host))
     return judgement.findings.push_back(finding);
@@ -89,7 +89,7 @@ std::optional<Row> judge_table(const Run& run, bool broke, Judgement& judgement)
     return std::nullopt;
   };
   if (!run.table) {
-    return lack({.id = "evidence.no-table",
+    return lack({.id = "evidence.no-table"_id,
                  .message = "there is no table of results, so neither speed nor correctness was measured",
                  .remedy = "Add the output of all_reduce_perf, or measure with `fabricgate run`."});
   }
@@ -101,11 +101,9 @@ std::optional<Row> judge_table(const Run& run, bool broke, Judgement& judgement)
   judge_values(table, judgement);
   judge_groups(table, judgement);
   if (table.missed_minimum) {
-    judgement.findings.push_back(
-        {.id = "speed.below-own-minimum",
-         .message = "the benchmark failed itself: its mean busbw is below NCCL_TESTS_MIN_BW",
-         .remedy = "The mean of a sweep is far below its peak. Unset that variable, and give a floor.",
-         .evidence = {*table.missed_minimum}});
+    judgement.findings.push_back({.id = "speed.below-own-minimum"_id,
+                                  .message = "the benchmark failed itself: its mean busbw is below NCCL_TESTS_MIN_BW",
+                                  .evidence = {*table.missed_minimum}});
   }
 
   // Of several rows of the largest size, the slowest.
@@ -119,29 +117,28 @@ std::optional<Row> judge_table(const Run& run, bool broke, Judgement& judgement)
     check.busbw_gbs = largest->busbw_gbs;
   }
   if (step && table.reduced_bytes && *table.reduced_bytes < table.steps->max_bytes) {
-    judgement.findings.push_back({.id = "size.reduced",
-                                  .severity = Severity::info,
-                                  .message = fmt::format("for want of memory, the sizes end at {} and not {}",
-                                                         format_size(step->bytes), format_size(table.steps->max_bytes)),
-                                  .remedy = "Compare it only with figures for that size."});
+    judgement.findings.push_back(
+        {.id = "size.reduced"_id,
+         .severity = Severity::info,
+         .message = fmt::format("for want of memory, the sizes end at {} and not {}", format_size(step->bytes),
+                                format_size(table.steps->max_bytes))});
   }
   const std::string reached = check.bytes ? "its last size is " + format_size(*check.bytes) : "it has no row";
   if (!table.completed) {
-    return lack({.id = "run.incomplete",
+    return lack({.id = "run.incomplete"_id,
                  .message = "the run did not reach its end: " + reached,
                  .remedy = "Check that the log is whole, and whether the job was killed or hung. If one host hangs "
                            "alone, try NCCL_P2P_DISABLE=1, and check the IOMMU and ACS."});
   }
   if (!check.bytes || !(step ? is_row_of(*step, *check.bytes, run.evidence.ranks) : rows_give_the_footer(table))) {
-    return lack({.id = "size.missing",
+    return lack({.id = "size.missing"_id,
                  .message = step ? "the table has no whole row for " + format_size(step->bytes) + ": " + reached
                                  : "the table has no heading, and its rows do not add up to its footer",
-                 .remedy = "Give the whole output. NCCL_DEBUG_FILE keeps log lines out of the rows.",
                  .evidence = table.broken_rows.empty() ? std::vector<Quote>() : std::vector{table.broken_rows.back()}});
   }
   check.gated_bytes = check.bytes;
   if (run.evidence.ranks == 1) {
-    return lack({.id = "run.one-rank",
+    return lack({.id = "run.one-rank"_id,
                  .message = "the run had one rank, so nothing was moved",
                  .remedy = "Start it with more ranks, from a binary that was built with MPI=1."});
   }

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "base/finding_id.hpp"
 #include "base/host_list.hpp"
 #include "fabricgate/text.hpp"
 #include "judge/verdict/gpu_paths.hpp"
@@ -97,7 +98,7 @@ void judge_proof(const Run& run, const config::Plugin& fabric, const TransportEv
     const bool fell_back = fallback != nullptr && fallback != &fabric;
     const char* usual_remedy =
         fell_back ? fallback_remedy : "Check which fabric the nodes have, and the job's NCCL settings.";
-    Finding finding{.id = fell_back ? "transport.fallback" : "transport.mismatch",
+    Finding finding{.id = fell_back ? "transport.fallback"_id : "transport.mismatch"_id,
                     .message = "the run did not use " + fabric.name() + " throughout: " + outcome.reason,
                     .remedy = outcome.remedy.empty() ? usual_remedy : outcome.remedy,
                     .evidence = outcome.quotes};
@@ -108,7 +109,7 @@ void judge_proof(const Run& run, const config::Plugin& fabric, const TransportEv
       judgement.findings.push_back(finding);
     }
   } else if (outcome.proof == Proof::unproven && !broke) {
-    judgement.doubt({.id = "transport.unproven",
+    judgement.doubt({.id = "transport.unproven"_id,
                      .message = fabric.name() + " is not proven: " + outcome.reason,
                      .remedy = outcome.remedy.empty() ? logging_remedy : outcome.remedy});
   }
@@ -118,7 +119,7 @@ void judge_proof(const Run& run, const config::Plugin& fabric, const TransportEv
 void judge_fallback(const Run& run, const config::Plugin& fallback, const TransportEvidence& evidence,
                     Judgement& judgement) {
   Finding finding{
-      .id = "transport.fallback",
+      .id = "transport.fallback"_id,
       .remedy = fallback_remedy + (" To test " + fallback.name() + " itself, give --fabric " + fallback.name() + ".")};
   for (const Route* route : fallback_routes(run, evidence)) finding.evidence.push_back(route->quotes.front());
   const std::set<std::string> hosts = fallback_hosts(run, evidence);
@@ -134,13 +135,13 @@ void judge_visibility(const Run& run, const Claim& claim, const TransportEvidenc
   if (gap.empty() && observed == "unknown") gap = "the log does not show what carried the traffic";
   if (gap.empty() && claim.check->proves != Proves::no_fallback) {
     return judgement.doubt(
-        {.id = "transport.unproven",
+        {.id = "transport.unproven"_id,
          .message = claim.check->name + " needs a known fabric of class " + claim.check->fabric_class +
                     ", and the transport was " + observed,
          .remedy = "Give a run between hosts on such a fabric, or load its plugin with --plugin-dir."});
   }
   if (gap.empty()) return;
-  Finding finding{.id = "transport.not-shown",
+  Finding finding{.id = "transport.not-shown"_id,
                   .severity = Severity::warning,
                   .message = "a fall back to sockets cannot be ruled out: " + gap,
                   .remedy = logging_remedy};
@@ -154,12 +155,10 @@ void judge_plugin(const Run& run, Judgement& judgement) {
   std::vector<Finding> findings;
   for (const auto& [name, host] : run.host_logs) {
     if (!host.unused_plugin || host.ranks.empty()) continue;
-    findings.push_back({.id = "transport.plugin-unused",
+    findings.push_back({.id = "transport.plugin-unused"_id,
                         .node = name,
                         .message = "NCCL_NET_PLUGIN asks for " + host.unused_plugin->name +
                                    ", but NCCL used its built-in " + host.unused_plugin->network + " network",
-                        .remedy = "Put the plugin's library on LD_LIBRARY_PATH inside the job, and check that NCCL_NET "
-                                  "names no other network. If the plugin is not wanted, set NCCL_NET_PLUGIN=none.",
                         .evidence = host.unused_plugin->quotes});
   }
   add_host_findings(std::move(findings), run, judgement);
@@ -185,7 +184,7 @@ void judge_transport(const Run& run, const Claim& claim, const config::Registry&
   transport.routes = run.evidence.routes;
   for (const config::Plugin& plugin : registry.plugins) {
     std::ranges::copy_if(evidence.findings_of(plugin), std::back_inserter(judgement.findings),
-                         [](const Finding& finding) { return finding.id == "plugin.skipped"; });
+                         [](const Finding& finding) { return finding.id == "plugin.skipped"_id; });
   }
   const bool on_gpus = run.heading.engine == Engine::nccl;
   if (on_gpus && !(claim.named && claim.fabric->description().fallback)) judge_plugin(run, judgement);

@@ -20,7 +20,7 @@ Baseline read_baseline(const std::string& path) {
     return check.sizes.empty() || !(check.sizes.back().busbw_gbs.median > 0);
   };
   if (baseline.checks.empty() || std::ranges::any_of(baseline.checks, is_hollow)) {
-    throw Error("input.baseline", path + " holds no figures", "Capture it again.");
+    throw Error("input.baseline"_id, path + " holds no figures");
   }
   return baseline;
 }

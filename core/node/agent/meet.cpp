@@ -92,12 +92,12 @@ int lead(const Meeting& meeting, const std::string& secret) {
 int meet() {
   const std::string index = environment_value("JOB_COMPLETION_INDEX");
   if (index.empty() || environment_value(meeting_variable).empty()) {
-    throw Error("setup.meet", "`meet` runs only in the Job that `fabricgate render --as job` prints");
+    throw Error("setup.meet"_id, "`meet` runs only in the Job that `fabricgate render --as job` prints");
   }
   const auto meeting = decode<Meeting>(environment_value(meeting_variable));
   if (meeting.version > Meeting().version)
-    throw Error("setup.meet", "the Job is from a newer fabricgate than this agent");
-  if (meeting.nodes < 1 || meeting.ranks_per_node < 1) throw Error("setup.meet", "the Job has no rank");
+    throw Error("setup.meet"_id, "the Job is from a newer fabricgate than this agent");
+  if (meeting.nodes < 1 || meeting.ranks_per_node < 1) throw Error("setup.meet"_id, "the Job has no rank");
   const std::string secret = take_secret();
   return index == "0" ? lead(meeting, secret) : listen_and_serve(secret, agent_port, meeting.wait_seconds);
 }

@@ -62,9 +62,9 @@ class PipeControl : public Control {
   Message receive(const std::string& awaited) {
     const auto deadline = from_now(hang_seconds_);
     while (incoming_.find('\n') == std::string::npos) {
-      if (stopping) throw Error("rank.stopped", "it was stopped");
+      if (stopping) throw Error("rank.stopped"_id, "it was stopped");
       if (Clock::now() > deadline) {
-        throw Error("rank.hang", "it waited " + format_figure(hang_seconds_) + " s for " + awaited);
+        throw Error("rank.hang"_id, "it waited " + format_figure(hang_seconds_) + " s for " + awaited);
       }
       pollfd input{.fd = STDIN_FILENO, .events = POLLIN};
       if (poll(&input, 1, 100) <= 0) continue;
@@ -76,7 +76,7 @@ class PipeControl : public Control {
     const std::size_t end = incoming_.find('\n');
     auto message = from_line(std::string_view(incoming_).substr(0, end));
     incoming_.erase(0, end + 1);
-    if (!message) throw Error("rank.failed", "its agent sent something that is no message");
+    if (!message) throw Error("rank.failed"_id, "its agent sent something that is no message");
     return std::move(*message);
   }
 
@@ -95,7 +95,7 @@ void run_engine(const RankSpec& spec, Control& control) {
 int run_rank_process() {
   std::signal(SIGTERM, [](int) { stopping = true; });
   PipeControl control;
-  Finding failure{.id = "rank.failed"};
+  Finding failure{.id = "rank.failed"_id};
   try {
     run_engine(control.receive_spec(), control);
     control.send({.kind = Kind::done});

@@ -65,7 +65,7 @@ int open_listener(int& port) {
     }
     close(listener);
   }
-  throw Error("setup.listen", "cannot listen on port " + std::to_string(port) + ": " + std::strerror(errno));
+  throw Error("setup.listen"_id, "cannot listen on port " + std::to_string(port) + ": " + std::strerror(errno));
 }
 
 // It takes as long wherever the two differ.
@@ -147,7 +147,7 @@ int listen_and_serve(const std::string& secret, int port, double wait_seconds) {
   write_all(STDOUT_FILENO, std::string(listening_mark) + std::to_string(port) + " " + host_name() + " " +
                                environment_value("SLURMD_NODENAME") + "\n");
   tether.wait();
-  if (!listener.end()) throw Error("setup.listen", "no core connected");
+  if (!listener.end()) throw Error("setup.listen"_id, "no core connected");
   return 0;
 }
 
@@ -159,7 +159,7 @@ std::string take_secret() {
       secret += letter;
   }
   if (secret.size() < 16)
-    throw Error("setup.listen", std::string(secret_variable) + " must hold a secret of 16 characters or more");
+    throw Error("setup.listen"_id, std::string(secret_variable) + " must hold a secret of 16 characters or more");
   return secret;
 }
 

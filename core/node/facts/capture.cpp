@@ -63,7 +63,7 @@ bool is_capture_file(const std::string& root) {
 
 NodeFacts read_capture(const std::string& path) {
   const auto refusal = [&](const std::string& reason) {
-    return Error("input.root", "the root " + path + " is no capture of a node's facts: " + reason,
+    return Error("input.root"_id, "the root " + path + " is no capture of a node's facts: " + reason,
                  "Give --root a file from `fabricgate doctor --capture`, or a folder that holds a node's sys/.");
   };
   const std::string text = read_file(path, max_bytes);
@@ -71,7 +71,8 @@ NodeFacts read_capture(const std::string& path) {
     // The schema comes first, since a newer one may give a field another type.
     const std::string found = decode<Heading>(text).schema;
     if (found != schema && found.starts_with("fabricgate.facts/")) {
-      throw Error("input.root", path + " has the schema " + found + ", and this program reads " + std::string(schema),
+      throw Error("input.root"_id,
+                  path + " has the schema " + found + ", and this program reads " + std::string(schema),
                   "Read it with a newer fabricgate.");
     }
     if (found != schema) throw refusal("its schema is not " + std::string(schema));

@@ -31,7 +31,7 @@ NodeFacts collect_facts(const std::string& root, const Probes& probes) {
   NodeFacts facts{.captured = !root.empty()};
   const TreePath top = TreePath::top(root);
   if (facts.captured && !(top / "sys").is_folder()) {
-    throw Error("input.root", "the root " + root + (top ? " holds no sys/" : " is not a folder that can be read"),
+    throw Error("input.root"_id, "the root " + root + (top ? " holds no sys/" : " is not a folder that can be read"),
                 "Give --root a folder that holds a node's captured sys/, and its dev/ and proc/ if you have them.");
   }
   read_identity(top, facts);

@@ -13,7 +13,7 @@ class Driver {
   template <class Function, class... Arguments>
   void call(Symbol<Function> symbol, Arguments... arguments) const {
     if (const CUresult result = library_.require(symbol)(arguments...); result != CUDA_SUCCESS) {
-      throw Error("gpu.driver", std::string(symbol.name) + " failed: " + describe(result));
+      throw Error("gpu.driver"_id, std::string(symbol.name) + " failed: " + describe(result));
     }
   }
 

@@ -152,7 +152,8 @@ std::vector<RdmaPort> read_rdma_ports(const TreePath& top, bool captured, PciFol
                           .software = is_software(device),
                           .device_node = check_device_node(top, captured, device)};
     if (captured && !device.folder) {
-      throw Error("input.root", "sys/class/infiniband/" + device.name + " is a link to something that was not captured",
+      throw Error("input.root"_id,
+                  "sys/class/infiniband/" + device.name + " is a link to something that was not captured",
                   "Capture sys/devices too, or follow links when copying.");
     }
     const std::size_t first = ports.size();

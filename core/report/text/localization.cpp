@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "base/finding_id.hpp"
 #include "base/host_list.hpp"
 #include "base/units.hpp"
 #include "fabricgate/text.hpp"
@@ -113,10 +114,10 @@ std::string soak_table(Soak soak, const Palette& palette) {
 }
 
 bool is_shown_above(const Finding& finding) {
-  return has(
-      std::array<std::string_view, 8>{"localize.node", "localize.intermittent", "localize.undecided", "localize.absent",
-                                      "localize.leaf", "localize.rail", "localize.uplink", "localize.fabric"},
-      finding.id);
+  return has(std::array<std::string_view, 8>{"localize.node"_id, "localize.intermittent"_id, "localize.undecided"_id,
+                                             "localize.absent"_id, "localize.leaf"_id, "localize.rail"_id,
+                                             "localize.uplink"_id, "localize.fabric"_id},
+             finding.id);
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "base/finding_id.hpp"
 #include "base/text/yaml_file.hpp"
 #include "fabricgate/text.hpp"
 
@@ -65,7 +66,7 @@ void read_labels(const Yaml& subtypes, Snapshot& snapshot) {
 }
 
 Snapshot read_snapshot(const std::string& path) {
-  const Yaml root = Yaml::load(path, "input.snapshot");
+  const Yaml root = Yaml::load(path, "input.snapshot"_id);
   if (text_at(root["kind"]) != "Snapshot") root.refuse("this is no AICR snapshot: its kind must be Snapshot");
   Snapshot snapshot{.node = {.host = "the snapshot's nodes", .captured = true}};
   if (const auto network = find_entry(root["measurements"], "type", "NetworkTopology"))
@@ -97,10 +98,7 @@ void review(const Snapshot& snapshot, const Description& plugin, PluginSighting&
 }
 
 void doubt(Result& result, const std::string& message) {
-  result.add({{.id = "snapshot.silent",
-               .severity = Severity::warning,
-               .message = message,
-               .remedy = "Run `fabricgate detect` on a node, or `fabricgate run --launcher kubernetes`."}});
+  result.add({{.id = "snapshot.silent"_id, .severity = Severity::warning, .message = message}});
   result.verdict = std::max(result.verdict, Verdict::inconclusive);
 }
 
@@ -118,7 +116,7 @@ void settle_class(const plan::Request& request, const std::string& fabric_class,
     const std::string asked = choice.origin + " asks for " + named;
     if (!selected && shown.empty()) doubt(result, asked + ", which the snapshot neither shows nor rules out");
     if (!selected && !shown.empty()) {
-      result.add({{.id = "fabric.absent",
+      result.add({{.id = "fabric.absent"_id,
                    .message = asked + ", and the snapshot shows " + join(shown),
                    .remedy = "Name the fabric that the nodes have, or leave it to detection with --fabric auto."}});
     }
@@ -139,13 +137,13 @@ Inventory take_snapshot_inventory(const plan::Request& request, const std::strin
   Result as_if_complete;
   Inventory inventory = take_inventory(request, snapshot.node, as_if_complete);
   std::erase_if(as_if_complete.findings, [&](const Finding& finding) {
-    return finding.id == "fabric.absent" || (snapshot.node.ports.empty() && finding.id != "plugin.skipped");
+    return finding.id == "fabric.absent"_id || (snapshot.node.ports.empty() && finding.id != "plugin.skipped"_id);
   });
   result.add(as_if_complete.findings);
   for (PluginSighting& sighting : inventory.plugins)
     review(snapshot, request.registry.find(sighting.name, path).description(), sighting);
   for (const auto& [fabric_class, name] : inventory.selected) settle_class(request, fabric_class, inventory, result);
-  result.add({{.id = "snapshot.limits",
+  result.add({{.id = "snapshot.limits"_id,
                .severity = Severity::info,
                .message = "a snapshot describes the NICs of one hardware group. It shows no port's state, rate or GID, "
                           "no device node, and no NIC that its collector does not know"}});

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "base/finding_id.hpp"
 #include "base/host_list.hpp"
 #include "fabricgate/text.hpp"
 #include "judge/logs/log_files.hpp"
@@ -32,18 +33,16 @@ void flag_independent_runs(const std::vector<judge::Run>& runs, std::vector<Judg
       spanned_hosts = spanned_hosts || runs[index].evidence.hosts > 1;
     }
     if (hosts.size() < 2 || spanned_hosts) continue;
-    const Finding finding{.id = "run.independent",
+    const Finding finding{.id = "run.independent"_id,
                           .message = fold_hosts({hosts.begin(), hosts.end()}) +
                                      " each ran alone, with a rank 0 of its own, so "
-                                     "nothing crossed the network; the benchmark was probably built without MPI",
-                          .remedy =
-                              "Rebuild nccl-tests with `make clean && make MPI=1`. If one-host runs were meant, give "
-                              "each its own file."};
+                                     "nothing crossed the network; the benchmark was probably built without MPI"};
     for (const std::size_t index : members) {
       Judgement& judgement = judgements[index];
       // Their tables are mixed up, so what each lacks is a consequence.
-      std::erase_if(judgement.findings,
-                    [](const Finding& other) { return other.id == "run.incomplete" || other.id == "size.missing"; });
+      std::erase_if(judgement.findings, [](const Finding& other) {
+        return other.id == "run.incomplete"_id || other.id == "size.missing"_id;
+      });
       if (overlap) judgement.findings.push_back(finding);
       if (!overlap) judgement.doubt(finding);
     }
@@ -57,10 +56,10 @@ void note_missing_checks(const plan::Request& request, Analysis& analysis) {
     if (std::ranges::none_of(analysis.runs, is_it)) missing.push_back(check->name);
   }
   if (missing.empty() || analysis.runs.empty()) return;
-  analysis.findings.push_back({.id = "check.not-in-input",
-                               .severity = Severity::warning,
-                               .message = "no run in the input is one of " + join(missing) + ", so that was not judged",
-                               .remedy = "Add the log of such a run."});
+  analysis.findings.push_back(
+      {.id = "check.not-in-input"_id,
+       .severity = Severity::warning,
+       .message = "no run in the input is one of " + join(missing) + ", so that was not judged"});
   if (missing.size() == request.checks.size()) analysis.lacks_evidence = true;
 }
 
@@ -81,8 +80,8 @@ Judgement reopen(const Result& result, std::size_t index, const std::string& pat
   bool lacked_floor = false;
   for (const Finding& finding : result.findings) {
     if (finding.check != static_cast<int>(index)) continue;
-    lacked_floor = lacked_floor || finding.id == "speed.not-judged";
-    if (finding.id != "speed.not-judged") judgement.findings.push_back(finding);
+    lacked_floor = lacked_floor || finding.id == "speed.not-judged"_id;
+    if (finding.id != "speed.not-judged"_id) judgement.findings.push_back(finding);
   }
   const bool warned = std::ranges::count(judgement.findings, Severity::warning, &Finding::severity) != 0;
   judgement.lacks_evidence = judgement.check.verdict != Verdict::pass && (!lacked_floor || warned);

@@ -1,5 +1,6 @@
 #include "workflow/analyze/claim.hpp"
 
+#include "base/finding_id.hpp"
 #include "base/units.hpp"
 #include "fabricgate/text.hpp"
 #include "judge/logs/device_list.hpp"
@@ -76,10 +77,8 @@ void hold_to_recipe(const judge::Run& run, const config::Recipe& recipe, Judgeme
   const CheckResult& check = judgement.check;
   if (!check.completed || !check.bytes) return;
   const auto differs = [&](const std::string& what) {
-    return Finding{.id = "recipe.not-followed",
-                   .severity = Severity::warning,
-                   .message = recipe.path + " asks for " + what,
-                   .remedy = "Run it as the recipe says."};
+    return Finding{
+        .id = "recipe.not-followed"_id, .severity = Severity::warning, .message = recipe.path + " asks for " + what};
   };
   if (recipe.max_bytes && *check.bytes <= *recipe.max_bytes / 2 && !run.table->reduced_bytes) {
     judgement.doubt(differs("sizes up to " + format_size(*recipe.max_bytes) + ", and the run ends at " +
@@ -139,13 +138,12 @@ Judgement examine_log(const judge::Run& run, const plan::Request& request, const
     judgement.check.name.replace(check.name.find("all-reduce"), std::string_view("all-reduce").size(), words);
   }
   if (asked != nullptr && collective.empty() && judgement.check.completed) {
-    judgement.doubt({.id = "run.unknown-collective",
-                     .message = "the table does not show that it is of an all-reduce, which " + check.name + " needs",
-                     .remedy = "Give the output of all_reduce_perf."});
+    judgement.doubt({.id = "run.unknown-collective"_id,
+                     .message = "the table does not show that it is of an all-reduce, which " + check.name + " needs"});
   }
   if (baseline != nullptr && observed == "unknown" && !judgement.lacks_evidence) {
     judgement.doubt(
-        {.id = "transport.unproven",
+        {.id = "transport.unproven"_id,
          .message = "the log does not show that the run used " + baseline->shape.fabric + ", as the baseline did",
          .remedy = "Run with NCCL_DEBUG=INFO, and keep every rank's log."});
   }

@@ -30,7 +30,7 @@ std::string plain_text(std::string text) {
 void settle_ranks(std::optional<int> stated, BenchmarkTable& table) {
   if (!table.ranks) table.ranks = stated;
   if (!stated || !table.ranks || table.ranks == stated) return;
-  table.findings.push_back({.id = "input.option",
+  table.findings.push_back({.id = "input.option"_id,
                             .severity = Severity::warning,
                             .message = "the output shows " + counted(*table.ranks, "rank") +
                                        ", and that was used in place of the " + std::to_string(*stated) + " stated",
@@ -91,9 +91,8 @@ std::vector<Finding> find_failure(const Solo& solo, const cluster::JobRecord& re
     return cluster::find_causes(record);
   std::vector<std::string> words = solo.command.arguments;
   for (std::string& word : words) word = shell_word(word);
-  Finding finding{.id = "benchmark.failed",
-                  .message = "on " + rank.host + ", `" + join(words, " ") + "` " + rank.exit_words,
-                  .remedy = "Check that the program and its libraries are installed, and run it there by hand."};
+  Finding finding{.id = "benchmark.failed"_id,
+                  .message = "on " + rank.host + ", `" + join(words, " ") + "` " + rank.exit_words};
   const std::string_view output = trim(solo.output);
   if (!output.empty()) {
     const auto line = static_cast<std::uint64_t>(std::count(solo.output.data(), output.data() + output.size(), '\n'));
@@ -126,8 +125,8 @@ Judgement conclude(const Solo& solo, const cluster::JobRecord* record, const jud
   judgement.check.nodes = {{.name = host, .env = env}};
   // It ran alone, so wrong sums are its own. One slow reading may be noise or the floor, and blames no node.
   for (Finding& finding : judgement.findings) {
-    if (finding.id == "data.wrong") finding.node = host;
-    if (finding.id != "speed.below-floor") continue;
+    if (finding.id == "data.wrong"_id) finding.node = host;
+    if (finding.id != "speed.below-floor"_id) continue;
     finding.message = "on " + host + ", " + finding.message;
     finding.remedy = "Run it there again, and compare it with the other nodes.";
   }
@@ -205,7 +204,7 @@ std::vector<Judgement> examine_output(const std::string& output, const std::stri
       judgement.check.selected_by = chosen.origin;
       judgement.check.transport.proof = Proof::disproven;
       judgement.findings.push_back(
-          {.id = "transport.mismatch",
+          {.id = "transport.mismatch"_id,
            .message = chosen.origin + " asks for " + chosen.plugin->name() + ", but this is a run of " + check.name,
            .remedy = "Give a log of that fabric, or judge this one with --fabric " + plugin.name() + "."});
     }

@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "base/finding_id.hpp"
 #include "base/install.hpp"
 #include "base/units.hpp"
 #include "cluster/fleet/causes.hpp"
@@ -30,7 +31,7 @@ void require_used(const Selection& companion, Judgement& judgement) {
   const std::string& observed = judgement.check.transport.observed;
   if (!companion.named() || judgement.check.rows.empty() || observed == companion.plugin->name() || observed == "mixed")
     return;
-  judgement.findings.push_back({.id = "transport.mismatch",
+  judgement.findings.push_back({.id = "transport.mismatch"_id,
                                 .message = companion.choice.origin + " asks for " + companion.plugin->name() +
                                            ", but the transport was " + observed,
                                 .remedy = "Run that fabric's own check, which pins it."});
@@ -91,7 +92,7 @@ class Gate {
       Selection selection =
           plan::select_fabric(request_.registry, other.fabric_class, request_.choices.for_check(other), nodes_, {});
       std::ranges::copy_if(selection.findings, std::back_inserter(findings), [&](const Finding& finding) {
-        return selection.plugin != nullptr || selection.named() || finding.id == "plugin.skipped";
+        return selection.plugin != nullptr || selection.named() || finding.id == "plugin.skipped"_id;
       });
       if (selection.plugin != nullptr) companions.push_back(std::move(selection));
     }

@@ -1,5 +1,6 @@
 #include "workflow/gate/inventory.hpp"
 
+#include "base/finding_id.hpp"
 #include "plan/selection.hpp"
 
 namespace fabricgate::workflow {
@@ -18,7 +19,9 @@ Inventory take_inventory(const plan::Request& request, const NodeFacts& node, Re
       inventory.selected_by[fabric_class] = choice.origin;
     }
     // Most nodes have no fabric of most classes, which is a fault only if one was asked for.
-    const auto expected = [&](const Finding& finding) { return finding.id == "fabric.absent" && !selection.named(); };
+    const auto expected = [&](const Finding& finding) {
+      return finding.id == "fabric.absent"_id && !selection.named();
+    };
     std::vector<Finding> findings = selection.findings;
     std::erase_if(findings, expected);
     result.add(findings);

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "base/finding_id.hpp"
 #include "base/host_list.hpp"
 #include "base/units.hpp"
 #include "fabricgate/text.hpp"
@@ -18,7 +19,7 @@ void withdraw(const Names& nodes, Localization& now, Judgement& judgement) {
   std::erase_if(now.undecided, is_withdrawn);
   std::erase_if(now.doubts, [&](const Doubt& doubt) { return is_withdrawn(doubt.node); });
   std::erase_if(judgement.findings, [&](const Finding& finding) {
-    return (finding.id == "localize.undecided" || (finding.id == "localize.absent" && !now.complete)) &&
+    return (finding.id == "localize.undecided"_id || (finding.id == "localize.absent"_id && !now.complete)) &&
            is_withdrawn(*finding.node);
   });
 }
@@ -49,7 +50,7 @@ void keep_faults(const Localization& earlier, Localization& now, Judgement& judg
     if (faulty.contains(fault.node) || reason.empty()) continue;
     kept.insert(fault.node);
     now.carried_over.push_back(fault.node);
-    judgement.findings.push_back({.id = "localize.not-cleared",
+    judgement.findings.push_back({.id = "localize.not-cleared"_id,
                                   .node = fault.node,
                                   .device = fault.nic,
                                   .message = "it was faulty in the earlier search, and " + reason,
@@ -67,7 +68,7 @@ void keep_switch_faults(const Localization& earlier, const Names& tested, Locali
     if (now.complete && same_rails && std::ranges::all_of(fault.witnesses, was_tested)) continue;
     judgement.lacks_evidence = true;
     judgement.findings.push_back(
-        {.id = "localize.not-cleared",
+        {.id = "localize.not-cleared"_id,
          .severity = fault.certain ? Severity::error : Severity::warning,
          .message = "a fault of the " + std::string(name_of(fault.place)) + " was not tested again",
          .remedy = "Test it in the same way, with " + fold_hosts(fault.witnesses) + " among the nodes."});
@@ -100,7 +101,7 @@ void carry_over(const Localization& earlier, Localization& now, Judgement& judge
     now.carried_over.push_back(now.undecided.emplace_back(doubt.node));
     now.doubts.push_back(doubt);
     judgement.doubt(
-        {.id = "localize.undecided", .node = doubt.node, .message = doubt.reason, .remedy = doubt.next_test});
+        {.id = "localize.undecided"_id, .node = doubt.node, .message = doubt.reason, .remedy = doubt.next_test});
   }
   now.topology = earlier.topology;
 }

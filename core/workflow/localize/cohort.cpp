@@ -126,7 +126,7 @@ void plan_for_all(const plan::Request& request, const References& references, bo
     add_baseline_floors(judge::matching_check(*request.baseline, cohort.check->name, pair), cohort.floors);
     const auto held = cohort.floors.baseline.find(*cohort.settings.max_bytes);
     if (held == cohort.floors.baseline.end()) {
-      throw Error("baseline.mismatch",
+      throw Error("baseline.mismatch"_id,
                   request.baseline->path + " has no figure for " + format_size(*cohort.settings.max_bytes),
                   "Give one of its sizes with --max-bytes.");
     }
@@ -185,7 +185,7 @@ bool is_error(const Finding& finding) {
 const Check& check_to_localize(const plan::Request& request, bool gpus) {
   const Check& check = *plan::checks_to_run(request, gpus).front();
   if (check.engine == Engine::plugin) {
-    throw Error("input.option", check.name + " runs on one node, and localize needs pairs",
+    throw Error("input.option"_id, check.name + " runs on one node, and localize needs pairs",
                 "Use `fabricgate run`, which gives each node its own verdict.");
   }
   // Left free, pairs would differ in the fabric that they use, and could not be compared.

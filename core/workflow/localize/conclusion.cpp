@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/finding_id.hpp"
 #include "base/host_list.hpp"
 #include "base/units.hpp"
 #include "fabricgate/text.hpp"
@@ -75,10 +76,9 @@ class Concluder {
       rounds.insert(journal_.readings[lapse].round);
     }
     if (rounds.empty()) return;
-    judgement_.doubt(
-        {.id = "localize.dip",
-         .message = "most pairs were slow or failed at once, in round " + fold_numbers({rounds.begin(), rounds.end()}),
-         .remedy = "No one node explains that. Look in the switches' logs, and for other traffic."});
+    judgement_.doubt({.id = "localize.dip"_id,
+                      .message = "most pairs were slow or failed at once, in round " +
+                                 fold_numbers({rounds.begin(), rounds.end()})});
   }
 
   // A node's own counter says that its link went down. It is held to the same rule: two healthy partners.
@@ -110,7 +110,7 @@ class Concluder {
   // causes those on healthy nodes too.
   void weigh_own_errors() {
     const auto is_own_error = [](const Finding& finding) {
-      return is_error(finding) && finding.id != "rank.hang" && finding.id != "run.timeout" &&
+      return is_error(finding) && finding.id != "rank.hang"_id && finding.id != "run.timeout"_id &&
              !finding.id.starts_with("counters.");
     };
     const auto is_faulty = [&](Node node) { return standings_[node].health == Health::faulty; };
@@ -208,12 +208,12 @@ class Concluder {
         found_.faulty.push_back(std::move(*shortfall));
       } else if (!absence.empty()) {
         standing.health = Health::undecided;
-        doubt(name(node), absence, "Set that right, then test it with --from and this result.", "localize.absent");
+        doubt(name(node), absence, "Set that right, then test it with --from and this result.", "localize.absent"_id);
       } else if (standing.health == Health::undecided && journal_.cut_short) {
         doubt(name(node), "the search had not decided it when it stopped", "Go on with --from and this result.",
-              "localize.undecided");
+              "localize.undecided"_id);
       } else if (standing.health == Health::undecided) {
-        doubt(name(node), standing.doubt, standing.next_test, "localize.undecided");
+        doubt(name(node), standing.doubt, standing.next_test, "localize.undecided"_id);
       } else {
         found_.healthy.push_back(name(node));
       }
@@ -233,18 +233,15 @@ class Concluder {
     const auto present = std::ranges::count(journal_.field.members, true, &search::Member::present);
     if (classes_.all_slow && present > 2) {
       judgement_.findings.push_back(
-          {.id = "localize.all-slow",
+          {.id = "localize.all-slow"_id,
            .message = fmt::format("the nodes are all equally slow: a pair reaches {} GB/s, below the floor of {} GB/s",
-                                  format_figure(classes_.level->typical_gbs), format_figure(cohort.floor->gbs)),
-           .remedy =
-               "No one node is at fault. Look at what they share: settings, firmware, the switches or the floor."});
+                                  format_figure(classes_.level->typical_gbs), format_figure(cohort.floor->gbs))});
     } else if (failing.size() > 2 && !journal_.cut_short) {
-      judgement_.findings.push_back({.id = "localize.all-fail",
-                                     .message = "no pair completed a sound all-reduce; the last said: " + reason,
-                                     .remedy = "No one node is at fault. Try `fabricgate run` on two of them."});
+      judgement_.findings.push_back(
+          {.id = "localize.all-fail"_id, .message = "no pair completed a sound all-reduce; the last said: " + reason});
     }
     for (const std::size_t index : classes_.failing_paths) {
-      judgement_.doubt({.id = "localize.path",
+      judgement_.doubt({.id = "localize.path"_id,
                         .message = join(names_in(journal_.field, journal_.readings[index].trial.nodes), " and ") +
                                    " are sound with other partners, but not with each other",
                         .remedy = journal_.layout.switches.empty()
@@ -252,7 +249,7 @@ class Concluder {
                                       : "The fault lies between them. Check the links between their switches."});
     }
     if (cohort.floor || !classes_.level) return;
-    Finding finding{.id = "speed.not-judged",
+    Finding finding{.id = "speed.not-judged"_id,
                     .severity = Severity::info,
                     .message = "there is no floor, so the nodes were only compared with each other" +
                                (cohort.why_no_floor.empty() ? "" : ": " + cohort.why_no_floor),

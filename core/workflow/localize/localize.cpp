@@ -18,7 +18,7 @@ using search::Node;
 constexpr double survey_seconds = 180;
 
 Finding timeout() {
-  return {.id = "run.timeout",
+  return {.id = "run.timeout"_id,
           .severity = Severity::warning,
           .message = "the search did not end before its timeout",
           .remedy = "Raise --timeout, and go on with --from and this result."};
@@ -57,7 +57,7 @@ Layout layout_of_domains(const plan::Request& request, const Cohort& cohort) {
     if (group.empty()) outside.push_back(subject.facts.host);
   }
   if (!outside.empty()) {
-    throw Error("input.topology", "no NVLink clique holds " + fold_hosts(outside),
+    throw Error("input.topology"_id, "no NVLink clique holds " + fold_hosts(outside),
                 "Leave those nodes out, or give the topology as a file.");
   }
   return layout_from_groups(groups, "NVLink cliques");
@@ -190,14 +190,13 @@ Conclusion localize(const plan::Request& request, const judge::Examiner& examine
   if (Clock::now() >= venue.deadline) journal.cut_short = timeout();
   // What most nodes lack was mistyped.
   const std::vector<Finding>& shared = journal.cohort.findings;
-  if (const auto typo = std::ranges::find(shared, "nic.unknown", &Finding::id); typo != shared.end())
-    throw Error("input.option", "on " + typo->node.value_or("most nodes") + ", " + typo->message, typo->remedy);
-  const auto runs_nowhere = [](const Finding& finding) { return finding.id == "gpu.absent"; };
+  if (const auto typo = std::ranges::find(shared, "nic.unknown"_id, &Finding::id); typo != shared.end())
+    throw Error("input.option"_id, "on " + typo->node.value_or("most nodes") + ", " + typo->message, typo->remedy);
+  const auto runs_nowhere = [](const Finding& finding) { return finding.id == "gpu.absent"_id; };
   if (journal.cohort.selection.plugin != nullptr && std::ranges::none_of(journal.cohort.findings, runs_nowhere)) {
-    journal.cut_short = {.id = "localize.unfinished",
+    journal.cut_short = {.id = "localize.unfinished"_id,
                          .severity = Severity::warning,
-                         .message = "this was saved while the search went on",
-                         .remedy = "If it is no longer running, go on with --from and this result."};
+                         .message = "this was saved while the search went on"};
     Search(journal, examiner, venue, options).run();
   }
   return conclude_search(journal, options.hindsight);

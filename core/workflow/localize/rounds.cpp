@@ -33,7 +33,7 @@ bool narrow_to_rail(const Cohort& cohort, const search::Trial& trial, Party& par
       continue;
     }
     judgement.findings.push_back(
-        {.id = "nic.no-rail", .message = party.nodes[index].host + " has no usable NIC on this rail"});
+        {.id = "nic.no-rail"_id, .message = party.nodes[index].host + " has no usable NIC on this rail"});
   }
   return judgement.findings.empty();
 }
@@ -92,7 +92,7 @@ void RoundRunner::prepare(Attempt& attempt) const {
                                         random_hex(16)})
                           .front();
   } catch (const Error& error) {
-    if (error.id() == "plugin.failed") throw;  // no fault of these nodes
+    if (error.id() == "plugin.failed"_id) throw;  // no fault of these nodes
     attempt.planned.findings.push_back({.id = error.id(), .message = error.what(), .remedy = error.remedy()});
   }
   attempt.judgement.add(attempt.planned.findings);
@@ -126,7 +126,7 @@ void RoundRunner::measure(std::deque<Attempt>& attempts) {
     if (!attempt.witness) continue;
     attempt.judgement = attempt.witness->testify(*record++, nullptr, journal_.cohort.hardware);
     for (Finding& finding : attempt.judgement.findings) {
-      if (finding.id == "run.timeout")
+      if (finding.id == "run.timeout"_id)
         finding.remedy = "If it was only slow, raise --round-timeout or lower --max-bytes.";
     }
     describe_nodes(attempt.party.nodes, attempt.party.selection, attempt.planned, attempt.judgement.check);

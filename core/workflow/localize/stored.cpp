@@ -27,8 +27,7 @@ Localization read_localization(const std::string& path) {
   const auto stored =
       read_document<StoredSearch>(std::filesystem::is_directory(path, error) ? path + "/result.json" : path, "result");
   if (stored.localization && !stored.localization->dry_run) return *stored.localization;
-  throw Error("input.result", path + " holds no search",
-              "Give the result.json that `fabricgate localize --out` wrote.");
+  throw Error("input.result"_id, path + " holds no search");
 }
 
 }  // namespace fabricgate::workflow

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/finding_id.hpp"
 #include "base/host_list.hpp"
 #include "base/install.hpp"
 #include "base/units.hpp"
@@ -156,7 +157,7 @@ FaultyNode describe_fault(const Journal& journal, const search::Standing& standi
         "No topology was given: if it is the only node tested on its switch, that switch is not ruled out.");
   fault.ticket.push_back(method(journal));
   fault.ticket.push_back("Next: " + repair(fault));
-  findings.push_back({.id = intermittent ? "localize.intermittent" : "localize.node",
+  findings.push_back({.id = intermittent ? "localize.intermittent"_id : "localize.node"_id,
                       .node = fault.node,
                       .device = fault.nic,
                       .message = "it " + gist,

@@ -21,7 +21,7 @@ class MemoryFile {
  public:
   explicit MemoryFile(std::string_view text) : descriptor_(memfd_create("sample", MFD_CLOEXEC)) {
     if (descriptor_ < 0 || !write_all(descriptor_, text))
-      throw Error("output.unwritable", std::string("cannot hold a log in memory: ") + std::strerror(errno));
+      throw Error("output.unwritable"_id, std::string("cannot hold a log in memory: ") + std::strerror(errno));
   }
   ~MemoryFile() { close(descriptor_); }
   MemoryFile(const MemoryFile&) = delete;

@@ -47,7 +47,7 @@ std::string try_command(const config::Plugin& plugin, const NodeFacts& node, con
     const auto error = std::ranges::find(command.findings, Severity::error, &Finding::severity);
     return error == command.findings.end() ? "" : error->message;
   } catch (const Error& error) {
-    if (error.id() == "plugin.failed") throw;
+    if (error.id() == "plugin.failed"_id) throw;
     return error.what();
   }
 }
@@ -58,7 +58,7 @@ void try_reader(const config::Plugin& plugin, Test& test) {
     try {
       if (plugin.read_output({text}).empty()) continue;
     } catch (const Error& error) {
-      if (error.id() == "plugin.failed") throw;
+      if (error.id() == "plugin.failed"_id) throw;
     }
     test.fail("claims-output", "read_output takes " + what + " for its benchmark's",
               "Return no table and no refusal for text that the benchmark did not print.");

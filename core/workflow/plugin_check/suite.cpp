@@ -41,7 +41,7 @@ class Suite {
     } catch (const Error& error) {
       std::string reason = error.what();
       if (reason.starts_with(path_ + ": ")) reason.erase(0, path_.size() + 2);
-      test.fail(kind, reason, kind == "load" || error.id() != "plugin.failed" ? error.remedy() : reply_remedy);
+      test.fail(kind, reason, kind == "load" || error.id() != "plugin.failed"_id ? error.remedy() : reply_remedy);
     }
     for (const auto& [call, field] : std::exchange(new_typos_, {})) flag_typos(call, {field}, test);
     tell({.inside = "", .test = test});
@@ -68,7 +68,7 @@ class Suite {
     const std::string shipped = config::plugin_folders({}).folders.front() + "/" + name + ".so";
     std::error_code error;
     if (!std::filesystem::exists(shipped, error) || std::filesystem::equivalent(shipped, path_, error)) return;
-    test.findings.push_back({.id = "plugin.skipped",
+    test.findings.push_back({.id = "plugin.skipped"_id,
                              .severity = Severity::warning,
                              .message = "it repeats the name " + name + " of " + shipped + ", and so would be skipped",
                              .remedy = "Rename it, unless it is to replace that file."});

@@ -26,7 +26,7 @@ plan::Request request_for(const plan::Request& base, const SweepResult& sweep, c
   const auto fallback = std::ranges::find_if(
       base.registry.plugins, [](const config::Plugin& plugin) { return plugin.description().fallback; });
   if (fallback == base.registry.plugins.end())
-    throw Error("input.fabric", "no plugin for the baseline is loaded", "Check the install.");
+    throw Error("input.fabric"_id, "no plugin for the baseline is loaded", "Check the install.");
   request.choices = config::Choices(base.registry, fallback->name(), "", {});
   request.settings.nics.clear();
   return request;
@@ -38,7 +38,7 @@ const Finding* find_fault(const Result& run) {
     const bool varied = finding.id.starts_with("speed.") || finding.id.starts_with("gdr.");
     const CheckResult& check = run.checks.front();
     const bool measured =
-        check.completed && check.transport.proof != Proof::unproven && finding.id != "transport.not-shown";
+        check.completed && check.transport.proof != Proof::unproven && finding.id != "transport.not-shown"_id;
     return !varied && (finding.severity == Severity::error || (finding.severity == Severity::warning && !measured));
   };
   const auto found = std::ranges::find_if(run.findings, is_fault);
@@ -107,7 +107,7 @@ void run_sweep(const plan::Request& asked, const judge::Examiner& examiner, Venu
     if (!value.baseline && check.completed && sweep.setup.empty())
       sweep.setup = setup_of(check, surveyed.nodes, sweep.variable);
     const auto ends_sweep = [](const Finding& finding) {
-      return has(std::array{"run.interrupted", "run.timeout", "node.lost"}, finding.id);
+      return has(std::array{"run.interrupted"_id, "run.timeout"_id, "node.lost"_id}, finding.id);
     };
     // With no source, nothing was started, and no other value would be.
     const bool cannot_go_on = (!check.source && !value.baseline) || std::ranges::any_of(run.findings, ends_sweep);

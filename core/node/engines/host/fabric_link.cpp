@@ -36,7 +36,7 @@ FabricLink::FabricLink(Info offer, Neighbours neighbours, std::span<float> memor
       fi_mr_reg(domain, memory.data(), memory.size_bytes(), FI_SEND | FI_RECV, 0, 0, 0, &region, nullptr);
   if (status != 0) {
     throw Error(
-        "host.register",
+        "host.register"_id,
         "cannot register " + counted(memory.size_bytes(), "byte") + " with " + device_of(*offer_) + ": " +
             explain(status),
         "Raise the locked-memory limit (ulimit -l unlimited, or IPC_LOCK in a container), or lower --max-bytes.");
@@ -167,10 +167,8 @@ void FabricLink::fail_transfer() {
 
 void FabricLink::require(ssize_t status, const char* call) const {
   if (status >= 0) return;
-  throw Error("host.libfabric",
-              std::string(call) + " failed on " + device_of(*offer_) + " (" + offer_->fabric_attr->prov_name +
-                  "): " + explain(status),
-              "Run again with FI_LOG_LEVEL=warn for the provider's own account.");
+  throw Error("host.libfabric"_id, std::string(call) + " failed on " + device_of(*offer_) + " (" +
+                                       offer_->fabric_attr->prov_name + "): " + explain(status));
 }
 
 void FabricLink::require_of_peer(ssize_t status, const char* call, bool sends) const {
@@ -181,7 +179,7 @@ void FabricLink::require_of_peer(ssize_t status, const char* call, bool sends) c
 }
 
 void FabricLink::lose_peer(bool sends, const std::string& reason) const {
-  throw Error("rank.peer-lost",
+  throw Error("rank.peer-lost"_id,
               std::string("the connection ") + (sends ? "to " : "from ") + describe_peer(sends) + " failed: " + reason,
               "If that rank reports no failure of its own, check the route and any firewall between the two NICs.");
 }

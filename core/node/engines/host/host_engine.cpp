@@ -25,13 +25,13 @@ std::vector<std::uint64_t> agree_on_sizes(const RankSpec& spec, Control& control
   const std::uint64_t share = available / 10 * 9 / static_cast<std::uint64_t>(std::max(spec.local_ranks, 1));
   const std::uint64_t fits = (share - std::min(share, overhead_bytes)) / 2;
   if (fits < spec.sweep.min_bytes) {
-    throw Error("host.no-memory",
+    throw Error("host.no-memory"_id,
                 std::to_string(available / mebibyte) + " MiB of memory is available, too little for " +
                     counted(spec.local_ranks, "rank") + " with two buffers of " + counted(spec.sweep.min_bytes, "byte"),
                 "Lower --min-bytes, run fewer ranks on the node, or raise its memory limit.");
   }
   auto sizes = sweep_sizes(spec.sweep, control.minimum("host.memory", fits));
-  if (sizes.empty()) throw Error("host.bad-spec", "the sweep has no size");
+  if (sizes.empty()) throw Error("host.bad-spec"_id, "the sweep has no size");
   if (sizes != sweep_sizes(spec.sweep)) control.reduced(sizes.back());
   return sizes;
 }
@@ -56,7 +56,7 @@ class Rank {
     for (const Lane& lane : lanes_) own.push_back(lane.link().address());
     control_.publish(key(spec_.rank), join(own, " "));
     const auto next = split(control_.lookup(key((spec_.rank + 1) % spec_.ranks)), " ");
-    if (next.size() != own.size()) throw Error("host.bad-spec", "the ranks were given unequally many NICs");
+    if (next.size() != own.size()) throw Error("host.bad-spec"_id, "the ranks were given unequally many NICs");
     crew_.run([&](std::size_t lane) { lanes_[lane].connect(next[lane]); });
 
     for (std::size_t lane = 0; lane < lanes_.size(); ++lane) {
@@ -141,7 +141,7 @@ class Rank {
 
 void run_host_rank(const RankSpec& spec, Control& control) {
   if (spec.nics.empty()) {
-    throw Error("host.no-device", "there is no NIC to run on", "Bring one up, or name one with --nics.");
+    throw Error("host.no-device"_id, "there is no NIC to run on", "Bring one up, or name one with --nics.");
   }
   control.announce({.device = spec.local_rank, .name = "host memory", .library = host::libfabric_version()});
   std::vector<host::Info> offers;

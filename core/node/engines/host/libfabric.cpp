@@ -126,19 +126,15 @@ std::string list_or_none(const std::set<std::string>& names) {
   const std::string offered =
       libfabric_version() + " offers the provider " + provider + " on: " + list_or_none(devices);
   if (!nic.link_layer.empty() && nic.address.empty()) {
-    throw Error("host.no-address", nic.name + " port " + std::to_string(nic.port) + " has no IP address; " + offered,
-                "The host engine connects through RDMA CM. Give the port's interface an address (IPoIB on "
-                "InfiniBand), or use the nccl engine, which needs none.");
+    throw Error("host.no-address"_id,
+                nic.name + " port " + std::to_string(nic.port) + " has no IP address; " + offered);
   }
   if (devices.empty()) {
-    throw Error(
-        "host.no-provider",
-        libfabric_version() + " does not offer the provider " + provider + " here; it offers: " + list_or_none(usable),
-        "Install a libfabric with that provider and the device's user-space driver; `fi_info` must list it.");
+    throw Error("host.no-provider"_id, libfabric_version() + " does not offer the provider " + provider +
+                                           " here; it offers: " + list_or_none(usable));
   }
-  throw Error("host.no-device",
-              "cannot use " + nic.name + (nic.address.empty() ? "" : " (" + nic.address + ")") + ": " + offered,
-              "Check that the NIC is up and that no FI_*_IFACE variable hides it, or choose others with --nics.");
+  throw Error("host.no-device"_id,
+              "cannot use " + nic.name + (nic.address.empty() ? "" : " (" + nic.address + ")") + ": " + offered);
 }
 
 }  // namespace

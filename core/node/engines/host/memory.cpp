@@ -69,7 +69,7 @@ Pages::Pages(std::size_t count) {
   void* start = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (start == MAP_FAILED) {
     const std::string reason = std::strerror(errno);
-    throw Error("host.no-memory", "cannot allocate " + counted(bytes, "byte") + ": " + reason,
+    throw Error("host.no-memory"_id, "cannot allocate " + counted(bytes, "byte") + ": " + reason,
                 "Lower --max-bytes, or raise the process's memory limit.");
   }
   madvise(start, bytes, MADV_HUGEPAGE);

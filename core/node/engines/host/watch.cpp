@@ -8,13 +8,13 @@
 namespace fabricgate::node::host {
 
 void Watch::obey_stop() const {
-  if (abandoned_ || control_.stop_requested()) throw Error("rank.stopped", "the run was stopped");
+  if (abandoned_ || control_.stop_requested()) throw Error("rank.stopped"_id, "the run was stopped");
 }
 
 void Watch::hang(const std::string& awaited) const {
   std::array<char, 32> seconds{};
   std::snprintf(seconds.data(), seconds.size(), "%g", hang_.count());
-  throw Error("rank.hang", "nothing moved for " + std::string(seconds.data()) + " s while waiting for " + awaited,
+  throw Error("rank.hang"_id, "nothing moved for " + std::string(seconds.data()) + " s while waiting for " + awaited,
               "Look for a stopped rank, or a link or firewall that drops traffic between the nodes.");
 }
 

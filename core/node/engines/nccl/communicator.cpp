@@ -13,7 +13,7 @@ namespace {
 ncclUniqueId parse_id(const std::string& text) {
   ncclUniqueId id{};
   if (text.size() != 2 * sizeof id.internal || text.find_first_not_of("0123456789ABCDEF") != std::string::npos) {
-    throw Error("nccl.init", "rank 0 sent a malformed NCCL id", "Run the same fabricgate-agent on every node.");
+    throw Error("nccl.init"_id, "rank 0 sent a malformed NCCL id", "Run the same fabricgate-agent on every node.");
   }
   boost::algorithm::unhex(text, static_cast<char*>(id.internal));
   return id;
@@ -102,16 +102,16 @@ void Communicator::check(ncclResult_t result, const char* call) const {
   if (result == ncclSuccess) return;
   const std::string message = std::string(call) + " failed: " + describe(result);
   if (result == ncclRemoteError) {
-    throw Error("rank.peer-lost", message,
+    throw Error("rank.peer-lost"_id, message,
                 "A peer ended, or the network to it failed. Look for the rank that failed first, and for the earliest "
                 "WARN in the ranks' logs.");
   }
   if (!joined_) {
-    throw Error("nccl.init", message,
+    throw Error("nccl.init"_id, message,
                 "Read the first WARN in this rank's log. Check that the node has the network that NCCL_NET names, and "
                 "that its driver is new enough for this NCCL.");
   }
-  throw Error("nccl.error", message,
+  throw Error("nccl.error"_id, message,
               "Read the first WARN in this rank's log, and check any NCCL_ALGO or NCCL_PROTO that is set.");
 }
 

@@ -21,7 +21,7 @@ Gpu::Driver Gpu::load_driver() {
   try {
     return {};
   } catch (const Error& missing) {
-    throw Error("gpu.driver", missing.what(), install_driver);
+    throw Error("gpu.driver"_id, missing.what(), install_driver);
   }
 }
 
@@ -30,7 +30,7 @@ Gpu::Gpu(int ordinal) : ordinal_(ordinal) {
   int count = 0;
   check(driver_.device_count(&count), "cuDeviceGetCount");
   if (ordinal >= count) {
-    throw Error("gpu.absent",
+    throw Error("gpu.absent"_id,
                 "this rank needs GPU " + std::to_string(ordinal) + ", and the driver shows " + counted(count, "GPU"),
                 expose_gpus);
   }
@@ -43,11 +43,12 @@ Gpu::Gpu(int ordinal) : ordinal_(ordinal) {
 
 void Gpu::start_driver() const {
   const CUresult result = driver_.init(0);
-  if (result == CUDA_ERROR_NO_DEVICE) throw Error("gpu.absent", describe(result, "cuInit"), expose_gpus);
+  if (result == CUDA_ERROR_NO_DEVICE) throw Error("gpu.absent"_id, describe(result, "cuInit"), expose_gpus);
   if (result == CUDA_ERROR_SYSTEM_NOT_READY) {
-    throw Error("gpu.driver", describe(result, "cuInit"), "Check that nvidia-fabricmanager is running on this node.");
+    throw Error("gpu.driver"_id, describe(result, "cuInit"),
+                "Check that nvidia-fabricmanager is running on this node.");
   }
-  if (result != CUDA_SUCCESS) throw Error("gpu.driver", describe(result, "cuInit"), install_driver);
+  if (result != CUDA_SUCCESS) throw Error("gpu.driver"_id, describe(result, "cuInit"), install_driver);
 }
 
 std::string Gpu::describe(CUresult result, const char* call) const {
@@ -63,11 +64,10 @@ std::string Gpu::describe(CUresult result, const char* call) const {
 void Gpu::check(CUresult result, const char* call) const {
   if (result == CUDA_SUCCESS) return;
   if (result == CUDA_ERROR_OUT_OF_MEMORY) {
-    throw Error("gpu.memory", describe(result, call),
+    throw Error("gpu.memory"_id, describe(result, call),
                 "End the other processes that nvidia-smi shows on this GPU, or lower --max-bytes.");
   }
-  throw Error("gpu.error", describe(result, call),
-              "Look for Xid errors in this node's kernel log, and for other processes that hold the GPU.");
+  throw Error("gpu.error"_id, describe(result, call));
 }
 
 std::string Gpu::name() const {

@@ -55,15 +55,14 @@ class NcclRank {
   std::vector<std::uint64_t> agree_on_sizes() {
     const auto asked = sweep_sizes(spec_.sweep);
     if (asked.empty() || asked.front() % sizeof(float) != 0) {
-      throw Error("rank.sweep", "the sweep has no size that is a whole number of floats",
-                  "Give a smallest size that is a multiple of 4 bytes and no more than the largest.");
+      throw Error("rank.sweep"_id, "the sweep has no size that is a whole number of floats");
     }
     const GpuMemory memory =
         step("reading the GPU's memory", WaitsFor::own_gpu, [](Bench& bench, Pulse&) { return bench.gpu().memory(); });
     const std::uint64_t room = largest_message(memory);
     // Thrown before the ranks agree, so that only the full GPU is blamed.
     if (room < asked.front()) {
-      throw Error("gpu.memory",
+      throw Error("gpu.memory"_id,
                   "GPU " + std::to_string(spec_.local_rank) + " has " + std::to_string(memory.free) + " of " +
                       std::to_string(memory.total) + " bytes free, too few to reduce " + std::to_string(asked.front()),
                   "End the other processes that nvidia-smi shows on this GPU.");

@@ -17,16 +17,17 @@ constexpr auto time_to_clean_up = 1s;
 constexpr Seconds least_patience_with_gpu = 60s;
 
 Error stopped() {
-  return {"rank.stopped", "the run was ended before this rank finished"};
+  return {"rank.stopped"_id, "the run was ended before this rank finished"};
 }
 
 Error hung(const std::string& what, WaitsFor waits_for, Seconds patience) {
   std::ostringstream message;
   message << "nothing moved for " << patience.count() << " s while " << what;
   if (waits_for == WaitsFor::own_gpu) {
-    return {"gpu.hang", message.str(), "Look for Xid errors in this node's kernel log, and see if nvidia-smi answers."};
+    return {"gpu.hang"_id, message.str(),
+            "Look for Xid errors in this node's kernel log, and see if nvidia-smi answers."};
   }
-  return {"rank.hang", message.str(),
+  return {"rank.hang"_id, message.str(),
           "Look for a rank that went silent, and for the earliest WARN in the ranks' logs. If there is neither, check "
           "routes, MTU and firewalls between the nodes."};
 }

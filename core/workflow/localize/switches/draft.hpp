@@ -1,11 +1,12 @@
 // What the readers of topologies share.
 #pragma once
 
+#include "base/finding_id.hpp"
 #include "workflow/localize/switches/layout.hpp"
 
 namespace fabricgate::workflow {
 
-inline constexpr const char* topology_error = "input.topology";
+inline constexpr const char* topology_error = "input.topology"_id;
 
 // A switch as a file states it.
 struct DraftSwitch {

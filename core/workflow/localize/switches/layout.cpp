@@ -69,7 +69,7 @@ std::unordered_map<std::string_view, std::size_t> leaf_by_node(const Layout& lay
 
 Finding left_out(const Layout& layout, const std::vector<std::string>& others) {
   Finding finding;
-  finding.id = "topology.other-nodes";
+  finding.id = "topology.other-nodes"_id;
   finding.severity = Severity::info;
   finding.message = "the topology (" + layout.source + ") has " + counted(others.size(), "node") +
                     " outside this test: " + fold_hosts(others);

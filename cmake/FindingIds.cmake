@@ -1,0 +1,12 @@
+# Writes the list that core/base/finding_id.hpp checks each id against. The file changes only when an id does.
+set(catalogues ${PROJECT_SOURCE_DIR}/configs/findings.yaml ${PROJECT_SOURCE_DIR}/configs/diagnoses.yaml)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${catalogues})
+set(finding_ids "")
+foreach(catalogue ${catalogues})
+  set(entry "^  (- id: )?([a-z0-9]+\\.[a-z0-9-]+):?$")
+  file(STRINGS ${catalogue} lines REGEX "${entry}")
+  list(TRANSFORM lines REPLACE "${entry}" "\"\\2\",\n")
+  string(APPEND finding_ids ${lines})
+endforeach()
+set(FABRICGATE_GENERATED_DIR ${PROJECT_BINARY_DIR}/generated)
+file(CONFIGURE OUTPUT ${FABRICGATE_GENERATED_DIR}/finding_ids.inc CONTENT "${finding_ids}")

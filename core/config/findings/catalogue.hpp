@@ -1,0 +1,33 @@
+// What each finding id means and what to do about it, from configs/findings.yaml and the plugins' findings files.
+#pragma once
+
+#include "config/plugins/registry.hpp"
+
+namespace fabricgate::config {
+
+struct FindingDefinition {
+  std::string id;
+  std::optional<std::string> plugin;  // null for the core's own
+  std::string means;
+  std::string remedy;
+};
+
+// Both throw Error "input.findings", naming the file and line.
+std::vector<FindingDefinition> core_finding_definitions();
+// Empty if the plugin has no findings file.
+std::vector<FindingDefinition> finding_definitions_of(const Plugin& plugin);
+
+// A finding carries its own remedy only where it can say more than its definition does. This supplies the others.
+class Remedies {
+ public:
+  explicit Remedies(const Registry& registry) : registry_(registry) {}
+
+  std::string for_finding(const Finding& finding) const;
+  void fill_in(std::vector<Finding>& findings) const;
+
+ private:
+  const Registry& registry_;
+  mutable std::optional<std::map<std::string, std::string>> by_id_;  // read at first use
+};
+
+}  // namespace fabricgate::config
