@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "fabricgate/description.hpp"
+#include "fabricgate/text.hpp"
 
 namespace roce {
 
@@ -19,7 +20,35 @@ struct Profile {
   std::optional<double> oversubscription;  // the most that a switch's downlinks may exceed its uplinks by; 1 is 1:1
 };
 
-std::vector<fabricgate::Parameter> profile_parameters();
-Profile read_profile(const fabricgate::Parameters& parameters);
+inline std::vector<fabricgate::Parameter> profile_parameters() {
+  using enum fabricgate::ParameterKind;
+  return {{"lossless-priority", integer, "the priority and queue that PFC protects", {}, 0, 7},
+          {"dscp", integer, "the DSCP of RoCE traffic, which is NCCL_IB_TC divided by 4", {}, 0, 63},
+          {"mtu", integer, "the smallest MTU that a switch port may have", {}, 1280, 65535},
+          {"host-mtu", integer, "the MTU of a compute NIC's interface", {}, 1280, 65535},
+          {"congestion-control", word, "the NICs' congestion control algorithm", {"dcqcn", "rtt-cc"}},
+          {"adaptive-routing", flag, "whether the switches and NICs route each packet by load"},
+          {"rails", integer, "the number of compute NICs in each server", {}, 1, 64},
+          {"rail-optimised", flag, "whether NIC n of every server is cabled to the same leaf or group of leaves"},
+          {"oversubscription", number, "the highest allowed ratio of downlink to uplink bandwidth", {}, 1, 64}};
+}
+
+inline Profile read_profile(const fabricgate::Parameters& parameters) {
+  using fabricgate::to_number;
+  const auto text = [&](const char* name) {
+    return parameters.contains(name) ? std::optional(parameters.at(name)) : std::nullopt;
+  };
+  const auto integer = [&](const char* name) { return to_number<int>(text(name).value_or("")); };
+  const auto flag = [&](const char* name) { return text(name) ? std::optional(text(name) == "true") : std::nullopt; };
+  return {.priority = integer("lossless-priority"),
+          .dscp = integer("dscp"),
+          .mtu = integer("mtu"),
+          .host_mtu = integer("host-mtu"),
+          .congestion_control = text("congestion-control"),
+          .adaptive_routing = flag("adaptive-routing"),
+          .rails = integer("rails"),
+          .rail_optimised = flag("rail-optimised"),
+          .oversubscription = to_number<double>(text("oversubscription").value_or(""))};
+}
 
 }  // namespace roce

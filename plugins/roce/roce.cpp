@@ -1,10 +1,10 @@
-#include "audit/checks.hpp"
 #include "fabricgate/plugin.hpp"
 #include "fabricgate/verbs.hpp"
 #include "fabricgate/verbs_readiness.hpp"
 #include "fabricgate/verbs_samples.hpp"
 #include "gid_settings.hpp"
 #include "host/settings.hpp"
+#include "profile.hpp"
 
 namespace {
 
@@ -78,8 +78,6 @@ struct Roce {
     roce::examine_host(request, examination);
     return examination;
   }
-
-  static Audit audit(const AuditRequest& request, const ReadInput& read) { return roce::audit(request, read); }
 
   static Samples samples() { return rdma::verbs_samples({"Ethernet", "RoCE"}, {"InfiniBand", "IB"}); }
 };

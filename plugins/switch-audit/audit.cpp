@@ -1,7 +1,10 @@
-#include "checks.hpp"
-#include "readers.hpp"
+#include "audit.hpp"
 
-namespace roce {
+#include "checks/checks.hpp"
+#include "model/topology.hpp"
+#include "readers/readers.hpp"
+
+namespace switch_audit {
 namespace {
 
 using namespace fabricgate;
@@ -15,13 +18,6 @@ std::map<std::string, std::uint64_t> count_parts(const Fabric& fabric, const Wir
 }
 
 }  // namespace
-
-Reading read_input(const Input& input, Fabric& fabric) {
-  for (const auto reader : {read_lldp, read_json_file, read_cable_plan, read_command_lines}) {
-    if (const auto reading = reader(input, fabric)) return *reading;
-  }
-  return {};
-}
 
 Audit audit(const AuditRequest& request, const ReadInput& read) {
   Audit outcome;
@@ -38,15 +34,15 @@ Audit audit(const AuditRequest& request, const ReadInput& read) {
     }
   }
   const Wiring wiring = link_up(fabric);
-  const Profile profile = read_profile(request.parameters);
+  const Profile profile = roce::read_profile(request.parameters);
   const Subject subject{fabric, wiring, profile};
   Ledger ledger;
   for (const auto check : {check_qos, check_adaptive_routing, check_links, check_routing, check_cabling, check_paths})
     check(subject, ledger);
   ledger.write_to(outcome);
   outcome.counts = count_parts(fabric, wiring);
-  outcome.topology = export_topology(subject);
+  outcome.topology = export_topology(wiring);
   return outcome;
 }
 
-}  // namespace roce
+}  // namespace switch_audit

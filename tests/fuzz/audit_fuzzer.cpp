@@ -2,7 +2,7 @@
 #include <array>
 #include <cstdlib>
 
-#include "roce/audit/checks.hpp"
+#include "switch-audit/audit.hpp"
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
@@ -16,7 +16,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     texts.push_back(rest.substr(0, rest.find('\f')));
     rest.remove_prefix(std::min(texts.back().size() + 1, rest.size()));
   }
-  const fabricgate::Audit audit = roce::audit(request, [&](std::size_t index) { return texts.at(index); });
+  const fabricgate::Audit audit = switch_audit::audit(request, [&](std::size_t index) { return texts.at(index); });
   if (audit.refusal ? !audit.findings.empty() : audit.inputs.size() != texts.size()) std::abort();
   return 0;
 }

@@ -1,5 +1,6 @@
 #include "nic_state.hpp"
 
+#include "../nic_settings.hpp"
 #include "fabricgate/interfaces.hpp"
 #include "settings.hpp"
 

@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "../nic_settings.hpp"
 #include "../profile.hpp"
 #include "fabricgate/node_finding.hpp"
 #include "fabricgate/shell.hpp"

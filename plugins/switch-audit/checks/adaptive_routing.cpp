@@ -1,8 +1,7 @@
-#include "../host/settings.hpp"
 #include "lossless.hpp"
 #include "peers.hpp"
 
-namespace roce {
+namespace switch_audit {
 namespace {
 
 using namespace fabricgate;
@@ -144,4 +143,4 @@ void check_adaptive_routing(const Subject& subject, Ledger& ledger) {
   }
 }
 
-}  // namespace roce
+}  // namespace switch_audit

@@ -2,7 +2,7 @@
 
 #include "fabricgate/text.hpp"
 
-namespace roce {
+namespace switch_audit {
 namespace {
 
 using namespace fabricgate;
@@ -65,4 +65,4 @@ const std::vector<End>* Attachments::find(const NicSettings& nic) const {
   return look_up(by_server_, server);
 }
 
-}  // namespace roce
+}  // namespace switch_audit

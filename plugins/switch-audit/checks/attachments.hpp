@@ -3,7 +3,7 @@
 
 #include "checks.hpp"
 
-namespace roce {
+namespace switch_audit {
 
 class Attachments {
  public:
@@ -23,4 +23,4 @@ class Attachments {
   std::map<std::string, std::vector<End>> by_server_;
 };
 
-}  // namespace roce
+}  // namespace switch_audit

@@ -1,9 +1,9 @@
 // The plan by itself, and against LLDP. Then the fabric's shape, where those faults have not changed it.
 #include "cabling.hpp"
+#include "../model/port_names.hpp"
 #include "fabricgate/text.hpp"
-#include "port_names.hpp"
 
-namespace roce {
+namespace switch_audit {
 namespace {
 
 using namespace fabricgate;
@@ -143,4 +143,4 @@ void check_cabling(const Subject& subject, Ledger& ledger) {
   check_oversubscription(audit);
 }
 
-}  // namespace roce
+}  // namespace switch_audit

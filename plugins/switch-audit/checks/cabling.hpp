@@ -1,48 +1,10 @@
-// The parts of link_up() and check_cabling().
+// The steps of check_cabling(), and the state that they share.
 #pragma once
 
+#include "../model/rails.hpp"
 #include "checks.hpp"
 
-namespace roce {
-
-// Gives each device and port one name in all the cables, and drops the cables of the management network.
-void unify_names(Fabric& fabric);
-std::map<std::string, int> find_tiers(const Fabric& fabric, const std::vector<Link>& links);
-
-inline std::string name_of(const End& end) {
-  return end.device + " " + end.port;
-}
-
-// -1 if it cannot be told.
-inline int tier_in(const Wiring& wiring, const std::string& device) {
-  const auto found = wiring.tiers.find(device);
-  return found == wiring.tiers.end() ? -1 : found->second;
-}
-
-// The first of the keys with the highest count. There must be one.
-template <class Counts>
-const typename Counts::value_type& commonest_of(const Counts& counts) {
-  auto best = counts.begin();
-  for (auto each = counts.begin(); each != counts.end(); ++each) {
-    if (each->second > best->second) best = each;
-  }
-  return *best;
-}
-
-// A server's leaves by NIC number. One that is not known is empty.
-using Leaves = std::vector<std::string>;
-
-struct ServerRails {
-  std::string name;
-  std::vector<std::string> ports;  // by NIC number, with those that only its peers show
-  std::vector<const Link*> links;  // null for those
-  Leaves leaves;
-  Leaves expected;       // those of the servers that it belongs with
-  bool numbered = true;  // its ports' names tell the NICs' order
-  std::string rival;     // a server whose order is as common as its own, where neither has a majority
-};
-
-std::vector<ServerRails> find_rails(const Wiring& wiring);
+namespace switch_audit {
 
 // What the cabling checks share. They run from causes to consequences.
 struct CablingAudit {
@@ -76,4 +38,4 @@ void check_rails(CablingAudit& audit);
 void check_mesh(CablingAudit& audit);
 void check_oversubscription(CablingAudit& audit);
 
-}  // namespace roce
+}  // namespace switch_audit

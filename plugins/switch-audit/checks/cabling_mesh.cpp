@@ -5,13 +5,13 @@
 #include "cabling.hpp"
 #include "fabricgate/text.hpp"
 
-namespace roce {
+namespace switch_audit {
 namespace {
 
 using namespace fabricgate;
 using Uplinks = std::map<std::string, int>;  // cables, by the switch above
 using Switches = std::map<std::string, Uplinks>;
-using Names = std::set<std::string>;
+using NameSet = std::set<std::string>;
 
 constexpr std::array<const char*, 4> tier_names{"server", "leaf", "spine", "super-spine"};
 
@@ -23,7 +23,7 @@ std::string tier_name(int tier) {
 void check_tiers_joined(CablingAudit& audit) {
   std::map<int, std::size_t> sizes;
   for (const auto& [name, tier] : audit.subject.wiring.tiers) ++sizes[tier];
-  std::map<int, Names> sideways;
+  std::map<int, NameSet> sideways;
   std::vector<const Link*> odd;
   for (const Link& link : audit.subject.wiring.links) {
     const int lower = audit.tier(link.lower.device);
@@ -48,19 +48,19 @@ void check_tiers_joined(CablingAudit& audit) {
 
 struct Pod {
   Switches lower;
-  Names upper;
+  NameSet upper;
 };
 
 // A switch goes with the commonest set of upper switches that most of its cables lead to, and an upper switch with the
 // pod that most of its cables come from.
-std::map<Names, Pod> find_pods(const Switches& switches) {
-  std::map<Names, int> counts;
+std::map<NameSet, Pod> find_pods(const Switches& switches) {
+  std::map<NameSet, int> counts;
   for (const auto& [name, uplinks] : switches) {
-    Names reached;
+    NameSet reached;
     for (const auto& [upper, cables] : uplinks) reached.insert(upper);
     ++counts[reached];
   }
-  std::map<std::string, const std::pair<const Names, int>*> leading;
+  std::map<std::string, const std::pair<const NameSet, int>*> leading;
   for (const auto& entry : counts) {
     for (const std::string& upper : entry.first) {
       auto& best = leading[upper];
@@ -68,12 +68,12 @@ std::map<Names, Pod> find_pods(const Switches& switches) {
         best = &entry;
     }
   }
-  std::map<Names, Pod> pods;
+  std::map<NameSet, Pod> pods;
   std::map<std::string, std::map<std::string, int>> cables_from;  // by upper switch, then by a pod's first switch
   std::map<std::string, Pod*> pod_of;
   for (const auto& [name, uplinks] : switches) {
     if (uplinks.empty()) continue;
-    std::map<const Names*, int> votes;
+    std::map<const NameSet*, int> votes;
     for (const auto& [upper, cables] : uplinks) votes[&leading.at(upper)->first] += cables;
     const auto rank = [&](const auto& vote) { return std::tie(vote.second, counts.at(*vote.first), *vote.first); };
     Pod& pod = pods[*std::ranges::max_element(votes, {}, rank)->first];
@@ -92,7 +92,7 @@ int total_of(const Uplinks& uplinks) {
 }
 
 // What is wrong with a switch's uplinks, if anything. Too few of them is left to the check of oversubscription.
-std::string flaw_of(const Uplinks& uplinks, const Pod& pod, const Uplinks* usual) {
+std::string uplink_problem(const Uplinks& uplinks, const Pod& pod, const Uplinks* usual) {
   std::vector<std::string> absent;
   std::vector<std::string> foreign;
   std::vector<std::string> uneven;
@@ -140,7 +140,7 @@ void check_tier(CablingAudit& audit, int tier) {
     const auto& [usual, count] = commonest_of(patterns);
     // One exchange changes two switches, each in its own way, so the others need not be most of the pod.
     const bool leads = std::ranges::count(patterns | std::views::values, count) == 1;
-    for (const auto& [name, uplinks] : pod.lower) flaws[name] = flaw_of(uplinks, pod, leads ? &usual : nullptr);
+    for (const auto& [name, uplinks] : pod.lower) flaws[name] = uplink_problem(uplinks, pod, leads ? &usual : nullptr);
   }
   for (const auto& [name, uplinks] : switches) {
     if (uplinks.empty()) flaws[name] = "has no cable to any " + tier_name(tier + 1);
@@ -168,4 +168,4 @@ void check_mesh(CablingAudit& audit) {
   check_tier(audit, 2);
 }
 
-}  // namespace roce
+}  // namespace switch_audit

@@ -2,12 +2,12 @@
 #include "cabling.hpp"
 #include "link_ends.hpp"
 
-namespace roce {
+namespace switch_audit {
 namespace {
 
 using fabricgate::Severity;
 
-constexpr const char* id = "cabling.missing";
+constexpr const char* missing_id = "cabling.missing";
 
 class MissingCheck {
  public:
@@ -33,7 +33,7 @@ class MissingCheck {
         if (!fabric_.lldp_devices.empty())
           audit_.ledger.missed(plan_check, "no LLDP for some cables", link.upper.device);
       } else if (in_plan_.contains(link.lower.device) && in_plan_.contains(link.upper.device)) {
-        report(link, {id, "the plan has no cable where the configurations have a link",
+        report(link, {missing_id, "the plan has no cable where the configurations have a link",
                       "Add the cable to the plan, or take the link out of the configurations."});
       }
     }
@@ -47,7 +47,7 @@ class MissingCheck {
   }
 
   bool is_shut_down(const End& end) const {
-    const Port* port = ends::port_at(audit_.subject, end);
+    const Port* port = port_at(audit_.subject, end);
     return port != nullptr && port->admin_up == false;
   }
 
@@ -68,19 +68,19 @@ class MissingCheck {
     const End& far = heard_.contains(link.lower.device) ? link.upper : link.lower;
     if (heard_.contains(far.device)) {
       const std::string source = link.planned != nullptr ? "the plan has a cable" : "the configurations have a link";
-      return report(
-          link, {id, "LLDP shows no neighbour where " + source, "Connect the cable, or look at why its link is down."});
+      return report(link, {missing_id, "LLDP shows no neighbour where " + source,
+                           "Connect the cable, or look at why its link is down."});
     }
     if (is_switch(far)) {
       explain(link);
-      return audit_.ledger.add({id, "the LLDP tables of a switch's neighbours show none of its cables",
+      return audit_.ledger.add({missing_id, "the LLDP tables of a switch's neighbours show none of its cables",
                                 "Look at whether the switch is up, cabled and running LLDP."},
                                {{far.device, ""}});
     }
     // A server may just not run LLDP, and where none is heard, that is the likely cause.
     if (link.planned != nullptr) audit_.ledger.missed(plan_check, "no LLDP for some cables", link.upper.device);
     if (!servers_speak_) return;
-    audit_.ledger.add({id, "LLDP shows none of a server's cables, though it shows other servers'",
+    audit_.ledger.add({missing_id, "LLDP shows none of a server's cables, though it shows other servers'",
                        "Look at whether the server is up, cabled and running LLDP.", Severity::warning},
                       {{far.device, ""}});
   }
@@ -98,4 +98,4 @@ void check_missing(CablingAudit& audit) {
   MissingCheck(audit).run();
 }
 
-}  // namespace roce
+}  // namespace switch_audit

@@ -4,12 +4,12 @@
 #include "cabling.hpp"
 #include "fabricgate/text.hpp"
 
-namespace roce {
+namespace switch_audit {
 namespace {
 
 using namespace fabricgate;
 
-constexpr const char* check = "uplinks against downlinks";
+constexpr const char* oversubscription_check = "uplinks against downlinks";
 
 std::string remedy_for(bool has_profile) {
   return has_profile ? "Add or restore uplinks, or correct the profile's `oversubscription`."
@@ -66,7 +66,7 @@ std::string ratio_text(long thousandths) {
   return std::to_string(thousandths / 1000) + (decimals.empty() ? "" : "." + decimals) + ":1";
 }
 
-std::string describe(const Load& load) {
+std::string describe_load(const Load& load) {
   const auto amount = [&](const Side& side) {
     return load.has_speeds ? std::to_string(std::lround(side.gbps)) + " Gb/s" : counted(side.cables, "cable");
   };
@@ -75,11 +75,11 @@ std::string describe(const Load& load) {
 
 void hold_to(Ledger& ledger, const Loads& loads, long limit, const std::string& whose, const std::string& remedy) {
   for (const auto& [name, load] : loads) {
-    ledger.made(check);
+    ledger.made(oversubscription_check);
     if (load.ratio() <= limit) continue;
-    ledger.add(
-        {"cabling.oversubscribed", "a switch has " + describe(load) + ", where " + whose + ratio_text(limit), remedy},
-        {{name, ""}});
+    ledger.add({"cabling.oversubscribed",
+                "a switch has " + describe_load(load) + ", where " + whose + ratio_text(limit), remedy},
+               {{name, ""}});
   }
 }
 
@@ -93,16 +93,18 @@ void hold_to_majority(Ledger& ledger, const Loads& loads, std::optional<long> li
   for (const auto& [name, load] : loads) ++ratios[std::max(load.ratio(), even)];
   const auto& [usual, count] = commonest_of(ratios);
   if (loads.size() == 1 && usual > even)
-    return ledger.missed(check, lack + ", and no peer to compare with", loads.begin()->first);
+    return ledger.missed(oversubscription_check, lack + ", and no peer to compare with", loads.begin()->first);
   if (count * 2 > loads.size()) return hold_to(ledger, loads, usual, "its peers have at most ", remedy);
   const auto [least, most] =
       std::ranges::minmax_element(loads, {}, [](const auto& each) { return each.second.ratio(); });
   // With the same uplinks, some switches are only less full than others.
-  if (least->second.uplinks() == most->second.uplinks()) return ledger.missed(check, lack + ", and no usual ratio");
+  if (least->second.uplinks() == most->second.uplinks())
+    return ledger.missed(oversubscription_check, lack + ", and no usual ratio");
   if (limit && least->second.ratio() <= *limit) return hold_to(ledger, loads, *limit, "the profile allows ", remedy);
-  ledger.made(check);
+  ledger.made(oversubscription_check);
   ledger.add({"cabling.oversubscribed",
-              most->first + " has " + describe(most->second) + ", " + least->first + " has " + describe(least->second) +
+              most->first + " has " + describe_load(most->second) + ", " + least->first + " has " +
+                  describe_load(least->second) +
                   (limit ? ", and no file gives the speeds that would hold them to the profile"
                          : ", and no majority says which is meant"),
               remedy});
@@ -119,7 +121,7 @@ void check_oversubscription(CablingAudit& audit) {
     for (const auto& [name, load] : loads_of(audit, tier)) {
       if (load.up.cables == 0 || audit.disturbed.contains(name) || audit.overfed.contains(name)) continue;
       if (!audit.surveyed.contains(name) || load.down.cables == 0) {
-        audit.ledger.missed(check, "not all cables are known", name);
+        audit.ledger.missed(oversubscription_check, "not all cables are known", name);
         continue;
       }
       (load.has_speeds ? by_speed : by_count)[name] = load;
@@ -134,4 +136,4 @@ void check_oversubscription(CablingAudit& audit) {
   }
 }
 
-}  // namespace roce
+}  // namespace switch_audit

@@ -1,13 +1,13 @@
 #include "cabling.hpp"
 #include "fabricgate/text.hpp"
 
-namespace roce {
+namespace switch_audit {
 namespace {
 
 using namespace fabricgate;
 using Servers = std::vector<ServerRails>;
 
-constexpr const char* check = "rails";
+constexpr const char* rails_check = "rails";
 
 struct Spread {
   std::vector<End> mixed_leaves;  // those that carry every rail
@@ -147,10 +147,10 @@ void check_rail_count(CablingAudit& audit, std::size_t rails) {
 void check_rails(CablingAudit& audit) {
   Servers servers = find_rails(audit.subject.wiring);
   for (const ServerRails& server : servers) {
-    if (!server.numbered) audit.ledger.missed(check, "the ports' names do not number the NICs", server.name);
+    if (!server.numbered) audit.ledger.missed(rails_check, "the ports' names do not number the NICs", server.name);
   }
   std::erase_if(servers, [](const ServerRails& server) { return !server.numbered; });
-  if (servers.empty()) return audit.ledger.missed(check, "no cables to numbered NICs");
+  if (servers.empty()) return audit.ledger.missed(rails_check, "no cables to numbered NICs");
   std::map<std::size_t, int> sizes;
   for (const ServerRails& server : servers) ++sizes[server.ports.size()];
   const std::size_t rails = commonest_of(sizes).first;
@@ -159,9 +159,9 @@ void check_rails(CablingAudit& audit) {
   const Spread spread = spread_of(servers, rails);
   const auto wanted = audit.subject.profile.rail_optimised;
   if (wanted == false) return;
-  if (spread.leaves < 2 || rails < 2) return audit.ledger.missed(check, "the files show one leaf or one rail");
-  if (!spread.optimised && !wanted) return audit.ledger.missed(check, "the fabric is not rail-optimised");
-  audit.ledger.made(check);
+  if (spread.leaves < 2 || rails < 2) return audit.ledger.missed(rails_check, "the files show one leaf or one rail");
+  if (!spread.optimised && !wanted) return audit.ledger.missed(rails_check, "the fabric is not rail-optimised");
+  audit.ledger.made(rails_check);
   if (spread.optimised || spread.mixed_leaves.empty()) return find_strays(audit, servers);
   std::vector<End> mixed = spread.mixed_leaves;
   std::erase_if(mixed, [&](const End& leaf) { return audit.disturbed.contains(leaf.device); });
@@ -171,4 +171,4 @@ void check_rails(CablingAudit& audit) {
                    mixed);
 }
 
-}  // namespace roce
+}  // namespace switch_audit

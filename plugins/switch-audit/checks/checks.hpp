@@ -1,12 +1,18 @@
 // Each check holds one side of the fabric against the profile, or against its own majority.
 #pragma once
 
-#include "../profile.hpp"
-#include "ledger.hpp"
-#include "wiring.hpp"
+#include "../../roce/nic_settings.hpp"
+#include "../../roce/profile.hpp"
+#include "../model/majority.hpp"
+#include "../model/wiring.hpp"
+#include "report.hpp"
 
-namespace roce {
+namespace switch_audit {
 
+using roce::Profile;
+namespace setting = roce::setting;
+
+// Everything that a check may look at.
 struct Subject {
   const Fabric& fabric;
   const Wiring& wiring;
@@ -25,9 +31,4 @@ void check_routing(const Subject& subject, Ledger& ledger);
 // Plan against LLDP, rails, the mesh between tiers, oversubscription and optics.
 void check_cabling(const Subject& subject, Ledger& ledger);
 
-// Servers under the leaves that they share, and the tiers above.
-std::vector<fabricgate::Switch> export_topology(const Subject& subject);
-
-fabricgate::Audit audit(const fabricgate::AuditRequest& request, const fabricgate::ReadInput& read);
-
-}  // namespace roce
+}  // namespace switch_audit

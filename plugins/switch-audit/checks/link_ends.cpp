@@ -2,7 +2,7 @@
 
 #include "fabricgate/text.hpp"
 
-namespace roce::ends {
+namespace switch_audit {
 namespace {
 
 using namespace fabricgate;
@@ -67,4 +67,4 @@ const NicSettings* NicIndex::find(const Link& link) const {
   return found == nics_.end() ? nullptr : found->second;
 }
 
-}  // namespace roce::ends
+}  // namespace switch_audit

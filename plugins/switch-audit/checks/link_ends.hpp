@@ -3,7 +3,7 @@
 
 #include "checks.hpp"
 
-namespace roce::ends {
+namespace switch_audit {
 
 // Null if that switch's configuration, or the port in it, was not given.
 const SwitchConfig* switch_at(const Subject& subject, const End& end);
@@ -28,15 +28,4 @@ class NicIndex {
   std::map<End, const fabricgate::NicSettings*> nics_;
 };
 
-// The value that more than half of the votes are for.
-template <class Value>
-std::optional<Value> most_of(const std::map<Value, std::size_t>& votes) {
-  std::size_t total = 0;
-  for (const auto& [value, count] : votes) total += count;
-  for (const auto& [value, count] : votes) {
-    if (2 * count > total) return value;
-  }
-  return std::nullopt;
-}
-
-}  // namespace roce::ends
+}  // namespace switch_audit

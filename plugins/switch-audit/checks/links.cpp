@@ -1,15 +1,13 @@
 // MTU, speed and state at the ends of each link.
 #include <cmath>
 
-#include "../host/settings.hpp"
 #include "fabricgate/text.hpp"
 #include "link_ends.hpp"
 
-namespace roce {
+namespace switch_audit {
 namespace {
 
 using namespace fabricgate;
-using namespace ends;
 using std::to_string;
 using Votes = std::map<int, std::size_t>;
 
@@ -25,9 +23,9 @@ struct Quantity {
   std::string (*text)(int);
 };
 
-constexpr Quantity mtu{"link.mtu", "MTU", [](const Port& port) { return port.mtu; },
-                       [](int bytes) { return to_string(bytes); }};
-constexpr Quantity speed{
+constexpr Quantity link_mtu{"link.mtu", "MTU", [](const Port& port) { return port.mtu; },
+                            [](int bytes) { return to_string(bytes); }};
+constexpr Quantity link_speed{
     "link.speed", "speed",
     [](const Port& port) { return port.gbps ? std::optional(megabits(*port.gbps)) : std::nullopt; },
     [](int rate) { return rate % 1000 == 0 ? to_string(rate / 1000) + " Gb/s" : to_string(rate) + " Mb/s"; }};
@@ -109,7 +107,7 @@ class LinkCheck {
     for (const Link* link : links_) {
       if (reaches_server(subject_, *link) != to_servers) continue;
       if (blamed_.contains(link->lower) || blamed_.contains(link->upper)) continue;
-      if (&quantity_ == &speed && link->planned != nullptr && link->planned->gbps) continue;
+      if (&quantity_ == &link_speed && link->planned != nullptr && link->planned->gbps) continue;
       for (const End* end : {&link->lower, &link->upper}) {
         const auto value = value_at(*end);
         if (!value) continue;
@@ -231,7 +229,7 @@ void check_links(const Subject& subject, Ledger& ledger) {
   if (links.empty()) ledger.missed("MTU and speed at both ends", "no link is known");
   check_state(subject, links, ledger);
 
-  LinkCheck mtus(subject, links, mtu, ledger);
+  LinkCheck mtus(subject, links, link_mtu, ledger);
   if (subject.profile.mtu) mtus.against_profile(*subject.profile.mtu);
   mtus.between_switches();
   // What meets the profile is wide enough.
@@ -240,10 +238,10 @@ void check_links(const Subject& subject, Ledger& ledger) {
   for (const bool to_servers : {false, true}) mtus.against_like_links(to_servers, narrow);
   mtus.within_switches();
 
-  LinkCheck speeds(subject, links, speed, ledger);
+  LinkCheck speeds(subject, links, link_speed, ledger);
   speeds.against_plan();
   speeds.between_switches();
   for (const bool to_servers : {false, true}) speeds.against_like_links(to_servers, Severity::warning);
 }
 
-}  // namespace roce
+}  // namespace switch_audit

@@ -1,9 +1,9 @@
 #include "lossless.hpp"
 
+#include "../model/majority.hpp"
 #include "fabricgate/text.hpp"
-#include "majority.hpp"
 
-namespace roce {
+namespace switch_audit {
 namespace {
 
 using namespace fabricgate;
@@ -100,4 +100,4 @@ std::string listed(const std::vector<int>& numbers) {
   return text;
 }
 
-}  // namespace roce
+}  // namespace switch_audit

@@ -3,7 +3,7 @@
 
 #include "checks.hpp"
 
-namespace roce {
+namespace switch_audit {
 
 // Adaptive routing loads PFC and ECN on this priority and queue by itself.
 inline constexpr int adaptive_priority = 3;
@@ -42,4 +42,4 @@ std::vector<int> members(const Priorities& priorities);
 // As in "3,4".
 std::string listed(const std::vector<int>& numbers);
 
-}  // namespace roce
+}  // namespace switch_audit

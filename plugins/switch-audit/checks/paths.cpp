@@ -1,9 +1,8 @@
-#include "../host/settings.hpp"
 #include "attachments.hpp"
 #include "fabricgate/text.hpp"
 #include "lossless.hpp"
 
-namespace roce {
+namespace switch_audit {
 namespace {
 
 using namespace fabricgate;
@@ -238,4 +237,4 @@ void check_paths(const Subject& subject, Ledger& ledger) {
   for (const NicSettings& nic : subject.fabric.nics) tracer.hold_to_profile(nic);
 }
 
-}  // namespace roce
+}  // namespace switch_audit

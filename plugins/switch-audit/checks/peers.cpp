@@ -1,9 +1,9 @@
 #include "peers.hpp"
 
+#include "../model/majority.hpp"
 #include "fabricgate/text.hpp"
-#include "majority.hpp"
 
-namespace roce {
+namespace switch_audit {
 namespace {
 
 using namespace fabricgate;
@@ -83,4 +83,4 @@ void Peers::judge(const Rule& rule, Ledger& ledger) const {
   for (const auto& [device, tally] : switches_) judge_switch(device, tally, rule, ledger);
 }
 
-}  // namespace roce
+}  // namespace switch_audit

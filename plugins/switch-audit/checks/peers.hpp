@@ -1,9 +1,9 @@
 // Holds one setting of each port against its switch's other ports, and against the other switches.
 #pragma once
 
-#include "ledger.hpp"
+#include "report.hpp"
 
-namespace roce {
+namespace switch_audit {
 
 enum class Standing {
   sound,  // right in itself, though it may differ from its peers'
@@ -50,4 +50,4 @@ class Peers {
 // Names every side of a disagreement that has no majority, and blames none.
 void report_tie(const std::map<std::string, std::vector<End>>& sides, const Rule& rule, Ledger& ledger);
 
-}  // namespace roce
+}  // namespace switch_audit

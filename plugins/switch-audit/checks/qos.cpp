@@ -1,8 +1,8 @@
 #include <array>
 
-#include "qos_traits.hpp"
+#include "qos_settings.hpp"
 
-namespace roce {
+namespace switch_audit {
 namespace {
 
 struct Member {
@@ -10,7 +10,7 @@ struct Member {
   std::vector<FabricPort> ports;
   Priorities lossless;
 };
-using Group = std::vector<Member>;
+using SwitchGroup = std::vector<Member>;
 
 struct Step {
   const char* check;
@@ -30,7 +30,7 @@ bool shows_watchdog(const SwitchConfig& config) {
   return shows<Table::watchdog>(config) || shows<Table::watched_queues>(config);
 }
 
-constexpr std::array<Step, 5> steps{{
+constexpr std::array<Step, 5> qos_steps{{
     {"DSCP to class", "no DSCP map", shows<Table::dscp_maps>, dscp_trait, "qos.dscp-map",
      "Map the same DSCP values to the lossless class on every fabric port."},
     {"class to queue", "no queue map", shows<Table::queue_maps>, queue_trait, "qos.queue-map",
@@ -65,7 +65,7 @@ std::map<std::string, int> find_islands(const Wiring& wiring) {
 }
 
 // Switches that are wired together are peers. So are all those that are wired to no other.
-std::map<int, Group> group_switches(const std::vector<const SwitchConfig*>& switches, const Wiring& wiring) {
+std::map<int, SwitchGroup> group_switches(const std::vector<const SwitchConfig*>& switches, const Wiring& wiring) {
   constexpr int unwired = -1;
   const auto islands = find_islands(wiring);
   const auto island_of = [&](const SwitchConfig* config) {
@@ -74,7 +74,7 @@ std::map<int, Group> group_switches(const std::vector<const SwitchConfig*>& swit
   };
   std::map<int, int> sizes;
   for (const SwitchConfig* config : switches) ++sizes[island_of(config)];
-  std::map<int, Group> groups;
+  std::map<int, SwitchGroup> groups;
   for (const SwitchConfig* config : switches) {
     const int island = island_of(config);
     groups[sizes[island] > 1 ? island : unwired].push_back({*config, fabric_ports(*config, wiring)});
@@ -125,7 +125,7 @@ void check_names(const FabricPort& place, Ledger& ledger) {
 }
 
 // Also settles each switch's lossless priorities.
-void check_pfc(Group& group, const Profile& profile, Ledger& ledger) {
+void check_pfc(SwitchGroup& group, const Profile& profile, Ledger& ledger) {
   Traits traits;
   std::map<std::string, Priorities> meanings;
   for (const Member& member : group) {
@@ -159,7 +159,7 @@ bool is_bare(const FabricPort& place) {
   return !place.port.has_qos && shows_pfc(place.config);
 }
 
-void check_step(const Step& step, const Group& group, const Profile& profile, Ledger& ledger) {
+void check_step(const Step& step, const SwitchGroup& group, const Profile& profile, Ledger& ledger) {
   Traits traits;
   for (const Member& member : group) {
     if (!step.shown(member.config)) {
@@ -184,7 +184,7 @@ void check_step(const Step& step, const Group& group, const Profile& profile, Le
 void check_qos(const Subject& subject, Ledger& ledger) {
   for (auto& [island, group] : group_switches(set_by_hand(subject), subject.wiring)) {
     check_pfc(group, subject.profile, ledger);
-    for (const Step& step : steps) check_step(step, group, subject.profile, ledger);
+    for (const Step& step : qos_steps) check_step(step, group, subject.profile, ledger);
     for (const Member& member : group) {
       for (const FabricPort& place : member.ports) check_names(place, ledger);
       check_thresholds(member.config, member.ports, ledger);
@@ -195,4 +195,4 @@ void check_qos(const Subject& subject, Ledger& ledger) {
   }
 }
 
-}  // namespace roce
+}  // namespace switch_audit

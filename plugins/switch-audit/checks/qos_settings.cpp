@@ -1,8 +1,8 @@
-#include "qos_traits.hpp"
+#include "qos_settings.hpp"
 
 #include "fabricgate/text.hpp"
 
-namespace roce {
+namespace switch_audit {
 namespace {
 
 using fabricgate::has;
@@ -119,4 +119,4 @@ std::optional<Trait> watchdog_trait(const FabricPort& place, const Intent& inten
   return Trait{"the PFC watchdog"};
 }
 
-}  // namespace roce
+}  // namespace switch_audit

@@ -4,7 +4,7 @@
 #include "lossless.hpp"
 #include "peers.hpp"
 
-namespace roce {
+namespace switch_audit {
 
 struct Intent {
   const Profile& profile;
@@ -23,4 +23,4 @@ std::optional<Trait> watchdog_trait(const FabricPort& place, const Intent& inten
 // Each of the switch's WRED profiles in itself, and each port's against those of its switch that are as fast.
 void check_thresholds(const SwitchConfig& config, const std::vector<FabricPort>& ports, Ledger& ledger);
 
-}  // namespace roce
+}  // namespace switch_audit

@@ -1,12 +1,12 @@
-#include "qos_traits.hpp"
+#include "qos_settings.hpp"
 
-namespace roce {
+namespace switch_audit {
 namespace {
 
 using std::to_string;
 
 // Empty if it is sane.
-std::string flaw_of(const WredProfile& profile) {
+std::string threshold_problem(const WredProfile& profile) {
   for (const auto& [colour, threshold] : profile.colours) {
     const auto& [least, most, probability] = threshold;
     if (least && most && *least > *most) {
@@ -52,7 +52,7 @@ void check_thresholds(const SwitchConfig& config, const std::vector<FabricPort>&
     } else {
       ledger.made("ECN thresholds");
     }
-    const std::string flaw = flaw_of(profile);
+    const std::string flaw = threshold_problem(profile);
     if (flaw.empty()) {
       if (profile.ecn && !profile.foreign_units) sane[name] = thresholds_text(profile);
       continue;
@@ -73,4 +73,4 @@ void check_thresholds(const SwitchConfig& config, const std::vector<FabricPort>&
   for (const auto& [kind, traits] : alike) Peers(traits).judge(rule, ledger);
 }
 
-}  // namespace roce
+}  // namespace switch_audit

@@ -1,8 +1,8 @@
-#include "ledger.hpp"
+#include "report.hpp"
 
 #include "fabricgate/text.hpp"
 
-namespace roce {
+namespace switch_audit {
 namespace {
 
 using namespace fabricgate;
@@ -22,7 +22,7 @@ bool comes_before(const End& one, const End& other) {
   return key(one) < key(other);
 }
 
-std::string describe(const std::vector<End>& ends) {
+std::string describe_ends(const std::vector<End>& ends) {
   std::vector<std::string> devices;
   for (auto first = ends.begin(); first != ends.end();) {
     std::vector<std::string> ports;
@@ -46,7 +46,7 @@ Finding finding_of(const Fault& fault, std::vector<End> ends, const std::vector<
     finding.places.push_back({end.device, end.port.empty() ? std::nullopt : std::optional(end.port)});
   if (ends.front().device == ends.back().device) finding.node = ends.front().device;
   if (ends.size() == 1) finding.device = finding.places.front().device;
-  if (ends.size() > 1) finding.message += "; on " + describe(ends);
+  if (ends.size() > 1) finding.message += "; on " + describe_ends(ends);
   return finding;
 }
 
@@ -127,4 +127,4 @@ void Ledger::write_to(Audit& audit) const {
                             .remedy = "Add the files that hold what is missing."});
 }
 
-}  // namespace roce
+}  // namespace switch_audit

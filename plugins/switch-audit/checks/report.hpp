@@ -1,10 +1,10 @@
 // Collects what the checks find, so that one fault on a thousand ports is one finding.
 #pragma once
 
+#include "../model/fabric.hpp"
 #include "fabricgate/audit.hpp"
-#include "model.hpp"
 
-namespace roce {
+namespace switch_audit {
 
 struct Fault {
   std::string id;       // as in "qos.pfc"
@@ -43,4 +43,4 @@ class Ledger {
   bool lacks_evidence_ = false;
 };
 
-}  // namespace roce
+}  // namespace switch_audit

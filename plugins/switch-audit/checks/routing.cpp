@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace roce {
+namespace switch_audit {
 namespace routing {
 
 Sessions::Sessions(const Fabric& fabric) {
@@ -44,10 +44,10 @@ std::vector<const SwitchConfig*> Sessions::naming(std::uint32_t ip) const {
 }  // namespace routing
 
 void check_routing(const Subject& subject, Ledger& ledger) {
-  const std::vector<const Link*> links = ends::links_as_planned(subject);
+  const std::vector<const Link*> links = links_as_planned(subject);
   const routing::Sessions sessions(subject.fabric);
   routing::check_bgp(subject, routing::check_addresses(subject, links, sessions, ledger), sessions, ledger);
   routing::check_gateways(subject, links, ledger);
 }
 
-}  // namespace roce
+}  // namespace switch_audit

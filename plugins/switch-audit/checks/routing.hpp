@@ -3,7 +3,7 @@
 
 #include "link_ends.hpp"
 
-namespace roce::routing {
+namespace switch_audit::routing {
 
 // A port or a port channel, with one of its addresses if it has any.
 struct Interface {
@@ -53,4 +53,4 @@ void check_bgp(const Subject& subject, const std::vector<Adjacency>& adjacencies
                Ledger& ledger);
 void check_gateways(const Subject& subject, const std::vector<const Link*>& links, Ledger& ledger);
 
-}  // namespace roce::routing
+}  // namespace switch_audit::routing

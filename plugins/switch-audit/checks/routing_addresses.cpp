@@ -3,14 +3,12 @@
 
 #include "routing.hpp"
 
-namespace roce::routing {
+namespace switch_audit::routing {
 namespace {
 
-using namespace ends;
+constexpr const char* address_check = "/31 links";
 
-constexpr const char* check = "/31 links";
-
-bool match(const Address& one, const Address& other) {
+bool are_link_pair(const Address& one, const Address& other) {
   return one.length == other.length && one.ip != other.ip && holds(one, other.ip);
 }
 
@@ -31,7 +29,7 @@ class AddressCheck {
   AddressCheck(const Subject& subject, const Sessions& sessions, Ledger& ledger)
       : subject_(subject), sessions_(sessions), ledger_(ledger) {
     for (const auto& [name, config] : subject.fabric.switches) {
-      if (!config.tables.contains(Table::addresses)) ledger.missed(check, "no routed ports", name);
+      if (!config.tables.contains(Table::addresses)) ledger.missed(address_check, "no routed ports", name);
       for (const auto* ports : {&config.ports, &config.channels}) {
         for (const auto& [port_name, port] : *ports) {
           for (const Address& address : port.addresses)
@@ -59,7 +57,7 @@ class AddressCheck {
     if (link != subject_.wiring.link_at.end() &&
         subject_.wiring.links[link->second].cable->source != Source::configuration) {
       const Port* peer = port_at(subject_, *subject_.wiring.peer_of(holder.end));
-      const auto fits = [&](const Address& address) { return match(address, address_of(holder)); };
+      const auto fits = [&](const Address& address) { return are_link_pair(address, address_of(holder)); };
       if (peer != nullptr && std::ranges::any_of(peer->addresses, fits)) return 2;
     }
     return sessions_.to(holder.config, partner_of(holder)) == nullptr ? 0 : 1;
@@ -100,7 +98,7 @@ class AddressCheck {
     done_.insert({lower, upper});
     for (const Address& mine : lower_port->addresses) {
       for (const Address& theirs : upper_port->addresses) {
-        if (one.address && other.address && !match(mine, theirs)) continue;
+        if (one.address && other.address && !are_link_pair(mine, theirs)) continue;
         one.address = mine;
         other.address = theirs;
       }
@@ -112,8 +110,8 @@ class AddressCheck {
 
   void check_pair(const Interface& one, const Interface& other) {
     if (one.address && other.address) {
-      ledger_.made(check);
-      if (!match(*one.address, *other.address)) return report_mismatch(one, other);
+      ledger_.made(address_check);
+      if (!are_link_pair(*one.address, *other.address)) return report_mismatch(one, other);
     } else if (one.address || other.address) {
       const Interface& bare = one.address ? other : one;
       if (!bare.config->tables.contains(Table::addresses)) return;
@@ -228,7 +226,7 @@ class AddressCheck {
                      "Give both ends of the link the two addresses of one /31."},
                     {loose->end}, describe(*loose));
       } else {
-        ledger_.missed(check, "a far end is in none of the files", loose->end.device);
+        ledger_.missed(address_check, "a far end is in none of the files", loose->end.device);
       }
     }
   }
@@ -252,4 +250,4 @@ std::vector<Adjacency> check_addresses(const Subject& subject, const std::vector
   return AddressCheck(subject, sessions, ledger).run(links);
 }
 
-}  // namespace roce::routing
+}  // namespace switch_audit::routing

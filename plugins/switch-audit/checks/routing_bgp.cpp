@@ -3,10 +3,9 @@
 
 #include "routing.hpp"
 
-namespace roce::routing {
+namespace switch_audit::routing {
 namespace {
 
-using namespace ends;
 using std::to_string;
 using As = std::uint32_t;
 using Group = std::vector<std::string>;
@@ -296,4 +295,4 @@ void check_bgp(const Subject& subject, const std::vector<Adjacency>& adjacencies
   check_router_ids(subject.fabric, ledger);
 }
 
-}  // namespace roce::routing
+}  // namespace switch_audit::routing

@@ -4,14 +4,13 @@
 #include "fabricgate/text.hpp"
 #include "routing.hpp"
 
-namespace roce::routing {
+namespace switch_audit::routing {
 namespace {
 
 using namespace fabricgate;
-using namespace ends;
 
-constexpr const char* check = "VLAN gateways";
-constexpr const char* id = "vlan.gateway";
+constexpr const char* gateway_check = "VLAN gateways";
+constexpr const char* gateway_id = "vlan.gateway";
 
 struct Host {
   End nic;
@@ -80,7 +79,7 @@ struct SwitchCheck {
       if (port.vlans.size() == 1 && port.admin_up != false) access[*port.vlans.begin()].push_back({config.name, name});
     }
     if (!routes || (access.empty() && config.gateways.empty() && !config.tables.contains(Table::vlans))) {
-      if (!hosts.empty() || !access.empty()) ledger.missed(check, "no gateways", config.name);
+      if (!hosts.empty() || !access.empty()) ledger.missed(gateway_check, "no gateways", config.name);
       return;
     }
     for (const Host& host : hosts) check_port(host);
@@ -89,9 +88,9 @@ struct SwitchCheck {
     }
     for (const auto& [vlan, subnets] : config.gateways) {
       if (subnets.empty()) continue;
-      ledger.made(check);
+      ledger.made(gateway_check);
       if (config.shut_vlans.contains(vlan) && (!access[vlan].empty() || servers_in(vlan) > 0)) {
-        ledger.add({id, "the VLAN's interface is shut down, so its hosts have no gateway", "Bring it up."},
+        ledger.add({gateway_id, "the VLAN's interface is shut down, so its hosts have no gateway", "Bring it up."},
                    {place_of(config, vlan)});
       }
       if (!has_room(vlan, access[vlan].size()) || !holds_its_hosts(vlan)) continue;
@@ -116,7 +115,7 @@ struct SwitchCheck {
     const Port& port = *host.interface;
     if (!port.vlans.empty()) return;
     if (port.addresses.empty()) {
-      ledger.add({id, "a server's port is in no VLAN, and has no address", "Put it in its gateway's VLAN."},
+      ledger.add({gateway_id, "a server's port is in no VLAN, and has no address", "Put it in its gateway's VLAN."},
                  {host.port});
     } else if (host.ip && !any_holds(port.addresses, *host.ip)) {
       ledger.add({"ip.link", "a server's address is outside its routed port's subnet", "Put the two in one subnet."},
@@ -128,7 +127,7 @@ struct SwitchCheck {
     // Without cabling, nothing shows that servers use the VLAN.
     const bool used = servers_in(vlan) > 0;
     if (!used && !hosts.empty()) return;
-    ledger.add({id, "VLAN " + std::to_string(vlan) + " has access ports, but no IPv4 gateway on its switch",
+    ledger.add({gateway_id, "VLAN " + std::to_string(vlan) + " has access ports, but no IPv4 gateway on its switch",
                 "Give the VLAN an address, or move the ports to a VLAN that has one.",
                 used ? Severity::error : Severity::warning},
                {ports.size() == 1 ? ports.front() : place_of(config, vlan)});
@@ -140,7 +139,7 @@ struct SwitchCheck {
     for (const Address& subnet : config.gateways.at(vlan)) room += size_of(subnet) - (subnet.length > 30 ? 1 : 3);
     if (ports <= room) return true;
     const bool full = hosts.empty() || servers_in(vlan) > room;
-    ledger.add({id,
+    ledger.add({gateway_id,
                 "the gateway's subnet has room for " + counted(room, "host") + ", but its VLAN has " +
                     counted(ports, "access port"),
                 "Give the VLAN a shorter prefix.", full ? Severity::error : Severity::warning},
@@ -167,14 +166,14 @@ struct SwitchCheck {
       return true;
     }
     if (outside.size() > 1 && outside.size() >= inside) {
-      ledger.add({id,
+      ledger.add({gateway_id,
                   "the gateway " + text_of(subnets.front()) + " does not hold " + std::to_string(outside.size()) +
                       " of its VLAN's hosts",
                   "Give the VLAN an address and a prefix that hold its hosts."},
                  {place_of(config, vlan)});
       return false;
     }
-    ledger.add({id, "the server on this port has an address outside its VLAN's gateway subnet",
+    ledger.add({gateway_id, "the server on this port has an address outside its VLAN's gateway subnet",
                 "Correct the port's VLAN, the server's address or the gateway."},
                outside);
     return true;
@@ -190,7 +189,8 @@ void check_overlaps(std::vector<Gateway> gateways, Ledger& ledger) {
       widest = &gateway;
     } else if (widest->place != gateway.place) {
       const Address subnet{static_cast<std::uint32_t>(start_of(widest->address)), widest->address.length};
-      ledger.add({id, "more than one gateway serves " + text_of(subnet) + ", so traffic for it can reach the wrong one",
+      ledger.add({gateway_id,
+                  "more than one gateway serves " + text_of(subnet) + ", so traffic for it can reach the wrong one",
                   "Give each leaf's VLAN a subnet of its own."},
                  {widest->place, gateway.place});
     }
@@ -207,4 +207,4 @@ void check_gateways(const Subject& subject, const std::vector<const Link*>& link
   check_overlaps(std::move(sound), ledger);
 }
 
-}  // namespace roce::routing
+}  // namespace switch_audit::routing

@@ -1,11 +1,11 @@
 // A plan, LLDP and configurations each have their own way to write a device and a port.
 #include <unordered_map>
 
-#include "cabling.hpp"
 #include "fabricgate/text.hpp"
 #include "port_names.hpp"
+#include "wiring.hpp"
 
-namespace roce {
+namespace switch_audit {
 namespace {
 
 using namespace fabricgate;
@@ -195,4 +195,4 @@ void unify_names(Fabric& fabric) {
   match_plan_names(fabric);
 }
 
-}  // namespace roce
+}  // namespace switch_audit

@@ -1,8 +1,11 @@
-#include "model.hpp"
+#include "fabric.hpp"
+
+#include <arpa/inet.h>
 
 #include "fabricgate/text.hpp"
+#include "port_names.hpp"
 
-namespace roce {
+namespace switch_audit {
 
 using namespace fabricgate;
 
@@ -25,14 +28,15 @@ std::optional<Address> parse_address(std::string_view text) {
     address.length = *length;
     text = text.substr(0, slash);
   }
-  for (int octet = 0; octet < 4; ++octet) {
-    const std::size_t end = octet < 3 ? text.find('.') : text.size();
-    if (end == std::string_view::npos) return std::nullopt;
-    const auto value = to_number<std::uint8_t>(text.substr(0, end));
-    if (!value) return std::nullopt;
-    address.ip = address.ip << 8U | *value;
-    text.remove_prefix(std::min(end + 1, text.size()));
+  // Spreadsheets pad addresses so that they sort (10.001.002.003), and inet_pton refuses leading zeros.
+  std::string unpadded;
+  for (const char letter : text) {
+    if (is_decimal(letter) && (unpadded == "0" || unpadded.ends_with(".0"))) unpadded.pop_back();
+    unpadded += letter;
   }
+  in_addr parsed{};
+  if (inet_pton(AF_INET, unpadded.c_str(), &parsed) != 1) return std::nullopt;
+  address.ip = ntohl(parsed.s_addr);
   return address;
 }
 
@@ -42,4 +46,4 @@ std::string format_ip(std::uint32_t ip) {
   return text;
 }
 
-}  // namespace roce
+}  // namespace switch_audit

@@ -11,7 +11,7 @@
 
 #include "fabricgate/detection.hpp"
 
-namespace roce {
+namespace switch_audit {
 
 using Priorities = std::bitset<8>;
 
@@ -172,4 +172,4 @@ std::string canonical_port(std::string_view name);
 std::optional<Address> parse_address(std::string_view text);
 std::string format_ip(std::uint32_t ip);
 
-}  // namespace roce
+}  // namespace switch_audit

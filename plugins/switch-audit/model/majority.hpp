@@ -3,8 +3,9 @@
 
 #include <cstddef>
 #include <map>
+#include <optional>
 
-namespace roce {
+namespace switch_audit {
 
 template <class Value>
 class Majority {
@@ -30,4 +31,25 @@ class Majority {
   std::map<Value, std::size_t> votes_;
 };
 
-}  // namespace roce
+// The value with more than half of the votes, if there is one.
+template <class Value>
+std::optional<Value> most_of(const std::map<Value, std::size_t>& votes) {
+  std::size_t total = 0;
+  for (const auto& [value, count] : votes) total += count;
+  for (const auto& [value, count] : votes) {
+    if (2 * count > total) return value;
+  }
+  return std::nullopt;
+}
+
+// The entry with the highest count. The first one wins a tie. `counts` must not be empty.
+template <class Counts>
+const typename Counts::value_type& commonest_of(const Counts& counts) {
+  auto best = counts.begin();
+  for (auto each = counts.begin(); each != counts.end(); ++each) {
+    if (each->second > best->second) best = each;
+  }
+  return *best;
+}
+
+}  // namespace switch_audit

@@ -4,14 +4,12 @@
 
 #include "fabricgate/text.hpp"
 
-namespace roce {
+namespace switch_audit {
 namespace {
 
 using namespace fabricgate;
 
-constexpr std::string_view digits = "0123456789";
-
-bool fits_any(std::string_view port, std::initializer_list<std::string_view> patterns) {
+bool is_named_like(std::string_view port, std::initializer_list<std::string_view> patterns) {
   return std::ranges::any_of(patterns, [&](std::string_view pattern) { return matches(pattern, port); });
 }
 
@@ -31,16 +29,16 @@ bool is_mac_address(std::string_view port) {
 }
 
 bool is_switch_port(std::string_view port) {
-  return fits_any(port, {"ethernet*", "swp*", "etp*", "et-*", "xe-*", "eth*/*", "*gige*", "*gigabit*"});
+  return is_named_like(port, {"ethernet*", "swp*", "etp*", "et-*", "xe-*", "eth*/*", "*gige*", "*gigabit*"});
 }
 
 bool is_nic_port(std::string_view port) {
-  return is_mac_address(port) || fits_any(port, {"ens*", "enp*", "eno*", "enx*", "mlx*", "*nic*", "ib*", "rdma*",
-                                                 "roce*", "gpu*", "hca*", "rail*", "bnxt*", "cx*"});
+  return is_mac_address(port) || is_named_like(port, {"ens*", "enp*", "eno*", "enx*", "mlx*", "*nic*", "ib*", "rdma*",
+                                                      "roce*", "gpu*", "hca*", "rail*", "bnxt*", "cx*"});
 }
 
 bool is_management_port(std::string_view port) {
-  return fits_any(port, {"*mgmt*", "management*", "bmc*", "ipmi*", "idrac*", "ilo*", "oob*", "console*"});
+  return is_named_like(port, {"*mgmt*", "management*", "bmc*", "ipmi*", "idrac*", "ilo*", "oob*", "console*"});
 }
 
 bool in_natural_order(std::string_view one, std::string_view other) {
@@ -64,4 +62,4 @@ bool in_nic_order(std::string_view one, std::string_view other) {
   return number != other_number ? number < other_number : in_natural_order(one, other);
 }
 
-}  // namespace roce
+}  // namespace switch_audit

@@ -4,7 +4,9 @@
 #include <string>
 #include <string_view>
 
-namespace roce {
+namespace switch_audit {
+
+inline constexpr std::string_view digits = "0123456789";
 
 constexpr bool is_decimal(char letter) {
   return letter >= '0' && letter <= '9';
@@ -22,4 +24,4 @@ bool in_natural_order(std::string_view one, std::string_view other);
 // By the last number in the name, and then by the whole name.
 bool in_nic_order(std::string_view one, std::string_view other);
 
-}  // namespace roce
+}  // namespace switch_audit

@@ -1,21 +1,23 @@
 // Numbers each server's NICs, and finds the servers that it shares its leaves with.
-#include "cabling.hpp"
+#include "rails.hpp"
+
 #include "fabricgate/text.hpp"
+#include "majority.hpp"
 #include "port_names.hpp"
 
-namespace roce {
+namespace switch_audit {
 namespace {
 
 using namespace fabricgate;
-using Names = std::vector<std::string>;
+using PortNames = std::vector<std::string>;
 
 // A server that lacks a cable takes its NICs' numbers from the servers that have them all.
 void number_nics(std::vector<ServerRails>& servers) {
   constexpr std::size_t most_kinds = 16;
-  std::map<Names, int> counts;
+  std::map<PortNames, int> counts;
   for (const ServerRails& server : servers) ++counts[server.ports];
-  std::vector<std::pair<Names, int>> kinds(counts.begin(), counts.end());
-  std::ranges::stable_sort(kinds, std::greater(), &std::pair<Names, int>::second);
+  std::vector<std::pair<PortNames, int>> kinds(counts.begin(), counts.end());
+  std::ranges::stable_sort(kinds, std::greater(), &std::pair<PortNames, int>::second);
   kinds.resize(std::min(kinds.size(), most_kinds));
   for (ServerRails& server : servers) {
     for (const auto& [ports, count] : kinds) {
@@ -93,7 +95,7 @@ void find_expected(std::vector<ServerRails>& servers) {
 }  // namespace
 
 std::vector<ServerRails> find_rails(const Wiring& wiring) {
-  std::map<std::string, Names> ports;
+  std::map<std::string, PortNames> ports;
   for (const Link& link : wiring.links) {
     if (tier_in(wiring, link.lower.device) == 0 && tier_in(wiring, link.upper.device) != 0)
       ports[link.lower.device].push_back(link.lower.port);
@@ -117,4 +119,4 @@ std::vector<ServerRails> find_rails(const Wiring& wiring) {
   return servers;
 }
 
-}  // namespace roce
+}  // namespace switch_audit

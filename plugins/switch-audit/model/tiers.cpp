@@ -1,15 +1,16 @@
 // Tells servers from switches, and then climbs from the servers. Each step goes by most of a device's links, so that
 // one wrong cable moves nothing.
-#include "cabling.hpp"
 #include "fabricgate/text.hpp"
+#include "majority.hpp"
 #include "port_names.hpp"
+#include "wiring.hpp"
 
-namespace roce {
+namespace switch_audit {
 namespace {
 
 using namespace fabricgate;
 
-constexpr int unknown = -1;
+constexpr int unknown_tier = -1;
 constexpr int most_nics = 16;
 
 struct Device {
@@ -18,10 +19,10 @@ struct Device {
   int links = 0;
   int switch_ports = 0;
   int nic_ports = 0;
-  int hint = unknown;  // the tier that its role or name suggests
+  int hint = unknown_tier;  // the tier that its role or name suggests
   bool has_gateways = false;
   std::optional<bool> is_switch;
-  int tier = unknown;
+  int tier = unknown_tier;
 };
 
 int tier_suggested_by(std::string_view name) {
@@ -31,7 +32,7 @@ int tier_suggested_by(std::string_view name) {
   if (fits({"*super*", "core*"})) return 3;
   if (fits({"*spine*"})) return 2;
   if (fits({"*leaf*", "tor*"})) return 1;
-  return fits({"*gpu*", "*node*", "*server*", "*host*", "*dgx*", "*hgx*"}) ? 0 : unknown;
+  return fits({"*gpu*", "*node*", "*server*", "*host*", "*dgx*", "*hgx*"}) ? 0 : unknown_tier;
 }
 
 class Tiers {
@@ -63,7 +64,8 @@ class Tiers {
     std::map<std::string, int> tiers;
     for (const auto& [name, index] : indexes_) {
       const Device& device = devices_[index];
-      if (device.tier != unknown || device.hint > 0) tiers[name] = device.tier != unknown ? device.tier : device.hint;
+      if (device.tier != unknown_tier || device.hint > 0)
+        tiers[name] = device.tier != unknown_tier ? device.tier : device.hint;
     }
     return tiers;
   }
@@ -103,7 +105,7 @@ class Tiers {
     if (device.switch_ports * 2 > device.links || device.links > most_nics) return true;
     const int unlike = links_where(device, [&](const Device& peer) { return style_of(peer) != style_of(device); });
     if (style_of(device) == "eth" && unlike * 2 > device.links && device.hint < 1) return false;
-    return device.hint == unknown ? std::nullopt : std::optional(device.hint > 0);
+    return device.hint == unknown_tier ? std::nullopt : std::optional(device.hint > 0);
   }
 
   void find_servers() {
@@ -155,7 +157,7 @@ class Tiers {
   template <class Test>
   void seed(const Test& test) {
     for (Device& device : devices_) {
-      if (device.tier == unknown && test(device) && links_to(device, 1) == 0) device.tier = 1;
+      if (device.tier == unknown_tier && test(device) && links_to(device, 1) == 0) device.tier = 1;
     }
     climb();
   }
@@ -172,7 +174,7 @@ class Tiers {
     const auto shared = static_cast<std::size_t>(
         std::ranges::count_if(own, [&](const auto& each) { return of_leaf.contains(each.first); }));
     if (shared * 4 < own.size() * 3) return 3;
-    return shared * 4 >= of_leaf.size() * 3 ? 1 : unknown;
+    return shared * 4 >= of_leaf.size() * 3 ? 1 : unknown_tier;
   }
 
   std::map<std::size_t, int> peers_in(const Device& device, int tier) const {
@@ -186,13 +188,13 @@ class Tiers {
     for (const Device& device : devices_) to_leaves[&device] = device.tier == 1 ? 0 : links_to(device, 1);
     for (Device& device : devices_) {
       const int own = to_leaves[&device];
-      if (device.tier != unknown || own == 0) continue;
+      if (device.tier != unknown_tier || own == 0) continue;
       const int to_spines =
           links_where(device, [&](const Device& peer) { return peer.tier != 0 && to_leaves[&peer] > own; });
       if (to_spines <= own) device.tier = 2;
     }
     for (Device& device : devices_) {
-      if (device.tier == unknown && links_to(device, 2) > 0) device.tier = tier_beyond_spines(device);
+      if (device.tier == unknown_tier && links_to(device, 2) > 0) device.tier = tier_beyond_spines(device);
     }
   }
 
@@ -206,4 +208,4 @@ std::map<std::string, int> find_tiers(const Fabric& fabric, const std::vector<Li
   return Tiers(fabric, links).find();
 }
 
-}  // namespace roce
+}  // namespace switch_audit

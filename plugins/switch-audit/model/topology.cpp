@@ -1,16 +1,18 @@
-#include "cabling.hpp"
+#include "topology.hpp"
+
 #include "fabricgate/text.hpp"
 #include "port_names.hpp"
+#include "rails.hpp"
 
-namespace roce {
+namespace switch_audit {
 namespace {
 
 using namespace fabricgate;
-using Names = std::vector<std::string>;
+using SortedNames = std::vector<std::string>;
 using Above = std::map<std::string, std::set<std::string>>;
 
-Names in_order(const std::set<std::string>& names) {
-  Names sorted(names.begin(), names.end());
+SortedNames in_order(const std::set<std::string>& names) {
+  SortedNames sorted(names.begin(), names.end());
   std::ranges::sort(sorted, in_natural_order);
   return sorted;
 }
@@ -37,8 +39,7 @@ Above add_leaves(const Wiring& wiring, std::vector<Switch>& topology) {
 
 }  // namespace
 
-std::vector<Switch> export_topology(const Subject& subject) {
-  const Wiring& wiring = subject.wiring;
+std::vector<Switch> export_topology(const Wiring& wiring) {
   std::vector<Switch> topology;
   Above entries_of = add_leaves(wiring, topology);
   for (const int tier : {2, 3}) {
@@ -57,4 +58,4 @@ std::vector<Switch> export_topology(const Subject& subject) {
   return topology;
 }
 
-}  // namespace roce
+}  // namespace switch_audit

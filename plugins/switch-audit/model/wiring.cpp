@@ -1,6 +1,6 @@
-#include "cabling.hpp"
+#include "wiring.hpp"
 
-namespace roce {
+namespace switch_audit {
 namespace {
 
 void add_cables_by_address(Fabric& fabric) {
@@ -57,4 +57,4 @@ Wiring link_up(Fabric& fabric) {
   return wiring;
 }
 
-}  // namespace roce
+}  // namespace switch_audit

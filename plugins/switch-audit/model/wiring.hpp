@@ -1,9 +1,9 @@
 // The cables as one graph, with each device's tier.
 #pragma once
 
-#include "model.hpp"
+#include "fabric.hpp"
 
-namespace roce {
+namespace switch_audit {
 
 struct Link {
   End lower;  // the end in the lower tier
@@ -25,8 +25,23 @@ struct Wiring {
   }
 };
 
-// Also makes the names in the fabric's cables those of its switches and their ports, whatever their case, domain or
-// alias, and adds a cable for each /31 that joins two switches' ports where no other cable speaks of either.
+inline std::string name_of(const End& end) {
+  return end.device + " " + end.port;
+}
+
+// -1 if the device's tier is unknown.
+inline int tier_in(const Wiring& wiring, const std::string& device) {
+  const auto found = wiring.tiers.find(device);
+  return found == wiring.tiers.end() ? -1 : found->second;
+}
+
+// Builds the graph from the fabric's cables. It first changes the fabric in two ways: it calls unify_names(), and it
+// adds a cable for each /31 subnet that joins two switch ports with no known cable.
 Wiring link_up(Fabric& fabric);
 
-}  // namespace roce
+// Gives each device and port the same name in every cable, whatever case, domain or alias its file used. Also drops the
+// cables of the management network.
+void unify_names(Fabric& fabric);
+std::map<std::string, int> find_tiers(const Fabric& fabric, const std::vector<Link>& links);
+
+}  // namespace switch_audit

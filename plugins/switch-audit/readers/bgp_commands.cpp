@@ -4,7 +4,7 @@
 #include "commands.hpp"
 #include "values.hpp"
 
-namespace roce {
+namespace switch_audit {
 namespace {
 
 using namespace fabricgate;
@@ -104,7 +104,7 @@ Effect set_source(const Call& call, Session& session) {
   return Effect::applied;
 }
 
-Effect set_shutdown(const Call& call, Session& session) {
+Effect set_neighbor_shutdown(const Call& call, Session& session) {
   peer_of(call.values[0], session).neighbor.shut_down = !call.negated;
   return Effect::applied;
 }
@@ -125,11 +125,11 @@ Effect mark_frr(const Call& /*call*/, Session& session) {
   return Effect::applied;
 }
 
-Effect accept(const Call& /*call*/, Session& /*session*/) {
+Effect accept_without_effect(const Call& /*call*/, Session& /*session*/) {
   return Effect::applied;
 }
 
-constexpr auto commands = std::to_array<Command>({
+constexpr auto bgp_command_table = std::to_array<Command>({
     {Block::none, "frr version *", mark_frr},
     {Block::none, "frr defaults *", mark_frr},
     {Block::none, "router bgp *", open_router},
@@ -142,8 +142,8 @@ constexpr auto commands = std::to_array<Command>({
     {Block::bgp, "neighbor * peer-group", set_group},
     {Block::bgp, "neighbor * interface", set_interface},
     {Block::bgp, "neighbor * update-source *", set_source},
-    {Block::bgp, "neighbor * shutdown", set_shutdown},
-    {Block::bgp, "neighbor * activate", accept},
+    {Block::bgp, "neighbor * shutdown", set_neighbor_shutdown},
+    {Block::bgp, "neighbor * activate", accept_without_effect},
     {Block::bgp, "neighbor *", remove_neighbor},
     {Block::bgp, "address-family *", set_address_family<true>},
     {Block::bgp, "exit-address-family", set_address_family<false>},
@@ -152,7 +152,7 @@ constexpr auto commands = std::to_array<Command>({
 }  // namespace
 
 std::span<const Command> bgp_commands() {
-  return commands;
+  return bgp_command_table;
 }
 
 void finish_bgp(Session& session) {
@@ -174,4 +174,4 @@ void finish_bgp(Session& session) {
   adopt_local_as(session.config);
 }
 
-}  // namespace roce
+}  // namespace switch_audit

@@ -1,17 +1,18 @@
 // A cable plan as a spreadsheet saves it.
 #include <array>
 
+#include "../model/port_names.hpp"
 #include "fabricgate/text.hpp"
-#include "port_names.hpp"
 #include "readers.hpp"
+#include "values.hpp"
 
-namespace roce {
+namespace switch_audit {
 namespace {
 
 using namespace fabricgate;
 using Row = std::vector<std::string>;
 
-[[noreturn]] void refuse(std::uint64_t line, const std::string& reason) {
+[[noreturn]] void refuse_row(std::uint64_t line, const std::string& reason) {
   throw Damage("is cut short or damaged at line " + std::to_string(line) + ": " + reason);
 }
 
@@ -48,7 +49,7 @@ struct Rows {
 };
 
 // "SrcPort (A)" is "src", "port" and "a".
-Row words_of(std::string_view heading) {
+Row heading_words(std::string_view heading) {
   std::string spaced;
   char last = ' ';
   for (const char letter : heading) {
@@ -59,10 +60,6 @@ Row words_of(std::string_view heading) {
     last = letter;
   }
   return split(spaced, " ");
-}
-
-bool has_any(const Row& words, std::initializer_list<std::string_view> wanted) {
-  return std::ranges::any_of(wanted, [&](std::string_view word) { return has(words, word); });
 }
 
 // Which end a heading speaks of. Ends that are named by their kind pair up by that kind.
@@ -138,19 +135,19 @@ std::optional<Columns> find_header(Rows& rows) {
     const Row row = rows.next();
     if (row.size() < 4) continue;
     Columns columns;
-    for (std::size_t index = 0; index < row.size(); ++index) columns.add(index, words_of(row[index]));
+    for (std::size_t index = 0; index < row.size(); ++index) columns.add(index, heading_words(row[index]));
     if (columns.pair_up()) return columns;
   }
   return std::nullopt;
 }
 
-struct Quantity {
+struct NumberWithUnit {
   double number = 0;
   std::string unit;
 };
 
 // "2,5 km" has a decimal comma, and "1,500 m" a thousands separator.
-std::optional<Quantity> quantity_in(std::string_view cell, char separator) {
+std::optional<NumberWithUnit> quantity_in(std::string_view cell, char separator) {
   std::string number(cell.substr(0, cell.find_first_not_of("0123456789.,")));
   const std::string unit = lower(trim(cell.substr(number.size())));
   const auto comma = number.find(',');
@@ -161,7 +158,7 @@ std::optional<Quantity> quantity_in(std::string_view cell, char separator) {
   std::ranges::replace(number, ',', '.');
   const auto value = to_number<double>(number);
   if (!value || *value <= 0 || *value > 1e9) return std::nullopt;
-  return Quantity{*value, unit};
+  return NumberWithUnit{*value, unit};
 }
 
 std::optional<double> gbps_in(std::string_view cell, char separator) {
@@ -217,7 +214,7 @@ Reading read_rows(Rows& rows, const Columns& columns, const std::string& path, F
   while (!rows.rest.empty()) {
     const bool ends_line = contains(rows.rest, "\n");
     const Row row = rows.next();
-    if (rows.unclosed) refuse(rows.line, "a quote is not closed");
+    if (rows.unclosed) refuse_row(rows.line, "a quote is not closed");
     if (std::ranges::all_of(row, &std::string::empty) || row.front().starts_with('#')) continue;
     Cable cable = cable_in(row, columns, rows.separator);
     const std::array ends{cable.one.device, cable.one.port, cable.other.device, cable.other.port};
@@ -225,12 +222,13 @@ Reading read_rows(Rows& rows, const Columns& columns, const std::string& path, F
     const bool narrow = row.size() < columns.width;
     // A last row that stops early, where the one before it did not, was cut even if it names both ends.
     if (narrow && ((blanks > 0 && row.size() > 1) || (!ends_line && row.size() < last_width)))
-      refuse(rows.line, "the row has fewer cells than the header");
+      refuse_row(rows.line, "the row has fewer cells than the header");
     if (blanks == 1) {
       throw Damage("has a blank device or port at line " + std::to_string(rows.line) +
                    ": fill in every row, since a merged cell is saved in its first row only");
     }
-    const bool repeats_header = port_style(cable.one.port) == cable.one.port && has(words_of(cable.one.port), "port");
+    const bool repeats_header =
+        port_style(cable.one.port) == cable.one.port && has(heading_words(cable.one.port), "port");
     if (blanks > 0 || repeats_header) {
       ++reading.passed_over;  // a section's title, a total or a spare port
       continue;
@@ -254,4 +252,4 @@ std::optional<Reading> read_cable_plan(const Input& input, Fabric& fabric) {
   return std::nullopt;
 }
 
-}  // namespace roce
+}  // namespace switch_audit

@@ -5,11 +5,10 @@
 #include "transcript.hpp"
 #include "values.hpp"
 
-namespace roce {
+namespace switch_audit {
 namespace {
 
 using namespace fabricgate;
-using Words = std::vector<std::string>;
 
 // Those that begin a block which we do not read. Without indentation, nothing else tells them from its lines.
 constexpr auto other_blocks = std::to_array<std::string_view>({"interface *",
@@ -44,7 +43,7 @@ bool fits_any(const Patterns& patterns, std::string_view text) {
 }
 
 // Applied if the words are this command, and then the call has its values.
-Effect match(std::string_view pattern, const Words& words, Call& call) {
+Effect match_command(std::string_view pattern, const Words& words, Call& call) {
   call.values.clear();
   std::size_t index = call.negated ? 1 : 0;
   for (; !pattern.empty(); ++index) {
@@ -64,13 +63,13 @@ Effect match(std::string_view pattern, const Words& words, Call& call) {
   return Effect::applied;
 }
 
-Effect run(const Words& words, bool unterminated, Session& session) {
+Effect run_command(const Words& words, bool unterminated, Session& session) {
   Call call{.negated = matches("no", words[0]), .unterminated = unterminated};
   Effect outcome = Effect::unknown;
   for (const auto commands : {port_commands(), profile_commands(), bgp_commands()}) {
     for (const Command& command : commands) {
       if (command.block != Block::none && command.block != session.block) continue;
-      Effect effect = match(command.pattern, words, call);
+      Effect effect = match_command(command.pattern, words, call);
       if (effect == Effect::applied) effect = command.apply(call, session);
       if (effect == Effect::applied || effect == Effect::opened) return effect;
       if (effect == Effect::incomplete) outcome = effect;
@@ -85,9 +84,9 @@ bool is_foreign(const Words& words, std::string_view line) {
   return words.size() >= 5 && has_small_letters && (line[0] < 'a' || line[0] > 'z' || line.ends_with('.'));
 }
 
-class Reader {
+class CommandReader {
  public:
-  explicit Reader(const Input& input)
+  explicit CommandReader(const Input& input)
       : input_(input), shown_(shown_by_name(input.path)), by_name_(shown_ != Shown::nothing) {}
 
   std::optional<Reading> read(Fabric& fabric) {
@@ -206,7 +205,7 @@ class Reader {
       session_.in_address_family = false;
       return Effect::applied;
     }
-    return fits_any(no_settings, text) ? Effect::applied : run(words, unterminated_, session_);
+    return fits_any(no_settings, text) ? Effect::applied : run_command(words, unterminated_, session_);
   }
 
   Effect set_hostname(const Words& words) {
@@ -291,7 +290,7 @@ class Reader {
 }  // namespace
 
 std::optional<Reading> read_command_lines(const Input& input, Fabric& fabric) {
-  return Reader(input).read(fabric);
+  return CommandReader(input).read(fabric);
 }
 
-}  // namespace roce
+}  // namespace switch_audit

@@ -5,7 +5,7 @@
 
 #include "merge.hpp"
 
-namespace roce {
+namespace switch_audit {
 
 enum class Block { none, ports, vlans, queue_profile, bgp };
 
@@ -59,4 +59,4 @@ std::span<const Command> bgp_commands();
 void finish_ports(Session& session);
 void finish_bgp(Session& session);
 
-}  // namespace roce
+}  // namespace switch_audit

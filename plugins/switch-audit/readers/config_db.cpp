@@ -4,13 +4,13 @@
 
 #include "values.hpp"
 
-namespace roce {
+namespace switch_audit {
 namespace {
 
 using namespace fabricgate;
 
 // One entry of one table. Its errors name the table and the field, and never a value.
-struct Row {
+struct DbRow {
   std::string_view table;
   const DbEntry& entry;
   const DbTables& tables;
@@ -67,13 +67,13 @@ std::vector<Port*> ports_of(const std::string& list, Part& part) {
   return ports;
 }
 
-int vlan_of(const Row& row, const std::string& name) {
+int vlan_of(const DbRow& row, const std::string& name) {
   const auto vlan = matches("vlan*", name) ? number_up_to(name.substr(4), last_vlan) : std::nullopt;
   if (!vlan) row.refuse("key");
   return *vlan;
 }
 
-void read_metadata(const Row& row, Part& part) {
+void read_metadata(const DbRow& row, Part& part) {
   if (row.entry.key != "localhost") return;
   SwitchConfig& config = part.config;
   if (const std::string name = row.text("hostname"); is_host_name(name) && name != "None") config.name = name;
@@ -86,7 +86,7 @@ void read_metadata(const Row& row, Part& part) {
   if (matches("super*spine*", type)) config.role = "superspine";
 }
 
-void read_port(const Row& row, Part& part) {
+void read_port(const DbRow& row, Part& part) {
   Port& port = port_of(row.entry.key, part);
   port.alias = row.text("alias");
   port.mtu = row.value("mtu", to_number<std::uint16_t>);
@@ -95,13 +95,13 @@ void read_port(const Row& row, Part& part) {
   for (Port* member : ports_of(row.text("members"), part)) member->channel = row.entry.key;
 }
 
-void read_channel_member(const Row& row, Part& part) {
+void read_channel_member(const DbRow& row, Part& part) {
   if (row.key(1).empty()) row.refuse("key");
   port_of(row.key(0), part).channel = row.key(1);
   part.config.channels.try_emplace(row.key(1));
 }
 
-void read_address(const Row& row, Part& part) {
+void read_address(const DbRow& row, Part& part) {
   const std::string owner = row.key(1);
   if (owner.empty() || contains(row.key(0), ":")) return;
   const auto address = parse_address(row.key(0));
@@ -115,24 +115,24 @@ void read_address(const Row& row, Part& part) {
   }
 }
 
-void read_vlan(const Row& row, Part& part) {
+void read_vlan(const DbRow& row, Part& part) {
   if (matches("down", row.text("admin_status"))) part.config.shut_vlans.insert(vlan_of(row, row.entry.key));
   for (Port* port : ports_of(row.text("members"), part)) port->vlans.insert(vlan_of(row, row.entry.key));
 }
 
-void read_vlan_member(const Row& row, Part& part) {
+void read_vlan_member(const DbRow& row, Part& part) {
   const int vlan = vlan_of(row, row.key(1));
   port_of(row.key(0), part).vlans.insert(vlan);
 }
 
-void read_bgp_globals(const Row& row, Part& part) {
+void read_bgp_globals(const DbRow& row, Part& part) {
   if (row.entry.key != "default") return;
   if (const auto asn = row.value("local_asn", parse_asn)) part.config.asn = asn;
   if (const auto id = row.value("router_id", parse_ip)) part.config.router_id = id;
 }
 
 // What the neighbour does not have yet, from its own row or its group's.
-void read_as_numbers(const Row& row, BgpNeighbor& neighbor) {
+void read_as_numbers(const DbRow& row, BgpNeighbor& neighbor) {
   if (!neighbor.local_as) neighbor.local_as = row.value("local_asn", parse_asn);
   if (neighbor.remote_as || neighbor.peering != Peering::unstated) return;
   neighbor.peering = parse_peering(row.text("asn"));
@@ -141,7 +141,7 @@ void read_as_numbers(const Row& row, BgpNeighbor& neighbor) {
     neighbor.peering = parse_peering(row.text("peer_type"));
 }
 
-void read_bgp_neighbor(const Row& row, Part& part) {
+void read_bgp_neighbor(const DbRow& row, Part& part) {
   if (const std::string vrf = row.key(1); !vrf.empty() && vrf != "default") return;
   const std::string peer = row.key(0);
   const std::string status = row.text("admin_status");
@@ -157,14 +157,14 @@ void read_bgp_neighbor(const Row& row, Part& part) {
   part.config.neighbors.push_back(std::move(neighbor));
 }
 
-void read_device_neighbor(const Row& row, Part& part) {
+void read_device_neighbor(const DbRow& row, Part& part) {
   // "eth0" is the management port.
   if (row.entry.key == "eth0" || row.text("name").empty()) return;
   part.cables.push_back(
       {.one = {.port = row.entry.key}, .other = {row.text("name"), row.text("port")}, .source = Source::configuration});
 }
 
-void read_port_qos(const Row& row, Part& part) {
+void read_port_qos(const DbRow& row, Part& part) {
   if (matches("global", row.entry.key)) part.config.default_dscp_map = row.reference("dscp_to_tc_map");
   for (Port* port : ports_of(row.entry.key, part)) {
     port->has_qos = true;
@@ -181,7 +181,7 @@ void read_port_qos(const Row& row, Part& part) {
 }
 
 template <auto Maps>
-void read_map(const Row& row, Part& part) {
+void read_map(const DbRow& row, Part& part) {
   NumberMap& map = (part.config.*Maps)[row.entry.key];
   for (const auto& [from, to] : row.entry.fields) {
     if (from == "NULL") continue;  // Redis's stand-in for no fields
@@ -196,7 +196,7 @@ void read_map(const Row& row, Part& part) {
 
 // A key such as "Ethernet0,Ethernet4|3-4".
 template <auto Profiles>
-void read_binding(const Row& row, Part& part) {
+void read_binding(const DbRow& row, Part& part) {
   const auto indexes = parse_set<64>(row.key(0));
   if (!indexes || row.key(1).empty()) row.refuse("key");
   const std::string profile = row.reference(row.table == "QUEUE" ? "wred_profile" : "profile");
@@ -208,7 +208,7 @@ void read_binding(const Row& row, Part& part) {
   }
 }
 
-void read_wred(const Row& row, Part& part) {
+void read_wred(const DbRow& row, Part& part) {
   WredProfile& profile = part.config.wred_profiles[row.entry.key];
   for (const std::string colour : {"green", "yellow", "red"}) {
     const Threshold threshold{row.value(colour + "_min_threshold", to_number<std::uint64_t>),
@@ -221,23 +221,23 @@ void read_wred(const Row& row, Part& part) {
   profile.ecn = (ecn == "ecn_all" || contains(ecn, "green")) && !matches("false", row.text("wred_green_enable"));
 }
 
-void read_buffer_profile(const Row& row, Part& part) {
+void read_buffer_profile(const DbRow& row, Part& part) {
   part.config.buffer_profiles[row.entry.key].lossless =
       row.value("xoff", to_number<std::uint64_t>).value_or(0) > 0 || row.text("headroom_type") == "dynamic";
 }
 
-void read_watchdog(const Row& row, Part& part) {
+void read_watchdog(const DbRow& row, Part& part) {
   for (Port* port : ports_of(row.entry.key, part)) port->watchdog = true;
 }
 
 struct TableReader {
   std::string_view name;
-  void (*read)(const Row&, Part&);  // null for a table that others look into
+  void (*read)(const DbRow&, Part&);  // null for a table that others look into
   std::optional<Table> shows;
 };
 
 // In this order, so that a stated router id prevails over the loopback's.
-constexpr auto readers = std::to_array<TableReader>({
+constexpr auto table_readers = std::to_array<TableReader>({
     {"DEVICE_METADATA", read_metadata, {}},
     {"PORT", read_port, Table::ports},
     {"PORTCHANNEL", read_port, {}},
@@ -267,8 +267,8 @@ constexpr auto readers = std::to_array<TableReader>({
 
 const std::vector<std::string_view>& config_db_tables() {
   static const auto names = [] {
-    std::vector<std::string_view> all(readers.size());
-    std::ranges::transform(readers, all.begin(), &TableReader::name);
+    std::vector<std::string_view> all(table_readers.size());
+    std::ranges::transform(table_readers, all.begin(), &TableReader::name);
     return all;
   }();
   return names;
@@ -276,7 +276,7 @@ const std::vector<std::string_view>& config_db_tables() {
 
 Part read_config_db(const DbTables& tables, const std::string& path) {
   Part part{.style = "config_db", .whole = tables.contains("PORT")};
-  for (const TableReader& reader : readers) {
+  for (const TableReader& reader : table_readers) {
     const auto table = tables.find(reader.name);
     if (table == tables.end() || reader.read == nullptr) continue;
     if (reader.shows) part.config.tables.insert(*reader.shows);
@@ -287,4 +287,4 @@ Part read_config_db(const DbTables& tables, const std::string& path) {
   return part;
 }
 
-}  // namespace roce
+}  // namespace switch_audit

@@ -3,7 +3,7 @@
 
 #include "merge.hpp"
 
-namespace roce {
+namespace switch_audit {
 
 struct DbEntry {
   std::string key;
@@ -17,4 +17,4 @@ using DbTables = std::map<std::string, std::vector<DbEntry>, std::less<>>;
 const std::vector<std::string_view>& config_db_tables();
 Part read_config_db(const DbTables& tables, const std::string& path);
 
-}  // namespace roce
+}  // namespace switch_audit

@@ -4,7 +4,7 @@
 #include "config_db.hpp"
 #include "fabricgate/text.hpp"
 
-namespace roce {
+namespace switch_audit {
 namespace {
 
 using namespace fabricgate;
@@ -29,7 +29,7 @@ bool looks_like_ours(const Input& input) {
 }
 
 // The library's messages quote the text, so only the offset is taken from them.
-std::optional<Json> parse(const Input& input) {
+std::optional<Json> parse_json(const Input& input) {
   std::string reason;
   try {
     return Json::parse(input.text);
@@ -113,7 +113,7 @@ Reading read_result(const Json& result, std::string_view schema, Fabric& fabric)
 
 std::optional<Reading> read_json_file(const Input& input, Fabric& fabric) {
   if (!trim(input.text).starts_with('{')) return std::nullopt;
-  const auto root = parse(input);
+  const auto root = parse_json(input);
   if (!root) return std::nullopt;
   if (const std::string schema = text_at(*root, "schema"); schema.starts_with(schema_prefix))
     return read_result(*root, schema, fabric);
@@ -130,4 +130,4 @@ std::optional<Reading> read_json_file(const Input& input, Fabric& fabric) {
   return reading;
 }
 
-}  // namespace roce
+}  // namespace switch_audit

@@ -1,12 +1,12 @@
 // SONiC's `show lldp table`, and lldpctl's plain and keyvalue output, for one device or for several after prompts.
 #include <utility>
 
+#include "../model/port_names.hpp"
 #include "fabricgate/text.hpp"
-#include "port_names.hpp"
 #include "readers.hpp"
 #include "values.hpp"
 
-namespace roce {
+namespace switch_audit {
 namespace {
 
 using namespace fabricgate;
@@ -251,4 +251,4 @@ std::optional<Reading> read_lldp(const Input& input, Fabric& fabric) {
   return LldpReader(input, fabric).read();
 }
 
-}  // namespace roce
+}  // namespace switch_audit

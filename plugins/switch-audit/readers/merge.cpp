@@ -5,7 +5,7 @@
 
 #include "values.hpp"
 
-namespace roce {
+namespace switch_audit {
 namespace {
 
 using namespace fabricgate;
@@ -209,4 +209,4 @@ void add_part(const std::string& path, Part part, Fabric& fabric) {
   origins.claims[name] = std::move(held.claim);
 }
 
-}  // namespace roce
+}  // namespace switch_audit

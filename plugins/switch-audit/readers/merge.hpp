@@ -3,7 +3,7 @@
 
 #include "readers.hpp"
 
-namespace roce {
+namespace switch_audit {
 
 // What one file says of one switch.
 struct Part {
@@ -16,4 +16,4 @@ struct Part {
 // Throws Damage for a second whole configuration of a switch.
 void add_part(const std::string& path, Part part, Fabric& fabric);
 
-}  // namespace roce
+}  // namespace switch_audit

@@ -1,19 +1,19 @@
 // Interfaces, VLANs and QoS in the command-line style.
 #include <array>
 
+#include "../model/port_names.hpp"
 #include "commands.hpp"
 #include "values.hpp"
 
-namespace roce {
+namespace switch_audit {
 namespace {
 
 using namespace fabricgate;
 
 constexpr std::size_t most_ports = 2048;
-constexpr std::string_view digits = "0123456789";
 
 // "1", "1-4", "1/2", "1/1-4" or "1/1-1/4", each end with or without the kind's name. False if it is none of these.
-bool expand(std::string_view range, std::vector<std::string>& numbers) {
+bool expand_range(std::string_view range, std::vector<std::string>& numbers) {
   const auto bare = [](std::string_view end) { return end.substr(std::min(end.find_first_of(digits), end.size())); };
   range = bare(range);
   const std::size_t dash = range.find('-');
@@ -34,7 +34,7 @@ bool expand(std::string_view range, std::vector<std::string>& numbers) {
   return true;
 }
 
-void select(std::string_view kind, const std::string& number, Session& session) {
+void select_interface(std::string_view kind, const std::string& number, Session& session) {
   SwitchConfig& config = session.config;
   if (kind == "vlan") {
     const auto vlan = number_up_to(number, last_vlan);
@@ -70,10 +70,10 @@ Effect open_interface(const Call& call, Session& session) {
   session.recognised = true;
   std::vector<std::string> numbers;
   for (const std::string& range : split(list, ",")) {
-    if (!expand(range, numbers)) return Effect::incomplete;
+    if (!expand_range(range, numbers)) return Effect::incomplete;
   }
   if (list.ends_with(',') && call.unterminated) return Effect::incomplete;
-  for (const std::string& number : numbers) select(kind, number, session);
+  for (const std::string& number : numbers) select_interface(kind, number, session);
   // FRR has interfaces too, but writes each as one word.
   if (call.values.size() > 1 && !session.is_frr && kind == "ethernet") session.config.command_line = true;
   session.block = kind == "vlan" ? Block::vlans : Block::ports;
@@ -240,7 +240,7 @@ Effect set_adaptive_routing(const Call& call, Session& session) {
   return Effect::applied;
 }
 
-constexpr auto commands = std::to_array<Command>({
+constexpr auto port_command_table = std::to_array<Command>({
     {Block::none, "interface *", open_interface},
     {Block::none, "ar enable", set_adaptive_routing<true>},
     {Block::none, "ar disable", set_adaptive_routing<false>},
@@ -265,7 +265,7 @@ constexpr auto commands = std::to_array<Command>({
 }  // namespace
 
 std::span<const Command> port_commands() {
-  return commands;
+  return port_command_table;
 }
 
 void finish_ports(Session& session) {
@@ -287,4 +287,4 @@ void finish_ports(Session& session) {
   }
 }
 
-}  // namespace roce
+}  // namespace switch_audit

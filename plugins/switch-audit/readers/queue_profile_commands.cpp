@@ -4,7 +4,7 @@
 #include "commands.hpp"
 #include "values.hpp"
 
-namespace roce {
+namespace switch_audit {
 namespace {
 
 using namespace fabricgate;
@@ -83,7 +83,7 @@ Effect set_ecn(const Call& call, Session& session) {
   return Effect::applied;
 }
 
-constexpr auto commands = std::to_array<Command>({
+constexpr auto profile_command_table = std::to_array<Command>({
     {Block::none, "qos queue-profile *", open_profile},
     {Block::queue_profile, "ecn", set_ecn},
     {Block::queue_profile, "probability *", set_probability},
@@ -93,7 +93,7 @@ constexpr auto commands = std::to_array<Command>({
 }  // namespace
 
 std::span<const Command> profile_commands() {
-  return commands;
+  return profile_command_table;
 }
 
-}  // namespace roce
+}  // namespace switch_audit

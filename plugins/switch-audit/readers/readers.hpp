@@ -3,9 +3,9 @@
 
 #include <stdexcept>
 
-#include "model.hpp"
+#include "../model/fabric.hpp"
 
-namespace roce {
+namespace switch_audit {
 
 struct Input {
   const std::string& path;
@@ -36,4 +36,4 @@ std::string device_of_file(const std::string& path);
 // Tries each reader in turn.
 Reading read_input(const Input& input, Fabric& fabric);
 
-}  // namespace roce
+}  // namespace switch_audit

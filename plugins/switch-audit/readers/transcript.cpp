@@ -4,18 +4,13 @@
 
 #include "values.hpp"
 
-namespace roce {
+namespace switch_audit {
 namespace {
 
 using namespace fabricgate;
-using Words = std::vector<std::string>;
 
 Words words_of(std::string_view text) {
   return split(lower(text), " \t:=|,.;()[]\"'_-");
-}
-
-bool has_any(const Words& words, std::initializer_list<std::string_view> wanted) {
-  return std::ranges::any_of(wanted, [&](std::string_view word) { return has(words, word); });
 }
 
 std::optional<bool> state_of(const Words& words) {
@@ -102,4 +97,4 @@ std::optional<bool> read_state(Shown shown, const std::vector<std::string_view>&
   return state && waits ? std::optional(false) : state;
 }
 
-}  // namespace roce
+}  // namespace switch_audit

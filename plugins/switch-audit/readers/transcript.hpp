@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace roce {
+namespace switch_audit {
 
 struct Prompt {
   std::string_view host;  // empty unless the line is surely a prompt, since a password may look like one
@@ -23,4 +23,4 @@ Shown shown_by_name(const std::string& path);
 // Whether the output says that the feature is on. No real sample is known, so it goes by words and not by layout.
 std::optional<bool> read_state(Shown shown, const std::vector<std::string_view>& lines);
 
-}  // namespace roce
+}  // namespace switch_audit

@@ -1,13 +1,18 @@
 // Values that every style of configuration writes alike.
 #pragma once
 
+#include "../model/fabric.hpp"
 #include "fabricgate/text.hpp"
-#include "model.hpp"
 
-namespace roce {
+namespace switch_audit {
 
-inline constexpr int last_priority = 7;
+using Words = std::vector<std::string>;
+
 inline constexpr int last_vlan = 4094;
+
+inline bool has_any(const Words& words, std::initializer_list<std::string_view> wanted) {
+  return std::ranges::any_of(wanted, [&](std::string_view word) { return fabricgate::has(words, word); });
+}
 
 inline std::optional<int> number_up_to(std::string_view text, int most) {
   const auto number = fabricgate::to_number<int>(text);
@@ -76,4 +81,4 @@ inline void add_once(std::vector<Address>& addresses, const Address& address) {
   if (!fabricgate::has(addresses, address)) addresses.push_back(address);
 }
 
-}  // namespace roce
+}  // namespace switch_audit

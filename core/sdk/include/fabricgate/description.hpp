@@ -171,9 +171,13 @@ struct Description {
   std::vector<Counter> counters;
   std::vector<Parameter> parameters;
   std::optional<Benchmark> benchmark;
+  // The fabrics whose switches this plugin audits, as in {"roce"}. A plugin that lists any is an auditor and not a
+  // fabric: only its `audit` call is used, and it receives the profile's parameters for the audited fabric. A fabric
+  // that audits its own switches leaves this empty.
+  std::vector<std::string> audits;
   FABRICGATE_FIELDS(name, class_, summary, detection, fallback, resources, env, pin_env, unset_env, image,
                     expected_banners, forbidden_banners, carriers, provider, probes, diagnoses, counters, parameters,
-                    benchmark)
+                    benchmark, audits)
 };
 
 }  // namespace fabricgate
