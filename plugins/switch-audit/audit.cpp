@@ -25,21 +25,21 @@ Audit audit(const AuditRequest& request, const ReadInput& read) {
   for (std::size_t index = 0; index < request.inputs.size(); ++index) {
     const std::string& path = request.inputs[index];
     try {
-      const Reading reading = read_input({path, read(index)}, fabric);
+      const ReadResult reading = read_input({path, read(index)}, fabric);
       outcome.inputs.push_back({path, reading.kind, reading.passed_over});
-    } catch (const Damage& damage) {
+    } catch (const DamagedInput& damage) {
       return {.refusal = Finding{.id = "input.damaged",
                                  .message = path + " " + damage.what(),
                                  .remedy = "Save it again, whole, or leave it out."}};
     }
   }
-  const Wiring wiring = link_up(fabric);
+  const Wiring wiring = build_wiring(fabric);
   const Profile profile = roce::read_profile(request.parameters);
-  const Subject subject{fabric, wiring, profile};
-  Ledger ledger;
+  const Context context{fabric, wiring, profile};
+  Report report;
   for (const auto check : {check_qos, check_adaptive_routing, check_links, check_routing, check_cabling, check_paths})
-    check(subject, ledger);
-  ledger.write_to(outcome);
+    check(context, report);
+  report.write_to(outcome);
   outcome.counts = count_parts(fabric, wiring);
   outcome.topology = export_topology(wiring);
   return outcome;

@@ -41,7 +41,7 @@ class Reader {
     if (const NetInterface* interface = find_interface(request_.node, nic_.interface)) state_.mtu = interface->mtu;
     const auto port = std::ranges::find(request_.node.ports, nic_.name, &RdmaPort::device);
     if (port == request_.node.ports.end() || !matches(driver, port->driver)) {
-      miss("RoCE settings", "only those of mlx5 NICs can be read");
+      skip("RoCE settings", "only those of mlx5 NICs can be read");
       return state_;
     }
     read_qos();
@@ -52,13 +52,13 @@ class Reader {
   }
 
  private:
-  void miss(const std::string& check, const std::string& reason) {
+  void skip(const std::string& check, const std::string& reason) {
     const auto same = [&](const LeftOut& other) { return other.name == check && other.reason == reason; };
     if (std::ranges::none_of(not_checked_, same)) not_checked_.push_back({check, reason});
   }
 
-  void miss_output(const std::string& check, const std::string& tool, std::string_view text) {
-    miss(check, text.empty() ? tool + " is missing, failed or needs root" : tool + "'s output was not recognised");
+  void skip_for_output(const std::string& check, const std::string& tool, std::string_view text) {
+    skip(check, text.empty() ? tool + " is missing, failed or needs root" : tool + "'s output was not recognised");
   }
 
   std::string_view output(const std::string& command) const {
@@ -74,23 +74,23 @@ class Reader {
   void read_qos() {
     const std::string_view text = output("mlnx_qos");
     state_.qos = parse_mlnx_qos(text);
-    if (!state_.qos.trust) miss_output("trust mode and NCCL's priority", "mlnx_qos", text);
-    if (!state_.qos.pfc) miss_output("PFC", "mlnx_qos", text);
-    if (state_.qos.trust == "dscp" && state_.qos.priorities.size() < 64) miss_output("DSCP map", "mlnx_qos", text);
+    if (!state_.qos.trust) skip_for_output("trust mode and NCCL's priority", "mlnx_qos", text);
+    if (!state_.qos.pfc) skip_for_output("PFC", "mlnx_qos", text);
+    if (state_.qos.trust == "dscp" && state_.qos.priorities.size() < 64) skip_for_output("DSCP map", "mlnx_qos", text);
   }
 
   void read_acceleration() {
     const std::string_view text = output("roce_accl");
     if (const auto value = register_field(text, setting::tx_window)) state_.tx_window = *value != 0;
     if (const auto value = register_field(text, setting::adaptive_routing)) state_.adaptive_routing = *value != 0;
-    if (!state_.tx_window || !state_.adaptive_routing) miss_output("adaptive routing", "mlxreg", text);
+    if (!state_.tx_window || !state_.adaptive_routing) skip_for_output("adaptive routing", "mlxreg", text);
   }
 
   void read_congestion_control() {
     const auto rtt_cc = algorithm_enabled(output(ppcc_name(rtt_cc_slot)), rtt_cc_slot);
     const auto dcqcn = algorithm_enabled(output(ppcc_name(dcqcn_slot)), dcqcn_slot);
     if (!rtt_cc || !dcqcn) {
-      miss_output("congestion control", "mlxreg", output(ppcc_name(rtt_cc ? dcqcn_slot : rtt_cc_slot)));
+      skip_for_output("congestion control", "mlxreg", output(ppcc_name(rtt_cc ? dcqcn_slot : rtt_cc_slot)));
     } else if (*rtt_cc) {
       state_.congestion_control = *dcqcn ? "both" : "rtt-cc";
     } else {
@@ -121,17 +121,17 @@ class Reader {
     if (forced.global) {
       state_.traffic_class = {*forced.global, "the driver forces class " + std::to_string(*forced.global), path};
     } else if (forced.has_rules) {
-      miss("NCCL's traffic class", "the driver's traffic_class file has rules of its own");
+      skip("NCCL's traffic class", "the driver's traffic_class file has rules of its own");
     } else {
       state_.traffic_class = variable("NCCL_IB_TC");
-      if (!state_.traffic_class) miss("NCCL's traffic class", "NCCL_CONF_FILE may set it");
+      if (!state_.traffic_class) skip("NCCL's traffic class", "NCCL_CONF_FILE may set it");
     }
     if (state_.traffic_class) state_.dscp = state_.traffic_class->value / 4;  // the two low bits are ECN's
 
     if (state_.qos.trust == "pcp") {
       state_.service_level = variable("NCCL_IB_SL");
       if (state_.service_level) state_.priority = state_.service_level->value % 8;
-      if (!state_.service_level) miss("NCCL's service level", "NCCL_CONF_FILE may set it");
+      if (!state_.service_level) skip("NCCL's service level", "NCCL_CONF_FILE may set it");
     } else if (state_.qos.trust && state_.dscp && state_.qos.priorities.contains(*state_.dscp)) {
       state_.priority = state_.qos.priorities.at(*state_.dscp);
     }

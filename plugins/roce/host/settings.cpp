@@ -68,11 +68,11 @@ struct NicCheck {
 
   bool is_lossless(int priority) const { return (lossless() & only(priority)).any(); }
 
-  bool lands_wrong() const { return lossless().any() && state.priority && !is_lossless(*state.priority); }
+  bool gets_lossy_priority() const { return lossless().any() && state.priority && !is_lossless(*state.priority); }
 
   int lossless_priority() const { return std::countr_zero(lossless().to_ulong()); }
 
-  std::string wrong_landing() const {
+  std::string lossy_priority_text() const {
     return "priority " + to_string(state.priority.value_or(0)) +
            (profile.priority ? ", where the profile's lossless priority is " : ", where PFC protects only ") +
            list_of(lossless());
@@ -95,12 +95,12 @@ struct NicCheck {
       report("roce.trust", "the NIC trusts PCP, where the profile marks traffic by DSCP", mlnx_qos("--trust dscp"));
       return;
     }
-    if (!lands_wrong() || !state.service_level) return;
-    const std::string landing = "NCCL's traffic (" + state.service_level->origin + ") gets " + wrong_landing();
+    if (!gets_lossy_priority() || !state.service_level) return;
+    const std::string outcome = "NCCL's traffic (" + state.service_level->origin + ") gets " + lossy_priority_text();
     if (state.dscp && is_lossless(*state.dscp / 8)) {
-      report("roce.trust", "the NIC trusts PCP and ignores the DSCP, so " + landing, mlnx_qos("--trust dscp"));
+      report("roce.trust", "the NIC trusts PCP and ignores the DSCP, so " + outcome, mlnx_qos("--trust dscp"));
     } else {
-      report("roce.traffic-class", "the NIC trusts PCP, and " + landing,
+      report("roce.traffic-class", "the NIC trusts PCP, and " + outcome,
              "export NCCL_IB_SL=" + to_string(lossless_priority()));
     }
   }
@@ -135,10 +135,11 @@ struct NicCheck {
 
   void check_traffic_class() const {
     if (!state.traffic_class || !state.dscp || intended_dscp() == state.dscp) return;
-    if (!profile.dscp && (state.qos.trust != "dscp" || !lands_wrong())) return;
+    if (!profile.dscp && (state.qos.trust != "dscp" || !gets_lossy_priority())) return;
     const Marking& marking = *state.traffic_class;
     std::string message = "NCCL's traffic (" + marking.origin + ") has DSCP " + to_string(*state.dscp);
-    message += profile.dscp ? ", where the profile has " + to_string(*profile.dscp) : " and gets " + wrong_landing();
+    message +=
+        profile.dscp ? ", where the profile has " + to_string(*profile.dscp) : " and gets " + lossy_priority_text();
     const auto wanted = profile.dscp ? profile.dscp : lossless_dscp();
     if (!wanted) {
       report("roce.dscp", message + ", to which no DSCP maps",

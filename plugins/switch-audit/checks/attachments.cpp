@@ -23,15 +23,15 @@ const std::vector<End>* look_up(const std::map<Key, std::vector<End>>& index, co
 
 }  // namespace
 
-Attachments::Attachments(const Subject& subject) {
-  for (const Link& link : subject.wiring.links) {
-    const auto tier = subject.wiring.tiers.find(link.lower.device);
-    if (tier != subject.wiring.tiers.end() && tier->second == 0) add_cable(link);
+NicAttachments::NicAttachments(const Context& context) {
+  for (const Link& link : context.wiring.links) {
+    const auto tier = context.wiring.tiers.find(link.lower.device);
+    if (tier != context.wiring.tiers.end() && tier->second == 0) add_cable(link);
   }
-  for (const auto& [name, config] : subject.fabric.switches) add_subnets(config);
+  for (const auto& [name, config] : context.fabric.switches) add_subnets(config);
 }
 
-void Attachments::add_cable(const Link& link) {
+void NicAttachments::add_cable(const Link& link) {
   const std::string server = short_name(link.lower.device);
   by_name_[{server, lower(link.lower.port)}].push_back(link.upper);
   by_server_[server].push_back(link.upper);
@@ -39,7 +39,7 @@ void Attachments::add_cable(const Link& link) {
     by_subnet_[{link.planned->host_address->ip, 32}].push_back(link.upper);
 }
 
-void Attachments::add_subnets(const SwitchConfig& config) {
+void NicAttachments::add_subnets(const SwitchConfig& config) {
   for (const auto& [name, port] : config.ports) {
     if (port.admin_up == false) continue;
     const auto add = [&, end = End{config.name, name}](const std::vector<Address>& addresses) {
@@ -52,7 +52,7 @@ void Attachments::add_subnets(const SwitchConfig& config) {
   }
 }
 
-const std::vector<End>* Attachments::find(const NicSettings& nic) const {
+const std::vector<End>* NicAttachments::find(const NicSettings& nic) const {
   const std::string server = short_name(nic.node);
   for (const std::string& name : {nic.device, nic.interface}) {
     if (const auto* ends = look_up(by_name_, End{server, lower(name)})) return ends;

@@ -5,9 +5,9 @@
 
 namespace switch_audit {
 
-class Attachments {
+class NicAttachments {
  public:
-  explicit Attachments(const Subject& subject);
+  explicit NicAttachments(const Context& context);
 
   // The ports of which the NIC's is one: by its cable, else by the subnet that holds its address, else all its
   // server's. Null if nothing says.

@@ -16,18 +16,18 @@ const End& far_end(const Cable& cable, const End& end) {
 // A cable may be listed twice, once from each end.
 Plan index_plan(CablingAudit& audit) {
   Plan plan;
-  for (const Cable& cable : audit.subject.fabric.cables) {
+  for (const Cable& cable : audit.context.fabric.cables) {
     if (cable.source != Source::plan) continue;
     for (const End* end : {&cable.one, &cable.other}) {
       const Cable& first = *plan.try_emplace(*end, &cable).first->second;
       if (far_end(first, *end) == far_end(cable, *end) && cable.one != cable.other) continue;
-      audit.ledger.add({"cabling.port-reused", "the plan puts two cables in one port",
+      audit.report.add({"cabling.port-reused", "the plan puts two cables in one port",
                         "Give each cable a port of its own. Write a breakout's legs as 1/1 and 1/2."},
                        {*end});
       for (const End* each : {&first.one, &first.other, &cable.one, &cable.other}) audit.explain(*each);
     }
   }
-  if (!plan.empty()) audit.ledger.made("one cable to a port");
+  if (!plan.empty()) audit.report.checked("one cable to a port");
   return plan;
 }
 
@@ -45,11 +45,11 @@ void report_swap(CablingAudit& audit, const Link& link, const Plan& plan) {
   const bool lower_moved = for_lower == nullptr || (near_lower && !near_upper && !from_server);
   const End& fixed = lower_moved ? link.upper : link.lower;
   const End& moved = lower_moved ? link.lower : link.upper;
-  const End& home = lower_moved ? *for_upper : *for_lower;
+  const End& planned_end = lower_moved ? *for_upper : *for_lower;
   const bool certain = !from_server && (near_lower != near_upper || for_lower == nullptr || for_upper == nullptr);
-  audit.ledger.add(
+  audit.report.add(
       {"cabling.swapped",
-       "the cable from " + name_of(fixed) + " is in " + name_of(moved) + ", and belongs in " + name_of(home),
+       "the cable from " + name_of(fixed) + " is in " + name_of(moved) + ", and belongs in " + name_of(planned_end),
        "Move it there, or correct the plan."},
       certain ? std::vector{moved} : audit.switch_ends(link.lower, link.upper));
   for (const End* end : {&link.lower, &link.upper, for_lower, for_upper}) {
@@ -58,17 +58,17 @@ void report_swap(CablingAudit& audit, const Link& link, const Plan& plan) {
 }
 
 void compare_with_lldp(CablingAudit& audit, const Plan& plan) {
-  const Fabric& fabric = audit.subject.fabric;
+  const Fabric& fabric = audit.context.fabric;
   if (plan.empty() || fabric.lldp_devices.empty())
-    return audit.ledger.missed(plan_check, plan.empty() ? "no cable plan" : "no LLDP output");
+    return audit.report.not_checked(plan_check, plan.empty() ? "no cable plan" : "no LLDP output");
   const std::set<End> reused = audit.explained;
-  for (const Link& link : audit.subject.wiring.links) {
+  for (const Link& link : audit.context.wiring.links) {
     if (link.cable->source != Source::lldp) continue;
     if (!plan.contains(link.lower) && !plan.contains(link.upper)) {
-      audit.ledger.missed(plan_check, "cables that the plan does not list", link.upper.device);
+      audit.report.not_checked(plan_check, "cables that the plan does not list", link.upper.device);
       continue;
     }
-    audit.ledger.made(plan_check);
+    audit.report.checked(plan_check);
     if (link.planned == nullptr && !reused.contains(link.lower) && !reused.contains(link.upper))
       report_swap(audit, link, plan);
   }
@@ -100,22 +100,22 @@ std::string metres_text(double metres) {
 
 void check_reach(CablingAudit& audit) {
   constexpr const char* check = "reach of optics";
-  for (const Cable& cable : audit.subject.fabric.cables) {
+  for (const Cable& cable : audit.context.fabric.cables) {
     if (cable.source != Source::plan) continue;
     const auto optics = optics_in(cable.optics);
     const std::string run = name_of(cable.one) + " to " + name_of(cable.other);
     if (optics && cable.unclear_length) {
-      audit.ledger.doubt({"cabling.reach", "a cable's length cannot be read, or can be read in two ways",
-                          "Write it in metres with no thousands separator, as in 1200 or 1.2."},
-                         audit.switch_ends(cable.one, cable.other), run);
+      audit.report.add_inconclusive({"cabling.reach", "a cable's length cannot be read, or can be read in two ways",
+                                     "Write it in metres with no thousands separator, as in 1200 or 1.2."},
+                                    audit.switch_ends(cable.one, cable.other), run);
     }
     if (!optics || !cable.metres) {
-      audit.ledger.missed(check, "cables with no clear length, or with optics other than VR4, DR4 and FR4");
+      audit.report.not_checked(check, "cables with no clear length, or with optics other than VR4, DR4 and FR4");
       continue;
     }
-    audit.ledger.made(check);
+    audit.report.checked(check);
     if (*cable.metres <= optics->metres) continue;
-    audit.ledger.add(
+    audit.report.add(
         {"cabling.reach",
          "a cable is longer than the " + std::to_string(optics->metres) + " m that " + optics->name + " optics reach",
          "Use optics that reach further (DR4 500 m, FR4 2 km), or a shorter run."},
@@ -125,16 +125,16 @@ void check_reach(CablingAudit& audit) {
 
 }  // namespace
 
-void check_cabling(const Subject& subject, Ledger& ledger) {
-  CablingAudit audit{subject, ledger};
+void check_cabling(const Context& context, Report& report) {
+  CablingAudit audit{context, report};
   const Plan plan = index_plan(audit);
-  for (const auto& [name, is_switch] : subject.fabric.lldp_devices) audit.surveyed.insert(name);
-  for (const End& end : subject.fabric.nameless_neighbours) {
-    if (!subject.wiring.link_at.contains(end)) audit.surveyed.erase(end.device);
+  for (const auto& [name, is_switch] : context.fabric.lldp_devices) audit.all_cables_known.insert(name);
+  for (const End& end : context.fabric.nameless_neighbours) {
+    if (!context.wiring.link_at.contains(end)) audit.all_cables_known.erase(end.device);
   }
-  for (const auto& [end, cable] : plan) audit.surveyed.insert(end.device);
-  if (plan.empty() && subject.fabric.lldp_devices.empty())
-    return ledger.missed("cabling", "no LLDP output and no cable plan");
+  for (const auto& [end, cable] : plan) audit.all_cables_known.insert(end.device);
+  if (plan.empty() && context.fabric.lldp_devices.empty())
+    return report.not_checked("cabling", "no LLDP output and no cable plan");
   compare_with_lldp(audit, plan);
   check_missing(audit);
   check_reach(audit);

@@ -8,17 +8,17 @@ namespace switch_audit {
 
 // What the cabling checks share. They run from causes to consequences.
 struct CablingAudit {
-  const Subject& subject;
-  Ledger& ledger;
-  std::set<std::string> surveyed;   // devices whose cables are all known, from the plan or their own LLDP
-  std::set<std::string> disturbed;  // devices whose shape a reported fault has changed
-  std::set<End> explained;          // the ends of the cables in those faults
-  std::set<std::string> overfed;    // spines that may have taken a cable which belongs in another
+  const Context& context;
+  Report& report;
+  std::set<std::string> all_cables_known;      // devices whose cables are all known, from the plan or their own LLDP
+  std::set<std::string> affected;              // devices whose shape a reported fault has changed
+  std::set<End> explained;                     // the ends of the cables in those faults
+  std::set<std::string> may_have_extra_cable;  // spines that may have taken a cable which belongs in another
 
-  int tier(const std::string& device) const { return tier_in(subject.wiring, device); }
+  int tier(const std::string& device) const { return tier_in(context.wiring, device); }
 
   void explain(const End& end) {
-    disturbed.insert(end.device);
+    affected.insert(end.device);
     explained.insert(end);
   }
 

@@ -22,27 +22,27 @@ std::string tier_name(int tier) {
 // Links within a tier are by design where most of the tier has them, or where nothing is above it.
 void check_tiers_joined(CablingAudit& audit) {
   std::map<int, std::size_t> sizes;
-  for (const auto& [name, tier] : audit.subject.wiring.tiers) ++sizes[tier];
-  std::map<int, NameSet> sideways;
+  for (const auto& [name, tier] : audit.context.wiring.tiers) ++sizes[tier];
+  std::map<int, NameSet> linked_within_tier;
   std::vector<const Link*> odd;
-  for (const Link& link : audit.subject.wiring.links) {
+  for (const Link& link : audit.context.wiring.links) {
     const int lower = audit.tier(link.lower.device);
     const int upper = audit.tier(link.upper.device);
     if (lower < 0 || upper < 1 || upper == lower + 1 || link.cable->source == Source::configuration) continue;
-    if (lower == upper) sideways[lower].insert({link.lower.device, link.upper.device});
+    if (lower == upper) linked_within_tier[lower].insert({link.lower.device, link.upper.device});
     odd.push_back(&link);
   }
   for (const Link* link : odd) {
     const int lower = audit.tier(link->lower.device);
     const int upper = audit.tier(link->upper.device);
-    const bool usual = sideways[lower].size() > 2 && sideways[lower].size() * 2 > sizes[lower];
+    const bool usual = linked_within_tier[lower].size() > 2 && linked_within_tier[lower].size() * 2 > sizes[lower];
     if (lower == upper && (usual || sizes[2] == 0)) continue;
     if (!audit.explained.contains(link->lower) && !audit.explained.contains(link->upper)) {
-      audit.ledger.add({"cabling.mesh", "a cable joins a " + tier_name(lower) + " to a " + tier_name(upper),
+      audit.report.add({"cabling.mesh", "a cable joins a " + tier_name(lower) + " to a " + tier_name(upper),
                         "Cable each tier only to the tiers next to it."},
                        audit.switch_ends(link->lower, link->upper));
     }
-    audit.disturbed.insert({link->lower.device, link->upper.device});
+    audit.affected.insert({link->lower.device, link->upper.device});
   }
 }
 
@@ -81,7 +81,7 @@ std::map<NameSet, Pod> find_pods(const Switches& switches) {
     pod_of[name] = &pod;
     for (const auto& [upper, cables] : uplinks) cables_from[upper][pod.lower.begin()->first] += cables;
   }
-  for (const auto& [upper, cables] : cables_from) pod_of.at(commonest_of(cables).first)->upper.insert(upper);
+  for (const auto& [upper, cables] : cables_from) pod_of.at(most_common(cables).first)->upper.insert(upper);
   return pods;
 }
 
@@ -94,19 +94,19 @@ int total_of(const Uplinks& uplinks) {
 // What is wrong with a switch's uplinks, if anything. Too few of them is left to the check of oversubscription.
 std::string uplink_problem(const Uplinks& uplinks, const Pod& pod, const Uplinks* usual) {
   std::vector<std::string> absent;
-  std::vector<std::string> foreign;
+  std::vector<std::string> outside_pod;
   std::vector<std::string> uneven;
   for (const std::string& upper : pod.upper) {
     if (!uplinks.contains(upper)) absent.push_back(upper);
   }
   for (const auto& [upper, cables] : uplinks) {
-    if (!pod.upper.contains(upper)) foreign.push_back(upper);
+    if (!pod.upper.contains(upper)) outside_pod.push_back(upper);
     if (usual != nullptr && usual->contains(upper) && usual->at(upper) != cables)
       uneven.push_back(counted(cables, "cable") + " to " + upper + " for its peers' " +
                        std::to_string(usual->at(upper)));
   }
-  if (!foreign.empty()) {
-    return "has a cable to " + join(foreign) + ", outside its pod" +
+  if (!outside_pod.empty()) {
+    return "has a cable to " + join(outside_pod) + ", outside its pod" +
            (absent.empty() ? "" : ", that belongs in " + join(absent, " or "));
   }
   if (!absent.empty()) return "has no cable to " + join(absent);
@@ -117,45 +117,47 @@ void check_tier(CablingAudit& audit, int tier) {
   const std::string check = "links from each " + tier_name(tier) + " to the " + tier_name(tier + 1) + "s";
   Switches switches;
   bool has_upper = false;
-  for (const auto& [name, its_tier] : audit.subject.wiring.tiers) {
+  for (const auto& [name, its_tier] : audit.context.wiring.tiers) {
     has_upper = has_upper || its_tier == tier + 1;
     if (its_tier == tier) switches[name];
   }
   if (!has_upper) return;
-  for (const Link& link : audit.subject.wiring.links) {
+  for (const Link& link : audit.context.wiring.links) {
     if (audit.tier(link.lower.device) == tier && audit.tier(link.upper.device) == tier + 1)
       ++switches[link.lower.device][link.upper.device];
   }
   std::erase_if(switches, [&](const auto& each) {
-    if (audit.surveyed.contains(each.first)) return false;
-    audit.ledger.missed(check, "not all cables are known", each.first);
+    if (audit.all_cables_known.contains(each.first)) return false;
+    audit.report.not_checked(check, "not all cables are known", each.first);
     return true;
   });
-  std::map<std::string, std::string> flaws;
+  std::map<std::string, std::string> problems;
   const auto pods = find_pods(switches);
-  if (pods.empty()) return audit.ledger.missed(check, "the files show none");
+  if (pods.empty()) return audit.report.not_checked(check, "the files show none");
   for (const auto& [reached, pod] : pods) {
     std::map<Uplinks, std::size_t> patterns;
     for (const auto& [name, uplinks] : pod.lower) ++patterns[uplinks];
-    const auto& [usual, count] = commonest_of(patterns);
+    const auto& [usual, count] = most_common(patterns);
     // One exchange changes two switches, each in its own way, so the others need not be most of the pod.
     const bool leads = std::ranges::count(patterns | std::views::values, count) == 1;
-    for (const auto& [name, uplinks] : pod.lower) flaws[name] = uplink_problem(uplinks, pod, leads ? &usual : nullptr);
+    for (const auto& [name, uplinks] : pod.lower)
+      problems[name] = uplink_problem(uplinks, pod, leads ? &usual : nullptr);
   }
   for (const auto& [name, uplinks] : switches) {
-    if (uplinks.empty()) flaws[name] = "has no cable to any " + tier_name(tier + 1);
+    if (uplinks.empty()) problems[name] = "has no cable to any " + tier_name(tier + 1);
   }
-  std::erase_if(flaws, [&](const auto& each) { return each.second.empty() || audit.disturbed.contains(each.first); });
-  if (tier > 1 && flaws.size() * 2 > switches.size()) return audit.ledger.missed(check, "they follow no one pattern");
-  audit.ledger.made(check);
-  for (const auto& [name, flaw] : flaws) {
-    audit.ledger.add({"cabling.mesh", "a " + tier_name(tier) + " " + flaw,
+  std::erase_if(problems, [&](const auto& each) { return each.second.empty() || audit.affected.contains(each.first); });
+  if (tier > 1 && problems.size() * 2 > switches.size())
+    return audit.report.not_checked(check, "they follow no one pattern");
+  audit.report.checked(check);
+  for (const auto& [name, problem] : problems) {
+    audit.report.add({"cabling.mesh", "a " + tier_name(tier) + " " + problem,
                       "Spread its uplinks evenly over every " + tier_name(tier + 1) + " of its pod or plane."},
                      {{name, ""}});
-    audit.disturbed.insert(name);
+    audit.affected.insert(name);
     // A spine that took a cable too many has more below it than above.
-    if (tier == 1 && !flaw.starts_with("has no")) {
-      for (const auto& [upper, cables] : switches.at(name)) audit.overfed.insert(upper);
+    if (tier == 1 && !problem.starts_with("has no")) {
+      for (const auto& [upper, cables] : switches.at(name)) audit.may_have_extra_cable.insert(upper);
     }
   }
 }

@@ -47,12 +47,12 @@ double speed_of(const Link& link, const Fabric& fabric) {
 
 Loads loads_of(const CablingAudit& audit, int tier) {
   Loads loads;
-  for (const Link& link : audit.subject.wiring.links) {
+  for (const Link& link : audit.context.wiring.links) {
     const int lower = audit.tier(link.lower.device);
     if (audit.tier(link.upper.device) != lower + 1 || (lower != tier && lower + 1 != tier)) continue;
     Load& load = loads[lower == tier ? link.lower.device : link.upper.device];
     Side& side = lower == tier ? load.up : load.down;
-    const double gbps = speed_of(link, audit.subject.fabric);
+    const double gbps = speed_of(link, audit.context.fabric);
     side.gbps += gbps;
     ++side.cables;
     load.has_speeds = load.has_speeds && gbps > 0;
@@ -73,36 +73,38 @@ std::string describe_load(const Load& load) {
   return amount(load.down) + " down and " + amount(load.up) + " up (" + ratio_text(load.ratio()) + ")";
 }
 
-void hold_to(Ledger& ledger, const Loads& loads, long limit, const std::string& whose, const std::string& remedy) {
+void compare_with_limit(Report& report, const Loads& loads, long limit, const std::string& limit_source,
+                        const std::string& remedy) {
   for (const auto& [name, load] : loads) {
-    ledger.made(oversubscription_check);
+    report.checked(oversubscription_check);
     if (load.ratio() <= limit) continue;
-    ledger.add({"cabling.oversubscribed",
-                "a switch has " + describe_load(load) + ", where " + whose + ratio_text(limit), remedy},
+    report.add({"cabling.oversubscribed",
+                "a switch has " + describe_load(load) + ", where " + limit_source + ratio_text(limit), remedy},
                {{name, ""}});
   }
 }
 
 // With a profile's limit, these loads are counts of cables, whose speeds may differ. So the limit only breaks a tie.
-void hold_to_majority(Ledger& ledger, const Loads& loads, std::optional<long> limit) {
+void compare_with_peers(Report& report, const Loads& loads, std::optional<long> limit) {
   const std::string remedy = remedy_for(limit.has_value());
   const std::string lack = limit ? "no speeds" : "no profile";
   constexpr long even = 1000;
   if (loads.empty()) return;
   std::map<long, std::size_t> ratios;
   for (const auto& [name, load] : loads) ++ratios[std::max(load.ratio(), even)];
-  const auto& [usual, count] = commonest_of(ratios);
+  const auto& [usual, count] = most_common(ratios);
   if (loads.size() == 1 && usual > even)
-    return ledger.missed(oversubscription_check, lack + ", and no peer to compare with", loads.begin()->first);
-  if (count * 2 > loads.size()) return hold_to(ledger, loads, usual, "its peers have at most ", remedy);
+    return report.not_checked(oversubscription_check, lack + ", and no peer to compare with", loads.begin()->first);
+  if (count * 2 > loads.size()) return compare_with_limit(report, loads, usual, "its peers have at most ", remedy);
   const auto [least, most] =
       std::ranges::minmax_element(loads, {}, [](const auto& each) { return each.second.ratio(); });
   // With the same uplinks, some switches are only less full than others.
   if (least->second.uplinks() == most->second.uplinks())
-    return ledger.missed(oversubscription_check, lack + ", and no usual ratio");
-  if (limit && least->second.ratio() <= *limit) return hold_to(ledger, loads, *limit, "the profile allows ", remedy);
-  ledger.made(oversubscription_check);
-  ledger.add({"cabling.oversubscribed",
+    return report.not_checked(oversubscription_check, lack + ", and no usual ratio");
+  if (limit && least->second.ratio() <= *limit)
+    return compare_with_limit(report, loads, *limit, "the profile allows ", remedy);
+  report.checked(oversubscription_check);
+  report.add({"cabling.oversubscribed",
               most->first + " has " + describe_load(most->second) + ", " + least->first + " has " +
                   describe_load(least->second) +
                   (limit ? ", and no file gives the speeds that would hold them to the profile"
@@ -113,26 +115,26 @@ void hold_to_majority(Ledger& ledger, const Loads& loads, std::optional<long> li
 }  // namespace
 
 void check_oversubscription(CablingAudit& audit) {
-  const auto ratio = audit.subject.profile.oversubscription;
+  const auto ratio = audit.context.profile.oversubscription;
   const auto limit = ratio ? std::optional(std::lround(*ratio * 1000)) : std::nullopt;
   for (const int tier : {1, 2}) {
     Loads by_speed;
     Loads by_count;
     for (const auto& [name, load] : loads_of(audit, tier)) {
-      if (load.up.cables == 0 || audit.disturbed.contains(name) || audit.overfed.contains(name)) continue;
-      if (!audit.surveyed.contains(name) || load.down.cables == 0) {
-        audit.ledger.missed(oversubscription_check, "not all cables are known", name);
+      if (load.up.cables == 0 || audit.affected.contains(name) || audit.may_have_extra_cable.contains(name)) continue;
+      if (!audit.all_cables_known.contains(name) || load.down.cables == 0) {
+        audit.report.not_checked(oversubscription_check, "not all cables are known", name);
         continue;
       }
       (load.has_speeds ? by_speed : by_count)[name] = load;
-      if (limit && !load.has_speeds) audit.ledger.missed("the profile's oversubscription", "no speeds", name);
+      if (limit && !load.has_speeds) audit.report.not_checked("the profile's oversubscription", "no speeds", name);
     }
     if (limit) {
-      hold_to(audit.ledger, by_speed, *limit, "the profile allows ", remedy_for(true));
+      compare_with_limit(audit.report, by_speed, *limit, "the profile allows ", remedy_for(true));
     } else {
-      hold_to_majority(audit.ledger, by_speed, limit);
+      compare_with_peers(audit.report, by_speed, limit);
     }
-    hold_to_majority(audit.ledger, by_count, limit);
+    compare_with_peers(audit.report, by_count, limit);
   }
 }
 

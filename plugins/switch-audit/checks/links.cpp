@@ -42,20 +42,20 @@ std::optional<int> mtu_of(const NicSettings& nic) {
 // Checks one quantity. The strongest evidence goes first, and a port is blamed once.
 class LinkCheck {
  public:
-  LinkCheck(const Subject& subject, const std::vector<const Link*>& links, const Quantity& quantity, Ledger& ledger)
-      : subject_(subject), links_(links), quantity_(quantity), ledger_(ledger), name_(quantity.name) {}
+  LinkCheck(const Context& context, const std::vector<const Link*>& links, const Quantity& quantity, Report& report)
+      : context_(context), links_(links), quantity_(quantity), report_(report), name_(quantity.name) {}
 
   void against_profile(int least) {
-    for (const auto& [name, config] : subject_.fabric.switches) {
+    for (const auto& [name, config] : context_.fabric.switches) {
       for (const auto& [port_name, port] : config.ports) {
         const End end{name, port_name};
-        if (!carries_traffic(port) && !subject_.wiring.link_at.contains(end)) continue;
+        if (!carries_traffic(port) && !context_.wiring.link_at.contains(end)) continue;
         const auto value = quantity_.of(port);
         if (!value) {
-          ledger_.missed(name_, "a port does not state it", name);
+          report_.not_checked(name_, "a port does not state it", name);
           continue;
         }
-        ledger_.made(name_);
+        report_.checked(name_);
         if (*value < least) blame(end, *value, "below the profile's", least);
       }
     }
@@ -68,7 +68,7 @@ class LinkCheck {
       for (const End* end : {&link->lower, &link->upper}) {
         const auto value = value_at(*end);
         if (!value) continue;
-        ledger_.made(name_);
+        report_.checked(name_);
         settled_.insert(*end);
         if (*value != planned) blame(*end, *value, "where the plan has", planned);
       }
@@ -76,16 +76,16 @@ class LinkCheck {
   }
 
   void between_switches() {
-    const auto usual = most_of(votes(false));
+    const auto usual = majority_of(votes(false));
     for (const Link* link : links_) {
-      if (reaches_server(subject_, *link)) continue;
+      if (reaches_server(context_, *link)) continue;
       const auto lower = value_at(link->lower);
       const auto upper = value_at(link->upper);
       if (!lower || !upper) {
-        ledger_.missed(name_ + " at both ends", "an end does not state it, or its switch was not given");
+        report_.not_checked(name_ + " at both ends", "an end does not state it, or its switch was not given");
         continue;
       }
-      ledger_.made(name_);
+      report_.checked(name_);
       settled_.insert({link->lower, link->upper});
       if (*lower == *upper || blamed_.contains(link->lower) || blamed_.contains(link->upper)) continue;
       if (upper == usual) {
@@ -100,18 +100,18 @@ class LinkCheck {
   }
 
   // A path is as narrow as its narrowest port, even if that port's peer agrees with it.
-  void against_like_links(bool to_servers, Severity severity) {
-    const auto usual = most_of(votes(to_servers));
+  void against_similar_links(bool to_servers, Severity severity) {
+    const auto usual = majority_of(votes(to_servers));
     if (!usual) return;
     const std::string others = to_servers ? "where most ports to servers have" : "where most links have";
     for (const Link* link : links_) {
-      if (reaches_server(subject_, *link) != to_servers) continue;
+      if (reaches_server(context_, *link) != to_servers) continue;
       if (blamed_.contains(link->lower) || blamed_.contains(link->upper)) continue;
       if (&quantity_ == &link_speed && link->planned != nullptr && link->planned->gbps) continue;
       for (const End* end : {&link->lower, &link->upper}) {
         const auto value = value_at(*end);
         if (!value) continue;
-        ledger_.made(name_);
+        report_.checked(name_);
         settled_.insert(*end);
         if (*value < *usual) blame(*end, *value, others, *usual, severity);
       }
@@ -120,23 +120,23 @@ class LinkCheck {
 
   void against_nics() {
     Votes all;
-    for (const NicSettings& nic : subject_.fabric.nics) {
+    for (const NicSettings& nic : context_.fabric.nics) {
       if (const auto value = mtu_of(nic)) ++all[*value];
     }
     if (all.empty()) return;
-    auto usual = subject_.profile.host_mtu;
-    if (!usual && subject_.fabric.nics.size() > 1) usual = most_of(all);
-    const NicIndex nics(subject_.fabric);
+    auto usual = context_.profile.host_mtu;
+    if (!usual && context_.fabric.nics.size() > 1) usual = majority_of(all);
+    const NicIndex nics(context_.fabric);
     for (const Link* link : links_) {
-      if (!reaches_server(subject_, *link)) continue;
+      if (!reaches_server(context_, *link)) continue;
       const NicSettings* nic = nics.find(*link);
       const int sent = nic == nullptr ? 0 : mtu_of(*nic).value_or(0);
       const auto taken = value_at(link->upper);
       if (sent == 0 || !taken) {
-        ledger_.missed("NICs' MTU", "a cabled NIC is not in doctor's result, or its port states none");
+        report_.not_checked("NICs' MTU", "a cabled NIC is not in doctor's result, or its port states none");
         continue;
       }
-      ledger_.made("NICs' MTU");
+      report_.checked("NICs' MTU");
       if (sent <= *taken || blamed_.contains(link->upper)) continue;
       if (!usual) {
         blame_both(*link, "a NIC's MTU is " + to_string(sent) + ", above its switch port's " + to_string(*taken));
@@ -150,7 +150,7 @@ class LinkCheck {
 
   // With no link to go by, a port may differ by design.
   void within_switches() {
-    for (const auto& [name, config] : subject_.fabric.switches) {
+    for (const auto& [name, config] : context_.fabric.switches) {
       // Routed ports and access ports are compared apart.
       std::map<bool, Votes> kinds;
       for (const auto& [port_name, port] : config.ports) {
@@ -159,7 +159,7 @@ class LinkCheck {
       for (const auto& [port_name, port] : config.ports) {
         const auto value = quantity_.of(port);
         if (!value || !carries_traffic(port) || settled_.contains({name, port_name})) continue;
-        const auto usual = most_of(kinds[port.vlans.empty()]);
+        const auto usual = majority_of(kinds[port.vlans.empty()]);
         if (usual && *usual != *value)
           blame({name, port_name}, *value, "where most like ports of its switch have", *usual, Severity::warning);
       }
@@ -168,14 +168,14 @@ class LinkCheck {
 
  private:
   std::optional<int> value_at(const End& end) const {
-    const Port* port = port_at(subject_, end);
+    const Port* port = port_at(context_, end);
     return port == nullptr ? std::nullopt : quantity_.of(*port);
   }
 
   Votes votes(bool to_servers) const {
     Votes counts;
     for (const Link* link : links_) {
-      if (reaches_server(subject_, *link) != to_servers) continue;
+      if (reaches_server(context_, *link) != to_servers) continue;
       for (const End* end : {&link->lower, &link->upper}) {
         if (const auto value = value_at(*end)) ++counts[*value];
       }
@@ -186,7 +186,7 @@ class LinkCheck {
   void blame(const End& end, int value, const std::string& comparison, int wanted,
              Severity severity = Severity::error) {
     if (!blamed_.insert(end).second) return;
-    ledger_.add({quantity_.id,
+    report_.add({quantity_.id,
                  "the " + name_ + " is " + quantity_.text(value) + ", " + comparison + " " + quantity_.text(wanted),
                  "Set the " + name_ + " to " + quantity_.text(wanted) + ".", severity},
                 {end});
@@ -194,29 +194,29 @@ class LinkCheck {
 
   void blame_both(const Link& link, const std::string& message) {
     blamed_.insert({link.lower, link.upper});
-    ledger_.add({quantity_.id, message, "Give both ends one " + name_ + "; nothing shows which is meant."},
+    report_.add({quantity_.id, message, "Give both ends one " + name_ + "; nothing shows which is meant."},
                 {link.lower, link.upper});
   }
 
-  const Subject& subject_;
+  const Context& context_;
   const std::vector<const Link*>& links_;
   const Quantity& quantity_;
-  Ledger& ledger_;
+  Report& report_;
   std::string name_;
   std::set<End> blamed_;
   std::set<End> settled_;  // held against something better than the ports beside them
 };
 
-void check_state(const Subject& subject, const std::vector<const Link*>& links, Ledger& ledger) {
+void check_state(const Context& context, const std::vector<const Link*>& links, Report& report) {
   for (const Link* link : links) {
     for (const End* end : {&link->lower, &link->upper}) {
-      const Port* port = port_at(subject, *end);
-      if (const auto [place, channel] = interface_at(subject, *end);
+      const Port* port = port_at(context, *end);
+      if (const auto [place, channel] = interface_at(context, *end);
           channel != nullptr && channel != port && channel->admin_up == false) {
-        ledger.add({"link.down", "a cabled port channel is shut down", "Bring it up."}, {place});
+        report.add({"link.down", "a cabled port channel is shut down", "Bring it up."}, {place});
       }
       if (port == nullptr || port->admin_up != false) continue;
-      ledger.add({"link.down", "a cabled port is shut down", "Bring it up, or take its link out of the design."},
+      report.add({"link.down", "a cabled port is shut down", "Bring it up, or take its link out of the design."},
                  {*end});
     }
   }
@@ -224,24 +224,24 @@ void check_state(const Subject& subject, const std::vector<const Link*>& links, 
 
 }  // namespace
 
-void check_links(const Subject& subject, Ledger& ledger) {
-  const std::vector<const Link*> links = links_as_planned(subject);
-  if (links.empty()) ledger.missed("MTU and speed at both ends", "no link is known");
-  check_state(subject, links, ledger);
+void check_links(const Context& context, Report& report) {
+  const std::vector<const Link*> links = links_as_planned(context);
+  if (links.empty()) report.not_checked("MTU and speed at both ends", "no link is known");
+  check_state(context, links, report);
 
-  LinkCheck mtus(subject, links, link_mtu, ledger);
-  if (subject.profile.mtu) mtus.against_profile(*subject.profile.mtu);
+  LinkCheck mtus(context, links, link_mtu, report);
+  if (context.profile.mtu) mtus.against_profile(*context.profile.mtu);
   mtus.between_switches();
   // What meets the profile is wide enough.
-  const Severity narrow = subject.profile.mtu ? Severity::warning : Severity::error;
+  const Severity narrow = context.profile.mtu ? Severity::warning : Severity::error;
   mtus.against_nics();
-  for (const bool to_servers : {false, true}) mtus.against_like_links(to_servers, narrow);
+  for (const bool to_servers : {false, true}) mtus.against_similar_links(to_servers, narrow);
   mtus.within_switches();
 
-  LinkCheck speeds(subject, links, link_speed, ledger);
+  LinkCheck speeds(context, links, link_speed, report);
   speeds.against_plan();
   speeds.between_switches();
-  for (const bool to_servers : {false, true}) speeds.against_like_links(to_servers, Severity::warning);
+  for (const bool to_servers : {false, true}) speeds.against_similar_links(to_servers, Severity::warning);
 }
 
 }  // namespace switch_audit

@@ -25,7 +25,7 @@ bool absent_means_off(const SwitchConfig& config) {
 }  // namespace
 
 bool is_service_port(const End& end, const SwitchConfig& config, const Port& port, const Wiring& wiring) {
-  return !absent_means_off(config) && port.has_qos && !port.names_pfc && port.pfc.none() && !port.watchdog &&
+  return !absent_means_off(config) && port.has_qos && !port.has_pfc_key && port.pfc.none() && !port.watchdog &&
          !is_in_use(end, port, wiring);
 }
 
@@ -53,10 +53,10 @@ std::optional<bool> has_adaptive_routing(const SwitchConfig& config) {
   return config.ar_saved ? config.ar_saved : config.ar_running;
 }
 
-std::optional<bool> wants_adaptive_routing(const Subject& subject) {
-  if (subject.profile.adaptive_routing) return subject.profile.adaptive_routing;
+std::optional<bool> wants_adaptive_routing(const Context& context) {
+  if (context.profile.adaptive_routing) return context.profile.adaptive_routing;
   Majority<bool> states;
-  for (const auto& [name, config] : subject.fabric.switches) {
+  for (const auto& [name, config] : context.fabric.switches) {
     if (const auto state = has_adaptive_routing(config)) states.add(*state);
   }
   const bool* usual = states.winner();

@@ -26,7 +26,7 @@ bool shows_ecn(const SwitchConfig& config);
 // Whether it is saved or running. Null if the files cannot say.
 std::optional<bool> has_adaptive_routing(const SwitchConfig& config);
 // The profile's word, or else most switches'. Null for a tie, or if no file says.
-std::optional<bool> wants_adaptive_routing(const Subject& subject);
+std::optional<bool> wants_adaptive_routing(const Context& context);
 
 const std::string& dscp_map_name(const FabricPort& place);
 // Null if the switch has no map of that name.

@@ -17,7 +17,7 @@ struct Traffic {
 };
 
 // Why a hop is not lossless. It is empty if the hop is, as far as the files show.
-using Loss = std::string;
+using LossReason = std::string;
 
 const std::string* setting_of(const NicSettings& nic, const char* key) {
   const auto found = nic.settings.find(key);
@@ -29,73 +29,73 @@ std::optional<int> number_of(const NicSettings& nic, const char* key) {
   return text == nullptr ? std::nullopt : to_number<int>(*text);
 }
 
-class Tracer {
+class PathTracer {
  public:
-  Tracer(const Subject& subject, Ledger& ledger) : subject_(subject), ledger_(ledger), attachments_(subject) {}
+  PathTracer(const Context& context, Report& report) : context_(context), report_(report), attachments_(context) {}
 
   void follow(const NicSettings& nic) {
     const auto dscp = number_of(nic, setting::dscp);
-    if (!dscp) return ledger_.missed(path_check, "its DSCP is not known", nic.node);
+    if (!dscp) return report_.not_checked(path_check, "its DSCP is not known", nic.node);
     const Traffic traffic{*dscp, number_of(nic, setting::priority)};
-    if (const Loss loss = at_nic(nic, traffic); !loss.empty())
-      return report(traffic, "the NIC", loss, {nic.node, nic.device});
+    if (const LossReason loss = at_nic(nic, traffic); !loss.empty())
+      return report_loss(traffic, "the NIC", loss, {nic.node, nic.device});
     if (const auto* ends = attachments_.find(nic)) return enter(*ends, traffic);
-    if (attachments_.knows_servers() || subject_.fabric.switches.empty())
-      return ledger_.missed("NCCL's path past the NIC", "no cable or VLAN leads to a switch", nic.node);
+    if (attachments_.knows_servers() || context_.fabric.switches.empty())
+      return report_.not_checked("NCCL's path past the NIC", "no cable or VLAN leads to a switch", nic.node);
     enter_every_leaf(traffic);
   }
 
   // A DSCP that is lossy somewhere has that finding already.
-  void hold_to_profile(const NicSettings& nic) {
+  void compare_with_profile(const NicSettings& nic) {
     const auto dscp = number_of(nic, setting::dscp);
     if (!dscp || lossy_.contains(*dscp)) return;
     const auto differs = [&](const char* key, std::optional<int> wanted, const std::string& what, const char* remedy) {
       const auto value = number_of(nic, key);
       if (!wanted || !value || value == wanted) return false;
-      ledger_.add(
+      report_.add(
           {"nic.setting",
            "NCCL's traffic has " + what + " " + to_string(*value) + ", where the profile has " + to_string(*wanted),
            remedy},
           {{nic.node, nic.device}});
       return true;
     };
-    if (differs(setting::dscp, subject_.profile.dscp, "DSCP",
+    if (differs(setting::dscp, context_.profile.dscp, "DSCP",
                 "Set NCCL_IB_TC to four times the profile's DSCP, plus 2."))
       return;
-    differs(setting::priority, subject_.profile.priority, "priority",
+    differs(setting::priority, context_.profile.priority, "priority",
             "Use a DSCP that the NIC puts on the profile's priority.");
   }
 
  private:
-  void report(const Traffic& traffic, const std::string& hop, const Loss& loss, const End& end) {
-    ledger_.made(path_check);
+  void report_loss(const Traffic& traffic, const std::string& hop, const LossReason& loss, const End& end) {
+    report_.checked(path_check);
     lossy_.insert(traffic.dscp);
-    ledger_.add({"path.lossy",
+    report_.add({"path.lossy",
                  "NCCL's traffic (DSCP " + to_string(traffic.dscp) + ") stops being lossless at " + hop + ": " + loss,
                  "Mend this hop, or set NCCL_IB_TC to four times a DSCP that is lossless all the way, plus 2."},
                 {end});
   }
 
-  Loss skip(const char* step, const SwitchConfig& config) {
-    ledger_.missed(std::string("NCCL's path through ") + step, "not followed, as the files do not show it",
-                   config.name);
+  LossReason skip(const char* step, const SwitchConfig& config) {
+    report_.not_checked(std::string("NCCL's path through ") + step, "not followed, as the files do not show it",
+                        config.name);
     return {};
   }
 
-  Loss at_nic(const NicSettings& nic, const Traffic& traffic) {
+  LossReason at_nic(const NicSettings& nic, const Traffic& traffic) {
     const std::string* trust = setting_of(nic, setting::trust);
     const std::string* pfc = setting_of(nic, setting::pfc);
     if (trust != nullptr && *trust == "pcp") return "it trusts PCP, so the DSCP does not choose the priority";
     if (trust == nullptr || pfc == nullptr || !traffic.priority) {
-      ledger_.missed("NCCL's path through the NIC", "its trust, priority or PFC was not read", nic.node);
+      report_.not_checked("NCCL's path through the NIC", "its trust, priority or PFC was not read", nic.node);
       return {};
     }
-    ledger_.made(path_check);
+    report_.checked(path_check);
     const std::string priority = to_string(*traffic.priority);
     return has(split(*pfc, ","), priority) ? "" : "it is sent on priority " + priority + ", which has no PFC";
   }
 
-  Loss at_adaptive_port(const SwitchConfig& config, const Traffic& traffic) {
+  LossReason at_adaptive_port(const SwitchConfig& config, const Traffic& traffic) {
     if (config.ar_running == false) return "adaptive routing, which loads its PFC, is not running";
     if (traffic.priority.value_or(adaptive_priority) == adaptive_priority) return skip("the DSCP map", config);
     return "the NIC sends it on priority " + to_string(*traffic.priority) +
@@ -103,7 +103,7 @@ class Tracer {
   }
 
   // Without the class, only a port with no PFC, or none on the priority that its NIC uses, is sure to lose.
-  Loss at_unmapped_port(const FabricPort& place, const Traffic& traffic, bool faces_nic) {
+  LossReason at_unmapped_port(const FabricPort& place, const Traffic& traffic, bool faces_nic) {
     if (shows_pfc(place.config)) {
       if (place.port.pfc.none()) return "the port has no PFC";
       if (faces_nic && traffic.priority && !has(members(place.port.pfc), *traffic.priority))
@@ -112,7 +112,7 @@ class Tracer {
     return skip("the DSCP map", place.config);
   }
 
-  Loss in_queue(const FabricPort& place, int traffic_class) {
+  LossReason in_queue(const FabricPort& place, int traffic_class) {
     const NumberMap* queues = find_map(place.config.queue_maps, place.port.queue_map);
     if (queues == nullptr) return skip("the queue map", place.config);
     const int queue = mapped(*queues, traffic_class);
@@ -121,7 +121,7 @@ class Tracer {
            ", which PFC on its priority does not pause";
   }
 
-  Loss in_buffer(const FabricPort& place, int traffic_class) {
+  LossReason in_buffer(const FabricPort& place, int traffic_class) {
     const Headroom room = headroom(place, traffic_class);
     if (room == Headroom::present) return {};
     const auto assigned = [&](const auto& entry) {
@@ -133,24 +133,24 @@ class Tracer {
     return "class " + to_string(traffic_class) + " has no lossless buffer";
   }
 
-  Loss at_port(const FabricPort& place, const Traffic& traffic, bool faces_nic) {
+  LossReason at_port(const FabricPort& place, const Traffic& traffic, bool faces_nic) {
     if (has_adaptive_routing(place.config) == true) return at_adaptive_port(place.config, traffic);
     const NumberMap* classes = find_map(place.config.dscp_maps, dscp_map_name(place));
     if (classes == nullptr) return at_unmapped_port(place, traffic, faces_nic);
     if (!shows_pfc(place.config)) return skip("PFC", place.config);
     const int traffic_class = mapped(*classes, traffic.dscp);
-    const std::string landing = "it is put in class " + to_string(traffic_class);
-    if (!has(members(place.port.pfc), traffic_class)) return landing + ", which has no PFC on the port";
+    const std::string classification = "it is put in class " + to_string(traffic_class);
+    if (!has(members(place.port.pfc), traffic_class)) return classification + ", which has no PFC on the port";
     if (faces_nic && traffic.priority && *traffic.priority != traffic_class)
-      return landing + ", whose pauses do not stop the NIC's priority " + to_string(*traffic.priority);
-    const Loss loss = in_queue(place, traffic_class);
+      return classification + ", whose pauses do not stop the NIC's priority " + to_string(*traffic.priority);
+    const LossReason loss = in_queue(place, traffic_class);
     return loss.empty() ? in_buffer(place, traffic_class) : loss;
   }
 
-  Loss at_end(const End& end, const Traffic& traffic, bool faces_nic) {
-    const auto config = subject_.fabric.switches.find(end.device);
-    if (config == subject_.fabric.switches.end()) {
-      ledger_.missed("NCCL's path through a switch", "no configuration", end.device);
+  LossReason at_end(const End& end, const Traffic& traffic, bool faces_nic) {
+    const auto config = context_.fabric.switches.find(end.device);
+    if (config == context_.fabric.switches.end()) {
+      report_.not_checked("NCCL's path through a switch", "no configuration", end.device);
       return {};
     }
     const auto port = config->second.ports.find(end.port);
@@ -161,53 +161,54 @@ class Tracer {
   // The NIC's port is one of these, so the path is known to be lossy only if they all are.
   void enter(const std::vector<End>& ends, const Traffic& traffic) {
     if (!entered_.emplace(&ends, traffic).second) return;
-    std::vector<std::pair<const End*, Loss>> losses;
+    std::vector<std::pair<const End*, LossReason>> losses;
     for (const End& end : ends) {
-      if (Loss loss = at_end(end, traffic, true); loss.empty()) {
-        climb(end.device, traffic);
+      if (LossReason loss = at_end(end, traffic, true); loss.empty()) {
+        follow_uplinks(end.device, traffic);
       } else {
         losses.emplace_back(&end, std::move(loss));
       }
     }
     for (const auto& [end, loss] : losses) {
       if (losses.size() == ends.size()) {
-        report(traffic, "the switch port that takes it from the NIC", loss, *end);
+        report_loss(traffic, "the switch port that takes it from the NIC", loss, *end);
       } else {
-        ledger_.missed("NCCL's path into the leaf", "ports differ, and no cable says which is the NIC's", end->device);
+        report_.not_checked("NCCL's path into the leaf", "ports differ, and no cable says which is the NIC's",
+                            end->device);
       }
     }
   }
 
   void enter_every_leaf(const Traffic& traffic) {
     if (!everywhere_.insert(traffic).second) return;
-    for (const auto& [name, config] : subject_.fabric.switches) {
+    for (const auto& [name, config] : context_.fabric.switches) {
       if (tier_of(name) > 1) continue;
       const auto [ends, added] = whole_switches_.try_emplace(name);
       if (added) {
-        for (const FabricPort& place : fabric_ports(config, subject_.wiring)) ends->second.push_back(place.end);
+        for (const FabricPort& place : fabric_ports(config, context_.wiring)) ends->second.push_back(place.end);
       }
       enter(ends->second, traffic);
     }
   }
 
   int tier_of(const std::string& device) const {
-    const auto found = subject_.wiring.tiers.find(device);
-    return found == subject_.wiring.tiers.end() ? 1 : found->second;
+    const auto found = context_.wiring.tiers.find(device);
+    return found == context_.wiring.tiers.end() ? 1 : found->second;
   }
 
   bool passes(const End& end, const Traffic& traffic, const char* hop) {
-    const Loss loss = at_end(end, traffic, false);
-    if (!loss.empty()) report(traffic, hop, loss, end);
+    const LossReason loss = at_end(end, traffic, false);
+    if (!loss.empty()) report_loss(traffic, hop, loss, end);
     return loss.empty();
   }
 
   // Each switch is left once for each kind of traffic, however many NICs send through it.
-  void climb(const std::string& leaf, const Traffic& traffic) {
-    const Wiring& wiring = subject_.wiring;
+  void follow_uplinks(const std::string& leaf, const Traffic& traffic) {
+    const Wiring& wiring = context_.wiring;
     for (std::vector<std::string> waiting{leaf}; !waiting.empty();) {
       const std::string device = std::move(waiting.back());
       waiting.pop_back();
-      if (!climbed_.emplace(device, traffic).second) continue;
+      if (!followed_.emplace(device, traffic).second) continue;
       for (auto at = wiring.link_at.lower_bound({device, ""}); at != wiring.link_at.end(); ++at) {
         if (at->first.device != device) break;
         const End& peer = *wiring.peer_of(at->first);
@@ -218,23 +219,23 @@ class Tracer {
     }
   }
 
-  const Subject& subject_;
-  Ledger& ledger_;
-  Attachments attachments_;
+  const Context& context_;
+  Report& report_;
+  NicAttachments attachments_;
   std::map<std::string, std::vector<End>> whole_switches_;
   std::set<int> lossy_;
   std::set<Traffic> everywhere_;
   std::set<std::pair<const std::vector<End>*, Traffic>> entered_;
-  std::set<std::pair<std::string, Traffic>> climbed_;
+  std::set<std::pair<std::string, Traffic>> followed_;
 };
 
 }  // namespace
 
-void check_paths(const Subject& subject, Ledger& ledger) {
-  if (subject.fabric.nics.empty()) return ledger.missed(path_check, "no result of `doctor`");
-  Tracer tracer(subject, ledger);
-  for (const NicSettings& nic : subject.fabric.nics) tracer.follow(nic);
-  for (const NicSettings& nic : subject.fabric.nics) tracer.hold_to_profile(nic);
+void check_paths(const Context& context, Report& report) {
+  if (context.fabric.nics.empty()) return report.not_checked(path_check, "no result of `doctor`");
+  PathTracer tracer(context, report);
+  for (const NicSettings& nic : context.fabric.nics) tracer.follow(nic);
+  for (const NicSettings& nic : context.fabric.nics) tracer.compare_with_profile(nic);
 }
 
 }  // namespace switch_audit

@@ -14,14 +14,14 @@ std::string first_of(const std::vector<End>& ends) {
          (ends.size() > 1 ? " and " + std::to_string(ends.size() - 1) + " more" : "");
 }
 
-Fault difference(const Rule& rule, const std::string& text, const std::string* intent) {
-  const std::string contrast = intent == nullptr ? "" : ", where " + rule.peers + " have " + *intent;
+Fault difference(const Rule& rule, const std::string& text, const std::string* expected) {
+  const std::string contrast = expected == nullptr ? "" : ", where " + rule.peers + " have " + *expected;
   return {rule.id, "has " + text + contrast, rule.remedy};
 }
 
 }  // namespace
 
-void report_tie(const std::map<std::string, std::vector<End>>& sides, const Rule& rule, Ledger& ledger) {
+void report_tie(const std::map<std::string, std::vector<End>>& sides, const Rule& rule, Report& report) {
   std::vector<std::string> texts;
   std::vector<End> all;
   texts.reserve(sides.size());
@@ -29,58 +29,59 @@ void report_tie(const std::map<std::string, std::vector<End>>& sides, const Rule
     texts.push_back(text + " (" + first_of(ends) + ")");
     all.insert(all.end(), ends.begin(), ends.end());
   }
-  ledger.add({rule.id, "peers differ, and no majority says which is meant: " + join(texts, " against "),
+  report.add({rule.id, "peers differ, and no majority says which is meant: " + join(texts, " against "),
               "Decide which is meant. " + rule.remedy},
              all);
 }
 
-Peers::Peers(const Traits& traits) {
-  for (const auto& [end, trait] : traits) {
+PeerComparison::PeerComparison(const PortSettings& settings) {
+  for (const auto& [end, port_setting] : settings) {
     Tally& tally = switches_[end.device];
-    if (trait.standing == Standing::sound) {
-      tally.sound[trait.text].push_back(end);
+    if (port_setting.validity == Validity::valid) {
+      tally.valid[port_setting.text].push_back(end);
     } else {
-      tally.unsound[{trait.text, trait.standing}].push_back(end);
+      tally.invalid[{port_setting.text, port_setting.validity}].push_back(end);
     }
   }
   for (const auto& [device, tally] : switches_) {
-    if (const std::string* own = largest(tally.sound)) by_usual_[*own].push_back({device, ""});
+    if (const std::string* own = largest(tally.valid)) by_usual_[*own].push_back({device, ""});
   }
   if (const std::string* usual = largest(by_usual_)) usual_ = *usual;
 }
 
-const std::string* Peers::largest(const Sides& sides) {
+const std::string* PeerComparison::largest(const EndsBySetting& sides) {
   Majority<std::string> majority;
   for (const auto& [text, ends] : sides) majority.add(text, ends.size());
   const std::string* winner = majority.winner();
   return winner == nullptr ? nullptr : &sides.find(*winner)->first;
 }
 
-const std::string* Peers::intent_of(const std::string& device) const {
+const std::string* PeerComparison::expected_on(const std::string& device) const {
   const std::string* usual = usual_ ? &*usual_ : nullptr;
   const auto found = switches_.find(device);
   if (found == switches_.end()) return usual;
-  const Sides& sound = found->second.sound;
-  return sound.empty() || (usual != nullptr && sound.contains(*usual)) ? usual : largest(sound);
+  const EndsBySetting& valid = found->second.valid;
+  return valid.empty() || (usual != nullptr && valid.contains(*usual)) ? usual : largest(valid);
 }
 
-void Peers::judge_switch(const std::string& device, const Tally& tally, const Rule& rule, Ledger& ledger) const {
-  const std::string* intent = usual_ ? &*usual_ : intent_of(device);
-  if (intent == nullptr && !tally.sound.empty()) report_tie(tally.sound, rule, ledger);
-  for (const auto& [text, ends] : tally.sound) {
-    if (intent != nullptr && text != *intent) ledger.add(difference(rule, text, intent), ends);
+void PeerComparison::report_switch(const std::string& device, const Tally& tally, const Rule& rule,
+                                   Report& report) const {
+  const std::string* expected = usual_ ? &*usual_ : expected_on(device);
+  if (expected == nullptr && !tally.valid.empty()) report_tie(tally.valid, rule, report);
+  for (const auto& [text, ends] : tally.valid) {
+    if (expected != nullptr && text != *expected) report.add(difference(rule, text, expected), ends);
   }
-  const bool on_anywhere = !by_usual_.empty() || !tally.sound.empty();
-  for (const auto& [trait, ends] : tally.unsound) {
-    Fault fault = difference(rule, trait.first, intent);
-    if (trait.second == Standing::off && !on_anywhere) fault.severity = Severity::warning;
-    ledger.add(fault, ends);
+  const bool on_anywhere = !by_usual_.empty() || !tally.valid.empty();
+  for (const auto& [port_setting, ends] : tally.invalid) {
+    Fault fault = difference(rule, port_setting.first, expected);
+    if (port_setting.second == Validity::off && !on_anywhere) fault.severity = Severity::warning;
+    report.add(fault, ends);
   }
 }
 
-void Peers::judge(const Rule& rule, Ledger& ledger) const {
-  if (!usual_ && !by_usual_.empty()) report_tie(by_usual_, rule, ledger);
-  for (const auto& [device, tally] : switches_) judge_switch(device, tally, rule, ledger);
+void PeerComparison::report_differences(const Rule& rule, Report& report) const {
+  if (!usual_ && !by_usual_.empty()) report_tie(by_usual_, rule, report);
+  for (const auto& [device, tally] : switches_) report_switch(device, tally, rule, report);
 }
 
 }  // namespace switch_audit

@@ -18,36 +18,36 @@ std::string queues_text(const std::vector<int>& queues) {
 }
 
 // Those of the lossless priorities that NCCL may use.
-std::vector<int> needed(const Intent& intent) {
-  const std::vector<int> lossless = members(intent.lossless);
-  const auto priority = intent.profile.priority;
+std::vector<int> needed(const ExpectedQos& expected) {
+  const std::vector<int> lossless = members(expected.lossless);
+  const auto priority = expected.profile.priority;
   return priority && has(lossless, *priority) ? std::vector{*priority} : lossless;
 }
 
 }  // namespace
 
-Trait pfc_trait(const Port& port, const Profile& profile) {
+PortSetting pfc_setting(const Port& port, const Profile& profile) {
   const std::vector<int> priorities = members(port.pfc);
-  if (priorities.empty()) return {"no PFC", profile.priority ? Standing::wrong : Standing::off};
+  if (priorities.empty()) return {"no PFC", profile.priority ? Validity::wrong : Validity::off};
   const std::string text = "PFC on " + priorities_text(priorities);
   if (!profile.priority || has(priorities, *profile.priority)) return {text};
-  return {text + " and not on the profile's " + to_string(*profile.priority), Standing::wrong};
+  return {text + " and not on the profile's " + to_string(*profile.priority), Validity::wrong};
 }
 
-std::optional<Trait> dscp_trait(const FabricPort& place, const Intent& intent) {
-  if (dscp_map_name(place).empty()) return Trait{"no DSCP map", Standing::off};
+std::optional<PortSetting> dscp_setting(const FabricPort& place, const ExpectedQos& expected) {
+  if (dscp_map_name(place).empty()) return PortSetting{"no DSCP map", Validity::off};
   const NumberMap* map = find_map(place.config.dscp_maps, dscp_map_name(place));
   if (map == nullptr) return std::nullopt;
-  const std::vector<int> classes = needed(intent);
-  if (const auto dscp = intent.profile.dscp; dscp && !has(classes, mapped(*map, *dscp))) {
-    return Trait{"the profile's DSCP " + to_string(*dscp) + " in class " + to_string(mapped(*map, *dscp)) +
-                     " and not in lossless class " + listed(classes),
-                 Standing::wrong};
+  const std::vector<int> classes = needed(expected);
+  if (const auto dscp = expected.profile.dscp; dscp && !has(classes, mapped(*map, *dscp))) {
+    return PortSetting{"the profile's DSCP " + to_string(*dscp) + " in class " + to_string(mapped(*map, *dscp)) +
+                           " and not in lossless class " + listed(classes),
+                       Validity::wrong};
   }
   // Models rightly differ in how they sort lossy traffic, so only the lossless classes are compared.
   std::vector<std::string> parts;
   bool reaches_lossless = false;
-  for (const int traffic_class : members(intent.lossless)) {
+  for (const int traffic_class : members(expected.lossless)) {
     std::vector<int> values;
     for (const auto& [dscp, target] : *map) {
       if (target == traffic_class) values.push_back(dscp);
@@ -56,67 +56,68 @@ std::optional<Trait> dscp_trait(const FabricPort& place, const Intent& intent) {
     parts.push_back("DSCP " + listed(values) + " in class " + to_string(traffic_class));
     reaches_lossless = reaches_lossless || has(classes, traffic_class);
   }
-  if (!reaches_lossless) return Trait{"no DSCP in lossless class " + listed(classes), Standing::wrong};
-  return Trait{join(parts, " and ")};
+  if (!reaches_lossless) return PortSetting{"no DSCP in lossless class " + listed(classes), Validity::wrong};
+  return PortSetting{join(parts, " and ")};
 }
 
-std::optional<Trait> queue_trait(const FabricPort& place, const Intent& intent) {
-  if (place.port.queue_map.empty()) return Trait{"no map of class to queue", Standing::off};
+std::optional<PortSetting> queue_setting(const FabricPort& place, const ExpectedQos& expected) {
+  if (place.port.queue_map.empty()) return PortSetting{"no map of class to queue", Validity::off};
   const NumberMap* map = find_map(place.config.queue_maps, place.port.queue_map);
   if (map == nullptr) return std::nullopt;
   std::vector<std::string> parts;
-  Standing standing = Standing::sound;
-  for (const int traffic_class : members(intent.lossless)) {
+  Validity validity = Validity::valid;
+  for (const int traffic_class : members(expected.lossless)) {
     const int queue = mapped(*map, traffic_class);
     parts.push_back("class " + to_string(traffic_class) + " in queue " + to_string(queue));
-    if (queue != traffic_class) standing = Standing::wrong;
+    if (queue != traffic_class) validity = Validity::wrong;
   }
-  return Trait{"lossless " + join(parts, " and "), standing};
+  return PortSetting{"lossless " + join(parts, " and "), validity};
 }
 
-std::optional<Trait> ecn_trait(const FabricPort& place, const Intent& intent) {
+std::optional<PortSetting> ecn_setting(const FabricPort& place, const ExpectedQos& expected) {
   std::vector<int> marking;
   for (const auto& [queue, name] : place.port.wred) {
     const auto profile = place.config.wred_profiles.find(name);
     if (profile == place.config.wred_profiles.end()) return std::nullopt;
     if (profile->second.ecn) {
       marking.push_back(queue);
-    } else if (has(members(intent.lossless), queue)) {
-      return Trait{"WRED profile " + name + ", which does not mark ECN, on a lossless queue", Standing::wrong};
+    } else if (has(members(expected.lossless), queue)) {
+      return PortSetting{"WRED profile " + name + ", which does not mark ECN, on a lossless queue", Validity::wrong};
     }
   }
-  const std::vector<int> queues = needed(intent);
+  const std::vector<int> queues = needed(expected);
   const bool marks_lossless = std::ranges::any_of(queues, [&](int queue) { return has(marking, queue); });
-  if (marks_lossless || (queues.empty() && !marking.empty())) return Trait{"ECN on " + queues_text(marking)};
-  const bool required = intent.profile.congestion_control == "dcqcn";
-  return Trait{queues.empty() ? "no ECN" : "no ECN on lossless " + queues_text(queues),
-               required ? Standing::wrong : Standing::off};
+  if (marks_lossless || (queues.empty() && !marking.empty())) return PortSetting{"ECN on " + queues_text(marking)};
+  const bool required = expected.profile.congestion_control == "dcqcn";
+  return PortSetting{queues.empty() ? "no ECN" : "no ECN on lossless " + queues_text(queues),
+                     required ? Validity::wrong : Validity::off};
 }
 
-std::optional<Trait> buffer_trait(const FabricPort& place, const Intent& intent) {
+std::optional<PortSetting> buffer_setting(const FabricPort& place, const ExpectedQos& expected) {
   const std::string& groups = place.port.group_map;
   if (!groups.empty() && place.config.tables.contains(Table::group_maps) && !place.config.group_maps.contains(groups))
     return std::nullopt;
   std::map<Headroom, std::vector<int>> priorities;
-  for (const int priority : members(intent.lossless)) priorities[headroom(place, priority)].push_back(priority);
+  for (const int priority : members(expected.lossless)) priorities[headroom(place, priority)].push_back(priority);
   if (priorities.contains(Headroom::lossy))
-    return Trait{"a buffer with no headroom for " + priorities_text(priorities[Headroom::lossy]), Standing::wrong};
+    return PortSetting{"a buffer with no headroom for " + priorities_text(priorities[Headroom::lossy]),
+                       Validity::wrong};
   // Some switches assign these as they start, so a file may rightly have none.
   if (priorities.contains(Headroom::unassigned))
-    return Trait{"no buffer saved for " + priorities_text(priorities[Headroom::unassigned]), Standing::off};
-  return Trait{"lossless buffers"};
+    return PortSetting{"no buffer saved for " + priorities_text(priorities[Headroom::unassigned]), Validity::off};
+  return PortSetting{"lossless buffers"};
 }
 
-std::optional<Trait> watchdog_trait(const FabricPort& place, const Intent& intent) {
+std::optional<PortSetting> watchdog_setting(const FabricPort& place, const ExpectedQos& expected) {
   const std::set<Table>& tables = place.config.tables;
-  if (tables.contains(Table::watchdog) && !place.port.watchdog) return Trait{"no PFC watchdog", Standing::off};
+  if (tables.contains(Table::watchdog) && !place.port.watchdog) return PortSetting{"no PFC watchdog", Validity::off};
   // A port with the wrong PFC has that finding.
-  if (tables.contains(Table::watched_queues) && place.port.pfc == intent.lossless) {
-    const std::vector<int> queues = needed(intent);
+  if (tables.contains(Table::watched_queues) && place.port.pfc == expected.lossless) {
+    const std::vector<int> queues = needed(expected);
     if (std::ranges::none_of(members(place.port.watched), [&](int queue) { return has(queues, queue); }))
-      return Trait{"no `pfcwd_sw_enable` for lossless " + queues_text(queues), Standing::off};
+      return PortSetting{"no `pfcwd_sw_enable` for lossless " + queues_text(queues), Validity::off};
   }
-  return Trait{"the PFC watchdog"};
+  return PortSetting{"the PFC watchdog"};
 }
 
 }  // namespace switch_audit

@@ -40,37 +40,37 @@ std::string thresholds_text(const WredProfile& profile) {
 
 }  // namespace
 
-void check_thresholds(const SwitchConfig& config, const std::vector<FabricPort>& ports, Ledger& ledger) {
+void check_thresholds(const SwitchConfig& config, const std::vector<FabricPort>& ports, Report& report) {
   std::map<std::string, std::vector<End>> users;
   for (const FabricPort& place : ports) {
     for (const auto& [queue, name] : place.port.wred) users[name].push_back(place.end);
   }
-  std::map<std::string, std::string> sane;
+  std::map<std::string, std::string> valid;
   for (const auto& [name, profile] : config.wred_profiles) {
-    if (profile.foreign_units) {
-      ledger.missed("ECN thresholds", "their units are not bytes", config.name);
+    if (profile.unknown_units) {
+      report.not_checked("ECN thresholds", "their units are not bytes", config.name);
     } else {
-      ledger.made("ECN thresholds");
+      report.checked("ECN thresholds");
     }
-    const std::string flaw = threshold_problem(profile);
-    if (flaw.empty()) {
-      if (profile.ecn && !profile.foreign_units) sane[name] = thresholds_text(profile);
+    const std::string problem = threshold_problem(profile);
+    if (problem.empty()) {
+      if (profile.ecn && !profile.unknown_units) valid[name] = thresholds_text(profile);
       continue;
     }
-    ledger.add({"qos.ecn-thresholds", "WRED profile " + name + " has " + flaw,
+    report.add({"qos.ecn-thresholds", "WRED profile " + name + " has " + problem,
                 "Give it a minimum below its maximum, and a probability from 1 to 100."},
                users.contains(name) ? users[name] : std::vector<End>{{config.name, ""}});
   }
-  std::map<std::pair<std::optional<double>, int>, Traits> alike;  // by speed and queue
+  std::map<std::pair<std::optional<double>, int>, PortSettings> alike;  // by speed and queue
   for (const FabricPort& place : ports) {
     for (const auto& [queue, name] : place.port.wred) {
-      if (const auto text = sane.find(name); text != sane.end())
-        alike[{place.port.gbps, queue}].emplace_back(place.end, Trait{text->second});
+      if (const auto text = valid.find(name); text != valid.end())
+        alike[{place.port.gbps, queue}].emplace_back(place.end, PortSetting{text->second});
     }
   }
   const Rule rule{"qos.ecn", "Give ports of one speed the same WRED profile.",
                   "its switch's other ports of that speed"};
-  for (const auto& [kind, traits] : alike) Peers(traits).judge(rule, ledger);
+  for (const auto& [kind, settings] : alike) PeerComparison(settings).report_differences(rule, report);
 }
 
 }  // namespace switch_audit

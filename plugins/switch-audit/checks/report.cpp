@@ -71,7 +71,7 @@ std::vector<End> fold_into_causes(const std::string& message, std::vector<End> h
 
 }  // namespace
 
-void Ledger::add(const Fault& fault, const std::vector<End>& ends, const std::string& detail) {
+void Report::add(const Fault& fault, const std::vector<End>& ends, const std::string& detail) {
   const auto [place, added] = index_.try_emplace({fault.id, fault.message}, entries_.size());
   if (added) entries_.push_back({fault});
   std::vector<End>& all = entries_[place->second].ends;
@@ -79,21 +79,21 @@ void Ledger::add(const Fault& fault, const std::vector<End>& ends, const std::st
   if (!detail.empty()) entries_[place->second].details.push_back(detail);
 }
 
-void Ledger::missed(const std::string& check, const std::string& reason, const std::string& device) {
-  std::set<std::string>& devices = missed_[{check, reason}];
+void Report::not_checked(const std::string& check, const std::string& reason, const std::string& device) {
+  std::set<std::string>& devices = not_checked_[{check, reason}];
   if (!device.empty()) devices.insert(device);
 }
 
-void Ledger::doubt(Fault fault, const std::vector<End>& ends, const std::string& detail) {
+void Report::add_inconclusive(Fault fault, const std::vector<End>& ends, const std::string& detail) {
   fault.severity = Severity::warning;
   add(fault, ends, detail);
   lacks_evidence_ = true;
 }
 
-std::string Ledger::describe_gaps() const {
+std::string Report::describe_gaps() const {
   std::map<std::set<std::string>, std::vector<std::string>> by_place;
-  for (const auto& [gap, devices] : missed_) {
-    const bool in_part = devices.empty() && made_.contains(gap.first);
+  for (const auto& [gap, devices] : not_checked_) {
+    const bool in_part = devices.empty() && checked_.contains(gap.first);
     by_place[devices].push_back(gap.first + (in_part ? " (in part: " : " (") + gap.second + ")");
   }
   std::vector<std::string> groups;
@@ -103,7 +103,7 @@ std::string Ledger::describe_gaps() const {
   return join(groups, "; ");
 }
 
-void Ledger::write_to(Audit& audit) const {
+void Report::write_to(Audit& audit) const {
   std::map<End, std::size_t> causes;
   for (const auto& [fault, ends, details] : entries_) {
     if (makes_lossy(fault)) {
@@ -115,12 +115,12 @@ void Ledger::write_to(Audit& audit) const {
       audit.findings.push_back(finding_of(fault, hops));
     }
   }
-  for (const std::string& check : made_) {
-    const auto gap = missed_.lower_bound({check, ""});
-    audit.checked.push_back(gap != missed_.end() && gap->first.first == check ? check + " (in part)" : check);
+  for (const std::string& check : checked_) {
+    const auto gap = not_checked_.lower_bound({check, ""});
+    audit.checked.push_back(gap != not_checked_.end() && gap->first.first == check ? check + " (in part)" : check);
   }
   audit.lacks_evidence = lacks_evidence_;
-  if (missed_.empty()) return;
+  if (not_checked_.empty()) return;
   audit.findings.push_back({.id = "audit.not-checked",
                             .severity = Severity::info,
                             .message = "not checked: " + describe_gaps(),

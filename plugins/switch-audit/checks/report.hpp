@@ -13,17 +13,17 @@ struct Fault {
   fabricgate::Severity severity = fabricgate::Severity::error;
 };
 
-class Ledger {
+class Report {
  public:
   // An end's port may be empty. With no end, the fault is the whole fabric's.
   // The detail is what differs from case to case. The finding quotes the first few.
   void add(const Fault& fault, const std::vector<End>& ends = {}, const std::string& detail = {});
   // The check was made somewhere.
-  void made(const std::string& check) { made_.insert(check); }
+  void checked(const std::string& check) { checked_.insert(check); }
   // It could not be made on this switch, or anywhere if that is empty. All these become one info finding.
-  void missed(const std::string& check, const std::string& reason, const std::string& device = {});
+  void not_checked(const std::string& check, const std::string& reason, const std::string& device = {});
   // A warning that rules out a pass.
-  void doubt(Fault fault, const std::vector<End>& ends = {}, const std::string& detail = {});
+  void add_inconclusive(Fault fault, const std::vector<End>& ends = {}, const std::string& detail = {});
 
   void write_to(fabricgate::Audit& audit) const;
 
@@ -38,8 +38,8 @@ class Ledger {
 
   std::vector<Entry> entries_;
   std::map<std::pair<std::string, std::string>, std::size_t> index_;
-  std::set<std::string> made_;
-  std::map<std::pair<std::string, std::string>, std::set<std::string>> missed_;
+  std::set<std::string> checked_;
+  std::map<std::pair<std::string, std::string>, std::set<std::string>> not_checked_;
   bool lacks_evidence_ = false;
 };
 

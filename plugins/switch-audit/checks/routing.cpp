@@ -23,7 +23,7 @@ const BgpNeighbor* Sessions::to(const SwitchConfig* config, std::uint32_t ip) co
   const auto ranges = ranges_.find(config);
   if (ranges == ranges_.end()) return nullptr;
   const auto found = std::ranges::find_if(
-      ranges->second, [&](const BgpNeighbor* neighbor) { return neighbor->range && holds(*neighbor->range, ip); });
+      ranges->second, [&](const BgpNeighbor* neighbor) { return neighbor->range && in_subnet(*neighbor->range, ip); });
   return found == ranges->second.end() ? nullptr : *found;
 }
 
@@ -32,7 +32,7 @@ const BgpNeighbor* Sessions::on(const End& end) const {
   return found == by_interface_.end() ? nullptr : found->second;
 }
 
-std::vector<const SwitchConfig*> Sessions::naming(std::uint32_t ip) const {
+std::vector<const SwitchConfig*> Sessions::switches_with_neighbor(std::uint32_t ip) const {
   std::vector<const SwitchConfig*> configs;
   const auto switches = by_ip_.find(ip);
   if (switches == by_ip_.end()) return configs;
@@ -43,11 +43,11 @@ std::vector<const SwitchConfig*> Sessions::naming(std::uint32_t ip) const {
 
 }  // namespace routing
 
-void check_routing(const Subject& subject, Ledger& ledger) {
-  const std::vector<const Link*> links = links_as_planned(subject);
-  const routing::Sessions sessions(subject.fabric);
-  routing::check_bgp(subject, routing::check_addresses(subject, links, sessions, ledger), sessions, ledger);
-  routing::check_gateways(subject, links, ledger);
+void check_routing(const Context& context, Report& report) {
+  const std::vector<const Link*> links = links_as_planned(context);
+  const routing::Sessions sessions(context.fabric);
+  routing::check_bgp(context, routing::check_addresses(context, links, sessions, report), sessions, report);
+  routing::check_gateways(context, links, report);
 }
 
 }  // namespace switch_audit

@@ -23,7 +23,7 @@ inline std::uint64_t start_of(const Address& subnet) {
   return subnet.ip - subnet.ip % size_of(subnet);
 }
 
-inline bool holds(const Address& subnet, std::uint32_t ip) {
+inline bool in_subnet(const Address& subnet, std::uint32_t ip) {
   return start_of(subnet) == start_of({ip, subnet.length});
 }
 
@@ -38,7 +38,7 @@ class Sessions {
   const BgpNeighbor* to(const SwitchConfig* config, std::uint32_t ip) const;
   const BgpNeighbor* on(const End& end) const;
   // The switches that have this address as a neighbour.
-  std::vector<const SwitchConfig*> naming(std::uint32_t ip) const;
+  std::vector<const SwitchConfig*> switches_with_neighbor(std::uint32_t ip) const;
 
  private:
   std::map<std::uint32_t, std::map<std::string, std::pair<const SwitchConfig*, const BgpNeighbor*>>> by_ip_;
@@ -47,10 +47,10 @@ class Sessions {
 };
 
 // Returns the links that are sound, so that a wrong address is not also a wrong neighbour.
-std::vector<Adjacency> check_addresses(const Subject& subject, const std::vector<const Link*>& links,
-                                       const Sessions& sessions, Ledger& ledger);
-void check_bgp(const Subject& subject, const std::vector<Adjacency>& adjacencies, const Sessions& sessions,
-               Ledger& ledger);
-void check_gateways(const Subject& subject, const std::vector<const Link*>& links, Ledger& ledger);
+std::vector<Adjacency> check_addresses(const Context& context, const std::vector<const Link*>& links,
+                                       const Sessions& sessions, Report& report);
+void check_bgp(const Context& context, const std::vector<Adjacency>& adjacencies, const Sessions& sessions,
+               Report& report);
+void check_gateways(const Context& context, const std::vector<const Link*>& links, Report& report);
 
 }  // namespace switch_audit::routing

@@ -9,7 +9,7 @@ namespace {
 constexpr const char* address_check = "/31 links";
 
 bool are_link_pair(const Address& one, const Address& other) {
-  return one.length == other.length && one.ip != other.ip && holds(one, other.ip);
+  return one.length == other.length && one.ip != other.ip && in_subnet(one, other.ip);
 }
 
 Address address_of(const Interface& interface) {
@@ -26,10 +26,10 @@ std::string describe(const Interface& interface) {
 
 class AddressCheck {
  public:
-  AddressCheck(const Subject& subject, const Sessions& sessions, Ledger& ledger)
-      : subject_(subject), sessions_(sessions), ledger_(ledger) {
-    for (const auto& [name, config] : subject.fabric.switches) {
-      if (!config.tables.contains(Table::addresses)) ledger.missed(address_check, "no routed ports", name);
+  AddressCheck(const Context& context, const Sessions& sessions, Report& report)
+      : context_(context), sessions_(sessions), report_(report) {
+    for (const auto& [name, config] : context.fabric.switches) {
+      if (!config.tables.contains(Table::addresses)) report.not_checked(address_check, "no routed ports", name);
       for (const auto* ports : {&config.ports, &config.channels}) {
         for (const auto& [port_name, port] : *ports) {
           for (const Address& address : port.addresses)
@@ -41,22 +41,22 @@ class AddressCheck {
 
   std::vector<Adjacency> run(const std::vector<const Link*>& links) {
     for (const auto& [ip, holders] : holders_) {
-      ledger_.made("duplicate addresses");
+      report_.checked("duplicate addresses");
       if (holders.size() > 1) check_duplicate(ip, holders);
     }
     for (const Link* link : links) check_link(*link);
     pair_the_rest();
-    check_loose_ends();
+    check_unpaired();
     return std::move(adjacencies_);
   }
 
  private:
   // How well the rest of the fabric bears out that the address is this interface's.
   int support(const Interface& holder) const {
-    const auto link = subject_.wiring.link_at.find(holder.end);
-    if (link != subject_.wiring.link_at.end() &&
-        subject_.wiring.links[link->second].cable->source != Source::configuration) {
-      const Port* peer = port_at(subject_, *subject_.wiring.peer_of(holder.end));
+    const auto link = context_.wiring.link_at.find(holder.end);
+    if (link != context_.wiring.link_at.end() &&
+        context_.wiring.links[link->second].cable->source != Source::configuration) {
+      const Port* peer = port_at(context_, *context_.wiring.peer_of(holder.end));
       const auto fits = [&](const Address& address) { return are_link_pair(address, address_of(holder)); };
       if (peer != nullptr && std::ranges::any_of(peer->addresses, fits)) return 2;
     }
@@ -73,7 +73,7 @@ class AddressCheck {
       ranked.erase(best);
     }
     for (const auto& [rank, places] : ranked) {
-      ledger_.add({"ip.duplicate", message, "Give each interface an address of its own."},
+      report_.add({"ip.duplicate", message, "Give each interface an address of its own."},
                   {places.begin(), places.end()});
       for (const End& end : places) {
         blamed_.insert(end);
@@ -83,12 +83,12 @@ class AddressCheck {
   }
 
   void check_link(const Link& link) {
-    const auto [lower, lower_port] = interface_at(subject_, link.lower);
-    const auto [upper, upper_port] = interface_at(subject_, link.upper);
-    if (reaches_server(subject_, link)) done_.insert(upper);
+    const auto [lower, lower_port] = interface_at(context_, link.lower);
+    const auto [upper, upper_port] = interface_at(context_, link.upper);
+    if (reaches_server(context_, link)) done_.insert(upper);
     if (lower_port == nullptr || upper_port == nullptr) return;
-    Interface one{lower, switch_at(subject_, lower)};
-    Interface other{upper, switch_at(subject_, upper)};
+    Interface one{lower, switch_at(context_, lower)};
+    Interface other{upper, switch_at(context_, upper)};
     if (blamed_.contains(lower) || blamed_.contains(upper)) {
       // A link that was inferred from a duplicate address shows nothing.
       if (link.cable->source != Source::configuration) done_.insert({lower, upper});
@@ -110,13 +110,13 @@ class AddressCheck {
 
   void check_pair(const Interface& one, const Interface& other) {
     if (one.address && other.address) {
-      ledger_.made(address_check);
+      report_.checked(address_check);
       if (!are_link_pair(*one.address, *other.address)) return report_mismatch(one, other);
     } else if (one.address || other.address) {
       const Interface& bare = one.address ? other : one;
       if (!bare.config->tables.contains(Table::addresses)) return;
       if (sessions_.on(bare.end) == nullptr) {
-        return ledger_.add({"ip.link", "the port has no address, though the other end of its link has one",
+        return report_.add({"ip.link", "the port has no address, though the other end of its link has one",
                             "Give it the other address of that /31."},
                            {bare.end}, describe(one.address ? one : other));
       }
@@ -133,22 +133,23 @@ class AddressCheck {
 
   void report_mismatch(const Interface& one, const Interface& other) {
     const std::string detail = describe(one) + " is cabled to " + describe(other);
-    const auto credit = [&](const Interface& mine, const Interface& theirs) {
+    const auto plausibility = [&](const Interface& mine, const Interface& theirs) {
       return std::pair(sessions_.to(theirs.config, address_of(mine).ip) != nullptr, address_of(mine).length == 31);
     };
     std::vector<End> places;
-    if (credit(one, other) <= credit(other, one)) places.push_back(one.end);
-    if (credit(other, one) <= credit(one, other)) places.push_back(other.end);
-    if (const Interface* meant = partner_elsewhere(one); meant != nullptr && partner_elsewhere(other) != nullptr) {
-      ledger_.add({"ip.link", "each end of a link has its /31 with another port, so cables may be swapped",
+    if (plausibility(one, other) <= plausibility(other, one)) places.push_back(one.end);
+    if (plausibility(other, one) <= plausibility(one, other)) places.push_back(other.end);
+    if (const Interface* intended = partner_elsewhere(one);
+        intended != nullptr && partner_elsewhere(other) != nullptr) {
+      report_.add({"ip.link", "each end of a link has its /31 with another port, so cables may be swapped",
                    "Move each cable to where its addresses are, or exchange the addresses."},
-                  places, detail + " and not to " + describe(*meant));
+                  places, detail + " and not to " + describe(*intended));
     } else if (places.size() == 2) {
-      ledger_.add({"ip.link", "the two ends of a link are not in one subnet",
+      report_.add({"ip.link", "the two ends of a link are not in one subnet",
                    "Give them the two addresses of one /31, or move the cable to where its addresses are."},
                   places, detail);
     } else {
-      ledger_.add({"ip.link", "the port's address or prefix length does not match the other end of its link",
+      report_.add({"ip.link", "the port's address or prefix length does not match the other end of its link",
                    "Give it the other address of the far end's /31."},
                   places, detail);
     }
@@ -173,81 +174,82 @@ class AddressCheck {
         done_.insert({one->end, other->end});
         check_pair(*one, *other);
       } else if (!holders_.contains(partner_of(*one)) || other != nullptr) {
-        loose_.push_back(one);
+        unpaired_.push_back(one);
       } else if (sessions_.to(one->config, partner_of(*one)) == nullptr) {
-        unexpected_[one->config].push_back(one->end);
+        without_session_[one->config].push_back(one->end);
       }
     }
   }
 
   // A switch that names this end as its neighbour, and yet has no address beside it, is the one at fault.
-  bool blame_claimant(const Interface& loose) {
-    for (const SwitchConfig* claimant : sessions_.naming(address_of(loose).ip)) {
-      if (claimant == loose.config || !claimant->tables.contains(Table::addresses)) continue;
-      const BgpNeighbor* session = sessions_.to(loose.config, partner_of(loose));
-      if (session == nullptr || (session->remote_as && session->remote_as != claimant->asn)) continue;
-      if (has_duplicate_.contains(claimant->name)) return true;
-      const std::vector<End>& ports = unexpected_[claimant];
-      ledger_.add({"ip.link",
-                   "no port has " + format_ip(partner_of(loose)) + "/31, which the link to " + loose.end.device + " " +
-                       loose.end.port + " and its BGP session need",
+  bool blame_bgp_neighbor(const Interface& unpaired) {
+    for (const SwitchConfig* neighbor : sessions_.switches_with_neighbor(address_of(unpaired).ip)) {
+      if (neighbor == unpaired.config || !neighbor->tables.contains(Table::addresses)) continue;
+      const BgpNeighbor* session = sessions_.to(unpaired.config, partner_of(unpaired));
+      if (session == nullptr || (session->remote_as && session->remote_as != neighbor->asn)) continue;
+      if (has_duplicate_.contains(neighbor->name)) return true;
+      const std::vector<End>& ports = without_session_[neighbor];
+      report_.add({"ip.link",
+                   "no port has " + format_ip(partner_of(unpaired)) + "/31, which the link to " + unpaired.end.device +
+                       " " + unpaired.end.port + " and its BGP session need",
                    "Give that address to the port at this end of the link."},
-                  {ports.size() == 1 ? ports.front() : End{claimant->name, ""}});
+                  {ports.size() == 1 ? ports.front() : End{neighbor->name, ""}});
       return true;
     }
     return false;
   }
 
-  std::optional<std::uint32_t> expected_as(const Interface& loose) const {
-    const BgpNeighbor* session = sessions_.to(loose.config, partner_of(loose));
+  std::optional<std::uint32_t> expected_as(const Interface& unpaired) const {
+    const BgpNeighbor* session = sessions_.to(unpaired.config, partner_of(unpaired));
     return session == nullptr ? std::nullopt : session->remote_as;
   }
 
-  void check_loose_ends() {
+  void check_unpaired() {
     // Spines share an AS, so one that is given does not show that all are. A loose end that points back does.
-    std::set<std::pair<std::uint32_t, std::uint32_t>> pointing;
+    std::set<std::pair<std::uint32_t, std::uint32_t>> as_pairs;
     std::set<std::uint32_t> leaves;
-    for (const Interface* loose : loose_) {
-      const auto as = expected_as(*loose);
-      if (as && loose->config->asn) pointing.emplace(*loose->config->asn, *as);
-      if (sessions_.to(loose->config, partner_of(*loose)) == nullptr) unexpected_[loose->config].push_back(loose->end);
+    for (const Interface* unpaired : unpaired_) {
+      const auto as = expected_as(*unpaired);
+      if (as && unpaired->config->asn) as_pairs.emplace(*unpaired->config->asn, *as);
+      if (sessions_.to(unpaired->config, partner_of(*unpaired)) == nullptr)
+        without_session_[unpaired->config].push_back(unpaired->end);
     }
-    for (const auto& [name, tier] : subject_.wiring.tiers) {
-      const SwitchConfig* config = switch_at(subject_, {name, ""});
+    for (const auto& [name, tier] : context_.wiring.tiers) {
+      const SwitchConfig* config = switch_at(context_, {name, ""});
       if (tier == 1 && config != nullptr && config->asn && config->tables.contains(Table::addresses))
         leaves.insert(*config->asn);
     }
-    for (const Interface* loose : loose_) {
-      if (blame_claimant(*loose)) continue;
-      const auto as = expected_as(*loose);
-      const auto own = loose->config->asn;
-      if (as && own && *as != *own && (leaves.contains(*as) || pointing.contains({*as, *own}))) {
-        ledger_.add({"ip.link", "the other address of the port's /31 is on no switch of its BGP neighbour's AS",
+    for (const Interface* unpaired : unpaired_) {
+      if (blame_bgp_neighbor(*unpaired)) continue;
+      const auto as = expected_as(*unpaired);
+      const auto own = unpaired->config->asn;
+      if (as && own && *as != *own && (leaves.contains(*as) || as_pairs.contains({*as, *own}))) {
+        report_.add({"ip.link", "the other address of the port's /31 is on no switch of its BGP neighbour's AS",
                      "Give both ends of the link the two addresses of one /31."},
-                    {loose->end}, describe(*loose));
+                    {unpaired->end}, describe(*unpaired));
       } else {
-        ledger_.missed(address_check, "a far end is in none of the files", loose->end.device);
+        report_.not_checked(address_check, "a far end is in none of the files", unpaired->end.device);
       }
     }
   }
 
-  const Subject& subject_;
+  const Context& context_;
   const Sessions& sessions_;
-  Ledger& ledger_;
+  Report& report_;
   std::map<std::uint32_t, std::vector<Interface>> holders_;
   std::set<End> done_;
   std::set<End> blamed_;  // for a duplicate address
   std::set<std::string> has_duplicate_;
-  std::vector<const Interface*> loose_;                         // /31 ends with no partner
-  std::map<const SwitchConfig*, std::vector<End>> unexpected_;  // those with no BGP neighbour either
+  std::vector<const Interface*> unpaired_;                           // /31 ends with no partner
+  std::map<const SwitchConfig*, std::vector<End>> without_session_;  // those with no BGP neighbour either
   std::vector<Adjacency> adjacencies_;
 };
 
 }  // namespace
 
-std::vector<Adjacency> check_addresses(const Subject& subject, const std::vector<const Link*>& links,
-                                       const Sessions& sessions, Ledger& ledger) {
-  return AddressCheck(subject, sessions, ledger).run(links);
+std::vector<Adjacency> check_addresses(const Context& context, const std::vector<const Link*>& links,
+                                       const Sessions& sessions, Report& report) {
+  return AddressCheck(context, sessions, report).run(links);
 }
 
 }  // namespace switch_audit::routing

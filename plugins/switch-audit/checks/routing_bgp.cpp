@@ -11,7 +11,7 @@ using As = std::uint32_t;
 using Group = std::vector<std::string>;
 
 // A neighbour statement's word on the far switch's AS.
-struct Claim {
+struct RemoteAs {
   End by;
   End about;
   As as = 0;
@@ -26,14 +26,14 @@ std::vector<End> places_of(const Group& group) {
 
 class BgpCheck {
  public:
-  BgpCheck(const Subject& subject, const Sessions& sessions, Ledger& ledger)
-      : subject_(subject), sessions_(sessions), ledger_(ledger) {
-    for (const auto& [name, config] : subject.fabric.switches) {
-      if (config.asn) meant_[name] = *config.asn;
-      if (config.asn && tier_of(name) < 1) ledger.missed("AS numbers", "the tier is not known", name);
-      if (!config.tables.contains(Table::bgp)) ledger.missed("BGP", "no BGP configuration", name);
+  BgpCheck(const Context& context, const Sessions& sessions, Report& report)
+      : context_(context), sessions_(sessions), report_(report) {
+    for (const auto& [name, config] : context.fabric.switches) {
+      if (config.asn) intended_as_[name] = *config.asn;
+      if (config.asn && tier_of(name) < 1) report.not_checked("AS numbers", "the tier is not known", name);
+      if (!config.tables.contains(Table::bgp)) report.not_checked("BGP", "no BGP configuration", name);
       if (config.bgp_shut_down)
-        ledger.add({"bgp.neighbor", "every BGP session of the switch is shut down", "Remove `bgp shutdown`."},
+        report.add({"bgp.neighbor", "every BGP session of the switch is shut down", "Remove `bgp shutdown`."},
                    {{name, ""}});
     }
   }
@@ -44,11 +44,11 @@ class BgpCheck {
       check_session(other, one);
     }
     note_unmatched();
-    weigh_claims();
+    vote_on_as_numbers();
     check_pods(groups_of(2));
-    for (const Group& group : groups_of(3)) check_alike(group);
+    for (const Group& group : groups_of(3)) check_same_as(group);
     check_leaves();
-    check_claims();
+    check_remote_as();
     for (const auto& [one, other] : adjacencies) {
       check_peering(one, other);
       check_peering(other, one);
@@ -57,11 +57,11 @@ class BgpCheck {
 
  private:
   int tier_of(const std::string& name) const {
-    const auto found = subject_.wiring.tiers.find(name);
-    return found == subject_.wiring.tiers.end() ? -1 : found->second;
+    const auto found = context_.wiring.tiers.find(name);
+    return found == context_.wiring.tiers.end() ? -1 : found->second;
   }
 
-  As saved_as(const std::string& name) const { return subject_.fabric.switches.at(name).asn.value_or(0); }
+  As saved_as(const std::string& name) const { return context_.fabric.switches.at(name).asn.value_or(0); }
 
   const BgpNeighbor* session_of(const Interface& near, const Interface& far) const {
     const BgpNeighbor* session = far.address ? sessions_.to(near.config, far.address->ip) : nullptr;
@@ -73,16 +73,17 @@ class BgpCheck {
     const BgpNeighbor* session = session_of(near, far);
     if (session == nullptr || blamed_.contains(near.end.device) || blamed_.contains(far.end.device)) return;
     const BgpNeighbor* back = session_of(far, near);
-    const bool disguised = back != nullptr && back->local_as;
+    const bool uses_local_as = back != nullptr && back->local_as;
     const auto own = session->local_as ? session->local_as : near.config->asn;
-    const auto theirs = disguised ? back->local_as : far.config->asn;
+    const auto theirs = uses_local_as ? back->local_as : far.config->asn;
     if (!own || !theirs) return;
     std::string given;
     if (session->peering == Peering::internal && own != theirs) given = "`internal`";
     if (session->peering == Peering::external && own == theirs) given = "`external`";
-    if (disguised && session->remote_as && session->remote_as != theirs) given = "AS " + to_string(*session->remote_as);
+    if (uses_local_as && session->remote_as && session->remote_as != theirs)
+      given = "AS " + to_string(*session->remote_as);
     if (given.empty()) return;
-    ledger_.add({"bgp.neighbor",
+    report_.add({"bgp.neighbor",
                  "a BGP neighbour is given " + given + ", where the far switch shows " +
                      (own == theirs ? "this switch's own AS " : "AS ") + to_string(*theirs),
                  "Set the neighbour's remote-as to " + to_string(*theirs) + "."},
@@ -99,11 +100,11 @@ class BgpCheck {
       return !neighbor.ip && !neighbor.range && neighbor.interface.empty();
     };
     if (session == nullptr && std::ranges::any_of(config.neighbors, unreadable))
-      return ledger_.missed("BGP neighbours", "some are not named by IPv4 address or interface", config.name);
-    ledger_.made("BGP neighbours");
+      return report_.not_checked("BGP neighbours", "some are not named by IPv4 address or interface", config.name);
+    report_.checked("BGP neighbours");
     matched_.insert(session);
     const auto fault = [&](const std::string& message, const std::string& remedy) {
-      ledger_.add({"bgp.neighbor", message, remedy}, {near.end});
+      report_.add({"bgp.neighbor", message, remedy}, {near.end});
     };
     if (session == nullptr) {
       fault("no BGP neighbour names the other end of this routed link",
@@ -117,26 +118,27 @@ class BgpCheck {
       fault("the BGP session's local address is not its port's", "Set the neighbour's local address to the port's.");
     }
     if (session != nullptr && session->remote_as && far.config->asn && (back == nullptr || !back->local_as))
-      claims_.push_back({near.end, far.end, *session->remote_as});
+      remote_as_statements_.push_back({near.end, far.end, *session->remote_as});
   }
 
   void note_unmatched() {
-    for (const auto& [name, config] : subject_.fabric.switches) {
+    for (const auto& [name, config] : context_.fabric.switches) {
       if (std::ranges::any_of(config.neighbors, [&](const BgpNeighbor& one) { return !matched_.contains(&one); }))
-        ledger_.missed("BGP neighbours", "some are on no sound link between the given switches", name);
+        report_.not_checked("BGP neighbours", "some are on no sound link between the given switches", name);
     }
   }
 
   void blame(const std::string& name, const std::string& message, const std::string& remedy) {
     const int tier = tier_of(name);
     const char* id = tier > 1 ? "bgp.spine-as" : "bgp.leaf-as";
-    if (blamed_.insert(name).second) ledger_.add({tier < 1 ? "bgp.neighbor" : id, message, remedy}, {{name, ""}});
+    if (blamed_.insert(name).second) report_.add({tier < 1 ? "bgp.neighbor" : id, message, remedy}, {{name, ""}});
   }
 
   // Each switch has one vote on its own AS, and one on each neighbour's.
-  void weigh_claims() {
+  void vote_on_as_numbers() {
     std::map<std::string, std::map<As, std::set<std::string>>> voters;
-    for (const Claim& claim : claims_) voters[claim.about.device][claim.as].insert(claim.by.device);
+    for (const RemoteAs& remote : remote_as_statements_)
+      voters[remote.about.device][remote.as].insert(remote.by.device);
     for (auto& [name, by_as] : voters) {
       const As saved = saved_as(name);
       if (by_as.contains(saved)) confirmed_.insert(name);
@@ -144,18 +146,18 @@ class BgpCheck {
       by_as[saved].insert(name);
       std::map<As, std::size_t> votes;
       for (const auto& [as, switches] : by_as) votes[as] = switches.size();
-      const As meant = most_of(votes).value_or(saved);
-      if (meant == saved) continue;
-      meant_[name] = meant;
-      blame(name, "the switch has AS " + to_string(saved) + ", where its neighbours expect " + to_string(meant),
-            "Set its AS to " + to_string(meant) + ".");
+      const As intended = majority_of(votes).value_or(saved);
+      if (intended == saved) continue;
+      intended_as_[name] = intended;
+      blame(name, "the switch has AS " + to_string(saved) + ", where its neighbours expect " + to_string(intended),
+            "Set its AS to " + to_string(intended) + ".");
     }
   }
 
   // The switches of a tier that the tier below joins together: for spines, a pod.
   std::vector<Group> groups_of(int tier) const {
     std::map<std::string, std::set<std::string>> joined;
-    for (const Link& link : subject_.wiring.links) {
+    for (const Link& link : context_.wiring.links) {
       if (tier_of(link.upper.device) != tier || tier_of(link.lower.device) != tier - 1) continue;
       joined[link.upper.device].insert(link.lower.device);
       joined[link.lower.device].insert(link.upper.device);
@@ -168,7 +170,7 @@ class BgpCheck {
       for (Group pending{first}; !pending.empty();) {
         const std::string name = pending.back();
         pending.pop_back();
-        if (tier_of(name) == tier && meant_.contains(name)) group.push_back(name);
+        if (tier_of(name) == tier && intended_as_.contains(name)) group.push_back(name);
         for (const std::string& peer : joined.at(name)) {
           if (seen.insert(peer).second) pending.push_back(peer);
         }
@@ -179,24 +181,25 @@ class BgpCheck {
   }
 
   // Returns the group's AS, if it has one.
-  std::optional<As> check_alike(const Group& group) {
-    ledger_.made("AS numbers");
+  std::optional<As> check_same_as(const Group& group) {
+    report_.checked("AS numbers");
     std::map<As, std::size_t> votes;
     std::map<As, std::size_t> undisputed;
     for (const std::string& name : group) {
-      ++votes[meant_.at(name)];
-      if (!disputed_.contains(name)) ++undisputed[meant_.at(name)];
+      ++votes[intended_as_.at(name)];
+      if (!disputed_.contains(name)) ++undisputed[intended_as_.at(name)];
     }
-    const auto usual = most_of(votes) ? most_of(votes) : most_of(undisputed);
+    const auto usual = majority_of(votes) ? majority_of(votes) : majority_of(undisputed);
     if (!usual) {
-      ledger_.add(
+      report_.add(
           {"bgp.spine-as", "spines that serve the same switches differ in AS, with no majority", "Give them one AS."},
           places_of(group));
       return std::nullopt;
     }
     for (const std::string& name : group) {
-      if (meant_.at(name) != *usual) {
-        blame(name, "the spine has AS " + to_string(meant_.at(name)) + ", where the others have " + to_string(*usual),
+      if (intended_as_.at(name) != *usual) {
+        blame(name,
+              "the spine has AS " + to_string(intended_as_.at(name)) + ", where the others have " + to_string(*usual),
               "Set its AS to " + to_string(*usual) + ", there and in its neighbours' statements.");
       } else if (votes.at(*usual) > 1) {
         confirmed_.insert(name);
@@ -209,13 +212,13 @@ class BgpCheck {
   void check_pods(const std::vector<Group>& pods) {
     std::map<As, std::vector<const Group*>> by_as;
     for (const Group& pod : pods) {
-      if (const auto as = check_alike(pod)) by_as[*as].push_back(&pod);
+      if (const auto as = check_same_as(pod)) by_as[*as].push_back(&pod);
     }
     if (by_as.size() < 2) return;
     for (const auto& [as, sharing] : by_as) {
       if (sharing.size() < 2) continue;
       for (const Group* pod : sharing) {
-        ledger_.add(
+        report_.add(
             {"bgp.spine-as", "the spines of several pods share AS " + to_string(as) + ", while another pod's differ",
              "Give each pod an AS of its own, or all the same.", fabricgate::Severity::warning},
             places_of(*pod));
@@ -225,11 +228,11 @@ class BgpCheck {
 
   void check_leaves() {
     std::map<As, Group> by_as;
-    for (const auto& [name, as] : meant_) {
+    for (const auto& [name, as] : intended_as_) {
       if (tier_of(name) == 1 && !blamed_.contains(name)) by_as[as].push_back(name);
     }
     for (auto& [as, leaves] : by_as) {
-      ledger_.made("AS numbers");
+      report_.checked("AS numbers");
       const bool spines = spine_numbers_.contains(as);
       if (leaves.size() < 2 && !spines) continue;
       const auto undisputed = [&](const std::string& name) { return !disputed_.contains(name); };
@@ -243,45 +246,47 @@ class BgpCheck {
     }
   }
 
-  void check_claims() {
-    for (const Claim& claim : claims_) {
-      const std::string& far = claim.about.device;
-      if (claim.as == meant_.at(far) || (blamed_.contains(far) && meant_.at(far) == saved_as(far))) continue;
-      if (claim.as == saved_as(far)) continue;
-      const std::string message = "a BGP neighbour is given AS " + to_string(claim.as) + ", where the far switch has " +
-                                  to_string(saved_as(far));
+  void check_remote_as() {
+    for (const RemoteAs& remote : remote_as_statements_) {
+      const std::string& far = remote.about.device;
+      if (remote.as == intended_as_.at(far) || (blamed_.contains(far) && intended_as_.at(far) == saved_as(far)))
+        continue;
+      if (remote.as == saved_as(far)) continue;
+      const std::string message = "a BGP neighbour is given AS " + to_string(remote.as) +
+                                  ", where the far switch has " + to_string(saved_as(far));
       if (confirmed_.contains(far) || blamed_.contains(far)) {
-        ledger_.add({"bgp.neighbor", message, "Set the neighbour's remote-as to " + to_string(meant_.at(far)) + "."},
-                    {claim.by});
+        report_.add(
+            {"bgp.neighbor", message, "Set the neighbour's remote-as to " + to_string(intended_as_.at(far)) + "."},
+            {remote.by});
       } else {
-        ledger_.add({"bgp.neighbor", message + "; nothing shows which is meant", "Make the two agree."},
-                    {claim.by, claim.about});
+        report_.add({"bgp.neighbor", message + "; nothing shows which is meant", "Make the two agree."},
+                    {remote.by, remote.about});
       }
     }
   }
 
-  const Subject& subject_;
+  const Context& context_;
   const Sessions& sessions_;
-  Ledger& ledger_;
-  std::vector<Claim> claims_;
+  Report& report_;
+  std::vector<RemoteAs> remote_as_statements_;
   std::set<const BgpNeighbor*> matched_;
-  std::map<std::string, As> meant_;  // each switch's own AS, unless its neighbours outvote it
-  std::set<std::string> confirmed_;  // another switch bears out its AS
-  std::set<std::string> disputed_;   // it has neighbours, and none names its AS
+  std::map<std::string, As> intended_as_;  // each switch's own AS, unless its neighbours outvote it
+  std::set<std::string> confirmed_;        // another switch bears out its AS
+  std::set<std::string> disputed_;         // it has neighbours, and none names its AS
   std::set<std::string> blamed_;
   std::set<As> spine_numbers_;
 };
 
-void check_router_ids(const Fabric& fabric, Ledger& ledger) {
+void check_router_ids(const Fabric& fabric, Report& report) {
   std::map<std::uint32_t, Group> by_id;
   for (const auto& [name, config] : fabric.switches) {
     if (config.router_id) by_id[*config.router_id].push_back(name);
-    if (!config.router_id && config.tables.contains(Table::bgp)) ledger.missed("router ids", "none is set", name);
+    if (!config.router_id && config.tables.contains(Table::bgp)) report.not_checked("router ids", "none is set", name);
   }
   for (const auto& [id, switches] : by_id) {
-    ledger.made("router ids");
+    report.checked("router ids");
     if (switches.size() < 2) continue;
-    ledger.add({"bgp.router-id", "router id " + format_ip(id) + " is on more than one switch",
+    report.add({"bgp.router-id", "router id " + format_ip(id) + " is on more than one switch",
                 "Give each switch a router id of its own."},
                places_of(switches));
   }
@@ -289,10 +294,10 @@ void check_router_ids(const Fabric& fabric, Ledger& ledger) {
 
 }  // namespace
 
-void check_bgp(const Subject& subject, const std::vector<Adjacency>& adjacencies, const Sessions& sessions,
-               Ledger& ledger) {
-  BgpCheck(subject, sessions, ledger).run(adjacencies);
-  check_router_ids(subject.fabric, ledger);
+void check_bgp(const Context& context, const std::vector<Adjacency>& adjacencies, const Sessions& sessions,
+               Report& report) {
+  BgpCheck(context, sessions, report).run(adjacencies);
+  check_router_ids(context.fabric, report);
 }
 
 }  // namespace switch_audit::routing

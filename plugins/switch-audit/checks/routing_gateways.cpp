@@ -28,17 +28,17 @@ End place_of(const SwitchConfig& config, int vlan) {
   return {config.name, "Vlan" + std::to_string(vlan)};
 }
 
-bool any_holds(const std::vector<Address>& subnets, std::uint32_t ip) {
-  return std::ranges::any_of(subnets, [&](const Address& subnet) { return holds(subnet, ip); });
+bool in_any_subnet(const std::vector<Address>& subnets, std::uint32_t ip) {
+  return std::ranges::any_of(subnets, [&](const Address& subnet) { return in_subnet(subnet, ip); });
 }
 
 // By switch. The address that doctor saw comes before the planned one.
-std::map<std::string, std::vector<Host>> find_hosts(const Subject& subject, const std::vector<const Link*>& links) {
-  const NicIndex nics(subject.fabric);
+std::map<std::string, std::vector<Host>> find_hosts(const Context& context, const std::vector<const Link*>& links) {
+  const NicIndex nics(context.fabric);
   std::map<std::string, std::vector<Host>> hosts;
   for (const Link* link : links) {
-    const Port* interface = interface_at(subject, link->upper).second;
-    if (interface == nullptr || !reaches_server(subject, *link)) continue;
+    const Port* interface = interface_at(context, link->upper).second;
+    if (interface == nullptr || !reaches_server(context, *link)) continue;
     const NicSettings* nic = nics.find(*link);
     auto address = parse_address(nic == nullptr ? std::string_view() : nic->address);
     if (!address && link->planned != nullptr) address = link->planned->host_address;
@@ -48,7 +48,7 @@ std::map<std::string, std::vector<Host>> find_hosts(const Subject& subject, cons
   return hosts;
 }
 
-void check_host_duplicates(const std::map<std::string, std::vector<Host>>& hosts, Ledger& ledger) {
+void check_host_duplicates(const std::map<std::string, std::vector<Host>>& hosts, Report& report) {
   std::map<std::uint32_t, std::vector<End>> by_ip;
   for (const auto& [name, attached] : hosts) {
     for (const Host& host : attached) {
@@ -58,7 +58,7 @@ void check_host_duplicates(const std::map<std::string, std::vector<Host>>& hosts
   for (const auto& [ip, nics] : by_ip) {
     // The members of a bond share its address.
     if (std::ranges::all_of(nics, [&](const End& nic) { return nic.device == nics.front().device; })) continue;
-    ledger.add({"ip.duplicate", format_ip(ip) + " is on more than one server", "Give each NIC an address of its own."},
+    report.add({"ip.duplicate", format_ip(ip) + " is on more than one server", "Give each NIC an address of its own."},
                nics);
   }
 }
@@ -66,8 +66,8 @@ void check_host_duplicates(const std::map<std::string, std::vector<Host>>& hosts
 struct SwitchCheck {
   const SwitchConfig& config;
   const std::vector<Host>& hosts;
-  Ledger& ledger;
-  std::vector<Gateway>& sound;
+  Report& report;
+  std::vector<Gateway>& valid;
 
   void run() const {
     // A switch that only bridges has its gateways elsewhere, or needs none.
@@ -79,7 +79,7 @@ struct SwitchCheck {
       if (port.vlans.size() == 1 && port.admin_up != false) access[*port.vlans.begin()].push_back({config.name, name});
     }
     if (!routes || (access.empty() && config.gateways.empty() && !config.tables.contains(Table::vlans))) {
-      if (!hosts.empty() || !access.empty()) ledger.missed(gateway_check, "no gateways", config.name);
+      if (!hosts.empty() || !access.empty()) report.not_checked(gateway_check, "no gateways", config.name);
       return;
     }
     for (const Host& host : hosts) check_port(host);
@@ -88,13 +88,13 @@ struct SwitchCheck {
     }
     for (const auto& [vlan, subnets] : config.gateways) {
       if (subnets.empty()) continue;
-      ledger.made(gateway_check);
+      report.checked(gateway_check);
       if (config.shut_vlans.contains(vlan) && (!access[vlan].empty() || servers_in(vlan) > 0)) {
-        ledger.add({gateway_id, "the VLAN's interface is shut down, so its hosts have no gateway", "Bring it up."},
+        report.add({gateway_id, "the VLAN's interface is shut down, so its hosts have no gateway", "Bring it up."},
                    {place_of(config, vlan)});
       }
-      if (!has_room(vlan, access[vlan].size()) || !holds_its_hosts(vlan)) continue;
-      for (const Address& subnet : subnets) sound.push_back({place_of(config, vlan), subnet});
+      if (!has_room(vlan, access[vlan].size()) || !contains_its_hosts(vlan)) continue;
+      for (const Address& subnet : subnets) valid.push_back({place_of(config, vlan), subnet});
     }
   }
 
@@ -115,10 +115,10 @@ struct SwitchCheck {
     const Port& port = *host.interface;
     if (!port.vlans.empty()) return;
     if (port.addresses.empty()) {
-      ledger.add({gateway_id, "a server's port is in no VLAN, and has no address", "Put it in its gateway's VLAN."},
+      report.add({gateway_id, "a server's port is in no VLAN, and has no address", "Put it in its gateway's VLAN."},
                  {host.port});
-    } else if (host.ip && !any_holds(port.addresses, *host.ip)) {
-      ledger.add({"ip.link", "a server's address is outside its routed port's subnet", "Put the two in one subnet."},
+    } else if (host.ip && !in_any_subnet(port.addresses, *host.ip)) {
+      report.add({"ip.link", "a server's address is outside its routed port's subnet", "Put the two in one subnet."},
                  {host.port, host.nic});
     }
   }
@@ -127,7 +127,7 @@ struct SwitchCheck {
     // Without cabling, nothing shows that servers use the VLAN.
     const bool used = servers_in(vlan) > 0;
     if (!used && !hosts.empty()) return;
-    ledger.add({gateway_id, "VLAN " + std::to_string(vlan) + " has access ports, but no IPv4 gateway on its switch",
+    report.add({gateway_id, "VLAN " + std::to_string(vlan) + " has access ports, but no IPv4 gateway on its switch",
                 "Give the VLAN an address, or move the ports to a VLAN that has one.",
                 used ? Severity::error : Severity::warning},
                {ports.size() == 1 ? ports.front() : place_of(config, vlan)});
@@ -139,7 +139,7 @@ struct SwitchCheck {
     for (const Address& subnet : config.gateways.at(vlan)) room += size_of(subnet) - (subnet.length > 30 ? 1 : 3);
     if (ports <= room) return true;
     const bool full = hosts.empty() || servers_in(vlan) > room;
-    ledger.add({gateway_id,
+    report.add({gateway_id,
                 "the gateway's subnet has room for " + counted(room, "host") + ", but its VLAN has " +
                     counted(ports, "access port"),
                 "Give the VLAN a shorter prefix.", full ? Severity::error : Severity::warning},
@@ -147,49 +147,50 @@ struct SwitchCheck {
     return !full;
   }
 
-  bool holds_its_hosts(int vlan) const {
+  bool contains_its_hosts(int vlan) const {
     const std::vector<Address>& subnets = config.gateways.at(vlan);
     std::size_t inside = 0;
     std::vector<End> outside;
     for (const Host& host : hosts) {
       if (!host.ip || !host.interface->vlans.contains(vlan)) continue;
-      const auto held = [&](int other) { return any_holds(gateways_of(other), *host.ip); };
+      const auto held = [&](int other) { return in_any_subnet(gateways_of(other), *host.ip); };
       if (std::ranges::find(subnets, *host.ip, &Address::ip) != subnets.end()) {
-        ledger.add({"ip.duplicate", "a server has its gateway's address", "Give each an address of its own."},
+        report.add({"ip.duplicate", "a server has its gateway's address", "Give each an address of its own."},
                    {place_of(config, vlan), host.nic});
       }
       if (held(vlan)) ++inside;
       if (std::ranges::none_of(host.interface->vlans, held)) outside.push_back(host.port);
     }
     if (outside.empty()) {
-      if (inside == 0) ledger.missed("hosts' addresses", "neither a plan nor doctor's result gives them", config.name);
+      if (inside == 0)
+        report.not_checked("hosts' addresses", "neither a plan nor doctor's result gives them", config.name);
       return true;
     }
     if (outside.size() > 1 && outside.size() >= inside) {
-      ledger.add({gateway_id,
+      report.add({gateway_id,
                   "the gateway " + text_of(subnets.front()) + " does not hold " + std::to_string(outside.size()) +
                       " of its VLAN's hosts",
                   "Give the VLAN an address and a prefix that hold its hosts."},
                  {place_of(config, vlan)});
       return false;
     }
-    ledger.add({gateway_id, "the server on this port has an address outside its VLAN's gateway subnet",
+    report.add({gateway_id, "the server on this port has an address outside its VLAN's gateway subnet",
                 "Correct the port's VLAN, the server's address or the gateway."},
                outside);
     return true;
   }
 };
 
-void check_overlaps(std::vector<Gateway> gateways, Ledger& ledger) {
+void check_overlaps(std::vector<Gateway> gateways, Report& report) {
   std::ranges::stable_sort(gateways, {},
                            [](const Gateway& one) { return std::pair(start_of(one.address), one.address.length); });
   const Gateway* widest = nullptr;
   for (const Gateway& gateway : gateways) {
-    if (widest == nullptr || !holds(widest->address, gateway.address.ip)) {
+    if (widest == nullptr || !in_subnet(widest->address, gateway.address.ip)) {
       widest = &gateway;
     } else if (widest->place != gateway.place) {
       const Address subnet{static_cast<std::uint32_t>(start_of(widest->address)), widest->address.length};
-      ledger.add({gateway_id,
+      report.add({gateway_id,
                   "more than one gateway serves " + text_of(subnet) + ", so traffic for it can reach the wrong one",
                   "Give each leaf's VLAN a subnet of its own."},
                  {widest->place, gateway.place});
@@ -199,12 +200,12 @@ void check_overlaps(std::vector<Gateway> gateways, Ledger& ledger) {
 
 }  // namespace
 
-void check_gateways(const Subject& subject, const std::vector<const Link*>& links, Ledger& ledger) {
-  auto hosts = find_hosts(subject, links);
-  check_host_duplicates(hosts, ledger);
-  std::vector<Gateway> sound;
-  for (const auto& [name, config] : subject.fabric.switches) SwitchCheck{config, hosts[name], ledger, sound}.run();
-  check_overlaps(std::move(sound), ledger);
+void check_gateways(const Context& context, const std::vector<const Link*>& links, Report& report) {
+  auto hosts = find_hosts(context, links);
+  check_host_duplicates(hosts, report);
+  std::vector<Gateway> valid;
+  for (const auto& [name, config] : context.fabric.switches) SwitchCheck{config, hosts[name], report, valid}.run();
+  check_overlaps(std::move(valid), report);
 }
 
 }  // namespace switch_audit::routing

@@ -112,7 +112,7 @@ void unify_ports(Fabric& fabric, const std::set<std::string>& switches) {
 }
 
 // LLDP may give the far port by an alias or a MAC address. The far device's own LLDP then has its name.
-void match_both_views(Fabric& fabric) {
+void match_lldp_from_both_ends(Fabric& fabric) {
   std::map<std::pair<std::string, std::string>, std::vector<Cable*>> views;
   std::set<End> local_ends;
   for (Cable& cable : fabric.cables) {
@@ -155,7 +155,7 @@ void match_plan_names(Fabric& fabric) {
     if (cable.source == Source::plan) planned_peers.insert({{cable.one, cable.other}, {cable.other, cable.one}});
   }
   std::map<End, std::string> renamed;
-  std::set<std::string> foreign;
+  std::set<std::string> named_differently;
   for (const auto& [device, ports] : seen) {
     const std::set<std::string>& wanted = planned[device];
     if (wanted.empty() || fabric.switches.contains(device)) continue;
@@ -163,7 +163,7 @@ void match_plan_names(Fabric& fabric) {
       return wanted.contains(port) || (!is_mac_address(port) && port_style(port) == port_style(*wanted.begin()));
     };
     if (std::ranges::any_of(ports, in_its_style)) continue;
-    foreign.insert(device);
+    named_differently.insert(device);
     if (ports.size() != wanted.size() || is_mac_address(*ports.begin())) continue;
     std::vector<std::string> from(ports.begin(), ports.end());
     std::vector<std::string> to(wanted.begin(), wanted.end());
@@ -172,7 +172,7 @@ void match_plan_names(Fabric& fabric) {
     for (std::size_t index = 0; index < from.size(); ++index) renamed[{device, from[index]}] = to[index];
   }
   const auto rename = [&](End& end, const End& peer) {
-    if (!foreign.contains(end.device) && !is_mac_address(end.port)) return;
+    if (!named_differently.contains(end.device) && !is_mac_address(end.port)) return;
     if (const auto name = renamed.find(end); name != renamed.end()) {
       end.port = name->second;
     } else if (const auto plan = planned_peers.find(peer); plan != planned_peers.end()) {
@@ -191,7 +191,7 @@ void match_plan_names(Fabric& fabric) {
 void unify_names(Fabric& fabric) {
   unify_devices(fabric);
   unify_ports(fabric, drop_management(fabric));
-  match_both_views(fabric);
+  match_lldp_from_both_ends(fabric);
   match_plan_names(fabric);
 }
 

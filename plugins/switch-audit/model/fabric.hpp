@@ -32,7 +32,7 @@ struct Threshold {
 struct WredProfile {
   bool ecn = false;                          // it marks green packets, and does not drop them
   std::map<std::string, Threshold> colours;  // by "green", "yellow" and "red"; only those that are in use
-  bool foreign_units = false;                // a threshold is in cells, time or the like, and so was left out
+  bool unknown_units = false;                // a threshold is in cells, time or the like, and so was left out
 };
 
 struct BufferProfile {
@@ -49,8 +49,8 @@ struct Port {
   std::string channel;   // the port channel that it is a member of
   bool has_qos = false;  // it has its own entry in the QoS table, or a line of QoS
   Priorities pfc;
-  bool names_pfc = false;  // its entry in the QoS table has a key about PFC, even an empty one
-  std::string dscp_map;    // names in the switch's maps; empty for the switch's default
+  bool has_pfc_key = false;  // its entry in the QoS table has a key about PFC, even an empty one
+  std::string dscp_map;      // names in the switch's maps; empty for the switch's default
   std::string queue_map;
   std::string group_map;
   std::map<int, std::string> wred;     // by queue
@@ -144,16 +144,17 @@ struct Cable {
 };
 
 // How the files read so far were shared out among switches. Only merge.cpp uses it.
-struct Origins {
-  struct Claim {
-    std::string key;                           // in Fabric::switches
-    bool stated = false;                       // a file gives the name, and not just a file's path
-    bool typed = false;                        // some of it is from command lines
-    std::map<std::string, std::string> whole;  // by style, the file that holds its whole configuration
-    std::vector<std::size_t> cables;           // those of its own list of neighbours
+struct FileIndex {
+  struct SwitchFiles {
+    std::string key;                                  // in Fabric::switches
+    bool has_hostname = false;                        // a file gives the name, and not just a file's path
+    bool from_commands = false;                       // some of it is from command lines
+    std::map<std::string, std::string> full_configs;  // by style, the file that holds its whole configuration
+    std::vector<std::size_t> cables;                  // those of its own list of neighbours
   };
-  std::map<std::string, Claim> claims;        // by name, in lower case
-  std::map<std::string, std::string> places;  // from a folder and device_of_file() to the name that was stated there
+  std::map<std::string, SwitchFiles> by_name;  // by name, in lower case
+  std::map<std::string, std::string>
+      hostname_by_path;  // from a folder and device_of_file() to the name that was stated there
 };
 
 struct Fabric {
@@ -162,7 +163,7 @@ struct Fabric {
   std::map<std::string, bool> lldp_devices;   // those whose own LLDP was read, and whether it is in a switch's style
   std::set<End> nameless_neighbours;          // ports whose LLDP neighbour gives no name
   std::vector<fabricgate::NicSettings> nics;  // from doctor's result
-  Origins origins;
+  FileIndex file_index;
 };
 
 // "ethernet 1", "Eth1" and "Ethernet1" are all "Ethernet1", and "ethernet 1/2" is "Ethernet1/2". Others stay as they

@@ -33,7 +33,7 @@ class Majority {
 
 // The value with more than half of the votes, if there is one.
 template <class Value>
-std::optional<Value> most_of(const std::map<Value, std::size_t>& votes) {
+std::optional<Value> majority_of(const std::map<Value, std::size_t>& votes) {
   std::size_t total = 0;
   for (const auto& [value, count] : votes) total += count;
   for (const auto& [value, count] : votes) {
@@ -44,7 +44,7 @@ std::optional<Value> most_of(const std::map<Value, std::size_t>& votes) {
 
 // The entry with the highest count. The first one wins a tie. `counts` must not be empty.
 template <class Counts>
-const typename Counts::value_type& commonest_of(const Counts& counts) {
+const typename Counts::value_type& most_common(const Counts& counts) {
   auto best = counts.begin();
   for (auto each = counts.begin(); each != counts.end(); ++each) {
     if (each->second > best->second) best = each;

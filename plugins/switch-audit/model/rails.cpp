@@ -88,7 +88,7 @@ void find_expected(std::vector<ServerRails>& servers) {
           (leading.at(leaf) == &own || (own.second.servers > 1 && own.second.servers * 4 > other.second.servers));
       if (!by_design && !other.first[rail].empty()) server.expected[rail] = other.first[rail];
     }
-    if (&other != &own && weight_of(own) == weight_of(other)) server.rival = other.second.first_server;
+    if (&other != &own && weight_of(own) == weight_of(other)) server.tied_with = other.second.first_server;
   }
 }
 

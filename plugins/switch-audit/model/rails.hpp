@@ -14,9 +14,9 @@ struct ServerRails {
   std::vector<std::string> ports;  // includes NICs that similar servers have and this one has no cable for
   std::vector<const Link*> links;  // null where there is no cable
   Leaves leaves;
-  Leaves expected;       // the leaves of the group of servers that this one belongs to
-  bool numbered = true;  // the port names show the order of the NICs
-  std::string rival;     // a server that is cabled differently, when neither way of cabling has a majority
+  Leaves expected;        // the leaves of the group of servers that this one belongs to
+  bool numbered = true;   // the port names show the order of the NICs
+  std::string tied_with;  // a server that is cabled differently, when neither way of cabling has a majority
 };
 
 std::vector<ServerRails> find_rails(const Wiring& wiring);

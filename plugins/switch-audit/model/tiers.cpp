@@ -56,11 +56,11 @@ class Tiers {
   std::map<std::string, int> find() {
     find_servers();
     find_leaves();
-    climb();
+    assign_upper_tiers();
     // What that did not reach: a pod with hardly a server, or switches with no servers in the files.
-    seed([&](const Device& device) { return links_to(device, 0) > 0; });
-    seed([](const Device& device) { return device.has_gateways && device.hint < 2; });
-    seed([](const Device& device) { return device.hint == 1; });
+    mark_leaves([&](const Device& device) { return links_to(device, 0) > 0; });
+    mark_leaves([](const Device& device) { return device.has_gateways && device.hint < 2; });
+    mark_leaves([](const Device& device) { return device.hint == 1; });
     std::map<std::string, int> tiers;
     for (const auto& [name, index] : indexes_) {
       const Device& device = devices_[index];
@@ -98,7 +98,7 @@ class Tiers {
     return links_where(device, [&](const Device& peer) { return peer.tier == tier; });
   }
 
-  static std::string_view style_of(const Device& device) { return commonest_of(device.styles).first; }
+  static std::string_view style_of(const Device& device) { return most_common(device.styles).first; }
 
   std::optional<bool> is_switch_by_itself(const Device& device) const {
     if (device.nic_ports * 2 > device.links && device.hint < 1) return false;
@@ -149,27 +149,27 @@ class Tiers {
     for (const auto& [servers, device] : serving) {
       const int to_leaves = links_to(*device, 1);
       const bool above_leaves = to_leaves > servers && to_leaves * 3 > device->links - servers;
-      const bool stray = servers == 1 && (device->hint > 1 || serving.front().first >= 4) && device->hint != 1;
-      if (!above_leaves && !stray) device->tier = 1;
+      const bool miscabled = servers == 1 && (device->hint > 1 || serving.front().first >= 4) && device->hint != 1;
+      if (!above_leaves && !miscabled) device->tier = 1;
     }
   }
 
   template <class Test>
-  void seed(const Test& test) {
+  void mark_leaves(const Test& test) {
     for (Device& device : devices_) {
       if (device.tier == unknown_tier && test(device) && links_to(device, 1) == 0) device.tier = 1;
     }
-    climb();
+    assign_upper_tiers();
   }
 
   // A switch beyond the spines is one more leaf if its spines are those of a leaf.
   int tier_beyond_spines(const Device& device) const {
     if (device.hint == 3) return 3;
     if (device.hint == 1 || device.has_gateways) return 1;
-    const Device& spine = devices_[commonest_of(peers_in(device, 2)).first];
+    const Device& spine = devices_[most_common(peers_in(device, 2)).first];
     const auto leaves = peers_in(spine, 1);
     if (leaves.empty()) return 3;
-    const auto of_leaf = peers_in(devices_[commonest_of(leaves).first], 2);
+    const auto of_leaf = peers_in(devices_[most_common(leaves).first], 2);
     const auto own = peers_in(device, 2);
     const auto shared = static_cast<std::size_t>(
         std::ranges::count_if(own, [&](const auto& each) { return of_leaf.contains(each.first); }));
@@ -183,7 +183,7 @@ class Tiers {
     return peers;
   }
 
-  void climb() {
+  void assign_upper_tiers() {
     std::map<const Device*, int> to_leaves;
     for (const Device& device : devices_) to_leaves[&device] = device.tier == 1 ? 0 : links_to(device, 1);
     for (Device& device : devices_) {

@@ -39,7 +39,7 @@ void add_link(Wiring& wiring, const Cable& cable) {
 
 }  // namespace
 
-Wiring link_up(Fabric& fabric) {
+Wiring build_wiring(Fabric& fabric) {
   unify_names(fabric);
   add_cables_by_address(fabric);
   Wiring wiring;

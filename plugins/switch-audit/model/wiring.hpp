@@ -37,7 +37,7 @@ inline int tier_in(const Wiring& wiring, const std::string& device) {
 
 // Builds the graph from the fabric's cables. It first changes the fabric in two ways: it calls unify_names(), and it
 // adds a cable for each /31 subnet that joins two switch ports with no known cable.
-Wiring link_up(Fabric& fabric);
+Wiring build_wiring(Fabric& fabric);
 
 // Gives each device and port the same name in every cable, whatever case, domain or alias its file used. Also drops the
 // cables of the management network.

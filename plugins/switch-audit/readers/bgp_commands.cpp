@@ -9,7 +9,7 @@ namespace {
 
 using namespace fabricgate;
 
-Effect open_router(const Call& call, Session& session) {
+Effect open_router(const Call& call, CliSession& session) {
   session.block = Block::none;
   session.in_address_family = false;
   const auto& words = call.values;
@@ -30,7 +30,7 @@ Effect open_router(const Call& call, Session& session) {
   return Effect::opened;
 }
 
-Effect set_router_id(const Call& call, Session& session) {
+Effect set_router_id(const Call& call, CliSession& session) {
   const auto id = call.negated ? std::nullopt : parse_ip(call.values[0]);
   if (!call.negated && !id) return Effect::incomplete;
   session.config.router_id = id;
@@ -38,14 +38,14 @@ Effect set_router_id(const Call& call, Session& session) {
 }
 
 // Anything but an address or an interface is a peer group's name.
-Peer& peer_of(const std::string& name, Session& session) {
+Peer& peer_of(const std::string& name, CliSession& session) {
   Peer& peer = session.peers[lower(name)];
   peer.neighbor.ip = parse_ip(name);
   peer.is_neighbor = peer.is_neighbor || peer.neighbor.ip.has_value() || contains(name, ":");
   return peer;
 }
 
-Effect set_remote_as(const Call& call, Session& session) {
+Effect set_remote_as(const Call& call, CliSession& session) {
   if (call.negated) {
     session.peers.erase(lower(call.values[0]));
     return Effect::applied;
@@ -58,26 +58,26 @@ Effect set_remote_as(const Call& call, Session& session) {
   return Effect::applied;
 }
 
-Effect set_local_as(const Call& call, Session& session) {
+Effect set_local_as(const Call& call, CliSession& session) {
   const auto asn = call.negated ? std::nullopt : parse_asn(call.values[1]);
   if (!call.negated && !asn) return Effect::incomplete;
   peer_of(call.values[0], session).neighbor.local_as = asn;
   return Effect::applied;
 }
 
-Effect set_listen_range(const Call& call, Session& session) {
+Effect set_listen_range(const Call& call, CliSession& session) {
   if (call.negated) return set_remote_as(call, session);
   session.peers[lower(call.values[0])] = {
       .neighbor = {.range = parse_address(call.values[0])}, .group = lower(call.values[1]), .is_neighbor = true};
   return Effect::applied;
 }
 
-Effect set_router_shutdown(const Call& call, Session& session) {
+Effect set_router_shutdown(const Call& call, CliSession& session) {
   session.config.bgp_shut_down = !call.negated;
   return Effect::applied;
 }
 
-Effect set_group(const Call& call, Session& session) {
+Effect set_group(const Call& call, CliSession& session) {
   Peer& peer = peer_of(call.values[0], session);
   if (peer.is_neighbor && call.values.size() < 2 && !call.negated) return Effect::incomplete;
   peer.group = call.negated || call.values.size() < 2 ? "" : lower(call.values[1]);
@@ -85,7 +85,7 @@ Effect set_group(const Call& call, Session& session) {
 }
 
 // "neighbor Ethernet0 interface [v6only] [remote-as N | peer-group G]"
-Effect set_interface(const Call& call, Session& session) {
+Effect set_interface(const Call& call, CliSession& session) {
   const auto& words = call.values;
   if (call.negated) return set_remote_as(call, session);
   Peer& peer = peer_of(words[0], session);
@@ -99,33 +99,33 @@ Effect set_interface(const Call& call, Session& session) {
   return matches("peer-group", words[option]) ? set_group(rest, session) : Effect::unknown;
 }
 
-Effect set_source(const Call& call, Session& session) {
+Effect set_source(const Call& call, CliSession& session) {
   peer_of(call.values[0], session).neighbor.local_ip = call.negated ? std::nullopt : parse_ip(call.values[1]);
   return Effect::applied;
 }
 
-Effect set_neighbor_shutdown(const Call& call, Session& session) {
+Effect set_neighbor_shutdown(const Call& call, CliSession& session) {
   peer_of(call.values[0], session).neighbor.shut_down = !call.negated;
   return Effect::applied;
 }
 
-Effect remove_neighbor(const Call& call, Session& session) {
+Effect remove_neighbor(const Call& call, CliSession& session) {
   if (call.values.size() != 1) return Effect::unknown;
   return call.negated ? set_remote_as(call, session) : Effect::incomplete;
 }
 
 template <bool Enters>
-Effect set_address_family(const Call& /*call*/, Session& session) {
+Effect set_address_family(const Call& /*call*/, CliSession& session) {
   session.in_address_family = Enters;
   return Effect::applied;
 }
 
-Effect mark_frr(const Call& /*call*/, Session& session) {
+Effect mark_frr(const Call& /*call*/, CliSession& session) {
   session.is_frr = session.recognised = true;
   return Effect::applied;
 }
 
-Effect accept_without_effect(const Call& /*call*/, Session& /*session*/) {
+Effect accept_without_effect(const Call& /*call*/, CliSession& /*session*/) {
   return Effect::applied;
 }
 
@@ -155,7 +155,7 @@ std::span<const Command> bgp_commands() {
   return bgp_command_table;
 }
 
-void finish_bgp(Session& session) {
+void finish_bgp(CliSession& session) {
   for (const auto& [name, peer] : session.peers) {
     if (!peer.is_neighbor) continue;
     BgpNeighbor neighbor = peer.neighbor;

@@ -13,7 +13,7 @@ using namespace fabricgate;
 using Row = std::vector<std::string>;
 
 [[noreturn]] void refuse_row(std::uint64_t line, const std::string& reason) {
-  throw Damage("is cut short or damaged at line " + std::to_string(line) + ": " + reason);
+  throw DamagedInput("is cut short or damaged at line " + std::to_string(line) + ": " + reason);
 }
 
 struct Rows {
@@ -208,8 +208,8 @@ Cable cable_in(const Row& row, const Columns& columns, char separator) {
   return cable;
 }
 
-Reading read_rows(Rows& rows, const Columns& columns, const std::string& path, Fabric& fabric) {
-  Reading reading;
+ReadResult read_rows(Rows& rows, const Columns& columns, const std::string& path, Fabric& fabric) {
+  ReadResult reading;
   std::size_t last_width = 0;
   while (!rows.rest.empty()) {
     const bool ends_line = contains(rows.rest, "\n");
@@ -224,8 +224,8 @@ Reading read_rows(Rows& rows, const Columns& columns, const std::string& path, F
     if (narrow && ((blanks > 0 && row.size() > 1) || (!ends_line && row.size() < last_width)))
       refuse_row(rows.line, "the row has fewer cells than the header");
     if (blanks == 1) {
-      throw Damage("has a blank device or port at line " + std::to_string(rows.line) +
-                   ": fill in every row, since a merged cell is saved in its first row only");
+      throw DamagedInput("has a blank device or port at line " + std::to_string(rows.line) +
+                         ": fill in every row, since a merged cell is saved in its first row only");
     }
     const bool repeats_header =
         port_style(cable.one.port) == cable.one.port && has(heading_words(cable.one.port), "port");
@@ -244,7 +244,7 @@ Reading read_rows(Rows& rows, const Columns& columns, const std::string& path, F
 
 }  // namespace
 
-std::optional<Reading> read_cable_plan(const Input& input, Fabric& fabric) {
+std::optional<ReadResult> read_cable_plan(const Input& input, Fabric& fabric) {
   for (const char separator : {',', ';', '\t', '|'}) {
     Rows rows{.rest = input.text, .separator = separator};
     if (const auto columns = find_header(rows)) return read_rows(rows, *columns, input.path, fabric);

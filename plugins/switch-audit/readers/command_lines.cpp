@@ -63,7 +63,7 @@ Effect match_command(std::string_view pattern, const Words& words, Call& call) {
   return Effect::applied;
 }
 
-Effect run_command(const Words& words, bool unterminated, Session& session) {
+Effect run_command(const Words& words, bool unterminated, CliSession& session) {
   Call call{.negated = matches("no", words[0]), .unterminated = unterminated};
   Effect outcome = Effect::unknown;
   for (const auto commands : {port_commands(), profile_commands(), bgp_commands()}) {
@@ -79,7 +79,7 @@ Effect run_command(const Words& words, bool unterminated, Session& session) {
 }
 
 // A sentence, or a line of a log.
-bool is_foreign(const Words& words, std::string_view line) {
+bool is_prose(const Words& words, std::string_view line) {
   const bool has_small_letters = std::ranges::any_of(line, [](char letter) { return letter >= 'a' && letter <= 'z'; });
   return words.size() >= 5 && has_small_letters && (line[0] < 'a' || line[0] > 'z' || line.ends_with('.'));
 }
@@ -87,28 +87,29 @@ bool is_foreign(const Words& words, std::string_view line) {
 class CommandReader {
  public:
   explicit CommandReader(const Input& input)
-      : input_(input), shown_(shown_by_name(input.path)), by_name_(shown_ != Shown::nothing) {}
+      : input_(input), shown_(show_command_of_file(input.path)), by_name_(shown_ != ShowCommand::nothing) {}
 
-  std::optional<Reading> read(Fabric& fabric) {
+  std::optional<ReadResult> read(Fabric& fabric) {
     const std::size_t blank_tail = input_.text.size() - (input_.text.find_last_not_of(" \t\r\n") + 1);
     for (std::string_view rest = input_.text; !rest.empty();) {
       const std::size_t end = std::min(rest.find_first_of("\r\n"), rest.size());
       const std::string_view line = rest.substr(0, end);
       unterminated_ = end == rest.size();
       rest.remove_prefix(std::min(end + (rest.substr(end).starts_with("\r\n") ? 2 : 1), rest.size()));
-      last_ = rest.size() <= blank_tail;
-      ++number_;
+      is_last_line_ = rest.size() <= blank_tail;
+      ++line_number_;
       try {
         read_line(line);
-      } catch (const Damage& damage) {
-        if (damage_.empty()) damage_ = std::string(damage.what()) + " at line " + std::to_string(number_);
+      } catch (const DamagedInput& damage) {
+        if (first_damage_.empty())
+          first_damage_ = std::string(damage.what()) + " at line " + std::to_string(line_number_);
       }
     }
     finish_switch();
-    if (!recognised_ || foreign_ > known_ || fenced_) return std::nullopt;
-    if (!damage_.empty()) throw Damage(damage_);
-    Reading reading{.passed_over = passed_over_};
-    for (Part& part : parts_) {
+    if (!recognised_ || prose_lines_ > known_lines_ || is_markdown_) return std::nullopt;
+    if (!first_damage_.empty()) throw DamagedInput(first_damage_);
+    ReadResult reading{.passed_over = passed_over_};
+    for (ConfigPart& part : parts_) {
       if (reading.kind.empty() || part.config.command_line) reading.kind = part.style;
       add_part(input_.path, std::move(part), fabric);
     }
@@ -124,23 +125,23 @@ class CommandReader {
       ++passed_over_;
       return;
     }
-    fenced_ = fenced_ || line.starts_with("```");
+    is_markdown_ = is_markdown_ || line.starts_with("```");
     std::size_t indent = raw.find_first_not_of(" \t");
     const auto prompt = split_prompt(line);
     if (prompt) {
-      follow(*prompt);
+      read_prompt(*prompt);
       line = prompt->command;
       indent = 0;
       if (line.empty()) return;
     }
-    if (const Shown shown = shown_by_command(line); shown != Shown::nothing) {
+    if (const ShowCommand shown = show_command_in(line); shown != ShowCommand::nothing) {
       finish_output();
       shown_ = shown;
-      ++known_;
-      recognised_ = recognised_ || shown != Shown::other;
+      ++known_lines_;
+      recognised_ = recognised_ || shown != ShowCommand::other;
       return;
     }
-    if (shown_ != Shown::nothing && !begins_configuration(line)) {
+    if (shown_ != ShowCommand::nothing && !begins_configuration(line)) {
       output_.push_back(line);
       return;
     }
@@ -154,7 +155,7 @@ class CommandReader {
            line.starts_with("interface ") || line.starts_with("qos queue-profile ") || line == "ar enable";
   }
 
-  void follow(const Prompt& prompt) {
+  void read_prompt(const Prompt& prompt) {
     finish_output();
     // A command that we do not know has led to another mode.
     if (after_unknown_ && prompt.mode != mode_) session_.block = Block::none;
@@ -184,10 +185,10 @@ class CommandReader {
     const bool other_family = matches("address-family * vrf *", text);
     const Effect effect = other_family ? Effect::unknown : apply(words, text);
     // `no` may rightly stop before the command's end.
-    if (effect == Effect::incomplete && last_ && (unterminated_ || !matches("no", words[0])))
-      throw Damage("is cut short");
+    if (effect == Effect::incomplete && is_last_line_ && (unterminated_ || !matches("no", words[0])))
+      throw DamagedInput("is cut short");
     if (effect == Effect::applied || effect == Effect::opened) {
-      ++known_;
+      ++known_lines_;
       if (effect == Effect::applied) return;
       block_indent_ = indent;
       indented_ = false;
@@ -195,7 +196,7 @@ class CommandReader {
     }
     if (left_block || (!indented_ && fits_any(other_blocks, text) && !matches("vrf forwarding *", text)))
       session_.block = Block::none;
-    pass_over(words, line, indent);
+    skip_unknown_line(words, line, indent);
   }
 
   Effect apply(const Words& words, const std::string& text) {
@@ -221,10 +222,10 @@ class CommandReader {
     return Effect::applied;
   }
 
-  void pass_over(const Words& words, std::string_view line, std::size_t indent) {
+  void skip_unknown_line(const Words& words, std::string_view line, std::size_t indent) {
     ++passed_over_;
     after_unknown_ = true;
-    if (indent == 0 && session_.block == Block::none && is_foreign(words, line)) ++foreign_;
+    if (indent == 0 && session_.block == Block::none && is_prose(words, line)) ++prose_lines_;
     const bool heading = line.ends_with(':') || line.ends_with('.');
     if (!heading && !matches("description", words[0])) unknown_indent_ = indent;
     // A banner's text runs to its delimiter, and may hold anything.
@@ -232,16 +233,16 @@ class CommandReader {
   }
 
   void finish_output() {
-    if (shown_ == Shown::adaptive_routing || shown_ == Shown::doroce) {
+    if (shown_ == ShowCommand::adaptive_routing || shown_ == ShowCommand::doroce) {
       if (const auto state = read_state(shown_, output_)) {
-        (shown_ == Shown::doroce ? session_.config.doroce_running : session_.config.ar_running) = state;
+        (shown_ == ShowCommand::doroce ? session_.config.doroce_running : session_.config.ar_running) = state;
         recognised_ = true;
       }
     } else {
       passed_over_ += output_.size();
     }
     output_.clear();
-    shown_ = Shown::nothing;
+    shown_ = ShowCommand::nothing;
     by_name_ = false;
   }
 
@@ -253,10 +254,10 @@ class CommandReader {
     SwitchConfig& config = session_.config;
     const bool configures = !config.tables.empty() || config.ar_saved.has_value();
     if (configures || config.ar_running.has_value() || config.doroce_running.has_value()) {
-      Part part{.style = configures ? "command lines" : "show output"};
+      ConfigPart part{.style = configures ? "command lines" : "show output"};
       const bool only_routing = !config.command_line && config.tables.contains(Table::bgp);
       if (only_routing) part.style = "FRR";
-      part.whole = session_.has_hostname && (config.command_line || only_routing);
+      part.is_full_config = session_.has_hostname && (config.command_line || only_routing);
       part.config = std::move(config);
       parts_.push_back(std::move(part));
     }
@@ -264,32 +265,32 @@ class CommandReader {
   }
 
   const Input& input_;
-  Session session_;
-  std::vector<Part> parts_;
-  Shown shown_;   // what the lines now being read are the output of
-  bool by_name_;  // only the file's name says so
+  CliSession session_;
+  std::vector<ConfigPart> parts_;
+  ShowCommand shown_;  // what the lines now being read are the output of
+  bool by_name_;       // only the file's name says so
   std::vector<std::string_view> output_;
   std::string_view prompt_host_;
   std::string_view mode_;
   std::string banner_end_;
-  std::string damage_;  // the first; it counts only if the file turns out to be a configuration
+  std::string first_damage_;  // the first; it counts only if the file turns out to be a configuration
   std::size_t block_indent_ = 0;
   std::optional<std::size_t> unknown_indent_;  // deeper lines belong to a command that we do not know
-  std::uint64_t number_ = 0;
-  std::uint64_t known_ = 0;
-  std::uint64_t foreign_ = 0;
+  std::uint64_t line_number_ = 0;
+  std::uint64_t known_lines_ = 0;
+  std::uint64_t prose_lines_ = 0;
   std::uint64_t passed_over_ = 0;
   bool indented_ = false;  // the block's lines are
   bool after_unknown_ = false;
   bool unterminated_ = false;
-  bool last_ = false;
+  bool is_last_line_ = false;
   bool recognised_ = false;
-  bool fenced_ = false;  // it is Markdown that quotes commands
+  bool is_markdown_ = false;  // it is Markdown that quotes commands
 };
 
 }  // namespace
 
-std::optional<Reading> read_command_lines(const Input& input, Fabric& fabric) {
+std::optional<ReadResult> read_command_lines(const Input& input, Fabric& fabric) {
   return CommandReader(input).read(fabric);
 }
 

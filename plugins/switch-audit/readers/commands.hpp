@@ -19,7 +19,7 @@ struct Peer {
 using VlanSet = std::bitset<4096>;
 
 // One switch's configuration, as far as it has been typed.
-struct Session {
+struct CliSession {
   SwitchConfig config;
   Block block = Block::none;
   bool in_address_family = false;
@@ -49,14 +49,14 @@ enum class Effect {
 struct Command {
   Block block;               // none for a command that may stand anywhere
   std::string_view pattern;  // a star is any word; `no` needs none of those at the end
-  Effect (*apply)(const Call&, Session&);
+  Effect (*apply)(const Call&, CliSession&);
 };
 
 std::span<const Command> port_commands();
 std::span<const Command> profile_commands();
 std::span<const Command> bgp_commands();
 // Each moves what the commands gathered into the configuration.
-void finish_ports(Session& session);
-void finish_bgp(Session& session);
+void finish_ports(CliSession& session);
+void finish_bgp(CliSession& session);
 
 }  // namespace switch_audit

@@ -18,8 +18,8 @@ struct DbRow {
   [[noreturn]] void refuse(std::string_view what) const {
     const std::string port = canonical_port(entry.key.substr(0, entry.key.find_first_of("|,")));
     const bool plain = port.starts_with("Ethernet") && port.find_first_not_of("0123456789/", 8) == std::string::npos;
-    throw Damage("has an unreadable " + std::string(what) + " in " + std::string(table) +
-                 (plain ? " for " + port : ""));
+    throw DamagedInput("has an unreadable " + std::string(what) + " in " + std::string(table) +
+                       (plain ? " for " + port : ""));
   }
 
   std::string text(std::string_view field) const {
@@ -55,11 +55,11 @@ struct DbRow {
   }
 };
 
-Port& port_of(const std::string& name, Part& part) {
+Port& port_of(const std::string& name, ConfigPart& part) {
   return name.starts_with("PortChannel") ? part.config.channels[name] : part.config.ports[canonical_port(name)];
 }
 
-std::vector<Port*> ports_of(const std::string& list, Part& part) {
+std::vector<Port*> ports_of(const std::string& list, ConfigPart& part) {
   std::vector<Port*> ports;
   for (const std::string& name : split(list, ",")) {
     if (!matches("global", name) && !matches("cpu", name)) ports.push_back(&port_of(name, part));
@@ -73,7 +73,7 @@ int vlan_of(const DbRow& row, const std::string& name) {
   return *vlan;
 }
 
-void read_metadata(const DbRow& row, Part& part) {
+void read_metadata(const DbRow& row, ConfigPart& part) {
   if (row.entry.key != "localhost") return;
   SwitchConfig& config = part.config;
   if (const std::string name = row.text("hostname"); is_host_name(name) && name != "None") config.name = name;
@@ -86,7 +86,7 @@ void read_metadata(const DbRow& row, Part& part) {
   if (matches("super*spine*", type)) config.role = "superspine";
 }
 
-void read_port(const DbRow& row, Part& part) {
+void read_port(const DbRow& row, ConfigPart& part) {
   Port& port = port_of(row.entry.key, part);
   port.alias = row.text("alias");
   port.mtu = row.value("mtu", to_number<std::uint16_t>);
@@ -95,13 +95,13 @@ void read_port(const DbRow& row, Part& part) {
   for (Port* member : ports_of(row.text("members"), part)) member->channel = row.entry.key;
 }
 
-void read_channel_member(const DbRow& row, Part& part) {
+void read_channel_member(const DbRow& row, ConfigPart& part) {
   if (row.key(1).empty()) row.refuse("key");
   port_of(row.key(0), part).channel = row.key(1);
   part.config.channels.try_emplace(row.key(1));
 }
 
-void read_address(const DbRow& row, Part& part) {
+void read_address(const DbRow& row, ConfigPart& part) {
   const std::string owner = row.key(1);
   if (owner.empty() || contains(row.key(0), ":")) return;
   const auto address = parse_address(row.key(0));
@@ -115,17 +115,17 @@ void read_address(const DbRow& row, Part& part) {
   }
 }
 
-void read_vlan(const DbRow& row, Part& part) {
+void read_vlan(const DbRow& row, ConfigPart& part) {
   if (matches("down", row.text("admin_status"))) part.config.shut_vlans.insert(vlan_of(row, row.entry.key));
   for (Port* port : ports_of(row.text("members"), part)) port->vlans.insert(vlan_of(row, row.entry.key));
 }
 
-void read_vlan_member(const DbRow& row, Part& part) {
+void read_vlan_member(const DbRow& row, ConfigPart& part) {
   const int vlan = vlan_of(row, row.key(1));
   port_of(row.key(0), part).vlans.insert(vlan);
 }
 
-void read_bgp_globals(const DbRow& row, Part& part) {
+void read_bgp_globals(const DbRow& row, ConfigPart& part) {
   if (row.entry.key != "default") return;
   if (const auto asn = row.value("local_asn", parse_asn)) part.config.asn = asn;
   if (const auto id = row.value("router_id", parse_ip)) part.config.router_id = id;
@@ -141,7 +141,7 @@ void read_as_numbers(const DbRow& row, BgpNeighbor& neighbor) {
     neighbor.peering = parse_peering(row.text("peer_type"));
 }
 
-void read_bgp_neighbor(const DbRow& row, Part& part) {
+void read_bgp_neighbor(const DbRow& row, ConfigPart& part) {
   if (const std::string vrf = row.key(1); !vrf.empty() && vrf != "default") return;
   const std::string peer = row.key(0);
   const std::string status = row.text("admin_status");
@@ -157,18 +157,19 @@ void read_bgp_neighbor(const DbRow& row, Part& part) {
   part.config.neighbors.push_back(std::move(neighbor));
 }
 
-void read_device_neighbor(const DbRow& row, Part& part) {
+void read_device_neighbor(const DbRow& row, ConfigPart& part) {
   // "eth0" is the management port.
   if (row.entry.key == "eth0" || row.text("name").empty()) return;
   part.cables.push_back(
       {.one = {.port = row.entry.key}, .other = {row.text("name"), row.text("port")}, .source = Source::configuration});
 }
 
-void read_port_qos(const DbRow& row, Part& part) {
+void read_port_qos(const DbRow& row, ConfigPart& part) {
   if (matches("global", row.entry.key)) part.config.default_dscp_map = row.reference("dscp_to_tc_map");
   for (Port* port : ports_of(row.entry.key, part)) {
     port->has_qos = true;
-    for (const auto& [field, value] : row.entry.fields) port->names_pfc = port->names_pfc || field.starts_with("pfc");
+    for (const auto& [field, value] : row.entry.fields)
+      port->has_pfc_key = port->has_pfc_key || field.starts_with("pfc");
     port->pfc |= row.value("pfc_enable", parse_set<8>).value_or(Priorities());
     port->watched |= row.value("pfcwd_sw_enable", parse_set<8>).value_or(Priorities());
     if (row.entry.fields.contains("pfcwd_sw_enable")) part.config.tables.insert(Table::watched_queues);
@@ -181,7 +182,7 @@ void read_port_qos(const DbRow& row, Part& part) {
 }
 
 template <auto Maps>
-void read_map(const DbRow& row, Part& part) {
+void read_map(const DbRow& row, ConfigPart& part) {
   NumberMap& map = (part.config.*Maps)[row.entry.key];
   for (const auto& [from, to] : row.entry.fields) {
     if (from == "NULL") continue;  // Redis's stand-in for no fields
@@ -196,7 +197,7 @@ void read_map(const DbRow& row, Part& part) {
 
 // A key such as "Ethernet0,Ethernet4|3-4".
 template <auto Profiles>
-void read_binding(const DbRow& row, Part& part) {
+void read_binding(const DbRow& row, ConfigPart& part) {
   const auto indexes = parse_set<64>(row.key(0));
   if (!indexes || row.key(1).empty()) row.refuse("key");
   const std::string profile = row.reference(row.table == "QUEUE" ? "wred_profile" : "profile");
@@ -208,7 +209,7 @@ void read_binding(const DbRow& row, Part& part) {
   }
 }
 
-void read_wred(const DbRow& row, Part& part) {
+void read_wred(const DbRow& row, ConfigPart& part) {
   WredProfile& profile = part.config.wred_profiles[row.entry.key];
   for (const std::string colour : {"green", "yellow", "red"}) {
     const Threshold threshold{row.value(colour + "_min_threshold", to_number<std::uint64_t>),
@@ -221,18 +222,18 @@ void read_wred(const DbRow& row, Part& part) {
   profile.ecn = (ecn == "ecn_all" || contains(ecn, "green")) && !matches("false", row.text("wred_green_enable"));
 }
 
-void read_buffer_profile(const DbRow& row, Part& part) {
+void read_buffer_profile(const DbRow& row, ConfigPart& part) {
   part.config.buffer_profiles[row.entry.key].lossless =
       row.value("xoff", to_number<std::uint64_t>).value_or(0) > 0 || row.text("headroom_type") == "dynamic";
 }
 
-void read_watchdog(const DbRow& row, Part& part) {
+void read_watchdog(const DbRow& row, ConfigPart& part) {
   for (Port* port : ports_of(row.entry.key, part)) port->watchdog = true;
 }
 
 struct TableReader {
   std::string_view name;
-  void (*read)(const DbRow&, Part&);  // null for a table that others look into
+  void (*read)(const DbRow&, ConfigPart&);  // null for a table that others look into
   std::optional<Table> shows;
 };
 
@@ -274,8 +275,8 @@ const std::vector<std::string_view>& config_db_tables() {
   return names;
 }
 
-Part read_config_db(const DbTables& tables, const std::string& path) {
-  Part part{.style = "config_db", .whole = tables.contains("PORT")};
+ConfigPart read_config_db(const DbTables& tables, const std::string& path) {
+  ConfigPart part{.style = "config_db", .is_full_config = tables.contains("PORT")};
   for (const TableReader& reader : table_readers) {
     const auto table = tables.find(reader.name);
     if (table == tables.end() || reader.read == nullptr) continue;

@@ -15,6 +15,6 @@ using DbTables = std::map<std::string, std::vector<DbEntry>, std::less<>>;
 
 // The tables that read_config_db() understands.
 const std::vector<std::string_view>& config_db_tables();
-Part read_config_db(const DbTables& tables, const std::string& path);
+ConfigPart read_config_db(const DbTables& tables, const std::string& path);
 
 }  // namespace switch_audit

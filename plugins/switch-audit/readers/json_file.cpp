@@ -39,7 +39,7 @@ std::optional<Json> parse_json(const Input& input) {
   } catch (const Json::exception&) {
     reason = "has a number too large for JSON";
   }
-  if (looks_like_ours(input)) throw Damage(reason);
+  if (looks_like_ours(input)) throw DamagedInput(reason);
   return std::nullopt;
 }
 
@@ -64,13 +64,13 @@ std::optional<std::string> field_text(const Json& value) {
 }
 
 std::vector<DbEntry> entries_of(const std::string& name, const Json& table) {
-  if (!table.is_object()) throw Damage("has a table " + name + " that is not an object");
+  if (!table.is_object()) throw DamagedInput("has a table " + name + " that is not an object");
   std::vector<DbEntry> entries;
   entries.reserve(table.size());
   for (const auto& [key, fields] : table.get_ref<const Json::object_t&>()) {
     DbEntry& entry = entries.emplace_back(DbEntry{.key = key});
     if (fields.is_null()) continue;
-    if (!fields.is_object()) throw Damage("has an entry in " + name + " that is not an object");
+    if (!fields.is_object()) throw DamagedInput("has an entry in " + name + " that is not an object");
     for (const auto& [field, value] : fields.get_ref<const Json::object_t&>())
       entry.fields.emplace_hint(entry.fields.end(), field, field_text(value));
   }
@@ -89,7 +89,7 @@ NicSettings read_nic(const Json& entry) {
                   .address = text_at(entry, "address")};
   const auto settings = entry.find("settings");
   if (nic.device.empty() || (settings != entry.end() && !settings->is_object()))
-    throw Damage("has an entry in \"nics\" that lacks its device or its settings");
+    throw DamagedInput("has an entry in \"nics\" that lacks its device or its settings");
   if (settings == entry.end()) return nic;
   for (const auto& [name, value] : settings->get_ref<const Json::object_t&>()) {
     if (const auto text = scalar_text(value); text && !value.is_null()) nic.settings[name] = *text;
@@ -97,21 +97,21 @@ NicSettings read_nic(const Json& entry) {
   return nic;
 }
 
-Reading read_result(const Json& result, std::string_view schema, Fabric& fabric) {
+ReadResult read_result(const Json& result, std::string_view schema, Fabric& fabric) {
   const auto version = to_number<unsigned>(schema.substr(schema_prefix.size()));
-  if (!version) throw Damage("has a schema with no version");
+  if (!version) throw DamagedInput("has a schema with no version");
   if (*version != 1)
-    throw Damage("has the schema " + std::string(schema) + ", and this version reads only fabricgate.result/1");
+    throw DamagedInput("has the schema " + std::string(schema) + ", and this version reads only fabricgate.result/1");
   const auto nics = result.find("nics");
   if (nics == result.end() || nics->empty()) return {};
-  if (!nics->is_array()) throw Damage("has \"nics\" that is not a list");
+  if (!nics->is_array()) throw DamagedInput("has \"nics\" that is not a list");
   for (const Json& entry : *nics) fabric.nics.push_back(read_nic(entry));
   return {.kind = "doctor"};
 }
 
 }  // namespace
 
-std::optional<Reading> read_json_file(const Input& input, Fabric& fabric) {
+std::optional<ReadResult> read_json_file(const Input& input, Fabric& fabric) {
   if (!trim(input.text).starts_with('{')) return std::nullopt;
   const auto root = parse_json(input);
   if (!root) return std::nullopt;
@@ -122,8 +122,8 @@ std::optional<Reading> read_json_file(const Input& input, Fabric& fabric) {
   for (const auto& [name, table] : root->get_ref<const Json::object_t&>()) {
     if (has(config_db_tables(), name)) tables[name] = entries_of(name, table);
   }
-  Reading reading{.passed_over = root->size() - tables.size()};
-  Part part = read_config_db(tables, input.path);
+  ReadResult reading{.passed_over = root->size() - tables.size()};
+  ConfigPart part = read_config_db(tables, input.path);
   if (part.config.tables.empty() && part.cables.empty() && !part.config.asn) return reading;
   add_part(input.path, std::move(part), fabric);
   reading.kind = "config_db";

@@ -99,7 +99,7 @@ class LldpReader {
   LldpReader(const Input& input, Fabric& fabric)
       : path_(input.path), rest_(input.text), fabric_(fabric), device_(device_of_file(input.path)) {}
 
-  Reading read() {
+  ReadResult read() {
     while (!rest_.empty()) read_line(trim(next_line()));
     end_device();
     return {.kind = cables_ > 0 ? "lldp" : "", .passed_over = passed_over_};
@@ -112,7 +112,7 @@ class LldpReader {
   }
 
   [[noreturn]] static void refuse(std::uint64_t line, const std::string& reason) {
-    throw Damage("is cut short or damaged at line " + std::to_string(line) + ": " + reason);
+    throw DamagedInput("is cut short or damaged at line " + std::to_string(line) + ": " + reason);
   }
 
   void read_line(std::string_view line) {
@@ -246,7 +246,7 @@ class LldpReader {
 
 }  // namespace
 
-std::optional<Reading> read_lldp(const Input& input, Fabric& fabric) {
+std::optional<ReadResult> read_lldp(const Input& input, Fabric& fabric) {
   if (!is_lldp(input.text)) return std::nullopt;
   return LldpReader(input, fabric).read();
 }

@@ -10,7 +10,7 @@ namespace {
 
 using namespace fabricgate;
 
-bool names_a_kind(std::string_view word) {
+bool is_file_type_word(std::string_view word) {
   static constexpr auto words = std::to_array<std::string_view>({"ar",        "bgp",
                                                                  "bgpd",      "cfg",
                                                                  "cli",       "conf",
@@ -31,19 +31,19 @@ bool names_a_kind(std::string_view word) {
 }
 
 // Only from the ends, since "dc-ar-leaf1" is a name. A name may begin with "ar-" or "db-" too.
-std::string without_kind(std::string_view name) {
+std::string without_file_type(std::string_view name) {
   constexpr std::string_view separators = "._- ";
   while (!name.empty()) {
     const std::size_t cut = name.find_last_of(separators);
     const std::string_view word = cut == std::string_view::npos ? name : name.substr(cut + 1);
-    if (!word.empty() && !names_a_kind(word)) break;
+    if (!word.empty() && !is_file_type_word(word)) break;
     name = name.substr(0, cut == std::string_view::npos ? 0 : cut);
   }
   for (bool first = true;; first = false) {
     const std::size_t cut = name.find_first_of(separators);
     if (cut == std::string_view::npos) break;
     const std::string word = lower(name.substr(0, cut));
-    if (!names_a_kind(word)) break;
+    if (!is_file_type_word(word)) break;
     if (first && (word == "ar" || word == "db") && !contains(lower(name), "config")) break;
     name.remove_prefix(cut + 1);
   }
@@ -84,7 +84,7 @@ void fill(Port& port, Port& other) {
   port.buffers.merge(other.buffers);
   if (port.pfc.none()) port.pfc = other.pfc;
   port.has_qos = port.has_qos || other.has_qos;
-  port.names_pfc = port.names_pfc || other.names_pfc;
+  port.has_pfc_key = port.has_pfc_key || other.has_pfc_key;
   port.watched |= other.watched;
   port.watchdog = port.watchdog || other.watchdog;
 }
@@ -104,7 +104,7 @@ void fill(std::vector<BgpNeighbor>& neighbors, const std::vector<BgpNeighbor>& o
 }
 
 // Where saved outputs disagree, the feature is not shown to be running.
-void agree(std::optional<bool>& running, const std::optional<bool>& other) {
+void merge_running_state(std::optional<bool>& running, const std::optional<bool>& other) {
   if (other) running = running.value_or(true) && *other;
 }
 
@@ -130,36 +130,37 @@ SwitchConfig merged(SwitchConfig config, SwitchConfig other) {
   fill(config.router_id, other.router_id);
   fill(config.neighbors, other.neighbors);
   if (other.ar_saved) config.ar_saved = config.ar_saved.value_or(false) || *other.ar_saved;
-  agree(config.ar_running, other.ar_running);
-  agree(config.doroce_running, other.doroce_running);
+  merge_running_state(config.ar_running, other.ar_running);
+  merge_running_state(config.doroce_running, other.doroce_running);
   return config;
 }
 
-struct Held {
+struct PendingSwitch {
   SwitchConfig config;
-  Origins::Claim claim;
+  FileIndex::SwitchFiles entry;
 };
 
 // Moves the switch of this name, if there is one, out of the fabric and into `held`.
-void absorb(const std::string& name, Held& held, Fabric& fabric) {
-  auto node = fabric.origins.claims.extract(name);
+void merge_existing(const std::string& name, PendingSwitch& pending, Fabric& fabric) {
+  auto node = fabric.file_index.by_name.extract(name);
   if (node.empty()) return;
-  Origins::Claim& earlier = node.mapped();
-  Origins::Claim& claim = held.claim;
-  if (earlier.stated != claim.stated ? earlier.stated : lower(claim.key) == name && earlier.key < claim.key)
-    claim.key = earlier.key;
-  for (const auto& [style, file] : earlier.whole) {
-    if (!claim.whole.emplace(style, file).second)
-      throw Damage("is a second whole configuration of " + claim.key + ", after " + file +
-                   "; each switch needs a hostname of its own");
+  FileIndex::SwitchFiles& earlier = node.mapped();
+  FileIndex::SwitchFiles& entry = pending.entry;
+  if (earlier.has_hostname != entry.has_hostname ? earlier.has_hostname
+                                                 : lower(entry.key) == name && earlier.key < entry.key)
+    entry.key = earlier.key;
+  for (const auto& [style, file] : earlier.full_configs) {
+    if (!entry.full_configs.emplace(style, file).second)
+      throw DamagedInput("is a second whole configuration of " + entry.key + ", after " + file +
+                         "; each switch needs a hostname of its own");
   }
   SwitchConfig config = std::move(fabric.switches.extract(earlier.key).mapped());
   // FRR's own file is what BGP runs, whatever config_db says.
-  held.config = earlier.typed && !claim.typed ? merged(std::move(config), std::move(held.config))
-                                              : merged(std::move(held.config), std::move(config));
-  claim.stated = claim.stated || earlier.stated;
-  claim.typed = claim.typed || earlier.typed;
-  claim.cables.insert(claim.cables.end(), earlier.cables.begin(), earlier.cables.end());
+  pending.config = earlier.from_commands && !entry.from_commands ? merged(std::move(config), std::move(pending.config))
+                                                                 : merged(std::move(pending.config), std::move(config));
+  entry.has_hostname = entry.has_hostname || earlier.has_hostname;
+  entry.from_commands = entry.from_commands || earlier.from_commands;
+  entry.cables.insert(entry.cables.end(), earlier.cables.begin(), earlier.cables.end());
 }
 
 }  // namespace
@@ -167,46 +168,47 @@ void absorb(const std::string& name, Held& held, Fabric& fabric) {
 std::string device_of_file(const std::string& path) {
   const std::filesystem::path full = full_path(path);
   for (auto rest = full; rest.has_relative_path(); rest = rest.parent_path()) {
-    if (std::string name = without_kind(rest.filename().string()); !name.empty()) return name;
+    if (std::string name = without_file_type(rest.filename().string()); !name.empty()) return name;
   }
   return full.stem().string();
 }
 
-void add_part(const std::string& path, Part part, Fabric& fabric) {
-  Origins& origins = fabric.origins;
+void add_part(const std::string& path, ConfigPart part, Fabric& fabric) {
+  FileIndex& file_index = fabric.file_index;
   const std::string device = device_of_file(path);
   const std::string place = full_path(path).parent_path().string() + "/" + lower(device);
-  const bool stated = !is_default_name(part.config.name);
-  Held held{.claim = {.key = stated ? part.config.name : device,
-                      .stated = stated,
-                      .typed = part.style == "command lines" || part.style == "FRR"}};
-  held.config = std::move(part.config);
-  held.config.files = {path};
-  if (part.whole) held.claim.whole[part.style] = path;
+  const bool has_hostname = !is_default_name(part.config.name);
+  PendingSwitch pending{.entry = {.key = has_hostname ? part.config.name : device,
+                                  .has_hostname = has_hostname,
+                                  .from_commands = part.style == "command lines" || part.style == "FRR"}};
+  pending.config = std::move(part.config);
+  pending.config.files = {path};
+  if (part.is_full_config) pending.entry.full_configs[part.style] = path;
   for (Cable& cable : part.cables) {
-    held.claim.cables.push_back(fabric.cables.size());
+    pending.entry.cables.push_back(fabric.cables.size());
     fabric.cables.push_back(std::move(cable));
   }
 
   // A file that states no name belongs with the one beside it that does.
-  std::string name = lower(held.claim.key);
-  if (stated && origins.places.emplace(place, name).second) {
-    const auto nameless = origins.claims.find(lower(device));
+  std::string name = lower(pending.entry.key);
+  if (has_hostname && file_index.hostname_by_path.emplace(place, name).second) {
+    const auto nameless = file_index.by_name.find(lower(device));
     const auto beside = [&](const std::string& file) {
       return full_path(file).parent_path() == full_path(path).parent_path();
     };
-    if (nameless != origins.claims.end() && !nameless->second.stated &&
+    if (nameless != file_index.by_name.end() && !nameless->second.has_hostname &&
         std::ranges::any_of(fabric.switches.at(nameless->second.key).files, beside))
-      absorb(lower(device), held, fabric);
-  } else if (const auto found = origins.places.find(place); !stated && found != origins.places.end()) {
+      merge_existing(lower(device), pending, fabric);
+  } else if (const auto found = file_index.hostname_by_path.find(place);
+             !has_hostname && found != file_index.hostname_by_path.end()) {
     name = found->second;
   }
-  absorb(name, held, fabric);
+  merge_existing(name, pending, fabric);
 
-  held.config.name = held.claim.key;
-  for (const std::size_t index : held.claim.cables) fabric.cables[index].one.device = held.claim.key;
-  fabric.switches[held.claim.key] = std::move(held.config);
-  origins.claims[name] = std::move(held.claim);
+  pending.config.name = pending.entry.key;
+  for (const std::size_t index : pending.entry.cables) fabric.cables[index].one.device = pending.entry.key;
+  fabric.switches[pending.entry.key] = std::move(pending.config);
+  file_index.by_name[name] = std::move(pending.entry);
 }
 
 }  // namespace switch_audit

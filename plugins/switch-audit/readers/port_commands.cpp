@@ -25,30 +25,31 @@ bool expand_range(std::string_view range, std::vector<std::string>& numbers) {
   };
   if (!numeric(from) || !numeric(to)) return false;
   if (to.starts_with(stem)) to.remove_prefix(stem.size());
-  if (contains(to, "/")) throw Damage("has a range whose ends differ in more than their last number");
+  if (contains(to, "/")) throw DamagedInput("has a range whose ends differ in more than their last number");
   const auto first = to_number<std::uint16_t>(from.substr(stem.size()));
   const auto last = to_number<std::uint16_t>(to);
-  if (first && last && *first > *last) throw Damage("has a reversed range");
-  if (!first || !last || numbers.size() + *last - *first >= most_ports) throw Damage("has a range that is too large");
+  if (first && last && *first > *last) throw DamagedInput("has a reversed range");
+  if (!first || !last || numbers.size() + *last - *first >= most_ports)
+    throw DamagedInput("has a range that is too large");
   for (int number = *first; number <= *last; ++number) numbers.push_back(std::string(stem) + std::to_string(number));
   return true;
 }
 
-void select_interface(std::string_view kind, const std::string& number, Session& session) {
+void select_interface(std::string_view kind, const std::string& number, CliSession& session) {
   SwitchConfig& config = session.config;
   if (kind == "vlan") {
     const auto vlan = number_up_to(number, last_vlan);
-    if (!vlan) throw Damage("has a VLAN that cannot exist");
+    if (!vlan) throw DamagedInput("has a VLAN that cannot exist");
     session.vlans.push_back(*vlan);
     config.tables.insert(Table::vlans);
   } else {
     session.ports.push_back(kind == "ethernet" ? &config.ports["Ethernet" + number]
                                                : &config.channels["PortChannel" + number]);
-    if (config.ports.size() + config.channels.size() > 2 * most_ports) throw Damage("has too many ports");
+    if (config.ports.size() + config.channels.size() > 2 * most_ports) throw DamagedInput("has too many ports");
   }
 }
 
-Effect open_interface(const Call& call, Session& session) {
+Effect open_interface(const Call& call, CliSession& session) {
   session.block = Block::none;
   session.ports.clear();
   session.vlans.clear();
@@ -81,19 +82,19 @@ Effect open_interface(const Call& call, Session& session) {
 }
 
 template <class Change>
-Effect on_ports(Session& session, Change change) {
+Effect on_ports(CliSession& session, Change change) {
   for (Port* port : session.ports) change(*port);
   session.config.command_line = true;
   return Effect::applied;
 }
 
-Effect set_mtu(const Call& call, Session& session) {
+Effect set_mtu(const Call& call, CliSession& session) {
   const auto mtu = call.negated ? std::nullopt : number_up_to(call.values[0], 65535);
   if (!call.negated && (!mtu || (call.unterminated && *mtu < 1000))) return Effect::incomplete;
   return on_ports(session, [&](Port& port) { port.mtu = mtu; });
 }
 
-Effect set_speed(const Call& call, Session& session) {
+Effect set_speed(const Call& call, CliSession& session) {
   std::optional<double> gbps;
   if (!call.negated) {
     const std::string word = lower(call.values[0]);
@@ -106,7 +107,7 @@ Effect set_speed(const Call& call, Session& session) {
   return on_ports(session, [&](Port& port) { port.gbps = gbps; });
 }
 
-Effect set_shutdown(const Call& call, Session& session) {
+Effect set_shutdown(const Call& call, CliSession& session) {
   for (Port* port : session.ports) port->admin_up = call.negated;
   for (const int vlan : session.vlans) {
     session.config.shut_vlans.insert(vlan);
@@ -123,11 +124,11 @@ std::optional<Address> address_of(const std::vector<std::string>& values) {
   return parse_address(values[0] + "/" + (mask ? std::to_string(std::bitset<32>(*mask).count()) : values[1]));
 }
 
-Effect set_address(const Call& call, Session& session) {
+Effect set_address(const Call& call, CliSession& session) {
   const auto address = call.values.empty() ? std::nullopt : address_of(call.values);
   if (!call.values.empty() && call.values[0].find_first_of(digits) != 0) return Effect::unknown;
   if (!call.values.empty() && !address && !call.unterminated && !call.negated && !contains(call.values[0], ":"))
-    throw Damage("has a mistyped address or prefix length");
+    throw DamagedInput("has a mistyped address or prefix length");
   if (!call.values.empty() && (!address || (call.unterminated && address->length < 8))) return Effect::incomplete;
   const auto change = [&](std::vector<Address>& addresses) {
     if (!address) {
@@ -144,14 +145,14 @@ Effect set_address(const Call& call, Session& session) {
   return Effect::applied;
 }
 
-Effect set_access(const Call& call, Session& session) {
+Effect set_access(const Call& call, CliSession& session) {
   const auto vlan = call.negated ? std::nullopt : number_up_to(call.values[0], last_vlan);
   if (!call.negated && !vlan) return Effect::incomplete;
   session.config.tables.insert(Table::vlans);
   return on_ports(session, [&](Port& port) { port.vlans = vlan ? std::set{*vlan} : std::set<int>(); });
 }
 
-Effect set_trunk(const Call& call, Session& session) {
+Effect set_trunk(const Call& call, CliSession& session) {
   const std::string verb = call.values.empty() ? "all" : lower(call.values[0]);
   const auto vlans = verb == "all" ? ~VlanSet() : parse_set<4096>(call.values.back());
   if (!vlans || verb == "except") return Effect::unknown;
@@ -162,7 +163,7 @@ Effect set_trunk(const Call& call, Session& session) {
   });
 }
 
-Effect set_switchport(const Call& call, Session& session) {
+Effect set_switchport(const Call& call, CliSession& session) {
   if (!call.values.empty()) return Effect::unknown;
   return on_ports(session, [&](Port& port) {
     if (!call.negated) return;
@@ -171,7 +172,7 @@ Effect set_switchport(const Call& call, Session& session) {
   });
 }
 
-Effect set_channel(const Call& call, Session& session) {
+Effect set_channel(const Call& call, CliSession& session) {
   const auto number = call.negated ? std::nullopt : number_up_to(call.values[0], 65535);
   if (!call.negated && !number) return Effect::incomplete;
   const std::string name = number ? "PortChannel" + std::to_string(*number) : "";
@@ -179,12 +180,12 @@ Effect set_channel(const Call& call, Session& session) {
   return on_ports(session, [&](Port& port) { port.channel = name; });
 }
 
-Effect set_pfc(const Call& call, Session& session) {
+Effect set_pfc(const Call& call, CliSession& session) {
   const bool drops = !call.values.empty() && matches("drop", call.values.back());
   auto words = call.values;
   std::erase_if(words, [](const std::string& word) { return matches("*drop", word); });
   const auto priorities = words.empty() ? ~Priorities() : parse_set<8>(join(words, ","));
-  if (!priorities || (words.empty() && !call.negated)) throw Damage("has a PFC priority that is not from 0 to 7");
+  if (!priorities || (words.empty() && !call.negated)) throw DamagedInput("has a PFC priority that is not from 0 to 7");
   session.config.tables.insert(Table::pfc);
   return on_ports(session, [&](Port& port) {
     port.pfc = call.negated || drops ? port.pfc & ~*priorities : port.pfc | *priorities;
@@ -193,7 +194,7 @@ Effect set_pfc(const Call& call, Session& session) {
 }
 
 // `no priority-flow-control`, `no priority-flow-control enable` or `priority-flow-control mode off`.
-Effect turn_pfc_off(const Call& call, Session& session) {
+Effect turn_pfc_off(const Call& call, CliSession& session) {
   auto words = split(lower(join(call.values, " ")), " ");
   std::erase(words, "mode");
   const std::string state = join(words, " ");
@@ -201,15 +202,15 @@ Effect turn_pfc_off(const Call& call, Session& session) {
   return off ? set_pfc({.negated = true}, session) : Effect::unknown;
 }
 
-Effect set_watchdog(const Call& call, Session& session) {
+Effect set_watchdog(const Call& call, CliSession& session) {
   const bool off = call.negated || matches("off", call.values[0]) || matches("disable*", call.values[0]);
   if (!off) session.config.tables.insert(Table::watchdog);
   return on_ports(session, [&](Port& port) { port.watchdog = !off; });
 }
 
-Effect set_policy(const Call& call, Session& session) {
+Effect set_policy(const Call& call, CliSession& session) {
   const auto queues = call.values.size() < 2 ? ~std::bitset<64>() : parse_set<64>(call.values[1]);
-  if (!queues) throw Damage("has a queue that cannot exist");
+  if (!queues) throw DamagedInput("has a queue that cannot exist");
   session.config.tables.insert(Table::queues);
   return on_ports(session, [&](Port& port) {
     for (int queue = 0; queue < 64; ++queue) {
@@ -222,7 +223,7 @@ Effect set_policy(const Call& call, Session& session) {
 }
 
 // `no service-policy`, with or without `queue-profile` and its name.
-Effect remove_policy(const Call& call, Session& session) {
+Effect remove_policy(const Call& call, CliSession& session) {
   const auto& words = call.values;
   if (!call.negated || words.size() > 2 || (!words.empty() && !matches("queue-profile", words[0])))
     return Effect::unknown;
@@ -233,7 +234,7 @@ Effect remove_policy(const Call& call, Session& session) {
 }
 
 template <bool Enables>
-Effect set_adaptive_routing(const Call& call, Session& session) {
+Effect set_adaptive_routing(const Call& call, CliSession& session) {
   if (!call.values.empty()) return Effect::unknown;
   session.recognised = true;
   session.config.ar_saved = Enables != call.negated;
@@ -268,7 +269,7 @@ std::span<const Command> port_commands() {
   return port_command_table;
 }
 
-void finish_ports(Session& session) {
+void finish_ports(CliSession& session) {
   SwitchConfig& config = session.config;
   // Of a trunk that carries every VLAN, only those with a gateway matter.
   for (const auto& [port, vlans] : session.trunks) {

@@ -9,7 +9,7 @@ namespace {
 
 using namespace fabricgate;
 
-Effect open_profile(const Call& call, Session& session) {
+Effect open_profile(const Call& call, CliSession& session) {
   if (call.values.size() != 1) return Effect::unknown;
   session.recognised = true;
   session.block = call.negated ? Block::none : Block::queue_profile;
@@ -50,7 +50,7 @@ std::optional<Amount> take_amount(const std::vector<std::string>& words, std::si
 }
 
 // "green min-threshold N", and any more such pairs on the line.
-Effect set_thresholds(const Call& call, Session& session) {
+Effect set_thresholds(const Call& call, CliSession& session) {
   const std::string colour = lower(call.values[0]);
   if (colour != "green" && colour != "yellow" && colour != "red") return Effect::unknown;
   if (call.values.size() < 2) return Effect::incomplete;
@@ -68,16 +68,16 @@ Effect set_thresholds(const Call& call, Session& session) {
     }
     const auto bytes = amount ? amount->bytes() : std::nullopt;
     (field == "min-threshold" ? threshold.min_bytes : threshold.max_bytes) = bytes;
-    profile.foreign_units = profile.foreign_units || (amount && !bytes);
+    profile.unknown_units = profile.unknown_units || (amount && !bytes);
   }
   return Effect::applied;
 }
 
-Effect set_probability(const Call& call, Session& session) {
+Effect set_probability(const Call& call, CliSession& session) {
   return set_thresholds({{"green", "probability", call.negated ? "" : call.values[0]}, call.negated}, session);
 }
 
-Effect set_ecn(const Call& call, Session& session) {
+Effect set_ecn(const Call& call, CliSession& session) {
   const bool off = !call.values.empty() && has(std::array{"none", "off", "disable"}, lower(call.values[0]));
   session.config.wred_profiles[session.profile].ecn = !call.negated && !off;
   return Effect::applied;

@@ -31,12 +31,13 @@ bool awaits_reboot(const Words& words) {
 }
 
 // 2 for a line about the feature itself, 1 for one that names nothing, and 0 for one about a port or anything else.
-int relevance(Shown shown, const Words& words) {
+int relevance(ShowCommand shown, const Words& words) {
   static constexpr auto plain =
       std::to_array<std::string_view>({"state",    "status",   "global",  "is",    "not",  "currently", "enabled",
                                        "disabled", "enable",   "disable", "on",    "off",  "true",      "false",
                                        "active",   "inactive", "mode",    "admin", "oper", "feature",   "operational"});
-  const bool named = shown == Shown::doroce ? has_any(words, {"doroce", "roce"}) : has_any(words, {"ar", "adaptive"});
+  const bool named =
+      shown == ShowCommand::doroce ? has_any(words, {"doroce", "roce"}) : has_any(words, {"ar", "adaptive"});
   const auto is_port = [](const std::string& word) { return word.starts_with("eth") || word.starts_with("port"); };
   if (named) return std::ranges::any_of(words, is_port) ? 0 : 2;
   return std::ranges::all_of(words, [](const std::string& word) { return has(plain, word); }) ? 1 : 0;
@@ -64,22 +65,23 @@ std::optional<Prompt> split_prompt(std::string_view line) {
   return spaced ? std::optional(prompt) : std::nullopt;
 }
 
-Shown shown_by_command(std::string_view command) {
+ShowCommand show_command_in(std::string_view command) {
   Words words = split(lower(command), " \t");
   if (!words.empty() && (words[0] == "sudo" || words[0] == "do")) words.erase(words.begin());
   if (words.size() < 2 || words[0] != "show" || words[1].starts_with("run") || words[1].starts_with("start"))
-    return Shown::nothing;
-  if (words[1] == "doroce") return Shown::doroce;
-  return words[1] == "ar" && words.size() > 2 && words[2].starts_with("conf") ? Shown::adaptive_routing : Shown::other;
+    return ShowCommand::nothing;
+  if (words[1] == "doroce") return ShowCommand::doroce;
+  return words[1] == "ar" && words.size() > 2 && words[2].starts_with("conf") ? ShowCommand::adaptive_routing
+                                                                              : ShowCommand::other;
 }
 
-Shown shown_by_name(const std::string& path) {
+ShowCommand show_command_of_file(const std::string& path) {
   const Words words = words_of(path.substr(path.rfind('/') + 1));
-  if (has(words, "doroce")) return Shown::doroce;
-  return has(words, "ar") ? Shown::adaptive_routing : Shown::nothing;
+  if (has(words, "doroce")) return ShowCommand::doroce;
+  return has(words, "ar") ? ShowCommand::adaptive_routing : ShowCommand::nothing;
 }
 
-std::optional<bool> read_state(Shown shown, const std::vector<std::string_view>& lines) {
+std::optional<bool> read_state(ShowCommand shown, const std::vector<std::string_view>& lines) {
   std::optional<bool> state;
   int best = 1;
   bool waits = false;

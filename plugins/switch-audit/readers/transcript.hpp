@@ -16,11 +16,11 @@ struct Prompt {
 // "leaf1(config-if)# mtu 9216", "leaf1# write" or "admin@leaf1:~$ show ar config".
 std::optional<Prompt> split_prompt(std::string_view line);
 
-enum class Shown { nothing, adaptive_routing, doroce, other };
+enum class ShowCommand { nothing, adaptive_routing, doroce, other };
 
-Shown shown_by_command(std::string_view command);
-Shown shown_by_name(const std::string& path);
+ShowCommand show_command_in(std::string_view command);
+ShowCommand show_command_of_file(const std::string& path);
 // Whether the output says that the feature is on. No real sample is known, so it goes by words and not by layout.
-std::optional<bool> read_state(Shown shown, const std::vector<std::string_view>& lines);
+std::optional<bool> read_state(ShowCommand shown, const std::vector<std::string_view>& lines);
 
 }  // namespace switch_audit
