@@ -1,124 +1,137 @@
-# The switch-audit plugin's own findings, in the form of ../findings.yaml.
+# The switch-audit plugin's own findings, in the same format as ../findings.yaml.
 version: 1
 findings:
   ar.hand-qos:
-    means: A switch has PFC or ECN set by hand beside adaptive routing, which loads and locks its own.
+    means: >-
+      A switch has adaptive routing, which loads and locks its own QoS settings, but also has PFC or ECN set by hand.
     remedy: Remove the `priority-flow-control priority` and `service-policy` lines.
   ar.mixed:
-    means: A switch has adaptive routing on or off, against the profile or else most switches.
-    remedy: Set it alike on every switch, then save and reboot.
+    means: A switch's adaptive routing setting differs from the profile or, with no profile, from most switches.
+    remedy: Configure `ar enable` on every switch or on none. After a change, run `write` and reboot the switch.
   ar.nic:
-    means: A NIC's `ROCE_ACCL` disagrees with the switches about adaptive routing.
-    remedy: Set the NIC as the switches are. `doctor --profile` prints the command.
+    means: A NIC's adaptive routing settings (the `ROCE_ACCL` register) differ from the profile or from the switches.
+    remedy: Set the NIC to match the switches, with the `mlxreg` command that the finding gives.
   ar.not-active:
     means: >-
-      Saved output of `show ar config` or `show doroce status` says that adaptive routing or its QoS is off, or awaits a
-      reboot.
-    remedy: Run `write`, then reboot the switch.
+      The saved output of `show ar config` or `show doroce status` reports that adaptive routing or its QoS is off, or
+      needs a reboot.
+    remedy: Run `write`, then reboot the switch. `ar enable` takes effect only after a reboot.
   ar.not-saved:
     means: Adaptive routing is running, but the configuration has no `ar enable`.
-    remedy: Run `ar enable` and `write`, or the next reboot turns it off.
+    remedy: Run `ar enable` and `write`, or the next reboot will turn adaptive routing off.
   ar.unconfirmed:
     means: >-
-      `ar enable` is saved, which does not prove the reboot that it needs.
-    remedy: Add each switch's output of `show ar config` and `show doroce status`.
+      `ar enable` is in the configuration, but no file shows that the switch was rebooted to activate it.
+    remedy: Save the output of `show ar config` and `show doroce status` from each switch, and add it to the audit.
   audit.not-checked:
-    means: >-
-      One note for all the checks whose table or file is absent. It names no port, and does not change the exit status.
-    remedy: Add the files that hold what is missing.
+    means: Some checks could not run, because a file or table was missing. This does not change the exit status.
+    remedy: To run these checks, add the missing files and audit again.
   bgp.leaf-as:
-    means: A leaf shares its AS, or has another than its neighbours expect.
-    remedy: Give it an AS of its own, and the one that its neighbours name.
+    means: A leaf has the same AS as another leaf or the spines, or not the AS that its neighbours expect.
+    remedy: Give each leaf its own AS, and use that number in its neighbours' remote-as.
   bgp.neighbor:
     means: >-
-      A routed link has no BGP session, or its neighbour is shut down or has the wrong AS. Or, all of a switch's BGP is
-      shut down.
-    remedy: Correct the statement on the port or switch that is named.
+      A routed link has no working BGP session. The neighbour is missing, shut down or has the wrong AS, or BGP is shut
+      down on the whole switch.
+    remedy: Correct the neighbour statement, so that it has the address and the AS of the far switch.
   bgp.router-id:
-    means: Two switches share a router id.
-    remedy: Give each one of its own.
+    means: Two switches have the same BGP router id.
+    remedy: Give each switch its own router id.
   bgp.spine-as:
-    means: A spine's AS differs from its pod's, or from what its neighbours expect.
-    remedy: Give a pod's spines one AS. Pods have one each, or all the same.
+    means: A spine's AS differs from that of the other spines in its pod, or from what its neighbours expect.
+    remedy: Give all the spines of a pod the same AS.
   cabling.mesh:
-    means: >-
-      A switch misses one above it, spreads its uplinks unlike its peers, or has a cable within a tier or across one.
-    remedy: Spread its uplinks evenly over the next tier of its pod or plane.
+    means: A switch is not cabled evenly to every switch above it, or a cable stays within a tier or skips one.
+    remedy: Spread the switch's uplinks evenly over all the switches in the next tier of its pod or plane.
   cabling.missing:
-    means: A cable that the plan, the configurations or the like servers call for is not there.
-    remedy: Connect it, or look at why its link is down.
-  cabling.oversubscribed:
-    means: A switch's downlinks exceed its uplinks by more than the profile allows, or than most of its tier's do.
-    remedy: Add uplinks, or state the ratio that is meant in a profile.
-  cabling.port-reused:
-    means: The plan puts two cables in one port.
-    remedy: Give each cable a port of its own. Write a breakout's legs as 1/1 and 1/2.
-  cabling.rail:
     means: >-
-      A NIC is not on the leaf that its server's group uses for that number, or the servers do not have the profile's
-      rails.
+      A cable is missing. The cable plan, the configurations or the cabling of similar servers show that it should be
+      there.
+    remedy: Connect the cable, or find out why its link is down.
+  cabling.oversubscribed:
+    means: >-
+      A switch's ratio of downlinks to uplinks is higher than the profile allows or, with no profile, higher than on
+      most switches of its tier.
+    remedy: Add or restore uplinks. If the ratio is intended, set `oversubscription` in a profile.
+  cabling.port-reused:
+    means: The cable plan puts two cables in one port.
+    remedy: Give each cable its own port. Write the legs of a breakout as 1/1 and 1/2.
+  cabling.rail:
+    means: A NIC is not cabled to the leaf of its rail, or the servers do not have the rails that the profile requires.
     remedy: Cable the same-numbered NIC of every server to the same leaf or group of leaves.
   cabling.reach:
-    means: A cable is longer than its optics reach (VR4 50 m, DR4 500 m, FR4 2 km), or its length cannot be read.
-    remedy: Use optics that reach further, or a shorter run. Write lengths with no thousands separator.
+    means: >-
+      A cable is longer than its optics can reach (VR4 50 m, DR4 500 m, FR4 2 km), or its length in the plan is
+      unreadable.
+    remedy: Use optics with a longer reach (DR4 500 m, FR4 2 km), or a shorter cable.
   cabling.swapped:
-    means: LLDP shows a cable in another port than the plan has.
-    remedy: Move it to where the finding says that it belongs, or correct the plan.
+    means: LLDP shows a cable in a different port than the cable plan does.
+    remedy: Move the cable to the port where it belongs, or correct the plan.
   input.damaged:
-    means: A file for `audit` is cut short or malformed, at the position given. Nothing is checked.
-    remedy: Save it again, whole, or leave it out.
+    means: A file given to `audit` is cut short or malformed, so nothing was checked.
+    remedy: Correct the file or save it again in full, or leave it out of the audit.
   ip.duplicate:
-    means: One address is on two interfaces or servers.
-    remedy: Give each an address of its own.
+    means: Two interfaces or servers have the same IP address.
+    remedy: Give each interface its own address.
   ip.link:
-    means: A link's ends are not in one subnet, or one has no address. It says when that points to swapped cables.
-    remedy: Give them the two addresses of one /31, or move the cable to where its addresses are.
+    means: The two ends of a link are not in the same subnet, or one end has no address. Swapped cables can cause this.
+    remedy: Give the two ends the two addresses of one /31, or move the cable to the port that has the matching address.
   link.down:
-    means: A cabled port, or its port channel, is shut down.
-    remedy: Bring it up, or take its link out of the design.
+    means: A port or port channel is cabled, but shut down.
+    remedy: Bring it up, or remove its link from the design.
   link.mtu:
-    means: A port's MTU is below the profile's, its link's other end's, its NIC's or that of most like links.
-    remedy: Give both ends the design's MTU.
+    means: >-
+      A port's MTU differs from the other end of its link, or is lower than that of the profile, its NIC or most similar
+      links.
+    remedy: Set both ends of the link to the MTU that your design uses.
   link.speed:
-    means: A port's speed differs from the plan, or from its link's other end.
-    remedy: Give both ends the planned speed.
+    means: >-
+      A port's speed differs from the cable plan or from the other end of its link, or is lower than that of most
+      similar links.
+    remedy: Set both ends of the link to the speed that your design uses.
   nic.congestion-control:
-    means: A NIC's congestion control is not the profile's, or else that of most NICs.
-    remedy: Use one algorithm on every NIC. `doctor --profile` prints the commands.
+    means: A NIC's congestion control algorithm differs from the profile or, with no profile, from most NICs.
+    remedy: Use the same algorithm on every NIC. `doctor --profile` prints the commands.
   path.lossy:
-    means: NCCL's DSCP stops being lossless at this hop between the NIC and the top tier.
-    remedy: Mend the hop, or set NCCL_IB_TC to four times a DSCP that is lossless all the way, plus 2.
+    means: >-
+      NCCL's traffic is not lossless at this hop on its way from the NIC to the top tier, so congestion there drops
+      packets.
+    remedy: >-
+      Correct this hop's QoS. Or choose a DSCP that is lossless on the whole path, and set NCCL_IB_TC to that DSCP times
+      4, plus 2.
   qos.buffer:
-    means: A lossless class has no buffer with headroom.
+    means: A lossless traffic class has no buffer with headroom.
     remedy: Give the priority group of each lossless class a buffer profile with headroom.
   qos.dangling:
-    means: A port names a map or a WRED profile that its switch does not define.
-    remedy: Define it, or name one that is defined.
+    means: A port uses a QoS map or a WRED profile that its switch does not define.
+    remedy: Define the map or profile, or change the port to use one that exists.
   qos.dscp-map:
-    means: A port maps other DSCP values to the lossless classes than its peers or the profile.
-    remedy: Map the same values on every fabric port.
+    means: The DSCP values that a port maps to the lossless classes differ from the profile or from other ports.
+    remedy: Map the same DSCP values to the lossless class on every fabric port.
   qos.ecn:
     means: >-
-      A port marks ECN on other queues than its peers, or with other thresholds than its switch's ports of that speed.
-    remedy: >-
-      Put a WRED profile that marks ECN on the lossless queues of every fabric port, the same for ports of one speed.
+      A port marks ECN on different queues than other ports do, or with different thresholds than its switch's other
+      ports of the same speed.
+    remedy: Apply a WRED profile that marks ECN to the lossless queues of every fabric port.
   qos.ecn-thresholds:
-    means: A WRED profile's minimum is above its maximum, its maximum is 0, or its probability is not from 1 to 100.
-    remedy: Correct the profile that the finding names.
+    means: >-
+      A WRED profile is invalid. Its minimum threshold is above its maximum, its maximum is 0, or its probability is not
+      from 1 to 100.
+    remedy: Give the WRED profile a minimum threshold below its maximum, and a probability from 1 to 100.
   qos.pfc:
-    means: A port has PFC on other priorities than its peers or the profile, or on none.
+    means: A port has no PFC, or has it on different priorities than the profile or other ports.
     remedy: Turn PFC on for the same priorities on every fabric port.
   qos.queue-map:
-    means: A lossless class does not go to the queue of its number, which is the one that PFC pauses.
-    remedy: Map each lossless class to the queue of the same number.
+    means: A lossless traffic class is not mapped to the queue with the same number, so PFC does not pause it.
+    remedy: Map each lossless class to the queue with the same number, which is the queue that PFC pauses.
   qos.service-port:
-    means: A port has no PFC settings, cable, address or VLAN, so it was taken for a service port and left out.
-    remedy: If it carries RoCE, give it the QoS of the other ports.
+    means: A port has no PFC settings, cable, address or VLAN, so it was treated as a service port and not checked.
+    remedy: If the port carries RoCE traffic, give it the same QoS as the other ports.
   qos.watchdog:
-    means: The PFC watchdog is off on a port with PFC.
-    remedy: Turn it on, so that one stuck NIC cannot pause the fabric.
+    means: The PFC watchdog is off on a port that has PFC.
+    remedy: Turn the watchdog on for every port with PFC, so that one stuck NIC cannot pause the whole fabric.
   vlan.gateway:
     means: >-
-      A host is outside its gateway's subnet, in no VLAN or in one with no gateway. Or, a subnet is too small or served
-      twice, or a VLAN's interface is shut down.
-    remedy: Correct the port or the VLAN that is named.
+      A server cannot reach its gateway. It is outside the gateway's subnet, or its port has no VLAN. Or the VLAN has no
+      gateway, is shut down, or has a subnet that is too small or overlaps another.
+    remedy: Correct the port's VLAN, the server's address or the gateway.

@@ -1,4 +1,5 @@
-# Rail-optimised and non-blocking. The switches route each packet by load, and load their own PFC and ECN on queue 3.
+# A rail-optimised, non-blocking fabric with adaptive routing. The switches route each packet by load, and enable PFC
+# and ECN on queue 3 themselves.
 version: 1
 fabric: roce
 lossless-priority: 3

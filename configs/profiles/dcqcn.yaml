@@ -1,4 +1,4 @@
-# Rail-optimised and non-blocking, with flows hashed over the spines, and PFC and ECN set by hand.
+# A rail-optimised, non-blocking fabric with ECMP over the spines, and with PFC and ECN set by hand.
 version: 1
 fabric: roce
 lossless-priority: 3

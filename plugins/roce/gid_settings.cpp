@@ -20,11 +20,12 @@ Env gid_env(const WorkloadRequest& request) {
     const Nic* nic = rdma::find_nic(request.detection, port);
     if (nic == nullptr || !nic->usable) continue;
     const Gid* gid = rdma::choose_gid(request.node, port);
-    // A new pod may get its address after the facts were read, so a link-local entry is not pinned.
+    // A new pod may get its address after the facts were read, so do not pin a link-local GID.
     indexes.insert(gid != nullptr && !rdma::is_link_local(*gid) ? std::optional(gid->index) : std::nullopt);
     all_ipv6 = all_ipv6 && gid != nullptr && !rdma::is_ipv4(*gid);
   }
-  // One index serves every NIC, so where they differ NCCL must search each table. It looks for IPv4 unless told.
+  // NCCL_IB_GID_INDEX applies to every NIC. If their indexes differ, NCCL must search each GID table itself, and it
+  // searches for IPv4 unless told otherwise.
   if (indexes.size() == 1 && *indexes.begin()) return {{"NCCL_IB_GID_INDEX", std::to_string(**indexes.begin())}};
   return !indexes.empty() && all_ipv6 ? Env{{"NCCL_IB_ADDR_FAMILY", "AF_INET6"}} : Env();
 }
@@ -40,19 +41,19 @@ void check_gid_index(const ExamineRequest& request, Examination& examination) {
     if (best == nullptr) continue;
     const auto add = [&](Severity severity, const std::string& seen) {
       examination.findings.push_back(
-          node_finding(request.node, port.device, "env.gid-index", "NCCL_IB_GID_INDEX=" + index + " names " + seen,
-                       "Correct the setting or the port's addresses. Its best RoCE v2 GID is at index " +
+          node_finding(request.node, port.device, "env.gid-index", "NCCL_IB_GID_INDEX=" + index + " selects " + seen,
+                       "Correct the setting or the port's addresses. The port's best RoCE v2 GID is at index " +
                            std::to_string(best->index) + ".",
                        severity));
     };
     const Gid* named = rdma::find_gid(port, index);
     if (named == nullptr) {
-      // With no GPU in the job, NCCL does not run.
+      // Only a warning on a node with no GPU, because NCCL does not run there.
       add(request.node.gpus.empty() ? Severity::warning : Severity::error, "no GID of " + port.device);
     } else if (named->type != "RoCE v2") {
-      add(Severity::warning, "a RoCE v1 GID of " + port.device + ", which no router forwards");
+      add(Severity::warning, "a RoCE v1 GID of " + port.device + ", whose traffic cannot cross a router");
     } else if (rdma::is_link_local(*named) && !rdma::is_link_local(*best)) {
-      add(Severity::warning, "a link-local GID of " + port.device + ", which no router forwards");
+      add(Severity::warning, "a link-local GID of " + port.device + ", whose traffic cannot cross a router");
     }
   }
 }

@@ -1,14 +1,14 @@
-// The settings by which NCCL picks a port's GID, and so its address and VLAN.
+// The NCCL settings that choose a port's GID, which decides the address and VLAN that its traffic uses.
 #pragma once
 
 #include "fabricgate/detection.hpp"
 
 namespace roce {
 
-// Empty if the site or the user has chosen how the GID is picked.
+// The variables that make NCCL use the right GID. Empty if the site or the user has already set any of them.
 fabricgate::Env gid_env(const fabricgate::WorkloadRequest& request);
 
-// Holds an NCCL_IB_GID_INDEX against each compute port's table.
+// Checks that NCCL_IB_GID_INDEX, if set, selects a usable entry in each compute port's GID table.
 void check_gid_index(const fabricgate::ExamineRequest& request, fabricgate::Examination& examination);
 
 }  // namespace roce

@@ -1,4 +1,5 @@
-// The design that a fabric is meant to have. What is null is taken from the majority.
+// A RoCE fabric's intended design, as `--profile` gives it. The switch-audit plugin includes this header too. Where a
+// field is null, the checks compare with the majority instead.
 #pragma once
 
 #include <optional>
@@ -9,15 +10,15 @@
 namespace roce {
 
 struct Profile {
-  std::optional<int> priority;  // the lossless one, which is also its traffic class and queue
+  std::optional<int> priority;  // the lossless priority, which is also its traffic class and queue
   std::optional<int> dscp;
-  std::optional<int> mtu;  // the least that a switch port may have
+  std::optional<int> mtu;  // the smallest MTU that a switch port may have
   std::optional<int> host_mtu;
   std::optional<std::string> congestion_control;  // "dcqcn" or "rtt-cc"
   std::optional<bool> adaptive_routing;
   std::optional<int> rails;                // compute NICs in each server
-  std::optional<bool> rail_optimised;      // whether same-numbered NICs must share a leaf or its group
-  std::optional<double> oversubscription;  // the most that a switch's downlinks may exceed its uplinks by; 1 is 1:1
+  std::optional<bool> rail_optimised;      // whether NIC n of every server must be on the same leaves
+  std::optional<double> oversubscription;  // the highest allowed ratio of downlinks to uplinks; 1 means 1:1
 };
 
 inline std::vector<fabricgate::Parameter> profile_parameters() {

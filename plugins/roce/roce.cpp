@@ -10,7 +10,7 @@ namespace {
 
 using namespace fabricgate;
 
-// RoCE takes its packet size from the interface, so the narrower end slows a connection or drops its packets.
+// RoCE takes its packet size from the interface's MTU, so a smaller MTU at one end slows a connection or drops packets.
 void check_mtu(const ExamineRequest& request, Examination& examination) {
   std::vector<std::pair<const Nic*, int>> mtus;
   int largest = 0;
@@ -18,7 +18,7 @@ void check_mtu(const ExamineRequest& request, Examination& examination) {
     if (!nic.usable) continue;
     const NetInterface* interface = find_interface(request.node, nic.interface);
     if (interface == nullptr || !interface->mtu) {
-      examination.not_checked.push_back({"MTU", "a compute NIC's interface does not show it"});
+      examination.not_checked.push_back({"MTU", "a compute NIC's interface does not report one"});
       continue;
     }
     mtus.emplace_back(&nic, *interface->mtu);
@@ -26,11 +26,10 @@ void check_mtu(const ExamineRequest& request, Examination& examination) {
   }
   for (const auto& [nic, mtu] : mtus) {
     if (mtu == largest) continue;
-    examination.findings.push_back(
-        node_finding(request.node, nic->name, "port.mtu",
-                     nic->interface + " has an MTU of " + std::to_string(mtu) + ", where another compute NIC has " +
-                         std::to_string(largest),
-                     "Give all compute NICs and their switch ports one MTU, of 4200 or more.", Severity::warning));
+    examination.findings.push_back(node_finding(request.node, nic->name, "port.mtu",
+                                                nic->interface + " has an MTU of " + std::to_string(mtu) +
+                                                    ", but another compute NIC has " + std::to_string(largest),
+                                                /*remedy=*/"", Severity::warning));
   }
 }
 
@@ -38,9 +37,8 @@ void check_provider(const ExamineRequest& request, Examination& examination) {
   const auto provider = request.env.find("FI_PROVIDER");
   if (provider == request.env.end() || lower(trim(provider->second)) != "efa") return;
   examination.findings.push_back(node_finding(
-      request.node, "", "env.provider",
-      "FI_PROVIDER=" + provider->second + " is set, but the fabric is RoCE, where libfabric has no such provider",
-      "Unset FI_PROVIDER, and the other FI_EFA variables that came with it.", Severity::warning));
+      request.node, "", "env.provider", "FI_PROVIDER=" + provider->second + " is set, but this fabric is RoCE, not EFA",
+      /*remedy=*/"", Severity::warning));
 }
 
 struct Roce {

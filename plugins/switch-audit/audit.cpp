@@ -28,9 +28,7 @@ Audit audit(const AuditRequest& request, const ReadInput& read) {
       const ReadResult reading = read_input({path, read(index)}, fabric);
       outcome.inputs.push_back({path, reading.kind, reading.passed_over});
     } catch (const DamagedInput& damage) {
-      return {.refusal = Finding{.id = "input.damaged",
-                                 .message = path + " " + damage.what(),
-                                 .remedy = "Save it again, whole, or leave it out."}};
+      return {.refusal = Finding{.id = "input.damaged", .message = path + " " + damage.what()}};
     }
   }
   const Wiring wiring = build_wiring(fabric);

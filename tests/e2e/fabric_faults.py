@@ -7,7 +7,7 @@ FAULTS = []
 
 
 def fault(finding, styles=(ADAPTIVE, CONFIG_DB), needs_profile=False, **files):
-    """`files` leaves out of the audit what would show the fault in another way."""
+    """`files` goes to Fabric.write(), to leave out files that would report the fault under another id."""
     def register(function):
         function.finding, function.styles, function.files = finding, styles, files
         function.needs_profile = needs_profile
@@ -140,7 +140,7 @@ def neighbor_not_named(fabric):
 
 
 def renumber(fabric, switch, asn):
-    """Its neighbours follow, so every session still comes up."""
+    """Changes the switch's AS and its neighbours' remote-as, so that every session still comes up."""
     switch.asn = asn
     for end in [c.upper for c in fabric.uplinks(switch)] + [c.lower for c in fabric.downlinks(switch)]:
         if end[0] in fabric.switches:
@@ -235,7 +235,7 @@ def uplink_not_plugged_in(fabric):
 
 
 def remove(fabric, cables):
-    """As if they had never been planned."""
+    """Removes the cables from the plan, LLDP and the configurations alike."""
     for cable in cables:
         fabric.plan.remove(cable)
         fabric.wired.remove(cable)

@@ -1,4 +1,4 @@
-"""Builds sound RoCE fabrics, as models that a test can break before it writes their files."""
+"""Builds healthy RoCE fabrics, as models that a test can break before it writes their files."""
 from dataclasses import dataclass, field
 from ipaddress import IPv4Address
 from pathlib import Path
@@ -6,7 +6,7 @@ from pathlib import Path
 import fabric_files
 
 LEAF, SPINE, SUPERSPINE = 1, 2, 3
-# How the switches are set up: the guide's lines with adaptive routing, or with its QoS template; or SONiC's tables.
+# How the switches are configured: CLI commands with adaptive routing, CLI commands with PFC and ECN, or SONiC's tables.
 ADAPTIVE, TEMPLATE, CONFIG_DB = "adaptive", "template", "config_db"
 PROFILES = {ADAPTIVE: "adaptive-routing", TEMPLATE: "single-switch", CONFIG_DB: "dcqcn"}
 RAILS = 8
@@ -25,7 +25,7 @@ class Port:
     vlan: int | None = None
     pfc: tuple[int, ...] = ()
     wred: str | None = None
-    dscp_map: str = "ROCE"  # from here on, only config_db.json shows it
+    dscp_map: str = "ROCE"  # this and the fields below appear only in config_db.json
     queue_map: str = "ROCE"
     buffer: str | None = "lossless"
     watchdog: bool = True
@@ -166,7 +166,7 @@ class Fabric:
 
 
 def two_tier(style, breakout=False):
-    """The guide's 256 GPUs: 32 servers, 4 leaves of two rails each and 4 spines. Breakout halves the NICs' speed."""
+    """256 GPUs: 32 servers, 4 leaves of two rails each and 4 spines. Breakout halves the NICs' speed."""
     fabric = Fabric(style)
     leaves = [fabric.add_switch(f"leaf{number + 1}", LEAF, 64100 + number) for number in range(4)]
     spines = [fabric.add_switch(f"spine{number + 1}", SPINE, 65100) for number in range(4)]
@@ -176,15 +176,15 @@ def two_tier(style, breakout=False):
 
 
 def single_switch():
-    """The guide's appendix: 128 ports with its QoS template, and no routing."""
+    """One switch of 128 ports, with PFC and ECN set by CLI commands, and no routing."""
     fabric = Fabric(TEMPLATE)
     fabric.add_servers(16, [fabric.add_switch("switch1", LEAF, None)])
     return fabric
 
 
 def three_tier(style, pods=3, units=1, servers=4, spines=4, plane=2):
-    """A unit is `servers` under a leaf for each rail. A pod's units share its spines, which share an AS, and the
-    same-numbered spines of all pods share a `plane` of super-spines."""
+    """A unit is `servers` servers with one leaf for each rail. A pod is `units` units under `spines` spines of one AS.
+    The same-numbered spines of all pods connect to one plane of `plane` super-spines."""
     assert servers % spines == 0 and units * servers * RAILS % (spines * plane) == 0
     fabric = Fabric(style)
     tops = [fabric.add_switch(f"super{number + 1}", SUPERSPINE, 65500) for number in range(spines * plane)]

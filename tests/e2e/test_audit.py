@@ -1,4 +1,4 @@
-"""`audit` on generated fabrics: sound ones are clean, and each fault is found where it is and nowhere else."""
+"""`audit` on generated fabrics: healthy ones pass, and each fault is reported at its own place and nowhere else."""
 import itertools
 import re
 import subprocess
@@ -33,29 +33,29 @@ def audit(fabricgate, tmp_path):
     return run
 
 
-def complaints(run):
+def problems(run):
     return [finding for finding in run.json["findings"] if finding["severity"] != "info"]
 
 
 def blamed(run):
-    return {(place["node"], place["device"]) for finding in complaints(run) for place in finding["places"]}
+    return {(place["node"], place["device"]) for finding in problems(run) for place in finding["places"]}
 
 
 def assert_only(run, finding, places):
-    told = "\n".join(f"{each['severity']} {each['id']}: {each['message']}" for each in complaints(run))
-    assert {each["id"] for each in complaints(run)} == {finding}, told
-    assert blamed(run) == places, told
-    assert run.code == 1 and not run.ids("warning"), told
-    assert all(each["remedy"] for each in complaints(run)), told
+    report = "\n".join(f"{each['severity']} {each['id']}: {each['message']}" for each in problems(run))
+    assert {each["id"] for each in problems(run)} == {finding}, report
+    assert blamed(run) == places, report
+    assert run.code == 1 and not run.ids("warning"), report
+    assert all(each["remedy"] for each in problems(run)), report
 
 
 @pytest.mark.parametrize("left_out", [{}, {"lldp": False}, {"plan": False}], ids=["both", "plan", "lldp"])
 @pytest.mark.parametrize("name", FABRICS)
-def test_a_sound_fabric_is_clean(audit, name, left_out):
+def test_a_healthy_fabric_is_clean(audit, name, left_out):
     fabric = FABRICS[name]()
     for profile in (True, False):
         run = audit(fabric, profile=profile, **left_out)
-        assert complaints(run) == [] and run.code == 0
+        assert problems(run) == [] and run.code == 0
         assert run.json["audit"]["counts"]["switch configurations"] == len(fabric.switches)
         assert [each["path"] for each in run.json["audit"]["inputs"] if not each["kind"]] == []
 
@@ -64,7 +64,7 @@ def test_three_tiers_may_have_one_as_for_all_spines(audit):
     fabric = three_tier(ADAPTIVE)
     for spine in fabric.tier(SPINE):
         renumber(fabric, spine, 65100)
-    assert complaints(audit(fabric)) == []
+    assert problems(audit(fabric)) == []
 
 
 @pytest.mark.parametrize("shape", [two_tier, three_tier])
@@ -79,7 +79,7 @@ def test_one_fault_is_found_and_nothing_else_is_blamed(fabricgate, tmp_path, inj
 
 
 @pytest.mark.parametrize("settings, finding", [({"pfc": ()}, "qos.pfc"), ({"wred": None}, "qos.ecn")])
-def test_a_port_left_out_of_the_guides_template_is_found(audit, settings, finding):
+def test_a_port_left_out_of_the_qos_commands_is_found(audit, settings, finding):
     fabric = single_switch()
     places = change(fabric, ("switch1", "Ethernet77"), **settings)
     for profile in (True, False):
@@ -93,20 +93,20 @@ def test_half_of_a_breakout_is_blamed_without_the_other(audit, style, port):
     assert_only(audit(fabric), "link.mtu", places)
 
 
-def test_a_swapped_cable_is_told_where_it_belongs(audit):
+def test_a_swapped_cable_is_reported_with_its_planned_port(audit):
     fabric = two_tier(ADAPTIVE)
     cables = first_and_last_nic(fabric)
     swap(fabric, *cables)
-    texts = [f"{each['message']} {each['remedy']}" for each in complaints(audit(fabric))]
+    texts = [f"{each['message']} {each['remedy']}" for each in problems(audit(fabric))]
     for cable in cables:
         assert any(all(word in text for word in cable.lower + cable.upper) for text in texts), texts
 
 
-def test_cables_at_the_limit_of_their_optics_are_sound(audit):
+def test_cables_at_the_limit_of_their_optics_pass(audit):
     fabric = three_tier(ADAPTIVE)
     for cable in fabric.plan:
         cable.metres = {"VR4": 50, "DR4": 500, "FR4": 2000}[cable.optics.split()[-1]]
-    assert complaints(audit(fabric)) == []
+    assert problems(audit(fabric)) == []
 
 
 def test_a_saved_ar_enable_does_not_prove_the_reboot(audit):
@@ -127,7 +127,7 @@ def test_absent_tables_are_one_note_that_names_no_port(audit):
     assert all(word in note["message"] for word in ("DSCP", "buffer", "watchdog"))
 
 
-def test_the_profile_outvotes_a_fabric_that_is_wrong_everywhere(audit):
+def test_the_profile_overrules_a_fabric_that_is_wrong_everywhere(audit):
     fabric = two_tier(CONFIG_DB)
     ends = {(switch.name, port) for switch in fabric.switches.values() for port in switch.ports}
     for end in ends:
@@ -142,7 +142,7 @@ def test_one_fault_on_a_thousand_ports_is_one_finding(audit):
     for end in ends:
         change(fabric, end, pfc=())
     run = audit(fabric)
-    assert len(ends) == 1024 and len(complaints(run)) == 1
+    assert len(ends) == 1024 and len(problems(run)) == 1
     assert_only(run, "qos.pfc", ends)
     assert len(run.finding("qos.pfc")["message"]) < 600
 
@@ -153,7 +153,7 @@ def test_localize_takes_the_exported_topology(audit, fabricgate, tmp_path, name)
     assert audit(fabric, "--topology-out", topology).code == 0
     run = fabricgate("localize", "--dry-run", "--launcher", "ssh", "--nodes", ",".join(fabric.servers),
                      "--topology", topology)
-    assert run.code == 0 and complaints(run) == []
+    assert run.code == 0 and problems(run) == []
     pairs = [trial["nodes"] for trial in run.json["localization"]["trials"]]
     assert sorted(node for pair in pairs for node in pair) == fabric.servers
     leaf_of = {cable.lower[0]: cable.upper[0] for cable in fabric.plan if cable.lower[1] == "eth0"}

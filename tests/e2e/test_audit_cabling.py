@@ -1,11 +1,14 @@
-"""Cabling, from plans and LLDP output as people save them. No device's name tells its tier."""
+"""Cabling, from plans and LLDP output as people save them. The devices' names do not reveal their tiers."""
 import pytest
 
 HEADER = "device_a,port_a,device_b,port_b,speed,optics,length_m"
 
 
 def fabric(pods=1, servers=4, rails=4, leaves=4, spines=2, tops=0):
-    """Cables as [lower device, port, upper device, port], 1:1. Servers are h, leaves a, spines b, super-spines c."""
+    """A non-blocking fabric, as cables of the form [lower device, port, upper device, port].
+
+    Names start with h for servers, a for leaves, b for spines and c for super-spines.
+    """
     cables, used = [], {}
 
     def port(switch):
@@ -60,7 +63,7 @@ def keyvalue(rows):
 
 
 def lldp(cables, style=table, only=None):
-    """Servers give a MAC address and switches an alias, as real ones do."""
+    """As on real devices, a server identifies its port by MAC address, and a switch by alias."""
     rows = {}
     for cable in cables:
         for device, port, far, far_port in (cable, cable[2:] + cable[:2]):
@@ -86,7 +89,7 @@ def faults(outcome):
 
 @pytest.mark.parametrize("shape", [{}, dict(servers=32, rails=8, spines=4), dict(pods=3, tops=2)])
 @pytest.mark.parametrize("style", [None, table, plain, keyvalue])
-def test_a_sound_fabric_is_clean(audit, shape, style):
+def test_a_healthy_fabric_is_clean(audit, shape, style):
     cables = fabric(**shape)
     outcome = audit(lldp(cables, style) if style else plan(cables))
     assert (outcome.code, faults(outcome)) == (0, [])
@@ -122,7 +125,7 @@ def test_swapped_cables_are_named_with_their_places(audit, planned):
     outcome = audit(files)
     kind = "cabling.swapped" if planned else "cabling.rail"
     assert faults(outcome) == [(kind, "a00 Ethernet2"), (kind, "a03 Ethernet3")]
-    assert "eth0 is in a03 Ethernet3, and belongs in a00 Ethernet2" in outcome.stdout
+    assert "eth0 is plugged into a03 Ethernet3, but belongs in a00 Ethernet2" in outcome.stdout
 
 
 def test_a_server_on_a_spine_moves_no_tier(audit):

@@ -1,4 +1,4 @@
-"""One change at a time to the manual's example: faults that are easily missed, and sound forms that look wrong."""
+"""One change at a time to the manual's example: faults that are easily missed, and valid forms that look wrong."""
 import json
 import shutil
 
@@ -77,7 +77,7 @@ def test_a_dead_spine_is_one_error(example, plan):
 
 
 @pytest.mark.parametrize("silent, expected", [("gpu3", [("warning", "cabling.missing", "gpu3")]), ("gpu", [])])
-def test_a_silent_server_is_named_if_others_speak(example, silent, expected):
+def test_a_server_missing_from_lldp_is_named_if_others_appear(example, silent, expected):
     example.lldp([cable for cable in CABLES if not cable[0].startswith(silent)])
     assert example.audit() == expected
     assert "cables against the plan (in part)" in example.run.json["audit"]["checked"]
@@ -94,7 +94,8 @@ def test_swapped_uplinks_with_no_plan_hint_at_the_swap(example):
     cables[8][2:], cables[10][2:] = cables[10][2:], cables[8][2:]
     example.lldp(cables, plan=False)
     assert [each[1] for each in example.audit()] == ["ip.link"]
-    assert all(text in example.message("ip.link") for text in ("swapped", "10.1.1.1/31", "not to spine1 Ethernet1"))
+    message = example.message("ip.link")
+    assert all(text in message for text in ("swapped", "10.1.1.1/31", "instead of spine1 Ethernet1"))
 
 
 def test_a_profile_breaks_a_tie_between_counts_of_cables(example):
@@ -136,8 +137,13 @@ def test_a_last_command_that_breaks_the_fabric_is_found(example, lines, finding,
     (PFC, "--More--(45%)\r             \r" + PFC),
     (PFC, "--More--" + PFC),
 ])
-def test_a_sound_form_is_not_blamed(example, old, new):
+def test_a_valid_form_is_not_blamed(example, old, new):
     example.replace("leaf1.conf", old, new)
+    assert example.audit() == [] and example.run.code == 0
+
+
+def test_a_zero_padded_address_is_read_as_decimal(example):
+    example.replace("leaf1.conf", "10.1.1.1/31", "010.001.001.001/31")
     assert example.audit() == [] and example.run.code == 0
 
 
@@ -150,7 +156,7 @@ def test_a_threshold_keeps_its_unit(example):
 @pytest.mark.parametrize("length, code, text", [
     ("1.200", 3, "two ways"), ("1,200", 3, "two ways"), ("1 200", 3, "two ways"), ("1200,5", 1, "1200.5 m from leaf1"),
 ])
-def test_a_length_is_clear_or_doubted(example, length, code, text):
+def test_a_length_that_is_ambiguous_is_inconclusive(example, length, code, text):
     example.replace("cables.csv", ",", ";")
     example.replace("cables.csv", "spine1;Ethernet1;400G;QSFP112 DR4;80", f"spine1;Ethernet1;400G;DR4;{length}")
     assert [each[1:] for each in example.audit()] == [("cabling.reach", "leaf1 Ethernet1", "spine1 Ethernet1")]
@@ -175,7 +181,7 @@ def test_output_that_awaits_a_reboot_proves_none(example, shown):
     assert example.audit("adaptive-routing") == [("error", "ar.not-active", "leaf1")]
 
 
-def test_a_nic_is_held_to_the_profiles_dscp(example):
+def test_a_nic_is_compared_with_the_profiles_dscp(example):
     nics = [{"node": "gpu1", "device": f"eth{rail}",
              "settings": {"nccl_dscp": dscp, "nccl_priority": "3", "pfc": "3", "trust": "dscp"}}
             for rail, dscp in enumerate(["24", "26"])]

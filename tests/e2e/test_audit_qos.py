@@ -100,7 +100,7 @@ def test_real_tables_have_no_error(audit, names):
 
 @needs_corpus
 @pytest.mark.parametrize("others", [[], REAL])
-def test_findings_on_the_file_of_shapes_are_true_of_it(audit, others):
+def test_findings_on_sonics_sample_file_are_correct(audit, others):
     sample = real("sample_config_db")
     found = blamed(audit({name: real(name) for name in others} | {"sample": sample}))
     assert {node for _, places in found for node, _ in places} == {"asw.dc"}
@@ -157,7 +157,7 @@ def test_a_fault_is_named_at_its_port_and_ends_the_lossless_path(audit, node, po
     assert [loss in text for text in outcome.finding(expected)["consequences"]] == ([True] if loss else [])
 
 
-def test_a_sound_fabric_is_followed_to_the_spine(audit):
+def test_a_healthy_fabric_is_followed_to_the_spine(audit):
     outcome = audit(fabric() | {"doctor": doctor()}, "--profile", "dcqcn")
     assert blamed(outcome) + blamed(outcome, severity="warning") == []
     assert "NCCL's path" in outcome.json["audit"]["checked"]
@@ -170,14 +170,15 @@ def test_only_the_first_lossy_hop_is_named(audit):
                                        ("path.lossy", on("leaf0", "Ethernet0", "Ethernet1") + on("leaf1", "Ethernet0"))]
 
 
-def test_a_nic_is_found_by_its_vlan_and_an_absent_table_is_said(audit):
+def test_a_nic_is_found_by_its_vlan_and_an_absent_table_is_reported(audit):
     gateway = "interface vlan 100\n ip address 10.0.{}.1/24\n"
     files = command_lines(a=PFC + ECN + gateway.format(0), b=ECN + gateway.format(1))
     outcome = audit(files | {"doctor": doctor()})
     ports = on("b", *(f"Ethernet{number}" for number in range(1, 9)))
     assert blamed(outcome) == [("qos.pfc", ports)]
     assert "stops being lossless" in outcome.finding("qos.pfc")["consequences"][0]
-    assert "NCCL's path through the DSCP map (not followed" in outcome.finding("audit.not-checked")["message"]
+    gaps = outcome.finding("audit.not-checked")["message"]
+    assert "NCCL's path through the DSCP map (the files do not show" in gaps
 
 
 def test_thresholds_may_differ_between_speeds_and_switches(audit):

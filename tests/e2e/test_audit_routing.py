@@ -6,7 +6,7 @@ HEADER = "device_a,port_a,device_b,port_b,speed,optics,length_m,address"
 
 
 def fabric(leaves=3, spines=2, unnumbered=False):
-    """Files by name. Port S of leaf L meets port L of spine S in 10.L.S.0/31, and ports 11 and 12 have servers."""
+    """Files by name. Port S of leaf L is cabled to port L of spine S, in 10.L.S.0/31. Ports 11 and 12 have servers."""
     def switch(name, number, asn, peers):
         ports, neighbors = "", ""
         for port, own, far, far_as in peers:
@@ -47,7 +47,7 @@ def blamed(fabricgate, tmp_path):
 
 @pytest.mark.parametrize("unnumbered", [False, True])
 @pytest.mark.parametrize("without", [(), ["plan.csv"], ["spine2.conf"], ["plan.csv", "spine2.conf", "leaf3.conf"]])
-def test_a_sound_fabric_or_a_part_of_it_is_not_blamed(blamed, without, unnumbered):
+def test_a_healthy_fabric_or_a_part_of_it_is_not_blamed(blamed, without, unnumbered):
     assert blamed(fabric(unnumbered=unnumbered), without=without) == []
 
 

@@ -1,4 +1,4 @@
-"""`doctor` on a RoCE NIC's own settings, and on where NCCL's traffic lands."""
+"""`doctor` on a RoCE NIC's own settings, and on the priority that NCCL's traffic gets."""
 import pytest
 
 from nodes import INTEL_E810, Node
@@ -24,7 +24,7 @@ def doctor(fabricgate, node):
     return run
 
 
-def told(outcome):
+def remedies(outcome):
     return [(one["id"], one["remedy"].removeprefix("Run: ")) for one in outcome.json["findings"]
             if one["id"].startswith("roce.")]
 
@@ -35,9 +35,9 @@ def settings(outcome):
 
 @pytest.mark.parametrize("flags", [(), DCQCN])
 @pytest.mark.parametrize("tc", ["104", "106", "107", "0x6a", "0152"])
-def test_a_sound_nic(doctor, flags, tc):
+def test_a_healthy_nic(doctor, flags, tc):
     outcome = doctor(*flags, tc=tc)
-    assert (outcome.code, told(outcome)) == (0, [])
+    assert (outcome.code, remedies(outcome)) == (0, [])
     assert settings(outcome) == {
         "trust": "dscp", "pfc": "3", "nccl_dscp": "26", "nccl_priority": "3", "mtu": "9000", "roce_tx_window_en": "0",
         "adaptive_routing_forced_en": "0", "congestion_control": "dcqcn"}
@@ -61,40 +61,40 @@ def test_a_sound_nic(doctor, flags, tc):
 def test_one_wrong_setting_is_one_error_with_its_command(doctor, node, flags, change, name, command):
     node.roce_settings("mlx5_0", **{"pfc": [3]} | change)
     outcome = doctor(*flags)
-    assert (outcome.code, told(outcome)) == (1, [(name, command)])
+    assert (outcome.code, remedies(outcome)) == (1, [(name, command)])
     assert (outcome.finding(name)["node"], outcome.finding(name)["device"]) == ("n1", "mlx5_0")
 
 
 @pytest.mark.parametrize("flags", [(), DCQCN])
-@pytest.mark.parametrize("tc, words", [(None, "unset"), ("26", "times 4"), ("-1", "DSCP 0"), ("high", "no number")])
+@pytest.mark.parametrize("tc, words", [(None, "unset"), ("26", "times 4"), ("-1", "DSCP 0"), ("high", "not a number")])
 def test_a_class_that_misses_the_lossless_priority(doctor, flags, tc, words):
     outcome = doctor(*flags, tc=tc)
-    assert told(outcome) == [("roce.traffic-class", "export NCCL_IB_TC=106")]
+    assert remedies(outcome) == [("roce.traffic-class", "export NCCL_IB_TC=106")]
     assert words in outcome.finding("roce.traffic-class")["message"]
 
 
 def test_a_nic_with_no_pfc_may_be_lossy_by_design(doctor, node):
     node.roce_settings("mlx5_0")
     outcome = doctor(tc=None)
-    assert (told(outcome), settings(outcome)["pfc"]) == ([], "none")
+    assert (remedies(outcome), settings(outcome)["pfc"]) == ([], "none")
 
 
 def test_the_driver_beats_the_environment_which_beats_nccl_conf(doctor, node):
     node.write(node.root, {"etc/nccl.conf": "#NCCL_IB_TC=0\nNCCL_IB_TC=106"})
     assert [settings(doctor(tc=tc))["nccl_dscp"] for tc in (None, "96")] == ["26", "24"]
     node.write(node.root, {FORCED: "Global tclass=160"})
-    assert told(doctor()) == [("roce.traffic-class", f"echo 106 > /{FORCED}")]
+    assert remedies(doctor()) == [("roce.traffic-class", f"echo 106 > /{FORCED}")]
 
 
 def test_with_trust_pcp_the_service_level_counts(doctor, node):
     node.roce_settings("mlx5_0", trust="pcp", pfc=[3])
-    assert told(doctor("--env", "NCCL_IB_SL=3", tc=None)) == []
-    assert told(doctor(tc=None)) == [("roce.traffic-class", "export NCCL_IB_SL=3")]
+    assert remedies(doctor("--env", "NCCL_IB_SL=3", tc=None)) == []
+    assert remedies(doctor(tc=None)) == [("roce.traffic-class", "export NCCL_IB_SL=3")]
 
 
 def test_the_host_mtu(doctor, tmp_path):
     (tmp_path / "profile.yaml").write_text("version: 1\nfabric: roce\nhost-mtu: 4200\n")
-    assert told(doctor("--profile", tmp_path / "profile.yaml")) == [("roce.mtu", "ip link set dev rail0 mtu 4200")]
+    assert remedies(doctor("--profile", tmp_path / "profile.yaml")) == [("roce.mtu", "ip link set dev rail0 mtu 4200")]
 
 
 @pytest.mark.parametrize("text", [None, "-E- Failed to send access register", "value | 0x0000", "enabled 0 0 0 1"])
@@ -102,7 +102,7 @@ def test_what_is_missing_or_not_recognised_is_not_checked(doctor, node, text):
     for output in (node.root / "commands").iterdir():
         output.write_text(text) if text else output.unlink()
     outcome = doctor(*ADAPTIVE)
-    assert (told(outcome), sorted(settings(outcome))) == ([], ["mtu", "nccl_dscp"])
+    assert (remedies(outcome), sorted(settings(outcome))) == ([], ["mtu", "nccl_dscp"])
     for check in ("trust mode", "PFC", "adaptive routing", "congestion control"):
         assert check in outcome.finding("doctor.not-checked")["message"]
 
@@ -110,7 +110,7 @@ def test_what_is_missing_or_not_recognised_is_not_checked(doctor, node, text):
 def test_a_class_for_some_addresses_is_not_checked(doctor, node):
     node.write(node.root, {FORCED: "dst_ip=10.0.0.0/8,tclass=106"})
     outcome = doctor(*DCQCN, tc=None)
-    assert told(outcome) == [] and "traffic class" in outcome.finding("doctor.not-checked")["message"]
+    assert remedies(outcome) == [] and "traffic class" in outcome.finding("doctor.not-checked")["message"]
 
 
 def test_another_driver_is_not_checked(fabricgate, tmp_path):
@@ -118,7 +118,7 @@ def test_another_driver_is_not_checked(fabricgate, tmp_path):
     node.nic("irdma0", "Ethernet", INTEL_E810, switch=node.add_gpus(1)[0])
     node.management_nic()
     outcome = fabricgate("doctor", "--root", node.show_health().root, *DCQCN)
-    assert (told(outcome), settings(outcome)) == ([], {"mtu": "9000"})
+    assert (remedies(outcome), settings(outcome)) == ([], {"mtu": "9000"})
     assert "mlx5" in outcome.finding("doctor.not-checked")["message"]
 
 

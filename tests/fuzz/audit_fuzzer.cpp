@@ -1,4 +1,4 @@
-// Any bytes must give an audit or a refusal. A form feed ends one file and begins the next.
+// Any input must give an audit result or a refusal, never a crash. Form feeds split the input into files.
 #include <array>
 #include <cstdlib>
 

@@ -24,7 +24,8 @@ std::string ppcc_name(std::uint32_t slot) {
   return "ppcc-" + std::to_string(slot);
 }
 
-// Even with --get, PPCC carries out its cmd_type. 3 asks whether the algorithm is enabled; most others change the NIC.
+// PPCC executes its cmd_type even with --get. Type 3 only asks whether the algorithm is enabled; most others change the
+// NIC.
 NodeCommand ppcc_query(std::uint32_t slot) {
   return port_command(
       ppcc_name(slot),
@@ -41,7 +42,7 @@ class Reader {
     if (const NetInterface* interface = find_interface(request_.node, nic_.interface)) state_.mtu = interface->mtu;
     const auto port = std::ranges::find(request_.node.ports, nic_.name, &RdmaPort::device);
     if (port == request_.node.ports.end() || !matches(driver, port->driver)) {
-      skip("RoCE settings", "only those of mlx5 NICs can be read");
+      skip("RoCE settings", "they can be read only on mlx5 NICs");
       return state_;
     }
     read_qos();
@@ -98,10 +99,10 @@ class Reader {
     }
   }
 
-  // Null if it may be set in a file that was not read.
+  // The value that NCCL will see for this variable. Null if an NCCL_CONF_FILE that was not read may set it.
   std::optional<Marking> variable(const std::string& name) const {
     const bool in_env = request_.env.contains(name);
-    // An older capture holds only the environment and /etc/nccl.conf.
+    // Facts captured by an older release have only the environment and /etc/nccl.conf.
     const auto& site = request_.node.site_settings;
     if (!in_env && request_.env.contains("NCCL_CONF_FILE") && !site.contains("NCCL_CONF_FILE")) return std::nullopt;
     const auto text = in_env ? request_.env.at(name) : conf_value(file(nccl_conf), name);
@@ -110,7 +111,7 @@ class Reader {
     const std::string source = of_site ? site.at(name).file : in_env ? "" : nccl_conf;
     const std::string origin = name + "=" + std::string(trim(*text)) + (source.empty() ? "" : " in " + source);
     const auto number = nccl_number(*text);
-    if (!number) return Marking{.origin = origin + ", which is no number"};
+    if (!number) return Marking{.origin = origin + ", which is not a number"};
     return Marking{.value = *number == -1 ? 0 : static_cast<int>(*number & 0xff), .origin = origin};
   }
 
@@ -121,17 +122,17 @@ class Reader {
     if (forced.global) {
       state_.traffic_class = {*forced.global, "the driver forces class " + std::to_string(*forced.global), path};
     } else if (forced.has_rules) {
-      skip("NCCL's traffic class", "the driver's traffic_class file has rules of its own");
+      skip("NCCL's traffic class", "the driver's traffic_class file has rules other than a global class");
     } else {
       state_.traffic_class = variable("NCCL_IB_TC");
-      if (!state_.traffic_class) skip("NCCL's traffic class", "NCCL_CONF_FILE may set it");
+      if (!state_.traffic_class) skip("NCCL's traffic class", "it may be set in NCCL_CONF_FILE, which was not read");
     }
     if (state_.traffic_class) state_.dscp = state_.traffic_class->value / 4;  // the two low bits are ECN's
 
     if (state_.qos.trust == "pcp") {
       state_.service_level = variable("NCCL_IB_SL");
       if (state_.service_level) state_.priority = state_.service_level->value % 8;
-      if (!state_.service_level) skip("NCCL's service level", "NCCL_CONF_FILE may set it");
+      if (!state_.service_level) skip("NCCL's service level", "it may be set in NCCL_CONF_FILE, which was not read");
     } else if (state_.qos.trust && state_.dscp && state_.qos.priorities.contains(*state_.dscp)) {
       state_.priority = state_.qos.priorities.at(*state_.dscp);
     }

@@ -1,4 +1,4 @@
-// All that was read of one NIC. What could not be read is null.
+// The RoCE settings of one NIC. A setting that could not be read is null.
 #pragma once
 
 #include "fabricgate/detection.hpp"
@@ -6,11 +6,11 @@
 
 namespace roce::host {
 
-// A traffic class or a service level that NCCL's packets get.
+// The traffic class or service level of NCCL's packets, and where it was set.
 struct Marking {
   int value = 0;
   std::string origin;  // as in "NCCL_IB_TC=106"
-  std::string file;    // the driver's, if that forces it
+  std::string file;    // the driver's traffic_class file, if that forces the value
 };
 
 struct NicState {
@@ -21,8 +21,8 @@ struct NicState {
   std::optional<std::string> congestion_control;
   std::optional<Marking> traffic_class;
   std::optional<Marking> service_level;
-  std::optional<int> dscp;      // of NCCL's traffic
-  std::optional<int> priority;  // that the NIC gives it
+  std::optional<int> dscp;      // the DSCP of NCCL's traffic
+  std::optional<int> priority;  // the priority that the NIC gives NCCL's traffic
 };
 
 inline constexpr std::uint32_t rtt_cc_slot = 0;

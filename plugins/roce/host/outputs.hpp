@@ -1,4 +1,4 @@
-// Reads what the NIC's tools and files say. What is not recognised is null.
+// Parses the output of mlnx_qos and mlxreg, and the files that set NCCL's traffic class. Unrecognised text gives null.
 #pragma once
 
 #include <bitset>

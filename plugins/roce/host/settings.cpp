@@ -42,7 +42,7 @@ std::map<std::string, std::string> settings_of(const NicState& state) {
   return settings;
 }
 
-// Holds one NIC against the profile, or else against itself.
+// Checks one NIC against the profile or, where that is silent, checks that its own settings are consistent.
 struct NicCheck {
   const NodeFacts& node;
   const Nic& nic;
@@ -63,7 +63,7 @@ struct NicCheck {
     return "mlxreg -d " + shell_word(nic.name) + " -y " + options;
   }
 
-  // None where the NIC may be lossy by design.
+  // The priorities that should be lossless. Empty for a NIC with no PFC and no profile, which may be lossy by design.
   PrioritySet lossless() const { return profile.priority ? only(*profile.priority) : state.qos.pfc.value_or(0); }
 
   bool is_lossless(int priority) const { return (lossless() & only(priority)).any(); }
@@ -74,7 +74,7 @@ struct NicCheck {
 
   std::string lossy_priority_text() const {
     return "priority " + to_string(state.priority.value_or(0)) +
-           (profile.priority ? ", where the profile's lossless priority is " : ", where PFC protects only ") +
+           (profile.priority ? ", but the profile's lossless priority is " : ", but PFC protects only priority ") +
            list_of(lossless());
   }
 
@@ -85,14 +85,14 @@ struct NicCheck {
     flags.at(static_cast<std::size_t>(*profile.priority)) = "1";
     report("roce.pfc",
            (state.qos.pfc->none() ? "PFC is off" : "PFC is on priority " + list_of(*state.qos.pfc)) +
-               ", where the profile has it on priority " + list_of(lossless()),
+               ", but the profile requires it on priority " + list_of(lossless()),
            mlnx_qos("--pfc " + join(flags, ",")));
   }
 
   void check_trust() const {
     if (state.qos.trust != "pcp") return;
     if (profile.dscp) {
-      report("roce.trust", "the NIC trusts PCP, where the profile marks traffic by DSCP", mlnx_qos("--trust dscp"));
+      report("roce.trust", "the NIC trusts PCP, but the profile marks traffic by DSCP", mlnx_qos("--trust dscp"));
       return;
     }
     if (!gets_lossy_priority() || !state.service_level) return;
@@ -105,7 +105,8 @@ struct NicCheck {
     }
   }
 
-  // The DSCP that should reach the lossless priority: the profile's, or NCCL's if the default map would take it there.
+  // The DSCP that should map to the lossless priority: the profile's, or else NCCL's if the default map (DSCP / 8)
+  // gives it a lossless priority.
   std::optional<int> intended_dscp() const {
     if (profile.dscp) return profile.dscp;
     return state.dscp && is_lossless(*state.dscp / 8) ? state.dscp : std::nullopt;
@@ -123,7 +124,7 @@ struct NicCheck {
            mlnx_qos("--dscp2prio set," + to_string(*dscp) + "," + priority));
   }
 
-  // A DSCP that this NIC takes to the lossless priority, if there is one. 26 is the custom for priority 3.
+  // A DSCP that this NIC maps to the lossless priority, if any. Prefers the customary one, such as 26 for priority 3.
   std::optional<int> lossless_dscp() const {
     const int usual = lossless_priority() * 8 + 2;
     std::optional<int> best;
@@ -138,11 +139,11 @@ struct NicCheck {
     if (!profile.dscp && (state.qos.trust != "dscp" || !gets_lossy_priority())) return;
     const Marking& marking = *state.traffic_class;
     std::string message = "NCCL's traffic (" + marking.origin + ") has DSCP " + to_string(*state.dscp);
-    message +=
-        profile.dscp ? ", where the profile has " + to_string(*profile.dscp) : " and gets " + lossy_priority_text();
+    message += profile.dscp ? ", but the profile requires DSCP " + to_string(*profile.dscp)
+                            : " and gets " + lossy_priority_text();
     const auto wanted = profile.dscp ? profile.dscp : lossless_dscp();
     if (!wanted) {
-      report("roce.dscp", message + ", to which no DSCP maps",
+      report("roce.dscp", message + ", and the NIC maps no DSCP to it",
              mlnx_qos("--dscp2prio set," + to_string(*state.dscp) + "," + to_string(lossless_priority())));
       return;
     }
@@ -161,9 +162,10 @@ struct NicCheck {
       if (state.tx_window == false) off.emplace_back(setting::tx_window);
       if (state.adaptive_routing == false) off.emplace_back(setting::adaptive_routing);
       if (!off.empty())
-        report(id, "the profile has adaptive routing, but the NIC has 0 in " + join(off, " and "), enable);
+        report(id, "the profile requires adaptive routing, but the NIC has " + join(off, " and ") + " set to 0",
+               enable);
     } else if (profile.adaptive_routing == false && state.adaptive_routing == true) {
-      report(id, "adaptive_routing_forced_en is 1, where the profile has no adaptive routing",
+      report(id, "adaptive_routing_forced_en is 1, but the profile has adaptive routing off",
              set + "adaptive_routing_forced_en=0x0");
     } else if (state.adaptive_routing == true && state.tx_window == false) {
       report(id, "adaptive_routing_forced_en is 1, but roce_tx_window_en is 0", enable, Severity::warning);
@@ -179,14 +181,14 @@ struct NicCheck {
     const bool dcqcn = *profile.congestion_control == "dcqcn";
     const std::string found = *state.congestion_control == "both" ? "both dcqcn and rtt-cc" : *state.congestion_control;
     report("roce.congestion-control",
-           "congestion control is " + found + ", where the profile has " + *profile.congestion_control,
+           "congestion control is " + found + ", but the profile requires " + *profile.congestion_control,
            command("2", dcqcn ? rtt_cc_slot : dcqcn_slot) + " && " + command("1", dcqcn ? dcqcn_slot : rtt_cc_slot));
   }
 
   void check_mtu() const {
     if (!profile.host_mtu || !state.mtu || *state.mtu == *profile.host_mtu) return;
     report("roce.mtu",
-           "the MTU is " + to_string(*state.mtu) + ", where the profile has " + to_string(*profile.host_mtu),
+           "the MTU is " + to_string(*state.mtu) + ", but the profile requires " + to_string(*profile.host_mtu),
            "ip link set dev " + shell_word(nic.interface) + " mtu " + to_string(*profile.host_mtu));
   }
 };

@@ -1,4 +1,4 @@
-// A RoCE NIC's own part in keeping traffic lossless. It is only ever read.
+// Checks the NIC settings that keep RoCE traffic lossless. It reads them, and never changes them.
 #pragma once
 
 #include "fabricgate/detection.hpp"
@@ -7,7 +7,7 @@ namespace roce {
 
 fabricgate::Probes host_probes();
 
-// Does nothing unless the request is thorough.
+// Does nothing unless `request.thorough` is set, as it is by `doctor`.
 void examine_host(const fabricgate::ExamineRequest& request, fabricgate::Examination& examination);
 
 }  // namespace roce

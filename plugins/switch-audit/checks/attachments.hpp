@@ -1,4 +1,4 @@
-// Where a NIC in doctor's result meets the switches.
+// Finds the switch port that a NIC in doctor's result is connected to.
 #pragma once
 
 #include "checks.hpp"
@@ -9,8 +9,8 @@ class NicAttachments {
  public:
   explicit NicAttachments(const Context& context);
 
-  // The ports of which the NIC's is one: by its cable, else by the subnet that holds its address, else all its
-  // server's. Null if nothing says.
+  // The switch ports that the NIC may be connected to. It tries the NIC's cable, then the subnet of its address, then
+  // all the ports of its server. Null if none of these is known.
   const std::vector<End>* find(const fabricgate::NicSettings& nic) const;
   bool knows_servers() const { return !by_server_.empty(); }
 

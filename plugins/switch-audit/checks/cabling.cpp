@@ -1,4 +1,4 @@
-// The plan by itself, and against LLDP. Then the fabric's shape, where those faults have not changed it.
+// Checks the cable plan, compares it with LLDP, and then checks the shape of the parts that had no such fault.
 #include "cabling.hpp"
 #include "../model/port_names.hpp"
 #include "fabricgate/text.hpp"
@@ -21,9 +21,7 @@ Plan index_plan(CablingAudit& audit) {
     for (const End* end : {&cable.one, &cable.other}) {
       const Cable& first = *plan.try_emplace(*end, &cable).first->second;
       if (far_end(first, *end) == far_end(cable, *end) && cable.one != cable.other) continue;
-      audit.report.add({"cabling.port-reused", "the plan puts two cables in one port",
-                        "Give each cable a port of its own. Write a breakout's legs as 1/1 and 1/2."},
-                       {*end});
+      audit.report.add({"cabling.port-reused", "the cable plan puts two cables in this port"}, {*end});
       for (const End* each : {&first.one, &first.other, &cable.one, &cable.other}) audit.explain(*each);
     }
   }
@@ -38,7 +36,7 @@ void report_swap(CablingAudit& audit, const Link& link, const Plan& plan) {
   };
   const End* for_lower = planned_peer(link.lower);
   const End* for_upper = planned_peer(link.upper);
-  // A plug that is in the right device but the wrong port is the one that was moved.
+  // If one end is in the right device but the wrong port, that is the end that was moved.
   const bool near_upper = for_lower != nullptr && for_lower->device == link.upper.device;
   const bool near_lower = for_upper != nullptr && for_upper->device == link.lower.device;
   const bool from_server = audit.tier(link.lower.device) == 0;
@@ -47,11 +45,9 @@ void report_swap(CablingAudit& audit, const Link& link, const Plan& plan) {
   const End& moved = lower_moved ? link.lower : link.upper;
   const End& planned_end = lower_moved ? *for_upper : *for_lower;
   const bool certain = !from_server && (near_lower != near_upper || for_lower == nullptr || for_upper == nullptr);
-  audit.report.add(
-      {"cabling.swapped",
-       "the cable from " + name_of(fixed) + " is in " + name_of(moved) + ", and belongs in " + name_of(planned_end),
-       "Move it there, or correct the plan."},
-      certain ? std::vector{moved} : audit.switch_ends(link.lower, link.upper));
+  audit.report.add({"cabling.swapped", "the cable from " + name_of(fixed) + " is plugged into " + name_of(moved) +
+                                           ", but belongs in " + name_of(planned_end)},
+                   certain ? std::vector{moved} : audit.switch_ends(link.lower, link.upper));
   for (const End* end : {&link.lower, &link.upper, for_lower, for_upper}) {
     if (end != nullptr) audit.explain(*end);
   }
@@ -65,7 +61,7 @@ void compare_with_lldp(CablingAudit& audit, const Plan& plan) {
   for (const Link& link : audit.context.wiring.links) {
     if (link.cable->source != Source::lldp) continue;
     if (!plan.contains(link.lower) && !plan.contains(link.upper)) {
-      audit.report.not_checked(plan_check, "cables that the plan does not list", link.upper.device);
+      audit.report.not_checked(plan_check, "some cables are not in the plan", link.upper.device);
       continue;
     }
     audit.report.checked(plan_check);
@@ -79,7 +75,7 @@ struct Optics {
   int metres;
 };
 
-// "DR4+", "XDR4" and "DR4-2" reach further than DR4, and are not known here.
+// "DR4+", "XDR4" and "DR4-2" reach further than DR4, so they must not match it.
 std::optional<Optics> optics_in(const std::string& text) {
   if (contains(text, "DR4-2")) return std::nullopt;
   const auto words = split(text, " -_/,()");
@@ -105,21 +101,20 @@ void check_reach(CablingAudit& audit) {
     const auto optics = optics_in(cable.optics);
     const std::string run = name_of(cable.one) + " to " + name_of(cable.other);
     if (optics && cable.unclear_length) {
-      audit.report.add_inconclusive({"cabling.reach", "a cable's length cannot be read, or can be read in two ways",
-                                     "Write it in metres with no thousands separator, as in 1200 or 1.2."},
-                                    audit.switch_ends(cable.one, cable.other), run);
+      audit.report.add_inconclusive(
+          {"cabling.reach", "a cable's length in the plan is unreadable, or can be read in two ways",
+           "Write it in metres with no thousands separator, as in 1200 or 1.2."},
+          audit.switch_ends(cable.one, cable.other), run);
     }
     if (!optics || !cable.metres) {
-      audit.report.not_checked(check, "cables with no clear length, or with optics other than VR4, DR4 and FR4");
+      audit.report.not_checked(check, "some cables have no readable length, or optics other than VR4, DR4 and FR4");
       continue;
     }
     audit.report.checked(check);
     if (*cable.metres <= optics->metres) continue;
-    audit.report.add(
-        {"cabling.reach",
-         "a cable is longer than the " + std::to_string(optics->metres) + " m that " + optics->name + " optics reach",
-         "Use optics that reach further (DR4 500 m, FR4 2 km), or a shorter run."},
-        audit.switch_ends(cable.one, cable.other), metres_text(*cable.metres) + " from " + run);
+    audit.report.add({"cabling.reach", "a cable is longer than the " + std::to_string(optics->metres) +
+                                           " m reach of its " + optics->name + " optics"},
+                     audit.switch_ends(cable.one, cable.other), metres_text(*cable.metres) + " from " + run);
   }
 }
 

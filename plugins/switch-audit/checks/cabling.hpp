@@ -6,14 +6,15 @@
 
 namespace switch_audit {
 
-// What the cabling checks share. They run from causes to consequences.
+// The cabling checks run from causes to consequences. Each records here what it found, so that a later check does not
+// report the same fault again.
 struct CablingAudit {
   const Context& context;
   Report& report;
-  std::set<std::string> all_cables_known;      // devices whose cables are all known, from the plan or their own LLDP
-  std::set<std::string> affected;              // devices whose shape a reported fault has changed
+  std::set<std::string> all_cables_known;      // devices whose full cabling is in the plan or their own LLDP output
+  std::set<std::string> affected;              // devices whose cabling is changed by a fault already reported
   std::set<End> explained;                     // the ends of the cables in those faults
-  std::set<std::string> may_have_extra_cable;  // spines that may have taken a cable which belongs in another
+  std::set<std::string> may_have_extra_cable;  // spines that may have a cable that belongs in another spine
 
   int tier(const std::string& device) const { return tier_in(context.wiring, device); }
 
@@ -22,7 +23,7 @@ struct CablingAudit {
     explained.insert(end);
   }
 
-  // A cable's fault is placed at its switches.
+  // A cable's fault is reported at its switch ports, not at the server.
   std::vector<End> switch_ends(const End& one, const End& other) const {
     if (tier(one.device) == 0) return {other};
     if (tier(other.device) == 0) return {one};
@@ -32,7 +33,7 @@ struct CablingAudit {
 
 constexpr const char* plan_check = "cables against the plan";
 
-// Cables that the plan or the configurations call for, and that a whole LLDP table or the plan lacks.
+// Reports cables that the plan or the configurations need, but that LLDP or the plan does not have.
 void check_missing(CablingAudit& audit);
 void check_rails(CablingAudit& audit);
 void check_mesh(CablingAudit& audit);

@@ -1,4 +1,4 @@
-// Each switch reaches every switch of its pod or plane in the tier above.
+// Checks that each switch is cabled evenly to every switch above it in its pod or plane.
 #include <array>
 #include <ranges>
 
@@ -9,7 +9,7 @@ namespace switch_audit {
 namespace {
 
 using namespace fabricgate;
-using Uplinks = std::map<std::string, int>;  // cables, by the switch above
+using Uplinks = std::map<std::string, int>;  // the number of cables to each switch above
 using Switches = std::map<std::string, Uplinks>;
 using NameSet = std::set<std::string>;
 
@@ -19,7 +19,8 @@ std::string tier_name(int tier) {
   return tier_names.at(static_cast<std::size_t>(tier));
 }
 
-// Links within a tier are by design where most of the tier has them, or where nothing is above it.
+// Reports cables that skip a tier or stay within one. Cables within a tier are accepted if most of that tier has them,
+// or if the fabric has no spines.
 void check_tiers_joined(CablingAudit& audit) {
   std::map<int, std::size_t> sizes;
   for (const auto& [name, tier] : audit.context.wiring.tiers) ++sizes[tier];
@@ -39,7 +40,7 @@ void check_tiers_joined(CablingAudit& audit) {
     if (lower == upper && (usual || sizes[2] == 0)) continue;
     if (!audit.explained.contains(link->lower) && !audit.explained.contains(link->upper)) {
       audit.report.add({"cabling.mesh", "a cable joins a " + tier_name(lower) + " to a " + tier_name(upper),
-                        "Cable each tier only to the tiers next to it."},
+                        "Move the cable. Each tier should connect only to the tiers directly above and below it."},
                        audit.switch_ends(link->lower, link->upper));
     }
     audit.affected.insert({link->lower.device, link->upper.device});
@@ -51,8 +52,9 @@ struct Pod {
   NameSet upper;
 };
 
-// A switch goes with the commonest set of upper switches that most of its cables lead to, and an upper switch with the
-// pod that most of its cables come from.
+// Groups switches into pods by majority, so that one wrong cable does not create a pod. A lower switch joins the most
+// common set of upper switches that most of its cables reach. An upper switch joins the pod that most of its cables
+// come from.
 std::map<NameSet, Pod> find_pods(const Switches& switches) {
   std::map<NameSet, int> counts;
   for (const auto& [name, uplinks] : switches) {
@@ -91,7 +93,7 @@ int total_of(const Uplinks& uplinks) {
   return total;
 }
 
-// What is wrong with a switch's uplinks, if anything. Too few of them is left to the check of oversubscription.
+// What is wrong with a switch's uplinks, or an empty string. check_oversubscription() reports too few uplinks.
 std::string uplink_problem(const Uplinks& uplinks, const Pod& pod, const Uplinks* usual) {
   std::vector<std::string> absent;
   std::vector<std::string> outside_pod;
@@ -102,15 +104,15 @@ std::string uplink_problem(const Uplinks& uplinks, const Pod& pod, const Uplinks
   for (const auto& [upper, cables] : uplinks) {
     if (!pod.upper.contains(upper)) outside_pod.push_back(upper);
     if (usual != nullptr && usual->contains(upper) && usual->at(upper) != cables)
-      uneven.push_back(counted(cables, "cable") + " to " + upper + " for its peers' " +
-                       std::to_string(usual->at(upper)));
+      uneven.push_back(counted(cables, "cable") + " to " + upper + " (its peers have " +
+                       std::to_string(usual->at(upper)) + ")");
   }
   if (!outside_pod.empty()) {
-    return "has a cable to " + join(outside_pod) + ", outside its pod" +
-           (absent.empty() ? "" : ", that belongs in " + join(absent, " or "));
+    return "has a cable to " + join(outside_pod) + ", which is outside its pod" +
+           (absent.empty() ? "" : "; the cable belongs in " + join(absent, " or "));
   }
   if (!absent.empty()) return "has no cable to " + join(absent);
-  return !uneven.empty() && total_of(uplinks) == total_of(*usual) ? "has " + join(uneven, ", and ") : "";
+  return !uneven.empty() && total_of(uplinks) == total_of(*usual) ? "has " + join(uneven, " and ") : "";
 }
 
 void check_tier(CablingAudit& audit, int tier) {
@@ -133,12 +135,12 @@ void check_tier(CablingAudit& audit, int tier) {
   });
   std::map<std::string, std::string> problems;
   const auto pods = find_pods(switches);
-  if (pods.empty()) return audit.report.not_checked(check, "the files show none");
+  if (pods.empty()) return audit.report.not_checked(check, "the files show no such links");
   for (const auto& [reached, pod] : pods) {
     std::map<Uplinks, std::size_t> patterns;
     for (const auto& [name, uplinks] : pod.lower) ++patterns[uplinks];
     const auto& [usual, count] = most_common(patterns);
-    // One exchange changes two switches, each in its own way, so the others need not be most of the pod.
+    // Swapping two cables gives two switches a pattern each. So accept the most common pattern even without a majority.
     const bool leads = std::ranges::count(patterns | std::views::values, count) == 1;
     for (const auto& [name, uplinks] : pod.lower)
       problems[name] = uplink_problem(uplinks, pod, leads ? &usual : nullptr);
@@ -148,14 +150,12 @@ void check_tier(CablingAudit& audit, int tier) {
   }
   std::erase_if(problems, [&](const auto& each) { return each.second.empty() || audit.affected.contains(each.first); });
   if (tier > 1 && problems.size() * 2 > switches.size())
-    return audit.report.not_checked(check, "they follow no one pattern");
+    return audit.report.not_checked(check, "the links follow no common pattern");
   audit.report.checked(check);
   for (const auto& [name, problem] : problems) {
-    audit.report.add({"cabling.mesh", "a " + tier_name(tier) + " " + problem,
-                      "Spread its uplinks evenly over every " + tier_name(tier + 1) + " of its pod or plane."},
-                     {{name, ""}});
+    audit.report.add({"cabling.mesh", "the " + tier_name(tier) + " " + problem}, {{name, ""}});
     audit.affected.insert(name);
-    // A spine that took a cable too many has more below it than above.
+    // A spine that received the misplaced cable would look oversubscribed, but only because of this fault.
     if (tier == 1 && !problem.starts_with("has no")) {
       for (const auto& [upper, cables] : switches.at(name)) audit.may_have_extra_cable.insert(upper);
     }

@@ -1,4 +1,4 @@
-// Cables that are called for, and are not there.
+// Finds cables that the plan or the configurations need, but that are missing.
 #include "cabling.hpp"
 #include "link_ends.hpp"
 
@@ -32,10 +32,10 @@ class MissingCheck {
         report_not_in_lldp(link);
       } else if (link.planned != nullptr) {
         if (!fabric_.lldp_devices.empty())
-          audit_.report.not_checked(plan_check, "no LLDP for some cables", link.upper.device);
+          audit_.report.not_checked(plan_check, "LLDP output does not cover some cables", link.upper.device);
       } else if (in_plan_.contains(link.lower.device) && in_plan_.contains(link.upper.device)) {
-        report_missing(link, {missing_id, "the plan has no cable where the configurations have a link",
-                              "Add the cable to the plan, or take the link out of the configurations."});
+        report_missing(link, {missing_id, "the configurations have a link that is not in the cable plan",
+                              "Add the cable to the plan, or remove the link from the configurations."});
       }
     }
   }
@@ -57,7 +57,7 @@ class MissingCheck {
     audit_.explain(link.upper);
   }
 
-  // A port that is shut down is the cause, and has its own finding.
+  // A port that is shut down explains the missing link, and is reported as `link.down` instead.
   void report_missing(const Link& link, const Fault& fault) {
     explain(link);
     if (is_shut_down(link.lower) || is_shut_down(link.upper)) return;
@@ -69,27 +69,27 @@ class MissingCheck {
     const End& far = seen_by_lldp_.contains(link.lower.device) ? link.upper : link.lower;
     if (seen_by_lldp_.contains(far.device)) {
       const std::string source = link.planned != nullptr ? "the plan has a cable" : "the configurations have a link";
-      return report_missing(link, {missing_id, "LLDP shows no neighbour where " + source,
-                                   "Connect the cable, or look at why its link is down."});
+      return report_missing(link, {missing_id, source + " here, but LLDP shows no neighbour"});
     }
     if (is_switch(far)) {
       explain(link);
-      return audit_.report.add({missing_id, "the LLDP tables of a switch's neighbours show none of its cables",
-                                "Look at whether the switch is up, cabled and running LLDP."},
+      return audit_.report.add({missing_id, "the switch does not appear in the LLDP output of any of its neighbours",
+                                "Check that the switch is up, cabled and running LLDP."},
                                {{far.device, ""}});
     }
-    // A server may just not run LLDP, and where none is heard, that is the likely cause.
-    if (link.planned != nullptr) audit_.report.not_checked(plan_check, "no LLDP for some cables", link.upper.device);
+    // The server may simply not run LLDP. If no server appears in LLDP, assume that, and do not warn.
+    if (link.planned != nullptr)
+      audit_.report.not_checked(plan_check, "LLDP output does not cover some cables", link.upper.device);
     if (!servers_run_lldp_) return;
-    audit_.report.add({missing_id, "LLDP shows none of a server's cables, though it shows other servers'",
-                       "Look at whether the server is up, cabled and running LLDP.", Severity::warning},
+    audit_.report.add({missing_id, "the server does not appear in any LLDP output, but other servers do",
+                       "Check that the server is up, cabled and running LLDP.", Severity::warning},
                       {{far.device, ""}});
   }
 
   CablingAudit& audit_;
   const Fabric& fabric_;
   std::set<std::string> seen_by_lldp_;  // devices that LLDP shows to be up
-  std::set<std::string> in_plan_;       // switches whose cables to other switches the plan lists
+  std::set<std::string> in_plan_;       // switches whose links to other switches are in the plan
   bool servers_run_lldp_ = false;
 };
 

@@ -1,4 +1,4 @@
-// Each switch's downlinks against its uplinks.
+// Compares each switch's downlink bandwidth with its uplink bandwidth.
 #include <cmath>
 
 #include "cabling.hpp"
@@ -11,9 +11,9 @@ using namespace fabricgate;
 
 constexpr const char* oversubscription_check = "uplinks against downlinks";
 
+// The standard remedy suggests writing a profile, which does not help a user who has one.
 std::string remedy_for(bool has_profile) {
-  return has_profile ? "Add or restore uplinks, or correct the profile's `oversubscription`."
-                     : "Add or restore uplinks, or state the intended `oversubscription` in a profile.";
+  return has_profile ? "Add or restore uplinks, or correct the profile's `oversubscription`." : "";
 }
 
 struct Side {
@@ -33,7 +33,7 @@ struct Load {
 
 using Loads = std::map<std::string, Load>;
 
-// Ends that differ are the fault of another check, so the faster counts.
+// Uses the faster end if the two differ, because `link.speed` already reports that.
 double speed_of(const Link& link, const Fabric& fabric) {
   double gbps = 0;
   for (const End* end : {&link.lower, &link.upper}) {
@@ -70,7 +70,7 @@ std::string describe_load(const Load& load) {
   const auto amount = [&](const Side& side) {
     return load.has_speeds ? std::to_string(std::lround(side.gbps)) + " Gb/s" : counted(side.cables, "cable");
   };
-  return amount(load.down) + " down and " + amount(load.up) + " up (" + ratio_text(load.ratio()) + ")";
+  return amount(load.down) + " of downlinks and " + amount(load.up) + " of uplinks (" + ratio_text(load.ratio()) + ")";
 }
 
 void compare_with_limit(Report& report, const Loads& loads, long limit, const std::string& limit_source,
@@ -79,36 +79,38 @@ void compare_with_limit(Report& report, const Loads& loads, long limit, const st
     report.checked(oversubscription_check);
     if (load.ratio() <= limit) continue;
     report.add({"cabling.oversubscribed",
-                "a switch has " + describe_load(load) + ", where " + limit_source + ratio_text(limit), remedy},
+                "the switch has " + describe_load(load) + ", but " + limit_source + ratio_text(limit), remedy},
                {{name, ""}});
   }
 }
 
-// With a profile's limit, these loads are counts of cables, whose speeds may differ. So the limit only breaks a tie.
+// If `limit` is set, these loads are cable counts with unknown speeds. They cannot be compared with the limit directly,
+// so it only breaks a tie.
 void compare_with_peers(Report& report, const Loads& loads, std::optional<long> limit) {
   const std::string remedy = remedy_for(limit.has_value());
-  const std::string lack = limit ? "no speeds" : "no profile";
+  const std::string lack = limit ? "link speeds are unknown" : "no profile gives the ratio";
   constexpr long even = 1000;
   if (loads.empty()) return;
   std::map<long, std::size_t> ratios;
   for (const auto& [name, load] : loads) ++ratios[std::max(load.ratio(), even)];
   const auto& [usual, count] = most_common(ratios);
   if (loads.size() == 1 && usual > even)
-    return report.not_checked(oversubscription_check, lack + ", and no peer to compare with", loads.begin()->first);
+    return report.not_checked(oversubscription_check, lack + ", and there is no similar switch to compare with",
+                              loads.begin()->first);
   if (count * 2 > loads.size()) return compare_with_limit(report, loads, usual, "its peers have at most ", remedy);
   const auto [least, most] =
       std::ranges::minmax_element(loads, {}, [](const auto& each) { return each.second.ratio(); });
-  // With the same uplinks, some switches are only less full than others.
+  // If the uplinks are equal, the ratios differ only because some switches have more unused ports.
   if (least->second.uplinks() == most->second.uplinks())
-    return report.not_checked(oversubscription_check, lack + ", and no usual ratio");
+    return report.not_checked(oversubscription_check, lack + ", and the switches have no common ratio");
   if (limit && least->second.ratio() <= *limit)
     return compare_with_limit(report, loads, *limit, "the profile allows ", remedy);
   report.checked(oversubscription_check);
   report.add({"cabling.oversubscribed",
-              most->first + " has " + describe_load(most->second) + ", " + least->first + " has " +
+              most->first + " has " + describe_load(most->second) + ", but " + least->first + " has " +
                   describe_load(least->second) +
-                  (limit ? ", and no file gives the speeds that would hold them to the profile"
-                         : ", and no majority says which is meant"),
+                  (limit ? "; no file gives the link speeds, so neither can be compared with the profile"
+                         : "; no majority shows which is intended"),
               remedy});
 }
 
@@ -127,7 +129,8 @@ void check_oversubscription(CablingAudit& audit) {
         continue;
       }
       (load.has_speeds ? by_speed : by_count)[name] = load;
-      if (limit && !load.has_speeds) audit.report.not_checked("the profile's oversubscription", "no speeds", name);
+      if (limit && !load.has_speeds)
+        audit.report.not_checked("the profile's oversubscription", "link speeds are unknown", name);
     }
     if (limit) {
       compare_with_limit(audit.report, by_speed, *limit, "the profile allows ", remedy_for(true));

@@ -1,3 +1,4 @@
+// Checks that NIC n of every server is cabled to the leaf of rail n.
 #include "cabling.hpp"
 #include "fabricgate/text.hpp"
 
@@ -10,9 +11,9 @@ using Servers = std::vector<ServerRails>;
 constexpr const char* rails_check = "rails";
 
 struct RailLayout {
-  std::vector<End> mixed_leaves;  // those that carry every rail
+  std::vector<End> mixed_leaves;  // leaves that carry every rail
   std::size_t leaves = 0;
-  bool optimised = false;  // most NICs are on a leaf that is kept for their rail, or for a few
+  bool optimised = false;  // most NICs are on a leaf that carries only some of the rails
 };
 
 RailLayout layout_of(const Servers& servers, std::size_t rails) {
@@ -58,14 +59,14 @@ void report_misplaced(CablingAudit& audit, const std::vector<MisplacedCable>& mi
     unpaired.erase(partner);
   }
   for (const auto& [link, expected_leaf] : misplaced) {
-    Fault fault{"cabling.rail", "the cable from " + name_of(link->lower) + " is in " + name_of(link->upper),
+    Fault fault{"cabling.rail", "the cable from " + name_of(link->lower) + " is plugged into " + name_of(link->upper),
                 "Move it to a free port of " + expected_leaf + "."};
     if (const auto partner = partners.find(link); partner != partners.end()) {
-      fault.message += ", and belongs in " + name_of(partner->second->upper) + ": it is swapped with the one from " +
+      fault.message += ", but belongs in " + name_of(partner->second->upper) + "; it is swapped with the cable from " +
                        name_of(partner->second->lower);
-      fault.remedy = "Exchange the two cables.";
+      fault.remedy = "Swap the two cables.";
     } else {
-      fault.message += ", and belongs in " + expected_leaf + " with the rest of its rail";
+      fault.message += ", but belongs in " + expected_leaf + " with the rest of its rail";
     }
     audit.report.add(fault, {link->upper});
     audit.explain(link->lower);
@@ -87,20 +88,20 @@ void find_misplaced(CablingAudit& audit, const Servers& servers) {
       if (server.tied_with.empty()) {
         misplaced.push_back({link, expected_leaf});
       } else {
-        disputed.push_back(link->lower.port + " (" + link->upper.device + " against " + expected_leaf + ")");
+        disputed.push_back(link->lower.port + " (" + link->upper.device + " versus " + expected_leaf + ")");
         audit.affected.insert({expected_leaf, link->upper.device});
       }
     }
     if (disputed.empty()) continue;
     audit.report.add({"cabling.rail",
-                      server.name + " and " + server.tied_with + " reach different leaves by " + join(disputed) +
-                          ", and no majority says which is right",
-                      "Add the cable plan, or trace the cables of both."});
+                      server.name + " and " + server.tied_with + " are cabled to different leaves on " +
+                          join(disputed) + ", and no majority shows which is right",
+                      "Add the cable plan to the audit, or trace the cables of both servers."});
   }
   report_misplaced(audit, misplaced);
 }
 
-// A NIC that most servers have, and that the leaf of its rail does not show.
+// Reports a NIC that most servers have cabled, but that is missing from the leaf of its rail.
 void find_absent(CablingAudit& audit, const Servers& servers) {
   std::map<std::string, std::size_t> cabled;
   for (const ServerRails& server : servers) {
@@ -115,15 +116,14 @@ void find_absent(CablingAudit& audit, const Servers& servers) {
           audit.explained.contains(nic) || cabled[nic.port] * 2 < servers.size())
         continue;
       audit.report.add(
-          {"cabling.missing", "no cable from " + name_of(nic) + " reaches " + expected_leaf + ", the leaf of its rail",
-           "Connect it, or look at why its link is down."},
+          {"cabling.missing", name_of(nic) + " has no cable to " + expected_leaf + ", the leaf of its rail"},
           {{expected_leaf, ""}});
       audit.affected.insert(expected_leaf);
     }
   }
 }
 
-// LLDP from some of the leaves shows only some of the rails.
+// Too few rails is a fault only if all cables are known: LLDP output from some leaves shows only some rails.
 void check_rail_count(CablingAudit& audit, std::size_t rails) {
   const auto wanted = audit.context.profile.rails;
   if (!wanted || static_cast<int>(rails) >= *wanted) return;
@@ -139,8 +139,8 @@ void check_rail_count(CablingAudit& audit, std::size_t rails) {
   }
   audit.report.add(
       {"cabling.rail",
-       "servers are cabled with " + counted(rails, "NIC") + ", and the profile has " + counted(*wanted, "rail"),
-       "Cable the other NICs, or set `rails` in the profile."});
+       "each server has " + counted(rails, "cabled NIC") + ", but the profile requires " + counted(*wanted, "rail"),
+       "Cable the other NICs, or correct `rails` in the profile."});
 }
 
 }  // namespace
@@ -148,10 +148,11 @@ void check_rail_count(CablingAudit& audit, std::size_t rails) {
 void check_rails(CablingAudit& audit) {
   Servers servers = find_rails(audit.context.wiring);
   for (const ServerRails& server : servers) {
-    if (!server.numbered) audit.report.not_checked(rails_check, "the ports' names do not number the NICs", server.name);
+    if (!server.numbered)
+      audit.report.not_checked(rails_check, "the port names do not show the order of the NICs", server.name);
   }
   std::erase_if(servers, [](const ServerRails& server) { return !server.numbered; });
-  if (servers.empty()) return audit.report.not_checked(rails_check, "no cables to numbered NICs");
+  if (servers.empty()) return audit.report.not_checked(rails_check, "no cable leads to a NIC whose number is known");
   std::map<std::size_t, int> sizes;
   for (const ServerRails& server : servers) ++sizes[server.ports.size()];
   const std::size_t rails = most_common(sizes).first;
@@ -161,16 +162,15 @@ void check_rails(CablingAudit& audit) {
   const auto wanted = audit.context.profile.rail_optimised;
   if (wanted == false) return;
   if (layout.leaves < 2 || rails < 2)
-    return audit.report.not_checked(rails_check, "the files show one leaf or one rail");
+    return audit.report.not_checked(rails_check, "the files show only one leaf or one rail");
   if (!layout.optimised && !wanted) return audit.report.not_checked(rails_check, "the fabric is not rail-optimised");
   audit.report.checked(rails_check);
   if (layout.optimised || layout.mixed_leaves.empty()) return find_misplaced(audit, servers);
   std::vector<End> mixed = layout.mixed_leaves;
   std::erase_if(mixed, [&](const End& leaf) { return audit.affected.contains(leaf.device); });
   if (mixed.empty()) return;
-  audit.report.add({"cabling.rail", "a leaf carries NICs of every number, and the profile is rail-optimised",
-                    "Cable the same-numbered NIC of every server to the same leaf or group of leaves."},
-                   mixed);
+  audit.report.add(
+      {"cabling.rail", "the leaf carries NICs of every rail, but the profile requires a rail-optimised fabric"}, mixed);
 }
 
 }  // namespace switch_audit

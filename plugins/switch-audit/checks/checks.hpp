@@ -1,4 +1,4 @@
-// Each check holds one side of the fabric against the profile, or against its own majority.
+// The checks. Each compares one aspect of the fabric with the profile or, where that is silent, with the majority.
 #pragma once
 
 #include "../../roce/nic_settings.hpp"
@@ -19,16 +19,16 @@ struct Context {
   const Profile& profile;
 };
 
-// DSCP to class to queue, PFC, ECN, buffers and the watchdog.
+// DSCP and queue maps, PFC, ECN, buffers and the PFC watchdog.
 void check_qos(const Context& context, Report& report);
 void check_adaptive_routing(const Context& context, Report& report);
-// NCCL's traffic class, from each NIC through the switches.
+// Follows NCCL's traffic from each NIC up through the switches, to find where it stops being lossless.
 void check_paths(const Context& context, Report& report);
 // MTU and speed.
 void check_links(const Context& context, Report& report);
 // Addresses, gateways and BGP.
 void check_routing(const Context& context, Report& report);
-// Plan against LLDP, rails, the mesh between tiers, oversubscription and optics.
+// The plan against LLDP, the rails, the mesh between tiers, oversubscription, and the reach of optics.
 void check_cabling(const Context& context, Report& report);
 
 }  // namespace switch_audit

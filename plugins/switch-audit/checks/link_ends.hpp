@@ -1,4 +1,4 @@
-// What the link and routing checks need to know of a link's two ends.
+// Looks up the configuration at the ends of a link, for the link and routing checks.
 #pragma once
 
 #include "checks.hpp"
@@ -9,16 +9,17 @@ namespace switch_audit {
 const SwitchConfig* switch_at(const Context& context, const End& end);
 const Port* port_at(const Context& context, const End& end);
 
-// The port's channel if it is in one, since that holds its addresses and VLANs. Otherwise the port.
+// The port's port channel if it is in one, because the channel has the addresses and VLANs. Otherwise the port.
 std::pair<End, const Port*> interface_at(const Context& context, const End& end);
 
-// Whether the lower end is a server. A switch's own list of neighbours cannot tell one from a switch that is not given.
+// Whether the lower end is a server. False for a link known only from a switch's neighbour table, where a server looks
+// the same as a switch whose files are missing.
 bool reaches_server(const Context& context, const Link& link);
 
-// The links less those that LLDP shows to be off the plan, whose every mismatch follows from the cabling.
+// All links except those that LLDP shows to be miscabled. Their settings would mismatch only because of the cabling.
 std::vector<const Link*> links_as_planned(const Context& context);
 
-// Finds doctor's record of a link's server end: by its device's or interface's name, else by its planned address.
+// Finds the NIC at a link's server end in doctor's result: by device or interface name, or else by planned address.
 class NicIndex {
  public:
   explicit NicIndex(const Fabric& fabric);

@@ -39,7 +39,7 @@ std::optional<int> mtu_of(const NicSettings& nic) {
   return found == nic.settings.end() ? std::nullopt : to_number<int>(found->second);
 }
 
-// Checks one quantity. The strongest evidence goes first, and a port is blamed once.
+// Checks MTU or speed. Call the comparisons from the most reliable to the least, because each port is blamed only once.
 class LinkCheck {
  public:
   LinkCheck(const Context& context, const std::vector<const Link*>& links, const Quantity& quantity, Report& report)
@@ -52,11 +52,11 @@ class LinkCheck {
         if (!carries_traffic(port) && !context_.wiring.link_at.contains(end)) continue;
         const auto value = quantity_.of(port);
         if (!value) {
-          report_.not_checked(name_, "a port does not state it", name);
+          report_.not_checked(name_, "some ports do not set it", name);
           continue;
         }
         report_.checked(name_);
-        if (*value < least) blame(end, *value, "below the profile's", least);
+        if (*value < least) blame(end, *value, "but the profile requires at least", least);
       }
     }
   }
@@ -70,7 +70,7 @@ class LinkCheck {
         if (!value) continue;
         report_.checked(name_);
         settled_.insert(*end);
-        if (*value != planned) blame(*end, *value, "where the plan has", planned);
+        if (*value != planned) blame(*end, *value, "but the cable plan has", planned);
       }
     }
   }
@@ -82,28 +82,30 @@ class LinkCheck {
       const auto lower = value_at(link->lower);
       const auto upper = value_at(link->upper);
       if (!lower || !upper) {
-        report_.not_checked(name_ + " at both ends", "an end does not state it, or its switch was not given");
+        report_.not_checked(name_ + " at both ends",
+                            "one end does not set it, or that switch's configuration was not given");
         continue;
       }
       report_.checked(name_);
       settled_.insert({link->lower, link->upper});
       if (*lower == *upper || blamed_.contains(link->lower) || blamed_.contains(link->upper)) continue;
       if (upper == usual) {
-        blame(link->lower, *lower, "where the other end and most links have", *upper);
+        blame(link->lower, *lower, "but the other end and most links have", *upper);
       } else if (lower == usual) {
-        blame(link->upper, *upper, "where the other end and most links have", *lower);
+        blame(link->upper, *upper, "but the other end and most links have", *lower);
       } else {
-        blame_both(*link, "a link's ends differ in " + name_ + ": " + quantity_.text(std::min(*lower, *upper)) +
-                              " and " + quantity_.text(std::max(*lower, *upper)));
+        blame_both(*link, "the two ends of a link differ in " + name_ + ": " +
+                              quantity_.text(std::min(*lower, *upper)) + " and " +
+                              quantity_.text(std::max(*lower, *upper)));
       }
     }
   }
 
-  // A path is as narrow as its narrowest port, even if that port's peer agrees with it.
+  // The smallest MTU or speed limits the whole path, so a low value is a fault even if both ends agree on it.
   void against_similar_links(bool to_servers, Severity severity) {
     const auto usual = majority_of(votes(to_servers));
     if (!usual) return;
-    const std::string others = to_servers ? "where most ports to servers have" : "where most links have";
+    const std::string others = to_servers ? "but most server-facing ports have" : "but most links have";
     for (const Link* link : links_) {
       if (reaches_server(context_, *link) != to_servers) continue;
       if (blamed_.contains(link->lower) || blamed_.contains(link->upper)) continue;
@@ -133,25 +135,26 @@ class LinkCheck {
       const int sent = nic == nullptr ? 0 : mtu_of(*nic).value_or(0);
       const auto taken = value_at(link->upper);
       if (sent == 0 || !taken) {
-        report_.not_checked("NICs' MTU", "a cabled NIC is not in doctor's result, or its port states none");
+        report_.not_checked("NICs' MTU", "a cabled NIC is not in the `doctor` result, or its switch port sets no MTU");
         continue;
       }
       report_.checked("NICs' MTU");
       if (sent <= *taken || blamed_.contains(link->upper)) continue;
       if (!usual) {
-        blame_both(*link, "a NIC's MTU is " + to_string(sent) + ", above its switch port's " + to_string(*taken));
+        blame_both(*link, "a NIC has an MTU of " + to_string(sent) + ", but its switch port accepts only " +
+                              to_string(*taken));
       } else if (*usual > *taken) {
-        blame(link->upper, *taken, "below its NIC's", sent);
+        blame(link->upper, *taken, "but the NIC on this port has", sent);
       } else {
-        blame(link->lower, sent, "above its switch port's", *taken);
+        blame(link->lower, sent, "but its switch port accepts only", *taken);
       }
     }
   }
 
-  // With no link to go by, a port may differ by design.
+  // Compares the remaining ports with the rest of their switch. They may differ by design, so this only warns.
   void within_switches() {
     for (const auto& [name, config] : context_.fabric.switches) {
-      // Routed ports and access ports are compared apart.
+      // Routed ports and VLAN ports are compared separately.
       std::map<bool, Votes> kinds;
       for (const auto& [port_name, port] : config.ports) {
         if (const auto value = quantity_.of(port); value && carries_traffic(port)) ++kinds[port.vlans.empty()][*value];
@@ -161,7 +164,7 @@ class LinkCheck {
         if (!value || !carries_traffic(port) || settled_.contains({name, port_name})) continue;
         const auto usual = majority_of(kinds[port.vlans.empty()]);
         if (usual && *usual != *value)
-          blame({name, port_name}, *value, "where most like ports of its switch have", *usual, Severity::warning);
+          blame({name, port_name}, *value, "but most similar ports on this switch have", *usual, Severity::warning);
       }
     }
   }
@@ -194,8 +197,7 @@ class LinkCheck {
 
   void blame_both(const Link& link, const std::string& message) {
     blamed_.insert({link.lower, link.upper});
-    report_.add({quantity_.id, message, "Give both ends one " + name_ + "; nothing shows which is meant."},
-                {link.lower, link.upper});
+    report_.add({quantity_.id, message}, {link.lower, link.upper});
   }
 
   const Context& context_;
@@ -204,7 +206,7 @@ class LinkCheck {
   Report& report_;
   std::string name_;
   std::set<End> blamed_;
-  std::set<End> settled_;  // held against something better than the ports beside them
+  std::set<End> settled_;  // ports already compared with the plan or with other links
 };
 
 void check_state(const Context& context, const std::vector<const Link*>& links, Report& report) {
@@ -213,11 +215,10 @@ void check_state(const Context& context, const std::vector<const Link*>& links, 
       const Port* port = port_at(context, *end);
       if (const auto [place, channel] = interface_at(context, *end);
           channel != nullptr && channel != port && channel->admin_up == false) {
-        report.add({"link.down", "a cabled port channel is shut down", "Bring it up."}, {place});
+        report.add({"link.down", "the port channel is cabled, but shut down"}, {place});
       }
       if (port == nullptr || port->admin_up != false) continue;
-      report.add({"link.down", "a cabled port is shut down", "Bring it up, or take its link out of the design."},
-                 {*end});
+      report.add({"link.down", "the port is cabled, but shut down"}, {*end});
     }
   }
 }
@@ -226,13 +227,13 @@ void check_state(const Context& context, const std::vector<const Link*>& links, 
 
 void check_links(const Context& context, Report& report) {
   const std::vector<const Link*> links = links_as_planned(context);
-  if (links.empty()) report.not_checked("MTU and speed at both ends", "no link is known");
+  if (links.empty()) report.not_checked("MTU and speed at both ends", "the files show no links");
   check_state(context, links, report);
 
   LinkCheck mtus(context, links, link_mtu, report);
   if (context.profile.mtu) mtus.against_profile(*context.profile.mtu);
   mtus.between_switches();
-  // What meets the profile is wide enough.
+  // An MTU that meets the profile is large enough, even if other links have more.
   const Severity narrow = context.profile.mtu ? Severity::warning : Severity::error;
   mtus.against_nics();
   for (const bool to_servers : {false, true}) mtus.against_similar_links(to_servers, narrow);

@@ -17,7 +17,7 @@ bool is_in_use(const End& end, const Port& port, const Wiring& wiring) {
   return !port.addresses.empty() || !port.vlans.empty() || !port.channel.empty() || wiring.link_at.contains(end);
 }
 
-// FRR's files also have interface lines, but they can show neither QoS nor `ar enable`.
+// Only a full CLI configuration implies that an absent setting is off. FRR files have interfaces too, but never QoS.
 bool absent_means_off(const SwitchConfig& config) {
   return config.command_line && config.ar_saved.has_value() && config.tables.contains(Table::ports);
 }

@@ -12,11 +12,11 @@ constexpr const char* path_check = "NCCL's path";
 
 struct Traffic {
   int dscp = 0;
-  std::optional<int> priority;  // that the NIC sends it on
+  std::optional<int> priority;  // the priority that the NIC sends it on
   auto operator<=>(const Traffic&) const = default;
 };
 
-// Why a hop is not lossless. It is empty if the hop is, as far as the files show.
+// Why a hop can drop the traffic. Empty if the files show no such reason.
 using LossReason = std::string;
 
 const std::string* setting_of(const NicSettings& nic, const char* key) {
@@ -35,17 +35,18 @@ class PathTracer {
 
   void follow(const NicSettings& nic) {
     const auto dscp = number_of(nic, setting::dscp);
-    if (!dscp) return report_.not_checked(path_check, "its DSCP is not known", nic.node);
+    if (!dscp) return report_.not_checked(path_check, "the DSCP of its traffic is unknown", nic.node);
     const Traffic traffic{*dscp, number_of(nic, setting::priority)};
     if (const LossReason loss = at_nic(nic, traffic); !loss.empty())
       return report_loss(traffic, "the NIC", loss, {nic.node, nic.device});
     if (const auto* ends = attachments_.find(nic)) return enter(*ends, traffic);
     if (attachments_.knows_servers() || context_.fabric.switches.empty())
-      return report_.not_checked("NCCL's path past the NIC", "no cable or VLAN leads to a switch", nic.node);
+      return report_.not_checked("NCCL's path past the NIC", "no cable or subnet shows which switch it is connected to",
+                                 nic.node);
     enter_every_leaf(traffic);
   }
 
-  // A DSCP that is lossy somewhere has that finding already.
+  // Skips a DSCP that `path.lossy` has already reported.
   void compare_with_profile(const NicSettings& nic) {
     const auto dscp = number_of(nic, setting::dscp);
     if (!dscp || lossy_.contains(*dscp)) return;
@@ -54,16 +55,15 @@ class PathTracer {
       if (!wanted || !value || value == wanted) return false;
       report_.add(
           {"nic.setting",
-           "NCCL's traffic has " + what + " " + to_string(*value) + ", where the profile has " + to_string(*wanted),
+           "NCCL's traffic has " + what + " " + to_string(*value) + ", but the profile requires " + to_string(*wanted),
            remedy},
           {{nic.node, nic.device}});
       return true;
     };
-    if (differs(setting::dscp, context_.profile.dscp, "DSCP",
-                "Set NCCL_IB_TC to four times the profile's DSCP, plus 2."))
+    if (differs(setting::dscp, context_.profile.dscp, "DSCP", "Set NCCL_IB_TC to the profile's DSCP times 4, plus 2."))
       return;
     differs(setting::priority, context_.profile.priority, "priority",
-            "Use a DSCP that the NIC puts on the profile's priority.");
+            "Use a DSCP that the NIC maps to the profile's lossless priority.");
   }
 
  private:
@@ -71,38 +71,39 @@ class PathTracer {
     report_.checked(path_check);
     lossy_.insert(traffic.dscp);
     report_.add({"path.lossy",
-                 "NCCL's traffic (DSCP " + to_string(traffic.dscp) + ") stops being lossless at " + hop + ": " + loss,
-                 "Mend this hop, or set NCCL_IB_TC to four times a DSCP that is lossless all the way, plus 2."},
+                 "NCCL's traffic (DSCP " + to_string(traffic.dscp) + ") stops being lossless at " + hop + ": " + loss},
                 {end});
   }
 
   LossReason skip(const char* step, const SwitchConfig& config) {
-    report_.not_checked(std::string("NCCL's path through ") + step, "not followed, as the files do not show it",
-                        config.name);
+    report_.not_checked(std::string("NCCL's path through ") + step, "the files do not show this step", config.name);
     return {};
   }
 
   LossReason at_nic(const NicSettings& nic, const Traffic& traffic) {
     const std::string* trust = setting_of(nic, setting::trust);
     const std::string* pfc = setting_of(nic, setting::pfc);
-    if (trust != nullptr && *trust == "pcp") return "it trusts PCP, so the DSCP does not choose the priority";
+    if (trust != nullptr && *trust == "pcp") return "the NIC trusts PCP, so it ignores the DSCP";
     if (trust == nullptr || pfc == nullptr || !traffic.priority) {
-      report_.not_checked("NCCL's path through the NIC", "its trust, priority or PFC was not read", nic.node);
+      report_.not_checked("NCCL's path through the NIC", "`doctor` could not read its trust mode, priority or PFC",
+                          nic.node);
       return {};
     }
     report_.checked(path_check);
     const std::string priority = to_string(*traffic.priority);
-    return has(split(*pfc, ","), priority) ? "" : "it is sent on priority " + priority + ", which has no PFC";
+    return has(split(*pfc, ","), priority) ? "" : "the NIC sends it on priority " + priority + ", which has no PFC";
   }
 
   LossReason at_adaptive_port(const SwitchConfig& config, const Traffic& traffic) {
-    if (config.ar_running == false) return "adaptive routing, which loads its PFC, is not running";
+    if (config.ar_running == false)
+      return "adaptive routing is not running, so the switch has not loaded its PFC settings";
     if (traffic.priority.value_or(adaptive_priority) == adaptive_priority) return skip("the DSCP map", config);
     return "the NIC sends it on priority " + to_string(*traffic.priority) +
-           ", and adaptive routing has PFC on priority " + to_string(adaptive_priority) + " alone";
+           ", but adaptive routing enables PFC only on priority " + to_string(adaptive_priority);
   }
 
-  // Without the class, only a port with no PFC, or none on the priority that its NIC uses, is sure to lose.
+  // With no DSCP map, the traffic class is unknown. The port is then certainly lossy only if it has no PFC at all, or
+  // none on the priority that its NIC uses.
   LossReason at_unmapped_port(const FabricPort& place, const Traffic& traffic, bool faces_nic) {
     if (shows_pfc(place.config)) {
       if (place.port.pfc.none()) return "the port has no PFC";
@@ -118,7 +119,7 @@ class PathTracer {
     const int queue = mapped(*queues, traffic_class);
     if (queue == traffic_class) return {};
     return "class " + to_string(traffic_class) + " goes to queue " + to_string(queue) +
-           ", which PFC on its priority does not pause";
+           ", but PFC pauses only the queue with the class's own number";
   }
 
   LossReason in_buffer(const FabricPort& place, int traffic_class) {
@@ -139,10 +140,11 @@ class PathTracer {
     if (classes == nullptr) return at_unmapped_port(place, traffic, faces_nic);
     if (!shows_pfc(place.config)) return skip("PFC", place.config);
     const int traffic_class = mapped(*classes, traffic.dscp);
-    const std::string classification = "it is put in class " + to_string(traffic_class);
+    const std::string classification = "the port maps it to class " + to_string(traffic_class);
     if (!has(members(place.port.pfc), traffic_class)) return classification + ", which has no PFC on the port";
     if (faces_nic && traffic.priority && *traffic.priority != traffic_class)
-      return classification + ", whose pauses do not stop the NIC's priority " + to_string(*traffic.priority);
+      return classification + ", but the NIC sends it on priority " + to_string(*traffic.priority) +
+             ", so the port's pause frames do not stop it";
     const LossReason loss = in_queue(place, traffic_class);
     return loss.empty() ? in_buffer(place, traffic_class) : loss;
   }
@@ -150,7 +152,7 @@ class PathTracer {
   LossReason at_end(const End& end, const Traffic& traffic, bool faces_nic) {
     const auto config = context_.fabric.switches.find(end.device);
     if (config == context_.fabric.switches.end()) {
-      report_.not_checked("NCCL's path through a switch", "no configuration", end.device);
+      report_.not_checked("NCCL's path through a switch", "its configuration was not given", end.device);
       return {};
     }
     const auto port = config->second.ports.find(end.port);
@@ -158,7 +160,7 @@ class PathTracer {
     return at_port({end, config->second, port->second}, traffic, faces_nic);
   }
 
-  // The NIC's port is one of these, so the path is known to be lossy only if they all are.
+  // The NIC is connected to one of `ends`. The path is certainly lossy only if all of them are.
   void enter(const std::vector<End>& ends, const Traffic& traffic) {
     if (!entered_.emplace(&ends, traffic).second) return;
     std::vector<std::pair<const End*, LossReason>> losses;
@@ -171,10 +173,10 @@ class PathTracer {
     }
     for (const auto& [end, loss] : losses) {
       if (losses.size() == ends.size()) {
-        report_loss(traffic, "the switch port that takes it from the NIC", loss, *end);
+        report_loss(traffic, "the NIC's switch port", loss, *end);
       } else {
-        report_.not_checked("NCCL's path into the leaf", "ports differ, and no cable says which is the NIC's",
-                            end->device);
+        report_.not_checked("NCCL's path into the leaf",
+                            "only some ports are lossless, and no cable shows which one the NIC uses", end->device);
       }
     }
   }
@@ -202,7 +204,7 @@ class PathTracer {
     return loss.empty();
   }
 
-  // Each switch is left once for each kind of traffic, however many NICs send through it.
+  // Each switch is visited once for each kind of traffic, however many NICs send through it.
   void follow_uplinks(const std::string& leaf, const Traffic& traffic) {
     const Wiring& wiring = context_.wiring;
     for (std::vector<std::string> waiting{leaf}; !waiting.empty();) {
@@ -232,7 +234,7 @@ class PathTracer {
 }  // namespace
 
 void check_paths(const Context& context, Report& report) {
-  if (context.fabric.nics.empty()) return report.not_checked(path_check, "no result of `doctor`");
+  if (context.fabric.nics.empty()) return report.not_checked(path_check, "no `doctor` result was given");
   PathTracer tracer(context, report);
   for (const NicSettings& nic : context.fabric.nics) tracer.follow(nic);
   for (const NicSettings& nic : context.fabric.nics) tracer.compare_with_profile(nic);

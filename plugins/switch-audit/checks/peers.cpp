@@ -15,8 +15,8 @@ std::string first_of(const std::vector<End>& ends) {
 }
 
 Fault difference(const Rule& rule, const std::string& text, const std::string* expected) {
-  const std::string contrast = expected == nullptr ? "" : ", where " + rule.peers + " have " + *expected;
-  return {rule.id, "has " + text + contrast, rule.remedy};
+  const std::string contrast = expected == nullptr ? "" : ", but " + rule.peers + " have " + *expected;
+  return {rule.id, rule.part + " has " + text + contrast, rule.remedy};
 }
 
 }  // namespace
@@ -29,8 +29,8 @@ void report_tie(const std::map<std::string, std::vector<End>>& sides, const Rule
     texts.push_back(text + " (" + first_of(ends) + ")");
     all.insert(all.end(), ends.begin(), ends.end());
   }
-  report.add({rule.id, "peers differ, and no majority says which is meant: " + join(texts, " against "),
-              "Decide which is meant. " + rule.remedy},
+  report.add({rule.id, "the settings differ, and no majority shows which is intended: " + join(texts, " versus "),
+              rule.remedy},
              all);
 }
 

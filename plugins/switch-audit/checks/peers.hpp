@@ -1,4 +1,4 @@
-// Holds one setting of each port against its switch's other ports, and against the other switches.
+// Compares one setting across the ports of each switch, and across switches, and reports the ports that differ.
 #pragma once
 
 #include "report.hpp"
@@ -6,34 +6,37 @@
 namespace switch_audit {
 
 enum class Validity {
-  valid,  // right in itself, though it may differ from its peers'
-  off,    // a fault if any peer has it on
-  wrong,  // a fault whatever its peers have
+  valid,  // acceptable, but still a fault if it differs from the majority
+  off,    // an error if any peer has the feature on, otherwise a warning
+  wrong,  // an error whatever the peers have
 };
 
 struct PortSetting {
-  std::string text;  // it follows "has", as in "PFC on priority 3"; equal settings have equal texts
+  std::string text;  // reads well after "has", as in "PFC on priority 3"; settings are compared by this text
   Validity validity = Validity::valid;
 };
 
 using PortSettings = std::vector<std::pair<End, PortSetting>>;
 
+// The finding to report for a difference.
 struct Rule {
   std::string id;
-  std::string remedy;
+  std::string remedy;  // empty to use the id's standard remedy
   std::string peers = "other fabric ports";
+  std::string part = "the port";
 };
 
 class PeerComparison {
  public:
   explicit PeerComparison(const PortSettings& settings);
-  // Ports that are sound set the intent: one vote a switch, or else one a port. What is off everywhere is a warning.
+  // Only valid settings vote. Each switch casts one vote, for the setting that most of its ports have. If the switches
+  // tie, each port is compared only with the rest of its switch.
   void report_differences(const Rule& rule, Report& report) const;
-  // What this switch's ports are taken to be meant to have. Null if nothing says.
+  // The setting that this switch's ports should have. Null if there is no majority.
   const std::string* expected_on(const std::string& device) const;
 
  private:
-  using EndsBySetting = std::map<std::string, std::vector<End>>;  // by a trait's text
+  using EndsBySetting = std::map<std::string, std::vector<End>>;  // keyed by PortSetting::text
   struct Tally {
     EndsBySetting valid;
     std::map<std::pair<std::string, Validity>, std::vector<End>> invalid;
@@ -43,11 +46,11 @@ class PeerComparison {
   void report_switch(const std::string& device, const Tally& tally, const Rule& rule, Report& report) const;
 
   std::map<std::string, Tally> switches_;
-  EndsBySetting by_usual_;  // the switches, by what most of their ports have
+  EndsBySetting by_usual_;  // the switches, grouped by the setting that most of their ports have
   std::optional<std::string> usual_;
 };
 
-// Names every side of a disagreement that has no majority, and blames none.
+// Reports a disagreement that has no majority as one finding, which names every side.
 void report_tie(const std::map<std::string, std::vector<End>>& sides, const Rule& rule, Report& report);
 
 }  // namespace switch_audit

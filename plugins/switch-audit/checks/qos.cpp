@@ -1,3 +1,4 @@
+// Checks that all fabric ports have the same lossless set-up, and that it fits the profile.
 #include <array>
 
 #include "qos_settings.hpp"
@@ -12,13 +13,13 @@ struct SwitchQos {
 };
 using SwitchGroup = std::vector<SwitchQos>;
 
+// One setting that is compared across ports.
 struct Step {
   const char* check;
-  const char* absence;
+  const char* absence;  // the reason given when `shown` is false
   bool (*shown)(const SwitchConfig&);
   std::optional<PortSetting> (*port_setting)(const FabricPort&, const ExpectedQos&);
   const char* id;
-  const char* remedy;
 };
 
 template <Table Which>
@@ -31,19 +32,14 @@ bool shows_watchdog(const SwitchConfig& config) {
 }
 
 constexpr std::array<Step, 5> qos_steps{{
-    {"DSCP to class", "no DSCP map", shows<Table::dscp_maps>, dscp_setting, "qos.dscp-map",
-     "Map the same DSCP values to the lossless class on every fabric port."},
-    {"class to queue", "no queue map", shows<Table::queue_maps>, queue_setting, "qos.queue-map",
-     "Map each lossless class to the queue of the same number, which is the one that PFC pauses."},
-    {"ECN", "no WRED profiles or no queues", shows_ecn, ecn_setting, "qos.ecn",
-     "Put a WRED profile that marks ECN on the lossless queues of every fabric port."},
-    {"lossless buffers", "no buffer tables", shows<Table::buffers>, buffer_setting, "qos.buffer",
-     "Give the priority group of each lossless class a buffer profile with headroom."},
-    {"the PFC watchdog", "no watchdog settings", shows_watchdog, watchdog_setting, "qos.watchdog",
-     "Turn the watchdog on for every port with PFC, so that one stuck NIC cannot pause the fabric."},
+    {"DSCP to class", "no DSCP map", shows<Table::dscp_maps>, dscp_setting, "qos.dscp-map"},
+    {"class to queue", "no queue map", shows<Table::queue_maps>, queue_setting, "qos.queue-map"},
+    {"ECN", "no WRED profiles or no queues", shows_ecn, ecn_setting, "qos.ecn"},
+    {"lossless buffers", "no buffer tables", shows<Table::buffers>, buffer_setting, "qos.buffer"},
+    {"the PFC watchdog", "no watchdog settings", shows_watchdog, watchdog_setting, "qos.watchdog"},
 }};
 
-// Numbers the sets of devices that cables join.
+// Numbers the connected components of the cable graph.
 std::map<std::string, int> find_components(const Wiring& wiring) {
   std::map<std::string, int> components;
   int count = 0;
@@ -64,7 +60,7 @@ std::map<std::string, int> find_components(const Wiring& wiring) {
   return components;
 }
 
-// Switches that are wired together are peers. So are all those that are wired to no other.
+// Switches are compared within their connected component. Those with no cable to another switch form one more group.
 std::map<int, SwitchGroup> group_switches(const std::vector<const SwitchConfig*>& switches, const Wiring& wiring) {
   constexpr int unwired = -1;
   const auto components = find_components(wiring);
@@ -82,7 +78,8 @@ std::map<int, SwitchGroup> group_switches(const std::vector<const SwitchConfig*>
   return groups;
 }
 
-// Adaptive routing sets QoS by itself, and where it is wanted, its absence is the fault.
+// Leaves out switches with adaptive routing, which sets their QoS. Also leaves out those that should have it and have
+// no PFC, because `ar.mixed` reports the real fault.
 std::vector<const SwitchConfig*> switches_with_manual_qos(const Context& context) {
   const auto& switches = context.fabric.switches;
   const bool adaptive = wants_adaptive_routing(context).value_or(
@@ -101,10 +98,10 @@ void note_service_ports(const SwitchQos& member, const Wiring& wiring, Report& r
   for (const auto& [name, port] : member.config.ports) {
     const End end{member.config.name, name};
     if (port.admin_up == false || !is_service_port(end, member.config, port, wiring)) continue;
-    report.add({"qos.service-port",
-                "has no PFC settings, unlike its switch's other ports, and no cable, address or VLAN in these files, "
-                "so it is taken for a service port",
-                "If it carries RoCE, give it the QoS of the other ports.", fabricgate::Severity::warning},
+    report.add({.id = "qos.service-port",
+                .message = "the port has no PFC settings, cable, address or VLAN in these files, so it was treated as "
+                           "a service port and its QoS was not checked",
+                .severity = fabricgate::Severity::warning},
                {end});
   }
 }
@@ -113,9 +110,9 @@ void check_names(const FabricPort& place, Report& report) {
   const SwitchConfig& config = place.config;
   const auto look_up = [&](const auto& known, bool shown, const std::string& name, const char* kind) {
     if (!shown || name.empty() || known.contains(name)) return;
-    report.add({"qos.dangling", std::string("names ") + kind + " " + name + ", which its switch does not define",
-                "Define it, or name one that is defined."},
-               {place.end});
+    report.add(
+        {"qos.dangling", std::string("the port uses ") + kind + " " + name + ", which its switch does not define"},
+        {place.end});
   };
   look_up(config.dscp_maps, shows<Table::dscp_maps>(config), dscp_map_name(place), "DSCP map");
   look_up(config.queue_maps, shows<Table::queue_maps>(config), place.port.queue_map, "queue map");
@@ -124,7 +121,7 @@ void check_names(const FabricPort& place, Report& report) {
     look_up(config.wred_profiles, shows_ecn(config), name, "WRED profile");
 }
 
-// Also settles each switch's lossless priorities.
+// Also sets each switch's `lossless` priorities, which the later steps need.
 void check_pfc(SwitchGroup& group, const Profile& profile, Report& report) {
   PortSettings settings;
   std::map<std::string, Priorities> priorities_by_text;
@@ -140,12 +137,12 @@ void check_pfc(SwitchGroup& group, const Profile& profile, Report& report) {
   }
   if (std::ranges::all_of(settings, [](const auto& entry) { return entry.second.validity == Validity::off; })) {
     for (const auto& [end, port_setting] : settings)
-      report.not_checked("PFC", "no profile, and no port with PFC", end.device);
+      report.not_checked("PFC", "no port has PFC, and no profile requires it", end.device);
     settings.clear();
   }
   const PeerComparison peers(settings);
   if (!settings.empty()) report.checked("PFC");
-  peers.report_differences({"qos.pfc", "Turn PFC on for the same priorities on every fabric port."}, report);
+  peers.report_differences({"qos.pfc"}, report);
   for (SwitchQos& member : group) {
     if (const std::string* expected = peers.expected_on(member.config.name)) {
       member.lossless = priorities_by_text[*expected];
@@ -155,7 +152,7 @@ void check_pfc(SwitchGroup& group, const Profile& profile, Report& report) {
   }
 }
 
-// A port that has lost all its QoS is named once, for its PFC.
+// A port with no QoS at all is reported once, as `qos.pfc`, and skipped by the other steps.
 bool has_no_qos(const FabricPort& place) {
   return !place.port.has_qos && shows_pfc(place.config);
 }
@@ -178,7 +175,7 @@ void check_step(const Step& step, const SwitchGroup& group, const Profile& profi
     }
   }
   if (!settings.empty()) report.checked(step.check);
-  PeerComparison(settings).report_differences({step.id, step.remedy}, report);
+  PeerComparison(settings).report_differences({step.id}, report);
 }
 
 }  // namespace
@@ -191,7 +188,7 @@ void check_qos(const Context& context, Report& report) {
       for (const FabricPort& place : member.ports) check_names(place, report);
       check_thresholds(member.config, member.ports, report);
       if (shows_watchdog(member.config) && !shows<Table::watchdog>(member.config))
-        report.not_checked("the PFC watchdog", "no PFC_WD table shows that it is started", member.config.name);
+        report.not_checked("the PFC watchdog", "no PFC_WD table shows that it is running", member.config.name);
       note_service_ports(member, context.wiring, report);
     }
   }

@@ -17,7 +17,7 @@ std::string queues_text(const std::vector<int>& queues) {
   return (queues.size() == 1 ? "queue " : "queues ") + listed(queues);
 }
 
-// Those of the lossless priorities that NCCL may use.
+// The lossless priorities that NCCL may use: only the profile's if it is lossless, otherwise all.
 std::vector<int> needed(const ExpectedQos& expected) {
   const std::vector<int> lossless = members(expected.lossless);
   const auto priority = expected.profile.priority;
@@ -31,7 +31,7 @@ PortSetting pfc_setting(const Port& port, const Profile& profile) {
   if (priorities.empty()) return {"no PFC", profile.priority ? Validity::wrong : Validity::off};
   const std::string text = "PFC on " + priorities_text(priorities);
   if (!profile.priority || has(priorities, *profile.priority)) return {text};
-  return {text + " and not on the profile's " + to_string(*profile.priority), Validity::wrong};
+  return {text + " instead of the profile's priority " + to_string(*profile.priority), Validity::wrong};
 }
 
 std::optional<PortSetting> dscp_setting(const FabricPort& place, const ExpectedQos& expected) {
@@ -40,11 +40,11 @@ std::optional<PortSetting> dscp_setting(const FabricPort& place, const ExpectedQ
   if (map == nullptr) return std::nullopt;
   const std::vector<int> classes = needed(expected);
   if (const auto dscp = expected.profile.dscp; dscp && !has(classes, mapped(*map, *dscp))) {
-    return PortSetting{"the profile's DSCP " + to_string(*dscp) + " in class " + to_string(mapped(*map, *dscp)) +
-                           " and not in lossless class " + listed(classes),
+    return PortSetting{"the profile's DSCP " + to_string(*dscp) + " mapped to class " + to_string(mapped(*map, *dscp)) +
+                           " instead of lossless class " + listed(classes),
                        Validity::wrong};
   }
-  // Models rightly differ in how they sort lossy traffic, so only the lossless classes are compared.
+  // Switch models classify lossy traffic differently, so only the lossless classes are compared.
   std::vector<std::string> parts;
   bool reaches_lossless = false;
   for (const int traffic_class : members(expected.lossless)) {
@@ -53,22 +53,22 @@ std::optional<PortSetting> dscp_setting(const FabricPort& place, const ExpectedQ
       if (target == traffic_class) values.push_back(dscp);
     }
     if (values.empty()) continue;
-    parts.push_back("DSCP " + listed(values) + " in class " + to_string(traffic_class));
+    parts.push_back("DSCP " + listed(values) + " mapped to class " + to_string(traffic_class));
     reaches_lossless = reaches_lossless || has(classes, traffic_class);
   }
-  if (!reaches_lossless) return PortSetting{"no DSCP in lossless class " + listed(classes), Validity::wrong};
+  if (!reaches_lossless) return PortSetting{"no DSCP mapped to lossless class " + listed(classes), Validity::wrong};
   return PortSetting{join(parts, " and ")};
 }
 
 std::optional<PortSetting> queue_setting(const FabricPort& place, const ExpectedQos& expected) {
-  if (place.port.queue_map.empty()) return PortSetting{"no map of class to queue", Validity::off};
+  if (place.port.queue_map.empty()) return PortSetting{"no class-to-queue map", Validity::off};
   const NumberMap* map = find_map(place.config.queue_maps, place.port.queue_map);
   if (map == nullptr) return std::nullopt;
   std::vector<std::string> parts;
   Validity validity = Validity::valid;
   for (const int traffic_class : members(expected.lossless)) {
     const int queue = mapped(*map, traffic_class);
-    parts.push_back("class " + to_string(traffic_class) + " in queue " + to_string(queue));
+    parts.push_back("class " + to_string(traffic_class) + " mapped to queue " + to_string(queue));
     if (queue != traffic_class) validity = Validity::wrong;
   }
   return PortSetting{"lossless " + join(parts, " and "), validity};
@@ -82,7 +82,7 @@ std::optional<PortSetting> ecn_setting(const FabricPort& place, const ExpectedQo
     if (profile->second.ecn) {
       marking.push_back(queue);
     } else if (has(members(expected.lossless), queue)) {
-      return PortSetting{"WRED profile " + name + ", which does not mark ECN, on a lossless queue", Validity::wrong};
+      return PortSetting{"a lossless queue whose WRED profile " + name + " does not mark ECN", Validity::wrong};
     }
   }
   const std::vector<int> queues = needed(expected);
@@ -102,22 +102,22 @@ std::optional<PortSetting> buffer_setting(const FabricPort& place, const Expecte
   if (priorities.contains(Headroom::lossy))
     return PortSetting{"a buffer with no headroom for " + priorities_text(priorities[Headroom::lossy]),
                        Validity::wrong};
-  // Some switches assign these as they start, so a file may rightly have none.
+  // Some switches assign buffers at boot, so a saved file with none may be correct.
   if (priorities.contains(Headroom::unassigned))
-    return PortSetting{"no buffer saved for " + priorities_text(priorities[Headroom::unassigned]), Validity::off};
+    return PortSetting{"no buffer configured for " + priorities_text(priorities[Headroom::unassigned]), Validity::off};
   return PortSetting{"lossless buffers"};
 }
 
 std::optional<PortSetting> watchdog_setting(const FabricPort& place, const ExpectedQos& expected) {
   const std::set<Table>& tables = place.config.tables;
   if (tables.contains(Table::watchdog) && !place.port.watchdog) return PortSetting{"no PFC watchdog", Validity::off};
-  // A port with the wrong PFC has that finding.
+  // Skip a port with the wrong PFC, which `qos.pfc` already reports.
   if (tables.contains(Table::watched_queues) && place.port.pfc == expected.lossless) {
     const std::vector<int> queues = needed(expected);
     if (std::ranges::none_of(members(place.port.watched), [&](int queue) { return has(queues, queue); }))
       return PortSetting{"no `pfcwd_sw_enable` for lossless " + queues_text(queues), Validity::off};
   }
-  return PortSetting{"the PFC watchdog"};
+  return PortSetting{"the PFC watchdog on"};
 }
 
 }  // namespace switch_audit

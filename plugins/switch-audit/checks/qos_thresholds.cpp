@@ -5,7 +5,7 @@ namespace {
 
 using std::to_string;
 
-// Empty if it is sane.
+// What is wrong with the profile, or an empty string.
 std::string threshold_problem(const WredProfile& profile) {
   for (const auto& [colour, threshold] : profile.colours) {
     const auto& [least, most, probability] = threshold;
@@ -17,7 +17,7 @@ std::string threshold_problem(const WredProfile& profile) {
     if (probability && (*probability > 100 || *probability < 0))
       return "a " + colour + " probability of " + to_string(*probability) + "%";
     if (profile.ecn && colour == "green" && probability == 0)
-      return "a green probability of 0%, so that it marks nothing between its thresholds";
+      return "a green probability of 0%, so it marks no packets between its thresholds";
   }
   return {};
 }
@@ -57,8 +57,7 @@ void check_thresholds(const SwitchConfig& config, const std::vector<FabricPort>&
       if (profile.ecn && !profile.unknown_units) valid[name] = thresholds_text(profile);
       continue;
     }
-    report.add({"qos.ecn-thresholds", "WRED profile " + name + " has " + problem,
-                "Give it a minimum below its maximum, and a probability from 1 to 100."},
+    report.add({"qos.ecn-thresholds", "WRED profile " + name + " has " + problem},
                users.contains(name) ? users[name] : std::vector<End>{{config.name, ""}});
   }
   std::map<std::pair<std::optional<double>, int>, PortSettings> alike;  // by speed and queue
@@ -68,8 +67,8 @@ void check_thresholds(const SwitchConfig& config, const std::vector<FabricPort>&
         alike[{place.port.gbps, queue}].emplace_back(place.end, PortSetting{text->second});
     }
   }
-  const Rule rule{"qos.ecn", "Give ports of one speed the same WRED profile.",
-                  "its switch's other ports of that speed"};
+  const Rule rule{"qos.ecn", "Give ports of the same speed the same WRED profile.",
+                  "this switch's other ports of the same speed"};
   for (const auto& [kind, settings] : alike) PeerComparison(settings).report_differences(rule, report);
 }
 

@@ -46,7 +46,7 @@ Finding finding_of(const Fault& fault, std::vector<End> ends, const std::vector<
     finding.places.push_back({end.device, end.port.empty() ? std::nullopt : std::optional(end.port)});
   if (ends.front().device == ends.back().device) finding.node = ends.front().device;
   if (ends.size() == 1) finding.device = finding.places.front().device;
-  if (ends.size() > 1) finding.message += "; on " + describe_ends(ends);
+  if (ends.size() > 1) finding.message += "; affects " + describe_ends(ends);
   return finding;
 }
 
@@ -55,7 +55,8 @@ bool makes_lossy(const Fault& fault) {
          (fault.id.starts_with("qos.") || fault.id == "ar.mixed" || fault.id == "ar.not-active");
 }
 
-// A lossy hop at a port or switch that is already blamed is that finding's consequence. Returns the other hops.
+// If a lossy hop is at a port or switch that already has a QoS finding, lists it among that finding's consequences.
+// Returns the remaining hops.
 std::vector<End> fold_into_causes(const std::string& message, std::vector<End> hops,
                                   const std::map<End, std::size_t>& causes, std::vector<Finding>& findings) {
   std::erase_if(hops, [&](const End& hop) {
@@ -121,10 +122,8 @@ void Report::write_to(Audit& audit) const {
   }
   audit.lacks_evidence = lacks_evidence_;
   if (not_checked_.empty()) return;
-  audit.findings.push_back({.id = "audit.not-checked",
-                            .severity = Severity::info,
-                            .message = "not checked: " + describe_gaps(),
-                            .remedy = "Add the files that hold what is missing."});
+  audit.findings.push_back(
+      {.id = "audit.not-checked", .severity = Severity::info, .message = "not checked: " + describe_gaps()});
 }
 
 }  // namespace switch_audit

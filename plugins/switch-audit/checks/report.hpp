@@ -8,21 +8,22 @@ namespace switch_audit {
 
 struct Fault {
   std::string id;       // as in "qos.pfc"
-  std::string message;  // faults with the same id and message are one finding, which then says where
-  std::string remedy;
+  std::string message;  // faults with the same id and message become one finding
+  std::string remedy;   // empty to use the id's remedy in configs/findings/switch-audit.yaml
   fabricgate::Severity severity = fabricgate::Severity::error;
 };
 
 class Report {
  public:
-  // An end's port may be empty. With no end, the fault is the whole fabric's.
-  // The detail is what differs from case to case. The finding quotes the first few.
+  // Records a fault at `ends`. An end with no port is a whole switch, and no ends at all is the whole fabric. `detail`
+  // is the text that differs between occurrences; the finding quotes the first few.
   void add(const Fault& fault, const std::vector<End>& ends = {}, const std::string& detail = {});
-  // The check was made somewhere.
+  // Records that the check ran on at least one device.
   void checked(const std::string& check) { checked_.insert(check); }
-  // It could not be made on this switch, or anywhere if that is empty. All these become one info finding.
+  // Records that the check could not run on `device`, or in general if that is empty. All such records become one
+  // `audit.not-checked` finding.
   void not_checked(const std::string& check, const std::string& reason, const std::string& device = {});
-  // A warning that rules out a pass.
+  // Records a warning that makes the verdict inconclusive.
   void add_inconclusive(Fault fault, const std::vector<End>& ends = {}, const std::string& detail = {});
 
   void write_to(fabricgate::Audit& audit) const;

@@ -1,4 +1,4 @@
-// The parts of check_routing.
+// The steps of check_routing(), and the types that they share.
 #pragma once
 
 #include "link_ends.hpp"
@@ -12,7 +12,7 @@ struct Interface {
   std::optional<Address> address;
 };
 
-// Two interfaces that face each other, and whose addresses match or are both absent.
+// The two ends of a link. Their addresses are in one subnet, or the link is unnumbered.
 using Adjacency = std::pair<Interface, Interface>;
 
 inline std::uint64_t size_of(const Address& subnet) {
@@ -46,7 +46,8 @@ class Sessions {
   std::map<const SwitchConfig*, std::vector<const BgpNeighbor*>> ranges_;
 };
 
-// Returns the links that are sound, so that a wrong address is not also a wrong neighbour.
+// Returns the links whose addresses are correct. BGP is checked only on those, so that a wrong address is not also
+// reported as a wrong neighbour.
 std::vector<Adjacency> check_addresses(const Context& context, const std::vector<const Link*>& links,
                                        const Sessions& sessions, Report& report);
 void check_bgp(const Context& context, const std::vector<Adjacency>& adjacencies, const Sessions& sessions,

@@ -1,4 +1,5 @@
-// Duplicate addresses, and links whose ends do not match. BGP neighbours show which address was meant.
+// Finds duplicate addresses, and links whose ends are not in one subnet. BGP neighbour statements show which address
+// was intended.
 #include <algorithm>
 
 #include "routing.hpp"
@@ -51,7 +52,8 @@ class AddressCheck {
   }
 
  private:
-  // How well the rest of the fabric bears out that the address is this interface's.
+  // How strongly the fabric confirms that this interface owns the address: 2 if its cabled peer is in the same subnet,
+  // 1 if its switch has a BGP session with the /31's other address, otherwise 0.
   int support(const Interface& holder) const {
     const auto link = context_.wiring.link_at.find(holder.end);
     if (link != context_.wiring.link_at.end() &&
@@ -73,8 +75,7 @@ class AddressCheck {
       ranked.erase(best);
     }
     for (const auto& [rank, places] : ranked) {
-      report_.add({"ip.duplicate", message, "Give each interface an address of its own."},
-                  {places.begin(), places.end()});
+      report_.add({"ip.duplicate", message}, {places.begin(), places.end()});
       for (const End& end : places) {
         blamed_.insert(end);
         has_duplicate_.insert(end.device);
@@ -90,7 +91,7 @@ class AddressCheck {
     Interface one{lower, switch_at(context_, lower)};
     Interface other{upper, switch_at(context_, upper)};
     if (blamed_.contains(lower) || blamed_.contains(upper)) {
-      // A link that was inferred from a duplicate address shows nothing.
+      // A link that was only inferred from the duplicate address may not exist, so leave its ends to be paired later.
       if (link.cable->source != Source::configuration) done_.insert({lower, upper});
       return;
     }
@@ -116,7 +117,7 @@ class AddressCheck {
       const Interface& bare = one.address ? other : one;
       if (!bare.config->tables.contains(Table::addresses)) return;
       if (sessions_.on(bare.end) == nullptr) {
-        return report_.add({"ip.link", "the port has no address, though the other end of its link has one",
+        return report_.add({"ip.link", "the port has no address, but the other end of its link has one",
                             "Give it the other address of that /31."},
                            {bare.end}, describe(one.address ? one : other));
       }
@@ -141,13 +142,11 @@ class AddressCheck {
     if (plausibility(other, one) <= plausibility(one, other)) places.push_back(other.end);
     if (const Interface* intended = partner_elsewhere(one);
         intended != nullptr && partner_elsewhere(other) != nullptr) {
-      report_.add({"ip.link", "each end of a link has its /31 with another port, so cables may be swapped",
-                   "Move each cable to where its addresses are, or exchange the addresses."},
-                  places, detail + " and not to " + describe(*intended));
+      report_.add({"ip.link", "both ends of a link share their /31 with some other port, so cables may be swapped",
+                   "Move each cable to the port that has the matching address, or swap the addresses."},
+                  places, detail + " instead of " + describe(*intended));
     } else if (places.size() == 2) {
-      report_.add({"ip.link", "the two ends of a link are not in one subnet",
-                   "Give them the two addresses of one /31, or move the cable to where its addresses are."},
-                  places, detail);
+      report_.add({"ip.link", "the two ends of a link are not in the same subnet"}, places, detail);
     } else {
       report_.add({"ip.link", "the port's address or prefix length does not match the other end of its link",
                    "Give it the other address of the far end's /31."},
@@ -164,7 +163,7 @@ class AddressCheck {
     return found == holders->second.end() ? nullptr : &*found;
   }
 
-  // With no cable to go by, the two addresses of a /31 make a link.
+  // For interfaces with no known cable, assume that the two addresses of a /31 are linked.
   void pair_the_rest() {
     for (const auto& [ip, holders] : holders_) {
       const Interface* one = free_holder(ip);
@@ -181,7 +180,7 @@ class AddressCheck {
     }
   }
 
-  // A switch that names this end as its neighbour, and yet has no address beside it, is the one at fault.
+  // If another switch has this address as a BGP neighbour, but lacks the /31's other address, blame that switch.
   bool blame_bgp_neighbor(const Interface& unpaired) {
     for (const SwitchConfig* neighbor : sessions_.switches_with_neighbor(address_of(unpaired).ip)) {
       if (neighbor == unpaired.config || !neighbor->tables.contains(Table::addresses)) continue;
@@ -205,7 +204,9 @@ class AddressCheck {
   }
 
   void check_unpaired() {
-    // Spines share an AS, so one that is given does not show that all are. A loose end that points back does.
+    // An unpaired /31 may only mean that the far switch's files were not given. It is a fault if that switch is known
+    // to be present: it is a leaf, which has its own AS, or it has an unpaired /31 that points back. Spines share an
+    // AS, so having one spine's files does not prove that the others were given.
     std::set<std::pair<std::uint32_t, std::uint32_t>> as_pairs;
     std::set<std::uint32_t> leaves;
     for (const Interface* unpaired : unpaired_) {
@@ -224,11 +225,11 @@ class AddressCheck {
       const auto as = expected_as(*unpaired);
       const auto own = unpaired->config->asn;
       if (as && own && *as != *own && (leaves.contains(*as) || as_pairs.contains({*as, *own}))) {
-        report_.add({"ip.link", "the other address of the port's /31 is on no switch of its BGP neighbour's AS",
+        report_.add({"ip.link", "no switch in the BGP neighbour's AS has the other address of this port's /31",
                      "Give both ends of the link the two addresses of one /31."},
                     {unpaired->end}, describe(*unpaired));
       } else {
-        report_.not_checked(address_check, "a far end is in none of the files", unpaired->end.device);
+        report_.not_checked(address_check, "the far end of a link is in none of the files", unpaired->end.device);
       }
     }
   }
@@ -238,10 +239,10 @@ class AddressCheck {
   Report& report_;
   std::map<std::uint32_t, std::vector<Interface>> holders_;
   std::set<End> done_;
-  std::set<End> blamed_;  // for a duplicate address
+  std::set<End> blamed_;  // ends already reported for a duplicate address
   std::set<std::string> has_duplicate_;
   std::vector<const Interface*> unpaired_;                           // /31 ends with no partner
-  std::map<const SwitchConfig*, std::vector<End>> without_session_;  // those with no BGP neighbour either
+  std::map<const SwitchConfig*, std::vector<End>> without_session_;  // ends with no partner and no BGP neighbour
   std::vector<Adjacency> adjacencies_;
 };
 

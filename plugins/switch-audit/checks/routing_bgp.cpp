@@ -1,4 +1,5 @@
-// AS numbers, neighbours and router ids. A switch whose own AS is wrong is blamed, and not those that name it.
+// Checks AS numbers, neighbours and router ids. If a switch's own AS is wrong, that switch is blamed, not its
+// neighbours.
 #include <algorithm>
 
 #include "routing.hpp"
@@ -10,7 +11,7 @@ using std::to_string;
 using As = std::uint32_t;
 using Group = std::vector<std::string>;
 
-// A neighbour statement's word on the far switch's AS.
+// A `remote-as` statement: the AS that the switch at `by` expects of the switch at `about`.
 struct RemoteAs {
   End by;
   End about;
@@ -30,7 +31,7 @@ class BgpCheck {
       : context_(context), sessions_(sessions), report_(report) {
     for (const auto& [name, config] : context.fabric.switches) {
       if (config.asn) intended_as_[name] = *config.asn;
-      if (config.asn && tier_of(name) < 1) report.not_checked("AS numbers", "the tier is not known", name);
+      if (config.asn && tier_of(name) < 1) report.not_checked("AS numbers", "the switch's tier is unknown", name);
       if (!config.tables.contains(Table::bgp)) report.not_checked("BGP", "no BGP configuration", name);
       if (config.bgp_shut_down)
         report.add({"bgp.neighbor", "every BGP session of the switch is shut down", "Remove `bgp shutdown`."},
@@ -68,7 +69,7 @@ class BgpCheck {
     return session == nullptr ? sessions_.on(near.end) : session;
   }
 
-  // What no vote on a switch's AS covers: `internal`, `external`, and a far end's `local-as`.
+  // Checks the cases that the vote on AS numbers leaves out: `internal`, `external`, and `local-as` at the far end.
   void check_peering(const Interface& near, const Interface& far) {
     const BgpNeighbor* session = session_of(near, far);
     if (session == nullptr || blamed_.contains(near.end.device) || blamed_.contains(far.end.device)) return;
@@ -80,11 +81,10 @@ class BgpCheck {
     std::string given;
     if (session->peering == Peering::internal && own != theirs) given = "`internal`";
     if (session->peering == Peering::external && own == theirs) given = "`external`";
-    if (uses_local_as && session->remote_as && session->remote_as != theirs)
-      given = "AS " + to_string(*session->remote_as);
+    if (uses_local_as && session->remote_as && session->remote_as != theirs) given = to_string(*session->remote_as);
     if (given.empty()) return;
     report_.add({"bgp.neighbor",
-                 "a BGP neighbour is given " + given + ", where the far switch shows " +
+                 "the BGP neighbour's remote-as is " + given + ", but the far switch uses " +
                      (own == theirs ? "this switch's own AS " : "AS ") + to_string(*theirs),
                  "Set the neighbour's remote-as to " + to_string(*theirs) + "."},
                 {near.end});
@@ -100,22 +100,24 @@ class BgpCheck {
       return !neighbor.ip && !neighbor.range && neighbor.interface.empty();
     };
     if (session == nullptr && std::ranges::any_of(config.neighbors, unreadable))
-      return report_.not_checked("BGP neighbours", "some are not named by IPv4 address or interface", config.name);
+      return report_.not_checked("BGP neighbours", "some are given neither by IPv4 address nor by interface",
+                                 config.name);
     report_.checked("BGP neighbours");
     matched_.insert(session);
     const auto fault = [&](const std::string& message, const std::string& remedy) {
       report_.add({"bgp.neighbor", message, remedy}, {near.end});
     };
     if (session == nullptr) {
-      fault("no BGP neighbour names the other end of this routed link",
+      fault("no BGP neighbour is configured for the other end of this routed link",
             "Add or correct the neighbour, with the far end's address and AS.");
     } else if (session->shut_down) {
-      fault("the BGP session on this link is shut down", "Take `shutdown` off the neighbour.");
+      fault("the BGP session on this link is shut down", "Remove `shutdown` from the neighbour.");
     } else if (session->range && back != nullptr && back->range) {
       fault("both ends of the link only listen for BGP, so neither opens the session",
-            "Name the neighbour at one end.");
+            "Configure the neighbour's address on one of the two switches.");
     } else if (session->local_ip && near.address && *session->local_ip != near.address->ip) {
-      fault("the BGP session's local address is not its port's", "Set the neighbour's local address to the port's.");
+      fault("the BGP session's local address is not the address of its port",
+            "Set the neighbour's local address to the port's address.");
     }
     if (session != nullptr && session->remote_as && far.config->asn && (back == nullptr || !back->local_as))
       remote_as_statements_.push_back({near.end, far.end, *session->remote_as});
@@ -124,17 +126,18 @@ class BgpCheck {
   void note_unmatched() {
     for (const auto& [name, config] : context_.fabric.switches) {
       if (std::ranges::any_of(config.neighbors, [&](const BgpNeighbor& one) { return !matched_.contains(&one); }))
-        report_.not_checked("BGP neighbours", "some are on no sound link between the given switches", name);
+        report_.not_checked("BGP neighbours", "some are not on a correctly addressed link between the given switches",
+                            name);
     }
   }
 
-  void blame(const std::string& name, const std::string& message, const std::string& remedy) {
+  void blame(const std::string& name, const std::string& message, const std::string& remedy = {}) {
     const int tier = tier_of(name);
     const char* id = tier > 1 ? "bgp.spine-as" : "bgp.leaf-as";
     if (blamed_.insert(name).second) report_.add({tier < 1 ? "bgp.neighbor" : id, message, remedy}, {{name, ""}});
   }
 
-  // Each switch has one vote on its own AS, and one on each neighbour's.
+  // Finds each switch's intended AS by majority. The switch has one vote, and so has each neighbour's `remote-as`.
   void vote_on_as_numbers() {
     std::map<std::string, std::map<As, std::set<std::string>>> voters;
     for (const RemoteAs& remote : remote_as_statements_)
@@ -149,12 +152,12 @@ class BgpCheck {
       const As intended = majority_of(votes).value_or(saved);
       if (intended == saved) continue;
       intended_as_[name] = intended;
-      blame(name, "the switch has AS " + to_string(saved) + ", where its neighbours expect " + to_string(intended),
+      blame(name, "the switch has AS " + to_string(saved) + ", but its neighbours expect " + to_string(intended),
             "Set its AS to " + to_string(intended) + ".");
     }
   }
 
-  // The switches of a tier that the tier below joins together: for spines, a pod.
+  // Groups the switches of a tier that are connected through the tier below. For spines, each group is a pod.
   std::vector<Group> groups_of(int tier) const {
     std::map<std::string, std::set<std::string>> joined;
     for (const Link& link : context_.wiring.links) {
@@ -180,7 +183,7 @@ class BgpCheck {
     return groups;
   }
 
-  // Returns the group's AS, if it has one.
+  // Reports the switches whose AS differs from most of the group's. Returns the group's AS, if it has a majority.
   std::optional<As> check_same_as(const Group& group) {
     report_.checked("AS numbers");
     std::map<As, std::size_t> votes;
@@ -192,15 +195,16 @@ class BgpCheck {
     const auto usual = majority_of(votes) ? majority_of(votes) : majority_of(undisputed);
     if (!usual) {
       report_.add(
-          {"bgp.spine-as", "spines that serve the same switches differ in AS, with no majority", "Give them one AS."},
+          {"bgp.spine-as", "spines that serve the same switches have different AS numbers, and none has a majority"},
           places_of(group));
       return std::nullopt;
     }
     for (const std::string& name : group) {
       if (intended_as_.at(name) != *usual) {
         blame(name,
-              "the spine has AS " + to_string(intended_as_.at(name)) + ", where the others have " + to_string(*usual),
-              "Set its AS to " + to_string(*usual) + ", there and in its neighbours' statements.");
+              "the spine has AS " + to_string(intended_as_.at(name)) + ", but the other spines of its group have " +
+                  to_string(*usual),
+              "Set its AS to " + to_string(*usual) + ", and correct the remote-as on its neighbours.");
       } else if (votes.at(*usual) > 1) {
         confirmed_.insert(name);
       }
@@ -218,10 +222,10 @@ class BgpCheck {
     for (const auto& [as, sharing] : by_as) {
       if (sharing.size() < 2) continue;
       for (const Group* pod : sharing) {
-        report_.add(
-            {"bgp.spine-as", "the spines of several pods share AS " + to_string(as) + ", while another pod's differ",
-             "Give each pod an AS of its own, or all the same.", fabricgate::Severity::warning},
-            places_of(*pod));
+        report_.add({"bgp.spine-as",
+                     "the spines of several pods share AS " + to_string(as) + ", but another pod uses a different AS",
+                     "Give each pod its own AS, or give all pods the same AS.", fabricgate::Severity::warning},
+                    places_of(*pod));
       }
     }
   }
@@ -238,10 +242,9 @@ class BgpCheck {
       const auto undisputed = [&](const std::string& name) { return !disputed_.contains(name); };
       if (!spines && std::ranges::count_if(leaves, undisputed) == 1) std::erase_if(leaves, undisputed);
       for (const std::string& name : leaves) {
-        blame(name,
-              "AS " + to_string(as) + (spines ? " is the spines' too" : " is on more than one leaf") +
-                  ", so routes that have passed through it are refused",
-              "Give each leaf an AS of its own.");
+        blame(name, "AS " + to_string(as) +
+                        (spines ? " is also used by the spines" : " is used by more than one leaf") +
+                        ", so BGP rejects routes between them as loops");
       }
     }
   }
@@ -252,15 +255,14 @@ class BgpCheck {
       if (remote.as == intended_as_.at(far) || (blamed_.contains(far) && intended_as_.at(far) == saved_as(far)))
         continue;
       if (remote.as == saved_as(far)) continue;
-      const std::string message = "a BGP neighbour is given AS " + to_string(remote.as) +
-                                  ", where the far switch has " + to_string(saved_as(far));
+      const std::string message = "the BGP neighbour's remote-as is " + to_string(remote.as) +
+                                  ", but the far switch has AS " + to_string(saved_as(far));
       if (confirmed_.contains(far) || blamed_.contains(far)) {
         report_.add(
             {"bgp.neighbor", message, "Set the neighbour's remote-as to " + to_string(intended_as_.at(far)) + "."},
             {remote.by});
       } else {
-        report_.add({"bgp.neighbor", message + "; nothing shows which is meant", "Make the two agree."},
-                    {remote.by, remote.about});
+        report_.add({"bgp.neighbor", message + "; nothing shows which is intended"}, {remote.by, remote.about});
       }
     }
   }
@@ -271,8 +273,8 @@ class BgpCheck {
   std::vector<RemoteAs> remote_as_statements_;
   std::set<const BgpNeighbor*> matched_;
   std::map<std::string, As> intended_as_;  // each switch's own AS, unless its neighbours outvote it
-  std::set<std::string> confirmed_;        // another switch bears out its AS
-  std::set<std::string> disputed_;         // it has neighbours, and none names its AS
+  std::set<std::string> confirmed_;        // another switch agrees with its AS
+  std::set<std::string> disputed_;         // it has neighbours, and none of them expects its AS
   std::set<std::string> blamed_;
   std::set<As> spine_numbers_;
 };
@@ -286,8 +288,7 @@ void check_router_ids(const Fabric& fabric, Report& report) {
   for (const auto& [id, switches] : by_id) {
     report.checked("router ids");
     if (switches.size() < 2) continue;
-    report.add({"bgp.router-id", "router id " + format_ip(id) + " is on more than one switch",
-                "Give each switch a router id of its own."},
+    report.add({"bgp.router-id", "router id " + format_ip(id) + " is used by more than one switch"},
                places_of(switches));
   }
 }

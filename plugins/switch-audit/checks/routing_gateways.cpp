@@ -1,4 +1,4 @@
-// VLAN gateways, and the servers behind them.
+// Checks each VLAN's gateway, and that the servers in the VLAN can reach it.
 #include <algorithm>
 
 #include "fabricgate/text.hpp"
@@ -32,7 +32,7 @@ bool in_any_subnet(const std::vector<Address>& subnets, std::uint32_t ip) {
   return std::ranges::any_of(subnets, [&](const Address& subnet) { return in_subnet(subnet, ip); });
 }
 
-// By switch. The address that doctor saw comes before the planned one.
+// The servers' NICs, by switch. An address from doctor's result wins over the plan's.
 std::map<std::string, std::vector<Host>> find_hosts(const Context& context, const std::vector<const Link*>& links) {
   const NicIndex nics(context.fabric);
   std::map<std::string, std::vector<Host>> hosts;
@@ -58,8 +58,7 @@ void check_host_duplicates(const std::map<std::string, std::vector<Host>>& hosts
   for (const auto& [ip, nics] : by_ip) {
     // The members of a bond share its address.
     if (std::ranges::all_of(nics, [&](const End& nic) { return nic.device == nics.front().device; })) continue;
-    report.add({"ip.duplicate", format_ip(ip) + " is on more than one server", "Give each NIC an address of its own."},
-               nics);
+    report.add({"ip.duplicate", format_ip(ip) + " is used by more than one server"}, nics);
   }
 }
 
@@ -90,7 +89,8 @@ struct SwitchCheck {
       if (subnets.empty()) continue;
       report.checked(gateway_check);
       if (config.shut_vlans.contains(vlan) && (!access[vlan].empty() || servers_in(vlan) > 0)) {
-        report.add({gateway_id, "the VLAN's interface is shut down, so its hosts have no gateway", "Bring it up."},
+        report.add({gateway_id, "the VLAN's interface is shut down, so its hosts have no gateway",
+                    "Bring the VLAN's interface up."},
                    {place_of(config, vlan)});
       }
       if (!has_room(vlan, access[vlan].size()) || !contains_its_hosts(vlan)) continue;
@@ -115,16 +115,18 @@ struct SwitchCheck {
     const Port& port = *host.interface;
     if (!port.vlans.empty()) return;
     if (port.addresses.empty()) {
-      report.add({gateway_id, "a server's port is in no VLAN, and has no address", "Put it in its gateway's VLAN."},
+      report.add({gateway_id, "the port is cabled to a server, but has no VLAN and no address",
+                  "Add the port to the VLAN of the server's gateway."},
                  {host.port});
     } else if (host.ip && !in_any_subnet(port.addresses, *host.ip)) {
-      report.add({"ip.link", "a server's address is outside its routed port's subnet", "Put the two in one subnet."},
+      report.add({"ip.link", "the server's address is outside the subnet of its routed switch port",
+                  "Give the server and the port addresses in the same subnet."},
                  {host.port, host.nic});
     }
   }
 
   void report_no_gateway(int vlan, const std::vector<End>& ports) const {
-    // Without cabling, nothing shows that servers use the VLAN.
+    // With no known cables, servers may or may not use the VLAN, so this is then only a warning.
     const bool used = servers_in(vlan) > 0;
     if (!used && !hosts.empty()) return;
     report.add({gateway_id, "VLAN " + std::to_string(vlan) + " has access ports, but no IPv4 gateway on its switch",
@@ -142,7 +144,7 @@ struct SwitchCheck {
     report.add({gateway_id,
                 "the gateway's subnet has room for " + counted(room, "host") + ", but its VLAN has " +
                     counted(ports, "access port"),
-                "Give the VLAN a shorter prefix.", full ? Severity::error : Severity::warning},
+                "Give the VLAN a larger subnet.", full ? Severity::error : Severity::warning},
                {place_of(config, vlan)});
     return !full;
   }
@@ -155,7 +157,7 @@ struct SwitchCheck {
       if (!host.ip || !host.interface->vlans.contains(vlan)) continue;
       const auto held = [&](int other) { return in_any_subnet(gateways_of(other), *host.ip); };
       if (std::ranges::find(subnets, *host.ip, &Address::ip) != subnets.end()) {
-        report.add({"ip.duplicate", "a server has its gateway's address", "Give each an address of its own."},
+        report.add({"ip.duplicate", "a server has the same address as its gateway"},
                    {place_of(config, vlan), host.nic});
       }
       if (held(vlan)) ++inside;
@@ -163,19 +165,18 @@ struct SwitchCheck {
     }
     if (outside.empty()) {
       if (inside == 0)
-        report.not_checked("hosts' addresses", "neither a plan nor doctor's result gives them", config.name);
+        report.not_checked("hosts' addresses", "neither a cable plan nor a `doctor` result gives them", config.name);
       return true;
     }
     if (outside.size() > 1 && outside.size() >= inside) {
       report.add({gateway_id,
-                  "the gateway " + text_of(subnets.front()) + " does not hold " + std::to_string(outside.size()) +
-                      " of its VLAN's hosts",
-                  "Give the VLAN an address and a prefix that hold its hosts."},
+                  "the subnet of gateway " + text_of(subnets.front()) + " does not contain " +
+                      std::to_string(outside.size()) + " of the VLAN's hosts",
+                  "Give the VLAN an address and a prefix length that cover its hosts."},
                  {place_of(config, vlan)});
       return false;
     }
-    report.add({gateway_id, "the server on this port has an address outside its VLAN's gateway subnet",
-                "Correct the port's VLAN, the server's address or the gateway."},
+    report.add({gateway_id, "the server on this port has an address outside the subnet of its VLAN's gateway"},
                outside);
     return true;
   }

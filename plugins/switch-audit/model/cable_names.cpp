@@ -1,4 +1,4 @@
-// A plan, LLDP and configurations each have their own way to write a device and a port.
+// The plan, LLDP and the configurations may each spell a device or a port differently. This gives each one name.
 #include <unordered_map>
 
 #include "fabricgate/text.hpp"
@@ -23,7 +23,7 @@ std::string without_domain(const std::string& name) {
   return parse_address(name) ? name : name.substr(0, name.find('.'));
 }
 
-// The configuration's spelling wins, then the plan's. A domain counts only where it tells two devices apart.
+// Prefers the configuration's spelling, then the plan's. A domain is ignored unless two devices differ only in it.
 void unify_devices(Fabric& fabric) {
   std::vector<std::string> names;
   std::set<std::string> seen;
@@ -59,7 +59,7 @@ void unify_devices(Fabric& fabric) {
   fabric.nameless_neighbours = std::move(nameless);
 }
 
-// Returns the switches, as far as their own files and their ports' names show them.
+// Removes the management network's cables. Returns the devices that their files or port names show to be switches.
 std::set<std::string> drop_management(Fabric& fabric) {
   std::set<std::string> switches;
   std::set<std::string> counts_in_eth;
@@ -111,7 +111,7 @@ void unify_ports(Fabric& fabric, const std::set<std::string>& switches) {
   fabric.nameless_neighbours = std::move(nameless);
 }
 
-// LLDP may give the far port by an alias or a MAC address. The far device's own LLDP then has its name.
+// LLDP may identify the far port by an alias or a MAC address. The far device's own LLDP output has the real name.
 void match_lldp_from_both_ends(Fabric& fabric) {
   std::map<std::pair<std::string, std::string>, std::vector<Cable*>> views;
   std::set<End> local_ends;
@@ -142,8 +142,8 @@ void match_lldp_from_both_ends(Fabric& fabric) {
   }
 }
 
-// A plan may say "NIC0" where the server says "enp26s0np0". Such ports are matched by their order, or, if LLDP shows
-// only some of them or only MAC addresses, by the port at the other end.
+// A plan may say "NIC0" where the server says "enp26s0np0". Match such ports by their order. If LLDP shows only some of
+// them, or only MAC addresses, match them by the switch port at the other end.
 void match_plan_names(Fabric& fabric) {
   PortsByDevice planned;
   PortsByDevice seen;

@@ -1,5 +1,5 @@
-// What the saved files say of a fabric, whatever their style. What they do not say is null or empty.
-// Only values that were understood are kept, never a line's text, so that no password can reach a report.
+// The fabric as the saved files describe it, in one form for all file formats. A setting that no file gives is null or
+// empty. Only parsed values are kept, never the text of a line, so that no password can reach a report.
 #pragma once
 
 #include <bitset>
@@ -30,49 +30,50 @@ struct Threshold {
 };
 
 struct WredProfile {
-  bool ecn = false;                          // it marks green packets, and does not drop them
+  bool ecn = false;                          // green packets are marked with ECN instead of being dropped
   std::map<std::string, Threshold> colours;  // by "green", "yellow" and "red"; only those that are in use
-  bool unknown_units = false;                // a threshold is in cells, time or the like, and so was left out
+  bool unknown_units = false;                // a threshold is not in bytes (cells, time), so it was not read
 };
 
 struct BufferProfile {
-  bool lossless = false;  // it has headroom, stated or computed
+  bool lossless = false;  // it has headroom, fixed or computed by the switch
 };
 
 struct Port {
-  std::string alias;  // another name for it, by which LLDP or a plan may know it
+  std::string alias;  // another name, which LLDP or a cable plan may use
   std::optional<bool> admin_up;
   std::optional<int> mtu;
   std::optional<double> gbps;
   std::vector<Address> addresses;
   std::set<int> vlans;
   std::string channel;   // the port channel that it is a member of
-  bool has_qos = false;  // it has its own entry in the QoS table, or a line of QoS
+  bool has_qos = false;  // it has an entry in PORT_QOS_MAP, or a QoS command
   Priorities pfc;
-  bool has_pfc_key = false;  // its entry in the QoS table has a key about PFC, even an empty one
-  std::string dscp_map;      // names in the switch's maps; empty for the switch's default
+  bool has_pfc_key = false;  // its PORT_QOS_MAP entry has a PFC key, even an empty one
+  std::string dscp_map;      // this and the next two name maps in SwitchConfig; empty means the default
   std::string queue_map;
   std::string group_map;
-  std::map<int, std::string> wred;     // by queue
-  std::map<int, std::string> buffers;  // by priority group; a name that the switch's profiles lack is computed by it
+  std::map<int, std::string> wred;  // WRED profile names, by queue
+  // Buffer profile names, by priority group. The switch computes any profile that its files do not define.
+  std::map<int, std::string> buffers;
   bool watchdog = false;
-  Priorities watched;  // the queues that `pfcwd_sw_enable` gives the watchdog
+  Priorities watched;  // the queues listed in `pfcwd_sw_enable`
 };
 
 enum class Peering { unstated, internal, external };
 
 struct BgpNeighbor {
-  std::optional<std::uint32_t> ip;  // null for a neighbour by interface, or by IPv6
+  std::optional<std::uint32_t> ip;  // null for an unnumbered or IPv6 neighbour
   std::string interface;
   std::optional<std::uint32_t> remote_as;  // null for "external" and "internal"
   std::optional<std::uint32_t> local_ip;
   bool shut_down = false;
   Peering peering = Peering::unstated;
-  std::optional<std::uint32_t> local_as;  // the AS that this session shows in place of the switch's
-  std::optional<Address> range;           // it waits for any neighbour in this subnet
+  std::optional<std::uint32_t> local_as;  // the AS that this session uses instead of the switch's
+  std::optional<Address> range;           // `bgp listen range`: accepts any neighbour in this subnet
 };
 
-// The parts of a configuration that were there at all. A check of one that was not is "not checked".
+// The sections that a switch's files contain. A check that needs a missing section is reported as not checked.
 enum class Table {
   ports,
   pfc,
@@ -95,7 +96,7 @@ using NumberMap = std::map<int, int>;
 struct SwitchConfig {
   std::string name;
   std::vector<std::string> files;
-  bool command_line = false;  // it has a file in the command-line style, where a setting that is absent is off
+  bool command_line = false;  // it has a file of CLI commands, in which an absent setting is off
   std::string role;           // "leaf", "spine" or "superspine", if its configuration says
   std::set<Table> tables;
   std::map<std::string, Port> ports;     // by canonical_port()
@@ -107,7 +108,7 @@ struct SwitchConfig {
   std::map<std::string, WredProfile> wred_profiles;
   std::map<std::string, BufferProfile> buffer_profiles;
   std::map<int, std::vector<Address>> gateways;  // by VLAN
-  std::optional<bool> ar_saved;                  // `ar enable`; null where the style cannot show it
+  std::optional<bool> ar_saved;                  // `ar enable`; null if the file format cannot show it
   std::optional<bool> ar_running;                // from `show ar config`
   std::optional<bool> doroce_running;            // from `show doroce status`
   std::optional<std::uint32_t> asn;
@@ -117,15 +118,16 @@ struct SwitchConfig {
   std::set<int> shut_vlans;
 };
 
+// One end of a cable, or the place of a fault.
 struct End {
   std::string device;  // a switch or a server
-  std::string port;    // as written, until link_up() makes a switch's port its key in SwitchConfig::ports
+  std::string port;    // as written in the file, until build_wiring() changes it to the key in SwitchConfig::ports
   auto operator<=>(const End&) const = default;
 };
 
 enum class Source {
-  plan,           // what should be
-  lldp,           // what is
+  plan,           // the intended cabling
+  lldp,           // the actual cabling
   configuration,  // a switch's own list of its neighbours, or two ends of a /31
 };
 
@@ -139,37 +141,36 @@ struct Cable {
   std::string optics;  // in capitals, as in "QSFP112 DR4"
   std::optional<double> metres;
   std::optional<Address> host_address;  // of the server's end, if the plan gives it
-  std::string other_name;               // LLDP: the far port's own name, where `other` has its alias
-  bool unclear_length = false;          // the plan gives a figure that cannot be read, or can be read in two ways
+  std::string other_name;               // LLDP only: the far port's real name, when `other` has its alias
+  bool unclear_length = false;          // the plan's length is unreadable or ambiguous
 };
 
-// How the files read so far were shared out among switches. Only merge.cpp uses it.
+// Which of the files read so far belong to which switch. Only merge.cpp uses it.
 struct FileIndex {
   struct SwitchFiles {
-    std::string key;                                  // in Fabric::switches
-    bool has_hostname = false;                        // a file gives the name, and not just a file's path
-    bool from_commands = false;                       // some of it is from command lines
-    std::map<std::string, std::string> full_configs;  // by style, the file that holds its whole configuration
-    std::vector<std::size_t> cables;                  // those of its own list of neighbours
+    std::string key;                                  // the switch's key in Fabric::switches
+    bool has_hostname = false;                        // the name comes from a file's contents, not from its path
+    bool from_commands = false;                       // some of the files are CLI or FRR commands
+    std::map<std::string, std::string> full_configs;  // the file with the full configuration, by style
+    std::vector<std::size_t> cables;                  // indexes in Fabric::cables of its neighbour table's entries
   };
-  std::map<std::string, SwitchFiles> by_name;  // by name, in lower case
-  std::map<std::string, std::string>
-      hostname_by_path;  // from a folder and device_of_file() to the name that was stated there
+  std::map<std::string, SwitchFiles> by_name;           // by the switch's name in lower case
+  std::map<std::string, std::string> hostname_by_path;  // by folder + "/" + device_of_file()
 };
 
 struct Fabric {
   std::map<std::string, SwitchConfig> switches;
   std::vector<Cable> cables;
-  std::map<std::string, bool> lldp_devices;   // those whose own LLDP was read, and whether it is in a switch's style
+  std::map<std::string, bool> lldp_devices;   // devices whose LLDP output was read; true for a switch
   std::set<End> nameless_neighbours;          // ports whose LLDP neighbour gives no name
   std::vector<fabricgate::NicSettings> nics;  // from doctor's result
   FileIndex file_index;
 };
 
-// "ethernet 1", "Eth1" and "Ethernet1" are all "Ethernet1", and "ethernet 1/2" is "Ethernet1/2". Others stay as they
-// are.
+// "ethernet 1", "Eth1" and "Ethernet1" all become "Ethernet1", and "ethernet 1/2" becomes "Ethernet1/2". Other names
+// are unchanged.
 std::string canonical_port(std::string_view name);
-// "10.0.0.1/31", or with no length. Null for anything else, IPv6 included.
+// Reads "10.0.0.1/31" or "10.0.0.1". Null for anything else, including IPv6.
 std::optional<Address> parse_address(std::string_view text);
 std::string format_ip(std::uint32_t ip);
 

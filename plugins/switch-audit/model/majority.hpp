@@ -1,4 +1,4 @@
-// With no profile, what most peers have is taken as the intent.
+// Majority votes. Where no profile states the design, the most common setting is taken to be the intended one.
 #pragma once
 
 #include <cstddef>

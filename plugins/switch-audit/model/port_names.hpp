@@ -1,4 +1,4 @@
-// What can be told from the name of a port.
+// Classifies and orders ports by their names.
 #pragma once
 
 #include <string>
@@ -17,7 +17,7 @@ std::string_view port_style(std::string_view port);
 bool is_mac_address(std::string_view port);
 bool is_switch_port(std::string_view port);
 bool is_nic_port(std::string_view port);
-// Not "eth0", which is one on a switch, and may be a compute NIC on a server.
+// False for "eth0", which is the management port on a switch but may be a compute NIC on a server.
 bool is_management_port(std::string_view port);
 // "eth2" comes before "eth10".
 bool in_natural_order(std::string_view one, std::string_view other);

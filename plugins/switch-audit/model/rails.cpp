@@ -11,7 +11,7 @@ namespace {
 using namespace fabricgate;
 using PortNames = std::vector<std::string>;
 
-// A server that lacks a cable takes its NICs' numbers from the servers that have them all.
+// A server with a missing cable would number its NICs wrongly, so it takes the port list of a server that has them all.
 void number_nics(std::vector<ServerRails>& servers) {
   constexpr std::size_t most_kinds = 16;
   std::map<PortNames, int> counts;
@@ -24,12 +24,13 @@ void number_nics(std::vector<ServerRails>& servers) {
       if (ports.size() > server.ports.size() && std::ranges::includes(ports, server.ports, in_nic_order))
         server.ports = ports;
     }
-    // With names of its own and fewer of them, there is no telling which NIC is absent.
+    // If a server has fewer ports than usual, under names no other server uses, its missing NIC cannot be identified.
     server.numbered = std::ranges::none_of(server.ports, is_mac_address) &&
                       (server.ports.size() >= kinds.front().first.size() || counts[server.ports] > 1);
   }
 }
 
+// A pattern is one way of cabling a server: its list of leaves, by NIC number.
 struct Pattern {
   int servers = 0;
   std::string first_server;
@@ -41,7 +42,7 @@ auto weight_of(const Entry& entry) {
   return std::pair(entry.second.servers, -std::ranges::count(entry.first, ""));
 }
 
-// How many NICs are on any of the other pattern's leaves, and how many are just where it has them.
+// How many NICs are on any leaf of the other pattern, and how many are on the same leaf as in that pattern.
 std::pair<std::size_t, std::size_t> likeness(const Leaves& own, const Leaves& other) {
   std::pair<std::size_t, std::size_t> alike;
   for (std::size_t rail = 0; rail < own.size(); ++rail) {
@@ -52,7 +53,7 @@ std::pair<std::size_t, std::size_t> likeness(const Leaves& own, const Leaves& ot
   return alike;
 }
 
-// Of the patterns that lead on this one's leaves, the most alike.
+// `leading` has the most common pattern on each leaf. Returns the one most like `own`, among those on its leaves.
 const Entry& nearest(const Entry& own, const std::map<std::string, const Entry*>& leading) {
   const Entry* best = nullptr;
   const auto score = [&](const Entry& entry) { return std::pair(likeness(own.first, entry.first), weight_of(entry)); };
@@ -82,7 +83,8 @@ void find_expected(std::vector<ServerRails>& servers) {
     server.expected = server.leaves;
     for (std::size_t rail = 0; &other != &own && rail < own.first.size(); ++rail) {
       const std::string& leaf = own.first[rail];
-      // A leaf that mostly carries servers like this one, or many of them, is a further leaf of the rail's group.
+      // A rail may span several leaves. A different leaf is accepted if this pattern is the most common one on it, or
+      // if enough servers share this pattern.
       const bool by_design =
           !leaf.empty() && !has(other.first, leaf) &&
           (leading.at(leaf) == &own || (own.second.servers > 1 && own.second.servers * 4 > other.second.servers));

@@ -1,5 +1,5 @@
-// Tells servers from switches, and then climbs from the servers. Each step goes by most of a device's links, so that
-// one wrong cable moves nothing.
+// Finds each device's tier. It first separates servers from switches, then works upwards from the servers. Each step
+// follows the majority of a device's links, so that one wrong cable changes no tier.
 #include "fabricgate/text.hpp"
 #include "majority.hpp"
 #include "port_names.hpp"
@@ -14,7 +14,7 @@ constexpr int unknown_tier = -1;
 constexpr int most_nics = 16;
 
 struct Device {
-  std::map<std::size_t, int> peers;  // links, by the far device's index
+  std::map<std::size_t, int> peers;  // the number of links to each device, by its index
   std::map<std::string_view, int> styles;
   int links = 0;
   int switch_ports = 0;
@@ -57,7 +57,7 @@ class Tiers {
     find_servers();
     find_leaves();
     assign_upper_tiers();
-    // What that did not reach: a pod with hardly a server, or switches with no servers in the files.
+    // Fall back on weaker signs of a leaf, for a pod with very few servers or for files that show no servers.
     mark_leaves([&](const Device& device) { return links_to(device, 0) > 0; });
     mark_leaves([](const Device& device) { return device.has_gateways && device.hint < 2; });
     mark_leaves([](const Device& device) { return device.hint == 1; });
@@ -132,7 +132,7 @@ class Tiers {
     }
   }
 
-  // A switch with a configuration has "Ethernet" where its peers keep the plan's "Eth".
+  // unify_names() renames "Eth" ports to "Ethernet" only on known switches, so treat the two styles as one.
   static std::string_view switch_style(const Device& device) {
     return style_of(device) == "Eth" ? "Ethernet" : style_of(device);
   }
@@ -162,7 +162,8 @@ class Tiers {
     assign_upper_tiers();
   }
 
-  // A switch beyond the spines is one more leaf if its spines are those of a leaf.
+  // A switch that is cabled to spines is either a super-spine or a leaf with no known servers. It is a leaf if it has
+  // nearly the same spines as a known leaf.
   int tier_beyond_spines(const Device& device) const {
     if (device.hint == 3) return 3;
     if (device.hint == 1 || device.has_gateways) return 1;

@@ -17,14 +17,14 @@ SortedNames in_order(const std::set<std::string>& names) {
   return sorted;
 }
 
-// Adds one entry for each set of leaves, and returns the entries that each leaf is part of.
+// Adds one entry for each set of leaves that servers share. Returns, for each leaf, the entries that include it.
 Above add_leaves(const Wiring& wiring, std::vector<Switch>& topology) {
   Above entries_of;
   std::map<std::string, std::size_t> places;
   for (const ServerRails& server : find_rails(wiring)) {
     std::set<std::string> leaves(server.expected.begin(), server.expected.end());
     const bool whole = leaves.erase("") == 0 && server.numbered;
-    // A server that is on no leaf at all stands alone.
+    // A server with no known leaf gets an entry of its own.
     const std::string name = leaves.empty() ? server.name + "-alone" : join(in_order(leaves), "+");
     const Leaves rails = whole && leaves.size() > 1 ? server.expected : Leaves();
     const auto [place, added] = places.try_emplace(name, topology.size());

@@ -24,7 +24,7 @@ void add_cables_by_address(Fabric& fabric) {
   }
 }
 
-// A port holds one cable, so weaker evidence that disagrees adds no link.
+// Cables arrive from the most reliable source first. A port holds one cable, so a later one that disagrees is dropped.
 void add_link(Wiring& wiring, const Cable& cable) {
   const Cable* planned = cable.source == Source::plan ? &cable : nullptr;
   if (const End* peer = wiring.peer_of(cable.one)) {

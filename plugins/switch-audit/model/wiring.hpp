@@ -8,13 +8,13 @@ namespace switch_audit {
 struct Link {
   End lower;  // the end in the lower tier
   End upper;
-  const Cable* cable = nullptr;    // the best evidence of it: LLDP, else the plan, else the configuration
+  const Cable* cable = nullptr;    // the most reliable source: LLDP, then the plan, then the configurations
   const Cable* planned = nullptr;  // the plan's row for it, if any
 };
 
 struct Wiring {
-  std::vector<Link> links;           // each once
-  std::map<std::string, int> tiers;  // 0 a server, 1 a leaf, 2 a spine, 3 a super-spine; absent if it cannot be told
+  std::vector<Link> links;           // one for each cable, however many files show it
+  std::map<std::string, int> tiers;  // 0 server, 1 leaf, 2 spine, 3 super-spine; absent if unknown
   std::map<End, std::size_t> link_at;
 
   const End* peer_of(const End& end) const {

@@ -1,4 +1,4 @@
-// BGP, as FRR and the command-line style both write it.
+// BGP commands, which are the same in FRR and in the switch CLI.
 #include <array>
 
 #include "commands.hpp"

@@ -1,4 +1,4 @@
-// A cable plan as a spreadsheet saves it.
+// Reads a cable plan saved from a spreadsheet, as CSV or with another separator.
 #include <array>
 
 #include "../model/port_names.hpp"
@@ -48,7 +48,7 @@ struct Rows {
   }
 };
 
-// "SrcPort (A)" is "src", "port" and "a".
+// Splits "SrcPort (A)" into "src", "port" and "a".
 Row heading_words(std::string_view heading) {
   std::string spaced;
   char last = ' ';
@@ -62,7 +62,7 @@ Row heading_words(std::string_view heading) {
   return split(spaced, " ");
 }
 
-// Which end a heading speaks of. Ends that are named by their kind pair up by that kind.
+// Which end of the cable a heading is about: "a", "b", a kind of device such as "leaf", or empty if it does not say.
 std::string side_of(const Row& words) {
   if (has_any(words, {"a", "1", "source", "src", "from", "local", "near"})) return "a";
   if (has_any(words, {"b", "z", "2", "destination", "dest", "dst", "target", "to", "remote", "far", "peer", "neighbor",
@@ -88,7 +88,7 @@ struct Columns {
   std::optional<std::size_t> length;
   std::optional<std::size_t> address;
   double metres_per_unit = 1;
-  std::size_t width = 0;  // up to the last column that is read
+  std::size_t width = 0;  // the number of columns up to the last one that is used
 
   void add(std::size_t index, const Row& words) {
     const auto take = [&](std::optional<std::size_t>& column) { column = column.value_or(index); };
@@ -117,7 +117,7 @@ struct Columns {
     width = index + 1;
   }
 
-  // Puts each port under its device: by their headings' words, or else in the columns' order.
+  // Orders `ports` to match `devices`, by their headings or else by column order. False unless there are two of each.
   bool pair_up() {
     if (devices.size() != 2 || ports.size() != 2) return false;
     const auto same = [&](std::size_t device, std::size_t port) {
@@ -128,7 +128,7 @@ struct Columns {
   }
 };
 
-// Leaves the rows just after the header.
+// On success, `rows` is positioned just after the header.
 std::optional<Columns> find_header(Rows& rows) {
   constexpr int most_title_rows = 30;
   for (int count = 0; count < most_title_rows && !rows.rest.empty(); ++count) {
@@ -162,7 +162,7 @@ std::optional<NumberWithUnit> quantity_in(std::string_view cell, char separator)
 }
 
 std::optional<double> gbps_in(std::string_view cell, char separator) {
-  // One leg of "2x200G".
+  // "2x200G" is a breakout, and each row is one 200G leg.
   if (cell.size() > 2 && lower(cell[1]) == 'x') cell = trim(cell.substr(2));
   const auto speed = quantity_in(cell, separator);
   if (!speed) return std::nullopt;
@@ -171,7 +171,7 @@ std::optional<double> gbps_in(std::string_view cell, char separator) {
   return speed->unit.empty() || speed->unit.starts_with('g') ? std::optional(speed->number) : std::nullopt;
 }
 
-// "1.200" is 1200 wherever a spreadsheet's decimal mark may be a comma, and 1.2 elsewhere.
+// "1.200" means 1200 in a locale with a decimal comma, and 1.2 elsewhere. The cell separator hints at the locale.
 bool reads_two_ways(std::string_view cell, char separator) {
   const std::string_view number = cell.substr(0, cell.find_first_not_of("0123456789.,"));
   const std::size_t mark = number.find_first_of(".,");
@@ -220,12 +220,12 @@ ReadResult read_rows(Rows& rows, const Columns& columns, const std::string& path
     const std::array ends{cable.one.device, cable.one.port, cable.other.device, cable.other.port};
     const auto blanks = std::ranges::count_if(ends, &std::string::empty);
     const bool narrow = row.size() < columns.width;
-    // A last row that stops early, where the one before it did not, was cut even if it names both ends.
+    // An unterminated last row that is shorter than the row before was cut off, even if it names both ends.
     if (narrow && ((blanks > 0 && row.size() > 1) || (!ends_line && row.size() < last_width)))
       refuse_row(rows.line, "the row has fewer cells than the header");
     if (blanks == 1) {
       throw DamagedInput("has a blank device or port at line " + std::to_string(rows.line) +
-                         ": fill in every row, since a merged cell is saved in its first row only");
+                         "; fill in every row, because a spreadsheet saves a merged cell only in its first row");
     }
     const bool repeats_header =
         port_style(cable.one.port) == cable.one.port && has(heading_words(cable.one.port), "port");

@@ -1,4 +1,4 @@
-// Follows a file of commands line by line, to know which switch and which block each belongs to.
+// Reads a file of CLI or FRR commands line by line, tracking which switch and which block each line belongs to.
 #include <array>
 
 #include "commands.hpp"
@@ -10,7 +10,8 @@ namespace {
 
 using namespace fabricgate;
 
-// Those that begin a block which we do not read. Without indentation, nothing else tells them from its lines.
+// Commands that open a block that this reader skips. In a file with no indentation, only this list shows that the
+// previous block has ended.
 constexpr auto other_blocks = std::to_array<std::string_view>({"interface *",
                                                                "router *",
                                                                "route-map *",
@@ -42,7 +43,7 @@ bool fits_any(const Patterns& patterns, std::string_view text) {
   return std::ranges::any_of(patterns, [&](std::string_view pattern) { return matches(pattern, text); });
 }
 
-// Applied if the words are this command, and then the call has its values.
+// Returns Effect::applied, and fills `call.values`, if the words match the pattern.
 Effect match_command(std::string_view pattern, const Words& words, Call& call) {
   call.values.clear();
   std::size_t index = call.negated ? 1 : 0;
@@ -78,7 +79,7 @@ Effect run_command(const Words& words, bool unterminated, CliSession& session) {
   return outcome;
 }
 
-// A sentence, or a line of a log.
+// Whether the line looks like a sentence or a log line. A file with more of these than commands is not a configuration.
 bool is_prose(const Words& words, std::string_view line) {
   const bool has_small_letters = std::ranges::any_of(line, [](char letter) { return letter >= 'a' && letter <= 'z'; });
   return words.size() >= 5 && has_small_letters && (line[0] < 'a' || line[0] > 'z' || line.ends_with('.'));
@@ -157,7 +158,7 @@ class CommandReader {
 
   void read_prompt(const Prompt& prompt) {
     finish_output();
-    // A command that we do not know has led to another mode.
+    // The prompt's mode changed after an unknown command, so that command left the current block.
     if (after_unknown_ && prompt.mode != mode_) session_.block = Block::none;
     mode_ = prompt.mode;
     if (is_default_name(prompt.host) || matches(prompt_host_, prompt.host)) return;
@@ -184,7 +185,7 @@ class CommandReader {
     const std::string text = join(words, " ");
     const bool other_family = matches("address-family * vrf *", text);
     const Effect effect = other_family ? Effect::unknown : apply(words, text);
-    // `no` may rightly stop before the command's end.
+    // The `no` form of a command may be shorter than the full form, so that alone does not show a cut.
     if (effect == Effect::incomplete && is_last_line_ && (unterminated_ || !matches("no", words[0])))
       throw DamagedInput("is cut short");
     if (effect == Effect::applied || effect == Effect::opened) {
@@ -267,25 +268,25 @@ class CommandReader {
   const Input& input_;
   CliSession session_;
   std::vector<ConfigPart> parts_;
-  ShowCommand shown_;  // what the lines now being read are the output of
-  bool by_name_;       // only the file's name says so
+  ShowCommand shown_;  // the `show` command whose output is being read
+  bool by_name_;       // that command was guessed from the file's name
   std::vector<std::string_view> output_;
   std::string_view prompt_host_;
   std::string_view mode_;
   std::string banner_end_;
-  std::string first_damage_;  // the first; it counts only if the file turns out to be a configuration
+  std::string first_damage_;  // thrown at the end, and only if the file proves to be a configuration
   std::size_t block_indent_ = 0;
-  std::optional<std::size_t> unknown_indent_;  // deeper lines belong to a command that we do not know
+  std::optional<std::size_t> unknown_indent_;  // lines indented deeper than this belong to an unknown command
   std::uint64_t line_number_ = 0;
   std::uint64_t known_lines_ = 0;
   std::uint64_t prose_lines_ = 0;
   std::uint64_t passed_over_ = 0;
-  bool indented_ = false;  // the block's lines are
+  bool indented_ = false;  // the current block's lines are indented
   bool after_unknown_ = false;
   bool unterminated_ = false;
   bool is_last_line_ = false;
   bool recognised_ = false;
-  bool is_markdown_ = false;  // it is Markdown that quotes commands
+  bool is_markdown_ = false;  // a code fence was seen, so the file only quotes commands
 };
 
 }  // namespace

@@ -1,4 +1,4 @@
-// What each command of the command-line style, and of FRR, does to a switch.
+// The tables of switch CLI and FRR commands that the reader understands, and the state that those commands change.
 #pragma once
 
 #include <span>
@@ -18,44 +18,45 @@ struct Peer {
 
 using VlanSet = std::bitset<4096>;
 
-// One switch's configuration, as far as it has been typed.
+// One switch's configuration, as built from the commands read so far.
 struct CliSession {
   SwitchConfig config;
   Block block = Block::none;
   bool in_address_family = false;
-  std::vector<Port*> ports;  // those that the block is about
+  std::vector<Port*> ports;  // the ports that the current `interface` block selects
   std::vector<int> vlans;
   std::string profile;
   std::map<std::string, Peer> peers;
   std::map<Port*, VlanSet> trunks;
   bool has_hostname = false;
   bool is_frr = false;
-  bool recognised = false;  // it has a command that nothing but a switch's configuration would
+  bool recognised = false;  // the file has a command that only a switch configuration would have
 };
 
+// The arguments of one command line.
 struct Call {
-  std::vector<std::string> values;  // the words that the pattern's stars stand for, and those after its end
+  std::vector<std::string> values;  // the words that match the pattern's stars, then any words after the pattern
   bool negated = false;
-  bool unterminated = false;  // the file ends in this line, so a value may have lost its last digits
+  bool unterminated = false;  // the file ends in this line with no newline, so a value may be cut short
 };
 
 enum class Effect {
   applied,
-  opened,  // it begins a block
+  opened,  // the command begins a block
   unknown,
-  incomplete,  // it is the beginning of a command that we know
+  incomplete,  // the line is only the start of a known command
 };
 
 struct Command {
-  Block block;               // none for a command that may stand anywhere
-  std::string_view pattern;  // a star is any word; `no` needs none of those at the end
+  Block block;               // Block::none if the command is valid in any block
+  std::string_view pattern;  // `*` matches any word; the `no` form may leave out a final `*`
   Effect (*apply)(const Call&, CliSession&);
 };
 
 std::span<const Command> port_commands();
 std::span<const Command> profile_commands();
 std::span<const Command> bgp_commands();
-// Each moves what the commands gathered into the configuration.
+// Called at the end of a switch's commands, to move the state gathered in the session into its configuration.
 void finish_ports(CliSession& session);
 void finish_bgp(CliSession& session);
 

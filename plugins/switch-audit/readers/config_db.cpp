@@ -9,7 +9,7 @@ namespace {
 
 using namespace fabricgate;
 
-// One entry of one table. Its errors name the table and the field, and never a value.
+// One entry of one table. Its errors name the table and the field, but never quote a value, which may be a secret.
 struct DbRow {
   std::string_view table;
   const DbEntry& entry;
@@ -48,7 +48,8 @@ struct DbRow {
     return name.substr(bar + 1, name.size() - bar - 2);
   }
 
-  // Counted from the key's end, since a chassis puts its host and ASIC first.
+  // One part of a key such as "Vlan100|Ethernet0". Parts count from the end, because a chassis prefixes its host and
+  // ASIC.
   std::string key(std::size_t from_end) const {
     auto parts = split(entry.key, "|");
     return from_end < parts.size() ? std::move(parts[parts.size() - 1 - from_end]) : std::string();
@@ -79,7 +80,7 @@ void read_metadata(const DbRow& row, ConfigPart& part) {
   if (const std::string name = row.text("hostname"); is_host_name(name) && name != "None") config.name = name;
   config.asn = row.value("bgp_asn", parse_asn);
   config.router_id = row.value("bgp_router_id", parse_ip);
-  // "LeafRouter" says nothing: it is the default, and in SONiC's own designs it is the tier above the racks.
+  // "LeafRouter" is ignored: it is SONiC's default, and SONiC's own designs use it for the tier above the racks.
   const std::string type = row.text("type");
   if (matches("*ToRRouter", type) || matches("leaf", type)) config.role = "leaf";
   if (matches("spine*", type)) config.role = "spine";
@@ -131,7 +132,7 @@ void read_bgp_globals(const DbRow& row, ConfigPart& part) {
   if (const auto id = row.value("router_id", parse_ip)) part.config.router_id = id;
 }
 
-// What the neighbour does not have yet, from its own row or its group's.
+// Fills in the AS numbers that the neighbour still lacks. `row` is the neighbour's own, or its peer group's.
 void read_as_numbers(const DbRow& row, BgpNeighbor& neighbor) {
   if (!neighbor.local_as) neighbor.local_as = row.value("local_asn", parse_asn);
   if (neighbor.remote_as || neighbor.peering != Peering::unstated) return;
@@ -185,7 +186,7 @@ template <auto Maps>
 void read_map(const DbRow& row, ConfigPart& part) {
   NumberMap& map = (part.config.*Maps)[row.entry.key];
   for (const auto& [from, to] : row.entry.fields) {
-    if (from == "NULL") continue;  // Redis's stand-in for no fields
+    if (from == "NULL") continue;  // Redis's placeholder in an entry with no fields
     const auto keys = parse_set<64>(from);
     const auto value = number_up_to(trim(to.value_or("")), 255);
     if (!keys || !value) row.refuse("mapping");
@@ -195,7 +196,7 @@ void read_map(const DbRow& row, ConfigPart& part) {
   }
 }
 
-// A key such as "Ethernet0,Ethernet4|3-4".
+// Reads a table that assigns profiles to queues or priority groups, with keys such as "Ethernet0,Ethernet4|3-4".
 template <auto Profiles>
 void read_binding(const DbRow& row, ConfigPart& part) {
   const auto indexes = parse_set<64>(row.key(0));
@@ -233,11 +234,11 @@ void read_watchdog(const DbRow& row, ConfigPart& part) {
 
 struct TableReader {
   std::string_view name;
-  void (*read)(const DbRow&, ConfigPart&);  // null for a table that others look into
+  void (*read)(const DbRow&, ConfigPart&);  // null if the table is only looked up while reading another
   std::optional<Table> shows;
 };
 
-// In this order, so that a stated router id prevails over the loopback's.
+// The order matters: an explicit router id must be read before the loopback address, which is the fallback.
 constexpr auto table_readers = std::to_array<TableReader>({
     {"DEVICE_METADATA", read_metadata, {}},
     {"PORT", read_port, Table::ports},

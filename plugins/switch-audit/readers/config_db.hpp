@@ -1,4 +1,4 @@
-// SONiC's tables, free of the JSON that they came in.
+// Reads SONiC's config_db tables. They arrive as plain strings, so this code needs no JSON library.
 #pragma once
 
 #include "merge.hpp"
@@ -7,7 +7,7 @@ namespace switch_audit {
 
 struct DbEntry {
   std::string key;
-  // Numbers and booleans are spelt out, and lists joined by commas. Null for what is none of these.
+  // Numbers and booleans become text, and lists are joined with commas. A nested value is null.
   std::map<std::string, std::optional<std::string>, std::less<>> fields;
 };
 

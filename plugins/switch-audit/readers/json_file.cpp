@@ -1,4 +1,4 @@
-// Tells config_db.json from `doctor`'s result and from other JSON.
+// Reads JSON files: SONiC's config_db.json and `doctor`'s result. Any other JSON is left to the other readers.
 #include <nlohmann/json.hpp>
 
 #include "config_db.hpp"
@@ -19,7 +19,7 @@ std::string position(std::string_view text, std::size_t offset) {
          std::to_string(before.size() - line_start + 1);
 }
 
-// Whether a file that does not parse was meant for us. A log of JSON lines was not.
+// Whether a file that fails to parse is a damaged input, and not something else, such as a log of JSON lines.
 bool looks_like_ours(const Input& input) {
   return matches("*config*db*", input.path.substr(input.path.rfind('/') + 1)) || contains(input.text, schema_prefix) ||
          (matches("*.json", input.path) && !contains(input.text, "}\n{")) ||
@@ -28,7 +28,7 @@ bool looks_like_ours(const Input& input) {
          });
 }
 
-// The library's messages quote the text, so only the offset is taken from them.
+// The library's error messages quote the file, which may hold passwords, so only their offset is used.
 std::optional<Json> parse_json(const Input& input) {
   std::string reason;
   try {
@@ -99,12 +99,12 @@ NicSettings read_nic(const Json& entry) {
 
 ReadResult read_result(const Json& result, std::string_view schema, Fabric& fabric) {
   const auto version = to_number<unsigned>(schema.substr(schema_prefix.size()));
-  if (!version) throw DamagedInput("has a schema with no version");
+  if (!version) throw DamagedInput("has a `schema` field with no version number");
   if (*version != 1)
     throw DamagedInput("has the schema " + std::string(schema) + ", and this version reads only fabricgate.result/1");
   const auto nics = result.find("nics");
   if (nics == result.end() || nics->empty()) return {};
-  if (!nics->is_array()) throw DamagedInput("has \"nics\" that is not a list");
+  if (!nics->is_array()) throw DamagedInput("has a \"nics\" field that is not a list");
   for (const Json& entry : *nics) fabric.nics.push_back(read_nic(entry));
   return {.kind = "doctor"};
 }

@@ -1,4 +1,5 @@
-// SONiC's `show lldp table`, and lldpctl's plain and keyvalue output, for one device or for several after prompts.
+// Reads SONiC's `show lldp table`, and lldpctl's plain and keyvalue output. A file may hold several devices, each after
+// its prompt.
 #include <utility>
 
 #include "../model/port_names.hpp"
@@ -48,7 +49,7 @@ std::string_view take_line(std::string_view& text) {
   return line;
 }
 
-// Only the head is looked at, with room for a login banner.
+// Looks only at the start of the file, but far enough to get past a login banner.
 bool is_lldp(std::string_view text) {
   for (text = text.substr(0, 8192); !text.empty();) {
     const std::string_view line = trim(take_line(text));
@@ -81,7 +82,7 @@ std::string_view port_in(std::string_view description) {
   return plain && known ? description : std::string_view();
 }
 
-// "ifname Ethernet0" and "mac 0c:42:a1:88:0a:1c" start with the kind of id.
+// Strips the id's type from "ifname Ethernet0" or "mac 0c:42:a1:88:0a:1c".
 std::string_view without_subtype(std::string_view id) {
   for (const std::string_view subtype : {"ifname ", "local ", "mac ", "ifalias "}) {
     if (id.starts_with(subtype)) return trim(id.substr(subtype.size()));
@@ -127,7 +128,7 @@ class LldpReader {
       neighbours_.push_back({.line = line_, .local_port = port.substr(0, port.find(','))});
     } else if (const std::string_view device = device_of_prompt(line); !device.empty()) {
       end_device();
-      // Of a device that was never named, its file's name says more.
+      // If the prompt has a default hostname, the file's name identifies the device better.
       device_ = is_unnamed(device) ? device_of_file(path_) : std::string(device);
     } else if (neighbours_.empty() || !contains(line, ":")) {
       ++passed_over_;
@@ -156,7 +157,7 @@ class LldpReader {
     }
   }
 
-  // Cells may be empty or hold spaces, so they are cut where the rule under the header has its gaps.
+  // Cells may be empty or contain spaces, so they are split at the gaps in the dashed line under the header.
   Neighbour read_row(std::string_view row, const std::vector<std::size_t>& starts) const {
     const auto aligned = [&](std::size_t start) { return start == 0 || start >= row.size() || row[start - 1] == ' '; };
     std::vector<std::string_view> cells;
@@ -183,7 +184,8 @@ class LldpReader {
       const std::string_view line = trim(raw);
       if (line.starts_with(total_label)) {
         if (to_number<std::size_t>(after(line, ":")) != rows)
-          refuse(line_, "the LLDP table has " + counted(rows, "row") + ", which is not the total that it states");
+          refuse(line_, "the LLDP table has " + counted(rows, "row") +
+                            ", which does not match its \"Total entries displayed\"");
         has_table_ = true;
         return;
       }

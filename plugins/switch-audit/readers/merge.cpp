@@ -30,7 +30,8 @@ bool is_file_type_word(std::string_view word) {
   return has(words, lower(word));
 }
 
-// Only from the ends, since "dc-ar-leaf1" is a name. A name may begin with "ar-" or "db-" too.
+// Strips words such as "config" from both ends of a file's name, but not from the middle: "dc-ar-leaf1" is a hostname.
+// A leading "ar-" or "db-" is kept too, unless the name also has "config".
 std::string without_file_type(std::string_view name) {
   constexpr std::string_view separators = "._- ";
   while (!name.empty()) {
@@ -103,12 +104,12 @@ void fill(std::vector<BgpNeighbor>& neighbors, const std::vector<BgpNeighbor>& o
   }
 }
 
-// Where saved outputs disagree, the feature is not shown to be running.
+// If saved outputs disagree, treat the feature as not running.
 void merge_running_state(std::optional<bool>& running, const std::optional<bool>& other) {
   if (other) running = running.value_or(true) && *other;
 }
 
-// Where both speak, the first prevails.
+// Where both have a setting, `config` wins.
 SwitchConfig merged(SwitchConfig config, SwitchConfig other) {
   config.files.insert(config.files.end(), other.files.begin(), other.files.end());
   std::ranges::sort(config.files);
@@ -140,7 +141,7 @@ struct PendingSwitch {
   FileIndex::SwitchFiles entry;
 };
 
-// Moves the switch of this name, if there is one, out of the fabric and into `held`.
+// If the fabric already has a switch with this name, removes it and merges it into `pending`.
 void merge_existing(const std::string& name, PendingSwitch& pending, Fabric& fabric) {
   auto node = fabric.file_index.by_name.extract(name);
   if (node.empty()) return;
@@ -151,11 +152,11 @@ void merge_existing(const std::string& name, PendingSwitch& pending, Fabric& fab
     entry.key = earlier.key;
   for (const auto& [style, file] : earlier.full_configs) {
     if (!entry.full_configs.emplace(style, file).second)
-      throw DamagedInput("is a second whole configuration of " + entry.key + ", after " + file +
-                         "; each switch needs a hostname of its own");
+      throw DamagedInput("is a second full configuration of " + entry.key + " (the first is " + file +
+                         "); each switch needs its own hostname");
   }
   SwitchConfig config = std::move(fabric.switches.extract(earlier.key).mapped());
-  // FRR's own file is what BGP runs, whatever config_db says.
+  // BGP runs from FRR's own file, so command files win over config_db.
   pending.config = earlier.from_commands && !entry.from_commands ? merged(std::move(config), std::move(pending.config))
                                                                  : merged(std::move(pending.config), std::move(config));
   entry.has_hostname = entry.has_hostname || earlier.has_hostname;
@@ -189,7 +190,7 @@ void add_part(const std::string& path, ConfigPart part, Fabric& fabric) {
     fabric.cables.push_back(std::move(cable));
   }
 
-  // A file that states no name belongs with the one beside it that does.
+  // A file with no hostname belongs to the switch named by a similarly named file in the same folder.
   std::string name = lower(pending.entry.key);
   if (has_hostname && file_index.hostname_by_path.emplace(place, name).second) {
     const auto nameless = file_index.by_name.find(lower(device));

@@ -5,15 +5,15 @@
 
 namespace switch_audit {
 
-// What one file says of one switch.
+// The settings that one file gives for one switch.
 struct ConfigPart {
-  SwitchConfig config;          // its name is the one that the file states, if any
+  SwitchConfig config;          // `name` is the hostname in the file, if it has one
   std::string style;            // "config_db", "command lines", "FRR" or "show output"
-  bool is_full_config = false;  // a switch has only one such file in each style
-  std::vector<Cable> cables;    // the device of each one's first end is left for add_part()
+  bool is_full_config = false;  // a switch may have only one full configuration in each style
+  std::vector<Cable> cables;    // add_part() fills in `one.device`, once it knows the switch's name
 };
 
-// Throws Damage for a second whole configuration of a switch.
+// Merges the part into its switch. Throws DamagedInput if that switch already has a full configuration in this style.
 void add_part(const std::string& path, ConfigPart part, Fabric& fabric);
 
 }  // namespace switch_audit

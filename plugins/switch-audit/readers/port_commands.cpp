@@ -1,4 +1,4 @@
-// Interfaces, VLANs and QoS in the command-line style.
+// The switch CLI's commands for interfaces, VLANs and QoS.
 #include <array>
 
 #include "../model/port_names.hpp"
@@ -12,7 +12,8 @@ using namespace fabricgate;
 
 constexpr std::size_t most_ports = 2048;
 
-// "1", "1-4", "1/2", "1/1-4" or "1/1-1/4", each end with or without the kind's name. False if it is none of these.
+// Appends each port number of "1", "1-4", "1/2", "1/1-4" or "1/1-1/4". Either end may have a prefix such as "Ethernet".
+// Returns false for any other form.
 bool expand_range(std::string_view range, std::vector<std::string>& numbers) {
   const auto bare = [](std::string_view end) { return end.substr(std::min(end.find_first_of(digits), end.size())); };
   range = bare(range);
@@ -25,10 +26,10 @@ bool expand_range(std::string_view range, std::vector<std::string>& numbers) {
   };
   if (!numeric(from) || !numeric(to)) return false;
   if (to.starts_with(stem)) to.remove_prefix(stem.size());
-  if (contains(to, "/")) throw DamagedInput("has a range whose ends differ in more than their last number");
+  if (contains(to, "/")) throw DamagedInput("has a port range whose ends differ in more than the last number");
   const auto first = to_number<std::uint16_t>(from.substr(stem.size()));
   const auto last = to_number<std::uint16_t>(to);
-  if (first && last && *first > *last) throw DamagedInput("has a reversed range");
+  if (first && last && *first > *last) throw DamagedInput("has a reversed port range");
   if (!first || !last || numbers.size() + *last - *first >= most_ports)
     throw DamagedInput("has a range that is too large");
   for (int number = *first; number <= *last; ++number) numbers.push_back(std::string(stem) + std::to_string(number));
@@ -39,7 +40,7 @@ void select_interface(std::string_view kind, const std::string& number, CliSessi
   SwitchConfig& config = session.config;
   if (kind == "vlan") {
     const auto vlan = number_up_to(number, last_vlan);
-    if (!vlan) throw DamagedInput("has a VLAN that cannot exist");
+    if (!vlan) throw DamagedInput("has a VLAN id above 4094");
     session.vlans.push_back(*vlan);
     config.tables.insert(Table::vlans);
   } else {
@@ -75,7 +76,7 @@ Effect open_interface(const Call& call, CliSession& session) {
   }
   if (list.ends_with(',') && call.unterminated) return Effect::incomplete;
   for (const std::string& number : numbers) select_interface(kind, number, session);
-  // FRR has interfaces too, but writes each as one word.
+  // FRR writes "interface Ethernet1". Only the switch CLI writes "interface ethernet 1".
   if (call.values.size() > 1 && !session.is_frr && kind == "ethernet") session.config.command_line = true;
   session.block = kind == "vlan" ? Block::vlans : Block::ports;
   return Effect::opened;
@@ -210,7 +211,7 @@ Effect set_watchdog(const Call& call, CliSession& session) {
 
 Effect set_policy(const Call& call, CliSession& session) {
   const auto queues = call.values.size() < 2 ? ~std::bitset<64>() : parse_set<64>(call.values[1]);
-  if (!queues) throw DamagedInput("has a queue that cannot exist");
+  if (!queues) throw DamagedInput("has a queue number that is not from 0 to 63");
   session.config.tables.insert(Table::queues);
   return on_ports(session, [&](Port& port) {
     for (int queue = 0; queue < 64; ++queue) {
@@ -271,7 +272,7 @@ std::span<const Command> port_commands() {
 
 void finish_ports(CliSession& session) {
   SwitchConfig& config = session.config;
-  // Of a trunk that carries every VLAN, only those with a gateway matter.
+  // A trunk may allow every VLAN. For such a long list, keep only the VLANs that have a gateway.
   for (const auto& [port, vlans] : session.trunks) {
     const bool few = vlans.count() <= 64;
     for (int vlan = 1; vlan <= last_vlan; ++vlan) {

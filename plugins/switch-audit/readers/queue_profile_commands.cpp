@@ -1,4 +1,4 @@
-// Queue profiles in the command-line style.
+// The switch CLI's commands for queue profiles, which hold the WRED and ECN settings.
 #include <array>
 
 #include "commands.hpp"
@@ -24,7 +24,7 @@ struct Amount {
   std::uint64_t number = 0;
   std::string unit;
 
-  // Null for cells, time and the like, whose size depends on the switch.
+  // Null for units such as cells or time, whose size in bytes depends on the switch.
   std::optional<std::uint64_t> bytes() const {
     if (has(std::array{"", "b", "byte", "bytes"}, unit)) return number;
     if (has(std::array{"k", "kb", "kib", "kbyte", "kbytes"}, unit)) return number << 10U;
@@ -37,7 +37,7 @@ bool is_field(std::string_view word) {
   return matches("min-threshold", word) || matches("max-threshold", word) || matches("*probability", word);
 }
 
-// "1500", "1500KB" or "1500 kbytes". It moves the index past them.
+// Reads "1500", "1500KB" or "1500 kbytes", and advances `index` past it.
 std::optional<Amount> take_amount(const std::vector<std::string>& words, std::size_t& index) {
   if (index == words.size() || is_field(words[index])) return std::nullopt;
   const std::string word = lower(words[index++]);

@@ -1,4 +1,5 @@
-// Each reader adds one file to the fabric. It returns null, having added nothing, if the file is not of its kind.
+// One reader for each file format. A reader adds the file's contents to the fabric, or returns null and adds nothing if
+// the file is in another format.
 #pragma once
 
 #include <stdexcept>
@@ -13,24 +14,25 @@ struct Input {
 };
 
 struct ReadResult {
-  std::string kind;  // as in "config_db"; empty if it is of this kind, and yet has nothing to check
+  std::string kind;  // as in "config_db"; empty if the file has nothing to check
   std::uint64_t passed_over = 0;
 };
 
-// The file is of the reader's kind, but cut short or damaged. The reason has a position, and none of the file's text.
+// Thrown for a file in the reader's format that is cut short or malformed. The message follows the file's path, as in
+// "is cut short at line 3". It must not quote the file, which may hold passwords.
 struct DamagedInput : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
 // SONiC's config_db.json, and `doctor`'s result.
 std::optional<ReadResult> read_json_file(const Input& input, Fabric& fabric);
-// The command-line style, FRR's, and saved output of `show ar config` and `show doroce status`, alone or together.
+// Switch CLI commands, FRR configuration, and the output of `show ar config` and `show doroce status`, in any mix.
 std::optional<ReadResult> read_command_lines(const Input& input, Fabric& fabric);
 std::optional<ReadResult> read_lldp(const Input& input, Fabric& fabric);
 std::optional<ReadResult> read_cable_plan(const Input& input, Fabric& fabric);
 
-// The device that a file is about, where it does not say: its name less any words for its kind, or else its folder's.
-// "leaf1.frr.conf", "leaf1-lldp.txt" and "leaf1/config_db.json" are all leaf1's.
+// The device's name for a file that has no hostname: the file's name without words such as "config" or "lldp", or else
+// its folder's name. "leaf1.frr.conf", "leaf1-lldp.txt" and "leaf1/config_db.json" all give "leaf1".
 std::string device_of_file(const std::string& path);
 
 // Tries each reader in turn.

@@ -30,7 +30,7 @@ bool awaits_reboot(const Words& words) {
           has_any(words, {"required", "requires", "require", "needed", "needs", "need", "next", "please", "effect"}));
 }
 
-// 2 for a line about the feature itself, 1 for one that names nothing, and 0 for one about a port or anything else.
+// Ranks a line: 2 if it names the feature, 1 if it gives only a state, 0 if it is about a port or something else.
 int relevance(ShowCommand shown, const Words& words) {
   static constexpr auto plain =
       std::to_array<std::string_view>({"state",    "status",   "global",  "is",    "not",  "currently", "enabled",
@@ -87,7 +87,7 @@ std::optional<bool> read_state(ShowCommand shown, const std::vector<std::string_
   bool waits = false;
   for (const std::string_view line : lines) {
     const Words words = words_of(line);
-    // An error or a promise is no state: "AR will be enabled after a reboot".
+    // Skip errors, and statements about the future such as "AR will be enabled after a reboot".
     if (has_any(words, {"error", "usage", "will", "after", "if", "must", "cannot"})) continue;
     waits = waits || awaits_reboot(words);
     const auto said = state_of(words);

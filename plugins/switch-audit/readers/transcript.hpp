@@ -1,4 +1,4 @@
-// What a terminal adds to a configuration: prompts, and the output of `show` commands.
+// Reads the parts of a saved terminal session that are not configuration: prompts, and the output of `show` commands.
 #pragma once
 
 #include <optional>
@@ -8,7 +8,7 @@
 namespace switch_audit {
 
 struct Prompt {
-  std::string_view host;  // empty unless the line is surely a prompt, since a password may look like one
+  std::string_view host;  // empty unless the line is certainly a prompt, because a password can look like one
   std::string_view mode;  // as in "config-if"
   std::string_view command;
 };
@@ -20,7 +20,8 @@ enum class ShowCommand { nothing, adaptive_routing, doroce, other };
 
 ShowCommand show_command_in(std::string_view command);
 ShowCommand show_command_of_file(const std::string& path);
-// Whether the output says that the feature is on. No real sample is known, so it goes by words and not by layout.
+// Whether the output says that the feature is on. No output from a real switch was available, so this looks for key
+// words and assumes no layout.
 std::optional<bool> read_state(ShowCommand shown, const std::vector<std::string_view>& lines);
 
 }  // namespace switch_audit

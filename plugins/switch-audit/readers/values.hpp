@@ -1,4 +1,4 @@
-// Values that every style of configuration writes alike.
+// Parsing helpers that the readers share.
 #pragma once
 
 #include "../model/fabric.hpp"
@@ -19,7 +19,7 @@ inline std::optional<int> number_up_to(std::string_view text, int most) {
   return number && *number >= 0 && *number <= most ? number : std::nullopt;
 }
 
-// "3", "3-4" or "0,3-4", as a set. Null if any part is reversed, too large or no number.
+// Reads "3", "3-4" or "0,3-4". Null if a range is reversed, or a member is too large or not a number.
 template <std::size_t Size>
 std::optional<std::bitset<Size>> parse_set(std::string_view text) {
   std::bitset<Size> set;
@@ -33,7 +33,7 @@ std::optional<std::bitset<Size>> parse_set(std::string_view text) {
   return set;
 }
 
-// "65100", or asdot's "1.10".
+// Reads "65100", or "1.10" in asdot notation.
 inline std::optional<std::uint32_t> parse_asn(std::string_view text) {
   const std::size_t dot = text.find('.');
   if (dot == std::string_view::npos) return fabricgate::to_number<std::uint32_t>(text);
@@ -48,7 +48,7 @@ inline Peering parse_peering(std::string_view text) {
   return fabricgate::matches("external", text) ? Peering::external : Peering::unstated;
 }
 
-// A switch that shows one other AS to all its neighbours has that AS, as far as the fabric can tell.
+// If a switch uses the same `local-as` for every neighbour, the rest of the fabric sees that as its AS.
 inline void adopt_local_as(SwitchConfig& config) {
   if (config.neighbors.empty()) return;
   const auto shown = config.neighbors.front().local_as;

@@ -1,4 +1,4 @@
-// Checking a fabric's saved switch configurations and cabling.
+// The `audit` call, which checks a fabric's saved switch configurations and cabling.
 #pragma once
 
 #include <functional>
@@ -15,24 +15,24 @@ struct AuditRequest {
   FABRICGATE_FIELDS(inputs, parameters)
 };
 
-// Lends an input's text until the next call. It throws if the input cannot be read.
+// Returns the text of an input, which stays valid until the next call. Throws if the input cannot be read.
 using ReadInput = std::function<std::string_view(std::size_t index)>;
 
 struct AuditedInput {
   std::string path;
-  std::string kind;               // in the plugin's words; empty if the file held nothing to check
-  std::uint64_t passed_over = 0;  // lines and tables that the plugin does not know
+  std::string kind;               // the plugin's name for the format; empty if the file had nothing to check
+  std::uint64_t passed_over = 0;  // the number of lines and tables skipped as unknown
   FABRICGATE_FIELDS(path, kind, passed_over)
 };
 
-// No text in it may come from a line that the plugin does not know, since that may hold a password.
+// The result. It must never quote a line that the plugin does not understand, because that line may hold a password.
 struct Audit {
-  std::optional<Finding> refusal;  // an input is damaged, so nothing was checked
+  std::optional<Finding> refusal;  // set if an input is damaged; nothing was checked then
   std::vector<Finding> findings;
-  std::vector<std::string> checked;  // the checks that were made, in a few words each
-  bool lacks_evidence = false;       // a finding rules out a pass without showing a fault
+  std::vector<std::string> checked;  // the checks that ran, in a few words each
+  bool lacks_evidence = false;       // no fault is proven, but the verdict must be inconclusive
   std::vector<AuditedInput> inputs;
-  std::map<std::string, std::uint64_t> counts;  // by a plural noun, as in "switches"
+  std::map<std::string, std::uint64_t> counts;  // what was read, keyed by a plural noun such as "switches"
   std::vector<Switch> topology;                 // for `localize`; empty if the cabling does not show it
   FABRICGATE_FIELDS(refusal, findings, checked, lacks_evidence, inputs, counts, topology)
 };

@@ -1,4 +1,5 @@
-// What a plugin declares, whatever the node. A "pattern" ignores case, and `*` in it stands for any text.
+// What a plugin declares about itself, independent of any node. In the fields below, a "pattern" ignores case, and its
+// `*` matches any text.
 #pragma once
 
 #include <map>
@@ -12,7 +13,7 @@ namespace fabricgate {
 
 using Env = std::map<std::string, std::string>;
 
-// What a profile or a recipe gives for the plugins' parameters, by name. The core has checked each value.
+// The values that a profile or recipe gives for the plugins' parameters, by name. The core has validated them.
 using Parameters = std::map<std::string, std::string>;
 
 enum class ParameterKind { text, word, flag, integer, number };
@@ -20,13 +21,13 @@ constexpr std::array<std::string_view, 5> spellings(ParameterKind) {
   return {"text", "word", "flag", "integer", "number"};
 }
 
-// A setting of the plugin's own. A `word` arrives in lower case, and a `flag` as "true" or "false".
+// A setting that the plugin accepts. A `word` value arrives in lower case, and a `flag` as "true" or "false".
 struct Parameter {
   std::string name;
   ParameterKind kind = ParameterKind::text;
   std::string summary;
-  std::vector<std::string> words;  // that a `word` may be
-  double least = 0;                // of an `integer` or a `number`
+  std::vector<std::string> words;  // the allowed values of a `word`
+  double least = 0;                // `least` and `most` bound an `integer` or a `number`
   double most = 1e15;
   FABRICGATE_FIELDS(name, kind, summary, words, least, most)
 };
@@ -40,19 +41,19 @@ constexpr std::array<std::string_view, 3> spellings(ResourceKind) {
   return {"extended", "claim", "domain"};
 }
 
-// What a pod must ask for to reach the fabric. It takes all that its node offers.
+// A Kubernetes resource that a pod must request to use the fabric. The pod requests all the units that its node offers.
 struct Resource {
   ResourceKind kind = ResourceKind::extended;
   std::string name;
-  int default_count = 1;               // when there is no cluster to ask
+  int default_count = 1;               // the units to request when there is no cluster to query
   std::string manifest;                // for `domain`: the object as JSON, with ${NAME} and ${TEMPLATE} to fill in
-  std::string node_label;              // for `domain`: the label that a node has only if it is in such a domain
+  std::string node_label;              // for `domain`: the label that marks a node as part of such a domain
   bool shared = false;                 // one unit gives every device, so a pod takes only one
   std::vector<Resource> alternatives;  // tried in order, on a node that does not offer this one
   FABRICGATE_FIELDS(kind, name, default_count, manifest, node_label, shared, alternatives)
 };
 
-// A container image that can drive the fabric, and what holds only inside it.
+// A container image that can use the fabric, and the settings that apply only inside that image.
 struct Image {
   std::string reference;
   std::map<std::string, Env> env;  // by architecture, as `uname -m` spells it
@@ -62,12 +63,12 @@ struct Image {
   FABRICGATE_FIELDS(reference, env, mpirun, benchmark, has_sshd)
 };
 
-// A kind of connection that is this fabric. An empty provider or link layer accepts any.
+// A kind of NCCL connection that counts as this fabric. An empty provider or link layer matches any.
 struct Carrier {
   std::string network;     // a pattern for Route::network
   std::string provider;    // a pattern for Route::provider
   std::string link_layer;  // "RoCE" or "IB"
-  bool opaque = false;     // it may be this fabric, but its log cannot show that: neither proof nor disproof
+  bool opaque = false;     // the log cannot show whether it used this fabric, so it proves nothing either way
   FABRICGATE_FIELDS(network, provider, link_layer, opaque)
 };
 
@@ -75,11 +76,11 @@ struct Carrier {
 struct NodeCommand {
   std::string name;  // its key in NodeFacts::commands
   std::vector<std::string> arguments;
-  // If set, it runs once for each RDMA port with this link layer and `driver`, and {device}, {port}, {interface} and
-  // {pci} in its name and arguments are that port's.
+  // If set, the command runs once for each RDMA port that has this link layer and `driver`. {device}, {port},
+  // {interface} and {pci} in its name and arguments are replaced with that port's values.
   std::string link_layer;
   std::string driver = "*";  // a pattern
-  bool thorough = false;     // it is too slow for every run, so only `doctor` asks for it
+  bool thorough = false;     // too slow for every run, so only `doctor` runs it
   FABRICGATE_FIELDS(name, arguments, link_layer, driver, thorough)
 };
 
@@ -91,7 +92,7 @@ struct Probes {
   FABRICGATE_FIELDS(files, commands, env)
 };
 
-// A check in which the vendor's own program runs on each node by itself, in place of our ranks.
+// A check that runs the vendor's own benchmark on each node separately, instead of fabricgate's ranks.
 struct Benchmark {
   std::string check;  // its name, as in "acme-all-reduce-bw"
   FABRICGATE_FIELDS(check)
@@ -100,12 +101,12 @@ struct Benchmark {
 // What a log line says about a run.
 enum class Role {
   cause,        // it can break a run
-  launch,       // a cause only if the job never started, since launchers retry
+  launch,       // a cause only if the job never started, because launchers retry
   consequence,  // it follows from some other failure
-  explanation,  // routine, unless the run has a finding that it explains
-  notice,       // the run goes on, but not as it was asked to
+  explanation,  // ignored, unless the run has a finding that it explains
+  notice,       // the run continues, but not in the way that was requested
   harmless,
-  success,  // a job that prints no table reached its end
+  success,  // a job that prints no results table has completed
 };
 constexpr std::array<std::string_view, 7> spellings(Role) {
   return {"cause", "launch", "consequence", "explanation", "notice", "harmless", "success"};
@@ -114,25 +115,25 @@ constexpr std::array<std::string_view, 7> spellings(Role) {
 // Where the fault behind a log line lies.
 enum class Scope {
   job,
-  host,  // on the host that printed the line, which may therefore be named
-  link,  // at either end or between them
+  host,  // on the host that printed the line, so the finding may name that host
+  link,  // at either end of a connection, or between them
 };
 constexpr std::array<std::string_view, 3> spellings(Scope) {
   return {"job", "host", "link"};
 }
 
-// A known log line. docs/diagnosis.md tells how the entries are weighed.
+// A known log line. docs/diagnosis.md explains how the cause is chosen when several entries match.
 struct Diagnosis {
-  std::string id;  // of the finding; stable
+  std::string id;  // the finding's id, which must stay stable
   Role role = Role::cause;
   Scope scope = Scope::job;
-  std::vector<std::string> patterns;  // any of them, anywhere in a line
+  std::vector<std::string> patterns;  // the entry applies if any of these matches part of a line
   std::string symptom;                // what the line says, in plain words
   std::string cause;
-  bool confirmed = false;  // else the cause is worded as a guess
+  bool confirmed = false;  // if false, the report presents the cause as a guess
   std::string remedy;
-  std::vector<std::string> explains;  // patterns for the ids that it accounts for
-  bool fatal = false;                 // the benchmark's own word that it failed, whatever its table shows
+  std::vector<std::string> explains;  // patterns for the ids of the findings that this line explains
+  bool fatal = false;                 // the benchmark reports its own failure, whatever its table shows
   FABRICGATE_FIELDS(id, role, scope, patterns, symptom, cause, confirmed, remedy, explains, fatal)
 };
 
@@ -141,29 +142,29 @@ constexpr std::array<std::string_view, 6> spellings(CounterKind) {
   return {"sent", "retransmission", "drop", "link_flap", "pause", "congestion"};
 }
 
-// A port's counter in sysfs, or its interface's in ethtool. Of those that count what is `sent`, the first that a port
-// has is used, and each must be known to count RDMA traffic.
+// A port's counter in sysfs, or its interface's counter in ethtool. A `sent` counter must be known to include RDMA
+// traffic. If a port has several `sent` counters, the first one listed is used.
 struct Counter {
   std::string name;  // a pattern
   CounterKind kind = CounterKind::sent;
   std::string driver = "*";  // a pattern for the PCI driver
-  int bytes = 1;             // that one step of a `sent` counter stands for, at most
+  int bytes = 1;             // the most bytes that one unit of a `sent` counter represents
   FABRICGATE_FIELDS(name, kind, driver, bytes)
 };
 
 struct Description {
   std::string name;    // lower-case letters, digits and dashes
-  std::string class_;  // "net", "nvlink", ...
+  std::string class_;  // "net", "nvlink", ...; "audit" for an auditor
   std::string summary;
   std::string detection;  // how the fabric is found, in words
-  bool fallback = false;  // what traffic falls back to: selected only when nothing else of its class is found
+  bool fallback = false;  // selected only if no other fabric of its class is found, as sockets are
   std::vector<Resource> resources;
-  Env env;                             // for every NCCL run with this fabric
-  Env pin_env;                         // added in the check of its own class, so that a fallback becomes an error
+  Env env;      // for every NCCL run with this fabric
+  Env pin_env;  // added in the check of this fabric's class, so that NCCL fails instead of falling back
   std::vector<std::string> unset_env;  // patterns for inherited variables that NCCL must not see
   Image image;
-  std::vector<std::string> expected_banners;   // patterns that each rank's NCCL log must hold
-  std::vector<std::string> forbidden_banners;  // patterns that disprove the fabric
+  std::vector<std::string> expected_banners;   // patterns that must match each rank's NCCL log
+  std::vector<std::string> forbidden_banners;  // patterns that show that another transport was used
   std::vector<Carrier> carriers;
   std::string provider;  // libfabric's, for the host engine; empty if that engine cannot use the fabric
   Probes probes;

@@ -7,12 +7,14 @@
 
 namespace fabricgate {
 
-// A leaf has nodes, and a higher switch has switches. A switch may hang from several.
+// One switch of a topology. A leaf lists its nodes, and a higher switch lists the switches below it. A switch may be
+// listed under several others.
 struct Switch {
   std::string name;
   std::vector<std::string> nodes;
   std::vector<std::string> switches;
-  std::vector<std::string> rails;  // where a leaf stands for one switch for each NIC number: their names, in order
+  // In a rail-optimised fabric, one entry stands for a group of leaves. These are their names, by NIC number.
+  std::vector<std::string> rails;
   FABRICGATE_FIELDS(name, nodes, switches, rails)
 };
 
