@@ -88,7 +88,7 @@ def test_the_page_of_findings_is_up_to_date(tmp_path):
 
 @pytest.mark.parametrize("name, shown", [
     (" Transport.FALLBACK ", "transport.fallback\n  Sockets carried"),
-    ("qos.ecn", "qos.ecn  (plugin roce)\n"),
+    ("qos.ecn", "qos.ecn  (plugin switch-audit)\n"),
     ("verbs.retry-exceeded", "matches: Got completion*with error 12,"),
     ("ofi.no-provider", "ofi.no-provider  (plugin efa)\n  From a log: aws-ofi-nccl did not start."),
 ])

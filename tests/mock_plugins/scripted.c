@@ -45,6 +45,7 @@ SCRIPTED(detect)
 SCRIPTED(workload)
 SCRIPTED(assess)
 SCRIPTED(examine)
+SCRIPTED(audit)
 SCRIPTED(command)
 SCRIPTED(read_output)
 SCRIPTED(samples)
@@ -71,6 +72,7 @@ const fabricgate_plugin* fabricgate_plugin_entry(void) {
   OFFER(workload);
   OFFER(assess);
   OFFER(examine);
+  OFFER(audit);
   OFFER(command);
   OFFER(read_output);
   OFFER(samples);

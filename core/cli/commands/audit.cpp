@@ -17,20 +17,37 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// A fabric's own `audit` call is preferred to an auditor's. Where several auditors fit, --fabric must name one.
 const config::Plugin& choose_auditor(const Invocation& invocation, const config::Profile& profile) {
-  const auto name = invocation.arguments.text("fabric");
-  const config::Plugin* chosen =
-      name && lower(trim(*name)) != "auto" ? &invocation.registry.find(*name, "--fabric") : profile.plugin;
+  const config::Registry& registry = invocation.registry;
+  const std::string name = invocation.arguments.text("fabric").value_or("auto");
+  if (const config::Plugin* auditor = registry.find_auditor(name)) {
+    if (profile.plugin == nullptr || has(auditor->description().audits, profile.plugin->name())) return *auditor;
+    Arguments::refuse("fabric", "the profile is for " + profile.plugin->name());
+  }
+  const config::Plugin* chosen = lower(trim(name)) != "auto" ? &registry.find(name, "--fabric") : profile.plugin;
   if (profile.plugin != nullptr && chosen != profile.plugin)
     Arguments::refuse("fabric", "the profile is for " + profile.plugin->name());
-  std::vector<std::string> able;
-  for (const config::Plugin& plugin : invocation.registry.plugins) {
-    if (plugin.audits()) able.push_back(plugin.name());
-  }
-  if (chosen == nullptr && able.size() == 1) return invocation.registry.find(able.front(), "");
   if (chosen != nullptr && chosen->audits()) return *chosen;
-  Arguments::refuse("fabric",
-                    able.empty() ? "no plugin that is loaded can audit" : "name one that can audit: " + join(able));
+
+  std::set<std::string> auditable;
+  std::vector<const config::Plugin*> fitting;
+  for (const config::Plugin& fabric : registry.plugins) {
+    if (!fabric.audits()) continue;
+    auditable.insert(fabric.name());
+    if (chosen == nullptr) fitting.push_back(&fabric);
+  }
+  for (const config::Plugin& auditor : registry.auditors) {
+    const std::vector<std::string>& fabrics = auditor.description().audits;
+    auditable.insert(fabrics.begin(), fabrics.end());
+    if (chosen == nullptr || has(fabrics, chosen->name())) fitting.push_back(&auditor);
+  }
+  if (fitting.size() == 1) return *fitting.front();
+  if (auditable.empty()) Arguments::refuse("fabric", "no plugin that is loaded can audit");
+  if (fitting.empty()) Arguments::refuse("fabric", "name a fabric that can be audited: " + join(auditable));
+  std::vector<std::string> names(fitting.size());
+  std::ranges::transform(fitting, names.begin(), &config::Plugin::name);
+  Arguments::refuse("fabric", "several plugins can audit, so name one: " + join(names));
 }
 
 // A folder may also hold this command's own files, notes and an editor's backups.

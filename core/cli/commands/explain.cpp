@@ -50,7 +50,7 @@ Explanations read_explanations(const config::Registry& registry) {
     for (const auto& [id, plugin, means, remedy] : definitions) entries.push_back({id, plugin, means, remedy});
   };
   add(config::core_finding_definitions());
-  for (const config::Plugin& plugin : registry.plugins) add(config::finding_definitions_of(plugin));
+  for (const config::Plugin& plugin : registry.all()) add(config::finding_definitions_of(plugin));
   const judge::Catalogue catalogue = judge::read_catalogue(installed("share/fabricgate/diagnoses.yaml"), registry);
   std::ranges::transform(catalogue.entries, std::back_inserter(entries), of_log_line);
   std::ranges::stable_sort(entries, {}, &Explanation::id);

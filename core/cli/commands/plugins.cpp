@@ -18,12 +18,14 @@ Result warn(const Invocation& invocation) {
 
 Reply list(const Invocation& invocation) {
   const Result result = warn(invocation);
-  const std::vector<config::Plugin>& plugins = invocation.registry.plugins;
+  const std::vector<config::Plugin> plugins = invocation.registry.all();
   return {invocation.json ? report::json_plugin_list(result, plugins) : report::text_plugin_list(plugins)};
 }
 
 Reply show(const Invocation& invocation) {
-  const config::Plugin& plugin = invocation.registry.find(invocation.arguments.operands().front(), "the command line");
+  const std::string& name = invocation.arguments.operands().front();
+  const config::Plugin* auditor = invocation.registry.find_auditor(name);
+  const config::Plugin& plugin = auditor != nullptr ? *auditor : invocation.registry.find(name, "the command line");
   const Result result = warn(invocation);
   return {invocation.json ? report::json_plugin(result, plugin) : report::text_plugin(plugin)};
 }
@@ -32,7 +34,7 @@ Reply show(const Invocation& invocation) {
 
 CliCommand plugins_list_command() {
   return {.name = "plugins list",
-          .summary = "List the fabric plugins that load",
+          .summary = "List the plugins that load",
           .example = "fabricgate plugins list --plugin-dir /opt/vendor/plugins",
           .formats = {"text", "json"},
           .perform = list};

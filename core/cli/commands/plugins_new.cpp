@@ -33,8 +33,9 @@ void check_name(const std::string& name, const config::Registry& registry) {
     refuse("a name is lower-case letters and digits, with dashes between");
   if (name.size() > longest_name) refuse("it is longer than " + std::to_string(longest_name) + " characters");
   if (config::is_reserved(name)) refuse("it is a reserved word");
-  const auto twin = std::ranges::find(registry.plugins, name, &config::Plugin::name);
-  if (twin != registry.plugins.end()) refuse(twin->path() + " has that name");
+  const std::vector<config::Plugin> loaded = registry.all();
+  const auto twin = std::ranges::find(loaded, name, &config::Plugin::name);
+  if (twin != loaded.end()) refuse(twin->path() + " has that name");
 }
 
 std::string replaced(std::string text, std::string_view mark, const std::string& name) {

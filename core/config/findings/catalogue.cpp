@@ -37,7 +37,7 @@ std::map<std::string, std::string> read_remedies(const Registry& registry) {
     }
   };
   add(core_finding_definitions);
-  for (const Plugin& plugin : registry.plugins) add([&] { return finding_definitions_of(plugin); });
+  for (const Plugin& plugin : registry.all()) add([&] { return finding_definitions_of(plugin); });
   return remedies;
 }
 

@@ -44,14 +44,16 @@ void load_file(const std::string& path, Registry& registry) {
     const PluginLibrary library = open_library(path);
     lost = library.entry != nullptr;
     Plugin plugin(table_of(library, path), path, library.handle);
-    const auto twin = std::ranges::find(registry.plugins, plugin.name(), &Plugin::name);
-    if (twin != registry.plugins.end()) {
+    const std::vector<Plugin> loaded = registry.all();
+    const auto twin = std::ranges::find(loaded, plugin.name(), &Plugin::name);
+    if (twin != loaded.end()) {
       registry.warnings.push_back(skipped(path + ": it repeats the name " + plugin.name() + " of " + twin->path(),
                                           "Remove one of the two, or rename one."));
       return;
     }
     spdlog::debug("loaded {} from {}", plugin.name(), plugin.path());
-    registry.plugins.push_back(std::move(plugin));
+    std::vector<Plugin>& list = plugin.is_auditor() ? registry.auditors : registry.plugins;
+    list.push_back(std::move(plugin));
   } catch (const Error& error) {
     Finding& warning = registry.warnings.emplace_back(skipped(error.what(), error.remedy()));
     if (lost) warning.consequences = {lost_fabric};
@@ -146,6 +148,7 @@ Registry load_plugins(const std::vector<std::string>& folders) {
     }
   }
   std::ranges::sort(registry.plugins, {}, &Plugin::name);
+  std::ranges::sort(registry.auditors, {}, &Plugin::name);
   return registry;
 }
 

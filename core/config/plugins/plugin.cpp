@@ -89,6 +89,7 @@ Plugin::Plugin(const fabricgate_plugin& table, std::string path, std::shared_ptr
     fail("its `name`, \"" + name() + "\", must be lower-case letters, digits and dashes, and no reserved word");
   }
   if (!is_name(description_.class_)) fail("its `class` must be a word such as net or nvlink");
+  if (is_auditor() && !audits()) fail("it lists fabrics in `audits`, but has no audit call");
   if (!description_.benchmark) return;
   if (table_.command == nullptr || table_.read_output == nullptr)
     fail("it has a `benchmark`, and lacks the command or read_output call");

@@ -32,6 +32,8 @@ class Plugin {
   Samples samples() const;
   bool detects() const { return table_.detect != nullptr; }
   bool audits() const { return table_.audit != nullptr; }
+  // It only audits other plugins' fabrics, and is not one itself.
+  bool is_auditor() const { return !description_.audits.empty(); }
   // What `read` throws comes out of here as it is.
   Audit audit(const AuditRequest& request, const ReadInput& read) const;
 

@@ -11,6 +11,10 @@ const Plugin& Registry::find(std::string_view name, const std::string& origin) c
     if (plugin.name() == lower(trim(name))) return plugin;
     known.push_back(plugin.name());
   }
+  if (const Plugin* auditor = find_auditor(name)) {
+    throw Error("input.fabric", auditor->name() + " in " + origin + " is a switch auditor, not a fabric",
+                "Name a fabric, such as " + auditor->description().audits.front() + ".");
+  }
   // A file that did not load never told its name, so any of them may be the one.
   std::string skipped;
   std::string remedy = "Name one of those, or give its plugin's folder with --plugin-dir.";
@@ -22,6 +26,18 @@ const Plugin& Registry::find(std::string_view name, const std::string& origin) c
               "unknown fabric \"" + std::string(name) + "\" in " + origin + "; the known ones are " +
                   (known.empty() ? "none, since no plugin loaded" : join(known)) + skipped,
               remedy);
+}
+
+const Plugin* Registry::find_auditor(std::string_view name) const {
+  const auto found = std::ranges::find(auditors, lower(trim(name)), &Plugin::name);
+  return found == auditors.end() ? nullptr : &*found;
+}
+
+std::vector<Plugin> Registry::all() const {
+  std::vector<Plugin> both = plugins;
+  both.insert(both.end(), auditors.begin(), auditors.end());
+  std::ranges::sort(both, {}, &Plugin::name);
+  return both;
 }
 
 Probes Registry::probes(bool thorough) const {

@@ -114,7 +114,7 @@ class Suite {
     return !registry_.plugins.empty();
   }
 
-  void try_calls(const Render& render) {
+  void try_fabric_calls(const Render& render) {
     Samples samples;
     const Subject subject{registry_, registry_.plugins.front(), samples};
     attempt("no-devices", [&](Test& test) { test_no_devices(subject, test); });
@@ -129,8 +129,13 @@ class Suite {
       test_sample_logs(subject, test);
     });
     attempt("workload", [&](Test& test) { test_workload(subject, render, test); });
+  }
+
+  void try_calls(const Render& render) {
+    const config::Plugin& plugin = registry_.plugins.front();
+    if (!plugin.is_auditor()) try_fabric_calls(render);
     attempt("repeatable", [&](Test& test) {
-      if (subject.plugin.audits()) subject.plugin.audit({}, {});
+      if (plugin.audits()) plugin.audit({}, {});
       for (const std::string& call : watch_.unstable) {
         test.fail("unstable", call + " gave two answers to one request",
                   "Answer from the request alone: keep no state, and read no clock or file.");
