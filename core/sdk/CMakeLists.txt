@@ -1,4 +1,4 @@
-# The same targets as cmake/package/fabricgate-config.cmake gives.
+# Keep these targets in step with the installed ones, in cmake/package/fabricgate-config.cmake.
 add_library(fg_abi INTERFACE)
 add_library(fabricgate::abi ALIAS fg_abi)
 target_include_directories(fg_abi INTERFACE include)

@@ -9,8 +9,8 @@ struct CommandRequest {
   NodeFacts node;
   Detection detection;
   Parameters parameters;
-  Env env;  // as the program would have it: the node's own, then the description's, then the user's
-  // What the user asked for. Null leaves it to the plugin.
+  Env env;  // the node's environment, overridden by the description's, then by the user's
+  // The user's settings. Where one is null, the plugin chooses.
   std::optional<std::uint64_t> min_bytes;
   std::optional<std::uint64_t> max_bytes;
   std::optional<int> iterations;
@@ -19,35 +19,35 @@ struct CommandRequest {
 };
 
 struct BenchmarkCommand {
-  std::optional<Finding> refusal;      // the settings are not allowed, so the command exits 4
-  std::vector<std::string> arguments;  // no shell reads them
-  Env env;                             // laid over the request's
+  std::optional<Finding> refusal;      // set if the settings are invalid; fabricgate then exits 4
+  std::vector<std::string> arguments;  // run directly, without a shell
+  Env env;                             // overrides the request's env
   int ranks = 0;
-  std::string link;               // that the settings select, in the plugin's words; empty if it cannot tell
-  std::vector<Finding> findings;  // with an error among them, nothing runs
+  std::string link;               // the link that the settings select, such as "PCIe"; empty if unknown
+  std::vector<Finding> findings;  // if any is an error, the benchmark is not run
   FABRICGATE_FIELDS(refusal, arguments, env, ranks, link, findings)
 };
 
 struct OutputRequest {
-  std::string text;  // it may be any file's
+  std::string text;  // may be any file, including another program's output
   Parameters parameters;
   Env env;
   FABRICGATE_FIELDS(text, parameters, env)
 };
 
-// It has no bandwidth: the core works that out from the size and the time.
+// There is no bandwidth field, because the core computes it from the size and the time.
 struct BenchmarkRow {
   std::uint64_t bytes = 0;
   double time_us = 0;
   std::optional<bool> correct;  // null if the values were not checked
-  std::uint64_t line = 0;       // in the text, from 1
+  std::uint64_t line = 0;       // line number in the text, from 1
   FABRICGATE_FIELDS(bytes, time_us, correct, line)
 };
 
 // One run of an all-reduce.
 struct BenchmarkTable {
   std::vector<BenchmarkRow> rows;
-  bool completed = false;  // it reached the last size that it set out to
+  bool completed = false;  // the run reached its last planned size
   std::optional<int> ranks;
   std::string link;
   std::vector<Finding> findings;
@@ -56,7 +56,7 @@ struct BenchmarkTable {
 
 struct BenchmarkOutput {
   std::optional<Finding> refusal;
-  std::vector<BenchmarkTable> tables;  // none if the text is not this benchmark's
+  std::vector<BenchmarkTable> tables;  // empty if the text is not this benchmark's output
   FABRICGATE_FIELDS(refusal, tables)
 };
 

@@ -1,4 +1,4 @@
-// A plugin's answers about one node: is the fabric here, and how is it driven?
+// A plugin's answers about one node: is the fabric present, how should NCCL use it, and is the node ready?
 #pragma once
 
 #include "fabricgate/description.hpp"
@@ -12,7 +12,7 @@ struct DetectRequest {
   bool requested = false;         // the user named this fabric
   std::vector<std::string> nics;  // the user's choice of compute NICs, as NAME or NAME:PORT
   Parameters parameters;
-  std::optional<double> expected_gbps;         // what the recipe or the platform says that the compute NICs carry
+  std::optional<double> expected_gbps;         // the compute NICs' total rate, according to the recipe or the platform
   std::vector<std::string> links_up_on_peers;  // the other nodes' Detection::links_up
   FABRICGATE_FIELDS(node, requested, nics, parameters, expected_gbps, links_up_on_peers)
 };
@@ -41,20 +41,21 @@ struct Detection {
   std::string reason;
   std::vector<Nic> nics;
   std::vector<LeftOut> left_out;
-  std::vector<std::string> gpus_without_nic;  // that share a PCIe switch with no compute NIC
-  // What the compute NICs should carry one way: each physical port once, at the highest rate among its like, capped
-  // by its PCIe slot. Null when a rate is unknown; no floor is then derived.
+  std::vector<std::string> gpus_without_nic;  // GPUs with no compute NIC on their PCIe switch
+  // The compute NICs' total rate in one direction. Each physical port counts once, at the best rate of any port of its
+  // model, capped by its PCIe slot. Null if a rate is unknown; no floor is then derived.
   std::optional<double> line_rate_gbps;
   std::string line_rate_basis;  // the arithmetic, as in "8 x 400 Gb/s"
   double weight_gbps = 0;       // the line rate or the best estimate of it, to choose between two fabrics
-  std::string domain;           // nodes reach each other over this fabric only if it is equal, as an NVLink clique
+  std::string domain;           // such as an NVLink clique: only nodes of one domain reach each other
   std::vector<Finding> findings;
-  std::optional<double> payload_gbps;  // the line rate less PCIe's overhead, where a slot is the limit
-  std::optional<int> cards;            // that hold the compute NICs; null if each NIC is a card
+  std::optional<double> payload_gbps;  // the line rate minus PCIe overhead, where a slot is the limit
+  std::optional<int> cards;            // how many cards hold the compute NICs; null if each NIC is a card
   std::optional<int> gpus_served;      // set if the job was given only the NICs of this many of the node's GPUs
-  // Which links are up on any compute card, in words that are equal for the same link of a like card.
+  // The links that are up on any compute card. A link has the same key on every card of a model, so nodes can be
+  // compared.
   std::vector<std::string> links_up;
-  bool only_these = false;  // set by the core: the job must use these NICs, whatever the site's settings choose
+  bool only_these = false;  // set by the core: use exactly these NICs, even if the site's settings choose others
   FABRICGATE_FIELDS(found, reason, nics, left_out, gpus_without_nic, line_rate_gbps, line_rate_basis, weight_gbps,
                     domain, findings, payload_gbps, cards, gpus_served, links_up, only_these)
 };
@@ -69,18 +70,18 @@ struct WorkloadRequest {
 
 // What NCCL needs on this node, beyond the description's env.
 struct Workload {
-  Env env;                        // it overrides the site's settings, so leave out what the site may choose
-  std::optional<Env> pin_env;     // in place of the description's
-  std::vector<std::string> nics;  // that NCCL should then list in its log; empty if that is not known
+  Env env;                        // overrides the site's settings, so omit anything the site may choose
+  std::optional<Env> pin_env;     // replaces the description's pin_env
+  std::vector<std::string> nics;  // the NICs that NCCL should then list in its log; empty if unknown
   FABRICGATE_FIELDS(env, pin_env, nics)
 };
 
 struct ExamineRequest {
   NodeFacts node;
   Detection detection;
-  Env env;  // as the ranks would have it
+  Env env;  // the environment that the ranks would get
   Parameters parameters;
-  bool thorough = false;  // the node was asked for the thorough commands too
+  bool thorough = false;  // the probe commands marked `thorough` were run too
   FABRICGATE_FIELDS(node, detection, env, parameters, thorough)
 };
 
@@ -90,11 +91,12 @@ struct NicSettings {
   std::string device;
   std::string interface;
   std::string address;
-  std::map<std::string, std::string> settings;  // one that could not be read is absent
+  std::map<std::string, std::string> settings;  // a setting that could not be read is omitted
   FABRICGATE_FIELDS(node, device, interface, address, settings)
 };
 
-// The outcome of a plugin's own readiness checks. What it could not read is never fine.
+// The result of a plugin's own readiness checks. A check whose input could not be read goes in `not_checked`; it must
+// not pass.
 struct Examination {
   std::vector<Finding> findings;
   std::vector<LeftOut> not_checked;

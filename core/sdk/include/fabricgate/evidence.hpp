@@ -1,4 +1,4 @@
-// What the logs of one run show, in terms that favour no fabric, and what a plugin makes of it.
+// What the logs of one run show, in fabric-neutral terms, and the plugin's assessment of it.
 #pragma once
 
 #include "fabricgate/finding.hpp"
@@ -10,7 +10,7 @@ constexpr std::array<std::string_view, 3> spellings(Span) {
   return {"between_hosts", "within_host", "unknown"};
 }
 
-// All the connections that are alike in the first five fields.
+// A group of connections that have the same values in the first five fields.
 struct Route {
   std::string transport;   // NCCL's "NET", "P2P", "SHM" or "COLLNET"; the host engine's are "NET"
   std::string network;     // "IB", "Socket", "Libfabric", ...; "MNNVL" or "IPC" for P2P; "host" for the host engine
@@ -47,7 +47,8 @@ struct Evidence {
   std::vector<Route> routes;
   std::vector<Clique> cliques;
   std::optional<int> nvls_channels;  // the fewest that any rank reports
-  // What NCCL chose at the gated size: RING, TREE, NVLS, NVLS_TREE, ..., or a symmetric kernel's name.
+  // The algorithms that NCCL chose at the gated size, which is the message size that is judged: RING, TREE, NVLS,
+  // NVLS_TREE, ..., or a symmetric kernel's name.
   std::vector<std::string> algorithms;
   std::vector<Quote> algorithm_quotes;
   FABRICGATE_FIELDS(engine, nccl_version, ranks, hosts, nccl_nodes, routes, cliques, nvls_channels, algorithms,
@@ -60,13 +61,13 @@ constexpr std::array<std::string_view, 3> spellings(Proof) {
   return {"proven", "unproven", "disproven"};
 }
 
-// The core checks the banners, the carriers and that every rank has a log, and takes the worse of its proof and this.
-// `proven` here stands in for one thing only: a logged connection between hosts.
+// The core makes its own proof from the banners, the carriers and whether every rank has a log. The worse of the two
+// proofs counts. So `proven` here overrides no check; it only removes the need for a logged connection between hosts.
 struct Assessment {
   std::optional<Proof> proof;
   std::string reason;
   std::string remedy;
-  bool carried = false;  // the fabric joined the hosts, even if no connection was logged
+  bool carried = false;  // the fabric carried traffic between hosts, even if no connection was logged
   std::vector<Quote> quotes;
   std::vector<Finding> findings;
   FABRICGATE_FIELDS(proof, reason, remedy, carried, quotes, findings)

@@ -1,4 +1,4 @@
-// What an agent reports of its node. What could not be read is empty or null.
+// What an agent reports about its node. Anything that could not be read is empty or null.
 #pragma once
 
 #include <cstdint>
@@ -11,12 +11,12 @@
 
 namespace fabricgate {
 
-// What the core's table of NIC models says of a device. The core adds it to the facts that a plugin is sent.
+// A device's entry in the core's table of NIC models. The core adds it before it sends the facts to a plugin.
 struct NicModel {
   std::string name;
   std::optional<double> gbps;  // the usual top rate of one port
   bool data_direct = false;    // it may reach a GPU by a second PCIe path
-  bool planes = false;         // one of its VFs may span several ports
+  bool planes = false;         // one of its VFs may span several ports, called planes
   FABRICGATE_FIELDS(name, gbps, data_direct, planes)
 };
 
@@ -31,11 +31,11 @@ struct PciDevice {
   std::optional<int> numa_node;
   std::optional<double> max_link_gts;
   std::optional<int> max_link_width;
-  std::optional<double> link_gts;  // what it has trained to
+  std::optional<double> link_gts;  // the speed that the link trained to
   std::optional<int> link_width;
   std::optional<bool> acs_redirects;  // for a bridge; null if its configuration space cannot be read
   std::string iommu;                  // its group's type, as in "identity" or "DMA"; "none" if it has no group
-  bool manages_switches = false;      // its product data marks it as the bridge to an HGX board's NVSwitches
+  bool manages_switches = false;      // its VPD marks it as the bridge to an HGX board's NVSwitches
   std::optional<NicModel> nic_model;
   FABRICGATE_FIELDS(address, vendor, device, class_code, driver, upstream, physical_function, numa_node, max_link_gts,
                     max_link_width, link_gts, link_width, acs_redirects, iommu, manages_switches, nic_model)
@@ -58,13 +58,13 @@ struct RdmaPort {
   std::string device;
   int port = 1;
   std::string pci;
-  std::uint32_t vendor_id = 0;  // a sparse capture may hold the PCI ids without the address
+  std::uint32_t vendor_id = 0;  // a partial capture may have the PCI ids but not the address
   std::uint32_t device_id = 0;
   std::string driver;
   std::string node_type;  // "CA", or "RNIC" for iWARP
   std::string model;      // hca_type, where the driver gives one
   std::string firmware;
-  bool software = false;   // Soft-RoCE and its like
+  bool software = false;   // a software device, such as Soft-RoCE
   std::string link_layer;  // "InfiniBand", "Ethernet" or "Unknown"
   std::string state;       // "ACTIVE", "DOWN", ...
   std::string physical_state;
@@ -72,7 +72,7 @@ struct RdmaPort {
   std::string interface;
   std::optional<std::vector<Gid>> gids;  // the entries in use
   DeviceNode device_node = DeviceNode::not_checked;
-  bool rate_covers_planes = false;  // the rate is from the driver, which adds up a VF's planes as sysfs does not
+  bool rate_covers_planes = false;  // the rate is the driver's total for all planes; sysfs shows only one
   std::optional<NicModel> nic_model;
   FABRICGATE_FIELDS(device, port, pci, vendor_id, device_id, driver, node_type, model, firmware, software, link_layer,
                     state, physical_state, rate_gbps, interface, gids, device_node, rate_covers_planes, nic_model)
@@ -103,19 +103,19 @@ struct CudaDevice {
 };
 
 struct CudaFacts {
-  std::string error;  // why the driver offers no device
+  std::string error;  // why the driver lists no device
   std::optional<int> driver_version;
   std::vector<CudaDevice> devices;
   FABRICGATE_FIELDS(error, driver_version, devices)
 };
 
-// What a library that the agent loads at run time says of the node.
+// What a library that the agent loads at run time reports about the node.
 struct LibraryFacts {
-  std::string error;  // why it could not be loaded or asked
+  std::string error;  // why it could not be loaded or queried
   std::string version;
   // libibverbs: device names; libfabric: "provider/domain"; NCCL: the network plugin that it loads by default
   std::vector<std::string> offers;
-  std::map<std::string, double> port_gbps;  // libibverbs: by DEVICE:PORT, where the driver tells the whole rate
+  std::map<std::string, double> port_gbps;  // libibverbs: by DEVICE:PORT, if the driver reports the total rate
   FABRICGATE_FIELDS(error, version, offers, port_gbps)
 };
 
@@ -125,14 +125,14 @@ struct ProbedFile {
   FABRICGATE_FIELDS(content, writable)
 };
 
-// What the agent's own process is allowed, and so its ranks.
+// The limits of the agent's process, which its ranks inherit.
 struct ProcessFacts {
-  std::optional<std::uint64_t> memlock_bytes;  // the highest value if there is no limit
+  std::optional<std::uint64_t> memlock_bytes;  // UINT64_MAX if there is no limit
   bool may_exceed_memlock = false;             // it has CAP_IPC_LOCK
   std::optional<std::uint64_t> shm_free_bytes;
   std::optional<int> cores_allowed;
   std::optional<int> cores_on_node;
-  std::map<std::string, std::string> env;  // only what steers NCCL or libfabric
+  std::map<std::string, std::string> env;  // only the variables that affect NCCL, libfabric or a plugin
   FABRICGATE_FIELDS(memlock_bytes, may_exceed_memlock, shm_free_bytes, cores_allowed, cores_on_node, env)
 };
 
@@ -151,16 +151,16 @@ struct NodeFacts {
   std::vector<std::string> gpus;  // PCI addresses, whether or not a driver works; "nvidiaN" if only dev/ shows one
   std::vector<RdmaPort> ports;
   std::vector<NetInterface> interfaces;
-  std::optional<CudaFacts> cuda;  // null when the library was not asked
+  std::optional<CudaFacts> cuda;  // null if the library was not queried
   std::optional<LibraryFacts> verbs;
   std::optional<LibraryFacts> libfabric;
   std::optional<LibraryFacts> nccl;
   std::optional<ProcessFacts> process;
   std::optional<bool> peer_memory;  // whether a peer-memory module is loaded
   std::optional<bool> virtual_machine;
-  std::map<std::string, std::string> versions;  // of the kernel and drivers, by a name fit for a report
+  std::map<std::string, std::string> versions;  // kernel and driver versions, by the name that reports show
   std::map<std::string, ProbedFile> files;      // by path, for the plugins' Probes
-  std::map<std::string, std::string> commands;  // by name, for those that ran and succeeded
+  std::map<std::string, std::string> commands;  // the output of each probe command that succeeded, by name
   std::string product;                          // the firmware's (DMI) product name
   std::string instance_type;                    // from the cluster's label on the node
   std::optional<int> gpus_given;                // how many GPUs a container or a scheduler lets this process use

@@ -33,7 +33,7 @@ struct Tie {
 
 namespace fabricgate {
 
-// An enum is spelt by the array that its own `spellings` overload returns.
+// The name of an enum value. Each enum lists its names in an overload of `spellings`.
 template <class Enum>
 constexpr std::string_view name_of(Enum value) {
   return spellings(value)[static_cast<std::size_t>(value)];

@@ -9,7 +9,7 @@
 
 namespace fabricgate {
 
-// A line of evidence, and where it stands.
+// A line quoted as evidence, with its file and line number.
 struct Quote {
   std::string file;
   std::uint64_t line = 0;
@@ -34,11 +34,11 @@ struct Finding {
   std::optional<std::string> node;    // set only when the evidence points at that node
   std::optional<std::string> device;  // the RDMA device's name, where it has one
   std::string message;                // what was seen
-  std::string remedy;                 // what to do
+  std::string remedy;                 // what to do; if empty, the core takes it from the findings file
   std::vector<Quote> evidence;
   std::vector<std::string> consequences;  // later symptoms that this cause explains
   std::optional<int> check;               // set by the core: an index into the result's checks
-  std::vector<Spot> places;               // all of them, where one fault is found in many
+  std::vector<Spot> places;               // every place, if one fault was found in several
   FABRICGATE_FIELDS(id, severity, node, device, message, remedy, evidence, consequences, check, places)
 };
 

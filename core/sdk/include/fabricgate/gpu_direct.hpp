@@ -8,7 +8,8 @@
 
 namespace fabricgate {
 
-// `lack` says what is missing when `peer_memory` is false. Only a warning: the run's own log is the proof.
+// `lack` says what is missing when `peer_memory` is false. This is only a warning, because a run's log shows whether
+// GPUDirect was really used.
 inline Examination examine_gpu_direct(const NodeFacts& node, std::optional<bool> peer_memory, const std::string& lack,
                                       const std::string& remedy) {
   if (node.gpus.empty() || peer_memory == true) return {};
@@ -17,10 +18,10 @@ inline Examination examine_gpu_direct(const NodeFacts& node, std::optional<bool>
     return {};
   }
   if (!peer_memory || std::ranges::none_of(devices, [](const CudaDevice& gpu) { return gpu.dma_buf == false; })) {
-    return {.not_checked = {{"GPUDirect", "neither peer memory nor DMA-BUF could be confirmed or ruled out"}}};
+    return {.not_checked = {{"GPUDirect", "it is not known whether peer memory or DMA-BUF is available"}}};
   }
   return {.findings = {node_finding(
-              node, "", "gdr.unavailable", lack + ", and CUDA offers no DMA-BUF, so traffic will cross host memory",
+              node, "", "gdr.unavailable", lack + ", and CUDA does not support DMA-BUF, so traffic will be copied through host memory",
               remedy + " DMA-BUF needs NVIDIA's open kernel module and Linux 5.12 or newer.", Severity::warning)}};
 }
 

@@ -1,4 +1,4 @@
-// What a node's network interfaces are for.
+// Looks up a node's network interfaces, and chooses the one for sockets.
 #pragma once
 
 #include "fabricgate/nccl_lists.hpp"
@@ -21,13 +21,13 @@ inline bool serves(const NodeFacts& node, const std::string& name, bool NetInter
          });
 }
 
-// A capture holds no addresses, so there an interface that is part of no other is taken to have one.
+// A capture has no addresses, so assume that a captured interface has one unless it belongs to a bond or bridge.
 inline bool has_address(const NodeFacts& node, const NetInterface& interface) {
   return !interface.addresses.empty() || (node.captured && interface.master.empty());
 }
 
-// The interface for sockets: the default route's, else another that is up, else loopback. Only those that `ifname`
-// selects count; it is a list as in NCCL_SOCKET_IFNAME. Null if none is up.
+// The interface for sockets: the one with the default route, else another that is up, else loopback. `ifname` limits
+// the choice, with the syntax of NCCL_SOCKET_IFNAME. Null if none is up.
 inline const NetInterface* socket_interface(const NodeFacts& node, std::string_view ifname = {}) {
   const auto preference = [](const NetInterface& interface) {
     if (interface.loopback) return 0;
@@ -44,7 +44,7 @@ inline const NetInterface* socket_interface(const NodeFacts& node, std::string_v
   return best;
 }
 
-// Names the interface on which NCCL's ranks meet. The `=` keeps eth1 from matching eth10.
+// Sets the interface for NCCL's bootstrap. The `=` keeps eth1 from matching eth10.
 inline Env bootstrap_env(const NodeFacts& node) {
   const NetInterface* interface = socket_interface(node);
   if (interface == nullptr) return {};

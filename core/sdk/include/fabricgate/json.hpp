@@ -66,7 +66,7 @@ Json to_json(const T& value) {
   }
 }
 
-// A key that is absent or null leaves its member as it was, and an unknown key is passed over: formats only grow.
+// An absent or null key leaves its member unchanged. Unknown keys are ignored, since newer releases add fields.
 template <class T>
 void read_json(const Json& json, T& value, const std::string& path = {}) {
   if constexpr (detail::is_a<T, std::optional>) {
@@ -81,7 +81,7 @@ void read_json(const Json& json, T& value, const std::string& path = {}) {
   } else if constexpr (std::is_enum_v<T>) {
     const auto names = spellings(value);
     const auto found = std::find(names.begin(), names.end(), json.is_string() ? json.get<std::string>() : "");
-    detail::expect(found != names.end(), path, "one of its documented words");
+    detail::expect(found != names.end(), path, "one of its documented values");
     value = static_cast<T>(found - names.begin());
   } else if constexpr (requires { T::field_names; }) {
     detail::expect(json.is_object(), path, "an object");
@@ -104,7 +104,7 @@ void read_json(const Json& json, T& value, const std::string& path = {}) {
   }
 }
 
-// Logs hold any bytes, so what is not UTF-8 is replaced, not refused.
+// Logs may hold any bytes, so invalid UTF-8 is replaced instead of raising an error.
 inline std::string dump(const Json& json, int indent = -1) {
   return json.dump(indent, ' ', false, Json::error_handler_t::replace);
 }

@@ -6,7 +6,7 @@
 
 namespace fabricgate {
 
-// Under each name that aws-ofi-nccl has had, and the host engine's.
+// The providers under every network name that aws-ofi-nccl has used, and under the host engine's.
 inline std::vector<Carrier> libfabric_carriers(const std::vector<std::string>& providers) {
   std::vector<Carrier> carriers;
   for (const char* network : {"Libfabric", "AWS Libfabric", "OFI", "host"}) {
@@ -20,8 +20,8 @@ inline void warn_without_provider(const NodeFacts& node, const std::string& prov
                                   Detection& detection) {
   if (!node.libfabric || std::ranges::none_of(detection.nics, &Nic::usable)) return;
   const LibraryFacts& library = *node.libfabric;
-  const auto is_its = [&](const std::string& offer) { return offer.starts_with(provider + "/"); };
-  if (std::ranges::any_of(library.offers, is_its)) return;
+  const auto is_from_provider = [&](const std::string& offer) { return offer.starts_with(provider + "/"); };
+  if (std::ranges::any_of(library.offers, is_from_provider)) return;
   const std::string lack = "libfabric " + library.version + " does not offer the " + provider + " provider";
   detection.findings.push_back(node_finding(node, "", "libfabric.no-provider",
                                             library.error.empty() ? lack : library.error, remedy, Severity::warning));

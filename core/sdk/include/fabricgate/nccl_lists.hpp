@@ -1,15 +1,15 @@
-// NCCL's reading of NCCL_IB_HCA and NCCL_SOCKET_IFNAME: an optional ^, then an optional =, then NAME[:PORT] entries.
-// Names are prefixes unless there is an =, are case-sensitive and keep their spaces. An empty list matches all.
+// Parses NCCL_IB_HCA and NCCL_SOCKET_IFNAME as NCCL does: an optional ^, then an optional =, then NAME[:PORT] entries.
+// Names are prefixes unless there is an =, are case-sensitive and keep their spaces. An empty list matches everything.
 #pragma once
 
 #include "fabricgate/text.hpp"
 
 namespace fabricgate {
 
-// NCCL reads this many entries of NCCL_IB_HCA, and uses this many ports.
+// NCCL reads at most this many entries of NCCL_IB_HCA, and uses at most this many ports.
 inline constexpr std::size_t most_nccl_ports = 32;
 
-// With no `port`, an entry's own is passed over.
+// If `port` is null, port numbers in the list are ignored.
 inline bool nccl_list_selects(std::string_view list, std::string_view device, std::optional<int> port = {}) {
   const bool excludes = list.starts_with('^');
   if (excludes) list.remove_prefix(1);

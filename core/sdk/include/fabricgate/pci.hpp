@@ -1,4 +1,4 @@
-// PCI ids, and what a node's PCI tree says of a device.
+// PCI ids, and queries on a node's PCI tree.
 #pragma once
 
 #include <algorithm>
@@ -34,7 +34,7 @@ inline const PciDevice* find(const NodeFacts& node, std::string_view address) {
   return found == node.pci.end() ? nullptr : &*found;
 }
 
-// The address less the function: what the functions of one card share.
+// The address without its function number, which is the same for all functions of a card.
 inline std::string card_of(const std::string& address) {
   return address.substr(0, address.rfind('.'));
 }
@@ -44,7 +44,7 @@ inline bool share_a_switch(const PciDevice& one, const PciDevice& other) {
   return std::ranges::mismatch(one.upstream, other.upstream).in1 - one.upstream.begin() >= 3;
 }
 
-// What the device's link carries one way at its best, whatever it has trained to.
+// The top one-way rate of the device's PCIe link, regardless of the speed that it trained to.
 inline std::optional<double> max_gbps(const PciDevice& device) {
   if (!device.max_link_gts || !device.max_link_width) return std::nullopt;
   const double transfers = *device.max_link_gts;
@@ -52,12 +52,13 @@ inline std::optional<double> max_gbps(const PciDevice& device) {
   return transfers * *device.max_link_width * coding;
 }
 
-// The same, as far as its slot allows. A guest's slots are made up, and so is one that the link has outrun.
+// The same rate, capped by the slot. The slot is ignored in a VM, where it is emulated, and when the link trained
+// faster than the slot claims to allow.
 inline std::optional<double> slot_gbps(const NodeFacts& node, const PciDevice& device) {
   const PciDevice* slot = device.upstream.empty() ? nullptr : find(node, device.upstream.back());
   if (slot == nullptr || node.virtual_machine == true) return max_gbps(device);
-  const auto limit = [](auto own, auto slots, auto trained) {
-    return slots && trained <= slots ? std::min(own, slots) : own;
+  const auto limit = [](auto device_max, auto slot_max, auto trained) {
+ return slot_max && trained <= slot_max ? std::min(device_max, slot_max) : device_max;
   };
   return max_gbps({.max_link_gts = limit(device.max_link_gts, slot->max_link_gts, device.link_gts),
                    .max_link_width = limit(device.max_link_width, slot->max_link_width, device.link_width)});

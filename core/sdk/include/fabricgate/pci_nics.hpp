@@ -1,4 +1,4 @@
-// The whole detection for a fabric whose NICs are known by their PCI ids, and have no RDMA device.
+// Complete detection for a fabric whose NICs are identified by PCI ids and have no RDMA device.
 #pragma once
 
 #include <cmath>
@@ -27,7 +27,7 @@ struct PciNic {
   }
 };
 
-// A virtual function shares the port of its physical one, so it counts only where that is not seen.
+// A VF shares its PF's port, so it counts only if the PF is not visible.
 inline std::vector<PciNic> find_pci_nics(const NodeFacts& node, const std::vector<PciId>& ids) {
   std::vector<PciNic> nics;
   for (const PciDevice& function : node.pci) {
@@ -46,12 +46,11 @@ inline void add_pci_nic(const NodeFacts& node, const PciNic& found, Detection& d
   }
   if (found.function->driver.empty() && found.interface == nullptr) {
     nic.usable = false;
-    detection.findings.push_back(node_finding(node, nic.name, "nic.no-driver", nic.name + " has no driver",
-                                              "Load its driver, and look for the reason in dmesg."));
+    detection.findings.push_back(node_finding(node, nic.name, "nic.no-driver", nic.name + " has no driver"));
   } else if (found.interface != nullptr && !found.interface->up) {
     nic.usable = false;
     detection.findings.push_back(
-        node_finding(node, nic.name, "port.down", nic.name + " is down", "Check its cable and its switch port."));
+        node_finding(node, nic.name, "port.down", nic.name + " is down"));
   }
   detection.nics.push_back(std::move(nic));
 }
@@ -73,7 +72,7 @@ inline void add_pci_line_rate(const NodeFacts& node, const std::vector<PciNic>& 
     payload += std::min(port, slot * pci::payload_share);
   }
   if (best == 0) {
-    detection.line_rate_basis = "no NIC has a link that shows its rate";
+    detection.line_rate_basis = "no NIC is up and reports its rate";
     return;
   }
   detection.line_rate_gbps = detection.weight_gbps;
@@ -84,8 +83,8 @@ inline void add_pci_line_rate(const NodeFacts& node, const std::vector<PciNic>& 
 
 }  // namespace detail
 
-// `noun` is as in "Acme NIC". The fabric is found if the node has such a NIC, usable or not; each that is not is an
-// error. The user's choice of NICs is followed, by interface or PCI address.
+// `noun` names the NIC in messages, as in "Acme NIC". The fabric is found if the node has such a NIC, and each unusable
+// one is an error. The user can choose NICs by interface name or PCI address.
 inline Detection detect_pci_nics(const DetectRequest& request, const std::string& noun, const std::vector<PciId>& ids) {
   const std::vector<detail::PciNic> all = detail::find_pci_nics(request.node, ids);
   if (all.empty()) return {.reason = "the node has no " + noun};
@@ -103,7 +102,7 @@ inline Detection detect_pci_nics(const DetectRequest& request, const std::string
     }
   }
   if (chosen.empty()) {
-    detection.reason = "no " + noun + " was named; the node has " + join(known);
+    detection.reason = "no " + noun + " matches the names given; the node has " + join(known);
     return detection;
   }
   for (const std::string& name : request.nics) {

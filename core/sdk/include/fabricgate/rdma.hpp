@@ -5,7 +5,7 @@
 
 namespace fabricgate::rdma {
 
-// As Route and Carrier spell it.
+// The link layer's name in Route and Carrier.
 inline std::string link_layer_of(Fabric fabric) {
   return fabric == Fabric::roce ? "RoCE" : fabric == Fabric::infiniband ? "IB" : "";
 }
@@ -35,39 +35,32 @@ inline void add_nic(const NodeFacts& node, const Port& port, Detection& detectio
     detection.findings.push_back(*fault);
   } else if (failed_to_train(port)) {
     detection.findings.push_back(node_finding(
-        node, nic.name, "port.untrained",
-        port.label() + " runs at " + gbps_text(*port.rdma->rate_gbps) + ", the rate of a link that failed to train",
-        "Reseat or replace its cable, and check the switch port's speed."));
+        node, nic.name, "port.untrained", port.label() + " runs at " + gbps_text(*port.rdma->rate_gbps) + ", the rate of a link that failed to train"));
   } else if (gid != nullptr && gid->type == "RoCE v2" && is_link_local(*gid) &&
              is_link_local(*choose_gid(*port.rdma))) {
-    detection.findings.push_back(node_finding(
-        node, nic.name, "port.link-local-gid", "the only RoCE v2 GID of " + port.label() + " is link-local",
-        "Give its interface an IP address, unless all the nodes share one Ethernet segment.", Severity::warning));
+    detection.findings.push_back(node_warning(node, nic.name, "port.link-local-gid", "the only RoCE v2 GID of " + port.label() + " is link-local"));
   }
   if (port.software()) {
-    detection.findings.push_back(node_finding(node, nic.name, "port.software",
-                                              nic.name + " is Soft-RoCE: its speed says nothing of RDMA hardware",
-                                              "Use it to test a set-up, not to accept a fabric.", Severity::warning));
+    detection.findings.push_back(node_warning(node, nic.name, "port.software", nic.name + " is Soft-RoCE, so its speed does not reflect RDMA hardware"));
   }
   detection.nics.push_back(std::move(nic));
 }
 
-// The VF stays up while any of its planes is, so only their own interfaces show a fault.
+// A VF stays up while any of its planes is up, so a failed plane shows only on the plane's own interface.
 inline void check_planes(const NodeFacts& node, const std::vector<Port>& compute, Detection& detection) {
   const std::vector<Link> links = links_of(compute);
   for (const Link& link : links) {
     if (link.plane == nullptr) continue;
-    const std::string plane = "the plane " + link.label() + " of " + link.port->name();
+    const std::string plane = "plane " + link.label() + " of " + link.port->name();
     const auto rate = linked_rate(link);
-    const auto best = best_rate_of_like(link, links);
+    const auto best = best_rate_of_model(link, links);
     if (!link.is_up()) {
       detection.findings.push_back(node_finding(node, link.port->name(), "port.down", plane + " is down",
                                                 "Check its cable, the switch port and that the interface is enabled."));
     } else if (rate && best && *rate < *best) {
       detection.findings.push_back(
           node_finding(node, link.port->name(), "port.slow",
-                       plane + " runs at " + gbps_text(*rate) + ", and others at " + gbps_text(*best),
-                       "Reseat or replace its cable, and check the switch port's speed."));
+                       plane + " runs at " + gbps_text(*rate) + ", while other planes run at " + gbps_text(*best)));
     }
   }
 }
@@ -76,9 +69,7 @@ inline void check_gpus_have_nics(const DetectRequest& request, const std::vector
   const NodeFacts& node = request.node;
   std::vector<std::string>& lacking = detection.gpus_without_nic = gpus_without(node, compute);
   if (lacking.empty() || lacking.size() == node.gpus.size() || !request.nics.empty() || detection.gpus_served) return;
-  detection.findings.push_back(node_finding(
-      node, "", "nic.none-near", "the other GPUs have a compute NIC on their PCIe switch, but not " + join(lacking),
-      "If the node was built with one there, look for it in lspci and dmesg.", Severity::warning));
+  detection.findings.push_back(node_warning(node, "", "nic.none-near", "no compute NIC shares a PCIe switch with GPU " + join(lacking) + ", although the other GPUs have one"));
 }
 
 inline void check_names(const DetectRequest& request, const std::vector<Port>& ports, Fabric fabric,
@@ -96,7 +87,7 @@ inline void check_names(const DetectRequest& request, const std::vector<Port>& p
           node_finding(request.node, name, "nic.unknown", "the node has no RDMA port named " + name, remedy));
     } else if (std::ranges::none_of(ports, [&](const Port& port) { return named(port) && port.fabric == fabric; })) {
       detection.findings.push_back(node_finding(request.node, name, "nic.other-fabric",
-                                                name + " was named, but is no " + kind + " port", remedy));
+                                                name + " was named, but is not one of the node's " + kind + " ports", remedy));
     }
   }
 }
@@ -114,12 +105,12 @@ inline std::string why_absent(const std::vector<Port>& ports, Fabric fabric) {
   std::vector<std::string> reasons;
   reasons.reserve(names_by_reason.size());
   for (const auto& [reason, names] : names_by_reason) reasons.push_back(join(names) + ": " + reason);
-  return "no " + kind + " port is a compute NIC (" + join(reasons, "; ") + "); --nics can name one";
+  return "no " + kind + " port is a compute NIC (" + join(reasons, "; ") + "); to use one anyway, name it with --nics";
 }
 
 }  // namespace detail
 
-// A fabric is found if the node has compute NICs of its kind, usable or not; each that is not is an error.
+// A fabric is found if the node has compute NICs of its kind. Each unusable one is an error.
 inline Detection detect(const DetectRequest& request, Fabric fabric) {
   const std::vector<Port> ports = classify_ports(request, fabric);
   Detection detection;
@@ -128,7 +119,7 @@ inline Detection detect(const DetectRequest& request, Fabric fabric) {
     if (port.fabric == fabric && port.left_out.empty()) {
       compute.push_back(port);
     } else if (port.left_out.empty()) {
-      detection.left_out.push_back({port.label(), "it has another link layer: " + std::string(name_of(port.fabric))});
+      detection.left_out.push_back({port.label(), "it belongs to another fabric: " + std::string(name_of(port.fabric))});
     } else {
       detection.left_out.push_back({port.label(), port.left_out});
     }

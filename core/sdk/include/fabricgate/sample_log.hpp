@@ -9,11 +9,11 @@
 
 namespace fabricgate {
 
-// An all-reduce on two hosts with two GPUs each, which reaches its end with right values.
+// An all-reduce on two hosts with two GPUs each, which completes with correct results.
 struct SampleRun {
-  std::vector<std::string> banners;  // that each rank logs while it sets up its network
+  std::vector<std::string> banners;  // lines that each rank logs while it sets up its network
   std::string network;               // as in "Using network IB"
-  std::string via;                   // of each connection between the hosts; empty gives "NET/<network>/0/GDRDMA"
+  std::string via;                   // what follows "via" between hosts; the default is "NET/<network>/0/GDRDMA"
   bool one_domain = false;           // NVLink joins the hosts, so NCCL counts one node and every connection is `via`
   std::string algorithm = "RING";
   double busbw = 80;  // in GB/s

@@ -1,4 +1,4 @@
-// Nodes and logs that a plugin carries, with the answers that `plugins check` must get from it.
+// A plugin's sample nodes and logs, with the results that `plugins check` should get for them.
 #pragma once
 
 #include "fabricgate/description.hpp"
@@ -18,7 +18,7 @@ struct SampleNode {
 struct SampleLog {
   std::string name;
   std::string text;
-  std::optional<Proof> proof;          // of this fabric
+  std::optional<Proof> proof;          // the expected proof of this fabric
   std::optional<std::string> verdict;  // "pass", "fail" or "inconclusive", as `analyze --fabric` gives it
   FABRICGATE_FIELDS(name, text, proof, verdict)
 };

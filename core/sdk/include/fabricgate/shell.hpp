@@ -6,7 +6,7 @@
 
 namespace fabricgate {
 
-// The text as one word of a shell command, quoted only if it must be.
+// The text as one shell argument, quoted only if necessary.
 inline std::string shell_word(std::string_view text) {
   const auto plain = [](char letter) {
     return std::isalnum(static_cast<unsigned char>(letter)) != 0 || has(std::string_view("-_./:="), letter);

@@ -1,4 +1,4 @@
-// What the site has given every job on a node: its NCCL settings, and its share of the GPUs.
+// What the site gives every job on a node: its NCCL settings, and its share of the GPUs.
 #pragma once
 
 #include "fabricgate/detection.hpp"
@@ -23,7 +23,7 @@ inline std::size_t gpus_in_job(const NodeFacts& node) {
   return node.gpus_given > 0 ? static_cast<std::size_t>(*node.gpus_given) : node.gpus.size();
 }
 
-// Whether CUDA offers other GPUs, but not the one at this address.
+// True if CUDA lists some GPUs, but not the one at this PCI address.
 inline bool is_hidden_gpu(const NodeFacts& node, const std::string& address) {
   return node.cuda && !node.cuda->devices.empty() &&
          std::ranges::count(node.cuda->devices, address, &CudaDevice::pci) == 0;

@@ -36,7 +36,7 @@ bool has(const Items& items, const Item& item) {
   return std::find(items.begin(), items.end(), item) != items.end();
 }
 
-// The trimmed pieces between any of the separators, less the empty ones.
+// Splits at any of the separators, trims each piece, and drops the empty ones.
 inline std::vector<std::string> split(std::string_view text, std::string_view separators) {
   std::vector<std::string> pieces;
   while (!text.empty()) {
@@ -74,7 +74,7 @@ std::optional<Number> to_number(std::string_view text) {
   return number;
 }
 
-// Whether the whole text fits the pattern, in any case. `*` stands for any text.
+// Whether the whole text matches the pattern, ignoring case. `*` stands for any text.
 constexpr bool matches(std::string_view pattern, std::string_view text) {
   std::size_t in_pattern = 0;
   std::size_t after_star = 0;

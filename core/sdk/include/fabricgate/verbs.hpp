@@ -14,7 +14,8 @@ inline std::vector<Carrier> verbs_carriers(Fabric fabric) {
   for (const char* network : {"IB*", "*IB", "*-IB*", "*_IB*", "*RDMA*", "*RoCE*", "*verbs*", "SPCX*", "*ANP"}) {
     carriers.push_back({.network = network, .link_layer = link_layer});
   }
-  // An unknown network may be a fork, or may only share its process with the list of ports.
+  // An unknown network name proves nothing: it may be a fork of the verbs transport, or an unrelated network in a
+  // process that also listed its ports.
   carriers.push_back({.network = "*", .link_layer = link_layer, .opaque = true});
   carriers.push_back({.network = "UCX*", .opaque = true});
   for (const char* network : {"*Libfabric", "OFI"}) {
@@ -42,7 +43,7 @@ inline std::vector<Counter> verbs_counters() {
   return counters;
 }
 
-// All but the name, the words and the resources.
+// The caller adds the name, class, summary, detection and resources.
 inline Description verbs_description(Fabric fabric) {
   return {.env = {{"NCCL_IB_DISABLE", "0"}},
           .pin_env = {{"NCCL_NET", "IB"}, {"NCCL_NET_PLUGIN", "none"}},
@@ -59,7 +60,8 @@ inline Description verbs_description(Fabric fabric) {
 
 namespace detail {
 
-// A device is named bare where that selects just these ports, since NCCL reads only so many entries.
+// NCCL reads only 32 entries, so a device's ports are written as one bare device name where that selects the same
+// ports.
 inline std::string hca_list(const WorkloadRequest& request) {
   const std::vector<Nic>& nics = request.detection.nics;
   std::vector<std::string> entries;
@@ -75,22 +77,23 @@ inline std::string hca_list(const WorkloadRequest& request) {
   return entries.empty() ? "^" : "=" + join(entries, ",");
 }
 
-// Whether NCCL will drive the ports through a vendor's plugin, such as SPCX or IBext. libfabric's is another fabric's.
+// Whether NCCL will drive the ports through a vendor's network plugin, such as SPCX or IBext. The libfabric plugin does
+// not count, because it serves other fabrics.
 inline bool has_vendor_plugin(const WorkloadRequest& request) {
-  const auto is_vendors = [](const std::string& name) {
+  const auto is_vendor_plugin = [](const std::string& name) {
     const auto fits = [&](const char* pattern) { return matches(pattern, name); };
     return std::ranges::none_of(std::array{"", "none", "IB", "Socket", "*ofi*", "*libfabric*"}, fits);
   };
   const std::string network = value_of(request.env, "NCCL_NET");
   const std::string plugin = value_of(request.env, "NCCL_NET_PLUGIN");
-  if (!network.empty()) return is_vendors(network);
-  if (is_vendors(plugin)) return true;
-  return plugin.empty() && request.node.nccl && std::ranges::any_of(request.node.nccl->offers, is_vendors);
+  if (!network.empty()) return is_vendor_plugin(network);
+  if (is_vendor_plugin(plugin)) return true;
+  return plugin.empty() && request.node.nccl && std::ranges::any_of(request.node.nccl->offers, is_vendor_plugin);
 }
 
 }  // namespace detail
 
-// It keeps the site's choice of NICs, unless the job must use just the detection's.
+// Keeps the site's NCCL_IB_HCA, unless the job must use exactly the detected NICs and that list selects others.
 inline Env verbs_env(const WorkloadRequest& request) {
   Env env = bootstrap_env(request);
   const std::string list = value_of(request.env, "NCCL_IB_HCA");
@@ -105,7 +108,8 @@ inline Env verbs_env(const WorkloadRequest& request) {
 
 inline Workload verbs_workload(const WorkloadRequest& request) {
   Workload workload{.env = verbs_env(request)};
-  // The plugin is what the site's jobs use, and the log still shows a fall back to sockets.
+  // Do not pin NCCL's own IB transport, because the site's jobs use the vendor's plugin. A fallback to sockets still
+  // shows in the log.
   if (detail::has_vendor_plugin(request)) workload.pin_env.emplace();
   const std::string list = value_of(workload.env.contains("NCCL_IB_HCA") ? workload.env : request.env, "NCCL_IB_HCA");
   for (const Nic& nic : request.detection.nics) {

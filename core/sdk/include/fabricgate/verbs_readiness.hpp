@@ -10,7 +10,7 @@ inline bool hca_list_selects(std::string_view list, const RdmaPort& port) {
   return nccl_list_selects(list, port.device, port.port);
 }
 
-// Null if the port is no compute NIC.
+// Null if the port is not a compute NIC.
 inline const Nic* find_nic(const Detection& detection, const RdmaPort& port) {
   const auto found = std::ranges::find_if(
       detection.nics, [&](const Nic& nic) { return nic.name == port.device && nic.port == port.port; });
@@ -22,8 +22,7 @@ inline void check_port_count(const ExamineRequest& request, Examination& examina
   if (usable <= most_nccl_ports || request.node.gpus.empty()) return;
   examination.findings.push_back(node_finding(request.node, "", "nic.too-many",
                                               "the node has " + counted(usable, "compute port") +
-                                                  ", and NCCL uses only the first " + std::to_string(most_nccl_ports),
-                                              "Test them in parts, naming each part with --nics."));
+                                                  ", and NCCL uses only the first " + std::to_string(most_nccl_ports)));
 }
 
 inline void check_hca_list(const ExamineRequest& request, Examination& examination) {
@@ -58,14 +57,14 @@ inline void check_hca_list(const ExamineRequest& request, Examination& examinati
   }
   if (!missed.empty()) add("env.hca-partial", Severity::warning, missed.front(), "leaves out " + join(missed));
   if (!others.empty()) {
-    add("env.hca-extra", Severity::warning, others.front(), "also matches what is no compute NIC: " + join(others));
+    add("env.hca-extra", Severity::warning, others.front(), "also matches ports that are not compute NICs: " + join(others));
   }
 }
 
-// Where NCCL looks for a guest's real PCIe tree, when NCCL_TOPO_FILE names none.
+// Where NCCL looks for a VM's real PCIe tree if NCCL_TOPO_FILE is not set.
 inline constexpr const char* default_topology_file = "/var/run/nvidia-topologyd/virtualTopology.xml";
 
-// Some clouds show a guest a flat bus, and keep the real tree in a file on the host's image, which a container lacks.
+// Some clouds show a VM a flat PCIe bus, and ship the real tree as a file in the VM image. A container lacks that file.
 inline void check_topology_file(const ExamineRequest& request, Examination& examination) {
   const NodeFacts& node = request.node;
   // An Arm CPU reaches its GPUs over C2C, and its NICs are on no GPU's switch by design.
@@ -75,13 +74,13 @@ inline void check_topology_file(const ExamineRequest& request, Examination& exam
     return;
   examination.findings.push_back(node_finding(
       node, "", "env.topo-file",
-      "this virtual machine shows no NIC beside any GPU, and NCCL_TOPO_FILE is not set, so NCCL may not use GPUDirect",
+      "this virtual machine shows no NIC on any GPU's PCIe switch, and NCCL_TOPO_FILE is not set, so NCCL may not use GPUDirect",
       "Give the job the cloud's topology file, such as Azure's /opt/microsoft/ndv5-topo.xml, and name it in "
       "NCCL_TOPO_FILE.",
       Severity::warning));
 }
 
-// Detection holds nothing against a port that its facts do not show, so what they lack must be said here.
+// Detection does not treat an unreadable fact as a fault, so list those facts here as not checked.
 inline void note_unread_ports(const ExamineRequest& request, Examination& examination) {
   for (const Nic& nic : request.detection.nics) {
     for (const RdmaPort& port : request.node.ports) {
@@ -92,7 +91,7 @@ inline void note_unread_ports(const ExamineRequest& request, Examination& examin
       };
       if (port.state.empty()) lacks("port state", "a port's state cannot be read");
       if (port.device_node == DeviceNode::not_checked) lacks("device nodes", "the capture does not show them");
-      if (nic.link_layer == "RoCE" && !port.gids) lacks("GIDs", "a port's table cannot be read");
+      if (nic.link_layer == "RoCE" && !port.gids) lacks("GIDs", "a port's GID table cannot be read");
     }
   }
 }

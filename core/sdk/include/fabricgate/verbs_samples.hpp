@@ -1,4 +1,4 @@
-// Samples for a fabric that NCCL drives through verbs, and that only its link layer tells from the other one.
+// Samples for RoCE and InfiniBand. NCCL drives both through verbs, so only the link layer tells them apart.
 #pragma once
 
 #include "fabricgate/sample_log.hpp"

@@ -1,5 +1,5 @@
-// Which of a node's ports are its compute NICs. Every fabric's ports are weighed together, so that the storage
-// network is not taken for the fabric. A port is left out only for what it is, never for being broken.
+// Decides which of a node's ports are compute NICs. The ports of all fabrics are compared together, so that a storage
+// network is not mistaken for the GPU fabric. A port is left out because of its role, never because it is broken.
 #pragma once
 
 #include "fabricgate/rdma/health.hpp"
@@ -31,20 +31,22 @@ void leave_out(std::vector<Port>& ports, const std::string& reason, Test test) {
   }
 }
 
-// Such a port is a link after all if a like card has it up, or if its own device has no other.
-inline void leave_out_inner_ports(const DetectRequest& request, std::vector<Port>& ports) {
+// Leaves out a multi-plane card's internal ports. A disabled port still counts as a link if it is up on another card of
+// the same model, or if its device has no external port.
+inline void leave_out_internal_ports(const DetectRequest& request, std::vector<Port>& ports) {
   std::set<std::string> up(request.links_up_on_peers.begin(), request.links_up_on_peers.end());
-  std::set<std::string> with_outer_port;
+  std::set<std::string> with_external_port;
   for (const Port& port : ports) {
     if (Link{&port}.is_up()) up.insert(Link{&port}.position());
-    if (!can_never_come_up(port)) with_outer_port.insert(port.name());
+    if (!can_never_come_up(port)) with_external_port.insert(port.name());
   }
-  leave_out(ports, "it is disabled and has no interface, so it is no link", [&](const Port& port) {
-    return can_never_come_up(port) && with_outer_port.contains(port.name()) && !up.contains(Link{&port}.position());
+  leave_out(ports, "it is disabled and has no interface, so it is an internal port", [&](const Port& port) {
+    return can_never_come_up(port) && with_external_port.contains(port.name()) && !up.contains(Link{&port}.position());
   });
 }
 
-// The mark in its product data is for root's eyes only; but no ConnectX-7 adapter has so narrow a link.
+// Only root can read the VPD that marks an NVSwitch bridge. Without it, go by link width: a real ConnectX-7 adapter is
+// wider than x4.
 inline bool manages_switches(const NodeFacts& node, const Port& port) {
   if (port.physical == nullptr || port.fabric != Fabric::infiniband) return false;
   const bool narrow = port.model == connectx7 && port.physical->max_link_width.value_or(16) <= 4;
@@ -54,17 +56,17 @@ inline bool manages_switches(const NodeFacts& node, const Port& port) {
 // An Ethernet function needs no RDMA device if its card is in a bond or is the node's ordinary NIC.
 inline bool is_plain_ethernet(const NodeFacts& node, const std::vector<Port>& ports, const Port& port) {
   if (port.rdma != nullptr || port.fabric != Fabric::roce) return false;
-  const bool card_has_other_work = std::ranges::any_of(
+  const bool card_has_other_role = std::ranges::any_of(
       ports, [&](const Port& other) { return other.card() == port.card() && (other.bonded || other.default_route); });
   const bool only_nic = std::ranges::none_of(node.pci, [&](const PciDevice& device) {
     return pci::kind_of(device) == pci::ethernet && pci::card_of(device.address) != port.card();
   });
-  return card_has_other_work || (only_nic && (!port.function->driver.empty() || port.interface != nullptr));
+  return card_has_other_role || (only_nic && (!port.function->driver.empty() || port.interface != nullptr));
 }
 
-// With SR-IOV a job gets the physical function or some of its VFs, and sees the rest without being able to use them.
+// With SR-IOV a job gets the PF or some of its VFs. It also sees the other functions, but cannot use them.
 inline void leave_out_spare_functions(const NodeFacts& node, std::vector<Port>& ports) {
-  const auto standing = [&](const Port& port) {
+  const auto preference = [&](const Port& port) {
     const bool enabled = port.rdma != nullptr && port.rdma->physical_state != "Disabled";
     return std::tuple(!fault_of(node, port), !port.planes.empty(), enabled, port.rdma != nullptr, !port.is_virtual());
   };
@@ -72,7 +74,7 @@ inline void leave_out_spare_functions(const NodeFacts& node, std::vector<Port>& 
     if (!port.left_out.empty()) continue;
     const Port* best = &port;
     for (const Port& other : ports) {
-      if (other.left_out.empty() && other.cable() == port.cable() && standing(other) > standing(*best)) best = &other;
+      if (other.left_out.empty() && other.cable() == port.cable() && preference(other) > preference(*best)) best = &other;
     }
     if (best != &port) port.left_out = "it shares its physical port with " + best->label();
   }
@@ -87,7 +89,7 @@ inline bool beside_a_gpu(const NodeFacts& node, const Port& port) {
   return std::ranges::any_of(node.gpus, [&](const std::string& gpu) { return beside_gpu(node, port, gpu); });
 }
 
-// The GPUs that share a PCIe switch with none of the ports.
+// The GPUs that have none of these ports on their PCIe switch.
 inline std::vector<std::string> gpus_without(const NodeFacts& node, const std::vector<Port>& ports) {
   std::vector<std::string> gpus = node.gpus;
   std::erase_if(gpus, [&](const std::string& gpu) {
@@ -100,8 +102,9 @@ inline bool each_gpu_has_one(const NodeFacts& node, const std::vector<Port>& por
   return !node.gpus.empty() && gpus_without(node, ports).empty();
 }
 
-// A dead port has its card's work, so that it is not taken for the fabric when the live port beside it is left out.
-inline void give_dead_ports_their_cards_work(const DetectRequest& request, std::vector<Port>& ports) {
+// A down port takes the role (bond or default route) of its card's live ports. Otherwise it would become the fabric
+// when they are left out.
+inline void copy_card_role_to_down_ports(const DetectRequest& request, std::vector<Port>& ports) {
   for (Port& port : ports) {
     if (!port.is_down() || has(request.links_up_on_peers, Link{&port}.position())) continue;
     const auto live =
@@ -112,9 +115,9 @@ inline void give_dead_ports_their_cards_work(const DetectRequest& request, std::
   }
 }
 
-// Neither rule takes a node's last ports: if all are bonds or carry the default route, the faster are its fabric.
+// Never leaves out every port. If each one is a bond or carries the default route, the faster group is the fabric.
 inline void leave_out_bonds_and_default_route(const NodeFacts& node, std::vector<Port>& ports) {
-  const std::string bond_reason = "it is a bond, as for storage or management";
+  const std::string bond_reason = "it is a bond, probably for storage or management";
   const auto routed = kept_where(ports, [](const Port& port) { return port.default_route; });
   const auto others = kept_where(ports, [](const Port& port) { return !port.default_route; });
   if (std::ranges::all_of(others, &Port::bonded) && line_rate(routed).estimate_gbps > line_rate(others).estimate_gbps) {
@@ -138,21 +141,21 @@ inline void leave_out_far_cards(const NodeFacts& node, std::vector<Port>& ports)
   const auto near = kept_where(ports, [&](const Port& port) { return beside_a_gpu(node, port); });
   const std::size_t served = node.gpus.size() - gpus_without(node, near).size();
   if (served == 0 || 2 * served < node.gpus.size()) return;
-  // One lost NIC must not make the storage network the fabric.
-  leave_out(ports, "it is off the GPUs' PCIe switches, whose NICs are of another fabric", [&](const Port& port) {
+  // If a GPU has lost its NIC, the storage network must not become the fabric.
+  leave_out(ports, "it is not on a GPU's PCIe switch, and the NICs there belong to another fabric", [&](const Port& port) {
     return served < node.gpus.size() && !port.data_direct && port.function != nullptr &&
            !port.function->upstream.empty() && std::ranges::count(near, port.fabric, &Port::fabric) == 0;
   });
-  // Nor may a storage card stand in for it.
+  // A storage card of the same fabric must not replace the lost NIC either.
   if (2 * served <= node.gpus.size()) return;
   const std::string who = served < node.gpus.size() ? "most GPUs have" : "each GPU has";
-  leave_out(ports, "it is off the GPUs' PCIe switches, and " + who + " a nearer NIC", [&](const Port& port) {
+  leave_out(ports, "it is not on a GPU's PCIe switch, and " + who + " a nearer NIC", [&](const Port& port) {
     const bool placed = port.function != nullptr && !port.function->upstream.empty();
     return placed && !port.data_direct && !beside_a_gpu(node, port);
   });
 }
 
-// Within a fabric, the model with the most bandwidth is the compute model. A tie shows nothing, so both stay.
+// Within a fabric, the model with the most total bandwidth is the compute model. In a tie, both are kept.
 inline void leave_out_other_models(std::vector<Port>& ports) {
   const std::vector<Port> kept = kept_where(ports, [](const Port&) { return true; });
   const auto weight = [&](const Port& port) {
@@ -160,7 +163,7 @@ inline void leave_out_other_models(std::vector<Port>& ports) {
   };
   std::map<Fabric, double> heaviest;
   for (const Port& port : kept) heaviest[port.fabric] = std::max(heaviest[port.fabric], weight(port));
-  leave_out(ports, "it is another model than the compute NICs",
+  leave_out(ports, "it is a different model from the compute NICs",
             [&](const Port& port) { return weight(port) < heaviest[port.fabric]; });
 }
 
@@ -170,8 +173,9 @@ inline std::size_t count_cards(const std::vector<Port>& ports) {
   return cards.size();
 }
 
-// Storage cards may be of the compute model, and as near to the GPUs. Only the site's list of NICs tells them apart.
-// It is believed where it gives the expected rate, or one card for each GPU on a node that has too few for two each.
+// Storage cards may be the same model as the compute cards, and just as near to the GPUs. Only the site's NCCL_IB_HCA
+// tells them apart. Trust it if it gives the expected rate, or if it lists one card per GPU and the node has fewer than
+// two per GPU.
 inline void leave_out_surplus_cards(const DetectRequest& request, std::vector<Port>& ports) {
   const NodeFacts& node = request.node;
   const std::string list = value_of(site_env(node), "NCCL_IB_HCA");
@@ -185,16 +189,17 @@ inline void leave_out_surplus_cards(const DetectRequest& request, std::vector<Po
             [&](const Port& port) { return std::ranges::count(listed, port.card(), &Port::card) == 0; });
 }
 
-// How a container sees a NIC that it was not given: with no RDMA device, no device node, or no interface.
+// A container sees a NIC that it was not given as having no RDMA device, no device node, or no interface.
 inline bool is_withheld(const Port& port) {
   if (port.rdma == nullptr) return !port.function->driver.empty() && port.interface == nullptr;
   if (port.rdma->device_node == DeviceNode::missing || port.rdma->device_node == DeviceNode::denied) return true;
   return port.fabric == Fabric::roce && port.rdma->gids && port.rdma->gids->empty() && port.interface == nullptr;
 }
 
-inline constexpr const char* withheld_reason = "this job was given only part of the node, and not this NIC";
+inline constexpr const char* withheld_reason = "this job has only part of the node, and was not given this NIC";
 
-// A job with some of the GPUs needs only their share of the NICs. If it has less, those beside its GPUs are missed.
+// A job with some of the node's GPUs needs only a matching share of the NICs. If it has fewer, the withheld NICs beside
+// its GPUs are kept, so that they are reported as faults.
 inline void leave_out_rest_of_node(const NodeFacts& node, Fabric fabric, std::vector<Port>& ports) {
   if (gpus_in_job(node) >= node.gpus.size()) return;
   const auto all = kept_where(ports, [&](const Port& port) { return port.fabric == fabric; });
@@ -202,7 +207,7 @@ inline void leave_out_rest_of_node(const NodeFacts& node, Fabric fabric, std::ve
   if (given.empty()) return;
   const std::size_t cards = count_cards(given);
   const auto share = cards * node.gpus.size() <=> count_cards(all) * gpus_in_job(node);
-  // 4 cards of 8 may have been given to one GPU on purpose, and 7 were not.
+  // An even fraction, such as 4 cards of 8, may be deliberate. 7 of 8 means that one is missing.
   const bool has_its_share = std::is_eq(share) || (std::is_gt(share) && count_cards(all) % cards == 0);
   const auto serves_the_job = [&](const Port& port) {
     return !beside_a_gpu(node, port) || std::ranges::any_of(node.gpus, [&](const std::string& gpu) {
@@ -214,7 +219,7 @@ inline void leave_out_rest_of_node(const NodeFacts& node, Fabric fabric, std::ve
   });
 }
 
-// How many GPUs the compute ports are for, if the rest of the node's were withheld.
+// If the job was given only some of the NICs, how many GPUs those NICs serve.
 inline std::optional<int> gpus_served(const NodeFacts& node, const std::vector<Port>& ports,
                                       const std::vector<Port>& compute) {
   std::vector<Port> whole = compute;
@@ -226,8 +231,8 @@ inline std::optional<int> gpus_served(const NodeFacts& node, const std::vector<P
 
 }  // namespace detail
 
-// All the node's ports, with a reason on each that is no compute NIC. If no name in the request fits a port, the
-// choice is made as if there were none, so that a mistyped name does not change the node's fabric.
+// All the node's ports, with `left_out` set on those that are not compute NICs. If none of the user's NIC names matches
+// a port, the names are ignored here, so that a typo does not change the node's fabric.
 inline std::vector<Port> classify_ports(const DetectRequest& request, Fabric asking) {
   using namespace detail;
   const NodeFacts& node = request.node;
@@ -235,7 +240,7 @@ inline std::vector<Port> classify_ports(const DetectRequest& request, Fabric ask
   find_planes(node, ports);
   leave_out(ports, "it is a management device of its card",
             [&](const Port& port) { return is_management_device(ports, port); });
-  leave_out_inner_ports(request, ports);
+  leave_out_internal_ports(request, ports);
   const auto named = [&](const Port& port) {
     return std::ranges::any_of(request.nics, [&](const std::string& name) { return is_named(port, name); });
   };
@@ -252,7 +257,7 @@ inline std::vector<Port> classify_ports(const DetectRequest& request, Fabric ask
   leave_out(ports, "it serves as a plain Ethernet NIC, with no RDMA device",
             [&](const Port& port) { return is_plain_ethernet(node, ports, port); });
   leave_out_spare_functions(node, ports);
-  give_dead_ports_their_cards_work(request, ports);
+  copy_card_role_to_down_ports(request, ports);
   leave_out_bonds_and_default_route(node, ports);
   leave_out_far_cards(node, ports);
   leave_out_other_models(ports);

@@ -30,16 +30,16 @@ inline const Gid* choose_gid(const RdmaPort& port) {
   return best;
 }
 
-// Null if the port has no entry at that index, which is a text as in NCCL_IB_GID_INDEX.
+// `index` is a value of NCCL_IB_GID_INDEX. Null if the port has no such entry.
 inline const Gid* find_gid(const RdmaPort& port, const std::string& index) {
   if (!port.gids || index.empty()) return nullptr;
-  // As NCCL reads a number.
+  // NCCL also parses numbers with strtoll in base 0.
   const auto found = std::ranges::find(*port.gids, std::strtoll(index.c_str(), nullptr, 0), &Gid::index);
   return found == port.gids->end() ? nullptr : &*found;
 }
 
-// The entry that the site names, or else the best. Some kernels also show a pod the host's entries, which it cannot
-// use, so those of the interfaces that this process sees come first.
+// The entry in the site's NCCL_IB_GID_INDEX, or else the best one. Some kernels also show a pod the host's entries,
+// which it cannot use, so prefer entries whose interface this process can see.
 inline const Gid* choose_gid(const NodeFacts& node, const RdmaPort& port) {
   if (const Gid* named = find_gid(port, value_of(site_env(node), "NCCL_IB_GID_INDEX"))) return named;
   if (!port.gids) return nullptr;
@@ -49,7 +49,7 @@ inline const Gid* choose_gid(const NodeFacts& node, const RdmaPort& port) {
   return best != nullptr ? find_gid(port, std::to_string(best->index)) : choose_gid(port);
 }
 
-// In its usual short form. Empty for a link-local entry.
+// The GID as an IP address in its usual short form. Empty for a link-local entry.
 inline std::string ip_address(const Gid& gid) {
   constexpr std::size_t ipv4_offset = 12;
   std::array<unsigned char, sizeof(in6_addr)> bytes{};

@@ -19,7 +19,7 @@ inline Finding no_driver(const NodeFacts& node, const Port& port) {
                       "the " + std::string(name_of(port.fabric)) + " NIC at " + port.name() + " has no RDMA device: " +
                           (driver.empty() ? "no driver is bound to it" : "it is bound to " + driver),
                       "Load " + module + ", and see dmesg if the device does not appear. A container must be given " +
-                          "the device. If this is no compute NIC, name those that are with --nics.");
+                          "the device. If this is not a compute NIC, list the compute NICs with --nics.");
 }
 
 inline Finding port_down(const NodeFacts& node, const Port& port) {
@@ -31,12 +31,12 @@ inline Finding port_down(const NodeFacts& node, const Port& port) {
   const std::string remedy = awaits_manager ? "The link is up but not configured: check the subnet manager."
                                             : "Check the cable, the switch port and that the interface is enabled.";
   return node_finding(node, rdma.device, "port.down", message,
-                      remedy + " If this is no compute NIC, name those that are with --nics.");
+                      remedy + " If this is not a compute NIC, list the compute NICs with --nics.");
 }
 
 }  // namespace detail
 
-// The first reason why the port is not usable; null if it is. What the facts do not show is not held against it.
+// The first reason why the port is unusable, or null if it is usable. A fact that could not be read is not a fault.
 inline std::optional<Finding> fault_of(const NodeFacts& node, const Port& port) {
   if (port.rdma == nullptr) return detail::no_driver(node, port);
   const RdmaPort& rdma = *port.rdma;
@@ -44,14 +44,11 @@ inline std::optional<Finding> fault_of(const NodeFacts& node, const Port& port) 
   if (rdma.state != "ACTIVE" && !state_unknown) return detail::port_down(node, port);
   if (rdma.device_node == DeviceNode::missing) {
     return node_finding(node, rdma.device, "port.no-device-node",
-                        rdma.device + " has no device node in /dev/infiniband",
-                        "Load ib_uverbs. In a container, request the fabric's resource or pass /dev/infiniband in.");
+                        rdma.device + " has no device node in /dev/infiniband");
   }
   if (rdma.device_node == DeviceNode::denied) {
     return node_finding(node, rdma.device, "port.device-node-denied",
-                        "this process may not open the device node of " + rdma.device,
-                        "Allow reading and writing /dev/infiniband/uverbs*. A container needs the device itself, "
-                        "not only a mount of it.");
+                        "this process has no permission to open the device node of " + rdma.device);
   }
   if (port.fabric == Fabric::roce && rdma.gids && choose_gid(rdma) == nullptr) {
     return node_finding(node, rdma.device, "port.no-gid", port.label() + " has no RoCE v2 GID",
@@ -59,18 +56,17 @@ inline std::optional<Finding> fault_of(const NodeFacts& node, const Port& port) 
                             " an IP address, in the network namespace where the job runs.");
   }
   if (node.verbs && node.verbs->error.empty() && !has(node.verbs->offers, rdma.device)) {
-    return node_finding(node, rdma.device, "port.not-offered", "libibverbs does not offer " + rdma.device,
+    return node_finding(node, rdma.device, "port.not-offered", "libibverbs does not list " + rdma.device,
                         "Install the NIC's libibverbs provider (the ibverbs-providers package), in a version that "
-                        "suits the kernel's driver.");
+                        "matches the kernel's driver.");
   }
   return std::nullopt;
 }
 
-// What keeps every port from being used, so that it is told once and blames none of them.
+// A library fault affects every port, so it is reported once and names no port.
 inline std::optional<Finding> library_fault(const NodeFacts& node) {
   if (!node.verbs || node.verbs->error.empty()) return std::nullopt;
-  return node_finding(node, "", "verbs.unavailable", "no RDMA port can be used: " + node.verbs->error,
-                      "Install libibverbs and its providers (rdma-core) on the node or in its image.");
+  return node_finding(node, "", "verbs.unavailable", "no RDMA port can be used: " + node.verbs->error);
 }
 
 }  // namespace fabricgate::rdma

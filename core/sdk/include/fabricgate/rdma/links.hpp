@@ -1,4 +1,5 @@
-// The cables behind a node's ports. A port is one link, unless it is a VF that spans several planes.
+// The cables behind a node's ports. A port is one link, unless it is a VF that spans several planes. A plane is one of
+// the parallel networks of a multi-plane fabric, with its own cable.
 #pragma once
 
 #include <set>
@@ -19,7 +20,7 @@ struct Link {
     return port->rdma != nullptr && !port->is_down();
   }
 
-  // Equal for the same link of a like card, on this node or another.
+  // A key that is the same for this link on every card of the model, on any node.
   std::string position() const {
     const PciDevice* function = plane != nullptr ? plane->function : port->physical;
     const std::string address = function != nullptr ? function->address : "";
@@ -52,13 +53,13 @@ inline bool is_management_device(const std::vector<Port>& ports, const Port& por
   });
 }
 
-// A multi-plane card also lists the inner ports of its switch, which are disabled for good.
+// A multi-plane card also lists the internal ports of its embedded switch, which are always disabled.
 inline bool can_never_come_up(const Port& port) {
   return port.is_down() && port.fabric == Fabric::roce && port.rdma->physical_state == "Disabled" &&
          port.interface == nullptr;
 }
 
-// The functions of the VF's card that have no RDMA device, no VF with one, and no work as an ordinary NIC.
+// The PFs on the VF's card that have no RDMA device (nor a VF with one), are in no bond and have no default route.
 inline std::vector<Port*> spare_siblings(std::vector<Port>& ports, const Port& vf) {
   std::vector<Port*> siblings;
   for (Port& other : ports) {
@@ -70,8 +71,8 @@ inline std::vector<Port*> spare_siblings(std::vector<Port>& ports, const Port& v
   return siblings;
 }
 
-// Such siblings are the VF's planes where their interfaces show. In a pod they do not, and may as well be ports that
-// others use.
+// If the spare siblings' interfaces are visible, they are the VF's planes. In a pod they are not visible, so the
+// siblings could also be separate ports that other pods use.
 inline void find_planes(const NodeFacts& node, std::vector<Port>& ports) {
   for (Port& vf : ports) {
     if (vf.rdma == nullptr || !vf.is_virtual() || vf.fabric != Fabric::roce) continue;

@@ -1,4 +1,5 @@
-// What a NIC's model tells, for when its port cannot speak for it. The core lists the models in reference/nics.yaml.
+// What is known from a NIC's model, for ports that are down or have no driver. The core lists the models in
+// reference/nics.yaml.
 #pragma once
 
 #include "fabricgate/pci.hpp"
@@ -37,7 +38,7 @@ inline bool may_be_data_direct(Model model) {
   return model.listed != nullptr && model.listed->data_direct;
 }
 
-// The usual top rate of one port. It only weighs a NIC that has no link against others, and never sets a floor.
+// The usual top rate of one port. It is used to compare a NIC whose link is down with other NICs, never to set a floor.
 inline std::optional<double> nominal_gbps(Model model) {
   return model.listed != nullptr ? model.listed->gbps : std::nullopt;
 }

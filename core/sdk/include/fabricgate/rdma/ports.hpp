@@ -27,11 +27,11 @@ struct Port {
   const NetInterface* interface = nullptr;
   bool bonded = false;
   bool default_route = false;
-  bool data_direct = false;         // it reaches a GPU by a second PCIe path, which sysfs does not tie to it
-  std::string left_out;             // why it is no compute NIC; empty if it is one
+  bool data_direct = false;         // it reaches a GPU by a second PCIe path, which sysfs does not link to it
+  std::string left_out;             // why it is not a compute NIC; empty if it is one
   std::optional<double> slot_gbps;  // null if PCIe is not known to limit it
-  std::vector<Plane> planes;        // of a VF that spans several
-  int unseen_planes = 0;            // functions that may be its planes, or ports that others use
+  std::vector<Plane> planes;        // set for a VF that spans several planes
+  int unseen_planes = 0;            // sibling functions that may be its planes, or other pods' ports
 
   const std::string& name() const { return rdma != nullptr ? rdma->device : function->address; }
   int number() const { return rdma != nullptr ? rdma->port : 1; }
@@ -84,7 +84,7 @@ inline void place_in_node(const NodeFacts& node, Port& port) {
   if (port.rdma != nullptr) port.interface = find_interface(node, port.rdma->interface);
   if (port.interface == nullptr && port.function != nullptr && port.number() == 1) {
     const auto own = std::ranges::find(node.interfaces, port.function->address, &NetInterface::pci);
-    // On a multi-plane card it may be another port's.
+    // On a multi-plane card, the function's interface may belong to another port.
     if (own != node.interfaces.end() && std::ranges::count(node.ports, own->name, &RdmaPort::interface) == 0)
       port.interface = &*own;
   }
@@ -96,7 +96,7 @@ inline void place_in_node(const NodeFacts& node, Port& port) {
   if (contains(port.name(), "_bond")) port.bonded = true;
 }
 
-// A sparse capture may not say which function a port belongs to; it may then be any of its model.
+// A partial capture may lack a port's PCI address. The port then matches any function of its model.
 inline bool has_rdma_device(const NodeFacts& node, const PciDevice& function) {
   return std::ranges::any_of(node.ports, [&](const RdmaPort& port) {
     if (!port.pci.empty() || port.software) return port.pci == function.address;

@@ -1,4 +1,4 @@
-// What a set of ports should carry. It counts what should work, so that a broken port cannot lower the bar.
+// The line rate of a set of ports. Broken ports count as if they worked, so that a fault cannot lower the floor.
 #pragma once
 
 #include <cmath>
@@ -10,8 +10,8 @@ namespace fabricgate::rdma {
 struct LineRate {
   std::optional<double> gbps;  // null when a rate is unknown
   std::string basis;           // the arithmetic, or which rate is unknown
-  double estimate_gbps = 0;    // with what is unknown taken at its highest
-  double payload_gbps = 0;     // the estimate, less PCIe's overhead where a slot is the limit
+  double estimate_gbps = 0;    // assumes the highest plausible value for each unknown rate
+  double payload_gbps = 0;     // the estimate minus PCIe overhead, where a slot is the limit
 };
 
 namespace detail {
@@ -41,7 +41,7 @@ inline std::optional<double> linked_rate(const Link& link) {
   return link.is_up() ? link.plane->interface->rate_gbps : std::nullopt;
 }
 
-inline std::optional<double> best_rate_of_like(const Link& link, const std::vector<Link>& links) {
+inline std::optional<double> best_rate_of_model(const Link& link, const std::vector<Link>& links) {
   std::optional<double> best;
   for (const Link& other : links) {
     if (same_model(*link.port, *other.port)) best = std::max(best, linked_rate(other));
@@ -49,7 +49,8 @@ inline std::optional<double> best_rate_of_like(const Link& link, const std::vect
   return best;
 }
 
-// A VF that spans planes shows the rate of only one. A guest sees nothing of the card, but its Data Direct function.
+// A VF that spans several planes reports the rate of only one. In a VM, the only sign of such a card is its Data Direct
+// function.
 inline bool may_hide_planes(const Port& port) {
   if (port.rdma == nullptr || port.fabric != Fabric::roce || port.rdma->rate_covers_planes || !port.planes.empty())
     return false;
@@ -61,14 +62,14 @@ inline bool may_hide_planes(const Port& port) {
 struct Card {
   double ports_gbps = 0;
   std::optional<double> slot_gbps;
-  const Port* hiding = nullptr;  // a VF of it that may have more planes than are seen
+  const Port* vf_with_hidden_planes = nullptr;  // a VF that may span more planes than are visible
 };
 
-// The most that a card with unseen planes may carry. Null if its known links already carry that much.
+// The highest rate that a card with hidden planes could have. Null if its visible links already reach that rate.
 inline std::optional<double> with_unseen_planes(const Card& card) {
-  if (card.hiding == nullptr) return std::nullopt;
+  if (card.vf_with_hidden_planes == nullptr) return std::nullopt;
   constexpr int most_planes = 4;
-  const Port& vf = *card.hiding;
+  const Port& vf = *card.vf_with_hidden_planes;
   const double most = vf.unseen_planes > 0 ? card.ports_gbps * (1 + vf.unseen_planes)
                                            : nominal_gbps(vf.model).value_or(card.ports_gbps * most_planes);
   return most > card.ports_gbps ? std::optional(most) : std::nullopt;
@@ -82,7 +83,7 @@ inline std::string sum_text(const std::map<double, int>& counts) {
 
 }  // namespace detail
 
-// Each link once, at the highest rate among its like, capped by its card's PCIe slot where that is known.
+// Counts each link once, at the best rate of any link of its model, capped by its card's PCIe slot if that is known.
 inline LineRate line_rate(const std::vector<Port>& ports) {
   const std::vector<Link> links = links_of(ports);
   std::vector<std::string> unknown;
@@ -90,15 +91,15 @@ inline LineRate line_rate(const std::vector<Port>& ports) {
   std::map<std::string, detail::Card> cards;
   for (const Link& link : links) {
     const Port& port = *link.port;
-    const auto rate = detail::best_rate_of_like(link, links);
+    const auto rate = detail::best_rate_of_model(link, links);
     const double gbps = rate.value_or(nominal_gbps(port.model).value_or(detail::unknown_model_gbps));
     ++link_rates[gbps];
     detail::Card& card = cards[port.card()];
     card.ports_gbps += gbps;
     card.slot_gbps = port.slot_gbps;
-    if (detail::may_hide_planes(port)) card.hiding = &port;
-    if (port.software()) unknown.push_back(port.name() + " is software, and has no line rate");
-    if (!rate) unknown.push_back("no port like " + port.label() + " has a link that shows its rate");
+    if (detail::may_hide_planes(port)) card.vf_with_hidden_planes = &port;
+    if (port.software()) unknown.push_back(port.name() + " is a software device, and has no line rate");
+    if (!rate) unknown.push_back("neither " + port.label() + " nor another port of its model is up and reports its rate");
   }
 
   LineRate result{.basis = detail::sum_text(link_rates)};
@@ -106,7 +107,7 @@ inline LineRate line_rate(const std::vector<Port>& ports) {
   bool capped = false;
   for (const auto& [name, card] : cards) {
     const auto most = detail::with_unseen_planes(card);
-    if (most) unknown.push_back(card.hiding->name() + " is a virtual function that may span more planes than it shows");
+    if (most) unknown.push_back(card.vf_with_hidden_planes->name() + " is a virtual function that may span more planes than it shows");
     const double ports_gbps = most.value_or(card.ports_gbps);
     const double slot_gbps = card.slot_gbps.value_or(HUGE_VAL);
     capped = capped || slot_gbps < ports_gbps;

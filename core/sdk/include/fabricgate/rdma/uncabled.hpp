@@ -1,4 +1,4 @@
-// Tells a link that has failed from one that was never cabled, as the second port of many cards is not.
+// Distinguishes a failed link from one that was never cabled. Many sites leave a card's second port uncabled.
 #pragma once
 
 #include "fabricgate/rdma/compute.hpp"
@@ -21,8 +21,8 @@ inline bool is_named_exactly(const DetectRequest& request, const Port& port) {
   });
 }
 
-// Takes out of the compute ports each link that is down on every like card, beside one that is up on its own. Where
-// the node needs those links to reach its expected rate, they stay, and are faults.
+// A down link is assumed to be uncabled if its card has another link that is up, and it is down on every card of the
+// model. Such links are removed from `compute`, unless the node needs them to reach its expected rate.
 inline void leave_out_uncabled(const DetectRequest& request, std::vector<Port>& compute, Detection& detection) {
   const std::vector<std::string> up_here = positions_up(compute);
   const std::vector<Link> links = links_of(compute);
@@ -49,12 +49,11 @@ inline void leave_out_uncabled(const DetectRequest& request, std::vector<Port>& 
     });
   }
   if (uncabled.empty() || line_rate(cabled).estimate_gbps < request.expected_gbps) return;
-  for (const std::string& name : uncabled) detection.left_out.push_back({name, "it is down on every like card"});
+  for (const std::string& name : uncabled) detection.left_out.push_back({name, "it is down on every card of this model"});
   detection.findings.push_back(node_finding(
       request.node, "", "port.uncabled",
       join(uncabled) + (uncabled.size() == 1 ? " is" : " are") +
-          " down, like the same port of every other such card. That is taken to mean no cable, and is left out of the "
-          "line rate",
+          " down. The same port is down on every card of this model, so it is assumed to have no cable and is left out of the line rate",
       "If there should be a cable, check it and the switch port, and state the node's rate in the recipe's `expect`.",
       Severity::warning));
   compute = std::move(cabled);
