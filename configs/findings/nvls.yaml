@@ -1,9 +1,9 @@
-# The nvls plugin's own findings, in the form of ../findings.yaml.
+# The nvls plugin's own findings, in the same format as ../findings.yaml.
 version: 1
 findings:
   imex.channel-denied:
-    means: This user may write to no IMEX channel.
-    remedy: Give the job's user write access to one device of /dev/nvidia-caps-imex-channels.
+    means: This user has no permission to write to any IMEX channel.
+    remedy: Give the job's user write access to one device in /dev/nvidia-caps-imex-channels.
   nvlink.degraded:
     means: The driver reports that a GPU's NVLink has less than its full bandwidth, or an unhealthy route.
     remedy: Find the inactive links with `nvidia-smi nvlink --status`, then check that GPU's cables and switch tray.

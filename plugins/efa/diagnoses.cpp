@@ -1,13 +1,15 @@
-// What the lines of aws-ofi-nccl mean.
+// Known log messages of aws-ofi-nccl, with their causes and remedies.
 #include "diagnoses.hpp"
 
 namespace fabricgate {
 
 std::vector<Diagnosis> efa_diagnoses() {
   const std::string open_the_group =
-      "Give the security group an inbound and an outbound rule for all traffic that name the group itself. "
+      "Give the security group an inbound and an outbound rule for all traffic, with the group itself as source and "
+      "destination. "
       "A rule for 0.0.0.0/0 does not cover EFA.";
-  // NCCL moves on to another network when the plugin fails, and many images carry the plugin to hosts with no EFA.
+  // Many images include aws-ofi-nccl even on hosts with no EFA, and NCCL tries another network when it fails. So its
+  // failure matters only if the run also has one of these findings.
   const std::vector<std::string> lost_network{"transport.fallback", "transport.mismatch", "nccl.network-missing"};
   return {
       {.id = "ofi.tuner-off", .role = Role::harmless, .patterns = {"The tuner plugin can not be loaded"}},
@@ -30,14 +32,16 @@ std::vector<Diagnosis> efa_diagnoses() {
        .scope = Scope::link,
        .patterns = {"NET/OFI Request*completed with error"},
        .symptom = "a libfabric request failed",
-       .cause = "the peer died or, if no transfer ever worked, a security group blocks EFA",
+       .cause = "the peer died, or (if no transfer ever worked) a security group blocks EFA",
        .remedy = "Read the end of the peers' logs. " + open_the_group},
       {.id = "ofi.static-topology",
        .patterns = {"Attribute arch of node cpu not found"},
        .symptom = "NCCL could not use its topology file",
-       .cause = "the fixed p5 topology file of aws-ofi-nccl up to 1.11 does not fit a job on only some of the GPUs",
+       .cause = "aws-ofi-nccl 1.11 and older use a fixed topology file on p5, which fails if a job has only some of "
+                "the GPUs",
        .confirmed = true,
-       .remedy = "Upgrade aws-ofi-nccl, or use all of each node's GPUs. Elsewhere, check NCCL_TOPO_FILE."},
+       .remedy =
+           "Upgrade aws-ofi-nccl, or use all of each node's GPUs. On other instance types, check NCCL_TOPO_FILE."},
       {.id = "ofi.shared-memory-option",
        .patterns = {"NET/OFI Disabling shared memory failed"},
        .symptom = "libfabric refused an endpoint option",

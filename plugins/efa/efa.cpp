@@ -23,7 +23,7 @@ Image aws_image() {
   return image;
 }
 
-// The driver names its source of peer memory there, if it was built with one.
+// This file names the driver's peer-memory provider, if the driver was built with one.
 std::string peer_support_file(const std::string& device) {
   return "/sys/class/infiniband/" + device + "/device/p2p";
 }
@@ -38,7 +38,7 @@ struct Efa {
                            .name = "vpc.amazonaws.com/efa",
                            .alternatives = {{.kind = ResourceKind::claim, .name = "efa.networking.k8s.aws"}}}},
             .env = {{"FI_PROVIDER", "efa"}, {"FI_EFA_FORK_SAFE", "1"}},
-            // Every release of aws-ofi-nccl answers to its old name.
+            // This is the network's old name, which every release of aws-ofi-nccl accepts.
             .pin_env = {{"NCCL_NET", "AWS Libfabric"}},
             .image = aws_image(),
             .expected_banners = {"NET/OFI Selected provider is efa"},
@@ -82,8 +82,8 @@ struct Efa {
       const auto file = node.files.find(peer_support_file(nic.name));
       return !nic.usable || (file != node.files.end() && contains(file->second.content, "NVIDIA"));
     });
-    return examine_gpu_direct(node, peer_support, "the efa driver has no peer support for NVIDIA GPUs",
-                              "Install the efa driver of the EFA software, after the NVIDIA driver.");
+    return examine_gpu_direct(node, peer_support, "the efa driver has no peer-memory support for NVIDIA GPUs",
+                              "Install the NVIDIA driver first, then the efa driver from AWS's EFA installer.");
   }
 
   static Samples samples() { return efa_samples(); }

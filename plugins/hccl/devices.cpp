@@ -11,12 +11,12 @@ namespace {
 
 constexpr std::uint32_t huawei = 0x19e5;
 constexpr int module_size = 8;
-constexpr int most_devices = 256;
+constexpr int max_devices = 256;
 constexpr std::string_view node_prefix = "/dev/davinci";
 constexpr std::array manager_nodes{"/dev/davinci_manager", "/dev/devmm_svm", "/dev/hisi_hdc"};
-constexpr std::array container_marks{"/.dockerenv", "/run/.containerenv"};
+constexpr std::array container_marker_files{"/.dockerenv", "/run/.containerenv"};
 
-std::string listed(const std::vector<int>& numbers, std::string_view separator = ", ") {
+std::string join_numbers(const std::vector<int>& numbers, std::string_view separator = ", ") {
   std::vector<std::string> words(numbers.size());
   std::ranges::transform(numbers, words.begin(), [](int number) { return std::to_string(number); });
   return join(words, separator);
@@ -28,14 +28,14 @@ std::vector<int> first_numbers(std::size_t count) {
   return numbers;
 }
 
-// As in "0,1,8-9", sorted. Empty if it is no such list, or names a device twice.
+// Parses a list such as "0,1,8-9", and sorts it. Empty if it is malformed or names a device twice.
 std::vector<int> read_list(std::string_view text) {
   std::set<int> numbers;
   for (const std::string& piece : split(text, ", ")) {
     const std::size_t dash = piece.find('-');
     const int first = to_number<int>(piece.substr(0, dash)).value_or(-1);
     const int last = dash == std::string::npos ? first : to_number<int>(piece.substr(dash + 1)).value_or(-1);
-    if (first < 0 || last < first || last >= most_devices) return {};
+    if (first < 0 || last < first || last >= max_devices) return {};
     for (int number = first; number <= last; ++number) {
       if (!numbers.insert(number).second) return {};
     }
@@ -53,19 +53,17 @@ std::vector<int> device_nodes(const NodeFacts& node) {
   return numbers;
 }
 
-// A container sees all of its host's PCI devices, but only the nodes that it was given.
+// A container sees all of its host's PCI devices, but only the device nodes that it was given.
 void check_count(const NodeFacts& node, std::size_t on_bus, const std::vector<int>& nodes, Detection& detection) {
   if (nodes.size() >= on_bus) return;
-  const bool contained = (node.process && node.process->env.contains(granted_variable)) ||
-                         std::ranges::any_of(container_marks, [&](const char* at) { return node.files.contains(at); });
-  const std::string counts = "the PCI bus has " + counted(on_bus, "Ascend device") + ", and /dev has " +
-                             (nodes.empty() ? "no davinci node" : "nodes only for " + listed(nodes));
-  detection.findings.push_back(
-      contained && !nodes.empty()
-          ? node_finding(node, "", "npu.hidden", counts, "Give the container all of them to test the whole server.",
-                         Severity::warning)
-          : node_finding(node, "", "npu.no-device-node", counts,
-                         "Check the driver with `npu-smi info`. In a container, pass in each /dev/davinciN."));
+  const bool in_container =
+      (node.process && node.process->env.contains(granted_variable)) ||
+      std::ranges::any_of(container_marker_files, [&](const char* at) { return node.files.contains(at); });
+  const std::string counts =
+      "the PCI bus has " + counted(on_bus, "Ascend device") + ", but /dev has " +
+      (nodes.empty() ? "no davinciN device node" : "device nodes only for " + join_numbers(nodes));
+  detection.findings.push_back(in_container && !nodes.empty() ? node_warning(node, "", "npu.hidden", counts)
+                                                              : node_finding(node, "", "npu.no-device-node", counts));
 }
 
 void check_access(const NodeFacts& node, Detection& detection) {
@@ -78,30 +76,26 @@ void check_access(const NodeFacts& node, Detection& detection) {
     if (!file.writable && (path.starts_with(node_prefix) || has(manager_nodes, path))) denied.push_back(path);
   }
   if (!missing.empty()) {
-    detection.findings.push_back(node_finding(node, "", "npu.no-manager-node", "the node lacks " + join(missing),
-                                              "Load the Ascend driver. In a container, pass these in too."));
+    detection.findings.push_back(node_finding(node, "", "npu.no-manager-node", "the node lacks " + join(missing)));
   }
   if (!denied.empty()) {
-    detection.findings.push_back(node_finding(node, "", "npu.denied", "this user may not open " + join(denied),
-                                              "Add the user to the group that owns them."));
+    detection.findings.push_back(
+        node_finding(node, "", "npu.denied", "this user has no permission to open " + join(denied)));
   }
 }
 
 DeviceChoice refuse(const std::string& message) {
-  return {.refusal = Finding{.id = "hccl.devices",
-                             .message = message,
-                             .remedy = "List devices that the node has, each once, as in 0,1,8,9. A run has one rank "
-                                       "for each."}};
+  return {.refusal = Finding{.id = "hccl.devices", .message = message}};
 }
 
-// The runtime's variables count positions among the devices that are left, not their numbers.
+// These variables hold indexes into the list of remaining devices, not device numbers.
 DeviceChoice narrow_by_env(std::vector<int> devices, const Env& env) {
   for (const std::string name : {visible_variable, test_devices_variable}) {
     if (!env.contains(name)) continue;
     std::vector<int> kept = read_list(env.at(name));
     if (kept.empty() || static_cast<std::size_t>(kept.back()) >= devices.size())
-      return refuse(name + " is \"" + env.at(name) + "\", with " + counted(devices.size(), "device") +
-                    " to choose from");
+      return refuse(name + " is \"" + env.at(name) + "\", which is not a valid selection from " +
+                    counted(devices.size(), "device"));
     for (int& position : kept) position = devices[static_cast<std::size_t>(position)];
     devices = kept;
   }
@@ -110,20 +104,18 @@ DeviceChoice narrow_by_env(std::vector<int> devices, const Env& env) {
 
 DeviceChoice narrow_by_name(const std::vector<int>& present, const std::string& list) {
   const std::vector<int> named = read_list(list);
-  if (named.empty()) return refuse("the parameter devices is \"" + list + "\", which is no list of devices");
+  if (named.empty())
+    return refuse("the parameter `devices` is \"" + list + "\", which is not a list of distinct device numbers");
   std::vector<int> absent;
   std::ranges::set_difference(named, present, std::back_inserter(absent));
   if (absent.empty()) return {.devices = named};
-  return refuse("the parameter devices names " + listed(absent) + ", and the node has only " + listed(present));
+  return refuse("the parameter `devices` names " + join_numbers(absent) + ", but the node has only " +
+                join_numbers(present));
 }
 
 }  // namespace
 
-std::string value_of(const std::map<std::string, std::string>& values, const std::string& name) {
-  return values.contains(name) ? values.at(name) : "";
-}
-
-// The vendor's id alone is also that of its NICs, bridges and BMCs.
+// The vendor id is not enough, because Huawei's NICs, bridges and BMCs have it too.
 bool is_ascend(const PciDevice& device) {
   constexpr std::array<std::uint32_t, 4> inference{0xd100, 0xd105, 0xd500, 0xd501};
   return device.vendor == huawei &&
@@ -133,7 +125,7 @@ bool is_ascend(const PciDevice& device) {
 std::vector<std::string> device_files() {
   std::vector<std::string> files{"/dev", "/dev/davinci[0-9]*"};
   files.insert(files.end(), manager_nodes.begin(), manager_nodes.end());
-  files.insert(files.end(), container_marks.begin(), container_marks.end());
+  files.insert(files.end(), container_marker_files.begin(), container_marker_files.end());
   return files;
 }
 
@@ -161,38 +153,39 @@ DeviceChoice choose_devices(const NodeFacts& node, const Env& env, const Paramet
   if (present.empty()) {
     const bool narrowed = named || env.contains(visible_variable) || env.contains(test_devices_variable);
     const auto on_bus = static_cast<int>(std::ranges::count_if(node.pci, is_ascend));
-    const int assumed = narrowed ? most_devices : std::min(ranks.value_or(usual_devices), most_devices);
+    const int assumed = narrowed ? max_devices : std::min(ranks.value_or(default_device_count), max_devices);
     present = first_numbers(static_cast<std::size_t>(on_bus > 0 ? on_bus : assumed));
   }
   DeviceChoice choice = named ? narrow_by_name(present, parameters.at("devices")) : narrow_by_env(present, env);
   const std::size_t count = ranks ? static_cast<std::size_t>(*ranks) : choice.devices.size();
   if (!choice.refusal && count > choice.devices.size())
-    choice = refuse(counted(count, "rank") + " were asked for, on " + counted(choice.devices.size(), "device"));
+    choice = refuse(counted(count, "rank") + " were requested, but the run has only " +
+                    counted(choice.devices.size(), "device"));
   if (choice.refusal && rendered) {
     choice.refusal->remedy =
         "A pod has only the devices that it requests. Request the whole server with "
-        "--devices-per-node, and give the number that are listed as --ranks-per-node.";
+        "--devices-per-node, and give the number of listed devices as --ranks-per-node.";
   }
   if (choice.refusal) return choice;
   choice.devices.resize(count);
   std::vector<int> positions = choice.devices;
   for (int& device : positions) device = static_cast<int>(std::ranges::find(present, device) - present.begin());
-  choice.env[visible_variable] = listed(positions, ",");
-  if (env.contains(test_devices_variable)) choice.env[test_devices_variable] = listed(first_numbers(count), ",");
+  choice.env[visible_variable] = join_numbers(positions, ",");
+  if (env.contains(test_devices_variable)) choice.env[test_devices_variable] = join_numbers(first_numbers(count), ",");
   return choice;
 }
 
-std::optional<Finding> find_missing_twins(const std::vector<int>& devices) {
+std::optional<Finding> find_unpaired_devices(const std::vector<int>& devices) {
   if (devices.empty() || devices.back() < module_size || devices.front() >= module_size) return std::nullopt;
-  std::vector<std::string> lacks;
+  std::vector<std::string> unpaired;
   for (const int device : devices) {
-    const int twin = device < module_size ? device + module_size : device - module_size;
-    if (!has(devices, twin)) lacks.push_back(std::to_string(device) + " lacks " + std::to_string(twin));
+    const int partner = device < module_size ? device + module_size : device - module_size;
+    if (!has(devices, partner)) unpaired.push_back(std::to_string(device) + " needs " + std::to_string(partner));
   }
-  if (lacks.empty()) return std::nullopt;
-  return Finding{.id = "hccl.unpaired",
-                 .message = "over PCIe, devices from both modules of a Box16 must pair up, but " + join(lacks),
-                 .remedy = "Take the twins too, keep to one module, or use `link: roce`."};
+  if (unpaired.empty()) return std::nullopt;
+  return Finding{
+      .id = "hccl.unpaired",
+      .message = "over PCIe, devices from both modules of a Box16 must be used in pairs: device " + join(unpaired)};
 }
 
 }  // namespace fabricgate::hccl

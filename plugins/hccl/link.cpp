@@ -1,6 +1,7 @@
 #include "link.hpp"
 
 #include "devices.hpp"
+#include "fabricgate/site.hpp"
 #include "fabricgate/text.hpp"
 
 namespace fabricgate::hccl {
@@ -24,7 +25,7 @@ enum class Product {
 
 struct Model {
   const char* word;
-  const char* pattern;  // for its name, less all but letters and digits
+  const char* pattern;  // matches the product name, stripped to letters and digits
   Product product;
 };
 
@@ -38,12 +39,13 @@ constexpr std::array models{Model{"atlas-300t-pro", "*300tpro*", Product::card_3
 
 Product product_named(std::string name) {
   std::erase_if(name, [](char letter) { return std::isalnum(static_cast<unsigned char>(letter)) == 0; });
-  // A Box16 whose name is cut short is not known to be another product.
+  // This may be a Box16 with a truncated name, so it must not match "other".
   if (matches("*200ta2*", name) && !matches("*box16*", name)) return Product::unknown;
   for (const Model& model : models) {
     if (matches(model.pattern, name)) return model.product;
   }
-  // Other cards, and training servers with their chips on the board. The Atlas 800's other models may hold a 300T Pro.
+  // Other cards, and training servers with on-board chips. The remaining Atlas 800 models stay unknown, because they
+  // may hold a 300T Pro card.
   for (const char* pattern : {"*atlas300i*", "*atlas300v*", "*atlas*model90*", "*atlas80090*", "*atlas900pod*"}) {
     if (matches(pattern, name)) return Product::other;
   }
@@ -54,7 +56,7 @@ bool is_a3(Product product) {
   return product == Product::a3_box8 || product == Product::a3_server || product == Product::a3_unknown;
 }
 
-// 0 if the node shows none.
+// The highest Ascend PCI device id on the node, or 0 if there is none.
 std::uint32_t chip_of(const NodeFacts& node) {
   std::uint32_t newest = 0;
   for (const PciDevice& device : node.pci) {
@@ -63,10 +65,10 @@ std::uint32_t chip_of(const NodeFacts& node) {
   return newest;
 }
 
-Product product_shown(const NodeFacts& node) {
+Product detect_product(const NodeFacts& node) {
   const std::uint32_t chip = chip_of(node);
   if (chip != 0 && chip < first_training_chip) return Product::other;
-  // A card's name comes first, since the server around it has its own.
+  // Ask npu-smi before DMI, because for a plug-in card DMI names the server that holds it.
   for (const std::string& line : split(value_of(node.commands, smi_product), "\n")) {
     if (const Product product = product_named(line); product != Product::unknown) return product;
   }
@@ -81,7 +83,7 @@ bool is_built_on(Product product, std::uint32_t chip) {
 }
 
 Product find_product(const NodeFacts& node, const Parameters& parameters, Link& link) {
-  const Product seen = product_shown(node);
+  const Product seen = detect_product(node);
   const std::string word = value_of(parameters, "product");
   const auto* stated = std::ranges::find(models, word, &Model::word);
   if (stated == models.end()) return seen;
@@ -89,28 +91,24 @@ Product find_product(const NodeFacts& node, const Parameters& parameters, Link& 
   if (other_chip || (seen != Product::unknown && seen != Product::a3_unknown && seen != stated->product)) {
     link.findings.push_back({.id = "hccl.product-unknown",
                              .severity = Severity::warning,
-                             .message = "`product: " + word + "` was taken as true, but the node's " +
-                                        (other_chip ? "chips are" : "name or chips are") + " of another product",
+                             .message = "`product: " + word + "` was used as given, but the node's " +
+                                        (other_chip ? "chips belong" : "name or chips belong") + " to another product",
                              .remedy = "Correct the parameter `product`, or leave it out."});
   }
   return stated->product;
 }
 
-std::string shown(const Env& env, const std::string& name) {
+std::string env_text(const Env& env, const std::string& name) {
   return env.contains(name) ? name + "=" + env.at(name) : name + " unset";
 }
 
-std::string shown(const Env& env) {
-  return shown(env, pcie_variable) + " with " + shown(env, roce_variable);
+std::string env_text(const Env& env) {
+  return env_text(env, pcie_variable) + " with " + env_text(env, roce_variable);
 }
 
 std::optional<Finding> find_illegal(const Env& env, Product product) {
   const auto illegal = [](const std::string& message) {
-    return Finding{.id = "hccl.illegal-link",
-                   .message = message,
-                   .remedy =
-                       "Set one of the two to 1 and the other to 0, or give `link: pcie` or `link: roce` among "
-                       "the recipe's parameters."};
+    return Finding{.id = "hccl.illegal-link", .message = message};
   };
   for (const std::string name : {pcie_variable, roce_variable}) {
     if (env.contains(name) && env.at(name) != "0" && env.at(name) != "1")
@@ -120,28 +118,27 @@ std::optional<Finding> find_illegal(const Env& env, Product product) {
   const std::string roce = value_of(env, roce_variable);
   // For A3, Huawei documents the RoCE variable by itself, with 0 as its default.
   const bool lone_zero = (pcie == "0" && roce.empty()) || (pcie.empty() && roce == "0" && !is_a3(product));
-  if (lone_zero || (pcie == "1" && roce == "1")) return illegal("HCCL does not allow " + shown(env));
+  if (lone_zero || (pcie == "1" && roce == "1")) return illegal("HCCL does not allow " + env_text(env));
   return std::nullopt;
 }
 
 Finding no_effect(const Env& env, const std::string& why) {
   return {.id = "hccl.link-ignored",
           .severity = Severity::warning,
-          .message = shown(env) + " does nothing for HCCL here: " + why,
-          .remedy = "Remove the setting, or correct the parameters `product` and `llm-datadist`."};
+          .message = env_text(env) + " has no effect on HCCL here: " + why};
 }
 
 Finding unknown_product(bool stated) {
   return {.id = "hccl.product-unknown",
           .severity = stated ? Severity::warning : Severity::info,
-          .message = "the product is not known, so it could not be checked whether " + std::string(roce_variable) +
+          .message = "the product is unknown, so fabricgate could not check whether " + std::string(roce_variable) +
                      " chooses the link",
-          .remedy = "Give `product` among the recipe's parameters: " + join(product_words()) + "."};
+          .remedy = "Set the recipe's parameter `product` to one of: " + join(product_words()) + "."};
 }
 
 void resolve_on_a3(const Env& env, bool datadist, Product product, Link& link) {
   if (!datadist) {
-    if (is_link_stated(env, {})) link.findings.push_back(no_effect(env, "on A3 it holds only with LLM-DataDist"));
+    if (is_link_stated(env, {})) link.findings.push_back(no_effect(env, "on A3 it applies only with LLM-DataDist"));
   } else if (value_of(env, roce_variable) != "1") {
     link.name = "HCCS or PCIe";
   } else if (product == Product::a3_server) {
@@ -180,8 +177,7 @@ Link resolve_link(Env env, const Parameters& parameters, const NodeFacts& node) 
     if (std::ranges::any_of(link.env, differs)) {
       link.findings.push_back({.id = "hccl.link-overridden",
                                .severity = Severity::info,
-                               .message = "`link: " + parameters.at("link") + "` takes the place of " + shown(env),
-                               .remedy = "Leave out `link` to use the variables as they are."});
+                               .message = "`link: " + parameters.at("link") + "` overrides " + env_text(env)});
     }
     env = link.env;
   }
@@ -192,24 +188,24 @@ Link resolve_link(Env env, const Parameters& parameters, const NodeFacts& node) 
   if (is_a3(product)) {
     resolve_on_a3(env, value_of(parameters, "llm-datadist") == "true", product, link);
   } else if (product == Product::other) {
-    if (stated) link.findings.push_back(no_effect(env, "it holds only on the 300T Pro, the 200T A2 Box16 and A3"));
+    if (stated) link.findings.push_back(no_effect(env, "it applies only to the 300T Pro, the 200T A2 Box16 and A3"));
   } else {
     if (product == Product::unknown) link.findings.push_back(unknown_product(stated));
     if (product != Product::unknown || stated) link.name = roce ? "RoCE" : "PCIe";
-    if (!roce && product == Product::box16) link.twins = Twins::needed;
-    if (!roce && product == Product::unknown) link.twins = Twins::unknown;
+    if (!roce && product == Product::box16) link.pairing = Pairing::needed;
+    if (!roce && product == Product::unknown) link.pairing = Pairing::unknown;
   }
   return link;
 }
 
-void check_twins(const std::vector<int>& devices, Link& link) {
-  const std::optional<Finding> unpaired = find_missing_twins(devices);
-  if (!unpaired || link.twins == Twins::free) return;
-  if (link.twins == Twins::needed) return link.findings.push_back(*unpaired);
+void check_pairing(const std::vector<int>& devices, Link& link) {
+  const std::optional<Finding> unpaired = find_unpaired_devices(devices);
+  if (!unpaired || link.pairing == Pairing::not_needed) return;
+  if (link.pairing == Pairing::needed) return link.findings.push_back(*unpaired);
   for (Finding& finding : link.findings) {
     if (finding.id != "hccl.product-unknown") continue;
     finding.severity = Severity::warning;
-    finding.message += ", nor whether this rule holds: " + unpaired->message;
+    finding.message += ", or whether this rule applies: " + unpaired->message;
   }
 }
 

@@ -9,13 +9,13 @@ inline constexpr const char* pcie_variable = "HCCL_INTRA_PCIE_ENABLE";
 inline constexpr const char* roce_variable = "HCCL_INTRA_ROCE_ENABLE";
 
 // Whether devices from both halves of the server must pair up.
-enum class Twins { free, needed, unknown };
+enum class Pairing { not_needed, needed, unknown };
 
 struct Link {
   std::optional<Finding> refusal;
-  Env env;           // that the `link` parameter sets
-  std::string name;  // empty where the variables do not decide it
-  Twins twins = Twins::free;
+  Env env;           // the variables that the `link` parameter sets
+  std::string name;  // empty if the variables do not decide the link
+  Pairing pairing = Pairing::not_needed;
   std::vector<Finding> findings;
 };
 
@@ -23,9 +23,9 @@ std::vector<std::string> product_words();
 Probes product_probes();
 
 bool is_link_stated(const Env& env, const Parameters& parameters);
-// The product is the `product` parameter's, else the one that the node shows.
+// Takes the product from the `product` parameter, or else detects it from the node.
 Link resolve_link(Env env, const Parameters& parameters, const NodeFacts& node);
 // Adds to the link's findings.
-void check_twins(const std::vector<int>& devices, Link& link);
+void check_pairing(const std::vector<int>& devices, Link& link);
 
 }  // namespace fabricgate::hccl

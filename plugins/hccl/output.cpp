@@ -8,17 +8,17 @@
 namespace fabricgate::hccl {
 namespace {
 
-constexpr std::size_t usual_columns = 4;
+constexpr std::size_t default_columns = 4;
 
 struct Run {
   std::optional<EchoedCommand> command;
-  Env env;  // as far as the text shows it
+  Env env;  // the variables that the log echoes
   std::optional<Heading> heading;
   std::optional<std::size_t> columns;
   std::vector<BenchmarkRow> rows;
   std::optional<Quote> broken_row;
   std::uint64_t first_line = 0;
-  bool maybe_other = false;  // another program's command was echoed along with its own
+  bool maybe_other = false;  // the log also echoes another program's command before this table
   std::vector<Quote> errors;
 
   bool began() const { return heading || columns; }
@@ -49,9 +49,9 @@ class Reader {
     if (run.first_line == 0 && (run.began() || !run.errors.empty())) run.first_line = number;
   }
 
-  // None, unless the text holds something that only hccl_test prints.
+  // Returns no runs unless the text has a line that only hccl_test prints.
   std::vector<Run> finish() {
-    if (!own_error_ && std::ranges::none_of(runs_, &Run::began)) return {};
+    if (!saw_hccl_test_error_ && std::ranges::none_of(runs_, &Run::began)) return {};
     return std::move(runs_);
   }
 
@@ -62,10 +62,11 @@ class Reader {
   }
 
   void note_error(std::string_view line, std::uint64_t number) {
-    constexpr std::size_t most_quotes = 3;
-    own_error_ = own_error_ || contains(line, "hccl_test_common.cc") || contains(line, ",all_reduce_test)");
+    constexpr std::size_t max_quotes = 3;
+    saw_hccl_test_error_ =
+        saw_hccl_test_error_ || contains(line, "hccl_test_common.cc") || contains(line, ",all_reduce_test)");
     std::vector<Quote>& errors = runs_.back().errors;
-    if (errors.size() < most_quotes) errors.push_back(quote_of(line, number));
+    if (errors.size() < max_quotes) errors.push_back(quote_of(line, number));
   }
 
   void note_command(EchoedCommand command, std::string_view line) {
@@ -73,7 +74,7 @@ class Reader {
     Run& run = runs_.back();
     Env env = exported_;
     read_variables(line, env);
-    // Of two commands with no output between them, either may be the one that ran.
+    // If two commands have no output between them, either one may have produced the table.
     if (run.command) {
       if (run.command->ranks != command.ranks) command.ranks.reset();
       if (run.command->factor != command.factor || run.command->increment != command.increment)
@@ -88,11 +89,11 @@ class Reader {
   bool note_row(std::string_view line, std::uint64_t number) {
     Run& run = runs_.back();
     if (!run.began() || !contains(line, "|")) return false;
-    if (auto row = read_row(line, run.columns.value_or(usual_columns))) {
+    if (auto row = read_row(line, run.columns.value_or(default_columns))) {
       row->line = number;
-      // A smaller size is of another run, whose heading was lost.
+      // A smaller size starts another run, whose heading is missing.
       if (!run.rows.empty() && row->bytes < run.rows.back().bytes) {
-        runs_.push_back({.columns = run.columns.value_or(usual_columns), .rows = {*row}});
+        runs_.push_back({.columns = run.columns.value_or(default_columns), .rows = {*row}});
       } else {
         run.rows.push_back(*row);
       }
@@ -105,24 +106,24 @@ class Reader {
 
   std::vector<Run> runs_{1};
   Env exported_;
-  bool own_error_ = false;
+  bool saw_hccl_test_error_ = false;
 };
 
 bool spans_servers(const Run& run) {
   return run.command && run.command->ranks_per_server > 0 && run.command->ranks > run.command->ranks_per_server;
 }
 
-void check_twins_of(const Run& run, const Env& env, Parameters parameters, Link& link) {
-  if (link.twins == Twins::free || spans_servers(run)) return;
+void check_run_pairing(const Run& run, const Env& env, Parameters parameters, Link& link) {
+  if (link.pairing == Pairing::not_needed || spans_servers(run)) return;
   if (env.contains(visible_variable) || env.contains(test_devices_variable)) parameters.erase("devices");
   const DeviceChoice choice = choose_devices({}, env, parameters, run.command ? run.command->ranks : std::nullopt);
-  if (!choice.refusal) return check_twins(choice.devices, link);
+  if (!choice.refusal) return check_pairing(choice.devices, link);
   Finding& finding = link.findings.emplace_back(*choice.refusal);
   finding.severity = Severity::warning;
-  finding.message += ", so it was not checked whether the devices pair up";
+  finding.message += ", so the pairing of devices was not checked";
 }
 
-// What the text shows of a run comes first, then the user's variables, and only then the recipe's parameters.
+// Variables in the log take priority over the user's --env, which takes priority over the recipe's parameters.
 void add_link(const Run& run, const OutputRequest& request, BenchmarkTable& table) {
   Env env = run.env;
   env.insert(request.env.begin(), request.env.end());
@@ -130,10 +131,12 @@ void add_link(const Run& run, const OutputRequest& request, BenchmarkTable& tabl
   if (is_link_stated(env, {})) parameters.erase("link");
   Link link = resolve_link(env, parameters, {});
   if (link.refusal) {
-    link.refusal->remedy += " If the log shows only one of the two, give the other with --env.";
+    link.refusal->remedy =
+        "Run it again with one of the two variables set to 1 and the other to 0. If the log shows only one of them, "
+        "give the other with --env.";
     return table.findings.push_back(*link.refusal);
   }
-  check_twins_of(run, env, parameters, link);
+  check_run_pairing(run, env, parameters, link);
   if (is_link_stated(env, parameters)) {
     table.link = link.name;
   } else {
@@ -145,12 +148,11 @@ void add_link(const Run& run, const OutputRequest& request, BenchmarkTable& tabl
   if (contains(lower(link.name), asked)) return;
   table.findings.push_back(
       {.id = "hccl.other-link",
-       .message = "the recipe asks for the link " + asked + ", and the run was set to " + link.name,
-       .remedy = "Run it as the recipe says."});
+       .message = "the recipe asks for the link " + asked + ", but the run was set to " + link.name});
 }
 
-// Of a table that has rows, and is not simply cut short.
-std::optional<Finding> find_hole(const Run& run, const EchoedCommand& command) {
+// For a table that has rows and was not just cut off at the end.
+std::optional<Finding> find_missing_rows(const Run& run, const EchoedCommand& command) {
   Finding finding{.id = "size.missing",
                   .severity = Severity::warning,
                   .remedy = "Give the whole output, with no other program's lines mixed into it."};
@@ -163,7 +165,7 @@ std::optional<Finding> find_hole(const Run& run, const EchoedCommand& command) {
     finding.message = "the table lacks its first row, of " + counted(run.heading->min_bytes, "byte");
   } else if (has_gap(run.rows, command)) {
     finding.message = "the table lacks rows: its sizes do not follow ";
-    finding.message += command.factor || command.increment ? "the step of its command" : "any one step";
+    finding.message += command.factor || command.increment ? "the step in its command" : "a regular step";
   } else {
     return std::nullopt;
   }
@@ -173,12 +175,14 @@ std::optional<Finding> find_hole(const Run& run, const EchoedCommand& command) {
 std::optional<Finding> find_other_check(const Run& run) {
   Finding finding{.id = "check.not-in-input", .severity = Severity::warning};
   if (run.maybe_other) {
-    finding.message = "the table follows the commands of all_reduce_test and of another program, and may be either's";
+    finding.message =
+        "the log shows commands for both all_reduce_test and another program before this table, so it could be from "
+        "either";
     finding.remedy = "Give each run its own file.";
   } else if (run.command && spans_servers(run)) {
     finding.message = "the run had " + counted(run.command->ranks.value_or(0), "rank") + ", " +
                       std::to_string(run.command->ranks_per_server.value_or(0)) +
-                      " to a server, and this check is of one server alone";
+                      " per server, but this check covers only one server";
     finding.remedy = "Run it on each server by itself, with mpirun's -n equal to -p.";
   } else {
     return std::nullopt;
@@ -186,13 +190,13 @@ std::optional<Finding> find_other_check(const Run& run) {
   return finding;
 }
 
-Finding left_out(const Run& run) {
+Finding skipped_run(const Run& run) {
   const bool failed = !run.errors.empty() ||
                       std::ranges::any_of(run.rows, [](const BenchmarkRow& row) { return row.correct == false; });
   return {.id = "input.unrelated",
           .severity = failed ? Severity::warning : Severity::info,
           .message = "the output from line " + std::to_string(run.first_line) +
-                     " is of another hccl_test program than all_reduce_test, and was left out" +
+                     " is from another hccl_test program, not all_reduce_test, and was skipped" +
                      (failed ? ", though it shows a failure" : ""),
           .remedy = "Only the output of all_reduce_test is judged."};
 }
@@ -201,18 +205,15 @@ BenchmarkTable table_of(const Run& run) {
   const EchoedCommand command = run.command.value_or(EchoedCommand());
   BenchmarkTable table{.rows = run.rows, .ranks = command.ranks};
   if (!run.rows.empty() && (!run.heading || reaches_end(run.rows, *run.heading, command))) {
-    const std::optional<Finding> hole = find_hole(run, command);
-    table.completed = !hole;
-    if (hole) table.findings.push_back(*hole);
+    const std::optional<Finding> missing = find_missing_rows(run, command);
+    table.completed = !missing;
+    if (missing) table.findings.push_back(*missing);
   }
   if (const auto other = find_other_check(run)) table.findings.push_back(*other);
   if (!run.errors.empty()) {
-    table.findings.push_back(
-        {.id = "hccl.error",
-         .message = "HCCL, the Ascend runtime or the launcher reported an error",
-         .remedy = "Read the first error in ~/ascend/log. Check with `npu-smi info` that the devices are healthy, and "
-                   "that no earlier run still holds them.",
-         .evidence = run.errors});
+    table.findings.push_back({.id = "hccl.error",
+                              .message = "HCCL, the Ascend runtime or the launcher reported an error",
+                              .evidence = run.errors});
   }
   return table;
 }
@@ -231,10 +232,10 @@ BenchmarkOutput read_runs(const OutputRequest& request) {
   std::vector<Finding> others;
   for (const Run& run : reader.finish()) {
     if (run.command && !run.command->all_reduce) {
-      if (run.first_line != 0) others.push_back(left_out(run));
+      if (run.first_line != 0) others.push_back(skipped_run(run));
       continue;
     }
-    // With nothing of the link in the text, an illegal pair is the user's own input.
+    // If the log sets neither variable, an illegal pair came from the user's --env, so reject it as bad input.
     if (is_link_stated(request.env, {}) && !is_link_stated(run.env, {})) {
       Parameters parameters = request.parameters;
       parameters.erase("link");

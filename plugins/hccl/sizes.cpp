@@ -22,7 +22,7 @@ std::vector<Step> fitting_steps(const std::vector<BenchmarkRow>& rows, const Ech
   if (command.increment) steps.push_back({.increment = *command.increment});
   if (steps.empty() && rows.size() == 1) return {{.increment = 1}};
   if (steps.empty()) {
-    // The last two give a factor that whole bytes have rounded the least.
+    // Use the last two rows, where rounding to whole bytes distorts the factor least.
     const auto before = static_cast<double>(rows[rows.size() - 2].bytes);
     const auto last = static_cast<double>(rows.back().bytes);
     steps = {{.factor = last / before}, {.increment = last - before}};

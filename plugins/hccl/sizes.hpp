@@ -1,11 +1,11 @@
-// Whether a table has every size that its run set out to measure.
+// Checks that a table has every size that its run was meant to measure.
 #pragma once
 
 #include "table_lines.hpp"
 
 namespace fabricgate::hccl {
 
-// Both take one row at least. The steps are the command's if it shows them, else the rows' own.
+// Both need at least one row. The step between sizes comes from the echoed command, or else from the rows.
 bool reaches_end(const std::vector<BenchmarkRow>& rows, const Heading& heading, const EchoedCommand& command);
 bool has_gap(const std::vector<BenchmarkRow>& rows, const EchoedCommand& command);
 

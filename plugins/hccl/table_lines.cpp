@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::string_view digits = "0123456789";
 
-// The number must end before the line does, or it may have been cut.
+// The number must be followed by a comma; otherwise the line may have been cut off in the middle of it.
 std::optional<std::uint64_t> number_after(std::string_view line, std::string_view label) {
   const std::size_t at = line.find(label);
   if (at == std::string_view::npos) return std::nullopt;
@@ -21,7 +21,7 @@ std::optional<std::uint64_t> number_after(std::string_view line, std::string_vie
   return to_number<std::uint64_t>(trim(line.substr(0, line.find(','))));
 }
 
-// Prefixes end as in "0: ", "[0] " and "[1,0]<stdout>:".
+// The size may follow a launcher's prefix, such as "0: ", "[0] " or "[1,0]<stdout>:".
 std::optional<std::uint64_t> size_in(std::string_view cell) {
   const std::size_t before = cell.find_last_not_of(digits);
   if (before == std::string_view::npos) return to_number<std::uint64_t>(cell);
@@ -102,7 +102,7 @@ std::optional<EchoedCommand> read_command(std::string_view line) {
   for (std::size_t index = 0; index < words.size(); ++index) {
     const std::string next = index + 1 < words.size() ? words[index + 1] : "";
     const std::string name = words[index].substr(words[index].rfind('/') + 1);
-    // After the program, -n counts iterations.
+    // Stop at the program's name: before it -n counts ranks, but after it -n counts iterations.
     if (has(programs, name) && (command.ranks || (next.size() > 1 && next.starts_with('-')))) {
       command.all_reduce = name == programs.front();
       read_options(std::span(words).subspan(index + 1), command);

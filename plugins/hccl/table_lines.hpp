@@ -1,4 +1,4 @@
-// The single lines of hccl_test's output, each behind any launcher's prefix.
+// Parses single lines of hccl_test's output. A launcher may have put a prefix on each line.
 #pragma once
 
 #include "fabricgate/benchmark.hpp"
@@ -23,10 +23,10 @@ std::optional<Heading> read_heading(std::string_view line);
 // The number of columns, if this line names them.
 std::optional<std::size_t> read_column_names(std::string_view line);
 std::optional<BenchmarkRow> read_row(std::string_view line, std::size_t columns);
-// Whether it has a size of at least `least` before a bar.
+// Whether the line has a size of at least `least` before a `|`.
 bool starts_like_row(std::string_view line, std::uint64_t least);
 std::optional<EchoedCommand> read_command(std::string_view line);
-// Applies what the line sets or unsets of the variables that choose the link and the devices.
+// Updates `env` if the line sets or unsets a variable that chooses the link or the devices.
 void read_variables(std::string_view line, Env& env);
 bool is_error(std::string_view line);
 

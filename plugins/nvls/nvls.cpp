@@ -26,13 +26,13 @@ struct GpuFabric {
   std::string status;
   std::string cluster;
   std::string clique;
-  std::vector<std::string> complaints;  // the lines under `Health` that are not well
+  std::vector<std::string> health_problems;  // the lines under `Health` that report a problem
 
   bool in_cluster() const { return cluster != "N/A" && cluster.find_first_not_of("0-") != std::string::npos; }
   bool ready() const { return in_cluster() && state == "Completed" && (status.empty() || status == "Success"); }
 };
 
-bool is_complaint(const std::string& key, const std::string& value) {
+bool is_health_problem(const std::string& key, const std::string& value) {
   if (key == "Bandwidth") return value == "Degraded";
   if (key == "Summary") return value == "Unhealthy" || value == "Limited Capacity";
   return key == "Route Unhealthy" && value == "True";
@@ -58,7 +58,7 @@ std::vector<GpuFabric> parse_fabrics(std::string_view output) {
       if (pair[0] == "Status") fabrics.back().status = pair[1];
       if (matches("Cluster*UUID", pair[0])) fabrics.back().cluster = pair[1];
       if (matches("Clique*Id", pair[0])) fabrics.back().clique = pair[1];
-      if (is_complaint(pair[0], pair[1])) fabrics.back().complaints.push_back(pair[0] + ": " + pair[1]);
+      if (is_health_problem(pair[0], pair[1])) fabrics.back().health_problems.push_back(pair[0] + ": " + pair[1]);
     }
   }
   return fabrics;
@@ -74,11 +74,10 @@ bool has_own_switches(const NodeFacts& node) {
 void read_domain(const NodeFacts& node, const std::vector<GpuFabric>& fabrics, Detection& detection) {
   std::set<std::string> domains;
   for (const GpuFabric& fabric : fabrics) {
-    if (!fabric.complaints.empty()) {
-      detection.findings.push_back(node_finding(
-          node, "", "nvlink.degraded",
-          "the driver reports the NVLink of " + fabric.gpu + " as degraded (" + join(fabric.complaints, "; ") + ")",
-          "Find the inactive links with `nvidia-smi nvlink --status`, then check that GPU's cables and switch tray."));
+    if (!fabric.health_problems.empty()) {
+      detection.findings.push_back(node_finding(node, "", "nvlink.degraded",
+                                                "the driver reports the NVLink of " + fabric.gpu + " as degraded (" +
+                                                    join(fabric.health_problems, "; ") + ")"));
     }
     if (fabric.ready()) {
       domains.insert(fabric.cluster + "." + fabric.clique);
@@ -86,18 +85,16 @@ void read_domain(const NodeFacts& node, const std::vector<GpuFabric>& fabrics, D
     }
     detection.findings.push_back(node_finding(
         node, "", "nvlink.not-ready",
-        fabric.gpu + " has not joined the NVLink fabric: its state is " + fabric.state + ", status " + fabric.status,
-        "Check the fabric manager on the NVLink switches, then reset the GPU."));
+        fabric.gpu + " has not joined the NVLink fabric: its state is " + fabric.state + ", status " + fabric.status));
   }
   if (!domains.empty()) detection.domain = *domains.begin();
   if (domains.size() > 1) {
     detection.findings.push_back(node_finding(node, "", "nvlink.split-clique",
-                                              "the node's GPUs are in different NVLink cliques: " + join(domains),
-                                              "Put all of the node's GPUs in one NVLink partition."));
+                                              "the node's GPUs are in different NVLink cliques: " + join(domains)));
   }
 }
 
-Assessment verdict(Proof proof, std::string reason, std::string remedy, std::vector<Quote> quotes = {}) {
+Assessment assessment_of(Proof proof, std::string reason, std::string remedy, std::vector<Quote> quotes = {}) {
   return {.proof = proof, .reason = std::move(reason), .remedy = std::move(remedy), .quotes = std::move(quotes)};
 }
 
@@ -114,7 +111,7 @@ const Route* link_between_hosts(const Evidence& evidence) {
   return found == evidence.routes.end() ? nullptr : &*found;
 }
 
-// NVLS logs no connection, so several hosts that NCCL counts as one node show it too.
+// NVLS logs no connections. But if NCCL counts several hosts as one node, NVLink must have joined them.
 bool joined_hosts(const Evidence& evidence) {
   const bool multi_node =
       std::ranges::any_of(evidence.cliques, [](const Clique& one) { return one.multi_node == true; });
@@ -132,46 +129,48 @@ std::optional<Assessment> disprove_nvlink(const Evidence& evidence) {
   const std::string one_clique = "Run on the nodes of one NVLink clique, each with an IMEX channel.";
   for (const Route& route : evidence.routes) {
     if (route.transport != "NET" && route.transport != "COLLNET") continue;
-    return verdict(Proof::disproven,
-                   "the network " + route.network + " carried " + counted(route.connections, "connection"), one_clique,
-                   route.quotes);
+    return assessment_of(Proof::disproven,
+                         "the network " + route.network + " carried " + counted(route.connections, "connection"),
+                         one_clique, route.quotes);
   }
   if (evidence.hosts.value_or(0) < 2) return std::nullopt;
   for (const Clique& clique : evidence.cliques) {
     if (clique.multi_node == false) {
-      return verdict(Proof::disproven, "multi-node NVLink was off on " + counted(clique.ranks.size(), "rank"),
-                     "Check that nvidia-imex runs, and that NCCL_MNNVL_ENABLE is not 0.", clique.quotes);
+      return assessment_of(Proof::disproven, "multi-node NVLink was off on " + counted(clique.ranks.size(), "rank"),
+                           "Check that nvidia-imex is running, and that NCCL_MNNVL_ENABLE is not 0.", clique.quotes);
     }
     if (differ(clique, evidence.cliques.front()) || (clique.size && clique.size < evidence.ranks)) {
-      return verdict(Proof::disproven, "the ranks are not all in one NVLink clique", one_clique, clique.quotes);
+      return assessment_of(Proof::disproven, "the ranks are not all in one NVLink clique", one_clique, clique.quotes);
     }
   }
   if (evidence.nccl_nodes > 1) {
-    return verdict(Proof::disproven, "NCCL saw " + counted(*evidence.nccl_nodes, "separate NVLink domain"), one_clique);
+    return assessment_of(Proof::disproven, "NCCL saw " + counted(*evidence.nccl_nodes, "separate NVLink domain"),
+                         one_clique);
   }
   return std::nullopt;
 }
 
 std::optional<Assessment> disprove_nvls(const Evidence& evidence) {
   if (evidence.nvls_channels == 0) {
-    return verdict(Proof::disproven, "NCCL set up no NVLS channel",
-                   "Check that NCCL_NVLS_ENABLE is not 0, and that the fabric manager allows multicast.");
+    return assessment_of(Proof::disproven, "NCCL set up no NVLS channel",
+                         "Check that NCCL_NVLS_ENABLE is not 0, and that the fabric manager allows multicast.");
   }
   if (!evidence.algorithms.empty() && std::ranges::none_of(evidence.algorithms, is_nvls)) {
-    return verdict(Proof::disproven, "NCCL chose " + join(evidence.algorithms) + " at the gated size, not NVLS",
-                   "Set NCCL_ALGO=NVLS. Before 2.24.3, NCCL falls back to Ring in silence if NVLS cannot run.",
-                   evidence.algorithm_quotes);
+    return assessment_of(Proof::disproven,
+                         "NCCL chose " + join(evidence.algorithms) + " instead of NVLS at the gated size",
+                         "Set NCCL_ALGO=NVLS. Before 2.24.3, NCCL silently falls back to Ring if NVLS cannot run.",
+                         evidence.algorithm_quotes);
   }
   return std::nullopt;
 }
 
-std::optional<Assessment> find_gap(const Evidence& evidence) {
+std::optional<Assessment> find_missing_evidence(const Evidence& evidence) {
   const std::string log_more =
       "Keep every rank's log, from NCCL 2.21.5 or newer, with NCCL_DEBUG=INFO and "
       "NCCL_DEBUG_SUBSYS=INIT,NET,TUNING.";
   if (evidence.hosts == 1) {
-    return verdict(Proof::unproven, "the run had one host, so it shows nothing of NVLink between hosts",
-                   "Run on two or more nodes of one NVLink clique.");
+    return assessment_of(Proof::unproven, "the run had one host, so it did not test NVLink between hosts",
+                         "Run on two or more nodes of one NVLink clique.");
   }
   std::set<int> members;
   for (const Clique& clique : evidence.cliques) {
@@ -179,15 +178,17 @@ std::optional<Assessment> find_gap(const Evidence& evidence) {
       members.insert(clique.ranks.begin(), clique.ranks.end());
   }
   if (!evidence.ranks || std::ssize(members) < *evidence.ranks) {
-    return verdict(Proof::unproven, "not every rank shows that it is in one multi-node NVLink clique", log_more);
+    return assessment_of(Proof::unproven, "not every rank shows that it is in one multi-node NVLink clique", log_more);
   }
-  if (!joined_hosts(evidence)) return verdict(Proof::unproven, "nothing shows that NVLink joined two hosts", log_more);
+  if (!joined_hosts(evidence))
+    return assessment_of(Proof::unproven, "nothing shows that NVLink joined two hosts", log_more);
   if (evidence.algorithms.empty()) {
-    return verdict(Proof::unproven, "the log does not show the algorithm at the gated size", log_more);
+    return assessment_of(Proof::unproven, "the log does not show the algorithm at the gated size", log_more);
   }
   if (!std::ranges::all_of(evidence.algorithms, is_nvls)) {
-    return verdict(Proof::unproven, "the gated size ran under several algorithms: " + join(evidence.algorithms),
-                   "Set NCCL_ALGO=NVLS.", evidence.algorithm_quotes);
+    return assessment_of(Proof::unproven,
+                         "NCCL used several algorithms at the gated size: " + join(evidence.algorithms),
+                         "Set NCCL_ALGO=NVLS.", evidence.algorithm_quotes);
   }
   return std::nullopt;
 }
@@ -197,7 +198,7 @@ Assessment proven(const Evidence& evidence) {
   for (const Clique& clique : evidence.cliques) quotes.insert(quotes.end(), clique.quotes.begin(), clique.quotes.end());
   if (const Route* link = link_between_hosts(evidence))
     quotes.insert(quotes.end(), link->quotes.begin(), link->quotes.end());
-  return verdict(Proof::proven, "one NVLink clique joined the hosts, and NVLS ran at the gated size", "", quotes);
+  return assessment_of(Proof::proven, "one NVLink clique joined the hosts, and NVLS ran at the gated size", "", quotes);
 }
 
 struct Nvls {
@@ -211,8 +212,8 @@ struct Nvls {
                            .manifest = compute_domain,
                            .node_label = "nvidia.com/gpu.clique"}},
             .env = {{"NCCL_CUMEM_ENABLE", "1"}},
-            // No byte should cross the network, and some network plugins turn NVLS off. With NCCL_NVLS_ENABLE=1,
-            // NCCL would not look for multicast, and so would not say that it is missing.
+            // Network plugins are turned off: no traffic should cross the network, and some of them disable NVLS.
+            // NCCL_NVLS_ENABLE is 2, because with 1 NCCL skips its test for multicast and would not report it missing.
             .pin_env = {{"NCCL_MNNVL_ENABLE", "1"},
                         {"NCCL_NVLS_ENABLE", "2"},
                         {"NCCL_ALGO", "NVLS"},
@@ -235,7 +236,7 @@ struct Nvls {
     if (asked && std::ranges::none_of(fabrics, &GpuFabric::in_cluster)) {
       return {.reason = "no GPU is in a multi-node NVLink cluster: nvidia-smi shows no cluster UUID"};
     }
-    if (!asked && has_own_switches(node)) return {.reason = "the node's NVSwitches join only its own GPUs"};
+    if (!asked && has_own_switches(node)) return {.reason = "the node's NVSwitches connect only its own GPUs"};
 
     std::vector<std::string> channels;
     bool writable = false;
@@ -253,9 +254,8 @@ struct Nvls {
     read_domain(node, fabrics, detection);
     detection.reason += detection.domain.empty() ? "; their clique is unknown" : ", in clique " + detection.domain;
     if (!writable) {
-      detection.findings.push_back(node_finding(node, "", "imex.channel-denied",
-                                                "this user may not write to " + channels.front(),
-                                                "Give the job's user write access to one IMEX channel."));
+      detection.findings.push_back(
+          node_finding(node, "", "imex.channel-denied", "this user has no permission to write to " + channels.front()));
     }
     return detection;
   }
@@ -263,10 +263,10 @@ struct Nvls {
   static Workload workload(const WorkloadRequest& request) { return {bootstrap_env(request)}; }
 
   static Assessment assess(const Evidence& evidence) {
-    std::optional<Assessment> objection = disprove_nvlink(evidence);
-    if (!objection) objection = disprove_nvls(evidence);
-    if (!objection) objection = find_gap(evidence);
-    Assessment assessment = objection ? *objection : proven(evidence);
+    std::optional<Assessment> shortfall = disprove_nvlink(evidence);
+    if (!shortfall) shortfall = disprove_nvls(evidence);
+    if (!shortfall) shortfall = find_missing_evidence(evidence);
+    Assessment assessment = shortfall ? *shortfall : proven(evidence);
     assessment.carried = joined_hosts(evidence);
     return assessment;
   }

@@ -57,7 +57,7 @@ void add_default(const NodeFacts& node, Detection& detection) {
   } else if (node.captured) {
     detection.nics.push_back(nic_of({.name = "lo", .loopback = true}));
   } else {
-    add_named(node, "lo", detection);  // even loopback is unusable, and this says why
+    add_named(node, "lo", detection);  // even loopback is unusable; this reports why
   }
 }
 
@@ -70,7 +70,8 @@ std::vector<std::string> names_of(const std::vector<Nic>& nics) {
 
 struct Socket {
   static Description describe() {
-    // No banner is expected: NCCL's own sockets and libfabric's have none in common, so connections are the proof.
+    // No banner is expected, because NCCL's own sockets and libfabric's print none in common. The logged connections
+    // are the proof.
     return {.name = "socket",
             .class_ = "net",
             .summary = "TCP sockets, the baseline",
@@ -84,7 +85,7 @@ struct Socket {
   }
 
   static Detection detect(const DetectRequest& request) {
-    Detection detection{.found = true, .line_rate_basis = "TCP is bound by the CPU, not by a line rate"};
+    Detection detection{.found = true, .line_rate_basis = "TCP is limited by the CPU, not by a line rate"};
     for (const std::string& name : request.nics) add_named(request.node, name, detection);
     if (request.nics.empty()) add_default(request.node, detection);
     detection.reason = "TCP is always present";

@@ -23,7 +23,7 @@ def run(fabricgate, stage):
     return start
 
 
-def test_the_core_has_no_word_of_it():
+def test_the_core_never_mentions_hccl():
     words = re.compile("hccl|davinci|huawei|ascend(?!ing)", re.IGNORECASE)
     assert [path for path in (SOURCE / "core").rglob("*.[ch]*") if words.search(path.read_text())] == []
 
@@ -54,7 +54,7 @@ def test_a_pass_needs_a_floor(run):
     assert (done.code, done.ids()) == (3, ["speed.not-judged"])
 
 
-def test_a_range_that_ends_between_two_sizes_is_whole(run):
+def test_a_range_that_ends_between_two_sizes_is_complete(run):
     done = run("--min-bytes", "8M", "--max-bytes", "12M", "--ranks-per-node", 4)
     assert (done.code, done.check["bytes"], done.check["ranks"]) == (0, 8 << 20, 4)
 
@@ -115,26 +115,26 @@ def test_where_the_setting_applies(run, stage, tmp_path, node, parameters, roce,
     assert (done.code, done.ids("warning"), done.check["transport"]["configured"]) == (0, warnings, link)
 
 
-@pytest.mark.parametrize("product, parameters, env, lacks", [
+@pytest.mark.parametrize("product, parameters, env, unpaired", [
     (BOX16, {"devices": "0,1,8,9"}, {}, None), (BOX16, {"devices": "0-2"}, {}, None),
-    (BOX16, {"devices": "9,12"}, {}, None), (BOX16, {"devices": "0,1,8,10"}, {}, "1 lacks 9, 10 lacks 2"),
-    (BOX16, {"devices": "0,1,8"}, {}, "1 lacks 9"), (BOX16, {"devices": "0,1,8,10", "link": "roce"}, {}, None),
-    (BOX16, {}, {"ASCEND_RT_VISIBLE_DEVICES": "0,9"}, "0 lacks 8, 9 lacks 1"),
-    (BOX16, {}, {"HCCL_TEST_USE_DEVS": "7,8"}, "7 lacks 15, 8 lacks 0"),
+    (BOX16, {"devices": "9,12"}, {}, None), (BOX16, {"devices": "0,1,8,10"}, {}, "1 needs 9, 10 needs 2"),
+    (BOX16, {"devices": "0,1,8"}, {}, "1 needs 9"), (BOX16, {"devices": "0,1,8,10", "link": "roce"}, {}, None),
+    (BOX16, {}, {"ASCEND_RT_VISIBLE_DEVICES": "0,9"}, "0 needs 8, 9 needs 1"),
+    (BOX16, {}, {"HCCL_TEST_USE_DEVS": "7,8"}, "7 needs 15, 8 needs 0"),
     ("Atlas 800T A3", {"devices": "0,9"}, {}, None)])
-def test_a_box16_pairs_its_devices_over_pcie(run, stage, tmp_path, product, parameters, env, lacks):
+def test_a_box16_pairs_its_devices_over_pcie(run, stage, tmp_path, product, parameters, env, unpaired):
     stage.add(ascend_node, 1, product=product)
     for verb in ("run", "doctor"):
         done = run("--recipe", write_recipe(tmp_path, env, **parameters), verb=verb)
-        assert (done.code, done.ids("error")) == ((1, ["hccl.unpaired"]) if lacks else (0, []))
-        assert not lacks or done.finding("hccl.unpaired")["message"].endswith("but " + lacks)
+        assert (done.code, done.ids("error")) == ((1, ["hccl.unpaired"]) if unpaired else (0, []))
+        assert not unpaired or done.finding("hccl.unpaired")["message"].endswith("pairs: device " + unpaired)
 
 
 def test_an_unknown_product_says_that_pairing_was_not_checked(run, stage, tmp_path):
     stage.add(ascend_node, 1, product="G5500")
     done = run("--recipe", write_recipe(tmp_path, devices="0,1,8"))
     assert (done.code, done.ids("warning")) == (0, UNKNOWN)
-    assert done.finding("hccl.product-unknown")["message"].endswith("1 lacks 9")
+    assert done.finding("hccl.product-unknown")["message"].endswith("1 needs 9")
 
 
 def test_a_container_counts_its_devices_from_zero(run, stage, tmp_path):
@@ -193,7 +193,7 @@ def test_the_program_is_found_in_the_toolkit(run, tmp_path):
                env={"PATH": "/usr/bin:/bin", "ASCEND_HOME_PATH": tmp_path / "cann"}).code == 0
 
 
-def test_an_interruption_leaves_nothing(stage, tmp_path):
+def test_an_interruption_leaves_no_process(stage, tmp_path):
     env = clean_env(ON_PATH | {"STANDIN_HOST_FAULT": "hang:gpu01", "STANDIN_DIR": tmp_path})
     with subprocess.Popen([PROGRAM, "run", *stage.add(ascend_node, 1).flags, "--min-busbw", "1", "--format", "json"],
                           env=env, stdout=subprocess.PIPE) as process:
@@ -211,7 +211,7 @@ def test_an_ascend_node_passes_for_nothing_else(run, flags):
     assert run(*flags).code in (1, 4)
 
 
-def test_another_check_cannot_stand_for_it(run):
+def test_hccl_with_an_nccl_check_is_refused(run):
     done = run("--fabric", "hccl", "--check", "nccl-all-reduce-bw")
     assert (done.code, done.ids()) == (4, ["input.option"])
 

@@ -45,7 +45,7 @@ def test_utf16_reads_alike(analyze):
     *((output() + [line], 1, "hccl.error") for line in (
         "srun: error: npu01: task 0: Killed", "Segmentation fault (core dumped)", "Aborted (core dumped)",
         "mpirun detected that one or more processes exited with non-zero status, thus causing"))])
-def test_only_a_whole_and_right_table_passes(analyze, lines, code, finding):
+def test_only_a_complete_and_correct_table_passes(analyze, lines, code, finding):
     done = analyze([NO_STEP, *lines], "--min-busbw", 30)
     assert (done.code, done.ids(), done.check["name"]) == (code, [finding] if finding else [], CHECK)
 
@@ -78,7 +78,7 @@ def test_echoed_ranks_come_before_the_flag_with_a_warning(analyze):
 @pytest.mark.parametrize("commands", [[command(8, "all_gather_test"), command()],
                                       [command(), command(8, "all_gather_test")],
                                       [command().replace("-n 8", "-f hostfile -n 16")]])
-def test_what_may_be_another_check_can_fail_but_not_pass(analyze, commands):
+def test_a_table_that_may_be_from_another_check_can_fail_but_not_pass(analyze, commands):
     done = analyze([*commands, *output()], "--min-busbw", 99)
     assert (done.code, done.ids()) == (3, ["check.not-in-input"])
     done = analyze([*commands, *output(result="failed"), *WHOLE])
@@ -102,7 +102,7 @@ def test_output_past_the_limit_is_not_judged_by_its_start(analyze):
     assert (done.code, done.ids()) == (4, ["input.limit"])
 
 
-def test_an_error_is_quoted_where_it_stands(analyze):
+def test_an_error_is_quoted_with_its_line_number(analyze):
     (quote,) = analyze([*WHOLE, ERROR]).finding("hccl.error")["evidence"]
     assert quote == {"file": "(standard input)", "line": 8, "text": ERROR}
 

@@ -1,4 +1,4 @@
-"""The SDK's headers against the first release's, and against the reference."""
+"""Compares the SDK's headers with those of the first release, and with the manual's plugin reference."""
 import hashlib
 import re
 import subprocess
@@ -20,7 +20,7 @@ def tables(folder):
 
 
 def documented(title):
-    """The words in code type under that heading."""
+    """The words in backticks under that heading."""
     section = re.search(rf"^#+ {title}\n(.*?)(?=^#|\Z)", REFERENCE, re.S | re.M)
     return set(re.findall(r"`(\w+)`", section[1])) if section else set()
 

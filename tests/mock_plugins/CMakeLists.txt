@@ -1,4 +1,4 @@
-# One source, built once for each way in which a plugin can be odd. Each lands in a folder of its own.
+# mock.c is built once for each kind of defect. Each build goes in its own folder.
 foreach(kind PLAIN NO_ENTRY TOO_NEW TWIN BAD_JSON NO_CLASS DETECT_FAILS SHORT_TABLE)
   string(TOLOWER ${kind} name)
   add_library(mock_${name} MODULE mock.c)

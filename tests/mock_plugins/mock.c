@@ -1,4 +1,4 @@
-/* A plugin in plain C, with the oddity that the build names. */
+/* A plugin in plain C, with the defect that a compile definition selects. */
 #include <string.h>
 
 #include "fabricgate/abi.h"
@@ -41,7 +41,7 @@ const fabricgate_plugin* fabricgate_plugin_entry(void) {
 #elif defined(DETECT_FAILS)
   table.detect = refuse;
 #elif defined(SHORT_TABLE)
-  /* What lies past the stated size must never be called. */
+  /* The host must never call an entry beyond the table's stated size. */
   table.size = offsetof(fabricgate_plugin, detect);
   table.detect = refuse;
 #endif

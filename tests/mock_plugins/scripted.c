@@ -1,4 +1,4 @@
-/* A plugin whose every call does what a variable says, as in MOCK_detect. The value is the reply, or names a fault. */
+/* A plugin whose calls are scripted by variables such as MOCK_detect. Each holds the reply, or the name of a fault. */
 #define _POSIX_C_SOURCE 200809L
 
 #include <signal.h>
@@ -14,7 +14,7 @@ static int is(const char* script, const char* fault) {
 }
 
 static void misbehave(const char* script) {
-  if (is(script, "crash")) raise(SIGKILL); /* which leaves no core file */
+  if (is(script, "crash")) raise(SIGKILL); /* SIGKILL leaves no core file */
   if (is(script, "exit")) _exit(0);
   while (is(script, "hang")) pause();
   if (getenv("MOCK_CHATTY") != NULL) (void)puts("{\"last\": true} and other chatter");
@@ -32,7 +32,7 @@ static int perform(const char* script, const fabricgate_host* host) {
   return is(script, "refuse");
 }
 
-/* With MOCK_call_IF set, a request that holds its text gets MOCK_call_THEN. */
+/* If the request contains the text in MOCK_call_IF, the reply is MOCK_call_THEN. */
 #define SCRIPTED(call)                                                                                      \
   static int call(const char* request, size_t length, const fabricgate_host* host) {                        \
     const char* sign = getenv("MOCK_" #call "_IF");                                                         \

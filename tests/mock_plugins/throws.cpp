@@ -1,4 +1,4 @@
-// A plugin that does without the C++ layer, and lets an exception out.
+// A plugin that does not use the SDK's C++ layer, and lets an exception escape.
 #include <cstring>
 #include <stdexcept>
 

@@ -5,7 +5,7 @@
 
 namespace fabricgate {
 
-// Asks a built plugin through the C ABI.
+// Calls a built plugin through the C ABI.
 template <class Reply, class Call, class Request>
 Reply ask(const std::string& name, Call fabricgate_plugin::* call, const Request& request) {
   const fabricgate_plugin* (*entry)() = nullptr;

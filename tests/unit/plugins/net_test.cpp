@@ -81,13 +81,13 @@ TEST_CASE("the virtual functions of one port count once") {
   CHECK(detection.findings.empty());
 }
 
-TEST_CASE("an unknown PCIe link is no cap") {
+TEST_CASE("an unknown PCIe link does not cap the line rate") {
   NodeFacts node = roce_node(1);
   node.pci[0].max_link_gts.reset();
   CHECK(detect(node).line_rate_gbps == 400.0);
 }
 
-TEST_CASE("a port with no link leaves a weight but no line rate") {
+TEST_CASE("a port that is down gives an estimated rate but no line rate") {
   NodeFacts node = roce_node(1);
   node.ports[0].state = "DOWN";
   node.ports[0].rate_gbps = 40;
@@ -97,7 +97,7 @@ TEST_CASE("a port with no link leaves a weight but no line rate") {
   CHECK_THAT(detection.line_rate_basis, Mentions("mlx5_0"));
 }
 
-TEST_CASE("what a live node's libibverbs lacks is an error") {
+TEST_CASE("a port that libibverbs cannot use is an error") {
   NodeFacts node = roce_node(2);
   std::string expected;
   SECTION("a device") {
@@ -153,7 +153,7 @@ TEST_CASE("efa narrows libfabric to the named adapters, and warns of a libfabric
   CHECK(detect(node, "efa").findings.at(0).id == "libfabric.no-provider");
 }
 
-TEST_CASE("expected banners hold across versions and tell the link layers apart") {
+TEST_CASE("expected banners match across versions and tell the link layers apart") {
   const std::string roce = "NET/IB : Using [0]mlx5_0:1/RoCE [RO]; OOB ib0:10.0.0.1<0>";
   const std::string infiniband = "NET/IB : Using [0]mlx5_0:1/IB/SHARP [RO]; OOB eth0:10.0.0.1<0>";
   CHECK(expects("roce", roce));

@@ -62,7 +62,7 @@ TEST_CASE("the network, a second clique or another algorithm disproves nvls") {
   CHECK(proof_if([](Evidence& run) { run.algorithms = {"NVLS_TREE"}; }) == "disproven");
 }
 
-TEST_CASE("Ring over NVLink is carried by it, but is not NVLS") {
+TEST_CASE("Ring over NVLink counts as carried by NVLink, but disproves NVLS") {
   Evidence evidence = clean_run();
   evidence.algorithms = {"RING"};
   CHECK(assess(evidence).proof == Proof::disproven);
