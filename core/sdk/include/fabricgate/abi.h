@@ -31,15 +31,15 @@ typedef struct fabricgate_host {
 typedef int (*fabricgate_call)(const char* request, size_t length, const fabricgate_host* host);
 
 typedef struct fabricgate_plugin {
-  uint32_t size;            /* sizeof(fabricgate_plugin) as the plugin was built */
-  uint32_t abi_version;     /* FABRICGATE_ABI_VERSION as the plugin was built */
-  fabricgate_call describe; /* {} -> Description */
-  fabricgate_call detect;   /* DetectRequest -> Detection; NULL: the fabric is used only if the user names it */
-  fabricgate_call workload; /* WorkloadRequest -> Workload; NULL: only the description's env is set */
-  fabricgate_call assess;   /* Evidence -> Assessment; NULL: banners and carriers decide */
-  fabricgate_call examine;  /* ExamineRequest -> Examination; NULL: it has no checks of its own */
-  fabricgate_call audit;    /* AuditRequest -> Audit; NULL: it reads no switch configuration */
-  fabricgate_call command;  /* CommandRequest -> BenchmarkCommand; needed if the description has a `benchmark` */
+  uint32_t size;               /* sizeof(fabricgate_plugin) as the plugin was built */
+  uint32_t abi_version;        /* FABRICGATE_ABI_VERSION as the plugin was built */
+  fabricgate_call describe;    /* {} -> Description */
+  fabricgate_call detect;      /* DetectRequest -> Detection; NULL: the fabric is used only if the user names it */
+  fabricgate_call workload;    /* WorkloadRequest -> Workload; NULL: only the description's env is set */
+  fabricgate_call assess;      /* Evidence -> Assessment; NULL: banners and carriers decide */
+  fabricgate_call examine;     /* ExamineRequest -> Examination; NULL: it has no checks of its own */
+  fabricgate_call audit;       /* AuditRequest -> Audit; NULL: it reads no switch configuration */
+  fabricgate_call command;     /* CommandRequest -> BenchmarkCommand; needed if the description has a `benchmark` */
   fabricgate_call read_output; /* OutputRequest -> BenchmarkOutput; needed for a `benchmark` too */
   fabricgate_call samples;     /* {} -> Samples; NULL: `plugins check` tests no samples */
 } fabricgate_plugin;

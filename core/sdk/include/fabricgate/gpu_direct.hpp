@@ -21,7 +21,8 @@ inline Examination examine_gpu_direct(const NodeFacts& node, std::optional<bool>
     return {.not_checked = {{"GPUDirect", "it is not known whether peer memory or DMA-BUF is available"}}};
   }
   return {.findings = {node_finding(
-              node, "", "gdr.unavailable", lack + ", and CUDA does not support DMA-BUF, so traffic will be copied through host memory",
+              node, "", "gdr.unavailable",
+              lack + ", and CUDA does not support DMA-BUF, so traffic will be copied through host memory",
               remedy + " DMA-BUF needs NVIDIA's open kernel module and Linux 5.12 or newer.", Severity::warning)}};
 }
 

@@ -16,7 +16,8 @@ inline Finding node_finding(const NodeFacts& node, const std::string& device, st
   return finding;
 }
 
-inline Finding node_warning(const NodeFacts& node, const std::string& device, std::string id, std::string message, std::string remedy = {}) {
+inline Finding node_warning(const NodeFacts& node, const std::string& device, std::string id, std::string message,
+                            std::string remedy = {}) {
   return node_finding(node, device, std::move(id), std::move(message), std::move(remedy), Severity::warning);
 }
 

@@ -58,7 +58,7 @@ inline std::optional<double> slot_gbps(const NodeFacts& node, const PciDevice& d
   const PciDevice* slot = device.upstream.empty() ? nullptr : find(node, device.upstream.back());
   if (slot == nullptr || node.virtual_machine == true) return max_gbps(device);
   const auto limit = [](auto device_max, auto slot_max, auto trained) {
- return slot_max && trained <= slot_max ? std::min(device_max, slot_max) : device_max;
+    return slot_max && trained <= slot_max ? std::min(device_max, slot_max) : device_max;
   };
   return max_gbps({.max_link_gts = limit(device.max_link_gts, slot->max_link_gts, device.link_gts),
                    .max_link_width = limit(device.max_link_width, slot->max_link_width, device.link_width)});

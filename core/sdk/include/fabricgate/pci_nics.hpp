@@ -49,8 +49,7 @@ inline void add_pci_nic(const NodeFacts& node, const PciNic& found, Detection& d
     detection.findings.push_back(node_finding(node, nic.name, "nic.no-driver", nic.name + " has no driver"));
   } else if (found.interface != nullptr && !found.interface->up) {
     nic.usable = false;
-    detection.findings.push_back(
-        node_finding(node, nic.name, "port.down", nic.name + " is down"));
+    detection.findings.push_back(node_finding(node, nic.name, "port.down", nic.name + " is down"));
   }
   detection.nics.push_back(std::move(nic));
 }

@@ -22,6 +22,7 @@
 #include "fabricgate/detection.hpp"
 #include "fabricgate/evidence.hpp"
 #include "fabricgate/json.hpp"
+#include "fabricgate/plugin_calls.hpp"
 #include "fabricgate/samples.hpp"
 
 namespace fabricgate::detail {
@@ -40,13 +41,8 @@ int reply(const fabricgate_host* host, Answer answer) noexcept {
   } catch (const std::exception& error) {
     return refuse(error.what());
   } catch (...) {
-    return refuse("it threw something that is no std::exception");
+    return refuse("it threw something that is not a std::exception");
   }
-}
-
-template <class Request, auto function>
-int call(const char* request, std::size_t length, const fabricgate_host* host) noexcept {
-  return reply(host, [&] { return function(decode<Request>({request, length})); });
 }
 
 inline ReadInput reader_of(const fabricgate_host* host) {
@@ -58,26 +54,27 @@ inline ReadInput reader_of(const fabricgate_host* host) {
   };
 }
 
-template <auto function>
-int call_audit(const char* request, std::size_t length, const fabricgate_host* host) noexcept {
-  return reply(host, [&] { return function(decode<AuditRequest>({request, length}), reader_of(host)); });
-}
-
 template <class Fabric>
 fabricgate_plugin table() {
+  check_calls<Fabric>();
   fabricgate_plugin calls{};
   calls.size = sizeof(fabricgate_plugin);
   calls.abi_version = FABRICGATE_ABI_VERSION;
-  calls.describe = [](const char*, std::size_t, const fabricgate_host* host) { return reply(host, Fabric::describe); };
-  if constexpr (requires { &Fabric::detect; }) calls.detect = call<DetectRequest, &Fabric::detect>;
-  if constexpr (requires { &Fabric::workload; }) calls.workload = call<WorkloadRequest, &Fabric::workload>;
-  if constexpr (requires { &Fabric::assess; }) calls.assess = call<Evidence, &Fabric::assess>;
-  if constexpr (requires { &Fabric::examine; }) calls.examine = call<ExamineRequest, &Fabric::examine>;
-  if constexpr (requires { &Fabric::audit; }) calls.audit = call_audit<&Fabric::audit>;
-  if constexpr (requires { &Fabric::command; }) calls.command = call<CommandRequest, &Fabric::command>;
-  if constexpr (requires { &Fabric::read_output; }) calls.read_output = call<OutputRequest, &Fabric::read_output>;
-  if constexpr (requires { &Fabric::samples; })
-    calls.samples = [](const char*, std::size_t, const fabricgate_host* host) { return reply(host, Fabric::samples); };
+// Calls the function by name, not through its address, so that it may be overloaded.
+#define FABRICGATE_CALL(name, ...)                                                           \
+  if constexpr (has_##name<Fabric>)                                                          \
+  calls.name = []([[maybe_unused]] const char* request, [[maybe_unused]] std::size_t length, \
+                  const fabricgate_host* host) { return reply(host, [&] { return Fabric::name(__VA_ARGS__); }); }
+  FABRICGATE_CALL(describe, );
+  FABRICGATE_CALL(detect, decode<DetectRequest>({request, length}));
+  FABRICGATE_CALL(workload, decode<WorkloadRequest>({request, length}));
+  FABRICGATE_CALL(assess, decode<Evidence>({request, length}));
+  FABRICGATE_CALL(examine, decode<ExamineRequest>({request, length}));
+  FABRICGATE_CALL(audit, decode<AuditRequest>({request, length}), reader_of(host));
+  FABRICGATE_CALL(command, decode<CommandRequest>({request, length}));
+  FABRICGATE_CALL(read_output, decode<OutputRequest>({request, length}));
+  FABRICGATE_CALL(samples, );
+#undef FABRICGATE_CALL
   return calls;
 }
 

@@ -35,13 +35,16 @@ inline void add_nic(const NodeFacts& node, const Port& port, Detection& detectio
     detection.findings.push_back(*fault);
   } else if (failed_to_train(port)) {
     detection.findings.push_back(node_finding(
-        node, nic.name, "port.untrained", port.label() + " runs at " + gbps_text(*port.rdma->rate_gbps) + ", the rate of a link that failed to train"));
+        node, nic.name, "port.untrained",
+        port.label() + " runs at " + gbps_text(*port.rdma->rate_gbps) + ", the rate of a link that failed to train"));
   } else if (gid != nullptr && gid->type == "RoCE v2" && is_link_local(*gid) &&
              is_link_local(*choose_gid(*port.rdma))) {
-    detection.findings.push_back(node_warning(node, nic.name, "port.link-local-gid", "the only RoCE v2 GID of " + port.label() + " is link-local"));
+    detection.findings.push_back(node_warning(node, nic.name, "port.link-local-gid",
+                                              "the only RoCE v2 GID of " + port.label() + " is link-local"));
   }
   if (port.software()) {
-    detection.findings.push_back(node_warning(node, nic.name, "port.software", nic.name + " is Soft-RoCE, so its speed does not reflect RDMA hardware"));
+    detection.findings.push_back(node_warning(node, nic.name, "port.software",
+                                              nic.name + " is Soft-RoCE, so its speed does not reflect RDMA hardware"));
   }
   detection.nics.push_back(std::move(nic));
 }
@@ -69,7 +72,9 @@ inline void check_gpus_have_nics(const DetectRequest& request, const std::vector
   const NodeFacts& node = request.node;
   std::vector<std::string>& lacking = detection.gpus_without_nic = gpus_without(node, compute);
   if (lacking.empty() || lacking.size() == node.gpus.size() || !request.nics.empty() || detection.gpus_served) return;
-  detection.findings.push_back(node_warning(node, "", "nic.none-near", "no compute NIC shares a PCIe switch with GPU " + join(lacking) + ", although the other GPUs have one"));
+  detection.findings.push_back(node_warning(
+      node, "", "nic.none-near",
+      "no compute NIC shares a PCIe switch with GPU " + join(lacking) + ", although the other GPUs have one"));
 }
 
 inline void check_names(const DetectRequest& request, const std::vector<Port>& ports, Fabric fabric,
@@ -87,7 +92,8 @@ inline void check_names(const DetectRequest& request, const std::vector<Port>& p
           node_finding(request.node, name, "nic.unknown", "the node has no RDMA port named " + name, remedy));
     } else if (std::ranges::none_of(ports, [&](const Port& port) { return named(port) && port.fabric == fabric; })) {
       detection.findings.push_back(node_finding(request.node, name, "nic.other-fabric",
-                                                name + " was named, but is not one of the node's " + kind + " ports", remedy));
+                                                name + " was named, but is not one of the node's " + kind + " ports",
+                                                remedy));
     }
   }
 }
@@ -119,7 +125,8 @@ inline Detection detect(const DetectRequest& request, Fabric fabric) {
     if (port.fabric == fabric && port.left_out.empty()) {
       compute.push_back(port);
     } else if (port.left_out.empty()) {
-      detection.left_out.push_back({port.label(), "it belongs to another fabric: " + std::string(name_of(port.fabric))});
+      detection.left_out.push_back(
+          {port.label(), "it belongs to another fabric: " + std::string(name_of(port.fabric))});
     } else {
       detection.left_out.push_back({port.label(), port.left_out});
     }

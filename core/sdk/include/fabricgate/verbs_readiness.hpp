@@ -57,7 +57,8 @@ inline void check_hca_list(const ExamineRequest& request, Examination& examinati
   }
   if (!missed.empty()) add("env.hca-partial", Severity::warning, missed.front(), "leaves out " + join(missed));
   if (!others.empty()) {
-    add("env.hca-extra", Severity::warning, others.front(), "also matches ports that are not compute NICs: " + join(others));
+    add("env.hca-extra", Severity::warning, others.front(),
+        "also matches ports that are not compute NICs: " + join(others));
   }
 }
 
@@ -74,7 +75,8 @@ inline void check_topology_file(const ExamineRequest& request, Examination& exam
     return;
   examination.findings.push_back(node_finding(
       node, "", "env.topo-file",
-      "this virtual machine shows no NIC on any GPU's PCIe switch, and NCCL_TOPO_FILE is not set, so NCCL may not use GPUDirect",
+      "this virtual machine shows no NIC on any GPU's PCIe switch, and NCCL_TOPO_FILE is not set, so NCCL may not use "
+      "GPUDirect",
       "Give the job the cloud's topology file, such as Azure's /opt/microsoft/ndv5-topo.xml, and name it in "
       "NCCL_TOPO_FILE.",
       Severity::warning));

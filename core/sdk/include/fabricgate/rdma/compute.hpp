@@ -74,7 +74,8 @@ inline void leave_out_spare_functions(const NodeFacts& node, std::vector<Port>& 
     if (!port.left_out.empty()) continue;
     const Port* best = &port;
     for (const Port& other : ports) {
-      if (other.left_out.empty() && other.cable() == port.cable() && preference(other) > preference(*best)) best = &other;
+      if (other.left_out.empty() && other.cable() == port.cable() && preference(other) > preference(*best))
+        best = &other;
     }
     if (best != &port) port.left_out = "it shares its physical port with " + best->label();
   }
@@ -142,10 +143,11 @@ inline void leave_out_far_cards(const NodeFacts& node, std::vector<Port>& ports)
   const std::size_t served = node.gpus.size() - gpus_without(node, near).size();
   if (served == 0 || 2 * served < node.gpus.size()) return;
   // If a GPU has lost its NIC, the storage network must not become the fabric.
-  leave_out(ports, "it is not on a GPU's PCIe switch, and the NICs there belong to another fabric", [&](const Port& port) {
-    return served < node.gpus.size() && !port.data_direct && port.function != nullptr &&
-           !port.function->upstream.empty() && std::ranges::count(near, port.fabric, &Port::fabric) == 0;
-  });
+  leave_out(ports, "it is not on a GPU's PCIe switch, and the NICs there belong to another fabric",
+            [&](const Port& port) {
+              return served < node.gpus.size() && !port.data_direct && port.function != nullptr &&
+                     !port.function->upstream.empty() && std::ranges::count(near, port.fabric, &Port::fabric) == 0;
+            });
   // A storage card of the same fabric must not replace the lost NIC either.
   if (2 * served <= node.gpus.size()) return;
   const std::string who = served < node.gpus.size() ? "most GPUs have" : "each GPU has";

@@ -99,7 +99,8 @@ inline LineRate line_rate(const std::vector<Port>& ports) {
     card.slot_gbps = port.slot_gbps;
     if (detail::may_hide_planes(port)) card.vf_with_hidden_planes = &port;
     if (port.software()) unknown.push_back(port.name() + " is a software device, and has no line rate");
-    if (!rate) unknown.push_back("neither " + port.label() + " nor another port of its model is up and reports its rate");
+    if (!rate)
+      unknown.push_back("neither " + port.label() + " nor another port of its model is up and reports its rate");
   }
 
   LineRate result{.basis = detail::sum_text(link_rates)};
@@ -107,7 +108,9 @@ inline LineRate line_rate(const std::vector<Port>& ports) {
   bool capped = false;
   for (const auto& [name, card] : cards) {
     const auto most = detail::with_unseen_planes(card);
-    if (most) unknown.push_back(card.vf_with_hidden_planes->name() + " is a virtual function that may span more planes than it shows");
+    if (most)
+      unknown.push_back(card.vf_with_hidden_planes->name() +
+                        " is a virtual function that may span more planes than it shows");
     const double ports_gbps = most.value_or(card.ports_gbps);
     const double slot_gbps = card.slot_gbps.value_or(HUGE_VAL);
     capped = capped || slot_gbps < ports_gbps;

@@ -49,11 +49,13 @@ inline void leave_out_uncabled(const DetectRequest& request, std::vector<Port>& 
     });
   }
   if (uncabled.empty() || line_rate(cabled).estimate_gbps < request.expected_gbps) return;
-  for (const std::string& name : uncabled) detection.left_out.push_back({name, "it is down on every card of this model"});
+  for (const std::string& name : uncabled)
+    detection.left_out.push_back({name, "it is down on every card of this model"});
   detection.findings.push_back(node_finding(
       request.node, "", "port.uncabled",
       join(uncabled) + (uncabled.size() == 1 ? " is" : " are") +
-          " down. The same port is down on every card of this model, so it is assumed to have no cable and is left out of the line rate",
+          " down. The same port is down on every card of this model, so it is assumed to have no cable and is left out "
+          "of the line rate",
       "If there should be a cable, check it and the switch port, and state the node's rate in the recipe's `expect`.",
       Severity::warning));
   compute = std::move(cabled);
