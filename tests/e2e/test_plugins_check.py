@@ -38,7 +38,7 @@ def test_every_built_in_plugin_passes_with_samples_of_its_own(fabricgate):
 def test_text_names_each_test_and_each_exemption(fabricgate):
     checked = fabricgate("plugins", "check", " Socket", "roce", text=True)
     assert checked.code == 0 and "2 plugins checked, 0 failed" in checked.stdout
-    assert "it is a fallback" in checked.stdout and "left out: verbs on Ethernet\n" in checked.stdout
+    assert "it is a fallback" in checked.stdout and "claims it: verbs on Ethernet\n" in checked.stdout
 
 
 @pytest.mark.parametrize("env", [script(), script(CHATTY="1"), script(BENCHMARK, command=COMMAND, read_output={}),
@@ -68,7 +68,7 @@ def test_a_wrong_description(fabricgate, declares, words):
     (script({"carriers": [{"network": "Mock", "provder": "x"}]}), "description", "unknown-field",
      "`carriers.provder`; did you mean provider?"),
     (script(detect={"found": False, "raeson": "x"}), "no-devices", "unknown-field", "did you mean reason?"),
-    (script(assess={"prof": "proven"}), "empty-evidence", "unknown-field", "assess gives"),
+    (script(assess={"prof": "proven"}), "empty-evidence", "unknown-field", "assess returns"),
     (script(workload={"envv": {}}), "workload", "unknown-field", "did you mean env?"),
     (script(detect={"found": False}, workload="refuse"), "workload", "call-failed", "workload failed"),
     *((script({"carriers": [carrier]}), "other-transport", "passes-other", "libfabric's sockets") for carrier in (
@@ -104,15 +104,15 @@ def test_a_broken_plugin_fails_for_its_own_reason(fabricgate, env, test, kind, w
     ("constructor", "its static constructors"), ("entry", "fabricgate_plugin_entry"),
     ("destructor", "its static destructors"),
     *[(call, call) for call in ("describe", "detect", "workload", "assess", "examine", "samples")]])
-def test_a_death_is_a_report_even_in_a_plugin_folder(fabricgate, fault, call, words):
+def test_a_crash_or_exit_is_reported_even_in_a_plugin_folder(fabricgate, fault, call, words):
     env = script(**{call: fault}) | {"FABRICGATE_PLUGIN_PATH": SCRIPTED}
     assert_fails_only(fabricgate("plugins", "check", "mock_scripted", env=env), "survives", fault, f" in {words}")
 
 
-def test_a_hang_is_a_report_and_the_next_plugin_is_checked(fabricgate):
+def test_a_hang_is_reported_and_the_next_plugin_is_checked(fabricgate):
     checked = fabricgate("plugins", "check", SCRIPTED, MOCKS / "twin", "--timeout", "3s", env=script(detect="hang"))
     assert (checked.code, checked.ids("error")) == (1, ["conformance.hang"])
-    assert "still in detect" in checked.json["findings"][0]["message"]
+    assert "still running in detect" in checked.json["findings"][0]["message"]
     assert [report["verdict"] for report in checked.json["plugins"]] == ["fail", "pass"]
 
 

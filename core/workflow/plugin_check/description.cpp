@@ -7,8 +7,8 @@
 namespace fabricgate::workflow::conformance {
 namespace {
 
-// The catalogue drops a pattern that has no such stretch.
-constexpr std::size_t shortest_stretch = 4;
+// The diagnosis catalogue ignores a pattern unless it has this many literal characters in a row.
+constexpr std::size_t min_literal_length = 4;
 
 std::string quote(const std::string& text) {
   return "\"" + text + "\"";
@@ -27,9 +27,9 @@ bool is_qualified(const std::string& name) {
          is_word(lower(name.substr(slash + 1)), "-_.");
 }
 
-class Review {
+class DescriptionChecker {
  public:
-  explicit Review(Test& test) : test_(test) {}
+  explicit DescriptionChecker(Test& test) : test_(test) {}
 
   void require(bool holds, const std::string& field, const std::string& fault) const {
     if (!holds) test_.fail("description", "`" + field + "` " + fault, "Correct what `describe` returns.");
@@ -37,56 +37,59 @@ class Review {
 
   void patterns(const std::string& field, const std::vector<std::string>& all) const {
     for (const std::string& pattern : all)
-      require(!split(pattern, "*").empty(), field, "has the pattern " + quote(pattern) + ", which fits any text");
+      require(!split(pattern, "*").empty(), field, "has the pattern " + quote(pattern) + ", which matches any text");
   }
 
   void env(const std::string& field, const Env& all) const {
     for (const auto& [name, value] : all)
-      require(config::is_variable_name(name), field, "has " + quote(name) + ", which is no name for a variable");
+      require(config::is_variable_name(name), field, "has " + quote(name) + ", which is not a valid variable name");
   }
 
   void resource(const Resource& one) const {
-    const std::string has_it = "has " + quote(one.name) + ", ";
-    if (one.kind == ResourceKind::extended) require(is_qualified(one.name), "resources", has_it + "not DOMAIN/NAME");
+    const std::string entry = "has " + quote(one.name) + ", ";
+    if (one.kind == ResourceKind::extended)
+      require(is_qualified(one.name), "resources", entry + "which is not of the form DOMAIN/NAME");
     if (one.kind == ResourceKind::claim)
-      require(config::is_dns_name(one.name), "resources", has_it + "no DeviceClass's name");
+      require(config::is_dns_name(one.name), "resources", entry + "which is not a valid DeviceClass name");
     if (one.kind == ResourceKind::domain)
-      require(config::is_dns_label(one.name), "resources", has_it + "no name for a claim");
-    require(one.default_count >= 1, "resources", has_it + "whose `default_count` is below 1");
+      require(config::is_dns_label(one.name), "resources", entry + "which is not a valid claim name");
+    require(one.default_count >= 1, "resources", entry + "whose `default_count` is below 1");
     for (const Resource& alternative : one.alternatives) resource(alternative);
   }
 
   void diagnosis(const Diagnosis& one) {
-    const std::string has_it = "has " + quote(one.id) + ", ";
-    require(is_word(one.id, "-.") && split(one.id, ".").size() > 1, "diagnoses", has_it + "no id like acme.link-down");
+    const std::string entry = "has " + quote(one.id) + ", ";
+    require(is_word(one.id, "-.") && split(one.id, ".").size() > 1, "diagnoses",
+            entry + "which is not an id of the form acme.link-down");
     once("diagnoses", one.id);
     const auto specific = [](const std::string& pattern) {
-      return std::ranges::any_of(split(pattern, "*"), [](const auto& part) { return part.size() >= shortest_stretch; });
+      return std::ranges::any_of(split(pattern, "*"),
+                                 [](const auto& part) { return part.size() >= min_literal_length; });
     };
     require(!one.patterns.empty() && std::ranges::all_of(one.patterns, specific), "diagnoses",
-            has_it + "which needs patterns, each with four plain characters in a row");
+            entry + "which needs patterns, each with four plain characters (no `*`) in a row");
     patterns("diagnoses.explains", one.explains);
     if (one.role == Role::harmless || one.role == Role::success) return;
-    require(one.role != Role::explanation || !one.explains.empty(), "diagnoses", has_it + "which needs `explains`");
+    require(one.role != Role::explanation || !one.explains.empty(), "diagnoses", entry + "which needs `explains`");
     require(!one.symptom.empty() && !one.cause.empty() && !one.remedy.empty(), "diagnoses",
-            has_it + "which needs a `symptom`, a `cause` and a `remedy`");
+            entry + "which needs a `symptom`, a `cause` and a `remedy`");
   }
 
   void parameter(const Parameter& one) {
-    const std::string has_it = "has " + quote(one.name) + ", ";
+    const std::string entry = "has " + quote(one.name) + ", ";
     // A recipe may spell it in either case, and with a dash or an underscore.
     std::string plain = lower(one.name);
     std::ranges::replace(plain, '_', '-');
-    require(is_word(plain, "-."), "parameters", has_it + "which must be letters, digits, dashes and underscores");
+    require(is_word(plain, "-."), "parameters", entry + "which must be letters, digits, dashes and underscores");
     once("parameters", plain);
     require((one.kind == ParameterKind::word) != one.words.empty(), "parameters",
-            has_it + "which must have `words` if its kind is word, and only then");
-    require(one.least <= one.most, "parameters", has_it + "whose `least` is above its `most`");
+            entry + "which must have `words` if its kind is `word`, and must not otherwise");
+    require(one.least <= one.most, "parameters", entry + "whose `least` is above its `most`");
   }
 
   void probes(const Probes& all) {
     for (const std::string& file : all.files)
-      require(file.starts_with('/'), "probes.files", "has " + quote(file) + ", which is no absolute path");
+      require(file.starts_with('/'), "probes.files", "has " + quote(file) + ", which is not an absolute path");
     for (const NodeCommand& command : all.commands) {
       require(!command.name.empty() && !command.arguments.empty(), "probes.commands",
               "has " + quote(command.name) + ", which needs a `name` and `arguments`");
@@ -95,7 +98,7 @@ class Review {
   }
 
   void carrier(const Carrier& one) const {
-    require(!trim(one.network).empty(), "carriers", "has one with no `network`");
+    require(!trim(one.network).empty(), "carriers", "has an entry with no `network`");
     require(one.link_layer.empty() || matches(one.link_layer, "RoCE") || matches(one.link_layer, "IB"), "carriers",
             "has the `link_layer` " + quote(one.link_layer) + ", which is neither RoCE nor IB");
   }
@@ -112,22 +115,22 @@ class Review {
 }  // namespace
 
 void test_description(const Description& description, Test& test) {
-  Review review(test);
-  review.patterns("expected_banners", description.expected_banners);
-  review.patterns("forbidden_banners", description.forbidden_banners);
-  review.patterns("unset_env", description.unset_env);
-  review.env("env", description.env);
-  review.env("pin_env", description.pin_env);
-  for (const auto& [architecture, env] : description.image.env) review.env("image.env." + architecture, env);
-  for (const Resource& resource : description.resources) review.resource(resource);
-  for (const Carrier& carrier : description.carriers) review.carrier(carrier);
-  for (const Diagnosis& diagnosis : description.diagnoses) review.diagnosis(diagnosis);
-  for (const Parameter& parameter : description.parameters) review.parameter(parameter);
+  DescriptionChecker check(test);
+  check.patterns("expected_banners", description.expected_banners);
+  check.patterns("forbidden_banners", description.forbidden_banners);
+  check.patterns("unset_env", description.unset_env);
+  check.env("env", description.env);
+  check.env("pin_env", description.pin_env);
+  for (const auto& [architecture, env] : description.image.env) check.env("image.env." + architecture, env);
+  for (const Resource& resource : description.resources) check.resource(resource);
+  for (const Carrier& carrier : description.carriers) check.carrier(carrier);
+  for (const Diagnosis& diagnosis : description.diagnoses) check.diagnosis(diagnosis);
+  for (const Parameter& parameter : description.parameters) check.parameter(parameter);
   for (const Counter& counter : description.counters) {
-    review.patterns("counters.name", {counter.name});
-    review.require(counter.bytes >= 1, "counters", "has " + quote(counter.name) + ", whose `bytes` is below 1");
+    check.patterns("counters.name", {counter.name});
+    check.require(counter.bytes >= 1, "counters", "has " + quote(counter.name) + ", whose `bytes` is below 1");
   }
-  review.probes(description.probes);
+  check.probes(description.probes);
 }
 
 }  // namespace fabricgate::workflow::conformance

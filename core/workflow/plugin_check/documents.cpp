@@ -1,4 +1,4 @@
-// All of this stage that needs the JSON library.
+// The parts of `plugins check` that need the JSON library, which is slow to compile.
 #include "base/spelling.hpp"
 #include "fabricgate/audit.hpp"
 #include "fabricgate/benchmark.hpp"
@@ -11,7 +11,7 @@
 namespace fabricgate::workflow::conformance {
 namespace {
 
-// From what was read and written again, so that a new field is known here by itself.
+// `known` is the reply after decoding and encoding it again, so any key that it lacks is unknown to this release.
 void compare(const Json& given, const Json& known, const std::string& path, std::vector<std::string>& unknown) {
   if (given.is_array() && known.is_array()) {
     for (std::size_t index = 0; index < std::min(given.size(), known.size()); ++index)
@@ -30,15 +30,15 @@ void compare(const Json& given, const Json& known, const std::string& path, std:
   }
 }
 
-std::vector<std::string> keys_beyond(const std::string& reply, const Json& known) {
+std::vector<std::string> unknown_keys(const std::string& reply, const Json& known) {
   std::vector<std::string> unknown;
   compare(Json::parse(reply, nullptr, false), known, "", unknown);
   return unknown;
 }
 
 template <class Reply>
-std::vector<std::string> keys_beyond(const std::string& reply) try {
-  return keys_beyond(reply, to_json(decode<Reply>(reply)));
+std::vector<std::string> unknown_keys(const std::string& reply) try {
+  return unknown_keys(reply, to_json(decode<Reply>(reply)));
 } catch (const DecodeError&) {
   return {};
 }
@@ -54,21 +54,21 @@ std::optional<Note> decode_note(std::string_view line) try { return decode<Note>
 }
 
 std::vector<std::string> unknown_fields(const std::string& reply, const Description& read) {
-  return keys_beyond(reply, to_json(read));
+  return unknown_keys(reply, to_json(read));
 }
 
 std::vector<std::string> unknown_fields(const std::string& reply, const Samples& read) {
-  return keys_beyond(reply, to_json(read));
+  return unknown_keys(reply, to_json(read));
 }
 
 std::vector<std::string> unknown_fields_of_call(const std::string& call, const std::string& reply) {
-  if (call == "detect") return keys_beyond<Detection>(reply);
-  if (call == "workload") return keys_beyond<Workload>(reply);
-  if (call == "assess") return keys_beyond<Assessment>(reply);
-  if (call == "examine") return keys_beyond<Examination>(reply);
-  if (call == "audit") return keys_beyond<Audit>(reply);
-  if (call == "command") return keys_beyond<BenchmarkCommand>(reply);
-  if (call == "read_output") return keys_beyond<BenchmarkOutput>(reply);
+  if (call == "detect") return unknown_keys<Detection>(reply);
+  if (call == "workload") return unknown_keys<Workload>(reply);
+  if (call == "assess") return unknown_keys<Assessment>(reply);
+  if (call == "examine") return unknown_keys<Examination>(reply);
+  if (call == "audit") return unknown_keys<Audit>(reply);
+  if (call == "command") return unknown_keys<BenchmarkCommand>(reply);
+  if (call == "read_output") return unknown_keys<BenchmarkOutput>(reply);
   return {};
 }
 

@@ -1,4 +1,4 @@
-// The tests that give the judge a log, with the plugin named as its fabric.
+// The tests that judge a log with the plugin as the expected fabric.
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -16,7 +16,7 @@
 namespace fabricgate::workflow::conformance {
 namespace {
 
-// Text under a path, of which a crash leaves nothing behind.
+// An in-memory file with a path, so that a crash leaves no temporary file behind.
 class MemoryFile {
  public:
   explicit MemoryFile(std::string_view text) : descriptor_(memfd_create("sample", MFD_CLOEXEC)) {
@@ -33,7 +33,7 @@ class MemoryFile {
   int descriptor_;
 };
 
-// As `analyze --fabric NAME` does. The result has a check at least.
+// Judges the log as `analyze --fabric NAME` does. The result has at least one check.
 Result judge_log(const Subject& subject, const std::string& text) {
   const MemoryFile file(text);
   const plan::Request request{.registry = subject.registry,
@@ -74,7 +74,7 @@ std::vector<Transport> transports(bool fallback) {
           {"an unknown network", {.network = "Unheard"}}};
 }
 
-// The sample runs show one name of the network and one provider, and a carrier may claim another.
+// The sample runs use only one network name and one socket provider, but a carrier could claim the others.
 bool claims_socket_provider(const Carrier& carrier) {
   const bool any_provider = carrier.provider.empty() && carrier.link_layer.empty() && !carrier.opaque;
   return std::ranges::any_of(
@@ -87,39 +87,40 @@ bool claims_socket_provider(const Carrier& carrier) {
 
 void test_empty_evidence(const Subject& subject, Test& test) {
   const auto fail = [&test](const std::string& message) {
-    test.fail("passes-empty", message, "Have assess answer `proven` or `carried` only on what the evidence shows.");
+    test.fail("passes-empty", message, "Make `assess` return `proven` or `carried` only when the evidence shows it.");
   };
   for (const Evidence& evidence : {Evidence(), Evidence{.engine = "nccl", .ranks = 4, .hosts = 2}}) {
     const Assessment assessment = subject.plugin.assess(evidence);
-    if (assessment.proof == Proof::proven) return fail("assess takes empty evidence for proof");
-    if (assessment.carried) return fail("assess says on empty evidence that the fabric carried the traffic");
+    if (assessment.proof == Proof::proven) return fail("assess returns `proven` for empty evidence");
+    if (assessment.carried) return fail("assess returns `carried` for empty evidence");
   }
   if (passes(judge_log(subject, without_nccl_lines(sample_nccl_log({})))))
-    fail("a table passes with no log of how its ranks connected");
+    fail("a table of results passes without any NCCL log that shows the transport");
 }
 
 void test_other_transports(const Subject& subject, Test& test) {
   std::vector<std::string> own;
-  std::vector<std::string> taken;
+  std::vector<std::string> claimed;
   for (const Transport& transport : transports(subject.plugin.description().fallback)) {
     const Result result = judge_log(subject, sample_nccl_log(transport.run));
-    // Even where a missing banner keeps it from passing, a claim hides the fallback or disproves the true fabric.
+    // Claiming another transport is wrong even if the run does not pass: it hides a fallback, or disproves the real
+    // fabric.
     const std::string& observed = result.checks.front().transport.observed;
     if (observed == subject.plugin.name() && transport.may_be_own) {
       own.push_back(transport.name);
     } else if (observed == subject.plugin.name() || observed == "mixed" || passes(result)) {
-      taken.push_back(transport.name);
+      claimed.push_back(transport.name);
     }
   }
   const Description& description = subject.plugin.description();
   if (!description.fallback && std::ranges::any_of(description.carriers, claims_socket_provider) &&
-      !has(taken, "libfabric's sockets"))
-    taken.emplace_back("libfabric's sockets");
-  if (!own.empty()) test.note = "its own, and so left out: " + join(own);
-  if (taken.empty()) return;
-  test.fail("passes-other", "it takes runs over these for its own: " + join(taken),
-            "Narrow `carriers` to the fabric's network and provider, and have assess answer only for that. Only a "
-            "`fallback` may claim sockets.");
+      !has(claimed, "libfabric's sockets"))
+    claimed.emplace_back("libfabric's sockets");
+  if (!own.empty()) test.note = "not tested, because the plugin claims it: " + join(own);
+  if (claimed.empty()) return;
+  test.fail("passes-other", "it claims runs that used another transport: " + join(claimed),
+            "Narrow `carriers` to the fabric's network and provider, and make `assess` prove only those. Only a "
+            "`fallback` plugin may claim sockets.");
 }
 
 void test_sample_logs(const Subject& subject, Test& test) {

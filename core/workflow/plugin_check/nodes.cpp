@@ -1,4 +1,4 @@
-// The tests that show the plugin a node.
+// The tests that call the plugin with a node's facts.
 #include "base/error.hpp"
 #include "config/recipe/recipe.hpp"
 #include "fabricgate/sample_log.hpp"
@@ -8,7 +8,7 @@
 namespace fabricgate::workflow::conformance {
 namespace {
 
-// A server with a network of its own, and nothing that a fabric could be made of.
+// An ordinary server with one Ethernet interface and no fabric hardware.
 NodeFacts plain_node() {
   return {.host = "plain",
           .architecture = "x86_64",
@@ -19,7 +19,7 @@ NodeFacts plain_node() {
 void check_env(const std::string& call, const Env& env, Test& test) {
   for (const auto& [name, value] : env) {
     if (config::is_variable_name(name)) continue;
-    test.fail("workload", call + " sets \"" + name + "\", which is no name for a variable", "Correct the name.");
+    test.fail("workload", call + " sets \"" + name + "\", which is not a valid variable name", "Correct the name.");
   }
 }
 
@@ -37,7 +37,7 @@ void try_rendering(const Subject& subject, const Render& render, Test& test) {
   }
 }
 
-// Empty if there is a command. Else it says why not, which on one sample may be the right answer.
+// Returns why the plugin gave no command, or an empty string if it gave one. Some samples are meant to have none.
 std::string try_command(const config::Plugin& plugin, const NodeFacts& node, const Detection& detection, Test& test) {
   Env env = plugin.description().env;
   if (node.process) env.insert(node.process->env.begin(), node.process->env.end());
@@ -60,7 +60,7 @@ void try_reader(const config::Plugin& plugin, Test& test) {
     } catch (const Error& error) {
       if (error.id() == "plugin.failed"_id) throw;
     }
-    test.fail("claims-output", "read_output takes " + what + " for its benchmark's",
+    test.fail("claims-output", "read_output mistakes " + what + " for its benchmark's output",
               "Return no table and no refusal for text that the benchmark did not print.");
   }
 }
@@ -98,15 +98,16 @@ void test_workload(const Subject& subject, const Render& render, Test& test) {
     return try_rendering(subject, render, test);
   }
   if (!has(answers, "")) {
-    test.fail("workload", "command gives no command on any sample node" + (answers.empty() ? "" : ": " + answers[0]),
-              "Have `samples` return a healthy node with the fabric.");
+    test.fail("workload",
+              "the `command` call returned no command for any sample node" + (answers.empty() ? "" : ": " + answers[0]),
+              "Make `samples` return a healthy node with the fabric.");
   }
   try_reader(plugin, test);
 }
 
 void test_sample_nodes(const Subject& subject, Test& test) {
   for (const SampleNode& sample : subject.samples.nodes) {
-    // A plugin with no detection is found only by its name.
+    // A plugin with no `detect` is found only when the user asks for it by name.
     const Detection detection = subject.plugin.detect({sample.node, !subject.plugin.detects()});
     const auto differs = [&](const std::string& how) {
       test.fail("sample-node", "on the sample node \"" + sample.name + "\", " + how, "Correct detect, or the sample.");
@@ -114,7 +115,7 @@ void test_sample_nodes(const Subject& subject, Test& test) {
     std::vector<std::string> nics(detection.nics.size());
     std::ranges::transform(detection.nics, nics.begin(), &Nic::name);
     if (detection.found != sample.found) {
-      differs(std::string(detection.found ? "the fabric is found, and should not be" : "the fabric is not found") +
+      differs(std::string(detection.found ? "the fabric is found, but should not be" : "the fabric is not found") +
               (detection.reason.empty() ? "" : ": " + detection.reason));
     } else if (sample.nics && !std::ranges::is_permutation(nics, *sample.nics)) {
       differs("the NICs are [" + join(nics) + "], not [" + join(*sample.nics) + "]");

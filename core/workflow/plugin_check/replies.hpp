@@ -5,7 +5,7 @@
 
 namespace fabricgate::workflow::conformance {
 
-// As unknown_fields, for any call but describe and samples. None if the reply cannot be read at all.
+// Like unknown_fields, for every call except describe and samples. Empty if the reply cannot be decoded.
 std::vector<std::string> unknown_fields_of_call(const std::string& call, const std::string& reply);
 
 }  // namespace fabricgate::workflow::conformance

@@ -1,4 +1,4 @@
-// What `plugins check` finds, and how the child process that holds the plugin tells its parent.
+// The results of `plugins check`, and the notes that the child process, which loads the plugin, sends to its parent.
 #pragma once
 
 #include "fabricgate/samples.hpp"
@@ -19,18 +19,18 @@ constexpr std::array<std::string_view, 3> spellings(Outcome) {
 struct Test {
   std::string name;
   Outcome outcome = Outcome::pass;
-  std::string note;  // what was tried, or why nothing was
+  std::string note;  // what was tested, or why it was skipped
   std::vector<Finding> findings;
   FABRICGATE_FIELDS(name, outcome, note, findings)
 
-  // The finding's id is "conformance." and `kind`.
+  // The finding's id is "conformance." followed by `kind`.
   void fail(const std::string& kind, const std::string& message, const std::string& remedy);
   void skip(const std::string& reason);
 };
 
 struct PluginReport {
   std::string path;
-  std::optional<std::string> name;  // null if it never told
+  std::optional<std::string> name;  // null if `describe` never succeeded
   Verdict verdict = Verdict::pass;
   std::vector<Test> tests;
   FABRICGATE_FIELDS(path, name, verdict, tests)
@@ -38,7 +38,7 @@ struct PluginReport {
 
 // One line from the child.
 struct Note {
-  std::optional<std::string> inside;  // the plugin's code that runs from now on; empty for none
+  std::optional<std::string> inside;  // the plugin code that is about to run; empty when it has returned
   std::optional<std::string> name;
   std::optional<Test> test;
   bool last = false;
@@ -46,14 +46,14 @@ struct Note {
 };
 
 std::string encode_note(const Note& note);
-// Null if the line is no note.
+// Null if the line is not a note.
 std::optional<Note> decode_note(std::string_view line);
 
-// The keys of a reply that were passed over when it was read, each with the known key that it is most like.
+// The keys of a reply that this release does not know, each with the most similar known key.
 std::vector<std::string> unknown_fields(const std::string& reply, const Description& read);
 std::vector<std::string> unknown_fields(const std::string& reply, const Samples& read);
 
-// Each failure, under its plugin's path.
+// All the findings, each prefixed with its plugin's path.
 Result result_of(const std::vector<PluginReport>& reports);
 std::string json_conformance(const Result& result, const std::vector<PluginReport>& reports);
 std::string text_conformance(const Result& result, const std::vector<PluginReport>& reports,

@@ -11,13 +11,13 @@
 #include "config/plugins/loader.hpp"
 #include "fabricgate/text.hpp"
 #include "model/checks.hpp"
+#include "workflow/plugin_check/call_log.hpp"
 #include "workflow/plugin_check/replies.hpp"
-#include "workflow/plugin_check/watch.hpp"
 
 namespace fabricgate::workflow::conformance {
 namespace {
 
-constexpr const char* reply_remedy = "Have the call return 0 and the JSON that the SDK's headers describe.";
+constexpr const char* reply_remedy = "Make the call return 0 and write the JSON that the SDK's headers describe.";
 
 class Suite {
  public:
@@ -25,14 +25,14 @@ class Suite {
 
   bool run(const Render& render) {
     if (load()) try_calls(render);
-    tell({.inside = "its static destructors"});
+    send({.inside = "its static destructors"});
     return !failed_;
   }
 
  private:
-  void tell(const Note& note) const { write_all(notes_, encode_note(note)); }
+  void send(const Note& note) const { write_all(notes_, encode_note(note)); }
 
-  // An Error fails the test, with a finding of that kind.
+  // Runs one test. If it throws an Error, the test fails with a finding of that `kind`.
   Outcome attempt(const std::string& name, const std::function<void(Test&)>& body,
                   const std::string& kind = "call-failed") {
     Test test{name};
@@ -44,34 +44,35 @@ class Suite {
       test.fail(kind, reason, kind == "load" || error.id() != "plugin.failed"_id ? error.remedy() : reply_remedy);
     }
     for (const auto& [call, field] : std::exchange(new_typos_, {})) flag_typos(call, {field}, test);
-    tell({.inside = "", .test = test});
+    send({.inside = "", .test = test});
     failed_ = failed_ || test.outcome == Outcome::fail;
     return test.outcome;
   }
 
   static void flag_typos(const std::string& call, const std::vector<std::string>& unknown, Test& test) {
     for (const std::string& field : unknown) {
-      test.fail("unknown-field", call + " gives the unknown field " + field,
+      test.fail("unknown-field", call + " returns the unknown field " + field,
                 "Correct its name. If it is from a newer SDK, check the plugin with that release.");
     }
   }
 
-  // Each is reported once, by the test that first draws it out.
+  // Each unknown field is reported once, by the first test that sees it.
   void note_typos(const std::string& call) {
-    for (const std::string& field : unknown_fields_of_call(call, watch_.replies[call])) {
+    for (const std::string& field : unknown_fields_of_call(call, calls_.replies[call])) {
       if (typos_.emplace(call, field).second) new_typos_.emplace(call, field);
     }
   }
 
-  // The installed folder is read first, so its plugin of that name would win.
+  // The installed folder is searched first, so a shipped plugin of the same name would be loaded instead.
   void warn_of_taken_name(const std::string& name, Test& test) const {
     const std::string shipped = config::plugin_folders({}).folders.front() + "/" + name + ".so";
     std::error_code error;
     if (!std::filesystem::exists(shipped, error) || std::filesystem::equivalent(shipped, path_, error)) return;
-    test.findings.push_back({.id = "plugin.skipped"_id,
-                             .severity = Severity::warning,
-                             .message = "it repeats the name " + name + " of " + shipped + ", and so would be skipped",
-                             .remedy = "Rename it, unless it is to replace that file."});
+    test.findings.push_back(
+        {.id = "plugin.skipped"_id,
+         .severity = Severity::warning,
+         .message = "its name, " + name + ", is already used by " + shipped + ", so it would be skipped",
+         .remedy = "Rename it, unless it is meant to replace that file."});
   }
 
   void open(Test& test) {
@@ -79,14 +80,14 @@ class Suite {
     bool lacks_entry = false;
     attempt("symbols", [&](Test& symbols) { lacks_entry = !test_symbols(path_, symbols); }, "load");
     if (lacks_entry) return test.skip("it has no entry point");
-    tell({.inside = "its static constructors"});
+    send({.inside = "its static constructors"});
     const config::PluginLibrary library = config::open_library(path_);
     library_ = library.handle;
-    tell({.inside = config::entry_symbol});
-    const fabricgate_plugin table = watched_table(config::table_of(library, path_), watch_);
-    watch_.on_enter = [this](const std::string& call) {
+    send({.inside = config::entry_symbol});
+    const fabricgate_plugin table = logging_table(config::table_of(library, path_), calls_);
+    calls_.on_enter = [this](const std::string& call) {
       described_ = true;
-      tell({.inside = call});
+      send({.inside = call});
       if (call.empty()) note_typos(call_);
       call_ = call;
     };
@@ -101,9 +102,9 @@ class Suite {
   void describe(Test& test) {
     if (bad_description_) std::rethrow_exception(bad_description_);
     const Description& description = registry_.plugins.front().description();
-    tell({.name = description.name});
+    send({.name = description.name});
     add_plugin_check(description);
-    flag_typos("describe", unknown_fields(watch_.replies["describe"], description), test);
+    flag_typos("describe", unknown_fields(calls_.replies["describe"], description), test);
     test_description(description, test);
     warn_of_taken_name(description.name, test);
   }
@@ -123,8 +124,8 @@ class Suite {
     attempt("samples", [&](Test& test) {
       samples = subject.plugin.samples();
       test.note = counted(samples.nodes.size(), "node") + " and " + counted(samples.logs.size(), "log");
-      if (samples.nodes.empty() && samples.logs.empty()) test.skip("it carries none");
-      flag_typos("samples", unknown_fields(watch_.replies["samples"], samples), test);
+      if (samples.nodes.empty() && samples.logs.empty()) test.skip("it has none");
+      flag_typos("samples", unknown_fields(calls_.replies["samples"], samples), test);
       test_sample_nodes(subject, test);
       test_sample_logs(subject, test);
     });
@@ -136,8 +137,8 @@ class Suite {
     if (!plugin.is_auditor()) try_fabric_calls(render);
     attempt("repeatable", [&](Test& test) {
       if (plugin.audits()) plugin.audit({}, {});
-      for (const std::string& call : watch_.unstable) {
-        test.fail("unstable", call + " gave two answers to one request",
+      for (const std::string& call : calls_.unstable) {
+        test.fail("unstable", call + " gave different answers to the same request",
                   "Answer from the request alone: keep no state, and read no clock or file.");
       }
     });
@@ -145,7 +146,7 @@ class Suite {
 
   std::string path_;
   int notes_;
-  Watch watch_;
+  CallLog calls_;
   std::string call_;
   std::set<std::pair<std::string, std::string>> typos_;  // each a call and a field
   std::set<std::pair<std::string, std::string>> new_typos_;
@@ -162,7 +163,7 @@ bool run_suite(const std::string& path, const Render& render) {
   const int notes = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
   dup2(STDERR_FILENO, STDOUT_FILENO);
   const bool passed = Suite(path, notes).run(render);
-  write_all(notes, encode_note({.last = true}));  // only now, with the plugin unloaded
+  write_all(notes, encode_note({.last = true}));  // sent last, after the plugin is unloaded
   close(notes);
   return passed;
 }

@@ -12,8 +12,8 @@ namespace {
 constexpr std::size_t longest_quote = 300;
 constexpr int first_signal_status = 128;
 
-// All that the child has said so far.
-struct Hearing {
+// What the child process has reported so far.
+struct ChildState {
   PluginReport report;
   std::string inside;
   std::string last_printed;
@@ -32,20 +32,20 @@ struct Hearing {
   }
 };
 
-Test judge_ending(const Hearing& heard, double seconds) {
+Test judge_ending(const ChildState& state, double seconds) {
   Test test{"survives"};
-  const bool failed = std::ranges::count(heard.report.tests, Outcome::fail, &Test::outcome) != 0;
-  if (heard.finished && heard.exit && heard.exit->status == (failed ? 1 : 0)) return test;
-  const std::string where = heard.inside.empty() ? " outside the plugin's calls" : " in " + heard.inside;
-  const std::string printed = heard.last_printed.empty() ? "" : "; it last printed: " + heard.last_printed;
+  const bool failed = std::ranges::count(state.report.tests, Outcome::fail, &Test::outcome) != 0;
+  if (state.finished && state.exit && state.exit->status == (failed ? 1 : 0)) return test;
+  const std::string where = state.inside.empty() ? " outside the plugin's calls" : " in " + state.inside;
+  const std::string printed = state.last_printed.empty() ? "" : "; it last printed: " + state.last_printed;
   const std::string debug =
-      "To debug it, run `fabricgate plugins check --in-process " + shell_word(heard.report.path) + "` under gdb.";
-  if (!heard.exit) {
-    test.fail("hang", "after " + format_figure(seconds) + " s it was still" + where + printed,
+      "To debug it, run `fabricgate plugins check --in-process " + shell_word(state.report.path) + "` under gdb.";
+  if (!state.exit) {
+    test.fail("hang", "after " + format_figure(seconds) + " s it was still running" + where + printed,
               "If it is only slow, give a longer --timeout. " + debug);
   } else {
-    const bool signalled = heard.exit->status > first_signal_status && contains(heard.exit->words, "signal");
-    test.fail(signalled ? "crash" : "exit", "it " + heard.exit->words + where + printed, debug);
+    const bool signalled = state.exit->status > first_signal_status && contains(state.exit->words, "signal");
+    test.fail(signalled ? "crash" : "exit", "it " + state.exit->words + where + printed, debug);
   }
   return test;
 }
@@ -53,20 +53,20 @@ Test judge_ending(const Hearing& heard, double seconds) {
 }  // namespace
 
 PluginReport supervise(const std::string& path, const Command& command, double seconds) {
-  Hearing heard{{path}};
-  heard.report.tests.reserve(test_names.size());
+  ChildState state{{path}};
+  state.report.tests.reserve(test_names.size());
   for (const std::string_view name : test_names)
-    heard.report.tests.push_back({std::string(name), Outcome::skipped, "not reached"});
+    state.report.tests.push_back({std::string(name), Outcome::skipped, "not reached"});
   Loop loop;
   const Child child(
       loop, command,
-      {.on_output = [&heard](std::string_view line) { heard.take(line); },
-       .on_error = [&heard](std::string_view line) { heard.last_printed = line.substr(0, longest_quote); },
-       .on_exit = [&heard](const Exit& exit) { heard.exit = exit; }},
+      {.on_output = [&state](std::string_view line) { state.take(line); },
+       .on_error = [&state](std::string_view line) { state.last_printed = line.substr(0, longest_quote); },
+       .on_exit = [&state](const Exit& exit) { state.exit = exit; }},
       SIGKILL);
-  loop.run_until([&heard] { return heard.exit.has_value(); }, from_now(seconds));
-  PluginReport report = heard.report;
-  report.tests.back() = judge_ending(heard, seconds);
+  loop.run_until([&state] { return state.exit.has_value(); }, from_now(seconds));
+  PluginReport report = state.report;
+  report.tests.back() = judge_ending(state, seconds);
   if (std::ranges::count(report.tests, Outcome::fail, &Test::outcome) != 0) report.verdict = Verdict::fail;
   return report;
 }

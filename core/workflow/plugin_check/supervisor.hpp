@@ -5,7 +5,8 @@
 
 namespace fabricgate::workflow::conformance {
 
-// Runs a command that calls `run_suite`, and makes a report of its notes and of how it ended.
+// Runs a child process that calls `run_suite`, and builds a report from its notes and its exit status. A plugin that
+// crashes or hangs takes down only the child.
 PluginReport supervise(const std::string& path, const Command& command, double seconds);
 
 }  // namespace fabricgate::workflow::conformance

@@ -13,7 +13,7 @@ namespace {
 constexpr std::size_t largest_library = std::size_t{1} << 30U;
 constexpr std::size_t most_named = 5;
 
-// All zero where the file has no such entry.
+// Returns a zeroed entry if it lies outside the file.
 template <class Entry>
 Entry entry_at(std::string_view file, std::uint64_t table, std::uint64_t index = 0) {
   Entry entry{};
@@ -22,7 +22,7 @@ Entry entry_at(std::string_view file, std::uint64_t table, std::uint64_t index =
   return entry;
 }
 
-// Those that `nm -D --defined-only` prints.
+// The symbols that `nm -D --defined-only` prints.
 std::vector<std::string> exported_symbols(const std::string& file, const ElfW(Ehdr) & header) {
   std::vector<std::string> names;
   for (std::size_t number = 0; number < header.e_shnum; ++number) {
@@ -44,7 +44,7 @@ std::vector<std::string> exported_symbols(const std::string& file, const ElfW(Eh
 bool test_symbols(const std::string& path, Test& test) {
   const std::string file = read_file(path, largest_library);
   if (!file.starts_with(ELFMAG)) {
-    test.skip("it is no ELF file");
+    test.skip("it is not an ELF file");
     return true;
   }
   std::vector<std::string> others = exported_symbols(file, entry_at<ElfW(Ehdr)>(file, 0));

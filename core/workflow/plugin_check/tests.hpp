@@ -1,4 +1,4 @@
-// The tests of one plugin. A call that fails comes out of them as Error "plugin.failed".
+// The tests of one plugin. If a call into the plugin fails, they throw the Error "plugin.failed".
 #pragma once
 
 #include <functional>
@@ -11,7 +11,7 @@ namespace fabricgate::workflow::conformance {
 // Renders the workload of the registry's one plugin in every form. Throws if it cannot.
 using Render = std::function<void(const config::Registry&)>;
 
-// The plugin is alone in its registry, so that no other one can cover for it or spoil its answers.
+// The plugin is alone in its registry, so that other plugins cannot hide its faults or cause failures.
 struct Subject {
   const config::Registry& registry;
   const config::Plugin& plugin;

@@ -1,4 +1,4 @@
-#include "workflow/plugin_check/watch.hpp"
+#include "workflow/plugin_check/call_log.hpp"
 
 #include <algorithm>
 #include <array>
@@ -24,16 +24,16 @@ constexpr std::array<Slot, 9> slots{{{"describe", &fabricgate_plugin::describe},
                                      {"samples", &fabricgate_plugin::samples}}};
 static_assert(offsetof(fabricgate_plugin, describe) + slots.size() * sizeof(fabricgate_call) ==
                   sizeof(fabricgate_plugin),
-              "a call of the ABI is not watched");
+              "add the ABI's new call to `slots`");
 
-// The ABI's calls take no context of their own.
-struct Watched {
+// This is global, because the ABI's calls have no context pointer.
+struct Wrapped {
   fabricgate_plugin table{};
-  Watch* watch = nullptr;
+  CallLog* log = nullptr;
 };
 
-Watched& watched() {
-  static Watched one;
+Wrapped& wrapped() {
+  static Wrapped one;
   return one;
 }
 
@@ -56,13 +56,13 @@ Answer ask(fabricgate_call call, const char* request, std::size_t length) {
 }
 
 int ask_twice(const Slot& slot, const char* request, std::size_t length, const fabricgate_host* host) {
-  Watch& watch = *watched().watch;
-  const fabricgate_call call = watched().table.*slot.call;
-  watch.on_enter(slot.name);
+  CallLog& log = *wrapped().log;
+  const fabricgate_call call = wrapped().table.*slot.call;
+  log.on_enter(slot.name);
   const Answer first = ask(call, request, length);
-  if (ask(call, request, length) != first) watch.unstable.insert(slot.name);
-  watch.replies[slot.name] = first.reply;
-  watch.on_enter("");
+  if (ask(call, request, length) != first) log.unstable.insert(slot.name);
+  log.replies[slot.name] = first.reply;
+  log.on_enter("");
   host->write(host->context, first.reply.data(), first.reply.size());
   return first.status;
 }
@@ -79,10 +79,10 @@ void interpose(fabricgate_plugin& table) {
 
 }  // namespace
 
-fabricgate_plugin watched_table(const fabricgate_plugin& table, Watch& watch) {
-  watched() = {.watch = &watch};
-  std::memcpy(&watched().table, &table, std::min<std::size_t>(table.size, sizeof(table)));
-  fabricgate_plugin outer = watched().table;
+fabricgate_plugin logging_table(const fabricgate_plugin& table, CallLog& log) {
+  wrapped() = {.log = &log};
+  std::memcpy(&wrapped().table, &table, std::min<std::size_t>(table.size, sizeof(table)));
+  fabricgate_plugin outer = wrapped().table;
   interpose<0>(outer);
   return outer;
 }
