@@ -97,6 +97,11 @@ findings:
   conformance.unknown-field:
     means: A reply has a field that this release does not know, and would pass over.
     remedy: Check its spelling against the plugin reference.
+  conformance.unknown-id:
+    means: >-
+      The plugin returns a finding id that neither its findings file, its diagnoses nor the core defines. It is only a
+      warning if no test triggered the finding, and the plugin's code just contains a string very like a defined id.
+    remedy: Correct the id, or add it to the plugin's findings file.
   conformance.unstable:
     means: A call gave two different answers to one request.
     remedy: Make the answer depend on the request alone.

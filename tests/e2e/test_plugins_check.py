@@ -153,3 +153,50 @@ def test_nothing_to_check_is_bad_input(fabricgate, tmp_path):
     for operand, words in ((tmp_path, "holds no *.so"), (tmp_path / "x.so", "no file"), ("rocee", "mean roce?")):
         checked = fabricgate("plugins", "check", operand)
         assert checked.code == 4 and words in checked.json["findings"][0]["message"]
+
+
+def test_the_report_lists_the_calls_that_were_found(fabricgate):
+    checked = fabricgate("plugins", "check", SCRIPTED, env=script(assess={}), text=True)
+    assert "it implements describe, assess\n" in checked.stdout
+
+
+def copy_with_findings(library, folder, name, *ids):
+    shutil.copy(library, folder / f"{name}.so")
+    (folder / f"{name}.so").chmod(0o755)
+    entries = "".join(f"  {one}: {{means: It is so., remedy: Fix it.}}\n" for one in ids)
+    (folder / f"{name}.findings.yaml").write_text("version: 1\nfindings:\n" + entries)
+    return folder / f"{name}.so"
+
+
+def findings(*ids):
+    return {"findings": [{"id": one, "message": "m"} for one in ids]}
+
+
+@pytest.mark.parametrize("env, test, words", [
+    (script(examine=findings("mock.firmwre")), "workload", "`mock.firmwre`, which is not defined; did you mean "
+     "mock.firmware?"),
+    (script(detect={"found": False} | findings("port.dwon")), "no-devices", "did you mean port.down?"),
+    (script(BENCHMARK, command=COMMAND | {"findings": [{"id": "zzzz.qqqq", "message": "m", "severity": "info"}]},
+            read_output={}), "workload", "command returns the finding id `zzzz.qqqq`")])
+def test_an_undefined_finding_id_fails_if_there_is_a_findings_file(fabricgate, tmp_path, env, test, words):
+    plugin = copy_with_findings(SCRIPTED / "mock_scripted.so", tmp_path, "mock", "mock.firmware")
+    checked = fabricgate("plugins", "check", plugin, env=env)
+    assert_fails_only(checked, test, "unknown-id", words)
+    assert "findings file" in checked.finding("conformance.unknown-id")["remedy"]
+    (tmp_path / "mock.findings.yaml").unlink()
+    checked = fabricgate("plugins", "check", plugin, env=env)
+    assert (checked.code, checked.ids()) == (0, [])
+
+
+def test_an_id_may_come_from_the_file_a_diagnosis_or_the_core(fabricgate, tmp_path):
+    plugin = copy_with_findings(SCRIPTED / "mock_scripted.so", tmp_path, "mock", "mock.firmware")
+    env = script({"diagnoses": [DIAGNOSIS]}, examine=findings("mock.firmware", "mock.down", "port.down"))
+    checked = fabricgate("plugins", "check", plugin, env=env)
+    assert (checked.code, checked.ids()) == (0, [])
+
+
+def test_a_misspelt_id_that_no_sample_triggers_is_a_warning(fabricgate, tmp_path):
+    plugin = copy_with_findings(INSTALLED / "nvls.so", tmp_path, "nvls", "nvlink.split-clqiue")
+    checked = fabricgate("plugins", "check", plugin)
+    assert checked.code == 0 and checked.finding("conformance.unknown-id")["message"].endswith(
+        "`nvlink.split-clique`, which is not a defined finding id; did you mean nvlink.split-clqiue?")

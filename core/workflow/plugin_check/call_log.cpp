@@ -87,4 +87,12 @@ fabricgate_plugin logging_table(const fabricgate_plugin& table, CallLog& log) {
   return outer;
 }
 
+std::vector<std::string> implemented_calls(const fabricgate_plugin& table) {
+  std::vector<std::string> names;
+  for (const Slot& slot : slots) {
+    if (table.*slot.call != nullptr) names.emplace_back(slot.name);
+  }
+  return names;
+}
+
 }  // namespace fabricgate::workflow::conformance

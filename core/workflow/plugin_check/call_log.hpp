@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 #include <string>
+#include <vector>
 
 #include "fabricgate/abi.h"
 
@@ -18,5 +19,8 @@ struct CallLog {
 
 // Wraps the table so that each call is made twice and recorded in `log`. Only one such table is valid at a time.
 fabricgate_plugin logging_table(const fabricgate_plugin& table, CallLog& log);
+
+// The names of the table's calls that are not null.
+std::vector<std::string> implemented_calls(const fabricgate_plugin& table);
 
 }  // namespace fabricgate::workflow::conformance

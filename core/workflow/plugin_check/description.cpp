@@ -32,7 +32,7 @@ class DescriptionChecker {
   explicit DescriptionChecker(Test& test) : test_(test) {}
 
   void require(bool holds, const std::string& field, const std::string& fault) const {
-    if (!holds) test_.fail("description", "`" + field + "` " + fault, "Correct what `describe` returns.");
+    if (!holds) test_.fail("description", "`" + field + "` " + fault);
   }
 
   void patterns(const std::string& field, const std::vector<std::string>& all) const {

@@ -43,7 +43,24 @@ std::vector<std::string> unknown_keys(const std::string& reply) try {
   return {};
 }
 
+void collect_finding_ids(const Json& value, bool is_finding, std::vector<std::string>& ids) {
+  if (value.is_array()) {
+    for (const Json& item : value) collect_finding_ids(item, is_finding, ids);
+  }
+  if (!value.is_object()) return;
+  for (auto entry = value.begin(); entry != value.end(); ++entry) {
+    if (is_finding && entry.key() == "id" && entry->is_string()) ids.push_back(entry->get<std::string>());
+    collect_finding_ids(*entry, entry.key() == "findings" || entry.key() == "refusal", ids);
+  }
+}
+
 }  // namespace
+
+std::vector<std::string> finding_ids_in(const std::string& reply) {
+  std::vector<std::string> ids;
+  collect_finding_ids(Json::parse(reply, nullptr, false), false, ids);
+  return ids;
+}
 
 std::string encode_note(const Note& note) {
   return encode(note) + "\n";

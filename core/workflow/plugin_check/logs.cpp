@@ -86,9 +86,7 @@ bool claims_socket_provider(const Carrier& carrier) {
 }  // namespace
 
 void test_empty_evidence(const Subject& subject, Test& test) {
-  const auto fail = [&test](const std::string& message) {
-    test.fail("passes-empty", message, "Make `assess` return `proven` or `carried` only when the evidence shows it.");
-  };
+  const auto fail = [&test](const std::string& message) { test.fail("passes-empty", message); };
   for (const Evidence& evidence : {Evidence(), Evidence{.engine = "nccl", .ranks = 4, .hosts = 2}}) {
     const Assessment assessment = subject.plugin.assess(evidence);
     if (assessment.proof == Proof::proven) return fail("assess returns `proven` for empty evidence");
@@ -126,7 +124,7 @@ void test_other_transports(const Subject& subject, Test& test) {
 void test_sample_logs(const Subject& subject, Test& test) {
   for (const SampleLog& sample : subject.samples.logs) {
     const auto differs = [&](const std::string& how) {
-      test.fail("sample-log", "the sample log \"" + sample.name + "\" " + how, "Correct the plugin, or the sample.");
+      test.fail("sample-log", "the sample log \"" + sample.name + "\" " + how);
     };
     if (!sample.proof && !sample.verdict) {
       differs("expects neither a `proof` nor a `verdict`");

@@ -110,7 +110,7 @@ void test_sample_nodes(const Subject& subject, Test& test) {
     // A plugin with no `detect` is found only when the user asks for it by name.
     const Detection detection = subject.plugin.detect({sample.node, !subject.plugin.detects()});
     const auto differs = [&](const std::string& how) {
-      test.fail("sample-node", "on the sample node \"" + sample.name + "\", " + how, "Correct detect, or the sample.");
+      test.fail("sample-node", "on the sample node \"" + sample.name + "\", " + how);
     };
     std::vector<std::string> nics(detection.nics.size());
     std::ranges::transform(detection.nics, nics.begin(), &Nic::name);

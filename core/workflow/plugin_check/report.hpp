@@ -23,8 +23,8 @@ struct Test {
   std::vector<Finding> findings;
   FABRICGATE_FIELDS(name, outcome, note, findings)
 
-  // The finding's id is "conformance." followed by `kind`.
-  void fail(const std::string& kind, const std::string& message, const std::string& remedy);
+  // The finding's id is "conformance." followed by `kind`. An empty remedy is filled from findings.yaml.
+  void fail(const std::string& kind, const std::string& message, const std::string& remedy = {});
   void skip(const std::string& reason);
 };
 

@@ -8,10 +8,12 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "config/findings/catalogue.hpp"
 #include "config/plugins/loader.hpp"
 #include "fabricgate/text.hpp"
 #include "model/checks.hpp"
 #include "workflow/plugin_check/call_log.hpp"
+#include "workflow/plugin_check/finding_ids.hpp"
 #include "workflow/plugin_check/replies.hpp"
 
 namespace fabricgate::workflow::conformance {
@@ -44,6 +46,8 @@ class Suite {
       test.fail(kind, reason, kind == "load" || error.id() != "plugin.failed"_id ? error.remedy() : reply_remedy);
     }
     for (const auto& [call, field] : std::exchange(new_typos_, {})) flag_typos(call, {field}, test);
+    for (const auto& [id, call] : std::exchange(new_ids_, {})) id_checker_.check_returned(call, id, test);
+    config::Remedies(registry_).fill_in(test.findings);
     send({.inside = "", .test = test});
     failed_ = failed_ || test.outcome == Outcome::fail;
     return test.outcome;
@@ -56,10 +60,13 @@ class Suite {
     }
   }
 
-  // Each unknown field is reported once, by the first test that sees it.
+  // Each unknown field or finding id is reported once, by the first test that sees it.
   void note_typos(const std::string& call) {
     for (const std::string& field : unknown_fields_of_call(call, calls_.replies[call])) {
       if (typos_.emplace(call, field).second) new_typos_.emplace(call, field);
+    }
+    for (const std::string& id : finding_ids_in(calls_.replies[call])) {
+      if (ids_.insert(id).second) new_ids_.emplace(id, call);
     }
   }
 
@@ -97,6 +104,8 @@ class Suite {
       if (!described_) throw;
       bad_description_ = std::current_exception();
     }
+    // The author can see here that a misnamed function was not picked up.
+    test.note = "it implements " + join(implemented_calls(table));
   }
 
   void describe(Test& test) {
@@ -107,6 +116,8 @@ class Suite {
     flag_typos("describe", unknown_fields(calls_.replies["describe"], description), test);
     test_description(description, test);
     warn_of_taken_name(description.name, test);
+    id_checker_ = FindingIdChecker(registry_);
+    id_checker_.check_literals(string_literals(path_), test);
   }
 
   bool load() {
@@ -150,6 +161,9 @@ class Suite {
   std::string call_;
   std::set<std::pair<std::string, std::string>> typos_;  // each a call and a field
   std::set<std::pair<std::string, std::string>> new_typos_;
+  FindingIdChecker id_checker_;
+  std::set<std::string> ids_;
+  std::map<std::string, std::string> new_ids_;  // the call that returned each
   std::shared_ptr<void> library_;
   config::Registry registry_;
   bool described_ = false;

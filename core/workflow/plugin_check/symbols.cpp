@@ -41,6 +41,20 @@ std::vector<std::string> exported_symbols(const std::string& file, const ElfW(Eh
 
 }  // namespace
 
+std::vector<std::string> string_literals(const std::string& path) {
+  const std::string file = read_file(path, largest_library);
+  const auto header = entry_at<ElfW(Ehdr)>(file, 0);
+  std::vector<std::string> literals;
+  for (std::size_t number = 0; number < header.e_shnum; ++number) {
+    const auto section = entry_at<ElfW(Shdr)>(file, header.e_shoff, number);
+    const bool read_only = (section.sh_flags & (SHF_ALLOC | SHF_WRITE | SHF_EXECINSTR)) == SHF_ALLOC;
+    if (section.sh_type != SHT_PROGBITS || !read_only || section.sh_offset > file.size()) continue;
+    const std::string_view data = std::string_view(file).substr(section.sh_offset, section.sh_size);
+    std::ranges::move(split(data, std::string_view("\0", 1)), std::back_inserter(literals));
+  }
+  return literals;
+}
+
 bool test_symbols(const std::string& path, Test& test) {
   const std::string file = read_file(path, largest_library);
   if (!file.starts_with(ELFMAG)) {

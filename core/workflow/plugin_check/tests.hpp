@@ -20,6 +20,8 @@ struct Subject {
 
 // False if the file is a library with no entry point.
 bool test_symbols(const std::string& path, Test& test);
+// The NUL-terminated strings in the library's read-only data.
+std::vector<std::string> string_literals(const std::string& path);
 void test_description(const Description& description, Test& test);
 void test_no_devices(const Subject& subject, Test& test);
 void test_workload(const Subject& subject, const Render& render, Test& test);
