@@ -282,3 +282,9 @@ def test_a_rendered_script_runs_the_benchmark(fabricgate, analyze, tmp_path):
                                    ["--devices-per-node", 4, "--ranks-per-node", 8]])
 def test_render_refuses_what_cannot_run(fabricgate, flags):
     assert fabricgate("render", "--fabric", "hccl", "--num-nodes", 1, *flags).code == 4
+
+
+@pytest.mark.parametrize("verb", ["run", "doctor"])
+def test_the_remedy_comes_from_the_findings_file(run, verb):
+    defined = yaml.safe_load((SOURCE / "configs/findings/hccl.yaml").read_text())["findings"]["hccl.illegal-link"]
+    assert run(env={PCIE: 1, ROCE: 1}, verb=verb).finding("hccl.illegal-link")["remedy"] == defined["remedy"]
