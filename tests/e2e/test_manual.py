@@ -9,7 +9,7 @@ import pytest
 
 from harness import PROGRAM, SOURCE, clean_env
 
-MANUAL = [SOURCE / "README.md", *sorted(SOURCE.glob("docs/*.md"))]
+MANUAL = [SOURCE / "README.md", *sorted(SOURCE.glob("docs/**/*.md"))]
 PAGES = MANUAL + sorted(path for folder in ("plugins", "examples", "tests") for path in
                         SOURCE.glob(f"{folder}/*/README.md"))
 MARK = re.compile(r"^ *<!-- exits ", re.MULTILINE)
@@ -117,7 +117,7 @@ def test_each_commands_help_has_an_example_that_parses():
 
 
 def test_the_page_of_commands_has_them_all():
-    page = (SOURCE / "docs/commands.md").read_text()
+    page = (SOURCE / "docs/reference/commands.md").read_text()
     assert [command for command in commands() if not re.search(rf"`{command}[` ]", page)] == []
 
 
@@ -143,4 +143,4 @@ def test_every_link_leads_somewhere(page):
 
 def test_the_readme_lists_every_page():
     readme, *pages = MANUAL
-    assert {f"docs/{page.name}" for page in pages} - set(links(readme)) == set()
+    assert {str(page.relative_to(SOURCE)) for page in pages} - set(links(readme)) == set()
