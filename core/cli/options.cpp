@@ -166,7 +166,7 @@ References installed_references(const Arguments& arguments) {
   return config::read_references(installed("share/fabricgate/reference"), files);
 }
 
-judge::Examiner installed_examiner(const Invocation& invocation, const plan::Request& request) {
+judge::Judge installed_judge(const Invocation& invocation, const plan::Request& request) {
   return {invocation.registry, request.choices.requirements->references, installed("share/fabricgate")};
 }
 

@@ -3,7 +3,7 @@
 
 #include "cli/command.hpp"
 #include "config/request/parameters.hpp"
-#include "judge/examiner.hpp"
+#include "judge/judge.hpp"
 #include "plan/request.hpp"
 
 namespace fabricgate::cli {
@@ -20,6 +20,6 @@ plan::Request read_request(const Invocation& invocation, bool gates = true);
 config::Profile read_profile(const Invocation& invocation);
 // Those that ship, behind the user's own files.
 References installed_references(const Arguments& arguments);
-judge::Examiner installed_examiner(const Invocation& invocation, const plan::Request& request);
+judge::Judge installed_judge(const Invocation& invocation, const plan::Request& request);
 
 }  // namespace fabricgate::cli

@@ -43,12 +43,12 @@ Result with_agents(const Invocation& invocation, const plan::Request& request, d
       current = &fleet;
       if (interrupted) fleet.interrupt();
       try {
-        workflow::Venue venue{fleet, launcher->is_local(), launcher->is_staged(), deadline, archive, progress};
-        venue.was_cancelled = [&] { return launcher->was_cancelled(); };
-        if (!interrupted) venue.launch_findings = launcher->start(part, fleet, deadline);
-        venue.instance_types = launcher->instance_types();
-        work(part, venue, result);
-        result.add(venue.launch_findings);
+        workflow::RunContext context{fleet, launcher->is_local(), launcher->is_staged(), deadline, archive, progress};
+        context.was_cancelled = [&] { return launcher->was_cancelled(); };
+        if (!interrupted) context.launch_findings = launcher->start(part, fleet, deadline);
+        context.instance_types = launcher->instance_types();
+        work(part, context, result);
+        result.add(context.launch_findings);
       } catch (...) {
         failure = std::current_exception();
       }

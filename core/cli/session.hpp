@@ -6,7 +6,7 @@
 
 namespace fabricgate::cli {
 
-using Work = std::function<void(const plan::Request& part, workflow::Venue& venue, Result& result)>;
+using Work = std::function<void(const plan::Request& part, workflow::RunContext& context, Result& result)>;
 
 void end_with_error(Result& result, const Error& error);
 

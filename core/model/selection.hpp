@@ -22,7 +22,7 @@ struct Choice {
 };
 
 // Each plugin's view of each node.
-struct Sighted {
+struct Candidate {
   const config::Plugin* plugin = nullptr;
   std::vector<Detection> on_nodes;
 };
@@ -31,10 +31,10 @@ struct Sighted {
 struct Selection {
   const config::Plugin* plugin = nullptr;  // null if there is none that every node has
   Choice choice;
-  std::vector<Detection> on_nodes;  // the selected plugin's
-  std::vector<Sighted> candidates;  // every plugin of the class
-  std::vector<Finding> findings;    // why there is none, or what is wrong with it
-  bool tied = false;                // two fabrics are equal, and the user must choose
+  std::vector<Detection> on_nodes;    // the selected plugin's
+  std::vector<Candidate> candidates;  // every plugin of the class
+  std::vector<Finding> findings;      // why there is none, or what is wrong with it
+  bool tied = false;                  // two fabrics are equal, and the user must choose
 
   // Named by the user, not detected.
   bool named() const { return choice.plugin != nullptr && choice.by_user; }

@@ -14,10 +14,10 @@ namespace {
 using HostsBy = std::map<std::string, std::vector<std::string>>;
 
 // The fabrics found on a node, the most bandwidth first. A fallback counts only where there is nothing else.
-std::vector<const Sighted*> ranked(const std::vector<Sighted>& candidates, std::size_t node) {
-  std::vector<const Sighted*> found;
+std::vector<const Candidate*> ranked(const std::vector<Candidate>& candidates, std::size_t node) {
+  std::vector<const Candidate*> found;
   for (const bool fallback : {false, true}) {
-    for (const Sighted& candidate : candidates) {
+    for (const Candidate& candidate : candidates) {
       if (candidate.on_nodes[node].found && candidate.plugin->description().fallback == fallback) {
         found.push_back(&candidate);
       }
@@ -25,7 +25,7 @@ std::vector<const Sighted*> ranked(const std::vector<Sighted>& candidates, std::
     if (!found.empty()) break;
   }
   std::ranges::stable_sort(found, std::greater(),
-                           [node](const Sighted* one) { return one->on_nodes[node].weight_gbps; });
+                           [node](const Candidate* one) { return one->on_nodes[node].weight_gbps; });
   return found;
 }
 
@@ -39,8 +39,8 @@ std::optional<std::string> only(const std::vector<std::string>& hosts) {
   return hosts.size() == 1 ? std::optional(hosts.front()) : std::nullopt;
 }
 
-const Sighted* confirm_named(const std::vector<NodeFacts>& nodes, Selection& selection) {
-  const Sighted& named = *std::ranges::find(selection.candidates, selection.choice.plugin, &Sighted::plugin);
+const Candidate* confirm_named(const std::vector<NodeFacts>& nodes, Selection& selection) {
+  const Candidate& named = *std::ranges::find(selection.candidates, selection.choice.plugin, &Candidate::plugin);
   HostsBy hosts_by_reason;
   for (std::size_t node = 0; node < nodes.size(); ++node) {
     if (named.on_nodes[node].found) continue;
@@ -60,13 +60,14 @@ const Sighted* confirm_named(const std::vector<NodeFacts>& nodes, Selection& sel
 }
 
 // A fabric that every node has stays a candidate even where broken NICs make it the lighter one.
-const Sighted* detect_best(const std::vector<NodeFacts>& nodes, const std::string& fabric_class, Selection& selection) {
+const Candidate* detect_best(const std::vector<NodeFacts>& nodes, const std::string& fabric_class,
+                             Selection& selection) {
   HostsBy hosts_by_best;
-  std::map<const Sighted*, std::pair<std::size_t, double>> nodes_and_weight;
+  std::map<const Candidate*, std::pair<std::size_t, double>> nodes_and_weight;
   for (std::size_t node = 0; node < nodes.size(); ++node) {
     const auto found = ranked(selection.candidates, node);
     hosts_by_best[found.empty() ? "none" : found.front()->plugin->name()].push_back(nodes[node].host);
-    for (const Sighted* fabric : found) {
+    for (const Candidate* fabric : found) {
       auto& [count, weight] = nodes_and_weight[fabric];
       ++count;
       weight = std::max(weight, fabric->on_nodes[node].weight_gbps);
@@ -74,7 +75,7 @@ const Sighted* detect_best(const std::vector<NodeFacts>& nodes, const std::strin
   }
   if (nodes_and_weight.empty()) {
     std::vector<std::string> reasons;
-    for (const Sighted& fabric : selection.candidates) {
+    for (const Candidate& fabric : selection.candidates) {
       reasons.push_back(fabric.plugin->name() + ": " + fabric.on_nodes.front().reason);
     }
     selection.findings.push_back(
@@ -156,20 +157,20 @@ Selection select_fabric(const config::Registry& registry, const std::string& fab
   Selection selection{.choice = choice};
   for (const config::Plugin& plugin : registry.plugins) {
     if (plugin.description().class_ != fabric_class) continue;
-    Sighted sighted{&plugin};
+    Candidate candidate{&plugin};
     try {
-      sighted.on_nodes = detect_on_all(plugin, choice, nodes, nics);
+      candidate.on_nodes = detect_on_all(plugin, choice, nodes, nics);
     } catch (const Error& error) {
       if (&plugin == choice.plugin) throw;
       selection.findings.push_back({.id = "plugin.skipped"_id,
                                     .severity = Severity::warning,
                                     .message = error.what(),
                                     .remedy = error.remedy()});
-      sighted.on_nodes.assign(nodes.size(), {.reason = "its detection failed"});
+      candidate.on_nodes.assign(nodes.size(), {.reason = "its detection failed"});
     }
-    selection.candidates.push_back(std::move(sighted));
+    selection.candidates.push_back(std::move(candidate));
   }
-  const Sighted* selected =
+  const Candidate* selected =
       choice.plugin != nullptr ? confirm_named(nodes, selection) : detect_best(nodes, fabric_class, selection);
   if (selected == nullptr) return selection;
   selection.plugin = selected->plugin;

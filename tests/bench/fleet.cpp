@@ -7,7 +7,7 @@
 #include <numeric>
 
 #include "base/install.hpp"
-#include "base/process/errand.hpp"
+#include "base/process/subprocess.hpp"
 #include "cluster/fleet/counters.hpp"
 #include "cluster/fleet/survey.hpp"
 #include "cluster/launchers/local.hpp"
@@ -45,7 +45,7 @@ void run(std::size_t count) {
   const std::string agent = installed("bin/fabricgate-agent");
   Loop loop;
   auto start = Clock::now();
-  const Errand shell(
+  const Subprocess shell(
       loop, {{"sh", "-c", R"(for i in $(seq "$1"); do "$0" --version & done; wait)", agent, std::to_string(count)}}, "",
       120);
   loop.run_until([&] { return shell.ended(); });

@@ -2,23 +2,23 @@
 #include "base/error.hpp"
 #include "judge/logs/json_run.hpp"
 #include "judge/logs/line_splitter.hpp"
-#include "workflow/analyze/claim.hpp"
+#include "workflow/analyze/criteria.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace fabricgate;
   static const config::Registry registry = config::load_plugins({PLUGIN_DIR});
-  static const judge::Examiner examiner(registry, config::read_references(SOURCE_DIR "/configs/reference"),
-                                        SOURCE_DIR "/configs");
+  static const judge::Judge judge(registry, config::read_references(SOURCE_DIR "/configs/reference"),
+                                  SOURCE_DIR "/configs");
   static const plan::Request request{.registry = registry, .choices = {registry, "roce", "", {}}};
   const std::string_view bytes(reinterpret_cast<const char*>(data), size);
   try {
-    judge::LogReader reader(examiner.watched());
+    judge::LogReader reader(judge.watched());
     judge::LineSplitter splitter(reader, "fuzz");
     splitter.feed(judge::is_json_run(bytes) ? judge::json_run_as_text(bytes) : std::string(bytes));
     splitter.finish();
     for (const judge::Run& run : reader.finish()) {
       Result result;
-      result.add(workflow::examine_log(run, request, examiner, false));
+      result.add(workflow::examine_log(run, request, judge, false));
       const CheckResult& check = result.checks.front();
       if (check.verdict == Verdict::pass && (check.rows.empty() || check.transport.proof != Proof::proven))
         __builtin_trap();

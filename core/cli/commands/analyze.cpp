@@ -7,7 +7,7 @@ namespace {
 Reply perform_analyze(const Invocation& invocation) {
   const plan::Request request = read_request(invocation);
   Result result =
-      workflow::analyze(invocation.arguments.operands(), request, installed_examiner(invocation, request)).result();
+      workflow::analyze(invocation.arguments.operands(), request, installed_judge(invocation, request)).result();
   result.add(request.recipe.notes);
   return conclude(invocation, std::move(result));
 }

@@ -30,7 +30,7 @@ Reply capture(const Invocation& invocation) {
   const std::string path = destination(invocation.arguments);
   const plan::Request request = read_request(invocation);
   const workflow::Analysis analysis =
-      workflow::analyze_saved(invocation.arguments.operands(), request, installed_examiner(invocation, request));
+      workflow::analyze_saved(invocation.arguments.operands(), request, installed_judge(invocation, request));
   if (analysis.lacks_evidence) {
     const Finding& reason = *std::ranges::min_element(analysis.findings, {}, &Finding::severity);
     throw Error("baseline.refused"_id, reason.message, reason.remedy);
@@ -60,8 +60,7 @@ Reply compare(const Invocation& invocation) {
   }
   if (paths.empty())
     throw Error("input.option"_id, "baseline compare needs a run to compare", "Give a result or a log.");
-  return conclude(invocation,
-                  workflow::analyze_saved(paths, request, installed_examiner(invocation, request)).result());
+  return conclude(invocation, workflow::analyze_saved(paths, request, installed_judge(invocation, request)).result());
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-#include "judge/readiness/doctor.hpp"
+#include "judge/readiness/readiness.hpp"
 
 #include "base/files.hpp"
 #include "base/finding_id.hpp"
@@ -28,14 +28,14 @@ std::vector<NodeFacts> nodes_that_answered(const cluster::SurveyOutcome& surveye
   return nodes;
 }
 
-void check_gpu_software(const std::vector<NodeFacts>& nodes, judge::Checkup& checkup, Result& result) {
+void check_gpu_software(const std::vector<NodeFacts>& nodes, judge::ReadinessReport& report, Result& result) {
   std::vector<NodeFacts> asked;
   for (const NodeFacts& node : nodes) {
-    if (checkup.can_make("CUDA driver", node.cuda.has_value(), "it was not asked", node.host)) asked.push_back(node);
+    if (report.can_make("CUDA driver", node.cuda.has_value(), "it was not asked", node.host)) asked.push_back(node);
     if (!node.nccl || node.nccl->error.empty()) continue;
-    checkup.add(node_finding(node, "", "nccl.unavailable"_id, node.nccl->error,
-                             "Put libnccl.so.2 on LD_LIBRARY_PATH, or run this in the job's container.",
-                             Severity::warning));
+    report.add(node_finding(node, "", "nccl.unavailable"_id, node.nccl->error,
+                            "Put libnccl.so.2 on LD_LIBRARY_PATH, or run this in the job's container.",
+                            Severity::warning));
   }
   result.add(plan::find_missing_gpus(asked));
 }
@@ -58,11 +58,11 @@ class Visit {
     const std::vector<Selection> selections = select_fabrics(request, nodes, result);
     const bool wants_gpus = std::ranges::any_of(plan::checks_to_run(request, std::ranges::any_of(nodes, plan::has_gpu)),
                                                 [](const Check* check) { return check->engine == Engine::nccl; });
-    judge::Patients patients{.nodes = nodes, .engine = wants_gpus ? Engine::nccl : Engine::host, .thorough = true};
-    for (const Selection& selection : selections) patients.selections.push_back(&selection);
+    judge::ReadinessInput input{.nodes = nodes, .engine = wants_gpus ? Engine::nccl : Engine::host, .thorough = true};
+    for (const Selection& selection : selections) input.selections.push_back(&selection);
     std::size_t fewest_gpus = SIZE_MAX;
     for (const NodeFacts& node : nodes) {
-      Env& env = patients.envs.emplace_back(request.settings.env);
+      Env& env = input.envs.emplace_back(request.settings.env);
       env.merge(plan::inherited_settings(node));
       for (const Selection& selection : selections) {
         const Description& fabric = selection.plugin->description();
@@ -70,19 +70,19 @@ class Visit {
       }
       fewest_gpus = std::min(fewest_gpus, node.cuda ? node.cuda->devices.size() : node.gpus.size());
     }
-    patients.ranks_per_node = request.settings.ranks_per_node.value_or(wants_gpus ? static_cast<int>(fewest_gpus) : 1);
+    input.ranks_per_node = request.settings.ranks_per_node.value_or(wants_gpus ? static_cast<int>(fewest_gpus) : 1);
 
-    judge::Checkup checkup = judge::check_up(patients);
+    judge::ReadinessReport report = judge::report_readiness(input);
     for (const NodeFacts& node : nodes) {
       const bool shows_devices = !node.pci.empty() || !node.ports.empty() || !node.interfaces.empty();
-      checkup.can_make("fabrics and their ports", shows_devices, "no device is shown", node.host);
+      report.can_make("fabrics and their ports", shows_devices, "no device is shown", node.host);
     }
-    if (wants_gpus) check_gpu_software(nodes, checkup, result);
+    if (wants_gpus) check_gpu_software(nodes, report, result);
     result.add(plan::find_gpu_shortfalls(nodes, *request.choices.requirements, wants_gpus));
-    result.add(checkup.findings());
-    nics_.insert(nics_.end(), checkup.nics.begin(), checkup.nics.end());
-    line("checked", checkup.checked().empty() ? "nothing" : join(checkup.checked()));
-    checked_something_ = checked_something_ || !checkup.checked_nothing();
+    result.add(report.findings());
+    nics_.insert(nics_.end(), report.nics.begin(), report.nics.end());
+    line("checked", report.checked().empty() ? "nothing" : join(report.checked()));
+    checked_something_ = checked_something_ || !report.checked_nothing();
   }
 
   Reply conclude(Result result) const {
@@ -176,10 +176,10 @@ Reply perform_doctor(const Invocation& invocation) {
     visit.see(request, survey_root(invocation, request, *root), result);
   } else {
     result = with_agents(invocation, request, doctor_timeout_seconds,
-                         [&](const plan::Request& part, workflow::Venue& venue, Result& so_far) {
-                           so_far.staged = venue.staged;
-                           venue.thorough = true;
-                           visit.see(part, workflow::survey_once(part, venue), so_far);
+                         [&](const plan::Request& part, workflow::RunContext& context, Result& so_far) {
+                           so_far.staged = context.staged;
+                           context.thorough = true;
+                           visit.see(part, workflow::survey_once(part, context), so_far);
                          });
   }
   return visit.conclude(std::move(result));

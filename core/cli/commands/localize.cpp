@@ -33,12 +33,12 @@ Arguments narrow_to_retest(const Arguments& arguments, workflow::SearchOptions& 
   std::map<std::string, std::string> logins;
   std::vector<std::string> reachable;
   for (const std::string& node : given) logins[reachable.emplace_back(node.substr(node.find('@') + 1))] = node;
-  options.only = workflow::nodes_to_retest(*options.hindsight.earlier, reachable);
+  options.only = workflow::nodes_to_retest(*options.input.earlier, reachable);
   if (options.only.empty()) {
     Arguments::refuse("from", "nothing in " + *arguments.text("from") + " is faulty or undecided" +
                                   (given.empty() ? "" : " among the nodes given"));
   }
-  if (options.hindsight.launcher == "local") return arguments;
+  if (options.input.launcher == "local") return arguments;
   std::vector<std::string> nodes;
   for (const std::string& node : options.only) nodes.push_back(given.empty() ? node : logins.at(node));
   return arguments.without("hostfile").without("num-nodes").with("nodes", fold_hosts(nodes, max_hosts));
@@ -50,7 +50,7 @@ void read_topology(const Arguments& arguments, cluster::Launcher& launcher, cons
   const std::string word = lower(trim(source));
   if (arguments.has("topology-label") && word != "kubernetes")
     Arguments::refuse("topology-label", "it goes with --topology kubernetes");
-  if ((word == "slurm" || word == "kubernetes") && word != options.hindsight.launcher)
+  if ((word == "slurm" || word == "kubernetes") && word != options.input.launcher)
     Arguments::refuse("topology", word + " needs --launcher " + word + "; else give a file");
   if (word == "slurm") {
     options.layout = workflow::parse_slurm_layout(launcher.switch_listing(), "scontrol show topology");
@@ -60,8 +60,8 @@ void read_topology(const Arguments& arguments, cluster::Launcher& launcher, cons
     options.by_domain = true;
   } else if (!source.empty()) {
     options.layout = workflow::read_layout(source);
-  } else if (options.hindsight.earlier) {
-    options.layout = options.hindsight.earlier->topology;
+  } else if (options.input.earlier) {
+    options.layout = options.input.earlier->topology;
   }
 }
 
@@ -137,15 +137,15 @@ Reply perform_localize(Invocation invocation) {
   const plan::Request request = read_search_request(invocation);
   const bool dry_run = arguments.has("dry-run");
   workflow::SearchOptions options{.soak_seconds = arguments.seconds("soak"),
-                                  .hindsight = {launcher_name(arguments), earlier, arguments.seconds("soak")}};
+                                  .input = {launcher_name(arguments), earlier, arguments.seconds("soak")}};
   options.round_seconds = arguments.seconds("round-timeout").value_or(options.round_seconds);
   if (options.soak_seconds && arguments.has("timeout") && arguments.seconds("timeout") <= options.soak_seconds)
     Arguments::refuse("timeout", "it must be longer than --soak");
   Invocation narrowed = invocation;
-  if (options.hindsight.earlier) narrowed.arguments = narrow_to_retest(arguments, options);
+  if (options.input.earlier) narrowed.arguments = narrow_to_retest(arguments, options);
   if (dry_run) narrowed.arguments = narrowed.arguments.without("out");
   Saver saver(narrowed.arguments.text("out"));
-  const judge::Examiner examiner = installed_examiner(invocation, request);
+  const judge::Judge judge = installed_judge(invocation, request);
 
   Conclusion conclusion;
   options.save = [&](const Conclusion& so_far) {
@@ -162,15 +162,15 @@ Reply perform_localize(Invocation invocation) {
     if (dry_run) conclusion = plan;
     return !dry_run;
   };
-  const auto work = [&](const plan::Request& part, workflow::Venue& venue, Result&) {
+  const auto work = [&](const plan::Request& part, workflow::RunContext& context, Result&) {
     // A batch job's log has no line to redraw, so each round gets its own.
     options.announce = [&](const std::string& step) {
-      venue.progress(step);
+      context.progress(step);
       if (isatty(STDERR_FILENO) == 0 && !arguments.has("verbose"))
         write_all(STDERR_FILENO, report::printable(step) + "\n");
     };
     try {
-      conclusion = workflow::localize(part, examiner, venue, options);
+      conclusion = workflow::localize(part, judge, context, options);
     } catch (const Error& error) {
       if (conclusion.result.checks.empty()) throw;
       end_with_error(conclusion.result, error);

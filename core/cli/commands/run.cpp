@@ -9,11 +9,12 @@ Result perform_run(const Invocation& invocation) {
   const plan::Request request = read_request(invocation);
   plan::checks_to_run(request, true);
   const std::vector<Finding> unused = plan::find_unused_choice(request);
-  const judge::Examiner examiner = installed_examiner(invocation, request);
+  const judge::Judge judge = installed_judge(invocation, request);
   const auto gate = invocation.arguments.has("dry-run") ? workflow::plan_gate : workflow::run_gate;
-  Result result = with_agents(
-      invocation, request, default_timeout_seconds,
-      [&](const plan::Request& part, workflow::Venue& venue, Result& so_far) { gate(part, examiner, venue, so_far); });
+  Result result = with_agents(invocation, request, default_timeout_seconds,
+                              [&](const plan::Request& part, workflow::RunContext& context, Result& so_far) {
+                                gate(part, judge, context, so_far);
+                              });
   result.add(unused);
   result.add(request.recipe.notes);
   return result;

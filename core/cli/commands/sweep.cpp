@@ -44,10 +44,10 @@ Reply perform_sweep(const Invocation& invocation) {
   Settings& settings = request.settings;
   settings.min_bytes = settings.max_bytes = arguments.size("max-bytes").value_or(std::uint64_t{1} << 30U);
   settings.hang_seconds = arguments.seconds("hang-timeout").value_or(60);
-  const judge::Examiner examiner = installed_examiner(invocation, request);
+  const judge::Judge judge = installed_judge(invocation, request);
   Result result = with_agents(invocation, request, 2 * 3600,
-                              [&](const plan::Request& part, workflow::Venue& venue, Result& so_far) {
-                                workflow::run_sweep(part, examiner, venue, sweep, so_far);
+                              [&](const plan::Request& part, workflow::RunContext& context, Result& so_far) {
+                                workflow::run_sweep(part, judge, context, sweep, so_far);
                               });
   invocation.sign(result);
   result.verdict = std::max(result.verdict, workflow::conclude_sweep(sweep));

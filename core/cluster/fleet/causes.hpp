@@ -4,7 +4,8 @@
 
 namespace fabricgate::cluster {
 
-// Why a job did not finish. When one rank fails they all do, so most are witnesses, and a witness's node is not named.
+// Why a job did not finish. When one rank fails they all do, so most are witnesses, and a collector's node is not
+// named.
 std::vector<Finding> find_causes(const JobRecord& record);
 
 Finding lost_node(const std::string& node, const std::string& reason);

@@ -9,7 +9,7 @@
 namespace fabricgate::cluster {
 namespace {
 
-// A witness may report before the culprit's exit arrives, so the others get a moment before they are stopped.
+// A collector may report before the culprit's exit arrives, so the others get a moment before they are stopped.
 constexpr double testimony_seconds = 0.5;
 constexpr double stopping_seconds = 5;
 
@@ -150,7 +150,7 @@ class Coordinator {
 
 }  // namespace
 
-std::vector<JobRecord> run_jobs(Fleet& fleet, const std::vector<HeardJob>& jobs, Clock::time_point deadline) {
+std::vector<JobRecord> run_jobs(Fleet& fleet, const std::vector<ListenedJob>& jobs, Clock::time_point deadline) {
   std::deque<Coordinator> coordinators;
   std::map<int, Coordinator*> active;
   for (const auto& [job, listener] : jobs) {

@@ -14,16 +14,20 @@ using NamesBy = std::map<std::string, std::vector<std::string>>;
 
 class Planner {
  public:
-  Planner(const Cluster& cluster, Wishes wishes, const config::Registry& registry, const config::Choices& choices,
-          const Check& check)
-      : cluster_(cluster), wishes_(std::move(wishes)), registry_(registry), choices_(choices), check_(check) {
+  Planner(const Cluster& cluster, NodeRequest wanted_nodes, const config::Registry& registry,
+          const config::Choices& choices, const Check& check)
+      : cluster_(cluster),
+        wanted_nodes_(std::move(wanted_nodes)),
+        registry_(registry),
+        choices_(choices),
+        check_(check) {
     // Many clusters add this themselves to a pod that asks for GPUs.
     if (check.engine != Engine::plugin)
-      wishes_.pods.tolerations.push_back({.key = gpu_resource, .effect = "NoSchedule"});
+      wanted_nodes_.pods.tolerations.push_back({.key = gpu_resource, .effect = "NoSchedule"});
   }
 
   Deployment plan() {
-    nodes_ = choose_nodes(cluster_, wishes_, needs(), plan_.findings);
+    nodes_ = choose_nodes(cluster_, wanted_nodes_, needs(), plan_.findings);
     if (failed()) return plan_;
     require_recipe_resources();
     choose_fabric(check_, false);
@@ -44,7 +48,9 @@ class Planner {
  private:
   bool failed() const { return std::ranges::count(plan_.findings, Severity::error, &Finding::severity) != 0; }
 
-  const std::optional<std::vector<config::DeviceRequest>>& stated() const { return wishes_.pods.placement.resources; }
+  const std::optional<std::vector<config::DeviceRequest>>& stated() const {
+    return wanted_nodes_.pods.placement.resources;
+  }
 
   std::vector<Resource> resources_of(const config::Plugin& plugin) const {
     std::vector<Resource> resources = plugin.description().resources;
@@ -198,7 +204,7 @@ class Planner {
   }
 
   PodShape shape_on(const Node& node) {
-    PodShape shape = shape_for(wishes_.pods, {&fabrics_.front()->description()}, node.architecture);
+    PodShape shape = shape_for(wanted_nodes_.pods, {&fabrics_.front()->description()}, node.architecture);
     if (shape.image.empty()) {
       throw Error("input.option"_id, "the plugin " + fabrics_.front()->name() + " names no image", "Give --image.");
     }
@@ -248,7 +254,7 @@ class Planner {
   }
 
   const Cluster& cluster_;
-  Wishes wishes_;
+  NodeRequest wanted_nodes_;
   const config::Registry& registry_;
   const config::Choices& choices_;
   const Check& check_;
@@ -259,9 +265,9 @@ class Planner {
 };
 
 // With no word on the nodes, a plugin's benchmark takes those that have its devices, healthy or not.
-Cluster nodes_with_devices(const Cluster& cluster, const Wishes& wishes, const config::Plugin& plugin) {
+Cluster nodes_with_devices(const Cluster& cluster, const NodeRequest& wanted_nodes, const config::Plugin& plugin) {
   std::vector<Resource> resources = plugin.description().resources;
-  if (const auto& stated = wishes.pods.placement.resources) {
+  if (const auto& stated = wanted_nodes.pods.placement.resources) {
     resources.clear();
     for (const config::DeviceRequest& request : *stated)
       resources.push_back({.kind = request.kind, .name = request.name});
@@ -277,12 +283,13 @@ Cluster nodes_with_devices(const Cluster& cluster, const Wishes& wishes, const c
 
 }  // namespace
 
-Deployment plan_deployment(const Cluster& cluster, const Wishes& wishes, const config::Registry& registry,
+Deployment plan_deployment(const Cluster& cluster, const NodeRequest& wanted_nodes, const config::Registry& registry,
                            const config::Choices& choices, const Check& check) {
-  if (check.engine != Engine::plugin || !wishes.nodes.empty() || !wishes.pods.placement.node_selector.empty())
-    return Planner(cluster, wishes, registry, choices, check).plan();
-  const Cluster narrowed = nodes_with_devices(cluster, wishes, registry.find(check.plugin, check.name));
-  return Planner(narrowed, wishes, registry, choices, check).plan();
+  if (check.engine != Engine::plugin || !wanted_nodes.nodes.empty() ||
+      !wanted_nodes.pods.placement.node_selector.empty())
+    return Planner(cluster, wanted_nodes, registry, choices, check).plan();
+  const Cluster narrowed = nodes_with_devices(cluster, wanted_nodes, registry.find(check.plugin, check.name));
+  return Planner(narrowed, wanted_nodes, registry, choices, check).plan();
 }
 
 }  // namespace fabricgate::cluster::kubernetes

@@ -20,7 +20,7 @@ struct Deployment {
 };
 
 // Throws Error "input.nodes" for an unknown node, and "input.option" if nothing names an image.
-Deployment plan_deployment(const Cluster& cluster, const Wishes& wishes, const config::Registry& registry,
+Deployment plan_deployment(const Cluster& cluster, const NodeRequest& wanted_nodes, const config::Registry& registry,
                            const config::Choices& choices, const Check& check);
 
 }  // namespace fabricgate::cluster::kubernetes

@@ -22,7 +22,7 @@ Command Kubectl::command(const std::vector<std::string>& arguments) const {
 
 std::vector<Outcome> Kubectl::run_all(const std::vector<Call>& calls, const std::function<bool()>& stop) const {
   std::vector<Outcome> outcomes(calls.size(), Outcome{{1, "was stopped"}});
-  std::map<std::size_t, Errand> running;
+  std::map<std::size_t, Subprocess> running;
   const auto ended = [](const auto& entry) { return entry.second.ended(); };
   const auto stopped = [&] { return stop && stop(); };
   for (std::size_t next = 0; (next < calls.size() || !running.empty()) && !stopped();) {
@@ -30,8 +30,8 @@ std::vector<Outcome> Kubectl::run_all(const std::vector<Call>& calls, const std:
       running.try_emplace(next, loop_, command(calls[next].arguments), calls[next].input, calls[next].seconds);
     }
     loop_.run_until([&] { return stopped() || std::ranges::any_of(running, ended); });
-    for (const auto& [index, errand] : running) {
-      if (errand.ended()) outcomes[index] = errand.outcome();
+    for (const auto& [index, subprocess] : running) {
+      if (subprocess.ended()) outcomes[index] = subprocess.outcome();
     }
     std::erase_if(running, ended);
   }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.hpp"
-#include "base/process/errand.hpp"
+#include "base/process/subprocess.hpp"
 
 namespace fabricgate::cluster::kubernetes {
 
@@ -19,7 +19,7 @@ struct Call {
   double seconds = 60;
 };
 
-using Outcome = Errand::Outcome;
+using Outcome = Subprocess::Outcome;
 
 class Kubectl {
  public:

@@ -51,13 +51,13 @@ Cluster fetch_cluster(const Kubectl& kubectl) {
 
 class PodLauncher : public Launcher {
  public:
-  PodLauncher(Kubectl kubectl, ReadWishes read_wishes, std::function<void(const std::string&)> progress)
-      : kubectl_(std::move(kubectl)), read_wishes_(std::move(read_wishes)), progress_(std::move(progress)) {}
+  PodLauncher(Kubectl kubectl, ReadWishes read_node_request, std::function<void(const std::string&)> progress)
+      : kubectl_(std::move(kubectl)), read_wishes_(std::move(read_node_request)), progress_(std::move(progress)) {}
 
   std::vector<plan::Request> divide(const plan::Request& request) override {
     read(request);
     std::vector<plan::Request> parts;
-    for (const Check* check : plan::checks_to_run(request, shows_gpus(*cluster_, wishes_))) {
+    for (const Check* check : plan::checks_to_run(request, shows_gpus(*cluster_, wanted_nodes_))) {
       plan::Request& part = parts.emplace_back(request);
       part.checks = {check};
       part.engine = check->engine;
@@ -69,9 +69,9 @@ class PodLauncher : public Launcher {
 
   Roster roster(const plan::Request& request) override {
     read(request);
-    const bool gpus = shows_gpus(*cluster_, wishes_);
-    Roster roster{wishes_.nodes};
-    if (wishes_.nodes.empty() || wishes_.count) {
+    const bool gpus = shows_gpus(*cluster_, wanted_nodes_);
+    Roster roster{wanted_nodes_.nodes};
+    if (wanted_nodes_.nodes.empty() || wanted_nodes_.count) {
       plan::Request part = request;
       part.checks = plan::checks_to_run(request, gpus);
       roster.nodes.clear();
@@ -128,7 +128,7 @@ class PodLauncher : public Launcher {
 
  private:
   void read(const plan::Request& request) {
-    wishes_ = read_wishes_(request.recipe);
+    wanted_nodes_ = read_wishes_(request.recipe);
     if (cluster_) return;
     progress_("reading the cluster");
     cluster_ = fetch_cluster(kubectl_);
@@ -138,19 +138,19 @@ class PodLauncher : public Launcher {
   config::Labels find_not_ready(const Cluster& cluster) const {
     config::Labels reasons;
     for (const Node& node : cluster.nodes) {
-      if (tolerant_ && !node.ready && has(wishes_.nodes, node.name)) reasons[node.name] = "it is not Ready";
+      if (tolerant_ && !node.ready && has(wanted_nodes_.nodes, node.name)) reasons[node.name] = "it is not Ready";
     }
-    return reasons.size() < wishes_.nodes.size() ? reasons : config::Labels();
+    return reasons.size() < wanted_nodes_.nodes.size() ? reasons : config::Labels();
   }
 
   Deployment plan(const Cluster& cluster, const plan::Request& part) const {
-    Wishes wishes = wishes_;
+    NodeRequest wanted_nodes = wanted_nodes_;
     const config::Labels not_ready = find_not_ready(cluster);
-    std::erase_if(wishes.nodes, [&](const std::string& node) { return not_ready.contains(node); });
-    return plan_deployment(cluster, wishes, part.registry, part.choices, *part.checks.front());
+    std::erase_if(wanted_nodes.nodes, [&](const std::string& node) { return not_ready.contains(node); });
+    return plan_deployment(cluster, wanted_nodes, part.registry, part.choices, *part.checks.front());
   }
 
-  bool copies_agent() const { return wishes_.pods.agent_image.empty(); }
+  bool copies_agent() const { return wanted_nodes_.pods.agent_image.empty(); }
 
   std::vector<Finding> launch(Fleet& fleet, Clock::time_point deadline) {
     const auto left = std::chrono::ceil<std::chrono::seconds>(deadline - Clock::now()).count();
@@ -257,7 +257,7 @@ class PodLauncher : public Launcher {
   Kubectl kubectl_;
   ReadWishes read_wishes_;
   std::function<void(const std::string&)> progress_;
-  Wishes wishes_;
+  NodeRequest wanted_nodes_;
   std::optional<Cluster> cluster_;
   std::vector<PlannedPod> pods_;
   std::optional<RunRecord> record_;  // set while the cluster may hold something of ours
@@ -269,9 +269,9 @@ class PodLauncher : public Launcher {
 
 }  // namespace
 
-std::unique_ptr<Launcher> make_launcher(Kubectl kubectl, ReadWishes read_wishes,
+std::unique_ptr<Launcher> make_launcher(Kubectl kubectl, ReadWishes read_node_request,
                                         std::function<void(const std::string&)> progress) {
-  return std::make_unique<PodLauncher>(std::move(kubectl), std::move(read_wishes), std::move(progress));
+  return std::make_unique<PodLauncher>(std::move(kubectl), std::move(read_node_request), std::move(progress));
 }
 
 }  // namespace fabricgate::cluster::kubernetes

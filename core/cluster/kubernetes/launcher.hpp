@@ -8,9 +8,9 @@
 namespace fabricgate::cluster::kubernetes {
 
 // The recipe arrives only with the request.
-using ReadWishes = std::function<Wishes(const config::Recipe&)>;
+using ReadWishes = std::function<NodeRequest(const config::Recipe&)>;
 
-std::unique_ptr<Launcher> make_launcher(Kubectl kubectl, ReadWishes read_wishes,
+std::unique_ptr<Launcher> make_launcher(Kubectl kubectl, ReadWishes read_node_request,
                                         std::function<void(const std::string&)> progress);
 
 }  // namespace fabricgate::cluster::kubernetes

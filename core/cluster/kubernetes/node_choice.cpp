@@ -33,12 +33,12 @@ bool fits_selector(const Node& node, const config::Placement& placement) {
   return std::ranges::includes(node.labels, placement.node_selector);
 }
 
-Nodes candidates(const Cluster& cluster, const Wishes& wishes) {
+Nodes candidates(const Cluster& cluster, const NodeRequest& wanted_nodes) {
   Nodes nodes;
-  if (wishes.nodes.empty()) {
+  if (wanted_nodes.nodes.empty()) {
     for (const Node& node : cluster.nodes) nodes.push_back(&node);
   }
-  for (const std::string& name : wishes.nodes) {
+  for (const std::string& name : wanted_nodes.nodes) {
     const auto found = std::ranges::find(cluster.nodes, name, &Node::name);
     if (found == cluster.nodes.end()) {
       std::vector<std::string> known(cluster.nodes.size());
@@ -58,8 +58,8 @@ bool tolerates(const Toleration& toleration, const Taint& taint) {
          (toleration.effect.empty() || toleration.effect == taint.effect);
 }
 
-std::optional<Exclusion> find_unwanted(const Node& node, const Wishes& wishes, bool gpu_nodes_only) {
-  const config::Placement& placement = wishes.pods.placement;
+std::optional<Exclusion> find_unwanted(const Node& node, const NodeRequest& wanted_nodes, bool gpu_nodes_only) {
+  const config::Placement& placement = wanted_nodes.pods.placement;
   if (!fits_selector(node, placement)) return {{"not matched by the node selector", "Widen the selector.", true}};
   if (has(placement.excluded_nodes, node.name)) return {{"excluded by the recipe", "Edit the recipe.", true}};
   if (gpu_nodes_only && !should_have_gpus(node)) {
@@ -68,11 +68,12 @@ std::optional<Exclusion> find_unwanted(const Node& node, const Wishes& wishes, b
   return std::nullopt;
 }
 
-std::optional<Exclusion> find_unusable(const Node& node, const Wishes& wishes, bool needs_gpus) {
+std::optional<Exclusion> find_unusable(const Node& node, const NodeRequest& wanted_nodes, bool needs_gpus) {
   if (!node.ready) return {{"not Ready", "See `kubectl describe node`.", false, true}};
   const auto tolerated = [&](const Taint& taint) {
     return taint.effect == "PreferNoSchedule" ||
-           std::ranges::any_of(wishes.pods.tolerations, [&](const Toleration& one) { return tolerates(one, taint); });
+           std::ranges::any_of(wanted_nodes.pods.tolerations,
+                               [&](const Toleration& one) { return tolerates(one, taint); });
   };
   const Taint cordon{"node.kubernetes.io/unschedulable", "", "NoSchedule"};
   if (node.cordoned && !tolerated(cordon)) {
@@ -89,8 +90,10 @@ std::optional<Exclusion> find_unusable(const Node& node, const Wishes& wishes, b
 }
 
 // A job's traffic would also spoil a figure of the host engine, so a node with busy GPUs is taken only by name.
-std::optional<Offer> find_busy(const Cluster& cluster, const Node& node, const Wishes& wishes, const NodeNeeds& needs) {
-  if (auto gpus = find_gpus(node); gpus && !gpus->holder.empty() && (needs.gpus || wishes.nodes.empty())) return gpus;
+std::optional<Offer> find_busy(const Cluster& cluster, const Node& node, const NodeRequest& wanted_nodes,
+                               const NodeNeeds& needs) {
+  if (auto gpus = find_gpus(node); gpus && !gpus->holder.empty() && (needs.gpus || wanted_nodes.nodes.empty()))
+    return gpus;
   for (const Resource& resource : needs.resources) {
     if (auto offer = find_offer(cluster, node, resource); offer && !offer->holder.empty()) return offer;
   }
@@ -133,23 +136,23 @@ std::optional<std::string> only_node(const std::vector<std::string>& names) {
   return names.size() == 1 ? std::optional(names.front()) : std::nullopt;
 }
 
-bool shows_gpus(const Cluster& cluster, const Wishes& wishes) {
-  return std::ranges::any_of(candidates(cluster, wishes), [&](const Node* node) {
-    return !find_unwanted(*node, wishes, false) && should_have_gpus(*node);
+bool shows_gpus(const Cluster& cluster, const NodeRequest& wanted_nodes) {
+  return std::ranges::any_of(candidates(cluster, wanted_nodes), [&](const Node* node) {
+    return !find_unwanted(*node, wanted_nodes, false) && should_have_gpus(*node);
   });
 }
 
-Nodes choose_nodes(const Cluster& cluster, const Wishes& wishes, const NodeNeeds& needs,
+Nodes choose_nodes(const Cluster& cluster, const NodeRequest& wanted_nodes, const NodeNeeds& needs,
                    std::vector<Finding>& findings) {
-  const bool named = !wishes.nodes.empty();
-  const bool unguided = !named && wishes.pods.placement.node_selector.empty();
-  const bool gpu_nodes_only = needs.gpus || (unguided && shows_gpus(cluster, wishes));
+  const bool named = !wanted_nodes.nodes.empty();
+  const bool unguided = !named && wanted_nodes.pods.placement.node_selector.empty();
+  const bool gpu_nodes_only = needs.gpus || (unguided && shows_gpus(cluster, wanted_nodes));
   std::map<Exclusion, Excluded> left_out;
   Nodes nodes;
-  for (const Node* node : candidates(cluster, wishes)) {
-    auto exclusion = find_unwanted(*node, wishes, gpu_nodes_only);
-    if (!exclusion) exclusion = find_unusable(*node, wishes, needs.gpus);
-    if (const auto busy = exclusion ? std::nullopt : find_busy(cluster, *node, wishes, needs)) {
+  for (const Node* node : candidates(cluster, wanted_nodes)) {
+    auto exclusion = find_unwanted(*node, wanted_nodes, gpu_nodes_only);
+    if (!exclusion) exclusion = find_unusable(*node, wanted_nodes, needs.gpus);
+    if (const auto busy = exclusion ? std::nullopt : find_busy(cluster, *node, wanted_nodes, needs)) {
       exclusion = {"busy, with " + busy->request.name + " taken", "Wait for that workload to end, or drain the node."};
       left_out[*exclusion].holder = busy->holder;
     }
@@ -163,16 +166,16 @@ Nodes choose_nodes(const Cluster& cluster, const Wishes& wishes, const NodeNeeds
 
   // One node passes without crossing any fabric, so faults must not quietly narrow a run to that.
   const bool narrowed = std::ranges::count(findings, Severity::warning, &Finding::severity) != 0;
-  const auto least = static_cast<std::size_t>(wishes.count.value_or(narrowed ? 2 : 1));
+  const auto least = static_cast<std::size_t>(wanted_nodes.count.value_or(narrowed ? 2 : 1));
   if (nodes.size() < least) {
     if (named && !left_out.empty()) return {};
     findings.push_back({.id = "kubernetes.too-few-nodes"_id,
                         .message = counted(nodes.size(), "node") + " of " + std::to_string(cluster.nodes.size()) +
                                    " can be used" +
-                                   (wishes.count ? ", and " + std::to_string(least) + " are asked for" : "")});
+                                   (wanted_nodes.count ? ", and " + std::to_string(least) + " are asked for" : "")});
     return {};
   }
-  const auto most = wishes.count || named ? wishes.count : wishes.pods.placement.max_nodes;
+  const auto most = wanted_nodes.count || named ? wanted_nodes.count : wanted_nodes.pods.placement.max_nodes;
   if (!most || std::cmp_less_equal(nodes.size(), *most)) return nodes;
   prefer_alike(cluster, needs, nodes);
   Excluded spare;

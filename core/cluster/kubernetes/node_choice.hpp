@@ -9,7 +9,7 @@ namespace fabricgate::cluster::kubernetes {
 
 using Nodes = std::vector<const Node*>;
 
-struct Wishes {
+struct NodeRequest {
   ClusterOptions pods;
   std::vector<std::string> nodes;  // empty: all that suit
   std::optional<int> count;
@@ -21,9 +21,9 @@ struct NodeNeeds {
 };
 
 // Whether a node that is wished for has GPUs, working or not. Throws Error "input.nodes" for an unknown name.
-bool shows_gpus(const Cluster& cluster, const Wishes& wishes);
+bool shows_gpus(const Cluster& cluster, const NodeRequest& wanted_nodes);
 
-Nodes choose_nodes(const Cluster& cluster, const Wishes& wishes, const NodeNeeds& needs,
+Nodes choose_nodes(const Cluster& cluster, const NodeRequest& wanted_nodes, const NodeNeeds& needs,
                    std::vector<Finding>& findings);
 
 // A finding's node, which is set only where one node is meant.

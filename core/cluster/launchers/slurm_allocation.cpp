@@ -6,7 +6,7 @@
 #include "base/error.hpp"
 #include "base/host_list.hpp"
 #include "base/install.hpp"
-#include "base/process/errand.hpp"
+#include "base/process/subprocess.hpp"
 #include "fabricgate/text.hpp"
 
 namespace fabricgate::cluster {
@@ -17,10 +17,11 @@ constexpr std::string_view granted_mark = "@fabricgate-job ";
 // Null if Slurm does not answer.
 std::optional<std::string> ask(Loop& loop, std::vector<std::string> arguments) {
   if (find_program(arguments.front()).empty()) return std::nullopt;
-  const Errand errand(loop, {.arguments = std::move(arguments), .unset_env = {"SQUEUE_*", "SCANCEL_*", "SINFO_*"}}, "",
-                      15);
-  loop.run_until([&] { return errand.ended(); });
-  return errand.outcome().succeeded() ? std::optional(std::string(trim(errand.outcome().output))) : std::nullopt;
+  const Subprocess subprocess(
+      loop, {.arguments = std::move(arguments), .unset_env = {"SQUEUE_*", "SCANCEL_*", "SINFO_*"}}, "", 15);
+  loop.run_until([&] { return subprocess.ended(); });
+  return subprocess.outcome().succeeded() ? std::optional(std::string(trim(subprocess.outcome().output)))
+                                          : std::nullopt;
 }
 
 // Even an exclusive job sees only the GPUs that it asks for. Named nodes must all have that many; of a partition, the

@@ -165,7 +165,7 @@ class Inquiry {
     if (known == findings_.end()) {
       add_errors(on_each_host(chain, Severity::error));
     } else {
-      // A host that failed because a peer went away is only a witness.
+      // A host that failed because a peer went away is only a collector.
       const auto lost_a_peer = [&](const Clue* clue) {
         return clue->diagnosis().scope == Scope::link && clue->hosts.contains(*known->node);
       };

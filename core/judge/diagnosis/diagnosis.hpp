@@ -1,7 +1,7 @@
 #pragma once
 
 #include "judge/diagnosis/catalogue.hpp"
-#include "judge/verdict/judge.hpp"
+#include "judge/verdict/run_verdict.hpp"
 
 namespace fabricgate::judge {
 

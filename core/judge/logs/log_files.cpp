@@ -62,7 +62,7 @@ std::string read_start(TextSource& source, std::string_view block, bool& is_nccl
 }
 
 // Gives what the file lacks, if it holds no evidence.
-std::optional<Finding> read_log(const std::string& path, LogReader& reader, const ClaimText& claim) try {
+std::optional<Finding> read_log(const std::string& path, LogReader& reader, const ClaimText& criteria) try {
   const std::string name = path == "-" ? "(standard input)" : path;
   const auto lack = [&](const char* id, const std::string& what) {
     return Finding{.id = id,
@@ -81,7 +81,7 @@ std::optional<Finding> read_log(const std::string& path, LogReader& reader, cons
     bool is_nccl = false;
     const std::string start = read_start(source, block, is_nccl);
     const bool whole = !is_nccl && start.size() <= most_kept;
-    if (!is_nccl && claim && claim(name, start)) {
+    if (!is_nccl && criteria && criteria(name, start)) {
       if (whole) return std::nullopt;
       throw Error("input.limit"_id, name + " is past the limit of 16 MiB for the output of a plugin's benchmark",
                   "Give each run its own file, without debugging lines.");
@@ -101,7 +101,7 @@ std::optional<Finding> read_log(const std::string& path, LogReader& reader, cons
 
 }  // namespace
 
-LogFiles read_log_files(const std::vector<std::string>& paths, const PatternSet& watched, const ClaimText& claim) {
+LogFiles read_log_files(const std::vector<std::string>& paths, const PatternSet& watched, const ClaimText& criteria) {
   LogFiles read;
   LogReader reader(watched);
   std::set<fs::path> seen;
@@ -116,7 +116,7 @@ LogFiles read_log_files(const std::vector<std::string>& paths, const PatternSet&
     for (const std::string& file : files) {
       const fs::path real = fs::canonical(file, error);
       if (!seen.insert(error ? fs::path(file) : real).second) continue;
-      if (auto finding = read_log(file, reader, claim)) read.barren.push_back({std::move(*finding), !folder});
+      if (auto finding = read_log(file, reader, criteria)) read.barren.push_back({std::move(*finding), !folder});
     }
   }
   read.runs = reader.finish();

@@ -21,6 +21,7 @@ struct LogFiles {
 using ClaimText = std::function<bool(const std::string& source, const std::string& text)>;
 
 // Streams files, folders and standard input ("-"). Throws Error for one that cannot be read or is past a limit.
-LogFiles read_log_files(const std::vector<std::string>& paths, const PatternSet& watched, const ClaimText& claim = {});
+LogFiles read_log_files(const std::vector<std::string>& paths, const PatternSet& watched,
+                        const ClaimText& criteria = {});
 
 }  // namespace fabricgate::judge

@@ -1,7 +1,7 @@
 // The groups of readiness checks, one a file.
 #pragma once
 
-#include "judge/readiness/doctor.hpp"
+#include "judge/readiness/readiness.hpp"
 
 namespace fabricgate::judge::doctor {
 
@@ -14,7 +14,7 @@ struct ComputePort {
 };
 
 // One node, as the job will use it.
-struct Patient {
+struct CheckedNode {
   const NodeFacts& node;
   const Env& env;
   std::vector<ComputePort> ports;      // none where the fabric is not RDMA
@@ -23,17 +23,17 @@ struct Patient {
   int ranks = 1;
 };
 
-void check_port_rates(const Patient& patient, Checkup& checkup);
-void check_pcie(const Patient& patient, Checkup& checkup);
-void check_process(const Patient& patient, Checkup& checkup);
-void check_settings(const Patient& patient, Checkup& checkup);
-void compare_nodes(const std::vector<Patient>& patients, Checkup& checkup);
+void check_port_rates(const CheckedNode& checked_node, ReadinessReport& report);
+void check_pcie(const CheckedNode& checked_node, ReadinessReport& report);
+void check_process(const CheckedNode& checked_node, ReadinessReport& report);
+void check_settings(const CheckedNode& checked_node, ReadinessReport& report);
+void compare_nodes(const std::vector<CheckedNode>& input, ReadinessReport& report);
 
-void compare_nic_settings(Checkup& checkup);
+void compare_nic_settings(ReadinessReport& report);
 
 // Null for a port whose rate means nothing, or that detection has already faulted for it.
 std::optional<double> working_rate(const ComputePort& port);
 // The highest working rate among the node's ports of that model.
-std::optional<double> best_rate(const Patient& patient, const std::string& model);
+std::optional<double> best_rate(const CheckedNode& checked_node, const std::string& model);
 
 }  // namespace fabricgate::judge::doctor

@@ -25,7 +25,7 @@ struct Trait {
   bool less_is_error = false;  // the values then start with a number
 };
 
-void find_odd(const Trait& trait, const std::vector<Sample>& samples, Checkup& checkup) {
+void find_odd(const Trait& trait, const std::vector<Sample>& samples, ReadinessReport& report) {
   std::map<std::string, std::vector<std::string>> hosts_by_value;
   for (const Sample& sample : samples) hosts_by_value[sample.value].push_back(sample.node->host);
   if (hosts_by_value.size() < 2) return;
@@ -35,10 +35,10 @@ void find_odd(const Trait& trait, const std::vector<Sample>& samples, Checkup& c
     for (const Sample& sample : samples) {
       if (sample.value == usual) continue;
       const bool fault = trait.less_is_error && std::stod(sample.value) < std::stod(usual);
-      checkup.add(node_finding(*sample.node, sample.device, trait.id,
-                               fmt::format("{} is {}, against {} on {} of {}", trait.name, sample.value, usual,
-                                           sharers.size(), samples.size()),
-                               trait.remedy, fault ? Severity::error : Severity::warning));
+      report.add(node_finding(*sample.node, sample.device, trait.id,
+                              fmt::format("{} is {}, against {} on {} of {}", trait.name, sample.value, usual,
+                                          sharers.size(), samples.size()),
+                              trait.remedy, fault ? Severity::error : Severity::warning));
     }
     return;
   }
@@ -52,64 +52,65 @@ void find_odd(const Trait& trait, const std::vector<Sample>& samples, Checkup& c
     const std::set<std::string> distinct(hosts.begin(), hosts.end());
     parts.push_back(value + " on " + fold_hosts({distinct.begin(), distinct.end()}));
   }
-  checkup.add({.id = trait.id,
-               .severity = Severity::warning,
-               .message = trait.name + " differs: " + join(parts, "; "),
-               .remedy = trait.remedy});
+  report.add({.id = trait.id,
+              .severity = Severity::warning,
+              .message = trait.name + " differs: " + join(parts, "; "),
+              .remedy = trait.remedy});
 }
 
 // Rate and MTU are each node's highest: a port that is below its own node's has a finding already.
-void compare_ports(const std::vector<Patient>& patients, Checkup& checkup) {
+void compare_ports(const std::vector<CheckedNode>& input, ReadinessReport& report) {
   std::map<std::string, std::vector<Sample>> rates_by_model;
   std::map<std::string, std::vector<Sample>> firmware_by_model;
   std::vector<Sample> mtus;
-  for (const Patient& patient : patients) {
+  for (const CheckedNode& checked_node : input) {
     std::set<std::string> models;
     std::optional<int> mtu;
-    for (const ComputePort& port : patient.ports) {
+    for (const ComputePort& port : checked_node.ports) {
       // InfiniBand's RDMA does not go by its interface's MTU.
-      const NetInterface* interface = find_interface(patient.node, port.nic.interface);
+      const NetInterface* interface = find_interface(checked_node.node, port.nic.interface);
       if (interface != nullptr && port.rdma.link_layer == "Ethernet") mtu = std::max(mtu, interface->mtu);
       if (port.rdma.software) continue;
       models.insert(port.model());
-      if (checkup.can_make("like firmware", !port.rdma.firmware.empty(), "a NIC shows none", patient.node.host)) {
-        firmware_by_model[port.model()].push_back({&patient.node, port.rdma.firmware, port.nic.name});
+      if (report.can_make("like firmware", !port.rdma.firmware.empty(), "a NIC shows none", checked_node.node.host)) {
+        firmware_by_model[port.model()].push_back({&checked_node.node, port.rdma.firmware, port.nic.name});
       }
     }
-    if (mtu) mtus.push_back({&patient.node, std::to_string(*mtu)});
+    if (mtu) mtus.push_back({&checked_node.node, std::to_string(*mtu)});
     for (const std::string& model : models) {
-      if (const auto rate = best_rate(patient, model)) {
-        rates_by_model[model].push_back({&patient.node, fmt::format("{:g} Gb/s", *rate)});
+      if (const auto rate = best_rate(checked_node, model)) {
+        rates_by_model[model].push_back({&checked_node.node, fmt::format("{:g} Gb/s", *rate)});
       }
     }
   }
   for (const auto& [model, samples] : rates_by_model) {
     find_odd({"nodes.rate"_id, "the compute NICs' rate", "Check the slower nodes' cables and switch ports.", true},
-             samples, checkup);
+             samples, report);
   }
   for (const auto& [model, samples] : firmware_by_model) {
-    find_odd({"nodes.firmware"_id, "NIC firmware", "Put one firmware on all the NICs of a model."}, samples, checkup);
+    find_odd({"nodes.firmware"_id, "NIC firmware", "Put one firmware on all the NICs of a model."}, samples, report);
   }
   find_odd({"nodes.mtu"_id, "the compute NICs' MTU", "Give all compute NICs and their switch ports one MTU."}, mtus,
-           checkup);
+           report);
 }
 
-void compare_versions(const std::vector<Patient>& patients, Checkup& checkup) {
+void compare_versions(const std::vector<CheckedNode>& input, ReadinessReport& report) {
   std::map<std::string, std::vector<Sample>> samples_by_name;
-  for (const Patient& patient : patients) {
-    const NodeFacts& node = patient.node;
-    checkup.can_make("like drivers", !node.versions.empty(), "no version is shown", node.host);
+  for (const CheckedNode& checked_node : input) {
+    const NodeFacts& node = checked_node.node;
+    report.can_make("like drivers", !node.versions.empty(), "no version is shown", node.host);
     for (const auto& [name, version] : node.versions) {
-      if (patient.engine == Engine::nccl || name != "nvidia driver") samples_by_name[name].push_back({&node, version});
+      if (checked_node.engine == Engine::nccl || name != "nvidia driver")
+        samples_by_name[name].push_back({&node, version});
     }
     const bool told = node.nccl && !node.nccl->version.empty();
-    if (patient.engine == Engine::nccl && checkup.can_make("like NCCL", told, "it told no version", node.host)) {
+    if (checked_node.engine == Engine::nccl && report.can_make("like NCCL", told, "it told no version", node.host)) {
       samples_by_name["NCCL"].push_back({&node, node.nccl->version});
     }
   }
   for (const auto& [name, samples] : samples_by_name) {
     find_odd({"nodes.version"_id, "the " + name + " version", "Give all the nodes the same image and drivers."},
-             samples, checkup);
+             samples, report);
   }
 }
 
@@ -120,31 +121,32 @@ bool rightly_differs(const std::string& name) {
                              [&](const char* pattern) { return matches(pattern, name); });
 }
 
-void compare_envs(const std::vector<Patient>& patients, Checkup& checkup) {
+void compare_envs(const std::vector<CheckedNode>& input, ReadinessReport& report) {
   std::set<std::string> names;
-  for (const Patient& patient : patients) {
-    for (const auto& [name, value] : patient.env) {
+  for (const CheckedNode& checked_node : input) {
+    for (const auto& [name, value] : checked_node.env) {
       if (!rightly_differs(name)) names.insert(name);
     }
   }
   for (const std::string& name : names) {
     std::vector<Sample> samples;
-    for (const Patient& patient : patients) {
-      if (!patient.node.process) continue;
-      const auto setting = patient.env.find(name);
-      samples.push_back({&patient.node, setting == patient.env.end() ? "unset" : '"' + setting->second + '"'});
+    for (const CheckedNode& checked_node : input) {
+      if (!checked_node.node.process) continue;
+      const auto setting = checked_node.env.find(name);
+      samples.push_back(
+          {&checked_node.node, setting == checked_node.env.end() ? "unset" : '"' + setting->second + '"'});
     }
-    find_odd({"nodes.env"_id, name, "Give every rank the same value: ranks that disagree can hang."}, samples, checkup);
+    find_odd({"nodes.env"_id, name, "Give every rank the same value: ranks that disagree can hang."}, samples, report);
   }
 }
 
 }  // namespace
 
-void compare_nodes(const std::vector<Patient>& patients, Checkup& checkup) {
-  compare_ports(patients, checkup);
-  compare_versions(patients, checkup);
-  compare_envs(patients, checkup);
-  checkup.fault_odd_nodes("env.hca-partial"_id, patients.size());
+void compare_nodes(const std::vector<CheckedNode>& input, ReadinessReport& report) {
+  compare_ports(input, report);
+  compare_versions(input, report);
+  compare_envs(input, report);
+  report.fault_odd_nodes("env.hca-partial"_id, input.size());
 }
 
 }  // namespace fabricgate::judge::doctor

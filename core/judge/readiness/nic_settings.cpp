@@ -33,17 +33,17 @@ Finding tie(const std::string& setting, const NicsByValue& nics_by_value) {
 
 }  // namespace
 
-void compare_nic_settings(Checkup& checkup) {
+void compare_nic_settings(ReadinessReport& report) {
   // A NIC that its plugin has faulted may be the very one that differs, or the majority may be what is wrong.
   std::set<std::pair<std::string, std::string>> faulted;
   std::set<std::string> told;
-  for (const Finding& finding : checkup.findings()) {
+  for (const Finding& finding : report.findings()) {
     told.insert(finding.id);
     if (finding.device && finding.severity != Severity::info)
       faulted.emplace(finding.node.value_or(""), *finding.device);
   }
   std::map<std::string, NicsByValue> by_setting;
-  for (const NicSettings& nic : checkup.nics) {
+  for (const NicSettings& nic : report.nics) {
     if (faulted.contains({nic.node, nic.device})) continue;
     for (const auto& [setting, value] : nic.settings) by_setting[setting][value].push_back(&nic);
   }
@@ -54,18 +54,18 @@ void compare_nic_settings(Checkup& checkup) {
     const auto& [usual, sharers] =
         *std::ranges::max_element(nics_by_value, {}, [](const auto& entry) { return entry.second.size(); });
     if (2 * sharers.size() <= all) {
-      checkup.add(tie(setting, nics_by_value));
+      report.add(tie(setting, nics_by_value));
       continue;
     }
     for (const auto& [value, nics] : nics_by_value) {
       if (value == usual) continue;
       for (const NicSettings* nic : nics) {
-        checkup.add({.id = "nic.setting"_id,
-                     .node = nic->node.empty() ? std::nullopt : std::optional(nic->node),
-                     .device = nic->device,
-                     .message = fmt::format("{} is {}, against {} on {} of {} NICs", setting, value, usual,
-                                            sharers.size(), all),
-                     .remedy = remedy});
+        report.add({.id = "nic.setting"_id,
+                    .node = nic->node.empty() ? std::nullopt : std::optional(nic->node),
+                    .device = nic->device,
+                    .message = fmt::format("{} is {}, against {} on {} of {} NICs", setting, value, usual,
+                                           sharers.size(), all),
+                    .remedy = remedy});
       }
     }
   }

@@ -17,21 +17,21 @@ struct Endpoint {
   bool virtual_function = false;
 };
 
-std::vector<Endpoint> endpoints_of(const Patient& patient, Checkup& checkup) {
-  const NodeFacts& node = patient.node;
+std::vector<Endpoint> endpoints_of(const CheckedNode& checked_node, ReadinessReport& report) {
+  const NodeFacts& node = checked_node.node;
   std::vector<Endpoint> endpoints;
-  for (const ComputePort& port : patient.ports) {
+  for (const ComputePort& port : checked_node.ports) {
     const PciDevice* function = pci::find(node, port.nic.pci);
     const NetInterface* interface = find_interface(node, port.nic.interface);
     if (function == nullptr && interface != nullptr) function = pci::find(node, interface->pci);
     if (function == nullptr) {
-      if (!port.rdma.software) checkup.missed("PCIe", "a compute NIC's PCI device is not shown", node.host);
+      if (!port.rdma.software) report.missed("PCIe", "a compute NIC's PCI device is not shown", node.host);
       continue;
     }
     const PciDevice* physical = pci::find(node, function->physical_function);
     endpoints.push_back({port.nic.name, physical != nullptr ? physical : function, &port, physical != nullptr});
   }
-  for (const PciDevice* gpu : patient.gpus) endpoints.push_back({gpu->address, gpu});
+  for (const PciDevice* gpu : checked_node.gpus) endpoints.push_back({gpu->address, gpu});
   return endpoints;
 }
 
@@ -59,12 +59,12 @@ bool link_carries_card(const PciDevice& device, const std::vector<Endpoint>& end
 }
 
 void check_link(const NodeFacts& node, const Endpoint& endpoint, const std::vector<Endpoint>& endpoints,
-                Checkup& checkup) {
+                ReadinessReport& report) {
   const PciDevice& device = *endpoint.function;
   const bool is_gpu = endpoint.port == nullptr;
   if (!is_gpu && endpoint.port->rdma.software) return;
   const bool known = device.link_width && device.max_link_width && (is_gpu || (device.link_gts && device.max_link_gts));
-  if (!checkup.can_make("PCIe links", known, "a device shows no link state", node.host)) return;
+  if (!report.can_make("PCIe links", known, "a device shows no link state", node.host)) return;
   const PciDevice* parent = device.upstream.empty() ? nullptr : pci::find(node, device.upstream.back());
   const PciDevice& slot = parent != nullptr ? *parent : device;
   const int width = lower_of(*device.max_link_width, slot.max_link_width);
@@ -72,7 +72,7 @@ void check_link(const NodeFacts& node, const Endpoint& endpoint, const std::vect
   // An idle GPU lowers its link's speed, so only its width tells.
   if (device.link_width >= width && (is_gpu || device.link_gts >= speed)) {
     if (is_gpu || link_carries_card(device, endpoints) || !a_peer_trained_better(endpoint, endpoints)) return;
-    return checkup.add(node_finding(
+    return report.add(node_finding(
         node, endpoint.name, "pcie.slot"_id,
         fmt::format("the slot of {} gives {:g} GT/s x{}, which is less than its port's rate and than like cards have",
                     device.address, *device.link_gts, *device.link_width),
@@ -81,19 +81,19 @@ void check_link(const NodeFacts& node, const Endpoint& endpoint, const std::vect
   // A guest's slots are made up, and a GPU that reaches an Arm CPU over C2C may have a narrow link by design.
   const bool slot_misleads = node.virtual_machine == true || (is_gpu && node.architecture == "aarch64");
   if (slot_misleads && !a_peer_trained_better(endpoint, endpoints)) {
-    return checkup.missed("PCIe links", "the platform does not show what a link should be", node.host);
+    return report.missed("PCIe links", "the platform does not show what a link should be", node.host);
   }
   const bool slows = !is_gpu && !link_carries_card(device, endpoints);
-  checkup.add(node_finding(node, endpoint.name, "pcie.link"_id,
-                           is_gpu ? fmt::format("the GPU's PCIe link trained to x{}, of x{}", *device.link_width, width)
-                                  : fmt::format("the PCIe link of {} trained to {:g} GT/s x{}, of {:g} GT/s x{}",
-                                                device.address, *device.link_gts, *device.link_width, speed, width),
-                           "Reseat the card and its riser, and check the slot's settings in the firmware.",
-                           slows ? Severity::error : Severity::warning));
+  report.add(node_finding(node, endpoint.name, "pcie.link"_id,
+                          is_gpu ? fmt::format("the GPU's PCIe link trained to x{}, of x{}", *device.link_width, width)
+                                 : fmt::format("the PCIe link of {} trained to {:g} GT/s x{}, of {:g} GT/s x{}",
+                                               device.address, *device.link_gts, *device.link_width, speed, width),
+                          "Reseat the card and its riser, and check the slot's settings in the firmware.",
+                          slows ? Severity::error : Severity::warning));
 }
 
 // A switch's link towards the CPU serves all that is below it. Its speed may drop when idle, so only its width tells.
-void check_uplinks(const NodeFacts& node, const std::vector<Endpoint>& endpoints, Checkup& checkup) {
+void check_uplinks(const NodeFacts& node, const std::vector<Endpoint>& endpoints, ReadinessReport& report) {
   if (node.virtual_machine == true) return;
   std::set<std::string> seen;
   for (const Endpoint& endpoint : endpoints) {
@@ -107,15 +107,15 @@ void check_uplinks(const NodeFacts& node, const std::vector<Endpoint>& endpoints
         continue;
       const int width = lower_of(*uplink->max_link_width, slot->max_link_width);
       if (*uplink->link_width >= width) continue;
-      checkup.add(node_finding(node, endpoint.name, "pcie.link"_id,
-                               fmt::format("the link of the PCIe switch {} above it trained to x{}, of x{}", path[step],
-                                           *uplink->link_width, width),
-                               "Reseat the switch's board and cables.", Severity::warning));
+      report.add(node_finding(node, endpoint.name, "pcie.link"_id,
+                              fmt::format("the link of the PCIe switch {} above it trained to x{}, of x{}", path[step],
+                                          *uplink->link_width, width),
+                              "Reseat the switch's board and cables.", Severity::warning));
     }
   }
 }
 
-void check_acs(const NodeFacts& node, const std::vector<Endpoint>& endpoints, Checkup& checkup) {
+void check_acs(const NodeFacts& node, const std::vector<Endpoint>& endpoints, ReadinessReport& report) {
   // The path starts with the root complex and a root port.
   constexpr std::size_t first_switch_port = 2;
   std::set<std::string> reported;
@@ -125,12 +125,12 @@ void check_acs(const NodeFacts& node, const std::vector<Endpoint>& endpoints, Ch
     for (std::size_t step = first_switch_port; step < path.size(); ++step) {
       const PciDevice* bridge = pci::find(node, path[step]);
       const bool known = bridge != nullptr && bridge->acs_redirects.has_value();
-      checkup.can_make("ACS", known, "only root may read a bridge's capabilities", node.host);
+      report.can_make("ACS", known, "only root may read a bridge's capabilities", node.host);
       if (known && bridge->acs_redirects == true && reported.insert(path[step]).second)
         redirecting.push_back(path[step]);
     }
     if (redirecting.empty()) continue;
-    checkup.add(
+    report.add(
         node_finding(node, endpoint.name, "pcie.acs"_id,
                      "ACS on the switch port " + join(redirecting) + " sends its peer-to-peer traffic through the CPU",
                      "Turn ACS off in the firmware, or with `setpci -s " + redirecting.front() +
@@ -140,7 +140,7 @@ void check_acs(const NodeFacts& node, const std::vector<Endpoint>& endpoints, Ch
 }
 
 // Linux turns this on with any IOMMU, and traffic within a switch never gets there, so it is no warning.
-void note_root_port_acs(const NodeFacts& node, const std::vector<Endpoint>& endpoints, Checkup& checkup) {
+void note_root_port_acs(const NodeFacts& node, const std::vector<Endpoint>& endpoints, ReadinessReport& report) {
   std::set<std::string> ports;
   std::string device;
   for (const Endpoint& endpoint : endpoints) {
@@ -151,44 +151,46 @@ void note_root_port_acs(const NodeFacts& node, const std::vector<Endpoint>& endp
     if (device.empty()) device = endpoint.name;
   }
   if (ports.empty()) return;
-  checkup.add(node_finding(node, device, "pcie.acs"_id,
-                           "ACS on the root port " + join(ports) + " redirects peer-to-peer traffic between root ports",
-                           "If a GPU and its NIC share no switch, try with ACS off in the firmware.", Severity::info));
+  report.add(node_finding(node, device, "pcie.acs"_id,
+                          "ACS on the root port " + join(ports) + " redirects peer-to-peer traffic between root ports",
+                          "If a GPU and its NIC share no switch, try with ACS off in the firmware.", Severity::info));
 }
 
-void check_iommu(const NodeFacts& node, const std::vector<Endpoint>& endpoints, Checkup& checkup) {
+void check_iommu(const NodeFacts& node, const std::vector<Endpoint>& endpoints, ReadinessReport& report) {
   std::vector<const Endpoint*> translated;
   for (const Endpoint& endpoint : endpoints) {
     const std::string& mode = endpoint.function->iommu;
-    checkup.can_make("IOMMU mode", !mode.empty(), "a device's group is not shown", node.host);
+    report.can_make("IOMMU mode", !mode.empty(), "a device's group is not shown", node.host);
     if (mode.starts_with("DMA")) translated.push_back(&endpoint);
   }
   if (translated.empty()) return;
   // Arm servers and guests are commonly meant to run so.
   const bool usual = node.virtual_machine == true || node.architecture == "aarch64";
-  checkup.add(node_finding(node, translated.front()->name, "pcie.iommu"_id,
-                           "the IOMMU translates addresses (" + translated.front()->function->iommu + ") for " +
-                               counted(translated.size(), "device") + " of the job, which can slow or break GPUDirect",
-                           "Boot with iommu=pt, unless the platform's guide asks for translation.",
-                           usual ? Severity::info : Severity::warning));
+  report.add(node_finding(node, translated.front()->name, "pcie.iommu"_id,
+                          "the IOMMU translates addresses (" + translated.front()->function->iommu + ") for " +
+                              counted(translated.size(), "device") + " of the job, which can slow or break GPUDirect",
+                          "Boot with iommu=pt, unless the platform's guide asks for translation.",
+                          usual ? Severity::info : Severity::warning));
 }
 
-void check_virtual_function(const Patient& patient, const Endpoint& endpoint, Checkup& checkup) {
+void check_virtual_function(const CheckedNode& checked_node, const Endpoint& endpoint, ReadinessReport& report) {
   const PciDevice& nic = *endpoint.function;
   const auto beside_a_gpu = [&](const PciDevice& device) {
-    return std::ranges::any_of(patient.gpus, [&](const PciDevice* gpu) { return pci::share_a_switch(*gpu, device); });
+    return std::ranges::any_of(checked_node.gpus,
+                               [&](const PciDevice* gpu) { return pci::share_a_switch(*gpu, device); });
   };
-  if (!checkup.can_make("VF placement", !nic.upstream.empty(), "the PCI tree is not shown", patient.node.host)) return;
+  if (!report.can_make("VF placement", !nic.upstream.empty(), "the PCI tree is not shown", checked_node.node.host))
+    return;
   if (beside_a_gpu(nic)) return;
-  const auto nearer = std::ranges::find_if(patient.node.pci, [&](const PciDevice& other) {
+  const auto nearer = std::ranges::find_if(checked_node.node.pci, [&](const PciDevice& other) {
     return other.vendor == nic.vendor && other.device == nic.device && beside_a_gpu(other);
   });
-  const bool other_socket = nic.numa_node && std::ranges::all_of(patient.gpus, [&](const PciDevice* gpu) {
+  const bool other_socket = nic.numa_node && std::ranges::all_of(checked_node.gpus, [&](const PciDevice* gpu) {
                               return gpu->numa_node && gpu->numa_node != nic.numa_node;
                             });
-  if (nearer == patient.node.pci.end() && !other_socket) return;
-  checkup.add(node_finding(
-      patient.node, endpoint.name, "pcie.vf-far"_id,
+  if (nearer == checked_node.node.pci.end() && !other_socket) return;
+  report.add(node_finding(
+      checked_node.node, endpoint.name, "pcie.vf-far"_id,
       endpoint.name + " is a VF of " + nic.address + ", which " +
           (other_socket ? "is on another NUMA node than the job's GPUs"
                         : "shares no PCIe switch with the job's GPUs, though " + nearer->address + " does"),
@@ -197,16 +199,16 @@ void check_virtual_function(const Patient& patient, const Endpoint& endpoint, Ch
 
 }  // namespace
 
-void check_pcie(const Patient& patient, Checkup& checkup) {
-  const std::vector<Endpoint> endpoints = endpoints_of(patient, checkup);
-  for (const Endpoint& endpoint : endpoints) check_link(patient.node, endpoint, endpoints, checkup);
-  check_uplinks(patient.node, endpoints, checkup);
-  check_acs(patient.node, endpoints, checkup);
-  note_root_port_acs(patient.node, endpoints, checkup);
-  if (patient.gpus.empty()) return;
-  check_iommu(patient.node, endpoints, checkup);
+void check_pcie(const CheckedNode& checked_node, ReadinessReport& report) {
+  const std::vector<Endpoint> endpoints = endpoints_of(checked_node, report);
+  for (const Endpoint& endpoint : endpoints) check_link(checked_node.node, endpoint, endpoints, report);
+  check_uplinks(checked_node.node, endpoints, report);
+  check_acs(checked_node.node, endpoints, report);
+  note_root_port_acs(checked_node.node, endpoints, report);
+  if (checked_node.gpus.empty()) return;
+  check_iommu(checked_node.node, endpoints, report);
   for (const Endpoint& endpoint : endpoints) {
-    if (endpoint.virtual_function) check_virtual_function(patient, endpoint, checkup);
+    if (endpoint.virtual_function) check_virtual_function(checked_node, endpoint, report);
   }
 }
 

@@ -14,23 +14,23 @@ std::optional<double> working_rate(const ComputePort& port) {
   return rdma.state != "ACTIVE" || rdma.software || untrained ? std::nullopt : rdma.rate_gbps;
 }
 
-std::optional<double> best_rate(const Patient& patient, const std::string& model) {
+std::optional<double> best_rate(const CheckedNode& checked_node, const std::string& model) {
   std::optional<double> best;
-  for (const ComputePort& port : patient.ports) {
+  for (const ComputePort& port : checked_node.ports) {
     if (port.model() == model) best = std::max(best, working_rate(port));
   }
   return best;
 }
 
-void check_port_rates(const Patient& patient, Checkup& checkup) {
-  for (const ComputePort& port : patient.ports) {
+void check_port_rates(const CheckedNode& checked_node, ReadinessReport& report) {
+  for (const ComputePort& port : checked_node.ports) {
     if (port.rdma.state != "ACTIVE" || port.rdma.software) continue;
-    checkup.can_make("port rates", port.rdma.rate_gbps.has_value(), "a port shows none", patient.node.host);
+    report.can_make("port rates", port.rdma.rate_gbps.has_value(), "a port shows none", checked_node.node.host);
     const auto rate = working_rate(port);
-    const auto best = best_rate(patient, port.model());
+    const auto best = best_rate(checked_node, port.model());
     if (!rate || !best || *rate == *best) continue;
-    checkup.add(
-        node_finding(patient.node, port.nic.name, "port.slow"_id,
+    report.add(
+        node_finding(checked_node.node, port.nic.name, "port.slow"_id,
                      fmt::format("{} runs at {:g} Gb/s, where its like run at {:g}", port.nic.name, *rate, *best),
                      "Reseat or replace its cable, and check the switch port's speed. If this is no compute "
                      "NIC, name those that are with --nics."));

@@ -10,48 +10,48 @@ namespace {
 constexpr std::uint64_t mebibyte = 1U << 20U;
 constexpr const char* unseen = "the job's process was not seen";
 
-void check_memlock(const NodeFacts& node, const ProcessFacts& process, Checkup& checkup) {
+void check_memlock(const NodeFacts& node, const ProcessFacts& process, ReadinessReport& report) {
   // The kernel's and Docker's defaults are far below the first. Between the two, it depends on the job.
   constexpr std::uint64_t least = 64 * mebibyte;
   constexpr std::uint64_t ample = 1024 * mebibyte;
-  if (!checkup.can_make("memlock", process.memlock_bytes.has_value(), unseen, node.host)) return;
+  if (!report.can_make("memlock", process.memlock_bytes.has_value(), unseen, node.host)) return;
   if (process.may_exceed_memlock || process.memlock_bytes >= ample) return;
-  checkup.add(node_finding(
+  report.add(node_finding(
       node, "", "process.memlock"_id,
       "a rank may lock only " + format_size(*process.memlock_bytes) + ", and RDMA locks every buffer that it uses",
       "Lift the limit: `ulimit -l unlimited`, Docker's --ulimit memlock=-1, or IPC_LOCK for a pod.",
       process.memlock_bytes < least ? Severity::error : Severity::warning));
 }
 
-void check_shared_memory(const NodeFacts& node, const ProcessFacts& process, Checkup& checkup) {
+void check_shared_memory(const NodeFacts& node, const ProcessFacts& process, ReadinessReport& report) {
   constexpr std::uint64_t ample = 256 * mebibyte;
-  if (!checkup.can_make("/dev/shm", process.shm_free_bytes.has_value(), unseen, node.host)) return;
+  if (!report.can_make("/dev/shm", process.shm_free_bytes.has_value(), unseen, node.host)) return;
   if (process.shm_free_bytes >= ample) return;
-  checkup.add(node_finding(node, "", "process.shm"_id,
-                           "/dev/shm has " + format_size(*process.shm_free_bytes / mebibyte * mebibyte) +
-                               " free, and NCCL may keep each rank's buffers there",
-                           "Give it 1 GiB or more: Docker's --shm-size, or an emptyDir of medium Memory for a pod.",
-                           Severity::warning));
+  report.add(node_finding(node, "", "process.shm"_id,
+                          "/dev/shm has " + format_size(*process.shm_free_bytes / mebibyte * mebibyte) +
+                              " free, and NCCL may keep each rank's buffers there",
+                          "Give it 1 GiB or more: Docker's --shm-size, or an emptyDir of medium Memory for a pod.",
+                          Severity::warning));
 }
 
-void check_cores(const Patient& patient, const ProcessFacts& process, Checkup& checkup) {
+void check_cores(const CheckedNode& checked_node, const ProcessFacts& process, ReadinessReport& report) {
   const bool known = process.cores_allowed && process.cores_on_node;
-  if (!checkup.can_make("cores", known, unseen, patient.node.host)) return;
-  if (process.cores_allowed >= patient.ranks || process.cores_allowed >= process.cores_on_node) return;
-  checkup.add(node_finding(
-      patient.node, "", "process.cores"_id,
-      counted(patient.ranks, "rank") + " are confined to " + std::to_string(*process.cores_allowed) +
+  if (!report.can_make("cores", known, unseen, checked_node.node.host)) return;
+  if (process.cores_allowed >= checked_node.ranks || process.cores_allowed >= process.cores_on_node) return;
+  report.add(node_finding(
+      checked_node.node, "", "process.cores"_id,
+      counted(checked_node.ranks, "rank") + " are confined to " + std::to_string(*process.cores_allowed) +
           " of the node's " + counted(*process.cores_on_node, "core"),
       "Allow a core for each rank, and better two: see --cpus-per-task, --bind-to or taskset.", Severity::warning));
 }
 
 }  // namespace
 
-void check_process(const Patient& patient, Checkup& checkup) {
-  const ProcessFacts process = patient.node.process.value_or(ProcessFacts());
-  if (!patient.ports.empty()) check_memlock(patient.node, process, checkup);
-  if (patient.engine == Engine::nccl) check_shared_memory(patient.node, process, checkup);
-  check_cores(patient, process, checkup);
+void check_process(const CheckedNode& checked_node, ReadinessReport& report) {
+  const ProcessFacts process = checked_node.node.process.value_or(ProcessFacts());
+  if (!checked_node.ports.empty()) check_memlock(checked_node.node, process, report);
+  if (checked_node.engine == Engine::nccl) check_shared_memory(checked_node.node, process, report);
+  check_cores(checked_node, process, report);
 }
 
 }  // namespace fabricgate::judge::doctor

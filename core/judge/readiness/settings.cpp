@@ -14,11 +14,11 @@ constexpr std::array<std::string_view, 12> level_names{"LOC", "NVL", "NVB", "C2C
 // The scale of a level given as a number, which is not that of the distances in NCCL's log.
 constexpr std::array<std::string_view, 5> numbered_levels{"LOC", "PIX", "PXB", "PHB", "SYS"};
 
-void check_level(const NodeFacts& node, const std::string& name, const std::string& value, Checkup& checkup) {
+void check_level(const NodeFacts& node, const std::string& name, const std::string& value, ReadinessReport& report) {
   if (value.empty() || has(level_names, value)) return;
   const auto warn = [&](const char* id, const std::string& effect, const std::string& meant) {
-    checkup.add(node_finding(node, "", id, name + "=" + value + " " + effect, "Set " + name + " to " + meant + ".",
-                             Severity::warning));
+    report.add(node_finding(node, "", id, name + "=" + value + " " + effect, "Set " + name + " to " + meant + ".",
+                            Severity::warning));
   };
   if (std::size_t number = 0; std::from_chars(value.data(), value.data() + value.size(), number).ec == std::errc()) {
     const std::string level(numbered_levels[std::min(number, numbered_levels.size() - 1)]);
@@ -31,16 +31,16 @@ void check_level(const NodeFacts& node, const std::string& name, const std::stri
        meant != level_names.end() ? std::string(*meant) : "one of " + join(numbered_levels));
 }
 
-void check_socket_interface(const Patient& patient, Checkup& checkup) {
-  const NodeFacts& node = patient.node;
-  const std::string list = value_of(patient.env, "NCCL_SOCKET_IFNAME");
-  if (list.empty() || patient.engine != Engine::nccl || node.interfaces.empty() ||
+void check_socket_interface(const CheckedNode& checked_node, ReadinessReport& report) {
+  const NodeFacts& node = checked_node.node;
+  const std::string list = value_of(checked_node.env, "NCCL_SOCKET_IFNAME");
+  if (list.empty() || checked_node.engine != Engine::nccl || node.interfaces.empty() ||
       socket_interface(node, list) != nullptr)
     return;
   // A capture may leave loopback out.
   if (node.captured && nccl_list_selects(list, "lo")) return;
   const NetInterface* usual = socket_interface(node);
-  checkup.add(node_finding(
+  report.add(node_finding(
       node, "", "env.socket-ifname"_id,
       "NCCL_SOCKET_IFNAME=" + list + " matches no interface that is up with an address, so NCCL cannot start",
       "Correct the setting." + (usual != nullptr ? " The node's usual interface is " + usual->name + "." : "")));
@@ -48,13 +48,13 @@ void check_socket_interface(const Patient& patient, Checkup& checkup) {
 
 }  // namespace
 
-void check_settings(const Patient& patient, Checkup& checkup) {
-  checkup.can_make("settings", patient.node.process.has_value(), "the node's environment was not seen",
-                   patient.node.host);
-  check_socket_interface(patient, checkup);
+void check_settings(const CheckedNode& checked_node, ReadinessReport& report) {
+  report.can_make("settings", checked_node.node.process.has_value(), "the node's environment was not seen",
+                  checked_node.node.host);
+  check_socket_interface(checked_node, report);
   for (const char* name : {"NCCL_NET_GDR_LEVEL", "NCCL_P2P_LEVEL"}) {
-    if (const auto setting = patient.env.find(name); setting != patient.env.end()) {
-      check_level(patient.node, name, setting->second, checkup);
+    if (const auto setting = checked_node.env.find(name); setting != checked_node.env.end()) {
+      check_level(checked_node.node, name, setting->second, report);
     }
   }
 }

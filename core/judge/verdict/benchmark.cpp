@@ -42,10 +42,10 @@ Run run_of(const BenchmarkTable& table, std::string_view text, const std::string
 }
 
 // Whatever the number of ranks, busbw is at least algbw and less than twice it.
-void judge_speed_of_unknown_ranks(Row gated, const Claim& claim, Judgement& judgement) {
+void judge_speed_of_unknown_ranks(Row gated, const Criteria& criteria, Judgement& judgement) {
   Judgement at_least = judgement;
   gated.busbw_gbs = gated.algbw_gbs;
-  judge_speed(gated, claim, at_least);
+  judge_speed(gated, criteria, at_least);
   const std::optional<double> floor = judgement.check.floor_gbs = at_least.check.floor_gbs;
   judgement.check.floor = at_least.check.floor;
   Finding finding{
@@ -95,15 +95,15 @@ void reword(Finding& finding, const std::vector<Row>& rows) {
 }  // namespace
 
 Judgement judge_benchmark(const BenchmarkTable& table, std::string_view text, const std::string& source,
-                          const Claim& claim) {
-  Judgement judgement{.check = {.name = claim.check->name,
-                                .fabric = claim.check->plugin,
+                          const Criteria& criteria) {
+  Judgement judgement{.check = {.name = criteria.check->name,
+                                .fabric = criteria.check->plugin,
                                 .engine = Engine::plugin,
                                 .source = source,
                                 .ranks = table.ranks},
                       .findings = table.findings};
-  if (claim.live) judgement.check.hosts = 1;
-  if (claim.live) judgement.check.transport.observed = "intranode";
+  if (criteria.live) judgement.check.hosts = 1;
+  if (criteria.live) judgement.check.transport.observed = "intranode";
   if (!table.link.empty()) judgement.check.transport.configured = judgement.check.setup["link"] = table.link;
   const std::size_t own = judgement.findings.size();
   const bool doubted = std::ranges::any_of(table.findings, is_doubt);
@@ -114,9 +114,9 @@ Judgement judge_benchmark(const BenchmarkTable& table, std::string_view text, co
     judgement.lacks_evidence = true;
   }
   if (table.ranks || !gated) {
-    judge_speed(gated, claim, judgement);
+    judge_speed(gated, criteria, judgement);
   } else {
-    judge_speed_of_unknown_ranks(*gated, claim, judgement);
+    judge_speed_of_unknown_ranks(*gated, criteria, judgement);
   }
   if (!table.ranks) judgement.check.busbw_gbs.reset();
   for (Finding& finding : judgement.findings) {

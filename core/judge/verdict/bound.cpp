@@ -38,11 +38,11 @@ void judge_against_network(const Run& run, const Row& gated, double line_rate, J
 
 }  // namespace
 
-void judge_bound(const Run& run, const Row& gated, const Claim& claim, Judgement& judgement) {
+void judge_bound(const Run& run, const Row& gated, const Criteria& criteria, Judgement& judgement) {
   const Evidence& evidence = run.evidence;
   if (judgement.check.collective != "all_reduce" || run.heading.engine != Engine::nccl || !evidence.ranks) return;
   if (group_size(*run.table) != *evidence.ranks) return;
-  const Derivation& hardware = claim.floors.derived;
+  const Derivation& hardware = criteria.floors.derived;
   if (hardware.nvlink_gbs && gated.busbw_gbs > 2 * *hardware.nvlink_gbs * allowance) {
     return judgement.doubt(
         {.id = "speed.above-bound"_id,

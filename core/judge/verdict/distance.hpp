@@ -1,6 +1,6 @@
 #pragma once
 
-#include "judge/verdict/judge.hpp"
+#include "judge/verdict/run_verdict.hpp"
 
 namespace fabricgate::judge {
 

@@ -1,7 +1,7 @@
 // How data left each GPU: to the other GPUs of its host, and to the NICs.
 #pragma once
 
-#include "judge/verdict/judge.hpp"
+#include "judge/verdict/run_verdict.hpp"
 
 namespace fabricgate::judge {
 

@@ -1,7 +1,7 @@
 // A host is faulty where it lacks what its like has. These are the terms that such rules share.
 #pragma once
 
-#include "judge/verdict/judge.hpp"
+#include "judge/verdict/run_verdict.hpp"
 
 namespace fabricgate::judge {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "judge/verdict/judge.hpp"
+#include "judge/verdict/run_verdict.hpp"
 
 namespace fabricgate::judge {
 
@@ -9,10 +9,10 @@ namespace fabricgate::judge {
 std::optional<Row> judge_table(const Run& run, bool broke, Judgement& judgement);
 
 // Gives the check the first floor that holds at its gated size, or says why there is none.
-void choose_floor(const Claim& claim, Judgement& judgement);
-void judge_speed(const std::optional<Row>& gated, const Claim& claim, Judgement& judgement);
+void choose_floor(const Criteria& criteria, Judgement& judgement);
+void judge_speed(const std::optional<Row>& gated, const Criteria& criteria, Judgement& judgement);
 
 // Explains a figure that the hardware cannot have reached, or that overstates the network.
-void judge_bound(const Run& run, const Row& gated, const Claim& claim, Judgement& judgement);
+void judge_bound(const Run& run, const Row& gated, const Criteria& criteria, Judgement& judgement);
 
 }  // namespace fabricgate::judge

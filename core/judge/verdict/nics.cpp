@@ -143,8 +143,8 @@ class Comparison {
 
 }  // namespace
 
-void judge_used_nics(const Run& run, const Claim& claim, Judgement& judgement) {
-  for (const auto& [host, intended] : claim.nics) {
+void judge_used_nics(const Run& run, const Criteria& criteria, Judgement& judgement) {
+  for (const auto& [host, intended] : criteria.nics) {
     const Names used = used_on(run, host);
     if (used == Names(intended.begin(), intended.end())) continue;
     judgement.findings.push_back(
@@ -154,15 +154,15 @@ void judge_used_nics(const Run& run, const Claim& claim, Judgement& judgement) {
   }
 }
 
-void judge_listed_nics(const Run& run, const Claim& claim, Judgement& judgement) {
+void judge_listed_nics(const Run& run, const Criteria& criteria, Judgement& judgement) {
   const std::map<std::string, Ports> ports = compute_ports(run);
   const auto intended_on = [&](const NamedHost& host) {
-    const auto found = claim.nics.find(host.name);
-    return found == claim.nics.end() ? Names() : Names(found->second.begin(), found->second.end());
+    const auto found = criteria.nics.find(host.name);
+    return found == criteria.nics.end() ? Names() : Names(found->second.begin(), found->second.end());
   };
   // A live run has compared the nodes' NICs already, so it compares only hosts that it gave equally many.
   const auto given_count = [&](const NamedHost& host) {
-    return std::pair(intended_on(host).size(), claim.live ? split(host.log.hca_setting, ",").size() : 0);
+    return std::pair(intended_on(host).size(), criteria.live ? split(host.log.hca_setting, ",").size() : 0);
   };
   std::vector<Finding> findings;
   for (const HostGroup& like : like_hosts(run)) {
@@ -175,7 +175,7 @@ void judge_listed_nics(const Run& run, const Claim& claim, Judgement& judgement)
       for (const NamedHost& host : group) {
         auto loss = lacks_intended(host, intended_on(host));
         if (!loss && !host.log.list_is_full) loss = comparison.find_loss(host);
-        if (!loss && !claim.nics.contains(host.name) && !run.devices_of_host.empty()) loss = lacks_requested(host);
+        if (!loss && !criteria.nics.contains(host.name) && !run.devices_of_host.empty()) loss = lacks_requested(host);
         if (loss) findings.push_back(std::move(*loss));
       }
     }

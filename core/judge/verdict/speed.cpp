@@ -15,8 +15,8 @@ std::string measured(const Row& row) {
   return fmt::format("busbw is {} GB/s at {}", format_figure(row.busbw_gbs), format_size(row.bytes));
 }
 
-void report_no_floor(const Claim& claim, Judgement& judgement) {
-  const Derivation& derived = claim.floors.derived;
+void report_no_floor(const Criteria& criteria, Judgement& judgement) {
+  const Derivation& derived = criteria.floors.derived;
   const std::string why = derived.floor ? "a derived floor holds only from 4 GiB up" : derived.why_none;
   Finding finding{.id = "speed.not-judged"_id,
                   .severity = Severity::info,
@@ -24,7 +24,7 @@ void report_no_floor(const Claim& claim, Judgement& judgement) {
                   .remedy =
                       "Give one with --min-busbw, a recipe or a baseline. Where the line rate is not known, the "
                       "recipe's `expect` can state it."};
-  if (claim.live && claim.check->engine != Engine::host) return judgement.doubt(finding);
+  if (criteria.live && criteria.check->engine != Engine::host) return judgement.doubt(finding);
   judgement.findings.push_back(finding);
 }
 
@@ -43,13 +43,13 @@ void set_floor(const Floors& floors, CheckResult& check) {
 
 }  // namespace
 
-void choose_floor(const Claim& claim, Judgement& judgement) {
-  set_floor(claim.floors, judgement.check);
-  if (!judgement.check.floor) report_no_floor(claim, judgement);
+void choose_floor(const Criteria& criteria, Judgement& judgement) {
+  set_floor(criteria.floors, judgement.check);
+  if (!judgement.check.floor) report_no_floor(criteria, judgement);
 }
 
-void judge_speed(const std::optional<Row>& gated, const Claim& claim, Judgement& judgement) {
-  const Floors& floors = claim.floors;
+void judge_speed(const std::optional<Row>& gated, const Criteria& criteria, Judgement& judgement) {
+  const Floors& floors = criteria.floors;
   CheckResult& check = judgement.check;
   const std::optional<Floor> derived = derived_floor(floors, check);
   set_floor(floors, check);
@@ -60,7 +60,7 @@ void judge_speed(const std::optional<Row>& gated, const Claim& claim, Judgement&
                             .remedy = "Run it again, and give the whole output.",
                             .evidence = {gated->quote}});
   }
-  if (!check.floor) return report_no_floor(claim, judgement);
+  if (!check.floor) return report_no_floor(criteria, judgement);
 
   if (gated->busbw_gbs < check.floor->gbs) {
     judgement.findings.push_back(

@@ -129,14 +129,15 @@ void judge_fallback(const Run& run, const config::Plugin& fallback, const Transp
 }
 
 // With no fabric to prove, the logs must still show that nothing fell back.
-void judge_visibility(const Run& run, const Claim& claim, const TransportEvidence& evidence, Judgement& judgement) {
+void judge_visibility(const Run& run, const Criteria& criteria, const TransportEvidence& evidence,
+                      Judgement& judgement) {
   const std::string& observed = judgement.check.transport.observed;
-  std::string gap = run.evidence.hosts == 1 && !claim.live ? "" : evidence.gap();
+  std::string gap = run.evidence.hosts == 1 && !criteria.live ? "" : evidence.gap();
   if (gap.empty() && observed == "unknown") gap = "the log does not show what carried the traffic";
-  if (gap.empty() && claim.check->proves != Proves::no_fallback) {
+  if (gap.empty() && criteria.check->proves != Proves::no_fallback) {
     return judgement.doubt(
         {.id = "transport.unproven"_id,
-         .message = claim.check->name + " needs a known fabric of class " + claim.check->fabric_class +
+         .message = criteria.check->name + " needs a known fabric of class " + criteria.check->fabric_class +
                     ", and the transport was " + observed,
          .remedy = "Give a run between hosts on such a fabric, or load its plugin with --plugin-dir."});
   }
@@ -145,7 +146,7 @@ void judge_visibility(const Run& run, const Claim& claim, const TransportEvidenc
                   .severity = Severity::warning,
                   .message = "a fall back to sockets cannot be ruled out: " + gap,
                   .remedy = logging_remedy};
-  if (claim.live || claim.check->proves != Proves::no_fallback) return judgement.doubt(finding);
+  if (criteria.live || criteria.check->proves != Proves::no_fallback) return judgement.doubt(finding);
   judgement.findings.push_back(finding);
 }
 
@@ -165,20 +166,20 @@ void judge_plugin(const Run& run, Judgement& judgement) {
 }
 
 // A training job may leave the network unused, so there a named fabric must hold only if something of its class ran.
-bool must_prove(const Claim& claim, const TransportEvidence& evidence) {
-  if (claim.fabric == nullptr) return false;
-  if (claim.check->proves != Proves::no_fallback || !claim.live) return true;
+bool must_prove(const Criteria& criteria, const TransportEvidence& evidence) {
+  if (criteria.fabric == nullptr) return false;
+  if (criteria.check->proves != Proves::no_fallback || !criteria.live) return true;
   const auto elsewhere = [&](const config::Plugin* plugin) {
-    return plugin->description().class_ != claim.check->fabric_class;
+    return plugin->description().class_ != criteria.check->fabric_class;
   };
-  return claim.named && !evidence.routes().empty() && std::ranges::none_of(evidence.carriers(), elsewhere);
+  return criteria.named && !evidence.routes().empty() && std::ranges::none_of(evidence.carriers(), elsewhere);
 }
 
 }  // namespace
 
-void judge_transport(const Run& run, const Claim& claim, const config::Registry& registry, bool broke,
+void judge_transport(const Run& run, const Criteria& criteria, const config::Registry& registry, bool broke,
                      Judgement& judgement) {
-  const TransportEvidence evidence(run, judgement.check.gated_bytes, registry, claim.fabric);
+  const TransportEvidence evidence(run, judgement.check.gated_bytes, registry, criteria.fabric);
   TransportResult& transport = judgement.check.transport;
   transport.observed = evidence.observed();
   transport.routes = run.evidence.routes;
@@ -187,23 +188,23 @@ void judge_transport(const Run& run, const Claim& claim, const config::Registry&
                          [](const Finding& finding) { return finding.id == "plugin.skipped"_id; });
   }
   const bool on_gpus = run.heading.engine == Engine::nccl;
-  if (on_gpus && !(claim.named && claim.fabric->description().fallback)) judge_plugin(run, judgement);
-  if (must_prove(claim, evidence)) {
-    judge_proof(run, *claim.fabric, evidence, broke, judgement);
+  if (on_gpus && !(criteria.named && criteria.fabric->description().fallback)) judge_plugin(run, judgement);
+  if (must_prove(criteria, evidence)) {
+    judge_proof(run, *criteria.fabric, evidence, broke, judgement);
   } else {
     for (const Route* route : evidence.routes()) transport.evidence.push_back(route->quotes.front());
-    if (!broke) judge_visibility(run, claim, evidence, judgement);
+    if (!broke) judge_visibility(run, criteria, evidence, judgement);
   }
   const config::Plugin* fallback = fallback_in_use(run, evidence);
   if (on_gpus && fallback != nullptr && transport.proof != Proof::disproven &&
-      !(claim.named && claim.fabric == fallback)) {
+      !(criteria.named && criteria.fabric == fallback)) {
     judge_fallback(run, *fallback, evidence, judgement);
   }
   if (on_gpus) {
-    judge_listed_nics(run, claim, judgement);
+    judge_listed_nics(run, criteria, judgement);
     judge_paths_within_hosts(run, judgement);
   } else if (!broke) {
-    judge_used_nics(run, claim, judgement);
+    judge_used_nics(run, criteria, judgement);
   }
   judge_gdr(run, on_gpus && fallback == nullptr, judgement);
 }

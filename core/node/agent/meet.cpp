@@ -5,7 +5,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/install.hpp"
-#include "base/process/errand.hpp"
+#include "base/process/subprocess.hpp"
 #include "cluster/fleet/coordinator.hpp"
 #include "cluster/fleet/survey.hpp"
 #include "cluster/fleet/transcript.hpp"
@@ -60,8 +60,8 @@ Job job_of(const Meeting& meeting, const std::vector<NodeFacts>& nodes, const st
 int lead(const Meeting& meeting, const std::string& secret) {
   const auto print = [](std::string_view text) { write_all(STDOUT_FILENO, text); };
   Loop loop;
-  const Errand own_agent(loop, {{own_program(), "listen"}}, secret + "\n",
-                         meeting.wait_seconds + meeting.run_seconds + 60);
+  const Subprocess own_agent(loop, {{own_program(), "listen"}}, secret + "\n",
+                             meeting.wait_seconds + meeting.run_seconds + 60);
   cluster::Fleet fleet(loop);
   const Subscription termination = loop.on_signal(SIGTERM, [&] { fleet.interrupt(); });
   std::vector<Peer> peers;

@@ -37,7 +37,7 @@ Surveyor::Surveyor(Loop& loop, Stage stage, const Survey& survey, std::function<
     }
     for (const NodeCommand& command : commands_for(survey.probes, facts)) {
       if (!live || command.arguments.empty() || find_program(command.arguments[0]).empty()) continue;
-      run(command.arguments, [this, name = command.name](const Errand::Outcome& outcome) {
+      run(command.arguments, [this, name = command.name](const Subprocess::Outcome& outcome) {
         if (outcome.succeeded()) answer_.facts->commands[name] = outcome.output;
       });
     }
@@ -47,19 +47,19 @@ Surveyor::Surveyor(Loop& loop, Stage stage, const Survey& survey, std::function<
   count_down();
 }
 
-void Surveyor::run(std::vector<std::string> arguments, std::function<void(const Errand::Outcome&)> take) {
-  std::optional<Errand>& errand = errands_.emplace_back();
-  errand.emplace(loop_, Command{std::move(arguments), stage_.env()}, "", probe_seconds,
-                 [this, &errand, take = std::move(take)] {
-                   take(errand->outcome());
-                   count_down();
-                 });
+void Surveyor::run(std::vector<std::string> arguments, std::function<void(const Subprocess::Outcome&)> take) {
+  std::optional<Subprocess>& subprocess = subprocesses_.emplace_back();
+  subprocess.emplace(loop_, Command{std::move(arguments), stage_.env()}, "", probe_seconds,
+                     [this, &subprocess, take = std::move(take)] {
+                       take(subprocess->outcome());
+                       count_down();
+                     });
   ++awaited_;
 }
 
 template <class Facts>
 void Surveyor::ask_library(const std::string& library, std::optional<Facts> NodeFacts::* member) {
-  run({own_program(), "probe", library}, [this, library, member](const Errand::Outcome& outcome) {
+  run({own_program(), "probe", library}, [this, library, member](const Subprocess::Outcome& outcome) {
     std::optional<Facts>& facts = (*answer_.facts).*member;
     facts = Facts{.error = "the process that asked " + library + " " + outcome.exit.words};
     for (const std::string& line : split(outcome.output, "\n")) {

@@ -2,7 +2,7 @@
 
 #include <list>
 
-#include "base/process/errand.hpp"
+#include "base/process/subprocess.hpp"
 #include "model/protocol/message.hpp"
 #include "node/agent/stage.hpp"
 
@@ -15,7 +15,7 @@ class Surveyor {
   Surveyor(Loop& loop, Stage stage, const Survey& survey, std::function<void(const Message&)> reply);
 
  private:
-  void run(std::vector<std::string> arguments, std::function<void(const Errand::Outcome&)> take);
+  void run(std::vector<std::string> arguments, std::function<void(const Subprocess::Outcome&)> take);
   template <class Facts>
   void ask_library(const std::string& library, std::optional<Facts> NodeFacts::* member);
   void count_down();
@@ -24,7 +24,7 @@ class Surveyor {
   Stage stage_;
   std::function<void(const Message&)> reply_;
   Message answer_{.kind = Kind::facts};
-  std::list<std::optional<Errand>> errands_;
+  std::list<std::optional<Subprocess>> subprocesses_;
   int awaited_ = 1;
 };
 

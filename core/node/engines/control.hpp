@@ -5,7 +5,7 @@
 namespace fabricgate::node {
 
 // A rank's line to the core, for one thread. An engine ends by returning, or by throwing Error with one of these ids:
-//   rank.hang      nothing moved for hang_seconds; this rank is a witness, not the culprit
+//   rank.hang      nothing moved for hang_seconds; this rank is a collector, not the culprit
 //   rank.peer-lost a peer went away; likewise
 //   rank.stopped   stop_requested()
 //   any other      something failed on this rank's own node

@@ -1,4 +1,4 @@
-// What the heat map's cells hold for a run, a search and a checkup.
+// What the heat map's cells hold for a run, a search and a report.
 #include <cmath>
 #include <set>
 

@@ -7,7 +7,7 @@
 #include "fabricgate/text.hpp"
 #include "judge/logs/log_files.hpp"
 #include "model/stored/stored.hpp"
-#include "workflow/analyze/claim.hpp"
+#include "workflow/analyze/criteria.hpp"
 #include "workflow/gate/benchmark.hpp"
 
 namespace fabricgate::workflow {
@@ -104,17 +104,17 @@ Result Analysis::result() const {
   return result;
 }
 
-Analysis analyze(const std::vector<std::string>& paths, const plan::Request& request, const judge::Examiner& examiner,
+Analysis analyze(const std::vector<std::string>& paths, const plan::Request& request, const judge::Judge& judge,
                  bool prove_observed) {
   std::vector<Judgement> benchmarks;
   const judge::LogFiles files =
-      judge::read_log_files(paths, examiner.watched(), [&](const std::string& source, const std::string& text) {
+      judge::read_log_files(paths, judge.watched(), [&](const std::string& source, const std::string& text) {
         const std::vector<Judgement> found = examine_output(text, source, request);
         benchmarks.insert(benchmarks.end(), found.begin(), found.end());
         return !found.empty();
       });
   Analysis analysis;
-  for (const judge::Run& run : files.runs) analysis.runs.push_back(examine_log(run, request, examiner, prove_observed));
+  for (const judge::Run& run : files.runs) analysis.runs.push_back(examine_log(run, request, judge, prove_observed));
   flag_independent_runs(files.runs, analysis.runs);
   std::ranges::move(benchmarks, std::back_inserter(analysis.runs));
   note_barren_files(files, analysis);
@@ -127,13 +127,12 @@ Analysis analyze(const std::vector<std::string>& paths, const plan::Request& req
   return analysis;
 }
 
-Analysis analyze_saved(const std::vector<std::string>& paths, const plan::Request& request,
-                       const judge::Examiner& examiner) {
+Analysis analyze_saved(const std::vector<std::string>& paths, const plan::Request& request, const judge::Judge& judge) {
   Analysis all;
   for (const std::string& path : paths) {
     const std::string file = is_result_file(path + "/result.json") ? path + "/result.json" : path;
     if (!is_result_file(file)) {
-      Analysis one = analyze({path}, request, examiner, true);
+      Analysis one = analyze({path}, request, judge, true);
       std::ranges::move(one.runs, std::back_inserter(all.runs));
       std::ranges::move(one.findings, std::back_inserter(all.findings));
       all.lacks_evidence = all.lacks_evidence || one.lacks_evidence || one.runs.empty();

@@ -38,31 +38,31 @@ void settle_ranks(std::optional<int> stated, BenchmarkTable& table) {
 }
 
 Judgement judge_and_compare(const BenchmarkTable& table, const std::string& text, const std::string& source,
-                            judge::Claim claim, const plan::Request& request, bool staged) {
-  claim.floors = plan::stated_floors(request.settings.min_busbw, request.recipe, *claim.check);
+                            judge::Criteria criteria, const plan::Request& request, bool staged) {
+  criteria.floors = plan::stated_floors(request.settings.min_busbw, request.recipe, *criteria.check);
   const auto judge = [&] {
-    Judgement judgement = judge::judge_benchmark(table, text, source, claim);
+    Judgement judgement = judge::judge_benchmark(table, text, source, criteria);
     judgement.check.staged = staged;
     return judgement;
   };
   if (!request.baseline || table.rows.empty()) return judge();
   const BaselineCheck& baseline =
-      judge::matching_check(*request.baseline, claim.check->name, judge::shape_of(judge().check));
-  add_baseline_floors(baseline, claim.floors);
+      judge::matching_check(*request.baseline, criteria.check->name, judge::shape_of(judge().check));
+  add_baseline_floors(baseline, criteria.floors);
   Judgement judgement = judge();
   judge::compare_with_baseline(baseline, judgement);
   return judgement;
 }
 
 // One node's part.
-struct Solo {
+struct NodeRun {
   std::size_t node = 0;
   BenchmarkCommand command;
   Job job;
   std::string output;
 };
 
-Solo prepare(const plan::Request& request, const Selection& selection, const NodeFacts& facts, std::size_t node) {
+NodeRun prepare(const plan::Request& request, const Selection& selection, const NodeFacts& facts, std::size_t node) {
   const Settings& settings = request.settings;
   const Description& fabric = selection.plugin->description();
   RankLaunch launch{.spec = {.engine = Engine::plugin}, .env = settings.env, .unset_env = fabric.unset_env};
@@ -71,56 +71,58 @@ Solo prepare(const plan::Request& request, const Selection& selection, const Nod
   for (const std::string& pattern : fabric.unset_env)
     std::erase_if(seen, [&](const auto& entry) { return matches(pattern, entry.first); });
   for (const auto& [name, value] : launch.env) seen[name] = value;
-  Solo solo{node, selection.plugin->command({facts, selection.on_nodes[node], selection.choice.parameters, seen,
-                                             settings.min_bytes, settings.max_bytes, settings.iterations,
-                                             settings.ranks_per_node})};
+  NodeRun node_run{node, selection.plugin->command({facts, selection.on_nodes[node], selection.choice.parameters, seen,
+                                                    settings.min_bytes, settings.max_bytes, settings.iterations,
+                                                    settings.ranks_per_node})};
   const std::vector<Finding>& detected = selection.on_nodes[node].findings;
-  solo.command.findings.insert(solo.command.findings.begin(), detected.begin(), detected.end());
-  for (const auto& [name, value] : solo.command.env) launch.env[name] = value;
-  launch.program = solo.command.arguments;
-  if (std::ranges::count(solo.command.findings, Severity::error, &Finding::severity) == 0)
-    solo.job.ranks = {{node, launch}};
-  return solo;
+  node_run.command.findings.insert(node_run.command.findings.begin(), detected.begin(), detected.end());
+  for (const auto& [name, value] : node_run.command.env) launch.env[name] = value;
+  launch.program = node_run.command.arguments;
+  if (std::ranges::count(node_run.command.findings, Severity::error, &Finding::severity) == 0)
+    node_run.job.ranks = {{node, launch}};
+  return node_run;
 }
 
 // A program that cannot start, or says that it failed, is no evidence against the node.
-std::vector<Finding> find_failure(const Solo& solo, const cluster::JobRecord& record, const std::string& source) {
+std::vector<Finding> find_failure(const NodeRun& node_run, const cluster::JobRecord& record,
+                                  const std::string& source) {
   const cluster::RankRecord& rank = record.ranks.front();
   if (rank.done) return {};
   if (!rank.ended_by_itself || record.ending == cluster::JobRecord::Ending::interruption)
     return cluster::find_causes(record);
-  std::vector<std::string> words = solo.command.arguments;
+  std::vector<std::string> words = node_run.command.arguments;
   for (std::string& word : words) word = shell_word(word);
   Finding finding{.id = "benchmark.failed"_id,
                   .message = "on " + rank.host + ", `" + join(words, " ") + "` " + rank.exit_words};
-  const std::string_view output = trim(solo.output);
+  const std::string_view output = trim(node_run.output);
   if (!output.empty()) {
-    const auto line = static_cast<std::uint64_t>(std::count(solo.output.data(), output.data() + output.size(), '\n'));
+    const auto line =
+        static_cast<std::uint64_t>(std::count(node_run.output.data(), output.data() + output.size(), '\n'));
     finding.evidence = {{source, line + 1, std::string(output.substr(output.rfind('\n') + 1, 300))}};
   }
   return {finding};
 }
 
-Judgement conclude(const Solo& solo, const cluster::JobRecord* record, const judge::Claim& claim,
-                   const plan::Request& request, Venue& venue) {
-  const std::string& host = venue.fleet.name(solo.node);
-  const std::string file = std::to_string(venue.archive.next_number()) + "-" + claim.check->name + "/output.log";
+Judgement conclude(const NodeRun& node_run, const cluster::JobRecord* record, const judge::Criteria& criteria,
+                   const plan::Request& request, RunContext& context) {
+  const std::string& host = context.fleet.name(node_run.node);
+  const std::string file = std::to_string(context.archive.next_number()) + "-" + criteria.check->name + "/output.log";
   BenchmarkTable table;
-  const Env env = record != nullptr ? solo.job.ranks.front().launch.env : Env();
-  const std::string text = plain_text(solo.output);
+  const Env env = record != nullptr ? node_run.job.ranks.front().launch.env : Env();
+  const std::string text = plain_text(node_run.output);
   if (record != nullptr) {
-    venue.archive.append(file, solo.output);
+    context.archive.append(file, node_run.output);
     // The command has had its say on the settings.
-    const auto tables = claim.fabric->read_output({text});
+    const auto tables = criteria.fabric->read_output({text});
     if (!tables.empty()) table = tables.front();
     // Ranks that did not find each other each print a table, and none is of the run that was asked for.
     table.completed = table.completed && tables.size() == 1 && record->ranks.front().done;
-    std::ranges::copy(find_failure(solo, *record, venue.archive.cite(file)), std::back_inserter(table.findings));
+    std::ranges::copy(find_failure(node_run, *record, context.archive.cite(file)), std::back_inserter(table.findings));
   }
-  table.findings.insert(table.findings.begin(), solo.command.findings.begin(), solo.command.findings.end());
-  if (solo.command.ranks > 0) table.ranks = solo.command.ranks;
-  table.link = solo.command.link;
-  Judgement judgement = judge_and_compare(table, text, venue.archive.cite(file), claim, request, venue.staged);
+  table.findings.insert(table.findings.begin(), node_run.command.findings.begin(), node_run.command.findings.end());
+  if (node_run.command.ranks > 0) table.ranks = node_run.command.ranks;
+  table.link = node_run.command.link;
+  Judgement judgement = judge_and_compare(table, text, context.archive.cite(file), criteria, request, context.staged);
   if (record == nullptr) judgement.check.source.reset();
   judgement.check.nodes = {{.name = host, .env = env}};
   // It ran alone, so wrong sums are its own. One slow reading may be noise or the floor, and blames no node.
@@ -143,16 +145,16 @@ const Check* detected_benchmark(const plan::Request& request, const std::vector<
     const Selection selection =
         plan::select_fabric(request.registry, check.fabric_class, request.choices.for_check(check), nodes, {});
     // A node that has lost all its devices must fail this check, and not turn the run into another.
-    for (const Sighted& sighted : selection.candidates) {
-      if (sighted.plugin->name() == check.plugin && std::ranges::any_of(sighted.on_nodes, &Detection::found))
+    for (const Candidate& candidate : selection.candidates) {
+      if (candidate.plugin->name() == check.plugin && std::ranges::any_of(candidate.on_nodes, &Detection::found))
         return &check;
     }
   }
   return nullptr;
 }
 
-std::vector<Judgement> run_benchmark(const Check& check, const plan::Request& request, Venue& venue) {
-  const std::vector<NodeFacts>& nodes = survey_once(request, venue).nodes;
+std::vector<Judgement> run_benchmark(const Check& check, const plan::Request& request, RunContext& context) {
+  const std::vector<NodeFacts>& nodes = survey_once(request, context).nodes;
   Choice choice = request.choices.for_check(check);
   const std::string origin = choice.origin;
   if (choice.plugin == nullptr) choice.origin = "the check " + check.name;
@@ -160,28 +162,28 @@ std::vector<Judgement> run_benchmark(const Check& check, const plan::Request& re
   const Selection selection =
       plan::select_fabric(request.registry, check.fabric_class, choice, nodes, request.settings.nics);
   if (selection.plugin == nullptr) {
-    return {{.check = {.name = check.name, .fabric = check.plugin, .engine = check.engine, .staged = venue.staged},
+    return {{.check = {.name = check.name, .fabric = check.plugin, .engine = check.engine, .staged = context.staged},
              .findings = selection.findings}};
   }
-  std::deque<Solo> solos;
-  std::vector<cluster::HeardJob> jobs;
+  std::deque<NodeRun> node_runs;
+  std::vector<cluster::ListenedJob> jobs;
   for (std::size_t node = 0; node < nodes.size(); ++node) {
-    Solo& solo = solos.emplace_back(prepare(request, selection, nodes[node], node));
-    const auto keep = [&solo](int, std::string_view lines) {
-      if (solo.output.size() < longest_output) solo.output += lines;
+    NodeRun& node_run = node_runs.emplace_back(prepare(request, selection, nodes[node], node));
+    const auto keep = [&node_run](int, std::string_view lines) {
+      if (node_run.output.size() < longest_output) node_run.output += lines;
     };
-    if (!solo.job.ranks.empty()) jobs.push_back({solo.job, {keep}});
+    if (!node_run.job.ranks.empty()) jobs.push_back({node_run.job, {keep}});
   }
-  venue.progress(check.name + " on " + counted(jobs.size(), "node"));
-  const std::vector<cluster::JobRecord> records = cluster::run_jobs(venue.fleet, jobs, venue.deadline);
+  context.progress(check.name + " on " + counted(jobs.size(), "node"));
+  const std::vector<cluster::JobRecord> records = cluster::run_jobs(context.fleet, jobs, context.deadline);
   std::vector<Judgement> judgements;
   const cluster::JobRecord* record = records.data();
-  for (const Solo& solo : solos) {
-    judgements.push_back(conclude(solo, solo.job.ranks.empty() ? nullptr : record++,
-                                  {.check = &check, .fabric = selection.plugin, .live = true}, request, venue));
+  for (const NodeRun& node_run : node_runs) {
+    judgements.push_back(conclude(node_run, node_run.job.ranks.empty() ? nullptr : record++,
+                                  {.check = &check, .fabric = selection.plugin, .live = true}, request, context));
     judgements.back().check.selected_by = origin;
   }
-  venue.archive.seal();
+  context.archive.seal();
   return judgements;
 }
 

@@ -9,7 +9,7 @@ namespace fabricgate::workflow {
 const Check* detected_benchmark(const plan::Request& request, const std::vector<NodeFacts>& nodes);
 
 // On each node by itself, all at once: one judgement for each.
-std::vector<Judgement> run_benchmark(const Check& check, const plan::Request& request, Venue& venue);
+std::vector<Judgement> run_benchmark(const Check& check, const plan::Request& request, RunContext& context);
 
 // The runs of any plugin's benchmark in a file's text.
 std::vector<Judgement> examine_output(const std::string& output, const std::string& source,

@@ -21,7 +21,7 @@
 #include "plan/requirements.hpp"
 #include "workflow/gate/benchmark.hpp"
 #include "workflow/gate/job_nodes.hpp"
-#include "workflow/gate/witness.hpp"
+#include "workflow/gate/log_collector.hpp"
 
 namespace fabricgate::workflow {
 namespace {
@@ -47,16 +47,16 @@ void add_causes_first(std::vector<Finding> unready, Judgement& judgement) {
 
 class Gate {
  public:
-  Gate(const plan::Request& request, const judge::Examiner& examiner, Venue& venue, Result& result, bool dry_run)
+  Gate(const plan::Request& request, const judge::Judge& judge, RunContext& context, Result& result, bool dry_run)
       : dry_run_(dry_run),
         request_(request),
-        examiner_(examiner),
-        venue_(venue),
+        judge_(judge),
+        context_(context),
         result_(result),
-        nodes_(survey_once(request, venue).nodes) {}
+        nodes_(survey_once(request, context).nodes) {}
 
   void run() {
-    const cluster::SurveyOutcome& surveyed = *venue_.surveyed;
+    const cluster::SurveyOutcome& surveyed = *context_.surveyed;
     const bool gpus = std::ranges::any_of(nodes_, plan::has_gpu);
     auto checks = plan::checks_to_run(request_, gpus);
     if (const Check* own = detected_benchmark(request_, nodes_)) checks = {own};
@@ -71,7 +71,7 @@ class Gate {
 
  private:
   Judgement unmeasured(const Check& check, const std::vector<Finding>& findings) const {
-    Judgement judgement{.check = {.name = check.name, .engine = check.engine, .staged = venue_.staged},
+    Judgement judgement{.check = {.name = check.name, .engine = check.engine, .staged = context_.staged},
                         .findings = findings};
     if (const Choice choice = request_.choices.for_check(check); choice.plugin != nullptr) {
       judgement.check.fabric = choice.plugin->name();
@@ -107,16 +107,16 @@ class Gate {
                    selection.plugin->name(),
                    static_cast<int>(planned.job->ranks.size()),
                    static_cast<int>(planned.nodes.size()),
-                   venue_.staged};
+                   context_.staged};
     if (check.engine == Engine::nccl && planned.nodes.size() == 1) shape.fabric = "intranode";
     if (!planned.domain_fabric.empty()) shape.fabric = planned.domain_fabric;
     return &judge::matching_check(*request_.baseline, check.name, shape);
   }
 
   void run_check(const Check& check) {
-    if (venue_.fleet.interrupted()) return result_.add(unmeasured(check, {cluster::interruption()}));
+    if (context_.fleet.interrupted()) return result_.add(unmeasured(check, {cluster::interruption()}));
     if (check.engine == Engine::plugin && !dry_run_) {
-      for (Judgement& judgement : run_benchmark(check, request_, venue_)) result_.add(std::move(judgement));
+      for (Judgement& judgement : run_benchmark(check, request_, context_)) result_.add(std::move(judgement));
       return;
     }
     const Selection selection = plan::select_fabric(request_.registry, check.fabric_class,
@@ -138,8 +138,8 @@ class Gate {
                                  .companions = select_companions(check, before.findings),
                                  .settings = request_.settings,
                                  .floors = plan::floors_for(request_, check),
-                                 .references = examiner_.references(),
-                                 .one_machine = venue_.one_machine,
+                                 .references = judge_.references(),
+                                 .one_machine = context_.one_machine,
                                  .secret = random_hex(16)};
     for (plan::PlannedJob& planned : plan::plan_check(plan)) {
       Judgement judgement =
@@ -188,36 +188,36 @@ class Gate {
   }
 
   Judgement measure(const Check& check, const Selection& selection, plan::PlannedJob& planned) {
-    if (venue_.fleet.interrupted()) {
+    if (context_.fleet.interrupted()) {
       Judgement judgement = unmeasured(check, {cluster::interruption()});
       describe_nodes(nodes_, selection, planned, judgement.check);
       return judgement;
     }
     const bool counts = crosses_nics(check, selection, planned);
     const cluster::CounterReading counters =
-        counts ? cluster::read_counters(venue_.fleet, planned.nodes) : cluster::CounterReading();
+        counts ? cluster::read_counters(context_.fleet, planned.nodes) : cluster::CounterReading();
     Job& job = *planned.job;
-    job.staged = venue_.staged;
+    job.staged = context_.staged;
     const BaselineCheck* baseline = baseline_for(check, selection, planned);
     planned.floors.baseline.clear();
-    Witness witness(job, venue_.fleet, {&check, selection.plugin, selection.named(), planned.floors, true}, examiner_,
-                    venue_.archive, fmt::format("{}-{}", venue_.archive.next_number(), check.name));
+    LogCollector collector(job, context_.fleet, {&check, selection.plugin, selection.named(), planned.floors, true},
+                           judge_, context_.archive, fmt::format("{}-{}", context_.archive.next_number(), check.name));
     const std::string title =
         fmt::format("{} over {}, {}: ", check.name, selection.plugin->name(), counted(job.ranks.size(), "rank"));
-    venue_.progress(title + "connecting");
-    cluster::JobListener listener = witness.listener();
-    listener.on_size_measured = [&](std::uint64_t bytes) { venue_.progress(title + format_size(bytes)); };
-    cluster::JobRecord record = cluster::run_job(venue_.fleet, job, listener, venue_.deadline);
-    if (lost_a_rank(record) && venue_.was_cancelled()) {
+    context_.progress(title + "connecting");
+    cluster::JobListener listener = collector.listener();
+    listener.on_size_measured = [&](std::uint64_t bytes) { context_.progress(title + format_size(bytes)); };
+    cluster::JobRecord record = cluster::run_job(context_.fleet, job, listener, context_.deadline);
+    if (lost_a_rank(record) && context_.was_cancelled()) {
       record.ending = cluster::JobRecord::Ending::interruption;
-      venue_.fleet.interrupt();
+      context_.fleet.interrupt();
     }
-    Judgement judgement = witness.testify(record, baseline, hardware_of(nodes_, selection, planned));
-    venue_.archive.seal();
+    Judgement judgement = collector.finish(record, baseline, hardware_of(nodes_, selection, planned));
+    context_.archive.seal();
     describe_nodes(nodes_, selection, planned, judgement.check);
     if (counts) {
       add_counter_proof(nodes_, selection, planned, counters,
-                        cluster::read_counters(venue_.fleet, planned.nodes, counters), judgement,
+                        cluster::read_counters(context_.fleet, planned.nodes, counters), judgement,
                         fewest_iterations(record));
     }
     return judgement;
@@ -225,44 +225,44 @@ class Gate {
 
   bool dry_run_;
   const plan::Request& request_;
-  const judge::Examiner& examiner_;
-  Venue& venue_;
+  const judge::Judge& judge_;
+  RunContext& context_;
   Result& result_;
   const std::vector<NodeFacts>& nodes_;
 };
 
 }  // namespace
 
-cluster::SurveyOutcome survey_nodes(const plan::Request& request, Venue& venue, Clock::time_point deadline) {
-  venue.progress("gathering facts from " + counted(venue.fleet.size(), "node"));
-  Survey survey{request.registry.probes(venue.thorough), request.engine != Engine::host};
+cluster::SurveyOutcome survey_nodes(const plan::Request& request, RunContext& context, Clock::time_point deadline) {
+  context.progress("gathering facts from " + counted(context.fleet.size(), "node"));
+  Survey survey{request.registry.probes(context.thorough), request.engine != Engine::host};
   const std::string conf = value_of(request.settings.env, "NCCL_CONF_FILE");
   if (!conf.empty()) survey.probes.files.push_back(conf);
-  cluster::SurveyOutcome surveyed = cluster::survey_fleet(venue.fleet, survey, deadline);
+  cluster::SurveyOutcome surveyed = cluster::survey_fleet(context.fleet, survey, deadline);
   for (NodeFacts& node : surveyed.nodes) {
     plan::add_reference_facts(request.choices.requirements->references, node);
-    if (venue.instance_types.contains(node.host)) node.instance_type = venue.instance_types.at(node.host);
+    if (context.instance_types.contains(node.host)) node.instance_type = context.instance_types.at(node.host);
     // A staged node's ranks inherit from this process, which its captured tree does not show.
-    if (venue.staged && node.captured) config::add_own_site(node);
+    if (context.staged && node.captured) config::add_own_site(node);
     if (node.files.contains(conf)) config::use_nccl_conf(conf, node.files.at(conf).content, node);
   }
   return surveyed;
 }
 
-const cluster::SurveyOutcome& survey_once(const plan::Request& request, Venue& venue) {
-  if (venue.surveyed) return *venue.surveyed;
-  if (std::ranges::count(venue.launch_findings, Severity::error, &Finding::severity) != 0) {
-    return venue.surveyed.emplace(cluster::SurveyOutcome{.findings = std::exchange(venue.launch_findings, {})});
+const cluster::SurveyOutcome& survey_once(const plan::Request& request, RunContext& context) {
+  if (context.surveyed) return *context.surveyed;
+  if (std::ranges::count(context.launch_findings, Severity::error, &Finding::severity) != 0) {
+    return context.surveyed.emplace(cluster::SurveyOutcome{.findings = std::exchange(context.launch_findings, {})});
   }
-  return venue.surveyed.emplace(survey_nodes(request, venue, venue.deadline));
+  return context.surveyed.emplace(survey_nodes(request, context, context.deadline));
 }
 
-void run_gate(const plan::Request& request, const judge::Examiner& examiner, Venue& venue, Result& result) {
-  Gate(request, examiner, venue, result, false).run();
+void run_gate(const plan::Request& request, const judge::Judge& judge, RunContext& context, Result& result) {
+  Gate(request, judge, context, result, false).run();
 }
 
-void plan_gate(const plan::Request& request, const judge::Examiner& examiner, Venue& venue, Result& result) {
-  Gate(request, examiner, venue, result, true).run();
+void plan_gate(const plan::Request& request, const judge::Judge& judge, RunContext& context, Result& result) {
+  Gate(request, judge, context, result, true).run();
 }
 
 }  // namespace fabricgate::workflow

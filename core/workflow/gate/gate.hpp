@@ -1,14 +1,14 @@
 #pragma once
 
 #include "cluster/fleet/survey.hpp"
-#include "judge/examiner.hpp"
+#include "judge/judge.hpp"
 #include "plan/request.hpp"
 #include "workflow/gate/archive.hpp"
 
 namespace fabricgate::workflow {
 
 // Where a run takes place.
-struct Venue {
+struct RunContext {
   cluster::Fleet& fleet;
   bool one_machine = false;
   bool staged = false;
@@ -23,15 +23,15 @@ struct Venue {
 };
 
 // Asks the agents for their nodes' facts, and adds what only the core knows of them.
-cluster::SurveyOutcome survey_nodes(const plan::Request& request, Venue& venue, Clock::time_point deadline);
+cluster::SurveyOutcome survey_nodes(const plan::Request& request, RunContext& context, Clock::time_point deadline);
 
-// The nodes' facts. They are gathered once, however many runs the venue sees.
-const cluster::SurveyOutcome& survey_once(const plan::Request& request, Venue& venue);
+// The nodes' facts. They are gathered once, however many runs the context sees.
+const cluster::SurveyOutcome& survey_once(const plan::Request& request, RunContext& context);
 
 // The whole pipeline: facts, selection, plan, measurement, evidence and judgement, for each check in turn.
 // Its checks are added to the result.
-void run_gate(const plan::Request& request, const judge::Examiner& examiner, Venue& venue, Result& result);
+void run_gate(const plan::Request& request, const judge::Judge& judge, RunContext& context, Result& result);
 // The same up to the plan, so that nothing is measured.
-void plan_gate(const plan::Request& request, const judge::Examiner& examiner, Venue& venue, Result& result);
+void plan_gate(const plan::Request& request, const judge::Judge& judge, RunContext& context, Result& result);
 
 }  // namespace fabricgate::workflow

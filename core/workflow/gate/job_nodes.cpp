@@ -1,7 +1,7 @@
 #include "workflow/gate/job_nodes.hpp"
 
 #include "fabricgate/text.hpp"
-#include "judge/readiness/doctor.hpp"
+#include "judge/readiness/readiness.hpp"
 #include "judge/topology/readers.hpp"
 #include "judge/verdict/counters.hpp"
 #include "plan/inherited_env.hpp"
@@ -106,13 +106,13 @@ std::vector<Finding> find_unready(const plan::PlanRequest& plan, const plan::Pla
       std::erase_if(env, [&](const auto& entry) { return matches(pattern, entry.first); });
     for (const auto& [name, value] : launch.env) env[name] = value;
   }
-  judge::Patients patients{
+  judge::ReadinessInput input{
       .nodes = nodes, .envs = envs, .engine = plan.check.engine, .ranks_per_node = planned.job->spec().local_ranks};
   for (Selection& selection : selections) {
     selection.on_nodes.resize(nodes.size());
-    patients.selections.push_back(&selection);
+    input.selections.push_back(&selection);
   }
-  return judge::check_readiness(patients);
+  return judge::check_readiness(input);
 }
 
 bool crosses_nics(const Check& check, const Selection& selection, const plan::PlannedJob& planned) {

@@ -19,9 +19,9 @@ using search::Node;
 
 class Concluder {
  public:
-  Concluder(const Journal& journal, const Hindsight& hindsight)
+  Concluder(const Journal& journal, const ConclusionInput& input)
       : journal_(journal),
-        hindsight_(hindsight),
+        hindsight_(input),
         classes_(search::class_nodes(journal.field, journal.readings)),
         standings_(classes_.nodes) {}
 
@@ -50,7 +50,7 @@ class Concluder {
     if (!journal_.layout.switches.empty() && !found_.topology) found_.topology = journal_.layout;
     Conclusion conclusion{.localization = std::move(found_)};
     conclusion.result.add(std::move(judgement_));
-    if (journal_.cohort.selection.tied) conclusion.result.verdict = Verdict::error;
+    if (journal_.node_group.selection.tied) conclusion.result.verdict = Verdict::error;
     return conclusion;
   }
 
@@ -181,7 +181,7 @@ class Concluder {
   std::optional<FaultyNode> find_shortfall(Node node) const {
     FaultyNode fault{.node = name(node)};
     for (const std::vector<Finding>* findings :
-         {&journal_.cohort.findings, &journal_.cohort.subjects[node].readiness}) {
+         {&journal_.node_group.findings, &journal_.node_group.subjects[node].readiness}) {
       for (const Finding& finding : *findings) {
         if (!plan::is_shortfall(finding) || finding.node != fault.node) continue;
         fault.ticket.insert(fault.ticket.end(),
@@ -197,7 +197,7 @@ class Concluder {
       dissections[dissection.node] = std::move(dissection);
     for (Node node = 0; node < standings_.size(); ++node) {
       search::Standing& standing = standings_[node];
-      const std::string& absence = journal_.cohort.subjects[node].absence;
+      const std::string& absence = journal_.node_group.subjects[node].absence;
       if (standing.health == Health::faulty) {
         const bool steady = dissections.contains(node);
         found_.faulty.push_back(describe_fault(journal_, standing, classes_.level.value_or(search::Level()),
@@ -221,7 +221,7 @@ class Concluder {
   }
 
   void speak_of_the_fleet() {
-    const Cohort& cohort = journal_.cohort;
+    const NodeGroup& node_group = journal_.node_group;
     if (journal_.cut_short) judgement_.doubt(*journal_.cut_short);
     std::set<Node> failing;
     std::string reason;
@@ -235,7 +235,7 @@ class Concluder {
       judgement_.findings.push_back(
           {.id = "localize.all-slow"_id,
            .message = fmt::format("the nodes are all equally slow: a pair reaches {} GB/s, below the floor of {} GB/s",
-                                  format_figure(classes_.level->typical_gbs), format_figure(cohort.floor->gbs))});
+                                  format_figure(classes_.level->typical_gbs), format_figure(node_group.floor->gbs))});
     } else if (failing.size() > 2 && !journal_.cut_short) {
       judgement_.findings.push_back(
           {.id = "localize.all-fail"_id, .message = "no pair completed a sound all-reduce; the last said: " + reason});
@@ -248,19 +248,19 @@ class Concluder {
                                       ? "The fault lies between them. Give --topology, so that the switches are tested."
                                       : "The fault lies between them. Check the links between their switches."});
     }
-    if (cohort.floor || !classes_.level) return;
+    if (node_group.floor || !classes_.level) return;
     Finding finding{.id = "speed.not-judged"_id,
                     .severity = Severity::info,
                     .message = "there is no floor, so the nodes were only compared with each other" +
-                               (cohort.why_no_floor.empty() ? "" : ": " + cohort.why_no_floor),
+                               (node_group.why_no_floor.empty() ? "" : ": " + node_group.why_no_floor),
                     .remedy = "Give a pair's floor with --min-busbw, a recipe or a baseline."};
-    if (cohort.check->engine == Engine::nccl) return judgement_.doubt(finding);
+    if (node_group.check->engine == Engine::nccl) return judgement_.doubt(finding);
     judgement_.findings.push_back(finding);
   }
 
   // What a trial found may have come from the partner, so it is an error only on a node that is shown faulty.
   void keep_findings() {
-    judgement_.add(journal_.cohort.findings);
+    judgement_.add(journal_.node_group.findings);
     std::set<std::tuple<std::string, std::optional<std::string>, std::optional<std::string>>> seen;
     const auto keep = [&](Finding finding, Health health) {
       if (health != Health::faulty && is_error(finding)) finding.severity = Severity::warning;
@@ -268,7 +268,8 @@ class Concluder {
         judgement_.findings.push_back(std::move(finding));
     };
     for (Node node = 0; node < standings_.size(); ++node) {
-      for (const Finding& finding : journal_.cohort.subjects[node].readiness) keep(finding, standings_[node].health);
+      for (const Finding& finding : journal_.node_group.subjects[node].readiness)
+        keep(finding, standings_[node].health);
     }
     for (std::size_t index = 0; index < journal_.readings.size(); ++index) {
       const std::vector<Node>& nodes = journal_.readings[index].trial.nodes;
@@ -296,30 +297,31 @@ class Concluder {
 
   // The check stands for a sound pair.
   void describe_check() {
-    const Cohort& cohort = journal_.cohort;
+    const NodeGroup& node_group = journal_.node_group;
     CheckResult& check = judgement_.check = journal_.sample.value_or(CheckResult());
-    check.name = cohort.check->name;
-    check.engine = cohort.check->engine;
+    check.name = node_group.check->name;
+    check.engine = node_group.check->engine;
     check.staged = journal_.staged;
-    if (cohort.selection.plugin != nullptr) check.fabric = cohort.selection.plugin->name();
+    if (node_group.selection.plugin != nullptr) check.fabric = node_group.selection.plugin->name();
     check.completed = !journal_.cut_short && journal_.sample;
-    check.floor = cohort.floor;
+    check.floor = node_group.floor;
     check.floor_gbs = journal_.field.floor_gbs;
     found_.method = {check.name,
                      check.fabric.value_or(""),
-                     cohort.settings.nics,
-                     cohort.settings.max_bytes.value_or(0),
-                     cohort.settings.ranks_per_node,
+                     node_group.settings.nics,
+                     node_group.settings.max_bytes.value_or(0),
+                     node_group.settings.ranks_per_node,
                      std::nullopt,
                      hindsight_.soak_seconds};
-    if (cohort.floor && cohort.floor->origin != FloorOrigin::derived) found_.method->floor_gbs = cohort.floor->gbs;
+    if (node_group.floor && node_group.floor->origin != FloorOrigin::derived)
+      found_.method->floor_gbs = node_group.floor->gbs;
     if (!classes_.level) return;
     found_.typical_gbs = classes_.level->typical_gbs;
     found_.slow_below_gbs = classes_.level->slow_below_gbs;
   }
 
   const Journal& journal_;
-  const Hindsight& hindsight_;
+  const ConclusionInput& hindsight_;
   search::Classes classes_;
   std::vector<search::Standing> standings_;  // the classes, with what the soak and the counters add
   std::set<std::size_t> lapses_;
@@ -330,8 +332,8 @@ class Concluder {
 
 }  // namespace
 
-Conclusion conclude_search(const Journal& journal, const Hindsight& hindsight) {
-  return Concluder(journal, hindsight).conclude();
+Conclusion conclude_search(const Journal& journal, const ConclusionInput& input) {
+  return Concluder(journal, input).conclude();
 }
 
 std::vector<std::string> names_in(const search::Field& field, const std::vector<Node>& nodes) {

@@ -6,13 +6,13 @@
 namespace fabricgate::workflow {
 
 // What a conclusion needs beyond the journal.
-struct Hindsight {
+struct ConclusionInput {
   std::string launcher;                 // for the commands that take a node out of service
   std::optional<Localization> earlier;  // its nodes that were not tested again keep their class
   std::optional<double> soak_seconds;
 };
 
-Conclusion conclude_search(const Journal& journal, const Hindsight& hindsight);
+Conclusion conclude_search(const Journal& journal, const ConclusionInput& input);
 
 std::vector<std::string> names_in(const search::Field& field, const std::vector<search::Node>& nodes);
 

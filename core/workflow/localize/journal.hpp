@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/localization.hpp"
-#include "workflow/localize/cohort.hpp"
+#include "workflow/localize/node_group.hpp"
 #include "workflow/localize/nodes/parts.hpp"
 #include "workflow/localize/switches/search.hpp"
 
@@ -22,7 +22,7 @@ struct NicHistory {
 };
 
 struct Journal {
-  Cohort cohort;
+  NodeGroup node_group;
   search::Field field;
   Layout layout;
   search::Readings readings;
@@ -37,7 +37,7 @@ struct Journal {
   std::optional<Finding> cut_short;  // set until the search has ended by itself
 
   // Host memory is shared with whatever else runs there, so it takes a wide margin.
-  search::AloneMargin alone_margin() const { return cohort.check->engine == Engine::host ? 0.6 : 0.2; }
+  search::AloneMargin alone_margin() const { return node_group.check->engine == Engine::host ? 0.6 : 0.2; }
 };
 
 }  // namespace fabricgate::workflow

@@ -24,18 +24,19 @@ Finding timeout() {
           .remedy = "Raise --timeout, and go on with --from and this result."};
 }
 
-std::vector<Subject> gather_subjects(const plan::Request& request, Venue& venue, const SearchOptions& options) {
-  cluster::SurveyOutcome surveyed = survey_nodes(request, venue, std::min(venue.deadline, from_now(survey_seconds)));
-  surveyed.nodes.resize(venue.fleet.size());
+std::vector<Subject> gather_subjects(const plan::Request& request, RunContext& context, const SearchOptions& options) {
+  cluster::SurveyOutcome surveyed =
+      survey_nodes(request, context, std::min(context.deadline, from_now(survey_seconds)));
+  surveyed.nodes.resize(context.fleet.size());
   std::vector<Subject> subjects;
-  for (std::size_t agent = 0; agent < venue.fleet.size(); ++agent) {
-    const std::string& name = venue.fleet.name(agent);
+  for (std::size_t agent = 0; agent < context.fleet.size(); ++agent) {
+    const std::string& name = context.fleet.name(agent);
     if (!options.only.empty() && !options.only.contains(name)) continue;
     Subject& subject = subjects.emplace_back(Subject{agent, std::move(surveyed.nodes[agent])});
-    if (venue.fleet.interrupted() || Clock::now() >= venue.deadline) {
+    if (context.fleet.interrupted() || Clock::now() >= context.deadline) {
       subject.absence = "the search was cut short before it was tested";
-    } else if (!venue.fleet.loss(agent).empty()) {
-      subject.absence = "it does not answer: " + venue.fleet.loss(agent);
+    } else if (!context.fleet.loss(agent).empty()) {
+      subject.absence = "it does not answer: " + context.fleet.loss(agent);
     } else if (subject.facts.host.empty()) {
       subject.absence = "it does not answer: it sent no facts in time";
     }
@@ -44,11 +45,11 @@ std::vector<Subject> gather_subjects(const plan::Request& request, Venue& venue,
   return subjects;
 }
 
-Layout layout_of_domains(const plan::Request& request, const Cohort& cohort) {
+Layout layout_of_domains(const plan::Request& request, const NodeGroup& node_group) {
   const Check& check = *std::ranges::find(all_checks(), Check::Proves::domain, &Check::proves);
   std::map<std::string, std::string> groups;
   std::vector<std::string> outside;
-  for (const Subject& subject : cohort.subjects) {
+  for (const Subject& subject : node_group.subjects) {
     std::string& group = groups[subject.facts.host] = subject.absence.empty() ? "" : "unknown";
     for (const config::Plugin& plugin : request.registry.plugins) {
       if (group.empty() && plugin.description().class_ == check.fabric_class)
@@ -66,26 +67,31 @@ Layout layout_of_domains(const plan::Request& request, const Cohort& cohort) {
 void lay_out(const std::optional<Layout>& layout, Journal& journal) {
   std::vector<std::string> names;
   std::map<std::string, std::size_t> domains;
-  for (const Subject& subject : journal.cohort.subjects) {
-    const std::string domain = journal.cohort.check->proves == Check::Proves::domain ? subject.detection.domain : "";
+  for (const Subject& subject : journal.node_group.subjects) {
+    const std::string domain =
+        journal.node_group.check->proves == Check::Proves::domain ? subject.detection.domain : "";
     names.push_back(subject.facts.host);
     journal.field.members.push_back({.name = subject.facts.host,
                                      .domain = domains.try_emplace(domain, domains.size()).first->second,
                                      .present = subject.absence.empty()});
-    if (journal.cohort.rail_check != nullptr) journal.field.rails = std::max(journal.field.rails, subject.rails.size());
+    if (journal.node_group.rail_check != nullptr)
+      journal.field.rails = std::max(journal.field.rails, subject.rails.size());
   }
-  if (journal.cohort.floor) journal.field.floor_gbs = journal.cohort.floor->gbs;
+  if (journal.node_group.floor) journal.field.floor_gbs = journal.node_group.floor->gbs;
   journal.nics.resize(names.size());
   if (!layout || names.empty()) return;
-  journal.layout = fit_layout(*layout, names, journal.cohort.findings);
+  journal.layout = fit_layout(*layout, names, journal.node_group.findings);
   const std::vector<std::size_t> leaves = leaves_of(journal.layout, names);
   for (Node node = 0; node < names.size(); ++node) journal.field.members[node].leaf = leaves[node];
 }
 
 class Search {
  public:
-  Search(Journal& journal, const judge::Examiner& examiner, Venue& venue, const SearchOptions& options)
-      : journal_(journal), venue_(venue), options_(options), runner_(journal, examiner, venue, options.round_seconds) {}
+  Search(Journal& journal, const judge::Judge& judge, RunContext& context, const SearchOptions& options)
+      : journal_(journal),
+        context_(context),
+        options_(options),
+        runner_(journal, judge, context, options.round_seconds) {}
 
   void run() {
     const search::Field& field = journal_.field;
@@ -142,10 +148,10 @@ class Search {
   }
 
   bool must_stop() {
-    if (venue_.fleet.interrupted()) {
+    if (context_.fleet.interrupted()) {
       journal_.cut_short = cluster::interruption();
       journal_.cut_short->remedy = "Go on with --from and this result.";
-    } else if (Clock::now() >= venue_.deadline) {
+    } else if (Clock::now() >= context_.deadline) {
       journal_.cut_short = timeout();
     } else {
       return false;
@@ -161,7 +167,7 @@ class Search {
                                   counted(round.size(), "group"), left));
     runner_.run(round);
     ++count;
-    options_.save(conclude_search(journal_, options_.hindsight));
+    options_.save(conclude_search(journal_, options_.input));
     return true;
   }
 
@@ -171,7 +177,7 @@ class Search {
   }
 
   Journal& journal_;
-  Venue& venue_;
+  RunContext& context_;
   const SearchOptions& options_;
   RoundRunner runner_;
   bool stopped_ = false;
@@ -179,39 +185,40 @@ class Search {
 
 }  // namespace
 
-Conclusion localize(const plan::Request& request, const judge::Examiner& examiner, Venue& venue,
+Conclusion localize(const plan::Request& request, const judge::Judge& judge, RunContext& context,
                     const SearchOptions& options) {
-  Journal journal{.staged = venue.staged};
-  const bool launched = std::ranges::none_of(venue.launch_findings, is_error);
-  journal.cohort = form_cohort(request, examiner.references(), venue.one_machine,
-                               launched ? gather_subjects(request, venue, options) : std::vector<Subject>());
-  lay_out(options.by_domain ? layout_of_domains(request, journal.cohort) : options.layout, journal);
-  if (venue.fleet.interrupted()) journal.cut_short = cluster::interruption();
-  if (Clock::now() >= venue.deadline) journal.cut_short = timeout();
+  Journal journal{.staged = context.staged};
+  const bool launched = std::ranges::none_of(context.launch_findings, is_error);
+  journal.node_group = form_node_group(request, judge.references(), context.one_machine,
+                                       launched ? gather_subjects(request, context, options) : std::vector<Subject>());
+  lay_out(options.by_domain ? layout_of_domains(request, journal.node_group) : options.layout, journal);
+  if (context.fleet.interrupted()) journal.cut_short = cluster::interruption();
+  if (Clock::now() >= context.deadline) journal.cut_short = timeout();
   // What most nodes lack was mistyped.
-  const std::vector<Finding>& shared = journal.cohort.findings;
+  const std::vector<Finding>& shared = journal.node_group.findings;
   if (const auto typo = std::ranges::find(shared, "nic.unknown"_id, &Finding::id); typo != shared.end())
     throw Error("input.option"_id, "on " + typo->node.value_or("most nodes") + ", " + typo->message, typo->remedy);
   const auto runs_nowhere = [](const Finding& finding) { return finding.id == "gpu.absent"_id; };
-  if (journal.cohort.selection.plugin != nullptr && std::ranges::none_of(journal.cohort.findings, runs_nowhere)) {
+  if (journal.node_group.selection.plugin != nullptr &&
+      std::ranges::none_of(journal.node_group.findings, runs_nowhere)) {
     journal.cut_short = {.id = "localize.unfinished"_id,
                          .severity = Severity::warning,
                          .message = "this was saved while the search went on"};
-    Search(journal, examiner, venue, options).run();
+    Search(journal, judge, context, options).run();
   }
-  return conclude_search(journal, options.hindsight);
+  return conclude_search(journal, options.input);
 }
 
 Conclusion preview(const plan::Request& request, const std::vector<std::string>& nodes, const SearchOptions& options) {
-  Journal journal{.cohort = {.check = &check_to_localize(request, true)}};
+  Journal journal{.node_group = {.check = &check_to_localize(request, true)}};
   for (const std::string& name : nodes) {
     if (options.only.empty() || options.only.contains(name))
-      journal.cohort.subjects.push_back({.facts = {.host = name}});
+      journal.node_group.subjects.push_back({.facts = {.host = name}});
   }
   lay_out(options.layout, journal);
   Conclusion plan{.localization = {.dry_run = true}};
   if (options.soak_seconds) plan.localization.soak = {.seconds = *options.soak_seconds};
-  plan.result.add(journal.cohort.findings);
+  plan.result.add(journal.node_group.findings);
   if (options.layout) plan.localization.topology = journal.layout;
   for (const search::Trial& trial : search::plan_node_round(journal.field, {}))
     plan.localization.trials.push_back({1, trial.purpose, names_in(journal.field, trial.nodes)});

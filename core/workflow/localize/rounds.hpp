@@ -9,7 +9,7 @@ namespace fabricgate::workflow {
 // Runs each round's trials side by side, judges each as `run` would, and writes them into the journal.
 class RoundRunner {
  public:
-  RoundRunner(Journal& journal, const judge::Examiner& examiner, Venue& venue, double round_seconds);
+  RoundRunner(Journal& journal, const judge::Judge& judge, RunContext& context, double round_seconds);
 
   void run(const search::Round& round);
   double seconds() const { return std::chrono::duration<double>(Clock::now() - began_).count(); }
@@ -24,8 +24,8 @@ class RoundRunner {
   std::vector<std::size_t> agents() const;
 
   Journal& journal_;
-  const judge::Examiner& examiner_;
-  Venue& venue_;
+  const judge::Judge& judge_;
+  RunContext& context_;
   double round_seconds_;
   Clock::time_point began_ = Clock::now();
   int number_ = 0;

@@ -18,11 +18,11 @@ std::string speed(std::optional<double> gbs) {
 }
 
 std::string method(const Journal& journal) {
-  const Cohort& cohort = journal.cohort;
+  const NodeGroup& node_group = journal.node_group;
   const std::string library = journal.sample && journal.sample->library ? ", " + *journal.sample->library : "";
   return fmt::format("Method: busbw of an all-reduce of {} over {} ({}{}), by fabricgate {}{}.",
-                     format_size(*cohort.settings.max_bytes), cohort.selection.plugin->name(), cohort.check->name,
-                     library, version(), journal.staged ? ", on staged nodes" : "");
+                     format_size(*node_group.settings.max_bytes), node_group.selection.plugin->name(),
+                     node_group.check->name, library, version(), journal.staged ? ", on staged nodes" : "");
 }
 
 std::string label(const RailResult& rail) {
@@ -30,7 +30,7 @@ std::string label(const RailResult& rail) {
 }
 
 std::vector<RailResult> rail_results(const Journal& journal, const search::Dissection& dissection) {
-  const Subject& subject = journal.cohort.subjects[dissection.node];
+  const Subject& subject = journal.node_group.subjects[dissection.node];
   const auto& risen = journal.nics[dissection.node].risen;
   std::vector<RailResult> rails;
   for (std::size_t rail = 0; rail < subject.rails.size(); ++rail) {
@@ -50,7 +50,7 @@ std::string where_it_lies(const Journal& journal, const FaultyNode& fault) {
   if (fault.part == NodePart::nic) return "its NIC " + *fault.nic + ", or that NIC's cable or switch port";
   if (fault.part == NodePart::network) return "all its NICs, or what they share";
   if (fault.part == NodePart::unknown) return "no part that the further trials could single out";
-  return journal.cohort.check->engine == Engine::nccl ? "its GPUs or NVLink" : "the host itself";
+  return journal.node_group.check->engine == Engine::nccl ? "its GPUs or NVLink" : "the host itself";
 }
 
 std::string repair(const FaultyNode& fault) {
@@ -83,7 +83,7 @@ void add_part_lines(const Journal& journal, const search::Dissection& dissection
                                        fault.alone_gbs ? speed(fault.alone_gbs) : "failed",
                                        speed(fault.healthy_alone_gbs)));
   }
-  const Subject& subject = journal.cohort.subjects[dissection.node];
+  const Subject& subject = journal.node_group.subjects[dissection.node];
   for (const RdmaPort& port : subject.facts.ports) {
     if (port.device == fault.nic && !port.firmware.empty())
       fault.ticket.push_back(fmt::format("{} is model {}, with firmware {}.", port.device, port.model, port.firmware));
@@ -172,7 +172,7 @@ FaultySwitch describe_fault(const Journal& journal, const search::SwitchFault& f
   described.ticket = {fault.message + (fault.message.ends_with('.') ? "" : ".")};
   if (!described.witnesses.empty()) described.ticket.push_back("Seen with " + fold_hosts(described.witnesses) + ".");
   if (fault.rail && !fault.witnesses.empty()) {
-    if (const auto& nic = journal.cohort.subjects[fault.witnesses.front()].rails[*fault.rail])
+    if (const auto& nic = journal.node_group.subjects[fault.witnesses.front()].rails[*fault.rail])
       described.ticket.push_back("On " + described.witnesses.front() + ", that rail is " + nic->name + ".");
   }
   described.ticket.push_back(method(journal));

@@ -76,9 +76,9 @@ SweepResult gdr_sweep() {
   return {.variable = gdr_variable, .values = {{"LOC"}, {"PIX"}, {"PXB"}, {"PHB"}, {"SYS"}, {"sockets", true}}};
 }
 
-void run_sweep(const plan::Request& asked, const judge::Examiner& examiner, Venue& venue, SweepResult& sweep,
+void run_sweep(const plan::Request& asked, const judge::Judge& judge, RunContext& context, SweepResult& sweep,
                Result& result) {
-  const cluster::SurveyOutcome& surveyed = survey_once(asked, venue);
+  const cluster::SurveyOutcome& surveyed = survey_once(asked, context);
   result.add(surveyed.findings);
   if (!surveyed.findings.empty()) return;
   plan::Request request = asked;
@@ -87,18 +87,18 @@ void run_sweep(const plan::Request& asked, const judge::Examiner& examiner, Venu
                         .front()};
   if (const Check* own = detected_benchmark(asked, surveyed.nodes)) request.checks = {own};
   if (sweep.variable == gdr_variable) predict(request, surveyed.nodes, sweep);
-  const auto progress = venue.progress;
+  const auto progress = context.progress;
   std::set<std::string> told;
   for (std::size_t turn = 0; turn < sweep.values.size() * static_cast<std::size_t>(sweep.repeats); ++turn) {
     const std::size_t round = turn / sweep.values.size();
     SweepValue& value = sweep.values[(turn + round) % sweep.values.size()];
-    venue.progress = [&](const std::string& step) {
+    context.progress = [&](const std::string& step) {
       progress(fmt::format("round {} of {}, {}: {}", round + 1, sweep.repeats, value.value, step));
     };
     Result run;
-    run_gate(request_for(request, sweep, value), examiner, venue, run);
+    run_gate(request_for(request, sweep, value), judge, context, run);
     run.add(std::vector<Finding>());
-    venue.progress = progress;
+    context.progress = progress;
     // A plugin's benchmark gives a figure for each node, and the slowest counts.
     const CheckResult& check = run.checks.front().engine == Engine::plugin
                                    ? *std::ranges::min_element(run.checks, {}, &CheckResult::busbw_gbs)

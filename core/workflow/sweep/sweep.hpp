@@ -10,7 +10,7 @@ namespace fabricgate::workflow {
 SweepResult gdr_sweep();
 
 // Measures each value once a round, in an order that turns, so that drift favours none. A failure is a result.
-void run_sweep(const plan::Request& request, const judge::Examiner& examiner, Venue& venue, SweepResult& sweep,
+void run_sweep(const plan::Request& request, const judge::Judge& judge, RunContext& context, SweepResult& sweep,
                Result& result);
 
 // Fills in the statistics, and recommends the first value that is within noise of the best. Gives the sweep's verdict.

@@ -22,10 +22,11 @@ Cluster cluster_of(int nodes, Amounts resources) {
   return cluster;
 }
 
-Deployment plan(const Cluster& cluster, const Wishes& wishes = {}, const char* check = "nccl-all-reduce-bw-net") {
+Deployment plan(const Cluster& cluster, const NodeRequest& wanted_nodes = {},
+                const char* check = "nccl-all-reduce-bw-net") {
   static const config::Registry registry = config::load_plugins({PLUGIN_DIR});
   for (const config::Plugin& plugin : registry.plugins) add_plugin_check(plugin.description());
-  return plan_deployment(cluster, wishes, registry, {registry, {}, "", {}}, *find_check(check));
+  return plan_deployment(cluster, wanted_nodes, registry, {registry, {}, "", {}}, *find_check(check));
 }
 
 std::string messages(const Deployment& deployment) {

@@ -8,11 +8,12 @@ namespace {
 
 // Six nodes, of which n0 is slow, searched to the end.
 workflow::Journal searched(const config::Plugin& fabric) {
-  workflow::Journal journal{.cohort = {.check = find_check("host-all-reduce-bw"), .selection = {.plugin = &fabric}}};
-  journal.cohort.settings.max_bytes = 1024;
+  workflow::Journal journal{
+      .node_group = {.check = find_check("host-all-reduce-bw"), .selection = {.plugin = &fabric}}};
+  journal.node_group.settings.max_bytes = 1024;
   for (int node = 0; node < 6; ++node) {
     journal.field.members.push_back({"n" + std::to_string(node)});
-    journal.cohort.subjects.emplace_back();
+    journal.node_group.subjects.emplace_back();
     journal.nics.emplace_back();
   }
   for (workflow::search::Round round;

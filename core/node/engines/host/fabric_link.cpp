@@ -150,7 +150,7 @@ void FabricLink::take(ssize_t count) {
   }
 }
 
-// One end cannot tell whose fault a failed transfer is, so it only bears witness.
+// One end cannot tell whose fault a failed transfer is, so it only bears collector.
 void FabricLink::fail_transfer() {
   fi_cq_err_entry failure{};
   require(fi_cq_readerr(completions_.get(), &failure, 0), "fi_cq_readerr");

@@ -50,7 +50,7 @@ class Watchdog {
   }
 
   // Runs `release` for a short while and ignores its failure. It is skipped while a step is stuck: NCCL allows no
-  // abort during another call, and a crash here would turn a witness into a suspect.
+  // abort during another call, and a crash here would turn a collector into a suspect.
   void clean_up(std::function<void()> release);
 
  private:

@@ -201,9 +201,9 @@ TEST_CASE("a rank that waits on a frozen peer reports a hang") {
     cluster.wait_until_ended(1);
     cluster.stop();
   };
-  const RankRecord witness = cluster.run()[0];
-  CHECK(witness.error_id == "rank.hang");
-  CHECK_THAT(witness.error_message, Mentions("rank 1 on lo"));
+  const RankRecord collector = cluster.run()[0];
+  CHECK(collector.error_id == "rank.hang");
+  CHECK_THAT(collector.error_message, Mentions("rank 1 on lo"));
 }
 
 TEST_CASE("the others see a peer go away, on every lane") {

@@ -238,7 +238,7 @@ TEST_CASE("a stop ends a rank that waits, in init or on its stream") {
   CHECK(job.run()[0].error == "rank.stopped");
 }
 
-TEST_CASE("the peer of a dead rank is a witness") {
+TEST_CASE("the peer of a dead rank is a collector") {
   Job job;
   job.env["STANDIN_FAULT"] = "die:0";
   const auto ranks = job.run();

@@ -1,4 +1,4 @@
-#include "base/process/errand.hpp"
+#include "base/process/subprocess.hpp"
 
 #include <csignal>
 
@@ -6,7 +6,8 @@
 
 namespace fabricgate::inline base {
 
-Errand::Errand(Loop& loop, const Command& command, std::string_view input, double seconds, Loop::Callback on_end)
+Subprocess::Subprocess(Loop& loop, const Command& command, std::string_view input, double seconds,
+                       Loop::Callback on_end)
     : on_end_(std::move(on_end)),
       child_(loop, command,
              {.on_output = [this](std::string_view line) { outcome_.output.append(line) += '\n'; },
@@ -22,7 +23,7 @@ Errand::Errand(Loop& loop, const Command& command, std::string_view input, doubl
   });
 }
 
-void Errand::end(const Exit& exit) {
+void Subprocess::end(const Exit& exit) {
   if (ended_) return;
   ended_ = true;
   outcome_.exit = exit;

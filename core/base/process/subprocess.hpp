@@ -5,7 +5,7 @@
 namespace fabricgate::inline base {
 
 // A short command that is given its input, and whose whole output is wanted within a time limit.
-class Errand {
+class Subprocess {
  public:
   struct Outcome {
     Exit exit;
@@ -14,8 +14,8 @@ class Errand {
     bool succeeded() const { return exit.status == 0; }
   };
 
-  // Throws Error "setup.program". `on_end` must not destroy the errand.
-  Errand(Loop& loop, const Command& command, std::string_view input, double seconds, Loop::Callback on_end = {});
+  // Throws Error "setup.program". `on_end` must not destroy the subprocess.
+  Subprocess(Loop& loop, const Command& command, std::string_view input, double seconds, Loop::Callback on_end = {});
 
   bool ended() const { return ended_; }
   const Outcome& outcome() const { return outcome_; }

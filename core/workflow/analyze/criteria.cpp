@@ -1,4 +1,4 @@
-#include "workflow/analyze/claim.hpp"
+#include "workflow/analyze/criteria.hpp"
 
 #include "base/finding_id.hpp"
 #include "base/units.hpp"
@@ -50,7 +50,7 @@ const Check* asked_check(const judge::Run& run, const plan::Request& request,
   return best == request.checks.end() || likelihood(*best) == 0 ? nullptr : *best;
 }
 
-// A chosen fabric is a claim about every run, but for one that answers a check of another class.
+// A chosen fabric is a criteria about every run, but for one that answers a check of another class.
 Choice choice_for(const Check& check, bool asked, const plan::Request& request) {
   const Choice overall = request.choices.overall();
   const bool binds = overall.plugin != nullptr && (!asked || check.proves == Proves::no_fallback);
@@ -58,18 +58,18 @@ Choice choice_for(const Check& check, bool asked, const plan::Request& request) 
                                                                              : request.choices.for_check(check);
 }
 
-const BaselineCheck* baseline_for(const judge::Run& run, const plan::Request& request, const judge::Claim& claim,
+const BaselineCheck* baseline_for(const judge::Run& run, const plan::Request& request, const judge::Criteria& criteria,
                                   const std::string& observed) {
   if (!request.baseline || !run.table || run.table->rows.empty()) return nullptr;
   const std::string& collective = run.table->collective;
   RunShape shape{run.heading.engine,
                  collective.empty() ? std::nullopt : std::optional(collective),
-                 claim.named ? claim.fabric->name() : observed,
+                 criteria.named ? criteria.fabric->name() : observed,
                  run.evidence.ranks,
                  run.evidence.hosts,
                  run.heading.staged};
   if (shape.fabric == "unknown") shape.fabric = request.baseline->checks.front().shape.fabric;
-  return &judge::matching_check(*request.baseline, claim.check->name, shape);
+  return &judge::matching_check(*request.baseline, criteria.check->name, shape);
 }
 
 // A recipe's figure holds under its own settings, which a logged run may not have had.
@@ -105,7 +105,7 @@ void hold_to_recipe(const judge::Run& run, const config::Recipe& recipe, Judgeme
 
 }  // namespace
 
-Judgement examine_log(const judge::Run& run, const plan::Request& request, const judge::Examiner& examiner,
+Judgement examine_log(const judge::Run& run, const plan::Request& request, const judge::Judge& judge,
                       bool prove_observed) {
   const judge::TransportEvidence evidence(run, std::nullopt, request.registry, nullptr);
   const std::string observed = evidence.observed();
@@ -115,22 +115,22 @@ Judgement examine_log(const judge::Run& run, const plan::Request& request, const
   const Check& check =
       asked != nullptr ? *asked : usual_check(chosen != nullptr ? chosen : implied, run.heading.engine);
   const Choice choice = choice_for(check, asked != nullptr, request);
-  judge::Claim claim{.check = &check, .fabric = choice.plugin, .named = choice.plugin != nullptr};
-  if (!claim.named && (check.proves != Proves::no_fallback || implied != nullptr)) {
-    claim.fabric = apparent_fabric(evidence, check.fabric_class);
-    if (claim.fabric == nullptr) claim.fabric = only_plugin_of(check.fabric_class, request.registry);
+  judge::Criteria criteria{.check = &check, .fabric = choice.plugin, .named = choice.plugin != nullptr};
+  if (!criteria.named && (check.proves != Proves::no_fallback || implied != nullptr)) {
+    criteria.fabric = apparent_fabric(evidence, check.fabric_class);
+    if (criteria.fabric == nullptr) criteria.fabric = only_plugin_of(check.fabric_class, request.registry);
   }
 
   // A recipe's floors are for all-reduce.
   const std::string collective = run.table ? run.table->collective : "";
   const bool other_collective = !collective.empty() && collective != "all_reduce";
-  claim.floors =
+  criteria.floors =
       plan::stated_floors(request.settings.min_busbw, other_collective ? config::Recipe() : request.recipe, check);
-  if (request.settings.line_rate_gbps) claim.floors.derived.line_rate_gbs = *request.settings.line_rate_gbps / 8;
-  const BaselineCheck* baseline = baseline_for(run, request, claim, observed);
+  if (request.settings.line_rate_gbps) criteria.floors.derived.line_rate_gbs = *request.settings.line_rate_gbps / 8;
+  const BaselineCheck* baseline = baseline_for(run, request, criteria, observed);
 
-  Judgement judgement = examiner.examine(run, claim, baseline);
-  if (claim.fabric != nullptr) judgement.check.selected_by = claim.named ? choice.origin : "the log";
+  Judgement judgement = judge.examine(run, criteria, baseline);
+  if (criteria.fabric != nullptr) judgement.check.selected_by = criteria.named ? choice.origin : "the log";
   if (asked != nullptr && !other_collective) hold_to_recipe(run, request.recipe, judgement);
   if (other_collective) {
     std::string words = collective;

@@ -9,7 +9,7 @@
 namespace fabricgate::judge {
 
 // What a run is held to.
-struct Claim {
+struct Criteria {
   const Check* check = nullptr;
   const config::Plugin* fabric = nullptr;  // null if none was asked for or detected
   bool named = false;                      // by the user
@@ -21,6 +21,6 @@ struct Claim {
 // The patterns whose sightings the judge needs.
 PatternSet watched_patterns(const config::Registry& registry);
 
-Judgement judge_run(const Run& run, const Claim& claim, const config::Registry& registry);
+Judgement judge_run(const Run& run, const Criteria& criteria, const config::Registry& registry);
 
 }  // namespace fabricgate::judge

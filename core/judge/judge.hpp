@@ -7,16 +7,16 @@
 namespace fabricgate::judge {
 
 // The one judge, for live runs and saved logs alike: verdict, diagnosis and comparison with a baseline.
-class Examiner {
+class Judge {
  public:
   // `data_folder` holds diagnoses.yaml.
-  Examiner(const config::Registry& registry, References references, const std::string& data_folder);
+  Judge(const config::Registry& registry, References references, const std::string& data_folder);
 
   const References& references() const { return references_; }
   const PatternSet& watched() const { return watched_; }
 
   // `setup` is what is known of the hardware beyond the logs.
-  Judgement examine(const Run& run, Claim claim, const BaselineCheck* baseline,
+  Judgement examine(const Run& run, Criteria criteria, const BaselineCheck* baseline,
                     const std::map<std::string, std::string>& setup = {}) const;
 
  private:

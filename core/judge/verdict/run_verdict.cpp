@@ -1,4 +1,4 @@
-#include "judge/verdict/judge.hpp"
+#include "judge/verdict/run_verdict.hpp"
 
 #include "base/finding_id.hpp"
 #include "base/host_list.hpp"
@@ -47,8 +47,8 @@ PatternSet watched_patterns(const config::Registry& registry) {
   return patterns;
 }
 
-Judgement judge_run(const Run& run, const Claim& claim, const config::Registry& registry) {
-  Judgement judgement{.check = {.name = claim.check->name,
+Judgement judge_run(const Run& run, const Criteria& criteria, const config::Registry& registry) {
+  Judgement judgement{.check = {.name = criteria.check->name,
                                 .engine = run.heading.engine,
                                 .library = library_of(run),
                                 .source = run.source,
@@ -56,12 +56,12 @@ Judgement judge_run(const Run& run, const Claim& claim, const config::Registry& 
                                 .ranks = run.evidence.ranks,
                                 .hosts = run.evidence.hosts},
                       .findings = run.findings};
-  if (claim.fabric != nullptr) judgement.check.fabric = claim.fabric->name();
+  if (criteria.fabric != nullptr) judgement.check.fabric = criteria.fabric->name();
   judgement.check.setup = setup_of(run);
   // Where a live node's own facts could not tell the rate, as behind a VF with planes, the one that NCCL lists is no
   // better.
-  const std::optional<double>& line_rate = claim.floors.derived.line_rate_gbs;
-  judgement.check.line_rate_gbs = line_rate || claim.live ? line_rate : run.listed_rate_gbs;
+  const std::optional<double>& line_rate = criteria.floors.derived.line_rate_gbs;
+  judgement.check.line_rate_gbs = line_rate || criteria.live ? line_rate : run.listed_rate_gbs;
   if (!run.strangers.empty()) {
     judgement.findings.push_back({.id = "evidence.other-job"_id,
                                   .severity = Severity::warning,
@@ -70,10 +70,10 @@ Judgement judge_run(const Run& run, const Claim& claim, const config::Registry& 
   }
   const bool broke = !run.findings.empty();
   const std::optional<Row> gated = judge_table(run, broke, judgement);
-  judge_transport(run, claim, registry, broke, judgement);
+  judge_transport(run, criteria, registry, broke, judgement);
   judge_distances(run, judgement);
-  judge_speed(gated, claim, judgement);
-  if (gated) judge_bound(run, *gated, claim, judgement);
+  judge_speed(gated, criteria, judgement);
+  if (gated) judge_bound(run, *gated, criteria, judgement);
   return judgement;
 }
 

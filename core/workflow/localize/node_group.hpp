@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cluster/fleet/survey.hpp"
-#include "judge/examiner.hpp"
+#include "judge/judge.hpp"
 #include "plan/plan.hpp"
 #include "plan/request.hpp"
 #include "workflow/localize/nodes/trial.hpp"
@@ -18,7 +18,7 @@ struct Subject {
   std::vector<std::optional<Nic>> rails;  // null where it lacks the NIC that the others have
 };
 
-struct Cohort {
+struct NodeGroup {
   const Check* check = nullptr;
   const Check* rail_check = nullptr;  // the one that can be held to a single NIC; null if none can
   Selection selection;                // with no plugin, there is nothing to search
@@ -37,15 +37,15 @@ const Check& check_to_localize(const plan::Request& request, bool gpus);
 Settings settings_to_localize(const plan::Request& request, const Check& check);
 
 // `subjects` have their agents, facts and any absence.
-Cohort form_cohort(const plan::Request& request, const References& references, bool one_machine,
-                   std::vector<Subject> subjects);
+NodeGroup form_node_group(const plan::Request& request, const References& references, bool one_machine,
+                          std::vector<Subject> subjects);
 
 // Some subjects as a job's nodes, in their order.
-struct Party {
+struct Participants {
   std::vector<NodeFacts> nodes;
   Selection selection;
 };
-Party party_of(const Cohort& cohort, const std::vector<search::Node>& nodes);
+Participants participants_of(const NodeGroup& node_group, const std::vector<search::Node>& nodes);
 
 bool is_error(const Finding& finding);
 

@@ -1,4 +1,4 @@
-#include "judge/readiness/checkup.hpp"
+#include "judge/readiness/report.hpp"
 
 #include <utility>
 
@@ -8,7 +8,7 @@
 
 namespace fabricgate::judge {
 
-void Checkup::fault_odd_nodes(const std::string& id, std::size_t nodes) {
+void ReadinessReport::fault_odd_nodes(const std::string& id, std::size_t nodes) {
   if (std::cmp_greater_equal(std::ranges::count(findings_, id, &Finding::id), nodes)) return;
   for (Finding& finding : findings_) {
     if (finding.id != id) continue;
@@ -17,12 +17,13 @@ void Checkup::fault_odd_nodes(const std::string& id, std::size_t nodes) {
   }
 }
 
-void Checkup::missed(const std::string& check, const std::string& reason, const std::string& host) {
+void ReadinessReport::missed(const std::string& check, const std::string& reason, const std::string& host) {
   Gap& gap = missed_.try_emplace(check, Gap{reason}).first->second;
   if (!host.empty()) gap.hosts.insert(host);
 }
 
-bool Checkup::can_make(const std::string& check, bool known, const std::string& reason, const std::string& host) {
+bool ReadinessReport::can_make(const std::string& check, bool known, const std::string& reason,
+                               const std::string& host) {
   if (known) {
     made(check);
   } else {
@@ -31,13 +32,13 @@ bool Checkup::can_make(const std::string& check, bool known, const std::string& 
   return known;
 }
 
-std::vector<std::string> Checkup::checked() const {
+std::vector<std::string> ReadinessReport::checked() const {
   std::vector<std::string> checks(made_.begin(), made_.end());
   std::erase_if(checks, [&](const std::string& check) { return missed_.contains(check); });
   return checks;
 }
 
-std::vector<Finding> Checkup::findings() const {
+std::vector<Finding> ReadinessReport::findings() const {
   if (missed_.empty()) return findings_;
   std::map<std::string, std::vector<std::string>> checks_by_place;
   for (const auto& [check, gap] : missed_) {

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "judge/examiner.hpp"
+#include "judge/judge.hpp"
 #include "plan/request.hpp"
 
 namespace fabricgate::workflow {
 
 // Decides which check and fabric a logged run is held to, and examines it.
-Judgement examine_log(const judge::Run& run, const plan::Request& request, const judge::Examiner& examiner,
+Judgement examine_log(const judge::Run& run, const plan::Request& request, const judge::Judge& judge,
                       bool prove_observed);
 
 }  // namespace fabricgate::workflow

@@ -8,7 +8,7 @@
 namespace fabricgate::judge {
 
 // What the readiness checks found, and which of them could be made.
-class Checkup {
+class ReadinessReport {
  public:
   void add(Finding finding) { findings_.push_back(std::move(finding)); }
   // A finding of this id becomes an error if some of the nodes are free of it.

@@ -1,8 +1,8 @@
-#include "judge/examiner.hpp"
+#include "judge/judge.hpp"
 
 namespace fabricgate::judge {
 
-Examiner::Examiner(const config::Registry& registry, References references, const std::string& data_folder)
+Judge::Judge(const config::Registry& registry, References references, const std::string& data_folder)
     : registry_(registry),
       references_(std::move(references)),
       catalogue_(read_catalogue(data_folder + "/diagnoses.yaml", registry)),
@@ -10,14 +10,14 @@ Examiner::Examiner(const config::Registry& registry, References references, cons
   watch(catalogue_, watched_);
 }
 
-Judgement Examiner::examine(const Run& run, Claim claim, const BaselineCheck* baseline,
-                            const std::map<std::string, std::string>& setup) const {
+Judgement Judge::examine(const Run& run, Criteria criteria, const BaselineCheck* baseline,
+                         const std::map<std::string, std::string>& setup) const {
   if (run.table && !run.table->ranks.empty()) {
     const GpuReference* gpu = references_.find_gpu(run.table->ranks.begin()->second.device_name);
-    if (gpu != nullptr) claim.floors.derived.nvlink_gbs = gpu->nvlink_gbs;
+    if (gpu != nullptr) criteria.floors.derived.nvlink_gbs = gpu->nvlink_gbs;
   }
-  if (baseline != nullptr) add_baseline_floors(*baseline, claim.floors);
-  Judgement judgement = judge_run(run, claim, registry_);
+  if (baseline != nullptr) add_baseline_floors(*baseline, criteria.floors);
+  Judgement judgement = judge_run(run, criteria, registry_);
   judgement.check.setup.insert(setup.begin(), setup.end());
   diagnose(run, catalogue_, judgement);
   if (baseline != nullptr) compare_with_baseline(*baseline, judgement);

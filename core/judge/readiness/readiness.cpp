@@ -1,0 +1,77 @@
+#include "judge/readiness/readiness.hpp"
+
+#include "fabricgate/pci.hpp"
+#include "judge/readiness/checks.hpp"
+
+namespace fabricgate::judge {
+namespace {
+
+std::vector<const PciDevice*> gpus_of_job(const NodeFacts& node) {
+  std::vector<const PciDevice*> gpus;
+  const bool offered = node.cuda && !node.cuda->devices.empty();
+  for (const std::string& address : node.gpus) {
+    if (offered && std::ranges::count(node.cuda->devices, address, &CudaDevice::pci) == 0) continue;
+    if (const PciDevice* gpu = pci::find(node, address)) gpus.push_back(gpu);
+  }
+  return gpus;
+}
+
+doctor::CheckedNode admit(const ReadinessInput& input, std::size_t index) {
+  const NodeFacts& node = input.nodes[index];
+  doctor::CheckedNode checked_node{
+      .node = node, .env = input.envs[index], .engine = input.engine, .ranks = input.ranks_per_node};
+  if (input.engine == Engine::nccl) checked_node.gpus = gpus_of_job(node);
+  for (const Selection* selection : input.selections) {
+    for (const Nic& nic : selection->on_nodes[index].nics) {
+      const auto rdma = std::ranges::find_if(
+          node.ports, [&](const RdmaPort& port) { return port.device == nic.name && port.port == nic.port; });
+      if (rdma != node.ports.end()) checked_node.ports.push_back({nic, *rdma});
+    }
+  }
+  return checked_node;
+}
+
+void ask_plugin(const config::Plugin& plugin, ExamineRequest request, const doctor::CheckedNode& checked_node,
+                ReadinessReport& report) {
+  // Plugins see only the GPUs that a job could use, and so make no GPU check for the host engine.
+  if (checked_node.engine == Engine::host) {
+    request.node.gpus.clear();
+    request.node.cuda.reset();
+  }
+  const std::string check = plugin.name() + "'s own checks";
+  Examination examination = plugin.examine(request);
+  for (Finding& finding : examination.findings) report.add(std::move(finding));
+  report.nics.insert(report.nics.end(), examination.nics.begin(), examination.nics.end());
+  for (const LeftOut& gap : examination.not_checked) report.missed(gap.name, gap.reason, checked_node.node.host);
+  const bool has_devices = !checked_node.ports.empty() || plugin.description().benchmark;
+  if (has_devices && examination.not_checked.empty()) report.made(check);
+}
+
+}  // namespace
+
+ReadinessReport report_readiness(const ReadinessInput& input) {
+  ReadinessReport report;
+  std::vector<doctor::CheckedNode> admitted;
+  for (std::size_t index = 0; index < input.nodes.size(); ++index) {
+    const doctor::CheckedNode& checked_node = admitted.emplace_back(admit(input, index));
+    doctor::check_port_rates(checked_node, report);
+    doctor::check_pcie(checked_node, report);
+    doctor::check_process(checked_node, report);
+    doctor::check_settings(checked_node, report);
+    for (const Selection* selection : input.selections) {
+      ask_plugin(*selection->plugin,
+                 {checked_node.node, selection->on_nodes[index], checked_node.env, selection->choice.parameters,
+                  input.thorough},
+                 checked_node, report);
+    }
+  }
+  if (admitted.size() > 1) doctor::compare_nodes(admitted, report);
+  doctor::compare_nic_settings(report);
+  return report;
+}
+
+std::vector<Finding> check_readiness(const ReadinessInput& input) {
+  return report_readiness(input).findings();
+}
+
+}  // namespace fabricgate::judge

@@ -1,0 +1,240 @@
+#include "workflow/localize/node_group.hpp"
+
+#include "base/error.hpp"
+#include "base/host_list.hpp"
+#include "base/units.hpp"
+#include "fabricgate/text.hpp"
+#include "plan/fallback.hpp"
+#include "plan/readiness.hpp"
+#include "workflow/gate/job_nodes.hpp"
+
+namespace fabricgate::workflow {
+namespace {
+
+using search::Node;
+
+template <class Test>
+std::vector<Node> present_where(const NodeGroup& node_group, Test test) {
+  std::vector<Node> nodes;
+  for (Node node = 0; node < node_group.subjects.size(); ++node) {
+    if (node_group.subjects[node].absence.empty() && test(node_group.subjects[node])) nodes.push_back(node);
+  }
+  return nodes;
+}
+
+std::vector<Node> present(const NodeGroup& node_group) {
+  return present_where(node_group, [](const Subject&) { return true; });
+}
+
+// The fabric that was named, or else the one that most nodes have. A node that lacks it must not stop the search.
+const Candidate* usual_fabric(const Selection& selection) {
+  const Candidate* best = nullptr;
+  for (const Candidate& fabric : selection.candidates) {
+    if (fabric.plugin == selection.choice.plugin) return &fabric;
+    const auto found = [](const Candidate& one) { return std::ranges::count(one.on_nodes, true, &Detection::found); };
+    if (fabric.plugin->description().fallback || found(fabric) == 0) continue;
+    if (best == nullptr || found(fabric) > found(*best)) best = &fabric;
+  }
+  return selection.choice.plugin == nullptr ? best : nullptr;
+}
+
+void select_for_all(const plan::Request& request, NodeGroup& node_group) {
+  const auto select = [&](const std::vector<Node>& nodes) {
+    return plan::select_fabric(request.registry, node_group.check->fabric_class,
+                               request.choices.for_check(*node_group.check), participants_of(node_group, nodes).nodes,
+                               request.settings.nics);
+  };
+  std::vector<Node> nodes = present(node_group);
+  if (nodes.empty()) return;
+  Selection selection = select(nodes);
+  const Candidate* usual = selection.plugin == nullptr && !selection.tied ? usual_fabric(selection) : nullptr;
+  if (usual != nullptr && std::ranges::any_of(usual->on_nodes, &Detection::found)) {
+    for (std::size_t index = 0; index < nodes.size(); ++index) {
+      if (usual->on_nodes[index].found) continue;
+      node_group.subjects[nodes[index]].absence =
+          "it lacks " + usual->plugin->name() + ": " + usual->on_nodes[index].reason;
+    }
+    nodes = present(node_group);
+    selection = select(nodes);
+  }
+  plan::refuse_blind_fallback(request.registry, selection, participants_of(node_group, nodes).nodes);
+  for (std::size_t index = 0; index < selection.on_nodes.size(); ++index)
+    node_group.subjects[nodes[index]].detection = std::move(selection.on_nodes[index]);
+  node_group.findings = std::move(selection.findings);
+  node_group.selection = {.plugin = selection.plugin, .choice = selection.choice, .tied = selection.tied};
+}
+
+// What most nodes share tells none of them apart, so it stays with the node_group.
+void deal_out_findings(NodeGroup& node_group) {
+  std::map<std::pair<std::string, std::optional<std::string>>, std::set<std::string>> sharers;
+  for (const Finding& finding : node_group.findings) {
+    if (finding.node) sharers[{finding.id, finding.device}].insert(*finding.node);
+  }
+  std::map<std::string, Subject*> by_name;
+  for (const Node node : present(node_group))
+    by_name[node_group.subjects[node].facts.host] = &node_group.subjects[node];
+  std::erase_if(node_group.findings, [&](const Finding& finding) {
+    if (!finding.node || !by_name.contains(*finding.node) ||
+        2 * sharers[{finding.id, finding.device}].size() > by_name.size())
+      return false;
+    by_name[*finding.node]->readiness.push_back(finding);
+    return true;
+  });
+}
+
+void add(NodeGroup& node_group, const std::vector<Finding>& findings) {
+  node_group.findings.insert(node_group.findings.end(), findings.begin(), findings.end());
+}
+
+void compare_counts(NodeGroup& node_group) {
+  const Participants all = participants_of(node_group, present(node_group));
+  const bool uses_gpus = node_group.check->engine == Engine::nccl;
+  if (uses_gpus) add(node_group, plan::find_missing_gpus(all.nodes));
+  add(node_group, plan::find_gpu_shortfalls(all.nodes, *node_group.selection.choice.requirements, uses_gpus));
+  add(node_group, plan::find_nic_shortfalls(all.nodes, all.selection));
+}
+
+// The floor and the algorithm come from all the nodes, so that no pair has a bar of its own.
+void plan_for_all(const plan::Request& request, const References& references, bool one_machine, NodeGroup& node_group) {
+  const std::vector<Node> able = present_where(node_group, [&](const Subject& subject) {
+    const bool has_gpus = subject.facts.cuda && std::cmp_greater_equal(subject.facts.cuda->devices.size(),
+                                                                       node_group.settings.ranks_per_node.value_or(1));
+    return (node_group.check->engine == Engine::host || has_gpus) &&
+           (subject.detection.nics.empty() || std::ranges::any_of(subject.detection.nics, &Nic::usable));
+  });
+  node_group.floors = plan::floors_for(request, *node_group.check);
+  node_group.floor = node_group.floors.stated;
+  if (able.empty()) return;
+  const Participants participants = participants_of(node_group, able);
+  const plan::PlanRequest plan{
+      *node_group.check, participants.nodes, participants.selection, {}, node_group.settings, node_group.floors,
+      references,        one_machine};
+  std::string algorithm;
+  for (const plan::PlannedJob& planned : plan::plan_check(plan)) {
+    add(node_group, find_unready(plan, planned));
+    add(node_group, planned.overrides);
+    if (!planned.job) continue;
+    node_group.floors.derived = planned.floors.derived;
+    node_group.hardware = hardware_of(participants.nodes, participants.selection, planned);
+    const Env& env = planned.job->ranks.front().launch.env;
+    if (env.contains("NCCL_ALGO")) algorithm = env.at("NCCL_ALGO");
+    if (!request.baseline) continue;
+    const RunShape pair{node_group.check->engine,
+                        "all_reduce",
+                        node_group.selection.plugin->name(),
+                        2 * planned.job->spec().local_ranks,
+                        2,
+                        request.baseline->checks.front().shape.staged};
+    node_group.floors.baseline.clear();
+    add_baseline_floors(judge::matching_check(*request.baseline, node_group.check->name, pair), node_group.floors);
+    const auto held = node_group.floors.baseline.find(*node_group.settings.max_bytes);
+    if (held == node_group.floors.baseline.end()) {
+      throw Error("baseline.mismatch"_id,
+                  request.baseline->path + " has no figure for " + format_size(*node_group.settings.max_bytes),
+                  "Give one of its sizes with --max-bytes.");
+    }
+    if (!node_group.floor) node_group.floor = held->second;
+  }
+  if (!algorithm.empty()) node_group.settings.env["NCCL_ALGO"] = algorithm;
+  if (!node_group.floor) node_group.floor = node_group.floors.derived.floor;
+  node_group.why_no_floor = node_group.floors.derived.why_none;
+}
+
+// The loss of a NIC renumbers those after it, so a node that has too few is lined up by PCI address.
+void line_up_rails(NodeGroup& node_group) {
+  std::map<std::size_t, std::vector<Node>> nodes_by_count;
+  for (const Node node : present(node_group))
+    nodes_by_count[node_group.subjects[node].detection.nics.size()].push_back(node);
+  const auto usual = std::ranges::max_element(
+      nodes_by_count, {}, [](const auto& entry) { return std::pair(entry.second.size(), entry.first); });
+  const std::vector<Nic> model = node_group.subjects[usual->second.front()].detection.nics;
+  for (Subject& subject : node_group.subjects) {
+    const std::vector<Nic>& own = subject.detection.nics;
+    for (std::size_t rail = 0; rail < model.size(); ++rail) {
+      const auto is_same = [&](const Nic& nic) {
+        return nic.port == model[rail].port &&
+               (nic.pci.empty() ? nic.name == model[rail].name : nic.pci == model[rail].pci);
+      };
+      const auto found = own.size() == model.size() ? own.begin() + static_cast<std::ptrdiff_t>(rail)
+                                                    : std::ranges::find_if(own, is_same);
+      subject.rails.push_back(found == own.end() ? std::nullopt : std::optional(*found));
+    }
+  }
+}
+
+// NCCL can be held to one NIC only if the plugin's settings name the NICs. Else the host engine stands in.
+const Check* choose_rail_check(const NodeGroup& node_group) {
+  if (node_group.check->engine == Engine::host) return node_group.check;
+  const config::Plugin& plugin = *node_group.selection.plugin;
+  const std::vector<Node> several =
+      present_where(node_group, [](const Subject& subject) { return subject.detection.nics.size() > 1; });
+  if (several.empty()) return nullptr;
+  const Subject& subject = node_group.subjects[several.front()];
+  Detection narrowed = subject.detection;
+  narrowed.nics.resize(1);
+  narrowed.only_these = true;
+  const auto env_for = [&](const Detection& detection) {
+    return plugin.workload({subject.facts, detection, node_group.selection.choice.parameters}).env;
+  };
+  if (env_for(narrowed) != env_for(subject.detection)) return node_group.check;
+  return plugin.description().provider.empty() ? nullptr : check_for(node_group.check->fabric_class, Engine::host);
+}
+
+}  // namespace
+
+bool is_error(const Finding& finding) {
+  return finding.severity == Severity::error;
+}
+
+const Check& check_to_localize(const plan::Request& request, bool gpus) {
+  const Check& check = *plan::checks_to_run(request, gpus).front();
+  if (check.engine == Engine::plugin) {
+    throw Error("input.option"_id, check.name + " runs on one node, and localize needs pairs",
+                "Use `fabricgate run`, which gives each node its own verdict.");
+  }
+  // Left free, pairs would differ in the fabric that they use, and could not be compared.
+  return check.proves == Check::Proves::no_fallback ? *check_for(check.fabric_class, check.engine) : check;
+}
+
+Settings settings_to_localize(const plan::Request& request, const Check& check) {
+  constexpr std::uint64_t host_bytes = 16U << 20U;
+  Settings settings = request.settings;
+  const bool on_gpus = check.engine == Engine::nccl;
+  const std::uint64_t bytes = settings.max_bytes.value_or(on_gpus ? derived_floor_from_bytes : host_bytes);
+  settings.min_bytes = settings.max_bytes = bytes - bytes % sizeof(float);
+  settings.seconds_per_size = on_gpus ? 2 : 0.4;
+  return settings;
+}
+
+NodeGroup form_node_group(const plan::Request& request, const References& references, bool one_machine,
+                          std::vector<Subject> subjects) {
+  NodeGroup node_group{.subjects = std::move(subjects)};
+  const auto with_gpus = present_where(node_group, [](const Subject& subject) { return plan::has_gpu(subject.facts); });
+  node_group.check = &check_to_localize(request, !with_gpus.empty());
+  node_group.settings = settings_to_localize(request, *node_group.check);
+  for (const Node node : present(node_group)) {
+    if (node_group.check->engine == Engine::nccl && !with_gpus.empty() &&
+        !plan::has_gpu(node_group.subjects[node].facts))
+      node_group.subjects[node].absence = "it has no GPU";
+  }
+  select_for_all(request, node_group);
+  if (node_group.selection.plugin == nullptr) return node_group;
+  plan::require_engine(*node_group.check, *node_group.selection.plugin);
+  compare_counts(node_group);
+  plan_for_all(request, references, one_machine, node_group);
+  deal_out_findings(node_group);
+  line_up_rails(node_group);
+  node_group.rail_check = choose_rail_check(node_group);
+  return node_group;
+}
+
+Participants participants_of(const NodeGroup& node_group, const std::vector<Node>& nodes) {
+  Participants participants{.selection = node_group.selection};
+  for (const Node node : nodes) {
+    participants.nodes.push_back(node_group.subjects[node].facts);
+    participants.selection.on_nodes.push_back(node_group.subjects[node].detection);
+  }
+  return participants;
+}
+
+}  // namespace fabricgate::workflow
