@@ -6,7 +6,7 @@
 namespace fabricgate::inline model {
 namespace {
 
-// An error that sets some hosts of a job apart is what the user acts on, and often the cause of the other errors.
+// Errors that only some of a job's hosts have come first: they name what to repair, and often cause the other errors.
 void lead_with_faulty_hosts(std::vector<Finding>& findings, int hosts) {
   std::map<std::string, std::set<std::string>> hosts_with_error;
   for (const Finding& finding : findings) {
@@ -33,13 +33,18 @@ bool Judgement::has_error() const {
   return std::ranges::count(findings, Severity::error, &Finding::severity) != 0;
 }
 
+void Result::record(Verdict outcome) {
+  verdict = decided ? std::max(verdict, outcome) : outcome;
+  decided = true;
+}
+
 void Result::add(Judgement judgement) {
   CheckResult& check = judgement.check;
-  const bool sound = check.completed && !judgement.lacks_evidence;
-  check.verdict = judgement.has_error() ? Verdict::fail : sound ? Verdict::pass : Verdict::inconclusive;
+  const bool has_evidence = check.completed && !judgement.lacks_evidence;
+  check.verdict = judgement.has_error() ? Verdict::fail : has_evidence ? Verdict::pass : Verdict::inconclusive;
   if (check.hosts) lead_with_faulty_hosts(judgement.findings, *check.hosts);
   for (Finding& finding : judgement.findings) finding.check = static_cast<int>(checks.size());
-  verdict = std::max(verdict, check.verdict);
+  record(check.verdict);
   staged = staged || check.staged;
   checks.push_back(std::move(check));
   std::ranges::move(judgement.findings, std::back_inserter(findings));
@@ -47,9 +52,24 @@ void Result::add(Judgement judgement) {
 
 void Result::add(const std::vector<Finding>& more) {
   for (const Finding& finding : more) {
-    if (finding.severity == Severity::error) verdict = std::max(verdict, Verdict::fail);
+    if (finding.severity == Severity::error) record(Verdict::fail);
     findings.push_back(finding);
   }
+  sort_findings();
+}
+
+void Result::merge(const Result& other) {
+  record(other.verdict);
+  staged = staged || other.staged;
+  for (Finding finding : other.findings) {
+    if (finding.check) *finding.check += static_cast<int>(checks.size());
+    findings.push_back(std::move(finding));
+  }
+  checks.insert(checks.end(), other.checks.begin(), other.checks.end());
+  sort_findings();
+}
+
+void Result::sort_findings() {
   std::ranges::stable_sort(findings, {}, &Finding::severity);
 }
 

@@ -1,4 +1,4 @@
-// The result document. Its field names are a contract: add to them, and never rename or remove one.
+// The result that every command outputs. Its field names are a contract: add to them, and never rename or remove one.
 #pragma once
 
 #include "fabricgate/detection.hpp"
@@ -19,20 +19,20 @@ struct TransportResult {
   std::string observed = "unknown";
   std::optional<Proof> proof;
   std::string gdr = "unknown";
-  std::optional<double> gdr_share;  // of the network connections
+  std::optional<double> gdr_share;  // the fraction of network connections that use GPUDirect RDMA
   std::vector<int> ranks_without_gdr;
   std::vector<Route> routes;
-  std::vector<Quote> evidence;         // of the proof
+  std::vector<Quote> evidence;         // the log lines behind `proof`
   std::optional<Proof> counter_proof;  // null if the NICs' counters were not checked
-  std::optional<std::string>
-      configured;  // the link that a plugin's benchmark was set to use; nothing shows that it did
+  // The link that a plugin's benchmark was configured to use. Its output does not prove that it did.
+  std::optional<std::string> configured;
   FABRICGATE_FIELDS(observed, proof, gdr, gdr_share, ranks_without_gdr, routes, evidence, counter_proof, configured)
 };
 
 struct NicTraffic {
   std::string name;
   std::optional<std::uint64_t> sent_bytes;
-  std::map<std::string, std::uint64_t> risen;  // the other counters that moved
+  std::map<std::string, std::uint64_t> risen;  // how much each other counter rose, if it did
   FABRICGATE_FIELDS(name, sent_bytes, risen)
 };
 
@@ -40,24 +40,24 @@ struct NodeResult {
   std::string name;
   std::vector<std::string> nics;
   std::vector<LeftOut> left_out;
-  Env env;  // what its ranks were given
+  Env env;  // the variables that fabricgate set for its ranks
   std::vector<NicTraffic> traffic;
-  std::optional<std::uint64_t> least_sent_bytes;  // what the all-reduce must have sent from it
+  std::optional<std::uint64_t> least_sent_bytes;  // the minimum that it must send for the all-reduce
   Env env_origins;                                // where each variable of `env` came from
   std::optional<std::string> nics_origin;
-  std::optional<std::string> platform;  // its entry in the catalogue
+  std::optional<std::string> platform;  // its name in the platform catalogue
   FABRICGATE_FIELDS(name, nics, left_out, env, traffic, least_sent_bytes, env_origins, nics_origin, platform)
 };
 
-// What a baseline holds for one size.
+// A baseline's figures for one message size.
 struct Expected {
   std::uint64_t bytes = 0;
   double busbw_gbs = 0;
-  double lowest_gbs = 0;  // that is still healthy
+  double lowest_gbs = 0;  // the lowest bus bandwidth that still passes
   FABRICGATE_FIELDS(bytes, busbw_gbs, lowest_gbs)
 };
 
-// How far each GPU is from each compute NIC, on the nodes that are alike in that.
+// The PCIe path between each GPU and each compute NIC. Nodes with the same paths share one matrix.
 struct PathMatrix {
   std::vector<std::string> nodes;
   std::vector<std::string> gpus;
@@ -96,7 +96,7 @@ struct CheckResult {
                     rows, baseline, matrices)
 };
 
-// One check, and all that was found on the way to its verdict.
+// One check and its findings, before Result::add decides its verdict.
 struct Judgement {
   CheckResult check;
   std::vector<Finding> findings;
@@ -108,11 +108,11 @@ struct Judgement {
   bool has_error() const;
 };
 
-// What made a result, so that it can be made again.
+// How a result was produced, so that the run can be repeated.
 struct Provenance {
   std::string version;
   std::vector<std::string> command;
-  Env env;  // the variables that steered it
+  Env env;  // the variables that affect fabricgate, NCCL or libfabric
   std::string host;
   std::string started;  // in UTC, as in 2026-01-31T09:30:00Z
   double seconds = 0;
@@ -121,20 +121,27 @@ struct Provenance {
 
 struct Result {
   std::string schema = "fabricgate.result/1";
-  Verdict verdict = Verdict::pass;
+  Verdict verdict = Verdict::inconclusive;  // change it only with `record`
   bool staged = false;
   std::vector<CheckResult> checks;
   std::vector<Finding> findings;
   std::optional<std::string> evidence_folder;
-  std::optional<std::string> profile;  // the file that an audit held the fabric to
+  std::optional<std::string> profile;  // the profile that `audit` compared the fabric with
   std::optional<Provenance> provenance;
   bool dry_run = false;  // its checks were only planned
+  bool decided = false;  // a verdict has been recorded
   FABRICGATE_FIELDS(schema, verdict, staged, checks, findings, evidence_folder, profile, provenance, dry_run)
 
-  // Settles the check's verdict. The whole is as bad as its worst part.
+  // A result is inconclusive until its first verdict is recorded. After that, it keeps the worst one.
+  void record(Verdict outcome);
+  // Decides the check's verdict from its findings, and records it.
   void add(Judgement judgement);
-  // Also puts all the findings in order of severity.
+  // An error among the findings records a failure. Also sorts all findings.
   void add(const std::vector<Finding>& more);
+  // Adds another result's verdict, checks and findings.
+  void merge(const Result& other);
+  // Most severe first.
+  void sort_findings();
 };
 
 }  // namespace fabricgate::inline model

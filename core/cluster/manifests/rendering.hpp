@@ -45,7 +45,4 @@ std::vector<std::string> benchmark_command(const Rendering& rendering);
 // Prints a plugin's program, and starts it without the variables that it must not see.
 std::vector<std::string> program_command(const Rendering& rendering);
 
-// A list of objects as a stream of documents, in which every string stays a string.
-std::string yaml_documents(const Json& objects);
-
 }  // namespace fabricgate::cluster

@@ -5,39 +5,166 @@
 namespace fabricgate::inline model {
 namespace {
 
-struct Sections {
-  std::optional<Localization> localization;
-  std::optional<SweepResult> sweep;
-  std::optional<Audit> audit;
-  std::vector<NicSettings> nics;
-  std::vector<DevicePair> pairs;
-  FABRICGATE_FIELDS(localization, sweep, audit, nics, pairs)
-};
+Json declaration_json(const PluginDeclaration& plugin) {
+  Json json = to_json(plugin.description);
+  json.update(to_json(plugin));
+  return json;
+}
 
-// What the formats take for granted.
-void expect_whole(const CheckResult& check) {
-  if (check.busbw_gbs && !check.bytes) throw DecodeError("a check has a busbw and no size");
-  if (check.transport.counter_proof && check.nodes.empty()) throw DecodeError("a check has counters and no nodes");
+Json audit_json(const Audit& audit) {
+  Json json = to_json(audit);
+  // The result already holds these.
+  for (const char* key : {"refusal", "findings", "lacks_evidence"}) json.erase(key);
+  return json;
+}
+
+// With the keys of a Kubernetes List, the document itself can be given to `kubectl apply`.
+Json workload_json(const RenderedWorkload& workload) {
+  if (workload.script) return {{"name", workload.name}, {"script", *workload.script}};
+  return {{"name", workload.name}, {"apiVersion", "v1"}, {"kind", "List"}, {"items", Json::parse(workload.objects)}};
+}
+
+Json document_json(const Document& document) {
+  Json json = to_json(document.result);
+  if (document.localization) json["localization"] = to_json(*document.localization);
+  if (document.sweep) json["sweep"] = to_json(*document.sweep);
+  if (document.audit) json["audit"] = audit_json(*document.audit);
+  if (document.inventory) json.update(to_json(*document.inventory));
+  if (document.readiness) json.update(to_json(*document.readiness));
+  if (document.topology) json.update(to_json(*document.topology));
+  if (document.baseline) json.update(to_json(*document.baseline));
+  if (document.plugin_reports) json["plugins"] = to_json(*document.plugin_reports);
+  if (document.plugin_list) {
+    Json& list = json["plugins"] = Json::array();
+    for (const PluginDeclaration& plugin : *document.plugin_list) list.push_back(declaration_json(plugin));
+  }
+  if (document.plugin) json["plugin"] = declaration_json(*document.plugin);
+  if (document.explanations) json.update(to_json(*document.explanations));
+  if (document.workload) json.update(workload_json(*document.workload));
+  for (const Stage& stage : document.stages) {
+    json["stages"].push_back(
+        {{"name", stage.name}, {"seconds", stage.seconds}, {"result", document_json(stage.document)}});
+  }
+  return json;
+}
+
+bool has_key(const Json& json, const char* key) {
+  return json.contains(key) && !json[key].is_null();
+}
+
+// Leaves `value` unchanged if the key is absent.
+template <class Value>
+void read_key(const Json& json, const char* key, Value& value) {
+  if (has_key(json, key)) read_json(json[key], value, std::string(".") + key);
+}
+
+void require(bool holds, const char* damage) {
+  if (!holds) throw DecodeError(damage);
+}
+
+Result read_result_json(const Json& json) {
+  require(has_key(json, "verdict"), "it has no `verdict`");
+  Result result{.decided = true};
+  read_json(json, result);
+  for (const CheckResult& check : result.checks) {
+    require(!check.busbw_gbs || check.bytes, "a check has a busbw and no size");
+    require(!check.transport.counter_proof || !check.nodes.empty(), "a check has counters and no nodes");
+    require(check.verdict <= result.verdict, "its `verdict` is better than that of a check");
+  }
+  return result;
+}
+
+PluginDeclaration read_declaration(const Json& json) {
+  PluginDeclaration plugin;
+  read_json(json, plugin.description);
+  read_json(json, plugin);
+  return plugin;
+}
+
+// Three commands use the key `plugins`, each for a list of its own kind.
+void read_plugins(const Json& json, Document& document) {
+  const Json& plugins = json["plugins"];
+  require(plugins.is_array(), "`plugins` must be a list");
+  if (json.contains("selected")) {
+    read_json(json, document.inventory.emplace());
+  } else if (!plugins.empty() && plugins.front().contains("tests")) {
+    read_key(json, "plugins", document.plugin_reports);
+  } else {
+    std::ranges::transform(plugins, std::back_inserter(document.plugin_list.emplace()), read_declaration);
+  }
+}
+
+TopologySummary read_topology_json(const Json& json) {
+  TopologySummary topology;
+  read_json(json, topology);
+  const auto is_named = [](const topo::Device& device) { return !device.address.empty() || !device.names.empty(); };
+  require(std::ranges::all_of(topology.gpus, is_named) && std::ranges::all_of(topology.nics, is_named),
+          "a device has no address and no name");
+  return topology;
+}
+
+CapturedBaseline read_baseline_json(const Json& json) {
+  CapturedBaseline captured;
+  read_json(json, captured);
+  for (const BaselineCheck& check : captured.baseline.checks)
+    require(!check.sizes.empty(), "its baseline has no sizes");
+  return captured;
+}
+
+RenderedWorkload read_workload(const Json& json) {
+  RenderedWorkload workload;
+  read_key(json, "name", workload.name);
+  read_key(json, "script", workload.script);
+  if (!workload.script) workload.objects = dump(json["items"]);
+  return workload;
+}
+
+Document read_document_json(const Json& json) {
+  Document document{.result = read_result_json(json)};
+  read_key(json, "localization", document.localization);
+  read_key(json, "sweep", document.sweep);
+  read_key(json, "audit", document.audit);
+  if (has_key(json, "plugins")) read_plugins(json, document);
+  if (has_key(json, "plugin")) document.plugin = read_declaration(json["plugin"]);
+  // Both `topo` and `doctor` use the key `nics`.
+  if (has_key(json, "pairs")) document.topology = read_topology_json(json);
+  if (has_key(json, "nics") && !document.topology) read_json(json, document.readiness.emplace());
+  if (has_key(json, "baseline")) document.baseline = read_baseline_json(json);
+  if (has_key(json, "entries")) read_json(json, document.explanations.emplace());
+  if (has_key(json, "script") || has_key(json, "items")) document.workload = read_workload(json);
+  if (!has_key(json, "stages")) return document;
+  for (const Json& entry : json["stages"]) {
+    require(has_key(entry, "result"), "a stage has no `result`");
+    Stage& stage = document.stages.emplace_back(Stage{.document = read_document_json(entry["result"])});
+    read_key(entry, "name", stage.name);
+    read_key(entry, "seconds", stage.seconds);
+    require(stage.document.result.verdict <= document.result.verdict, "its `verdict` is better than that of a stage");
+  }
+  return document;
 }
 
 }  // namespace
 
+void Document::add_stage(Stage stage) {
+  result.merge(stage.document.result);
+  stages.push_back(std::move(stage));
+}
+
+std::string document_text(const Document& document) {
+  return dump(document_json(document), 2) + "\n";
+}
+
 Document parse_document(const std::string& text, const std::string& source) {
   Document document;
-  Sections sections;
   parse_stored(text, source, "result", document.result.schema, [&](const Json& json) {
-    // A missing verdict must not read as the default, which is a pass.
-    if (!json.contains("verdict") || json["verdict"].is_null()) throw DecodeError("it has no `verdict`");
-    read_json(json, document.result);
-    std::ranges::for_each(document.result.checks, expect_whole);
-    const auto is_worse = [&](const CheckResult& check) { return check.verdict > document.result.verdict; };
-    if (std::ranges::any_of(document.result.checks, is_worse))
-      throw DecodeError("its `verdict` is better than that of a check");
-    read_json(json, sections);
+    document = read_document_json(json);
     document.json = dump(json, 2) + "\n";
   });
-  std::tie(document.localization, document.sweep, document.audit, document.nics, document.pairs) = sections.fields();
   return document;
+}
+
+std::string declaration_text(const PluginDeclaration& plugin) {
+  return dump(declaration_json(plugin));
 }
 
 }  // namespace fabricgate::inline model

@@ -1,32 +1,63 @@
-// A result as it is stored, with what each command adds to it. Every format but JSON is made from this alone.
+// All that a command outputs: the result, and the section that the command adds to it. Every output format is
+// rendered from a stored document, so `report` prints what the command printed.
 #pragma once
 
 #include "fabricgate/audit.hpp"
+#include "model/baseline.hpp"
+#include "model/inventory.hpp"
+#include "model/listings.hpp"
 #include "model/localization.hpp"
+#include "model/plugin_report.hpp"
+#include "model/readiness.hpp"
 #include "model/result.hpp"
 #include "model/sweep.hpp"
+#include "model/topology_summary.hpp"
 
 namespace fabricgate::inline model {
 
-// A GPU and a NIC, by their PCI addresses.
-struct DevicePair {
-  std::string gpu;
-  std::string nic;
-  std::optional<std::string> path;
-  FABRICGATE_FIELDS(gpu, nic, path)
+// From `baseline capture`.
+struct CapturedBaseline {
+  Baseline baseline;
+  std::string baseline_file;  // empty in a result that predates the field
+  FABRICGATE_FIELDS(baseline, baseline_file)
 };
 
+struct Stage;
+
+// At most one section is set. A workflow that calls several others keeps each one's document as a stage.
 struct Document {
   Result result;
   std::optional<Localization> localization;
   std::optional<SweepResult> sweep;
   std::optional<Audit> audit;
-  std::vector<NicSettings> nics;  // from `doctor`
-  std::vector<DevicePair> pairs;  // from `topo`
-  std::string json;               // all of it, with any keys that this release does not know
+  std::optional<Inventory> inventory;
+  std::optional<Readiness> readiness;
+  std::optional<TopologySummary> topology;
+  std::optional<CapturedBaseline> baseline;
+  std::optional<std::vector<PluginReport>> plugin_reports;
+  std::optional<std::vector<PluginDeclaration>> plugin_list;
+  std::optional<PluginDeclaration> plugin;
+  std::optional<Explanations> explanations;
+  std::optional<RenderedWorkload> workload;
+  std::vector<Stage> stages;
+  std::string json;  // set by parse_document: the whole text, with any keys that this release does not know
+
+  // Also merges the stage's verdict, checks and findings into `result`, for readers that ignore stages.
+  void add_stage(Stage stage);
 };
 
+struct Stage {
+  std::string name;
+  double seconds = 0;
+  Document document;
+};
+
+// As JSON.
+std::string document_text(const Document& document);
 // Throws Error "input.result", naming `source`, for another format or a newer version.
 Document parse_document(const std::string& text, const std::string& source);
+
+// As JSON, exactly as it stands in a document.
+std::string declaration_text(const PluginDeclaration& plugin);
 
 }  // namespace fabricgate::inline model

@@ -1,10 +1,11 @@
+#include "base/text/yaml_writer.hpp"
+
 #include <yaml-cpp/emitter.h>
 
-#include "cluster/manifests/rendering.hpp"
 #include "fabricgate/json.hpp"
 #include "fabricgate/text.hpp"
 
-namespace fabricgate::cluster {
+namespace fabricgate::inline base {
 namespace {
 
 // Kubernetes reads YAML 1.1, where `no`, `1_000` and `1:30` are not strings.
@@ -40,9 +41,9 @@ void emit(YAML::Emitter& out, const Json& value) {
 
 }  // namespace
 
-std::string yaml_documents(const Json& objects) {
+std::string yaml_documents(const std::string& json_list) {
   std::vector<std::string> documents;
-  for (const Json& object : objects) {
+  for (const Json& object : Json::parse(json_list)) {
     YAML::Emitter out;
     out.SetOutputCharset(YAML::EscapeNonAscii);
     emit(out, object);
@@ -51,4 +52,4 @@ std::string yaml_documents(const Json& objects) {
   return join(documents, "---\n");
 }
 
-}  // namespace fabricgate::cluster
+}  // namespace fabricgate::inline base

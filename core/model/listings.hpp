@@ -1,0 +1,40 @@
+// What the commands that only print something add to a result. The field names are a contract.
+#pragma once
+
+#include "fabricgate/description.hpp"
+
+namespace fabricgate::inline model {
+
+// From `plugins list` and `plugins show`. In JSON, the description's fields stand beside the other two.
+struct PluginDeclaration {
+  Description description;
+  std::string path;
+  std::uint32_t abi_version = 0;
+  FABRICGATE_FIELDS(path, abi_version)
+};
+
+struct Explanation {
+  std::string id;
+  std::optional<std::string> plugin;  // null for an id of the core
+  std::string means;
+  std::string remedy;
+  std::optional<Role> role;  // `role` and `patterns` are set only for the diagnosis of a log line
+  std::vector<std::string> patterns;
+  FABRICGATE_FIELDS(id, plugin, means, remedy, role, patterns)
+};
+
+// From `explain`.
+struct Explanations {
+  std::vector<Explanation> entries;
+  bool exact = false;  // the user gave a whole id, not a prefix
+  FABRICGATE_FIELDS(entries, exact)
+};
+
+// From `render`: a batch script, or Kubernetes objects.
+struct RenderedWorkload {
+  std::string name;
+  std::optional<std::string> script;
+  std::string objects;  // a JSON list; empty if there is a script
+};
+
+}  // namespace fabricgate::inline model

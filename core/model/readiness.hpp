@@ -1,0 +1,31 @@
+// What `doctor` adds to a result. Its field names are a contract.
+#pragma once
+
+#include "fabricgate/detection.hpp"
+
+namespace fabricgate::inline model {
+
+struct FabricSummary {
+  std::string class_;
+  std::optional<std::string> name;  // null if the nodes have no fabric of this class
+  std::string reason;
+  FABRICGATE_FIELDS(class_, name, reason)
+};
+
+// Nodes that were checked together. On Kubernetes, each check of a recipe may have its own set.
+struct CheckedNodes {
+  std::vector<std::string> nodes;  // a captured node may have an empty name
+  std::optional<std::string> platform;
+  std::optional<std::string> capture_file;
+  std::vector<FabricSummary> fabrics;
+  std::vector<std::string> checked;  // the checks that could be made on every node
+  FABRICGATE_FIELDS(nodes, platform, capture_file, fabrics, checked)
+};
+
+struct Readiness {
+  std::vector<NicSettings> nics;
+  std::vector<CheckedNodes> node_sets;  // empty in a result that predates the field
+  FABRICGATE_FIELDS(nics, node_sets)
+};
+
+}  // namespace fabricgate::inline model
