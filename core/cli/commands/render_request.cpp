@@ -121,7 +121,7 @@ void count_devices(const Arguments& arguments, const plan::Request& request, con
   for (config::DeviceRequest& device : pod.devices) {
     if (device.kind == ResourceKind::domain) continue;
     if (stated) device.count = stated;
-    if (device.count || (request.recipe.placement.resources && device.kind == ResourceKind::criteria)) continue;
+    if (device.count || (request.recipe.placement.resources && device.kind == ResourceKind::claim)) continue;
     if (request.recipe.placement.resources) ask_for("--devices-per-node", "a count of " + device.name);
     for (const Description* fabric : fabrics) {
       const auto declared = std::ranges::find(fabric->resources, device.name, &Resource::name);

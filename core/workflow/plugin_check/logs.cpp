@@ -38,9 +38,9 @@ Result judge_log(const Subject& subject, const std::string& text) {
   const MemoryFile file(text);
   const plan::Request request{.registry = subject.registry,
                               .choices = {subject.registry, subject.plugin.name(), "", {}}};
-  const judge::Examiner examiner(subject.registry, config::read_references(installed("share/fabricgate/reference")),
+  const judge::Judge judge(subject.registry, config::read_references(installed("share/fabricgate/reference")),
                                  installed("share/fabricgate"));
-  return analyze({file.path()}, request, examiner).result();
+  return analyze({file.path()}, request, judge).result();
 }
 
 bool passes(const Result& result) {
