@@ -1,11 +1,13 @@
-# What a derived floor needs to know of each GPU. None of these figures is our measurement.
-# A GPU that is not listed puts no cap on the floor that its NICs give.
+# The GPU figures that the derived floor uses. We measured none of them ourselves.
+# A GPU that is not listed still gets a floor across nodes, from its NICs alone.
 #
-#   models            patterns for the name that CUDA gives; the first entry that fits is used
+#   models            patterns for the GPU's name as CUDA reports it; the first entry that matches is used
 #   nvlink-gbs        the maker's one-way NVLink rate; without it, the GPU's PCIe link is the limit
-#   ring              what Ring reaches over that NVLink: GB/s, or a figure of published.yaml. By default, 0.75 of it
-#   domain            such a figure from within one NVLink domain, and the fewest GPUs it is applied to
-#   nic-gbps-per-gpu  by fabric, where a platform's NICs share bandwidth, so that their rates do not add up
+#   ring              the busbw of Ring over NVLink, as GB/s or the name of a figure in published.yaml.
+#                     The default is 0.75 x nvlink-gbs
+#   domain            the busbw within one NVLink domain (`figure`, written like `ring`), and the fewest GPUs that a
+#                     job needs for it to apply (`gpus`)
+#   nic-gbps-per-gpu  a cap on the network rate per GPU, by fabric, for platforms whose NICs share bandwidth
 version: 1
 gpus:
   - name: a GPU on PCIe
@@ -43,7 +45,7 @@ gpus:
     ring: a100-one-node
     domain: {figure: a100-one-node, gpus: 8}
 
-# The share of a GPU's PCIe rate that nodes with no NVLink reach, by the GPUs of one node that take part. Several
-# share the links to the CPUs, and may copy through host memory. Each is just under the lowest healthy figure in
-# published.yaml: a100-pcie-2 and rtx3090-4.
+# The fraction of a GPU's PCIe rate that an all-reduce reaches on nodes without NVLink. It is lower when several GPUs of
+# a node take part, because they share the links to the CPUs and may copy through host memory. Each fraction is just
+# under the lowest healthy figure in published.yaml: a100-pcie-2 for one GPU, and rtx3090-4 for several.
 pcie: {one-gpu: 0.45, several-gpus: 0.15}

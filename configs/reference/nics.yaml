@@ -1,8 +1,9 @@
-# RDMA NICs, by PCI id. A NIC that is not listed is still detected and judged from what its ports say.
+# RDMA NICs, by PCI id. A NIC that is not listed is still detected and judged, from the rates that its ports report.
 #
-#   gbps         the usual top rate of one port. It weighs a NIC that has no link against others, and never sets a floor
-#   data-direct  it may reach a GPU by a second PCIe path, so its own slot is no limit
-#   planes       one of its virtual functions may span several ports, and then shows the rate of only one
+#   gbps         the usual top rate of one port. It is used only to compare a NIC whose link is down with other NICs,
+#                and never sets a floor
+#   data-direct  the NIC may reach a GPU by a second PCIe path, so its own slot does not limit its rate
+#   planes       one virtual function of the NIC may span several ports, but report the rate of only one port
 version: 1
 nics:
   - {name: ConnectX-3 or Connect-IB, vendor: 15b3, devices: [1003, 1004, 1007, 1011, 1012], gbps: 56}

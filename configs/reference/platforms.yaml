@@ -1,13 +1,14 @@
-# What a healthy node of a common platform has. A node that matches an entry and has less fails.
+# What a healthy node of a common platform has. A node fails if it has less than its entry says.
 #
-#   matches       patterns (any case, * for any text) for the DMI product name or the node.kubernetes.io/instance-type label
-#   fabrics       the fabrics whose compute NICs `nics` and `network-gbps` count
+#   matches       patterns for the DMI product name or the node.kubernetes.io/instance-type label. Case is ignored,
+#                 and * matches any text
+#   fabrics       `nics` and `network-gbps` describe the compute NICs of these fabrics
 #   gpus          GPUs in one whole node
-#   gpu-model     a pattern for the name that CUDA gives
+#   gpu-model     a pattern for the GPU's name as CUDA reports it
 #   nics          compute NIC cards. The ports, planes and functions of one card count once; each EFA device is a card
-#   network-gbps  what the compute NICs of one node carry together, one way, without storage and management NICs
+#   network-gbps  the total one-way rate of a node's compute NICs, not counting storage and management NICs
 #
-# A figure is left out where healthy nodes differ in it, or where its sources disagree. The DMI product name is the
+# A figure is omitted if it varies between healthy nodes, or if the sources disagree. The DMI product name is the
 # instance type on AWS and the model on a DGX. The entries of Google, Azure and OCI match by the label only.
 version: 1
 platforms:

@@ -1,12 +1,12 @@
-# All-reduce bus bandwidth, in GB/s. None of these figures is our measurement.
+# All-reduce bus bandwidth, in GB/s. We measured none of these figures ourselves.
 #
-#   origin      published: as its source gives it. derived: a recipe's constraint, worked out from the rest
-#   conditions  a condition that the source does not state is left out
-#   node        one node's hardware, where it is known: the name that CUDA gives, its GPUs, its line rate in Gb/s, and
-#               for a GPU with no NVLink its PCIe rate in GT/s. A test holds the figure against that node's derived floor
-#   faulty      the figure is of a set-up that should fail
+#   origin      `published`: copied from the source. `derived`: a recipe's constraint, calculated as under `share`
+#   conditions  how the figure was measured; a condition that the source does not state is omitted
+#   node        one node's hardware, if known: the GPU's name in CUDA, the number of GPUs, the line rate in Gb/s, and
+#               the PCIe rate in GT/s for a GPU without NVLink. A test checks the figure against its derived floor
+#   faulty      the figure comes from a set-up that should fail
 #   share       a derived figure is this share of line-rate-gbps / 8, or of the figure named by `of`, rounded down
-#   passes      published figures from healthy clusters, which the constraint must admit
+#   passes      published figures from healthy clusters, which must pass the constraint
 version: 1
 figures:
   gb300-roce-aws:
@@ -285,8 +285,8 @@ figures:
     source: https://github.com/Panlichen/nccl-tests
     note: Its NICs are not stated, so the test takes fast ones, which give the highest floor.
 
-  # A constraint passes at 0.9 times its value, so these gate at 0.765 of the line rate: out of reach under Ring once
-  # a quarter of a node's bandwidth is lost, and below the 0.8 to 0.97 that healthy clusters show.
+  # A run passes at 0.9 times the constraint, so these set the floor at 0.765 of the line rate. Under Ring, a node that
+  # has lost a quarter of its bandwidth cannot reach that floor. Healthy clusters reach 0.8 to 0.97 of the line rate.
   gb300-roce:
     origin: derived
     busbw-gbs: 340

@@ -15,7 +15,7 @@ std::string RunShape::describe() const {
                      collective.value_or("run"), fabric, count(ranks, "rank"), count(hosts, "host"));
 }
 
-// However noisy the runs were, half their speed is a regression.
+// However noisy the baseline's runs were, anything below half their median is a regression.
 double lowest_healthy(const Band& busbw) {
   return std::max(busbw.median - busbw.spread, busbw.median / 2);
 }
@@ -24,9 +24,10 @@ void add_baseline_floors(const BaselineCheck& baseline, Floors& floors) {
   for (const BaselineSize& size : baseline.sizes) {
     const Band& band = size.busbw_gbs;
     floors.baseline[size.bytes] = {
-        lowest_healthy(band), FloorOrigin::baseline,
-        fmt::format("the median {} of {} less a spread of {}", format_figure(band.median), counted(size.runs, "run"),
-                    format_figure(band.median - lowest_healthy(band)))};
+        .gbs = lowest_healthy(band),
+        .origin = FloorOrigin::baseline,
+        .arithmetic = fmt::format("the median {} of {}, minus a spread of {}", format_figure(band.median),
+                                  counted(size.runs, "run"), format_figure(band.median - lowest_healthy(band)))};
   }
   if (const auto algorithm = baseline.setup.find("NCCL_ALGO"); algorithm != baseline.setup.end()) {
     floors.baseline_algorithm = algorithm->second;

@@ -1,11 +1,11 @@
-// What healthy runs of one shape measured, kept to compare later runs with.
+// A baseline: the speeds of healthy runs, saved so that later runs can be compared with them.
 #pragma once
 
 #include "model/result.hpp"
 
 namespace fabricgate::inline model {
 
-// A median, and how far from it a healthy run may lie.
+// A median, and how far a healthy run may differ from the median.
 struct Band {
   double median = 0;
   double spread = 0;
@@ -24,7 +24,7 @@ struct BaselineSize {
 struct RunShape {
   Engine engine = Engine::nccl;
   std::optional<std::string> collective;
-  std::string fabric;  // or intranode
+  std::string fabric;  // a plugin's name, or "intranode"
   std::optional<int> ranks;
   std::optional<int> hosts;
   bool staged = false;
@@ -54,7 +54,7 @@ struct Baseline {
 // The lowest bus bandwidth that is still healthy.
 double lowest_healthy(const Band& busbw);
 
-// Makes the baseline the floor for each of its sizes, behind any stated floor.
+// Adds a floor for each size in the baseline, and the NCCL_ALGO that it was measured with. A stated floor still wins.
 void add_baseline_floors(const BaselineCheck& baseline, Floors& floors);
 
 }  // namespace fabricgate::inline model

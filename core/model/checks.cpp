@@ -7,27 +7,35 @@ namespace fabricgate::inline model {
 
 namespace {
 
-// A deque, since checks are known by their address.
-std::deque<Check>& checks_so_far() {
+// The order matters, because check_for returns the first match. This is a deque so that pointers to checks stay valid
+// when a plugin adds one.
+std::deque<Check>& check_table() {
   using enum Check::Proves;
   static std::deque<Check> checks{
-      {"nccl-all-reduce-bw-net", "net", Engine::nccl, network, {{"NCCL_MNNVL_ENABLE", "0"}, {"NCCL_NVLS_ENABLE", "0"}}},
-      {"nccl-all-reduce-bw-nvls", "nvlink", Engine::nccl, domain},
-      {"host-all-reduce-bw", "net", Engine::host, provider},
-      {"nccl-all-reduce-bw", "net", Engine::nccl, no_fallback}};
+      {.name = "nccl-all-reduce-bw-net",
+       .fabric_class = "net",
+       .engine = Engine::nccl,
+       .proves = network,
+       .env = {{"NCCL_MNNVL_ENABLE", "0"}, {"NCCL_NVLS_ENABLE", "0"}}},
+      {.name = "nccl-all-reduce-bw-nvls", .fabric_class = "nvlink", .engine = Engine::nccl, .proves = domain},
+      {.name = "host-all-reduce-bw", .fabric_class = "net", .engine = Engine::host, .proves = provider},
+      {.name = "nccl-all-reduce-bw", .fabric_class = "net", .engine = Engine::nccl, .proves = no_fallback}};
   return checks;
 }
 
 }  // namespace
 
 const std::deque<Check>& all_checks() {
-  return checks_so_far();
+  return check_table();
 }
 
 void add_plugin_check(const Description& plugin) {
   if (!plugin.benchmark || find_check(plugin.benchmark->check) != nullptr) return;
-  checks_so_far().push_back(
-      {plugin.benchmark->check, plugin.class_, Engine::plugin, Check::Proves::nothing, {}, plugin.name});
+  check_table().push_back({.name = plugin.benchmark->check,
+                           .fabric_class = plugin.class_,
+                           .engine = Engine::plugin,
+                           .proves = Check::Proves::nothing,
+                           .plugin = plugin.name});
 }
 
 const Check* find_check(std::string_view name) {

@@ -1,3 +1,4 @@
+// The table of checks. The built-in ones are listed in checks.cpp.
 #pragma once
 
 #include <deque>
@@ -10,27 +11,28 @@ namespace fabricgate::inline model {
 struct Check {
   enum class Proves {
     network,      // the fabric carried every connection between hosts
-    domain,       // likewise, once for each of the fabric's domains
-    no_fallback,  // only that nothing fell back to sockets
-    provider,     // the fabric's provider, on the intended NICs
-    nothing,      // a plugin's own benchmark, which shows no transport
+    domain,       // the same, in a separate job for each of the fabric's domains, such as NVLink cliques
+    no_fallback,  // NCCL chooses its fabrics as in a training job, and did not fall back to sockets
+    provider,     // the host engine used the fabric's libfabric provider, on the intended NICs
+    nothing,      // a plugin's own benchmark, whose output does not show the transport
   };
 
   std::string name;
   std::string fabric_class;
   Engine engine = Engine::nccl;
   Proves proves = Proves::network;
-  Env env;
-  std::string plugin;  // whose benchmark it is, if any
+  Env env;             // variables that the check sets for its NCCL ranks
+  std::string plugin;  // the plugin whose benchmark this check runs; empty for a built-in check
 };
 
 const std::deque<Check>& all_checks();
-// For a plugin that brings a benchmark, as it is loaded.
+// Adds the check for a plugin's own benchmark, if it has one. Called when the plugin is loaded.
 void add_plugin_check(const Description& plugin);
-// The name is trimmed and read in any case. Null if it is none of ours.
+// Ignores case and surrounding spaces. Null if no check has this name.
 const Check* find_check(std::string_view name);
-// Null if no check proves that much of that class.
+// The first check in the table with this fabric class and engine, or null.
 const Check* check_for(const std::string& fabric_class, Engine engine);
+// nccl-all-reduce-bw, which lets NCCL choose its fabrics.
 const Check& default_nccl_check();
 
 // As in: unknown check "x"; did you mean y?

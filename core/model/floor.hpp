@@ -18,27 +18,29 @@ constexpr std::array<std::string_view, 4> spellings(FloorOrigin) {
 struct Floor {
   double gbs = 0;
   FloorOrigin origin = FloorOrigin::flag;
-  std::string arithmetic;
+  std::string arithmetic;  // how the figure was calculated, for reports
   FABRICGATE_FIELDS(gbs, origin, arithmetic)
 };
 
-// Smaller sizes do not fill the links.
+// A derived floor applies only from this size up, because smaller buffers do not saturate the links.
 inline constexpr std::uint64_t derived_floor_from_bytes = std::uint64_t{4} << 30U;
 
+// The floor that the nodes' hardware implies.
 struct Derivation {
   std::optional<Floor> floor;
-  std::string why_none;
-  bool needs_ring = false;
+  std::string why_none;                 // why there is no floor, for reports
+  bool needs_ring = false;              // the floor is valid only with NCCL_ALGO=Ring
   std::optional<double> line_rate_gbs;  // of one node's compute NICs
   std::optional<double> nvlink_gbs;     // of one GPU
 };
 
+// All the floors that could apply to a job. The judge picks one.
 struct Floors {
-  std::optional<Floor> stated;
+  std::optional<Floor> stated;              // from --min-busbw or the recipe
   std::map<std::uint64_t, Floor> baseline;  // by size
-  std::string baseline_algorithm;           // the NCCL_ALGO that it was measured under
+  std::string baseline_algorithm;           // the NCCL_ALGO that the baseline was measured with
   Derivation derived;
-  bool derived_waived = false;
+  bool derived_waived = false;  // accept a run that meets the stated floor, even far below the derived one
 };
 
 }  // namespace fabricgate::inline model

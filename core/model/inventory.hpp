@@ -1,11 +1,11 @@
-// What `detect` adds to a result. Its field names are a contract.
+// What `detect` adds to a result. The field names are public JSON: never rename or remove one.
 #pragma once
 
 #include "fabricgate/detection.hpp"
 
 namespace fabricgate::inline model {
 
-// What `detect` reports of one plugin.
+// Whether one plugin found its fabric on the node, and on which devices.
 struct PluginSighting {
   std::string name;
   std::string class_;
@@ -18,8 +18,8 @@ struct PluginSighting {
 };
 
 struct Inventory {
-  std::map<std::string, std::optional<std::string>> selected;  // by class
-  std::map<std::string, std::string> selected_by;
+  std::map<std::string, std::optional<std::string>> selected;  // the selected plugin's name, by fabric class
+  std::map<std::string, std::string> selected_by;              // what chose it, such as "detection", by class
   std::vector<PluginSighting> plugins;
   FABRICGATE_FIELDS(selected, selected_by, plugins)
 };

@@ -1,4 +1,4 @@
-// What `localize` adds to a result. Its field names are a contract.
+// What `localize` adds to a result. The field names are public JSON: never rename or remove one.
 #pragma once
 
 #include "fabricgate/switch.hpp"
@@ -6,33 +6,35 @@
 
 namespace fabricgate::inline model {
 
+// A trial is one measurement on some of the nodes.
 enum class TrialPurpose {
-  node,      // a pair, to class its nodes
+  node,      // a pair, to decide whether its nodes are healthy
   rail,      // a pair on one NIC each, to find a faulty node's NIC
   alone,     // one node, with no network
   leaf,      // a pair under one leaf, on one rail
-  uplink,    // a pair under two leaves
+  uplink,    // a pair under two different leaves, to test their uplinks
   together,  // all the healthy nodes
-  soak,
+  soak,      // a pair in a long run of changing pairs (--soak)
 };
 constexpr std::array<std::string_view, 7> spellings(TrialPurpose) {
   return {"node", "rail", "alone", "leaf", "uplink", "together", "soak"};
 }
 
 enum class TrialOutcome {
-  measured,  // over the intended fabric, with the right sums
-  failed,    // a crash, a hang, a wrong sum, another transport, or a node that is unfit to run
-  unsure,    // it shows nothing either way, as when its transport was not proven or a node was lost
+  measured,  // it ran over the intended fabric, and the sums were correct
+  failed,    // a crash, a hang, a wrong sum, the wrong transport, or a node that was not ready to run
+  unsure,    // no evidence either way: for example, the transport was not proven or a node was lost
 };
 constexpr std::array<std::string_view, 3> spellings(TrialOutcome) {
   return {"measured", "failed", "unsure"};
 }
 
+// Where in a faulty node the fault lies.
 enum class NodePart {
   unknown,
-  nic,      // some of its rails, or its only one
-  network,  // every one of its several rails, though it is sound alone
-  inside,   // it is slow alone too: its GPUs, NVLink or the host
+  nic,      // some of the node's NICs, or its only NIC
+  network,  // all of its NICs, although the node is healthy when tested alone
+  inside,   // its GPUs, NVLink or host, because the node is also slow when tested alone
 };
 constexpr std::array<std::string_view, 4> spellings(NodePart) {
   return {"unknown", "nic", "network", "inside"};
@@ -50,32 +52,34 @@ struct Layout {
   FABRICGATE_FIELDS(source, switches)
 };
 
+// How one NIC of a faulty node did when it was tested by itself.
 struct RailResult {
   std::string nic;
   std::optional<std::string> pci;
   std::optional<double> busbw_gbs;
   std::optional<double> healthy_gbs;
   std::optional<bool> slow;
-  std::map<std::string, std::uint64_t> counters;  // those that rose during the search, and by how much
+  std::map<std::string, std::uint64_t> counters;  // the counters that rose during the search, and by how much
   FABRICGATE_FIELDS(nic, pci, busbw_gbs, healthy_gbs, slow, counters)
 };
 
 struct FaultyNode {
   std::string node;
-  std::optional<std::string> nic;  // the worst, if the fault is in some of its NICs
+  std::optional<std::string> nic;  // the slowest NIC, if only some of the node's NICs are faulty
   std::optional<std::string> pci;
   NodePart part = NodePart::unknown;
   bool intermittent = false;
   std::optional<double> busbw_gbs;
-  std::vector<std::string> failed_with;  // partners that are known to be good
+  std::vector<std::string> failed_with;  // the healthy partners that this node failed with
   std::vector<RailResult> rails;
-  std::optional<double> alone_gbs;
-  std::optional<double> healthy_alone_gbs;
-  std::vector<std::string> ticket;  // lines for the supplier
+  std::optional<double> alone_gbs;          // this node's busbw with no network
+  std::optional<double> healthy_alone_gbs;  // a healthy node's busbw in the same test
+  std::vector<std::string> ticket;          // the lines of a repair ticket for the supplier
   FABRICGATE_FIELDS(node, nic, pci, part, intermittent, busbw_gbs, failed_with, rails, alone_gbs, healthy_alone_gbs,
                     ticket)
 };
 
+// Why a node is undecided, and the test that would decide it.
 struct Doubt {
   std::string node;
   std::string reason;
@@ -85,10 +89,10 @@ struct Doubt {
 
 struct FaultySwitch {
   SwitchPlace place = SwitchPlace::leaf;
-  bool certain = true;
+  bool certain = true;  // false if the switch is only a suspect
   std::vector<std::string> switches;
   std::optional<std::size_t> rail;
-  std::vector<std::string> witnesses;
+  std::vector<std::string> witnesses;  // the nodes to include in a retest of this fault
   std::optional<double> busbw_gbs;
   std::optional<double> expected_gbs;
   std::vector<std::string> ticket;
@@ -108,7 +112,7 @@ struct TrialResult {
 
 struct LinkFlap {
   std::string nic;
-  double at_seconds = 0;  // since the search began, at the end of the round that saw it
+  double at_seconds = 0;  // from the start of the search to the end of the round in which the link flapped
   std::uint64_t count = 0;
   FABRICGATE_FIELDS(nic, at_seconds, count)
 };
@@ -119,8 +123,8 @@ struct SoakedNode {
   std::optional<double> min_gbs;
   std::optional<double> median_gbs;
   std::optional<double> max_gbs;
-  std::vector<double> lapses_at_seconds;
-  std::optional<std::vector<LinkFlap>> flaps;  // null if no counter of them could be read
+  std::vector<double> lapses_at_seconds;       // when the node's slow or failed trials happened
+  std::optional<std::vector<LinkFlap>> flaps;  // null if no link-flap counter could be read
   FABRICGATE_FIELDS(node, trials, min_gbs, median_gbs, max_gbs, lapses_at_seconds, flaps)
 };
 
@@ -131,21 +135,21 @@ struct Soak {
   FABRICGATE_FIELDS(seconds, rounds, nodes)
 };
 
-// How a search measured, so that a retest measures alike.
+// The settings of a search, saved so that a retest (--from) measures in the same way.
 struct Method {
   std::string check;
   std::string fabric;
   std::vector<std::string> nics;
   std::uint64_t bytes = 0;
   std::optional<int> ranks_per_node;
-  std::optional<double> floor_gbs;  // unless it was derived, as it then is again
+  std::optional<double> floor_gbs;  // null for a derived floor, which a retest derives again
   std::optional<double> soak_seconds;
   FABRICGATE_FIELDS(check, fabric, nics, bytes, ranks_per_node, floor_gbs, soak_seconds)
 };
 
 struct Localization {
-  int rounds = 0;          // until every node was classed
-  int further_rounds = 0;  // that looked for a NIC or a switch
+  int rounds = 0;          // the rounds that it took to classify the nodes
+  int further_rounds = 0;  // the later rounds, which looked for a faulty NIC or switch
   bool complete = false;
   bool dry_run = false;
   std::vector<std::string> healthy;
@@ -153,16 +157,16 @@ struct Localization {
   std::vector<std::string> undecided;
   std::vector<Doubt> doubts;  // one for each undecided node
   std::vector<FaultySwitch> switches;
-  std::string healthy_list;               // as --nodes takes it
-  std::vector<std::string> carried_over;  // that keep their class from the result that --from named
-  std::vector<std::string> commands;      // that take the faulty nodes out of service
-  std::optional<double> typical_gbs;
-  std::optional<double> slow_below_gbs;
+  std::string healthy_list;               // the healthy nodes, in the syntax of --nodes
+  std::vector<std::string> carried_over;  // nodes that keep their classification from the --from result
+  std::vector<std::string> commands;      // shell commands that take the faulty nodes out of service
+  std::optional<double> typical_gbs;      // the busbw of a healthy pair
+  std::optional<double> slow_below_gbs;   // the threshold below which a pair is slow
   std::optional<Method> method;
   std::optional<Layout> topology;
   std::optional<Soak> soak;
   std::vector<TrialResult> trials;
-  std::map<std::string, std::string> expected_by;  // the flags that said what a node must have, for a retest
+  std::map<std::string, std::string> expected_by;  // flags that set the nodes' requirements, for a retest
   FABRICGATE_FIELDS(rounds, further_rounds, complete, dry_run, healthy, faulty, undecided, doubts, switches,
                     healthy_list, carried_over, commands, typical_gbs, slow_below_gbs, method, topology, soak, trials,
                     expected_by)

@@ -1,4 +1,4 @@
-// What a node must have, and what is known of GPUs, NICs and platforms beyond what a node can tell of itself.
+// What a node must have, and the reference data on GPUs, NICs and platforms from configs/reference.
 #pragma once
 
 #include <map>
@@ -8,13 +8,13 @@
 
 namespace fabricgate::inline model {
 
-// A recipe's `expect`, or a platform's.
+// The `expect` section of a recipe or of a platform entry.
 struct Expectation {
-  using Alternatives = Stated<std::vector<std::string>>;  // any one of them will do
+  using Alternatives = Stated<std::vector<std::string>>;  // the node must match one of these values
 
   std::optional<Stated<int>> gpus;
   std::optional<Alternatives> gpu_model;
-  std::optional<Stated<int>> nics;  // cards
+  std::optional<Stated<int>> nics;  // the number of compute NIC cards, not ports
   std::optional<Stated<double>> network_gbps;
   std::optional<Alternatives> driver;
   std::optional<Alternatives> firmware;
@@ -26,10 +26,10 @@ struct GpuReference {
   std::vector<std::string> models;   // patterns for the name that CUDA gives
   std::optional<double> nvlink_gbs;  // one way; null if ranks reach each other over PCIe
   std::optional<double> ring_gbs;    // what a Ring all-reduce reaches over that NVLink
-  // A published all-reduce within one NVLink domain, and the fewest GPUs that it holds for.
+  // A published all-reduce busbw within one NVLink domain. It applies only to jobs with at least `domain_gpus` GPUs.
   std::optional<double> domain_busbw_gbs;
   int domain_gpus = 0;
-  std::map<std::string, double> nic_gbps_per_gpu;  // by fabric, where NICs share bandwidth
+  std::map<std::string, double> nic_gbps_per_gpu;  // a cap by fabric, for NICs that share bandwidth
 };
 
 // The share of a GPU's PCIe rate that an all-reduce reaches on a healthy node with no NVLink.
@@ -47,11 +47,11 @@ struct NicReference {
 struct Platform {
   std::string name;
   std::vector<std::string> matches;  // patterns for the DMI product name or the instance type
-  std::vector<std::string> fabrics;  // whose compute NICs it counts; empty for any
+  std::vector<std::string> fabrics;  // the fabrics whose NICs `expect` describes; empty means any
   Expectation expect;
 };
 
-// Each search gives the first entry that fits, or null.
+// Each find_ function returns the first entry that matches, or null.
 struct References {
   std::vector<GpuReference> gpus;
   PcieShares pcie;
@@ -63,7 +63,7 @@ struct References {
   const Platform* find_platform(const NodeFacts& node) const;
 };
 
-// What the nodes must have. The user's `expect` comes before the catalogue of platforms.
+// What the nodes must have. The user's `expect` takes precedence over the platform's entry.
 struct Requirements {
   Expectation stated;
   References references;

@@ -4,7 +4,7 @@
 
 namespace fabricgate::inline model {
 
-// As in "NET/IB over RoCE".
+// Describes a route for reports, as in "NET/IB on RoCE ports".
 std::string describe_route(const Route& route);
 
 }  // namespace fabricgate::inline model

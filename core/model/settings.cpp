@@ -7,8 +7,10 @@ namespace fabricgate::inline model {
 
 Sweep sweep_for(Engine engine, const Settings& settings) {
   constexpr std::uint64_t mebibyte = 1U << 20U;
-  // The host engine is the quick first look, also on slow links. The nccl engine must compare with nccl-tests, so its
-  // 30 s hold all 20 iterations of 16 GiB from 46 GB/s up. They also end the sweep within run's timeout on 1 GbE.
+  constexpr int most_timed_iterations = 10000;
+  // The host engine's defaults keep it quick, even on slow links. The nccl engine's results must be comparable with
+  // nccl-tests: 30 s a size is enough for all 20 iterations of 16 GiB at 46 GB/s or more, and short enough that the
+  // sweep ends within the timeout of `run` even on 1 GbE.
   Sweep sweep = engine == Engine::nccl ? Sweep{.max_bytes = 16384 * mebibyte, .seconds_per_size = 30}
                                        : Sweep{.max_bytes = 64 * mebibyte, .seconds_per_size = 0.1};
   sweep.max_bytes = settings.max_bytes.value_or(std::max(sweep.max_bytes, settings.min_bytes.value_or(0)));
@@ -17,12 +19,12 @@ Sweep sweep_for(Engine engine, const Settings& settings) {
     throw Error("input.option"_id,
                 "--min-bytes (" + format_size(sweep.min_bytes) + ") is above --max-bytes (" +
                     format_size(sweep.max_bytes) + ")",
-                "Change one of the two, or the recipe's sizes.");
+                "Lower --min-bytes or raise --max-bytes. If a recipe sets these sizes, correct them there.");
   }
   sweep.min_bytes -= sweep.min_bytes % sizeof(float);
   sweep.max_bytes -= sweep.max_bytes % sizeof(float);
   if (settings.seconds_per_size) {
-    sweep.iterations = 10000;
+    sweep.iterations = most_timed_iterations;
     sweep.seconds_per_size = *settings.seconds_per_size;
   }
   if (settings.iterations) {

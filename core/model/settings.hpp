@@ -4,7 +4,7 @@
 
 namespace fabricgate::inline model {
 
-// What the flags, and then the recipe, say of how to measure.
+// How to measure, merged from the flags and the recipe. A flag overrides the recipe.
 struct Settings {
   std::optional<std::uint64_t> min_bytes;
   std::optional<std::uint64_t> max_bytes;
@@ -16,11 +16,12 @@ struct Settings {
   double hang_seconds = 300;
   std::vector<std::string> nics;
   Env env;
-  Env env_origins;  // a flag or a recipe, for each variable
+  Env env_origins;  // for each variable in `env`, the flag or recipe that set it
   std::string nics_origin;
 };
 
-// Throws Error "input.option" if the sizes are the wrong way round.
+// The engine's default sizes and iterations, with the user's settings applied. Throws Error "input.option" if the
+// smallest size is above the largest.
 Sweep sweep_for(Engine engine, const Settings& settings);
 
 }  // namespace fabricgate::inline model

@@ -4,7 +4,7 @@
 
 namespace fabricgate::inline model {
 
-// A value that the user gave, and where: a flag, a variable, or a file and line.
+// A value, and where the user stated it: a flag, a variable, or a file and line.
 template <class Value>
 struct Stated {
   Value value;

@@ -1,4 +1,4 @@
-// What `sweep` adds to a result. Its field names are a contract.
+// What `sweep` adds to a result. The field names are public JSON: never rename or remove one.
 #pragma once
 
 #include <cstdint>
@@ -11,16 +11,17 @@
 
 namespace fabricgate::inline model {
 
+// The results for one value of the swept variable.
 struct SweepValue {
   std::string value;
-  bool baseline = false;  // the fallback fabric, to compare with; never recommended
+  bool baseline = false;  // a run on the fallback fabric, for comparison only; never recommended
   std::vector<double> busbw_gbs;
   std::optional<double> min_gbs;
   std::optional<double> median_gbs;
   std::optional<double> max_gbs;
   std::optional<double> gdr_share;
   std::optional<double> predicted_gdr_share;
-  std::vector<std::string> failures;  // one for each repeat that gave no sound figure
+  std::vector<std::string> failures;  // the reason for each repeat that gave no valid measurement
   FABRICGATE_FIELDS(value, baseline, busbw_gbs, min_gbs, median_gbs, max_gbs, gdr_share, predicted_gdr_share, failures)
 };
 

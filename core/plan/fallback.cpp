@@ -11,14 +11,14 @@ void refuse_blind_fallback(const config::Registry& registry, const Selection& se
   const std::string& name = selection.plugin->name();
   const auto refuse = [&name](const std::string& reason, const std::string& remedy) {
     throw Error("plugin.failed"_id,
-                "only " + name + " was found, but a plugin that failed may be the fabric: " + reason,
+                "only " + name + " was found, but the nodes may have another fabric whose plugin failed: " + reason,
                 "To test " + name + " itself, give --fabric " + name + ". " + remedy);
   };
   for (const Finding& lost : config::lost_plugins(registry)) refuse(lost.message, lost.remedy);
-  // Of every class, since the check itself may have been chosen for want of an answer.
+  // Try the plugins of every class, because a failed detection may also have changed which check was chosen.
   for (const config::Plugin& plugin : registry.plugins) {
     try {
-      for (const NodeFacts& node : nodes) plugin.detect({node, false, {}, selection.choice.parameters});
+      for (const NodeFacts& node : nodes) plugin.detect({.node = node, .parameters = selection.choice.parameters});
     } catch (const Error& error) {
       refuse(error.what(), error.remedy());
     }

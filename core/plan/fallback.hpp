@@ -4,8 +4,8 @@
 
 namespace fabricgate::plan {
 
-// A plugin that did not load, or whose detection fails, may be the nodes' real fabric. So if detection was left with
-// only a fallback, this throws Error "plugin.failed" before anything is measured over it.
+// Throws Error "plugin.failed" if detection selected a fallback fabric, such as sockets, while another plugin failed to
+// load or to detect. The nodes' real fabric may be that plugin's, so measuring the fallback would mislead.
 void refuse_blind_fallback(const config::Registry& registry, const Selection& selection,
                            const std::vector<NodeFacts>& nodes);
 

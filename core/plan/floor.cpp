@@ -10,10 +10,10 @@
 namespace fabricgate::plan {
 namespace {
 
-constexpr double recipe_tolerance = 0.9;  // as in AICR
-constexpr double derived_share = 0.8;
+constexpr double recipe_tolerance = 0.9;  // a run passes at this share of a recipe's constraint, as in AICR
+constexpr double derived_share = 0.8;     // the derived floor is this share of what the slowest stage can carry
 
-// What one stage between the GPUs can carry, and the words for it.
+// One stage of the path between GPUs, such as PCIe or NVLink: its bandwidth, and its description for reports.
 struct Stage {
   double gbs = 0;
   std::string words;
@@ -23,7 +23,8 @@ bool operator<(const Stage& one, const Stage& other) {
   return std::tie(one.gbs, one.words) < std::tie(other.gbs, other.words);
 }
 
-// A healthy job goes at the pace of its slowest kind of GPU, so the order of the nodes does not matter.
+// A healthy job runs at the speed of its slowest GPU model, so look at every GPU of every node. GPUs that the reference
+// data does not list are skipped.
 template <class StageOf>
 std::optional<Stage> slowest_gpu_stage(const JobShape& shape, const References& references, StageOf stage_of) {
   std::optional<Stage> slowest;
@@ -45,6 +46,7 @@ std::optional<Stage> pcie_stage(const NodeFacts& node, const CudaDevice& device,
   return Stage{share * *gbps / 8, fmt::format("{} of PCIe's {} GB/s", share, format_figure(*gbps / 8))};
 }
 
+// The floor for a job that uses no NIC.
 Derivation within_domain(const JobShape& shape, const References& references) {
   const int gpus = shape.gpus_per_node * static_cast<int>(shape.nodes.size());
   const auto stage = slowest_gpu_stage(
@@ -60,12 +62,14 @@ Derivation within_domain(const JobShape& shape, const References& references) {
     return {.why_none = fmt::format("no figure is published for {} x {} with no network between them", gpus,
                                     shape.nodes.front()->cuda->devices.front().name)};
   }
-  return {Floor{derived_share * stage->gbs, FloorOrigin::derived, fmt::format("{} x {}", derived_share, stage->words)}};
+  return {.floor = Floor{.gbs = derived_share * stage->gbs,
+                         .origin = FloorOrigin::derived,
+                         .arithmetic = fmt::format("{} x {}", derived_share, stage->words)}};
 }
 
-// Null if the node's line rate is not known.
-std::optional<Derivation> of_nics(const JobShape& shape, std::size_t index, int gpus_on_node,
-                                  const References& references) {
+// What one node's NICs can carry for this job, before derived_share is applied. Null if its line rate is unknown.
+std::optional<Derivation> nic_limit(const JobShape& shape, std::size_t index, int gpus_on_node,
+                                    const References& references) {
   const Detection& detection = *shape.detections[index];
   if (!detection.line_rate_gbps) return std::nullopt;
   const int served = detection.gpus_served.value_or(gpus_on_node);
@@ -77,23 +81,25 @@ std::optional<Derivation> of_nics(const JobShape& shape, std::size_t index, int 
     basis += fmt::format(", at most {} Gb/s a GPU", gpu->nic_gbps_per_gpu.at(shape.fabric));
   }
   const double gbps = std::min(line_gbps, detection.payload_gbps.value_or(line_gbps));
-  if (gbps < line_gbps) basis += ", less PCIe's overhead";
+  if (gbps < line_gbps) basis += ", minus PCIe overhead";
   const int used = std::min(shape.gpus_per_node, served);
   const std::string share = used < served ? fmt::format(" x {}/{} GPUs", used, served) : "";
-  return Derivation{.floor = Floor{gbps / 8 * used / served, FloorOrigin::derived,
-                                   fmt::format("NICs {} GB/s [{}]{}", format_figure(gbps / 8), basis, share)},
-                    .needs_ring = true,
-                    .line_rate_gbs = line_gbps / 8};
+  return Derivation{
+      .floor = Floor{.gbs = gbps / 8 * used / served,
+                     .origin = FloorOrigin::derived,
+                     .arithmetic = fmt::format("NICs {} GB/s [{}]{}", format_figure(gbps / 8), basis, share)},
+      .needs_ring = true,
+      .line_rate_gbs = line_gbps / 8};
 }
 
 Derivation over_network(const JobShape& shape, const References& references) {
   std::size_t gpus_on_node = 0;
   for (const NodeFacts* node : shape.nodes)
     gpus_on_node = std::max({gpus_on_node, node->gpus.size(), node->cuda->devices.size()});
-  // The best node sets the bar, so that one with a part missing cannot lower it.
+  // Use the node with the fastest NICs, so that a node with a missing NIC cannot lower the floor.
   std::optional<Derivation> best;
   for (std::size_t index = 0; index < shape.nodes.size(); ++index) {
-    const auto own = of_nics(shape, index, static_cast<int>(gpus_on_node), references);
+    const auto own = nic_limit(shape, index, static_cast<int>(gpus_on_node), references);
     if (own &&
         (!best || std::pair(own->floor->gbs, own->line_rate_gbs) > std::pair(best->floor->gbs, best->line_rate_gbs)))
       best = own;
@@ -122,8 +128,9 @@ Floors stated_floors(std::optional<double> min_busbw, const config::Recipe& reci
   Floors floors{.derived_waived = recipe.waives_derived_floor};
   if (const auto found = recipe.constraints.find(check.name); found != recipe.constraints.end()) {
     const auto& [gbs, origin] = found->second;
-    floors.stated = {gbs * (recipe_tolerance * 10) / 10, FloorOrigin::recipe,
-                     fmt::format("{} x {} GB/s, from {}", recipe_tolerance, format_figure(gbs), origin)};
+    floors.stated = {.gbs = gbs * (recipe_tolerance * 10) / 10,
+                     .origin = FloorOrigin::recipe,
+                     .arithmetic = fmt::format("{} x {} GB/s, from {}", recipe_tolerance, format_figure(gbs), origin)};
   }
   return floors;
 }

@@ -7,19 +7,19 @@
 
 namespace fabricgate::plan {
 
-// The first of the flag and the recipe's constraint for this check.
+// The floor from --min-busbw if it was given, or else from the recipe's constraint for this check.
 Floors stated_floors(std::optional<double> min_busbw, const config::Recipe& recipe, const Check& check);
 
 struct JobShape {
   std::vector<const NodeFacts*> nodes;
-  std::vector<const Detection*> detections;  // of the network, one for each node
+  std::vector<const Detection*> detections;  // the selected fabric's detection on each node
   std::string fabric;
   int gpus_per_node = 0;
-  bool one_domain = false;  // NVLink joins all the ranks, so the network plays no part
-  bool ring_only = false;   // a setting keeps NCCL from reducing in the NVLink switches
+  bool one_domain = false;  // all ranks are on one node or in one NVLink domain, so no NIC is used
+  bool ring_only = false;   // a setting turns off NVLS, so only Ring's speed can be expected
 };
 
-// From what the hardware should do, never from what it did.
+// Calculates a floor from the hardware's rated speeds. It never uses a measured speed.
 Derivation derive_floor(const JobShape& shape, const References& references);
 
 }  // namespace fabricgate::plan

@@ -4,10 +4,11 @@
 
 namespace fabricgate::plan {
 
-// What any rank inherits on the node, from the environment and from nccl.conf.
+// The variables that every rank on the node inherits, from the environment and from nccl.conf.
 Env inherited_settings(const NodeFacts& facts);
 
-// What a plugin's own program inherits on the node. A staged node's facts have no process, so there it is this one's.
+// The variables that a plugin's benchmark program inherits on the node. A staged node's facts include no environment,
+// so this process's environment is used for it, limited to the variables that the plugin asks for.
 Env inherited_env(const NodeFacts& facts, const Description& fabric);
 
 }  // namespace fabricgate::plan

@@ -17,8 +17,9 @@ int gpus_to_use(const PlanRequest& request, std::size_t node) {
   const int offered = static_cast<int>(request.nodes[node].cuda->devices.size());
   if (request.settings.ranks_per_node > offered) {
     throw Error("input.option"_id,
-                "--ranks-per-node is above the " + counted(offered, "GPU") + " of " + request.nodes[node].host,
-                "The nccl engine runs one rank on each GPU.");
+                "--ranks-per-node is " + std::to_string(*request.settings.ranks_per_node) + ", but " +
+                    request.nodes[node].host + " has only " + counted(offered, "GPU"),
+                "Lower --ranks-per-node: the nccl engine runs one rank on each GPU.");
   }
   return request.settings.ranks_per_node.value_or(offered);
 }
@@ -42,7 +43,7 @@ Derivation derive(const PlanRequest& request, const PlannedJob& planned) {
     shape.nodes.push_back(&request.nodes[node]);
     shape.detections.push_back(&request.selection.on_nodes[node]);
     shape.gpus_per_node = std::max(shape.gpus_per_node, gpus_to_use(request, node));
-    // A domain's own check overrides the site in this.
+    // The check of a domain overrides the site's NVLS settings, so only the user's settings count there.
     const Env env = request.check.proves == Proves::domain ? request.settings.env
                                                            : chosen_env(request.nodes[node], request.settings);
     shape.ring_only = shape.ring_only || forbids_nvls(env);
@@ -51,16 +52,18 @@ Derivation derive(const PlanRequest& request, const PlannedJob& planned) {
   Derivation derived = derive_floor(shape, request.references);
   const auto algorithm = request.settings.env.find("NCCL_ALGO");
   if (derived.needs_ring && algorithm != request.settings.env.end() && lower(algorithm->second) != "ring") {
-    derived = {.why_none = "a derived floor holds only under Ring, and NCCL_ALGO was set",
-               .line_rate_gbs = derived.line_rate_gbs};
+    derived = {
+        .why_none = "a derived floor applies only to the Ring algorithm, but NCCL_ALGO is set to " + algorithm->second,
+        .line_rate_gbs = derived.line_rate_gbs};
   }
   if (derived.floor && sweep_sizes(sweep_for(Engine::nccl, request.settings)).back() < derived_floor_from_bytes) {
-    derived = {.why_none = "a derived floor holds only from 4 GiB up", .line_rate_gbs = derived.line_rate_gbs};
+    derived = {.why_none = "a derived floor applies only to sizes of 4 GiB or more",
+               .line_rate_gbs = derived.line_rate_gbs};
   }
   return derived;
 }
 
-// The host engine joins the same-numbered NIC of each node, so a rail that one node cannot use is left out on all.
+// The host engine connects the same-numbered NICs of all nodes. If one node cannot use a rail, no node uses that rail.
 std::vector<Nic> host_rails(const PlanRequest& request, const std::vector<std::size_t>& nodes, std::size_t node) {
   if (request.one_machine && request.selection.plugin->description().fallback && request.settings.nics.empty()) {
     return {{.name = "lo", .interface = "lo", .address = "127.0.0.1"}};
@@ -77,7 +80,8 @@ std::vector<Nic> host_rails(const PlanRequest& request, const std::vector<std::s
   return rails;
 }
 
-bool is_crippled(const Detection& detection) {
+// Whether detection reported an error and left no usable NIC.
+bool has_no_working_nic(const Detection& detection) {
   return std::ranges::count(detection.findings, Severity::error, &Finding::severity) != 0 &&
          std::ranges::none_of(detection.nics, &Nic::usable);
 }
@@ -85,8 +89,8 @@ bool is_crippled(const Detection& detection) {
 Finding too_few_hosts(const PlanRequest& request, std::size_t node) {
   return {.id = "run.one-host"_id,
           .severity = Severity::warning,
-          .message = request.check.name + " tests the links between hosts, and " + request.nodes[node].host +
-                     " is alone" + (request.nodes.size() > 1 ? " in its domain" : ""),
+          .message = request.check.name + " tests the links between hosts, but " + request.nodes[node].host +
+                     " is the only host" + (request.nodes.size() > 1 ? " in its domain" : ""),
           .remedy = "Give it two nodes or more. For one node, use --check " + default_nccl_check().name + "."};
 }
 
@@ -97,7 +101,8 @@ PlannedJob plan_job(const PlanRequest& request, const std::vector<std::size_t>& 
     planned.findings.push_back(too_few_hosts(request, nodes.front()));
     return planned;
   }
-  if (std::ranges::any_of(nodes, [&](std::size_t node) { return is_crippled(request.selection.on_nodes[node]); }))
+  if (std::ranges::any_of(nodes,
+                          [&](std::size_t node) { return has_no_working_nic(request.selection.on_nodes[node]); }))
     return planned;
   for (const Selection& companion : request.companions) {
     if (nodes.size() > 1 && spans_one_domain(companion, nodes)) planned.domain_fabric = companion.plugin->name();
@@ -126,7 +131,7 @@ PlannedJob plan_job(const PlanRequest& request, const std::vector<std::size_t>& 
     }
     for (; spec.local_rank < spec.local_ranks; ++spec.local_rank) {
       spec.rank = static_cast<int>(job.ranks.size());
-      job.ranks.push_back({node, launch, given.nics});
+      job.ranks.push_back({.node = node, .launch = launch, .nics = given.nics});
     }
   }
   planned.overrides = report_overrides(hosts_by_override);
@@ -139,15 +144,17 @@ PlannedJob plan_job(const PlanRequest& request, const std::vector<std::size_t>& 
   if (job.ranks.size() == 1) {
     planned.findings.push_back({.id = "run.one-rank"_id,
                                 .severity = Severity::warning,
-                                .message = "there is one rank, so an all-reduce would move nothing",
+                                .message = "the job has only one rank, so an all-reduce would transfer no data",
                                 .remedy = "Use more GPUs or nodes."});
   } else if (const auto stranded = std::ranges::find_if(job.ranks, has_only_loopback); stranded != job.ranks.end()) {
-    planned.findings.push_back({.id = "port.no-address"_id,
-                                .node = request.nodes[stranded->node].host,
-                                .message = "no interface but loopback is up with an address"});
+    planned.findings.push_back(
+        {.id = "port.no-address"_id,
+         .node = request.nodes[stranded->node].host,
+         .message = "only the loopback interface is up with an IP address, so other nodes cannot reach this node"});
   } else if (engine == Engine::host && job.spec().nics.empty()) {
     planned.findings.push_back(
-        {.id = "nic.no-rail"_id, .message = "no compute NIC is usable in the same position on every node"});
+        {.id = "nic.no-rail"_id,
+         .message = "no rail works on all nodes: each compute NIC is missing or unusable on at least one node"});
   } else {
     planned.job = std::move(job);
   }

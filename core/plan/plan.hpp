@@ -1,3 +1,4 @@
+// Turns a check and the nodes' facts into jobs: the ranks, their NICs and variables, and the floors.
 #pragma once
 
 #include "model/protocol/job.hpp"
@@ -13,26 +14,27 @@ struct PlanRequest {
   const Selection& selection;
   std::vector<Selection> companions;  // fabrics of other classes that the job may use too
   const Settings& settings;
-  Floors floors;  // the stated ones
+  Floors floors;  // from floors_for; plan_check adds the derived floor
   const References& references;
-  bool one_machine = false;
-  std::string secret;
+  bool one_machine = false;  // all the nodes are really this machine, so they can use loopback
+  std::string secret;        // the host engine's ranks authenticate each other with this
 };
 
 struct PlannedJob {
-  std::vector<std::size_t> nodes;
-  std::optional<Job> job;          // null if these nodes cannot run it
-  std::vector<Finding> findings;   // why not, where the selection's findings do not say
-  std::vector<Finding> overrides;  // of the site's and the user's settings
+  std::vector<std::size_t> nodes;  // indexes into PlanRequest::nodes
+  std::optional<Job> job;          // null if these nodes cannot run the check
+  std::vector<Finding> findings;   // why there is no job, unless the selection's findings already explain it
+  std::vector<Finding> overrides;  // the site's and the user's settings that the plan replaces or removes
   Floors floors;
-  std::string domain_fabric;               // a companion that joins all these nodes, so that the network plays no part
+  std::string domain_fabric;               // a companion fabric that connects all these nodes, so no NIC is used
   std::map<std::size_t, Env> env_origins;  // by node: where each of its ranks' variables came from
 };
 
-// One job, or one for each domain of the fabric.
+// Returns one job for all the nodes. A check that proves a domain gets one job for each domain, such as an NVLink
+// clique.
 std::vector<PlannedJob> plan_check(const PlanRequest& request);
 
-// All that NCCL must log for its transport to be proven.
+// The variables that make NCCL log enough to prove which transport it used.
 const Env& logging_env();
 
 }  // namespace fabricgate::plan

@@ -19,12 +19,12 @@ class Layers {
   Layers(const PlanRequest& request, std::size_t node)
       : request_(request), node_(node), facts_(request.nodes[node]), chosen_(chosen_env(facts_, request.settings)) {
     for (const auto& [name, setting] : facts_.site_settings) {
-      // Staged nodes get their own.
+      // Do not copy NCCL_HOSTID, because each staged node is given its own.
       if (name != "NCCL_HOSTID") lay({{name, setting.value}}, origin_of(setting));
     }
   }
 
-  // A value that is already there keeps its origin.
+  // Adds a layer. A variable that already has the same value keeps its earlier origin.
   void lay(const Env& env, const std::string& origin) {
     for (const auto& [name, value] : env) {
       if (const auto old = result_.env.find(name); old != result_.env.end() && old->second == value) continue;
@@ -33,13 +33,14 @@ class Layers {
     }
   }
 
-  // Returns what the plugin asks for on this node.
+  // Adds a fabric's variables, and returns its plugin's workload for this node. With `site_comes_first`, the fixed
+  // variables in the plugin's description do not override the site's or the user's.
   Workload lay_fabric(const Selection& selection, bool site_comes_first) {
     const Description& fabric = selection.plugin->description();
     const std::string origin = "the " + fabric.name + " plugin";
     for (const std::string& pattern : fabric.unset_env) {
       std::erase_if(result_.env, [&](const auto& entry) {
-        // What nccl.conf sets cannot be taken away.
+        // A variable from nccl.conf cannot be unset, because NCCL reads that file itself.
         const auto setting = facts_.site_settings.find(entry.first);
         const bool inherited = setting != facts_.site_settings.end() && setting->second.file.empty();
         if (!inherited || !matches(pattern, entry.first)) return false;
@@ -53,8 +54,10 @@ class Layers {
       lay({{name, value}}, origin);
       if (!fabric.fallback) needed_by_fabric_.insert(name);
     }
-    Workload workload =
-        selection.plugin->workload({facts_, selection.on_nodes[node_], selection.choice.parameters, chosen_});
+    Workload workload = selection.plugin->workload({.node = facts_,
+                                                    .detection = selection.on_nodes[node_],
+                                                    .parameters = selection.choice.parameters,
+                                                    .env = chosen_});
     lay(workload.env, origin);
     return workload;
   }
@@ -63,13 +66,13 @@ class Layers {
     const Settings& settings = request_.settings;
     for (const auto& [name, value] : settings.env) {
       result_.env[name] = value;
-      // A search fixes its algorithm in the settings.
+      // A variable with no origin was added by `localize`, which sets NCCL_ALGO so that all pairs use one algorithm.
       const std::string origin = value_of(settings.env_origins, name);
       result_.origins[name] = origin.empty() ? "the search" : origin;
     }
     const Env before_logging = result_.origins;
     lay(logging_env(), "the transport's proof");
-    // Each rank's own stream is its log, whatever nccl.conf says.
+    // The log is read from each rank's stderr, so override any log file that nccl.conf names.
     lay({{"NCCL_DEBUG_FILE", "/dev/stderr"}}, "the transport's proof");
     for (const auto& [name, value] : chosen_) {
       if (name == "NCCL_HOSTID") continue;
@@ -84,13 +87,14 @@ class Layers {
   void note_override(const std::string& name, const std::string& value, const std::string& origin) {
     const auto given = result_.env.find(name);
     if (given != result_.env.end() && given->second == value) return;
-    const std::string fate = given == result_.env.end() ? "removed" : "replaced by " + given->second;
-    // The site's own jobs keep the setting, and so may not get the fabric that this check proves.
+    const std::string change = given == result_.env.end() ? "removed" : "replaced by " + given->second;
+    // Warn if the setting can disable the fabric: the site's own jobs still have it, even though this check passes.
     const bool matters = needed_by_fabric_.contains(name) || (name == "NCCL_NET" && lower(value) == "socket" &&
                                                               request_.check.proves == Check::Proves::network &&
                                                               !request_.selection.plugin->description().fallback);
-    result_.overrides.push_back({name + "=" + value + ", from " + origin, fate + " for " + result_.origins.at(name),
-                                 matters ? Severity::warning : Severity::info});
+    result_.overrides.push_back({.setting = name + "=" + value + ", from " + origin,
+                                 .change = change + " for " + result_.origins.at(name),
+                                 .severity = matters ? Severity::warning : Severity::info});
   }
 
   const PlanRequest& request_;
@@ -116,7 +120,8 @@ RankEnv nccl_env(const PlanRequest& request, std::size_t node, const Floors& flo
   Layers layers(request, node);
   for (const Selection& companion : request.companions) layers.lay_fabric(companion, true);
   Workload workload;
-  // A training job is left to find a network that no plugin knows.
+  // If detection found only sockets, do not force them on a training-style run: NCCL may find a network that no plugin
+  // knows.
   if (!as_training || request.selection.named() || !fabric.fallback)
     workload = layers.lay_fabric(request.selection, as_training && !fabric.fallback);
   if (!as_training) layers.lay(workload.pin_env.value_or(fabric.pin_env), check);
@@ -133,14 +138,14 @@ std::vector<Finding> report_overrides(const std::map<Override, std::vector<std::
   std::vector<Finding> findings;
   findings.reserve(hosts_by_override.size());
   for (const auto& [one, hosts] : hosts_by_override) {
-    findings.push_back(
-        {.id = "env.overridden"_id,
-         .severity = one.severity,
-         .message = one.setting + " on " + fold_hosts(hosts) + ", is " + one.fate,
-         .remedy = one.severity == Severity::warning
-                       ? "The site's jobs keep this setting, and may not use the fabric. To test it, use --check " +
-                             default_nccl_check().name + "."
-                       : ""});
+    findings.push_back({.id = "env.overridden"_id,
+                        .severity = one.severity,
+                        .message = one.setting + " on " + fold_hosts(hosts) + ", is " + one.change,
+                        .remedy = one.severity == Severity::warning
+                                      ? "The site's own jobs still have this setting, so they might not use the "
+                                        "fabric. To test with the setting in place, use --check " +
+                                            default_nccl_check().name + "."
+                                      : ""});
   }
   return findings;
 }

@@ -5,26 +5,30 @@
 
 namespace fabricgate::plan {
 
-// A setting of the site's or the user's that the ranks do not get.
+// A site or user setting that the plan replaces or removes.
 struct Override {
   std::string setting;  // as in "NCCL_ALGO=Tree, from /etc/nccl.conf"
-  std::string fate;     // as in "replaced by Ring, for the derived floor"
+  std::string change;   // as in "replaced by Ring for the derived floor"
   Severity severity = Severity::info;
   auto operator<=>(const Override&) const = default;
 };
 
 struct RankEnv {
   Env env;
-  Env origins;
-  std::vector<std::string> unset;  // patterns
+  Env origins;                     // where each variable in `env` came from
+  std::vector<std::string> unset;  // patterns for the inherited variables to remove
   std::vector<Override> overrides;
-  std::vector<std::string> nics;  // that NCCL should then list
+  std::vector<std::string> nics;  // the NICs that NCCL's log should list
 };
 
-// The site's settings, with the user's over them.
+// The site's settings merged with the user's. The user's take precedence.
 Env chosen_env(const NodeFacts& node, const Settings& settings);
 
-// From the bottom: the site's settings, what the fabrics and the check need, the user's variables, and the logging.
+// Builds the variables in layers, each of which overrides those before it:
+//   1. the site's settings, from the node's environment and nccl.conf
+//   2. what the fabrics, the check and the floor need
+//   3. the user's variables
+//   4. the logging that proves the transport
 RankEnv nccl_env(const PlanRequest& request, std::size_t node, const Floors& floors);
 
 // One finding for each override, with all the hosts that it applies to.

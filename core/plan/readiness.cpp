@@ -14,6 +14,7 @@ std::size_t visible_gpus(const NodeFacts& node) {
   return node.cuda ? node.cuda->devices.size() : 0;
 }
 
+// Reports each node whose count differs from the most common count: an error if it is lower, a warning if it is higher.
 std::vector<Finding> find_odd_counts(const std::vector<NodeFacts>& nodes, const std::vector<std::size_t>& counts,
                                      const std::string& noun, Finding finding) {
   std::map<std::size_t, std::size_t, std::greater<>> nodes_with;  // the higher count wins a tie
@@ -25,8 +26,8 @@ std::vector<Finding> find_odd_counts(const std::vector<NodeFacts>& nodes, const 
     if (counts[node] == usual) continue;
     finding.severity = counts[node] < usual ? Severity::error : Severity::warning;
     finding.node = nodes[node].host;
-    finding.message = "it has " + counted(counts[node], noun) + ", against " + std::to_string(usual) + " on " +
-                      counted(sharers, "other node");
+    finding.message = "the node has " + counted(counts[node], noun) + ", compared with " + std::to_string(usual) +
+                      " on " + counted(sharers, "other node");
     findings.push_back(finding);
   }
   return findings;
@@ -42,7 +43,7 @@ std::vector<Finding> find_odd_gpu_counts(const std::vector<NodeFacts>& nodes) {
     findings.push_back({.id = "gpu.hidden"_id,
                         .severity = Severity::warning,
                         .node = node.host,
-                        .message = "CUDA offers " + std::to_string(visible_gpus(node)) + " of its " +
+                        .message = "CUDA sees only " + std::to_string(visible_gpus(node)) + " of the node's " +
                                    counted(node.gpus.size(), "GPU") + ", so the others were not tested"});
   }
   return findings;
@@ -53,7 +54,7 @@ std::vector<Finding> find_odd_nic_counts(const std::vector<NodeFacts>& nodes,
   std::vector<std::size_t> counts(nodes.size());
   std::ranges::transform(detections, counts.begin(), [](const Detection& detection) { return detection.nics.size(); });
   const std::string remedy = "Compare lspci on the nodes, or name the NICs to use with --nics.";
-  // Where a NIC is lost, storage NICs may be taken in its place, so the counts alone would mislead.
+  // Look first for GPUs without a NIC. Detection may pick a storage NIC in place of a lost one, so counts can mislead.
   std::vector<Finding> findings;
   const auto unserved = [](const Detection& detection) { return detection.gpus_without_nic.size(); };
   const auto best = static_cast<std::size_t>(std::ranges::min_element(detections, {}, unserved) - detections.begin());
@@ -62,13 +63,13 @@ std::vector<Finding> find_odd_nic_counts(const std::vector<NodeFacts>& nodes,
       continue;
     findings.push_back({.id = "nic.missing"_id,
                         .node = nodes[node].host,
-                        .message = "there is no compute NIC beside GPU " + join(detections[node].gpus_without_nic) +
-                                   ", where other nodes have one",
+                        .message = "there is no compute NIC on the PCIe switch of GPU " +
+                                   join(detections[node].gpus_without_nic) + ", although other nodes have one there",
                         .remedy = remedy});
   }
   if (!findings.empty()) return findings;
   findings = find_odd_counts(nodes, counts, "compute NIC", {.id = "nic.count"_id, .remedy = remedy});
-  // With no majority, the fault may as well be a NIC too many on the others.
+  // Without a majority, blame no node: the other nodes could just as well have an extra NIC.
   for (Finding& finding : findings) {
     if (2 * findings.size() >= nodes.size())
       finding.message = "on " + *std::exchange(finding.node, {}) + ", " + finding.message;
@@ -76,7 +77,8 @@ std::vector<Finding> find_odd_nic_counts(const std::vector<NodeFacts>& nodes,
   return findings;
 }
 
-// Where a count is stated, that decides, and a node that only differs from its peers is not at fault.
+// Adds the findings from comparing nodes with each other. Those with `stated_id` become warnings: if the required count
+// is known, a node that merely differs from its peers is not faulty.
 void add_comparison(std::vector<Finding> comparison, const std::string& stated_id, std::vector<Finding>& findings) {
   for (Finding& finding : comparison) {
     if (finding.id == stated_id) finding.severity = Severity::warning;
@@ -84,10 +86,10 @@ void add_comparison(std::vector<Finding> comparison, const std::string& stated_i
   }
 }
 
-// Nodes that all lost their NICs together look alike, and no table may list them.
+// Catches nodes that all lost the same NICs. Comparing them shows nothing, and their platform may not be listed.
 void warn_of_thin_network(const NodeFacts& node, const Detection& detection, const References& references,
                           std::vector<Finding>& findings) {
-  constexpr double least_gbps_per_gpu = 50;  // as on AWS's p4d, the thinnest of the catalogue
+  constexpr double least_gbps_per_gpu = 50;  // AWS p4d, the lowest in platforms.yaml
   if (visible_gpus(node) == 0 || !detection.line_rate_gbps || detection.only_these) return;
   const GpuReference* gpu = references.find_gpu(node.cuda->devices.front().name);
   const auto gpus = static_cast<double>(visible_gpus(node));
@@ -112,13 +114,14 @@ std::vector<Finding> find_missing_gpus(const std::vector<NodeFacts>& nodes) {
     if (visible_gpus(node) != 0) continue;
     const std::string reason = node.cuda && !node.cuda->error.empty() ? ": " + node.cuda->error : "";
     if (node.gpus.empty()) {
-      findings.push_back(
-          {.id = "gpu.absent"_id, .node = node.host, .message = "the check needs a GPU, and there is none" + reason});
+      findings.push_back({.id = "gpu.absent"_id,
+                          .node = node.host,
+                          .message = "the check needs a GPU, but the node has none" + reason});
     } else {
       findings.push_back(
           {.id = "gpu.driver"_id,
            .node = node.host,
-           .message = "the node has " + counted(node.gpus.size(), "GPU") + ", and CUDA offers none" + reason,
+           .message = "the node has " + counted(node.gpus.size(), "GPU") + ", but CUDA sees none" + reason,
            .remedy = "Check the driver with nvidia-smi, and that the job or container was given the GPUs."});
     }
   }
@@ -142,12 +145,12 @@ std::vector<Finding> find_gpu_shortfalls(const std::vector<NodeFacts>& nodes, co
 std::vector<Finding> find_nic_shortfalls(const std::vector<NodeFacts>& nodes, const Selection& selection) {
   const Requirements& requirements = *selection.choice.requirements;
   std::vector<Finding> findings;
-  // A rate that was only assumed shows no lost NIC.
+  // An assumed line rate cannot reveal a lost NIC.
   const bool rates_known = std::ranges::count(selection.findings, rate_assumed_id, &Finding::id) == 0;
   bool stated = true;
   for (std::size_t node = 0; node < nodes.size(); ++node) {
     const Expectation expect = expected_of(nodes[node], requirements, selection.plugin->name());
-    // A count of cards says nothing of a card that has lost a port.
+    // The expected card count cannot reveal a lost port, so rely on it only if the nodes have equal ports per card.
     const Detection& own = selection.on_nodes[node];
     const Detection& first = selection.on_nodes.front();
     const bool like_cards = own.nics.size() * first.cards.value_or(0) == first.nics.size() * own.cards.value_or(0);

@@ -1,4 +1,4 @@
-// What the facts alone say about whether nodes can run a check.
+// Decides from the nodes' facts, without running anything, whether they have the GPUs and NICs that a check needs.
 #pragma once
 
 #include "plan/selection.hpp"
@@ -7,14 +7,14 @@ namespace fabricgate::plan {
 
 bool has_gpu(const NodeFacts& node);
 
-// The nodes on which CUDA offers no GPU. NCCL cannot run while there is one.
+// One error for each node on which CUDA sees no GPU. A single such node stops NCCL from running.
 std::vector<Finding> find_missing_gpus(const std::vector<NodeFacts>& nodes);
 
-// The nodes that have less than they must: less than the recipe or their platform says, or else less than most of the
-// others. Only a job that `uses_gpus` needs CUDA to offer them, and the nodes where it offers none are passed over.
+// Reports the nodes whose GPUs fall short of the recipe, of their platform, or of most other nodes. With `uses_gpus`,
+// only GPUs that CUDA sees count, and nodes where it sees none are skipped, because find_missing_gpus reports them.
 std::vector<Finding> find_gpu_shortfalls(const std::vector<NodeFacts>& nodes, const Requirements& requirements,
                                          bool uses_gpus);
-// The same for compute NICs, beyond what the selection's own findings say.
+// Compares the nodes' compute NICs with each other. select_fabric has already compared them with the requirements.
 std::vector<Finding> find_nic_shortfalls(const std::vector<NodeFacts>& nodes, const Selection& selection);
 
 }  // namespace fabricgate::plan

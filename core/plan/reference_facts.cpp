@@ -14,9 +14,9 @@ void add_reference_facts(const References& references, NodeFacts& node) {
   std::ranges::for_each(node.ports, look_up);
   if (!node.verbs) return;
   for (RdmaPort& port : node.ports) {
-    const auto told = node.verbs->port_gbps.find(port.device + ":" + std::to_string(port.port));
-    if (told == node.verbs->port_gbps.end()) continue;
-    port.rate_gbps = told->second;
+    const auto reported = node.verbs->port_gbps.find(port.device + ":" + std::to_string(port.port));
+    if (reported == node.verbs->port_gbps.end()) continue;
+    port.rate_gbps = reported->second;
     port.rate_covers_planes = true;
   }
 }

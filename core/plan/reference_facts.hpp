@@ -4,8 +4,8 @@
 
 namespace fabricgate::plan {
 
-// Adds to a node's facts what the core knows and its agent does not: the models of its NICs. The rates that the NICs'
-// driver told take the place of those in sysfs.
+// Adds each NIC's model from the reference data, which agents do not have. Also replaces a port's rate from sysfs with
+// the rate that its driver reported through libibverbs, if there is one.
 void add_reference_facts(const References& references, NodeFacts& node);
 
 }  // namespace fabricgate::plan

@@ -25,8 +25,8 @@ std::vector<const Check*> checks_to_run(const Request& request, bool gpus) {
   for (const Check* check : request.checks) {
     if (request.engine && check->engine != request.engine) {
       throw Error("input.option"_id,
-                  "--engine " + std::string(name_of(*request.engine)) + " can never satisfy " + check->name,
-                  "Leave out --engine, or give a --check of that engine.");
+                  "--engine " + std::string(name_of(*request.engine)) + " cannot run the check " + check->name,
+                  "Leave out --engine, or use --check to choose a check that this engine runs.");
     }
   }
   return request.checks;
@@ -41,10 +41,11 @@ void require_engine(const Check& check, const config::Plugin& fabric) {
 Floors floors_for(const Request& request, const Check& check) {
   Floors floors = stated_floors(request.settings.min_busbw, request.recipe, check);
   if (!request.baseline) return floors;
-  // For the plan, which must run under the same algorithm. The shape is held against it once that is known.
-  const std::vector<BaselineCheck>& held = request.baseline->checks;
-  const auto same = std::ranges::find(held, check.name, &BaselineCheck::name);
-  add_baseline_floors(same != held.end() ? *same : held.front(), floors);
+  // Planning needs the baseline now, to use the same NCCL algorithm. The caller checks that the baseline matches the
+  // job's fabric, ranks and hosts after the job is planned.
+  const std::vector<BaselineCheck>& saved = request.baseline->checks;
+  const auto same = std::ranges::find(saved, check.name, &BaselineCheck::name);
+  add_baseline_floors(same != saved.end() ? *same : saved.front(), floors);
   return floors;
 }
 
@@ -53,14 +54,14 @@ std::vector<Finding> find_unused_choice(const Request& request) {
   if (choice.plugin == nullptr) return {};
   const std::string& fabric_class = choice.plugin->description().class_;
   const auto uses = [&](const Check* check) {
-    // A run as a training job uses every fabric but one that has its own benchmark.
     if (choice.plugin->description().benchmark) return check->plugin == choice.plugin->name();
+    // The training-style check uses fabrics of every class.
     return check->proves == Check::Proves::no_fallback || check->fabric_class == fabric_class;
   };
   if (std::ranges::any_of(checks_to_run(request, true), uses)) return {};
-  const std::string message = choice.origin + " names " + choice.plugin->name() + ", but no check of its class (" +
-                              fabric_class + ") is asked for";
-  const char* remedy = "Give the --check that tests that fabric.";
+  const std::string message = choice.origin + " names " + choice.plugin->name() +
+                              ", but none of the requested checks uses a fabric of class " + fabric_class;
+  const char* remedy = "Use --check to choose a check that tests this fabric.";
   if (choice.origin == "--fabric") throw Error("input.option"_id, message, remedy);
   return {{.id = "fabric.unused"_id, .severity = Severity::warning, .message = message, .remedy = remedy}};
 }

@@ -12,9 +12,10 @@
 namespace fabricgate::plan {
 namespace {
 
-constexpr const char* own_shape_remedy = " If the node is meant to be so, say what it has in the recipe's `expect`.";
+constexpr const char* own_shape_remedy = " If this is intended, describe the node in the recipe's `expect`.";
 
-// A container or a scheduler gives a job a half or a quarter of a node on purpose. It does not give 7 GPUs of 8.
+// Whether a container or scheduler deliberately gave the job part of a node with `whole` GPUs. Such a share divides the
+// node evenly, as a half or a quarter does. 7 GPUs of 8 is a fault.
 bool is_share_of_node(const NodeFacts& node, int whole) {
   const auto offered = static_cast<int>(gpus_in_job(node));
   return offered > 0 && offered < whole && whole % offered == 0 && node.gpus_given == offered &&
@@ -40,7 +41,7 @@ void fill_in_network(const NodeFacts& node, const Platform& platform, const Expe
 
 Finding unchecked(const NodeFacts& node, const std::string& what, const std::string& origin) {
   return node_finding(node, "", unchecked_id,
-                      "not checked: " + what + " that " + origin + " expects, because the node does not show it",
+                      "not checked: " + what + " that " + origin + " expects, because the node did not report it",
                       "Run this on the node itself, with the job's own libraries.", Severity::warning);
 }
 
@@ -54,7 +55,7 @@ void check_version(const NodeFacts& node, const std::string& what, const std::st
                                   [&](const std::string& one) { return config::is_version(one, version); })) {
     findings.push_back(
         node_finding(node, device, "expect.version"_id,
-                     what + " is " + version + ", and " + wanted->origin + " expects " + join(wanted->value, " or "),
+                     what + " is " + version + ", but " + wanted->origin + " expects " + join(wanted->value, " or "),
                      "Install that version, or correct `expect`."));
   }
 }
@@ -64,17 +65,17 @@ void check_gpu_count(const NodeFacts& node, const Stated<int>& wanted, bool by_u
   const std::size_t present = std::max(node.gpus.size(), node.cuda ? node.cuda->devices.size() : 0);
   const std::size_t offered = uses_gpus ? gpus_in_job(node) : present;
   if (std::cmp_greater_equal(offered, wanted.value)) return;
-  const std::string has = offered < present
-                              ? "a job gets " + std::to_string(offered) + " of the node's " + counted(present, "GPU")
-                              : "the node has " + counted(present, "GPU");
+  const std::string has =
+      offered < present ? "the job can use " + std::to_string(offered) + " of the node's " + counted(present, "GPU")
+                        : "the node has " + counted(present, "GPU");
   if (!by_user && is_share_of_node(node, wanted.value)) {
     findings.push_back(node_finding(node, "", "expect.excused"_id,
-                                    has + ", so it is held to that share of " + wanted.origin,
+                                    has + ", so it needs only that share of what " + wanted.origin + " expects",
                                     "Give the job the whole node to test all of it.", Severity::info));
     return;
   }
   findings.push_back(node_finding(
-      node, "", "expect.gpus"_id, has + ", and " + wanted.origin + " expects " + std::to_string(wanted.value),
+      node, "", "expect.gpus"_id, has + ", but " + wanted.origin + " expects " + std::to_string(wanted.value),
       std::string("Compare lspci with nvidia-smi, look for Xid errors in dmesg, and check the job's GPU request.") +
           own_shape_remedy));
 }
@@ -89,15 +90,15 @@ void check_gpu_model(const NodeFacts& node, const Expectation::Alternatives& wan
   if (!others.empty()) {
     findings.push_back(node_finding(
         node, "", "expect.gpu-model"_id,
-        "the node has " + join(others) + ", and " + wanted.origin + " expects " + join(wanted.value, " or "),
-        "Check that these are the nodes, and the recipe, that you meant."));
+        "the node has " + join(others) + ", but " + wanted.origin + " expects " + join(wanted.value, " or "),
+        "Check that you chose the right nodes and the right recipe."));
   } else if (by_user && (!node.cuda || node.cuda->devices.empty())) {
     findings.push_back(unchecked(node, "the GPU model", wanted.origin));
   }
 }
 
-// The platform's fabric, if its plugin is loaded and yet detection found another, or sockets were asked for. Else
-// empty.
+// The fabric that the node's platform should have, if a different one was detected or the user asked for sockets. Empty
+// otherwise, and also if a plugin for one of the platform's fabrics is not loaded.
 std::string missing_fabric(const config::Registry& registry, const Selection& selection, const NodeFacts& node) {
   const Platform* platform = selection.choice.requirements->references.find_platform(node);
   const bool other_by_choice = selection.named() && !selection.plugin->description().fallback;
@@ -122,7 +123,7 @@ void note_unknown_fabric(const config::Registry& registry, const config::Plugin&
   }
 }
 
-// What the compute NICs have, as far as it can be told.
+// The number and total rate of a node's compute NICs, as far as they are known.
 struct Network {
   int cards = 0;
   std::optional<double> gbps;
@@ -136,19 +137,19 @@ Network network_of(const Detection& detection) {
   return network;
 }
 
-// As in "the node has 1 compute NIC with 100 Gb/s, and the platform X expects 32 with 3200 Gb/s".
+// As in "the node has 1 compute NIC with 100 Gb/s, but the platform X expects 32 with 3200 Gb/s".
 std::string describe_shortfall(const Network& network, const Expectation& expect) {
   std::string text = "the node has " + counted(network.cards, "compute NIC");
   if (network.cards > 0 && network.gbps)
     text += std::string(" with ") + (network.at_most ? "at most " : "") + format_figure(*network.gbps) + " Gb/s";
   if (expect.nics && expect.network_gbps && expect.nics->origin != expect.network_gbps->origin) {
-    return text + ", and " + expect.nics->origin + " expects " + std::to_string(expect.nics->value) + ", and " +
-           expect.network_gbps->origin + " " + format_figure(expect.network_gbps->value) + " Gb/s";
+    return text + ", but " + expect.nics->origin + " expects " + std::to_string(expect.nics->value) + " and " +
+           expect.network_gbps->origin + " expects " + format_figure(expect.network_gbps->value) + " Gb/s";
   }
   std::vector<std::string> wanted;
   if (expect.nics) wanted.push_back(std::to_string(expect.nics->value));
   if (expect.network_gbps) wanted.push_back(format_figure(expect.network_gbps->value) + " Gb/s");
-  return text + ", and " + (expect.nics ? expect.nics->origin : expect.network_gbps->origin) + " expects " +
+  return text + ", but " + (expect.nics ? expect.nics->origin : expect.network_gbps->origin) + " expects " +
          join(wanted, " with ");
 }
 
@@ -159,12 +160,12 @@ bool falls_short(const Network& network, const Expectation& expect) {
 
 Finding excused(const NodeFacts& node, const std::string& shortfall, const std::string& excuse,
                 Severity severity = Severity::info) {
-  return node_finding(node, "", "expect.excused"_id, shortfall + "; that is excused because " + excuse,
-                      "Leave that out to hold the node to its whole shape.", severity);
+  return node_finding(node, "", "expect.excused"_id, shortfall + "; this is allowed because " + excuse,
+                      "Remove that setting to check that the node has all its GPUs and NICs.", severity);
 }
 
-// In a job with part of a node, the expected rate may already be that part's. `gpus_served` then keeps the floor from
-// being scaled down a second time.
+// Makes the expected rate the detection's line rate. If the job has only part of a node, that rate may already be
+// scaled down to the job's share. Setting `gpus_served` then stops the floor from being scaled down again.
 void take_as_line_rate(const NodeFacts& node, const Expectation& stated, const Stated<double>& gbps,
                        Detection& detection) {
   const auto offered = static_cast<int>(gpus_in_job(node));
@@ -187,7 +188,7 @@ Expectation merge(const NodeFacts& node, const Expectation& stated, const Refere
   if (!platform->fabrics.empty() && !has(platform->fabrics, fabric)) return expect;
   fill_in(expect.firmware, platform->expect.firmware, *platform);
   if (!expect.nics && !expect.network_gbps) fill_in_network(node, *platform, stated, expect);
-  // Stating the platform's whole rate asks for no smaller shape.
+  // A user who states the platform's full rate is not describing a smaller node, so its NIC count still applies.
   if (stated.network_gbps && platform->expect.network_gbps &&
       stated.network_gbps->value >= platform->expect.network_gbps->value) {
     fill_in(expect.nics, platform->expect.nics, *platform);
@@ -218,9 +219,9 @@ std::vector<Finding> check_expected_gpus(const NodeFacts& node, const Requiremen
   const auto usual = merge(node, {}, requirements.references, "").gpus;
   if (findings.empty() && usual && std::cmp_less(gpus_in_job(node), usual->value) && requirements.stated.gpus) {
     findings.push_back(excused(node,
-                               "a job gets " + counted(gpus_in_job(node), "GPU") + ", and " + usual->origin +
+                               "the job can use " + counted(gpus_in_job(node), "GPU") + ", but " + usual->origin +
                                    " expects " + std::to_string(usual->value),
-                               "a smaller shape is stated"));
+                               "the recipe's `expect` asks for less"));
   }
   if (!uses_gpus) return findings;
   if (expect.gpu_model) check_gpu_model(node, *expect.gpu_model, requirements.stated.gpu_model.has_value(), findings);
@@ -255,29 +256,29 @@ std::vector<Finding> check_expected_network(const config::Registry& registry, co
     if (detection.only_these || (fallback && selection.named())) {
       const std::string excuse = fallback && selection.named()
                                      ? selection.choice.origin + " asks for " + selection.plugin->name()
-                                     : "the NICs were named";
+                                     : "--nics or the recipe names the NICs to use";
       findings.push_back(excused(node, message, excuse, by_user ? Severity::warning : Severity::info));
       return findings;
     }
     findings.push_back(node_finding(
         node, "", "expect.network"_id, message,
         std::string(
-            "Look for the missing or slow NICs in lspci and dmesg, and check what the node was launched with and "
-            "what the job asks for.") +
+            "Look for the missing or slow NICs in lspci and dmesg. Check that the node was launched with all its NICs, "
+            "and that the job requests them.") +
             own_shape_remedy));
-    // A node with less must not lower its own floor.
+    // Derive the floor from the expected rate, so that missing NICs do not lower it.
     if (counts && expect.network_gbps && detection.line_rate_gbps < expect.network_gbps->value)
       take_as_line_rate(node, requirements.stated, *expect.network_gbps, detection);
     return findings;
   }
   if (const Expectation usual = merge(node, {}, requirements.references, fabric); falls_short(network, usual))
-    findings.push_back(excused(node, describe_shortfall(network, usual), "a smaller shape is stated"));
+    findings.push_back(excused(node, describe_shortfall(network, usual), "`expect` or --line-rate asks for less"));
   if (expect.network_gbps && !detection.line_rate_gbps) {
     findings.push_back(node_finding(node, "", rate_assumed_id,
-                                    "the NICs do not show their whole rate, so the " +
+                                    "the NICs do not report their full rate, so the " +
                                         format_figure(expect.network_gbps->value) + " Gb/s that " +
-                                        expect.network_gbps->origin + " expects is taken as the line rate",
-                                    "Only a run's speed can confirm it.", Severity::info));
+                                        expect.network_gbps->origin + " expects is assumed as the line rate",
+                                    "Use `fabricgate run` to confirm this rate by measuring it.", Severity::info));
     take_as_line_rate(node, requirements.stated, *expect.network_gbps, detection);
   }
   return findings;

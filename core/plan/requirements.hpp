@@ -1,4 +1,4 @@
-// Holds a node to what it must have: the recipe's `expect`, or else its platform's entry in the catalogue.
+// Compares a node with what it must have: the recipe's `expect`, or else its entry in platforms.yaml.
 #pragma once
 
 #include "base/finding_id.hpp"
@@ -6,24 +6,25 @@
 
 namespace fabricgate::plan {
 
-// The finding for what was stated, and could not be read from the node.
+// The finding for an expected value that could not be read from the node.
 inline constexpr const char* unchecked_id = "expect.unchecked"_id;
-// The finding for NICs that do not show their rate, so that the expected one was taken.
+// The finding for NICs that do not report their rate, so the expected rate was assumed.
 inline constexpr const char* rate_assumed_id = "expect.rate-assumed"_id;
 
-// Whether the finding says that its node has less than it must.
+// Whether the finding says that its node fails a requirement.
 bool is_shortfall(const Finding& finding);
 
-// What the node must have on that fabric. The user's word comes first, key by key; a lower stated rate also
-// replaces the count of NICs. A platform's NICs count only for its own fabrics, and in proportion to the job's share of
-// the GPUs.
+// What the node must have on this fabric. Each key that the user states overrides the platform's. Stating a lower rate
+// than the platform's also drops the platform's NIC count. The platform's NIC figures apply only to the fabrics that it
+// lists, and are scaled down if the job has only some of the node's GPUs.
 Expectation expected_of(const NodeFacts& node, const Requirements& requirements, const std::string& fabric);
 
-// The GPUs' count and model, and the versions of the driver and NCCL. A job that `uses_gpus` must be offered them.
+// Checks the number of GPUs. With `uses_gpus`, it counts only the GPUs that the job can use, and also checks the GPU
+// model and the versions of the driver and NCCL.
 std::vector<Finding> check_expected_gpus(const NodeFacts& node, const Requirements& requirements, bool uses_gpus);
 
-// The compute NICs' count, rate and firmware. Where the NICs do not show their rate, the expected one becomes the
-// detection's, as it does where they fall short of it. NICs that the user named excuse a shortfall.
+// Checks the compute NICs' count, rate and firmware. If their rate is unknown or too low, sets the line rate in
+// `detection` to the expected rate. A shortfall is not an error if the user named the NICs.
 std::vector<Finding> check_expected_network(const config::Registry& registry, const Selection& selection,
                                             const NodeFacts& node, Detection& detection);
 

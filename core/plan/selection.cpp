@@ -13,7 +13,7 @@ namespace {
 
 using HostsBy = std::map<std::string, std::vector<std::string>>;
 
-// The fabrics found on a node, the most bandwidth first. A fallback counts only where there is nothing else.
+// The fabrics found on a node, fastest first. A fallback, such as sockets, is included only if nothing else was found.
 std::vector<const Candidate*> ranked(const std::vector<Candidate>& candidates, std::size_t node) {
   std::vector<const Candidate*> found;
   for (const bool fallback : {false, true}) {
@@ -49,17 +49,16 @@ const Candidate* confirm_named(const std::vector<NodeFacts>& nodes, Selection& s
     hosts_by_reason[named.on_nodes[node].reason + instead].push_back(nodes[node].host);
   }
   for (const auto& [reason, hosts] : hosts_by_reason) {
-    selection.findings.push_back(
-        {.id = "fabric.absent"_id,
-         .node = only(hosts),
-         .message = selection.choice.origin + " asks for " + named.plugin->name() + ", which is not on " +
-                    fold_hosts(hosts) + ": " + reason,
-         .remedy = "Name the fabric that the nodes have, or leave it to detection with --fabric auto."});
+    selection.findings.push_back({.id = "fabric.absent"_id,
+                                  .node = only(hosts),
+                                  .message = selection.choice.origin + " asks for " + named.plugin->name() +
+                                             ", which is not on " + fold_hosts(hosts) + ": " + reason,
+                                  .remedy = "Name the fabric that the nodes have, or use --fabric auto to detect it."});
   }
   return hosts_by_reason.empty() ? &named : nullptr;
 }
 
-// A fabric that every node has stays a candidate even where broken NICs make it the lighter one.
+// Ranks each fabric by its bandwidth on its best node, so that broken NICs on some nodes cannot change the choice.
 const Candidate* detect_best(const std::vector<NodeFacts>& nodes, const std::string& fabric_class,
                              Selection& selection) {
   HostsBy hosts_by_best;
@@ -95,10 +94,10 @@ const Candidate* detect_best(const std::vector<NodeFacts>& nodes, const std::str
     selection.findings.push_back(
         {.id = "fabric.mixed"_id,
          .node = one_odd ? std::optional(nodes[lacking.front()].host) : std::nullopt,
-         .message = "the nodes do not have one fabric: " + describe(hosts_by_best) + ". " +
+         .message = "the nodes do not all have the same fabric: " + describe(hosts_by_best) + ". " +
                     nodes[lacking.front()].host + " lacks " + best->plugin->name() + ": " +
                     best->on_nodes[lacking.front()].reason,
-         .remedy = "Test each kind of node apart, or repair the nodes that lack their fabric."});
+         .remedy = "Test each kind of node separately, or repair the nodes that lack their fabric."});
     return nullptr;
   }
   for (const auto& [other, tally] : nodes_and_weight) {
@@ -116,14 +115,16 @@ const Candidate* detect_best(const std::vector<NodeFacts>& nodes, const std::str
     selection.findings.push_back({.id = "fabric.also-present"_id,
                                   .severity = Severity::info,
                                   .message = loser + " is present too, with " + format_figure(tally.second) +
-                                             " Gb/s against " + format_figure(best_tally.second) + " for " + winner,
+                                             " Gb/s compared with " + format_figure(best_tally.second) + " for " +
+                                             winner,
                                   .remedy = "Test it with --fabric " + loser + "."});
   }
   return best;
 }
 
-// A link that is down on all of one node's cards may have no cable. It has failed if another node has it up, so each
-// node that lacks such a link is asked again.
+// Runs a plugin's detection on every node. A link that is down on all of a node's cards may simply have no cable, but
+// it is a fault if the same link is up on another node. So detection runs a second time on such nodes, with the list of
+// links that are up elsewhere.
 std::vector<Detection> detect_on_all(const config::Plugin& plugin, const Choice& choice,
                                      const std::vector<NodeFacts>& nodes, const std::vector<std::string>& nics) {
   const auto detect = [&](const NodeFacts& node, const std::set<std::string>& links_up) {

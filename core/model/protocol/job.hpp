@@ -9,10 +9,10 @@ struct Job {
   struct Rank {
     std::size_t node = 0;
     RankLaunch launch;
-    std::vector<std::string> nics;  // that NCCL should list on its node; empty if that is not known
+    std::vector<std::string> nics;  // the NICs that NCCL's log should list for this node; empty if unknown
   };
 
-  std::vector<Rank> ranks;  // by rank; never empty
+  std::vector<Rank> ranks;  // indexed by rank number; never empty
   bool staged = false;
 
   const RankSpec& spec() const { return ranks.front().launch.spec; }

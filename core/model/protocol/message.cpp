@@ -6,7 +6,7 @@
 namespace fabricgate::inline model {
 namespace {
 
-// Sets a message apart from whatever else a shell or a library prints on the same stream, even in mid-line.
+// Marks the start of a message. A shell or a library may print to the same stream, even on the same line.
 constexpr std::string_view mark = "@fabricgate ";
 
 }  // namespace

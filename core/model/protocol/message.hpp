@@ -1,4 +1,4 @@
-// What the core, agents and ranks say to each other: one JSON object a line.
+// The messages between the core, the agents and the ranks. Each is one JSON object on one line.
 #pragma once
 
 #include "model/protocol/counters.hpp"
@@ -6,9 +6,10 @@
 
 namespace fabricgate::inline model {
 
-// A core and its agents must agree on this exactly.
+// The core and its agents must have exactly the same version.
 inline constexpr std::uint64_t protocol_version = 1;
 
+// Beside each kind are the fields of Message that it uses.
 // clang-format off
 enum class Kind {
   // From the core.
@@ -16,29 +17,29 @@ enum class Kind {
   survey,       // survey
   start,        // job, launches
   stop,         // job
-  value,        // job, rank (-1 for all), key, and text or number: answers `lookup` and `minimum`
-  count,        // read the NICs' counters
-  route,        // to a relay: peers, key: the secret, number: how many seconds it tries to reach them
+  value,        // job, rank (-1 for all), key, and text or number; the reply to `lookup` or `minimum`
+  count,        // no fields; asks the agent to read the NICs' counters
+  route,        // sent to a relay. peers; key: the secret; number: seconds to keep trying to reach the peers
   // From an agent.
   hello,        // number: the protocol version
   pong,
   facts,        // facts, or failure
   counters,     // counters
-  started,      // job, rank, number: its process id
+  started,      // job, rank, number: the rank's process id
   log,          // job, rank, text: whole lines
-  exit,         // job, rank, number: its status, or 128 plus a signal; text: the same in words
-  // From a rank, with the job and rank that its agent adds.
-  publish,      // key, text
+  exit,         // job, rank, number: the exit status, or 128 plus the signal; text: the same in words
+  // From a rank. Its agent fills in job and rank.
+  publish,      // key, text: stores a value for other ranks to look up
   lookup,       // key
-  minimum,      // key, number
+  minimum,      // key, number: asks for the lowest number that any rank gives for this key
   identity,
-  reduced,      // number
+  reduced,      // number: the largest size that the rank will measure, when that is less than was asked for
   link,
   measurement,
   failure,
   done,
   // From the channel itself.
-  lost,         // text: why
+  lost,         // text: why the connection was lost
 };
 // clang-format on
 constexpr std::array<std::string_view, 24> spellings(Kind) {
@@ -57,14 +58,14 @@ struct RankLaunch {
   RankSpec spec;
   Env env;
   std::vector<std::string> unset_env;  // patterns, removed before `env` is added
-  std::vector<std::string> program;    // runs in place of our rank, and all that it prints is its log
+  std::vector<std::string> program;    // a command to run instead of a built-in rank; its output is the rank's log
   FABRICGATE_FIELDS(spec, env, unset_env, program)
 };
 
-// An agent that listens.
+// An agent that waits for a TCP connection from the relay.
 struct Peer {
   std::string name;
-  std::vector<std::string> addresses;  // or host names; each is tried
+  std::vector<std::string> addresses;  // IP addresses or host names; each is tried
   int port = 0;
   FABRICGATE_FIELDS(name, addresses, port)
 };
@@ -89,17 +90,17 @@ struct Message {
                     measurement, failure)
 };
 
-// With its newline.
+// Encodes a message as one line, including the newline.
 std::string to_line(const Message& message);
-// Through a relay, each line goes with the index of its peer.
+// Prefixes a line with a peer's index, as in "@3 ". Every line that passes through a relay has this prefix.
 std::string address_line(std::size_t peer, std::string_view line);
-// Takes the address off the line. Null if it has none.
+// Removes that prefix from the line, and returns the peer's index. Null if the line has no prefix.
 std::optional<std::size_t> take_address(std::string_view& line);
 
-// What `fabricgate-agent listen` prints once it does, followed by its port, its host name and Slurm's name for it.
+// `fabricgate-agent listen` prints this when it is ready, followed by its port, host name and Slurm node name.
 inline constexpr std::string_view listening_mark = "@fabricgate-listening ";
 
-// Null for a line that is no message, such as a login banner.
+// Null for a line that is not a message, such as a login banner.
 std::optional<Message> from_line(std::string_view line);
 
 }  // namespace fabricgate::inline model

@@ -1,27 +1,28 @@
-// What a rank is told, and what it tells.
+// The instructions that a rank receives, and the results that it reports.
 #pragma once
 
 #include "fabricgate/detection.hpp"
 
 namespace fabricgate::inline model {
 
-enum class Engine { nccl, host, plugin };  // the last is a plugin's own benchmark
+enum class Engine { nccl, host, plugin };  // `plugin` means a plugin's own benchmark
 constexpr std::array<std::string_view, 3> spellings(Engine) {
   return {"nccl", "host", "plugin"};
 }
 
+// The buffer sizes to measure, and how many times.
 struct Sweep {
-  std::uint64_t min_bytes = 1024;  // whole floats, as is max_bytes
+  std::uint64_t min_bytes = 1024;  // both limits are multiples of sizeof(float)
   std::uint64_t max_bytes = 1024;
   int factor = 2;
   int warmup = 5;
   int iterations = 20;
-  // Above zero, a size that is too slow for this many seconds gets fewer iterations, down to one.
+  // A time limit for each size, or 0 for none. A size that would take longer runs fewer iterations, but at least one.
   double seconds_per_size = 0;
   FABRICGATE_FIELDS(min_bytes, max_bytes, factor, warmup, iterations, seconds_per_size)
 };
 
-// The sizes that the steps reach, up to the lower of the sweep's end and `limit`.
+// The sizes from min_bytes upwards, each `factor` times the one before. None is above max_bytes or `limit`.
 std::vector<std::uint64_t> sweep_sizes(const Sweep& sweep, std::uint64_t limit = UINT64_MAX);
 
 struct RankSpec {
@@ -32,9 +33,9 @@ struct RankSpec {
   int local_ranks = 1;
   Sweep sweep;
   double hang_seconds = 300;  // the longest that a rank waits with no progress
-  std::string provider;       // the host engine's
-  std::vector<Nic> nics;      // the host engine runs a ring on each; every rank has equally many
-  std::string secret;         // a peer that does not show it is turned away
+  std::string provider;       // the libfabric provider, for the host engine
+  std::vector<Nic> nics;      // the host engine runs one ring on each NIC; all ranks have the same number
+  std::string secret;         // the host engine rejects a peer that does not send this
   FABRICGATE_FIELDS(engine, rank, ranks, local_rank, local_ranks, sweep, hang_seconds, provider, nics, secret)
 };
 
@@ -42,12 +43,12 @@ struct RankSpec {
 struct Identity {
   int device = 0;
   std::string bus_id;   // as in 0000:1b:00
-  std::string name;     // the GPU's, or "host memory"
+  std::string name;     // the GPU's model, or "host memory"
   std::string library;  // as in "NCCL 2.28.9" or "libfabric 1.17"
   FABRICGATE_FIELDS(device, bus_id, name, library)
 };
 
-// One end of a connection of the host engine, as libfabric reports it once it is open.
+// One end of a connection of the host engine, as libfabric describes it after connecting.
 struct HostLink {
   int peer = 0;
   bool sends = false;
@@ -58,13 +59,13 @@ struct HostLink {
 };
 
 struct Timing {
-  double time_us = 0;  // for one operation
-  std::uint64_t wrong = 0;
-  int iterations = 1;  // that were timed, at least
+  double time_us = 0;       // for one operation
+  std::uint64_t wrong = 0;  // how many values in the result were wrong
+  int iterations = 1;       // at least this many operations were timed
   FABRICGATE_FIELDS(time_us, wrong, iterations)
 };
 
-// One rank's view of one size.
+// What one rank measured at one buffer size.
 struct Measurement {
   std::uint64_t bytes = 0;
   Timing out_of_place;

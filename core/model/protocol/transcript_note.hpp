@@ -1,4 +1,5 @@
-// A transcript is laid out as nccl-tests prints a run. What that layout has no place for stands in notes.
+// A run's transcript uses the output format of nccl-tests. Anything that does not fit that format is written as a note:
+// a comment line that holds JSON.
 #pragma once
 
 #include "model/protocol/rank.hpp"
@@ -22,7 +23,7 @@ struct LinkNote {
   FABRICGATE_FIELDS(rank, link)
 };
 
-// One of the three.
+// A note sets exactly one of these fields.
 struct TranscriptNote {
   std::optional<RunHeading> run;
   std::optional<LinkNote> connection;
@@ -31,7 +32,7 @@ struct TranscriptNote {
 };
 
 std::string to_line(const TranscriptNote& note);
-// `json` is what follows the mark.
+// `json` is the rest of the line after note_mark. Null if it is not a valid note.
 std::optional<TranscriptNote> parse_note(std::string_view json);
 
 }  // namespace fabricgate::inline model
