@@ -765,6 +765,9 @@ findings:
       A plugin's benchmark does not show how many ranks ran, so busbw is only known to be 1 to 2 times size / time. A
       floor in that range is inconclusive.
     remedy: Give their number with --ranks-per-node.
+  setup.gpu-vendor:
+    means: The check runs NCCL, which needs NVIDIA GPUs, but some nodes have another vendor's. No node is at fault.
+    remedy: Use --engine host to test the network without the GPUs, or leave those nodes out.
   setup.listen:
     means: An agent could not listen on its port, has no proper secret, or was reached by no core.
     remedy: Check that the port is free, and that the nodes can reach each other over TCP.
