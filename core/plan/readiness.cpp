@@ -1,9 +1,15 @@
 #include "plan/readiness.hpp"
 
+#include <set>
 #include <utility>
 
+#include <fmt/format.h>
+
+#include "base/error.hpp"
 #include "base/finding_id.hpp"
+#include "base/host_list.hpp"
 #include "base/units.hpp"
+#include "fabricgate/pci.hpp"
 #include "fabricgate/text.hpp"
 #include "plan/requirements.hpp"
 
@@ -12,6 +18,19 @@ namespace {
 
 std::size_t visible_gpus(const NodeFacts& node) {
   return node.cuda ? node.cuda->devices.size() : 0;
+}
+
+// The name of the vendor of the node's GPUs, if NCCL can use none of them. A GPU with no PCI entry counts as NVIDIA's,
+// because only the NVIDIA driver's files can reveal such a GPU.
+std::optional<std::string> unsupported_gpu_vendor(const NodeFacts& node) {
+  if (visible_gpus(node) != 0) return std::nullopt;
+  std::optional<std::string> vendor;
+  for (const std::string& address : node.gpus) {
+    const PciDevice* gpu = pci::find(node, address);
+    if (gpu == nullptr || gpu->vendor == pci::nvidia) return std::nullopt;
+    vendor = gpu->vendor == pci::amd ? "AMD" : fmt::format("PCI vendor {:04x}", gpu->vendor);
+  }
+  return vendor;
 }
 
 // Reports each node whose count differs from the most common count: an error if it is lower, a warning if it is higher.
@@ -108,7 +127,24 @@ bool has_gpu(const NodeFacts& node) {
   return !node.gpus.empty() || visible_gpus(node) != 0;
 }
 
+void require_supported_gpus(const std::vector<NodeFacts>& nodes) {
+  std::set<std::string> vendors;
+  std::vector<std::string> hosts;
+  for (const NodeFacts& node : nodes) {
+    const auto vendor = unsupported_gpu_vendor(node);
+    if (!vendor) continue;
+    vendors.insert(*vendor);
+    if (!node.host.empty()) hosts.push_back(node.host);
+  }
+  if (vendors.empty()) return;
+  throw Error("setup.gpu-vendor"_id,
+              "unsupported GPU vendor: the GPUs" + (hosts.empty() ? "" : " of " + fold_hosts(hosts)) + " are from " +
+                  join(vendors, " and ") + ", but the nccl engine runs only on NVIDIA GPUs",
+              "Use --engine host to test the network without the GPUs, or leave those nodes out.");
+}
+
 std::vector<Finding> find_missing_gpus(const std::vector<NodeFacts>& nodes) {
+  require_supported_gpus(nodes);
   std::vector<Finding> findings;
   for (const NodeFacts& node : nodes) {
     if (visible_gpus(node) != 0) continue;

@@ -7,7 +7,12 @@ namespace fabricgate::plan {
 
 bool has_gpu(const NodeFacts& node);
 
-// One error for each node on which CUDA sees no GPU. A single such node stops NCCL from running.
+// Throws Error "setup.gpu-vendor" if a node has GPUs but none from NVIDIA. Such a node may be healthy, so the error
+// blames no node.
+void require_supported_gpus(const std::vector<NodeFacts>& nodes);
+
+// One error for each node on which CUDA sees no GPU. A single such node stops NCCL from running. Calls
+// require_supported_gpus first, so that another vendor's GPUs are not reported as a broken driver.
 std::vector<Finding> find_missing_gpus(const std::vector<NodeFacts>& nodes);
 
 // Reports the nodes whose GPUs fall short of the recipe, of their platform, or of most other nodes. With `uses_gpus`,
