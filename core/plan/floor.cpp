@@ -1,11 +1,13 @@
 #include "plan/floor.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include <fmt/format.h>
 
 #include "base/units.hpp"
 #include "fabricgate/pci.hpp"
+#include "fabricgate/text.hpp"
 
 namespace fabricgate::plan {
 namespace {
@@ -59,8 +61,12 @@ Derivation within_domain(const JobShape& shape, const References& references) {
                                       shape.ring_only ? " under Ring" : "")};
       });
   if (!stage) {
-    return {.why_none = fmt::format("no figure is published for {} x {} with no network between them", gpus,
-                                    shape.nodes.front()->cuda->devices.front().name)};
+    std::set<std::string> models;
+    for (const NodeFacts* node : shape.nodes) {
+      for (const CudaDevice& device : node->cuda->devices) models.insert(device.name);
+    }
+    return {.why_none = fmt::format("there is no published speed for {} x {} on one node or in one NVLink domain", gpus,
+                                    join(models, " or "))};
   }
   return {.floor = Floor{.gbs = derived_share * stage->gbs,
                          .origin = FloorOrigin::derived,

@@ -100,6 +100,32 @@ TEST_CASE("the order of the nodes does not matter") {
   }
 }
 
+TEST_CASE("a mix of PCIe and SXM GPUs gets the PCIe floor in either order") {
+  Cluster cluster("NVIDIA H100 80GB HBM3", 8, {3200, 3200});
+  const std::size_t pcie_node = GENERATE(0U, 1U);
+  cluster.nodes[pcie_node].cuda->devices.assign(8, {"NVIDIA H100 PCIe", "gpu"});
+  CHECK(cluster.derive(8).floor->gbs == Approx(0.8 * 0.15 * 31.508).epsilon(0.001));
+}
+
+TEST_CASE("the reason for having no floor names every GPU model, in either order") {
+  Cluster cluster("Voodoo 2", 4, {3200, 3200});
+  const std::size_t other_node = GENERATE(0U, 1U);
+  cluster.nodes[other_node].cuda->devices.assign(4, {"Riva TNT", "gpu"});
+  CHECK_THAT(cluster.derive(4, "nvls", true).why_none, Mentions("8 x Riva TNT or Voodoo 2"));
+}
+
+TEST_CASE("the floor uses the encoding of each PCIe generation") {
+  const auto floor_at = [](double gts) {
+    Cluster cluster("NVIDIA L40S", 1, {3200, 3200});
+    for (NodeFacts& node : cluster.nodes) node.pci[0].max_link_gts = gts;
+    return cluster.derive(1).floor->gbs;
+  };
+  const double share_of_x16 = 0.8 * 0.45 * 16 / 8;
+  CHECK(floor_at(5) == Approx(share_of_x16 * 5 * 8 / 10));
+  CHECK(floor_at(32) == Approx(share_of_x16 * 32 * 128 / 130));
+  CHECK(floor_at(64) == Approx(share_of_x16 * 64 * 242 / 256));
+}
+
 TEST_CASE("an unknown GPU or PCIe link removes its cap, and not the floor") {
   CHECK(Cluster("Voodoo 2", 8, {3200, 3200}).derive(8).floor->gbs == Approx(320));
   Cluster cluster("NVIDIA L4", 1, {100, 100});
