@@ -1,1 +1,2 @@
 fabricgate_unit_tests(plan fg_core)
+add_dependencies(plan_tests plugins)
