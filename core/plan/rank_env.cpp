@@ -66,7 +66,7 @@ class Layers {
     const Settings& settings = request_.settings;
     for (const auto& [name, value] : settings.env) {
       result_.env[name] = value;
-      // A variable with no origin was added by `localize`, which sets NCCL_ALGO so that all pairs use one algorithm.
+      // A variable with no origin was added by `localize` or `sweep`, and not by the user.
       const std::string origin = value_of(settings.env_origins, name);
       result_.origins[name] = origin.empty() ? "the search" : origin;
     }
