@@ -76,20 +76,20 @@ Exit exit_of(int status) {
 }  // namespace
 
 std::string find_program(const std::string& name) {
-  const auto runs = [](const std::string& path) {
+  const auto is_executable = [](const std::string& path) {
     std::error_code ignored;
     return access(path.c_str(), X_OK) == 0 && !std::filesystem::is_directory(path, ignored);
   };
-  if (contains(name, "/")) return runs(name) ? name : "";
+  if (contains(name, "/")) return is_executable(name) ? name : "";
   for (const std::string& folder : split(environment_value("PATH") + ":/usr/bin:/bin", ":")) {
-    if (runs(folder + "/" + name)) return folder + "/" + name;
+    if (is_executable(folder + "/" + name)) return folder + "/" + name;
   }
   return "";
 }
 
 Child::Child(Loop& loop, const Command& command, Handlers handlers, int parent_death_signal) {
   const std::string program = find_program(command.arguments.at(0));
-  if (program.empty()) throw cannot_start(command.arguments[0], "there is no such program");
+  if (program.empty()) throw cannot_start(command.arguments[0], "no executable file of that name was found");
   std::vector<std::string> entries = environment_of(command);
   std::vector<char*> environment(entries.size() + 1);
   std::ranges::transform(entries, environment.begin(), [](std::string& entry) { return entry.data(); });

@@ -9,24 +9,24 @@
 namespace fabricgate::inline base {
 
 struct Command {
-  std::vector<std::string> arguments;  // the first is looked up on PATH; no shell reads any of them
+  std::vector<std::string> arguments;  // the first is the program, looked up on PATH; no shell is involved
   Env env;
-  std::vector<std::string> unset_env;  // patterns, removed from the inherited environment before `env` is added
+  std::vector<std::string> unset_env;  // patterns for the inherited variables to remove before `env` is added
 };
 
 struct Exit {
-  int status = 0;  // 128 plus the signal, if one ended it
-  std::string words;
+  int status = 0;     // the exit status, or 128 plus the signal number if a signal ended the process
+  std::string words;  // for messages, as in "exited with status 1"
 };
 
-// A child process on three pipes. It leads its own process group, so Ctrl-C reaches only its parent, who ends it in
-// good order. If the parent dies, it gets `parent_death_signal`.
+// A child process with pipes for its standard input, output and error. It has its own process group, so Ctrl-C reaches
+// only the parent, which can then stop it cleanly. If the parent dies, the child gets `parent_death_signal`.
 class Child {
  public:
   struct Handlers {
     Stream::LineHandler on_output;
     Stream::LineHandler on_error;
-    std::function<void(const Exit&)> on_exit;  // after its last line
+    std::function<void(const Exit&)> on_exit;  // called after the last line of output has been delivered
   };
 
   // Throws Error "setup.program".
@@ -36,7 +36,7 @@ class Child {
   Stream& input() { return *input_; }
   int process() const { return process_; }
   bool running() const { return running_; }
-  // To the whole group.
+  // Sends the signal to the child's whole process group.
   void signal(int number) const;
 
  private:
@@ -48,7 +48,7 @@ class Child {
   Subscription exit_;
 };
 
-// Empty if there is no such program.
+// Returns the program's path, or an empty string if it is not found.
 std::string find_program(const std::string& name);
 
 }  // namespace fabricgate::inline base

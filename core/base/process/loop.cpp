@@ -23,7 +23,8 @@ struct Waiter {
   Loop::Callback callback;
 };
 
-// A completion may already be queued when its subscription is dropped, so it holds the waiter weakly.
+// The subscription may be destroyed while its completion handler is already queued, so the handler holds only a weak
+// pointer.
 template <class Source>
 auto completion(const std::shared_ptr<Waiter<Source>>& waiter) {
   return [weak = std::weak_ptr(waiter)](const boost::system::error_code& error) {

@@ -1,4 +1,4 @@
-// One thread's event loop. It keeps Boost.Asio, which is slow to compile, out of every other file.
+// A single-threaded event loop. It wraps Boost.Asio, which is slow to compile, so that no other file includes Asio.
 #pragma once
 
 #include <chrono>
@@ -13,7 +13,7 @@ inline Clock::time_point from_now(double seconds) {
   return Clock::now() + std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(seconds));
 }
 
-// While it is kept, its callback may run.
+// Keeps a callback registered. Destroying the subscription cancels the callback.
 using Subscription = std::shared_ptr<void>;
 
 class Loop {
@@ -23,16 +23,16 @@ class Loop {
   Loop();
   ~Loop();
 
-  // Runs callbacks until `done` holds, which gives true, or the deadline passes.
+  // Runs callbacks until `done` returns true or the deadline passes. Returns false if the deadline came first.
   bool run_until(const std::function<bool()>& done, Clock::time_point deadline = Clock::time_point::max());
 
-  // Once.
+  // Each of these three calls its callback once.
   [[nodiscard]] Subscription after(double seconds, Callback callback);
   [[nodiscard]] Subscription when_readable(int descriptor, Callback callback);
   [[nodiscard]] Subscription when_writable(int descriptor, Callback callback);
-  // Once, with the status that waitpid gives.
+  // Calls the callback once, with the status from waitpid.
   [[nodiscard]] Subscription on_exit(int process, std::function<void(int)> callback);
-  // Each time.
+  // Calls the callback each time the signal arrives.
   [[nodiscard]] Subscription on_signal(int signal, Callback callback);
 
   // Call this before closing a descriptor that was waited on.

@@ -33,7 +33,7 @@ Stream::Progress Stream::read_some() {
   return Progress::more;
 }
 
-// One block a turn, so that a talkative peer starves neither the others nor the timers.
+// Reads one block per turn of the loop, so that a busy stream cannot starve other streams or timers.
 void Stream::keep_reading() {
   const Progress progress = read_some();
   if (descriptor_ < 0) return;
@@ -48,7 +48,7 @@ void Stream::keep_reading() {
 }
 
 void Stream::drain() {
-  // The bound is for a grandchild that still writes; it is far more than a pipe holds.
+  // A grandchild process may keep writing forever, so stop after 64 blocks, which is far more than a pipe holds.
   for (int blocks = 0; blocks < 64 && descriptor_ >= 0 && read_some() == Progress::more;) ++blocks;
   if (descriptor_ >= 0 && !incoming_.empty()) on_line_(std::exchange(incoming_, {}));
   close();

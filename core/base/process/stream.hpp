@@ -7,8 +7,8 @@
 
 namespace fabricgate::inline base {
 
-// Lines in and bytes out, over a pipe or a socket that it owns. It never blocks. A callback may close the stream,
-// but must not destroy it.
+// Reads lines from, and writes bytes to, a pipe or socket without blocking. The stream owns the descriptor. A callback
+// may close the stream, but must not destroy it.
 class Stream {
  public:
   using LineHandler = std::function<void(std::string_view)>;
@@ -20,12 +20,12 @@ class Stream {
   Stream& operator=(const Stream&) = delete;
 
   void read_lines(LineHandler on_line, Loop::Callback on_end = {});
-  // A longer line is delivered in pieces.
+  // A line longer than `bytes` is delivered in pieces.
   void limit_lines(std::size_t bytes) { longest_line_ = bytes; }
-  // Delivers what has arrived, a last unfinished line too, and closes.
+  // Delivers all input that has arrived, including an unfinished last line, and then closes the stream.
   void drain();
 
-  // What cannot be written, because the other end has gone, is dropped.
+  // Drops the bytes if the other end has closed.
   void write(std::string_view bytes);
   void close_when_written();
 

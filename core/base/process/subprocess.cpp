@@ -16,7 +16,7 @@ Subprocess::Subprocess(Loop& loop, const Command& command, std::string_view inpu
              SIGKILL) {
   child_.input().write(input);
   child_.input().close_when_written();
-  // A process that is stuck in a driver may outlive even SIGKILL, so its exit is not awaited.
+  // Do not wait for the exit: a process that is stuck in a driver can survive even SIGKILL.
   limit_ = loop.after(seconds, [this, seconds] {
     child_.signal(SIGKILL);
     end({128 + SIGKILL, "did not end within " + format_figure(seconds) + " s"});

@@ -4,7 +4,7 @@
 
 namespace fabricgate::inline base {
 
-// A short command that is given its input, and whose whole output is wanted within a time limit.
+// Runs a short command: writes `input` to it, collects all its output, and kills it at the time limit.
 class Subprocess {
  public:
   struct Outcome {
