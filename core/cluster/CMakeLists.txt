@@ -1,4 +1,4 @@
-# The agent coordinates a job by itself in a rendered workload.
+# The agent links fleet too, because in a rendered Job the first agent coordinates the run without the core.
 fabricgate_part(fleet AGENT)
 fabricgate_part(kubernetes)
 fabricgate_part(launchers)

@@ -14,13 +14,15 @@ bool is_symptom(const std::string& id) {
   return id == "rank.hang"_id || id == "rank.peer-lost"_id || id == "rank.stopped"_id;
 }
 
-// A communication error surfaces on healthy ranks too; these cannot come from a peer.
+// True for failures that can only start on the rank's own node. A communication error is not one of them, because
+// healthy ranks see it too.
 bool is_local(const std::string& id) {
   return id.starts_with("gpu.") || id.starts_with("library.") || id.starts_with("host.no-") || id == "host.register"_id;
 }
 
-// A failure to start NCCL points at its hosts, unless most have it. Rank 0 takes some steps for all, such as making
-// NCCL's id, so its failure alone points at no host.
+// Whether to blame the hosts on which NCCL failed to initialise. They are not blamed if most hosts failed, or if some
+// rank has a local failure. Nor is rank 0's host blamed when only rank 0 failed, because that rank does some steps for
+// the whole job, such as creating NCCL's unique id.
 bool init_failure_is_local(const JobRecord& record) {
   std::set<std::string> all;
   std::set<std::string> failed;
@@ -36,8 +38,8 @@ bool init_failure_is_local(const JobRecord& record) {
   return beyond_rank_zero && 2 * failed.size() <= all.size();
 }
 
-// The ranks that met the same fate, and the first one's words for it.
-struct Group {
+// Ranks that failed in the same way, with the finding of the first one.
+struct RankGroup {
   Finding finding;
   std::vector<int> ranks;
   std::vector<std::string> hosts;
@@ -47,26 +49,28 @@ struct Group {
   }
 };
 
-void enrol(std::vector<Group>& groups, const Finding& finding, const JobRecord& record, std::size_t rank) {
-  auto group = std::ranges::find_if(
-      groups, [&](const Group& other) { return other.finding.id == finding.id && other.finding.node == finding.node; });
+void add_to_group(std::vector<RankGroup>& groups, const Finding& finding, const JobRecord& record, std::size_t rank) {
+  auto group = std::ranges::find_if(groups, [&](const RankGroup& other) {
+    return other.finding.id == finding.id && other.finding.node == finding.node;
+  });
   if (group == groups.end()) group = groups.insert(group, {.finding = finding});
   group->ranks.push_back(static_cast<int>(rank));
   group->hosts.push_back(record.ranks[rank].host);
 }
 
-Finding death(const RankRecord& rank) {
+Finding rank_died(const RankRecord& rank) {
   return {.id = "rank.died"_id, .node = rank.host, .message = "the process " + rank.exit_words};
 }
 
-Finding stall(const JobRecord& record, const Group& silent) {
+Finding job_stalled(const JobRecord& record, const RankGroup& silent) {
   const bool timed_out = record.ending == JobRecord::Ending::timeout;
-  Finding finding{.id = timed_out ? "run.timeout"_id : "rank.hang"_id,
-                  .message = timed_out ? "the run did not finish before its timeout" : "the all-reduce stopped moving",
-                  .remedy = "Check the links, and each rank's last log lines."};
+  Finding finding{
+      .id = timed_out ? "run.timeout"_id : "rank.hang"_id,
+      .message = timed_out ? "the run did not finish before its timeout" : "the all-reduce stopped making progress",
+      .remedy = "Check the links, and each rank's last log lines."};
   if (timed_out) finding.remedy += " If it was only slow, raise --timeout or lower --max-bytes.";
   if (!silent.ranks.empty() && silent.ranks.size() < record.ranks.size()) {
-    finding.message += "; " + silent.who() + " did not respond when stopped, and the others did";
+    finding.message += "; " + silent.who() + " did not respond to the request to stop, but the other ranks did";
     if (std::set(silent.hosts.begin(), silent.hosts.end()).size() == 1) finding.node = silent.hosts.front();
   }
   return finding;
@@ -76,34 +80,34 @@ Finding stall(const JobRecord& record, const Group& silent) {
 
 std::vector<Finding> find_causes(const JobRecord& record) {
   if (record.ending == JobRecord::Ending::interruption) return {interruption()};
-  std::vector<Group> causes;
-  std::vector<Group> symptoms;
-  Group silent;
+  std::vector<RankGroup> causes;
+  std::vector<RankGroup> symptoms;
+  RankGroup silent;
   for (std::size_t index = 0; index < record.ranks.size(); ++index) {
     const RankRecord& rank = record.ranks[index];
     if (rank.done || rank.failure) continue;
     if (!rank.loss.empty()) {
-      enrol(causes, lost_node(rank.host, rank.loss), record, index);
+      add_to_group(causes, lost_node(rank.host, rank.loss), record, index);
     } else if (rank.ended_by_itself) {
-      enrol(causes, death(rank), record, index);
+      add_to_group(causes, rank_died(rank), record, index);
     } else {
       silent.ranks.push_back(static_cast<int>(index));
       silent.hosts.push_back(rank.host);
     }
   }
-  const bool someone_vanished = !causes.empty();
-  const bool init_points_at_hosts = !someone_vanished && init_failure_is_local(record);
+  const bool rank_vanished = !causes.empty();
+  const bool init_points_at_hosts = !rank_vanished && init_failure_is_local(record);
   for (const std::size_t index : record.failure_order) {
     Finding failure = *record.ranks[index].failure;
     if (failure.id == "rank.stopped"_id) continue;
     if (is_local(failure.id) || (init_points_at_hosts && failure.id == "nccl.init"_id))
       failure.node = record.ranks[index].host;
-    const bool follows = is_symptom(failure.id) || (someone_vanished && !failure.node);
-    enrol(follows ? symptoms : causes, failure, record, index);
+    const bool follows = is_symptom(failure.id) || (rank_vanished && !failure.node);
+    add_to_group(follows ? symptoms : causes, failure, record, index);
   }
 
   std::vector<Finding> findings;
-  for (Group& cause : causes) {
+  for (RankGroup& cause : causes) {
     if (!cause.finding.id.starts_with("node.")) cause.finding.message = cause.who() + ": " + cause.finding.message;
     findings.push_back(cause.finding);
   }
@@ -114,8 +118,8 @@ std::vector<Finding> find_causes(const JobRecord& record) {
                         .remedy = "Check the links and switches between the nodes."});
   }
   const bool unfinished = !std::ranges::all_of(record.ranks, &RankRecord::done);
-  if (findings.empty() && unfinished) findings.push_back(stall(record, silent));
-  for (const Group& symptom : symptoms) {
+  if (findings.empty() && unfinished) findings.push_back(job_stalled(record, silent));
+  for (const RankGroup& symptom : symptoms) {
     findings.front().consequences.push_back(symptom.who() + ": " + symptom.finding.message);
   }
   return findings;
@@ -125,7 +129,9 @@ Finding lost_node(const std::string& node, const std::string& reason) {
   if (reason == Fleet::behind_lost_relay) {
     return {.id = "node.cut-off"_id,
             .severity = Severity::info,
-            .message = "the other nodes were reached through the one that was lost, and are not at fault"};
+            .message =
+                "the lost node relayed messages for the other nodes, so contact with them was lost too. They are not "
+                "at fault"};
   }
   return {.id = "node.lost"_id,
           .node = node,

@@ -4,8 +4,8 @@
 
 namespace fabricgate::cluster {
 
-// Why a job did not finish. When one rank fails they all do, so most are witnesses, and a collector's node is not
-// named.
+// Explains why a job did not finish. When one rank fails, the others fail too, so most failures are only symptoms. A
+// node is never blamed for a symptom.
 std::vector<Finding> find_causes(const JobRecord& record);
 
 Finding lost_node(const std::string& node, const std::string& reason);

@@ -9,8 +9,9 @@
 namespace fabricgate::cluster {
 namespace {
 
-// A collector may report before the culprit's exit arrives, so the others get a moment before they are stopped.
-constexpr double testimony_seconds = 0.5;
+// A healthy rank may report an error before we learn that the faulty rank has exited. So after the first failure,
+// collect reports for a moment before stopping the ranks.
+constexpr double failure_grace_seconds = 0.5;
 constexpr double stopping_seconds = 5;
 
 class Coordinator {
@@ -36,7 +37,7 @@ class Coordinator {
     }
   }
 
-  void mind_the_time() {
+  void check_deadline() {
     const bool late = Clock::now() >= deadline_;
     if (stopping_) {
       given_up_ = late;
@@ -66,7 +67,7 @@ class Coordinator {
       if (index == 0 && listener_.on_size_measured) listener_.on_size_measured(message.measurement->bytes);
     }
     if (message.failure) {
-      // Once ranks are being stopped, those that are slower to stop see their peers go.
+      // While ranks are being stopped, the slower ones see their peers disappear. Those errors are not real failures.
       rank.failure =
           stopping_ && message.failure->id != "rank.hang"_id ? Finding{.id = "rank.stopped"_id} : message.failure;
       record_.failure_order.push_back(index);
@@ -102,7 +103,7 @@ class Coordinator {
     Vote& vote = votes_[message.key];
     vote.least = std::min(vote.least, message.number);
     if (++vote.voters < job_.ranks.size()) return;
-    tell_all({.kind = Kind::value, .job = id_, .rank = -1, .key = message.key, .number = vote.least});
+    send_to_all({.kind = Kind::value, .job = id_, .rank = -1, .key = message.key, .number = vote.least});
     votes_.erase(message.key);
   }
 
@@ -118,17 +119,17 @@ class Coordinator {
   void fail() {
     if (failed_ || stopping_) return;
     failed_ = true;
-    deadline_ = std::min(deadline_, from_now(testimony_seconds));
+    deadline_ = std::min(deadline_, from_now(failure_grace_seconds));
   }
 
   void stop() {
     if (!failed_) record_.ending = fleet_.interrupted() ? JobRecord::Ending::interruption : JobRecord::Ending::timeout;
     stopping_ = true;
     deadline_ = from_now(stopping_seconds);
-    tell_all({.kind = Kind::stop, .job = id_});
+    send_to_all({.kind = Kind::stop, .job = id_});
   }
 
-  void tell_all(const Message& message) {
+  void send_to_all(const Message& message) {
     for (const auto& entry : launches_) fleet_.send(entry.first, message);
   }
 
@@ -158,7 +159,7 @@ std::vector<JobRecord> run_jobs(Fleet& fleet, const std::vector<ListenedJob>& jo
     coordinator.start();
     active[coordinator.id()] = &coordinator;
   }
-  // Thousands of jobs are looked over only when one is due, and not for every message.
+  // There may be thousands of jobs. Scan them all only when a deadline is due or a node is lost, not for every message.
   for (auto due = Clock::now(); !active.empty();) {
     auto event = Clock::now() < due ? fleet.next(due) : std::nullopt;
     if (event && event->message.kind != Kind::lost) {
@@ -172,12 +173,13 @@ std::vector<JobRecord> run_jobs(Fleet& fleet, const std::vector<ListenedJob>& jo
     due = Clock::time_point::max();
     for (const auto& [id, coordinator] : active) {
       if (event) coordinator->handle(event->node, event->message);
-      if (!coordinator->finished()) coordinator->mind_the_time();
+      if (!coordinator->finished()) coordinator->check_deadline();
       if (!coordinator->finished()) due = std::min(due, coordinator->due());
     }
     std::erase_if(active, [](const auto& entry) { return entry.second->finished(); });
   }
-  // A scheduler signals a job's agents and ranks along with the core, and their ends may be heard first.
+  // A scheduler signals the agents and ranks together with the core, and their exits may arrive before the core's own
+  // signal. Wait briefly for that signal before treating the exits as failures.
   const bool signalled = std::ranges::any_of(coordinators, &Coordinator::failed) && fleet.interrupted_soon();
   std::vector<JobRecord> records;
   for (Coordinator& coordinator : coordinators) {

@@ -10,7 +10,7 @@ struct JobListener {
   std::function<void(std::uint64_t bytes)> on_size_measured;
 };
 
-// Starts a job's ranks, relays what they must tell each other, and ends them all as soon as one fails.
+// Starts a job's ranks, relays the values that they exchange, and stops them all as soon as one fails.
 JobRecord run_job(Fleet& fleet, const Job& job, const JobListener& listener, Clock::time_point deadline);
 
 struct ListenedJob {
@@ -18,7 +18,7 @@ struct ListenedJob {
   JobListener listener;
 };
 
-// The same for jobs that run side by side. One that fails does not end the others.
+// Like `run_job`, for several jobs at once. A job that fails does not stop the others.
 std::vector<JobRecord> run_jobs(Fleet& fleet, const std::vector<ListenedJob>& jobs, Clock::time_point deadline);
 
 }  // namespace fabricgate::cluster

@@ -4,10 +4,11 @@
 
 namespace fabricgate::cluster {
 
-// By node. One that did not answer is absent.
+// Port counters by node. A node that did not answer has no entry.
 using CounterReading = std::map<std::size_t, std::vector<PortCounters>>;
 
-// First waits out the longest cache time in the `earlier` reading, so that no value is older than the call.
+// Reads the nodes' port counters. The kernel caches counters, so this first waits for the longest cache time in the
+// `earlier` reading. That way no value is older than the call.
 CounterReading read_counters(Fleet& fleet, const std::vector<std::size_t>& nodes, const CounterReading& earlier = {});
 
 }  // namespace fabricgate::cluster

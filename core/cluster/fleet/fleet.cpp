@@ -1,6 +1,7 @@
 #include "cluster/fleet/fleet.hpp"
 
 #include <csignal>
+#include <filesystem>
 #include <utility>
 
 #include "base/error.hpp"
@@ -9,14 +10,14 @@
 namespace fabricgate::cluster {
 namespace {
 
-// Silence is counted in pings, not in time, so that a core that was itself held up loses no node. A relay is given up
-// before the nodes behind it, which its silence would otherwise condemn.
+// Timeouts count unanswered pings instead of elapsed time, so that a pause in the core itself loses no node. A relay
+// times out before the nodes behind it, which would otherwise be blamed for the relay's silence.
 constexpr int ping_seconds = 3;
 constexpr int pings_for_channel = 8;
 constexpr int pings_for_node = 10;
 constexpr int pings_for_start = 40;
-constexpr double farewell_seconds = 4;
-constexpr const char* other_release = "its fabricgate-agent is from another release";
+constexpr double shutdown_seconds = 4;
+constexpr const char* other_release = "its fabricgate-agent is from a different release of fabricgate";
 
 std::string silence(int pings) {
   return "it has not answered for " + std::to_string(ping_seconds * pings) + " s";
@@ -32,8 +33,9 @@ Fleet::~Fleet() {
   for (Channel& channel : channels_) channel.child->input().close();
   const auto runs = [](const Channel& channel) { return channel.child->running(); };
   const auto all_ended = [&] { return std::ranges::none_of(channels_, runs); };
-  // A client that was asked to end takes its remote command with it, which one that is killed may not.
-  if (loop_.run_until(all_ended, from_now(farewell_seconds))) return;
+  // Try SIGTERM before SIGKILL. A client such as srun ends its remote command on SIGTERM, but may leave the command
+  // running if it is killed.
+  if (loop_.run_until(all_ended, from_now(shutdown_seconds))) return;
   for (const Channel& channel : channels_) channel.child->signal(SIGTERM);
   loop_.run_until(all_ended, from_now(1));
 }
@@ -61,16 +63,20 @@ void Fleet::open(const Command& command, Bootstrap bootstrap, const std::vector<
   channel.node_count = peers.size();
   channel.route = std::move(route);
   channel.bootstrap = std::move(bootstrap);
-  const auto complain = [&channel](std::string_view line) {
-    if (!trim(line).empty()) channel.last_complaint = trim(line).substr(0, 300);
+  const auto on_error = [&channel](std::string_view line) {
+    if (!trim(line).empty()) channel.last_error = trim(line).substr(0, 300);
   };
-  const auto end = [this, &channel](const Exit& exit) {
-    lose(channel, "its channel " + exit.words + (channel.last_complaint.empty() ? "" : ": " + channel.last_complaint));
+  const std::string program = std::filesystem::path(command.arguments.at(0)).filename().string();
+  const auto on_exit = [this, &channel, program](const Exit& exit) {
+    lose(channel, program + " " + exit.words + (channel.last_error.empty() ? "" : ": " + channel.last_error));
   };
   try {
     channel.child.emplace(
         loop_, command,
-        Child::Handlers{[this, &channel](std::string_view line) { hear(channel, line); }, complain, end}, SIGTERM);
+        Child::Handlers{.on_output = [this, &channel](std::string_view line) { read_line(channel, line); },
+                        .on_error = on_error,
+                        .on_exit = on_exit},
+        SIGTERM);
   } catch (const Error&) {
     channels_.pop_back();
     throw;
@@ -86,9 +92,9 @@ std::size_t Fleet::starting() const {
 void Fleet::send(std::size_t index, const Message& message) {
   Node& node = nodes_[index];
   if (!node.loss.empty()) return;
-  node.held +=
+  node.queued +=
       node.channel->route ? address_line(index - node.channel->first_node, to_line(message)) : to_line(message);
-  if (node.greeted) node.channel->child->input().write(std::exchange(node.held, {}));
+  if (node.greeted) node.channel->child->input().write(std::exchange(node.queued, {}));
 }
 
 std::optional<Fleet::Event> Fleet::next(Clock::time_point deadline) {
@@ -99,7 +105,7 @@ std::optional<Fleet::Event> Fleet::next(Clock::time_point deadline) {
   return event;
 }
 
-void Fleet::hear(Channel& channel, std::string_view line) try {
+void Fleet::read_line(Channel& channel, std::string_view line) try {
   const auto peer = channel.route ? take_address(line) : 0;
   auto message = from_line(line);
   if (!message) {
@@ -124,7 +130,7 @@ void Fleet::receive(std::size_t index, Message message) {
   if (message.kind == Kind::hello) {
     if (message.number != protocol_version) return lose(index, other_release);
     node.greeted = true;
-    node.channel->child->input().write(std::exchange(node.held, {}));
+    node.channel->child->input().write(std::exchange(node.queued, {}));
   } else if (message.kind != Kind::pong) {
     events_.push_back({index, std::move(message)});
   }

@@ -7,28 +7,29 @@
 
 namespace fabricgate::cluster {
 
-// The core's channels to its agents. Destroying it ends them, and their ranks.
+// The core's connections to its agents. Destroying the fleet ends the agents and their ranks.
 class Fleet {
  public:
   struct Event {
     std::size_t node = 0;
-    Message message;  // after one of Kind::lost, that node says no more
+    Message message;  // Kind::lost is the last message from a node
   };
 
-  // Answers a line that the command prints before its agent runs, with bytes for its input. It may throw Error.
+  // Called with each line that the command prints before its agent starts. Returns the bytes to write to the command's
+  // standard input. May throw Error.
   using Bootstrap = std::function<std::string(std::string_view line)>;
 
-  // The loss of each node but the first when their relay is lost.
+  // When a relay is lost, this is the `loss` of every node behind it except the first, which ran the relay.
   static constexpr const char* behind_lost_relay = "its relay was lost";
 
   explicit Fleet(Loop& loop);
   ~Fleet();
 
-  // Adds a node whose agent is on the command's standard input and output.
+  // Runs the command, and adds a node whose agent uses the command's standard input and output.
   void add(const std::string& name, const Command& command, Bootstrap bootstrap = {});
 
-  // Adds nodes whose agents listen on TCP, reached through one `fabricgate-agent relay` on the command's standard input
-  // and output. The relay must be on the first of them.
+  // Adds nodes whose agents listen on TCP. The command must run `fabricgate-agent relay` on the first peer, and all
+  // messages go through its standard input and output.
   void add_relay(const Command& command, const std::vector<Peer>& peers, const std::string& secret,
                  double connect_seconds = 20, Bootstrap bootstrap = {});
 
@@ -37,20 +38,20 @@ class Fleet {
 
   std::size_t size() const { return nodes_.size(); }
   const std::string& name(std::size_t node) const { return nodes_[node].name; }
-  // Why the node was lost; empty while it is not.
+  // Why the node was lost. Empty if it is not lost.
   const std::string& loss(std::size_t node) const { return nodes_[node].loss; }
-  // How many commands have neither brought up their agent nor failed.
+  // How many commands are still starting: their agent has not answered yet, and they have not failed.
   std::size_t starting() const;
 
-  // It waits for the node's agent, if that is not up yet.
+  // If the node's agent is not up yet, the message is queued until it is.
   void send(std::size_t node, const Message& message);
-  // Null at the deadline, and once for an interruption.
+  // Waits for the next event. Returns null at the deadline, and also once after each call to `interrupt`.
   std::optional<Event> next(Clock::time_point deadline);
 
   // Safe to call from a Loop callback.
   void interrupt() { interrupted_ = wake_ = true; }
   bool interrupted() const { return interrupted_; }
-  // Gives a signal that is on its way a moment to arrive.
+  // Like `interrupted`, but first waits a moment for a signal that may be about to arrive.
   bool interrupted_soon() {
     return loop_.run_until([this] { return interrupted_; }, from_now(0.2));
   }
@@ -60,26 +61,26 @@ class Fleet {
   struct Channel {
     std::size_t first_node = 0;
     std::size_t node_count = 1;
-    std::optional<Message> route;  // for a relay
+    std::optional<Message> route;  // for a relay: the message that lists its peers
     Bootstrap bootstrap;
     std::optional<Child> child;
     bool greeted = false;
     bool lost = false;
     int unanswered_pings = 0;
-    std::string last_complaint;
+    std::string last_error;
   };
 
   struct Node {
     std::string name;
-    Channel* channel = nullptr;  // null if it was lost from the start
+    Channel* channel = nullptr;  // null if no agent ever started
     bool greeted = false;
-    std::string held;  // lines that wait for its greeting
+    std::string queued;  // lines queued until the agent says hello
     int unanswered_pings = 0;
     std::string loss;
   };
 
   void open(const Command& command, Bootstrap bootstrap, const std::vector<Peer>& peers, std::optional<Message> route);
-  void hear(Channel& channel, std::string_view line);
+  void read_line(Channel& channel, std::string_view line);
   void receive(std::size_t node, Message message);
   void lose(Channel& channel, const std::string& reason);
   void lose(std::size_t node, const std::string& reason);

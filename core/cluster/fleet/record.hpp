@@ -13,10 +13,10 @@ struct RankRecord {
   std::vector<Measurement> measurements;
   bool done = false;
   std::optional<Finding> failure;
-  std::string loss;  // why its node was lost while it ran
+  std::string loss;  // why the rank's node was lost during the job; empty if it was not
   std::optional<int> exit_status;
   std::string exit_words;
-  bool ended_by_itself = false;  // before the core stopped the job
+  bool ended_by_itself = false;  // the rank exited before the core stopped the job
 
   bool running() const { return !exit_status && loss.empty(); }
 };
@@ -25,8 +25,8 @@ struct JobRecord {
   enum class Ending { by_itself, timeout, interruption };
 
   std::vector<RankRecord> ranks;
-  std::vector<std::size_t> failure_order;  // the ranks that reported one, as they came
-  std::optional<std::uint64_t> reduced_bytes;
+  std::vector<std::size_t> failure_order;      // the ranks that reported a failure, in order of arrival
+  std::optional<std::uint64_t> reduced_bytes;  // the new largest size, if memory was too small for the one requested
   Ending ending = Ending::by_itself;
 };
 

@@ -10,7 +10,7 @@
 namespace fabricgate::cluster {
 namespace {
 
-// The sizes that every rank finished, each with the slowest rank's time and the wrong values of all.
+// One row for each size that every rank finished, with the slowest rank's time and the total count of wrong values.
 std::vector<Measurement> combine(const JobRecord& record) {
   std::vector<Measurement> rows = record.ranks.front().measurements;
   const auto merge = [](Timing& all, const Timing& one) {
@@ -57,7 +57,7 @@ void write_table(std::ostream& out, const JobRecord& record) {
   const std::vector<Measurement> rows = combine(record);
   const auto cell = [&out](int width, const auto& value) { out << ' ' << std::setw(width) << value; };
   out << "#        size        count  type redop root";
-  for (int half = 0; half < 2; ++half) out << "        time       algbw       busbw #wrong";
+  for (int placement = 0; placement < 2; ++placement) out << "        time       algbw       busbw #wrong";
   out << "\n";
   int failed_checks = 0;
   double total_busbw = 0;
@@ -65,12 +65,12 @@ void write_table(std::ostream& out, const JobRecord& record) {
     cell(12, row.bytes);
     cell(12, row.bytes / sizeof(float));
     out << " float   sum   -1";
-    for (const Timing& half : {row.out_of_place, row.in_place}) {
-      const double algbw = static_cast<double>(row.bytes) / half.time_us / 1e3;
+    for (const Timing& placement : {row.out_of_place, row.in_place}) {
+      const double algbw = static_cast<double>(row.bytes) / placement.time_us / 1e3;
       const double busbw = algbw * 2 * (ranks - 1) / ranks;
-      for (const double figure : {half.time_us, algbw, busbw}) cell(11, figure);
-      cell(6, half.wrong);
-      failed_checks += half.wrong != 0 ? 1 : 0;
+      for (const double figure : {placement.time_us, algbw, busbw}) cell(11, figure);
+      cell(6, placement.wrong);
+      failed_checks += placement.wrong != 0 ? 1 : 0;
       total_busbw += busbw;
     }
     out << "\n";
@@ -85,7 +85,7 @@ void write_table(std::ostream& out, const JobRecord& record) {
 std::string transcript(const Job& job, const JobRecord& record) {
   std::ostringstream out;
   write_heading(out, job, record);
-  // Before the table, so that a transcript that is cut short cannot have a table and lack its findings.
+  // Findings come before the table, so that a truncated transcript cannot keep its table but lose its findings.
   for (const Finding& finding : find_causes(record)) out << to_line(TranscriptNote{.finding = finding});
   write_table(out, record);
   return out.str();

@@ -4,7 +4,8 @@
 
 namespace fabricgate::cluster {
 
-// The job as text, in nccl-tests' layout. The judge reads this, so a live run and a saved one are judged alike.
+// Formats the job like the output of nccl-tests. The judge reads this text, so live and saved runs are judged in the
+// same way.
 std::string transcript(const Job& job, const JobRecord& record);
 
 }  // namespace fabricgate::cluster

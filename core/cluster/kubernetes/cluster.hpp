@@ -21,8 +21,8 @@ struct Device {
   std::string driver;
   std::string pool;
   std::string name;
-  config::Labels attributes;  // by DOMAIN/NAME; a bool is "true" or "false"
-  std::string holder;         // the claim that has it, if any
+  config::Labels attributes;  // keyed by DOMAIN/NAME; a bool is "true" or "false"
+  std::string holder;         // the ResourceClaim that the device is allocated to, if any
 };
 
 struct Node {
@@ -34,17 +34,17 @@ struct Node {
   std::vector<Taint> taints;
   Amounts capacity;  // extended resources only
   Amounts allocatable;
-  config::Labels holders;  // for each extended resource in use, a pod that has some
+  config::Labels holders;  // for each extended resource in use, one of the pods that use it
   std::vector<Device> devices;
 };
 
 struct Cluster {
   std::vector<Node> nodes;
-  std::map<std::string, std::vector<std::string>> device_classes;  // the CEL selectors of each
-  std::string dra_version = "v1";                                  // the one that the server prefers
+  std::map<std::string, std::vector<std::string>> device_classes;  // each DeviceClass's CEL selectors
+  std::string dra_version = "v1";                                  // the DRA API version that the server prefers
 };
 
-// Lists as JSON, each empty if the server has no such kind or will not show it.
+// kubectl's output, as JSON unless noted. A list is empty if the server lacks that kind or denies access to it.
 struct Listings {
   std::string nodes;
   std::string device_classes;
@@ -53,10 +53,10 @@ struct Listings {
   std::string requests;  // lines of NODE RESOURCE QUANTITY POD
 };
 
-// Throws Error "kubernetes.api" for text that is no such list.
+// Throws Error "kubernetes.api" if a JSON listing is not a Kubernetes list.
 Cluster read_cluster(const Listings& listings);
 
-// "8", "1k" or "2Ki", rounded down.
+// Parses a Kubernetes quantity such as "8", "1k" or "2Ki", and rounds it down.
 std::optional<std::int64_t> parse_quantity(std::string_view text);
 
 }  // namespace fabricgate::cluster::kubernetes

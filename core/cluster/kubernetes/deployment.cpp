@@ -21,7 +21,7 @@ class Planner {
         registry_(registry),
         choices_(choices),
         check_(check) {
-    // Many clusters add this themselves to a pod that asks for GPUs.
+    // Many clusters add this toleration automatically to pods that request GPUs.
     if (check.engine != Engine::plugin)
       wanted_nodes_.pods.tolerations.push_back({.key = gpu_resource, .effect = "NoSchedule"});
   }
@@ -31,7 +31,7 @@ class Planner {
     if (failed()) return plan_;
     require_recipe_resources();
     choose_fabric(check_, false);
-    // A training job also uses each fabric of another class that all its nodes have.
+    // Like a training job, the no-fallback check also uses any fabric of another class that all the nodes have.
     std::set<std::string> classes{check_.fabric_class};
     for (const Check& other : all_checks()) {
       if (check_.proves == Check::Proves::no_fallback && classes.insert(other.fabric_class).second) {
@@ -39,7 +39,8 @@ class Planner {
       }
     }
     if (failed()) return plan_;
-    for (const Node* node : nodes_) plan_.pods.push_back({node->name, node->architecture, shape_on(*node)});
+    for (const Node* node : nodes_)
+      plan_.pods.push_back({.node = node->name, .architecture = node->architecture, .shape = shape_on(*node)});
     for (const auto& [resource, nodes_by_count] : counts_) compare_counts(resource, nodes_by_count);
     if (failed()) plan_.pods.clear();
     return plan_;
@@ -48,13 +49,14 @@ class Planner {
  private:
   bool failed() const { return std::ranges::count(plan_.findings, Severity::error, &Finding::severity) != 0; }
 
-  const std::optional<std::vector<config::DeviceRequest>>& stated() const {
+  const std::optional<std::vector<config::DeviceRequest>>& recipe_resources() const {
     return wanted_nodes_.pods.placement.resources;
   }
 
   std::vector<Resource> resources_of(const config::Plugin& plugin) const {
     std::vector<Resource> resources = plugin.description().resources;
-    if (stated()) std::erase_if(resources, [](const Resource& one) { return one.kind != ResourceKind::domain; });
+    if (recipe_resources())
+      std::erase_if(resources, [](const Resource& one) { return one.kind != ResourceKind::domain; });
     return resources;
   }
 
@@ -65,13 +67,14 @@ class Planner {
       if (chosen != nullptr ? &plugin != chosen : plugin.description().class_ != check_.fabric_class) continue;
       std::ranges::copy(resources_of(plugin), std::back_inserter(needs.resources));
     }
-    for (const config::DeviceRequest& request : stated().value_or(std::vector<config::DeviceRequest>())) {
+    for (const config::DeviceRequest& request : recipe_resources().value_or(std::vector<config::DeviceRequest>())) {
       needs.resources.push_back({.kind = request.kind, .name = request.name, .shared = request.count.has_value()});
     }
     return needs;
   }
 
-  // The fabrics that the node's resources point to. One that declares none can only be found from inside.
+  // The plugins of this class whose resources the node offers. A plugin that declares no resources is never listed,
+  // because it can only be detected from inside a pod.
   Plugins offered(const Node& node, const std::string& fabric_class) const {
     Plugins plugins;
     for (const config::Plugin& plugin : registry_.plugins) {
@@ -92,51 +95,53 @@ class Planner {
     }
     if (!fabrics.empty()) return join(fabrics, " or ");
     const std::vector<std::string> others = other_offers(node);
-    return "no fabric of class " + fabric_class + (others.empty() ? "" : ", but " + join(others));
+    return "no fabric of class " + fabric_class + (others.empty() ? "" : ", only " + join(others));
   }
 
-  void report_absent(const std::string& wish, const NamesBy& nodes_by_lack, const std::string& remedy) {
-    for (const auto& [lack, names] : nodes_by_lack) {
-      // Where all the nodes lack it, the wish is at fault.
+  void report_absent(const std::string& requirement, const NamesBy& nodes_by_reason, const std::string& remedy) {
+    for (const auto& [reason, names] : nodes_by_reason) {
+      // Blame a node only if most nodes have the resource. Otherwise the request is probably wrong.
       const bool few = 2 * names.size() < nodes_.size();
-      plan_.findings.push_back({.id = "fabric.absent"_id,
-                                .node = few ? only_node(names) : std::nullopt,
-                                .message = wish + ", which is not offered on " + fold_hosts(names, 64) + ": " + lack,
-                                .remedy = remedy});
+      plan_.findings.push_back(
+          {.id = "fabric.absent"_id,
+           .node = few ? only_node(names) : std::nullopt,
+           .message = requirement + ", which is not offered on " + fold_hosts(names, 64) + ": " + reason,
+           .remedy = remedy});
     }
   }
 
   void require_recipe_resources() {
-    for (const config::DeviceRequest& request : stated().value_or(std::vector<config::DeviceRequest>())) {
+    for (const config::DeviceRequest& request : recipe_resources().value_or(std::vector<config::DeviceRequest>())) {
       const Resource resource{.kind = request.kind, .name = request.name};
-      NamesBy nodes_by_lack;
+      NamesBy nodes_by_reason;
       for (const Node* node : nodes_) {
         const auto offer = find_offer(cluster_, *node, resource);
         if (!offer) {
           const std::string others = join(other_offers(*node));
-          nodes_by_lack[describe_lack(cluster_, *node, resource) + (others.empty() ? "" : "; on offer: " + others)]
+          nodes_by_reason[describe_missing(cluster_, *node, resource) +
+                          (others.empty() ? "" : "; available: " + others)]
               .push_back(node->name);
         } else if (offer->devices != 0 && request.count > offer->devices) {
-          nodes_by_lack["there are only " + std::to_string(offer->devices)].push_back(node->name);
+          nodes_by_reason["each has only " + std::to_string(offer->devices)].push_back(node->name);
         }
       }
       const std::string count = request.count ? std::to_string(*request.count) + " of " : "";
-      report_absent("the recipe asks for " + count + request.name, nodes_by_lack,
+      report_absent("the recipe asks for " + count + request.name, nodes_by_reason,
                     "Correct the recipe's resources, or repair the device plugin on those nodes.");
     }
   }
 
   void require_named(const Choice& choice) {
-    NamesBy nodes_by_lack;
+    NamesBy nodes_by_reason;
     for (const Node* node : nodes_) {
       for (const Resource& resource : resources_of(*choice.plugin)) {
         if (find_offer(cluster_, *node, resource)) continue;
-        nodes_by_lack[describe_lack(cluster_, *node, resource) +
-                      "; on offer: " + describe_offers(*node, choice.plugin->description().class_)]
+        nodes_by_reason[describe_missing(cluster_, *node, resource) +
+                        "; available: " + describe_offers(*node, choice.plugin->description().class_)]
             .push_back(node->name);
       }
     }
-    report_absent(choice.origin + " asks for " + choice.plugin->name(), nodes_by_lack,
+    report_absent(choice.origin + " asks for " + choice.plugin->name(), nodes_by_reason,
                   "Name the fabric that the nodes have, or use --fabric auto. If the resource has another name here, "
                   "give it under `resources` in a recipe.");
     fabrics_.push_back(choice.plugin);
@@ -153,40 +158,43 @@ class Planner {
       any = any || !here.empty();
       nodes_by_offer[describe_offers(*node, check.fabric_class)].push_back(node->name);
     }
-    // Where one resource may mean several fabrics, the pods get it and tell which.
+    // If several fabrics use the same resource, the pods request it and the fabric is detected from inside them.
     fabrics_.insert(fabrics_.end(), common.begin(), common.end());
     if (common.size() == 1) plan_.detected.push_back(common.front());
     if (!common.empty() || optional) return;
     std::vector<std::string> parts;
     for (const auto& [offer, names] : nodes_by_offer) parts.push_back("on " + fold_hosts(names, 64) + ", " + offer);
     if (any) {
-      plan_.findings.push_back(
-          {.id = "fabric.mixed"_id,
-           .message = "the nodes do not offer one fabric: " + join(parts, "; "),
-           .remedy = "Test each kind apart with --node-selector, or repair those that lack theirs."});
+      plan_.findings.push_back({.id = "fabric.mixed"_id,
+                                .message = "the nodes do not all offer the same fabric: " + join(parts, "; "),
+                                .remedy = "Test each group of nodes separately with --node-selector, or repair the "
+                                          "nodes whose fabric is missing."});
     } else {
       fall_back(check.fabric_class, join(parts, "; "));
     }
   }
 
-  // The pods may still find a fabric that needs no resource, so the fallback lends only its image.
+  // Called when no node offers a fabric's resources. The pods may still detect a fabric that needs none, so the
+  // fallback plugin supplies only the image.
   void fall_back(const std::string& fabric_class, const std::string& offers) {
-    const config::Plugin* lender = nullptr;
-    std::vector<std::string> lacks;
+    const config::Plugin* image_plugin = nullptr;
+    std::vector<std::string> reasons;
     for (const config::Plugin& plugin : registry_.plugins) {
       if (plugin.description().class_ != fabric_class) continue;
       const std::vector<Resource> resources = resources_of(plugin);
-      if (resources.empty() && (lender == nullptr || plugin.description().fallback)) lender = &plugin;
-      if (!resources.empty()) lacks.push_back(plugin.name() + ": " + describe_lack(cluster_, *nodes_[0], resources[0]));
+      if (resources.empty() && (image_plugin == nullptr || plugin.description().fallback)) image_plugin = &plugin;
+      if (!resources.empty())
+        reasons.push_back(plugin.name() + ": " + describe_missing(cluster_, *nodes_[0], resources[0]));
     }
-    if (lender != nullptr) fabrics_.push_back(lender);
-    if (lender != nullptr && stated()) return;
+    if (image_plugin != nullptr) fabrics_.push_back(image_plugin);
+    if (image_plugin != nullptr && recipe_resources()) return;
     const bool unclaimed = !other_offers(*nodes_.front()).empty();
-    plan_.findings.push_back({.id = lender != nullptr ? "kubernetes.no-devices"_id : "fabric.absent"_id,
-                              .severity = lender == nullptr ? Severity::error
-                                          : unclaimed       ? Severity::warning
-                                                            : Severity::info,
-                              .message = "the cluster offers, " + offers + " (" + join(lacks, "; ") + ")",
+    plan_.findings.push_back({.id = image_plugin != nullptr ? "kubernetes.no-devices"_id : "fabric.absent"_id,
+                              .severity = image_plugin == nullptr ? Severity::error
+                                          : unclaimed             ? Severity::warning
+                                                                  : Severity::info,
+                              .message = "the nodes offer no fabric devices that a plugin knows: " + offers + " (" +
+                                         join(reasons, "; ") + ")",
                               .remedy = "Install the fabric's device plugin or DRA driver, or name its resource under "
                                         "`resources` in a recipe."});
   }
@@ -198,7 +206,7 @@ class Planner {
                                 .node = node.name,
                                 .message = "only " + std::to_string(offer.devices) + " of its " +
                                            std::to_string(offer.devices + offer.unhealthy) + " " + offer.request.name +
-                                           " are allocatable"});
+                                           " devices are allocatable"});
     }
     return offer.request;
   }
@@ -211,9 +219,9 @@ class Planner {
     shape.nodes = {node.name};
     shape.excluded_nodes.clear();
     shape.dra_version = cluster_.dra_version;
-    shape.devices = stated().value_or(std::vector<config::DeviceRequest>());
+    shape.devices = recipe_resources().value_or(std::vector<config::DeviceRequest>());
     for (config::DeviceRequest& request : shape.devices) {
-      // With a count too, the node's devices must be healthy, and as many as its peers'.
+      // Even if the recipe gives a count, check that the node's devices are healthy and as many as on the other nodes.
       const config::DeviceRequest all = take(node, *find_offer(cluster_, node, {request.kind, request.name}));
       if (!request.count) request = all;
     }
@@ -232,7 +240,8 @@ class Planner {
     return shape;
   }
 
-  // The usual count is the norm, and the higher wins a tie. A node of another model is unlike, but not faulty.
+  // Compares each node with the most common count; a tie goes to the higher count. Having fewer is an error, unless the
+  // nodes are of a different instance type, which is only a warning.
   void compare_counts(const std::string& resource, const std::map<int, Nodes, std::greater<>>& nodes_by_count) {
     const auto& [usual, peers] =
         *std::ranges::max_element(nodes_by_count, {}, [](const auto& entry) { return entry.second.size(); });
@@ -247,8 +256,8 @@ class Planner {
       plan_.findings.push_back({.id = "kubernetes.device-count"_id,
                                 .severity = short_of_peers ? Severity::error : Severity::warning,
                                 .node = short_of_peers ? only_node(names) : std::nullopt,
-                                .message = std::to_string(count) + " of " + resource + " on " + fold_hosts(names, 64) +
-                                           ", against " + std::to_string(usual) + " on " +
+                                .message = "the count of " + resource + " is " + std::to_string(count) + " on " +
+                                           fold_hosts(names, 64) + ", but " + std::to_string(usual) + " on " +
                                            counted(peers.size(), "other node")});
     }
   }
@@ -259,12 +268,12 @@ class Planner {
   const config::Choices& choices_;
   const Check& check_;
   Nodes nodes_;
-  Plugins fabrics_;                                                     // the first gives the image
+  Plugins fabrics_;                                                     // the first one supplies the image
   std::map<std::string, std::map<int, Nodes, std::greater<>>> counts_;  // by resource
   Deployment plan_;
 };
 
-// With no word on the nodes, a plugin's benchmark takes those that have its devices, healthy or not.
+// If the user selected no nodes, a plugin's benchmark runs on the nodes that have the plugin's devices, healthy or not.
 Cluster nodes_with_devices(const Cluster& cluster, const NodeRequest& wanted_nodes, const config::Plugin& plugin) {
   std::vector<Resource> resources = plugin.description().resources;
   if (const auto& stated = wanted_nodes.pods.placement.resources) {

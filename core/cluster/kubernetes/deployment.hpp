@@ -1,4 +1,4 @@
-// The pods that one check needs, from what the cluster offers and what the plugins declare.
+// Plans the pods for one check, by matching the cluster's resources with those that the plugins declare.
 #pragma once
 
 #include "cluster/kubernetes/node_choice.hpp"
@@ -9,17 +9,17 @@ namespace fabricgate::cluster::kubernetes {
 struct PlannedPod {
   std::string node;
   std::string architecture;
-  PodShape shape;  // still without a name or a command
+  PodShape shape;  // the launcher adds the name and the command later
 };
 
 struct Deployment {
-  std::vector<PlannedPod> pods;  // none after an error
-  std::vector<const config::Plugin*>
-      detected;  // for each class that was left to detection, if the cluster shows just one
+  std::vector<PlannedPod> pods;  // empty if there is an error finding
+  // For each fabric class that the user left to detection: the plugin, if exactly one matches the cluster's resources.
+  std::vector<const config::Plugin*> detected;
   std::vector<Finding> findings;
 };
 
-// Throws Error "input.nodes" for an unknown node, and "input.option" if nothing names an image.
+// Throws Error "input.nodes" for an unknown node, and "input.option" if neither the user nor the plugin gives an image.
 Deployment plan_deployment(const Cluster& cluster, const NodeRequest& wanted_nodes, const config::Registry& registry,
                            const config::Choices& choices, const Check& check);
 

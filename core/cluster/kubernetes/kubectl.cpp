@@ -6,11 +6,11 @@
 namespace fabricgate::cluster::kubernetes {
 namespace {
 
-constexpr std::size_t most_at_once = 8;
+constexpr std::size_t max_parallel_calls = 8;
 
 }  // namespace
 
-// --request-timeout is never given: with it, kubectl ignores a pod's own service account.
+// Never pass --request-timeout: with that flag, kubectl ignores the service account of the pod that it runs in.
 Command Kubectl::command(const std::vector<std::string>& arguments) const {
   Command command{{"kubectl"}};
   if (!access_.kubeconfig.empty()) command.arguments.push_back("--kubeconfig=" + access_.kubeconfig);
@@ -26,7 +26,7 @@ std::vector<Outcome> Kubectl::run_all(const std::vector<Call>& calls, const std:
   const auto ended = [](const auto& entry) { return entry.second.ended(); };
   const auto stopped = [&] { return stop && stop(); };
   for (std::size_t next = 0; (next < calls.size() || !running.empty()) && !stopped();) {
-    for (; next < calls.size() && running.size() < most_at_once; ++next) {
+    for (; next < calls.size() && running.size() < max_parallel_calls; ++next) {
       running.try_emplace(next, loop_, command(calls[next].arguments), calls[next].input, calls[next].seconds);
     }
     loop_.run_until([&] { return stopped() || std::ranges::any_of(running, ended); });
@@ -42,9 +42,9 @@ void Kubectl::pause(double seconds, const std::function<bool()>& stop) const {
   loop_.run_until([&] { return stop && stop(); }, from_now(seconds));
 }
 
-std::string complaint(const Outcome& outcome) {
+std::string error_text(const Outcome& outcome) {
   std::vector<std::string> lines = split(outcome.errors, "\n");
-  // Lines of kubectl's own log, as in "E0102 ...] ", repeat what its last line says better.
+  // Drop warnings and kubectl's debug log (as in "E0102 ...] "). Its final error line says the same more clearly.
   std::erase_if(lines, [](const std::string& line) {
     return line.starts_with("Warning:") || (contains(line, ".go:") && contains(line, "] "));
   });
@@ -71,14 +71,14 @@ bool is_unknown_kind(const Outcome& outcome) {
   return contains(outcome.errors, "doesn't have a resource type") || contains(outcome.errors, "no matches for kind");
 }
 
-Error refusal(const std::string& action, const Outcome& outcome) {
-  const std::string message = "cannot " + action + ": " + complaint(outcome);
+Error kubectl_error(const std::string& action, const Outcome& outcome) {
+  const std::string message = "cannot " + action + ": " + error_text(outcome);
   const auto says = [&](const char* pattern) { return matches(pattern, outcome.errors); };
   if (is_denied(outcome)) {
     return {"kubernetes.rbac"_id, message, "Grant this user the roles in share/fabricgate/kubernetes/rbac.yaml."};
   }
   if (says("*exceeded quota*") || says("*failed quota*")) {
-    return {"kubernetes.quota"_id, message, "Raise or lift the ResourceQuota, or choose another --namespace."};
+    return {"kubernetes.quota"_id, message, "Raise or remove the ResourceQuota, or choose another --namespace."};
   }
   if (says("*namespaces \"*\" not found*")) {
     return {"kubernetes.namespace"_id, message, "Create the namespace, or choose another with --namespace."};
@@ -91,7 +91,8 @@ Error refusal(const std::string& action, const Outcome& outcome) {
     return {"kubernetes.no-kind"_id, message, "Install the driver that defines this kind, or choose another check."};
   }
   if (says("*forbidden*") || says("*denied*request*") || says("* is invalid*")) {
-    return {"kubernetes.admission"_id, message, "Correct what it names, or use a --namespace whose policy allows it."};
+    return {"kubernetes.admission"_id, message,
+            "Correct the setting that the API server rejected, or use a --namespace whose policy allows it."};
   }
   return {"kubernetes.api"_id, message, "Check that `kubectl get nodes` works with the same kubeconfig and context."};
 }

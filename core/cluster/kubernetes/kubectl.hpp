@@ -1,4 +1,4 @@
-// The one way to the cluster, so that every kubeconfig, context and authentication plugin works.
+// All access to the cluster goes through kubectl, so that every kubeconfig, context and authentication plugin works.
 #pragma once
 
 #include "base/error.hpp"
@@ -6,7 +6,7 @@
 
 namespace fabricgate::cluster::kubernetes {
 
-// Each is empty for kubectl's own choice.
+// An empty field leaves kubectl's default in place.
 struct Access {
   std::string kubeconfig;
   std::string context;
@@ -27,7 +27,8 @@ class Kubectl {
 
   Command command(const std::vector<std::string>& arguments) const;
 
-  // A few at a time. Once `stop` holds, those under way are ended and the rest are failures.
+  // Runs the calls, a few at a time. Once `stop` returns true, running calls are killed and all unfinished calls count
+  // as failed.
   std::vector<Outcome> run_all(const std::vector<Call>& calls, const std::function<bool()>& stop = {}) const;
   Outcome run(const Call& call, const std::function<bool()>& stop = {}) const { return run_all({call}, stop).front(); }
   void pause(double seconds, const std::function<bool()>& stop = {}) const;
@@ -37,13 +38,13 @@ class Kubectl {
   Access access_;
 };
 
-// The line in which a failed kubectl says why.
-std::string complaint(const Outcome& outcome);
+// The part of a failed call's standard error that explains the failure.
+std::string error_text(const Outcome& outcome);
 bool is_denied(const Outcome& outcome);
-// As in "secrets".
+// The resource types to which RBAC denied access, such as "secrets".
 std::vector<std::string> denied_resources(const Outcome& outcome);
 bool is_unknown_kind(const Outcome& outcome);
-// For a call that failed. `action` is as in "list nodes".
-Error refusal(const std::string& action, const Outcome& outcome);
+// Turns a failed call into an Error with a matching id and remedy. `action` follows "cannot", as in "list nodes".
+Error kubectl_error(const std::string& action, const Outcome& outcome);
 
 }  // namespace fabricgate::cluster::kubernetes

@@ -17,13 +17,13 @@
 namespace fabricgate::cluster::kubernetes {
 namespace {
 
-// The pods outlast the run's own deadline by this much, so that it is the core that ends a run.
+// A pod's deadline is this much later than the run's, so that normally the core ends the run, not Kubernetes.
 constexpr int backstop_seconds = 60;
 // How long a kubelet may take to report that a container has ended.
 constexpr double status_seconds = 4;
 constexpr int relay_attempts = 4;
 
-// A large cluster's pods are hundreds of megabytes as JSON.
+// Prints only the pods' resource requests. As JSON, the pod list of a large cluster is hundreds of megabytes.
 constexpr const char* requests_template =
     "--output=go-template={{range $pod := .items}}{{range .spec.containers}}"
     "{{range $name, $count := .resources.requests}}"
@@ -41,18 +41,25 @@ Cluster fetch_cluster(const Kubectl& kubectl) {
   std::vector<Outcome> lists = kubectl.run_all(calls);
   for (std::size_t index = 0; index < calls.size(); ++index) {
     if (lists[index].succeeded()) continue;
-    // Without a view of other namespaces, it is the scheduler that finds a node busy.
-    const bool spared = has(calls[index].arguments, "--all-namespaces") && is_denied(lists[index]);
-    if (!spared && !is_unknown_kind(lists[index])) throw refusal("list " + calls[index].arguments[1], lists[index]);
+    // We can do without access to other namespaces. A busy node is then reported later, by the scheduler.
+    const bool optional = has(calls[index].arguments, "--all-namespaces") && is_denied(lists[index]);
+    if (!optional && !is_unknown_kind(lists[index]))
+      throw kubectl_error("list " + calls[index].arguments[1], lists[index]);
     lists[index].output.clear();
   }
-  return read_cluster({lists[0].output, lists[1].output, lists[2].output, lists[3].output, lists[4].output});
+  return read_cluster({.nodes = lists[0].output,
+                       .device_classes = lists[1].output,
+                       .slices = lists[2].output,
+                       .claims = lists[3].output,
+                       .requests = lists[4].output});
 }
 
 class PodLauncher : public Launcher {
  public:
-  PodLauncher(Kubectl kubectl, ReadWishes read_node_request, std::function<void(const std::string&)> progress)
-      : kubectl_(std::move(kubectl)), read_wishes_(std::move(read_node_request)), progress_(std::move(progress)) {}
+  PodLauncher(Kubectl kubectl, ReadNodeRequest read_node_request, std::function<void(const std::string&)> progress)
+      : kubectl_(std::move(kubectl)),
+        read_node_request_(std::move(read_node_request)),
+        progress_(std::move(progress)) {}
 
   std::vector<plan::Request> divide(const plan::Request& request) override {
     read(request);
@@ -88,7 +95,7 @@ class PodLauncher : public Launcher {
   void tolerate_absence() override { tolerant_ = true; }
 
   std::vector<Finding> start(const plan::Request& part, Fleet& fleet, Clock::time_point deadline) override {
-    // After an earlier check, what was read is minutes old.
+    // Use the cached listing only for the first check. By the next check it is minutes old.
     const Cluster cluster = cluster_ ? *std::exchange(cluster_, {}) : fetch_cluster(kubectl_);
     Deployment deployment = plan(cluster, part);
     absent_ = find_not_ready(cluster);
@@ -101,8 +108,8 @@ class PodLauncher : public Launcher {
     for (PlannedPod& pod : pods_) {
       for (const auto& [name, value] : part.settings.env) pod.shape.env[name] = value;
     }
-    const std::vector<Finding> troubles = launch(fleet, deadline);
-    deployment.findings.insert(deployment.findings.end(), troubles.begin(), troubles.end());
+    const std::vector<Finding> launch_findings = launch(fleet, deadline);
+    deployment.findings.insert(deployment.findings.end(), launch_findings.begin(), launch_findings.end());
     for (const auto& [node, reason] : absent_) fleet.add_lost(node, reason);
     return deployment.findings;
   }
@@ -110,7 +117,7 @@ class PodLauncher : public Launcher {
   config::Labels instance_types() const override { return instance_types_; }
 
   bool was_cancelled() override {
-    // The pods of a run that is being removed go one after another.
+    // When a run is being removed, its pods are deleted one by one. Allow time for all of them to be marked.
     kubectl_.pause(1);
     const Outcome outcome = kubectl_.run(list_pods(*record_));
     return outcome.succeeded() && std::ranges::all_of(read_pods(outcome.output), &Pod::deleted);
@@ -121,20 +128,21 @@ class PodLauncher : public Launcher {
     const RunRecord record = *std::exchange(record_, {});
     progress_("removing " + counted(pods_.size(), "pod"));
     std::vector<Finding> findings;
-    if (std::exchange(launched_, false)) findings = find_deaths(record);
+    if (std::exchange(launched_, false)) findings = find_dead_pods(record);
     std::ranges::copy(remove_run(kubectl_, record), std::back_inserter(findings));
     return findings;
   }
 
  private:
   void read(const plan::Request& request) {
-    wanted_nodes_ = read_wishes_(request.recipe);
+    wanted_nodes_ = read_node_request_(request.recipe);
     if (cluster_) return;
     progress_("reading the cluster");
     cluster_ = fetch_cluster(kubectl_);
   }
 
-  // The named nodes that are given up at once. If that would be all of them, it is for the plan to say so.
+  // After `tolerate_absence`: the nodes named by the user that are not Ready, and so are skipped. Empty if that would
+  // skip all of them, so that planning reports the error.
   config::Labels find_not_ready(const Cluster& cluster) const {
     config::Labels reasons;
     for (const Node& node : cluster.nodes) {
@@ -155,9 +163,10 @@ class PodLauncher : public Launcher {
   std::vector<Finding> launch(Fleet& fleet, Clock::time_point deadline) {
     const auto left = std::chrono::ceil<std::chrono::seconds>(deadline - Clock::now()).count();
     const int seconds = static_cast<int>(std::clamp<std::int64_t>(left, 1, 1 << 24));
-    RunRecord record{random_hex(5), own_process(), host_name(), seconds};
+    RunRecord record{.id = random_hex(5), .owner = own_process(), .host = host_name(), .seconds = seconds};
     for (std::size_t index = 0; PlannedPod & pod : pods_) {
-      if (copies_agent()) agent_file(pod.architecture);  // fails now, before a long image pull
+      // If the agent is missing, throw now and not after a long image pull.
+      if (copies_agent()) agent_file(pod.architecture);
       pod.shape.name = record.name() + "-" + std::to_string(index++);
       pod.shape.run = record.name();
       pod.shape.labels = record.labels();
@@ -173,37 +182,45 @@ class PodLauncher : public Launcher {
     create("the run's Secret and claim templates", {manifests.support}, secret);
     if (!fleet.interrupted()) create("pods", manifests.pods, secret);
 
-    Startup startup{kubectl_, record, pods_, [&] { return fleet.interrupted(); }, progress_, deadline, tolerant_};
+    Startup startup{.kubectl = kubectl_,
+                    .record = record,
+                    .pods = pods_,
+                    .interrupted = [&] { return fleet.interrupted(); },
+                    .progress = progress_,
+                    .deadline = deadline,
+                    .tolerant = tolerant_};
     std::vector<Finding> findings = startup.await_pods();
-    give_up(startup.absent);
+    skip_nodes(startup.absent);
     if (findings.empty() && !fleet.interrupted()) findings = copies_agent() ? startup.copy_agents() : find_relay(fleet);
-    give_up(startup.absent);
+    skip_nodes(startup.absent);
     if (!findings.empty() || fleet.interrupted()) return findings;
     std::vector<Peer> peers;
-    for (const PlannedPod& pod : pods_) peers.push_back({pod.node, {startup.addresses[pod.shape.name]}, agent_port});
+    for (const PlannedPod& pod : pods_)
+      peers.push_back({.name = pod.node, .addresses = {startup.addresses[pod.shape.name]}, .port = agent_port});
     fleet.add_relay(kubectl_.command(agent_call("relay")), peers, secret);
     launched_ = true;
     return {};
   }
 
-  void give_up(const config::Labels& reasons) {
+  void skip_nodes(const config::Labels& reasons) {
     absent_.insert(reasons.begin(), reasons.end());
     std::erase_if(pods_, [&](const PlannedPod& pod) { return reasons.contains(pod.node); });
   }
 
-  // No signal stops this: an object that the server made after the removal had looked would stay.
+  // Signals do not interrupt this. Otherwise the server could create an object after cleanup had looked for it, and the
+  // object would be left behind.
   void create(const std::string& what, const std::vector<std::string>& manifests, const std::string& secret) {
     std::vector<Call> calls;
     for (const std::string& manifest : manifests)
       calls.push_back({{"create", "--validate=false", "--filename=-"}, manifest});
     for (Outcome& outcome : kubectl_.run_all(calls)) {
       if (outcome.succeeded()) continue;
-      // A webhook may quote the object that it refuses.
+      // An admission webhook may quote the rejected object, so hide the secret.
       for (std::size_t at = 0; (at = outcome.errors.find(secret)) != std::string::npos;) {
         outcome.errors.replace(at, secret.size(), "...");
       }
       if (record_) record_->denied = denied_resources(outcome);
-      throw refusal("create " + what, outcome);
+      throw kubectl_error("create " + what, outcome);
     }
   }
 
@@ -211,27 +228,29 @@ class PodLauncher : public Launcher {
     return {"exec", "-i", pods_.front().shape.name, "-c", main_container, "--", agent_in_pod, argument};
   }
 
-  // A relay that may not be started would look like the loss of every node.
+  // Tests `kubectl exec` first, because a relay that is not allowed to start would look like the loss of every node.
   std::vector<Finding> try_exec() const {
-    const Outcome outcome = kubectl_.run({agent_call("--version"), {}, 30});
+    const Outcome outcome = kubectl_.run({.arguments = agent_call("--version"), .seconds = 30});
     if (outcome.succeeded()) return {};
-    if (is_denied(outcome)) throw refusal("reach the agent", outcome);
+    if (is_denied(outcome)) throw kubectl_error("reach the agent", outcome);
     return {{.id = "kubernetes.exec"_id,
-             .message = "cannot reach the agent on " + pods_.front().node + ": " + complaint(outcome)}};
+             .message = "cannot reach the agent on " + pods_.front().node + ": " + error_text(outcome)}};
   }
 
-  // Leaves first a pod that can be reached. Where several in a row cannot, the fault is hardly theirs.
+  // Makes sure that the first pod, which will run the relay, can be reached. After `tolerate_absence` it drops
+  // unreachable pods, but only a few: if several fail in a row, the nodes are probably not the cause.
   std::vector<Finding> find_relay(const Fleet& fleet) {
     for (int attempt = 1;; ++attempt) {
       std::vector<Finding> findings = try_exec();
       if (findings.empty() || !tolerant_ || pods_.size() == 1 || attempt == relay_attempts || fleet.interrupted())
         return findings;
-      give_up({{pods_.front().node, findings.front().message}});
+      skip_nodes({{pods_.front().node, findings.front().message}});
     }
   }
 
-  // Agents end with their channel, so a pod's last state is soon known.
-  std::vector<Finding> find_deaths(const RunRecord& record) const {
+  // Reports the pods that died during the run. Agents exit when their connection closes, so the final pod states are
+  // available soon.
+  std::vector<Finding> find_dead_pods(const RunRecord& record) const {
     std::vector<Pod> seen;
     for (const auto deadline = from_now(status_seconds);; kubectl_.pause(0.3)) {
       const Outcome outcome = kubectl_.run(list_pods(record));
@@ -255,21 +274,21 @@ class PodLauncher : public Launcher {
   }
 
   Kubectl kubectl_;
-  ReadWishes read_wishes_;
+  ReadNodeRequest read_node_request_;
   std::function<void(const std::string&)> progress_;
   NodeRequest wanted_nodes_;
   std::optional<Cluster> cluster_;
   std::vector<PlannedPod> pods_;
-  std::optional<RunRecord> record_;  // set while the cluster may hold something of ours
+  std::optional<RunRecord> record_;  // set while the cluster may hold objects of this run
   bool launched_ = false;
   bool tolerant_ = false;
   config::Labels instance_types_;
-  config::Labels absent_;  // by node, why it was given up
+  config::Labels absent_;  // the skipped nodes, each with the reason
 };
 
 }  // namespace
 
-std::unique_ptr<Launcher> make_launcher(Kubectl kubectl, ReadWishes read_node_request,
+std::unique_ptr<Launcher> make_launcher(Kubectl kubectl, ReadNodeRequest read_node_request,
                                         std::function<void(const std::string&)> progress) {
   return std::make_unique<PodLauncher>(std::move(kubectl), std::move(read_node_request), std::move(progress));
 }

@@ -1,4 +1,5 @@
-// One pod a node, each with an agent that listens, and one `kubectl exec` that relays for them all.
+// The Kubernetes launcher. It runs one pod on each node, with an agent that listens on TCP. A single `kubectl exec`
+// runs the relay to all the agents.
 #pragma once
 
 #include "cluster/kubernetes/kubectl.hpp"
@@ -7,10 +8,10 @@
 
 namespace fabricgate::cluster::kubernetes {
 
-// The recipe arrives only with the request.
-using ReadWishes = std::function<NodeRequest(const config::Recipe&)>;
+// A callback, because the nodes depend on the recipe, which is not known when the launcher is created.
+using ReadNodeRequest = std::function<NodeRequest(const config::Recipe&)>;
 
-std::unique_ptr<Launcher> make_launcher(Kubectl kubectl, ReadWishes read_node_request,
+std::unique_ptr<Launcher> make_launcher(Kubectl kubectl, ReadNodeRequest read_node_request,
                                         std::function<void(const std::string&)> progress);
 
 }  // namespace fabricgate::cluster::kubernetes

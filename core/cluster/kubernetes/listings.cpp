@@ -1,4 +1,4 @@
-// All that cluster.hpp and states.hpp declare, so that the JSON library is compiled once.
+// Implements both cluster.hpp and states.hpp, so that the JSON library is compiled only once for them.
 #include <cmath>
 #include <ctime>
 
@@ -10,7 +10,7 @@
 namespace fabricgate::cluster::kubernetes {
 namespace {
 
-// Null where a key is missing, and null is an empty range.
+// Returns JSON null if a key is missing. Iterating over null is safe and yields nothing.
 const Json& at(const Json& object, std::string_view dotted_path) {
   static const Json nothing;
   const Json* here = &object;
@@ -75,7 +75,8 @@ Node read_node(const Json& item) {
 
 // v1beta1 and older keep a device's fields under `basic`.
 Device read_device(const Json& slice, const Json& item) {
-  Device device{text(slice, "spec.driver"), text(slice, "spec.pool.name"), text(item, "name")};
+  Device device{
+      .driver = text(slice, "spec.driver"), .pool = text(slice, "spec.pool.name"), .name = text(item, "name")};
   for (const auto& entry : at(item, item.contains("basic") ? "basic.attributes" : "attributes").items()) {
     const std::string name = contains(entry.key(), "/") ? entry.key() : device.driver + "/" + entry.key();
     if (!entry.value().empty()) device.attributes[name] = plain(entry.value().front());
@@ -207,7 +208,8 @@ std::vector<ConfigMap> read_config_maps(const std::string& list) {
   for (const Json& item : items(list)) {
     std::tm created{};
     strptime(text(item, "metadata.creationTimestamp").c_str(), "%Y-%m-%dT%H:%M:%S", &created);
-    maps.push_back({labels(at(item, "metadata.labels")), labels(at(item, "data")), timegm(&created)});
+    maps.push_back(
+        {.labels = labels(at(item, "metadata.labels")), .data = labels(at(item, "data")), .created = timegm(&created)});
   }
   return maps;
 }

@@ -7,9 +7,9 @@
 namespace fabricgate::cluster::kubernetes {
 
 struct Manifests {
-  std::string support;             // the Secret, claim templates and domains
-  std::vector<std::string> pods;   // in batches
-  std::vector<std::string> kinds;  // of the templates, domains and claims
+  std::string support;             // the Secret, the claim templates and the domain objects, such as a ComputeDomain
+  std::vector<std::string> pods;   // each string is a batch of pods
+  std::vector<std::string> kinds;  // the kinds of the templates, domains and claims, for cleanup
 };
 
 Manifests make_manifests(const std::vector<PlannedPod>& pods, const std::string& secret);

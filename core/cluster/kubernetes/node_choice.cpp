@@ -12,7 +12,7 @@ namespace {
 struct Exclusion {
   std::string reason;
   std::string remedy;
-  bool intended = false;  // the run was never meant to cover the node
+  bool intended = false;  // the node is outside the run's scope, so leaving it out is expected
   bool node_at_fault = false;
   auto operator<=>(const Exclusion&) const = default;
 };
@@ -22,7 +22,7 @@ struct Excluded {
   std::string holder;
 };
 
-// Where the device plugin has died, the resource stays with a count of 0, and the label stays too.
+// A node whose device plugin has died still has the GPU label, and still lists the resource with a count of 0.
 bool should_have_gpus(const Node& node) {
   const auto label = node.labels.find(std::string(gpu_resource) + ".present");
   return find_gpus(node) || node.capacity.contains(gpu_resource) ||
@@ -44,7 +44,7 @@ Nodes candidates(const Cluster& cluster, const NodeRequest& wanted_nodes) {
       std::vector<std::string> known(cluster.nodes.size());
       std::ranges::transform(cluster.nodes, known.begin(), &Node::name);
       throw Error("input.nodes"_id,
-                  "--nodes names \"" + name + "\", which the cluster lacks; it has " + fold_hosts(known),
+                  "--nodes names \"" + name + "\", which is not in the cluster. Its nodes are " + fold_hosts(known),
                   "Give names as `kubectl get nodes` shows them, and check --context.");
     }
     nodes.push_back(&*found);
@@ -60,16 +60,21 @@ bool tolerates(const Toleration& toleration, const Taint& taint) {
 
 std::optional<Exclusion> find_unwanted(const Node& node, const NodeRequest& wanted_nodes, bool gpu_nodes_only) {
   const config::Placement& placement = wanted_nodes.pods.placement;
-  if (!fits_selector(node, placement)) return {{"not matched by the node selector", "Widen the selector.", true}};
-  if (has(placement.excluded_nodes, node.name)) return {{"excluded by the recipe", "Edit the recipe.", true}};
+  if (!fits_selector(node, placement))
+    return Exclusion{.reason = "not matched by the node selector", .remedy = "Widen the selector.", .intended = true};
+  if (has(placement.excluded_nodes, node.name))
+    return Exclusion{.reason = "excluded by the recipe", .remedy = "Edit the recipe.", .intended = true};
   if (gpu_nodes_only && !should_have_gpus(node)) {
-    return {{"no GPU", "To test a node with no GPU, name it with --nodes and use --engine host.", true}};
+    return Exclusion{.reason = "no GPU",
+                     .remedy = "To test a node with no GPU, name it with --nodes and use --engine host.",
+                     .intended = true};
   }
   return std::nullopt;
 }
 
 std::optional<Exclusion> find_unusable(const Node& node, const NodeRequest& wanted_nodes, bool needs_gpus) {
-  if (!node.ready) return {{"not Ready", "See `kubectl describe node`.", false, true}};
+  if (!node.ready)
+    return Exclusion{.reason = "not Ready", .remedy = "See `kubectl describe node`.", .node_at_fault = true};
   const auto tolerated = [&](const Taint& taint) {
     return taint.effect == "PreferNoSchedule" ||
            std::ranges::any_of(wanted_nodes.pods.tolerations,
@@ -77,19 +82,24 @@ std::optional<Exclusion> find_unusable(const Node& node, const NodeRequest& want
   };
   const Taint cordon{"node.kubernetes.io/unschedulable", "", "NoSchedule"};
   if (node.cordoned && !tolerated(cordon)) {
-    return {{"cordoned", "Uncordon it, or test it as it is with --toleration " + cordon.key + ":NoSchedule."}};
+    return Exclusion{
+        .reason = "cordoned",
+        .remedy = "Uncordon the node, or test it while cordoned with --toleration " + cordon.key + ":NoSchedule."};
   }
   if (const auto taint = std::ranges::find_if_not(node.taints, tolerated); taint != node.taints.end()) {
     const std::string words = taint->key + (taint->value.empty() ? "" : "=" + taint->value) + ":" + taint->effect;
-    return {{"tainted " + words, "Add --toleration " + words + "."}};
+    return Exclusion{.reason = "tainted " + words, .remedy = "Add --toleration " + words + "."};
   }
   if (needs_gpus && !find_gpus(node)) {
-    return {{"no GPU is allocatable", "Check the node's driver and NVIDIA's device plugin.", false, true}};
+    return Exclusion{.reason = "no GPU is allocatable",
+                     .remedy = "Check the node's driver and NVIDIA's device plugin.",
+                     .node_at_fault = true};
   }
   return std::nullopt;
 }
 
-// A job's traffic would also spoil a figure of the host engine, so a node with busy GPUs is taken only by name.
+// Returns a resource of the node that another workload is using, if any. The host engine needs no GPU, but a GPU
+// workload's traffic would distort its result. So it uses a node with busy GPUs only if the user named the node.
 std::optional<Offer> find_busy(const Cluster& cluster, const Node& node, const NodeRequest& wanted_nodes,
                                const NodeNeeds& needs) {
   if (auto gpus = find_gpus(node); gpus && !gpus->holder.empty() && (needs.gpus || wanted_nodes.nodes.empty()))
@@ -100,7 +110,8 @@ std::optional<Offer> find_busy(const Cluster& cluster, const Node& node, const N
   return std::nullopt;
 }
 
-// Puts the nodes that offer something first, and of those the largest group that is alike and in one domain.
+// Sorts the best nodes to the front. Nodes that offer a needed resource come first. Among them, the largest group with
+// the same device counts and the same domain comes first.
 void prefer_alike(const Cluster& cluster, const NodeNeeds& needs, Nodes& nodes) {
   std::map<const Node*, std::string> kinds;
   std::map<std::string, int> sizes;
@@ -120,7 +131,7 @@ void prefer_alike(const Cluster& cluster, const NodeNeeds& needs, Nodes& nodes) 
 
 Finding report(const Exclusion& exclusion, const Excluded& excluded, bool required) {
   const bool one = excluded.names.size() == 1;
-  const std::string holder = excluded.holder.empty() ? "" : (one ? ", by " : ", among others by ") + excluded.holder;
+  const std::string holder = excluded.holder.empty() ? "" : (one ? " by " : ", for example by ") + excluded.holder;
   const Severity unless_required = exclusion.intended ? Severity::info : Severity::warning;
   return {.id = required ? "kubernetes.node-unusable"_id : "kubernetes.left-out"_id,
           .severity = required ? Severity::error : unless_required,
@@ -145,15 +156,16 @@ bool shows_gpus(const Cluster& cluster, const NodeRequest& wanted_nodes) {
 Nodes choose_nodes(const Cluster& cluster, const NodeRequest& wanted_nodes, const NodeNeeds& needs,
                    std::vector<Finding>& findings) {
   const bool named = !wanted_nodes.nodes.empty();
-  const bool unguided = !named && wanted_nodes.pods.placement.node_selector.empty();
-  const bool gpu_nodes_only = needs.gpus || (unguided && shows_gpus(cluster, wanted_nodes));
+  const bool unrestricted = !named && wanted_nodes.pods.placement.node_selector.empty();
+  const bool gpu_nodes_only = needs.gpus || (unrestricted && shows_gpus(cluster, wanted_nodes));
   std::map<Exclusion, Excluded> left_out;
   Nodes nodes;
   for (const Node* node : candidates(cluster, wanted_nodes)) {
     auto exclusion = find_unwanted(*node, wanted_nodes, gpu_nodes_only);
     if (!exclusion) exclusion = find_unusable(*node, wanted_nodes, needs.gpus);
     if (const auto busy = exclusion ? std::nullopt : find_busy(cluster, *node, wanted_nodes, needs)) {
-      exclusion = {"busy, with " + busy->request.name + " taken", "Wait for that workload to end, or drain the node."};
+      exclusion = {"busy, because " + busy->request.name + " is in use",
+                   "Wait for that workload to end, or drain the node."};
       left_out[*exclusion].holder = busy->holder;
     }
     if (exclusion) {
@@ -164,15 +176,15 @@ Nodes choose_nodes(const Cluster& cluster, const NodeRequest& wanted_nodes, cons
   }
   for (const auto& [exclusion, excluded] : left_out) findings.push_back(report(exclusion, excluded, named));
 
-  // One node passes without crossing any fabric, so faults must not quietly narrow a run to that.
+  // A single node passes without using any fabric. So if problems excluded some nodes, require at least two to remain.
   const bool narrowed = std::ranges::count(findings, Severity::warning, &Finding::severity) != 0;
   const auto least = static_cast<std::size_t>(wanted_nodes.count.value_or(narrowed ? 2 : 1));
   if (nodes.size() < least) {
     if (named && !left_out.empty()) return {};
     findings.push_back({.id = "kubernetes.too-few-nodes"_id,
-                        .message = counted(nodes.size(), "node") + " of " + std::to_string(cluster.nodes.size()) +
-                                   " can be used" +
-                                   (wanted_nodes.count ? ", and " + std::to_string(least) + " are asked for" : "")});
+                        .message = std::to_string(nodes.size()) + " of the cluster's " +
+                                   counted(cluster.nodes.size(), "node") + " can be used" +
+                                   (wanted_nodes.count ? ", but " + std::to_string(least) + " were requested" : "")});
     return {};
   }
   const auto most = wanted_nodes.count || named ? wanted_nodes.count : wanted_nodes.pods.placement.max_nodes;
@@ -180,8 +192,10 @@ Nodes choose_nodes(const Cluster& cluster, const NodeRequest& wanted_nodes, cons
   prefer_alike(cluster, needs, nodes);
   Excluded spare;
   for (; std::cmp_greater(nodes.size(), *most); nodes.pop_back()) spare.names.push_back(nodes.back()->name);
-  findings.push_back(
-      report({"beyond the " + counted(*most, "node") + " asked for", "Ask for more.", true}, spare, false));
+  findings.push_back(report({.reason = "the run is limited to " + counted(*most, "node"),
+                             .remedy = "To test more nodes, raise --num-nodes or the recipe's maxNodes.",
+                             .intended = true},
+                            spare, false));
   return nodes;
 }
 

@@ -11,22 +11,22 @@ using Nodes = std::vector<const Node*>;
 
 struct NodeRequest {
   ClusterOptions pods;
-  std::vector<std::string> nodes;  // empty: all that suit
+  std::vector<std::string> nodes;  // empty: every suitable node
   std::optional<int> count;
 };
 
 struct NodeNeeds {
   bool gpus = false;
-  std::vector<Resource> resources;  // those that the pods will take from a node that has them
+  std::vector<Resource> resources;  // the pods request each of these on the nodes that have it
 };
 
-// Whether a node that is wished for has GPUs, working or not. Throws Error "input.nodes" for an unknown name.
+// True if any requested node has GPUs, working or not. Throws Error "input.nodes" for an unknown node name.
 bool shows_gpus(const Cluster& cluster, const NodeRequest& wanted_nodes);
 
 Nodes choose_nodes(const Cluster& cluster, const NodeRequest& wanted_nodes, const NodeNeeds& needs,
                    std::vector<Finding>& findings);
 
-// A finding's node, which is set only where one node is meant.
+// The value for `Finding::node`: the name if there is exactly one, or else null.
 std::optional<std::string> only_node(const std::vector<std::string>& names);
 
 }  // namespace fabricgate::cluster::kubernetes

@@ -12,14 +12,15 @@ struct Obstacle {
   std::string message;
   std::string remedy;
   Fault fault = Fault::unknown;
-  double patience_seconds = 0;  // how long a healthy cluster may show it
+  double grace_seconds = 0;  // how long this state can last on a healthy cluster
 };
 
-// Null while the pod makes its normal progress. `events` are the pod's own. A domain's controller makes its claim
-// template and its channels only after the pod exists, so a pod that has one is given longer.
+// Returns null while the pod is starting normally. `events` are the events of this pod. A pod with a domain (such as a
+// ComputeDomain) gets more time, because the domain's controller creates its claim template and channels only after the
+// pod exists.
 std::optional<Obstacle> find_obstacle(const Pod& pod, const config::Labels& events, bool has_domain);
 
-// What ended a pod whose agent had started, as in "OOMKilled: ..."; empty if the agent ended by itself.
+// Why a pod died after its agent had started, as in "OOMKilled: ...". Empty if the agent exited by itself.
 std::string describe_death(const Pod& pod);
 
 }  // namespace fabricgate::cluster::kubernetes

@@ -45,7 +45,7 @@ std::optional<Offer> own_offer(const Cluster& cluster, const Node& node, const R
   const DeviceSelector selector(cluster.device_classes.at(resource.name));
   auto offer = claim_offer(node, resource.name, [&](const Device& device) { return selector.admits(device); });
   if (offer && resource.shared) return Offer{{resource.kind, resource.name, 1}};
-  // With no count, the scheduler takes all that the selector really admits.
+  // We could not evaluate the whole selector, so give no count. The scheduler then allocates every matching device.
   if (offer && !selector.exact()) return Offer{{resource.kind, resource.name}};
   return offer;
 }
@@ -69,7 +69,7 @@ std::optional<Offer> find_gpus(const Node& node) {
   });
 }
 
-std::string describe_lack(const Cluster& cluster, const Node& node, const Resource& resource) {
+std::string describe_missing(const Cluster& cluster, const Node& node, const Resource& resource) {
   if (resource.kind == ResourceKind::domain) return "the label " + resource.node_label + " is missing";
   if (resource.kind == ResourceKind::extended) {
     return resource.name + (node.allocatable.contains(resource.name) ? " is advertised, but none is allocatable"

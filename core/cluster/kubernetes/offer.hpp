@@ -1,4 +1,4 @@
-// What a node has to give, held against what a plugin declares.
+// Matches a node's devices with the resources that a plugin declares.
 #pragma once
 
 #include "cluster/kubernetes/cluster.hpp"
@@ -6,20 +6,20 @@
 namespace fabricgate::cluster::kubernetes {
 
 struct Offer {
-  config::DeviceRequest request;  // for all of it
-  int devices = 0;                // 0 where the offer does not tell
-  int unhealthy = 0;              // further devices, which the node knows of and does not offer
-  std::string holder;             // a pod or claim that has some of it
+  config::DeviceRequest request;  // the request that takes every such device on the node
+  int devices = 0;                // 0 if the number cannot be determined
+  int unhealthy = 0;              // additional devices that the node has but cannot allocate
+  std::string holder;             // a pod or claim that is using some of the devices
 };
 
-// The resource, or else the first of its alternatives that the node has.
+// The node's offer for the resource, or else for the first of the resource's alternatives that the node has.
 std::optional<Offer> find_offer(const Cluster& cluster, const Node& node, const Resource& resource);
-// From the device plugin, or else from the DRA driver.
+// The node's GPUs, from the device plugin or else from the DRA driver.
 std::optional<Offer> find_gpus(const Node& node);
 
-// Why `find_offer` gave nothing, as in "vpc.amazonaws.com/efa is not among its allocatable resources".
-std::string describe_lack(const Cluster& cluster, const Node& node, const Resource& resource);
-// The extended resources and DRA drivers of the node, less its GPUs.
+// Why `find_offer` found nothing, as in "vpc.amazonaws.com/efa is not among the allocatable resources".
+std::string describe_missing(const Cluster& cluster, const Node& node, const Resource& resource);
+// The node's extended resources and DRA drivers, except those for GPUs.
 std::vector<std::string> other_offers(const Node& node);
 
 }  // namespace fabricgate::cluster::kubernetes

@@ -23,23 +23,24 @@ class Removal {
   std::vector<Finding> run() {
     if (!delete_until_gone(graceful_seconds, false)) {
       std::vector<std::string> pods;
-      std::ranges::copy_if(left_, std::back_inserter(pods), is_pod);
+      std::ranges::copy_if(remaining_, std::back_inserter(pods), is_pod);
       if (delete_until_gone(forced_seconds, true) && !pods.empty()) {
-        findings_.push_back(
-            {.id = "kubernetes.forced"_id,
-             .severity = Severity::warning,
-             .message = "no kubelet confirmed the end of " + fold_hosts(pods) + ", so it was deleted by force"});
+        findings_.push_back({.id = "kubernetes.forced"_id,
+                             .severity = Severity::warning,
+                             .message = "force-deleted " + fold_hosts(pods) +
+                                        ", because the kubelet did not confirm the deletion in time"});
       }
     }
-    if (left_.empty() && trouble_.empty()) {
-      note(kubectl_.run(deletion({"configmap/" + record_.name()})));
+    if (remaining_.empty() && error_.empty()) {
+      record_error(kubectl_.run(deletion({"configmap/" + record_.name()})));
     }
-    if (!left_.empty() || !trouble_.empty()) {
-      findings_.push_back({.id = "kubernetes.leftovers"_id,
-                           .message = "run " + record_.id + " left " +
-                                      (left_.empty() ? "objects that could not be checked" : fold_hosts(left_)) +
-                                      (trouble_.empty() ? "; a finalizer may hold them" : ": " + trouble_),
-                           .remedy = "Run `fabricgate cleanup --run " + record_.id + "` in the same namespace."});
+    if (!remaining_.empty() || !error_.empty()) {
+      findings_.push_back(
+          {.id = "kubernetes.leftovers"_id,
+           .message = "run " + record_.id + " left " +
+                      (remaining_.empty() ? "objects that could not be checked" : fold_hosts(remaining_)) +
+                      (error_.empty() ? "; a finalizer may be blocking the deletion" : ": " + error_),
+           .remedy = "Run `fabricgate cleanup --run " + record_.id + "` in the same namespace."});
     }
     return findings_;
   }
@@ -48,45 +49,46 @@ class Removal {
   static bool is_pod(const std::string& object) { return object.starts_with("pod/"); }
 
   static Call deletion(const std::vector<std::string>& objects) {
-    Call call{{"delete", "--wait=false", "--ignore-not-found", "--output=name"}, {}, call_seconds};
+    Call call{.arguments = {"delete", "--wait=false", "--ignore-not-found", "--output=name"}, .seconds = call_seconds};
     call.arguments.insert(call.arguments.end(), objects.begin(), objects.end());
     return call;
   }
 
-  void note(const Outcome& outcome) {
+  void record_error(const Outcome& outcome) {
     if (outcome.succeeded() || is_unknown_kind(outcome)) return;
-    // After a denial there is no pod, and so no claim.
+    // Ignore a denial for a resource that the run was not allowed to create. Such a run has no pods, so it has no
+    // claims either.
     const auto never_made = [&](const std::string& resource) {
       return has(record_.denied, resource) || (resource == "resourceclaims" && !record_.denied.empty());
     };
     if (std::ranges::any_of(denied_resources(outcome), never_made)) return;
-    trouble_ = complaint(outcome);
+    error_ = error_text(outcome);
     denied_ = denied_ || is_denied(outcome);
   }
 
-  // A domain's controller labels nothing that it makes, so claims and templates are known by their names.
-  // Deleting is the one way to see the Secret that needs no right to read Secrets.
-  void look() {
+  // Lists the run's remaining objects. Claims and templates are matched by name, because a domain's controller does not
+  // put our labels on what it creates. The Secret is found by deleting it, which needs no permission to read Secrets.
+  void list_remaining() {
     std::vector<Call> calls{deletion({"secret/" + record_.name()})};
     for (const std::string& kind : kinds_) {
-      Call& call = calls.emplace_back(Call{{"get", kind, "--output=name"}, {}, call_seconds});
+      Call& call = calls.emplace_back(Call{.arguments = {"get", kind, "--output=name"}, .seconds = call_seconds});
       if (!kind.ends_with(".resource.k8s.io")) call.arguments.push_back("--selector=" + record_.selector());
     }
-    left_.clear();
-    trouble_.clear();
+    remaining_.clear();
+    error_.clear();
     denied_ = false;
     for (const Outcome& outcome : kubectl_.run_all(calls)) {
-      note(outcome);
-      std::ranges::copy_if(split(outcome.output, "\n"), std::back_inserter(left_),
+      record_error(outcome);
+      std::ranges::copy_if(split(outcome.output, "\n"), std::back_inserter(remaining_),
                            [&](const std::string& object) { return contains(object, "/" + record_.name()); });
     }
   }
 
-  // A claim goes with its pod.
-  void delete_left(bool force) {
+  // Skips the Secret, which `list_remaining` deletes, and claims, which Kubernetes deletes with their pods.
+  void delete_remaining(bool force) {
     std::vector<Call> calls;
     std::vector<std::string> objects;
-    for (const std::string& object : left_) {
+    for (const std::string& object : remaining_) {
       const bool goes_by_itself = object.starts_with("secret/") || object.starts_with("resourceclaim.");
       if (!goes_by_itself && !has(deleted_, object)) objects.push_back(object);
     }
@@ -100,7 +102,7 @@ class Removal {
       if (force) calls.back().arguments.insert(calls.back().arguments.end(), {"--force", "--grace-period=0"});
     }
     for (const Outcome& outcome : kubectl_.run_all(calls)) {
-      note(outcome);
+      record_error(outcome);
       std::ranges::copy(split(outcome.output, "\n"), std::back_inserter(deleted_));
     }
   }
@@ -108,9 +110,9 @@ class Removal {
   bool delete_until_gone(double seconds, bool force) {
     deleted_.clear();
     for (const auto deadline = from_now(seconds); !denied_; kubectl_.pause(0.4)) {
-      look();
-      if (left_.empty() && trouble_.empty()) return true;
-      delete_left(force);
+      list_remaining();
+      if (remaining_.empty() && error_.empty()) return true;
+      delete_remaining(force);
       if (Clock::now() > deadline) break;
     }
     return false;
@@ -119,9 +121,9 @@ class Removal {
   const Kubectl& kubectl_;
   const RunRecord& record_;
   std::vector<std::string> kinds_{"pods"};
-  std::vector<std::string> left_;  // as KIND/NAME
+  std::vector<std::string> remaining_;  // as KIND/NAME
   std::vector<std::string> deleted_;
-  std::string trouble_;
+  std::string error_;
   bool denied_ = false;
   std::vector<Finding> findings_;
 };
@@ -136,14 +138,14 @@ std::map<std::string, FoundRun> find_runs(const Kubectl& kubectl) {
   const std::string selector = std::string("--selector=") + run_label + ",app.kubernetes.io/managed-by=fabricgate";
   const auto list = [&](const std::string& kind) {
     const Outcome outcome = kubectl.run({{"get", kind, selector, "--output=json"}});
-    if (!outcome.succeeded()) throw refusal("list " + kind, outcome);
+    if (!outcome.succeeded()) throw kubectl_error("list " + kind, outcome);
     return outcome.output;
   };
   std::map<std::string, FoundRun> runs;
   for (const ConfigMap& map : read_config_maps(list("configmaps"))) {
     runs[map.labels.at(run_label)] = {read_record(map), std::time(nullptr) - map.created};
   }
-  // Pods with no record, such as a rendered Job's, are not a launcher's to remove.
+  // Ignore pods that have no run record, such as those of a rendered Job. The launcher did not create them.
   for (const Pod& pod : read_pods(list("pods"))) {
     if (const auto run = runs.find(pod.labels.at(run_label)); run != runs.end()) run->second.pods.push_back(pod);
   }
@@ -163,24 +165,25 @@ std::vector<Finding> clean_up(const Kubectl& kubectl, const CleanupRequest& requ
                 "List the runs with `fabricgate cleanup --dry-run`, and check --namespace.");
   }
   std::vector<Finding> findings;
-  const auto tell = [&](const char* id, const std::string& message, const std::string& remedy = {}) {
+  const auto add_info = [&](const char* id, const std::string& message, const std::string& remedy = {}) {
     findings.push_back({.id = id, .severity = Severity::info, .message = message, .remedy = remedy});
   };
   for (const auto& [id, run] : runs) {
     if (!request.forced_run.empty() && id != request.forced_run) continue;
-    const std::string sign = id == request.forced_run
-                                 ? "--run names it"
-                                 : sign_of_death(run.record, is_alive(run.record.owner), run.age_seconds, run.pods);
+    const std::string reason = id == request.forced_run
+                                   ? "it was selected with --run"
+                                   : why_run_is_over(run.record, is_alive(run.record.owner), run.age_seconds, run.pods);
     const std::string title = "run " + id + " from " + run.record.host + ", with " + counted(run.pods.size(), "pod");
-    if (sign.empty()) {
-      tell("cleanup.kept"_id, "kept " + title + ": it may be live", "If it is not, give --run " + id + ".");
+    if (reason.empty()) {
+      add_info("cleanup.kept"_id, "kept " + title + ": it may still be running",
+               "To remove it anyway, add --run " + id + ".");
     } else if (request.dry_run) {
-      tell("cleanup.would-remove"_id, "would remove " + title + ": " + sign);
+      add_info("cleanup.would-remove"_id, "would remove " + title + ": " + reason);
     } else {
-      const std::vector<Finding> troubles = remove_run(kubectl, run.record);
-      findings.insert(findings.end(), troubles.begin(), troubles.end());
-      if (std::ranges::count(troubles, Severity::error, &Finding::severity) != 0) continue;
-      tell("cleanup.removed"_id, "removed " + title + ": " + sign);
+      const std::vector<Finding> removal_findings = remove_run(kubectl, run.record);
+      findings.insert(findings.end(), removal_findings.begin(), removal_findings.end());
+      if (std::ranges::count(removal_findings, Severity::error, &Finding::severity) != 0) continue;
+      add_info("cleanup.removed"_id, "removed " + title + ": " + reason);
     }
   }
   return findings;

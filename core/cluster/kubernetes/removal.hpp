@@ -1,4 +1,4 @@
-// Removing a run's objects, and seeing them go.
+// Deletes a run's objects and waits until they are gone.
 #pragma once
 
 #include "cluster/kubernetes/kubectl.hpp"
@@ -7,15 +7,17 @@
 
 namespace fabricgate::cluster::kubernetes {
 
-// Within a bounded time, whatever signals come. What stays is an error finding, and then the record stays too.
+// Ignores signals, and returns within a bounded time. If any object remains, returns an error finding and keeps the
+// run's record, so that `cleanup` can try again.
 std::vector<Finding> remove_run(const Kubectl& kubectl, const RunRecord& record);
 
 struct CleanupRequest {
-  std::string forced_run;  // remove this one alone, live or not
+  std::string forced_run;  // if set, remove only this run, even if it is still active
   bool dry_run = false;
 };
 
-// Removes the namespace's runs that are over, with a finding for each run. Throws Error if it cannot list them.
+// Removes the finished runs in the namespace, and returns a finding for each run. Throws Error if it cannot list the
+// runs.
 std::vector<Finding> clean_up(const Kubectl& kubectl, const CleanupRequest& request);
 
 }  // namespace fabricgate::cluster::kubernetes

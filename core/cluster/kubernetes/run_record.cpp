@@ -11,7 +11,7 @@
 namespace fabricgate::cluster::kubernetes {
 namespace {
 
-// For a core that is still removing its objects, and for a clock that is off.
+// Added to a run's time limit, to allow for its own cleanup and for clock skew.
 constexpr std::int64_t margin_seconds = 600;
 
 std::string first_line(const std::string& path) {
@@ -21,14 +21,15 @@ std::string first_line(const std::string& path) {
   return line;
 }
 
-// Within which a process id means one thing.
+// Identifies this boot and PID namespace. A process id has meaning only within them.
 std::string process_space() {
   std::error_code error;
   return first_line("/proc/sys/kernel/random/boot_id") +
          std::filesystem::read_symlink("/proc/self/ns/pid", error).string();
 }
 
-// Tells a process from a later one with its id. Empty if it has ended or is hidden.
+// The start time distinguishes a process from a later one that reuses its id. Empty if the process has ended or is
+// hidden.
 std::string start_time(const std::string& process) {
   const std::string line = first_line("/proc/" + process + "/stat");
   const std::vector<std::string> fields = split(line.substr(line.rfind(')') + 1), " ");
@@ -43,8 +44,11 @@ config::Labels RunRecord::data() const {
 
 RunRecord read_record(const ConfigMap& map) {
   config::Labels data = map.data;
-  return {map.labels.at(run_label), data["owner"], data["host"], to_number<std::int64_t>(data["seconds"]).value_or(0),
-          split(data["kinds"], ",")};
+  return {.id = map.labels.at(run_label),
+          .owner = data["owner"],
+          .host = data["host"],
+          .seconds = to_number<std::int64_t>(data["seconds"]).value_or(0),
+          .kinds = split(data["kinds"], ",")};
 }
 
 std::string own_process() {
@@ -61,11 +65,13 @@ std::optional<bool> is_alive(const std::string& process) {
   return hidden ? std::nullopt : std::optional(start_time(parts[1]) == parts[2]);
 }
 
-std::string sign_of_death(const RunRecord& record, std::optional<bool> owner_alive, std::int64_t age_seconds,
-                          const std::vector<Pod>& pods) {
-  if (owner_alive.has_value()) return *owner_alive ? "" : "its process has ended";
+std::string why_run_is_over(const RunRecord& record, std::optional<bool> owner_alive, std::int64_t age_seconds,
+                            const std::vector<Pod>& pods) {
+  if (owner_alive.has_value()) return *owner_alive ? "" : "the fabricgate process that started it has ended";
   if (!pods.empty() && std::ranges::all_of(pods, &Pod::ended)) return "all its pods have ended";
-  return age_seconds - margin_seconds > record.seconds ? "its time limit has long passed" : "";
+  return age_seconds - margin_seconds > record.seconds
+             ? "its time limit passed more than " + std::to_string(margin_seconds / 60) + " minutes ago"
+             : "";
 }
 
 }  // namespace fabricgate::cluster::kubernetes

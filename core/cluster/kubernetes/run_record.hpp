@@ -1,4 +1,5 @@
-// A run's own ConfigMap: the first thing made and the last removed, so that `cleanup` finds every run by it.
+// Each run records itself in a ConfigMap. The ConfigMap is created first and deleted last, so `cleanup` can find every
+// run that left objects behind.
 #pragma once
 
 #include "cluster/kubernetes/states.hpp"
@@ -9,13 +10,13 @@ inline constexpr const char* run_label = "fabricgate.io/run";
 
 struct RunRecord {
   std::string id;
-  std::string owner;                // the core's process, as `own_process` gives it
-  std::string host;                 // the core's, for people
-  std::int64_t seconds = 0;         // after which even a live core has given up
-  std::vector<std::string> kinds;   // beyond pods and the Secret, as kubectl names them
-  std::vector<std::string> denied;  // the resources that RBAC kept it from making, and so need no search
+  std::string owner;                // the core's process, from `own_process`
+  std::string host;                 // the core's host name, for messages
+  std::int64_t seconds = 0;         // the run's time limit
+  std::vector<std::string> kinds;   // object kinds besides pods and the Secret, as kubectl names them
+  std::vector<std::string> denied;  // resource types that RBAC did not let the run create
 
-  // Of the ConfigMap and the Secret. The name of every other object starts with it.
+  // The name of the ConfigMap and the Secret, and the prefix of every other object's name.
   std::string name() const { return "fabricgate-" + id; }
   std::string selector() const { return run_label + ("=" + id); }
   config::Labels labels() const { return {{run_label, id}, {"app.kubernetes.io/managed-by", "fabricgate"}}; }
@@ -24,13 +25,13 @@ struct RunRecord {
 
 RunRecord read_record(const ConfigMap& map);
 
-// This process, in words that no other process of any machine or boot shares.
+// An identifier for this process that is unique across machines and reboots.
 std::string own_process();
-// Null if it cannot be seen from here.
+// Whether the process with this identifier is running. Null if we cannot tell, as when it is on another machine.
 std::optional<bool> is_alive(const std::string& process);
 
-// What shows that the run is over; empty if it may be live.
-std::string sign_of_death(const RunRecord& record, std::optional<bool> owner_alive, std::int64_t age_seconds,
-                          const std::vector<Pod>& pods);
+// The evidence that the run is over, for a message. Empty if the run may still be active.
+std::string why_run_is_over(const RunRecord& record, std::optional<bool> owner_alive, std::int64_t age_seconds,
+                            const std::vector<Pod>& pods);
 
 }  // namespace fabricgate::cluster::kubernetes

@@ -5,7 +5,7 @@
 namespace fabricgate::cluster::kubernetes {
 namespace {
 
-// With no blanks outside strings, and one kind of quote.
+// Removes whitespace outside strings, and turns single quotes into double quotes.
 std::string compact(std::string_view expression) {
   std::string text;
   char quote = 0;
@@ -20,7 +20,7 @@ std::string compact(std::string_view expression) {
   return text;
 }
 
-// The parts between the operators that are outside every string and bracket.
+// Splits the text at each operator `sign` that is outside strings and brackets.
 std::vector<std::string_view> operands(std::string_view text, std::string_view sign) {
   std::vector<std::string_view> parts;
   std::size_t start = 0;
@@ -39,7 +39,8 @@ std::vector<std::string_view> operands(std::string_view text, std::string_view s
   return parts;
 }
 
-// What lies between the two, if it holds none of the forbidden letters.
+// The text between the prefix `before` and the suffix `after`. Null if either is missing, or if that text contains a
+// `forbidden` character.
 std::optional<std::string> between(std::string_view text, std::string_view before, std::string_view after,
                                    std::string_view forbidden = "\"\\") {
   if (text.size() < before.size() + after.size() || !text.starts_with(before) || !text.ends_with(after)) return {};

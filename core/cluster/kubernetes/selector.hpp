@@ -1,23 +1,23 @@
-// The common forms of a DeviceClass's CEL selectors.
+// Evaluates the common forms of a DeviceClass's CEL selectors.
 #pragma once
 
 #include "cluster/kubernetes/cluster.hpp"
 
 namespace fabricgate::cluster::kubernetes {
 
-// Terms joined by &&, each on the driver or on one attribute: ==, !=, a bare bool, has() or `in`.
+// Supports terms joined by &&. Each term tests the driver or one attribute, with ==, !=, a bare bool, has() or `in`.
 class DeviceSelector {
  public:
   explicit DeviceSelector(const std::vector<std::string>& expressions);
 
-  // False if a term was passed over, so that `admits` may say yes to too many.
+  // False if an unsupported term was ignored. `admits` may then accept devices that the real selector rejects.
   bool exact() const { return exact_; }
   bool admits(const Device& device) const;
 
  private:
   struct Term {
     std::string attribute;             // empty for the driver
-    std::optional<std::string> value;  // null: it need only exist
+    std::optional<std::string> value;  // null: the attribute only has to exist
     bool negated = false;
   };
 

@@ -12,7 +12,7 @@ namespace {
 
 constexpr int most_failures_in_a_row = 3;
 constexpr int copy_attempts = 2;
-// How long a pod that shows no obstacle may lag behind the last one that started, at the least.
+// The minimum time to wait for the remaining pods after the most recent pod started.
 constexpr std::chrono::seconds straggler_time{120};
 constexpr std::size_t largest_agent = 1U << 28U;
 
@@ -20,7 +20,7 @@ constexpr std::size_t largest_agent = 1U << 28U;
 constexpr const char* wait_script =
     R"(trap 'exit 0' TERM; i=0; until [ -x "$0" ]; do [ $((i += 1)) -le "$1" ] || exit 0; sleep 1; done; )"
     R"(exec "$0" listen "$1")";
-// The agent gets its name only once it is whole and has been seen to run in this image.
+// The copy gets its final name, which `wait_script` waits for, only once it is complete and has run in this image.
 constexpr const char* copy_script =
     R"(cat >"$0.part" && [ $(wc -c <"$0.part") -eq "$1" ] && chmod 755 "$0.part" || exit 1; )"
     R"("$0.part" --version >/dev/null || exit 126; mv "$0.part" "$0")";
@@ -30,7 +30,7 @@ struct Stuck {
   Clock::time_point since;
 };
 
-// Pods that are stuck in the same way give one finding, in the first one's words.
+// Pods that are stuck for the same reason share one finding, with the first pod's message.
 std::vector<Finding> report(const std::map<std::string, Stuck>& stuck_by_node, std::size_t all) {
   std::map<std::string, std::vector<std::string>> nodes_by_id;
   for (const auto& [node, stuck] : stuck_by_node) nodes_by_id[stuck.obstacle.id].push_back(node);
@@ -48,19 +48,20 @@ std::vector<Finding> report(const std::map<std::string, Stuck>& stuck_by_node, s
 }
 
 bool is_overdue(const Stuck& stuck, double slack_seconds) {
-  return from_now(slack_seconds - stuck.obstacle.patience_seconds) >= stuck.since;
+  return from_now(slack_seconds - stuck.obstacle.grace_seconds) >= stuck.since;
 }
 
 config::Labels explain_absence(const std::vector<std::string>& nodes, const std::map<std::string, Stuck>& stuck) {
   config::Labels reasons;
   for (const std::string& node : nodes) {
-    reasons[node] = "its pod did not start" +
-                    (stuck.contains(node) ? ": " + stuck.at(node).obstacle.message : " when the others did");
+    reasons[node] = "its pod did not start" + (stuck.contains(node) ? ": " + stuck.at(node).obstacle.message
+                                                                    : ", although the pods on other nodes did");
   }
   return reasons;
 }
 
-// Where the others were slow to start, as with a large image, the rest get as long again.
+// Decides when to stop waiting for slow pods. If the running pods took long to start, as with a large image, the rest
+// get the same time again.
 class Stragglers {
  public:
   bool are_late(std::size_t running) {
@@ -88,13 +89,14 @@ std::vector<std::string> agent_command(bool copied_in, int seconds) {
 }
 
 Call list_pods(const RunRecord& record) {
-  return {{"get", "pods", "--selector=" + record.selector(), "--output=json"}, {}, 30};
+  return {.arguments = {"get", "pods", "--selector=" + record.selector(), "--output=json"}, .seconds = 30};
 }
 
 std::vector<Finding> Startup::await_pods() {
-  const Call list_events{{"get", "events", "--field-selector=involvedObject.kind=Pod", "--output=json"}, {}, 30};
+  const Call list_events{.arguments = {"get", "events", "--field-selector=involvedObject.kind=Pod", "--output=json"},
+                         .seconds = 30};
   std::map<std::string, Stuck> stuck;
-  const auto is_hopeless = [&](const std::string& node) {
+  const auto is_stuck_too_long = [&](const std::string& node) {
     return stuck.contains(node) && is_overdue(stuck.at(node), 0);
   };
   Stragglers stragglers;
@@ -103,9 +105,9 @@ std::vector<Finding> Startup::await_pods() {
   for (int failures = 0; !interrupted(); kubectl.pause(pause, interrupted), pause = std::min(pause * 1.15, 5.0)) {
     const std::vector<Outcome> lists = kubectl.run_all({list_pods(record), list_events}, interrupted);
     if (interrupted()) break;
-    if (is_denied(lists[1])) throw refusal("list events", lists[1]);
+    if (is_denied(lists[1])) throw kubectl_error("list events", lists[1]);
     failures = lists[0].succeeded() ? 0 : failures + 1;
-    if (failures >= most_failures_in_a_row || is_denied(lists[0])) throw refusal("list pods", lists[0]);
+    if (failures >= most_failures_in_a_row || is_denied(lists[0])) throw kubectl_error("list pods", lists[0]);
     if (failures != 0) continue;
 
     const std::vector<Pod> seen = read_pods(lists[0].output);
@@ -126,22 +128,22 @@ std::vector<Finding> Startup::await_pods() {
       entry = {*obstacle, same ? entry.since : Clock::now()};
     }
     if (awaited.empty()) break;
-    const bool hopeless =
-        tolerant ? std::ranges::all_of(awaited, is_hopeless) : std::ranges::any_of(awaited, is_hopeless);
+    const bool stuck_too_long =
+        tolerant ? std::ranges::all_of(awaited, is_stuck_too_long) : std::ranges::any_of(awaited, is_stuck_too_long);
     const std::size_t running = pods.size() - awaited.size();
-    if (tolerant && running != 0 && (stragglers.are_late(running) || hopeless)) {
+    if (tolerant && running != 0 && (stragglers.are_late(running) || stuck_too_long)) {
       absent.merge(explain_absence(awaited, stuck));
       break;
     }
-    if (hopeless) {
+    if (stuck_too_long) {
       std::erase_if(stuck, [](const auto& entry) { return !is_overdue(entry.second, 3); });
       return report(stuck, pods.size());
     }
     if (Clock::now() > deadline) {
       const std::string state =
-          stuck.empty() ? "the image may still be on its way" : stuck.begin()->second.obstacle.message;
+          stuck.empty() ? "the image may still be downloading" : stuck.begin()->second.obstacle.message;
       return {{.id = "kubernetes.start-timeout"_id,
-               .message = "time ran out before a pod ran on " + fold_hosts(awaited, 64) + ": " + state}};
+               .message = "the timeout expired before a pod started on " + fold_hosts(awaited, 64) + ": " + state}};
     }
     progress("waiting for " + counted(awaited.size(), "pod") + ", on " + fold_hosts(awaited, 3));
   }
@@ -174,16 +176,17 @@ std::vector<Finding> Startup::copy_agents() {
     for (std::size_t index = 0; index < outcomes.size(); ++index) {
       const Outcome& outcome = outcomes[index];
       if (outcome.succeeded()) continue;
-      if (is_denied(outcome)) throw refusal("copy the agent in", outcome);
+      if (is_denied(outcome)) throw kubectl_error("copy the agent into the pod", outcome);
       if (outcome.exit.status == 126) {
         throw Error("kubernetes.image"_id,
-                    "the agent cannot run in " + lacking[index]->shape.image + ": " + complaint(outcome),
+                    "the agent cannot run in the image " + lacking[index]->shape.image + ": " + error_text(outcome),
                     "Use an image with glibc 2.34 or newer.");
       }
       failed.push_back(lacking[index]);
-      stuck[lacking[index]->node].obstacle = {"kubernetes.exec"_id,
-                                              "the agent was not copied in: " + complaint(outcome),
-                                              "Check that `kubectl exec` reaches the node, or give --agent-image."};
+      stuck[lacking[index]->node].obstacle = {
+          .id = "kubernetes.exec"_id,
+          .message = "the agent could not be copied into the pod: " + error_text(outcome),
+          .remedy = "Check that `kubectl exec` reaches the node, or give --agent-image."};
     }
     lacking = failed;
   }

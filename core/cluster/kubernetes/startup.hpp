@@ -1,4 +1,4 @@
-// From pods that exist to agents that listen.
+// Waits for a run's pods to start, and gets an agent listening in each.
 #pragma once
 
 #include "cluster/kubernetes/deployment.hpp"
@@ -7,7 +7,8 @@
 
 namespace fabricgate::cluster::kubernetes {
 
-// The main container's command. Unless an init container brings the agent, it waits for `Startup` to copy it in.
+// The main container's command. With `copied_in`, it first waits for `Startup` to copy the agent in. Otherwise an init
+// container has already installed the agent.
 std::vector<std::string> agent_command(bool copied_in, int seconds);
 
 struct Startup {
@@ -17,11 +18,12 @@ struct Startup {
   std::function<bool()> interrupted;
   std::function<void(const std::string&)> progress;
   Clock::time_point deadline;
-  bool tolerant = false;     // of nodes that fail where others succeed
-  config::Labels addresses;  // by pod, once all run
-  config::Labels absent;     // by node, why it was given up; its pod must be taken from `pods` before the next step
+  bool tolerant = false;     // skip nodes that fail, as long as some succeed
+  config::Labels addresses;  // IP addresses by pod name, set by `await_pods`
+  // The skipped nodes, each with the reason. The caller must remove their pods from `pods` before the next step.
+  config::Labels absent;
 
-  // Each gives no finding if it succeeds or is interrupted, and throws Error for a fault in the set-up.
+  // Both steps return no findings on success or interruption, and throw Error for a set-up problem.
   std::vector<Finding> await_pods();
   std::vector<Finding> copy_agents();
 };

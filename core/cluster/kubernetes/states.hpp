@@ -1,4 +1,5 @@
-// The state of a run's own objects, read from kubectl's output. Text that is no list throws Error "kubernetes.api".
+// The state of a run's own objects, parsed from kubectl's output. The parsers throw Error "kubernetes.api" if the text
+// is not a Kubernetes list.
 #pragma once
 
 #include "cluster/kubernetes/cluster.hpp"
@@ -18,7 +19,7 @@ struct Pod {
   std::string address;
   std::string phase;
   bool deleted = false;
-  bool acknowledged = false;  // by its kubelet
+  bool acknowledged = false;  // the node's kubelet has accepted the pod
   bool running = false;
   Cause unscheduled;
   Cause waiting;
@@ -33,7 +34,7 @@ struct ConfigMap {
   std::int64_t created = 0;  // in seconds since 1970
 };
 
-using Events = std::map<std::string, config::Labels>;  // by pod, and then the last message for each reason
+using Events = std::map<std::string, config::Labels>;  // for each pod, the last message of each event reason
 
 std::vector<Pod> read_pods(const std::string& list);
 Events read_events(const std::string& list);

@@ -27,13 +27,15 @@ std::string agent_file(const std::string& architecture) {
   return path;
 }
 
-// dd reads exactly its blocks, which leaves the rest of the input to the agent. A folder may forbid running programs.
-std::string receiving_script(const std::string& agent_words) {
+// The script tries several temporary folders, because some are mounted noexec. dd reads exactly the agent's blocks, so
+// the rest of standard input is left for the running agent.
+std::string receiving_script(const std::string& agent_arguments) {
   return "d=; trap \"rm -rf \\\"\\$d\\\"\" EXIT; trap \"exit 1\" HUP INT TERM PIPE; "
          "for t in \"${TMPDIR:-/tmp}\" /tmp /var/tmp /dev/shm \"$HOME\"; do "
          "d=$(mktemp -d \"$t/fabricgate.XXXXXX\" 2>/dev/null) || continue; f=$d/fabricgate-agent; "
          "echo \"exit 0\" >\"$f\" && chmod 700 \"$f\" && \"$f\" 2>/dev/null && break; rm -rf \"$d\"; d=; done; "
-         "[ -n \"$d\" ] || { echo \"no temporary folder allows a program to be written and run\" >&2; exit 1; }; "
+         "[ -n \"$d\" ] || { echo \"cannot write and run the agent in any temporary folder. "
+         "Set TMPDIR on the node to a writable folder that is not mounted noexec.\" >&2; exit 1; }; "
          "m=$(uname -m); echo; echo \"" +
          std::string(request_mark) +
          "$m $SLURMD_NODENAME\"; "
@@ -42,30 +44,30 @@ std::string receiving_script(const std::string& agent_words) {
          std::to_string(block_bytes) +
          " count=\"$n\" iflag=fullblock of=\"$o\" 2>/dev/null || "
          "{ echo \"cannot write $o\" >&2; exit 1; }; done; \"$f\" " +
-         agent_words;
+         agent_arguments;
 }
 
-std::optional<AgentWanted> parse_agent_request(std::string_view line) {
+std::optional<AgentRequest> parse_agent_request(std::string_view line) {
   if (!line.starts_with(request_mark)) return std::nullopt;
   std::vector<std::string> words = split(line.substr(request_mark.size()), " ");
   words.resize(2);
-  return AgentWanted{words[0], words[1]};
+  return AgentRequest{words[0], words[1]};
 }
 
-std::string agent_parcel(const std::set<std::string>& architectures) {
-  std::string parcel;
+std::string agent_payload(const std::set<std::string>& architectures) {
+  std::string payload;
   for (const std::string& architecture : architectures) {
     std::string agent = read_file(agent_file(architecture), 256U << 20U);
     const std::size_t blocks = (agent.size() + block_bytes - 1) / block_bytes;
     agent.resize(blocks * block_bytes);
-    parcel += architecture + " " + std::to_string(blocks) + "\n" + agent;
+    payload += architecture + " " + std::to_string(blocks) + "\n" + agent;
   }
-  return parcel + "end\n";
+  return payload + "end\n";
 }
 
 std::string answer_agent_request(std::string_view line) {
-  const auto wanted = parse_agent_request(line);
-  return wanted ? agent_parcel({wanted->architecture}) : "";
+  const auto request = parse_agent_request(line);
+  return request ? agent_payload({request->architecture}) : "";
 }
 
 }  // namespace fabricgate::cluster

@@ -1,4 +1,4 @@
-// The agents that are installed beside the core, and how one gets onto a node that lacks it.
+// Finds the installed agent binaries, and sends one to a node over a command's standard input.
 #pragma once
 
 #include <optional>
@@ -7,25 +7,26 @@
 
 namespace fabricgate::cluster {
 
-// For an architecture as `uname -m` or Kubernetes spells it. Throws Error "setup.no-agent".
+// The path of the agent for an architecture, named as by `uname -m` or Kubernetes. Throws Error "setup.no-agent".
 std::string agent_file(const std::string& architecture);
 
-// A one-line sh script that asks for an agent, reads it from standard input, runs it with these words, and removes it.
-// It holds no single quote, so it can be put between two.
-std::string receiving_script(const std::string& agent_words);
+// A one-line sh script for a node. It prints a request for an agent, reads the binary from standard input, runs it with
+// `agent_arguments`, and deletes it. The script contains no single quote, so callers can wrap it in single quotes.
+std::string receiving_script(const std::string& agent_arguments);
 
-struct AgentWanted {
+struct AgentRequest {
   std::string architecture;
   std::string slurm_node;
 };
 
-// Null unless the line is that script's request.
-std::optional<AgentWanted> parse_agent_request(std::string_view line);
+// Parses the request that `receiving_script` prints. Returns null for any other line.
+std::optional<AgentRequest> parse_agent_request(std::string_view line);
 
-// The script's input. Where one input goes to many nodes, each takes its own agent from it.
-std::string agent_parcel(const std::set<std::string>& architectures);
+// The input for `receiving_script`: one agent for each architecture. When many nodes read the same input, each keeps
+// only the agent for its own architecture.
+std::string agent_payload(const std::set<std::string>& architectures);
 
-// A Fleet::Bootstrap for that script.
+// A Fleet::Bootstrap that answers the request of `receiving_script` with the right agent.
 std::string answer_agent_request(std::string_view line);
 
 }  // namespace fabricgate::cluster

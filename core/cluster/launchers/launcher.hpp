@@ -7,42 +7,46 @@ namespace fabricgate::cluster {
 
 // The nodes that a launcher would use, as far as it can tell without starting anything.
 struct Roster {
-  std::vector<std::string> nodes;  // as the fleet will name them; empty if the scheduler has yet to choose
-  std::map<std::string, std::map<std::string, std::string>> labels;  // by node, where nodes have them
+  std::vector<std::string> nodes;  // the names that the fleet will use; empty if the scheduler has not chosen yet
+  std::map<std::string, std::map<std::string, std::string>> labels;  // by node, if the cluster has labels
 };
 
-// Gives the core a channel to an agent on each node. It throws Error for what the user must set right, such as a
-// missing program or permission, and returns findings for what is wrong with the nodes.
+// Starts an agent on each node and connects it to the fleet. A set-up problem that the user must fix, such as a missing
+// program or permission, is thrown as Error. A problem with the nodes is returned as a finding.
 class Launcher {
  public:
   virtual ~Launcher() = default;
 
-  // The parts of the request that need agents of their own, as where each check needs other pods.
+  // Splits the request into parts that each need their own agents. On Kubernetes, each check needs different pods.
+  // `start` and `finish` are called once for each part.
   virtual std::vector<plan::Request> divide(const plan::Request& request) { return {request}; }
 
-  // It throws Error "input.nodes" for a node that the cluster does not know.
+  // Lists the nodes without starting anything. Throws Error "input.nodes" for a node that the cluster does not know.
   virtual Roster roster(const plan::Request&) { return {}; }
-  // The scheduler's own view of the switches, as a topology.conf would put it. Empty if it has none.
+  // The scheduler's switch topology, in the format of Slurm's topology.conf. Empty if the scheduler has none.
   virtual std::string switch_listing() { return {}; }
 
-  // From now on, `start` leaves out the nodes on which no agent comes up, and goes on with the others. Each is in the
-  // fleet as lost, with the reason, and is no error.
+  // Makes `start` continue without the nodes whose agent does not start. Each such node is added to the fleet as lost,
+  // with the reason, and gets no error finding.
   virtual void tolerate_absence() {}
 
-  // Adds the nodes to the fleet. After an error finding, or once the fleet is interrupted, nothing is measured.
+  // Starts the agents and adds their nodes to the fleet. Nothing is measured if this returns an error finding or the
+  // fleet is interrupted.
   virtual std::vector<Finding> start(const plan::Request& part, Fleet& fleet, Clock::time_point deadline) = 0;
 
-  // By node, where the cluster labels its nodes with them. Asked after `start`.
+  // Each node's instance type, if the cluster labels its nodes with one. Called after `start`.
   virtual std::map<std::string, std::string> instance_types() const { return {}; }
 
-  // Asked when nodes are lost: whether someone ended the whole job, which is then no node's fault.
+  // Called when nodes are lost. True if someone cancelled the whole job, in which case no node is blamed.
   virtual bool was_cancelled() { return false; }
 
-  // Removes all that `start` made, even if that threw, and says what it could not. The fleet has gone by then.
+  // Removes everything that `start` created, even if `start` threw, and reports what it could not remove. The fleet is
+  // destroyed before this is called.
   virtual std::vector<Finding> finish() { return {}; }
 
-  // Whether the nodes are all this machine, and whether they are played.
+  // True if every agent runs on this machine.
   virtual bool is_local() const { return false; }
+  // True if this machine simulates the nodes (--stage).
   virtual bool is_staged() const { return false; }
 };
 

@@ -4,7 +4,8 @@
 
 namespace fabricgate::cluster {
 
-// A node that an agent on this machine plays: it takes the name, and reads its facts from the captured root, if any.
+// A node simulated by an agent on this machine. The agent reports `name` as its host name and, if `root` is set, reads
+// its facts from that captured tree.
 struct StagedNode {
   std::string name;
   std::string root;

@@ -13,15 +13,17 @@
 namespace fabricgate::cluster {
 namespace {
 
-// Where absence is tolerated, how long a node may stay silent after the last of the others has answered.
+// After `tolerate_absence`: how long to wait for the remaining nodes after the most recent answer.
 constexpr double straggler_seconds = 60;
+// How long the relay tries to connect to each agent.
+constexpr double connect_seconds = 20;
 
 class SlurmLauncher : public Launcher {
  public:
   SlurmLauncher(Loop& loop, SlurmOptions options, std::function<void(const std::string&)> progress)
       : loop_(loop), options_(std::move(options)), progress_(std::move(progress)) {}
 
-  Roster roster(const plan::Request&) override { return {foresee_slurm_nodes(loop_, options_)}; }
+  Roster roster(const plan::Request&) override { return {expected_slurm_nodes(loop_, options_)}; }
   std::string switch_listing() override { return show_slurm_topology(loop_); }
   void tolerate_absence() override { tolerant_ = true; }
 
@@ -40,10 +42,10 @@ class SlurmLauncher : public Launcher {
     }
     while (!nodes_.empty() && !start_agents(fleet, deadline)) {
       if (fleet.interrupted()) return {};
-      const Reasons culprits = find_culprits();
-      if (!tolerant_ || Clock::now() > deadline) return report(culprits);
-      absent_.insert(culprits.begin(), culprits.end());
-      if (leave_out_absent(nodes_) == 0) return report(culprits);
+      const Reasons failures = find_failed_nodes();
+      if (!tolerant_ || Clock::now() > deadline) return report(failures);
+      absent_.insert(failures.begin(), failures.end());
+      if (leave_out_absent(nodes_) == 0) return report(failures);
       end_step(0);
     }
     for (const auto& [node, reason] : absent_) fleet.add_lost(node, reason);
@@ -53,7 +55,7 @@ class SlurmLauncher : public Launcher {
   bool was_cancelled() override { return !allocation_.job().empty() && allocation_.was_cancelled(loop_); }
 
   std::vector<Finding> finish() override {
-    // The agents end by themselves once the relay has gone. One that was never reached, or is stuck, does not.
+    // Agents exit once the relay is gone. One that is stuck, or that the relay never reached, needs a signal.
     end_step(3);
     return allocation_.release(loop_);
   }
@@ -61,14 +63,14 @@ class SlurmLauncher : public Launcher {
  private:
   using Reasons = std::map<std::string, std::string>;  // by node
 
-  // What one step has said.
-  struct Heard {
+  // What we have read from the output of the step that starts the agents.
+  struct StepOutput {
     std::map<std::string, std::string> architectures;
     std::map<std::string, Peer> peers;
-    std::vector<std::string> complaints;
-    Reasons failed;
-    Reasons unreached;
-    std::vector<std::string> silent;  // those that had not answered when the wait ended
+    std::vector<std::string> errors;
+    Reasons failed;                   // nodes whose task failed
+    Reasons unreached;                // nodes on which srun could not launch a task
+    std::vector<std::string> silent;  // nodes that had not answered when the wait ended
     bool others_answered = false;
   };
 
@@ -78,22 +80,24 @@ class SlurmLauncher : public Launcher {
 
   bool start_agents(Fleet& fleet, Clock::time_point deadline) {
     progress_("starting agents on " + counted(nodes_.size(), "node"));
-    heard_ = {};
+    output_ = {};
     step_.emplace(loop_, step_command(nodes_, agent_step_arguments(), "listen 300 0"),
-                  Child::Handlers{[this](std::string_view line) { hear(line); },
-                                  [this](std::string_view line) { note_complaint(line); }, [](const Exit&) {}},
+                  Child::Handlers{.on_output = [this](std::string_view line) { read_output_line(line); },
+                                  .on_error = [this](std::string_view line) { read_error_line(line); },
+                                  .on_exit = [](const Exit&) {}},
                   SIGTERM);
-    if (!await(heard_.architectures, fleet, deadline)) return false;
+    if (!await(output_.architectures, fleet, deadline)) return false;
     std::set<std::string> needed;
-    for (const auto& [node, architecture] : heard_.architectures) needed.insert(architecture);
+    for (const auto& [node, architecture] : output_.architectures) needed.insert(architecture);
     const std::string secret = random_hex(16);
-    step_->input().write(agent_parcel(needed) + secret + "\n");
-    if (!await(heard_.peers, fleet, deadline)) return false;
+    step_->input().write(agent_payload(needed) + secret + "\n");
+    if (!await(output_.peers, fleet, deadline)) return false;
 
     std::vector<Peer> peers;
     peers.reserve(nodes_.size());
-    for (const std::string& node : nodes_) peers.push_back(heard_.peers.at(node));
-    fleet.add_relay(step_command({nodes_.front()}, {"--gres=none"}, "relay"), peers, secret, 20, answer_agent_request);
+    for (const std::string& node : nodes_) peers.push_back(output_.peers.at(node));
+    fleet.add_relay(step_command({nodes_.front()}, {"--gres=none"}, "relay"), peers, secret, connect_seconds,
+                    answer_agent_request);
     return true;
   }
 
@@ -106,7 +110,8 @@ class SlurmLauncher : public Launcher {
     step_.reset();
   }
 
-  // A job that asked for its GPUs as a total would have them dealt out unevenly to a step.
+  // If the job asked for a total number of GPUs (--gpus), Slurm would spread them unevenly over a step's nodes. So ask
+  // for an equal number on each node.
   std::vector<std::string> agent_step_arguments() const {
     std::vector<std::string> arguments = options_.step_arguments;
     const std::string total = environment_value("SLURM_GPUS");
@@ -117,10 +122,10 @@ class SlurmLauncher : public Launcher {
     return arguments;
   }
 
-  // The agent's ranks inherit its cores and GPUs, so the step has all of each node, unbound, whatever the job asked
-  // for.
+  // Ranks inherit the agent's cores and GPUs. So the step takes each whole node with no binding, whatever per-task
+  // settings the job has.
   Command step_command(const std::vector<std::string>& nodes, const std::vector<std::string>& more,
-                       const std::string& agent_words) const {
+                       const std::string& agent_arguments) const {
     const std::string count = std::to_string(nodes.size());
     Command command{
         .arguments = {"srun", "--jobid=" + allocation_.job(), "--job-name=fabricgate", "--nodes=" + count,
@@ -132,77 +137,81 @@ class SlurmLauncher : public Launcher {
                       "SLURM_STD*MODE", "SLURM_EXACT", "SLURM_EXCLUSIVE", "SLURM_HOSTFILE", "SLURM_DISTRIBUTION"}};
     if (has(more, "--gres=none")) command.unset_env.emplace_back("SLURM_*GPU*");
     command.arguments.insert(command.arguments.end(), more.begin(), more.end());
-    command.arguments.insert(command.arguments.end(), {"sh", "-c", receiving_script(agent_words)});
+    command.arguments.insert(command.arguments.end(), {"sh", "-c", receiving_script(agent_arguments)});
     return command;
   }
 
-  void hear(std::string_view line) {
-    if (const auto wanted = parse_agent_request(line)) heard_.architectures[wanted->slurm_node] = wanted->architecture;
+  void read_output_line(std::string_view line) {
+    if (const auto wanted = parse_agent_request(line)) output_.architectures[wanted->slurm_node] = wanted->architecture;
     if (!line.starts_with(listening_mark)) return;
     const std::vector<std::string> words = split(line.substr(listening_mark.size()), " ");
     if (words.size() == 3)
-      heard_.peers[words[2]] = {words[2], {words[2], words[1]}, to_number<int>(words[0]).value_or(0)};
+      output_.peers[words[2]] = {words[2], {words[2], words[1]}, to_number<int>(words[0]).value_or(0)};
   }
 
-  // As in "srun: error: gpu02: task 1: Exited with exit code 1".
-  void note_complaint(std::string_view line) {
-    const std::string complaint(trim(line).substr(0, 300));
-    if (heard_.complaints.size() < 4 && !complaint.empty()) heard_.complaints.push_back(complaint);
+  // Records a line of srun's standard error. A failed task looks like
+  // "srun: error: gpu02: task 1: Exited with exit code 1".
+  void read_error_line(std::string_view line) {
+    const std::string error(trim(line).substr(0, 300));
+    if (output_.errors.size() < 4 && !error.empty()) output_.errors.push_back(error);
     const std::vector<std::string> parts = split(line, ":");
     if (parts.size() > 3 && parts[1] == "error" && parts[3].starts_with("task"))
-      heard_.failed.emplace(parts[2], complaint);
-    // And "srun: error: Task launch for StepId=7.0 failed on node gpu02: Communication connection failure".
+      output_.failed.emplace(parts[2], error);
+    // An unreachable node looks like
+    // "srun: error: Task launch for StepId=7.0 failed on node gpu02: Communication connection failure".
     constexpr std::string_view unreached = " failed on node ";
     if (const std::size_t at = line.find(unreached); at != std::string_view::npos && parts.size() > 3) {
-      heard_.unreached.emplace(split(line.substr(at + unreached.size()), ":").front(), complaint);
+      output_.unreached.emplace(split(line.substr(at + unreached.size()), ":").front(), error);
     }
   }
 
   template <class ByNode>
   bool await(const ByNode& answers, const Fleet& fleet, Clock::time_point deadline) {
     const auto settled = [&] {
-      return answers.size() >= nodes_.size() || !step_->running() || !heard_.failed.empty() ||
-             !heard_.unreached.empty() || fleet.interrupted();
+      return answers.size() >= nodes_.size() || !step_->running() || !output_.failed.empty() ||
+             !output_.unreached.empty() || fleet.interrupted();
     };
-    // Once some have answered, each further answer gives the rest more time.
+    // Each new answer restarts the timer for the remaining nodes.
     for (bool moving = true; moving && !settled();) {
       const std::size_t count = answers.size();
       moving = loop_.run_until([&] { return settled() || answers.size() != count; },
                                tolerant_ && count != 0 ? std::min(deadline, from_now(straggler_seconds)) : deadline);
     }
-    heard_.silent = nodes_;
-    std::erase_if(heard_.silent, [&](const std::string& node) { return answers.contains(node); });
-    // The other tasks may be about to fail in the same way, which would make it no one node's fault.
-    if (!heard_.silent.empty() && !fleet.interrupted()) {
+    output_.silent = nodes_;
+    std::erase_if(output_.silent, [&](const std::string& node) { return answers.contains(node); });
+    // Wait a moment: if the other tasks fail in the same way, no single node is to blame.
+    if (!output_.silent.empty() && !fleet.interrupted()) {
       loop_.run_until([this] { return !step_->running(); }, from_now(1));
     }
-    heard_.others_answered = !answers.empty();
-    return heard_.silent.empty();
+    output_.others_answered = !answers.empty();
+    return output_.silent.empty();
   }
 
-  // A step that fails takes its healthy tasks with it, so only a node that srun singles out is named.
-  Reasons find_culprits() const {
+  // When a step fails, its healthy tasks end too. So blame only the nodes that srun names.
+  Reasons find_failed_nodes() const {
     const std::string reason =
-        heard_.complaints.empty() ? "no agent started before the timeout" : join(heard_.complaints, "; ");
-    Reasons culprits = heard_.unreached.empty() ? heard_.failed : heard_.unreached;
-    if (heard_.unreached.empty() && !heard_.others_answered && !step_->running()) culprits.clear();
-    // A task's own words do not say which node they came from, so they are given only where one is meant.
-    if (!tolerant_ || culprits.size() == 1) {
-      for (auto& culprit : culprits) culprit.second = reason;
+        output_.errors.empty() ? "no agent started before the timeout" : join(output_.errors, "; ");
+    Reasons failures = output_.unreached.empty() ? output_.failed : output_.unreached;
+    if (output_.unreached.empty() && !output_.others_answered && !step_->running()) failures.clear();
+    // The tasks' error output does not say which node wrote it. So when several nodes are skipped, each node's reason
+    // is only srun's line about it. Otherwise the reason is all the error output that we kept.
+    if (!tolerant_ || failures.size() == 1) {
+      for (auto& failure : failures) failure.second = reason;
     }
-    if (tolerant_ && culprits.empty() && heard_.others_answered && step_->running()) {
-      for (const std::string& node : heard_.silent) culprits[node] = "no agent started there, though the others' did";
+    if (tolerant_ && failures.empty() && output_.others_answered && step_->running()) {
+      for (const std::string& node : output_.silent)
+        failures[node] = "its agent did not start, although the agents on other nodes did";
     }
-    if (culprits.empty()) {
-      throw Error("slurm.no-step"_id, "srun started no agent on " + fold_hosts(heard_.silent) + ": " + reason);
+    if (failures.empty()) {
+      throw Error("slurm.no-step"_id, "srun started no agent on " + fold_hosts(output_.silent) + ": " + reason);
     }
-    return culprits;
+    return failures;
   }
 
-  static std::vector<Finding> report(const Reasons& culprits) {
+  static std::vector<Finding> report(const Reasons& failures) {
     std::vector<Finding> findings;
-    findings.reserve(culprits.size());
-    for (const auto& [node, reason] : culprits) findings.push_back(lost_node(node, reason));
+    findings.reserve(failures.size());
+    for (const auto& [node, reason] : failures) findings.push_back(lost_node(node, reason));
     return findings;
   }
 
@@ -211,10 +220,10 @@ class SlurmLauncher : public Launcher {
   std::function<void(const std::string&)> progress_;
   bool tolerant_ = false;
   SlurmAllocation allocation_;
-  std::vector<std::string> nodes_;  // of the step
+  std::vector<std::string> nodes_;  // the nodes of the current step
   Reasons absent_;
   std::optional<Child> step_;
-  Heard heard_;
+  StepOutput output_;
 };
 
 }  // namespace

@@ -11,7 +11,8 @@ struct SlurmOptions {
   std::vector<std::string> step_arguments;        // for the srun that starts the agents
 };
 
-// Uses the allocation that it is in, or makes its own. One step runs an agent on each node, and another the relay.
+// Uses the current Slurm job, or allocates a new one. One job step runs an agent on each node, and a second step runs
+// the relay.
 std::unique_ptr<Launcher> slurm_launcher(Loop& loop, SlurmOptions options,
                                          std::function<void(const std::string&)> progress);
 

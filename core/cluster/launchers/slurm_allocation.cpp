@@ -14,8 +14,8 @@ namespace {
 
 constexpr std::string_view granted_mark = "@fabricgate-job ";
 
-// Null if Slurm does not answer.
-std::optional<std::string> ask(Loop& loop, std::vector<std::string> arguments) {
+// Runs a Slurm command and returns its output. Null if the command is missing, fails or times out.
+std::optional<std::string> run_slurm(Loop& loop, std::vector<std::string> arguments) {
   if (find_program(arguments.front()).empty()) return std::nullopt;
   const Subprocess subprocess(
       loop, {.arguments = std::move(arguments), .unset_env = {"SQUEUE_*", "SCANCEL_*", "SINFO_*"}}, "", 15);
@@ -24,8 +24,9 @@ std::optional<std::string> ask(Loop& loop, std::vector<std::string> arguments) {
                                           : std::nullopt;
 }
 
-// Even an exclusive job sees only the GPUs that it asks for. Named nodes must all have that many; of a partition, the
-// nodes with the most are wanted. Zero if the user asks for GPUs, or there are none.
+// The number of GPUs to request on each node; even an exclusive job sees only the GPUs that it asks for. For named
+// nodes, this is the smallest count among them. For a partition, it is the largest, which selects the nodes with the
+// most GPUs. Zero if the user's own arguments request GPUs, or there are none.
 int gpus_to_request(Loop& loop, const SlurmOptions& options) {
   std::vector<std::string> sinfo{"sinfo", "-h", "-N", "-o", "%P %G"};
   bool partition_named = false;
@@ -37,7 +38,7 @@ int gpus_to_request(Loop& loop, const SlurmOptions& options) {
   if (!options.nodes.empty()) sinfo.push_back("--nodes=" + fold_hosts(options.nodes, max_hosts));
   std::set<int> counts;
   // As in "main* gpu:h100:8(S:0-1),nic:2". A star marks the default partition.
-  for (const std::string& line : split(ask(loop, sinfo).value_or(""), "\n")) {
+  for (const std::string& line : split(run_slurm(loop, sinfo).value_or(""), "\n")) {
     if (!partition_named && options.nodes.empty() && !contains(line, "* ")) continue;
     int gpus = 0;
     for (const std::string& resource : split(line.substr(line.find(' ') + 1), ",")) {
@@ -70,9 +71,12 @@ Command salloc_command(Loop& loop, const SlurmOptions& options, const std::strin
 }
 
 std::vector<std::string> nodes_within(const std::string& job, const SlurmOptions& options) {
-  const std::string remedy = "Run it outside the allocation, or change the flags.";
+  const std::string remedy = "Run fabricgate outside the Slurm job, or change the flags.";
   if (!options.allocation_arguments.empty()) {
-    throw Error("input.option"_id, options.allocation_arguments.front() + " cannot apply inside job " + job, remedy);
+    throw Error("input.option"_id,
+                options.allocation_arguments.front() +
+                    " applies only to a new allocation, but fabricgate is running inside Slurm job " + job,
+                remedy);
   }
   std::vector<std::string> nodes = expand_hosts(environment_value("SLURM_JOB_NODELIST"));
   std::vector<std::string> outside = options.nodes;
@@ -83,21 +87,24 @@ std::vector<std::string> nodes_within(const std::string& job, const SlurmOptions
   if (!options.nodes.empty()) nodes = options.nodes;
   const auto count = static_cast<std::size_t>(options.node_count.value_or(static_cast<int>(nodes.size())));
   if (count > nodes.size())
-    throw Error("input.option"_id, "--num-nodes is above the " + counted(nodes.size(), "node") + " of job " + job,
-                remedy);
+    throw Error(
+        "input.option"_id,
+        "--num-nodes asks for more than the " + counted(nodes.size(), "node") + " available in Slurm job " + job,
+        remedy);
   nodes.resize(count);
   return nodes;
 }
 
 struct NodeState {
-  std::string state;  // as in "drained" or "idle*", where a star means that it does not respond
+  std::string state;  // as in "drained" or "idle*"; a star means that the node does not respond
   std::string reason;
 };
 
 // Empty if Slurm does not answer.
 std::map<std::string, NodeState> node_states(Loop& loop) {
   std::map<std::string, NodeState> states;
-  for (const std::string& line : split(ask(loop, {"sinfo", "-h", "-a", "-N", "-o", "%N %T %E"}).value_or(""), "\n")) {
+  for (const std::string& line :
+       split(run_slurm(loop, {"sinfo", "-h", "-a", "-N", "-o", "%N %T %E"}).value_or(""), "\n")) {
     const std::vector<std::string> words = split(line, " ");
     if (words.size() >= 2) states[words[0]] = {words[1], join(std::span(words).subspan(2), " ")};
   }
@@ -105,7 +112,7 @@ std::map<std::string, NodeState> node_states(Loop& loop) {
 }
 
 bool is_unavailable(const std::string& state, bool in_job) {
-  // A job keeps a node that is drained under it.
+  // A running job can still use a node that was drained after the job started.
   if (in_job) return state.starts_with("down");
   const auto is_state = [&](const char* name) { return state.starts_with(name); };
   return contains(state, "*") || std::ranges::any_of(std::array{"down", "drain", "fail", "inval", "future"}, is_state);
@@ -113,14 +120,14 @@ bool is_unavailable(const std::string& state, bool in_job) {
 
 }  // namespace
 
-std::vector<std::string> foresee_slurm_nodes(Loop& loop, const SlurmOptions& options) {
+std::vector<std::string> expected_slurm_nodes(Loop& loop, const SlurmOptions& options) {
   if (const std::string job = environment_value("SLURM_JOB_ID"); !job.empty()) return nodes_within(job, options);
   if (options.nodes.empty()) return {};
   const auto states = node_states(loop);
   std::vector<std::string> unknown = options.nodes;
   std::erase_if(unknown, [&](const std::string& node) { return states.contains(node); });
   if (!states.empty() && !unknown.empty()) {
-    throw Error("input.nodes"_id, "Slurm has no " + fold_hosts(unknown) + " in any partition",
+    throw Error("input.nodes"_id, "no Slurm partition contains " + fold_hosts(unknown),
                 "Give names as `sinfo -N` shows them.");
   }
   return options.nodes;
@@ -134,13 +141,13 @@ std::map<std::string, std::string> find_unavailable_nodes(Loop& loop, const Slur
     const auto found = states.find(node);
     if (found == states.end() || !is_unavailable(found->second.state, !job.empty())) continue;
     const auto& [state, reason] = found->second;
-    reasons[node] = "Slurm has it as " + state + (reason.empty() || reason == "none" ? "" : " (" + reason + ")");
+    reasons[node] = "its Slurm state is " + state + (reason.empty() || reason == "none" ? "" : " (" + reason + ")");
   }
   return reasons;
 }
 
 std::string show_slurm_topology(Loop& loop) {
-  const std::string listing = ask(loop, {"scontrol", "show", "topology"}).value_or("");
+  const std::string listing = run_slurm(loop, {"scontrol", "show", "topology"}).value_or("");
   return contains(listing, "Name=") ? listing : "";
 }
 
@@ -153,14 +160,15 @@ void SlurmAllocation::acquire(Loop& loop, const SlurmOptions& options, const Fle
   }
 
   name_ = "fabricgate-" + random_hex(4);
-  const auto hear = [this](std::string_view line) {
+  const auto on_output = [this](std::string_view line) {
     if (line.starts_with(granted_mark)) job_ = line.substr(granted_mark.size());
   };
-  const auto complain = [this](std::string_view line) {
-    if (contains(line, "error") || contains(line, "unrecognized")) complaints_.emplace_back(trim(line));
+  const auto on_error = [this](std::string_view line) {
+    if (contains(line, "error") || contains(line, "unrecognized")) errors_.emplace_back(trim(line));
   };
   salloc_.emplace(loop, salloc_command(loop, options, name_, deadline),
-                  Child::Handlers{hear, complain, [](const Exit&) {}}, SIGTERM);
+                  Child::Handlers{.on_output = on_output, .on_error = on_error, .on_exit = [](const Exit&) {}},
+                  SIGTERM);
   progress("waiting for Slurm to allocate the nodes");
   loop.run_until([&] { return !job_.empty() || !salloc_->running() || fleet.interrupted(); }, deadline);
   if (const auto words = split(job_, " "); words.size() == 2) {
@@ -168,19 +176,19 @@ void SlurmAllocation::acquire(Loop& loop, const SlurmOptions& options, const Fle
     nodes_ = expand_hosts(words[1]);
   } else if (!salloc_->running()) {
     throw Error(
-        "slurm.no-allocation"_id, "Slurm refused the allocation: " + join(complaints_, "; "),
+        "slurm.no-allocation"_id, "Slurm refused the allocation: " + join(errors_, "; "),
         "Check the nodes, partition, account and reservation, and the partition's time limit against --timeout.");
   } else if (!fleet.interrupted()) {
     throw Error("slurm.no-allocation"_id,
                 "the job was still queued at the timeout: " +
-                    ask(loop, {"squeue", "-h", "-a", "-n", name_, "-o", "%r"}).value_or("no reason is known"),
+                    run_slurm(loop, {"squeue", "-h", "-a", "-n", name_, "-o", "%r"}).value_or("squeue gave no reason"),
                 "See `sinfo -R` for nodes that are drained or down. If they are only busy, raise --timeout, which "
                 "includes the wait.");
   }
 }
 
 bool SlurmAllocation::was_cancelled(Loop& loop) const {
-  const std::string state = ask(loop, {"squeue", "-h", "-t", "all", "-j", job_, "-o", "%T %r"}).value_or("");
+  const std::string state = run_slurm(loop, {"squeue", "-h", "-t", "all", "-j", job_, "-o", "%T %r"}).value_or("");
   const auto is_state = [&](const char* name) { return state.starts_with(name); };
   return std::ranges::any_of(std::array{"CANCELLED", "COMPLETING", "TIMEOUT", "PREEMPTED"}, is_state) &&
          !contains(state, "Node");
@@ -193,9 +201,9 @@ std::vector<Finding> SlurmAllocation::release(Loop& loop) {
   loop.run_until([this] { return !salloc_->running(); }, from_now(10));
   salloc_.reset();
   const auto is_gone = [&] {
-    return ask(loop, {"squeue", "-h", "-a", "-n", name_, "-t", "PD,R,S,CF", "-o", "%i"}) == "";
+    return run_slurm(loop, {"squeue", "-h", "-a", "-n", name_, "-t", "PD,R,S,CF", "-o", "%i"}) == "";
   };
-  if (is_gone() || (ask(loop, {"scancel", "--name", name_}) && is_gone()) || (job_.empty() && !complaints_.empty()))
+  if (is_gone() || (run_slurm(loop, {"scancel", "--name", name_}) && is_gone()) || (job_.empty() && !errors_.empty()))
     return {};
   return {{.id = "cleanup.incomplete"_id,
            .message = "the Slurm job " + name_ + " may still hold its nodes",

@@ -4,25 +4,25 @@
 
 namespace fabricgate::cluster {
 
-// The nodes that are named, or those of the job that the core is in. Throws Error "input.nodes" for one that Slurm
-// does not know.
-std::vector<std::string> foresee_slurm_nodes(Loop& loop, const SlurmOptions& options);
+// The nodes that a run would use: those that the user named, or else those of the current job. Throws Error
+// "input.nodes" for a node that Slurm does not know.
+std::vector<std::string> expected_slurm_nodes(Loop& loop, const SlurmOptions& options);
 
-// Those of them that Slurm would start nothing on, each with its state and reason.
+// The expected nodes on which Slurm would start nothing, each with its state and reason.
 std::map<std::string, std::string> find_unavailable_nodes(Loop& loop, const SlurmOptions& options);
 
-// Empty if Slurm has no topology.
+// The output of `scontrol show topology`. Empty if Slurm has no topology.
 std::string show_slurm_topology(Loop& loop);
 
-// The nodes of the job that the core is in, or of one that it makes. One that it makes lasts only as long as a pipe
-// from the core is open, so it ends even if the core is killed.
+// The current Slurm job or, outside one, a new job made with salloc. A new job lasts only while a pipe from this
+// process stays open, so it ends even if fabricgate is killed.
 class SlurmAllocation {
  public:
-  // Throws Error "slurm.no-allocation". It has no nodes if the fleet is interrupted first.
+  // Throws Error "slurm.no-allocation". If the fleet is interrupted during the wait, `nodes` stays empty.
   void acquire(Loop& loop, const SlurmOptions& options, const Fleet& fleet, Clock::time_point deadline,
                const std::function<void(const std::string&)>& progress);
   std::vector<Finding> release(Loop& loop);
-  // By a user, a time limit or preemption, and not by a node's failure.
+  // True if a user, a time limit or preemption ended the job. False if a node failure ended it.
   bool was_cancelled(Loop& loop) const;
 
   const std::string& job() const { return job_; }
@@ -32,7 +32,7 @@ class SlurmAllocation {
   std::string name_;
   std::string job_;
   std::vector<std::string> nodes_;
-  std::vector<std::string> complaints_;
+  std::vector<std::string> errors_;
   std::optional<Child> salloc_;
 };
 

@@ -10,8 +10,9 @@
 namespace fabricgate::cluster {
 namespace {
 
-// Each holds a copy of the agent in memory, and a jump host turns away a crowd.
-constexpr std::size_t most_starting = 32;
+// Limits how many connections start at once. Each holds a copy of the agent in memory, and a jump host refuses too many
+// simultaneous logins.
+constexpr std::size_t max_starting = 32;
 
 std::string without_user(const std::string& host) {
   return host.substr(host.find('@') + 1);
@@ -30,16 +31,16 @@ class SshLauncher : public Launcher {
 
   std::vector<Finding> start(const plan::Request&, Fleet& fleet, Clock::time_point deadline) override {
     for (const std::string& host : hosts_) {
-      const auto has_room = [&] { return fleet.starting() < most_starting || fleet.interrupted(); };
+      const auto has_room = [&] { return fleet.starting() < max_starting || fleet.interrupted(); };
       if (!loop_.run_until(has_room, deadline)) {
         return {{.id = "run.timeout"_id,
-                 .message = "only " + std::to_string(fleet.size()) + " of " + counted(hosts_.size(), "node") +
-                            " were tried before the timeout",
+                 .message = "the timeout expired after ssh was started for only " + std::to_string(fleet.size()) +
+                            " of " + counted(hosts_.size(), "node"),
                  .remedy = "Check that ssh reaches the nodes, or raise --timeout."}};
       }
       if (fleet.interrupted()) break;
       Command command{command_};
-      // The login shell may be any shell, so it only starts sh.
+      // The user's login shell may not be POSIX, so run the script under sh.
       command.arguments.insert(command.arguments.end(), {host, "sh -c '" + receiving_script("serve") + "'"});
       fleet.add(without_user(host), command, answer_agent_request);
     }
@@ -72,7 +73,8 @@ std::vector<std::string> read_host_file(const std::string& path) {
       }
     }
   }
-  if (hosts.empty()) throw Error("input.nodes"_id, path + " names no host", "Write one host on each line.");
+  if (hosts.empty())
+    throw Error("input.nodes"_id, "the host file " + path + " lists no hosts", "Write one host on each line.");
   return hosts;
 }
 

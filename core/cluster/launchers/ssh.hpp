@@ -4,10 +4,12 @@
 
 namespace fabricgate::cluster {
 
-// One connection to each host, over which the agent is sent and then spoken to. An empty command is plain ssh.
+// Opens one ssh connection to each host, sends the agent over it, and then uses it for the agent's messages. An empty
+// `command` means ssh with our default options.
 std::unique_ptr<Launcher> ssh_launcher(Loop& loop, std::vector<std::string> hosts, std::vector<std::string> command);
 
-// One host or list a line. What follows it, such as Open MPI's `slots=8`, is passed over, as are comments and repeats.
+// Reads a file with a host or host list on each line. Ignores comments, repeated hosts, and trailing settings such as
+// Open MPI's `slots=8`.
 std::vector<std::string> read_host_file(const std::string& path);
 
 }  // namespace fabricgate::cluster

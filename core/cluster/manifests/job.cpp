@@ -1,4 +1,5 @@
-// An Indexed Job of our agents, which meet by themselves, or of a plugin's benchmark.
+// An Indexed Job that runs either a plugin's benchmark, or fabricgate's agents, which connect to each other without the
+// core.
 #include "cluster/manifests/rendering.hpp"
 #include "fabricgate/json.hpp"
 #include "model/protocol/meeting.hpp"
@@ -9,8 +10,8 @@ namespace {
 constexpr const char* role_label = "app.kubernetes.io/component";
 constexpr int seconds_to_report = 60;
 
-// A Job that fails as a whole deletes its live pods, and their logs with them. So each pod fails alone, and the Job's
-// own deadline is only for pods that never start.
+// When a whole Job fails, Kubernetes deletes its running pods, and their logs with them. So each pod fails on its own
+// (backoffLimitPerIndex), and the Job's deadline only catches pods that never start.
 Json indexed_job(const PodShape& shape, int nodes, const Json& pod) {
   Json job = bare_object(shape, "batch/v1", "Job", shape.name);
   job["spec"] = {{"completionMode", "Indexed"},

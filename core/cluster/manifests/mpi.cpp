@@ -1,4 +1,4 @@
-// The stock all_reduce_perf under Open MPI, for Kubeflow's two operators.
+// The stock all_reduce_perf under Open MPI, as a Kubeflow MPIJob or TrainJob.
 #include "cluster/manifests/rendering.hpp"
 #include "fabricgate/json.hpp"
 
@@ -11,7 +11,7 @@ constexpr const char* key_folder = "/tmp/mpi-keys";
 constexpr int ssh_port = 22;
 constexpr int seconds_to_start = 900;
 
-// The operators mount the keys with a mode that ssh refuses, so each pod takes a private copy.
+// Kubeflow's operators mount the ssh keys with permissions that ssh rejects, so each pod makes a private copy.
 Words with_ssh(const Rendering& rendering, const std::string& program, const std::string& package, const Words& words) {
   const std::string if_missing = rendering.installs_sshd
                                      ? "apt-get update; DEBIAN_FRONTEND=noninteractive apt-get install -y " + package
@@ -32,7 +32,8 @@ Words mpirun_command(const Rendering& rendering) {
               "ppr:" + std::to_string(rendering.ranks_per_node) + ":node",
               "--bind-to",
               "none"};
-  // MPI only starts the ranks. Its UCX, UCC and HCOLL parts can crash on RoCE and SR-IOV, so it keeps to TCP.
+  // MPI is needed only to start the ranks. Its UCX, UCC and HCOLL components can crash on RoCE and SR-IOV, so restrict
+  // it to TCP.
   const config::Labels parameters{{"pml", "ob1"},
                                   {"btl", "tcp,self"},
                                   {"coll", "^ucc,hcoll"},
@@ -40,7 +41,7 @@ Words mpirun_command(const Rendering& rendering) {
                                   {"oob_tcp_if_include", "eth0"},
                                   {"plm_rsh_args", "-o StrictHostKeyChecking=no -o ConnectionAttempts=60"}};
   for (const auto& [name, value] : parameters) words.insert(words.end(), {"--mca", name, value});
-  // sshd gives a rank none of its container's env.
+  // Ranks started through sshd do not inherit the container's env, so mpirun must pass each variable.
   Env passed = rendering.pod.env;
   passed.insert({{"PATH", ""}, {"LD_LIBRARY_PATH", ""}});
   for (const auto& [name, value] : passed) words.insert(words.end(), {"-x", name});
@@ -59,7 +60,7 @@ Json worker_pod(const Rendering& rendering) {
   return pod;
 }
 
-// It keeps the workers' placement, so that the image suits its node, but takes none of their devices.
+// The launcher pod has the workers' placement, so that the image matches its node, but requests no devices.
 Json launcher_pod(const Rendering& rendering) {
   PodShape shape = rendering.pod;
   shape.has_agent = false;
@@ -107,7 +108,7 @@ Json trainjob_objects(const Rendering& rendering) {
                                    {"numProcPerNode", rendering.ranks_per_node},
                                    {"runLauncherAsNode", false},
                                    {"sshAuthMountPath", key_folder}}}};
-  // JobSet wants a job listed before those that depend on it.
+  // JobSet requires each job to be listed before the jobs that depend on it.
   runtime["spec"]["template"]["spec"] = {
       {"network", {{"enableDNSHostnames", true}, {"publishNotReadyAddresses", true}}},
       {"successPolicy", {{"operator", "All"}, {"targetReplicatedJobs", Json::array({"launcher"})}}},

@@ -19,7 +19,7 @@ struct Claim {
 std::vector<Claim> claims_of(const PodShape& shape) {
   std::vector<Claim> claims;
   const auto add = [&](const std::string& name, const config::DeviceRequest& request) {
-    // Pods of one run may differ in their counts, and so in their templates.
+    // Pods of one run may need different counts, so the count is part of the template's name.
     const bool counted = request.kind == ResourceKind::claim && request.count;
     claims.push_back({name, shape.run + "-" + name + (counted ? "-x" + std::to_string(*request.count) : ""), request});
   };
@@ -41,7 +41,7 @@ std::string literal(std::string_view text) {
   return escaped;
 }
 
-// A value that may have been left empty.
+// Sets the key, unless the value is empty.
 void put(Json& object, const char* key, Json value) {
   if (!value.empty()) object[key] = std::move(value);
 }
@@ -94,7 +94,8 @@ void add_volumes(const PodShape& shape, Json& spec) {
                                     {"volumeMounts", Json::array({agent_mount})}});
 }
 
-// A requirement on a field takes one value. Terms are alternatives, and a term's requirements must all hold.
+// Builds one term for each node, because a matchFields requirement takes only one value. Kubernetes ORs the terms, and
+// ANDs the requirements within a term.
 Json node_terms(const PodShape& shape) {
   const auto named = [](const char* relation, const std::string& node) {
     return Json{{"key", "metadata.name"}, {"operator", relation}, {"values", Json::array({node})}};
@@ -132,7 +133,7 @@ Json claim_template(const PodShape& shape, const Claim& claim) {
   request.update(shape.dra_version == "v1beta1" ? devices : Json{{"exactly", devices}});
   Json object =
       bare_object(shape, "resource.k8s.io/" + shape.dra_version, "ResourceClaimTemplate", claim.template_name);
-  // The claims carry the labels too, so that cleanup can see them go.
+  // Label the generated claims too, so that cleanup can check that they are gone.
   if (!shape.labels.empty()) object["spec"]["metadata"]["labels"] = to_json(shape.labels);
   object["spec"]["spec"]["devices"]["requests"].push_back(request);
   return object;
@@ -140,9 +141,9 @@ Json claim_template(const PodShape& shape, const Claim& claim) {
 
 Json domain_object(const PodShape& shape, const Claim& claim) {
   std::string text = claim.request.manifest;
-  for (const std::string_view blank : {"${NAME}", "${TEMPLATE}"}) {
-    for (std::size_t at = 0; (at = text.find(blank, at)) != std::string::npos; at += claim.template_name.size())
-      text.replace(at, blank.size(), claim.template_name);
+  for (const std::string_view placeholder : {"${NAME}", "${TEMPLATE}"}) {
+    for (std::size_t at = 0; (at = text.find(placeholder, at)) != std::string::npos; at += claim.template_name.size())
+      text.replace(at, placeholder.size(), claim.template_name);
   }
   Json object = Json::parse(text, nullptr, false);
   if (!object.is_object() || !object["kind"].is_string() || !object["apiVersion"].is_string() ||
@@ -178,7 +179,7 @@ Json bare_object(const PodShape& shape, const std::string& api_version, const st
 }
 
 Json pod_template(const PodShape& shape) {
-  // A mesh's proxy would carry NCCL's sockets, and keep the pod from ending.
+  // Opt out of service meshes. A sidecar proxy would intercept NCCL's sockets and keep the pod from finishing.
   config::Labels labels = shape.labels;
   labels.emplace("sidecar.istio.io/inject", "false");
   config::Labels annotations = shape.annotations;

@@ -1,4 +1,4 @@
-// A workload that the user starts: Kubernetes objects, or a script for Slurm.
+// Generates the workloads of `fabricgate render`, which users submit themselves: Kubernetes objects or a Slurm script.
 #pragma once
 
 #include "cluster/manifests/objects.hpp"
@@ -7,24 +7,24 @@
 namespace fabricgate::cluster {
 
 struct Rendering {
-  PodShape pod;  // of a node that runs ranks, with all their env and no command
+  PodShape pod;  // the pod that runs ranks, with their full env but no command yet
   int nodes = 2;
   int ranks_per_node = 1;
   Engine engine = Engine::nccl;
   Sweep sweep;
-  int seconds = 0;  // for the run itself
+  int seconds = 0;  // the time limit for the run, excluding start-up
   std::vector<std::string> unset_env;
-  std::vector<std::string> domain_labels;  // the nodes should agree in these
+  std::vector<std::string> domain_labels;  // prefer nodes that share the value of each of these labels
 
-  // For our agents.
+  // For a workload that runs fabricgate's agents.
   std::string provider;
   std::string secret;
 
-  // For a plugin's benchmark, which each node runs by itself.
+  // For a plugin's benchmark, which runs on each node independently.
   std::vector<std::string> program;
   Env shown_env;  // printed with the command, for `analyze` to read
 
-  // For the stock binary.
+  // For the stock all_reduce_perf of nccl-tests.
   std::string mpirun;
   std::string benchmark;
   bool installs_sshd = false;
@@ -32,17 +32,17 @@ struct Rendering {
   std::vector<std::string> srun_arguments;
 };
 
-// Each gives a list of objects, in the order in which they are to be made.
+// Each returns a list of objects, in the order in which they must be created.
 Json job_objects(const Rendering& rendering);
 Json mpijob_objects(const Rendering& rendering);
 Json trainjob_objects(const Rendering& rendering);
 
 std::string sbatch_script(const Rendering& rendering);
 
-// The template of the pods that run ranks: one a node, and in one domain where they can be.
+// The template of the pods that run ranks. It places one pod on each node, and prefers nodes in the same domain.
 Json rank_pod_template(const Rendering& rendering, PodShape shape);
 std::vector<std::string> benchmark_command(const Rendering& rendering);
-// Prints a plugin's program, and starts it without the variables that it must not see.
+// A command that prints the plugin's command line, and then runs it without the variables in `unset_env`.
 std::vector<std::string> program_command(const Rendering& rendering);
 
 }  // namespace fabricgate::cluster

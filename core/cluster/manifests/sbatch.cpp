@@ -48,7 +48,8 @@ std::string exports(const Rendering& rendering) {
   return text;
 }
 
-// These are the flags of Pyxis. An image's own variables win over the job's unless they are named.
+// Flags for Pyxis, Slurm's container plugin. The image's variables override the job's, unless they are listed in
+// --container-env.
 std::vector<std::string> container_arguments(const PodShape& pod) {
   if (pod.image.empty()) return {};
   std::vector<std::string> names;
@@ -116,7 +117,7 @@ srun --mpi=none --output="$logs/%N.log" --cpu-bind=none --kill-on-bad-exit=0 --w
 {}set -euo pipefail
 
 {}
-# Each rank has its own log, so that no line is cut by another's.
+# Each rank has its own log, so that lines from different ranks do not mix.
 logs="{}-$SLURM_JOB_ID"
 mkdir -p "$logs"
 echo "Judge this run with: fabricgate analyze $PWD/$logs"

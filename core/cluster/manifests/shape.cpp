@@ -5,7 +5,8 @@
 namespace fabricgate::cluster {
 namespace {
 
-// With no architecture, a search path takes the folders of all: those that the image lacks do no harm.
+// If the architecture is unknown, *PATH variables get the folders of every architecture. Folders that the image lacks
+// do no harm.
 Env image_env(const Image& image, const std::string& architecture) {
   if (!architecture.empty()) return image.env.contains(architecture) ? image.env.at(architecture) : Env();
   Env merged;

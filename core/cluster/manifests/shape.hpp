@@ -1,4 +1,5 @@
-// What a pod is to be, apart from how Kubernetes spells it. All text here is literal: the builders escape it.
+// Describes a pod independently of Kubernetes' JSON. All strings here are literal; the builders in objects.hpp escape
+// them.
 #pragma once
 
 #include "config/recipe/placement.hpp"
@@ -7,9 +8,9 @@ namespace fabricgate::cluster {
 
 inline constexpr const char* gpu_resource = "nvidia.com/gpu";
 inline constexpr const char* gpu_device_class = "gpu.nvidia.com";
-// Kubeflow Trainer wires up only a container of this name.
+// Kubeflow Trainer configures only the container with this name.
 inline constexpr const char* main_container = "node";
-// An emptyDir, which the init container or the launcher fills.
+// An emptyDir volume, into which the init container or the launcher puts the agent.
 inline constexpr const char* agent_folder = "/opt/fabricgate-agent";
 inline constexpr const char* agent_in_pod = "/opt/fabricgate-agent/fabricgate-agent";
 
@@ -19,10 +20,10 @@ struct Toleration {
   std::string effect;                // empty: any
 };
 
-// What the flags, and then the recipe, say of the pods.
+// The pod settings from the command line and the recipe. Flags take precedence.
 struct ClusterOptions {
-  std::string namespace_;  // empty: the context's
-  std::string image;       // empty: the plugin's
+  std::string namespace_;  // empty: the kubeconfig context's namespace
+  std::string image;       // empty: the plugin's image
   std::string agent_image;
   std::vector<Toleration> tolerations;
   std::vector<std::string> pull_secrets;
@@ -31,33 +32,33 @@ struct ClusterOptions {
 
 struct PodShape {
   std::string name;
-  std::string run;  // names the Secret, and starts the names of the other objects that a run's pods share
+  std::string run;  // the Secret's name, and the name prefix of the other objects that the run's pods share
   std::string namespace_;
-  config::Labels labels;  // also on the shared objects
+  config::Labels labels;  // also put on the shared objects
   config::Labels annotations;
 
   std::string image;
   Env env;
   std::vector<std::string> command;
-  std::string agent_image;  // an init container installs the agent from it
-  bool has_agent = true;    // without one there is no folder for it, and no secret
+  std::string agent_image;  // if set, an init container installs the agent from this image
+  bool has_agent = true;    // if false, the pod gets no agent volume and no secret
   std::optional<int> deadline_seconds;
 
   int gpus = 0;
   bool gpus_by_claim = false;
-  std::vector<config::DeviceRequest> devices;  // an extended resource needs its count
+  std::vector<config::DeviceRequest> devices;  // extended resources must have a count
   std::string dra_version = "v1";              // or v1beta2, or v1beta1
   std::vector<config::HostPath> host_paths;
 
   config::Labels node_selector;
-  std::vector<std::string> nodes;  // by affinity, so that the scheduler allocates the claims; empty: any
+  std::vector<std::string> nodes;  // empty: any; set by affinity, so that the scheduler allocates the claims
   std::vector<std::string> excluded_nodes;
   std::vector<Toleration> tolerations;
   std::vector<std::string> pull_secrets;
 };
 
-// All of a shape that the options and the fabrics decide; the first fabric gives the image. Devices have no count,
-// unless the recipe states one. `architecture` is as `uname -m` spells it, or empty if it is not known.
+// Fills in the parts of a PodShape that the options and the fabrics decide. The first fabric supplies the image.
+// Devices have no count unless the recipe gives one. `architecture` is as in `uname -m`, or empty if unknown.
 PodShape shape_for(const ClusterOptions& options, const std::vector<const Description*>& fabrics,
                    const std::string& architecture);
 

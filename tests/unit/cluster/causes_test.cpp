@@ -19,7 +19,7 @@ cluster::JobRecord failing(const std::vector<std::string>& ids) {
 
 }  // namespace
 
-TEST_CASE("a rank that died is the cause, though a witness spoke first") {
+TEST_CASE("a rank that died is the cause, even if another rank reported an error first") {
   cluster::JobRecord record = failing({"nccl.error", "rank.peer-lost", ""});
   record.ranks[2].ended_by_itself = true;
   const auto causes = cluster::find_causes(record);
@@ -29,7 +29,7 @@ TEST_CASE("a rank that died is the cause, though a witness spoke first") {
   CHECK(causes[0].consequences.size() == 2);
 }
 
-TEST_CASE("a communication error blames no node, and a GPU error its own") {
+TEST_CASE("a communication error blames no node, and a GPU error blames its own node") {
   CHECK_FALSE(cluster::find_causes(failing({"nccl.error", "rank.stopped"})).at(0).node);
   CHECK_FALSE(cluster::find_causes(failing({"rank.hang", "rank.hang"})).at(0).node);
   CHECK(cluster::find_causes(failing({"rank.hang", "gpu.error"})).at(0).node == "n1");
@@ -45,7 +45,7 @@ TEST_CASE("a row has the slowest rank's time and every rank's wrong values") {
   CHECK_THAT(text, !Mentions("Avg bus bandwidth"));
 }
 
-TEST_CASE("a failure to start NCCL names its node, unless most have it or only rank 0 does") {
+TEST_CASE("an NCCL init failure blames its node, unless most nodes failed or only rank 0 did") {
   CHECK(cluster::find_causes(failing({"rank.stopped", "nccl.init"})).at(0).node == "n1");
   const auto two = cluster::find_causes(failing({"nccl.init", "rank.stopped", "nccl.init", "rank.hang"}));
   REQUIRE(two.size() == 2);

@@ -4,7 +4,7 @@
 #include "cluster/kubernetes/selector.hpp"
 #include "support/catch.hpp"
 
-namespace fabricgate::kubernetes {
+namespace fabricgate::cluster::kubernetes {
 namespace {
 
 constexpr const char* efa = "vpc.amazonaws.com/efa";
@@ -48,7 +48,7 @@ TEST_CASE("Quantities are read with their suffixes") {
   CHECK_FALSE(parse_quantity("1e40"));
 }
 
-TEST_CASE("The common selectors are exact, and the others say that they are not") {
+TEST_CASE("Common selectors are evaluated exactly, and the others are marked inexact") {
   const Device device{.driver = "dra.net", .attributes = {{"dra.net/rdma", "true"}, {"dra.net/kind", "a && b"}}};
   const auto [expression, admits, exact] = GENERATE(table<std::string, bool, bool>({
       {"device.driver == 'dra.net'", true, true},
@@ -88,7 +88,7 @@ TEST_CASE("Only a pool's newest generation counts, in the server's own DRA versi
   CHECK((shape.gpus == 1 && shape.gpus_by_claim));
 }
 
-TEST_CASE("A pod takes all that its node offers, and the image's env for its architecture") {
+TEST_CASE("A pod requests all its node's devices, and gets the image's env for its architecture") {
   const Deployment deployment = plan(cluster_of(2, {{efa, 32}}));
   CHECK(deployment.detected.at(0)->name() == "efa");
   CHECK(deployment.pods.at(1).shape.devices.at(0).count == 32);
@@ -112,14 +112,14 @@ TEST_CASE("A plugin's benchmark takes the nodes that have its devices, and no GP
   CHECK(plan(cluster, {}, "hccl-all-reduce-bw").findings.at(0).node == "gpu3");
 }
 
-TEST_CASE("A shared device is taken once, and the pods tell which fabric it is") {
+TEST_CASE("A shared device is requested once, and its fabric is left for the pods to detect") {
   const Deployment deployment = plan(cluster_of(2, {{"rdma/hca_shared_devices_a", 1000}}));
   CHECK(deployment.detected.empty());
   REQUIRE(deployment.pods.at(0).shape.devices.size() == 1);
   CHECK(deployment.pods.at(0).shape.devices[0].count == 1);
 }
 
-TEST_CASE("Nodes of different fabrics are named, unless enough alike can be taken") {
+TEST_CASE("Nodes with different fabrics are an error, unless enough nodes share one fabric") {
   Cluster cluster = cluster_of(3, {{efa, 4}});
   cluster.nodes[0].allocatable.erase(efa);
   CHECK(plan(cluster).pods.empty());
@@ -154,7 +154,7 @@ TEST_CASE("Each node left out is listed once, and one that was named is an error
   CHECK(plan(cluster, {.pods = {.tolerations = {{"team"}}}, .nodes = {"gpu2", "gpu3"}}).pods.size() == 2);
 }
 
-TEST_CASE("A domain is asked for only where the nodes show one") {
+TEST_CASE("A domain is requested only if the nodes have its label") {
   Cluster cluster = cluster_of(2, {{efa, 4}});
   CHECK_THAT(messages(plan(cluster, {}, "nccl-all-reduce-bw-nvls")), Mentions("nvidia.com/gpu.clique is missing"));
   CHECK(plan(cluster, {}, "nccl-all-reduce-bw").pods.at(0).shape.devices.size() == 1);
@@ -171,7 +171,7 @@ TEST_CASE("An event that the pod has got past is no obstacle") {
   CHECK_FALSE(find_obstacle(pod, events, false));
 }
 
-TEST_CASE("A pod's death is told from its agent's own exit") {
+TEST_CASE("A pod's death is distinguished from its agent's own exit") {
   const auto ended = [](const std::string& how) {
     return describe_death(pod_with(R"({"containerStatuses":[{"name":"node","state":{"terminated":)" + how + "}}]}"));
   };
@@ -180,15 +180,15 @@ TEST_CASE("A pod's death is told from its agent's own exit") {
   CHECK(describe_death(pod_with(R"({"reason":"Evicted","message":"low on memory"})")) == "Evicted: low on memory");
 }
 
-TEST_CASE("A run from another machine is over only once its pods or its time are") {
+TEST_CASE("A run from another machine is over only once its pods have ended or its time limit has passed") {
   const RunRecord record{.seconds = 1800};
   const Pod ended{.phase = "Succeeded"};
-  CHECK(sign_of_death(record, {}, 5, {}).empty());
-  CHECK(sign_of_death(record, {}, 1800, {ended, {.phase = "Running"}}).empty());
-  CHECK_FALSE(sign_of_death(record, {}, 5, {ended}).empty());
-  CHECK_FALSE(sign_of_death(record, {}, 3600, {}).empty());
-  CHECK(sign_of_death(record, is_alive(own_process()), 3600, {ended}).empty());
+  CHECK(why_run_is_over(record, {}, 5, {}).empty());
+  CHECK(why_run_is_over(record, {}, 1800, {ended, {.phase = "Running"}}).empty());
+  CHECK_FALSE(why_run_is_over(record, {}, 5, {ended}).empty());
+  CHECK_FALSE(why_run_is_over(record, {}, 3600, {}).empty());
+  CHECK(why_run_is_over(record, is_alive(own_process()), 3600, {ended}).empty());
 }
 
 }  // namespace
-}  // namespace fabricgate::kubernetes
+}  // namespace fabricgate::cluster::kubernetes

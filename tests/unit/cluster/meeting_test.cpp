@@ -6,7 +6,7 @@
 
 using namespace fabricgate;
 
-TEST_CASE("the orders of a Job that the first release rendered come through whole") {
+TEST_CASE("a Meeting that the first release rendered is decoded with every field intact") {
   const std::string text = read_file(SOURCE_DIR "/tests/stored/1/meeting.json", 4096);
   const Json stored = Json::parse(text).flatten();
   const Json read = to_json(decode<Meeting>(text)).flatten();
