@@ -22,4 +22,9 @@ class Error : public std::runtime_error {
   std::string remedy_;
 };
 
+// Throws Error "input.option" about the flag --NAME.
+[[noreturn]] inline void refuse_option(const std::string& name, const std::string& reason) {
+  throw Error("input.option"_id, "--" + name + ": " + reason, "See the command's --help.");
+}
+
 }  // namespace fabricgate::inline base

@@ -15,8 +15,6 @@ namespace {
 
 namespace po = boost::program_options;
 
-constexpr const char* see_help = "See the command's --help.";
-
 po::options_description declare(const std::vector<Option>& options) {
   po::options_description declared("Options", 110);
   for (const Option& option : options) {
@@ -40,9 +38,9 @@ std::vector<po::option> parse(const std::vector<std::string>& words, const std::
   std::ranges::transform(options, known.begin(), [](const Option& option) { return "--" + option.name; });
   const std::string given = error.get_option_name();
   throw Error("input.option"_id, "unknown flag " + given + "; " + suggest(given.substr(0, given.find('=')), known),
-              see_help);
+              "See the command's --help.");
 } catch (const po::error& error) {
-  throw Error("input.option"_id, error.what(), see_help);
+  throw Error("input.option"_id, error.what(), "See the command's --help.");
 }
 
 }  // namespace
@@ -55,10 +53,10 @@ Arguments::Arguments(const std::vector<std::string>& words, const std::vector<Op
       operands_.push_back(value);
       continue;
     }
-    if (has(option->name) && !option->repeats) refuse(option->name, "it is given twice");
+    if (has(option->name) && !option->repeats) refuse_option(option->name, "it is given twice");
     if (!option->value.empty() &&
         (trim(value).empty() || (value.starts_with("--") && given.original_tokens.size() > 1)))
-      refuse(option->name, "it needs a value");
+      refuse_option(option->name, "it needs a value");
     values_[option->name].push_back(value);
   }
 }
@@ -81,7 +79,7 @@ std::vector<std::string> Arguments::all(const std::string& name) const {
 
 std::vector<std::string> Arguments::list(const std::string& name) const {
   std::vector<std::string> items = split(join(all(name), ","), ",");
-  if (has(name) && items.empty()) refuse(name, "it needs a value");
+  if (has(name) && items.empty()) refuse_option(name, "it needs a value");
   return items;
 }
 
@@ -92,7 +90,7 @@ std::optional<std::string> Arguments::text(const std::string& name) const {
 std::optional<std::string> Arguments::one_of(const std::string& name, const std::vector<std::string>& words) const {
   if (!has(name)) return std::nullopt;
   std::string word = lower(trim(*text(name)));
-  if (!fabricgate::has(words, word)) refuse(name, "\"" + *text(name) + "\" is not one of " + join(words));
+  if (!fabricgate::has(words, word)) refuse_option(name, "\"" + *text(name) + "\" is not one of " + join(words));
   return word;
 }
 
@@ -100,7 +98,7 @@ std::optional<int> Arguments::count(const std::string& name, int most) const {
   if (!has(name)) return std::nullopt;
   const auto number = to_number<int>(trim(*text(name)));
   if (!number || *number < 1 || *number > most) {
-    refuse(name, "\"" + *text(name) + "\" is not a whole number from 1 to " + std::to_string(most));
+    refuse_option(name, "\"" + *text(name) + "\" is not a whole number from 1 to " + std::to_string(most));
   }
   return number;
 }
@@ -109,19 +107,15 @@ std::optional<std::uint64_t> Arguments::size(const std::string& name) const {
   if (!has(name)) return std::nullopt;
   const auto bytes = parse_size(*text(name));
   if (!bytes || *bytes < sizeof(float))
-    refuse(name, "\"" + *text(name) + "\" is not a size of 4 bytes or more, such as 1K or 16G");
+    refuse_option(name, "\"" + *text(name) + "\" is not a size of 4 bytes or more, such as 1K or 16G");
   return bytes;
 }
 
 std::optional<double> Arguments::seconds(const std::string& name) const {
   if (!has(name)) return std::nullopt;
   const auto duration = parse_seconds(*text(name));
-  if (!duration || *duration <= 0) refuse(name, "\"" + *text(name) + "\" is not a duration such as 90s or 30m");
+  if (!duration || *duration <= 0) refuse_option(name, "\"" + *text(name) + "\" is not a duration such as 90s or 30m");
   return duration;
-}
-
-void Arguments::refuse(const std::string& name, const std::string& reason) {
-  throw Error("input.option"_id, "--" + name + ": " + reason, see_help);
 }
 
 std::string describe_options(const std::vector<Option>& options) {

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "base/error.hpp"
+
 namespace fabricgate::cli {
 
 struct Option {
@@ -34,8 +36,6 @@ class Arguments {
 
   Arguments with(const std::string& name, const std::string& value) const;
   Arguments without(const std::string& name) const;
-
-  [[noreturn]] static void refuse(const std::string& name, const std::string& reason);
 
  private:
   std::map<std::string, std::vector<std::string>> values_;

@@ -12,10 +12,9 @@ config::Labels read_selector(const Arguments& arguments) {
     const std::string key(trim(entry.substr(0, equals)));
     const std::string value(trim(entry.substr(equals + 1)));
     if (equals == std::string::npos || !config::is_label_key(key) || !config::is_label_value(value)) {
-      Arguments::refuse("node-selector", "\"" + entry + "\" is not a label's KEY=VALUE");
+      refuse_option("node-selector", "\"" + entry + "\" is not a label's KEY=VALUE");
     }
-    if (selector.emplace(key, value).first->second != value)
-      Arguments::refuse("node-selector", key + " has two values");
+    if (selector.emplace(key, value).first->second != value) refuse_option("node-selector", key + " has two values");
   }
   return selector;
 }
@@ -28,14 +27,14 @@ cluster::Toleration read_toleration(const std::string& entry) {
   cluster::Toleration toleration{.key = taint.substr(0, equals)};
   if (equals != std::string::npos) toleration.value = taint.substr(equals + 1);
   if (!config::is_label_key(toleration.key) || !config::is_label_value(toleration.value.value_or(""))) {
-    Arguments::refuse("toleration", "\"" + entry + "\" is not KEY=VALUE:EFFECT, KEY:EFFECT or *");
+    refuse_option("toleration", "\"" + entry + "\" is not KEY=VALUE:EFFECT, KEY:EFFECT or *");
   }
   const std::string effect = colon == std::string::npos ? "" : entry.substr(colon + 1);
   for (const char* known : {"NoSchedule", "PreferNoSchedule", "NoExecute"}) {
     if (lower(known) == lower(effect)) toleration.effect = known;
   }
   if (toleration.effect.empty() && !effect.empty()) {
-    Arguments::refuse("toleration", "the effect \"" + effect + "\" is not NoSchedule, PreferNoSchedule or NoExecute");
+    refuse_option("toleration", "the effect \"" + effect + "\" is not NoSchedule, PreferNoSchedule or NoExecute");
   }
   return toleration;
 }
@@ -49,11 +48,10 @@ cluster::ClusterOptions read_cluster_options(const Arguments& arguments, const c
                                   .pull_secrets = arguments.list("image-pull-secret"),
                                   .placement = recipe.placement};
   if (arguments.has("namespace") && !config::is_dns_label(options.namespace_)) {
-    Arguments::refuse("namespace", "\"" + options.namespace_ + "\" is no name for a namespace");
+    refuse_option("namespace", "\"" + options.namespace_ + "\" is no name for a namespace");
   }
   for (const std::string& secret : options.pull_secrets) {
-    if (!config::is_dns_name(secret))
-      Arguments::refuse("image-pull-secret", "\"" + secret + "\" is no name for a Secret");
+    if (!config::is_dns_name(secret)) refuse_option("image-pull-secret", "\"" + secret + "\" is no name for a Secret");
   }
   if (arguments.has("node-selector")) options.placement.node_selector = read_selector(arguments);
   for (const std::string& entry : arguments.list("toleration")) options.tolerations.push_back(read_toleration(entry));

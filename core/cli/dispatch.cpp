@@ -18,8 +18,8 @@
 #include "config/plugins/loader.hpp"
 #include "fabricgate/text.hpp"
 #include "report/formats.hpp"
-#include "report/machine/json_report.hpp"
 #include "report/text/text_report.hpp"
+#include "workflow/runner/result_folder.hpp"
 
 namespace fabricgate::cli {
 namespace {
@@ -31,7 +31,7 @@ int exit_status(Verdict verdict) {
   return std::array{0, 3, 1, 4}[static_cast<std::size_t>(verdict)];
 }
 
-// Looked for apart from the parser, so that even a command line that does not parse gets its error where it asked.
+// Reads one flag without the parser, so that --out and --format also apply to the error of a bad command line.
 std::string peek(const Words& words, const std::string& flag) {
   for (std::size_t index = 0; index < words.size(); ++index) {
     if (words[index] == flag && index + 1 < words.size() && !words[index + 1].starts_with("--"))
@@ -58,35 +58,37 @@ config::Registry load_registry(const Arguments& arguments) {
   return registry;
 }
 
-// So `report` gives of a saved result exactly what --format gave.
-std::string from_json(const std::string& output, const std::string& format) {
-  return format == "text" || format == "json" ? output
-                                              : report::render(parse_document(output, "the result"), format, {});
-}
-
-// `out` is set as soon as it is known that a result belongs there.
+// Sets `out` to the result folder before anything can throw, so that the caller can save a refusal there.
 Reply perform(const CliCommand& command, const Words& words, const Provenance& provenance, std::string& out) {
-  if (has(words, "--help") || has(words, "-h")) return {help(command)};
+  if (has(words, "--help") || has(words, "-h")) return {help(command), Verdict::pass};
   if (command.saves_result && !has(words, "--dry-run")) out = peek(words, "--out");
-  // A result that is the command's input must outlive a refusal.
+  // If --from reads the result in the --out folder, a refusal must not replace it.
   for (const std::string& own : {out, out + "/result.json"}) {
     if (std::error_code error; std::filesystem::equivalent(peek(words, "--from"), own, error)) out.clear();
   }
-  if (!out.empty()) retire_result(out);
+  if (!out.empty()) workflow::retire_result(out);
   const Arguments arguments(words, options_of(command));
   check_operands(command, arguments.operands());
   const std::string format = arguments.one_of("format", command.formats).value_or("text");
   start_log(arguments.has("verbose"));
   config::Registry registry = command.loads_plugins ? load_registry(arguments) : config::Registry();
   for (const config::Plugin& plugin : registry.plugins) add_plugin_check(plugin.description());
-  Reply reply = command.perform(
-      {arguments, std::move(registry), format != "text", report::palette_for(STDOUT_FILENO), provenance});
-  if (!reply.rendered) reply.output = from_json(reply.output, format);
-  return reply;
+  const Invocation invocation{.arguments = arguments,
+                              .registry = std::move(registry),
+                              .format = format,
+                              .palette = report::palette_for(STDOUT_FILENO),
+                              .provenance = provenance};
+  try {
+    return command.perform(invocation);
+  } catch (const Error& error) {
+    // The id may be a plugin's, so its remedy is looked up while the plugins are still loaded.
+    const Finding finding{.id = error.id(), .remedy = error.remedy()};
+    throw Error(error.id(), error.what(), config::Remedies(invocation.registry).for_finding(finding));
+  }
 }
 
 Reply find_and_perform(const Words& words, const Provenance& provenance, std::string& out) {
-  if (has(words, "--version")) return {version_line()};
+  if (has(words, "--version")) return {version_line(), Verdict::pass};
   if (words.size() > 1 && words.front() == "help") {
     Words asked(words.begin() + 1, words.end());
     asked.emplace_back("--help");
@@ -100,7 +102,7 @@ Reply find_and_perform(const Words& words, const Provenance& provenance, std::st
     }
     known.push_back(command.name);
   }
-  if (has(words, "--help") || has(words, "-h") || words == Words{"help"}) return {overview()};
+  if (has(words, "--help") || has(words, "-h") || words == Words{"help"}) return {overview(), Verdict::pass};
   if (words.empty() || words[0].starts_with('-')) {
     throw Error("input.option"_id, "a command must come first: one of " + join(known), "See `fabricgate --help`.");
   }
@@ -113,17 +115,20 @@ Reply find_and_perform(const Words& words, const Provenance& provenance, std::st
 }
 
 Reply refusal(const Words& words, const Provenance& provenance, const std::string& out, const Finding& finding) {
-  Result result{.verdict = Verdict::error, .findings = {finding}, .provenance = provenance};
-  config::Remedies(config::Registry()).fill_in(result.findings);
+  Document document{.result = {.verdict = Verdict::error, .findings = {finding}, .provenance = provenance}};
+  const config::Registry no_plugins;
+  config::Remedies(no_plugins).fill_in(document.result.findings);
   if (!out.empty() && access(out.c_str(), W_OK | X_OK) == 0) try {
-      replace_file(out + "/result.json", report::json_report(result));
+      workflow::save_document(out, document);
     } catch (const Error& error) {
       write_all(STDERR_FILENO, report::printable(error.what()) + "\n");
     }
   const std::string format = lower(trim(peek(words, "--format")));
-  if (format != "json") write_all(STDERR_FILENO, report::text_findings(result, report::palette_for(STDERR_FILENO)));
+  if (format != "json")
+    write_all(STDERR_FILENO, report::text_findings(document.result, report::palette_for(STDERR_FILENO)));
   const bool wants_document = format != "text" && has(report::format_names(), format);
-  return {wants_document ? from_json(report::json_report(result), format) : "", Verdict::error};
+  if (!wants_document) return {"", Verdict::error};
+  return {report::render(parse_document(document_text(document), "the result"), format, {}), Verdict::error};
 }
 
 }  // namespace

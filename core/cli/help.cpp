@@ -10,9 +10,14 @@ namespace fabricgate::cli {
 
 std::string overview() {
   std::string text =
-      "fabricgate checks that a GPU cluster's fabric carries an all-reduce, at the speed that it should.\n\n"
-      "Usage: fabricgate COMMAND [OPTIONS]\n\nCommands:\n";
-  for (const CliCommand& command : all_commands()) text += fmt::format("  {:<18} {}\n", command.name, command.summary);
+      "fabricgate checks that a GPU cluster's network carries its traffic at the right speed, and finds what to "
+      "repair.\n\n"
+      "Usage: fabricgate COMMAND [OPTIONS]\n";
+  for (const CommandGroup& group : command_groups()) {
+    text += "\n" + group.title + ":\n";
+    for (const CliCommand& command : group.commands)
+      text += fmt::format("  {:<18} {}\n", command.name, command.summary);
+  }
   return text + "\nEach command has a --help.\nExit status: 0 pass, 1 fail, 3 inconclusive, 4 bad input or set-up.\n";
 }
 

@@ -5,6 +5,7 @@
 #include "base/finding_id.hpp"
 #include "base/host_list.hpp"
 #include "base/install.hpp"
+#include "cli/log.hpp"
 #include "cluster/launchers/local.hpp"
 #include "cluster/launchers/slurm.hpp"
 #include "cluster/launchers/ssh.hpp"
@@ -15,37 +16,13 @@ namespace {
 
 using Words = std::vector<std::string>;
 
-const std::map<std::string, Words>& options_by_launcher() {
-  static const std::map<std::string, Words> options{
-      {"local", {"stage"}},
-      {"ssh", {"nodes", "num-nodes", "hostfile", "ssh-command"}},
-      {"slurm",
-       {"nodes", "num-nodes", "hostfile", "partition", "account", "reservation", "salloc-arg", "srun-arg", "image"}},
-      {"kubernetes",
-       {"nodes", "num-nodes", "image", "agent-image", "namespace", "context", "kubeconfig", "node-selector",
-        "toleration", "image-pull-secret"}}};
-  return options;
-}
-
-// Ignoring such a flag could test this machine in place of the nodes that were meant.
-void refuse_foreign_options(const Arguments& arguments, const std::string& launcher) {
-  for (const std::string& option : launcher_options()) {
-    if (option == "launcher" || !arguments.has(option) || has(options_by_launcher().at(launcher), option)) continue;
-    Words owners;
-    for (const auto& [owner, options] : options_by_launcher()) {
-      if (has(options, option)) owners.push_back(owner);
-    }
-    Arguments::refuse(option, "it needs --launcher " + join(owners, " or "));
-  }
-}
-
 std::vector<cluster::StagedNode> read_staged_nodes(const Arguments& arguments) {
   std::vector<cluster::StagedNode> nodes;
   std::set<std::string> seen;
   for (const std::string& entry : arguments.all("stage")) {
     const std::size_t equals = entry.find('=');
     for (const std::string& name : expand_hosts(entry.substr(0, equals))) {
-      if (!seen.insert(name).second) Arguments::refuse("stage", name + " is named twice");
+      if (!seen.insert(name).second) refuse_option("stage", name + " is named twice");
       nodes.push_back({name, equals == std::string::npos ? "" : entry.substr(equals + 1)});
     }
   }
@@ -57,7 +34,7 @@ Words read_ssh_command(const Arguments& arguments) try {
   std::erase(words, "");
   return words;
 } catch (const std::runtime_error& error) {
-  Arguments::refuse("ssh-command", error.what());
+  refuse_option("ssh-command", error.what());
 }
 
 cluster::SlurmOptions read_slurm_options(const Arguments& arguments) {
@@ -70,40 +47,53 @@ cluster::SlurmOptions read_slurm_options(const Arguments& arguments) {
   return options;
 }
 
-}  // namespace
+using MakeLauncher = std::unique_ptr<cluster::Launcher> (*)(const Arguments&, Loop&, const workflow::ShowProgress&);
 
-Words read_nodes(const Arguments& arguments) {
-  if (arguments.has("nodes") && arguments.has("hostfile"))
-    Arguments::refuse("hostfile", "give it or --nodes, not both");
-  const char* option = arguments.has("nodes") ? "nodes" : "hostfile";
-  if (!arguments.has(option)) return {};
-  Words nodes =
-      arguments.has("nodes") ? expand_hosts(*arguments.text(option)) : cluster::read_host_file(*arguments.text(option));
-  // ssh hands a name to a ProxyCommand's shell, and reads one that starts with a dash as an option.
-  const auto fits = [](char letter) {
-    return std::isalnum(static_cast<unsigned char>(letter)) != 0 || contains("-_.:@%", {&letter, 1});
-  };
-  for (const std::string& node : nodes) {
-    if (node.starts_with('-') || !std::ranges::all_of(node, fits))
-      Arguments::refuse(option, "\"" + node + "\" is no host name");
+struct LauncherEntry {
+  std::string name;
+  Words options;
+  MakeLauncher make;
+};
+
+const std::vector<LauncherEntry>& all_launchers() {
+  static const std::vector<LauncherEntry> launchers{
+      {"local",
+       {"stage"},
+       [](const Arguments& arguments, Loop&, const workflow::ShowProgress&) {
+         return cluster::local_launcher(read_staged_nodes(arguments));
+       }},
+      {"ssh",
+       {"nodes", "num-nodes", "hostfile", "ssh-command"},
+       [](const Arguments& arguments, Loop& loop, const workflow::ShowProgress&) {
+         const Words nodes = read_nodes(arguments);
+         if (nodes.empty()) refuse_option("launcher", "ssh needs --nodes or --hostfile");
+         return cluster::ssh_launcher(loop, nodes, read_ssh_command(arguments));
+       }},
+      {"slurm",
+       {"nodes", "num-nodes", "hostfile", "partition", "account", "reservation", "salloc-arg", "srun-arg", "image"},
+       [](const Arguments& arguments, Loop& loop, const workflow::ShowProgress& progress) {
+         return cluster::slurm_launcher(loop, read_slurm_options(arguments), progress);
+       }},
+      {"kubernetes",
+       {"nodes", "num-nodes", "image", "agent-image", "namespace", "context", "kubeconfig", "node-selector",
+        "toleration", "image-pull-secret"},
+       make_kubernetes_launcher}};
+  return launchers;
+}
+
+// If another launcher's flag were ignored, the command could test this machine instead of the intended nodes.
+void refuse_foreign_options(const Arguments& arguments, const LauncherEntry& launcher) {
+  for (const std::string& option : launcher_options()) {
+    if (option == "launcher" || !arguments.has(option) || has(launcher.options, option)) continue;
+    std::set<std::string> owners;
+    for (const LauncherEntry& other : all_launchers()) {
+      if (has(other.options, option)) owners.insert(other.name);
+    }
+    refuse_option(option, "it needs --launcher " + join(owners, " or "));
   }
-  const auto count =
-      static_cast<std::size_t>(arguments.count("num-nodes", max_hosts).value_or(static_cast<int>(nodes.size())));
-  if (count != nodes.size())
-    Arguments::refuse("num-nodes", "it differs from the " + counted(nodes.size(), "node") + " named");
-  return nodes;
 }
 
-std::string launcher_name(const Arguments& arguments) {
-  return arguments.one_of("launcher", {"local", "ssh", "slurm", "kubernetes"}).value_or("local");
-}
-
-std::vector<std::string> launcher_options() {
-  Words all{"launcher"};
-  for (const auto& [launcher, options] : options_by_launcher()) all.insert(all.end(), options.begin(), options.end());
-  return all;
-}
-
+// Warns if the launcher will not use the nodes that the recipe selects, or those of a surrounding Slurm job.
 std::vector<Finding> find_unused_placement(const Arguments& arguments, const config::Recipe& recipe) {
   const std::string launcher = lower(trim(arguments.text("launcher").value_or("")));
   const config::Placement& placement = recipe.placement;
@@ -124,17 +114,61 @@ std::vector<Finding> find_unused_placement(const Arguments& arguments, const con
   return findings;
 }
 
-std::unique_ptr<cluster::Launcher> make_launcher(const Invocation& invocation, Loop& loop,
-                                                 const ShowProgress& progress) {
-  const Arguments& arguments = invocation.arguments;
-  const std::string launcher = launcher_name(arguments);
-  refuse_foreign_options(arguments, launcher);
-  if (launcher == "kubernetes") return make_kubernetes_launcher(invocation, loop, progress);
-  if (launcher == "slurm") return cluster::slurm_launcher(loop, read_slurm_options(arguments), progress);
-  if (launcher == "local") return cluster::local_launcher(read_staged_nodes(arguments));
-  const Words nodes = read_nodes(arguments);
-  if (nodes.empty()) Arguments::refuse("launcher", "ssh needs --nodes or --hostfile");
-  return cluster::ssh_launcher(loop, nodes, read_ssh_command(arguments));
+}  // namespace
+
+Words read_nodes(const Arguments& arguments) {
+  if (arguments.has("nodes") && arguments.has("hostfile")) refuse_option("hostfile", "give it or --nodes, not both");
+  const char* option = arguments.has("nodes") ? "nodes" : "hostfile";
+  if (!arguments.has(option)) return {};
+  Words nodes =
+      arguments.has("nodes") ? expand_hosts(*arguments.text(option)) : cluster::read_host_file(*arguments.text(option));
+  // ssh may pass a host name to a shell through ProxyCommand, and takes a leading dash for an option.
+  const auto fits = [](char letter) {
+    return std::isalnum(static_cast<unsigned char>(letter)) != 0 || contains("-_.:@%", {&letter, 1});
+  };
+  for (const std::string& node : nodes) {
+    if (node.starts_with('-') || !std::ranges::all_of(node, fits))
+      refuse_option(option, "\"" + node + "\" is not a valid host name");
+  }
+  const auto count =
+      static_cast<std::size_t>(arguments.count("num-nodes", max_hosts).value_or(static_cast<int>(nodes.size())));
+  if (count != nodes.size())
+    refuse_option("num-nodes", "it differs from the " + counted(nodes.size(), "node") + " named");
+  return nodes;
+}
+
+std::vector<std::string> launcher_names() {
+  Words names;
+  std::ranges::transform(all_launchers(), std::back_inserter(names), &LauncherEntry::name);
+  return names;
+}
+
+std::string launcher_name(const Arguments& arguments) {
+  return arguments.one_of("launcher", launcher_names()).value_or(all_launchers().front().name);
+}
+
+std::vector<std::string> launcher_options() {
+  Words all{"launcher"};
+  for (const LauncherEntry& launcher : all_launchers())
+    all.insert(all.end(), launcher.options.begin(), launcher.options.end());
+  return all;
+}
+
+workflow::Session read_session(const Arguments& arguments, const config::Recipe& recipe,
+                               double default_timeout_seconds) {
+  const workflow::ShowProgress progress = [line = std::make_shared<report::ProgressLine>()](const std::string& step) {
+    if (!log_step(step)) line->show(step);
+  };
+  const auto make_launcher = [&arguments, progress](Loop& loop) {
+    const LauncherEntry& launcher = *std::ranges::find(all_launchers(), launcher_name(arguments), &LauncherEntry::name);
+    refuse_foreign_options(arguments, launcher);
+    return launcher.make(arguments, loop, progress);
+  };
+  return {.make_launcher = make_launcher,
+          .timeout_seconds = arguments.seconds("timeout").value_or(default_timeout_seconds),
+          .out = arguments.text("out").value_or(""),
+          .progress = progress,
+          .warnings = find_unused_placement(arguments, recipe)};
 }
 
 }  // namespace fabricgate::cli

@@ -1,29 +1,25 @@
+// From the launcher's flags to a session.
 #pragma once
 
 #include "cli/command.hpp"
-#include "cluster/launchers/launcher.hpp"
+#include "workflow/runner/session.hpp"
 
 namespace fabricgate::cli {
 
-using ShowProgress = std::function<void(const std::string&)>;
-
+// The values of --launcher. The first is the default.
+std::vector<std::string> launcher_names();
 // The flags of every command that starts agents.
 std::vector<std::string> launcher_options();
 
 std::string launcher_name(const Arguments& arguments);
-// Those of --nodes or --hostfile; empty if neither is given.
+// From --nodes or --hostfile; empty if neither is given.
 std::vector<std::string> read_nodes(const Arguments& arguments);
 
-std::unique_ptr<cluster::Launcher> make_launcher(const Invocation& invocation, Loop& loop,
-                                                 const ShowProgress& progress);
-std::unique_ptr<cluster::Launcher> make_kubernetes_launcher(const Invocation& invocation, Loop& loop,
-                                                            const ShowProgress& progress);
+// `arguments` must outlive the session.
+workflow::Session read_session(const Arguments& arguments, const config::Recipe& recipe,
+                               double default_timeout_seconds);
 
-// Warnings where the launcher will not use the nodes that a recipe or a surrounding job speaks of.
-std::vector<Finding> find_unused_placement(const Arguments& arguments, const config::Recipe& recipe);
-
-CliCommand run_command();
-// All of `run` but its output.
-Result perform_run(const Invocation& invocation);
+std::unique_ptr<cluster::Launcher> make_kubernetes_launcher(const Arguments& arguments, Loop& loop,
+                                                            const workflow::ShowProgress& progress);
 
 }  // namespace fabricgate::cli

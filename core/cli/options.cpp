@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/install.hpp"
+#include "cli/launchers.hpp"
 #include "fabricgate/text.hpp"
 #include "model/stored/stored.hpp"
 
@@ -22,7 +23,7 @@ const std::vector<Option>& all_options() {
       {"baseline", "FILE", "compare every size with this baseline, which is also the floor if no other is stated"},
       {"line-rate", "Gb/s", "what one node's compute NICs must carry together, in place of the recipe's network-gbps"},
       {"engine", "NAME", "nccl, or host, which needs no GPU"},
-      {"launcher", "NAME", "how nodes are reached: local, ssh, slurm or kubernetes"},
+      {"launcher", "NAME", "how nodes are reached: " + join(launcher_names())},
       {"nodes", "LIST", "the nodes, as in gpu01,gpu02 or gpu[01-04]"},
       {"num-nodes", "N", "how many nodes to take"},
       {"hostfile", "FILE", "ssh: the nodes, one a line"},
@@ -63,14 +64,14 @@ const std::vector<Option>& all_options() {
 std::optional<double> read_line_rate(const Arguments& arguments) {
   if (!arguments.has("line-rate")) return std::nullopt;
   const auto rate = to_number<double>(trim(*arguments.text("line-rate")));
-  if (!rate || !(*rate > 0 && *rate < 1e9)) Arguments::refuse("line-rate", "it must be a number of Gb/s, such as 3200");
+  if (!rate || !(*rate > 0 && *rate < 1e9)) refuse_option("line-rate", "it must be a number of Gb/s, such as 3200");
   return rate;
 }
 
 std::optional<double> read_floor(const Arguments& arguments) try {
   return arguments.has("min-busbw") ? std::optional(config::parse_floor(*arguments.text("min-busbw"))) : std::nullopt;
 } catch (const std::invalid_argument& error) {
-  Arguments::refuse("min-busbw", error.what());
+  refuse_option("min-busbw", error.what());
 }
 
 Settings read_settings(const Arguments& arguments, const config::Recipe& recipe) {
@@ -92,7 +93,7 @@ Settings read_settings(const Arguments& arguments, const config::Recipe& recipe)
   for (const std::string& entry : arguments.all("env")) {
     const std::size_t equals = entry.find('=');
     if (equals == std::string::npos || !config::is_variable_name(entry.substr(0, equals))) {
-      Arguments::refuse("env", "\"" + entry + "\" is not NAME=VALUE");
+      refuse_option("env", "\"" + entry + "\" is not NAME=VALUE");
     }
     settings.env[entry.substr(0, equals)] = entry.substr(equals + 1);
     settings.env_origins[entry.substr(0, equals)] = "--env";
@@ -140,7 +141,7 @@ plan::Request read_request(const Invocation& invocation, bool gates) {
   request.choices.parameters.merge(config::check_parameters(recipe.parameters, plugins, "input.recipe"_id));
   for (const std::string& name : arguments.list("check")) {
     const Check* check = find_check(name);
-    if (check == nullptr) Arguments::refuse("check", unknown_check_message(name));
+    if (check == nullptr) refuse_option("check", unknown_check_message(name));
     if (!has(request.checks, check)) request.checks.push_back(check);
   }
   if (request.checks.empty()) request.checks = recipe.checks;

@@ -32,6 +32,11 @@ std::vector<const Check*> checks_to_run(const Request& request, bool gpus) {
   return request.checks;
 }
 
+void require_matching_engine(const Request& request) {
+  // Whether the nodes have GPUs is not known yet. It changes only the default engine, which always matches.
+  checks_to_run(request, true);
+}
+
 void require_engine(const Check& check, const config::Plugin& fabric) {
   if (check.engine != Engine::host || !fabric.description().provider.empty()) return;
   throw Error("input.option"_id, "the host engine cannot use " + fabric.name() + ", which names no libfabric provider",

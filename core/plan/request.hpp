@@ -21,6 +21,9 @@ struct Request {
 // "input.option" if the request contradicts itself.
 std::vector<const Check*> checks_to_run(const Request& request, bool gpus);
 
+// Throws Error "input.option" if --engine cannot run the request's checks or fabric. Call it before starting any agent.
+void require_matching_engine(const Request& request);
+
 // Throws Error "input.option" if the check's engine cannot drive the fabric.
 void require_engine(const Check& check, const config::Plugin& fabric);
 

@@ -9,10 +9,13 @@
 #include "base/install.hpp"
 #include "base/units.hpp"
 #include "cli/cluster_options.hpp"
-#include "cli/launchers.hpp"
+#include "cli/commands.hpp"
+#include "cli/commands/run.hpp"
 #include "cli/options.hpp"
+#include "cli/output.hpp"
 #include "fabricgate/text.hpp"
 #include "workflow/aicr/report.hpp"
+#include "workflow/runner/session.hpp"
 
 namespace fabricgate::cli {
 namespace {
@@ -43,7 +46,7 @@ std::string mounted_recipe() {
   return "";
 }
 
-// The container must have ended by AICR's timeout, with its pods gone.
+// Leaves time to remove the pods before AICR's own timeout ends the container.
 std::optional<double> seconds_to_run(const Arguments& arguments) {
   const std::optional<double> own = arguments.seconds("timeout");
   const std::string text = variable("AICR_CHECK_TIMEOUT");
@@ -60,7 +63,7 @@ bool is_image_reference(std::string_view text) {
          !contains(text, "//");
 }
 
-// The variables' values by flag. Each is tried alone, so that a refusal can name it.
+// The values of AICR's variables, by flag. Each is validated separately, so that an error can name its variable.
 config::Labels cluster_defaults(const std::vector<Option>& options) {
   config::Labels values;
   for (const auto& [flag, name] : {std::pair{"node-selector", "AICR_NODE_SELECTOR"},
@@ -78,31 +81,25 @@ config::Labels cluster_defaults(const std::vector<Option>& options) {
     values[flag] = value;
   }
   if (values.contains("image") && !is_image_reference(values["image"]))
-    refuse_variable("AICR_NCCL_RUNTIME_IMAGE", "\"" + values["image"] + "\" is no image reference");
+    refuse_variable("AICR_NCCL_RUNTIME_IMAGE", "\"" + values["image"] + "\" is not an image reference");
   if (access(namespace_file, R_OK) == 0) values["namespace"] = trim(read_file(namespace_file, 256));
   return values;
 }
 
-// A flag wins over the contract's variable.
-Arguments run_arguments(const Arguments& given, const Check& check) {
-  const std::vector<Option> options = options_of(run_command());
-  config::Labels defaults = cluster_defaults(options);
-  const bool on_kubernetes = lower(trim(given.text("launcher").value_or("kubernetes"))) == "kubernetes";
+// AICR's variables supply the flags that were not given.
+Arguments with_aicr_defaults(Arguments arguments, const Check& check) {
+  config::Labels defaults = cluster_defaults(options_of(run_command()));
+  const bool on_kubernetes = lower(trim(arguments.text("launcher").value_or("kubernetes"))) == "kubernetes";
   if (!on_kubernetes) defaults.clear();
   defaults.insert({{"launcher", "kubernetes"}, {"check", check.name}, {"recipe", mounted_recipe()}});
-  if (const auto seconds = seconds_to_run(given)) defaults["timeout"] = std::to_string(*seconds);
-
-  Words words;
-  for (const Option& option : options) {
-    Words values = option.name == "timeout" ? Words() : given.all(option.name);
-    if (values.empty() && !defaults[option.name].empty()) values = {defaults[option.name]};
-    for (const std::string& value : values)
-      words.push_back("--" + option.name + (option.value.empty() ? "" : "=" + value));
+  for (const auto& [flag, value] : defaults) {
+    if (!arguments.has(flag) && !value.empty()) arguments = arguments.with(flag, value);
   }
-  return {words, options};
+  const auto seconds = seconds_to_run(arguments);
+  return seconds ? arguments.with("timeout", std::to_string(*seconds)) : arguments;
 }
 
-// The kubelet mounts the file itself, so it is written in place. Outside a pod there is none, and none is made.
+// The kubelet mounts this file, so it cannot be replaced by a rename. Outside a pod, the default file is not created.
 void write_termination_log(const Arguments& arguments, const std::string& message) {
   const std::string path = arguments.text("termination-log").value_or(kubelet_termination_log);
   const bool named = arguments.has("termination-log");
@@ -117,27 +114,24 @@ Reply perform_aicr(const Invocation& invocation) {
   const std::string& name = invocation.arguments.operands().front();
   const Check* check = find_check(name);
   std::optional<workflow::Threshold> threshold;
-  Result result{.verdict = Verdict::error};
+  Document document;
+  Result& result = document.result;
   try {
     if (check == nullptr)
       throw Error("input.option"_id, unknown_check_message(name), "Correct the catalogue entry's args.");
-    const Invocation run{run_arguments(invocation.arguments, *check), invocation.registry};
+    const Invocation run{with_aicr_defaults(invocation.arguments, *check), invocation.registry};
     if (const auto path = run.arguments.text("recipe"))
       threshold = workflow::find_threshold(config::read_recipe(recipe_path(*path)), *check);
     result = perform_run(run);
   } catch (const Error& error) {
-    result.findings = {{.id = error.id(), .message = error.what(), .remedy = error.remedy()}};
+    workflow::end_with_error(result, error);
   } catch (const std::exception& error) {
-    result.findings = {{.id = "internal.error"_id, .message = error.what()}};
+    workflow::end_with_error(result, {"internal.error"_id, error.what()});
   }
-  const Reply reply = conclude(invocation, result);
-  invocation.sign(result);
-  if (reply.verdict != result.verdict) {
-    result.add({{.id = "output.unwritable"_id, .message = "the result could not be saved under --out"}});
-    result.verdict = reply.verdict;
-  }
+  sign_and_save(invocation, document);
   write_termination_log(invocation.arguments, workflow::termination_message(result));
-  return {invocation.json ? reply.output : workflow::validator_output(result, check, threshold), result.verdict};
+  if (invocation.format != "text") return print_signed(invocation, document);
+  return {workflow::validator_output(result, check, threshold), result.verdict};
 }
 
 }  // namespace
@@ -149,7 +143,7 @@ CliCommand aicr_command() {
   command.summary = "Run one check as an AICR validator container";
   command.example = "fabricgate aicr nccl-all-reduce-bw-net --fabric roce";
   std::erase(command.options, "check");
-  // A validator that only planned would report a pass.
+  // A dry run exits 0, which AICR would take for a pass.
   std::erase_if(command.own_options, [](const Option& option) { return option.name == "dry-run"; });
   command.own_options.push_back({"termination-log", "FILE", "in place of /dev/termination-log"});
   command.formats = {"text", "json"};

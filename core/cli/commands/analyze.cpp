@@ -1,4 +1,6 @@
+#include "cli/commands.hpp"
 #include "cli/options.hpp"
+#include "cli/output.hpp"
 #include "workflow/analyze/analysis.hpp"
 
 namespace fabricgate::cli {
@@ -9,7 +11,7 @@ Reply perform_analyze(const Invocation& invocation) {
   Result result =
       workflow::analyze(invocation.arguments.operands(), request, installed_judge(invocation, request)).result();
   result.add(request.recipe.notes);
-  return conclude(invocation, std::move(result));
+  return save_and_reply(invocation, {.result = std::move(result)});
 }
 
 }  // namespace
@@ -20,8 +22,8 @@ CliCommand analyze_command() {
           .summary = "Judge logs that you already have: files, folders, gzip, or - for standard input",
           .example = "fabricgate analyze --fabric roce --min-busbw 330 slurm-4711.out nccl-logs/",
           .options = {"fabric", "recipe", "check", "min-busbw", "baseline", "line-rate", "out"},
-          .own_options = {{"ranks-per-node", "N", "of a plugin's benchmark whose output does not say"},
-                          {"env", "NAME=VALUE", "a variable that such a benchmark ran with", true}},
+          .own_options = {{"ranks-per-node", "N", "for a plugin's benchmark whose output does not show its ranks"},
+                          {"env", "NAME=VALUE", "a variable that a plugin's benchmark was run with", true}},
           .saves_result = true,
           .perform = perform_analyze};
 }

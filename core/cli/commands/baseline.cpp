@@ -1,11 +1,11 @@
 #include <filesystem>
 
-#include "base/error.hpp"
 #include "base/files.hpp"
+#include "cli/commands.hpp"
 #include "cli/options.hpp"
+#include "cli/output.hpp"
+#include "config/findings/catalogue.hpp"
 #include "model/stored/stored.hpp"
-#include "report/machine/json_report.hpp"
-#include "report/text/text_report.hpp"
 #include "workflow/analyze/analysis.hpp"
 
 namespace fabricgate::cli {
@@ -14,14 +14,15 @@ namespace {
 namespace fs = std::filesystem;
 
 std::string destination(const Arguments& arguments) {
-  if (!arguments.has("out")) Arguments::refuse("out", "it is needed, to name the baseline's file");
+  if (!arguments.has("out")) refuse_option("out", "it is needed, to name the baseline's file");
   fs::path path = *arguments.text("out");
   if (std::error_code error; fs::is_directory(path, error) || !path.has_filename()) path /= "baseline.json";
-  // A slip of the shell must not cost a log.
+  // A mistyped --out must not overwrite a log.
   if (std::error_code error; fs::file_size(path, error) != 0 && !error) try {
       read_baseline(path);
     } catch (const Error&) {
-      Arguments::refuse("out", path.string() + " exists and is no baseline of this release, so it is left as it is");
+      refuse_option(
+          "out", path.string() + " exists and is not a baseline that this release can read, so it was not overwritten");
     }
   return path;
 }
@@ -33,22 +34,21 @@ Reply capture(const Invocation& invocation) {
       workflow::analyze_saved(invocation.arguments.operands(), request, installed_judge(invocation, request));
   if (analysis.lacks_evidence) {
     const Finding& reason = *std::ranges::min_element(analysis.findings, {}, &Finding::severity);
-    throw Error("baseline.refused"_id, reason.message, reason.remedy);
+    throw Error("baseline.refused"_id, reason.message, config::Remedies(invocation.registry).for_finding(reason));
   }
   const Baseline baseline = judge::capture_baseline(analysis.runs);
   if (fs::path(path).has_parent_path()) make_folder(fs::path(path).parent_path());
   replace_file(path, baseline_document(baseline));
 
   Result result;
-  invocation.sign(result);
+  result.record(Verdict::pass);
   for (const BaselineCheck& check : baseline.checks) {
     if (check.sizes.back().runs >= 3) continue;
     result.add({{.id = "baseline.few-runs"_id,
                  .severity = Severity::warning,
                  .message = check.name + " has fewer than three runs, so its spread is mostly a guess"}});
   }
-  return {invocation.json ? report::json_report(result, baseline)
-                          : report::text_baseline(result, baseline, path, invocation.palette)};
+  return reply_with(invocation, {.result = result, .baseline = CapturedBaseline{baseline, path}});
 }
 
 Reply compare(const Invocation& invocation) {
@@ -60,7 +60,8 @@ Reply compare(const Invocation& invocation) {
   }
   if (paths.empty())
     throw Error("input.option"_id, "baseline compare needs a run to compare", "Give a result or a log.");
-  return conclude(invocation, workflow::analyze_saved(paths, request, installed_judge(invocation, request)).result());
+  const workflow::Analysis analysis = workflow::analyze_saved(paths, request, installed_judge(invocation, request));
+  return save_and_reply(invocation, {.result = analysis.result()});
 }
 
 }  // namespace

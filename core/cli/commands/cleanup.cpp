@@ -1,8 +1,7 @@
 #include "cli/cluster_options.hpp"
-#include "cli/command.hpp"
+#include "cli/commands.hpp"
+#include "cli/output.hpp"
 #include "cluster/kubernetes/removal.hpp"
-#include "report/machine/json_report.hpp"
-#include "report/text/text_report.hpp"
 
 namespace fabricgate::cli {
 namespace {
@@ -10,18 +9,15 @@ namespace {
 Reply perform_cleanup(const Invocation& invocation) {
   const Arguments& arguments = invocation.arguments;
   arguments.one_of("launcher", {"kubernetes"});
-  if (arguments.text("run") == "") Arguments::refuse("run", "it needs a run's id");
+  if (arguments.text("run") == "") refuse_option("run", "it needs a run's id");
   Loop loop;
   const cluster::kubernetes::Kubectl kubectl(
       loop, {arguments.text("kubeconfig").value_or(""), arguments.text("context").value_or(""),
              read_cluster_options(arguments, {}).namespace_});
   Result result;
   result.add(cluster::kubernetes::clean_up(kubectl, {arguments.text("run").value_or(""), arguments.has("dry-run")}));
-  if (std::ranges::count(result.findings, Severity::error, &Finding::severity) != 0) result.verdict = Verdict::fail;
-  if (invocation.json) return {report::json_report(result), result.verdict};
-  return {result.findings.empty() ? "No run has left anything in this namespace.\n"
-                                  : report::text_findings(result, invocation.palette),
-          result.verdict};
+  result.record(Verdict::pass);
+  return reply_with(invocation, {.result = result});
 }
 
 }  // namespace
@@ -31,9 +27,9 @@ CliCommand cleanup_command() {
           .summary = "Remove what killed runs left in a Kubernetes namespace",
           .example = "fabricgate cleanup --namespace validation --dry-run",
           .options = {"namespace", "context", "kubeconfig"},
-          .own_options = {{"run", "ID", "remove this run alone, even if it may be live"},
-                          {"dry-run", "", "only list the runs, and say which would go"},
-                          {"launcher", "NAME", "kubernetes, the only one that can leave anything"}},
+          .own_options = {{"run", "ID", "remove only this run, even if it may still be running"},
+                          {"dry-run", "", "list the runs and say which would be removed, but remove nothing"},
+                          {"launcher", "NAME", "must be kubernetes; the other launchers leave nothing behind"}},
           .formats = {"text", "json"},
           .perform = perform_cleanup};
 }

@@ -1,33 +1,24 @@
-#include <unistd.h>
-
-#include "base/files.hpp"
-#include "cli/command.hpp"
-#include "report/machine/json_report.hpp"
-#include "report/text/text_report.hpp"
+#include "cli/commands.hpp"
+#include "cli/output.hpp"
 
 namespace fabricgate::cli {
 namespace {
 
-// Beside text, the warnings go to standard error, so that the listing stays a listing.
-Result warn(const Invocation& invocation) {
-  Result result;
-  invocation.sign(result);
-  if (!invocation.json) write_all(STDERR_FILENO, report::text_findings(result, report::palette_for(STDERR_FILENO)));
-  return result;
+PluginDeclaration declaration_of(const config::Plugin& plugin) {
+  return {.description = plugin.description(), .path = plugin.path(), .abi_version = plugin.abi_version()};
 }
 
 Reply list(const Invocation& invocation) {
-  const Result result = warn(invocation);
-  const std::vector<config::Plugin> plugins = invocation.registry.all();
-  return {invocation.json ? report::json_plugin_list(result, plugins) : report::text_plugin_list(plugins)};
+  std::vector<PluginDeclaration> plugins;
+  std::ranges::transform(invocation.registry.all(), std::back_inserter(plugins), declaration_of);
+  return reply_with_listing(invocation, {.plugin_list = plugins});
 }
 
 Reply show(const Invocation& invocation) {
   const std::string& name = invocation.arguments.operands().front();
   const config::Plugin* auditor = invocation.registry.find_auditor(name);
   const config::Plugin& plugin = auditor != nullptr ? *auditor : invocation.registry.find(name, "the command line");
-  const Result result = warn(invocation);
-  return {invocation.json ? report::json_plugin(result, plugin) : report::text_plugin(plugin)};
+  return reply_with_listing(invocation, {.plugin = declaration_of(plugin)});
 }
 
 }  // namespace

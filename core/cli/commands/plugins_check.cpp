@@ -1,14 +1,13 @@
-#include "cli/command.hpp"
-
 #include <filesystem>
 
 #include "base/error.hpp"
 #include "base/install.hpp"
 #include "base/spelling.hpp"
+#include "cli/commands.hpp"
 #include "cli/commands/render_request.hpp"
 #include "cli/options.hpp"
+#include "cli/output.hpp"
 #include "config/plugins/loader.hpp"
-#include "fabricgate/json.hpp"
 #include "fabricgate/text.hpp"
 #include "workflow/plugin_check/suite.hpp"
 #include "workflow/plugin_check/supervisor.hpp"
@@ -17,22 +16,19 @@ namespace fabricgate::cli {
 namespace {
 
 namespace fs = std::filesystem;
-using workflow::conformance::PluginReport;
 
 constexpr double default_seconds = 60;
 constexpr double most_seconds = 24 * 3600;
 
-// As `fabricgate render` would. A plugin need not declare an image.
+// Renders each form as `fabricgate render` would. A plugin need not declare an image, so one is supplied.
 void render_every_form(const config::Registry& registry) {
   const Description& fabric = registry.plugins.front().description();
   std::vector<std::string> words{"--fabric", fabric.name, "--num-nodes", "2", "--gpus-per-node", "4"};
   if (fabric.image.reference.empty()) words.emplace_back("--image=localhost/sample");
   const Invocation invocation{{words, options_of(render_command())}, registry};
   std::vector<Finding> notes;
-  cluster::yaml_documents(cluster::job_objects(read_rendering(invocation, "job", notes)));
-  cluster::yaml_documents(cluster::mpijob_objects(read_rendering(invocation, "mpijob", notes)));
-  cluster::yaml_documents(cluster::trainjob_objects(read_rendering(invocation, "trainjob", notes)));
-  cluster::sbatch_script(read_rendering(invocation, "sbatch", notes));
+  for (const char* form : {"job", "mpijob", "trainjob", "sbatch"})
+    render_workload(read_rendering(invocation, form, notes), form);
 }
 
 PluginReport check_file(const std::string& path, double seconds) {
@@ -40,7 +36,7 @@ PluginReport check_file(const std::string& path, double seconds) {
   return workflow::conformance::supervise(whole, {{own_program(), "plugins", "check", "--in-process", whole}}, seconds);
 }
 
-// A file of that name comes first, since a plugin that is broken cannot tell its own.
+// Looks for a file with that name first, because a broken plugin cannot report its name.
 PluginReport check_installed(const std::string& name, const std::vector<std::string>& folders, double seconds) {
   const std::string wanted = lower(trim(name));
   std::vector<std::string> files;
@@ -57,10 +53,10 @@ PluginReport check_installed(const std::string& name, const std::vector<std::str
     if (report.name == wanted) return report;
     known.push_back(report.name.value_or(fs::path(file).stem()));
   }
-  throw Error(
-      "input.unreadable"_id,
-      "\"" + name + "\" is no file, folder or installed plugin" + (known.empty() ? "" : "; " + suggest(wanted, known)),
-      "Give the path of the plugin's .so file.");
+  throw Error("input.unreadable"_id,
+              "\"" + name + "\" is not a file, a folder or an installed plugin" +
+                  (known.empty() ? "" : "; " + suggest(wanted, known)),
+              "Give the path of the plugin's .so file.");
 }
 
 std::vector<PluginReport> check_operand(const std::string& operand, const config::PluginFolders& search,
@@ -83,7 +79,7 @@ std::vector<PluginReport> check_operand(const std::string& operand, const config
 Reply perform_plugins_check(const Invocation& invocation) {
   const Arguments& arguments = invocation.arguments;
   if (arguments.has("in-process")) {
-    if (arguments.operands().size() > 1) Arguments::refuse("in-process", "it takes one file");
+    if (arguments.operands().size() > 1) refuse_option("in-process", "it takes one file");
     const bool passed = workflow::conformance::run_suite(arguments.operands().front(), render_every_form);
     return {"", passed ? Verdict::pass : Verdict::fail};
   }
@@ -93,11 +89,8 @@ Reply perform_plugins_check(const Invocation& invocation) {
   for (const std::string& operand : arguments.operands())
     std::ranges::move(check_operand(operand, search, seconds), std::back_inserter(reports));
   Result result = workflow::conformance::result_of(reports);
-  invocation.sign(result);
   result.add(search.warnings);
-  return {invocation.json ? workflow::conformance::json_conformance(result, reports)
-                          : workflow::conformance::text_conformance(result, reports, invocation.palette),
-          result.verdict};
+  return reply_with(invocation, {.result = result, .plugin_reports = reports});
 }
 
 }  // namespace
@@ -105,11 +98,11 @@ Reply perform_plugins_check(const Invocation& invocation) {
 CliCommand plugins_check_command() {
   return {.name = "plugins check",
           .operands = "PATH...",
-          .summary = "Test that plugins keep the rules: files, folders, or installed ones by name",
+          .summary = "Test that plugins follow the plugin contract; give files, folders, or names of installed plugins",
           .example = "fabricgate plugins check build/acme.so",
           .own_options = {{"timeout", "TIME", "for each plugin (1m)"},
                           {"in-process", "", "for a debugger: load one file here, and print each step as JSON"}},
-          .loads_plugins = false,  // one that crashes as it loads may lie in a plugin folder
+          .loads_plugins = false,  // the plugin under test may be installed, and may crash as it loads
           .perform = perform_plugins_check};
 }
 

@@ -1,5 +1,3 @@
-#include "cli/command.hpp"
-
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -9,6 +7,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/install.hpp"
+#include "cli/commands.hpp"
 #include "config/plugins/name.hpp"
 #include "fabricgate/shell.hpp"
 #include "fabricgate/text.hpp"
@@ -18,7 +17,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t longest_name = 63;  // as for a Kubernetes resource, which the template names after the plugin
+constexpr std::size_t longest_name = 63;  // the template uses the plugin's name for a Kubernetes resource
 constexpr std::size_t largest_template = 1U << 20U;
 
 // Each file's text, by its name.
@@ -57,7 +56,7 @@ Project fill_templates(const std::string& name) {
   return project;
 }
 
-// All the files or none, and never over one that is there.
+// Writes all the files or none, and never overwrites one.
 void write_project(const Project& project, const fs::path& folder) {
   make_folder(folder);
   std::vector<fs::path> made;
@@ -81,7 +80,7 @@ std::string next_steps(const std::string& name, const Project& project, const fs
   files.reserve(project.size());
   for (const auto& file : project) files.push_back(file.first);
   const std::string prefix = fs::path(installed("bin")).parent_path();
-  // With its ./, a relative folder is not read as an option, nor looked for along CDPATH.
+  // The leading ./ stops `cd` from reading the folder as an option, or searching CDPATH for it.
   const std::vector<std::string> commands{
       "cd " + shell_word((fs::path(".") / folder).string()),
       "cmake -S . -B build -DCMAKE_PREFIX_PATH=" + shell_word(prefix), "cmake --build build",
@@ -99,7 +98,7 @@ Reply perform_plugins_new(const Invocation& invocation) {
   if (folder.empty()) throw Error("input.option"_id, "the folder's name is empty", "Name a folder, or leave it out.");
   const Project project = fill_templates(name);
   write_project(project, folder);
-  return {next_steps(name, project, folder)};
+  return {next_steps(name, project, folder), Verdict::pass};
 }
 
 }  // namespace
@@ -107,7 +106,7 @@ Reply perform_plugins_new(const Invocation& invocation) {
 CliCommand plugins_new_command() {
   return {.name = "plugins new",
           .operands = "NAME [DIR]",
-          .summary = "Start a plugin's project in DIR, or else in a folder of its name",
+          .summary = "Create a project for a new plugin, in DIR or in a folder called NAME",
           .example = "fabricgate plugins new acme",
           .formats = {"text"},
           .perform = perform_plugins_new};

@@ -14,7 +14,7 @@ Parameters parameters_for(const Arguments& arguments, const plan::Request& reque
     const auto path = arguments.text(flag);
     if (!path) continue;
     if (std::ranges::count(fabric.parameters, flag, &Parameter::name) == 0)
-      Arguments::refuse(flag, fabric.name + " has no parameter of that name");
+      refuse_option(flag, fabric.name + " has no parameter of that name");
     parameters[flag] = *path;
   }
   return parameters;
@@ -37,7 +37,7 @@ void prepare_program(const Arguments& arguments, const plan::Request& request, c
   const Settings& settings = request.settings;
   cluster::PodShape& pod = rendering.pod;
   const std::optional<int> devices = stated_devices(arguments, pod);
-  if (devices && settings.ranks_per_node > devices) Arguments::refuse("ranks-per-node", "a node has fewer devices");
+  if (devices && settings.ranks_per_node > devices) refuse_option("ranks-per-node", "a node has fewer devices");
   const int usual = fabric.resources.empty() ? 0 : fabric.resources.front().default_count;
   // All that is known of the node is how many devices the pod will be given.
   const int granted = devices.value_or(pod.devices.empty() ? 0 : std::max(usual, settings.ranks_per_node.value_or(0)));

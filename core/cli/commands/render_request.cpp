@@ -82,8 +82,8 @@ Env rank_env(const plan::Request& request, const Check& check, const Fabrics& fa
 std::string read_name(const Arguments& arguments) {
   std::string name = arguments.text("name").value_or("fabricgate-" + random_hex(3));
   if (!config::is_dns_label(name) || name.front() < 'a' || name.size() > longest_job_name) {
-    Arguments::refuse("name", "it must be at most " + std::to_string(longest_job_name) +
-                                  " lower-case letters, digits and inner dashes, and start with a letter");
+    refuse_option("name", "it must be at most " + std::to_string(longest_job_name) +
+                              " lower-case letters, digits and inner dashes, and start with a letter");
   }
   return name;
 }
@@ -100,8 +100,7 @@ void size_job(const Arguments& arguments, const plan::Request& request, cluster:
   const int most = request.recipe.placement.max_nodes.value_or(named);
   rendering.nodes = arguments.count("num-nodes", max_hosts).value_or(named > 0 ? std::min(named, most) : most);
   if (rendering.nodes == 0) ask_for("--num-nodes or --nodes", "the number of nodes");
-  if (named > 0 && rendering.nodes > named)
-    Arguments::refuse("num-nodes", "--nodes names only " + counted(named, "node"));
+  if (named > 0 && rendering.nodes > named) refuse_option("num-nodes", "--nodes names only " + counted(named, "node"));
 
   if (rendering.engine == Engine::plugin) return;
   if (rendering.engine == Engine::host) {
@@ -112,7 +111,7 @@ void size_job(const Arguments& arguments, const plan::Request& request, cluster:
   if (!arguments.has("gpus-per-node")) ask_for("--gpus-per-node", "the number of GPUs on each node");
   pod.gpus = *arguments.count("gpus-per-node", most_per_node);
   rendering.ranks_per_node = request.settings.ranks_per_node.value_or(pod.gpus);
-  if (rendering.ranks_per_node > pod.gpus) Arguments::refuse("ranks-per-node", "it is above --gpus-per-node");
+  if (rendering.ranks_per_node > pod.gpus) refuse_option("ranks-per-node", "it is above --gpus-per-node");
 }
 
 void count_devices(const Arguments& arguments, const plan::Request& request, const Fabrics& fabrics,
@@ -140,7 +139,7 @@ void prepare_pod(const Arguments& arguments, const Fabrics& fabrics, cluster::Re
   if (pod.image.empty()) ask_for("--image", "an image, which " + fabrics.front()->name + " does not declare");
   pod.labels = {{"app.kubernetes.io/name", "fabricgate"}, {"app.kubernetes.io/instance", pod.name}};
   for (const std::string& node : pod.nodes) {
-    if (!config::is_dns_name(node)) Arguments::refuse("nodes", "\"" + node + "\" is no name for a node");
+    if (!config::is_dns_name(node)) refuse_option("nodes", "\"" + node + "\" is no name for a node");
   }
   pod.gpus_by_claim = arguments.has("gpus-by-claim");
   pod.dra_version = arguments.one_of("dra-version", {"v1", "v1beta2", "v1beta1"}).value_or("v1");
@@ -158,7 +157,7 @@ void prepare_agents(const Description& fabric, cluster::Rendering& rendering, st
   rendering.secret = random_hex(16);
   rendering.provider = fabric.provider;
   if (rendering.engine == Engine::host && fabric.provider.empty()) {
-    Arguments::refuse("engine", "the host engine cannot use " + fabric.name + ", which names no libfabric provider");
+    refuse_option("engine", "the host engine cannot use " + fabric.name + ", which names no libfabric provider");
   }
   if (!rendering.pod.agent_image.empty()) return;
   rendering.pod.agent_image = default_agent_image();
@@ -189,7 +188,7 @@ void prepare_slurm(const Arguments& arguments, cluster::Rendering& rendering) {
     const auto plain = [](char letter) {
       return std::isalnum(static_cast<unsigned char>(letter)) != 0 || has(std::string_view("-_.,"), letter);
     };
-    if (!std::ranges::all_of(value, plain)) Arguments::refuse(flag, "\"" + value + "\" is no name that Slurm takes");
+    if (!std::ranges::all_of(value, plain)) refuse_option(flag, "\"" + value + "\" is no name that Slurm takes");
     if (!value.empty()) rendering.sbatch_options[directive] = value;
   };
   for (const char* flag : {"partition", "account", "reservation"})
@@ -211,9 +210,9 @@ cluster::Rendering read_rendering(const Invocation& invocation, const std::strin
   notes = request.recipe.notes;
   const Check& check = one_check(request);
   if (check.engine == Engine::host && form != "job")
-    Arguments::refuse("as", form + " runs the stock all_reduce_perf; only job has the host engine");
+    refuse_option("as", form + " runs the stock all_reduce_perf; only job has the host engine");
   if (check.engine == Engine::plugin && form != "job" && form != "sbatch")
-    Arguments::refuse("as", form + " spans nodes, and " + check.name + " runs on each by itself; use job or sbatch");
+    refuse_option("as", form + " spans nodes, and " + check.name + " runs on each by itself; use job or sbatch");
   const Fabrics fabrics = fabrics_for(request, check);
   const cluster::ClusterOptions options = read_cluster_options(arguments, request.recipe);
 

@@ -5,12 +5,13 @@
 
 namespace fabricgate::cli {
 
-// As the Containerfile's build command tags it.
+// The tag that the Containerfile's build command gives the image.
 std::string default_agent_image();
 
-// What the flags and the recipe ask `render` for. What the user should know of it goes to `notes`.
+// Reads what to render from the flags and the recipe. Warnings for the user are added to `notes`.
 cluster::Rendering read_rendering(const Invocation& invocation, const std::string& form, std::vector<Finding>& notes);
 
-CliCommand render_command();
+// `form` is a value of --as.
+RenderedWorkload render_workload(const cluster::Rendering& rendering, const std::string& form);
 
 }  // namespace fabricgate::cli

@@ -1,44 +1,35 @@
-#include "base/finding_id.hpp"
+#include "cli/commands/run.hpp"
+#include "cli/commands.hpp"
+#include "cli/launchers.hpp"
 #include "cli/options.hpp"
-#include "cli/session.hpp"
+#include "cli/output.hpp"
+#include "workflow/run/run.hpp"
 
 namespace fabricgate::cli {
 
 Result perform_run(const Invocation& invocation) {
   constexpr double default_timeout_seconds = 30 * 60;
   const plan::Request request = read_request(invocation);
-  plan::checks_to_run(request, true);
-  const std::vector<Finding> unused = plan::find_unused_choice(request);
   const judge::Judge judge = installed_judge(invocation, request);
-  const auto gate = invocation.arguments.has("dry-run") ? workflow::plan_gate : workflow::run_gate;
-  Result result = with_agents(invocation, request, default_timeout_seconds,
-                              [&](const plan::Request& part, workflow::RunContext& context, Result& so_far) {
-                                gate(part, judge, context, so_far);
-                              });
-  result.add(unused);
-  result.add(request.recipe.notes);
-  return result;
+  const auto mode = invocation.arguments.has("dry-run") ? workflow::RunMode::plan_only : workflow::RunMode::measure;
+  return workflow::run(read_session(invocation.arguments, request.recipe, default_timeout_seconds), request, judge,
+                       mode);
 }
 
 namespace {
 
-// A plan that holds together exits 0, but shows nothing of the fabric. It never takes a saved result's place.
+// A valid plan exits 0, though its verdict is inconclusive. It is not saved, so that it never replaces a real result.
 Reply show_plan(Invocation invocation) {
   invocation.arguments = invocation.arguments.without("out");
-  Result result = perform_run(invocation);
-  result.dry_run = true;
-  const bool whole = std::ranges::all_of(
-      result.checks, [](const CheckResult& check) { return check.gated_bytes || check.engine == Engine::plugin; });
-  result.add({{.id = "run.plan-only"_id,
-               .severity = Severity::info,
-               .message = "this is only the plan; nothing was measured"}});
-  Reply reply = conclude(invocation, std::move(result));
-  if (whole && reply.verdict == Verdict::inconclusive) reply.verdict = Verdict::pass;
+  const Result result = perform_run(invocation);
+  Reply reply = reply_with(invocation, {.result = result});
+  if (workflow::is_runnable_plan(result)) reply.verdict = Verdict::pass;
   return reply;
 }
 
 Reply run_or_plan(const Invocation& invocation) {
-  return invocation.arguments.has("dry-run") ? show_plan(invocation) : conclude(invocation, perform_run(invocation));
+  if (invocation.arguments.has("dry-run")) return show_plan(invocation);
+  return save_and_reply(invocation, {.result = perform_run(invocation)});
 }
 
 }  // namespace

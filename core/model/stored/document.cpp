@@ -1,5 +1,7 @@
 #include "model/stored/document.hpp"
 
+#include <filesystem>
+
 #include "model/stored/versioned.hpp"
 
 namespace fabricgate::inline model {
@@ -161,6 +163,16 @@ Document parse_document(const std::string& text, const std::string& source) {
     document.json = dump(json, 2) + "\n";
   });
   return document;
+}
+
+std::string result_file(const std::string& path) {
+  std::error_code error;
+  return std::filesystem::is_directory(path, error) ? path + "/result.json" : path;
+}
+
+Document read_saved_result(const std::string& path) {
+  const std::string file = result_file(path);
+  return parse_document(read_stored_text(file), file == "-" ? "standard input" : file);
 }
 
 std::string declaration_text(const PluginDeclaration& plugin) {

@@ -56,6 +56,10 @@ struct Stage {
 std::string document_text(const Document& document);
 // Throws Error "input.result", naming `source`, for another format or a newer version.
 Document parse_document(const std::string& text, const std::string& source);
+// The same, from a file, from the result.json of an --out folder, or from standard input for "-".
+Document read_saved_result(const std::string& path);
+// The file that read_saved_result reads.
+std::string result_file(const std::string& path);
 
 // As JSON, exactly as it stands in a document.
 std::string declaration_text(const PluginDeclaration& plugin);

@@ -26,16 +26,12 @@ Baseline read_baseline(const std::string& path) {
 }
 
 bool is_result_file(const std::string& path) {
-  // Looking into a pipe would use up its start.
+  // Reading the start of a pipe would consume it.
   std::error_code error;
   if (!std::filesystem::is_regular_file(path, error)) return false;
   std::string start(256, '\0');
   std::ifstream(path).read(start.data(), static_cast<std::streamsize>(start.size()));
   return contains(start, "\"fabricgate.result/");
-}
-
-Result read_result(const std::string& path) {
-  return read_document<Result>(path, "result");
 }
 
 }  // namespace fabricgate::inline model

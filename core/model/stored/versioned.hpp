@@ -7,7 +7,8 @@
 
 namespace fabricgate::inline model {
 
-// `kind` is as in "result", and `schema` is the one that this release writes. What `take` cannot decode is damage.
+// `kind` is a word such as "result", and `schema` is the version that this release writes. If `take` throws a
+// DecodeError, the file is reported as damaged.
 void parse_stored(const std::string& text, const std::string& source, const std::string& kind,
                   const std::string& schema, const std::function<void(const Json&)>& take);
 

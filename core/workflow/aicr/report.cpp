@@ -6,14 +6,14 @@
 
 #include "config/recipe/lineage.hpp"
 #include "fabricgate/text.hpp"
-#include "report/text/text_report.hpp"
+#include "report/formats.hpp"
 
 namespace fabricgate::workflow {
 namespace {
 
 constexpr std::size_t longest_message = 4096;
 
-// AICR would take such a line for our own, wherever it came from.
+// AICR parses any line with this marker, so it is broken up in text that comes from logs or users.
 std::string defused(std::string text) {
   for (std::size_t at = 0; (at = text.find("##AICR-", at)) != std::string::npos;) text.insert(++at, " ");
   return text;
@@ -24,7 +24,7 @@ std::string tenths(double value) {
   return fmt::format("{}", std::round(value * 10) / 10 + 0.0);
 }
 
-// A run that stopped early has a figure too, but not the one that the contract means.
+// A run that stopped early also has a bandwidth, but not at the size that the floor applies to.
 bool reached_gate(const CheckResult& check) {
   return check.busbw_gbs && check.bytes == check.gated_bytes;
 }
@@ -63,7 +63,7 @@ std::string extras_line(const Result& result, const Check* check, const std::opt
                           : check->proves == Check::Proves::domain    ? "nvls"
                                                                       : "net";
   }
-  // There is a run for each NVLink clique. The slowest speaks for all.
+  // There is one run for each NVLink clique. The slowest is reported.
   const auto slowest = std::ranges::min_element(
       result.checks, {}, [](const CheckResult& one) { return reached_gate(one) ? *one.busbw_gbs : -1; });
   if (slowest != result.checks.end()) {
@@ -93,7 +93,7 @@ std::optional<Threshold> find_threshold(const config::Recipe& recipe, const Chec
 }
 
 std::string validator_output(const Result& result, const Check* check, const std::optional<Threshold>& threshold) {
-  std::string text = report::text_report(result, report::Palette()) + "\n";
+  std::string text = report::render_text({.result = result}, report::Palette()) + "\n";
   for (const CheckResult& run : result.checks) text += result_lines(run, threshold);
   text += fmt::format("RESULT: {}: {}\n", check != nullptr ? check->name : "fabricgate", name_of(result.verdict));
   return defused(text) + extras_line(result, check, threshold);

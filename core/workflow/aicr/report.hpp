@@ -1,4 +1,4 @@
-// A result in the words of AICR's validator contract.
+// Writes a result as AICR's validator contract requires.
 #pragma once
 
 #include "config/recipe/recipe.hpp"
@@ -14,10 +14,10 @@ struct Threshold {
 
 std::optional<Threshold> find_threshold(const config::Recipe& recipe, const Check& check);
 
-// For standard output: our report, the result lines, and last the line of extras. `check` is null if it is unknown.
+// For standard output: the text report, the result lines, and the AICR-EXTRA line. `check` is null if it is unknown.
 std::string validator_output(const Result& result, const Check* check, const std::optional<Threshold>& threshold);
 
-// Why it did not pass, within the kubelet's limit; empty if it did.
+// Why the check did not pass, cut to the kubelet's size limit. Empty if it passed.
 std::string termination_message(const Result& result);
 
 }  // namespace fabricgate::workflow

@@ -10,7 +10,7 @@ namespace fabricgate::workflow {
 namespace {
 
 struct Snapshot {
-  NodeFacts node;  // stands for every node of the one hardware group that a snapshot describes
+  NodeFacts node;  // a snapshot describes one group of identical nodes
   std::vector<LeftOut> other_traffic;
   std::set<std::string> label_keys;
 };
@@ -35,7 +35,7 @@ void read_network(const Yaml& subtypes, Snapshot& snapshot) {
     if (const std::string group = text_at((*identity)["context"]["identifier"]); !group.empty())
       snapshot.node.host = group;
   }
-  // Ethernet alone is no sign of RoCE.
+  // An Ethernet NIC counts as RoCE only if the snapshot shows RDMA.
   const auto capabilities = find_entry(subtypes, "subtype", "capabilities");
   const std::string rdma = capabilities ? lower(text_at((*capabilities)["data"]["rdma"])) : "";
   const auto functions = find_entry(subtypes, "subtype", "pfs");
@@ -48,7 +48,7 @@ void read_network(const Yaml& subtypes, Snapshot& snapshot) {
       snapshot.other_traffic.push_back({name, "the snapshot marks it as north-south"});
       continue;
     }
-    // A snapshot has no port state, and a port must not be blamed for that.
+    // A snapshot has no port state. Assume ACTIVE, so that no port is reported as down.
     snapshot.node.ports.push_back({.device = name,
                                    .pci = address,
                                    .model = text_at(item["context"]["deviceID"]),
@@ -67,7 +67,7 @@ void read_labels(const Yaml& subtypes, Snapshot& snapshot) {
 
 Snapshot read_snapshot(const std::string& path) {
   const Yaml root = Yaml::load(path, "input.snapshot"_id);
-  if (text_at(root["kind"]) != "Snapshot") root.refuse("this is no AICR snapshot: its kind must be Snapshot");
+  if (text_at(root["kind"]) != "Snapshot") root.refuse("this is not an AICR snapshot: its kind must be Snapshot");
   Snapshot snapshot{.node = {.host = "the snapshot's nodes", .captured = true}};
   if (const auto network = find_entry(root["measurements"], "type", "NetworkTopology"))
     read_network((*network)["subtypes"], snapshot);
@@ -76,7 +76,7 @@ Snapshot read_snapshot(const std::string& path) {
   return snapshot;
 }
 
-// Corrects a plugin's answer, which takes the facts for complete.
+// The plugin assumed that the facts were complete. Corrects its answer for what a snapshot cannot show.
 void review(const Snapshot& snapshot, const Description& plugin, PluginSighting& sighting) {
   if (sighting.found && !plugin.fallback) {
     std::ranges::copy(snapshot.other_traffic, std::back_inserter(sighting.left_out));
@@ -97,12 +97,13 @@ void review(const Snapshot& snapshot, const Description& plugin, PluginSighting&
   }
 }
 
-void doubt(Result& result, const std::string& message) {
+void add_snapshot_gap(Result& result, const std::string& message) {
   result.add({{.id = "snapshot.silent"_id, .severity = Severity::warning, .message = message}});
-  result.verdict = std::max(result.verdict, Verdict::inconclusive);
+  result.record(Verdict::inconclusive);
 }
 
-void settle_class(const plan::Request& request, const std::string& fabric_class, Inventory& inventory, Result& result) {
+void choose_fabric_of_class(const plan::Request& request, const std::string& fabric_class, Inventory& inventory,
+                            Result& result) {
   std::vector<std::string> shown;
   for (const PluginSighting& sighting : inventory.plugins) {
     if (sighting.class_ == fabric_class && sighting.found) shown.push_back(sighting.name);
@@ -114,7 +115,8 @@ void settle_class(const plan::Request& request, const std::string& fabric_class,
     const std::string& named = choice.plugin->name();
     selected = has(shown, named) || choice.plugin->description().fallback ? std::optional(named) : std::nullopt;
     const std::string asked = choice.origin + " asks for " + named;
-    if (!selected && shown.empty()) doubt(result, asked + ", which the snapshot neither shows nor rules out");
+    if (!selected && shown.empty())
+      add_snapshot_gap(result, asked + ", which the snapshot neither shows nor rules out");
     if (!selected && !shown.empty()) {
       result.add({{.id = "fabric.absent"_id,
                    .message = asked + ", and the snapshot shows " + join(shown),
@@ -123,8 +125,9 @@ void settle_class(const plan::Request& request, const std::string& fabric_class,
   } else {
     if (!selected || !has(shown, *selected)) selected = shown.size() == 1 ? std::optional(shown.front()) : std::nullopt;
     if (!selected && fabric_class == default_nccl_check().fabric_class)
-      doubt(result,
-            "the snapshot lists no RDMA NIC of a known link type, so it does not show which network the nodes have");
+      add_snapshot_gap(
+          result,
+          "the snapshot lists no RDMA NIC of a known link type, so it does not show which network the nodes have");
   }
   inventory.selected_by.erase(fabric_class);
   if (selected) inventory.selected_by[fabric_class] = choice.origin;
@@ -132,7 +135,8 @@ void settle_class(const plan::Request& request, const std::string& fabric_class,
 
 }  // namespace
 
-Inventory take_snapshot_inventory(const plan::Request& request, const std::string& path, Result& result) {
+Document detect_in_snapshot(const plan::Request& request, const std::string& path) {
+  Result result;
   const Snapshot snapshot = read_snapshot(path);
   Result as_if_complete;
   Inventory inventory = take_inventory(request, snapshot.node, as_if_complete);
@@ -142,12 +146,14 @@ Inventory take_snapshot_inventory(const plan::Request& request, const std::strin
   result.add(as_if_complete.findings);
   for (PluginSighting& sighting : inventory.plugins)
     review(snapshot, request.registry.find(sighting.name, path).description(), sighting);
-  for (const auto& [fabric_class, name] : inventory.selected) settle_class(request, fabric_class, inventory, result);
+  for (const auto& [fabric_class, name] : inventory.selected)
+    choose_fabric_of_class(request, fabric_class, inventory, result);
   result.add({{.id = "snapshot.limits"_id,
                .severity = Severity::info,
                .message = "a snapshot describes the NICs of one hardware group. It shows no port's state, rate or GID, "
                           "no device node, and no NIC that its collector does not know"}});
-  return inventory;
+  result.record(Verdict::pass);
+  return {.result = result, .inventory = inventory};
 }
 
 }  // namespace fabricgate::workflow

@@ -1,11 +1,12 @@
 // What an AICR snapshot shows of a cluster's fabrics.
 #pragma once
 
-#include "workflow/gate/inventory.hpp"
+#include "workflow/detect/inventory.hpp"
 
 namespace fabricgate::workflow {
 
-// As take_inventory, but what the snapshot does not show is unknown, not absent. Throws Error "input.snapshot".
-Inventory take_snapshot_inventory(const plan::Request& request, const std::string& path, Result& result);
+// `detect --snapshot`. What the snapshot does not show is treated as unknown, not as absent.
+// Throws Error "input.snapshot".
+Document detect_in_snapshot(const plan::Request& request, const std::string& path);
 
 }  // namespace fabricgate::workflow

@@ -6,9 +6,10 @@
 #include "base/host_list.hpp"
 #include "fabricgate/text.hpp"
 #include "judge/logs/log_files.hpp"
+#include "model/stored/document.hpp"
 #include "model/stored/stored.hpp"
 #include "workflow/analyze/criteria.hpp"
-#include "workflow/gate/benchmark.hpp"
+#include "workflow/runner/plugin_benchmark.hpp"
 
 namespace fabricgate::workflow {
 namespace {
@@ -19,7 +20,7 @@ std::optional<std::string> only_host(const judge::Run& run) {
              : std::nullopt;
 }
 
-// A binary built without MPI, started on several hosts, runs once on each and passes at one host's speed.
+// A benchmark that was built without MPI runs separately on each host, and would pass without using the network.
 void flag_independent_runs(const std::vector<judge::Run>& runs, std::vector<Judgement>& judgements) {
   std::map<std::string, std::vector<std::size_t>> by_source;
   for (std::size_t index = 0; index < runs.size(); ++index) by_source[runs[index].source].push_back(index);
@@ -39,7 +40,7 @@ void flag_independent_runs(const std::vector<judge::Run>& runs, std::vector<Judg
                                      "nothing crossed the network; the benchmark was probably built without MPI"};
     for (const std::size_t index : members) {
       Judgement& judgement = judgements[index];
-      // Their tables are mixed up, so what each lacks is a consequence.
+      // The runs' tables are interleaved, so missing rows are only a consequence.
       std::erase_if(judgement.findings, [](const Finding& other) {
         return other.id == "run.incomplete"_id || other.id == "size.missing"_id;
       });
@@ -63,7 +64,7 @@ void note_missing_checks(const plan::Request& request, Analysis& analysis) {
   if (missing.size() == request.checks.size()) analysis.lacks_evidence = true;
 }
 
-void note_barren_files(const judge::LogFiles& files, Analysis& analysis) {
+void note_files_without_runs(const judge::LogFiles& files, Analysis& analysis) {
   for (const judge::LogFiles::Barren& barren : files.barren) {
     Finding finding = barren.finding;
     const bool named = barren.named;
@@ -73,7 +74,7 @@ void note_barren_files(const judge::LogFiles& files, Analysis& analysis) {
   }
 }
 
-// A run that lacked only a floor is sound, and a baseline is what it needs.
+// Reads one check of a saved result. If it was inconclusive only for lack of a floor, a baseline may still pass it.
 Judgement reopen(const Result& result, std::size_t index, const std::string& path) {
   Judgement judgement{.check = result.checks[index]};
   judgement.check.source = path;
@@ -96,11 +97,11 @@ Result Analysis::result() const {
   std::vector<Finding> notes = findings;
   if (runs.empty()) {
     result.checks.push_back({.name = default_nccl_check().name, .verdict = Verdict::error});
-    result.verdict = Verdict::error;
+    result.record(Verdict::error);
     for (Finding& note : notes) note.severity = note.id.starts_with("input.") ? Severity::error : note.severity;
   }
   result.add(notes);
-  if (lacks_evidence) result.verdict = std::max(result.verdict, Verdict::inconclusive);
+  if (lacks_evidence) result.record(Verdict::inconclusive);
   return result;
 }
 
@@ -117,9 +118,9 @@ Analysis analyze(const std::vector<std::string>& paths, const plan::Request& req
   for (const judge::Run& run : files.runs) analysis.runs.push_back(examine_log(run, request, judge, prove_observed));
   flag_independent_runs(files.runs, analysis.runs);
   std::ranges::move(benchmarks, std::back_inserter(analysis.runs));
-  note_barren_files(files, analysis);
+  note_files_without_runs(files, analysis);
   note_missing_checks(request, analysis);
-  // No run is both a plugin's benchmark and another fabric's, so a choice and a check that differ in this conflict.
+  // A plugin's benchmark tests only its own fabric, so --fabric and --check must agree if either names one.
   const config::Plugin* chosen = request.choices.overall().plugin;
   if ((chosen != nullptr && chosen->description().benchmark) ||
       std::ranges::count(request.checks, Engine::plugin, &Check::engine) != 0)
@@ -138,7 +139,7 @@ Analysis analyze_saved(const std::vector<std::string>& paths, const plan::Reques
       all.lacks_evidence = all.lacks_evidence || one.lacks_evidence || one.runs.empty();
       continue;
     }
-    const Result result = read_result(file);
+    const Result result = read_saved_result(file).result;
     for (std::size_t index = 0; index < result.checks.size(); ++index) {
       Judgement& run = all.runs.emplace_back(reopen(result, index, file));
       if (!request.baseline || run.check.rows.empty()) continue;

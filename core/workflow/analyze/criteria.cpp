@@ -12,7 +12,8 @@ namespace {
 
 using Proves = Check::Proves;
 
-// The fabric that the run seems to have used. A real one comes before a fallback, which then disproves it.
+// The fabric that the run seems to have used. If it used a real fabric and a fallback, this returns the real one, and
+// the judge then fails the run for the fallback.
 const config::Plugin* apparent_fabric(const judge::TransportEvidence& evidence, const std::string& fabric_class = {}) {
   const config::Plugin* apparent = nullptr;
   for (const config::Plugin* plugin : evidence.carriers()) {
@@ -35,22 +36,25 @@ const Check& usual_check(const config::Plugin* fabric, Engine engine) {
   return engine == Engine::nccl ? default_nccl_check() : *check_for(default_nccl_check().fabric_class, engine);
 }
 
-// Of the checks that were asked for, the one that this run is most likely an attempt at. Null if none can be.
+// The requested check that fits this run best. Null if none fits.
 const Check* asked_check(const judge::Run& run, const plan::Request& request,
                          const judge::TransportEvidence& evidence) {
   const config::Plugin* chosen = request.choices.overall().plugin;
-  const auto likelihood = [&](const Check* check) {
-    if (check->engine != run.heading.engine) return 0;
-    if (check->proves == Proves::no_fallback) return 3;
+  // From the worst fit to the best.
+  enum class Fit { none, no_fabric_named, named_fabric_has_its_class, accepts_any_fabric, partly_used, used };
+  const auto fit = [&](const Check* check) {
+    if (check->engine != run.heading.engine) return Fit::none;
+    if (check->proves == Proves::no_fallback) return Fit::accepts_any_fabric;
     if (apparent_fabric(evidence, check->fabric_class) != nullptr)
-      return check->proves == Proves::domain && evidence.observed() == "mixed" ? 4 : 5;
-    return chosen == nullptr ? 1 : chosen->description().class_ == check->fabric_class ? 2 : 0;
+      return check->proves == Proves::domain && evidence.observed() == "mixed" ? Fit::partly_used : Fit::used;
+    if (chosen == nullptr) return Fit::no_fabric_named;
+    return chosen->description().class_ == check->fabric_class ? Fit::named_fabric_has_its_class : Fit::none;
   };
-  const auto best = std::ranges::max_element(request.checks, {}, likelihood);
-  return best == request.checks.end() || likelihood(*best) == 0 ? nullptr : *best;
+  const auto best = std::ranges::max_element(request.checks, {}, fit);
+  return best == request.checks.end() || fit(*best) == Fit::none ? nullptr : *best;
 }
 
-// A chosen fabric is a criteria about every run, but for one that answers a check of another class.
+// A fabric that the user named applies to every run, unless the run belongs to a requested check of another class.
 Choice choice_for(const Check& check, bool asked, const plan::Request& request) {
   const Choice overall = request.choices.overall();
   const bool binds = overall.plugin != nullptr && (!asked || check.proves == Proves::no_fallback);
@@ -72,8 +76,8 @@ const BaselineCheck* baseline_for(const judge::Run& run, const plan::Request& re
   return &judge::matching_check(*request.baseline, criteria.check->name, shape);
 }
 
-// A recipe's figure holds under its own settings, which a logged run may not have had.
-void hold_to_recipe(const judge::Run& run, const config::Recipe& recipe, Judgement& judgement) {
+// A recipe's floor is valid only with the recipe's settings, and a saved run may have used others.
+void compare_with_recipe(const judge::Run& run, const config::Recipe& recipe, Judgement& judgement) {
   const CheckResult& check = judgement.check;
   if (!check.completed || !check.bytes) return;
   const auto differs = [&](const std::string& what) {
@@ -131,7 +135,7 @@ Judgement examine_log(const judge::Run& run, const plan::Request& request, const
 
   Judgement judgement = judge.examine(run, criteria, baseline);
   if (criteria.fabric != nullptr) judgement.check.selected_by = criteria.named ? choice.origin : "the log";
-  if (asked != nullptr && !other_collective) hold_to_recipe(run, request.recipe, judgement);
+  if (asked != nullptr && !other_collective) compare_with_recipe(run, request.recipe, judgement);
   if (other_collective) {
     std::string words = collective;
     std::ranges::replace(words, '_', '-');
@@ -139,7 +143,7 @@ Judgement examine_log(const judge::Run& run, const plan::Request& request, const
   }
   if (asked != nullptr && collective.empty() && judgement.check.completed) {
     judgement.doubt({.id = "run.unknown-collective"_id,
-                     .message = "the table does not show that it is of an all-reduce, which " + check.name + " needs"});
+                     .message = "the table does not name its collective, and " + check.name + " needs an all-reduce"});
   }
   if (baseline != nullptr && observed == "unknown" && !judgement.lacks_evidence) {
     judgement.doubt(

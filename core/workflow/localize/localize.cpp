@@ -8,20 +8,21 @@
 #include "fabricgate/text.hpp"
 #include "workflow/localize/nodes/soak.hpp"
 #include "workflow/localize/rounds.hpp"
+#include "workflow/runner/survey.hpp"
 
 namespace fabricgate::workflow {
 namespace {
 
 using search::Node;
 
-// A node that gives no facts must not use up the time of the whole search.
+// So that one node that sends no facts does not use up the whole search's time.
 constexpr double survey_seconds = 180;
 
 Finding timeout() {
   return {.id = "run.timeout"_id,
           .severity = Severity::warning,
           .message = "the search did not end before its timeout",
-          .remedy = "Raise --timeout, and go on with --from and this result."};
+          .remedy = "Continue with --from and this result, and a longer --timeout."};
 }
 
 std::vector<Subject> gather_subjects(const plan::Request& request, RunContext& context, const SearchOptions& options) {
@@ -58,13 +59,13 @@ Layout layout_of_domains(const plan::Request& request, const NodeGroup& node_gro
     if (group.empty()) outside.push_back(subject.facts.host);
   }
   if (!outside.empty()) {
-    throw Error("input.topology"_id, "no NVLink clique holds " + fold_hosts(outside),
+    throw Error("input.topology"_id, "these nodes are in no NVLink clique: " + fold_hosts(outside),
                 "Leave those nodes out, or give the topology as a file.");
   }
   return layout_from_groups(groups, "NVLink cliques");
 }
 
-void lay_out(const std::optional<Layout>& layout, Journal& journal) {
+void set_up_testbed(const std::optional<Layout>& layout, Journal& journal) {
   std::vector<std::string> names;
   std::map<std::string, std::size_t> domains;
   for (const Subject& subject : journal.node_group.subjects) {
@@ -87,25 +88,25 @@ void lay_out(const std::optional<Layout>& layout, Journal& journal) {
 
 class Search {
  public:
-  Search(Journal& journal, const judge::Judge& judge, RunContext& context, const SearchOptions& options)
+  Search(Journal& journal, Runner& runner, const SearchOptions& options)
       : journal_(journal),
-        context_(context),
+        context_(runner.context()),
         options_(options),
-        runner_(journal, judge, context, options.round_seconds) {}
+        runner_(journal, runner, options.round_seconds) {}
 
   void run() {
     const search::Field& field = journal_.field;
     const search::Readings& readings = journal_.readings;
     class_nodes();
-    // A node that is lost from here on keeps its part in what was learnt.
+    // The classes are now fixed. A node that is lost later keeps its class.
     const search::Classes settled = classes();
     repeat(
         journal_.further_rounds,
         [&] { return search::plan_part_round(field, settled, journal_.alone_margin(), readings); },
-        [] { return "the nodes are classed; looking for the faulty ones' NICs"; });
+        [] { return "the nodes are classified; testing the faulty nodes' NICs"; });
     repeat(
         journal_.further_rounds, [&] { return search::plan_switch_round(field, journal_.layout, settled, readings); },
-        [] { return "the nodes are classed; testing the rails and switches"; });
+        [] { return "the nodes are classified; testing the rails and switches"; });
     if (options_.soak_seconds) soak(settled);
     if (!stopped_) journal_.cut_short.reset();
   }
@@ -113,7 +114,7 @@ class Search {
  private:
   search::Classes classes() const { return search::class_nodes(journal_.field, journal_.readings); }
 
-  // A cross-check that changes nothing is no part of the classing, and is counted apart.
+  // A cross-check that changes no node's class counts as a further round, not as a round of the search.
   void class_nodes() {
     const search::Field& field = journal_.field;
     const auto healths = [&] {
@@ -130,7 +131,7 @@ class Search {
       repeat(journal_.rounds, [&] { return search::plan_node_round(field, journal_.readings); }, left);
       const auto before = healths();
       checked = step(journal_.further_rounds, search::plan_cross_check(field, journal_.readings),
-                     "the nodes are classed; checking that with other partners");
+                     "the nodes are classified; confirming that with other partners");
       if (checked && healths() != before) journal_.rounds += std::exchange(journal_.further_rounds, 0);
     }
   }
@@ -150,7 +151,7 @@ class Search {
   bool must_stop() {
     if (context_.fleet.interrupted()) {
       journal_.cut_short = cluster::interruption();
-      journal_.cut_short->remedy = "Go on with --from and this result.";
+      journal_.cut_short->remedy = "Continue with --from and this result.";
     } else if (Clock::now() >= context_.deadline) {
       journal_.cut_short = timeout();
     } else {
@@ -159,7 +160,7 @@ class Search {
     return stopped_ = true;
   }
 
-  // False if the round is empty, or may not start.
+  // Runs one round. Returns false if the round is empty, or if the search must stop.
   bool step(int& count, const search::Round& round, const std::string& left) {
     if (must_stop() || round.empty()) return false;
     options_.announce(fmt::format("round {}: {}; {}",
@@ -189,12 +190,13 @@ Conclusion localize(const plan::Request& request, const judge::Judge& judge, Run
                     const SearchOptions& options) {
   Journal journal{.staged = context.staged};
   const bool launched = std::ranges::none_of(context.launch_findings, is_error);
-  journal.node_group = form_node_group(request, judge.references(), context.one_machine,
-                                       launched ? gather_subjects(request, context, options) : std::vector<Subject>());
-  lay_out(options.by_domain ? layout_of_domains(request, journal.node_group) : options.layout, journal);
+  Runner runner(request, judge, context);
+  journal.node_group =
+      form_node_group(runner, launched ? gather_subjects(request, context, options) : std::vector<Subject>());
+  set_up_testbed(options.by_domain ? layout_of_domains(request, journal.node_group) : options.layout, journal);
   if (context.fleet.interrupted()) journal.cut_short = cluster::interruption();
   if (Clock::now() >= context.deadline) journal.cut_short = timeout();
-  // What most nodes lack was mistyped.
+  // If most nodes lack a NIC that --nics names, the name was probably mistyped.
   const std::vector<Finding>& shared = journal.node_group.findings;
   if (const auto typo = std::ranges::find(shared, "nic.unknown"_id, &Finding::id); typo != shared.end())
     throw Error("input.option"_id, "on " + typo->node.value_or("most nodes") + ", " + typo->message, typo->remedy);
@@ -203,8 +205,8 @@ Conclusion localize(const plan::Request& request, const judge::Judge& judge, Run
       std::ranges::none_of(journal.node_group.findings, runs_nowhere)) {
     journal.cut_short = {.id = "localize.unfinished"_id,
                          .severity = Severity::warning,
-                         .message = "this was saved while the search went on"};
-    Search(journal, judge, context, options).run();
+                         .message = "this result was saved while the search was still running"};
+    Search(journal, runner, options).run();
   }
   return conclude_search(journal, options.input);
 }
@@ -215,7 +217,7 @@ Conclusion preview(const plan::Request& request, const std::vector<std::string>&
     if (options.only.empty() || options.only.contains(name))
       journal.node_group.subjects.push_back({.facts = {.host = name}});
   }
-  lay_out(options.layout, journal);
+  set_up_testbed(options.layout, journal);
   Conclusion plan{.localization = {.dry_run = true}};
   if (options.soak_seconds) plan.localization.soak = {.seconds = *options.soak_seconds};
   plan.result.add(journal.node_group.findings);

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "workflow/gate/gate.hpp"
 #include "workflow/localize/conclusion.hpp"
+#include "workflow/runner/context.hpp"
 
 namespace fabricgate::workflow {
 
@@ -9,18 +9,18 @@ struct SearchOptions {
   double round_seconds = 120;
   std::optional<double> soak_seconds;
   std::optional<Layout> layout;
-  bool by_domain = false;      // the layout is that of the nodes' NVLink cliques, which only their facts show
-  std::set<std::string> only;  // of the fleet's nodes; empty for all
+  bool by_domain = false;      // take the layout from the nodes' NVLink cliques, once their facts are known
+  std::set<std::string> only;  // the nodes to test; empty for the whole fleet
   ConclusionInput input;
-  std::function<void(const std::string&)> announce;  // each round, as it starts
-  std::function<void(const Conclusion&)> save;       // after each round
+  std::function<void(const std::string&)> announce;  // called as each round starts
+  std::function<void(const Conclusion&)> save;       // called after each round
 };
 
-// The whole search: nodes, then their parts, then switches, then the soak.
+// The search, on agents that are already running: the nodes, then the faulty nodes' NICs, the switches, and the soak.
 Conclusion localize(const plan::Request& request, const judge::Judge& judge, RunContext& context,
                     const SearchOptions& options);
 
-// The first round, without starting anything.
+// Plans the first round, and starts nothing.
 Conclusion preview(const plan::Request& request, const std::vector<std::string>& nodes, const SearchOptions& options);
 
 }  // namespace fabricgate::workflow

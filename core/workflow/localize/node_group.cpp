@@ -6,7 +6,7 @@
 #include "fabricgate/text.hpp"
 #include "plan/fallback.hpp"
 #include "plan/readiness.hpp"
-#include "workflow/gate/job_nodes.hpp"
+#include "workflow/runner/job_nodes.hpp"
 
 namespace fabricgate::workflow {
 namespace {
@@ -64,8 +64,8 @@ void select_for_all(const plan::Request& request, NodeGroup& node_group) {
   node_group.selection = {.plugin = selection.plugin, .choice = selection.choice, .tied = selection.tied};
 }
 
-// What most nodes share tells none of them apart, so it stays with the node_group.
-void deal_out_findings(NodeGroup& node_group) {
+// Moves each finding to its node. One that most nodes share singles out none of them, so it stays with the group.
+void assign_findings_to_nodes(NodeGroup& node_group) {
   std::map<std::pair<std::string, std::optional<std::string>>, std::set<std::string>> sharers;
   for (const Finding& finding : node_group.findings) {
     if (finding.node) sharers[{finding.id, finding.device}].insert(*finding.node);
@@ -94,53 +94,60 @@ void compare_counts(NodeGroup& node_group) {
   add(node_group, plan::find_nic_shortfalls(all.nodes, all.selection));
 }
 
-// The floor and the algorithm come from all the nodes, so that no pair has a bar of its own.
-void plan_for_all(const plan::Request& request, const References& references, bool one_machine, NodeGroup& node_group) {
+// The baseline's floor for a pair of nodes, at the search's size.
+Floor baseline_floor(const Baseline& baseline, const NodeGroup& node_group, const Job& job) {
+  const RunShape pair{.engine = node_group.check->engine,
+                      .collective = "all_reduce",
+                      .fabric = node_group.selection.plugin->name(),
+                      .ranks = 2 * job.spec().local_ranks,
+                      .hosts = 2,
+                      .staged = baseline.checks.front().shape.staged};
+  Floors floors;
+  add_baseline_floors(judge::matching_check(baseline, node_group.check->name, pair), floors);
+  const auto floor = floors.baseline.find(*node_group.settings.max_bytes);
+  if (floor != floors.baseline.end()) return floor->second;
+  throw Error("baseline.mismatch"_id,
+              baseline.path + " has no figure for " + format_size(*node_group.settings.max_bytes),
+              "Give one of its sizes with --max-bytes.");
+}
+
+// Plans one job on all the nodes and takes the floor and the algorithm from it, so that every pair is judged alike.
+void plan_for_all(const Runner& runner, NodeGroup& node_group) {
+  const plan::Request& request = runner.request();
   const std::vector<Node> able = present_where(node_group, [&](const Subject& subject) {
     const bool has_gpus = subject.facts.cuda && std::cmp_greater_equal(subject.facts.cuda->devices.size(),
                                                                        node_group.settings.ranks_per_node.value_or(1));
     return (node_group.check->engine == Engine::host || has_gpus) &&
            (subject.detection.nics.empty() || std::ranges::any_of(subject.detection.nics, &Nic::usable));
   });
-  node_group.floors = plan::floors_for(request, *node_group.check);
-  node_group.floor = node_group.floors.stated;
+  node_group.floor = plan::floors_for(request, *node_group.check).stated;
   if (able.empty()) return;
   const Participants participants = participants_of(node_group, able);
-  const plan::PlanRequest plan{
-      *node_group.check, participants.nodes, participants.selection, {}, node_group.settings, node_group.floors,
-      references,        one_machine};
-  std::string algorithm;
-  for (const plan::PlannedJob& planned : plan::plan_check(plan)) {
-    add(node_group, find_unready(plan, planned));
+  const TrialSetup setup{.check = *node_group.check,
+                         .nodes = participants.nodes,
+                         .selection = participants.selection,
+                         .settings = node_group.settings,
+                         .one_machine = runner.context().one_machine};
+  Derivation derived;
+  for (const TrialRun& trial : runner.plan(setup)) {
+    const plan::PlannedJob& planned = trial.planned;
+    add(node_group, find_unready(trial));
     add(node_group, planned.overrides);
     if (!planned.job) continue;
-    node_group.floors.derived = planned.floors.derived;
-    node_group.hardware = hardware_of(participants.nodes, participants.selection, planned);
+    derived = planned.floors.derived;
+    node_group.hardware = hardware_of(trial);
     const Env& env = planned.job->ranks.front().launch.env;
-    if (env.contains("NCCL_ALGO")) algorithm = env.at("NCCL_ALGO");
+    if (env.contains("NCCL_ALGO")) node_group.settings.env["NCCL_ALGO"] = env.at("NCCL_ALGO");
     if (!request.baseline) continue;
-    const RunShape pair{node_group.check->engine,
-                        "all_reduce",
-                        node_group.selection.plugin->name(),
-                        2 * planned.job->spec().local_ranks,
-                        2,
-                        request.baseline->checks.front().shape.staged};
-    node_group.floors.baseline.clear();
-    add_baseline_floors(judge::matching_check(*request.baseline, node_group.check->name, pair), node_group.floors);
-    const auto held = node_group.floors.baseline.find(*node_group.settings.max_bytes);
-    if (held == node_group.floors.baseline.end()) {
-      throw Error("baseline.mismatch"_id,
-                  request.baseline->path + " has no figure for " + format_size(*node_group.settings.max_bytes),
-                  "Give one of its sizes with --max-bytes.");
-    }
-    if (!node_group.floor) node_group.floor = held->second;
+    const Floor floor = baseline_floor(*request.baseline, node_group, *planned.job);
+    if (!node_group.floor) node_group.floor = floor;
   }
-  if (!algorithm.empty()) node_group.settings.env["NCCL_ALGO"] = algorithm;
-  if (!node_group.floor) node_group.floor = node_group.floors.derived.floor;
-  node_group.why_no_floor = node_group.floors.derived.why_none;
+  if (!node_group.floor) node_group.floor = derived.floor;
+  node_group.why_no_floor = derived.why_none;
 }
 
-// The loss of a NIC renumbers those after it, so a node that has too few is lined up by PCI address.
+// When a NIC is lost, the later ones are renumbered. So a node with too few NICs is matched to the rails by PCI
+// address.
 void line_up_rails(NodeGroup& node_group) {
   std::map<std::size_t, std::vector<Node>> nodes_by_count;
   for (const Node node : present(node_group))
@@ -162,7 +169,7 @@ void line_up_rails(NodeGroup& node_group) {
   }
 }
 
-// NCCL can be held to one NIC only if the plugin's settings name the NICs. Else the host engine stands in.
+// NCCL can be restricted to one NIC only if the plugin's variables name the NICs. Otherwise use the host engine.
 const Check* choose_rail_check(const NodeGroup& node_group) {
   if (node_group.check->engine == Engine::host) return node_group.check;
   const config::Plugin& plugin = *node_group.selection.plugin;
@@ -192,7 +199,7 @@ const Check& check_to_localize(const plan::Request& request, bool gpus) {
     throw Error("input.option"_id, check.name + " runs on one node, and localize needs pairs",
                 "Use `fabricgate run`, which gives each node its own verdict.");
   }
-  // Left free, pairs would differ in the fabric that they use, and could not be compared.
+  // Pin the fabric. Otherwise different pairs could use different fabrics, and their speeds could not be compared.
   return check.proves == Check::Proves::no_fallback ? *check_for(check.fabric_class, check.engine) : check;
 }
 
@@ -206,8 +213,8 @@ Settings settings_to_localize(const plan::Request& request, const Check& check) 
   return settings;
 }
 
-NodeGroup form_node_group(const plan::Request& request, const References& references, bool one_machine,
-                          std::vector<Subject> subjects) {
+NodeGroup form_node_group(const Runner& runner, std::vector<Subject> subjects) {
+  const plan::Request& request = runner.request();
   NodeGroup node_group{.subjects = std::move(subjects)};
   const auto with_gpus = present_where(node_group, [](const Subject& subject) { return plan::has_gpu(subject.facts); });
   node_group.check = &check_to_localize(request, !with_gpus.empty());
@@ -218,11 +225,13 @@ NodeGroup form_node_group(const plan::Request& request, const References& refere
       node_group.subjects[node].absence = "it has no GPU";
   }
   select_for_all(request, node_group);
+  runner.remedies().fill_in(node_group.findings);
   if (node_group.selection.plugin == nullptr) return node_group;
   plan::require_engine(*node_group.check, *node_group.selection.plugin);
   compare_counts(node_group);
-  plan_for_all(request, references, one_machine, node_group);
-  deal_out_findings(node_group);
+  plan_for_all(runner, node_group);
+  runner.remedies().fill_in(node_group.findings);
+  assign_findings_to_nodes(node_group);
   line_up_rails(node_group);
   node_group.rail_check = choose_rail_check(node_group);
   return node_group;

@@ -1,46 +1,42 @@
-// The nodes of a search, and what their facts say before anything runs.
+// The nodes of a search, and what is known from their facts before anything runs.
 #pragma once
 
-#include "cluster/fleet/survey.hpp"
-#include "judge/judge.hpp"
-#include "plan/plan.hpp"
-#include "plan/request.hpp"
 #include "workflow/localize/nodes/trial.hpp"
+#include "workflow/runner/runner.hpp"
 
 namespace fabricgate::workflow {
 
+// One node of the search.
 struct Subject {
   std::size_t agent = 0;  // its index in the fleet
   NodeFacts facts;
   Detection detection;
-  std::string absence;                    // why it takes no part
-  std::vector<Finding> readiness;         // with an error among them, no pair that it is in passes
-  std::vector<std::optional<Nic>> rails;  // null where it lacks the NIC that the others have
+  std::string absence;                    // why it is not tested; empty if it is
+  std::vector<Finding> readiness;         // an error here fails every pair that the node is in
+  std::vector<std::optional<Nic>> rails;  // its NIC on each rail; null if it lacks that NIC
 };
 
 struct NodeGroup {
   const Check* check = nullptr;
-  const Check* rail_check = nullptr;  // the one that can be held to a single NIC; null if none can
-  Selection selection;                // with no plugin, there is nothing to search
+  const Check* rail_check = nullptr;  // the check that can be restricted to one NIC; null if none can
+  Selection selection;                // if it has no plugin, there is nothing to search
   Settings settings;
-  Floors floors;
-  std::optional<Floor> floor;  // of a pair
+  std::optional<Floor> floor;  // for a pair of nodes
   std::string why_no_floor;
   std::map<std::string, std::string> hardware;
   std::vector<Subject> subjects;
-  std::vector<Finding> findings;  // that are no one node's
+  std::vector<Finding> findings;  // about the whole group, or about most of its nodes
 };
 
 // The one check that a search runs. Throws Error "input.option" if the request has none that pairs can run.
 const Check& check_to_localize(const plan::Request& request, bool gpus);
-// The request's, with one size and a bounded time.
+// The request's settings, with a single size and a time limit for it.
 Settings settings_to_localize(const plan::Request& request, const Check& check);
 
-// `subjects` have their agents, facts and any absence.
-NodeGroup form_node_group(const plan::Request& request, const References& references, bool one_machine,
-                          std::vector<Subject> subjects);
+// Each subject must have its `agent`, `facts` and `absence` set.
+NodeGroup form_node_group(const Runner& runner, std::vector<Subject> subjects);
 
-// Some subjects as a job's nodes, in their order.
+// The facts and the fabric selection of some subjects, in the order given.
 struct Participants {
   std::vector<NodeFacts> nodes;
   Selection selection;

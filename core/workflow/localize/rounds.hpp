@@ -1,15 +1,16 @@
 #pragma once
 
-#include "cluster/fleet/counters.hpp"
-#include "workflow/gate/gate.hpp"
+#include <deque>
+
 #include "workflow/localize/journal.hpp"
+#include "workflow/runner/runner.hpp"
 
 namespace fabricgate::workflow {
 
-// Runs each round's trials side by side, judges each as `run` would, and writes them into the journal.
+// Gives each round of the search to the runner, and writes the outcomes into the journal.
 class RoundRunner {
  public:
-  RoundRunner(Journal& journal, const judge::Judge& judge, RunContext& context, double round_seconds);
+  RoundRunner(Journal& journal, Runner& runner, double round_seconds);
 
   void run(const search::Round& round);
   double seconds() const { return std::chrono::duration<double>(Clock::now() - began_).count(); }
@@ -18,13 +19,13 @@ class RoundRunner {
   struct Attempt;
 
   void prepare(Attempt& attempt) const;
-  void measure(std::deque<Attempt>& attempts);
-  std::set<search::Node> count_traffic(std::deque<Attempt>& attempts);
-  void note(Attempt& attempt, const std::set<search::Node>& flapped);
+  std::set<search::Node> measure(std::deque<Attempt>& attempts);
+  void record_lost_nodes();
+  void record(Attempt& attempt, const std::set<search::Node>& flapped);
   std::vector<std::size_t> agents() const;
 
   Journal& journal_;
-  const judge::Judge& judge_;
+  Runner& runner_;
   RunContext& context_;
   double round_seconds_;
   Clock::time_point began_ = Clock::now();

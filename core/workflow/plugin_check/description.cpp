@@ -29,7 +29,7 @@ bool is_qualified(const std::string& name) {
 
 class DescriptionChecker {
  public:
-  explicit DescriptionChecker(Test& test) : test_(test) {}
+  explicit DescriptionChecker(PluginTest& test) : test_(test) {}
 
   void require(bool holds, const std::string& field, const std::string& fault) const {
     if (!holds) test_.fail("description", "`" + field + "` " + fault);
@@ -108,13 +108,13 @@ class DescriptionChecker {
     require(seen_.emplace(field, name).second, field, "has " + quote(name) + " twice");
   }
 
-  Test& test_;
+  PluginTest& test_;
   std::set<std::pair<std::string, std::string>> seen_;
 };
 
 }  // namespace
 
-void test_description(const Description& description, Test& test) {
+void test_description(const Description& description, PluginTest& test) {
   DescriptionChecker check(test);
   check.patterns("expected_banners", description.expected_banners);
   check.patterns("forbidden_banners", description.forbidden_banners);

@@ -4,7 +4,6 @@
 #include "fabricgate/benchmark.hpp"
 #include "fabricgate/evidence.hpp"
 #include "fabricgate/json.hpp"
-#include "report/machine/json_report.hpp"
 #include "workflow/plugin_check/replies.hpp"
 #include "workflow/plugin_check/report.hpp"
 
@@ -87,12 +86,6 @@ std::vector<std::string> unknown_fields_of_call(const std::string& call, const s
   if (call == "command") return unknown_keys<BenchmarkCommand>(reply);
   if (call == "read_output") return unknown_keys<BenchmarkOutput>(reply);
   return {};
-}
-
-std::string json_conformance(const Result& result, const std::vector<PluginReport>& reports) {
-  Json document = Json::parse(report::json_report(result));
-  document["plugins"] = to_json(reports);
-  return dump(document, 2) + "\n";
 }
 
 }  // namespace fabricgate::workflow::conformance

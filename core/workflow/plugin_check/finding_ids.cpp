@@ -31,7 +31,7 @@ FindingIdChecker::FindingIdChecker(const config::Registry& registry) {
   for (const judge::Catalogue::Entry& entry : diagnoses.entries) defined_.push_back(entry.diagnosis.id);
 }
 
-void FindingIdChecker::check_returned(const std::string& call, const std::string& id, Test& test) const {
+void FindingIdChecker::check_returned(const std::string& call, const std::string& id, PluginTest& test) const {
   if (defined_.empty() || has(defined_, id)) return;
   // With no close match, the hint would list hundreds of ids.
   const std::string hint = suggest(id, defined_);
@@ -39,7 +39,7 @@ void FindingIdChecker::check_returned(const std::string& call, const std::string
                               (hint.ends_with('?') ? "; " + hint : ""));
 }
 
-void FindingIdChecker::check_literals(const std::vector<std::string>& literals, Test& test) const {
+void FindingIdChecker::check_literals(const std::vector<std::string>& literals, PluginTest& test) const {
   for (const std::string& literal : literals) {
     // An optimising compiler may store an id in pieces, so a part of a defined id is not a typo.
     const auto contains_it = [&](const std::string& id) { return contains(id, literal); };

@@ -13,10 +13,10 @@ class FindingIdChecker {
   explicit FindingIdChecker(const config::Registry& registry);
 
   // Fails the test if the id that this call returned is not defined.
-  void check_returned(const std::string& call, const std::string& id, Test& test) const;
+  void check_returned(const std::string& call, const std::string& id, PluginTest& test) const;
   // Samples reach few of a plugin's findings, so this looks among its string literals for near misses of defined ids.
   // It only warns, because a literal need not be an id.
-  void check_literals(const std::vector<std::string>& literals, Test& test) const;
+  void check_literals(const std::vector<std::string>& literals, PluginTest& test) const;
 
  private:
   std::vector<std::string> defined_;  // empty if the plugin has no findings file

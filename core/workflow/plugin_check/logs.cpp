@@ -39,7 +39,7 @@ Result judge_log(const Subject& subject, const std::string& text) {
   const plan::Request request{.registry = subject.registry,
                               .choices = {subject.registry, subject.plugin.name(), "", {}}};
   const judge::Judge judge(subject.registry, config::read_references(installed("share/fabricgate/reference")),
-                                 installed("share/fabricgate"));
+                           installed("share/fabricgate"));
   return analyze({file.path()}, request, judge).result();
 }
 
@@ -85,7 +85,7 @@ bool claims_socket_provider(const Carrier& carrier) {
 
 }  // namespace
 
-void test_empty_evidence(const Subject& subject, Test& test) {
+void test_empty_evidence(const Subject& subject, PluginTest& test) {
   const auto fail = [&test](const std::string& message) { test.fail("passes-empty", message); };
   for (const Evidence& evidence : {Evidence(), Evidence{.engine = "nccl", .ranks = 4, .hosts = 2}}) {
     const Assessment assessment = subject.plugin.assess(evidence);
@@ -96,7 +96,7 @@ void test_empty_evidence(const Subject& subject, Test& test) {
     fail("a table of results passes without any NCCL log that shows the transport");
 }
 
-void test_other_transports(const Subject& subject, Test& test) {
+void test_other_transports(const Subject& subject, PluginTest& test) {
   std::vector<std::string> own;
   std::vector<std::string> claimed;
   for (const Transport& transport : transports(subject.plugin.description().fallback)) {
@@ -121,7 +121,7 @@ void test_other_transports(const Subject& subject, Test& test) {
             "`fallback` plugin may claim sockets.");
 }
 
-void test_sample_logs(const Subject& subject, Test& test) {
+void test_sample_logs(const Subject& subject, PluginTest& test) {
   for (const SampleLog& sample : subject.samples.logs) {
     const auto differs = [&](const std::string& how) {
       test.fail("sample-log", "the sample log \"" + sample.name + "\" " + how);

@@ -16,19 +16,19 @@ NodeFacts plain_node() {
                          {.name = "eth0", .up = true, .default_route = true, .addresses = {"192.0.2.1"}}}};
 }
 
-void check_env(const std::string& call, const Env& env, Test& test) {
+void check_env(const std::string& call, const Env& env, PluginTest& test) {
   for (const auto& [name, value] : env) {
     if (config::is_variable_name(name)) continue;
     test.fail("workload", call + " sets \"" + name + "\", which is not a valid variable name", "Correct the name.");
   }
 }
 
-void try_node_calls(const config::Plugin& plugin, const NodeFacts& node, const Detection& detection, Test& test) {
+void try_node_calls(const config::Plugin& plugin, const NodeFacts& node, const Detection& detection, PluginTest& test) {
   check_env("workload", plugin.workload({node, detection}).env, test);
   plugin.examine({node, detection, plugin.description().env});
 }
 
-void try_rendering(const Subject& subject, const Render& render, Test& test) {
+void try_rendering(const Subject& subject, const Render& render, PluginTest& test) {
   try {
     render(subject.registry);
   } catch (const Error& error) {
@@ -38,7 +38,8 @@ void try_rendering(const Subject& subject, const Render& render, Test& test) {
 }
 
 // Returns why the plugin gave no command, or an empty string if it gave one. Some samples are meant to have none.
-std::string try_command(const config::Plugin& plugin, const NodeFacts& node, const Detection& detection, Test& test) {
+std::string try_command(const config::Plugin& plugin, const NodeFacts& node, const Detection& detection,
+                        PluginTest& test) {
   Env env = plugin.description().env;
   if (node.process) env.insert(node.process->env.begin(), node.process->env.end());
   try {
@@ -52,7 +53,7 @@ std::string try_command(const config::Plugin& plugin, const NodeFacts& node, con
   }
 }
 
-void try_reader(const config::Plugin& plugin, Test& test) {
+void try_reader(const config::Plugin& plugin, PluginTest& test) {
   for (const auto& [what, text] :
        {std::pair<std::string, std::string>{"empty text", ""}, {"a log of NCCL", sample_nccl_log({.network = "IB"})}}) {
     try {
@@ -67,7 +68,7 @@ void try_reader(const config::Plugin& plugin, Test& test) {
 
 }  // namespace
 
-void test_no_devices(const Subject& subject, Test& test) {
+void test_no_devices(const Subject& subject, PluginTest& test) {
   for (const NodeFacts& node : {NodeFacts(), plain_node()}) {
     const Detection detection = subject.plugin.detect({node});
     if (!detection.found || subject.plugin.description().fallback) continue;
@@ -77,7 +78,7 @@ void test_no_devices(const Subject& subject, Test& test) {
   if (subject.plugin.description().fallback) test.skip("it is a fallback, which may be found on any node");
 }
 
-void test_workload(const Subject& subject, const Render& render, Test& test) {
+void test_workload(const Subject& subject, const Render& render, PluginTest& test) {
   const config::Plugin& plugin = subject.plugin;
   const bool own_benchmark = plugin.description().benchmark.has_value();
   std::vector<SampleNode> nodes = subject.samples.nodes;
@@ -105,7 +106,7 @@ void test_workload(const Subject& subject, const Render& render, Test& test) {
   try_reader(plugin, test);
 }
 
-void test_sample_nodes(const Subject& subject, Test& test) {
+void test_sample_nodes(const Subject& subject, PluginTest& test) {
   for (const SampleNode& sample : subject.samples.nodes) {
     // A plugin with no `detect` is found only when the user asks for it by name.
     const Detection detection = subject.plugin.detect({sample.node, !subject.plugin.detects()});

@@ -35,9 +35,9 @@ class Suite {
   void send(const Note& note) const { write_all(notes_, encode_note(note)); }
 
   // Runs one test. If it throws an Error, the test fails with a finding of that `kind`.
-  Outcome attempt(const std::string& name, const std::function<void(Test&)>& body,
-                  const std::string& kind = "call-failed") {
-    Test test{name};
+  TestOutcome attempt(const std::string& name, const std::function<void(PluginTest&)>& body,
+                      const std::string& kind = "call-failed") {
+    PluginTest test{.name = name, .outcome = TestOutcome::pass};
     try {
       body(test);
     } catch (const Error& error) {
@@ -49,11 +49,11 @@ class Suite {
     for (const auto& [id, call] : std::exchange(new_ids_, {})) id_checker_.check_returned(call, id, test);
     config::Remedies(registry_).fill_in(test.findings);
     send({.inside = "", .test = test});
-    failed_ = failed_ || test.outcome == Outcome::fail;
+    failed_ = failed_ || test.outcome == TestOutcome::fail;
     return test.outcome;
   }
 
-  static void flag_typos(const std::string& call, const std::vector<std::string>& unknown, Test& test) {
+  static void flag_typos(const std::string& call, const std::vector<std::string>& unknown, PluginTest& test) {
     for (const std::string& field : unknown) {
       test.fail("unknown-field", call + " returns the unknown field " + field,
                 "Correct its name. If it is from a newer SDK, check the plugin with that release.");
@@ -71,7 +71,7 @@ class Suite {
   }
 
   // The installed folder is searched first, so a shipped plugin of the same name would be loaded instead.
-  void warn_of_taken_name(const std::string& name, Test& test) const {
+  void warn_of_taken_name(const std::string& name, PluginTest& test) const {
     const std::string shipped = config::plugin_folders({}).folders.front() + "/" + name + ".so";
     std::error_code error;
     if (!std::filesystem::exists(shipped, error) || std::filesystem::equivalent(shipped, path_, error)) return;
@@ -82,10 +82,10 @@ class Suite {
          .remedy = "Rename it, unless it is meant to replace that file."});
   }
 
-  void open(Test& test) {
+  void open(PluginTest& test) {
     config::require_loadable(path_);
     bool lacks_entry = false;
-    attempt("symbols", [&](Test& symbols) { lacks_entry = !test_symbols(path_, symbols); }, "load");
+    attempt("symbols", [&](PluginTest& symbols) { lacks_entry = !test_symbols(path_, symbols); }, "load");
     if (lacks_entry) return test.skip("it has no entry point");
     send({.inside = "its static constructors"});
     const config::PluginLibrary library = config::open_library(path_);
@@ -108,7 +108,7 @@ class Suite {
     test.note = "it implements " + join(implemented_calls(table));
   }
 
-  void describe(Test& test) {
+  void describe(PluginTest& test) {
     if (bad_description_) std::rethrow_exception(bad_description_);
     const Description& description = registry_.plugins.front().description();
     send({.name = description.name});
@@ -121,18 +121,18 @@ class Suite {
   }
 
   bool load() {
-    if (attempt("loads", [this](Test& test) { open(test); }, "load") != Outcome::pass) return false;
-    attempt("description", [this](Test& test) { describe(test); }, "description");
+    if (attempt("loads", [this](PluginTest& test) { open(test); }, "load") != TestOutcome::pass) return false;
+    attempt("description", [this](PluginTest& test) { describe(test); }, "description");
     return !registry_.plugins.empty();
   }
 
   void try_fabric_calls(const Render& render) {
     Samples samples;
     const Subject subject{registry_, registry_.plugins.front(), samples};
-    attempt("no-devices", [&](Test& test) { test_no_devices(subject, test); });
-    attempt("empty-evidence", [&](Test& test) { test_empty_evidence(subject, test); });
-    attempt("other-transport", [&](Test& test) { test_other_transports(subject, test); });
-    attempt("samples", [&](Test& test) {
+    attempt("no-devices", [&](PluginTest& test) { test_no_devices(subject, test); });
+    attempt("empty-evidence", [&](PluginTest& test) { test_empty_evidence(subject, test); });
+    attempt("other-transport", [&](PluginTest& test) { test_other_transports(subject, test); });
+    attempt("samples", [&](PluginTest& test) {
       samples = subject.plugin.samples();
       test.note = counted(samples.nodes.size(), "node") + " and " + counted(samples.logs.size(), "log");
       if (samples.nodes.empty() && samples.logs.empty()) test.skip("it has none");
@@ -140,13 +140,13 @@ class Suite {
       test_sample_nodes(subject, test);
       test_sample_logs(subject, test);
     });
-    attempt("workload", [&](Test& test) { test_workload(subject, render, test); });
+    attempt("workload", [&](PluginTest& test) { test_workload(subject, render, test); });
   }
 
   void try_calls(const Render& render) {
     const config::Plugin& plugin = registry_.plugins.front();
     if (!plugin.is_auditor()) try_fabric_calls(render);
-    attempt("repeatable", [&](Test& test) {
+    attempt("repeatable", [&](PluginTest& test) {
       if (plugin.audits()) plugin.audit({}, {});
       for (const std::string& call : calls_.unstable) {
         test.fail("unstable", call + " gave different answers to the same request",

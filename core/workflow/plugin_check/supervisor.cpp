@@ -26,15 +26,15 @@ struct ChildState {
     inside = note->inside.value_or(inside);
     finished = finished || note->last;
     if (note->name) report.name = note->name;
-    for (Test& test : report.tests) {
+    for (PluginTest& test : report.tests) {
       if (note->test && note->test->name == test.name) test = *note->test;
     }
   }
 };
 
-Test judge_ending(const ChildState& state, double seconds) {
-  Test test{"survives"};
-  const bool failed = std::ranges::count(state.report.tests, Outcome::fail, &Test::outcome) != 0;
+PluginTest judge_ending(const ChildState& state, double seconds) {
+  PluginTest test{.name = "survives", .outcome = TestOutcome::pass};
+  const bool failed = std::ranges::count(state.report.tests, TestOutcome::fail, &PluginTest::outcome) != 0;
   if (state.finished && state.exit && state.exit->status == (failed ? 1 : 0)) return test;
   const std::string where = state.inside.empty() ? " outside the plugin's calls" : " in " + state.inside;
   const std::string printed = state.last_printed.empty() ? "" : "; it last printed: " + state.last_printed;
@@ -56,7 +56,7 @@ PluginReport supervise(const std::string& path, const Command& command, double s
   ChildState state{{path}};
   state.report.tests.reserve(test_names.size());
   for (const std::string_view name : test_names)
-    state.report.tests.push_back({std::string(name), Outcome::skipped, "not reached"});
+    state.report.tests.push_back({std::string(name), TestOutcome::skipped, "not reached"});
   Loop loop;
   const Child child(
       loop, command,
@@ -67,7 +67,8 @@ PluginReport supervise(const std::string& path, const Command& command, double s
   loop.run_until([&state] { return state.exit.has_value(); }, from_now(seconds));
   PluginReport report = state.report;
   report.tests.back() = judge_ending(state, seconds);
-  if (std::ranges::count(report.tests, Outcome::fail, &Test::outcome) != 0) report.verdict = Verdict::fail;
+  const bool failed = std::ranges::count(report.tests, TestOutcome::fail, &PluginTest::outcome) != 0;
+  report.verdict = failed ? Verdict::fail : Verdict::pass;
   return report;
 }
 

@@ -55,7 +55,7 @@ std::vector<std::string> string_literals(const std::string& path) {
   return literals;
 }
 
-bool test_symbols(const std::string& path, Test& test) {
+bool test_symbols(const std::string& path, PluginTest& test) {
   const std::string file = read_file(path, largest_library);
   if (!file.starts_with(ELFMAG)) {
     test.skip("it is not an ELF file");

@@ -19,15 +19,15 @@ struct Subject {
 };
 
 // False if the file is a library with no entry point.
-bool test_symbols(const std::string& path, Test& test);
+bool test_symbols(const std::string& path, PluginTest& test);
 // The NUL-terminated strings in the library's read-only data.
 std::vector<std::string> string_literals(const std::string& path);
-void test_description(const Description& description, Test& test);
-void test_no_devices(const Subject& subject, Test& test);
-void test_workload(const Subject& subject, const Render& render, Test& test);
-void test_sample_nodes(const Subject& subject, Test& test);
-void test_empty_evidence(const Subject& subject, Test& test);
-void test_other_transports(const Subject& subject, Test& test);
-void test_sample_logs(const Subject& subject, Test& test);
+void test_description(const Description& description, PluginTest& test);
+void test_no_devices(const Subject& subject, PluginTest& test);
+void test_workload(const Subject& subject, const Render& render, PluginTest& test);
+void test_sample_nodes(const Subject& subject, PluginTest& test);
+void test_empty_evidence(const Subject& subject, PluginTest& test);
+void test_other_transports(const Subject& subject, PluginTest& test);
+void test_sample_logs(const Subject& subject, PluginTest& test);
 
 }  // namespace fabricgate::workflow::conformance

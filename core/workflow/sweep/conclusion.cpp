@@ -9,9 +9,9 @@ namespace fabricgate::workflow {
 Verdict conclude_sweep(SweepResult& sweep) {
   constexpr double least_noise = 0.03;
   constexpr double most_noise = 0.2;
-  std::vector<const SweepValue*> sound;
+  std::vector<const SweepValue*> usable;
   std::vector<double> ranges;
-  bool all_sound = true;
+  bool all_usable = true;
   for (SweepValue& value : sweep.values) {
     if (!value.busbw_gbs.empty()) {
       value.min_gbs = std::ranges::min(value.busbw_gbs);
@@ -20,10 +20,10 @@ Verdict conclude_sweep(SweepResult& sweep) {
     }
     if (value.baseline) continue;
     if (value.median_gbs && value.failures.empty()) {
-      sound.push_back(&value);
+      usable.push_back(&value);
       ranges.push_back((*value.max_gbs - *value.min_gbs) / *value.median_gbs);
     } else {
-      all_sound = false;
+      all_usable = false;
     }
   }
   const auto was_not_tried = [](const SweepValue& value) {
@@ -33,14 +33,15 @@ Verdict conclude_sweep(SweepResult& sweep) {
     sweep.conclusion = "not every value was measured";
     return Verdict::inconclusive;
   }
-  if (sound.empty()) {
+  if (usable.empty()) {
     sweep.conclusion = "no value of " + sweep.variable + " ran without a failure";
     return Verdict::fail;
   }
-  // The usual range among a value's repeats, so that one wild value does not make all the others alike.
+  // Noise is the median spread of the repeats. With the largest spread, one erratic value would hide all differences.
   const double noise = std::max(least_noise, median(ranges));
-  const bool repeated = std::ranges::all_of(sound, [](const SweepValue* value) { return value->busbw_gbs.size() > 1; });
-  if (sound.size() > 1 && (!repeated || noise > most_noise)) {
+  const bool repeated =
+      std::ranges::all_of(usable, [](const SweepValue* value) { return value->busbw_gbs.size() > 1; });
+  if (usable.size() > 1 && (!repeated || noise > most_noise)) {
     sweep.conclusion =
         repeated ? fmt::format(
                        "repeats differ by {:.0f}%, too much to compare the values; raise --max-bytes or --iterations",
@@ -48,13 +49,13 @@ Verdict conclude_sweep(SweepResult& sweep) {
                  : "one run of a value does not show its noise, so the values cannot be compared";
     return Verdict::inconclusive;
   }
-  const double best = *(*std::ranges::max_element(sound, {}, &SweepValue::median_gbs))->median_gbs;
+  const double best = *(*std::ranges::max_element(usable, {}, &SweepValue::median_gbs))->median_gbs;
   const auto is_near_best = [&](const SweepValue* value) { return *value->median_gbs >= best * (1 - noise); };
-  if (all_sound && std::ranges::all_of(sound, is_near_best)) {
+  if (all_usable && std::ranges::all_of(usable, is_near_best)) {
     sweep.conclusion = fmt::format("{} makes no difference beyond the noise of {:.0f}%", sweep.variable, noise * 100);
     return Verdict::pass;
   }
-  const SweepValue& chosen = **std::ranges::find_if(sound, is_near_best);
+  const SweepValue& chosen = **std::ranges::find_if(usable, is_near_best);
   sweep.recommended = chosen.value;
   sweep.conclusion = fmt::format("use {}={}: at {} GB/s it is the first within the noise ({:.0f}%) of the best",
                                  sweep.variable, chosen.value, format_figure(*chosen.median_gbs), noise * 100);

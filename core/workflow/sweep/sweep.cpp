@@ -8,7 +8,8 @@
 #include "judge/topology/prediction.hpp"
 #include "plan/readiness.hpp"
 #include "plan/selection.hpp"
-#include "workflow/gate/benchmark.hpp"
+#include "workflow/runner/plugin_benchmark.hpp"
+#include "workflow/runner/survey.hpp"
 
 namespace fabricgate::workflow {
 namespace {
@@ -17,7 +18,7 @@ constexpr const char* gdr_variable = "NCCL_NET_GDR_LEVEL";
 
 plan::Request request_for(const plan::Request& base, const SweepResult& sweep, const SweepValue& value) {
   plan::Request request = base;
-  // Under other algorithms, NVLink hides what the network does.
+  // With other algorithms, NVLink carries much of the traffic and hides the network's speed.
   if (base.checks.front()->proves == Check::Proves::network) request.settings.env.try_emplace("NCCL_ALGO", "Ring");
   if (!value.baseline) {
     request.settings.env[sweep.variable] = value.value;
@@ -26,13 +27,14 @@ plan::Request request_for(const plan::Request& base, const SweepResult& sweep, c
   const auto fallback = std::ranges::find_if(
       base.registry.plugins, [](const config::Plugin& plugin) { return plugin.description().fallback; });
   if (fallback == base.registry.plugins.end())
-    throw Error("input.fabric"_id, "no plugin for the baseline is loaded", "Check the install.");
+    throw Error("input.fabric"_id, "the sweep compares with sockets, but the socket plugin is not loaded",
+                "Check the install.");
   request.choices = config::Choices(base.registry, fallback->name(), "", {});
   request.settings.nics.clear();
   return request;
 }
 
-// Speed and GPUDirect are what a sweep varies, so they are no faults here.
+// A sweep changes speed and GPUDirect on purpose, so findings about them are not faults.
 const Finding* find_fault(const Result& run) {
   const auto is_fault = [&](const Finding& finding) {
     const bool varied = finding.id.starts_with("speed.") || finding.id.starts_with("gdr.");
@@ -88,7 +90,7 @@ void run_sweep(const plan::Request& asked, const judge::Judge& judge, RunContext
   if (const Check* own = detected_benchmark(asked, surveyed.nodes)) request.checks = {own};
   if (sweep.variable == gdr_variable) predict(request, surveyed.nodes, sweep);
   const auto progress = context.progress;
-  std::set<std::string> told;
+  std::set<std::string> reported;
   for (std::size_t turn = 0; turn < sweep.values.size() * static_cast<std::size_t>(sweep.repeats); ++turn) {
     const std::size_t round = turn / sweep.values.size();
     SweepValue& value = sweep.values[(turn + round) % sweep.values.size()];
@@ -96,8 +98,8 @@ void run_sweep(const plan::Request& asked, const judge::Judge& judge, RunContext
       progress(fmt::format("round {} of {}, {}: {}", round + 1, sweep.repeats, value.value, step));
     };
     Result run;
-    run_gate(request_for(request, sweep, value), judge, context, run);
-    run.add(std::vector<Finding>());
+    run_checks(request_for(request, sweep, value), judge, context, run);
+    run.sort_findings();
     context.progress = progress;
     // A plugin's benchmark gives a figure for each node, and the slowest counts.
     const CheckResult& check = run.checks.front().engine == Engine::plugin
@@ -109,19 +111,18 @@ void run_sweep(const plan::Request& asked, const judge::Judge& judge, RunContext
     const auto ends_sweep = [](const Finding& finding) {
       return has(std::array{"run.interrupted"_id, "run.timeout"_id, "node.lost"_id}, finding.id);
     };
-    // With no source, nothing was started, and no other value would be.
+    // A check with no source never started, and would not start with another value either.
     const bool cannot_go_on = (!check.source && !value.baseline) || std::ranges::any_of(run.findings, ends_sweep);
     for (Finding finding : run.findings) {
       finding.check.reset();
       const bool of_the_nodes =
           finding.node && finding.severity == Severity::warning && !value.baseline && !finding.id.starts_with("gdr.");
       if ((cannot_go_on || of_the_nodes) &&
-          told.insert(finding.id + finding.node.value_or("") + finding.device.value_or("")).second)
+          reported.insert(finding.id + finding.node.value_or("") + finding.device.value_or("")).second)
         result.add({finding});
     }
     if (cannot_go_on) {
-      result.verdict = std::max(result.verdict, Verdict::inconclusive);
-      return;
+      return result.record(Verdict::inconclusive);
     }
     if (const Finding* fault = find_fault(run); fault != nullptr || !check.busbw_gbs) {
       value.failures.push_back(fault != nullptr ? fault->id + ": " + fault->message : "nothing was measured");
@@ -131,6 +132,16 @@ void run_sweep(const plan::Request& asked, const judge::Judge& judge, RunContext
       sweep.bytes = check.bytes;
     }
   }
+}
+
+Document launch_sweep(const Session& session, const plan::Request& request, const judge::Judge& judge,
+                      SweepResult sweep) {
+  plan::require_matching_engine(request);
+  Result result = with_agents(session, request, [&](const plan::Request& part, RunContext& context, Result& so_far) {
+    run_sweep(part, judge, context, sweep, so_far);
+  });
+  result.record(conclude_sweep(sweep));
+  return {.result = result, .sweep = sweep};
 }
 
 }  // namespace fabricgate::workflow

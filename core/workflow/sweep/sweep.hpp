@@ -1,19 +1,24 @@
-// One run for each value of a setting, repeated, and compared.
+// `sweep`: runs one check with each value of a variable, several times, and compares the speeds.
 #pragma once
 
-#include "model/sweep.hpp"
-#include "workflow/gate/gate.hpp"
+#include "model/stored/document.hpp"
+#include "workflow/run/run.hpp"
 
 namespace fabricgate::workflow {
 
-// The levels from the most restrictive, and the baseline.
+// The values of NCCL_NET_GDR_LEVEL from the most restrictive on, and a run over sockets to compare with.
 SweepResult gdr_sweep();
 
-// Measures each value once a round, in an order that turns, so that drift favours none. A failure is a result.
+// Measures each value once in each round. The order rotates, so that drift over time favours no value. A value that
+// fails is recorded, and the sweep goes on.
 void run_sweep(const plan::Request& request, const judge::Judge& judge, RunContext& context, SweepResult& sweep,
                Result& result);
 
-// Fills in the statistics, and recommends the first value that is within noise of the best. Gives the sweep's verdict.
+// Fills in the statistics, and recommends the first value that is within noise of the best. Returns the verdict.
 Verdict conclude_sweep(SweepResult& sweep);
+
+// The whole command, from starting the agents to removing them.
+Document launch_sweep(const Session& session, const plan::Request& request, const judge::Judge& judge,
+                      SweepResult sweep);
 
 }  // namespace fabricgate::workflow

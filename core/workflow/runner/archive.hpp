@@ -6,20 +6,20 @@
 
 namespace fabricgate::workflow {
 
-// Keeps a run's raw evidence in a new folder under --out. A file is named *.partial until it is whole.
+// Keeps a run's raw evidence in a new folder under --out. A file is named *.partial until it is complete.
 class Archive {
  public:
   // With an empty `out` it keeps nothing. Throws Error "output.unwritable".
   explicit Archive(const std::string& out);
 
-  // Empty if it keeps nothing.
+  // Empty if nothing is kept.
   const std::string& folder() const { return folder_; }
-  // To tell the jobs' folders apart.
+  // Numbers the jobs' folders.
   int next_number() { return ++jobs_; }
-  // The name by which reports cite a file.
+  // The path of a file, as reports show it.
   std::string cite(const std::string& file) const;
 
-  // A failure to write is held back, so that a full disk does not cost the verdict.
+  // These do not throw, so that a full disk does not lose the verdict. See `failure`.
   void append(const std::string& file, std::string_view text);
   void seal();
   const std::string& failure() const { return failure_; }

@@ -1,28 +1,21 @@
-#include "cli/session.hpp"
+#include "workflow/runner/session.hpp"
 
 #include <csignal>
 
-#include "base/error.hpp"
-#include "cli/log.hpp"
-
-namespace fabricgate::cli {
+namespace fabricgate::workflow {
 
 void end_with_error(Result& result, const Error& error) {
   result.add({{.id = error.id(), .message = error.what(), .remedy = error.remedy()}});
-  result.verdict = Verdict::error;
+  result.record(Verdict::error);
 }
 
-Result with_agents(const Invocation& invocation, const plan::Request& request, double default_timeout_seconds,
-                   const Work& work, const Preparation& preparation) {
-  const auto deadline = from_now(invocation.arguments.seconds("timeout").value_or(default_timeout_seconds));
-  const report::ProgressLine line;
-  const ShowProgress progress = [&](const std::string& step) {
-    if (!log_step(step)) line.show(step);
-  };
+Result with_agents(const Session& session, const plan::Request& request, const Work& work,
+                   const LaunchOptions& options) {
+  const auto deadline = from_now(session.timeout_seconds);
   Loop loop;
-  const std::unique_ptr<cluster::Launcher> launcher = make_launcher(invocation, loop, progress);
-  if (preparation.tolerates_absence) launcher->tolerate_absence();
-  workflow::Archive archive(invocation.arguments.text("out").value_or(""));
+  const std::unique_ptr<cluster::Launcher> launcher = session.make_launcher(loop);
+  if (options.tolerates_absence) launcher->tolerate_absence();
+  Archive archive(session.out);
   cluster::Fleet* current = nullptr;
   bool interrupted = false;
   std::vector<Subscription> signals;
@@ -34,17 +27,22 @@ Result with_agents(const Invocation& invocation, const plan::Request& request, d
   }
 
   Result result;
-  result.add(find_unused_placement(invocation.arguments, request.recipe));
+  result.add(session.warnings);
   for (const plan::Request& part : launcher->divide(request)) {
-    if (preparation.approve && !preparation.approve(*launcher, part)) continue;
+    if (options.approve && !options.approve(*launcher, part)) continue;
     std::exception_ptr failure;
     {
       cluster::Fleet fleet(loop);
       current = &fleet;
       if (interrupted) fleet.interrupt();
       try {
-        workflow::RunContext context{fleet, launcher->is_local(), launcher->is_staged(), deadline, archive, progress};
-        context.was_cancelled = [&] { return launcher->was_cancelled(); };
+        RunContext context{.fleet = fleet,
+                           .one_machine = launcher->is_local(),
+                           .staged = launcher->is_staged(),
+                           .deadline = deadline,
+                           .archive = archive,
+                           .progress = session.progress,
+                           .was_cancelled = [&] { return launcher->was_cancelled(); }};
         if (!interrupted) context.launch_findings = launcher->start(part, fleet, deadline);
         context.instance_types = launcher->instance_types();
         work(part, context, result);
@@ -54,12 +52,12 @@ Result with_agents(const Invocation& invocation, const plan::Request& request, d
       }
       current = nullptr;
     }
-    progress("cleaning up");
+    session.progress("cleaning up");
     result.add(launcher->finish());
     if (failure) try {
         std::rethrow_exception(failure);
       } catch (const Error& error) {
-        // What was measured or left behind before it must not be lost with it.
+        // Keep what was already measured, and any finding about objects that could not be removed.
         if (result.checks.empty() && result.findings.empty()) throw;
         end_with_error(result, error);
         break;
@@ -71,4 +69,4 @@ Result with_agents(const Invocation& invocation, const plan::Request& request, d
   return result;
 }
 
-}  // namespace fabricgate::cli
+}  // namespace fabricgate::workflow

@@ -1,4 +1,4 @@
-#include "workflow/gate/archive.hpp"
+#include "workflow/runner/archive.hpp"
 
 #include <array>
 #include <ctime>

@@ -5,13 +5,12 @@
 
 namespace fabricgate::cli {
 
-std::unique_ptr<cluster::Launcher> make_kubernetes_launcher(const Invocation& invocation, Loop& loop,
-                                                            const ShowProgress& progress) {
-  const Arguments& arguments = invocation.arguments;
+std::unique_ptr<cluster::Launcher> make_kubernetes_launcher(const Arguments& arguments, Loop& loop,
+                                                            const workflow::ShowProgress& progress) {
   cluster::kubernetes::NodeRequest wanted_nodes{.count = arguments.count("num-nodes", max_hosts)};
   if (const auto nodes = arguments.text("nodes")) wanted_nodes.nodes = expand_hosts(*nodes);
   if (!wanted_nodes.nodes.empty() && wanted_nodes.count > static_cast<int>(wanted_nodes.nodes.size())) {
-    Arguments::refuse("num-nodes", "it is above the number of nodes named");
+    refuse_option("num-nodes", "it is above the number of nodes named");
   }
   const cluster::kubernetes::Access access{arguments.text("kubeconfig").value_or(""),
                                            arguments.text("context").value_or(""),

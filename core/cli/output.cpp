@@ -1,0 +1,53 @@
+#include "cli/output.hpp"
+
+#include <unistd.h>
+
+#include "base/files.hpp"
+#include "config/findings/catalogue.hpp"
+#include "report/formats.hpp"
+#include "report/text/text_report.hpp"
+#include "workflow/runner/result_folder.hpp"
+#include "workflow/runner/session.hpp"
+
+namespace fabricgate::cli {
+
+Reply reply_with(const Invocation& invocation, Document document) {
+  invocation.sign(document.result);
+  return print_signed(invocation, std::move(document));
+}
+
+Reply save_and_reply(const Invocation& invocation, Document document) {
+  sign_and_save(invocation, document);
+  return print_signed(invocation, std::move(document));
+}
+
+Reply reply_with_listing(const Invocation& invocation, Document document) {
+  document.result.record(Verdict::pass);
+  return reply_with(invocation, std::move(document));
+}
+
+void sign_and_save(const Invocation& invocation, Document& document) {
+  invocation.sign(document.result);
+  try {
+    if (const auto out = invocation.arguments.text("out")) workflow::save_document(*out, document);
+  } catch (const Error& error) {
+    workflow::end_with_error(document.result, error);
+  }
+}
+
+Reply print_signed(const Invocation& invocation, Document document) {
+  // A failure to save is added after signing.
+  config::Remedies(invocation.registry).fill_in(document.result.findings);
+  // Rendering from the JSON guarantees that `report` prints the same from a saved result.
+  const Document stored = parse_document(document_text(document), "the result");
+  return {render_stored(stored, invocation.format, invocation.palette), document.result.verdict};
+}
+
+std::string render_stored(const Document& stored, const std::string& format, const report::Palette& palette) {
+  // `render --format json` is piped to kubectl, so nobody would see the findings in it.
+  if (report::is_listing(stored) && (format == "text" || stored.workload))
+    write_all(STDERR_FILENO, report::text_findings(stored.result, report::palette_for(STDERR_FILENO)));
+  return report::render(stored, format, palette);
+}
+
+}  // namespace fabricgate::cli

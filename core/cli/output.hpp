@@ -1,0 +1,22 @@
+// The last step of a command: from its document to what it prints.
+#pragma once
+
+#include "cli/command.hpp"
+
+namespace fabricgate::cli {
+
+// Signs the document and renders it in the format that was asked for.
+Reply reply_with(const Invocation& invocation, Document document);
+// The same, and it first saves the document in the --out folder, if one was given.
+Reply save_and_reply(const Invocation& invocation, Document document);
+// For a command that only prints something: it passes, unless an Error was thrown on the way here.
+Reply reply_with_listing(const Invocation& invocation, Document document);
+
+// The two halves of save_and_reply. A failure to save becomes a finding, so that the measurement is still printed.
+void sign_and_save(const Invocation& invocation, Document& document);
+Reply print_signed(const Invocation& invocation, Document document);
+
+// Returns the text for standard output. A listing's findings go to standard error, so that it can be piped.
+std::string render_stored(const Document& stored, const std::string& format, const report::Palette& palette);
+
+}  // namespace fabricgate::cli

@@ -1,0 +1,137 @@
+#include "workflow/doctor/doctor.hpp"
+
+#include "fabricgate/node_finding.hpp"
+#include "judge/readiness/readiness.hpp"
+#include "plan/inherited_env.hpp"
+#include "plan/readiness.hpp"
+#include "plan/requirements.hpp"
+#include "plan/selection.hpp"
+#include "workflow/runner/survey.hpp"
+
+namespace fabricgate::workflow {
+namespace {
+
+// A node that sent no facts already has a finding. The other nodes are still checked.
+std::vector<NodeFacts> nodes_that_answered(const cluster::SurveyOutcome& surveyed) {
+  std::vector<NodeFacts> nodes = surveyed.nodes;
+  if (!surveyed.findings.empty()) std::erase_if(nodes, [](const NodeFacts& node) { return node.host.empty(); });
+  return nodes;
+}
+
+void capture_node(const std::vector<NodeFacts>& nodes, const DoctorOptions& options) {
+  if (nodes.size() > 1) refuse_option("capture", "it saves one node, and there are " + std::to_string(nodes.size()));
+  options.save_capture(nodes.front());
+}
+
+// One fabric of each class that the nodes have.
+std::vector<Selection> select_fabrics(const plan::Request& request, const std::vector<NodeFacts>& nodes, Result& result,
+                                      std::vector<FabricSummary>& summaries) {
+  std::set<std::string> classes;
+  for (const config::Plugin& plugin : request.registry.plugins) classes.insert(plugin.description().class_);
+  std::vector<Selection> selections;
+  for (const std::string& fabric_class : classes) {
+    const Check* known = check_for(fabric_class, Engine::nccl);
+    const Choice choice = request.choices.for_check(known != nullptr ? *known : Check{.fabric_class = fabric_class});
+    Selection selection = plan::select_fabric(request.registry, fabric_class, choice, nodes, request.settings.nics);
+    // Having no fabric of a class is a fault only if the user asked for that fabric or its check.
+    const auto absent = std::ranges::find(selection.findings, "fabric.absent"_id, &Finding::id);
+    if (absent != selection.findings.end() && !selection.named() &&
+        std::ranges::count(request.checks, fabric_class, &Check::fabric_class) == 0) {
+      summaries.push_back({.class_ = fabric_class, .reason = absent->message});
+      selection.findings.erase(absent);
+    }
+    result.add(selection.findings);
+    if (selection.tied) result.record(Verdict::error);
+    if (selection.plugin == nullptr) continue;
+    summaries.push_back(
+        {.class_ = fabric_class, .name = selection.plugin->name(), .reason = selection.on_nodes.front().reason});
+    result.add(plan::find_nic_shortfalls(nodes, selection));
+    selections.push_back(std::move(selection));
+  }
+  return selections;
+}
+
+judge::ReadinessInput readiness_input(const plan::Request& request, const std::vector<NodeFacts>& nodes,
+                                      const std::vector<Selection>& selections, bool staged) {
+  const bool wants_gpus = std::ranges::any_of(plan::checks_to_run(request, std::ranges::any_of(nodes, plan::has_gpu)),
+                                              [](const Check* check) { return check->engine == Engine::nccl; });
+  judge::ReadinessInput input{.nodes = nodes, .engine = wants_gpus ? Engine::nccl : Engine::host, .thorough = true};
+  for (const Selection& selection : selections) input.selections.push_back(&selection);
+  std::size_t fewest_gpus = SIZE_MAX;
+  for (const NodeFacts& node : nodes) {
+    Env& env = input.envs.emplace_back(request.settings.env);
+    env.merge(plan::inherited_settings(node));
+    for (const Selection& selection : selections) {
+      const Description& fabric = selection.plugin->description();
+      if (staged && fabric.benchmark) env.merge(plan::inherited_env(node, fabric));
+    }
+    fewest_gpus = std::min(fewest_gpus, node.cuda ? node.cuda->devices.size() : node.gpus.size());
+  }
+  input.ranks_per_node = request.settings.ranks_per_node.value_or(wants_gpus ? static_cast<int>(fewest_gpus) : 1);
+  return input;
+}
+
+void check_gpu_software(const std::vector<NodeFacts>& nodes, judge::ReadinessReport& report, Result& result) {
+  plan::require_supported_gpus(nodes);
+  std::vector<NodeFacts> asked;
+  for (const NodeFacts& node : nodes) {
+    if (report.can_make("CUDA driver", node.cuda.has_value(), "a captured node does not show it", node.host))
+      asked.push_back(node);
+    if (!node.nccl || node.nccl->error.empty()) continue;
+    report.add(node_finding(node, "", "nccl.unavailable"_id, node.nccl->error,
+                            "Put libnccl.so.2 on LD_LIBRARY_PATH, or run this in the job's container.",
+                            Severity::warning));
+  }
+  result.add(plan::find_missing_gpus(asked));
+}
+
+}  // namespace
+
+void check_nodes(const plan::Request& request, const cluster::SurveyOutcome& surveyed, const DoctorOptions& options,
+                 Result& result, Readiness& readiness) {
+  result.add(surveyed.findings);
+  const std::vector<NodeFacts> nodes = nodes_that_answered(surveyed);
+  if (nodes.empty()) return result.record(Verdict::inconclusive);
+  if (options.capture_file) capture_node(nodes, options);
+  CheckedNodes& summary = readiness.node_sets.emplace_back(CheckedNodes{.capture_file = options.capture_file});
+  std::ranges::transform(nodes, std::back_inserter(summary.nodes), &NodeFacts::host);
+  if (const Platform* platform = request.choices.requirements->references.find_platform(nodes.front()))
+    summary.platform = platform->name;
+
+  const std::vector<Selection> selections = select_fabrics(request, nodes, result, summary.fabrics);
+  const judge::ReadinessInput input = readiness_input(request, nodes, selections, result.staged);
+  judge::ReadinessReport report = judge::report_readiness(input);
+  for (const NodeFacts& node : nodes) {
+    const bool shows_devices = !node.pci.empty() || !node.ports.empty() || !node.interfaces.empty();
+    report.can_make("fabrics and their ports", shows_devices, "no device is shown", node.host);
+  }
+  if (input.engine == Engine::nccl) check_gpu_software(nodes, report, result);
+  result.add(plan::find_gpu_shortfalls(nodes, *request.choices.requirements, input.engine == Engine::nccl));
+  result.add(report.findings());
+  readiness.nics.insert(readiness.nics.end(), report.nics.begin(), report.nics.end());
+  summary.checked = report.checked();
+
+  // A captured node cannot show everything that a recipe expects, so it may pass without that.
+  const bool expectation_unchecked =
+      !options.root && std::ranges::count(result.findings, plan::unchecked_id, &Finding::id) != 0;
+  result.record(report.checked_nothing() || expectation_unchecked ? Verdict::inconclusive : Verdict::pass);
+}
+
+Document doctor(const Session& session, const plan::Request& request, const DoctorOptions& options) {
+  plan::require_matching_engine(request);
+  Document document{.readiness = Readiness()};
+  if (options.root) {
+    const cluster::SurveyOutcome surveyed = survey_local(
+        options.root, request.registry.probes(true), request.choices.requirements->references, session.timeout_seconds);
+    check_nodes(request, surveyed, options, document.result, *document.readiness);
+    return document;
+  }
+  document.result = with_agents(session, request, [&](const plan::Request& part, RunContext& context, Result& result) {
+    result.staged = context.staged;
+    context.thorough = true;
+    check_nodes(part, survey_once(part, context), options, result, *document.readiness);
+  });
+  return document;
+}
+
+}  // namespace fabricgate::workflow

@@ -1,0 +1,103 @@
+#include "workflow/localize/launch.hpp"
+
+#include "fabricgate/text.hpp"
+#include "workflow/runner/result_folder.hpp"
+
+namespace fabricgate::workflow {
+namespace {
+
+void read_switch_layout(const LayoutSource& source, cluster::Launcher& launcher, const cluster::Roster& roster,
+                        SearchOptions& options) {
+  using Kind = LayoutSource::Kind;
+  options.by_domain = source.kind == Kind::cliques;
+  if (source.kind == Kind::file) options.layout = read_layout(source.path);
+  if (source.kind == Kind::slurm)
+    options.layout = parse_slurm_layout(launcher.switch_listing(), "scontrol show topology");
+  if (source.kind == Kind::kubernetes) options.layout = layout_from_labels(roster.labels, source.labels);
+  if (source.kind == Kind::none && options.input.earlier) options.layout = options.input.earlier->topology;
+}
+
+// Previewing the first round finds mistakes in the node list and the layout before any agent starts.
+Conclusion check_search_plan(const plan::Request& part, const cluster::Roster& roster, const SearchCommand& command) {
+  if (roster.nodes.empty() && command.dry_run)
+    refuse_option("dry-run", "the scheduler has not chosen the nodes yet, so name them with --nodes");
+  Conclusion plan = preview(part, roster.nodes, command.options);
+  if (!roster.nodes.empty() && plan.localization.undecided.size() < 2) {
+    throw Error("input.nodes"_id,
+                "localize compares nodes, and has only " + counted(plan.localization.undecided.size(), "node"),
+                "Give it three or more with --launcher and --nodes. For one node, use `fabricgate run`.");
+  }
+  return plan;
+}
+
+class SearchSaver {
+ public:
+  SearchSaver(const SearchCommand& command, std::string out) : command_(command), out_(std::move(out)) {}
+
+  // Returns the signed document. A failure to write is kept for the end, so that it does not stop the search.
+  Document save(const Conclusion& conclusion) {
+    Document document{.result = conclusion.result, .localization = conclusion.localization};
+    document.localization->expected_by = command_.expected_by;
+    command_.sign(document.result);
+    if (out_.empty()) return document;
+    try {
+      // The result that --from resumes may be in this folder, so it is moved aside only now.
+      if (!std::exchange(began_, true)) retire_result(out_);
+      save_document(out_, document);
+      failure_.reset();
+    } catch (const Error& error) {
+      failure_ = error;
+    }
+    return document;
+  }
+
+  const std::optional<Error>& failure() const { return failure_; }
+
+ private:
+  const SearchCommand& command_;
+  std::string out_;
+  bool began_ = false;
+  std::optional<Error> failure_;
+};
+
+}  // namespace
+
+Document launch_search(const Session& session, const plan::Request& request, const judge::Judge& judge,
+                       SearchCommand command) {
+  SearchSaver saver(command, session.out);
+  Conclusion conclusion;
+  command.options.save = [&](const Conclusion& so_far) { saver.save(conclusion = so_far); };
+  const auto approve = [&](cluster::Launcher& launcher, const plan::Request& part) {
+    const cluster::Roster roster = launcher.roster(part);
+    read_switch_layout(command.layout, launcher, roster, command.options);
+    const Conclusion plan = check_search_plan(part, roster, command);
+    if (command.dry_run) conclusion = plan;
+    return !command.dry_run;
+  };
+  const auto search = [&](const plan::Request& part, RunContext& context, Result&) {
+    try {
+      conclusion = localize(part, judge, context, command.options);
+    } catch (const Error& error) {
+      if (conclusion.result.checks.empty()) throw;
+      end_with_error(conclusion.result, error);
+    }
+  };
+  const Result launch = with_agents(session, request, search, {.tolerates_absence = true, .approve = approve});
+
+  Result& result = conclusion.result;
+  if (launch.decided) result.record(launch.verdict);
+  result.evidence_folder = launch.evidence_folder;
+  result.add(launch.findings);
+  result.add(plan::find_unused_choice(request));
+  Document document = saver.save(conclusion);
+  if (saver.failure()) end_with_error(document.result, *saver.failure());
+  if (command.dry_run) {
+    document.result.add({{.id = "localize.unfinished"_id,
+                          .severity = Severity::info,
+                          .message = "this is only the plan; no node was tested",
+                          .remedy = "Run it without --dry-run."}});
+  }
+  return document;
+}
+
+}  // namespace fabricgate::workflow

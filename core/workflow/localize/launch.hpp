@@ -1,0 +1,30 @@
+// The whole `localize` command: checks the plan, starts the agents, searches, and saves the result after each round.
+#pragma once
+
+#include "model/stored/document.hpp"
+#include "workflow/localize/localize.hpp"
+#include "workflow/runner/session.hpp"
+
+namespace fabricgate::workflow {
+
+// Where the layout of the switches comes from. With `none`, a resumed search keeps the earlier layout.
+struct LayoutSource {
+  enum class Kind { none, file, slurm, kubernetes, cliques };
+  Kind kind = Kind::none;
+  std::string path;                 // of a file
+  std::vector<std::string> labels;  // the Kubernetes node labels that name the switches
+};
+
+struct SearchCommand {
+  SearchOptions options;
+  LayoutSource layout;
+  bool dry_run = false;
+  std::map<std::string, std::string> expected_by;  // see Localization::expected_by
+  std::function<void(Result&)> sign;               // adds the provenance, before each save
+};
+
+// The result is already signed, and saved in the session's folder. That of a valid dry run is inconclusive.
+Document launch_search(const Session& session, const plan::Request& request, const judge::Judge& judge,
+                       SearchCommand command);
+
+}  // namespace fabricgate::workflow

@@ -1,0 +1,33 @@
+#include "workflow/localize/resume.hpp"
+
+#include "base/error.hpp"
+#include "base/install.hpp"
+#include "workflow/localize/retest.hpp"
+
+namespace fabricgate::workflow {
+
+std::map<std::string, std::string> flags_to_resume(const Localization& earlier,
+                                                   const std::function<bool(const std::string& flag)>& is_given) {
+  std::map<std::string, std::string> flags = inherited_flags(earlier);
+  std::erase_if(flags, [&](const auto& flag) { return is_given(flag.first); });
+  if (is_given("baseline") || is_given("recipe")) flags.erase("min-busbw");
+  if (is_given("engine")) flags.erase("check");
+  if (!environment_value("AICR_NCCL_FABRIC").empty()) flags.erase("fabric");
+  return flags;
+}
+
+Retest plan_retest(const Localization& earlier, const std::string& earlier_path,
+                   const std::vector<std::string>& logins) {
+  std::map<std::string, std::string> login_of;
+  std::vector<std::string> reachable;
+  for (const std::string& login : logins) login_of[reachable.emplace_back(login.substr(login.find('@') + 1))] = login;
+  Retest retest{.nodes = nodes_to_retest(earlier, reachable)};
+  if (retest.nodes.empty()) {
+    refuse_option("from", "nothing in " + earlier_path + " is faulty or undecided" +
+                              (logins.empty() ? "" : " among the nodes given"));
+  }
+  for (const std::string& node : retest.nodes) retest.logins.push_back(logins.empty() ? node : login_of.at(node));
+  return retest;
+}
+
+}  // namespace fabricgate::workflow

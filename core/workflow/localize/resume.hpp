@@ -1,0 +1,25 @@
+// `localize --from`: repeats an earlier search's method on the nodes that it did not clear.
+#pragma once
+
+#include <functional>
+#include <set>
+
+#include "model/localization.hpp"
+
+namespace fabricgate::workflow {
+
+// The earlier search's flags and values, without those that the user has now given or replaced with another flag.
+std::map<std::string, std::string> flags_to_resume(const Localization& earlier,
+                                                   const std::function<bool(const std::string& flag)>& is_given);
+
+struct Retest {
+  std::set<std::string> nodes;
+  std::vector<std::string> logins;  // the same nodes as the launcher reaches them, as in root@gpu01
+};
+
+// `logins` are the nodes that the user has now named, if any. Throws Error "input.option" if there is nothing to
+// retest.
+Retest plan_retest(const Localization& earlier, const std::string& earlier_path,
+                   const std::vector<std::string>& logins);
+
+}  // namespace fabricgate::workflow

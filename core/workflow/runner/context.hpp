@@ -1,0 +1,25 @@
+#pragma once
+
+#include "cluster/fleet/survey.hpp"
+#include "workflow/runner/archive.hpp"
+
+namespace fabricgate::workflow {
+
+using ShowProgress = std::function<void(const std::string&)>;
+
+// A fleet of running agents, and what every workflow that uses them shares. One workflow can pass it to another.
+struct RunContext {
+  cluster::Fleet& fleet;
+  bool one_machine = false;
+  bool staged = false;
+  Clock::time_point deadline;
+  Archive& archive;
+  ShowProgress progress;
+  std::function<bool()> was_cancelled;                // whether someone ended the whole job, as with scancel
+  std::vector<Finding> launch_findings;               // if one is an error, nothing is measured
+  std::map<std::string, std::string> instance_types;  // by node, where the cluster has labels
+  std::optional<cluster::SurveyOutcome> surveyed;     // the nodes' facts, once survey_once has gathered them
+  bool thorough = false;                              // the survey also runs the plugins' slow commands
+};
+
+}  // namespace fabricgate::workflow

@@ -1,0 +1,66 @@
+#include "workflow/runner/log_collector.hpp"
+
+#include "cluster/fleet/transcript.hpp"
+#include "workflow/runner/job_nodes.hpp"
+
+namespace fabricgate::workflow {
+namespace {
+
+judge::Criteria criteria_of(const TrialRun& trial) {
+  const TrialSetup& setup = *trial.setup;
+  Floors floors = trial.planned.floors;
+  // The judge adds the baseline's floors itself, once it has matched the run's shape.
+  floors.baseline.clear();
+  // Any speed meets a stated floor of zero.
+  if (!setup.judges_speed) floors = {.stated = Floor(), .derived = floors.derived};
+  return {.check = &setup.check,
+          .fabric = setup.selection.plugin,
+          .named = setup.fabric_required,
+          .floors = floors,
+          .live = true};
+}
+
+}  // namespace
+
+LogCollector::LogCollector(const TrialRun& trial, const Job& job, const BaselineCheck* baseline,
+                           const cluster::Fleet& fleet, const judge::Judge& judge, Archive& archive)
+    : trial_(trial),
+      job_(job),
+      baseline_(baseline),
+      criteria_(criteria_of(trial)),
+      judge_(judge),
+      archive_(archive),
+      reader_(judge.watched()) {
+  for (const Job::Rank& rank : job.ranks) {
+    const RankSpec& spec = rank.launch.spec;
+    reader_.add_source(archive.cite(log_of(spec.rank)), fleet.name(rank.node));
+    const std::vector<std::string> nics = spec.engine == Engine::nccl ? rank.nics : names_of(spec.nics);
+    if (!nics.empty()) criteria_.nics[fleet.name(rank.node)] = nics;
+  }
+}
+
+std::string LogCollector::log_of(int rank) const {
+  return trial_.folder + "/rank-" + std::to_string(rank) + ".log";
+}
+
+cluster::JobListener LogCollector::listener() {
+  return {.on_log = [this](int rank, std::string_view lines) {
+    reader_.read_text(static_cast<std::size_t>(rank), lines);
+    archive_.append(log_of(rank), lines);
+  }};
+}
+
+Judgement LogCollector::finish(const cluster::JobRecord* record) {
+  const std::string text = cluster::transcript(job_, *record);
+  const std::string name = trial_.folder + "/transcript.log";
+  archive_.append(name, text);
+  reader_.read_text(reader_.add_source(archive_.cite(name)), text);
+  const std::vector<judge::Run> runs = reader_.finish();
+  const TrialSetup& setup = *trial_.setup;
+  Judgement judgement = judge_.examine(*std::ranges::find(runs, archive_.cite(name), &judge::Run::source), criteria_,
+                                       baseline_, setup.hardware ? *setup.hardware : hardware_of(trial_));
+  describe_nodes(trial_, judgement.check);
+  return judgement;
+}
+
+}  // namespace fabricgate::workflow

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "judge/judge.hpp"
+#include "judge/logs/log_reader.hpp"
+#include "workflow/runner/archive.hpp"
+#include "workflow/runner/collector.hpp"
+#include "workflow/runner/trial_run.hpp"
+
+namespace fabricgate::workflow {
+
+// For the host and nccl engines: parses and archives each rank's log as it arrives.
+class LogCollector : public Collector {
+ public:
+  // `job` is the trial's job, with the fleet's node numbers. The caller seals the archive.
+  LogCollector(const TrialRun& trial, const Job& job, const BaselineCheck* baseline, const cluster::Fleet& fleet,
+               const judge::Judge& judge, Archive& archive);
+
+  cluster::JobListener listener() override;
+  Judgement finish(const cluster::JobRecord* record) override;
+
+ private:
+  std::string log_of(int rank) const;
+
+  const TrialRun& trial_;
+  const Job& job_;
+  const BaselineCheck* baseline_;
+  judge::Criteria criteria_;
+  const judge::Judge& judge_;
+  Archive& archive_;
+  judge::LogReader reader_;
+};
+
+}  // namespace fabricgate::workflow

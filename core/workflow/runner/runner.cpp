@@ -1,0 +1,151 @@
+#include "workflow/runner/runner.hpp"
+
+#include <deque>
+
+#include "base/install.hpp"
+#include "judge/verdict/measurement.hpp"
+#include "workflow/runner/counter_proof.hpp"
+#include "workflow/runner/job_nodes.hpp"
+#include "workflow/runner/log_collector.hpp"
+#include "workflow/runner/plugin_benchmark.hpp"
+
+namespace fabricgate::workflow {
+namespace {
+
+// Cancelling the whole job also looks like this, so the caller asks the launcher before it blames a node.
+bool lost_a_rank(const cluster::JobRecord& record) {
+  return std::ranges::any_of(record.ranks, [](const cluster::RankRecord& rank) {
+    return !rank.loss.empty() || (!rank.done && rank.ended_by_itself);
+  });
+}
+
+void mark_cancelled(std::vector<cluster::JobRecord>& records, RunContext& context) {
+  if (std::ranges::none_of(records, lost_a_rank) || !context.was_cancelled()) return;
+  context.fleet.interrupt();
+  for (cluster::JobRecord& record : records) {
+    if (lost_a_rank(record)) record.ending = cluster::JobRecord::Ending::interruption;
+  }
+}
+
+std::vector<std::size_t> agents_with_counters(const std::vector<TrialRun*>& trials) {
+  std::vector<std::size_t> agents;
+  for (const TrialRun* trial : trials) {
+    if (!crosses_nics(*trial)) continue;
+    for (const std::size_t node : trial->planned.nodes) agents.push_back(trial->setup->agent_of(node));
+  }
+  return agents;
+}
+
+}  // namespace
+
+struct Runner::Running {
+  TrialRun& trial;
+  std::optional<Job> job;  // with the fleet's node numbers
+  std::unique_ptr<Collector> collector;
+  const cluster::JobRecord* record = nullptr;
+};
+
+Runner::Runner(const plan::Request& request, const judge::Judge& judge, RunContext& context)
+    : request_(request), judge_(judge), context_(context), remedies_(request.registry) {}
+
+std::vector<TrialRun> Runner::plan(const TrialSetup& setup) const {
+  if (setup.check.engine == Engine::plugin) return plan_plugin_benchmark(setup);
+  std::vector<TrialRun> trials;
+  for (plan::PlannedJob& planned : plan::plan_check({.check = setup.check,
+                                                     .nodes = setup.nodes,
+                                                     .selection = setup.selection,
+                                                     .companions = setup.companions,
+                                                     .settings = setup.settings,
+                                                     .floors = plan::floors_for(request_, setup.check),
+                                                     .references = judge_.references(),
+                                                     .one_machine = setup.one_machine,
+                                                     .secret = random_hex(16)})) {
+    if (planned.job) planned.job->staged = context_.staged;
+    trials.push_back({.setup = &setup, .planned = std::move(planned)});
+  }
+  return trials;
+}
+
+const BaselineCheck* Runner::baseline_for(const TrialRun& trial) const {
+  const TrialSetup& setup = *trial.setup;
+  const plan::PlannedJob& planned = trial.planned;
+  if (!request_.baseline || !setup.judges_speed) return nullptr;
+  RunShape shape{.engine = setup.check.engine,
+                 .collective = "all_reduce",
+                 .fabric = setup.selection.plugin->name(),
+                 .ranks = static_cast<int>(planned.job->ranks.size()),
+                 .hosts = static_cast<int>(planned.nodes.size()),
+                 .staged = context_.staged};
+  if (setup.check.engine == Engine::nccl && planned.nodes.size() == 1) shape.fabric = "intranode";
+  if (!planned.domain_fabric.empty()) shape.fabric = planned.domain_fabric;
+  return &judge::matching_check(*request_.baseline, setup.check.name, shape);
+}
+
+void Runner::preview(TrialRun& trial) const {
+  const plan::PlannedJob& planned = trial.planned;
+  CheckResult& check = trial.judgement.check;
+  trial.judgement.add(planned.findings);
+  describe_nodes(trial, check);
+  if (!planned.job) return;
+  check.ranks = static_cast<int>(planned.job->ranks.size());
+  check.hosts = static_cast<int>(planned.nodes.size());
+  check.gated_bytes = sweep_sizes(planned.job->spec().sweep).back();
+  check.line_rate_gbs = planned.floors.derived.line_rate_gbs;
+  Floors floors = planned.floors;
+  floors.baseline.clear();
+  if (const BaselineCheck* baseline = baseline_for(trial)) add_baseline_floors(*baseline, floors);
+  judge::choose_floor({.check = &trial.setup->check, .floors = floors, .live = true}, trial.judgement);
+}
+
+void Runner::start_collecting(Running& running, Archive& archive) const {
+  TrialRun& trial = running.trial;
+  if (trial.folder.empty()) trial.folder = std::to_string(archive.next_number()) + "-" + trial.setup->check.name;
+  running.job = trial.planned.job;
+  if (running.job) {
+    for (Job::Rank& rank : running.job->ranks) rank.node = trial.setup->agent_of(rank.node);
+  }
+  if (trial.command) {
+    running.collector = collect_plugin_output(trial, request_, context_.staged, archive);
+  } else {
+    running.collector =
+        std::make_unique<LogCollector>(trial, *running.job, baseline_for(trial), context_.fleet, judge_, archive);
+  }
+}
+
+cluster::CounterReading Runner::run(const std::vector<TrialRun*>& trials, const RunOptions& options) {
+  Archive discarded("");
+  Archive& archive = options.keeps_logs ? context_.archive : discarded;
+  std::deque<Running> all;
+  std::vector<cluster::ListenedJob> jobs;
+  for (TrialRun* trial : trials) {
+    // A plugin's benchmark is judged even if it cannot start, because its findings say why.
+    if (!trial->planned.job && !trial->command) continue;
+    Running& running = all.emplace_back(Running{.trial = *trial});
+    start_collecting(running, archive);
+    if (!running.job) continue;
+    jobs.push_back({*running.job, running.collector->listener()});
+    jobs.back().listener.on_size_measured = options.on_size_measured;
+  }
+
+  const std::vector<std::size_t> agents = options.watched_agents.value_or(agents_with_counters(trials));
+  const cluster::CounterReading before =
+      options.watched_agents ? options.counters_before : cluster::read_counters(context_.fleet, agents);
+  std::vector<cluster::JobRecord> records =
+      cluster::run_jobs(context_.fleet, jobs, std::min(context_.deadline, options.deadline));
+  mark_cancelled(records, context_);
+  const cluster::JobRecord* record = records.data();
+  for (Running& running : all) {
+    if (running.job) running.record = record++;
+    running.trial.judgement = running.collector->finish(running.record);
+  }
+  archive.seal();
+
+  cluster::CounterReading after = cluster::read_counters(context_.fleet, agents, before);
+  for (const Running& running : all) {
+    if (crosses_nics(running.trial)) add_counter_proof(running.trial, *running.record, before, after);
+    remedies_.fill_in(running.trial.judgement.findings);
+  }
+  return after;
+}
+
+}  // namespace fabricgate::workflow

@@ -1,0 +1,36 @@
+// Starts the agents for a command, and removes them again.
+#pragma once
+
+#include "base/error.hpp"
+#include "cluster/launchers/launcher.hpp"
+#include "workflow/runner/context.hpp"
+
+namespace fabricgate::workflow {
+
+// How a command reaches its nodes.
+struct Session {
+  std::function<std::unique_ptr<cluster::Launcher>(Loop&)> make_launcher;
+  double timeout_seconds = 0;  // for the whole command
+  std::string out;             // the folder for raw evidence; empty to keep none
+  ShowProgress progress;
+  std::vector<Finding> warnings;  // about these options; they go into the result
+};
+
+// `part` is the part of the request that these agents serve. See Launcher::divide.
+using Work = std::function<void(const plan::Request& part, RunContext& context, Result& result)>;
+
+struct LaunchOptions {
+  bool tolerates_absence = false;  // go on without the nodes whose agent does not start
+  // Called before a part's agents are started. If it returns false, that part is skipped.
+  std::function<bool(cluster::Launcher& launcher, const plan::Request& part)> approve;
+};
+
+// Starts the agents, calls `work`, and removes the agents even if that throws. Meanwhile a signal interrupts the
+// fleet, and does not end the process.
+Result with_agents(const Session& session, const plan::Request& request, const Work& work,
+                   const LaunchOptions& options = {});
+
+// Adds the error as a finding, and records the verdict `error`.
+void end_with_error(Result& result, const Error& error);
+
+}  // namespace fabricgate::workflow

@@ -1,0 +1,49 @@
+#include "workflow/runner/survey.hpp"
+
+#include <utility>
+
+#include "cluster/launchers/local.hpp"
+#include "config/site/site.hpp"
+#include "fabricgate/site.hpp"
+#include "fabricgate/text.hpp"
+#include "plan/reference_facts.hpp"
+
+namespace fabricgate::workflow {
+
+cluster::SurveyOutcome survey_nodes(const plan::Request& request, RunContext& context, Clock::time_point deadline) {
+  context.progress("gathering facts from " + counted(context.fleet.size(), "node"));
+  Survey survey{request.registry.probes(context.thorough), request.engine != Engine::host};
+  const std::string conf = value_of(request.settings.env, "NCCL_CONF_FILE");
+  if (!conf.empty()) survey.probes.files.push_back(conf);
+  cluster::SurveyOutcome surveyed = cluster::survey_fleet(context.fleet, survey, deadline);
+  for (NodeFacts& node : surveyed.nodes) {
+    plan::add_reference_facts(request.choices.requirements->references, node);
+    if (context.instance_types.contains(node.host)) node.instance_type = context.instance_types.at(node.host);
+    // A staged node's ranks inherit this process's environment, which the captured files do not show.
+    if (context.staged && node.captured) config::add_own_site(node);
+    if (node.files.contains(conf)) config::use_nccl_conf(conf, node.files.at(conf).content, node);
+  }
+  return surveyed;
+}
+
+const cluster::SurveyOutcome& survey_once(const plan::Request& request, RunContext& context) {
+  if (context.surveyed) return *context.surveyed;
+  if (std::ranges::count(context.launch_findings, Severity::error, &Finding::severity) != 0) {
+    return context.surveyed.emplace(cluster::SurveyOutcome{.findings = std::exchange(context.launch_findings, {})});
+  }
+  return context.surveyed.emplace(survey_nodes(request, context, context.deadline));
+}
+
+cluster::SurveyOutcome survey_local(const std::optional<std::string>& root, const Probes& probes,
+                                    const References& references, double timeout_seconds) {
+  Loop loop;
+  cluster::Fleet fleet(loop);
+  std::vector<cluster::StagedNode> staged;
+  if (root) staged.push_back({"", *root});
+  cluster::launch_local(fleet, staged);
+  cluster::SurveyOutcome surveyed = cluster::survey_fleet(fleet, {probes}, from_now(timeout_seconds));
+  for (NodeFacts& node : surveyed.nodes) plan::add_reference_facts(references, node);
+  return surveyed;
+}
+
+}  // namespace fabricgate::workflow

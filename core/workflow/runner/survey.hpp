@@ -1,0 +1,18 @@
+// Gathers the nodes' facts, and adds the reference data that only the core has.
+#pragma once
+
+#include "plan/request.hpp"
+#include "workflow/runner/context.hpp"
+
+namespace fabricgate::workflow {
+
+cluster::SurveyOutcome survey_nodes(const plan::Request& request, RunContext& context, Clock::time_point deadline);
+
+// The same, but later calls with this context return the first call's facts.
+const cluster::SurveyOutcome& survey_once(const plan::Request& request, RunContext& context);
+
+// Surveys this machine, or the captured node in `root`. It does not load CUDA or NCCL.
+cluster::SurveyOutcome survey_local(const std::optional<std::string>& root, const Probes& probes,
+                                    const References& references, double timeout_seconds = 120);
+
+}  // namespace fabricgate::workflow

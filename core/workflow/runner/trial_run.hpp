@@ -1,0 +1,35 @@
+#pragma once
+
+#include "fabricgate/benchmark.hpp"
+#include "model/result.hpp"
+#include "plan/plan.hpp"
+
+namespace fabricgate::workflow {
+
+// What to test, and on which nodes. The floors are not part of it: the runner takes them from the request, so that
+// every command runs NCCL with the same algorithm.
+struct TrialSetup {
+  const Check& check;
+  const std::vector<NodeFacts>& nodes;
+  const Selection& selection;
+  Settings settings;
+  std::vector<Selection> companions;  // fabrics of other classes that the job may use too
+  std::vector<std::size_t> agents;    // each node's index in the fleet; empty if `nodes` is the whole fleet
+  bool one_machine = false;
+  bool fabric_required = false;  // the user named the fabric, so using another one is a failure
+  bool judges_speed = true;      // false where the caller compares the speeds of several trials itself
+  std::optional<std::map<std::string, std::string>> hardware;  // for the report; by default that of `nodes`
+
+  std::size_t agent_of(std::size_t node) const { return agents.empty() ? node : agents[node]; }
+};
+
+// One trial, from its plan to its judgement.
+struct TrialRun {
+  const TrialSetup* setup = nullptr;
+  plan::PlannedJob planned;                 // its node numbers are indices into the setup's nodes
+  std::optional<BenchmarkCommand> command;  // set for a plugin's benchmark
+  std::string folder;                       // for its logs, in the archive; by default the next number and the check
+  Judgement judgement;
+};
+
+}  // namespace fabricgate::workflow
