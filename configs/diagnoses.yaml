@@ -1,5 +1,5 @@
-# What known log lines mean; docs/diagnosis.md gives the format.
-# The first entry that fits a line has it, so the narrow ones come before the broad ones.
+# Known log lines and what they mean. docs/reference/diagnosis.md describes the format.
+# A line is assigned to the first entry that matches it, so put specific entries before general ones.
 version: 1
 diagnoses:
   - id: nccl.routine
@@ -18,7 +18,7 @@ diagnoses:
     role: success
     patterns: [':::MLLOG*"key": "run_stop"*"status": "success"']
 
-  # Verbs completions. The status is written in three ways.
+  # Failed verbs transfers. NCCL prints the status in one of three forms, depending on its version.
   - id: verbs.retry-exceeded
     scope: link
     patterns: ["Got completion*with error 12,", "Got completion*status=12 ", "Got completion*status=IBV_WC_RETRY_EXC"]
@@ -26,7 +26,7 @@ diagnoses:
     cause: the NICs cannot reach each other, or the peer is gone
     remedy: >-
       If no transfer ever worked, check NCCL_IB_GID_INDEX, the routes between rails and the MTU. Otherwise check that
-      the peer lives, then PFC and ECN. A higher NCCL_IB_TIMEOUT helps only against congestion.
+      the peer is still running, then check PFC and ECN. A higher NCCL_IB_TIMEOUT helps only with congestion.
   - id: verbs.local-protection
     scope: host
     patterns: ["Got completion*with error 4,", "Got completion*status=4 ", "Got completion*status=IBV_WC_LOC_PROT"]
@@ -63,13 +63,13 @@ diagnoses:
     patterns: ["Got completion*with error 5,", "Got completion*status=5 ", "Got completion*status=IBV_WC_WR_FLUSH"]
     symptom: pending transfers were flushed (status 5)
     cause: an earlier error on that connection, which these logs do not show
-    remedy: Add the logs of all ranks, above all the peer's.
+    remedy: Add the logs of all ranks, especially the peer's.
   - id: verbs.completion-error
     scope: link
     patterns: ["Got completion*with error ", "Got completion*with status="]
     symptom: a transfer failed with an uncommon status
     guess: a fault in the NIC, its firmware or its driver
-    remedy: Look the status up in ibv_wc_status, and read dmesg on both ends.
+    remedy: Look up the status in enum ibv_wc_status, and read dmesg on both ends.
 
   # Verbs set-up
   - id: verbs.memlock
@@ -105,13 +105,13 @@ diagnoses:
       - "Call to ibv_modify_qp failed with*unreachable"
       - "Call to ibv_modify_qp failed with 110 "
     symptom: a queue pair could not reach its peer
-    cause: there is no route between the two NICs, as when rails are not joined
+    cause: there is no route between the two NICs, for example because they are on rails that are not connected
     remedy: Ping between the two NICs' addresses. If rails are separate by design, set NCCL_CROSS_NIC=0.
   - id: verbs.bad-gid
     scope: link
     patterns: ["Call to ibv_modify_qp failed with*Invalid argument", "Call to ibv_modify_qp failed with 22 "]
     symptom: the NIC rejected a queue pair's addresses
-    cause: the GID index does not suit the port
+    cause: the GID index is wrong for this port
     remedy: Unset NCCL_IB_GID_INDEX, or take it from `show_gids` on each node.
   - id: verbs.connect
     scope: link
@@ -122,7 +122,7 @@ diagnoses:
   - id: verbs.empty-gid
     patterns: ["read failed in ncclIbRoceGetVersionNum"]
     symptom: NCCL could not read the type of a GID
-    cause: the GID table has empty slots, as in a pod with macvlan, and this NCCL takes that for an error
+    cause: the GID table has empty slots, as in a pod with macvlan, and this NCCL version treats that as an error
     remedy: Upgrade to NCCL 2.26 or newer, or set NCCL_IB_GID_INDEX to a slot that the pod has.
   - id: verbs.mixed-link-layers
     patterns:
@@ -142,7 +142,7 @@ diagnoses:
   - id: verbs.async-error
     scope: link
     patterns: ["async fatal event", "Got async event", "Got async error event"]
-    symptom: the NIC reported an error by itself
+    symptom: the NIC reported an asynchronous error
     guess: a link flap, or a fault in the NIC
     remedy: Read dmesg and the port's link_downed counter, and check its cable.
 
@@ -153,7 +153,7 @@ diagnoses:
     patterns: ["NET/*: Unable to open device", "Call to ibv_open_device failed"]
     symptom: an RDMA device is listed, but could not be opened
     guess: its file in /dev/infiniband was not given to the container
-    remedy: Give the job the RDMA devices, by a device plugin, a claim or --device.
+    remedy: Give the job the RDMA devices, with a device plugin, a DRA claim or Docker's --device.
     explains: &lost_network [transport.fallback, transport.mismatch, nccl.network-missing, transport.plugin-unused]
   - id: verbs.no-library
     role: explanation
@@ -169,7 +169,7 @@ diagnoses:
     scope: host
     patterns: ["NET/* : No device found"]
     symptom: NCCL found no RDMA device
-    guess: /dev/infiniband or the verbs provider is missing, the ports are down, or NCCL_IB_HCA matches none
+    guess: /dev/infiniband or the verbs provider is missing, the ports are down, or NCCL_IB_HCA matches no port
     remedy: Run ibv_devinfo inside the job, and compare its active ports with NCCL_IB_HCA.
     explains: *lost_network
   - id: gdr.no-peer-memory
@@ -177,14 +177,14 @@ diagnoses:
     scope: host
     patterns: ["GPU Direct RDMA Disabled for HCA"]
     symptom: NCCL found that the NIC cannot reach GPU memory
-    guess: neither nvidia-peermem nor DMA-BUF is there, or NCCL is older than 2.23.4 and overlooks a newer module
+    guess: neither nvidia-peermem nor DMA-BUF is available, or NCCL is older than 2.23.4 and misses a newer module
     remedy: Load nvidia-peermem, or use the open GPU driver with DMA-BUF. If the module is loaded, upgrade NCCL.
     explains: [gdr.off, gdr.partial]
   - id: topology.false-bottleneck
     role: explanation
     patterns: ["crossNic*, bw 0.120000/", "crossNic*, speed 0.120000/"]
     symptom: NCCL planned its rings for 0.12 GB/s
-    cause: the topology shows a PCIe link of one slow lane, as a virtual machine or a wrong topology file may
+    cause: a virtual machine or a wrong topology file shows NCCL a PCIe link with one slow lane
     remedy: Correct link_speed and link_width in the file that NCCL_TOPO_FILE names.
     explains: ["speed.*", "gdr.*", run.incomplete, evidence.no-table]
 
@@ -193,13 +193,13 @@ diagnoses:
     scope: host
     patterns: ["Error: network * not found", "Failed to initialize any NET plugin"]
     symptom: NCCL could not start the network that it was told to use
-    cause: the network that NCCL_NET names has no library or no device there
-    remedy: Check NCCL_NET and NCCL_NET_PLUGIN, the plugin's place on LD_LIBRARY_PATH, and the job's devices.
+    cause: the network that NCCL_NET names has no library or no device on that host
+    remedy: Check NCCL_NET and NCCL_NET_PLUGIN, the job's devices, and that the plugin is on LD_LIBRARY_PATH.
   - id: socket.no-interface
     scope: host
     patterns: ["no socket interface found", "NET/IB : No IP interface found", "NET/Socket : no interface found"]
     symptom: NCCL found no IP interface
-    cause: NCCL_SOCKET_IFNAME matches none
+    cause: NCCL_SOCKET_IFNAME matches no interface
     remedy: Compare NCCL_SOCKET_IFNAME with `ip -br addr` inside the job.
   - id: socket.connect
     scope: link
@@ -214,7 +214,7 @@ diagnoses:
   - id: socket.networks-differ
     scope: link
     patterns: ["socketFinalizeAccept*wrong type", "wrong socket type*peer connected to wrong NCCL socket"]
-    symptom: a peer connected for another kind of network
+    symptom: a peer tried to connect with another kind of network
     cause: the hosts chose different networks, because RDMA does not work on all of them
     remedy: Compare each host's `Using network` line, and run ibv_devinfo on those that differ.
 
@@ -224,12 +224,12 @@ diagnoses:
     patterns: ["Error while creating shared memory segment", "Error: failed to extend * bytes"]
     symptom: shared memory could not be allocated
     cause: /dev/shm is too small
-    remedy: Give the container 1 GiB of /dev/shm or more, by --shm-size or an emptyDir with the medium Memory.
+    remedy: Give the container 1 GiB of /dev/shm or more, with --shm-size or an emptyDir with the medium Memory.
   - id: shm.attach
     patterns: ["Error while attaching to shared memory segment"]
     symptom: another rank's shared memory could not be opened
     guess: /dev/shm is too small, the ranks of a host do not share it, or systemd's RemoveIPC emptied it
-    remedy: Give all ranks of a host one /dev/shm of 1 GiB or more.
+    remedy: Let all ranks on a host share one /dev/shm of 1 GiB or more.
   - id: gpu.out-of-memory
     patterns: ["NCCL WARN Cuda failure*out of memory", "Test CUDA failure*out of memory", "Error: CUDA out of memory"]
     symptom: GPU memory ran out
@@ -246,7 +246,7 @@ diagnoses:
   - id: gpu.nvlink-p2p
     scope: host
     patterns: ["NCCL WARN P2P is disabled between NVLINK connected GPUs"]
-    symptom: two GPUs that NVLink joins cannot reach each other's memory
+    symptom: two GPUs that are connected by NVLink cannot reach each other's memory
     cause: an NVLink hardware fault
     remedy: Read `nvidia-smi nvlink --status`, and look for Xid errors in dmesg.
   - id: gpu.driver-too-old
@@ -254,7 +254,7 @@ diagnoses:
     patterns: ["CUDA driver version is insufficient for CUDA runtime version"]
     symptom: the GPU driver is older than NCCL's CUDA runtime needs
     cause: NCCL was built for a newer CUDA than this driver supports
-    remedy: Update the driver (CUDA 13 needs 580 or newer), or give --image one with an older CUDA.
+    remedy: Update the driver (CUDA 13 needs 580 or newer), or use --image to choose an image with an older CUDA.
   - id: gpu.cuda-failure
     patterns: ["NCCL WARN Cuda failure"]
     symptom: a CUDA call failed inside NCCL
@@ -262,14 +262,14 @@ diagnoses:
     remedy: Look for Xid errors in dmesg, and compare the driver with NCCL's CUDA version.
   - id: nccl.no-algorithm
     patterns: ["no algorithm/protocol available"]
-    symptom: no algorithm is left for the operation
+    symptom: NCCL has no usable algorithm for the operation
     cause: NCCL_ALGO or NCCL_PROTO forces one that cannot run here
-    remedy: Unset them, or find out why the forced one is unavailable.
+    remedy: Unset NCCL_ALGO and NCCL_PROTO, or find out why the forced choice is unavailable.
   - id: nccl.version-mismatch
     patterns: ["Mismatched NCCL version detected"]
     symptom: the ranks run different versions of NCCL
     cause: the nodes have different libraries
-    remedy: Use one image on all nodes, and check LD_LIBRARY_PATH on each.
+    remedy: Use the same image on all nodes, and check LD_LIBRARY_PATH on each.
 
   # nccl-tests
   - id: benchmark.usage
@@ -281,13 +281,13 @@ diagnoses:
     role: notice
     patterns: ["invalid type *, defaulting to", "invalid op *, defaulting to"]
     symptom: the benchmark used a default in place of the type or operation that was asked for
-    cause: it does not know the value of -d or -o
+    cause: the value of -d or -o is not one that it accepts
     remedy: Correct the value.
   - id: benchmark.too-few-gpus
     fatal: true
     patterns: ["Invalid number of GPUs: * requested", "Test CUDA failure*invalid device ordinal"]
     symptom: the benchmark wanted more GPUs than it could see
-    cause: the ranks of a host, times -t and -g, exceed its visible GPUs
+    cause: the number of ranks on a host, multiplied by -t and -g, is more than its visible GPUs
     remedy: Use -g 1 with one rank for each GPU, and check nvidia-smi inside the job.
   - id: benchmark.cuda-failure
     fatal: true
@@ -299,9 +299,9 @@ diagnoses:
     role: consequence
     fatal: true
     patterns: [": Test timeout ("]
-    symptom: an operation outlasted the benchmark's timeout
+    symptom: an operation exceeded the benchmark's timeout
     guess: a rank or a link stalled; within one host, the IOMMU or ACS can block traffic between GPUs
-    remedy: Run again with NCCL_DEBUG=INFO. If one host hangs alone, try NCCL_P2P_DISABLE=1 to confirm it.
+    remedy: Run again with NCCL_DEBUG=INFO. If a run on a single host also hangs, try NCCL_P2P_DISABLE=1.
   - id: benchmark.remote-failure
     role: consequence
     fatal: true
@@ -325,9 +325,9 @@ diagnoses:
       - "Out of memory: Killed process"
       - "srun: error: *: Out Of Memory"
       - "OOMKilled"
-    symptom: a process was killed for want of host memory
+    symptom: a process was killed because host memory ran out
     cause: the job's memory limit is too low
-    remedy: Raise --mem or the pod's memory limit. /dev/shm counts against it.
+    remedy: Raise --mem or the pod's memory limit. /dev/shm counts towards that limit.
     explains: [verbs.retry-exceeded, socket.connect, "*.request-failed"]
   - id: job.node-failure
     patterns: ["DUE TO NODE FAILURE", "srun: error: Node failure on"]
@@ -354,12 +354,12 @@ diagnoses:
   - id: process.crashed
     patterns: ["Segmentation fault", "(SIGSEGV)", "Bus error", "(SIGBUS)"]
     symptom: a process crashed on a bad memory access
-    guess: NCCL, its plugin and MPI do not fit together or, for a bus error, /dev/shm is full
+    guess: NCCL, its plugin and MPI are incompatible; a bus error can also mean that /dev/shm is full
     remedy: Read the backtrace for the library at fault, and check the size of /dev/shm.
   - id: framework.timeout
     role: consequence
     patterns: ["Watchdog caught collective operation timeout"]
-    symptom: a collective outlasted PyTorch's timeout
+    symptom: a collective exceeded PyTorch's timeout
     guess: a link stalled, or a rank never joined the collective
     remedy: Find the rank whose log lacks this line, then measure the same nodes with `fabricgate run`.
   - id: job.time-limit

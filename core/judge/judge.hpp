@@ -6,16 +6,18 @@
 
 namespace fabricgate::judge {
 
-// The one judge, for live runs and saved logs alike: verdict, diagnosis and comparison with a baseline.
+// Judges a run, whether it is live or read from saved logs: gives the verdict, diagnoses a failure, and compares the
+// run with a baseline.
 class Judge {
  public:
   // `data_folder` holds diagnoses.yaml.
   Judge(const config::Registry& registry, References references, const std::string& data_folder);
 
   const References& references() const { return references_; }
+  // The patterns that the log reader must look for: the plugins' banners and the catalogue's known lines.
   const PatternSet& watched() const { return watched_; }
 
-  // `setup` is what is known of the hardware beyond the logs.
+  // `baseline` may be null. `setup` adds hardware details that the logs do not show.
   Judgement examine(const Run& run, Criteria criteria, const BaselineCheck* baseline,
                     const std::map<std::string, std::string>& setup = {}) const;
 

@@ -13,7 +13,7 @@
 namespace fabricgate::judge {
 namespace {
 
-// A few runs can agree by luck, so the spread is never taken for less than this share of the median.
+// A few runs can agree closely by luck, so the spread is always at least this fraction of the median.
 constexpr double least_spread = 0.05;
 
 Band band_of(const std::vector<double>& samples) {
@@ -22,7 +22,7 @@ Band band_of(const std::vector<double>& samples) {
   return {middle, std::max({3 * robust_deviation(samples), middle - lowest, highest - middle, least_spread * middle})};
 }
 
-void require_sound(const Judgement& run) {
+void require_healthy(const Judgement& run) {
   const CheckResult& check = run.check;
   const bool proven = check.transport.proof == Proof::proven || check.transport.observed == "intranode" ||
                       (check.engine == Engine::plugin && check.busbw_gbs);
@@ -59,14 +59,16 @@ BaselineCheck summarize(const std::vector<const CheckResult*>& runs) {
     summary.sizes.push_back(
         {bytes, static_cast<int>(figures.first.size()), band_of(figures.first), band_of(figures.second)});
   }
-  // A recipe passes at 0.9 times its value. Where the runs spread wider than that, the value must be lower.
+  // A recipe's floor is 0.9 times its constraint. If the runs vary by more than 10%, suggest a lower constraint, so
+  // that healthy runs still pass.
   const Band& largest = summary.sizes.back().busbw_gbs;
   const auto [slowest, fastest] = std::ranges::minmax(samples.rbegin()->second.first);
   if (slowest <= fastest / 2) {
-    throw Error("baseline.refused"_id,
-                fmt::format("the runs of {} reach from {} to {} GB/s at the largest size, so not all are healthy",
-                            summary.name, format_figure(slowest), format_figure(fastest)),
-                "Leave out the slow runs, and find their cause.");
+    throw Error(
+        "baseline.refused"_id,
+        fmt::format("the runs of {} range from {} to {} GB/s at the largest size, so they cannot all be healthy",
+                    summary.name, format_figure(slowest), format_figure(fastest)),
+        "Leave out the slow runs, and find their cause.");
   }
   const double value = std::min(largest.median, std::max(largest.median - largest.spread, largest.median / 2) / 0.9);
   if (find_check(summary.name) != nullptr) {
@@ -78,18 +80,25 @@ BaselineCheck summarize(const std::vector<const CheckResult*>& runs) {
 }  // namespace
 
 RunShape shape_of(const CheckResult& check) {
-  // A plugin's benchmark has one shape, whether it was run or read from a log.
-  if (check.engine == Engine::plugin)
-    return {check.engine, check.collective, check.fabric.value_or("unknown"), check.ranks, 1, check.staged};
-  const bool shown = check.transport.observed != "unknown";
-  return {check.engine, check.collective, shown ? check.transport.observed : check.fabric.value_or("unknown"),
-          check.ranks,  check.hosts,      check.staged};
+  RunShape shape{.engine = check.engine,
+                 .collective = check.collective,
+                 .fabric = check.fabric.value_or("unknown"),
+                 .ranks = check.ranks,
+                 .hosts = check.hosts,
+                 .staged = check.staged};
+  // A plugin's benchmark always counts as one host, so that a live run and a saved log have the same shape.
+  if (check.engine == Engine::plugin) {
+    shape.hosts = 1;
+  } else if (check.transport.observed != "unknown") {
+    shape.fabric = check.transport.observed;
+  }
+  return shape;
 }
 
 Baseline capture_baseline(const std::vector<Judgement>& runs) {
   std::map<std::string, std::vector<const CheckResult*>> by_check;
   for (const Judgement& run : runs) {
-    require_sound(run);
+    require_healthy(run);
     if (!run.check.rows.empty()) by_check[run.check.name].push_back(&run.check);
   }
   if (by_check.empty())

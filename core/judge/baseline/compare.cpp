@@ -10,7 +10,7 @@
 namespace fabricgate::judge {
 namespace {
 
-// nccl-tests prints two decimals, so below this only the time shows a change.
+// nccl-tests prints busbw with two decimals, which is too coarse below this many GB/s. Compare times there instead.
 constexpr double coarse_busbw = 1;
 
 bool regressed(const BaselineSize& size, const Row& row) {
@@ -26,7 +26,8 @@ std::vector<std::string> changes(const std::map<std::string, std::string>& befor
     for (const auto& [key, value] : *setup) keys.insert(key);
   }
   for (const std::string& key : keys) {
-    // A variable that NCCL did not echo was unset. Anything else that is absent is merely not known.
+    // NCCL logs the variables that it reads, so a missing NCCL_* key means "unset". Any other missing key is only
+    // unknown, and does not count as a change.
     if (!key.starts_with("NCCL_") && (!before.contains(key) || !now.contains(key))) continue;
     const auto value = [&](const auto& setup) { return setup.contains(key) ? setup.at(key) : "unset"; };
     if (value(before) != value(now)) changed.push_back(key + " " + value(before) + " -> " + value(now));
@@ -44,8 +45,8 @@ const BaselineCheck& matching_check(const Baseline& baseline, const std::string&
     held.push_back(check.shape.describe());
   }
   if (match != nullptr) return *match;
-  throw Error("baseline.mismatch"_id,
-              baseline.path + " is of " + join(held, "; and of ") + ", but this is " + shape.describe());
+  throw Error("baseline.mismatch"_id, baseline.path + " has baselines for " + join(held, "; and for ") +
+                                          ", but this run is " + shape.describe());
 }
 
 void compare_with_baseline(const BaselineCheck& baseline, Judgement& judgement) {
@@ -58,14 +59,14 @@ void compare_with_baseline(const BaselineCheck& baseline, Judgement& judgement) 
   };
   Finding regression{.id = "baseline.regression"_id};
   std::vector<std::string> slower;
-  // From the largest size down, as those matter most.
+  // List the largest sizes first, because they matter most.
   for (auto row = check.rows.rbegin(); row != check.rows.rend(); ++row) {
     const auto size = size_of(row->bytes);
     if (size == baseline.sizes.end() || !regressed(*size, *row)) continue;
     slower.push_back(size->busbw_gbs.median >= coarse_busbw
-                         ? fmt::format("{} ({} GB/s against {})", format_size(row->bytes),
+                         ? fmt::format("{} ({} GB/s, baseline {})", format_size(row->bytes),
                                        format_figure(row->busbw_gbs), format_figure(size->busbw_gbs.median))
-                         : fmt::format("{} ({} us against {})", format_size(row->bytes), format_figure(row->time_us),
+                         : fmt::format("{} ({} us, baseline {})", format_size(row->bytes), format_figure(row->time_us),
                                        format_figure(size->time_us.median)));
     regression.evidence.push_back(row->quote);
   }

@@ -14,11 +14,13 @@ bool points_at_its_hosts(const Clue& clue, const Run& run) {
     if (host.progress > reached) return true;
     if (host.progress >= std::min(reached, Progress::chose_network)) ++as_far;
   }
-  // Rank 0 makes NCCL's id before any other rank starts, so it alone meets a setting that is wrong everywhere.
+  // Rank 0 creates NCCL's unique id before the other ranks start, so it is the only rank to hit a setting that is wrong
+  // on every host.
   if (reached == Progress::unknown && clue.ranks == std::set{0}) return false;
-  // A host that has yet to choose its network may be about to fail in the same way.
+  // The other hosts have not chosen their network yet, so they may be about to fail in the same way.
   if (reached == Progress::found_interface) return false;
-  // The first failure ends a job, so a fault of all hosts may be printed by only some.
+  // The first failure ends a job, so only some hosts may print a fault that all of them have. Blame these hosts only if
+  // at least as many others got equally far without printing it.
   return as_far >= clue.hosts.size();
 }
 

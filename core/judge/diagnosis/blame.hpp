@@ -4,8 +4,8 @@
 
 namespace fabricgate::judge {
 
-// Whether a clue is a fault of the hosts that printed it. It must be of that scope, and other hosts must be seen to
-// lack it: one that never reached that step would have printed nothing either way.
+// Whether to blame the hosts that printed the clue. Its entry must have the scope `host`, and the logs must show that
+// other hosts got at least as far without printing it. A host that stopped earlier says nothing either way.
 bool points_at_its_hosts(const Clue& clue, const Run& run);
 
 }  // namespace fabricgate::judge

@@ -7,7 +7,7 @@
 namespace fabricgate::judge {
 namespace {
 
-// A shorter pattern would fit lines of every healthy log.
+// A pattern needs four literal characters in a row. A shorter one would match lines in every healthy log.
 bool is_specific(const std::string& pattern) {
   return std::ranges::any_of(split(pattern, "*"), [](const std::string& stretch) { return stretch.size() >= 4; });
 }
@@ -36,7 +36,7 @@ Diagnosis read_entry(const Yaml& item) {
                   .explains = read_texts(item["explains"]),
                   .fatal = item["fatal"] && item["fatal"].flag()};
   if (entry.patterns.empty() || !std::ranges::all_of(entry.patterns, is_specific)) {
-    item.refuse("it needs patterns, each with four plain characters in a row");
+    item.refuse("it needs patterns, each with four plain characters (no `*`) in a row");
   }
   if (entry.role == Role::harmless || entry.role == Role::success) return entry;
   if (entry.role == Role::explanation && entry.explains.empty()) item.refuse("it needs `explains`");

@@ -7,11 +7,11 @@
 
 namespace fabricgate::judge {
 
-// What known log lines mean. Where several entries fit a line, the earliest has it.
+// Known log lines and what they mean. If several entries match a line, the earliest entry wins.
 struct Catalogue {
   struct Entry {
     Diagnosis diagnosis;
-    std::string plugin;  // empty for the core's own
+    std::string plugin;  // the plugin that declared the entry; empty if it comes from diagnoses.yaml
   };
 
   std::vector<Entry> entries;
@@ -19,10 +19,10 @@ struct Catalogue {
   std::unordered_map<std::string, std::size_t> entry_of_pattern;
 };
 
-// The entries of the file, and the plugins' own.
+// Returns the plugins' entries, followed by those in the file at `path`.
 Catalogue read_catalogue(const std::string& path, const config::Registry& registry);
 
-// Adds the patterns whose sightings `diagnose` needs.
+// Adds the catalogue's patterns to those that the log reader looks for. `diagnose` needs their matches.
 void watch(const Catalogue& catalogue, PatternSet& patterns);
 
 }  // namespace fabricgate::judge

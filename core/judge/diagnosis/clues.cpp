@@ -12,7 +12,8 @@ struct Line {
   std::set<std::size_t> entries;
 };
 
-// A warning that fits a pattern is a sighting too. Torn output can put several processes on one line.
+// Merges the run's warnings and pattern matches, because one line can be both. A line is identified by its text as well
+// as its position, because interleaved output can put messages from several processes on one line.
 std::vector<Line> read_lines(const Run& run, const Catalogue& catalogue) {
   std::vector<Line> lines;
   std::map<std::tuple<std::uint64_t, std::string_view, std::string_view>, std::size_t> places;
@@ -28,16 +29,16 @@ std::vector<Line> read_lines(const Run& run, const Catalogue& catalogue) {
   for (const Warning& warning : run.warnings) {
     line_of(warning.quote, warning.host, warning.ranks).seen = warning;
   }
-  for (const Sighting& sighting : run.sightings) {
-    const auto entry = catalogue.entry_of_pattern.find(sighting.pattern);
-    // A transcript's notes are our own words, and already among the findings.
-    if (entry == catalogue.entry_of_pattern.end() || contains(sighting.quote.text, note_mark)) continue;
-    line_of(sighting.quote, sighting.host, sighting.ranks).entries.insert(entry->second);
+  for (const PatternMatch& match : run.pattern_matches) {
+    const auto entry = catalogue.entry_of_pattern.find(match.pattern);
+    // fabricgate wrote a transcript's notes itself, and they are already among the findings.
+    if (entry == catalogue.entry_of_pattern.end() || contains(match.quote.text, note_mark)) continue;
+    line_of(match.quote, match.host, match.ranks).entries.insert(entry->second);
   }
   return lines;
 }
 
-// A launcher's copy of a warning has neither its time nor its host, so it comes last.
+// When a launcher repeats a warning, the copy has no time and no host. Sort such lines last.
 bool is_earlier(const Warning& one, const Warning& other) {
   const auto key = [](const Warning& line) {
     return std::tuple(line.time.empty(), line.host.empty(), std::string_view(line.time),
@@ -58,7 +59,8 @@ bool precedes(const Clue& one, const Clue& other) {
     if (shared != other.first_line_in_file.end() && shared->second != line) lead += line < shared->second ? 1 : -1;
   }
   if (lead != 0) return lead > 0;
-  // Nothing orders them. A link error may follow from any failure of the peer, so it yields.
+  // Neither times nor line numbers decide. Put link errors last, because any failure of the peer can cause one.
+  // Otherwise keep the catalogue's order.
   const auto key = [](const Clue& clue) { return std::pair(clue.diagnosis().scope == Scope::link, clue.entry); };
   return key(one) < key(other);
 }
@@ -85,7 +87,8 @@ std::vector<const Clue*> Clues::of(Role role) const {
   for (const Clue& clue : known) {
     if (clue.diagnosis().role == role) clues.push_back(&clue);
   }
-  // Times and line numbers can disagree, which std::sort does not allow; a selection sort does.
+  // Times and line numbers can disagree, so `precedes` is not the strict weak order that std::sort requires. A
+  // selection sort is safe without one.
   for (auto next = clues.begin(); next != clues.end(); ++next) {
     for (auto other = next + 1; other != clues.end(); ++other) {
       if (precedes(**other, **next)) std::iter_swap(next, other);

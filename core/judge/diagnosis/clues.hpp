@@ -1,4 +1,4 @@
-// The lines of a run that the catalogue knows, gathered by entry, and their order.
+// Finds the lines of a run that match the catalogue, groups them by entry, and puts the groups in order.
 #pragma once
 
 #include "judge/diagnosis/catalogue.hpp"
@@ -6,7 +6,7 @@
 
 namespace fabricgate::judge {
 
-// Every line of a run that fits one entry.
+// All the lines of a run that match one catalogue entry.
 struct Clue {
   const Catalogue::Entry* entry = nullptr;
   std::vector<Warning> lines;  // the earliest first
@@ -16,16 +16,16 @@ struct Clue {
 
   const Diagnosis& diagnosis() const { return entry->diagnosis; }
   bool explains(const std::string& id) const;
-  // Its lines and ranks, for each host that printed it.
+  // Splits the clue into one clue for each host that printed it.
   std::map<std::string, Clue> by_host() const;
 };
 
 struct Clues {
-  std::vector<Clue> known;  // in the catalogue's order
-  std::optional<Warning> first_unknown;
-  bool fatal = false;
+  std::vector<Clue> known;               // in the catalogue's order
+  std::optional<Warning> first_unknown;  // the earliest warning that matches no entry
+  bool fatal = false;                    // a line matches an entry that is marked `fatal`
 
-  // The earliest first.
+  // The clues whose entries have this role, in the order in which they most likely happened.
   std::vector<const Clue*> of(Role role) const;
 };
 

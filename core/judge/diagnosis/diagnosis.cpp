@@ -12,11 +12,11 @@ namespace {
 
 // Findings that say that a run broke, but not why.
 constexpr std::array<std::string_view, 3> vague_errors{"nccl.init"_id, "nccl.error"_id, "rank.peer-lost"_id};
-// What else follows when hosts chose different networks.
+// Findings that also appear when hosts chose different networks.
 constexpr std::array<std::string_view, 2> stalls{"rank.hang"_id, "run.timeout"_id};
-// What any broken run lacks.
-constexpr std::array<std::string_view, 4> gaps{"run.incomplete"_id, "evidence.no-table"_id, "size.missing"_id,
-                                               "transport.unproven"_id};
+// Findings about missing evidence, which any run that broke will have.
+constexpr std::array<std::string_view, 4> missing_evidence{"run.incomplete"_id, "evidence.no-table"_id,
+                                                           "size.missing"_id, "transport.unproven"_id};
 
 bool has_started(const Run& run) {
   return run.table || run.evidence.nccl_version || !run.host_of_rank.empty() || !run.warnings.empty();
@@ -26,14 +26,14 @@ bool is_vague(const Finding& finding) {
   return has(vague_errors, finding.id);
 }
 
-// A host on another network than the rest cannot connect to them.
+// Whether the finding says that one host chose a different network from the others, and so cannot connect to them.
 bool is_network_split(const Finding& finding) {
   return finding.node && (finding.id == "transport.fallback"_id || finding.id == "transport.plugin-unused"_id);
 }
 
-class Inquiry {
+class Diagnoser {
  public:
-  Inquiry(const Run& run, const Catalogue& catalogue, Judgement& judgement)
+  Diagnoser(const Run& run, const Catalogue& catalogue, Judgement& judgement)
       : run_(run), clues_(gather_clues(run, catalogue)), check_(judgement.check), findings_(judgement.findings) {}
 
   void report_failure() {
@@ -54,7 +54,8 @@ class Inquiry {
     }
   }
 
-  // Each finding gets its earliest explanation, with the later ones folded under that.
+  // Adds a warning for each finding that a clue explains. The earliest such clue gives the message, and the later ones
+  // are listed as its consequences.
   void report_explanations() {
     std::vector<Finding> added;
     std::vector<const Clue*> unused = clues_.of(Role::explanation);
@@ -68,7 +69,7 @@ class Inquiry {
       if (chain.empty()) continue;
       unused.erase(unused.begin(), others.begin());
       Finding finding = headed_by_first(chain, Severity::warning);
-      // A line that healthy hosts print too is no ground to name one.
+      // Do not name a node because of a line that healthy hosts print too.
       if (chain.front()->hosts.size() == 1 && points_at_its_hosts(*chain.front(), run_)) finding.node = explained.node;
       finding.consequences.push_back(explained.message);
       added.push_back(std::move(finding));
@@ -86,14 +87,15 @@ class Inquiry {
 
   bool has_completed() const { return run_.table ? run_.table->completed : !clues_.of(Role::success).empty(); }
 
-  // What ranks print while the user stops them shows no fault.
+  // A run that the user interrupted has not broken, whatever its ranks print while they stop.
   bool has_broken() const {
     if (has_finding("run.interrupted"_id)) return false;
     return !has_completed() || clues_.fatal ||
            std::ranges::any_of(findings_, [&](const Finding& finding) { return is_breakage(finding); });
   }
 
-  // An error that ends a run or sets its exit status, unlike a slow or wrong transport.
+  // Whether the finding is an error of the run itself: wrong sums, or a failure that the transcript recorded, such as a
+  // crash. A slow run or a wrong transport does not count.
   bool is_breakage(const Finding& finding) const {
     return finding.severity == Severity::error &&
            (finding.id == "data.wrong"_id || std::ranges::count(run_.findings, finding.id, &Finding::id) != 0);
@@ -113,7 +115,8 @@ class Inquiry {
     return finding;
   }
 
-  // A cause that could lie anywhere is still a host's own if NCCL failed to start on just the hosts that printed it.
+  // Whether to blame the hosts that printed the clue. Even an entry with the scope `job` blames them if they are
+  // exactly the hosts on which NCCL failed to start.
   bool is_on_its_hosts(const Clue& clue) const {
     std::set<std::string> failed_init;
     for (const Finding& finding : findings_) {
@@ -123,7 +126,7 @@ class Inquiry {
     return points_at_its_hosts(clue, run_) || (clue.diagnosis().scope == Scope::job && failed_there);
   }
 
-  // One finding for each host that the first clue points at, or else one that names none.
+  // Returns one finding for each host that the first clue blames. If it blames none, returns one finding with no node.
   std::vector<Finding> on_each_host(const std::vector<const Clue*>& chain, Severity severity) const {
     if (!is_on_its_hosts(*chain.front())) return {headed_by_first(chain, severity)};
     std::vector<Finding> findings;
@@ -133,7 +136,8 @@ class Inquiry {
     return findings;
   }
 
-  // Takes the clues that the split accounts for out of the chain.
+  // When hosts chose different networks, link errors, hangs and vague errors follow from that. Removes them from
+  // `chain` and from the findings, and lists them as consequences of the split.
   void fold_under_network_split(std::vector<const Clue*>& chain) {
     Finding folded;
     const auto follows = std::ranges::stable_partition(chain, [](const Clue* clue) {
@@ -141,19 +145,19 @@ class Inquiry {
     });
     fold(follows, folded);
     chain.erase(follows.begin(), follows.end());
-    absorb(folded, [](const Finding& finding) {
-      return is_vague(finding) || has(stalls, finding.id) || has(gaps, finding.id);
+    move_to_consequences(folded, [](const Finding& finding) {
+      return is_vague(finding) || has(stalls, finding.id) || has(missing_evidence, finding.id);
     });
     std::ranges::find_if(findings_, is_network_split)->consequences = std::move(folded.consequences);
   }
 
   void report_cause(const std::vector<const Clue*>& chain, bool broke) {
-    const auto witnessed = std::ranges::find_if(findings_, [&](const Finding& finding) {
+    const auto node_failure = std::ranges::find_if(findings_, [&](const Finding& finding) {
       return is_breakage(finding) && finding.node.has_value() && !is_vague(finding);
     });
-    if (witnessed != findings_.end() && chain.front()->diagnosis().scope == Scope::link) {
-      fold(chain, *witnessed);
-    } else if (witnessed != findings_.end() || !broke) {
+    if (node_failure != findings_.end() && chain.front()->diagnosis().scope == Scope::link) {
+      fold(chain, *node_failure);
+    } else if (node_failure != findings_.end() || !broke) {
       std::ranges::move(on_each_host(chain, Severity::warning), std::back_inserter(findings_));
     } else {
       add_errors(on_each_host(chain, Severity::error));
@@ -165,7 +169,7 @@ class Inquiry {
     if (known == findings_.end()) {
       add_errors(on_each_host(chain, Severity::error));
     } else {
-      // A host that failed because a peer went away is only a collector.
+      // Do not blame a host that failed only because it lost a peer.
       const auto lost_a_peer = [&](const Clue* clue) {
         return clue->diagnosis().scope == Scope::link && clue->hosts.contains(*known->node);
       };
@@ -175,7 +179,7 @@ class Inquiry {
   }
 
   // Moves the findings that follow from a cause into its consequences.
-  void absorb(Finding& cause, bool (*follows)(const Finding&)) {
+  void move_to_consequences(Finding& cause, bool (*follows)(const Finding&)) {
     for (const Finding& finding : findings_) {
       if (!follows(finding)) continue;
       cause.consequences.push_back(finding.message);
@@ -186,7 +190,8 @@ class Inquiry {
 
   void add_errors(const std::vector<Finding>& causes) {
     Finding first = causes.front();
-    absorb(first, [](const Finding& finding) { return is_vague(finding) || has(gaps, finding.id); });
+    move_to_consequences(first,
+                         [](const Finding& finding) { return is_vague(finding) || has(missing_evidence, finding.id); });
     findings_.insert(findings_.insert(findings_.begin(), std::move(first)) + 1, causes.begin() + 1, causes.end());
   }
 
@@ -199,10 +204,10 @@ class Inquiry {
 }  // namespace
 
 void diagnose(const Run& run, const Catalogue& catalogue, Judgement& judgement) {
-  Inquiry inquiry(run, catalogue, judgement);
-  inquiry.report_failure();
-  inquiry.report_explanations();
-  inquiry.report_notices();
+  Diagnoser diagnoser(run, catalogue, judgement);
+  diagnoser.report_failure();
+  diagnoser.report_explanations();
+  diagnoser.report_notices();
 }
 
 }  // namespace fabricgate::judge

@@ -5,7 +5,7 @@
 
 namespace fabricgate::judge {
 
-// Adds the first cause that the logs show to a judged run, and folds its consequences under it.
+// Adds a finding for the earliest cause of failure in the logs, and lists the errors that followed as its consequences.
 void diagnose(const Run& run, const Catalogue& catalogue, Judgement& judgement);
 
 }  // namespace fabricgate::judge

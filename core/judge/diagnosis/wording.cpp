@@ -14,8 +14,8 @@ std::string who(const std::vector<int>& ranks, const std::vector<std::string>& h
   return (ranks.size() == 1 ? "rank " : "ranks ") + fold_numbers(ranks) + " on " + fold_hosts(hosts);
 }
 
-// As in "rank 3 on gpu01: ", or nothing for a launcher's line.
-std::string speakers(const Clue& clue) {
+// A prefix such as "rank 3 on gpu01: ". Empty for a line that the launcher printed.
+std::string printed_by(const Clue& clue) {
   if (clue.hosts.empty()) return "";
   return who({clue.ranks.begin(), clue.ranks.end()}, {clue.hosts.begin(), clue.hosts.end()}) + ": ";
 }
@@ -30,14 +30,14 @@ std::string word_after(std::string_view text, std::initializer_list<std::string_
   return "";
 }
 
-// The two ends of the first failure. Either may be at fault, or neither.
+// Describes both ends of the first failed connection. The fault may be at either end, or in between.
 std::string ends_of(const Clue& clue) {
   const Warning& first = clue.lines.front();
   const std::string peer = word_after(first.quote.text, {"from peer ", "remote peer ", "onnect to ", "remote GID "});
   const std::string device = word_after(first.quote.text, {" hca ", " on dev "});
   std::vector<std::string> parts;
   if (clue.lines.size() > 1 && !first.host.empty()) {
-    parts.push_back((first.time.empty() ? "as on " : "first on ") + first.host);
+    parts.push_back((first.time.empty() ? "for example on " : "first on ") + first.host);
   }
   if (!peer.empty()) parts.push_back("peer " + peer);
   if (!device.empty()) parts.push_back("HCA " + device);
@@ -49,7 +49,7 @@ std::string ends_of(const Clue& clue) {
 Finding finding_of(const Clue& clue, Severity severity) {
   const Diagnosis& diagnosis = clue.diagnosis();
   Finding finding{.id = diagnosis.id, .severity = severity, .remedy = diagnosis.remedy};
-  finding.message = speakers(clue) + diagnosis.symptom + (diagnosis.scope == Scope::link ? ends_of(clue) : "");
+  finding.message = printed_by(clue) + diagnosis.symptom + (diagnosis.scope == Scope::link ? ends_of(clue) : "");
   if (!diagnosis.cause.empty()) {
     finding.message += (diagnosis.confirmed ? ". Likely cause: " : ". A guess at the cause: ") + diagnosis.cause;
   }
@@ -61,16 +61,15 @@ Finding finding_of(const Clue& clue, Severity severity) {
 
 std::string consequence_of(const Clue& clue) {
   const Quote& quote = clue.lines.front().quote;
-  return speakers(clue) + clue.diagnosis().symptom + " (" + quote.file + ":" + std::to_string(quote.line) + ")";
+  return printed_by(clue) + clue.diagnosis().symptom + " (" + quote.file + ":" + std::to_string(quote.line) + ")";
 }
 
 Finding unrecognised(const Warning& warning) {
-  return {
-      .id = "nccl.unrecognised-warning"_id,
-      .severity = Severity::warning,
-      .message = (warning.host.empty() ? "" : who(warning.ranks, {warning.host}) + ": ") +
-                 "no known cause was found, and this is the first warning that is not recognised: " + warning.message,
-      .evidence = {warning.quote}};
+  return {.id = "nccl.unrecognised-warning"_id,
+          .severity = Severity::warning,
+          .message = (warning.host.empty() ? "" : who(warning.ranks, {warning.host}) + ": ") +
+                     "no known cause was found. The first unrecognised warning is: " + warning.message,
+          .evidence = {warning.quote}};
 }
 
 }  // namespace fabricgate::judge

@@ -5,7 +5,7 @@
 
 namespace fabricgate::judge {
 
-// It names no node.
+// The finding names no node. The caller decides whether to blame one.
 Finding finding_of(const Clue& clue, Severity severity);
 
 // One line for a finding's `consequences`.

@@ -9,14 +9,16 @@ namespace {
 
 using ProcessName = std::pair<std::string, std::uint64_t>;
 
+// A run that is still collecting its processes.
 struct Draft {
   Run run;
-  const Section* section = nullptr;  // the one with its table
+  const Section* section = nullptr;  // the section that holds the run's table
   std::vector<const ProcessLog*> processes;
 };
 
-// A line that broke into another has that one's end stuck to its host's name, which makes up a process.
-void mend_stuck_names(Section& section) {
+// Interleaved output can glue the end of one line onto the next line's host name, which then looks like an extra
+// process with very few lines. Give such a process the host name of the real process that has the same id.
+void repair_host_names(Section& section) {
   std::multimap<std::uint64_t, const ProcessLog*> real;
   constexpr std::uint64_t few_lines = 3;
   for (const ProcessLog& process : section.processes) {
@@ -38,8 +40,9 @@ std::size_t shared_prefix(const std::string& one, const std::string& other) {
   return static_cast<std::size_t>(std::ranges::mismatch(one, other).in1 - one.begin());
 }
 
-// Whether a process that the table does not list by both host and id can still be one of its ranks, as in a log whose
-// names were edited. nccl-tests prints its heading before any rank starts NCCL, so an earlier process is another job's.
+// Whether a process can be one of the table's ranks although the table does not list its host and id together, as in a
+// log whose host names were edited. nccl-tests prints its heading (at line `heading`) before any rank starts NCCL, so a
+// process that logged earlier belongs to another job.
 bool may_belong(const ProcessLog& process, const Table& table, std::uint64_t heading,
                 const std::set<std::uint64_t>& present) {
   if (process.host.empty()) return process.first_line > heading;
@@ -64,7 +67,7 @@ class Assembly {
   void add_table(Section& section) {
     auto table = section.table.finish();
     if (!table) return;
-    if (section.retells && is_told(*table)) return;
+    if (section.may_be_duplicate && is_duplicate(*table)) return;
     for (const auto& [rank, line] : table->ranks)
       listed_.emplace(ProcessName{short_name(line.host), line.process}, drafts_.size());
     draft_of_[&section] = drafts_.size();
@@ -76,15 +79,15 @@ class Assembly {
     Draft* home = own == draft_of_.end() ? nullptr : &drafts_[own->second];
     std::vector<const ProcessLog*> unlisted;
     for (const ProcessLog& process : section.processes) {
-      if (const auto draft = listing(process, section)) {
+      if (const auto draft = draft_that_lists(process, section)) {
         drafts_[*draft].processes.push_back(&process);
         if (home == nullptr) home = &drafts_[*draft];
       } else {
         unlisted.push_back(&process);
       }
     }
-    if (home == nullptr && unlisted.empty() && section.sightings.empty()) return;
-    Draft& draft = home != nullptr ? *home : home_for_strays(section);
+    if (home == nullptr && unlisted.empty() && section.pattern_matches.empty()) return;
+    Draft& draft = home != nullptr ? *home : draft_for_unlisted(section);
     const Table* table = draft.run.table ? &*draft.run.table : nullptr;
     const std::uint64_t heading = draft.section == &section ? table->first_line : 0;
     std::set<std::uint64_t> present;
@@ -93,18 +96,18 @@ class Assembly {
       if (table == nullptr || may_belong(*process, *table, heading, present)) {
         draft.processes.push_back(process);
       } else {
-        draft.run.strangers.push_back(process->host);
+        draft.run.other_job_hosts.push_back(process->host);
       }
     }
-    for (const auto& [pattern, quote] : section.sightings) {
+    for (const auto& [pattern, quote] : section.pattern_matches) {
       if (table == nullptr || quote.line > heading || !table->completed)
-        draft.run.sightings.push_back({.pattern = *pattern, .quote = quote});
+        draft.run.pattern_matches.push_back({.pattern = *pattern, .quote = quote});
     }
     if (section.nccl_version) draft.run.evidence.nccl_version = section.nccl_version;
   }
 
   std::vector<Run> finish() {
-    if (strays_) drafts_.push_back(std::move(*strays_));
+    if (unlisted_) drafts_.push_back(std::move(*unlisted_));
     std::vector<Run> runs;
     for (Draft& draft : drafts_) {
       if (draft.section != nullptr) draft.run.findings = draft.section->findings;
@@ -116,7 +119,8 @@ class Assembly {
   }
 
  private:
-  bool is_told(const Table& table) const {
+  // Whether an earlier table has the same first process and the same rows.
+  bool is_duplicate(const Table& table) const {
     if (table.ranks.empty()) return false;
     const RankLine& first = table.ranks.begin()->second;
     const auto [begin, end] = listed_.equal_range({short_name(first.host), first.process});
@@ -128,8 +132,9 @@ class Assembly {
     });
   }
 
-  // Containers reuse process ids, so several runs may list a process. The nearest one has it.
-  std::optional<std::size_t> listing(const ProcessLog& process, const Section& section) const {
+  // Containers reuse process ids, so several tables may list the same process. Prefer the table in the same section,
+  // and then the one whose file path is most similar.
+  std::optional<std::size_t> draft_that_lists(const ProcessLog& process, const Section& section) const {
     const auto [first, last] = listed_.equal_range({short_name(process.host), process.id});
     const auto nearness = [&](const auto& entry) {
       const Draft& draft = drafts_[entry.second];
@@ -141,16 +146,16 @@ class Assembly {
     return elsewhere ? std::nullopt : std::optional(nearest->second);
   }
 
-  // Logs that no table lists are another job's, and prove nothing of it. Output that is no process's, such as a
-  // launcher's errors, goes with a lone table.
-  Draft& home_for_strays(const Section& section) {
+  // Process logs that no table lists come from another job, so they form a separate run and prove nothing about the
+  // others. Output from no NCCL process, such as a launcher's errors, joins the table if there is only one.
+  Draft& draft_for_unlisted(const Section& section) {
     if (drafts_.size() == 1 && section.processes.empty()) return drafts_.front();
-    if (!strays_) strays_ = Draft{{.source = section.source}};
-    return *strays_;
+    if (!unlisted_) unlisted_ = Draft{{.source = section.source}};
+    return *unlisted_;
   }
 
   std::vector<Draft> drafts_;
-  std::optional<Draft> strays_;
+  std::optional<Draft> unlisted_;
   std::map<const Section*, std::size_t> draft_of_;
   std::multimap<ProcessName, std::size_t> listed_;
 };
@@ -159,10 +164,10 @@ class Assembly {
 
 std::vector<Run> assemble_runs(const std::vector<std::unique_ptr<Section>>& sections) {
   Assembly assembly;
-  for (const bool retelling : {false, true}) {
+  for (const bool duplicates : {false, true}) {
     for (const auto& section : sections) {
-      if (section->retells != retelling) continue;
-      mend_stuck_names(*section);
+      if (section->may_be_duplicate != duplicates) continue;
+      repair_host_names(*section);
       assembly.add_table(*section);
     }
   }

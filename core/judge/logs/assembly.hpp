@@ -6,7 +6,7 @@
 
 namespace fabricgate::judge {
 
-// Decides which processes and which tables belong together.
+// Builds the runs, by deciding which process logs belong to which results table.
 std::vector<Run> assemble_runs(const std::vector<std::unique_ptr<Section>>& sections);
 
 }  // namespace fabricgate::judge

@@ -16,7 +16,7 @@ int group_size(const Table& table) {
 std::string infer_collective(const Table& table, const std::vector<std::string>& columns) {
   if (table.rows.empty()) return "";
   const Row& row = *std::ranges::max_element(table.rows, {}, &Row::algbw_gbs);
-  if (row.algbw_gbs < 0.2) return "";  // two decimals leave the ratio too coarse
+  if (row.algbw_gbs < 0.2) return "";  // with two decimals, the ratio below would be too imprecise
   const double ratio = row.busbw_gbs / row.algbw_gbs;
   if (ratio > 1.2) return "all_reduce";
 

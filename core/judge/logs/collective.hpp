@@ -4,10 +4,11 @@
 
 namespace fabricgate::judge {
 
-// Older nccl-tests do not name the collective. Empty unless the figures, or the names of the columns, leave only one.
+// Older releases of nccl-tests do not name the collective, so this infers it from the figures and the column names.
+// Returns "" unless exactly one collective fits.
 std::string infer_collective(const Table& table, const std::vector<std::string>& columns);
 
-// The ranks in one communicator, which is fewer than the table lists if the run was split into groups.
+// The number of ranks in one communicator. It is less than the table lists if the run was split into groups.
 int group_size(const Table& table);
 
 }  // namespace fabricgate::judge

@@ -33,11 +33,11 @@ void DeviceList::read(const NcclLine& line, const Place& place) {
   }
 }
 
-// "[0]mlx5_0:1/RoCE [1]={[1] mlx5_1:1/IB, [2] mlx5_2:1/IB} [RO]; OOB ...". False if an entry is garbled.
+// Parses "[0]mlx5_0:1/RoCE [1]={[1] mlx5_1:1/IB, [2] mlx5_2:1/IB} [RO]; OOB ...". Returns false on a garbled entry.
 bool DeviceList::read_ports(std::string_view list) {
   listed_.clear();
   ports_.clear();
-  // Beside merged entries, a plain one shows its physical index, which channels do not use.
+  // In a list with merged entries, a plain entry shows its physical index, while channel lines use its position.
   const bool by_position = contains(list, "={");
   Scanner scan{list.substr(0, list.find("; OOB"))};
   bool in_group = false;

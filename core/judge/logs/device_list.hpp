@@ -11,7 +11,7 @@
 
 namespace fabricgate::judge {
 
-// NCCL lists a Data Direct device as mlx5_0_dma, where the node knows it as mlx5_0.
+// NCCL lists a Data Direct device as mlx5_0_dma. This returns the node's own name for it, mlx5_0.
 std::string rdma_device_name(std::string_view listed);
 
 inline bool is_same_port(const ListedPort& one, const ListedPort& other) {
@@ -23,16 +23,16 @@ class DeviceList {
  public:
   struct Device {
     std::vector<std::string> names;
-    std::string link_layer;  // "RoCE" or "IB"; empty unless every port that it may be agrees
+    std::string link_layer;  // "RoCE" or "IB"; empty unless all the ports that could be this device agree
   };
 
   void read(const NcclLine& line, const Place& place);
   Device resolve(int index) const;
-  // In Mb/s, by port. Empty unless the log gives it for every one.
+  // Each port's speed in Mb/s. Empty unless the log gives the speed of every port.
   std::map<std::string, int> speeds() const;
-  // By RDMA device name, each once. Empty unless the line was read to its end.
+  // The ports under their RDMA device names, without duplicates. Empty unless the whole list was parsed.
   std::vector<ListedPort> ports() const;
-  // Whether NCCL may have left ports out for want of room.
+  // Whether the list has reached NCCL's limit on ports, so that NCCL may have left some out.
   bool is_full() const;
   const std::optional<Quote>& line() const { return line_; }
 
@@ -40,8 +40,8 @@ class DeviceList {
   bool read_ports(std::string_view list);
   std::string link_layer_of(const std::vector<std::string>& ports) const;
 
-  std::vector<ListedPort> ports_;  // under the names in the list
-  std::optional<Quote> line_;      // set if it lists them to the end
+  std::vector<ListedPort> ports_;  // named as in the log
+  std::optional<Quote> line_;      // the line with the list; set only if the list is complete
   std::map<int, Device> listed_;
   std::map<int, std::vector<std::string>> merged_;
   std::map<int, int> speeds_;

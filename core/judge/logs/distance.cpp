@@ -7,18 +7,18 @@ namespace {
 
 constexpr std::size_t most_devices_per_process = 128;
 
-// The first releases that log each form.
+// The NCCL versions that introduced each form of the distance line.
 constexpr int first_known_scale = 21207;
 constexpr int nic_in_hex = 22105;
 constexpr int gpu_by_rank = 22403;
 constexpr int nic_in_two_parts = 22902;
 
-// The index that channel lines use.
+// Converts the NIC id in a distance line to the index that channel lines use.
 std::optional<int> nic_index(std::string_view logged, int version) {
   if (version < nic_in_hex || version >= nic_in_two_parts) return to_number<int>(logged);
   std::uint64_t id = 0;
   if (std::from_chars(logged.begin(), logged.end(), id, 16).ptr != logged.end()) return std::nullopt;
-  return static_cast<int>(id & 0xffffff);  // the top bits number the host
+  return static_cast<int>(id & 0xffffff);  // the top bits identify the host
 }
 
 }  // namespace
@@ -46,7 +46,8 @@ void DistanceLines::read(const NcclLine& line, const Place& place) {
 
   if (pairs_.size() == most_devices_per_process && !pairs_.contains(gpu)) return;
   std::map<std::string, Pair>& nics = pairs_[gpu];
-  // A pair that is refused GPUDirect is rerouted through the CPU, and then logged as farther than it is.
+  // When NCCL refuses GPUDirect for a pair, it reroutes the pair through the CPU and logs it again with a larger
+  // distance. Keep the smallest distance, which is the real one.
   const auto known = nics.find(nic);
   if (known == nics.end() ? nics.size() == most_devices_per_process : known->second.distance <= distance) return;
   nics[nic] = {distance, refused ? std::optional(level) : std::nullopt, place.quote(line.text)};

@@ -8,14 +8,15 @@ namespace fabricgate::judge {
 
 struct Connections;
 
-// The GPU-to-NIC distances that one process logged. Most are of pairs that NCCL weighed and never used.
+// The GPU-to-NIC distances that one process logged. Most are for pairs that NCCL considered but never used.
 class DistanceLines {
  public:
   void read(const NcclLine& line, const Place& place);
-  // From the end of a communicator's line.
+  // Reads the PCI bus id of the rank's GPU from the end of a communicator line.
   void read_bus_id(int rank, std::string_view text);
 
-  // Null unless a line is about the very GPU and NIC of these connections. The host and the NIC's name are left empty.
+  // The distance between the GPU and the NIC of these connections, or null if it was not logged. The caller fills in
+  // the host and the NIC's name.
   std::optional<UsedDistance> of(const Connections& connections, int nccl_version) const;
 
  private:
@@ -24,12 +25,13 @@ class DistanceLines {
     std::optional<int> refused_above;
     Quote quote;
   };
-  // By GPU and NIC as logged: how to read those depends on the version, which may be known only later.
+  // Keyed by GPU and then NIC, as the log spells them. The spelling depends on the NCCL version, which may not be known
+  // until later.
   std::map<std::string, std::map<std::string, Pair>> pairs_;
   std::map<int, std::string> bus_ids_;
 };
 
-// As in "PXB". Empty if that version's scale is not known, or has no such number.
+// The name of a distance, such as "PXB". Empty if the NCCL version is too old, or does not define that number.
 std::string_view distance_name(int distance, int nccl_version);
 
 }  // namespace fabricgate::judge

@@ -1,4 +1,4 @@
-// What the NCCL processes of one host logged, in the terms in which hosts are compared.
+// A summary of what one host's NCCL processes logged, for comparing hosts with each other.
 #pragma once
 
 #include <map>
@@ -17,16 +17,16 @@ struct ListedPort {
   bool operator==(const ListedPort&) const = default;
 };
 
-// One rank's network connections that are alike in all of this.
+// A group of one rank's network connections that have the same NIC, direction and GPUDirect state.
 struct NetPath {
   int rank = 0;
   int nic = 0;  // the index that channel lines use
   bool sends = false;
   bool gdr = false;
-  Quote quote;  // only of a path that lacks GPUDirect
+  Quote quote;  // set only if the path lacks GPUDirect
 };
 
-// How far NCCL's start-up is seen to have come, in order.
+// How far NCCL's start-up got according to the log, from earliest to latest.
 enum class Progress { unknown, found_interface, chose_network, connected };
 
 // A network plugin that NCCL_NET_PLUGIN asked for, and the built-in network that NCCL used in its place.
@@ -38,19 +38,19 @@ struct UnusedPlugin {
 
 struct HostLog {
   std::vector<int> ranks;        // in order
-  bool all_ranks_known = false;  // so a rank's place in `ranks` is its local rank
+  bool all_ranks_known = false;  // if true, a rank's index in `ranks` is its local rank
   bool all_ranks_connected = false;
   std::string gpu_model;  // empty without a table
   Progress progress = Progress::unknown;
 
-  std::vector<ListedPort> ports;          // by RDMA device name; empty unless the logs show the whole list
-  bool list_is_full = false;              // NCCL had no room for another port
-  std::optional<Quote> port_list;         // the line that lists them
-  std::map<std::string, Quote> unopened;  // by RDMA device name
+  std::vector<ListedPort> ports;          // under their RDMA device names; empty unless the whole list is logged
+  bool list_is_full = false;              // the list reached NCCL's limit on ports
+  std::optional<Quote> port_list;         // the log line that lists the ports
+  std::map<std::string, Quote> unopened;  // the RDMA devices that NCCL could not open
   std::string hca_setting;                // NCCL_IB_HCA
 
   std::vector<NetPath> net_paths;
-  // The first line that shows each way between the host's own GPUs.
+  // For each way in which the host's GPUs can reach each other, the first line that shows it in use.
   std::optional<Quote> nvlink_ring;
   std::optional<Quote> pcie_ring;
   std::optional<Quote> peer_to_peer;

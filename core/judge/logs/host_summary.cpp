@@ -16,7 +16,7 @@ Progress progress_of(const ProcessLog& log) {
 }
 
 void add_connections(const PlacedProcess& process, HostLog& host) {
-  // With several GPUs in the process, a smaller communicator's rank could be any of them.
+  // A smaller communicator has its own rank numbers. They map to a job-wide rank only if the process has one GPU.
   if (process.renumbered && process.ranks.size() != 1) return;
   for (const Connections& connections : process.log->connections) {
     if (connections.transport == "P2P" && !host.peer_to_peer) host.peer_to_peer = connections.quote;
@@ -33,7 +33,8 @@ void add_connections(const PlacedProcess& process, HostLog& host) {
   }
 }
 
-// Each process may have been given only its own NIC. So every rank must show its list, unless most show the same one.
+// Each process may see only its own NIC. So the host's list counts as complete only if every rank logged a list, or if
+// more than half did and their lists are identical.
 void add_ports(const Processes& processes, HostLog& host) {
   std::size_t listing_ranks = 0;
   bool same_list = true;

@@ -55,7 +55,7 @@ class Collector : public Json::json_sax_t {
     } else if (path_.size() == 3 && path_[1] == "devices" && !devices.empty()) {
       devices.back()[path_[2]] = trim(text);
     } else {
-      top.try_emplace(join(path_, "."), text);  // of the arguments, only the program
+      top.try_emplace(join(path_, "."), text);  // keeps only the first item of an array: for `args`, the program
     }
     return true;
   }
@@ -123,7 +123,7 @@ std::string json_run_as_text(std::string_view document) {
     text += "# Out of bounds values : " + top["out_of_bounds.count"] +
             (top["out_of_bounds.okay"] == "false" ? " FAILED\n" : " OK\n");
   }
-  // 2.17.3 to 2.17.8 misspell it.
+  // nccl-tests 2.17.3 to 2.17.8 misspell "bandwidth".
   for (const std::string word : {"bandwidth", "bandwidith"}) {
     const std::string mean = "average_bus_" + word + ".";
     if (top.contains(mean + word))

@@ -6,14 +6,14 @@
 
 namespace fabricgate::judge {
 
-// Whether a file that starts so is what nccl-tests writes with -J.
+// Whether `start` is the beginning of the JSON that nccl-tests writes with -J.
 bool is_json_run(std::string_view start);
 
-// That run as nccl-tests would have printed it. A document that is cut short gives what it has. Its `env`, which holds
-// the job's secrets, is never read.
+// Converts that JSON to the text that nccl-tests would have printed. A truncated document is converted as far as it
+// goes. Its `env` field is skipped, because it may hold the job's secrets.
 std::string json_run_as_text(std::string_view document);
 
-// The text in a line of a container runtime's JSON log.
+// Extracts the text from one line of a container runtime's JSON log. Null if the line is not in that format.
 std::optional<std::string> unwrap_container_line(std::string_view line);
 
 }  // namespace fabricgate::judge

@@ -8,9 +8,10 @@
 namespace fabricgate::judge {
 namespace {
 
-constexpr std::size_t none = std::string_view::npos;
+constexpr std::size_t not_found = std::string_view::npos;
 
-// Nearly every block is plain throughout, and one pass with no branch spares a slow look at each line.
+// Nearly every block is plain ASCII that needs no cleaning. One branch-free pass over the block is much faster than
+// checking each line.
 bool is_plain(std::string_view block) {
   unsigned char odd = 0;
   for (const char letter : block) {
@@ -26,9 +27,9 @@ LineSplitter::LineSplitter(LogReader& reader, const std::string& name)
     : reader_(reader), name_(name), source_(reader.add_source(name)) {}
 
 void LineSplitter::feed(std::string_view block) {
-  if (line_end_ == 0) line_end_ = block.find('\n') == none && block.find('\r') != none ? '\r' : '\n';
+  if (line_end_ == 0) line_end_ = block.find('\n') == not_found && block.find('\r') != not_found ? '\r' : '\n';
   const bool clean = is_plain(block);
-  for (std::size_t end = 0; (end = block.find(line_end_)) != none; block.remove_prefix(end + 1)) {
+  for (std::size_t end = 0; (end = block.find(line_end_)) != not_found; block.remove_prefix(end + 1)) {
     ++lines_;
     if (!carried_.empty()) {
       deliver_unclean(carried_.append(block.substr(0, end)));
@@ -68,14 +69,14 @@ void LineSplitter::deliver_unclean(std::string_view line) {
     if (line.empty()) break;
     std::size_t used = 1;
     if (line.front() == '\r' || line.front() == '\n') {
-      flush();  // a progress bar redraws itself so
+      flush();  // progress bars use \r to redraw a line
     } else if (line.front() == '\x1b') {
       used = escape_length(line);
     } else if (line.starts_with("\xc2\xa0")) {
-      cleaned_ += ' ';  // web pages keep a table's columns with no-break spaces
+      cleaned_ += ' ';  // a table copied from a web page is aligned with no-break spaces
       used = 2;
     } else if (line.starts_with("\xef\xbb\xbf")) {
-      used = 3;
+      used = 3;  // a byte-order mark
     } else if (line.front() != '\0') {
       cleaned_ += line.front();
     }

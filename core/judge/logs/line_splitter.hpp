@@ -4,7 +4,7 @@
 
 namespace fabricgate::judge {
 
-// Cuts one source's blocks into clean lines for a LogReader: no carriage returns, colour codes or NULs.
+// Splits one source's blocks of text into lines for a LogReader, and removes carriage returns, colour codes and NULs.
 class LineSplitter {
  public:
   static constexpr std::size_t longest_line = 16U << 20U;

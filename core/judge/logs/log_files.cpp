@@ -17,7 +17,8 @@ namespace fs = std::filesystem;
 constexpr std::size_t most_kept = 16U << 20U;
 constexpr std::size_t largest_json = 128U << 20U;
 
-// Empty for text. A run of NULs alone is no sign: network file systems leave them in logs.
+// Describes a binary file, or returns "" for text. NULs alone do not make a file binary, because network file systems
+// leave them in logs.
 std::string binary_kind(std::string_view start) {
   using namespace std::string_view_literals;
   for (const auto& [magic, name] : {std::pair{"\x28\xb5\x2f\xfd"sv, "zstd"},
@@ -40,16 +41,16 @@ void read_json(TextSource& source, std::string_view start, const std::string& na
   for (std::string_view block = start; !block.empty(); block = source.next()) {
     document += block;
     if (document.size() > largest_json) {
-      throw Error("input.limit"_id, name + " is JSON of more than the limit of 128 MiB",
+      throw Error("input.limit"_id, name + " is larger than the limit of 128 MiB for JSON",
                   "Give the benchmark's text output.");
     }
   }
   const std::size_t index = reader.add_source(name);
-  reader.mark_as_retelling(index);
+  reader.mark_as_possible_duplicate(index);
   for (const std::string& line : split(json_run_as_text(document), "\n")) reader.read_line(index, 1, line);
 }
 
-// Reads on from `block` until the text shows itself to be NCCL's, ends, or passes the limit.
+// Reads from `block` onwards, until NCCL output appears, the source ends, or the text exceeds `most_kept`.
 std::string read_start(TextSource& source, std::string_view block, bool& is_nccl) {
   std::string text;
   while (!block.empty()) {
@@ -61,8 +62,8 @@ std::string read_start(TextSource& source, std::string_view block, bool& is_nccl
   return text;
 }
 
-// Gives what the file lacks, if it holds no evidence.
-std::optional<Finding> read_log(const std::string& path, LogReader& reader, const ClaimText& criteria) try {
+// Reads one file. If the file holds no evidence, returns a finding that says why.
+std::optional<Finding> read_log(const std::string& path, LogReader& reader, const OfferText& offer) try {
   const std::string name = path == "-" ? "(standard input)" : path;
   const auto lack = [&](const char* id, const std::string& what) {
     return Finding{.id = id,
@@ -77,13 +78,13 @@ std::optional<Finding> read_log(const std::string& path, LogReader& reader, cons
   if (is_json_run(block)) {
     read_json(source, block, name, reader);
   } else {
-    // The offer comes first, since the reader would take a launcher's complaint for a job of NCCL's.
+    // Offer the file to the plugins first. Otherwise the reader would mistake a launcher's error for a failed NCCL job.
     bool is_nccl = false;
     const std::string start = read_start(source, block, is_nccl);
     const bool whole = !is_nccl && start.size() <= most_kept;
-    if (!is_nccl && criteria && criteria(name, start)) {
+    if (!is_nccl && offer && offer(name, start)) {
       if (whole) return std::nullopt;
-      throw Error("input.limit"_id, name + " is past the limit of 16 MiB for the output of a plugin's benchmark",
+      throw Error("input.limit"_id, name + " is larger than the limit of 16 MiB for the output of a plugin's benchmark",
                   "Give each run its own file, without debugging lines.");
     }
     LineSplitter splitter(reader, name);
@@ -93,15 +94,17 @@ std::optional<Finding> read_log(const std::string& path, LogReader& reader, cons
   if (reader.newest_source_has_evidence()) return std::nullopt;
   return lack("input.unrelated"_id, "has no NCCL log line and no table of results");
 } catch (const Error& error) {
-  // A plugin knows what the file is, and that it holds nothing to judge. The other files are still read.
+  // A plugin recognised the file, but found nothing to judge in it. Report that, and go on to the other files.
   if (error.id() != "input.unrelated"_id) throw;
-  return Finding{error.id(),    Severity::warning, {}, {}, (path == "-" ? "" : path + ": ") + error.what(),
-                 error.remedy()};
+  return Finding{.id = error.id(),
+                 .severity = Severity::warning,
+                 .message = (path == "-" ? "" : path + ": ") + error.what(),
+                 .remedy = error.remedy()};
 }
 
 }  // namespace
 
-LogFiles read_log_files(const std::vector<std::string>& paths, const PatternSet& watched, const ClaimText& criteria) {
+LogFiles read_log_files(const std::vector<std::string>& paths, const PatternSet& watched, const OfferText& offer) {
   LogFiles read;
   LogReader reader(watched);
   std::set<fs::path> seen;
@@ -110,13 +113,16 @@ LogFiles read_log_files(const std::vector<std::string>& paths, const PatternSet&
     const bool folder = path != "-" && fs::is_directory(path, error);
     const std::set<std::string> files = folder ? files_under(path) : std::set{path};
     if (files.empty()) {
-      read.barren.push_back(
-          {{"input.empty"_id, Severity::warning, {}, {}, path + " holds no file", "Check the path."}, true});
+      read.barren.push_back({.finding = {.id = "input.empty"_id,
+                                         .severity = Severity::warning,
+                                         .message = path + " contains no files",
+                                         .remedy = "Check the path."},
+                             .named = true});
     }
     for (const std::string& file : files) {
       const fs::path real = fs::canonical(file, error);
       if (!seen.insert(error ? fs::path(file) : real).second) continue;
-      if (auto finding = read_log(file, reader, criteria)) read.barren.push_back({std::move(*finding), !folder});
+      if (auto finding = read_log(file, reader, offer)) read.barren.push_back({std::move(*finding), !folder});
     }
   }
   read.runs = reader.finish();

@@ -10,18 +10,17 @@ struct LogFiles {
   // A file that held no evidence.
   struct Barren {
     Finding finding;
-    bool named = false;  // by the user, not found in a folder
+    bool named = false;  // the user named this file, rather than a folder that contains it
   };
 
   std::vector<Run> runs;
   std::vector<Barren> barren;
 };
 
-// Is offered each text file that holds nothing of NCCL's, and says whether it made something of it.
-using ClaimText = std::function<bool(const std::string& source, const std::string& text)>;
+// Called with each text file that has no NCCL output, so that a plugin can read it. Returns true if one did.
+using OfferText = std::function<bool(const std::string& source, const std::string& text)>;
 
-// Streams files, folders and standard input ("-"). Throws Error for one that cannot be read or is past a limit.
-LogFiles read_log_files(const std::vector<std::string>& paths, const PatternSet& watched,
-                        const ClaimText& criteria = {});
+// Reads files, folders and standard input ("-") as streams. Throws Error if an input is unreadable or exceeds a limit.
+LogFiles read_log_files(const std::vector<std::string>& paths, const PatternSet& watched, const OfferText& offer = {});
 
 }  // namespace fabricgate::judge

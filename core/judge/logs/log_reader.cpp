@@ -18,18 +18,18 @@ void LogReader::begin_section(Source& source) {
   constexpr std::size_t most_runs_and_files = 100000;
   if (sections_.size() == most_runs_and_files) {
     throw Error("input.limit"_id, source.name + ": the input has more than the limit of 100,000 runs and files",
-                "Give fewer at a time.");
+                "Give fewer logs at a time.");
   }
   source.section = sections_.emplace_back(std::make_unique<Section>(source.name)).get();
 }
 
-void LogReader::mark_as_retelling(std::size_t source) {
-  sources_[source].section->retells = true;
+void LogReader::mark_as_possible_duplicate(std::size_t source) {
+  sources_[source].section->may_be_duplicate = true;
 }
 
 bool LogReader::newest_source_has_evidence() const {
   const Section& section = *sources_.back().section;
-  return section.table.has_run() || !section.processes.empty() || !section.sightings.empty();
+  return section.table.has_run() || !section.processes.empty() || !section.pattern_matches.empty();
 }
 
 void LogReader::read_line(std::size_t index, std::uint64_t number, std::string_view line) {

@@ -14,21 +14,23 @@ class Section;
 // Turns lines of logs into runs. Sources may come in any order, and interleaved.
 class LogReader {
  public:
-  // Lines that fit these patterns become sightings.
+  // The reader records the lines that match these patterns in `Run::pattern_matches`.
   explicit LogReader(const PatternSet& watched);
   ~LogReader();
 
   // `host`, if given, overrides the name in the source's NCCL lines.
   std::size_t add_source(std::string name, std::string host = {});
-  // The source tells a run that another may show too, as nccl-tests' JSON does. It then yields to that one.
-  void mark_as_retelling(std::size_t source);
+  // Marks a source that may repeat a run from another source, as nccl-tests' JSON repeats its text output. If it does,
+  // its table is dropped.
+  void mark_as_possible_duplicate(std::size_t source);
   bool newest_source_has_evidence() const;
 
   void read_line(std::size_t source, std::uint64_t number, std::string_view line);
-  // Numbers the lines itself.
+  // Splits `text` into lines, and numbers them from where the last call stopped.
   void read_text(std::size_t source, std::string_view text);
 
-  // One run for each table. Logs with no table join the run that lists their processes, or else form one of their own.
+  // Returns one run for each results table. A log with no table joins the run whose table lists its processes. The
+  // remaining logs form one more run.
   std::vector<Run> finish();
 
  private:

@@ -31,7 +31,7 @@ struct Prefix {
   std::uint64_t process = 0;
 };
 
-// Reads "host:pid:tid [dev]" backwards from its space.
+// Parses "host:pid:tid [dev]" backwards, from the space before "[dev]".
 std::optional<Prefix> prefix_ending_at(std::string_view line, std::size_t space) {
   std::size_t at = space;
   std::size_t digits_end = at;
@@ -47,7 +47,8 @@ std::optional<Prefix> prefix_ending_at(std::string_view line, std::size_t space)
   return prefix;
 }
 
-// A warning has a file or a whole function signature between its prefix and its level.
+// Searches backwards for the prefix, because a warning has a file name or a function signature between its prefix and
+// "NCCL WARN".
 std::optional<Prefix> prefix_before(std::string_view line, std::size_t level) {
   for (std::size_t at = level; at > 1;) {
     if (line[--at] != '[' || line[at - 1] != ' ') continue;

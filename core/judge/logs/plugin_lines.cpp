@@ -3,7 +3,8 @@
 namespace fabricgate::judge {
 namespace {
 
-// NCCL looks for the default library unasked. Before 2.28, `none` is a library that is meant to be absent.
+// Whether the user really requested this plugin. NCCL looks for the default library without being asked. Before 2.28,
+// it also treats `none` as the name of a library, which is expected to be missing.
 bool is_request(std::string_view name) {
   constexpr std::array<std::string_view, 6> others{
       "", "none", "libnccl-net-none.so", "librccl-net-none.so", "libnccl-net.so", "librccl-net.so"};
@@ -20,7 +21,7 @@ void PluginLines::read(const NcclLine& line, const Place& place) {
     loaded_ = scan.rest.substr(0, scan.rest.rfind(" (v"));
     return;
   }
-  // Older releases log no setting, and show the name only as they look for it.
+  // Older releases do not log the setting. They show the plugin's name only when they search for the library.
   const bool setting = scan.skip("NCCL_NET_PLUGIN set by environment to ");
   if (!setting && !scan.skip("Plugin name set by env to ") && !scan.skip("Could not find: ")) return;
   std::string_view name = scan.word();

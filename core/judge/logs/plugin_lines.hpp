@@ -6,12 +6,12 @@
 
 namespace fabricgate::judge {
 
-// Which network plugin one process was told to load, and what became of it.
+// Tracks which NCCL network plugin one process was told to load, and whether it loaded.
 class PluginLines {
  public:
   void read(const NcclLine& line, const Place& place);
 
-  // Null unless a plugin was asked for and `network`, which the process chose, is one of NCCL's own.
+  // `network` is the one that the process chose. Null unless a plugin was requested and NCCL used a built-in network.
   std::optional<UnusedPlugin> unused(const std::string& network) const;
 
  private:

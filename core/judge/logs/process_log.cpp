@@ -37,7 +37,8 @@ std::optional<ChannelLine> parse_channel(std::string_view message) {
   return channel;
 }
 
-// RCCL and log collectors append to the line. Anything else after it means that the line was torn.
+// Removes the suffixes that RCCL and log collectors add to a channel line. Any other trailing text means that the line
+// was garbled by interleaved output.
 std::string_view without_suffix(std::string_view via) {
   for (const std::string_view suffix : {" comm 0x", " [", "\"", "\\n"}) via = via.substr(0, via.find(suffix));
   return trim(via);
@@ -56,7 +57,7 @@ bool parse_via(std::string_view via, Connections& connections) {
   if (connections.proxied && !(scan.number(proxy) && scan.skip(")"))) return false;
   connections.gdr = scan.skip("/GDRDMA");
   if (connections.gdr && scan.skip("(") && !scan.skip_past(")")) return false;
-  // Such as /Shared. The start of /GDRDMA is a line cut short, not a further flag.
+  // Further flags such as /Shared may follow. But a partial "/GDRDMA" is a truncated line, not a flag.
   return scan.rest.empty() || (scan.rest.starts_with('/') && !std::string_view("/GDRDMA").starts_with(scan.rest) &&
                                !contains(scan.rest, " "));
 }
@@ -133,7 +134,8 @@ void read_clique(Clique& clique, const NcclLine& line, const Place& place) {
   }
 }
 
-// "AllReduce: 1024 Bytes -> Algo NVLS proto ...", with a number for the name up to 2.23, or "-> Kernel NAME".
+// Parses "AllReduce: 1024 Bytes -> Algo NVLS proto ..." or "... -> Kernel NAME". Up to 2.23, NCCL logs the algorithm's
+// number instead of its name.
 void read_algorithm(ProcessLog& log, const NcclLine& line, const Place& place) {
   constexpr std::array<std::string_view, 7> names{"TREE",      "RING", "COLLNET_DIRECT", "COLLNET_CHAIN", "NVLS",
                                                   "NVLS_TREE", "PAT"};
@@ -161,7 +163,8 @@ std::string time_in(std::string_view prefix) {
   return found == prefix.end() ? "" : std::string(found, shape.size()).replace(shape.find(' '), 1, " ");
 }
 
-// "Pattern 4, crossNic 0, nChannels 8, bw 24.0/24.0, type NVL/PXN, ...": the worst path within a host comes first.
+// Parses "Pattern 4, crossNic 0, nChannels 8, bw 24.0/24.0, type NVL/PXN, ...". The first type is the ring's slowest
+// path within the host.
 void read_ring(ProcessLog& log, const NcclLine& line, const Place& place) {
   constexpr std::array<std::string_view, 4> over_pcie{"PIX", "PXB", "PHB", "SYS"};
   Scanner scan{line.message};
@@ -182,7 +185,7 @@ void read_warning(ProcessLog& log, const NcclLine& line, const Place& place) {
   constexpr std::size_t most_warnings = 24;
   read_unopened(log, line, place);
   if (log.warnings.size() == most_warnings) return;
-  // Addresses and counts differ from one repeat to the next.
+  // Repeats of a warning differ in addresses and counts, so the hash skips words with digits, except for a status.
   std::size_t wording = 0;
   for (Scanner scan{line.message}; !scan.rest.empty();) {
     const std::string_view word = scan.word();
@@ -211,7 +214,7 @@ void read_setup(ProcessLog& log, const NcclLine& line, const Place& place) {
   } else if (message.starts_with("NET/")) {
     log.devices.read(line, place);
     Scanner scan{message};
-    // A provider's name that ends a torn line may be only its start.
+    // If another line interrupted this one right after the provider's name, the name may be truncated.
     if ((scan.skip_past("Selected Provider is ") || scan.skip_past("Selected provider is ")) &&
         (line.rest.empty() || contains(scan.rest, " "))) {
       log.provider = lower(scan.word(" ,;"));
@@ -252,7 +255,7 @@ void require_rank_count(int ranks, const Place& place) {
   if (ranks > max_ranks) {
     throw Error("input.limit"_id,
                 place.file + ":" + std::to_string(place.line) + ": more than " + counted(max_ranks, "rank"),
-                "Check that this is a log of NCCL.");
+                "Check that this is an NCCL log.");
   }
 }
 
@@ -271,7 +274,7 @@ std::optional<std::size_t> ProcessLog::read(const NcclLine& line, const Place& p
   ++lines;
   std::optional<std::size_t> kind;
   if (const auto channel = parse_channel(line.message)) {
-    // A line that another broke into is not counted, but what it still shows may be forbidden.
+    // An interrupted line does not count as a connection. It is still matched below, as it may show a forbidden banner.
     if (line.rest.empty()) kind = add_channel(*this, *channel, line, place);
     if (kind && connections[*kind].count > 1) return kind;
   } else if (line.warning) {
@@ -280,7 +283,7 @@ std::optional<std::size_t> ProcessLog::read(const NcclLine& line, const Place& p
     read_setup(*this, line, place);
   }
   for (const std::string* pattern : watched.find(line.text)) {
-    if (!sightings.contains(pattern)) sightings[pattern] = place.quote(line.text);
+    if (!pattern_matches.contains(pattern)) pattern_matches[pattern] = place.quote(line.text);
   }
   return kind;
 }

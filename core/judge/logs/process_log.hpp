@@ -12,10 +12,10 @@
 
 namespace fabricgate::judge {
 
-// One rank's connections that were logged alike.
+// A group of one rank's connections whose channel lines have the same text after "via".
 struct Connections {
   int rank = 0;
-  std::string via;  // as logged, for quick comparison
+  std::string via;  // that text, kept for quick comparison
   std::string transport;
   std::string network;
   int device = 0;
@@ -23,7 +23,7 @@ struct Connections {
   bool sends = false;
   bool receives = false;
   bool proxied = false;    // through another rank's GPU, by PXN
-  std::vector<int> peers;  // the first few: enough to tell whether they leave the host
+  std::vector<int> peers;  // only the first few, which is enough to tell whether any is on another host
   std::uint64_t count = 0;
   Quote quote;
 };
@@ -32,24 +32,24 @@ struct Connections {
 struct ProcessLog {
   std::string host;
   std::uint64_t id = 0;
-  std::uint64_t lines = 0;  // less those that only repeat a connection
+  std::uint64_t lines = 0;  // not counting lines that only repeat a connection
 
   std::uint64_t first_line = 0;
 
   std::optional<int> nccl_version;
-  bool found_interface = false;  // for the bootstrap
+  bool found_interface = false;  // NCCL found an IP interface for its bootstrap
   PluginLines plugin;
   std::optional<Quote> network_line;
   std::string network;
   std::string provider;
   DeviceList devices;
-  std::map<std::string, Quote> unopened;  // by RDMA device
+  std::map<std::string, Quote> unopened;  // the RDMA devices that NCCL could not open
   DistanceLines distances;
   std::vector<Connections> connections;
-  std::optional<Quote> nvlink_ring;  // the first ring that NCCL planned over each
-  std::optional<Quote> pcie_ring;
+  std::optional<Quote> nvlink_ring;  // the first ring that NCCL planned over NVLink
+  std::optional<Quote> pcie_ring;    // the first ring that NCCL planned over PCIe
 
-  // A training job has many communicators. These describe the largest, and the first of that size.
+  // A training job has many communicators. The next fields describe the largest, or the first one if several tie.
   int world_size = 0;
   std::map<int, int> rank_of_gpu;
   std::set<int> completed_ranks;
@@ -60,12 +60,12 @@ struct ProcessLog {
   Clique clique;
   std::optional<int> nvls_channels;
   std::map<std::uint64_t, std::vector<Algorithm>> algorithms;
-  std::map<const std::string*, Quote> sightings;
-  std::map<std::size_t, Warning> warnings;  // by a hash of their wording
+  std::map<const std::string*, Quote> pattern_matches;
+  std::map<std::size_t, Warning> warnings;  // keyed by a hash of their wording
   Env settings;
   std::optional<int> driver_version;
 
-  // For a channel line, gives the index of the connections that it counted towards.
+  // Reads one line. For a channel line, returns the index of the entry in `connections` that counted it.
   std::optional<std::size_t> read(const NcclLine& line, const Place& place, const PatternSet& watched);
   std::vector<int> ranks() const;
 };
@@ -74,12 +74,12 @@ inline bool uses_libfabric(std::string_view network) {
   return contains(network, "Libfabric") || network == "OFI";
 }
 
-// Whether the process's list of verbs ports may be that of this network.
+// Whether this network may be using the verbs ports that the process listed.
 inline bool uses_verbs(std::string_view network) {
   return !uses_libfabric(network) && network != "Socket";
 }
 
-// 2.28.9 is 22809.
+// Returns the version as NCCL encodes it: 2.28.9 is 22809.
 std::optional<int> parse_nccl_version(std::string_view line);
 
 }  // namespace fabricgate::judge

@@ -15,12 +15,12 @@ std::uint64_t RepeatCounter::key_of(std::string_view line, const void* scope) {
   if (at == std::string_view::npos) return 0;
   std::size_t end = at + mark.size();
   while (end < line.size() && is_digit(line[end])) ++end;
-  // "host:pid:tid [dev]" starts after the second space back. What a launcher puts before it may differ on every line.
+  // "host:pid:tid [dev]" starts after the second-last space. Skip the launcher's prefix, which may differ on each line.
   std::size_t start = at;
   while (start > 0 && line[start] != ' ') --start;
   const void* space = memrchr(line.data(), ' ', start);
   start = space == nullptr ? 0 : static_cast<std::size_t>(static_cast<const char*>(space) - line.data());
-  // Unless it is a piece of a row, which is padded with spaces, or another process's line.
+  // But if the prefix is part of a table row (padded with spaces) or of another process's line, it must be parsed.
   const std::string_view before = line.substr(0, start + 1);
   if (end == at + mark.size() || (start != 0 && (contains(before, "  ") || contains(before, "NCCL ")))) return 0;
   const std::uint64_t process = XXH3_64bits(line.data() + start, at - start) + std::hash<const void*>()(scope);

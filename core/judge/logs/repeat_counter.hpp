@@ -6,15 +6,15 @@
 
 namespace fabricgate::judge {
 
-// Most of a large log is channel lines that differ from an earlier one only in the channel's number. This counts them
-// by a hash, in one compact table, without touching their processes' scattered records.
+// Most lines in a large log are channel lines that repeat an earlier one except for the channel number. For speed, this
+// class counts them by hash in one compact table, instead of parsing each and looking up its process.
 class RepeatCounter {
  public:
-  // Of a line that is not yet parsed. Zero if it is no channel line. `scope` keeps the processes of different runs
+  // The hash of an unparsed line, or zero if it is not a channel line. `scope` keeps the processes of different runs
   // apart.
   static std::uint64_t key_of(std::string_view line, const void* scope);
 
-  // False if no such line is known.
+  // Counts a repeat. Returns false if the key is not in the table, and the caller must then parse the line.
   bool count(std::uint64_t key) {
     Slot* pair = &slots_[key % slot_count & ~1U];
     Slot& slot = pair[pair[0].key == key ? 0 : 1];
@@ -31,7 +31,7 @@ class RepeatCounter {
   struct Slot {
     std::uint64_t key = 0;
     ProcessLog* process = nullptr;
-    std::uint32_t kind = 0;  // an index into its connections
+    std::uint32_t kind = 0;  // an index into `process->connections`
     std::uint32_t repeats = 0;
   };
   static constexpr std::size_t slot_count = 1U << 16U;

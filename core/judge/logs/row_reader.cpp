@@ -24,7 +24,7 @@ bool is_type(std::string_view word) {
   return false;
 }
 
-// A launcher's prefix may touch the widest sizes.
+// A very wide size may have no space between it and the launcher's prefix.
 std::optional<std::uint64_t> size_in(std::string_view word) {
   return to_number<std::uint64_t>(word.substr(word.find_last_of(":|]>\"") + 1));
 }
@@ -39,7 +39,7 @@ std::optional<std::size_t> find_lead(const Words& words) {
 
 struct Cell {
   std::optional<double> value;  // null for N/A
-  bool ends_run = false;        // other output is stuck to it
+  bool ends_run = false;        // other output follows with no space between
 };
 
 std::optional<Cell> parse_cell(std::string_view word) {
@@ -118,7 +118,7 @@ bool RowReader::read_piece(std::string_view piece, const Place& place, Table& ta
     while (start < words.size() && (length = run_length(words, start)) < half_width_)
       start += std::max<std::size_t>(length, 1);
     if (length < half_width_) return false;
-    // What is over belongs to a prefix, such as a time in seconds.
+    // Any extra numbers at the start belong to a prefix, such as a time in seconds.
     start += length % half_width_;
   }
   for (; length >= half_width_ && open_; length -= half_width_, start += half_width_) take_half(&words[start], table);
@@ -127,9 +127,9 @@ bool RowReader::read_piece(std::string_view piece, const Place& place, Table& ta
 
 void RowReader::take_half(const std::string_view* cells, Table& table) {
   const auto figure = [cells](std::size_t column) { return parse_cell(cells[column])->value; };
-  const auto sound = [](std::optional<double> value) { return value && std::isfinite(*value) && *value >= 0; };
+  const auto is_valid = [](std::optional<double> value) { return value && std::isfinite(*value) && *value >= 0; };
   if (halves_read_ == 0) {
-    if (!sound(figure(0)) || !sound(figure(1)) || !sound(figure(2))) return flush(table);
+    if (!is_valid(figure(0)) || !is_valid(figure(1)) || !is_valid(figure(2))) return flush(table);
     open_->time_us = *figure(0);
     open_->algbw_gbs = *figure(1);
     open_->busbw_gbs = *figure(2);
@@ -139,7 +139,7 @@ void RowReader::take_half(const std::string_view* cells, Table& table) {
   if (const auto wrong = figure(3)) {
     table.values_checked = true;
     const bool is_deviation = !counts_wrong_ || (*wrong > 0 && *wrong < 1);
-    const double count = sound(wrong) ? std::min(*wrong, 1e18) : 1;
+    const double count = is_valid(wrong) ? std::min(*wrong, 1e18) : 1;
     if (!is_deviation) open_->wrong = open_->wrong.value_or(0) + static_cast<std::uint64_t>(count);
   }
   if (++halves_read_ < halves_) return;
@@ -150,7 +150,7 @@ void RowReader::take_half(const std::string_view* cells, Table& table) {
 
 void RowReader::flush(Table& table) {
   if (open_) table.broken_rows.push_back(open_->quote);
-  // Its figures are lost, but a wrong value in its first half must still count.
+  // The row's figures are dropped, but a wrong value in its first half must still fail the run.
   if (open_ && open_->wrong.value_or(0) != 0) table.wrong_values = open_->quote;
   open_.reset();
   halves_read_ = 0;

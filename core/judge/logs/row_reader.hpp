@@ -5,15 +5,15 @@
 
 namespace fabricgate::judge {
 
-// Reads the rows of a table. nccl-tests prints a row in three pieces, its leading columns and each half, and other
-// output can land between them.
+// Reads the rows of a results table. nccl-tests prints each row in three pieces: the leading columns, the out-of-place
+// half and the in-place half. Other output can land between the pieces.
 class RowReader {
  public:
-  // False if the line is not the one that names the columns.
+  // Reads the column names. Returns false if the line is not the column heading.
   bool read_names(std::string_view line);
-  // False if the text holds no piece of a row.
+  // Returns false if the text holds no piece of a row.
   bool read(std::string_view text, const Place& place, Table& table);
-  // Gives up the row that was begun, if any.
+  // If a row is unfinished, records it as broken.
   void flush(Table& table);
 
   static bool begins_row(std::string_view text);
@@ -24,7 +24,7 @@ class RowReader {
   void take_half(const std::string_view* cells, Table& table);
 
   std::optional<bool> has_root_;
-  bool counts_wrong_ = true;  // up to 2.11 the column is a deviation, and only the footer judges it
+  bool counts_wrong_ = true;  // false up to 2.11, where the column is a deviation that only the footer judges
   std::size_t half_width_ = 4;
   int halves_ = 2;
   std::optional<Row> open_;

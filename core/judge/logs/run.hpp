@@ -1,4 +1,4 @@
-// One benchmark run, or one job that has no table, as its logs show it.
+// What the logs show about one benchmark run, or about one job that printed no results table.
 #pragma once
 
 #include <limits>
@@ -11,6 +11,7 @@
 
 namespace fabricgate::judge {
 
+// The range of sizes that the benchmark set out to measure.
 struct Steps {
   std::uint64_t min_bytes = 0;
   std::uint64_t max_bytes = 0;
@@ -19,6 +20,7 @@ struct Steps {
   bool operator==(const Steps&) const = default;
 };
 
+// One "# Rank ..." line in the benchmark's heading.
 struct RankLine {
   int group = 0;
   std::uint64_t process = 0;
@@ -26,35 +28,36 @@ struct RankLine {
   std::string device_name;
 };
 
+// The benchmark's own output: its heading, its rows and its footer.
 struct Table {
-  std::string collective;  // as in all_reduce; empty if the log does not show it
+  std::string collective;  // such as "all_reduce"; empty if the log does not show it
   std::uint64_t first_line = 0;
   std::optional<Steps> steps;
   std::optional<std::uint64_t> reduced_bytes;
   std::optional<int> nccl_version;
   std::map<int, RankLine> ranks;
   std::vector<Row> rows;
-  std::vector<Quote> broken_rows;  // begun, and never finished
+  std::vector<Quote> broken_rows;  // rows that were started but never finished
   bool values_checked = false;
   bool checks_one_half = false;
   bool reduces = false;
-  std::optional<bool> has_root;         // a rank in the root column, and not -1
-  std::optional<Quote> wrong_values;    // the footer's own verdict
+  std::optional<bool> has_root;         // whether the root column holds a rank, rather than -1
+  std::optional<Quote> wrong_values;    // the footer, or an unfinished row, that reports wrong values
   std::optional<Quote> missed_minimum;  // the mean was below NCCL_TESTS_MIN_BW
   bool completed = false;
-  std::optional<double> stated_mean_busbw;  // the footer's, over both halves of every row
+  std::optional<double> stated_mean_busbw;  // the footer's average, which covers both halves of every row
   std::vector<double> busbw_cells;
 };
 
-// A line that fits a watched pattern: the first such line of one process, or of the launcher's own output.
-struct Sighting {
+// A log line that matches a watched pattern. Only the first match is kept for each process, and for the launcher.
+struct PatternMatch {
   std::string pattern;
   std::string host;  // empty for a line that NCCL did not print
   std::vector<int> ranks;
   Quote quote;
 };
 
-// An NCCL WARN. A process keeps the first of each wording, up to a limit.
+// An NCCL WARN line. For each process, only the first warning with each wording is kept, up to a limit.
 struct Warning {
   std::string host;
   std::vector<int> ranks;
@@ -68,40 +71,40 @@ struct Algorithm {
   Quote quote;
 };
 
-// How far a rank is from a NIC that its channels used. The numbers are on the scale of the log's NCCL version.
+// The distance from a rank's GPU to a NIC that it used. What each number means depends on the log's NCCL version.
 struct UsedDistance {
   int rank = 0;
   std::string host;
   std::string nic;  // empty if the log gives only its index
   int distance = 0;
-  int nearest = 0;                   // of all the NICs that were logged for its GPU
-  std::optional<int> refused_above;  // the level, if that is what kept GPUDirect off
+  int nearest = 0;                   // the smallest distance logged from this GPU to any NIC
+  std::optional<int> refused_above;  // the NCCL_NET_GDR_LEVEL in effect, if that limit kept GPUDirect off
   std::vector<Quote> quotes;
 };
 
 struct Run {
   std::string source;
-  RunHeading heading;  // from a transcript; else the defaults
+  RunHeading heading;  // read from a transcript; other logs leave the defaults
   std::optional<Table> table;
-  Evidence evidence;  // less the algorithms, which depend on the gated size
+  Evidence evidence;  // without the algorithms, which depend on the gated size
   std::map<int, std::string> host_of_rank;
-  std::map<std::string, HostLog> host_logs;  // of every host that has a rank or a line
-  std::vector<int> logged_ranks;             // whose log shows Init COMPLETE
-  std::vector<int> connected_ranks;          // whose log shows a connection
-  std::vector<int> awaited_ranks;            // that a connection of another rank names, but whose own log shows none
+  std::map<std::string, HostLog> host_logs;  // for every host that has a rank or logged a line
+  std::vector<int> logged_ranks;             // ranks whose log shows Init COMPLETE
+  std::vector<int> connected_ranks;          // ranks whose log shows a connection
+  std::vector<int> awaited_ranks;            // ranks that a peer connected to, but whose own log shows no connection
   std::vector<int> ranks_lacking_gdr;
   std::vector<Quote> quotes_lacking_gdr;
   std::vector<UsedDistance> distances;
   std::map<std::string, std::set<std::string>> devices_of_host;
-  std::map<std::uint64_t, std::vector<Algorithm>> algorithms;  // of all-reduces, by size
-  std::vector<Route> chosen_networks;  // that processes set up, whether or not a connection is logged
-  std::vector<Sighting> sightings;
+  std::map<std::uint64_t, std::vector<Algorithm>> algorithms;  // the all-reduce algorithms, by size
+  std::vector<Route> chosen_networks;  // the networks that processes set up, even if they logged no connection
+  std::vector<PatternMatch> pattern_matches;
   std::vector<Warning> warnings;
-  Env settings;  // that NCCL says it read from the environment
+  Env settings;  // the variables that NCCL logged as set in the environment
   std::optional<int> driver_version;
-  std::optional<double> listed_rate_gbs;  // of all the ports that one host's processes listed, on the best host
-  std::vector<Finding> findings;          // that a transcript carries
-  std::vector<std::string> strangers;     // the hosts of other jobs' processes in its source, which were set aside
+  std::optional<double> listed_rate_gbs;     // the total rate of a host's listed ports, on the fastest host
+  std::vector<Finding> findings;             // failures recorded in a transcript
+  std::vector<std::string> other_job_hosts;  // hosts of other jobs' processes in the same source, which were ignored
 };
 
 }  // namespace fabricgate::judge

@@ -1,4 +1,4 @@
-// Small steps for reading log lines, which are too many for regular expressions.
+// Helpers for parsing log lines. Regular expressions would be too slow for logs of this size.
 #pragma once
 
 #include "fabricgate/finding.hpp"
@@ -10,7 +10,7 @@ constexpr bool is_digit(char letter) {
   return letter >= '0' && letter <= '9';
 }
 
-// Each step consumes what it read and returns true, or consumes nothing.
+// A cursor over a line. Each basic step either consumes its text and returns true, or consumes nothing.
 struct Scanner {
   std::string_view rest;
 
@@ -27,13 +27,13 @@ struct Scanner {
     return true;
   }
 
-  // Always true, to chain with the others.
+  // Always returns true, so that it can be chained with &&.
   bool skip_blanks() {
     while (!rest.empty() && (rest.front() == ' ' || rest.front() == '\t')) rest.remove_prefix(1);
     return true;
   }
 
-  // Never negative.
+  // Reads a number that has no sign.
   template <class Number>
   bool number(Number& value) {
     if (rest.empty() || !is_digit(rest.front())) return false;
@@ -57,7 +57,7 @@ struct Scanner {
   }
 };
 
-// Where a line stands. It becomes a Quote only if the line turns out to matter.
+// A line's file and number. The text is copied into a Quote only if the line turns out to matter.
 struct Place {
   const std::string& file;
   std::uint64_t line = 0;

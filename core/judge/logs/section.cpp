@@ -17,7 +17,7 @@ ProcessLog& Section::process_of(std::string_view host, std::uint64_t id, const P
 
 void Section::read_nccl(NcclLine& line, const Place& place, const PatternSet& watched, RepeatCounter& repeats,
                         std::uint64_t key) {
-  // A row's piece is padded with spaces, which keeps this off the usual line's path.
+  // This line may have interrupted a table row. Rows are padded with spaces, so ordinary lines skip the slower test.
   if (contains(line.before, "  ") && (table.in_row() || RowReader::begins_row(line.before))) {
     const std::string_view alone = table.host_in(line.host, line.process);
     if (table.read({line.before.data(), line.before.size() + line.host.size() - alone.size()}, place))
@@ -34,7 +34,7 @@ void Section::read_other(std::string_view line, const Place& place, const Patter
   if (table.read(line, place)) return;
   if (!nccl_version) nccl_version = parse_nccl_version(line);
   for (const std::string* pattern : watched.find(line)) {
-    if (!sightings.contains(pattern)) sightings[pattern] = place.quote(line);
+    if (!pattern_matches.contains(pattern)) pattern_matches[pattern] = place.quote(line);
   }
 }
 

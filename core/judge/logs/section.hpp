@@ -8,25 +8,25 @@
 
 namespace fabricgate::judge {
 
-// The stretch of one source that holds one run's table, or all of a source that has none.
+// The part of one source that holds one run's table, or the whole source if it has no table.
 class Section {
  public:
   explicit Section(std::string name) : source(std::move(name)) {}
 
-  // Later lines with the same `key`, unless it is zero, are only counted.
+  // If `key` is not zero, later lines with the same key are counted by `repeats` instead of being parsed.
   void read_nccl(NcclLine& line, const Place& place, const PatternSet& watched, RepeatCounter& repeats,
                  std::uint64_t key);
   void read_other(std::string_view line, const Place& place, const PatternSet& watched);
 
   std::string source;
-  bool retells = false;
+  bool may_be_duplicate = false;  // see LogReader::mark_as_possible_duplicate
   TableReader table;
   std::deque<ProcessLog> processes;
   std::optional<int> nccl_version;
   RunHeading heading;
   std::vector<std::pair<LinkNote, Quote>> links;
   std::vector<Finding> findings;
-  std::map<const std::string*, Quote> sightings;  // in lines that are not NCCL's
+  std::map<const std::string*, Quote> pattern_matches;  // matches in lines that NCCL did not print
 
  private:
   ProcessLog& process_of(std::string_view host, std::uint64_t id, const Place& place);

@@ -37,9 +37,11 @@ class Summary {
       placed_.push_back({.log = process, .host = host, .ranks = ranks, .renumbered = is_renumbered(*process)});
       add_clique(*process, ranks);
       add_chosen_network(*process, host);
-      for (const auto& [pattern, quote] : process->sightings) run_.sightings.push_back({*pattern, host, ranks, quote});
+      for (const auto& [pattern, quote] : process->pattern_matches)
+        run_.pattern_matches.push_back({.pattern = *pattern, .host = host, .ranks = ranks, .quote = quote});
       for (const auto& [wording, warning] : process->warnings) {
-        run_.warnings.push_back({host, ranks, warning.time, warning.message, warning.quote});
+        run_.warnings.push_back(
+            {.host = host, .ranks = ranks, .time = warning.time, .message = warning.message, .quote = warning.quote});
       }
       run_.settings.insert(process->settings.begin(), process->settings.end());
       speeds_[host].merge(process->devices.speeds());
@@ -54,7 +56,7 @@ class Summary {
     }
   }
 
-  // Comes after all the processes, since only one of them may have logged the version.
+  // Call this after add_processes: it needs the NCCL version, which perhaps only one process logged.
   void add_distances() {
     if (!run_.evidence.nccl_version) return;
     for (const ProcessLog* process : processes_) {
@@ -71,8 +73,12 @@ class Summary {
 
   void add_link(const LinkNote& note, const Quote& quote) {
     const HostLink& link = note.link;
-    const Route like{"NET", "host", link.provider, link.link_layer, span_of(note.rank, {link.peer})};
-    add_to_route(like, 1, false, note.rank, host_of(note.rank).value_or(""), {link.device}, quote);
+    const Route kind{.transport = "NET",
+                     .network = "host",
+                     .provider = link.provider,
+                     .link_layer = link.link_layer,
+                     .span = span_of(note.rank, {link.peer})};
+    add_to_route(kind, 1, false, note.rank, host_of(note.rank).value_or(""), {link.device}, quote);
     run_.logged_ranks.push_back(note.rank);
     run_.connected_ranks.push_back(note.rank);
   }
@@ -91,7 +97,7 @@ class Summary {
     sort_unique(run_.ranks_lacking_gdr);
     count_ranks_and_hosts();
     summarize_hosts(placed_, run_);
-    // Each process may see only its own NIC, so the sum means nothing unless all of them are there.
+    // Each process may see only its own NIC, so the total rate is valid only if every rank has a log.
     const auto is_verbs = [](const Route& route) { return route.transport != "NET" || !route.link_layer.empty(); };
     if (run_.evidence.ranks != static_cast<int>(run_.logged_ranks.size()) ||
         !std::ranges::all_of(run_.evidence.routes, is_verbs))
@@ -109,7 +115,7 @@ class Summary {
     return found == run_.host_of_rank.end() ? std::nullopt : std::optional(found->second);
   }
 
-  // Whether the numbers in its log are not the ranks of the whole job.
+  // Whether the rank numbers in the process's log differ from the job-wide ranks.
   bool is_renumbered(const ProcessLog& process) const {
     return split_ || process.renumbered || (process.world_size != 0 && process.world_size != world_size_);
   }
@@ -148,28 +154,28 @@ class Summary {
                        const Connections& connections) {
     const bool renumbered = is_renumbered(process);
     const int rank = renumbered && !ranks.empty() && !has(ranks, connections.rank) ? ranks.front() : connections.rank;
-    Route like{connections.transport, connections.network};
-    like.span = renumbered ? Span::unknown : span_of(rank, connections.peers);
+    Route kind{.transport = connections.transport, .network = connections.network};
+    kind.span = renumbered ? Span::unknown : span_of(rank, connections.peers);
     DeviceList::Device device;
     if (connections.transport == "NET") {
-      if (uses_libfabric(like.network)) {
-        like.provider = process.provider;
-      } else if (uses_verbs(like.network)) {
+      if (uses_libfabric(kind.network)) {
+        kind.provider = process.provider;
+      } else if (uses_verbs(kind.network)) {
         device = process.devices.resolve(connections.device);
       }
-      like.link_layer = device.link_layer;
+      kind.link_layer = device.link_layer;
       if (!connections.gdr) run_.ranks_lacking_gdr.push_back(rank);
       if (!connections.gdr && run_.quotes_lacking_gdr.empty()) run_.quotes_lacking_gdr.push_back(connections.quote);
       if (!renumbered) named_peers_.insert(connections.peers.begin(), connections.peers.end());
     }
-    add_to_route(like, connections.count, connections.gdr, rank, host, device.names, connections.quote);
+    add_to_route(kind, connections.count, connections.gdr, rank, host, device.names, connections.quote);
     run_.connected_ranks.push_back(rank);
   }
 
-  void add_to_route(const Route& like, std::uint64_t count, bool gdr, int rank, const std::string& host,
+  void add_to_route(const Route& kind, std::uint64_t count, bool gdr, int rank, const std::string& host,
                     const std::vector<std::string>& devices, const Quote& quote) {
-    const auto key = std::tuple(like.transport, like.network, like.provider, like.link_layer, like.span);
-    Route& route = routes_.try_emplace(key, like).first->second;
+    const auto key = std::tuple(kind.transport, kind.network, kind.provider, kind.link_layer, kind.span);
+    Route& route = routes_.try_emplace(key, kind).first->second;
     route.connections += count;
     route.with_gdr += gdr ? count : 0;
     route.ranks.push_back(rank);
@@ -184,16 +190,16 @@ class Summary {
   void add_chosen_network(const ProcessLog& process, const std::string& host) {
     if (!process.network_line) return;
     std::vector<Route>& chosen = run_.chosen_networks;
-    const auto is_like = [&](const Route& route) {
+    const auto is_same = [&](const Route& route) {
       return route.network == process.network && route.provider == process.provider;
     };
-    auto like = std::ranges::find_if(chosen, is_like);
-    if (like == chosen.end())
-      like = chosen.insert(like, {.transport = "NET",
+    auto same = std::ranges::find_if(chosen, is_same);
+    if (same == chosen.end())
+      same = chosen.insert(same, {.transport = "NET",
                                   .network = process.network,
                                   .provider = process.provider,
                                   .quotes = {*process.network_line}});
-    like->hosts.push_back(host);
+    same->hosts.push_back(host);
   }
 
   void add_clique(const ProcessLog& process, const std::vector<int>& ranks) {

@@ -4,11 +4,11 @@
 
 namespace fabricgate::judge {
 
-// Fills in what the processes' logs, and a transcript's links, say of a run whose table is already set.
+// Fills in `run` from its processes' logs and from the host engine's links in a transcript. Set `run.table` first.
 void summarize(const std::vector<const ProcessLog*>& processes, const std::vector<std::pair<LinkNote, Quote>>& links,
                Run& run);
 
-// NCCL cuts a host's name at its first dot.
+// NCCL truncates a host's name at the first dot.
 inline std::string short_name(const std::string& host) {
   return host.substr(0, host.find('.'));
 }

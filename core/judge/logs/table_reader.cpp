@@ -5,13 +5,13 @@
 namespace fabricgate::judge {
 namespace {
 
-// What follows the "#" that begins a comment, whatever prefix stands before it.
+// The text after the "# " that starts a comment, ignoring any prefix before it.
 std::string_view comment_of(std::string_view line) {
   const std::size_t mark = line.find("# ");
   return mark == std::string_view::npos ? std::string_view() : trim(line.substr(mark + 2));
 }
 
-// "all_reduce_perf", with or without a folder or a suffix such as _mpi.
+// The collective in a program name such as "all_reduce_perf", which may have a folder, or a suffix such as _mpi.
 std::string collective_named(std::string_view program) {
   program = trim(program.substr(program.rfind('/') + 1));
   return std::string(program.substr(0, program.find("_perf")));
@@ -35,7 +35,7 @@ bool TableReader::is_ended_by(std::string_view line) const {
     int rank = 0;
     return stage_ == Stage::table || (scan.number_after("Rank", rank) && rank == 0 && table_.ranks.contains(0));
   }
-  // Excerpts have tables with no heading between them.
+  // An excerpt of a log may have several tables with no heading between them.
   return table_.completed && (RowReader().read_names(comment) || RowReader::begins_row(line));
 }
 
@@ -48,7 +48,7 @@ bool TableReader::read(std::string_view text, const Place& place) {
   } else if (!rows_.read(text, place, table_)) {
     return false;
   } else if (stage_ == Stage::nothing && table_.rows.empty()) {
-    return true;  // two numbers and a type can be any program's output
+    return true;  // any program could print two numbers and a type, so this is not yet a table
   }
   stage_ = Stage::table;
   return true;

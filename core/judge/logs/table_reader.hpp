@@ -7,12 +7,13 @@ namespace fabricgate::judge {
 // Reads one run of nccl-tests or rccl-tests: its heading, its table and its footer.
 class TableReader {
  public:
-  // Whether the line belongs to the heading of a further run.
+  // Whether the line starts the next run, and so ends this one.
   bool is_ended_by(std::string_view line) const;
-  // False if the text is no part of a run.
+  // Returns false if the text is not part of the benchmark's output.
   bool read(std::string_view text, const Place& place);
 
-  // Where a host's name is stuck to the end of a row's piece, the name alone; the heading tells them apart.
+  // Interleaved output can glue the end of a row onto a host's name. Returns the name alone, which it finds by looking
+  // up `process` among the ranks in the heading.
   std::string_view host_in(std::string_view stuck, std::uint64_t process) const;
   bool has_run() const { return stage_ != Stage::nothing; }
   bool in_row() const { return rows_.in_row(); }

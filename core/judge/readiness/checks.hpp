@@ -1,4 +1,4 @@
-// The groups of readiness checks, one a file.
+// The groups of readiness checks. Each group has its own file.
 #pragma once
 
 #include "judge/readiness/readiness.hpp"
@@ -9,7 +9,7 @@ struct ComputePort {
   const Nic& nic;
   const RdmaPort& rdma;
 
-  // Equal for ports that should be alike in rate and firmware.
+  // Ports with the same value should have the same rate and firmware.
   std::string model() const { return rdma.model + "/" + std::to_string(rdma.device_id); }
 };
 
@@ -17,8 +17,8 @@ struct ComputePort {
 struct CheckedNode {
   const NodeFacts& node;
   const Env& env;
-  std::vector<ComputePort> ports;      // none where the fabric is not RDMA
-  std::vector<const PciDevice*> gpus;  // those of the job; none on the host engine
+  std::vector<ComputePort> ports;      // empty if the fabric does not use RDMA
+  std::vector<const PciDevice*> gpus;  // the GPUs that the job uses; empty for the host engine
   Engine engine = Engine::nccl;
   int ranks = 1;
 };
@@ -27,11 +27,12 @@ void check_port_rates(const CheckedNode& checked_node, ReadinessReport& report);
 void check_pcie(const CheckedNode& checked_node, ReadinessReport& report);
 void check_process(const CheckedNode& checked_node, ReadinessReport& report);
 void check_settings(const CheckedNode& checked_node, ReadinessReport& report);
-void compare_nodes(const std::vector<CheckedNode>& input, ReadinessReport& report);
+void compare_nodes(const std::vector<CheckedNode>& nodes, ReadinessReport& report);
 
 void compare_nic_settings(ReadinessReport& report);
 
-// Null for a port whose rate means nothing, or that detection has already faulted for it.
+// The port's rate in Gb/s. Null for a software port, whose rate is meaningless, and for a port that is down or
+// untrained, which detection has already reported.
 std::optional<double> working_rate(const ComputePort& port);
 // The highest working rate among the node's ports of that model.
 std::optional<double> best_rate(const CheckedNode& checked_node, const std::string& model);

@@ -1,4 +1,4 @@
-// The odd one out among nodes. Without a majority, a difference is told and no node is named.
+// Finds nodes that differ from the majority. If there is no majority, reports the difference and names no node.
 #include <array>
 
 #include <fmt/format.h>
@@ -22,10 +22,10 @@ struct Trait {
   std::string id;
   std::string name;
   std::string remedy;
-  bool less_is_error = false;  // the values then start with a number
+  bool less_is_error = false;  // a value below the majority's is an error; each value must start with a number
 };
 
-void find_odd(const Trait& trait, const std::vector<Sample>& samples, ReadinessReport& report) {
+void report_outliers(const Trait& trait, const std::vector<Sample>& samples, ReadinessReport& report) {
   std::map<std::string, std::vector<std::string>> hosts_by_value;
   for (const Sample& sample : samples) hosts_by_value[sample.value].push_back(sample.node->host);
   if (hosts_by_value.size() < 2) return;
@@ -36,7 +36,7 @@ void find_odd(const Trait& trait, const std::vector<Sample>& samples, ReadinessR
       if (sample.value == usual) continue;
       const bool fault = trait.less_is_error && std::stod(sample.value) < std::stod(usual);
       report.add(node_finding(*sample.node, sample.device, trait.id,
-                              fmt::format("{} is {}, against {} on {} of {}", trait.name, sample.value, usual,
+                              fmt::format("{} is {}, but it is {} on {} of {}", trait.name, sample.value, usual,
                                           sharers.size(), samples.size()),
                               trait.remedy, fault ? Severity::error : Severity::warning));
     }
@@ -58,21 +58,22 @@ void find_odd(const Trait& trait, const std::vector<Sample>& samples, ReadinessR
               .remedy = trait.remedy});
 }
 
-// Rate and MTU are each node's highest: a port that is below its own node's has a finding already.
-void compare_ports(const std::vector<CheckedNode>& input, ReadinessReport& report) {
+// Compares each node's highest rate and MTU. A port below the best on its own node is already reported elsewhere.
+void compare_ports(const std::vector<CheckedNode>& nodes, ReadinessReport& report) {
   std::map<std::string, std::vector<Sample>> rates_by_model;
   std::map<std::string, std::vector<Sample>> firmware_by_model;
   std::vector<Sample> mtus;
-  for (const CheckedNode& checked_node : input) {
+  for (const CheckedNode& checked_node : nodes) {
     std::set<std::string> models;
     std::optional<int> mtu;
     for (const ComputePort& port : checked_node.ports) {
-      // InfiniBand's RDMA does not go by its interface's MTU.
+      // On InfiniBand, RDMA does not use the interface's MTU.
       const NetInterface* interface = find_interface(checked_node.node, port.nic.interface);
       if (interface != nullptr && port.rdma.link_layer == "Ethernet") mtu = std::max(mtu, interface->mtu);
       if (port.rdma.software) continue;
       models.insert(port.model());
-      if (report.can_make("like firmware", !port.rdma.firmware.empty(), "a NIC shows none", checked_node.node.host)) {
+      if (report.can_make("matching NIC firmware", !port.rdma.firmware.empty(), "a NIC reported no firmware version",
+                          checked_node.node.host)) {
         firmware_by_model[port.model()].push_back({&checked_node.node, port.rdma.firmware, port.nic.name});
       }
     }
@@ -84,69 +85,76 @@ void compare_ports(const std::vector<CheckedNode>& input, ReadinessReport& repor
     }
   }
   for (const auto& [model, samples] : rates_by_model) {
-    find_odd({"nodes.rate"_id, "the compute NICs' rate", "Check the slower nodes' cables and switch ports.", true},
-             samples, report);
+    report_outliers({.id = "nodes.rate"_id,
+                     .name = "the compute NICs' rate",
+                     .remedy = "Check the slower nodes' cables and switch ports.",
+                     .less_is_error = true},
+                    samples, report);
   }
   for (const auto& [model, samples] : firmware_by_model) {
-    find_odd({"nodes.firmware"_id, "NIC firmware", "Put one firmware on all the NICs of a model."}, samples, report);
+    report_outliers({"nodes.firmware"_id, "NIC firmware", "Install the same firmware on all NICs of the same model."},
+                    samples, report);
   }
-  find_odd({"nodes.mtu"_id, "the compute NICs' MTU", "Give all compute NICs and their switch ports one MTU."}, mtus,
-           report);
+  report_outliers(
+      {"nodes.mtu"_id, "the compute NICs' MTU", "Give all compute NICs and their switch ports the same MTU."}, mtus,
+      report);
 }
 
-void compare_versions(const std::vector<CheckedNode>& input, ReadinessReport& report) {
+void compare_versions(const std::vector<CheckedNode>& nodes, ReadinessReport& report) {
   std::map<std::string, std::vector<Sample>> samples_by_name;
-  for (const CheckedNode& checked_node : input) {
+  for (const CheckedNode& checked_node : nodes) {
     const NodeFacts& node = checked_node.node;
-    report.can_make("like drivers", !node.versions.empty(), "no version is shown", node.host);
+    report.can_make("matching driver versions", !node.versions.empty(), "the node reported no versions", node.host);
     for (const auto& [name, version] : node.versions) {
       if (checked_node.engine == Engine::nccl || name != "nvidia driver")
         samples_by_name[name].push_back({&node, version});
     }
-    const bool told = node.nccl && !node.nccl->version.empty();
-    if (checked_node.engine == Engine::nccl && report.can_make("like NCCL", told, "it told no version", node.host)) {
+    const bool has_version = node.nccl && !node.nccl->version.empty();
+    if (checked_node.engine == Engine::nccl &&
+        report.can_make("matching NCCL versions", has_version, "NCCL reported no version", node.host)) {
       samples_by_name["NCCL"].push_back({&node, node.nccl->version});
     }
   }
   for (const auto& [name, samples] : samples_by_name) {
-    find_odd({"nodes.version"_id, "the " + name + " version", "Give all the nodes the same image and drivers."},
-             samples, report);
+    report_outliers({"nodes.version"_id, "the " + name + " version", "Give all the nodes the same image and drivers."},
+                    samples, report);
   }
 }
 
-// These name a node's own devices, addresses or files.
-bool rightly_differs(const std::string& name) {
+// These variables name a node's own devices, addresses or files, so they are expected to differ.
+bool may_differ_by_node(const std::string& name) {
   return std::ranges::any_of(std::array{"NCCL_IB_HCA", "NCCL_IB_GID_INDEX", "NCCL_IB_ADDR_*", "NCCL_*IFNAME",
                                         "NCCL_HOSTID", "NCCL_DEBUG_FILE", "NCCL_*_DUMP_FILE", "FI_*_IFACE"},
                              [&](const char* pattern) { return matches(pattern, name); });
 }
 
-void compare_envs(const std::vector<CheckedNode>& input, ReadinessReport& report) {
+void compare_envs(const std::vector<CheckedNode>& nodes, ReadinessReport& report) {
   std::set<std::string> names;
-  for (const CheckedNode& checked_node : input) {
+  for (const CheckedNode& checked_node : nodes) {
     for (const auto& [name, value] : checked_node.env) {
-      if (!rightly_differs(name)) names.insert(name);
+      if (!may_differ_by_node(name)) names.insert(name);
     }
   }
   for (const std::string& name : names) {
     std::vector<Sample> samples;
-    for (const CheckedNode& checked_node : input) {
+    for (const CheckedNode& checked_node : nodes) {
       if (!checked_node.node.process) continue;
       const auto setting = checked_node.env.find(name);
       samples.push_back(
           {&checked_node.node, setting == checked_node.env.end() ? "unset" : '"' + setting->second + '"'});
     }
-    find_odd({"nodes.env"_id, name, "Give every rank the same value: ranks that disagree can hang."}, samples, report);
+    report_outliers({"nodes.env"_id, name, "Give every rank the same value: ranks that disagree can hang."}, samples,
+                    report);
   }
 }
 
 }  // namespace
 
-void compare_nodes(const std::vector<CheckedNode>& input, ReadinessReport& report) {
-  compare_ports(input, report);
-  compare_versions(input, report);
-  compare_envs(input, report);
-  report.fault_odd_nodes("env.hca-partial"_id, input.size());
+void compare_nodes(const std::vector<CheckedNode>& nodes, ReadinessReport& report) {
+  compare_ports(nodes, report);
+  compare_versions(nodes, report);
+  compare_envs(nodes, report);
+  report.escalate_unless_on_all_nodes("env.hca-partial"_id, nodes.size());
 }
 
 }  // namespace fabricgate::judge::doctor

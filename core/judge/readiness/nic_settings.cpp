@@ -1,4 +1,4 @@
-// The odd one out among the NICs, in the settings that their plugin read.
+// Finds NICs whose settings, as their plugin read them, differ from the majority's.
 #include <fmt/format.h>
 
 #include "base/finding_id.hpp"
@@ -11,7 +11,8 @@ namespace {
 
 using NicsByValue = std::map<std::string, std::vector<const NicSettings*>>;
 
-constexpr const char* remedy = "Set every compute NIC alike. With --profile, doctor gives the commands.";
+constexpr const char* remedy =
+    "Give every compute NIC the same settings. Run doctor with --profile to get the commands.";
 
 Finding tie(const std::string& setting, const NicsByValue& nics_by_value) {
   std::vector<std::string> parts;
@@ -34,21 +35,22 @@ Finding tie(const std::string& setting, const NicsByValue& nics_by_value) {
 }  // namespace
 
 void compare_nic_settings(ReadinessReport& report) {
-  // A NIC that its plugin has faulted may be the very one that differs, or the majority may be what is wrong.
-  std::set<std::pair<std::string, std::string>> faulted;
-  std::set<std::string> told;
+  // Skip NICs that already have a warning or an error. Comparing them would report the same fault twice, or would blame
+  // the healthy NICs if the majority is wrong.
+  std::set<std::pair<std::string, std::string>> already_reported;
+  std::set<std::string> reported_ids;
   for (const Finding& finding : report.findings()) {
-    told.insert(finding.id);
+    reported_ids.insert(finding.id);
     if (finding.device && finding.severity != Severity::info)
-      faulted.emplace(finding.node.value_or(""), *finding.device);
+      already_reported.emplace(finding.node.value_or(""), *finding.device);
   }
   std::map<std::string, NicsByValue> by_setting;
   for (const NicSettings& nic : report.nics) {
-    if (faulted.contains({nic.node, nic.device})) continue;
+    if (already_reported.contains({nic.node, nic.device})) continue;
     for (const auto& [setting, value] : nic.settings) by_setting[setting][value].push_back(&nic);
   }
   for (const auto& [setting, nics_by_value] : by_setting) {
-    if (told.contains("nodes." + setting)) continue;  // the nodes' own comparison has it
+    if (reported_ids.contains("nodes." + setting)) continue;  // compare_nodes already reported it
     std::size_t all = 0;
     for (const auto& [value, nics] : nics_by_value) all += nics.size();
     const auto& [usual, sharers] =
@@ -63,7 +65,7 @@ void compare_nic_settings(ReadinessReport& report) {
         report.add({.id = "nic.setting"_id,
                     .node = nic->node.empty() ? std::nullopt : std::optional(nic->node),
                     .device = nic->device,
-                    .message = fmt::format("{} is {}, against {} on {} of {} NICs", setting, value, usual,
+                    .message = fmt::format("{} is {}, but it is {} on {} of {} NICs", setting, value, usual,
                                            sharers.size(), all),
                     .remedy = remedy});
       }

@@ -9,10 +9,10 @@
 namespace fabricgate::judge::doctor {
 namespace {
 
-// A compute NIC or a GPU, on the bus.
+// A compute NIC or a GPU on the PCIe bus.
 struct Endpoint {
   std::string name;
-  const PciDevice* function = nullptr;  // the physical one, where a VF's is visible
+  const PciDevice* function = nullptr;  // for a VF, its physical function if that is visible
   const ComputePort* port = nullptr;    // null for a GPU
   bool virtual_function = false;
 };
@@ -25,11 +25,14 @@ std::vector<Endpoint> endpoints_of(const CheckedNode& checked_node, ReadinessRep
     const NetInterface* interface = find_interface(node, port.nic.interface);
     if (function == nullptr && interface != nullptr) function = pci::find(node, interface->pci);
     if (function == nullptr) {
-      if (!port.rdma.software) report.missed("PCIe", "a compute NIC's PCI device is not shown", node.host);
+      if (!port.rdma.software) report.missed("PCIe", "a compute NIC's PCI device is not visible", node.host);
       continue;
     }
     const PciDevice* physical = pci::find(node, function->physical_function);
-    endpoints.push_back({port.nic.name, physical != nullptr ? physical : function, &port, physical != nullptr});
+    endpoints.push_back({.name = port.nic.name,
+                         .function = physical != nullptr ? physical : function,
+                         .port = &port,
+                         .virtual_function = physical != nullptr});
   }
   for (const PciDevice* gpu : checked_node.gpus) endpoints.push_back({gpu->address, gpu});
   return endpoints;
@@ -69,35 +72,39 @@ void check_link(const NodeFacts& node, const Endpoint& endpoint, const std::vect
   const PciDevice& slot = parent != nullptr ? *parent : device;
   const int width = lower_of(*device.max_link_width, slot.max_link_width);
   const double speed = is_gpu ? 0 : lower_of(*device.max_link_gts, slot.max_link_gts);
-  // An idle GPU lowers its link's speed, so only its width tells.
+  // An idle GPU lowers its link speed, so check only the width for GPUs.
   if (device.link_width >= width && (is_gpu || device.link_gts >= speed)) {
     if (is_gpu || link_carries_card(device, endpoints) || !a_peer_trained_better(endpoint, endpoints)) return;
-    return report.add(node_finding(
-        node, endpoint.name, "pcie.slot"_id,
-        fmt::format("the slot of {} gives {:g} GT/s x{}, which is less than its port's rate and than like cards have",
-                    device.address, *device.link_gts, *device.link_width),
-        "Move the card to a faster slot, or check the slot's bifurcation in the firmware.", Severity::warning));
+    return report.add(node_finding(node, endpoint.name, "pcie.slot"_id,
+                                   fmt::format("the slot of {} gives only {:g} GT/s x{}: too slow for the NIC's ports, "
+                                               "and slower than the slots of identical cards",
+                                               device.address, *device.link_gts, *device.link_width),
+                                   "Move the card to a faster slot, or check the slot's bifurcation in the firmware.",
+                                   Severity::warning));
   }
-  // A guest's slots are made up, and a GPU that reaches an Arm CPU over C2C may have a narrow link by design.
+  // A virtual machine's slots are emulated, and a GPU that reaches an Arm CPU over C2C may have a narrow link by
+  // design. There, report a link only if an identical device has a better one.
   const bool slot_misleads = node.virtual_machine == true || (is_gpu && node.architecture == "aarch64");
   if (slot_misleads && !a_peer_trained_better(endpoint, endpoints)) {
-    return report.missed("PCIe links", "the platform does not show what a link should be", node.host);
+    return report.missed("PCIe links", "this platform does not show a link's intended speed and width", node.host);
   }
   const bool slows = !is_gpu && !link_carries_card(device, endpoints);
-  report.add(node_finding(node, endpoint.name, "pcie.link"_id,
-                          is_gpu ? fmt::format("the GPU's PCIe link trained to x{}, of x{}", *device.link_width, width)
-                                 : fmt::format("the PCIe link of {} trained to {:g} GT/s x{}, of {:g} GT/s x{}",
-                                               device.address, *device.link_gts, *device.link_width, speed, width),
-                          "Reseat the card and its riser, and check the slot's settings in the firmware.",
-                          slows ? Severity::error : Severity::warning));
+  report.add(
+      node_finding(node, endpoint.name, "pcie.link"_id,
+                   is_gpu ? fmt::format("the GPU's PCIe link trained to x{} instead of x{}", *device.link_width, width)
+                          : fmt::format("the PCIe link of {} trained to {:g} GT/s x{} instead of {:g} GT/s x{}",
+                                        device.address, *device.link_gts, *device.link_width, speed, width),
+                   "Reseat the card and its riser, and check the slot's settings in the firmware.",
+                   slows ? Severity::error : Severity::warning));
 }
 
-// A switch's link towards the CPU serves all that is below it. Its speed may drop when idle, so only its width tells.
+// Checks each PCIe switch's link towards the CPU, which all the devices below it share. Its speed may drop when it is
+// idle, so only the width is checked.
 void check_uplinks(const NodeFacts& node, const std::vector<Endpoint>& endpoints, ReadinessReport& report) {
   if (node.virtual_machine == true) return;
   std::set<std::string> seen;
   for (const Endpoint& endpoint : endpoints) {
-    // After the root complex, the path alternates between a port that faces down and a switch's that faces up.
+    // After the root complex, the path alternates between a downstream port and a switch's upstream port.
     const std::vector<std::string>& path = endpoint.function->upstream;
     for (std::size_t step = 2; step < path.size(); step += 2) {
       const PciDevice* uplink = pci::find(node, path[step]);
@@ -108,8 +115,8 @@ void check_uplinks(const NodeFacts& node, const std::vector<Endpoint>& endpoints
       const int width = lower_of(*uplink->max_link_width, slot->max_link_width);
       if (*uplink->link_width >= width) continue;
       report.add(node_finding(node, endpoint.name, "pcie.link"_id,
-                              fmt::format("the link of the PCIe switch {} above it trained to x{}, of x{}", path[step],
-                                          *uplink->link_width, width),
+                              fmt::format("the uplink of this device's PCIe switch {} trained to x{} instead of x{}",
+                                          path[step], *uplink->link_width, width),
                               "Reseat the switch's board and cables.", Severity::warning));
     }
   }
@@ -130,16 +137,17 @@ void check_acs(const NodeFacts& node, const std::vector<Endpoint>& endpoints, Re
         redirecting.push_back(path[step]);
     }
     if (redirecting.empty()) continue;
-    report.add(
-        node_finding(node, endpoint.name, "pcie.acs"_id,
-                     "ACS on the switch port " + join(redirecting) + " sends its peer-to-peer traffic through the CPU",
-                     "Turn ACS off in the firmware, or with `setpci -s " + redirecting.front() +
-                         " ECAP_ACS+6.w=0`. A host of virtual machines needs ACS: enable ATS on its NICs instead.",
-                     Severity::warning));
+    report.add(node_finding(
+        node, endpoint.name, "pcie.acs"_id,
+        "ACS on the switch port " + join(redirecting) + " sends this device's peer-to-peer traffic through the CPU",
+        "Turn ACS off in the firmware, or with `setpci -s " + redirecting.front() +
+            " ECAP_ACS+6.w=0`. If this host runs virtual machines, it needs ACS: enable ATS on its NICs instead.",
+        Severity::warning));
   }
 }
 
-// Linux turns this on with any IOMMU, and traffic within a switch never gets there, so it is no warning.
+// Linux enables ACS on root ports whenever there is an IOMMU, and traffic within one switch never reaches a root port.
+// So this is a note, not a warning.
 void note_root_port_acs(const NodeFacts& node, const std::vector<Endpoint>& endpoints, ReadinessReport& report) {
   std::set<std::string> ports;
   std::string device;
@@ -160,11 +168,11 @@ void check_iommu(const NodeFacts& node, const std::vector<Endpoint>& endpoints, 
   std::vector<const Endpoint*> translated;
   for (const Endpoint& endpoint : endpoints) {
     const std::string& mode = endpoint.function->iommu;
-    report.can_make("IOMMU mode", !mode.empty(), "a device's group is not shown", node.host);
+    report.can_make("IOMMU mode", !mode.empty(), "a device's IOMMU group is not visible", node.host);
     if (mode.starts_with("DMA")) translated.push_back(&endpoint);
   }
   if (translated.empty()) return;
-  // Arm servers and guests are commonly meant to run so.
+  // Address translation is often intended on Arm servers and in virtual machines.
   const bool usual = node.virtual_machine == true || node.architecture == "aarch64";
   report.add(node_finding(node, translated.front()->name, "pcie.iommu"_id,
                           "the IOMMU translates addresses (" + translated.front()->function->iommu + ") for " +
@@ -194,7 +202,8 @@ void check_virtual_function(const CheckedNode& checked_node, const Endpoint& end
       endpoint.name + " is a VF of " + nic.address + ", which " +
           (other_socket ? "is on another NUMA node than the job's GPUs"
                         : "shares no PCIe switch with the job's GPUs, though " + nearer->address + " does"),
-      "Give the job a VF of the NIC beside its GPU, as with one resource pool for each NIC.", Severity::warning));
+      "Give the job a VF of the NIC nearest its GPU, for example by defining one resource pool for each NIC.",
+      Severity::warning));
 }
 
 }  // namespace

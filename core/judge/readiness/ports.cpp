@@ -25,15 +25,15 @@ std::optional<double> best_rate(const CheckedNode& checked_node, const std::stri
 void check_port_rates(const CheckedNode& checked_node, ReadinessReport& report) {
   for (const ComputePort& port : checked_node.ports) {
     if (port.rdma.state != "ACTIVE" || port.rdma.software) continue;
-    report.can_make("port rates", port.rdma.rate_gbps.has_value(), "a port shows none", checked_node.node.host);
+    report.can_make("port rates", port.rdma.rate_gbps.has_value(), "a port reported no rate", checked_node.node.host);
     const auto rate = working_rate(port);
     const auto best = best_rate(checked_node, port.model());
     if (!rate || !best || *rate == *best) continue;
-    report.add(
-        node_finding(checked_node.node, port.nic.name, "port.slow"_id,
-                     fmt::format("{} runs at {:g} Gb/s, where its like run at {:g}", port.nic.name, *rate, *best),
-                     "Reseat or replace its cable, and check the switch port's speed. If this is no compute "
-                     "NIC, name those that are with --nics."));
+    report.add(node_finding(checked_node.node, port.nic.name, "port.slow"_id,
+                            fmt::format("{} runs at {:g} Gb/s, but another port of the same model runs at {:g} Gb/s",
+                                        port.nic.name, *rate, *best),
+                            "Reseat or replace its cable, and check the switch port's speed. If this is not a compute "
+                            "NIC, list the compute NICs with --nics."));
   }
 }
 

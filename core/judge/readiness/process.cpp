@@ -8,10 +8,11 @@ namespace fabricgate::judge::doctor {
 namespace {
 
 constexpr std::uint64_t mebibyte = 1U << 20U;
-constexpr const char* unseen = "the job's process was not seen";
+constexpr const char* unseen = "the limits of the job's process are unknown";
 
 void check_memlock(const NodeFacts& node, const ProcessFacts& process, ReadinessReport& report) {
-  // The kernel's and Docker's defaults are far below the first. Between the two, it depends on the job.
+  // The kernel's and Docker's default limits are far below `least`. Between `least` and `ample`, some jobs work and
+  // others do not.
   constexpr std::uint64_t least = 64 * mebibyte;
   constexpr std::uint64_t ample = 1024 * mebibyte;
   if (!report.can_make("memlock", process.memlock_bytes.has_value(), unseen, node.host)) return;
@@ -42,7 +43,8 @@ void check_cores(const CheckedNode& checked_node, const ProcessFacts& process, R
       checked_node.node, "", "process.cores"_id,
       counted(checked_node.ranks, "rank") + " are confined to " + std::to_string(*process.cores_allowed) +
           " of the node's " + counted(*process.cores_on_node, "core"),
-      "Allow a core for each rank, and better two: see --cpus-per-task, --bind-to or taskset.", Severity::warning));
+      "Allow at least one core for each rank, and preferably two: see --cpus-per-task, --bind-to or taskset.",
+      Severity::warning));
 }
 
 }  // namespace

@@ -16,7 +16,7 @@ std::vector<const PciDevice*> gpus_of_job(const NodeFacts& node) {
   return gpus;
 }
 
-doctor::CheckedNode admit(const ReadinessInput& input, std::size_t index) {
+doctor::CheckedNode checked_node_at(const ReadinessInput& input, std::size_t index) {
   const NodeFacts& node = input.nodes[index];
   doctor::CheckedNode checked_node{
       .node = node, .env = input.envs[index], .engine = input.engine, .ranks = input.ranks_per_node};
@@ -33,7 +33,7 @@ doctor::CheckedNode admit(const ReadinessInput& input, std::size_t index) {
 
 void ask_plugin(const config::Plugin& plugin, ExamineRequest request, const doctor::CheckedNode& checked_node,
                 ReadinessReport& report) {
-  // Plugins see only the GPUs that a job could use, and so make no GPU check for the host engine.
+  // The host engine uses no GPU. Hide the GPUs, so that the plugin skips its GPU checks.
   if (checked_node.engine == Engine::host) {
     request.node.gpus.clear();
     request.node.cuda.reset();
@@ -51,9 +51,9 @@ void ask_plugin(const config::Plugin& plugin, ExamineRequest request, const doct
 
 ReadinessReport report_readiness(const ReadinessInput& input) {
   ReadinessReport report;
-  std::vector<doctor::CheckedNode> admitted;
+  std::vector<doctor::CheckedNode> checked_nodes;
   for (std::size_t index = 0; index < input.nodes.size(); ++index) {
-    const doctor::CheckedNode& checked_node = admitted.emplace_back(admit(input, index));
+    const doctor::CheckedNode& checked_node = checked_nodes.emplace_back(checked_node_at(input, index));
     doctor::check_port_rates(checked_node, report);
     doctor::check_pcie(checked_node, report);
     doctor::check_process(checked_node, report);
@@ -65,7 +65,7 @@ ReadinessReport report_readiness(const ReadinessInput& input) {
                  checked_node, report);
     }
   }
-  if (admitted.size() > 1) doctor::compare_nodes(admitted, report);
+  if (checked_nodes.size() > 1) doctor::compare_nodes(checked_nodes, report);
   doctor::compare_nic_settings(report);
   return report;
 }

@@ -11,15 +11,15 @@ namespace fabricgate::judge {
 struct ReadinessInput {
   const std::vector<NodeFacts>& nodes;
   std::vector<const Selection*> selections;  // each has a plugin
-  std::vector<Env> envs;                     // as each node's ranks would have it; empty for a node that runs none
+  std::vector<Env> envs;                     // each node's environment for its ranks; empty if it runs none
   Engine engine = Engine::nccl;
   int ranks_per_node = 1;
-  bool thorough = false;  // they were surveyed so
+  bool thorough = false;  // the nodes' facts include the slow probes that only `doctor` runs
 };
 
-// The readiness checks beyond those of detection, whose findings are in the selections.
+// Runs the readiness checks. The findings of fabric detection are not repeated: they are in the selections.
 std::vector<Finding> check_readiness(const ReadinessInput& input);
-// The same, with what was checked.
+// Like check_readiness, but also says which checks could be made.
 ReadinessReport report_readiness(const ReadinessInput& input);
 
 }  // namespace fabricgate::judge

@@ -8,7 +8,7 @@
 
 namespace fabricgate::judge {
 
-void ReadinessReport::fault_odd_nodes(const std::string& id, std::size_t nodes) {
+void ReadinessReport::escalate_unless_on_all_nodes(const std::string& id, std::size_t nodes) {
   if (std::cmp_greater_equal(std::ranges::count(findings_, id, &Finding::id), nodes)) return;
   for (Finding& finding : findings_) {
     if (finding.id != id) continue;

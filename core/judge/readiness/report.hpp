@@ -11,20 +11,20 @@ namespace fabricgate::judge {
 class ReadinessReport {
  public:
   void add(Finding finding) { findings_.push_back(std::move(finding)); }
-  // A finding of this id becomes an error if some of the nodes are free of it.
-  void fault_odd_nodes(const std::string& id, std::size_t nodes);
+  // Turns the findings with this id into errors, unless all `nodes` nodes have one.
+  void escalate_unless_on_all_nodes(const std::string& id, std::size_t nodes);
   void made(const std::string& check) { made_.insert(check); }
   void missed(const std::string& check, const std::string& reason, const std::string& host);
-  // Notes the check as made or as missed, and returns `known`.
+  // Records the check as made if `known` is true, and otherwise as missed for `reason`. Returns `known`.
   bool can_make(const std::string& check, bool known, const std::string& reason, const std::string& host);
 
-  // The checks that were made wherever they apply.
+  // The checks that were made and were not missed on any node.
   std::vector<std::string> checked() const;
   bool checked_nothing() const { return made_.empty(); }
-  // What was missed comes last, as one finding.
+  // All the findings. If any checks were missed, one last finding lists them.
   std::vector<Finding> findings() const;
 
-  std::vector<NicSettings> nics;  // as the plugins read them
+  std::vector<NicSettings> nics;  // the NICs' settings, as the plugins read them
 
  private:
   struct Gap {

@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::array<std::string_view, 12> level_names{"LOC", "NVL", "NVB", "C2C", "PIX", "PXB",
                                                        "P2C", "PXN", "PHB", "SYS", "NET", "DIS"};
-// The scale of a level given as a number, which is not that of the distances in NCCL's log.
+// What a level means when it is set as a number. The distances in NCCL's log are numbered differently.
 constexpr std::array<std::string_view, 5> numbered_levels{"LOC", "PIX", "PXB", "PHB", "SYS"};
 
 void check_level(const NodeFacts& node, const std::string& name, const std::string& value, ReadinessReport& report) {
@@ -22,12 +22,12 @@ void check_level(const NodeFacts& node, const std::string& name, const std::stri
   };
   if (std::size_t number = 0; std::from_chars(value.data(), value.data() + value.size(), number).ec == std::errc()) {
     const std::string level(numbered_levels[std::min(number, numbered_levels.size() - 1)]);
-    return warn("env.level-number"_id, "means " + level + ", on another scale than the distances in NCCL's log",
-                level + ", or the name of the level that was meant");
+    return warn("env.level-number"_id, "means " + level + "; these numbers differ from the distances in NCCL's log",
+                level + ", or to the name of the level that you intended");
   }
   const auto meant =
       std::ranges::find_if(level_names, [&](std::string_view level) { return matches(level, trim(value)); });
-  warn("env.level-ignored"_id, "is ignored: NCCL knows a level only by its name in capitals",
+  warn("env.level-ignored"_id, "is ignored: NCCL accepts only its own level names, in capitals",
        meant != level_names.end() ? std::string(*meant) : "one of " + join(numbered_levels));
 }
 
@@ -37,7 +37,7 @@ void check_socket_interface(const CheckedNode& checked_node, ReadinessReport& re
   if (list.empty() || checked_node.engine != Engine::nccl || node.interfaces.empty() ||
       socket_interface(node, list) != nullptr)
     return;
-  // A capture may leave loopback out.
+  // A captured tree may omit the loopback interface.
   if (node.captured && nccl_list_selects(list, "lo")) return;
   const NetInterface* usual = socket_interface(node);
   report.add(node_finding(
@@ -49,7 +49,7 @@ void check_socket_interface(const CheckedNode& checked_node, ReadinessReport& re
 }  // namespace
 
 void check_settings(const CheckedNode& checked_node, ReadinessReport& report) {
-  report.can_make("settings", checked_node.node.process.has_value(), "the node's environment was not seen",
+  report.can_make("settings", checked_node.node.process.has_value(), "the node's environment is unknown",
                   checked_node.node.host);
   check_socket_interface(checked_node, report);
   for (const char* name : {"NCCL_NET_GDR_LEVEL", "NCCL_P2P_LEVEL"}) {

@@ -26,13 +26,15 @@ std::vector<Finding> topology_caveats(const topo::Topology& topology) {
   if (topology.gpus.empty() || topology.nics.empty()) {
     add("topo.no-pairs"_id, Severity::info,
         topology.source + " shows " + counted(topology.gpus.size(), "GPU") + " and " +
-            counted(topology.nics.size(), "NIC") + ", so there is no path to class",
-        topology.others.empty() ? "" : "If other PCI functions are the ones, name them with --gpus and --nics.");
+            counted(topology.nics.size(), "NIC") + ", so there is no GPU-to-NIC path to show",
+        topology.others.empty()
+            ? ""
+            : "If some of the other PCI functions are GPUs or NICs, name them with --gpus and --nics.");
     return findings;
   }
   if (topo::is_flat_guest(topology)) {
     add("topo.flat"_id, Severity::warning,
-        "this virtual machine's PCIe tree is flat, so it tells nothing of how far a GPU really is from a NIC",
+        "this virtual machine's PCIe tree is flat, so it does not show how far a GPU really is from a NIC",
         "Set NCCL_TOPO_FILE to the provider's topology file, and read that with --from.");
   }
   const std::string unplaced = devices_where(topology, [](const topo::Device& device) { return !device.placed; });
@@ -41,12 +43,14 @@ std::vector<Finding> topology_caveats(const topo::Topology& topology) {
   }
   const std::string incapable = devices_where(topology, [](const topo::Device& device) { return !device.gdr_capable; });
   if (!incapable.empty()) {
-    add("topo.no-gdr"_id, Severity::info, "NCCL found no GPUDirect support on " + incapable + ", so no level gives it",
-        "Check nvidia-peermem or DMA-BUF there.");
+    add("topo.no-gdr"_id, Severity::info,
+        "NCCL found no GPUDirect support on " + incapable + ", so no NCCL_NET_GDR_LEVEL can turn it on",
+        "Check nvidia-peermem or DMA-BUF on that node.");
   }
   if (std::ranges::any_of(topology.nics, &topo::Device::data_direct)) {
     add("topo.data-direct"_id, Severity::info,
-        "Data Direct functions are listed as NICs: a NIC reaches its GPU through one, however far its own function is",
+        "Data Direct functions are listed as NICs. A NIC reaches its GPU through its Data Direct function, so the "
+        "distance to its main function does not matter",
         "");
   }
   return findings;

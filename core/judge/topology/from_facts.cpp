@@ -7,12 +7,12 @@ namespace {
 constexpr std::uint32_t network_class = 0x02;
 constexpr std::uint32_t bridge_class = 0x06;
 
-// The GPUs of GH200, GB200 and GB300, which exist only beside a Grace CPU.
+// The GPUs of GH200, GB200 and GB300, which always have a chip-to-chip (C2C) link to a Grace CPU.
 bool has_chip_link(const PciDevice& function) {
   return function.vendor == pci::nvidia && has(std::array{0x2342U, 0x2348U, 0x2941U, 0x31c2U}, function.device);
 }
 
-// A switch is a downstream port and the upstream port above it, so a root port makes none.
+// Each switch appears as a downstream port with an upstream port above it. A root port alone is not a switch.
 std::vector<topo::Switch> switches_above(const NodeFacts& node, const PciDevice& function) {
   std::vector<topo::Switch> chain;
   const std::vector<std::string>& ports = function.upstream;
@@ -38,7 +38,7 @@ topo::Device device_at(const NodeFacts& node, const PciDevice& function) {
           .data_direct = rdma::model_of(function) == rdma::data_direct_function};
 }
 
-// A software device is wherever its interface is.
+// A software RDMA device, such as Soft-RoCE, takes the PCI address of its network interface.
 std::string address_of(const rdma::Port& port) {
   if (port.function != nullptr) return port.function->address;
   return port.software() && port.interface != nullptr ? port.interface->pci : "";

@@ -10,14 +10,14 @@ namespace {
 
 constexpr std::size_t longest_file = 32 << 20;
 
-// All three formats are ASCII, so UTF-16 from a Windows shell only has zeros to lose.
+// All three formats are ASCII, so dropping the zero bytes is enough to convert the UTF-16 that a Windows shell writes.
 std::string as_ascii(std::string text) {
   if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) std::erase(text.erase(0, 2), '\0');
   if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
   return text;
 }
 
-// The readers recurse.
+// The XML readers are recursive, so very deep nesting would overflow the stack.
 struct DepthLimit : pugi::xml_tree_walker {
   bool for_each(pugi::xml_node& /*node*/) override { return depth() < 64; }
 };
@@ -41,7 +41,8 @@ topo::Topology from_xml(std::string_view text) {
 
 void refuse_topology_file(const std::string& cause) {
   throw Error("input.topology"_id, cause,
-              "Give the whole of an NCCL_TOPO_DUMP_FILE, of `lstopo --whole-io --of xml`, or of `nvidia-smi topo -m`.");
+              "Give a complete NCCL_TOPO_DUMP_FILE, or the complete output of `lstopo --whole-io --of xml` or "
+              "`nvidia-smi topo -m`.");
 }
 
 topo::Topology topology_from_file(const std::string& path) {

@@ -1,4 +1,4 @@
-// hwloc's tree is sysfs's, so it is turned into a node's facts and read as those are.
+// hwloc describes the same PCIe tree as sysfs, so this converts it to NodeFacts and calls topology_from_facts.
 #include <fmt/format.h>
 #include <hwloc.h>
 
@@ -15,7 +15,7 @@ namespace {
 
 using Handle = std::unique_ptr<hwloc_topology, decltype(&hwloc_topology_destroy)>;
 
-// libhwloc trusts its input, and crashes where one of these is missing.
+// libhwloc does not validate its input, and crashes if an object lacks one of these sets.
 void require_sets(pugi::xml_node parent, bool has_node_sets) {
   for (const pugi::xml_node object : parent.children("object")) {
     const std::string_view type = object.attribute("type").value();
@@ -31,9 +31,9 @@ void require_sets(pugi::xml_node parent, bool has_node_sets) {
 Handle load(const pugi::xml_document& document) {
   const pugi::xml_node root = document.document_element();
   if (root.child("object").empty())
-    refuse_topology_file("<topology> has no <object>, so this is no topology of hwloc's");
+    refuse_topology_file("<topology> has no <object>, so this is not an hwloc topology");
   require_sets(root, !root.attribute("version").empty());
-  // Written afresh, since libhwloc's own parser stops at a comment.
+  // Write the XML out again without its comments, because libhwloc's own parser stops at a comment.
   std::ostringstream stream;
   root.print(stream);
   const std::string text = stream.str();
@@ -73,7 +73,7 @@ PciDevice function_of(hwloc_topology_t tree, hwloc_obj_t object) {
   for (hwloc_obj_t above = object->parent; above->type == HWLOC_OBJ_BRIDGE; above = above->parent) {
     function.upstream.insert(function.upstream.begin(), address_of(above));
   }
-  // The first, as a GPU's own memory may be a further NUMA node beside its CPU's.
+  // Take the first NUMA node, because a GPU's memory may appear as an extra NUMA node next to its CPU's.
   const hwloc_obj* local = hwloc_get_non_io_ancestor_obj(tree, object);
   if (local->parent != nullptr || hwloc_bitmap_weight(local->nodeset) == 1) {
     if (const int first = hwloc_bitmap_first(local->nodeset); first >= 0) function.numa_node = first;

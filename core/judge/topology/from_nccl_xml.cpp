@@ -56,7 +56,7 @@ void read_cpu(pugi::xml_node cpu, topo::Topology& topology) {
 
 topo::Topology topology_from_nccl_xml(const pugi::xml_document& document) {
   const pugi::xml_node system = document.document_element();
-  if (system.child("cpu").empty()) refuse_topology_file("<system> has no <cpu>, so this is no topology of NCCL's");
+  if (system.child("cpu").empty()) refuse_topology_file("<system> has no <cpu>, so this is not an NCCL topology");
   topo::Topology topology;
   const std::string_view host = system.child("cpu").attribute("host_hash").value();
   bool has_other_hosts = false;

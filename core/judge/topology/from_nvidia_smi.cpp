@@ -6,7 +6,7 @@ namespace {
 
 using Words = std::vector<std::string>;
 
-// A paste may keep a colour code and lose its escape character.
+// Removes colour codes. Pasted text may have a colour code without its escape character.
 std::string without_colour(std::string_view text) {
   std::string plain;
   for (std::size_t index = 0; index < text.size(); ++index) {
@@ -33,7 +33,7 @@ bool is_header(const Words& line) {
 
 topo::Path path_named(const std::string& cell, const std::string& gpu, const std::string& nic) {
   if (cell == "NODE") return topo::Path::phb;
-  if (cell == "SOC") return topo::Path::sys;  // as old drivers have it
+  if (cell == "SOC") return topo::Path::sys;  // old drivers' name for SYS
   for (const topo::Path path : {topo::Path::c2c, topo::Path::pix, topo::Path::pxb, topo::Path::phb, topo::Path::sys}) {
     if (cell == name_of(path)) return path;
   }
@@ -47,7 +47,7 @@ const Words& row_of(const std::vector<Words>& lines, const std::string& name, st
   return *row;
 }
 
-// Old drivers head a column with the device's own name, and print no legend for it.
+// Old drivers use the device's name as the column heading, and print no legend.
 Words names_of_nic(const std::vector<Words>& lines, const std::string& column) {
   for (const Words& line : lines) {
     if (line.size() == 2 && line[0] == column + ":") return {line[1], column};
@@ -62,10 +62,10 @@ topo::Topology topology_from_nvidia_smi(std::string_view text) {
   std::vector<Words> lines;
   for (const std::string& line : split(without_colour(text), "\r\n")) lines.push_back(split(line, " \t"));
   const auto header = std::ranges::find_if(lines, is_header);
-  if (header == lines.end()) refuse_topology_file("it is not XML, and has no heading of `nvidia-smi topo -m`");
+  if (header == lines.end()) refuse_topology_file("the file is not XML, and has no heading from `nvidia-smi topo -m`");
   const Words columns(header->begin(), std::ranges::find(*header, "CPU"));
   lines.erase(lines.begin(), header + 1);
-  if (std::ranges::any_of(lines, is_header)) refuse_topology_file("it holds more than one matrix");
+  if (std::ranges::any_of(lines, is_header)) refuse_topology_file("the file holds more than one matrix");
 
   topo::Topology topology;
   for (std::size_t own = 0; own < columns.size(); ++own) {
@@ -80,7 +80,7 @@ topo::Topology topology_from_nvidia_smi(std::string_view text) {
     const auto number_at = [&](std::size_t offset) {
       return columns.size() + offset < row.size() ? to_number<int>(row[columns.size() + offset]) : std::nullopt;
     };
-    // Only a chip link makes a GPU's memory a NUMA node.
+    // A GPU has its own NUMA id only if it has a chip-to-chip (C2C) link to the CPU.
     topology.gpus.push_back({.names = {name}, .numa_node = number_at(2), .placed = false, .c2c = !!number_at(3)});
     for (std::size_t other = 0; other < columns.size(); ++other) {
       if (is_gpu(columns[other])) continue;

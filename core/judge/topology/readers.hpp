@@ -1,4 +1,4 @@
-// The sources of a topology. Those that read a file throw Error "input.topology", with the cause.
+// Builds a topology from a node's facts or from a file. The file readers throw Error "input.topology" on bad input.
 #pragma once
 
 #include "fabricgate/facts.hpp"
@@ -11,7 +11,7 @@ class xml_document;
 namespace fabricgate::judge {
 
 topo::Topology topology_from_facts(const NodeFacts& node);
-// Tells the kind of file from its content.
+// Detects the file's format from its content.
 topo::Topology topology_from_file(const std::string& path);
 
 topo::Topology topology_from_nccl_xml(const pugi::xml_document& document);
@@ -20,7 +20,7 @@ topo::Topology topology_from_nvidia_smi(std::string_view text);
 
 [[noreturn]] void refuse_topology_file(const std::string& cause);
 
-// What the paths leave out, or cannot be trusted for.
+// Findings about what the topology does not show, and where its GPU-to-NIC paths may mislead.
 std::vector<Finding> topology_caveats(const topo::Topology& topology);
 
 }  // namespace fabricgate::judge

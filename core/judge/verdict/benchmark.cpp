@@ -21,7 +21,7 @@ std::vector<std::string_view> lines_of(std::string_view text) {
   return lines;
 }
 
-// A benchmark's own bandwidth column may be in GiB/s, so it is never used.
+// Computes the bandwidths from size and time, because a benchmark's own bandwidth column may be in GiB/s.
 Run run_of(const BenchmarkTable& table, std::string_view text, const std::string& source) {
   constexpr std::size_t longest_quote = 300;
   const std::vector<std::string_view> lines = lines_of(text);
@@ -29,7 +29,8 @@ Run run_of(const BenchmarkTable& table, std::string_view text, const std::string
   run.evidence.ranks = table.ranks;
   std::uint64_t largest = 0;
   for (const auto& [bytes, time_us, correct, line] : table.rows) {
-    Row& row = run.table->rows.emplace_back(Row{bytes, time_us, static_cast<double>(bytes) / time_us / 1000});
+    Row& row = run.table->rows.emplace_back(
+        Row{.bytes = bytes, .time_us = time_us, .algbw_gbs = static_cast<double>(bytes) / time_us / 1000});
     if (table.ranks > 0) row.busbw_gbs = row.algbw_gbs * 2 * (*table.ranks - 1) / *table.ranks;
     if (correct) row.wrong = *correct ? 0 : 1;
     row.quote = {source, line, std::string(line < lines.size() ? trim(lines[line]).substr(0, longest_quote) : "")};
@@ -67,12 +68,12 @@ void judge_speed_of_unknown_ranks(Row gated, const Criteria& criteria, Judgement
   }
 }
 
-// With one of these, a plugin says in its own words why its table cannot pass.
+// A plugin adds one of these findings to say that its table is not enough evidence for a pass.
 bool is_doubt(const Finding& finding) {
   return finding.id == "run.incomplete"_id || finding.id == "size.missing"_id || finding.id == "check.not-in-input"_id;
 }
 
-// The usual words are those of nccl-tests, which counts wrong values and has its own switches.
+// judge_table words its findings for nccl-tests and its flags. This rewords them for another vendor's benchmark.
 void reword(Finding& finding, const std::vector<Row>& rows) {
   if (finding.id == "data.wrong"_id) {
     finding.message = "the benchmark found wrong sums";
@@ -83,7 +84,7 @@ void reword(Finding& finding, const std::vector<Row>& rows) {
     const auto unchecked = std::ranges::find_if(rows, [](const Row& row) { return !row.wrong; });
     if (unchecked != rows.end()) finding.evidence = {unchecked->quote};
   } else if (finding.id == "run.incomplete"_id) {
-    finding.remedy = "Check that the output is whole, and whether it was killed or hung.";
+    finding.remedy = "Check whether the output is truncated, or the benchmark was killed or hung.";
   } else if (finding.id == "size.missing"_id) {
     finding.message = "the table has no row";
     finding.remedy = "Give the whole output.";

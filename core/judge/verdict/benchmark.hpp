@@ -4,7 +4,8 @@
 
 namespace fabricgate::judge {
 
-// A table of a plugin's own benchmark, held to correctness and the floor. `text` is what the plugin read it from.
+// Judges a table from a plugin's own benchmark: the sums must be correct, and the speed must reach the floor. `text` is
+// the output from which the plugin read the table.
 Judgement judge_benchmark(const BenchmarkTable& table, std::string_view text, const std::string& source,
                           const Criteria& criteria);
 

@@ -9,7 +9,7 @@
 namespace fabricgate::judge {
 namespace {
 
-// Rates are nominal, and figures rounded.
+// Allow 3% over a limit, because link rates are nominal and the printed figures are rounded.
 constexpr double allowance = 1.03;
 
 void judge_against_network(const Run& run, const Row& gated, double line_rate, Judgement& judgement) {
@@ -17,15 +17,15 @@ void judge_against_network(const Run& run, const Row& gated, double line_rate, J
   const double per_host = ranks / *run.evidence.hosts;
   const bool switch_reduces = std::ranges::count(run.evidence.routes, "COLLNET", &Route::transport) != 0;
   const double bound = line_rate * (ranks - 1) * (switch_reduces ? 2 / ranks : 1 / (ranks - per_host));
-  const std::string figures = fmt::format("busbw is {} GB/s on NICs that carry {} GB/s a host",
+  const std::string figures = fmt::format("busbw is {} GB/s, and each host's NICs carry {} GB/s",
                                           format_figure(gated.busbw_gbs), format_figure(line_rate));
   if (gated.busbw_gbs > bound * allowance) {
     judgement.doubt(
         {.id = "speed.above-bound"_id,
-         .message = fmt::format("{}, and no algorithm gets more than {} GB/s from them: the traffic went another "
-                                "way, such as NVLink or within one machine, or the line rate is wrong",
+         .message = fmt::format("{}. No algorithm can exceed {} GB/s on those NICs, so either the line rate is wrong, "
+                                "or the traffic went another way, such as NVLink or within one machine",
                                 figures, format_figure(bound)),
-         .remedy = "Check that the hosts are separate machines, and the NICs' rates. Run with NCCL_MNNVL_ENABLE=0.",
+         .remedy = "Check the NICs' rates, and that the hosts are separate machines. Run with NCCL_MNNVL_ENABLE=0.",
          .evidence = {gated.quote}});
   } else if (gated.busbw_gbs > line_rate * allowance) {
     judgement.findings.push_back(
@@ -46,13 +46,13 @@ void judge_bound(const Run& run, const Row& gated, const Criteria& criteria, Jud
   if (hardware.nvlink_gbs && gated.busbw_gbs > 2 * *hardware.nvlink_gbs * allowance) {
     return judgement.doubt(
         {.id = "speed.above-bound"_id,
-         .message = fmt::format("busbw is {} GB/s, above twice the {} GB/s of these GPUs' NVLink, which "
-                                "no algorithm exceeds: the ranks did not exchange all the data",
+         .message = fmt::format("busbw is {} GB/s, more than twice these GPUs' NVLink rate of {} GB/s. No algorithm "
+                                "can do that, so the ranks did not exchange all the data",
                                 format_figure(gated.busbw_gbs), format_figure(*hardware.nvlink_gbs)),
          .remedy = "Check the benchmark's build and its rank count, and run it with -c 1.",
          .evidence = {gated.quote}});
   }
-  // NVLink between hosts is not bound by the NICs.
+  // The NICs do not limit traffic that uses multi-node NVLink.
   const bool nvlink =
       std::ranges::any_of(evidence.cliques, [](const Clique& clique) { return clique.multi_node == true; });
   if (evidence.hosts.value_or(0) < 2 || nvlink || run.heading.staged) return;
@@ -65,9 +65,8 @@ void judge_bound(const Run& run, const Row& gated, const Criteria& criteria, Jud
   if (evidence.hosts == 2 && evidence.ranks > 2 && !ring) {
     judgement.findings.push_back({.id = "speed.two-hosts"_id,
                                   .severity = Severity::info,
-                                  .message =
-                                      "on two hosts NCCL may reduce within each first, and busbw can then be nearly "
-                                      "twice what the network carried"});
+                                  .message = "with only two hosts, NCCL may add up the data within each host first, so "
+                                             "busbw can be nearly twice what the network carried"});
   }
 }
 

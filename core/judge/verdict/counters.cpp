@@ -14,7 +14,8 @@ std::string volume(std::uint64_t bytes) {
   return format_figure(static_cast<double>(bytes) / 1e6) + " MB";
 }
 
-// A counter that fell has wrapped at 32 bits if it was near there, and was otherwise reset.
+// How much a counter rose. If it fell from the upper half of the 32-bit range, assume that it wrapped around. If it
+// fell from any other value, it was reset, and the result is null.
 std::optional<std::uint64_t> rise(std::uint64_t before, std::uint64_t after) {
   if (after >= before) return after - before;
   constexpr std::uint64_t wrap = std::uint64_t{1} << 32U;
@@ -36,7 +37,7 @@ void report_rise(CounterKind kind, const std::string& counters, const std::strin
                   .device = nic.name,
                   .message = "during the run, " + counters,
                   .remedy =
-                      "Packets were lost on this NIC's path, not always at the NIC. Check its cable, the switches' "
+                      "Packets were lost at this NIC or somewhere on its path. Check its cable, the switches' "
                       "error counters, and on RoCE that PFC and ECN cover this traffic."};
   std::ranges::replace(finding.id, '_', '-');
   if (kind == CounterKind::link_flap) {
@@ -71,7 +72,8 @@ NicTraffic read_nic(const NodeCounters& node, const Nic& nic, const std::vector<
         continue;
       const std::uint64_t earlier = before->values.at(name);
       if (counter.kind == CounterKind::sent) {
-        // One that fell may have wrapped many times, and an old one sticks at its highest value.
+        // Ignore a traffic counter that fell, because it may have wrapped many times. Also ignore one at UINT32_MAX,
+        // where old 32-bit counters stop.
         if (!traffic.sent_bytes && value >= earlier && value != UINT32_MAX)
           traffic.sent_bytes = (value - earlier) * static_cast<std::uint64_t>(counter.bytes);
       } else if (const auto steps = rise(earlier, value); steps.value_or(0) != 0) {
@@ -96,8 +98,9 @@ void judge_balance(const NodeResult& node, Judgement& judgement) {
          .severity = Severity::warning,
          .node = node.name,
          .device = nic.name,
-         .message = "it sent " + volume(*nic.sent_bytes) + ", against " + volume(usual) + " on the node's other NICs",
-         .remedy = "Check NCCL_IB_HCA, and with `fabricgate topo` that it is some GPU's nearest NIC."});
+         .message =
+             nic.name + " sent " + volume(*nic.sent_bytes) + ", while a typical NIC on this node sent " + volume(usual),
+         .remedy = "Check NCCL_IB_HCA. Run `fabricgate topo` to see whether this NIC is the nearest one to any GPU."});
   }
 }
 
@@ -105,11 +108,11 @@ void judge_balance(const NodeResult& node, Judgement& judgement) {
 
 void judge_counters(const std::vector<NodeCounters>& nodes, const std::vector<Counter>& known, int operations,
                     Judgement& judgement) {
-  // Whatever the algorithm, a host's share of each sum must leave it at least once.
+  // With any algorithm, each host must send at least the size of the buffer in each operation.
   std::uint64_t least = 0;
   for (const Row& row : judgement.check.rows) least += row.bytes * static_cast<std::uint64_t>(operations);
   std::vector<std::string> unread;
-  bool silent = false;
+  bool sent_too_little = false;
   for (std::size_t index = 0; index < nodes.size(); ++index) {
     NodeResult& result = judgement.check.nodes[index];
     for (const Nic& nic : nodes[index].nics) {
@@ -122,22 +125,23 @@ void judge_counters(const std::vector<NodeCounters>& nodes, const std::vector<Co
         !std::ranges::all_of(result.traffic, [](const NicTraffic& nic) { return nic.sent_bytes.has_value(); })) {
       unread.push_back(result.name);
     } else if (total < least / 2) {
-      silent = true;
+      sent_too_little = true;
       judgement.findings.push_back({.id = "counters.no-traffic"_id,
                                     .message = "the compute NICs of " + result.name + " sent " + volume(total) +
-                                               ", and the all-reduce must have sent " + volume(least) + " or more"});
+                                               ", but the all-reduce needs at least " + volume(least) +
+                                               ", so its traffic took another path"});
     } else if (nodes[index].uses_every_nic && judgement.check.completed) {
       judge_balance(result, judgement);
     }
   }
   TransportResult& transport = judgement.check.transport;
-  if (silent) transport.counter_proof = transport.proof = Proof::disproven;
-  if (!silent && unread.empty() && least != 0) transport.counter_proof = Proof::proven;
+  if (sent_too_little) transport.counter_proof = transport.proof = Proof::disproven;
+  if (!sent_too_little && unread.empty() && least != 0) transport.counter_proof = Proof::proven;
   if (!unread.empty()) {
     judgement.findings.push_back({.id = "counters.not-checked"_id,
                                   .severity = Severity::info,
                                   .message = "traffic was not checked on " + fold_hosts(unread) +
-                                             ", for want of a counter that is known to count RDMA"});
+                                             ", because a NIC has no usable counter of RDMA traffic"});
   }
 }
 

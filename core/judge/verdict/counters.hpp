@@ -1,4 +1,4 @@
-// The NICs' own counters, as a second proof that does not rest on any log.
+// Checks the NICs' counters, as a second proof of the transport that does not depend on any log.
 #pragma once
 
 #include "model/protocol/counters.hpp"
@@ -11,10 +11,10 @@ struct NodeCounters {
   const std::vector<Nic>& nics;  // its compute NICs
   std::vector<PortCounters> before;
   std::vector<PortCounters> after;
-  bool uses_every_nic = true;  // the job should load them all alike
+  bool uses_every_nic = true;  // the job should spread its traffic evenly over the NICs
 };
 
-// `nodes` are in the order of the judgement's. Each row ran at least `operations` times.
+// `nodes` must be in the same order as `judgement.check.nodes`. Each size in the table ran at least `operations` times.
 void judge_counters(const std::vector<NodeCounters>& nodes, const std::vector<Counter>& known, int operations,
                     Judgement& judgement);
 

@@ -8,7 +8,7 @@
 namespace fabricgate::judge {
 namespace {
 
-// Ranks of which the same can be said.
+// Ranks that get the same warning.
 struct Group {
   std::set<int> ranks;
   std::set<std::string> hosts;
@@ -30,15 +30,18 @@ std::optional<std::string> sole(const std::set<std::string>& names) {
   return names.size() == 1 && !names.begin()->empty() ? std::optional(*names.begin()) : std::nullopt;
 }
 
-// Empty for a near NIC, and for a far one that is the best there is and has GPUDirect.
+// The text of the warning. Empty for a near NIC, and for a distant one if none is nearer and the distance did not keep
+// GPUDirect off.
 std::string complaint_about(const UsedDistance& used, int version) {
   const std::string_view path = distance_name(used.distance, version);
   const bool has_nearer = used.nearest < used.distance;
   if ((path != "PHB" && path != "SYS") || (!has_nearer && !used.refused_above)) return {};
-  std::string text = fmt::format("used a NIC that is {} away (distance {})", path, used.distance);
-  if (has_nearer) text += fmt::format(", though another is only {} away", distance_name(used.nearest, version));
+  std::string text = fmt::format("used a distant NIC, over a {} path (distance {})", path, used.distance);
+  if (has_nearer)
+    text += fmt::format(", though another NIC has a shorter {} path", distance_name(used.nearest, version));
   if (used.refused_above) {
-    text += fmt::format("; level {} refused it GPUDirect RDMA", distance_name(*used.refused_above, version));
+    text += fmt::format("; GPUDirect RDMA is off, because NCCL's GDR level allows it only up to {}",
+                        distance_name(*used.refused_above, version));
   }
   return text;
 }

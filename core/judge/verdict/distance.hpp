@@ -4,7 +4,8 @@
 
 namespace fabricgate::judge {
 
-// Names the logged distances of the NICs that ranks used, and warns of a far one that had a cost.
+// Reports the logged distance from each rank's GPU to the NIC that it used. Warns about a distant NIC if a nearer one
+// existed, or if the distance kept GPUDirect off.
 void judge_distances(const Run& run, Judgement& judgement);
 
 }  // namespace fabricgate::judge

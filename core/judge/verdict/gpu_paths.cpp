@@ -6,27 +6,28 @@
 
 #include "base/finding_id.hpp"
 #include "base/host_list.hpp"
-#include "judge/verdict/like_hosts.hpp"
 #include "judge/verdict/nics.hpp"
+#include "judge/verdict/similar_hosts.hpp"
 
 namespace fabricgate::judge {
 namespace {
 
 constexpr const char* gdr_remedy =
-    "Check nvidia-peermem or DMA-BUF there, NCCL_NET_GDR_LEVEL, and how far each GPU is from its NIC.";
+    "Check nvidia-peermem or DMA-BUF on the affected hosts, NCCL_NET_GDR_LEVEL, and how far each GPU is from its NIC.";
 
-// A slow way between the GPUs of a host, and the fast one that a like host may have in its place.
-struct Ways {
+// A slow path between a host's GPUs, and the fast path that a similar host may use instead.
+struct SlowAndFast {
   std::optional<Quote> HostLog::* slow;
   std::optional<Quote> HostLog::* fast;
   const char* slow_words;
   const char* fast_words;
 };
 
-constexpr std::array all_ways{Ways{&HostLog::pcie_ring, &HostLog::nvlink_ring, "over PCIe", "NVLink"},
-                              Ways{&HostLog::shared_memory, &HostLog::peer_to_peer, "through host memory", "P2P"}};
+constexpr std::array gpu_to_gpu_paths{
+    SlowAndFast{&HostLog::pcie_ring, &HostLog::nvlink_ring, "over PCIe", "NVLink"},
+    SlowAndFast{&HostLog::shared_memory, &HostLog::peer_to_peer, "through host memory", "P2P"}};
 
-// The paths of one host, or of several, that have something in common.
+// Tracks whether all, some or none of a set of network paths use GPUDirect.
 class Paths {
  public:
   void add(const NetPath& path) { (path.gdr ? with_ : without_) = true; }
@@ -38,8 +39,9 @@ class Paths {
   bool without_ = false;
 };
 
-// Hosts differ in their place in a tree, so a path is compared only with its own kind: the same local rank, the same
-// direction and, unless it is `any`, the same NIC. Older GPUs receive with GPUDirect and send without it.
+// Hosts at different positions in NCCL's tree have different connections. So compare a path only with paths of the same
+// kind: the same local rank, direction and NIC, where `any` is a wildcard. Direction matters because older GPUs receive
+// with GPUDirect but send without it.
 using PathKind = std::tuple<int, bool, int>;
 constexpr int any = -1;
 constexpr PathKind whole_host{any, false, any};
@@ -64,39 +66,40 @@ std::map<PathKind, Paths> paths_by_kind(const HostLog& host) {
   return paths;
 }
 
-// `host_with_gdr` has, for each kind, a like host on which all such paths have it.
+// `host_with_gdr` maps each kind of path to a similar host on which every path of that kind uses GPUDirect.
 std::optional<Finding> find_lost_gdr(const NamedHost& host, const std::map<PathKind, std::string>& host_with_gdr) {
   const std::map<PathKind, Paths> own = paths_by_kind(host.log);
   Finding finding{.id = "gdr.partial"_id, .node = host.name, .remedy = gdr_remedy};
   std::set<int> ranks;
-  std::string like;
+  std::string similar;
   for (const NetPath& path : host.log.net_paths) {
     for (const PathKind& kind : kinds_of(host.log, path)) {
       if (!own.at(kind).none_has_gdr() || !host_with_gdr.contains(kind)) continue;
       if (ranks.empty()) {
-        like = host_with_gdr.at(kind);
+        similar = host_with_gdr.at(kind);
         finding.evidence = {path.quote};
       }
       ranks.insert(local_rank(host.log, path.rank));
     }
   }
   if (ranks.empty()) return std::nullopt;
-  finding.message = fmt::format("GPUDirect RDMA is off on local {}, and on for a like host, {}",
-                                name_ranks({ranks.begin(), ranks.end()}), like);
+  finding.message = fmt::format("GPUDirect RDMA is off on local {}, but a similar host, {}, has it there",
+                                name_ranks({ranks.begin(), ranks.end()}), similar);
   return finding;
 }
 
 std::vector<Finding> find_hosts_without_gdr(const Run& run, const Judgement& judgement) {
-  // A fault reroutes a host's rings, which may give it GPUDirect where healthy hosts have none.
+  // Do not use a faulty host as the reference. A fault reroutes its rings, which may give it GPUDirect on paths where
+  // healthy hosts have none.
   std::set<std::string> faulty;
   for (const Finding& finding : judgement.findings) {
     if (finding.severity == Severity::error && finding.node) faulty.insert(*finding.node);
   }
   const auto ports = compute_ports(run);
   std::vector<Finding> findings;
-  for (const HostGroup& like : like_hosts(run)) {
+  for (const HostGroup& similar : similar_hosts(run)) {
     std::map<std::size_t, HostGroup> by_port_count;
-    for (const NamedHost& host : like) by_port_count[ports.at(host.name).size()].push_back(host);
+    for (const NamedHost& host : similar) by_port_count[ports.at(host.name).size()].push_back(host);
     for (const auto& [count, group] : by_port_count) {
       std::map<PathKind, std::string> host_with_gdr;
       for (const NamedHost& host : group) {
@@ -116,23 +119,24 @@ std::vector<Finding> find_hosts_without_gdr(const Run& run, const Judgement& jud
 }  // namespace
 
 void judge_paths_within_hosts(const Run& run, Judgement& judgement) {
-  // A benchmark that broke may have stopped a like host just before it logged the slow way too.
+  // If the benchmark broke before its first row, the other hosts may have stopped just before logging the slow path
+  // too.
   if (run.table && run.table->rows.empty()) return;
-  for (const HostGroup& group : like_hosts(run)) {
+  for (const HostGroup& group : similar_hosts(run)) {
     std::set<std::string> reported;
-    for (const Ways& ways : all_ways) {
-      const auto like = std::ranges::find_if(group, [&](const NamedHost& host) {
-        return host.log.all_ranks_connected && host.log.*ways.fast && !(host.log.*ways.slow);
+    for (const SlowAndFast& path : gpu_to_gpu_paths) {
+      const auto similar = std::ranges::find_if(group, [&](const NamedHost& host) {
+        return host.log.all_ranks_connected && host.log.*path.fast && !(host.log.*path.slow);
       });
-      if (like == group.end()) continue;
+      if (similar == group.end()) continue;
       for (const NamedHost& host : group) {
-        if (!(host.log.*ways.slow) || !reported.insert(host.name).second) continue;
+        if (!(host.log.*path.slow) || !reported.insert(host.name).second) continue;
         judgement.findings.push_back(
             {.id = "gpu.slow-path"_id,
              .node = host.name,
-             .message = fmt::format("its GPUs reach each other {}, where those of a like host, {}, use {}",
-                                    ways.slow_words, like->name, ways.fast_words),
-             .evidence = {*(host.log.*ways.slow), *(like->log.*ways.fast)}});
+             .message = fmt::format("this host's GPUs reach each other {}, but those of a similar host, {}, use {}",
+                                    path.slow_words, similar->name, path.fast_words),
+             .evidence = {*(host.log.*path.slow), *(similar->log.*path.fast)}});
       }
     }
   }

@@ -4,15 +4,16 @@
 
 namespace fabricgate::judge {
 
-// Is the table whole, and were its sums right? Gives the row to gate on, if it has one. Where the run is known to
-// have `broke`, what it then lacks needs no finding of its own.
+// Checks that the table is complete and its sums are correct. Returns the row of the gated size, if it can be judged.
+// `broke` means that a failure is already reported, so missing rows need no finding of their own.
 std::optional<Row> judge_table(const Run& run, bool broke, Judgement& judgement);
 
-// Gives the check the first floor that holds at its gated size, or says why there is none.
+// Sets the check's floor to the first that applies at the gated size: stated, baseline, then derived. If none does,
+// adds a finding that says why.
 void choose_floor(const Criteria& criteria, Judgement& judgement);
 void judge_speed(const std::optional<Row>& gated, const Criteria& criteria, Judgement& judgement);
 
-// Explains a figure that the hardware cannot have reached, or that overstates the network.
+// Adds a finding if busbw is higher than the hardware allows, or overstates what the network carried.
 void judge_bound(const Run& run, const Row& gated, const Criteria& criteria, Judgement& judgement);
 
 }  // namespace fabricgate::judge

@@ -7,7 +7,7 @@
 #include "base/finding_id.hpp"
 #include "fabricgate/text.hpp"
 #include "judge/logs/device_list.hpp"
-#include "judge/verdict/like_hosts.hpp"
+#include "judge/verdict/similar_hosts.hpp"
 
 namespace fabricgate::judge {
 namespace {
@@ -35,7 +35,7 @@ bool is_unopened(const HostLog& host, const std::string& nic) {
   return host.unopened.contains(nic);
 }
 
-// `missing` is empty where the hosts name their NICs differently, so that only the count shows the loss.
+// `missing` is empty if the hosts name their NICs differently, so that only the count shows that a NIC is missing.
 Finding lost_nics(const NamedHost& host, const Names& missing, const std::string& comparison) {
   const bool denied = !missing.empty() &&
                       std::ranges::all_of(missing, [&](const std::string& nic) { return is_unopened(host.log, nic); });
@@ -44,9 +44,10 @@ Finding lost_nics(const NamedHost& host, const Names& missing, const std::string
       .node = host.name,
       .message = fmt::format("NCCL {} {}: {}", denied ? "could not open" : "did not list",
                              missing.empty() ? "every compute NIC" : join(missing), comparison),
-      .remedy = denied ? "Check that the job was given the NIC's file in /dev/infiniband and may write to it, and read "
-                         "dmesg."
-                       : "Run ibv_devinfo inside the job. Check that the port is active, and that NCCL_IB_HCA has it."};
+      .remedy =
+          denied ? "Check that the job was given the NIC's file in /dev/infiniband and may write to it, and read "
+                   "dmesg."
+                 : "Run ibv_devinfo inside the job. Check that the port is active, and that NCCL_IB_HCA includes it."};
   if (missing.size() == 1) finding.device = *missing.begin();
   for (const std::string& nic : missing) {
     if (is_unopened(host.log, nic) && finding.evidence.size() < 2)
@@ -58,7 +59,8 @@ Finding lost_nics(const NamedHost& host, const Names& missing, const std::string
 
 std::optional<Finding> lacks_intended(const NamedHost& host, const Names& intended) {
   Names missing = without(intended, host.log.ports);
-  // A full list had no room for more, and one with none of these names comes from a plugin that has its own.
+  // A NIC may be absent because the list reached NCCL's limit, or because a network plugin uses its own names, in which
+  // case no name matches. Then count only the NICs that NCCL says it could not open.
   if (host.log.list_is_full || missing.size() == intended.size())
     std::erase_if(missing, [&](const std::string& nic) { return !is_unopened(host.log, nic); });
   if (missing.empty()) return std::nullopt;
@@ -67,7 +69,8 @@ std::optional<Finding> lacks_intended(const NamedHost& host, const Names& intend
       fmt::format("it ran with {} of {}", intended.size() - missing.size(), counted(intended.size(), "compute NIC")));
 }
 
-// NCCL tries every device before it reads NCCL_IB_HCA, so in a container most of its complaints are about others' NICs.
+// Reports NICs that NCCL_IB_HCA names and NCCL could not open. NCCL tries every device before it applies NCCL_IB_HCA,
+// so in a container most "Unable to open" warnings are about other jobs' NICs.
 std::optional<Finding> lacks_requested(const NamedHost& host) {
   const std::string& setting = host.log.hca_setting;
   if (setting.starts_with('^')) return std::nullopt;
@@ -86,7 +89,7 @@ std::optional<Finding> lacks_requested(const NamedHost& host) {
   return finding;
 }
 
-// Holds each host of a group against the one that listed the most.
+// Compares each host in a group with the hosts that listed more ports.
 class Comparison {
  public:
   Comparison(const Run& run, const std::map<std::string, Ports>& ports, const HostGroup& group)
@@ -100,20 +103,21 @@ class Comparison {
     for (const auto& [count, hosts] : by_count_) {
       if (count <= own.size()) break;
       with_as_many += hosts.size();
-      const NamedHost& like = hosts.front();
-      // It may list as many, under a name or at a speed that no used port has.
-      if (host.log.ports.size() >= like.log.ports.size()) continue;
-      const Names missing = find_missing(host, ports_.at(like.name));
-      // A NIC that a few hosts have and leave idle is one too many there, and no loss elsewhere.
+      const NamedHost& similar = hosts.front();
+      // The host lists as many ports in total. Some only differ in name or speed from the ports that carried traffic.
+      if (host.log.ports.size() >= similar.log.ports.size()) continue;
+      const Names missing = find_missing(host, ports_.at(similar.name));
+      // If only a minority of hosts have the NIC and they leave it idle, it is a spare, and the others lack nothing.
       const bool denied =
           std::ranges::any_of(missing, [&](const std::string& nic) { return is_unopened(host.log, nic); });
-      const Names used = used_on(run_, like.name);
+      const Names used = used_on(run_, similar.name);
       const bool needed = used.size() > own.size() ||
                           std::ranges::any_of(missing, [&](const std::string& nic) { return used.contains(nic); });
       if (2 * with_as_many < size_ && !denied && !needed) continue;
       Finding finding = lost_nics(
-          host, missing, fmt::format("it ran with {}, and {} with {}", counted(own.size(), "port"), like.name, count));
-      finding.evidence.push_back(*like.log.port_list);
+          host, missing,
+          fmt::format("it ran with {}, but {} ran with {}", counted(own.size(), "port"), similar.name, count));
+      finding.evidence.push_back(*similar.log.port_list);
       return finding;
     }
     return std::nullopt;
@@ -160,14 +164,14 @@ void judge_listed_nics(const Run& run, const Criteria& criteria, Judgement& judg
     const auto found = criteria.nics.find(host.name);
     return found == criteria.nics.end() ? Names() : Names(found->second.begin(), found->second.end());
   };
-  // A live run has compared the nodes' NICs already, so it compares only hosts that it gave equally many.
+  // A live run has already compared the nodes' NICs, so here compare only hosts that were given the same number.
   const auto given_count = [&](const NamedHost& host) {
     return std::pair(intended_on(host).size(), criteria.live ? split(host.log.hca_setting, ",").size() : 0);
   };
   std::vector<Finding> findings;
-  for (const HostGroup& like : like_hosts(run)) {
+  for (const HostGroup& similar : similar_hosts(run)) {
     std::map<std::pair<std::size_t, std::size_t>, HostGroup> by_given_count;
-    for (const NamedHost& host : like) {
+    for (const NamedHost& host : similar) {
       if (!host.log.ports.empty()) by_given_count[given_count(host)].push_back(host);
     }
     for (const auto& [count, group] : by_given_count) {
@@ -184,7 +188,7 @@ void judge_listed_nics(const Run& run, const Criteria& criteria, Judgement& judg
 }
 
 std::map<std::string, std::vector<ListedPort>> compute_ports(const Run& run) {
-  // mlx5_0 and mlx5_12 are of one family, and mlx5_bond_0 is of another.
+  // A port's family is its name without digits: mlx5_0 and mlx5_12 share a family, and mlx5_bond_0 does not.
   const auto kind_of = [](const ListedPort& port) {
     std::string family = port.device;
     std::erase_if(family, [](char letter) { return letter >= '0' && letter <= '9'; });

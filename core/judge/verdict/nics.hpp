@@ -4,13 +4,14 @@
 
 namespace fabricgate::judge {
 
-// Did the host engine use just the NICs that it was meant to?
+// Checks that the host engine used exactly the intended NICs.
 void judge_used_nics(const Run& run, const Criteria& criteria, Judgement& judgement);
 
-// Did NCCL open every compute NIC? Those are the criteria's or, failing that, those of like hosts.
+// Checks that NCCL opened every compute NIC. The expected NICs come from `criteria`, or else from similar hosts.
 void judge_listed_nics(const Run& run, const Criteria& criteria, Judgement& judgement);
 
-// By host, the listed ports that are of a kind that carried traffic. NCCL may also list storage and management NICs.
+// Each host's listed ports that resemble a port that carried traffic, in name, link layer and speed. This leaves out
+// the storage and management NICs that NCCL may also list.
 std::map<std::string, std::vector<ListedPort>> compute_ports(const Run& run);
 
 }  // namespace fabricgate::judge

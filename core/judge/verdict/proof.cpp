@@ -11,7 +11,8 @@
 namespace fabricgate::judge {
 namespace {
 
-// From best to worst.
+// How well a route matches a plugin's carriers, from best to worst. `detail_missing`: the log lacks the provider or
+// link layer that would decide. `opaque`: the network hides which fabric it uses.
 enum class Fit { yes, detail_missing, opaque, no };
 
 Fit fit(const config::Plugin& fabric, const Route& route) {
@@ -42,7 +43,7 @@ std::vector<int> ranks_outside(const Run& run, const std::vector<int>& present) 
 }  // namespace
 
 TransportEvidence::TransportEvidence(const Run& run, std::optional<std::uint64_t> gated_bytes,
-                                     const config::Registry& registry, const config::Plugin* claimed)
+                                     const config::Registry& registry, const config::Plugin* expected)
     : run_(run) {
   Evidence evidence = run.evidence;
   if (const auto chosen = run.algorithms.find(gated_bytes.value_or(0)); gated_bytes && chosen != run.algorithms.end()) {
@@ -53,11 +54,11 @@ TransportEvidence::TransportEvidence(const Run& run, std::optional<std::uint64_t
   }
   std::map<const config::Plugin*, Error> failures;
   for (const config::Plugin& plugin : registry.plugins) {
-    plugins_.insert(&plugin == claimed ? plugins_.begin() : plugins_.end(), &plugin);
+    plugins_.insert(&plugin == expected ? plugins_.begin() : plugins_.end(), &plugin);
     try {
       assessments_[&plugin] = plugin.assess(evidence);
     } catch (const Error& error) {
-      if (&plugin == claimed) throw;
+      if (&plugin == expected) throw;
       failures.emplace(&plugin, error);
       assessments_[&plugin] = {.proof = Proof::unproven, .reason = error.what()};
       assessments_[&plugin].findings = {{.id = "plugin.skipped"_id,
@@ -72,7 +73,7 @@ TransportEvidence::TransportEvidence(const Run& run, std::optional<std::uint64_t
   for (const config::Plugin* plugin : plugins_) {
     const auto owns = [&](const Route* route) { return owner(*route) == plugin; };
     if (assessments_[plugin].carried || std::ranges::any_of(routes_, owns)) carriers_.push_back(plugin);
-    // The log itself selects a fabric that carried its traffic.
+    // A fabric that carried traffic matters to the verdict even if nobody asked for it, so its plugin must work.
     if (has(carriers_, plugin) && failures.contains(plugin)) throw Error(failures.at(plugin));
   }
 }
@@ -108,20 +109,25 @@ std::optional<ProofOutcome> TransportEvidence::find_disproof(const config::Plugi
     outcome.reason = join(reasons, "; ");
     return outcome;
   }
-  for (const Sighting& sighting : run_.sightings) {
-    if (sighting.host.empty() || !has(fabric.description().forbidden_banners, sighting.pattern)) continue;
-    if (outcome.quotes.empty()) outcome.quotes.push_back(sighting.quote);
-    outcome.hosts.push_back(sighting.host);
+  for (const PatternMatch& match : run_.pattern_matches) {
+    if (match.host.empty() || !has(fabric.description().forbidden_banners, match.pattern)) continue;
+    if (outcome.quotes.empty()) outcome.quotes.push_back(match.quote);
+    outcome.hosts.push_back(match.host);
   }
   if (!outcome.hosts.empty()) {
-    outcome.reason = "the log of " + fold_hosts(outcome.hosts) + " has a line that rules it out";
+    outcome.reason = "the log of " + fold_hosts(outcome.hosts) + " has a line that rules out this fabric";
     return outcome;
   }
   for (const auto& [plugin, assessment] : assessments_) {
     if (plugin == &fabric ? assessment.proof != Proof::disproven : !assessment.carried) continue;
     if (plugin == &fabric)
-      return ProofOutcome{Proof::disproven, assessment.reason, assessment.remedy, assessment.quotes};
-    return ProofOutcome{Proof::disproven, plugin->name() + " joined the hosts", "", assessment.quotes};
+      return ProofOutcome{.proof = Proof::disproven,
+                          .reason = assessment.reason,
+                          .remedy = assessment.remedy,
+                          .quotes = assessment.quotes};
+    return ProofOutcome{.proof = Proof::disproven,
+                        .reason = plugin->name() + " carried traffic between the hosts",
+                        .quotes = assessment.quotes};
   }
   return std::nullopt;
 }
@@ -140,8 +146,8 @@ std::string TransportEvidence::missing_banner(const config::Plugin& fabric) cons
   if (run_.heading.engine != Engine::nccl) return "";
   for (const std::string& banner : fabric.description().expected_banners) {
     std::vector<int> showing;
-    for (const Sighting& sighting : run_.sightings) {
-      if (sighting.pattern == banner) showing.insert(showing.end(), sighting.ranks.begin(), sighting.ranks.end());
+    for (const PatternMatch& match : run_.pattern_matches) {
+      if (match.pattern == banner) showing.insert(showing.end(), match.ranks.begin(), match.ranks.end());
     }
     if (const auto missing = ranks_outside(run_, showing); !missing.empty()) {
       return "the log of " + name_ranks(missing) + " lacks the line \"" + banner + "\"";
@@ -152,14 +158,15 @@ std::string TransportEvidence::missing_banner(const config::Plugin& fabric) cons
 
 std::string TransportEvidence::missing_connection() const {
   if (run_.evidence.hosts == 1) return run_.heading.engine == Engine::host ? "" : "all the ranks were on one host";
-  std::set<std::string> silent;
-  for (const auto& [rank, host] : run_.host_of_rank) silent.insert(host);
+  std::set<std::string> unconnected;
+  for (const auto& [rank, host] : run_.host_of_rank) unconnected.insert(host);
   for (const Route* route : routes_) {
     if (route->span == Span::within_host) continue;
-    for (const std::string& host : route->hosts) silent.erase(host);
+    for (const std::string& host : route->hosts) unconnected.erase(host);
   }
-  return silent.empty() ? ""
-                        : "no connection to another host is logged on " + fold_hosts({silent.begin(), silent.end()});
+  return unconnected.empty()
+             ? ""
+             : "no connection to another host is logged on " + fold_hosts({unconnected.begin(), unconnected.end()});
 }
 
 std::string TransportEvidence::find_doubt(const config::Plugin& fabric) const {
@@ -170,7 +177,7 @@ std::string TransportEvidence::find_doubt(const config::Plugin& fabric) const {
     if (has(routes_, &route)) {
       if (fit(fabric, route) != Fit::yes &&
           (assessment.proof != Proof::proven || !fabric.description().carriers.empty())) {
-        return "the log does not show what lies beneath " + describe_route(route);
+        return "the log does not show which fabric was used by " + describe_route(route);
       }
     } else if (const config::Plugin* other = owner(route);
                route.span == Span::unknown && other != nullptr && other != &fabric) {
@@ -186,12 +193,12 @@ ProofOutcome TransportEvidence::prove(const config::Plugin& fabric) const {
   const Assessment& assessment = assessments_.at(&fabric);
   const std::string doubt = find_doubt(fabric);
   if (!doubt.empty() || assessment.proof == Proof::unproven) {
-    return {Proof::unproven, doubt, doubt == assessment.reason ? assessment.remedy : ""};
+    return {.proof = Proof::unproven, .reason = doubt, .remedy = doubt == assessment.reason ? assessment.remedy : ""};
   }
   ProofOutcome outcome{.proof = Proof::proven, .quotes = assessment.quotes};
   for (const std::string& banner : fabric.description().expected_banners) {
-    const auto seen = std::ranges::find(run_.sightings, banner, &Sighting::pattern);
-    if (seen != run_.sightings.end()) outcome.quotes.push_back(seen->quote);
+    const auto seen = std::ranges::find(run_.pattern_matches, banner, &PatternMatch::pattern);
+    if (seen != run_.pattern_matches.end()) outcome.quotes.push_back(seen->quote);
   }
   for (const Route* route : routes_) outcome.quotes.push_back(route->quotes.front());
   return outcome;

@@ -1,4 +1,5 @@
-// Which fabric carried a run. The core knows none: it holds the evidence against what plugins declare and assess.
+// Proves which fabric carried a run's traffic. The core knows no fabric: it compares the logs with each plugin's
+// declared carriers and banners, and with the plugin's own assessment.
 #pragma once
 
 #include "config/plugins/registry.hpp"
@@ -12,25 +13,29 @@ struct ProofOutcome {
   std::string reason;
   std::string remedy;
   std::vector<Quote> quotes;
-  std::vector<std::string> hosts;  // where the disproof was seen
+  std::vector<std::string> hosts;  // the hosts whose logs disprove the fabric
 };
 
 class TransportEvidence {
  public:
-  // `claimed`, if not null, wins where two plugins would own a connection, and is the only one whose failure throws.
+  // `expected` is the fabric under test, or null. It wins if two plugins match the same connection. A plugin whose
+  // `assess` call fails is skipped with a warning, unless it is `expected` or its fabric carried traffic: then this
+  // throws.
   TransportEvidence(const Run& run, std::optional<std::uint64_t> gated_bytes, const config::Registry& registry,
-                    const config::Plugin* claimed);
+                    const config::Plugin* expected);
 
-  // A plugin's name, or intranode, mixed, other or unknown.
+  // What carried the traffic: a plugin's name, "intranode", "mixed", "other" or "unknown".
   std::string observed() const;
-  // The plugins whose fabrics carried something.
+  // The plugins whose fabrics carried any traffic.
   const std::vector<const config::Plugin*>& carriers() const { return carriers_; }
-  // The connections that leave a host or use its network.
+  // The routes that cross hosts or use NCCL's NET transport.
   const std::vector<const Route*>& routes() const { return routes_; }
+  // The plugin whose fabric certainly carried the route, or null.
   const config::Plugin* owner(const Route& route) const;
 
+  // Disproven if anything rules the fabric out, even in incomplete logs. Otherwise unproven if any evidence is missing.
   ProofOutcome prove(const config::Plugin& fabric) const;
-  // What is missing for the logs to show every connection, whatever the fabric; empty if nothing is.
+  // Says why the logs may not show every connection, whatever the fabric. Empty if they are complete.
   std::string gap() const;
   const std::vector<Finding>& findings_of(const config::Plugin& fabric) const {
     return assessments_.at(&fabric).findings;

@@ -20,7 +20,7 @@ std::optional<std::string> library_of(const Run& run) {
 
 std::map<std::string, std::string> setup_of(const Run& run) {
   std::map<std::string, std::string> setup = run.settings;
-  // These differ from run to run, or change only the log.
+  // Leave out settings that differ in every run, or that affect only logging.
   std::erase_if(setup, [](const auto& entry) {
     return entry.first.starts_with("NCCL_DEBUG") || entry.first == "NCCL_HOSTID" || entry.first == "NCCL_COMM_ID";
   });
@@ -58,15 +58,15 @@ Judgement judge_run(const Run& run, const Criteria& criteria, const config::Regi
                       .findings = run.findings};
   if (criteria.fabric != nullptr) judgement.check.fabric = criteria.fabric->name();
   judgement.check.setup = setup_of(run);
-  // Where a live node's own facts could not tell the rate, as behind a VF with planes, the one that NCCL lists is no
-  // better.
+  // Use the rate that NCCL listed only for saved logs. If a live node's facts could not give the line rate, as for a VF
+  // with several planes behind it, NCCL's figure is no more reliable.
   const std::optional<double>& line_rate = criteria.floors.derived.line_rate_gbs;
   judgement.check.line_rate_gbs = line_rate || criteria.live ? line_rate : run.listed_rate_gbs;
-  if (!run.strangers.empty()) {
+  if (!run.other_job_hosts.empty()) {
     judgement.findings.push_back({.id = "evidence.other-job"_id,
                                   .severity = Severity::warning,
-                                  .message = "the input also has NCCL lines from " + fold_hosts(run.strangers) +
-                                             " that are no rank's of this run; they were not judged"});
+                                  .message = "the input also has NCCL lines from " + fold_hosts(run.other_job_hosts) +
+                                             " that belong to no rank of this run; they were not judged"});
   }
   const bool broke = !run.findings.empty();
   const std::optional<Row> gated = judge_table(run, broke, judgement);

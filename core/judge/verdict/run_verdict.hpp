@@ -8,17 +8,17 @@
 
 namespace fabricgate::judge {
 
-// What a run is held to.
+// What a run must achieve to pass.
 struct Criteria {
   const Check* check = nullptr;
   const config::Plugin* fabric = nullptr;  // null if none was asked for or detected
-  bool named = false;                      // by the user
+  bool named = false;                      // the user named the fabric
   Floors floors;
-  bool live = false;                                     // we ran it, so all the evidence should be there
+  bool live = false;                                     // fabricgate ran it, so no evidence should be missing
   std::map<std::string, std::vector<std::string>> nics;  // by host: the NICs that its ranks should open
 };
 
-// The patterns whose sightings the judge needs.
+// The plugins' expected and forbidden banners, which the log reader must look for.
 PatternSet watched_patterns(const config::Registry& registry);
 
 Judgement judge_run(const Run& run, const Criteria& criteria, const config::Registry& registry);

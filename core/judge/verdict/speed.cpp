@@ -17,12 +17,12 @@ std::string measured(const Row& row) {
 
 void report_no_floor(const Criteria& criteria, Judgement& judgement) {
   const Derivation& derived = criteria.floors.derived;
-  const std::string why = derived.floor ? "a derived floor holds only from 4 GiB up" : derived.why_none;
+  const std::string why = derived.floor ? "a derived floor applies only to sizes of 4 GiB or more" : derived.why_none;
   Finding finding{.id = "speed.not-judged"_id,
                   .severity = Severity::info,
                   .message = "speed is not judged, as there is no floor" + (why.empty() ? "" : ": " + why),
                   .remedy =
-                      "Give one with --min-busbw, a recipe or a baseline. Where the line rate is not known, the "
+                      "Set a floor with --min-busbw, a recipe or a baseline. Where the line rate is not known, the "
                       "recipe's `expect` can state it."};
   if (criteria.live && criteria.check->engine != Engine::host) return judgement.doubt(finding);
   judgement.findings.push_back(finding);
@@ -72,8 +72,9 @@ void judge_speed(const std::optional<Row>& gated, const Criteria& criteria, Judg
              gated->busbw_gbs < derived->gbs / 2) {
     judgement.findings.push_back(
         {.id = "speed.far-below-hardware"_id,
-         .message = fmt::format("{}, which meets the stated floor, but is under half of the {} GB/s derived as {}",
-                                measured(*gated), format_figure(derived->gbs), derived->arithmetic),
+         .message = fmt::format(
+             "{}, which meets the stated floor, but is under half of the {} GB/s floor derived from the hardware ({})",
+             measured(*gated), format_figure(derived->gbs), derived->arithmetic),
          .remedy =
              std::string(slow_remedy) + " If that is all these nodes can do, set waive-derived-floor in the recipe.",
          .evidence = {gated->quote}});

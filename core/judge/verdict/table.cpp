@@ -30,14 +30,14 @@ std::optional<LastStep> last_step(const Table& table) {
   return last;
 }
 
-// Collectives round a size down, to whole aligned blocks for each rank.
+// Whether a row of `bytes` is the last step's. Collectives round a size down to whole aligned blocks for each rank.
 bool is_row_of(const LastStep& step, std::uint64_t bytes, std::optional<int> ranks) {
   const std::uint64_t slack = ranks ? static_cast<std::uint64_t>(*ranks) * 128 : step.bytes / 100;
   return bytes > step.previous && bytes <= step.bytes && step.bytes - bytes <= slack;
 }
 
-// With no heading to tell the last size, the footer's mean still shows whether a row is missing.
-bool rows_give_the_footer(const Table& table) {
+// Without a heading, the last size is unknown. But if the rows' average matches the footer's, no row is missing.
+bool rows_match_footer(const Table& table) {
   const double total = std::accumulate(table.busbw_cells.begin(), table.busbw_cells.end(), 0.0);
   const double mean = total / static_cast<double>(table.busbw_cells.size());
   return table.broken_rows.empty() && table.stated_mean_busbw &&
@@ -59,13 +59,13 @@ void judge_values(const Table& table, Judgement& judgement) {
     judgement.findings.push_back(finding);
   } else if (!table.values_checked && !table.rows.empty()) {
     judgement.doubt({.id = "data.unchecked"_id,
-                     .message = "the run did not check its values, and its footer says OK regardless",
+                     .message = "the run did not check its values, so the OK in its footer proves nothing",
                      .remedy = "Run it with -c 1.",
                      .evidence = {table.rows.back().quote}});
   }
 }
 
-// NCCL_TESTS_SPLIT runs groups side by side, and its figures are one group's.
+// NCCL_TESTS_SPLIT runs several groups of ranks at once, and the table shows the figures of only one group.
 void judge_groups(const Table& table, Judgement& judgement) {
   std::map<int, std::set<std::string>> hosts_of_group;
   for (const auto& [rank, line] : table.ranks) hosts_of_group[line.group].insert(line.host);
@@ -101,12 +101,13 @@ std::optional<Row> judge_table(const Run& run, bool broke, Judgement& judgement)
   judge_values(table, judgement);
   judge_groups(table, judgement);
   if (table.missed_minimum) {
-    judgement.findings.push_back({.id = "speed.below-own-minimum"_id,
-                                  .message = "the benchmark failed itself: its mean busbw is below NCCL_TESTS_MIN_BW",
-                                  .evidence = {*table.missed_minimum}});
+    judgement.findings.push_back(
+        {.id = "speed.below-own-minimum"_id,
+         .message = "the benchmark reported a failure: its mean busbw is below NCCL_TESTS_MIN_BW",
+         .evidence = {*table.missed_minimum}});
   }
 
-  // Of several rows of the largest size, the slowest.
+  // If several rows have the largest size, take the slowest.
   const auto largest = std::ranges::max_element(table.rows, {}, [](const Row& row) {
     return std::pair(row.bytes, -(std::isnan(row.busbw_gbs) ? row.algbw_gbs : row.busbw_gbs));
   });
@@ -120,26 +121,27 @@ std::optional<Row> judge_table(const Run& run, bool broke, Judgement& judgement)
     judgement.findings.push_back(
         {.id = "size.reduced"_id,
          .severity = Severity::info,
-         .message = fmt::format("for want of memory, the sizes end at {} and not {}", format_size(step->bytes),
-                                format_size(table.steps->max_bytes))});
+         .message = fmt::format("the sizes end at {} instead of {}, because there was not enough memory",
+                                format_size(step->bytes), format_size(table.steps->max_bytes))});
   }
   const std::string reached = check.bytes ? "its last size is " + format_size(*check.bytes) : "it has no row";
   if (!table.completed) {
     return lack({.id = "run.incomplete"_id,
                  .message = "the run did not reach its end: " + reached,
-                 .remedy = "Check that the log is whole, and whether the job was killed or hung. If one host hangs "
-                           "alone, try NCCL_P2P_DISABLE=1, and check the IOMMU and ACS."});
+                 .remedy = "Check whether the log is truncated, or the job was killed or hung. If a run on a single "
+                           "host also hangs, try NCCL_P2P_DISABLE=1, and check the IOMMU and ACS."});
   }
-  if (!check.bytes || !(step ? is_row_of(*step, *check.bytes, run.evidence.ranks) : rows_give_the_footer(table))) {
+  if (!check.bytes || !(step ? is_row_of(*step, *check.bytes, run.evidence.ranks) : rows_match_footer(table))) {
     return lack({.id = "size.missing"_id,
-                 .message = step ? "the table has no whole row for " + format_size(step->bytes) + ": " + reached
-                                 : "the table has no heading, and its rows do not add up to its footer",
+                 .message = step ? "the table has no complete row for " + format_size(step->bytes) + ": " + reached
+                                 : "the table has no heading, and its rows do not match the average in its footer, so "
+                                   "a row may be missing",
                  .evidence = table.broken_rows.empty() ? std::vector<Quote>() : std::vector{table.broken_rows.back()}});
   }
   check.gated_bytes = check.bytes;
   if (run.evidence.ranks == 1) {
     return lack({.id = "run.one-rank"_id,
-                 .message = "the run had one rank, so nothing was moved",
+                 .message = "the run had one rank, so no data was transferred",
                  .remedy = "Start it with more ranks, from a binary that was built with MPI=1."});
   }
   return *largest;

@@ -6,9 +6,9 @@
 #include "base/host_list.hpp"
 #include "fabricgate/text.hpp"
 #include "judge/verdict/gpu_paths.hpp"
-#include "judge/verdict/like_hosts.hpp"
 #include "judge/verdict/nics.hpp"
 #include "judge/verdict/proof.hpp"
+#include "judge/verdict/similar_hosts.hpp"
 
 namespace fabricgate::judge {
 namespace {
@@ -19,10 +19,10 @@ constexpr const char* logging_remedy =
     "Run with NCCL_DEBUG=INFO NCCL_DEBUG_SUBSYS=INIT,BOOTSTRAP,ENV,NET,GRAPH,TUNING,NVLS "
     "NCCL_DEBUG_FILE=DIR/nccl.%h.%p.log on two hosts or more, and keep every rank's file.";
 constexpr const char* fallback_remedy =
-    "Check that the job has the RDMA devices and their libraries, and that NCCL_IB_HCA and FI_PROVIDER suit them. "
+    "Check that the job has the RDMA devices and their libraries, and that NCCL_IB_HCA and FI_PROVIDER match them. "
     "Setting NCCL_NET turns a fallback into an error that names its cause.";
 
-// One host is named only where it differs from the others.
+// The host to blame: the only one in `hosts`, provided that other hosts logged connections too.
 std::optional<std::string> odd_host(const std::vector<std::string>& hosts, const Run& run) {
   std::set<std::string> logged;
   for (const Route& route : run.evidence.routes) logged.insert(route.hosts.begin(), route.hosts.end());
@@ -39,8 +39,8 @@ bool is_fallback(const Route& route, const TransportEvidence& evidence) {
   return owner != nullptr && owner->description().fallback;
 }
 
-// The routes that took a fallback. A job that needs the network uses the one that it set up, even if no connection
-// was logged before it broke.
+// The routes that used a fallback such as sockets. If the job needs the network, a network that a process set up counts
+// too, even if the job broke before it logged a connection.
 std::vector<const Route*> fallback_routes(const Run& run, const TransportEvidence& evidence) {
   std::vector<const Route*> routes = evidence.routes();
   std::set<std::string> connected;
@@ -63,20 +63,21 @@ std::set<std::string> fallback_hosts(const Run& run, const TransportEvidence& ev
   return hosts;
 }
 
-// Names each host that fell back, if another host is seen to have chosen a real fabric.
+// Adds the finding once for each host that fell back, if some other host chose a real fabric. Otherwise adds it once,
+// and names no host.
 void add_fallback(Finding finding, const Run& run, const TransportEvidence& evidence, Judgement& judgement) {
-  const std::set<std::string> fallen = fallback_hosts(run, evidence);
+  const std::set<std::string> fell_back = fallback_hosts(run, evidence);
   std::vector<std::string> others;
   for (const std::vector<Route>* routes : {&run.chosen_networks, &run.evidence.routes}) {
     for (const Route& route : *routes) {
       if (route.transport != "NET" || is_fallback(route, evidence)) continue;
       std::ranges::copy_if(route.hosts, std::back_inserter(others),
-                           [&](const std::string& host) { return !host.empty() && !fallen.contains(host); });
+                           [&](const std::string& host) { return !host.empty() && !fell_back.contains(host); });
     }
   }
-  if (others.empty() || fallen.empty()) return judgement.findings.push_back(finding);
+  if (others.empty() || fell_back.empty()) return judgement.findings.push_back(finding);
   finding.message += ", unlike on " + fold_hosts(others);
-  for (const std::string& host : fallen) {
+  for (const std::string& host : fell_back) {
     finding.node = host;
     judgement.findings.push_back(finding);
   }
@@ -144,13 +145,13 @@ void judge_visibility(const Run& run, const Criteria& criteria, const TransportE
   if (gap.empty()) return;
   Finding finding{.id = "transport.not-shown"_id,
                   .severity = Severity::warning,
-                  .message = "a fall back to sockets cannot be ruled out: " + gap,
+                  .message = "a fallback to sockets cannot be ruled out: " + gap,
                   .remedy = logging_remedy};
   if (criteria.live || criteria.check->proves != Proves::no_fallback) return judgement.doubt(finding);
   judgement.findings.push_back(finding);
 }
 
-// NCCL goes on with one of its own networks when a plugin does not load or start, and says so only in passing.
+// If a network plugin fails to load or start, NCCL continues on a built-in network without any warning.
 void judge_plugin(const Run& run, Judgement& judgement) {
   if (!uses_network(run)) return;
   std::vector<Finding> findings;
@@ -165,7 +166,9 @@ void judge_plugin(const Run& run, Judgement& judgement) {
   add_host_findings(std::move(findings), run, judgement);
 }
 
-// A training job may leave the network unused, so there a named fabric must hold only if something of its class ran.
+// Whether the run must prove `criteria.fabric`. A live `no_fallback` check runs like a training job, which may never
+// use the network. It needs a proof only if the user named the fabric, and traffic crossed hosts on no fabric of
+// another class.
 bool must_prove(const Criteria& criteria, const TransportEvidence& evidence) {
   if (criteria.fabric == nullptr) return false;
   if (criteria.check->proves != Proves::no_fallback || !criteria.live) return true;

@@ -1,8 +1,8 @@
-#include "judge/verdict/like_hosts.hpp"
+#include "judge/verdict/similar_hosts.hpp"
 
 namespace fabricgate::judge {
 
-std::vector<HostGroup> like_hosts(const Run& run) {
+std::vector<HostGroup> similar_hosts(const Run& run) {
   std::map<std::pair<std::size_t, std::string_view>, std::size_t> group_of_shape;
   std::vector<HostGroup> groups;
   for (const auto& [name, log] : run.host_logs) {
