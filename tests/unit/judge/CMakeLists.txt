@@ -1,1 +1,2 @@
 fabricgate_unit_tests(judge fg_core)
+add_dependencies(judge_tests plugins)

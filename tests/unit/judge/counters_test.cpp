@@ -7,7 +7,7 @@ using Values = std::map<std::string, std::uint64_t>;
 
 namespace {
 
-// One node with a NIC for each pair of readings, in a run that must have sent 4,000 bytes from it.
+// Judges one node that has a NIC for each pair of readings. The run needs the node to send at least 4,000 bytes.
 Judgement judged(const std::vector<std::pair<Values, Values>>& readings, const std::string& driver = "mlx5_core") {
   NodeFacts node{.host = "n1"};
   std::vector<Nic> nics;
@@ -63,7 +63,7 @@ TEST_CASE("one idle or lopsided NIC is named") {
   CHECK(lopsided.findings.at(0).device == "mlx5_1");
 }
 
-TEST_CASE("what rose is reported by its kind, and congestion control is no failure") {
+TEST_CASE("a counter that rose is reported by its kind, and congestion control is no failure") {
   const auto rising = [](const std::string& name) { return judged({sending(4000, name, 5, 9)}).findings.at(0); };
   CHECK(rising("packet_seq_err").id == "counters.retransmission");
   CHECK(rising("port_xmit_discards").severity == Severity::warning);

@@ -3,6 +3,9 @@
 #include "support/catch.hpp"
 
 using namespace fabricgate;
+using judge::HostLog;
+using judge::Progress;
+using judge::Run;
 
 namespace {
 
@@ -42,7 +45,7 @@ TEST_CASE("a node's compute NIC that NCCL did not list names the node, unless al
   CHECK(on_all[0].device == "a1");
 }
 
-TEST_CASE("a list that cannot show a node's NICs is not held against it") {
+TEST_CASE("a node is not blamed when NCCL's port list cannot show its NICs") {
   const Names both{"a0", "a1"};
   CHECK(judged(listing({{"rail0"}, {"rail0"}}), both, both).empty());
   CHECK(judged(listing({{}, {}}), both, both).empty());
