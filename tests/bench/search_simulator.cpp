@@ -10,7 +10,7 @@
 
 #include "support/simulated_fleet.hpp"
 
-namespace fabricgate::search {
+namespace fabricgate::workflow::search {
 
 SimulatedFleet::SimulatedFleet(const Scenario& scenario, unsigned seed)
     : random_(seed), noise_(1, scenario.noise), rates_(scenario.nodes, 1) {
@@ -36,7 +36,7 @@ constexpr Range a_fifth{0.2, 0.2};
 constexpr Range a_fifth_or_more{0.2, 0.8};
 
 Searched run_search(SimulatedFleet& fleet) {
-  return search_with(field_of(fleet.size()), [&](Node first, Node second, int) {
+  return search_with(testbed_of(fleet.size()), [&](Node first, Node second, int) {
     return std::pair(TrialOutcome::measured, fleet.measure(first, second));
   });
 }
@@ -44,17 +44,17 @@ Searched run_search(SimulatedFleet& fleet) {
 Answer search_adaptively(SimulatedFleet& fleet) {
   const Searched searched = run_search(fleet);
   Answer answer{std::vector<Health>(fleet.size()), searched.rounds, searched.checks};
-  std::ranges::transform(searched.classes.nodes, answer.nodes.begin(), &Standing::health);
+  std::ranges::transform(searched.classes.nodes, answer.nodes.begin(), &NodeStatus::health);
   return answer;
 }
 
 struct Tally {
   std::size_t faulty = 0;
   std::size_t found = 0;
-  std::size_t passed = 0;  // of the faulty
-  std::size_t blamed = 0;  // of the healthy
+  std::size_t passed = 0;  // faulty nodes that were called healthy
+  std::size_t blamed = 0;  // healthy nodes that were called faulty
   std::size_t undecided = 0;
-  std::vector<int> rounds;  // these two in rising order
+  std::vector<int> rounds;  // `rounds` and `checks` have one entry per seed, sorted
   std::vector<int> checks;
 
   double found_percent() const {
@@ -105,10 +105,11 @@ bool expect(bool met, const char* target) {
 
 bool meets_targets(const Scenario& scenario, unsigned seeds) {
   const Tally tally = simulate("search", search_adaptively, scenario, seeds);
-  const std::array met = {expect(tally.blamed == 0, "no healthy node is blamed"),
-                          expect(tally.found_percent() >= 99.9, "99.9% of the faulty nodes are found"),
-                          expect(tally.percent_within(4) >= 99, "99% of the seeds take at most 4 rounds"),
-                          expect(tally.faulty > 0 || tally.percent_within(2) > 50, "most sound fleets take 2 rounds")};
+  const std::array met = {
+      expect(tally.blamed == 0, "no healthy node is blamed"),
+      expect(tally.found_percent() >= 99.9, "99.9% of the faulty nodes are found"),
+      expect(tally.percent_within(4) >= 99, "99% of the seeds take at most 4 rounds"),
+      expect(tally.faulty > 0 || tally.percent_within(2) > 50, "most healthy fleets take 2 rounds")};
   return std::ranges::count(met, false) == 0;
 }
 
@@ -146,14 +147,14 @@ void show_limits(unsigned seeds) {
 
 bool plans_in_time() {
   SimulatedFleet fleet({16384, a_tenth, a_fifth_or_more}, 0);
-  const Field field = field_of(fleet.size());
+  const Testbed testbed = testbed_of(fleet.size());
   const Searched searched = run_search(fleet);
   double longest = 0;
   for (int round = 0; round <= searched.rounds + searched.checks; ++round) {
     Readings earlier = searched.readings;
     std::erase_if(earlier, [&](const Reading& reading) { return reading.round > round; });
     const auto start = std::chrono::steady_clock::now();
-    if (plan_node_round(field, earlier).empty()) plan_cross_check(field, earlier);
+    if (plan_node_round(testbed, earlier).empty()) plan_cross_check(testbed, earlier);
     longest = std::max(longest, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
   }
   std::printf("\nThe longest plan of a round for 16,384 nodes took %.1f ms.\n", 1000 * longest);
@@ -161,7 +162,7 @@ bool plans_in_time() {
 }
 
 }  // namespace
-}  // namespace fabricgate::search
+}  // namespace fabricgate::workflow::search
 
 int main(int argc, char** argv) try {
   using namespace fabricgate::workflow::search;

@@ -6,7 +6,7 @@
 
 #include "workflow/localize/nodes/nodes.hpp"
 
-namespace fabricgate::search {
+namespace fabricgate::workflow::search {
 
 struct Range {
   double least = 0;
@@ -20,7 +20,7 @@ struct Scenario {
   double noise = 0.03;
 };
 
-// A sound node runs at 1, and a group at the rate of its slowest node.
+// A healthy node's rate is 1. A group runs at the rate of its slowest node.
 class SimulatedFleet {
  public:
   SimulatedFleet(const Scenario& scenario, unsigned seed);
@@ -38,11 +38,11 @@ class SimulatedFleet {
 struct Answer {
   std::vector<Health> nodes;
   int rounds = 0;
-  int checks = 0;  // further rounds, which changed no class
+  int checks = 0;  // cross-check rounds that changed no class
 };
 
 Answer search_all_pairs(SimulatedFleet& fleet);
 Answer search_in_two_rounds(SimulatedFleet& fleet);
 Answer search_by_bisection(SimulatedFleet& fleet);
 
-}  // namespace fabricgate::search
+}  // namespace fabricgate::workflow::search

@@ -1,13 +1,14 @@
-// The usual ways to find slow nodes. They are told the sound rate, which the real search has to find.
+// The usual ways to find slow nodes, for comparison. They are given the healthy rate, which the real search must
+// estimate.
 #include <algorithm>
 #include <numeric>
 
 #include "search_simulator.hpp"
 
-namespace fabricgate::search {
+namespace fabricgate::workflow::search {
 namespace {
 
-// As many deviations from a sound pair as from one that is 20% slow.
+// The best threshold: equally many deviations from a healthy pair and from a pair that is 20% slow.
 constexpr double slow_below = 0.889;
 
 std::vector<Node> all_nodes(const SimulatedFleet& fleet) {
@@ -36,7 +37,7 @@ Answer search_all_pairs(SimulatedFleet& fleet) {
   return answer;
 }
 
-// Pairs, and then each node of a failed pair with one that passed. It is faulty if that fails too.
+// Runs pairs, then runs each node of a failed pair with a node that passed. A node that fails again is faulty.
 Answer search_in_two_rounds(SimulatedFleet& fleet) {
   std::vector<Node> passed;
   std::vector<Node> suspects;
@@ -53,7 +54,7 @@ Answer search_in_two_rounds(SimulatedFleet& fleet) {
   return answer;
 }
 
-// Halves every group that fails, all at once. A node that is left alone runs with a partner that is taken to be sound.
+// Splits every failing group in half, all in the same round. A single node is assumed to get a healthy partner.
 Answer search_by_bisection(SimulatedFleet& fleet) {
   const auto nodes = all_nodes(fleet);
   Answer answer{std::vector(fleet.size(), Health::healthy), 0};
@@ -72,4 +73,4 @@ Answer search_by_bisection(SimulatedFleet& fleet) {
   return answer;
 }
 
-}  // namespace fabricgate::search
+}  // namespace fabricgate::workflow::search

@@ -13,6 +13,7 @@ using Names = std::set<std::string>;
 
 constexpr const char* stale_mark = "From the earlier search; this one did not clear it.";
 
+// Removes this search's healthy or undecided class from `nodes`, so that their earlier class can take its place.
 void withdraw(const Names& nodes, Localization& now, Judgement& judgement) {
   const auto is_withdrawn = [&](const std::string& node) { return nodes.contains(node); };
   std::erase_if(now.healthy, is_withdrawn);
@@ -31,11 +32,12 @@ std::string why_not_cleared(const FaultyNode& fault, const Localization& earlier
         return lower(nic.substr(0, nic.find(':'))) == lower(*fault.nic);
       }))
     return *fault.nic + " was not among the NICs that were tested";
-  if (fault.intermittent && !(now.soak && now.complete)) return "only a whole soak can clear it";
+  if (fault.intermittent && !(now.soak && now.complete))
+    return "only a complete --soak can clear an intermittent fault";
   const bool alike = now.method && earlier.method && now.method->check == earlier.method->check &&
                      now.method->bytes == earlier.method->bytes && now.method->nics == earlier.method->nics;
   if (!alike || !now.typical_gbs || !earlier.slow_below_gbs || *now.typical_gbs >= *earlier.slow_below_gbs) return "";
-  return fmt::format("a typical pair now reaches only {} GB/s, where below {} was slow",
+  return fmt::format("a typical pair now reaches only {} GB/s, below that search's threshold of {} GB/s",
                      format_figure(*now.typical_gbs), format_figure(*earlier.slow_below_gbs));
 }
 
@@ -45,15 +47,15 @@ void keep_faults(const Localization& earlier, Localization& now, Judgement& judg
   for (const FaultyNode& fault : now.faulty) faulty.insert(fault.node);
   Names kept;
   for (FaultyNode fault : earlier.faulty) {
-    const std::string reason =
-        healthy.contains(fault.node) ? why_not_cleared(fault, earlier, now) : "it was not shown healthy";
+    const std::string reason = healthy.contains(fault.node) ? why_not_cleared(fault, earlier, now)
+                                                            : "this search did not show it to be healthy";
     if (faulty.contains(fault.node) || reason.empty()) continue;
     kept.insert(fault.node);
     now.carried_over.push_back(fault.node);
     judgement.findings.push_back({.id = "localize.not-cleared"_id,
                                   .node = fault.node,
                                   .device = fault.nic,
-                                  .message = "it was faulty in the earlier search, and " + reason,
+                                  .message = "the node was faulty in the earlier search, and " + reason,
                                   .remedy = "Test it again with --from and this result."});
     if (!has(fault.ticket, stale_mark)) fault.ticket.insert(fault.ticket.begin(), stale_mark);
     now.faulty.push_back(std::move(fault));
@@ -70,8 +72,9 @@ void keep_switch_faults(const Localization& earlier, const Names& tested, Locali
     judgement.findings.push_back(
         {.id = "localize.not-cleared"_id,
          .severity = fault.certain ? Severity::error : Severity::warning,
-         .message = "a fault of the " + std::string(name_of(fault.place)) + " was not tested again",
-         .remedy = "Test it in the same way, with " + fold_hosts(fault.witnesses) + " among the nodes."});
+         .message = "the " + std::string(name_of(fault.place)) + " fault from the earlier search was not tested again",
+         .remedy = "Repeat the search with the same settings, and with " + fold_hosts(fault.witnesses) +
+                   " among the nodes."});
     if (!has(fault.ticket, stale_mark)) fault.ticket.insert(fault.ticket.begin(), stale_mark);
     now.switches.push_back(std::move(fault));
   }
@@ -80,7 +83,7 @@ void keep_switch_faults(const Localization& earlier, const Names& tested, Locali
 }  // namespace
 
 void carry_over(const Localization& earlier, Localization& now, Judgement& judgement) {
-  // A partner that a search which was cut short never got to is no worse than it was.
+  // If this search was cut short, a healthy node that it left undecided stays healthy.
   Names unreached;
   const Names undecided(now.undecided.begin(), now.undecided.end());
   for (const std::string& node : earlier.healthy) {

@@ -1,4 +1,4 @@
-// All that a search has seen so far.
+// Everything that a search has recorded so far.
 #pragma once
 
 #include "model/localization.hpp"
@@ -8,36 +8,41 @@
 
 namespace fabricgate::workflow {
 
-// What goes with a reading.
-struct Remark {
+// The details of a reading that the reports need and the planners do not.
+struct ReadingDetails {
   double at_seconds = 0;
-  std::string reason;  // why it was not measured
+  std::string reason;  // why the trial gave no measurement
   std::vector<Finding> findings;
-  std::optional<search::Node> flapped;  // the node whose link went down meanwhile
+  std::optional<search::Node> flapped;  // the node whose link went down during the trial
 };
 
 struct NicHistory {
-  std::map<std::string, std::map<std::string, std::uint64_t>> risen;  // by NIC and counter
-  std::optional<std::vector<LinkFlap>> flaps;                         // null if no counter of them was read
+  std::map<std::string, std::map<std::string, std::uint64_t>> counter_increases;  // by NIC, then counter name
+  std::optional<std::vector<LinkFlap>> flaps;  // null if no link-flap counter could be read
 };
 
 struct Journal {
   NodeGroup node_group;
-  search::Field field;
+  search::Testbed testbed;
   Layout layout;
   search::Readings readings;
-  std::vector<Remark> remarks;        // one for each reading
-  std::vector<NicHistory> nics;       // one for each node
-  std::optional<CheckResult> sample;  // the fastest pair's, for its transport and versions
+  std::vector<ReadingDetails> details;  // one for each reading
+  std::vector<NicHistory> nics;         // one for each node
+  std::optional<CheckResult> sample;    // the fastest pair's result, for its transport and versions
   int rounds = 0;
   int further_rounds = 0;
   int soak_rounds = 0;
   std::optional<double> soak_seconds;
   bool staged = false;
-  std::optional<Finding> cut_short;  // set until the search has ended by itself
+  std::optional<Finding> cut_short;  // why the search is incomplete; null once it has finished
 
-  // Host memory is shared with whatever else runs there, so it takes a wide margin.
-  search::AloneMargin alone_margin() const { return node_group.check->engine == Engine::host ? 0.6 : 0.2; }
+  // The host engine needs a wide margin, because other processes on the node compete for memory bandwidth.
+  static constexpr double host_alone_margin = 0.6;
+  static constexpr double gpu_alone_margin = 0.2;
+
+  search::AloneMargin alone_margin() const {
+    return node_group.check->engine == Engine::host ? host_alone_margin : gpu_alone_margin;
+  }
 };
 
 }  // namespace fabricgate::workflow

@@ -5,7 +5,7 @@
 namespace fabricgate::workflow {
 namespace {
 
-// The kernel's own, which an agent reports for each interface under port 0.
+// Classifies the kernel's counters of a network interface, which an agent reports under port 0.
 std::optional<CounterKind> kind_on_interface(const std::string& name) {
   return name == "carrier_down_count" ? CounterKind::link_flap : CounterKind::drop;
 }
@@ -17,8 +17,8 @@ std::optional<CounterKind> kind_on_port(const std::vector<Counter>& known, const
 
 }  // namespace
 
-bool note_counters(const Subject& subject, const std::vector<Counter>& known, const std::vector<PortCounters>& before,
-                   const std::vector<PortCounters>& after, double at_seconds, NicHistory& history) {
+bool record_counters(const Subject& subject, const std::vector<Counter>& known, const std::vector<PortCounters>& before,
+                     const std::vector<PortCounters>& after, double at_seconds, NicHistory& history) {
   bool flapped = false;
   for (const Nic& nic : subject.detection.nics) {
     std::uint64_t flaps = 0;
@@ -32,7 +32,7 @@ bool note_counters(const Subject& subject, const std::vector<Counter>& known, co
         if (!kind || earlier == before.end() || !earlier->values.contains(name)) continue;
         if (kind == CounterKind::link_flap && !history.flaps) history.flaps.emplace();
         const std::uint64_t rise = value - std::min(value, earlier->values.at(name));
-        if (rise != 0) history.risen[nic.name][name] += rise;
+        if (rise != 0) history.counter_increases[nic.name][name] += rise;
         // Several counters may each count the same flap.
         if (kind == CounterKind::link_flap) flaps = std::max(flaps, rise);
       }

@@ -5,8 +5,8 @@
 
 namespace fabricgate::workflow {
 
-// Adds what a node's counters did between two readings. True if a link went down.
-bool note_counters(const Subject& subject, const std::vector<Counter>& known, const std::vector<PortCounters>& before,
-                   const std::vector<PortCounters>& after, double at_seconds, NicHistory& history);
+// Adds to `history` how far a node's error counters rose between two readings. Returns true if a link went down.
+bool record_counters(const Subject& subject, const std::vector<Counter>& known, const std::vector<PortCounters>& before,
+                     const std::vector<PortCounters>& after, double at_seconds, NicHistory& history);
 
 }  // namespace fabricgate::workflow

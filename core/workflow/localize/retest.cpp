@@ -15,11 +15,11 @@ std::map<std::string, std::string> inherited_flags(const Localization& earlier) 
                                            {"max-bytes", std::to_string(method.bytes)}};
   if (method.ranks_per_node) flags["ranks-per-node"] = std::to_string(*method.ranks_per_node);
   if (method.floor_gbs) flags["min-busbw"] = fmt::format("{:.9f}", *method.floor_gbs);
-  // Two quick rounds do not clear a node that only a soak could catch.
+  // Repeat the soak if it left anything open, because two quick rounds cannot clear an intermittent fault.
   const bool soak_open = !earlier.complete || (earlier.soak && !earlier.undecided.empty()) ||
                          std::ranges::any_of(earlier.faulty, &FaultyNode::intermittent);
   if (method.soak_seconds && soak_open) flags["soak"] = fmt::format("{:.3f}", *method.soak_seconds);
-  // A result may come from someone else, so it cannot set any other flag.
+  // The result file may come from someone else, so allow it to set only these further flags.
   for (const char* flag : {"recipe", "platforms", "line-rate"}) {
     if (earlier.expected_by.contains(flag)) flags[flag] = earlier.expected_by.at(flag);
   }
@@ -38,11 +38,11 @@ std::set<std::string> nodes_to_retest(const Localization& earlier, const std::ve
   std::ranges::for_each(earlier.undecided, choose);
   const std::size_t suspects = chosen.size();
   for (const FaultySwitch& fault : earlier.switches) std::ranges::for_each(fault.witnesses, choose);
-  // What a search that was cut short never reached can only be tested with all its nodes.
+  // A first search that was cut short may have skipped later steps, and those need all the nodes.
   if (!earlier.complete && earlier.carried_over.empty()) std::ranges::for_each(earlier.healthy, choose);
   if (chosen.empty()) return chosen;
 
-  // Partners under the same leaf keep the uplinks out of it.
+  // Choose partners under the same leaf, so that no uplink affects the retest.
   const auto was_chosen = [&](const std::string& node) { return chosen.contains(node); };
   for (const Switch& leaf : earlier.topology.value_or(Layout()).switches) {
     if (earlier.switches.empty() && std::ranges::none_of(leaf.nodes, was_chosen)) continue;
@@ -51,7 +51,8 @@ std::set<std::string> nodes_to_retest(const Localization& earlier, const std::ve
       if (wanted > 0 && healthy.contains(node) && choose(node)) --wanted;
     }
   }
-  // Good nodes must be the majority, as they set the level. Those next in name are likeliest to share a switch.
+  // Healthy nodes must be the majority, because the majority sets the level. Add the nearest in name order, which are
+  // the likeliest to share a switch.
   const std::set<std::string> centres = chosen;
   const std::size_t wanted = suspects + std::max<std::size_t>(suspects + 1, 3);
   std::vector<std::pair<std::set<std::string>::const_iterator, std::set<std::string>::const_iterator>> spans;

@@ -1,4 +1,4 @@
-// After a repair: which nodes of an earlier search to test again.
+// Supports `localize --from`: which nodes of an earlier search to test again, and what to keep from its result.
 #pragma once
 
 #include <set>
@@ -7,14 +7,14 @@
 
 namespace fabricgate::workflow {
 
-// Throws Error "input.result" if the file is no result of a search.
+// Throws Error "input.result" if the file is not the result of a search.
 Localization read_localization(const std::string& path);
 
-// What the flags leave open is as in the earlier search: each entry is a flag and its value.
+// The earlier search's settings, as flag names and values. They are the defaults for flags that the user does not give.
 std::map<std::string, std::string> inherited_flags(const Localization& earlier);
 
-// Its faulty and undecided nodes, and the witnesses of its switch faults, with enough healthy neighbours to be their
-// partners. They are all among `reachable`, unless that is empty.
+// The earlier search's faulty and undecided nodes, the nodes that showed its switch faults, and enough healthy
+// neighbours to be their partners. Only nodes in `reachable` are chosen, unless that list is empty.
 std::set<std::string> nodes_to_retest(const Localization& earlier, const std::vector<std::string>& reachable);
 
 // A node or a switch keeps its earlier class until new evidence replaces it.

@@ -13,8 +13,14 @@
 namespace fabricgate::workflow {
 namespace {
 
+constexpr std::size_t most_partners_in_ticket = 3;
+
 std::string speed(std::optional<double> gbs) {
-  return gbs ? format_figure(*gbs) + " GB/s" : "no figure";
+  return gbs ? format_figure(*gbs) + " GB/s" : "no measurement";
+}
+
+std::string reached_or_failed(std::optional<double> gbs) {
+  return gbs ? "reached " + speed(gbs) : "failed";
 }
 
 std::string method(const Journal& journal) {
@@ -29,61 +35,61 @@ std::string label(const RailResult& rail) {
   return rail.nic + (rail.pci ? " (PCI " + *rail.pci + ")" : "");
 }
 
-std::vector<RailResult> rail_results(const Journal& journal, const search::Dissection& dissection) {
-  const Subject& subject = journal.node_group.subjects[dissection.node];
-  const auto& risen = journal.nics[dissection.node].risen;
+std::vector<RailResult> rail_results(const Journal& journal, const search::PartDiagnosis& diagnosis) {
+  const Subject& subject = journal.node_group.subjects[diagnosis.node];
+  const auto& counter_increases = journal.nics[diagnosis.node].counter_increases;
   std::vector<RailResult> rails;
   for (std::size_t rail = 0; rail < subject.rails.size(); ++rail) {
     const Nic nic = subject.rails[rail].value_or(Nic{.name = fmt::format("the missing NIC of rail {}", rail)});
     RailResult& result = rails.emplace_back(RailResult{nic.name});
     if (!nic.pci.empty()) result.pci = nic.pci;
-    if (risen.contains(nic.name)) result.counters = risen.at(nic.name);
-    if (dissection.rails.size() != subject.rails.size()) continue;
-    result.busbw_gbs = dissection.rails[rail].own_gbs;
-    result.healthy_gbs = dissection.rails[rail].healthy_gbs;
-    result.slow = dissection.rails[rail].slow;
+    if (counter_increases.contains(nic.name)) result.counters = counter_increases.at(nic.name);
+    if (diagnosis.rails.size() != subject.rails.size()) continue;
+    result.busbw_gbs = diagnosis.rails[rail].own_gbs;
+    result.healthy_gbs = diagnosis.rails[rail].healthy_gbs;
+    result.slow = diagnosis.rails[rail].slow;
   }
   return rails;
 }
 
-std::string where_it_lies(const Journal& journal, const FaultyNode& fault) {
-  if (fault.part == NodePart::nic) return "its NIC " + *fault.nic + ", or that NIC's cable or switch port";
-  if (fault.part == NodePart::network) return "all its NICs, or what they share";
-  if (fault.part == NodePart::unknown) return "no part that the further trials could single out";
+std::string likely_cause(const Journal& journal, const FaultyNode& fault) {
+  if (fault.part == NodePart::nic) return "NIC " + *fault.nic + ", its cable or its switch port";
+  if (fault.part == NodePart::network) return "all of its NICs, or something that they share";
+  if (fault.part == NodePart::unknown) return "unknown, because further tests did not isolate a part";
   return journal.node_group.check->engine == Engine::nccl ? "its GPUs or NVLink" : "the host itself";
 }
 
 std::string repair(const FaultyNode& fault) {
   if (fault.part == NodePart::nic)
-    return "Reseat or swap that cable and its optics, then try another switch port or NIC.";
+    return "Reseat or swap the NIC's cable and optics. If that does not help, try another switch port or NIC.";
   if (fault.part == NodePart::network)
-    return "Check its PCIe links, NIC firmware and settings with `fabricgate doctor`.";
+    return "Check the node's PCIe links, NIC firmware and settings with `fabricgate doctor`.";
   if (fault.part == NodePart::inside)
     return "Check dmesg, throttling and stray processes, and run the vendor's diagnostics.";
   return "Read the findings for this node, and run `fabricgate doctor` on it.";
 }
 
-void add_part_lines(const Journal& journal, const search::Dissection& dissection, FaultyNode& fault) {
-  std::size_t sound = 0;
+void add_part_lines(const Journal& journal, const search::PartDiagnosis& diagnosis, FaultyNode& fault) {
+  std::vector<std::string> healthy_nics;
   for (const RailResult& rail : fault.rails) {
-    if (rail.slow == false) ++sound;
+    if (rail.slow == false) healthy_nics.push_back(rail.nic);
     std::vector<std::string> counters;
     for (const auto& [name, rise] : rail.counters) counters.push_back(fmt::format("{} +{}", name, rise));
     if (rail.slow == true) {
-      fault.ticket.push_back(fmt::format("NIC {} by itself: {}, against {} on healthy nodes.", label(rail),
-                                         rail.busbw_gbs ? speed(rail.busbw_gbs) : "failed", speed(rail.healthy_gbs)));
+      fault.ticket.push_back(fmt::format("NIC {} {} when tested separately; healthy nodes reach {}.", label(rail),
+                                         reached_or_failed(rail.busbw_gbs), speed(rail.healthy_gbs)));
     }
     if (!counters.empty()) fault.ticket.push_back("Counters of " + label(rail) + ": " + join(counters) + ".");
   }
-  if (sound != 0)
-    fault.ticket.push_back(fmt::format("Sound by themselves: {} of its {} NICs.", sound, fault.rails.size()));
-  if (dissection.alone.slow) {
-    fault.ticket.push_back(fmt::format("Alone, with no network, it is {}: {}, against {} on healthy nodes.",
-                                       *dissection.alone.slow ? "faulty too" : "sound",
-                                       fault.alone_gbs ? speed(fault.alone_gbs) : "failed",
-                                       speed(fault.healthy_alone_gbs)));
+  if (!healthy_nics.empty())
+    fault.ticket.push_back("NICs that are healthy when tested separately: " + join(healthy_nics) + ".");
+  if (diagnosis.alone.slow) {
+    fault.ticket.push_back(
+        fmt::format("Tested alone, without the network, the node is {}: it {}; healthy nodes reach {}.",
+                    *diagnosis.alone.slow ? "still faulty" : "healthy", reached_or_failed(fault.alone_gbs),
+                    speed(fault.healthy_alone_gbs)));
   }
-  const Subject& subject = journal.node_group.subjects[dissection.node];
+  const Subject& subject = journal.node_group.subjects[diagnosis.node];
   for (const RdmaPort& port : subject.facts.ports) {
     if (port.device == fault.nic && !port.firmware.empty())
       fault.ticket.push_back(fmt::format("{} is model {}, with firmware {}.", port.device, port.model, port.firmware));
@@ -93,7 +99,7 @@ void add_part_lines(const Journal& journal, const search::Dissection& dissection
   }
 }
 
-// Names what flapped most.
+// Adds a line for each NIC that flapped. Blames the NIC that flapped most, unless the rail trials already named one.
 void add_flap_lines(const NicHistory& history, FaultyNode& fault) {
   std::map<std::string, std::uint64_t> counts;
   for (const LinkFlap& flap : history.flaps.value_or(std::vector<LinkFlap>())) counts[flap.nic] += flap.count;
@@ -116,63 +122,67 @@ std::string drain_reason(const FaultyNode& fault) {
 
 }  // namespace
 
-FaultyNode describe_fault(const Journal& journal, const search::Standing& standing, const search::Level& level,
-                          const search::Dissection& dissection, bool intermittent, std::vector<Finding>& findings) {
-  FaultyNode fault{.node = journal.field.members[dissection.node].name,
-                   .part = dissection.part,
+FaultyNode describe_fault(const Journal& journal, const search::NodeStatus& status, const search::Level& level,
+                          const search::PartDiagnosis& diagnosis, bool intermittent, std::vector<Finding>& findings) {
+  FaultyNode fault{.node = journal.testbed.nodes[diagnosis.node].name,
+                   .part = diagnosis.part,
                    .intermittent = intermittent,
-                   .busbw_gbs = standing.busbw_gbs,
-                   .rails = rail_results(journal, dissection),
-                   .alone_gbs = dissection.alone.own_gbs,
-                   .healthy_alone_gbs = dissection.alone.healthy_gbs};
-  // Where several NICs cannot be measured one by one, none of them can be named.
-  if (fault.part == NodePart::nic && dissection.rails.size() != fault.rails.size())
+                   .busbw_gbs = status.busbw_gbs,
+                   .rails = rail_results(journal, diagnosis),
+                   .alone_gbs = diagnosis.alone.own_gbs,
+                   .healthy_alone_gbs = diagnosis.alone.healthy_gbs};
+  // If the node's NICs could not be measured separately, no single NIC can be blamed.
+  if (fault.part == NodePart::nic && diagnosis.rails.size() != fault.rails.size())
     fault.part = fault.rails.empty() ? NodePart::unknown : NodePart::network;
   if (fault.part == NodePart::nic)
-    fault.nic = fault.rails[dissection.slow_rails.empty() ? 0 : dissection.slow_rails[0]].nic;
-  for (const std::size_t index : standing.against) {
+    fault.nic = fault.rails[diagnosis.slow_rails.empty() ? 0 : diagnosis.slow_rails[0]].nic;
+  for (const std::size_t index : status.failed_readings) {
     const search::Reading& reading = journal.readings[index];
     const std::string& partner =
-        journal.field.members[reading.trial.nodes[reading.trial.nodes[0] == dissection.node ? 1 : 0]].name;
+        journal.testbed.nodes[reading.trial.nodes[reading.trial.nodes[0] == diagnosis.node ? 1 : 0]].name;
     if (has(fault.failed_with, partner)) continue;
     fault.failed_with.push_back(partner);
-    if (fault.failed_with.size() > 3) continue;
+    if (fault.failed_with.size() > most_partners_in_ticket) continue;
     fault.ticket.push_back(
         reading.ending == TrialOutcome::measured
-            ? fmt::format("With healthy {}: {}, against {} for a sound pair.", partner, speed(reading.busbw_gbs),
-                          speed(level.typical_gbs))
-            : fmt::format("With healthy {}, it failed: {}.", partner, journal.remarks[index].reason));
+            ? fmt::format("With healthy node {}, it reached {}; a healthy pair reaches {}.", partner,
+                          speed(reading.busbw_gbs), speed(level.typical_gbs))
+            : fmt::format("With healthy node {}, it failed: {}.", partner, journal.details[index].reason));
   }
-  add_flap_lines(journal.nics[dissection.node], fault);
-  add_part_lines(journal, dissection, fault);
+  add_flap_lines(journal.nics[diagnosis.node], fault);
+  add_part_lines(journal, diagnosis, fault);
   for (const RailResult& rail : fault.rails) {
     if (rail.nic == fault.nic) fault.pci = rail.pci;
   }
-  const std::string gist =
-      fmt::format("{} with {}; the fault is in {}", intermittent ? "fails now and then" : "fails",
-                  counted(fault.failed_with.size(), "healthy partner"), where_it_lies(journal, fault));
-  fault.ticket.insert(fault.ticket.begin(), fault.node + " " + gist + ".");
+  const std::string summary =
+      fmt::format("{} with {}. Likely cause: {}", intermittent ? "failed intermittently" : "failed",
+                  counted(fault.failed_with.size(), "healthy partner"), likely_cause(journal, fault));
+  fault.ticket.insert(fault.ticket.begin(), fault.node + " " + summary + ".");
   if (journal.layout.switches.empty() && fault.part != NodePart::inside && !intermittent)
     fault.ticket.push_back(
-        "No topology was given: if it is the only node tested on its switch, that switch is not ruled out.");
+        "No topology was given. If no other tested node shares this node's switch, the switch may be the cause.");
   fault.ticket.push_back(method(journal));
   fault.ticket.push_back("Next: " + repair(fault));
   findings.push_back({.id = intermittent ? "localize.intermittent"_id : "localize.node"_id,
                       .node = fault.node,
                       .device = fault.nic,
-                      .message = "it " + gist,
+                      .message = "the node " + summary,
                       .remedy = repair(fault)});
   return fault;
 }
 
 FaultySwitch describe_fault(const Journal& journal, const search::SwitchFault& fault, std::vector<Finding>& findings) {
-  FaultySwitch described{
-      fault.place,     fault.certain,     fault.switches, fault.rail, names_in(journal.field, fault.witnesses),
-      fault.busbw_gbs, fault.expected_gbs};
+  FaultySwitch described{.place = fault.place,
+                         .certain = fault.certain,
+                         .switches = fault.switches,
+                         .rail = fault.rail,
+                         .witnesses = names_in(journal.testbed, fault.example_nodes),
+                         .busbw_gbs = fault.busbw_gbs,
+                         .expected_gbs = fault.expected_gbs};
   described.ticket = {fault.message + (fault.message.ends_with('.') ? "" : ".")};
   if (!described.witnesses.empty()) described.ticket.push_back("Seen with " + fold_hosts(described.witnesses) + ".");
-  if (fault.rail && !fault.witnesses.empty()) {
-    if (const auto& nic = journal.node_group.subjects[fault.witnesses.front()].rails[*fault.rail])
+  if (fault.rail && !fault.example_nodes.empty()) {
+    if (const auto& nic = journal.node_group.subjects[fault.example_nodes.front()].rails[*fault.rail])
       described.ticket.push_back("On " + described.witnesses.front() + ", that rail is " + nic->name + ".");
   }
   described.ticket.push_back(method(journal));

@@ -1,16 +1,17 @@
-// A fault, in words that a supplier can act on without this program.
+// Words each fault as a ticket: a few lines that a supplier can act on without fabricgate.
 #pragma once
 
 #include "workflow/localize/journal.hpp"
 
 namespace fabricgate::workflow {
 
-// Each gives the fault with its ticket, and adds its finding.
-FaultyNode describe_fault(const Journal& journal, const search::Standing& standing, const search::Level& level,
-                          const search::Dissection& dissection, bool intermittent, std::vector<Finding>& findings);
+// Both overloads return the fault with its ticket, and append its finding to `findings`.
+FaultyNode describe_fault(const Journal& journal, const search::NodeStatus& status, const search::Level& level,
+                          const search::PartDiagnosis& diagnosis, bool intermittent, std::vector<Finding>& findings);
 FaultySwitch describe_fault(const Journal& journal, const search::SwitchFault& fault, std::vector<Finding>& findings);
 
-// For the user to run. The launcher says which scheduler there is.
+// The commands with which the user can drain or cordon the faulty nodes. `launcher` selects Slurm's, Kubernetes' or
+// both.
 std::vector<std::string> removal_commands(const std::vector<FaultyNode>& faulty, const std::string& launcher);
 
 }  // namespace fabricgate::workflow

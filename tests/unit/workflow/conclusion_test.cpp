@@ -6,23 +6,23 @@ using namespace fabricgate;
 
 namespace {
 
-// Six nodes, of which n0 is slow, searched to the end.
+// The journal of a finished search of six nodes, of which n0 is slow.
 workflow::Journal searched(const config::Plugin& fabric) {
   workflow::Journal journal{
       .node_group = {.check = find_check("host-all-reduce-bw"), .selection = {.plugin = &fabric}}};
   journal.node_group.settings.max_bytes = 1024;
   for (int node = 0; node < 6; ++node) {
-    journal.field.members.push_back({"n" + std::to_string(node)});
+    journal.testbed.nodes.push_back({"n" + std::to_string(node)});
     journal.node_group.subjects.emplace_back();
     journal.nics.emplace_back();
   }
   for (workflow::search::Round round;
-       !(round = workflow::search::plan_node_round(journal.field, journal.readings)).empty();) {
+       !(round = workflow::search::plan_node_round(journal.testbed, journal.readings)).empty();) {
     ++journal.rounds;
     for (const workflow::search::Trial& trial : round) {
       const bool slow = std::ranges::count(trial.nodes, workflow::search::Node{0}) != 0;
       journal.readings.push_back({trial, journal.rounds, TrialOutcome::measured, slow ? 1.0 : 10.0});
-      journal.remarks.emplace_back();
+      journal.details.emplace_back();
     }
   }
   return journal;
@@ -36,7 +36,7 @@ int describe(const char*, std::size_t, const fabricgate_host* host) {
 
 }  // namespace
 
-TEST_CASE("a blame falls with the partners that showed it") {
+TEST_CASE("a node is no longer faulty once its partners turn out to flap") {
   const config::Plugin fabric({.size = sizeof(fabricgate_plugin), .abi_version = 1, .describe = describe}, "mock.so");
   workflow::Journal journal = searched(fabric);
   const Localization steady = workflow::conclude_search(journal, {}).localization;
@@ -55,9 +55,9 @@ TEST_CASE("a node that fails a rail's trial by its own error is not healthy, tho
   const auto undecided_after = [&](const Finding& finding) {
     workflow::Journal journal = searched(fabric);
     journal.readings.push_back({{TrialPurpose::leaf, {2, 3}, 0}, ++journal.rounds, TrialOutcome::failed});
-    journal.remarks.push_back({.findings = {finding}});
+    journal.details.push_back({.findings = {finding}});
     journal.readings.push_back({{TrialPurpose::leaf, {4, 5}, 0}, ++journal.rounds, TrialOutcome::measured, 5});
-    journal.remarks.emplace_back();
+    journal.details.emplace_back();
     return workflow::conclude_search(journal, {}).localization.undecided;
   };
   CHECK(undecided_after({.id = "nccl.network-missing", .node = "n3"}) == std::vector<std::string>{"n3"});

@@ -12,7 +12,7 @@ using namespace fabricgate;
 
 namespace {
 
-// As in "leaf(a,b) top[leaf]", with any rails in braces.
+// Returns text such as "leaf(a,b) top[leaf]", with any rails in braces.
 std::string sketch(const Layout& layout) {
   std::vector<std::string> parts;
   for (const Switch& each : layout.switches) {
@@ -65,19 +65,19 @@ TEST_CASE("Slurm's blocks are leaves") {
         "b1(n1)");
 }
 
-TEST_CASE("leaves with the same nodes are the rails of one") {
+TEST_CASE("leaves with the same nodes are merged into one leaf with rails") {
   CHECK(read("SwitchName=r2 Nodes=a,b\nSwitchName=r1 Nodes=b,a\nSwitchName=top Switches=r1,r2") ==
         "r[1-2](a,b){r2,r1} top[r[1-2]]");
   CHECK(read("switches: {su: {nodes: [a, b], rails: [x, y]}}") == "su(a,b){x,y}");
 }
 
-TEST_CASE("what is no topology is refused, by name and line") {
+TEST_CASE("an invalid topology is refused, with the file and line") {
   const std::string leaf = "SwitchName=s0 Nodes=a,b\n";
   const std::vector<std::pair<std::string, std::string>> cases = {
       {leaf + "SwitchName=x Switches=y,s0\nSwitchName=y Switches=x", "topo:3: the switches form a cycle: y names x"},
       {leaf + "SwitchName=x Switches=x", "topo:2: the switches form a cycle"},
       {leaf + "SwitchName=x Switches=s9", "topo:2: switch x names the switch s9"},
-      {leaf + "SwitchName=s0 Nodes=c", "topo:2: switch s0 already stands at"},
+      {leaf + "SwitchName=s0 Nodes=c", "topo:2: switch s0 is already defined at"},
       {leaf + "SwitchName=s1 Nodes=b,c", "topo:2: node b is under both s1 and s0"},
       {leaf + "SwitchName=s1 Nodes=c Switches=s0", "topo:2: switch s1 has both"},
       {leaf + "SwitchName=s1 Node=c", "topo:2: unknown key Node; did you mean Nodes?"},

@@ -5,11 +5,12 @@
 #include "support/catch.hpp"
 #include "support/simulated_fleet.hpp"
 
+using namespace fabricgate;
 using namespace fabricgate::workflow::search;
 
 namespace {
 
-using Rates = std::vector<double>;  // of each node; 0 crashes
+using Rates = std::vector<double>;  // one for each node; a rate of 0 makes its trials fail
 
 // H for healthy, F for faulty and ? for undecided.
 std::string letters(const Searched& searched) {
@@ -27,13 +28,13 @@ std::string truth(const Rates& rates) {
 struct Fabric {
   double noise = 0.005;
   unsigned seed = 1;
-  Node cut = 0;  // a link of 100 lies just before this node
+  Node cut = 0;  // a slow link, of rate 100, lies between this node and the one before
 };
 
-Searched search(const Field& field, const Rates& rates, const Fabric& fabric = {}) {
+Searched search(const Testbed& testbed, const Rates& rates, const Fabric& fabric = {}) {
   std::mt19937 random(fabric.seed);
   std::normal_distribution<> noise(1, fabric.noise);
-  return search_with(field, [&](Node first, Node second, int) {
+  return search_with(testbed, [&](Node first, Node second, int) {
     const double link = (first < fabric.cut) == (second < fabric.cut) ? 1000 : 100;
     const double rate = std::min({rates[first], rates[second], link});
     return std::pair(rate > 0 ? TrialOutcome::measured : TrialOutcome::failed, rate * noise(random));
@@ -41,7 +42,7 @@ Searched search(const Field& field, const Rates& rates, const Fabric& fabric = {
 }
 
 Searched search(const Rates& rates, std::optional<double> floor = std::nullopt) {
-  return search(field_of(rates.size(), floor), rates);
+  return search(testbed_of(rates.size(), floor), rates);
 }
 
 Rates fleet(std::size_t nodes, Rates first = {}) {
@@ -49,12 +50,12 @@ Rates fleet(std::size_t nodes, Rates first = {}) {
   return first;
 }
 
-Field with_leaves(std::size_t nodes, const std::vector<Node>& starts) {
-  Field field = field_of(nodes);
+Testbed with_leaves(std::size_t nodes, const std::vector<Node>& starts) {
+  Testbed testbed = testbed_of(nodes);
   for (Node node = 0; node < nodes; ++node) {
-    field.members[node].leaf = static_cast<std::size_t>(std::ranges::upper_bound(starts, node) - starts.begin());
+    testbed.nodes[node].leaf = static_cast<std::size_t>(std::ranges::upper_bound(starts, node) - starts.begin());
   }
-  return field;
+  return testbed;
 }
 
 void check_every_placement(Rates rates) {
@@ -68,13 +69,13 @@ void check_every_placement(Rates rates) {
 }
 
 bool doubts(const Searched& searched, Node node, const std::string& words) {
-  const auto& standing = searched.classes.nodes[node];
-  return standing.doubt.find(words) != std::string::npos && !standing.next_test.empty();
+  const auto& status = searched.classes.nodes[node];
+  return status.reason.find(words) != std::string::npos && !status.next_test.empty();
 }
 
 }  // namespace
 
-TEST_CASE("a sound fleet takes two rounds, odd or even") {
+TEST_CASE("a healthy fleet takes two rounds, odd or even") {
   for (const std::size_t nodes : {2U, 4U, 7U, 8U, 9U, 33U}) {
     const auto searched = search(fleet(nodes));
     CHECK(letters(searched) == std::string(nodes, 'H'));
@@ -84,7 +85,7 @@ TEST_CASE("a sound fleet takes two rounds, odd or even") {
   CHECK(letters(search(fleet(5))) == "HHHHH");
 }
 
-TEST_CASE("slow nodes are named in four rounds wherever they stand") {
+TEST_CASE("slow nodes are named in four rounds wherever they are in name order") {
   check_every_placement(fleet(9, {80, 150, 220, 300}));
   check_every_placement(fleet(9, {80, 200, 300}));
   CHECK(letters(search({240, 400, 400, 260, 400, 280, 400, 300, 400})) == "FHHFHFHFH");
@@ -100,7 +101,7 @@ TEST_CASE("blame rests on failures with two different healthy partners") {
   const auto searched = search(fleet(12, {400, 400, 90, 250}));
   for (const Node node : {2U, 3U}) {
     std::set<Node> partners;
-    for (const auto reading : searched.classes.nodes[node].against) {
+    for (const auto reading : searched.classes.nodes[node].failed_readings) {
       const auto& pair = searched.readings[reading].trial.nodes;
       partners.insert(pair[0] + pair[1] - node);
     }
@@ -137,25 +138,25 @@ TEST_CASE("a floor decides what the fleet cannot") {
   CHECK(below.rounds == 2);
 }
 
-TEST_CASE("noise blames nobody, even about a floor") {
+TEST_CASE("noise blames nobody, even near a floor") {
   for (unsigned seed = 0; seed < 30; ++seed) {
-    CHECK(letters(search(field_of(32), fleet(32), {0.12, seed})).find('F') == std::string::npos);
-    CHECK(letters(search(field_of(16, 400), fleet(16), {0.03, seed})).find('F') == std::string::npos);
+    CHECK(letters(search(testbed_of(32), fleet(32), {0.12, seed})).find('F') == std::string::npos);
+    CHECK(letters(search(testbed_of(16, 400), fleet(16), {0.03, seed})).find('F') == std::string::npos);
   }
 }
 
-TEST_CASE("a node that comes and goes is undecided") {
+TEST_CASE("a node that fails intermittently is undecided") {
   int runs = 0;
-  const auto searched = search_with(field_of(12), [&](Node first, Node second, int) {
+  const auto searched = search_with(testbed_of(12), [&](Node first, Node second, int) {
     return std::pair(TrialOutcome::measured, (first == 5 || second == 5) && ++runs % 2 == 0 ? 100.0 : 400.0);
   });
   CHECK(letters(searched) == "HHHHH?HHHHHH");
   CHECK(doubts(searched, 5, "passed some runs and failed others"));
 }
 
-TEST_CASE("unsure runs count for nothing") {
+TEST_CASE("inconclusive runs count neither for nor against a node") {
   const auto unsure_with = [](Node below) {
-    return search_with(field_of(8), [=](Node first, Node, int) {
+    return search_with(testbed_of(8), [=](Node first, Node, int) {
       return std::pair(first < below ? TrialOutcome::unsure : TrialOutcome::measured, 400.0);
     });
   };
@@ -165,13 +166,13 @@ TEST_CASE("unsure runs count for nothing") {
 }
 
 TEST_CASE("absent nodes and other domains are not paired") {
-  Field field = field_of(10);
-  field.members[2].present = false;
-  for (Node node = 5; node < 10; ++node) field.members[node].domain = 1;
-  const auto searched = search(field, fleet(10, {100}));
+  Testbed testbed = testbed_of(10);
+  testbed.nodes[2].present = false;
+  for (Node node = 5; node < 10; ++node) testbed.nodes[node].domain = 1;
+  const auto searched = search(testbed, fleet(10, {100}));
   CHECK(letters(searched) == "FH?HHHHHHH");
-  field.members[0].present = field.members[9].present = false;
-  CHECK(letters({class_nodes(field, searched.readings), {}}) == "FH?HHHHHH?");
+  testbed.nodes[0].present = testbed.nodes[9].present = false;
+  CHECK(letters({classify_nodes(testbed, searched.readings), {}}) == "FH?HHHHHH?");
 }
 
 TEST_CASE("a slow link between two halves gets no node blamed") {
@@ -181,15 +182,15 @@ TEST_CASE("a slow link between two halves gets no node blamed") {
         Rates rates = fleet(nodes);
         if (slow < nodes) rates[slow] = slow % 2 == 0 ? 50 : 250;
         CAPTURE(rates, cut);
-        CHECK(letters(search(field_of(nodes), rates, {.cut = cut})) == truth(rates));
+        CHECK(letters(search(testbed_of(nodes), rates, {.cut = cut})) == truth(rates));
         CHECK(letters(search(with_leaves(nodes, {cut}), rates, {.cut = cut})) == truth(rates));
       }
     }
   }
 }
 
-TEST_CASE("healthy nodes that keep failing together show a path") {
-  const auto searched = search(field_of(10), fleet(10), {.cut = 5});
+TEST_CASE("healthy nodes that keep failing together show a faulty path") {
+  const auto searched = search(testbed_of(10), fleet(10), {.cut = 5});
   REQUIRE(searched.classes.failing_paths.size() >= 2);
   for (const auto reading : searched.classes.failing_paths) {
     CHECK(searched.readings[reading].trial.nodes[0] < 5);
@@ -205,7 +206,7 @@ TEST_CASE("a leaf is blamed in place of all its nodes") {
   const auto small = search(with_leaves(10, {2, 6}), fleet(10, {100, 100}));
   CHECK(letters(small) == "??HHHHHHHH");
   CHECK(small.classes.failing_leaves.empty());
-  CHECK(doubts(small, 0, "the node's or a switch's"));
+  CHECK(doubts(small, 0, "the node or a switch"));
 
   CHECK(letters(search(with_leaves(10, {2, 6}), fleet(10, {100}))) == "FHHHHHHHHH");
 }
@@ -226,9 +227,9 @@ TEST_CASE("slow nodes do not pass by being in every pair") {
         CAPTURE(rates);
         REQUIRE(letters(search(rates, 300)) == truth(rates));
         if (nodes == 8) {
-          Field field = with_leaves(nodes, {4});
-          field.floor_gbs = 300;
-          REQUIRE(!search(field, rates).classes.all_slow);
+          Testbed testbed = with_leaves(nodes, {4});
+          testbed.floor_gbs = 300;
+          REQUIRE(!search(testbed, rates).classes.all_slow);
         }
         if (4 * fast <= nodes) continue;
         std::string expected = truth(rates);
@@ -239,7 +240,7 @@ TEST_CASE("slow nodes do not pass by being in every pair") {
   }
 }
 
-TEST_CASE("every other node of a large fleet does not pass as slow") {
+TEST_CASE("slow nodes are found when they are every second node of a large fleet") {
   for (const std::size_t nodes : {12U, 64U, 256U}) {
     Rates rates = fleet(nodes);
     for (Node node = 0; node < nodes; node += 2) rates[node] = 200;
@@ -275,7 +276,7 @@ TEST_CASE("nodes behind a slow link are not blamed, wherever their names put the
       std::string sides = std::string(nodes - count, 'a') + std::string(count, 'b');
       do {
         CAPTURE(sides, link);
-        const auto searched = search_with(field_of(nodes), [&](Node first, Node second, int) {
+        const auto searched = search_with(testbed_of(nodes), [&](Node first, Node second, int) {
           const double rate = sides[first] == sides[second] ? 400 : link;
           return std::pair(rate > 0 ? TrialOutcome::measured : TrialOutcome::failed, rate);
         });
@@ -291,7 +292,7 @@ TEST_CASE("chance blames nobody in a tiny noisy fleet") {
   for (const std::size_t nodes : {3U, 4U, 5U, 8U}) {
     int blamed = 0;
     for (unsigned seed = 0; seed < 300; ++seed) {
-      if (letters(search(field_of(nodes), fleet(nodes), {0.1, seed})).find('F') != std::string::npos) ++blamed;
+      if (letters(search(testbed_of(nodes), fleet(nodes), {0.1, seed})).find('F') != std::string::npos) ++blamed;
     }
     CAPTURE(nodes);
     CHECK(blamed == 0);

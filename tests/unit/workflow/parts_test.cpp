@@ -8,16 +8,16 @@
 
 #include "support/catch.hpp"
 
-namespace fabricgate::search {
+namespace fabricgate::workflow::search {
 namespace {
 
 using Rails = std::vector<std::size_t>;
 
-// Nodes whose NICs and insides each run at a share of the full rate. A share of 0 fails.
+// Simulated nodes. `nics` and `insides` slow a NIC or a whole node to a fraction of the full rate; 0 makes trials fail.
 struct Workbench {
   Workbench(std::size_t nodes, std::size_t rails, const std::vector<Node>& faulty) {
-    field.members.resize(nodes);
-    field.rails = rails;
+    testbed.nodes.resize(nodes);
+    testbed.rails = rails;
     classes.nodes.assign(nodes, {.health = Health::healthy});
     for (const Node node : faulty) classes.nodes[node].health = Health::faulty;
     classes.level = Level{100, 3, 88};
@@ -33,27 +33,27 @@ struct Workbench {
     return {trial, rounds, TrialOutcome::measured, 25 * share * (1 + noise * std::normal_distribution<>()(random))};
   }
 
-  void require_sound_plan(const Round& round) const {
+  void require_valid_plan(const Round& round) const {
     std::set<Node> busy;
     for (const Trial& trial : round) {
       for (const Node node : trial.nodes) {
         REQUIRE(busy.insert(node).second);
-        REQUIRE(field.members[node].present);
-        REQUIRE(field.members[node].domain == field.members[trial.nodes[0]].domain);
+        REQUIRE(testbed.nodes[node].present);
+        REQUIRE(testbed.nodes[node].domain == testbed.nodes[trial.nodes[0]].domain);
       }
     }
   }
 
-  std::vector<Dissection> run(const std::function<void(Reading&)>& disturb = [](Reading&) {}) {
-    for (Round round; !(round = plan_part_round(field, classes, margin, readings)).empty(); ++rounds) {
+  std::vector<PartDiagnosis> run(const std::function<void(Reading&)>& disturb = [](Reading&) {}) {
+    for (Round round; !(round = plan_part_round(testbed, classes, margin, readings)).empty(); ++rounds) {
       REQUIRE(rounds < 100);
-      require_sound_plan(round);
+      require_valid_plan(round);
       for (const Trial& trial : round) disturb(readings.emplace_back(read(trial)));
     }
-    return dissect(field, classes, margin, readings);
+    return diagnose_parts(testbed, classes, margin, readings);
   }
 
-  Field field;
+  Testbed testbed;
   Classes classes;
   AloneMargin margin = 0.15;
   std::map<std::pair<Node, std::size_t>, double> nics;
@@ -66,7 +66,7 @@ struct Workbench {
 
 }  // namespace
 
-TEST_CASE("faulty nodes are taken apart in the same rounds, beside a control") {
+TEST_CASE("faulty nodes are diagnosed in the same rounds, alongside a control pair") {
   Workbench bench(16, 4, {1, 5, 9});
   bench.nics = {{{1, 2}, 0.5}, {{5, 0}, 0.7}, {{5, 3}, 0}};
   bench.insides = {{9, 1}};
@@ -83,7 +83,7 @@ TEST_CASE("faulty nodes are taken apart in the same rounds, beside a control") {
   for (int round = 0; round < 4; ++round) CHECK(std::ranges::count(bench.readings, round, &Reading::round) == 4);
 }
 
-TEST_CASE("a run alone tells the inside of a node from its network") {
+TEST_CASE("a run alone tells a fault inside a node from one in its network") {
   Workbench bench(8, 2, {0, 1, 2});
   bench.insides = {{0, 0.5}, {2, 0.8}};
   bench.nics = {{{1, 0}, 0.5}, {{1, 1}, 0.5}, {{2, 1}, 0.3}};
@@ -97,7 +97,7 @@ TEST_CASE("a run alone tells the inside of a node from its network") {
   CHECK(found[2].part == NodePart::nic);
 }
 
-TEST_CASE("a cut NIC that fails the run alone too says nothing of the inside") {
+TEST_CASE("a dead NIC that also fails the run alone does not show a fault inside the node") {
   Workbench bench(6, 2, {3});
   bench.nics = {{{3, 0}, 0}};
   const auto found = bench.run([](Reading& reading) {
@@ -111,9 +111,9 @@ TEST_CASE("the only rail is judged from the pairs already run") {
   Workbench bench(6, 1, {3});
   bench.readings = {{{TrialPurpose::node, {3, 0}}, 0, TrialOutcome::measured, 40},
                     {{TrialPurpose::node, {3, 1}}, 0, TrialOutcome::failed}};
-  bench.classes.nodes[3].against = {0, 1};
-  SECTION("sound alone") {
-    const Dissection found = bench.run().at(0);
+  bench.classes.nodes[3].failed_readings = {0, 1};
+  SECTION("healthy alone") {
+    const PartDiagnosis found = bench.run().at(0);
     CHECK(found.part == NodePart::nic);
     CHECK(found.rails.at(0).own_gbs == 40);
     CHECK(found.rails.at(0).healthy_gbs == 100);
@@ -126,7 +126,7 @@ TEST_CASE("the only rail is judged from the pairs already run") {
   }
   SECTION("unable to run alone") {
     bench.margin.reset();
-    const Dissection found = bench.run().at(0);
+    const PartDiagnosis found = bench.run().at(0);
     CHECK(found.part == NodePart::unknown);
     CHECK(found.slow_rails == Rails{0});
     CHECK(bench.rounds == 0);
@@ -142,9 +142,9 @@ TEST_CASE("a weak NIC of a partner or a control, or a weak rail, neither blames 
 
 TEST_CASE("partners come from the node's own domain and leaf") {
   Workbench bench(16, 2, {3, 6, 15});
-  for (Node node = 0; node < 16; ++node) bench.field.members[node] = {.leaf = node / 4, .domain = node / 8};
+  for (Node node = 0; node < 16; ++node) bench.testbed.nodes[node] = {.leaf = node / 4, .domain = node / 8};
   bench.nics = {{{3, 0}, 0.5}, {{6, 0}, 0.5}, {{15, 0}, 0.5}};
-  for (const Dissection& found : bench.run()) CHECK(found.slow_rails == Rails{0});
+  for (const PartDiagnosis& found : bench.run()) CHECK(found.slow_rails == Rails{0});
   for (const Reading& reading : bench.readings)
     CHECK(reading.trial.nodes.front() / 4 == reading.trial.nodes.back() / 4);
 }
@@ -153,11 +153,11 @@ TEST_CASE("two healthy nodes suffice to find a NIC, and fewer find nothing") {
   Workbench bench(3, 2, {0});
   bench.nics = {{{0, 1}, 0.5}};
   const std::size_t lost = GENERATE(0, 1, 2);
-  for (Node node = 1; node <= lost; ++node) bench.field.members[node].present = false;
+  for (Node node = 1; node <= lost; ++node) bench.testbed.nodes[node].present = false;
   CHECK(bench.run().at(0).part == (lost == 0 ? NodePart::nic : NodePart::unknown));
 }
 
-TEST_CASE("noise does not name a sound NIC") {
+TEST_CASE("noise does not get a healthy NIC blamed") {
   for (unsigned seed = 0; seed < 200; ++seed) {
     CAPTURE(seed);
     Workbench bench(12, 8, {4});
@@ -168,7 +168,7 @@ TEST_CASE("noise does not name a sound NIC") {
   }
 }
 
-TEST_CASE("taking nodes apart ends whatever is read, and unsure readings blame nothing") {
+TEST_CASE("the search for parts ends on any readings, and inconclusive readings blame nothing") {
   for (unsigned seed = 0; seed < 200; ++seed) {
     CAPTURE(seed);
     Workbench bench(3 + seed % 7, 1 + seed % 4, {0, 2});
@@ -176,11 +176,11 @@ TEST_CASE("taking nodes apart ends whatever is read, and unsure readings blame n
     const bool is_blind = seed % 5 == 0;
     const auto found = bench.run([&](Reading& reading) {
       reading.ending = is_blind ? TrialOutcome::unsure : static_cast<TrialOutcome>(bench.random() % 3);
-      if (bench.random() % 20 == 0) bench.field.members[reading.trial.nodes.back()].present = false;
+      if (bench.random() % 20 == 0) bench.testbed.nodes[reading.trial.nodes.back()].present = false;
     });
     REQUIRE(found.size() == 2);
     if (is_blind) CHECK(found[0].part == NodePart::unknown);
   }
 }
 
-}  // namespace fabricgate::search
+}  // namespace fabricgate::workflow::search

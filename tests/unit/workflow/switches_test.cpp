@@ -14,9 +14,10 @@ namespace {
 using Names = std::vector<std::string>;
 constexpr double full_gbs = 100;
 
-// Pods of leaves of nodes, already classed. A share of 0 fails a trial, and pairs on one uplink divide it.
+// A simulated network of pods, each with one spine and several leaves, whose nodes are already classified. A "share" is
+// a fraction of the full rate, and a share of 0 makes a trial fail. Pairs on one uplink split its bandwidth.
 struct Network {
-  Field field;
+  Testbed testbed;
   Layout layout;
   Classes classes;
   Readings readings;
@@ -29,29 +30,29 @@ struct Network {
 
   Network(std::size_t pods, std::size_t leaves, std::size_t nodes, std::size_t rails = 1) : leaves_per_pod(leaves) {
     for (std::size_t leaf = 0; leaf < pods * leaves; ++leaf) {
-      layout.switches.push_back({"leaf" + std::to_string(leaf), {}, {}, {}});
+      layout.switches.push_back({.name = "leaf" + std::to_string(leaf)});
       for (std::size_t node = 0; node < nodes; ++node) {
-        field.members.push_back({"n" + std::to_string(field.members.size()), leaf});
-        layout.switches.back().nodes.push_back(field.members.back().name);
+        testbed.nodes.push_back({"n" + std::to_string(testbed.nodes.size()), leaf});
+        layout.switches.back().nodes.push_back(testbed.nodes.back().name);
       }
     }
     for (std::size_t pod = 0; pod < pods; ++pod) {
-      layout.switches.push_back({"spine" + std::to_string(pod), {}, {}, {}});
+      layout.switches.push_back({.name = "spine" + std::to_string(pod)});
       for (std::size_t leaf = 0; leaf < leaves; ++leaf) {
         layout.switches.back().switches.push_back(layout.switches[pod * leaves + leaf].name);
       }
     }
-    field.rails = rails;
-    classes.nodes.resize(field.members.size());
-    for (Standing& standing : classes.nodes) standing.health = Health::healthy;
+    testbed.rails = rails;
+    classes.nodes.resize(testbed.nodes.size());
+    for (NodeStatus& status : classes.nodes) status.health = Health::healthy;
     classes.level = Level{full_gbs, 3, 88};
   }
 
   void fail_leaf(std::size_t leaf) {
     classes.failing_leaves.push_back(leaf);
     std::vector<Node> nodes;
-    for (Node node = 0; node < field.members.size(); ++node) {
-      if (field.members[node].leaf == leaf) nodes.push_back(node);
+    for (Node node = 0; node < testbed.nodes.size(); ++node) {
+      if (testbed.nodes[node].leaf == leaf) nodes.push_back(node);
     }
     for (const Node node : nodes) classes.nodes[node].health = Health::undecided;
     readings.push_back({{TrialPurpose::node, {nodes[0], nodes[1]}, {}}, 0, TrialOutcome::measured, 40});
@@ -60,7 +61,7 @@ struct Network {
   Names uplinks_of(const Trial& trial) const {
     std::set<std::size_t> leaves;
     std::set<std::size_t> pods;
-    for (const Node node : trial.nodes) leaves.insert(field.members[node].leaf);
+    for (const Node node : trial.nodes) leaves.insert(testbed.nodes[node].leaf);
     for (const std::size_t leaf : leaves) pods.insert(leaf / leaves_per_pod);
     Names names;
     if (leaves.size() == 1) return names;
@@ -84,9 +85,9 @@ struct Network {
     std::set<Node> seen;
     return std::ranges::all_of(round, [&](const Trial& trial) {
       return std::ranges::all_of(trial.nodes, [&](Node node) {
-        const Member& member = field.members[node];
-        return seen.insert(node).second && member.present && classes.nodes[node].health != Health::faulty &&
-               member.domain == field.members[trial.nodes[0]].domain;
+        const NodeInfo& info = testbed.nodes[node];
+        return seen.insert(node).second && info.present && classes.nodes[node].health != Health::faulty &&
+               info.domain == testbed.nodes[trial.nodes[0]].domain;
       });
     });
   }
@@ -94,7 +95,7 @@ struct Network {
   std::vector<SwitchFault> search(unsigned seed = 1) {
     std::mt19937 random(seed);
     std::normal_distribution<double> noise(1, 0.03);
-    for (Round round; !(round = plan_switch_round(field, layout, classes, readings)).empty();) {
+    for (Round round; !(round = plan_switch_round(testbed, layout, classes, readings)).empty();) {
       REQUIRE(++rounds < 30);
       REQUIRE(keeps_the_rules(round));
       std::map<std::string, int> load;
@@ -107,10 +108,10 @@ struct Network {
         readings.push_back({trial, rounds, unsure ? TrialOutcome::unsure : ending, gbs});
       }
     }
-    return judge_switches(field, layout, classes, readings);
+    return judge_switches(testbed, layout, classes, readings);
   }
 
-  // As in "uplink leaf1", with a question mark after each that is not certain.
+  // Runs the search and returns a line such as "uplink leaf1" for each fault. An uncertain fault ends in "?".
   Names found(unsigned seed = 1) {
     Names lines;
     for (const SwitchFault& fault : search(seed)) {
@@ -118,7 +119,7 @@ struct Network {
       if (fault.rail) line += " " + std::to_string(*fault.rail);
       for (const std::string& name : fault.switches) line += " " + name;
       lines.push_back(line + (fault.certain ? "" : "?"));
-      CHECK(!(fault.message.empty() || fault.remedy.empty() || fault.witnesses.empty()));
+      CHECK(!(fault.message.empty() || fault.remedy.empty() || fault.example_nodes.empty()));
     }
     return lines;
   }
@@ -126,13 +127,13 @@ struct Network {
 
 }  // namespace
 
-TEST_CASE("a sound fabric with noise has no fault") {
+TEST_CASE("a healthy fabric with noise has no fault") {
   for (unsigned seed = 0; seed < 500; ++seed) {
     Network network(1 + seed % 3, 2 + seed % 5, 4, 1 + seed % 4);
     INFO(seed);
     CHECK(network.found(seed).empty());
     CHECK(network.rounds <= 6);
-    CHECK(network.readings.back().trial.nodes.size() == network.field.members.size());
+    CHECK(network.readings.back().trial.nodes.size() == network.testbed.nodes.size());
   }
 }
 
@@ -176,7 +177,7 @@ TEST_CASE("with two leaves the link is blamed, once other nodes have confirmed i
   CHECK(network.readings[1].trial.nodes == std::vector<Node>{1, 3});
 }
 
-TEST_CASE("crossings that are alike and slow are put down to the tier above") {
+TEST_CASE("equally slow crossings are blamed on the tier above") {
   const auto pods = GENERATE(1U, 2U, 3U);
   const auto leaves = GENERATE(3U, 6U);
   CAPTURE(pods, leaves);
@@ -191,7 +192,7 @@ TEST_CASE("a spine that slows all its leaves is blamed for them") {
   CHECK(network.found() == Names{"uplink spine1"});
 }
 
-TEST_CASE("unlike crossings with no sound one decide nothing") {
+TEST_CASE("crossings that are all slow, at different rates, decide nothing") {
   Network network(1, 3, 2);
   network.uplink_share = {{"leaf0", 0.2}, {"leaf1", 0.6}};
   const auto faults = network.search();
@@ -226,7 +227,7 @@ TEST_CASE("a rail that is slow everywhere is found with no topology") {
   CHECK(network.found() == Names{nodes == 2 ? "rail 1?" : "rail 1"});
 }
 
-TEST_CASE("one node's NIC does not blame a rail") {
+TEST_CASE("one node's slow NIC does not get the rail blamed") {
   const auto nodes = GENERATE(3U, 4U, 9U);
   for (Node slow = 0; slow < nodes; ++slow) {
     Network network(1, 1, nodes, 2);
@@ -235,17 +236,17 @@ TEST_CASE("one node's NIC does not blame a rail") {
   }
 }
 
-TEST_CASE("everything together is a fault when it fails, is far below a pair, or is below the floor") {
+TEST_CASE("the ring of all nodes is a fault when it fails, is far below a pair, or is below the floor") {
   Network network(1, 3, 2);
   network.ring_share = GENERATE(0.0, 0.3, 0.7);
-  if (network.ring_share > 0.5) network.field.floor_gbs = 80;
+  if (network.ring_share > 0.5) network.testbed.floor_gbs = 80;
   CHECK(network.found() == Names{"fabric"});
 }
 
 TEST_CASE("with no topology, a slow ring asks for one") {
   Network network(1, 1, GENERATE(3U, 8U));
   network.layout = {};
-  SECTION("sound") {
+  SECTION("healthy") {
     CHECK(network.found().empty());
     CHECK(network.rounds == 1);
   }
@@ -263,7 +264,7 @@ TEST_CASE("a slow uplink does not explain a ring that is far slower") {
   CHECK(network.found() == Names{"uplink leaf2", "fabric"});
 }
 
-TEST_CASE("trials that show nothing end the search, and neither blame nor pass") {
+TEST_CASE("inconclusive trials end the search, and neither blame nor pass") {
   Network network(2, 3, 4, 2);
   network.unsure = true;
   CHECK(network.found() == Names{"rail?", "uplink?", "fabric?"});
@@ -271,8 +272,8 @@ TEST_CASE("trials that show nothing end the search, and neither blame nor pass")
 
 TEST_CASE("lost and faulty nodes stay out, and domains stay apart") {
   Network network(1, 4, 6, 2);
-  for (Node node = 0; node < 24; ++node) network.field.members[node].domain = node % 2;
-  network.field.members[0].present = false;
+  for (Node node = 0; node < 24; ++node) network.testbed.nodes[node].domain = node % 2;
+  network.testbed.nodes[0].present = false;
   network.classes.nodes[7].health = Health::faulty;
   CHECK(network.found().empty());
 }
@@ -284,7 +285,7 @@ TEST_CASE("one uplink is found among 16,384 nodes") {
   CHECK(network.rounds <= 8);
 }
 
-TEST_CASE("among several slow uplinks, no sound leaf is blamed and the fabric never passes") {
+TEST_CASE("among several slow uplinks, no healthy leaf is blamed and the fabric never passes") {
   for (unsigned seed = 0; seed < 600; ++seed) {
     std::mt19937 random(seed);
     Network network(3 + seed % 2, 3 + seed % 5, 2);

@@ -1,5 +1,5 @@
-// Each node's class, with the reason where the evidence does not decide it.
-#include "workflow/localize/nodes/evidence.hpp"
+// Gives each node its class. For an undecided node, also words the reason and the test that would decide it.
+#include "workflow/localize/nodes/pair_history.hpp"
 
 namespace fabricgate::workflow::search {
 namespace {
@@ -11,105 +11,107 @@ struct Doubt {
   const char* next_test;
 };
 
-Doubt doubt_without_failures(const Evidence& evidence, const Record& record, bool alone) {
-  if (record.passes > 0) return {"it passed only once", "Run it again with a healthy node."};
+Doubt doubt_without_failures(const PairHistory& history, const NodeRecord& record, bool alone) {
+  if (record.passes > 0) return {"the node passed only once", "Test it again with a healthy node."};
   if (record.unsure > 0) {
-    return {"none of its runs showed anything either way",
-            "Run it with a healthy node, and see why that run gives no proven measurement."};
+    return {"all of the node's trials were inconclusive",
+            "Use `fabricgate run` on it and a healthy node, to see why the result is inconclusive."};
   }
-  if (alone) return {"there is no other node that it can be paired with", "Run it with two healthy nodes."};
-  return {evidence.rounds == 0 ? "it has not been tested yet" : "it has not had a partner yet",
-          "Run it with two healthy nodes."};
+  if (alone) return {"there is no other node to pair this node with", "Test it with two healthy nodes."};
+  return {history.rounds == 0 ? "the node has not been tested yet" : "the node has not had a partner yet",
+          "Test it with two healthy nodes."};
 }
 
-Doubt doubt_after_failures(const Evidence& evidence, Node node) {
-  const Record& record = evidence.records[node];
-  const Group& group = evidence.group_of(node);
+Doubt doubt_after_failures(const PairHistory& history, Node node) {
+  const NodeRecord& record = history.records[node];
+  const LeafGroup& group = history.group_of(node);
   if (group.failing && group.nodes.size() >= nodes_to_blame_a_leaf) {
-    return {"every node under its leaf fails, which points to the switch",
-            "Check the switch, or move this node to a sound one, and test it again."};
+    return {"every node under the same leaf switch fails, so the switch is the likely cause",
+            "Check the switch, or move this node to a healthy switch. Then test the node again."};
   }
   if (record.passes > 0) {
-    return {"it passed some runs and failed others", "Repeat the search with --soak, to see how often it fails."};
+    return {"the node passed some runs and failed others", "Repeat the search with --soak, to see how often it fails."};
   }
-  const auto over_unproven_uplink = [&](const Meeting& meeting) {
-    return meeting.failed() && evidence.records[meeting.partner].good &&
-           !evidence.path_is_proven(node, meeting.partner);
+  const auto over_unproven_uplink = [&](const PairRun& run) {
+    return run.failed() && history.records[run.partner].good && !history.path_is_proven(node, run.partner);
   };
   if (record.count(over_unproven_uplink) > 0) {
-    return {"it failed with nodes under other leaves, so the fault may be the node's or a switch's",
-            "Move it to a sound switch, or put a healthy node under its own, and test it again."};
+    return {"the node failed with nodes under other leaf switches, so the cause may be the node or a switch",
+            "Move the node to a healthy switch, or connect a healthy node to its switch. Then test it again."};
   }
-  if (record.accusers == 0) {
-    return {"it failed only with partners that are not known to be good, so the search cannot tell which is at fault",
-            "Run it with two healthy nodes, one at a time."};
+  if (record.confirming_partners == 0) {
+    return {"the node failed only with partners that may be faulty too, so the search cannot tell which is at fault",
+            "Test it with two healthy nodes, one at a time."};
   }
-  if (record.accusers == 1) {
-    return {"it failed with only one partner that is known to be good", "Run it with a second healthy node."};
+  if (record.confirming_partners == 1) {
+    return {"the node failed with only one healthy partner, and blame takes two",
+            "Test it with a second healthy node."};
   }
-  if (evidence.open_side(node)) {
-    return {"its good partners may all be beyond one slow link",
-            "Give a topology, or run it with a healthy node on the same switch."};
+  if (history.untested_side(node)) {
+    return {"the node may be healthy, with a slow link between it and all the partners that it failed with",
+            "Give --topology, or test the node with a healthy node on the same switch."};
   }
-  if (!evidence.yardstick->of_majority) {
-    return {"it is far slower than some nodes, but those are fewer than half of the fleet",
-            "Repeat the search with a floor, which tells slow nodes from fast ones."};
+  if (!history.thresholds->of_majority) {
+    return {"the node is far slower than the fastest nodes, but so is more than half of the fleet",
+            "Repeat the search with --min-busbw, to say what a healthy pair must reach."};
   }
-  return {"it is slow by no more than the readings vary", "Repeat the search with a larger size, on a quiet fabric."};
+  return {"the node is slow, but by so little that noise could explain it",
+          "Repeat the search with a larger --max-bytes, while the fabric carries no other traffic."};
 }
 
-Doubt doubt_of(const Evidence& evidence, const Member& member, Node node) {
-  const Record& record = evidence.records[node];
-  if (!member.present) return {"it did not answer, or could not take part", "Bring it back, and test it again."};
-  if (evidence.all_slow && record.best_gbs) {
-    if (*record.best_gbs < evidence.yardstick->fleet_bound_gbs) {
-      return {"the whole fleet is below the floor, and its pairs were slower still",
-              "Mend what slows the whole fleet, and test it again."};
+Doubt doubt_of(const PairHistory& history, const NodeInfo& info, Node node) {
+  const NodeRecord& record = history.records[node];
+  if (!info.present)
+    return {"the node did not answer, or could not take part", "Bring it back online, and test it again."};
+  if (history.all_slow && record.best_gbs) {
+    if (*record.best_gbs < history.thresholds->fleet_bound_gbs) {
+      return {"the whole fleet is below the floor, and this node's pairs were slower than the rest",
+              "Fix what slows the whole fleet, then test this node again."};
     }
-    return {"the whole fleet is alike and below the floor",
-            "Check the floor and what the nodes share, such as their settings and switches, and test them again."};
+    return {"all the nodes are equally slow, and below the floor",
+            "Check the floor, and what the nodes share, such as settings and switches. Then test them again."};
   }
-  if (record.failures > 0) return doubt_after_failures(evidence, node);
-  const Group& group = evidence.group_of(node);
-  return doubt_without_failures(evidence, record, group.whole_domain && group.nodes.size() == 1);
+  if (record.failures > 0) return doubt_after_failures(history, node);
+  const LeafGroup& group = history.group_of(node);
+  return doubt_without_failures(history, record, group.whole_domain && group.nodes.size() == 1);
 }
 
-Standing standing_of(const Evidence& evidence, const Member& member, Node node) {
-  const Record& record = evidence.records[node];
-  Standing standing;
-  standing.health = record.health;
-  standing.busbw_gbs = record.best_gbs;
+NodeStatus status_of(const PairHistory& history, const NodeInfo& info, Node node) {
+  const NodeRecord& record = history.records[node];
+  NodeStatus status;
+  status.health = record.health;
+  status.busbw_gbs = record.best_gbs;
   if (record.health == Health::faulty) {
-    for (const auto& meeting : record.meetings) {
-      if (evidence.accuses(meeting)) standing.against.push_back(meeting.reading);
+    for (const auto& run : record.runs) {
+      if (history.confirms_fault(run)) status.failed_readings.push_back(run.reading);
     }
   } else if (record.health == Health::undecided) {
-    const Doubt doubt = doubt_of(evidence, member, node);
-    standing.doubt = doubt.why;
-    standing.next_test = doubt.next_test;
+    const Doubt doubt = doubt_of(history, info, node);
+    status.reason = doubt.why;
+    status.next_test = doubt.next_test;
   }
-  return standing;
+  return status;
 }
 
 }  // namespace
 
-Classes class_nodes(const Field& field, const Readings& readings) {
-  const Evidence evidence(field, readings);
+Classes classify_nodes(const Testbed& testbed, const Readings& readings) {
+  const PairHistory history(testbed, readings);
   Classes classes;
-  classes.all_slow = evidence.all_slow;
-  if (evidence.yardstick) classes.level = evidence.yardstick->level;
-  classes.nodes.reserve(field.members.size());
-  for (Node node = 0; node < field.members.size(); ++node) {
-    classes.nodes.push_back(standing_of(evidence, field.members[node], node));
-    if (evidence.records[node].health != Health::healthy) continue;
-    for (const auto& meeting : evidence.records[node].meetings) {
-      if (meeting.on_path && meeting.partner > node && evidence.records[meeting.partner].health == Health::healthy) {
-        classes.failing_paths.push_back(meeting.reading);
+  classes.all_slow = history.all_slow;
+  if (history.thresholds) classes.level = history.thresholds->level;
+  classes.nodes.reserve(testbed.nodes.size());
+  for (Node node = 0; node < testbed.nodes.size(); ++node) {
+    classes.nodes.push_back(status_of(history, testbed.nodes[node], node));
+    if (history.records[node].health != Health::healthy) continue;
+    for (const auto& run : history.records[node].runs) {
+      if (run.path_fault && run.partner > node && history.records[run.partner].health == Health::healthy) {
+        classes.failing_paths.push_back(run.reading);
       }
     }
   }
   std::ranges::sort(classes.failing_paths);
-  for (const Group& group : evidence.groups) {
+  for (const LeafGroup& group : history.groups) {
     if (group.failing && group.nodes.size() >= nodes_to_blame_a_leaf &&
         std::ranges::find(classes.failing_leaves, group.leaf) == classes.failing_leaves.end()) {
       classes.failing_leaves.push_back(group.leaf);

@@ -1,26 +1,31 @@
-// Pairs that could overturn the classes: the few rounds that class the nodes can mislead in three ways.
+// Plans extra pairs that could overturn the classes. The first few rounds can mislead in three ways:
+// 1. Every pair included a slow node, so all readings look alike: see try_new_partners().
+// 2. The suspects are healthy, but behind a slow link: see pair_suspects().
+// 3. Noise made a healthy node look slightly slow: see confirm_marginal_faults().
 #include <map>
 #include <set>
 
+#include "workflow/localize/nodes/informative_pairs.hpp"
 #include "workflow/localize/nodes/islands.hpp"
-#include "workflow/localize/nodes/scarce.hpp"
 
 namespace fabricgate::workflow::search {
 namespace {
 
-constexpr std::size_t most_cross_check_rounds = 32;
-constexpr std::size_t most_mixed_rounds = 16;  // leaves rounds for classing what they show
-constexpr std::size_t small_fleet = 32;
-constexpr std::size_t middling_fleet = 128;
-constexpr std::size_t most_peers = 2;  // in more than a handful of nodes
-constexpr std::size_t cross_check_reach = 64;
-constexpr double shallow_share = 0.55;  // of the level; noise takes no node below it twice
-constexpr std::size_t confirming_strikes = 6;
+constexpr std::size_t most_cross_check_rounds = 32;  // including the rounds that classified the nodes
+// For try_new_partners(); leaves rounds to follow up what it finds.
+constexpr std::size_t most_new_partner_rounds = 16;
+constexpr std::size_t medium_fleet_max = 32;
+constexpr std::size_t large_fleet_max = 128;
+// How many other suspects to try a suspect with, above `small_fleet_max` nodes.
+constexpr std::size_t most_peers = 2;
+constexpr std::size_t cross_check_reach = 64;  // how many neighbours to search on each side
+constexpr double marginal_share = 0.55;        // noise never takes a node below this share of the level twice
+constexpr std::size_t confirming_failures = 6;
 
 using Nodes = std::vector<Node>;  // in order
 using Pairs = std::vector<std::pair<Node, Node>>;
 
-// Looks at no more than `reach` places on each side.
+// The nearest node in name order that fits. Looks at no more than `reach` nodes on each side.
 template <class Test>
 std::optional<Node> nearest(const Nodes& nodes, Node node, std::size_t reach, Test fits) {
   const auto start = static_cast<std::size_t>(std::ranges::lower_bound(nodes, node) - nodes.begin());
@@ -31,30 +36,30 @@ std::optional<Node> nearest(const Nodes& nodes, Node node, std::size_t reach, Te
   return std::nullopt;
 }
 
-class Checker {
+class CrossChecker {
  public:
-  Checker(const Field& field, const Readings& readings)
-      : field_(field), readings_(readings), evidence_(field, readings), busy_(field.members.size()) {}
+  CrossChecker(const Testbed& testbed, const Readings& readings)
+      : testbed_(testbed), readings_(readings), history_(testbed, readings), busy_(testbed.nodes.size()) {}
 
   Round plan() {
-    if (!evidence_.yardstick || evidence_.rounds >= most_cross_check_rounds) return {};
+    if (!history_.thresholds || history_.rounds >= most_cross_check_rounds) return {};
     std::map<std::size_t, Nodes> domains;
     for (Node node = 0; node < busy_.size(); ++node) {
-      if (field_.members[node].present) domains[field_.members[node].domain].push_back(node);
+      if (testbed_.nodes[node].present) domains[testbed_.nodes[node].domain].push_back(node);
     }
     for (const auto& [domain, nodes] : domains) {
-      if (evidence_.all_slow || !shows_contrast(nodes)) {
-        mix(nodes);
+      if (history_.all_slow || !shows_contrast(nodes)) {
+        try_new_partners(nodes);
         continue;
       }
-      if (evidence_.group_of(nodes.front()).whole_domain) pair_suspects(nodes);
-      if (busy_.size() <= small_fleet) confirm_shallow_blame(nodes);
+      if (history_.group_of(nodes.front()).whole_domain) pair_suspects(nodes);
+      if (busy_.size() <= medium_fleet_max) confirm_marginal_faults(nodes);
     }
     return std::move(round_);
   }
 
  private:
-  const Record& record(Node node) const { return evidence_.records[node]; }
+  const NodeRecord& record(Node node) const { return history_.records[node]; }
 
   bool pair(Node node, std::optional<Node> partner) {
     if (!partner || busy_[node] || busy_[*partner]) return false;
@@ -63,50 +68,56 @@ class Checker {
     return true;
   }
 
+  // Whether any node is faulty, or any run was clearly slower than the fleet.
   bool shows_contrast(const Nodes& nodes) const {
-    const auto slower = [&](const Meeting& met) { return met.gross && met.gbs < evidence_.yardstick->fleet_bound_gbs; };
+    const auto slower = [&](const PairRun& run) {
+      return run.severe && run.gbs < history_.thresholds->fleet_bound_gbs;
+    };
     return std::ranges::any_of(
         nodes, [&](Node node) { return record(node).health == Health::faulty || record(node).count(slower) > 0; });
   }
 
+  // A round is wide if its pairs cover at least a third of the nodes.
   static bool is_wide(std::size_t pairs, const Nodes& nodes) { return 6 * pairs >= nodes.size(); }
 
   std::size_t wide_rounds(const Nodes& nodes) const {
     std::map<int, std::size_t> ends;
     for (const Node node : nodes) {
-      for (const Meeting& met : record(node).meetings) ++ends[readings_[met.reading].round];
+      for (const PairRun& run : record(node).runs) ++ends[readings_[run.reading].round];
     }
     return static_cast<std::size_t>(
         std::ranges::count_if(ends, [&](const auto& round) { return is_wide(round.second / 2, nodes); }));
   }
 
-  // Beyond a handful, with the rounds that classed them. The larger the fleet, the less likely is a slow node in every
-  // pair, and a floor that is cleared leaves no slow node to find.
+  // How many wide rounds a fleet above `small_fleet_max` needs, including those that classified the nodes. Larger
+  // fleets need fewer, because a slow node in every pair is less likely. Above `medium_fleet_max`, a fleet that clears
+  // its floor needs none.
   std::size_t wide_rounds_wanted(std::size_t nodes) const {
-    const std::size_t further = nodes <= small_fleet ? 4 : nodes <= middling_fleet ? 2 : 1;
-    if (evidence_.all_slow) return 2 + busy_.size() % 2 + std::max<std::size_t>(further, 2);
-    return nodes > small_fleet && evidence_.yardstick->clears_floor ? 0 : 2 + further;
+    const std::size_t further = nodes <= medium_fleet_max ? 4 : nodes <= large_fleet_max ? 2 : 1;
+    if (history_.all_slow) return 2 + busy_.size() % 2 + std::max<std::size_t>(further, 2);
+    return nodes > medium_fleet_max && history_.thresholds->clears_floor ? 0 : 2 + further;
   }
 
-  // Readings are alike too if every pair has held a slow node. Only two fast nodes that meet can show that.
-  void mix(const Nodes& nodes) {
-    const bool all_pairs = nodes.size() <= handful;
-    if (evidence_.rounds >= most_mixed_rounds) return;
+  // Readings also look alike if every pair included a slow node. Only a pair of two fast nodes can reveal that, so pair
+  // nodes that have not run together yet.
+  void try_new_partners(const Nodes& nodes) {
+    const bool all_pairs = nodes.size() <= small_fleet_max;
+    if (history_.rounds >= most_new_partner_rounds) return;
     if (!all_pairs && wide_rounds(nodes) >= wide_rounds_wanted(nodes.size())) return;
     Pairs best;
     for (std::size_t start = 0; start < (all_pairs ? nodes.size() : 1); ++start) {
       Nodes order = nodes;
       std::ranges::rotate(order, order.begin() + static_cast<std::ptrdiff_t>(start));
-      std::ranges::stable_sort(order, {}, [&](Node node) { return record(node).meetings.size(); });
-      if (Pairs pairs = strangers(nodes, order); pairs.size() > best.size()) best = std::move(pairs);
+      std::ranges::stable_sort(order, {}, [&](Node node) { return record(node).runs.size(); });
+      if (Pairs pairs = new_pairs(nodes, order); pairs.size() > best.size()) best = std::move(pairs);
     }
     if (!all_pairs && !is_wide(best.size(), nodes)) return;
     for (const auto& [first, second] : best) pair(first, second);
   }
 
-  // Under one leaf if they can be. Two pairs on one uplink could fail for that alone, so they share one only when no
-  // node has a pass to lose.
-  Pairs strangers(const Nodes& nodes, const Nodes& order) const {
+  // Pairs of nodes that have not run together, under one leaf where possible. Two pairs on one uplink could slow each
+  // other, so they share an uplink only if the whole fleet is already below the floor.
+  Pairs new_pairs(const Nodes& nodes, const Nodes& order) const {
     Pairs pairs;
     std::set<Node> taken;
     std::set<std::size_t> uplinks;
@@ -117,76 +128,77 @@ class Checker {
                  record(end).passes + record(end).failures > 0;
         };
         if (!is_free(node)) continue;
-        const auto partner = nearest(across ? nodes : evidence_.group_of(node).nodes, node, cross_check_reach,
-                                     [&](Node other) { return is_free(other) && record(node).times_met(other) == 0; });
+        const auto partner = nearest(across ? nodes : history_.group_of(node).nodes, node, cross_check_reach,
+                                     [&](Node other) { return is_free(other) && record(node).runs_with(other) == 0; });
         if (!partner) continue;
         taken.insert({node, *partner});
-        if (across && !evidence_.all_slow) uplinks.insert({record(node).group, record(*partner).group});
+        if (across && !history_.all_slow) uplinks.insert({record(node).group, record(*partner).group});
         pairs.emplace_back(node, *partner);
       }
     }
     return pairs;
   }
 
-  // Nodes behind one slow link all fail at its rate.
+  // Whether two nodes failed at about the same rate, as nodes behind one slow link do.
   bool fail_alike(Node node, Node other) const {
-    const auto tells = [](const Meeting& met) { return met.strike || met.on_path; };
-    return record(node).count([&](const Meeting& own) {
-      const auto same = [&](const Meeting& met) { return tells(met) && alike(met.gbs, own.gbs); };
-      return tells(own) && record(other).count(same) > 0;
+    const auto counts = [](const PairRun& run) { return run.own_failure || run.path_fault; };
+    return record(node).count([&](const PairRun& own) {
+      const auto same = [&](const PairRun& run) { return counts(run) && alike(run.gbs, own.gbs); };
+      return counts(own) && record(other).count(same) > 0;
     }) > 0;
   }
 
-  // So that a pass would not be luck, which among many suspects some would have.
+  // Whether the node fails by too much to pass by luck. Among many marginal suspects, some would get a lucky pass.
   bool is_far_below(Node node) const {
-    const double gbs = evidence_.yardstick->level.slow_below_gbs - evidence_.yardstick->chance_gbs;
-    return record(node).count([&](const Meeting& met) { return met.strike && met.gbs > std::max(gbs, 0.0); }) == 0;
+    const double gbs = history_.thresholds->level.slow_below_gbs - history_.thresholds->chance_gbs;
+    return record(node).count([&](const PairRun& run) { return run.own_failure && run.gbs > std::max(gbs, 0.0); }) == 0;
   }
 
-  // With no topology, suspects may be sound nodes behind one slow link, wherever their names put them.
+  // With no topology, the suspects may be healthy nodes behind one slow link, even if their names are far apart. If so,
+  // they pass with each other.
   void pair_suspects(const Nodes& nodes) {
     Nodes suspects;
     Nodes peers;
     for (const Node node : nodes) {
-      const Record& own = record(node);
-      const bool on_path = own.count([](const Meeting& met) { return met.on_path; }) > 0;
-      const bool suspect = own.health != Health::healthy && (own.strikes > 0 || on_path) &&
-                           (nodes.size() <= handful || is_far_below(node));
+      const NodeRecord& own = record(node);
+      const bool path_fault = own.count([](const PairRun& run) { return run.path_fault; }) > 0;
+      const bool suspect = own.health != Health::healthy && (own.own_failures > 0 || path_fault) &&
+                           (nodes.size() <= small_fleet_max || is_far_below(node));
       if (suspect) suspects.push_back(node);
-      if (suspect || on_path) peers.push_back(node);
+      if (suspect || path_fault) peers.push_back(node);
     }
     const auto is_peer = [&](Node node, Node other) {
       return std::ranges::binary_search(peers, other) && fail_alike(node, other);
     };
     for (const Node node : suspects) repeat_pass(node);
     for (const Node node : suspects) {
-      const auto tried = record(node).count([&](const Meeting& met) { return is_peer(node, met.partner); });
-      if (busy_[node] || (nodes.size() > handful && tried >= most_peers)) continue;
+      const auto tried = record(node).count([&](const PairRun& run) { return is_peer(node, run.partner); });
+      if (busy_[node] || (nodes.size() > small_fleet_max && tried >= most_peers)) continue;
       pair(node, nearest(peers, node, cross_check_reach, [&](Node other) {
-             return !busy_[other] && record(node).times_met(other) == 0 && fail_alike(node, other);
+             return !busy_[other] && record(node).runs_with(other) == 0 && fail_alike(node, other);
            }));
     }
-    if (nodes.size() <= small_fleet) try_other_islands(nodes, suspects);
+    if (nodes.size() <= medium_fleet_max) try_other_islands(nodes, suspects);
   }
 
-  // A pass clears a suspect only if it is repeated, and after the failures began.
+  // Repeats a suspect's passing pair. A pass clears a suspect only if it is repeated, and after the first failure.
   void repeat_pass(Node node) {
-    const Record& own = record(node);
-    const auto first_failure = std::ranges::find_if(own.meetings, &Meeting::failed);
-    repeat(node, [&](const Meeting& met) {
-      const auto is_same = [&](const Meeting& other) { return other.partner == met.partner; };
-      return met.outcome == Outcome::passed &&
-             (own.times_met(met.partner) == 1 || std::none_of(first_failure, own.meetings.end(), is_same));
+    const NodeRecord& own = record(node);
+    const auto first_failure = std::ranges::find_if(own.runs, &PairRun::failed);
+    repeat(node, [&](const PairRun& run) {
+      const auto is_same = [&](const PairRun& other) { return other.partner == run.partner; };
+      return run.outcome == Outcome::passed &&
+             (own.runs_with(run.partner) == 1 || std::none_of(first_failure, own.runs.end(), is_same));
     });
   }
 
-  // Or it is a suspect's good partners that are behind one, if no pass joins them to the other good nodes.
+  // The suspect's good partners may be the ones behind a slow link, so try good nodes of other islands too.
   void try_other_islands(const Nodes& nodes, const Nodes& suspects) {
-    const Nodes islands = islands_of(evidence_.records);
+    const Nodes islands = islands_of(history_.records);
     for (const Node node : suspects) {
       std::set<Node> tried;
-      for (const Meeting& met : record(node).meetings) {
-        if (record(met.partner).promising) tried.insert(islands[met.partner]);
+      for (const PairRun& run : record(node).runs) {
+        if (record(run.partner).likely_good) tried.insert(islands[run.partner]);
       }
       if (tried.size() > most_peers) continue;
       pair(node, nearest(nodes, node, nodes.size(), [&](Node other) {
@@ -195,56 +207,58 @@ class Checker {
     }
   }
 
-  // A few readings can understate the noise. The suspect runs again, and so do sound pairs, which show the noise.
-  void confirm_shallow_blame(const Nodes& nodes) {
-    const double shallow_gbs = shallow_share * evidence_.yardstick->level.typical_gbs;
+  // With few readings the noise may be underestimated. Rerun each node that is faulty by a small margin, and rerun
+  // passing pairs too, to measure the noise.
+  void confirm_marginal_faults(const Nodes& nodes) {
+    const double marginal_gbs = marginal_share * history_.thresholds->level.typical_gbs;
     Nodes suspects;
-    std::size_t passes = 0;  // two for each sound run
+    std::size_t passes = 0;  // each passing run counts twice, once for each node
     for (const Node node : nodes) passes += record(node).passes;
     for (const Node node : nodes) {
-      const Record& own = record(node);
-      const auto deep = own.count([&](const Meeting& met) { return met.strike && met.gbs < shallow_gbs; });
-      if (own.health != Health::faulty || deep >= 2 || own.unsure >= confirming_strikes) continue;
-      if (std::min(own.strikes / (1 + own.passes), passes / 2) < confirming_strikes) suspects.push_back(node);
+      const NodeRecord& own = record(node);
+      const auto far_below = own.count([&](const PairRun& run) { return run.own_failure && run.gbs < marginal_gbs; });
+      if (own.health != Health::faulty || far_below >= 2 || own.unsure >= confirming_failures) continue;
+      if (std::min(own.own_failures / (1 + own.passes), passes / 2) < confirming_failures) suspects.push_back(node);
     }
-    // Three nodes have room for only one of the two, so they take turns.
-    const auto is_ahead = [&](Node node) { return 2 * record(node).strikes > passes; };
-    if (std::ranges::any_of(suspects, is_ahead)) repeat_sound_pairs(nodes);
-    for (const Node node : suspects) repeat(node, [&](const Meeting& met) { return evidence_.accuses(met); });
-    if (!suspects.empty()) repeat_sound_pairs(nodes);
+    // Three nodes can run only one pair at a time, so the suspect and the passing pair take turns.
+    const auto is_ahead = [&](Node node) { return 2 * record(node).own_failures > passes; };
+    if (std::ranges::any_of(suspects, is_ahead)) repeat_passing_pairs(nodes);
+    for (const Node node : suspects) repeat(node, [&](const PairRun& run) { return history_.confirms_fault(run); });
+    if (!suspects.empty()) repeat_passing_pairs(nodes);
   }
 
-  void repeat_sound_pairs(const Nodes& nodes) {
+  void repeat_passing_pairs(const Nodes& nodes) {
     for (const Node node : nodes) {
-      repeat(node, [&](const Meeting& met) {
-        return met.outcome == Outcome::passed && record(met.partner).group == record(node).group;
+      repeat(node, [&](const PairRun& run) {
+        return run.outcome == Outcome::passed && record(run.partner).group == record(node).group;
       });
     }
   }
 
-  // With the partner that it has met least, of those that fit. A new partner could be beyond a slow link.
+  // Repeats one of the node's runs that `fits`, with the partner that it has had least often. A new partner is avoided
+  // because it could be behind a slow link.
   template <class Test>
   void repeat(Node node, Test fits) {
-    const Record& own = record(node);
+    const NodeRecord& own = record(node);
     std::optional<Node> partner;
-    for (const Meeting& met : own.meetings) {
-      if (!fits(met) || busy_[met.partner] || !field_.members[met.partner].present) continue;
-      if (!partner || own.times_met(met.partner) < own.times_met(*partner)) partner = met.partner;
+    for (const PairRun& run : own.runs) {
+      if (!fits(run) || busy_[run.partner] || !testbed_.nodes[run.partner].present) continue;
+      if (!partner || own.runs_with(run.partner) < own.runs_with(*partner)) partner = run.partner;
     }
     pair(node, partner);
   }
 
-  const Field& field_;
+  const Testbed& testbed_;
   const Readings& readings_;
-  Evidence evidence_;
+  PairHistory history_;
   std::vector<bool> busy_;
   Round round_;
 };
 
 }  // namespace
 
-Round plan_cross_check(const Field& field, const Readings& readings) {
-  return Checker(field, readings).plan();
+Round plan_cross_check(const Testbed& testbed, const Readings& readings) {
+  return CrossChecker(testbed, readings).plan();
 }
 
 }  // namespace fabricgate::workflow::search

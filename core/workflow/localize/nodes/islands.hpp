@@ -1,14 +1,15 @@
-// Nodes that pass with each other and fail with the rest, whatever their names: a slow link that no topology shows.
+// An island is a set of nodes that are connected by passing pairs. Nodes that pass within their island and fail with
+// other islands reveal a slow link, even with no topology and whatever their names.
 #pragma once
 
-#include "workflow/localize/nodes/evidence.hpp"
+#include "workflow/localize/nodes/pair_history.hpp"
 
 namespace fabricgate::workflow::search {
 
-// For each node, a number that it shares with those that a chain of passes joins it to.
-std::vector<Node> islands_of(const std::vector<Record>& records);
+// For each node, the id of its island.
+std::vector<Node> islands_of(const std::vector<NodeRecord>& records);
 
-// Sets `on_path`, at both ends, in the failures that such a link explains.
-void mark_island_crossings(std::vector<Record>& records, const std::vector<Group>& groups);
+// Sets PairRun::path_fault, for both nodes, in the failures that a slow link between islands explains.
+void mark_island_crossings(std::vector<NodeRecord>& records, const std::vector<LeafGroup>& groups);
 
 }  // namespace fabricgate::workflow::search

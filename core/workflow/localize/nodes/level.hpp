@@ -1,14 +1,14 @@
-// What a sound pair reaches, found among readings of which many may be slow.
+// Estimates the busbw of a healthy pair from readings of which many may be slow, and derives the thresholds from it.
 #pragma once
 
 #include "workflow/localize/nodes/nodes.hpp"
 
 namespace fabricgate::workflow::search {
 
-// The least share by which two rates must differ for one to be clearly below the other.
+// One rate is clearly below another only if it is lower by at least this fraction.
 constexpr double least_margin = 0.115;
 
-// Two readings of one bottleneck on a quiet fabric differ by less than this share.
+// On a quiet fabric, two readings of the same bottleneck differ by less than this fraction.
 constexpr double same_rate = 0.04;
 
 constexpr bool clearly_below(double gbs, double other_gbs) {
@@ -25,17 +25,17 @@ struct PairRate {
   double gbs = 0;
 };
 
-struct Yardstick {
+struct Thresholds {
   Level level;
-  double fleet_bound_gbs = 0;  // below it a pair is clearly below the fleet, whatever the floor
-  double clear_pass_gbs = 0;   // noise does not lift a slow pair this high
-  double chance_gbs = 0;       // noise does not take one reading this far below the typical
+  double fleet_bound_gbs = 0;  // a slower pair is clearly below the fleet, whatever the floor
+  double clear_pass_gbs = 0;   // noise cannot lift a slow pair this high
+  double chance_gbs = 0;       // the largest shortfall from the level that noise can explain
   bool of_majority = false;    // at least half of the measured nodes reach the level
-  bool clears_floor = false;   // the level is above a floor by more than its noise
-  bool under_floor = false;    // or below it by more than that, and most pairs are at the level
+  bool clears_floor = false;   // the level is above the floor by more than the noise
+  bool under_floor = false;    // the level is clearly below the floor, and most pairs are at the level
 };
 
-// Null with no rates.
-std::optional<Yardstick> find_yardstick(const Field& field, const std::vector<PairRate>& rates);
+// Null if `rates` is empty.
+std::optional<Thresholds> find_thresholds(const Testbed& testbed, const std::vector<PairRate>& rates);
 
 }  // namespace fabricgate::workflow::search

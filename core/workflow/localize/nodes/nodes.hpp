@@ -1,4 +1,5 @@
-// The search for faulty nodes. Its functions read only the readings of TrialPurpose::node, and keep no state.
+// The search for faulty nodes; README.md gives an overview. These functions keep no state, and use only the readings
+// whose purpose is TrialPurpose::node.
 #pragma once
 
 #include "workflow/localize/nodes/trial.hpp"
@@ -7,38 +8,38 @@ namespace fabricgate::workflow::search {
 
 enum class Health { healthy, faulty, undecided };
 
-struct Standing {
+struct NodeStatus {
   Health health = Health::undecided;
-  std::optional<double> busbw_gbs;   // the best that it reached
-  std::vector<std::size_t> against;  // of a faulty node: the readings in which it failed with a good partner
-  std::string doubt;                 // of an undecided node: why, as a clause in lower case
-  std::string next_test;             // and the test that would decide it, as a sentence
+  std::optional<double> busbw_gbs;           // the node's best result
+  std::vector<std::size_t> failed_readings;  // if faulty: its failures with good partners, as indices
+  std::string reason;                        // if undecided: why, as a lower-case clause
+  std::string next_test;                     // if undecided: the test that would decide, as a sentence
 };
 
-// What a sound pair reaches.
+// The fleet's level: the busbw of a healthy pair.
 struct Level {
   double typical_gbs = 0;
   double deviation_gbs = 0;
-  double slow_below_gbs = 0;  // clearly below the fleet, or below the floor
+  double slow_below_gbs = 0;  // a slower pair is clearly below the fleet, or below the floor
 };
 
 struct Classes {
-  std::vector<Standing> nodes;
+  std::vector<NodeStatus> nodes;
   std::optional<Level> level;  // null until a pair has been measured
-  bool all_slow = false;       // the nodes are alike and below the floor, so none is blamed and none is healthy
-  // Leaves under which every node fails, so that one switch explains it better. Their nodes are undecided.
+  bool all_slow = false;       // all are equally below the floor, so none is faulty or healthy
+  // Leaves under which every node fails. The switch is the likelier cause, so those nodes are undecided.
   std::vector<std::size_t> failing_leaves;
-  // Readings in which two healthy nodes failed, again and again, so that the fault lies between them.
+  // Indices of the readings in which two healthy nodes failed together because of the path between them.
   std::vector<std::size_t> failing_paths;
 };
 
-Classes class_nodes(const Field& field, const Readings& readings);
+Classes classify_nodes(const Testbed& testbed, const Readings& readings);
 
-// Empty once every node is classed, or no further pair could change that.
-Round plan_node_round(const Field& field, const Readings& readings);
+// The next round of pairs. Empty once every node is classified, or no further pair could help.
+Round plan_node_round(const Testbed& testbed, const Readings& readings);
 
-// Further pairs, for when plan_node_round is empty, that could show its classes to be wrong. Go back to plan_node_round
-// after each. Empty when nothing is left to check.
-Round plan_cross_check(const Field& field, const Readings& readings);
+// A round of pairs that could prove the classes wrong. Call this when plan_node_round returns nothing, and go back to
+// plan_node_round after each cross-check. Empty when nothing is left to check.
+Round plan_cross_check(const Testbed& testbed, const Readings& readings);
 
 }  // namespace fabricgate::workflow::search

@@ -1,27 +1,29 @@
-// Pairs again and again, with new partners, to catch faults that come and go. It reads trials of TrialPurpose::soak.
+// The soak runs pairs repeatedly with changing partners, to catch intermittent faults. These functions use the readings
+// whose purpose is TrialPurpose::soak.
 #pragma once
 
 #include "workflow/localize/nodes/nodes.hpp"
 
 namespace fabricgate::workflow::search {
 
-struct Endurance {
+struct SoakResult {
   Node node = 0;
   std::size_t trials = 0;
   std::optional<double> min_gbs;
   std::optional<double> median_gbs;
   std::optional<double> max_gbs;
-  std::vector<std::size_t> lapses;  // the readings in which it was slow or failed, less those that a partner explains
-  Standing standing;                // what the soak makes of it
+  std::vector<std::size_t> failures;  // its slow or failed readings, unless the partner or a dip explains them
+  NodeStatus status;                  // the node's class after the soak
 };
 
-// Among the nodes that `classes` holds healthy. Empty only if no two of them can be paired.
-Round plan_soak_round(const Field& field, const Classes& classes, const Readings& readings);
+// The next round, among the nodes that are healthy in `classes`. Empty only if no two of them can be paired.
+Round plan_soak_round(const Testbed& testbed, const Classes& classes, const Readings& readings);
 
-// One for each node that `classes` holds healthy. A node with no sound trial in the soak is undecided.
-std::vector<Endurance> judge_soak(const Field& field, const Classes& classes, const Readings& readings);
+// One result for each node that is healthy in `classes`. A node that passed no soak trial is undecided.
+std::vector<SoakResult> judge_soak(const Testbed& testbed, const Classes& classes, const Readings& readings);
 
-// The readings that lapsed with most others of their round, in a domain or under a leaf. They count against no node.
-std::vector<std::size_t> fabric_lapses(const Field& field, const Classes& classes, const Readings& readings);
+// Indices of the readings that were part of a dip: a round in which most pairs of a domain or a leaf were slow or
+// failed. These readings count against no node.
+std::vector<std::size_t> dip_readings(const Testbed& testbed, const Classes& classes, const Readings& readings);
 
 }  // namespace fabricgate::workflow::search

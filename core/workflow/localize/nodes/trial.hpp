@@ -1,4 +1,4 @@
-// What the searches plan, and what they learn. A node is its index, and neighbours in name have neighbouring indices.
+// The types that all the searches share: the nodes under test, the trials to run, and their results.
 #pragma once
 
 #include <optional>
@@ -9,38 +9,40 @@
 
 namespace fabricgate::workflow::search {
 
+// An index into Testbed::nodes. Nodes with neighbouring names have neighbouring indices.
 using Node = std::size_t;
 
-// One all-reduce.
+// One all-reduce to run.
 struct Trial {
   TrialPurpose purpose = TrialPurpose::node;
   std::vector<Node> nodes;
-  std::optional<std::size_t> rail;  // null: every NIC
+  std::optional<std::size_t> rail;  // null to use every NIC
 };
 
-// Trials that run at the same time. No node is in two.
+// Trials that run at the same time. A node is in at most one of them.
 using Round = std::vector<Trial>;
 
+// The result of one trial.
 struct Reading {
   Trial trial;
-  int round = 0;  // rises through the whole search, whatever the purpose
+  int round = 0;  // counted over the whole search, whatever the trial's purpose
   TrialOutcome ending = TrialOutcome::unsure;
-  double busbw_gbs = 0;  // if measured
+  double busbw_gbs = 0;  // valid only if `ending` is `measured`
 };
 using Readings = std::vector<Reading>;
 
-struct Member {
+struct NodeInfo {
   std::string name;
-  std::size_t leaf = 0;    // nodes with the same one reach each other through no uplink; all 0 with no topology
-  std::size_t domain = 0;  // only nodes with the same one can be in a trial together
-  bool present = true;     // false once it is lost, or if it cannot take part
+  std::size_t leaf = 0;    // nodes under one leaf need no uplink; 0 with no topology
+  std::size_t domain = 0;  // a trial cannot span domains, such as NVLink cliques
+  bool present = true;     // false if the node was lost, or cannot take part
 };
 
 // The nodes under test.
-struct Field {
-  std::vector<Member> members;
-  std::optional<double> floor_gbs;  // for a pair on every NIC
-  std::size_t rails = 1;            // that can be measured one by one
+struct Testbed {
+  std::vector<NodeInfo> nodes;
+  std::optional<double> floor_gbs;  // the floor for a pair that uses every NIC
+  std::size_t rails = 1;            // how many rails can be measured separately
 };
 
 }  // namespace fabricgate::workflow::search

@@ -18,7 +18,8 @@ Index index_by_name(const Drafts& drafts) {
   for (std::size_t at = 0; at < drafts.size(); ++at) {
     const auto& [stated, where] = drafts[at];
     const auto [first, added] = index.emplace(stated.name, at);
-    if (!added) refuse_topology(where, "switch " + stated.name + " already stands at " + drafts[first->second].where);
+    if (!added)
+      refuse_topology(where, "switch " + stated.name + " is already defined at " + drafts[first->second].where);
   }
   return index;
 }
@@ -39,12 +40,12 @@ void check_members(const DraftSwitch& draft, const Index& index) {
   }
 }
 
-// With a stack of its own, since a file can chain any number of switches.
+// A depth-first search with an explicit stack, because a long chain of switches would overflow the call stack.
 void refuse_cycles(const Drafts& drafts, const Index& index) {
   enum class Visit { never, open, closed };
   std::vector<Visit> visits(drafts.size(), Visit::never);
   for (std::size_t start = 0; start < drafts.size(); ++start) {
-    std::vector<std::pair<std::size_t, std::size_t>> path;  // a switch, and its next child
+    std::vector<std::pair<std::size_t, std::size_t>> path;  // a switch, and its next child to visit
     if (visits[start] == Visit::never) path.emplace_back(start, 0);
     while (!path.empty()) {
       const std::size_t at = path.back().first;
@@ -65,7 +66,7 @@ void refuse_cycles(const Drafts& drafts, const Index& index) {
   }
 }
 
-// For each switch, the first that has the same nodes; itself if there is no earlier one.
+// For each switch, the index of the first switch that has the same nodes, which may be its own index.
 std::vector<std::size_t> find_twins(const Drafts& drafts) {
   std::vector<std::size_t> twins(drafts.size());
   std::map<std::vector<std::string>, std::size_t> by_nodes;
@@ -97,7 +98,9 @@ void merge_twins(Drafts& drafts, const std::vector<std::size_t>& twins) {
     names.reserve(family.size());
     for (const std::size_t at : family) {
       const auto& [stated, where] = drafts[at];
-      if (!stated.rails.empty()) refuse_topology(where, "switch " + stated.name + " has rails, and shares its nodes");
+      if (!stated.rails.empty())
+        refuse_topology(where,
+                        "switch " + stated.name + " has both a `rails` key and the same nodes as another switch");
       names.push_back(stated.name);
     }
     drafts[first].stated.name = fold_hosts(names, names.size());
@@ -108,7 +111,7 @@ void merge_twins(Drafts& drafts, const std::vector<std::size_t>& twins) {
 }  // namespace
 
 void refuse_topology(const std::string& where, const std::string& reason) {
-  throw Error(topology_error, where + ": " + reason, "Correct the topology there.");
+  throw Error(topology_error, where + ": " + reason, "Correct that part of the topology.");
 }
 
 std::vector<std::string> names_at(const std::string& where, const std::string& list) {
@@ -119,7 +122,7 @@ std::vector<std::string> names_at(const std::string& where, const std::string& l
   }
 }
 
-Layout settle_layout(const std::string& source, Drafts drafts) {
+Layout build_layout(const std::string& source, Drafts drafts) {
   const Index index = index_by_name(drafts);
   for (const DraftSwitch& draft : drafts) check_members(draft, index);
   refuse_cycles(drafts, index);

@@ -1,4 +1,4 @@
-// What the readers of topologies share.
+// Helpers that the topology readers share.
 #pragma once
 
 #include "base/finding_id.hpp"
@@ -8,7 +8,7 @@ namespace fabricgate::workflow {
 
 inline constexpr const char* topology_error = "input.topology"_id;
 
-// A switch as a file states it.
+// A switch as written in a file, before validation.
 struct DraftSwitch {
   Switch stated;
   std::string where;  // as in "topology.conf:12"
@@ -16,16 +16,16 @@ struct DraftSwitch {
 
 [[noreturn]] void refuse_topology(const std::string& where, const std::string& reason);
 
-// The names in a host range, or a refusal at that place.
+// Expands a host range. If the range is malformed, the error names `where`.
 std::vector<std::string> names_at(const std::string& where, const std::string& list);
 
-// Makes one leaf of those that have the same nodes, and refuses whatever is no topology.
-Layout settle_layout(const std::string& source, std::vector<DraftSwitch> drafts);
+// Validates the switches, and merges leaves that have the same nodes into one leaf with several rails.
+Layout build_layout(const std::string& source, std::vector<DraftSwitch> drafts);
 
-// For each switch, the indices of those that it hangs from.
+// For each switch, the indices of the switches directly above it.
 std::vector<std::vector<std::size_t>> parents_in(const Layout& layout);
 
-// The given switches and all above them, by index, in order.
+// The sorted indices of the given switches and of all the switches above them.
 std::vector<std::size_t> with_all_above(const std::vector<std::vector<std::size_t>>& parents,
                                         std::vector<std::size_t> switches);
 

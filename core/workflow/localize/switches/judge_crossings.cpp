@@ -1,4 +1,4 @@
-// Which uplink, link or tier explains the slow crossings.
+// Decides which uplink, link or tier explains the slow crossings.
 #include "base/host_list.hpp"
 #include "base/statistics.hpp"
 #include "fabricgate/text.hpp"
@@ -7,13 +7,14 @@
 namespace fabricgate::workflow::search {
 namespace {
 
-constexpr double alike_within = 0.15;  // of the median
+constexpr double alike_within = 0.15;  // crossings are equally slow if all are within this fraction of their median
+constexpr std::size_t few_children = 3;
 
-class Judge {
+class CrossingJudge {
  public:
-  Judge(const Evidence& evidence, const Uplinks& uplinks, Faults& faults)
-      : layout_(evidence.layout),
-        level_(*evidence.classes.level),
+  CrossingJudge(const SwitchInputs& inputs, const Uplinks& uplinks, Faults& faults)
+      : layout_(inputs.layout),
+        level_(*inputs.classes.level),
         uplinks_(uplinks),
         faults_(faults),
         any_cleared_(uplinks.any_cleared()) {
@@ -25,11 +26,12 @@ class Judge {
     for (std::size_t branch = 0; branch < top; ++branch) blame_uplink(branch);
     blame_only_link();
     for (std::size_t branch = top; branch >= uplinks_.sites.size(); --branch) blame_tier(branch);
-    // The worst first, since a doubt also covers the other crossings through its suspects.
+    // Report the rest as undecided, slowest first, because each report also covers the other crossings through its
+    // suspects.
     std::vector<Ends> rest(unexplained_.begin(), unexplained_.end());
     std::ranges::stable_sort(rest, {}, [&](const Ends& ends) { return uplinks_.crossings.at(ends).best_gbs; });
     for (const Ends& ends : rest) {
-      if (unexplained_.contains(ends)) doubt(ends);
+      if (unexplained_.contains(ends)) report_undecided(ends);
     }
     list_unmeasured();
   }
@@ -58,18 +60,19 @@ class Judge {
     return figures;
   }
 
-  // Its message starts with the subject, and goes on with the figures.
+  // Adds a fault whose message is `subject` followed by the measured and the expected busbw.
   SwitchFault& add_fault(const std::vector<Ends>& crossings, const std::string& subject) {
     SwitchFault& fault = faults_.emplace_back();
     fault.place = SwitchPlace::uplink;
-    fault.witnesses = uplinks_.crossings.at(crossings.front()).telling.back()->trial.nodes;
+    fault.example_nodes = uplinks_.crossings.at(crossings.front()).conclusive.back()->trial.nodes;
     if (const auto figures = figures_of(crossings); !figures.empty()) fault.busbw_gbs = median(figures);
     fault.expected_gbs = level_.typical_gbs;
     fault.message =
-        subject + " " + outcome(fault.busbw_gbs) + ", where a sound pair reaches " + in_gbs(level_.typical_gbs);
+        subject + " " + outcome(fault.busbw_gbs) + ", while a healthy pair reaches " + in_gbs(level_.typical_gbs);
     return fault;
   }
 
+  // Marks the branch and its slow crossings as covered by a reported fault.
   void explain(std::size_t branch) {
     named_.insert(branch);
     for (const Ends& ends : uplinks_.branches[branch].slow) unexplained_.erase(ends);
@@ -83,7 +86,7 @@ class Judge {
     const std::string name = name_of(branch);
     SwitchFault& fault = add_fault(proof, "pairs through the uplink of " + name + " to " + names_of(far));
     fault.switches = {name};
-    fault.message += "; the rest of their path is sound";
+    fault.message += "; the rest of their path passed other tests";
     fault.remedy = "Check the state, speed and error counters of the uplink ports of " + name + ", and their cables.";
     explain(branch);
   }
@@ -110,7 +113,7 @@ class Judge {
     return children;
   }
 
-  // Whether something lower than the children, on this crossing's path, may be what slows it.
+  // Whether a suspect uplink further down, inside one of `children`, could explain this slow crossing.
   bool has_lower_suspect(const Ends& ends, const std::set<std::size_t>& children) const {
     return std::ranges::any_of(uplinks_.suspects(ends), [&](std::size_t suspect) {
       const Branch& lower = uplinks_.branches[suspect];
@@ -119,7 +122,8 @@ class Judge {
     });
   }
 
-  // The children, or the leaves outside them, to which this child is slow for no other known reason.
+  // Counts the destinations to which `child` is slow with no other known cause. A destination is a sibling branch, or a
+  // leaf outside all the siblings.
   std::size_t slow_partners(std::size_t child, const std::set<std::size_t>& children) const {
     const Branch& branch = uplinks_.branches[child];
     std::set<std::size_t> partners;
@@ -133,12 +137,13 @@ class Judge {
     return partners.size();
   }
 
-  // Among a few, one slow partner each could be the fault of a single one of them.
+  // Whether every child's uplink is slow. With few children, each needs two slow crossings, because a single faulty
+  // child could give every other child one.
   bool all_slow(const std::set<std::size_t>& children) const {
-    const std::size_t needed = children.size() > 3 || !any_cleared_ ? 1 : 2;
+    const std::size_t needed = children.size() > few_children || !any_cleared_ ? 1 : 2;
     return std::ranges::all_of(children, [&](std::size_t child) {
       return !uplinks_.branches[child].cleared && slow_partners(child, children) >= needed &&
-             (children.size() > 3 || uplinks_.branches[child].slow.size() >= 2);
+             (children.size() > few_children || uplinks_.branches[child].slow.size() >= 2);
     });
   }
 
@@ -174,19 +179,20 @@ class Judge {
     }
   }
 
-  void doubt(const Ends& ends) {
+  void report_undecided(const Ends& ends) {
     const std::vector<std::size_t> suspects = uplinks_.suspects(ends);
     const std::vector<std::string> names = {name_of(ends.first), name_of(ends.second)};
     SwitchFault& fault = add_fault({ends}, "pairs between " + join(names, " and "));
     fault.certain = false;
     fault.switches = names;
     if (suspects.empty()) {
-      fault.message += "; each is sound with another leaf";
+      fault.message += "; each of the two passes with another leaf";
       fault.remedy =
           "Trace the route between " + join(names, " and ") + ", and read each port's counters during a test.";
     } else {
-      fault.message += "; no sound pair has gone through the uplink of " + names_of(suspects);
-      fault.remedy = "Test a node under each of " + names_of(suspects) + " with two leaves that are sound together.";
+      fault.message += "; no pair has passed through the uplink of " + names_of(suspects);
+      fault.remedy = "Test a node under each of " + names_of(suspects) +
+                     " with nodes under two other leaves that pass with each other.";
     }
     unexplained_.erase(ends);
     for (const std::size_t branch : suspects) explain(branch);
@@ -203,9 +209,9 @@ class Judge {
     fault.place = SwitchPlace::uplink;
     fault.certain = false;
     if (unmeasured.size() == 1) fault.switches = {name_of(unmeasured.front())};
-    fault.witnesses = {uplinks_.sites[uplinks_.branches[unmeasured.front()].sites.front()].nodes.front()};
-    fault.message = "no trial showed whether the uplink of " + names_of(unmeasured) + " is sound";
-    fault.remedy = "Test a node under each of them with a node under another switch.";
+    fault.example_nodes = {uplinks_.sites[uplinks_.branches[unmeasured.front()].sites.front()].nodes.front()};
+    fault.message = "no trial showed whether the uplink of " + names_of(unmeasured) + " is healthy";
+    fault.remedy = "Test a node under each of those switches with a node under another switch.";
   }
 
   const Layout& layout_;
@@ -214,13 +220,13 @@ class Judge {
   Faults& faults_;
   bool any_cleared_;
   std::set<Ends> unexplained_;
-  std::set<std::size_t> named_;  // the branches that a fault covers
+  std::set<std::size_t> named_;  // the branches that a reported fault covers
 };
 
 }  // namespace
 
-void judge_crossings(const Evidence& evidence, Faults& faults) {
-  for (const Uplinks& uplinks : map_uplinks(evidence)) Judge(evidence, uplinks, faults).judge();
+void judge_crossings(const SwitchInputs& inputs, Faults& faults) {
+  for (const Uplinks& uplinks : map_uplinks(inputs)) CrossingJudge(inputs, uplinks, faults).judge();
 }
 
 }  // namespace fabricgate::workflow::search

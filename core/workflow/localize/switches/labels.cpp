@@ -1,4 +1,4 @@
-// Layouts from what each node says of itself.
+// Builds a layout from the nodes' Kubernetes labels, or from groups such as NVLink cliques.
 #include <set>
 
 #include "base/error.hpp"
@@ -11,7 +11,8 @@ namespace {
 
 using Keys = std::vector<std::string>;
 
-// Each from the leaf upwards. Switches come before NVLink domains, which say less about the network.
+// Families of labels in order of preference, each from the leaf upwards. Switch labels come before NVLink domains,
+// which say less about the network.
 std::vector<Keys> well_known_keys() {
   const std::string topograph = "fabric.topograph.run/tier-";
   const std::string nvidia = "network.topology.nvidia.com/";
@@ -42,7 +43,8 @@ void require_label(const NodeLabels& labels, const std::string& key) {
               "Label those nodes, leave them out, or name other labels with --topology-label.");
 }
 
-// A label that only some nodes have is refused if it is the lowest, since a higher one would pass for the leaf.
+// Chooses the first family whose lowest label is on every node. A family whose lowest label is on only some nodes is
+// not used, because a higher switch would be mistaken for the leaf.
 Keys choose_keys(const NodeLabels& labels) {
   std::string partial;
   for (Keys& keys : well_known_keys()) {
@@ -60,7 +62,8 @@ Keys choose_keys(const NodeLabels& labels) {
 
 using Path = std::vector<std::string>;  // a switch's label, then those of the switches above it
 
-// A value need only be unique under its parent, as with rack 1 of each row. Then the name is the whole path.
+// A switch is named by its label's value. A value may repeat under different parents, as rack 1 does in each row. Such
+// a switch is named by its whole path.
 std::map<Path, std::string> name_switches(const std::map<Path, Switch>& switches, const Keys& keys) {
   std::map<std::string, int> uses;
   for (const auto& [path, unnamed] : switches) ++uses[path.front()];
@@ -112,7 +115,7 @@ Layout layout_from_groups(const std::map<std::string, std::string>& groups, cons
         "Leave those nodes out, or give a topology file.");
   }
   Layout layout{.source = source, .switches = {}};
-  for (auto& [group, nodes] : members) layout.switches.push_back({group, std::move(nodes), {}, {}});
+  for (auto& [group, nodes] : members) layout.switches.push_back({.name = group, .nodes = std::move(nodes)});
   return layout;
 }
 

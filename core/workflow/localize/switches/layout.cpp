@@ -16,13 +16,13 @@ namespace {
 
 constexpr std::size_t largest_file = 16U << 20U;
 
-// A list, or one value; each may be a host range.
+// Reads a list or a single value, and expands any host ranges.
 std::vector<std::string> names_in(const Yaml& place) {
   std::vector<std::string> names;
   if (!place) return names;
   for (const Yaml& item : place.is_list() ? place.items() : std::vector{place}) {
     for (std::string& name : names_at(item.where(), item.text())) names.push_back(std::move(name));
-    if (names.size() > max_hosts) place.refuse("it has more than " + std::to_string(max_hosts) + " names");
+    if (names.size() > max_hosts) place.refuse("this list has more than " + std::to_string(max_hosts) + " names");
   }
   return names;
 }
@@ -35,11 +35,14 @@ Layout read_yaml_layout(const std::string& path) {
   std::vector<DraftSwitch> drafts;
   for (const auto& [name, place] : file["switches"].entries()) {
     place.allow_only({"nodes", "switches", "rails"});
-    Switch stated{name, names_in(place["nodes"]), names_in(place["switches"]), names_in(place["rails"])};
-    if (stated.nodes.empty() && stated.switches.empty()) place.refuse("it needs nodes or switches");
+    Switch stated{.name = name,
+                  .nodes = names_in(place["nodes"]),
+                  .switches = names_in(place["switches"]),
+                  .rails = names_in(place["rails"])};
+    if (stated.nodes.empty() && stated.switches.empty()) place.refuse("a switch needs a `nodes` or a `switches` key");
     drafts.push_back({std::move(stated), place.where()});
   }
-  return settle_layout(path, std::move(drafts));
+  return build_layout(path, std::move(drafts));
 }
 
 std::string first_statement(const std::string& text) {
@@ -64,7 +67,7 @@ std::unordered_map<std::string_view, std::size_t> leaf_by_node(const Layout& lay
   if (lacking.empty()) return leaves;
   throw Error(topology_error,
               "the topology (" + layout.source + ") lacks " + fold_hosts(lacking) + "; it has " + fold_hosts(known),
-              "Name the nodes as the topology does, add them to it, or leave them out.");
+              "Use the topology's names for those nodes, add them to the topology, or leave them out.");
 }
 
 Finding left_out(const Layout& layout, const std::vector<std::string>& others) {

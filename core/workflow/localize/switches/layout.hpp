@@ -1,4 +1,5 @@
-// Which switch each node hangs from. Whatever is wrong with one throws Error "input.topology", naming the place.
+// Reads the network's topology: which switch each node is connected to. An invalid topology throws Error
+// "input.topology", which says where the problem is.
 #pragma once
 
 #include <map>
@@ -13,24 +14,25 @@ namespace fabricgate::workflow {
 
 inline constexpr int layout_version = 1;
 
-// Our YAML or Slurm's topology.conf, told apart by their content.
+// Reads fabricgate's YAML format or Slurm's topology.conf. The content shows which one the file is.
 Layout read_layout(const std::string& path);
-// As YAML that `read_layout` takes.
+// Returns the switches as YAML that `read_layout` can read.
 std::string layout_document(const std::vector<Switch>& switches);
-// The text of a topology.conf, or of `scontrol show topology`.
+// Parses a topology.conf, or the output of `scontrol show topology`.
 Layout parse_slurm_layout(const std::string& text, const std::string& source);
 
 using NodeLabels = std::map<std::string, std::map<std::string, std::string>>;  // by node
-// `keys` go from the leaf upwards. With none, it takes the well-known topology labels that every node has.
+// `keys` are label names, from the leaf upwards. If it is empty, uses the well-known topology labels that every node
+// has.
 Layout layout_from_labels(const NodeLabels& labels, const std::vector<std::string>& keys);
-// One leaf for each group, with nothing above. `groups` is by node.
+// Makes one leaf for each group, with no switches above. `groups` maps each node to its group.
 Layout layout_from_groups(const std::map<std::string, std::string>& groups, const std::string& source);
 
-// The part of the layout that holds these nodes, each under exactly one leaf, with the leaves first. It throws for a
-// node that the layout lacks, and adds a finding that names the layout's other nodes.
+// Cuts the layout down to `nodes` and the switches above them, with the leaves first. Throws unless each node is under
+// exactly one leaf. Adds a finding that names the nodes that were cut.
 Layout fit_layout(const Layout& layout, const std::vector<std::string>& nodes, std::vector<Finding>& findings);
 
-// For each node, the index of its leaf in a fitted layout.
+// For each node, the index of its leaf in a layout from fit_layout().
 std::vector<std::size_t> leaves_of(const Layout& layout, const std::vector<std::string>& nodes);
 
 }  // namespace fabricgate::workflow

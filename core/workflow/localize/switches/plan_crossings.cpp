@@ -1,4 +1,4 @@
-// Which pairs to send across the leaves next.
+// Chooses the next round's crossings, to clear or blame each uplink.
 #include <tuple>
 
 #include "workflow/localize/switches/uplinks.hpp"
@@ -7,58 +7,64 @@ namespace fabricgate::workflow::search {
 namespace {
 
 constexpr std::size_t most_rounds = 12;
+// Give up on an uplink after this many crossings that did not pass. The limit is lower while no uplink has passed.
+constexpr std::size_t most_crossings = 4;
+constexpr std::size_t most_crossings_if_none_cleared = 3;
 
-class Planner {
+class CrossingPlanner {
  public:
-  Planner(const Uplinks& uplinks, Booking& booking)
-      : uplinks_(uplinks), booking_(booking), any_cleared_(uplinks.any_cleared()), taken_(uplinks.branches.size()) {
+  CrossingPlanner(const Uplinks& uplinks, RoundBuilder& builder)
+      : uplinks_(uplinks), builder_(builder), any_cleared_(uplinks.any_cleared()), taken_(uplinks.branches.size()) {
     for (std::size_t branch = 0; branch + 1 < taken_.size(); ++branch) {
-      taken_[branch] = booking.uplinks.contains(uplinks.branches[branch].switches.front());
+      taken_[branch] = builder.busy_uplinks.contains(uplinks.branches[branch].switches.front());
     }
   }
 
   void plan(double slow_below_gbs) {
     for (const auto& [ends, tries] : uplinks_.crossings) {
-      if (tries.needs_another(slow_below_gbs) && is_free(uplinks_.path(ends))) book(ends, tries);
+      if (tries.needs_another(slow_below_gbs) && is_free(uplinks_.path(ends))) add_crossing(ends, tries);
     }
     // From the top down, since a pair through a high uplink also tests those below it.
     for (std::size_t branch = uplinks_.branches.size() - 1; branch-- > 0;) {
-      if (taken_[branch] || !is_open(branch)) continue;
-      if (const auto ends = next_crossing(branch)) book(*ends, {});
+      if (taken_[branch] || !needs_crossing(branch)) continue;
+      if (const auto ends = next_crossing(branch)) add_crossing(*ends, {});
     }
   }
 
  private:
-  // The crossings that cast doubt on it, less those that a leaf below it, or one at the far end, may have spoilt.
-  std::vector<Ends> fair_doubts(std::size_t at) const {
-    std::vector<Ends> doubts = uplinks_.branches[at].doubted;
-    if (!any_cleared_ || at < uplinks_.sites.size()) return doubts;
-    std::erase_if(doubts, [&](const Ends& ends) {
+  // The crossings through branch `at` that have not passed. For a branch above the leaves, this omits crossings that a
+  // suspect leaf at either end could explain.
+  std::vector<Ends> failures_of(std::size_t at) const {
+    std::vector<Ends> failures = uplinks_.branches[at].not_passed;
+    if (!any_cleared_ || at < uplinks_.sites.size()) return failures;
+    std::erase_if(failures, [&](const Ends& ends) {
       return uplinks_.branches[ends.first].suspect() || uplinks_.branches[ends.second].suspect();
     });
-    return doubts;
+    return failures;
   }
 
-  bool is_open(std::size_t at) const {
+  // Whether this branch's uplink needs another crossing.
+  bool needs_crossing(std::size_t at) const {
     const Branch& branch = uplinks_.branches[at];
-    const std::size_t most_partners = any_cleared_ ? 4 : 3;
-    return !branch.cleared && fair_doubts(at).size() < most_partners && uplinks_.proof_against(at).empty() &&
+    const std::size_t most_partners = any_cleared_ ? most_crossings : most_crossings_if_none_cleared;
+    return !branch.cleared && failures_of(at).size() < most_partners && uplinks_.proof_against(at).empty() &&
            std::ranges::none_of(branch.slow, [&](const Ends& ends) { return uplinks_.is_only_link(ends); });
   }
 
-  // Pairs that share an uplink would slow each other, and oversubscription is no fault.
+  // Allow one pair on an uplink at a time. Two would slow each other, and oversubscription is not a fault.
   bool is_free(const std::vector<std::size_t>& path) const {
     return std::ranges::none_of(path, [&](std::size_t branch) { return taken_[branch]; });
   }
 
-  // Best is a free leaf that is not under suspicion, and has been tried least.
+  // Chooses the crossing's end inside branch `at`: a free leaf, with the fewest suspect uplinks on its way up, and then
+  // with the fewest crossings that did not pass.
   std::optional<std::size_t> near_site(std::size_t at) const {
     std::optional<std::tuple<std::size_t, std::size_t, std::size_t>> best;
     for (const std::size_t site : uplinks_.branches[at].sites) {
       std::vector<std::size_t> below = uplinks_.sites[site].branches;
       std::erase_if(below, [&](std::size_t branch) { return branch >= at; });
-      const std::tuple offer{suspects_among(below, at), uplinks_.branches[site].doubted.size(), site};
-      if (is_free(below) && (!best || offer < *best)) best = offer;
+      const std::tuple choice{suspects_among(below, at), uplinks_.branches[site].not_passed.size(), site};
+      if (is_free(below) && (!best || choice < *best)) best = choice;
     }
     if (!best) return std::nullopt;
     return std::get<2>(*best);
@@ -69,13 +75,14 @@ class Planner {
         path, [&](std::size_t branch) { return branch != but && uplinks_.branches[branch].suspect(); }));
   }
 
-  // Best is a path with no other suspect, or else with a new one. A suspect goes to a cleared leaf, and any other to a
-  // leaf that still needs a test itself.
+  // Chooses a new crossing through branch `at`. Prefers a path with no other suspect, or else with a suspect that `at`
+  // has not been tested with. Then pairs a suspect branch with a cleared leaf, and an untested branch with a leaf that
+  // needs a test too.
   std::optional<Ends> next_crossing(std::size_t at) const {
     const auto near = near_site(at);
     if (!near) return std::nullopt;
     std::multiset<std::size_t> met;
-    for (const Ends& ends : fair_doubts(at)) {
+    for (const Ends& ends : failures_of(at)) {
       for (const std::size_t other : uplinks_.suspects(ends)) met.insert(other);
     }
     met.erase(at);
@@ -96,38 +103,39 @@ class Planner {
     return best;
   }
 
-  // Another node than this crossing has had, where there is one, and another than the leaf's last crossing had.
-  Node node_at(std::size_t site, const Tries& tries) const {
+  // Chooses the site's node for a crossing. Prefers a node that this crossing has not used, and moves on to the next
+  // node after each of the leaf's crossings that did not pass.
+  Node node_at(std::size_t site, const PathReadings& tries) const {
     std::vector<Node> nodes = uplinks_.sites[site].nodes;
-    const std::size_t turn = uplinks_.branches[site].doubted.size() % nodes.size();
+    const std::size_t turn = uplinks_.branches[site].not_passed.size() % nodes.size();
     std::ranges::rotate(nodes, nodes.begin() + static_cast<std::ptrdiff_t>(turn));
     return *std::ranges::min_element(nodes, {}, [&](Node node) { return tries.uses(node); });
   }
 
-  void book(const Ends& ends, const Tries& tries) {
+  void add_crossing(const Ends& ends, const PathReadings& tries) {
     for (const std::size_t branch : uplinks_.path(ends)) {
       taken_[branch] = true;
-      booking_.uplinks.insert(uplinks_.branches[branch].switches.front());
+      builder_.busy_uplinks.insert(uplinks_.branches[branch].switches.front());
     }
-    booking_.add({TrialPurpose::uplink, {node_at(ends.first, tries), node_at(ends.second, tries)}, std::nullopt});
+    builder_.add({TrialPurpose::uplink, {node_at(ends.first, tries), node_at(ends.second, tries)}, std::nullopt});
   }
 
   const Uplinks& uplinks_;
-  Booking& booking_;
+  RoundBuilder& builder_;
   bool any_cleared_;
   std::vector<bool> taken_;  // by branch
 };
 
 }  // namespace
 
-void plan_crossings(const Evidence& evidence, Booking& booking) {
+void plan_crossings(const SwitchInputs& inputs, RoundBuilder& builder) {
   std::set<int> rounds;
-  for (const Reading& reading : evidence.readings) {
+  for (const Reading& reading : inputs.readings) {
     if (reading.trial.purpose == TrialPurpose::uplink) rounds.insert(reading.round);
   }
   if (rounds.size() >= most_rounds) return;
-  for (const Uplinks& uplinks : map_uplinks(evidence)) {
-    Planner(uplinks, booking).plan(evidence.classes.level->slow_below_gbs);
+  for (const Uplinks& uplinks : map_uplinks(inputs)) {
+    CrossingPlanner(uplinks, builder).plan(inputs.classes.level->slow_below_gbs);
   }
 }
 

@@ -1,4 +1,4 @@
-// topology.conf, and the output of `scontrol show topology`.
+// Parses Slurm's topology.conf, and the output of `scontrol show topology`.
 #include "base/spelling.hpp"
 #include "base/text/saved_text.hpp"
 #include "fabricgate/text.hpp"
@@ -12,7 +12,7 @@ struct Line {
   std::string text;
 };
 
-// Without comments, and with each continued line joined to its first.
+// Splits the text into lines, strips comments, and joins lines that are continued with a backslash.
 std::vector<Line> whole_lines(std::string_view text) {
   std::vector<Line> lines;
   bool continued = false;
@@ -29,7 +29,7 @@ std::vector<Line> whole_lines(std::string_view text) {
   return lines;
 }
 
-// A line's words, with no split at the spaces beside an `=` or a comma, and no quotes.
+// Splits a line into words and removes quotes. Spaces next to an `=` or a comma do not split a word.
 std::vector<std::string> words_of(const std::string& line) {
   std::vector<std::string> words;
   for (std::string& word : split(line, " \t")) {
@@ -57,7 +57,8 @@ Settings settings_of(const std::string& line, const std::string& where) {
     if (std::ranges::none_of(keys, [&](const std::string& known) { return matches(known, key); })) {
       refuse_topology(where, "unknown key " + key + "; " + suggest(key, keys));
     }
-    if (!settings.emplace(lower(key), word.substr(equals + 1)).second) refuse_topology(where, key + " stands twice");
+    if (!settings.emplace(lower(key), word.substr(equals + 1)).second)
+      refuse_topology(where, key + " appears twice on this line");
   }
   return settings;
 }
@@ -76,7 +77,7 @@ Switch switch_of(const Settings& settings, const std::string& where) {
   if (stated.name.empty()) refuse_topology(where, "the name is empty");
   const std::string nodes = value_of(settings, "nodes");
   const std::string switches = value_of(settings, "switches");
-  // scontrol, which alone writes Level, repeats on an upper switch all the nodes below it.
+  // scontrol lists on an upper switch all the nodes below it, so ignore those. Only scontrol writes Level.
   const bool repeats = settings.contains("level") && (!switches.empty() || value_of(settings, "level") != "0");
   if (!nodes.empty() && !repeats) stated.nodes = names_at(where, nodes);
   if (!switches.empty()) stated.switches = names_at(where, switches);
@@ -87,16 +88,16 @@ Switch switch_of(const Settings& settings, const std::string& where) {
 
 Layout parse_slurm_layout(const std::string& text, const std::string& source) {
   const auto clean = clean_text(text);
-  if (!clean) refuse_topology(source, "it is binary, and a topology is text");
+  if (!clean) refuse_topology(source, "this is binary data, but a topology must be text");
   std::vector<DraftSwitch> drafts;
   for (const Line& line : whole_lines(*clean)) {
     const std::string where = source + ":" + std::to_string(line.number);
     const Settings settings = settings_of(line.text, where);
-    // These two tell the scheduler which blocks to join, and stand for no hardware.
+    // AggregatedBlock and BlockSizes tell the scheduler which blocks to combine. They describe no hardware.
     if (settings.contains("aggregatedblock") || settings.size() == settings.count("blocksizes")) continue;
     drafts.push_back({switch_of(settings, where), where});
   }
-  return settle_layout(source, std::move(drafts));
+  return build_layout(source, std::move(drafts));
 }
 
 }  // namespace fabricgate::workflow

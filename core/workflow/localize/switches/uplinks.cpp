@@ -7,7 +7,7 @@
 namespace fabricgate::workflow::search {
 namespace {
 
-void grow_branches(Uplinks& uplinks, const std::vector<std::vector<std::size_t>>& parents) {
+void build_branches(Uplinks& uplinks, const std::vector<std::vector<std::size_t>>& parents) {
   std::map<std::size_t, std::vector<std::size_t>> sites_by_switch;
   for (std::size_t site = 0; site < uplinks.sites.size(); ++site) {
     for (const std::size_t at : with_all_above(parents, {uplinks.sites[site].leaf}))
@@ -28,10 +28,10 @@ void grow_branches(Uplinks& uplinks, const std::vector<std::vector<std::size_t>>
   }
 }
 
-void record(Uplinks& uplinks, const Reading& reading, const Field& field) {
+void record(Uplinks& uplinks, const Reading& reading, const Testbed& testbed) {
   std::vector<std::size_t> sites;
   for (const Node node : reading.trial.nodes) {
-    const std::size_t leaf = field.members[node].leaf;
+    const std::size_t leaf = testbed.nodes[node].leaf;
     const auto site = std::ranges::lower_bound(uplinks.sites, leaf, {}, &Site::leaf);
     if (site == uplinks.sites.end() || site->leaf != leaf) return;
     sites.push_back(static_cast<std::size_t>(site - uplinks.sites.begin()));
@@ -39,14 +39,14 @@ void record(Uplinks& uplinks, const Reading& reading, const Field& field) {
   if (sites.size() == 2 && sites[0] != sites[1]) uplinks.crossings[std::minmax(sites[0], sites[1])].add(reading);
 }
 
-void weigh(Uplinks& uplinks, double slow_below_gbs) {
+void classify_crossings(Uplinks& uplinks, double slow_below_gbs) {
   for (const auto& [ends, tries] : uplinks.crossings) {
     for (const std::size_t at : uplinks.path(ends)) {
       Branch& branch = uplinks.branches[at];
       if (tries.reaches(slow_below_gbs)) {
         branch.cleared = true;
       } else {
-        branch.doubted.push_back(ends);
+        branch.not_passed.push_back(ends);
       }
       if (tries.twice_below(slow_below_gbs)) branch.slow.push_back(ends);
     }
@@ -93,30 +93,30 @@ bool Uplinks::any_cleared() const {
   return std::ranges::any_of(branches, &Branch::cleared);
 }
 
-std::vector<Uplinks> map_uplinks(const Evidence& evidence) {
-  if (evidence.layout.switches.empty() || !evidence.classes.level) return {};
-  const std::vector<Member>& members = evidence.field.members;
+std::vector<Uplinks> map_uplinks(const SwitchInputs& inputs) {
+  if (inputs.layout.switches.empty() || !inputs.classes.level) return {};
+  const std::vector<NodeInfo>& infos = inputs.testbed.nodes;
   std::map<std::size_t, std::map<std::size_t, std::vector<Node>>> nodes;  // by domain and leaf
-  for (Node node = 0; node < members.size(); ++node) {
-    if (evidence.usable(node)) nodes[members[node].domain][members[node].leaf].push_back(node);
+  for (Node node = 0; node < infos.size(); ++node) {
+    if (inputs.usable(node)) nodes[infos[node].domain][infos[node].leaf].push_back(node);
   }
-  const auto parents = parents_in(evidence.layout);
+  const auto parents = parents_in(inputs.layout);
   std::map<std::size_t, Uplinks> by_domain;
   for (auto& [domain, leaves] : nodes) {
     if (leaves.size() < 2) continue;
     Uplinks& uplinks = by_domain[domain];
     for (auto& [leaf, healthy] : leaves) uplinks.sites.push_back({leaf, std::move(healthy), {}});
-    grow_branches(uplinks, parents);
+    build_branches(uplinks, parents);
   }
-  for (const Reading& reading : evidence.readings) {
+  for (const Reading& reading : inputs.readings) {
     if (reading.trial.purpose != TrialPurpose::uplink) continue;
-    const auto found = by_domain.find(members[reading.trial.nodes.front()].domain);
-    if (found != by_domain.end()) record(found->second, reading, evidence.field);
+    const auto found = by_domain.find(infos[reading.trial.nodes.front()].domain);
+    if (found != by_domain.end()) record(found->second, reading, inputs.testbed);
   }
   std::vector<Uplinks> all;
   all.reserve(by_domain.size());
   for (auto& [domain, uplinks] : by_domain) {
-    weigh(uplinks, evidence.classes.level->slow_below_gbs);
+    classify_crossings(uplinks, inputs.classes.level->slow_below_gbs);
     all.push_back(std::move(uplinks));
   }
   return all;

@@ -1,50 +1,53 @@
-// The uplinks of one domain, and what the pairs that crossed them showed.
+// The uplinks of one domain, and what the crossings showed about them. A crossing is a pair of healthy nodes under two
+// different leaves.
 #pragma once
 
 #include <map>
 
-#include "workflow/localize/switches/evidence.hpp"
+#include "workflow/localize/switches/common.hpp"
 
 namespace fabricgate::workflow::search {
 
-// A leaf that has healthy nodes.
+// A leaf switch with its healthy nodes. Leaves with no healthy node have no site.
 struct Site {
   std::size_t leaf = 0;
   std::vector<Node> nodes;
-  std::vector<std::size_t> branches;  // those that hold it, rising, so its own is first
+  std::vector<std::size_t> branches;  // the branches that contain this site, smallest first
 };
 
-using Ends = std::pair<std::size_t, std::size_t>;  // two sites, the lower first
+using Ends = std::pair<std::size_t, std::size_t>;  // a crossing's two sites, the lower index first
 
-// The sites behind one uplink. Switches with the same sites cannot be told apart, so they are one branch.
+// A subtree of the network: the sites behind one uplink. Switches that serve the same sites, such as parallel spines,
+// cannot be told apart, so they form one branch.
 struct Branch {
   std::vector<std::size_t> sites;
-  std::vector<std::size_t> switches;  // the leaf first; none for a top that the layout lacks
-  bool cleared = false;               // a sound pair went through it
-  std::vector<Ends> doubted;          // the crossings through it that are not known to be sound
-  std::vector<Ends> slow;             // those of them that were slow or failed twice
+  std::vector<std::size_t> switches;  // the leaf first; empty for a top tier that the layout omits
+  bool cleared = false;               // a crossing through this uplink passed
+  std::vector<Ends> not_passed;       // the crossings through this uplink that have not passed
+  std::vector<Ends> slow;             // the subset of those that were slow or failed twice
 
-  bool suspect() const { return !cleared && !doubted.empty(); }
+  bool suspect() const { return !cleared && !not_passed.empty(); }
   bool holds(std::size_t site) const { return std::ranges::binary_search(sites, site); }
 };
 
 struct Uplinks {
-  std::vector<Site> sites;       // two or more
-  std::vector<Branch> branches;  // smallest first: one for each site, in its order, and last the top, which has all
-  std::map<Ends, Tries> crossings;
+  std::vector<Site> sites;  // two or more
+  // Sorted by size. So branches[i] is the leaf of sites[i], and the last branch is the top, which contains every site.
+  std::vector<Branch> branches;
+  std::map<Ends, PathReadings> crossings;
 
   // The branches whose uplinks a pair goes through.
   std::vector<std::size_t> path(const Ends& ends) const;
-  // Those of them that are not cleared.
+  // The branches on the path that are not cleared.
   std::vector<std::size_t> suspects(const Ends& ends) const;
-  // The slow crossings that nothing but this branch explains, if they lead to two different leaves; else none.
+  // The slow crossings on which `branch` is the only suspect. Empty unless they lead to two different leaves.
   std::vector<Ends> proof_against(std::size_t branch) const;
-  // Whether the crossing is slow between the only two branches under the top, and all else on its path is cleared.
+  // Whether the crossing is slow, and its only suspects are two branches that together make up the whole domain.
   bool is_only_link(const Ends& ends) const;
   bool any_cleared() const;
 };
 
 // One for each domain that has healthy nodes under two leaves or more.
-std::vector<Uplinks> map_uplinks(const Evidence& evidence);
+std::vector<Uplinks> map_uplinks(const SwitchInputs& inputs);
 
 }  // namespace fabricgate::workflow::search

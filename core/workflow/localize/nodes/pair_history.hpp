@@ -1,0 +1,118 @@
+// What the pair trials so far show about each node. Both the classes and the next round are derived from this.
+// Here a "failure" is a run that was slow or ended in an error.
+#pragma once
+
+#include <algorithm>
+#include <span>
+
+#include "workflow/localize/nodes/level.hpp"
+
+namespace fabricgate::workflow::search {
+
+enum class Outcome { passed, slow, error, unsure };
+
+// One run of a pair, seen from one of its two nodes.
+struct PairRun {
+  Node partner = 0;
+  std::size_t reading = 0;
+  Outcome outcome = Outcome::unsure;
+  double gbs = 0;
+  bool severe = false;  // an error, or too slow for noise to explain
+  // A second pair also failed between the same two segments, though all four nodes pass elsewhere.
+  bool over_shared_gap = false;
+  // The path is to blame: this pair or others failed over it again, and both nodes pass elsewhere.
+  bool path_fault = false;
+  bool own_failure = false;  // a failure that counts against this node
+
+  bool failed() const { return outcome == Outcome::slow || outcome == Outcome::error; }
+};
+
+// One node's runs, and what they add up to.
+struct NodeRecord {
+  std::span<PairRun> runs;
+  std::optional<double> best_gbs;
+  std::size_t passes = 0;
+  std::size_t failures = 0;
+  std::size_t unsure = 0;
+  std::size_t own_failures = 0;         // runs with PairRun::own_failure set
+  std::size_t confirming_partners = 0;  // how many different partners satisfy confirms_fault()
+  std::size_t group = 0;                // index into PairHistory::groups
+  // With the nodes in name order, a segment is a range in which some passing pair spans every gap between
+  // neighbours. If names follow the cabling, a slow link can lie only between segments.
+  std::size_t segment = 0;
+  bool clear_pass = false;  // a pass reached Thresholds::clear_pass_gbs
+  // The node has passed well, and has at least as many passes as it has failing partners that also passed well.
+  bool likely_good = false;
+  // The node is likely good, and has more passes than own failures, with severe ones counted twice.
+  bool good = false;
+  Health health = Health::undecided;
+
+  bool has_passed_well() const { return clear_pass || passes >= 2; }
+  template <class Test>
+  std::size_t count(Test test) const {
+    return static_cast<std::size_t>(std::ranges::count_if(runs, test));
+  }
+  std::size_t runs_with(Node other) const {
+    return count([&](const PairRun& run) { return run.partner == other; });
+  }
+};
+
+// The nodes of one domain under one leaf.
+struct LeafGroup {
+  std::vector<Node> nodes;        // the nodes that are present, in order
+  std::vector<Node> likely_good;  // a subset of `nodes`
+  std::size_t leaf = 0;
+  std::size_t domain = 0;
+  bool whole_domain = true;    // the domain's only known leaf, so it may hide unknown switches
+  bool uplink_passed = false;  // a pair has passed between this leaf and another
+  bool failing = false;        // no node passed, and each failed with a good node of another leaf
+};
+
+// With no topology, a node whose failures were all with partners on one side of it, in name order, may be healthy but
+// behind a slow link. This says what to try before blaming the node.
+struct UntestedSide {
+  bool above = false;        // whether the untested side is that of the higher indices
+  std::optional<Node> peer;  // if that side has no likely good node: one that may be behind the same link
+};
+
+class PairHistory {
+ public:
+  PairHistory(const Testbed& testbed, const Readings& readings);
+  PairHistory(const PairHistory&) = delete;
+  PairHistory& operator=(const PairHistory&) = delete;
+
+  const LeafGroup& group_of(Node node) const { return groups[records[node].group]; }
+  // Whether this failure is evidence of a faulty node. The partner must be good and have a clear pass, because a
+  // partner with only narrow passes may be slightly slow itself.
+  bool confirms_fault(const PairRun& run) const {
+    return run.own_failure && records[run.partner].good && records[run.partner].clear_pass;
+  }
+  // True if no uplink can explain a failure of this pair: the nodes share a leaf, or both leaves' uplinks have passed.
+  bool path_is_proven(Node node, Node partner) const;
+  std::optional<UntestedSide> untested_side(Node node) const;
+
+  std::vector<NodeRecord> records;
+  std::vector<LeafGroup> groups;  // by domain, then by leaf
+  std::optional<Thresholds> thresholds;
+  std::size_t rounds = 0;
+  bool all_slow = false;
+
+ private:
+  void form_groups(const Testbed& testbed);
+  void gather(const Testbed& testbed, const Readings& readings);
+  void add(Node node, const PairRun& run);
+  void find_segments();
+  void find_shared_gaps();
+  void find_likely_good();
+  std::optional<Node> peer_behind_link(Node node, const PairRun& nearest_failure) const;
+  void count_own_failures(Node node);
+  bool is_path_fault(Node node, Node partner) const;
+  bool beyond_chance(const NodeRecord& record) const;
+  bool is_faulty(Node node) const;
+  bool one_pass_is_enough(Node node) const;
+
+  std::vector<PairRun> runs_;
+  std::optional<double> floor_gbs_;
+};
+
+}  // namespace fabricgate::workflow::search
