@@ -170,8 +170,8 @@ class ConclusionBuilder {
       status.health = Health::undecided;
       status.reason = classes_.all_slow
                           ? "the pair is below the floor, and with two nodes the search cannot tell which is at fault"
-                          : "with only two nodes and no floor, the search cannot tell whether the pair is slow, "
-                            "and cannot tell which node would be at fault";
+                          : "with only two nodes, the search cannot tell which would be at fault, "
+                            "and with no floor it cannot tell whether the pair is slow";
       status.next_test = "Repeat the search with two more nodes that are known to be healthy.";
     }
   }

@@ -40,7 +40,7 @@ Doubt doubt_after_failures(const PairHistory& history, Node node) {
             "Move the node to a healthy switch, or connect a healthy node to its switch. Then test it again."};
   }
   if (record.confirming_partners == 0) {
-    return {"the node failed only with partners that may be faulty too, so the search cannot tell which is at fault",
+    return {"the search cannot tell which node is at fault: this one failed only with partners that may be faulty",
             "Test it with two healthy nodes, one at a time."};
   }
   if (record.confirming_partners == 1) {

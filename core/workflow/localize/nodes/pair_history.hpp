@@ -41,7 +41,8 @@ struct NodeRecord {
   // neighbours. If names follow the cabling, a slow link can lie only between segments.
   std::size_t segment = 0;
   bool clear_pass = false;  // a pass reached Thresholds::clear_pass_gbs
-  // The node has passed well, and has at least as many passes as it has failing partners that also passed well.
+  // The node has_passed_well(), and its passes are at least as many as the partners that it failed with.
+  // Only partners that have also passed well are counted.
   bool likely_good = false;
   // The node is likely good, and has more passes than own failures, with severe ones counted twice.
   bool good = false;
@@ -63,7 +64,7 @@ struct LeafGroup {
   std::vector<Node> likely_good;  // a subset of `nodes`
   std::size_t leaf = 0;
   std::size_t domain = 0;
-  bool whole_domain = true;    // the domain's only known leaf, so it may hide unknown switches
+  bool whole_domain = true;    // the domain has no other leaf, as when there is no topology
   bool uplink_passed = false;  // a pair has passed between this leaf and another
   bool failing = false;        // no node passed, and each failed with a good node of another leaf
 };

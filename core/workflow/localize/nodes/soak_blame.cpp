@@ -59,7 +59,7 @@ class SoakJudge {
     if (!is_suspect(node)) return {};
     std::vector<std::size_t> failed_readings = failures_with_good_partners(node, true);
     const bool explains = !failed_readings.empty() || !failures_with_good_partners(node, false).empty();
-    return {true, explains, std::move(failed_readings)};
+    return {.suspect = true, .explains = explains, .failed_readings = std::move(failed_readings)};
   }
 
  private:
