@@ -10,14 +10,14 @@ namespace standin {
 // Empty if unset.
 std::string env(const char* name);
 
-// A path in the captured tree. With no tree it is one that does not exist.
+// Returns a path in the captured tree. If no tree is set, returns a path that does not exist.
 std::filesystem::path staged(const std::filesystem::path& relative);
 // Both are empty if the path cannot be read.
 std::vector<std::string> sorted_entries(const std::filesystem::path& folder);
 std::string first_line(const std::filesystem::path& file);
 
 std::string host_name();
-// As in 0000:1b:00.0, by CUDA ordinal.
+// The GPUs' PCI addresses, such as 0000:1b:00.0, indexed by CUDA ordinal.
 std::vector<std::string> gpu_addresses();
 
 struct GpuModel {

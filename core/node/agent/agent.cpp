@@ -12,20 +12,23 @@ namespace {
 
 // Time for a rank to abort its communicator, which leaves the GPU in a better state than a kill.
 constexpr double stop_grace_seconds = 2;
+// What a shell returns for a command that it cannot find.
+constexpr int cannot_start_status = 127;
 
 }  // namespace
 
-Agent::Agent(Loop& loop, Stage stage, Send send) : loop_(loop), stage_(std::move(stage)), send_(std::move(send)) {
+Agent::Agent(Loop& loop, StagedNode staged, Send send)
+    : loop_(loop), staged_(std::move(staged)), send_(std::move(send)) {
   send_({.kind = Kind::hello, .number = protocol_version});
 }
 
-void Agent::obey(const Message& message) {
+void Agent::handle(const Message& message) {
   ranks_.remove_if([](const Rank& rank) { return !rank.process || !rank.process->running(); });
   if (message.kind == Kind::ping) send_({.kind = Kind::pong});
   if (message.kind == Kind::count)
-    send_(
-        {.kind = Kind::counters, .counters = stage_.root.empty() ? read_port_counters() : std::vector<PortCounters>()});
-  if (message.kind == Kind::survey) surveyor_.emplace(loop_, stage_, message.survey.value_or(Survey()), send_);
+    send_({.kind = Kind::counters,
+           .counters = staged_.root.empty() ? read_port_counters() : std::vector<PortCounters>()});
+  if (message.kind == Kind::survey) fact_collector_.emplace(loop_, staged_, message.survey.value_or(Survey()), send_);
   for (const RankLaunch& launch : message.launches) start(message.job, launch);
   for (Rank& rank : ranks_) {
     if (rank.job != message.job || !rank.process) continue;
@@ -40,22 +43,23 @@ void Agent::start(int job, const RankLaunch& launch) {
   Rank& rank = ranks_.emplace_back();
   rank.job = job;
   rank.rank = launch.spec.rank;
-  const bool ours = launch.program.empty();
-  Command command{ours ? std::vector<std::string>{own_program(), "rank"} : launch.program, launch.env,
-                  launch.unset_env};
-  command.env.merge(stage_.env());
-  const auto ended = [this, &rank, ours](const Exit& exit) {
-    if (!ours && exit.status == 0) tell(rank, {.kind = Kind::done});
-    tell(rank, {.kind = Kind::exit, .text = exit.words, .number = static_cast<std::uint64_t>(exit.status)});
+  const bool built_in = launch.program.empty();
+  Command command{.arguments = built_in ? std::vector<std::string>{own_program(), "rank"} : launch.program,
+                  .env = launch.env,
+                  .unset_env = launch.unset_env};
+  command.env.merge(staged_.env());
+  const auto ended = [this, &rank, built_in](const Exit& exit) {
+    if (!built_in && exit.status == 0) send_for(rank, {.kind = Kind::done});
+    send_for(rank, {.kind = Kind::exit, .text = exit.words, .number = static_cast<std::uint64_t>(exit.status)});
   };
-  const auto spoke = [this, &rank, ours](std::string_view line) {
-    if (!ours) return keep_log(rank, line);
-    if (auto message = from_line(line)) tell(rank, std::move(*message));
+  const auto on_output = [this, &rank, built_in](std::string_view line) {
+    if (!built_in) return buffer_log(rank, line);
+    if (auto message = from_line(line)) send_for(rank, std::move(*message));
   };
   try {
     rank.process.emplace(loop_, command,
-                         Child::Handlers{.on_output = spoke,
-                                         .on_error = [this, &rank](std::string_view line) { keep_log(rank, line); },
+                         Child::Handlers{.on_output = on_output,
+                                         .on_error = [this, &rank](std::string_view line) { buffer_log(rank, line); },
                                          .on_exit =
                                              [this, &rank, ended](const Exit& exit) {
                                                send_log(rank);
@@ -63,10 +67,10 @@ void Agent::start(int job, const RankLaunch& launch) {
                                              }},
                          SIGKILL);
   } catch (const Error& error) {
-    return ended({127, std::string("did not start: ") + error.what()});
+    return ended({.status = cannot_start_status, .words = std::string("did not start: ") + error.what()});
   }
-  tell(rank, {.kind = Kind::started, .number = static_cast<std::uint64_t>(rank.process->process())});
-  if (!ours) return rank.process->input().close();
+  send_for(rank, {.kind = Kind::started, .number = static_cast<std::uint64_t>(rank.process->process())});
+  if (!built_in) return rank.process->input().close();
   rank.process->input().write(to_line({.kind = Kind::start, .launches = {{.spec = launch.spec}}}));
 }
 
@@ -82,22 +86,23 @@ void Agent::end_all_ranks() {
   loop_.run_until([&] { return std::ranges::none_of(ranks_, runs); }, from_now(stop_grace_seconds + 1));
 }
 
-void Agent::tell(const Rank& rank, Message message) {
+void Agent::send_for(const Rank& rank, Message message) {
   message.job = rank.job;
   message.rank = rank.rank;
   send_(message);
 }
 
-// Lines go in batches, so that a talkative rank costs few messages.
-void Agent::keep_log(Rank& rank, std::string_view line) {
+// Log lines are sent in batches, so that a rank with a verbose log does not flood the core with messages.
+void Agent::buffer_log(Rank& rank, std::string_view line) {
   constexpr std::size_t batch_bytes = 65536;
-  if (rank.log.empty()) rank.log_timer = loop_.after(0.1, [this, &rank] { send_log(rank); });
+  constexpr double batch_seconds = 0.1;
+  if (rank.log.empty()) rank.log_timer = loop_.after(batch_seconds, [this, &rank] { send_log(rank); });
   rank.log.append(line) += '\n';
   if (rank.log.size() >= batch_bytes) send_log(rank);
 }
 
 void Agent::send_log(Rank& rank) {
-  if (!rank.log.empty()) tell(rank, {.kind = Kind::log, .text = std::exchange(rank.log, {})});
+  if (!rank.log.empty()) send_for(rank, {.kind = Kind::log, .text = std::exchange(rank.log, {})});
 }
 
 }  // namespace fabricgate::node

@@ -2,19 +2,19 @@
 
 #include <list>
 
-#include "node/agent/surveyor.hpp"
+#include "node/agent/fact_collector.hpp"
 
 namespace fabricgate::node {
 
-// Obeys the core on one node: reports its facts, and starts, watches and stops its ranks.
+// Carries out the core's commands on one node: reports the node's facts, and starts, monitors and stops its ranks.
 class Agent {
  public:
   using Send = std::function<void(const Message&)>;
 
-  Agent(Loop& loop, Stage stage, Send send);
+  Agent(Loop& loop, StagedNode staged, Send send);
 
-  void obey(const Message& message);
-  // Returns when no rank is left.
+  void handle(const Message& message);
+  // Stops every rank, and waits up to a few seconds for them to exit.
   void end_all_ranks();
 
  private:
@@ -29,14 +29,14 @@ class Agent {
 
   void start(int job, const RankLaunch& launch);
   void stop(Rank& rank);
-  void tell(const Rank& rank, Message message);
-  void keep_log(Rank& rank, std::string_view line);
+  void send_for(const Rank& rank, Message message);
+  void buffer_log(Rank& rank, std::string_view line);
   void send_log(Rank& rank);
 
   Loop& loop_;
-  Stage stage_;
+  StagedNode staged_;
   Send send_;
-  std::optional<Surveyor> surveyor_;
+  std::optional<FactCollector> fact_collector_;
   std::list<Rank> ranks_;
 };
 

@@ -16,7 +16,8 @@
 namespace fabricgate::node {
 namespace {
 
-// Pause frames and the port's own discards are counted only on the interface, where `ethtool -S` reads them.
+// Pause frames and the port's own discards are counted only on the network interface, so read them as `ethtool -S`
+// does.
 void add_interface_counters(const std::string& interface, std::map<std::string, std::uint64_t>& values) {
   const int control = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
   if (control < 0) return;
@@ -28,7 +29,8 @@ void add_interface_counters(const std::string& interface, std::map<std::string, 
   };
   ethtool_drvinfo driver{.cmd = ETHTOOL_GDRVINFO};
   if (ask(&driver) && driver.n_stats != 0) {
-    // The kernel fills in as many as there are by then, so there is room to spare. Each begins with its header.
+    // The kernel ignores the buffer's size, and the number of counters can grow between calls, so leave spare room.
+    // Each of the two buffers starts with its ethtool header.
     const std::size_t room = 2 * driver.n_stats + 1024;
     std::vector<std::uint32_t> names(room * ETH_GSTRING_LEN / 4);
     std::vector<std::uint64_t> figures(room);
@@ -40,7 +42,8 @@ void add_interface_counters(const std::string& interface, std::map<std::string, 
     for (std::size_t index = 0; index < count; ++index) {
       const char* start = reinterpret_cast<const char*>(&names[3]) + index * ETH_GSTRING_LEN;
       const std::string name(start, strnlen(start, ETH_GSTRING_LEN));
-      // The rest are thousands of counters for queues, and some share a name with an RDMA counter.
+      // Keep only the per-priority and physical-port counters. The others are thousands of per-queue counters, and some
+      // have the same name as an RDMA counter.
       if (contains(name, "_prio") || name.ends_with("_phy")) values.try_emplace(name, figures[index + 1]);
     }
   }
@@ -48,7 +51,7 @@ void add_interface_counters(const std::string& interface, std::map<std::string, 
 }
 
 PortCounters read_interface(const std::string& name, const TreePath& folder) {
-  PortCounters port{name, 0, (folder / "operstate").text()};
+  PortCounters port{.device = name, .port = 0, .state = (folder / "operstate").text()};
   for (char& letter : port.state) letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
   const auto read = [&](const TreePath& group, const char* counter) {
     if (const auto value = to_number<std::uint64_t>((group / counter).text())) port.values[counter] = *value;
@@ -69,8 +72,8 @@ std::vector<PortCounters> read_port_counters() {
     for (const std::string& number : (devices / device / "ports").children()) {
       const TreePath folder = devices / device / "ports" / number;
       const std::string state = (folder / "state").text();
-      PortCounters& port = ports.emplace_back(
-          PortCounters{device, to_number<int>(number).value_or(1), state.substr(state.rfind(' ') + 1)});
+      PortCounters& port = ports.emplace_back(PortCounters{
+          .device = device, .port = to_number<int>(number).value_or(1), .state = state.substr(state.rfind(' ') + 1)});
       for (const TreePath& group : {folder / "counters", folder / "hw_counters"}) {
         for (const std::string& name : group.children()) {
           if (const auto value = to_number<std::uint64_t>((group / name).text()))
@@ -86,7 +89,7 @@ std::vector<PortCounters> read_port_counters() {
   }
   const TreePath interfaces = TreePath::top("") / "sys/class/net";
   for (const std::string& name : interfaces.children()) {
-    // The bonding driver keeps a file among them.
+    // Only folders are interfaces: the bonding driver keeps a file, bonding_masters, here too.
     if (const TreePath folder = interfaces / name; name != "lo" && folder.is_folder())
       ports.push_back(read_interface(name, folder));
   }

@@ -6,8 +6,8 @@
 
 namespace fabricgate::node {
 
-// Of every RDMA port of the live system, and of each network interface as port 0.
-// A counter that cannot be read is left out.
+// Reads the counters of every RDMA port and network interface on this machine. An interface is listed as port 0. A
+// counter that cannot be read is left out.
 std::vector<PortCounters> read_port_counters();
 
 }  // namespace fabricgate::node

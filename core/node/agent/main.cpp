@@ -7,14 +7,16 @@
 #include "base/install.hpp"
 #include "fabricgate/text.hpp"
 #include "model/protocol/meeting.hpp"
+#include "node/agent/fact_collector.hpp"
 #include "node/agent/modes.hpp"
 #include "node/agent/rank_process.hpp"
-#include "node/agent/surveyor.hpp"
 
 namespace fabricgate::node {
 namespace {
 
 constexpr int bad_usage = 4;
+// How long `listen` waits for the core to connect.
+constexpr int default_wait_seconds = 600;
 
 int dispatch(const std::vector<std::string>& words) {
   const std::string command = words.empty() ? "" : words[0];
@@ -23,10 +25,11 @@ int dispatch(const std::vector<std::string>& words) {
   if (command == "serve" && words.size() == 1) return serve({});
   if (command == "serve" && words.size() == 3) return serve({.host = words[1], .root = words[2]});
   if (command == "listen" && words.size() <= 3) {
-    const auto number = [&](std::size_t index, int usual) {
-      return index < words.size() ? to_number<int>(words[index]) : usual;
+    const auto number = [&](std::size_t index, int fallback) {
+      return index < words.size() ? to_number<int>(words[index]) : fallback;
     };
-    if (number(1, 0) && number(2, 0)) return listen_and_serve(take_secret(), *number(2, agent_port), *number(1, 600));
+    if (number(1, 0) && number(2, 0))
+      return listen_and_serve(take_secret(), *number(2, agent_port), *number(1, default_wait_seconds));
   }
   if (command == "relay") return relay();
   if (command == "meet") return meet();
@@ -56,7 +59,7 @@ int main(int count, char** arguments) {
   } catch (const std::exception& error) {
     std::fprintf(stderr, "fabricgate-agent: %s\n", error.what());
   }
-  // Vendors' exit handlers can hang on a thread that is stuck in a driver.
+  // Skip the exit handlers: those of a vendor's library can hang if a thread is stuck in the driver.
   std::fflush(stdout);
   _exit(status);
 }

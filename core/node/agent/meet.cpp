@@ -18,7 +18,8 @@
 namespace fabricgate::node {
 namespace {
 
-// No plugin runs in a Job, so the host engine takes the pod's own interface, or every RDMA port that the pod was given.
+// A Job has no plugin to choose NICs. So the host engine uses the pod's own interface for tcp, and otherwise every
+// active RDMA port in the pod.
 std::vector<Nic> host_nics(const NodeFacts& node, const std::string& provider) {
   std::vector<Nic> nics;
   const auto address_of = [](const NetInterface* interface) {
@@ -30,8 +31,12 @@ std::vector<Nic> host_nics(const NodeFacts& node, const std::string& provider) {
   for (const RdmaPort& port : node.ports) {
     if (port.state != "ACTIVE" || port.device_node != DeviceNode::usable) continue;
     const char* link_layer = port.link_layer == "Ethernet" ? "RoCE" : port.link_layer == "InfiniBand" ? "IB" : "";
-    nics.push_back({port.device, port.port, port.pci, port.interface, address_of(find_interface(node, port.interface)),
-                    link_layer});
+    nics.push_back({.name = port.device,
+                    .port = port.port,
+                    .pci = port.pci,
+                    .interface = port.interface,
+                    .address = address_of(find_interface(node, port.interface)),
+                    .link_layer = link_layer});
   }
   return nics;
 }
@@ -56,7 +61,8 @@ Job job_of(const Meeting& meeting, const std::vector<NodeFacts>& nodes, const st
   return job;
 }
 
-// The first pod plays the core, and reaches its own agent as it does the others.
+// The first pod takes the role of the core. It also starts an agent of its own, and connects to that agent in the same
+// way as to the others.
 int lead(const Meeting& meeting, const std::string& secret) {
   const auto print = [](std::string_view text) { write_all(STDOUT_FILENO, text); };
   Loop loop;
@@ -67,7 +73,8 @@ int lead(const Meeting& meeting, const std::string& secret) {
   std::vector<Peer> peers;
   for (int index = 0; index < meeting.nodes; ++index) {
     const std::string name = meeting.name + "-" + std::to_string(index);
-    peers.push_back({name, {index == 0 ? "127.0.0.1" : name + "." + meeting.domain}, agent_port});
+    peers.push_back(
+        {.name = name, .addresses = {index == 0 ? "127.0.0.1" : name + "." + meeting.domain}, .port = agent_port});
   }
   fleet.add_relay({{own_program(), "relay"}}, peers, secret, meeting.wait_seconds);
   const cluster::SurveyOutcome surveyed = cluster::survey_fleet(fleet, {}, from_now(meeting.wait_seconds + 60));
@@ -80,11 +87,11 @@ int lead(const Meeting& meeting, const std::string& secret) {
   const cluster::JobListener listener{.on_log = [&](int, std::string_view lines) { print(lines); }};
   const cluster::JobRecord record = cluster::run_job(fleet, job, listener, from_now(meeting.run_seconds));
   print(cluster::transcript(job, record));
-  const auto is_right = [](const Measurement& row) { return row.out_of_place.wrong + row.in_place.wrong == 0; };
-  const auto is_sound = [&](const cluster::RankRecord& rank) {
-    return rank.done && std::ranges::all_of(rank.measurements, is_right);
+  const auto has_correct_sums = [](const Measurement& row) { return row.out_of_place.wrong + row.in_place.wrong == 0; };
+  const auto succeeded = [&](const cluster::RankRecord& rank) {
+    return rank.done && std::ranges::all_of(rank.measurements, has_correct_sums);
   };
-  return std::ranges::all_of(record.ranks, is_sound) ? 0 : 1;
+  return std::ranges::all_of(record.ranks, succeeded) ? 0 : 1;
 }
 
 }  // namespace
@@ -96,8 +103,9 @@ int meet() {
   }
   const auto meeting = decode<Meeting>(environment_value(meeting_variable));
   if (meeting.version > Meeting().version)
-    throw Error("setup.meet"_id, "the Job is from a newer fabricgate than this agent");
-  if (meeting.nodes < 1 || meeting.ranks_per_node < 1) throw Error("setup.meet"_id, "the Job has no rank");
+    throw Error("setup.meet"_id, "the Job was rendered by a newer fabricgate than the agent in this image");
+  if (meeting.nodes < 1 || meeting.ranks_per_node < 1)
+    throw Error("setup.meet"_id, "the Job asks for no ranks: it needs at least 1 node and 1 rank per node");
   const std::string secret = take_secret();
   return index == "0" ? lead(meeting, secret) : listen_and_serve(secret, agent_port, meeting.wait_seconds);
 }

@@ -1,23 +1,25 @@
-// The ways in which an agent is reached. Each gives the process's exit status.
+// The agent's modes, one for each way that a launcher can reach it. Each mode returns the process's exit status.
 #pragma once
 
-#include "node/agent/stage.hpp"
+#include "node/agent/staged_node.hpp"
 
 namespace fabricgate::node {
 
-// Obeys a core on standard input and output.
-int serve(const Stage& stage);
+// Takes commands from the core on standard input, and replies on standard output.
+int serve(const StagedNode& staged);
 
-// Obeys the first core that connects and shows the secret, if one does in time. Port 0 takes any that is free.
+// Listens on a TCP port, and serves the first client that sends the secret. Throws if none does within `wait_seconds`.
+// Port 0 means any free port.
 int listen_and_serve(const std::string& secret, int port, double wait_seconds);
 
-// Passes lines between a core on standard input and output, and the listening agents that it names.
+// Forwards lines between the core, on standard input and output, and the listening agents that the core names.
 int relay();
 
-// One pod of a rendered Job.
+// Runs one pod of the Kubernetes Job that `fabricgate render --as job` prints.
 int meet();
 
-// From the environment, where no rank then finds it, or else the first line of standard input.
+// Reads the run's secret from FABRICGATE_SECRET, or else from the first line of standard input. Unsets the variable, so
+// that the ranks do not inherit it.
 std::string take_secret();
 
 }  // namespace fabricgate::node

@@ -21,16 +21,17 @@ namespace {
 
 std::atomic<bool> stopping = false;
 
+// Talks to the parent agent over standard input and output. Anything else that is printed goes to standard error.
 class PipeControl : public Control {
  public:
   PipeControl() : output_(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3)) {
     dup2(STDERR_FILENO, STDOUT_FILENO);
-    // The last lines before a crash are the ones that matter.
+    // Flush every line, so that a crash does not lose the end of the log.
     setvbuf(stdout, nullptr, _IOLBF, 0);
   }
 
   RankSpec receive_spec() {
-    RankSpec spec = receive("its orders").launches.at(0).spec;
+    RankSpec spec = receive("the start message from the agent").launches.at(0).spec;
     hang_seconds_ = spec.hang_seconds;
     return spec;
   }
@@ -53,7 +54,7 @@ class PipeControl : public Control {
   bool stop_requested() const override { return stopping; }
 
  private:
-  // A rank has one question open at a time, so the next message answers it.
+  // A rank has only one request outstanding at a time, so the next message is the reply.
   Message ask(const Message& question) {
     send(question);
     return receive("the other ranks");
@@ -62,9 +63,10 @@ class PipeControl : public Control {
   Message receive(const std::string& awaited) {
     const auto deadline = from_now(hang_seconds_);
     while (incoming_.find('\n') == std::string::npos) {
-      if (stopping) throw Error("rank.stopped"_id, "it was stopped");
+      if (stopping) throw Error("rank.stopped"_id, "the run was stopped before this rank finished");
       if (Clock::now() > deadline) {
-        throw Error("rank.hang"_id, "it waited " + format_figure(hang_seconds_) + " s for " + awaited);
+        throw Error("rank.hang"_id,
+                    "timed out after " + format_figure(hang_seconds_) + " s while waiting for " + awaited);
       }
       pollfd input{.fd = STDIN_FILENO, .events = POLLIN};
       if (poll(&input, 1, 100) <= 0) continue;
@@ -76,7 +78,7 @@ class PipeControl : public Control {
     const std::size_t end = incoming_.find('\n');
     auto message = from_line(std::string_view(incoming_).substr(0, end));
     incoming_.erase(0, end + 1);
-    if (!message) throw Error("rank.failed"_id, "its agent sent something that is no message");
+    if (!message) throw Error("rank.failed"_id, "the rank received a malformed message from its agent");
     return std::move(*message);
   }
 

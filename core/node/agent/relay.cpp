@@ -10,17 +10,29 @@
 #include "fabricgate/text.hpp"
 #include "model/protocol/message.hpp"
 #include "node/agent/modes.hpp"
-#include "node/agent/tether.hpp"
+#include "node/agent/shutdown_monitor.hpp"
 
 namespace fabricgate::node {
 namespace {
 
-// The connection to one listening agent. Its name may not resolve at first, nor its port be open, so it keeps trying.
-class Leg {
+constexpr double connect_timeout_seconds = 5;
+constexpr std::size_t quick_retries = 20;
+constexpr double quick_retry_seconds = 0.2;
+constexpr double slow_retry_seconds = 1;
+
+// The relay's connection to one listening agent. It retries until the deadline, because at first the agent's host name
+// may not resolve or its port may not be open.
+class AgentConnection {
  public:
-  Leg(Loop& loop, Stream& core, std::size_t index, Peer peer, std::string secret, Clock::time_point give_up)
-      : loop_(loop), core_(core), index_(index), peer_(std::move(peer)), secret_(std::move(secret)), give_up_(give_up) {
-    retry_ = loop_.after(0, [this] { dial(); });
+  AgentConnection(Loop& loop, Stream& core, std::size_t index, Peer peer, std::string secret,
+                  Clock::time_point deadline)
+      : loop_(loop),
+        core_(core),
+        index_(index),
+        peer_(std::move(peer)),
+        secret_(std::move(secret)),
+        deadline_(deadline) {
+    retry_ = loop_.after(0, [this] { try_connect(); });
   }
 
   void pass(std::string_view line) {
@@ -28,8 +40,8 @@ class Leg {
   }
 
  private:
-  void dial() {
-    if (peer_.addresses.empty()) return lose("it has no address");
+  void try_connect() {
+    if (peer_.addresses.empty()) return report_lost("no address is known for the node");
     const std::string& name = peer_.addresses[attempts_ % peer_.addresses.size()];
     const addrinfo wanted{.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
     addrinfo* found = nullptr;
@@ -46,11 +58,11 @@ class Leg {
     freeaddrinfo(found);
     if (connection >= 0) stream_.emplace(loop_, connection);
     if (!under_way) return fail(name + ": " + std::strerror(error));
-    retry_ = loop_.after(5, [this, name] { fail(name + ": no answer"); });
-    connecting_ = loop_.when_writable(connection, [this, connection, name] { greet(connection, name); });
+    retry_ = loop_.after(connect_timeout_seconds, [this, name] { fail(name + ": no answer"); });
+    connecting_ = loop_.when_writable(connection, [this, connection, name] { authenticate(connection, name); });
   }
 
-  void greet(int connection, const std::string& name) {
+  void authenticate(int connection, const std::string& name) {
     int error = 0;
     socklen_t length = sizeof(error);
     getsockopt(connection, SOL_SOCKET, SO_ERROR, &error, &length);
@@ -60,19 +72,20 @@ class Leg {
     setsockopt(connection, IPPROTO_TCP, TCP_NODELAY, &on, sizeof(on));
     stream_->write(secret_ + "\n");
     stream_->read_lines([this](std::string_view line) { core_.write(address_line(index_, line)); },
-                        [this] { lose("its agent's connection closed"); });
+                        [this] { report_lost("the connection to the node's agent closed"); });
   }
 
   void fail(const std::string& reason) {
     connecting_.reset();
     stream_.reset();
     ++attempts_;
-    if (Clock::now() >= give_up_)
-      return lose("port " + std::to_string(peer_.port) + " cannot be reached from the first node: " + reason);
-    retry_ = loop_.after(attempts_ < 20 ? 0.2 : 1, [this] { dial(); });
+    if (Clock::now() >= deadline_)
+      return report_lost("port " + std::to_string(peer_.port) + " cannot be reached from the first node: " + reason);
+    retry_ =
+        loop_.after(attempts_ < quick_retries ? quick_retry_seconds : slow_retry_seconds, [this] { try_connect(); });
   }
 
-  void lose(const std::string& reason) {
+  void report_lost(const std::string& reason) {
     retry_.reset();
     core_.write(address_line(index_, to_line({.kind = Kind::lost, .text = reason})));
   }
@@ -82,7 +95,7 @@ class Leg {
   std::size_t index_;
   Peer peer_;
   std::string secret_;
-  Clock::time_point give_up_;
+  Clock::time_point deadline_;
   std::size_t attempts_ = 0;
   std::optional<Stream> stream_;
   Subscription connecting_;
@@ -93,25 +106,25 @@ class Leg {
 
 int relay() {
   Loop loop;
-  Tether tether(loop, Tether::silence_seconds);
+  ShutdownMonitor shutdown(loop, ShutdownMonitor::silence_seconds);
   Stream input(loop, STDIN_FILENO);
   Stream output(loop, STDOUT_FILENO);
-  std::deque<Leg> legs;
-  const auto hear = [&](std::string_view line) {
-    tether.heard();
+  std::deque<AgentConnection> agents;
+  const auto on_line = [&](std::string_view line) {
+    shutdown.reset_timeout();
     if (const auto peer = take_address(line)) {
-      if (*peer < legs.size()) legs[*peer].pass(line);
+      if (*peer < agents.size()) agents[*peer].pass(line);
     } else if (const auto message = from_line(line)) {
       if (message->kind == Kind::ping) output.write(to_line({.kind = Kind::pong}));
       for (const Peer& named : message->peers) {
-        legs.emplace_back(loop, output, legs.size(), named, message->key,
-                          from_now(static_cast<double>(message->number)));
+        agents.emplace_back(loop, output, agents.size(), named, message->key,
+                            from_now(static_cast<double>(message->number)));
       }
     }
   };
   output.write(to_line({.kind = Kind::hello, .number = protocol_version}));
-  input.read_lines(hear, tether.cutter());
-  tether.wait();
+  input.read_lines(on_line, shutdown.trigger());
+  shutdown.wait();
   return 0;
 }
 

@@ -11,39 +11,41 @@
 #include "model/protocol/meeting.hpp"
 #include "node/agent/agent.hpp"
 #include "node/agent/modes.hpp"
-#include "node/agent/tether.hpp"
+#include "node/agent/shutdown_monitor.hpp"
 
 namespace fabricgate::node {
 namespace {
 
-// An Agent on a channel, until the tether is cut.
+// Connects an Agent to the core's input and output streams, until shutdown.
 class Service {
  public:
-  Service(Loop& loop, Tether& tether, const Stage& stage, Stream& output)
-      : tether_(tether),
+  Service(Loop& loop, ShutdownMonitor& shutdown, const StagedNode& staged, Stream& output)
+      : shutdown_(shutdown),
         output_(output),
-        agent_(loop, stage, [&output](const Message& message) { output.write(to_line(message)); }) {
-    tether.heard();
+        agent_(loop, staged, [&output](const Message& message) { output.write(to_line(message)); }) {
+    shutdown.reset_timeout();
   }
 
-  void hear(std::string_view line) {
-    tether_.heard();
-    if (const auto message = from_line(line); message && !tether_.is_cut()) agent_.obey(*message);
+  void on_line(std::string_view line) {
+    shutdown_.reset_timeout();
+    if (const auto message = from_line(line); message && !shutdown_.requested()) agent_.handle(*message);
   }
 
   void end() {
-    // The core must not take the exits that follow for faults of the ranks.
-    output_.write(to_line({.kind = Kind::lost, .text = "its agent was told to end"}));
+    // Warn the core first, so that it does not blame the ranks for the exits that follow.
+    output_.write(
+        to_line({.kind = Kind::lost,
+                 .text = "the node's agent received a signal or lost contact with fabricgate, and shut down"}));
     agent_.end_all_ranks();
   }
 
  private:
-  Tether& tether_;
+  ShutdownMonitor& shutdown_;
   Stream& output_;
   Agent agent_;
 };
 
-// On every address, of both families where the host has IPv6. Sets the port that it got.
+// Listens on every address: IPv6 and IPv4 if the host has IPv6, else IPv4 only. Sets `port` to the port that was bound.
 int open_listener(int& port) {
   const int on = 1;
   const int off = 0;
@@ -53,7 +55,7 @@ int open_listener(int& port) {
     setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on));
     setsockopt(listener, IPPROTO_TCP, TCP_NODELAY, &on, sizeof(on));
     if (family == AF_INET6) setsockopt(listener, IPPROTO_IPV6, IPV6_V6ONLY, &off, sizeof(off));
-    // Both families keep the port in the same place, and all zeros is any address.
+    // This struct also works for IPv4: the port is at the same offset, and an all-zero address means "any" in both.
     sockaddr_in6 address{.sin6_family = static_cast<sa_family_t>(family),
                          .sin6_port = htons(static_cast<std::uint16_t>(port))};
     socklen_t length = sizeof(address);
@@ -68,7 +70,7 @@ int open_listener(int& port) {
   throw Error("setup.listen"_id, "cannot listen on port " + std::to_string(port) + ": " + std::strerror(errno));
 }
 
-// It takes as long wherever the two differ.
+// Compares in constant time, so that the timing does not reveal where the first difference is.
 bool is_secret(std::string_view offered, const std::string& secret) {
   std::size_t difference = offered.size() ^ secret.size();
   for (std::size_t index = 0; index < std::min(offered.size(), secret.size()); ++index) {
@@ -79,75 +81,75 @@ bool is_secret(std::string_view offered, const std::string& secret) {
 
 class Listener {
  public:
-  Listener(Loop& loop, Tether& tether, const std::string& secret, int socket)
-      : loop_(loop), tether_(tether), secret_(secret), socket_(socket) {
-    accept_callers();
+  Listener(Loop& loop, ShutdownMonitor& shutdown, const std::string& secret, int socket)
+      : loop_(loop), shutdown_(shutdown), secret_(secret), socket_(socket) {
+    accept_clients();
   }
 
-  // False if no core came.
+  // Returns false if the core never connected.
   bool end() {
     if (service_) service_->end();
     return service_.has_value();
   }
 
  private:
-  void accept_callers() {
-    constexpr std::size_t most_strangers = 64;
+  void accept_clients() {
+    constexpr std::size_t max_unauthenticated = 64;
     for (int connection = 0; (connection = accept4(socket_, nullptr, nullptr, SOCK_CLOEXEC)) >= 0;) {
-      if (callers_.size() == most_strangers) callers_.pop_front();
-      Stream& caller = callers_.emplace_back(loop_, connection);
-      caller.limit_lines(secret_.size());
-      caller.read_lines([this, &caller](std::string_view line) { hear(caller, line); },
-                        [this, &caller] {
-                          if (&caller == core_) tether_.cutter()();
+      if (clients_.size() == max_unauthenticated) clients_.pop_front();
+      Stream& client = clients_.emplace_back(loop_, connection);
+      client.limit_lines(secret_.size());
+      client.read_lines([this, &client](std::string_view line) { on_line(client, line); },
+                        [this, &client] {
+                          if (&client == core_) shutdown_.trigger()();
                         });
     }
-    accepting_ = loop_.when_readable(socket_, [this] { accept_callers(); });
+    accepting_ = loop_.when_readable(socket_, [this] { accept_clients(); });
   }
 
-  void hear(Stream& caller, std::string_view line) {
-    if (&caller == core_) return service_->hear(line);
-    if (core_ != nullptr || !is_secret(line, secret_)) return caller.close();
-    core_ = &caller;
-    caller.limit_lines(Stream::usual_longest_line);
+  void on_line(Stream& client, std::string_view line) {
+    if (&client == core_) return service_->on_line(line);
+    if (core_ != nullptr || !is_secret(line, secret_)) return client.close();
+    core_ = &client;
+    client.limit_lines(Stream::usual_longest_line);
     accepting_.reset();
     loop_.forget(socket_);
     close(socket_);
-    service_.emplace(loop_, tether_, Stage(), caller);
+    service_.emplace(loop_, shutdown_, StagedNode(), client);
   }
 
   Loop& loop_;
-  Tether& tether_;
+  ShutdownMonitor& shutdown_;
   const std::string& secret_;
   int socket_;
   Subscription accepting_;
-  std::list<Stream> callers_;
+  std::list<Stream> clients_;
   const Stream* core_ = nullptr;
   std::optional<Service> service_;
 };
 
 }  // namespace
 
-int serve(const Stage& stage) {
+int serve(const StagedNode& staged) {
   Loop loop;
-  Tether tether(loop, Tether::silence_seconds);
+  ShutdownMonitor shutdown(loop, ShutdownMonitor::silence_seconds);
   Stream input(loop, STDIN_FILENO);
   Stream output(loop, STDOUT_FILENO);
-  Service service(loop, tether, stage, output);
-  input.read_lines([&](std::string_view line) { service.hear(line); }, tether.cutter());
-  tether.wait();
+  Service service(loop, shutdown, staged, output);
+  input.read_lines([&](std::string_view line) { service.on_line(line); }, shutdown.trigger());
+  shutdown.wait();
   service.end();
   return 0;
 }
 
 int listen_and_serve(const std::string& secret, int port, double wait_seconds) {
   Loop loop;
-  Tether tether(loop, wait_seconds);
-  Listener listener(loop, tether, secret, open_listener(port));
+  ShutdownMonitor shutdown(loop, wait_seconds);
+  Listener listener(loop, shutdown, secret, open_listener(port));
   write_all(STDOUT_FILENO, std::string(listening_mark) + std::to_string(port) + " " + host_name() + " " +
                                environment_value("SLURMD_NODENAME") + "\n");
-  tether.wait();
-  if (!listener.end()) throw Error("setup.listen"_id, "no core connected");
+  shutdown.wait();
+  if (!listener.end()) throw Error("setup.listen"_id, "fabricgate did not connect to this node's agent");
   return 0;
 }
 

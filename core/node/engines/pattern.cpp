@@ -23,8 +23,8 @@ void for_each_period(std::size_t count, std::uint64_t first, Visit visit) {
 
 }  // namespace
 
-// Rank r holds 1 + (start + r) mod range. A float is exact up to 2^24, so the range shrinks as the ranks grow. No
-// value is zero, so a rank that is left out always shows, and the sum has a closed form.
+// Rank r holds 1 + (start + r) mod range, so the sum over all ranks has a closed form. A float holds integers exactly
+// only up to 2^24, so more ranks mean a smaller range. No value is zero, so a missing rank always changes the sum.
 Pattern::Pattern(int rank, int ranks, std::uint64_t round) : own_(period), sums_(period) {
   const auto count = static_cast<std::uint64_t>(ranks);
   const std::uint64_t range = (std::uint64_t{1} << 24U) / count;

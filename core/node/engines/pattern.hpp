@@ -1,4 +1,5 @@
-// The data that ranks reduce. It differs by rank, position and round, and its sums are exact in any order.
+// The test data that ranks reduce. It differs by rank, position and round, and its sums are exact in any order of
+// adding.
 #pragma once
 
 #include <cstdint>
@@ -9,11 +10,11 @@ namespace fabricgate::node {
 
 class Pattern {
  public:
-  // A prime, so that a block that lands a power of two away from its place is still caught.
+  // The data repeats after this many elements. It is a prime, so that a block misplaced by a power of two is caught.
   static constexpr std::size_t period = 65521;
   static constexpr int max_ranks = 1 << 20;
 
-  // Each check takes a new `round`, so that what an earlier one left behind cannot pass.
+  // Use a new `round` for each check, so that stale results from an earlier check cannot pass.
   Pattern(int rank, int ranks, std::uint64_t round);
 
   // `first` is the index of the span's first element in the whole buffer.

@@ -33,7 +33,7 @@ bool is_private(std::string_view line) {
                              [&](const char* pattern) { return matches(pattern, line); });
 }
 
-// A private line takes with it the lines that are indented under it.
+// Removes each private line, together with the lines that are indented under it.
 std::string without_private_lines(std::string_view text) {
   std::string kept;
   std::size_t private_indent = std::string_view::npos;
@@ -63,12 +63,12 @@ bool is_capture_file(const std::string& root) {
 
 NodeFacts read_capture(const std::string& path) {
   const auto refusal = [&](const std::string& reason) {
-    return Error("input.root"_id, "the root " + path + " is no capture of a node's facts: " + reason,
+    return Error("input.root"_id, "the root " + path + " is not a capture of a node's facts: " + reason,
                  "Give --root a file from `fabricgate doctor --capture`, or a folder that holds a node's sys/.");
   };
   const std::string text = read_file(path, max_bytes);
   try {
-    // The schema comes first, since a newer one may give a field another type.
+    // Check the schema before decoding the rest, because a newer schema may change a field's type.
     const std::string found = decode<Heading>(text).schema;
     if (found != schema && found.starts_with("fabricgate.facts/")) {
       throw Error("input.root"_id,
@@ -77,7 +77,7 @@ NodeFacts read_capture(const std::string& path) {
     }
     if (found != schema) throw refusal("its schema is not " + std::string(schema));
     std::optional<NodeFacts> node = decode<Capture>(text).node;
-    if (!node) throw refusal("it holds no `node`");
+    if (!node) throw refusal("it has no `node` field");
     return std::move(*node);
   } catch (const DecodeError& error) {
     throw refusal(error.what());

@@ -5,10 +5,11 @@
 
 namespace fabricgate::node {
 
-// What commands printed and files held loses its secrets, serial numbers and lists of processes.
+// Returns the facts as JSON. Secrets, serial numbers and process lists are removed from command output and file
+// contents.
 std::string capture_text(NodeFacts facts);
 
-// Whether a root is such a file, and not a tree.
+// Whether `root` is a file, which is then read as a capture, instead of a folder with a captured tree.
 bool is_capture_file(const std::string& root);
 
 // Throws Error "input.root" or "input.unreadable".

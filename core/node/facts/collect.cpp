@@ -31,13 +31,14 @@ NodeFacts collect_facts(const std::string& root, const Probes& probes) {
   NodeFacts facts{.captured = !root.empty()};
   const TreePath top = TreePath::top(root);
   if (facts.captured && !(top / "sys").is_folder()) {
-    throw Error("input.root"_id, "the root " + root + (top ? " holds no sys/" : " is not a folder that can be read"),
+    throw Error("input.root"_id,
+                "the root " + root + (top ? " has no sys/ folder" : " is not a folder that can be read"),
                 "Give --root a folder that holds a node's captured sys/, and its dev/ and proc/ if you have them.");
   }
   read_identity(top, facts);
   PciFolders pci = find_pci_folders(top, facts.captured);
   facts.ports = read_rdma_ports(top, facts.captured, pci);
-  // A capture that left the groups out does not show that a device has none.
+  // If a capture omits sys/kernel/iommu_groups, a missing group does not prove that the device has no IOMMU.
   const bool shows_groups = !facts.captured || top / "sys/kernel/iommu_groups";
   for (const auto& [address, folder] : pci) {
     PciDevice& device = facts.pci.emplace_back(read_pci_device(address, folder));

@@ -7,10 +7,10 @@
 
 namespace fabricgate::node {
 
-// Reads sys/, dev/ and proc/ under `root`, or the live system if it is empty. An entry that cannot be read costs
-// that one fact. From a captured tree, a command's output is the file commands/NAME.
-// A root that is a file is read as capture.hpp wrote it.
-// It loads no library and runs no command: the agent does those in child processes, with a deadline.
+// Reads sys/, dev/ and proc/ under `root`, or on the live system if `root` is empty. If an entry cannot be read, only
+// that fact is missing. In a captured tree, a command's output is read from the file commands/NAME. If `root` is a
+// file, it is read as a capture (see capture.hpp).
+// This function loads no library and runs no command. The agent does both in child processes, with a timeout.
 NodeFacts collect_facts(const std::string& root, const Probes& probes);
 
 }  // namespace fabricgate::node

@@ -17,7 +17,7 @@ class Driver {
     }
   }
 
-  // Null where the driver is too old to know the attribute.
+  // Returns nullopt if the driver is too old to know the attribute.
   std::optional<bool> has_attribute(CUdevice_attribute attribute, CUdevice device) const {
     const auto get = library_.find(cuDeviceGetAttribute);
     int value = 0;
@@ -36,7 +36,7 @@ class Driver {
   Library library_{"libcuda.so.1"};
 };
 
-CudaDevice ask_device(const Driver& driver, int ordinal) {
+CudaDevice query_device(const Driver& driver, int ordinal) {
   constexpr int text_size = 256;
   std::array<char, text_size + 1> name{};
   std::array<char, text_size + 1> bus_id{};
@@ -54,18 +54,18 @@ CudaDevice ask_device(const Driver& driver, int ordinal) {
 
 }  // namespace
 
-CudaFacts ask_cuda() {
+CudaFacts query_cuda() {
   CudaFacts facts;
   try {
     const Driver driver;
     int version = 0;
-    driver.call(cuDriverGetVersion, &version);  // it needs no cuInit, so a driver that fails still tells it
+    driver.call(cuDriverGetVersion, &version);  // before cuInit, so that we get the version even if cuInit fails
     facts.driver_version = version;
     driver.call(cuInit, 0U);
     int count = 0;
     driver.call(cuDeviceGetCount, &count);
-    for (int ordinal = 0; ordinal < count; ++ordinal) facts.devices.push_back(ask_device(driver, ordinal));
-    if (count == 0) facts.error = "the CUDA driver offers no device";
+    for (int ordinal = 0; ordinal < count; ++ordinal) facts.devices.push_back(query_device(driver, ordinal));
+    if (count == 0) facts.error = "the CUDA driver found no GPU";
   } catch (const Error& error) {
     facts.error = error.what();
     facts.devices.clear();

@@ -21,10 +21,14 @@ struct RouteTable {
   std::size_t metric;
   int metric_base;
 };
+constexpr RouteTable ipv4_routes{.path = "proc/net/route", .interface = 0, .mask = 7, .metric = 6, .metric_base = 10};
+constexpr RouteTable ipv6_routes{
+    .path = "proc/net/ipv6_route", .interface = 9, .mask = 1, .metric = 5, .metric_base = 16};
 
-// Where DHCP gives every rail a default route, only those with the lowest metric can carry management traffic.
+// Returns the interfaces of the default routes with the lowest metric. DHCP may give every rail a default route, but
+// only these can carry management traffic.
 std::vector<std::string> default_routes(const TreePath& top) {
-  for (const RouteTable& table : {RouteTable{"proc/net/route", 0, 7, 6, 10}, {"proc/net/ipv6_route", 9, 1, 5, 16}}) {
+  for (const RouteTable& table : {ipv4_routes, ipv6_routes}) {
     std::map<unsigned long, std::vector<std::string>> names_by_metric;
     for (const std::string& line : split((top / table.path).text(), "\n")) {
       const auto columns = split(line, " \t");
@@ -40,8 +44,9 @@ std::vector<std::string> default_routes(const TreePath& top) {
   return {};
 }
 
-// Router advertisements give every rail and plane a default route of one metric. The management interfaces are then
-// those of no RDMA card's vendor, or else those of the rarest model, if they are no more than one card's ports.
+// Picks the management interfaces among the default routes. Router advertisements give every rail and plane a default
+// route with the same metric, so the metric is not enough. Prefer an interface that has no RDMA port and is not from an
+// RDMA card's vendor. Otherwise take the interfaces of the rarest NIC model, if they could be the ports of one card.
 std::vector<std::string> management_routes(const TreePath& top, const NodeFacts& facts) {
   constexpr std::size_t most_ports = 2;
   std::map<std::pair<std::uint32_t, std::uint32_t>, std::vector<std::string>> names_by_model;
@@ -91,7 +96,7 @@ void read_captured(const TreePath& folder, NetInterface& interface) {
   interface.loopback = interface.name == "lo" || (folder / "type").integer() == ARPHRD_LOOPBACK;
 }
 
-// Empty for what is no IP address, or is link-local.
+// Returns the address as text. Empty if it is link-local or is not an IP address.
 std::string routable_address(const sockaddr* address) {
   std::array<char, INET6_ADDRSTRLEN> text{};
   if (address != nullptr && address->sa_family == AF_INET) {
@@ -122,7 +127,7 @@ std::vector<NetInterface> live_interfaces(const TreePath& top) {
 
   for (NetInterface& interface : interfaces) {
     std::ranges::stable_partition(interface.addresses, [](const auto& address) { return !contains(address, ":"); });
-    // A /sys of another namespace may hold another interface of this name.
+    // If /sys belongs to another network namespace, this name may be a different interface there, so compare the index.
     const TreePath folder = top / "sys/class/net" / interface.name;
     if ((folder / "ifindex").text() == std::to_string(if_nametoindex(interface.name.c_str()))) {
       read_details(folder, interface);
@@ -149,7 +154,7 @@ std::vector<NetInterface> captured_interfaces(const TreePath& top, const PciFold
 
 void mark_default_routes(const TreePath& top, NodeFacts& facts) {
   for (const std::string& name : management_routes(top, facts)) {
-    // A capture may hold the route and not its interface.
+    // A capture may include the route but not its interface. In that case, add the interface.
     if (facts.captured || find_interface(facts, name) != nullptr)
       entry_for(facts.interfaces, name).default_route = true;
   }

@@ -1,14 +1,14 @@
-// Each of these loads a vendor's library, which may hang, crash or install signal handlers: call it in a process of
-// its own. A library that is missing or fails is reported in `error`.
+// Each function loads a vendor's library, which may hang, crash or install signal handlers, so call it in a separate
+// process. If the library is missing or fails, the result's `error` says so.
 #pragma once
 
 #include "fabricgate/facts.hpp"
 
 namespace fabricgate::node {
 
-CudaFacts ask_cuda();
-LibraryFacts ask_verbs();
-LibraryFacts ask_libfabric();
-LibraryFacts ask_nccl();
+CudaFacts query_cuda();
+LibraryFacts query_verbs();
+LibraryFacts query_libfabric();
+LibraryFacts query_nccl();
 
 }  // namespace fabricgate::node

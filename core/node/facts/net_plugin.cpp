@@ -5,11 +5,11 @@
 
 namespace fabricgate::node {
 
-std::vector<std::string> ask_net_plugin() try {
-  constexpr int newest_version = 32;  // well beyond any that NCCL has
+std::vector<std::string> query_net_plugin() try {
+  constexpr int newest_version = 32;  // well above any plugin API version that NCCL has so far
   const Library library("libnccl-net.so");
   for (int version = newest_version; version > 0; --version) {
-    // Every version of the plugin's table starts with its name.
+    // In every version of the plugin API, the struct's first field is the plugin's name.
     const auto* name =
         static_cast<const char* const*>(library.find(("ncclNetPlugin_v" + std::to_string(version)).c_str()));
     if (name != nullptr && *name != nullptr) return {*name};

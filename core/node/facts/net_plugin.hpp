@@ -5,8 +5,8 @@
 
 namespace fabricgate::node {
 
-// The name of the network plugin that NCCL loads when none is set, if one is installed. Call it in a process of its
-// own.
-std::vector<std::string> ask_net_plugin();
+// Returns the name of NCCL's default network plugin, libnccl-net.so, or nothing if it is not installed. This loads the
+// plugin, so call it in a separate process.
+std::vector<std::string> query_net_plugin();
 
 }  // namespace fabricgate::node

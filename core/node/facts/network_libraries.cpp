@@ -13,7 +13,7 @@
 
 namespace fabricgate::node {
 
-LibraryFacts ask_verbs() {
+LibraryFacts query_verbs() {
   LibraryFacts facts;
   try {
     const Library library("libibverbs.so.1");
@@ -27,7 +27,7 @@ LibraryFacts ask_verbs() {
     int count = 0;
     ibv_device** devices = get_list(&count);
     if (devices == nullptr) {
-      // ENOSYS means a kernel without RDMA: the library works, and offers nothing.
+      // ENOSYS means that the kernel has no RDMA support. The library itself works, so that is not an error.
       if (errno != ENOSYS) facts.error = std::string("ibv_get_device_list failed: ") + std::strerror(errno);
       return facts;
     }
@@ -41,9 +41,9 @@ LibraryFacts ask_verbs() {
   return facts;
 }
 
-// These bind to the library's newest symbol versions, whose structs may be longer or shorter than our headers'.
-// That is safe because the library allocates them all, and the fields read here have stood still since its first ABI.
-LibraryFacts ask_libfabric() {
+// dlsym returns the library's newest symbol versions, whose structs may be longer or shorter than in our headers. That
+// is safe, because the library allocates every struct, and the fields read here have not moved since its first ABI.
+LibraryFacts query_libfabric() {
   LibraryFacts facts;
   try {
     const Library library("libfabric.so.1");
@@ -77,7 +77,7 @@ LibraryFacts ask_libfabric() {
   return facts;
 }
 
-LibraryFacts ask_nccl() {
+LibraryFacts query_nccl() {
   try {
     const auto get_version = Library("libnccl.so.2").require(ncclGetVersion);
     int code = 0;

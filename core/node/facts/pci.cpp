@@ -23,7 +23,8 @@ bool is_root_complex(std::string_view name) {
   return matches("pci*:*", name);
 }
 
-// On Arm and Hyper-V a root complex lies some folders down, under a platform or ACPI device.
+// Finds PCI functions recursively. On Arm and Hyper-V, a root complex is several folders down, under a platform or ACPI
+// device.
 void search_devices(const TreePath& folder, int other_folders_left, PciFolders& found) {
   for (const std::string& name : folder.children()) {
     const bool on_bus = is_pci_address(name) || is_root_complex(name);
@@ -35,7 +36,7 @@ void search_devices(const TreePath& folder, int other_folders_left, PciFolders& 
   }
 }
 
-// Recent AMD processors show their integrated display in the class of an Instinct card, but with a lower id.
+// The integrated GPU of a recent AMD processor has the same PCI class as an Instinct card, but a lower device id.
 bool is_data_centre_gpu(const PciDevice& device) {
   const std::uint32_t kind = pci::kind_of(device);
   if (device.vendor == pci::nvidia) return kind == pci::controller_3d;
@@ -54,7 +55,8 @@ std::optional<int> link_width(const TreePath& file) {
   return width > 0 && width <= 32 ? width : std::nullopt;
 }
 
-// Each word is a slow bus access, so only the list of capabilities is read. Without root, all reads here come short.
+// Every read of config space is a slow bus access, so read only the capability list. Without root, these reads return
+// no data, and the result is nullopt.
 std::optional<bool> find_acs_redirection(int config) {
   constexpr std::uint32_t first_extended = 0x100;
   constexpr std::uint32_t acs_id = 0x000d;
@@ -128,7 +130,7 @@ PciDevice read_pci_device(const std::string& address, const TreePath& folder) {
   }
   if (const auto numa = (folder / "numa_node").integer(); numa >= 0) device.numa_node = numa;
   if (pci::kind_of(device) == pci_bridge) device.acs_redirects = acs_redirects(folder / "config");
-  // Product data is slow to read, so only the functions that can bear the mark are asked.
+  // Vital product data is slow to read, so read it only from the functions that can have the SW_MNG mark.
   if (device.vendor == pci::mellanox && pci::kind_of(device) == pci::infiniband) {
     device.manages_switches = contains((folder / "vpd").text(), "SW_MNG");
   }
@@ -137,7 +139,7 @@ PciDevice read_pci_device(const std::string& address, const TreePath& folder) {
 
 std::vector<std::string> find_gpus(const TreePath& top, const std::vector<PciDevice>& devices) {
   std::vector<std::string> gpus;
-  // Beside data-centre GPUs, a VGA card is there to drive a display.
+  // If the node has data-centre GPUs, a VGA card is there only to drive a display, so it is not counted.
   for (const auto is_gpu : {is_data_centre_gpu, is_workstation_gpu}) {
     for (const PciDevice& device : devices) {
       if (is_gpu(device)) gpus.push_back(device.address);

@@ -10,7 +10,7 @@ using PciFolders = std::map<std::string, TreePath>;  // by address
 PciFolders find_pci_folders(const TreePath& top, bool captured);
 PciDevice read_pci_device(const std::string& address, const TreePath& folder);
 
-// The address of the PCI function that this device folder is, or lies under. Empty if there is none.
+// Returns the address of the PCI function that this sysfs folder belongs to. Empty if there is none.
 std::string pci_address_of(const TreePath& folder);
 
 std::vector<std::string> find_gpus(const TreePath& top, const std::vector<PciDevice>& devices);

@@ -9,9 +9,9 @@
 
 namespace fabricgate::node {
 
-std::map<std::string, double> ask_port_speeds() try {
+std::map<std::string, double> query_port_speeds() try {
   constexpr double units_per_gbps = 10;
-  // Our headers may be older than this call.
+  // Declared by hand, because our libibverbs headers may be too old to have ibv_query_port_speed.
   int (*query_speed)(ibv_context*, std::uint32_t, std::uint64_t*) = nullptr;
   decltype(&ibv_get_device_list) get_list = nullptr;
   decltype(&ibv_free_device_list) free_list = nullptr;

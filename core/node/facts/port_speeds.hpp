@@ -5,8 +5,8 @@
 
 namespace fabricgate::node {
 
-// Each RDMA port's rate in Gb/s, by DEVICE:PORT. Unlike sysfs, the driver adds up the planes of a virtual function.
-// Empty with a libibverbs or a driver that is too old to tell. Call it in a process of its own.
-std::map<std::string, double> ask_port_speeds();
+// Returns each RDMA port's rate in Gb/s, keyed by DEVICE:PORT. Unlike sysfs, the driver adds up the planes of a virtual
+// function. Empty if libibverbs or the driver is too old to report rates. Call it in a separate process.
+std::map<std::string, double> query_port_speeds();
 
 }  // namespace fabricgate::node

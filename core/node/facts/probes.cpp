@@ -10,12 +10,12 @@
 namespace fabricgate::node {
 namespace {
 
-// glob(3) would follow a link out of a capture.
+// Expands the patterns by hand, because glob(3) would follow a symbolic link out of a captured tree.
 void read_matches(const TreePath& place, const std::string& path, std::span<const std::string> patterns,
                   NodeFacts& facts) {
   if (!place) return;
   if (patterns.empty()) {
-    // A capture does not keep who may write.
+    // A capture does not preserve permissions, so assume that its files are writable.
     facts.files[path] = {.content = place.content().value_or(""),
                          .writable = facts.captured || access(place.system_path().c_str(), W_OK) == 0};
     return;
@@ -32,7 +32,7 @@ void read_matches(const TreePath& place, const std::string& path, std::span<cons
   }
 }
 
-// In one pass, so that a name that holds braces stays a name.
+// Replaces {device} and the other placeholders in one pass, so that braces inside a value are not expanded again.
 std::string fill_in(std::string_view text, const RdmaPort& port) {
   const std::map<std::string_view, std::string> values{{"{device}", port.device},
                                                        {"{port}", std::to_string(port.port)},

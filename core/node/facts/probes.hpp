@@ -6,10 +6,10 @@
 
 namespace fabricgate::node {
 
-// With those that are for each port written out.
+// Returns the commands that plugins ask to run. A per-port command is expanded to one command for each matching port.
 std::vector<NodeCommand> commands_for(const Probes& probes, const NodeFacts& facts);
 
-// Fills in the files that plugins ask for and, from a capture, the output of their commands.
+// Adds the files that plugins ask for to `facts`. For a captured tree, also adds the saved output of their commands.
 void read_probes(const TreePath& top, const Probes& probes, NodeFacts& facts);
 
 }  // namespace fabricgate::node

@@ -26,14 +26,15 @@ std::vector<RdmaDevice> find_devices(const TreePath& top, bool captured, PciFold
     const TreePath folder = listed / name;
     std::string address = pci_address_of(folder / "device");
     if (address.empty()) address = pci_address_of(folder);
-    devices.push_back({name, folder, address, folder / "device"});
+    devices.push_back({.name = name, .folder = folder, .pci = address, .function = folder / "device"});
   }
   if (captured) {
     for (const auto& [address, function] : pci) {
       for (const std::string& name : (function / "infiniband").children()) {
         const auto known = std::ranges::find(devices, name, &RdmaDevice::name);
         if (known == devices.end()) {
-          devices.push_back({name, function / "infiniband" / name, address, function});
+          devices.push_back(
+              {.name = name, .folder = function / "infiniband" / name, .pci = address, .function = function});
         } else if (known->pci.empty()) {
           known->pci = address;
         }
@@ -66,7 +67,8 @@ std::string uverbs_name(const TreePath& top, const RdmaDevice& device) {
   for (const std::string& name : listed.children()) {
     if ((listed / name / "ibdev").text() == device.name) return name;
   }
-  // The function's one node is not this device's if it names another, as it does beside a management device.
+  // Fall back to the PCI function's only uverbs node, unless that node names another RDMA device. This happens when the
+  // function also has a management device.
   const TreePath of_function = device.folder / "device/infiniband_verbs";
   const auto own = of_function.children();
   if (own.size() != 1) return {};
@@ -79,7 +81,7 @@ DeviceNode check_device_node(const TreePath& top, bool captured, const RdmaDevic
   const TreePath nodes = top / "dev/infiniband";
   const std::string name = uverbs_name(top, device);
   if (name.empty()) {
-    // A capture may hold device nodes and not say whose they are.
+    // A capture may have the device nodes but not sys/class/infiniband_verbs, which says what device each belongs to.
     const bool unattributed =
         captured && !(top / "sys/class/infiniband_verbs") &&
         std::ranges::any_of(nodes.children(), [](auto& node) { return matches("uverbs*", node); });
@@ -88,7 +90,7 @@ DeviceNode check_device_node(const TreePath& top, bool captured, const RdmaDevic
   const TreePath node = nodes / name;
   if (!node) return DeviceNode::missing;
   if (captured) return DeviceNode::usable;
-  // Only an open shows what a container's device rules allow.
+  // Only opening the node shows whether a container's device rules allow access.
   const int file = open(node.system_path().c_str(), O_RDWR | O_CLOEXEC);
   if (file < 0) return errno == EACCES || errno == EPERM ? DeviceNode::denied : DeviceNode::missing;
   close(file);
@@ -101,7 +103,8 @@ bool in_use(const std::string& gid) {
   return gid.size() == 39 && !(empty_id && (gid.starts_with("0000:0000:") || gid.starts_with("fe80:")));
 }
 
-// Removing an address leaves a hole in the table, so every slot is read; only those in use cost more.
+// Removing an address leaves a hole in the GID table, so read every slot. Read the type and interface only for slots in
+// use.
 std::optional<std::vector<Gid>> read_gids(const TreePath& port, bool needs_types) {
   const TreePath table = port / "gids";
   if (!table) return std::nullopt;
@@ -111,7 +114,9 @@ std::optional<std::vector<Gid>> read_gids(const TreePath& port, bool needs_types
   for (const std::string& slot : table.children()) {
     const auto index = to_number<int>(slot);
     const std::string address = (table / slot).text();
-    if (index && in_use(address)) gids.push_back({*index, address, (types / slot).text(), (interfaces / slot).text()});
+    if (!index || !in_use(address)) continue;
+    gids.push_back(
+        {.index = *index, .address = address, .type = (types / slot).text(), .interface = (interfaces / slot).text()});
   }
   if (needs_types && !types && !gids.empty()) return std::nullopt;
   return gids;
@@ -124,7 +129,8 @@ std::string interface_in_gids(const RdmaPort& port) {
   return {};
 }
 
-// For a port with no GID that names one. On a multi-plane card, every plane's interface claims to be the first port's.
+// For a port whose GIDs name no interface. On a multi-plane card, every plane's interface has the dev_port of the first
+// port, so skip the interfaces that other ports already have.
 std::string guess_interface(const RdmaDevice& device, const RdmaPort& port, std::span<const RdmaPort> siblings) {
   for (const TreePath& interfaces : {device.folder / "device/net", device.function / "net"}) {
     for (const std::string& name : interfaces.children()) {

@@ -4,7 +4,7 @@
 
 namespace fabricgate::node {
 
-// Adds to `pci` any function that a sparse capture shows only through its RDMA device.
+// Also adds to `pci` any PCI function that a partial capture shows only through its RDMA device.
 std::vector<RdmaPort> read_rdma_ports(const TreePath& top, bool captured, PciFolders& pci);
 
 }  // namespace fabricgate::node

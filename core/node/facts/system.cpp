@@ -16,7 +16,7 @@
 namespace fabricgate::node {
 namespace {
 
-// The files that NCCL takes as proof of the module.
+// Looks for the same files that NCCL uses to detect the peer-memory module.
 std::optional<bool> has_peer_memory(const TreePath& top) {
   for (const char* folder : {"sys/kernel/mm/memory_peers/nv_mem", "sys/kernel/mm/memory_peers/nv_mem_nc",
                              "sys/kernel/mm/memory_peers/nvidia-peermem", "sys/module/nvidia_peermem"}) {
@@ -28,7 +28,7 @@ std::optional<bool> has_peer_memory(const TreePath& top) {
 std::optional<bool> is_virtual_machine(const TreePath& top) {
   const std::string processors = (top / "proc/cpuinfo").text();
   if (contains(processors, "\nflags")) return contains(processors, " hypervisor");
-  // Only x86 has that flag. Elsewhere the firmware's names must do.
+  // Only x86 has the hypervisor flag. On other CPUs, go by the firmware's vendor and product names.
   const std::string vendor = (top / "sys/class/dmi/id/sys_vendor").text();
   const std::string product = (top / "sys/class/dmi/id/product_name").text();
   if (vendor.empty()) return std::nullopt;
@@ -37,7 +37,7 @@ std::optional<bool> is_virtual_machine(const TreePath& top) {
                              [&](const char* name) { return contains(vendor + product, name); });
 }
 
-// In a user namespace the capability shows, but the kernel does not honour it for locked memory.
+// Inside a user namespace, CAP_IPC_LOCK appears to be set, but does not lift the locked-memory limit.
 bool may_exceed_memlock(const TreePath& top) {
   const auto users = split((top / "proc/self/uid_map").text(), " \n");
   if (!users.empty() && users.back() != "4294967295") return false;

@@ -5,11 +5,11 @@
 
 namespace fabricgate::node {
 
-// The kernel's and drivers' versions, the peer-memory module, the product, and whether it is a virtual machine.
-// The facts must already hold the node's ports.
+// Reads the kernel and driver versions, the product name, and whether the node has the peer-memory module or is a
+// virtual machine. `facts` must already hold the node's ports.
 void read_system(const TreePath& top, NodeFacts& facts);
 
-// This process's limits, and the variables in its environment that steer NCCL or libfabric or fit a wanted pattern.
+// Reads this process's limits, and its environment variables that start with NCCL_ or FI_ or match `wanted_env`.
 ProcessFacts read_process(const TreePath& top, const std::vector<std::string>& wanted_env);
 
 }  // namespace fabricgate::node

@@ -1,4 +1,4 @@
-// What we use of the CUDA driver API, under NVIDIA's names, so that a build needs no CUDA Toolkit.
+// Declares the part of the CUDA driver API that we use, under NVIDIA's names, so that a build needs no CUDA Toolkit.
 #pragma once
 
 #include <cstddef>

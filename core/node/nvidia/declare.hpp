@@ -1,5 +1,5 @@
-// The forms in which cuda.hpp and nccl.hpp declare NVIDIA's names. header_check.cpp gives each form a second meaning,
-// a comparison with NVIDIA's own header, so no declaration can go unchecked.
+// The macros with which cuda.hpp and nccl.hpp declare NVIDIA's names. header_check.cpp redefines each macro as a
+// comparison with NVIDIA's own header, so every declaration is checked.
 #pragma once
 
 #ifndef FABRICGATE_CHECKING_HEADERS

@@ -1,4 +1,5 @@
-// Compares each of our declarations with NVIDIA's headers. Here ours declare nothing, so every name is NVIDIA's.
+// Compares each of our declarations with NVIDIA's headers. In this file our macros expand to static_asserts and declare
+// nothing, so every name refers to NVIDIA's declaration.
 #include <cuda.h>
 #include <nccl.h>
 
@@ -18,7 +19,7 @@
 #define FABRICGATE_CALL(name, Signature) FABRICGATE_SAME(name, std::is_same_v<decltype(name), Signature>)
 // NOLINTEND(bugprone-macro-parentheses)
 
-// Older headers lack some of the constants, which is no reason to fail a build.
+// Older headers lack some of the constants. Skip the check for those, instead of failing the build.
 #if CUDA_VERSION >= 11070 && NCCL_VERSION_CODE >= 21400
 #include "node/nvidia/cuda.hpp"
 #include "node/nvidia/nccl.hpp"

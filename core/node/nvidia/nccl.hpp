@@ -1,4 +1,4 @@
-// What we use of NCCL, under NVIDIA's names. None of it is a versioned struct, so it serves every NCCL 2.
+// Declares the part of NCCL that we use, under NVIDIA's names. It has no versioned struct, so it works with any NCCL 2.
 #pragma once
 
 #include <string>

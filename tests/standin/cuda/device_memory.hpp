@@ -1,7 +1,7 @@
-// What the libcuda stand-in offers the libnccl stand-in, in place of running a kernel.
+// Gives the libnccl stand-in direct access to "device" memory, because it cannot run a kernel.
 #pragma once
 
 #include <cuda.h>
 
-// Where the host keeps this range of device memory. Null unless all of it lies in one live allocation.
+// Returns the host memory behind this range of device memory. Null unless the whole range is in one live allocation.
 extern "C" void* standinDeviceMemory(CUdeviceptr address, std::size_t bytes);

@@ -122,7 +122,7 @@ CUresult cuDeviceGetName(char* name, int length, CUdevice device) {
   });
 }
 
-// In upper case, unlike sysfs.
+// Like the real driver, this returns the address in upper case. sysfs uses lower case.
 CUresult cuDeviceGetPCIBusId(char* text, int length, CUdevice device) {
   if (length <= 0) return CUDA_ERROR_INVALID_VALUE;
   return about_device(device, text, [&](CUctx_st& context) {

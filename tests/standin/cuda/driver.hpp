@@ -30,9 +30,9 @@ using Allocations = std::map<std::uintptr_t, Allocation>;
 struct Driver {
   std::atomic<bool> started = false;
   std::size_t memory = 0;
-  std::vector<CUctx_st> contexts;  // the primary one of each device
+  std::vector<CUctx_st> contexts;  // each device's primary context
 
-  std::mutex mutex;  // guards the contexts' fields and all below
+  std::mutex mutex;  // guards the contexts' fields and the members below
   Allocations on_device;
   Allocations pinned;
   std::map<CUstream, std::shared_ptr<Stream>> streams;
@@ -41,7 +41,7 @@ struct Driver {
 Driver& driver();
 CUcontext& current_context();
 
-// What a call that needs a current context returns if it has none.
+// Returns CUDA_SUCCESS if this thread has a current context, and otherwise the error that the real driver gives.
 CUresult check_context();
 CUresult queue(CUstream stream, std::function<void()> work);
 void drain_streams();

@@ -54,7 +54,7 @@ CUresult cuMemGetInfo_v2(std::size_t* free, std::size_t* total) {
   return CUDA_SUCCESS;
 }
 
-// The address that the caller gets is in a mapping that faults, as a device address does on the host.
+// The caller gets an address in a PROT_NONE mapping, so host access crashes, as it does with a real device address.
 CUresult cuMemAlloc_v2(CUdeviceptr* address, std::size_t bytes) {
   if (const CUresult refusal = check_context()) return refusal;
   if (address == nullptr || bytes == 0) return CUDA_ERROR_INVALID_VALUE;
@@ -69,7 +69,7 @@ CUresult cuMemAlloc_v2(CUdeviceptr* address, std::size_t bytes) {
   return CUDA_SUCCESS;
 }
 
-// The faulting mapping stays, so that a freed address is never valid again.
+// The PROT_NONE mapping is never unmapped, so that a freed address is never reused.
 CUresult cuMemFree_v2(CUdeviceptr address) {
   if (const CUresult refusal = check_context()) return refusal;
   drain_streams();

@@ -9,7 +9,7 @@
 
 namespace standin {
 
-// Runs work in order on its own thread. Work is held back until someone waits for it, or for `head_start`, so a
+// Runs work in order on its own thread. Work starts only when the caller waits for it, or after `start_delay`, so a
 // caller that forgets to wait reads stale data every time.
 class Stream {
  public:
@@ -25,11 +25,11 @@ class Stream {
     change([&] { queued_.push_back(std::move(work)); });
   }
 
-  // The first look at new work always finds it unfinished. Later ones block briefly, to spare the CPU of a poller.
+  // The first query after new work is queued always returns false. Later queries block briefly, to save CPU time.
   bool idle() {
     std::unique_lock lock(mutex_);
     if (queued_.empty()) return true;
-    if (awaited_) return changed_.wait_for(lock, longest_look, [this] { return queued_.empty(); });
+    if (awaited_) return changed_.wait_for(lock, longest_query, [this] { return queued_.empty(); });
     awaited_ = true;
     changed_.notify_all();
     return false;
@@ -40,8 +40,8 @@ class Stream {
   }
 
  private:
-  static constexpr std::chrono::milliseconds head_start{500};
-  static constexpr std::chrono::milliseconds longest_look{2};
+  static constexpr std::chrono::milliseconds start_delay{500};
+  static constexpr std::chrono::milliseconds longest_query{2};
 
   void change(const std::function<void()>& edit) {
     const std::lock_guard lock(mutex_);
@@ -54,7 +54,7 @@ class Stream {
     while (true) {
       changed_.wait(lock, [this] { return closing_ || !queued_.empty(); });
       if (queued_.empty()) return;
-      changed_.wait_for(lock, head_start, [this] { return closing_ || awaited_; });
+      changed_.wait_for(lock, start_delay, [this] { return closing_ || awaited_; });
       for (; !queued_.empty(); queued_.pop_front()) {
         const auto work = std::move(queued_.front());
         lock.unlock();

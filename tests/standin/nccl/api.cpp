@@ -59,7 +59,7 @@ ncclResult_t ncclGetVersion(int* version) {
 ncclResult_t ncclGetUniqueId(ncclUniqueId* id) {
   return result_of([&] {
     require(id != nullptr, "GetUniqueId : out argument is NULL");
-    // The caller has no rank yet, but it is rank 0 that makes the id.
+    // The caller's rank is not known yet, but only rank 0 creates the id.
     if (faults_of(0).has("silent")) silence_log();
     start_library();
     *id = new_unique_id();

@@ -24,7 +24,7 @@ std::string gpu_address(int device) {
 }
 
 Member describe_self(const Faults& faults) {
-  Member self{.needs_ring = faults.has("ring"), .is_paced = faults.busbw_gbs > 0};
+  Member self{.needs_ring = faults.has("ring"), .is_throttled = faults.busbw_gbs > 0};
   if (const CUresult result = cuCtxGetDevice(&self.device)) {
     const char* text = "";
     cuGetErrorString(result, &text);
@@ -95,7 +95,7 @@ Communicator::Communicator(const ncclUniqueId& id, int rank, int ranks)
       is_blocking_(setting("NCCL_COMM_BLOCKING") != "0") {
   if (faults_.has("silent")) silence_log();
   set_logged_device(self_.device);
-  // The ranks meet first, so that a failure below leaves no file behind.
+  // Join the other ranks first. That unlinks the shared file, so a failure below leaves no file behind.
   exchange_.emplace(id, rank, ranks);
   const std::string& interface = start_library();
   info("INIT", "cudaDriverVersion 13000");
@@ -107,7 +107,7 @@ Communicator::Communicator(const ncclUniqueId& id, int rank, int ranks)
   const std::vector<Member> members = exchange_->gather(self_);
   refuse_shared_gpus(members, rank);
   routes_.emplace(this, rank, members, network);
-  is_paced_ = std::ranges::any_of(members, &Member::is_paced);
+  is_throttled_ = std::ranges::any_of(members, &Member::is_throttled);
   busbw_gbs_ = faults_.busbw_gbs * (is_slowed(members) ? slow_share : 1);
   exchange_->barrier();
   log_stage(id, "COMPLETE");
@@ -166,10 +166,10 @@ void Communicator::run_sum(const float* input, float* output, std::size_t count)
   if (faulty_count_ == 0 && count > first_count_) faulty_count_ = count;
   const auto start = std::chrono::steady_clock::now();
   try {
-    strike(count);
+    inject_faults(count);
     exchange_->sum(input, output, count);
-    if (strikes("wrong", count)) output[count - 1] /= 2;
-    if (is_paced_) keep_pace(start, count);
+    if (fault_fires("wrong", count)) output[count - 1] /= 2;
+    if (is_throttled_) throttle(start, count);
   } catch (const Failure& failure) {
     state_ = failure.result;
     // A real kernel spins until the communicator is aborted.
@@ -177,8 +177,8 @@ void Communicator::run_sum(const float* input, float* output, std::size_t count)
   }
 }
 
-// The barrier holds every rank to the slowest one's rate.
-void Communicator::keep_pace(std::chrono::steady_clock::time_point start, std::size_t count) {
+// Sleeps to stay under STANDIN_BUSBW. The barrier then slows every rank to the rate of the slowest.
+void Communicator::throttle(std::chrono::steady_clock::time_point start, std::size_t count) {
   const double bus_bytes = static_cast<double>(count * sizeof(float)) * std::max(1.0, 2.0 * (ranks_ - 1) / ranks_);
   const std::chrono::duration<double, std::nano> least(busbw_gbs_ > 0 ? bus_bytes / busbw_gbs_ : 0);
   const auto end = start + std::chrono::ceil<std::chrono::steady_clock::duration>(least);
@@ -188,16 +188,17 @@ void Communicator::keep_pace(std::chrono::steady_clock::time_point start, std::s
   exchange_->barrier();
 }
 
-// A host's fault does not wait for a second size, since a search measures only one.
-bool Communicator::strikes(const std::string& kind, std::size_t count) const {
+// A rank's fault fires at the sweep's second size. A host's fault fires at every size, because `localize` measures only
+// one.
+bool Communicator::fault_fires(const std::string& kind, std::size_t count) const {
   return faults_.host_has(kind) || (faults_.of_rank == kind && count == faulty_count_);
 }
 
-void Communicator::strike(std::size_t count) const {
-  if (strikes("die", count)) std::raise(SIGKILL);
-  if (strikes("freeze", count)) std::raise(SIGSTOP);
-  if (strikes("hang", count)) throw Failure{ncclSuccess};
-  if (strikes("error", count)) {
+void Communicator::inject_faults(std::size_t count) const {
+  if (fault_fires("die", count)) std::raise(SIGKILL);
+  if (fault_fires("freeze", count)) std::raise(SIGSTOP);
+  if (fault_fires("hang", count)) throw Failure{ncclSuccess};
+  if (fault_fires("error", count)) {
     fail(ncclRemoteError, "transport/net_ib.cc:2453",
          "NET/IB: Got completion from peer 127.0.0.1<40123> with status=IBV_WC_RETRY_EXC_ERR(12) "
          "opcode=IBV_WC_SEND(0) reqSize=0 vendor_err=129 req_type=Send hca mlx5_0");

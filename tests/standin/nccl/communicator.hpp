@@ -28,9 +28,9 @@ class Communicator : public std::enable_shared_from_this<Communicator> {
   void log_stage(const ncclUniqueId& id, const char* stage) const;
   void log_end(const char* how) const;
   void run_sum(const float* input, float* output, std::size_t count);
-  void keep_pace(std::chrono::steady_clock::time_point start, std::size_t count);
-  bool strikes(const std::string& kind, std::size_t count) const;
-  void strike(std::size_t count) const;
+  void throttle(std::chrono::steady_clock::time_point start, std::size_t count);
+  bool fault_fires(const std::string& kind, std::size_t count) const;
+  void inject_faults(std::size_t count) const;
 
   int rank_;
   int ranks_;
@@ -41,14 +41,14 @@ class Communicator : public std::enable_shared_from_this<Communicator> {
   std::atomic<ncclResult_t> state_ = ncclSuccess;
   bool is_blocking_;
   cudaStream_t last_stream_ = nullptr;
-  bool is_paced_ = false;  // whether any rank has a rate
+  bool is_throttled_ = false;  // whether any rank has STANDIN_BUSBW set
   double busbw_gbs_ = 0;
   std::size_t first_count_ = 0;
   std::size_t faulty_count_ = 0;
-  DeferredCall last_call_;  // last, as its work uses the other members
+  DeferredCall last_call_;  // declared last and so destroyed first, because its work uses the other members
 };
 
-// Logs the version and the settings, and picks the interface, once a process.
+// Logs the settings and returns the bootstrap interface. Only the first call in a process does the work.
 const std::string& start_library();
 
 }  // namespace standin

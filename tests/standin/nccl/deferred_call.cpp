@@ -20,7 +20,7 @@ ncclResult_t DeferredCall::poll() {
     running_ = std::async(std::launch::async, std::exchange(work_, nullptr));
     return ncclInProgress;
   }
-  // The short wait spares the CPU of a poller.
+  // Wait briefly, so that a polling caller uses less CPU time.
   if (running_.wait_for(std::chrono::milliseconds(2)) != std::future_status::ready) return ncclInProgress;
   return result_ = running_.get();
 }
@@ -38,7 +38,8 @@ void DeferredCall::cancel() {
   if (running_.valid()) result_ = running_.get();
 }
 
-// Up to NCCL 2.26 the communicator points into the caller's thread-local storage. There, this is a use after free.
+// Up to NCCL 2.26, the communicator points into the calling thread's thread-local storage. With those versions, using
+// the communicator after that thread has ended is a use after free.
 void DeferredCall::require_live_caller() const {
   if (caller_ && caller_->expired()) {
     fail(ncclInvalidUsage, "standin:1", "The thread that made the last call on a non-blocking communicator has ended");

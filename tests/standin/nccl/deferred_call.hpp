@@ -9,12 +9,12 @@
 
 namespace standin {
 
-// The last call on a non-blocking communicator. It makes no progress until the caller polls for it, so a caller that
-// trusts the call's own result fails every time.
+// The latest call on a non-blocking communicator. The call makes no progress until it is polled, so a caller that
+// trusts the call's return value and does not poll fails every time.
 class DeferredCall {
  public:
   void start(std::function<ncclResult_t()> work);
-  // ncclInProgress at least once, then the result of the work.
+  // Returns ncclInProgress at least once, and then the result of the work.
   ncclResult_t poll();
   // This and `poll` throw Failure if the caller broke NCCL's rules.
   void require_done() const;

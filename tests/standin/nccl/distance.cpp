@@ -17,7 +17,8 @@ bool is_pci_function(const fs::path& folder) {
   return std::ranges::count(name, ':') == 2 && fabricgate::contains(name, ".");
 }
 
-// Nearest first. A switch is a downstream port under an upstream port, so a root port alone is none.
+// Returns the PCIe switches above a device, nearest first. A switch is a downstream port under an upstream port, so a
+// root port alone does not count.
 std::vector<fs::path> switches_above(fs::path device) {
   std::vector<fs::path> switches;
   while (is_pci_function(device = device.parent_path().parent_path())) switches.push_back(device);
@@ -40,7 +41,7 @@ Distance distance_between(const std::string& gpu_address, const std::string& rdm
   return has_c2c() && setting("NCCL_NET_GDR_C2C") != "0" ? Distance::c2c : Distance::phb;
 }
 
-// Names are case-sensitive, an unknown one is ignored, and a number is an index into this list.
+// As in NCCL, level names are case-sensitive, an unknown name is ignored, and a number is an index into the list below.
 Distance gdr_level() {
   constexpr std::array names = {"LOC", "PIX", "PXB", "PHB", "SYS"};
   constexpr std::array levels = {Distance::loc, Distance::pix, Distance::pxb, Distance::phb, Distance::sys};

@@ -31,8 +31,8 @@ std::string path_in(const ncclUniqueId& id) {
   return folder.empty() ? carried : folder / carried.filename();
 }
 
-// A rank holds a lock on one byte while it lives. Unlike a pid, that can be seen from another namespace.
-struct flock seat_lock(short type, int rank) {
+// Each live rank holds a lock on one byte of the file. Unlike a pid, the lock is visible from other namespaces.
+struct flock slot_lock(short type, int rank) {
   return {.l_type = type, .l_whence = SEEK_SET, .l_start = rank, .l_len = 1};
 }
 
@@ -45,7 +45,7 @@ struct Exchange::Header {
   alignas(64) std::array<float, chunk_floats> sums;
 };
 
-struct Exchange::Seat {
+struct Exchange::Slot {
   std::atomic<bool> taken;
   Member member;
   std::size_t count;
@@ -58,7 +58,7 @@ ncclUniqueId new_unique_id() {
   std::random_device random;
   const std::string name = std::string(file_prefix) + std::to_string(random()) + std::to_string(random());
   ncclUniqueId id{};
-  // A folder too long to carry must be in every rank's STANDIN_DIR.
+  // If the path is too long for the id, the id holds only the file name, and every rank needs STANDIN_DIR set.
   const std::string path = folder + "/" + name;
   (path.size() < sizeof id.internal ? path : name).copy(id.internal, sizeof id.internal);
   return id;
@@ -68,7 +68,7 @@ Exchange::Exchange(const ncclUniqueId& id, int rank, int ranks) : rank_(rank), r
   const std::string path = path_in(id);
   try {
     open_file(path);
-    take_seat();
+    claim_slot();
     barrier();
   } catch (const Failure&) {
     unlink(path.c_str());
@@ -83,7 +83,7 @@ Exchange::~Exchange() {
 }
 
 void Exchange::open_file(const std::string& path) {
-  const std::size_t bytes = sizeof(Header) + ranks_ * sizeof(Seat);
+  const std::size_t bytes = sizeof(Header) + ranks_ * sizeof(Slot);
   file_ = open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600);
   const int error = file_ < 0 ? errno : posix_fallocate(file_, 0, static_cast<off_t>(bytes));
   void* mapped = error == 0 ? mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file_, 0) : MAP_FAILED;
@@ -93,44 +93,44 @@ void Exchange::open_file(const std::string& path) {
              "), error: " + std::strerror(error == 0 ? errno : error));
   }
   header_ = static_cast<Header*>(mapped);
-  seats_ = {reinterpret_cast<Seat*>(header_ + 1), static_cast<std::size_t>(ranks_)};
+  slots_ = {reinterpret_cast<Slot*>(header_ + 1), static_cast<std::size_t>(ranks_)};
 }
 
-void Exchange::take_seat() {
+void Exchange::claim_slot() {
   int agreed = 0;
   if (!header_->ranks.compare_exchange_strong(agreed, ranks_) && agreed != ranks_) {
     fail(ncclInvalidUsage, "bootstrap.cc:301", "Bootstrap Root : mismatch in rank count from procs");
   }
-  auto lock = seat_lock(F_WRLCK, rank_);
-  if (fcntl(file_, F_OFD_SETLK, &lock) != 0 || seats_[rank_].taken.exchange(true)) {
+  auto lock = slot_lock(F_WRLCK, rank_);
+  if (fcntl(file_, F_OFD_SETLK, &lock) != 0 || slots_[rank_].taken.exchange(true)) {
     fail(ncclInvalidUsage, "bootstrap.cc:308",
          "Bootstrap Root : rank " + std::to_string(rank_) + " has already checked in");
   }
 }
 
 void Exchange::close_file() {
-  if (header_ != nullptr) munmap(header_, sizeof(Header) + seats_.size_bytes());
+  if (header_ != nullptr) munmap(header_, sizeof(Header) + slots_.size_bytes());
   if (file_ >= 0) close(file_);
 }
 
 std::vector<Member> Exchange::gather(const Member& self) {
-  seats_[rank_].member = self;
+  slots_[rank_].member = self;
   barrier();
   std::vector<Member> members;
-  for (const Seat& seat : seats_) members.push_back(seat.member);
+  for (const Slot& slot : slots_) members.push_back(slot.member);
   return members;
 }
 
 void Exchange::leave() {
   left_ = true;
-  auto lock = seat_lock(F_UNLCK, rank_);
+  auto lock = slot_lock(F_UNLCK, rank_);
   fcntl(file_, F_OFD_SETLK, &lock);
 }
 
 int Exchange::departed_peer() const {
   for (int peer = 0; peer < ranks_; ++peer) {
-    if (peer == rank_ || !seats_[peer].taken) continue;
-    auto lock = seat_lock(F_WRLCK, peer);
+    if (peer == rank_ || !slots_[peer].taken) continue;
+    auto lock = slot_lock(F_WRLCK, peer);
     if (fcntl(file_, F_OFD_GETLK, &lock) == 0 && lock.l_type == F_UNLCK) return peer;
   }
   return -1;
@@ -146,11 +146,11 @@ void Exchange::barrier() {
     return;
   }
   while (true) {
-    const timespec look_interval{.tv_nsec = 50'000'000};
-    syscall(SYS_futex, &passed, FUTEX_WAIT, before, &look_interval);
+    const timespec poll_interval{.tv_nsec = 50'000'000};
+    syscall(SYS_futex, &passed, FUTEX_WAIT, before, &poll_interval);
     if (passed != before) return;
     if (left_) throw Failure{ncclInternalError};
-    // A peer that passed this barrier and then left has done no wrong.
+    // It is not an error if the peer completed this barrier before it left.
     if (const int peer = departed_peer(); peer >= 0 && passed == before) {
       fail(ncclRemoteError, "misc/socket.cc:64",
            "socketProgress: Connection closed by remote peer localhost<" + std::to_string(40000 + peer) + ">");
@@ -161,10 +161,10 @@ void Exchange::barrier() {
 void Exchange::sum(const float* input, float* output, std::size_t count) {
   for (std::size_t done = 0; done < count; done += chunk_floats) {
     const std::size_t length = std::min(chunk_floats, count - done);
-    seats_[rank_].count = count;
-    std::copy_n(input + done, length, seats_[rank_].input.begin());
+    slots_[rank_].count = count;
+    std::copy_n(input + done, length, slots_[rank_].input.begin());
     barrier();
-    if (std::ranges::any_of(seats_, [count](const Seat& seat) { return seat.count != count; })) {
+    if (std::ranges::any_of(slots_, [count](const Slot& slot) { return slot.count != count; })) {
       fail(ncclInvalidUsage, "transport/net_socket.cc:561", "The ranks called AllReduce with different counts");
     }
     sum_own_share(length);
@@ -178,8 +178,8 @@ void Exchange::sum_own_share(std::size_t count) {
   const std::size_t end = count * (rank_ + 1) / ranks_;
   float* const sums = header_->sums.data();
   std::fill(sums + first, sums + end, 0.0F);
-  for (const Seat& seat : seats_) {
-    for (std::size_t index = first; index < end; ++index) sums[index] += seat.input[index];
+  for (const Slot& slot : slots_) {
+    for (std::size_t index = first; index < end; ++index) sums[index] += slot.input[index];
   }
 }
 

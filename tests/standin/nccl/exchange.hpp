@@ -1,4 +1,4 @@
-// How ranks meet and sum: through one mapped file, so that they need share only a folder.
+// Ranks synchronize and sum through one memory-mapped file, so all that they need to share is a folder.
 #pragma once
 
 #include <nccl.h>
@@ -14,16 +14,16 @@ namespace standin {
 
 ncclUniqueId new_unique_id();
 
-// Its members throw Failure, with ncclRemoteError if a peer has left.
+// The methods throw Failure. Its result is ncclRemoteError if a peer has left.
 class Exchange {
  public:
-  // Returns once every rank has come. By then the file has no name, so no later death leaves it behind.
+  // Returns once every rank has joined. The file is unlinked by then, so a later crash does not leave it behind.
   Exchange(const ncclUniqueId& id, int rank, int ranks);
   Exchange(const Exchange&) = delete;
   Exchange& operator=(const Exchange&) = delete;
   ~Exchange();
 
-  // Returns once every rank has told of itself.
+  // Publishes this rank's Member, waits for the other ranks, and returns every rank's Member.
   std::vector<Member> gather(const Member& self);
   void barrier();
   void sum(const float* input, float* output, std::size_t count);
@@ -34,10 +34,10 @@ class Exchange {
 
  private:
   struct Header;
-  struct Seat;
+  struct Slot;
 
   void open_file(const std::string& path);
-  void take_seat();
+  void claim_slot();
   void close_file();
   int departed_peer() const;
   void sum_own_share(std::size_t count);
@@ -46,7 +46,7 @@ class Exchange {
   int ranks_;
   int file_ = -1;
   Header* header_ = nullptr;
-  std::span<Seat> seats_;
+  std::span<Slot> slots_;
   std::atomic<bool> left_ = false;
 };
 

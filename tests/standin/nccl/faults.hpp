@@ -17,7 +17,7 @@ struct Faults {
   bool host_has(const std::string& kind) const;
 };
 
-// Throws Failure, since a misspelt fault must not let a test pass.
+// Throws Failure for an unknown fault, so that a typo cannot make a test pass.
 Faults faults_of(int rank);
 
 }  // namespace standin

@@ -1,4 +1,4 @@
-// NCCL 2.28's log, as NCCL_DEBUG, NCCL_DEBUG_SUBSYS and NCCL_DEBUG_FILE shape it.
+// Writes a log in NCCL 2.28's format, obeying NCCL_DEBUG, NCCL_DEBUG_SUBSYS and NCCL_DEBUG_FILE.
 #pragma once
 
 #include <nccl.h>

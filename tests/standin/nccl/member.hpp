@@ -19,14 +19,14 @@ struct Member {
   bool has_nvlink_fabric = false;
   bool has_multicast = false;
   bool needs_ring = false;
-  bool is_paced = false;
+  bool is_throttled = false;
 
-  std::uint64_t network = 0;  // a hash of its name
+  std::uint64_t network = 0;  // a hash of the network's name
   Protocol protocol = Protocol::socket;
   std::size_t nics = 0;
-  std::array<Distance, max_devices> distances{};  // from its GPU to each of those NICs
+  std::array<Distance, max_devices> distances{};  // from the rank's GPU to each NIC
 
-  // Ranks of one host differ in their NICs only under a fault.
+  // `nic` wraps around, because an injected fault can leave this rank with fewer NICs than the others on its host.
   Distance distance_to(std::size_t nic) const { return distances[nic % nics]; }
 };
 

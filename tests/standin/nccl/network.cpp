@@ -10,7 +10,7 @@ namespace {
 
 using namespace fabricgate;
 
-// libibverbs does not list a device whose node is missing. A tree with no dev/ says nothing about device nodes.
+// libibverbs does not list a device whose file in /dev is missing. If the tree has no dev/ at all, list every device.
 std::vector<std::string> rdma_devices() {
   auto devices = sorted_entries(staged("sys/class/infiniband"));
   if (sorted_entries(staged("dev")).empty()) return devices;
@@ -23,7 +23,7 @@ std::vector<std::string> rdma_devices() {
   return devices;
 }
 
-// A tree with no sys/module says nothing about modules.
+// If the tree has no sys/module, assume that the module is loaded.
 bool has_peer_memory() {
   const auto modules = sorted_entries(staged("sys/module"));
   return modules.empty() || has(modules, "nvidia_peermem") ||
@@ -95,7 +95,7 @@ std::optional<Network> start_ofi(const std::string& name, const std::string& int
   return std::nullopt;
 }
 
-// NCCL opens every device before it applies NCCL_IB_HCA, so it warns even of one that it would not use.
+// NCCL opens every device before it applies NCCL_IB_HCA, so it also warns about devices that it would not use.
 std::vector<std::string> open_devices(const Faults& faults) {
   std::vector<std::string> opened;
   for (const std::string& device : rdma_devices()) {
@@ -148,7 +148,7 @@ std::optional<Network> first_that_starts(const std::string& interface, const Fau
   const std::string pinned = faults.has("socket") ? "socket" : lower(setting("NCCL_NET"));
   const auto allowed = [&](const std::string& name) { return pinned.empty() || pinned == lower(name); };
   std::string plugin = load_plugin();
-  // aws-ofi-nccl also answers to its older names.
+  // NCCL_NET can also select aws-ofi-nccl by its older names.
   if (plugin == "Libfabric") plugin = pinned == "aws libfabric" ? "AWS Libfabric" : pinned == "ofi" ? "OFI" : plugin;
   if (!plugin.empty() && allowed(plugin)) {
     if (auto network = start_plugin(plugin, interface, faults)) return network;

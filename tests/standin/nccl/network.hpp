@@ -12,7 +12,7 @@ namespace standin {
 struct Network {
   std::string name;
   Protocol protocol = Protocol::socket;
-  std::vector<std::string> nics;  // those that it opened, at least one
+  std::vector<std::string> nics;  // the NICs that were opened; never empty
   bool supports_gdr = false;
 };
 

@@ -5,7 +5,7 @@
 namespace standin {
 namespace {
 
-// The search treats all paths that stay below the CPU as equally good.
+// NCCL's graph search treats all paths that do not cross the CPU as equally good.
 Distance class_of(Distance distance) {
   return distance == Distance::pxb ? Distance::pix : distance == Distance::c2c ? Distance::phb : distance;
 }
@@ -28,18 +28,18 @@ std::vector<std::size_t> nics_in_use(const std::vector<Member>& members, const s
   return nics;
 }
 
-// The two GPUs nearest to the NIC are the ends. Among equals, each channel starts one GPU further on.
-Passage passage_through(const std::vector<Member>& members, const std::vector<int>& node, int channel) {
+// The ring enters and leaves through the two GPUs nearest to the NIC. Ties rotate by one GPU for each channel.
+NodePath path_through(const std::vector<Member>& members, const std::vector<int>& node, int channel) {
   const auto nics = nics_in_use(members, node);
-  Passage passage{.nic = nics[channel % nics.size()], .ranks = node};
-  auto& ranks = passage.ranks;
-  const auto distance = [&](int rank) { return class_of(members[rank].distance_to(passage.nic)); };
+  NodePath path{.nic = nics[channel % nics.size()], .ranks = node};
+  auto& ranks = path.ranks;
+  const auto distance = [&](int rank) { return class_of(members[rank].distance_to(path.nic)); };
   std::ranges::rotate(ranks, ranks.begin() + channel % std::ssize(ranks));
   std::ranges::rotate(ranks, std::ranges::min_element(ranks, {}, distance));
   if (ranks.size() > 1) {
     std::iter_swap(ranks.rbegin(), std::ranges::min_element(ranks.rbegin(), ranks.rend() - 1, {}, distance));
   }
-  return passage;
+  return path;
 }
 
 }  // namespace standin

@@ -7,15 +7,15 @@
 
 namespace standin {
 
-// One channel's way through one node.
-struct Passage {
+// One channel's path through one node.
+struct NodePath {
   std::size_t nic = 0;
   std::vector<int> ranks;  // the first receives from the NIC, and the last sends to it
 };
 
-// The NICs that carry the rings of the node with these ranks. The others stay idle.
+// Returns the NICs that carry a node's rings; its other NICs stay idle. `node` lists the node's ranks.
 std::vector<std::size_t> nics_in_use(const std::vector<Member>& members, const std::vector<int>& node);
 
-Passage passage_through(const std::vector<Member>& members, const std::vector<int>& node, int channel);
+NodePath path_through(const std::vector<Member>& members, const std::vector<int>& node, int channel);
 
 }  // namespace standin

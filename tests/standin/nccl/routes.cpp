@@ -14,7 +14,7 @@ using namespace fabricgate;
 
 constexpr std::size_t large_bytes = std::size_t{1} << 20U;
 constexpr int nvls_channels = 16;
-// Both are in the order of Algorithm.
+// Both arrays are indexed by Algorithm.
 constexpr std::array env_names = {"ring", "tree", "nvls", "nvlstree"};
 constexpr std::array log_names = {"RING", "TREE", "NVLS", "NVLS_TREE"};
 
@@ -32,7 +32,7 @@ std::set<Algorithm> parse_algorithms(const std::string& list) {
   return algorithms;
 }
 
-// NCCL_ALGO is a list for every collective, then lists for single ones, as in "ring;allreduce:nvls".
+// NCCL_ALGO holds a default list, followed by lists for single collectives, as in "ring;allreduce:nvls".
 std::set<Algorithm> allowed_for_all_reduce() {
   constexpr std::array collectives = {"broadcast", "reduce", "allgather", "reducescatter", "allreduce"};
   auto allowed = parse_algorithms("^");
@@ -89,7 +89,7 @@ void Routes::group_into_nodes() {
   }
 }
 
-// NCCL_NVLS_ENABLE=1 skips the probe for multicast, so a GPU without it fails when the group is made.
+// NCCL_NVLS_ENABLE=1 skips the multicast probe, so a GPU without multicast fails when the multicast group is created.
 void Routes::start_nvls() {
   const std::string asked = setting("NCCL_NVLS_ENABLE");
   if (asked == "0" || own_node().size() < 2) return;
@@ -181,7 +181,7 @@ void Routes::connect(Algorithm algorithm) {
 std::vector<int> Routes::ring_of(int channel) const {
   std::vector<int> ring;
   for (const auto& node : nodes_)
-    std::ranges::copy(passage_through(members_, node, channel).ranks, std::back_inserter(ring));
+    std::ranges::copy(path_through(members_, node, channel).ranks, std::back_inserter(ring));
   return ring;
 }
 
@@ -199,15 +199,15 @@ void Routes::connect_link(int channel, int from, int to) {
 // With PXN, a GPU that is far from the NIC sends over NVLink through one that is near. A receive has no such relay.
 void Routes::connect_over_network(int channel, int from, int to) {
   const bool sends = from == rank_;
-  const Passage passage = passage_through(members_, own_node(), channel);
-  const int relay = passage.ranks.front();
-  const Distance own = members_[rank_].distance_to(passage.nic);
-  const Distance relayed = members_[relay].distance_to(passage.nic);
+  const NodePath path = path_through(members_, own_node(), channel);
+  const int relay = path.ranks.front();
+  const Distance own = members_[rank_].distance_to(path.nic);
+  const Distance relayed = members_[relay].distance_to(path.nic);
   const bool pxn = sends && own >= Distance::phb && relayed <= Distance::pxb && members_[rank_].has_nvlink &&
                    setting("NCCL_PXN_DISABLE") != "1" && setting("NCCL_P2P_DISABLE") != "1";
   const Distance distance = pxn ? relayed : own;
   const bool gdr = network_.supports_gdr && distance <= gdr_level() && !(sends && setting("NCCL_NET_GDR_READ") == "0");
-  std::string via = network_.name + "/" + std::to_string(passage.nic % network_.nics.size());
+  std::string via = network_.name + "/" + std::to_string(path.nic % network_.nics.size());
   if (pxn && gdr) via += "(" + std::to_string(relay) + ")";
   if (gdr) via += has_c2c() && distance != Distance::c2c ? "/GDRDMA(PCI)" : "/GDRDMA";
   info("INIT,NET", "Channel %02d/0 : %s [%s] via NET/%s", channel, ends_of(members_, from, to).c_str(),
@@ -217,8 +217,8 @@ void Routes::connect_over_network(int channel, int from, int to) {
   shake_hands(members_[sends ? to : from]);
 }
 
-// Sockets and verbs both start with a TCP handshake that names the network, so each refuses the other.
-// Any other pair of networks waits for ever.
+// Simulates a connection between ranks on different networks. Sockets and verbs both start with a TCP handshake that
+// names the network, so each rejects the other. Any other pair of networks waits forever.
 void Routes::shake_hands(const Member& peer) {
   const Member& self = members_[rank_];
   if (peer.network == self.network) return;

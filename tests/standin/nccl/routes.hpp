@@ -1,4 +1,4 @@
-// Which algorithm an all-reduce takes and over which links, as the log tells it. The data always goes through Exchange.
+// Chooses the algorithm and links of an all-reduce, for the log only. The data always goes through Exchange.
 #pragma once
 
 #include <set>
@@ -12,7 +12,7 @@ enum class Algorithm { ring, tree, nvls, nvls_tree };
 
 class Routes {
  public:
-  // Logs what init logs about the topology. This and `take` throw Failure.
+  // Logs the topology, as NCCL's init does. The constructor and `take` throw Failure.
   Routes(const void* comm, int rank, std::vector<Member> members, Network network);
 
   // Picks an algorithm for one operation, and connects it on first use. False if a peer will never answer.

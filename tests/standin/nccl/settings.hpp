@@ -6,10 +6,10 @@
 
 namespace standin {
 
-// NCCL reads this many entries of a list of names, and uses this many devices.
+// NCCL reads at most this many entries from a list of names, and uses at most this many devices.
 constexpr std::size_t max_devices = 32;
 
-// Empty if unset. The environment wins over the user's file, and that over the tree's etc/nccl.conf.
+// Empty if unset. Looks in the environment first, then the user's file, then the tree's etc/nccl.conf.
 std::string setting(const char* name);
 
 // The rules of NCCL_IB_HCA and NCCL_SOCKET_IFNAME: [^][=]name[:port[:rail[:plane]]],...

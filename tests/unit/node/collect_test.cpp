@@ -15,7 +15,7 @@ using Names = std::vector<std::string>;
 
 namespace {
 
-// A captured tree, in a scratch folder that has room beside it.
+// A captured tree inside a scratch folder, so that tests can also put files just outside the tree.
 struct Capture {
   Capture() {
     std::string pattern = fs::temp_directory_path() / "fabricgate-facts-XXXXXX";
@@ -88,7 +88,7 @@ TEST_CASE_METHOD(Capture, "only compute GPUs count") {
   CHECK(facts().gpus == Names{"0000:05:00.0", "0000:06:00.0"});
 }
 
-TEST_CASE_METHOD(Capture, "a function under sys/devices alone has its place and link") {
+TEST_CASE_METHOD(Capture, "a function under sys/devices alone has its PCI position and link") {
   const std::string folder = "sys/devices/platform/soc/pci0008:00/0008:00:00.0/0008:01:00.0";
   function(folder, "0x15b3", "0x1021", "0x020000");
   write(folder + "/max_link_speed", "32.0 GT/s PCIe\n");
@@ -111,7 +111,7 @@ TEST_CASE_METHOD(Capture, "a GID is found after any number of unused slots") {
     write(port + "gids/" + std::to_string(slot), "0000:0000:0000:0000:0000:0000:0000:0000\n");
   }
   write(port + "gids/1023", "0000:0000:0000:0000:0000:ffff:0a00:0001\n");
-  CHECK_FALSE(facts().ports.at(0).gids);  // without their types, the table says nothing
+  CHECK_FALSE(facts().ports.at(0).gids);  // a GID table without types counts as unknown
 
   write(port + "gid_attrs/types/1023", "RoCE v2\n");
   write(port + "gid_attrs/ndevs/1023", "net1\n");
@@ -145,10 +145,10 @@ TEST_CASE("the live system has a name and a loopback interface") {
 }
 
 TEST_CASE("the real libraries answer, with or without hardware") {
-  const LibraryFacts libfabric = node::ask_libfabric();
+  const LibraryFacts libfabric = node::query_libfabric();
   CHECK(libfabric.error.empty());
   CHECK(has(libfabric.offers, "tcp/lo"));
-  CHECK(node::ask_verbs().error.empty());
-  const CudaFacts cuda = node::ask_cuda();
+  CHECK(node::query_verbs().error.empty());
+  const CudaFacts cuda = node::query_cuda();
   CHECK(cuda.devices.empty() != cuda.error.empty());
 }

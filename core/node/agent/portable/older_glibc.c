@@ -1,12 +1,12 @@
-/* Newer compilers and C++ libraries use symbols that older glibcs lack. Defined here, they bind inside the agent, which
- * then still starts on older systems wherever it was built. */
+/* Newer compilers and C++ libraries use symbols that older glibcs lack. This file defines those symbols inside the
+ * agent, so that an agent built on a new system still starts on an old one. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <link.h>
 #include <stdint.h>
 #include <sys/random.h>
 
-/* From glibc 2.32. False is always safe: the C++ library then counts references atomically. */
+/* Added in glibc 2.32. False is always safe: the C++ library then counts references atomically. */
 char __libc_single_threaded = 0;
 
 #if __GLIBC_PREREQ(2, 35)
@@ -31,7 +31,7 @@ static int search_object(struct dl_phdr_info* object, size_t size, void* data) {
   return holds_address;
 }
 
-/* Its only caller is libgcc's unwinder, which reads only dlfo_eh_frame on both targets. */
+/* The only caller is libgcc's unwinder, which reads only dlfo_eh_frame on x86-64 and AArch64. */
 int _dl_find_object(void* address, struct dl_find_object* result) {
   struct search search = {(uintptr_t)address, result};
   return dl_iterate_phdr(search_object, &search) ? 0 : -1;
@@ -41,7 +41,8 @@ int _dl_find_object(void* address, struct dl_find_object* result) {
 long plain_strtol(const char* text, char** end, int base) __asm__("strtol");
 unsigned long plain_strtoul(const char* text, char** end, int base) __asm__("strtoul");
 
-/* They differ from the plain ones only in reading a 0b prefix. Both targets have a 64-bit long. */
+/* The C23 versions differ from the plain ones only in accepting a 0b prefix. On x86-64 and AArch64, long has 64 bits.
+ */
 long __isoc23_strtol(const char* text, char** end, int base) {
   return plain_strtol(text, end, base);
 }

@@ -15,13 +15,13 @@ class ConnectedLink final : public FabricLink {
  public:
   ConnectedLink(Info offer, Neighbours neighbours, std::span<float> memory, const std::string& secret)
       : FabricLink(std::move(offer), neighbours, memory),
-        shown_(token_of(secret, neighbours.rank)),
-        expected_(token_of(secret, neighbours.previous)) {
+        own_token_(token_of(secret, neighbours.rank)),
+        expected_token_(token_of(secret, neighbours.previous)) {
     fi_eq_attr attributes{.size = 64, .wait_obj = FI_WAIT_UNSPEC};
     fid_eq* events = nullptr;
     require(fi_eq_open(fabric_.get(), &attributes, &events, nullptr), "fi_eq_open");
     events_.reset(events);
-    // The offer's source address is the NIC's own, so nothing listens on any other.
+    // The offer's source address is the NIC's address, so the rank listens on that address only.
     fid_pep* listener = nullptr;
     require(fi_passive_ep(fabric_.get(), offer_.get(), &listener, nullptr), "fi_passive_ep");
     listener_.reset(listener);
@@ -29,11 +29,11 @@ class ConnectedLink final : public FabricLink {
     require(fi_listen(listener), "fi_listen");
   }
 
-  void connect(const std::string& next_address, Watch& watch) override {
-    dial(from_hex(next_address));
-    watch.moved();
-    for (attend_to_events(); !to_next_open_ || !from_previous_open_; attend_to_events()) {
-      watch.check(watch.idle(), [&] { return "a connection with " + describe_peer(!to_next_open_); });
+  void connect(const std::string& next_address, ProgressMonitor& monitor) override {
+    connect_to(from_hex(next_address));
+    monitor.note_progress();
+    for (handle_events(); !to_next_open_ || !from_previous_open_; handle_events()) {
+      monitor.check(monitor.idle(), [&] { return "a connection with " + describe_peer(!to_next_open_); });
       std::this_thread::sleep_for(std::chrono::microseconds(500));
     }
   }
@@ -60,21 +60,21 @@ class ConnectedLink final : public FabricLink {
     require(fi_enable(endpoint), "fi_enable");
   }
 
-  void dial(const std::string& address) {
-    // verbs resolves the route when it makes the endpoint, so it needs the destination by then.
+  void connect_to(const std::string& address) {
+    // The verbs provider resolves the route when it creates the endpoint, so the destination must be set first.
     const Info route = copy_of(offer_.get());
     std::free(route->dest_addr);
     route->dest_addr = std::malloc(address.size());
     if (route->dest_addr == nullptr) throw std::bad_alloc();
     route->dest_addrlen = address.copy(static_cast<char*>(route->dest_addr), address.size());
     open_endpoint(to_next_, *route, true);
-    require_of_peer(fi_connect(to_next_.get(), route->dest_addr, &shown_, sizeof shown_), "fi_connect", true);
+    require_of_peer(fi_connect(to_next_.get(), route->dest_addr, &own_token_, sizeof own_token_), "fi_connect", true);
   }
 
-  // RDMA CM pads what the caller shows, so it may be longer than was sent.
-  void answer(const Info& request, std::span<const std::uint8_t> shown) {
-    if (from_previous_ || shown.size() < sizeof expected_ ||
-        std::memcmp(shown.data(), &expected_, sizeof expected_) != 0) {
+  // Accepts only the previous rank, which is known by its token. RDMA CM pads the token, so it may arrive longer.
+  void accept_or_reject(const Info& request, std::span<const std::uint8_t> token) {
+    if (from_previous_ || token.size() < sizeof expected_token_ ||
+        std::memcmp(token.data(), &expected_token_, sizeof expected_token_) != 0) {
       fi_reject(listener_.get(), request->handle, nullptr, 0);
       return;
     }
@@ -82,7 +82,7 @@ class ConnectedLink final : public FabricLink {
     require_of_peer(fi_accept(from_previous_.get(), nullptr, 0), "fi_accept", false);
   }
 
-  void attend_to_events() override {
+  void handle_events() override {
     alignas(fi_eq_cm_entry) std::array<std::uint8_t, 512> buffer{};
     std::uint32_t event = 0;
     const ssize_t length = fi_eq_read(events_.get(), &event, buffer.data(), buffer.size(), 0);
@@ -90,29 +90,30 @@ class ConnectedLink final : public FabricLink {
     if (length == -FI_EAVAIL) {
       fi_eq_err_entry failure{};
       require(fi_eq_readerr(events_.get(), &failure, 0), "fi_eq_readerr");
-      end_if_neighbour(failure.fid, libfabric().strerror(failure.err));
+      fail_if_neighbour(failure.fid, libfabric().strerror(failure.err));
       return;
     }
     require(length, "fi_eq_read");
     const auto& entry = *reinterpret_cast<const fi_eq_cm_entry*>(buffer.data());
     if (event == FI_CONNREQ) {
-      answer(Info(entry.info), std::span(buffer).first(static_cast<std::size_t>(length)).subspan(sizeof entry));
+      accept_or_reject(Info(entry.info),
+                       std::span(buffer).first(static_cast<std::size_t>(length)).subspan(sizeof entry));
     } else if (event == FI_CONNECTED) {
       (is(to_next_, entry.fid) ? to_next_open_ : from_previous_open_) = true;
     } else if (event == FI_SHUTDOWN) {
-      end_if_neighbour(entry.fid, "it was closed");
+      fail_if_neighbour(entry.fid, "the other end closed it");
     }
   }
 
-  // What befalls a stray caller is of no concern.
-  void end_if_neighbour(const fid* object, const std::string& reason) const {
-    if (is(to_next_, object) || is(from_previous_, object)) lose_peer(is(to_next_, object), reason);
+  // Throws if the failed endpoint leads to a neighbour in the ring. Errors on stray connections are ignored.
+  void fail_if_neighbour(const fid* object, const std::string& reason) const {
+    if (is(to_next_, object) || is(from_previous_, object)) throw_peer_lost(is(to_next_, object), reason);
   }
 
   static bool is(const Owned<fid_ep>& endpoint, const fid* object) { return endpoint && &endpoint->fid == object; }
 
-  Token shown_;
-  Token expected_;
+  Token own_token_;
+  Token expected_token_;
   Owned<fid_eq> events_;
   Owned<fid_pep> listener_;
   Owned<fid_ep> to_next_;

@@ -9,8 +9,8 @@
 namespace fabricgate::node::host {
 namespace {
 
-// A message's tag is its number plus an offset made from the secret. So messages may arrive in any order, and those
-// of a sender without the secret match no receive.
+// A message's tag is its sequence number plus an offset derived from the secret. So messages may arrive in any order,
+// and a message from a sender without the secret matches no receive.
 class DatagramLink final : public FabricLink {
  public:
   DatagramLink(Info offer, Neighbours neighbours, std::span<float> memory, const std::string& secret)
@@ -30,19 +30,19 @@ class DatagramLink final : public FabricLink {
     require(fi_enable(endpoint), "fi_enable");
   }
 
-  // There is no connection to wait for, so an empty message each way shows that the path is open.
-  void connect(const std::string& next_address, Watch& watch) override {
+  // Datagram endpoints have no connection. Instead, send and receive one empty message to prove that the path works.
+  void connect(const std::string& next_address, ProgressMonitor& monitor) override {
     const int inserted = fi_av_insert(peers_.get(), from_hex(next_address).data(), 1, &next_, 0, nullptr);
     require(inserted == 0 ? -FI_EADDRNOTAVAIL : inserted, "fi_av_insert");
-    watch.moved();
+    monitor.note_progress();
     bool sending = false;
     bool receiving = false;
     for (Progress done; done != Progress{.sent = 1, .received = 1}; done = poll()) {
       receiving = receiving || receive(greeting_);
       sending = sending || send(greeting_);
-      const Seconds idle = watch.idle();
-      watch.check(idle, [&] { return "a connection with " + describe_peer(done.sent == 0); });
-      rest(idle);
+      const Seconds idle = monitor.idle();
+      monitor.check(idle, [&] { return "a connection with " + describe_peer(done.sent == 0); });
+      wait_briefly(idle);
     }
   }
 

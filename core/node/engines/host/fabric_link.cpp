@@ -125,12 +125,12 @@ Link::Progress FabricLink::poll() {
   return {.sent = outgoing_.complete, .received = incoming_.complete};
 }
 
-void FabricLink::rest(Seconds idle) {
-  attend_to_events();
+void FabricLink::wait_briefly(Seconds idle) {
+  handle_events();
   if (can_block_) {
     take(fi_cq_sread(completions_.get(), entries_.data(), entries_.size(), nullptr, longest_block_ms));
   } else {
-    // Oversleeping then costs at most a small share of the wait.
+    // Sleep for a fraction of the time already waited, so that waking late adds little to the measured time.
     std::this_thread::sleep_for(std::min<Seconds>(idle / 16, std::chrono::milliseconds(1)));
   }
 }
@@ -142,7 +142,8 @@ void FabricLink::take(ssize_t count) {
   for (const fi_cq_msg_entry& entry : std::span(entries_).first(static_cast<std::size_t>(count))) {
     Transfer& transfer = *static_cast<Transfer*>(entry.op_context);
     if (!transfer.sends && entry.len != transfer.bytes) {
-      lose_peer(false, "it sent " + counted(entry.len, "byte") + " in place of " + std::to_string(transfer.bytes));
+      throw_peer_lost(false,
+                      "received " + counted(entry.len, "byte") + " instead of " + std::to_string(transfer.bytes));
     }
     transfer.complete = true;
     Stream& stream = transfer.sends ? outgoing_ : incoming_;
@@ -150,7 +151,7 @@ void FabricLink::take(ssize_t count) {
   }
 }
 
-// One end cannot tell whose fault a failed transfer is, so it only bears collector.
+// One end cannot tell which side caused a failed transfer, so report rank.peer-lost, which blames neither node.
 void FabricLink::fail_transfer() {
   fi_cq_err_entry failure{};
   require(fi_cq_readerr(completions_.get(), &failure, 0), "fi_cq_readerr");
@@ -162,7 +163,7 @@ void FabricLink::fail_transfer() {
     if (detail != nullptr && detail != reason) reason += std::string(" (") + detail + ")";
   }
   const auto* transfer = static_cast<const Transfer*>(failure.op_context);
-  lose_peer(transfer != nullptr && transfer->sends, reason);
+  throw_peer_lost(transfer != nullptr && transfer->sends, reason);
 }
 
 void FabricLink::require(ssize_t status, const char* call) const {
@@ -174,11 +175,11 @@ void FabricLink::require(ssize_t status, const char* call) const {
 void FabricLink::require_of_peer(ssize_t status, const char* call, bool sends) const {
   constexpr std::array path_errors{ENOTCONN,     ECONNRESET,  ECONNREFUSED, ECONNABORTED, EPIPE,    ESHUTDOWN,
                                    EHOSTUNREACH, ENETUNREACH, EHOSTDOWN,    ETIMEDOUT,    ECANCELED};
-  if (has(path_errors, -status)) lose_peer(sends, explain(status));
+  if (has(path_errors, -status)) throw_peer_lost(sends, explain(status));
   require(status, call);
 }
 
-void FabricLink::lose_peer(bool sends, const std::string& reason) const {
+void FabricLink::throw_peer_lost(bool sends, const std::string& reason) const {
   throw Error("rank.peer-lost"_id,
               std::string("the connection ") + (sends ? "to " : "from ") + describe_peer(sends) + " failed: " + reason,
               "If that rank reports no failure of its own, check the route and any firewall between the two NICs.");

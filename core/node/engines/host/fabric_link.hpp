@@ -15,19 +15,19 @@ struct Neighbours {
   int next = 0;
 };
 
-// What the two kinds of endpoint share: the domain, the registered memory and the completions.
+// The base of ConnectedLink and DatagramLink. It owns the libfabric domain, registered memory and completion queue.
 class FabricLink : public Link {
  public:
-  // What the previous rank needs to reach this one, as text.
+  // This endpoint's address in hexadecimal, which the previous rank passes to `connect`.
   std::string address() const;
   // Returns once both neighbours have answered.
-  virtual void connect(const std::string& next_address, Watch& watch) = 0;
+  virtual void connect(const std::string& next_address, ProgressMonitor& monitor) = 0;
   HostLink report(bool sends) const;
 
   bool send(std::span<const float> message) final;
   bool receive(std::span<float> message) final;
   Progress poll() final;
-  void rest(Seconds idle) final;
+  void wait_briefly(Seconds idle) final;
   std::string describe_peer(bool sends) const final;
 
  protected:
@@ -37,16 +37,16 @@ class FabricLink : public Link {
   virtual fid* addressed_object() const = 0;
   virtual ssize_t post_send(std::span<const float> message, std::uint64_t number, void* context) = 0;
   virtual ssize_t post_receive(std::span<float> message, std::uint64_t number, void* context) = 0;
-  // Called while idle, for what the completion queue does not show.
-  virtual void attend_to_events() {}
+  // Called while idle, to handle events that the completion queue does not report, such as a closed connection.
+  virtual void handle_events() {}
 
   // Throws Error "host.libfabric" for a negative status.
   void require(ssize_t status, const char* call) const;
-  [[noreturn]] void lose_peer(bool sends, const std::string& reason) const;
-  // As `require`, but a status that speaks of the peer or the path to it is "rank.peer-lost".
+  [[noreturn]] void throw_peer_lost(bool sends, const std::string& reason) const;
+  // Like `require`, but throws "rank.peer-lost" if the status points at the peer or at the network path to it.
   void require_of_peer(ssize_t status, const char* call, bool sends) const;
   static std::string from_hex(std::string_view text);
-  // The secret at a length that fits RDMA CM's private data.
+  // A hash of the run's secret and the sender's rank, short enough to fit in RDMA CM's private data.
   using Token = std::array<std::uint64_t, 4>;
   static Token token_of(const std::string& secret, int sender);
 
@@ -60,7 +60,7 @@ class FabricLink : public Link {
 
  private:
   struct Transfer {
-    fi_context2 context;  // the provider's; first, so that a completion points at the whole Transfer
+    fi_context2 context;  // for the provider; must be first, so that op_context also points at the Transfer
     bool sends;
     bool complete;
     std::size_t bytes;
@@ -83,10 +83,10 @@ class FabricLink : public Link {
   bool can_block_ = true;
 };
 
-// Over two message endpoints, for an offer of FI_EP_MSG.
+// Opens a link over two message endpoints. `offer` must be of type FI_EP_MSG.
 std::unique_ptr<FabricLink> open_connected_link(Info offer, Neighbours neighbours, std::span<float> memory,
                                                 const std::string& secret);
-// Over one reliable datagram endpoint, for an offer of FI_EP_RDM.
+// Opens a link over one reliable datagram endpoint. `offer` must be of type FI_EP_RDM.
 std::unique_ptr<FabricLink> open_datagram_link(Info offer, Neighbours neighbours, std::span<float> memory,
                                                const std::string& secret);
 

@@ -4,22 +4,22 @@
 
 #include "base/error.hpp"
 #include "fabricgate/text.hpp"
-#include "node/engines/host/crew.hpp"
 #include "node/engines/host/lane.hpp"
-#include "node/engines/host/pace.hpp"
+#include "node/engines/host/lane_threads.hpp"
+#include "node/engines/host/time_budget.hpp"
 
 namespace fabricgate::node {
 namespace host {
 namespace {
 
 constexpr std::uint64_t mebibyte = 1 << 20;
-// What a rank may need besides its two buffers, and the part of that which its lanes share for landing slots.
+// The memory that a rank may need besides its two buffers. Of that, the lanes share scratch_bytes for partial sums.
 constexpr std::uint64_t overhead_bytes = 64 * mebibyte;
-constexpr std::uint64_t landing_bytes = 16 * mebibyte;
-// Longer messages fall out of the cache before they are added; shorter ones cost more system calls.
+constexpr std::uint64_t scratch_bytes = 16 * mebibyte;
+// A longer message leaves the CPU cache before it is summed. Shorter messages need more system calls.
 constexpr std::uint64_t longest_message_bytes = mebibyte / 2;
 
-// Every rank looks before any allocates, since `minimum` waits for them all.
+// Every rank reads the available memory before any rank allocates, because `minimum` waits for all of them.
 std::vector<std::uint64_t> agree_on_sizes(const RankSpec& spec, Control& control) {
   const std::uint64_t available = available_memory();
   const std::uint64_t share = available / 10 * 9 / static_cast<std::uint64_t>(std::max(spec.local_ranks, 1));
@@ -31,7 +31,8 @@ std::vector<std::uint64_t> agree_on_sizes(const RankSpec& spec, Control& control
                 "Lower --min-bytes, run fewer ranks on the node, or raise its memory limit.");
   }
   auto sizes = sweep_sizes(spec.sweep, control.minimum("host.memory", fits));
-  if (sizes.empty()) throw Error("host.bad-spec"_id, "the sweep has no size");
+  if (sizes.empty())
+    throw Error("host.bad-spec"_id, "there is no buffer size to measure between --min-bytes and --max-bytes");
   if (sizes != sweep_sizes(spec.sweep)) control.reduced(sizes.back());
   return sizes;
 }
@@ -39,14 +40,14 @@ std::vector<std::uint64_t> agree_on_sizes(const RankSpec& spec, Control& control
 class Rank {
  public:
   Rank(const RankSpec& spec, Control& control, std::vector<Info> offers, std::uint64_t largest)
-      : spec_(spec), control_(control), largest_(largest), pace_(spec.sweep), crew_(offers.size()) {
-    std::uint64_t message = std::min(longest_message_bytes, landing_bytes / Ring::landing_slots / offers.size());
+      : spec_(spec), control_(control), largest_(largest), budget_(spec.sweep), threads_(offers.size()) {
+    std::uint64_t message = std::min(longest_message_bytes, scratch_bytes / Ring::scratch_slots / offers.size());
     for (const Info& offer : offers) message = std::min<std::uint64_t>(message, offer->ep_attr->max_msg_size);
     const Capacity capacity{.buffer = largest / sizeof(float),
                             .message = control.minimum("host.message", message) / sizeof(float)};
-    const Watch watch(control, crew_.abandoned(), spec.hang_seconds);
-    for (Info& offer : offers) lanes_.emplace_back(spec, lanes_.size(), std::move(offer), capacity, watch);
-    crew_.run([&](std::size_t lane) { lanes_[lane].touch_memory(); });
+    const ProgressMonitor monitor(control, threads_.abandoned(), spec.hang_seconds);
+    for (Info& offer : offers) lanes_.emplace_back(spec, lanes_.size(), std::move(offer), capacity, monitor);
+    threads_.run([&](std::size_t lane) { lanes_[lane].touch_memory(); });
   }
 
   void connect() {
@@ -56,8 +57,10 @@ class Rank {
     for (const Lane& lane : lanes_) own.push_back(lane.link().address());
     control_.publish(key(spec_.rank), join(own, " "));
     const auto next = split(control_.lookup(key((spec_.rank + 1) % spec_.ranks)), " ");
-    if (next.size() != own.size()) throw Error("host.bad-spec"_id, "the ranks were given unequally many NICs");
-    crew_.run([&](std::size_t lane) { lanes_[lane].connect(next[lane]); });
+    if (next.size() != own.size())
+      throw Error("host.bad-spec"_id, "this rank has " + counted(own.size(), "NIC") + " and the next rank has " +
+                                          std::to_string(next.size()) + "; every rank needs the same number");
+    threads_.run([&](std::size_t lane) { lanes_[lane].connect(next[lane]); });
 
     for (std::size_t lane = 0; lane < lanes_.size(); ++lane) {
       for (const bool sends : {true, false}) {
@@ -70,31 +73,33 @@ class Rank {
 
   void warm_up() {
     double spent = 0;
-    for (int done = 0; done < spec_.sweep.warmup && !pace_.over_budget(spent); ++done) {
+    for (int done = 0; done < spec_.sweep.warmup && !budget_.over_budget(spent); ++done) {
       spent += untimed(largest_, Placement::out_of_place);
     }
   }
 
   Timing measure(std::uint64_t bytes, Placement placement) {
     untimed(bytes, placement);
-    const int iterations = pace_.iterations(bytes, bytes == largest_);
+    const int iterations = budget_.iterations(bytes, bytes == largest_);
     const double seconds = repeat(bytes, placement, iterations);
-    // A rank that went on to make its data could take the core of one that is still being timed.
+    // Wait for all ranks. A rank that began to fill its check data could take the CPU from one that is still being
+    // timed.
     barrier();
     return {.time_us = seconds * 1e6 / iterations, .wrong = count_wrong(bytes, placement)};
   }
 
-  // No rank may close its endpoints while another still waits on them.
+  // No rank may close its endpoints while another rank still needs them.
   void leave() {
     barrier();
     control_.minimum("host.done", 0);
   }
 
  private:
-  // On every lane, since a provider that nobody polls may leave its peer waiting for an acknowledgement.
+  // Sums a value across the ranks. Runs on every lane, because a provider that is not polled may never send an
+  // acknowledgement that its peer is waiting for.
   float sum(float own) {
     float total = 0;
-    crew_.run([&](std::size_t lane) {
+    threads_.run([&](std::size_t lane) {
       const float summed = lanes_[lane].sum(own);
       if (lane == 0) total = summed;
     });
@@ -105,24 +110,25 @@ class Rank {
 
   double repeat(std::uint64_t bytes, Placement placement, int iterations) {
     const auto start = Clock::now();
-    crew_.run([&](std::size_t lane) { lanes_[lane].all_reduce(bytes / sizeof(float), placement, iterations); });
+    threads_.run([&](std::size_t lane) { lanes_[lane].all_reduce(bytes / sizeof(float), placement, iterations); });
     return Seconds(Clock::now() - start).count();
   }
 
-  // Returns the ranks' mean time. Agreeing on it is also the barrier before the timed loop.
+  // Runs one operation that is not reported, and returns its mean time across the ranks. Computing the mean also serves
+  // as the barrier before the timed loop.
   double untimed(std::uint64_t bytes, Placement placement) {
-    const std::uint64_t moved = pace_.untimed_bytes(bytes);
+    const std::uint64_t moved = budget_.untimed_bytes(bytes);
     barrier();
     const auto own = static_cast<float>(repeat(moved, placement, 1));
     const double mean = static_cast<double>(sum(own)) / spec_.ranks;
-    pace_.observe(moved, mean);
+    budget_.observe(moved, mean);
     return mean;
   }
 
   std::uint64_t count_wrong(std::uint64_t bytes, Placement placement) {
     const Pattern pattern(spec_.rank, spec_.ranks, round_++);
     std::atomic<std::uint64_t> wrong = 0;
-    crew_.run(
+    threads_.run(
         [&](std::size_t lane) { wrong += lanes_[lane].checked_all_reduce(bytes / sizeof(float), placement, pattern); });
     return wrong;
   }
@@ -131,8 +137,8 @@ class Rank {
   Control& control_;
   std::uint64_t largest_;
   std::uint64_t round_ = 0;
-  Pace pace_;
-  Crew crew_;
+  TimeBudget budget_;
+  LaneThreads threads_;
   std::deque<Lane> lanes_;
 };
 

@@ -6,8 +6,8 @@
 namespace fabricgate::node::host {
 namespace {
 
-std::uint64_t landing_floats(Capacity capacity) {
-  return Ring::landing_slots * capacity.message;
+std::uint64_t scratch_floats(Capacity capacity) {
+  return Ring::scratch_slots * capacity.message;
 }
 
 std::uint64_t slice_floats(Capacity capacity, std::size_t lanes) {
@@ -23,18 +23,18 @@ std::unique_ptr<FabricLink> open_link(const RankSpec& spec, Info offer, std::spa
 
 }  // namespace
 
-Lane::Lane(const RankSpec& spec, std::size_t index, Info offer, Capacity capacity, const Watch& watch)
+Lane::Lane(const RankSpec& spec, std::size_t index, Info offer, Capacity capacity, const ProgressMonitor& monitor)
     : index_(index),
       lanes_(spec.nics.size()),
-      watch_(watch),
-      pages_(landing_floats(capacity) + 2 * slice_floats(capacity, lanes_) + 1),
-      input_(pages_.floats().subspan(landing_floats(capacity), slice_floats(capacity, lanes_))),
-      output_(pages_.floats().subspan(landing_floats(capacity) + input_.size(), input_.size())),
+      monitor_(monitor),
+      pages_(scratch_floats(capacity) + 2 * slice_floats(capacity, lanes_) + 1),
+      input_(pages_.floats().subspan(scratch_floats(capacity), slice_floats(capacity, lanes_))),
+      output_(pages_.floats().subspan(scratch_floats(capacity) + input_.size(), input_.size())),
       link_(open_link(spec, std::move(offer), pages_.floats())),
-      ring_(*link_, watch_, spec.rank, spec.ranks, pages_.floats().first(landing_floats(capacity))) {}
+      ring_(*link_, monitor_, spec.rank, spec.ranks, pages_.floats().first(scratch_floats(capacity))) {}
 
 void Lane::connect(const std::string& next_address) {
-  link_->connect(next_address, watch_);
+  link_->connect(next_address, monitor_);
 }
 
 void Lane::touch_memory() {

@@ -9,26 +9,27 @@ namespace fabricgate::node::host {
 
 enum class Placement { out_of_place, in_place };
 
-// The same on every rank, in floats.
+// The largest buffer and the longest message, counted in floats. Both are the same on every rank.
 struct Capacity {
   std::uint64_t buffer = 0;
   std::uint64_t message = 0;
 };
 
-// The ring on one NIC, with its slice of the rank's two buffers. Each `count` is that of the whole buffer.
+// A lane is one NIC's share of the work: its own ring, and its slice of the rank's two buffers. Each `count` parameter
+// is the number of floats in the whole buffer, not in the slice.
 class Lane {
  public:
-  Lane(const RankSpec& spec, std::size_t index, Info offer, Capacity capacity, const Watch& watch);
+  Lane(const RankSpec& spec, std::size_t index, Info offer, Capacity capacity, const ProgressMonitor& monitor);
 
   const FabricLink& link() const { return *link_; }
   void connect(const std::string& next_address);
-  // Faults the pages in, near the calling thread.
+  // Writes to every page, so that the kernel allocates it on the calling thread's NUMA node.
   void touch_memory();
 
   void all_reduce(std::uint64_t count, Placement placement, int times);
-  // One operation on the pattern's data. Returns how many sums are wrong.
+  // Runs one all-reduce of the pattern's data, and returns the number of wrong sums.
   std::uint64_t checked_all_reduce(std::uint64_t count, Placement placement, const Pattern& pattern);
-  // Every rank gets the very same bits.
+  // Sums one value across the ranks. The result is bit-identical on every rank.
   float sum(float value);
 
  private:
@@ -36,8 +37,8 @@ class Lane {
 
   std::size_t index_;
   std::size_t lanes_;
-  Watch watch_;
-  // One mapping, so one registration: the landing slots, the input, the output and one float for `sum`.
+  ProgressMonitor monitor_;
+  // Holds the scratch slots, the input, the output and one float for `sum`. One mapping needs only one registration.
   Pages pages_;
   std::span<float> input_;
   std::span<float> output_;

@@ -15,25 +15,25 @@
 namespace fabricgate::node::host {
 namespace {
 
-// The newest API whose structs and rules this code follows. Later libraries, 2.x too, still serve it.
+// The newest API version that this code was written for. Later libraries, including 2.x, still support it.
 constexpr std::uint32_t newest_api = FI_VERSION(1, 18);
 
 void prepare_environment() {
-  // The plugin names the provider, so an inherited filter could only hide it.
+  // The plugin chooses the provider. An inherited FI_PROVIDER filter could only hide that provider.
   unsetenv("FI_PROVIDER");
-  // The PSM libraries that libfabric links to would take over the fatal signals.
+  // Stop the PSM libraries, which libfabric links to, from installing their own handlers for fatal signals.
   setenv("IPATH_NO_BACKTRACE", "1", 1);
   setenv("HFI_NO_BACKTRACE", "1", 1);
   // Ranks of one node would otherwise bypass the NIC that the report names.
   setenv("FI_EFA_ENABLE_SHM_TRANSFER", "0", 1);
-  // A message that beats its receive is sent again after 10 us, not 640.
+  // If a message arrives before its receive is posted, retry after 10 us instead of the default 640 us.
   setenv("FI_VERBS_MIN_RNR_TIMER", "1", 0);
   // A rank has two peers. Queues sized for hundreds waste memory, and exceed some devices' limits.
   setenv("FI_UNIVERSE_SIZE", "16", 0);
 }
 
-// dlsym gives each symbol's newest version, whose structs extend the older ones at the end. So the library makes
-// every fi_info, and this code touches only fields that all versions have.
+// dlsym returns the newest version of each symbol, whose structs may have more fields at the end than our headers show.
+// So we let the library allocate every fi_info, and use only the fields that all versions have.
 Libfabric load() {
   prepare_environment();
   const Library library(system_or_carried("libfabric.so.1"));
@@ -75,7 +75,8 @@ bool uses_ip(const fi_info& info) {
   return info.addr_format == FI_SOCKADDR || info.addr_format == FI_SOCKADDR_IN || info.addr_format == FI_SOCKADDR_IN6;
 }
 
-// Empty unless another host could be told to connect to it: not a wildcard, and not link-local.
+// Returns the offer's IP address. Empty if there is none that another host could connect to, as with a wildcard or an
+// IPv6 link-local address.
 std::string ip_address_of(const fi_info& info) {
   if (!uses_ip(info) || info.src_addr == nullptr) return {};
   char text[INET6_ADDRSTRLEN] = "";
@@ -92,14 +93,14 @@ std::string ip_address_of(const fi_info& info) {
   return text;
 }
 
-// An IPv6 address has many spellings, and sysfs does not use inet_ntop's.
-std::string as_inet_ntop_spells(const std::string& address) {
+// Rewrites an IPv6 address as inet_ntop prints it, for comparison. sysfs writes the same address differently.
+std::string canonical_address(const std::string& address) {
   in6_addr binary{};
   char text[INET6_ADDRSTRLEN] = "";
   return inet_pton(AF_INET6, address.c_str(), &binary) == 1 ? inet_ntop(AF_INET6, &binary, text, sizeof text) : address;
 }
 
-// As EFA does. A bare verbs device does not: RDMA CM finds it by an IP address.
+// Whether the provider needs no IP address, as with EFA. verbs does need one, because RDMA CM finds devices by it.
 bool has_own_addressing(const fi_info& info) {
   return !uses_ip(info) && provider_of(info) != "verbs";
 }
@@ -108,16 +109,16 @@ bool is_on(const fi_info& info, const Nic& nic) {
   if (device_of(info) != nic.name) return false;
   if (has_own_addressing(info)) return true;
   const std::string address = ip_address_of(info);
-  // A domain is a whole device, and only the address tells its ports apart.
+  // A libfabric domain is a whole device, so only the IP address distinguishes the device's ports.
   if (nic.address.empty()) return !address.empty() && nic.port == 1;
-  return address == as_inet_ntop_spells(nic.address);
+  return address == canonical_address(nic.address);
 }
 
 std::string list_or_none(const std::set<std::string>& names) {
   return names.empty() ? "none" : join(names);
 }
 
-[[noreturn]] void refuse(const std::string& provider, const Nic& nic, const std::set<std::string>& devices) {
+[[noreturn]] void throw_not_offered(const std::string& provider, const Nic& nic, const std::set<std::string>& devices) {
   std::set<std::string> usable;
   const Info providers = query(nullptr);
   for (const fi_info* info = providers.get(); info != nullptr; info = info->next) {
@@ -168,7 +169,7 @@ Info find_offer(const std::string& provider, const Nic& nic) {
       if (has_own_addressing(*offer)) devices.insert(device_of(*offer));
     }
   }
-  refuse(provider, nic, devices);
+  throw_not_offered(provider, nic, devices);
 }
 
 std::string provider_of(const fi_info& info) {

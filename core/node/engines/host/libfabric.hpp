@@ -1,4 +1,4 @@
-// The node's own libfabric, and the choice of a provider and NIC from what it offers.
+// Loads the node's libfabric, and chooses a provider and NIC. An "offer" is one fi_info that fi_getinfo returned.
 #pragma once
 
 #include <rdma/fabric.h>
@@ -10,7 +10,7 @@
 
 namespace fabricgate::node::host {
 
-// The few calls that libfabric exports. The rest of its API is inline, through each object's own table.
+// The few functions that libfabric exports. The rest of its API is inline, and calls through each object's ops table.
 struct Libfabric {
   decltype(&fi_version) version = nullptr;
   decltype(&fi_getinfo) getinfo = nullptr;
@@ -20,7 +20,7 @@ struct Libfabric {
   decltype(&fi_strerror) strerror = nullptr;
 };
 
-// Loads it on the first call. Throws Error "library.missing".
+// Loads the library on the first call. Throws Error "library.missing".
 const Libfabric& libfabric();
 std::string libfabric_version();
 
@@ -39,7 +39,7 @@ struct CloseObject {
 template <class Object>
 using Owned = std::unique_ptr<Object, CloseObject>;
 
-// Message endpoints where the provider has them on this NIC, else reliable datagrams.
+// Prefers message endpoints, and falls back to reliable datagrams if the provider has none on this NIC.
 // Throws Error "host.no-provider", "host.no-device" or "host.no-address".
 Info find_offer(const std::string& provider, const Nic& nic);
 

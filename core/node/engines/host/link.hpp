@@ -4,17 +4,17 @@
 #include <span>
 #include <string>
 
-#include "node/engines/host/watch.hpp"
+#include "node/engines/host/progress_monitor.hpp"
 
 namespace fabricgate::node::host {
 
-// One rank's place in a ring: a numbered stream of messages to the next rank, and one from the rank before.
+// One rank's two connections in a ring: numbered messages go to the next rank, and come from the previous rank.
 class Link {
  public:
-  // The most sends, and the most receives, that are ever under way.
+  // At most this many sends, and this many receives, are outstanding at once.
   static constexpr std::size_t window = 8;
 
-  // How many messages, counted from the first, are complete with none missing.
+  // How many messages have completed in each direction, counting from the first one up to the first gap.
   struct Progress {
     std::uint64_t sent = 0;
     std::uint64_t received = 0;
@@ -23,14 +23,14 @@ class Link {
 
   virtual ~Link() = default;
 
-  // Each takes the stream's next message, or returns false if it must be offered again after a `poll`.
+  // Each posts the next message in its direction. If it returns false, call `poll` and try again.
   virtual bool send(std::span<const float> message) = 0;
   virtual bool receive(std::span<float> message) = 0;
 
   // Throws Error "rank.peer-lost".
   virtual Progress poll() = 0;
-  // Gives up the processor for a short while, or until something may have moved.
-  virtual void rest(Seconds idle) = 0;
+  // Sleeps briefly, or until a transfer may have completed. `idle` is the time since the last progress.
+  virtual void wait_briefly(Seconds idle) = 0;
   // As in "rank 3 on mlx5_0".
   virtual std::string describe_peer(bool sends) const = 0;
 };

@@ -18,11 +18,14 @@ struct CgroupLayout {
   const char* usage;
   const char* reclaimable;
 };
-constexpr CgroupLayout version_1{"/sys/fs/cgroup/memory", "/memory.limit_in_bytes", "/memory.usage_in_bytes",
-                                 "total_inactive_file"};
-constexpr CgroupLayout version_2{"/sys/fs/cgroup", "/memory.max", "/memory.current", "inactive_file"};
+constexpr CgroupLayout version_1{.mount = "/sys/fs/cgroup/memory",
+                                 .limit = "/memory.limit_in_bytes",
+                                 .usage = "/memory.usage_in_bytes",
+                                 .reclaimable = "total_inactive_file"};
+constexpr CgroupLayout version_2{
+    .mount = "/sys/fs/cgroup", .limit = "/memory.max", .usage = "/memory.current", .reclaimable = "inactive_file"};
 
-// The number that follows `key`, or with no key the file's first word.
+// Returns the number that follows `key` in the file. With no key, returns the number at the start of the file.
 std::optional<std::uint64_t> read_number(const std::string& path, std::string_view key = {}) {
   std::ifstream file(path);
   std::string word;
@@ -31,7 +34,8 @@ std::optional<std::uint64_t> read_number(const std::string& path, std::string_vi
   return file >> word ? to_number<std::uint64_t>(word) : std::nullopt;
 }
 
-// A limit on any ancestor binds too. In a container, only the mount's top may exist.
+// Returns the memory left under the limits of the cgroup and all its ancestors. In a container, the top of the mount
+// may be the only level that exists.
 std::uint64_t cgroup_room(const std::string& root, const CgroupLayout& layout, std::string group) {
   std::uint64_t room = UINT64_MAX;
   while (true) {

@@ -6,10 +6,11 @@
 
 namespace fabricgate::node::host {
 
-// The bytes that can be taken without swapping or passing a cgroup's limit. `root` holds proc/ and sys/.
+// The bytes that can be allocated without swapping or exceeding a cgroup limit. `root` is the folder with proc/ and
+// sys/.
 std::uint64_t available_memory(const std::string& root = "");
 
-// Floats in pages of their own, huge ones where the kernel allows. Throws Error "host.no-memory".
+// An array of floats in its own mapping, with huge pages if the kernel allows. Throws Error "host.no-memory".
 class Pages {
  public:
   explicit Pages(std::size_t count);

@@ -7,11 +7,11 @@
 namespace fabricgate::node::host {
 namespace {
 
-// How many pieces travel at once, so that the link is busy while one is being added.
-constexpr std::uint64_t deepest = 3;
-// Below this many floats, another message costs more than the overlap gains.
+// The most pieces in flight at once. Several keep the link busy while the CPU sums one.
+constexpr std::uint64_t max_depth = 3;
+// Pieces are not split below this many floats, because an extra message would cost more than the overlap saves.
 constexpr std::uint64_t shortest_overlapped = 32768;
-// Polling answers sooner than waking does. It yields at every turn, since the peer may need this very core.
+// How long to poll before sleeping. Polling has lower latency. Each poll yields, because the peer may share this CPU.
 constexpr std::chrono::microseconds polling_time(1000);
 
 void add(const float* partial, const float* own, float* sums, std::size_t count) {
@@ -20,8 +20,9 @@ void add(const float* partial, const float* own, float* sums, std::size_t count)
 
 }  // namespace
 
-// The buffer is cut into blocks of `depth` pieces for each rank. A block goes round twice before the next starts, so
-// its pieces are still in the cache when they are passed on. What a rank receives as message m, it sends as m + depth.
+// Says which piece of the buffer each message carries. The buffer is cut into blocks, each with `depth` pieces per
+// rank. A block goes around the ring twice before the next one starts, so its pieces are still in the CPU cache when
+// they are forwarded. The piece that a rank receives as message m is the one that it sends as message m + depth.
 class Ring::Schedule {
  public:
   Schedule(std::uint64_t count, std::uint64_t rank, std::uint64_t ranks, std::uint64_t longest)
@@ -29,7 +30,7 @@ class Ring::Schedule {
         rank_(rank),
         ranks_(ranks),
         steps_(2 * (ranks - 1)),
-        depth_(std::clamp<std::uint64_t>(count / ranks / std::min(shortest_overlapped, longest), 1, deepest)),
+        depth_(std::clamp<std::uint64_t>(count / ranks / std::min(shortest_overlapped, longest), 1, max_depth)),
         blocks_(count == 0 ? 1 : (count - 1) / (ranks * depth_ * longest) + 1) {}
 
   std::uint64_t messages() const { return blocks_ * steps_ * depth_; }
@@ -56,23 +57,24 @@ class Ring::Schedule {
   std::uint64_t blocks_;
 };
 
-Ring::Ring(Link& link, Watch& watch, int rank, int ranks, std::span<float> landing)
+Ring::Ring(Link& link, ProgressMonitor& monitor, int rank, int ranks, std::span<float> scratch)
     : link_(link),
-      watch_(watch),
+      monitor_(monitor),
       rank_(static_cast<std::uint64_t>(rank)),
       ranks_(static_cast<std::uint64_t>(ranks)),
-      landing_(landing) {}
+      scratch_(scratch) {}
 
 void Ring::all_reduce(std::span<const float> input, std::span<float> output, int times) {
-  watch_.moved();
+  monitor_.note_progress();
   if (ranks_ == 1) {
     for (int done = 0; done < times && input.data() != output.data(); ++done) std::ranges::copy(input, output.begin());
     return;
   }
-  const Schedule schedule(input.size(), rank_, ranks_, landing_.size() / landing_slots);
+  const Schedule schedule(input.size(), rank_, ranks_, scratch_.size() / scratch_slots);
   const std::uint64_t messages = schedule.messages();
 
-  // A finished sum lands straight in the output. It cannot come before this rank's share of it has left.
+  // A finished sum is received directly into the output. That is safe, because the sum cannot arrive before this rank
+  // has sent its own contribution to it.
   const auto receive = [&](std::uint64_t message) {
     const auto [first, count] = schedule.received(message);
     return link_.receive(schedule.brings_partial_sum(message) ? slot(message, count) : output.subspan(first, count));
@@ -92,17 +94,18 @@ void Ring::all_reduce(std::span<const float> input, std::span<float> output, int
   std::uint64_t expected = 0;
   std::uint64_t offered = 0;
   std::uint64_t absorbed = 0;
-  // Only the posting of receives runs on into the next operation, so that its first message finds one ready.
+  // Receives may be posted ahead for the next operation, so that its first message finds a buffer ready. Sends and sums
+  // never run ahead.
   const std::uint64_t total = messages * static_cast<std::uint64_t>(times);
   for (std::uint64_t end = messages; end <= total; end += messages) {
     while (absorbed < end || latest.sent - start.sent < end) {
-      while (expected < std::min(total, absorbed + landing_slots) && receive(expected)) ++expected;
+      while (expected < std::min(total, absorbed + scratch_slots) && receive(expected)) ++expected;
       while (offered < std::min(end, absorbed + schedule.depth()) && send(offered)) ++offered;
       if (absorbed < std::min(end, latest.received - start.received)) {
         absorb(absorbed++);
       } else if (const Link::Progress now = link_.poll(); now != latest) {
         latest = now;
-        watch_.moved();
+        monitor_.note_progress();
       } else {
         wait(latest.sent - start.sent < offered);
       }
@@ -111,17 +114,17 @@ void Ring::all_reduce(std::span<const float> input, std::span<float> output, int
 }
 
 std::span<float> Ring::slot(std::uint64_t message, std::uint64_t count) const {
-  return landing_.subspan(message % landing_slots * (landing_.size() / landing_slots), count);
+  return scratch_.subspan(message % scratch_slots * (scratch_.size() / scratch_slots), count);
 }
 
 void Ring::wait(bool for_send) {
-  const Seconds idle = watch_.idle();
+  const Seconds idle = monitor_.idle();
   if (idle < polling_time) {
     sched_yield();
     return;
   }
-  watch_.check(idle, [&] { return link_.describe_peer(for_send) + (for_send ? " to take data" : " to send data"); });
-  link_.rest(idle);
+  monitor_.check(idle, [&] { return link_.describe_peer(for_send) + (for_send ? " to take data" : " to send data"); });
+  link_.wait_briefly(idle);
 }
 
 }  // namespace fabricgate::node::host

@@ -9,23 +9,24 @@ struct Slice {
   std::uint64_t count = 0;
 };
 
-// One of `parts` slices that cover `count` elements. The first is the longest, and by at most one.
+// Splits `count` elements into `parts` slices, and returns slice number `part`. Lengths differ by at most one, and the
+// longer slices come first.
 constexpr Slice slice_of(std::uint64_t count, std::uint64_t parts, std::uint64_t part) {
   const std::uint64_t longer = count % parts;
   return {.first = part * (count / parts) + std::min(part, longer), .count = count / parts + (part < longer ? 1 : 0)};
 }
 
-// Sums floats around a ring: each piece goes round once to be added up, and once more to be handed out.
+// A ring all-reduce of floats. Each piece goes around the ring once to be summed, and once more to distribute the sum.
 class Ring {
  public:
   // How many partial sums can wait to be added.
-  static constexpr std::size_t landing_slots = 4;
+  static constexpr std::size_t scratch_slots = 4;
 
-  // `landing` is cut into the slots, so it sets the longest message. It must be equally long on every rank.
-  Ring(Link& link, Watch& watch, int rank, int ranks, std::span<float> landing);
+  // `scratch` is divided into the slots, so its size sets the longest message. It must be the same size on every rank.
+  Ring(Link& link, ProgressMonitor& monitor, int rank, int ranks, std::span<float> scratch);
 
-  // `output` may be `input`. No rank returns before all have called, even with no elements.
-  // Each of the `times` ends before the next starts.
+  // `output` may be the same as `input`. No rank returns until every rank has called, even with no elements. Repeats
+  // the operation `times` times, without overlap.
   void all_reduce(std::span<const float> input, std::span<float> output, int times = 1);
 
  private:
@@ -35,10 +36,10 @@ class Ring {
   void wait(bool for_send);
 
   Link& link_;
-  Watch& watch_;
+  ProgressMonitor& monitor_;
   std::uint64_t rank_;
   std::uint64_t ranks_;
-  std::span<float> landing_;
+  std::span<float> scratch_;
 };
 
 }  // namespace fabricgate::node::host

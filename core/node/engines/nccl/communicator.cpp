@@ -20,13 +20,13 @@ ncclUniqueId parse_id(const std::string& text) {
 }
 
 void* as_pointer(CUdeviceptr address) {
-  return reinterpret_cast<void*>(address);  // NOLINT(performance-no-int-to-ptr): NCCL takes device addresses so
+  return reinterpret_cast<void*>(address);  // NOLINT(performance-no-int-to-ptr): NCCL takes device pointers
 }
 
 }  // namespace
 
 Communicator::Communicator() {
-  // NCCL logs through stdout's buffer, which a rank that is killed, or ends with _exit, never flushes.
+  // NCCL logs to stdout. Flush every line, because a rank that is killed or calls _exit never flushes the buffer.
   setlinebuf(stdout);
 }
 
@@ -42,19 +42,19 @@ std::string Communicator::new_id() const {
   return boost::algorithm::hex(std::string(id.internal, sizeof id.internal));
 }
 
-void Communicator::join(const std::string& id, int rank, int ranks, const Pulse& pulse) {
+void Communicator::join(const std::string& id, int rank, int ranks, const Heartbeat& heartbeat) {
   ncclComm_t handle = nullptr;
   const ncclResult_t result = init_rank_(&handle, ranks, parse_id(id), rank);
   if (result == ncclSuccess || result == ncclInProgress) handle_ = handle;
-  check(settled(result, pulse), "ncclCommInitRank");
+  check(await_call(result, heartbeat), "ncclCommInitRank");
   joined_ = true;
 }
 
 void Communicator::sum_floats(CUdeviceptr input, CUdeviceptr output, std::uint64_t bytes, CUstream stream,
-                              const Pulse& pulse) const {
+                              const Heartbeat& heartbeat) const {
   const ncclResult_t result =
       all_reduce_(as_pointer(input), as_pointer(output), bytes / sizeof(float), ncclFloat, ncclSum, handle_, stream);
-  check(settled(result, pulse), "ncclAllReduce");
+  check(await_call(result, heartbeat), "ncclAllReduce");
 }
 
 void Communicator::throw_if_failed() const {
@@ -76,12 +76,13 @@ ncclResult_t Communicator::state() const {
   return asked == ncclSuccess ? state : asked;
 }
 
-// A site can make every call non-blocking, with NCCL_COMM_BLOCKING=0. Some versions then return success from a call
-// that is still in progress and refuse the next, so only the communicator's state says that a call is over.
-ncclResult_t Communicator::settled(ncclResult_t result, const Pulse& pulse) const {
+// Waits until the last call has really finished. A site can make every call non-blocking with NCCL_COMM_BLOCKING=0.
+// Some NCCL versions then return success from a call that is still in progress, and reject the next call. Only the
+// communicator's state shows when a call is over.
+ncclResult_t Communicator::await_call(ncclResult_t result, const Heartbeat& heartbeat) const {
   if (result != ncclSuccess && result != ncclInProgress) return result;
   while ((result = state()) == ncclInProgress) {
-    pulse.throw_if_cancelled();
+    heartbeat.throw_if_cancelled();
     std::this_thread::yield();
   }
   return result;
@@ -92,8 +93,8 @@ std::string Communicator::describe(ncclResult_t result) const {
       error_string_ != nullptr ? error_string_(result) : "NCCL error " + std::to_string(static_cast<unsigned>(result));
   const char* const buffer = last_error_ != nullptr ? last_error_(handle_) : nullptr;
   if (buffer == nullptr) return text;
-  // NCCL's threads may be rewriting the buffer, under a lock that is not ours to take. So it is copied once, and then
-  // only shown.
+  // NCCL's threads may overwrite this buffer with a later warning, under a lock that NCCL does not export. So copy the
+  // text once, and use it only for display.
   const std::string warning = buffer;
   return trim(warning).empty() ? text : text + "; NCCL's last warning: " + std::string(trim(warning));
 }

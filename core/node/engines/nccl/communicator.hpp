@@ -17,22 +17,22 @@ class Communicator {
   // As in "NCCL 2.28.9".
   std::string version() const;
 
-  // The text that every rank gives to `join`.
+  // Creates NCCL's unique id, as hexadecimal text. Every rank must pass the same id to `join`.
   std::string new_id() const;
-  void join(const std::string& id, int rank, int ranks, const Pulse& pulse);
+  void join(const std::string& id, int rank, int ranks, const Heartbeat& heartbeat);
 
-  // Only queues the operation.
+  // Queues the all-reduce on the stream, and does not wait for it to run.
   void sum_floats(CUdeviceptr input, CUdeviceptr output, std::uint64_t bytes, CUstream stream,
-                  const Pulse& pulse) const;
+                  const Heartbeat& heartbeat) const;
   void throw_if_failed() const;
 
   void destroy();
-  // Does nothing unless joined.
+  // Does nothing if there is no communicator yet, or if it was already destroyed.
   void abort();
 
  private:
   ncclResult_t state() const;
-  ncclResult_t settled(ncclResult_t result, const Pulse& pulse) const;
+  ncclResult_t await_call(ncclResult_t result, const Heartbeat& heartbeat) const;
   std::string describe(ncclResult_t result) const;
   void check(ncclResult_t result, const char* call) const;
 

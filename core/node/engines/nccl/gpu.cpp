@@ -54,7 +54,7 @@ void Gpu::start_driver() const {
 std::string Gpu::describe(CUresult result, const char* call) const {
   const char* text = nullptr;
   if (driver_.error_string == nullptr || driver_.error_string(result, &text) != CUDA_SUCCESS || text == nullptr) {
-    // The stub fails every call, this one too.
+    // The CUDA Toolkit's stub library fails every call, including cuGetErrorString.
     text = result == CUDA_ERROR_STUB_LIBRARY ? "libcuda.so.1 is the toolkit's stub, not a driver" : "unknown error";
   }
   return std::string(call) + " failed for GPU " + std::to_string(ordinal_) + ": " + text + " (CUDA error " +

@@ -13,8 +13,8 @@ struct GpuMemory {
   std::size_t total = 0;
 };
 
-// One GPU and one stream on it, through the driver API. It uses the primary context, which is the one that NCCL's
-// own CUDA runtime uses, and serves only the thread that made it. What it takes is given back when the process ends.
+// One GPU and one stream on it, through the driver API. Uses the primary context, as the CUDA runtime inside NCCL does.
+// Call it only from the thread that constructed it. Nothing is freed until the process exits.
 class Gpu {
  public:
   // Throws gpu.driver or gpu.absent. The other members throw gpu.memory or gpu.error.

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
-#include "node/engines/nccl/bench.hpp"
+#include "node/engines/nccl/gpu_benchmark.hpp"
 
 namespace fabricgate::node {
 namespace {
@@ -14,7 +14,8 @@ std::string reducing(std::uint64_t bytes) {
   return "reducing " + std::to_string(bytes) + " bytes";
 }
 
-// The order of a rank's steps. Only this class talks to the core, and only its steps touch the GPU.
+// Runs one rank's steps in order. This class talks to the core on the main thread. All GPU work goes through the
+// watchdog, which runs it on the worker thread.
 class NcclRank {
  public:
   NcclRank(const RankSpec& spec, Control& control)
@@ -22,16 +23,16 @@ class NcclRank {
 
   void run() {
     bench_ = watchdog_.run("opening the GPU", WaitsFor::own_gpu,
-                           [device = spec_.local_rank](Pulse&) { return std::make_shared<Bench>(device); });
+                           [device = spec_.local_rank](Heartbeat&) { return std::make_shared<GpuBenchmark>(device); });
     try {
       announce();
       const auto sizes = agree_on_sizes();
       allocate(sizes.front(), sizes.back());
       join();
       for (const std::uint64_t bytes : sizes) control_.measured(measure(bytes));
-      // A rank that left early would look like a lost peer to one that is still checking.
+      // Wait for all ranks. To a rank that is still checking its sums, an early exit would look like a lost peer.
       control_.minimum("nccl.done", 0);
-      step("closing NCCL", WaitsFor::peers, [](Bench& bench, Pulse&) { bench.communicator().destroy(); });
+      step("closing NCCL", WaitsFor::peers, [](GpuBenchmark& bench, Heartbeat&) { bench.communicator().destroy(); });
     } catch (...) {
       watchdog_.clean_up([bench = bench_] { bench->communicator().abort(); });
       throw;
@@ -39,17 +40,22 @@ class NcclRank {
   }
 
  private:
-  // `work` captures by value only, as it may outlive this object.
+  // `work` must capture by value only, because a stuck step can outlive this object.
   template <class Work>
-  std::invoke_result_t<Work, Bench&, Pulse&> step(const std::string& what, WaitsFor waits_for, Work work) {
-    return watchdog_.run(what, waits_for,
-                         [bench = bench_, work = std::move(work)](Pulse& pulse) { return work(*bench, pulse); });
+  std::invoke_result_t<Work, GpuBenchmark&, Heartbeat&> step(const std::string& what, WaitsFor waits_for, Work work) {
+    return watchdog_.run(what, waits_for, [bench = bench_, work = std::move(work)](Heartbeat& heartbeat) {
+      return work(*bench, heartbeat);
+    });
   }
 
   void announce() {
-    control_.announce(step("naming the GPU", WaitsFor::own_gpu, [device = spec_.local_rank](Bench& bench, Pulse&) {
-      return Identity{device, bench.gpu().bus_id(), bench.gpu().name(), bench.communicator().version()};
-    }));
+    control_.announce(
+        step("reading the GPU's name", WaitsFor::own_gpu, [device = spec_.local_rank](GpuBenchmark& bench, Heartbeat&) {
+          return Identity{.device = device,
+                          .bus_id = bench.gpu().bus_id(),
+                          .name = bench.gpu().name(),
+                          .library = bench.communicator().version()};
+        }));
   }
 
   std::vector<std::uint64_t> agree_on_sizes() {
@@ -57,14 +63,15 @@ class NcclRank {
     if (asked.empty() || asked.front() % sizeof(float) != 0) {
       throw Error("rank.sweep"_id, "the sweep has no size that is a whole number of floats");
     }
-    const GpuMemory memory =
-        step("reading the GPU's memory", WaitsFor::own_gpu, [](Bench& bench, Pulse&) { return bench.gpu().memory(); });
+    const GpuMemory memory = step("reading the GPU's memory", WaitsFor::own_gpu,
+                                  [](GpuBenchmark& bench, Heartbeat&) { return bench.gpu().memory(); });
     const std::uint64_t room = largest_message(memory);
-    // Thrown before the ranks agree, so that only the full GPU is blamed.
+    // Throw before the ranks agree on a size, so that only the GPU that is out of memory is blamed.
     if (room < asked.front()) {
       throw Error("gpu.memory"_id,
                   "GPU " + std::to_string(spec_.local_rank) + " has " + std::to_string(memory.free) + " of " +
-                      std::to_string(memory.total) + " bytes free, too few to reduce " + std::to_string(asked.front()),
+                      std::to_string(memory.total) + " bytes free, too little for an all-reduce of " +
+                      std::to_string(asked.front()) + " bytes",
                   "End the other processes that nvidia-smi shows on this GPU.");
     }
     auto sizes = sweep_sizes(spec_.sweep, control_.minimum("nccl.room", room));
@@ -74,22 +81,21 @@ class NcclRank {
 
   void allocate(std::uint64_t smallest, std::uint64_t largest) {
     step("filling the GPU's buffers", WaitsFor::own_gpu,
-         [smallest, largest, pattern = fresh_pattern()](Bench& bench, Pulse& pulse) {
+         [smallest, largest, pattern = fresh_pattern()](GpuBenchmark& bench, Heartbeat& heartbeat) {
            bench.allocate(smallest, largest);
-           bench.prepare(*pattern, largest, Placement::out_of_place, pulse);
-           bench.prepare(*pattern, largest, Placement::in_place, pulse);
+           bench.prepare(*pattern, largest, Placement::out_of_place, heartbeat);
+           bench.prepare(*pattern, largest, Placement::in_place, heartbeat);
          });
   }
 
   void join() {
     if (spec_.rank == 0) {
-      control_.publish(id_key, step("making NCCL's id", WaitsFor::peers,
-                                    [](Bench& bench, Pulse&) { return bench.communicator().new_id(); }));
+      control_.publish(id_key, step("creating NCCL's unique id", WaitsFor::peers,
+                                    [](GpuBenchmark& bench, Heartbeat&) { return bench.communicator().new_id(); }));
     }
     step("starting NCCL", WaitsFor::peers,
-         [id = control_.lookup(id_key), rank = spec_.rank, ranks = spec_.ranks](Bench& bench, Pulse& pulse) {
-           bench.communicator().join(id, rank, ranks, pulse);
-         });
+         [id = control_.lookup(id_key), rank = spec_.rank, ranks = spec_.ranks](
+             GpuBenchmark& bench, Heartbeat& heartbeat) { bench.communicator().join(id, rank, ranks, heartbeat); });
   }
 
   Measurement measure(std::uint64_t bytes) {
@@ -101,48 +107,54 @@ class NcclRank {
   }
 
   Measurement measure_repeatedly(std::uint64_t bytes, Seconds expected) {
-    // The first operation of a size may open connections, so the second sets the pace.
-    const Seconds pace = step(reducing(bytes), WaitsFor::peers, [=](Bench& bench, Pulse& pulse) {
-      bench.reduce(bytes, Placement::out_of_place, expected, pulse);
-      return bench.time(bytes, Placement::out_of_place, 1, expected, pulse);
+    // The first operation at a size may open connections, so estimate the time from the second one.
+    const Seconds estimate = step(reducing(bytes), WaitsFor::peers, [=](GpuBenchmark& bench, Heartbeat& heartbeat) {
+      bench.reduce(bytes, Placement::out_of_place, expected, heartbeat);
+      return bench.time(bytes, Placement::out_of_place, 1, expected, heartbeat);
     });
-    const int iterations = agree_on_iterations("measured", bytes, pace);
+    const int iterations = agree_on_iterations("measured", bytes, estimate);
     const int warmup_left = std::min(spec_.sweep.warmup, iterations) - 2;
-    step(reducing(bytes), WaitsFor::peers, [=](Bench& bench, Pulse& pulse) {
-      for (int done = 0; done < warmup_left; ++done) bench.reduce(bytes, Placement::out_of_place, pace, pulse);
+    step(reducing(bytes), WaitsFor::peers, [=](GpuBenchmark& bench, Heartbeat& heartbeat) {
+      for (int done = 0; done < warmup_left; ++done) bench.reduce(bytes, Placement::out_of_place, estimate, heartbeat);
     });
-    const auto half = [&](Placement placement) {
-      const Seconds each = step(reducing(bytes), WaitsFor::peers, [=](Bench& bench, Pulse& pulse) {
-        bench.reduce(bytes, placement, pace, pulse);
-        return bench.time(bytes, placement, iterations, pace, pulse);
+    const auto measure_placement = [&](Placement placement) {
+      const Seconds each = step(reducing(bytes), WaitsFor::peers, [=](GpuBenchmark& bench, Heartbeat& heartbeat) {
+        bench.reduce(bytes, placement, estimate, heartbeat);
+        return bench.time(bytes, placement, iterations, estimate, heartbeat);
       });
       const auto pattern = prepare(bytes, placement);
-      reduce(bytes, placement, pace);
+      reduce(bytes, placement, estimate);
       return Timing{.time_us = each.count() * 1e6, .wrong = count_wrong(pattern, bytes), .iterations = iterations};
     };
-    return {.bytes = bytes, .out_of_place = half(Placement::out_of_place), .in_place = half(Placement::in_place)};
+    return {.bytes = bytes,
+            .out_of_place = measure_placement(Placement::out_of_place),
+            .in_place = measure_placement(Placement::in_place)};
   }
 
-  // The checked operation is also the timed one.
+  // For a very slow fabric: runs one operation for each placement, and both times and checks it.
   Measurement measure_once(std::uint64_t bytes, Seconds expected) {
-    const auto half = [&](Placement placement) {
+    const auto measure_placement = [&](Placement placement) {
       const auto pattern = prepare(bytes, placement);
-      // An all-reduce as the barrier would overwrite the pattern. The core's is exact enough for so long an operation.
+      // The usual barrier is an all-reduce, which would overwrite the pattern. A barrier through the core is less
+      // exact, but good enough for an operation this long.
       control_.minimum("nccl.prepared." + std::to_string(rounds_), 0);
       const Seconds taken = reduce(bytes, placement, expected);
       return Timing{.time_us = taken.count() * 1e6, .wrong = count_wrong(pattern, bytes)};
     };
-    return {.bytes = bytes, .out_of_place = half(Placement::out_of_place), .in_place = half(Placement::in_place)};
+    return {.bytes = bytes,
+            .out_of_place = measure_placement(Placement::out_of_place),
+            .in_place = measure_placement(Placement::in_place)};
   }
 
   bool limited() const { return spec_.sweep.seconds_per_size > 0; }
 
-  // `basis` keeps apart the agreements on one size.
-  int agree_on_iterations(const std::string& basis, std::uint64_t bytes, Seconds pace) {
+  // Returns the most iterations that fit the time budget on every rank. The ranks may agree twice on one size, so
+  // `basis` gives each agreement its own key.
+  int agree_on_iterations(const std::string& basis, std::uint64_t bytes, Seconds estimate) {
     const int asked = std::max(spec_.sweep.iterations, 1);
     if (!limited()) return asked;
-    const double seconds_per_half = spec_.sweep.seconds_per_size / 2;
-    const double fitting = pace > Seconds::zero() ? seconds_per_half / pace.count() : asked;
+    const double seconds_per_placement = spec_.sweep.seconds_per_size / 2;
+    const double fitting = estimate > Seconds::zero() ? seconds_per_placement / estimate.count() : asked;
     const auto affordable = static_cast<std::uint64_t>(std::clamp<double>(fitting, 1, asked));
     return static_cast<int>(control_.minimum("nccl.iterations." + basis + "." + std::to_string(bytes), affordable));
   }
@@ -150,18 +162,20 @@ class NcclRank {
   std::shared_ptr<const Pattern> prepare(std::uint64_t bytes, Placement placement) {
     auto pattern = fresh_pattern();
     step("filling the GPU's buffers", WaitsFor::own_gpu,
-         [=](Bench& bench, Pulse& pulse) { bench.prepare(*pattern, bytes, placement, pulse); });
+         [=](GpuBenchmark& bench, Heartbeat& heartbeat) { bench.prepare(*pattern, bytes, placement, heartbeat); });
     return pattern;
   }
 
-  Seconds reduce(std::uint64_t bytes, Placement placement, Seconds pace) {
-    return step(reducing(bytes), WaitsFor::peers,
-                [=](Bench& bench, Pulse& pulse) { return bench.reduce(bytes, placement, pace, pulse); });
+  Seconds reduce(std::uint64_t bytes, Placement placement, Seconds estimate) {
+    return step(reducing(bytes), WaitsFor::peers, [=](GpuBenchmark& bench, Heartbeat& heartbeat) {
+      return bench.reduce(bytes, placement, estimate, heartbeat);
+    });
   }
 
   std::uint64_t count_wrong(const std::shared_ptr<const Pattern>& pattern, std::uint64_t bytes) {
-    return step("reading the sums from the GPU", WaitsFor::own_gpu,
-                [=](Bench& bench, Pulse& pulse) { return bench.count_wrong(*pattern, bytes, pulse); });
+    return step("reading the sums from the GPU", WaitsFor::own_gpu, [=](GpuBenchmark& bench, Heartbeat& heartbeat) {
+      return bench.count_wrong(*pattern, bytes, heartbeat);
+    });
   }
 
   std::shared_ptr<const Pattern> fresh_pattern() {
@@ -171,9 +185,9 @@ class NcclRank {
   const RankSpec& spec_;
   Control& control_;
   Watchdog watchdog_;
-  std::shared_ptr<Bench> bench_;
+  std::shared_ptr<GpuBenchmark> bench_;
   std::uint64_t rounds_ = 0;
-  Seconds time_per_byte_{};  // at the last size
+  Seconds time_per_byte_{};  // measured at the previous size
 };
 
 }  // namespace

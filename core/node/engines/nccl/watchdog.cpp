@@ -10,19 +10,19 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr auto look_interval = 20ms;
-constexpr auto time_to_give_way = 300ms;
+constexpr auto poll_interval = 20ms;
+constexpr auto time_to_cancel = 300ms;
 constexpr auto time_to_clean_up = 1s;
-// A sound driver can take this long to start, so a short hang limit does not blame a GPU.
-constexpr Seconds least_patience_with_gpu = 60s;
+// A healthy driver can take this long to start. With this minimum, a short --hang-timeout cannot get a GPU blamed.
+constexpr Seconds min_gpu_timeout = 60s;
 
 Error stopped() {
-  return {"rank.stopped"_id, "the run was ended before this rank finished"};
+  return {"rank.stopped"_id, "the run was stopped before this rank finished"};
 }
 
-Error hung(const std::string& what, WaitsFor waits_for, Seconds patience) {
+Error hung(const std::string& what, WaitsFor waits_for, Seconds timeout) {
   std::ostringstream message;
-  message << "nothing moved for " << patience.count() << " s while " << what;
+  message << "no progress for " << timeout.count() << " s while " << what;
   if (waits_for == WaitsFor::own_gpu) {
     return {"gpu.hang"_id, message.str(),
             "Look for Xid errors in this node's kernel log, and see if nvidia-smi answers."};
@@ -34,21 +34,21 @@ Error hung(const std::string& what, WaitsFor waits_for, Seconds patience) {
 
 }  // namespace
 
-void Pulse::throw_if_cancelled() const {
+void Heartbeat::throw_if_cancelled() const {
   if (cancelled_) throw stopped();
 }
 
-void Watchdog::watch(const std::string& what, WaitsFor waits_for, std::function<void(Pulse&)> step) {
+void Watchdog::watch(const std::string& what, WaitsFor waits_for, std::function<void(Heartbeat&)> step) {
   if (control_.stop_requested()) throw stopped();
-  const Seconds patience = waits_for == WaitsFor::peers ? patience_ : std::max(patience_, least_patience_with_gpu);
-  const auto pulse = std::make_shared<Pulse>();
-  const auto done = worker_.start([pulse, step = std::move(step)] { step(*pulse); });
-  while (done.wait_for(look_interval) != std::future_status::ready) {
-    const bool overdue = pulse->silence() > patience;
+  const Seconds timeout = waits_for == WaitsFor::peers ? timeout_ : std::max(timeout_, min_gpu_timeout);
+  const auto heartbeat = std::make_shared<Heartbeat>();
+  const auto done = worker_.start([heartbeat, step = std::move(step)] { step(*heartbeat); });
+  while (done.wait_for(poll_interval) != std::future_status::ready) {
+    const bool overdue = heartbeat->silence() > timeout;
     if (!overdue && !control_.stop_requested()) continue;
-    pulse->cancel();
-    step_is_stuck_ = done.wait_for(time_to_give_way) != std::future_status::ready;
-    throw overdue ? hung(what, waits_for, patience) : stopped();
+    heartbeat->cancel();
+    step_is_stuck_ = done.wait_for(time_to_cancel) != std::future_status::ready;
+    throw overdue ? hung(what, waits_for, timeout) : stopped();
   }
 }
 

@@ -1,4 +1,4 @@
-// A call into CUDA or NCCL can block for ever, so the steps run on a thread that the rank can walk away from.
+// A call into CUDA or NCCL can block forever, so each step runs on a worker thread that the rank can abandon.
 #pragma once
 
 #include <atomic>
@@ -15,12 +15,12 @@ namespace fabricgate::node {
 
 using Seconds = std::chrono::duration<double>;
 
-// What a running step and its watchdog tell each other.
-class Pulse {
+// Shared by a running step and its watchdog. The step reports progress, and the watchdog can cancel the step.
+class Heartbeat {
  public:
   using Clock = std::chrono::steady_clock;
 
-  // The step has moved. If the next wait is known to be long, `expected` of it does not count as silence.
+  // Reports progress. If the next wait is known to be long, pass its length as `expected` to extend the timeout.
   void beat(Seconds expected = {}) { due_ = Clock::now() + std::chrono::duration_cast<Clock::duration>(expected); }
   Seconds silence() const { return Clock::now() - due_.load(); }
 
@@ -32,32 +32,33 @@ class Pulse {
   std::atomic<bool> cancelled_{false};
 };
 
-// Decides whose fault a hang is.
+// What a step waits for. This decides who is blamed for a hang: gpu.hang points at this node, and rank.hang does not.
 enum class WaitsFor { own_gpu, peers };
 
 class Watchdog {
  public:
-  Watchdog(const Control& control, Seconds patience) : control_(control), patience_(patience) {}
+  Watchdog(const Control& control, Seconds timeout) : control_(control), timeout_(timeout) {}
 
-  // The step may outlive this call, so it must own all that it touches. `what` reads as in "starting NCCL".
+  // Runs `step` on the worker thread, and returns its result or rethrows its exception. A stuck step outlives this
+  // call, so it must own everything that it uses. `what` describes the step for a hang message, as in "starting NCCL".
   template <class Step>
   auto run(const std::string& what, WaitsFor waits_for, Step step) {
-    using Result = std::invoke_result_t<Step, Pulse&>;
-    const auto task = std::make_shared<std::packaged_task<Result(Pulse&)>>(std::move(step));
+    using Result = std::invoke_result_t<Step, Heartbeat&>;
+    const auto task = std::make_shared<std::packaged_task<Result(Heartbeat&)>>(std::move(step));
     auto result = task->get_future();
-    watch(what, waits_for, [task](Pulse& pulse) { (*task)(pulse); });
+    watch(what, waits_for, [task](Heartbeat& heartbeat) { (*task)(heartbeat); });
     return result.get();
   }
 
-  // Runs `release` for a short while and ignores its failure. It is skipped while a step is stuck: NCCL allows no
-  // abort during another call, and a crash here would turn a collector into a suspect.
+  // Runs `release` on the worker thread, waits briefly for it, and ignores its failure. Does nothing while a step is
+  // stuck: NCCL allows no abort during another call, and a crash here would get this rank blamed for another's fault.
   void clean_up(std::function<void()> release);
 
  private:
-  void watch(const std::string& what, WaitsFor waits_for, std::function<void(Pulse&)> step);
+  void watch(const std::string& what, WaitsFor waits_for, std::function<void(Heartbeat&)> step);
 
   const Control& control_;
-  Seconds patience_;
+  Seconds timeout_;
   Worker worker_;
   bool step_is_stuck_ = false;
 };

@@ -6,8 +6,8 @@
 
 namespace fabricgate::node {
 
-// One thread that runs work in order. It lasts as long as the process, because it may be stuck in a driver, and because
-// NCCL's own threads may still point into its thread-local storage.
+// One thread that runs work in order. The thread is never joined and lives until the process exits, because it may be
+// stuck in a driver, and because NCCL's threads may still point into its thread-local storage.
 class Worker {
  public:
   Worker();

@@ -94,7 +94,7 @@ void Cluster::wait_until_ended(int ranks) {
   changed_.wait(lock, [&] { return ended_ >= ranks; });
 }
 
-// As the core does, it stops those who wait for a rank that has ended.
+// Like the core, stops the ranks that are waiting for a rank that has already ended.
 void Cluster::wait(std::unique_lock<std::mutex>& lock, const std::function<bool()>& ready) {
   changed_.wait(lock, [&] { return ready() || ended_ > 0; });
   if (!ready()) throw Error("rank.stopped", "another rank has ended");

@@ -1,4 +1,4 @@
-// Ranks as threads of the test, with a shared store in place of the core.
+// Runs each rank as a thread of the test, with a shared in-memory store in place of the core.
 #pragma once
 
 #include <atomic>
@@ -22,7 +22,7 @@ struct RankRecord {
 
 class Cluster {
  public:
-  // On loopback, with few iterations. Change `specs` and the hooks before `run`.
+  // Sets up ranks on loopback, with few iterations. Change `specs` and the hooks before calling `run`.
   Cluster(int ranks, const std::string& provider, std::uint64_t min_bytes, std::uint64_t max_bytes);
 
   std::vector<RankRecord> run();
@@ -30,10 +30,10 @@ class Cluster {
   void wait_until_ended(int ranks);
 
   std::vector<RankSpec> specs;
-  // Each is called on the rank's own thread.
+  // Hooks, each called on the rank's own thread.
   std::function<void(int rank)> after_measurement = [](int) {};
   std::function<void(int rank, const std::string& text)> after_lookup = [](int, const std::string&) {};
-  // What a rank of another node would give to `minimum`.
+  // Values that a simulated rank on another node passes to `minimum`.
   std::map<std::string, std::uint64_t> other_offers;
 
  private:

@@ -171,7 +171,7 @@ TEST_CASE("a rank with another secret is not let in") {
   }
 }
 
-TEST_CASE("stray callers do not break the run") {
+TEST_CASE("stray connections do not break the run") {
   Cluster cluster(2, GENERATE(message_provider, datagram_provider), 1024, 4096);
   sockaddr_in listener{};
   std::vector<int> callers;

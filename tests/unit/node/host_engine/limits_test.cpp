@@ -4,7 +4,7 @@
 #include <limits>
 
 #include "node/engines/host/memory.hpp"
-#include "node/engines/host/pace.hpp"
+#include "node/engines/host/time_budget.hpp"
 #include "support/catch.hpp"
 
 using namespace fabricgate::node::host;
@@ -48,33 +48,33 @@ TEST_CASE("a container's cgroup v1 limit is at the top of the mount") {
 }
 
 TEST_CASE("with no time limit, nothing is cut") {
-  Pace pace({.iterations = 20});
-  pace.observe(mebibyte, 100);
-  CHECK(pace.iterations(64 * mebibyte, false) == 20);
-  CHECK(pace.untimed_bytes(64 * mebibyte) == 64 * mebibyte);
-  CHECK_FALSE(pace.over_budget(1000));
+  TimeBudget budget({.iterations = 20});
+  budget.observe(mebibyte, 100);
+  CHECK(budget.iterations(64 * mebibyte, false) == 20);
+  CHECK(budget.untimed_bytes(64 * mebibyte) == 64 * mebibyte);
+  CHECK_FALSE(budget.over_budget(1000));
 }
 
 TEST_CASE("a slow link gets fewer iterations and shorter untimed operations") {
-  Pace pace({.iterations = 20, .seconds_per_size = 0.125});
-  pace.observe(mebibyte, 0.125);
-  CHECK(pace.iterations(1024, false) == 20);
-  CHECK(pace.iterations(mebibyte / 4, false) == 4);
-  CHECK(pace.iterations(64 * mebibyte, true) == 1);
-  CHECK(pace.untimed_bytes(1024) == 1024);
-  CHECK(pace.untimed_bytes(64 * mebibyte) == mebibyte);
-  CHECK(pace.over_budget(0.2));
+  TimeBudget budget({.iterations = 20, .seconds_per_size = 0.125});
+  budget.observe(mebibyte, 0.125);
+  CHECK(budget.iterations(1024, false) == 20);
+  CHECK(budget.iterations(mebibyte / 4, false) == 4);
+  CHECK(budget.iterations(64 * mebibyte, true) == 1);
+  CHECK(budget.untimed_bytes(1024) == 1024);
+  CHECK(budget.untimed_bytes(64 * mebibyte) == mebibyte);
+  CHECK(budget.over_budget(0.2));
 }
 
 TEST_CASE("the gated size is timed over more than a burst") {
-  Pace pace({.iterations = 20, .seconds_per_size = 0.125});
-  pace.observe(mebibyte, 0.125);
-  CHECK(pace.iterations(mebibyte, false) == 1);
-  CHECK(pace.iterations(mebibyte, true) == 4);
+  TimeBudget budget({.iterations = 20, .seconds_per_size = 0.125});
+  budget.observe(mebibyte, 0.125);
+  CHECK(budget.iterations(mebibyte, false) == 1);
+  CHECK(budget.iterations(mebibyte, true) == 4);
 }
 
-TEST_CASE("a time spoilt on the wire still gives a usable count") {
-  Pace pace({.iterations = 20, .seconds_per_size = 0.125});
-  pace.observe(mebibyte, GENERATE(-1.0, 0.0, std::numeric_limits<double>::quiet_NaN()));
-  CHECK(pace.iterations(mebibyte, false) == 20);
+TEST_CASE("a corrupt time still gives a usable iteration count") {
+  TimeBudget budget({.iterations = 20, .seconds_per_size = 0.125});
+  budget.observe(mebibyte, GENERATE(-1.0, 0.0, std::numeric_limits<double>::quiet_NaN()));
+  CHECK(budget.iterations(mebibyte, false) == 20);
 }

@@ -34,7 +34,7 @@ TEST_CASE("sums are exact in any order") {
 
 TEST_CASE("sums are exact for thousands of ranks") {
   const int ranks = GENERATE(1000, 16384);
-  // Making every rank's pattern takes too long. Each rank's values are the last one's plus 1, wrapping at the top.
+  // Building every rank's pattern is too slow. Each rank's values are the previous rank's plus 1, wrapping around.
   const int top = (1 << 24) / ranks;
   std::vector<float> own = sum_of({0}, ranks, 256);
   std::vector<float> sums(own.size());
@@ -46,7 +46,7 @@ TEST_CASE("sums are exact for thousands of ranks") {
   CHECK(node::Pattern(0, ranks, 0).count_wrong(sums) == 0);
 }
 
-TEST_CASE("a rank that is missing or counted twice spoils every sum") {
+TEST_CASE("a rank that is missing or counted twice makes every sum wrong") {
   const node::Pattern pattern(0, 3, 0);
   CHECK(pattern.count_wrong(sum_of({0, 2}, 3, 5000)) == 5000);
   CHECK(pattern.count_wrong(sum_of({0, 1, 1}, 3, 5000)) == 5000);
@@ -63,7 +63,7 @@ TEST_CASE("an earlier round's sums do not pass") {
   CHECK(node::Pattern(0, 2, 1).count_wrong(sum_of({0, 1}, 2, 5000, 0)) > 4950);
 }
 
-TEST_CASE("one spoilt value counts once") {
+TEST_CASE("one corrupt value counts once") {
   std::vector<float> sums = sum_of({0, 1}, 2, 5000);
   sums[17] += 1;
   sums[4999] = std::numeric_limits<float>::quiet_NaN();

@@ -1,4 +1,4 @@
-// The ring over a stand-in link, which can do what loopback never does: refuse, delay and corrupt.
+// Tests the ring over a mock link that can refuse, delay and corrupt messages, which loopback never does.
 #include "node/engines/host/ring.hpp"
 
 #include <deque>
@@ -23,29 +23,30 @@ struct Wire {
   bool lengths_agree = true;
 };
 
-// As a NIC may, it reads a sender's memory only at delivery, which can be long after the send.
-class FitfulLink final : public Link {
+// Like a real NIC, this link may read the sender's memory only at delivery, long after the send call.
+class UnreliableLink final : public Link {
  public:
-  FitfulLink(Wire& incoming, Wire& outgoing, unsigned seed) : incoming_(incoming), outgoing_(outgoing), dice_(seed) {}
+  UnreliableLink(Wire& incoming, Wire& outgoing, unsigned seed)
+      : incoming_(incoming), outgoing_(outgoing), random_(seed) {}
 
   bool send(std::span<const float> message) override { return post(outgoing_, outgoing_.sends, message); }
   bool receive(std::span<float> message) override { return post(incoming_, incoming_.receives, message); }
   Progress poll() override { return {.sent = deliver(outgoing_), .received = deliver(incoming_)}; }
-  void rest(Seconds) override { std::this_thread::yield(); }
+  void wait_briefly(Seconds) override { std::this_thread::yield(); }
   std::string describe_peer(bool) const override { return "a neighbour"; }
 
  private:
   template <class Message>
   bool post(Wire& wire, std::deque<Message>& queue, Message message) {
     const std::lock_guard lock(wire.mutex);
-    if (queue.size() == window || dice_() % 3 == 0) return false;
+    if (queue.size() == window || random_() % 3 == 0) return false;
     queue.push_back(message);
     return true;
   }
 
   std::uint64_t deliver(Wire& wire) {
     const std::lock_guard lock(wire.mutex);
-    for (; !wire.sends.empty() && !wire.receives.empty() && dice_() % 2 == 0; ++wire.delivered) {
+    for (; !wire.sends.empty() && !wire.receives.empty() && random_() % 2 == 0; ++wire.delivered) {
       const std::span<float> target = wire.receives.front();
       wire.lengths_agree = wire.lengths_agree && wire.sends.front().size() == target.size();
       if (wire.lengths_agree) std::ranges::copy(wire.sends.front(), target.begin());
@@ -58,7 +59,7 @@ class FitfulLink final : public Link {
 
   Wire& incoming_;
   Wire& outgoing_;
-  std::minstd_rand dice_;
+  std::minstd_rand random_;
 };
 
 // A ring only ever asks its Control whether to stop.
@@ -73,22 +74,22 @@ struct NeverStops final : node::Control {
   bool stop_requested() const override { return false; }
 };
 
-// Wire r leads to rank r. Returns the wrong sums of all the ranks.
+// Wire r leads to rank r. Returns the number of wrong sums across all the ranks.
 std::uint64_t wrong_sums(std::vector<Wire>& wires, std::size_t count, bool in_place) {
   const int ranks = static_cast<int>(wires.size());
   std::atomic<std::uint64_t> wrong = 0;
   const auto run_rank = [&](int rank) {
     const NeverStops control;
     const std::atomic<bool> abandoned = false;
-    Watch watch(control, abandoned, 60);
-    FitfulLink link(wires[rank], wires[(rank + 1) % ranks], rank + 1);
-    std::vector<float> landing(Ring::landing_slots * 8);
+    ProgressMonitor monitor(control, abandoned, 60);
+    UnreliableLink link(wires[rank], wires[(rank + 1) % ranks], rank + 1);
+    std::vector<float> scratch(Ring::scratch_slots * 8);
     std::vector<float> input(count);
     std::vector<float> output(count);
     const node::Pattern pattern(rank, ranks, 0);
     pattern.fill(in_place ? output : input);
-    // Out of place, every repeat gives the same sums, so one that tramples on another shows.
-    Ring(link, watch, rank, ranks, landing).all_reduce(in_place ? output : input, output, in_place ? 1 : 3);
+    // Out of place, every repeat must give the same sums, so a repeat that overwrites another's data is caught.
+    Ring(link, monitor, rank, ranks, scratch).all_reduce(in_place ? output : input, output, in_place ? 1 : 3);
     wrong += pattern.count_wrong(output);
   };
   std::vector<std::thread> threads;
@@ -110,7 +111,7 @@ TEST_CASE("sums are right however the link refuses and delays") {
   for (const Wire& wire : wires) CHECK(wire.lengths_agree);
 }
 
-TEST_CASE("a partial sum that is spoilt on the wire is wrong on every rank") {
+TEST_CASE("a partial sum that is corrupted on the wire is wrong on every rank") {
   std::vector<Wire> wires(3);
   wires[1].corrupted_message = 0;
   CHECK(wrong_sums(wires, 100, true) == 3);

@@ -2,7 +2,7 @@
 #include <sstream>
 
 #include "job.hpp"
-#include "node/engines/nccl/bench.hpp"
+#include "node/engines/nccl/gpu_benchmark.hpp"
 #include "support/catch.hpp"
 
 namespace fabricgate::test {
@@ -25,11 +25,11 @@ void require_clean(const std::vector<Outcome>& ranks, const std::vector<std::uin
   }
 }
 
-bool is_witness(const Outcome& rank) {
+bool reports_peer_failure(const Outcome& rank) {
   return rank.error == "rank.hang" || rank.error == "rank.peer-lost";
 }
 
-// Rank 0 logs each one.
+// Counts the all-reduces of this size in the log. Only rank 0 logs them.
 int operations_of(const Outcome& rank, std::uint64_t bytes) {
   const std::string line = "AllReduce: " + std::to_string(bytes) + " Bytes";
   int count = 0;
@@ -37,7 +37,7 @@ int operations_of(const Outcome& rank, std::uint64_t bytes) {
   return count;
 }
 
-// Has the job load copies of its libraries in which the calls have other names.
+// Makes the job load copies of its libraries in which these functions are renamed, so that they seem to be missing.
 void hide_calls(Job& job, const std::vector<std::string>& calls) {
   for (std::string& library : job.libraries) {
     std::string bytes = (std::ostringstream() << std::ifstream(library).rdbuf()).str();
@@ -141,14 +141,14 @@ TEST_CASE("every step, and the clean-up after a failed one, runs on one thread")
     thread_local int steps = 0;
     const NoCore control;
     node::Watchdog watchdog(control, node::Seconds(60));
-    watchdog.run("counting", node::WaitsFor::peers, [](node::Pulse&) { ++steps; });
+    watchdog.run("counting", node::WaitsFor::peers, [](node::Heartbeat&) { ++steps; });
     try {
       watchdog.run("failing", node::WaitsFor::peers,
-                   [](node::Pulse&) { throw std::runtime_error(std::to_string(++steps)); });
+                   [](node::Heartbeat&) { throw std::runtime_error(std::to_string(++steps)); });
     } catch (const std::runtime_error&) {
       watchdog.clean_up([] { ++steps; });
     }
-    return watchdog.run("reading", node::WaitsFor::peers, [](node::Pulse&) { return std::to_string(steps); });
+    return watchdog.run("reading", node::WaitsFor::peers, [](node::Heartbeat&) { return std::to_string(steps); });
   });
   CHECK(steps_seen == "3");
 }
@@ -213,7 +213,7 @@ TEST_CASE("a hung stream is aborted, and no rank takes the blame") {
   const auto ranks = job.run();
   CHECK((ranks[0].error == "rank.hang" || ranks[1].error == "rank.hang"));
   for (const Outcome& rank : ranks) {
-    CHECK(is_witness(rank));
+    CHECK(reports_peer_failure(rank));
     CHECK(rank.rows.size() == 1);
     CHECK_THAT(rank.log, Mentions("Abort COMPLETE"));
   }
@@ -238,7 +238,7 @@ TEST_CASE("a stop ends a rank that waits, in init or on its stream") {
   CHECK(job.run()[0].error == "rank.stopped");
 }
 
-TEST_CASE("the peer of a dead rank is a collector") {
+TEST_CASE("the peer of a dead rank reports rank.peer-lost") {
   Job job;
   job.env["STANDIN_FAULT"] = "die:0";
   const auto ranks = job.run();
@@ -278,7 +278,7 @@ TEST_CASE("a rank names what its own node lacks") {
   const auto ranks = job.run();
   CHECK(ranks[1].error == lack.id);
   CHECK_THAT(ranks[1].message, Mentions(lack.text));
-  CHECK((is_witness(ranks[0]) || ranks[0].error == "rank.stopped"));
+  CHECK((reports_peer_failure(ranks[0]) || ranks[0].error == "rank.stopped"));
 }
 
 TEST_CASE("the toolkit's stub is not taken for a driver") {
@@ -300,7 +300,7 @@ TEST_CASE("the real NCCL, with no driver, gives an id and then fails to start") 
   job.env["NCCL_SOCKET_IFNAME"] = "lo";
   const std::string answer = job.in_child([] {
     node::Communicator communicator;
-    communicator.join(communicator.new_id(), 0, 1, node::Pulse());
+    communicator.join(communicator.new_id(), 0, 1, node::Heartbeat());
     return "joined";
   });
   CHECK_THAT(answer, Mentions("nccl.init: ncclCommInitRank failed: unhandled cuda error"));

@@ -136,7 +136,7 @@ pid_t Job::start(int rank, const std::function<void()>& work) const {
   clearenv();
   for (const auto& [name, value] : all) setenv(name.c_str(), value.c_str(), 1);
   try {
-    // Once loaded by path, a library answers to its soname.
+    // Load each library by path first. The engine's later dlopen of the soname then finds this copy.
     for (const std::string& library : libraries) {
       if (dlopen(library.c_str(), RTLD_NOW | RTLD_GLOBAL) == nullptr) throw Error("test.library", dlerror());
     }

@@ -1,4 +1,4 @@
-// Runs ranks of the engine as real processes, which meet through files in a folder of their own.
+// Runs the engine's ranks as real processes, which communicate through files in a temporary folder.
 #pragma once
 
 #include <sys/types.h>
@@ -29,11 +29,11 @@ class Job {
   Job& operator=(const Job&) = delete;
   ~Job();
 
-  // Writes a file of the captured tree that every host has.
+  // Writes a file into the captured tree that all the hosts share.
   void stage(const std::string& path, const std::string& text) const;
   void stage_link(const std::string& path, const std::string& target) const;
   std::vector<Outcome> run() const;
-  // Gives what `probe` returns, from a process with the job's libraries and environment.
+  // Runs `probe` in a child process that has the job's libraries and environment, and returns its result.
   std::string in_child(const std::function<std::string()>& probe) const;
   bool left_files_behind() const;
   const std::filesystem::path& folder() const { return folder_; }

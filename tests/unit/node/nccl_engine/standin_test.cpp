@@ -1,4 +1,4 @@
-// The engine's tests are worth only as much as the stand-ins are strict.
+// Checks that the stand-ins reject misuse. If they did not, the engine's tests would prove little.
 #include <cuda.h>
 #include <dlfcn.h>
 #include <nccl.h>
@@ -10,10 +10,10 @@
 #include "job.hpp"
 #include "support/catch.hpp"
 
-// The extra step lets cuda.h add the version to a name.
+// The extra macro level lets cuda.h expand a name to its versioned form, such as cuMemAlloc_v2.
 #define SYMBOL_OF(function) #function
 #define API(function) reinterpret_cast<decltype(&(function))>(dlsym(RTLD_DEFAULT, SYMBOL_OF(function)))
-// Catch2 cannot see into a child process, so a broken expectation comes back as text.
+// Catch2 cannot report from a child process, so a failed expectation is returned as text.
 #define EXPECT(condition) \
   if (!(condition)) throw std::logic_error(#condition)
 
@@ -367,7 +367,7 @@ TEST_CASE("a slow host or NIC holds every rank to a quarter of the rate") {
   for (const Outcome& outcome : job.run()) CHECK(outcome.rows.at(0).out_of_place.time_us > least_us / 2);
 }
 
-TEST_CASE("a host's fault strikes in a sweep of one size, and a misspelt one is refused") {
+TEST_CASE("a host's fault fires in a sweep of one size, and a misspelt one is refused") {
   Job job;
   job.spec.sweep.max_bytes = job.spec.sweep.min_bytes;
   job.env["STANDIN_HOST_FAULT"] = "wrong:host1";

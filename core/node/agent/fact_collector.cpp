@@ -1,4 +1,4 @@
-#include "node/agent/surveyor.hpp"
+#include "node/agent/fact_collector.hpp"
 
 #include <unistd.h>
 
@@ -21,19 +21,20 @@ constexpr double probe_seconds = 90;
 
 }  // namespace
 
-Surveyor::Surveyor(Loop& loop, Stage stage, const Survey& survey, std::function<void(const Message&)> reply)
-    : loop_(loop), stage_(std::move(stage)), reply_(std::move(reply)) {
+FactCollector::FactCollector(Loop& loop, StagedNode staged, const Survey& survey,
+                             std::function<void(const Message&)> reply)
+    : loop_(loop), staged_(std::move(staged)), reply_(std::move(reply)) {
   try {
-    NodeFacts& facts = answer_.facts.emplace(collect_facts(stage_.root, survey.probes));
-    const bool live = stage_.root.empty();
-    // A capture file holds its own node's answers.
-    if (survey.gpus && !is_capture_file(stage_.root)) {
-      ask_library("cuda", &NodeFacts::cuda);
-      if (!facts.gpus.empty()) ask_library("nccl", &NodeFacts::nccl);
+    NodeFacts& facts = answer_.facts.emplace(collect_facts(staged_.root, survey.probes));
+    const bool live = staged_.root.empty();
+    // A capture file already holds the CUDA and NCCL facts of the node where it was made.
+    if (survey.gpus && !is_capture_file(staged_.root)) {
+      query_library("cuda", &NodeFacts::cuda);
+      if (!facts.gpus.empty()) query_library("nccl", &NodeFacts::nccl);
     }
     if (live && !facts.ports.empty()) {
-      ask_library("verbs", &NodeFacts::verbs);
-      ask_library("libfabric", &NodeFacts::libfabric);
+      query_library("verbs", &NodeFacts::verbs);
+      query_library("libfabric", &NodeFacts::libfabric);
     }
     for (const NodeCommand& command : commands_for(survey.probes, facts)) {
       if (!live || command.arguments.empty() || find_program(command.arguments[0]).empty()) continue;
@@ -47,9 +48,9 @@ Surveyor::Surveyor(Loop& loop, Stage stage, const Survey& survey, std::function<
   count_down();
 }
 
-void Surveyor::run(std::vector<std::string> arguments, std::function<void(const Subprocess::Outcome&)> take) {
+void FactCollector::run(std::vector<std::string> arguments, std::function<void(const Subprocess::Outcome&)> take) {
   std::optional<Subprocess>& subprocess = subprocesses_.emplace_back();
-  subprocess.emplace(loop_, Command{std::move(arguments), stage_.env()}, "", probe_seconds,
+  subprocess.emplace(loop_, Command{std::move(arguments), staged_.env()}, "", probe_seconds,
                      [this, &subprocess, take = std::move(take)] {
                        take(subprocess->outcome());
                        count_down();
@@ -58,26 +59,26 @@ void Surveyor::run(std::vector<std::string> arguments, std::function<void(const 
 }
 
 template <class Facts>
-void Surveyor::ask_library(const std::string& library, std::optional<Facts> NodeFacts::* member) {
+void FactCollector::query_library(const std::string& library, std::optional<Facts> NodeFacts::* member) {
   run({own_program(), "probe", library}, [this, library, member](const Subprocess::Outcome& outcome) {
     std::optional<Facts>& facts = (*answer_.facts).*member;
-    facts = Facts{.error = "the process that asked " + library + " " + outcome.exit.words};
+    facts = Facts{.error = "the process that queried " + library + " " + outcome.exit.words};
     for (const std::string& line : split(outcome.output, "\n")) {
       if (const auto message = from_line(line); message && message->facts) facts = (*message->facts).*member;
     }
   });
 }
 
-void Surveyor::count_down() {
+void FactCollector::count_down() {
   if (--awaited_ == 0) reply_(answer_);
 }
 
 int run_probe(std::string_view library) {
   NodeFacts facts;
-  if (library == "cuda") facts.cuda = ask_cuda();
-  if (library == "nccl") facts.nccl.emplace(ask_nccl()).offers = ask_net_plugin();
-  if (library == "verbs") facts.verbs.emplace(ask_verbs()).port_gbps = ask_port_speeds();
-  if (library == "libfabric") facts.libfabric = ask_libfabric();
+  if (library == "cuda") facts.cuda = query_cuda();
+  if (library == "nccl") facts.nccl.emplace(query_nccl()).offers = query_net_plugin();
+  if (library == "verbs") facts.verbs.emplace(query_verbs()).port_gbps = query_port_speeds();
+  if (library == "libfabric") facts.libfabric = query_libfabric();
   return write_all(STDOUT_FILENO, to_line({.kind = Kind::facts, .facts = facts})) ? 0 : 1;
 }
 

@@ -1,4 +1,4 @@
-#include "node/engines/host/pace.hpp"
+#include "node/engines/host/time_budget.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -6,25 +6,25 @@
 namespace fabricgate::node::host {
 namespace {
 
-// A shaped link lets a burst through after a pause. An untimed operation of this size uses that allowance up.
+// A traffic shaper allows a fast burst after a pause. An untimed operation of this size uses up that burst.
 constexpr double burst_bytes = 1 << 20;
-// The size that is judged is timed over at least this much, so that what is left of a burst hardly counts.
+// The gated size is timed over at least this many bytes, so that any remaining burst barely affects the result.
 constexpr double least_gated_bytes = 4 << 20;
 
 }  // namespace
 
-void Pace::observe(std::uint64_t bytes, double seconds) {
-  // Written so that a time spoilt on the wire, even a NaN, still gives a finite pace.
+void TimeBudget::observe(std::uint64_t bytes, double seconds) {
+  // `seconds` was summed over the network, so it may be corrupt. This comparison also replaces a NaN.
   const double sane_seconds = seconds > 1e-9 ? seconds : 1e-9;
   bytes_in_budget_ = static_cast<double>(bytes) / sane_seconds * sweep_.seconds_per_size;
 }
 
-std::uint64_t Pace::untimed_bytes(std::uint64_t bytes) const {
+std::uint64_t TimeBudget::untimed_bytes(std::uint64_t bytes) const {
   const double affordable = std::max(bytes_in_budget_, burst_bytes);
   return limited() && affordable < static_cast<double>(bytes) ? static_cast<std::uint64_t>(affordable) : bytes;
 }
 
-int Pace::iterations(std::uint64_t bytes, bool gated) const {
+int TimeBudget::iterations(std::uint64_t bytes, bool gated) const {
   const int most = std::max(sweep_.iterations, 1);
   if (!limited()) return most;
   const auto size = static_cast<double>(bytes);

@@ -4,12 +4,13 @@
 
 namespace fabricgate::node {
 
-// Lets an agent play a node that it is not on. Both are empty on a real node.
-struct Stage {
+// The node that an agent simulates in a staged run (--stage): a host name and a captured tree. Both are empty on a real
+// node.
+struct StagedNode {
   std::string host;
   std::string root;
 
-  // For the agent's children. NCCL takes ranks with different host ids to be on different hosts.
+  // The environment for the agent's child processes. NCCL treats ranks with different NCCL_HOSTIDs as separate hosts.
   Env env() const {
     Env env;
     if (!host.empty()) env = {{"FABRICGATE_STAGED_HOST", host}, {"NCCL_HOSTID", host}};

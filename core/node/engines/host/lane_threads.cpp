@@ -1,14 +1,14 @@
-#include "node/engines/host/crew.hpp"
+#include "node/engines/host/lane_threads.hpp"
 
 namespace fabricgate::node::host {
 
-Crew::Crew(std::size_t lanes) {
+LaneThreads::LaneThreads(std::size_t lanes) {
   for (std::size_t lane = 1; lane < lanes; ++lane) {
     threads_.emplace_back([this, lane](const std::stop_token& stop) { serve(lane, stop); });
   }
 }
 
-void Crew::run(const Job& job) {
+void LaneThreads::run(const Job& job) {
   {
     const std::lock_guard lock(mutex_);
     job_ = &job;
@@ -22,7 +22,7 @@ void Crew::run(const Job& job) {
   if (failure_) std::rethrow_exception(failure_);
 }
 
-void Crew::serve(std::size_t lane, const std::stop_token& stop) {
+void LaneThreads::serve(std::size_t lane, const std::stop_token& stop) {
   for (std::uint64_t done = 0;; ++done) {
     {
       std::unique_lock lock(mutex_);
@@ -32,7 +32,7 @@ void Crew::serve(std::size_t lane, const std::stop_token& stop) {
   }
 }
 
-void Crew::work(std::size_t lane) {
+void LaneThreads::work(std::size_t lane) {
   std::exception_ptr failure;
   try {
     (*job_)(lane);

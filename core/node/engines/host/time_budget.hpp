@@ -4,15 +4,15 @@
 
 namespace fabricgate::node::host {
 
-// Fits the work to Sweep::seconds_per_size. Ranks that observe the same times get the same answers.
-class Pace {
+// Scales the work down to fit Sweep::seconds_per_size. Ranks that observe the same times make the same decisions.
+class TimeBudget {
  public:
-  explicit Pace(const Sweep& sweep) : sweep_(sweep) {}
+  explicit TimeBudget(const Sweep& sweep) : sweep_(sweep) {}
 
   void observe(std::uint64_t bytes, double seconds);
   bool over_budget(double seconds) const { return limited() && seconds >= sweep_.seconds_per_size; }
 
-  // How much of `bytes` an untimed operation moves: all, unless the link is too slow for that.
+  // Returns how many bytes an untimed operation should move: all of `bytes`, unless the link is too slow for that.
   std::uint64_t untimed_bytes(std::uint64_t bytes) const;
   int iterations(std::uint64_t bytes, bool gated) const;
 

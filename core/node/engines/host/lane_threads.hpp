@@ -10,14 +10,15 @@
 
 namespace fabricgate::node::host {
 
-// A thread for each lane. The caller's own serves lane 0, so one NIC needs no hand-over.
-class Crew {
+// Runs a job on all lanes in parallel, one thread each. Lane 0 runs on the calling thread, so one NIC needs no extra
+// thread.
+class LaneThreads {
  public:
   using Job = std::function<void(std::size_t lane)>;
 
-  explicit Crew(std::size_t lanes);
+  explicit LaneThreads(std::size_t lanes);
 
-  // Returns when every lane has done the job, and then throws the first failure.
+  // Waits until every lane has finished the job, and then rethrows the first failure, if any.
   void run(const Job& job);
   // Set at the first failure, so that the other lanes stop waiting.
   const std::atomic<bool>& abandoned() const { return abandoned_; }

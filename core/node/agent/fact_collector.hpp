@@ -1,0 +1,34 @@
+#pragma once
+
+#include <list>
+
+#include "base/process/subprocess.hpp"
+#include "model/protocol/message.hpp"
+#include "node/agent/staged_node.hpp"
+
+namespace fabricgate::node {
+
+// Collects a node's facts, and calls `reply` once with all of them. Vendor libraries and tools run in parallel child
+// processes, so if one hangs or crashes, only its own facts are lost.
+class FactCollector {
+ public:
+  FactCollector(Loop& loop, StagedNode staged, const Survey& survey, std::function<void(const Message&)> reply);
+
+ private:
+  void run(std::vector<std::string> arguments, std::function<void(const Subprocess::Outcome&)> take);
+  template <class Facts>
+  void query_library(const std::string& library, std::optional<Facts> NodeFacts::* member);
+  void count_down();
+
+  Loop& loop_;
+  StagedNode staged_;
+  std::function<void(const Message&)> reply_;
+  Message answer_{.kind = Kind::facts};
+  std::list<std::optional<Subprocess>> subprocesses_;
+  int awaited_ = 1;  // the running subprocesses, plus one until the constructor ends
+};
+
+// Implements `fabricgate-agent probe LIBRARY`, the child process that queries one library.
+int run_probe(std::string_view library);
+
+}  // namespace fabricgate::node
