@@ -5,3 +5,5 @@ endif()
 add_library(nvidia_header_check OBJECT header_check.cpp)
 target_include_directories(nvidia_header_check PRIVATE ${PROJECT_SOURCE_DIR}/core)
 target_link_libraries(nvidia_header_check PRIVATE gpu_headers)
+# A test looks up this file's command in compile_commands.json, where a unity build would list another file.
+set_target_properties(nvidia_header_check PROPERTIES UNITY_BUILD OFF)
