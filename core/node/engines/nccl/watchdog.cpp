@@ -53,7 +53,10 @@ void Watchdog::watch(const std::string& what, WaitsFor waits_for, std::function<
 }
 
 void Watchdog::clean_up(std::function<void()> release) {
-  if (!step_is_stuck_) worker_.start(std::move(release)).wait_for(time_to_clean_up);
+  if (step_is_stuck_) return;
+  // The packaged task catches whatever `release` throws.
+  const auto task = std::make_shared<std::packaged_task<void()>>(std::move(release));
+  worker_.start([task] { (*task)(); }).wait_for(time_to_clean_up);
 }
 
 }  // namespace fabricgate::node

@@ -44,6 +44,8 @@ class Watchdog {
   template <class Step>
   auto run(const std::string& what, WaitsFor waits_for, Step step) {
     using Result = std::invoke_result_t<Step, Heartbeat&>;
+    // The worker drops its reference before it reports completion, so a step's exception is freed on this thread.
+    // Otherwise only libstdc++'s own reference count would order the free, and ThreadSanitizer cannot see that count.
     const auto task = std::make_shared<std::packaged_task<Result(Heartbeat&)>>(std::move(step));
     auto result = task->get_future();
     watch(what, waits_for, [task](Heartbeat& heartbeat) { (*task)(heartbeat); });

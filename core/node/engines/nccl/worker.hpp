@@ -12,9 +12,11 @@ class Worker {
  public:
   Worker();
 
+  // `work` must not throw. The future becomes ready after `work` has run and has been destroyed.
   std::future<void> start(std::function<void()> work);
 
  private:
+  struct Task;
   class Queue;
   std::shared_ptr<Queue> queue_;
 };
