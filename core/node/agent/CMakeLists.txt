@@ -6,7 +6,11 @@ set_source_files_properties(portable/older_glibc.c PROPERTIES COMPILE_OPTIONS -f
 function(add_agent target folder)
   add_executable(${target} ${ARGN})
   target_link_libraries(${target} PRIVATE agent_main)
-  target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc -s)
+  target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc)
+  # A sanitizer needs the symbols for its reports.
+  if(NOT FABRICGATE_SANITIZE)
+    target_link_options(${target} PRIVATE -s)
+  endif()
   set_target_properties(${target} PROPERTIES OUTPUT_NAME fabricgate-agent RUNTIME_OUTPUT_DIRECTORY ${folder})
 endfunction()
 

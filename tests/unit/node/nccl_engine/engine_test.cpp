@@ -281,7 +281,7 @@ TEST_CASE("a rank names what its own node lacks") {
   CHECK((reports_peer_failure(ranks[0]) || ranks[0].error == "rank.stopped"));
 }
 
-TEST_CASE("the toolkit's stub is not taken for a driver") {
+TEST_CASE("the toolkit's stub is not taken for a driver", "[nvidia]") {
   if (!have_real_libraries()) return;
   Job job;
   job.hosts = 1;
@@ -293,7 +293,7 @@ TEST_CASE("the toolkit's stub is not taken for a driver") {
   CHECK(rank.rows.empty());
 }
 
-TEST_CASE("the real NCCL, with no driver, gives an id and then fails to start") {
+TEST_CASE("the real NCCL, with no driver, gives an id and then fails to start", "[nvidia]") {
   if (!have_real_libraries()) return;
   Job job;
   job.libraries = {STUB_CUDA, REAL_NCCL};
