@@ -8,11 +8,10 @@
 namespace fabricgate::inline base {
 namespace {
 
-constexpr std::size_t none = std::string_view::npos;
 constexpr std::array<std::string_view, 5> pager_prompts{"---- More ----", "<--- More --->", "---(more)---", "--More--",
                                                         "--more--"};
 
-// Takes a pager's prompt, and its "(45%)", off the start of the line.
+// Removes a prompt such as "--More--(45%)" from the start of the line. False if the line has none.
 bool drop_pager_prompt(std::string& line) {
   const std::size_t start = std::min(line.find_first_not_of(' '), line.size());
   for (const std::string_view prompt : pager_prompts) {
@@ -33,30 +32,34 @@ std::size_t escape_length(std::string_view text) {
   return std::min(text.find_first_not_of("0123456789;:?", 2), text.size() - 1) + 1;
 }
 
-std::string without_terminal_marks(std::string bytes) {
-  const auto holds = [&](std::string_view mark) { return bytes.find(mark) != none; };
-  const bool marked = std::ranges::any_of(std::array{"\x1b", "\b", "\a", "ore--", "ore ---", "ore)--"}, holds);
-  if (!marked || bytes.find('\0') != none) return bytes;
-  std::string shown;
+std::string without_terminal_marks(std::string text) {
+  // Most files have no marks. The last three fragments cover all of `pager_prompts`.
+  const auto holds = [&](std::string_view mark) { return contains(text, mark); };
+  if (std::ranges::none_of(std::array{"\x1b", "\b", "\a", "ore--", "ore ---", "ore)--"}, holds)) return text;
+  std::size_t length = 0;  // of the cleaned lines, which overwrite the part of `text` that was already read
   std::string line;
   bool paged = false;
-  for (std::string_view rest = bytes; !rest.empty();) {
+  for (std::string_view rest = text; !rest.empty();) {
     const char letter = rest.front();
     rest.remove_prefix(letter == '\x1b' ? std::min(escape_length(rest), rest.size()) : 1);
     if (letter == '\b') {
       if (!line.empty()) line.pop_back();
     } else if (letter == '\r' || letter == '\n') {
       paged = drop_pager_prompt(line) || paged;
-      // A pager wipes its prompt with carriage returns, which end no line.
+      // A pager erases its prompt with carriage returns and spaces. Do not turn those into blank lines.
       paged = paged && letter == '\r' && trim(line).empty();
-      if (!paged) shown.append(line).push_back(letter);
+      if (!paged) {
+        line += letter;
+        length += line.copy(&text[length], line.size());
+      }
       line.clear();
     } else if (letter != '\x1b' && letter != '\a' && letter != '\x0f') {
       line += letter;
     }
   }
   drop_pager_prompt(line);
-  return shown + line;
+  text.replace(length, std::string::npos, line);
+  return text;
 }
 
 }  // namespace fabricgate::inline base

@@ -1,4 +1,4 @@
-// What a terminal's log holds beside the text that was shown.
+// Cleans up text that was captured from a terminal session.
 #pragma once
 
 #include <string>
@@ -9,7 +9,7 @@ namespace fabricgate::inline base {
 // The length of the escape sequence that begins the text.
 std::size_t escape_length(std::string_view text);
 
-// Less escape sequences, bells, what backspaces rubbed out, and a pager's prompts. Bytes with a NUL stay as they are.
-std::string without_terminal_marks(std::string bytes);
+// Removes escape sequences, bells and pager prompts, and applies backspaces.
+std::string without_terminal_marks(std::string text);
 
 }  // namespace fabricgate::inline base

@@ -1,65 +1,129 @@
 #include "base/text/text_source.hpp"
 
 #include <fcntl.h>
+#include <unicode/ucnv.h>
+#include <unicode/ucsdet.h>
 #include <unistd.h>
 #include <zlib.h>
 
-#include <cstdint>
+#include <algorithm>
+#include <array>
 #include <cstring>
+#include <span>
 
 #include "base/error.hpp"
+#include "fabricgate/text.hpp"
 
 namespace fabricgate::inline base {
 namespace {
 
-constexpr std::size_t block_bytes = 256U << 10U;  // stays in the processor's cache
+constexpr std::size_t block_bytes = 256U << 10U;  // small enough to stay in the processor's cache
 constexpr std::uint64_t most_unpacked = std::uint64_t{64} << 30U;
-// Logs pack about 30 to 1. Deflate's limit, which only filler reaches, is about 1,000 to 1.
+// Real logs compress about 30 to 1. Only repeated filler gets near deflate's limit of about 1,000 to 1.
 constexpr std::uint64_t highest_ratio = 500;
 constexpr std::uint64_t ratio_counts_from = 64U << 20U;
 
-// Null unless it is UTF-16, which a byte order mark shows, or the zeros in every other byte of ASCII.
-const char* wide_encoding(std::string_view start) {
-  if (start.starts_with("\xff\xfe")) return "UTF-16LE";
-  if (start.starts_with("\xfe\xff")) return "UTF-16BE";
-  constexpr std::size_t sample = 16;
-  for (const std::size_t zero : {1U, 0U}) {
-    bool fits = start.size() >= sample;
-    for (std::size_t index = 0; fits && index < sample; ++index) fits = (start[index] == '\0') == (index % 2 == zero);
-    if (fits) return zero == 1 ? "UTF-16LE" : "UTF-16BE";
+// Asks ICU which encoding the file has. ICU knows many legacy encodings and confuses them on short files, so only its
+// Unicode answers count. The one legacy encoding that fabricgate reads is Windows-1252.
+std::string encoding_of(std::string_view start) {
+  // ICU takes milliseconds, which add up over a folder of logs. ASCII needs no decoding.
+  if (std::ranges::all_of(start, [](char byte) { return static_cast<signed char>(byte) > 0; })) return "UTF-8";
+  constexpr int utf16_confidence = 30;  // out of 100; ICU gives UTF-16 a score of 10 for almost any bytes
+  UErrorCode status = U_ZERO_ERROR;
+  const icu::LocalUCharsetDetectorPointer detector(ucsdet_open(&status));
+  ucsdet_setText(detector.getAlias(), start.data(), static_cast<int>(start.size()), &status);
+  int count = 0;
+  const UCharsetMatch** best_first = ucsdet_detectAll(detector.getAlias(), &count, &status);
+  for (const UCharsetMatch* match : std::span(best_first, static_cast<std::size_t>(count))) {
+    std::string name = ucsdet_getName(match, &status);
+    if (name == "UTF-8" || (name.starts_with("UTF-16") && ucsdet_getConfidence(match, &status) >= utf16_confidence)) {
+      return name;
+    }
   }
-  return nullptr;
+  return "windows-1252";
+}
+
+// Describes a file that is not text, given its first block before and after decoding. Empty for text.
+std::string describe_binary(std::string_view bytes, std::string_view text) {
+  using namespace std::string_view_literals;
+  for (const auto& [magic, name] : {std::pair{"\x28\xb5\x2f\xfd"sv, "zstd"},
+                                    {"\xfd\x37zXZ"sv, "xz"},
+                                    {"BZh9"sv, "bzip2"},
+                                    {"PK\x03\x04"sv, "zip"}}) {
+    if (bytes.starts_with(magic)) return std::string("a ") + name + " archive; unpack it first";
+  }
+  if (bytes.size() > 262 && bytes.substr(256, 6) == "\0ustar"sv) return "a tar archive; unpack it first";
+
+  // Text has under 2% of unusual control characters. NULs do not count: network file systems leave them in logs.
+  const auto is_unusual = [](char letter) {
+    return letter > 0 && letter < ' ' && !contains("\a\b\t\n\v\f\r\x1b", {&letter, 1});
+  };
+  const std::string_view sample = text.substr(0, 8192);
+  const auto unusual = static_cast<std::size_t>(std::ranges::count_if(sample, is_unusual));
+  return unusual * 50 > sample.size() || bytes.starts_with("\177ELF") ? "binary, not text" : "";
+}
+
+std::string_view without_byte_order_mark(std::string_view text) {
+  return text.substr(text.starts_with("\uFEFF") ? 3 : 0);
 }
 
 }  // namespace
 
-TextSource::TextSource(std::string path) : path_(std::move(path)), block_(block_bytes) {
+// Converts a stream to UTF-8. ICU holds back a character that is split between two blocks.
+class TextSource::Decoder {
+ public:
+  explicit Decoder(const std::string& encoding)
+      : from_(ucnv_open(encoding.c_str(), &status_)), to_(ucnv_open("UTF-8", &status_)) {}
+
+  // Null if ICU fails.
+  std::optional<std::string_view> decode(std::string_view bytes) {
+    text_.resize(3 * bytes.size() + 4);  // a byte gives at most 3 bytes, and a held-back character at most 4
+    const char* next_byte = bytes.data();
+    char* text_end = text_.data();
+    ucnv_convertEx(to_.getAlias(), from_.getAlias(), &text_end, text_end + text_.size(), &next_byte,
+                   next_byte + bytes.size(), pivot_.data(), &pivot_from_, &pivot_to_, pivot_.data() + pivot_.size(),
+                   /*reset=*/0, /*flush=*/0, &status_);
+    if (U_FAILURE(status_) != 0) return std::nullopt;
+    return std::string_view(text_.data(), text_end);
+  }
+
+ private:
+  UErrorCode status_ = U_ZERO_ERROR;
+  icu::LocalUConverterPointer from_;
+  icu::LocalUConverterPointer to_;
+  std::array<UChar, 1024> pivot_{};  // ICU's scratch space
+  UChar* pivot_from_ = pivot_.data();
+  UChar* pivot_to_ = pivot_.data();
+  std::string text_;
+};
+
+TextSource::TextSource(std::string path) : path_(std::move(path)), file_(nullptr, gzclose), block_(block_bytes) {
   const int descriptor = path_ == "-" ? dup(STDIN_FILENO) : open(path_.c_str(), O_RDONLY | O_CLOEXEC);
-  if (descriptor >= 0) file_ = gzdopen(descriptor, "rb");
-  if (file_ == nullptr) {
+  if (descriptor >= 0) file_.reset(gzdopen(descriptor, "rb"));
+  if (!file_) {
     throw Error("input.unreadable"_id, "cannot read " + path_ + ": " + std::strerror(errno), "Check the path.");
   }
 }
 
-TextSource::~TextSource() {
-  gzclose(file_);
-  if (wide_) iconv_close(converter_);
-}
+TextSource::~TextSource() = default;
 
 std::string_view TextSource::read_block() {
-  const int length = gzread(file_, block_.data(), block_bytes);
+  const int length = gzread(file_.get(), block_.data(), block_bytes);
   int status = Z_OK;
-  gzerror(file_, &status);
-  if (length <= 0 && status != Z_OK) {
-    const std::string reason = status == Z_ERRNO       ? std::strerror(errno)
-                               : status == Z_BUF_ERROR ? "its gzip stream is cut short"
-                                                       : "its gzip stream is damaged";
-    throw Error("input.unreadable"_id, "cannot read " + path_ + ": " + reason, "Get a whole copy of the file.");
+  gzerror(file_.get(), &status);
+  if (length <= 0 && status == Z_ERRNO) {
+    throw Error("input.unreadable"_id, "cannot read " + path_ + ": " + std::strerror(errno), "Check the path.");
   }
-  total_ += static_cast<std::uint64_t>(length);
-  if (gzdirect(file_) == 0 && total_ > ratio_counts_from) {
-    const z_off_t packed = gzoffset(file_);
-    if (total_ > most_unpacked || (packed > 0 && total_ / static_cast<std::uint64_t>(packed) > highest_ratio)) {
+  if (length <= 0 && status != Z_OK) {
+    throw Error("input.unreadable"_id,
+                "cannot read " + path_ + ": its gzip stream is " + (status == Z_BUF_ERROR ? "cut short" : "damaged"),
+                "Get a complete copy of the file.");
+  }
+  bytes_read_ += static_cast<std::uint64_t>(length);
+  if (gzdirect(file_.get()) == 0 && bytes_read_ > ratio_counts_from) {
+    const z_off_t packed = gzoffset(file_.get());
+    if (bytes_read_ > most_unpacked ||
+        (packed > 0 && bytes_read_ / static_cast<std::uint64_t>(packed) > highest_ratio)) {
       throw Error("input.limit"_id, path_ + " unpacks past the limit of 64 GiB, or of 500 times its size",
                   "If it really is a log, pipe it in through zcat.");
     }
@@ -67,33 +131,33 @@ std::string_view TextSource::read_block() {
   return {block_.data(), static_cast<std::size_t>(length)};
 }
 
-std::string_view TextSource::convert(std::string_view bytes) {
-  unconverted_ += bytes;
-  converted_.resize(2 * unconverted_.size());
-  char* from = unconverted_.data();
-  char* to = converted_.data();
-  std::size_t left = unconverted_.size();
-  std::size_t room = converted_.size();
-  // Half a surrogate pair is passed over. A character that the block cuts waits for the next one.
-  while (iconv(converter_, &from, &left, &to, &room) == SIZE_MAX && errno == EILSEQ && left >= 2) {
-    from += 2;
-    left -= 2;
+std::string_view TextSource::next() {
+  const bool first = bytes_read_ == 0;
+  std::string_view bytes = read_block();
+  if (first) {
+    bytes = without_byte_order_mark(bytes);
+    if (const std::string encoding = encoding_of(bytes); encoding != "UTF-8") {
+      decoder_ = std::make_unique<Decoder>(encoding);
+    }
   }
-  unconverted_.erase(0, unconverted_.size() - left);
-  return {converted_.data(), converted_.size() - room};
+  const std::optional<std::string_view> text = decoder_ ? decoder_->decode(bytes) : bytes;
+  if (!text) throw Error("input.unreadable"_id, "cannot convert " + path_ + " to UTF-8", "Save it as UTF-8.");
+  if (!first) return *text;
+  binary_kind_ = describe_binary(bytes, *text);
+  return without_byte_order_mark(*text);
 }
 
-std::string_view TextSource::next() {
-  const bool first = total_ == 0;
-  std::string_view text = read_block();
-  if (const char* encoding = first ? wide_encoding(text) : nullptr) {
-    converter_ = iconv_open("UTF-8", encoding);
-    wide_ = reinterpret_cast<std::intptr_t>(converter_) != -1;
-    if (!wide_)
-      throw Error("input.unreadable"_id, path_ + " is UTF-16, which this system cannot convert", "Save it as UTF-8.");
+std::optional<std::string> read_text(const std::string& path, std::size_t limit, const char* limit_id) {
+  TextSource source(path);
+  std::string text;
+  for (std::string_view block = source.next(); !block.empty(); block = source.next()) {
+    if (!source.binary_kind().empty()) return std::nullopt;
+    if (text.size() + block.size() > limit) {
+      throw Error(limit_id, path + " is longer than the limit of " + std::to_string(limit) + " bytes",
+                  "Check that this is the file that you meant.");
+    }
+    text += block;
   }
-  if (wide_) text = convert(text);
-  if (first && text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
   return text;
 }
 

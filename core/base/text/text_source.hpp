@@ -1,39 +1,49 @@
+// The one place where the bytes of a user's file become text.
 #pragma once
 
-#include <iconv.h>
-
+#include <cstdint>
+#include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "base/finding_id.hpp"
 
 struct gzFile_s;
 
 namespace fabricgate::inline base {
 
-// A file or standard input ("-") as blocks of UTF-8, whether it is gzip, UTF-16 or plain.
+// Streams a file, or standard input ("-"), as blocks of UTF-8 without the byte order mark. zlib unpacks gzip, and ICU
+// decodes UTF-16 and Windows-1252. A UTF-8 file is passed through as it is, so a stray invalid byte may remain.
 class TextSource {
  public:
-  // Throws Error "input.unreadable", as does `next`, which also throws "input.limit".
+  // The constructor and `next` throw Error "input.unreadable". `next` throws "input.limit" if gzip unpacks too far.
   explicit TextSource(std::string path);
   ~TextSource();
-  TextSource(const TextSource&) = delete;
-  TextSource& operator=(const TextSource&) = delete;
 
-  // Empty at the end. Valid until the next call.
+  // The next block, which is valid until the next call. Empty at the end of the file.
   std::string_view next();
 
+  // What the file is if it is not text, as in "a zip archive; unpack it first". Otherwise empty.
+  // Set by the first call of `next`.
+  const std::string& binary_kind() const { return binary_kind_; }
+
  private:
+  class Decoder;
   std::string_view read_block();
-  std::string_view convert(std::string_view bytes);
 
   std::string path_;
-  gzFile_s* file_ = nullptr;
+  std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
   std::vector<char> block_;
-  std::uint64_t total_ = 0;
-  bool wide_ = false;
-  iconv_t converter_{};
-  std::string unconverted_;
-  std::string converted_;
+  std::uint64_t bytes_read_ = 0;
+  std::unique_ptr<Decoder> decoder_;
+  std::string binary_kind_;
 };
+
+// The whole text of a file, or null if the file is binary. Throws as TextSource does, and also throws an Error with
+// the id `limit_id` if the text is longer than `limit` bytes.
+std::optional<std::string> read_text(const std::string& path, std::size_t limit,
+                                     const char* limit_id = "input.unreadable"_id);
 
 }  // namespace fabricgate::inline base

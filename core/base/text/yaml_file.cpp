@@ -4,9 +4,8 @@
 #include <set>
 
 #include "base/error.hpp"
-#include "base/files.hpp"
 #include "base/spelling.hpp"
-#include "base/text/saved_text.hpp"
+#include "base/text/plain_text.hpp"
 #include "base/text/yaml_tree.hpp"
 #include "fabricgate/text.hpp"
 
@@ -20,8 +19,8 @@ constexpr const char* wrong_file_remedy = "Check that this is the file that you 
 using Kind = YamlNode::Kind;
 
 std::vector<std::shared_ptr<const YamlNode>> read_documents(const std::string& path, const std::string& error_id) {
-  const auto text = clean_text(read_file(path, largest_file));
-  if (!text) throw Error(error_id, path + " is binary; it must be YAML, in UTF-8 or UTF-16", wrong_file_remedy);
+  const auto text = read_plain_text(path, largest_file);
+  if (!text) throw Error(error_id, path + " is binary; it must be a YAML text file", wrong_file_remedy);
   try {
     return parse_yaml(*text);
   } catch (const YamlFault& fault) {

@@ -8,7 +8,7 @@
 #include <yaml-cpp/exceptions.h>
 #include <yaml-cpp/parser.h>
 
-#include "base/text/saved_text.hpp"
+#include "base/text/plain_text.hpp"
 #include "fabricgate/text.hpp"
 
 namespace fabricgate::inline base {
