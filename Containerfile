@@ -20,7 +20,7 @@ RUN scripts/build \
 FROM debian:12-slim
 RUN apt-get update \
  && apt-get install -y --no-install-recommends libboost-program-options1.81.0 libfmt9 libspdlog1.10 libyaml-cpp0.7 \
-      libhwloc15 libpugixml1v5 zlib1g libfabric1 libibverbs1 \
+      libhwloc15 libpugixml1v5 zlib1g libicu72 libfabric1 libibverbs1 \
  && rm -rf /var/lib/apt/lists/*
 COPY --from=kubectl /bin/kubectl /usr/local/bin/kubectl
 COPY --from=build /install/ /usr/local/

@@ -48,7 +48,7 @@ boost_package() {
 
 install_build_packages() {
   install_packages g++ cmake ninja-build "$(boost_package program-options)" libyaml-cpp-dev libspdlog-dev libfmt-dev \
-    nlohmann-json3-dev libibverbs-dev libfabric-dev zlib1g-dev libpugixml-dev libhwloc-dev libxxhash-dev
+    nlohmann-json3-dev libibverbs-dev libfabric-dev zlib1g-dev libicu-dev libpugixml-dev libhwloc-dev libxxhash-dev
 }
 
 # Where promtool comes only with the server, it is unpacked by itself: installing that package would start the server.
