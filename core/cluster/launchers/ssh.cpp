@@ -1,9 +1,8 @@
 #include "cluster/launchers/ssh.hpp"
 
 #include "base/error.hpp"
-#include "base/files.hpp"
 #include "base/host_list.hpp"
-#include "base/text/saved_text.hpp"
+#include "base/text/plain_text.hpp"
 #include "cluster/launchers/agent_files.hpp"
 #include "fabricgate/text.hpp"
 
@@ -65,7 +64,7 @@ std::unique_ptr<Launcher> ssh_launcher(Loop& loop, std::vector<std::string> host
 std::vector<std::string> read_host_file(const std::string& path) {
   std::vector<std::string> hosts;
   std::set<std::string> seen;
-  for (const std::string& line : split(clean_text(read_file(path, 16U << 20U)).value_or(""), "\r\n")) {
+  for (const std::string& line : split(read_plain_text(path, 16U << 20U).value_or(""), "\r\n")) {
     for (const std::string& word : split(line.substr(0, line.find('#')), " \t")) {
       if (contains(word, "=")) break;
       for (std::string& host : expand_hosts(word)) {

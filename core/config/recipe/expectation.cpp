@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "base/text/saved_text.hpp"
+#include "base/text/plain_text.hpp"
 #include "base/text/yaml_file.hpp"
 #include "fabricgate/text.hpp"
 

@@ -6,7 +6,7 @@
 
 #include "base/error.hpp"
 #include "base/spelling.hpp"
-#include "base/text/saved_text.hpp"
+#include "base/text/plain_text.hpp"
 #include "base/text/yaml_file.hpp"
 #include "base/units.hpp"
 #include "fabricgate/text.hpp"

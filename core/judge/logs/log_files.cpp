@@ -17,25 +17,6 @@ namespace fs = std::filesystem;
 constexpr std::size_t most_kept = 16U << 20U;
 constexpr std::size_t largest_json = 128U << 20U;
 
-// Describes a binary file, or returns "" for text. NULs alone do not make a file binary, because network file systems
-// leave them in logs.
-std::string binary_kind(std::string_view start) {
-  using namespace std::string_view_literals;
-  for (const auto& [magic, name] : {std::pair{"\x28\xb5\x2f\xfd"sv, "zstd"},
-                                    {"\xfd\x37zXZ"sv, "xz"},
-                                    {"BZh9"sv, "bzip2"},
-                                    {"PK\x03\x04"sv, "zip"}}) {
-    if (start.starts_with(magic)) return std::string("a ") + name + " archive; unpack it first";
-  }
-  if (start.size() > 262 && start.substr(257, 5) == "ustar") return "a tar archive; unpack it first";
-  start = start.substr(0, 8192);
-  const auto is_control = [](char letter) {
-    return letter > 0 && letter < ' ' && !contains("\a\b\t\n\f\r\x1b", {&letter, 1});
-  };
-  const auto controls = static_cast<std::size_t>(std::ranges::count_if(start, is_control));
-  return controls * 50 > start.size() || start.starts_with("\177ELF") ? "binary, not text" : "";
-}
-
 void read_json(TextSource& source, std::string_view start, const std::string& name, LogReader& reader) {
   std::string document;
   for (std::string_view block = start; !block.empty(); block = source.next()) {
@@ -74,7 +55,7 @@ std::optional<Finding> read_log(const std::string& path, LogReader& reader, cons
   TextSource source(path);
   std::string_view block = source.next();
   if (block.empty()) return lack("input.empty"_id, "is empty: it has no NCCL log line and no table of results");
-  if (const std::string kind = binary_kind(block); !kind.empty()) return lack("input.binary"_id, "is " + kind);
+  if (!source.binary_kind().empty()) return lack("input.binary"_id, "is " + source.binary_kind());
   if (is_json_run(block)) {
     read_json(source, block, name, reader);
   } else {

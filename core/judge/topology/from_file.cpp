@@ -1,7 +1,7 @@
 #include <pugixml.hpp>
 
 #include "base/error.hpp"
-#include "base/files.hpp"
+#include "base/text/text_source.hpp"
 #include "fabricgate/text.hpp"
 #include "judge/topology/readers.hpp"
 
@@ -9,13 +9,6 @@ namespace fabricgate::judge {
 namespace {
 
 constexpr std::size_t longest_file = 32 << 20;
-
-// All three formats are ASCII, so dropping the zero bytes is enough to convert the UTF-16 that a Windows shell writes.
-std::string as_ascii(std::string text) {
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) std::erase(text.erase(0, 2), '\0');
-  if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
-  return text;
-}
 
 // The XML readers are recursive, so very deep nesting would overflow the stack.
 struct DepthLimit : pugi::xml_tree_walker {
@@ -46,8 +39,10 @@ void refuse_topology_file(const std::string& cause) {
 }
 
 topo::Topology topology_from_file(const std::string& path) {
-  const std::string text = as_ascii(read_file(path, longest_file));
+  const std::optional<std::string> read = read_text(path, longest_file);
   try {
+    if (!read) refuse_topology_file("the file is binary");
+    const std::string& text = *read;
     if (trim(text).empty()) refuse_topology_file("the file is empty");
     topo::Topology topology = trim(text).starts_with('<') ? from_xml(text) : topology_from_nvidia_smi(text);
     topology.source = path;

@@ -1,17 +1,13 @@
 #include "model/stored/versioned.hpp"
 
 #include "base/error.hpp"
-#include "base/files.hpp"
-#include "base/text/saved_text.hpp"
+#include "base/text/text_source.hpp"
 
 namespace fabricgate::inline model {
 
 std::string read_stored_text(const std::string& path) {
   constexpr std::size_t largest = 256U << 20U;
-  std::string text = read_file(path == "-" ? "/dev/stdin" : path, largest);
-  // PowerShell's `>` writes UTF-16.
-  const bool wide = text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff");
-  return wide ? clean_text(text).value_or("") : text;
+  return read_text(path, largest).value_or("");
 }
 
 void parse_stored(const std::string& text, const std::string& source, const std::string& kind,

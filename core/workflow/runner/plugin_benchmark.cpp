@@ -1,8 +1,7 @@
 #include "workflow/runner/plugin_benchmark.hpp"
 
 #include "base/error.hpp"
-#include "base/text/saved_text.hpp"
-#include "base/text/terminal_text.hpp"
+#include "base/text/plain_text.hpp"
 #include "cluster/fleet/causes.hpp"
 #include "cluster/fleet/coordinator.hpp"
 #include "fabricgate/shell.hpp"
@@ -18,15 +17,6 @@ namespace fabricgate::workflow {
 namespace {
 
 constexpr std::size_t longest_output = 16U << 20U;
-
-// Colour codes, and the NULs that network file systems leave, do not make a log binary.
-std::string plain_text(std::string text) {
-  std::erase(text, '\0');
-  text = without_terminal_marks(std::move(text));
-  std::erase_if(
-      text, [](char letter) { return static_cast<unsigned char>(letter) < ' ' && !contains("\t\r\n", {&letter, 1}); });
-  return clean_text(text).value_or(text);
-}
 
 void settle_ranks(std::optional<int> stated, BenchmarkTable& table) {
   if (!table.ranks) table.ranks = stated;

@@ -4,9 +4,8 @@
 #include <unordered_set>
 
 #include "base/error.hpp"
-#include "base/files.hpp"
 #include "base/host_list.hpp"
-#include "base/text/saved_text.hpp"
+#include "base/text/plain_text.hpp"
 #include "base/text/yaml_file.hpp"
 #include "fabricgate/text.hpp"
 #include "workflow/localize/switches/draft.hpp"
@@ -83,7 +82,7 @@ Finding left_out(const Layout& layout, const std::vector<std::string>& others) {
 }  // namespace
 
 Layout read_layout(const std::string& path) {
-  const auto text = clean_text(read_file(path, largest_file));
+  const auto text = read_plain_text(path, largest_file);
   const char* const remedy = "Check that this is the file that you meant.";
   if (!text) throw Error(topology_error, path + " is binary; it must be YAML or Slurm's topology.conf", remedy);
   const std::string first = first_statement(*text);

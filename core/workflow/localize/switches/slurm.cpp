@@ -1,6 +1,6 @@
 // Parses Slurm's topology.conf, and the output of `scontrol show topology`.
 #include "base/spelling.hpp"
-#include "base/text/saved_text.hpp"
+#include "base/text/plain_text.hpp"
 #include "fabricgate/text.hpp"
 #include "workflow/localize/switches/draft.hpp"
 
@@ -87,10 +87,8 @@ Switch switch_of(const Settings& settings, const std::string& where) {
 }  // namespace
 
 Layout parse_slurm_layout(const std::string& text, const std::string& source) {
-  const auto clean = clean_text(text);
-  if (!clean) refuse_topology(source, "this is binary data, but a topology must be text");
   std::vector<DraftSwitch> drafts;
-  for (const Line& line : whole_lines(*clean)) {
+  for (const Line& line : whole_lines(plain_text(text))) {
     const std::string where = source + ":" + std::to_string(line.number);
     const Settings settings = settings_of(line.text, where);
     // AggregatedBlock and BlockSizes tell the scheduler which blocks to combine. They describe no hardware.
