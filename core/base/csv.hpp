@@ -5,9 +5,9 @@
 
 namespace fabricgate::inline base {
 
-// A quoted cell that no spreadsheet takes for a formula.
+// A quoted CSV cell. Text that a spreadsheet would run as a formula gets a leading apostrophe.
 std::string csv_text(const std::string& text);
-// Empty if it is not known.
+// An empty cell if the number is missing or not finite.
 std::string csv_number(std::optional<double> number);
 
 }  // namespace fabricgate::inline base

@@ -9,7 +9,7 @@
 namespace fabricgate::inline base {
 namespace {
 
-// A library that is there but broken is not lacking: its error must be seen.
+// False for a library that is installed but fails to load, so that the user sees that error.
 bool system_lacks(const std::string& soname) {
   if (dlopen(soname.c_str(), RTLD_NOW) != nullptr) return false;
   const char* reason = dlerror();
@@ -20,11 +20,12 @@ bool system_lacks(const std::string& soname) {
 }  // namespace
 
 std::string system_or_carried(const std::string& soname) {
-  // Above an agent that was copied to a node lies /tmp, where anyone could leave a library.
+  // Only an installed agent may look. For an agent that was copied to a node, the folder would be under /tmp, where
+  // anyone could plant a library.
   if (own_program() != installed("bin/fabricgate-agent")) return soname;
   const std::filesystem::path folder = installed("lib/fabricgate/fallback");
   if (std::error_code error; !exists(folder / soname, error) || !system_lacks(soname)) return soname;
-  // What it needs is taken from the system too where it can be: libibverbs must match the node's drivers.
+  // Load the system's copy of each dependency first, if there is one: libibverbs must match the node's drivers.
   for (const auto& entry : std::filesystem::directory_iterator(folder)) {
     dlopen(entry.path().filename().c_str(), RTLD_NOW);
   }

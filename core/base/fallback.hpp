@@ -4,8 +4,8 @@
 
 namespace fabricgate::inline base {
 
-// What to give Library: the soname, unless the system has no such library and the tarball carries one.
-// It is not for facts about a node, because the node's own jobs cannot load the carried copy.
+// The name to pass to Library: the soname, or the path of the copy bundled in the tarball if the system has none.
+// Do not use this when gathering facts about a node, because the node's own jobs cannot load the bundled copy.
 std::string system_or_carried(const std::string& soname);
 
 }  // namespace fabricgate::inline base

@@ -19,7 +19,7 @@ Error unwritable(const std::string& path, int error) {
           "Choose a folder that you may write to, on a disk with room."};
 }
 
-// Zero, or the error.
+// Returns 0 or an errno value. With `durable`, it waits until the data is on disk.
 int write_to(const std::string& path, std::string_view text, int flags, bool durable) {
   const int file = open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | flags, 0666);
   if (file < 0) return errno;

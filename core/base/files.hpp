@@ -7,20 +7,22 @@
 
 namespace fabricgate::inline base {
 
-// Throws Error "input.unreadable", also when the file is longer than `limit`.
+// The raw bytes. Throws Error "input.unreadable", also when the file is longer than `limit`.
+// For a file that a user wrote or saved, use `read_text` from base/text/text_source.hpp.
 std::string read_file(const std::string& path, std::size_t limit);
 
-// At any depth. It throws as `read_file` does.
+// The regular files in a folder and its subfolders, except hidden ones and fabricgate's own result files.
+// Throws Error "input.unreadable".
 std::set<std::string> files_under(const std::string& folder);
 
 // These throw Error "output.unwritable".
 void make_folder(const std::string& path);
 void append_to_file(const std::string& path, std::string_view text);
 void rename_file(const std::string& from, const std::string& to);
-// Whatever happens, the path holds either its earlier content or all of the text.
+// Atomic: even after a crash, the file holds either its old content or all of the new text.
 void replace_file(const std::string& path, std::string_view text);
 
-// False, with errno set, if not all of it was written.
+// Returns false, with errno set, if it could not write all of the text.
 bool write_all(int descriptor, std::string_view text);
 
 }  // namespace fabricgate::inline base

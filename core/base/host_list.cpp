@@ -34,13 +34,14 @@ void expand_one(const std::string& name, std::vector<std::string>& hosts) {
     const std::string from = range.substr(0, dash);
     const auto first = to_number<int>(from);
     const auto last = dash == std::string::npos ? first : to_number<int>(range.substr(dash + 1));
-    if (!first || !last || *last < *first) refuse(range + " is not a rising range of numbers");
+    if (!first || !last || *last < *first) refuse(range + " is not a number or an ascending range such as 01-04");
     for (long number = *first; number <= *last; ++number) {
       expand_one(name.substr(0, open) + padded(static_cast<int>(number), from.size()) + name.substr(close + 1), hosts);
     }
   }
 }
 
+// One number or range, such as "07" or "01-04".
 struct Piece {
   std::string text;
   std::size_t members = 1;
@@ -58,7 +59,7 @@ std::vector<Piece> ranges_of(const std::set<int>& numbers, std::size_t width) {
   return ranges;
 }
 
-// Joins as many pieces as there is room for, and counts the members of the rest.
+// Joins up to `room` pieces, and reduces `room` by that many. Adds the members of the other pieces to `left_out`.
 std::string take(const std::vector<Piece>& pieces, std::size_t& room, std::size_t& left_out) {
   std::vector<std::string> shown;
   for (const Piece& piece : pieces) {

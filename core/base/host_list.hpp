@@ -12,9 +12,9 @@ inline constexpr std::size_t max_hosts = 65536;
 // "gpu[01-03,07],login" gives five names, in that order. Throws Error "input.nodes", also for a repeated name.
 std::vector<std::string> expand_hosts(std::string_view list);
 
-// The reverse, sorted. Past `most` entries it ends in "and N more".
+// The reverse of `expand_hosts`, sorted. After `most` names or ranges, the text ends in "and N more".
 std::string fold_hosts(std::vector<std::string> hosts, std::size_t most = 8);
-// "0-3,8", likewise.
+// The same for plain numbers, as in "0-3,8".
 std::string fold_numbers(std::vector<int> numbers, std::size_t most = 8);
 
 // As in "rank 3" or "ranks 0-7".

@@ -15,14 +15,14 @@ struct Symbol {
 template <const auto& symbol>
 using PointerTo = typename std::remove_cvref_t<decltype(symbol)>::Pointer;
 
-// A system library, loaded at run time so that the agent measures the user's own copy and starts without it.
-// It is never unloaded: these libraries leave threads and exit handlers behind.
+// A system library, loaded at run time so that the agent measures the node's own copy, and can start where it is
+// missing. It is never unloaded: these libraries leave threads and exit handlers behind.
 class Library {
  public:
   // Throws Error "library.missing".
   explicit Library(std::string soname);
 
-  // Null if the library lacks it.
+  // Null if the library has no such symbol.
   void* find(const char* symbol) const;
   template <class Function>
   Function* find(Symbol<Function> symbol) const {

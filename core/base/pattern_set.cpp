@@ -5,7 +5,8 @@
 namespace fabricgate::inline base {
 namespace {
 
-// Setting this bit folds case, and the few other bytes that it merges cost only a needless comparison.
+// Shifts a letter into a window of the last four. Bit 0x20 makes the letter lower case. It also makes a few other
+// bytes look alike, which only costs an extra comparison.
 constexpr std::uint32_t slide(std::uint32_t window, char letter) {
   return (window << 8U) | static_cast<unsigned char>(letter) | 0x20U;
 }

@@ -6,7 +6,7 @@
 
 namespace fabricgate::inline base {
 
-// How many letters must be added, dropped or changed to turn one word into the other, in any case.
+// How many letters must be added, dropped or changed to turn one word into the other, ignoring case.
 std::size_t edit_distance(std::string_view from, std::string_view to);
 
 // "did you mean X?" if one of the known words is close, or else "the known ones are X, Y".

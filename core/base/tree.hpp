@@ -8,11 +8,11 @@
 
 namespace fabricgate::inline base {
 
-// A place in a node's file tree, live or captured. Links resolve as they would under chroot, so none leads out of a
-// capture. A place that does not exist is false, reads as nothing and has no children.
+// A path in a node's file tree, live or captured. Links resolve as they would under chroot, so none leads out of a
+// capture. A path that does not exist converts to false, reads as empty and has no children.
 class TreePath {
  public:
-  // The top of the tree in this folder, or of the live system if it is empty.
+  // The top of the tree that is captured in the folder `root`, or of the live system if `root` is empty.
   static TreePath top(const std::string& root);
 
   TreePath operator/(std::string_view relative) const;
@@ -23,13 +23,13 @@ class TreePath {
   std::string system_path() const;
 
   std::vector<std::string> children() const;  // sorted, with mlx5_2 before mlx5_10
-  // The last part of where a child link points, even if that was not captured. Empty if the child is no link.
+  // The last component of a link's target, even if the target was not captured. Empty if `child` is not a link.
   std::string link_name(std::string_view child) const;
 
-  std::optional<std::string> content() const;  // of a regular file only
-  std::string text() const;                    // trimmed
+  std::optional<std::string> content() const;  // null unless this is a readable regular file
+  std::string text() const;                    // the content, trimmed
   std::optional<int> integer() const;
-  std::optional<double> quantity() const;  // the positive number that starts it, as in "400 Gb/sec"
+  std::optional<double> quantity() const;  // the positive number at the start, as in "400 Gb/sec"
   std::uint32_t hex() const;
   std::string uevent(std::string_view key) const;  // from this folder's uevent file
 

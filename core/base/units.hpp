@@ -13,7 +13,7 @@ std::optional<std::uint64_t> parse_size(std::string_view text);
 // "90s", "30m0s", "1h30m", "500ms", or bare seconds.
 std::optional<double> parse_seconds(std::string_view text);
 
-// "16 GiB"; the exact count where no unit divides it.
+// As in "16 GiB". It never rounds: a size that is not a whole number of KiB is given in bytes.
 std::string format_size(std::uint64_t bytes);
 // Four significant digits, with no exponent and no trailing zeros.
 std::string format_figure(double value);

@@ -13,7 +13,7 @@ namespace fabricgate::inline base {
 namespace {
 
 constexpr std::size_t largest_file = 1U << 20U;
-constexpr const char* remedy = "Correct the file there.";
+constexpr const char* remedy = "Correct that line of the file.";
 constexpr const char* wrong_file_remedy = "Check that this is the file that you meant.";
 
 using Kind = YamlNode::Kind;
@@ -51,7 +51,7 @@ std::vector<Yaml> Yaml::load_all(const std::string& path, const std::string& err
 
 Yaml Yaml::load(const std::string& path, const std::string& error_id) {
   const std::vector<Yaml> documents = load_all(path, error_id);
-  if (documents.size() > 1) documents[1].refuse("a second YAML document starts here; the file must hold one");
+  if (documents.size() > 1) documents[1].refuse("a second YAML document starts here; the file must hold only one");
   return documents.front();
 }
 
@@ -77,7 +77,7 @@ Yaml Yaml::operator[](const std::string& key) const {
   const YamlNode::Child* found = nullptr;
   for (const YamlNode::Child& child : place_->node().children) {
     if (lower(trim(child.key)) != wanted) continue;
-    if (found != nullptr) place_->below(child).refuse("this key stands twice");
+    if (found != nullptr) place_->below(child).refuse("this key appears twice");
     found = &child;
   }
   return place_->below(found != nullptr ? *found : YamlNode::Child{key, place_->at.line, std::make_shared<YamlNode>()});
@@ -98,7 +98,7 @@ std::vector<std::pair<std::string, Yaml>> Yaml::entries() const {
   std::set<std::string_view> seen;
   for (const YamlNode::Child& child : place_->node().children) {
     found.emplace_back(child.key, place_->below(child));
-    if (!seen.insert(child.key).second) found.back().second.refuse("this key stands twice");
+    if (!seen.insert(child.key).second) found.back().second.refuse("this key appears twice");
   }
   return found;
 }

@@ -7,17 +7,17 @@
 
 namespace fabricgate::inline base {
 
-// A place in a YAML file. Whatever is wrong there throws Error, naming the file, the line and the key.
-// A place that the file lacks is falsy, and reads as an empty map or list.
+// A value in a YAML file, with its position. A bad value throws an Error that names the file, the line and the key.
+// A missing or null value converts to false, and reads as an empty map or list.
 class Yaml {
  public:
-  // `error_id` is the id of each Error that the file leads to.
+  // `error_id` becomes the id of every Error about the file's content.
   static Yaml load(const std::string& path, const std::string& error_id);
-  // Every document that is not empty; there is at least one.
+  // Every non-empty document in the file. Throws if there is none.
   static std::vector<Yaml> load_all(const std::string& path, const std::string& error_id);
 
   explicit operator bool() const;
-  // The key is read in any case.
+  // The key is not case-sensitive.
   Yaml operator[](const std::string& key) const;
   std::vector<Yaml> items() const;
   std::vector<std::pair<std::string, Yaml>> entries() const;
@@ -32,7 +32,7 @@ class Yaml {
 
   // Refuses any other key, so that a typo is not silently ignored.
   void allow_only(const std::vector<std::string>& keys) const;
-  // Refuses a `version` key above this.
+  // Refuses the file if its `version` key is above `newest`.
   void allow_version(int newest) const;
 
   // As in "recipe.yaml:12".

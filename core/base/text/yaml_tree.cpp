@@ -25,8 +25,8 @@ YamlFault too_deep(int line) {
   return {line, "nesting is deeper than the limit of " + std::to_string(deepest_nesting) + " levels"};
 }
 
-// yaml-cpp reports nothing until a bracket closes, and holds every token meanwhile. This count also sees the
-// brackets in strings and comments, so it allows far more than the limit.
+// yaml-cpp buffers every token until a bracket closes, so check the depth before parsing. This count includes
+// brackets in strings and comments, so it allows 16 times the real limit.
 void refuse_endless_brackets(std::string_view text) {
   std::size_t open = 0;
   int line = 1;
@@ -37,7 +37,7 @@ void refuse_endless_brackets(std::string_view text) {
   }
 }
 
-// A map's own keys win over merged ones, and an earlier source wins over a later.
+// Applies YAML's `<<` keys. A map's own keys override merged ones, and an earlier merged map overrides a later one.
 void resolve_merge_keys(YamlNode& map) {
   std::vector<YamlNode::Child> sources;
   std::set<std::string> keys;
@@ -78,7 +78,7 @@ class TreeBuilder : public YAML::EventHandler {
                 const std::string& value) override {
     const auto node = make(Kind::scalar, mark);
     node->text = tag == "?" ? inside_smart_quotes(value) : std::string_view(value);
-    // To YAML, a bare `!= 40` is 40 with a tag.
+    // YAML reads an unquoted `!= 40` as the value 40 with the tag `!=`. Put the tag back into the text.
     if (tag.size() > 1 && tag.starts_with('!')) node->text = tag + " " + value;
     node->weight += node->text.size();
     finish(node, anchor);
@@ -89,7 +89,8 @@ class TreeBuilder : public YAML::EventHandler {
       throw YamlFault(mark.line + 1, "there are more aliases than the limit of " + std::to_string(most_aliases));
     }
     const auto found = anchors_.find(anchor);
-    if (found == anchors_.end()) throw YamlFault(mark.line + 1, "an alias stands inside the value that it names");
+    if (found == anchors_.end())
+      throw YamlFault(mark.line + 1, "this alias is used inside the value that it refers to");
     found->second->aliased = true;
     attach(found->second, mark.line + 1);
   }
@@ -185,7 +186,7 @@ YamlFault syntax_fault(const std::string& text, const YAML::Exception& error) {
 
 std::vector<std::shared_ptr<const YamlNode>> parse_yaml(const std::string& text) {
   refuse_endless_brackets(text);
-  // If the text ends in a line break, yaml-cpp lets an open quote swallow the rest without a word.
+  // yaml-cpp does not report an unclosed quote if the text ends in a line break, so end it with an empty comment.
   std::istringstream stream(text + "\n#");
   TreeBuilder builder;
   try {

@@ -21,7 +21,7 @@ struct YamlNode {
   std::string text;
   std::vector<Child> children;
   bool aliased = false;
-  // Both as if every alias were written out.
+  // The approximate size in bytes and the depth of nesting, both with every alias expanded.
   std::size_t weight = 1;
   std::size_t height = 0;
 };
@@ -31,7 +31,7 @@ struct YamlFault : std::runtime_error {
   int line;
 };
 
-// The documents that are not empty. Throws YamlFault.
+// Returns the non-empty documents. Throws YamlFault.
 std::vector<std::shared_ptr<const YamlNode>> parse_yaml(const std::string& text);
 
 }  // namespace fabricgate::inline base

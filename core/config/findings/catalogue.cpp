@@ -32,8 +32,8 @@ std::map<std::string, std::string> read_remedies(const Registry& registry) {
   const auto add = [&](const auto& read) {
     try {
       for (const FindingDefinition& definition : read()) remedies.emplace(definition.id, definition.remedy);
-    } catch (
-        const Error&) {  // NOLINT(bugprone-empty-catch): a damaged file must not cost a result. `explain` reports it.
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
+      // A damaged findings file must not stop a result from being reported. `explain` reports the damage.
     }
   };
   add(core_finding_definitions);

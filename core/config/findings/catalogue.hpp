@@ -7,7 +7,7 @@ namespace fabricgate::config {
 
 struct FindingDefinition {
   std::string id;
-  std::optional<std::string> plugin;  // null for the core's own
+  std::optional<std::string> plugin;  // null for an id that the core defines
   std::string means;
   std::string remedy;
 };
@@ -17,7 +17,7 @@ std::vector<FindingDefinition> core_finding_definitions();
 // Empty if the plugin has no findings file.
 std::vector<FindingDefinition> finding_definitions_of(const Plugin& plugin);
 
-// A finding carries its own remedy only where it can say more than its definition does. This supplies the others.
+// Looks up the default remedy for a finding's id. A finding sets its own remedy only if it has more specific advice.
 class Remedies {
  public:
   explicit Remedies(const Registry& registry) : registry_(registry) {}

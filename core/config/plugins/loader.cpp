@@ -20,13 +20,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* lost_fabric = "its fabric can be neither detected nor named";
+constexpr const char* lost_fabric = "its fabric cannot be detected, or chosen with --fabric";
 
 Error refusal(const std::string& path, const std::string& reason) {
   return {"plugin.failed"_id, path + ": " + reason, "Remove the file from the plugin folder, or replace it."};
 }
 
-// The dynamic linker maps such a file without looking, and the process then dies of SIGBUS.
+// The dynamic linker maps a truncated file without checking its size, and the process then dies of SIGBUS.
 bool is_cut_short(const fs::path& path) {
   ElfW(Ehdr) header{};
   std::ifstream(path, std::ios::binary).read(reinterpret_cast<char*>(&header), sizeof(header));
@@ -39,16 +39,17 @@ Finding skipped(const std::string& what, const std::string& remedy) {
 }
 
 void load_file(const std::string& path, Registry& registry) {
-  bool lost = true;
+  bool lost = true;  // whether the file may have been a fabric's plugin
   try {
     const PluginLibrary library = open_library(path);
     lost = library.entry != nullptr;
     Plugin plugin(table_of(library, path), path, library.handle);
     const std::vector<Plugin> loaded = registry.all();
-    const auto twin = std::ranges::find(loaded, plugin.name(), &Plugin::name);
-    if (twin != loaded.end()) {
-      registry.warnings.push_back(skipped(path + ": it repeats the name " + plugin.name() + " of " + twin->path(),
-                                          "Remove one of the two, or rename one."));
+    const auto same_name = std::ranges::find(loaded, plugin.name(), &Plugin::name);
+    if (same_name != loaded.end()) {
+      registry.warnings.push_back(
+          skipped(path + ": the name " + plugin.name() + " is already used by " + same_name->path(),
+                  "Remove one of the two, or rename one."));
       return;
     }
     spdlog::debug("loaded {} from {}", plugin.name(), plugin.path());
@@ -112,12 +113,13 @@ PluginLibrary open_library(const std::string& path) {
         std::make_shared<boost::dll::shared_library>(fs::absolute(path), boost::dll::load_mode::rtld_now);
     return {library, library->has(entry_symbol) ? &library->get<const fabricgate_plugin*()>(entry_symbol) : nullptr};
   } catch (const std::exception& error) {
-    throw refusal(path, std::string("it is no shared object that can be loaded: ") + error.what());
+    throw refusal(path, std::string("it cannot be loaded as a shared object: ") + error.what());
   }
 }
 
 const fabricgate_plugin& table_of(const PluginLibrary& library, const std::string& path) {
-  if (library.entry == nullptr) throw refusal(path, std::string("it is no plugin: it does not export ") + entry_symbol);
+  if (library.entry == nullptr)
+    throw refusal(path, std::string("it is not a plugin: it does not export ") + entry_symbol);
   const fabricgate_plugin* table = nullptr;
   try {
     table = library.entry();

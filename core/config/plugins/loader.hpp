@@ -12,26 +12,26 @@ struct PluginFolders {
   std::vector<Finding> warnings;  // the entries that were skipped
 };
 
-// The installed folder, then the absolute entries of FABRICGATE_PLUGIN_PATH, then the user's own choice.
+// The installed folder, then the absolute entries of FABRICGATE_PLUGIN_PATH, then `chosen` (from --plugin-dir).
 PluginFolders plugin_folders(const std::vector<std::string>& chosen);
 
-// Each *.so, in order of name. Throws Error "input.unreadable".
+// Every *.so in the folder, sorted by name. Throws Error "input.unreadable".
 std::vector<std::string> plugin_files(const std::string& folder);
 
-// Throws Error "plugin.failed" if the file is missing, cut short, or could have been written by others.
+// Throws Error "plugin.failed" if the file is missing or truncated, or if other users could have changed it.
 void require_loadable(const std::string& path);
 
 struct PluginLibrary {
   std::shared_ptr<void> handle;
-  const fabricgate_plugin* (*entry)() = nullptr;  // null if the library is no plugin
+  const fabricgate_plugin* (*entry)() = nullptr;  // null if the library is not a plugin
 };
 
-// Runs the file's static constructors. Throws Error "plugin.failed".
+// Loads the file, which runs its static constructors. Throws Error "plugin.failed".
 PluginLibrary open_library(const std::string& path);
 // Calls the entry point. Throws Error "plugin.failed".
 const fabricgate_plugin& table_of(const PluginLibrary& library, const std::string& path);
 
-// The warnings about files that may hold a fabric which no loaded plugin covers.
+// The warnings about plugins that failed to load, and whose fabric may therefore be missing.
 std::vector<Finding> lost_plugins(const Registry& registry);
 
 }  // namespace fabricgate::config

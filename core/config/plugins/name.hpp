@@ -1,4 +1,4 @@
-// What a plugin may be called.
+// The rules for a plugin's name.
 #pragma once
 
 #include <string>
@@ -10,7 +10,7 @@ inline bool is_name(const std::string& name) {
          name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") == std::string::npos;
 }
 
-// The words that recipes and results use for what is not one plugin's fabric.
+// Recipes and results use these words in place of a fabric's name, so no plugin may have them.
 inline bool is_reserved(const std::string& name) {
   return name == "any" || name == "auto" || name == "intranode" || name == "mixed" || name == "other" ||
          name == "unknown";

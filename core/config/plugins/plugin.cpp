@@ -19,13 +19,14 @@ void throw_if_refused(const Plugin& plugin, const std::optional<Finding>& refusa
               Remedies(alone).for_finding(*refusal));
 }
 
+// The state of one call into a plugin, which the host callbacks receive as their context.
 struct Exchange {
   const ReadInput& read;
   std::string reply;
-  std::exception_ptr failure;  // held here, since no exception may cross the plugin's frames
+  std::exception_ptr failure;  // saved for later, because an exception must not unwind through the plugin
 };
 
-const char* lend_input(void* context, std::size_t index, std::size_t* length) {
+const char* read_input_for_plugin(void* context, std::size_t index, std::size_t* length) {
   Exchange& exchange = *static_cast<Exchange*>(context);
   if (!exchange.read) return nullptr;
   try {
@@ -69,7 +70,7 @@ template <class Reply>
 Reply read_reply(const std::string& text) {
   auto reply = decode<Reply>(text);
   require_fields(reply);
-  // Left out, it would read as "not here".
+  // A missing `found` would default to false, and hide the plugin's mistake.
   if (std::is_same_v<Reply, Detection> && !Json::parse(text)["found"].is_boolean())
     throw DecodeError("it lacks `found`");
   return reply;
@@ -79,18 +80,18 @@ Reply read_reply(const std::string& text) {
 
 Plugin::Plugin(const fabricgate_plugin& table, std::string path, std::shared_ptr<void> library)
     : path_(std::move(path)), library_(std::move(library)) {
-  if (table.size < offsetof(fabricgate_plugin, detect)) fail("its table is too small to be a plugin's");
+  if (table.size < offsetof(fabricgate_plugin, detect)) fail("its function table is too small to be a plugin's");
   if (table.abi_version > FABRICGATE_ABI_VERSION) {
     fail("it needs plugin ABI " + std::to_string(table.abi_version) + ", and this fabricgate has " +
          std::to_string(FABRICGATE_ABI_VERSION));
   }
-  // An older table is shorter, and the calls that it lacks stay null.
+  // A plugin built for an older ABI has a shorter table. The functions that it lacks stay null.
   std::memcpy(&table_, &table, std::min<std::size_t>(table.size, sizeof(table_)));
   if (table_.describe == nullptr) fail("it has no describe call");
   description_ = call<Description>("describe", table_.describe, "{}");
   if (name().empty()) fail("its description lacks `name`");
   if (!is_name(name()) || is_reserved(name())) {
-    fail("its `name`, \"" + name() + "\", must be lower-case letters, digits and dashes, and no reserved word");
+    fail("its `name`, \"" + name() + "\", must be lower-case letters, digits and dashes, and not a reserved word");
   }
   if (!is_name(description_.class_)) fail("its `class` must be a word such as net or nvlink");
   if (is_auditor() && !audits()) fail("it lists fabrics in `audits`, but has no audit call");
@@ -103,7 +104,7 @@ Plugin::Plugin(const fabricgate_plugin& table, std::string path, std::shared_ptr
 
 Detection Plugin::detect(const DetectRequest& request) const {
   if (table_.detect == nullptr)
-    return {.found = request.requested, .reason = "it has no detection, so it must be named"};
+    return {.found = request.requested, .reason = "it has no detection, so it must be named with --fabric"};
   return call<Detection>("detect", table_.detect, encode(request));
 }
 
@@ -148,22 +149,22 @@ Audit Plugin::audit(const AuditRequest& request, const ReadInput& read) const {
 template <class Reply>
 Reply Plugin::call(const char* what, fabricgate_call function, const std::string& request,
                    const ReadInput& read) const {
-  Exchange exchange{read};
+  Exchange exchange{.read = read};
   const fabricgate_host host{
       .size = sizeof(fabricgate_host),
       .context = &exchange,
       .write = [](void* context, const char* bytes,
                   std::size_t length) { static_cast<Exchange*>(context)->reply.append(bytes, length); },
       .log = [](void*, const char* bytes, std::size_t length) { log_for_plugin({bytes, length}); },
-      .read_input = lend_input};
+      .read_input = read_input_for_plugin};
   int status = 0;
-  // The ABI allows no exception, but a plugin that does without our C++ layer may let one out.
+  // The ABI forbids exceptions, but a plugin that does not use the SDK's C++ wrapper may still throw one.
   try {
     status = function(request.c_str(), request.size(), &host);
   } catch (const std::exception& error) {
     fail(std::string(what) + " threw: " + error.what());
   } catch (...) {
-    fail(std::string(what) + " threw something that is no std::exception");
+    fail(std::string(what) + " threw something that is not a std::exception");
   }
   if (exchange.failure) std::rethrow_exception(exchange.failure);
   const std::string& reply = exchange.reply;
@@ -177,7 +178,7 @@ Reply Plugin::call(const char* what, fabricgate_call function, const std::string
 
 void Plugin::fail(const std::string& reason) const {
   throw Error("plugin.failed"_id, path_ + ": " + reason,
-              "Remove the file, or get a build of it that suits this release.");
+              "Remove the file, or get a build of the plugin for this release of fabricgate.");
 }
 
 }  // namespace fabricgate::config

@@ -11,7 +11,8 @@
 
 namespace fabricgate::config {
 
-// A loaded plugin, behind typed calls. One that refuses, or answers with nonsense, throws Error "plugin.failed".
+// A loaded plugin, with a typed method for each function of the C ABI. A method throws Error "plugin.failed" if the
+// plugin's function fails or returns an invalid reply.
 class Plugin {
  public:
   // `library` keeps the table's code in memory.
@@ -26,15 +27,15 @@ class Plugin {
   Workload workload(const WorkloadRequest& request) const;
   Assessment assess(const Evidence& evidence) const;
   Examination examine(const ExamineRequest& request) const;
-  // Both only if the description has a benchmark. A refusal is thrown as an Error.
+  // Call these two only if the description has a benchmark. If the plugin refuses the request, they throw an Error.
   BenchmarkCommand command(const CommandRequest& request) const;
   std::vector<BenchmarkTable> read_output(const OutputRequest& request) const;
   Samples samples() const;
   bool detects() const { return table_.detect != nullptr; }
   bool audits() const { return table_.audit != nullptr; }
-  // It only audits other plugins' fabrics, and is not one itself.
+  // An auditor checks the switches of other plugins' fabrics, and has no fabric of its own.
   bool is_auditor() const { return !description_.audits.empty(); }
-  // What `read` throws comes out of here as it is.
+  // An exception from `read` is rethrown unchanged.
   Audit audit(const AuditRequest& request, const ReadInput& read) const;
 
  private:

@@ -12,10 +12,10 @@ const Plugin& Registry::find(std::string_view name, const std::string& origin) c
     known.push_back(plugin.name());
   }
   if (const Plugin* auditor = find_auditor(name)) {
-    throw Error("input.fabric", auditor->name() + " in " + origin + " is a switch auditor, not a fabric",
+    throw Error("input.fabric"_id, auditor->name() + " in " + origin + " is a switch auditor, not a fabric",
                 "Name a fabric, such as " + auditor->description().audits.front() + ".");
   }
-  // A file that did not load never told its name, so any of them may be the one.
+  // The names of plugins that failed to load are unknown. Any of them could be the wanted one, so list them all.
   std::string skipped;
   std::string remedy = "Name one of those, or give its plugin's folder with --plugin-dir.";
   for (const Finding& warning : warnings) {

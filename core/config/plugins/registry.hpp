@@ -5,21 +5,21 @@
 namespace fabricgate::config {
 
 struct Registry {
-  std::vector<Plugin> plugins;    // the fabrics, by name
+  std::vector<Plugin> plugins;    // the fabrics, sorted by name
   std::vector<Plugin> auditors;   // kept apart, so that nothing selects one as a fabric
   std::vector<Finding> warnings;  // the files that did not load
 
-  // The name is trimmed and read in any case. Throws Error "input.fabric", saying that `origin` gave the name.
+  // Ignores case and surrounding spaces. Throws Error "input.fabric", whose message cites `origin`, such as "--fabric".
   const Plugin& find(std::string_view name, const std::string& origin) const;
-  // Null if no auditor has this name, which is trimmed and read in any case.
+  // Null if no auditor has this name. Ignores case and surrounding spaces.
   const Plugin* find_auditor(std::string_view name) const;
-  // The fabrics and the auditors, by name.
+  // The fabrics and the auditors, sorted by name.
   std::vector<Plugin> all() const;
-  // What all the plugins want from a node.
+  // The files, variables and commands that the plugins ask to have read or run on each node.
   Probes probes(bool thorough = false) const;
 };
 
-// Loads each *.so in the folders. Where two have one name, the earlier folder's wins.
+// Loads each *.so in the folders. If two plugins have the same name, the first one loaded wins.
 Registry load_plugins(const std::vector<std::string>& folders);
 
 }  // namespace fabricgate::config

@@ -22,12 +22,13 @@ bool owns(uid_t user, const std::string& path) {
   return stat(path.c_str(), &status) == 0 && status.st_uid == user;
 }
 
-// In a user namespace root has another number, which "/" shows.
+// Trusts root, this user and the program's owner. In a user namespace root has another uid: that of the owner of "/".
 bool is_trusted(uid_t owner) {
   return owner == 0 || owner == geteuid() || owns(owner, own_program()) || owns(owner, "/");
 }
 
-// With an access list, the group's bits stand for the users that it names too.
+// Whether the file's group contains only its owner. False if the file has an ACL, because the group's permission bits
+// then also cover the users that the ACL names.
 bool has_private_group(const fs::path& path, const struct stat& status) {
   const passwd* owner = getpwuid(status.st_uid);
   const group* own = getgrgid(status.st_gid);
@@ -39,7 +40,8 @@ bool has_private_group(const fs::path& path, const struct stat& status) {
   return name == own->gr_name && getxattr(path.c_str(), "system.posix_acl_access", nullptr, 0) < 0;
 }
 
-// Whoever can write there can replace the program itself, so there is nothing left to guard.
+// Whether fabricgate itself is under this folder. Anyone who can write to such a folder can already replace the
+// program, so checking it would add no safety.
 bool holds_program(const fs::path& folder) {
   std::error_code error;
   for (fs::path above = own_program(); above.has_relative_path();) {

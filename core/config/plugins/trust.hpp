@@ -4,8 +4,8 @@
 
 namespace fabricgate::config {
 
-// A plugin runs with all the user's rights. Throws Error "plugin.failed", with the command that mends it, if someone
-// else could change the file, or a folder or link on the way to it. The path must resolve.
+// A plugin runs with all the user's rights. Throws Error "plugin.failed" if another user could change
+// the file, or any folder or link in its path. The remedy gives the chmod or chown to run. The path must exist.
 void require_trusted(const std::string& path);
 
 }  // namespace fabricgate::config

@@ -20,18 +20,18 @@ bool is_other_object(const Yaml& root) {
 }  // namespace
 
 RecipeDocument load_recipe_document(const std::string& path) {
-  const std::string lack = "criteria, validation, config.performance or fabricgate";
+  const std::string recipe_keys = "criteria, validation, config.performance or fabricgate";
   std::vector<Yaml> documents = Yaml::load_all(path, "input.recipe"_id);
   const Yaml first = documents.front();
   std::erase_if(documents, is_other_object);
-  if (documents.empty()) first.refuse("this is a " + first["kind"].text() + ", not a recipe: it has no " + lack);
+  if (documents.empty()) first.refuse("this is a " + first["kind"].text() + ", not a recipe: it has no " + recipe_keys);
   const Yaml root = documents.front();
-  if (!root.is_map()) root.refuse("this is no recipe: it must be a map with " + lack);
+  if (!root.is_map()) root.refuse("this is not a recipe: it must be a map with " + recipe_keys);
   if (documents.size() > 1) documents[1].refuse("a second YAML document starts here; give each recipe its own file");
   if (!root["kind"] && !has_recipe_keys(root) && !has_recipe_keys(root["spec"])) {
-    root.refuse("this is no recipe: it has no " + lack);
+    root.refuse("this is not a recipe: it has no " + recipe_keys);
   }
-  return {path, root, root["spec"] ? root["spec"] : root};
+  return {.path = path, .root = root, .body = root["spec"] ? root["spec"] : root};
 }
 
 }  // namespace fabricgate::config

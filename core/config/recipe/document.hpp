@@ -1,4 +1,4 @@
-// One recipe file, in any of AICR's shapes.
+// One recipe file, in any of the layouts that AICR uses.
 #pragma once
 
 #include "base/text/yaml_file.hpp"
@@ -11,7 +11,7 @@ struct RecipeDocument {
   Yaml body;  // the map that holds `criteria`: `spec` in an overlay, else the root
 };
 
-// The one recipe in the file. Kubernetes objects beside it are passed over.
+// Loads the file's only recipe. Other Kubernetes objects in the same file are ignored.
 RecipeDocument load_recipe_document(const std::string& path);
 
 }  // namespace fabricgate::config

@@ -25,7 +25,7 @@ Stated<double> read_rate(const Yaml& place) {
   return {*gbps, place.where()};
 }
 
-// `check` refuses a text that is not of the right form.
+// Reads one value or a list of values. `check` throws for a value that is malformed.
 Expectation::Alternatives read_alternatives(const Yaml& place, void (*check)(const Yaml&, std::string_view)) {
   Expectation::Alternatives alternatives{.origin = place.where()};
   for (const Yaml& item : place.is_list() ? place.items() : std::vector{place}) {
@@ -66,7 +66,7 @@ std::strong_ordering compare_parts(const std::string& one, const std::string& ot
 void read_expectation(const Yaml& map, Expectation& expectation) {
   map.allow_only({"gpus", "gpu-model", "nics", "network-gbps", "driver", "firmware", "nccl"});
   if (map.entries().empty()) map.refuse("it needs a value, such as {gpus: 8}");
-  // A key with no value would check nothing, in silence.
+  // A key with no value would silently check nothing.
   for (const auto& [key, value] : map.entries()) {
     if (!value) value.refuse("it needs a value");
   }

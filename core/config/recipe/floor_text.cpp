@@ -23,14 +23,14 @@ double parse_floor(std::string_view text) {
     throw refusal("is not a bandwidth; write it as 400, or \">= 400 GB/s\"");
   if (figure <= 0) throw refusal("would pass anything; a floor must be above zero");
 
-  // The letter b is the one whose case matters: it is a factor of eight.
+  // In the unit, only the case of the B matters: B is bytes, and b is bits.
   const std::string_view unit = trim({end, text.end()});
   if (unit.empty()) return figure;
   const std::string rest = lower(unit.substr(1));
   const std::size_t prefix = std::string_view("mgt").find(lower(unit[0]));
   const bool bits = rest == "bit/s" || rest == "bits/s" || rest == "bit";
   if (prefix == std::string_view::npos || !(bits || rest == "b/s" || rest == "bps")) {
-    throw refusal("has no unit that is known; use GB/s or Gb/s, and a point for decimals");
+    throw refusal("has an unknown unit; use GB/s or Gb/s, and a point for decimals");
   }
   if (unit == "gb/s") throw refusal("could be bytes or bits; write GB/s or Gb/s");
   const double gbs = figure * std::array{1e-3, 1.0, 1e3}[prefix] / (bits || unit[1] == 'b' ? 8 : 1);

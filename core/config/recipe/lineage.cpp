@@ -28,7 +28,7 @@ std::vector<fs::path> yaml_files(const fs::path& folder) {
   return files;
 }
 
-// Empty for a neighbour that is no recipe, which is no fault of this one.
+// The file's `metadata.name`. Empty if it has none or is not a recipe: an unrelated file in the folder is not an error.
 std::string declared_name(const fs::path& file) {
   try {
     return lower(trim(load_recipe_document(file).root["metadata"]["name"].text()));
@@ -37,18 +37,18 @@ std::string declared_name(const fs::path& file) {
   }
 }
 
-class Tracer {
+class LineageLoader {
  public:
   Lineage lineage;
 
   void add(const std::string& path) {
     const RecipeDocument document = load_recipe_document(path);
     const fs::path folder = fs::path(path).parent_path();
-    heirs_.push_back(path);
+    loading_.push_back(path);
     if (const Yaml base = document.body["base"]) inherit(base, "base", {folder});
     // AICR keeps mixins/ beside overlays/.
     for (const Yaml& mixin : document.body["mixins"].items()) inherit(mixin, "mixin", {folder, folder / "../mixins"});
-    heirs_.pop_back();
+    loading_.pop_back();
     lineage.documents.push_back(document);
   }
 
@@ -69,14 +69,15 @@ class Tracer {
     lineage.missing.push_back({.id = "recipe." + role + "-missing",
                                .severity = Severity::warning,
                                .message = name.where() + ": the " + role + " \"" + name.text() +
-                                          "\" is not beside the recipe, so any check or floor in it is not applied",
+                                          "\" is not in the recipe's folder, so its checks and floors are not applied",
                                .remedy = "Put it in the recipe's folder, or use the output of `aicr recipe`."});
   }
 
   void refuse_cycle(const Yaml& name, const std::string& file) const {
-    for (const std::string& heir : heirs_) {
+    for (const std::string& descendant : loading_) {
       std::error_code error;
-      if (fs::equivalent(heir, file, error)) name.refuse("a cycle: " + join(heirs_, " -> ") + " -> " + file);
+      if (fs::equivalent(descendant, file, error))
+        name.refuse("the recipes inherit from each other in a cycle: " + join(loading_, " -> ") + " -> " + file);
     }
   }
 
@@ -94,7 +95,7 @@ class Tracer {
     return found;
   }
 
-  std::vector<std::string> heirs_;
+  std::vector<std::string> loading_;  // the recipes being loaded, each of which inherits from the next
   std::map<fs::path, std::string> declared_names_;
   std::size_t inherited_ = 0;
 };
@@ -102,9 +103,9 @@ class Tracer {
 }  // namespace
 
 Lineage trace_lineage(const std::string& path) {
-  Tracer tracer;
-  tracer.add(path);
-  return tracer.lineage;
+  LineageLoader loader;
+  loader.add(path);
+  return loader.lineage;
 }
 
 }  // namespace fabricgate::config

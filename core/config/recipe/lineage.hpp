@@ -7,10 +7,10 @@ namespace fabricgate::config {
 
 struct Lineage {
   std::vector<RecipeDocument> documents;  // each overrides those before it
-  std::vector<Finding> missing;           // a warning for each base or mixin that is not there
+  std::vector<Finding> missing;           // a warning for each base or mixin that was not found
 };
 
-// The recipe, after all that it inherits through `base` and `mixins`.
+// Loads a recipe and everything that it inherits through `base` and `mixins`. The recipe itself comes last.
 Lineage trace_lineage(const std::string& path);
 
 }  // namespace fabricgate::config

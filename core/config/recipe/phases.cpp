@@ -9,6 +9,7 @@ namespace {
 
 constexpr std::string_view our_phase = "performance";
 
+// An explicit [] removes the inherited entries.
 bool clears(const Yaml& list) {
   return list.is_list() && list.items().empty();
 }
@@ -17,7 +18,7 @@ bool is_benchmark_setting(std::string_view name) {
   return lower(trim(name)).starts_with("nccl-benchmark-");
 }
 
-// Null if the name is another validator's.
+// Null if the check belongs to another validator. Refuses a name that looks like a misspelling of a fabricgate check.
 const Check* our_check(const Yaml& place) {
   const std::string name = lower(trim(place.text()));
   if (const Check* check = find_check(name)) return check;
@@ -56,13 +57,13 @@ Finding info(const std::string& id, const std::string& message) {
 
 std::vector<std::string> Phases::merge(const Yaml& phases) {
   const std::vector<std::string> names{"readiness", "deployment", "conformance", "performance"};
-  std::vector<std::string> unknown = vet_keys(phases, names);
-  const auto vet = [&unknown](const Yaml& map, const std::vector<std::string>& keys) {
-    std::ranges::move(vet_keys(map, keys), std::back_inserter(unknown));
+  std::vector<std::string> unknown = check_keys(phases, names);
+  const auto check_map = [&unknown](const Yaml& map, const std::vector<std::string>& keys) {
+    std::ranges::move(check_keys(map, keys), std::back_inserter(unknown));
   };
   for (const std::string& name : names) {
     const Yaml phase = phases[name];
-    vet(phase, {"checks", "constraints", "timeout", "infrastructure", "nodeSelection"});
+    check_map(phase, {"checks", "constraints", "timeout", "infrastructure", "nodeSelection"});
     merge_checks(name, phase["checks"]);
     if (name != our_phase) {
       refuse_stray_checks(phase["checks"]);
@@ -70,7 +71,7 @@ std::vector<std::string> Phases::merge(const Yaml& phases) {
       continue;
     }
     for (const Yaml& entry : phase["constraints"].items()) {
-      vet(entry, {"name", "value", "unit", "severity", "remediation"});
+      check_map(entry, {"name", "value", "unit", "severity", "remediation"});
     }
     merge_constraints(phase["constraints"]);
   }
@@ -125,15 +126,17 @@ void Phases::fill(Recipe& recipe) const {
   for (const auto& [phase, names] : others_by_phase_) others.insert(names.begin(), names.end());
   if (!others.empty()) {
     recipe.notes.push_back(
-        info("recipe.not-ours"_id, "these checks are not ours, and are left to other validators: " + join(others)));
+        info("recipe.not-ours"_id,
+             "fabricgate does not run these checks, and leaves them to other validators: " + join(others)));
   }
   if (!benchmark_settings_.empty()) {
     recipe.notes.push_back(
-        info("recipe.not-used"_id, "these choose AICR's own workload, and are not used: " + join(benchmark_settings_)));
+        info("recipe.not-used"_id,
+             "these settings only apply to AICR's own benchmark, and are not used: " + join(benchmark_settings_)));
   }
   for (const std::string& name : unlisted_) {
-    recipe.notes.push_back(
-        info("recipe.unlisted-check"_id, name + " has a constraint but is not under checks; it is gated all the same"));
+    recipe.notes.push_back(info("recipe.unlisted-check"_id,
+                                name + " has a constraint but is not listed under checks; it is checked anyway"));
   }
 }
 

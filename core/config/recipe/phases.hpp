@@ -1,4 +1,4 @@
-// The checks and constraints of a recipe's phases, merged along its lineage.
+// The checks and constraints of a recipe's phases, merged with those that it inherits.
 #pragma once
 
 #include <set>
@@ -10,11 +10,12 @@ namespace fabricgate::config {
 
 class Phases {
  public:
-  // Lays one document's phases over the earlier ones: an omitted list inherits, [] clears, and any other adds.
-  // Returns the keys that mean nothing to us.
+  // Merges one document's phases into the earlier ones. An omitted list is inherited, [] clears the inherited list,
+  // and any other list adds to it.
+  // Returns the unknown keys.
   std::vector<std::string> merge(const Yaml& phases);
   void fill(Recipe& recipe) const;
-  // Whether any document had a list of checks, whoever's they are.
+  // Whether any document had a list of checks, for fabricgate or for another validator.
   bool lists_checks() const { return lists_checks_; }
 
  private:

@@ -29,10 +29,10 @@ DeviceRequest read_resource(const Yaml& entry) {
   const Yaml name = entry[claim ? "device-class" : "name"];
   DeviceRequest request{.kind = claim ? ResourceKind::claim : ResourceKind::extended, .name = name.text()};
   if (claim ? !is_dns_name(request.name) : !is_label_key(request.name)) {
-    name.refuse("\"" + request.name + "\" is no name for a " + (claim ? "DeviceClass" : "resource"));
+    name.refuse("\"" + request.name + "\" is not a valid name for a " + (claim ? "DeviceClass" : "resource"));
   }
   if (request.name == "nvidia.com/gpu" || request.name == "gpu.nvidia.com")
-    name.refuse("GPUs are requested by themselves, and do not belong here");
+    name.refuse("fabricgate requests the GPUs itself; remove this entry");
   if (entry["count"] && lower(trim(entry["count"].text())) != "all") request.count = read_whole_number(entry["count"]);
   return request;
 }
@@ -44,7 +44,7 @@ std::string read_absolute_path(const Yaml& place) {
 }
 
 HostPath read_host_path(const Yaml& entry) {
-  if (!entry.is_map()) return {read_absolute_path(entry), entry.text()};
+  if (!entry.is_map()) return {.path = read_absolute_path(entry), .mount = entry.text()};
   entry.allow_only({"path", "mount", "writable"});
   return {.path = read_absolute_path(entry["path"]),
           .mount = read_absolute_path(entry[entry["mount"] ? "mount" : "path"]),
@@ -84,7 +84,7 @@ void read_pod_keys(const Yaml& block, Placement& placement) {
     placement.resources->push_back(request);
   }
   for (const auto& [key, value] : block["annotations"].entries()) {
-    if (!is_label_key(key)) value.refuse("this is no name for an annotation");
+    if (!is_label_key(key)) value.refuse("this is not a valid name for an annotation");
     placement.annotations[key] = value.text();
   }
   if (block["host-paths"]) placement.host_paths.clear();
@@ -99,7 +99,7 @@ void read_pod_keys(const Yaml& block, Placement& placement) {
 void read_node_selection(const Yaml& selection, Placement& placement) {
   if (selection["selector"]) placement.node_selector.clear();
   for (const auto& [key, value] : selection["selector"].entries()) {
-    if (!is_label_key(key) || !is_label_value(value.text())) value.refuse("no node can have this label");
+    if (!is_label_key(key) || !is_label_value(value.text())) value.refuse("this is not a valid Kubernetes label");
     placement.node_selector[key] = value.text();
   }
   if (const Yaml most = selection["maxNodes"]) {

@@ -1,4 +1,4 @@
-// What a recipe says of where its pods run, and of what they are given.
+// The Kubernetes settings of a recipe: which nodes the pods run on, and which devices and host paths they get.
 #pragma once
 
 #include <optional>
@@ -17,7 +17,7 @@ struct DeviceRequest {
   ResourceKind kind = ResourceKind::extended;
   std::string name;
   std::optional<int> count;  // null: all that the node offers
-  std::string manifest;      // a domain's
+  std::string manifest;      // for ResourceKind::domain: the object to create
 };
 
 struct HostPath {
@@ -27,7 +27,7 @@ struct HostPath {
 };
 
 struct Placement {
-  std::optional<std::vector<DeviceRequest>> resources;  // in place of the plugin's devices; its domains stay
+  std::optional<std::vector<DeviceRequest>> resources;  // replaces the plugin's requests, except its domains
   Labels annotations;
   std::vector<HostPath> host_paths;
   // AICR's nodeSelection.

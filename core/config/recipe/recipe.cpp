@@ -35,7 +35,7 @@ void read_block(const Yaml& block, Recipe& recipe) {
     recipe.parameters[name] = {value.text(), value.where()};
   if (block["image"]) recipe.image = block["image"].text();
   for (const auto& [name, value] : block["env"].entries()) {
-    if (!is_variable_name(name)) value.refuse("this is no name for a variable");
+    if (!is_variable_name(name)) value.refuse("this is not a valid name for an environment variable");
     recipe.env[name] = value.text();
   }
   if (block["nics"]) recipe.nics.clear();
@@ -52,7 +52,7 @@ void read_fabric(const Yaml& criteria, Recipe& recipe) {
   }
 }
 
-// Lays one document over what was read before it. Returns the keys that mean nothing to us.
+// Merges one document into the recipe, overriding the earlier documents. Returns the unknown keys.
 std::vector<std::string> merge(const RecipeDocument& document, Phases& phases, Recipe& recipe) {
   const Yaml& root = document.root;
   const Yaml& body = document.body;
@@ -64,12 +64,13 @@ std::vector<std::string> merge(const RecipeDocument& document, Phases& phases, R
     for (const char* key : {"criteria", "validation", "base", "mixins"}) {
       if (root[key]) root[key].refuse("this key belongs under spec");
     }
-    collect(vet_keys(root, {"kind", "apiVersion", "metadata", "spec", "fabricgate"}));
-    if (root["fabricgate"] && body["fabricgate"]) root["fabricgate"].refuse("this block stands twice");
+    collect(check_keys(root, {"kind", "apiVersion", "metadata", "spec", "fabricgate"}));
+    if (root["fabricgate"] && body["fabricgate"])
+      root["fabricgate"].refuse("this block appears twice, here and under spec");
   }
-  collect(vet_keys(body, {"kind", "apiVersion", "metadata", "spec", "base", "mixins", "criteria", "validation",
-                          "config", "constraints", "componentRefs", "deploymentOrder", "fabricgate"}));
-  collect(vet_keys(body["criteria"], {"fabric", "service", "accelerator", "intent", "os", "platform", "nodes"}));
+  collect(check_keys(body, {"kind", "apiVersion", "metadata", "spec", "base", "mixins", "criteria", "validation",
+                            "config", "constraints", "componentRefs", "deploymentOrder", "fabricgate"}));
+  collect(check_keys(body["criteria"], {"fabric", "service", "accelerator", "intent", "os", "platform", "nodes"}));
   refuse_stray_checks(body["constraints"]);
   if (body["validation"] && body["config"]) body["config"].refuse("give the phases here or under validation, not both");
 
@@ -77,7 +78,7 @@ std::vector<std::string> merge(const RecipeDocument& document, Phases& phases, R
   const Yaml validation = body["config"] ? body["config"] : body["validation"];
   collect(phases.merge(validation));
   const Yaml selection = validation["performance"]["nodeSelection"];
-  collect(vet_keys(selection, {"selector", "maxNodes", "excludeNodes"}));
+  collect(check_keys(selection, {"selector", "maxNodes", "excludeNodes"}));
   read_node_selection(selection, recipe.placement);
   read_block(body["fabricgate"] ? body["fabricgate"] : root["fabricgate"], recipe);
   return unknown;

@@ -12,7 +12,8 @@ struct Recipe {
   std::vector<const Check*> checks;
   std::map<std::string, Stated<double>> constraints;  // GB/s, by check
   std::vector<Finding> notes;
-  // It is an AICR document or names checks, yet asks for none of ours: a pass would not be the one that it means.
+  // True if the recipe has a `kind`, a list of checks or a missing base, but names no fabricgate check. Such a recipe
+  // cannot give a pass, because none of the checks that its author meant would have run.
   bool gates_nothing = false;
   Placement placement;
 
@@ -31,7 +32,8 @@ struct Recipe {
 // Throws Error "input.recipe", naming the file and line.
 Recipe read_recipe(const std::string& path);
 
-// A floor in GB/s, from "400", ">= 400", "400GB/s" or "3200 Gb/s". Throws std::invalid_argument with the reason.
+// Parses a floor into GB/s, from "400", ">= 400", "400GB/s" or "3200 Gb/s". Throws std::invalid_argument with the
+// reason.
 double parse_floor(std::string_view text);
 
 // Whether a process's environment can hold a variable of this name.

@@ -8,7 +8,8 @@ namespace fabricgate::config {
 namespace {
 
 constexpr int file_version = 1;
-// Where no figure is published. It is a little under what every published GPU reaches.
+// Ring's busbw as a fraction of NVLink bandwidth, for a GPU with no published figure. Every GPU that has a published
+// figure reaches a little more.
 constexpr double usual_ring_share = 0.75;
 
 std::vector<std::string> read_words(const Yaml& place) {
@@ -50,7 +51,7 @@ GpuReference read_gpu(const Yaml& entry, const Yaml& figures) {
     gpu.nvlink_gbs = read_positive(entry["nvlink-gbs"]);
     gpu.ring_gbs = entry["ring"] ? read_busbw(entry["ring"], figures) : usual_ring_share * *gpu.nvlink_gbs;
   } else if (entry["ring"]) {
-    entry["ring"].refuse("it needs nvlink-gbs beside it");
+    entry["ring"].refuse("it needs nvlink-gbs in the same entry");
   }
   if (const Yaml domain = entry["domain"]) {
     domain.allow_only({"figure", "gpus"});
@@ -82,7 +83,7 @@ Platform read_platform(const Yaml& entry) {
   return platform;
 }
 
-void read_file(const Yaml& root, const Yaml& figures, References& references) {
+void read_reference_file(const Yaml& root, const Yaml& figures, References& references) {
   root.allow_version(file_version);
   root.allow_only({"version", "platforms", "gpus", "pcie", "nics"});
   for (const Yaml& entry : root["platforms"].items()) references.platforms.push_back(read_platform(entry));
@@ -102,9 +103,9 @@ References read_references(const std::string& folder, const std::vector<std::str
   published.allow_version(file_version);
   References references;
   for (const std::string& path : own_files)
-    read_file(Yaml::load(path, "input.platforms"_id), published["figures"], references);
+    read_reference_file(Yaml::load(path, "input.platforms"_id), published["figures"], references);
   for (const char* name : {"/platforms.yaml", "/gpus.yaml", "/nics.yaml"})
-    read_file(Yaml::load(folder + name, "setup.reference"_id), published["figures"], references);
+    read_reference_file(Yaml::load(folder + name, "setup.reference"_id), published["figures"], references);
   return references;
 }
 

@@ -8,7 +8,7 @@
 
 namespace fabricgate::config {
 
-// The user's own files come before those of the folder. Throws Error, naming the file and line.
+// Entries in `own_files` take precedence over those in `folder`. Throws Error, naming the file and line.
 References read_references(const std::string& folder, const std::vector<std::string>& own_files = {});
 
 }  // namespace fabricgate::config

@@ -13,12 +13,13 @@ bool within(std::size_t edits, std::string_view word, std::string_view known) {
          edit_distance(word, known) <= edits;
 }
 
-bool is_slip_for(const std::string& word, const std::string& key) {
+bool is_typo_of(const std::string& word, const std::string& key) {
   const bool lacks_space = word.starts_with(key + ":") || word.starts_with(key + "=") || word.starts_with(key + " ");
   return lacks_space || within(key.size() < 6 ? 1 : 2, word, key) || std::ranges::is_permutation(word, key);
 }
 
-const std::map<std::string, std::string>& homes() {
+// Where each key belongs, for the error about a key at the wrong level.
+const std::map<std::string, std::string>& proper_places() {
   static const std::map<std::string, std::string> by_key{{"fabric", "under criteria"},
                                                          {"criteria", "at the top, or under spec in an overlay"},
                                                          {"base", "beside criteria"},
@@ -37,19 +38,20 @@ const std::map<std::string, std::string>& homes() {
 
 bool resembles_our_check(std::string_view name) {
   const std::string word = lower(trim(name));
-  // The Cluster Readiness Engine's own check differs from ours by just these four letters.
+  // The Cluster Readiness Engine's own check is only four letters ("cre-") away from one of ours, but is not a typo.
   if (word.starts_with("nccl-cre-")) return false;
   return std::ranges::any_of(all_checks(), [&](const Check& check) { return within(4, word, check.name); });
 }
 
-std::vector<std::string> vet_keys(const Yaml& map, const std::vector<std::string>& known) {
+std::vector<std::string> check_keys(const Yaml& map, const std::vector<std::string>& known) {
   std::vector<std::string> unknown;
   for (const auto& [name, value] : map.entries()) {
     const std::string word = lower(trim(name));
     if (std::ranges::any_of(known, [&](const std::string& key) { return lower(key) == word; })) continue;
-    if (const auto home = homes().find(word); home != homes().end()) value.refuse("this key belongs " + home->second);
+    if (const auto home = proper_places().find(word); home != proper_places().end())
+      value.refuse("this key belongs " + home->second);
     for (const std::string& key : known) {
-      if (is_slip_for(word, lower(key))) value.refuse("unknown key; did you mean " + key + "?");
+      if (is_typo_of(word, lower(key))) value.refuse("unknown key; did you mean " + key + "?");
     }
     if (resembles_our_check(word)) value.refuse("a check belongs in the list validation.performance.checks");
     if (value.is_aliased()) continue;
@@ -60,7 +62,7 @@ std::vector<std::string> vet_keys(const Yaml& map, const std::vector<std::string
 }
 
 void refuse_stray_checks(const Yaml& part) {
-  // What an alias repeats is judged where it is used.
+  // Skip a value that has a YAML alias: it is checked at the place where the alias is used.
   const auto descend = [](const Yaml& child) {
     if (!child.is_aliased()) refuse_stray_checks(child);
   };
@@ -69,7 +71,7 @@ void refuse_stray_checks(const Yaml& part) {
   } else if (part.is_list()) {
     std::ranges::for_each(part.items(), descend);
   } else if (part && resembles_our_check(part.text())) {
-    part.refuse(part.text() + " would gate nothing here; it belongs in the checks or constraints of " +
+    part.refuse(part.text() + " has no effect here; it belongs in the checks or constraints of " +
                 "validation.performance");
   }
 }

@@ -1,4 +1,5 @@
-// AICR's format grows, so an unknown key or check is let through. These rules keep a typo from dropping a gate.
+// AICR keeps adding to its format, so unknown keys and checks are allowed. These functions catch the typos that would
+// otherwise switch off a check or a floor unnoticed.
 #pragma once
 
 #include "base/text/yaml_file.hpp"
@@ -6,14 +7,14 @@
 
 namespace fabricgate::config {
 
-// Whether the name is one of our checks, or a likely slip for one.
+// Whether the name is one of our checks, or probably a misspelling of one.
 bool resembles_our_check(std::string_view name);
 
-// Refuses a key that is misspelt or at the wrong level, or that hides one of our checks.
-// Returns the other keys that are not among the known ones, each with its place.
-std::vector<std::string> vet_keys(const Yaml& map, const std::vector<std::string>& known);
+// Refuses a key that is misspelt or at the wrong level, or an unknown key with one of our checks under it.
+// Returns the remaining unknown keys, each with its file and line.
+std::vector<std::string> check_keys(const Yaml& map, const std::vector<std::string>& known);
 
-// Refuses a mention of one of our checks in a part of the file that gates nothing.
+// Refuses a mention of one of our checks in a part of the file where it would have no effect.
 void refuse_stray_checks(const Yaml& part);
 
 }  // namespace fabricgate::config

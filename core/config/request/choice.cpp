@@ -38,7 +38,7 @@ Choices::Choices(const Registry& registry, const std::optional<std::string>& fla
 }
 
 void Choices::settle(const Plugin& plugin, const std::string& origin) {
-  settled_[plugin.description().class_] = {&plugin, origin, false};
+  settled_[plugin.description().class_] = {.plugin = &plugin, .origin = origin, .by_user = false};
 }
 
 Choice Choices::for_check(const Check& check) const {

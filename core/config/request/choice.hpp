@@ -10,15 +10,15 @@ namespace fabricgate::config {
 
 class Choices {
  public:
-  // Throws Error "input.fabric" for an unknown name.
+  // `flag` is --fabric, and `variable` is AICR_NCCL_FABRIC. Throws Error "input.fabric" for an unknown name.
   Choices(const Registry& registry, const std::optional<std::string>& flag, const std::string& variable,
           const Recipe& recipe);
 
-  // The first of --fabric, AICR_NCCL_FABRIC and the recipe that speaks of this check's class.
+  // The fabric from --fabric, else AICR_NCCL_FABRIC, else the recipe. Skips a fabric that cannot run this check.
   Choice for_check(const Check& check) const;
-  // Fixes the fabric of a class that was left to detection, which then only confirms it.
+  // Records the fabric for a class that the user left to detection. Later detection only confirms this fabric.
   void settle(const Plugin& plugin, const std::string& origin);
-  // The first of them, whatever its class.
+  // The fabric from --fabric, else AICR_NCCL_FABRIC, else the recipe's criteria, whatever its class.
   Choice overall() const;
 
   Parameters parameters;

@@ -16,14 +16,14 @@ namespace {
 
 constexpr int profile_version = 1;
 
-// Case, and a dash against an underscore, are not worth an error.
+// Normalises a word for comparison: ignores case and typographic quotes, and treats an underscore as a dash.
 std::string plain_word(std::string_view text) {
   std::string word = lower(trim(inside_smart_quotes(trim(text))));
   std::ranges::replace(word, '_', '-');
   return word;
 }
 
-// Throws std::invalid_argument with what it must be.
+// Returns the value in its standard form. Throws std::invalid_argument, whose text says what is allowed.
 std::string check_value(const Parameter& parameter, const std::string& value) {
   std::string word = plain_word(value);
   switch (parameter.kind) {
@@ -62,7 +62,7 @@ std::string find_profile(const std::string& name, const std::string& folder) {
     known.insert(entry.path().stem());
   }
   throw Error("input.profile"_id, "\"" + name + "\" is neither a file nor one of the profiles " + join(known),
-              "Name one of those, or write your own as docs/audit.md describes.");
+              "Name one of those, or write your own as docs/guides/audit.md describes.");
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-// The plugins' own settings, held against what the plugins declare.
+// Checks the parameters from a recipe, a profile or a flag against those that the plugins declare.
 #pragma once
 
 #include "config/plugins/registry.hpp"
@@ -8,11 +8,11 @@ namespace fabricgate::config {
 
 using StatedParameters = std::map<std::string, Stated<std::string>>;
 
-// Throws Error `error_id` for a name that none of the plugins declares, or a value that does not fit it.
+// Throws Error `error_id` for a name that none of the plugins declares, or for a value that is not allowed.
 Parameters check_parameters(const StatedParameters& stated, const std::vector<const Plugin*>& plugins,
                             const std::string& error_id);
 
-// A fabric's design, as values for its plugin's parameters.
+// The intended design of a network, given as values for the parameters of its fabric's plugin.
 struct Profile {
   std::string path;
   const Plugin* plugin = nullptr;

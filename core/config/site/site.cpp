@@ -15,11 +15,11 @@ namespace {
 
 constexpr const char* system_conf = "/etc/nccl.conf";
 
-// As NCCL reads a line: nothing is trimmed, and quotes are part of the value.
+// Parses NAME=VALUE as NCCL does: nothing is trimmed, and quotes are part of the value.
 void add_setting(std::string_view line, const std::string& file, std::map<std::string, SiteSetting>& settings) {
   const std::size_t equals = line.find('=');
-  const bool steers = line.starts_with("NCCL_") || line.starts_with("FI_");
-  if (!steers || equals == std::string_view::npos || names_a_secret(line)) return;
+  const bool is_relevant = line.starts_with("NCCL_") || line.starts_with("FI_");
+  if (!is_relevant || equals == std::string_view::npos || names_a_secret(line)) return;
   settings.try_emplace(std::string(line.substr(0, equals)), SiteSetting{std::string(line.substr(equals + 1)), file});
 }
 
@@ -52,7 +52,7 @@ void read_site(const TreePath& top, NodeFacts& facts) {
 }
 
 void add_own_site(NodeFacts& facts) {
-  // In NCCL too, the first value that a name gets is the one that it keeps.
+  // As in NCCL, the first value wins: the environment, then the user's nccl.conf, then /etc/nccl.conf.
   std::map<std::string, SiteSetting> settings;
   for (char* const* entry = environ; *entry != nullptr; ++entry) add_setting(*entry, "", settings);
   add_file(TreePath::top(""), own_nccl_conf(), settings);

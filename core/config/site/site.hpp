@@ -1,4 +1,4 @@
-// What the site gives every job on a node: NCCL's settings, and a share of the GPUs.
+// Reads what every job on a node inherits from the site: NCCL and libfabric settings, and the number of usable GPUs.
 #pragma once
 
 #include "base/tree.hpp"
@@ -6,13 +6,13 @@
 
 namespace fabricgate::config {
 
-// From the node's files: /etc/nccl.conf, and the GPUs' device nodes.
+// Reads /etc/nccl.conf, and counts the GPUs' device nodes in /dev.
 void read_site(const TreePath& top, NodeFacts& facts);
 
-// Lays over that what this process inherited: its environment, and the user's own nccl.conf.
+// Adds this process's environment and the user's own nccl.conf. Both override what `read_site` found.
 void add_own_site(NodeFacts& facts);
 
-// For ranks that will be given this NCCL_CONF_FILE, which then takes the place of the user's own nccl.conf.
+// Replaces the settings from the user's own nccl.conf with `text`, for ranks that will run with NCCL_CONF_FILE=`path`.
 void use_nccl_conf(const std::string& path, const std::string& text, NodeFacts& facts);
 
 }  // namespace fabricgate::config

@@ -11,7 +11,7 @@ TEST_CASE("a floor is read in its unit") {
   }
 }
 
-TEST_CASE("what is no floor is refused") {
+TEST_CASE("a text that is not a floor is refused") {
   for (const char* text :
        {"<= 40", "< 40", "!= 40", "== 40", "0", "-5", "", "fast", "inf", "40 GiB/s", "1,200", "40 gb/s"}) {
     INFO(text);

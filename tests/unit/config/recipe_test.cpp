@@ -23,7 +23,7 @@ using Cases = std::vector<std::pair<std::string, std::string>>;
 
 }  // namespace
 
-TEST_CASE_METHOD(RecipeFolder, "each of AICR's shapes gives the same recipe") {
+TEST_CASE_METHOD(RecipeFolder, "each of AICR's layouts gives the same recipe") {
   const std::string phases = "{performance: {constraints: [{name: nccl-all-reduce-bw-net, value: 330}]}}";
   const std::string criteria = "criteria: {fabric: roce}";
   const std::string block = "fabricgate: {image: ours}";
@@ -55,15 +55,15 @@ TEST_CASE_METHOD(RecipeFolder, "a constraint is read in its unit, through merge 
   }
 }
 
-TEST_CASE_METHOD(RecipeFolder, "no slip drops a gate silently") {
+TEST_CASE_METHOD(RecipeFolder, "no typo silently switches off a check") {
   const std::string checks = "{checks: [nccl-all-reduce-bw]}";
   for (const auto& [text, cause] :
        Cases{{"criteria: {}\nvalidaton: {}", "did you mean validation?"},
              {"validation: {preformance: {}}", "did you mean performance?"},
-             {"validation: {perf: " + checks + "}", "would gate nothing"},
-             {"validation: {conformance: " + checks + "}", "would gate nothing"},
+             {"validation: {perf: " + checks + "}", "has no effect here"},
+             {"validation: {conformance: " + checks + "}", "has no effect here"},
              {"validation: " + checks, "belongs under validation.performance"},
-             {"criteria: {}\nconstraints: [{name: nccl-all-reduce-bw, value: 1}]", "would gate nothing"},
+             {"criteria: {}\nconstraints: [{name: nccl-all-reduce-bw, value: 1}]", "has no effect here"},
              {"criteria: {fabirc: roce}", "did you mean fabric?"},
              {"criteria: {fabric:roce}", "did you mean fabric?"},
              {"criteria:\n  fabric:\n", "needs a value"},
@@ -89,7 +89,7 @@ TEST_CASE_METHOD(RecipeFolder, "no slip drops a gate silently") {
   CHECK(read("criteria: {network: roce}").notes.at(0).id == "recipe.unknown-key");
 }
 
-TEST_CASE_METHOD(RecipeFolder, "other validators' checks are listed once, and gate nothing") {
+TEST_CASE_METHOD(RecipeFolder, "other validators' checks are listed once, and are not run") {
   const config::Recipe recipe = read(R"(validation:
   deployment: {checks: [operator-health]}
   performance:
@@ -108,18 +108,18 @@ TEST_CASE_METHOD(RecipeFolder, "an overlay inherits, adds, overrides and clears"
   write("broken.yaml", "[");
   write("../mixins/tuned.yaml", "kind: RecipeMixin\nspec: {fabricgate: {env: {A: 1, B: 1}}}");
 
-  const config::Recipe heir = read("base: parent\nmixins: [tuned]\nfabricgate: {env: {B: 2}}");
-  CHECK(heir.fabric.value().value == "efa");
-  CHECK(heir.env == Env{{"A", "1"}, {"B", "2"}});
-  CHECK_THAT(heir.constraints.at(net_check).origin, Mentions("other-name.yml:3"));
-  CHECK(heir.notes.empty());
+  const config::Recipe overlay = read("base: parent\nmixins: [tuned]\nfabricgate: {env: {B: 2}}");
+  CHECK(overlay.fabric.value().value == "efa");
+  CHECK(overlay.env == Env{{"A", "1"}, {"B", "2"}});
+  CHECK_THAT(overlay.constraints.at(net_check).origin, Mentions("other-name.yml:3"));
+  CHECK(overlay.notes.empty());
   CHECK(read("base: other-name\n" + gate("value: 330")).constraints.at(net_check).value == 330);
   CHECK(read("base: parent\n" + performance("checks: [nccl-all-reduce-bw]")).checks.size() == 2);
   CHECK(read("base: parent\n" + performance("constraints: []")).constraints.empty());
   CHECK(read("base: parent\n" + performance("checks: []")).gates_nothing);
 }
 
-TEST_CASE_METHOD(RecipeFolder, "a lineage that is missing warns, and one that is unsound is refused") {
+TEST_CASE_METHOD(RecipeFolder, "a missing base warns, and a cyclic or ambiguous one is refused") {
   const config::Recipe orphan = read("base: gone\nmixins: [lost]");
   CHECK(orphan.notes.at(0).id == "recipe.base-missing");
   CHECK(orphan.notes.at(1).id == "recipe.mixin-missing");
@@ -133,7 +133,7 @@ TEST_CASE_METHOD(RecipeFolder, "a lineage that is missing warns, and one that is
   CHECK_THAT(refusal("criteria: {}\nmixins: [" + repeated("twin.yml, ", 65) + "]"), Mentions("limit of 64"));
 }
 
-TEST_CASE_METHOD(RecipeFolder, "a file that is no recipe, or is past a limit, says why") {
+TEST_CASE_METHOD(RecipeFolder, "a file that is not a recipe, or is past a limit, says why") {
   std::string doubling = "a: &a [x]\n";
   for (int level = 0; level < 30; ++level) {
     doubling += "b" + std::to_string(level) + ": &b [*a, *a]\nc" + std::to_string(level) + ": &a [*b]\n";
