@@ -13,6 +13,12 @@ SWITCH = """! Café, row 2
 hostname leaf1
 interface ethernet 1-8
  priority-flow-control priority 3
+ service-policy queue-profile p queue 3
+qos queue-profile p
+ green min-threshold 153600
+ green max-threshold 1536000
+ probability 100
+ ecn
 interface ethernet 5
  no priority-flow-control priority 3
 """
@@ -68,4 +74,4 @@ def test_a_large_file_is_not_held_several_times_over(tmp_path):
         return 1024 * int(done.stderr.split()[-1])
 
     large = (SWITCH + ("! " + "x" * 997 + "\n") * 12_000).encode()
-    assert peak_bytes(large) - peak_bytes(SWITCH.encode()) < 5 * len(large)
+    assert peak_bytes(large) - peak_bytes(SWITCH.encode()) < 4 * len(large)

@@ -32,8 +32,7 @@ struct Recipe {
 // Throws Error "input.recipe", naming the file and line.
 Recipe read_recipe(const std::string& path);
 
-// Parses a floor into GB/s, from "400", ">= 400", "400GB/s" or "3200 Gb/s". Throws std::invalid_argument with the
-// reason.
+// Parses "400", ">= 400", "400GB/s" or "3200 Gb/s". Returns GB/s. Throws std::invalid_argument if invalid.
 double parse_floor(std::string_view text);
 
 // Whether a process's environment can hold a variable of this name.
