@@ -14,6 +14,10 @@ std::string render_csv(const Document& document);
 std::string render_markdown(const Document& document);
 std::string render_html(const Document& document);
 
+// True if the text is a listing that may be piped to another program. It then holds no findings, and the caller prints
+// them on standard error with text_findings().
+bool is_listing(const Document& document);
+
 // `format` is one of format_names().
 std::string render(const Document& document, const std::string& format, const Palette& palette);
 

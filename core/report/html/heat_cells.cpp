@@ -109,7 +109,8 @@ HeatMap findings_map(const Document& document) {
       for (const std::string& nic : node.nics) map.rows[node.name].cells.try_emplace(nic);
     }
   }
-  for (const NicSettings& nic : document.nics) {
+  const Readiness readiness = document.readiness.value_or(Readiness());
+  for (const NicSettings& nic : readiness.nics) {
     map.meaning = "Each number is how many settings were read from a NIC. No traffic was measured.";
     map.rows[nic.node].cells[nic.device].text = nic.settings.empty() ? "" : std::to_string(nic.settings.size());
   }

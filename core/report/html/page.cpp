@@ -127,7 +127,7 @@ std::vector<Section> sections(const Document& document) {
   return {{"search", "Outcome of the search", search ? search_outcome(*search) : Html()},
           {"checks", search ? "What was measured" : "Checks", checks(document)},
           {"rails", "Nodes and rails", heat_maps(document)},
-          {"settings", "NIC settings", nic_settings(document.nics)},
+          {"settings", "NIC settings", document.readiness ? nic_settings(document.readiness->nics) : Html()},
           {"paths", "GPU-to-NIC paths", path_matrices(document)},
           {"sweep", "Sweep", document.sweep ? sweep_comparison(*document.sweep) : Html()},
           {"audit", "Audit", document.audit ? audit_summary(result, *document.audit) : Html()},

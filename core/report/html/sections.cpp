@@ -31,7 +31,7 @@ PathMatrix matrix_of(const std::vector<DevicePair>& pairs) {
     const std::size_t nic = place(matrix.nics, pair.nic);
     matrix.paths.resize(matrix.gpus.size());
     matrix.paths[gpu].resize(matrix.nics.size());
-    matrix.paths[gpu][nic] = pair.path.value_or("");
+    matrix.paths[gpu][nic] = pair.path ? name_of(*pair.path) : "";
   }
   return matrix;
 }
@@ -65,7 +65,7 @@ std::vector<PathMatrix> layouts_of(const Document& document) {
     for (const PathMatrix& matrix : check.matrices)
       nodes_by_layout[{matrix.gpus, matrix.nics, matrix.paths}].insert(matrix.nodes.begin(), matrix.nodes.end());
   }
-  std::vector<PathMatrix> layouts{matrix_of(document.pairs)};
+  std::vector<PathMatrix> layouts{document.topology ? matrix_of(document.topology->pairs) : PathMatrix()};
   for (const auto& [layout, nodes] : nodes_by_layout) {
     const auto& [gpus, nics, paths] = layout;
     layouts.push_back({{nodes.begin(), nodes.end()}, gpus, nics, paths});

@@ -82,7 +82,7 @@ std::string pairs_table(Verdict verdict, const std::vector<DevicePair>& pairs) {
   Cells rows;
   rows.reserve(pairs.size());
   for (const DevicePair& pair : pairs)
-    rows.push_back(row({cell(pair.gpu), cell(pair.nic), cell(pair.path.value_or(""))}));
+    rows.push_back(row({cell(pair.gpu), cell(pair.nic), cell(pair.path ? name_of(*pair.path) : "")}));
   return table(verdict, "gpu,nic,path", rows);
 }
 
@@ -105,8 +105,8 @@ std::string render_csv(const Document& document) {
     text = localization_table(result.verdict, *document.localization);
   } else if (document.sweep) {
     text = sweep_table(result.verdict, *document.sweep);
-  } else if (!document.pairs.empty()) {
-    text = pairs_table(result.verdict, document.pairs);
+  } else if (document.topology && !document.topology->pairs.empty()) {
+    text = pairs_table(result.verdict, document.topology->pairs);
   } else if (std::ranges::any_of(result.checks, [](const CheckResult& check) { return !check.rows.empty(); })) {
     text = sizes_table(result);
   }

@@ -9,6 +9,5 @@ namespace fabricgate::report {
 std::string title_of(const FaultySwitch& fault);
 
 std::string text_localization(const Conclusion& conclusion, const Palette& palette);
-std::string json_localization(const Conclusion& conclusion);
 
 }  // namespace fabricgate::report

@@ -4,9 +4,7 @@
 
 #include "base/csv.hpp"
 #include "base/units.hpp"
-#include "fabricgate/json.hpp"
 #include "fabricgate/text.hpp"
-#include "report/machine/json_report.hpp"
 #include "report/text/text_report.hpp"
 
 namespace fabricgate::report {
@@ -30,12 +28,6 @@ std::string text_sweep(const Result& result, const SweepResult& sweep, const Pal
       text += "    failed " + counted(value.failures.size(), "time") + ": " + printable(value.failures.front()) + "\n";
   }
   return result.findings.empty() ? text : text + "\n" + text_findings(result, palette);
-}
-
-std::string json_sweep(const Result& result, const SweepResult& sweep) {
-  Json document = Json::parse(json_report(result));
-  document["sweep"] = to_json(sweep);
-  return dump(document, 2) + "\n";
 }
 
 std::string csv_sweep(const SweepResult& sweep) {

@@ -235,12 +235,12 @@ std::string text_audit(const Result& result, const Audit& audit, const Palette& 
          field("checked", audit.checked.empty() ? "nothing" : join(audit.checked)) + findings_section(result, palette);
 }
 
-std::string text_plugin_list(const std::vector<config::Plugin>& plugins) {
+std::string text_plugin_list(const std::vector<PluginDeclaration>& plugins) {
   const auto line = [](const auto&... cells) { return fmt::format("{:<12} {:<8} {}\n", cells...); };
   std::string text = line("NAME", "CLASS", "SUMMARY AND PATH");
-  for (const config::Plugin& plugin : plugins) {
-    text += line(plugin.name(), plugin.description().class_, printable(plugin.description().summary));
-    text += line("", "", printable(plugin.path()));
+  for (const PluginDeclaration& plugin : plugins) {
+    text += line(printable(plugin.description.name), plugin.description.class_, printable(plugin.description.summary));
+    text += line("", "", printable(plugin.path));
   }
   return text;
 }

@@ -1,8 +1,6 @@
 #pragma once
 
-#include "config/plugins/plugin.hpp"
-#include "model/baseline.hpp"
-#include "model/inventory.hpp"
+#include "model/stored/document.hpp"
 #include "report/text/terminal.hpp"
 
 namespace fabricgate::report {
@@ -17,7 +15,8 @@ std::string text_inventory(const Result& result, const Inventory& inventory, con
 std::string text_baseline(const Result& result, const Baseline& baseline, const std::string& path,
                           const Palette& palette);
 std::string text_audit(const Result& result, const Audit& audit, const Palette& palette);
-std::string text_plugin_list(const std::vector<config::Plugin>& plugins);
+std::string text_plugin_list(const std::vector<PluginDeclaration>& plugins);
+std::string text_topology(const TopologySummary& topology, const Palette& palette);
 
 // Findings that differ only in their node are shown as one.
 std::string text_findings(const Result& result, const Palette& palette);

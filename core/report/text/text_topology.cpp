@@ -3,7 +3,7 @@
 #include <tuple>
 
 #include "fabricgate/text.hpp"
-#include "report/topology_report.hpp"
+#include "report/text/text_report.hpp"
 
 namespace fabricgate::report {
 namespace {
@@ -36,7 +36,7 @@ std::vector<std::string> branch_of(const topo::Device& device) {
   return branch;
 }
 
-std::string tree(const topo::Topology& topology) {
+std::string tree(const TopologySummary& topology) {
   std::vector<Leaf> leaves;
   leaves.reserve(topology.gpus.size() + topology.nics.size());
   for (const topo::Device& gpu : topology.gpus) leaves.push_back(leaf_of("GPU", topology.gpus, gpu));
@@ -58,13 +58,15 @@ std::string tree(const topo::Topology& topology) {
 }
 
 // A row for each NIC, since there may be four times as many of those.
-std::string matrix(const topo::Topology& topology) {
+std::string matrix(const TopologySummary& topology) {
   std::string text(8, ' ');
   for (const topo::Device& gpu : topology.gpus) text += fmt::format("{:>6}", tag("GPU", topology.gpus, gpu));
   for (const topo::Device& nic : topology.nics) {
     text += fmt::format("\n  {:<6}", tag("NIC", topology.nics, nic));
     for (const topo::Device& gpu : topology.gpus) {
-      const auto path = topo::path_between(topology, gpu, nic);
+      const auto pair = std::ranges::find_if(
+          topology.pairs, [&](const DevicePair& one) { return one.gpu == gpu.id() && one.nic == nic.id(); });
+      const auto path = pair == topology.pairs.end() ? std::nullopt : pair->path;
       text += fmt::format("{:>6}", path ? name_of(*path) : "?");
     }
     text += "  " + printable(nic.label());
@@ -72,30 +74,28 @@ std::string matrix(const topo::Topology& topology) {
   return text + "\n";
 }
 
-std::string nearest_list(const topo::Topology& topology) {
+std::string nearest_list(const TopologySummary& topology) {
   std::string text;
   for (const topo::Device& gpu : topology.gpus) {
-    const topo::Nearest nearest = topo::nearest_nics(topology, gpu);
+    const auto found = std::ranges::find(topology.nearest, gpu.id(), &NearestNics::gpu);
+    const NearestNics nearest = found == topology.nearest.end() ? NearestNics() : *found;
     std::vector<std::string> labels;
-    labels.reserve(nearest.nics.size());
-    for (const topo::Device* nic : nearest.nics) labels.push_back(printable(nic->label()));
+    for (const topo::Device& nic : topology.nics) {
+      if (has(nearest.nics, nic.id())) labels.push_back(printable(nic.label()));
+    }
     text += fmt::format("  {:<6}{}\n", tag("GPU", topology.gpus, gpu),
                         nearest.path ? fmt::format("{}  {}", name_of(*nearest.path), join(labels)) : "not known");
   }
   return text;
 }
 
-std::string level_list(const topo::Topology& topology) {
+std::string level_list(const TopologySummary& topology) {
   std::string text;
-  for (const topo::Path level : topo::levels_of(topology)) {
-    std::ptrdiff_t pairs = 0;
-    int gpus = 0;
-    for (const topo::Device& gpu : topology.gpus) {
-      const auto own = std::ranges::count_if(
-          topology.nics, [&](const topo::Device& nic) { return topo::gets_gdr(topology, gpu, nic, level); });
-      pairs += own;
-      gpus += own > 0 ? 1 : 0;
-    }
+  for (const auto& [level, with_gdr] : topology.levels) {
+    const std::size_t pairs = with_gdr.size();
+    const auto gpus = std::ranges::count_if(topology.gpus, [&](const topo::Device& gpu) {
+      return std::ranges::count(with_gdr, gpu.id(), &DevicePair::gpu) != 0;
+    });
     const char* note = level == topo::Path::pxb   ? "  (the default)"
                        : level == topo::Path::p2c ? "  (the default from 2.29.2)"
                                                   : "";
@@ -108,9 +108,10 @@ std::string level_list(const topo::Topology& topology) {
 
 }  // namespace
 
-std::string text_topology(const topo::Topology& topology, const Palette& palette) {
+std::string text_topology(const TopologySummary& topology, const Palette& palette) {
   const auto heading = [&](const std::string& title) { return palette.paint(Tone::strong, title) + "\n"; };
-  std::string text = heading("Topology of " + printable(topology.source)) + tree(topology);
+  std::string text =
+      heading(topology.source.empty() ? "Topology" : "Topology of " + printable(topology.source)) + tree(topology);
   if (topology.gpus.empty() || topology.nics.empty()) return text;
   return text + "\n" + heading("Paths") + matrix(topology) + "\n" + heading("Nearest NICs") + nearest_list(topology) +
          "\n" + heading("GPUDirect RDMA at each NCCL_NET_GDR_LEVEL") + level_list(topology);
