@@ -19,7 +19,7 @@ bool system_lacks(const std::string& soname) {
 
 }  // namespace
 
-std::string system_or_carried(const std::string& soname) {
+std::string system_or_bundled(const std::string& soname) {
   // Only an installed agent may look. For an agent that was copied to a node, the folder would be under /tmp, where
   // anyone could plant a library.
   if (own_program() != installed("bin/fabricgate-agent")) return soname;

@@ -6,7 +6,7 @@
 namespace fabricgate::inline model {
 
 // Whether one plugin found its fabric on the node, and on which devices.
-struct PluginSighting {
+struct PluginDetection {
   std::string name;
   std::string class_;
   bool found = false;
@@ -20,7 +20,7 @@ struct PluginSighting {
 struct Inventory {
   std::map<std::string, std::optional<std::string>> selected;  // the selected plugin's name, by fabric class
   std::map<std::string, std::string> selected_by;              // what chose it, such as "detection", by class
-  std::vector<PluginSighting> plugins;
+  std::vector<PluginDetection> plugins;
   FABRICGATE_FIELDS(selected, selected_by, plugins)
 };
 

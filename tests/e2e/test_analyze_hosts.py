@@ -77,7 +77,7 @@ def merged(*pairs):
     (merged(NICS[:2], NICS[2:]), merged(NICS[:2], NICS[3:]), "mlx5_2", "did not list mlx5_2"),
     (Host(listed="[0]r0:3/RoCE [1]r0:6/RoCE [2]r1:3/RoCE"), Host(listed="[0]r0:3/RoCE [1]r1:3/RoCE"), "r0", "2 ports"),
     (GOOD, Host(nics=("ibp1", "ibp2", "ibp4"), unopened=["ibp3"]), "ibp3", "could not open ibp3"),
-    (GOOD, Host(nics=("ibp1", "ibp2", "ibp4")), None, "3 ports, and gpu01 with 4")])
+    (GOOD, Host(nics=("ibp1", "ibp2", "ibp4")), None, "3 ports, but gpu01 ran with 4")])
 def test_a_lost_nic_is_named_where_the_logs_show_which(analyze, like, odd, nic, words):
     run = analyze(run_on(like, odd))
     finding = run.finding("nic.not-opened")

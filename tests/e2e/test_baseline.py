@@ -42,7 +42,7 @@ def test_a_regression_at_any_size_is_found_with_what_changed(analyze, baseline):
     job = Job(version="2.28.9")
     lines = [line.replace("".join(job.row(GIB)), "".join(Job(busbw=60).row(GIB))) for line in job.lines()]
     run = analyze(lines + [job.prefix(0) + "NCCL_IB_TC set by environment to 96."], "--baseline", baseline)
-    assert run.code == 1 and "1 size: 1 GiB (54 GB/s against 72)" in run.finding("baseline.regression")["message"]
+    assert run.code == 1 and "1 size: 1 GiB (54 GB/s, baseline 72)" in run.finding("baseline.regression")["message"]
     changed = run.finding("baseline.changed")["message"]
     assert "NCCL 2.27.7 -> NCCL 2.28.9" in changed and "NCCL_IB_TC unset -> 96" in changed
 

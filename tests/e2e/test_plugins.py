@@ -33,7 +33,7 @@ def test_show_prints_what_a_plugin_declares(fabricgate, name, declared):
 
 
 @pytest.mark.parametrize("mock, reason", [
-    ("no_entry", "does not export"), ("too_new", "needs plugin ABI 2"), ("twin", "repeats the name roce"),
+    ("no_entry", "does not export"), ("too_new", "needs plugin ABI 2"), ("twin", "the name roce is already used"),
     ("bad_json", "malformed JSON"), ("no_class", "`class`")])
 def test_an_odd_plugin_is_named_and_the_others_load(fabricgate, mock, reason):
     listed = fabricgate("plugins", "list", "--plugin-dir", MOCKS / mock)

@@ -228,7 +228,7 @@ def test_a_far_nic_beside_a_near_one(analyze, version, pair, distance, name):
                                f"Enabled for {pair.format(1)} (distance 4 <= 9), read 0"))
     finding = outcome.finding("gdr.far-nic")
     assert (finding["severity"], finding["node"], finding["device"]) == ("warning", "gpu01", "mlx5_0")
-    assert f"rank 1 used a NIC that is {name} away" in finding["message"]
+    assert f"rank 1 used a distant NIC, over a {name} path" in finding["message"]
 
 
 def test_a_far_nic_that_was_never_used_raises_nothing(analyze):
@@ -248,7 +248,7 @@ def test_a_far_nic_is_not_blamed_through_pxn_or_on_an_unknown_scale(analyze):
 
 @needs_corpus
 @pytest.mark.parametrize("name, finding, words", [
-    ("ib_nccl2.16.5_gdr_off.log", "gdr.far-nic", "PHB away (distance 6); level PXB refused"),
+    ("ib_nccl2.16.5_gdr_off.log", "gdr.far-nic", "PHB path (distance 6); GPUDirect RDMA is off, because NCCL's GDR level allows it only up to PXB"),
     ("ib_nccl2.16.5_gdr_on.log", "gdr.distance", "PHB (distance 6)"),
     ("roce_rccl2.26.6_debugfile_2node.log", "gdr.distance", "PXB (distance 5)")])
 def test_real_distances(fabricgate, name, finding, words):

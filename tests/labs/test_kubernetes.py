@@ -194,7 +194,7 @@ def test_devices_that_another_claim_holds_are_reported(cluster):
     wait_until(lambda: cluster.items("pods")[0]["spec"].get("nodeName"))
     run = cluster.run(*HOST, "--nodes", "node[1-2]")
     assert run.code == 1
-    assert f"node2 cannot be used: busy, with {ROCE_CLASS} taken, by claim fabricgate/other" in run.stdout
+    assert f"node2 cannot be used: busy, because {ROCE_CLASS} is in use by claim fabricgate/other" in run.stdout
 
 
 def test_a_missing_device_class_is_named(cluster):
@@ -248,7 +248,7 @@ def test_a_busy_node_is_left_out_or_else_the_scheduler_is_quoted(cluster):
     cluster.offer_gpus()
     cluster.create("Pod", spec=sleeper("node2", limits={GPU: 1}))
     run = cluster.run(*NCCL, "--num-nodes", 2)
-    assert "node2 left out: busy, with nvidia.com/gpu taken, by pod fabricgate/other" in run.stdout
+    assert "node2 left out: busy, because nvidia.com/gpu is in use by pod fabricgate/other" in run.stdout
     cluster.kubectl("patch", "clusterrole", "fabricgate", "--type=json", "-p", '[{"op":"remove","path":"/rules/2"}]')
     try:
         run = cluster.run(*NCCL, "--num-nodes", 2)

@@ -12,7 +12,7 @@ namespace fabricgate::inline base {
 class Stream {
  public:
   using LineHandler = std::function<void(std::string_view)>;
-  static constexpr std::size_t usual_longest_line = 16U << 20U;
+  static constexpr std::size_t default_line_limit = 16U << 20U;
 
   Stream(Loop& loop, int descriptor);
   ~Stream() { close(); }
@@ -43,7 +43,7 @@ class Stream {
   Loop::Callback on_end_;
   std::string incoming_;
   std::string outgoing_;
-  std::size_t longest_line_ = usual_longest_line;
+  std::size_t longest_line_ = default_line_limit;
   std::size_t written_ = 0;
   bool closing_ = false;
   Subscription reading_;

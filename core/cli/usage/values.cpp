@@ -1,11 +1,12 @@
 #include "cli/usage/values.hpp"
 
+#include "cli/launchers.hpp"
 #include "fabricgate/text.hpp"
 
 namespace fabricgate::cli {
 namespace {
 
-// A command takes those that its help for the flag names.
+// The words to complete a flag's value with: the known ones that this command's help for the flag mentions.
 std::vector<std::string> words_of(const Option& option) {
   static const std::map<std::string, std::vector<std::string>> choices{
       {"arch", {"x86_64", "aarch64"}},
@@ -13,7 +14,7 @@ std::vector<std::string> words_of(const Option& option) {
       {"dra-version", {"v1", "v1beta2", "v1beta1"}},
       {"engine", {"nccl", "host"}},
       {"fabric", {"auto"}},
-      {"launcher", {"local", "ssh", "slurm", "kubernetes"}},
+      {"launcher", launcher_names()},
       {"topology", {"slurm", "kubernetes", "cliques"}}};
   if (!choices.contains(option.name)) return {};
   std::vector<std::string> words = choices.at(option.name);
@@ -41,7 +42,7 @@ Values operands_of(const CliCommand& command) {
   Values values{.fabrics = command.operands == "NAME",
                 .files = names_files(command.operands),
                 .folders = contains(command.operands, "DIR")};
-  // Placeholders are in capitals, and the rest is typed as it stands.
+  // Words in capitals are placeholders. The others, such as `gdr`, are typed literally.
   values.words = split(command.operands, " |[].");
   std::erase_if(values.words, [](const std::string& word) { return word != lower(word); });
   return values;

@@ -59,7 +59,7 @@ void add_to_group(std::vector<RankGroup>& groups, const Finding& finding, const 
 }
 
 Finding rank_died(const RankRecord& rank) {
-  return {.id = "rank.died"_id, .node = rank.host, .message = "the process " + rank.exit_words};
+  return {.id = "rank.died"_id, .node = rank.host, .message = "the process " + rank.exit_description};
 }
 
 Finding job_stalled(const JobRecord& record, const RankGroup& silent) {

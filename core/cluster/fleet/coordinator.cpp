@@ -76,7 +76,7 @@ class Coordinator {
     if (message.kind == Kind::exit && rank.running()) {
       --running_;
       rank.exit_status = static_cast<int>(message.number);
-      rank.exit_words = message.text;
+      rank.exit_description = message.text;
       rank.ended_by_itself = !stopping_;
       if (!rank.done) fail();
     }
@@ -151,7 +151,7 @@ class Coordinator {
 
 }  // namespace
 
-std::vector<JobRecord> run_jobs(Fleet& fleet, const std::vector<ListenedJob>& jobs, Clock::time_point deadline) {
+std::vector<JobRecord> run_jobs(Fleet& fleet, const std::vector<JobWithListener>& jobs, Clock::time_point deadline) {
   std::deque<Coordinator> coordinators;
   std::map<int, Coordinator*> active;
   for (const auto& [job, listener] : jobs) {

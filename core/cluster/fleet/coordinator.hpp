@@ -13,12 +13,12 @@ struct JobListener {
 // Starts a job's ranks, relays the values that they exchange, and stops them all as soon as one fails.
 JobRecord run_job(Fleet& fleet, const Job& job, const JobListener& listener, Clock::time_point deadline);
 
-struct ListenedJob {
+struct JobWithListener {
   const Job& job;
   JobListener listener;
 };
 
 // Like `run_job`, for several jobs at once. A job that fails does not stop the others.
-std::vector<JobRecord> run_jobs(Fleet& fleet, const std::vector<ListenedJob>& jobs, Clock::time_point deadline);
+std::vector<JobRecord> run_jobs(Fleet& fleet, const std::vector<JobWithListener>& jobs, Clock::time_point deadline);
 
 }  // namespace fabricgate::cluster

@@ -15,7 +15,7 @@ struct RankRecord {
   std::optional<Finding> failure;
   std::string loss;  // why the rank's node was lost during the job; empty if it was not
   std::optional<int> exit_status;
-  std::string exit_words;
+  std::string exit_description;
   bool ended_by_itself = false;  // the rank exited before the core stopped the job
 
   bool running() const { return !exit_status && loss.empty(); }

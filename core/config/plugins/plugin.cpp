@@ -4,22 +4,17 @@
 #include <cstring>
 
 #include "base/error.hpp"
-#include "config/findings/catalogue.hpp"
 #include "config/plugins/name.hpp"
 #include "fabricgate/json.hpp"
 
 namespace fabricgate::config {
 namespace {
 
-// The remedy is looked up here, because the code that reports the Error no longer has the plugin.
-void throw_if_refused(const Plugin& plugin, const std::optional<Finding>& refusal) {
-  if (!refusal) return;
-  const Registry alone{.plugins = {plugin}};
-  throw Error(refusal->id, (refusal->node ? *refusal->node + ": " : "") + refusal->message,
-              Remedies(alone).for_finding(*refusal));
+void throw_if_refused(const std::optional<Finding>& refusal) {
+  if (refusal)
+    throw Error(refusal->id, (refusal->node ? *refusal->node + ": " : "") + refusal->message, refusal->remedy);
 }
 
-// The state of one call into a plugin, which the host callbacks receive as their context.
 struct Exchange {
   const ReadInput& read;
   std::string reply;
@@ -122,7 +117,7 @@ Examination Plugin::examine(const ExamineRequest& request) const {
 
 BenchmarkCommand Plugin::command(const CommandRequest& request) const {
   auto command = call<BenchmarkCommand>("command", table_.command, encode(request));
-  throw_if_refused(*this, command.refusal);
+  throw_if_refused(command.refusal);
   const bool runs = std::ranges::count(command.findings, Severity::error, &Finding::severity) == 0;
   if (runs && (command.arguments.empty() || command.ranks < 1))
     fail("its reply to command lacks `arguments` or `ranks`");
@@ -131,7 +126,7 @@ BenchmarkCommand Plugin::command(const CommandRequest& request) const {
 
 std::vector<BenchmarkTable> Plugin::read_output(const OutputRequest& request) const {
   auto output = call<BenchmarkOutput>("read_output", table_.read_output, encode(request));
-  throw_if_refused(*this, output.refusal);
+  throw_if_refused(output.refusal);
   for (BenchmarkTable& table : output.tables) {
     if (table.ranks < 1) table.ranks.reset();
   }

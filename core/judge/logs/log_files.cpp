@@ -94,16 +94,16 @@ LogFiles read_log_files(const std::vector<std::string>& paths, const PatternSet&
     const bool folder = path != "-" && fs::is_directory(path, error);
     const std::set<std::string> files = folder ? files_under(path) : std::set{path};
     if (files.empty()) {
-      read.barren.push_back({.finding = {.id = "input.empty"_id,
-                                         .severity = Severity::warning,
-                                         .message = path + " contains no files",
-                                         .remedy = "Check the path."},
-                             .named = true});
+      read.unusable.push_back({.finding = {.id = "input.empty"_id,
+                                           .severity = Severity::warning,
+                                           .message = path + " contains no files",
+                                           .remedy = "Check the path."},
+                               .named = true});
     }
     for (const std::string& file : files) {
       const fs::path real = fs::canonical(file, error);
       if (!seen.insert(error ? fs::path(file) : real).second) continue;
-      if (auto finding = read_log(file, reader, offer)) read.barren.push_back({std::move(*finding), !folder});
+      if (auto finding = read_log(file, reader, offer)) read.unusable.push_back({std::move(*finding), !folder});
     }
   }
   read.runs = reader.finish();

@@ -8,13 +8,13 @@ namespace fabricgate::judge {
 
 struct LogFiles {
   // A file that held no evidence.
-  struct Barren {
+  struct UnusableFile {
     Finding finding;
     bool named = false;  // the user named this file, rather than a folder that contains it
   };
 
   std::vector<Run> runs;
-  std::vector<Barren> barren;
+  std::vector<UnusableFile> unusable;
 };
 
 // Called with each text file that has no NCCL output, so that a plugin can read it. Returns true if one did.

@@ -111,7 +111,7 @@ class Listener {
     if (&client == core_) return service_->on_line(line);
     if (core_ != nullptr || !is_secret(line, secret_)) return client.close();
     core_ = &client;
-    client.limit_lines(Stream::usual_longest_line);
+    client.limit_lines(Stream::default_line_limit);
     accepting_.reset();
     loop_.forget(socket_);
     close(socket_);

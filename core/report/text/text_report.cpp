@@ -191,7 +191,7 @@ std::string text_inventory(const Result& result, const Inventory& inventory, con
     text += name ? ", from " + printable(inventory.selected_by.at(fabric_class)) + "\n" : "\n";
   }
   text += "\n";
-  for (const PluginSighting& plugin : inventory.plugins) {
+  for (const PluginDetection& plugin : inventory.plugins) {
     text +=
         fmt::format("{:<12} {:<10} {}\n", plugin.name, plugin.found ? "found" : "not found", printable(plugin.reason));
     const auto detail = [&](const std::string& words) { text += fmt::format("{:<24}{}\n", "", printable(words)); };

@@ -77,7 +77,7 @@ Snapshot read_snapshot(const std::string& path) {
 }
 
 // The plugin assumed that the facts were complete. Corrects its answer for what a snapshot cannot show.
-void review(const Snapshot& snapshot, const Description& plugin, PluginSighting& sighting) {
+void review(const Snapshot& snapshot, const Description& plugin, PluginDetection& sighting) {
   if (sighting.found && !plugin.fallback) {
     std::ranges::copy(snapshot.other_traffic, std::back_inserter(sighting.left_out));
     return;
@@ -105,7 +105,7 @@ void add_snapshot_gap(Result& result, const std::string& message) {
 void choose_fabric_of_class(const plan::Request& request, const std::string& fabric_class, Inventory& inventory,
                             Result& result) {
   std::vector<std::string> shown;
-  for (const PluginSighting& sighting : inventory.plugins) {
+  for (const PluginDetection& sighting : inventory.plugins) {
     if (sighting.class_ == fabric_class && sighting.found) shown.push_back(sighting.name);
   }
   const Check* known = check_for(fabric_class, Engine::nccl);
@@ -144,7 +144,7 @@ Document detect_in_snapshot(const plan::Request& request, const std::string& pat
     return finding.id == "fabric.absent"_id || (snapshot.node.ports.empty() && finding.id != "plugin.skipped"_id);
   });
   result.add(as_if_complete.findings);
-  for (PluginSighting& sighting : inventory.plugins)
+  for (PluginDetection& sighting : inventory.plugins)
     review(snapshot, request.registry.find(sighting.name, path).description(), sighting);
   for (const auto& [fabric_class, name] : inventory.selected)
     choose_fabric_of_class(request, fabric_class, inventory, result);

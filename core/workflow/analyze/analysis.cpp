@@ -65,9 +65,9 @@ void note_missing_checks(const plan::Request& request, Analysis& analysis) {
 }
 
 void note_files_without_runs(const judge::LogFiles& files, Analysis& analysis) {
-  for (const judge::LogFiles::Barren& barren : files.barren) {
-    Finding finding = barren.finding;
-    const bool named = barren.named;
+  for (const judge::LogFiles::UnusableFile& unusable : files.unusable) {
+    Finding finding = unusable.finding;
+    const bool named = unusable.named;
     if (!named && !analysis.runs.empty()) finding.severity = Severity::info;
     analysis.findings.push_back(finding);
     analysis.lacks_evidence = analysis.lacks_evidence || named;

@@ -29,12 +29,12 @@ Inventory take_inventory(const plan::Request& request, const NodeFacts& node, Re
     if (selection.tied) result.record(Verdict::error);
     for (const auto& [plugin, on_nodes] : selection.candidates) {
       const Detection& detection = (plugin == selection.plugin ? selection.on_nodes : on_nodes).front();
-      PluginSighting sighting{.name = plugin->name(),
-                              .class_ = fabric_class,
-                              .found = detection.found,
-                              .reason = detection.reason,
-                              .left_out = detection.left_out,
-                              .line_rate_gbps = detection.line_rate_gbps};
+      PluginDetection sighting{.name = plugin->name(),
+                               .class_ = fabric_class,
+                               .found = detection.found,
+                               .reason = detection.reason,
+                               .left_out = detection.left_out,
+                               .line_rate_gbps = detection.line_rate_gbps};
       for (const Nic& nic : detection.nics) sighting.devices.push_back(nic.name);
       inventory.plugins.push_back(std::move(sighting));
     }

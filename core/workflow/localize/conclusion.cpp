@@ -50,7 +50,7 @@ class ConclusionBuilder {
     if (!journal_.layout.switches.empty() && !found_.topology) found_.topology = journal_.layout;
     Conclusion conclusion{.localization = std::move(found_)};
     conclusion.result.add(std::move(judgement_));
-    if (journal_.node_group.selection.tied) conclusion.result.verdict = Verdict::error;
+    if (journal_.node_group.selection.tied) conclusion.result.record(Verdict::error);
     return conclusion;
   }
 

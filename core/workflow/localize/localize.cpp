@@ -72,18 +72,18 @@ void set_up_testbed(const std::optional<Layout>& layout, Journal& journal) {
     const std::string domain =
         journal.node_group.check->proves == Check::Proves::domain ? subject.detection.domain : "";
     names.push_back(subject.facts.host);
-    journal.field.members.push_back({.name = subject.facts.host,
+    journal.testbed.nodes.push_back({.name = subject.facts.host,
                                      .domain = domains.try_emplace(domain, domains.size()).first->second,
                                      .present = subject.absence.empty()});
     if (journal.node_group.rail_check != nullptr)
-      journal.field.rails = std::max(journal.field.rails, subject.rails.size());
+      journal.testbed.rails = std::max(journal.testbed.rails, subject.rails.size());
   }
-  if (journal.node_group.floor) journal.field.floor_gbs = journal.node_group.floor->gbs;
+  if (journal.node_group.floor) journal.testbed.floor_gbs = journal.node_group.floor->gbs;
   journal.nics.resize(names.size());
   if (!layout || names.empty()) return;
   journal.layout = fit_layout(*layout, names, journal.node_group.findings);
   const std::vector<std::size_t> leaves = leaves_of(journal.layout, names);
-  for (Node node = 0; node < names.size(); ++node) journal.field.members[node].leaf = leaves[node];
+  for (Node node = 0; node < names.size(); ++node) journal.testbed.nodes[node].leaf = leaves[node];
 }
 
 class Search {
@@ -95,42 +95,42 @@ class Search {
         runner_(journal, runner, options.round_seconds) {}
 
   void run() {
-    const search::Field& field = journal_.field;
+    const search::Testbed& testbed = journal_.testbed;
     const search::Readings& readings = journal_.readings;
-    class_nodes();
+    classify_nodes();
     // The classes are now fixed. A node that is lost later keeps its class.
     const search::Classes settled = classes();
     repeat(
         journal_.further_rounds,
-        [&] { return search::plan_part_round(field, settled, journal_.alone_margin(), readings); },
+        [&] { return search::plan_part_round(testbed, settled, journal_.alone_margin(), readings); },
         [] { return "the nodes are classified; testing the faulty nodes' NICs"; });
     repeat(
-        journal_.further_rounds, [&] { return search::plan_switch_round(field, journal_.layout, settled, readings); },
+        journal_.further_rounds, [&] { return search::plan_switch_round(testbed, journal_.layout, settled, readings); },
         [] { return "the nodes are classified; testing the rails and switches"; });
     if (options_.soak_seconds) soak(settled);
     if (!stopped_) journal_.cut_short.reset();
   }
 
  private:
-  search::Classes classes() const { return search::class_nodes(journal_.field, journal_.readings); }
+  search::Classes classes() const { return search::classify_nodes(journal_.testbed, journal_.readings); }
 
   // A cross-check that changes no node's class counts as a further round, not as a round of the search.
-  void class_nodes() {
-    const search::Field& field = journal_.field;
+  void classify_nodes() {
+    const search::Testbed& testbed = journal_.testbed;
     const auto healths = [&] {
       std::vector<search::Health> all;
-      for (const search::Standing& standing : classes().nodes) all.push_back(standing.health);
+      for (const search::NodeStatus& status : classes().nodes) all.push_back(status.health);
       return all;
     };
     const auto left = [&] {
-      const auto absent = std::ranges::count(field.members, false, &search::Member::present);
+      const auto absent = std::ranges::count(testbed.nodes, false, &search::NodeInfo::present);
       const auto open = std::max<std::ptrdiff_t>(std::ranges::count(healths(), search::Health::undecided) - absent, 0);
-      return fmt::format("{} of {} undecided so far", open, counted(std::ssize(field.members) - absent, "node"));
+      return fmt::format("{} of {} undecided so far", open, counted(std::ssize(testbed.nodes) - absent, "node"));
     };
     for (bool checked = true; checked;) {
-      repeat(journal_.rounds, [&] { return search::plan_node_round(field, journal_.readings); }, left);
+      repeat(journal_.rounds, [&] { return search::plan_node_round(testbed, journal_.readings); }, left);
       const auto before = healths();
-      checked = step(journal_.further_rounds, search::plan_cross_check(field, journal_.readings),
+      checked = step(journal_.further_rounds, search::plan_cross_check(testbed, journal_.readings),
                      "the nodes are classified; confirming that with other partners");
       if (checked && healths() != before) journal_.rounds += std::exchange(journal_.further_rounds, 0);
     }
@@ -143,7 +143,7 @@ class Search {
     repeat(
         journal_.soak_rounds,
         [&] {
-          return left() > 0 ? search::plan_soak_round(journal_.field, settled, journal_.readings) : search::Round();
+          return left() > 0 ? search::plan_soak_round(journal_.testbed, settled, journal_.readings) : search::Round();
         },
         [&] { return fmt::format("{:.0f} s of the soak left", left()); });
   }
@@ -222,9 +222,9 @@ Conclusion preview(const plan::Request& request, const std::vector<std::string>&
   if (options.soak_seconds) plan.localization.soak = {.seconds = *options.soak_seconds};
   plan.result.add(journal.node_group.findings);
   if (options.layout) plan.localization.topology = journal.layout;
-  for (const search::Trial& trial : search::plan_node_round(journal.field, {}))
-    plan.localization.trials.push_back({1, trial.purpose, names_in(journal.field, trial.nodes)});
-  for (const search::Member& member : journal.field.members) plan.localization.undecided.push_back(member.name);
+  for (const search::Trial& trial : search::plan_node_round(journal.testbed, {}))
+    plan.localization.trials.push_back({1, trial.purpose, names_in(journal.testbed, trial.nodes)});
+  for (const search::NodeInfo& member : journal.testbed.nodes) plan.localization.undecided.push_back(member.name);
   return plan;
 }
 

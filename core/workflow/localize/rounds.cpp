@@ -126,8 +126,8 @@ std::set<Node> RoundRunner::measure(std::deque<Attempt>& attempts) {
   std::set<Node> flapped;
   for (Node node = 0; node < node_group.subjects.size(); ++node) {
     const Subject& subject = node_group.subjects[node];
-    if (note_counters(subject, node_group.selection.plugin->description().counters, counters_[subject.agent],
-                      now[subject.agent], seconds(), journal_.nics[node]))
+    if (record_counters(subject, node_group.selection.plugin->description().counters, counters_[subject.agent],
+                        now[subject.agent], seconds(), journal_.nics[node]))
       flapped.insert(node);
   }
   counters_ = std::move(now);
@@ -135,11 +135,11 @@ std::set<Node> RoundRunner::measure(std::deque<Attempt>& attempts) {
 }
 
 void RoundRunner::record_lost_nodes() {
-  for (Node node = 0; node < journal_.field.members.size() && !context_.fleet.interrupted(); ++node) {
+  for (Node node = 0; node < journal_.testbed.nodes.size() && !context_.fleet.interrupted(); ++node) {
     Subject& subject = journal_.node_group.subjects[node];
     if (!subject.absence.empty() || context_.fleet.loss(subject.agent).empty()) continue;
     subject.absence = "it was lost in round " + std::to_string(number_) + ": " + context_.fleet.loss(subject.agent);
-    journal_.field.members[node].present = false;
+    journal_.testbed.nodes[node].present = false;
   }
 }
 
@@ -166,14 +166,14 @@ void RoundRunner::record(Attempt& attempt, const std::set<Node>& flapped) {
       std::ranges::copy_if(subject.readiness, std::back_inserter(readiness_errors), is_error);
   }
   search::Reading reading{trial, number_};
-  Remark remark{.at_seconds = seconds(), .reason = why_void, .flapped = flapped_node};
+  ReadingDetails details{.at_seconds = seconds(), .reason = why_void, .flapped = flapped_node};
   if (why_void.empty()) {
     const bool failed = !attempt.run.planned.job || judgement.has_error() || !readiness_errors.empty();
     const bool complete = judgement.check.completed && judgement.check.busbw_gbs && !judgement.lacks_evidence;
     reading.ending = failed ? TrialOutcome::failed : complete ? TrialOutcome::measured : TrialOutcome::unsure;
     if (reading.ending != TrialOutcome::measured)
-      remark.reason = first_message(readiness_errors.empty() ? judgement.findings : readiness_errors);
-    std::ranges::copy_if(judgement.findings, std::back_inserter(remark.findings), [&](const Finding& finding) {
+      details.reason = first_message(readiness_errors.empty() ? judgement.findings : readiness_errors);
+    std::ranges::copy_if(judgement.findings, std::back_inserter(details.findings), [&](const Finding& finding) {
       // With only one NIC allowed, most GPUs are far from it and lose GPUDirect, even on a healthy node.
       const bool from_one_nic = trial.rail && finding.id.starts_with("gdr.") && !is_error(finding);
       return finding.severity != Severity::info && !from_one_nic;
@@ -185,7 +185,7 @@ void RoundRunner::record(Attempt& attempt, const std::set<Node>& flapped) {
       journal_.sample = judgement.check;
   }
   journal_.readings.push_back(std::move(reading));
-  journal_.remarks.push_back(std::move(remark));
+  journal_.details.push_back(std::move(details));
 }
 
 void RoundRunner::run(const search::Round& round) {

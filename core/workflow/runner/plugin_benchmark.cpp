@@ -80,7 +80,7 @@ std::vector<Finding> find_failure(const BenchmarkCommand& command, const std::st
   std::vector<std::string> words = command.arguments;
   for (std::string& word : words) word = shell_word(word);
   Finding finding{.id = "benchmark.failed"_id,
-                  .message = "on " + rank.host + ", `" + join(words, " ") + "` " + rank.exit_words};
+                  .message = "on " + rank.host + ", `" + join(words, " ") + "` " + rank.exit_description};
   const std::string_view trimmed = trim(output);
   if (!trimmed.empty()) {
     const auto line = static_cast<std::uint64_t>(std::count(output.data(), trimmed.data() + trimmed.size(), '\n'));

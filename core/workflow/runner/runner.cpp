@@ -116,7 +116,7 @@ cluster::CounterReading Runner::run(const std::vector<TrialRun*>& trials, const 
   Archive discarded("");
   Archive& archive = options.keeps_logs ? context_.archive : discarded;
   std::deque<Running> all;
-  std::vector<cluster::ListenedJob> jobs;
+  std::vector<cluster::JobWithListener> jobs;
   for (TrialRun* trial : trials) {
     // A plugin's benchmark is judged even if it cannot start, because its findings say why.
     if (!trial->planned.job && !trial->command) continue;

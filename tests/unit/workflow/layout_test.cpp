@@ -90,7 +90,7 @@ TEST_CASE("an invalid topology is refused, with the file and line") {
       {"gpu01\ngpu02\n", "neither YAML"},
       {"version: 2\nracks: {}", "topo:1: version: format version 2 is from a newer"},
       {"version: 1", "has no switch with nodes"},
-      {"switches:\n  s: {nodes: a}\n  s: {nodes: b}", "topo:3: s: this key stands twice"},
+      {"switches:\n  s: {nodes: a}\n  s: {nodes: b}", "topo:3: s: this key appears twice"},
       {"switches:\n  s: {nodes: [a, a]}", "topo:2: switch s names the node a twice"}};
   for (const auto& [text, refusal] : cases) CHECK_THAT(read(text), Mentions(refusal));
 }

@@ -36,7 +36,7 @@ void prepare_environment() {
 // So we let the library allocate every fi_info, and use only the fields that all versions have.
 Libfabric load() {
   prepare_environment();
-  const Library library(system_or_carried("libfabric.so.1"));
+  const Library library(system_or_bundled("libfabric.so.1"));
   Libfabric calls;
   library.bind(calls.version, "fi_version");
   library.bind(calls.getinfo, "fi_getinfo");
