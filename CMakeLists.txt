@@ -8,9 +8,9 @@ option(FABRICGATE_AGENT_ONLY "Build only the agent, as for another architecture"
 option(FABRICGATE_GPU_HEADERS "Use the CUDA and NCCL headers, if found, for a check and for the stand-ins" ON)
 
 include(cmake/Settings.cmake)
-include(cmake/Unity.cmake)
 include(cmake/Sanitizers.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/CompileTime.cmake)
 include(cmake/FindingIds.cmake)
 include(cmake/Targets.cmake)
 

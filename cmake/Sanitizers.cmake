@@ -3,6 +3,8 @@ if(NOT FABRICGATE_SANITIZE)
   return()
 endif()
 if(FABRICGATE_SANITIZE STREQUAL thread)
+  # Only some targets are instrumented, so they cannot share a precompiled header with the others.
+  set(CMAKE_DISABLE_PRECOMPILE_HEADERS ON)
   # Instrument the code that starts threads, child processes or the event loop. The rest is single-threaded.
   # Instrument the stand-ins too: they run threads inside a rank, and TSan sees atomics only in instrumented code.
   # agent_main is listed because it is linked first, so its copies of inline functions replace all others.

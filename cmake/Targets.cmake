@@ -8,6 +8,8 @@ if(NOT FABRICGATE_AGENT_ONLY)
   target_link_libraries(fg_core PUBLIC fg_agent fmt::fmt)
 endif()
 
+fabricgate_precompiled_header(core_pch)
+
 # fabricgate_part(FOLDER... [AGENT] [OPTIMISE LEVEL] [USES LIBRARY...] [SYSTEM_HEADERS FOLDER...] [DEFINES NAME...])
 # Compiles the folders' sources, without their subfolders, into fg_agent if AGENT is given and else into fg_core. The
 # target is named after the first folder, as in fg_judge_logs. OPTIMISE is for hot loops, and a Debug build ignores it.
@@ -28,6 +30,7 @@ function(fabricgate_part folder)
   target_include_directories(${name} SYSTEM PRIVATE ${part_SYSTEM_HEADERS})
   target_compile_definitions(${name} PRIVATE ${part_DEFINES})
   target_link_libraries(${name} PRIVATE fg_sdk ${part_USES})
+  target_precompile_headers(${name} REUSE_FROM core_pch)
   if(part_OPTIMISE)
     target_compile_options(${name} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O${part_OPTIMISE}>)
   endif()

@@ -9,6 +9,8 @@ else()
   target_link_libraries(catch_main INTERFACE Catch2::Catch2WithMain)
 endif()
 
+fabricgate_precompiled_header(tests_pch)
+
 # Makes the current folder one Catch2 program, NAME_tests.
 function(fabricgate_unit_tests name)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
@@ -17,6 +19,7 @@ function(fabricgate_unit_tests name)
   target_link_libraries(${name}_tests PRIVATE catch_main ${ARGN})
   target_compile_definitions(${name}_tests PRIVATE
     SOURCE_DIR="${PROJECT_SOURCE_DIR}" PLUGIN_DIR="${FABRICGATE_PLUGIN_DIR}")
+  target_precompile_headers(${name}_tests REUSE_FROM tests_pch)
   add_test(NAME ${name} COMMAND ${name}_tests)
 endfunction()
 
