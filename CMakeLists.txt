@@ -2,7 +2,12 @@ cmake_minimum_required(VERSION 3.22)
 project(fabricgate VERSION 0.1.0 LANGUAGES C CXX)
 
 option(FABRICGATE_TESTS "Build the tests" OFF)
-option(FABRICGATE_WERROR "Treat compiler warnings as errors" OFF)
+# The default build is free of warnings with GCC 12. Another compiler may find new ones, which must not stop a user.
+set(known_clean OFF)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12\\." AND NOT CMAKE_BUILD_TYPE)
+  set(known_clean ON)
+endif()
+option(FABRICGATE_WERROR "Treat compiler warnings as errors" ${known_clean})
 option(FABRICGATE_FUZZ "Link the fuzzers; tests/fuzz/run sets it" OFF)
 option(FABRICGATE_AGENT_ONLY "Build only the agent, as for another architecture" OFF)
 option(FABRICGATE_GPU_HEADERS "Use the CUDA and NCCL headers, if found, for a check and for the stand-ins" ON)

@@ -1,0 +1,36 @@
+"""scripts/check-includes keeps the groups of core/ in their order."""
+import subprocess
+
+import pytest
+
+from harness import SOURCE
+
+
+def check(root):
+    return subprocess.run([SOURCE / "scripts/check-includes", root], capture_output=True, text=True)
+
+
+def checkout(root, source, header):
+    for path, text in (f"core/{header}", ""), (source, f'#pragma once\n#include "{header}"\n'):
+        (root / path).parent.mkdir(parents=True, exist_ok=True)
+        (root / path).write_text(text)
+    return root
+
+
+def test_the_checkout_keeps_the_order():
+    assert check(SOURCE).returncode == 0
+    assert len([path for path in (SOURCE / "core").iterdir() if path.is_dir()]) <= 12
+
+
+@pytest.mark.parametrize("source, header", [
+    ("core/model/a.hpp", "judge/b.hpp"), ("core/report/html/a.cpp", "workflow/b.hpp"),  # up
+    ("core/plan/a.hpp", "judge/b.hpp"), ("core/workflow/a.cpp", "node/b.hpp"),  # across
+    ("plugins/efa/a.cpp", "base/b.hpp")])
+def test_an_include_that_goes_up_or_across_fails(tmp_path, source, header):
+    done = check(checkout(tmp_path, source, header))
+    assert done.returncode == 1
+    assert f"{source}:2: " in done.stderr and header in done.stderr
+
+
+def test_an_include_that_goes_down_passes(tmp_path):
+    assert check(checkout(tmp_path, "core/judge/a.cpp", "model/b.hpp")).returncode == 0
