@@ -1,4 +1,5 @@
-fabricgate_part(.)
+fabricgate_part(. markdown)
+fabricgate_part(description)
 fabricgate_part(html)
 fabricgate_part(machine USES pugixml::pugixml)
 fabricgate_part(text)

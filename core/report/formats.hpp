@@ -1,4 +1,4 @@
-// One function for each format, each of a document alone.
+// One function for each output format. Each needs nothing but the document.
 #pragma once
 
 #include "model/stored/document.hpp"

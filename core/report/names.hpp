@@ -5,7 +5,7 @@
 
 namespace fabricgate::report {
 
-// As --format takes them.
+// The values that --format accepts.
 inline std::vector<std::string> format_names() {
   return {"text", "json", "junit", "ctrf", "prometheus", "csv", "markdown", "html"};
 }

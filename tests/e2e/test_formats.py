@@ -165,7 +165,7 @@ def test_localize_gives_each_nodes_class():
     classes = {node: kind for kind in ("healthy", "undecided") for node in search[kind]} | {"gpu3": "faulty"}
     assert {row["name"]: row["class"] for row in table(document)} == classes and len(classes) == 5
     assert {labels["node"]: labels["class"] for labels, _ in metrics(document)["localize_node"]} == classes
-    assert " ".join(search["faulty"][0]["ticket"])[:100] in "".join(markdown(document)[1])
+    assert set(search["faulty"][0]["ticket"]) <= set(markdown(document)[1])
 
 
 @pytest.mark.parametrize("name", ODD)

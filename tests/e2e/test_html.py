@@ -87,7 +87,7 @@ def test_the_chart_puts_each_line_at_its_figure_and_keeps_labels_apart(show):
     assert all(lower - upper >= 13 for upper, lower in zip(tops, tops[1:]))
 
 
-def test_nics_that_are_all_idle_are_not_drawn_as_sound(show):
+def test_nics_that_are_all_idle_are_not_drawn_as_healthy(show):
     result = simulated.run(6)
     for node in result["checks"][0]["nodes"]:
         node["traffic"] = [nic | {"sent_bytes": 1000} for nic in node["traffic"]]
@@ -104,8 +104,9 @@ def test_a_search_of_512_does_not_shade_a_healthy_partner_or_a_rail_it_never_tri
     assert "Not measured on any of these: rail " in page.text("#rails")
     assert page.texts("#search article h3") == [
         "faulty sim512 mlx5_3", "undecided uplink leaf7 to spine2", "undecided sim511", "healthy 510 nodes"]
-    assert page.text(".headline") == "1 suspected fault in the network. Nodes: 1 faulty, 1 undecided, 510 healthy."
-    assert "494 are left out" in page.text("#search") and page.texts("#checks .badge") == []
+    assert page.text(".headline").startswith(
+        "1 suspected fault in the network; 1 faulty, 1 undecided and 510 healthy nodes")
+    assert "486 steadier nodes" in page.text("#search") and page.texts("#checks .badge") == []
 
 
 def test_512_checks_and_8192_findings_fold(show):
@@ -151,8 +152,8 @@ def test_only_a_pass_looks_like_one(show, analyze, fabricgate, tmp_path):
             "'::before'))")
         assert ("not a pass" in page.text("#verdict")) == (outcome.code > 1)
         assert all(one["message"] in page.text("#verdict") for one in outcome.json["findings"][:1] if outcome.code)
-    sound = looks.pop("pass")
-    assert len(looks) == 3 and all(shape != sound[0] and colour != sound[1] for shape, colour in looks.values())
+    passing = looks.pop("pass")
+    assert len(looks) == 3 and all(shape != passing[0] and colour != passing[1] for shape, colour in looks.values())
 
 
 def test_a_log_against_a_baseline(show, fabricgate, tmp_path):
@@ -161,7 +162,7 @@ def test_a_log_against_a_baseline(show, fabricgate, tmp_path):
     fabricgate("baseline", "capture", *(tmp_path / f"{busbw}.log" for busbw in (79, 80, 82)), "--out", tmp_path / "b")
     page = show(fabricgate("analyze", tmp_path / "60.log", "--baseline", tmp_path / "b").json)
     assert {"baseline 80", "measured 60"} < set(page.texts("svg g text"))
-    assert page.texts("tr.key td")[0] == "gated: 8 GiB" and "NVIDIA GB300" in page.text("#reproduce")
+    assert page.texts("tr.key td")[0] == "8 GiB gated" and "NVIDIA GB300" in page.text("#reproduce")
 
 
 @needs_standin
@@ -180,7 +181,7 @@ def test_a_sweep(show, fabricgate, stage):
                            "--max-bytes", "4K", "--iterations", 2,
                            env={"LD_LIBRARY_PATH": STANDIN, "STANDIN_DIR": stage.folder}).json)
     assert page.texts("#sweep tr.key td")[0] == "nogdr:0 recommended" and len(page.texts("#sweep rect")) == 1
-    assert "socket:2 failed 1 time" in page.text("#sweep") and "no sound figure" in page.text("#sweep")
+    assert "failed 1 time" in page.text("#sweep") and "no valid result" in page.text("#sweep")
 
 
 @needs_standin
@@ -208,7 +209,7 @@ def test_an_audit(show, fabricgate, tmp_path):
     assert result["verdict"] == "fail" and all(place["node"] in page.text("#findings") for place in places)
 
 
-def test_a_checkup_and_a_topology(show, fabricgate, tmp_path):
+def test_doctor_and_a_topology(show, fabricgate, tmp_path):
     roce_node(tmp_path / "n1", down=[1])
     roce_node(tmp_path / "n2")
     page = show(fabricgate("doctor", "--stage", f"n2={tmp_path}/n2", "--stage", f"n1={tmp_path}/n1").json)

@@ -1,4 +1,4 @@
-// busbw against size. Places across are percentages, so the chart fits any width while its text keeps its size.
+// The chart of busbw by message size. X coordinates are percentages, so it fits any width without scaling its text.
 #include <cmath>
 
 #include "base/units.hpp"
@@ -29,7 +29,7 @@ struct Scale {
   std::string y(double gbs) const { return tenths(down(gbs)); }
 };
 
-// A line and the words at its end.
+// A line and the label at its right end.
 struct Trace {
   const char* style;
   std::string label;
@@ -41,7 +41,7 @@ bool drawable(std::optional<double> gbs) {
   return gbs && *gbs >= 0 && *gbs < 1e12;
 }
 
-// In order of size, and thinned to what can be told apart.
+// Sorted by size. A long table is sampled evenly, because more points would overlap.
 template <class Rows>
 std::vector<Point> points_of(const Rows& rows) {
   constexpr std::size_t most = 200;
@@ -106,7 +106,7 @@ Trace level(const char* style, const std::string& name, double gbs, const Scale&
           markup("<line x2='100%' y1='{}' y2='{}'/>", {scale.y(gbs), scale.y(gbs)})};
 }
 
-// Labels move apart where their lines end close together.
+// Draws the lines, and moves apart any labels that would overlap.
 Html labelled(std::vector<Trace> traces) {
   constexpr double line_height = 14;
   std::ranges::stable_sort(traces, {}, &Trace::end);
@@ -138,7 +138,7 @@ Html busbw_chart(const CheckResult& check) {
   const double floor = has_floor ? check.floor_gbs.value_or(0) : 0;
   double highest = std::max(floor, std::ranges::max(measured, {}, &Point::gbs).gbs);
   for (const Point& point : baseline) highest = std::max(highest, point.gbs);
-  // A line rate far above all else would flatten the curve.
+  // A line rate far above the other figures is not drawn, because it would flatten the curve.
   const double rate = drawable(check.line_rate_gbs) ? check.line_rate_gbs.value_or(0) : 0;
   const bool rate_fits = rate > 0 && rate <= 5 * highest;
   const Scale scale = scale_for(measured, rate_fits ? std::max(highest, rate) : highest);
@@ -154,7 +154,7 @@ Html busbw_chart(const CheckResult& check) {
   if (const auto gated = std::ranges::find(measured, check.gated_bytes.value_or(0), &Point::bytes);
       gated != measured.end() && has_floor) {
     drawn += markup("<circle class='ring' cx='{}' cy='{}' r='7'/>", {scale.x(*gated), scale.y(gated->gbs)});
-    caption += " The floor applies at the ringed size, " + format_size(gated->bytes) + ".";
+    caption += " The floor applies at the circled size, " + format_size(gated->bytes) + ".";
   }
   if (rate > 0 && !rate_fits) caption += " The line rate, " + figure(rate) + " GB/s, is far above this chart.";
   return markup(

@@ -1,4 +1,4 @@
-// What the heat map's cells hold for a run, a search and a report.
+// Fills the heat map's cells from the result of `run`, `localize` or `doctor`.
 #include <cmath>
 #include <set>
 
@@ -8,7 +8,7 @@
 namespace fabricgate::report::html {
 namespace {
 
-double middle(std::vector<double> values) {
+double median_of(std::vector<double> values) {
   std::ranges::sort(values);
   return values.empty() ? 0 : values[values.size() / 2];
 }
@@ -21,7 +21,7 @@ void grade(Cell& cell, double value, double usual, const char* unit) {
   cell.text.pop_back();
 }
 
-// A finding's device may also be a GPU, which goes by its PCI address.
+// A finding's device is a NIC unless it is a PCI address, which is how a GPU is named.
 bool names_nic(const Finding& finding) {
   return finding.device && std::ranges::count(*finding.device, ':') < 2;
 }
@@ -37,13 +37,13 @@ void flag_findings(const Result& result, std::optional<std::size_t> check, HeatM
       Cell& cell = row.cells[finding.device.value_or("")];
       cell.flag = std::min(cell.flag.value_or(Severity::info), finding.severity);
       cell.detail += (cell.detail.empty() ? "" : ", ") + finding.id;
-    } else if (finding.node && row.standing != "error") {
-      row.standing = name_of(finding.severity);
+    } else if (finding.node && row.status != "error") {
+      row.status = name_of(finding.severity);
     }
   }
 }
 
-// The columns are the NICs' names, or their positions where the nodes name them differently.
+// The columns are the NICs' names, or their positions if the nodes name their NICs differently.
 void name_columns(HeatMap& map) {
   std::set<std::string> names;
   std::size_t widest = 0;
@@ -66,7 +66,7 @@ void name_columns(HeatMap& map) {
       row.cells[map.columns[rail]] = cells[rail].second;
     }
   }
-  map.meaning += " The nodes name their NICs differently, so each node's are in the order of their names.";
+  map.meaning += " The nodes name their NICs differently, so each node's NICs are shown in name order.";
 }
 
 std::optional<HeatMap> traffic_map(const Result& result, std::size_t index) {
@@ -81,12 +81,12 @@ std::optional<HeatMap> traffic_map(const Result& result, std::size_t index) {
     }
   }
   if (loads.empty()) return std::nullopt;
-  // NICs that are all idle alike must not be drawn as sound.
-  const bool idle = middle(loads) <= least / 2;
-  const double usual = idle ? least : middle(loads);
+  // If most NICs were idle, comparing them with their median would make them all look healthy.
+  const bool idle = median_of(loads) <= least / 2;
+  const double usual = idle ? least : median_of(loads);
   HeatMap map{check_title(result, index),
               "Each number is what a NIC sent during the run, in percent of " + figure(usual) + " MB, " +
-                  (idle ? "its even share of what the all-reduce had to send." : "which the median NIC sent.") +
+                  (idle ? "an equal share of what the all-reduce had to send." : "which is what the median NIC sent.") +
                   " It shows how the traffic was shared, not how fast a NIC is."};
   for (const NodeResult& node : check.nodes) {
     HeatRow& row = map.rows[node.name];
@@ -101,9 +101,9 @@ std::optional<HeatMap> traffic_map(const Result& result, std::size_t index) {
   return map;
 }
 
-// For a result with no figures by NIC.
+// For a result that has no traffic figures for single NICs.
 HeatMap findings_map(const Document& document) {
-  HeatMap map{"", "No NIC has a figure of its own in this result. Only the findings are marked.", false};
+  HeatMap map{"", "This result has no figures for single NICs. Only the findings are marked.", false};
   for (const CheckResult& check : document.result.checks) {
     for (const NodeResult& node : check.nodes) {
       for (const std::string& nic : node.nics) map.rows[node.name].cells.try_emplace(nic);
@@ -123,9 +123,9 @@ class SearchMap {
  public:
   explicit SearchMap(const Localization& search)
       : search_(search), healthy_(search.healthy.begin(), search.healthy.end()) {
-    for (const std::string& node : search.healthy) map_.rows[node].standing = "healthy";
-    for (const std::string& node : search.undecided) map_.rows[node].standing = "undecided";
-    for (const FaultyNode& fault : search.faulty) map_.rows[fault.node].standing = "faulty";
+    for (const std::string& node : search.healthy) map_.rows[node].status = "healthy";
+    for (const std::string& node : search.undecided) map_.rows[node].status = "undecided";
+    for (const FaultyNode& fault : search.faulty) map_.rows[fault.node].status = "faulty";
   }
 
   HeatMap read() {
@@ -142,9 +142,9 @@ class SearchMap {
     map_.meaning =
         "Each number is a node's best busbw, in percent of what healthy nodes reach in that kind of trial (" +
         figure(search_.typical_gbs) + " GB/s for a pair on all rails)" +
-        (search_.soak ? "; in the soak, its median." : ".") +
-        " A trial with a suspect partner does not count against a healthy node. Rails are tried one by one only "
-        "where a fault calls for it.";
+        (search_.soak ? ". The soak column shows the node's median instead." : ".") +
+        " A trial with a suspect partner does not count against a healthy node. Single rails are tested only "
+        "to locate a fault.";
     return map_;
   }
 
@@ -168,12 +168,12 @@ class SearchMap {
   }
 
   void fill(const std::string& column, const std::map<std::string, std::optional<double>>& by_node) {
-    std::vector<double> sound;
+    std::vector<double> healthy_gbs;
     for (const auto& [node, gbs] : by_node) {
-      if (gbs && healthy_.contains(node)) sound.push_back(*gbs);
+      if (gbs && healthy_.contains(node)) healthy_gbs.push_back(*gbs);
     }
-    double usual = column == "all rails" ? search_.typical_gbs.value_or(0) : middle(sound);
-    // Where a switch slows a whole rail, that rail's own median is no measure of health.
+    double usual = column == "all rails" ? search_.typical_gbs.value_or(0) : median_of(healthy_gbs);
+    // If a switch slows a whole rail, that rail's median is slow too, so use the expected speed.
     for (const FaultySwitch& fault : search_.switches) {
       if (fault.rail && rail_name(*fault.rail) == column) usual = fault.expected_gbs.value_or(usual);
     }
@@ -209,7 +209,8 @@ class SearchMap {
 
   const Localization& search_;
   std::set<std::string> healthy_;
-  std::map<std::string, std::map<std::string, std::optional<double>>> best_;  // by column and node; null if all failed
+  std::map<std::string, std::map<std::string, std::optional<double>>>
+      best_;  // by column and node; null if every trial failed
   HeatMap map_;
 };
 

@@ -1,4 +1,5 @@
-// Draws heat maps: the nodes that stand out first, with their numbers, and the rest of a large fleet as strips.
+// Draws heat maps. Unusual nodes come first, in a table with numbers. The rest of a large fleet is drawn as thin
+// strips.
 #include "report/html/heat_map.hpp"
 
 #include <span>
@@ -12,17 +13,18 @@ namespace {
 constexpr std::size_t most_in_table = 32;
 constexpr std::size_t most_across = 36;
 constexpr std::size_t most_across_in_full_size = 12;
-constexpr std::array steps{0.5, 0.75, 0.9, 0.97, 1.1};
+constexpr std::array steps{0.5, 0.75, 0.9, 0.97, 1.1};  // the shares at which the colour changes
 constexpr double low_share = steps[2];
 
-enum class Oddness { fault, doubt, low, gap, none };
+// Why a node stands out, from most to least serious. `gap`: it lacks a figure that most nodes have.
+enum class Anomaly { fault, doubt, low, gap, none };
 
 struct Line {
   const std::string* node;
   const HeatRow* row;
-  Oddness oddness;
+  Anomaly anomaly;
 };
-using Lines = std::span<const Line>;
+using NodeLines = std::span<const Line>;
 using Columns = std::span<const std::string>;
 
 const Cell& cell_at(const HeatRow& row, const std::string& column) {
@@ -31,35 +33,35 @@ const Cell& cell_at(const HeatRow& row, const std::string& column) {
   return found == row.cells.end() ? absent : found->second;
 }
 
-std::size_t measured_in(Lines lines, const std::string& column) {
+std::size_t measured_in(NodeLines lines, const std::string& column) {
   return static_cast<std::size_t>(
       std::ranges::count_if(lines, [&](const Line& line) { return !cell_at(*line.row, column).text.empty(); }));
 }
 
-Oddness oddness_of(const HeatRow& row, Columns usually_measured) {
-  if (row.standing == "faulty" || row.standing == "error") return Oddness::fault;
-  Oddness oddness = row.standing == "undecided" || row.standing == "warning" ? Oddness::doubt : Oddness::none;
+Anomaly anomaly_of(const HeatRow& row, Columns usually_measured) {
+  if (row.status == "faulty" || row.status == "error") return Anomaly::fault;
+  Anomaly anomaly = row.status == "undecided" || row.status == "warning" ? Anomaly::doubt : Anomaly::none;
   for (const auto& [column, cell] : row.cells) {
-    if (cell.flag) oddness = std::min(oddness, cell.flag == Severity::error ? Oddness::fault : Oddness::doubt);
-    if (cell.share.value_or(1) < low_share) oddness = std::min(oddness, Oddness::low);
+    if (cell.flag) anomaly = std::min(anomaly, cell.flag == Severity::error ? Anomaly::fault : Anomaly::doubt);
+    if (cell.share.value_or(1) < low_share) anomaly = std::min(anomaly, Anomaly::low);
   }
   for (const std::string& column : usually_measured) {
-    if (cell_at(row, column).text.empty()) oddness = std::min(oddness, Oddness::gap);
+    if (cell_at(row, column).text.empty()) anomaly = std::min(anomaly, Anomaly::gap);
   }
-  return oddness;
+  return anomaly;
 }
 
-std::vector<Line> odd_ones_first(const HeatMap& map) {
+std::vector<Line> unusual_first(const HeatMap& map) {
   std::vector<Line> lines;
   lines.reserve(map.rows.size());
-  for (const auto& [node, row] : map.rows) lines.push_back({&node, &row, Oddness::none});
+  for (const auto& [node, row] : map.rows) lines.push_back({&node, &row, Anomaly::none});
   std::vector<std::string> usually_measured;
   for (const std::string& column : map.columns) {
     if (2 * measured_in(lines, column) > lines.size()) usually_measured.push_back(column);
   }
-  for (Line& line : lines) line.oddness = oddness_of(*line.row, usually_measured);
+  for (Line& line : lines) line.anomaly = anomaly_of(*line.row, usually_measured);
   std::ranges::stable_sort(lines, [](const Line& one, const Line& other) {
-    return one.oddness != other.oddness ? one.oddness < other.oddness : in_name_order(*one.node, *other.node);
+    return one.anomaly != other.anomaly ? one.anomaly < other.anomaly : in_name_order(*one.node, *other.node);
   });
   return lines;
 }
@@ -85,10 +87,10 @@ Html table_row(const Line& line, Columns columns) {
   }
   return markup("<tr><th scope='row'>{}{}</th>{}</tr>\n",
                 {line.node->empty() ? "this node" : *line.node,
-                 line.row->standing.empty() ? Html() : badge(line.row->standing), cells});
+                 line.row->status.empty() ? Html() : badge(line.row->status), cells});
 }
 
-Html numbers(Lines lines, Columns all) {
+Html numbers(NodeLines lines, Columns all) {
   Html tables;
   for (std::size_t first = 0; first < all.size(); first += most_across) {
     const Columns columns = all.subspan(first, std::min(most_across, all.size() - first));
@@ -101,8 +103,8 @@ Html numbers(Lines lines, Columns all) {
   return markup("<div class='grid {}'>{}</div>", {all.size() > most_across_in_full_size ? "dense" : "", tables});
 }
 
-// A column that says nothing of any of these nodes is named in words, and not drawn.
-Html strips(const std::string& heading, Lines lines, const HeatMap& map) {
+// A column that is empty for all of these nodes is not drawn, and the caption names it instead.
+Html strips(const std::string& heading, NodeLines lines, const HeatMap& map) {
   if (lines.empty()) return {};
   std::vector<std::string> drawn;
   std::vector<std::string> blank;
@@ -140,12 +142,12 @@ Html legend(const HeatMap& map) {
 
 Html draw(const HeatMap& map) {
   if (map.columns.empty() || map.rows.empty()) return {};
-  const std::vector<Line> sorted = odd_ones_first(map);
-  const Lines lines = sorted;
+  const std::vector<Line> sorted = unusual_first(map);
+  const NodeLines lines = sorted;
   Html body = markup("{}<p class='lead'>{}</p>{}", {if_any("<h3>{}</h3>", map.title), map.meaning, legend(map)});
   if (lines.size() <= most_in_table) return body += numbers(lines, map.columns);
   const std::size_t odd =
-      lines.size() - static_cast<std::size_t>(std::ranges::count(lines, Oddness::none, &Line::oddness));
+      lines.size() - static_cast<std::size_t>(std::ranges::count(lines, Anomaly::none, &Line::anomaly));
   const std::size_t in_table = std::min(odd, most_in_table);
   if (odd != 0) {
     body += markup("<h4>Standing out: {} of {}</h4>{}",

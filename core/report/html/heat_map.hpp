@@ -1,4 +1,4 @@
-// A node-by-rail heat map, between the result that it is read from and the page that it is drawn on.
+// A node-by-rail heat map. heat_cells.cpp fills it from a result, and heat_map.cpp draws it.
 #pragma once
 
 #include "report/html/parts.hpp"
@@ -7,26 +7,26 @@ namespace fabricgate::report::html {
 
 struct Cell {
   std::string text;              // empty if it was not measured
-  std::optional<double> share;   // of what is usual; it sets the colour
-  std::optional<Severity> flag;  // the gravest error or warning about it
-  std::string detail;            // shown under the pointer
+  std::optional<double> share;   // the value as a fraction of the usual value; it sets the colour
+  std::optional<Severity> flag;  // set if an error or a warning is about this cell
+  std::string detail;            // the tooltip
 };
 
 struct HeatRow {
-  std::string standing;  // a search's word for the node, or the severity of a finding about the whole of it
+  std::string status;                 // the node's class in a search, or the severity of a finding about the whole node
   std::map<std::string, Cell> cells;  // by column
 };
 
 struct HeatMap {
   std::string title;
-  std::string meaning;  // of a cell's number
+  std::string meaning;  // explains the number in a cell
   bool graded = true;   // its numbers are percentages
   std::vector<std::string> columns;
   std::map<std::string, HeatRow> rows;  // by node
 };
 
 std::vector<HeatMap> read_heat_maps(const Document& document);
-// As in mlx5_2 before mlx5_10.
+// Compares digits as numbers, so that mlx5_2 comes before mlx5_10.
 bool in_name_order(const std::string& one, const std::string& other);
 
 }  // namespace fabricgate::report::html

@@ -10,7 +10,7 @@
 namespace fabricgate::report::html {
 namespace {
 
-// The marks that reorder the text after them could make one name read as another.
+// Unicode's bidirectional marks reorder the text after them, which could make one name look like another.
 std::optional<unsigned> direction_mark(std::string_view text) {
   if (text.size() < 3 || text[0] != '\xe2' || (text[1] != '\x80' && text[1] != '\x81')) return std::nullopt;
   const unsigned code = (text[1] == '\x80' ? 0x2000U : 0x2040U) + (static_cast<unsigned char>(text[2]) & 0x3fU);
@@ -44,7 +44,7 @@ Html markup(Pattern pattern, std::initializer_list<Html> parts) {
   for (const Html& part : parts) {
     const std::size_t gap = pattern.text.find("{}");
     filled.source_.append(pattern.text.substr(0, gap)).append(part.source_);
-    pattern.text = pattern.text.substr(gap).substr(2);  // throws if the pattern has too few gaps
+    pattern.text = pattern.text.substr(gap).substr(2);  // throws if the pattern has too few `{}`
   }
   filled.source_ += pattern.text;
   return filled;
@@ -52,10 +52,6 @@ Html markup(Pattern pattern, std::initializer_list<Html> parts) {
 
 Html if_any(Pattern pattern, const Html& part) {
   return part.empty() ? Html() : markup(pattern, {part});
-}
-
-Html fact(const Html& label, const Html& value) {
-  return value.empty() ? Html() : markup("<dt>{}</dt><dd>{}</dd>\n", {label, value});
 }
 
 Html table(const Html& headings, const Html& rows) {

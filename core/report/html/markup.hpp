@@ -1,4 +1,4 @@
-// The pieces that the HTML report is set from.
+// The building blocks of the HTML report, which make sure that all text is escaped.
 #pragma once
 
 #include <initializer_list>
@@ -9,13 +9,13 @@
 
 namespace fabricgate::report::html {
 
-// Markup as it is written in the source. It cannot be made at run time, so no text of a result can become one.
+// Literal markup. A Pattern can be made only at compile time, so text from a result can never be taken as markup.
 struct Pattern {
   consteval Pattern(const char* literal) : text(literal) {}
   std::string_view text;
 };
 
-// A piece of the page. Text gets in only by the constructors, which escape it for an element or a quoted attribute.
+// A piece of the page. The constructors escape text, so that it is safe in an element or a quoted attribute.
 class Html {
  public:
   Html() = default;
@@ -32,14 +32,12 @@ class Html {
   std::string source_;
 };
 
-// Puts each part in the place of a `{}`.
+// Replaces each `{}` in the pattern with the next part.
 Html markup(Pattern pattern, std::initializer_list<Html> parts = {});
-// Likewise for one part, and nothing if that is empty.
+// Like markup() with one part, but returns nothing if the part is empty.
 Html if_any(Pattern pattern, const Html& part);
 
-// A line of a <dl>; nothing if there is no value.
-Html fact(const Html& label, const Html& value);
-// A table that scrolls by itself in a narrow window; nothing if there are no rows.
+// A table that scrolls sideways in a narrow window. Returns nothing if there are no rows.
 Html table(const Html& headings, const Html& rows);
 // A verdict or a severity, as a shape and a word.
 Html badge(std::string_view word);
@@ -48,7 +46,7 @@ Html bullets(const std::vector<std::string>& lines);
 // Both give a dash for a value that is not known.
 std::string figure(std::optional<double> value);
 std::string percent(std::optional<double> share);
-// For a coordinate.
+// With one decimal, for an SVG coordinate.
 std::string tenths(double value);
 
 }  // namespace fabricgate::report::html

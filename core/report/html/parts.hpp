@@ -1,30 +1,22 @@
-// The parts of the HTML report. Each is empty where the result has nothing for it.
+// The parts of the HTML report. Each is empty if the result has nothing for it.
 #pragma once
 
-#include "model/stored/document.hpp"
+#include "report/description/description.hpp"
 #include "report/html/markup.hpp"
 
 namespace fabricgate::report::html {
 
-// One line for each of the gravest kinds of finding, less one that only repeats the headline.
-Html reasons(const Result& result, const std::string& headline);
-Html findings(const Result& result);
-Html quotes(const std::vector<Quote>& evidence, std::size_t most);
+Html blocks(const Section& section);
+Html field_list(const std::vector<Field>& fields);
 
-// The indices of the checks, the worst first.
-std::vector<std::size_t> worst_first(const Result& result);
-// Its name, with its number if there are several.
-std::string check_title(const Result& result, std::size_t index);
-Html checks(const Document& document);
+// `id_prefix` keeps the element ids of different stages apart.
+Html findings(const std::vector<FoldedFinding>& entries, const std::string& id_prefix);
+// One line for each of the most severe finding ids, linked to findings(). It skips a line that repeats the headline.
+Html reasons(const ResultDescription& description, const std::string& id_prefix);
+
+// The drawings, which only HTML has.
 Html busbw_chart(const CheckResult& check);
-
 Html heat_maps(const Document& document);
 Html path_matrices(const Document& document);
-Html nic_settings(const std::vector<NicSettings>& nics);
-Html sweep_comparison(const SweepResult& sweep);
-Html audit_summary(const Result& result, const Audit& audit);
-
-std::string search_headline(const Localization& search);
-Html search_outcome(const Localization& search);
 
 }  // namespace fabricgate::report::html

@@ -4,7 +4,7 @@
 
 namespace fabricgate::report::html {
 
-// Blue is sound and orange is not, and a word, a shape or a number always says the same.
+// Blue means healthy and orange means faulty. Colour is never the only sign: a word, shape or number repeats it.
 inline constexpr Pattern style = R"css(
 :root{color-scheme:light;--ink:#1b2027;--soft:#56606c;--rule:#d5d9df;--wash:#f4f5f7;--blue:#1d5a9b;--orange:#ad4300}
 *{box-sizing:border-box;print-color-adjust:exact;-webkit-print-color-adjust:exact}
@@ -12,11 +12,12 @@ body{max-width:960px;margin:0 auto;padding:28px 32px 48px;background:#fff;color:
 font:14px/1.5 system-ui,"Segoe UI","Helvetica Neue","Liberation Sans",Arial,sans-serif;
 font-variant-numeric:tabular-nums}
 code,pre{font:12px/1.5 ui-monospace,Menlo,Consolas,"Liberation Mono",monospace}
-pre .soft{font-size:inherit}pre{margin:6px 0;padding:8px 12px;background:var(--wash);white-space:pre-wrap}
+pre{margin:6px 0;padding:8px 12px;background:var(--wash);white-space:pre-wrap}
 .reasons{margin:10px 0 0;padding:0;list-style:none}.reasons li{margin-top:3px}
 a{color:var(--blue)}p,ul{margin:6px 0}ul{padding-left:20px}
 h1{margin:0;font-size:26px;line-height:1.2}
 h2{margin:34px 0 10px;padding-bottom:4px;border-bottom:1px solid var(--ink);font-size:18px}
+section[id^=stage-]:has(>.verdict)>h2{margin-top:56px;border-bottom-width:3px;font-size:22px}
 h3{margin:20px 0 6px;font-size:15px}h4{margin:14px 0 4px;font-size:13px}
 h2,h3,h4,.lead{break-after:avoid}
 .soft,figcaption,.lead,nav{color:var(--soft);font-size:12.5px;font-weight:400}
@@ -27,7 +28,7 @@ nav{display:flex;flex-wrap:wrap;gap:2px 18px;margin-top:12px}
 .fail,.error,.faulty{--tone:var(--orange);--tint:#fdf2e9;
 --shape:polygon(18% 0,50% 32%,82% 0,100% 18%,68% 50%,100% 82%,82% 100%,50% 68%,18% 100%,0 82%,32% 50%,0 18%)}
 .inconclusive,.warning,.undecided{--tone:#6e5200;--tint:#fbf7e6;--shape:polygon(50% 0,100% 100%,0 100%)}
-.info{--tone:var(--soft);--shape:inset(25%)}
+.info,.skipped{--tone:var(--soft);--shape:inset(25%)}
 .badge{color:var(--tone);font-weight:700;text-transform:capitalize;white-space:nowrap}
 .badge::before{content:"";display:inline-block;width:.74em;height:.74em;margin-right:.4em;background:var(--tone);
 clip-path:var(--shape)}
@@ -35,7 +36,7 @@ h3 .badge,h4 .badge{margin-right:.5em}
 .verdict{padding:16px 20px;border-left:6px solid var(--tone);background:var(--tint)}
 .verdict.inconclusive{border-left-style:dashed}.headline{font-size:17px}
 dl{display:grid;grid-template-columns:130px minmax(0,1fr);gap:2px 14px;margin:8px 0}
-dt{color:var(--soft)}dd{margin:0}dd pre,dd ul{margin:0 0 4px}
+dt{color:var(--soft)}dd{margin:0}dd pre{margin:0 0 4px}
 article{margin:14px 0;padding-left:14px;border-left:3px solid var(--tone)}
 article h3,article h4{margin:0;font-size:14px}article dl{grid-template-columns:113px minmax(0,1fr);margin:4px 0}
 .scroll{margin:8px 0;overflow-x:auto}
@@ -43,7 +44,7 @@ table{width:100%;border-collapse:collapse;font-size:12.5px;overflow-wrap:break-w
 th,td{padding:2px 10px;border-bottom:1px solid #e6e9ed;text-align:left;vertical-align:top}
 thead th{border-color:var(--soft);color:var(--soft);font-weight:600;vertical-align:bottom}
 .n{text-align:right;white-space:nowrap}.prose{min-width:110px;overflow-wrap:anywhere}
-tr.key{background:var(--wash);font-weight:700}.bar{width:28%;min-width:120px;vertical-align:middle}
+tr.noted td{border-bottom:0}tr.key{background:var(--wash);font-weight:700}.bar{width:28%;min-width:120px;vertical-align:middle}
 figure{margin:14px 0}.plot{padding:26px 140px 48px 52px}svg{display:block;overflow:visible}
 svg text{fill:var(--soft);font-size:12px}svg line{stroke:#e6e9ed}svg .axis{stroke:var(--soft)}
 svg .measured{--tone:var(--blue)}svg .floor{--tone:var(--orange);stroke-dasharray:7 4}

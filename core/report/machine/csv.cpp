@@ -1,9 +1,10 @@
 #include "base/csv.hpp"
 
+#include <fmt/format.h>
+
 #include "fabricgate/text.hpp"
 #include "report/formats.hpp"
 #include "report/machine/test_cases.hpp"
-#include "report/text/sweep.hpp"
 
 namespace fabricgate::report {
 namespace {
@@ -19,7 +20,7 @@ std::string integer(const std::optional<Integer>& value) {
   return value ? std::to_string(*value) : "";
 }
 
-// Each line starts with the verdict of the whole.
+// Every row starts with the command's overall verdict.
 std::string table(Verdict verdict, const std::string& heading, const Cells& rows) {
   std::string text = "verdict," + heading + "\n";
   for (const std::string& row : rows) text += std::string(name_of(verdict)) + "," + row + "\n";
@@ -38,7 +39,7 @@ std::string sizes_table(const Result& result) {
     const std::string lead = row({cell(names[index]), cell(name_of(check.verdict)), cell(check.fabric.value_or("")),
                                   cell(check.source.value_or("")), integer(check.ranks), integer(check.hosts)});
     const std::string staged = check.staged ? "true" : "false";
-    // A check that measured nothing must not vanish among those that did.
+    // A check that measured nothing still gets a row, so that it is not overlooked.
     if (check.rows.empty()) rows.push_back(lead + ",,,,,,," + staged);
     for (const Row& size : check.rows) {
       rows.push_back(row({lead, std::to_string(size.bytes), csv_number(size.time_us), csv_number(size.algbw_gbs),
@@ -72,10 +73,20 @@ std::string localization_table(Verdict verdict, const Localization& search) {
   return rows.empty() ? "" : table(verdict, "kind,name,class,part,nic,busbw_gbs,detail", rows);
 }
 
-// No cell holds a line break, so each line is a row.
 std::string sweep_table(Verdict verdict, const SweepResult& sweep) {
-  const Cells lines = split(csv_sweep(sweep), "\n");
-  return lines.size() < 2 ? "" : table(verdict, lines.front(), {lines.begin() + 1, lines.end()});
+  const auto number = [](auto value) { return value ? fmt::format("{}", *value) : ""; };
+  Cells rows;
+  rows.reserve(sweep.values.size());
+  for (const SweepValue& value : sweep.values) {
+    rows.push_back(row({csv_text(printable(sweep.variable)), csv_text(printable(value.value)), number(sweep.bytes),
+                        std::to_string(value.busbw_gbs.size()), number(value.min_gbs), number(value.median_gbs),
+                        number(value.max_gbs), number(value.gdr_share), number(value.predicted_gdr_share),
+                        std::to_string(value.failures.size()), value.value == sweep.recommended ? "true" : "false"}));
+  }
+  if (rows.empty()) return "";
+  return table(
+      verdict,
+      "variable,value,bytes,runs,min_gbs,median_gbs,max_gbs,gdr_share,predicted_gdr_share,failures,recommended", rows);
 }
 
 std::string pairs_table(Verdict verdict, const std::vector<DevicePair>& pairs) {

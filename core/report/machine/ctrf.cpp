@@ -7,7 +7,7 @@
 namespace fabricgate::report {
 namespace {
 
-// CI systems let "other", "pending" and "skipped" through, so all that is not a pass is "failed".
+// Every verdict but a pass is "failed", because CI systems do not fail a job for "other", "pending" or "skipped".
 Json ctrf_test(const TestCase& test, std::int64_t milliseconds) {
   Json json{{"name", test.name},
             {"status", test.verdict == Verdict::pass ? "passed" : "failed"},
@@ -34,7 +34,7 @@ std::string render_ctrf(const Document& document) {
   const std::int64_t duration =
       result.provenance ? std::llround(std::clamp(result.provenance->seconds, 0.0, 1e12) * 1000) : 0;
   Json tests = Json::array();
-  // Only the whole command is timed.
+  // Only the whole command is timed, so a test gets a time only if it is the only test.
   for (const TestCase& test : cases) tests.push_back(ctrf_test(test, cases.size() == 1 ? duration : 0));
   const auto passed = std::ranges::count(cases, Verdict::pass, &TestCase::verdict);
   const Json summary{{"tests", cases.size()},

@@ -9,7 +9,7 @@
 namespace fabricgate::report {
 namespace {
 
-// Beyond the control characters, which are spelt out already, XML has no way to write U+FFFE and U+FFFF.
+// XML cannot hold U+FFFE or U+FFFF, so they become U+FFFD. printable() has already replaced the control characters.
 std::string xml_text(std::string text) {
   for (const char* forbidden : {"\xef\xbf\xbe", "\xef\xbf\xbf"}) {
     for (std::size_t at = 0; (at = text.find(forbidden, at)) != std::string::npos;) text.replace(at, 3, "\xef\xbf\xbd");
@@ -78,7 +78,7 @@ std::string render_junit(const Document& document) {
     set(suite, "hostname", result.provenance->host);
     add_property(properties, "version", result.provenance->version);
   }
-  // Only the whole command is timed.
+  // Only the whole command is timed, so a test gets a time only if it is the only test.
   for (const TestCase& test : tests) add_test(suite, test, tests.size() == 1 ? seconds : "");
   std::ostringstream text;
   xml.save(text, "  ");

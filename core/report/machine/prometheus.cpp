@@ -13,11 +13,12 @@ struct Gauge {
 };
 
 constexpr Gauge overall{"verdict", "1 for the verdict of the command, and 0 for the other three."};
-constexpr Gauge staged{"staged", "1 if one machine played the hosts."};
+constexpr Gauge staged{"staged", "1 if one machine simulated all the hosts."};
 constexpr Gauge started{"start_time_seconds", "When the command started, in Unix time."};
 constexpr Gauge duration{"duration_seconds", "How long the command took."};
 constexpr Gauge findings{"findings", "Findings of each severity."};
-constexpr Gauge occurrences{"finding_occurrences", "Findings of one id, on one node where they name one."};
+constexpr Gauge occurrences{"finding_occurrences",
+                            "The number of findings with this id, for each node that they name."};
 constexpr Gauge check_verdict{"check_verdict", "1 for the verdict of the check, and 0 for the other three."};
 constexpr Gauge busbw{"check_busbw_bytes_per_second", "Bus bandwidth at the largest size that was measured."};
 constexpr Gauge floor_rate{"check_floor_bytes_per_second", "The bus bandwidth that the check must reach."};
@@ -28,7 +29,7 @@ constexpr Gauge hosts{"check_hosts", "Hosts in the check."};
 constexpr Gauge gdr{"check_gdr_ratio", "The share of network connections with GPUDirect RDMA."};
 constexpr Gauge nodes{"localize_nodes", "Nodes of each class."};
 constexpr Gauge node_class{"localize_node", "1 for the class of the node."};
-constexpr Gauge faulty_switch{"localize_switch", "1 for a switch that is faulty, or suspect."};
+constexpr Gauge faulty_switch{"localize_switch", "1 for a switch that is faulty or suspect."};
 constexpr Gauge sweep_busbw{"sweep_busbw_bytes_per_second", "Median bus bandwidth with one value of the setting."};
 
 std::string label(std::string_view name, std::string_view value) {
@@ -41,7 +42,7 @@ std::string label(std::string_view name, std::string_view value) {
   return text + "\"";
 }
 
-// Each series is held once, and each gauge's are written together.
+// Prometheus requires that no series repeats, and that all the series of one gauge are written together.
 class Exposition {
  public:
   explicit Exposition(const std::string& command) : command_(label("command", command.empty() ? "unknown" : command)) {}

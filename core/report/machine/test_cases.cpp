@@ -17,7 +17,7 @@ TestCase test_of(const std::string& name, const Result& part, const CheckResult*
 }  // namespace
 
 std::vector<TestCase> test_cases(const Result& result) {
-  // A finding that belongs to no check is told with each, since it may be why the check did not pass.
+  // A finding that belongs to no check is listed under every check, because it may be why the check did not pass.
   std::vector<std::vector<Finding>> own(result.checks.size());
   std::vector<Finding> general;
   for (const Finding& finding : result.findings) {
@@ -41,7 +41,7 @@ std::vector<TestCase> test_cases(const Result& result) {
   if (tests.empty() || result.verdict > worst) {
     const Result rest{
         .verdict = result.verdict, .staged = result.staged, .findings = general.empty() ? result.findings : general};
-    tests.push_back(test_of("fabricgate " + command_name(result), rest, nullptr));
+    tests.push_back(test_of("fabricgate " + printable(command_name(result)), rest, nullptr));
   }
   return tests;
 }
@@ -58,13 +58,6 @@ std::vector<std::string> unique_check_names(const Result& result) {
     names.push_back(name);
   }
   return names;
-}
-
-std::string command_name(const Result& result) {
-  if (!result.provenance || result.provenance->command.size() < 2) return "unknown";
-  const std::vector<std::string>& words = result.provenance->command;
-  const bool has_two = (words[1] == "baseline" || words[1] == "plugins") && words.size() > 2;
-  return printable(has_two ? words[1] + " " + words[2] : words[1]);
 }
 
 std::optional<std::int64_t> start_time(const Result& result) {

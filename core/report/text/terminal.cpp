@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <cctype>
 
 #include <fmt/format.h>
 
@@ -26,6 +27,12 @@ std::string printable(std::string_view text) {
     shown += byte < 0x20 || byte == 0x7f ? fmt::format("\\x{:02x}", byte) : std::string(1, letter);
   }
   return shown;
+}
+
+std::string in_capitals(std::string_view text) {
+  std::string capitals(text);
+  for (char& letter : capitals) letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
+  return capitals;
 }
 
 std::string Palette::paint(Tone tone, std::string_view text) const {

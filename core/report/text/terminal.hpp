@@ -5,8 +5,10 @@
 
 namespace fabricgate::report {
 
-// With control characters spelt out, so that a log line or a name cannot steer the terminal.
+// Writes each control character as \xNN, so that a log line or a name cannot send commands to the terminal.
 std::string printable(std::string_view text);
+
+std::string in_capitals(std::string_view text);
 
 enum class Tone { good, bad, caution, strong, faint };
 
@@ -15,10 +17,10 @@ struct Palette {
   std::string paint(Tone tone, std::string_view text) const;
 };
 
-// Colour only on a terminal, and not where NO_COLOR is set.
+// Uses colour only if the descriptor is a terminal and NO_COLOR is not set.
 Palette palette_for(int descriptor);
 
-// One line on standard error that is redrawn in place. Where that is no terminal, it shows nothing.
+// One line on standard error that is redrawn in place. It shows nothing unless standard error is a terminal.
 class ProgressLine {
  public:
   ProgressLine();

@@ -1,0 +1,176 @@
+#include "report/description/description.hpp"
+
+#include <cmath>
+#include <set>
+
+#include <fmt/format.h>
+
+#include "base/units.hpp"
+#include "fabricgate/text.hpp"
+#include "report/description/sections.hpp"
+
+namespace fabricgate::report {
+namespace {
+
+// A document's result also holds a copy of every stage's checks and findings. This returns the indices of the other
+// items, so that nothing is shown twice.
+template <class Item, class Identify>
+std::vector<std::size_t> outside_stages(const Document& document, std::vector<Item> Result::* items,
+                                        Identify identify) {
+  std::multiset<std::invoke_result_t<Identify, const Item&>> in_stages;
+  for (const Stage& stage : document.stages) {
+    for (const Item& item : stage.document.result.*items) in_stages.insert(identify(item));
+  }
+  std::vector<std::size_t> indices;
+  for (std::size_t index = 0; index < (document.result.*items).size(); ++index) {
+    const auto copy = in_stages.find(identify((document.result.*items)[index]));
+    if (copy == in_stages.end()) {
+      indices.push_back(index);
+    } else {
+      in_stages.erase(copy);
+    }
+  }
+  return indices;
+}
+
+std::vector<std::size_t> own_checks(const Document& document) {
+  return outside_stages(document, &Result::checks, [](const CheckResult& check) {
+    return std::tuple(check.name, check.verdict, check.source, check.busbw_gbs);
+  });
+}
+
+std::vector<Finding> own_findings(const Document& document) {
+  const auto identify = [](const Finding& finding) {
+    return std::tuple(finding.id, finding.severity, finding.node, finding.device, finding.message);
+  };
+  std::vector<Finding> findings;
+  for (const std::size_t index : outside_stages(document, &Result::findings, identify))
+    findings.push_back(document.result.findings[index]);
+  return findings;
+}
+
+std::string count_findings(const Result& result) {
+  const auto count = [&](Severity severity) {
+    return counted(std::ranges::count(result.findings, severity, &Finding::severity), name_of(severity));
+  };
+  return count(Severity::error) + ", " + count(Severity::warning);
+}
+
+Section describe_listing(const Document& document) {
+  if (document.plugin_list) return describe_plugin_list(*document.plugin_list);
+  if (document.plugin) return describe_plugin(*document.plugin);
+  if (document.explanations) return describe_explanations(*document.explanations);
+  return document.workload ? describe_workload(*document.workload) : Section();
+}
+
+// Sets the kind, the headline and the command's own section. A new command adds its line here.
+ResultDescription describe_command(const Document& document, const Detail& detail) {
+  const Result& result = document.result;
+  const auto as = [&](ResultKind kind, const std::string& line, std::vector<Section> sections) {
+    return ResultDescription{
+        .kind = kind, .headline = line.empty() ? headline(result) : line, .sections = std::move(sections)};
+  };
+  using enum ResultKind;
+  if (const auto& found = document.localization)
+    return as(found->dry_run ? search_plan : search, search_headline(*found),
+              {describe_search(result, *found, detail)});
+  if (document.sweep) return as(sweep, document.sweep->conclusion, {describe_sweep(*document.sweep, detail)});
+  if (document.audit) return as(audit, count_findings(result), {describe_audit(result, *document.audit, detail)});
+  if (document.readiness) return as(readiness, count_findings(result), {describe_readiness(*document.readiness)});
+  if (const auto& found = document.inventory)
+    return as(inventory, inventory_headline(*found), {describe_inventory(*found)});
+  if (document.topology) return as(topology, "", {describe_topology(*document.topology)});
+  if (const auto& captured = document.baseline) {
+    const std::string file = captured->baseline_file.empty() ? "a baseline" : captured->baseline_file;
+    return as(baseline, "Wrote " + file, {describe_baseline(captured->baseline)});
+  }
+  if (const auto& reports = document.plugin_reports)
+    return as(plugin_tests, plugin_tests_headline(*reports), {describe_plugin_tests(*reports)});
+  if (Section section = describe_listing(document); !section.id.empty()) return as(listing, "", {std::move(section)});
+  if (command_name(result) == "cleanup")
+    return as(cleanup, result.findings.empty() ? "No run has left anything in this namespace." : "", {});
+  return as(checks, "", {});
+}
+
+std::string meaning_of_verdict(const Document& document) {
+  const Result& result = document.result;
+  if (result.verdict == Verdict::inconclusive)
+    return "This is not a pass. There is not enough evidence to say whether the network is healthy or faulty.";
+  if (result.verdict == Verdict::error)
+    return "This is not a pass. The command could not do its work, so it gives no verdict on the network.";
+  const bool measured = !result.checks.empty() || document.localization || document.sweep || !document.stages.empty();
+  return measured ? "" : "No traffic was measured for this result.";
+}
+
+void add_stages(const Document& document, const Detail& detail, ResultDescription& description) {
+  for (const Stage& stage : document.stages) {
+    description.stages.push_back(
+        {.title = fmt::format("Stage {} of {}: {}", description.stages.size() + 1, document.stages.size(), stage.name),
+         .duration = figure_or_dash(stage.seconds) + " s",
+         .content = describe(stage.document, detail)});
+  }
+  if (description.stages.empty() || description.kind != ResultKind::checks) return;
+  if (description.verdict == Verdict::pass) {
+    description.headline = document.stages.size() == 1 ? "its one stage passed"
+                                                       : fmt::format("all {} stages passed", document.stages.size());
+    return;
+  }
+  for (std::size_t index = 0; index < document.stages.size(); ++index) {
+    const ResultDescription& stage = description.stages[index].content;
+    if (stage.verdict != description.verdict) continue;
+    const std::string& why = stage.reason.empty() ? stage.headline : stage.reason;
+    description.headline = "stage " + document.stages[index].name + (why.empty() ? "" : ": " + why);
+    return;
+  }
+}
+
+std::vector<Field> pointers_for(const Result& result, const std::vector<Finding>& findings) {
+  std::vector<Field> pointers;
+  const auto error = std::ranges::find(findings, Severity::error, &Finding::severity);
+  if (error != findings.end()) pointers.push_back({"More", {"fabricgate explain " + error->id}});
+  if (result.evidence_folder) pointers.push_back({"Evidence", {*result.evidence_folder}});
+  return pointers;
+}
+
+}  // namespace
+
+ResultDescription describe(const Document& document, const Detail& detail) {
+  const Result& result = document.result;
+  ResultDescription description = describe_command(document, detail);
+  description.verdict = result.verdict;
+  description.staged = result.staged || std::ranges::any_of(result.checks, &CheckResult::staged);
+  description.meaning = meaning_of_verdict(document);
+  if (const std::string reason = headline(result); result.verdict != Verdict::pass && reason != description.headline)
+    description.reason = reason;
+
+  const bool only_checks = description.kind == ResultKind::checks;
+  if (only_checks || detail.extended)
+    description.sections.push_back(
+        describe_checks(result, own_checks(document), document.localization.has_value(), detail));
+  if (document.readiness && detail.extended)
+    description.sections.push_back(describe_nic_settings(document.readiness->nics));
+  std::erase_if(description.sections, [](const Section& section) { return section.blocks.empty(); });
+
+  std::vector<Finding> findings = own_findings(document);
+  if (only_checks || detail.extended) description.pointers = pointers_for(result, findings);
+  if (document.localization && !detail.extended) std::erase_if(findings, repeats_search_block);
+  description.findings = fold_findings(findings, result.checks.size(), detail);
+  add_stages(document, detail, description);
+  return description;
+}
+
+TableRow& Table::add_row(const Lines& cells) {
+  TableRow& row = rows.emplace_back();
+  for (const std::string& text : cells) row.cells.push_back({text});
+  return row;
+}
+
+std::string figure_or_dash(std::optional<double> value) {
+  return value && std::isfinite(*value) ? format_figure(*value) : "-";
+}
+
+std::string list_or_nothing(const Lines& items) {
+  return items.empty() ? "nothing" : join(items);
+}
+
+}  // namespace fabricgate::report

@@ -1,0 +1,49 @@
+// The one-line reason for a verdict, which the machine formats use too.
+#include <fmt/format.h>
+
+#include "base/units.hpp"
+#include "fabricgate/text.hpp"
+#include "report/description/description.hpp"
+
+namespace fabricgate::report {
+namespace {
+
+std::string decisive_finding(const Result& result) {
+  // The most severe finding decides. Among equals, one about a check comes before one about the set-up.
+  const auto decisive = std::ranges::min_element(
+      result.findings, {}, [](const Finding& finding) { return std::pair(finding.severity, !finding.check); });
+  if (decisive == result.findings.end()) return "";
+  const bool needs_node = decisive->node && !contains(decisive->message, *decisive->node);
+  return (needs_node ? *decisive->node + ": " : "") + decisive->message;
+}
+
+std::string why_it_passed(const CheckResult& check) {
+  const std::string size = format_size(check.bytes.value_or(0));
+  if (!check.busbw_gbs) return "every size up to " + size + " was summed correctly";
+  const double gbs = *check.busbw_gbs;
+  const std::string speed = gbs < 1 ? format_figure(gbs * 1000) + " MB/s" : format_figure(gbs) + " GB/s";
+  const std::string fabric = check.fabric && check.transport.proof == Proof::proven ? " over " + *check.fabric : "";
+  if (check.floor || check.floor_gbs) return speed + " at " + size + fabric;
+  const bool sums_checked = std::ranges::any_of(check.rows, [](const Row& row) { return row.wrong.has_value(); });
+  return fmt::format("{}{}. Speed ({} at {}) was not judged, because no floor is set",
+                     sums_checked ? "correct sums" : "the run completed", fabric, speed, size);
+}
+
+}  // namespace
+
+std::string headline(const Result& result) {
+  if (result.dry_run && result.verdict == Verdict::inconclusive) return "this is only the plan; nothing was measured";
+  if (result.verdict != Verdict::pass) return decisive_finding(result);
+  if (result.checks.empty()) return "no fault was found";
+  if (result.checks.size() != 1) return "all " + counted(result.checks.size(), "check") + " passed";
+  return why_it_passed(result.checks.front());
+}
+
+std::string command_name(const Result& result) {
+  if (!result.provenance || result.provenance->command.size() < 2) return "unknown";
+  const Lines& words = result.provenance->command;
+  const bool has_subcommand = (words[1] == "baseline" || words[1] == "plugins") && words.size() > 2;
+  return has_subcommand ? words[1] + " " + words[2] : words[1];
+}
+
+}  // namespace fabricgate::report

@@ -1,0 +1,44 @@
+// The description of each section of a document. Only describe() and its helpers call these.
+#pragma once
+
+#include "report/description/description.hpp"
+
+namespace fabricgate::report {
+
+// Describes only the checks whose indices are in `chosen`. `is_sample` is for `localize`, whose one check holds the
+// figures of a single pair.
+Section describe_checks(const Result& result, const std::vector<std::size_t>& chosen, bool is_sample,
+                        const Detail& detail);
+// One row for each check, in the given order. Beyond 40 checks, those with the same name and verdict share a row.
+Table check_overview(const Result& result, const std::vector<std::size_t>& order);
+
+std::string search_headline(const Localization& search);
+Section describe_search(const Result& result, const Localization& search, const Detail& detail);
+// True if describe_search() has a block that says the same.
+bool repeats_search_block(const Finding& finding);
+
+Section describe_sweep(const SweepResult& sweep, const Detail& detail);
+Section describe_audit(const Result& result, const Audit& audit, const Detail& detail);
+Section describe_baseline(const Baseline& baseline);
+
+std::string inventory_headline(const Inventory& inventory);
+Section describe_inventory(const Inventory& inventory);
+Section describe_readiness(const Readiness& readiness);
+Section describe_nic_settings(const std::vector<NicSettings>& nics);
+Section describe_topology(const TopologySummary& topology);
+
+std::string plugin_tests_headline(const std::vector<PluginReport>& reports);
+Section describe_plugin_tests(const std::vector<PluginReport>& reports);
+Section describe_plugin_list(const std::vector<PluginDeclaration>& plugins);
+Section describe_plugin(const PluginDeclaration& plugin);
+Section describe_explanations(const Explanations& explanations);
+Section describe_workload(const RenderedWorkload& workload);
+
+// As in "nccl.log:12: Using network IB".
+std::string quote_line(const Quote& quote);
+// "-" if the value is not known.
+std::string figure_or_dash(std::optional<double> value);
+// "nothing" if the list is empty.
+std::string list_or_nothing(const Lines& items);
+
+}  // namespace fabricgate::report
