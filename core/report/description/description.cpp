@@ -111,7 +111,7 @@ void add_stages(const Document& document, const Detail& detail, ResultDescriptio
   }
   if (description.stages.empty() || description.kind != ResultKind::checks) return;
   if (description.verdict == Verdict::pass) {
-    description.headline = document.stages.size() == 1 ? "its one stage passed"
+    description.headline = document.stages.size() == 1 ? "the only stage passed"
                                                        : fmt::format("all {} stages passed", document.stages.size());
     return;
   }

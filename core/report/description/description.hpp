@@ -13,7 +13,7 @@ struct Detail {
   bool extended = false;                    // also give the secondary facts that the terminal leaves out
   std::size_t sizes_of_one_check = 36;      // rows in the table of sizes, if the result has one check
   std::size_t sizes_of_several_checks = 8;  // rows in each table of sizes otherwise
-  std::size_t lines_of_evidence = 3;        // quoted log lines for each finding, and later symptoms likewise
+  std::size_t lines_of_evidence = 3;        // the most log lines, and the most later symptoms, under one finding
 };
 
 enum class FieldStyle { plain, key, quoted };  // key: worth emphasis; quoted: copied from a log
@@ -83,7 +83,7 @@ enum class BlockKind {
   command_line,
 };
 
-// A heading and its content, in the order of the members. Any member may be empty.
+// A heading and its content, which is shown in the order of the members. Any member may be empty.
 struct Block {
   BlockKind kind = BlockKind::plain;
   std::string status;  // a verdict, or "faulty", "undecided" or "healthy"

@@ -40,13 +40,13 @@ Section describe_sweep(const SweepResult& sweep, const Detail& detail) {
     if (!value.failures.empty())
       row.notes.push_back("failed " + counted(value.failures.size(), "time") + ": " + value.failures.front());
   }
-  if (detail.extended) {
-    block.fields.push_back({"Variable", {sweep.variable}, FieldStyle::key});
-    for (const auto& [name, value] : sweep.setup) block.fields.push_back({name, {value}});
-    table.caption +=
-        std::string(table.caption.empty() ? "" : ". ") + "GPUDirect is the share of connections that used it.";
-  }
-  return {"sweep", "Sweep", {block}};
+  if (!detail.extended) return {"sweep", "Sweep", {block}};
+  block.fields.push_back({"Variable", {sweep.variable}, FieldStyle::key});
+  table.caption +=
+      std::string(table.caption.empty() ? "" : ". ") + "GPUDirect is the share of connections that used it.";
+  Block setup;
+  for (const auto& [name, value] : sweep.setup) setup.lines.push_back(fmt::format("{}: {}", name, value));
+  return {"sweep", "Sweep", {block, setup}};
 }
 
 }  // namespace fabricgate::report

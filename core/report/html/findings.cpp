@@ -34,9 +34,9 @@ std::string where(const FoldedFinding& entry, std::size_t most_nodes = max_hosts
 
 Html in_full(const FoldedFinding& entry) {
   const std::string_view severity = name_of(entry.severity);
-  return markup("<article class='{}'><h3>{} {} <code class='soft'>{}</code>{}</h3><p>{}</p>{}</article>\n",
-                {severity, badge(severity), where(entry), entry.id,
-                 if_any(" <span class='soft'>({})</span>", entry.checks), entry.message, field_list(entry.details)});
+  return markup("<article class='{}'><h3>{} {} <code class='soft'>{}</code></h3><p>{}{}</p>{}</article>\n",
+                {severity, badge(severity), where(entry), entry.id, entry.message,
+                 if_any(" <span class='soft'>({})</span>", entry.checks), field_list(entry.details)});
 }
 
 // One line for each entry from `first` on. Past a limit, only the entries' nodes are named.

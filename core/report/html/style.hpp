@@ -44,7 +44,8 @@ table{width:100%;border-collapse:collapse;font-size:12.5px;overflow-wrap:break-w
 th,td{padding:2px 10px;border-bottom:1px solid #e6e9ed;text-align:left;vertical-align:top}
 thead th{border-color:var(--soft);color:var(--soft);font-weight:600;vertical-align:bottom}
 .n{text-align:right;white-space:nowrap}.prose{min-width:110px;overflow-wrap:anywhere}
-tr.noted td{border-bottom:0}tr.key{background:var(--wash);font-weight:700}.bar{width:28%;min-width:120px;vertical-align:middle}
+tr.noted td{border-bottom:0}
+tr.key{background:var(--wash);font-weight:700}.bar{width:28%;min-width:120px;vertical-align:middle}
 figure{margin:14px 0}.plot{padding:26px 140px 48px 52px}svg{display:block;overflow:visible}
 svg text{fill:var(--soft);font-size:12px}svg line{stroke:#e6e9ed}svg .axis{stroke:var(--soft)}
 svg .measured{--tone:var(--blue)}svg .floor{--tone:var(--orange);stroke-dasharray:7 4}
