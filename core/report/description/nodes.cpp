@@ -51,7 +51,7 @@ Section describe_inventory(const Inventory& inventory) {
     selected.fields.push_back({fabric_class, {choice}, FieldStyle::key});
   }
   Table table{.columns = {{"Plugin"}, {"Hardware"}, {"Reason"}}};
-  for (const PluginSighting& plugin : inventory.plugins) {
+  for (const PluginDetection& plugin : inventory.plugins) {
     Lines& notes = table.add_row({plugin.name, plugin.found ? "found" : "not found", plugin.reason}).notes;
     if (plugin.found && !plugin.devices.empty()) notes.push_back("devices: " + join(plugin.devices));
     for (const LeftOut& port : plugin.left_out) notes.push_back("left out: " + port.name + ": " + port.reason);
