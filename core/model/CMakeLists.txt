@@ -1,3 +1,3 @@
 fabricgate_part(.)
 fabricgate_part(protocol AGENT)
-fabricgate_part(stored)
+fabricgate_part(stored USES fg_codecs)

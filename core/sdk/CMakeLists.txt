@@ -7,3 +7,12 @@ set_target_properties(fg_abi PROPERTIES FABRICGATE_SYMBOL_MAP ${CMAKE_CURRENT_SO
 add_library(fg_sdk INTERFACE)
 add_library(fabricgate::sdk ALIAS fg_sdk)
 target_link_libraries(fg_sdk INTERFACE fg_abi nlohmann_json::nlohmann_json)
+
+if(NOT FABRICGATE_AGENT_ONLY)
+  # A target that links this gets the plugin calls' JSON code from it, and does not compile its own.
+  add_library(fg_codecs STATIC codecs/codecs.cpp)
+  target_include_directories(fg_codecs PUBLIC codecs)
+  target_compile_definitions(fg_codecs INTERFACE FABRICGATE_PREBUILT_CODECS)
+  target_link_libraries(fg_codecs PUBLIC fg_sdk)
+  set_target_properties(fg_codecs PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
+endif()

@@ -9,4 +9,4 @@ add_custom_command(TARGET compat_abi_1 POST_BUILD VERBATIM
 # Never linked: this only puts the examples before the compiler's warnings and clang-tidy.
 file(GLOB examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/*/*.cpp)
 add_library(examples OBJECT ${examples})
-target_link_libraries(examples PRIVATE fabricgate::sdk)
+target_link_libraries(examples PRIVATE fg_codecs)

@@ -126,3 +126,8 @@ T decode(std::string_view text) {
 }
 
 }  // namespace fabricgate
+
+// Defined only inside fabricgate's own build.
+#ifdef FABRICGATE_PREBUILT_CODECS
+#include "prebuilt_codecs.hpp"
+#endif

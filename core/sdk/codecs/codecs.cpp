@@ -1,0 +1,2 @@
+#define FABRICGATE_EXTERN
+#include "prebuilt_codecs.hpp"
