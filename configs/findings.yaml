@@ -713,7 +713,7 @@ findings:
     remedy: Choose the nodes with --nodes.
   recipe.unknown-key:
     means: The recipe has keys that are not known, and have no effect.
-    remedy: If one is meant for fabricgate, see docs/recipes.md for its name.
+    remedy: If one is meant for fabricgate, see docs/reference/recipes.md for its name.
   recipe.unlisted-check:
     means: A check has a constraint but is not under `checks`. It is gated all the same.
     remedy: List it, or remove the constraint.

@@ -180,7 +180,7 @@ def test_a_file_with_nothing_to_check_is_inconclusive(fabricgate, tmp_path):
 
 def test_the_manuals_walk_through_prints_what_it_shows(tmp_path):
     (tmp_path / "configs").symlink_to(SOURCE / "configs")
-    sessions = "".join(re.findall(r"```console\n(.*?)```", (SOURCE / "docs/audit.md").read_text(), re.DOTALL))
+    sessions = "".join(re.findall(r"```console\n(.*?)```", (SOURCE / "docs/guides/audit.md").read_text(), re.DOTALL))
     env, codes = clean_env(), []
     env["PATH"] = f"{PROGRAM.parent}:{env['PATH']}"
     for step in re.split(r"^\$ ", sessions, flags=re.MULTILINE)[1:]:

@@ -48,7 +48,7 @@ def diagnosed(run):
 
 def test_every_entry_has_a_case_and_is_documented():
     assert IDS == {*FAILURES, *EXPLANATIONS, *NOTICES, *HARMLESS, "verbs.port-event", "job.succeeded"}
-    page = (SOURCE / "docs/findings.md").read_text()
+    page = (SOURCE / "docs/reference/findings.md").read_text()
     assert [name for name in IDS if f"`{name}`" not in page] == []
 
 

@@ -83,7 +83,7 @@ def test_every_entry_says_what_it_means_and_what_to_do(entries):
 def test_the_page_of_findings_is_up_to_date(tmp_path):
     subprocess.run([SOURCE / "scripts/write-findings-page", tmp_path / "page"], check=True,
                    env=clean_env({"FABRICGATE_BUILD": BUILD}))
-    assert (tmp_path / "page").read_text() == (SOURCE / "docs/findings.md").read_text(), "run the script"
+    assert (tmp_path / "page").read_text() == (SOURCE / "docs/reference/findings.md").read_text(), "run the script"
 
 
 @pytest.mark.parametrize("name, shown", [

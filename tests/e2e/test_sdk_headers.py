@@ -8,7 +8,7 @@ from harness import SOURCE
 INCLUDE = SOURCE / "core/sdk/include"
 FROZEN = SOURCE / "tests/compat/abi-1"
 FROZEN_SHA256 = "77bdbf1d4cb4230b6cdf4c29d453b302d4c8157e1c46710555d255eb74c01b46"
-REFERENCE = (SOURCE / "docs/plugins.md").read_text()
+REFERENCE = (SOURCE / "docs/reference/plugins.md").read_text()
 HEADERS = [path.read_text() for path in sorted(INCLUDE.rglob("*.hpp"))]
 
 

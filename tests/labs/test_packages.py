@@ -121,7 +121,7 @@ def assert_main_jobs_run(root, program, prefix):
 def assert_whole(prefix, completions):
     for wanted in ["share/fabricgate/recipes/roce.yaml", "share/fabricgate/profiles/dcqcn.yaml",
                    "share/man/man1/fabricgate-run.1*", "share/bash-completion/completions/fabricgate",
-                   f"share/zsh/{completions}/_fabricgate", "share/doc/fabricgate/docs/install.md"]:
+                   f"share/zsh/{completions}/_fabricgate", "share/doc/fabricgate/docs/guides/install.md"]:
         assert list(prefix.glob(wanted)), wanted
     agents = [prefix / "bin/fabricgate-agent", *prefix.glob("lib/fabricgate/agents/*/fabricgate-agent")]
     machines = [kind.split(", ")[1] for kind in output("file", "-b", *agents).splitlines()]
