@@ -76,8 +76,8 @@ def test_capture_overwrites_nothing_but_a_baseline(fabricgate, save):
 
 
 @pytest.mark.parametrize("edit, reason", [(lambda stored: stored.replace("baseline/1", "baseline/2"), "newer"),
-                                          (lambda stored: stored[:200], "not whole JSON"),
-                                          (lambda stored: "{}", "no baseline")])
+                                          (lambda stored: stored[:200], "not valid JSON"),
+                                          (lambda stored: "{}", "not a valid baseline")])
 def test_a_damaged_or_newer_baseline_is_refused(analyze, baseline, edit, reason):
     baseline.write_text(edit(baseline.read_text()))
     assert reason in analyze(Job().lines(), "--baseline", baseline).finding("input.baseline")["message"]

@@ -58,9 +58,9 @@ def without(*place):
 
 @pytest.mark.parametrize("change, reason", [
     (lambda content: content.replace("result/1", "result/2"), "fabricgate.result/2, from a newer fabricgate"),
-    (lambda content: content.replace("result/1", "baseline/1"), "is no result"),
-    (lambda content: content[:len(content) // 2], "is not whole JSON"),
-    (lambda content: "", "is not whole JSON"),
+    (lambda content: content.replace("result/1", "baseline/1"), "is not a valid result"),
+    (lambda content: content[:len(content) // 2], "is not valid JSON"),
+    (lambda content: "", "is not valid JSON"),
     (lambda content: content.replace('"fail"', '"skipped"'), "`verdict` must be"),
     (without("verdict"), "no `verdict`"),
     (without("checks", 0, "bytes"), "busbw and no size")])

@@ -122,7 +122,7 @@ constexpr std::array<std::string_view, 3> spellings(Scope) {
   return {"job", "host", "link"};
 }
 
-// A known log line. docs/diagnosis.md explains how the cause is chosen when several entries match.
+// A known log line. docs/reference/diagnosis.md explains how the cause is chosen when several entries match.
 struct Diagnosis {
   std::string id;  // the finding's id, which must stay stable
   Role role = Role::cause;
