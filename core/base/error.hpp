@@ -24,7 +24,7 @@ class Error : public std::runtime_error {
 
 // Throws Error "input.option" about the flag --NAME.
 [[noreturn]] inline void refuse_option(const std::string& name, const std::string& reason) {
-  throw Error("input.option"_id, "--" + name + ": " + reason, "See the command's --help.");
+  throw Error("input.option"_id, "--" + name + ": " + reason);
 }
 
 }  // namespace fabricgate::inline base

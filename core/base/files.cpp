@@ -15,8 +15,7 @@ namespace fabricgate::inline base {
 namespace {
 
 Error unwritable(const std::string& path, int error) {
-  return {"output.unwritable"_id, "cannot write " + path + ": " + std::strerror(error),
-          "Choose a folder that you may write to, on a disk with room."};
+  return {"output.unwritable"_id, "cannot write " + path + ": " + std::strerror(error)};
 }
 
 // Returns 0 or an errno value. With `durable`, it waits until the data is on disk.

@@ -10,7 +10,7 @@ namespace fabricgate::inline base {
 namespace {
 
 [[noreturn]] void refuse(const std::string& reason) {
-  throw Error("input.nodes"_id, "bad node list: " + reason, "Write it as gpu01,gpu02 or gpu[01-04,07].");
+  throw Error("input.nodes"_id, "bad node list: " + reason);
 }
 
 std::string padded(int number, std::size_t width) {

@@ -29,7 +29,7 @@ po::options_description declare(const std::vector<Option>& options) {
 }
 
 std::vector<po::option> parse(const std::vector<std::string>& words, const std::vector<Option>& options) try {
-  // An abbreviation that works today would break when a flag is added.
+  // Do not accept abbreviated flags: one that works today could become ambiguous when a flag is added.
   const int style = po::command_line_style::unix_style & ~po::command_line_style::allow_guessing;
   const po::options_description declared = declare(options);
   return po::command_line_parser(words).options(declared).style(style).run().options;
@@ -37,10 +37,9 @@ std::vector<po::option> parse(const std::vector<std::string>& words, const std::
   std::vector<std::string> known(options.size());
   std::ranges::transform(options, known.begin(), [](const Option& option) { return "--" + option.name; });
   const std::string given = error.get_option_name();
-  throw Error("input.option"_id, "unknown flag " + given + "; " + suggest(given.substr(0, given.find('=')), known),
-              "See the command's --help.");
+  throw Error("input.option"_id, "unknown flag " + given + "; " + suggest(given.substr(0, given.find('=')), known));
 } catch (const po::error& error) {
-  throw Error("input.option"_id, error.what(), "See the command's --help.");
+  throw Error("input.option"_id, error.what());
 }
 
 }  // namespace

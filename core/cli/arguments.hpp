@@ -12,12 +12,12 @@ namespace fabricgate::cli {
 
 struct Option {
   std::string name;
-  std::string value;  // its placeholder in the help; empty for a switch
+  std::string value;  // the value's placeholder in the help, such as FILE; empty if the flag takes no value
   std::string help;
   bool repeats = false;
 };
 
-// A parsed command line. Whatever is wrong with it throws Error "input.option", naming the flag.
+// A parsed command line. The constructor and accessors throw Error "input.option", naming the flag, on bad input.
 class Arguments {
  public:
   Arguments(const std::vector<std::string>& words, const std::vector<Option>& options);
@@ -25,15 +25,17 @@ class Arguments {
   const std::vector<std::string>& operands() const { return operands_; }
   bool has(const std::string& name) const { return values_.contains(name); }
   std::vector<std::string> all(const std::string& name) const;
-  // Each occurrence, split at its commas.
+  // The values of every occurrence of the flag, split at commas.
   std::vector<std::string> list(const std::string& name) const;
   std::optional<std::string> text(const std::string& name) const;
-  // Trimmed and in lower case.
+  // The value, trimmed and in lower case. It must be one of `words`.
   std::optional<std::string> one_of(const std::string& name, const std::vector<std::string>& words) const;
+  // A whole number from 1 to `most`.
   std::optional<int> count(const std::string& name, int most) const;
   std::optional<std::uint64_t> size(const std::string& name) const;
   std::optional<double> seconds(const std::string& name) const;
 
+  // Return a copy with the flag set or removed.
   Arguments with(const std::string& name, const std::string& value) const;
   Arguments without(const std::string& name) const;
 

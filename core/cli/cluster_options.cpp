@@ -12,9 +12,10 @@ config::Labels read_selector(const Arguments& arguments) {
     const std::string key(trim(entry.substr(0, equals)));
     const std::string value(trim(entry.substr(equals + 1)));
     if (equals == std::string::npos || !config::is_label_key(key) || !config::is_label_value(value)) {
-      refuse_option("node-selector", "\"" + entry + "\" is not a label's KEY=VALUE");
+      refuse_option("node-selector", "\"" + entry + "\" is not a valid label in the form KEY=VALUE");
     }
-    if (selector.emplace(key, value).first->second != value) refuse_option("node-selector", key + " has two values");
+    if (selector.emplace(key, value).first->second != value)
+      refuse_option("node-selector", key + " is given two different values");
   }
   return selector;
 }
@@ -48,10 +49,11 @@ cluster::ClusterOptions read_cluster_options(const Arguments& arguments, const c
                                   .pull_secrets = arguments.list("image-pull-secret"),
                                   .placement = recipe.placement};
   if (arguments.has("namespace") && !config::is_dns_label(options.namespace_)) {
-    refuse_option("namespace", "\"" + options.namespace_ + "\" is no name for a namespace");
+    refuse_option("namespace", "\"" + options.namespace_ + "\" is not a valid namespace name");
   }
   for (const std::string& secret : options.pull_secrets) {
-    if (!config::is_dns_name(secret)) refuse_option("image-pull-secret", "\"" + secret + "\" is no name for a Secret");
+    if (!config::is_dns_name(secret))
+      refuse_option("image-pull-secret", "\"" + secret + "\" is not a valid Secret name");
   }
   if (arguments.has("node-selector")) options.placement.node_selector = read_selector(arguments);
   for (const std::string& entry : arguments.list("toleration")) options.tolerations.push_back(read_toleration(entry));

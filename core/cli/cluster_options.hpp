@@ -6,7 +6,8 @@
 
 namespace fabricgate::cli {
 
-// From --image, --agent-image, --namespace, --node-selector, --toleration and --image-pull-secret, and then the recipe.
+// Reads --image, --agent-image, --namespace, --node-selector, --toleration and --image-pull-secret. A flag overrides
+// the recipe.
 cluster::ClusterOptions read_cluster_options(const Arguments& arguments, const config::Recipe& recipe);
 
 }  // namespace fabricgate::cli

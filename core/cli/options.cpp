@@ -13,49 +13,53 @@ namespace {
 
 const std::vector<Option>& all_options() {
   static const std::vector<Option> options{
-      {"fabric", "NAME", "the fabric, or auto; overrides AICR_NCCL_FABRIC and the recipe"},
-      {"recipe", "FILE", "the checks, floors and fabric, in AICR's shape; or the name of one that ships, such as any"},
-      {"check", "NAME", "nccl-all-reduce-bw, the same with -net or -nvls, host-all-reduce-bw, or a plugin's own", true},
-      {"profile", "NAME|FILE", "the design that the fabric is meant to have; with none, the majority is taken for it"},
-      {"platforms", "FILE",
-       "your own platforms, GPUs and NICs; it comes before FABRICGATE_PLATFORMS and those that ship"},
-      {"min-busbw", "GB/s", "the floor, exactly, in place of any other"},
-      {"baseline", "FILE", "compare every size with this baseline, which is also the floor if no other is stated"},
-      {"line-rate", "Gb/s", "what one node's compute NICs must carry together, in place of the recipe's network-gbps"},
-      {"engine", "NAME", "nccl, or host, which needs no GPU"},
+      {"fabric", "NAME", "the fabric to test, or auto to detect it; overrides AICR_NCCL_FABRIC and the recipe"},
+      {"recipe", "FILE",
+       "a recipe of checks, floors and fabric, in AICR's format; or a built-in recipe's name, such as any"},
+      {"check", "NAME",
+       "the check: nccl-all-reduce-bw, nccl-all-reduce-bw-net, nccl-all-reduce-bw-nvls, "
+       "host-all-reduce-bw, or a plugin's own",
+       true},
+      {"profile", "NAME|FILE", "the fabric's intended design; without it, each setting is compared with the majority"},
+      {"platforms", "FILE", "your own platforms, GPUs and NICs; overrides FABRICGATE_PLATFORMS and the built-in ones"},
+      {"min-busbw", "GB/s", "the lowest busbw that passes, with no tolerance; overrides every other floor"},
+      {"baseline", "FILE", "compare every size with this baseline; it also sets the floor, if none is stated"},
+      {"line-rate", "Gb/s", "the required total rate of one node's compute NICs; overrides the recipe's network-gbps"},
+      {"engine", "NAME", "what runs the all-reduce: nccl, or host, which needs no GPU"},
       {"launcher", "NAME", "how nodes are reached: " + join(launcher_names())},
       {"nodes", "LIST", "the nodes, as in gpu01,gpu02 or gpu[01-04]"},
-      {"num-nodes", "N", "how many nodes to take"},
-      {"hostfile", "FILE", "ssh: the nodes, one a line"},
-      {"ssh-command", "CMD", "ssh: run as CMD HOST REMOTE-COMMAND, with no options added"},
+      {"num-nodes", "N", "how many nodes to use"},
+      {"hostfile", "FILE", "ssh: a file with one node on each line"},
+      {"ssh-command", "CMD",
+       "ssh: use CMD instead of ssh; it is run as CMD HOST REMOTE-COMMAND, with no options added"},
       {"partition", "NAME", "slurm: the partition"},
       {"account", "NAME", "slurm: the account"},
       {"reservation", "NAME", "slurm: the reservation"},
-      {"salloc-arg", "ARG", "slurm: a further argument for the allocation, as in --salloc-arg=--qos=high", true},
-      {"srun-arg", "ARG", "slurm: a further argument for the agents' step, as in --srun-arg=--container-mounts=/a:/a",
-       true},
-      {"image", "IMAGE", "the container image, in place of the recipe's or the plugin's"},
-      {"agent-image", "IMAGE", "kubernetes: an init container takes the agent from this image; else it is copied in"},
-      {"namespace", "NAME", "kubernetes: the namespace, in place of the context's"},
-      {"context", "NAME", "kubernetes: the kubeconfig's context"},
-      {"kubeconfig", "FILE", "kubernetes: in place of KUBECONFIG"},
-      {"node-selector", "K=V,...", "kubernetes: only nodes with these labels", true},
+      {"salloc-arg", "ARG", "slurm: an extra argument for salloc, as in --salloc-arg=--qos=high", true},
+      {"srun-arg", "ARG", "slurm: an extra argument for srun, as in --srun-arg=--container-mounts=/a:/a", true},
+      {"image", "IMAGE", "the container image; overrides the recipe's or the plugin's"},
+      {"agent-image", "IMAGE", "kubernetes: take the agent from this image, instead of copying it into each pod"},
+      {"namespace", "NAME", "kubernetes: the namespace; overrides the context's"},
+      {"context", "NAME", "kubernetes: the kubeconfig context to use"},
+      {"kubeconfig", "FILE", "kubernetes: the kubeconfig file; overrides KUBECONFIG"},
+      {"node-selector", "K=V,...", "kubernetes: use only nodes with these labels", true},
       {"toleration", "K[=V]:EFFECT", "kubernetes: a taint to tolerate, or * for all", true},
-      {"image-pull-secret", "NAME", "kubernetes: a secret in the namespace", true},
-      {"stage", "NAME[=DIR]", "have this machine play a node of that name, with the captured sys/ and dev/ in DIR",
+      {"image-pull-secret", "NAME", "kubernetes: a Secret in the namespace, for pulling images", true},
+      {"stage", "NAME[=DIR]", "simulate a node of that name on this machine, with the captured sys/ and dev/ in DIR",
        true},
-      {"root", "DIR|FILE", "read a captured sys/, dev/ and proc/, or a doctor --capture, in place of this machine"},
+      {"root", "DIR|FILE",
+       "instead of this machine, read a captured sys/, dev/ and proc/, or a file from doctor --capture"},
       {"nics", "LIST", "the compute NICs, as in mlx5_0,mlx5_1", true},
-      {"min-bytes", "SIZE", "the first size (1K)"},
-      {"max-bytes", "SIZE", "the last size (16G for nccl, 64M for host)"},
-      {"iterations", "N", "timed operations for each size (20; fewer for host where they are slow)"},
-      {"ranks-per-node", "N", "one for each GPU by default; for host, 1, or 2 on a single node"},
-      {"env", "NAME=VALUE", "a variable for the ranks", true},
-      {"timeout", "TIME", "for the whole command (30m)"},
-      {"hang-timeout", "TIME", "how long ranks may make no progress (5m)"},
-      {"out", "DIR", "keep result.json, and any raw evidence, there"},
+      {"min-bytes", "SIZE", "the smallest buffer size (default 1K)"},
+      {"max-bytes", "SIZE", "the largest buffer size (default 16G for the nccl engine, 64M for host)"},
+      {"iterations", "N", "timed operations for each size (default 20; the host engine runs fewer if they are slow)"},
+      {"ranks-per-node", "N", "ranks on each node (default one per GPU; for the host engine 1, or 2 on a single node)"},
+      {"env", "NAME=VALUE", "set an environment variable for the ranks", true},
+      {"timeout", "TIME", "the time limit for the whole command (default 30m)"},
+      {"hang-timeout", "TIME", "stop the run if the ranks make no progress for this long (default 5m)"},
+      {"out", "DIR", "save result.json and any raw evidence in this folder"},
       {"format", "NAME", ""},
-      {"plugin-dir", "DIR", "a further folder of plugins, after FABRICGATE_PLUGIN_PATH", true},
+      {"plugin-dir", "DIR", "an extra folder of plugins, searched after FABRICGATE_PLUGIN_PATH", true},
       {"verbose", "", "log each step on standard error"},
       {"help", "", "show this help"}};
   return options;
@@ -84,7 +88,7 @@ Settings read_settings(const Arguments& arguments, const config::Recipe& recipe)
                     .env = recipe.env,
                     .nics_origin = arguments.has("nics") ? "--nics" : recipe.path};
   for (const auto& [name, value] : recipe.env) settings.env_origins[name] = recipe.path;
-  // A flag overrides the recipe, so it also moves the recipe's other bound out of its way.
+  // Flags override the recipe. If only one bound is a flag, and it crosses the recipe's other bound, move that too.
   if (settings.min_bytes && settings.max_bytes && settings.min_bytes > settings.max_bytes) {
     if (!arguments.has("min-bytes") && arguments.has("max-bytes")) settings.min_bytes = settings.max_bytes;
     if (arguments.has("min-bytes") && !arguments.has("max-bytes")) settings.max_bytes = settings.min_bytes;
@@ -150,7 +154,7 @@ plan::Request read_request(const Invocation& invocation, bool gates) {
   }
   if (const auto path = arguments.text("baseline")) request.baseline = read_baseline(*path);
   if (recipe.gates_nothing && request.checks.empty() && gates) {
-    throw Error("input.recipe"_id, recipe.path + " has no check that fabricgate performs, so nothing would be gated",
+    throw Error("input.recipe"_id, recipe.path + " has no check that fabricgate performs, so nothing would be tested",
                 "Add one such as nccl-all-reduce-bw under validation.performance.checks, or give --check.");
   }
   return request;

@@ -1,4 +1,4 @@
-// The flags, each described once, and how they become a request.
+// Defines the flags that commands share, and turns their values into a request.
 #pragma once
 
 #include "cli/command.hpp"
@@ -8,17 +8,17 @@
 
 namespace fabricgate::cli {
 
-// Its own, those that it names, and those that every command has.
+// All of a command's flags: those that it defines, the shared ones that it lists, and those that every command has.
 std::vector<Option> options_of(const CliCommand& command);
 
-// The file of that name, or else the shipped recipe.
+// Resolves --recipe: a file of that name if one exists, or else the built-in recipe of that name.
 std::string recipe_path(const std::string& name);
 
-// A command that `gates` refuses a recipe with no check of ours.
+// If `gates` is true, throws when neither the recipe nor --check gives a check that fabricgate performs.
 plan::Request read_request(const Invocation& invocation, bool gates = true);
-// Empty with no --profile.
+// Returns an empty profile if --profile is not given.
 config::Profile read_profile(const Invocation& invocation);
-// Those that ship, behind the user's own files.
+// The reference data on platforms, GPUs and NICs. The user's own files take precedence over the installed ones.
 References installed_references(const Arguments& arguments);
 judge::Judge installed_judge(const Invocation& invocation, const plan::Request& request);
 

@@ -12,6 +12,7 @@
 namespace fabricgate::cli {
 namespace {
 
+// Replaces the value in NAME=VALUE or --env=NAME=VALUE with "...", if the name suggests a secret.
 std::string without_secret(const std::string& word) {
   const std::size_t equals = word.find('=', word.starts_with("--env=") ? word.find('=') + 1 : 0);
   return equals != std::string::npos && names_a_secret(word) ? word.substr(0, equals) + "=..." : word;
@@ -25,9 +26,9 @@ Provenance provenance_of(const std::vector<std::string>& words) {
   for (char* const* entry = environ; *entry != nullptr; ++entry) {
     const std::string_view text = *entry;
     const std::string name(text.substr(0, text.find('=')));
-    const bool steers = name == "AICR_NCCL_FABRIC" || name == "FABRICGATE_PLUGIN_PATH" ||
-                        name == "FABRICGATE_PLATFORMS" || name.starts_with("NCCL_") || name.starts_with("FI_");
-    if (steers && !names_a_secret(text)) provenance.env[name] = environment_value(name.c_str());
+    const bool affects_run = name == "AICR_NCCL_FABRIC" || name == "FABRICGATE_PLUGIN_PATH" ||
+                             name == "FABRICGATE_PLATFORMS" || name.starts_with("NCCL_") || name.starts_with("FI_");
+    if (affects_run && !names_a_secret(text)) provenance.env[name] = environment_value(name.c_str());
   }
   const std::time_t now = std::time(nullptr);
   std::array<char, 32> stamp{};

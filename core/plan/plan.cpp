@@ -144,8 +144,7 @@ PlannedJob plan_job(const PlanRequest& request, const std::vector<std::size_t>& 
   if (job.ranks.size() == 1) {
     planned.findings.push_back({.id = "run.one-rank"_id,
                                 .severity = Severity::warning,
-                                .message = "the job has only one rank, so an all-reduce would transfer no data",
-                                .remedy = "Use more GPUs or nodes."});
+                                .message = "the job has only one rank, so an all-reduce would transfer no data"});
   } else if (const auto stranded = std::ranges::find_if(job.ranks, has_only_loopback); stranded != job.ranks.end()) {
     planned.findings.push_back(
         {.id = "port.no-address"_id,

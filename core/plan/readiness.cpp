@@ -72,7 +72,6 @@ std::vector<Finding> find_odd_nic_counts(const std::vector<NodeFacts>& nodes,
                                          const std::vector<Detection>& detections) {
   std::vector<std::size_t> counts(nodes.size());
   std::ranges::transform(detections, counts.begin(), [](const Detection& detection) { return detection.nics.size(); });
-  const std::string remedy = "Compare lspci on the nodes, or name the NICs to use with --nics.";
   // Look first for GPUs without a NIC. Detection may pick a storage NIC in place of a lost one, so counts can mislead.
   std::vector<Finding> findings;
   const auto unserved = [](const Detection& detection) { return detection.gpus_without_nic.size(); };
@@ -83,11 +82,10 @@ std::vector<Finding> find_odd_nic_counts(const std::vector<NodeFacts>& nodes,
     findings.push_back({.id = "nic.missing"_id,
                         .node = nodes[node].host,
                         .message = "there is no compute NIC on the PCIe switch of GPU " +
-                                   join(detections[node].gpus_without_nic) + ", although other nodes have one there",
-                        .remedy = remedy});
+                                   join(detections[node].gpus_without_nic) + ", although other nodes have one there"});
   }
   if (!findings.empty()) return findings;
-  findings = find_odd_counts(nodes, counts, "compute NIC", {.id = "nic.count"_id, .remedy = remedy});
+  findings = find_odd_counts(nodes, counts, "compute NIC", {.id = "nic.count"_id});
   // Without a majority, blame no node: the other nodes could just as well have an extra NIC.
   for (Finding& finding : findings) {
     if (2 * findings.size() >= nodes.size())
@@ -137,10 +135,9 @@ void require_supported_gpus(const std::vector<NodeFacts>& nodes) {
     if (!node.host.empty()) hosts.push_back(node.host);
   }
   if (vendors.empty()) return;
-  throw Error("setup.gpu-vendor"_id,
-              "unsupported GPU vendor: the GPUs" + (hosts.empty() ? "" : " of " + fold_hosts(hosts)) + " are from " +
-                  join(vendors, " and ") + ", but the nccl engine runs only on NVIDIA GPUs",
-              "Use --engine host to test the network without the GPUs, or leave those nodes out.");
+  throw Error("setup.gpu-vendor"_id, "unsupported GPU vendor: the GPUs" +
+                                         (hosts.empty() ? "" : " of " + fold_hosts(hosts)) + " are from " +
+                                         join(vendors, " and ") + ", but the nccl engine runs only on NVIDIA GPUs");
 }
 
 std::vector<Finding> find_missing_gpus(const std::vector<NodeFacts>& nodes) {
@@ -157,8 +154,7 @@ std::vector<Finding> find_missing_gpus(const std::vector<NodeFacts>& nodes) {
       findings.push_back(
           {.id = "gpu.driver"_id,
            .node = node.host,
-           .message = "the node has " + counted(node.gpus.size(), "GPU") + ", but CUDA sees none" + reason,
-           .remedy = "Check the driver with nvidia-smi, and that the job or container was given the GPUs."});
+           .message = "the node has " + counted(node.gpus.size(), "GPU") + ", but CUDA sees none" + reason});
     }
   }
   return findings;

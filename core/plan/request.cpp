@@ -66,9 +66,9 @@ std::vector<Finding> find_unused_choice(const Request& request) {
   if (std::ranges::any_of(checks_to_run(request, true), uses)) return {};
   const std::string message = choice.origin + " names " + choice.plugin->name() +
                               ", but none of the requested checks uses a fabric of class " + fabric_class;
-  const char* remedy = "Use --check to choose a check that tests this fabric.";
-  if (choice.origin == "--fabric") throw Error("input.option"_id, message, remedy);
-  return {{.id = "fabric.unused"_id, .severity = Severity::warning, .message = message, .remedy = remedy}};
+  if (choice.origin == "--fabric")
+    throw Error("input.option"_id, message, "Use --check to choose a check that tests this fabric.");
+  return {{.id = "fabric.unused"_id, .severity = Severity::warning, .message = message}};
 }
 
 }  // namespace fabricgate::plan

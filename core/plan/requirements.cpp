@@ -12,8 +12,6 @@
 namespace fabricgate::plan {
 namespace {
 
-constexpr const char* own_shape_remedy = " If this is intended, describe the node in the recipe's `expect`.";
-
 // Whether a container or scheduler deliberately gave the job part of a node with `whole` GPUs. Such a share divides the
 // node evenly, as a half or a quarter does. 7 GPUs of 8 is a fault.
 bool is_share_of_node(const NodeFacts& node, int whole) {
@@ -40,9 +38,8 @@ void fill_in_network(const NodeFacts& node, const Platform& platform, const Expe
 }
 
 Finding unchecked(const NodeFacts& node, const std::string& what, const std::string& origin) {
-  return node_finding(node, "", unchecked_id,
-                      "not checked: " + what + " that " + origin + " expects, because the node did not report it",
-                      "Run this on the node itself, with the job's own libraries.", Severity::warning);
+  return node_warning(node, "", unchecked_id,
+                      "not checked: " + what + " that " + origin + " expects, because the node did not report it");
 }
 
 void check_version(const NodeFacts& node, const std::string& what, const std::string& version,
@@ -55,8 +52,7 @@ void check_version(const NodeFacts& node, const std::string& what, const std::st
                                   [&](const std::string& one) { return config::is_version(one, version); })) {
     findings.push_back(
         node_finding(node, device, "expect.version"_id,
-                     what + " is " + version + ", but " + wanted->origin + " expects " + join(wanted->value, " or "),
-                     "Install that version, or correct `expect`."));
+                     what + " is " + version + ", but " + wanted->origin + " expects " + join(wanted->value, " or ")));
   }
 }
 
@@ -74,10 +70,8 @@ void check_gpu_count(const NodeFacts& node, const Stated<int>& wanted, bool by_u
                                     "Give the job the whole node to test all of it.", Severity::info));
     return;
   }
-  findings.push_back(node_finding(
-      node, "", "expect.gpus"_id, has + ", but " + wanted.origin + " expects " + std::to_string(wanted.value),
-      std::string("Compare lspci with nvidia-smi, look for Xid errors in dmesg, and check the job's GPU request.") +
-          own_shape_remedy));
+  findings.push_back(node_finding(node, "", "expect.gpus"_id,
+                                  has + ", but " + wanted.origin + " expects " + std::to_string(wanted.value)));
 }
 
 void check_gpu_model(const NodeFacts& node, const Expectation::Alternatives& wanted, bool by_user,
@@ -90,8 +84,7 @@ void check_gpu_model(const NodeFacts& node, const Expectation::Alternatives& wan
   if (!others.empty()) {
     findings.push_back(node_finding(
         node, "", "expect.gpu-model"_id,
-        "the node has " + join(others) + ", but " + wanted.origin + " expects " + join(wanted.value, " or "),
-        "Check that you chose the right nodes and the right recipe."));
+        "the node has " + join(others) + ", but " + wanted.origin + " expects " + join(wanted.value, " or ")));
   } else if (by_user && (!node.cuda || node.cuda->devices.empty())) {
     findings.push_back(unchecked(node, "the GPU model", wanted.origin));
   }
@@ -161,7 +154,7 @@ bool falls_short(const Network& network, const Expectation& expect) {
 Finding excused(const NodeFacts& node, const std::string& shortfall, const std::string& excuse,
                 Severity severity = Severity::info) {
   return node_finding(node, "", "expect.excused"_id, shortfall + "; this is allowed because " + excuse,
-                      "Remove that setting to check that the node has all its GPUs and NICs.", severity);
+                      /*remedy=*/"", severity);
 }
 
 // Makes the expected rate the detection's line rate. If the job has only part of a node, that rate may already be
@@ -260,12 +253,7 @@ std::vector<Finding> check_expected_network(const config::Registry& registry, co
       findings.push_back(excused(node, message, excuse, by_user ? Severity::warning : Severity::info));
       return findings;
     }
-    findings.push_back(node_finding(
-        node, "", "expect.network"_id, message,
-        std::string(
-            "Look for the missing or slow NICs in lspci and dmesg. Check that the node was launched with all its NICs, "
-            "and that the job requests them.") +
-            own_shape_remedy));
+    findings.push_back(node_finding(node, "", "expect.network"_id, message));
     // Derive the floor from the expected rate, so that missing NICs do not lower it.
     if (counts && expect.network_gbps && detection.line_rate_gbps < expect.network_gbps->value)
       take_as_line_rate(node, requirements.stated, *expect.network_gbps, detection);
@@ -278,7 +266,7 @@ std::vector<Finding> check_expected_network(const config::Registry& registry, co
                                     "the NICs do not report their full rate, so the " +
                                         format_figure(expect.network_gbps->value) + " Gb/s that " +
                                         expect.network_gbps->origin + " expects is assumed as the line rate",
-                                    "Use `fabricgate run` to confirm this rate by measuring it.", Severity::info));
+                                    /*remedy=*/"", Severity::info));
     take_as_line_rate(node, requirements.stated, *expect.network_gbps, detection);
   }
   return findings;

@@ -91,13 +91,11 @@ const Candidate* detect_best(const std::vector<NodeFacts>& nodes, const std::str
       if (!best->on_nodes[node].found) lacking.push_back(node);
     }
     const bool one_odd = lacking.size() == 1 && nodes.size() > 2;
-    selection.findings.push_back(
-        {.id = "fabric.mixed"_id,
-         .node = one_odd ? std::optional(nodes[lacking.front()].host) : std::nullopt,
-         .message = "the nodes do not all have the same fabric: " + describe(hosts_by_best) + ". " +
-                    nodes[lacking.front()].host + " lacks " + best->plugin->name() + ": " +
-                    best->on_nodes[lacking.front()].reason,
-         .remedy = "Test each kind of node separately, or repair the nodes that lack their fabric."});
+    selection.findings.push_back({.id = "fabric.mixed"_id,
+                                  .node = one_odd ? std::optional(nodes[lacking.front()].host) : std::nullopt,
+                                  .message = "the nodes do not all have the same fabric: " + describe(hosts_by_best) +
+                                             ". " + nodes[lacking.front()].host + " lacks " + best->plugin->name() +
+                                             ": " + best->on_nodes[lacking.front()].reason});
     return nullptr;
   }
   for (const auto& [other, tally] : nodes_and_weight) {

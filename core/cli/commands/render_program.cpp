@@ -14,13 +14,13 @@ Parameters parameters_for(const Arguments& arguments, const plan::Request& reque
     const auto path = arguments.text(flag);
     if (!path) continue;
     if (std::ranges::count(fabric.parameters, flag, &Parameter::name) == 0)
-      refuse_option(flag, fabric.name + " has no parameter of that name");
+      refuse_option(flag, fabric.name + " has no parameter named " + flag);
     parameters[flag] = *path;
   }
   return parameters;
 }
 
-// That a flag or the recipe states. The plugin's devices stand where GPUs otherwise would.
+// The number of devices per node, if a flag or the recipe states it. --gpus-per-node counts the plugin's devices here.
 std::optional<int> stated_devices(const Arguments& arguments, const cluster::PodShape& pod) {
   for (const char* flag : {"devices-per-node", "gpus-per-node"}) {
     if (arguments.has(flag)) return arguments.count(flag, most_devices);
@@ -37,7 +37,8 @@ void prepare_program(const Arguments& arguments, const plan::Request& request, c
   const Settings& settings = request.settings;
   cluster::PodShape& pod = rendering.pod;
   const std::optional<int> devices = stated_devices(arguments, pod);
-  if (devices && settings.ranks_per_node > devices) refuse_option("ranks-per-node", "a node has fewer devices");
+  if (devices && settings.ranks_per_node > devices)
+    refuse_option("ranks-per-node", "it must not exceed the devices per node");
   const int usual = fabric.resources.empty() ? 0 : fabric.resources.front().default_count;
   // All that is known of the node is how many devices the pod will be given.
   const int granted = devices.value_or(pod.devices.empty() ? 0 : std::max(usual, settings.ranks_per_node.value_or(0)));
@@ -66,8 +67,8 @@ void prepare_program(const Arguments& arguments, const plan::Request& request, c
   if (pod.image.empty() || pod.image != fabric.image.reference || !fabric.image.benchmark.empty()) return;
   notes.push_back({.id = "render.own-image"_id,
                    .severity = Severity::warning,
-                   .message = pod.image + " is not known to hold the programs that " + check.name + " runs",
-                   .remedy = "Build an image from it that does, and give --image."});
+                   .message = pod.image + " might not have the programs that " + check.name + " runs",
+                   .remedy = "Build an image that adds those programs, and give it with --image."});
 }
 
 }  // namespace fabricgate::cli

@@ -7,7 +7,8 @@
 
 namespace fabricgate::cli {
 
-// Asks the plugin for its command, with no node to show it. Throws Error for settings with which it would not run.
+// Asks the plugin for its benchmark's command line. No real node is available, so the plugin is given only a device
+// count. Throws Error if the plugin rejects the settings.
 void prepare_program(const Arguments& arguments, const plan::Request& request, const Check& check,
                      cluster::Rendering& rendering, std::vector<Finding>& notes);
 

@@ -18,13 +18,13 @@ namespace {
 using Fabrics = std::vector<const Description*>;
 
 constexpr int most_per_node = 256;
-// The operators build pod names of at most 63 characters from it.
+// Kubernetes operators add suffixes to the job's name to make pod names, which are limited to 63 characters.
 constexpr std::size_t longest_job_name = 40;
 constexpr double default_job_seconds = 30 * 60;
 constexpr double most_job_seconds = 30 * 24 * 3600;
 
 [[noreturn]] void ask_for(const std::string& flag, const std::string& what) {
-  throw Error("input.option"_id, "render asks no cluster, so it needs " + what, "Give " + flag + ".");
+  throw Error("input.option"_id, "render does not query a cluster, so it needs " + what, "Give " + flag + ".");
 }
 
 const Check& one_check(const plan::Request& request) {
@@ -32,11 +32,12 @@ const Check& one_check(const plan::Request& request) {
   if (checks.size() == 1) return *checks.front();
   std::vector<std::string> names(checks.size());
   std::ranges::transform(checks, names.begin(), &Check::name);
-  throw Error("input.option"_id, "a workload runs one check, and these were asked for: " + join(names),
+  throw Error("input.option"_id, "a workload runs only one check, but several were requested: " + join(names),
               "Render each with its own --check.");
 }
 
-// The check's own fabric comes first. A run as a training job also has the named fabrics of other classes.
+// The fabrics that the workload uses, with the check's own first. The training-style check (Proves::no_fallback) also
+// uses any named fabric of another class.
 Fabrics fabrics_for(const plan::Request& request, const Check& check) {
   if (check.engine == Engine::plugin) return {&request.registry.find(check.plugin, check.name).description()};
   Fabrics fabrics;
@@ -56,7 +57,8 @@ Fabrics fabrics_for(const plan::Request& request, const Check& check) {
   return fabrics;
 }
 
-// A pin that switches plugins off would also switch off the one that the user asks for, by either of its two names.
+// The variables that force NCCL to use the fabric. NCCL_NET_PLUGIN=none would disable a network plugin that the user
+// chose with NCCL_NET or NCCL_NET_PLUGIN, so in that case neither variable is forced.
 Env pin_env(const Description& fabric, const Env& chosen) {
   Env pins = fabric.pin_env;
   if (value_of(pins, "NCCL_NET_PLUGIN") == "none" &&
@@ -69,13 +71,13 @@ Env pin_env(const Description& fabric, const Env& chosen) {
 
 Env rank_env(const plan::Request& request, const Check& check, const Fabrics& fabrics) {
   if (check.engine == Engine::host) return request.settings.env;
-  // What is inserted first wins.
+  // Earlier entries take precedence, because insert() does not overwrite.
   Env env = check.engine == Engine::nccl ? plan::logging_env() : Env();
-  const auto under = [&env](const Env& more) { env.insert(more.begin(), more.end()); };
-  under(request.settings.env);
-  under(check.env);
-  if (check.proves != Check::Proves::no_fallback) under(pin_env(*fabrics.front(), request.settings.env));
-  for (const Description* fabric : fabrics) under(fabric->env);
+  const auto add_defaults = [&env](const Env& more) { env.insert(more.begin(), more.end()); };
+  add_defaults(request.settings.env);
+  add_defaults(check.env);
+  if (check.proves != Check::Proves::no_fallback) add_defaults(pin_env(*fabrics.front(), request.settings.env));
+  for (const Description* fabric : fabrics) add_defaults(fabric->env);
   return env;
 }
 
@@ -111,7 +113,7 @@ void size_job(const Arguments& arguments, const plan::Request& request, cluster:
   if (!arguments.has("gpus-per-node")) ask_for("--gpus-per-node", "the number of GPUs on each node");
   pod.gpus = *arguments.count("gpus-per-node", most_per_node);
   rendering.ranks_per_node = request.settings.ranks_per_node.value_or(pod.gpus);
-  if (rendering.ranks_per_node > pod.gpus) refuse_option("ranks-per-node", "it is above --gpus-per-node");
+  if (rendering.ranks_per_node > pod.gpus) refuse_option("ranks-per-node", "it must not exceed --gpus-per-node");
 }
 
 void count_devices(const Arguments& arguments, const plan::Request& request, const Fabrics& fabrics,
@@ -136,15 +138,15 @@ void count_devices(const Arguments& arguments, const plan::Request& request, con
 
 void prepare_pod(const Arguments& arguments, const Fabrics& fabrics, cluster::Rendering& rendering) {
   cluster::PodShape& pod = rendering.pod;
-  if (pod.image.empty()) ask_for("--image", "an image, which " + fabrics.front()->name + " does not declare");
+  if (pod.image.empty()) ask_for("--image", "an image; the plugin " + fabrics.front()->name + " declares none");
   pod.labels = {{"app.kubernetes.io/name", "fabricgate"}, {"app.kubernetes.io/instance", pod.name}};
   for (const std::string& node : pod.nodes) {
-    if (!config::is_dns_name(node)) refuse_option("nodes", "\"" + node + "\" is no name for a node");
+    if (!config::is_dns_name(node)) refuse_option("nodes", "\"" + node + "\" is not a valid node name");
   }
   pod.gpus_by_claim = arguments.has("gpus-by-claim");
   pod.dra_version = arguments.one_of("dra-version", {"v1", "v1beta2", "v1beta1"}).value_or("v1");
   if (pod.gpus > 0) pod.tolerations.push_back({.key = cluster::gpu_resource, .effect = "NoSchedule"});
-  // A fabric's own interfaces may not reach the peers' names.
+  // Use the pod network for NCCL's set-up, because the fabric's own interfaces may have no route to the other pods.
   if (rendering.engine == Engine::nccl) pod.env.emplace("NCCL_SOCKET_IFNAME", "eth0");
   for (const Description* fabric : fabrics) {
     for (const Resource& resource : fabric->resources) {
@@ -164,15 +166,14 @@ void prepare_agents(const Description& fabric, cluster::Rendering& rendering, st
   notes.push_back(
       {.id = "render.agent-image"_id,
        .severity = Severity::warning,
-       .message = "the agent comes from " + default_agent_image() + ", the tag that the Containerfile builds"});
+       .message = "the agent comes from " + default_agent_image() + ", which you must build from the Containerfile"});
 }
 
 void prepare_mpi(const Image& image, cluster::Rendering& rendering, std::vector<Finding>& notes) {
   if (rendering.pod.image != image.reference) {
     notes.push_back({.id = "render.own-image"_id,
                      .severity = Severity::info,
-                     .message = "the image must have ssh, sshd, " + rendering.mpirun + " and " + rendering.benchmark,
-                     .remedy = "If the last two are elsewhere, give --mpirun and --benchmark."});
+                     .message = "the image must have ssh, sshd, " + rendering.mpirun + " and " + rendering.benchmark});
   } else if (!image.has_sshd) {
     rendering.installs_sshd = true;
     notes.push_back(
@@ -182,13 +183,13 @@ void prepare_mpi(const Image& image, cluster::Rendering& rendering, std::vector<
   }
 }
 
-// sbatch reads its directives with rules of its own, so only plain words go there.
+// #SBATCH lines do not follow shell quoting rules, so allow only values that need no quoting.
 void prepare_slurm(const Arguments& arguments, cluster::Rendering& rendering) {
   const auto direct = [&rendering](const std::string& flag, const std::string& directive, const std::string& value) {
     const auto plain = [](char letter) {
       return std::isalnum(static_cast<unsigned char>(letter)) != 0 || has(std::string_view("-_.,"), letter);
     };
-    if (!std::ranges::all_of(value, plain)) refuse_option(flag, "\"" + value + "\" is no name that Slurm takes");
+    if (!std::ranges::all_of(value, plain)) refuse_option(flag, "\"" + value + "\" is not a valid Slurm name");
     if (!value.empty()) rendering.sbatch_options[directive] = value;
   };
   for (const char* flag : {"partition", "account", "reservation"})
@@ -210,9 +211,10 @@ cluster::Rendering read_rendering(const Invocation& invocation, const std::strin
   notes = request.recipe.notes;
   const Check& check = one_check(request);
   if (check.engine == Engine::host && form != "job")
-    refuse_option("as", form + " runs the stock all_reduce_perf; only job has the host engine");
+    refuse_option("as", form + " runs the standard all_reduce_perf; for the host engine, use --as job");
   if (check.engine == Engine::plugin && form != "job" && form != "sbatch")
-    refuse_option("as", form + " spans nodes, and " + check.name + " runs on each by itself; use job or sbatch");
+    refuse_option("as",
+                  form + " runs across nodes, but " + check.name + " runs on each node separately; use job or sbatch");
   const Fabrics fabrics = fabrics_for(request, check);
   const cluster::ClusterOptions options = read_cluster_options(arguments, request.recipe);
 
@@ -244,8 +246,8 @@ cluster::Rendering read_rendering(const Invocation& invocation, const std::strin
   if (!request.settings.nics.empty()) {
     notes.push_back({.id = "recipe.not-followed"_id,
                      .severity = Severity::warning,
-                     .message = "a rendered workload cannot be held to the NICs " + join(request.settings.nics),
-                     .remedy = "Set the variable that chooses them, such as NCCL_IB_HCA, with --env."});
+                     .message = "a rendered workload cannot be limited to the NICs " + join(request.settings.nics),
+                     .remedy = "Use --env to set the variable that chooses NICs, such as NCCL_IB_HCA."});
   }
 
   if (check.engine == Engine::plugin) prepare_program(arguments, request, check, rendering, notes);

@@ -5,7 +5,7 @@
 
 namespace fabricgate::cli {
 
-// The tag that the Containerfile's build command gives the image.
+// The image tag that the build command in the Containerfile uses.
 std::string default_agent_image();
 
 // Reads what to render from the flags and the recipe. Warnings for the user are added to `notes`.

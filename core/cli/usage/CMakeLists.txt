@@ -1,4 +1,4 @@
-# The man pages and completions are written from the table of commands, so they cannot go stale.
+# The man pages and completions are generated from the table of commands, so they cannot go stale.
 add_executable(write-usage main.cpp)
 target_link_libraries(write-usage PRIVATE fg_core)
 set(share ${PROJECT_BINARY_DIR}/share)

@@ -6,11 +6,11 @@
 namespace fabricgate::cli {
 namespace {
 
-// It needs nothing from the bash-completion package.
+// The completion function. It works without the bash-completion package.
 constexpr const char* completer = R"sh(
 _fabricgate() {
   local current=$2 previous=$3 command='' flags='' words='' fabrics='' paths='' index
-  # Bash takes --flag=value for three words.
+  # Bash splits --flag=value into three words.
   if [[ $previous == = ]]; then previous=${COMP_WORDS[COMP_CWORD - 2]}; fi
   for ((index = 1; index < COMP_CWORD && index < 3; index++)); do command+="${COMP_WORDS[index]} "; done
   _fabricgate_offers
@@ -47,7 +47,7 @@ std::string command_case(const CliCommand& command) {
          "        *) " + operands + " ;;\n      esac ;;\n";
 }
 
-// The words that may follow each unfinished command, the empty one too.
+// The cases that complete a command's name: its first word, and its second, such as `list` after `plugins`.
 std::string unfinished_cases(const Commands& commands) {
   std::map<std::string, std::vector<std::string>> next;
   for (const CliCommand& command : commands) {

@@ -1,4 +1,4 @@
-// The build runs this to write the man pages and completions under the folder that it names.
+// The build runs this to write the man pages and completions into the folder given as its argument.
 #include <array>
 #include <cstdio>
 #include <ctime>
@@ -31,7 +31,7 @@ void write_usage(const std::string& share) {
   save(share + "/bash-completion/completions", "fabricgate", bash_completion(commands));
   save(share + "/zsh/site-functions", "_fabricgate", zsh_completion(commands));
   for (const CliCommand& command : commands) save(pages, page_name(command) + ".1", command_page(command, date));
-  // Last, because the build takes it for the sign that all were written.
+  // Write this page last, because the build uses it as the marker that every file was written.
   save(pages, "fabricgate.1", overview_page(commands, date));
 }
 

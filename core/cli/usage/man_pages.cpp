@@ -45,15 +45,15 @@ prints the version, the plugin ABI and the engines that are built in.
 constexpr const char* surroundings = R"(.SH ENVIRONMENT
 .TP
 .B AICR_NCCL_FABRIC
-The fabric, unless \fB\-\-fabric\fR names one.
+The fabric to test, unless \fB\-\-fabric\fR names one.
 .TP
 .B FABRICGATE_PLUGIN_PATH
-Further folders of plugins, with colons between them.
+Extra folders of plugins, separated by colons.
 .TP
 .B FABRICGATE_PLATFORMS
-Files of your own platforms, GPUs and NICs, with colons between them.
+Files of your own platforms, GPUs and NICs, separated by colons.
 .SH FILES
-These are in the folder above the program's own \fIbin\fR.
+These paths are relative to the install prefix, the folder that holds \fIbin\fR.
 .TP
 .I lib/fabricgate/
 The plugins, and the agents for other architectures.
@@ -65,7 +65,7 @@ Recipes, profiles and examples.
 The manual.
 )";
 
-// So that it is never a request, and what is copied from the page works in a shell.
+// Escapes text, so that roff never reads it as a command, and so that examples copied from the page work in a shell.
 std::string roff(std::string_view text) {
   static const std::map<char, std::string> escapes{{'\\', "\\e"},  {'-', "\\-"},   {'\'', "\\(aq"}, {'`', "\\(ga"},
                                                    {'"', "\\(dq"}, {'~', "\\(ti"}, {'^', "\\(ha"},  {'\n', " "}};

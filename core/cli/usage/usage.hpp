@@ -1,4 +1,4 @@
-// The man pages and shell completions, from the table of commands.
+// Generates the man pages and shell completions from the table of commands.
 #pragma once
 
 #include "cli/command.hpp"
@@ -7,7 +7,7 @@ namespace fabricgate::cli {
 
 using Commands = std::vector<CliCommand>;
 
-// As in "fabricgate-plugins-list".
+// The name of a command's man page, such as "fabricgate-plugins-list".
 std::string page_name(const CliCommand& command);
 std::string overview_page(const Commands& commands, const std::string& date);
 std::string command_page(const CliCommand& command, const std::string& date);

@@ -6,7 +6,7 @@
 namespace fabricgate::cli {
 namespace {
 
-// The words to complete a flag's value with: the known ones that this command's help for the flag mentions.
+// The completions for a flag's value. Commands accept different values, so keep only those that the help mentions.
 std::vector<std::string> words_of(const Option& option) {
   static const std::map<std::string, std::vector<std::string>> choices{
       {"arch", {"x86_64", "aarch64"}},

@@ -1,4 +1,4 @@
-// What a shell can offer for a flag's value, or for a command's operands.
+// The completions that a shell can offer for a flag's value, or for a command's operands.
 #pragma once
 
 #include "cli/command.hpp"
@@ -7,9 +7,9 @@ namespace fabricgate::cli {
 
 struct Values {
   std::vector<std::string> words;
-  bool fabrics = false;  // the plugins that load, which the program is asked for
+  bool fabrics = false;  // offer fabric names, which the shell gets from `fabricgate plugins list`
   bool files = false;
-  bool folders = false;  // and no other files
+  bool folders = false;  // offer only folders; ignored if `files` is set
 };
 
 Values values_of(const CliCommand& command, const Option& option);

@@ -6,7 +6,7 @@
 namespace fabricgate::cli {
 namespace {
 
-// For a part of a specification in single quotes.
+// Escapes text for use inside a single-quoted `_arguments` specification.
 std::string escaped(std::string_view text) {
   std::string safe;
   for (const char letter : text) {
@@ -42,7 +42,7 @@ std::string zsh_command_case(const CliCommand& command) {
   return text + " ;;\n";
 }
 
-// The words that may follow each unfinished command, the empty one too.
+// The cases that complete a command's name: its first word, and its second, such as `list` after `plugins`.
 std::string zsh_unfinished_cases(const Commands& commands) {
   std::map<std::string, std::map<std::string, std::string>> next;
   for (const CliCommand& command : commands) {

@@ -75,26 +75,26 @@ Error kubectl_error(const std::string& action, const Outcome& outcome) {
   const std::string message = "cannot " + action + ": " + error_text(outcome);
   const auto says = [&](const char* pattern) { return matches(pattern, outcome.errors); };
   if (is_denied(outcome)) {
-    return {"kubernetes.rbac"_id, message, "Grant this user the roles in share/fabricgate/kubernetes/rbac.yaml."};
+    return {"kubernetes.rbac"_id, message};
   }
   if (says("*exceeded quota*") || says("*failed quota*")) {
-    return {"kubernetes.quota"_id, message, "Raise or remove the ResourceQuota, or choose another --namespace."};
+    return {"kubernetes.quota"_id, message};
   }
   if (says("*namespaces \"*\" not found*")) {
-    return {"kubernetes.namespace"_id, message, "Create the namespace, or choose another with --namespace."};
+    return {"kubernetes.namespace"_id, message};
   }
   if (says("*violates PodSecurity*")) {
     return {"kubernetes.admission"_id, message,
             "RDMA needs IPC_LOCK: use a namespace labelled pod-security.kubernetes.io/enforce=privileged."};
   }
   if (is_unknown_kind(outcome)) {
-    return {"kubernetes.no-kind"_id, message, "Install the driver that defines this kind, or choose another check."};
+    return {"kubernetes.no-kind"_id, message};
   }
   if (says("*forbidden*") || says("*denied*request*") || says("* is invalid*")) {
     return {"kubernetes.admission"_id, message,
             "Correct the setting that the API server rejected, or use a --namespace whose policy allows it."};
   }
-  return {"kubernetes.api"_id, message, "Check that `kubectl get nodes` works with the same kubeconfig and context."};
+  return {"kubernetes.api"_id, message};
 }
 
 }  // namespace fabricgate::cluster::kubernetes

@@ -31,19 +31,14 @@ Obstacle explain_end(const Pod& pod) {
                 "Without --agent-image, the image also needs sh.",
             .fault = setup};
   }
-  return {.id = "kubernetes.pod-failed"_id,
-          .message = message,
-          .remedy = "See `kubectl describe node`, and the namespace's LimitRange."};
+  return {.id = "kubernetes.pod-failed"_id, .message = message};
 }
 
 std::optional<Obstacle> explain_unscheduled(const Pod& pod, const config::Labels& events, bool has_domain) {
   if (const auto event = events.find("FailedResourceClaimCreation");
       event != events.end() && pod.unscheduled.reason.empty()) {
     if (contains(event->second, "quota")) {
-      return Obstacle{.id = "kubernetes.quota"_id,
-                      .message = event->second,
-                      .remedy = "Raise the ResourceQuota, or choose another --namespace.",
-                      .fault = setup};
+      return Obstacle{.id = "kubernetes.quota"_id, .message = event->second, .fault = setup};
     }
     return Obstacle{
         .id = "kubernetes.no-claim"_id,
@@ -72,11 +67,8 @@ std::optional<Obstacle> explain_unscheduled(const Pod& pod, const config::Labels
                     .grace_seconds = long_wait};
   }
   if (matches("*device class * does not exist*", message)) {
-    return Obstacle{.id = "kubernetes.no-device-class"_id,
-                    .message = message,
-                    .remedy = "Install the DRA driver's DeviceClass.",
-                    .fault = setup,
-                    .grace_seconds = short_wait};
+    return Obstacle{
+        .id = "kubernetes.no-device-class"_id, .message = message, .fault = setup, .grace_seconds = short_wait};
   }
   // Drop the part about preemption, which is the same whatever the cause.
   return Obstacle{.id = "kubernetes.unschedulable"_id,
@@ -96,14 +88,12 @@ std::optional<Obstacle> explain_waiting(const Pod& pod, const config::Labels& ev
     const bool throttled = matches("*toomanyrequests*", message) || matches("*QPS exceeded*", message);
     return Obstacle{.id = "kubernetes.image"_id,
                     .message = message,
-                    .remedy = "Check --image and --agent-image, and give --image-pull-secret if needed.",
                     .fault = setup,
                     .grace_seconds = throttled ? 2 * long_wait : short_wait};
   }
   if (contains(reason, "Error") || contains(reason, "BackOff")) {
     return Obstacle{.id = "kubernetes.pod-failed"_id,
                     .message = describe(pod.waiting),
-                    .remedy = "See the log of the node's container runtime.",
                     .fault = unknown,
                     .grace_seconds = 2 * short_wait};
   }
@@ -118,7 +108,6 @@ std::optional<Obstacle> explain_unprepared(const config::Labels& events, bool ha
     const bool no_driver = contains(event->second, "registered");
     return Obstacle{.id = "kubernetes.dra-driver"_id,
                     .message = event->second,
-                    .remedy = "Check the DRA driver's pod on the node.",
                     .fault = node,
                     .grace_seconds = no_driver ? short_wait : (has_domain ? 5 : 2) * long_wait};
   }
@@ -154,7 +143,6 @@ std::optional<Obstacle> find_obstacle(const Pod& pod, const config::Labels& even
   if (pod.acknowledged) return std::nullopt;
   return Obstacle{.id = "kubernetes.kubelet"_id,
                   .message = "the pod was scheduled, but the node's kubelet has not started it",
-                  .remedy = "Check the node's kubelet.",
                   .fault = node,
                   .grace_seconds = long_wait};
 }

@@ -149,8 +149,7 @@ Json domain_object(const PodShape& shape, const Claim& claim) {
   if (!object.is_object() || !object["kind"].is_string() || !object["apiVersion"].is_string() ||
       !object["metadata"].is_object()) {
     throw Error("plugin.manifest"_id,
-                "the manifest of the resource " + claim.name + " is not a Kubernetes object in JSON",
-                "Correct the plugin's declaration.");
+                "the manifest of the resource " + claim.name + " is not a Kubernetes object in JSON");
   }
   object["metadata"].merge_patch(bare_object(shape, "", "", claim.template_name)["metadata"]);
   return object;

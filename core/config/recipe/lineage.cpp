@@ -66,11 +66,11 @@ class LineageLoader {
       add(files.front());
       return;
     }
-    lineage.missing.push_back({.id = "recipe." + role + "-missing",
-                               .severity = Severity::warning,
-                               .message = name.where() + ": the " + role + " \"" + name.text() +
-                                          "\" is not in the recipe's folder, so its checks and floors are not applied",
-                               .remedy = "Put it in the recipe's folder, or use the output of `aicr recipe`."});
+    lineage.missing.push_back(
+        {.id = "recipe." + role + "-missing",
+         .severity = Severity::warning,
+         .message = name.where() + ": the " + role + " \"" + name.text() +
+                    "\" is not in the recipe's folder, so its checks and floors are not applied"});
   }
 
   void refuse_cycle(const Yaml& name, const std::string& file) const {

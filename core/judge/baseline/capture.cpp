@@ -29,10 +29,8 @@ void require_healthy(const Judgement& run) {
   if (check.completed && !run.has_error() && !run.lacks_evidence && proven) return;
   const auto worst = std::ranges::min_element(run.findings, {}, &Finding::severity);
   const bool explained = worst != run.findings.end() && worst->severity != Severity::info;
-  throw Error("baseline.refused"_id,
-              check.source.value_or(check.name) +
-                  " cannot become a baseline: " + (explained ? worst->message : "its transport is not proven"),
-              "Give only runs that pass with their transport proven.");
+  throw Error("baseline.refused"_id, check.source.value_or(check.name) + " cannot become a baseline: " +
+                                         (explained ? worst->message : "its transport is not proven"));
 }
 
 BaselineCheck summarize(const std::vector<const CheckResult*>& runs) {

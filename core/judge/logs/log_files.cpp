@@ -47,10 +47,7 @@ std::string read_start(TextSource& source, std::string_view block, bool& is_nccl
 std::optional<Finding> read_log(const std::string& path, LogReader& reader, const OfferText& offer) try {
   const std::string name = path == "-" ? "(standard input)" : path;
   const auto lack = [&](const char* id, const std::string& what) {
-    return Finding{.id = id,
-                   .severity = Severity::warning,
-                   .message = name + " " + what,
-                   .remedy = "Give the output of nccl-tests, or a log made with NCCL_DEBUG=INFO."};
+    return Finding{.id = id, .severity = Severity::warning, .message = name + " " + what};
   };
   TextSource source(path);
   std::string_view block = source.next();
@@ -94,11 +91,9 @@ LogFiles read_log_files(const std::vector<std::string>& paths, const PatternSet&
     const bool folder = path != "-" && fs::is_directory(path, error);
     const std::set<std::string> files = folder ? files_under(path) : std::set{path};
     if (files.empty()) {
-      read.unusable.push_back({.finding = {.id = "input.empty"_id,
-                                           .severity = Severity::warning,
-                                           .message = path + " contains no files",
-                                           .remedy = "Check the path."},
-                               .named = true});
+      read.unusable.push_back(
+          {.finding = {.id = "input.empty"_id, .severity = Severity::warning, .message = path + " contains no files"},
+           .named = true});
     }
     for (const std::string& file : files) {
       const fs::path real = fs::canonical(file, error);

@@ -21,7 +21,6 @@ struct Sample {
 struct Trait {
   std::string id;
   std::string name;
-  std::string remedy;
   bool less_is_error = false;  // a value below the majority's is an error; each value must start with a number
 };
 
@@ -38,7 +37,7 @@ void report_outliers(const Trait& trait, const std::vector<Sample>& samples, Rea
       report.add(node_finding(*sample.node, sample.device, trait.id,
                               fmt::format("{} is {}, but it is {} on {} of {}", trait.name, sample.value, usual,
                                           sharers.size(), samples.size()),
-                              trait.remedy, fault ? Severity::error : Severity::warning));
+                              /*remedy=*/"", fault ? Severity::error : Severity::warning));
     }
     return;
   }
@@ -52,10 +51,7 @@ void report_outliers(const Trait& trait, const std::vector<Sample>& samples, Rea
     const std::set<std::string> distinct(hosts.begin(), hosts.end());
     parts.push_back(value + " on " + fold_hosts({distinct.begin(), distinct.end()}));
   }
-  report.add({.id = trait.id,
-              .severity = Severity::warning,
-              .message = trait.name + " differs: " + join(parts, "; "),
-              .remedy = trait.remedy});
+  report.add({.id = trait.id, .severity = Severity::warning, .message = trait.name + " differs: " + join(parts, "; ")});
 }
 
 // Compares each node's highest rate and MTU. A port below the best on its own node is already reported elsewhere.
@@ -85,19 +81,12 @@ void compare_ports(const std::vector<CheckedNode>& nodes, ReadinessReport& repor
     }
   }
   for (const auto& [model, samples] : rates_by_model) {
-    report_outliers({.id = "nodes.rate"_id,
-                     .name = "the compute NICs' rate",
-                     .remedy = "Check the slower nodes' cables and switch ports.",
-                     .less_is_error = true},
-                    samples, report);
+    report_outliers({.id = "nodes.rate"_id, .name = "the compute NICs' rate", .less_is_error = true}, samples, report);
   }
   for (const auto& [model, samples] : firmware_by_model) {
-    report_outliers({"nodes.firmware"_id, "NIC firmware", "Install the same firmware on all NICs of the same model."},
-                    samples, report);
+    report_outliers({"nodes.firmware"_id, "NIC firmware"}, samples, report);
   }
-  report_outliers(
-      {"nodes.mtu"_id, "the compute NICs' MTU", "Give all compute NICs and their switch ports the same MTU."}, mtus,
-      report);
+  report_outliers({"nodes.mtu"_id, "the compute NICs' MTU"}, mtus, report);
 }
 
 void compare_versions(const std::vector<CheckedNode>& nodes, ReadinessReport& report) {
@@ -116,8 +105,7 @@ void compare_versions(const std::vector<CheckedNode>& nodes, ReadinessReport& re
     }
   }
   for (const auto& [name, samples] : samples_by_name) {
-    report_outliers({"nodes.version"_id, "the " + name + " version", "Give all the nodes the same image and drivers."},
-                    samples, report);
+    report_outliers({"nodes.version"_id, "the " + name + " version"}, samples, report);
   }
 }
 
@@ -143,8 +131,7 @@ void compare_envs(const std::vector<CheckedNode>& nodes, ReadinessReport& report
       samples.push_back(
           {&checked_node.node, setting == checked_node.env.end() ? "unset" : '"' + setting->second + '"'});
     }
-    report_outliers({"nodes.env"_id, name, "Give every rank the same value: ranks that disagree can hang."}, samples,
-                    report);
+    report_outliers({"nodes.env"_id, name}, samples, report);
   }
 }
 

@@ -11,9 +11,6 @@ namespace {
 
 using NicsByValue = std::map<std::string, std::vector<const NicSettings*>>;
 
-constexpr const char* remedy =
-    "Give every compute NIC the same settings. Run doctor with --profile to get the commands.";
-
 Finding tie(const std::string& setting, const NicsByValue& nics_by_value) {
   std::vector<std::string> parts;
   for (const auto& [value, nics] : nics_by_value) {
@@ -27,9 +24,7 @@ Finding tie(const std::string& setting, const NicsByValue& nics_by_value) {
     parts.push_back(fmt::format("{} on {}{}", value, fold_hosts({devices.begin(), devices.end()}),
                                 hosts.empty() ? "" : " of " + fold_hosts({hosts.begin(), hosts.end()})));
   }
-  return {.id = "nic.setting"_id,
-          .message = setting + " differs, with no majority: " + join(parts, "; "),
-          .remedy = remedy};
+  return {.id = "nic.setting"_id, .message = setting + " differs, with no majority: " + join(parts, "; ")};
 }
 
 }  // namespace
@@ -66,8 +61,7 @@ void compare_nic_settings(ReadinessReport& report) {
                     .node = nic->node.empty() ? std::nullopt : std::optional(nic->node),
                     .device = nic->device,
                     .message = fmt::format("{} is {}, but it is {} on {} of {} NICs", setting, value, usual,
-                                           sharers.size(), all),
-                    .remedy = remedy});
+                                           sharers.size(), all)});
       }
     }
   }

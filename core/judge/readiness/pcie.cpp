@@ -75,12 +75,10 @@ void check_link(const NodeFacts& node, const Endpoint& endpoint, const std::vect
   // An idle GPU lowers its link speed, so check only the width for GPUs.
   if (device.link_width >= width && (is_gpu || device.link_gts >= speed)) {
     if (is_gpu || link_carries_card(device, endpoints) || !a_peer_trained_better(endpoint, endpoints)) return;
-    return report.add(node_finding(node, endpoint.name, "pcie.slot"_id,
+    return report.add(node_warning(node, endpoint.name, "pcie.slot"_id,
                                    fmt::format("the slot of {} gives only {:g} GT/s x{}: too slow for the NIC's ports, "
                                                "and slower than the slots of identical cards",
-                                               device.address, *device.link_gts, *device.link_width),
-                                   "Move the card to a faster slot, or check the slot's bifurcation in the firmware.",
-                                   Severity::warning));
+                                               device.address, *device.link_gts, *device.link_width)));
   }
   // A virtual machine's slots are emulated, and a GPU that reaches an Arm CPU over C2C may have a narrow link by
   // design. There, report a link only if an identical device has a better one.
@@ -94,8 +92,7 @@ void check_link(const NodeFacts& node, const Endpoint& endpoint, const std::vect
                    is_gpu ? fmt::format("the GPU's PCIe link trained to x{} instead of x{}", *device.link_width, width)
                           : fmt::format("the PCIe link of {} trained to {:g} GT/s x{} instead of {:g} GT/s x{}",
                                         device.address, *device.link_gts, *device.link_width, speed, width),
-                   "Reseat the card and its riser, and check the slot's settings in the firmware.",
-                   slows ? Severity::error : Severity::warning));
+                   /*remedy=*/"", slows ? Severity::error : Severity::warning));
 }
 
 // Checks each PCIe switch's link towards the CPU, which all the devices below it share. Its speed may drop when it is
@@ -177,8 +174,7 @@ void check_iommu(const NodeFacts& node, const std::vector<Endpoint>& endpoints, 
   report.add(node_finding(node, translated.front()->name, "pcie.iommu"_id,
                           "the IOMMU translates addresses (" + translated.front()->function->iommu + ") for " +
                               counted(translated.size(), "device") + " of the job, which can slow or break GPUDirect",
-                          "Boot with iommu=pt, unless the platform's guide asks for translation.",
-                          usual ? Severity::info : Severity::warning));
+                          /*remedy=*/"", usual ? Severity::info : Severity::warning));
 }
 
 void check_virtual_function(const CheckedNode& checked_node, const Endpoint& endpoint, ReadinessReport& report) {
@@ -197,13 +193,11 @@ void check_virtual_function(const CheckedNode& checked_node, const Endpoint& end
                               return gpu->numa_node && gpu->numa_node != nic.numa_node;
                             });
   if (nearer == checked_node.node.pci.end() && !other_socket) return;
-  report.add(node_finding(
+  report.add(node_warning(
       checked_node.node, endpoint.name, "pcie.vf-far"_id,
       endpoint.name + " is a VF of " + nic.address + ", which " +
           (other_socket ? "is on another NUMA node than the job's GPUs"
-                        : "shares no PCIe switch with the job's GPUs, though " + nearer->address + " does"),
-      "Give the job a VF of the NIC nearest its GPU, for example by defining one resource pool for each NIC.",
-      Severity::warning));
+                        : "shares no PCIe switch with the job's GPUs, though " + nearer->address + " does")));
 }
 
 }  // namespace

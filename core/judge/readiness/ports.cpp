@@ -31,9 +31,7 @@ void check_port_rates(const CheckedNode& checked_node, ReadinessReport& report) 
     if (!rate || !best || *rate == *best) continue;
     report.add(node_finding(checked_node.node, port.nic.name, "port.slow"_id,
                             fmt::format("{} runs at {:g} Gb/s, but another port of the same model runs at {:g} Gb/s",
-                                        port.nic.name, *rate, *best),
-                            "Reseat or replace its cable, and check the switch port's speed. If this is not a compute "
-                            "NIC, list the compute NICs with --nics."));
+                                        port.nic.name, *rate, *best)));
   }
 }
 

@@ -20,31 +20,26 @@ void check_memlock(const NodeFacts& node, const ProcessFacts& process, Readiness
   report.add(node_finding(
       node, "", "process.memlock"_id,
       "a rank may lock only " + format_size(*process.memlock_bytes) + ", and RDMA locks every buffer that it uses",
-      "Lift the limit: `ulimit -l unlimited`, Docker's --ulimit memlock=-1, or IPC_LOCK for a pod.",
-      process.memlock_bytes < least ? Severity::error : Severity::warning));
+      /*remedy=*/"", process.memlock_bytes < least ? Severity::error : Severity::warning));
 }
 
 void check_shared_memory(const NodeFacts& node, const ProcessFacts& process, ReadinessReport& report) {
   constexpr std::uint64_t ample = 256 * mebibyte;
   if (!report.can_make("/dev/shm", process.shm_free_bytes.has_value(), unseen, node.host)) return;
   if (process.shm_free_bytes >= ample) return;
-  report.add(node_finding(node, "", "process.shm"_id,
+  report.add(node_warning(node, "", "process.shm"_id,
                           "/dev/shm has " + format_size(*process.shm_free_bytes / mebibyte * mebibyte) +
-                              " free, and NCCL may keep each rank's buffers there",
-                          "Give it 1 GiB or more: Docker's --shm-size, or an emptyDir of medium Memory for a pod.",
-                          Severity::warning));
+                              " free, and NCCL may keep each rank's buffers there"));
 }
 
 void check_cores(const CheckedNode& checked_node, const ProcessFacts& process, ReadinessReport& report) {
   const bool known = process.cores_allowed && process.cores_on_node;
   if (!report.can_make("cores", known, unseen, checked_node.node.host)) return;
   if (process.cores_allowed >= checked_node.ranks || process.cores_allowed >= process.cores_on_node) return;
-  report.add(node_finding(
-      checked_node.node, "", "process.cores"_id,
-      counted(checked_node.ranks, "rank") + " are confined to " + std::to_string(*process.cores_allowed) +
-          " of the node's " + counted(*process.cores_on_node, "core"),
-      "Allow at least one core for each rank, and preferably two: see --cpus-per-task, --bind-to or taskset.",
-      Severity::warning));
+  report.add(node_warning(checked_node.node, "", "process.cores"_id,
+                          counted(checked_node.ranks, "rank") + " are confined to " +
+                              std::to_string(*process.cores_allowed) + " of the node's " +
+                              counted(*process.cores_on_node, "core")));
 }
 
 }  // namespace

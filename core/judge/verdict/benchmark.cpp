@@ -84,7 +84,7 @@ void reword(Finding& finding, const std::vector<Row>& rows) {
     const auto unchecked = std::ranges::find_if(rows, [](const Row& row) { return !row.wrong; });
     if (unchecked != rows.end()) finding.evidence = {unchecked->quote};
   } else if (finding.id == "run.incomplete"_id) {
-    finding.remedy = "Check whether the output is truncated, or the benchmark was killed or hung.";
+    finding.remedy.clear();  // drop the advice about NCCL, and use the default remedy
   } else if (finding.id == "size.missing"_id) {
     finding.message = "the table has no row";
     finding.remedy = "Give the whole output.";

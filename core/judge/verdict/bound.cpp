@@ -25,7 +25,6 @@ void judge_against_network(const Run& run, const Row& gated, double line_rate, J
          .message = fmt::format("{}. No algorithm can exceed {} GB/s on those NICs, so either the line rate is wrong, "
                                 "or the traffic went another way, such as NVLink or within one machine",
                                 figures, format_figure(bound)),
-         .remedy = "Check the NICs' rates, and that the hosts are separate machines. Run with NCCL_MNNVL_ENABLE=0.",
          .evidence = {gated.quote}});
   } else if (gated.busbw_gbs > line_rate * allowance) {
     judgement.findings.push_back(

@@ -35,17 +35,12 @@ void report_rise(CounterKind kind, const std::string& counters, const std::strin
                   .severity = Severity::warning,
                   .node = host,
                   .device = nic.name,
-                  .message = "during the run, " + counters,
-                  .remedy =
-                      "Packets were lost at this NIC or somewhere on its path. Check its cable, the switches' "
-                      "error counters, and on RoCE that PFC and ECN cover this traffic."};
+                  .message = "during the run, " + counters};
   std::ranges::replace(finding.id, '_', '-');
   if (kind == CounterKind::link_flap) {
     finding.severity = Severity::error;
-    finding.remedy = "Reseat or replace its cable and optics.";
   } else if (kind == CounterKind::pause || kind == CounterKind::congestion) {
     finding.severity = Severity::info;
-    finding.remedy = "This is flow or congestion control at work. Look further only if the run was slow.";
   }
   judgement.findings.push_back(finding);
 }
@@ -93,14 +88,12 @@ void judge_balance(const NodeResult& node, Judgement& judgement) {
   const std::uint64_t usual = loads[loads.size() / 2] != 0 ? loads[loads.size() / 2] : loads.back();
   for (const NicTraffic& nic : node.traffic) {
     if (*nic.sent_bytes >= usual / 3) continue;
-    judgement.findings.push_back(
-        {.id = *nic.sent_bytes < usual / 100 ? "counters.idle-nic"_id : "counters.lopsided"_id,
-         .severity = Severity::warning,
-         .node = node.name,
-         .device = nic.name,
-         .message =
-             nic.name + " sent " + volume(*nic.sent_bytes) + ", while a typical NIC on this node sent " + volume(usual),
-         .remedy = "Check NCCL_IB_HCA. Run `fabricgate topo` to see whether this NIC is the nearest one to any GPU."});
+    judgement.findings.push_back({.id = *nic.sent_bytes < usual / 100 ? "counters.idle-nic"_id : "counters.lopsided"_id,
+                                  .severity = Severity::warning,
+                                  .node = node.name,
+                                  .device = nic.name,
+                                  .message = nic.name + " sent " + volume(*nic.sent_bytes) +
+                                             ", while a typical NIC on this node sent " + volume(usual)});
   }
 }
 

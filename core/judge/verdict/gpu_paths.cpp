@@ -12,9 +12,6 @@
 namespace fabricgate::judge {
 namespace {
 
-constexpr const char* gdr_remedy =
-    "Check nvidia-peermem or DMA-BUF on the affected hosts, NCCL_NET_GDR_LEVEL, and how far each GPU is from its NIC.";
-
 // A slow path between a host's GPUs, and the fast path that a similar host may use instead.
 struct SlowAndFast {
   std::optional<Quote> HostLog::* slow;
@@ -69,7 +66,7 @@ std::map<PathKind, Paths> paths_by_kind(const HostLog& host) {
 // `host_with_gdr` maps each kind of path to a similar host on which every path of that kind uses GPUDirect.
 std::optional<Finding> find_lost_gdr(const NamedHost& host, const std::map<PathKind, std::string>& host_with_gdr) {
   const std::map<PathKind, Paths> own = paths_by_kind(host.log);
-  Finding finding{.id = "gdr.partial"_id, .node = host.name, .remedy = gdr_remedy};
+  Finding finding{.id = "gdr.partial"_id, .node = host.name};
   std::set<int> ranks;
   std::string similar;
   for (const NetPath& path : host.log.net_paths) {
@@ -159,7 +156,6 @@ void judge_gdr(const Run& run, bool expected, Judgement& judgement) {
   Finding finding{.id = direct == 0 ? "gdr.off"_id : "gdr.partial"_id,
                   .severity = Severity::warning,
                   .message = "no network connection uses GPUDirect RDMA, so all data passes through host memory",
-                  .remedy = gdr_remedy,
                   .evidence = run.quotes_lacking_gdr};
   if (direct != 0) {
     std::vector<std::string> hosts;

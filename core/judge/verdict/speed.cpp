@@ -9,8 +9,6 @@
 namespace fabricgate::judge {
 namespace {
 
-constexpr const char* slow_remedy = "Check each port's rate and that GPUDirect is on, then test the nodes in pairs.";
-
 std::string measured(const Row& row) {
   return fmt::format("busbw is {} GB/s at {}", format_figure(row.busbw_gbs), format_size(row.bytes));
 }
@@ -20,10 +18,7 @@ void report_no_floor(const Criteria& criteria, Judgement& judgement) {
   const std::string why = derived.floor ? "a derived floor applies only to sizes of 4 GiB or more" : derived.why_none;
   Finding finding{.id = "speed.not-judged"_id,
                   .severity = Severity::info,
-                  .message = "speed is not judged, as there is no floor" + (why.empty() ? "" : ": " + why),
-                  .remedy =
-                      "Set a floor with --min-busbw, a recipe or a baseline. Where the line rate is not known, the "
-                      "recipe's `expect` can state it."};
+                  .message = "speed is not judged, as there is no floor" + (why.empty() ? "" : ": " + why)};
   if (criteria.live && criteria.check->engine != Engine::host) return judgement.doubt(finding);
   judgement.findings.push_back(finding);
 }
@@ -66,7 +61,6 @@ void judge_speed(const std::optional<Row>& gated, const Criteria& criteria, Judg
     judgement.findings.push_back(
         {.id = "speed.below-floor"_id,
          .message = fmt::format("{}, below the floor of {} GB/s", measured(*gated), format_figure(check.floor->gbs)),
-         .remedy = slow_remedy,
          .evidence = {gated->quote}});
   } else if (derived && check.floor->origin == FloorOrigin::recipe && !floors.derived_waived &&
              gated->busbw_gbs < derived->gbs / 2) {
@@ -75,8 +69,6 @@ void judge_speed(const std::optional<Row>& gated, const Criteria& criteria, Judg
          .message = fmt::format(
              "{}, which meets the stated floor, but is under half of the {} GB/s floor derived from the hardware ({})",
              measured(*gated), format_figure(derived->gbs), derived->arithmetic),
-         .remedy =
-             std::string(slow_remedy) + " If that is all these nodes can do, set waive-derived-floor in the recipe.",
          .evidence = {gated->quote}});
   }
 }

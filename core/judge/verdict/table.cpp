@@ -45,9 +45,7 @@ bool rows_match_footer(const Table& table) {
 }
 
 void judge_values(const Table& table, Judgement& judgement) {
-  Finding finding{.id = "data.wrong"_id,
-                  .message = "the benchmark found wrong values",
-                  .remedy = "Do not use these nodes. Look for Xid, ECC and PCIe errors, and test them in pairs."};
+  Finding finding{.id = "data.wrong"_id, .message = "the benchmark found wrong values"};
   for (const Row& row : table.rows) {
     if (row.wrong.value_or(0) == 0) continue;
     if (finding.evidence.empty())
@@ -60,7 +58,6 @@ void judge_values(const Table& table, Judgement& judgement) {
   } else if (!table.values_checked && !table.rows.empty()) {
     judgement.doubt({.id = "data.unchecked"_id,
                      .message = "the run did not check its values, so the OK in its footer proves nothing",
-                     .remedy = "Run it with -c 1.",
                      .evidence = {table.rows.back().quote}});
   }
 }
@@ -90,8 +87,7 @@ std::optional<Row> judge_table(const Run& run, bool broke, Judgement& judgement)
   };
   if (!run.table) {
     return lack({.id = "evidence.no-table"_id,
-                 .message = "there is no table of results, so neither speed nor correctness was measured",
-                 .remedy = "Add the output of all_reduce_perf, or measure with `fabricgate run`."});
+                 .message = "there is no table of results, so neither speed nor correctness was measured"});
   }
   const Table& table = *run.table;
   CheckResult& check = judgement.check;
@@ -140,9 +136,7 @@ std::optional<Row> judge_table(const Run& run, bool broke, Judgement& judgement)
   }
   check.gated_bytes = check.bytes;
   if (run.evidence.ranks == 1) {
-    return lack({.id = "run.one-rank"_id,
-                 .message = "the run had one rank, so no data was transferred",
-                 .remedy = "Start it with more ranks, from a binary that was built with MPI=1."});
+    return lack({.id = "run.one-rank"_id, .message = "the run had one rank, so no data was transferred"});
   }
   return *largest;
 }

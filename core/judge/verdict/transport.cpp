@@ -15,13 +15,6 @@ namespace {
 
 using Proves = Check::Proves;
 
-constexpr const char* logging_remedy =
-    "Run with NCCL_DEBUG=INFO NCCL_DEBUG_SUBSYS=INIT,BOOTSTRAP,ENV,NET,GRAPH,TUNING,NVLS "
-    "NCCL_DEBUG_FILE=DIR/nccl.%h.%p.log on two hosts or more, and keep every rank's file.";
-constexpr const char* fallback_remedy =
-    "Check that the job has the RDMA devices and their libraries, and that NCCL_IB_HCA and FI_PROVIDER match them. "
-    "Setting NCCL_NET turns a fallback into an error that names its cause.";
-
 // The host to blame: the only one in `hosts`, provided that other hosts logged connections too.
 std::optional<std::string> odd_host(const std::vector<std::string>& hosts, const Run& run) {
   std::set<std::string> logged;
@@ -97,11 +90,9 @@ void judge_proof(const Run& run, const config::Plugin& fabric, const TransportEv
   if (outcome.proof == Proof::disproven) {
     const config::Plugin* fallback = fallback_in_use(run, evidence);
     const bool fell_back = fallback != nullptr && fallback != &fabric;
-    const char* usual_remedy =
-        fell_back ? fallback_remedy : "Check which fabric the nodes have, and the job's NCCL settings.";
     Finding finding{.id = fell_back ? "transport.fallback"_id : "transport.mismatch"_id,
                     .message = "the run did not use " + fabric.name() + " throughout: " + outcome.reason,
-                    .remedy = outcome.remedy.empty() ? usual_remedy : outcome.remedy,
+                    .remedy = outcome.remedy,
                     .evidence = outcome.quotes};
     if (fell_back) {
       add_fallback(finding, run, evidence, judgement);
@@ -112,7 +103,7 @@ void judge_proof(const Run& run, const config::Plugin& fabric, const TransportEv
   } else if (outcome.proof == Proof::unproven && !broke) {
     judgement.doubt({.id = "transport.unproven"_id,
                      .message = fabric.name() + " is not proven: " + outcome.reason,
-                     .remedy = outcome.remedy.empty() ? logging_remedy : outcome.remedy});
+                     .remedy = outcome.remedy});
   }
   judgement.lacks_evidence = judgement.lacks_evidence || outcome.proof != Proof::proven;
 }
@@ -121,7 +112,10 @@ void judge_fallback(const Run& run, const config::Plugin& fallback, const Transp
                     Judgement& judgement) {
   Finding finding{
       .id = "transport.fallback"_id,
-      .remedy = fallback_remedy + (" To test " + fallback.name() + " itself, give --fabric " + fallback.name() + ".")};
+      .remedy =
+          "Check that the job has the RDMA devices and their libraries, and that NCCL_IB_HCA and FI_PROVIDER "
+          "match them. Setting NCCL_NET turns a fallback into an error that names its cause. To test " +
+          fallback.name() + " itself, give --fabric " + fallback.name() + "."};
   for (const Route* route : fallback_routes(run, evidence)) finding.evidence.push_back(route->quotes.front());
   const std::set<std::string> hosts = fallback_hosts(run, evidence);
   finding.message = "traffic fell back to " + fallback.name() +
@@ -145,8 +139,7 @@ void judge_visibility(const Run& run, const Criteria& criteria, const TransportE
   if (gap.empty()) return;
   Finding finding{.id = "transport.not-shown"_id,
                   .severity = Severity::warning,
-                  .message = "a fallback to sockets cannot be ruled out: " + gap,
-                  .remedy = logging_remedy};
+                  .message = "a fallback to sockets cannot be ruled out: " + gap};
   if (criteria.live || criteria.check->proves != Proves::no_fallback) return judgement.doubt(finding);
   judgement.findings.push_back(finding);
 }

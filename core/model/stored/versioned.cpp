@@ -14,7 +14,7 @@ void parse_stored(const std::string& text, const std::string& source, const std:
                   const std::string& schema, const std::function<void(const Json&)>& take) {
   const auto refusal = [&](const std::string& reason) {
     return Error("input." + kind, source + " " + reason,
-                 "Give a " + kind + " that fabricgate wrote. A log goes to `fabricgate analyze`.");
+                 "Give a " + kind + " that fabricgate wrote. To read a log, use `fabricgate analyze`.");
   };
   try {
     const auto shallow = [&](int depth, Json::parse_event_t, Json&) {
@@ -26,14 +26,14 @@ void parse_stored(const std::string& text, const std::string& source, const std:
                                    ? json["schema"].get<std::string>()
                                    : "";
     if (!stated.starts_with("fabricgate." + kind + "/"))
-      throw refusal("is no " + kind + ": it lacks \"schema\": \"" + schema + "\"");
+      throw refusal("is not a valid " + kind + ": it lacks \"schema\": \"" + schema + "\"");
     if (stated != schema)
       throw Error("input." + kind,
                   source + " has the format " + stated + ", from a newer fabricgate; this one reads " + schema,
                   "Read it with that release, or a later one.");
     take(json);
   } catch (const Json::parse_error& error) {
-    throw refusal("is not whole JSON: it breaks at byte " + std::to_string(error.byte));
+    throw refusal("is not valid JSON: the error is at byte " + std::to_string(error.byte));
   } catch (const Json::exception& error) {
     throw refusal(std::string("is damaged: ") + error.what());
   } catch (const DecodeError& error) {

@@ -148,8 +148,7 @@ Judgement examine_log(const judge::Run& run, const plan::Request& request, const
   if (baseline != nullptr && observed == "unknown" && !judgement.lacks_evidence) {
     judgement.doubt(
         {.id = "transport.unproven"_id,
-         .message = "the log does not show that the run used " + baseline->shape.fabric + ", as the baseline did",
-         .remedy = "Run with NCCL_DEBUG=INFO, and keep every rank's log."});
+         .message = "the log does not show that the run used " + baseline->shape.fabric + ", as the baseline did"});
   }
   return judgement;
 }

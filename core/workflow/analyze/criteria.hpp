@@ -5,7 +5,7 @@
 
 namespace fabricgate::workflow {
 
-// Decides which check and fabric a logged run is held to, and examines it.
+// Decides which check and fabric apply to a logged run, and judges the run against them.
 Judgement examine_log(const judge::Run& run, const plan::Request& request, const judge::Judge& judge,
                       bool prove_observed);
 

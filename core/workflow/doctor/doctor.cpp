@@ -78,9 +78,7 @@ void check_gpu_software(const std::vector<NodeFacts>& nodes, judge::ReadinessRep
     if (report.can_make("CUDA driver", node.cuda.has_value(), "a captured node does not show it", node.host))
       asked.push_back(node);
     if (!node.nccl || node.nccl->error.empty()) continue;
-    report.add(node_finding(node, "", "nccl.unavailable"_id, node.nccl->error,
-                            "Put libnccl.so.2 on LD_LIBRARY_PATH, or run this in the job's container.",
-                            Severity::warning));
+    report.add(node_warning(node, "", "nccl.unavailable"_id, node.nccl->error));
   }
   result.add(plan::find_missing_gpus(asked));
 }

@@ -55,8 +55,7 @@ void keep_faults(const Localization& earlier, Localization& now, Judgement& judg
     judgement.findings.push_back({.id = "localize.not-cleared"_id,
                                   .node = fault.node,
                                   .device = fault.nic,
-                                  .message = "the node was faulty in the earlier search, and " + reason,
-                                  .remedy = "Test it again with --from and this result."});
+                                  .message = "the node was faulty in the earlier search, and " + reason});
     if (!has(fault.ticket, stale_mark)) fault.ticket.insert(fault.ticket.begin(), stale_mark);
     now.faulty.push_back(std::move(fault));
   }

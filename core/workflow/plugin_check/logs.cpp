@@ -116,9 +116,7 @@ void test_other_transports(const Subject& subject, PluginTest& test) {
     claimed.emplace_back("libfabric's sockets");
   if (!own.empty()) test.note = "not tested, because the plugin claims it: " + join(own);
   if (claimed.empty()) return;
-  test.fail("passes-other", "it claims runs that used another transport: " + join(claimed),
-            "Narrow `carriers` to the fabric's network and provider, and make `assess` prove only those. Only a "
-            "`fallback` plugin may claim sockets.");
+  test.fail("passes-other", "it claims runs that used another transport: " + join(claimed));
 }
 
 void test_sample_logs(const Subject& subject, PluginTest& test) {

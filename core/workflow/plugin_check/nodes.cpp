@@ -61,8 +61,7 @@ void try_reader(const config::Plugin& plugin, PluginTest& test) {
     } catch (const Error& error) {
       if (error.id() == "plugin.failed"_id) throw;
     }
-    test.fail("claims-output", "read_output mistakes " + what + " for its benchmark's output",
-              "Return no table and no refusal for text that the benchmark did not print.");
+    test.fail("claims-output", "read_output mistakes " + what + " for its benchmark's output");
   }
 }
 
@@ -72,8 +71,7 @@ void test_no_devices(const Subject& subject, PluginTest& test) {
   for (const NodeFacts& node : {NodeFacts(), plain_node()}) {
     const Detection detection = subject.plugin.detect({node});
     if (!detection.found || subject.plugin.description().fallback) continue;
-    return test.fail("matches-empty-node", "detect finds the fabric on a node with no devices",
-                     "Set `found` only where the node's facts show the fabric's hardware.");
+    return test.fail("matches-empty-node", "detect finds the fabric on a node with no devices");
   }
   if (subject.plugin.description().fallback) test.skip("it is a fallback, which may be found on any node");
 }

@@ -55,8 +55,7 @@ class Suite {
 
   static void flag_typos(const std::string& call, const std::vector<std::string>& unknown, PluginTest& test) {
     for (const std::string& field : unknown) {
-      test.fail("unknown-field", call + " returns the unknown field " + field,
-                "Correct its name. If it is from a newer SDK, check the plugin with that release.");
+      test.fail("unknown-field", call + " returns the unknown field " + field);
     }
   }
 
@@ -149,8 +148,7 @@ class Suite {
     attempt("repeatable", [&](PluginTest& test) {
       if (plugin.audits()) plugin.audit({}, {});
       for (const std::string& call : calls_.unstable) {
-        test.fail("unstable", call + " gave different answers to the same request",
-                  "Answer from the request alone: keep no state, and read no clock or file.");
+        test.fail("unstable", call + " gave different answers to the same request");
       }
     });
   }

@@ -70,10 +70,8 @@ bool test_symbols(const std::string& path, PluginTest& test) {
   if (others.empty()) return true;
   const std::size_t count = others.size();
   others.resize(std::min(count, most_named));
-  test.fail("symbols",
-            "it exports " + counted(count, "symbol") + " besides " + config::entry_symbol + ": " + join(others) +
-                (count > most_named ? ", ..." : ""),
-            "Build it with fabricgate_add_plugin(), or link it with the SDK's plugin.map as its version script.");
+  test.fail("symbols", "it exports " + counted(count, "symbol") + " besides " + config::entry_symbol + ": " +
+                           join(others) + (count > most_named ? ", ..." : ""));
   return true;
 }
 

@@ -27,7 +27,7 @@ void require_used(const Selection& companion, Judgement& judgement) {
   judgement.findings.push_back({.id = "transport.mismatch"_id,
                                 .message = companion.choice.origin + " asks for " + companion.plugin->name() +
                                            ", but the transport was " + observed,
-                                .remedy = "Run that fabric's own check, which pins it."});
+                                .remedy = "Use --check to run that fabric's own check, which forces NCCL to use it."});
 }
 
 // A fault in a node's set-up often causes the errors of the run, so it is listed before them.

@@ -111,7 +111,7 @@ void merge_twins(Drafts& drafts, const std::vector<std::size_t>& twins) {
 }  // namespace
 
 void refuse_topology(const std::string& where, const std::string& reason) {
-  throw Error(topology_error, where + ": " + reason, "Correct that part of the topology.");
+  throw Error(topology_error, where + ": " + reason);
 }
 
 std::vector<std::string> names_at(const std::string& where, const std::string& list) {

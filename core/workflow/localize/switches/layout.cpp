@@ -75,7 +75,6 @@ Finding left_out(const Layout& layout, const std::vector<std::string>& others) {
   finding.severity = Severity::info;
   finding.message = "the topology (" + layout.source + ") has " + counted(others.size(), "node") +
                     " outside this test: " + fold_hosts(others);
-  finding.remedy = "Add them to the node list if they should be tested.";
   return finding;
 }
 
