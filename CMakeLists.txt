@@ -4,10 +4,12 @@ project(fabricgate VERSION 0.1.0 LANGUAGES C CXX)
 option(FABRICGATE_TESTS "Build the tests" OFF)
 # The default build is free of warnings with GCC 12. Another compiler may find new ones, which must not stop a user.
 set(known_clean OFF)
-if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12\\." AND NOT CMAKE_BUILD_TYPE)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12\\." AND NOT CMAKE_BUILD_TYPE
+   AND NOT FABRICGATE_RELEASE AND NOT FABRICGATE_SANITIZE)
   set(known_clean ON)
 endif()
 option(FABRICGATE_WERROR "Treat compiler warnings as errors" ${known_clean})
+option(FABRICGATE_RELEASE "Optimise and harden, as the packages are" OFF)
 option(FABRICGATE_FUZZ "Link the fuzzers; tests/fuzz/run sets it" OFF)
 option(FABRICGATE_AGENT_ONLY "Build only the agent, as for another architecture" OFF)
 option(FABRICGATE_GPU_HEADERS "Use the CUDA and NCCL headers, if found, for a check and for the stand-ins" ON)

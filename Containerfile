@@ -13,8 +13,9 @@ COPY plugins plugins
 COPY configs configs
 COPY docs docs
 COPY examples examples
-RUN scripts/build \
- && if [ "$(uname -m)" = aarch64 ]; then scripts/build-agent x86_64; else scripts/build-agent aarch64; fi \
+RUN scripts/build -DFABRICGATE_RELEASE=ON \
+ && if [ "$(uname -m)" = aarch64 ]; then other=x86_64; else other=aarch64; fi \
+ && scripts/build-agent $other build -DFABRICGATE_RELEASE=ON \
  && cmake --install build --prefix /install --component runtime --strip
 
 FROM debian:12-slim

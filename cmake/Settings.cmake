@@ -4,8 +4,11 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
-# Hot loops ask for more in their own folder; -O1 keeps the rest quick to build.
-if(NOT CMAKE_BUILD_TYPE)
+if(FABRICGATE_RELEASE)
+  add_compile_options(-O2 -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 -fstack-protector-strong -fstack-clash-protection)
+  add_link_options(-Wl,-z,relro,-z,now)
+elseif(NOT CMAKE_BUILD_TYPE)
+  # Hot loops set a higher level in their own folder. -O1 keeps the rest quick to build.
   add_compile_options(-O1)
 endif()
 # Designated initializers leave fields at their defaults on purpose.

@@ -1,5 +1,6 @@
 """The search on staged nodes, with the nccl engine against the stand-ins. The lab tests run it on real links."""
 import json
+import re
 
 import pytest
 
@@ -33,6 +34,18 @@ def test_a_healthy_fleet_passes_in_two_rounds_but_only_with_a_floor(stage, local
     assert run.check["transport"]["proof"] == "proven"
     unjudged = localize(floor=None)
     assert unjudged.code == 3 and "speed.not-judged" in unjudged.ids("warning")
+
+
+@needs_standin
+@pytest.mark.parametrize("floor, algorithm", [(None, {"Ring"}), ("0.0001", set())])
+@pytest.mark.parametrize("verb", ["run", "localize"])
+def test_only_a_derived_floor_forces_ring_in_run_and_localize_alike(stage, tmp_path, verb, floor, algorithm):
+    stage.add(roce_node, 4, nics=1).run("--max-bytes", "4G", "--out", tmp_path / "out", verb=verb, floor=floor,
+                                        env={"STANDIN_GPU_MEMORY": 12 << 20})
+    logs = [path.read_text() for path in (tmp_path / "out/evidence").rglob("rank-0.log")]
+    assert logs
+    for log in logs:
+        assert set(re.findall(r"NCCL_ALGO set by environment to (\w+)", log)) == algorithm
 
 
 @needs_standin

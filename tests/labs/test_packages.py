@@ -129,6 +129,11 @@ def assert_whole(prefix, completions):
     assert [glibc_needs(agent)[1] <= (2, 28) for agent in agents] == [True, True]
     programs = [prefix / "bin/fabricgate", *agents, *prefix.glob("lib/fabricgate/plugins/*")]
     assert all(kind.endswith(", stripped") for kind in output("file", "-b", *programs).splitlines())
+    for program in programs:
+        elf = output("readelf", "--wide", "--program-headers", "--dynamic", "--dyn-syms", program)
+        for mark in "Elf file type is DYN", "GNU_RELRO", "BIND_NOW", "__stack_chk_fail":
+            assert mark in elf, program
+    assert "printf_chk" in output("readelf", "--wide", "--dyn-syms", prefix / "bin/fabricgate")
 
 
 @pytest.fixture

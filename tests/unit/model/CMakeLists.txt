@@ -1,0 +1,1 @@
+fabricgate_unit_tests(model fg_core)
