@@ -9,9 +9,9 @@ set(CPACK_PACKAGE_DESCRIPTION
 transport that it should, as fast as it should, and says what to repair if not.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_COMPRESSION_TYPE xz)
-# The format requires an address.
+# A .deb must give a maintainer's address. This one is a placeholder.
 set(CPACK_DEBIAN_PACKAGE_MAINTAINER "The fabricgate authors <authors@fabricgate.invalid>")
 set(CPACK_DEBIAN_PACKAGE_SECTION net)
-# The agent loads these two at run time, so dpkg-shlibdeps cannot see them.
+# The agent loads libfabric and libibverbs at run time, so dpkg-shlibdeps cannot see them.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "$ENV{LINKED}, libfabric1, libibverbs1")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, openssh-client")

@@ -1,7 +1,7 @@
 find_package(Threads REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 if(FABRICGATE_AGENT_ONLY)
-  # It uses only Boost's headers, which every architecture shares.
+  # The agent needs only Boost's headers, and those are the same for every architecture.
   find_path(BOOST_INCLUDE_DIR boost/asio.hpp REQUIRED)
   add_library(Boost::headers INTERFACE IMPORTED)
   target_include_directories(Boost::headers INTERFACE ${BOOST_INCLUDE_DIR})

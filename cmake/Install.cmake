@@ -13,16 +13,16 @@ list(FILTER plugin_targets INCLUDE REGEX "^plugin_")
 install(TARGETS fabricgate ${plugin_targets}
   RUNTIME DESTINATION bin COMPONENT runtime
   LIBRARY DESTINATION lib/fabricgate/plugins COMPONENT runtime)
-# scripts/build-agent puts those of other architectures there.
+# scripts/build-agent puts the agents for other architectures in this folder.
 install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/fabricgate/agents DESTINATION lib/fabricgate
   FILE_PERMISSIONS ${executable} COMPONENT runtime OPTIONAL)
 install(DIRECTORY configs/ DESTINATION share/fabricgate COMPONENT runtime)
 
-# core/cli/usage writes these.
+# The man pages and shell completions, which core/cli/usage generates.
 foreach(folder man bash-completion zsh)
   install(DIRECTORY ${PROJECT_BINARY_DIR}/share/${folder} DESTINATION share COMPONENT runtime)
 endforeach()
-# The manual keeps the checkout's layout, so that the links between its pages hold.
+# Install the manual in the repository's layout, so that the links between its pages still work.
 install(FILES LICENSE README.md DESTINATION share/doc/fabricgate COMPONENT runtime)
 install(DIRECTORY docs examples DESTINATION share/doc/fabricgate COMPONENT runtime PATTERN build EXCLUDE)
 foreach(target ${plugin_targets})
@@ -30,10 +30,10 @@ foreach(target ${plugin_targets})
   install(FILES ${folder}/README.md DESTINATION share/doc/fabricgate/${folder} COMPONENT runtime)
 endforeach()
 
-# The SDK is laid out in the build tree first, which can then serve as a prefix too.
+# Lay the SDK out in the build tree first, so that a plugin can also be built against it without an install.
 include(CMakePackageConfigHelpers)
 set(lib ${PROJECT_BINARY_DIR}/lib)
-# Any later release serves: the ABI only grows.
+# Any release newer than the requested one is compatible, because the ABI is only ever added to.
 write_basic_package_version_file(${lib}/cmake/fabricgate/fabricgate-config-version.cmake
   COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
 foreach(name fabricgate-config.cmake fabricgate-plugin.cmake)

@@ -13,7 +13,7 @@ if(FABRICGATE_SANITIZE STREQUAL thread)
   list(TRANSFORM threaded PREPEND fg_)
   list(APPEND threaded agent_main nccl_engine_tests standin_staging standin_cuda standin_nccl)
   add_compile_options("$<$<IN_LIST:$<TARGET_PROPERTY:NAME>,${threaded}>:-fsanitize=thread;-g1>")
-  # Asio has a fence, which TSan cannot follow.
+  # Asio uses a memory fence, which TSan does not support.
   add_compile_options("$<$<STREQUAL:$<TARGET_PROPERTY:NAME>,fg_base_process>:-Wno-tsan>")
   # glibc mallocs the thread-local storage of a library that was loaded with dlopen. If that block starts 16 bytes into
   # a page, GCC 12's TSan reads a wrong size for it, and can die with "failed to allocate". The CUDA stand-in's block is

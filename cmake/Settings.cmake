@@ -23,7 +23,7 @@ if(CCACHE)
   set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
 endif()
 
-# The build tree has the layout of an install, so the program finds its files in one way.
+# The build tree has the same layout as an install, so the program finds its files the same way in both.
 set(FABRICGATE_BIN_DIR ${PROJECT_BINARY_DIR}/bin)
 set(FABRICGATE_PLUGIN_DIR ${PROJECT_BINARY_DIR}/lib/fabricgate/plugins)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share)

@@ -1,5 +1,5 @@
 # core/ builds into two libraries: fg_agent, which needs nothing but glibc at run time, and fg_core, with the rest.
-# scripts/check-includes keeps the groups in their order, so they need not list each other here.
+# scripts/check-includes enforces the layering of the groups, so their targets need not list each other here.
 add_library(fg_agent STATIC)
 target_include_directories(fg_agent PUBLIC ${PROJECT_SOURCE_DIR}/core ${FABRICGATE_GENERATED_DIR})
 target_link_libraries(fg_agent PUBLIC fg_sdk Threads::Threads ${CMAKE_DL_LIBS})

@@ -1,4 +1,4 @@
-# What find_package(fabricgate) gives. Every path is found from this file's own, so the prefix can be moved.
+# find_package(fabricgate) defines the names below. Paths are relative to this file, so an install can be moved.
 #
 #   fabricgate::abi          the C header
 #   fabricgate::sdk          the C++ layer, which needs C++20 and nlohmann/json
@@ -9,7 +9,8 @@ get_filename_component(_fabricgate_prefix "${CMAKE_CURRENT_LIST_DIR}" REALPATH)
 get_filename_component(_fabricgate_prefix "${_fabricgate_prefix}/../../.." ABSOLUTE)
 set(fabricgate_PLUGIN_DIR "${_fabricgate_prefix}/lib/fabricgate/plugins")
 
-# A plugin in C does without it, so only fabricgate_add_plugin() can tell that it is missed.
+# A plugin in C does not need nlohmann/json, so it is optional here. fabricgate_add_plugin() reports it if a C++ plugin
+# lacks it.
 if(CMAKE_CXX_COMPILER_LOADED)
   find_package(nlohmann_json 3.11 QUIET)
 endif()

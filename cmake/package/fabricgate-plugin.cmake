@@ -26,7 +26,7 @@ function(fabricgate_add_plugin name)
     add_custom_command(TARGET plugin_${name} PRE_LINK VERBATIM WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
       COMMAND ${CMAKE_COMMAND} "-DFABRICGATE_SCAN_SOURCES=${cxx_sources}" -P ${CMAKE_CURRENT_FUNCTION_LIST_FILE})
   endif()
-  # Whatever the umask, since a plugin that others can write is not loaded.
+  # fabricgate refuses to load a plugin that others can write to, so remove that permission whatever the umask is.
   add_custom_command(TARGET plugin_${name} POST_BUILD VERBATIM
     COMMAND chmod go-w $<TARGET_FILE:plugin_${name}> $<TARGET_FILE_DIR:plugin_${name}>)
 endfunction()

@@ -5,7 +5,7 @@ kind: Namespace
 metadata:
   name: fabricgate
   labels:
-    # The baseline level forbids IPC_LOCK, without which RDMA cannot pin memory. The pods are not privileged.
+    # RDMA needs IPC_LOCK to pin memory, and only this Pod Security level allows it. The pods are not privileged.
     pod-security.kubernetes.io/enforce: privileged
 ---
 apiVersion: v1

@@ -14,7 +14,7 @@ std::vector<std::string> expand_hosts(std::string_view list);
 
 // The reverse of `expand_hosts`, sorted. After `most` names or ranges, the text ends in "and N more".
 std::string fold_hosts(std::vector<std::string> hosts, std::size_t most = 8);
-// The same for plain numbers, as in "0-3,8".
+// Compresses plain numbers into ranges, as in "0-3,8".
 std::string fold_numbers(std::vector<int> numbers, std::size_t most = 8);
 
 // As in "rank 3" or "ranks 0-7".

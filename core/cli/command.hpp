@@ -20,7 +20,8 @@ struct Invocation {
   Provenance provenance;
   std::chrono::steady_clock::time_point began = std::chrono::steady_clock::now();
 
-  // Adds the warnings from loading plugins, the remedies that findings lack, and the provenance.
+  // Completes a result: adds the warnings from loading plugins, any missing remedies, and the provenance. Nothing
+  // cryptographic is involved.
   void sign(Result& result) const;
 };
 

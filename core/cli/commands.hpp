@@ -4,7 +4,7 @@
 
 namespace fabricgate::cli {
 
-// Commands that serve one job of the user's, as --help lists them.
+// A group of related commands, as --help lists them.
 struct CommandGroup {
   std::string title;
   std::vector<CliCommand> commands;
@@ -13,7 +13,7 @@ struct CommandGroup {
 std::vector<CommandGroup> command_groups();
 std::vector<CliCommand> all_commands();
 
-// Each is defined in cli/commands/, in the file of its name.
+// Each command is defined in cli/commands/, in the file with the command's name.
 CliCommand run_command();
 CliCommand localize_command();
 CliCommand sweep_command();

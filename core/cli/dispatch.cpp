@@ -26,7 +26,7 @@ namespace {
 
 using Words = std::vector<std::string>;
 
-// Never 2, which AICR reads as a harmless skip.
+// No verdict maps to exit status 2, because AICR reads 2 as a harmless skip.
 int exit_status(Verdict verdict) {
   return std::array{0, 3, 1, 4}[static_cast<std::size_t>(verdict)];
 }
@@ -58,11 +58,11 @@ config::Registry load_registry(const Arguments& arguments) {
   return registry;
 }
 
-// Sets `out` to the result folder before anything can throw, so that the caller can save a refusal there.
+// Sets `out` to the result folder before anything can throw, so that the caller can save an error result there.
 Reply perform(const CliCommand& command, const Words& words, const Provenance& provenance, std::string& out) {
   if (has(words, "--help") || has(words, "-h")) return {help(command), Verdict::pass};
   if (command.saves_result && !has(words, "--dry-run")) out = peek(words, "--out");
-  // If --from reads the result in the --out folder, a refusal must not replace it.
+  // If --from reads the result in the --out folder, an error result must not replace it.
   for (const std::string& own : {out, out + "/result.json"}) {
     if (std::error_code error; std::filesystem::equivalent(peek(words, "--from"), own, error)) out.clear();
   }

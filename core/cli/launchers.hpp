@@ -1,4 +1,4 @@
-// From the launcher's flags to a session.
+// Turns --launcher and its flags into the options of a session.
 #pragma once
 
 #include "cli/command.hpp"

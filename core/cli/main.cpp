@@ -4,7 +4,7 @@
 #include "cli/dispatch.hpp"
 
 int main(int count, char** arguments) {
-  // A closed pipe and a limit on file size are errors to report.
+  // Ignore these signals, so that a closed pipe or a file size limit is reported as a write error.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
   fabricgate::allow_many_files();

@@ -88,7 +88,8 @@ Settings read_settings(const Arguments& arguments, const config::Recipe& recipe)
                     .env = recipe.env,
                     .nics_origin = arguments.has("nics") ? "--nics" : recipe.path};
   for (const auto& [name, value] : recipe.env) settings.env_origins[name] = recipe.path;
-  // Flags override the recipe. If only one bound is a flag, and it crosses the recipe's other bound, move that too.
+  // Flags override the recipe. So if --min-bytes is above the recipe's maximum, raise that maximum to match. Likewise,
+  // --max-bytes can lower the recipe's minimum.
   if (settings.min_bytes && settings.max_bytes && settings.min_bytes > settings.max_bytes) {
     if (!arguments.has("min-bytes") && arguments.has("max-bytes")) settings.min_bytes = settings.max_bytes;
     if (arguments.has("min-bytes") && !arguments.has("max-bytes")) settings.max_bytes = settings.min_bytes;

@@ -36,7 +36,7 @@ void sign_and_save(const Invocation& invocation, Document& document) {
 }
 
 Reply print_signed(const Invocation& invocation, Document document) {
-  // A failure to save is added after signing.
+  // Fill in remedies again, because a failure to save adds its finding after Invocation::sign has run.
   config::Remedies(invocation.registry).fill_in(document.result.findings);
   // Rendering from the JSON guarantees that `report` prints the same from a saved result.
   const Document stored = parse_document(document_text(document), "the result");

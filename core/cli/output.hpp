@@ -5,9 +5,9 @@
 
 namespace fabricgate::cli {
 
-// Signs the document and renders it in the format that was asked for.
+// Completes the result with Invocation::sign, and renders the document in the format that was asked for.
 Reply reply_with(const Invocation& invocation, Document document);
-// The same, and it first saves the document in the --out folder, if one was given.
+// Like reply_with, but first saves the document in the --out folder, if one was given.
 Reply save_and_reply(const Invocation& invocation, Document document);
 // For a command that only prints something: it passes, unless an Error was thrown on the way here.
 Reply reply_with_listing(const Invocation& invocation, Document document);

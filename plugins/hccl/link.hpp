@@ -8,7 +8,7 @@ namespace fabricgate::hccl {
 inline constexpr const char* pcie_variable = "HCCL_INTRA_PCIE_ENABLE";
 inline constexpr const char* roce_variable = "HCCL_INTRA_ROCE_ENABLE";
 
-// Whether devices from both halves of the server must pair up.
+// Whether devices must be used in pairs across a Box16 server's two modules: 0 with 8, 1 with 9, and so on.
 enum class Pairing { not_needed, needed, unknown };
 
 struct Link {

@@ -151,7 +151,7 @@ void add_link(const Run& run, const OutputRequest& request, BenchmarkTable& tabl
        .message = "the recipe asks for the link " + asked + ", but the run was set to " + link.name});
 }
 
-// For a table that has rows and was not just cut off at the end.
+// Looks for sizes that the table lacks. Call it only for a table that has rows and was not just cut off at the end.
 std::optional<Finding> find_missing_rows(const Run& run, const EchoedCommand& command) {
   Finding finding{.id = "size.missing",
                   .severity = Severity::warning,

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Copies the system's shared libraries into an installed tree, each with its copyright file.
 
-# dpkg knows a file under /lib or under /usr/lib, though they are one folder.
+# /lib and /usr/lib are one folder, but dpkg records a file under only one of the two names. So try both.
 package_of() {
   local path owner
   path=$(realpath "$1")
@@ -17,7 +17,7 @@ carry_terms() { # TREE PACKAGE
   local folder=$1/share/doc/fabricgate/carried/${2%:*} licence
   install -D -m 644 "/usr/share/doc/${2%:*}/copyright" "$folder/copyright"
   dpkg-query -W -f 'Source package: ${source:Package} ${source:Version}\n' "$2" >"$folder/source"
-  # A copyright file only points to the common licences.
+  # A copyright file may refer to a licence in /usr/share/common-licenses without quoting it, so copy that too.
   for licence in /usr/share/common-licenses/*; do
     if grep -qF "$licence" "$folder/copyright"; then install -m 644 "$licence" "$folder"; fi
   done

@@ -51,7 +51,8 @@ install_build_packages() {
     nlohmann-json3-dev libibverbs-dev libfabric-dev zlib1g-dev libicu-dev libpugixml-dev libhwloc-dev libxxhash-dev
 }
 
-# Where promtool comes only with the server, it is unpacked by itself: installing that package would start the server.
+# Some distributions ship promtool only in the prometheus package. Installing that would start a server, so extract just
+# promtool from it.
 install_promtool() {
   if command -v promtool >/dev/null || ! command -v apt-get >/dev/null; then return; fi
   update_package_lists
@@ -70,7 +71,7 @@ install_packaging_packages() {
   install_packages dpkg-dev file patchelf
 }
 
-# glibc 2.28, which is RHEL 8's, for both architectures.
+# Installs glibc 2.28 (the version in RHEL 8) for x86_64 and aarch64.
 install_sysroots() { # FOLDER
   [[ ! -f $1/complete ]] || return 0
   echo "Installing glibc 2.28 from conda-forge in $1" >&2

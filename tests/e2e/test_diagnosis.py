@@ -1,4 +1,4 @@
-"""Known lines get their cause, the first cause leads, and healthy logs raise nothing."""
+"""Known log lines are diagnosed, the first cause is listed first, and healthy logs produce no finding."""
 import re
 import time
 

@@ -1,4 +1,4 @@
-# Without FABRICGATE_FUZZ they are only compiled, so that they cannot rot.
+# Without FABRICGATE_FUZZ the fuzzers are compiled but not linked, which still catches code that no longer builds.
 foreach(name audit log recipe)
   if(FABRICGATE_FUZZ)
     add_executable(${name}_fuzzer ${name}_fuzzer.cpp)

@@ -145,7 +145,7 @@ CliCommand aicr_command() {
   std::erase(command.options, "check");
   // A dry run exits 0, which AICR would take for a pass.
   std::erase_if(command.own_options, [](const Option& option) { return option.name == "dry-run"; });
-  command.own_options.push_back({"termination-log", "FILE", "in place of /dev/termination-log"});
+  command.own_options.push_back({"termination-log", "FILE", "write to this file instead of /dev/termination-log"});
   command.formats = {"text", "json"};
   command.perform = perform_aicr;
   return command;

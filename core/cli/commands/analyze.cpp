@@ -22,7 +22,7 @@ CliCommand analyze_command() {
           .summary = "Judge logs that you already have: files, folders, gzip, or - for standard input",
           .example = "fabricgate analyze --fabric roce --min-busbw 330 slurm-4711.out nccl-logs/",
           .options = {"fabric", "recipe", "check", "min-busbw", "baseline", "line-rate", "out"},
-          .own_options = {{"ranks-per-node", "N", "for a plugin's benchmark whose output does not show its ranks"},
+          .own_options = {{"ranks-per-node", "N", "the number of ranks, if a plugin's benchmark does not print it"},
                           {"env", "NAME=VALUE", "a variable that a plugin's benchmark was run with", true}},
           .saves_result = true,
           .perform = perform_analyze};

@@ -36,7 +36,7 @@ CliCommand doctor_command() {
           .example = "fabricgate doctor --launcher slurm --nodes 'gpu[01-04]'",
           .options = options,
           .own_options = {{"capture", "FILE", "save the node's facts for a bug report; --root reads them"},
-                          {"timeout", "TIME", "for the whole command (15m)"}},
+                          {"timeout", "TIME", "the time limit for the whole command (default 15m)"}},
           .perform = perform_doctor};
 }
 

@@ -100,7 +100,7 @@ CliCommand plugins_check_command() {
           .operands = "PATH...",
           .summary = "Test that plugins follow the plugin contract; give files, folders, or names of installed plugins",
           .example = "fabricgate plugins check build/acme.so",
-          .own_options = {{"timeout", "TIME", "for each plugin (1m)"},
+          .own_options = {{"timeout", "TIME", "the time limit for each plugin (default 1m)"},
                           {"in-process", "", "for a debugger: load one file here, and print each step as JSON"}},
           .loads_plugins = false,  // the plugin under test may be installed, and may crash as it loads
           .perform = perform_plugins_check};

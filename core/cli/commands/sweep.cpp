@@ -54,17 +54,18 @@ CliCommand sweep_command() {
   std::vector<std::string> options = launcher_options();
   options.insert(options.end(), {"fabric", "recipe", "platforms", "check", "engine", "nics", "max-bytes", "iterations",
                                  "ranks-per-node", "env", "timeout", "hang-timeout", "out"});
-  return {.name = "sweep",
-          .operands = "[gdr]",
-          .summary = "Compare the GPUDirect levels, or the values of the first --env NAME=a,b",
-          .example = "fabricgate sweep gdr --launcher slurm --num-nodes 2 --out gdr",
-          .options = options,
-          .own_options = {{"repeats", "N", "how many times to measure each value (3)"},
-                          {"max-bytes", "SIZE", "the size to measure (1G)"},
-                          {"timeout", "TIME", "for the whole command (2h)"},
-                          {"hang-timeout", "TIME", "how long ranks may make no progress (1m)"}},
-          .saves_result = true,
-          .perform = perform_sweep};
+  return {
+      .name = "sweep",
+      .operands = "[gdr]",
+      .summary = "Compare the GPUDirect levels, or the values of the first --env NAME=a,b",
+      .example = "fabricgate sweep gdr --launcher slurm --num-nodes 2 --out gdr",
+      .options = options,
+      .own_options = {{"repeats", "N", "how many times to measure each value (default 3)"},
+                      {"max-bytes", "SIZE", "the buffer size to measure (default 1G)"},
+                      {"timeout", "TIME", "the time limit for the whole command (default 2h)"},
+                      {"hang-timeout", "TIME", "stop a run if the ranks make no progress for this long (default 1m)"}},
+      .saves_result = true,
+      .perform = perform_sweep};
 }
 
 }  // namespace fabricgate::cli

@@ -117,7 +117,7 @@ class PodLauncher : public Launcher {
   config::Labels instance_types() const override { return instance_types_; }
 
   bool was_cancelled() override {
-    // When a run is being removed, its pods are deleted one by one. Allow time for all of them to be marked.
+    // Cancelling a run deletes its pods one by one. Wait a moment, so that all of them show as being deleted.
     kubectl_.pause(1);
     const Outcome outcome = kubectl_.run(list_pods(*record_));
     return outcome.succeeded() && std::ranges::all_of(read_pods(outcome.output), &Pod::deleted);

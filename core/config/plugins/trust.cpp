@@ -22,7 +22,7 @@ bool owns(uid_t user, const std::string& path) {
   return stat(path.c_str(), &status) == 0 && status.st_uid == user;
 }
 
-// Trusts root, this user and the program's owner. In a user namespace root has another uid: that of the owner of "/".
+// Trusts root, this user and the program's owner. In a user namespace, the owner of "/" counts as root.
 bool is_trusted(uid_t owner) {
   return owner == 0 || owner == geteuid() || owns(owner, own_program()) || owns(owner, "/");
 }

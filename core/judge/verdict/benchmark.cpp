@@ -80,7 +80,9 @@ void reword(Finding& finding, const std::vector<Row>& rows) {
     finding.remedy = "Do not use this node. Run the vendor's diagnostics on its devices.";
   } else if (finding.id == "data.unchecked"_id) {
     finding.message = "the run did not check its values at every size";
-    finding.remedy = "Turn the benchmark's checking on. If it is on, the sums would overflow: use a wider data type.";
+    finding.remedy =
+        "Turn the benchmark's checking on. If it is already on, it was skipped because the sums would overflow: use a "
+        "wider data type.";
     const auto unchecked = std::ranges::find_if(rows, [](const Row& row) { return !row.wrong; });
     if (unchecked != rows.end()) finding.evidence = {unchecked->quote};
   } else if (finding.id == "run.incomplete"_id) {
@@ -122,7 +124,7 @@ Judgement judge_benchmark(const BenchmarkTable& table, std::string_view text, co
   if (!table.ranks) judgement.check.busbw_gbs.reset();
   for (Finding& finding : judgement.findings) {
     if (finding.id == "speed.below-floor"_id && table.ranks)
-      finding.remedy = "Check the link that is configured, and run the vendor's diagnostics on the node's devices.";
+      finding.remedy = "Check which link the node's devices are set to use, and run the vendor's diagnostics on them.";
     for (Quote& quote : finding.evidence) {
       if (quote.file.empty()) quote.file = source;
     }

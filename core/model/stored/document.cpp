@@ -15,7 +15,7 @@ Json declaration_json(const PluginDeclaration& plugin) {
 
 Json audit_json(const Audit& audit) {
   Json json = to_json(audit);
-  // The result already holds these.
+  // Drop the keys that the document's result already holds.
   for (const char* key : {"refusal", "findings", "lacks_evidence"}) json.erase(key);
   return json;
 }

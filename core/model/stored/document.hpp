@@ -42,7 +42,7 @@ struct Document {
   std::vector<Stage> stages;
   std::string json;  // set by parse_document: the whole text, with any keys that this release does not know
 
-  // Also merges the stage's verdict, checks and findings into `result`, for readers that ignore stages.
+  // Appends the stage, and merges its verdict, checks and findings into `result` for readers that ignore stages.
   void add_stage(Stage stage);
 };
 
@@ -52,16 +52,16 @@ struct Stage {
   Document document;
 };
 
-// As JSON.
+// Returns the document as JSON text.
 std::string document_text(const Document& document);
 // Throws Error "input.result", naming `source`, for another format or a newer version.
 Document parse_document(const std::string& text, const std::string& source);
-// The same, from a file, from the result.json of an --out folder, or from standard input for "-".
+// Like parse_document, but reads a file, the result.json of an --out folder, or standard input for "-".
 Document read_saved_result(const std::string& path);
 // The file that read_saved_result reads.
 std::string result_file(const std::string& path);
 
-// As JSON, exactly as it stands in a document.
+// Returns the plugin's declaration as JSON text, exactly as it appears in a document.
 std::string declaration_text(const PluginDeclaration& plugin);
 
 }  // namespace fabricgate::inline model

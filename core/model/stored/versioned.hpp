@@ -12,7 +12,7 @@ namespace fabricgate::inline model {
 void parse_stored(const std::string& text, const std::string& source, const std::string& kind,
                   const std::string& schema, const std::function<void(const Json&)>& take);
 
-// The file's text as an editor may have saved it, in UTF-8.
+// Returns the file's text in UTF-8, even if an editor saved it in another encoding.
 std::string read_stored_text(const std::string& path);
 
 template <class Stored>

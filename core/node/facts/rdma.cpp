@@ -129,8 +129,8 @@ std::string interface_in_gids(const RdmaPort& port) {
   return {};
 }
 
-// For a port whose GIDs name no interface. On a multi-plane card, every plane's interface has the dev_port of the first
-// port, so skip the interfaces that other ports already have.
+// Guesses the interface of a port whose GIDs name none. On a multi-plane card, every plane's interface has the dev_port
+// of the first port, so skip the interfaces that other ports already have.
 std::string guess_interface(const RdmaDevice& device, const RdmaPort& port, std::span<const RdmaPort> siblings) {
   for (const TreePath& interfaces : {device.folder / "device/net", device.function / "net"}) {
     for (const std::string& name : interfaces.children()) {

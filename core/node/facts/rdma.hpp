@@ -4,7 +4,8 @@
 
 namespace fabricgate::node {
 
-// Also adds to `pci` any PCI function that a partial capture shows only through its RDMA device.
+// Reads the node's RDMA ports. If a partial capture shows a PCI function only through its RDMA device, that function is
+// added to `pci`.
 std::vector<RdmaPort> read_rdma_ports(const TreePath& top, bool captured, PciFolders& pci);
 
 }  // namespace fabricgate::node

@@ -1,4 +1,5 @@
-// Declares the part of NCCL that we use, under NVIDIA's names. It has no versioned struct, so it works with any NCCL 2.
+// Declares the part of NCCL that we use, under NVIDIA's names. None of these calls takes a versioned struct, so the
+// declarations work with any NCCL 2.
 #pragma once
 
 #include <string>

@@ -91,7 +91,7 @@ struct Block {
   std::string subtitle;
   Lines lines;
   std::vector<Field> fields;
-  Lines verbatim;                      // to be copied, or laid out with spaces
+  Lines verbatim;                      // shown unchanged: commands to copy, or text aligned with spaces
   const CheckResult* chart = nullptr;  // the check to plot, for a format that can draw
   Table table;
 };
@@ -111,7 +111,7 @@ struct FoldedFinding {
   std::string checks;  // as in "check 1-3"; empty if the result has only one check
   std::string message;
   Lines place_nodes;   // the hosts and switches among Finding::places
-  std::string places;  // the same with their devices, in words
+  std::string places;  // those hosts and switches with their devices, in words
   std::vector<Field> details;
   std::size_t count = 0;  // how many findings were folded into this entry
 };

@@ -183,7 +183,7 @@ Section describe_search(const Result& result, const Localization& search, const 
   if (!search.healthy.empty()) blocks.push_back(healthy_nodes(search, detail));
   if (!search.commands.empty()) {
     blocks.push_back({.kind = BlockKind::list,
-                      .title = "To take the faulty nodes out of service (nothing was run)",
+                      .title = "To take the faulty nodes out of service (fabricgate did not run these)",
                       .verbatim = search.commands});
   }
   return {"search", "Outcome of the search", blocks};

@@ -109,7 +109,7 @@ Block gdr_levels(const TopologySummary& topology) {
   return block;
 }
 
-// For a stored result that has the paths but not the devices.
+// Lists the GPU-to-NIC paths of a stored result that has the paths but not the devices.
 Block pair_list(const TopologySummary& topology) {
   Block block{.kind = BlockKind::list, .title = "GPU, NIC and the path between them"};
   for (const DevicePair& pair : topology.pairs)

@@ -101,7 +101,7 @@ std::optional<HeatMap> traffic_map(const Result& result, std::size_t index) {
   return map;
 }
 
-// For a result that has no traffic figures for single NICs.
+// Draws a map of the findings alone, for a result that has no traffic figures for single NICs.
 HeatMap findings_map(const Document& document) {
   HeatMap map{"", "This result has no figures for single NICs. Only the findings are marked.", false};
   for (const CheckResult& check : document.result.checks) {

@@ -51,7 +51,7 @@ std::string code(std::string_view given) {
   return fence + space + text + space + fence;
 }
 
-// Also escapes what would begin a list, a rule or a code block at the start of a line.
+// Like plain(), but also escapes what would begin a list, a rule or a code block at the start of a line.
 std::string plain_line(std::string_view given) {
   std::string text = plain(trim(given));
   const std::size_t after_digits = text.find_first_not_of("0123456789");

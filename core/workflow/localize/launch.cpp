@@ -34,14 +34,15 @@ class SearchSaver {
  public:
   SearchSaver(const SearchCommand& command, std::string out) : command_(command), out_(std::move(out)) {}
 
-  // Returns the signed document. A failure to write is kept for the end, so that it does not stop the search.
+  // Returns the document, with its provenance added. A failure to write is reported only at the end, so that it does
+  // not stop the search.
   Document save(const Conclusion& conclusion) {
     Document document{.result = conclusion.result, .localization = conclusion.localization};
     document.localization->expected_by = command_.expected_by;
     command_.sign(document.result);
     if (out_.empty()) return document;
     try {
-      // The result that --from resumes may be in this folder, so it is moved aside only now.
+      // The earlier result that --from reads may be in this folder, so keep it until there is a new result to save.
       if (!std::exchange(began_, true)) retire_result(out_);
       save_document(out_, document);
       failure_.reset();

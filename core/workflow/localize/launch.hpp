@@ -23,7 +23,8 @@ struct SearchCommand {
   std::function<void(Result&)> sign;               // adds the provenance, before each save
 };
 
-// The result is already signed, and saved in the session's folder. That of a valid dry run is inconclusive.
+// The returned result already has its provenance, and is saved in the session's folder. A valid dry run returns an
+// inconclusive result.
 Document launch_search(const Session& session, const plan::Request& request, const judge::Judge& judge,
                        SearchCommand command);
 

@@ -15,7 +15,7 @@ namespace {
 
 using search::Node;
 
-// So that one node that sends no facts does not use up the whole search's time.
+// Limits the wait for facts, so that one silent node does not use up the whole search's time.
 constexpr double survey_seconds = 180;
 
 Finding timeout() {

@@ -64,7 +64,8 @@ void select_for_all(const plan::Request& request, NodeGroup& node_group) {
   node_group.selection = {.plugin = selection.plugin, .choice = selection.choice, .tied = selection.tied};
 }
 
-// Moves each finding to its node. One that most nodes share singles out none of them, so it stays with the group.
+// Moves each finding to its node. A finding that most nodes share stays with the group, because it does not tell good
+// nodes from bad.
 void assign_findings_to_nodes(NodeGroup& node_group) {
   std::map<std::pair<std::string, std::optional<std::string>>, std::set<std::string>> sharers;
   for (const Finding& finding : node_group.findings) {

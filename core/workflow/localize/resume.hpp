@@ -14,7 +14,7 @@ std::map<std::string, std::string> flags_to_resume(const Localization& earlier,
 
 struct Retest {
   std::set<std::string> nodes;
-  std::vector<std::string> logins;  // the same nodes as the launcher reaches them, as in root@gpu01
+  std::vector<std::string> logins;  // how the launcher reaches each of `nodes`, as in root@gpu01
 };
 
 // `logins` are the nodes that the user has now named, if any. Throws Error "input.option" if there is nothing to

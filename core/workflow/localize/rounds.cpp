@@ -150,7 +150,7 @@ void RoundRunner::record(Attempt& attempt, const std::set<Node>& flapped) {
       finding.remedy = "If the run was only slow, raise --round-timeout or lower --max-bytes.";
   }
   const search::Trial& trial = attempt.trial;
-  // A trial with a reason here says nothing about its nodes.
+  // If `why_void` is set, the trial counts neither for nor against its nodes.
   std::string why_void = cut_short_ && !judgement.check.completed ? "the search was cut short" : "";
   std::vector<Finding> readiness_errors;
   std::optional<Node> flapped_node;

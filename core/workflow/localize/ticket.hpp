@@ -1,4 +1,4 @@
-// Words each fault as a ticket: a few lines that a supplier can act on without fabricgate.
+// Writes a ticket for each fault: a few lines that a supplier can act on without fabricgate.
 #pragma once
 
 #include "workflow/localize/journal.hpp"

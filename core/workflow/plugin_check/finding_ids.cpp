@@ -41,7 +41,8 @@ void FindingIdChecker::check_returned(const std::string& call, const std::string
 
 void FindingIdChecker::check_literals(const std::vector<std::string>& literals, PluginTest& test) const {
   for (const std::string& literal : literals) {
-    // An optimising compiler may store an id in pieces, so a part of a defined id is not a typo.
+    // An optimising compiler may split an id's string into pieces. So a literal that is a substring of a defined id is
+    // not a typo.
     const auto contains_it = [&](const std::string& id) { return contains(id, literal); };
     if (defined_.empty() || !looks_like_id(literal) || std::ranges::any_of(defined_, contains_it)) continue;
     const auto distance = [&](const std::string& id) { return edit_distance(literal, id); };

@@ -157,7 +157,7 @@ class Suite {
   int notes_;
   CallLog calls_;
   std::string call_;
-  std::set<std::pair<std::string, std::string>> typos_;  // each a call and a field
+  std::set<std::pair<std::string, std::string>> typos_;  // the (call, misspelt field) pairs seen so far
   std::set<std::pair<std::string, std::string>> new_typos_;
   FindingIdChecker id_checker_;
   std::set<std::string> ids_;

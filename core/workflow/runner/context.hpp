@@ -7,7 +7,7 @@ namespace fabricgate::workflow {
 
 using ShowProgress = std::function<void(const std::string&)>;
 
-// A fleet of running agents, and what every workflow that uses them shares. One workflow can pass it to another.
+// A fleet of running agents, and the state that workflows share about it. One workflow can pass it to another.
 struct RunContext {
   cluster::Fleet& fleet;
   bool one_machine = false;

@@ -32,7 +32,7 @@ void add_counter_proof(TrialRun& trial, const cluster::JobRecord& record, const 
   const TrialSetup& setup = *trial.setup;
   const Job& job = *trial.planned.job;
   const CheckResult& check = trial.judgement.check;
-  // Not so if another fabric, such as NVLink, carried a share, or if the hosts are staged.
+  // False if another fabric, such as NVLink, carried some of the traffic, or if the hosts are simulated (--stage).
   const bool nics_carry_all = check.transport.observed == setup.selection.plugin->name() && !job.staged;
   std::vector<judge::NodeCounters> counted_nodes;
   for (const std::size_t node : trial.planned.nodes) {

@@ -25,7 +25,8 @@ void retire_result(const std::string& out) {
   const std::string path = out + "/result.json";
   std::error_code error;
   if (!std::filesystem::exists(path, error)) return;
-  // A refusal is deleted instead. Otherwise two mistyped commands in a row would overwrite the last real result.
+  // Delete the result of a refused command instead of keeping it. Otherwise two mistyped commands in a row would
+  // overwrite the last real result.
   if (!is_refusal(path) || !std::filesystem::remove(path, error)) rename_file(path, out + "/result.previous.json");
 }
 

@@ -12,7 +12,7 @@
 namespace fabricgate::workflow {
 namespace {
 
-// Cancelling the whole job also looks like this, so the caller asks the launcher before it blames a node.
+// Cancelling the whole job also loses ranks, so the caller must rule that out before it blames a node.
 bool lost_a_rank(const cluster::JobRecord& record) {
   return std::ranges::any_of(record.ranks, [](const cluster::RankRecord& rank) {
     return !rank.loss.empty() || (!rank.done && rank.ended_by_itself);

@@ -8,7 +8,7 @@ namespace fabricgate::workflow {
 
 cluster::SurveyOutcome survey_nodes(const plan::Request& request, RunContext& context, Clock::time_point deadline);
 
-// The same, but later calls with this context return the first call's facts.
+// Like survey_nodes, but later calls with this context return the first call's facts.
 const cluster::SurveyOutcome& survey_once(const plan::Request& request, RunContext& context);
 
 // Surveys this machine, or the captured node in `root`. It does not load CUDA or NCCL.

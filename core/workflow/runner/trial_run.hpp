@@ -18,7 +18,7 @@ struct TrialSetup {
   bool one_machine = false;
   bool fabric_required = false;  // the user named the fabric, so using another one is a failure
   bool judges_speed = true;      // false where the caller compares the speeds of several trials itself
-  std::optional<std::map<std::string, std::string>> hardware;  // for the report; by default that of `nodes`
+  std::optional<std::map<std::string, std::string>> hardware;  // for the report; by default, from `nodes`
 
   std::size_t agent_of(std::size_t node) const { return agents.empty() ? node : agents[node]; }
 };

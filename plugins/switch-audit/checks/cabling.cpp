@@ -1,4 +1,5 @@
-// Checks the cable plan, compares it with LLDP, and then checks the shape of the parts that had no such fault.
+// Compares the cable plan with LLDP. Then checks for missing and overlong cables, and checks the rails, the mesh and
+// oversubscription.
 #include "cabling.hpp"
 #include "../model/port_names.hpp"
 #include "fabricgate/text.hpp"

@@ -121,7 +121,7 @@ void check_names(const FabricPort& place, Report& report) {
     look_up(config.wred_profiles, shows_ecn(config), name, "WRED profile");
 }
 
-// Also sets each switch's `lossless` priorities, which the later steps need.
+// Checks the PFC settings of the fabric ports, and sets each switch's `lossless` priorities for the later checks.
 void check_pfc(SwitchGroup& group, const Profile& profile, Report& report) {
   PortSettings settings;
   std::map<std::string, Priorities> priorities_by_text;

@@ -152,7 +152,7 @@ struct FileIndex {
     bool has_hostname = false;                        // the name comes from a file's contents, not from its path
     bool from_commands = false;                       // some of the files are CLI or FRR commands
     std::map<std::string, std::string> full_configs;  // the file with the full configuration, by style
-    std::vector<std::size_t> cables;                  // indexes in Fabric::cables of its neighbour table's entries
+    std::vector<std::size_t> cables;                  // its neighbour table, as indexes into Fabric::cables
   };
   std::map<std::string, SwitchFiles> by_name;           // by the switch's name in lower case
   std::map<std::string, std::string> hostname_by_path;  // by folder + "/" + device_of_file()

@@ -11,7 +11,7 @@ using Leaves = std::vector<std::string>;
 // Each vector is indexed by NIC number.
 struct ServerRails {
   std::string name;
-  std::vector<std::string> ports;  // includes NICs that similar servers have and this one has no cable for
+  std::vector<std::string> ports;  // includes NICs that are cabled on similar servers, but not on this one
   std::vector<const Link*> links;  // null where there is no cable
   Leaves leaves;
   Leaves expected;        // the leaves of the group of servers that this one belongs to

@@ -87,7 +87,7 @@ struct NetInterface {
   bool bond = false;
   std::optional<int> mtu;
   std::string master;
-  std::vector<std::string> lower;  // the interfaces that it is built on, as a bond or a VLAN is
+  std::vector<std::string> lower;  // for a bond or a VLAN, the interfaces that it is built on
   std::optional<double> rate_gbps;
   std::vector<std::string> addresses;  // IPv4 first; none that is link-local
   FABRICGATE_FIELDS(name, pci, up, loopback, default_route, bond, mtu, master, lower, rate_gbps, addresses)

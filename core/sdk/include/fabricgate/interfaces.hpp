@@ -51,7 +51,7 @@ inline Env bootstrap_env(const NodeFacts& node) {
   return {{"NCCL_SOCKET_IFNAME", "=" + interface->name}};
 }
 
-// The same, unless the site or the user has chosen the interface.
+// Sets the interface for NCCL's bootstrap, unless the site or the user has already chosen one.
 inline Env bootstrap_env(const WorkloadRequest& request) {
   return value_of(request.env, "NCCL_SOCKET_IFNAME").empty() ? bootstrap_env(request.node) : Env();
 }

@@ -1,4 +1,4 @@
-// For a fabric that NCCL reaches through aws-ofi-nccl and one of libfabric's providers.
+// Helpers for a plugin whose fabric NCCL reaches through aws-ofi-nccl and one of libfabric's providers.
 #pragma once
 
 #include "fabricgate/detection.hpp"

@@ -52,8 +52,8 @@ inline std::optional<double> max_gbps(const PciDevice& device) {
   return transfers * *device.max_link_width * coding;
 }
 
-// The same rate, capped by the slot. The slot is ignored in a VM, where it is emulated, and when the link trained
-// faster than the slot claims to allow.
+// The device's max_gbps, capped by its slot. The slot is ignored in a VM, where it is emulated, and when the link
+// trained faster than the slot claims to allow.
 inline std::optional<double> slot_gbps(const NodeFacts& node, const PciDevice& device) {
   const PciDevice* slot = device.upstream.empty() ? nullptr : find(node, device.upstream.back());
   if (slot == nullptr || node.virtual_machine == true) return max_gbps(device);

@@ -12,7 +12,7 @@ namespace fabricgate::workflow::search {
 namespace {
 
 constexpr std::size_t most_cross_check_rounds = 32;  // including the rounds that classified the nodes
-// For try_new_partners(); leaves rounds to follow up what it finds.
+// Limits try_new_partners(), so that some rounds remain to follow up what it finds.
 constexpr std::size_t most_new_partner_rounds = 16;
 constexpr std::size_t medium_fleet_max = 32;
 constexpr std::size_t large_fleet_max = 128;

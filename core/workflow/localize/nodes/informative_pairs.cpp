@@ -19,7 +19,7 @@ constexpr double second_pass_score = 0.05;
 constexpr double first_failure_score = 3;
 constexpr double second_failure_score = 1;
 constexpr double one_sided_failure_score = 0.7;  // a second failure on the same side, which a slow link could explain
-constexpr double bridge_score = 0.03;            // a bonus for a pass that joins two segments
+constexpr double bridge_score = 0.03;            // a bonus if the nodes differ in NodeRecord::segment
 constexpr double cost_of_distance = 0.01;        // per step in name order, so that neighbours win a tie
 
 constexpr Set only(std::size_t place) {

@@ -18,7 +18,7 @@ struct PairRun {
   Outcome outcome = Outcome::unsure;
   double gbs = 0;
   bool severe = false;  // an error, or too slow for noise to explain
-  // A second pair also failed between the same two segments, though all four nodes pass elsewhere.
+  // A second pair also failed between the same two segments (see NodeRecord), though all four nodes pass elsewhere.
   bool over_shared_gap = false;
   // The path is to blame: this pair or others failed over it again, and both nodes pass elsewhere.
   bool path_fault = false;
@@ -72,7 +72,7 @@ struct LeafGroup {
 // With no topology, a node whose failures were all with partners on one side of it, in name order, may be healthy but
 // behind a slow link. This says what to try before blaming the node.
 struct UntestedSide {
-  bool above = false;        // whether the untested side is that of the higher indices
+  bool above = false;        // whether the untested side has the higher indices
   std::optional<Node> peer;  // if that side has no likely good node: one that may be behind the same link
 };
 

@@ -5,7 +5,7 @@
 
 namespace fabricgate::workflow::search {
 
-// A faulty node's result and that of healthy nodes in the same kind of trial. A result is null if none was measured.
+// Compares a faulty node with healthy nodes in the same kind of trial. A result is null if none was measured.
 struct Comparison {
   std::optional<double> own_gbs;
   std::optional<double> healthy_gbs;

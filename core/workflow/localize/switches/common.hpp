@@ -70,7 +70,7 @@ void plan_crossings(const SwitchInputs& inputs, RoundBuilder& builder);
 void judge_crossings(const SwitchInputs& inputs, Faults& faults);
 
 void plan_rails(const SwitchInputs& inputs, RoundBuilder& builder);
-// Also reports the leaves under which every node fails.
+// Reports the faulty rails, and the leaf switches under which every node fails.
 void judge_rails(const SwitchInputs& inputs, Faults& faults);
 
 }  // namespace fabricgate::workflow::search

@@ -191,8 +191,8 @@ class CrossingJudge {
           "Trace the route between " + join(names, " and ") + ", and read each port's counters during a test.";
     } else {
       fault.message += "; no pair has passed through the uplink of " + names_of(suspects);
-      fault.remedy = "Test a node under each of " + names_of(suspects) +
-                     " with nodes under two other leaves that pass with each other.";
+      fault.remedy = "Find two other leaves whose nodes pass a test together. Then test a node under each of " +
+                     names_of(suspects) + " against a node under each of those two.";
     }
     unexplained_.erase(ends);
     for (const std::size_t branch : suspects) explain(branch);

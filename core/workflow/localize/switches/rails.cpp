@@ -96,7 +96,8 @@ Surveys take_surveys(const SwitchInputs& inputs) {
 }
 
 struct PairChoice {
-  std::pair<std::size_t, std::size_t> uses;  // earlier trials on this rail: of the two nodes, and of their pool
+  // How often earlier trials on this rail used these two nodes (first), and all the nodes of their pool (second).
+  std::pair<std::size_t, std::size_t> uses;
   std::vector<Node> nodes;
 };
 
