@@ -22,7 +22,7 @@ struct Invocation {
 
   // Completes a result: adds the warnings from loading plugins, any missing remedies, and the provenance. Nothing
   // cryptographic is involved.
-  void sign(Result& result) const;
+  void finalise(Result& result) const;
 };
 
 // What a command prints on standard output, and the verdict that sets its exit status.

@@ -12,13 +12,13 @@
 namespace fabricgate::cli {
 
 Reply reply_with(const Invocation& invocation, Document document) {
-  invocation.sign(document.result);
-  return print_signed(invocation, std::move(document));
+  invocation.finalise(document.result);
+  return print_finalised(invocation, std::move(document));
 }
 
 Reply save_and_reply(const Invocation& invocation, Document document) {
-  sign_and_save(invocation, document);
-  return print_signed(invocation, std::move(document));
+  finalise_and_save(invocation, document);
+  return print_finalised(invocation, std::move(document));
 }
 
 Reply reply_with_listing(const Invocation& invocation, Document document) {
@@ -26,8 +26,8 @@ Reply reply_with_listing(const Invocation& invocation, Document document) {
   return reply_with(invocation, std::move(document));
 }
 
-void sign_and_save(const Invocation& invocation, Document& document) {
-  invocation.sign(document.result);
+void finalise_and_save(const Invocation& invocation, Document& document) {
+  invocation.finalise(document.result);
   try {
     if (const auto out = invocation.arguments.text("out")) workflow::save_document(*out, document);
   } catch (const Error& error) {
@@ -35,8 +35,8 @@ void sign_and_save(const Invocation& invocation, Document& document) {
   }
 }
 
-Reply print_signed(const Invocation& invocation, Document document) {
-  // Fill in remedies again, because a failure to save adds its finding after Invocation::sign has run.
+Reply print_finalised(const Invocation& invocation, Document document) {
+  // Fill in remedies again, because a failure to save adds its finding after Invocation::finalise has run.
   config::Remedies(invocation.registry).fill_in(document.result.findings);
   // Rendering from the JSON guarantees that `report` prints the same from a saved result.
   const Document stored = parse_document(document_text(document), "the result");

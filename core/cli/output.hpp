@@ -5,7 +5,7 @@
 
 namespace fabricgate::cli {
 
-// Completes the result with Invocation::sign, and renders the document in the format that was asked for.
+// Completes the result with Invocation::finalise, and renders the document in the format that was asked for.
 Reply reply_with(const Invocation& invocation, Document document);
 // Like reply_with, but first saves the document in the --out folder, if one was given.
 Reply save_and_reply(const Invocation& invocation, Document document);
@@ -13,8 +13,8 @@ Reply save_and_reply(const Invocation& invocation, Document document);
 Reply reply_with_listing(const Invocation& invocation, Document document);
 
 // The two halves of save_and_reply. A failure to save becomes a finding, so that the measurement is still printed.
-void sign_and_save(const Invocation& invocation, Document& document);
-Reply print_signed(const Invocation& invocation, Document document);
+void finalise_and_save(const Invocation& invocation, Document& document);
+Reply print_finalised(const Invocation& invocation, Document document);
 
 // Returns the text for standard output. A listing's findings go to standard error, so that it can be piped.
 std::string render_stored(const Document& stored, const std::string& format, const report::Palette& palette);

@@ -37,7 +37,7 @@ Provenance provenance_of(const std::vector<std::string>& words) {
   return provenance;
 }
 
-void Invocation::sign(Result& result) const {
+void Invocation::finalise(Result& result) const {
   result.add(registry.warnings);
   config::Remedies(registry).fill_in(result.findings);
   result.provenance = provenance;

@@ -128,9 +128,9 @@ Reply perform_aicr(const Invocation& invocation) {
   } catch (const std::exception& error) {
     workflow::end_with_error(result, {"internal.error"_id, error.what()});
   }
-  sign_and_save(invocation, document);
+  finalise_and_save(invocation, document);
   write_termination_log(invocation.arguments, workflow::termination_message(result));
-  if (invocation.format != "text") return print_signed(invocation, document);
+  if (invocation.format != "text") return print_finalised(invocation, document);
   return {workflow::validator_output(result, check, threshold), result.verdict};
 }
 

@@ -21,7 +21,7 @@ Explanation of_log_line(const judge::Catalogue::Entry& known) {
   if (!diagnosis.cause.empty()) {
     entry.means += (diagnosis.confirmed ? " The cause: " : " A guess at the cause: ") + diagnosis.cause + ".";
   }
-  if (diagnosis.role == Role::harmless) entry.means = "From a log: a line that is harmless, and raises nothing.";
+  if (diagnosis.role == Role::harmless) entry.means = "From a log: a harmless line, which produces no finding.";
   if (diagnosis.role == Role::success) entry.means = "From a log: the job reached its goal, so it counts as completed.";
   return entry;
 }

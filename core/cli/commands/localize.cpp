@@ -83,7 +83,7 @@ Document search_nodes(const Invocation& invocation, workflow::SearchCommand comm
   };
   command.layout = read_layout_source(arguments);
   command.expected_by = expectation_flags(arguments, request.recipe);
-  command.sign = [&](Result& result) { invocation.sign(result); };
+  command.finalise = [&](Result& result) { invocation.finalise(result); };
   return workflow::launch_search(session, request, installed_judge(invocation, request), command);
 }
 
@@ -92,7 +92,7 @@ Reply perform_localize(Invocation invocation) {
   workflow::SearchCommand command{.dry_run = arguments.has("dry-run")};
   if (const auto from = arguments.text("from")) resume(*from, arguments, command.options);
   if (command.dry_run) arguments = arguments.without("out");
-  Reply reply = print_signed(invocation, search_nodes(invocation, command));
+  Reply reply = print_finalised(invocation, search_nodes(invocation, command));
   // A valid plan exits 0, though its verdict is inconclusive.
   if (command.dry_run && reply.verdict == Verdict::inconclusive) reply.verdict = Verdict::pass;
   return reply;

@@ -20,7 +20,7 @@ struct SearchCommand {
   LayoutSource layout;
   bool dry_run = false;
   std::map<std::string, std::string> expected_by;  // see Localization::expected_by
-  std::function<void(Result&)> sign;               // adds the provenance, before each save
+  std::function<void(Result&)> finalise;           // adds the provenance, before each save
 };
 
 // The returned result already has its provenance, and is saved in the session's folder. A valid dry run returns an
