@@ -144,7 +144,8 @@ struct Method {
   std::optional<int> ranks_per_node;
   std::optional<double> floor_gbs;  // null for a derived floor, which a retest derives again
   std::optional<double> soak_seconds;
-  FABRICGATE_FIELDS(check, fabric, nics, bytes, ranks_per_node, floor_gbs, soak_seconds)
+  std::optional<std::string> algorithm;  // the NCCL_ALGO that the pairs ran with; null if NCCL chose
+  FABRICGATE_FIELDS(check, fabric, nics, bytes, ranks_per_node, floor_gbs, soak_seconds, algorithm)
 };
 
 struct Localization {
@@ -173,7 +174,7 @@ struct Localization {
 };
 
 struct Conclusion {
-  Result result;
+  Result result = Result();  // Document::result explains the initializer
   Localization localization;
 };
 

@@ -20,6 +20,18 @@ def localize(fabricgate, stage):
     return run
 
 
+def result_with(search):
+    return {"schema": "fabricgate.result/1", "verdict": "fail", "localization": search}
+
+
+def algorithms_used(stage, out, *arguments, **options):
+    """The values of NCCL_ALGO that the ranks logged. They stop in NCCL's init, so that any size is cheap."""
+    stage.run("--timeout", "3s", "--out", out, *arguments, fault="init-hang:1", **options)
+    logs = "".join(path.read_text() for path in (out / "evidence").rglob("rank-*.log"))
+    assert "NCCL_NET set by environment" in logs
+    return set(re.findall(r"NCCL_ALGO set by environment to (\w+)", logs))
+
+
 def classes(run):
     search = run.json["localization"]
     return [(fault["node"], fault["nic"], fault["part"]) for fault in search["faulty"]], search["undecided"]
@@ -40,12 +52,17 @@ def test_a_healthy_fleet_passes_in_two_rounds_but_only_with_a_floor(stage, local
 @pytest.mark.parametrize("floor, algorithm", [(None, {"Ring"}), ("0.0001", set())])
 @pytest.mark.parametrize("verb", ["run", "localize"])
 def test_only_a_derived_floor_forces_ring_in_run_and_localize_alike(stage, tmp_path, verb, floor, algorithm):
-    stage.add(roce_node, 4, nics=1).run("--max-bytes", "4G", "--out", tmp_path / "out", verb=verb, floor=floor,
-                                        env={"STANDIN_GPU_MEMORY": 12 << 20})
-    logs = [path.read_text() for path in (tmp_path / "out/evidence").rglob("rank-0.log")]
-    assert logs
-    for log in logs:
-        assert set(re.findall(r"NCCL_ALGO set by environment to (\w+)", log)) == algorithm
+    stage.add(roce_node, 4, nics=1)
+    assert algorithms_used(stage, tmp_path / "out", "--max-bytes", "4G", verb=verb, floor=floor) == algorithm
+
+
+@needs_standin
+@pytest.mark.parametrize("floor, algorithm", [(None, {"Ring"}), ("7", set())])
+def test_a_retest_inherits_the_algorithm_together_with_the_floor(stage, tmp_path, floor, algorithm):
+    stage.add(roce_node, 4, nics=1)
+    assert algorithms_used(stage, tmp_path / "first", "--env", "NCCL_ALGO=Ring", verb="localize") == {"Ring"}
+    retest = algorithms_used(stage, tmp_path / "next", "--from", tmp_path / "first", verb="localize", floor=floor)
+    assert retest == algorithm
 
 
 @needs_standin
@@ -113,7 +130,7 @@ def test_a_stored_result_cannot_give_a_retest_other_flags(fabricgate, tmp_path):
     search = {"healthy": ["n1", "n3", "n4"], "faulty": [{"node": "n2"}], "complete": True,
               "method": {"check": "host-all-reduce-bw", "fabric": "socket", "bytes": 1024},
               "expected_by": {"out": str(tmp_path / "elsewhere"), "line-rate": "400"}}
-    (tmp_path / "result.json").write_text(json.dumps({"schema": "fabricgate.result/1", "localization": search}))
+    (tmp_path / "result.json").write_text(json.dumps(result_with(search)))
     run = fabricgate("localize", "--stage", "n[1-4]", "--from", tmp_path, "--timeout", "1ms")
     assert run.json["localization"]["expected_by"] == {"line-rate": "400"}
     assert not (tmp_path / "elsewhere").exists()
@@ -122,7 +139,7 @@ def test_a_stored_result_cannot_give_a_retest_other_flags(fabricgate, tmp_path):
 def test_a_retest_that_is_cut_short_loses_nothing(fabricgate, tmp_path):
     fault = {"node": "n2", "nic": "eth0", "ticket": ["as it was"]}
     search = {"healthy": ["n1", "n3", "n4", "n5"], "faulty": [fault], "complete": True}
-    (tmp_path / "result.json").write_text(json.dumps({"schema": "fabricgate.result/1", "localization": search}))
+    (tmp_path / "result.json").write_text(json.dumps(result_with(search)))
     run = fabricgate("localize", "--stage", "n[1-5]", "--from", tmp_path, "--out", tmp_path, "--timeout", "1ms")
     now = json.loads((tmp_path / "result.json").read_text())["localization"]
     assert run.code == 1 and now["healthy_list"] == "n[1,3-5]" and "as it was" in now["faulty"][0]["ticket"]
@@ -149,9 +166,9 @@ def test_a_dry_run_starts_nothing_and_pairs_within_leaves(fabricgate, tmp_path):
 
 
 @pytest.mark.parametrize("content, reason", [
-    ('{"schema": "fabricgate.result/1"}', "holds no search"),
+    ('{"schema": "fabricgate.result/1", "verdict": "pass"}', "holds no search"),
     ('{"schema": "fabricgate.result/2"}', "newer"),
-    ('{"schema": "fabricgate.result/1", "localization": {"healthy": ["a"], "complete": true}}', "nothing in"),
+    (json.dumps(result_with({"healthy": ["a"], "complete": True})), "nothing in"),
     ('{"schema": "fabricgate.res', "byte")])
 def test_from_refuses_what_it_cannot_go_on_with(fabricgate, tmp_path, content, reason):
     (tmp_path / "earlier.json").write_text(content)

@@ -30,9 +30,12 @@ def test_every_built_in_plugin_passes_with_samples_of_its_own(fabricgate):
     reports = {report["name"]: report for report in checked.json["plugins"]}
     assert (checked.code, checked.json["findings"]) == (0, [])
     assert set(reports) == {readme.parent.name for readme in SOURCE.glob("plugins/*/README.md")}
+    # An auditor detects no devices and runs no workload.
+    exempt = {"socket": ["no-devices"],
+              "switch-audit": ["no-devices", "empty-evidence", "other-transport", "workload", "samples"]}
     for name, report in reports.items():
         others = {test: outcome for test, outcome in outcomes(report).items() if outcome != "pass"}
-        assert others == ({"no-devices": "skipped"} if name == "socket" else {})
+        assert others == dict.fromkeys(exempt.get(name, []), "skipped")
 
 
 def test_text_names_each_test_and_each_exemption(fabricgate):
@@ -150,7 +153,7 @@ def test_a_file_that_others_can_write_is_not_run(fabricgate, tmp_path):
 
 
 def test_nothing_to_check_is_bad_input(fabricgate, tmp_path):
-    for operand, words in ((tmp_path, "holds no *.so"), (tmp_path / "x.so", "no file"), ("rocee", "mean roce?")):
+    for operand, words in ((tmp_path, "holds no *.so"), (tmp_path / "x.so", "not a file"), ("rocee", "mean roce?")):
         checked = fabricgate("plugins", "check", operand)
         assert checked.code == 4 and words in checked.json["findings"][0]["message"]
 

@@ -52,14 +52,29 @@ def test_a_switch_file_reads_the_same_in_every_encoding(audit, save):
     assert clean[0] == 1 and audit(save(SWITCH.replace(" ", "\u00a0"))) == clean
 
 
-@pytest.mark.parametrize("save", SAVED_AS.values(), ids=SAVED_AS)
-def test_a_recipe_keeps_its_accents_in_every_encoding(fabricgate, tmp_path, save):
-    (tmp_path / "recipe.yaml").write_bytes(save("criteria:\n  fabric: “CAFÉ”\n"))
+def test_a_file_with_zeroed_lines_never_passes_as_the_rest_of_it(fabricgate, audit, tmp_path):
+    def zeroed(text, part):
+        assert part in text
+        return text.replace(part, "\0" * len(part)).encode()
+
+    assert audit(zeroed(SWITCH, " no priority-flow-control priority 3"))[0] == 3
+    (tmp_path / "recipe.yaml").write_bytes(zeroed("criteria:\n  fabric: roce\n", "  fabric: roce"))
+    assert "NUL" in fabricgate("analyze", "-", "--recipe", tmp_path / "recipe.yaml").finding("input.recipe")["message"]
+    (tmp_path / "hosts").write_bytes(zeroed("a\nb\nc\nd\n", "\nc\n"))
+    assert fabricgate("localize", "--launcher", "ssh", "--hostfile", tmp_path / "hosts", "--dry-run").code == 4
+
+
+@pytest.mark.parametrize("heading, save", [
+    *(("", save) for save in SAVED_AS.values()),
+    ("# " + "─" * 40 + "\n", SAVED_AS["utf-16-le"]), ("# " + "─" * 40 + "\n", SAVED_AS["utf-16-be"]),
+    ("# a long preamble\n" * 20000, SAVED_AS["cp1252"])], ids=[*SAVED_AS, "ruled-le", "ruled-be", "late-accent"])
+def test_a_recipe_keeps_its_accents_in_every_encoding(fabricgate, tmp_path, heading, save):
+    (tmp_path / "recipe.yaml").write_bytes(save(heading + "criteria:\n  fabric: “CAFÉ”\n"))
     refused = fabricgate("analyze", "-", "--recipe", tmp_path / "recipe.yaml")
     assert 'unknown fabric "CAFÉ"' in refused.finding("input.fabric")["message"]
 
 
-@pytest.mark.parametrize("control", ["\f", "\v", "\0", "\x03", "\x1a"], ids=repr)
+@pytest.mark.parametrize("control", ["\f", "\v", "\x03", "\x1a"], ids=repr)
 def test_a_control_character_does_not_make_a_switch_file_binary(audit, control):
     assert audit(SWITCH.replace("hostname", control + "hostname").encode()) == audit(SWITCH.encode())
 

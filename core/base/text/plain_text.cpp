@@ -54,7 +54,8 @@ std::string plain_text(std::string text) {
 
 std::optional<std::string> read_plain_text(const std::string& path, std::size_t limit, const char* limit_id) {
   std::optional<std::string> text = read_text(path, limit, limit_id);
-  if (!text) return std::nullopt;
+  // A crash can leave a run of NULs in place of some lines. Ignoring them could drop a floor or a faulty setting.
+  if (!text || text->find('\0') != std::string::npos) return std::nullopt;
   return plain_text(std::move(*text));
 }
 

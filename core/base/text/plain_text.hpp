@@ -13,7 +13,7 @@ namespace fabricgate::inline base {
 // zero-width characters, and all control characters except tab and LF.
 std::string plain_text(std::string text);
 
-// Calls `read_text`, then `plain_text`. Null if the file is binary.
+// Calls `read_text`, then `plain_text`. For configuration files. Null if the file is binary or has a NUL byte.
 std::optional<std::string> read_plain_text(const std::string& path, std::size_t limit,
                                            const char* limit_id = "input.unreadable"_id);
 

@@ -17,30 +17,34 @@
 namespace fabricgate::inline base {
 namespace {
 
-constexpr std::size_t block_bytes = 256U << 10U;  // small enough to stay in the processor's cache
 constexpr std::uint64_t most_unpacked = std::uint64_t{64} << 30U;
 // Real logs compress about 30 to 1. Only repeated filler gets near deflate's limit of about 1,000 to 1.
 constexpr std::uint64_t highest_ratio = 500;
 constexpr std::uint64_t ratio_counts_from = 64U << 20U;
 
-// Asks ICU which encoding the file has. ICU knows many legacy encodings and confuses them on short files, so only its
-// Unicode answers count. The one legacy encoding that fabricgate reads is Windows-1252.
-std::string encoding_of(std::string_view start) {
-  // ICU takes milliseconds, which add up over a folder of logs. ASCII needs no decoding.
-  if (std::ranges::all_of(start, [](char byte) { return static_cast<signed char>(byte) > 0; })) return "UTF-8";
-  constexpr int utf16_confidence = 30;  // out of 100; ICU gives UTF-16 a score of 10 for almost any bytes
+// ICU's confidence, from 0 to 100, that the bytes are in this encoding.
+int confidence_in(std::string_view encoding, std::string_view bytes) {
   UErrorCode status = U_ZERO_ERROR;
   const icu::LocalUCharsetDetectorPointer detector(ucsdet_open(&status));
-  ucsdet_setText(detector.getAlias(), start.data(), static_cast<int>(start.size()), &status);
+  ucsdet_setText(detector.getAlias(), bytes.data(), static_cast<int>(bytes.size()), &status);
   int count = 0;
-  const UCharsetMatch** best_first = ucsdet_detectAll(detector.getAlias(), &count, &status);
-  for (const UCharsetMatch* match : std::span(best_first, static_cast<std::size_t>(count))) {
-    std::string name = ucsdet_getName(match, &status);
-    if (name == "UTF-8" || (name.starts_with("UTF-16") && ucsdet_getConfidence(match, &status) >= utf16_confidence)) {
-      return name;
-    }
+  const UCharsetMatch** matches = ucsdet_detectAll(detector.getAlias(), &count, &status);
+  for (const UCharsetMatch* match : std::span(matches, static_cast<std::size_t>(count))) {
+    if (ucsdet_getName(match, &status) == encoding) return ucsdet_getConfidence(match, &status);
   }
-  return "windows-1252";
+  return 0;
+}
+
+// Released versions read these four encodings, so stored files need them all. ICU's own first choice cannot be used: on
+// a short file it confuses Windows-1252 with other legacy encodings.
+const char* encoding_of(std::string_view start) {
+  // ICU takes milliseconds, which add up over a folder of logs. ASCII needs no decoding.
+  if (std::ranges::all_of(start, [](char byte) { return static_cast<signed char>(byte) > 0; })) return "UTF-8";
+  constexpr int no_evidence = 10;  // what ICU scores for UTF-16 on arbitrary bytes
+  for (const char* wide : {"UTF-16LE", "UTF-16BE"}) {
+    if (confidence_in(wide, start.substr(0, 4)) > no_evidence) return wide;
+  }
+  return confidence_in("UTF-8", start) > 0 ? "UTF-8" : "windows-1252";
 }
 
 // Describes a file that is not text, given its first block before and after decoding. Empty for text.
@@ -97,7 +101,8 @@ class TextSource::Decoder {
   std::string text_;
 };
 
-TextSource::TextSource(std::string path) : path_(std::move(path)), file_(nullptr, gzclose), block_(block_bytes) {
+TextSource::TextSource(std::string path, std::size_t block_bytes)
+    : path_(std::move(path)), file_(nullptr, gzclose), block_(block_bytes) {
   const int descriptor = path_ == "-" ? dup(STDIN_FILENO) : open(path_.c_str(), O_RDONLY | O_CLOEXEC);
   if (descriptor >= 0) file_.reset(gzdopen(descriptor, "rb"));
   if (!file_) {
@@ -108,7 +113,7 @@ TextSource::TextSource(std::string path) : path_(std::move(path)), file_(nullptr
 TextSource::~TextSource() = default;
 
 std::string_view TextSource::read_block() {
-  const int length = gzread(file_.get(), block_.data(), block_bytes);
+  const int length = gzread(file_.get(), block_.data(), static_cast<unsigned>(block_.size()));
   int status = Z_OK;
   gzerror(file_.get(), &status);
   if (length <= 0 && status == Z_ERRNO) {
@@ -148,7 +153,8 @@ std::string_view TextSource::next() {
 }
 
 std::optional<std::string> read_text(const std::string& path, std::size_t limit, const char* limit_id) {
-  TextSource source(path);
+  // The encoding is chosen from the first block, so that block is large enough to hold any recipe.
+  TextSource source(path, std::min<std::size_t>(limit, 4U << 20U));
   std::string text;
   for (std::string_view block = source.next(); !block.empty(); block = source.next()) {
     if (!source.binary_kind().empty()) return std::nullopt;

@@ -19,7 +19,8 @@ namespace fabricgate::inline base {
 class TextSource {
  public:
   // The constructor and `next` throw Error "input.unreadable". `next` throws "input.limit" if gzip unpacks too far.
-  explicit TextSource(std::string path);
+  // The default block is small enough to stay in the processor's cache.
+  explicit TextSource(std::string path, std::size_t block_bytes = 256U << 10U);
   ~TextSource();
 
   // The next block, which is valid until the next call. Empty at the end of the file.

@@ -20,7 +20,8 @@ using Kind = YamlNode::Kind;
 
 std::vector<std::shared_ptr<const YamlNode>> read_documents(const std::string& path, const std::string& error_id) {
   const auto text = read_plain_text(path, largest_file);
-  if (!text) throw Error(error_id, path + " is binary; it must be a YAML text file", wrong_file_remedy);
+  if (!text)
+    throw Error(error_id, path + " is binary or has NUL bytes; it must be a YAML text file", wrong_file_remedy);
   try {
     return parse_yaml(*text);
   } catch (const YamlFault& fault) {

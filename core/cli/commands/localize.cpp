@@ -66,8 +66,9 @@ void resume(const std::string& from, Arguments& arguments, workflow::SearchOptio
 Document search_nodes(const Invocation& invocation, workflow::SearchCommand command) {
   constexpr double default_timeout_seconds = 2 * 3600;
   const Arguments& arguments = invocation.arguments;
-  const plan::Request request = read_search_request(invocation);
+  plan::Request request = read_search_request(invocation);
   workflow::SearchOptions& options = command.options;
+  if (options.input.earlier) workflow::inherit_algorithm(*options.input.earlier, request.settings);
   options.soak_seconds = options.input.soak_seconds = arguments.seconds("soak");
   options.input.launcher = launcher_name(arguments);
   options.round_seconds = arguments.seconds("round-timeout").value_or(options.round_seconds);

@@ -59,7 +59,8 @@ std::string Remedies::for_finding(const Finding& finding) const {
   if (!finding.remedy.empty()) return finding.remedy;
   if (!by_id_) by_id_ = read_remedies(registry_);
   const auto found = by_id_->find(finding.id);
-  return found == by_id_->end() ? "" : found->second;
+  // `explain` shows a remedy such as "Nothing.", but a report needs no next step for it.
+  return found == by_id_->end() || found->second.starts_with("Nothing.") ? "" : found->second;
 }
 
 void Remedies::fill_in(std::vector<Finding>& findings) const {

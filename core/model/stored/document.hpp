@@ -17,8 +17,8 @@ namespace fabricgate::inline model {
 
 // From `baseline capture`.
 struct CapturedBaseline {
-  Baseline baseline;
-  std::string baseline_file;  // empty in a result that predates the field
+  Baseline baseline = Baseline();  // Document::result explains the initializer
+  std::string baseline_file;       // empty in a result that predates the field
   FABRICGATE_FIELDS(baseline, baseline_file)
 };
 
@@ -26,7 +26,8 @@ struct Stage;
 
 // At most one section is set. A workflow that calls several others keeps each one's document as a stage.
 struct Document {
-  Result result;
+  // Keep the initializer. Without it, GCC 12 frees the schema string twice if a later member's initializer throws.
+  Result result = Result();
   std::optional<Localization> localization;
   std::optional<SweepResult> sweep;
   std::optional<Audit> audit;

@@ -326,6 +326,8 @@ class ConclusionBuilder {
                            .soak_seconds = input_.soak_seconds};
     if (node_group.floor && node_group.floor->origin != FloorOrigin::derived)
       found_.method->floor_gbs = node_group.floor->gbs;
+    if (node_group.settings.env.contains("NCCL_ALGO"))
+      found_.method->algorithm = node_group.settings.env.at("NCCL_ALGO");
     if (!classes_.level) return;
     found_.typical_gbs = classes_.level->typical_gbs;
     found_.slow_below_gbs = classes_.level->slow_below_gbs;

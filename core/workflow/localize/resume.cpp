@@ -1,5 +1,7 @@
 #include "workflow/localize/resume.hpp"
 
+#include <cmath>
+
 #include "base/error.hpp"
 #include "base/install.hpp"
 #include "workflow/localize/retest.hpp"
@@ -14,6 +16,14 @@ std::map<std::string, std::string> flags_to_resume(const Localization& earlier,
   if (is_given("engine")) flags.erase("check");
   if (!environment_value("AICR_NCCL_FABRIC").empty()) flags.erase("fabric");
   return flags;
+}
+
+void inherit_algorithm(const Localization& earlier, Settings& settings) {
+  const Method method = earlier.method.value_or(Method());
+  // inherited_flags rounds the floor to nine decimals.
+  const bool same_floor =
+      method.floor_gbs && settings.min_busbw && std::abs(*method.floor_gbs - *settings.min_busbw) < 1e-9;
+  if (same_floor && method.algorithm) settings.env.try_emplace("NCCL_ALGO", *method.algorithm);
 }
 
 Retest plan_retest(const Localization& earlier, const std::string& earlier_path,

@@ -5,12 +5,17 @@
 #include <set>
 
 #include "model/localization.hpp"
+#include "model/settings.hpp"
 
 namespace fabricgate::workflow {
 
 // The earlier search's flags and values, without those that the user has now given or replaced with another flag.
 std::map<std::string, std::string> flags_to_resume(const Localization& earlier,
                                                    const std::function<bool(const std::string& flag)>& is_given);
+
+// A floor is valid only for the NCCL algorithm that it was set for. So a retest that has the earlier search's floor
+// also gets its algorithm, unless the user has set NCCL_ALGO.
+void inherit_algorithm(const Localization& earlier, Settings& settings);
 
 struct Retest {
   std::set<std::string> nodes;

@@ -1,4 +1,4 @@
-// For a check whose benchmark is a plugin's own program, such as HCCL's. It runs on each node separately.
+// For a check whose benchmark is a plugin's own program. It runs on each node separately.
 #pragma once
 
 #include <memory>
