@@ -39,7 +39,7 @@ struct BaselineCheck {
   RunShape shape;
   std::vector<std::string> sources;
   std::map<std::string, std::string> setup;
-  std::string constraint;  // for a recipe's `constraints` list
+  std::string constraint;  // a suggested entry for a recipe's `constraints` list
   std::vector<BaselineSize> sizes;
   FABRICGATE_FIELDS(name, shape, sources, setup, constraint, sizes)
 };
@@ -54,7 +54,8 @@ struct Baseline {
 // The lowest bus bandwidth that is still healthy.
 double lowest_healthy(const Band& busbw);
 
-// Adds a floor for each size in the baseline, and the NCCL_ALGO that it was measured with. A stated floor still wins.
+// Adds a floor for each size in the baseline, and the NCCL_ALGO that it was measured with. A stated floor still takes
+// precedence.
 void add_baseline_floors(const BaselineCheck& baseline, Floors& floors);
 
 }  // namespace fabricgate::inline model

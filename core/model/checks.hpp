@@ -11,8 +11,8 @@ namespace fabricgate::inline model {
 struct Check {
   enum class Proves {
     network,      // the fabric carried every connection between hosts
-    domain,       // the same, in a separate job for each of the fabric's domains, such as NVLink cliques
-    no_fallback,  // NCCL chooses its fabrics as in a training job, and did not fall back to sockets
+    domain,       // like `network`, with a separate job for each domain of the fabric, such as an NVLink clique
+    no_fallback,  // NCCL chose its fabrics as in a training job, and did not fall back to sockets
     provider,     // the host engine used the fabric's libfabric provider, on the intended NICs
     nothing,      // a plugin's own benchmark, whose output does not show the transport
   };
@@ -32,10 +32,10 @@ void add_plugin_check(const Description& plugin);
 const Check* find_check(std::string_view name);
 // The first check in the table with this fabric class and engine, or null.
 const Check* check_for(const std::string& fabric_class, Engine engine);
-// nccl-all-reduce-bw, which lets NCCL choose its fabrics.
+// Returns the check nccl-all-reduce-bw, which lets NCCL choose its fabrics.
 const Check& default_nccl_check();
 
-// As in: unknown check "x"; did you mean y?
+// Returns a message such as: unknown check "x"; did you mean y?
 std::string unknown_check_message(std::string_view name);
 
 }  // namespace fabricgate::inline model

@@ -30,11 +30,11 @@ struct Derivation {
   std::optional<Floor> floor;
   std::string why_none;                 // why there is no floor, for reports
   bool needs_ring = false;              // the floor is valid only with NCCL_ALGO=Ring
-  std::optional<double> line_rate_gbs;  // of one node's compute NICs
-  std::optional<double> nvlink_gbs;     // of one GPU
+  std::optional<double> line_rate_gbs;  // the total rate of one node's compute NICs
+  std::optional<double> nvlink_gbs;     // the NVLink rate of one GPU
 };
 
-// All the floors that could apply to a job. The judge picks one.
+// All the floors that could apply to a job. choose_floor picks one of them.
 struct Floors {
   std::optional<Floor> stated;              // from --min-busbw or the recipe
   std::map<std::uint64_t, Floor> baseline;  // by size

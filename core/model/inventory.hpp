@@ -19,7 +19,7 @@ struct PluginDetection {
 
 struct Inventory {
   std::map<std::string, std::optional<std::string>> selected;  // the selected plugin's name, by fabric class
-  std::map<std::string, std::string> selected_by;              // what chose it, such as "detection", by class
+  std::map<std::string, std::string> selected_by;              // what chose each class's plugin, such as "detection"
   std::vector<PluginDetection> plugins;
   FABRICGATE_FIELDS(selected, selected_by, plugins)
 };

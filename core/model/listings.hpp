@@ -1,11 +1,13 @@
-// What the commands that only print something add to a result. The field names are a contract.
+// What `plugins list`, `plugins show`, `explain` and `render` add to a result. The field names are public JSON: never
+// rename or remove one.
 #pragma once
 
 #include "fabricgate/description.hpp"
 
 namespace fabricgate::inline model {
 
-// From `plugins list` and `plugins show`. In JSON, the description's fields stand beside the other two.
+// The output of `plugins list` and `plugins show`. In JSON, the fields of `description` are at the same level as `path`
+// and `abi_version`.
 struct PluginDeclaration {
   Description description;
   std::string path;
@@ -15,7 +17,7 @@ struct PluginDeclaration {
 
 struct Explanation {
   std::string id;
-  std::optional<std::string> plugin;  // null for an id of the core
+  std::optional<std::string> plugin;  // null if the core defines the id
   std::string means;
   std::string remedy;
   std::optional<Role> role;  // `role` and `patterns` are set only for the diagnosis of a log line
@@ -23,14 +25,14 @@ struct Explanation {
   FABRICGATE_FIELDS(id, plugin, means, remedy, role, patterns)
 };
 
-// From `explain`.
+// The output of `explain`.
 struct Explanations {
   std::vector<Explanation> entries;
   bool exact = false;  // the user gave a whole id, not a prefix
   FABRICGATE_FIELDS(entries, exact)
 };
 
-// From `render`: a batch script, or Kubernetes objects.
+// The output of `render`: a batch script, or Kubernetes objects.
 struct RenderedWorkload {
   std::string name;
   std::optional<std::string> script;

@@ -9,7 +9,7 @@ namespace fabricgate::inline model {
 // A trial is one measurement on some of the nodes.
 enum class TrialPurpose {
   node,      // a pair, to decide whether its nodes are healthy
-  rail,      // a pair on one NIC each, to find a faulty node's NIC
+  rail,      // a pair on one NIC each, to find which NIC of a faulty node is at fault
   alone,     // one node, with no network
   leaf,      // a pair under one leaf, on one rail
   uplink,    // a pair under two different leaves, to test their uplinks
@@ -21,7 +21,7 @@ constexpr std::array<std::string_view, 7> spellings(TrialPurpose) {
 }
 
 enum class TrialOutcome {
-  measured,  // it ran over the intended fabric, and the sums were correct
+  measured,  // the trial ran over the intended fabric, and the sums were correct
   failed,    // a crash, a hang, a wrong sum, the wrong transport, or a node that was not ready to run
   unsure,    // no evidence either way: for example, the transport was not proven or a node was lost
 };
@@ -47,7 +47,7 @@ constexpr std::array<std::string_view, 4> spellings(SwitchPlace) {
 
 // The switches that the nodes are connected to.
 struct Layout {
-  std::string source;  // for reports, as in "topology.conf" or "NVLink cliques"
+  std::string source;  // where the layout came from, for reports, as in "topology.conf" or "NVLink cliques"
   std::vector<Switch> switches;
   FABRICGATE_FIELDS(source, switches)
 };
@@ -106,7 +106,7 @@ struct TrialResult {
   std::optional<std::size_t> rail;
   std::optional<TrialOutcome> ending;  // null in a dry run
   std::optional<double> busbw_gbs;
-  std::optional<std::string> reason;  // why it was not measured
+  std::optional<std::string> reason;  // why the trial gave no measurement
   FABRICGATE_FIELDS(round, purpose, nodes, rail, ending, busbw_gbs, reason)
 };
 
@@ -135,7 +135,7 @@ struct Soak {
   FABRICGATE_FIELDS(seconds, rounds, nodes)
 };
 
-// The settings of a search, saved so that a retest (--from) measures in the same way.
+// The settings of a `localize` search, saved so that a retest (--from) measures in the same way.
 struct Method {
   std::string check;
   std::string fabric;
@@ -149,8 +149,8 @@ struct Method {
 };
 
 struct Localization {
-  int rounds = 0;          // the rounds that it took to classify the nodes
-  int further_rounds = 0;  // the later rounds, which looked for a faulty NIC or switch
+  int rounds = 0;          // the number of rounds that it took to classify the nodes
+  int further_rounds = 0;  // the number of later rounds, which looked for a faulty NIC or switch
   bool complete = false;
   bool dry_run = false;
   std::vector<std::string> healthy;

@@ -1,4 +1,4 @@
-// What `plugins check` adds to a result. Its field names are a contract.
+// What `plugins check` adds to a result. The field names are public JSON: never rename or remove one.
 #pragma once
 
 #include "model/result.hpp"
@@ -17,7 +17,8 @@ struct PluginTest {
   std::vector<Finding> findings;
   FABRICGATE_FIELDS(name, outcome, note, findings)
 
-  // The finding's id is "conformance." followed by `kind`. An empty remedy is filled from findings.yaml.
+  // Fails the test, and adds a finding whose id is "conformance." followed by `kind`. An empty remedy is filled from
+  // findings.yaml.
   void fail(const std::string& kind, const std::string& message, const std::string& remedy = {}) {
     outcome = TestOutcome::fail;
     findings.push_back({.id = "conformance." + kind, .message = message, .remedy = remedy});

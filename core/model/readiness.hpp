@@ -1,4 +1,4 @@
-// What `doctor` adds to a result. Its field names are a contract.
+// What `doctor` adds to a result. The field names are public JSON: never rename or remove one.
 #pragma once
 
 #include "fabricgate/detection.hpp"
@@ -12,7 +12,7 @@ struct FabricSummary {
   FABRICGATE_FIELDS(class_, name, reason)
 };
 
-// Nodes that were checked together. On Kubernetes, each check of a recipe may have its own set.
+// Nodes that were checked together. On Kubernetes, each check of a recipe may run on a different set of nodes.
 struct CheckedNodes {
   std::vector<std::string> nodes;  // a captured node may have an empty name
   std::optional<std::string> platform;

@@ -24,15 +24,16 @@ struct Expectation {
 struct GpuReference {
   std::string name;
   std::vector<std::string> models;   // patterns for the name that CUDA gives
-  std::optional<double> nvlink_gbs;  // one way; null if ranks reach each other over PCIe
-  std::optional<double> ring_gbs;    // what a Ring all-reduce reaches over that NVLink
+  std::optional<double> nvlink_gbs;  // NVLink's one-way rate; null if ranks reach each other over PCIe
+  std::optional<double> ring_gbs;    // the busbw that a Ring all-reduce reaches over this GPU's NVLink
   // A published all-reduce busbw within one NVLink domain. It applies only to jobs with at least `domain_gpus` GPUs.
   std::optional<double> domain_busbw_gbs;
   int domain_gpus = 0;
-  std::map<std::string, double> nic_gbps_per_gpu;  // a cap by fabric, for NICs that share bandwidth
+  // For each fabric whose NICs share bandwidth, the highest rate that one GPU can get.
+  std::map<std::string, double> nic_gbps_per_gpu;
 };
 
-// The share of a GPU's PCIe rate that an all-reduce reaches on a healthy node with no NVLink.
+// The fraction of a GPU's PCIe rate that an all-reduce reaches on a healthy node with no NVLink.
 struct PcieShares {
   double one_gpu = 0;
   double several_gpus = 0;
@@ -63,7 +64,7 @@ struct References {
   const Platform* find_platform(const NodeFacts& node) const;
 };
 
-// What the nodes must have. The user's `expect` takes precedence over the platform's entry.
+// What the nodes must have. The user's `expect` takes precedence over the entry in the platform catalogue.
 struct Requirements {
   Expectation stated;
   References references;

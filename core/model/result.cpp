@@ -6,7 +6,8 @@
 namespace fabricgate::inline model {
 namespace {
 
-// Errors that only some of a job's hosts have come first: they name what to repair, and often cause the other errors.
+// Moves to the front the errors that affect only some of a job's hosts. Those errors name what to repair, and often
+// cause the other errors.
 void lead_with_faulty_hosts(std::vector<Finding>& findings, int hosts) {
   std::map<std::string, std::set<std::string>> hosts_with_error;
   for (const Finding& finding : findings) {

@@ -1,4 +1,5 @@
-// The result that every command outputs. Its field names are a contract: add to them, and never rename or remove one.
+// The result that every command outputs. The field names are public JSON: you may add a field, but never rename or
+// remove one.
 #pragma once
 
 #include "fabricgate/detection.hpp"
@@ -24,7 +25,8 @@ struct TransportResult {
   std::vector<Route> routes;
   std::vector<Quote> evidence;         // the log lines behind `proof`
   std::optional<Proof> counter_proof;  // null if the NICs' counters were not checked
-  // The link that a plugin's benchmark was configured to use. Its output does not prove that it did.
+  // The link that a plugin's benchmark was configured to use. The benchmark's output does not prove that this link was
+  // used.
   std::optional<std::string> configured;
   FABRICGATE_FIELDS(observed, proof, gdr, gdr_share, ranks_without_gdr, routes, evidence, counter_proof, configured)
 };
@@ -32,7 +34,8 @@ struct TransportResult {
 struct NicTraffic {
   std::string name;
   std::optional<std::uint64_t> sent_bytes;
-  std::map<std::string, std::uint64_t> risen;  // how much each other counter rose, if it did
+  // The increase of each counter that rose, apart from the counters of sent traffic.
+  std::map<std::string, std::uint64_t> risen;
   FABRICGATE_FIELDS(name, sent_bytes, risen)
 };
 
@@ -40,12 +43,12 @@ struct NodeResult {
   std::string name;
   std::vector<std::string> nics;
   std::vector<LeftOut> left_out;
-  Env env;  // the variables that fabricgate set for its ranks
+  Env env;  // the variables that fabricgate set for this node's ranks
   std::vector<NicTraffic> traffic;
-  std::optional<std::uint64_t> least_sent_bytes;  // the minimum that it must send for the all-reduce
+  std::optional<std::uint64_t> least_sent_bytes;  // the fewest bytes that the node must send for the all-reduce
   Env env_origins;                                // where each variable of `env` came from
   std::optional<std::string> nics_origin;
-  std::optional<std::string> platform;  // its name in the platform catalogue
+  std::optional<std::string> platform;  // the node's type, as the platform catalogue names it
   FABRICGATE_FIELDS(name, nics, left_out, env, traffic, least_sent_bytes, env_origins, nics_origin, platform)
 };
 
@@ -62,7 +65,7 @@ struct PathMatrix {
   std::vector<std::string> nodes;
   std::vector<std::string> gpus;
   std::vector<std::string> nics;
-  std::vector<std::vector<std::string>> paths;  // by GPU and NIC, as in "PIX"; empty if it is not known
+  std::vector<std::vector<std::string>> paths;  // paths[gpu][nic], as in "PIX"; empty for an unknown path
   FABRICGATE_FIELDS(nodes, gpus, nics, paths)
 };
 
@@ -128,7 +131,7 @@ struct Result {
   std::optional<std::string> evidence_folder;
   std::optional<std::string> profile;  // the profile that `audit` compared the fabric with
   std::optional<Provenance> provenance;
-  bool dry_run = false;  // its checks were only planned
+  bool dry_run = false;  // the checks were planned but not run
   bool decided = false;  // a verdict has been recorded
   FABRICGATE_FIELDS(schema, verdict, staged, checks, findings, evidence_folder, profile, provenance, dry_run)
 
@@ -136,11 +139,11 @@ struct Result {
   void record(Verdict outcome);
   // Decides the check's verdict from its findings, and records it.
   void add(Judgement judgement);
-  // An error among the findings records a failure. Also sorts all findings.
+  // Adds the findings, and then sorts all findings. If any added finding is an error, records the verdict `fail`.
   void add(const std::vector<Finding>& more);
   // Adds another result's verdict, checks and findings.
   void merge(const Result& other);
-  // Most severe first.
+  // Sorts the findings, most severe first.
   void sort_findings();
 };
 

@@ -6,7 +6,8 @@
 
 namespace fabricgate::inline model {
 
-// One size in a benchmark's table. If it has both in-place and out-of-place figures, these are out-of-place.
+// One size in a benchmark's table. If the table has both in-place and out-of-place figures, the time and bandwidths
+// here are the out-of-place ones.
 struct Row {
   std::uint64_t bytes = 0;
   double time_us = 0;

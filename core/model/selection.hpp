@@ -18,7 +18,7 @@ struct Choice {
   const config::Plugin* plugin = nullptr;  // null means that detection chooses
   std::string origin = "detection";        // where the choice came from, such as "--fabric"
   bool by_user = true;                     // false if a launcher chose the fabric from the cluster's resources
-  Parameters parameters;                   // for whichever plugin is selected
+  Parameters parameters;                   // passed to whichever plugin is selected
   std::shared_ptr<const Requirements> requirements = std::make_shared<Requirements>();
 };
 

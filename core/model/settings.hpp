@@ -9,7 +9,7 @@ struct Settings {
   std::optional<std::uint64_t> min_bytes;
   std::optional<std::uint64_t> max_bytes;
   std::optional<int> iterations;
-  std::optional<double> seconds_per_size;  // in place of a fixed count of iterations
+  std::optional<double> seconds_per_size;  // how long to measure each size, in place of a fixed iteration count
   std::optional<int> ranks_per_node;
   std::optional<double> min_busbw;
   std::optional<double> line_rate_gbps;

@@ -7,23 +7,23 @@
 
 namespace fabricgate::inline model::topo {
 
-// Nearest first. Each is also a value of NCCL_NET_GDR_LEVEL.
+// The path types, nearest first. Each is also a value of NCCL_NET_GDR_LEVEL.
 enum class Path { loc, c2c, pix, pxb, p2c, phb, sys };
 constexpr std::array<std::string_view, 7> spellings(Path) {
   return {"LOC", "C2C", "PIX", "PXB", "P2C", "PHB", "SYS"};
 }
 
 struct Switch {
-  std::string address;  // of its upstream port
+  std::string address;  // the PCI address of the switch's upstream port
   std::uint32_t vendor = 0;
   std::uint32_t device = 0;
 };
 
 struct Device {
-  std::string address;             // empty if the source has none
+  std::string address;             // the PCI address; empty if the source does not give it
   std::vector<std::string> names;  // as in mlx5_0, eth0 or GPU0
   std::optional<int> numa_node;
-  std::vector<std::string> switches;  // from the CPU down
+  std::vector<std::string> switches;  // the PCIe switches above the device, from the CPU down
   std::string physical_function;      // for a VF, its PF; the VF has the PF's position in the tree
   bool placed = true;                 // false if the source does not show the device's position
   bool c2c = false;                   // a GPU with a chip-to-chip (NVLink-C2C) link to its CPU
@@ -66,7 +66,7 @@ std::vector<Path> levels_of(const Topology& topology);
 // Whether this is a VM with no PCIe switch above any GPU. Its hypervisor may be hiding the real switches.
 bool is_flat_guest(const Topology& topology);
 
-// Replaces the GPUs or the NICs with the devices of these addresses or names. Throws Error "input.option".
+// Replaces the GPUs or the NICs with the devices that have these addresses or names. Throws Error "input.option".
 void choose(Topology& topology, const std::vector<std::string>& gpus, const std::vector<std::string>& nics);
 
 }  // namespace fabricgate::inline model::topo

@@ -1,4 +1,5 @@
-// What `topo` adds to a result. Its field names are a contract. Devices are named by Device::id().
+// What `topo` adds to a result. The field names are public JSON: never rename or remove one. Devices are named by
+// Device::id().
 #pragma once
 
 #include "model/topology.hpp"

@@ -12,8 +12,8 @@
 namespace fabricgate::plan {
 namespace {
 
-constexpr double recipe_tolerance = 0.9;  // a run passes at this share of a recipe's constraint, as in AICR
-constexpr double derived_share = 0.8;     // the derived floor is this share of what the slowest stage can carry
+constexpr double recipe_tolerance = 0.9;  // a run passes at this fraction of a recipe's constraint, as in AICR
+constexpr double derived_share = 0.8;     // the derived floor is this fraction of what the slowest stage can carry
 
 // One stage of the path between GPUs, such as PCIe or NVLink: its bandwidth, and its description for reports.
 struct Stage {

@@ -12,7 +12,7 @@ Floors stated_floors(std::optional<double> min_busbw, const config::Recipe& reci
 
 struct JobShape {
   std::vector<const NodeFacts*> nodes;
-  std::vector<const Detection*> detections;  // the selected fabric's detection on each node
+  std::vector<const Detection*> detections;  // what the selected plugin detected on each node
   std::string fabric;
   int gpus_per_node = 0;
   bool one_domain = false;  // all ranks are on one node or in one NVLink domain, so no NIC is used

@@ -8,7 +8,8 @@ namespace fabricgate::plan {
 Env inherited_settings(const NodeFacts& facts);
 
 // The variables that a plugin's benchmark program inherits on the node. A staged node's facts include no environment,
-// so this process's environment is used for it, limited to the variables that the plugin asks for.
+// so for a staged node this returns the current process's environment, limited to the variables that the plugin asks
+// for.
 Env inherited_env(const NodeFacts& facts, const Description& fabric);
 
 }  // namespace fabricgate::plan

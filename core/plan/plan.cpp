@@ -43,7 +43,8 @@ Derivation derive(const PlanRequest& request, const PlannedJob& planned) {
     shape.nodes.push_back(&request.nodes[node]);
     shape.detections.push_back(&request.selection.on_nodes[node]);
     shape.gpus_per_node = std::max(shape.gpus_per_node, gpus_to_use(request, node));
-    // The check of a domain overrides the site's NVLS settings, so only the user's settings count there.
+    // A check that tests an NVLink domain overrides the site's NVLS settings, so only the user's settings count for
+    // that check.
     const Env env = request.check.proves == Proves::domain ? request.settings.env
                                                            : chosen_env(request.nodes[node], request.settings);
     shape.ring_only = shape.ring_only || forbids_nvls(env);
@@ -87,11 +88,12 @@ bool has_no_working_nic(const Detection& detection) {
 }
 
 Finding too_few_hosts(const PlanRequest& request, std::size_t node) {
-  return {.id = "run.one-host"_id,
-          .severity = Severity::warning,
-          .message = request.check.name + " tests the links between hosts, but " + request.nodes[node].host +
-                     " is the only host" + (request.nodes.size() > 1 ? " in its domain" : ""),
-          .remedy = "Give it two nodes or more. For one node, use --check " + default_nccl_check().name + "."};
+  return {
+      .id = "run.one-host"_id,
+      .severity = Severity::warning,
+      .message = request.check.name + " tests the links between hosts, but " + request.nodes[node].host +
+                 " is the only host" + (request.nodes.size() > 1 ? " in its domain" : ""),
+      .remedy = "Run this check on two nodes or more. For one node, use --check " + default_nccl_check().name + "."};
 }
 
 PlannedJob plan_job(const PlanRequest& request, const std::vector<std::size_t>& nodes) {

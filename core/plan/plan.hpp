@@ -17,7 +17,7 @@ struct PlanRequest {
   Floors floors;  // from floors_for; plan_check adds the derived floor
   const References& references;
   bool one_machine = false;  // all the nodes are really this machine, so they can use loopback
-  std::string secret;        // the host engine's ranks authenticate each other with this
+  std::string secret;        // the host engine's ranks authenticate each other with this secret
 };
 
 struct PlannedJob {
@@ -26,12 +26,13 @@ struct PlannedJob {
   std::vector<Finding> findings;   // why there is no job, unless the selection's findings already explain it
   std::vector<Finding> overrides;  // the site's and the user's settings that the plan replaces or removes
   Floors floors;
-  std::string domain_fabric;               // a companion fabric that connects all these nodes, so no NIC is used
+  // The fabric in `companions` that connects all these nodes, if any; no NIC is used then.
+  std::string domain_fabric;
   std::map<std::size_t, Env> env_origins;  // by node: where each of its ranks' variables came from
 };
 
-// Returns one job for all the nodes. A check that proves a domain gets one job for each domain, such as an NVLink
-// clique.
+// Returns one job for all the nodes. A check with Proves::domain instead gets one job for each domain of the fabric,
+// such as an NVLink clique.
 std::vector<PlannedJob> plan_check(const PlanRequest& request);
 
 // The variables that make NCCL log enough to prove which transport it used.

@@ -19,12 +19,13 @@ class Layers {
   Layers(const PlanRequest& request, std::size_t node)
       : request_(request), node_(node), facts_(request.nodes[node]), chosen_(chosen_env(facts_, request.settings)) {
     for (const auto& [name, setting] : facts_.site_settings) {
-      // Do not copy NCCL_HOSTID, because each staged node is given its own.
+      // Do not copy NCCL_HOSTID, because each staged node is given a different value.
       if (name != "NCCL_HOSTID") lay({{name, setting.value}}, origin_of(setting));
     }
   }
 
-  // Adds a layer. A variable that already has the same value keeps its earlier origin.
+  // Adds a layer of variables, which overrides the earlier layers. A variable that already has the same value keeps its
+  // earlier origin.
   void lay(const Env& env, const std::string& origin) {
     for (const auto& [name, value] : env) {
       if (const auto old = result_.env.find(name); old != result_.env.end() && old->second == value) continue;
@@ -120,8 +121,8 @@ RankEnv nccl_env(const PlanRequest& request, std::size_t node, const Floors& flo
   Layers layers(request, node);
   for (const Selection& companion : request.companions) layers.lay_fabric(companion, true);
   Workload workload;
-  // If detection found only sockets, do not force them on a training-style run: NCCL may find a network that no plugin
-  // knows.
+  // If detection found only sockets, do not force them on a check that runs like a training job: NCCL may find a
+  // network that no plugin knows.
   if (!as_training || request.selection.named() || !fabric.fallback)
     workload = layers.lay_fabric(request.selection, as_training && !fabric.fallback);
   if (!as_training) layers.lay(workload.pin_env.value_or(fabric.pin_env), check);

@@ -21,7 +21,7 @@ struct RankEnv {
   std::vector<std::string> nics;  // the NICs that NCCL's log should list
 };
 
-// The site's settings merged with the user's. The user's take precedence.
+// The site's settings merged with the user's. The user's settings take precedence.
 Env chosen_env(const NodeFacts& node, const Settings& settings);
 
 // Builds the variables in layers, each of which overrides those before it:

@@ -94,8 +94,8 @@ std::vector<Finding> find_odd_nic_counts(const std::vector<NodeFacts>& nodes,
   return findings;
 }
 
-// Adds the findings from comparing nodes with each other. Those with `stated_id` become warnings: if the required count
-// is known, a node that merely differs from its peers is not faulty.
+// Adds the findings from comparing nodes with each other. Findings whose id is `stated_id` become warnings: if the
+// required count is known, a node that merely differs from its peers is not faulty.
 void add_comparison(std::vector<Finding> comparison, const std::string& stated_id, std::vector<Finding>& findings) {
   for (Finding& finding : comparison) {
     if (finding.id == stated_id) finding.severity = Severity::warning;
@@ -103,10 +103,11 @@ void add_comparison(std::vector<Finding> comparison, const std::string& stated_i
   }
 }
 
-// Catches nodes that all lost the same NICs. Comparing them shows nothing, and their platform may not be listed.
+// Catches nodes that all lost the same NICs. Comparing such nodes with each other shows nothing, and their platform may
+// not be in the catalogue.
 void warn_of_thin_network(const NodeFacts& node, const Detection& detection, const References& references,
                           std::vector<Finding>& findings) {
-  constexpr double least_gbps_per_gpu = 50;  // AWS p4d, the lowest in platforms.yaml
+  constexpr double least_gbps_per_gpu = 50;  // the rate of AWS p4d, which is the lowest in platforms.yaml
   if (visible_gpus(node) == 0 || !detection.line_rate_gbps || detection.only_these) return;
   const GpuReference* gpu = references.find_gpu(node.cuda->devices.front().name);
   const auto gpus = static_cast<double>(visible_gpus(node));
@@ -182,7 +183,8 @@ std::vector<Finding> find_nic_shortfalls(const std::vector<NodeFacts>& nodes, co
   bool stated = true;
   for (std::size_t node = 0; node < nodes.size(); ++node) {
     const Expectation expect = expected_of(nodes[node], requirements, selection.plugin->name());
-    // The expected card count cannot reveal a lost port, so rely on it only if the nodes have equal ports per card.
+    // The expected card count cannot reveal a lost port, so rely on it only if the nodes have the same number of ports
+    // on each card.
     const Detection& own = selection.on_nodes[node];
     const Detection& first = selection.on_nodes.front();
     const bool like_cards = own.nics.size() * first.cards.value_or(0) == first.nics.size() * own.cards.value_or(0);

@@ -33,7 +33,8 @@ std::vector<const Check*> checks_to_run(const Request& request, bool gpus) {
 }
 
 void require_matching_engine(const Request& request) {
-  // Whether the nodes have GPUs is not known yet. It changes only the default engine, which always matches.
+  // Whether the nodes have GPUs is not known yet. That affects only the default engine, which cannot conflict with the
+  // request, so assume that they do.
   checks_to_run(request, true);
 }
 
@@ -46,8 +47,8 @@ void require_engine(const Check& check, const config::Plugin& fabric) {
 Floors floors_for(const Request& request, const Check& check) {
   Floors floors = stated_floors(request.settings.min_busbw, request.recipe, check);
   if (!request.baseline) return floors;
-  // Planning needs the baseline now, to use the same NCCL algorithm. The caller checks that the baseline matches the
-  // job's fabric, ranks and hosts after the job is planned.
+  // The baseline is needed before planning, so that the job uses the baseline's NCCL algorithm. The caller checks that
+  // the baseline matches the job's fabric, ranks and hosts after the job is planned.
   const std::vector<BaselineCheck>& saved = request.baseline->checks;
   const auto same = std::ranges::find(saved, check.name, &BaselineCheck::name);
   add_baseline_floors(same != saved.end() ? *same : saved.front(), floors);
@@ -60,7 +61,7 @@ std::vector<Finding> find_unused_choice(const Request& request) {
   const std::string& fabric_class = choice.plugin->description().class_;
   const auto uses = [&](const Check* check) {
     if (choice.plugin->description().benchmark) return check->plugin == choice.plugin->name();
-    // The training-style check uses fabrics of every class.
+    // The check that runs like a training job uses fabrics of every class.
     return check->proves == Check::Proves::no_fallback || check->fabric_class == fabric_class;
   };
   if (std::ranges::any_of(checks_to_run(request, true), uses)) return {};

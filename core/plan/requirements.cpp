@@ -12,8 +12,8 @@
 namespace fabricgate::plan {
 namespace {
 
-// Whether a container or scheduler deliberately gave the job part of a node with `whole` GPUs. Such a share divides the
-// node evenly, as a half or a quarter does. 7 GPUs of 8 is a fault.
+// Whether a container or scheduler deliberately gave the job only part of a node that has `whole` GPUs in all. A
+// deliberate part divides the node evenly, as a half or a quarter does. Seven GPUs out of eight is a fault.
 bool is_share_of_node(const NodeFacts& node, int whole) {
   const auto offered = static_cast<int>(gpus_in_job(node));
   return offered > 0 && offered < whole && whole % offered == 0 && node.gpus_given == offered &&
@@ -130,7 +130,7 @@ Network network_of(const Detection& detection) {
   return network;
 }
 
-// As in "the node has 1 compute NIC with 100 Gb/s, but the platform X expects 32 with 3200 Gb/s".
+// Returns a message such as "the node has 1 compute NIC with 100 Gb/s, but the platform X expects 32 with 3200 Gb/s".
 std::string describe_shortfall(const Network& network, const Expectation& expect) {
   std::string text = "the node has " + counted(network.cards, "compute NIC");
   if (network.cards > 0 && network.gbps)
@@ -158,7 +158,7 @@ Finding excused(const NodeFacts& node, const std::string& shortfall, const std::
 }
 
 // Makes the expected rate the detection's line rate. If the job has only part of a node, that rate may already be
-// scaled down to the job's share. Setting `gpus_served` then stops the floor from being scaled down again.
+// scaled down to that part. Setting `gpus_served` then stops the floor from being scaled down again.
 void take_as_line_rate(const NodeFacts& node, const Expectation& stated, const Stated<double>& gbps,
                        Detection& detection) {
   const auto offered = static_cast<int>(gpus_in_job(node));
@@ -181,13 +181,14 @@ Expectation merge(const NodeFacts& node, const Expectation& stated, const Refere
   if (!platform->fabrics.empty() && !has(platform->fabrics, fabric)) return expect;
   fill_in(expect.firmware, platform->expect.firmware, *platform);
   if (!expect.nics && !expect.network_gbps) fill_in_network(node, *platform, stated, expect);
-  // A user who states the platform's full rate is not describing a smaller node, so its NIC count still applies.
+  // A user who states the platform's full rate is not describing a smaller node, so the platform's NIC count still
+  // applies.
   if (stated.network_gbps && platform->expect.network_gbps &&
       stated.network_gbps->value >= platform->expect.network_gbps->value) {
     fill_in(expect.nics, platform->expect.nics, *platform);
   }
   if (stated.nics && !stated.network_gbps && platform->expect.nics && platform->expect.network_gbps) {
-    // Each of the stated cards must still have the platform's rate.
+    // The user stated only the number of cards. Each card must still have the platform's rate per card.
     const int cards = platform->expect.nics->value;
     fill_in(expect.network_gbps, platform->expect.network_gbps, *platform);
     expect.network_gbps->value = expect.network_gbps->value * std::min(stated.nics->value, cards) / cards;

@@ -1,4 +1,4 @@
-// Compares a node with what it must have: the recipe's `expect`, or else its entry in platforms.yaml.
+// Compares a node with what it must have: the recipe's `expect`, or else the node's entry in platforms.yaml.
 #pragma once
 
 #include "base/finding_id.hpp"
@@ -15,8 +15,8 @@ inline constexpr const char* rate_assumed_id = "expect.rate-assumed"_id;
 bool is_shortfall(const Finding& finding);
 
 // What the node must have on this fabric. Each key that the user states overrides the platform's. Stating a lower rate
-// than the platform's also drops the platform's NIC count. The platform's NIC figures apply only to the fabrics that it
-// lists, and are scaled down if the job has only some of the node's GPUs.
+// than the platform's also drops the platform's NIC count. The platform's NIC figures apply only to the fabrics in its
+// entry, and are scaled down if the job has only some of the node's GPUs.
 Expectation expected_of(const NodeFacts& node, const Requirements& requirements, const std::string& fabric);
 
 // Checks the number of GPUs. With `uses_gpus`, it counts only the GPUs that the job can use, and also checks the GPU

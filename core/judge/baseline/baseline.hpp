@@ -1,4 +1,4 @@
-// Makes a baseline from runs, and compares a run with one.
+// Makes a baseline from runs, and compares a run with a baseline.
 #pragma once
 
 #include "model/baseline.hpp"

@@ -43,7 +43,7 @@ BaselineCheck summarize(const std::vector<const CheckResult*>& runs) {
       throw Error("baseline.refused"_id,
                   fmt::format("{} is {}, but {} is {}", source, shape_of(*run).describe(), summary.sources.front(),
                               summary.shape.describe()),
-                  "Capture a baseline for each fabric and shape.");
+                  "Capture a separate baseline for each fabric and each number of ranks and hosts.");
     }
     summary.sources.push_back(source);
     for (const auto& [key, value] : run->setup) setups[key].insert(value);
@@ -100,7 +100,8 @@ Baseline capture_baseline(const std::vector<Judgement>& runs) {
     if (!run.check.rows.empty()) by_check[run.check.name].push_back(&run.check);
   }
   if (by_check.empty())
-    throw Error("baseline.refused"_id, "the input holds no measured run", "Give results or logs of runs.");
+    throw Error("baseline.refused"_id, "the input holds no measured run",
+                "Give the saved results or the logs of completed benchmark runs.");
   Baseline baseline;
   for (const auto& [name, checks] : by_check) baseline.checks.push_back(summarize(checks));
   return baseline;

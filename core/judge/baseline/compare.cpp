@@ -10,7 +10,7 @@
 namespace fabricgate::judge {
 namespace {
 
-// nccl-tests prints busbw with two decimals, which is too coarse below this many GB/s. Compare times there instead.
+// nccl-tests prints busbw with two decimals, which is too coarse below this many GB/s. Below it, compare times instead.
 constexpr double coarse_busbw = 1;
 
 bool regressed(const BaselineSize& size, const Row& row) {

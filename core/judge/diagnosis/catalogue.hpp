@@ -22,7 +22,7 @@ struct Catalogue {
 // Returns the plugins' entries, followed by those in the file at `path`.
 Catalogue read_catalogue(const std::string& path, const config::Registry& registry);
 
-// Adds the catalogue's patterns to those that the log reader looks for. `diagnose` needs their matches.
+// Adds the catalogue's patterns to those that the log reader looks for. `diagnose` needs the matching lines.
 void watch(const Catalogue& catalogue, PatternSet& patterns);
 
 }  // namespace fabricgate::judge

@@ -88,7 +88,7 @@ std::vector<const Clue*> Clues::of(Role role) const {
     if (clue.diagnosis().role == role) clues.push_back(&clue);
   }
   // Times and line numbers can disagree, so `precedes` is not the strict weak order that std::sort requires. A
-  // selection sort is safe without one.
+  // selection sort does not need such an order.
   for (auto next = clues.begin(); next != clues.end(); ++next) {
     for (auto other = next + 1; other != clues.end(); ++other) {
       if (precedes(**other, **next)) std::iter_swap(next, other);

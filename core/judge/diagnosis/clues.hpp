@@ -23,7 +23,7 @@ struct Clue {
 struct Clues {
   std::vector<Clue> known;               // in the catalogue's order
   std::optional<Warning> first_unknown;  // the earliest warning that matches no entry
-  bool fatal = false;                    // a line matches an entry that is marked `fatal`
+  bool fatal = false;                    // whether any line matches an entry that is marked `fatal`
 
   // The clues whose entries have this role, in the order in which they most likely happened.
   std::vector<const Clue*> of(Role role) const;

@@ -12,7 +12,7 @@ namespace {
 
 // Findings that say that a run broke, but not why.
 constexpr std::array<std::string_view, 3> vague_errors{"nccl.init"_id, "nccl.error"_id, "rank.peer-lost"_id};
-// Findings that also appear when hosts chose different networks.
+// Findings for a stalled run. Hosts that chose different networks are one possible cause of a stall.
 constexpr std::array<std::string_view, 2> stalls{"rank.hang"_id, "run.timeout"_id};
 // Findings about missing evidence, which any run that broke will have.
 constexpr std::array<std::string_view, 4> missing_evidence{"run.incomplete"_id, "evidence.no-table"_id,
@@ -115,8 +115,8 @@ class Diagnoser {
     return finding;
   }
 
-  // Whether to blame the hosts that printed the clue. Even an entry with the scope `job` blames them if they are
-  // exactly the hosts on which NCCL failed to start.
+  // Whether to blame the hosts that printed the clue. Even if the clue's entry has the scope `job`, these hosts are
+  // blamed when they are exactly the hosts on which NCCL failed to start.
   bool is_on_its_hosts(const Clue& clue) const {
     std::set<std::string> failed_init;
     for (const Finding& finding : findings_) {
@@ -126,7 +126,8 @@ class Diagnoser {
     return points_at_its_hosts(clue, run_) || (clue.diagnosis().scope == Scope::job && failed_there);
   }
 
-  // Returns one finding for each host that the first clue blames. If it blames none, returns one finding with no node.
+  // Returns one finding for each host that the first clue blames. If the clue blames no host, returns one finding with
+  // no node.
   std::vector<Finding> on_each_host(const std::vector<const Clue*>& chain, Severity severity) const {
     if (!is_on_its_hosts(*chain.front())) return {headed_by_first(chain, severity)};
     std::vector<Finding> findings;
@@ -136,8 +137,8 @@ class Diagnoser {
     return findings;
   }
 
-  // When hosts chose different networks, link errors, hangs and vague errors follow from that. Removes them from
-  // `chain` and from the findings, and lists them as consequences of the split.
+  // When hosts chose different networks, that mismatch causes link errors, hangs and the errors in `vague_errors`. This
+  // function removes those from `chain` and from the findings, and lists them as consequences of the mismatch.
   void fold_under_network_split(std::vector<const Clue*>& chain) {
     Finding folded;
     const auto follows = std::ranges::stable_partition(chain, [](const Clue* clue) {

@@ -14,7 +14,8 @@ std::string who(const std::vector<int>& ranks, const std::vector<std::string>& h
   return (ranks.size() == 1 ? "rank " : "ranks ") + fold_numbers(ranks) + " on " + fold_hosts(hosts);
 }
 
-// A prefix such as "rank 3 on gpu01: ". Empty for a line that the launcher printed.
+// A message prefix that says who printed the clue, such as "rank 3 on gpu01: ". Empty for a line that the launcher
+// printed.
 std::string printed_by(const Clue& clue) {
   if (clue.hosts.empty()) return "";
   return who({clue.ranks.begin(), clue.ranks.end()}, {clue.hosts.begin(), clue.hosts.end()}) + ": ";

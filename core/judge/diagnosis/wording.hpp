@@ -5,10 +5,10 @@
 
 namespace fabricgate::judge {
 
-// The finding names no node. The caller decides whether to blame one.
+// The returned finding names no node. The caller decides whether to blame one.
 Finding finding_of(const Clue& clue, Severity severity);
 
-// One line for a finding's `consequences`.
+// Describes the clue in one line, for a finding's `consequences`.
 std::string consequence_of(const Clue& clue);
 
 Finding unrecognised(const Warning& warning);

@@ -9,7 +9,7 @@ namespace {
 
 using ProcessName = std::pair<std::string, std::uint64_t>;
 
-// A run that is still collecting its processes.
+// A run that is being assembled, with the processes that have been assigned to it so far.
 struct Draft {
   Run run;
   const Section* section = nullptr;  // the section that holds the run's table

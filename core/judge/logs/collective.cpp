@@ -21,7 +21,7 @@ std::string infer_collective(const Table& table, const std::vector<std::string>&
   if (ratio > 1.2) return "all_reduce";
 
   const bool rooted = table.has_root.value_or(has(columns, "root"));
-  // alltoall and sendrecv check only their out-of-place half.
+  // alltoall and sendrecv check the values of only their out-of-place results.
   const bool exchanges = table.checks_one_half;
   const int ranks = group_size(table);
   const double shortfall = ranks > 1 ? 0.5 / ranks : 0;

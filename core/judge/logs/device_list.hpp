@@ -18,7 +18,8 @@ inline bool is_same_port(const ListedPort& one, const ListedPort& other) {
   return one.device == other.device && one.number == other.number;
 }
 
-// The verbs ports that one process listed, by the index that its channel lines use.
+// The verbs ports that one NCCL process listed in its log, keyed by the device index in its "Channel ... via NET"
+// lines.
 class DeviceList {
  public:
   struct Device {
@@ -40,7 +41,7 @@ class DeviceList {
   bool read_ports(std::string_view list);
   std::string link_layer_of(const std::vector<std::string>& ports) const;
 
-  std::vector<ListedPort> ports_;  // named as in the log
+  std::vector<ListedPort> ports_;  // with the device names that the log uses
   std::optional<Quote> line_;      // the line with the list; set only if the list is complete
   std::map<int, Device> listed_;
   std::map<int, std::vector<std::string>> merged_;

@@ -46,8 +46,8 @@ void DistanceLines::read(const NcclLine& line, const Place& place) {
 
   if (pairs_.size() == most_devices_per_process && !pairs_.contains(gpu)) return;
   std::map<std::string, Pair>& nics = pairs_[gpu];
-  // When NCCL refuses GPUDirect for a pair, it reroutes the pair through the CPU and logs it again with a larger
-  // distance. Keep the smallest distance, which is the real one.
+  // When NCCL turns GPUDirect off for a GPU-NIC pair, it reroutes the pair through the CPU and logs it again with a
+  // larger distance. Keep the smallest distance, which is the real one.
   const auto known = nics.find(nic);
   if (known == nics.end() ? nics.size() == most_devices_per_process : known->second.distance <= distance) return;
   nics[nic] = {distance, refused ? std::optional(level) : std::nullopt, place.quote(line.text)};

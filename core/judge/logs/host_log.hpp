@@ -20,7 +20,7 @@ struct ListedPort {
 // A group of one rank's network connections that have the same NIC, direction and GPUDirect state.
 struct NetPath {
   int rank = 0;
-  int nic = 0;  // the index that channel lines use
+  int nic = 0;  // the NIC's index in NCCL's channel lines
   bool sends = false;
   bool gdr = false;
   Quote quote;  // set only if the path lacks GPUDirect
@@ -37,17 +37,18 @@ struct UnusedPlugin {
 };
 
 struct HostLog {
-  std::vector<int> ranks;        // in order
+  std::vector<int> ranks;        // in ascending order
   bool all_ranks_known = false;  // if true, a rank's index in `ranks` is its local rank
   bool all_ranks_connected = false;
-  std::string gpu_model;  // empty without a table
+  std::string gpu_model;  // empty if the log has no results table
   Progress progress = Progress::unknown;
 
-  std::vector<ListedPort> ports;          // under their RDMA device names; empty unless the whole list is logged
-  bool list_is_full = false;              // the list reached NCCL's limit on ports
+  // NCCL's ports, with their RDMA device names; empty unless the whole list is logged.
+  std::vector<ListedPort> ports;
+  bool list_is_full = false;              // whether `ports` reached NCCL's limit on ports
   std::optional<Quote> port_list;         // the log line that lists the ports
   std::map<std::string, Quote> unopened;  // the RDMA devices that NCCL could not open
-  std::string hca_setting;                // NCCL_IB_HCA
+  std::string hca_setting;                // the value of NCCL_IB_HCA
 
   std::vector<NetPath> net_paths;
   // For each way in which the host's GPUs can reach each other, the first line that shows it in use.

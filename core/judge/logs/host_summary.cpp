@@ -33,8 +33,8 @@ void add_connections(const PlacedProcess& process, HostLog& host) {
   }
 }
 
-// Each process may see only its own NIC. So the host's list counts as complete only if every rank logged a list, or if
-// more than half did and their lists are identical.
+// Each process may see only its own NIC. So the host's port list counts as complete only if every rank logged a list,
+// or if more than half did and their lists are identical.
 void add_ports(const Processes& processes, HostLog& host) {
   std::size_t listing_ranks = 0;
   bool same_list = true;

@@ -70,7 +70,7 @@ std::string heading(Collector& run) {
   if (contains(top["args"], "_perf")) text += "# Collective test starting: " + top["args"] + "\n";
   text += "# nThread minBytes " + top["config.minimum_bytes"] + " maxBytes " + top["config.maximum_bytes"] +
           " step: " + (multiplies ? top["config.step_factor"] + "(factor)\n" : top["config.step_bytes"] + "(bytes)\n");
-  // Only the first GPU of each process is listed.
+  // The JSON lists only the first GPU of each process, so repeat that entry for the process's other ranks.
   const auto count = [&](const char* key) { return std::clamp(to_number<int>(top[key]).value_or(1), 1, 16); };
   const int per_process = count("config.nthreads") * count("config.ngpus");
   int rank = 0;

@@ -31,7 +31,8 @@ void read_json(TextSource& source, std::string_view start, const std::string& na
   for (const std::string& line : split(json_run_as_text(document), "\n")) reader.read_line(index, 1, line);
 }
 
-// Reads from `block` onwards, until NCCL output appears, the source ends, or the text exceeds `most_kept`.
+// Returns the start of a source. Reads from `block` onwards, until NCCL output appears, the source ends, or the text
+// exceeds `most_kept`.
 std::string read_start(TextSource& source, std::string_view block, bool& is_nccl) {
   std::string text;
   while (!block.empty()) {

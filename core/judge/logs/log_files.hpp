@@ -17,7 +17,7 @@ struct LogFiles {
   std::vector<UnusableFile> unusable;
 };
 
-// Called with each text file that has no NCCL output, so that a plugin can read it. Returns true if one did.
+// Called with each text file that has no NCCL output, so that a plugin can read it. Returns true if a plugin did.
 using OfferText = std::function<bool(const std::string& source, const std::string& text)>;
 
 // Reads files, folders and standard input ("-") as streams. Throws Error if an input is unreadable or exceeds a limit.

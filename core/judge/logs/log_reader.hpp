@@ -18,10 +18,10 @@ class LogReader {
   explicit LogReader(const PatternSet& watched);
   ~LogReader();
 
-  // `host`, if given, overrides the name in the source's NCCL lines.
+  // `host`, if given, overrides the host name in the source's NCCL lines.
   std::size_t add_source(std::string name, std::string host = {});
-  // Marks a source that may repeat a run from another source, as nccl-tests' JSON repeats its text output. If it does,
-  // its table is dropped.
+  // Marks a source that may repeat a run from another source, as nccl-tests' JSON repeats its text output. If the
+  // source does repeat a run, its table is dropped.
   void mark_as_possible_duplicate(std::size_t source);
   bool newest_source_has_evidence() const;
 

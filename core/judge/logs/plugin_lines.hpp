@@ -11,7 +11,8 @@ class PluginLines {
  public:
   void read(const NcclLine& line, const Place& place);
 
-  // `network` is the one that the process chose. Null unless a plugin was requested and NCCL used a built-in network.
+  // Returns the requested plugin if NCCL used a built-in network in its place, and null otherwise. `network` is the
+  // network that the process chose.
   std::optional<UnusedPlugin> unused(const std::string& network) const;
 
  private:

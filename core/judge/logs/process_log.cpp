@@ -15,7 +15,8 @@ struct ChannelLine {
   bool receives = false;
 };
 
-// "Channel 00/0 : 7[7] -> 8[0] [send] via NET/IB/3/GDRDMA", or "Ring 00 : 7 -> 8 ..." in old releases.
+// Parses a channel line, which logs one connection: "Channel 00/0 : 7[7] -> 8[0] [send] via NET/IB/3/GDRDMA", or
+// "Ring 00 : 7 -> 8 ..." in old releases.
 std::optional<ChannelLine> parse_channel(std::string_view message) {
   Scanner scan{message};
   if (ChannelLine own; scan.skip("CollNet ") && scan.number_after(" : ", own.rank) && scan.skip_past(" via ")) {
@@ -86,7 +87,7 @@ std::optional<std::size_t> add_channel(ProcessLog& log, const ChannelLine& chann
   return static_cast<std::size_t>(known - log.connections.begin());
 }
 
-// "comm 0x1 rank 0 nranks 8 cudaDev 0 ... - Init COMPLETE" and "comm 0x1 rank 0 nRanks 8 nNodes 2 ... MNNVL 0".
+// Parses "comm 0x1 rank 0 nranks 8 cudaDev 0 ... - Init COMPLETE" and "comm 0x1 rank 0 nRanks 8 nNodes 2 ... MNNVL 0".
 void read_communicator(ProcessLog& log, const NcclLine& line, const Place& place) {
   Scanner scan{line.message};
   int rank = 0;
@@ -185,7 +186,8 @@ void read_warning(ProcessLog& log, const NcclLine& line, const Place& place) {
   constexpr std::size_t most_warnings = 24;
   read_unopened(log, line, place);
   if (log.warnings.size() == most_warnings) return;
-  // Repeats of a warning differ in addresses and counts, so the hash skips words with digits, except for a status.
+  // Repeats of a warning differ in addresses and counts, so the hash skips words with digits, unless they contain
+  // "status".
   std::size_t wording = 0;
   for (Scanner scan{line.message}; !scan.rest.empty();) {
     const std::string_view word = scan.word();
@@ -198,7 +200,7 @@ void read_warning(ProcessLog& log, const NcclLine& line, const Place& place) {
       .time = time_in(line.before), .message = place.quote(line.message).text, .quote = place.quote(line.text)};
 }
 
-// "NCCL_IB_TC set by environment to 106." and "NCCL_IB_HCA set to mlx5_0".
+// Parses "NCCL_IB_TC set by environment to 106." and "NCCL_IB_HCA set to mlx5_0".
 void read_setting(Env& settings, std::string_view message) {
   Scanner scan{message};
   const std::string_view name = scan.word();
@@ -274,7 +276,8 @@ std::optional<std::size_t> ProcessLog::read(const NcclLine& line, const Place& p
   ++lines;
   std::optional<std::size_t> kind;
   if (const auto channel = parse_channel(line.message)) {
-    // An interrupted line does not count as a connection. It is still matched below, as it may show a forbidden banner.
+    // An interrupted line does not count as a connection. It is still matched against the watched patterns below,
+    // because it may show a forbidden banner.
     if (line.rest.empty()) kind = add_channel(*this, *channel, line, place);
     if (kind && connections[*kind].count > 1) return kind;
   } else if (line.warning) {

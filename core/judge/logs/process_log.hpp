@@ -15,24 +15,24 @@ namespace fabricgate::judge {
 // A group of one rank's connections whose channel lines have the same text after "via".
 struct Connections {
   int rank = 0;
-  std::string via;  // that text, kept for quick comparison
+  std::string via;  // the text after "via", kept for quick comparison
   std::string transport;
   std::string network;
   int device = 0;
   bool gdr = false;
   bool sends = false;
   bool receives = false;
-  bool proxied = false;    // through another rank's GPU, by PXN
-  std::vector<int> peers;  // only the first few, which is enough to tell whether any is on another host
+  bool proxied = false;    // the traffic goes through another rank's GPU (NCCL's PXN)
+  std::vector<int> peers;  // only the first few peer ranks, which is enough to tell whether any is on another host
   std::uint64_t count = 0;
   Quote quote;
 };
 
-// What one process's NCCL log says. Its size does not grow with the length of the log.
+// What one process's NCCL log says. The struct's size does not grow with the length of the log.
 struct ProcessLog {
   std::string host;
   std::uint64_t id = 0;
-  std::uint64_t lines = 0;  // not counting lines that only repeat a connection
+  std::uint64_t lines = 0;  // the number of log lines, not counting lines that only repeat a connection
 
   std::uint64_t first_line = 0;
 
@@ -49,7 +49,8 @@ struct ProcessLog {
   std::optional<Quote> nvlink_ring;  // the first ring that NCCL planned over NVLink
   std::optional<Quote> pcie_ring;    // the first ring that NCCL planned over PCIe
 
-  // A training job has many communicators. The next fields describe the largest, or the first one if several tie.
+  // A training job has many communicators. The next fields describe the largest communicator, or the first of them if
+  // several are equally large.
   int world_size = 0;
   std::map<int, int> rank_of_gpu;
   std::set<int> completed_ranks;

@@ -24,7 +24,7 @@ class RepeatCounter {
   }
 
   void remember(std::uint64_t key, ProcessLog& process, std::size_t kind);
-  // Adds the counts to their processes.
+  // Adds the pending repeat counts to each process's `connections`.
   void flush();
 
  private:

@@ -24,12 +24,12 @@ bool is_type(std::string_view word) {
   return false;
 }
 
-// A very wide size may have no space between it and the launcher's prefix.
+// A size with many digits can fill its column, which leaves no space after the launcher's prefix.
 std::optional<std::uint64_t> size_in(std::string_view word) {
   return to_number<std::uint64_t>(word.substr(word.find_last_of(":|]>\"") + 1));
 }
 
-// The index of the type in "size count type".
+// Finds a row's leading columns, "size count type", and returns the index of the type in `words`.
 std::optional<std::size_t> find_lead(const Words& words) {
   for (std::size_t index = 2; index < words.size(); ++index) {
     if (is_type(words[index]) && to_number<std::uint64_t>(words[index - 1]) && size_in(words[index - 2])) return index;
@@ -39,7 +39,7 @@ std::optional<std::size_t> find_lead(const Words& words) {
 
 struct Cell {
   std::optional<double> value;  // null for N/A
-  bool ends_run = false;        // other output follows with no space between
+  bool ends_run = false;        // other output is glued to the end of this cell
 };
 
 std::optional<Cell> parse_cell(std::string_view word) {
@@ -80,7 +80,7 @@ bool RowReader::begins_row(std::string_view text) {
 }
 
 bool RowReader::read(std::string_view text, const Place& place, Table& table) {
-  // mpirun --tag-output marks each piece, even in mid-line.
+  // mpirun --tag-output puts this tag before each piece of a row, even in the middle of a line.
   constexpr std::string_view tag = "<stdout>:";
   const std::size_t rows_before = table.rows.size();
   bool any = false;

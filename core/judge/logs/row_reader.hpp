@@ -24,7 +24,9 @@ class RowReader {
   void take_half(const std::string_view* cells, Table& table);
 
   std::optional<bool> has_root_;
-  bool counts_wrong_ = true;  // false up to 2.11, where the column is a deviation that only the footer judges
+  // False up to nccl-tests 2.11, where the column holds a numerical error and not a count of wrong values. In those
+  // releases, only the footer says whether the values were correct.
+  bool counts_wrong_ = true;
   std::size_t half_width_ = 4;
   int halves_ = 2;
   std::optional<Row> open_;

@@ -61,7 +61,7 @@ struct PatternMatch {
 struct Warning {
   std::string host;
   std::vector<int> ranks;
-  std::string time;  // "YYYY-MM-DD HH:MM:SS", if NCCL or a launcher put one before it
+  std::string time;  // "YYYY-MM-DD HH:MM:SS", if NCCL or a launcher put a timestamp on the line
   std::string message;
   Quote quote;
 };
@@ -75,7 +75,7 @@ struct Algorithm {
 struct UsedDistance {
   int rank = 0;
   std::string host;
-  std::string nic;  // empty if the log gives only its index
+  std::string nic;  // the NIC's name; empty if the log gives only its index
   int distance = 0;
   int nearest = 0;                   // the smallest distance logged from this GPU to any NIC
   std::optional<int> refused_above;  // the NCCL_NET_GDR_LEVEL in effect, if that limit kept GPUDirect off
@@ -86,9 +86,9 @@ struct Run {
   std::string source;
   RunHeading heading;  // read from a transcript; other logs leave the defaults
   std::optional<Table> table;
-  Evidence evidence;  // without the algorithms, which depend on the gated size
+  Evidence evidence;  // its `algorithms` are left empty, because they depend on the gated size
   std::map<int, std::string> host_of_rank;
-  std::map<std::string, HostLog> host_logs;  // for every host that has a rank or logged a line
+  std::map<std::string, HostLog> host_logs;  // one entry for every host that has a rank or logged a line
   std::vector<int> logged_ranks;             // ranks whose log shows Init COMPLETE
   std::vector<int> connected_ranks;          // ranks whose log shows a connection
   std::vector<int> awaited_ranks;            // ranks that a peer connected to, but whose own log shows no connection
@@ -102,9 +102,10 @@ struct Run {
   std::vector<Warning> warnings;
   Env settings;  // the variables that NCCL logged as set in the environment
   std::optional<int> driver_version;
-  std::optional<double> listed_rate_gbs;     // the total rate of a host's listed ports, on the fastest host
-  std::vector<Finding> findings;             // failures recorded in a transcript
-  std::vector<std::string> other_job_hosts;  // hosts of other jobs' processes in the same source, which were ignored
+  std::optional<double> listed_rate_gbs;  // the total rate of a host's listed ports, on the fastest host
+  std::vector<Finding> findings;          // failures recorded in a transcript
+  // The hosts of processes that were ignored because they belong to another job in the same source.
+  std::vector<std::string> other_job_hosts;
 };
 
 }  // namespace fabricgate::judge

@@ -68,7 +68,7 @@ struct Place {
   }
 };
 
-// Far above the largest cluster, and low enough that a garbled number cannot exhaust memory.
+// This limit is far above the size of the largest cluster, and low enough that a garbled number cannot exhaust memory.
 inline constexpr int max_ranks = 1 << 20;
 void require_rank_count(int ranks, const Place& place);
 

@@ -17,7 +17,8 @@ ProcessLog& Section::process_of(std::string_view host, std::uint64_t id, const P
 
 void Section::read_nccl(NcclLine& line, const Place& place, const PatternSet& watched, RepeatCounter& repeats,
                         std::uint64_t key) {
-  // This line may have interrupted a table row. Rows are padded with spaces, so ordinary lines skip the slower test.
+  // This line may have interrupted a table row. Rows are padded with spaces, so look for two spaces first: ordinary
+  // lines then skip the slower test.
   if (contains(line.before, "  ") && (table.in_row() || RowReader::begins_row(line.before))) {
     const std::string_view alone = table.host_in(line.host, line.process);
     if (table.read({line.before.data(), line.before.size() + line.host.size() - alone.size()}, place))

@@ -56,7 +56,7 @@ class Summary {
     }
   }
 
-  // Call this after add_processes: it needs the NCCL version, which perhaps only one process logged.
+  // Call this after add_processes: it needs the NCCL version, which may be in the log of only one process.
   void add_distances() {
     if (!run_.evidence.nccl_version) return;
     for (const ProcessLog* process : processes_) {

@@ -12,8 +12,8 @@ class TableReader {
   // Returns false if the text is not part of the benchmark's output.
   bool read(std::string_view text, const Place& place);
 
-  // Interleaved output can glue the end of a row onto a host's name. Returns the name alone, which it finds by looking
-  // up `process` among the ranks in the heading.
+  // Interleaved output can glue the end of a row onto a host's name. Returns the host name without that text, which it
+  // finds by looking up `process` among the ranks in the heading.
   std::string_view host_in(std::string_view stuck, std::uint64_t process) const;
   bool has_run() const { return stage_ != Stage::nothing; }
   bool in_row() const { return rows_.in_row(); }

@@ -9,7 +9,7 @@ struct ComputePort {
   const Nic& nic;
   const RdmaPort& rdma;
 
-  // Ports with the same value should have the same rate and firmware.
+  // Ports with the same model() should have the same rate and firmware.
   std::string model() const { return rdma.model + "/" + std::to_string(rdma.device_id); }
 };
 
@@ -31,8 +31,8 @@ void compare_nodes(const std::vector<CheckedNode>& nodes, ReadinessReport& repor
 
 void compare_nic_settings(ReadinessReport& report);
 
-// The port's rate in Gb/s. Null for a software port, whose rate is meaningless, and for a port that is down or
-// untrained, which detection has already reported.
+// The port's rate in Gb/s. Null for a software port, whose rate is meaningless, and for a port that is down or whose
+// link has not trained. Detection has already reported those two faults.
 std::optional<double> working_rate(const ComputePort& port);
 // The highest working rate among the node's ports of that model.
 std::optional<double> best_rate(const CheckedNode& checked_node, const std::string& model);

@@ -54,7 +54,8 @@ void report_outliers(const Trait& trait, const std::vector<Sample>& samples, Rea
   report.add({.id = trait.id, .severity = Severity::warning, .message = trait.name + " differs: " + join(parts, "; ")});
 }
 
-// Compares each node's highest rate and MTU. A port below the best on its own node is already reported elsewhere.
+// Compares each node's highest rate and MTU. A port that is worse than the other ports of the same node is already
+// reported elsewhere.
 void compare_ports(const std::vector<CheckedNode>& nodes, ReadinessReport& report) {
   std::map<std::string, std::vector<Sample>> rates_by_model;
   std::map<std::string, std::vector<Sample>> firmware_by_model;

@@ -1,4 +1,4 @@
-// Finds NICs whose settings, as their plugin read them, differ from the majority's.
+// Finds NICs whose settings differ from those of most other NICs. The fabric's plugin supplies the settings.
 #include <fmt/format.h>
 
 #include "base/finding_id.hpp"

@@ -81,7 +81,7 @@ void check_link(const NodeFacts& node, const Endpoint& endpoint, const std::vect
                                                device.address, *device.link_gts, *device.link_width)));
   }
   // A virtual machine's slots are emulated, and a GPU that reaches an Arm CPU over C2C may have a narrow link by
-  // design. There, report a link only if an identical device has a better one.
+  // design. In both cases, report a link only if an identical device has a better link.
   const bool slot_misleads = node.virtual_machine == true || (is_gpu && node.architecture == "aarch64");
   if (slot_misleads && !a_peer_trained_better(endpoint, endpoints)) {
     return report.missed("PCIe links", "this platform does not show a link's intended speed and width", node.host);
@@ -95,8 +95,8 @@ void check_link(const NodeFacts& node, const Endpoint& endpoint, const std::vect
                    /*remedy=*/"", slows ? Severity::error : Severity::warning));
 }
 
-// Checks each PCIe switch's link towards the CPU, which all the devices below it share. Its speed may drop when it is
-// idle, so only the width is checked.
+// Checks each PCIe switch's link towards the CPU, which all the devices below it share. The link's speed may drop when
+// it is idle, so only the width is checked.
 void check_uplinks(const NodeFacts& node, const std::vector<Endpoint>& endpoints, ReadinessReport& report) {
   if (node.virtual_machine == true) return;
   std::set<std::string> seen;
@@ -144,7 +144,7 @@ void check_acs(const NodeFacts& node, const std::vector<Endpoint>& endpoints, Re
 }
 
 // Linux enables ACS on root ports whenever there is an IOMMU, and traffic within one switch never reaches a root port.
-// So this is a note, not a warning.
+// So ACS on a root port gets a note, not a warning.
 void note_root_port_acs(const NodeFacts& node, const std::vector<Endpoint>& endpoints, ReadinessReport& report) {
   std::set<std::string> ports;
   std::string device;

@@ -7,11 +7,11 @@
 
 namespace fabricgate::judge {
 
-// Nodes that are about to run a job, or that `doctor` was pointed at.
+// The nodes to check: those that are about to run a job, or those that the user gave to `doctor`.
 struct ReadinessInput {
   const std::vector<NodeFacts>& nodes;
-  std::vector<const Selection*> selections;  // each has a plugin
-  std::vector<Env> envs;                     // each node's environment for its ranks; empty if it runs none
+  std::vector<const Selection*> selections;  // the selected fabrics; `plugin` is never null
+  std::vector<Env> envs;                     // each node's environment for its ranks; empty if the node runs no ranks
   Engine engine = Engine::nccl;
   int ranks_per_node = 1;
   bool thorough = false;  // the nodes' facts include the slow probes that only `doctor` runs

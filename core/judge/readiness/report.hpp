@@ -11,7 +11,7 @@ namespace fabricgate::judge {
 class ReadinessReport {
  public:
   void add(Finding finding) { findings_.push_back(std::move(finding)); }
-  // Turns the findings with this id into errors, unless all `nodes` nodes have one.
+  // Turns the findings with this id into errors, unless every node has such a finding. `nodes` is the number of nodes.
   void escalate_unless_on_all_nodes(const std::string& id, std::size_t nodes);
   void made(const std::string& check) { made_.insert(check); }
   void missed(const std::string& check, const std::string& reason, const std::string& host);

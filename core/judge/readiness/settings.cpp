@@ -11,7 +11,8 @@ namespace {
 
 constexpr std::array<std::string_view, 12> level_names{"LOC", "NVL", "NVB", "C2C", "PIX", "PXB",
                                                        "P2C", "PXN", "PHB", "SYS", "NET", "DIS"};
-// What a level means when it is set as a number. The distances in NCCL's log are numbered differently.
+// The levels that the numbers 0 to 4 mean in NCCL_NET_GDR_LEVEL and NCCL_P2P_LEVEL. The distances in NCCL's log are
+// numbered differently.
 constexpr std::array<std::string_view, 5> numbered_levels{"LOC", "PIX", "PXB", "PHB", "SYS"};
 
 void check_level(const NodeFacts& node, const std::string& name, const std::string& value, ReadinessReport& report) {

@@ -7,7 +7,7 @@ namespace {
 constexpr std::uint32_t network_class = 0x02;
 constexpr std::uint32_t bridge_class = 0x06;
 
-// The GPUs of GH200, GB200 and GB300, which always have a chip-to-chip (C2C) link to a Grace CPU.
+// Whether this is the GPU of a GH200, GB200 or GB300. These GPUs always have a chip-to-chip (C2C) link to a Grace CPU.
 bool has_chip_link(const PciDevice& function) {
   return function.vendor == pci::nvidia && has(std::array{0x2342U, 0x2348U, 0x2941U, 0x31c2U}, function.device);
 }

@@ -15,7 +15,7 @@ namespace {
 
 using Handle = std::unique_ptr<hwloc_topology, decltype(&hwloc_topology_destroy)>;
 
-// libhwloc does not validate its input, and crashes if an object lacks one of these sets.
+// libhwloc does not validate its input, and crashes if an object lacks one of its CPU sets or NUMA node sets.
 void require_sets(pugi::xml_node parent, bool has_node_sets) {
   for (const pugi::xml_node object : parent.children("object")) {
     const std::string_view type = object.attribute("type").value();
@@ -73,7 +73,7 @@ PciDevice function_of(hwloc_topology_t tree, hwloc_obj_t object) {
   for (hwloc_obj_t above = object->parent; above->type == HWLOC_OBJ_BRIDGE; above = above->parent) {
     function.upstream.insert(function.upstream.begin(), address_of(above));
   }
-  // Take the first NUMA node, because a GPU's memory may appear as an extra NUMA node next to its CPU's.
+  // Take the first NUMA node, because a GPU's memory may appear as an extra NUMA node next to the NUMA node of its CPU.
   const hwloc_obj* local = hwloc_get_non_io_ancestor_obj(tree, object);
   if (local->parent != nullptr || hwloc_bitmap_weight(local->nodeset) == 1) {
     if (const int first = hwloc_bitmap_first(local->nodeset); first >= 0) function.numa_node = first;

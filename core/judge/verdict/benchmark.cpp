@@ -42,7 +42,7 @@ Run run_of(const BenchmarkTable& table, std::string_view text, const std::string
   return run;
 }
 
-// Whatever the number of ranks, busbw is at least algbw and less than twice it.
+// Whatever the number of ranks, busbw is at least algbw and less than twice algbw.
 void judge_speed_of_unknown_ranks(Row gated, const Criteria& criteria, Judgement& judgement) {
   Judgement at_least = judgement;
   gated.busbw_gbs = gated.algbw_gbs;

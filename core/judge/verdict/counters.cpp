@@ -58,7 +58,7 @@ NicTraffic read_nic(const NodeCounters& node, const Nic& nic, const std::vector<
          .node = node.node.host,
          .device = nic.name,
          .message = fmt::format("port {} of {} went {} during the run", nic.port, nic.name, after->state),
-         .remedy = "Check its cable and the switch port, and see dmesg."});
+         .remedy = "Check the NIC's cable and the switch port, and see dmesg."});
   }
   std::map<CounterKind, std::vector<std::string>> risen;
   for (const Counter& counter : known) {

@@ -8,7 +8,7 @@ namespace fabricgate::judge {
 
 struct NodeCounters {
   const NodeFacts& node;
-  const std::vector<Nic>& nics;  // its compute NICs
+  const std::vector<Nic>& nics;  // the node's compute NICs
   std::vector<PortCounters> before;
   std::vector<PortCounters> after;
   bool uses_every_nic = true;  // the job should spread its traffic evenly over the NICs

@@ -30,8 +30,8 @@ std::optional<std::string> sole(const std::set<std::string>& names) {
   return names.size() == 1 && !names.begin()->empty() ? std::optional(*names.begin()) : std::nullopt;
 }
 
-// The text of the warning. Empty for a near NIC, and for a distant one if none is nearer and the distance did not keep
-// GPUDirect off.
+// The text of the warning. Empty if the NIC is near the GPU. Also empty for a distant NIC, if no other NIC is nearer
+// and the distance did not keep GPUDirect off.
 std::string complaint_about(const UsedDistance& used, int version) {
   const std::string_view path = distance_name(used.distance, version);
   const bool has_nearer = used.nearest < used.distance;

@@ -116,8 +116,8 @@ std::vector<Finding> find_hosts_without_gdr(const Run& run, const Judgement& jud
 }  // namespace
 
 void judge_paths_within_hosts(const Run& run, Judgement& judgement) {
-  // If the benchmark broke before its first row, the other hosts may have stopped just before logging the slow path
-  // too.
+  // Do not compare hosts if the benchmark broke before its first row. A host that looks healthy may have stopped just
+  // before it would have logged the slow path too.
   if (run.table && run.table->rows.empty()) return;
   for (const HostGroup& group : similar_hosts(run)) {
     std::set<std::string> reported;

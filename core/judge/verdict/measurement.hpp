@@ -8,8 +8,8 @@ namespace fabricgate::judge {
 // `broke` means that a failure is already reported, so missing rows need no finding of their own.
 std::optional<Row> judge_table(const Run& run, bool broke, Judgement& judgement);
 
-// Sets the check's floor to the first that applies at the gated size: stated, baseline, then derived. If none does,
-// adds a finding that says why.
+// Sets the check's floor to the first of these that applies at the gated size: the stated floor, the baseline's floor,
+// or the derived floor. If none applies, adds a finding that says why.
 void choose_floor(const Criteria& criteria, Judgement& judgement);
 void judge_speed(const std::optional<Row>& gated, const Criteria& criteria, Judgement& judgement);
 

@@ -84,7 +84,8 @@ std::optional<Finding> lacks_requested(const NamedHost& host) {
   Finding finding = lost_nics(
       host, missing,
       fmt::format("NCCL_IB_HCA asks for more than the {} that it ran with", counted(host.log.ports.size(), "port")));
-  // A job with part of a node may have been given only its own GPUs' NICs.
+  // If the host has a port for each rank, make this a warning and not an error: a job on part of a node may have been
+  // given only the NICs of its own GPUs.
   if (host.log.ports.size() >= host.log.ranks.size()) finding.severity = Severity::warning;
   return finding;
 }
@@ -104,7 +105,8 @@ class Comparison {
       if (count <= own.size()) break;
       with_as_many += hosts.size();
       const NamedHost& similar = hosts.front();
-      // The host lists as many ports in total. Some only differ in name or speed from the ports that carried traffic.
+      // No NIC is missing if the host lists as many ports in total as the similar host. Some of its ports merely differ
+      // in name or speed from the ports that carried traffic.
       if (host.log.ports.size() >= similar.log.ports.size()) continue;
       const Names missing = find_missing(host, ports_.at(similar.name));
       // If only a minority of hosts have the NIC and they leave it idle, it is a spare, and the others lack nothing.
@@ -132,7 +134,7 @@ class Comparison {
       if (std::ranges::none_of(host.log.ports, is_it)) absent.insert(port.device);
     }
     if (without(names_in(own), theirs).empty()) return absent;
-    // The hosts name their NICs differently, so only the host's own warnings can tell which it lacks.
+    // The hosts name their NICs differently, so only the host's own warnings can show which NICs it lacks.
     Names unopened;
     for (const auto& [nic, quote] : host.log.unopened) unopened.insert(nic);
     unopened = without(unopened, host.log.ports);
@@ -164,7 +166,8 @@ void judge_listed_nics(const Run& run, const Criteria& criteria, Judgement& judg
     const auto found = criteria.nics.find(host.name);
     return found == criteria.nics.end() ? Names() : Names(found->second.begin(), found->second.end());
   };
-  // A live run has already compared the nodes' NICs, so here compare only hosts that were given the same number.
+  // A live run has already compared the nodes' NICs, so here compare only hosts that were given the same number of
+  // NICs.
   const auto given_count = [&](const NamedHost& host) {
     return std::pair(intended_on(host).size(), criteria.live ? split(host.log.hca_setting, ",").size() : 0);
   };

@@ -11,8 +11,9 @@
 namespace fabricgate::judge {
 namespace {
 
-// How well a route matches a plugin's carriers, from best to worst. `detail_missing`: the log lacks the provider or
-// link layer that would decide. `opaque`: the network hides which fabric it uses.
+// How well a route matches the NCCL networks that a plugin declares as its `carriers`, from best to worst.
+// `detail_missing`: the log lacks the provider or link layer that would decide. `opaque`: the network hides which
+// fabric it uses.
 enum class Fit { yes, detail_missing, opaque, no };
 
 Fit fit(const config::Plugin& fabric, const Route& route) {
@@ -73,7 +74,8 @@ TransportEvidence::TransportEvidence(const Run& run, std::optional<std::uint64_t
   for (const config::Plugin* plugin : plugins_) {
     const auto owns = [&](const Route* route) { return owner(*route) == plugin; };
     if (assessments_[plugin].carried || std::ranges::any_of(routes_, owns)) carriers_.push_back(plugin);
-    // A fabric that carried traffic matters to the verdict even if nobody asked for it, so its plugin must work.
+    // A fabric that carried traffic matters to the verdict even if nobody asked for it, so a failure of its plugin is
+    // fatal.
     if (has(carriers_, plugin) && failures.contains(plugin)) throw Error(failures.at(plugin));
   }
 }

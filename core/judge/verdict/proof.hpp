@@ -1,5 +1,5 @@
-// Proves which fabric carried a run's traffic. The core knows no fabric: it compares the logs with each plugin's
-// declared carriers and banners, and with the plugin's own assessment.
+// Proves which fabric carried a run's traffic. The core has no built-in knowledge of any fabric. It compares the logs
+// with the NCCL networks (`carriers`) and banners that each plugin declares, and with the plugin's assessment.
 #pragma once
 
 #include "config/plugins/registry.hpp"
@@ -18,9 +18,9 @@ struct ProofOutcome {
 
 class TransportEvidence {
  public:
-  // `expected` is the fabric under test, or null. It wins if two plugins match the same connection. A plugin whose
-  // `assess` call fails is skipped with a warning, unless it is `expected` or its fabric carried traffic: then this
-  // throws.
+  // `expected` is the fabric under test, or null. It takes precedence if two plugins match the same connection. A
+  // plugin whose `assess` call fails is skipped with a warning, unless it is `expected` or its fabric carried traffic:
+  // in those cases the constructor throws.
   TransportEvidence(const Run& run, std::optional<std::uint64_t> gated_bytes, const config::Registry& registry,
                     const config::Plugin* expected);
 
@@ -33,7 +33,8 @@ class TransportEvidence {
   // The plugin whose fabric certainly carried the route, or null.
   const config::Plugin* owner(const Route& route) const;
 
-  // Disproven if anything rules the fabric out, even in incomplete logs. Otherwise unproven if any evidence is missing.
+  // The fabric is disproven if anything rules it out, even in incomplete logs. Otherwise it is unproven if any evidence
+  // is missing.
   ProofOutcome prove(const config::Plugin& fabric) const;
   // Says why the logs may not show every connection, whatever the fabric. Empty if they are complete.
   std::string gap() const;

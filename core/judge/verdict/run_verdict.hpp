@@ -14,7 +14,8 @@ struct Criteria {
   const config::Plugin* fabric = nullptr;  // null if none was asked for or detected
   bool named = false;                      // the user named the fabric
   Floors floors;
-  bool live = false;                                     // fabricgate ran it, so no evidence should be missing
+  // True if fabricgate ran the job itself, in which case no evidence should be missing.
+  bool live = false;
   std::map<std::string, std::vector<std::string>> nics;  // by host: the NICs that its ranks should open
 };
 

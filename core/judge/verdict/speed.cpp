@@ -52,7 +52,7 @@ void judge_speed(const std::optional<Row>& gated, const Criteria& criteria, Judg
   if (!std::isfinite(gated->busbw_gbs)) {
     return judgement.doubt({.id = "size.missing"_id,
                             .message = "the row for " + format_size(gated->bytes) + " gives no bandwidth to judge",
-                            .remedy = "Run it again, and give the whole output.",
+                            .remedy = "Run the benchmark again, and give the whole output.",
                             .evidence = {gated->quote}});
   }
   if (!check.floor) return report_no_floor(criteria, judgement);

@@ -30,7 +30,8 @@ std::optional<LastStep> last_step(const Table& table) {
   return last;
 }
 
-// Whether a row of `bytes` is the last step's. Collectives round a size down to whole aligned blocks for each rank.
+// Whether a row of `bytes` is the row for the last size of the run. The two sizes may differ slightly, because
+// collectives round each size down to whole aligned blocks for each rank.
 bool is_row_of(const LastStep& step, std::uint64_t bytes, std::optional<int> ranks) {
   const std::uint64_t slack = ranks ? static_cast<std::uint64_t>(*ranks) * 128 : step.bytes / 100;
   return bytes > step.previous && bytes <= step.bytes && step.bytes - bytes <= slack;

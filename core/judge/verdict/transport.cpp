@@ -32,8 +32,8 @@ bool is_fallback(const Route& route, const TransportEvidence& evidence) {
   return owner != nullptr && owner->description().fallback;
 }
 
-// The routes that used a fallback such as sockets. If the job needs the network, a network that a process set up counts
-// too, even if the job broke before it logged a connection.
+// The routes that used a fallback such as sockets. If the job needs the network, this includes a fallback network that
+// a process only set up, because the job may have broken before it logged a connection.
 std::vector<const Route*> fallback_routes(const Run& run, const TransportEvidence& evidence) {
   std::vector<const Route*> routes = evidence.routes();
   std::set<std::string> connected;
@@ -134,7 +134,8 @@ void judge_visibility(const Run& run, const Criteria& criteria, const TransportE
         {.id = "transport.unproven"_id,
          .message = criteria.check->name + " needs a known fabric of class " + criteria.check->fabric_class +
                     ", and the transport was " + observed,
-         .remedy = "Give a run between hosts on such a fabric, or load its plugin with --plugin-dir."});
+         .remedy =
+             "Give a run between hosts on a fabric of that class, or load the fabric's plugin with --plugin-dir."});
   }
   if (gap.empty()) return;
   Finding finding{.id = "transport.not-shown"_id,
@@ -160,8 +161,8 @@ void judge_plugin(const Run& run, Judgement& judgement) {
 }
 
 // Whether the run must prove `criteria.fabric`. A live `no_fallback` check runs like a training job, which may never
-// use the network. It needs a proof only if the user named the fabric, and traffic crossed hosts on no fabric of
-// another class.
+// use the network. That check needs a proof only if the user named the fabric, traffic crossed hosts, and no fabric of
+// another class carried any of the traffic.
 bool must_prove(const Criteria& criteria, const TransportEvidence& evidence) {
   if (criteria.fabric == nullptr) return false;
   if (criteria.check->proves != Proves::no_fallback || !criteria.live) return true;

@@ -9,7 +9,7 @@ namespace fabricgate::inline model {
 // The core and its agents must have exactly the same version.
 inline constexpr std::uint64_t protocol_version = 1;
 
-// Beside each kind are the fields of Message that it uses.
+// The comment beside each kind lists the fields of Message that the kind uses.
 // clang-format off
 enum class Kind {
   // From the core.
@@ -50,14 +50,14 @@ constexpr std::array<std::string_view, 24> spellings(Kind) {
 
 struct Survey {
   Probes probes;
-  bool gpus = false;  // ask the CUDA driver, which can take many seconds
+  bool gpus = false;  // query the CUDA driver for the GPUs, which can take many seconds
   FABRICGATE_FIELDS(probes, gpus)
 };
 
 struct RankLaunch {
   RankSpec spec;
   Env env;
-  std::vector<std::string> unset_env;  // patterns, removed before `env` is added
+  std::vector<std::string> unset_env;  // patterns for the variables to remove before `env` is added
   std::vector<std::string> program;    // a command to run instead of a built-in rank; its output is the rank's log
   FABRICGATE_FIELDS(spec, env, unset_env, program)
 };
@@ -94,7 +94,7 @@ struct Message {
 std::string to_line(const Message& message);
 // Prefixes a line with a peer's index, as in "@3 ". Every line that passes through a relay has this prefix.
 std::string address_line(std::size_t peer, std::string_view line);
-// Removes that prefix from the line, and returns the peer's index. Null if the line has no prefix.
+// Removes the prefix that address_line added, and returns the peer's index. Null if the line has no prefix.
 std::optional<std::size_t> take_address(std::string_view& line);
 
 // `fabricgate-agent listen` prints this when it is ready, followed by its port, host name and Slurm node name.

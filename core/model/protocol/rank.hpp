@@ -34,8 +34,8 @@ struct RankSpec {
   Sweep sweep;
   double hang_seconds = 300;  // the longest that a rank waits with no progress
   std::string provider;       // the libfabric provider, for the host engine
-  std::vector<Nic> nics;      // the host engine runs one ring on each NIC; all ranks have the same number
-  std::string secret;         // the host engine rejects a peer that does not send this
+  std::vector<Nic> nics;      // the host engine runs one ring on each NIC; all ranks have equally many NICs
+  std::string secret;         // the host engine rejects a peer that does not send this secret
   FABRICGATE_FIELDS(engine, rank, ranks, local_rank, local_ranks, sweep, hang_seconds, provider, nics, secret)
 };
 
@@ -59,7 +59,7 @@ struct HostLink {
 };
 
 struct Timing {
-  double time_us = 0;       // for one operation
+  double time_us = 0;       // the time of one operation
   std::uint64_t wrong = 0;  // how many values in the result were wrong
   int iterations = 1;       // at least this many operations were timed
   FABRICGATE_FIELDS(time_us, wrong, iterations)

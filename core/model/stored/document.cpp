@@ -83,7 +83,7 @@ PluginDeclaration read_declaration(const Json& json) {
   return plugin;
 }
 
-// Three commands use the key `plugins`, each for a list of its own kind.
+// Three commands use the key `plugins`, each for a different kind of list.
 void read_plugins(const Json& json, Document& document) {
   const Json& plugins = json["plugins"];
   require(plugins.is_array(), "`plugins` must be a list");

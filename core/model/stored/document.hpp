@@ -15,7 +15,7 @@
 
 namespace fabricgate::inline model {
 
-// From `baseline capture`.
+// The output of `baseline capture`.
 struct CapturedBaseline {
   Baseline baseline = Baseline();  // Document::result explains the initializer
   std::string baseline_file;       // empty in a result that predates the field
@@ -43,7 +43,7 @@ struct Document {
   std::vector<Stage> stages;
   std::string json;  // set by parse_document: the whole text, with any keys that this release does not know
 
-  // Appends the stage, and merges its verdict, checks and findings into `result` for readers that ignore stages.
+  // Appends the stage, and merges its verdict, checks and findings into `result` for programs that ignore `stages`.
   void add_stage(Stage stage);
 };
 
@@ -55,7 +55,7 @@ struct Stage {
 
 // Returns the document as JSON text.
 std::string document_text(const Document& document);
-// Throws Error "input.result", naming `source`, for another format or a newer version.
+// Throws Error "input.result", naming `source`, if the text has another format or is from a newer version.
 Document parse_document(const std::string& text, const std::string& source);
 // Like parse_document, but reads a file, the result.json of an --out folder, or standard input for "-".
 Document read_saved_result(const std::string& path);

@@ -26,7 +26,7 @@ Baseline read_baseline(const std::string& path) {
 }
 
 bool is_result_file(const std::string& path) {
-  // Reading the start of a pipe would consume it.
+  // Read only regular files, because reading the start of a pipe would consume that data.
   std::error_code error;
   if (!std::filesystem::is_regular_file(path, error)) return false;
   std::string start(256, '\0');

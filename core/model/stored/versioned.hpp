@@ -1,4 +1,5 @@
-// Reads a document that fabricgate wrote. It throws Error, naming the file, for another format or a newer version.
+// Reads a document that fabricgate wrote. Throws Error, naming the file, if the document has another format or is from
+// a newer version.
 #pragma once
 
 #include <functional>
