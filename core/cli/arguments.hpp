@@ -28,14 +28,14 @@ class Arguments {
   // The values of every occurrence of the flag, split at commas.
   std::vector<std::string> list(const std::string& name) const;
   std::optional<std::string> text(const std::string& name) const;
-  // The value, trimmed and in lower case. It must be one of `words`.
+  // The flag's value, trimmed and in lower case. It must be one of `words`.
   std::optional<std::string> one_of(const std::string& name, const std::vector<std::string>& words) const;
-  // A whole number from 1 to `most`.
+  // The flag's value, which must be a whole number from 1 to `most`.
   std::optional<int> count(const std::string& name, int most) const;
   std::optional<std::uint64_t> size(const std::string& name) const;
   std::optional<double> seconds(const std::string& name) const;
 
-  // Return a copy with the flag set or removed.
+  // with() returns a copy in which the flag is set, and without() a copy in which it is removed.
   Arguments with(const std::string& name, const std::string& value) const;
   Arguments without(const std::string& name) const;
 

@@ -20,8 +20,7 @@ struct Invocation {
   Provenance provenance;
   std::chrono::steady_clock::time_point began = std::chrono::steady_clock::now();
 
-  // Completes a result: adds the warnings from loading plugins, any missing remedies, and the provenance. Nothing
-  // cryptographic is involved.
+  // Completes a result: adds the warnings from loading plugins, any missing remedies, and the provenance.
   void finalise(Result& result) const;
 };
 
@@ -32,19 +31,20 @@ struct Reply {
 };
 
 struct CliCommand {
-  std::string name;  // one word or two
+  std::string name;  // one or two words, such as "run" or "plugins list"
   std::string operands;
   std::string summary;
   std::string example;
-  std::vector<std::string> options;  // the names of its shared options; see options.cpp
+  std::vector<std::string> options;  // the shared options that this command accepts; see options.cpp
   std::vector<Option> own_options;   // options that only this command has, or that it describes differently
   std::vector<std::string> formats = report::format_names();
   bool loads_plugins = true;
-  bool saves_result = false;  // in the --out folder
+  bool saves_result = false;  // whether the command saves its result in the --out folder
   std::function<Reply(const Invocation&)> perform;
 };
 
-// The command line and the variables that affect it. Values that look like secrets are left out.
+// Records the command line and the environment variables that affect the run. Values that look like secrets are left
+// out.
 Provenance provenance_of(const std::vector<std::string>& words);
 
 }  // namespace fabricgate::cli

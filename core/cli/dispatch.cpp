@@ -31,7 +31,8 @@ int exit_status(Verdict verdict) {
   return std::array{0, 3, 1, 4}[static_cast<std::size_t>(verdict)];
 }
 
-// Reads one flag without the parser, so that --out and --format also apply to the error of a bad command line.
+// Reads one flag without the parser, so that --out and --format still work when reporting a command line that cannot be
+// parsed.
 std::string peek(const Words& words, const std::string& flag) {
   for (std::size_t index = 0; index < words.size(); ++index) {
     if (words[index] == flag && index + 1 < words.size() && !words[index + 1].starts_with("--"))

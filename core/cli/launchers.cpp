@@ -81,7 +81,8 @@ const std::vector<LauncherEntry>& all_launchers() {
   return launchers;
 }
 
-// If another launcher's flag were ignored, the command could test this machine instead of the intended nodes.
+// Rejects flags that belong to another launcher. If such a flag were ignored, the command could test this machine
+// instead of the intended nodes.
 void refuse_foreign_options(const Arguments& arguments, const LauncherEntry& launcher) {
   for (const std::string& option : launcher_options()) {
     if (option == "launcher" || !arguments.has(option) || has(launcher.options, option)) continue;
@@ -122,7 +123,8 @@ Words read_nodes(const Arguments& arguments) {
   if (!arguments.has(option)) return {};
   Words nodes =
       arguments.has("nodes") ? expand_hosts(*arguments.text(option)) : cluster::read_host_file(*arguments.text(option));
-  // ssh may pass a host name to a shell through ProxyCommand, and takes a leading dash for an option.
+  // Allow only plain host names, because ssh may pass a host name to a shell through ProxyCommand, and takes a leading
+  // dash for an option.
   const auto fits = [](char letter) {
     return std::isalnum(static_cast<unsigned char>(letter)) != 0 || contains("-_.:@%", {&letter, 1});
   };

@@ -12,7 +12,7 @@ std::vector<std::string> launcher_names();
 std::vector<std::string> launcher_options();
 
 std::string launcher_name(const Arguments& arguments);
-// From --nodes or --hostfile; empty if neither is given.
+// The node names from --nodes or --hostfile. Empty if neither is given.
 std::vector<std::string> read_nodes(const Arguments& arguments);
 
 // `arguments` must outlive the session.

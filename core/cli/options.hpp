@@ -14,7 +14,8 @@ std::vector<Option> options_of(const CliCommand& command);
 // Resolves --recipe: a file of that name if one exists, or else the built-in recipe of that name.
 std::string recipe_path(const std::string& name);
 
-// If `gates` is true, throws when neither the recipe nor --check gives a check that fabricgate performs.
+// Builds the request from the flags and the recipe. If `gates` is true, throws when neither the recipe nor --check
+// gives a check that fabricgate performs.
 plan::Request read_request(const Invocation& invocation, bool gates = true);
 // Returns an empty profile if --profile is not given.
 config::Profile read_profile(const Invocation& invocation);

@@ -44,7 +44,8 @@ Reply print_finalised(const Invocation& invocation, Document document) {
 }
 
 std::string render_stored(const Document& stored, const std::string& format, const report::Palette& palette) {
-  // `render --format json` is piped to kubectl, so nobody would see the findings in it.
+  // A listing's findings go to standard error. That includes `render --format json`, whose output is piped to kubectl,
+  // where nobody would see them.
   if (report::is_listing(stored) && (format == "text" || stored.workload))
     write_all(STDERR_FILENO, report::text_findings(stored.result, report::palette_for(STDERR_FILENO)));
   return report::render(stored, format, palette);

@@ -1,4 +1,4 @@
-// The last step of a command: from its document to what it prints.
+// The last step of a command: turns its document into the text to print.
 #pragma once
 
 #include "cli/command.hpp"
@@ -9,14 +9,15 @@ namespace fabricgate::cli {
 Reply reply_with(const Invocation& invocation, Document document);
 // Like reply_with, but first saves the document in the --out folder, if one was given.
 Reply save_and_reply(const Invocation& invocation, Document document);
-// For a command that only prints something: it passes, unless an Error was thrown on the way here.
+// Like reply_with, for a command that only prints information and judges nothing. Records the verdict `pass`.
 Reply reply_with_listing(const Invocation& invocation, Document document);
 
 // The two halves of save_and_reply. A failure to save becomes a finding, so that the measurement is still printed.
 void finalise_and_save(const Invocation& invocation, Document& document);
 Reply print_finalised(const Invocation& invocation, Document document);
 
-// Returns the text for standard output. A listing's findings go to standard error, so that it can be piped.
+// Returns the text for standard output. For a listing, such as `plugins list`, the findings go to standard error, so
+// that the listing can be piped.
 std::string render_stored(const Document& stored, const std::string& format, const report::Palette& palette);
 
 }  // namespace fabricgate::cli

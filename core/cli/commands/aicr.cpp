@@ -1,4 +1,4 @@
-// `run`, set up from the mounts and variables of an AICR validator container.
+// The `aicr` command: like `run`, but configured from the mounts and variables of an AICR validator container.
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -46,7 +46,7 @@ std::string mounted_recipe() {
   return "";
 }
 
-// Leaves time to remove the pods before AICR's own timeout ends the container.
+// The run's time limit. It leaves time to remove the pods before AICR's own timeout ends the container.
 std::optional<double> seconds_to_run(const Arguments& arguments) {
   const std::optional<double> own = arguments.seconds("timeout");
   const std::string text = variable("AICR_CHECK_TIMEOUT");
@@ -63,7 +63,8 @@ bool is_image_reference(std::string_view text) {
          !contains(text, "//");
 }
 
-// The values of AICR's variables, by flag. Each is validated separately, so that an error can name its variable.
+// Reads AICR's variables into a map from flag name to value. Each variable is validated separately, so that an error
+// can name its variable.
 config::Labels cluster_defaults(const std::vector<Option>& options) {
   config::Labels values;
   for (const auto& [flag, name] : {std::pair{"node-selector", "AICR_NODE_SELECTOR"},
@@ -99,7 +100,8 @@ Arguments with_aicr_defaults(Arguments arguments, const Check& check) {
   return seconds ? arguments.with("timeout", std::to_string(*seconds)) : arguments;
 }
 
-// The kubelet mounts this file, so it cannot be replaced by a rename. Outside a pod, the default file is not created.
+// The kubelet mounts the termination log, so write it in place instead of renaming a new file over it. Outside a pod,
+// the default file does not exist, and is not created.
 void write_termination_log(const Arguments& arguments, const std::string& message) {
   const std::string path = arguments.text("termination-log").value_or(kubelet_termination_log);
   const bool named = arguments.has("termination-log");

@@ -14,7 +14,7 @@ namespace {
 namespace fs = std::filesystem;
 
 std::string destination(const Arguments& arguments) {
-  if (!arguments.has("out")) refuse_option("out", "it is needed, to name the baseline's file");
+  if (!arguments.has("out")) refuse_option("out", "it is required, and names the baseline file to write");
   fs::path path = *arguments.text("out");
   if (std::error_code error; fs::is_directory(path, error) || !path.has_filename()) path /= "baseline.json";
   // A mistyped --out must not overwrite a log.

@@ -24,7 +24,7 @@ Reply perform_cleanup(const Invocation& invocation) {
 
 CliCommand cleanup_command() {
   return {.name = "cleanup",
-          .summary = "Remove what killed runs left in a Kubernetes namespace",
+          .summary = "Remove the objects that killed runs left in a Kubernetes namespace",
           .example = "fabricgate cleanup --namespace validation --dry-run",
           .options = {"namespace", "context", "kubeconfig"},
           .own_options = {{"run", "ID", "remove only this run, even if it may still be running"},

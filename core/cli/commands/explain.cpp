@@ -26,7 +26,7 @@ Explanation of_log_line(const judge::Catalogue::Entry& known) {
   return entry;
 }
 
-// Sorted by id. An id that has several sources has an entry for each.
+// Returns every explanation, sorted by id. An id that is defined in several places has an entry for each place.
 std::vector<Explanation> read_explanations(const config::Registry& registry) {
   std::vector<Explanation> entries;
   const auto add = [&](const std::vector<config::FindingDefinition>& definitions) {
@@ -44,7 +44,7 @@ std::vector<Explanation> read_explanations(const config::Registry& registry) {
   std::vector<std::string> ids;
   ids.reserve(entries.size());
   for (const Explanation& entry : entries) ids.push_back(entry.id);
-  // If no id is similar, `suggest` lists them all, which would be hundreds.
+  // If no id is similar, `suggest` lists all the hundreds of ids, so use its hint only if it found a close match.
   const std::string hint = suggest(given, ids);
   throw Error("input.option"_id, "unknown finding \"" + given + "\"" + (hint.ends_with('?') ? "; " + hint : ""),
               "`fabricgate explain` lists them all. For a plugin's finding, also give its --plugin-dir.");

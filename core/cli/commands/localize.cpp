@@ -30,7 +30,7 @@ workflow::LayoutSource read_layout_source(const Arguments& arguments) {
   const std::string source = arguments.text("topology").value_or(arguments.has("topology-label") ? "kubernetes" : "");
   const std::string word = lower(trim(source));
   if (arguments.has("topology-label") && word != "kubernetes")
-    refuse_option("topology-label", "it goes with --topology kubernetes");
+    refuse_option("topology-label", "it can be used only with --topology kubernetes");
   if ((word == "slurm" || word == "kubernetes") && word != launcher_name(arguments))
     refuse_option("topology", word + " needs --launcher " + word + "; with another launcher, give a file");
   if (word == "slurm") return {.kind = Kind::slurm};
@@ -39,7 +39,8 @@ workflow::LayoutSource read_layout_source(const Arguments& arguments) {
   return {.kind = source.empty() ? Kind::none : Kind::file, .path = source};
 }
 
-// Saved in the result, so that a retest with --from still expects the same hardware of each node.
+// The flags that state what hardware each node must have. They are saved in the result, so that a retest with --from
+// expects the same hardware.
 std::map<std::string, std::string> expectation_flags(const Arguments& arguments, const config::Recipe& recipe) {
   std::map<std::string, std::string> flags;
   const Expectation& expect = recipe.expect;

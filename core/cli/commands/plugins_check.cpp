@@ -20,7 +20,8 @@ namespace fs = std::filesystem;
 constexpr double default_seconds = 60;
 constexpr double most_seconds = 24 * 3600;
 
-// Renders each form as `fabricgate render` would. A plugin need not declare an image, so one is supplied.
+// Renders the plugin's workload in each --as form, as `fabricgate render` would. If the plugin declares no image, a
+// placeholder image is used.
 void render_every_form(const config::Registry& registry) {
   const Description& fabric = registry.plugins.front().description();
   std::vector<std::string> words{"--fabric", fabric.name, "--num-nodes", "2", "--gpus-per-node", "4"};
@@ -36,7 +37,8 @@ PluginReport check_file(const std::string& path, double seconds) {
   return workflow::conformance::supervise(whole, {{own_program(), "plugins", "check", "--in-process", whole}}, seconds);
 }
 
-// Looks for a file with that name first, because a broken plugin cannot report its name.
+// Tests the installed plugin called `name`. Looks for a file with that name first, because a broken plugin cannot
+// report its name.
 PluginReport check_installed(const std::string& name, const std::vector<std::string>& folders, double seconds) {
   const std::string wanted = lower(trim(name));
   std::vector<std::string> files;
@@ -101,7 +103,8 @@ CliCommand plugins_check_command() {
           .summary = "Test that plugins follow the plugin contract; give files, folders, or names of installed plugins",
           .example = "fabricgate plugins check build/acme.so",
           .own_options = {{"timeout", "TIME", "the time limit for each plugin (default 1m)"},
-                          {"in-process", "", "for a debugger: load one file here, and print each step as JSON"}},
+                          {"in-process", "",
+                           "for a debugger: load one plugin file in this process, and print each step as JSON"}},
           .loads_plugins = false,  // the plugin under test may be installed, and may crash as it loads
           .perform = perform_plugins_check};
 }

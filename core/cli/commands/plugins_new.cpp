@@ -20,13 +20,13 @@ namespace fs = std::filesystem;
 constexpr std::size_t longest_name = 63;  // the template uses the plugin's name for a Kubernetes resource
 constexpr std::size_t largest_template = 1U << 20U;
 
-// Each file's text, by its name.
+// The files of a new plugin project, as a map from file name to text.
 using Project = std::map<std::string, std::string>;
 
 void check_name(const std::string& name, const config::Registry& registry) {
   const auto refuse = [&](const std::string& reason) {
     throw Error("input.option"_id, "\"" + name + "\" cannot name a plugin: " + reason,
-                "Choose another, as in acme-link.");
+                "Choose another name, such as acme-link.");
   };
   if (!config::is_name(name) || name.ends_with('-'))
     refuse("a name is lower-case letters and digits, with dashes between");
@@ -56,7 +56,7 @@ Project fill_templates(const std::string& name) {
   return project;
 }
 
-// Writes all the files or none, and never overwrites one.
+// Writes all the files or none, and never overwrites an existing file.
 void write_project(const Project& project, const fs::path& folder) {
   make_folder(folder);
   std::vector<fs::path> made;

@@ -1,4 +1,4 @@
-// The part of `render` for a plugin's own benchmark.
+// The part of `render` that handles a benchmark program supplied by a plugin.
 #pragma once
 
 #include "cli/arguments.hpp"

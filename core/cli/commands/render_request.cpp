@@ -36,8 +36,8 @@ const Check& one_check(const plan::Request& request) {
               "Render each with its own --check.");
 }
 
-// The fabrics that the workload uses, with the check's own first. The training-style check (Proves::no_fallback) also
-// uses any named fabric of another class.
+// The fabrics that the workload uses, starting with the fabric that the check tests. The training-style check
+// (Proves::no_fallback) also uses any named fabric of another class.
 Fabrics fabrics_for(const plan::Request& request, const Check& check) {
   if (check.engine == Engine::plugin) return {&request.registry.find(check.plugin, check.name).description()};
   Fabrics fabrics;

@@ -11,7 +11,7 @@ std::string default_agent_image();
 // Reads what to render from the flags and the recipe. Warnings for the user are added to `notes`.
 cluster::Rendering read_rendering(const Invocation& invocation, const std::string& form, std::vector<Finding>& notes);
 
-// `form` is a value of --as.
+// Builds the manifest or script. `form` is a value of --as.
 RenderedWorkload render_workload(const cluster::Rendering& rendering, const std::string& form);
 
 }  // namespace fabricgate::cli

@@ -25,7 +25,8 @@ Reply perform_report(const Invocation& invocation) {
                                  .value_or(implied == by_extension.end() ? "text" : implied->second);
   if (!out) return {render_stored(document, format, invocation.palette), document.result.verdict};
   std::error_code error;
-  if (std::filesystem::equivalent(*out, path, error)) refuse_option("out", "it is the result itself");
+  if (std::filesystem::equivalent(*out, path, error))
+    refuse_option("out", "it names the result file that is being read");
   if (std::filesystem::is_directory(*out, error)) refuse_option("out", "it must name a file, and is a folder");
   const std::string text = render_stored(document, format, report::Palette());
   // Write into a device or pipe such as /dev/stdout, and follow a symbolic link. Replacing either would break it.
@@ -43,7 +44,7 @@ Reply perform_report(const Invocation& invocation) {
 CliCommand report_command() {
   return {.name = "report",
           .operands = "RESULT",
-          .summary = "Render a saved result in any format, and exit as its command did",
+          .summary = "Render a saved result in any format, and exit with the original command's status",
           .example = "fabricgate report results/ --out report.html",
           .own_options = {{"out", "FILE",
                            "write the report to this file; without --format, the file's extension sets the format"}},

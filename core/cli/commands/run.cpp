@@ -18,7 +18,8 @@ Result perform_run(const Invocation& invocation) {
 
 namespace {
 
-// A valid plan exits 0, though its verdict is inconclusive. It is not saved, so that it never replaces a real result.
+// Handles --dry-run. A valid plan exits 0, though its verdict is inconclusive. The plan is not saved, so that it never
+// replaces a real result.
 Reply show_plan(Invocation invocation) {
   invocation.arguments = invocation.arguments.without("out");
   const Result result = perform_run(invocation);

@@ -4,7 +4,7 @@
 
 namespace fabricgate::cli {
 
-// Reads the flags of `run` and runs it, but prints nothing. `aicr` uses it too.
+// Reads the flags of `run` and runs the checks, but prints nothing. The `aicr` command calls this function too.
 Result perform_run(const Invocation& invocation);
 
 }  // namespace fabricgate::cli

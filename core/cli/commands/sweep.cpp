@@ -8,7 +8,7 @@
 namespace fabricgate::cli {
 namespace {
 
-// The first --env is swept. Any others apply to every run.
+// The first --env gives the variable and the values to compare. Any other --env flags apply to every run.
 SweepResult read_sweep(const Arguments& arguments, plan::Request& request) {
   if (!arguments.operands().empty()) {
     if (lower(arguments.operands().front()) != "gdr")
@@ -36,10 +36,10 @@ Reply perform_sweep(const Invocation& invocation) {
   SweepResult sweep = read_sweep(arguments, request);
   sweep.repeats = arguments.count("repeats", 100).value_or(sweep.repeats);
   if (request.checks.size() > 1) refuse_option("check", "a sweep runs only one check, so name one");
-  // A single size, small enough that the run over sockets also finishes soon.
+  // Measure a single size, by default small enough that the run over sockets also finishes soon.
   Settings& settings = request.settings;
   settings.min_bytes = settings.max_bytes = arguments.size("max-bytes").value_or(std::uint64_t{1} << 30U);
-  // One value that hangs must not use up the whole timeout.
+  // The default hang timeout is short, so that one value that hangs does not use up the whole command's timeout.
   settings.hang_seconds = arguments.seconds("hang-timeout").value_or(60);
   const judge::Judge judge = installed_judge(invocation, request);
   constexpr double default_timeout_seconds = 2 * 3600;

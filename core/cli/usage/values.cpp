@@ -6,7 +6,8 @@
 namespace fabricgate::cli {
 namespace {
 
-// The completions for a flag's value. Commands accept different values, so keep only those that the help mentions.
+// The completions for a flag's value. The same flag accepts different values in different commands, so keep only the
+// values that this flag's help text mentions.
 std::vector<std::string> words_of(const Option& option) {
   static const std::map<std::string, std::vector<std::string>> choices{
       {"arch", {"x86_64", "aarch64"}},

@@ -13,7 +13,8 @@ namespace {
 
 constexpr std::size_t longest_message = 4096;
 
-// AICR parses any line with this marker, so it is broken up in text that comes from logs or users.
+// AICR parses any line that contains "##AICR-". This function inserts a space into that marker, so that text from logs
+// or users cannot trigger the parser.
 std::string defused(std::string text) {
   for (std::size_t at = 0; (at = text.find("##AICR-", at)) != std::string::npos;) text.insert(++at, " ");
   return text;
@@ -24,7 +25,8 @@ std::string tenths(double value) {
   return fmt::format("{}", std::round(value * 10) / 10 + 0.0);
 }
 
-// A run that stopped early also has a bandwidth, but not at the size that the floor applies to.
+// Whether the run measured the gated size. A run that stopped early also has a bandwidth, but not at the size that the
+// floor applies to.
 bool reached_gate(const CheckResult& check) {
   return check.busbw_gbs && check.bytes == check.gated_bytes;
 }
@@ -55,7 +57,7 @@ void add_figures(const CheckResult& check, const std::optional<Threshold>& thres
   extras["passMargin"] = margin.starts_with('-') ? margin : "+" + margin;
 }
 
-// Every value is a number or a plain word, so none needs escaping.
+// Builds the JSON of the AICR-EXTRA line. Every value is a number or a plain word, so none needs escaping.
 std::string extras_line(const Result& result, const Check* check, const std::optional<Threshold>& threshold) {
   config::Labels extras{{"verdict", std::string(name_of(result.verdict))}};
   if (check != nullptr) {

@@ -76,7 +76,8 @@ Snapshot read_snapshot(const std::string& path) {
   return snapshot;
 }
 
-// The plugin assumed that the facts were complete. Corrects its answer for what a snapshot cannot show.
+// Corrects a plugin's detection result. Detection assumes that a node's facts are complete, but a snapshot holds only
+// some of them.
 void review(const Snapshot& snapshot, const Description& plugin, PluginDetection& sighting) {
   if (sighting.found && !plugin.fallback) {
     std::ranges::copy(snapshot.other_traffic, std::back_inserter(sighting.left_out));

@@ -20,7 +20,8 @@ std::optional<std::string> only_host(const judge::Run& run) {
              : std::nullopt;
 }
 
-// A benchmark that was built without MPI runs separately on each host, and would pass without using the network.
+// Detects runs that never left their host. A benchmark that was built without MPI runs separately on each host, and
+// would pass without using the network.
 void flag_independent_runs(const std::vector<judge::Run>& runs, std::vector<Judgement>& judgements) {
   std::map<std::string, std::vector<std::size_t>> by_source;
   for (std::size_t index = 0; index < runs.size(); ++index) by_source[runs[index].source].push_back(index);
@@ -40,7 +41,7 @@ void flag_independent_runs(const std::vector<judge::Run>& runs, std::vector<Judg
                                      "nothing crossed the network; the benchmark was probably built without MPI"};
     for (const std::size_t index : members) {
       Judgement& judgement = judgements[index];
-      // The runs' tables are interleaved, so missing rows are only a consequence.
+      // The runs' tables are interleaved, which makes rows seem missing. Drop the findings about missing rows.
       std::erase_if(judgement.findings, [](const Finding& other) {
         return other.id == "run.incomplete"_id || other.id == "size.missing"_id;
       });
@@ -60,7 +61,7 @@ void note_missing_checks(const plan::Request& request, Analysis& analysis) {
   analysis.findings.push_back(
       {.id = "check.not-in-input"_id,
        .severity = Severity::warning,
-       .message = "no run in the input is one of " + join(missing) + ", so that was not judged"});
+       .message = "no run in the input is one of " + join(missing) + ", so those checks were not judged"});
   if (missing.size() == request.checks.size()) analysis.lacks_evidence = true;
 }
 

@@ -7,7 +7,7 @@ namespace fabricgate::workflow {
 
 struct Analysis {
   std::vector<Judgement> runs;
-  std::vector<Finding> findings;  // about the input as a whole
+  std::vector<Finding> findings;  // findings about the input as a whole, not about one run
   bool lacks_evidence = false;
 
   // The result has at least one check, even if the input held no run.

@@ -40,7 +40,7 @@ const Check& usual_check(const config::Plugin* fabric, Engine engine) {
 const Check* asked_check(const judge::Run& run, const plan::Request& request,
                          const judge::TransportEvidence& evidence) {
   const config::Plugin* chosen = request.choices.overall().plugin;
-  // From the worst fit to the best.
+  // How well a check fits the run, ordered from worst to best.
   enum class Fit { none, no_fabric_named, named_fabric_has_its_class, accepts_any_fabric, partly_used, used };
   const auto fit = [&](const Check* check) {
     if (check->engine != run.heading.engine) return Fit::none;
@@ -76,7 +76,8 @@ const BaselineCheck* baseline_for(const judge::Run& run, const plan::Request& re
   return &judge::matching_check(*request.baseline, criteria.check->name, shape);
 }
 
-// A recipe's floor is valid only with the recipe's settings, and a saved run may have used others.
+// Reports where the run's settings differ from the recipe's. A recipe's floor is valid only with the recipe's settings,
+// and a saved run may have used others.
 void compare_with_recipe(const judge::Run& run, const config::Recipe& recipe, Judgement& judgement) {
   const CheckResult& check = judgement.check;
   if (!check.completed || !check.bytes) return;

@@ -14,7 +14,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// A fabric's own `audit` call is preferred to an auditor's. Where several auditors fit, --fabric must name one.
+// Chooses the plugin that performs the audit. A fabric plugin that implements `audit` is preferred to a separate
+// auditor plugin. If several plugins fit, --fabric must name one.
 const config::Plugin& choose_auditor(const config::Registry& registry, const std::string& name,
                                      const config::Profile& profile) {
   if (const config::Plugin* auditor = registry.find_auditor(name)) {
@@ -46,7 +47,8 @@ const config::Plugin& choose_auditor(const config::Registry& registry, const std
   refuse_option("fabric", "several plugins can audit, so name one: " + join(names));
 }
 
-// Leaves out the profile and the topology file, and, in folders, Markdown notes and editors' backups.
+// Lists the files to audit. Leaves out the profile and the --topology-out file. Inside folders, also leaves out
+// Markdown notes and editors' backups.
 std::vector<std::string> list_inputs(const AuditOptions& options) {
   std::vector<std::string> inputs;
   std::set<fs::path> seen;

@@ -1,4 +1,4 @@
-// `audit`: has a plugin check saved switch configurations and cabling.
+// `audit`: asks a plugin to check saved switch configurations and cabling.
 #pragma once
 
 #include "config/plugins/registry.hpp"

@@ -5,10 +5,11 @@
 
 namespace fabricgate::workflow {
 
-// Which fabric of each class the node has, and why. It adds its findings to `result`, and records an error for a tie.
+// Reports which fabric of each class the node has, and why. Adds findings to `result`, and records an error if two
+// plugins match equally well.
 Inventory take_inventory(const plan::Request& request, const NodeFacts& node, Result& result);
 
-// `detect`, for this machine or for the captured node in `root`.
+// Runs `detect` on this machine, or on the captured node in `root`.
 Document detect(const plan::Request& request, const std::optional<std::string>& root);
 
 }  // namespace fabricgate::workflow

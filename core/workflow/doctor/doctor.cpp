@@ -11,7 +11,8 @@
 namespace fabricgate::workflow {
 namespace {
 
-// A node that sent no facts already has a finding. The other nodes are still checked.
+// Leaves out the nodes that sent no facts, so that the others can still be checked. The survey already reported the
+// missing nodes.
 std::vector<NodeFacts> nodes_that_answered(const cluster::SurveyOutcome& surveyed) {
   std::vector<NodeFacts> nodes = surveyed.nodes;
   if (!surveyed.findings.empty()) std::erase_if(nodes, [](const NodeFacts& node) { return node.host.empty(); });
@@ -23,7 +24,7 @@ void capture_node(const std::vector<NodeFacts>& nodes, const DoctorOptions& opti
   options.save_capture(nodes.front());
 }
 
-// One fabric of each class that the nodes have.
+// Selects one fabric of each class that the nodes have.
 std::vector<Selection> select_fabrics(const plan::Request& request, const std::vector<NodeFacts>& nodes, Result& result,
                                       std::vector<FabricSummary>& summaries) {
   std::set<std::string> classes;
@@ -109,7 +110,8 @@ void check_nodes(const plan::Request& request, const cluster::SurveyOutcome& sur
   readiness.nics.insert(readiness.nics.end(), report.nics.begin(), report.nics.end());
   summary.checked = report.checked();
 
-  // A captured node cannot show everything that a recipe expects, so it may pass without that.
+  // A captured node cannot show everything that a recipe expects, so an expectation that could not be checked makes the
+  // verdict inconclusive only on live nodes.
   const bool expectation_unchecked =
       !options.root && std::ranges::count(result.findings, plan::unchecked_id, &Finding::id) != 0;
   result.record(report.checked_nothing() || expectation_unchecked ? Verdict::inconclusive : Verdict::pass);

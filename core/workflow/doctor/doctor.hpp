@@ -17,7 +17,7 @@ struct DoctorOptions {
 void check_nodes(const plan::Request& request, const cluster::SurveyOutcome& surveyed, const DoctorOptions& options,
                  Result& result, Readiness& readiness);
 
-// The whole command, from starting the agents to removing them.
+// Runs the whole `doctor` command, from starting the agents to removing them.
 Document doctor(const Session& session, const plan::Request& request, const DoctorOptions& options);
 
 }  // namespace fabricgate::workflow

@@ -13,7 +13,8 @@ using Names = std::set<std::string>;
 
 constexpr const char* stale_mark = "From the earlier search; this one did not clear it.";
 
-// Removes this search's healthy or undecided class from `nodes`, so that their earlier class can take its place.
+// Removes `nodes` from this search's healthy and undecided lists, so that they can keep their status from the earlier
+// search.
 void withdraw(const Names& nodes, Localization& now, Judgement& judgement) {
   const auto is_withdrawn = [&](const std::string& node) { return nodes.contains(node); };
   std::erase_if(now.healthy, is_withdrawn);
@@ -25,7 +26,8 @@ void withdraw(const Names& nodes, Localization& now, Judgement& judgement) {
   });
 }
 
-// Why a pass in this search does not show that the earlier fault is gone. Empty if it does.
+// Returns the reason that a pass in this search does not prove the earlier fault is gone. Empty if the pass does prove
+// it.
 std::string why_not_cleared(const FaultyNode& fault, const Localization& earlier, const Localization& now) {
   if (fault.nic && now.method && !now.method->nics.empty() &&
       std::ranges::none_of(now.method->nics, [&](const std::string& nic) {
@@ -82,7 +84,7 @@ void keep_switch_faults(const Localization& earlier, const Names& tested, Locali
 }  // namespace
 
 void carry_over(const Localization& earlier, Localization& now, Judgement& judgement) {
-  // If this search was cut short, a healthy node that it left undecided stays healthy.
+  // If this search was cut short, a node that was healthy in the earlier search and is undecided now stays healthy.
   Names unreached;
   const Names undecided(now.undecided.begin(), now.undecided.end());
   for (const std::string& node : earlier.healthy) {

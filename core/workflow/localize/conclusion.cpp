@@ -135,8 +135,8 @@ class ConclusionBuilder {
     }
   }
 
-  // A partner that later failed in the soak, or flapped, is no longer known to be good, so failures with it no longer
-  // count. A faulty node that is left with fewer than two good partners becomes undecided.
+  // A partner that later failed in the soak, or flapped, is no longer known to be good, so other nodes' failures with
+  // that partner no longer count. A faulty node that is left with fewer than two good partners becomes undecided.
   void apply_unreliable_partners() {
     const auto is_good = [&, before = statuses_](Node node) {
       const auto& flaps = journal_.nics[node].flaps;

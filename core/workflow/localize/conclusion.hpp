@@ -5,10 +5,10 @@
 
 namespace fabricgate::workflow {
 
-// What a conclusion needs beyond the journal.
+// The inputs of conclude_search() that are not in the journal.
 struct ConclusionInput {
-  std::string launcher;                 // for the commands that take a node out of service
-  std::optional<Localization> earlier;  // from --from; nodes that were not retested keep their class
+  std::string launcher;                 // selects Slurm's or Kubernetes' commands for draining a node
+  std::optional<Localization> earlier;  // the result read by --from; untested nodes keep their status
   std::optional<double> soak_seconds;
 };
 

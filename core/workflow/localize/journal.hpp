@@ -36,7 +36,8 @@ struct Journal {
   bool staged = false;
   std::optional<Finding> cut_short;  // why the search is incomplete; null once it has finished
 
-  // The host engine needs a wide margin, because other processes on the node compete for memory bandwidth.
+  // How far below healthy nodes a node may be when it runs alone, as a fraction. The host engine needs a wide margin,
+  // because other processes on the node compete for memory bandwidth.
   static constexpr double host_alone_margin = 0.6;
   static constexpr double gpu_alone_margin = 0.2;
 

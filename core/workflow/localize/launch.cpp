@@ -25,7 +25,7 @@ Conclusion check_search_plan(const plan::Request& part, const cluster::Roster& r
   if (!roster.nodes.empty() && plan.localization.undecided.size() < 2) {
     throw Error("input.nodes"_id,
                 "localize compares nodes, and has only " + counted(plan.localization.undecided.size(), "node"),
-                "Give it three or more with --launcher and --nodes. For one node, use `fabricgate run`.");
+                "Give three or more nodes with --launcher and --nodes. For one node, use `fabricgate run`.");
   }
   return plan;
 }
@@ -42,7 +42,8 @@ class SearchSaver {
     command_.finalise(document.result);
     if (out_.empty()) return document;
     try {
-      // The earlier result that --from reads may be in this folder, so keep it until there is a new result to save.
+      // The earlier result that --from reads may be in this folder, so keep that file until there is a new result to
+      // save.
       if (!std::exchange(began_, true)) retire_result(out_);
       save_document(out_, document);
       failure_.reset();

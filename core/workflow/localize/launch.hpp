@@ -11,7 +11,7 @@ namespace fabricgate::workflow {
 struct LayoutSource {
   enum class Kind { none, file, slurm, kubernetes, cliques };
   Kind kind = Kind::none;
-  std::string path;                 // of a file
+  std::string path;                 // the topology file, for Kind::file
   std::vector<std::string> labels;  // the Kubernetes node labels that name the switches
 };
 

@@ -35,7 +35,7 @@ std::vector<Subject> gather_subjects(const plan::Request& request, RunContext& c
     if (!options.only.empty() && !options.only.contains(name)) continue;
     Subject& subject = subjects.emplace_back(Subject{agent, std::move(surveyed.nodes[agent])});
     if (context.fleet.interrupted() || Clock::now() >= context.deadline) {
-      subject.absence = "the search was cut short before it was tested";
+      subject.absence = "the search was cut short before this node was tested";
     } else if (!context.fleet.loss(agent).empty()) {
       subject.absence = "it does not answer: " + context.fleet.loss(agent);
     } else if (subject.facts.host.empty()) {
@@ -98,7 +98,7 @@ class Search {
     const search::Testbed& testbed = journal_.testbed;
     const search::Readings& readings = journal_.readings;
     classify_nodes();
-    // The classes are now fixed. A node that is lost later keeps its class.
+    // Each node's class (healthy, faulty or undecided) is now fixed, even if the node is lost later.
     const search::Classes settled = classes();
     repeat(
         journal_.further_rounds,
@@ -114,7 +114,8 @@ class Search {
  private:
   search::Classes classes() const { return search::classify_nodes(journal_.testbed, journal_.readings); }
 
-  // A cross-check that changes no node's class counts as a further round, not as a round of the search.
+  // Runs pairs until the nodes are classified, then cross-checks the result. A cross-check that changes no node's class
+  // is counted in `further_rounds`, not in `rounds`.
   void classify_nodes() {
     const search::Testbed& testbed = journal_.testbed;
     const auto healths = [&] {

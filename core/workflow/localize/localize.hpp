@@ -16,7 +16,8 @@ struct SearchOptions {
   std::function<void(const Conclusion&)> save;       // called after each round
 };
 
-// The search, on agents that are already running: the nodes, then the faulty nodes' NICs, the switches, and the soak.
+// Runs the search on agents that are already running. It tests the nodes, then the faulty nodes' NICs, then the
+// switches, and ends with the soak if one was requested.
 Conclusion localize(const plan::Request& request, const judge::Judge& judge, RunContext& context,
                     const SearchOptions& options);
 

@@ -26,7 +26,8 @@ std::vector<Node> present(const NodeGroup& node_group) {
   return present_where(node_group, [](const Subject&) { return true; });
 }
 
-// The fabric that was named, or else the one that most nodes have. A node that lacks it must not stop the search.
+// The fabric that was named, or else the one that most nodes have. The search goes on with this fabric even if some
+// nodes lack it.
 const Candidate* usual_fabric(const Selection& selection) {
   const Candidate* best = nullptr;
   for (const Candidate& fabric : selection.candidates) {
@@ -109,7 +110,7 @@ Floor baseline_floor(const Baseline& baseline, const NodeGroup& node_group, cons
   if (floor != floors.baseline.end()) return floor->second;
   throw Error("baseline.mismatch"_id,
               baseline.path + " has no figure for " + format_size(*node_group.settings.max_bytes),
-              "Give one of its sizes with --max-bytes.");
+              "Give one of the baseline's sizes with --max-bytes.");
 }
 
 // Plans one job on all the nodes and takes the floor and the algorithm from it, so that every pair is judged alike.
@@ -147,8 +148,8 @@ void plan_for_all(const Runner& runner, NodeGroup& node_group) {
   node_group.why_no_floor = derived.why_none;
 }
 
-// When a NIC is lost, the later ones are renumbered. So a node with too few NICs is matched to the rails by PCI
-// address.
+// Assigns each node's NICs to rails. When a NIC disappears, the NICs after it are renumbered. So on a node with an
+// unusual number of NICs, they are matched to the rails by PCI address.
 void line_up_rails(NodeGroup& node_group) {
   std::map<std::size_t, std::vector<Node>> nodes_by_count;
   for (const Node node : present(node_group))
@@ -170,7 +171,8 @@ void line_up_rails(NodeGroup& node_group) {
   }
 }
 
-// NCCL can be restricted to one NIC only if the plugin's variables name the NICs. Otherwise use the host engine.
+// Chooses the check that tests one rail at a time. NCCL can be restricted to one NIC only if the plugin's variables
+// name the NICs. Otherwise use the host engine.
 const Check* choose_rail_check(const NodeGroup& node_group) {
   if (node_group.check->engine == Engine::host) return node_group.check;
   const config::Plugin& plugin = *node_group.selection.plugin;

@@ -8,32 +8,34 @@ namespace fabricgate::workflow {
 
 // One node of the search.
 struct Subject {
-  std::size_t agent = 0;  // its index in the fleet
+  std::size_t agent = 0;  // the node's index in the fleet
   NodeFacts facts;
   Detection detection;
-  std::string absence;                    // why it is not tested; empty if it is
-  std::vector<Finding> readiness;         // an error here fails every pair that the node is in
-  std::vector<std::optional<Nic>> rails;  // its NIC on each rail; null if it lacks that NIC
+  std::string absence;                    // why the node cannot be tested; empty if it can
+  std::vector<Finding> readiness;         // set-up findings; an error fails every pair with this node
+  std::vector<std::optional<Nic>> rails;  // the node's NIC on each rail; null where the NIC is missing
 };
 
 struct NodeGroup {
   const Check* check = nullptr;
   const Check* rail_check = nullptr;  // the check that can be restricted to one NIC; null if none can
-  Selection selection;                // if it has no plugin, there is nothing to search
+  Selection selection;                // the fabric; if its `plugin` is null, the search cannot run
   Settings settings;
-  std::optional<Floor> floor;  // for a pair of nodes
+  std::optional<Floor> floor;  // the floor for a pair of nodes
   std::string why_no_floor;
   std::map<std::string, std::string> hardware;
   std::vector<Subject> subjects;
-  std::vector<Finding> findings;  // about the whole group, or about most of its nodes
+  std::vector<Finding> findings;  // findings about the whole group, or about most of its nodes
 };
 
-// The one check that a search runs. Throws Error "input.option" if the request has none that pairs can run.
+// The one check that a search runs. Throws Error "input.option" if the request has no check that a pair of nodes can
+// run.
 const Check& check_to_localize(const plan::Request& request, bool gpus);
-// The request's settings, with a single size and a time limit for it.
+// The request's settings, changed to measure a single buffer size for a limited time.
 Settings settings_to_localize(const plan::Request& request, const Check& check);
 
-// Each subject must have its `agent`, `facts` and `absence` set.
+// Chooses the check, the fabric and the floor for these nodes. Each subject must have its `agent`, `facts` and
+// `absence` set.
 NodeGroup form_node_group(const Runner& runner, std::vector<Subject> subjects);
 
 // The facts and the fabric selection of some subjects, in the order given.

@@ -22,8 +22,8 @@ struct Retest {
   std::vector<std::string> logins;  // how the launcher reaches each of `nodes`, as in root@gpu01
 };
 
-// `logins` are the nodes that the user has now named, if any. Throws Error "input.option" if there is nothing to
-// retest.
+// Chooses the nodes to retest. `logins` are the nodes that the user has now named, if any. Throws Error "input.option"
+// if there is nothing to retest.
 Retest plan_retest(const Localization& earlier, const std::string& earlier_path,
                    const std::vector<std::string>& logins);
 

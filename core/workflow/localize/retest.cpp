@@ -15,11 +15,12 @@ std::map<std::string, std::string> inherited_flags(const Localization& earlier) 
                                            {"max-bytes", std::to_string(method.bytes)}};
   if (method.ranks_per_node) flags["ranks-per-node"] = std::to_string(*method.ranks_per_node);
   if (method.floor_gbs) flags["min-busbw"] = fmt::format("{:.9f}", *method.floor_gbs);
-  // Repeat the soak if it left anything open, because two quick rounds cannot clear an intermittent fault.
+  // Repeat the soak if the earlier search was incomplete, or left undecided nodes or intermittent faults, because two
+  // quick rounds cannot clear an intermittent fault.
   const bool soak_open = !earlier.complete || (earlier.soak && !earlier.undecided.empty()) ||
                          std::ranges::any_of(earlier.faulty, &FaultyNode::intermittent);
   if (method.soak_seconds && soak_open) flags["soak"] = fmt::format("{:.3f}", *method.soak_seconds);
-  // The result file may come from someone else, so allow it to set only these further flags.
+  // The result file may come from someone else, so accept only these flags from its `expected_by`.
   for (const char* flag : {"recipe", "platforms", "line-rate"}) {
     if (earlier.expected_by.contains(flag)) flags[flag] = earlier.expected_by.at(flag);
   }
@@ -51,8 +52,8 @@ std::set<std::string> nodes_to_retest(const Localization& earlier, const std::ve
       if (wanted > 0 && healthy.contains(node) && choose(node)) --wanted;
     }
   }
-  // Healthy nodes must be the majority, because the majority sets the level. Add the nearest in name order, which are
-  // the likeliest to share a switch.
+  // Healthy nodes must be the majority, because the majority sets the level. Add the healthy nodes that are nearest in
+  // name order, which are the likeliest to share a switch.
   const std::set<std::string> centres = chosen;
   const std::size_t wanted = suspects + std::max<std::size_t>(suspects + 1, 3);
   std::vector<std::pair<std::set<std::string>::const_iterator, std::set<std::string>::const_iterator>> spans;

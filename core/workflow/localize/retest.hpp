@@ -17,7 +17,7 @@ std::map<std::string, std::string> inherited_flags(const Localization& earlier);
 // neighbours to be their partners. Only nodes in `reachable` are chosen, unless that list is empty.
 std::set<std::string> nodes_to_retest(const Localization& earlier, const std::vector<std::string>& reachable);
 
-// A node or a switch keeps its earlier class until new evidence replaces it.
+// Merges the earlier result into `now`. A node or a switch keeps its earlier status until new evidence replaces it.
 void carry_over(const Localization& earlier, Localization& now, Judgement& judgement);
 
 }  // namespace fabricgate::workflow

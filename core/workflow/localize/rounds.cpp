@@ -52,7 +52,8 @@ Settings settings_for_trial(const NodeGroup& node_group, const search::Trial& tr
   // The size that suits GPUs is too large for the host engine's buffers.
   if (check.engine != node_group.check->engine)
     settings.min_bytes = settings.max_bytes = std::min(*settings.max_bytes, largest_host_bytes);
-  // Across many nodes, a pair's size splits into chunks too small to fill the links. So use the sizes of `run`.
+  // The buffer size chosen for a pair is too small for many nodes: its chunks would not fill the links. So use the
+  // default maximum size of `run`.
   if (trial.purpose == TrialPurpose::together && settings.max_bytes == derived_floor_from_bytes)
     settings.max_bytes.reset();
   if (check.engine == Engine::host && (trial.nodes.size() == 1 || &check != node_group.check))
@@ -106,7 +107,7 @@ void RoundRunner::prepare(Attempt& attempt) const {
   }
 }
 
-// Returns the nodes on which a link went down meanwhile.
+// Runs the trials. Returns the nodes on which a link went down during the round.
 std::set<Node> RoundRunner::measure(std::deque<Attempt>& attempts) {
   std::vector<TrialRun*> trials;
   for (Attempt& attempt : attempts) {
@@ -114,7 +115,7 @@ std::set<Node> RoundRunner::measure(std::deque<Attempt>& attempts) {
     attempt.run.folder = "round-" + std::to_string(number_) + "/" + std::to_string(trials.size() + 1);
     trials.push_back(&attempt.run);
   }
-  // A soak's logs would fill the disk, and its findings quote the lines that matter.
+  // Do not keep a soak's logs. They would fill the disk, and the findings already quote the lines that matter.
   const bool keeps_logs = attempts.front().trial.purpose != TrialPurpose::soak;
   cluster::CounterReading now = runner_.run(trials, {.deadline = from_now(round_seconds_),
                                                      .keeps_logs = keeps_logs,

@@ -10,8 +10,8 @@ FaultyNode describe_fault(const Journal& journal, const search::NodeStatus& stat
                           const search::PartDiagnosis& diagnosis, bool intermittent, std::vector<Finding>& findings);
 FaultySwitch describe_fault(const Journal& journal, const search::SwitchFault& fault, std::vector<Finding>& findings);
 
-// The commands with which the user can drain or cordon the faulty nodes. `launcher` selects Slurm's, Kubernetes' or
-// both.
+// The commands with which the user can drain or cordon the faulty nodes. `launcher` decides whether they are Slurm
+// commands, Kubernetes commands or both.
 std::vector<std::string> removal_commands(const std::vector<FaultyNode>& faulty, const std::string& launcher);
 
 }  // namespace fabricgate::workflow

@@ -20,7 +20,7 @@ bool is_word(std::string_view text, std::string_view marks) {
   });
 }
 
-// As in "vendor.com/device".
+// Whether the name has the form "vendor.com/device".
 bool is_qualified(const std::string& name) {
   const std::size_t slash = name.find('/');
   return slash != std::string::npos && config::is_dns_name(name.substr(0, slash)) &&
@@ -77,7 +77,7 @@ class DescriptionChecker {
 
   void parameter(const Parameter& one) {
     const std::string entry = "has " + quote(one.name) + ", ";
-    // A recipe may spell it in either case, and with a dash or an underscore.
+    // A recipe may spell a parameter's name in upper or lower case, and with a dash or an underscore.
     std::string plain = lower(one.name);
     std::ranges::replace(plain, '_', '-');
     require(is_word(plain, "-."), "parameters", entry + "which must be letters, digits, dashes and underscores");

@@ -10,7 +10,8 @@
 namespace fabricgate::workflow::conformance {
 namespace {
 
-// `known` is the reply after decoding and encoding it again, so any key that it lacks is unknown to this release.
+// Collects the keys of the reply `given` that this release does not know. `known` is the same reply after decoding and
+// encoding it again, which drops those keys.
 void compare(const Json& given, const Json& known, const std::string& path, std::vector<std::string>& unknown) {
   if (given.is_array() && known.is_array()) {
     for (std::size_t index = 0; index < std::min(given.size(), known.size()); ++index)

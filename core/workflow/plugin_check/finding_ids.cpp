@@ -10,7 +10,7 @@
 namespace fabricgate::workflow::conformance {
 namespace {
 
-// One wrong letter, or two that are swapped.
+// This edit distance covers a typo such as one wrong letter, or two swapped letters.
 constexpr std::size_t max_typo_distance = 2;
 constexpr std::size_t max_id_length = 64;
 

@@ -14,8 +14,8 @@ class FindingIdChecker {
 
   // Fails the test if the id that this call returned is not defined.
   void check_returned(const std::string& call, const std::string& id, PluginTest& test) const;
-  // Samples reach few of a plugin's findings, so this looks among its string literals for near misses of defined ids.
-  // This check only warns, because a literal that looks like an id may not be one.
+  // Searches the plugin's string literals for near misses of defined ids, because the samples trigger only a few of its
+  // findings. This check only warns, because a literal that looks like an id may not be one.
   void check_literals(const std::vector<std::string>& literals, PluginTest& test) const;
 
  private:

@@ -74,7 +74,8 @@ std::vector<Transport> transports(bool fallback) {
           {"an unknown network", {.network = "Unheard"}}};
 }
 
-// The sample runs use only one network name and one socket provider, but a carrier could claim the others.
+// Whether the carrier matches any of libfabric's socket providers. The sample runs cannot show this, because they use
+// only one network name and one socket provider.
 bool claims_socket_provider(const Carrier& carrier) {
   const bool any_provider = carrier.provider.empty() && carrier.link_layer.empty() && !carrier.opaque;
   return std::ranges::any_of(

@@ -37,7 +37,8 @@ void try_rendering(const Subject& subject, const Render& render, PluginTest& tes
   }
 }
 
-// Returns why the plugin gave no command, or an empty string if it gave one. Some samples are meant to have none.
+// Returns why the plugin gave no command, or an empty string if it gave one. Some sample nodes are meant to produce no
+// command.
 std::string try_command(const config::Plugin& plugin, const NodeFacts& node, const Detection& detection,
                         PluginTest& test) {
   Env env = plugin.description().env;

@@ -10,7 +10,7 @@ inline constexpr std::array<std::string_view, 10> test_names{
     "symbols",         "loads",    "description", "no-devices", "empty-evidence",
     "other-transport", "workload", "samples",     "repeatable", "survives"};
 
-// One line from the child.
+// A progress message that the child process sends to its parent, as one line of JSON.
 struct Note {
   std::optional<std::string> inside;  // the plugin code that is about to run; empty when it has returned
   std::optional<std::string> name;

@@ -69,7 +69,8 @@ class Suite {
     }
   }
 
-  // The installed folder is searched first, so a shipped plugin of the same name would be loaded instead.
+  // Warns if a shipped plugin has the same name. The installed folder is searched first, so the shipped plugin would be
+  // loaded instead of this one.
   void warn_of_taken_name(const std::string& name, PluginTest& test) const {
     const std::string shipped = config::plugin_folders({}).folders.front() + "/" + name + ".so";
     std::error_code error;
@@ -103,7 +104,7 @@ class Suite {
       if (!described_) throw;
       bad_description_ = std::current_exception();
     }
-    // The author can see here that a misnamed function was not picked up.
+    // List the implemented calls, so that the plugin's author notices if a misnamed function is missing.
     test.note = "it implements " + join(implemented_calls(table));
   }
 
@@ -134,7 +135,7 @@ class Suite {
     attempt("samples", [&](PluginTest& test) {
       samples = subject.plugin.samples();
       test.note = counted(samples.nodes.size(), "node") + " and " + counted(samples.logs.size(), "log");
-      if (samples.nodes.empty() && samples.logs.empty()) test.skip("it has none");
+      if (samples.nodes.empty() && samples.logs.empty()) test.skip("the plugin has no samples");
       flag_typos("samples", unknown_fields(calls_.replies["samples"], samples), test);
       test_sample_nodes(subject, test);
       test_sample_logs(subject, test);
@@ -161,7 +162,7 @@ class Suite {
   std::set<std::pair<std::string, std::string>> new_typos_;
   FindingIdChecker id_checker_;
   std::set<std::string> ids_;
-  std::map<std::string, std::string> new_ids_;  // the call that returned each
+  std::map<std::string, std::string> new_ids_;  // for each new id, the call that returned it
   std::shared_ptr<void> library_;
   config::Registry registry_;
   bool described_ = false;

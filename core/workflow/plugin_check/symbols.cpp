@@ -13,7 +13,7 @@ namespace {
 constexpr std::size_t largest_library = std::size_t{1} << 30U;
 constexpr std::size_t most_named = 5;
 
-// Returns a zeroed entry if it lies outside the file.
+// Reads one entry of an ELF table. Returns a zeroed entry if the entry lies outside the file.
 template <class Entry>
 Entry entry_at(std::string_view file, std::uint64_t table, std::uint64_t index = 0) {
   Entry entry{};

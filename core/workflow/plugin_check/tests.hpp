@@ -11,14 +11,14 @@ namespace fabricgate::workflow::conformance {
 // Renders the workload of the registry's one plugin in every form. Throws if it cannot.
 using Render = std::function<void(const config::Registry&)>;
 
-// The plugin is alone in its registry, so that other plugins cannot hide its faults or cause failures.
+// The plugin under test. It is alone in its registry, so that other plugins cannot hide its faults or cause failures.
 struct Subject {
   const config::Registry& registry;
   const config::Plugin& plugin;
   const Samples& samples;
 };
 
-// False if the file is a library with no entry point.
+// Checks the library's exported symbols. Returns false if the file is a library with no entry point.
 bool test_symbols(const std::string& path, PluginTest& test);
 // The NUL-terminated strings in the library's read-only data.
 std::vector<std::string> string_literals(const std::string& path);

@@ -38,7 +38,8 @@ void add_causes_first(std::vector<Finding> unready, Judgement& judgement) {
   judgement.findings.insert(judgement.findings.end(), others.begin(), others.end());
 }
 
-// Adds what was found before the trial ran: `before`, about all the nodes, and the readiness of the trial's own.
+// Adds the findings from before the trial ran: those in `before`, which were made for all the nodes, and the readiness
+// findings for the nodes of this trial.
 void add_preconditions(const std::vector<Finding>& before, TrialRun& trial) {
   Judgement& judgement = trial.judgement;
   describe_origins(trial, judgement.check);

@@ -8,11 +8,11 @@ namespace fabricgate::workflow {
 
 enum class RunMode { measure, plan_only };
 
-// On agents that are already running. It adds its checks to `result`.
+// Runs the checks on agents that are already running, and adds their outcomes to `result`.
 void run_checks(const plan::Request& request, const judge::Judge& judge, RunContext& context, Result& result,
                 RunMode mode = RunMode::measure);
 
-// The whole command, from starting the agents to removing them.
+// Runs the whole `run` command, from starting the agents to removing them.
 Result run(const Session& session, const plan::Request& request, const judge::Judge& judge, RunMode mode);
 
 // Whether a result of RunMode::plan_only has a plan for every check, and nothing that would stop the run.

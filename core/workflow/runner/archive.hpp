@@ -9,17 +9,18 @@ namespace fabricgate::workflow {
 // Keeps a run's raw evidence in a new folder under --out. A file is named *.partial until it is complete.
 class Archive {
  public:
-  // With an empty `out` it keeps nothing. Throws Error "output.unwritable".
+  // If `out` is empty, the archive keeps nothing. Throws Error "output.unwritable".
   explicit Archive(const std::string& out);
 
-  // Empty if nothing is kept.
+  // The archive's folder. Empty if nothing is kept.
   const std::string& folder() const { return folder_; }
-  // Numbers the jobs' folders.
+  // Returns the number for the next job's folder.
   int next_number() { return ++jobs_; }
   // The path of a file, as reports show it.
   std::string cite(const std::string& file) const;
 
-  // These do not throw, so that a full disk does not lose the verdict. See `failure`.
+  // append() and seal() do not throw, so that a full disk does not lose the verdict. A write error is available from
+  // failure().
   void append(const std::string& file, std::string_view text);
   void seal();
   const std::string& failure() const { return failure_; }

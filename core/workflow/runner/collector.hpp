@@ -5,7 +5,7 @@
 
 namespace fabricgate::workflow {
 
-// Receives one job's output while it runs, and has it judged at the end.
+// Receives one job's output while it runs, and returns the job's judgement at the end.
 class Collector {
  public:
   virtual ~Collector() = default;

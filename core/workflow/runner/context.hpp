@@ -7,7 +7,7 @@ namespace fabricgate::workflow {
 
 using ShowProgress = std::function<void(const std::string&)>;
 
-// A fleet of running agents, and the state that workflows share about it. One workflow can pass it to another.
+// A fleet of running agents, with the state that workflows share. One workflow can pass this context to another.
 struct RunContext {
   cluster::Fleet& fleet;
   bool one_machine = false;
@@ -16,10 +16,10 @@ struct RunContext {
   Archive& archive;
   ShowProgress progress;
   std::function<bool()> was_cancelled;                // whether someone ended the whole job, as with scancel
-  std::vector<Finding> launch_findings;               // if one is an error, nothing is measured
-  std::map<std::string, std::string> instance_types;  // by node, where the cluster has labels
+  std::vector<Finding> launch_findings;               // launcher findings; after an error, nothing is measured
+  std::map<std::string, std::string> instance_types;  // each node's instance type, if the cluster labels it
   std::optional<cluster::SurveyOutcome> surveyed;     // the nodes' facts, once survey_once has gathered them
-  bool thorough = false;                              // the survey also runs the plugins' slow commands
+  bool thorough = false;                              // if set, the survey also runs the plugins' slow commands
 };
 
 }  // namespace fabricgate::workflow

@@ -27,7 +27,7 @@ bool crosses_nics(const TrialRun& trial) {
 
 void add_counter_proof(TrialRun& trial, const cluster::JobRecord& record, const cluster::CounterReading& before,
                        const cluster::CounterReading& after) {
-  // NCCL spreads a smaller message over few channels, and so over few NICs.
+  // Below this size, NCCL spreads a message over only a few channels, and so over only a few NICs.
   constexpr std::uint64_t uses_every_nic_bytes = 64U << 20U;
   const TrialSetup& setup = *trial.setup;
   const Job& job = *trial.planned.job;

@@ -10,7 +10,8 @@ namespace fabricgate::workflow {
 // Whether the trial's traffic must pass through NICs whose counters the plugin knows.
 bool crosses_nics(const TrialRun& trial);
 
-// Adds to the trial's judgement. The readings are by the fleet's node numbers.
+// Adds what the counters show to the trial's judgement. `before` and `after` are keyed by each node's index in the
+// fleet.
 void add_counter_proof(TrialRun& trial, const cluster::JobRecord& record, const cluster::CounterReading& before,
                        const cluster::CounterReading& after);
 

@@ -1,4 +1,4 @@
-// What a result says about a trial's nodes, apart from what the logs show.
+// Describes a trial's nodes for the result, from their facts and the plan instead of from the logs.
 #pragma once
 
 #include "workflow/runner/trial_run.hpp"
@@ -15,7 +15,7 @@ Env env_seen_by(const RankLaunch& launch, Env inherited);
 void describe_nodes(const TrialRun& trial, CheckResult& check);
 // Call after describe_nodes. Adds each node's platform, and where its NICs and variables came from.
 void describe_origins(const TrialRun& trial, CheckResult& check);
-// Nodes with the same paths between GPUs and NICs share a matrix. A node with no GPU has none.
+// The matrices of paths between GPUs and NICs. Nodes with the same paths share a matrix. A node with no GPU has none.
 std::vector<PathMatrix> matrices_of(const TrialRun& trial);
 // The models and firmware of the compute NICs.
 std::map<std::string, std::string> hardware_of(const TrialRun& trial);

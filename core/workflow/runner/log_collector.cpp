@@ -11,7 +11,7 @@ judge::Criteria criteria_of(const TrialRun& trial) {
   Floors floors = trial.planned.floors;
   // The judge adds the baseline's floors itself, once it has matched the run's shape.
   floors.baseline.clear();
-  // Any speed meets a stated floor of zero.
+  // To turn off the speed check, state a floor of zero, which any speed meets.
   if (!setup.judges_speed) floors = {.stated = Floor(), .derived = floors.derived};
   return {.check = &setup.check,
           .fabric = setup.selection.plugin,

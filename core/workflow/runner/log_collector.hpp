@@ -8,10 +8,11 @@
 
 namespace fabricgate::workflow {
 
-// For the host and nccl engines: parses and archives each rank's log as it arrives.
+// The collector for the host and nccl engines. It parses and archives each rank's log as it arrives.
 class LogCollector : public Collector {
  public:
-  // `job` is the trial's job, with the fleet's node numbers. The caller seals the archive.
+  // `job` is the trial's job, with its nodes renumbered as indices into the fleet. The caller must call
+  // Archive::seal().
   LogCollector(const TrialRun& trial, const Job& job, const BaselineCheck* baseline, const cluster::Fleet& fleet,
                const judge::Judge& judge, Archive& archive);
 

@@ -89,13 +89,14 @@ std::vector<Finding> find_failure(const BenchmarkCommand& command, const std::st
   return {finding};
 }
 
-// The node ran alone, so it is to blame for wrong sums. One slow run may be noise or a wrong floor, and blames no node.
+// Attributes wrong sums to the node, because it ran alone. A slow run is not attributed to the node, because the cause
+// may be noise or a wrong floor.
 void attribute_findings(const std::string& host, std::vector<Finding>& findings) {
   for (Finding& finding : findings) {
     if (finding.id == "data.wrong"_id) finding.node = host;
     if (finding.id != "speed.below-floor"_id) continue;
     finding.message = "on " + host + ", " + finding.message;
-    finding.remedy = "Run it there again, and compare it with the other nodes.";
+    finding.remedy = "Run the check on that node again, and compare the result with the other nodes.";
   }
 }
 
@@ -156,7 +157,8 @@ const Check* detected_benchmark(const plan::Request& request, const std::vector<
     if (check.engine != Engine::plugin || nodes.empty()) continue;
     const Selection selection =
         plan::select_fabric(request.registry, check.fabric_class, request.choices.for_check(check), nodes, {});
-    // One node with the devices is enough. A node that has lost all of them must then fail this check.
+    // Choose this check if any node has the plugin's devices, so that a node that has lost all its devices fails the
+    // check.
     for (const Candidate& candidate : selection.candidates) {
       if (candidate.plugin->name() == check.plugin && std::ranges::any_of(candidate.on_nodes, &Detection::found))
         return &check;

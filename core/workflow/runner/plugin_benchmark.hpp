@@ -10,11 +10,11 @@
 
 namespace fabricgate::workflow {
 
-// The check of a plugin whose devices were found. Null if the user named a check, engine or fabric, or if any node has
-// a GPU.
+// Returns the check of a plugin that has its own benchmark and whose devices were found. Null if the user named a
+// check, engine or fabric, or if any node has a GPU.
 const Check* detected_benchmark(const plan::Request& request, const std::vector<NodeFacts>& nodes);
 
-// One trial for each node.
+// Plans one trial for each node.
 std::vector<TrialRun> plan_plugin_benchmark(const TrialSetup& setup);
 std::unique_ptr<Collector> collect_plugin_output(const TrialRun& trial, const plan::Request& request, bool staged,
                                                  Archive& archive);

@@ -10,7 +10,7 @@
 namespace fabricgate::workflow {
 namespace {
 
-// Whether the file is the result of a command that was refused before it measured anything.
+// Whether the file is the result of a command that stopped with an error before it measured anything.
 bool is_refusal(const std::string& path) try {
   if (!is_result_file(path)) return false;
   const Result result = read_saved_result(path).result;
@@ -25,8 +25,8 @@ void retire_result(const std::string& out) {
   const std::string path = out + "/result.json";
   std::error_code error;
   if (!std::filesystem::exists(path, error)) return;
-  // Delete the result of a refused command instead of keeping it. Otherwise two mistyped commands in a row would
-  // overwrite the last real result.
+  // If the earlier command stopped with an error before it measured anything, delete its result instead of keeping it.
+  // Otherwise two mistyped commands in a row would overwrite the last real result.
   if (!is_refusal(path) || !std::filesystem::remove(path, error)) rename_file(path, out + "/result.previous.json");
 }
 

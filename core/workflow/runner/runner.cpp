@@ -12,7 +12,8 @@
 namespace fabricgate::workflow {
 namespace {
 
-// Cancelling the whole job also loses ranks, so the caller must rule that out before it blames a node.
+// Whether a rank was lost or exited early. Cancelling the whole job has that effect too, so the caller must rule that
+// out before it blames a node.
 bool lost_a_rank(const cluster::JobRecord& record) {
   return std::ranges::any_of(record.ranks, [](const cluster::RankRecord& rank) {
     return !rank.loss.empty() || (!rank.done && rank.ended_by_itself);
@@ -40,7 +41,7 @@ std::vector<std::size_t> agents_with_counters(const std::vector<TrialRun*>& tria
 
 struct Runner::Running {
   TrialRun& trial;
-  std::optional<Job> job;  // with the fleet's node numbers
+  std::optional<Job> job;  // the trial's job, with its nodes renumbered as indices into the fleet
   std::unique_ptr<Collector> collector;
   const cluster::JobRecord* record = nullptr;
 };

@@ -14,8 +14,9 @@ struct RunOptions {
   Clock::time_point deadline = Clock::time_point::max();  // the context's deadline applies too
   bool keeps_logs = true;
   std::function<void(std::uint64_t bytes)> on_size_measured;
-  // For a caller that follows NIC counters from one run to the next: the agents to read, and their last reading.
-  // Otherwise the runner reads the counters that the trials need, before and after.
+  // A caller that tracks NIC counters from one run to the next sets `watched_agents` to the agents to read, and
+  // `counters_before` to their last reading. Otherwise the runner reads the counters that the trials need, before and
+  // after the run.
   std::optional<std::vector<std::size_t>> watched_agents;
   cluster::CounterReading counters_before;
 };
@@ -24,7 +25,8 @@ class Runner {
  public:
   Runner(const plan::Request& request, const judge::Judge& judge, RunContext& context);
 
-  // One trial, or one for each NVLink domain. A plugin's benchmark has one for each node. `setup` must outlive them.
+  // Plans one trial, or one for each NVLink domain. A plugin's benchmark gets one for each node. `setup` must outlive
+  // the trials.
   std::vector<TrialRun> plan(const TrialSetup& setup) const;
   // Fills in the trial's judgement with what the plan shows, and starts nothing.
   void preview(TrialRun& trial) const;

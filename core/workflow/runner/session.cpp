@@ -65,7 +65,8 @@ Result with_agents(const Session& session, const plan::Request& request, const W
   }
   if (!archive.folder().empty()) result.evidence_folder = archive.folder();
   if (!archive.failure().empty())
-    end_with_error(result, {"output.unwritable"_id, archive.failure(), "Make room, or choose another --out."});
+    end_with_error(result,
+                   {"output.unwritable"_id, archive.failure(), "Free some disk space, or choose another --out."});
   return result;
 }
 

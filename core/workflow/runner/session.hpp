@@ -13,7 +13,7 @@ struct Session {
   double timeout_seconds = 0;  // for the whole command
   std::string out;             // the folder for raw evidence; empty to keep none
   ShowProgress progress;
-  std::vector<Finding> warnings;  // about these options; they go into the result
+  std::vector<Finding> warnings;  // warnings about the launcher options, to add to the result
 };
 
 // `part` is the part of the request that these agents serve. See Launcher::divide.
@@ -25,8 +25,8 @@ struct LaunchOptions {
   std::function<bool(cluster::Launcher& launcher, const plan::Request& part)> approve;
 };
 
-// Starts the agents, calls `work`, and removes the agents even if that throws. Meanwhile a signal interrupts the
-// fleet, and does not end the process.
+// Starts the agents, calls `work`, and removes the agents even if that throws. While this function runs, SIGINT,
+// SIGTERM and SIGHUP interrupt the fleet instead of ending the process.
 Result with_agents(const Session& session, const plan::Request& request, const Work& work,
                    const LaunchOptions& options = {});
 

@@ -6,8 +6,8 @@
 
 namespace fabricgate::workflow {
 
-// What to test, and on which nodes. The floors are not part of it: the runner takes them from the request, so that
-// every command runs NCCL with the same algorithm.
+// What to test, and on which nodes. The floors are not stored here. They affect the choice of NCCL's algorithm, so the
+// runner takes them from the request, and every command gets the same algorithm.
 struct TrialSetup {
   const Check& check;
   const std::vector<NodeFacts>& nodes;
@@ -18,7 +18,7 @@ struct TrialSetup {
   bool one_machine = false;
   bool fabric_required = false;  // the user named the fabric, so using another one is a failure
   bool judges_speed = true;      // false where the caller compares the speeds of several trials itself
-  std::optional<std::map<std::string, std::string>> hardware;  // for the report; by default, from `nodes`
+  std::optional<std::map<std::string, std::string>> hardware;  // hardware to report; by default, read from `nodes`
 
   std::size_t agent_of(std::size_t node) const { return agents.empty() ? node : agents[node]; }
 };
@@ -26,9 +26,9 @@ struct TrialSetup {
 // One trial, from its plan to its judgement.
 struct TrialRun {
   const TrialSetup* setup = nullptr;
-  plan::PlannedJob planned;                 // its node numbers are indices into the setup's nodes
+  plan::PlannedJob planned;                 // the plan; its node numbers are indices into `setup->nodes`
   std::optional<BenchmarkCommand> command;  // set for a plugin's benchmark
-  std::string folder;                       // for its logs, in the archive; by default the next number and the check
+  std::string folder;                       // the archive folder for the logs; by default NUMBER-CHECK
   Judgement judgement;
 };
 

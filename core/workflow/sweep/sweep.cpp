@@ -18,7 +18,8 @@ constexpr const char* gdr_variable = "NCCL_NET_GDR_LEVEL";
 
 plan::Request request_for(const plan::Request& base, const SweepResult& sweep, const SweepValue& value) {
   plan::Request request = base;
-  // With other algorithms, NVLink carries much of the traffic and hides the network's speed.
+  // Default to the Ring algorithm. With other algorithms, NVLink carries much of the traffic and hides the network's
+  // speed.
   if (base.checks.front()->proves == Check::Proves::network) request.settings.env.try_emplace("NCCL_ALGO", "Ring");
   if (!value.baseline) {
     request.settings.env[sweep.variable] = value.value;
@@ -111,7 +112,7 @@ void run_sweep(const plan::Request& asked, const judge::Judge& judge, RunContext
     const auto ends_sweep = [](const Finding& finding) {
       return has(std::array{"run.interrupted"_id, "run.timeout"_id, "node.lost"_id}, finding.id);
     };
-    // A check with no source never started, and would not start with another value either.
+    // A check with no log (`source`) never started, and would not start with another value either.
     const bool cannot_go_on = (!check.source && !value.baseline) || std::ranges::any_of(run.findings, ends_sweep);
     for (Finding finding : run.findings) {
       finding.check.reset();

@@ -6,7 +6,7 @@
 
 namespace fabricgate::workflow {
 
-// The values of NCCL_NET_GDR_LEVEL from the most restrictive on, and a run over sockets to compare with.
+// The values for `sweep gdr`: each NCCL_NET_GDR_LEVEL, most restrictive first, and a run over sockets for comparison.
 SweepResult gdr_sweep();
 
 // Measures each value once in each round. The order rotates, so that drift over time favours no value. A value that
@@ -17,7 +17,7 @@ void run_sweep(const plan::Request& request, const judge::Judge& judge, RunConte
 // Fills in the statistics, and recommends the first value that is within noise of the best. Returns the verdict.
 Verdict conclude_sweep(SweepResult& sweep);
 
-// The whole command, from starting the agents to removing them.
+// Runs the whole `sweep` command, from starting the agents to removing them.
 Document launch_sweep(const Session& session, const plan::Request& request, const judge::Judge& judge,
                       SweepResult sweep);
 

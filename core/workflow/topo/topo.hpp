@@ -6,7 +6,7 @@
 
 namespace fabricgate::workflow {
 
-// Of this machine, or of the captured node in `root`.
+// The PCIe topology of this machine, or of the captured node in `root`.
 topo::Topology topology_of_node(const std::optional<std::string>& root, const References& references);
 
 Document describe_topology(const topo::Topology& topology);

@@ -1,4 +1,5 @@
-// Gives each node its class. For an undecided node, also words the reason and the test that would decide it.
+// Classifies each node as healthy, faulty or undecided. For an undecided node, also gives the reason, and a test that
+// would decide it.
 #include "workflow/localize/nodes/pair_history.hpp"
 
 namespace fabricgate::workflow::search {
@@ -44,7 +45,7 @@ Doubt doubt_after_failures(const PairHistory& history, Node node) {
             "Test it with two healthy nodes, one at a time."};
   }
   if (record.confirming_partners == 1) {
-    return {"the node failed with only one healthy partner, and blame takes two",
+    return {"the node failed with only one healthy partner, and two are needed to call it faulty",
             "Test it with a second healthy node."};
   }
   if (history.untested_side(node)) {

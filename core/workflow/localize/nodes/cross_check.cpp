@@ -16,16 +16,17 @@ constexpr std::size_t most_cross_check_rounds = 32;  // including the rounds tha
 constexpr std::size_t most_new_partner_rounds = 16;
 constexpr std::size_t medium_fleet_max = 32;
 constexpr std::size_t large_fleet_max = 128;
-// How many other suspects to try a suspect with, above `small_fleet_max` nodes.
+// In a fleet larger than `small_fleet_max`, a suspect is paired with at most this many other suspects.
 constexpr std::size_t most_peers = 2;
 constexpr std::size_t cross_check_reach = 64;  // how many neighbours to search on each side
-constexpr double marginal_share = 0.55;        // noise never takes a node below this share of the level twice
+constexpr double marginal_share = 0.55;        // noise never puts a node twice below this fraction of the level
 constexpr std::size_t confirming_failures = 6;
 
-using Nodes = std::vector<Node>;  // in order
+using Nodes = std::vector<Node>;  // sorted by index
 using Pairs = std::vector<std::pair<Node, Node>>;
 
-// The nearest node in name order that fits. Looks at no more than `reach` nodes on each side.
+// Returns the node that is nearest to `node` in name order and satisfies `fits`. Looks at no more than `reach` nodes on
+// each side.
 template <class Test>
 std::optional<Node> nearest(const Nodes& nodes, Node node, std::size_t reach, Test fits) {
   const auto start = static_cast<std::size_t>(std::ranges::lower_bound(nodes, node) - nodes.begin());
@@ -148,7 +149,8 @@ class CrossChecker {
     }) > 0;
   }
 
-  // Whether the node fails by too much to pass by luck. Among many marginal suspects, some would get a lucky pass.
+  // Whether the node is so slow that noise could not give it a pass. Retesting many suspects that are only slightly
+  // slow would let some pass by luck.
   bool is_far_below(Node node) const {
     const double gbs = history_.thresholds->level.slow_below_gbs - history_.thresholds->chance_gbs;
     return record(node).count([&](const PairRun& run) { return run.own_failure && run.gbs > std::max(gbs, 0.0); }) == 0;
@@ -181,7 +183,8 @@ class CrossChecker {
     if (nodes.size() <= medium_fleet_max) try_other_islands(nodes, suspects);
   }
 
-  // Repeats a suspect's passing pair. A pass clears a suspect only if it is repeated, and after the first failure.
+  // Repeats a suspect's passing pair. A suspect is cleared only if the pair has passed twice, at least once after the
+  // suspect's first failure.
   void repeat_pass(Node node) {
     const NodeRecord& own = record(node);
     const auto first_failure = std::ranges::find_if(own.runs, &PairRun::failed);
@@ -192,7 +195,8 @@ class CrossChecker {
     });
   }
 
-  // The suspect's good partners may be the ones behind a slow link, so try good nodes of other islands too.
+  // The suspect's good partners may be the ones behind a slow link, so also try good nodes from other islands (see
+  // islands.hpp).
   void try_other_islands(const Nodes& nodes, const Nodes& suspects) {
     const Nodes islands = islands_of(history_.records);
     for (const Node node : suspects) {
@@ -235,8 +239,8 @@ class CrossChecker {
     }
   }
 
-  // Repeats one of the node's runs that `fits`, with the partner that it has had least often. A new partner is avoided
-  // because it could be behind a slow link.
+  // Repeats one of the node's runs that satisfies `fits`, choosing the partner that the node has run with least often.
+  // A new partner is avoided, because that partner could be behind a slow link.
   template <class Test>
   void repeat(Node node, Test fits) {
     const NodeRecord& own = record(node);

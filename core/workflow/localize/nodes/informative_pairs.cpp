@@ -11,7 +11,7 @@ using Set = unsigned;  // a bit mask; bit i stands for nodes[i], and i is called
 using Gains = std::array<std::array<double, small_fleet_max>, small_fleet_max>;
 
 constexpr double odds_of_slow = 0.2;      // the prior odds that any one node is slow
-constexpr double odds_of_misfit = 0.002;  // the penalty for each reading that a guess does not explain
+constexpr double odds_of_misfit = 0.002;  // multiplies a hypothesis's odds for each reading that contradicts it
 
 // Scores for what a run would show about one of its nodes.
 constexpr double first_pass_score = 2;
@@ -75,7 +75,8 @@ double odds_of(Set slow, const Seen& seen) {
   return odds;
 }
 
-// The score for `place` of a run with `partner`, if exactly the nodes in `healthy` are healthy.
+// Scores how much a run with `partner` would reveal about the node at `place`, assuming that exactly the nodes in
+// `healthy` are healthy.
 double worth(std::size_t place, std::size_t partner, Set healthy, const Seen& seen) {
   if (!has(healthy, partner)) return 0;
   const Set healthy_partners = seen.partners[place] & healthy;

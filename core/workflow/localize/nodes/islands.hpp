@@ -1,5 +1,6 @@
-// An island is a set of nodes that are connected by passing pairs. Nodes that pass within their island and fail with
-// other islands reveal a slow link, even with no topology and whatever their names.
+// An island is a set of nodes that are connected by passing pairs. If nodes pass within their island but fail with
+// other islands, a slow link lies between the islands. This works without a topology, and does not depend on the nodes'
+// names.
 #pragma once
 
 #include "workflow/localize/nodes/pair_history.hpp"

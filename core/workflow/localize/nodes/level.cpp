@@ -1,5 +1,5 @@
-// Faults only lower a reading. So the fleet's level is the highest cluster of readings, unless only a small minority of
-// the nodes reach that cluster.
+// Faults only lower a reading. So the fleet's level (the busbw of a healthy pair) is the highest cluster of readings,
+// unless only a small minority of the nodes reach that cluster.
 #include "workflow/localize/nodes/level.hpp"
 
 #include <algorithm>
@@ -16,15 +16,16 @@ constexpr double least_noise = 0.005;      // as a fraction of the level
 constexpr std::size_t few_rates = 16;
 constexpr std::size_t many_rates = 128;
 constexpr double small_minority = 0.25;
-// A cluster that fewer than this share of the nodes have reached is an outlier, whomever those nodes ran with. A pair
-// is fast only if both its nodes are, so such a share can hide at most a small minority of fast nodes.
+// If fewer than this fraction of the nodes have reached a cluster's rate, the cluster is an outlier, whichever partners
+// those nodes had. This is safe because a pair is fast only if both its nodes are: so few fast readings mean that at
+// most a small minority of the nodes is fast.
 constexpr double negligible_share = 0.05;
 constexpr double minority_with_floor = 0.5;  // replaces `small_minority` when there is a floor
 
-constexpr double noise_bound_per_shortfall = 4;     // turns shortfall_of() into an upper bound on the noise
-constexpr double scatter_share_of_bound = 0.6;      // the scatter of readings is at most this share of that bound
-constexpr double small_sample_penalty = 4;          // a cluster of n rates has its deviation raised by 4/n
-constexpr double clear_pass_share_of_margin = 0.6;  // a clear pass is within this share of the margin
+constexpr double noise_bound_per_shortfall = 4;  // turns shortfall_of() into an upper bound on the noise
+constexpr double scatter_share_of_bound = 0.6;   // the scatter of readings is at most this fraction of the noise bound
+constexpr double small_sample_penalty = 4;       // a cluster of n rates has its deviation raised by 4/n
+constexpr double clear_pass_share_of_margin = 0.6;  // a clear pass is within this fraction of the margin
 constexpr double under_floor_deviations = 2;
 constexpr double deepest_noise = 0.2;  // a larger shortfall comes from a slow link
 constexpr double hidden_noise_weight = 1.5;
@@ -66,7 +67,8 @@ double middle_of(Rates rates) {
   return (rates[rates.size() / 2] + rates[(rates.size() - 1) / 2]) / 2;
 }
 
-// The rates from which to estimate the noise. Faults widen only the lower half, so with enough rates use the upper.
+// The rates from which to estimate the noise. Faults spread out only the lower half of the rates, so use the upper half
+// if there are enough rates.
 Rates noise_sample(Rates rates) {
   return rates.size() < many_rates ? rates : rates.subspan(rates.size() / 2);
 }
@@ -103,8 +105,8 @@ Cluster top_cluster(Rates rates, double noise) {
 
 struct Support {
   double reached = 0;   // nodes that have run at the cluster's rate
-  double outrun = 0;    // nodes that have not, even with a partner that has
-  double measured = 0;  // nodes that have any rate
+  double outrun = 0;    // nodes that stayed below that rate, even with a partner that reached it
+  double measured = 0;  // nodes that have at least one measurement
 };
 
 Support support_of(const Cluster& cluster, const std::vector<PairRate>& rates, const std::vector<double>& best) {

@@ -26,7 +26,7 @@ struct Level {
 struct Classes {
   std::vector<NodeStatus> nodes;
   std::optional<Level> level;  // null until a pair has been measured
-  bool all_slow = false;       // all are equally below the floor, so none is faulty or healthy
+  bool all_slow = false;       // all nodes are equally below the floor, so none is faulty or healthy
   // Leaves under which every node fails. The switch is the likelier cause, so those nodes are undecided.
   std::vector<std::size_t> failing_leaves;
   // Indices of the readings in which two healthy nodes failed together because of the path between them.

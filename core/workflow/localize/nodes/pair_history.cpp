@@ -150,7 +150,8 @@ void PairHistory::find_segments() {
   }
 }
 
-// Sets PairRun::over_shared_gap where two separate pairs failed severely over the same gap between segments.
+// Sets PairRun::over_shared_gap where two separate pairs failed severely across the same gap between segments (see
+// NodeRecord::segment).
 void PairHistory::find_shared_gaps() {
   std::vector<std::pair<Node, Node>> spans;
   for (Node node = 0; node < records.size(); ++node) {
@@ -286,8 +287,8 @@ std::optional<Node> PairHistory::peer_behind_link(Node node, const PairRun& near
   return std::nullopt;
 }
 
-// Whether the node's own failures, taken together, are too slow to be explained by noise, or by a comparison with a few
-// unusually fast nodes.
+// Whether the failures that count against the node, taken together, are too slow to be explained by noise, or by a
+// comparison with a few unusually fast nodes.
 bool PairHistory::beyond_chance(const NodeRecord& record) const {
   double count = 0;
   double shortfall = 0;

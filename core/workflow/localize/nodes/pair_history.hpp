@@ -18,16 +18,18 @@ struct PairRun {
   Outcome outcome = Outcome::unsure;
   double gbs = 0;
   bool severe = false;  // an error, or too slow for noise to explain
-  // A second pair also failed between the same two segments (see NodeRecord), though all four nodes pass elsewhere.
+  // True if this run failed and a second pair also failed across the same gap between segments (see
+  // NodeRecord::segment), although all four nodes pass with other partners.
   bool over_shared_gap = false;
-  // The path is to blame: this pair or others failed over it again, and both nodes pass elsewhere.
+  // True if the network path between the two nodes is to blame: the failure was repeated on that path, by this pair or
+  // another, and both nodes pass with other partners.
   bool path_fault = false;
   bool own_failure = false;  // a failure that counts against this node
 
   bool failed() const { return outcome == Outcome::slow || outcome == Outcome::error; }
 };
 
-// One node's runs, and what they add up to.
+// One node's runs, with the counts and conclusions derived from them.
 struct NodeRecord {
   std::span<PairRun> runs;
   std::optional<double> best_gbs;
@@ -37,14 +39,14 @@ struct NodeRecord {
   std::size_t own_failures = 0;         // runs with PairRun::own_failure set
   std::size_t confirming_partners = 0;  // how many different partners satisfy confirms_fault()
   std::size_t group = 0;                // index into PairHistory::groups
-  // With the nodes in name order, a segment is a range in which some passing pair spans every gap between
-  // neighbours. If names follow the cabling, a slow link can lie only between segments.
+  // The id of the node's segment. With the nodes in name order, two neighbours are in the same segment if some passing
+  // pair spans the gap between them. If the names follow the cabling, a slow link can lie only between segments.
   std::size_t segment = 0;
   bool clear_pass = false;  // a pass reached Thresholds::clear_pass_gbs
-  // The node has_passed_well(), and its passes are at least as many as the partners that it failed with.
-  // Only partners that have also passed well are counted.
+  // True if has_passed_well() holds, and the node has at least as many passes as partners that it failed with. Only
+  // partners for which has_passed_well() also holds are counted.
   bool likely_good = false;
-  // The node is likely good, and has more passes than own failures, with severe ones counted twice.
+  // True if the node is likely good, and `passes` exceeds `own_failures`, with each severe failure counted twice.
   bool good = false;
   Health health = Health::undecided;
 
@@ -61,7 +63,7 @@ struct NodeRecord {
 // The nodes of one domain under one leaf.
 struct LeafGroup {
   std::vector<Node> nodes;        // the nodes that are present, in order
-  std::vector<Node> likely_good;  // a subset of `nodes`
+  std::vector<Node> likely_good;  // the members of `nodes` with NodeRecord::likely_good set
   std::size_t leaf = 0;
   std::size_t domain = 0;
   bool whole_domain = true;    // the domain has no other leaf, as when there is no topology
@@ -72,8 +74,9 @@ struct LeafGroup {
 // With no topology, a node whose failures were all with partners on one side of it, in name order, may be healthy but
 // behind a slow link. This says what to try before blaming the node.
 struct UntestedSide {
-  bool above = false;        // whether the untested side has the higher indices
-  std::optional<Node> peer;  // if that side has no likely good node: one that may be behind the same link
+  bool above = false;  // whether the untested side has the higher indices
+  // A node that may be behind the same slow link; set only if the untested side has no likely good node.
+  std::optional<Node> peer;
 };
 
 class PairHistory {

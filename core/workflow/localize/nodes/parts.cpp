@@ -10,7 +10,8 @@
 namespace fabricgate::workflow::search {
 namespace {
 
-// The most trials of one rail of a node, or of a node alone. This makes the search end whatever the readings are.
+// The maximum number of trials for each rail of a node, and for the node alone. The limit guarantees that the search
+// ends.
 constexpr std::size_t most_part_tries = 3;
 constexpr std::size_t alone_controls = 3;  // how many healthy nodes run alone in a round, for comparison
 constexpr double least_rail_margin = 0.1;
@@ -184,8 +185,8 @@ class PartSearch {
     return inconclusive_partner;
   }
 
-  // Whether to run a control pair on this rail. Repeat a control that is well below those of other rails: it may have a
-  // weak NIC itself, which would hide the faulty node's slow NIC.
+  // Whether to run a control pair on this rail. A control that was well below the other rails' controls is repeated,
+  // because the control pair may itself have a weak NIC, which would hide the faulty node's slow NIC.
   bool wants_control(std::size_t rail) const {
     const ReadingList& tries = rail_controls_[rail];
     const auto figure = best(tries);
@@ -196,7 +197,8 @@ class PartSearch {
     return tries.size() == 1 && healthy_.size() > 2 && std::ranges::any_of(rail_controls_, outruns);
   }
 
-  // Takes a node from `spare` for a control pair. Prefers nodes new to this rail's control, then two under one leaf.
+  // Takes a node from `spare` for a control pair. Prefers a node that has not been a control on this rail, and then one
+  // that puts both nodes of the pair under one leaf.
   Node take_control(std::size_t rail, std::set<Node>& spare, std::optional<std::size_t> leaf) const {
     std::map<std::size_t, std::size_t> spare_under;
     for (const Node node : spare) ++spare_under[leaf_of(node)];

@@ -26,7 +26,7 @@ using AloneMargin = std::optional<double>;
 // The next round. Empty once the healthy nodes can show nothing more about the faulty ones.
 Round plan_part_round(const Testbed& testbed, const Classes& classes, AloneMargin margin, const Readings& readings);
 
-// One for each faulty node.
+// Returns one diagnosis for each faulty node.
 std::vector<PartDiagnosis> diagnose_parts(const Testbed& testbed, const Classes& classes, AloneMargin margin,
                                           const Readings& readings);
 

@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::size_t most_rounds = 24;
 constexpr std::size_t optimised_rounds = 4;   // most_informative_pairs() is used only in these first rounds
-constexpr std::size_t most_tries = 8;         // per node: passes plus own failures
+constexpr std::size_t most_tries = 8;         // per node: passes plus failures that count against it
 constexpr std::size_t most_unsure = 4;        // per node: inconclusive runs
 constexpr std::size_t most_blind_tries = 4;   // per suspect: failures while no good partner is available
 constexpr std::size_t most_uplink_tries = 3;  // per leaf: runs to show that its uplink works
@@ -18,15 +18,16 @@ constexpr std::size_t most_uplink_tries = 3;  // per leaf: runs to show that its
 // Suspects get partners in this order.
 enum class Suspicion {
   untested,
-  unclear,          // nothing shows which node of its pairs was slow
-  same_rate_twice,  // it failed twice at about its best rate
-  nearly_faulty,    // it is probably slow, and two good partners confirm that
-  probably_slow,    // a failure counts against it, or a partner was clearly faster with another node
+  unclear,          // nothing shows whether the node or its partner was slow
+  same_rate_twice,  // the node failed twice at about its best rate
+  nearly_faulty,    // the node is probably slow, and two good partners confirm that
+  probably_slow,    // a failure counts against the node, or a partner was clearly faster with another node
 };
 
 using Pool = std::set<Node>;
 
-// The node of `pool` that fits and is nearest in name order. `below` and `above` say on which sides to look.
+// Returns the node of `pool` that is nearest to `node` in name order and satisfies `fits`. `below` and `above` say on
+// which sides to look.
 template <class Test>
 std::optional<Node> nearest(const Pool& pool, Node node, Test fits, bool below = true, bool above = true) {
   const auto other_fits = [&](Node other) { return other != node && fits(other); };
@@ -40,7 +41,7 @@ std::optional<Node> nearest(const Pool& pool, Node node, Test fits, bool below =
 // The nodes of a leaf or a domain that are still free in this round.
 struct Pools {
   Pool likely_good;
-  Pool others;  // not likely good, and still to be tested
+  Pool others;  // nodes that are not likely good, and still need a test
   bool any_likely_good = false;
 };
 
@@ -79,7 +80,7 @@ class PairPlanner {
   auto new_to(Node node) const {
     return [this, node](Node other) { return record(node).runs_with(other) == 0; };
   }
-  // Accepts the partners that `node` has not failed with.
+  // Returns a predicate that accepts the partners that `node` has not failed with.
   auto not_failed_with(Node node) const {
     return [this, node](Node other) {
       return record(node).count([&](const PairRun& run) { return run.partner == other && run.failed(); }) == 0;
@@ -100,8 +101,8 @@ class PairPlanner {
     return !outrun_by_minority || history_.untested_side(node);
   }
 
-  // A pair runs at its slower node's rate. So a node is probably slow if a partner did better without it, or if it got
-  // the same rate with two partners.
+  // A pair runs at its slower node's rate. So a node is probably slow if a partner did better with another node, or if
+  // the node got the same rate with two partners.
   Suspicion suspicion(Node node) const {
     const NodeRecord& own = record(node);
     const double best = own.best_gbs.value_or(0);
@@ -286,8 +287,8 @@ class PairPlanner {
   std::vector<bool> free_;
   std::vector<Pools> leaves_;
   std::map<std::size_t, Pools> domains_;  // empty for a domain of one leaf
-  std::vector<Node> suspects_;            // not likely good; in order of Suspicion
-  std::vector<Node> unconfirmed_;         // likely good, but not yet healthy
+  std::vector<Node> suspects_;            // nodes that are not likely good, sorted by Suspicion
+  std::vector<Node> unconfirmed_;         // nodes that are likely good, but not yet healthy
   std::set<std::size_t> uplinks_tried_;
   Round round_;
 };

@@ -81,7 +81,8 @@ class RoundRobin {
     for (const std::size_t resting : {low, high}) turns_[2 * resting % turns_.size()].rests_a_failed_node = true;
   }
 
-  // Picks the least used turn, but above all gives new partners to the nodes that have just failed.
+  // Picks the next turn. The first priority is to give new partners to the nodes that have just failed. Among equal
+  // choices, picks the least used turn.
   void plan(Round& round) const {
     const auto cost = [](const Turn& it) {
       return std::tuple(it.repeats_a_failure, it.rests_a_failed_node, it.repeats_a_pair, it.runs);
@@ -228,7 +229,7 @@ std::vector<std::size_t> dip_readings(const Testbed& testbed, const Classes& cla
     std::size_t pairs = 0;
     std::size_t failures = 0;
   };
-  // A round and a domain, with a leaf or with none.
+  // The pairs that are counted together: a round, a domain, and a leaf (null for the whole domain).
   using Scope = std::tuple<int, std::size_t, std::optional<std::size_t>>;
   const auto scopes_of = [&](const Reading& reading) {
     const NodeInfo& info = testbed.nodes[reading.trial.nodes[0]];

@@ -12,8 +12,9 @@ struct SoakResult {
   std::optional<double> min_gbs;
   std::optional<double> median_gbs;
   std::optional<double> max_gbs;
-  std::vector<std::size_t> failures;  // its slow or failed readings, unless the partner or a dip explains them
-  NodeStatus status;                  // the node's class after the soak
+  // The node's slow or failed readings, except those that the partner or a dip (see dip_readings) explains.
+  std::vector<std::size_t> failures;
+  NodeStatus status;  // the node's class after the soak
 };
 
 // The next round, among the nodes that are healthy in `classes`. Empty only if no two of them can be paired.

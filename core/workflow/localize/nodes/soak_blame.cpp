@@ -7,11 +7,11 @@
 namespace fabricgate::workflow::search {
 namespace {
 
-// The accepted probabilities of singling out a node by chance. Severe failures need less proof, because noise does not
-// cause them: something is at fault.
+// The accepted probabilities of singling out a node by chance. Severe failures need less proof than mild ones, because
+// noise cannot cause them.
 constexpr double mild_risk = 1e-5;
 constexpr double severe_risk = 1e-2;
-constexpr double pool_risk = 1e-3;  // for the comparison with the node's own pool
+constexpr double pool_risk = 1e-3;  // the accepted probability when comparing a node with its own pool
 
 struct Tally {
   double trials = 0;
@@ -128,7 +128,7 @@ class SoakJudge {
   }
 
   // Whether the node fails significantly more often than its own pool. Comparing with the pool keeps a noisy leaf from
-  // being blamed on the node, and leaving out the worst partner does the same for one bad path.
+  // being blamed on the node, and leaving out the worst partner keeps one bad path from being blamed on it.
   bool too_many(Node node, const std::map<Node, Tally>& by_partner) const {
     const auto noise = pool_noise_.find(pool_of_[node]);
     if (noise == pool_noise_.end()) return false;

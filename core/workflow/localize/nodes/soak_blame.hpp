@@ -24,8 +24,8 @@ struct SoakTrial {
 
 struct Blame {
   bool suspect = false;                      // the node fails more often than the fleet's noise explains
-  bool explains = false;                     // the node fails with two good partners, so they are cleared
-  std::vector<std::size_t> failed_readings;  // why the node is faulty; empty if its uplink could be the cause
+  bool explains = false;                     // the node fails with two good partners, which are not blamed
+  std::vector<std::size_t> failed_readings;  // proof of the fault; empty if the uplink could be the cause
 };
 
 // One entry for each node of the testbed. `pool_of` gives the same number to nodes that are paired with each other.

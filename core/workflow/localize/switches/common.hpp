@@ -37,7 +37,7 @@ struct PathReadings {
   static constexpr std::size_t most_trials = 3;
 
   std::vector<const Reading*> all;
-  std::vector<const Reading*> conclusive;  // measured or failed
+  std::vector<const Reading*> conclusive;  // the readings that were measured or failed
   std::optional<double> best_gbs;
 
   void add(const Reading& reading) {

@@ -26,8 +26,8 @@ class CrossingJudge {
     for (std::size_t branch = 0; branch < top; ++branch) blame_uplink(branch);
     blame_only_link();
     for (std::size_t branch = top; branch >= uplinks_.sites.size(); --branch) blame_tier(branch);
-    // Report the rest as undecided, slowest first, because each report also covers the other crossings through its
-    // suspects.
+    // Report the remaining slow crossings as undecided. Start with the slowest, because each report also covers the
+    // other crossings that use the same suspect uplinks.
     std::vector<Ends> rest(unexplained_.begin(), unexplained_.end());
     std::ranges::stable_sort(rest, {}, [&](const Ends& ends) { return uplinks_.crossings.at(ends).best_gbs; });
     for (const Ends& ends : rest) {
@@ -137,8 +137,8 @@ class CrossingJudge {
     return partners.size();
   }
 
-  // Whether every child's uplink is slow. With few children, each needs two slow crossings, because a single faulty
-  // child could give every other child one.
+  // Whether every child's uplink is slow. With few children, each must have two slow crossings, because a single faulty
+  // child could cause one slow crossing for every other child.
   bool all_slow(const std::set<std::size_t>& children) const {
     const std::size_t needed = children.size() > few_children || !any_cleared_ ? 1 : 2;
     return std::ranges::all_of(children, [&](std::size_t child) {
@@ -186,7 +186,7 @@ class CrossingJudge {
     fault.certain = false;
     fault.switches = names;
     if (suspects.empty()) {
-      fault.message += "; each of the two passes with another leaf";
+      fault.message += "; each of these two leaves passes with another leaf";
       fault.remedy =
           "Trace the route between " + join(names, " and ") + ", and read each port's counters during a test.";
     } else {

@@ -60,7 +60,7 @@ Keys choose_keys(const NodeLabels& labels) {
               "Name the labels with --topology-label KEY, from the leaf upwards, or give a topology file.");
 }
 
-using Path = std::vector<std::string>;  // a switch's label, then those of the switches above it
+using Path = std::vector<std::string>;  // the label values of a switch and of the switches above it
 
 // A switch is named by its label's value. A value may repeat under different parents, as rack 1 does in each row. Such
 // a switch is named by its whole path.
@@ -83,7 +83,8 @@ Layout layout_from_labels(const NodeLabels& labels, const std::vector<std::strin
   const Keys used = keys.empty() ? choose_keys(labels) : keys;
   for (const std::string& key : used) {
     if (std::ranges::count(used, key) > 1) {
-      throw Error(topology_error, "the label " + key + " is named twice", "Name each once, from the leaf upwards.");
+      throw Error(topology_error, "the label " + key + " is named twice",
+                  "Name each label once, from the leaf upwards.");
     }
     require_label(labels, key);
   }

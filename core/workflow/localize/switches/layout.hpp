@@ -14,16 +14,16 @@ namespace fabricgate::workflow {
 
 inline constexpr int layout_version = 1;
 
-// Reads fabricgate's YAML format or Slurm's topology.conf. The content shows which one the file is.
+// Reads fabricgate's YAML format or Slurm's topology.conf. The format is detected from the file's content.
 Layout read_layout(const std::string& path);
 // Returns the switches as YAML that `read_layout` can read.
 std::string layout_document(const std::vector<Switch>& switches);
 // Parses a topology.conf, or the output of `scontrol show topology`.
 Layout parse_slurm_layout(const std::string& text, const std::string& source);
 
-using NodeLabels = std::map<std::string, std::map<std::string, std::string>>;  // by node
-// `keys` are label names, from the leaf upwards. If it is empty, uses the well-known topology labels that every node
-// has.
+using NodeLabels = std::map<std::string, std::map<std::string, std::string>>;  // each node's labels
+// `keys` are label names, from the leaf upwards. If `keys` is empty, uses the well-known topology labels that every
+// node has.
 Layout layout_from_labels(const NodeLabels& labels, const std::vector<std::string>& keys);
 // Makes one leaf for each group, with no switches above. `groups` maps each node to its group.
 Layout layout_from_groups(const std::map<std::string, std::string>& groups, const std::string& source);

@@ -24,7 +24,8 @@ class CrossingPlanner {
     for (const auto& [ends, tries] : uplinks_.crossings) {
       if (tries.needs_another(slow_below_gbs) && is_free(uplinks_.path(ends))) add_crossing(ends, tries);
     }
-    // From the top down, since a pair through a high uplink also tests those below it.
+    // Go through the branches from the top down, because a pair that crosses an upper uplink also tests the uplinks
+    // below it.
     for (std::size_t branch = uplinks_.branches.size() - 1; branch-- > 0;) {
       if (taken_[branch] || !needs_crossing(branch)) continue;
       if (const auto ends = next_crossing(branch)) add_crossing(*ends, {});
@@ -76,8 +77,8 @@ class CrossingPlanner {
   }
 
   // Chooses a new crossing through branch `at`. Prefers a path with no other suspect, or else with a suspect that `at`
-  // has not been tested with. Then pairs a suspect branch with a cleared leaf, and an untested branch with a leaf that
-  // needs a test too.
+  // has not been tested with. Among equal paths, a suspect branch prefers a cleared leaf as the far end, and an
+  // untested branch prefers a leaf that also needs a test.
   std::optional<Ends> next_crossing(std::size_t at) const {
     const auto near = near_site(at);
     if (!near) return std::nullopt;
@@ -123,7 +124,7 @@ class CrossingPlanner {
   const Uplinks& uplinks_;
   RoundBuilder& builder_;
   bool any_cleared_;
-  std::vector<bool> taken_;  // by branch
+  std::vector<bool> taken_;  // for each branch, whether a trial of this round already uses its uplink
 };
 
 }  // namespace

@@ -9,13 +9,14 @@
 namespace fabricgate::workflow::search {
 namespace {
 
-// A rail is slow if it is `deviations` times the noise below a healthy rail. That fraction is clamped to this range.
+// A rail is slow if it is below a healthy rail by more than a margin. The margin is a fraction: `deviations` times the
+// relative noise, clamped between `least_margin` and `most_margin`.
 constexpr double least_margin = 0.15;
 constexpr double most_margin = 0.5;
 constexpr double deviations = 4;
 
 struct Survey {
-  // By leaf and domain; each has 2 nodes or more.
+  // The nodes to test with, grouped by leaf and domain. Each pool has at least two nodes.
   std::map<std::pair<std::size_t, std::size_t>, std::vector<Node>> pools;
   std::vector<PathReadings> rails;
   std::optional<double> healthy_gbs;  // the busbw of a healthy rail
@@ -127,7 +128,7 @@ void plan_survey(const Survey& survey, RoundBuilder& builder) {
     if (!survey.needs_another(rail)) continue;
     const PathReadings& tries = survey.rails[rail];
     const auto choice = least_used_pair(survey, tries, builder.busy_nodes);
-    // If a less used pair is busy in this round, wait for it, because it would show more.
+    // If a less used pair is busy in this round, wait for that pair, because its result would be more informative.
     if (choice && choice->uses == least_used_pair(survey, tries, {})->uses)
       builder.add({TrialPurpose::leaf, choice->nodes, rail});
   }

@@ -9,7 +9,7 @@
 namespace fabricgate::workflow::search {
 namespace {
 
-// Latency makes a ring somewhat slower than a pair, so a ring is faulty only below this share of a pair's busbw.
+// Latency makes a ring somewhat slower than a pair, so a ring is faulty only below this fraction of a pair's busbw.
 constexpr double far_below = 0.5;
 constexpr std::size_t most_example_nodes = 4;
 

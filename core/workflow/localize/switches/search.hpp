@@ -20,7 +20,7 @@ struct SwitchFault {
 };
 
 // The next round. Empty when there is nothing more to learn. `layout` must come from fit_layout(), so that
-// NodeInfo::leaf indexes its switches. It has no switches if there is no topology.
+// NodeInfo::leaf indexes its switches. The layout has no switches if there is no topology.
 Round plan_switch_round(const Testbed& testbed, const Layout& layout, const Classes& classes, const Readings& readings);
 
 std::vector<SwitchFault> judge_switches(const Testbed& testbed, const Layout& layout, const Classes& classes,

@@ -43,7 +43,7 @@ std::vector<std::string> words_of(const std::string& line) {
   return words;
 }
 
-using Settings = std::map<std::string, std::string>;  // by key, in lower case
+using Settings = std::map<std::string, std::string>;  // a line's values, by lower-case key
 
 Settings settings_of(const std::string& line, const std::string& where) {
   static const std::vector<std::string> keys = {"SwitchName", "Nodes",          "Switches",   "LinkSpeed",
@@ -77,7 +77,8 @@ Switch switch_of(const Settings& settings, const std::string& where) {
   if (stated.name.empty()) refuse_topology(where, "the name is empty");
   const std::string nodes = value_of(settings, "nodes");
   const std::string switches = value_of(settings, "switches");
-  // scontrol lists on an upper switch all the nodes below it, so ignore those. Only scontrol writes Level.
+  // For a switch above the leaves, scontrol also lists all the nodes below it, so ignore that list. The Level key
+  // identifies scontrol's output, because topology.conf does not have it.
   const bool repeats = settings.contains("level") && (!switches.empty() || value_of(settings, "level") != "0");
   if (!nodes.empty() && !repeats) stated.nodes = names_at(where, nodes);
   if (!switches.empty()) stated.switches = names_at(where, switches);

@@ -8,7 +8,7 @@
 
 namespace fabricgate::workflow::search {
 
-// A leaf switch with its healthy nodes. Leaves with no healthy node have no site.
+// A site is a leaf switch with its healthy nodes. A leaf with no healthy node is left out.
 struct Site {
   std::size_t leaf = 0;
   std::vector<Node> nodes;
@@ -24,7 +24,7 @@ struct Branch {
   std::vector<std::size_t> switches;  // the leaf first; empty for a top tier that the layout omits
   bool cleared = false;               // a crossing through this uplink passed
   std::vector<Ends> not_passed;       // the crossings through this uplink that have not passed
-  std::vector<Ends> slow;             // the subset of those that were slow or failed twice
+  std::vector<Ends> slow;             // the members of `not_passed` that were slow or failed twice
 
   bool suspect() const { return !cleared && !not_passed.empty(); }
   bool holds(std::size_t site) const { return std::ranges::binary_search(sites, site); }
@@ -32,7 +32,8 @@ struct Branch {
 
 struct Uplinks {
   std::vector<Site> sites;  // two or more
-  // Sorted by size. So branches[i] is the leaf of sites[i], and the last branch is the top, which contains every site.
+  // The branches are sorted by size. So branches[i] is the leaf of sites[i], and the last branch is the top, which
+  // contains every site.
   std::vector<Branch> branches;
   std::map<Ends, PathReadings> crossings;
 
@@ -47,7 +48,7 @@ struct Uplinks {
   bool any_cleared() const;
 };
 
-// One for each domain that has healthy nodes under two leaves or more.
+// Returns one Uplinks for each domain that has healthy nodes under two leaves or more.
 std::vector<Uplinks> map_uplinks(const SwitchInputs& inputs);
 
 }  // namespace fabricgate::workflow::search
