@@ -8,7 +8,8 @@
 
 namespace fabricgate::inline base {
 
-// A failure that becomes a finding. Without a `remedy`, it gets the one that configs/findings.yaml gives its id.
+// A failure that becomes a finding. If `remedy` is empty, the finding gets the default remedy for its id from
+// configs/findings.yaml.
 class Error : public std::runtime_error {
  public:
   Error(std::string id, const std::string& message, std::string remedy = {})

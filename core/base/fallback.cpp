@@ -9,7 +9,8 @@
 namespace fabricgate::inline base {
 namespace {
 
-// False for a library that is installed but fails to load, so that the user sees that error.
+// Whether the system has no such library. A library that is installed but fails to load counts as present, so that the
+// user sees the load error.
 bool system_lacks(const std::string& soname) {
   if (dlopen(soname.c_str(), RTLD_NOW) != nullptr) return false;
   const char* reason = dlerror();
@@ -20,8 +21,8 @@ bool system_lacks(const std::string& soname) {
 }  // namespace
 
 std::string system_or_bundled(const std::string& soname) {
-  // Only an installed agent may look. For an agent that was copied to a node, the folder would be under /tmp, where
-  // anyone could plant a library.
+  // Only an installed agent may use the bundled libraries. For an agent that was copied to a node, the folder would be
+  // under /tmp, where anyone could plant a library.
   if (own_program() != installed("bin/fabricgate-agent")) return soname;
   const std::filesystem::path folder = installed("lib/fabricgate/fallback");
   if (std::error_code error; !exists(folder / soname, error) || !system_lacks(soname)) return soname;

@@ -7,7 +7,7 @@
 
 namespace fabricgate::inline base {
 
-// The raw bytes. Throws Error "input.unreadable", also when the file is longer than `limit`.
+// Returns the file's raw bytes. Throws Error "input.unreadable" if the file cannot be read or is longer than `limit`.
 // For a file that a user wrote or saved, use `read_text` from base/text/text_source.hpp.
 std::string read_file(const std::string& path, std::size_t limit);
 
@@ -15,11 +15,11 @@ std::string read_file(const std::string& path, std::size_t limit);
 // Throws Error "input.unreadable".
 std::set<std::string> files_under(const std::string& folder);
 
-// These throw Error "output.unwritable".
+// The next four functions throw Error "output.unwritable".
 void make_folder(const std::string& path);
 void append_to_file(const std::string& path, std::string_view text);
 void rename_file(const std::string& from, const std::string& to);
-// Atomic: even after a crash, the file holds either its old content or all of the new text.
+// Replaces the file atomically: even after a crash, the file holds either its old content or all of the new text.
 void replace_file(const std::string& path, std::string_view text);
 
 // Returns false, with errno set, if it could not write all of the text.

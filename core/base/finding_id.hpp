@@ -1,4 +1,4 @@
-// Write each finding id as "speed.below-floor"_id. An id that the catalogues in configs/ lack fails the build.
+// Write each finding id as "speed.below-floor"_id. The build fails if the id is not in a catalogue in configs/.
 #pragma once
 
 #include <cstddef>
@@ -6,12 +6,12 @@
 
 namespace fabricgate::inline base {
 
-// The build takes these from configs/findings.yaml and configs/diagnoses.yaml.
+// The build generates this list from configs/findings.yaml and configs/diagnoses.yaml.
 inline constexpr std::string_view known_finding_ids[] = {
 #include "finding_ids.inc"
 };
 
-// Never defined: the compiler's error names this function, which says what is wrong.
+// This function is never defined. It exists so that the compiler's error for an unknown id shows this name.
 void finding_id_is_not_in_configs_findings_yaml();
 
 consteval const char* operator""_id(const char* id, std::size_t size) {

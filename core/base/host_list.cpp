@@ -59,7 +59,7 @@ std::vector<Piece> ranges_of(const std::set<int>& numbers, std::size_t width) {
   return ranges;
 }
 
-// Joins up to `room` pieces, and reduces `room` by that many. Adds the members of the other pieces to `left_out`.
+// Joins up to `room` pieces, and reduces `room` by that many. Adds to `left_out` how many hosts or numbers did not fit.
 std::string take(const std::vector<Piece>& pieces, std::size_t& room, std::size_t& left_out) {
   std::vector<std::string> shown;
   for (const Piece& piece : pieces) {
@@ -100,7 +100,7 @@ std::vector<std::string> expand_hosts(std::string_view list) {
 }
 
 std::string fold_hosts(std::vector<std::string> hosts, std::size_t most) {
-  std::map<std::pair<std::string, std::size_t>, std::set<int>> families;  // by stem and count of digits
+  std::map<std::pair<std::string, std::size_t>, std::set<int>> families;  // keyed by name prefix and digit count
   for (std::string& host : hosts) {
     const std::size_t stem = host.find_last_not_of("0123456789") + 1;
     if (const auto number = to_number<int>(std::string_view(host).substr(stem))) {

@@ -16,7 +16,7 @@ template <const auto& symbol>
 using PointerTo = typename std::remove_cvref_t<decltype(symbol)>::Pointer;
 
 // A system library, loaded at run time so that the agent measures the node's own copy, and can start where it is
-// missing. It is never unloaded: these libraries leave threads and exit handlers behind.
+// missing. The library is never unloaded, because such libraries leave threads and exit handlers behind.
 class Library {
  public:
   // Throws Error "library.missing".
@@ -29,7 +29,7 @@ class Library {
     return reinterpret_cast<Function*>(find(symbol.name));
   }
 
-  // These throw Error "library.missing".
+  // `require` and `bind` throw Error "library.missing".
   template <class Function>
   Function* require(Symbol<Function> symbol) const {
     return reinterpret_cast<Function*>(require(symbol.name));

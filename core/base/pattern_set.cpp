@@ -5,8 +5,8 @@
 namespace fabricgate::inline base {
 namespace {
 
-// Shifts a letter into a window of the last four. Bit 0x20 makes the letter lower case. It also makes a few other
-// bytes look alike, which only costs an extra comparison.
+// Shifts a letter into `window`, which holds the last four letters. Bit 0x20 makes the letter lower case. It also makes
+// a few other bytes look alike, which only costs an extra comparison.
 constexpr std::uint32_t slide(std::uint32_t window, char letter) {
   return (window << 8U) | static_cast<unsigned char>(letter) | 0x20U;
 }

@@ -8,8 +8,8 @@
 
 namespace fabricgate::inline base {
 
-// A path in a node's file tree, live or captured. Links resolve as they would under chroot, so none leads out of a
-// capture. A path that does not exist converts to false, reads as empty and has no children.
+// A path in a node's file tree, live or captured. Links resolve as they would under chroot, so no link leads out of a
+// captured tree. A path that does not exist converts to false, reads as empty and has no children.
 class TreePath {
  public:
   // The top of the tree that is captured in the folder `root`, or of the live system if `root` is empty.
@@ -19,7 +19,8 @@ class TreePath {
   explicit operator bool() const { return kind_ != Kind::absent; }
   bool is_folder() const { return kind_ == Kind::folder; }
 
-  const std::vector<std::string>& components() const { return components_; }  // from the top, with links resolved
+  // The path's parts below the tree's top, with links resolved.
+  const std::vector<std::string>& components() const { return components_; }
   std::string system_path() const;
 
   std::vector<std::string> children() const;  // sorted, with mlx5_2 before mlx5_10
@@ -31,7 +32,7 @@ class TreePath {
   std::optional<int> integer() const;
   std::optional<double> quantity() const;  // the positive number at the start, as in "400 Gb/sec"
   std::uint32_t hex() const;
-  std::string uevent(std::string_view key) const;  // from this folder's uevent file
+  std::string uevent(std::string_view key) const;  // the key's value in this folder's uevent file
 
  private:
   enum class Kind { absent, folder, file, special };

@@ -8,14 +8,14 @@
 
 namespace fabricgate::inline base {
 
-// "16G", "16GiB", "1.5 MB" or "4096". As in nccl-tests, K, M and G are powers of 1024.
+// Parses a size such as "16G", "16GiB", "1.5 MB" or "4096". As in nccl-tests, K, M and G are powers of 1024.
 std::optional<std::uint64_t> parse_size(std::string_view text);
-// "90s", "30m0s", "1h30m", "500ms", or bare seconds.
+// Parses a duration such as "90s", "30m0s", "1h30m" or "500ms". A number with no unit means seconds.
 std::optional<double> parse_seconds(std::string_view text);
 
-// As in "16 GiB". It never rounds: a size that is not a whole number of KiB is given in bytes.
+// Formats a size, as in "16 GiB", and never rounds: a size that is not a whole number of KiB is given in bytes.
 std::string format_size(std::uint64_t bytes);
-// Four significant digits, with no exponent and no trailing zeros.
+// Formats a number to four significant digits, with no exponent and no trailing zeros.
 std::string format_figure(double value);
 
 }  // namespace fabricgate::inline base

@@ -20,7 +20,7 @@ struct Exit {
 };
 
 // A child process with pipes for its standard input, output and error. It has its own process group, so Ctrl-C reaches
-// only the parent, which can then stop it cleanly. If the parent dies, the child gets `parent_death_signal`.
+// only the parent, which can then stop the child cleanly. If the parent dies, the child gets `parent_death_signal`.
 class Child {
  public:
   struct Handlers {

@@ -25,7 +25,7 @@ class Stream {
   // Delivers all input that has arrived, including an unfinished last line, and then closes the stream.
   void drain();
 
-  // Drops the bytes if the other end has closed.
+  // Queues the bytes for writing. They are dropped if the other end has closed.
   void write(std::string_view bytes);
   void close_when_written();
 

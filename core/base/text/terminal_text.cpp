@@ -33,10 +33,11 @@ std::size_t escape_length(std::string_view text) {
 }
 
 std::string without_terminal_marks(std::string text) {
-  // Most files have no marks. The last three fragments cover all of `pager_prompts`.
+  // Most files need no cleaning, so return early. Every entry of `pager_prompts` contains one of the last three strings
+  // below.
   const auto holds = [&](std::string_view mark) { return contains(text, mark); };
   if (std::ranges::none_of(std::array{"\x1b", "\b", "\a", "ore--", "ore ---", "ore)--"}, holds)) return text;
-  std::size_t length = 0;  // of the cleaned lines, which overwrite the part of `text` that was already read
+  std::size_t length = 0;  // bytes of cleaned text so far, written over the start of `text`
   std::string line;
   bool paged = false;
   for (std::string_view rest = text; !rest.empty();) {

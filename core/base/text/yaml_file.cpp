@@ -132,8 +132,8 @@ void Yaml::allow_only(const std::vector<std::string>& keys) const {
 void Yaml::allow_version(int newest) const {
   const Yaml version = (*this)["version"];
   if (version && version.number() > newest) {
-    version.refuse("format version " + version.text() + " is from a newer fabricgate; this one reads up to " +
-                   std::to_string(newest));
+    version.refuse("format version " + version.text() +
+                   " is from a newer fabricgate; this release reads up to version " + std::to_string(newest));
   }
 }
 

@@ -23,19 +23,19 @@ class Yaml {
   std::vector<std::pair<std::string, Yaml>> entries() const;
   bool is_list() const;
   bool is_map() const;
-  // Whether an alias repeats this value elsewhere.
+  // Whether a YAML alias (*name) elsewhere in the file refers to this value.
   bool is_aliased() const;
 
   std::string text() const;
   double number() const;
   bool flag() const;
 
-  // Refuses any other key, so that a typo is not silently ignored.
+  // Throws if the map has a key that is not in `keys`, so that a typo is not silently ignored.
   void allow_only(const std::vector<std::string>& keys) const;
-  // Refuses the file if its `version` key is above `newest`.
+  // Throws if the file's `version` key is above `newest`.
   void allow_version(int newest) const;
 
-  // As in "recipe.yaml:12".
+  // The value's file and line, as in "recipe.yaml:12".
   std::string where() const;
   [[noreturn]] void refuse(const std::string& reason) const;
 

@@ -26,7 +26,7 @@ YamlFault too_deep(int line) {
 }
 
 // yaml-cpp buffers every token until a bracket closes, so check the depth before parsing. This count includes
-// brackets in strings and comments, so it allows 16 times the real limit.
+// brackets in strings and comments, so the limit here is 16 times the real nesting limit.
 void refuse_endless_brackets(std::string_view text) {
   std::size_t open = 0;
   int line = 1;
@@ -186,7 +186,8 @@ YamlFault syntax_fault(const std::string& text, const YAML::Exception& error) {
 
 std::vector<std::shared_ptr<const YamlNode>> parse_yaml(const std::string& text) {
   refuse_endless_brackets(text);
-  // yaml-cpp does not report an unclosed quote if the text ends in a line break, so end it with an empty comment.
+  // yaml-cpp does not report an unclosed quote if the text ends in a line break, so append an empty comment to the
+  // text.
   std::istringstream stream(text + "\n#");
   TreeBuilder builder;
   try {

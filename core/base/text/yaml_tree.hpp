@@ -21,7 +21,7 @@ struct YamlNode {
   std::string text;
   std::vector<Child> children;
   bool aliased = false;
-  // The approximate size in bytes and the depth of nesting, both with every alias expanded.
+  // `weight` is the approximate size in bytes, and `height` is the depth of nesting. Both count aliases as expanded.
   std::size_t weight = 1;
   std::size_t height = 0;
 };

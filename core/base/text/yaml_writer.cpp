@@ -8,7 +8,8 @@
 namespace fabricgate::inline base {
 namespace {
 
-// Kubernetes reads YAML 1.1, where `no`, `1_000` and `1:30` are not strings.
+// Whether the text can be written without quotes. Kubernetes reads YAML 1.1, where `no`, `1_000` and `1:30` are not
+// strings.
 bool may_stand_bare(const std::string& text) {
   static constexpr std::array<std::string_view, 9> keywords{"y",   "n",    "yes",   "no",  "on",
                                                             "off", "true", "false", "null"};

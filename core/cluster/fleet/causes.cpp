@@ -21,7 +21,7 @@ bool is_local(const std::string& id) {
 }
 
 // Whether to blame the hosts on which NCCL failed to initialise. They are not blamed if most hosts failed, or if some
-// rank has a local failure. Nor is rank 0's host blamed when only rank 0 failed, because that rank does some steps for
+// rank has a local failure. If only rank 0 failed, its host is not blamed either, because rank 0 does some steps for
 // the whole job, such as creating NCCL's unique id.
 bool init_failure_is_local(const JobRecord& record) {
   std::set<std::string> all;
@@ -38,7 +38,7 @@ bool init_failure_is_local(const JobRecord& record) {
   return beyond_rank_zero && 2 * failed.size() <= all.size();
 }
 
-// Ranks that failed in the same way, with the finding of the first one.
+// A group of ranks that failed in the same way. `finding` comes from the first rank in the group.
 struct RankGroup {
   Finding finding;
   std::vector<int> ranks;

@@ -10,8 +10,8 @@
 namespace fabricgate::cluster {
 namespace {
 
-// Timeouts count unanswered pings instead of elapsed time, so that a pause in the core itself loses no node. A relay
-// times out before the nodes behind it, which would otherwise be blamed for the relay's silence.
+// Timeouts count unanswered pings instead of elapsed time, so that a pause in the core itself does not mark nodes as
+// lost. A relay times out before the nodes behind it, which would otherwise be blamed for the relay's silence.
 constexpr int ping_seconds = 3;
 constexpr int pings_for_channel = 8;
 constexpr int pings_for_node = 10;

@@ -57,7 +57,7 @@ class Fleet {
   }
 
  private:
-  // One command, and the nodes behind it.
+  // One launched command, such as ssh or a relay, and the nodes that are reached through it.
   struct Channel {
     std::size_t first_node = 0;
     std::size_t node_count = 1;

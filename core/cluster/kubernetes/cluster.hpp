@@ -34,7 +34,7 @@ struct Node {
   std::vector<Taint> taints;
   Amounts capacity;  // extended resources only
   Amounts allocatable;
-  config::Labels holders;  // for each extended resource in use, one of the pods that use it
+  config::Labels holders;  // for each extended resource in use, the name of one pod that uses the resource
   std::vector<Device> devices;
 };
 

@@ -73,8 +73,8 @@ class Planner {
     return needs;
   }
 
-  // The plugins of this class whose resources the node offers. A plugin that declares no resources is never listed,
-  // because it can only be detected from inside a pod.
+  // Returns the plugins of `fabric_class` whose resources the node offers. A plugin that declares no resources is never
+  // listed, because its fabric can only be detected from inside a pod.
   Plugins offered(const Node& node, const std::string& fabric_class) const {
     Plugins plugins;
     for (const config::Plugin& plugin : registry_.plugins) {
@@ -122,7 +122,7 @@ class Planner {
                           (others.empty() ? "" : "; available: " + others)]
               .push_back(node->name);
         } else if (offer->devices != 0 && request.count > offer->devices) {
-          nodes_by_reason["each has only " + std::to_string(offer->devices)].push_back(node->name);
+          nodes_by_reason["each node has only " + std::to_string(offer->devices)].push_back(node->name);
         }
       }
       const std::string count = request.count ? std::to_string(*request.count) + " of " : "";
@@ -158,7 +158,8 @@ class Planner {
       any = any || !here.empty();
       nodes_by_offer[describe_offers(*node, check.fabric_class)].push_back(node->name);
     }
-    // If several fabrics use the same resource, the pods request it and the fabric is detected from inside them.
+    // If several fabrics use the same resource, the pods request that resource, and the fabric is detected later from
+    // inside the pods.
     fabrics_.insert(fabrics_.end(), common.begin(), common.end());
     if (common.size() == 1) plan_.detected.push_back(common.front());
     if (!common.empty() || optional) return;
@@ -174,8 +175,8 @@ class Planner {
     }
   }
 
-  // Called when no node offers a fabric's resources. The pods may still detect a fabric that needs none, so the
-  // fallback plugin supplies only the image.
+  // Called when no node offers a fabric's resources. The pods may still detect a fabric that needs no resources, so the
+  // fallback plugin is used only to choose the image.
   void fall_back(const std::string& fabric_class, const std::string& offers) {
     const config::Plugin* image_plugin = nullptr;
     std::vector<std::string> reasons;
@@ -221,7 +222,8 @@ class Planner {
     shape.dra_version = cluster_.dra_version;
     shape.devices = recipe_resources().value_or(std::vector<config::DeviceRequest>());
     for (config::DeviceRequest& request : shape.devices) {
-      // Even if the recipe gives a count, check that the node's devices are healthy and as many as on the other nodes.
+      // Even if the recipe gives a count, check that the node's devices are healthy, and that the node has as many as
+      // the other nodes.
       const config::DeviceRequest all = take(node, *find_offer(cluster_, node, {request.kind, request.name}));
       if (!request.count) request = all;
     }
@@ -240,8 +242,8 @@ class Planner {
     return shape;
   }
 
-  // Compares each node with the most common count; a tie goes to the higher count. Having fewer is an error, unless the
-  // nodes are of a different instance type, which is only a warning.
+  // Compares each node's device count with the most common count; a tie goes to the higher count. A lower count on the
+  // same instance type is an error. Any other difference is a warning.
   void compare_counts(const std::string& resource, const std::map<int, Nodes, std::greater<>>& nodes_by_count) {
     const auto& [usual, peers] =
         *std::ranges::max_element(nodes_by_count, {}, [](const auto& entry) { return entry.second.size(); });
@@ -268,7 +270,7 @@ class Planner {
   const config::Choices& choices_;
   const Check& check_;
   Nodes nodes_;
-  Plugins fabrics_;                                                     // the first one supplies the image
+  Plugins fabrics_;                                                     // the first plugin supplies the image
   std::map<std::string, std::map<int, Nodes, std::greater<>>> counts_;  // by resource
   Deployment plan_;
 };

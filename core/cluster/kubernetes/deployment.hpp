@@ -14,7 +14,8 @@ struct PlannedPod {
 
 struct Deployment {
   std::vector<PlannedPod> pods;  // empty if there is an error finding
-  // For each fabric class that the user left to detection: the plugin, if exactly one matches the cluster's resources.
+  // The auto-detected plugins. A fabric class has an entry if the user named no fabric for that class and exactly one
+  // plugin matches the cluster's resources.
   std::vector<const config::Plugin*> detected;
   std::vector<Finding> findings;
 };

@@ -44,7 +44,8 @@ void Kubectl::pause(double seconds, const std::function<bool()>& stop) const {
 
 std::string error_text(const Outcome& outcome) {
   std::vector<std::string> lines = split(outcome.errors, "\n");
-  // Drop warnings and kubectl's debug log (as in "E0102 ...] "). Its final error line says the same more clearly.
+  // Drop warnings and kubectl's debug log (as in "E0102 ...] "). kubectl's final error line gives the same information
+  // more clearly.
   std::erase_if(lines, [](const std::string& line) {
     return line.starts_with("Warning:") || (contains(line, ".go:") && contains(line, "] "));
   });

@@ -41,7 +41,7 @@ Cluster fetch_cluster(const Kubectl& kubectl) {
   std::vector<Outcome> lists = kubectl.run_all(calls);
   for (std::size_t index = 0; index < calls.size(); ++index) {
     if (lists[index].succeeded()) continue;
-    // We can do without access to other namespaces. A busy node is then reported later, by the scheduler.
+    // Access to other namespaces is optional. Without that access, a busy node is reported later, by the scheduler.
     const bool optional = has(calls[index].arguments, "--all-namespaces") && is_denied(lists[index]);
     if (!optional && !is_unknown_kind(lists[index]))
       throw kubectl_error("list " + calls[index].arguments[1], lists[index]);
@@ -95,7 +95,7 @@ class PodLauncher : public Launcher {
   void tolerate_absence() override { tolerant_ = true; }
 
   std::vector<Finding> start(const plan::Request& part, Fleet& fleet, Clock::time_point deadline) override {
-    // Use the cached listing only for the first check. By the next check it is minutes old.
+    // Use the cached listing only for the first check. By the next check, the listing is minutes old.
     const Cluster cluster = cluster_ ? *std::exchange(cluster_, {}) : fetch_cluster(kubectl_);
     Deployment deployment = plan(cluster, part);
     absent_ = find_not_ready(cluster);
@@ -104,7 +104,8 @@ class PodLauncher : public Launcher {
     }
     pods_ = std::move(deployment.pods);
     if (pods_.empty() || fleet.interrupted()) return deployment.findings;
-    // The agent's own search for CUDA and NCCL may need a variable such as LD_LIBRARY_PATH.
+    // Set the run's variables on the pods too, because the agent itself may need a variable such as LD_LIBRARY_PATH to
+    // find CUDA and NCCL.
     for (PlannedPod& pod : pods_) {
       for (const auto& [name, value] : part.settings.env) pod.shape.env[name] = value;
     }
@@ -141,8 +142,8 @@ class PodLauncher : public Launcher {
     cluster_ = fetch_cluster(kubectl_);
   }
 
-  // After `tolerate_absence`: the nodes named by the user that are not Ready, and so are skipped. Empty if that would
-  // skip all of them, so that planning reports the error.
+  // Returns the nodes to skip because they are not Ready. Only nodes that the user named are skipped, and only after
+  // `tolerate_absence`. If no named node is Ready, the result is empty, so that planning reports the error.
   config::Labels find_not_ready(const Cluster& cluster) const {
     config::Labels reasons;
     for (const Node& node : cluster.nodes) {
@@ -207,8 +208,8 @@ class PodLauncher : public Launcher {
     std::erase_if(pods_, [&](const PlannedPod& pod) { return reasons.contains(pod.node); });
   }
 
-  // Signals do not interrupt this. Otherwise the server could create an object after cleanup had looked for it, and the
-  // object would be left behind.
+  // Creates the objects, and does not stop for a signal. Otherwise the server could create an object after cleanup had
+  // looked for it, and the object would be left behind.
   void create(const std::string& what, const std::vector<std::string>& manifests, const std::string& secret) {
     std::vector<Call> calls;
     for (const std::string& manifest : manifests)
@@ -237,8 +238,9 @@ class PodLauncher : public Launcher {
              .message = "cannot reach the agent on " + pods_.front().node + ": " + error_text(outcome)}};
   }
 
-  // Makes sure that the first pod, which will run the relay, can be reached. After `tolerate_absence` it drops
-  // unreachable pods, but only a few: if several fail in a row, the nodes are probably not the cause.
+  // Makes sure that the first pod, which will run the relay, can be reached. After `tolerate_absence`, an unreachable
+  // pod is skipped and the next pod is tried, but only a few times: if several fail in a row, the nodes are probably
+  // not the cause.
   std::vector<Finding> find_relay(const Fleet& fleet) {
     for (int attempt = 1;; ++attempt) {
       std::vector<Finding> findings = try_exec();

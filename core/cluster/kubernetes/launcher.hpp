@@ -8,7 +8,8 @@
 
 namespace fabricgate::cluster::kubernetes {
 
-// A callback, because the nodes depend on the recipe, which is not known when the launcher is created.
+// Returns the nodes that the user wants. This is a callback because the nodes depend on the recipe, which is not known
+// when the launcher is created.
 using ReadNodeRequest = std::function<NodeRequest(const config::Recipe&)>;
 
 std::unique_ptr<Launcher> make_launcher(Kubectl kubectl, ReadNodeRequest read_node_request,

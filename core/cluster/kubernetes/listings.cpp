@@ -1,4 +1,4 @@
-// Implements both cluster.hpp and states.hpp, so that the JSON library is compiled only once for them.
+// This file implements both cluster.hpp and states.hpp, so that the JSON library is compiled only once for them.
 #include <cmath>
 #include <ctime>
 

@@ -15,7 +15,7 @@ std::string list_of(const Json& items) {
   return dump({{"apiVersion", "v1"}, {"kind", "List"}, {"items", items}});
 }
 
-// As in computedomain.resource.nvidia.com.
+// Returns the object's kind as kubectl names it, as in computedomain.resource.nvidia.com.
 std::string kind_of(const Json& object) {
   const std::vector<std::string> api = split(object["apiVersion"].get<std::string>(), "/");
   return lower(object["kind"].get<std::string>()) + (api.size() == 2 ? "." + api.front() : "");

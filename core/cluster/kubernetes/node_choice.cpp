@@ -99,7 +99,8 @@ std::optional<Exclusion> find_unusable(const Node& node, const NodeRequest& want
 }
 
 // Returns a resource of the node that another workload is using, if any. The host engine needs no GPU, but a GPU
-// workload's traffic would distort its result. So it uses a node with busy GPUs only if the user named the node.
+// workload's traffic would distort its result. So even the host engine uses a node with busy GPUs only if the user
+// named the node.
 std::optional<Offer> find_busy(const Cluster& cluster, const Node& node, const NodeRequest& wanted_nodes,
                                const NodeNeeds& needs) {
   if (auto gpus = find_gpus(node); gpus && !gpus->holder.empty() && (needs.gpus || wanted_nodes.nodes.empty()))
@@ -111,7 +112,7 @@ std::optional<Offer> find_busy(const Cluster& cluster, const Node& node, const N
 }
 
 // Sorts the best nodes to the front. Nodes that offer a needed resource come first. Among them, the largest group with
-// the same device counts and the same domain comes first.
+// the same device counts and the same domain (such as an NVLink clique) comes first.
 void prefer_alike(const Cluster& cluster, const NodeNeeds& needs, Nodes& nodes) {
   std::map<const Node*, std::string> kinds;
   std::map<std::string, int> sizes;

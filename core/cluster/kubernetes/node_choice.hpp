@@ -11,13 +11,13 @@ using Nodes = std::vector<const Node*>;
 
 struct NodeRequest {
   ClusterOptions pods;
-  std::vector<std::string> nodes;  // empty: every suitable node
+  std::vector<std::string> nodes;  // if empty, use every suitable node
   std::optional<int> count;
 };
 
 struct NodeNeeds {
   bool gpus = false;
-  std::vector<Resource> resources;  // the pods request each of these on the nodes that have it
+  std::vector<Resource> resources;  // a pod requests each of these resources that its node has
 };
 
 // True if any requested node has GPUs, working or not. Throws Error "input.nodes" for an unknown node name.

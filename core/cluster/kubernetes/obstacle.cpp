@@ -70,7 +70,7 @@ std::optional<Obstacle> explain_unscheduled(const Pod& pod, const config::Labels
     return Obstacle{
         .id = "kubernetes.no-device-class"_id, .message = message, .fault = setup, .grace_seconds = short_wait};
   }
-  // Drop the part about preemption, which is the same whatever the cause.
+  // Drop the part of the scheduler's message about preemption, which is the same whatever the cause.
   return Obstacle{.id = "kubernetes.unschedulable"_id,
                   .message = "the scheduler says: " + message.substr(0, message.find(" preemption:")),
                   .remedy = "Another workload may have taken the node's devices. Run again once the node is idle.",

@@ -12,7 +12,7 @@ struct Offer {
   std::string holder;             // a pod or claim that is using some of the devices
 };
 
-// The node's offer for the resource, or else for the first of the resource's alternatives that the node has.
+// Returns what the node offers of this resource. If the node lacks the resource, tries its alternatives in order.
 std::optional<Offer> find_offer(const Cluster& cluster, const Node& node, const Resource& resource);
 // The node's GPUs, from the device plugin or else from the DRA driver.
 std::optional<Offer> find_gpus(const Node& node);

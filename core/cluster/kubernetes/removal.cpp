@@ -56,8 +56,8 @@ class Removal {
 
   void record_error(const Outcome& outcome) {
     if (outcome.succeeded() || is_unknown_kind(outcome)) return;
-    // Ignore a denial for a resource that the run was not allowed to create. Such a run has no pods, so it has no
-    // claims either.
+    // Ignore an RBAC denial for a resource type that the run was not allowed to create. Such a run has no pods and so
+    // no ResourceClaims, so ignore a denial for claims too.
     const auto never_made = [&](const std::string& resource) {
       return has(record_.denied, resource) || (resource == "resourceclaims" && !record_.denied.empty());
     };
@@ -67,7 +67,8 @@ class Removal {
   }
 
   // Lists the run's remaining objects. Claims and templates are matched by name, because a domain's controller does not
-  // put our labels on what it creates. The Secret is found by deleting it, which needs no permission to read Secrets.
+  // put our labels on what it creates. To learn whether the Secret still exists, we try to delete it, because that
+  // needs no permission to read Secrets.
   void list_remaining() {
     std::vector<Call> calls{deletion({"secret/" + record_.name()})};
     for (const std::string& kind : kinds_) {

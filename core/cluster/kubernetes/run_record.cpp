@@ -11,7 +11,7 @@
 namespace fabricgate::cluster::kubernetes {
 namespace {
 
-// Added to a run's time limit, to allow for its own cleanup and for clock skew.
+// This margin is added to a run's time limit, to allow for the run's own cleanup and for clock skew.
 constexpr std::int64_t margin_seconds = 600;
 
 std::string first_line(const std::string& path) {
@@ -21,7 +21,7 @@ std::string first_line(const std::string& path) {
   return line;
 }
 
-// Identifies this boot and PID namespace. A process id has meaning only within them.
+// Identifies the current boot and PID namespace. A process id is meaningful only within one boot and one namespace.
 std::string process_space() {
   std::error_code error;
   return first_line("/proc/sys/kernel/random/boot_id") +

@@ -1,5 +1,5 @@
-// Each run records itself in a ConfigMap. The ConfigMap is created first and deleted last, so `cleanup` can find every
-// run that left objects behind.
+// Each run is recorded in a ConfigMap. The ConfigMap is created first and deleted last, so `cleanup` can find every run
+// that left objects behind.
 #pragma once
 
 #include "cluster/kubernetes/states.hpp"

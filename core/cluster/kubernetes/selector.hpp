@@ -16,8 +16,8 @@ class DeviceSelector {
 
  private:
   struct Term {
-    std::string attribute;             // empty for the driver
-    std::optional<std::string> value;  // null: the attribute only has to exist
+    std::string attribute;             // empty if the term tests the driver
+    std::optional<std::string> value;  // if null, the attribute only has to exist
     bool negated = false;
   };
 

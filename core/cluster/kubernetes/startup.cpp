@@ -20,7 +20,8 @@ constexpr std::size_t largest_agent = 1U << 28U;
 constexpr const char* wait_script =
     R"(trap 'exit 0' TERM; i=0; until [ -x "$0" ]; do [ $((i += 1)) -le "$1" ] || exit 0; sleep 1; done; )"
     R"(exec "$0" listen "$1")";
-// The copy gets its final name, which `wait_script` waits for, only once it is complete and has run in this image.
+// Copies the agent to a temporary name, checks that the file is complete and runs in this image, and only then renames
+// the file to the name that `wait_script` waits for.
 constexpr const char* copy_script =
     R"(cat >"$0.part" && [ $(wc -c <"$0.part") -eq "$1" ] && chmod 755 "$0.part" || exit 1; )"
     R"("$0.part" --version >/dev/null || exit 126; mv "$0.part" "$0")";
@@ -60,8 +61,8 @@ config::Labels explain_absence(const std::vector<std::string>& nodes, const std:
   return reasons;
 }
 
-// Decides when to stop waiting for slow pods. If the running pods took long to start, as with a large image, the rest
-// get the same time again.
+// Decides when to stop waiting for slow pods. If the running pods took long to start, as with a large image, the
+// remaining pods get that much extra time.
 class Stragglers {
  public:
   bool are_late(std::size_t running) {
@@ -100,7 +101,7 @@ std::vector<Finding> Startup::await_pods() {
     return stuck.contains(node) && is_overdue(stuck.at(node), 0);
   };
   Stragglers stragglers;
-  // The pause grows, so that a long image pull costs the API server little.
+  // The pause between polls grows, so that a long image pull puts little load on the API server.
   double pause = 0.3;
   for (int failures = 0; !interrupted(); kubectl.pause(pause, interrupted), pause = std::min(pause * 1.15, 5.0)) {
     const std::vector<Outcome> lists = kubectl.run_all({list_pods(record), list_events}, interrupted);

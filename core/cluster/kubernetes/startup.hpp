@@ -7,8 +7,8 @@
 
 namespace fabricgate::cluster::kubernetes {
 
-// The main container's command. With `copied_in`, it first waits for `Startup` to copy the agent in. Otherwise an init
-// container has already installed the agent.
+// The main container's command. With `copied_in`, the command first waits for `Startup` to copy the agent in. Otherwise
+// an init container has already installed the agent.
 std::vector<std::string> agent_command(bool copied_in, int seconds);
 
 struct Startup {

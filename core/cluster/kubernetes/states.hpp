@@ -34,7 +34,7 @@ struct ConfigMap {
   std::int64_t created = 0;  // in seconds since 1970
 };
 
-using Events = std::map<std::string, config::Labels>;  // for each pod, the last message of each event reason
+using Events = std::map<std::string, config::Labels>;  // the latest event message, by pod name and then by event reason
 
 std::vector<Pod> read_pods(const std::string& list);
 Events read_events(const std::string& list);

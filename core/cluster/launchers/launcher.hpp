@@ -8,7 +8,7 @@ namespace fabricgate::cluster {
 // The nodes that a launcher would use, as far as it can tell without starting anything.
 struct Roster {
   std::vector<std::string> nodes;  // the names that the fleet will use; empty if the scheduler has not chosen yet
-  std::map<std::string, std::map<std::string, std::string>> labels;  // by node, if the cluster has labels
+  std::map<std::string, std::map<std::string, std::string>> labels;  // each node's labels, if the cluster has any
 };
 
 // Starts an agent on each node and connects it to the fleet. A set-up problem that the user must fix, such as a missing

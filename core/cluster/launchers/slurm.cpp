@@ -13,7 +13,7 @@
 namespace fabricgate::cluster {
 namespace {
 
-// After `tolerate_absence`: how long to wait for the remaining nodes after the most recent answer.
+// How long to wait for the remaining nodes after the most recent node answered. Applies only after `tolerate_absence`.
 constexpr double straggler_seconds = 60;
 // How long the relay tries to connect to each agent.
 constexpr double connect_seconds = 20;
@@ -55,7 +55,8 @@ class SlurmLauncher : public Launcher {
   bool was_cancelled() override { return !allocation_.job().empty() && allocation_.was_cancelled(loop_); }
 
   std::vector<Finding> finish() override {
-    // Agents exit once the relay is gone. One that is stuck, or that the relay never reached, needs a signal.
+    // Agents exit once the relay is gone. An agent that is stuck, or that the relay never reached, must be ended with a
+    // signal.
     end_step(3);
     return allocation_.release(loop_);
   }
@@ -194,7 +195,7 @@ class SlurmLauncher : public Launcher {
     Reasons failures = output_.unreached.empty() ? output_.failed : output_.unreached;
     if (output_.unreached.empty() && !output_.others_answered && !step_->running()) failures.clear();
     // The tasks' error output does not say which node wrote it. So when several nodes are skipped, each node's reason
-    // is only srun's line about it. Otherwise the reason is all the error output that we kept.
+    // is only srun's line about that node. Otherwise the reason is all the error output that we kept.
     if (!tolerant_ || failures.size() == 1) {
       for (auto& failure : failures) failure.second = reason;
     }

@@ -25,8 +25,8 @@ std::optional<std::string> run_slurm(Loop& loop, std::vector<std::string> argume
 }
 
 // The number of GPUs to request on each node; even an exclusive job sees only the GPUs that it asks for. For named
-// nodes, this is the smallest count among them. For a partition, it is the largest, which selects the nodes with the
-// most GPUs. Zero if the user's own arguments request GPUs, or there are none.
+// nodes, this is the smallest count among them. For a partition, it is the largest count, which selects the nodes with
+// the most GPUs. Zero if the user's own arguments request GPUs, or if the nodes have no GPUs.
 int gpus_to_request(Loop& loop, const SlurmOptions& options) {
   std::vector<std::string> sinfo{"sinfo", "-h", "-N", "-o", "%P %G"};
   bool partition_named = false;
@@ -37,7 +37,7 @@ int gpus_to_request(Loop& loop, const SlurmOptions& options) {
   }
   if (!options.nodes.empty()) sinfo.push_back("--nodes=" + fold_hosts(options.nodes, max_hosts));
   std::set<int> counts;
-  // As in "main* gpu:h100:8(S:0-1),nic:2". A star marks the default partition.
+  // Each line looks like "main* gpu:h100:8(S:0-1),nic:2". A star marks the default partition.
   for (const std::string& line : split(run_slurm(loop, sinfo).value_or(""), "\n")) {
     if (!partition_named && options.nodes.empty() && !contains(line, "* ")) continue;
     int gpus = 0;
@@ -53,7 +53,7 @@ int gpus_to_request(Loop& loop, const SlurmOptions& options) {
 Command salloc_command(Loop& loop, const SlurmOptions& options, const std::string& name, Clock::time_point deadline) {
   if (options.nodes.empty() && !options.node_count) {
     throw Error("input.option"_id, "outside an allocation, --launcher slurm needs --nodes or --num-nodes",
-                "Give one of them.");
+                "Give --nodes or --num-nodes.");
   }
   const auto minutes = std::chrono::ceil<std::chrono::minutes>(deadline - Clock::now()).count() + 1;
   const std::size_t count =

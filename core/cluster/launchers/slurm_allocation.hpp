@@ -8,14 +8,14 @@ namespace fabricgate::cluster {
 // "input.nodes" for a node that Slurm does not know.
 std::vector<std::string> expected_slurm_nodes(Loop& loop, const SlurmOptions& options);
 
-// The expected nodes on which Slurm would start nothing, each with its state and reason.
+// Returns the nodes of `expected_slurm_nodes` that Slurm cannot use, such as down nodes, with their state and reason.
 std::map<std::string, std::string> find_unavailable_nodes(Loop& loop, const SlurmOptions& options);
 
 // The output of `scontrol show topology`. Empty if Slurm has no topology.
 std::string show_slurm_topology(Loop& loop);
 
-// The current Slurm job or, outside one, a new job made with salloc. A new job lasts only while a pipe from this
-// process stays open, so it ends even if fabricgate is killed.
+// The Slurm job that fabricgate runs in or, if there is none, a new job made with salloc. A new job lasts only while a
+// pipe from this process stays open, so it ends even if fabricgate is killed.
 class SlurmAllocation {
  public:
   // Throws Error "slurm.no-allocation". If the fleet is interrupted during the wait, `nodes` stays empty.

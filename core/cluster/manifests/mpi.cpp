@@ -33,7 +33,7 @@ Words mpirun_command(const Rendering& rendering) {
               "--bind-to",
               "none"};
   // MPI is needed only to start the ranks. Its UCX, UCC and HCOLL components can crash on RoCE and SR-IOV, so restrict
-  // it to TCP.
+  // MPI to TCP.
   const config::Labels parameters{{"pml", "ob1"},
                                   {"btl", "tcp,self"},
                                   {"coll", "^ucc,hcoll"},
@@ -60,7 +60,8 @@ Json worker_pod(const Rendering& rendering) {
   return pod;
 }
 
-// The launcher pod has the workers' placement, so that the image matches its node, but requests no devices.
+// The launcher pod requests no devices. It uses the workers' placement rules, so that it lands on a node that can run
+// the same image.
 Json launcher_pod(const Rendering& rendering) {
   PodShape shape = rendering.pod;
   shape.has_agent = false;

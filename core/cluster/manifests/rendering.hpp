@@ -7,7 +7,7 @@
 namespace fabricgate::cluster {
 
 struct Rendering {
-  PodShape pod;  // the pod that runs ranks, with their full env but no command yet
+  PodShape pod;  // the pod that runs ranks, with the ranks' full environment but no command yet
   int nodes = 2;
   int ranks_per_node = 1;
   Engine engine = Engine::nccl;
@@ -16,15 +16,15 @@ struct Rendering {
   std::vector<std::string> unset_env;
   std::vector<std::string> domain_labels;  // prefer nodes that share the value of each of these labels
 
-  // For a workload that runs fabricgate's agents.
+  // These fields are for a workload that runs fabricgate's agents.
   std::string provider;
   std::string secret;
 
-  // For a plugin's benchmark, which runs on each node independently.
+  // These fields are for a plugin's benchmark, which runs on each node independently.
   std::vector<std::string> program;
-  Env shown_env;  // printed with the command, for `analyze` to read
+  Env shown_env;  // variables that are printed with the command, for `analyze` to read
 
-  // For the stock all_reduce_perf of nccl-tests.
+  // These fields are for the stock all_reduce_perf of nccl-tests.
   std::string mpirun;
   std::string benchmark;
   bool installs_sshd = false;
@@ -32,7 +32,7 @@ struct Rendering {
   std::vector<std::string> srun_arguments;
 };
 
-// Each returns a list of objects, in the order in which they must be created.
+// Each `*_objects` function returns a list of objects, in the order in which they must be created.
 Json job_objects(const Rendering& rendering);
 Json mpijob_objects(const Rendering& rendering);
 Json trainjob_objects(const Rendering& rendering);

@@ -15,15 +15,15 @@ inline constexpr const char* agent_folder = "/opt/fabricgate-agent";
 inline constexpr const char* agent_in_pod = "/opt/fabricgate-agent/fabricgate-agent";
 
 struct Toleration {
-  std::string key;                   // empty: every taint
-  std::optional<std::string> value;  // null: any
-  std::string effect;                // empty: any
+  std::string key;                   // if empty, matches every taint
+  std::optional<std::string> value;  // if null, matches any value
+  std::string effect;                // if empty, matches any effect
 };
 
 // The pod settings from the command line and the recipe. Flags take precedence.
 struct ClusterOptions {
-  std::string namespace_;  // empty: the kubeconfig context's namespace
-  std::string image;       // empty: the plugin's image
+  std::string namespace_;  // if empty, use the kubeconfig context's namespace
+  std::string image;       // if empty, use the plugin's image
   std::string agent_image;
   std::vector<Toleration> tolerations;
   std::vector<std::string> pull_secrets;
@@ -34,7 +34,7 @@ struct PodShape {
   std::string name;
   std::string run;  // the Secret's name, and the name prefix of the other objects that the run's pods share
   std::string namespace_;
-  config::Labels labels;  // also put on the shared objects
+  config::Labels labels;  // these labels also go on the objects that the pods share
   config::Labels annotations;
 
   std::string image;
@@ -47,11 +47,13 @@ struct PodShape {
   int gpus = 0;
   bool gpus_by_claim = false;
   std::vector<config::DeviceRequest> devices;  // extended resources must have a count
-  std::string dra_version = "v1";              // or v1beta2, or v1beta1
+  std::string dra_version = "v1";              // the DRA API version: v1, v1beta2 or v1beta1
   std::vector<config::HostPath> host_paths;
 
   config::Labels node_selector;
-  std::vector<std::string> nodes;  // empty: any; set by affinity, so that the scheduler allocates the claims
+  // The nodes that the pod may run on, or empty for any node. They are set through node affinity, so that the scheduler
+  // still handles the pod and allocates its claims.
+  std::vector<std::string> nodes;
   std::vector<std::string> excluded_nodes;
   std::vector<Toleration> tolerations;
   std::vector<std::string> pull_secrets;

@@ -12,7 +12,7 @@ struct FindingDefinition {
   std::string remedy;
 };
 
-// Both throw Error "input.findings", naming the file and line.
+// The next two functions throw Error "input.findings", naming the file and line.
 std::vector<FindingDefinition> core_finding_definitions();
 // Empty if the plugin has no findings file.
 std::vector<FindingDefinition> finding_definitions_of(const Plugin& plugin);

@@ -49,7 +49,7 @@ void load_file(const std::string& path, Registry& registry) {
     if (same_name != loaded.end()) {
       registry.warnings.push_back(
           skipped(path + ": the name " + plugin.name() + " is already used by " + same_name->path(),
-                  "Remove one of the two, or rename one."));
+                  "Remove or rename one of the two plugins."));
       return;
     }
     spdlog::debug("loaded {} from {}", plugin.name(), plugin.path());
@@ -103,7 +103,7 @@ std::vector<std::string> plugin_files(const std::string& folder) {
 void require_loadable(const std::string& path) {
   if (std::error_code error; !fs::is_regular_file(path, error)) throw refusal(path, "it is not a file");
   require_trusted(path);
-  if (is_cut_short(path)) throw refusal(path, "the file is cut short");
+  if (is_cut_short(path)) throw refusal(path, "the file is truncated");
 }
 
 PluginLibrary open_library(const std::string& path) {

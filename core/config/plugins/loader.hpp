@@ -9,10 +9,11 @@ inline constexpr const char* entry_symbol = "fabricgate_plugin_entry";
 
 struct PluginFolders {
   std::vector<std::string> folders;
-  std::vector<Finding> warnings;  // the entries that were skipped
+  std::vector<Finding> warnings;  // a warning for each skipped entry of FABRICGATE_PLUGIN_PATH
 };
 
-// The installed folder, then the absolute entries of FABRICGATE_PLUGIN_PATH, then `chosen` (from --plugin-dir).
+// Returns the folders in search order: the installed folder, then the absolute entries of FABRICGATE_PLUGIN_PATH, then
+// `chosen` (from --plugin-dir).
 PluginFolders plugin_folders(const std::vector<std::string>& chosen);
 
 // Every *.so in the folder, sorted by name. Throws Error "input.unreadable".

@@ -75,7 +75,7 @@ Reply read_reply(const std::string& text) {
 
 Plugin::Plugin(const fabricgate_plugin& table, std::string path, std::shared_ptr<void> library)
     : path_(std::move(path)), library_(std::move(library)) {
-  if (table.size < offsetof(fabricgate_plugin, detect)) fail("its function table is too small to be a plugin's");
+  if (table.size < offsetof(fabricgate_plugin, detect)) fail("its function table is too small for a plugin");
   if (table.abi_version > FABRICGATE_ABI_VERSION) {
     fail("it needs plugin ABI " + std::to_string(table.abi_version) + ", and this fabricgate has " +
          std::to_string(FABRICGATE_ABI_VERSION));

@@ -15,7 +15,7 @@ namespace fabricgate::config {
 // plugin's function fails or returns an invalid reply.
 class Plugin {
  public:
-  // `library` keeps the table's code in memory.
+  // `library` keeps the shared object loaded, so that the function pointers in `table` stay valid.
   Plugin(const fabricgate_plugin& table, std::string path, std::shared_ptr<void> library = {});
 
   const Description& description() const { return description_; }

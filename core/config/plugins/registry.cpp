@@ -15,9 +15,9 @@ const Plugin& Registry::find(std::string_view name, const std::string& origin) c
     throw Error("input.fabric"_id, auditor->name() + " in " + origin + " is a switch auditor, not a fabric",
                 "Name a fabric, such as " + auditor->description().audits.front() + ".");
   }
-  // The names of plugins that failed to load are unknown. Any of them could be the wanted one, so list them all.
+  // The names of plugins that failed to load are unknown. Any of them could be the requested fabric, so list them all.
   std::string skipped;
-  std::string remedy = "Name one of those, or give its plugin's folder with --plugin-dir.";
+  std::string remedy = "Name a known fabric, or give the missing plugin's folder with --plugin-dir.";
   for (const Finding& warning : warnings) {
     skipped += "; " + warning.message;
     if (!contains(remedy, warning.remedy)) remedy += " " + warning.remedy;

@@ -6,10 +6,11 @@ namespace fabricgate::config {
 
 struct Registry {
   std::vector<Plugin> plugins;    // the fabrics, sorted by name
-  std::vector<Plugin> auditors;   // kept apart, so that nothing selects one as a fabric
-  std::vector<Finding> warnings;  // the files that did not load
+  std::vector<Plugin> auditors;   // a separate list, so that an auditor is never selected as a fabric
+  std::vector<Finding> warnings;  // a warning for each file that did not load
 
-  // Ignores case and surrounding spaces. Throws Error "input.fabric", whose message cites `origin`, such as "--fabric".
+  // Finds a fabric's plugin by name, ignoring case and surrounding spaces. Throws Error "input.fabric", whose message
+  // cites `origin`, such as "--fabric".
   const Plugin& find(std::string_view name, const std::string& origin) const;
   // Null if no auditor has this name. Ignores case and surrounding spaces.
   const Plugin* find_auditor(std::string_view name) const;

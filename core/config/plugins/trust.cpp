@@ -27,8 +27,8 @@ bool is_trusted(uid_t owner) {
   return owner == 0 || owner == geteuid() || owns(owner, own_program()) || owns(owner, "/");
 }
 
-// Whether the file's group contains only its owner. False if the file has an ACL, because the group's permission bits
-// then also cover the users that the ACL names.
+// Whether the file's owner is the only member of the file's group. False if the file has an ACL, because the group's
+// permission bits then also cover the users that the ACL names.
 bool has_private_group(const fs::path& path, const struct stat& status) {
   const passwd* owner = getpwuid(status.st_uid);
   const group* own = getgrgid(status.st_gid);
@@ -41,7 +41,7 @@ bool has_private_group(const fs::path& path, const struct stat& status) {
 }
 
 // Whether fabricgate itself is under this folder. Anyone who can write to such a folder can already replace the
-// program, so checking it would add no safety.
+// program, so checking the folder's permissions would add no safety.
 bool holds_program(const fs::path& folder) {
   std::error_code error;
   for (fs::path above = own_program(); above.has_relative_path();) {
@@ -58,7 +58,7 @@ void inspect(const fs::path& step, const struct stat& status, const std::string&
   const auto refuse = [&](const std::string& reason, const std::string& command) {
     const std::string what = folder ? "the folder " + step.string() : step == plugin ? "it" : step.string();
     throw Error("plugin.failed"_id, plugin + ": " + what + " " + reason,
-                "If you trust what it holds, run: " + command + " " + shell_word(step.string()));
+                "If you trust the contents, run: " + command + " " + shell_word(step.string()));
   };
   if (!is_trusted(status.st_uid)) {
     refuse("belongs to another user (uid " + std::to_string(status.st_uid) + ")",

@@ -16,9 +16,10 @@ namespace fabricgate::config {
 // Each key of the `expect` map overrides that field of `expectation`. Throws Error, naming the file and line.
 void read_expectation(const Yaml& map, Expectation& expectation);
 
-// `wanted` is a pattern for the whole name, or consecutive words of it: "H100" matches "NVIDIA H100 80GB HBM3".
+// Whether a GPU's name matches `wanted`, a pattern for either the whole name or consecutive words in the name: "H100"
+// matches "NVIDIA H100 80GB HBM3".
 bool is_gpu_model(std::string_view wanted, std::string_view name);
-// Examples of `wanted`: "580", "580.82.07", "580.*" or ">= 580.65".
+// Whether a version matches `wanted`, such as "580", "580.82.07", "580.*" or ">= 580.65".
 bool is_version(std::string_view wanted, std::string_view version);
 
 }  // namespace fabricgate::config

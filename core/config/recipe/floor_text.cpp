@@ -12,7 +12,7 @@ double parse_floor(std::string_view text) {
   };
   text = trim(text);
   if (text.starts_with('<') || text.starts_with("≤") || text.starts_with("!")) {
-    throw refusal("is not a floor, as an upper bound would pass a broken network; write it as >= 400");
+    throw refusal("is not a floor, because an upper bound would pass a broken network; write it as >= 400");
   }
   for (const std::string_view sign : {">=", "≥", ">"}) {
     if (text.starts_with(sign)) text = trim(text.substr(sign.size()));

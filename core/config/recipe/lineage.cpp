@@ -28,7 +28,8 @@ std::vector<fs::path> yaml_files(const fs::path& folder) {
   return files;
 }
 
-// The file's `metadata.name`. Empty if it has none or is not a recipe: an unrelated file in the folder is not an error.
+// The file's `metadata.name`. Empty if the file has no name or is not a recipe, because an unrelated file in the folder
+// is not an error.
 std::string declared_name(const fs::path& file) {
   try {
     return lower(trim(load_recipe_document(file).root["metadata"]["name"].text()));

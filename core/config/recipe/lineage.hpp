@@ -6,7 +6,7 @@
 namespace fabricgate::config {
 
 struct Lineage {
-  std::vector<RecipeDocument> documents;  // each overrides those before it
+  std::vector<RecipeDocument> documents;  // each document overrides the earlier documents
   std::vector<Finding> missing;           // a warning for each base or mixin that was not found
 };
 

@@ -18,7 +18,8 @@ bool is_benchmark_setting(std::string_view name) {
   return lower(trim(name)).starts_with("nccl-benchmark-");
 }
 
-// Null if the check belongs to another validator. Refuses a name that looks like a misspelling of a fabricgate check.
+// Returns the fabricgate check of this name, or null if the check belongs to another validator. Throws for a name that
+// looks like a misspelling of a fabricgate check.
 const Check* our_check(const Yaml& place) {
   const std::string name = lower(trim(place.text()));
   if (const Check* check = find_check(name)) return check;

@@ -1,4 +1,4 @@
-// The checks and constraints of a recipe's phases, merged with those that it inherits.
+// The checks and constraints of a recipe's phases, merged with the checks and constraints that the recipe inherits.
 #pragma once
 
 #include <set>
@@ -24,7 +24,7 @@ class Phases {
 
   std::vector<const Check*> checks_;
   std::map<std::string, Stated<double>> constraints_;
-  std::set<std::string> unlisted_;  // checks that only a constraint asks for
+  std::set<std::string> unlisted_;  // checks that have a constraint but are not listed under `checks`
   std::map<std::string, std::set<std::string>> others_by_phase_;
   std::set<std::string> benchmark_settings_;
   bool lists_checks_ = false;

@@ -16,7 +16,7 @@ using Labels = std::map<std::string, std::string>;
 struct DeviceRequest {
   ResourceKind kind = ResourceKind::extended;
   std::string name;
-  std::optional<int> count;  // null: all that the node offers
+  std::optional<int> count;  // if null, request all that the node offers
   std::string manifest;      // for ResourceKind::domain: the object to create
 };
 
@@ -27,10 +27,11 @@ struct HostPath {
 };
 
 struct Placement {
-  std::optional<std::vector<DeviceRequest>> resources;  // replaces the plugin's requests, except its domains
+  // If set, this list replaces the plugin's resource requests, except those of ResourceKind::domain.
+  std::optional<std::vector<DeviceRequest>> resources;
   Labels annotations;
   std::vector<HostPath> host_paths;
-  // AICR's nodeSelection.
+  // These fields come from AICR's `nodeSelection` block.
   Labels node_selector;
   std::optional<int> max_nodes;
   std::vector<std::string> excluded_nodes;

@@ -10,14 +10,14 @@ struct Recipe {
   std::string path;
   std::optional<Stated<std::string>> fabric;
   std::vector<const Check*> checks;
-  std::map<std::string, Stated<double>> constraints;  // GB/s, by check
+  std::map<std::string, Stated<double>> constraints;  // each check's floor, in GB/s
   std::vector<Finding> notes;
-  // True if the recipe has a `kind`, a list of checks or a missing base, but names no fabricgate check. Such a recipe
-  // cannot give a pass, because none of the checks that its author meant would have run.
+  // True if the recipe names no fabricgate check, although it seems meant to: it has a `kind`, a list of checks, or a
+  // base that was not found. Such a recipe cannot pass, because none of the intended checks would have run.
   bool gates_nothing = false;
   Placement placement;
 
-  // From the `fabricgate:` block.
+  // The remaining fields come from the recipe's `fabricgate:` block.
   std::map<std::string, Stated<std::string>> plugins;  // by check
   std::map<std::string, Stated<std::string>> parameters;
   std::string image;

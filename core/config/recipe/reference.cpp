@@ -8,8 +8,8 @@ namespace fabricgate::config {
 namespace {
 
 constexpr int file_version = 1;
-// Ring's busbw as a fraction of NVLink bandwidth, for a GPU with no published figure. Every GPU that has a published
-// figure reaches a little more.
+// The fraction of NVLink bandwidth that Ring's busbw is assumed to reach on a GPU with no published figure. Every GPU
+// that has a published figure reaches a slightly higher fraction.
 constexpr double usual_ring_share = 0.75;
 
 std::vector<std::string> read_words(const Yaml& place) {
@@ -36,7 +36,7 @@ std::uint32_t read_pci_id(const Yaml& place) {
   return id;
 }
 
-// A number of GB/s, or the name of a published figure.
+// Reads a busbw, given as a number of GB/s or as the name of a published figure.
 double read_busbw(const Yaml& place, const Yaml& figures) {
   if (to_number<double>(trim(place.text()))) return read_positive(place);
   const Yaml figure = figures[place.text()];

@@ -38,7 +38,8 @@ const std::map<std::string, std::string>& proper_places() {
 
 bool resembles_our_check(std::string_view name) {
   const std::string word = lower(trim(name));
-  // The Cluster Readiness Engine's own check is only four letters ("cre-") away from one of ours, but is not a typo.
+  // The Cluster Readiness Engine's own check is only four letters ("cre-") away from the name of a fabricgate check,
+  // but is not a typo.
   if (word.starts_with("nccl-cre-")) return false;
   return std::ranges::any_of(all_checks(), [&](const Check& check) { return within(4, word, check.name); });
 }
@@ -62,7 +63,7 @@ std::vector<std::string> check_keys(const Yaml& map, const std::vector<std::stri
 }
 
 void refuse_stray_checks(const Yaml& part) {
-  // Skip a value that has a YAML alias: it is checked at the place where the alias is used.
+  // Skip a value that a YAML alias refers to. Such a value is checked where the alias is used.
   const auto descend = [](const Yaml& child) {
     if (!child.is_aliased()) refuse_stray_checks(child);
   };

@@ -16,7 +16,8 @@ class Choices {
 
   // The fabric from --fabric, else AICR_NCCL_FABRIC, else the recipe. Skips a fabric that cannot run this check.
   Choice for_check(const Check& check) const;
-  // Records the fabric for a class that the user left to detection. Later detection only confirms this fabric.
+  // Records the detected fabric for a class in which the user named no fabric. Later detection only confirms this
+  // fabric.
   void settle(const Plugin& plugin, const std::string& origin);
   // The fabric from --fabric, else AICR_NCCL_FABRIC, else the recipe's criteria, whatever its class.
   Choice overall() const;

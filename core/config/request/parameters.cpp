@@ -62,7 +62,7 @@ std::string find_profile(const std::string& name, const std::string& folder) {
     known.insert(entry.path().stem());
   }
   throw Error("input.profile"_id, "\"" + name + "\" is neither a file nor one of the profiles " + join(known),
-              "Name one of those, or write your own as docs/guides/audit.md describes.");
+              "Name one of these profiles, or write your own as docs/guides/audit.md describes.");
 }
 
 }  // namespace

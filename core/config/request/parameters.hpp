@@ -1,4 +1,4 @@
-// Checks the parameters from a recipe, a profile or a flag against those that the plugins declare.
+// Checks the parameters from a recipe, a profile or a flag against the parameters that the plugins declare.
 #pragma once
 
 #include "config/plugins/registry.hpp"

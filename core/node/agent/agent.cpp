@@ -10,9 +10,9 @@
 namespace fabricgate::node {
 namespace {
 
-// Time for a rank to abort its communicator, which leaves the GPU in a better state than a kill.
+// How long a rank gets to abort its communicator before it is killed. An abort leaves the GPU in a better state.
 constexpr double stop_grace_seconds = 2;
-// What a shell returns for a command that it cannot find.
+// The exit status that a shell returns for a command that it cannot find.
 constexpr int cannot_start_status = 127;
 
 }  // namespace

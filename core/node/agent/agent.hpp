@@ -22,7 +22,7 @@ class Agent {
     int job = 0;
     int rank = 0;
     std::optional<Child> process;
-    std::string log;  // not yet sent
+    std::string log;  // log lines that are not yet sent to the core
     Subscription log_timer;
     Subscription kill_timer;
   };

@@ -16,8 +16,8 @@
 namespace fabricgate::node {
 namespace {
 
-// Pause frames and the port's own discards are counted only on the network interface, so read them as `ethtool -S`
-// does.
+// Pause frames and the packets that the port discards are counted only on the network interface, so read them as
+// `ethtool -S` does.
 void add_interface_counters(const std::string& interface, std::map<std::string, std::uint64_t>& values) {
   const int control = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
   if (control < 0) return;

@@ -9,7 +9,7 @@
 namespace fabricgate::node {
 
 // Collects a node's facts, and calls `reply` once with all of them. Vendor libraries and tools run in parallel child
-// processes, so if one hangs or crashes, only its own facts are lost.
+// processes, so a hang or crash loses only the facts from that process.
 class FactCollector {
  public:
   FactCollector(Loop& loop, StagedNode staged, const Survey& survey, std::function<void(const Message&)> reply);

@@ -59,7 +59,7 @@ int main(int count, char** arguments) {
   } catch (const std::exception& error) {
     std::fprintf(stderr, "fabricgate-agent: %s\n", error.what());
   }
-  // Skip the exit handlers: those of a vendor's library can hang if a thread is stuck in the driver.
+  // Skip the exit handlers, because a vendor library's handler can hang if a thread is stuck in the driver.
   std::fflush(stdout);
   _exit(status);
 }

@@ -18,8 +18,8 @@
 namespace fabricgate::node {
 namespace {
 
-// A Job has no plugin to choose NICs. So the host engine uses the pod's own interface for tcp, and otherwise every
-// active RDMA port in the pod.
+// A rendered Kubernetes Job has no plugin to choose NICs. So the host engine uses the pod's own interface for tcp, and
+// otherwise every active RDMA port in the pod.
 std::vector<Nic> host_nics(const NodeFacts& node, const std::string& provider) {
   std::vector<Nic> nics;
   const auto address_of = [](const NetInterface* interface) {
@@ -61,8 +61,8 @@ Job job_of(const Meeting& meeting, const std::vector<NodeFacts>& nodes, const st
   return job;
 }
 
-// The first pod takes the role of the core. It also starts an agent of its own, and connects to that agent in the same
-// way as to the others.
+// The first pod takes the role of the core. It also starts an agent of its own, and connects to that agent just as it
+// connects to the other pods' agents.
 int lead(const Meeting& meeting, const std::string& secret) {
   const auto print = [](std::string_view text) { write_all(STDOUT_FILENO, text); };
   Loop loop;

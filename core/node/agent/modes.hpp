@@ -8,7 +8,8 @@ namespace fabricgate::node {
 // Takes commands from the core on standard input, and replies on standard output.
 int serve(const StagedNode& staged);
 
-// Listens on a TCP port, and serves the first client that sends the secret. Throws if none does within `wait_seconds`.
+// Listens on a TCP port, and serves the first client that sends the secret. Throws if no client sends the secret within
+// `wait_seconds`.
 // Port 0 means any free port.
 int listen_and_serve(const std::string& secret, int port, double wait_seconds);
 

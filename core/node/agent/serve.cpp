@@ -32,7 +32,7 @@ class Service {
   }
 
   void end() {
-    // Warn the core first, so that it does not blame the ranks for the exits that follow.
+    // Tell the core about the shutdown first, so that the core does not blame the ranks when they exit.
     output_.write(
         to_line({.kind = Kind::lost,
                  .text = "the node's agent received a signal or lost contact with fabricgate, and shut down"}));

@@ -26,7 +26,7 @@ constexpr RouteTable ipv6_routes{
     .path = "proc/net/ipv6_route", .interface = 9, .mask = 1, .metric = 5, .metric_base = 16};
 
 // Returns the interfaces of the default routes with the lowest metric. DHCP may give every rail a default route, but
-// only these can carry management traffic.
+// only the routes with the lowest metric can carry management traffic.
 std::vector<std::string> default_routes(const TreePath& top) {
   for (const RouteTable& table : {ipv4_routes, ipv6_routes}) {
     std::map<unsigned long, std::vector<std::string>> names_by_metric;
@@ -45,8 +45,9 @@ std::vector<std::string> default_routes(const TreePath& top) {
 }
 
 // Picks the management interfaces among the default routes. Router advertisements give every rail and plane a default
-// route with the same metric, so the metric is not enough. Prefer an interface that has no RDMA port and is not from an
-// RDMA card's vendor. Otherwise take the interfaces of the rarest NIC model, if they could be the ports of one card.
+// route with the same metric, so the metric is not enough. Prefer an interface that has no RDMA port and is not made by
+// the vendor of an RDMA NIC on this node. Otherwise take the interfaces of the rarest NIC model, if there are few
+// enough to be the ports of one card.
 std::vector<std::string> management_routes(const TreePath& top, const NodeFacts& facts) {
   constexpr std::size_t most_ports = 2;
   std::map<std::pair<std::uint32_t, std::uint32_t>, std::vector<std::string>> names_by_model;

@@ -16,7 +16,7 @@ struct RdmaDevice {
   std::string name;
   TreePath folder;
   std::string pci;
-  TreePath function;  // its PCI function's folder
+  TreePath function;  // the sysfs folder of the device's PCI function
 };
 
 std::vector<RdmaDevice> find_devices(const TreePath& top, bool captured, PciFolders& pci) {
@@ -49,7 +49,7 @@ std::vector<RdmaDevice> find_devices(const TreePath& top, bool captured, PciFold
   return devices;
 }
 
-// "ACTIVE" from "4: ACTIVE".
+// Drops the numeric code from a sysfs value: "4: ACTIVE" becomes "ACTIVE".
 std::string without_code(const std::string& text) {
   const std::size_t colon = text.find(':');
   return colon == std::string::npos ? text : std::string(trim(text.substr(colon + 1)));
@@ -97,7 +97,7 @@ DeviceNode check_device_node(const TreePath& top, bool captured, const RdmaDevic
   return DeviceNode::usable;
 }
 
-// An unused slot is all zeros, or on InfiniBand the subnet's prefix alone.
+// An unused slot of the GID table holds all zeros or, on InfiniBand, only the subnet prefix.
 bool in_use(const std::string& gid) {
   const bool empty_id = gid.ends_with(":0000:0000:0000:0000");
   return gid.size() == 39 && !(empty_id && (gid.starts_with("0000:0000:") || gid.starts_with("fe80:")));
@@ -129,8 +129,8 @@ std::string interface_in_gids(const RdmaPort& port) {
   return {};
 }
 
-// Guesses the interface of a port whose GIDs name none. On a multi-plane card, every plane's interface has the dev_port
-// of the first port, so skip the interfaces that other ports already have.
+// Guesses a port's network interface when the port's GIDs do not name one. On a multi-plane card, every plane's
+// interface has the dev_port of the first port, so skip the interfaces that other ports already have.
 std::string guess_interface(const RdmaDevice& device, const RdmaPort& port, std::span<const RdmaPort> siblings) {
   for (const TreePath& interfaces : {device.folder / "device/net", device.function / "net"}) {
     for (const std::string& name : interfaces.children()) {

@@ -40,7 +40,7 @@ FABRICGATE_CALL(cuStreamCreate, CUresult(CUstream* stream, unsigned flags));
 FABRICGATE_CALL(cuStreamQuery, CUresult(CUstream stream));
 FABRICGATE_CALL(cuMemsetD32Async, CUresult(CUdeviceptr to, unsigned word, std::size_t words, CUstream stream));
 
-// The driver also exports these without _v2, with 32-bit sizes and addresses.
+// These calls need the _v2 suffix. The versions that the driver exports without it take 32-bit sizes and addresses.
 FABRICGATE_CALL(cuDeviceTotalMem_v2, CUresult(std::size_t* bytes, CUdevice device));
 FABRICGATE_CALL(cuMemGetInfo_v2, CUresult(std::size_t* free, std::size_t* total));
 FABRICGATE_CALL(cuMemAlloc_v2, CUresult(CUdeviceptr* address, std::size_t bytes));

@@ -71,7 +71,8 @@ class ConnectedLink final : public FabricLink {
     require_of_peer(fi_connect(to_next_.get(), route->dest_addr, &own_token_, sizeof own_token_), "fi_connect", true);
   }
 
-  // Accepts only the previous rank, which is known by its token. RDMA CM pads the token, so it may arrive longer.
+  // Accepts only the previous rank, which is identified by its token. RDMA CM pads the token, so the received data may
+  // be longer than the token.
   void accept_or_reject(const Info& request, std::span<const std::uint8_t> token) {
     if (from_previous_ || token.size() < sizeof expected_token_ ||
         std::memcmp(token.data(), &expected_token_, sizeof expected_token_) != 0) {

@@ -52,7 +52,7 @@ class DatagramLink final : public FabricLink {
                            [](std::uint64_t tag, std::uint64_t word) { return std::rotl(tag, 17) ^ word; });
   }
 
-  // A provider may keep a tag's highest bits for itself.
+  // Clears the tag's highest bits, if the provider reserves them.
   std::uint64_t usable(std::uint64_t tag) const {
     const std::uint64_t format = offer_->ep_attr->mem_tag_format;
     return format == 0 ? tag : tag & (UINT64_MAX >> std::countl_zero(format));

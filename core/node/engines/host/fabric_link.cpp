@@ -48,7 +48,7 @@ FabricLink::FabricLink(Info offer, Neighbours neighbours, std::span<float> memor
 void FabricLink::open_completion_queue() {
   fi_cq_attr attributes{.size = 8 * window, .format = FI_CQ_FORMAT_MSG, .wait_obj = FI_WAIT_UNSPEC};
   fid_cq* queue = nullptr;
-  // A datagram provider's protocol advances only while it is polled, so only message endpoints block.
+  // A datagram provider's protocol advances only while it is polled, so use blocking waits only on message endpoints.
   can_block_ = offer_->ep_attr->type == FI_EP_MSG && fi_cq_open(domain_.get(), &attributes, &queue, nullptr) == 0;
   if (!can_block_) {
     attributes.wait_obj = FI_WAIT_NONE;

@@ -13,10 +13,12 @@ namespace host {
 namespace {
 
 constexpr std::uint64_t mebibyte = 1 << 20;
-// The memory that a rank may need besides its two buffers. Of that, the lanes share scratch_bytes for partial sums.
+// The memory that a rank may need besides its two buffers. This includes scratch_bytes, which the lanes share for
+// partial sums.
 constexpr std::uint64_t overhead_bytes = 64 * mebibyte;
 constexpr std::uint64_t scratch_bytes = 16 * mebibyte;
-// A longer message leaves the CPU cache before it is summed. Shorter messages need more system calls.
+// This size is a compromise: a longer message falls out of the CPU cache before it is summed, and shorter messages need
+// more system calls.
 constexpr std::uint64_t longest_message_bytes = mebibyte / 2;
 
 // Every rank reads the available memory before any rank allocates, because `minimum` waits for all of them.
@@ -82,8 +84,8 @@ class Rank {
     untimed(bytes, placement);
     const int iterations = budget_.iterations(bytes, bytes == largest_);
     const double seconds = repeat(bytes, placement, iterations);
-    // Wait for all ranks. A rank that began to fill its check data could take the CPU from one that is still being
-    // timed.
+    // Wait for all ranks. Otherwise a rank that starts to fill its buffers with the test pattern could take the CPU
+    // from a rank that is still being timed.
     barrier();
     return {.time_us = seconds * 1e6 / iterations, .wrong = count_wrong(bytes, placement)};
   }

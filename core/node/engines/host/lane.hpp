@@ -38,7 +38,8 @@ class Lane {
   std::size_t index_;
   std::size_t lanes_;
   ProgressMonitor monitor_;
-  // Holds the scratch slots, the input, the output and one float for `sum`. One mapping needs only one registration.
+  // Holds the scratch slots, the input, the output and one float for `sum`. They share one mapping, so that only one
+  // region has to be registered with libfabric.
   Pages pages_;
   std::span<float> input_;
   std::span<float> output_;

@@ -24,11 +24,11 @@ void prepare_environment() {
   // Stop the PSM libraries, which libfabric links to, from installing their own handlers for fatal signals.
   setenv("IPATH_NO_BACKTRACE", "1", 1);
   setenv("HFI_NO_BACKTRACE", "1", 1);
-  // Ranks of one node would otherwise bypass the NIC that the report names.
+  // Turn off shared memory. Otherwise ranks on the same node would bypass the NIC that the report names.
   setenv("FI_EFA_ENABLE_SHM_TRANSFER", "0", 1);
   // If a message arrives before its receive is posted, retry after 10 us instead of the default 640 us.
   setenv("FI_VERBS_MIN_RNR_TIMER", "1", 0);
-  // A rank has two peers. Queues sized for hundreds waste memory, and exceed some devices' limits.
+  // A rank has only two peers. Queues sized for hundreds of peers waste memory, and exceed some devices' limits.
   setenv("FI_UNIVERSE_SIZE", "16", 0);
 }
 
@@ -100,7 +100,8 @@ std::string canonical_address(const std::string& address) {
   return inet_pton(AF_INET6, address.c_str(), &binary) == 1 ? inet_ntop(AF_INET6, &binary, text, sizeof text) : address;
 }
 
-// Whether the provider needs no IP address, as with EFA. verbs does need one, because RDMA CM finds devices by it.
+// Whether the provider needs no IP address, as with EFA. The verbs provider does need an IP address, because RDMA CM
+// uses the address to find the device.
 bool has_own_addressing(const fi_info& info) {
   return !uses_ip(info) && provider_of(info) != "verbs";
 }

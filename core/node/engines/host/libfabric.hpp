@@ -43,9 +43,9 @@ using Owned = std::unique_ptr<Object, CloseObject>;
 // Throws Error "host.no-provider", "host.no-device" or "host.no-address".
 Info find_offer(const std::string& provider, const Nic& nic);
 
-// "verbs" for "verbs;ofi_rxm".
+// Returns the provider's name without its layers: "verbs" for "verbs;ofi_rxm".
 std::string provider_of(const fi_info& info);
-// "rdmap0s6" for the domain "rdmap0s6-rdm".
+// Returns the device's name: "rdmap0s6" for the domain "rdmap0s6-rdm".
 std::string device_of(const fi_info& info);
 
 }  // namespace fabricgate::node::host

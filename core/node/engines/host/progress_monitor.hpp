@@ -17,7 +17,7 @@ class ProgressMonitor {
   ProgressMonitor(const Control& control, const std::atomic<bool>& abandoned, double hang_seconds)
       : control_(control), abandoned_(abandoned), hang_(hang_seconds) {}
 
-  // Both throw Error "rank.stopped" if the run was stopped or another lane has failed.
+  // `note_progress` and `idle` throw Error "rank.stopped" if the run was stopped or another lane has failed.
   void note_progress() {
     throw_if_stopped();
     last_progress_ = Clock::now();

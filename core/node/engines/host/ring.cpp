@@ -7,11 +7,12 @@
 namespace fabricgate::node::host {
 namespace {
 
-// The most pieces in flight at once. Several keep the link busy while the CPU sums one.
+// The most pieces in flight at once. With several in flight, the link stays busy while the CPU sums one piece.
 constexpr std::uint64_t max_depth = 3;
 // Pieces are not split below this many floats, because an extra message would cost more than the overlap saves.
 constexpr std::uint64_t shortest_overlapped = 32768;
-// How long to poll before sleeping. Polling has lower latency. Each poll yields, because the peer may share this CPU.
+// How long to poll before sleeping. Polling has lower latency. The thread yields the CPU after each poll, because the
+// peer may run on the same CPU.
 constexpr std::chrono::microseconds polling_time(1000);
 
 void add(const float* partial, const float* own, float* sums, std::size_t count) {

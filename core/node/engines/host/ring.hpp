@@ -22,11 +22,12 @@ class Ring {
   // How many partial sums can wait to be added.
   static constexpr std::size_t scratch_slots = 4;
 
-  // `scratch` is divided into the slots, so its size sets the longest message. It must be the same size on every rank.
+  // `scratch` is divided into the slots, so its size sets the longest message. `scratch` must be the same size on every
+  // rank.
   Ring(Link& link, ProgressMonitor& monitor, int rank, int ranks, std::span<float> scratch);
 
-  // `output` may be the same as `input`. No rank returns until every rank has called, even with no elements. Repeats
-  // the operation `times` times, without overlap.
+  // `output` may be the same as `input`. No rank returns until every rank has made this call, even if the buffers are
+  // empty. Repeats the operation `times` times, without overlap.
   void all_reduce(std::span<const float> input, std::span<float> output, int times = 1);
 
  private:

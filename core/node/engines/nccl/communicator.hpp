@@ -7,7 +7,7 @@
 
 namespace fabricgate::node {
 
-// One rank's NCCL communicator. All calls must come from one thread that outlives it: up to NCCL 2.26, a
+// One rank's NCCL communicator. All calls must come from one thread that outlives the communicator: up to NCCL 2.26, a
 // non-blocking communicator points into the thread-local storage of its caller.
 class Communicator {
  public:
@@ -43,7 +43,7 @@ class Communicator {
   PointerTo<ncclAllReduce> all_reduce_ = library_.require(ncclAllReduce);
   PointerTo<ncclCommGetAsyncError> async_error_ = library_.require(ncclCommGetAsyncError);
   PointerTo<ncclCommDestroy> destroy_ = library_.require(ncclCommDestroy);
-  // Only a failure uses these, and they may be null.
+  // These three functions are used only after a failure, and may be null.
   PointerTo<ncclCommAbort> abort_ = library_.find(ncclCommAbort);
   PointerTo<ncclGetErrorString> error_string_ = library_.find(ncclGetErrorString);
   PointerTo<ncclGetLastError> last_error_ = library_.find(ncclGetLastError);

@@ -28,7 +28,7 @@ class Gpu {
   CUdeviceptr allocate(std::uint64_t bytes) const;
   std::span<float> allocate_pinned(std::uint64_t count) const;
 
-  // These only queue their work on the stream.
+  // The next four methods queue their work on the stream, and do not wait for it.
   void upload(CUdeviceptr to, std::span<const float> from) const;
   void download(std::span<float> to, CUdeviceptr from) const;
   void copy(CUdeviceptr to, CUdeviceptr from, std::uint64_t bytes) const;

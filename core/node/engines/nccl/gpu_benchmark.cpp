@@ -23,8 +23,8 @@ void pause_after(Seconds waited) {
 
 }  // namespace
 
-// nccl-tests reserves this much memory for NCCL, and splits the rest among three buffers. We need only two buffers, but
-// also use a third for each, so that both tools stop at the same size on the same GPU.
+// Like nccl-tests, reserve some memory for NCCL. nccl-tests splits the rest among three buffers. We need only two
+// buffers, but still limit each to one third, so that both tools stop at the same size on the same GPU.
 std::uint64_t largest_message(GpuMemory memory) {
   const std::uint64_t started_blocks = (memory.total + 16 * gibibyte - 1) / (16 * gibibyte);
   const std::uint64_t usual_reserve = (std::min<std::uint64_t>(started_blocks, 4) + 1) * gibibyte;
@@ -88,7 +88,7 @@ Seconds GpuBenchmark::run(std::uint64_t bytes, Placement placement, int iteratio
   return Seconds(Heartbeat::Clock::now() - start) / iterations;
 }
 
-// Successive operations move through the buffers, so that small ones do not run from the GPU's cache.
+// Each operation uses the next offset in the buffers, so that small operations are not served from the GPU's cache.
 void GpuBenchmark::queue(std::uint64_t bytes, Placement placement, int iteration, const Heartbeat& heartbeat) const {
   const std::uint64_t offset = static_cast<std::uint64_t>(iteration) % (largest_ / bytes) * bytes;
   communicator_.sum_floats(input(placement) + offset, receive_ + offset, bytes, gpu_.stream(), heartbeat);

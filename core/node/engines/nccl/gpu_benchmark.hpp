@@ -21,7 +21,7 @@ class GpuBenchmark {
 
   void allocate(std::uint64_t smallest, std::uint64_t largest);
 
-  // Writes the pattern to the input buffer. Out of place, it also fills the output buffer with NaN.
+  // Writes the pattern to the input buffer. For an out-of-place operation, also fills the output buffer with NaN.
   void prepare(const Pattern& pattern, std::uint64_t bytes, Placement placement, Heartbeat& heartbeat) const;
   // Runs one operation and returns its time. `estimate` is the expected time, which extends the hang timeout.
   Seconds reduce(std::uint64_t bytes, Placement placement, Seconds estimate, Heartbeat& heartbeat) const;

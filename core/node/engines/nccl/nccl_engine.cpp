@@ -131,7 +131,7 @@ class NcclRank {
             .in_place = measure_placement(Placement::in_place)};
   }
 
-  // For a very slow fabric: runs one operation for each placement, and both times and checks it.
+  // Measures one size on a very slow fabric. Each placement runs a single operation, which is both timed and checked.
   Measurement measure_once(std::uint64_t bytes, Seconds expected) {
     const auto measure_placement = [&](Placement placement) {
       const auto pattern = prepare(bytes, placement);
@@ -149,7 +149,7 @@ class NcclRank {
   bool limited() const { return spec_.sweep.seconds_per_size > 0; }
 
   // Returns the most iterations that fit the time budget on every rank. The ranks may agree twice on one size, so
-  // `basis` gives each agreement its own key.
+  // `basis` is part of the key and keeps the two votes apart.
   int agree_on_iterations(const std::string& basis, std::uint64_t bytes, Seconds estimate) {
     const int asked = std::max(spec_.sweep.iterations, 1);
     if (!limited()) return asked;
@@ -187,7 +187,7 @@ class NcclRank {
   Watchdog watchdog_;
   std::shared_ptr<GpuBenchmark> bench_;
   std::uint64_t rounds_ = 0;
-  Seconds time_per_byte_{};  // measured at the previous size
+  Seconds time_per_byte_{};  // as measured at the previous buffer size
 };
 
 }  // namespace

@@ -13,7 +13,8 @@ using namespace std::chrono_literals;
 constexpr auto poll_interval = 20ms;
 constexpr auto time_to_cancel = 300ms;
 constexpr auto time_to_clean_up = 1s;
-// A healthy driver can take this long to start. With this minimum, a short --hang-timeout cannot get a GPU blamed.
+// The shortest timeout for a step that waits on the GPU. A healthy driver can take this long to start, so a short
+// --hang-timeout must not cause the GPU to be blamed.
 constexpr Seconds min_gpu_timeout = 60s;
 
 Error stopped() {

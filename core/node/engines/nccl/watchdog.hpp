@@ -40,12 +40,14 @@ class Watchdog {
   Watchdog(const Control& control, Seconds timeout) : control_(control), timeout_(timeout) {}
 
   // Runs `step` on the worker thread, and returns its result or rethrows its exception. A stuck step outlives this
-  // call, so it must own everything that it uses. `what` describes the step for a hang message, as in "starting NCCL".
+  // call, so `step` must own everything that it uses. `what` describes the step for a hang message, as in "starting
+  // NCCL".
   template <class Step>
   auto run(const std::string& what, WaitsFor waits_for, Step step) {
     using Result = std::invoke_result_t<Step, Heartbeat&>;
     // The worker drops its reference before it reports completion, so a step's exception is freed on this thread.
-    // Otherwise only libstdc++'s own reference count would order the free, and ThreadSanitizer cannot see that count.
+    // Otherwise ThreadSanitizer would report a false race, because it cannot see the reference count inside libstdc++
+    // that makes the free safe.
     const auto task = std::make_shared<std::packaged_task<Result(Heartbeat&)>>(std::move(step));
     auto result = task->get_future();
     watch(what, waits_for, [task](Heartbeat& heartbeat) { (*task)(heartbeat); });
@@ -53,7 +55,8 @@ class Watchdog {
   }
 
   // Runs `release` on the worker thread, waits briefly for it, and ignores its failure. Does nothing while a step is
-  // stuck: NCCL allows no abort during another call, and a crash here would get this rank blamed for another's fault.
+  // stuck: NCCL allows no abort during another call, and a crash here would put the blame for another rank's fault on
+  // this rank.
   void clean_up(std::function<void()> release);
 
  private:

@@ -39,7 +39,8 @@ Worker::Worker() : queue_(std::make_shared<Queue>()) {
     while (true) {
       Task task = queue->pop();
       task.work();
-      // Release the work's captures before waking the caller, so that this thread shares nothing with it afterwards.
+      // Release the work's captures before waking the caller, so that this thread shares nothing with the caller
+      // afterwards.
       task.work = nullptr;
       task.done.set_value();
     }
