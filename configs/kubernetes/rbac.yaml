@@ -1,5 +1,5 @@
-# All that `fabricgate run --launcher kubernetes` and `fabricgate cleanup` need, in a namespace of their own.
-# To grant it to a user in place of the service account, change the subjects of the bindings.
+# The permissions that `fabricgate run --launcher kubernetes` and `fabricgate cleanup` need, in a dedicated namespace.
+# To grant them to a user instead of the service account, change the subjects of the bindings.
 apiVersion: v1
 kind: Namespace
 metadata:
@@ -37,7 +37,8 @@ metadata: {name: fabricgate}
 rules:
   - {apiGroups: [""], resources: [nodes], verbs: [list]}
   - {apiGroups: [resource.k8s.io], resources: [deviceclasses, resourceslices], verbs: [list]}
-  # Optional: these two let it leave out busy nodes. Without them, a busy node fails the run as unschedulable.
+  # Optional: the next two rules let fabricgate skip busy nodes. Without them, a busy node fails the run as
+  # unschedulable.
   - {apiGroups: [""], resources: [pods], verbs: [list]}
   - {apiGroups: [resource.k8s.io], resources: [resourceclaims], verbs: [list]}
 ---

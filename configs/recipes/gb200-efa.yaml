@@ -11,5 +11,5 @@ validation:
 fabricgate:
   version: 1
   expect: {gpus: 4, gpu-model: "*GB200*", network-gbps: 1600}
-  # On few nodes, Tree can show a healthy figure over half the links.
+  # Force Ring: with few nodes, the Tree algorithm can reach a healthy busbw while using only half of the links.
   env: {NCCL_ALGO: Ring}

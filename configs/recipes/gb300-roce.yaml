@@ -1,6 +1,6 @@
 # GB300 on RoCE: two or more whole nodes, each with 4 GPUs and 3200 Gb/s.
 # The constraint is derived, not measured: 0.85 of the line rate (gb300-roce in ../reference/published.yaml).
-# Published: about 387 on AWS, and 363 to 376 on OCI, for 2 to 4 nodes.
+# Published figures: about 387 GB/s on AWS, and 363 to 376 GB/s on OCI, for 2 to 4 nodes.
 criteria:
   fabric: roce
 validation:
@@ -11,5 +11,5 @@ validation:
 fabricgate:
   version: 1
   expect: {gpus: 4, gpu-model: "*GB300*", network-gbps: 3200}
-  # On few nodes, Tree can show a healthy figure over half the links.
+  # Force Ring: with few nodes, the Tree algorithm can reach a healthy busbw while using only half of the links.
   env: {NCCL_ALGO: Ring}

@@ -1,6 +1,7 @@
 # H100 or H200 on EFA: two or more whole nodes, each with 8 GPUs and 3200 Gb/s.
 # The constraint is derived, not measured: 0.85 of the line rate (h100-efa in ../reference/published.yaml).
-# Published: 370 for H200 on many nodes. The 487 of two nodes owes much to NVLink, so it is no target here.
+# Published figures: 370 GB/s for H200 on many nodes, and 487 GB/s on two nodes. The two-node figure is raised by
+# NVLink, so it is not used as a target.
 criteria:
   fabric: efa
 validation:
@@ -11,5 +12,5 @@ validation:
 fabricgate:
   version: 1
   expect: {gpus: 8, gpu-model: [H100, H200], network-gbps: 3200}
-  # On few nodes, Tree can show a healthy figure over half the links.
+  # Force Ring: with few nodes, the Tree algorithm can reach a healthy busbw while using only half of the links.
   env: {NCCL_ALGO: Ring}

@@ -1,6 +1,6 @@
 # H100 or H200 on InfiniBand: two or more whole nodes, each with 8 GPUs and 3200 Gb/s.
 # The constraint is derived, not measured: 0.85 of the line rate (h100-infiniband in ../reference/published.yaml).
-# Azure's published 450 is above the line rate, and out of reach with NVLS off.
+# Azure's published 450 GB/s is above the line rate, and cannot be reached with NVLS off.
 criteria:
   fabric: infiniband
 validation:
@@ -11,5 +11,5 @@ validation:
 fabricgate:
   version: 1
   expect: {gpus: 8, gpu-model: [H100, H200], network-gbps: 3200}
-  # On few nodes, Tree can show a healthy figure over half the links.
+  # Force Ring: with few nodes, the Tree algorithm can reach a healthy busbw while using only half of the links.
   env: {NCCL_ALGO: Ring}

@@ -1,4 +1,4 @@
-# Proves NVLink between hosts, with NVLS, in each NVLink clique.
+# Proves that NVLink carries the traffic between hosts, using the NVLS algorithm, in each NVLink clique.
 criteria:
   fabric: nvls
 validation:

@@ -1,4 +1,4 @@
-# Proves that roce carries the traffic between hosts, against the floor derived from the nodes' own NICs.
+# Proves that roce carries the traffic between hosts, and that its speed meets the floor derived from the NICs.
 criteria:
   fabric: roce
 validation:

@@ -285,8 +285,9 @@ figures:
     source: https://github.com/Panlichen/nccl-tests
     note: Its NICs are not stated, so the test takes fast ones, which give the highest floor.
 
-  # A run passes at 0.9 times the constraint, so these set the floor at 0.765 of the line rate. Under Ring, a node that
-  # has lost a quarter of its bandwidth cannot reach that floor. Healthy clusters reach 0.8 to 0.97 of the line rate.
+  # A run passes at 0.9 times the constraint, so the derived constraints below set the floor at 0.765 of the line rate.
+  # Under Ring, a node that has lost a quarter of its bandwidth cannot reach that floor. Healthy clusters reach 0.8 to
+  # 0.97 of the line rate.
   gb300-roce:
     origin: derived
     busbw-gbs: 340

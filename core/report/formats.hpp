@@ -18,7 +18,7 @@ std::string render_html(const Document& document);
 // them on standard error with text_findings().
 bool is_listing(const Document& document);
 
-// `format` is one of format_names().
+// Renders the document in `format`, which must be one of format_names().
 std::string render(const Document& document, const std::string& format, const Palette& palette);
 
 }  // namespace fabricgate::report

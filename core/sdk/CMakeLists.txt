@@ -9,7 +9,7 @@ add_library(fabricgate::sdk ALIAS fg_sdk)
 target_link_libraries(fg_sdk INTERFACE fg_abi nlohmann_json::nlohmann_json)
 
 if(NOT FABRICGATE_AGENT_ONLY)
-  # A target that links this gets the plugin calls' JSON code from it, and does not compile its own.
+  # fg_codecs holds the plugin calls' JSON code, precompiled, so a target that links it need not compile that code.
   add_library(fg_codecs STATIC codecs/codecs.cpp)
   target_include_directories(fg_codecs PUBLIC codecs)
   target_compile_definitions(fg_codecs INTERFACE FABRICGATE_PREBUILT_CODECS)

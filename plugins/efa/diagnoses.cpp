@@ -8,8 +8,8 @@ std::vector<Diagnosis> efa_diagnoses() {
       "Give the security group an inbound and an outbound rule for all traffic, with the group itself as source and "
       "destination. "
       "A rule for 0.0.0.0/0 does not cover EFA.";
-  // Many images include aws-ofi-nccl even on hosts with no EFA, and NCCL tries another network when it fails. So its
-  // failure matters only if the run also has one of these findings.
+  // Many images include aws-ofi-nccl even on hosts with no EFA, and NCCL tries another network if aws-ofi-nccl fails.
+  // So such a failure matters only if the run also has one of these findings.
   const std::vector<std::string> lost_network{"transport.fallback", "transport.mismatch", "nccl.network-missing"};
   return {
       {.id = "ofi.tuner-off", .role = Role::harmless, .patterns = {"The tuner plugin can not be loaded"}},

@@ -23,7 +23,7 @@ Image aws_image() {
   return image;
 }
 
-// This file names the driver's peer-memory provider, if the driver was built with one.
+// The path of the sysfs file that names the driver's peer-memory provider, if the driver was built with one.
 std::string peer_support_file(const std::string& device) {
   return "/sys/class/infiniband/" + device + "/device/p2p";
 }

@@ -88,7 +88,8 @@ DeviceChoice refuse(const std::string& message) {
   return {.refusal = Finding{.id = "hccl.devices", .message = message}};
 }
 
-// These variables hold indexes into the list of remaining devices, not device numbers.
+// Applies the environment variables that select devices. Each holds indexes into the list of devices that are still
+// selected, not device numbers.
 DeviceChoice narrow_by_env(std::vector<int> devices, const Env& env) {
   for (const std::string name : {visible_variable, test_devices_variable}) {
     if (!env.contains(name)) continue;

@@ -13,19 +13,20 @@ inline constexpr const char* test_devices_variable = "HCCL_TEST_USE_DEVS";
 struct DeviceChoice {
   std::optional<Finding> refusal;
   std::vector<int> devices;
-  Env env;  // makes the program use exactly those devices
+  Env env;  // the variables that make the benchmark use exactly the chosen devices
 };
 
 bool is_ascend(const PciDevice& device);
 std::vector<std::string> device_files();
 Detection detect_devices(const NodeFacts& node);
 
-// If the facts show no device, assumes that the requested ones exist. A rendered pod has only the devices that it
-// requests.
+// Chooses the devices for a run. If the facts show no device, the requested devices are assumed to exist. A pod made by
+// `render` has only the devices that it requests.
 DeviceChoice choose_devices(const NodeFacts& node, const Env& env, const Parameters& parameters,
                             std::optional<int> ranks);
 
-// A Box16's rule for PCIe: devices from both modules must pair up, 0 with 8 and so on.
+// Checks the rule for a Box16 server over PCIe: if a run uses both modules, its devices must pair up, 0 with 8 and so
+// on.
 std::optional<Finding> find_unpaired_devices(const std::vector<int>& devices);
 
 }  // namespace fabricgate::hccl

@@ -74,7 +74,7 @@ struct Hccl {
             .detection = "Ascend devices on the PCI bus, or /dev/davinciN",
             .resources = {{.name = "huawei.com/Ascend910", .default_count = default_device_count}},
             .env = {{"OMPI_ALLOW_RUN_AS_ROOT", "1"}, {"OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1"}},
-            // With these, mpirun would join the scheduler's job and spread over its nodes.
+            // If mpirun saw these variables, it would join the scheduler's job and spread over that job's nodes.
             .unset_env = {"SLURM_*", "PMI_*", "PMIX_*"},
             .image = {.reference = "quay.io/ascend/cann:8.5.2-910b-ubuntu22.04-py3.11"},
             .probes = probes(),

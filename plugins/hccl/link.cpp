@@ -19,7 +19,7 @@ enum class Product {
   box16,
   a3_box8,
   a3_server,   // the 800T, the 800I and the 900 SuperPoD
-  a3_unknown,  // only its chips are known
+  a3_unknown,  // the chips are A3, but the model is unknown
   other,
 };
 
@@ -39,7 +39,7 @@ constexpr std::array models{Model{"atlas-300t-pro", "*300tpro*", Product::card_3
 
 Product product_named(std::string name) {
   std::erase_if(name, [](char letter) { return std::isalnum(static_cast<unsigned char>(letter)) == 0; });
-  // This may be a Box16 with a truncated name, so it must not match "other".
+  // A 200T A2 without "box16" may be a Box16 whose name was truncated, so return `unknown` instead of `other`.
   if (matches("*200ta2*", name) && !matches("*box16*", name)) return Product::unknown;
   for (const Model& model : models) {
     if (matches(model.pattern, name)) return model.product;

@@ -25,7 +25,7 @@ Probes product_probes();
 bool is_link_stated(const Env& env, const Parameters& parameters);
 // Takes the product from the `product` parameter, or else detects it from the node.
 Link resolve_link(Env env, const Parameters& parameters, const NodeFacts& node);
-// Adds to the link's findings.
+// Checks that the devices are paired where the link requires it, and adds any problem to the link's findings.
 void check_pairing(const std::vector<int>& devices, Link& link);
 
 }  // namespace fabricgate::hccl

@@ -15,7 +15,7 @@ struct Step {
   }
 };
 
-// The steps that lead from each row to the next.
+// The size steps (a factor or an increment) that are consistent with every pair of consecutive rows.
 std::vector<Step> fitting_steps(const std::vector<BenchmarkRow>& rows, const EchoedCommand& command) {
   std::vector<Step> steps;
   if (command.factor > 1) steps.push_back({.factor = *command.factor});

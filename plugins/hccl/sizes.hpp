@@ -5,7 +5,7 @@
 
 namespace fabricgate::hccl {
 
-// Both need at least one row. The step between sizes comes from the echoed command, or else from the rows.
+// Both functions need at least one row. The step between sizes comes from the echoed command, or else from the rows.
 bool reaches_end(const std::vector<BenchmarkRow>& rows, const Heading& heading, const EchoedCommand& command);
 bool has_gap(const std::vector<BenchmarkRow>& rows, const EchoedCommand& command);
 

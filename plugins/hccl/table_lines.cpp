@@ -32,7 +32,7 @@ bool is_comment(std::string_view line) {
   return trim(line).starts_with('#');
 }
 
-// As in "4096" and "8M".
+// Parses a size in bytes, such as "4096" or "8M".
 std::optional<double> read_bytes(std::string_view word) {
   const std::size_t unit = word.empty() ? std::string_view::npos : std::string_view("kmg").find(lower(word.back()));
   if (unit == std::string_view::npos) return to_number<double>(word);

@@ -15,7 +15,7 @@ struct EchoedCommand {
   bool all_reduce = true;
   std::optional<int> ranks;
   std::optional<int> ranks_per_server;
-  std::optional<double> factor;     // between two sizes
+  std::optional<double> factor;     // the ratio of each size to the previous size
   std::optional<double> increment;  // in bytes
 };
 

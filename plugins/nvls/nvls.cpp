@@ -103,7 +103,7 @@ bool is_nvls(const std::string& algorithm) {
   return algorithm == "NVLS" || contains(algorithm, "MC");
 }
 
-// NCCL gives the MNNVL label to connections within a host too.
+// Finds an MNNVL route between hosts. The label alone is not enough, because NCCL also uses it within a host.
 const Route* link_between_hosts(const Evidence& evidence) {
   const auto found = std::ranges::find_if(evidence.routes, [](const Route& route) {
     return route.network == "MNNVL" && route.span == Span::between_hosts;

@@ -18,7 +18,7 @@ void check_mtu(const ExamineRequest& request, Examination& examination) {
     if (!nic.usable) continue;
     const NetInterface* interface = find_interface(request.node, nic.interface);
     if (interface == nullptr || !interface->mtu) {
-      examination.not_checked.push_back({"MTU", "a compute NIC's interface does not report one"});
+      examination.not_checked.push_back({"MTU", "a compute NIC's interface does not report its MTU"});
       continue;
     }
     mtus.emplace_back(&nic, *interface->mtu);

@@ -70,8 +70,8 @@ std::vector<std::string> names_of(const std::vector<Nic>& nics) {
 
 struct Socket {
   static Description describe() {
-    // No banner is expected, because NCCL's own sockets and libfabric's print none in common. The logged connections
-    // are the proof.
+    // No banner is expected, because NCCL's socket transport and libfabric's socket providers have no log line in
+    // common. The logged connections are the proof instead.
     return {.name = "socket",
             .class_ = "net",
             .summary = "TCP sockets, the baseline",

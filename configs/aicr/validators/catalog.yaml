@@ -1,6 +1,6 @@
-# For `aicr validate --data configs/aicr`. Each entry replaces AICR's own of that name.
-# Set `image` to where you pushed the Containerfile's image. To fix the fabric, add "--fabric", "roce" to `args`:
-# AICR drops AICR_NCCL_FABRIC from an entry's `env`.
+# The catalog for `aicr validate --data configs/aicr`. Each entry replaces AICR's built-in validator of the same name.
+# Set `image` to where you pushed the Containerfile's image. To choose the fabric, add "--fabric", "roce" to `args`,
+# because AICR drops AICR_NCCL_FABRIC from an entry's `env`.
 apiVersion: validator.nvidia.com/v1alpha1
 kind: ValidatorCatalog
 metadata:

@@ -14,7 +14,7 @@ std::string range_of(const std::set<Value>& values, Format format) {
   return format(*values.begin()) + (values.size() == 1 ? "" : " to " + format(*values.rbegin()));
 }
 
-// One row for checks that have the same name and verdict.
+// Adds one overview row for a group of checks that have the same name and verdict.
 void add_overview_row(const Result& result, const std::vector<std::size_t>& indices, Table& table) {
   constexpr std::size_t most_numbers = 4;
   constexpr std::size_t most_passing_subjects = 16;

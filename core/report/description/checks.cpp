@@ -1,4 +1,4 @@
-// A check's facts and its table of sizes, or its plan in a dry run.
+// Describes a check: its facts and its table of sizes or, in a dry run, its plan.
 #include <cmath>
 #include <numeric>
 #include <set>
@@ -60,7 +60,8 @@ void add_transport(const CheckResult& check, const Detail& detail, Fields& field
   const TransportResult& transport = check.transport;
   fields.push_back({"Observed", {observed_transport(check, detail)}});
   if (transport.configured)
-    fields.push_back({"Link", {*transport.configured + ", as configured; the benchmark does not show it"}});
+    fields.push_back(
+        {"Link", {*transport.configured + ", as configured; the benchmark does not show which link it used"}});
   for (const Route& route : transport.routes) {
     if (route.transport != "NET" && route.span != Span::between_hosts) continue;
     fields.back().lines.push_back(counted(route.connections, "connection") + " via " + describe_route(route) +
@@ -129,7 +130,7 @@ void add_speed(const CheckResult& check, const Detail& detail, Fields& fields) {
     fields.push_back({"Line rate", {format_figure(*check.line_rate_gbs) + " GB/s for one node"}});
 }
 
-// A page leads with the speed. The terminal puts it last, next to the table.
+// An extended report (`detail.extended`) shows the speed first. The terminal shows it last, next to the table.
 Fields measured_fields(const CheckResult& check, const Detail& detail) {
   Fields fields;
   if (detail.extended) add_speed(check, detail, fields);
@@ -143,7 +144,7 @@ Fields measured_fields(const CheckResult& check, const Detail& detail) {
   return fields;
 }
 
-// `lines_of` gives one node's lines. A line names its nodes unless all of them have it.
+// Merges the lines that `lines_of` returns for each node. A line that applies to only some nodes lists those nodes.
 Field planned_for_nodes(const char* label, const CheckResult& check, Lines (*lines_of)(const NodeResult&)) {
   std::map<std::string, Lines> hosts_by_line;
   for (const NodeResult& node : check.nodes) {
@@ -246,7 +247,8 @@ std::string check_title(const Result& result, std::size_t index) {
   return (result.checks.size() > 1 ? std::to_string(index + 1) + ". " : "") + result.checks[index].name;
 }
 
-// The terminal shows every check in order. A page starts with an overview, and shows only the worst checks in full.
+// The terminal shows every check in order. An extended report starts with an overview, and shows only the worst checks
+// in full.
 Section describe_checks(const Result& result, const std::vector<std::size_t>& chosen, bool is_sample,
                         const Detail& detail) {
   constexpr std::size_t most_in_full = 6;
@@ -265,7 +267,7 @@ Section describe_checks(const Result& result, const std::vector<std::size_t>& ch
   for (const std::size_t index : shown) {
     Block& block = section.blocks.emplace_back(describe_check(result, index, detail));
     if (!is_sample) continue;
-    // The verdict is the whole fleet's, so showing it here would blame the pair that was sampled.
+    // Hide the verdict. It covers all the nodes, and showing it here would seem to blame the one sampled pair.
     block.status.clear();
     block.subtitle = "one pair, as a sample of the trials";
     block.chart = nullptr;

@@ -8,17 +8,17 @@ namespace fabricgate::report {
 
 using Lines = std::vector<std::string>;
 
-// How much a format has room for.
+// How much detail an output format has room for.
 struct Detail {
   bool extended = false;                    // also give the secondary facts that the terminal leaves out
   std::size_t sizes_of_one_check = 36;      // rows in the table of sizes, if the result has one check
   std::size_t sizes_of_several_checks = 8;  // rows in each table of sizes otherwise
-  std::size_t lines_of_evidence = 3;        // the most log lines, and the most later symptoms, under one finding
+  std::size_t lines_of_evidence = 3;        // the limit on log lines, and on later symptoms, under one finding
 };
 
 enum class FieldStyle { plain, key, quoted };  // key: worth emphasis; quoted: copied from a log
 
-// A labelled fact. Labels and column titles start with a capital, which the terminal lowers.
+// A labelled fact. Labels and column titles start with a capital letter, which the text writer turns to lower case.
 struct Field {
   std::string label;
   Lines lines;
@@ -111,7 +111,7 @@ struct FoldedFinding {
   std::string checks;  // as in "check 1-3"; empty if the result has only one check
   std::string message;
   Lines place_nodes;   // the hosts and switches among Finding::places
-  std::string places;  // those hosts and switches with their devices, in words
+  std::string places;  // the same hosts and switches with their devices, as text
   std::vector<Field> details;
   std::size_t count = 0;  // how many findings were folded into this entry
 };
@@ -133,13 +133,14 @@ enum class ResultKind {
 
 struct StageDescription;
 
-// It points into the document that it describes, so it must not outlive that document.
+// Everything that a report says about one result. It points into the described document, so it must not outlive that
+// document.
 struct ResultDescription {
   ResultKind kind = ResultKind::checks;
   Verdict verdict = Verdict::inconclusive;
   bool staged = false;
   std::string headline;  // the outcome in one line
-  std::string reason;    // why it did not pass; empty if it passed, or if the headline already says why
+  std::string reason;    // why the result is not a pass; empty for a pass, or if the headline says why
   std::string meaning;   // what the verdict does not prove
   std::vector<Section> sections;
   std::vector<FoldedFinding> findings;  // without the findings of the stages
@@ -155,18 +156,20 @@ struct StageDescription {
 
 ResultDescription describe(const Document& document, const Detail& detail);
 
-// In the order of their first occurrence. `check_count` is the number of checks in their result.
+// Merges the findings that differ only in their node or check, in order of first occurrence. `check_count` is the
+// number of checks in the result.
 std::vector<FoldedFinding> fold_findings(const std::vector<Finding>& findings, std::size_t check_count,
                                          const Detail& detail);
 
 // The command, versions and settings that are needed to repeat the run.
 Section describe_reproduction(const Result& result);
-// As in "Made by fabricgate 1.0 on login1 at 2026-01-31T09:30:00Z", with the command as its quoted line.
+// Says what produced the report, as in "Made by fabricgate 1.0 on login1 at 2026-01-31T09:30:00Z", and quotes the
+// command line.
 Field describe_origin(const Provenance& provenance);
 
 // The reason for a result's verdict, in one line.
 std::string headline(const Result& result);
-// As in "run" or "baseline compare"; "unknown" if the result does not record its command.
+// The command that produced the result, as in "run" or "baseline compare"; "unknown" if the result does not record it.
 std::string command_name(const Result& result);
 // The indices of the checks, from the worst verdict to the best.
 std::vector<std::size_t> worst_first(const Result& result);

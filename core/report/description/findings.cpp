@@ -75,7 +75,7 @@ FoldedFinding fold_group(FindingGroup group, std::size_t check_count, const Deta
     add_places(group, entry);
     if (!entry.places.empty()) entry.details.push_back({"Places", {entry.places}});
   } else {
-    group.resize(1);  // the first finding's evidence stands for the others
+    group.resize(1);  // show only the first finding's evidence
   }
   entry.details.push_back(evidence_of(group, detail));
   entry.details.push_back(consequences_of(group, detail));
@@ -96,7 +96,7 @@ std::vector<FoldedFinding> fold_findings(const std::vector<Finding>& findings, s
   std::map<Key, std::size_t> index_by_key;
   std::vector<FindingGroup> groups;
   for (const Finding& finding : findings) {
-    // Where room is short, findings with different remedies are folded too, and the first remedy is shown.
+    // A report that is not extended also merges findings with different remedies, and shows the first remedy.
     const Key key{finding.id, finding.severity, finding.device, finding.message, detail.extended ? finding.remedy : ""};
     const auto [found, is_new] = index_by_key.try_emplace(key, groups.size());
     if (is_new) groups.emplace_back();

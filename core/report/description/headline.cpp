@@ -9,7 +9,8 @@ namespace fabricgate::report {
 namespace {
 
 std::string decisive_finding(const Result& result) {
-  // The most severe finding decides. Among equals, one about a check comes before one about the set-up.
+  // The most severe finding gives the reason. At equal severity, a finding about a check wins over a finding about the
+  // set-up.
   const auto decisive = std::ranges::min_element(
       result.findings, {}, [](const Finding& finding) { return std::pair(finding.severity, !finding.check); });
   if (decisive == result.findings.end()) return "";

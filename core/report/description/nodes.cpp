@@ -21,7 +21,7 @@ Block describe_node_set(const CheckedNodes& set) {
   return block;
 }
 
-// As in "mlx5_[0-1] of gpu[01-04]".
+// Names a set of NICs compactly, as in "mlx5_[0-1] of gpu[01-04]".
 std::string name_nics(const std::vector<const NicSettings*>& nics) {
   std::set<std::string> nodes;
   std::set<std::string> devices;
@@ -63,7 +63,7 @@ Section describe_readiness(const Readiness& readiness) {
   Section section{"readiness", "What was checked"};
   std::ranges::transform(readiness.node_sets, std::back_inserter(section.blocks), describe_node_set);
   if (!section.blocks.empty() || readiness.nics.empty()) return section;
-  // A result from before `node_sets` existed shows its nodes only through their NICs.
+  // Older results have no `node_sets` field, so their nodes are known only from the list of NICs.
   std::vector<const NicSettings*> nics;
   nics.reserve(readiness.nics.size());
   for (const NicSettings& nic : readiness.nics) nics.push_back(&nic);

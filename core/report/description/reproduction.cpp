@@ -18,7 +18,7 @@ std::string shell_line(const Env& env, const Lines& command) {
   return join(words, " ");
 }
 
-// A value names its checks unless all of them have it.
+// Lists the versions and settings. A value that applies to only some checks is shown with the numbers of those checks.
 Block versions_and_settings(const Result& result) {
   constexpr std::size_t most_values = 8;
   std::map<std::string, std::map<std::string, std::vector<int>>> checks_by_setting;

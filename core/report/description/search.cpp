@@ -38,7 +38,7 @@ Block later_rounds(const Localization& search) {
 Block search_summary(const Result& result, const Localization& search, const Detail& detail) {
   Block block;
   const bool blames_nothing = search.faulty.empty() && search.switches.empty();
-  // A page gives the reason under its verdict instead.
+  // Add the reason for the verdict, except in an extended report, which already shows it under the verdict.
   if (!detail.extended && result.verdict != Verdict::pass && blames_nothing && !result.findings.empty())
     block.lines.push_back(result.findings.front().message);
   if (detail.extended && !search.complete) block.lines.emplace_back("The search did not finish.");
@@ -73,7 +73,7 @@ Block ticket(const char* status, const std::string& title, const Lines& lines) {
   return {.kind = BlockKind::ticket, .status = status, .title = title, .lines = lines};
 }
 
-// As in "uplink leaf1 to spine1".
+// The heading for a switch fault, as in "uplink leaf1 to spine1".
 std::string switch_title(const FaultySwitch& fault) {
   const std::string names = join(fault.switches, " to ");
   const std::string place = fault.rail ? "rail " + std::to_string(*fault.rail) : std::string(name_of(fault.place));
@@ -125,7 +125,8 @@ std::string link_flaps(const SoakedNode& node, const Detail& detail) {
   return count_with_times(count, seconds) + (detail.extended && !nics.empty() ? " on " + join(nics) : "");
 }
 
-// The least steady nodes come first, and a long table is cut short. A page keeps every unsteady node.
+// The table of soak results, with the least steady nodes first. A long table is cut short, but an extended report keeps
+// every unsteady node.
 Block soak_results(Soak soak, const Detail& detail) {
   constexpr std::size_t most_rows = 24;
   const auto steady = [](const SoakedNode& node) {

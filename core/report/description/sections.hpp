@@ -14,7 +14,7 @@ Table check_overview(const Result& result, const std::vector<std::size_t>& order
 
 std::string search_headline(const Localization& search);
 Section describe_search(const Result& result, const Localization& search, const Detail& detail);
-// True if describe_search() has a block that says the same.
+// True if a block from describe_search() already says what this finding says.
 bool repeats_search_block(const Finding& finding);
 
 Section describe_sweep(const SweepResult& sweep, const Detail& detail);
@@ -34,11 +34,11 @@ Section describe_plugin(const PluginDeclaration& plugin);
 Section describe_explanations(const Explanations& explanations);
 Section describe_workload(const RenderedWorkload& workload);
 
-// As in "nccl.log:12: Using network IB".
+// Formats a quoted line with its location, as in "nccl.log:12: Using network IB".
 std::string quote_line(const Quote& quote);
-// "-" if the value is not known.
+// Formats a figure, or returns "-" if the value is not known.
 std::string figure_or_dash(std::optional<double> value);
-// "nothing" if the list is empty.
+// Joins the items, or returns "nothing" if the list is empty.
 std::string list_or_nothing(const Lines& items);
 
 }  // namespace fabricgate::report

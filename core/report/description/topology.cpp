@@ -15,7 +15,7 @@ struct TreeLeaf {
   std::string text;
 };
 
-// As in "GPU0". Devices are numbered in the order of the source, which keeps the matrix narrow.
+// A short label such as "GPU0", which keeps the matrix narrow. Devices are numbered by their position in `devices`.
 std::string short_name(const char* kind, const std::vector<topo::Device>& devices, const topo::Device& device) {
   return kind + std::to_string(&device - devices.data());
 }

@@ -41,7 +41,7 @@ bool drawable(std::optional<double> gbs) {
   return gbs && *gbs >= 0 && *gbs < 1e12;
 }
 
-// Sorted by size. A long table is sampled evenly, because more points would overlap.
+// The chart's points, sorted by size. A long table is sampled evenly, because more points would overlap.
 template <class Rows>
 std::vector<Point> points_of(const Rows& rows) {
   constexpr std::size_t most = 200;

@@ -15,7 +15,7 @@ constexpr std::size_t most_entries_in_brief = 60;  // in one group, after those 
 // The entries that have one id and one severity.
 using Group = std::vector<const FoldedFinding*>;
 
-// The most severe first.
+// Groups the entries by id and severity, with the most severe group first.
 std::vector<Group> group_by_id(const std::vector<FoldedFinding>& entries) {
   std::vector<Group> groups;
   std::map<std::pair<std::string, Severity>, std::size_t> index_by_key;

@@ -16,7 +16,7 @@ constexpr std::size_t most_across_in_full_size = 12;
 constexpr std::array steps{0.5, 0.75, 0.9, 0.97, 1.1};  // the colour changes at these fractions of the usual value
 constexpr double low_share = steps[2];
 
-// Why a node stands out, from most to least serious. `gap`: it lacks a figure that most nodes have.
+// Why a node stands out, from most to least serious. `gap` means that the node lacks a figure that most nodes have.
 enum class Anomaly { fault, doubt, low, gap, none };
 
 struct Line {

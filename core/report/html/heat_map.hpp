@@ -6,7 +6,7 @@
 namespace fabricgate::report::html {
 
 struct Cell {
-  std::string text;              // empty if it was not measured
+  std::string text;              // empty if nothing was measured for this cell
   std::optional<double> share;   // the value as a fraction of the usual value; it sets the colour
   std::optional<Severity> flag;  // set if an error or a warning is about this cell
   std::string detail;            // the tooltip
@@ -20,7 +20,7 @@ struct HeatRow {
 struct HeatMap {
   std::string title;
   std::string meaning;  // explains the number in a cell
-  bool graded = true;   // its numbers are percentages
+  bool graded = true;   // true if the numbers in the cells are percentages
   std::vector<std::string> columns;
   std::map<std::string, HeatRow> rows;  // by node
 };

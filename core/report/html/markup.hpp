@@ -43,10 +43,10 @@ Html table(const Html& headings, const Html& rows);
 Html badge(std::string_view word);
 Html bullets(const std::vector<std::string>& lines);
 
-// Both give a dash for a value that is not known.
+// figure() and percent() return a dash for a value that is not known.
 std::string figure(std::optional<double> value);
 std::string percent(std::optional<double> share);
-// With one decimal, for an SVG coordinate.
+// Formats a number with one decimal place, for use as an SVG coordinate.
 std::string tenths(double value);
 
 }  // namespace fabricgate::report::html

@@ -36,14 +36,15 @@ Html verdict(const ResultDescription& description) {
                  badge(word), verdict_details(description, "")});
 }
 
-// `id_prefix` is empty for the whole document. In a stage it is as in "stage-1-", and only the stage gets a link.
+// Adds the sections to the page. `id_prefix` is empty for the whole document, and a prefix such as "stage-1-" for a
+// stage. A stage's sections get no navigation links; only the stage itself does.
 void add_sections(const Document& document, const ResultDescription& description, const std::string& id_prefix,
                   Contents& contents) {
   const auto add = [&](const std::string& id, const std::string& title, const Html& body) {
     contents.add(id_prefix + id, title, body, id_prefix.empty());
   };
   for (const Section& section : description.sections) add(section.id, section.title, blocks(section));
-  // Each stage draws its own checks.
+  // A document with stages does not repeat these drawings, because each stage already has them.
   if (document.stages.empty() || document.localization) add("rails", "Nodes and rails", heat_maps(document));
   if (document.stages.empty()) add("paths", "GPU-to-NIC paths", path_matrices(document));
   Html pointers = field_list(description.pointers);

@@ -94,8 +94,8 @@ Html path_matrices(const Document& document) {
   }
   if (seen.contains("")) legend += markup("<span><i class='none'></i>not known</span>");
   return markup(
-      "<p class='lead'>What each GPU shares with each NIC. A GPU needs only one nearby NIC, so distant paths "
-      "are not a fault.</p><div class='legend'>{}</div>\n{}{}",
+      "<p class='lead'>Each cell shows the closest hardware that a GPU and a NIC have in common. "
+      "A GPU needs only one nearby NIC, so distant paths are not a fault.</p><div class='legend'>{}</div>\n{}{}",
       {legend, grids, if_any("<p>The layouts of {} are only in the JSON result.</p>", fold_hosts(further, max_hosts))});
 }
 

@@ -13,11 +13,11 @@ struct TestCase {
   const CheckResult* check = nullptr;  // null for the test of the command itself
 };
 
-// One for each check. One more stands for the command if it has no checks, or if its verdict is worse than all of
-// theirs.
+// Returns one test case for each check. An extra test case represents the command itself if there are no checks, or if
+// the command's verdict is worse than that of every check.
 std::vector<TestCase> test_cases(const Result& result);
 
-// In the order of the checks. A name that repeats gets " #2", " #3" and so on.
+// The names of the checks, in order. A name that repeats gets the suffix " #2", " #3" and so on.
 std::vector<std::string> unique_check_names(const Result& result);
 
 // When the command started, in Unix time.

@@ -11,7 +11,8 @@ namespace {
 
 constexpr Detail markdown_detail{.extended = true, .sizes_of_one_check = 8, .sizes_of_several_checks = 0};
 
-// A comment may have 65,536 characters. The rest is kept for the verdict, the footer and the notes on what was cut.
+// A GitHub comment may have 65,536 characters. This limit leaves room for the verdict, the footer and the notes on what
+// was cut.
 constexpr std::size_t room_for_content = 48000;
 constexpr std::size_t longest_table = 8000;
 constexpr std::size_t longest_text = 600;
@@ -60,7 +61,8 @@ std::string plain_line(std::string_view given) {
   return text;
 }
 
-// Joins as many of the parts as fit in `room`, and says how many did not. `hidden` counts those left out already.
+// Joins as many parts as fit in `room`, and adds a note that counts the omitted parts. `hidden` is the number of parts
+// that the caller has already omitted.
 std::string as_many_as_fit(const Lines& parts, std::size_t room, std::string_view noun, std::size_t hidden = 0) {
   std::string text;
   std::size_t shown = 0;
@@ -95,7 +97,7 @@ std::string markdown_table(const Table& table, std::size_t room) {
          as_many_as_fit(rows, std::min(room, longest_table), "more row") + paragraph(table.omitted);
 }
 
-// A list item. Lines after the first become items below it.
+// Writes a field as a list item. Any lines after the first become nested items.
 std::string markdown_field(const Field& field, const std::string& indent) {
   std::string text;
   for (const std::string& line : field.lines) {

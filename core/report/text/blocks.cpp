@@ -91,7 +91,7 @@ std::string text_table(const Block& block, const Palette& palette) {
   std::string text = of_sizes ? "\n" : "";
   if (!table.caption.empty()) text += indented({table.caption}, 2);
   text += text_header(table, layout, palette);
-  // A table of sizes leaves out its first rows, and other tables their last.
+  // A shortened table of sizes omits its first rows, so the note goes above it. Other tables omit their last rows.
   if (of_sizes && !table.omitted.empty()) text += indented({"(" + table.omitted + ")"}, 2);
   for (const TableRow& row : table.rows) {
     text += text_row(row.cells, layout, palette) + (row.mark.empty() ? "" : "  <- " + row.mark) + "\n";

@@ -48,7 +48,7 @@ ProgressLine::ProgressLine() : visible_(is_terminal(STDERR_FILENO)) {}
 
 void ProgressLine::show(const std::string& text) const {
   if (!visible_) return;
-  // A line that wraps cannot be redrawn.
+  // Cut the text to the terminal's width, because a line that wraps cannot be redrawn in place.
   winsize size{};
   const std::size_t room = ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 1 ? size.ws_col - 1U : 79U;
   write_all(STDERR_FILENO, "\r\x1b[K" + printable(text).substr(0, room));

@@ -24,8 +24,8 @@ std::string ppcc_name(std::uint32_t slot) {
   return "ppcc-" + std::to_string(slot);
 }
 
-// PPCC executes its cmd_type even with --get. Type 3 only asks whether the algorithm is enabled; most others change the
-// NIC.
+// The PPCC (congestion control) register executes its cmd_type even with `mlxreg --get`. Type 3 only asks whether the
+// algorithm is enabled; most other types change the NIC's settings.
 NodeCommand ppcc_query(std::uint32_t slot) {
   return port_command(
       ppcc_name(slot),

@@ -28,7 +28,7 @@ struct NicState {
 inline constexpr std::uint32_t rtt_cc_slot = 0;
 inline constexpr std::uint32_t dcqcn_slot = 15;
 
-// Adds what it could not read to `not_checked`.
+// Reads one NIC's RoCE settings, and adds each setting that could not be read to `not_checked`.
 NicState read_nic(const fabricgate::ExamineRequest& request, const fabricgate::Nic& nic,
                   std::vector<fabricgate::LeftOut>& not_checked);
 

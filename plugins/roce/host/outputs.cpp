@@ -11,7 +11,7 @@ namespace {
 using namespace fabricgate;
 using Words = std::vector<std::string>;
 
-// As in "prio:3 dscp:31,30,".
+// Parses one line of the DSCP-to-priority map, such as "prio:3 dscp:31,30,".
 void read_mapping(const Words& words, Qos& qos) {
   const auto priority = to_number<int>(words[1]);
   if (!priority || *priority < 0 || *priority > 7) return;
@@ -86,7 +86,7 @@ ForcedClass parse_forced_class(std::string_view text) {
 }
 
 std::optional<std::string> conf_value(std::string_view text, std::string_view name) {
-  // NCCL trims nothing, so an indented name is another variable.
+  // NCCL does not trim white space, so an indented name does not set this variable.
   const std::string lines = "\n" + std::string(text);
   const std::string key = "\n" + std::string(name) + "=";
   const std::size_t found = lines.find(key);

@@ -26,7 +26,7 @@ std::optional<bool> algorithm_enabled(std::string_view text, std::uint32_t slot)
 // The driver's tc/PORT/traffic_class, which overrides what a program asks for.
 struct ForcedClass {
   std::optional<int> global;
-  bool has_rules = false;  // it has other lines, such as a class for some addresses
+  bool has_rules = false;  // the file has other lines, such as a class for particular addresses
 };
 
 ForcedClass parse_forced_class(std::string_view text);

@@ -42,7 +42,7 @@ std::map<std::string, std::string> settings_of(const NicState& state) {
   return settings;
 }
 
-// Checks one NIC against the profile or, where that is silent, checks that its own settings are consistent.
+// Checks one NIC against the profile. Where the profile gives no value, checks that the NIC's settings are consistent.
 struct NicCheck {
   const NodeFacts& node;
   const Nic& nic;
@@ -105,8 +105,8 @@ struct NicCheck {
     }
   }
 
-  // The DSCP that should map to the lossless priority: the profile's, or else NCCL's if the default map (DSCP / 8)
-  // gives it a lossless priority.
+  // The DSCP that should map to the lossless priority. This is the profile's DSCP if there is one. Otherwise it is
+  // NCCL's DSCP, provided that the default map (DSCP / 8) gives that DSCP a lossless priority.
   std::optional<int> intended_dscp() const {
     if (profile.dscp) return profile.dscp;
     return state.dscp && is_lossless(*state.dscp / 8) ? state.dscp : std::nullopt;
@@ -143,7 +143,7 @@ struct NicCheck {
                             : " and gets " + lossy_priority_text();
     const auto wanted = profile.dscp ? profile.dscp : lossless_dscp();
     if (!wanted) {
-      report("roce.dscp", message + ", and the NIC maps no DSCP to it",
+      report("roce.dscp", message + ", and the NIC maps no DSCP to the lossless priority",
              mlnx_qos("--dscp2prio set," + to_string(*state.dscp) + "," + to_string(lossless_priority())));
       return;
     }

@@ -6,8 +6,8 @@
 
 namespace switch_audit {
 
-// The cabling checks run from causes to consequences. Each records here what it found, so that a later check does not
-// report the same fault again.
+// The cabling checks look for causes first and consequences later. Each check records here what it found, so that a
+// later check does not report the same fault again.
 struct CablingAudit {
   const Context& context;
   Report& report;

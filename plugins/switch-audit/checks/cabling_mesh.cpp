@@ -140,7 +140,8 @@ void check_tier(CablingAudit& audit, int tier) {
     std::map<Uplinks, std::size_t> patterns;
     for (const auto& [name, uplinks] : pod.lower) ++patterns[uplinks];
     const auto& [usual, count] = most_common(patterns);
-    // Swapping two cables gives two switches a pattern each. So accept the most common pattern even without a majority.
+    // After two cables are swapped, two switches each have a unique uplink pattern. So accept the most common pattern
+    // even if it has no majority.
     const bool leads = std::ranges::count(patterns | std::views::values, count) == 1;
     for (const auto& [name, uplinks] : pod.lower)
       problems[name] = uplink_problem(uplinks, pod, leads ? &usual : nullptr);

@@ -77,7 +77,8 @@ class MissingCheck {
                                 "Check that the switch is up, cabled and running LLDP."},
                                {{far.device, ""}});
     }
-    // The server may simply not run LLDP. If no server appears in LLDP, assume that, and do not warn.
+    // The server may simply not run LLDP. If no server at all appears in LLDP, assume that none runs it, and do not
+    // warn.
     if (link.planned != nullptr)
       audit_.report.not_checked(plan_check, "LLDP output does not cover some cables", link.upper.device);
     if (!servers_run_lldp_) return;

@@ -11,7 +11,7 @@ using namespace fabricgate;
 
 constexpr const char* oversubscription_check = "uplinks against downlinks";
 
-// The standard remedy suggests writing a profile, which does not help a user who has one.
+// Replaces the default remedy if there is a profile, because the default tells the user to write a profile.
 std::string remedy_for(bool has_profile) {
   return has_profile ? "Add or restore uplinks, or correct the profile's `oversubscription`." : "";
 }
@@ -27,13 +27,13 @@ struct Load {
   bool has_speeds = true;
 
   double uplinks() const { return has_speeds ? up.gbps : up.cables; }
-  // In thousandths, so that equal ratios compare equal.
+  // The ratio of downlinks to uplinks, rounded to thousandths so that equal ratios compare equal.
   long ratio() const { return std::lround(1000 * (has_speeds ? down.gbps : down.cables) / uplinks()); }
 };
 
 using Loads = std::map<std::string, Load>;
 
-// Uses the faster end if the two differ, because `link.speed` already reports that.
+// The link's speed in Gb/s. If the two ends differ, use the faster one, because `link.speed` reports the mismatch.
 double speed_of(const Link& link, const Fabric& fabric) {
   double gbps = 0;
   for (const End* end : {&link.lower, &link.upper}) {
@@ -84,8 +84,8 @@ void compare_with_limit(Report& report, const Loads& loads, long limit, const st
   }
 }
 
-// If `limit` is set, these loads are cable counts with unknown speeds. They cannot be compared with the limit directly,
-// so it only breaks a tie.
+// Compares the switches' ratios with each other. If `limit` is set, the loads are cable counts with unknown speeds.
+// Such counts cannot be compared with the limit directly, so the limit only breaks a tie.
 void compare_with_peers(Report& report, const Loads& loads, std::optional<long> limit) {
   const std::string remedy = remedy_for(limit.has_value());
   const std::string lack = limit ? "link speeds are unknown" : "no profile gives the ratio";

@@ -1,4 +1,5 @@
-// The checks. Each compares one aspect of the fabric with the profile or, where that is silent, with the majority.
+// The audit's checks. Each compares one aspect of the fabric with the profile or, where the profile gives no value,
+// with the majority.
 #pragma once
 
 #include "../../roce/nic_settings.hpp"
@@ -19,16 +20,17 @@ struct Context {
   const Profile& profile;
 };
 
-// DSCP and queue maps, PFC, ECN, buffers and the PFC watchdog.
+// Checks the DSCP and queue maps, PFC, ECN, buffers and the PFC watchdog.
 void check_qos(const Context& context, Report& report);
 void check_adaptive_routing(const Context& context, Report& report);
 // Follows NCCL's traffic from each NIC up through the switches, to find where it stops being lossless.
 void check_paths(const Context& context, Report& report);
-// MTU and speed.
+// Checks the MTU and speed of each link.
 void check_links(const Context& context, Report& report);
-// Addresses, gateways and BGP.
+// Checks addresses, gateways and BGP.
 void check_routing(const Context& context, Report& report);
-// The plan against LLDP, the rails, the mesh between tiers, oversubscription, and the reach of optics.
+// Compares the cable plan with LLDP, and checks the rails, the mesh between tiers, oversubscription and the reach of
+// optics.
 void check_cabling(const Context& context, Report& report);
 
 }  // namespace switch_audit

@@ -5,7 +5,7 @@
 
 namespace switch_audit {
 
-// Null if that switch's configuration, or the port in it, was not given.
+// The configuration of the switch, or of the port, at this end of a link. Null if the input files do not have it.
 const SwitchConfig* switch_at(const Context& context, const End& end);
 const Port* port_at(const Context& context, const End& end);
 
@@ -16,7 +16,8 @@ std::pair<End, const Port*> interface_at(const Context& context, const End& end)
 // the same as a switch whose files are missing.
 bool reaches_server(const Context& context, const Link& link);
 
-// All links except those that LLDP shows to be miscabled. Their settings would mismatch only because of the cabling.
+// All links except those that LLDP shows to be miscabled, where a settings mismatch would only be a symptom of the
+// wrong cable.
 std::vector<const Link*> links_as_planned(const Context& context);
 
 // Finds the NIC at a link's server end in doctor's result: by device or interface name, or else by planned address.

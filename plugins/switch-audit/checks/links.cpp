@@ -1,4 +1,4 @@
-// MTU, speed and state at the ends of each link.
+// Checks the MTU, speed and state at both ends of each link.
 #include <cmath>
 
 #include "fabricgate/text.hpp"

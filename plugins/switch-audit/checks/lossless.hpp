@@ -32,7 +32,7 @@ std::optional<bool> wants_adaptive_routing(const Context& context);
 const std::string& dscp_map_name(const FabricPort& place);
 // Null if the switch has no map of that name.
 const NumberMap* find_map(const std::map<std::string, NumberMap>& maps, const std::string& name);
-// A key that is not in the map gives 0, as on the switch.
+// Looks up a key in the map. A missing key gives 0, as it does on the switch.
 int mapped(const NumberMap& map, int key);
 
 enum class Headroom { present, lossy, unassigned };
@@ -40,7 +40,7 @@ enum class Headroom { present, lossy, unassigned };
 Headroom headroom(const FabricPort& place, int traffic_class);
 
 std::vector<int> members(const Priorities& priorities);
-// As in "3,4".
+// Joins the numbers with commas, as in "3,4".
 std::string listed(const std::vector<int>& numbers);
 
 }  // namespace switch_audit

@@ -12,7 +12,7 @@ constexpr const char* path_check = "NCCL's path";
 
 struct Traffic {
   int dscp = 0;
-  std::optional<int> priority;  // the priority that the NIC sends it on
+  std::optional<int> priority;  // the priority on which the NIC sends this traffic
   auto operator<=>(const Traffic&) const = default;
 };
 
@@ -35,7 +35,7 @@ class PathTracer {
 
   void follow(const NicSettings& nic) {
     const auto dscp = number_of(nic, setting::dscp);
-    if (!dscp) return report_.not_checked(path_check, "the DSCP of its traffic is unknown", nic.node);
+    if (!dscp) return report_.not_checked(path_check, "the DSCP of NCCL's traffic is unknown", nic.node);
     const Traffic traffic{*dscp, number_of(nic, setting::priority)};
     if (const LossReason loss = at_nic(nic, traffic); !loss.empty())
       return report_loss(traffic, "the NIC", loss, {nic.node, nic.device});
@@ -160,7 +160,7 @@ class PathTracer {
     return at_port({end, config->second, port->second}, traffic, faces_nic);
   }
 
-  // The NIC is connected to one of `ends`. The path is certainly lossy only if all of them are.
+  // The NIC is connected to one of `ends`, so the path is certainly lossy only if all of those ports are lossy.
   void enter(const std::vector<End>& ends, const Traffic& traffic) {
     if (!entered_.emplace(&ends, traffic).second) return;
     std::vector<std::pair<const End*, LossReason>> losses;

@@ -12,7 +12,7 @@ enum class Validity {
 };
 
 struct PortSetting {
-  std::string text;  // reads well after "has", as in "PFC on priority 3"; settings are compared by this text
+  std::string text;  // a phrase that follows "has", as in "PFC on priority 3"; settings are compared by this text
   Validity validity = Validity::valid;
 };
 

@@ -78,8 +78,8 @@ std::map<int, SwitchGroup> group_switches(const std::vector<const SwitchConfig*>
   return groups;
 }
 
-// Leaves out switches with adaptive routing, which sets their QoS. Also leaves out those that should have it and have
-// no PFC, because `ar.mixed` reports the real fault.
+// The switches whose QoS is set by hand. This leaves out switches with adaptive routing, which sets QoS itself. It also
+// leaves out switches that should have adaptive routing and have no PFC, because `ar.mixed` reports the real fault.
 std::vector<const SwitchConfig*> switches_with_manual_qos(const Context& context) {
   const auto& switches = context.fabric.switches;
   const bool adaptive = wants_adaptive_routing(context).value_or(

@@ -17,7 +17,8 @@ std::string queues_text(const std::vector<int>& queues) {
   return (queues.size() == 1 ? "queue " : "queues ") + listed(queues);
 }
 
-// The lossless priorities that NCCL may use: only the profile's if it is lossless, otherwise all.
+// The lossless priorities that NCCL may use: the profile's priority if that is lossless, otherwise every lossless
+// priority.
 std::vector<int> needed(const ExpectedQos& expected) {
   const std::vector<int> lossless = members(expected.lossless);
   const auto priority = expected.profile.priority;

@@ -8,7 +8,8 @@ namespace switch_audit {
 
 struct ExpectedQos {
   const Profile& profile;
-  // The switch's intended lossless priorities. Using the port's own would turn one PFC fault into several findings.
+  // The switch's intended lossless priorities. Using each port's actual priorities instead would turn one PFC fault
+  // into several findings.
   Priorities lossless;
 };
 

@@ -5,7 +5,7 @@ namespace {
 
 using std::to_string;
 
-// What is wrong with the profile, or an empty string.
+// What is wrong with the WRED profile, or an empty string if nothing is.
 std::string threshold_problem(const WredProfile& profile) {
   for (const auto& [colour, threshold] : profile.colours) {
     const auto& [least, most, probability] = threshold;
@@ -48,7 +48,7 @@ void check_thresholds(const SwitchConfig& config, const std::vector<FabricPort>&
   std::map<std::string, std::string> valid;
   for (const auto& [name, profile] : config.wred_profiles) {
     if (profile.unknown_units) {
-      report.not_checked("ECN thresholds", "their units are not bytes", config.name);
+      report.not_checked("ECN thresholds", "the thresholds are not given in bytes", config.name);
     } else {
       report.checked("ECN thresholds");
     }

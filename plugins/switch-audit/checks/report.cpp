@@ -14,7 +14,7 @@ std::string some_of(const std::vector<std::string>& names) {
          " more";
 }
 
-// Ethernet8 comes before Ethernet16.
+// Orders ends by device and then by port, with shorter names first, so that Ethernet8 comes before Ethernet16.
 bool comes_before(const End& one, const End& other) {
   const auto key = [](const End& end) {
     return std::tuple(end.device.size(), std::string_view(end.device), end.port.size(), std::string_view(end.port));

@@ -204,9 +204,9 @@ class AddressCheck {
   }
 
   void check_unpaired() {
-    // An unpaired /31 may only mean that the far switch's files were not given. It is a fault if that switch is known
-    // to be present: it is a leaf, which has its own AS, or it has an unpaired /31 that points back. Spines share an
-    // AS, so having one spine's files does not prove that the others were given.
+    // An unpaired /31 may only mean that the far switch's files were not given. It is a fault only if those files are
+    // known to be present: either the far switch is a leaf (each leaf has a unique AS), or it has an unpaired /31 that
+    // points back. Spines share an AS, so having one spine's files does not prove that the others were given.
     std::set<std::pair<std::uint32_t, std::uint32_t>> as_pairs;
     std::set<std::uint32_t> leaves;
     for (const Interface* unpaired : unpaired_) {

@@ -273,8 +273,8 @@ class BgpCheck {
   std::vector<RemoteAs> remote_as_statements_;
   std::set<const BgpNeighbor*> matched_;
   std::map<std::string, As> intended_as_;  // each switch's own AS, unless its neighbours outvote it
-  std::set<std::string> confirmed_;        // another switch agrees with its AS
-  std::set<std::string> disputed_;         // it has neighbours, and none of them expects its AS
+  std::set<std::string> confirmed_;        // switches whose AS another switch agrees with
+  std::set<std::string> disputed_;         // switches that have neighbours, none of which expects the switch's AS
   std::set<std::string> blamed_;
   std::set<As> spine_numbers_;
 };

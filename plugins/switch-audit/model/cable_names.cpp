@@ -1,4 +1,5 @@
-// The plan, LLDP and the configurations may each spell a device or a port differently. This gives each one name.
+// The plan, LLDP and the configurations may each spell a device or a port differently. This file gives each device and
+// port a single name.
 #include <unordered_map>
 
 #include "fabricgate/text.hpp"
@@ -23,7 +24,8 @@ std::string without_domain(const std::string& name) {
   return parse_address(name) ? name : name.substr(0, name.find('.'));
 }
 
-// Prefers the configuration's spelling, then the plan's. A domain is ignored unless two devices differ only in it.
+// Gives each device one name, preferring the configuration's spelling and then the plan's. A DNS domain is ignored
+// unless two devices differ only in their domain.
 void unify_devices(Fabric& fabric) {
   std::vector<std::string> names;
   std::set<std::string> seen;

@@ -36,7 +36,7 @@ struct WredProfile {
 };
 
 struct BufferProfile {
-  bool lossless = false;  // it has headroom, fixed or computed by the switch
+  bool lossless = false;  // the buffer profile has headroom, either fixed or computed by the switch
 };
 
 struct Port {
@@ -47,10 +47,11 @@ struct Port {
   std::vector<Address> addresses;
   std::set<int> vlans;
   std::string channel;   // the port channel that it is a member of
-  bool has_qos = false;  // it has an entry in PORT_QOS_MAP, or a QoS command
+  bool has_qos = false;  // the port has an entry in PORT_QOS_MAP, or a QoS command
   Priorities pfc;
   bool has_pfc_key = false;  // its PORT_QOS_MAP entry has a PFC key, even an empty one
-  std::string dscp_map;      // this and the next two name maps in SwitchConfig; empty means the default
+  // Each of these three fields is the name of a map in SwitchConfig. An empty name means the default map.
+  std::string dscp_map;
   std::string queue_map;
   std::string group_map;
   std::map<int, std::string> wred;  // WRED profile names, by queue
@@ -96,7 +97,7 @@ using NumberMap = std::map<int, int>;
 struct SwitchConfig {
   std::string name;
   std::vector<std::string> files;
-  bool command_line = false;  // it has a file of CLI commands, in which an absent setting is off
+  bool command_line = false;  // the switch has a file of CLI commands, in which an absent setting is off
   std::string role;           // "leaf", "spine" or "superspine", if its configuration says
   std::set<Table> tables;
   std::map<std::string, Port> ports;     // by canonical_port()
@@ -140,7 +141,7 @@ struct Cable {
   std::optional<double> gbps;
   std::string optics;  // in capitals, as in "QSFP112 DR4"
   std::optional<double> metres;
-  std::optional<Address> host_address;  // of the server's end, if the plan gives it
+  std::optional<Address> host_address;  // the address of the server's end, if the plan gives it
   std::string other_name;               // LLDP only: the far port's real name, when `other` has its alias
   bool unclear_length = false;          // the plan's length is unreadable or ambiguous
 };

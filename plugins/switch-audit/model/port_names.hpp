@@ -19,9 +19,9 @@ bool is_switch_port(std::string_view port);
 bool is_nic_port(std::string_view port);
 // False for "eth0", which is the management port on a switch but may be a compute NIC on a server.
 bool is_management_port(std::string_view port);
-// "eth2" comes before "eth10".
+// Compares digits as numbers, so that "eth2" comes before "eth10".
 bool in_natural_order(std::string_view one, std::string_view other);
-// By the last number in the name, and then by the whole name.
+// Orders NIC names by the last number in the name, and then by the whole name.
 bool in_nic_order(std::string_view one, std::string_view other);
 
 }  // namespace switch_audit

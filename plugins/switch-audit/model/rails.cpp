@@ -11,7 +11,8 @@ namespace {
 using namespace fabricgate;
 using PortNames = std::vector<std::string>;
 
-// A server with a missing cable would number its NICs wrongly, so it takes the port list of a server that has them all.
+// Numbers each server's NICs. A missing cable would shift the numbers, so a server that lacks a cable uses the port
+// list of a fully cabled server.
 void number_nics(std::vector<ServerRails>& servers) {
   constexpr std::size_t most_kinds = 16;
   std::map<PortNames, int> counts;
@@ -42,7 +43,8 @@ auto weight_of(const Entry& entry) {
   return std::pair(entry.second.servers, -std::ranges::count(entry.first, ""));
 }
 
-// How many NICs are on any leaf of the other pattern, and how many are on the same leaf as in that pattern.
+// Compares two cabling patterns. Returns how many NICs of `own` are on any leaf of `other`, and how many are on the
+// same leaf in both.
 std::pair<std::size_t, std::size_t> likeness(const Leaves& own, const Leaves& other) {
   std::pair<std::size_t, std::size_t> alike;
   for (std::size_t rail = 0; rail < own.size(); ++rail) {
@@ -53,7 +55,8 @@ std::pair<std::size_t, std::size_t> likeness(const Leaves& own, const Leaves& ot
   return alike;
 }
 
-// `leading` has the most common pattern on each leaf. Returns the one most like `own`, among those on its leaves.
+// Returns the pattern most like `own`, among the leading patterns of the leaves that `own` uses. `leading` maps each
+// leaf to the most common pattern on that leaf.
 const Entry& nearest(const Entry& own, const std::map<std::string, const Entry*>& leading) {
   const Entry* best = nullptr;
   const auto score = [&](const Entry& entry) { return std::pair(likeness(own.first, entry.first), weight_of(entry)); };

@@ -1,4 +1,5 @@
-// Which leaf each server's NICs are cabled to, and which leaf they should be. A rail is NIC n of every server.
+// Finds which leaf each NIC of a server is cabled to, and which leaf it should be cabled to. A rail is NIC n of every
+// server.
 #pragma once
 
 #include "wiring.hpp"

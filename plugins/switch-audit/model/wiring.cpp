@@ -24,7 +24,8 @@ void add_cables_by_address(Fabric& fabric) {
   }
 }
 
-// Cables arrive from the most reliable source first. A port holds one cable, so a later one that disagrees is dropped.
+// Cables are added in order of their source, the most reliable first. A port holds one cable, so a later cable that
+// conflicts with an earlier one is dropped.
 void add_link(Wiring& wiring, const Cable& cable) {
   const Cable* planned = cable.source == Source::plan ? &cable : nullptr;
   if (const End* peer = wiring.peer_of(cable.one)) {

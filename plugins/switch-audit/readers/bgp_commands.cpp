@@ -84,7 +84,7 @@ Effect set_group(const Call& call, CliSession& session) {
   return Effect::applied;
 }
 
-// "neighbor Ethernet0 interface [v6only] [remote-as N | peer-group G]"
+// Handles "neighbor Ethernet0 interface [v6only] [remote-as N | peer-group G]".
 Effect set_interface(const Call& call, CliSession& session) {
   const auto& words = call.values;
   if (call.negated) return set_remote_as(call, session);

@@ -185,7 +185,8 @@ class CommandReader {
     const std::string text = join(words, " ");
     const bool other_family = matches("address-family * vrf *", text);
     const Effect effect = other_family ? Effect::unknown : apply(words, text);
-    // The `no` form of a command may be shorter than the full form, so that alone does not show a cut.
+    // The `no` form of a command may be shorter than the full form, so a short `no` command alone does not prove that
+    // the file was truncated.
     if (effect == Effect::incomplete && is_last_line_ && (unterminated_ || !matches("no", words[0])))
       throw DamagedInput("is cut short");
     if (effect == Effect::applied || effect == Effect::opened) {

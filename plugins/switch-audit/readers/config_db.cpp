@@ -132,7 +132,7 @@ void read_bgp_globals(const DbRow& row, ConfigPart& part) {
   if (const auto id = row.value("router_id", parse_ip)) part.config.router_id = id;
 }
 
-// Fills in the AS numbers that the neighbour still lacks. `row` is the neighbour's own, or its peer group's.
+// Fills in the AS numbers that the neighbour still lacks. `row` is the entry of the neighbour or of its peer group.
 void read_as_numbers(const DbRow& row, BgpNeighbor& neighbor) {
   if (!neighbor.local_as) neighbor.local_as = row.value("local_asn", parse_asn);
   if (neighbor.remote_as || neighbor.peering != Peering::unstated) return;

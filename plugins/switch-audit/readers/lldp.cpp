@@ -59,7 +59,8 @@ bool is_lldp(std::string_view text) {
   return false;
 }
 
-// "admin@leaf1:~$ show lldp table", "[root@gpu1 ~]# lldpctl" or "leaf1# show lldp neighbors".
+// Extracts the device's name from a prompt line such as "admin@leaf1:~$ show lldp table", "[root@gpu1 ~]# lldpctl" or
+// "leaf1# show lldp neighbors".
 std::string_view device_of_prompt(std::string_view line) {
   const auto end = line.find_first_of("$#>");
   if (end == std::string_view::npos || !contains(line.substr(end), "lldp")) return {};

@@ -109,7 +109,7 @@ void merge_running_state(std::optional<bool>& running, const std::optional<bool>
   if (other) running = running.value_or(true) && *other;
 }
 
-// Where both have a setting, `config` wins.
+// Merges two configurations of one switch. Where both have a setting, `config` wins.
 SwitchConfig merged(SwitchConfig config, SwitchConfig other) {
   config.files.insert(config.files.end(), other.files.begin(), other.files.end());
   std::ranges::sort(config.files);
@@ -190,7 +190,7 @@ void add_part(const std::string& path, ConfigPart part, Fabric& fabric) {
     fabric.cables.push_back(std::move(cable));
   }
 
-  // A file with no hostname belongs to the switch named by a similarly named file in the same folder.
+  // If a file has no hostname, take the hostname from a similarly named file in the same folder.
   std::string name = lower(pending.entry.key);
   if (has_hostname && file_index.hostname_by_path.emplace(place, name).second) {
     const auto nameless = file_index.by_name.find(lower(device));

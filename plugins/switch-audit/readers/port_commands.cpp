@@ -117,7 +117,7 @@ Effect set_shutdown(const Call& call, CliSession& session) {
   return Effect::applied;
 }
 
-// "10.0.0.1/31", "10.0.0.1 31" or "10.0.0.1 255.255.255.254".
+// Parses an address written as "10.0.0.1/31", "10.0.0.1 31" or "10.0.0.1 255.255.255.254".
 std::optional<Address> address_of(const std::vector<std::string>& values) {
   if (contains(values[0], "/")) return parse_address(values[0]);
   if (values.size() < 2) return std::nullopt;
@@ -194,7 +194,7 @@ Effect set_pfc(const Call& call, CliSession& session) {
   });
 }
 
-// `no priority-flow-control`, `no priority-flow-control enable` or `priority-flow-control mode off`.
+// Handles `no priority-flow-control`, `no priority-flow-control enable` and `priority-flow-control mode off`.
 Effect turn_pfc_off(const Call& call, CliSession& session) {
   auto words = split(lower(join(call.values, " ")), " ");
   std::erase(words, "mode");
@@ -223,7 +223,7 @@ Effect set_policy(const Call& call, CliSession& session) {
   });
 }
 
-// `no service-policy`, with or without `queue-profile` and its name.
+// Handles `no service-policy`, with or without `queue-profile` and the profile's name.
 Effect remove_policy(const Call& call, CliSession& session) {
   const auto& words = call.values;
   if (!call.negated || words.size() > 2 || (!words.empty() && !matches("queue-profile", words[0])))

@@ -24,7 +24,7 @@ struct Amount {
   std::uint64_t number = 0;
   std::string unit;
 
-  // Null for units such as cells or time, whose size in bytes depends on the switch.
+  // The amount in bytes. Null for units such as cells or time, whose size in bytes depends on the switch.
   std::optional<std::uint64_t> bytes() const {
     if (has(std::array{"", "b", "byte", "bytes"}, unit)) return number;
     if (has(std::array{"k", "kb", "kib", "kbyte", "kbytes"}, unit)) return number << 10U;
@@ -49,7 +49,7 @@ std::optional<Amount> take_amount(const std::vector<std::string>& words, std::si
   return amount;
 }
 
-// "green min-threshold N", and any more such pairs on the line.
+// Handles "green min-threshold N", and any further name-value pairs on the line.
 Effect set_thresholds(const Call& call, CliSession& session) {
   const std::string colour = lower(call.values[0]);
   if (colour != "green" && colour != "yellow" && colour != "red") return Effect::unknown;

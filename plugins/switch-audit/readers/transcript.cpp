@@ -22,7 +22,7 @@ std::optional<bool> state_of(const Words& words) {
   return std::nullopt;
 }
 
-// "enabled (reboot required)", or "Pending reboot: yes" on a line of its own.
+// Whether the line says that a reboot is pending, as in "enabled (reboot required)" or "Pending reboot: yes".
 bool awaits_reboot(const Words& words) {
   if (has_any(words, {"no", "not", "none", "false"})) return false;
   return has(words, "pending") ||

@@ -13,7 +13,8 @@ struct Prompt {
   std::string_view command;
 };
 
-// "leaf1(config-if)# mtu 9216", "leaf1# write" or "admin@leaf1:~$ show ar config".
+// Splits a line that starts with a prompt, such as "leaf1(config-if)# mtu 9216", "leaf1# write" or "admin@leaf1:~$ show
+// ar config".
 std::optional<Prompt> split_prompt(std::string_view line);
 
 enum class ShowCommand { nothing, adaptive_routing, doroce, other };

@@ -37,8 +37,8 @@ typedef struct fabricgate_plugin {
   fabricgate_call detect;      /* DetectRequest -> Detection; NULL: the fabric is used only if the user names it */
   fabricgate_call workload;    /* WorkloadRequest -> Workload; NULL: only the description's env is set */
   fabricgate_call assess;      /* Evidence -> Assessment; NULL: banners and carriers decide */
-  fabricgate_call examine;     /* ExamineRequest -> Examination; NULL: it has no checks of its own */
-  fabricgate_call audit;       /* AuditRequest -> Audit; NULL: it reads no switch configuration */
+  fabricgate_call examine;     /* ExamineRequest -> Examination; NULL: no plugin-specific checks are run */
+  fabricgate_call audit;       /* AuditRequest -> Audit; NULL: the plugin reads no switch configuration */
   fabricgate_call command;     /* CommandRequest -> BenchmarkCommand; needed if the description has a `benchmark` */
   fabricgate_call read_output; /* OutputRequest -> BenchmarkOutput; needed for a `benchmark` too */
   fabricgate_call samples;     /* {} -> Samples; NULL: `plugins check` tests no samples */

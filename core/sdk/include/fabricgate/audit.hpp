@@ -25,9 +25,10 @@ struct AuditedInput {
   FABRICGATE_FIELDS(path, kind, passed_over)
 };
 
-// The result. It must never quote a line that the plugin does not understand, because that line may hold a password.
+// The result of an audit. It must never quote a line that the plugin does not understand, because that line may hold a
+// password.
 struct Audit {
-  std::optional<Finding> refusal;  // set if an input is damaged; nothing was checked then
+  std::optional<Finding> refusal;  // set if an input is damaged, in which case nothing was checked
   std::vector<Finding> findings;
   std::vector<std::string> checked;  // the checks that ran, in a few words each
   bool lacks_evidence = false;       // no fault is proven, but the verdict must be inconclusive

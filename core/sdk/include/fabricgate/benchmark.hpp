@@ -9,8 +9,8 @@ struct CommandRequest {
   NodeFacts node;
   Detection detection;
   Parameters parameters;
-  Env env;  // the node's environment, overridden by the description's, then by the user's
-  // The user's settings. Where one is null, the plugin chooses.
+  Env env;  // the node's environment, overridden by Description::env and then by the user's variables
+  // The user's settings. The plugin chooses a value for any setting that is null.
   std::optional<std::uint64_t> min_bytes;
   std::optional<std::uint64_t> max_bytes;
   std::optional<int> iterations;

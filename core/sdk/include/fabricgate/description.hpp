@@ -48,8 +48,8 @@ struct Resource {
   int default_count = 1;               // the units to request when there is no cluster to query
   std::string manifest;                // for `domain`: the object as JSON, with ${NAME} and ${TEMPLATE} to fill in
   std::string node_label;              // for `domain`: the label that marks a node as part of such a domain
-  bool shared = false;                 // one unit gives every device, so a pod takes only one
-  std::vector<Resource> alternatives;  // tried in order, on a node that does not offer this one
+  bool shared = false;                 // one unit gives access to every device, so a pod requests only one
+  std::vector<Resource> alternatives;  // tried in order on a node that does not offer this resource
   FABRICGATE_FIELDS(kind, name, default_count, manifest, node_label, shared, alternatives)
 };
 
@@ -68,7 +68,7 @@ struct Carrier {
   std::string network;     // a pattern for Route::network
   std::string provider;    // a pattern for Route::provider
   std::string link_layer;  // "RoCE" or "IB"
-  bool opaque = false;     // the log cannot show whether it used this fabric, so it proves nothing either way
+  bool opaque = false;     // the log cannot show whether such a connection used this fabric, so it is no evidence
   FABRICGATE_FIELDS(network, provider, link_layer, opaque)
 };
 
@@ -88,25 +88,25 @@ struct NodeCommand {
 struct Probes {
   std::vector<std::string> files;  // absolute paths, with shell wildcards
   std::vector<NodeCommand> commands;
-  std::vector<std::string> env;  // patterns for the variables of the node's own environment
+  std::vector<std::string> env;  // patterns for the names of environment variables to read on the node
   FABRICGATE_FIELDS(files, commands, env)
 };
 
 // A check that runs the vendor's own benchmark on each node separately, instead of fabricgate's ranks.
 struct Benchmark {
-  std::string check;  // its name, as in "acme-all-reduce-bw"
+  std::string check;  // the check's name, as in "acme-all-reduce-bw"
   FABRICGATE_FIELDS(check)
 };
 
 // What a log line says about a run.
 enum class Role {
-  cause,        // it can break a run
+  cause,        // the line reports a fault that can break a run
   launch,       // a cause only if the job never started, because launchers retry
-  consequence,  // it follows from some other failure
-  explanation,  // ignored, unless the run has a finding that it explains
+  consequence,  // the line is a symptom of some other failure
+  explanation,  // the line is ignored, unless it explains one of the run's findings
   notice,       // the run continues, but not in the way that was requested
   harmless,
-  success,  // a job that prints no results table has completed
+  success,  // the line shows that a job completed, for jobs that print no results table
 };
 constexpr std::array<std::string_view, 7> spellings(Role) {
   return {"cause", "launch", "consequence", "explanation", "notice", "harmless", "success"};
@@ -159,16 +159,17 @@ struct Description {
   std::string detection;  // how the fabric is found, in words
   bool fallback = false;  // selected only if no other fabric of its class is found, as sockets are
   std::vector<Resource> resources;
-  Env env;      // for every NCCL run with this fabric
-  Env pin_env;  // added in the check of this fabric's class, so that NCCL fails instead of falling back
+  Env env;  // for every NCCL run with this fabric
+  // Extra variables for the check that tests this fabric's class. They make NCCL fail instead of falling back.
+  Env pin_env;
   std::vector<std::string> unset_env;  // patterns for inherited variables that NCCL must not see
   Image image;
   std::vector<std::string> expected_banners;   // patterns that must match each rank's NCCL log
   std::vector<std::string> forbidden_banners;  // patterns that show that another transport was used
   std::vector<Carrier> carriers;
-  std::string provider;  // libfabric's, for the host engine; empty if that engine cannot use the fabric
+  std::string provider;  // the libfabric provider for the host engine; empty if that engine cannot use the fabric
   Probes probes;
-  std::vector<Diagnosis> diagnoses;  // tried in order, and before the core's
+  std::vector<Diagnosis> diagnoses;  // tried in order, before the core's diagnoses
   std::vector<Counter> counters;
   std::vector<Parameter> parameters;
   std::optional<Benchmark> benchmark;

@@ -17,9 +17,9 @@ struct DetectRequest {
   FABRICGATE_FIELDS(node, requested, nics, parameters, expected_gbps, links_up_on_peers)
 };
 
-// A port that should carry the job's traffic, whether or not it can.
+// A port that is meant to carry the job's traffic, even if it is currently unusable.
 struct Nic {
-  std::string name;  // the RDMA device; else the interface; else the PCI address
+  std::string name;  // the RDMA device's name, or else the interface's name, or else the PCI address
   int port = 1;
   std::string pci;
   std::string interface;
@@ -47,11 +47,11 @@ struct Detection {
   std::optional<double> line_rate_gbps;
   std::string line_rate_basis;  // the arithmetic, as in "8 x 400 Gb/s"
   double weight_gbps = 0;       // the line rate or the best estimate of it, to choose between two fabrics
-  std::string domain;           // such as an NVLink clique: only nodes of one domain reach each other
+  std::string domain;  // the node's domain, such as its NVLink clique; only nodes in the same domain can connect
   std::vector<Finding> findings;
   std::optional<double> payload_gbps;  // the line rate minus PCIe overhead, where a slot is the limit
   std::optional<int> cards;            // how many cards hold the compute NICs; null if each NIC is a card
-  std::optional<int> gpus_served;      // set if the job was given only the NICs of this many of the node's GPUs
+  std::optional<int> gpus_served;      // if the job got only some of the NICs, the number of GPUs that they serve
   // The links that are up on any compute card. A link has the same key on every card of a model, so nodes can be
   // compared.
   std::vector<std::string> links_up;
@@ -64,7 +64,7 @@ struct WorkloadRequest {
   NodeFacts node;
   Detection detection;
   Parameters parameters;
-  Env env;  // what the site and the user have set
+  Env env;  // the variables that the site and the user have set
   FABRICGATE_FIELDS(node, detection, parameters, env)
 };
 

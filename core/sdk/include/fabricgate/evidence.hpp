@@ -14,7 +14,7 @@ constexpr std::array<std::string_view, 3> spellings(Span) {
 struct Route {
   std::string transport;   // NCCL's "NET", "P2P", "SHM" or "COLLNET"; the host engine's are "NET"
   std::string network;     // "IB", "Socket", "Libfabric", ...; "MNNVL" or "IPC" for P2P; "host" for the host engine
-  std::string provider;    // libfabric's, without its utility layers: "efa", "tcp", "verbs"
+  std::string provider;    // the libfabric provider, without its utility layers: "efa", "tcp", "verbs"
   std::string link_layer;  // "RoCE" or "IB"; empty when the log does not show which
   Span span = Span::unknown;
   std::uint64_t connections = 0;
@@ -46,7 +46,7 @@ struct Evidence {
   std::optional<int> nccl_nodes;  // nNodes: the groups of GPUs that reach each other without the network
   std::vector<Route> routes;
   std::vector<Clique> cliques;
-  std::optional<int> nvls_channels;  // the fewest that any rank reports
+  std::optional<int> nvls_channels;  // the lowest number of NVLS channels that any rank reports
   // The algorithms that NCCL chose at the gated size, which is the message size that is judged: RING, TREE, NVLS,
   // NVLS_TREE, ..., or a symmetric kernel's name.
   std::vector<std::string> algorithms;
@@ -61,8 +61,9 @@ constexpr std::array<std::string_view, 3> spellings(Proof) {
   return {"proven", "unproven", "disproven"};
 }
 
-// The core makes its own proof from the banners, the carriers and whether every rank has a log. The worse of the two
-// proofs counts. So `proven` here overrides no check; it only removes the need for a logged connection between hosts.
+// The plugin's judgement of whether its fabric carried the traffic. The core also works out a proof, from the banners,
+// the carriers and whether every rank has a log, and uses the worse of the two. So `proven` here overrides none of the
+// core's checks; it only removes the need for a logged connection between hosts.
 struct Assessment {
   std::optional<Proof> proof;
   std::string reason;

@@ -15,8 +15,8 @@ namespace fabricgate {
 struct NicModel {
   std::string name;
   std::optional<double> gbps;  // the usual top rate of one port
-  bool data_direct = false;    // it may reach a GPU by a second PCIe path
-  bool planes = false;         // one of its VFs may span several ports, called planes
+  bool data_direct = false;    // the NIC may reach a GPU by a second PCIe path
+  bool planes = false;         // a VF of this model may span several ports, called planes
   FABRICGATE_FIELDS(name, gbps, data_direct, planes)
 };
 
@@ -27,15 +27,16 @@ struct PciDevice {
   std::uint32_t class_code = 0;
   std::string driver;
   std::vector<std::string> upstream;  // its sysfs parents, from the root complex ("pci0000:00") down
-  std::string physical_function;      // for a VF whose PF is visible
+  std::string physical_function;      // the address of the PF, if this is a VF and its PF is visible
   std::optional<int> numa_node;
   std::optional<double> max_link_gts;
   std::optional<int> max_link_width;
   std::optional<double> link_gts;  // the speed that the link trained to
   std::optional<int> link_width;
-  std::optional<bool> acs_redirects;  // for a bridge; null if its configuration space cannot be read
-  std::string iommu;                  // its group's type, as in "identity" or "DMA"; "none" if it has no group
-  bool manages_switches = false;      // its VPD marks it as the bridge to an HGX board's NVSwitches
+  // Whether a bridge's ACS redirects traffic; null if its config space is unreadable.
+  std::optional<bool> acs_redirects;
+  std::string iommu;              // the IOMMU group's type, as in "identity" or "DMA"; "none" if there is no group
+  bool manages_switches = false;  // its VPD marks it as the bridge to an HGX board's NVSwitches
   std::optional<NicModel> nic_model;
   FABRICGATE_FIELDS(address, vendor, device, class_code, driver, upstream, physical_function, numa_node, max_link_gts,
                     max_link_width, link_gts, link_width, acs_redirects, iommu, manages_switches, nic_model)
@@ -89,7 +90,7 @@ struct NetInterface {
   std::string master;
   std::vector<std::string> lower;  // for a bond or a VLAN, the interfaces that it is built on
   std::optional<double> rate_gbps;
-  std::vector<std::string> addresses;  // IPv4 first; none that is link-local
+  std::vector<std::string> addresses;  // IPv4 addresses first; link-local addresses are omitted
   FABRICGATE_FIELDS(name, pci, up, loopback, default_route, bond, mtu, master, lower, rate_gbps, addresses)
 };
 
@@ -111,9 +112,10 @@ struct CudaFacts {
 
 // What a library that the agent loads at run time reports about the node.
 struct LibraryFacts {
-  std::string error;  // why it could not be loaded or queried
+  std::string error;  // why the library could not be loaded or queried
   std::string version;
-  // libibverbs: device names; libfabric: "provider/domain"; NCCL: the network plugin that it loads by default
+  // What the library offers. libibverbs lists device names, libfabric lists "provider/domain" pairs, and NCCL lists the
+  // network plugin that it loads by default.
   std::vector<std::string> offers;
   std::map<std::string, double> port_gbps;  // libibverbs: by DEVICE:PORT, if the driver reports the total rate
   FABRICGATE_FIELDS(error, version, offers, port_gbps)
@@ -128,7 +130,7 @@ struct ProbedFile {
 // The limits of the agent's process, which its ranks inherit.
 struct ProcessFacts {
   std::optional<std::uint64_t> memlock_bytes;  // UINT64_MAX if there is no limit
-  bool may_exceed_memlock = false;             // it has CAP_IPC_LOCK
+  bool may_exceed_memlock = false;             // true if the process has CAP_IPC_LOCK
   std::optional<std::uint64_t> shm_free_bytes;
   std::optional<int> cores_allowed;
   std::optional<int> cores_on_node;
@@ -139,7 +141,7 @@ struct ProcessFacts {
 // A variable that every NCCL job on the node gets.
 struct SiteSetting {
   std::string value;
-  std::string file;  // the nccl.conf that sets it; empty if the environment does
+  std::string file;  // the nccl.conf that sets the variable; empty if it comes from the environment
   FABRICGATE_FIELDS(value, file)
 };
 

@@ -8,8 +8,8 @@
 
 namespace fabricgate {
 
-// `lack` says what is missing when `peer_memory` is false. This is only a warning, because a run's log shows whether
-// GPUDirect was really used.
+// Warns if GPUDirect RDMA is unavailable. `lack` says what is missing when `peer_memory` is false. This is only a
+// warning, because a run's log shows whether GPUDirect was really used.
 inline Examination examine_gpu_direct(const NodeFacts& node, std::optional<bool> peer_memory, const std::string& lack,
                                       const std::string& remedy) {
   if (node.gpus.empty() || peer_memory == true) return {};

@@ -11,7 +11,7 @@ inline const NetInterface* find_interface(const NodeFacts& node, std::string_vie
   return found == node.interfaces.end() ? nullptr : &*found;
 }
 
-// Whether the flag is set on this interface or on one built on it, such as its bond or that bond's VLAN.
+// Whether `flag` is set on this interface or on any interface stacked on it, such as its bond or that bond's VLAN.
 inline bool serves(const NodeFacts& node, const std::string& name, bool NetInterface::* flag, int levels = 4) {
   const NetInterface* interface = find_interface(node, name);
   if (interface != nullptr && interface->*flag) return true;

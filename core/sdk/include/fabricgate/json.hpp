@@ -127,7 +127,7 @@ T decode(std::string_view text) {
 
 }  // namespace fabricgate
 
-// Defined only inside fabricgate's own build.
+// FABRICGATE_PREBUILT_CODECS is defined only inside fabricgate's own build.
 #ifdef FABRICGATE_PREBUILT_CODECS
 #include "prebuilt_codecs.hpp"
 #endif

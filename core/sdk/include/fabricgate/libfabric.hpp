@@ -6,7 +6,8 @@
 
 namespace fabricgate {
 
-// The providers under every network name that aws-ofi-nccl has used, and under the host engine's.
+// Returns a carrier for each provider under each network name: every name that aws-ofi-nccl has used, and "host" for
+// the host engine.
 inline std::vector<Carrier> libfabric_carriers(const std::vector<std::string>& providers) {
   std::vector<Carrier> carriers;
   for (const char* network : {"Libfabric", "AWS Libfabric", "OFI", "host"}) {
@@ -15,7 +16,8 @@ inline std::vector<Carrier> libfabric_carriers(const std::vector<std::string>& p
   return carriers;
 }
 
-// Only a warning, because aws-ofi-nccl may bring a libfabric of its own that the agent does not see.
+// Warns if libfabric does not offer the provider. This is not an error, because aws-ofi-nccl may ship with a separate
+// libfabric that the agent does not see.
 inline void warn_without_provider(const NodeFacts& node, const std::string& provider, const std::string& remedy,
                                   Detection& detection) {
   if (!node.libfabric || std::ranges::none_of(detection.nics, &Nic::usable)) return;

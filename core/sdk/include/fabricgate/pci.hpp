@@ -16,7 +16,7 @@ inline constexpr std::uint32_t mellanox = 0x15b3;
 inline constexpr std::uint32_t nvidia = 0x10de;
 inline constexpr std::uint32_t pensando = 0x1dd8;
 
-// Classes, as `kind_of` gives them.
+// PCI device classes, as `kind_of` returns them.
 inline constexpr std::uint32_t ethernet = 0x0200;
 inline constexpr std::uint32_t infiniband = 0x0207;
 inline constexpr std::uint32_t vga = 0x0300;
@@ -39,7 +39,8 @@ inline std::string card_of(const std::string& address) {
   return address.substr(0, address.rfind('.'));
 }
 
-// Both paths start with the root complex and a root port, so a third step in common is a switch.
+// Whether two devices are under the same PCIe switch. An upstream path starts with the root complex and a root port, so
+// a third element in common must be a switch.
 inline bool share_a_switch(const PciDevice& one, const PciDevice& other) {
   return std::ranges::mismatch(one.upstream, other.upstream).in1 - one.upstream.begin() >= 3;
 }

@@ -19,7 +19,7 @@ namespace detail {
 
 struct PciNic {
   const PciDevice* function = nullptr;
-  const NetInterface* interface = nullptr;  // a container may not see it
+  const NetInterface* interface = nullptr;  // null if not visible, as may happen in a container
   std::string name() const { return interface != nullptr ? interface->name : function->address; }
   bool is_named(const std::string& given) const {
     const std::string word = lower(trim(given));
@@ -82,8 +82,9 @@ inline void add_pci_line_rate(const NodeFacts& node, const std::vector<PciNic>& 
 
 }  // namespace detail
 
-// `noun` names the NIC in messages, as in "Acme NIC". The fabric is found if the node has such a NIC, and each unusable
-// one is an error. The user can choose NICs by interface name or PCI address.
+// Detects a fabric by the PCI ids of its NICs. The fabric is found if the node has such a NIC, and each unusable NIC is
+// an error. The user can choose NICs by interface name or PCI address. `noun` names the NIC in messages, as in "Acme
+// NIC".
 inline Detection detect_pci_nics(const DetectRequest& request, const std::string& noun, const std::vector<PciId>& ids) {
   const std::vector<detail::PciNic> all = detail::find_pci_nics(request.node, ids);
   if (all.empty()) return {.reason = "the node has no " + noun};

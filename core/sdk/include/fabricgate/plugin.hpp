@@ -41,7 +41,7 @@ int reply(const fabricgate_host* host, Answer answer) noexcept {
   } catch (const std::exception& error) {
     return refuse(error.what());
   } catch (...) {
-    return refuse("it threw something that is not a std::exception");
+    return refuse("the plugin threw something that is not a std::exception");
   }
 }
 

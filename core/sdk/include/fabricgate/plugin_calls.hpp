@@ -19,7 +19,8 @@ template <class T>
 concept sdk_reply = one_of<T, Description, Detection, Workload, Assessment, Examination, Audit, BenchmarkCommand,
                            BenchmarkOutput, Samples>;
 
-// A function may also return raw JSON, or a struct of its own with the reply's fields.
+// Besides the SDK's reply type, a plugin's function may return raw JSON, or a plugin-defined struct with the reply's
+// fields.
 template <class T, class Reply>
 concept encodes_as = one_of<std::remove_cvref_t<T>, Reply, std::optional<Reply>, Json> ||
                      (!sdk_reply<std::remove_cvref_t<T>> && requires { std::remove_cvref_t<T>::field_names; });
@@ -58,9 +59,10 @@ constexpr void check_signatures() {
 #undef FABRICGATE_SIGNATURE
 }
 
-// C++20 cannot list a struct's members, so this tries likely misspellings. One is an error only if it has the call's
-// parameters and return type, and the real name is missing, so a helper function cannot trigger it.
-// fabricgate_add_plugin() also searches the source for these signatures, and warns about any other name.
+// C++20 cannot list a struct's members, so this macro tests for likely misspellings. A misspelt name is an error only
+// if the function has the call's parameters and return type, and the correct name is missing, so a helper function
+// cannot trigger the error. fabricgate_add_plugin() also searches the source for these signatures, and warns about any
+// other name.
 #define FABRICGATE_TYPO(name, typo)                          \
   static_assert(                                             \
       !requires(const Request&... request) {                 \

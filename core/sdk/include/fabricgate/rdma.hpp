@@ -116,7 +116,7 @@ inline std::string why_absent(const std::vector<Port>& ports, Fabric fabric) {
 
 }  // namespace detail
 
-// A fabric is found if the node has compute NICs of its kind. Each unusable one is an error.
+// A fabric is found if the node has compute NICs of that fabric. Each unusable compute NIC is reported as an error.
 inline Detection detect(const DetectRequest& request, Fabric fabric) {
   const std::vector<Port> ports = classify_ports(request, fabric);
   Detection detection;

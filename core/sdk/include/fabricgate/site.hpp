@@ -5,7 +5,7 @@
 
 namespace fabricgate {
 
-// Empty if it is not set. NCCL reads most empty variables as unset too.
+// The variable's value, or an empty string if it is not set. NCCL also treats most empty variables as unset.
 inline std::string value_of(const Env& env, const std::string& name) {
   const auto found = env.find(name);
   return found == env.end() ? "" : found->second;

@@ -65,7 +65,7 @@ std::string counted(Count count, std::string_view noun) {
   return std::to_string(count) + " " + std::string(noun) + (count == 1 ? "" : "s");
 }
 
-// Null unless the whole text is the number.
+// Parses a number. Returns null unless the whole text is that number.
 template <class Number>
 std::optional<Number> to_number(std::string_view text) {
   Number number{};

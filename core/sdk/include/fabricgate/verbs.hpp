@@ -43,7 +43,8 @@ inline std::vector<Counter> verbs_counters() {
   return counters;
 }
 
-// The caller adds the name, class, summary, detection and resources.
+// The parts of the description that RoCE and InfiniBand share. The caller adds the name, class, summary, detection and
+// resources.
 inline Description verbs_description(Fabric fabric) {
   return {.env = {{"NCCL_IB_DISABLE", "0"}},
           .pin_env = {{"NCCL_NET", "IB"}, {"NCCL_NET_PLUGIN", "none"}},

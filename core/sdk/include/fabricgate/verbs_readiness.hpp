@@ -10,7 +10,7 @@ inline bool hca_list_selects(std::string_view list, const RdmaPort& port) {
   return nccl_list_selects(list, port.device, port.port);
 }
 
-// Null if the port is not a compute NIC.
+// The detected compute NIC for this port, or null if the port is not a compute NIC.
 inline const Nic* find_nic(const Detection& detection, const RdmaPort& port) {
   const auto found = std::ranges::find_if(
       detection.nics, [&](const Nic& nic) { return nic.name == port.device && nic.port == port.port; });
@@ -49,7 +49,7 @@ inline void check_hca_list(const ExamineRequest& request, Examination& examinati
         "Set NCCL_IB_HCA='=" + join(compute, ",") + "'. Without the leading =, a name is a prefix.", severity));
   };
   if (missed.size() == compute.size()) {
-    // With no GPU in the job, NCCL does not run.
+    // This is only a warning on a node with no GPU, because NCCL does not run there.
     add("env.hca-none", request.node.gpus.empty() ? Severity::warning : Severity::error, "",
         others.empty() ? "matches no active port, so NCCL cannot use RDMA"
                        : "matches no compute NIC, only " + join(others));

@@ -45,8 +45,8 @@ inline void leave_out_internal_ports(const DetectRequest& request, std::vector<P
   });
 }
 
-// Only root can read the VPD that marks an NVSwitch bridge. Without it, go by link width: a real ConnectX-7 adapter is
-// wider than x4.
+// Whether the port is the bridge that manages the NVSwitches. Only root can read the VPD that marks such a bridge.
+// Without the VPD, use the link width: a real ConnectX-7 adapter is wider than x4.
 inline bool manages_switches(const NodeFacts& node, const Port& port) {
   if (port.physical == nullptr || port.fabric != Fabric::infiniband) return false;
   const bool narrow = port.model == connectx7 && port.physical->max_link_width.value_or(16) <= 4;
@@ -103,8 +103,8 @@ inline bool each_gpu_has_one(const NodeFacts& node, const std::vector<Port>& por
   return !node.gpus.empty() && gpus_without(node, ports).empty();
 }
 
-// A down port takes the role (bond or default route) of its card's live ports. Otherwise it would become the fabric
-// when they are left out.
+// Copies the role (bond or default route) of a card's working ports to its down ports. Otherwise, once the working
+// ports were left out, a down port would remain and be mistaken for a compute NIC.
 inline void copy_card_role_to_down_ports(const DetectRequest& request, std::vector<Port>& ports) {
   for (Port& port : ports) {
     if (!port.is_down() || has(request.links_up_on_peers, Link{&port}.position())) continue;
@@ -116,7 +116,8 @@ inline void copy_card_role_to_down_ports(const DetectRequest& request, std::vect
   }
 }
 
-// Never leaves out every port. If each one is a bond or carries the default route, the faster group is the fabric.
+// Leaves out bonds and default-route ports, unless that would leave no port. If every port is a bond or carries the
+// default route, the faster of those two groups is kept.
 inline void leave_out_bonds_and_default_route(const NodeFacts& node, std::vector<Port>& ports) {
   const std::string bond_reason = "it is a bond, probably for storage or management";
   const auto routed = kept_where(ports, [](const Port& port) { return port.default_route; });
@@ -142,13 +143,14 @@ inline void leave_out_far_cards(const NodeFacts& node, std::vector<Port>& ports)
   const auto near = kept_where(ports, [&](const Port& port) { return beside_a_gpu(node, port); });
   const std::size_t served = node.gpus.size() - gpus_without(node, near).size();
   if (served == 0 || 2 * served < node.gpus.size()) return;
-  // If a GPU has lost its NIC, the storage network must not become the fabric.
+  // Leave out distant NICs of other fabrics, so that storage is not mistaken for the GPU fabric when a GPU loses its
+  // NIC.
   leave_out(ports, "it is not on a GPU's PCIe switch, and the NICs there belong to another fabric",
             [&](const Port& port) {
               return served < node.gpus.size() && !port.data_direct && port.function != nullptr &&
                      !port.function->upstream.empty() && std::ranges::count(near, port.fabric, &Port::fabric) == 0;
             });
-  // A storage card of the same fabric must not replace the lost NIC either.
+  // Leave out distant cards of the same fabric too, so that a storage card is not counted in place of a lost NIC.
   if (2 * served <= node.gpus.size()) return;
   const std::string who = served < node.gpus.size() ? "most GPUs have" : "each GPU has";
   leave_out(ports, "it is not on a GPU's PCIe switch, and " + who + " a nearer NIC", [&](const Port& port) {
@@ -176,8 +178,8 @@ inline std::size_t count_cards(const std::vector<Port>& ports) {
 }
 
 // Storage cards may be the same model as the compute cards, and just as near to the GPUs. Only the site's NCCL_IB_HCA
-// tells them apart. Trust it if it gives the expected rate, or if it lists one card per GPU and the node has fewer than
-// two per GPU.
+// tells them apart. Trust that list if its NICs add up to the expected rate, or if it names one card per GPU and the
+// node has fewer than two cards per GPU.
 inline void leave_out_surplus_cards(const DetectRequest& request, std::vector<Port>& ports) {
   const NodeFacts& node = request.node;
   const std::string list = value_of(site_env(node), "NCCL_IB_HCA");
@@ -200,8 +202,8 @@ inline bool is_withheld(const Port& port) {
 
 inline constexpr const char* withheld_reason = "this job has only part of the node, and was not given this NIC";
 
-// A job with some of the node's GPUs needs only a matching share of the NICs. If it has fewer, the withheld NICs beside
-// its GPUs are kept, so that they are reported as faults.
+// A job that has only some of the node's GPUs needs only the same fraction of the NICs. If the job has fewer NICs than
+// that, the withheld NICs beside its GPUs stay in the list, so that they are reported as faults.
 inline void leave_out_rest_of_node(const NodeFacts& node, Fabric fabric, std::vector<Port>& ports) {
   if (gpus_in_job(node) >= node.gpus.size()) return;
   const auto all = kept_where(ports, [&](const Port& port) { return port.fabric == fabric; });

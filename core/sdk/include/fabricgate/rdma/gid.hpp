@@ -38,8 +38,8 @@ inline const Gid* find_gid(const RdmaPort& port, const std::string& index) {
   return found == port.gids->end() ? nullptr : &*found;
 }
 
-// The entry in the site's NCCL_IB_GID_INDEX, or else the best one. Some kernels also show a pod the host's entries,
-// which it cannot use, so prefer entries whose interface this process can see.
+// The GID entry that the site's NCCL_IB_GID_INDEX selects, or else the best entry. On some kernels a pod also sees the
+// host's entries but cannot use them, so prefer entries whose interface this process can see.
 inline const Gid* choose_gid(const NodeFacts& node, const RdmaPort& port) {
   if (const Gid* named = find_gid(port, value_of(site_env(node), "NCCL_IB_GID_INDEX"))) return named;
   if (!port.gids) return nullptr;

@@ -8,7 +8,7 @@
 
 namespace fabricgate::rdma {
 
-// It points into a list of ports, and must not outlive it.
+// One cable of a port. A Link points into a list of ports, and must not outlive that list.
 struct Link {
   const Port* port = nullptr;
   const Plane* plane = nullptr;  // null if the port is the link
@@ -29,7 +29,7 @@ struct Link {
   }
 };
 
-// Each cable once, however many functions share it.
+// Returns one link for each cable, even if several PCI functions share that cable.
 inline std::vector<Link> links_of(const std::vector<Port>& ports) {
   std::vector<Link> links;
   std::set<std::string> cables;

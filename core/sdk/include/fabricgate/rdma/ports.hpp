@@ -17,7 +17,7 @@ struct Plane {
   const NetInterface* interface = nullptr;
 };
 
-// It points into the node's facts, and must not outlive them.
+// One RDMA port, or a PCI function that could have one. A Port points into the node's facts, and must not outlive them.
 struct Port {
   Fabric fabric = Fabric::unknown;
   Model model;
@@ -27,11 +27,11 @@ struct Port {
   const NetInterface* interface = nullptr;
   bool bonded = false;
   bool default_route = false;
-  bool data_direct = false;         // it reaches a GPU by a second PCIe path, which sysfs does not link to it
-  std::string left_out;             // why it is not a compute NIC; empty if it is one
-  std::optional<double> slot_gbps;  // null if PCIe is not known to limit it
+  bool data_direct = false;         // the NIC reaches a GPU by a second PCIe path, which sysfs does not link to the NIC
+  std::string left_out;             // why the port is not a compute NIC; empty for a compute NIC
+  std::optional<double> slot_gbps;  // null if PCIe is not known to limit the port's rate
   std::vector<Plane> planes;        // set for a VF that spans several planes
-  int unseen_planes = 0;            // sibling functions that may be its planes, or other pods' ports
+  int unseen_planes = 0;  // the number of sibling functions that may be this VF's planes, or other pods' ports
 
   const std::string& name() const { return rdma != nullptr ? rdma->device : function->address; }
   int number() const { return rdma != nullptr ? rdma->port : 1; }
@@ -39,7 +39,7 @@ struct Port {
   bool software() const { return rdma != nullptr && rdma->software; }
   bool is_virtual() const { return function != physical; }
   bool is_down() const { return rdma != nullptr && rdma->state == "DOWN"; }
-  // Equal for the functions that share one cable.
+  // A key that is the same for all the PCI functions that share one cable.
   std::string cable() const { return (physical ? physical->address : name()) + "/" + std::to_string(number()); }
   std::string card() const { return physical ? pci::card_of(physical->address) : name(); }
 };

@@ -23,13 +23,14 @@ inline std::string gbps_text(double gbps) {
   return std::to_string(tenths / 10) + (tenths % 10 == 0 ? "" : "." + std::to_string(tenths % 10)) + " Gb/s";
 }
 
-// InfiniBand falls back to its slowest rate when training fails; no modern card is run at that on purpose.
+// InfiniBand falls back to its slowest rate when link training fails. Nobody runs a modern card at that rate on
+// purpose.
 inline bool failed_to_train(const Port& port) {
   return port.fabric == Fabric::infiniband && port.rdma != nullptr && port.rdma->rate_gbps.value_or(100) <= 10 &&
          nominal_gbps(port.model) >= 100;
 }
 
-// A port with no link reports a rate that means nothing.
+// The port's rate, or null if it has no link, because the rate that it then reports is meaningless.
 inline std::optional<double> linked_rate(const Port& port) {
   if (port.rdma == nullptr) return port.interface && port.interface->up ? port.interface->rate_gbps : std::nullopt;
   const bool linked = port.rdma->state == "ACTIVE" || port.rdma->state == "INIT" || port.rdma->state == "ARMED";

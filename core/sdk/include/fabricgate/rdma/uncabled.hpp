@@ -13,7 +13,7 @@ inline std::vector<std::string> positions_up(const std::vector<Port>& ports) {
   return {positions.begin(), positions.end()};
 }
 
-// A device's bare name does not say which of its several ports are meant.
+// Whether the user named this exact port. A device name without :PORT counts only if the device has a single port.
 inline bool is_named_exactly(const DetectRequest& request, const Port& port) {
   const bool only_port = std::ranges::count(request.node.ports, port.name(), &RdmaPort::device) == 1;
   return std::ranges::any_of(request.nics, [&](const std::string& name) {
