@@ -248,7 +248,8 @@ def test_a_far_nic_is_not_blamed_through_pxn_or_on_an_unknown_scale(analyze):
 
 @needs_corpus
 @pytest.mark.parametrize("name, finding, words", [
-    ("ib_nccl2.16.5_gdr_off.log", "gdr.far-nic", "PHB path (distance 6); GPUDirect RDMA is off, because NCCL's GDR level allows it only up to PXB"),
+    ("ib_nccl2.16.5_gdr_off.log", "gdr.far-nic",
+     "PHB path (distance 6); GPUDirect RDMA is off, because NCCL's GDR level allows it only up to PXB"),
     ("ib_nccl2.16.5_gdr_on.log", "gdr.distance", "PHB (distance 6)"),
     ("roce_rccl2.26.6_debugfile_2node.log", "gdr.distance", "PXB (distance 5)")])
 def test_real_distances(fabricgate, name, finding, words):
