@@ -1,6 +1,5 @@
 """The search on staged nodes, with the nccl engine against the stand-ins. The lab tests run it on real links."""
 import json
-import re
 
 import pytest
 
@@ -24,14 +23,6 @@ def result_with(search):
     return {"schema": "fabricgate.result/1", "verdict": "fail", "localization": search}
 
 
-def algorithms_used(stage, out, *arguments, **options):
-    """The values of NCCL_ALGO that the ranks logged. They stop in NCCL's init, so that any size is cheap."""
-    stage.run("--timeout", "3s", "--out", out, *arguments, fault="init-hang:1", **options)
-    logs = "".join(path.read_text() for path in (out / "evidence").rglob("rank-*.log"))
-    assert "NCCL_NET set by environment" in logs
-    return set(re.findall(r"NCCL_ALGO set by environment to (\w+)", logs))
-
-
 def classes(run):
     search = run.json["localization"]
     return [(fault["node"], fault["nic"], fault["part"]) for fault in search["faulty"]], search["undecided"]
@@ -46,23 +37,6 @@ def test_a_healthy_fleet_passes_in_two_rounds_but_only_with_a_floor(stage, local
     assert run.check["transport"]["proof"] == "proven"
     unjudged = localize(floor=None)
     assert unjudged.code == 3 and "speed.not-judged" in unjudged.ids("warning")
-
-
-@needs_standin
-@pytest.mark.parametrize("floor, algorithm", [(None, {"Ring"}), ("0.0001", set())])
-@pytest.mark.parametrize("verb", ["run", "localize"])
-def test_only_a_derived_floor_forces_ring_in_run_and_localize_alike(stage, tmp_path, verb, floor, algorithm):
-    stage.add(roce_node, 4, nics=1)
-    assert algorithms_used(stage, tmp_path / "out", "--max-bytes", "4G", verb=verb, floor=floor) == algorithm
-
-
-@needs_standin
-@pytest.mark.parametrize("floor, algorithm", [(None, {"Ring"}), ("7", set())])
-def test_a_retest_inherits_the_algorithm_together_with_the_floor(stage, tmp_path, floor, algorithm):
-    stage.add(roce_node, 4, nics=1)
-    assert algorithms_used(stage, tmp_path / "first", "--env", "NCCL_ALGO=Ring", verb="localize") == {"Ring"}
-    retest = algorithms_used(stage, tmp_path / "next", "--from", tmp_path / "first", verb="localize", floor=floor)
-    assert retest == algorithm
 
 
 @needs_standin

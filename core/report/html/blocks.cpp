@@ -43,8 +43,7 @@ Html body_row(const Table& content, const TableRow& row, bool with_bar) {
                      if_any(" <span class='soft'>{}</span>", index == 0 ? row.mark : "")});
     if (index == 0 && with_bar) cells += markup("<td class='bar'>{}</td>", {spread_bar(row.spread)});
   }
-  const Html line =
-      markup("<tr class='{}{}'>{}</tr>\n", {row.key ? "key" : "", row.notes.empty() ? "" : " noted", cells});
+  Html line = markup("<tr class='{}{}'>{}</tr>\n", {row.key ? "key" : "", row.notes.empty() ? "" : " noted", cells});
   if (row.notes.empty()) return line;
   return markup("{}<tr><td></td><td class='prose soft' colspan='{}'>{}</td></tr>\n",
                 {line, std::to_string(row.cells.size() - (with_bar ? 0 : 1)), field_value({.lines = row.notes})});
