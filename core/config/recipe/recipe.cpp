@@ -72,7 +72,8 @@ std::vector<std::string> merge(const RecipeDocument& document, Phases& phases, R
                             "config", "constraints", "componentRefs", "deploymentOrder", "fabricgate"}));
   collect(check_keys(body["criteria"], {"fabric", "service", "accelerator", "intent", "os", "platform", "nodes"}));
   refuse_stray_checks(body["constraints"]);
-  if (body["validation"] && body["config"]) body["config"].refuse("give the phases here or under validation, not both");
+  if (body["validation"] && body["config"])
+    body["config"].refuse("a recipe may have `config` or `validation`, but not both");
 
   read_fabric(body["criteria"], recipe);
   const Yaml validation = body["config"] ? body["config"] : body["validation"];

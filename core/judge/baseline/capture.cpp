@@ -57,8 +57,6 @@ BaselineCheck summarize(const std::vector<const CheckResult*>& runs) {
     summary.sizes.push_back(
         {bytes, static_cast<int>(figures.first.size()), band_of(figures.first), band_of(figures.second)});
   }
-  // A recipe's floor is 0.9 times its constraint. If the runs vary by more than 10%, suggest a lower constraint, so
-  // that healthy runs still pass.
   const Band& largest = summary.sizes.back().busbw_gbs;
   const auto [slowest, fastest] = std::ranges::minmax(samples.rbegin()->second.first);
   if (slowest <= fastest / 2) {
@@ -68,6 +66,8 @@ BaselineCheck summarize(const std::vector<const CheckResult*>& runs) {
                     summary.name, format_figure(slowest), format_figure(fastest)),
         "Leave out the slow runs, and find their cause.");
   }
+  // Suggest the median as the busbw to state in a recipe. A run passes at 0.9 times that figure, so if the runs vary by
+  // more than 10%, suggest less, so that healthy runs still pass.
   const double value = std::min(largest.median, std::max(largest.median - largest.spread, largest.median / 2) / 0.9);
   if (find_check(summary.name) != nullptr) {
     summary.constraint = fmt::format("{{name: {}, value: \">= {} GB/s\"}}", summary.name, format_figure(value));

@@ -20,8 +20,8 @@ std::uint64_t RepeatCounter::key_of(std::string_view line, const void* scope) {
   while (start > 0 && line[start] != ' ') --start;
   const void* space = memrchr(line.data(), ' ', start);
   start = space == nullptr ? 0 : static_cast<std::size_t>(static_cast<const char*>(space) - line.data());
-  // But if the prefix is part of a table row (padded with spaces) or of another process's line, return 0 so that the
-  // line is parsed in full.
+  // The text before "host:pid:tid" may be part of a table row (padded with spaces) or of another process's line,
+  // rather than a launcher's prefix. In that case, return 0 so that the line is parsed in full.
   const std::string_view before = line.substr(0, start + 1);
   if (end == at + mark.size() || (start != 0 && (contains(before, "  ") || contains(before, "NCCL ")))) return 0;
   const std::uint64_t process = XXH3_64bits(line.data() + start, at - start) + std::hash<const void*>()(scope);

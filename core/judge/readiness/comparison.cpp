@@ -35,8 +35,8 @@ void report_outliers(const Trait& trait, const std::vector<Sample>& samples, Rea
       if (sample.value == usual) continue;
       const bool fault = trait.less_is_error && std::stod(sample.value) < std::stod(usual);
       report.add(node_finding(*sample.node, sample.device, trait.id,
-                              fmt::format("{} is {}, but it is {} on {} of {}", trait.name, sample.value, usual,
-                                          sharers.size(), samples.size()),
+                              fmt::format("{} is {}, but the usual value is {} ({} of {} have it)", trait.name,
+                                          sample.value, usual, sharers.size(), samples.size()),
                               /*remedy=*/"", fault ? Severity::error : Severity::warning));
     }
     return;

@@ -27,8 +27,9 @@ constexpr Gauge size{"check_size_bytes", "The largest size that was measured."};
 constexpr Gauge ranks{"check_ranks", "Ranks in the check."};
 constexpr Gauge hosts{"check_hosts", "Hosts in the check."};
 constexpr Gauge gdr{"check_gdr_ratio", "The share of network connections with GPUDirect RDMA."};
-constexpr Gauge nodes{"localize_nodes", "Nodes of each class."};
-constexpr Gauge node_class{"localize_node", "1 for the class of the node."};
+constexpr Gauge nodes{"localize_nodes", "The number of nodes that localize put in each class, such as faulty."};
+constexpr Gauge node_class{"localize_node",
+                           "Always 1. The class label says how localize judged the node, such as faulty."};
 constexpr Gauge faulty_switch{"localize_switch", "1 for a switch that is faulty or suspect."};
 constexpr Gauge sweep_busbw{"sweep_busbw_bytes_per_second", "Median bus bandwidth with one value of the setting."};
 

@@ -23,8 +23,8 @@ struct SearchCommand {
   std::function<void(Result&)> finalise;           // adds the provenance, before each save
 };
 
-// The returned result already has its provenance, and is saved in the session's folder. A valid dry run returns an
-// inconclusive result.
+// Runs the search, and saves the result in the session's folder. The caller need not call `command.finalise` on the
+// result. A valid dry run returns an inconclusive result.
 Document launch_search(const Session& session, const plan::Request& request, const judge::Judge& judge,
                        SearchCommand command);
 

@@ -36,7 +36,7 @@ struct PciDevice {
   // Whether a bridge's ACS redirects traffic; null if its config space is unreadable.
   std::optional<bool> acs_redirects;
   std::string iommu;              // the IOMMU group's type, as in "identity" or "DMA"; "none" if there is no group
-  bool manages_switches = false;  // its VPD marks it as the bridge to an HGX board's NVSwitches
+  bool manages_switches = false;  // its PCI vital product data marks it as the bridge to HGX NVSwitches
   std::optional<NicModel> nic_model;
   FABRICGATE_FIELDS(address, vendor, device, class_code, driver, upstream, physical_function, numa_node, max_link_gts,
                     max_link_width, link_gts, link_width, acs_redirects, iommu, manages_switches, nic_model)

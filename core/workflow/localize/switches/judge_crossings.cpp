@@ -170,7 +170,7 @@ class CrossingJudge {
       fault.switches = {tier};
     }
     fault.remedy =
-        "Check the links and settings of " + tier + ", unless it is built to carry less than one node can send.";
+        "Check the links and settings of " + tier + ". If it is slower than one node by design, this is expected.";
     for (const Ends& ends : proof) unexplained_.erase(ends);
     for (const std::size_t site : branch.sites) {
       for (const std::size_t above : uplinks_.sites[site].branches) {

@@ -41,7 +41,8 @@ struct Uplinks {
   std::vector<std::size_t> path(const Ends& ends) const;
   // The branches on the path that are not cleared.
   std::vector<std::size_t> suspects(const Ends& ends) const;
-  // The slow crossings on which `branch` is the only suspect. Empty unless they lead to two different leaves.
+  // The slow crossings that only `branch` can explain, because every other branch on their paths is cleared. Returns
+  // none unless they reach at least two different leaves outside `branch`.
   std::vector<Ends> proof_against(std::size_t branch) const;
   // Whether the crossing is slow, and its only suspects are two branches that together make up the whole domain.
   bool is_only_link(const Ends& ends) const;

@@ -45,8 +45,8 @@ inline void leave_out_internal_ports(const DetectRequest& request, std::vector<P
   });
 }
 
-// Whether the port is the bridge that manages the NVSwitches. Only root can read the VPD that marks such a bridge.
-// Without the VPD, use the link width: a real ConnectX-7 adapter is wider than x4.
+// Whether the port is the bridge that manages the NVSwitches. Such a bridge is marked in its PCI vital product data
+// (VPD), which only root can read. Without the VPD, use the link width: a real ConnectX-7 adapter is wider than x4.
 inline bool manages_switches(const NodeFacts& node, const Port& port) {
   if (port.physical == nullptr || port.fabric != Fabric::infiniband) return false;
   const bool narrow = port.model == connectx7 && port.physical->max_link_width.value_or(16) <= 4;
