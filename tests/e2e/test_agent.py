@@ -60,7 +60,8 @@ def test_a_node_of_an_architecture_with_no_agent_is_explained(fabricgate, tmp_pa
 @pytest.mark.parametrize("flags, named", [
     (["--nodes", "a"], "--launcher"), (["--launcher", "ssh"], "--nodes"), (["--launcher", "slurm"], "--num-nodes"),
     (["--launcher", "ssh", "--nodes=-oProxyCommand=x"], "not a valid host name"),
-    (["--launcher", "ssh", "--nodes", "a$(id)"], "not a valid host name"), (["--launcher", "ssh", "--nodes", "a,a"], "twice"),
+    (["--launcher", "ssh", "--nodes", "a$(id)"], "not a valid host name"),
+    (["--launcher", "ssh", "--nodes", "a,a"], "twice"),
     (["--launcher", "ssh", "--nodes", "a,b", "--num-nodes", 1], "differs"),
     (["--launcher", "ssh", "--nodes", "a", "--partition", "p"], "--launcher slurm")])
 def test_flags_that_reach_no_node_are_refused(fabricgate, flags, named):

@@ -40,7 +40,8 @@ def test_localize_resumes_from_its_result(fabricgate, tmp_path):
     env = {"LD_LIBRARY_PATH": STANDIN, "STANDIN_DIR": tmp_path, "STANDIN_BUSBW": "0.002"}
     run = fabricgate("localize", *staged(tmp_path, NODES), "--from", STORED / "result-localize.json", env=env)
     assert (run.code, sorted(run.json["localization"]["healthy"])) == (0, NODES)
-    assert run.json["localization"]["method"] == stored("result-localize.json")["localization"]["method"]
+    method = stored("result-localize.json")["localization"]["method"]
+    assert run.json["localization"]["method"] == method | {"algorithm": None}
 
 
 def test_audit_holds_doctors_result_and_the_switches_to_the_profile(fabricgate):
