@@ -1,3 +1,5 @@
+set(CMAKE_UNITY_BUILD OFF)  # each target is one file already
+
 # mock.c is built once for each kind of defect. Each build goes in its own folder.
 foreach(kind PLAIN NO_ENTRY TOO_NEW TWIN BAD_JSON NO_CLASS DETECT_FAILS SHORT_TABLE)
   string(TOLOWER ${kind} name)
