@@ -13,6 +13,8 @@ struct PluginDeclaration {
   std::string path;
   std::uint32_t abi_version = 0;
   FABRICGATE_FIELDS(path, abi_version)
+
+  bool is_auditor() const { return !description.audits.empty(); }
 };
 
 struct Explanation {

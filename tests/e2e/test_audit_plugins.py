@@ -70,5 +70,13 @@ def test_detect_lists_no_auditor(fabricgate):
     assert "switch-audit" not in [plugin["name"] for plugin in found["plugins"]] and "audit" not in found["selected"]
 
 
+def test_auditors_are_listed_apart_from_fabrics(fabricgate):
+    listed = fabricgate("plugins", "list").json
+    assert [plugin["name"] for plugin in listed["auditors"]] == ["switch-audit"]
+    assert "switch-audit" not in [plugin["name"] for plugin in listed["plugins"]]
+    fabrics, auditors = fabricgate("plugins", "list", text=True).stdout.split("\n\n")
+    assert "switch-audit" in auditors and "switch-audit" not in fabrics
+
+
 def test_an_auditor_shows_the_fabrics_that_it_audits(fabricgate):
     assert fabricgate("plugins", "show", "switch-audit").json["plugin"]["audits"] == ["roce"]

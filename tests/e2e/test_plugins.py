@@ -8,8 +8,7 @@ from logs import Job
 from mock_plugin import MOCKS, SCRIPTED, script
 from nodes import roce_node
 
-BUILT_IN = {"efa": "net", "hccl": "npu", "infiniband": "net", "nvls": "nvlink", "roce": "net", "socket": "net",
-            "switch-audit": "audit"}
+BUILT_IN = {"efa": "net", "hccl": "npu", "infiniband": "net", "nvls": "nvlink", "roce": "net", "socket": "net"}
 
 
 def classes(outcome):

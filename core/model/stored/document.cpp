@@ -37,8 +37,11 @@ Json document_json(const Document& document) {
   if (document.baseline) json.update(to_json(*document.baseline));
   if (document.plugin_reports) json["plugins"] = to_json(*document.plugin_reports);
   if (document.plugin_list) {
-    Json& list = json["plugins"] = Json::array();
-    for (const PluginDeclaration& plugin : *document.plugin_list) list.push_back(declaration_json(plugin));
+    // Users' scripts pass each name in `plugins` to --fabric, so auditors get a list of their own.
+    json["plugins"] = Json::array();
+    json["auditors"] = Json::array();
+    for (const PluginDeclaration& plugin : *document.plugin_list)
+      json[plugin.is_auditor() ? "auditors" : "plugins"].push_back(declaration_json(plugin));
   }
   if (document.plugin) json["plugin"] = declaration_json(*document.plugin);
   if (document.explanations) json.update(to_json(*document.explanations));
@@ -92,7 +95,11 @@ void read_plugins(const Json& json, Document& document) {
   } else if (!plugins.empty() && plugins.front().contains("tests")) {
     read_key(json, "plugins", document.plugin_reports);
   } else {
-    std::ranges::transform(plugins, std::back_inserter(document.plugin_list.emplace()), read_declaration);
+    const Json auditors = json.value("auditors", Json::array());
+    require(auditors.is_array(), "`auditors` must be a list");
+    const auto append = std::back_inserter(document.plugin_list.emplace());
+    std::ranges::transform(plugins, append, read_declaration);
+    std::ranges::transform(auditors, append, read_declaration);
   }
 }
 

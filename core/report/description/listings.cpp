@@ -70,12 +70,19 @@ Section describe_plugin_tests(const std::vector<PluginReport>& reports) {
 }
 
 Section describe_plugin_list(const std::vector<PluginDeclaration>& plugins) {
-  Table table{.columns = {{"Name"}, {"Class"}, {"Summary and path"}}};
+  Table fabrics{.columns = {{"Name"}, {"Class"}, {"Summary and path"}}};
+  Table auditors{.columns = {{"Auditor"}, {"Audits"}, {"Summary and path"}}};
   for (const PluginDeclaration& plugin : plugins) {
     const Description& declared = plugin.description;
-    table.add_row({declared.name, declared.class_, declared.summary}).notes = {plugin.path};
+    if (plugin.is_auditor()) {
+      auditors.add_row({declared.name, join(declared.audits), declared.summary}).notes = {plugin.path};
+    } else {
+      fabrics.add_row({declared.name, declared.class_, declared.summary}).notes = {plugin.path};
+    }
   }
-  return {"plugins", "Plugins", {{.kind = BlockKind::plugin_list, .table = table}}};
+  Section section{"plugins", "Plugins", {{.kind = BlockKind::plugin_list, .table = fabrics}}};
+  if (!auditors.rows.empty()) section.blocks.push_back({.kind = BlockKind::plugin_list, .table = auditors});
+  return section;
 }
 
 Section describe_plugin(const PluginDeclaration& plugin) {

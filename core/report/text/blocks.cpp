@@ -156,6 +156,7 @@ std::string text_details(const std::vector<Field>& fields, const Palette& palett
 void append_block(const Block& block, const Palette& palette, std::string& text) {
   const std::string heading = text_heading(block, palette);
   const bool stands_apart = block.kind == BlockKind::sweep || block.kind == BlockKind::detected_fabrics ||
+                            block.kind == BlockKind::plugin_list ||
                             (!heading.empty() && block.kind != BlockKind::explanation);
   if (stands_apart && !text.empty()) text += "\n";
   text += heading + indented(block.lines, 2) + text_fields(block, palette) +
