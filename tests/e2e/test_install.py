@@ -98,7 +98,7 @@ class Shell:
             bind 'set completion-display-width 0'
             bind -x '"\C-t": printf "<%s>%s\n" "$READLINE_LINE" END; READLINE_LINE='""",
         "zsh": r"""fpath=("$SHARE/zsh/site-functions" $fpath); autoload -U compinit; compinit -u -D
-            LISTMAX=1000; unsetopt list_ambiguous always_last_prompt; zstyle ':completion:*' verbose no
+            LISTMAX=1000; unsetopt list_ambiguous always_last_prompt prompt_sp; zstyle ':completion:*' verbose no
             show() { printf '<%s>%s\n' "$BUFFER" END; BUFFER=; }; zle -N show; bindkey -e; bindkey '^T' show"""}
 
     def __init__(self, name, prefix, folder):
