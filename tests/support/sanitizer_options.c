@@ -3,7 +3,7 @@
 #define COMMON "log_path=" REPORT_FOLDER "/report:handle_segv=0:handle_sigbus=0:handle_abort=0"
 
 const char* __asan_default_options(void) {
-  return COMMON ":allocator_may_return_null=1";
+  return COMMON ":allocator_may_return_null=1:print_suppressions=0";
 }
 
 const char* __ubsan_default_options(void) {

@@ -6,6 +6,14 @@
 #include "base/error.hpp"
 #include "node/engines/host/host_engine.hpp"
 
+#ifdef __SANITIZE_ADDRESS__
+// libfabric's tcp provider leaks its record of a connection that is still being set up when the listener closes, and
+// gives us no handle to free it. These tests leave such connections on purpose.
+extern "C" [[gnu::visibility("default")]] const char* __lsan_default_suppressions() {
+  return "leak:libfabric.so";
+}
+#endif
+
 namespace fabricgate::testing {
 
 class Cluster::RankControl final : public node::Control {
