@@ -11,6 +11,9 @@ findings:
   baseline.changed:
     means: The set-up has changed since the baseline was captured. The message lists the changes.
     remedy: If the change is permanent, capture a new baseline.
+  baseline.duplicate:
+    means: A run was given more than once, perhaps as a copy or in another format. It counts once.
+    remedy: Give three different runs or more.
   baseline.few-runs:
     means: The baseline comes from fewer than three runs, so its run-to-run variation is mostly a guess.
     remedy: Capture the baseline again from three runs or more.
@@ -21,16 +24,19 @@ findings:
     remedy: Use a baseline of the same fabric and job shape, or capture one.
   baseline.refused:
     means: >-
-      The runs cannot become a baseline. One of them failed, has no proven transport, has a different job shape, or was
-      at most half as fast as another.
+      The runs cannot become a baseline. One of them did not pass, has no proven transport, has a different job shape,
+      lacks the size at which another ends, or was at most half as fast as another.
     remedy: Give only runs that passed with their transport proven, all with the same fabric and job shape.
   baseline.regression:
     means: >-
       At some size, busbw is below the baseline's median by more than the run-to-run variation, or is below half the
       median. Under 1 GB/s, times are compared instead, because tables round busbw too coarsely.
     remedy: Undo what changed since the baseline, or look for a slow node with `fabricgate localize`.
+  baseline.saved-verdict:
+    means: A saved result did not pass, for a reason that a comparison with a baseline cannot remove. Its verdict stands.
+    remedy: Read its findings with `fabricgate report`, correct the cause, and run it again.
   baseline.size-missing:
-    means: The baseline has no figure for the run's largest size, so the run is inconclusive.
+    means: The run does not end at the baseline's largest size, so it is inconclusive.
     remedy: Run the sizes that the baseline has.
   benchmark.failed:
     means: >-
@@ -39,9 +45,9 @@ findings:
     remedy: Check that the benchmark and its libraries are installed, and run it by hand on that node.
   check.not-in-input:
     means: >-
-      The input has no run of a check that was requested. It is also reported if a plugin's benchmark table may come
-      from another program, or from a run across several servers.
-    remedy: Add the log of a run of that check.
+      The input has no run of a check that was requested, so that check is inconclusive. It is also reported if a
+      plugin's benchmark table may come from another program, or from a run across several servers.
+    remedy: Add the log of a run of that check, or use --check to judge only the checks that were run.
   cleanup.incomplete:
     means: The run's Slurm job may still hold its nodes.
     remedy: Run the `scancel` command that the finding gives.
@@ -198,7 +204,9 @@ findings:
     means: The input has no table of results, so neither speed nor correctness was measured.
     remedy: Add the output of all_reduce_perf, or measure with `fabricgate run`.
   evidence.other-job:
-    means: The input also has NCCL lines from processes that are not ranks of this run. They were not judged.
+    means: >-
+      The input also has NCCL lines from processes that are not ranks of this run. If they show a failure or a rank that
+      started, they are judged as a job of their own.
     remedy: Put each job's log in its own file.
   expect.excused:
     means: >-
@@ -335,6 +343,9 @@ findings:
   input.binary:
     means: A file is neither text nor gzipped text. The message says what it is.
     remedy: If it is an archive, unpack it. Otherwise leave it out, and give the output of nccl-tests or NCCL's logs.
+  input.broken-link:
+    means: A folder has a link to something that does not exist. Evidence may be missing, so the result is inconclusive.
+    remedy: Restore what the link points to, or remove the link.
   input.diagnoses:
     means: The installed diagnoses.yaml is damaged, or from a newer fabricgate.
     remedy: Correct the line that the message names, or reinstall fabricgate.
@@ -383,6 +394,9 @@ findings:
       A switch topology is malformed, or lacks a node under test. Or the file given to `topo` is truncated, or in an
       unknown format.
     remedy: Correct what the message names, or give the complete file.
+  input.skipped:
+    means: Something in a folder was not read. The message says why.
+    remedy: If it holds evidence, name it on the command line.
   input.unreadable:
     means: A file or folder cannot be read completely, or a file is too long.
     remedy: Check the path and its permissions, and that the file is complete.
@@ -754,6 +768,11 @@ findings:
   recipe.base-missing:
     means: The recipe's `base` is not in the recipe's folder, so its checks and floors are not applied.
     remedy: Put the base in the recipe's folder, or use the output of `aicr recipe`.
+  recipe.fabric-replaced:
+    means: >-
+      --fabric or AICR_NCCL_FABRIC overrides the fabric that the recipe names. The verdict says nothing about the
+      recipe's fabric.
+    remedy: To test the recipe's fabric, leave out --fabric and unset AICR_NCCL_FABRIC.
   recipe.mixin-missing:
     means: One of the recipe's `mixins` was not found, so its checks and floors are not applied.
     remedy: Put the mixin in the recipe's folder, or use the output of `aicr recipe`.
@@ -763,7 +782,7 @@ findings:
       the workload cannot be limited to the NICs that were named.
     remedy: Run the benchmark again with the recipe's settings.
   recipe.not-ours:
-    means: The recipe has checks that fabricgate does not run, and leaves to other validators.
+    means: The recipe has checks or constraints that fabricgate leaves to other validators.
     remedy: Nothing.
   recipe.not-used:
     means: The recipe has `nccl-benchmark-*` settings. They apply only to AICR's own benchmark, and are not used.
@@ -912,6 +931,14 @@ findings:
       With only two hosts, NCCL may add up the data within each host first, so busbw can be nearly twice what the
       network carried.
     remedy: Set NCCL_ALGO=Ring to measure the network itself, or give --line-rate.
+  table.impossible:
+    means: >-
+      A row's time and bandwidths contradict each other, so the table cannot be trusted and the run is inconclusive.
+    remedy: >-
+      Give the benchmark's output unedited. Set NCCL_DEBUG_FILE, so that NCCL's log lines do not break up the rows.
+  table.zero:
+    means: busbw at the gated size is 0 GB/s, so the run is inconclusive.
+    remedy: Run larger sizes, such as up to 8G. If the size is already large, the network has all but stopped.
   topo.data-direct:
     means: >-
       Data Direct functions are listed as NICs. A NIC reaches its GPU through its Data Direct function, so the distance

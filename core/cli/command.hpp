@@ -20,8 +20,9 @@ struct Invocation {
   Provenance provenance;
   std::chrono::steady_clock::time_point began = std::chrono::steady_clock::now();
 
-  // Completes a result: adds the warnings from loading plugins, any missing remedies, and the provenance.
-  void finalise(Result& result) const;
+  // Completes a result: adds the warnings from loading plugins, any missing remedies, and the provenance. Then
+  // removes any secrets.
+  void finalise(Document& document) const;
 };
 
 // What a command prints on standard output, and the verdict that sets its exit status.
@@ -43,8 +44,8 @@ struct CliCommand {
   std::function<Reply(const Invocation&)> perform;
 };
 
-// Records the command line and the environment variables that affect the run. Values that look like secrets are left
-// out.
+// Records the command line and the environment variables that affect the run. The command line may hold secrets,
+// so `redact` the result before it is shown or saved.
 Provenance provenance_of(const std::vector<std::string>& words);
 
 }  // namespace fabricgate::cli

@@ -17,6 +17,7 @@
 #include "config/findings/catalogue.hpp"
 #include "config/plugins/loader.hpp"
 #include "fabricgate/text.hpp"
+#include "model/stored/redaction.hpp"
 #include "report/formats.hpp"
 #include "report/text/text_report.hpp"
 #include "workflow/runner/result_folder.hpp"
@@ -117,6 +118,7 @@ Reply find_and_perform(const Words& words, const Provenance& provenance, std::st
 
 Reply refusal(const Words& words, const Provenance& provenance, const std::string& out, const Finding& finding) {
   Document document{.result = {.verdict = Verdict::error, .findings = {finding}, .provenance = provenance}};
+  redact(document);
   const config::Registry no_plugins;
   config::Remedies(no_plugins).fill_in(document.result.findings);
   if (!out.empty() && access(out.c_str(), W_OK | X_OK) == 0) try {

@@ -151,6 +151,7 @@ plan::Request read_request(const Invocation& invocation, bool gates) {
     if (!has(request.checks, check)) request.checks.push_back(check);
   }
   if (request.checks.empty()) request.checks = recipe.checks;
+  std::ranges::move(request.choices.replacements(request.checks), std::back_inserter(request.recipe.notes));
   if (const auto engine = arguments.one_of("engine", {"nccl", "host"})) {
     request.engine = *engine == "nccl" ? Engine::nccl : Engine::host;
   }

@@ -12,7 +12,7 @@
 namespace fabricgate::cli {
 
 Reply reply_with(const Invocation& invocation, Document document) {
-  invocation.finalise(document.result);
+  invocation.finalise(document);
   return print_finalised(invocation, std::move(document));
 }
 
@@ -27,7 +27,7 @@ Reply reply_with_listing(const Invocation& invocation, Document document) {
 }
 
 void finalise_and_save(const Invocation& invocation, Document& document) {
-  invocation.finalise(document.result);
+  invocation.finalise(document);
   try {
     if (const auto out = invocation.arguments.text("out")) workflow::save_document(*out, document);
   } catch (const Error& error) {

@@ -8,21 +8,13 @@
 #include "cli/command.hpp"
 #include "config/findings/catalogue.hpp"
 #include "fabricgate/text.hpp"
+#include "model/stored/redaction.hpp"
 
 namespace fabricgate::cli {
-namespace {
-
-// Replaces the value in NAME=VALUE or --env=NAME=VALUE with "...", if the name suggests a secret.
-std::string without_secret(const std::string& word) {
-  const std::size_t equals = word.find('=', word.starts_with("--env=") ? word.find('=') + 1 : 0);
-  return equals != std::string::npos && names_a_secret(word) ? word.substr(0, equals) + "=..." : word;
-}
-
-}  // namespace
 
 Provenance provenance_of(const std::vector<std::string>& words) {
   Provenance provenance{.version = version(), .command = {"fabricgate"}, .host = host_name()};
-  std::ranges::transform(words, std::back_inserter(provenance.command), without_secret);
+  std::ranges::copy(words, std::back_inserter(provenance.command));
   for (char* const* entry = environ; *entry != nullptr; ++entry) {
     const std::string_view text = *entry;
     const std::string name(text.substr(0, text.find('=')));
@@ -37,12 +29,14 @@ Provenance provenance_of(const std::vector<std::string>& words) {
   return provenance;
 }
 
-void Invocation::finalise(Result& result) const {
+void Invocation::finalise(Document& document) const {
+  Result& result = document.result;
   result.add(registry.warnings);
   config::Remedies(registry).fill_in(result.findings);
   result.provenance = provenance;
   const std::chrono::duration<double, std::milli> spent = std::chrono::steady_clock::now() - began;
   result.provenance->seconds = std::round(spent.count()) / 1000;
+  redact(document);
 }
 
 }  // namespace fabricgate::cli

@@ -174,7 +174,8 @@ def test_another_jobs_lines_in_the_same_file_neither_prove_nor_blame(analyze):
     for lines in (table + Job(first_host=7, first_pid=90).info(), Job(first_pid=90).info() + table):
         run = analyze(lines, "--fabric", "roce")
         assert run.code == 3 and "evidence.other-job" in run.ids()
-    assert analyze(Job("socket", first_host=7, first_pid=90).info() + Job().lines(), "--fabric", "roce").code == 0
+    run = analyze(Job("socket", first_host=7, first_pid=90).info() + Job().lines(), "--fabric", "roce")
+    assert [check["verdict"] for check in run.json["checks"]] == ["pass", "fail"]
 
 
 @pytest.mark.parametrize("name, code", [("IB-MSEG", 0), ("ROCM-IB", 0), ("gIB", 0), ("IBext_v10", 0), ("Acme", 3)])

@@ -1,4 +1,5 @@
 import json
+import random
 
 import pytest
 
@@ -98,3 +99,48 @@ def test_live_runs_make_a_baseline_that_is_the_next_runs_floor(fabricgate, stage
 def test_a_run_at_half_the_others_speed_is_no_sample_of_health(fabricgate, save, tmp_path):
     runs = [save(Job(busbw=busbw).lines()) for busbw in (80, 81, 30)]
     assert fabricgate("baseline", "capture", *runs, "--out", tmp_path / "base.json").ids() == ["baseline.refused"]
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_a_run_at_a_quarter_of_the_speed_is_refused_whatever_its_sizes(fabricgate, save, tmp_path, seed):
+    chance = random.Random(seed)
+    first = GIB >> chance.randint(0, 4) << chance.choice([0, 5])
+    runs = [save(Job(busbw=busbw).lines()) for busbw in (80, 81)]
+    runs.insert(chance.randint(0, 2), save(Job(busbw=20, first=first, last=first << chance.randint(0, 6)).lines()))
+    assert fabricgate("baseline", "capture", *runs, "--out", tmp_path / "base.json").ids() == ["baseline.refused"]
+
+
+def test_healthy_runs_may_end_at_different_sizes(fabricgate, save, tmp_path):
+    runs = [save(Job(busbw=80, last=last * GIB).lines()) for last in (4, 8, 16)]
+    assert fabricgate("baseline", "capture", *runs, "--out", tmp_path / "base.json").code == 0
+
+
+def test_one_run_counts_once_however_it_is_given(fabricgate, analyze, save, tmp_path):
+    log = save(Job().lines())
+    analyze(Job().lines(), "--fabric", "roce", "--out", tmp_path / "saved")
+    run = fabricgate("baseline", "capture", log, log, save(Job().lines() * 2), tmp_path / "saved", "--out", tmp_path)
+    assert run.ids() == ["baseline.duplicate"] * 4 + ["baseline.few-runs"]
+    assert {size["runs"] for size in run.json["baseline"]["checks"][0]["sizes"]} == {1}
+
+
+def test_a_run_that_stops_short_of_the_baselines_sizes_is_inconclusive(fabricgate, analyze, save, baseline, tmp_path):
+    short = Job(last=2 * GIB).lines()
+    analyze(short, "--fabric", "roce", "--out", tmp_path / "saved")
+    for run in (analyze(short, "--baseline", baseline), fabricgate("baseline", "compare", baseline, save(short)),
+                fabricgate("baseline", "compare", baseline, tmp_path / "saved")):
+        assert run.code == 3 and "goes on to 8 GiB" in run.finding("baseline.size-missing")["message"]
+
+
+def test_a_saved_verdict_stands(fabricgate, save, baseline, tmp_path):
+    good, saved = save(Job().lines()), tmp_path / "saved"
+    passed = fabricgate("analyze", good, "--fabric", "roce", "--out", saved).json
+    run = fabricgate("baseline", "compare", baseline, saved)
+    assert (run.code, run.check["floor"]["origin"]) == (0, "baseline")
+    leftovers = {"id": "kubernetes.leftovers", "severity": "error", "message": "pods remain"}
+    for result, status in (
+            (fabricgate("analyze", good, save(["nothing here"]), "--fabric", "roce").json, 3),
+            (fabricgate("analyze", good, "--check", "nccl-all-reduce-bw-net,nccl-all-reduce-bw-nvls").json, 3),
+            (passed | {"verdict": "inconclusive"}, 3), (passed | {"verdict": "fail", "findings": [leftovers]}, 1)):
+        (saved / "result.json").write_text(json.dumps(result))
+        assert fabricgate("baseline", "compare", baseline, saved).code == status
+        assert fabricgate("baseline", "capture", saved, "--out", tmp_path).ids() == ["baseline.refused"]

@@ -17,11 +17,14 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     splitter.feed(judge::is_json_run(bytes) ? judge::json_run_as_text(bytes) : std::string(bytes));
     splitter.finish();
     for (const judge::Run& run : reader.finish()) {
+      const Judgement own = workflow::examine_log(run, request, judge, false);
       Result result;
-      result.add(workflow::examine_log(run, request, judge, false));
-      const CheckResult& check = result.checks.front();
-      if (check.verdict == Verdict::pass && (check.rows.empty() || check.transport.proof != Proof::proven))
-        __builtin_trap();
+      result.add(own);
+      for (Judgement& other : workflow::examine_other_jobs(run, own, request, judge)) result.add(std::move(other));
+      for (const CheckResult& check : result.checks) {
+        if (check.verdict == Verdict::pass && (!(check.busbw_gbs > 0) || check.transport.proof != Proof::proven))
+          __builtin_trap();
+      }
     }
   } catch (const Error&) {
     return -1;  // past a limit, which is no input worth keeping

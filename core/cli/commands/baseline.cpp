@@ -6,7 +6,7 @@
 #include "cli/output.hpp"
 #include "config/findings/catalogue.hpp"
 #include "model/stored/stored.hpp"
-#include "workflow/analyze/analysis.hpp"
+#include "workflow/analyze/saved_runs.hpp"
 
 namespace fabricgate::cli {
 namespace {
@@ -32,16 +32,18 @@ Reply capture(const Invocation& invocation) {
   const plan::Request request = read_request(invocation);
   const workflow::Analysis analysis =
       workflow::analyze_saved(invocation.arguments.operands(), request, installed_judge(invocation, request));
-  if (analysis.lacks_evidence) {
+  if (analysis.at_best != Verdict::pass) {
     const Finding& reason = *std::ranges::min_element(analysis.findings, {}, &Finding::severity);
     throw Error("baseline.refused"_id, reason.message, config::Remedies(invocation.registry).for_finding(reason));
   }
-  const Baseline baseline = judge::capture_baseline(analysis.runs);
+  std::vector<Finding> notes = request.recipe.notes;
+  const Baseline baseline = judge::capture_baseline(analysis.runs, notes);
   if (fs::path(path).has_parent_path()) make_folder(fs::path(path).parent_path());
   replace_file(path, baseline_document(baseline));
 
   Result result;
   result.record(Verdict::pass);
+  result.add(notes);
   for (const BaselineCheck& check : baseline.checks) {
     if (check.sizes.back().runs >= 3) continue;
     result.add({{.id = "baseline.few-runs"_id,

@@ -11,8 +11,10 @@ Reply perform_detect(const Invocation& invocation) {
   const plan::Request request = read_request(invocation, false);
   const auto snapshot = invocation.arguments.text("snapshot");
   if (snapshot && invocation.arguments.has("root")) refuse_option("snapshot", "it cannot be given with --root");
-  return reply_with(invocation, snapshot ? workflow::detect_in_snapshot(request, *snapshot)
-                                         : workflow::detect(request, invocation.arguments.text("root")));
+  Document document = snapshot ? workflow::detect_in_snapshot(request, *snapshot)
+                               : workflow::detect(request, invocation.arguments.text("root"));
+  document.result.add(request.recipe.notes);
+  return reply_with(invocation, std::move(document));
 }
 
 }  // namespace

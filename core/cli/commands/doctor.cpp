@@ -21,8 +21,10 @@ Reply perform_doctor(const Invocation& invocation) {
                                         .save_capture = [&](const NodeFacts& facts) {
                                           replace_file(*arguments.text("capture"), node::capture_text(facts));
                                         }};
-  return reply_with(
-      invocation, workflow::doctor(read_session(arguments, request.recipe, default_timeout_seconds), request, options));
+  Document document =
+      workflow::doctor(read_session(arguments, request.recipe, default_timeout_seconds), request, options);
+  document.result.add(request.recipe.notes);
+  return reply_with(invocation, std::move(document));
 }
 
 }  // namespace

@@ -85,7 +85,10 @@ Document search_nodes(const Invocation& invocation, workflow::SearchCommand comm
   };
   command.layout = read_layout_source(arguments);
   command.expected_by = expectation_flags(arguments, request.recipe);
-  command.finalise = [&](Result& result) { invocation.finalise(result); };
+  command.finalise = [&](Document& document) {
+    document.result.add(request.recipe.notes);
+    invocation.finalise(document);
+  };
   return workflow::launch_search(session, request, installed_judge(invocation, request), command);
 }
 

@@ -4,6 +4,7 @@
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "fabricgate/text.hpp"
+#include "model/stored/redaction.hpp"
 #include "report/formats.hpp"
 
 namespace fabricgate::cli {
@@ -12,7 +13,9 @@ namespace {
 Reply perform_report(const Invocation& invocation) {
   const Arguments& arguments = invocation.arguments;
   const std::string path = result_file(arguments.operands().front());
-  const Document document = read_saved_result(path);
+  Document document = read_saved_result(path);
+  // An earlier release saved secrets in its results. The JSON format prints the file as it is.
+  redact(document);
   const auto out = arguments.text("out");
   static const std::map<std::string, std::string> by_extension{
       {".html", "html"},       {".xml", "junit"}, {".md", "markdown"}, {".csv", "csv"},

@@ -43,9 +43,10 @@ Reply perform_sweep(const Invocation& invocation) {
   settings.hang_seconds = arguments.seconds("hang-timeout").value_or(60);
   const judge::Judge judge = installed_judge(invocation, request);
   constexpr double default_timeout_seconds = 2 * 3600;
-  return save_and_reply(
-      invocation,
-      workflow::launch_sweep(read_session(arguments, request.recipe, default_timeout_seconds), request, judge, sweep));
+  Document document =
+      workflow::launch_sweep(read_session(arguments, request.recipe, default_timeout_seconds), request, judge, sweep);
+  document.result.add(request.recipe.notes);
+  return save_and_reply(invocation, std::move(document));
 }
 
 }  // namespace

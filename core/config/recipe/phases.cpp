@@ -28,6 +28,12 @@ const Check* our_check(const Yaml& place) {
   return nullptr;
 }
 
+bool names_a_bandwidth(const std::string& name) {
+  const std::vector<std::string> words = split(name, "-_. ");
+  return has(words, "bw") || std::ranges::any_of(std::array{"busbw", "algbw", "bandwidth", "allreduce"},
+                                                 [&](const char* word) { return contains(join(words, ""), word); });
+}
+
 double floor_at(const Yaml& place, const std::string& text) {
   try {
     return parse_floor(text);
@@ -102,13 +108,20 @@ void Phases::merge_constraints(const Yaml& list) {
   if (clears(list)) {
     constraints_.clear();
     benchmark_settings_.clear();
+    other_constraints_.clear();
   }
   std::map<std::string, Stated<double>> own;
   for (const Yaml& entry : list.items()) {
     const Yaml name = entry["name"];
-    if (is_benchmark_setting(name.text())) benchmark_settings_.insert(lower(trim(name.text())));
+    if (is_benchmark_setting(name.text())) {
+      benchmark_settings_.insert(lower(trim(name.text())));
+      continue;
+    }
     const Check* check = our_check(name);
-    if (check == nullptr) continue;
+    if (check == nullptr) {
+      other_constraints_.emplace(lower(trim(name.text())), name);
+      continue;
+    }
     const Stated<double> floor{read_floor(entry), entry["value"].where()};
     const Stated<double>& first = own.emplace(check->name, floor).first->second;
     if (first.value != floor.value) name.refuse(check->name + " already has another floor, at " + first.origin);
@@ -117,6 +130,17 @@ void Phases::merge_constraints(const Yaml& list) {
       checks_.push_back(check);
       unlisted_.insert(check->name);
     }
+  }
+}
+
+void Phases::refuse_unapplied_constraints(bool whole) const {
+  const auto listed = others_by_phase_.find(std::string(our_phase));
+  const std::set<std::string> others = listed == others_by_phase_.end() ? std::set<std::string>() : listed->second;
+  for (const auto& [name, place] : other_constraints_) {
+    if (others.contains(name) || name.starts_with("nccl-cre-")) continue;
+    // Another validator's check may read constraints with other names than its own.
+    if (names_a_bandwidth(name) || (others.empty() && whole))
+      place.refuse("a constraint must have the name of its check: " + unknown_check_message(place.text()));
   }
 }
 
@@ -129,6 +153,15 @@ void Phases::fill(Recipe& recipe) const {
     recipe.notes.push_back(
         info("recipe.not-ours"_id,
              "fabricgate does not run these checks, and leaves them to other validators: " + join(others)));
+  }
+  std::set<std::string> unapplied;
+  for (const auto& [name, place] : other_constraints_) {
+    if (!others.contains(name)) unapplied.insert(name);
+  }
+  if (!unapplied.empty()) {
+    recipe.notes.push_back(
+        info("recipe.not-ours"_id,
+             "fabricgate does not apply these constraints, and leaves them to other validators: " + join(unapplied)));
   }
   if (!benchmark_settings_.empty()) {
     recipe.notes.push_back(

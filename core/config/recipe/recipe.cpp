@@ -103,6 +103,7 @@ Recipe read_recipe(const std::string& path) {
                             .severity = Severity::warning,
                             .message = "these keys are not known, and have no effect: " + join(unknown)});
   }
+  phases.refuse_unapplied_constraints(lineage.missing.empty());
   phases.fill(recipe);
   const bool expects_a_gate =
       phases.lists_checks() || !lineage.missing.empty() || lineage.documents.back().root["kind"];

@@ -41,7 +41,10 @@ bool resembles_our_check(std::string_view name) {
   // The Cluster Readiness Engine's own check is only four letters ("cre-") away from the name of a fabricgate check,
   // but is not a typo.
   if (word.starts_with("nccl-cre-")) return false;
-  return std::ranges::any_of(all_checks(), [&](const Check& check) { return within(4, word, check.name); });
+  if (word == "busbw") return true;
+  return std::ranges::any_of(all_checks(), [&](const Check& check) {
+    return within(4, word, check.name) || (contains(word, "-bw") && word.size() > 8 && contains(check.name, word));
+  });
 }
 
 std::vector<std::string> check_keys(const Yaml& map, const std::vector<std::string>& known) {

@@ -20,8 +20,8 @@ bool applies(const Choice& choice, const Check& check) {
 
 Choices::Choices(const Registry& registry, const std::optional<std::string>& flag, const std::string& variable,
                  const Recipe& recipe) {
-  if (flag) override_ = choose(registry, *flag, "--fabric");
-  if (!flag && !trim(variable).empty()) override_ = choose(registry, variable, "AICR_NCCL_FABRIC");
+  override_origin_ = flag ? "--fabric" : "AICR_NCCL_FABRIC";
+  if (flag || !trim(variable).empty()) override_ = choose(registry, flag.value_or(variable), override_origin_);
   for (const auto& [check, name] : recipe.plugins) {
     const Choice& choice = by_check_[check] = choose(registry, name.value, name.origin);
     if (!applies(choice, *find_check(check))) {
@@ -51,13 +51,36 @@ Choice Choices::for_check(const Check& check) const {
 }
 
 Choice Choices::stated_for(const Check& check) const {
-  if (override_ && applies(*override_, check)) return *override_;
+  return override_ && applies(*override_, check) ? *override_ : in_recipe_for(check);
+}
+
+Choice Choices::in_recipe_for(const Check& check) const {
   if (const auto found = by_check_.find(check.name); found != by_check_.end()) return found->second;
   return criterion_ && applies(*criterion_, check) ? *criterion_ : Choice();
 }
 
 Choice Choices::overall() const {
   return override_.value_or(criterion_.value_or(Choice()));
+}
+
+std::vector<Finding> Choices::replacements(const std::vector<const Check*>& checks) const {
+  if (!override_) return {};
+  std::map<std::string, const Plugin*> replaced;  // by where the recipe names it
+  const auto compare = [&](const Choice& in_recipe, const Choice& used) {
+    if (in_recipe.plugin != nullptr && in_recipe.plugin != used.plugin) replaced[in_recipe.origin] = in_recipe.plugin;
+  };
+  if (checks.empty()) compare(criterion_.value_or(Choice()), *override_);
+  for (const Check* check : checks) compare(in_recipe_for(*check), stated_for(*check));
+  std::vector<Finding> findings;
+  findings.reserve(replaced.size());
+  for (const auto& [origin, plugin] : replaced) {
+    findings.push_back({.id = "recipe.fabric-replaced"_id,
+                        .severity = Severity::warning,
+                        .message = "the recipe asks for " + plugin->name() + " (" + origin + "), but " +
+                                   override_origin_ + " replaces that with " +
+                                   (override_->plugin != nullptr ? override_->plugin->name() : "detection")});
+  }
+  return findings;
 }
 
 }  // namespace fabricgate::config

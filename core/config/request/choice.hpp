@@ -21,13 +21,17 @@ class Choices {
   void settle(const Plugin& plugin, const std::string& origin);
   // The fabric from --fabric, else AICR_NCCL_FABRIC, else the recipe's criteria, whatever its class.
   Choice overall() const;
+  // Warnings for each fabric of the recipe that --fabric or AICR_NCCL_FABRIC replaces in these checks.
+  std::vector<Finding> replacements(const std::vector<const Check*>& checks) const;
 
   Parameters parameters;
   std::shared_ptr<const Requirements> requirements = std::make_shared<Requirements>();
 
  private:
   Choice stated_for(const Check& check) const;
+  Choice in_recipe_for(const Check& check) const;
 
+  std::string override_origin_;
   std::optional<Choice> override_;
   std::map<std::string, Choice> by_check_;
   std::optional<Choice> criterion_;

@@ -76,11 +76,14 @@ void compare_with_baseline(const BaselineCheck& baseline, Judgement& judgement) 
         "slower than the baseline at " + counted(count, "size") + ": " + join(slower) + (count > 4 ? ", ..." : "");
     judgement.findings.push_back(regression);
   }
-  if (check.completed && check.bytes && size_of(*check.bytes) == baseline.sizes.end()) {
+  if (const std::uint64_t largest = baseline.sizes.back().bytes;
+      check.completed && check.bytes && check.bytes != largest) {
     judgement.doubt({.id = "baseline.size-missing"_id,
-                     .message = "the baseline has no figure for " + format_size(*check.bytes),
-                     .remedy = "Run the sizes that the baseline has; its largest is " +
-                               format_size(baseline.sizes.back().bytes) + "."});
+                     .message = size_of(*check.bytes) == baseline.sizes.end()
+                                    ? "the baseline has no figure for " + format_size(*check.bytes)
+                                    : "the run ends at " + format_size(*check.bytes) +
+                                          ", and the baseline goes on to " + format_size(largest),
+                     .remedy = "Run the sizes that the baseline has; its largest is " + format_size(largest) + "."});
   }
   if (const auto changed = changes(baseline.setup, check.setup);
       !changed.empty() && check.transport.observed != "unknown") {

@@ -33,6 +33,8 @@ std::vector<Line> read_lines(const Run& run, const Catalogue& catalogue) {
     const auto entry = catalogue.entry_of_pattern.find(match.pattern);
     // fabricgate wrote a transcript's notes itself, and they are already among the findings.
     if (entry == catalogue.entry_of_pattern.end() || contains(match.quote.text, note_mark)) continue;
+    const Role role = catalogue.entries[entry->second].diagnosis.role;
+    if (match.outside_run && (role == Role::cause || role == Role::consequence)) continue;
     line_of(match.quote, match.host, match.ranks).entries.insert(entry->second);
   }
   return lines;

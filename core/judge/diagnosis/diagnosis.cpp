@@ -18,8 +18,10 @@ constexpr std::array<std::string_view, 2> stalls{"rank.hang"_id, "run.timeout"_i
 constexpr std::array<std::string_view, 4> missing_evidence{"run.incomplete"_id, "evidence.no-table"_id,
                                                            "size.missing"_id, "transport.unproven"_id};
 
+// Launchers retry, so an error in launching does not count if a run then started.
 bool has_started(const Run& run) {
-  return run.table || run.evidence.nccl_version || !run.host_of_rank.empty() || !run.warnings.empty();
+  return run.table || run.precedes_run || run.evidence.nccl_version || !run.host_of_rank.empty() ||
+         !run.warnings.empty();
 }
 
 bool is_vague(const Finding& finding) {
@@ -85,7 +87,19 @@ class Diagnoser {
  private:
   bool has_finding(std::string_view id) const { return std::ranges::count(findings_, id, &Finding::id) != 0; }
 
-  bool has_completed() const { return run_.table ? run_.table->completed : !clues_.of(Role::success).empty(); }
+  // Logs without a table may come from several jobs, so a line of success excuses only the failures in its own file.
+  bool has_completed() const {
+    if (run_.table) return run_.table->completed;
+    std::set<std::string> succeeded;
+    for (const Clue* clue : clues_.of(Role::success)) {
+      for (const auto& [file, line] : clue->first_line_in_file) succeeded.insert(file);
+    }
+    return !succeeded.empty() && std::ranges::all_of(clues_.known, [&](const Clue& clue) {
+      const bool is_failure = clue.diagnosis().role == Role::cause || clue.diagnosis().role == Role::consequence;
+      return !is_failure || std::ranges::all_of(clue.first_line_in_file,
+                                                [&](const auto& place) { return succeeded.contains(place.first); });
+    });
+  }
 
   // A run that the user interrupted has not broken, whatever its ranks print while they stop.
   bool has_broken() const {

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "judge/logs/other_jobs.hpp"
 #include "judge/logs/summary.hpp"
 
 namespace fabricgate::judge {
@@ -77,10 +78,12 @@ class Assembly {
   void add_processes(const Section& section) {
     const auto own = draft_of_.find(&section);
     Draft* home = own == draft_of_.end() ? nullptr : &drafts_[own->second];
+    SectionParts parts{.section = section};
     std::vector<const ProcessLog*> unlisted;
     for (const ProcessLog& process : section.processes) {
       if (const auto draft = draft_that_lists(process, section)) {
         drafts_[*draft].processes.push_back(&process);
+        parts.own.push_back(&process);
         if (home == nullptr) home = &drafts_[*draft];
       } else {
         unlisted.push_back(&process);
@@ -95,14 +98,13 @@ class Assembly {
     for (const ProcessLog* process : unlisted) {
       if (table == nullptr || may_belong(*process, *table, heading, present)) {
         draft.processes.push_back(process);
+        parts.own.push_back(process);
       } else {
-        draft.run.other_job_hosts.push_back(process->host);
+        parts.foreign.push_back(process);
       }
     }
-    for (const auto& [pattern, quote] : section.pattern_matches) {
-      if (table == nullptr || quote.line > heading || !table->completed)
-        draft.run.pattern_matches.push_back({.pattern = *pattern, .quote = quote});
-    }
+    parts.has_table = draft.section == &section;
+    divide_section(parts, draft.run);
     if (section.nccl_version) draft.run.evidence.nccl_version = section.nccl_version;
   }
 
@@ -111,6 +113,7 @@ class Assembly {
     std::vector<Run> runs;
     for (Draft& draft : drafts_) {
       if (draft.section != nullptr) draft.run.findings = draft.section->findings;
+      set_aside_namesakes(draft.processes, draft.run);
       summarize(draft.processes, draft.section != nullptr ? draft.section->links : decltype(Section::links)(),
                 draft.run);
       runs.push_back(std::move(draft.run));

@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "base/error.hpp"
-#include "base/files.hpp"
+#include "base/folder.hpp"
 #include "base/text/text_source.hpp"
 #include "fabricgate/text.hpp"
 #include "judge/logs/json_run.hpp"
@@ -81,6 +81,20 @@ std::optional<Finding> read_log(const std::string& path, LogReader& reader, cons
                  .remedy = error.remedy()};
 }
 
+// Returns the files to read in a folder, and adds a finding for anything else in it.
+std::set<std::string> logs_in_folder(const std::string& folder, LogFiles& read) {
+  FolderListing listing = list_folder(folder, HiddenFiles::read);
+  const auto note = [&](const char* id, const std::string& message, bool blocks_pass) {
+    read.unusable.push_back({{.id = id, .severity = Severity::warning, .message = message}, blocks_pass});
+  };
+  for (const auto& [path, what] : listing.skipped)
+    note("input.skipped"_id, path + " was not read: it is " + what, false);
+  for (const std::string& path : listing.broken_links)
+    note("input.broken-link"_id, path + " is a link to something that does not exist", true);
+  if (listing.files.empty()) note("input.empty"_id, folder + " contains no files", true);
+  return std::move(listing.files);
+}
+
 }  // namespace
 
 LogFiles read_log_files(const std::vector<std::string>& paths, const PatternSet& watched, const OfferText& offer) {
@@ -90,13 +104,7 @@ LogFiles read_log_files(const std::vector<std::string>& paths, const PatternSet&
   for (const std::string& path : paths) {
     std::error_code error;
     const bool folder = path != "-" && fs::is_directory(path, error);
-    const std::set<std::string> files = folder ? files_under(path) : std::set{path};
-    if (files.empty()) {
-      read.unusable.push_back(
-          {.finding = {.id = "input.empty"_id, .severity = Severity::warning, .message = path + " contains no files"},
-           .named = true});
-    }
-    for (const std::string& file : files) {
+    for (const std::string& file : folder ? logs_in_folder(path, read) : std::set{path}) {
       const fs::path real = fs::canonical(file, error);
       if (!seen.insert(error ? fs::path(file) : real).second) continue;
       if (auto finding = read_log(file, reader, offer)) read.unusable.push_back({std::move(*finding), !folder});

@@ -10,7 +10,7 @@ struct LogFiles {
   // A file that held no evidence.
   struct UnusableFile {
     Finding finding;
-    bool named = false;  // the user named this file, rather than a folder that contains it
+    bool blocks_pass = false;  // it should have held evidence, for example because the user named it
   };
 
   std::vector<Run> runs;

@@ -21,6 +21,7 @@ void LogReader::begin_section(Source& source) {
                 "Give fewer logs at a time.");
   }
   source.section = sections_.emplace_back(std::make_unique<Section>(source.name)).get();
+  source.section->holds_one_job = !source.host.empty();
 }
 
 void LogReader::mark_as_possible_duplicate(std::size_t source) {

@@ -30,7 +30,7 @@ class LogReader {
   void read_text(std::size_t source, std::string_view text);
 
   // Returns one run for each results table. A log with no table joins the run whose table lists its processes. The
-  // remaining logs form one more run.
+  // remaining logs form one more run. Output that surrounds a run is in its `other_jobs`.
   std::vector<Run> finish();
 
  private:

@@ -32,6 +32,7 @@ struct RankLine {
 struct Table {
   std::string collective;  // such as "all_reduce"; empty if the log does not show it
   std::uint64_t first_line = 0;
+  std::uint64_t footer_line = 0;
   std::optional<Steps> steps;
   std::optional<std::uint64_t> reduced_bytes;
   std::optional<int> nccl_version;
@@ -41,12 +42,16 @@ struct Table {
   bool values_checked = false;
   bool checks_one_half = false;
   bool reduces = false;
+  bool shows_cpu_time = false;          // with -C 1, the time column is not the time behind the bandwidths
   std::optional<bool> has_root;         // whether the root column holds a rank, rather than -1
   std::optional<Quote> wrong_values;    // the footer, or an unfinished row, that reports wrong values
   std::optional<Quote> missed_minimum;  // the mean was below NCCL_TESTS_MIN_BW
   bool completed = false;
   std::optional<double> stated_mean_busbw;  // the footer's average, which covers both halves of every row
   std::vector<double> busbw_cells;
+
+  // Whether the benchmark itself would have exited with status 0.
+  bool succeeded() const { return completed && !wrong_values && !missed_minimum; }
 };
 
 // A log line that matches a watched pattern. Only the first match is kept for each process, and for the launcher.
@@ -55,6 +60,7 @@ struct PatternMatch {
   std::string host;  // empty for a line that NCCL did not print
   std::vector<int> ranks;
   Quote quote;
+  bool outside_run = false;  // printed apart from a run that succeeded, so a failure in it is another job's
 };
 
 // An NCCL WARN line. For each process, only the first warning with each wording is kept, up to a limit.
@@ -106,6 +112,9 @@ struct Run {
   std::vector<Finding> findings;          // failures recorded in a transcript
   // The hosts of processes that were ignored because they belong to another job in the same source.
   std::vector<std::string> other_job_hosts;
+  // The output before, after and beside this run that may come from other jobs. None of it has a table.
+  std::vector<Run> other_jobs;
+  bool precedes_run = false;  // set in `other_jobs`: a run started later in the same source
 };
 
 }  // namespace fabricgate::judge

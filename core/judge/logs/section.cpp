@@ -24,6 +24,7 @@ void Section::read_nccl(NcclLine& line, const Place& place, const PatternSet& wa
     if (table.read({line.before.data(), line.before.size() + line.host.size() - alone.size()}, place))
       line.host = alone;
   }
+  last_nccl_line = place.line;
   ProcessLog& process = process_of(line.host, line.process, place);
   if (const auto kind = process.read(line, place, watched); kind && key != 0) repeats.remember(key, process, *kind);
 }
@@ -35,7 +36,9 @@ void Section::read_other(std::string_view line, const Place& place, const Patter
   if (table.read(line, place)) return;
   if (!nccl_version) nccl_version = parse_nccl_version(line);
   for (const std::string* pattern : watched.find(line)) {
-    if (!pattern_matches.contains(pattern)) pattern_matches[pattern] = place.quote(line);
+    const auto [matches, added] = pattern_matches.try_emplace(pattern);
+    matches->second.last = place.quote(line);
+    if (added) matches->second.first = matches->second.last;
   }
 }
 

@@ -11,6 +11,12 @@ namespace fabricgate::judge {
 // The part of one source that holds one run's table, or the whole source if it has no table.
 class Section {
  public:
+  // The first and the last line that match one pattern.
+  struct Matches {
+    Quote first;
+    Quote last;
+  };
+
   explicit Section(std::string name) : source(std::move(name)) {}
 
   // If `key` is not zero, later lines with the same key are counted by `repeats` instead of being parsed.
@@ -20,13 +26,15 @@ class Section {
 
   std::string source;
   bool may_be_duplicate = false;  // see LogReader::mark_as_possible_duplicate
+  bool holds_one_job = false;     // the log of a live rank, which no other job can have written to
+  std::uint64_t last_nccl_line = 0;
   TableReader table;
   std::deque<ProcessLog> processes;
   std::optional<int> nccl_version;
   RunHeading heading;
   std::vector<std::pair<LinkNote, Quote>> links;
   std::vector<Finding> findings;
-  std::map<const std::string*, Quote> pattern_matches;  // matches in lines that NCCL did not print
+  std::map<const std::string*, Matches> pattern_matches;  // matches in lines that NCCL did not print
 
  private:
   ProcessLog& process_of(std::string_view host, std::uint64_t id, const Place& place);

@@ -45,6 +45,7 @@ bool TableReader::read(std::string_view text, const Place& place) {
   if (!comment.empty() && (read_heading(comment, place) || read_footer(comment, place))) return true;
   if (rows_.read_names(comment)) {
     columns_ = split(comment, " \t");
+    table_.shows_cpu_time = has(columns_, "cputime");
   } else if (!rows_.read(text, place, table_)) {
     return false;
   } else if (stage_ == Stage::nothing && table_.rows.empty()) {
@@ -89,6 +90,7 @@ bool TableReader::read_footer(std::string_view comment, const Place& place) {
     if (failures != 0 || contains(scan.rest, "FAILED")) table_.wrong_values = place.quote("# " + std::string(comment));
   } else if (scan.skip("Avg bus bandwidth")) {
     table_.completed = true;
+    table_.footer_line = place.line;
     if (contains(comment, "FAILED")) table_.missed_minimum = place.quote("# " + std::string(comment));
     if (double mean = 0; scan.number_after(":", mean)) table_.stated_mean_busbw = mean;
   } else {

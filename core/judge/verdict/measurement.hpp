@@ -8,6 +8,9 @@ namespace fabricgate::judge {
 // `broke` means that a failure is already reported, so missing rows need no finding of their own.
 std::optional<Row> judge_table(const Run& run, bool broke, Judgement& judgement);
 
+// Rules out a pass if a row's time and bandwidths contradict each other, or if the gated row shows no bandwidth.
+void judge_figures(const Run& run, const Row& gated, Judgement& judgement);
+
 // Sets the check's floor to the first of these that applies at the gated size: the stated floor, the baseline's floor,
 // or the derived floor. If none applies, adds a finding that says why.
 void choose_floor(const Criteria& criteria, Judgement& judgement);

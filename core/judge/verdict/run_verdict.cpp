@@ -2,6 +2,7 @@
 
 #include "base/finding_id.hpp"
 #include "base/host_list.hpp"
+#include "base/secrets.hpp"
 #include "fabricgate/text.hpp"
 #include "judge/verdict/distance.hpp"
 #include "judge/verdict/measurement.hpp"
@@ -20,9 +21,10 @@ std::optional<std::string> library_of(const Run& run) {
 
 std::map<std::string, std::string> setup_of(const Run& run) {
   std::map<std::string, std::string> setup = run.settings;
-  // Leave out settings that differ in every run, or that affect only logging.
+  // Leave out settings that differ in every run, that affect only logging, or that may be secret.
   std::erase_if(setup, [](const auto& entry) {
-    return entry.first.starts_with("NCCL_DEBUG") || entry.first == "NCCL_HOSTID" || entry.first == "NCCL_COMM_ID";
+    return entry.first.starts_with("NCCL_DEBUG") || entry.first == "NCCL_HOSTID" || entry.first == "NCCL_COMM_ID" ||
+           names_a_secret(entry.first + "=" + entry.second);
   });
   if (const auto library = library_of(run)) setup["library"] = *library;
   if (const auto code = run.driver_version)
@@ -66,7 +68,7 @@ Judgement judge_run(const Run& run, const Criteria& criteria, const config::Regi
     judgement.findings.push_back({.id = "evidence.other-job"_id,
                                   .severity = Severity::warning,
                                   .message = "the input also has NCCL lines from " + fold_hosts(run.other_job_hosts) +
-                                             " that belong to no rank of this run; they were not judged"});
+                                             " that belong to no rank of this run, so they prove nothing about it"});
   }
   const bool broke = !run.findings.empty();
   const std::optional<Row> gated = judge_table(run, broke, judgement);

@@ -139,6 +139,7 @@ std::optional<Row> judge_table(const Run& run, bool broke, Judgement& judgement)
   if (run.evidence.ranks == 1) {
     return lack({.id = "run.one-rank"_id, .message = "the run had one rank, so no data was transferred"});
   }
+  judge_figures(run, *largest, judgement);
   return *largest;
 }
 

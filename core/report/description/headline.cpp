@@ -18,16 +18,31 @@ std::string decisive_finding(const Result& result) {
   return (needs_node ? *decisive->node + ": " : "") + decisive->message;
 }
 
+bool has_floor(const CheckResult& check) {
+  return check.floor || check.floor_gbs;
+}
+
 std::string why_it_passed(const CheckResult& check) {
   const std::string size = format_size(check.bytes.value_or(0));
-  if (!check.busbw_gbs) return "every size up to " + size + " was summed correctly";
+  if (!check.busbw_gbs) {
+    return "every size up to " + size + " was summed correctly" +
+           (has_floor(check) ? "" : ". Speed was not judged, because no floor is set");
+  }
   const double gbs = *check.busbw_gbs;
   const std::string speed = gbs < 1 ? format_figure(gbs * 1000) + " MB/s" : format_figure(gbs) + " GB/s";
   const std::string fabric = check.fabric && check.transport.proof == Proof::proven ? " over " + *check.fabric : "";
-  if (check.floor || check.floor_gbs) return speed + " at " + size + fabric;
+  if (has_floor(check)) return speed + " at " + size + fabric;
   const bool sums_checked = std::ranges::any_of(check.rows, [](const Row& row) { return row.wrong.has_value(); });
   return fmt::format("{}{}. Speed ({} at {}) was not judged, because no floor is set",
                      sums_checked ? "correct sums" : "the run completed", fabric, speed, size);
+}
+
+std::string why_all_passed(const std::vector<CheckResult>& checks) {
+  std::string passed = "all " + counted(checks.size(), "check") + " passed";
+  const auto unjudged = std::ssize(checks) - std::ranges::count_if(checks, has_floor);
+  if (unjudged == 0) return passed;
+  return fmt::format("{}. Speed was not judged{}, because no floor is set", passed,
+                     unjudged == std::ssize(checks) ? "" : fmt::format(" in {} of them", unjudged));
 }
 
 }  // namespace
@@ -36,8 +51,7 @@ std::string headline(const Result& result) {
   if (result.dry_run && result.verdict == Verdict::inconclusive) return "this is only the plan; nothing was measured";
   if (result.verdict != Verdict::pass) return decisive_finding(result);
   if (result.checks.empty()) return "no fault was found";
-  if (result.checks.size() != 1) return "all " + counted(result.checks.size(), "check") + " passed";
-  return why_it_passed(result.checks.front());
+  return result.checks.size() == 1 ? why_it_passed(result.checks.front()) : why_all_passed(result.checks);
 }
 
 std::string command_name(const Result& result) {

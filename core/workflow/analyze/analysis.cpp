@@ -1,13 +1,9 @@
 #include "workflow/analyze/analysis.hpp"
 
-#include <filesystem>
-
 #include "base/finding_id.hpp"
 #include "base/host_list.hpp"
 #include "fabricgate/text.hpp"
 #include "judge/logs/log_files.hpp"
-#include "model/stored/document.hpp"
-#include "model/stored/stored.hpp"
 #include "workflow/analyze/criteria.hpp"
 #include "workflow/runner/plugin_benchmark.hpp"
 
@@ -51,43 +47,41 @@ void flag_independent_runs(const std::vector<judge::Run>& runs, std::vector<Judg
   }
 }
 
-void note_missing_checks(const plan::Request& request, Analysis& analysis) {
-  std::vector<std::string> missing;
-  for (const Check* check : request.checks) {
-    const auto is_it = [&](const Judgement& run) { return run.check.name == check->name; };
-    if (std::ranges::none_of(analysis.runs, is_it)) missing.push_back(check->name);
+// Each run is judged by the one check that fits it best. But a check that accepts any fabric is also met by a run of
+// another check, if that run would pass it.
+std::optional<Judgement> pass_with_any_run(const Check& check, const std::vector<judge::Run>& runs,
+                                           plan::Request request, const judge::Judge& judge) {
+  if (check.proves != Check::Proves::no_fallback) return std::nullopt;
+  request.checks = {&check};
+  for (const judge::Run& run : runs) {
+    Judgement judgement = examine_log(run, request, judge, false);
+    if (judgement.check.name == check.name && !judgement.has_error() && !judgement.lacks_evidence) return judgement;
   }
-  if (missing.empty() || analysis.runs.empty()) return;
-  analysis.findings.push_back(
-      {.id = "check.not-in-input"_id,
-       .severity = Severity::warning,
-       .message = "no run in the input is one of " + join(missing) + ", so those checks were not judged"});
-  if (missing.size() == request.checks.size()) analysis.lacks_evidence = true;
+  return std::nullopt;
+}
+
+void add_missing_checks(const std::vector<judge::Run>& runs, const plan::Request& request, const judge::Judge& judge,
+                        Analysis& analysis) {
+  if (analysis.runs.empty()) return;
+  for (const Check* check : request.checks) {
+    if (std::ranges::any_of(analysis.runs, [&](const Judgement& run) { return run.check.name == check->name; }))
+      continue;
+    if (auto passed = pass_with_any_run(*check, runs, request, judge)) {
+      analysis.runs.push_back(std::move(*passed));
+      continue;
+    }
+    analysis.missing.push_back({.check = {.name = check->name, .engine = check->engine}});
+    analysis.missing.back().doubt({.id = "check.not-in-input"_id,
+                                   .message = "the input has no run of " + check->name + ", so it was not judged"});
+  }
 }
 
 void note_files_without_runs(const judge::LogFiles& files, Analysis& analysis) {
   for (const judge::LogFiles::UnusableFile& unusable : files.unusable) {
-    Finding finding = unusable.finding;
-    const bool named = unusable.named;
-    if (!named && !analysis.runs.empty()) finding.severity = Severity::info;
-    analysis.findings.push_back(finding);
-    analysis.lacks_evidence = analysis.lacks_evidence || named;
+    Finding& finding = analysis.findings.emplace_back(unusable.finding);
+    if (unusable.blocks_pass) analysis.at_best = Verdict::inconclusive;
+    if (!unusable.blocks_pass && !analysis.runs.empty()) finding.severity = Severity::info;
   }
-}
-
-// Reads one check of a saved result. If it was inconclusive only for lack of a floor, a baseline may still pass it.
-Judgement reopen(const Result& result, std::size_t index, const std::string& path) {
-  Judgement judgement{.check = result.checks[index]};
-  judgement.check.source = path;
-  bool lacked_floor = false;
-  for (const Finding& finding : result.findings) {
-    if (finding.check != static_cast<int>(index)) continue;
-    lacked_floor = lacked_floor || finding.id == "speed.not-judged"_id;
-    if (finding.id != "speed.not-judged"_id) judgement.findings.push_back(finding);
-  }
-  const bool warned = std::ranges::count(judgement.findings, Severity::warning, &Finding::severity) != 0;
-  judgement.lacks_evidence = judgement.check.verdict != Verdict::pass && (!lacked_floor || warned);
-  return judgement;
 }
 
 }  // namespace
@@ -95,6 +89,7 @@ Judgement reopen(const Result& result, std::size_t index, const std::string& pat
 Result Analysis::result() const {
   Result result;
   for (const Judgement& run : runs) result.add(run);
+  for (const Judgement& check : missing) result.add(check);
   std::vector<Finding> notes = findings;
   if (runs.empty()) {
     result.checks.push_back({.name = default_nccl_check().name, .verdict = Verdict::error});
@@ -102,7 +97,7 @@ Result Analysis::result() const {
     for (Finding& note : notes) note.severity = note.id.starts_with("input.") ? Severity::error : note.severity;
   }
   result.add(notes);
-  if (lacks_evidence) result.record(Verdict::inconclusive);
+  result.record(at_best);
   return result;
 }
 
@@ -118,40 +113,19 @@ Analysis analyze(const std::vector<std::string>& paths, const plan::Request& req
   Analysis analysis;
   for (const judge::Run& run : files.runs) analysis.runs.push_back(examine_log(run, request, judge, prove_observed));
   flag_independent_runs(files.runs, analysis.runs);
+  for (std::size_t index = 0; index < files.runs.size(); ++index) {
+    std::vector<Judgement> others = examine_other_jobs(files.runs[index], analysis.runs[index], request, judge);
+    std::ranges::move(others, std::back_inserter(analysis.runs));
+  }
   std::ranges::move(benchmarks, std::back_inserter(analysis.runs));
   note_files_without_runs(files, analysis);
-  note_missing_checks(request, analysis);
+  add_missing_checks(files.runs, request, judge, analysis);
   // A plugin's benchmark tests only its own fabric, so --fabric and --check must agree if either names one.
   const config::Plugin* chosen = request.choices.overall().plugin;
   if ((chosen != nullptr && chosen->description().benchmark) ||
       std::ranges::count(request.checks, Engine::plugin, &Check::engine) != 0)
     std::ranges::move(plan::find_unused_choice(request), std::back_inserter(analysis.findings));
   return analysis;
-}
-
-Analysis analyze_saved(const std::vector<std::string>& paths, const plan::Request& request, const judge::Judge& judge) {
-  Analysis all;
-  for (const std::string& path : paths) {
-    const std::string file = is_result_file(path + "/result.json") ? path + "/result.json" : path;
-    if (!is_result_file(file)) {
-      Analysis one = analyze({path}, request, judge, true);
-      std::ranges::move(one.runs, std::back_inserter(all.runs));
-      std::ranges::move(one.findings, std::back_inserter(all.findings));
-      all.lacks_evidence = all.lacks_evidence || one.lacks_evidence || one.runs.empty();
-      continue;
-    }
-    const Result result = read_saved_result(file).result;
-    for (std::size_t index = 0; index < result.checks.size(); ++index) {
-      Judgement& run = all.runs.emplace_back(reopen(result, index, file));
-      if (!request.baseline || run.check.rows.empty()) continue;
-      judge::compare_with_baseline(judge::matching_check(*request.baseline, run.check.name, judge::shape_of(run.check)),
-                                   run);
-      run.lacks_evidence = run.lacks_evidence || run.check.transport.observed == "unknown";
-    }
-    if (result.checks.empty())
-      all.runs.push_back({.check = {.name = default_nccl_check().name, .source = file}, .findings = result.findings});
-  }
-  return all;
 }
 
 }  // namespace fabricgate::workflow

@@ -7,8 +7,9 @@ namespace fabricgate::workflow {
 
 struct Analysis {
   std::vector<Judgement> runs;
-  std::vector<Finding> findings;  // findings about the input as a whole, not about one run
-  bool lacks_evidence = false;
+  std::vector<Finding> findings;    // findings about the input as a whole, not about one run
+  std::vector<Judgement> missing;   // the requested checks that have no run
+  Verdict at_best = Verdict::pass;  // if it is worse, one of `findings` says why
 
   // The result has at least one check, even if the input held no run.
   Result result() const;
@@ -18,8 +19,5 @@ struct Analysis {
 // each run must prove the fabric that its log suggests.
 Analysis analyze(const std::vector<std::string>& paths, const plan::Request& request, const judge::Judge& judge,
                  bool prove_observed = false);
-
-// Like `analyze`, but it reads each path separately. A path may also be a saved result or an --out folder.
-Analysis analyze_saved(const std::vector<std::string>& paths, const plan::Request& request, const judge::Judge& judge);
 
 }  // namespace fabricgate::workflow

@@ -154,4 +154,17 @@ Judgement examine_log(const judge::Run& run, const plan::Request& request, const
   return judgement;
 }
 
+std::vector<Judgement> examine_other_jobs(const judge::Run& run, const Judgement& own, const plan::Request& request,
+                                          const judge::Judge& judge) {
+  // A launcher's errors beside a run that broke are most likely about that run, which already lists them.
+  const bool broke = own.has_error() && !(run.table && run.table->succeeded());
+  std::vector<Judgement> jobs;
+  for (const judge::Run& other : run.other_jobs) {
+    Judgement judgement = examine_log(other, request, judge, false);
+    // Lines that show neither a rank nor a failure are not a job.
+    if (!other.logged_ranks.empty() || (judgement.has_error() && !broke)) jobs.push_back(std::move(judgement));
+  }
+  return jobs;
+}
+
 }  // namespace fabricgate::workflow

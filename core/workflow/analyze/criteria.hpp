@@ -9,4 +9,8 @@ namespace fabricgate::workflow {
 Judgement examine_log(const judge::Run& run, const plan::Request& request, const judge::Judge& judge,
                       bool prove_observed);
 
+// Judges the other jobs whose output surrounds a run. `own` is the judgement of the run itself.
+std::vector<Judgement> examine_other_jobs(const judge::Run& run, const Judgement& own, const plan::Request& request,
+                                          const judge::Judge& judge);
+
 }  // namespace fabricgate::workflow

@@ -39,7 +39,7 @@ class SearchSaver {
   Document save(const Conclusion& conclusion) {
     Document document{.result = conclusion.result, .localization = conclusion.localization};
     document.localization->expected_by = command_.expected_by;
-    command_.finalise(document.result);
+    command_.finalise(document);
     if (out_.empty()) return document;
     try {
       // The earlier result that --from reads may be in this folder, so keep that file until there is a new result to

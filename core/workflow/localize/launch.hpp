@@ -20,7 +20,7 @@ struct SearchCommand {
   LayoutSource layout;
   bool dry_run = false;
   std::map<std::string, std::string> expected_by;  // see Localization::expected_by
-  std::function<void(Result&)> finalise;           // adds the provenance, before each save
+  std::function<void(Document&)> finalise;         // adds the provenance, before each save
 };
 
 // Runs the search, and saves the result in the session's folder. The caller need not call `command.finalise` on the

@@ -1,0 +1,56 @@
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "base/finding_id.hpp"
+#include "base/units.hpp"
+#include "judge/logs/collective.hpp"
+#include "judge/verdict/measurement.hpp"
+
+namespace fabricgate::judge {
+namespace {
+
+// nccl-tests prints bandwidths with two decimals, and a time of ten seconds or more with only two digits.
+bool exceeds(double figure, double other) {
+  return figure > other * 1.06 + 0.02;
+}
+
+// Says how the row's figures contradict each other. Empty if they agree.
+std::string contradiction(const Row& row, const Table& table, std::optional<int> ranks) {
+  const bool all_reduce = table.collective == "all_reduce";
+  if (!table.shows_cpu_time && row.bytes != 0) {
+    if (row.time_us <= 0) return "took no time";
+    // Some collectives move less than the size in the row, so their algbw may be lower.
+    const double algbw = static_cast<double>(row.bytes) / row.time_us / 1000;
+    if (exceeds(row.algbw_gbs, algbw) || (all_reduce && exceeds(algbw, row.algbw_gbs))) {
+      return fmt::format("took {} us, which is an algbw of {} GB/s, but shows {} GB/s", format_figure(row.time_us),
+                         format_figure(algbw), format_figure(row.algbw_gbs));
+    }
+  }
+  const bool ranks_known = ranks > 1 && group_size(table) == ranks;
+  const double most = row.algbw_gbs * (ranks_known ? 2.0 * (*ranks - 1) / *ranks : 2.0);
+  if (!exceeds(row.busbw_gbs, most)) return "";
+  return fmt::format("shows a busbw of {} GB/s, but its algbw of {} GB/s allows at most {} GB/s",
+                     format_figure(row.busbw_gbs), format_figure(row.algbw_gbs), format_figure(most));
+}
+
+}  // namespace
+
+void judge_figures(const Run& run, const Row& gated, Judgement& judgement) {
+  // Start with the largest size, because that one is judged.
+  for (auto row = run.table->rows.rbegin(); row != run.table->rows.rend(); ++row) {
+    const std::string reason = contradiction(*row, *run.table, run.evidence.ranks);
+    if (reason.empty()) continue;
+    return judgement.doubt({.id = "table.impossible"_id,
+                            .message = "the row for " + format_size(row->bytes) + " cannot be true: it " + reason,
+                            .evidence = {row->quote}});
+  }
+  if (gated.busbw_gbs == 0) {
+    judgement.doubt({.id = "table.zero"_id,
+                     .message = "busbw is 0 GB/s at the largest size, " + format_size(gated.bytes) +
+                                ", so the table does not show that data was transferred",
+                     .evidence = {gated.quote}});
+  }
+}
+
+}  // namespace fabricgate::judge

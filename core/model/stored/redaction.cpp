@@ -1,0 +1,151 @@
+#include "model/stored/redaction.hpp"
+
+#include <utility>
+
+#include "base/secrets.hpp"
+#include "fabricgate/site.hpp"
+#include "fabricgate/text.hpp"
+#include "model/stored/versioned.hpp"
+
+namespace fabricgate::inline model {
+namespace {
+
+constexpr const char* hidden_mark = "...";
+constexpr std::string_view name_letters = "ABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789abcdefghijklmnopqrstuvwxyz";
+
+bool is_fabric_setting(std::string_view name, std::string_view value) {
+  // "*CCL_*" covers NCCL, its plugins, and other vendors' libraries of the same kind.
+  constexpr std::array known{
+      "*CCL_*",        "FI_*", "UCX_*", "MLX5_*",          "RDMAV_*",           "OMPI_*",
+      "CUDA_*",        "PATH", "OMP_*", "LD_LIBRARY_PATH", "*_VISIBLE_DEVICES", "AICR_NCCL_FABRIC",
+      "FABRICGATE_PL*"};
+  return std::ranges::any_of(known, [&](const char* pattern) { return matches(pattern, name); }) &&
+         !names_a_secret(std::string(name) + "=" + std::string(value));
+}
+
+// These flags take KEY=VALUE, or a path, and never a variable.
+bool takes_plain_value(std::string_view flag) {
+  return has(std::array<std::string_view, 4>{"--stage", "--node-selector", "--toleration", "--out"}, flag);
+}
+
+class Redactor {
+ public:
+  void command(std::vector<std::string>& words) {
+    std::string flag;
+    for (std::string& word : words) {
+      std::size_t start = 0;
+      if (word.starts_with("--")) {
+        flag = word.substr(0, word.find('='));
+        if (flag.size() == word.size()) continue;
+        start = flag.size() + 1;
+      }
+      word = word.substr(0, start) + argument(std::exchange(flag, ""), word.substr(start));
+    }
+  }
+
+  // A variable that a plugin set is a setting of its fabric, whatever its name.
+  void variables(Env& env, const Env& origins = {}) {
+    for (auto& [name, value] : env) {
+      if (!is_fabric_setting(name, value) && !matches("the * plugin", value_of(origins, name)))
+        value = hide_variable(name, value);
+    }
+  }
+
+  // A program that fails may print its arguments or its environment, and reports quote that.
+  template <class Section>
+  void quotes(Section& section) const {
+    if (replacements_.empty()) return;
+    Json json = to_json(section);
+    replace_in(json);
+    read_json(json, section);
+  }
+
+ private:
+  void replace_in(Json& json) const {
+    if (json.is_structured()) {
+      for (Json& part : json) replace_in(part);
+    }
+    if (!json.is_string()) return;
+    auto& text = json.get_ref<std::string&>();
+    for (const auto& [secret, shown] : replacements_) {
+      for (std::size_t at = 0; (at = text.find(secret, at)) != std::string::npos; at += shown.size())
+        text.replace(at, secret.size(), shown);
+    }
+  }
+
+  std::string argument(const std::string& flag, const std::string& text) {
+    if (flag == "--ssh-command") return ssh_command(text);
+    if (flag != "--env") return takes_plain_value(flag) ? text : assignments(text);
+    // The name is followed by "=", or by something else in a mistake such as "HF_TOKEN abc".
+    const std::size_t end = std::min(text.find_first_not_of(name_letters), text.size());
+    const std::string name = text.substr(0, end);
+    if (end == text.size() || is_fabric_setting(name, text.substr(end + 1))) return text;
+    replacements_[text] = text.substr(0, end + 1) + hide_variable(name, text.substr(end + 1));
+    return replacements_[text];
+  }
+
+  // Hides everything after the first NAME= that is not a fabric setting. srun's --export has a list of them.
+  std::string assignments(const std::string& text) {
+    for (std::size_t at = text.find('=', 1); at != std::string::npos; at = text.find('=', at + 1)) {
+      const std::size_t start = text.find_last_not_of(name_letters, at - 1) + 1;
+      const bool is_variable = start == 0 || contains("=, ", text.substr(start - 1, 1));
+      const std::string name = text.substr(start, at - start);
+      const std::string value = text.substr(at + 1);
+      if (is_variable ? !is_fabric_setting(name, value) : names_a_secret(text))
+        return text.substr(0, at + 1) + hide_variable(name, value);
+    }
+    return matches("*://*:*@*", text) ? hidden_mark : text;
+  }
+
+  // Any argument may be a password, so only the program's name is shown.
+  std::string ssh_command(const std::string& text) {
+    const std::vector<std::string> words = split(text, " \t'\"");
+    for (std::size_t index = 0; index < words.size(); ++index) {
+      const std::string& word = words[index];
+      if (index != 0 && (has(std::array{"-p", "-pw"}, words[index - 1]) || matches("--*pass*", words[index - 1])))
+        add_secret(word);
+      if (word.starts_with("-p")) add_secret(word.substr(2));
+      if (contains(word, "=") && (names_a_secret(word) || matches("*pass=*", word)))
+        add_secret(word.substr(word.find('=') + 1));
+    }
+    if (words.empty() || contains(words.front(), "=")) return hidden_mark;
+    return words.size() == 1 ? text : words.front() + " " + hidden_mark;
+  }
+
+  // A value such as a host name also belongs in findings. So unless the name suggests a secret, the value is removed
+  // from them only where it follows the name.
+  std::string hide_variable(const std::string& name, const std::string& value) {
+    if (!value.empty()) replacements_[name + "=" + value] = name + "=" + hidden_mark;
+    if (names_a_secret(name + "=" + value)) add_secret(value);
+    return hidden_mark;
+  }
+
+  void add_secret(const std::string& value) {
+    // A shorter value, such as a port or "true", also occurs in text that has nothing to do with it.
+    constexpr std::size_t shortest_secret = 6;
+    if (value.size() >= shortest_secret) replacements_[value] = hidden_mark;
+  }
+
+  // In descending order, so that a text is replaced before any other that is the start of it.
+  std::map<std::string, std::string, std::greater<>> replacements_;
+};
+
+}  // namespace
+
+void redact(Document& document) {
+  Result& result = document.result;
+  Redactor redactor;
+  if (result.provenance) {
+    redactor.command(result.provenance->command);
+    redactor.variables(result.provenance->env);
+  }
+  for (CheckResult& check : result.checks) {
+    for (NodeResult& node : check.nodes) redactor.variables(node.env, node.env_origins);
+  }
+  redactor.quotes(result.findings);
+  redactor.quotes(document.localization);
+  redactor.quotes(document.sweep);
+  for (Stage& stage : document.stages) redact(stage.document);
+}
+
+}  // namespace fabricgate::inline model

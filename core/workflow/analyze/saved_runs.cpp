@@ -1,0 +1,91 @@
+#include "workflow/analyze/saved_runs.hpp"
+
+#include "base/finding_id.hpp"
+#include "model/stored/document.hpp"
+#include "model/stored/stored.hpp"
+
+namespace fabricgate::workflow {
+namespace {
+
+bool is_missing_floor(const Finding& finding) {
+  return finding.id == "speed.not-judged"_id;
+}
+
+// Whether these findings make a verdict inconclusive only for lack of a floor, which a baseline can supply.
+bool lacked_only_a_floor(const std::vector<Finding>& findings) {
+  const auto matters = [](const Finding& finding) { return finding.severity != Severity::info; };
+  const auto is_other = [&](const Finding& finding) { return matters(finding) && !is_missing_floor(finding); };
+  return std::ranges::any_of(findings, matters) && std::ranges::none_of(findings, is_other);
+}
+
+void compare_saved(const Baseline& baseline, Judgement& run) {
+  CheckResult& check = run.check;
+  const BaselineCheck& match = judge::matching_check(baseline, check.name, judge::shape_of(check));
+  judge::compare_with_baseline(match, run);
+  run.lacks_evidence = run.lacks_evidence || check.transport.observed == "unknown";
+  Floors floors;
+  add_baseline_floors(match, floors);
+  const auto floor = floors.baseline.find(check.bytes.value_or(0));
+  if (check.floor_gbs || floor == floors.baseline.end()) return;
+  check.floor = floor->second;
+  check.floor_gbs = floor->second.gbs;
+}
+
+// A saved verdict stands, unless a missing floor was its only reason.
+void add_saved_result(const std::string& file, const plan::Request& request, Analysis& all) {
+  const Result result = read_saved_result(file).result;
+  std::vector<Judgement> runs;
+  runs.reserve(result.checks.size());
+  for (const CheckResult& check : result.checks) runs.push_back({.check = check});
+  for (const Finding& finding : result.findings) {
+    const auto index = static_cast<std::size_t>(finding.check.value_or(-1));
+    (index < runs.size() ? runs[index].findings : all.findings).push_back(finding);
+  }
+  if (runs.empty()) runs.push_back({.check = {.name = default_nccl_check().name}});
+  for (Judgement& run : runs) {
+    run.check.source = file;
+    run.lacks_evidence = run.check.verdict != Verdict::pass && !lacked_only_a_floor(run.findings);
+    std::erase_if(run.findings, is_missing_floor);
+    if (request.baseline && !run.check.rows.empty()) compare_saved(*request.baseline, run);
+    all.runs.push_back(std::move(run));
+  }
+  if (result.verdict == Verdict::pass ||
+      (result.verdict == Verdict::inconclusive && lacked_only_a_floor(result.findings)))
+    return;
+  const Verdict kept = std::min(result.verdict, Verdict::fail);
+  all.at_best = std::max(all.at_best, kept);
+  const auto reason = std::ranges::min_element(result.findings, {}, &Finding::severity);
+  all.findings.insert(all.findings.begin(),
+                      {.id = "baseline.saved-verdict"_id,
+                       .severity = kept == Verdict::fail ? Severity::error : Severity::warning,
+                       .message = file + " has the verdict " + std::string(name_of(result.verdict)) +
+                                  (reason == result.findings.end() ? "" : ": " + reason->message)});
+}
+
+// A recipe's other checks may be in other paths, so it is enough that this one has a run of any of them.
+void add_logs(const std::string& path, const plan::Request& request, const judge::Judge& judge, Analysis& all) {
+  Analysis one = analyze({path}, request, judge, true);
+  const bool has_no_requested_run = !one.missing.empty() && one.missing.size() == request.checks.size();
+  if (has_no_requested_run) one.findings.push_back(one.missing.front().findings.front());
+  if (has_no_requested_run || one.runs.empty()) one.at_best = std::max(one.at_best, Verdict::inconclusive);
+  all.at_best = std::max(all.at_best, one.at_best);
+  std::ranges::move(one.runs, std::back_inserter(all.runs));
+  std::ranges::move(one.findings, std::back_inserter(all.findings));
+}
+
+}  // namespace
+
+Analysis analyze_saved(const std::vector<std::string>& paths, const plan::Request& request, const judge::Judge& judge) {
+  Analysis all;
+  for (const std::string& path : paths) {
+    const std::string file = is_result_file(path + "/result.json") ? path + "/result.json" : path;
+    if (is_result_file(file)) {
+      add_saved_result(file, request, all);
+    } else {
+      add_logs(path, request, judge, all);
+    }
+  }
+  return all;
+}
+
+}  // namespace fabricgate::workflow
