@@ -346,6 +346,21 @@ diagnoses:
     symptom: the launcher could not resolve a worker's name
     cause: the worker's pod or its DNS record was not ready yet
     remedy: Let the launcher retry, or wait for the workers. If it persists, check the host file and the service.
+  - id: launch.no-program
+    patterns:
+      - "error: execve(): "
+      - "was unable to launch the specified application"
+      - "was unable to find the specified executable file"
+      - "_perf: command not found"
+      - "_perf: error while loading shared libraries"
+    symptom: the job's program could not be started
+    cause: the program, or a library that it needs, is missing or not executable on a node
+    remedy: Give the program's full path, and check it with `ldd` on each node, inside the job's container.
+  - id: launch.no-step
+    patterns: ["srun: error: Unable to create step for job"]
+    symptom: Slurm refused to start a step of the job
+    guess: the step asks for more than the job's allocation has, or the job was already ending
+    remedy: Read the reason at the end of the quoted line, and compare srun's flags with the allocation.
   - id: process.heap-corrupted
     patterns: ["free(): corrupted", "free(): invalid ", "malloc(): corrupted", "double free or corruption"]
     symptom: a process corrupted its heap

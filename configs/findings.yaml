@@ -12,7 +12,7 @@ findings:
     means: The set-up has changed since the baseline was captured. The message lists the changes.
     remedy: If the change is permanent, capture a new baseline.
   baseline.duplicate:
-    means: A run was given more than once, perhaps as a copy or in another format. It counts once.
+    means: A run was given more than once, perhaps as a copy or as a saved result. It counts once.
     remedy: Give three different runs or more.
   baseline.few-runs:
     means: The baseline comes from fewer than three runs, so its run-to-run variation is mostly a guess.

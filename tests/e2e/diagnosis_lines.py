@@ -108,6 +108,12 @@ FAILURES = {name: [warn(message) for message in messages] for name, messages in 
     "job.exited": ["srun: error: gpu01: tasks 0-7: Exited with exit code 3"],
     "mpi.ucx": ["ib_device.c:1234 UCX  ERROR   ibv_create_ah(dlid=0) for RC DEVX QP connect on mlx5_2 failed: "
                 "No such device"],
+    "launch.no-program": ["slurmstepd: error: execve(): all_reduce_perf: No such file or directory",
+                          "mpirun was unable to launch the specified application as it could not access",
+                          "prterun was unable to find the specified executable file, and therefore did",
+                          "job.sh: line 9: all_reduce_perf: command not found",
+                          "./all_reduce_perf: error while loading shared libraries: libnccl.so.2: cannot open"],
+    "launch.no-step": ["srun: error: Unable to create step for job 12: More processors requested than permitted"],
     "launch.unresolved-host": ["ssh: Could not resolve hostname worker-0: Name or service not known"],
     "process.heap-corrupted": ["free(): corrupted unsorted chunks"],
     "process.crashed": ["[gpu01:00011] Signal: Segmentation fault (11)"],

@@ -1,5 +1,6 @@
 """Figures that cannot be true never pass, and a pass says when speed was not judged."""
 import random
+import re
 
 import pytest
 
@@ -41,6 +42,8 @@ def test_a_column_of_cpu_time_is_not_compared_with_the_bandwidth(analyze):
     lines = with_row(Job(), 8 * GIB, 12.5, *Job().figures(8 * GIB)[1:])
     assert analyze(lines, *GATE).code == 3
     assert analyze([line.replace("     time", "  cputime") for line in lines], *GATE).code == 0
+    document = re.sub(r'"time": [0-9.]+', '"time": 12.5', Job().as_json())
+    assert [analyze([text]).code for text in (document, document.replace('"time"', '"cpu_time"'))] == [3, 0]
 
 
 @pytest.mark.parametrize("time, finding", [(0, "table.impossible"), (161061.3, "table.impossible"),

@@ -5,6 +5,7 @@ import random
 
 import pytest
 
+import ascend
 from logs import Job, text
 
 GATE = ("--fabric", "roce", "--min-busbw", 40)
@@ -65,6 +66,14 @@ def test_adding_a_job_never_makes_the_verdict_better(fabricgate, tmp_path, seed)
         worst = min(worst, status, key=WORST_FIRST.index)
         code = fabricgate("analyze", tmp_path, *GATE).code
         assert WORST_FIRST.index(code) <= WORST_FIRST.index(worst) and (code == 0) == (worst == 0), (number, kind)
+
+
+@pytest.mark.parametrize("line", ["srun: error: Unable to create step for job 12: Requested nodes are busy",
+                                  "mpirun was unable to find the specified executable file, and therefore",
+                                  "job.sh: line 9: all_reduce_perf: command not found", *NEVER_STARTED, *CRASHED[:1]])
+@pytest.mark.parametrize("good", [Job().lines(), ascend.output()], ids=["nccl", "hccl"])
+def test_one_line_of_a_job_that_failed_is_enough(analyze, good, line):
+    assert [analyze(lines).code for lines in (good, [line], [line] + good, good + [line])] == [0, 1, 1, 1]
 
 
 def test_a_failed_job_that_had_the_same_process_ids_is_its_own_job(fabricgate, tmp_path):

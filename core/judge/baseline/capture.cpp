@@ -136,7 +136,7 @@ RunShape shape_of(const CheckResult& check) {
 
 Baseline capture_baseline(const std::vector<Judgement>& runs, std::vector<Finding>& findings) {
   std::map<std::string, std::vector<const CheckResult*>> by_check;
-  // Two real runs never take the same time at every size, so the times identify a run in any file and format.
+  // Two real runs never take the same time at every size, so the times identify a run, whatever file it is in.
   std::map<std::pair<std::string, std::vector<double>>, const CheckResult*> by_times;
   for (const Judgement& run : runs) {
     require_healthy(run);

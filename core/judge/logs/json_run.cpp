@@ -85,15 +85,16 @@ std::string heading(Collector& run) {
 
 std::string table(Collector& run) {
   const bool both = run.results.empty() || run.results.front().contains("out_of_place.bus_bw");
-  const std::string columns = " time algbw busbw #wrong";
+  const bool cpu_time = !run.results.empty() && (run.results.front().contains("out_of_place.cpu_time") ||
+                                                 run.results.front().contains("in_place.cpu_time"));
+  const std::string columns = std::string(cpu_time ? " cputime" : " time") + " algbw busbw #wrong";
   std::string text = "# size count type redop root" + columns + (both ? columns : "") + "\n";
   for (Fields& result : run.results) {
     text +=
         result["size"] + " " + result["count"] + " " + result["type"] + " " + result["redop"] + " " + result["root"];
     for (const std::string half : {"out_of_place.", "in_place."}) {
-      const std::string time = result.contains(half + "time") ? "time" : "cpu_time";
-      text += " " + result[half + time] + " " + result[half + "alg_bw"] + " " + result[half + "bus_bw"] + " " +
-              result[half + "nwrong"];
+      text += " " + result[half + (cpu_time ? "cpu_time" : "time")] + " " + result[half + "alg_bw"] + " " +
+              result[half + "bus_bw"] + " " + result[half + "nwrong"];
     }
     text += "\n";
   }

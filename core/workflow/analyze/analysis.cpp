@@ -76,6 +76,18 @@ void add_missing_checks(const std::vector<judge::Run>& runs, const plan::Request
   }
 }
 
+// A plugin reads only its own benchmark's lines, so it does not see a launcher's report of a job that failed.
+std::vector<Judgement> failed_jobs_in(const std::string& text, const std::string& source, const plan::Request& request,
+                                      const judge::Judge& judge) {
+  judge::LogReader reader(judge.watched());
+  reader.read_text(reader.add_source(source), text);
+  std::vector<Judgement> failed;
+  for (const judge::Run& run : reader.finish()) {
+    if (Judgement job = examine_log(run, request, judge, false); job.has_error()) failed.push_back(std::move(job));
+  }
+  return failed;
+}
+
 void note_files_without_runs(const judge::LogFiles& files, Analysis& analysis) {
   for (const judge::LogFiles::UnusableFile& unusable : files.unusable) {
     Finding& finding = analysis.findings.emplace_back(unusable.finding);
@@ -107,8 +119,11 @@ Analysis analyze(const std::vector<std::string>& paths, const plan::Request& req
   const judge::LogFiles files =
       judge::read_log_files(paths, judge.watched(), [&](const std::string& source, const std::string& text) {
         const std::vector<Judgement> found = examine_output(text, source, request);
+        if (found.empty()) return false;
         benchmarks.insert(benchmarks.end(), found.begin(), found.end());
-        return !found.empty();
+        if (std::ranges::none_of(found, &Judgement::has_error))
+          std::ranges::move(failed_jobs_in(text, source, request, judge), std::back_inserter(benchmarks));
+        return true;
       });
   Analysis analysis;
   for (const judge::Run& run : files.runs) analysis.runs.push_back(examine_log(run, request, judge, prove_observed));
