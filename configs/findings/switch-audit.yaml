@@ -23,16 +23,38 @@ findings:
     means: >-
       `ar enable` is in the configuration, but no file shows that the switch was rebooted to activate it.
     remedy: Save the output of `show ar config` and `show doroce status` from each switch, and add it to the audit.
+  audit.conflict:
+    means: >-
+      Two files disagree about one switch or NIC. Either one file is out of date, or the running configuration differs
+      from the saved one, and the setting will change at the next reboot.
+    remedy: >-
+      Check the setting on the switch and save its configuration. Then save all its files again, and remove old ones.
   audit.not-checked:
-    means: Some checks could not run, because a file or table was missing. This does not change the exit status.
+    means: >-
+      Some checks could not run, because a file or table was missing. This note alone does not change the exit status.
     remedy: To run these checks, add the missing files and audit again.
+  audit.profile:
+    means: The files do not show whether the fabric meets some keys of the profile. The audit is inconclusive.
+    remedy: >-
+      Add the files that the note `audit.not-checked` asks for. To audit without them, use a profile without these keys.
+  audit.unknown-command:
+    means: >-
+      A command that `audit` does not understand may affect a setting, so that setting was not judged. The audit is
+      inconclusive.
+    remedy: Check this setting on the switch. For a QoS setting on SONiC, add the switch's config_db.json to the audit.
+  audit.unsupported:
+    means: >-
+      A file is the configuration of a switch system that `audit` does not read, such as Arista EOS or Cumulus NVUE,
+      or it does not show which system it is from. The audit is inconclusive.
+    remedy: >-
+      Check PFC, ECN and BGP with the switch's own commands. `audit` can still check its cabling, from a cable plan.
   bgp.leaf-as:
     means: A leaf has the same AS as another leaf or the spines, or not the AS that its neighbours expect.
     remedy: Give each leaf its own AS, and use that number in its neighbours' remote-as.
   bgp.neighbor:
     means: >-
-      A routed link has no working BGP session. The neighbour is missing, shut down or has the wrong AS, or BGP is shut
-      down on the whole switch.
+      A routed link has no working BGP session. The neighbour is missing or shut down, its remote-as is missing or
+      wrong, or BGP is shut down on the whole switch.
     remedy: Correct the neighbour statement, so that it has the address and the AS of the far switch.
   bgp.router-id:
     means: Two switches have the same BGP router id.
@@ -75,10 +97,14 @@ findings:
     remedy: Give each interface its own address.
   ip.link:
     means: The two ends of a link are not in the same subnet, or one end has no address. Swapped cables can cause this.
-    remedy: Give the two ends the two addresses of one /31, or move the cable to the port that has the matching address.
+    remedy: >-
+      Give the two ends the two addresses of a /31 that no other link uses, or move the cable to the port that has the
+      matching address.
   link.down:
     means: A port or port channel is cabled, but shut down.
-    remedy: Bring it up, or remove its link from the design.
+    remedy: >-
+      Bring it up, or remove its link from the design. In config_db.json, a port is down unless its `admin_status` is
+      `up`.
   link.mtu:
     means: >-
       A port's MTU differs from the other end of its link, or is lower than that of the profile, its NIC or most similar

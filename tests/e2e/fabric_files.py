@@ -74,6 +74,45 @@ def frr(switch):
     return lines(text, [" address-family ipv4 unicast", "  redistribute connected", " exit-address-family", "exit"])
 
 
+def enterprise_port(port):
+    text = [f"interface {port.alias}", " description pfc and qos are checked", f" mtu {port.mtu}",
+            f" speed {port.gbps * 1000}", " fec RS", " no shutdown" if port.up else " shutdown"]
+    text += [f" ip address {port.address}"] * bool(port.address)
+    text += [f" switchport access Vlan {port.vlan}"] * bool(port.vlan)
+    text += [f" queue 3 wred-policy {port.wred}"] * bool(port.wred)
+    text += [" scheduler-policy even", " qos-map dot1p-tc by-tag", " qos-map pfc-priority-queue same"]
+    text += [f" qos-map dscp-tc {port.dscp_map}"] * bool(port.dscp_map)
+    text += [f" qos-map tc-queue {port.queue_map}"] * bool(port.queue_map)
+    text += [f" priority-flow-control priority {priority}" for priority in port.pfc]
+    text += [" priority-flow-control watchdog action drop"]
+    return text + [" priority-flow-control watchdog on detect-time 100"] * port.watchdog + ["!"]
+
+
+def enterprise_sonic(switch):
+    text = ["!", f"hostname {switch.name}", "interface-naming standard", f"username admin password {SECRET} role admin",
+            "!", "qos scheduler-policy even", " !", " queue 3", "  type dwrr", "!",
+            "qos map dot1p-tc by-tag", " dot1p 3 traffic-class 3", "!"]
+    for name, wred in switch.wred.items():
+        text += [f"qos wred-policy {name}", f" green minimum-threshold {wred.min_bytes // 1000} maximum-threshold "
+                 f"{wred.max_bytes // 1000} drop-probability {wred.probability}"] + [" ecn green"] * wred.ecn + ["!"]
+    for name, classes in switch.dscp_maps.items():
+        text += [f"qos map dscp-tc {name}", " dscp 0-63 traffic-class 0"]
+        text += [f" dscp {dscp} traffic-class {number}" for dscp, number in classes.items() if number] + ["!"]
+    for name, queues in switch.queue_maps.items():
+        text += [f"qos map tc-queue {name}", *(f" traffic-class {key} queue {queues[key]}" for key in queues), "!"]
+    for vlan, gateway in switch.gateways.items():
+        text += [f"interface Vlan{vlan}", f" ip address {gateway}", "!"]
+    text += ["interface Loopback 0", f" ip address {switch.router_id}/32", "!"]
+    for port in switch.ports.values():
+        text += enterprise_port(port)
+    text += [f"router bgp {switch.asn}", f" router-id {switch.router_id}", " timers 3 9", " !", " peer-group FABRIC",
+             f"  password {SECRET} encrypted", "  !", "  address-family ipv4 unicast", "   activate", " !"]
+    for port in switch.ports.values():
+        if port.neighbor:
+            text += [f" neighbor {port.neighbor}", "  peer-group FABRIC", f"  remote-as {port.neighbor_as}", " !"]
+    return {f"{switch.name}.cfg": lines(text)}
+
+
 def as_text(table):
     return {str(key): str(value) for key, value in table.items()}
 

@@ -6,9 +6,11 @@ from pathlib import Path
 import fabric_files
 
 LEAF, SPINE, SUPERSPINE = 1, 2, 3
-# How the switches are configured: CLI commands with adaptive routing, CLI commands with PFC and ECN, or SONiC's tables.
-ADAPTIVE, TEMPLATE, CONFIG_DB = "adaptive", "template", "config_db"
-PROFILES = {ADAPTIVE: "adaptive-routing", TEMPLATE: "single-switch", CONFIG_DB: "dcqcn"}
+# How the switches are configured: CLI commands with adaptive routing, CLI commands with PFC and ECN, SONiC's tables,
+# or Enterprise SONiC's commands.
+ADAPTIVE, TEMPLATE, CONFIG_DB, ENTERPRISE = "adaptive", "template", "config_db", "enterprise"
+PROFILES = {ADAPTIVE: "adaptive-routing", TEMPLATE: "single-switch", CONFIG_DB: "dcqcn", ENTERPRISE: "dcqcn"}
+WRITERS = {CONFIG_DB: fabric_files.config_db, ENTERPRISE: fabric_files.enterprise_sonic}
 RAILS = 8
 
 
@@ -25,7 +27,7 @@ class Port:
     vlan: int | None = None
     pfc: tuple[int, ...] = ()
     wred: str | None = None
-    dscp_map: str = "ROCE"  # this and the fields below appear only in config_db.json
+    dscp_map: str = "ROCE"  # this and the fields below appear only in config_db.json and Enterprise SONiC
     queue_map: str = "ROCE"
     buffer: str | None = "lossless"
     watchdog: bool = True
@@ -104,6 +106,9 @@ class Fabric:
         if self.style == CONFIG_DB:
             name = f"Ethernet{(cage - 1) * 8 + (half or 0) * 4}"
             alias = f"etp{cage}" + ("" if half is None else "ab"[half])
+        elif self.style == ENTERPRISE:
+            name = f"Ethernet1/{cage}" + ("" if half is None else f"/{half + 1}")
+            alias = name.replace("Ethernet", "Eth")
         else:
             name = alias = f"Ethernet{cage}" + ("" if half is None else f"/{half + 1}")
         port = switch.ports[name] = Port(name, alias, 400 if half is None else 200)
@@ -151,8 +156,7 @@ class Fabric:
         folder = Path(folder)
         files = {}
         for switch in self.switches.values():
-            saved = fabric_files.config_db if self.style == CONFIG_DB else fabric_files.command_lines
-            files |= saved(switch)
+            files |= WRITERS.get(self.style, fabric_files.command_lines)(switch)
         if plan:
             files["cables.csv"] = fabric_files.cable_plan(self)
         if lldp:

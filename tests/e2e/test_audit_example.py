@@ -86,7 +86,8 @@ def test_a_server_missing_from_lldp_is_named_if_others_appear(example, silent, e
 @pytest.mark.parametrize("plan", [True, False])
 def test_a_server_called_localhost_is_not_miscabled(example, plan):
     example.lldp([["localhost", *cable[1:]] if cable[0] == "gpu1" else cable for cable in CABLES], plan)
-    assert example.audit() == []
+    # With no plan, the unnamed cables leave the profile's oversubscription unchecked.
+    assert example.audit() == ([] if plan else [("warning", "audit.profile")])
 
 
 def test_swapped_uplinks_with_no_plan_hint_at_the_swap(example):

@@ -46,7 +46,8 @@ def refusal(outcome):
 
 def config_db(hostname="leaf1", **tables):
     return {"DEVICE_METADATA": {"localhost": {"hostname": hostname, "bgp_asn": 64100}},
-            "PORT": {f"Ethernet{port}": {"mtu": 9216, "speed": "400000"} for port in range(4)}, **tables}
+            "PORT": {f"Ethernet{port}": {"mtu": 9216, "speed": "400000", "admin_status": "up"} for port in range(4)},
+            **tables}
 
 
 @pytest.mark.parametrize("restyle", [

@@ -197,11 +197,11 @@ def test_a_switch_that_differs_is_named_and_a_tie_blames_neither(audit):
     assert [name for name, _ in blamed(outcome)] == ["qos.pfc"] and outcome.finding("qos.pfc")["node"] == "b"
 
 
-def test_absent_tables_are_never_faults(audit):
+def test_an_extract_without_qos_tables_is_not_a_fault(audit):
     files = fabric()
     files["leaf0"] = {"PORT": files["leaf0"]["PORT"]}
     outcome = audit(files | {"doctor": doctor()}, "--profile", "dcqcn")
-    assert blamed(outcome) == []
+    assert blamed(outcome) == [] and outcome.code == 3
     assert "PFC (no PFC settings)" in outcome.finding("audit.not-checked")["message"]
 
 

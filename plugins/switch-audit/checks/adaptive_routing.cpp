@@ -51,6 +51,11 @@ void check_switches(const Context& context, std::optional<bool> wanted, Report& 
   std::map<std::string, std::vector<End>> sides;
   for (const auto& [name, config] : context.fabric.switches) {
     const auto state = has_adaptive_routing(config);
+    if (!state && wanted && config.unread.contains(Subject::adaptive_routing) &&
+        (*wanted || context.profile.adaptive_routing)) {
+      report.not_understood("adaptive routing", Subject::adaptive_routing, config, {name, ""});
+      continue;
+    }
     if (!state) {
       report.not_checked("adaptive routing", "no CLI configuration or `show ar config` output", name);
       continue;

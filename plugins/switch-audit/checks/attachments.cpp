@@ -28,7 +28,11 @@ NicAttachments::NicAttachments(const Context& context) {
     const auto tier = context.wiring.tiers.find(link.lower.device);
     if (tier != context.wiring.tiers.end() && tier->second == 0) add_cable(link);
   }
-  for (const auto& [name, config] : context.fabric.switches) add_subnets(config);
+  std::set<std::uint32_t> nic_ips;
+  for (const NicSettings& nic : context.fabric.nics) {
+    if (const auto address = parse_address(nic.address)) nic_ips.insert(address->ip);
+  }
+  for (const auto& [name, config] : context.fabric.switches) add_subnets(config, nic_ips);
 }
 
 void NicAttachments::add_cable(const Link& link) {
@@ -39,11 +43,17 @@ void NicAttachments::add_cable(const Link& link) {
     by_subnet_[{link.planned->host_address->ip, 32}].push_back(link.upper);
 }
 
-void NicAttachments::add_subnets(const SwitchConfig& config) {
+void NicAttachments::add_subnets(const SwitchConfig& config, const std::set<std::uint32_t>& nic_ips) {
   for (const auto& [name, port] : config.ports) {
     if (port.admin_up == false) continue;
     const auto add = [&, end = End{config.name, name}](const std::vector<Address>& addresses) {
-      for (const Address& address : addresses) by_subnet_[subnet_of(address.ip, address.length)].push_back(end);
+      for (const Address& address : addresses) {
+        const Address subnet = subnet_of(address.ip, address.length);
+        const auto nic = nic_ips.lower_bound(subnet.ip);
+        if (nic == nic_ips.end() || subnet_of(*nic, subnet.length) != subnet) continue;
+        std::vector<End>& ends = by_subnet_[subnet];
+        if (ends.empty() || ends.back() != end) ends.push_back(end);
+      }
     };
     add(port.addresses);
     for (const int vlan : port.vlans) {

@@ -16,7 +16,7 @@ class NicAttachments {
 
  private:
   void add_cable(const Link& link);
-  void add_subnets(const SwitchConfig& config);
+  void add_subnets(const SwitchConfig& config, const std::set<std::uint32_t>& nic_ips);
 
   std::map<End, std::vector<End>> by_name_;
   std::map<Address, std::vector<End>> by_subnet_;

@@ -108,10 +108,12 @@ std::string uplink_problem(const Uplinks& uplinks, const Pod& pod, const Uplinks
                        std::to_string(usual->at(upper)) + ")");
   }
   if (!outside_pod.empty()) {
-    return "has a cable to " + join(outside_pod) + ", which is outside its pod" +
-           (absent.empty() ? "" : "; the cable belongs in " + join(absent, " or "));
+    return "has a cable to " + some_of(outside_pod) + ", which is outside its pod" +
+           (absent.empty()
+                ? ""
+                : "; the cable belongs in " + std::string(absent.size() > 1 ? "one of " : "") + some_of(absent));
   }
-  if (!absent.empty()) return "has no cable to " + join(absent);
+  if (!absent.empty()) return "has no cable to " + some_of(absent);
   return !uneven.empty() && total_of(uplinks) == total_of(*usual) ? "has " + join(uneven, " and ") : "";
 }
 

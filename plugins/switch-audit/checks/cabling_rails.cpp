@@ -152,7 +152,11 @@ void check_rails(CablingAudit& audit) {
       audit.report.not_checked(rails_check, "the port names do not show the order of the NICs", server.name);
   }
   std::erase_if(servers, [](const ServerRails& server) { return !server.numbered; });
-  if (servers.empty()) return audit.report.not_checked(rails_check, "no cable leads to a NIC whose number is known");
+  if (servers.empty()) {
+    const char* reason = "no cable leads to a NIC whose number is known";
+    if (audit.context.profile.rails) audit.report.not_checked("the number of rails", reason);
+    return audit.report.not_checked(rails_check, reason);
+  }
   std::map<std::size_t, int> sizes;
   for (const ServerRails& server : servers) ++sizes[server.ports.size()];
   const std::size_t rails = most_common(sizes).first;

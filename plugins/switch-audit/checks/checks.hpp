@@ -20,6 +20,8 @@ struct Context {
   const Profile& profile;
 };
 
+// Reports the files that were not read, and those that contradict each other.
+void check_inputs(const Context& context, Report& report);
 // Checks the DSCP and queue maps, PFC, ECN, buffers and the PFC watchdog.
 void check_qos(const Context& context, Report& report);
 void check_adaptive_routing(const Context& context, Report& report);
@@ -32,5 +34,7 @@ void check_routing(const Context& context, Report& report);
 // Compares the cable plan with LLDP, and checks the rails, the mesh between tiers, oversubscription and the reach of
 // optics.
 void check_cabling(const Context& context, Report& report);
+// Reports the profile's keys that the other checks could not apply. It must run last.
+void check_profile_coverage(const Context& context, Report& report);
 
 }  // namespace switch_audit

@@ -17,15 +17,10 @@ bool is_in_use(const End& end, const Port& port, const Wiring& wiring) {
   return !port.addresses.empty() || !port.vlans.empty() || !port.channel.empty() || wiring.link_at.contains(end);
 }
 
-// Only a full CLI configuration implies that an absent setting is off. FRR files have interfaces too, but never QoS.
-bool absent_means_off(const SwitchConfig& config) {
-  return config.command_line && config.ar_saved.has_value() && config.tables.contains(Table::ports);
-}
-
 }  // namespace
 
 bool is_service_port(const End& end, const SwitchConfig& config, const Port& port, const Wiring& wiring) {
-  return !absent_means_off(config) && port.has_qos && !port.has_pfc_key && port.pfc.none() && !port.watchdog &&
+  return !config.absent_is_off && port.has_qos && !port.has_pfc_key && port.pfc.none() && !port.watchdog &&
          !is_in_use(end, port, wiring);
 }
 
@@ -41,11 +36,11 @@ std::vector<FabricPort> fabric_ports(const SwitchConfig& config, const Wiring& w
 }
 
 bool shows_pfc(const SwitchConfig& config) {
-  return config.tables.contains(Table::pfc) || absent_means_off(config);
+  return config.tables.contains(Table::pfc) || config.absent_is_off;
 }
 
 bool shows_ecn(const SwitchConfig& config) {
-  return (config.tables.contains(Table::wred) && config.tables.contains(Table::queues)) || absent_means_off(config);
+  return (config.tables.contains(Table::wred) && config.tables.contains(Table::queues)) || config.absent_is_off;
 }
 
 std::optional<bool> has_adaptive_routing(const SwitchConfig& config) {
@@ -64,17 +59,12 @@ std::optional<bool> wants_adaptive_routing(const Context& context) {
 }
 
 const std::string& dscp_map_name(const FabricPort& place) {
-  return place.port.dscp_map.empty() ? place.config.default_dscp_map : place.port.dscp_map;
+  return dscp_map_of(place.config, place.port);
 }
 
 const NumberMap* find_map(const std::map<std::string, NumberMap>& maps, const std::string& name) {
   const auto found = maps.find(name);
   return found == maps.end() ? nullptr : &found->second;
-}
-
-int mapped(const NumberMap& map, int key) {
-  const auto found = map.find(key);
-  return found == map.end() ? 0 : found->second;
 }
 
 Headroom headroom(const FabricPort& place, int traffic_class) {

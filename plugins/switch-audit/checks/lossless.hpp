@@ -32,8 +32,6 @@ std::optional<bool> wants_adaptive_routing(const Context& context);
 const std::string& dscp_map_name(const FabricPort& place);
 // Null if the switch has no map of that name.
 const NumberMap* find_map(const std::map<std::string, NumberMap>& maps, const std::string& name);
-// Looks up a key in the map. A missing key gives 0, as it does on the switch.
-int mapped(const NumberMap& map, int key);
 
 enum class Headroom { present, lossy, unassigned };
 // The buffer headroom of the priority group that the port uses for this traffic class.

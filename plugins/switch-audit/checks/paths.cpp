@@ -136,6 +136,8 @@ class PathTracer {
 
   LossReason at_port(const FabricPort& place, const Traffic& traffic, bool faces_nic) {
     if (has_adaptive_routing(place.config) == true) return at_adaptive_port(place.config, traffic);
+    if (place.port.unread.contains(Subject::pfc)) return skip("PFC", place.config);
+    if (place.port.unread.contains(Subject::maps)) return at_unmapped_port(place, traffic, faces_nic);
     const NumberMap* classes = find_map(place.config.dscp_maps, dscp_map_name(place));
     if (classes == nullptr) return at_unmapped_port(place, traffic, faces_nic);
     if (!shows_pfc(place.config)) return skip("PFC", place.config);

@@ -22,13 +22,14 @@ Fault difference(const Rule& rule, const std::string& text, const std::string* e
 }  // namespace
 
 void report_tie(const std::map<std::string, std::vector<End>>& sides, const Rule& rule, Report& report) {
+  constexpr std::size_t most_sides = 16;
   std::vector<std::string> texts;
   std::vector<End> all;
-  texts.reserve(sides.size());
   for (const auto& [text, ends] : sides) {
-    texts.push_back(text + " (" + first_of(ends) + ")");
+    if (texts.size() < most_sides) texts.push_back(text + " (" + first_of(ends) + ")");
     all.insert(all.end(), ends.begin(), ends.end());
   }
+  if (sides.size() > most_sides) texts.push_back(counted(sides.size() - most_sides, "other setting"));
   report.add({rule.id, "the settings differ, and no majority shows which is intended: " + join(texts, " versus "),
               rule.remedy},
              all);

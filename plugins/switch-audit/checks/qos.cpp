@@ -20,6 +20,7 @@ struct Step {
   bool (*shown)(const SwitchConfig&);
   std::optional<PortSetting> (*port_setting)(const FabricPort&, const ExpectedQos&);
   const char* id;
+  std::optional<Subject> subject;
 };
 
 template <Table Which>
@@ -32,11 +33,11 @@ bool shows_watchdog(const SwitchConfig& config) {
 }
 
 constexpr std::array<Step, 5> qos_steps{{
-    {"DSCP to class", "no DSCP map", shows<Table::dscp_maps>, dscp_setting, "qos.dscp-map"},
-    {"class to queue", "no queue map", shows<Table::queue_maps>, queue_setting, "qos.queue-map"},
-    {"ECN", "no WRED profiles or no queues", shows_ecn, ecn_setting, "qos.ecn"},
+    {"DSCP to class", "no DSCP map", shows<Table::dscp_maps>, dscp_setting, "qos.dscp-map", Subject::maps},
+    {"class to queue", "no queue map", shows<Table::queue_maps>, queue_setting, "qos.queue-map", Subject::maps},
+    {"ECN", "no WRED profiles or no queues", shows_ecn, ecn_setting, "qos.ecn", Subject::ecn},
     {"lossless buffers", "no buffer tables", shows<Table::buffers>, buffer_setting, "qos.buffer"},
-    {"the PFC watchdog", "no watchdog settings", shows_watchdog, watchdog_setting, "qos.watchdog"},
+    {"the PFC watchdog", "no watchdog settings", shows_watchdog, watchdog_setting, "qos.watchdog", Subject::watchdog},
 }};
 
 // Numbers the connected components of the cable graph.
@@ -78,9 +79,9 @@ std::map<int, SwitchGroup> group_switches(const std::vector<const SwitchConfig*>
   return groups;
 }
 
-// The switches whose QoS is set by hand. This leaves out switches with adaptive routing, which sets QoS itself. It also
-// leaves out switches that should have adaptive routing and have no PFC, because `ar.mixed` reports the real fault.
-std::vector<const SwitchConfig*> switches_with_manual_qos(const Context& context) {
+// The switches whose QoS is checked. Adaptive routing sets QoS itself, and only config_db then shows it. A switch that
+// should have adaptive routing and has no PFC is left out, because `ar.mixed` reports the real fault.
+std::vector<const SwitchConfig*> switches_with_visible_qos(const Context& context) {
   const auto& switches = context.fabric.switches;
   const bool adaptive = wants_adaptive_routing(context).value_or(
       std::ranges::any_of(switches, [](const auto& entry) { return has_adaptive_routing(entry.second) == true; }));
@@ -88,7 +89,9 @@ std::vector<const SwitchConfig*> switches_with_manual_qos(const Context& context
   for (const auto& [name, config] : switches) {
     const auto state = has_adaptive_routing(config);
     const bool has_pfc = std::ranges::any_of(config.ports, [](const auto& entry) { return entry.second.pfc.any(); });
-    if (state != true && !(adaptive && state == false && !has_pfc)) chosen.push_back(&config);
+    const bool left_out =
+        state == true ? !adaptive || !has_pfc || config.command_line : adaptive && state == false && !has_pfc;
+    if (!left_out) chosen.push_back(&config);
   }
   return chosen;
 }
@@ -107,6 +110,7 @@ void note_service_ports(const SwitchQos& member, const Wiring& wiring, Report& r
 }
 
 void check_names(const FabricPort& place, Report& report) {
+  if (place.port.unread.contains(Subject::ecn) || place.port.unread.contains(Subject::maps)) return;
   const SwitchConfig& config = place.config;
   const auto look_up = [&](const auto& known, bool shown, const std::string& name, const char* kind) {
     if (!shown || name.empty() || known.contains(name)) return;
@@ -121,6 +125,18 @@ void check_names(const FabricPort& place, Report& report) {
     look_up(config.wred_profiles, shows_ecn(config), name, "WRED profile");
 }
 
+// Among switches with PFC, commands without it would be a fault, if it were clear that their system lists it.
+void note_unclear_systems(const SwitchGroup& group, Report& report) {
+  for (const SwitchQos& member : group) {
+    if (!member.config.command_line || shows_pfc(member.config) || member.ports.empty()) continue;
+    report.add_inconclusive(
+        {"audit.unsupported", "the switch's commands do not show PFC, or which switch system they are from",
+         "If the switch runs SONiC, save its whole running configuration or its config_db.json. "
+         "Otherwise check PFC on the switch."},
+        {{member.config.name, ""}});
+  }
+}
+
 // Checks the PFC settings of the fabric ports, and sets each switch's `lossless` priorities for the later checks.
 void check_pfc(SwitchGroup& group, const Profile& profile, Report& report) {
   PortSettings settings;
@@ -131,6 +147,10 @@ void check_pfc(SwitchGroup& group, const Profile& profile, Report& report) {
       continue;
     }
     for (const FabricPort& place : member.ports) {
+      if (place.port.unread.contains(Subject::pfc)) {
+        report.not_understood("PFC", Subject::pfc, member.config, place.end);
+        continue;
+      }
       settings.emplace_back(place.end, pfc_setting(place.port, profile));
       priorities_by_text[settings.back().second.text] = place.port.pfc;
     }
@@ -141,7 +161,10 @@ void check_pfc(SwitchGroup& group, const Profile& profile, Report& report) {
     settings.clear();
   }
   const PeerComparison peers(settings);
-  if (!settings.empty()) report.checked("PFC");
+  if (!settings.empty()) {
+    report.checked("PFC");
+    note_unclear_systems(group, report);
+  }
   peers.report_differences({"qos.pfc"}, report);
   for (SwitchQos& member : group) {
     if (const std::string* expected = peers.expected_on(member.config.name)) {
@@ -154,7 +177,7 @@ void check_pfc(SwitchGroup& group, const Profile& profile, Report& report) {
 
 // A port with no QoS at all is reported once, as `qos.pfc`, and skipped by the other steps.
 bool has_no_qos(const FabricPort& place) {
-  return !place.port.has_qos && shows_pfc(place.config);
+  return !place.port.has_qos && shows_pfc(place.config) && !place.port.unread.contains(Subject::pfc);
 }
 
 void check_step(const Step& step, const SwitchGroup& group, const Profile& profile, Report& report) {
@@ -170,8 +193,11 @@ void check_step(const Step& step, const SwitchGroup& group, const Profile& profi
     }
     for (const FabricPort& place : member.ports) {
       if (has_no_qos(place)) continue;
-      if (auto port_setting = step.port_setting(place, {profile, member.lossless}))
+      if (step.subject && place.port.unread.contains(*step.subject)) {
+        report.not_understood(step.check, *step.subject, member.config, place.end);
+      } else if (auto port_setting = step.port_setting(place, {profile, member.lossless})) {
         settings.emplace_back(place.end, std::move(*port_setting));
+      }
     }
   }
   if (!settings.empty()) report.checked(step.check);
@@ -181,7 +207,7 @@ void check_step(const Step& step, const SwitchGroup& group, const Profile& profi
 }  // namespace
 
 void check_qos(const Context& context, Report& report) {
-  for (auto& [component, group] : group_switches(switches_with_manual_qos(context), context.wiring)) {
+  for (auto& [component, group] : group_switches(switches_with_visible_qos(context), context.wiring)) {
     check_pfc(group, context.profile, report);
     for (const Step& step : qos_steps) check_step(step, group, context.profile, report);
     for (const SwitchQos& member : group) {

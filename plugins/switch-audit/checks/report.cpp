@@ -1,5 +1,7 @@
 #include "report.hpp"
 
+#include <span>
+
 #include "fabricgate/text.hpp"
 
 namespace switch_audit {
@@ -7,11 +9,13 @@ namespace {
 
 using namespace fabricgate;
 
-std::string some_of(const std::vector<std::string>& names) {
-  constexpr std::size_t most = 4;
-  if (names.size() <= most) return join(names);
-  return join(std::vector(names.begin(), names.begin() + most)) + " and " + std::to_string(names.size() - most) +
-         " more";
+constexpr std::size_t most_quoted = 4;
+// A report of any fabric must fit in memory, and nobody reads more than this.
+constexpr std::size_t most_findings = 5'000;
+constexpr std::size_t most_places = 100'000;
+
+std::string and_more(std::size_t count) {
+  return count == 0 ? "" : " and " + std::to_string(count) + " more";
 }
 
 // Orders ends by device and then by port, with shorter names first, so that Ethernet8 comes before Ethernet16.
@@ -36,20 +40,6 @@ std::string describe_ends(const std::vector<End>& ends) {
   return (ports > 4 ? counted(ports, "port") + ": " : "") + some_of(devices);
 }
 
-Finding finding_of(const Fault& fault, std::vector<End> ends, const std::vector<std::string>& details = {}) {
-  Finding finding{.id = fault.id, .severity = fault.severity, .message = fault.message, .remedy = fault.remedy};
-  if (!details.empty()) finding.message += ": " + some_of(details);
-  if (ends.empty()) return finding;
-  std::ranges::sort(ends, comes_before);
-  ends.erase(std::unique(ends.begin(), ends.end()), ends.end());
-  for (const End& end : ends)
-    finding.places.push_back({end.device, end.port.empty() ? std::nullopt : std::optional(end.port)});
-  if (ends.front().device == ends.back().device) finding.node = ends.front().device;
-  if (ends.size() == 1) finding.device = finding.places.front().device;
-  if (ends.size() > 1) finding.message += "; affects " + describe_ends(ends);
-  return finding;
-}
-
 bool makes_lossy(const Fault& fault) {
   return fault.severity == Severity::error &&
          (fault.id.starts_with("qos.") || fault.id == "ar.mixed" || fault.id == "ar.not-active");
@@ -72,12 +62,55 @@ std::vector<End> fold_into_causes(const std::string& message, std::vector<End> h
 
 }  // namespace
 
+std::string some_of(const std::vector<std::string>& names) {
+  const std::size_t quoted = std::min(names.size(), most_quoted);
+  return join(std::span(names).first(quoted)) + and_more(names.size() - quoted);
+}
+
+Report::Entry& Report::entry_for(const Fault& fault) {
+  const bool is_full = entries_.size() >= most_findings && !index_.contains({fault.id, fault.message, fault.remedy});
+  const std::string kind = fault.severity == Severity::error ? "errors" : "warnings";
+  const Fault kept = is_full ? Fault{fault.id, "there are more " + kind + " of this kind than the report can describe",
+                                     "", fault.severity}
+                             : fault;
+  const auto [place, added] = index_.try_emplace({kept.id, kept.message, kept.remedy}, entries_.size());
+  if (added) entries_.push_back({kept});
+  return entries_[place->second];
+}
+
 void Report::add(const Fault& fault, const std::vector<End>& ends, const std::string& detail) {
-  const auto [place, added] = index_.try_emplace({fault.id, fault.message}, entries_.size());
-  if (added) entries_.push_back({fault});
-  std::vector<End>& all = entries_[place->second].ends;
-  all.insert(all.end(), ends.begin(), ends.end());
-  if (!detail.empty()) entries_[place->second].details.push_back(detail);
+  Entry& entry = entry_for(fault);
+  for (const End& end : ends) {
+    if (places_++ < most_places || entry.ends.size() < most_quoted) {
+      entry.ends.push_back(end);
+    } else {
+      ++entry.more_ends;
+    }
+  }
+  if (detail.empty() || detail == entry.last_detail) return;
+  entry.last_detail = detail;
+  if (entry.details.size() < most_quoted) {
+    entry.details.push_back(detail);
+  } else {
+    ++entry.more_details;
+  }
+}
+
+Finding Report::finding_of(const Entry& entry, std::vector<End> ends) {
+  const Fault& fault = entry.fault;
+  Finding finding{.id = fault.id, .severity = fault.severity, .message = fault.message, .remedy = fault.remedy};
+  if (!entry.details.empty()) finding.message += ": " + join(entry.details) + and_more(entry.more_details);
+  if (ends.empty()) return finding;
+  std::ranges::sort(ends, comes_before);
+  ends.erase(std::unique(ends.begin(), ends.end()), ends.end());
+  for (const End& end : ends)
+    finding.places.push_back({end.device, end.port.empty() ? std::nullopt : std::optional(end.port)});
+  if (ends.front().device == ends.back().device && entry.more_ends == 0) finding.node = ends.front().device;
+  if (ends.size() == 1) finding.device = finding.places.front().device;
+  if (ends.size() > 1) finding.message += "; affects " + describe_ends(ends);
+  if (entry.more_ends > 0)
+    finding.message += "; " + counted(entry.more_ends, "more place") + " did not fit in the report";
+  return finding;
 }
 
 void Report::not_checked(const std::string& check, const std::string& reason, const std::string& device) {
@@ -89,6 +122,32 @@ void Report::add_inconclusive(Fault fault, const std::vector<End>& ends, const s
   fault.severity = Severity::warning;
   add(fault, ends, detail);
   lacks_evidence_ = true;
+}
+
+void Report::not_understood(const std::string& check, Subject subject, const SwitchConfig& config, const End& end) {
+  not_checked(check, "unknown commands", config.name);
+  const auto found =
+      std::ranges::find_if(config.unknown_lines, [&](const auto& each) { return each.first.contains(subject); });
+  std::string place;
+  if (found != config.unknown_lines.end()) {
+    const auto& [file, number] = found->second;
+    place = std::string(file) + (number == 0 ? "" : " line " + std::to_string(number));
+  }
+  add_inconclusive({"audit.unknown-command",
+                    "could not check " + check + ", because `audit` does not understand a command that may affect it"},
+                   {end}, place);
+}
+
+bool Report::skipped(const std::string& check, const std::string& device) const {
+  for (auto gap = not_checked_.lower_bound({check, ""}); gap != not_checked_.end() && gap->first.first == check;
+       ++gap) {
+    if (device.empty() || gap->second.contains(device)) return true;
+  }
+  return false;
+}
+
+bool Report::has_errors() const {
+  return std::ranges::any_of(entries_, [](const Entry& entry) { return entry.fault.severity == Severity::error; });
 }
 
 std::string Report::describe_gaps() const {
@@ -106,20 +165,20 @@ std::string Report::describe_gaps() const {
 
 void Report::write_to(Audit& audit) const {
   std::map<End, std::size_t> causes;
-  for (const auto& [fault, ends, details] : entries_) {
+  for (const Entry& entry : entries_) {
+    const Fault& fault = entry.fault;
+    const std::vector<End>& ends = entry.ends;
     if (makes_lossy(fault)) {
       for (const End& end : ends) causes.emplace(end, audit.findings.size());
     }
     if (fault.id != "path.lossy") {
-      audit.findings.push_back(finding_of(fault, ends, details));
-    } else if (const auto hops = fold_into_causes(fault.message, ends, causes, audit.findings); !hops.empty()) {
-      audit.findings.push_back(finding_of(fault, hops));
+      audit.findings.push_back(finding_of(entry, ends));
+    } else if (const auto hops = fold_into_causes(fault.message, ends, causes, audit.findings);
+               !hops.empty() || entry.more_ends > 0) {
+      audit.findings.push_back(finding_of(entry, hops));
     }
   }
-  for (const std::string& check : checked_) {
-    const auto gap = not_checked_.lower_bound({check, ""});
-    audit.checked.push_back(gap != not_checked_.end() && gap->first.first == check ? check + " (in part)" : check);
-  }
+  for (const std::string& check : checked_) audit.checked.push_back(skipped(check) ? check + " (in part)" : check);
   audit.lacks_evidence = lacks_evidence_;
   if (not_checked_.empty()) return;
   audit.findings.push_back(

@@ -12,6 +12,15 @@ struct Interface {
   std::optional<Address> address;
 };
 
+// Whether unknown commands may give the interface this setting.
+inline bool is_unread(const Interface& interface, Subject subject) {
+  const auto has_unread = [&](const std::map<std::string, Port>& ports) {
+    const auto found = ports.find(interface.end.port);
+    return found != ports.end() && found->second.unread.contains(subject);
+  };
+  return has_unread(interface.config->ports) || has_unread(interface.config->channels);
+}
+
 // The two ends of a link. Their addresses are in one subnet, or the link is unnumbered.
 using Adjacency = std::pair<Interface, Interface>;
 

@@ -8,6 +8,7 @@ namespace switch_audit::routing {
 namespace {
 
 constexpr const char* address_check = "/31 links";
+constexpr const char* use_free_subnet = "Give the two ends of the link the two addresses of an unused /31.";
 
 bool are_link_pair(const Address& one, const Address& other) {
   return one.length == other.length && one.ip != other.ip && in_subnet(one, other.ip);
@@ -25,6 +26,11 @@ std::string describe(const Interface& interface) {
   return interface.end.device + " " + interface.end.port + " (" + text_of(address_of(interface)) + ")";
 }
 
+bool has_unread_addresses(const SwitchConfig& config) {
+  return std::ranges::any_of(config.ports,
+                             [](const auto& each) { return each.second.unread.contains(Subject::addresses); });
+}
+
 class AddressCheck {
  public:
   AddressCheck(const Context& context, const Sessions& sessions, Report& report)
@@ -37,6 +43,16 @@ class AddressCheck {
             holders_[address.ip].push_back({{name, port_name}, &config, address});
         }
       }
+      for (const auto& [vlan, gateways] : config.gateways) {
+        for (const Address& gateway : gateways) used_elsewhere_.insert(gateway.ip);
+      }
+      if (config.router_id) used_elsewhere_.insert(*config.router_id);
+    }
+    for (const Cable& cable : context.fabric.cables) {
+      if (cable.host_address) used_elsewhere_.insert(cable.host_address->ip);
+    }
+    for (const fabricgate::NicSettings& nic : context.fabric.nics) {
+      if (const auto address = parse_address(nic.address)) used_elsewhere_.insert(address->ip);
     }
   }
 
@@ -52,6 +68,15 @@ class AddressCheck {
   }
 
  private:
+  // Advises `remedy`, which gives `port` the other address of `far`'s /31, only if nothing else has that address.
+  std::string if_partner_is_free(const Interface& far, const End& port, const char* remedy) const {
+    const auto holders = holders_.find(partner_of(far));
+    const auto is_port = [&](const Interface& holder) { return holder.end == port; };
+    const bool is_free = !used_elsewhere_.contains(partner_of(far)) &&
+                         (holders == holders_.end() || std::ranges::all_of(holders->second, is_port));
+    return is_free && address_of(far).length == 31 ? remedy : use_free_subnet;
+  }
+
   // How strongly the fabric confirms that this interface owns the address: 2 if its cabled peer is in the same subnet,
   // 1 if its switch has a BGP session with the /31's other address, otherwise 0.
   int support(const Interface& holder) const {
@@ -117,9 +142,12 @@ class AddressCheck {
       const Interface& bare = one.address ? other : one;
       if (!bare.config->tables.contains(Table::addresses)) return;
       if (sessions_.on(bare.end) == nullptr) {
-        return report_.add({"ip.link", "the port has no address, but the other end of its link has one",
-                            "Give it the other address of that /31."},
-                           {bare.end}, describe(one.address ? one : other));
+        if (is_unread(bare, Subject::addresses))
+          return report_.not_understood(address_check, Subject::addresses, *bare.config, bare.end);
+        return report_.add(
+            {"ip.link", "the port has no address, but the other end of its link has one",
+             if_partner_is_free(one.address ? one : other, bare.end, "Give it the other address of that /31.")},
+            {bare.end}, describe(one.address ? one : other));
       }
     }
     adjacencies_.emplace_back(one, other);
@@ -149,7 +177,8 @@ class AddressCheck {
       report_.add({"ip.link", "the two ends of a link are not in the same subnet"}, places, detail);
     } else {
       report_.add({"ip.link", "the port's address or prefix length does not match the other end of its link",
-                   "Give it the other address of the far end's /31."},
+                   if_partner_is_free(places.front() == one.end ? other : one, places.front(),
+                                      "Give it the other address of the far end's /31.")},
                   places, detail);
     }
   }
@@ -188,11 +217,16 @@ class AddressCheck {
       if (session == nullptr || (session->remote_as && session->remote_as != neighbor->asn)) continue;
       if (has_duplicate_.contains(neighbor->name)) return true;
       const std::vector<End>& ports = without_session_[neighbor];
+      const End place = ports.size() == 1 ? ports.front() : End{neighbor->name, ""};
+      if (has_unread_addresses(*neighbor)) {
+        report_.not_understood(address_check, Subject::addresses, *neighbor, {neighbor->name, ""});
+        return true;
+      }
       report_.add({"ip.link",
-                   "no port has " + format_ip(partner_of(unpaired)) + "/31, which the link to " + unpaired.end.device +
-                       " " + unpaired.end.port + " and its BGP session need",
-                   "Give that address to the port at this end of the link."},
-                  {ports.size() == 1 ? ports.front() : End{neighbor->name, ""}});
+                   "no port of the switch has " + format_ip(partner_of(unpaired)) + "/31, which the link to " +
+                       unpaired.end.device + " " + unpaired.end.port + " and its BGP session need",
+                   if_partner_is_free(unpaired, place, "Give that address to the port at this end of the link.")},
+                  {place});
       return true;
     }
     return false;
@@ -226,7 +260,7 @@ class AddressCheck {
       const auto own = unpaired->config->asn;
       if (as && own && *as != *own && (leaves.contains(*as) || as_pairs.contains({*as, *own}))) {
         report_.add({"ip.link", "no switch in the BGP neighbour's AS has the other address of this port's /31",
-                     "Give both ends of the link the two addresses of one /31."},
+                     use_free_subnet},
                     {unpaired->end}, describe(*unpaired));
       } else {
         report_.not_checked(address_check, "the far end of a link is in none of the files", unpaired->end.device);
@@ -238,6 +272,7 @@ class AddressCheck {
   const Sessions& sessions_;
   Report& report_;
   std::map<std::uint32_t, std::vector<Interface>> holders_;
+  std::set<std::uint32_t> used_elsewhere_;  // by gateways, loopbacks and servers
   std::set<End> done_;
   std::set<End> blamed_;  // ends already reported for a duplicate address
   std::set<std::string> has_duplicate_;

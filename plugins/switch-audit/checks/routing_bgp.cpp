@@ -2,14 +2,13 @@
 // neighbours.
 #include <algorithm>
 
+#include "as_numbers.hpp"
 #include "routing.hpp"
 
 namespace switch_audit::routing {
 namespace {
 
 using std::to_string;
-using As = std::uint32_t;
-using Group = std::vector<std::string>;
 
 // A `remote-as` statement: the AS that the switch at `by` expects of the switch at `about`.
 struct RemoteAs {
@@ -28,7 +27,7 @@ std::vector<End> places_of(const Group& group) {
 class BgpCheck {
  public:
   BgpCheck(const Context& context, const Sessions& sessions, Report& report)
-      : context_(context), sessions_(sessions), report_(report) {
+      : context_(context), sessions_(sessions), report_(report), claims_(context) {
     for (const auto& [name, config] : context.fabric.switches) {
       if (config.asn) intended_as_[name] = *config.asn;
       if (config.asn && tier_of(name) < 1) report.not_checked("AS numbers", "the switch's tier is unknown", name);
@@ -45,9 +44,13 @@ class BgpCheck {
       check_session(other, one);
     }
     note_unmatched();
-    vote_on_as_numbers();
-    check_pods(groups_of(2));
-    for (const Group& group : groups_of(3)) check_same_as(group);
+    const std::vector<Group> pods = groups_of(2);
+    const std::vector<Group> planes = groups_of(3);
+    claims_.let_share(pods);
+    claims_.let_share(planes);
+    judge_outvoted(vote_on_as_numbers());
+    check_pods(pods);
+    for (const Group& plane : planes) check_same_as(plane);
     check_leaves();
     check_remote_as();
     for (const auto& [one, other] : adjacencies) {
@@ -102,14 +105,19 @@ class BgpCheck {
     if (session == nullptr && std::ranges::any_of(config.neighbors, unreadable))
       return report_.not_checked("BGP neighbours", "some are given neither by IPv4 address nor by interface",
                                  config.name);
-    report_.checked("BGP neighbours");
     matched_.insert(session);
+    if ((session == nullptr || session->lacks_remote_as) &&
+        (config.unread.contains(Subject::bgp) || is_unread(near, Subject::bgp)))
+      return report_.not_understood("BGP neighbours", Subject::bgp, config, near.end);
+    report_.checked("BGP neighbours");
     const auto fault = [&](const std::string& message, const std::string& remedy) {
       report_.add({"bgp.neighbor", message, remedy}, {near.end});
     };
     if (session == nullptr) {
       fault("no BGP neighbour is configured for the other end of this routed link",
             "Add or correct the neighbour, with the far end's address and AS.");
+    } else if (session->lacks_remote_as) {
+      fault("the BGP neighbour on this link has no remote-as", "Set the neighbour's remote-as to the far switch's AS.");
     } else if (session->shut_down) {
       fault("the BGP session on this link is shut down", "Remove `shutdown` from the neighbour.");
     } else if (session->range && back != nullptr && back->range) {
@@ -137,24 +145,52 @@ class BgpCheck {
     if (blamed_.insert(name).second) report_.add({tier < 1 ? "bgp.neighbor" : id, message, remedy}, {{name, ""}});
   }
 
-  // Finds each switch's intended AS by majority. The switch has one vote, and so has each neighbour's `remote-as`.
-  void vote_on_as_numbers() {
+  // The AS that most votes give each switch, where that is not its own. The switch has one vote, and so has each
+  // neighbour's `remote-as`.
+  std::map<std::string, As> vote_on_as_numbers() {
     std::map<std::string, std::map<As, std::set<std::string>>> voters;
     for (const RemoteAs& remote : remote_as_statements_)
       voters[remote.about.device][remote.as].insert(remote.by.device);
+    std::map<std::string, As> outvoted;
     for (auto& [name, by_as] : voters) {
       const As saved = saved_as(name);
-      if (by_as.contains(saved)) confirmed_.insert(name);
-      if (!by_as.contains(saved)) disputed_.insert(name);
+      (by_as.contains(saved) ? confirmed_ : disputed_).insert(name);
       by_as[saved].insert(name);
       std::map<As, std::size_t> votes;
       for (const auto& [as, switches] : by_as) votes[as] = switches.size();
-      const As intended = majority_of(votes).value_or(saved);
-      if (intended == saved) continue;
-      intended_as_[name] = intended;
-      blame(name, "the switch has AS " + to_string(saved) + ", but its neighbours expect " + to_string(intended),
-            "Set its AS to " + to_string(intended) + ".");
+      if (const As expected = majority_of(votes).value_or(saved); expected != saved) outvoted[name] = expected;
     }
+    return outvoted;
+  }
+
+  // Blames each outvoted switch, unless its own AS fits the fabric and the one that its neighbours expect does not.
+  void judge_outvoted(const std::map<std::string, As>& outvoted) {
+    const AsClaims saved_claims = claims_;
+    for (const auto& [name, expected] : outvoted) claims_.add(expected, name);
+    for (const auto& [name, expected] : outvoted) {
+      const As saved = saved_as(name);
+      const std::string* holder = saved_claims.rival(expected, name);
+      const bool is_taken = holder != nullptr && !outvoted.contains(*holder);
+      const bool leaves_group = saved_claims.claimed_in_group(saved, name) && !claims_.claimed_in_group(expected, name);
+      if ((is_taken || leaves_group) && tier_of(name) > 0 && claims_.rival(saved, name) == nullptr) {
+        confirmed_.insert(name);
+        disputed_.erase(name);
+        continue;
+      }
+      if (claims_.rival(expected, name) == nullptr) intended_as_[name] = expected;
+      blame(name, "the switch has AS " + to_string(saved) + ", but its neighbours expect " + to_string(expected),
+            advise_as(name, expected, "."));
+    }
+  }
+
+  // The only place that advises an AS number for a switch, so that no advice collides with another switch's.
+  std::string advise_as(const std::string& name, As as, const std::string& ending) {
+    if (const std::string* rival = claims_.rival(as, name)) {
+      return "That AS is also set or expected on " + *rival +
+             ". Decide which switch should have it, then correct the other, and the remote-as on their neighbours.";
+    }
+    claims_.add(as, name);
+    return "Set its AS to " + to_string(as) + ending;
   }
 
   // Groups the switches of a tier that are connected through the tier below. For spines, each group is a pod.
@@ -201,10 +237,11 @@ class BgpCheck {
     }
     for (const std::string& name : group) {
       if (intended_as_.at(name) != *usual) {
+        if (blamed_.contains(name)) continue;
         blame(name,
               "the spine has AS " + to_string(intended_as_.at(name)) + ", but the other spines of its group have " +
                   to_string(*usual),
-              "Set its AS to " + to_string(*usual) + ", and correct the remote-as on its neighbours.");
+              advise_as(name, *usual, ", and correct the remote-as on its neighbours."));
       } else if (votes.at(*usual) > 1) {
         confirmed_.insert(name);
       }
@@ -270,6 +307,7 @@ class BgpCheck {
   const Context& context_;
   const Sessions& sessions_;
   Report& report_;
+  AsClaims claims_;
   std::vector<RemoteAs> remote_as_statements_;
   std::set<const BgpNeighbor*> matched_;
   std::map<std::string, As> intended_as_;  // each switch's own AS, unless its neighbours outvote it

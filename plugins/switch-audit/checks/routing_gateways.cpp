@@ -114,7 +114,9 @@ struct SwitchCheck {
   void check_port(const Host& host) const {
     const Port& port = *host.interface;
     if (!port.vlans.empty()) return;
-    if (port.addresses.empty()) {
+    if (port.unread.contains(Subject::addresses)) {
+      report.not_understood(gateway_check, Subject::addresses, config, host.port);
+    } else if (port.addresses.empty()) {
       report.add({gateway_id, "the port is cabled to a server, but has no VLAN and no address",
                   "Add the port to the VLAN of the server's gateway."},
                  {host.port});
@@ -129,6 +131,8 @@ struct SwitchCheck {
     // With no known cables, servers may or may not use the VLAN, so this is then only a warning.
     const bool used = servers_in(vlan) > 0;
     if (!used && !hosts.empty()) return;
+    if (config.unread.contains(Subject::addresses))
+      return report.not_understood(gateway_check, Subject::addresses, config, place_of(config, vlan));
     report.add({gateway_id, "VLAN " + std::to_string(vlan) + " has access ports, but no IPv4 gateway on its switch",
                 "Give the VLAN an address, or move the ports to a VLAN that has one.",
                 used ? Severity::error : Severity::warning},

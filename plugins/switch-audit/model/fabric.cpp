@@ -9,6 +9,39 @@ namespace switch_audit {
 
 using namespace fabricgate;
 
+void check_total_name_length(const Fabric& fabric) {
+  constexpr std::size_t most_bytes = 32U << 20U;
+  std::size_t bytes = 0;
+  const auto count = [&](const auto&... names) { bytes += (names.size() + ...); };
+  for (const auto& [device, config] : fabric.switches) {
+    for (const auto* ports : {&config.ports, &config.channels}) {
+      for (const auto& [name, port] : *ports) {
+        count(device, name, port.alias, port.channel, port.dscp_map, port.queue_map, port.group_map);
+        for (const auto& [queue, profile] : port.wred) count(profile);
+        for (const auto& [group, profile] : port.buffers) count(profile);
+      }
+    }
+  }
+  for (const Cable& cable : fabric.cables)
+    count(cable.one.device, cable.one.port, cable.other.device, cable.other.port, cable.other_name, cable.optics);
+  for (const NicSettings& nic : fabric.nics) {
+    count(nic.node, nic.device, nic.interface, nic.address);
+    for (const auto& [name, value] : nic.settings) count(name, value);
+  }
+  check_limit(bytes, most_bytes, "names that together are longer", " bytes");
+}
+
+void infer_missing_sections(Fabric& fabric) {
+  std::set<Table> usual;
+  for (const auto& [name, config] : fabric.switches)
+    usual.insert(config.in_full_config.begin(), config.in_full_config.end());
+  for (auto& [name, config] : fabric.switches) {
+    for (const Table section : config.could_show) {
+      if (usual.contains(section)) config.tables.insert(section);
+    }
+  }
+}
+
 std::string canonical_port(std::string_view name) {
   name = trim(name);
   const std::size_t digit = name.find_first_of("0123456789");

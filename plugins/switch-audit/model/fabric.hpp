@@ -10,6 +10,8 @@
 #include <vector>
 
 #include "fabricgate/detection.hpp"
+#include "limits.hpp"
+#include "subjects.hpp"
 
 namespace switch_audit {
 
@@ -49,7 +51,7 @@ struct Port {
   std::string channel;   // the port channel that it is a member of
   bool has_qos = false;  // the port has an entry in PORT_QOS_MAP, or a QoS command
   Priorities pfc;
-  bool has_pfc_key = false;  // its PORT_QOS_MAP entry has a PFC key, even an empty one
+  bool has_pfc_key = false;  // a table or a command states its PFC, even as none
   // Each of these three fields is the name of a map in SwitchConfig. An empty name means the default map.
   std::string dscp_map;
   std::string queue_map;
@@ -59,9 +61,10 @@ struct Port {
   std::map<int, std::string> buffers;
   bool watchdog = false;
   Priorities watched;  // the queues listed in `pfcwd_sw_enable`
+  Subjects unread;     // the settings that unknown commands may give it, and that therefore cannot be judged
 };
 
-enum class Peering { unstated, internal, external };
+enum class Peering { unstated, internal, external, automatic };
 
 struct BgpNeighbor {
   std::optional<std::uint32_t> ip;  // null for an unnumbered or IPv6 neighbour
@@ -72,7 +75,15 @@ struct BgpNeighbor {
   Peering peering = Peering::unstated;
   std::optional<std::uint32_t> local_as;  // the AS that this session uses instead of the switch's
   std::optional<Address> range;           // `bgp listen range`: accepts any neighbour in this subnet
+  bool lacks_remote_as = false;           // its commands give it no remote-as, so its session never starts
 };
+
+// Identifies a neighbour within its switch.
+using NeighborKey = std::tuple<std::optional<std::uint32_t>, std::string, std::optional<Address>>;
+
+inline NeighborKey key_of(const BgpNeighbor& neighbor) {
+  return {neighbor.ip, neighbor.interface, neighbor.range};
+}
 
 // The sections that a switch's files contain. A check that needs a missing section is reported as not checked.
 enum class Table {
@@ -93,13 +104,34 @@ enum class Table {
 
 using NumberMap = std::map<int, int>;
 
+// Looks up a key in the map. A missing key gives 0, as it does on the switch.
+inline int mapped(const NumberMap& map, int key) {
+  const auto found = map.find(key);
+  return found == map.end() ? 0 : found->second;
+}
+
+struct SourceLine {
+  std::string_view file;
+  std::uint64_t number = 0;  // 0 in a JSON file
+};
+
+// A setting on which two files of one switch disagree.
+struct Conflict {
+  std::string_view setting;  // as in "the MTU"
+  std::string port;          // empty for a setting of the whole switch
+  auto operator<=>(const Conflict&) const = default;
+};
+
 // One switch, merged from all its files.
 struct SwitchConfig {
   std::string name;
-  std::vector<std::string> files;
-  bool command_line = false;  // the switch has a file of CLI commands, in which an absent setting is off
-  std::string role;           // "leaf", "spine" or "superspine", if its configuration says
+  std::set<std::string_view> files;
+  bool command_line = false;   // the switch has a file of CLI commands
+  bool absent_is_off = false;  // that file is in a known dialect, which lists PFC and ECN wherever they are on
+  std::string role;            // "leaf", "spine" or "superspine", if its configuration says
   std::set<Table> tables;
+  std::set<Table> in_full_config;        // the sections that are in a file with the switch's full configuration
+  std::set<Table> could_show;            // the QoS sections that such a file's format can have
   std::map<std::string, Port> ports;     // by canonical_port()
   std::map<std::string, Port> channels;  // port channels, for their addresses, MTU and VLANs
   std::string default_dscp_map;
@@ -117,7 +149,14 @@ struct SwitchConfig {
   std::vector<BgpNeighbor> neighbors;
   bool bgp_shut_down = false;
   std::set<int> shut_vlans;
+  Subjects unread;                               // as in Port, for commands outside an interface
+  std::map<Subjects, SourceLine> unknown_lines;  // the first unknown command of each kind
+  std::set<Conflict> conflicts;
 };
+
+inline const std::string& dscp_map_of(const SwitchConfig& config, const Port& port) {
+  return port.dscp_map.empty() ? config.default_dscp_map : port.dscp_map;
+}
 
 // One end of a cable, or the place of a fault.
 struct End {
@@ -136,7 +175,7 @@ struct Cable {
   End one;
   End other;
   Source source = Source::plan;
-  std::string file;
+  std::string_view file;
   std::uint64_t line = 0;
   std::optional<double> gbps;
   std::string optics;  // in capitals, as in "QSFP112 DR4"
@@ -159,14 +198,31 @@ struct FileIndex {
   std::map<std::string, std::string> hostname_by_path;  // by folder + "/" + device_of_file()
 };
 
+// A configuration of a switch system that no reader understands.
+struct ForeignFile {
+  std::string_view path;
+  std::string_view system;
+  std::string_view remedy;
+};
+
+// It refers to the inputs' paths, which must outlive it.
 struct Fabric {
   std::map<std::string, SwitchConfig> switches;
   std::vector<Cable> cables;
   std::map<std::string, bool> lldp_devices;   // devices whose LLDP output was read; true for a switch
   std::set<End> nameless_neighbours;          // ports whose LLDP neighbour gives no name
   std::vector<fabricgate::NicSettings> nics;  // from doctor's result
+  std::vector<ForeignFile> foreign_files;
   FileIndex file_index;
+  Budget budget;
 };
+
+// The checks copy names many times, so their total length is limited too. Throws OverLimit.
+void check_total_name_length(const Fabric& fabric);
+
+// A full configuration that lacks a QoS section has that feature off, if other switches' full configurations have the
+// section. This adds the section to its `tables`, so that the switch is checked.
+void infer_missing_sections(Fabric& fabric);
 
 // "ethernet 1", "Eth1" and "Ethernet1" all become "Ethernet1", and "ethernet 1/2" becomes "Ethernet1/2". Other names
 // are unchanged.

@@ -1,4 +1,4 @@
-// BGP commands, which are the same in FRR and in the switch CLI.
+// BGP commands. FRR names the neighbour on each line, and Enterprise SONiC gives each neighbour a block of its own.
 #include <array>
 
 #include "commands.hpp"
@@ -12,6 +12,7 @@ using namespace fabricgate;
 Effect open_router(const Call& call, CliSession& session) {
   session.block = Block::none;
   session.in_address_family = false;
+  session.peer.clear();
   const auto& words = call.values;
   if (words.size() > 2 && (matches("vrf", words[1]) || matches("view", words[1])) && words[2] != "default")
     return Effect::unknown;
@@ -39,7 +40,7 @@ Effect set_router_id(const Call& call, CliSession& session) {
 
 // Anything but an address or an interface is a peer group's name.
 Peer& peer_of(const std::string& name, CliSession& session) {
-  Peer& peer = session.peers[lower(name)];
+  Peer& peer = session.budget->entry(Item::neighbor, session.peers, lower(name));
   peer.neighbor.ip = parse_ip(name);
   peer.is_neighbor = peer.is_neighbor || peer.neighbor.ip.has_value() || contains(name, ":");
   return peer;
@@ -51,7 +52,7 @@ Effect set_remote_as(const Call& call, CliSession& session) {
     return Effect::applied;
   }
   const auto asn = parse_asn(call.values[1]);
-  if (!asn && !has(std::array{"external", "internal", "auto"}, lower(call.values[1]))) return Effect::incomplete;
+  if (!asn && parse_peering(call.values[1]) == Peering::unstated) return Effect::incomplete;
   BgpNeighbor& neighbor = peer_of(call.values[0], session).neighbor;
   neighbor.remote_as = asn;
   neighbor.peering = parse_peering(call.values[1]);
@@ -67,8 +68,9 @@ Effect set_local_as(const Call& call, CliSession& session) {
 
 Effect set_listen_range(const Call& call, CliSession& session) {
   if (call.negated) return set_remote_as(call, session);
-  session.peers[lower(call.values[0])] = {
-      .neighbor = {.range = parse_address(call.values[0])}, .group = lower(call.values[1]), .is_neighbor = true};
+  peer_of(call.values[0], session) = {.neighbor = {.range = parse_address(call.values[0])},
+                                      .group = kept_name(lower(call.values[1])),
+                                      .is_neighbor = true};
   return Effect::applied;
 }
 
@@ -80,7 +82,7 @@ Effect set_router_shutdown(const Call& call, CliSession& session) {
 Effect set_group(const Call& call, CliSession& session) {
   Peer& peer = peer_of(call.values[0], session);
   if (peer.is_neighbor && call.values.size() < 2 && !call.negated) return Effect::incomplete;
-  peer.group = call.negated || call.values.size() < 2 ? "" : lower(call.values[1]);
+  peer.group = call.negated || call.values.size() < 2 ? "" : kept_name(lower(call.values[1]));
   return Effect::applied;
 }
 
@@ -109,9 +111,52 @@ Effect set_neighbor_shutdown(const Call& call, CliSession& session) {
   return Effect::applied;
 }
 
-Effect remove_neighbor(const Call& call, CliSession& session) {
+Effect open_peer(const std::string& name, CliSession& session) {
+  peer_of(name, session);
+  session.peer = name;
+  session.in_address_family = false;
+  return Effect::opened_peer;
+}
+
+// Handles "neighbor 10.1.1.0" alone, which opens the neighbour's block in Enterprise SONiC and is cut short in FRR.
+Effect open_neighbor(const Call& call, CliSession& session) {
   if (call.values.size() != 1) return Effect::unknown;
-  return call.negated ? set_remote_as(call, session) : Effect::incomplete;
+  if (call.negated) return set_remote_as(call, session);
+  return session.is_frr || call.unterminated ? Effect::incomplete : open_peer(call.values[0], session);
+}
+
+// Handles "neighbor interface Eth1/1" and "neighbor interface Ethernet 0".
+Effect open_interface_neighbor(const Call& call, CliSession& session) {
+  if (call.values.empty() || call.values.size() > 2) return Effect::unknown;
+  const std::string name = canonical_port(join(call.values, ""));
+  set_interface({.values = {name}, .negated = call.negated}, session);
+  return call.negated ? Effect::applied : open_peer(name, session);
+}
+
+// Runs a command of a neighbour's block as if "neighbor NAME" came before it.
+template <Effect (*Apply)(const Call&, CliSession&)>
+Effect for_open_peer(const Call& call, CliSession& session) {
+  if (session.peer.empty()) return Effect::unknown;
+  Call named = call;
+  named.values.insert(named.values.begin(), session.peer);
+  return Apply(named, session);
+}
+
+// In a neighbour's block, `no remote-as` keeps the neighbour.
+Effect set_or_clear_remote_as(const Call& call, CliSession& session) {
+  if (!call.negated) return set_remote_as(call, session);
+  BgpNeighbor& neighbor = peer_of(call.values[0], session).neighbor;
+  neighbor.remote_as.reset();
+  neighbor.peering = Peering::unstated;
+  return Effect::applied;
+}
+
+// "peer-group NAME" joins the group in a neighbour's block, and opens the group's block anywhere else.
+Effect join_or_open_group(const Call& call, CliSession& session) {
+  if (!session.peer.empty() && peer_of(session.peer, session).is_neighbor)
+    return for_open_peer<set_group>(call, session);
+  if (call.values.size() != 1) return Effect::unknown;
+  return call.negated ? set_remote_as(call, session) : open_peer(call.values[0], session);
 }
 
 template <bool Enters>
@@ -125,16 +170,13 @@ Effect mark_frr(const Call& /*call*/, CliSession& session) {
   return Effect::applied;
 }
 
-Effect accept_without_effect(const Call& /*call*/, CliSession& /*session*/) {
-  return Effect::applied;
-}
-
 constexpr auto bgp_command_table = std::to_array<Command>({
     {Block::none, "frr version *", mark_frr},
     {Block::none, "frr defaults *", mark_frr},
     {Block::none, "router bgp *", open_router},
     {Block::bgp, "bgp router-id *", set_router_id},
     {Block::bgp, "router-id *", set_router_id},
+    {Block::bgp, "neighbor interface *", open_interface_neighbor},
     {Block::bgp, "neighbor * remote-as *", set_remote_as},
     {Block::bgp, "bgp shutdown", set_router_shutdown},
     {Block::bgp, "bgp listen range * peer-group *", set_listen_range},
@@ -144,7 +186,14 @@ constexpr auto bgp_command_table = std::to_array<Command>({
     {Block::bgp, "neighbor * update-source *", set_source},
     {Block::bgp, "neighbor * shutdown", set_neighbor_shutdown},
     {Block::bgp, "neighbor * activate", accept_without_effect},
-    {Block::bgp, "neighbor *", remove_neighbor},
+    {Block::bgp, "neighbor *", open_neighbor},
+    {Block::bgp, "listen range * peer-group *", set_listen_range},
+    {Block::bgp, "peer-group *", join_or_open_group},
+    {Block::bgp, "remote-as *", for_open_peer<set_or_clear_remote_as>},
+    {Block::bgp, "local-as *", for_open_peer<set_local_as>},
+    {Block::bgp, "update-source *", for_open_peer<set_source>},
+    {Block::bgp, "shutdown", for_open_peer<set_neighbor_shutdown>},
+    {Block::bgp, "activate", accept_without_effect},
     {Block::bgp, "address-family *", set_address_family<true>},
     {Block::bgp, "exit-address-family", set_address_family<false>},
 });
@@ -169,6 +218,7 @@ void finish_bgp(CliSession& session) {
       if (!neighbor.local_ip) neighbor.local_ip = shared.local_ip;
       neighbor.shut_down = neighbor.shut_down || shared.shut_down;
     }
+    neighbor.lacks_remote_as = !neighbor.remote_as && neighbor.peering == Peering::unstated;
     session.config.neighbors.push_back(std::move(neighbor));
   }
   adopt_local_as(session.config);

@@ -26,7 +26,8 @@ struct Rows {
   Row next() {
     Row row(1);
     line = next_line;
-    while (!rest.empty()) {
+    // Only a quote that is never closed makes a row longer than a line may be.
+    for (std::size_t length = 0; !rest.empty() && length <= longest_line; ++length) {
       const char letter = rest.front();
       rest.remove_prefix(1);
       if (letter == '\n') ++next_line;
@@ -198,7 +199,7 @@ Cable cable_in(const Row& row, const Columns& columns, char separator) {
   Cable cable{.one = {cell(columns.devices[0].index), cell(columns.ports[0].index)},
               .other = {cell(columns.devices[1].index), cell(columns.ports[1].index)},
               .gbps = gbps_in(cell(columns.speed), separator),
-              .optics = cell(columns.optics),
+              .optics = cell(columns.optics).substr(0, longest_name),
               .metres = metres_in(cell(columns.length), separator, columns.metres_per_unit),
               .host_address = parse_address(cell(columns.address))};
   cable.unclear_length = !cable.metres && std::ranges::any_of(cell(columns.length), is_decimal);
@@ -234,6 +235,8 @@ ReadResult read_rows(Rows& rows, const Columns& columns, const std::string& path
       continue;
     }
     last_width = row.size();
+    for (const std::string& name : ends) check_name(name);
+    fabric.budget.spend(Item::cable);
     cable.file = path;
     cable.line = rows.line;
     fabric.cables.push_back(std::move(cable));

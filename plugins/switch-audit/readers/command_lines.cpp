@@ -43,6 +43,10 @@ bool fits_any(const Patterns& patterns, std::string_view text) {
   return std::ranges::any_of(patterns, [&](std::string_view pattern) { return matches(pattern, text); });
 }
 
+bool is_understood(Effect effect) {
+  return effect != Effect::unknown && effect != Effect::incomplete;
+}
+
 // Returns Effect::applied, and fills `call.values`, if the words match the pattern.
 Effect match_command(std::string_view pattern, const Words& words, Call& call) {
   call.values.clear();
@@ -52,11 +56,11 @@ Effect match_command(std::string_view pattern, const Words& words, Call& call) {
       return call.negated && pattern == "*" && index > 1 ? Effect::applied : Effect::incomplete;
     const std::string_view wanted = pattern.substr(0, pattern.find(' '));
     pattern.remove_prefix(std::min(wanted.size() + 1, pattern.size()));
-    const std::string word = lower(words[index]);
+    const std::string& word = words[index];
     if (wanted == "*") {
       call.values.push_back(words[index]);
-    } else if (word != wanted) {
-      const bool cut = call.unterminated && index + 1 == words.size() && wanted.starts_with(word);
+    } else if (word.size() != wanted.size() || !matches(wanted, word)) {
+      const bool cut = call.unterminated && index + 1 == words.size() && wanted.starts_with(lower(word));
       return cut ? Effect::incomplete : Effect::unknown;
     }
   }
@@ -67,12 +71,12 @@ Effect match_command(std::string_view pattern, const Words& words, Call& call) {
 Effect run_command(const Words& words, bool unterminated, CliSession& session) {
   Call call{.negated = matches("no", words[0]), .unterminated = unterminated};
   Effect outcome = Effect::unknown;
-  for (const auto commands : {port_commands(), profile_commands(), bgp_commands()}) {
+  for (const auto commands : {port_commands(), qos_commands(), profile_commands(), bgp_commands()}) {
     for (const Command& command : commands) {
       if (command.block != Block::none && command.block != session.block) continue;
       Effect effect = match_command(command.pattern, words, call);
       if (effect == Effect::applied) effect = command.apply(call, session);
-      if (effect == Effect::applied || effect == Effect::opened) return effect;
+      if (is_understood(effect)) return effect;
       if (effect == Effect::incomplete) outcome = effect;
     }
   }
@@ -87,8 +91,11 @@ bool is_prose(const Words& words, std::string_view line) {
 
 class CommandReader {
  public:
-  explicit CommandReader(const Input& input)
-      : input_(input), shown_(show_command_of_file(input.path)), by_name_(shown_ != ShowCommand::nothing) {}
+  CommandReader(const Input& input, Syntax syntax, Budget& budget)
+      : input_(input),
+        session_{.syntax = syntax, .budget = &budget},
+        shown_(show_command_of_file(input.path)),
+        by_name_(shown_ != ShowCommand::nothing) {}
 
   std::optional<ReadResult> read(Fabric& fabric) {
     const std::size_t blank_tail = input_.text.size() - (input_.text.find_last_not_of(" \t\r\n") + 1);
@@ -114,6 +121,8 @@ class CommandReader {
       if (reading.kind.empty() || part.config.command_line) reading.kind = part.style;
       add_part(input_.path, std::move(part), fabric);
     }
+    if (reading.kind == "command lines" && session_.syntax == Syntax::enterprise_sonic)
+      reading.kind = "Enterprise SONiC";
     return reading;
   }
 
@@ -153,7 +162,7 @@ class CommandReader {
 
   static bool begins_configuration(std::string_view line) {
     return fits_any(std::array{"hostname *", "frr version *", "router bgp *"}, line) ||
-           line.starts_with("interface ") || line.starts_with("qos queue-profile ") || line == "ar enable";
+           line.starts_with("interface ") || line.starts_with("qos ") || line == "ar enable";
   }
 
   void read_prompt(const Prompt& prompt) {
@@ -164,14 +173,16 @@ class CommandReader {
     if (is_default_name(prompt.host) || matches(prompt_host_, prompt.host)) return;
     if (!prompt_host_.empty() && !matches(session_.config.name, prompt.host)) finish_switch();
     prompt_host_ = prompt.host;
-    if (is_default_name(session_.config.name)) session_.config.name = prompt.host;
+    if (is_default_name(session_.config.name)) session_.config.name = kept_name(prompt.host);
   }
 
   void read_command(std::string_view line, std::size_t indent) {
     if (line == "!" && indent <= block_indent_ && session_.block != Block::bgp) session_.block = Block::none;
+    if (line == "!" && indent <= peer_indent_) session_.peer.clear();
     if (line[0] == '!' || line[0] == '#' || line.starts_with("//")) return;
     if (unknown_indent_ && indent > *unknown_indent_) {
       ++passed_over_;
+      if (session_.block != Block::none) note_unknown_command(line, {input_.path, line_number_}, session_);
       return;
     }
     unknown_indent_.reset();
@@ -182,6 +193,8 @@ class CommandReader {
     if (words.empty()) return;
     const bool left_block = indented_ && indent <= block_indent_;
     indented_ = indented_ || indent > block_indent_;
+    if (peer_indented_ && indent <= peer_indent_) session_.peer.clear();
+    peer_indented_ = !session_.peer.empty() && (peer_indented_ || indent > peer_indent_);
     const std::string text = join(words, " ");
     const bool other_family = matches("address-family * vrf *", text);
     const Effect effect = other_family ? Effect::unknown : apply(words, text);
@@ -189,23 +202,39 @@ class CommandReader {
     // the file was truncated.
     if (effect == Effect::incomplete && is_last_line_ && (unterminated_ || !matches("no", words[0])))
       throw DamagedInput("is cut short");
-    if (effect == Effect::applied || effect == Effect::opened) {
+    if (is_understood(effect)) {
       ++known_lines_;
-      if (effect == Effect::applied) return;
-      block_indent_ = indent;
-      indented_ = false;
+      if (effect == Effect::opened) {
+        block_indent_ = indent;
+        indented_ = false;
+      } else if (effect == Effect::opened_peer) {
+        peer_indent_ = indent;
+        peer_indented_ = false;
+      }
       return;
     }
     if (left_block || (!indented_ && fits_any(other_blocks, text) && !matches("vrf forwarding *", text)))
       session_.block = Block::none;
+    note_unknown_command(text, {input_.path, line_number_}, session_);
     skip_unknown_line(words, line, indent);
+  }
+
+  // Leaves the innermost block.
+  void exit_block() {
+    if (session_.in_address_family && session_.block == Block::bgp) {
+      session_.in_address_family = false;
+    } else if (!session_.peer.empty() && session_.block == Block::bgp) {
+      session_.peer.clear();
+    } else {
+      session_.block = Block::none;
+    }
   }
 
   Effect apply(const Words& words, const std::string& text) {
     if (matches("hostname", words[0])) return set_hostname(words);
     if (fits_any(std::array{"exit", "quit", "end"}, text)) {
-      if (!session_.in_address_family || matches("end", text)) session_.block = Block::none;
-      session_.in_address_family = false;
+      exit_block();
+      if (matches("end", text)) session_.block = Block::none;
       return Effect::applied;
     }
     return fits_any(no_settings, text) ? Effect::applied : run_command(words, unterminated_, session_);
@@ -218,7 +247,7 @@ class CommandReader {
     if (!is_default_name(name[0])) {
       const std::string& earlier = session_.config.name;
       if (session_.has_hostname && !is_default_name(earlier) && !matches(earlier, name[0])) finish_switch();
-      session_.config.name = name[0];
+      session_.config.name = kept_name(name[0]);
     }
     session_.has_hostname = true;
     return Effect::applied;
@@ -260,10 +289,16 @@ class CommandReader {
       const bool only_routing = !config.command_line && config.tables.contains(Table::bgp);
       if (only_routing) part.style = "FRR";
       part.is_full_config = session_.has_hostname && (config.command_line || only_routing);
+      if (part.is_full_config) config.in_full_config = config.tables;
+      if (session_.syntax != Syntax::unclear && part.is_full_config && config.command_line)
+        config.could_show = {Table::watchdog};
+      if (session_.syntax == Syntax::enterprise_sonic && !config.could_show.empty())
+        config.could_show.insert({Table::dscp_maps, Table::queue_maps});
+      session_.budget->spend(Item::configuration);
       part.config = std::move(config);
       parts_.push_back(std::move(part));
     }
-    session_ = {};
+    session_ = {.syntax = session_.syntax, .budget = session_.budget};
   }
 
   const Input& input_;
@@ -277,12 +312,14 @@ class CommandReader {
   std::string banner_end_;
   std::string first_damage_;  // thrown at the end, and only if the file proves to be a configuration
   std::size_t block_indent_ = 0;
+  std::size_t peer_indent_ = 0;
   std::optional<std::size_t> unknown_indent_;  // lines indented deeper than this belong to an unknown command
   std::uint64_t line_number_ = 0;
   std::uint64_t known_lines_ = 0;
   std::uint64_t prose_lines_ = 0;
   std::uint64_t passed_over_ = 0;
   bool indented_ = false;  // the current block's lines are indented
+  bool peer_indented_ = false;
   bool after_unknown_ = false;
   bool unterminated_ = false;
   bool is_last_line_ = false;
@@ -292,8 +329,8 @@ class CommandReader {
 
 }  // namespace
 
-std::optional<ReadResult> read_command_lines(const Input& input, Fabric& fabric) {
-  return CommandReader(input).read(fabric);
+std::optional<ReadResult> read_command_lines(const Input& input, Syntax syntax, Fabric& fabric) {
+  return CommandReader(input, syntax, fabric.budget).read(fabric);
 }
 
 }  // namespace switch_audit

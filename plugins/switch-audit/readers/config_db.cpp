@@ -9,15 +9,23 @@ namespace {
 
 using namespace fabricgate;
 
+struct DbEntry {
+  const std::string& key;
+  Fields fields;
+};
+
 // One entry of one table. Its errors name the table and the field, but never quote a value, which may be a secret.
 struct DbRow {
   std::string_view table;
   const DbEntry& entry;
   const DbTables& tables;
+  std::string_view path;
+  Budget& budget;
 
   [[noreturn]] void refuse(std::string_view what) const {
     const std::string port = canonical_port(entry.key.substr(0, entry.key.find_first_of("|,")));
-    const bool plain = port.starts_with("Ethernet") && port.find_first_not_of("0123456789/", 8) == std::string::npos;
+    const bool plain = port.starts_with("Ethernet") && port.find_first_not_of("0123456789/", 8) == std::string::npos &&
+                       port.size() <= longest_name;
     throw DamagedInput("has an unreadable " + std::string(what) + " in " + std::string(table) +
                        (plain ? " for " + port : ""));
   }
@@ -44,8 +52,8 @@ struct DbRow {
   std::string reference(std::string_view field) const {
     std::string name = text(field);
     const std::size_t bar = name.find_first_of("|:");
-    if (!name.starts_with('[') || !name.ends_with(']') || bar == std::string::npos) return name;
-    return name.substr(bar + 1, name.size() - bar - 2);
+    if (!name.starts_with('[') || !name.ends_with(']') || bar == std::string::npos) return kept_name(name);
+    return kept_name(name.substr(bar + 1, name.size() - bar - 2));
   }
 
   // One part of a key such as "Vlan100|Ethernet0". Parts count from the end, because a chassis prefixes its host and
@@ -56,14 +64,16 @@ struct DbRow {
   }
 };
 
-Port& port_of(const std::string& name, ConfigPart& part) {
-  return name.starts_with("PortChannel") ? part.config.channels[name] : part.config.ports[canonical_port(name)];
+Port& port_of(const DbRow& row, const std::string& name, ConfigPart& part) {
+  row.budget.spend(Item::port_command);
+  return name.starts_with("PortChannel") ? row.budget.entry(Item::port, part.config.channels, name)
+                                         : row.budget.entry(Item::port, part.config.ports, canonical_port(name));
 }
 
-std::vector<Port*> ports_of(const std::string& list, ConfigPart& part) {
+std::vector<Port*> ports_of(const DbRow& row, const std::string& list, ConfigPart& part) {
   std::vector<Port*> ports;
   for (const std::string& name : split(list, ",")) {
-    if (!matches("global", name) && !matches("cpu", name)) ports.push_back(&port_of(name, part));
+    if (!matches("global", name) && !matches("cpu", name)) ports.push_back(&port_of(row, name, part));
   }
   return ports;
 }
@@ -77,7 +87,8 @@ int vlan_of(const DbRow& row, const std::string& name) {
 void read_metadata(const DbRow& row, ConfigPart& part) {
   if (row.entry.key != "localhost") return;
   SwitchConfig& config = part.config;
-  if (const std::string name = row.text("hostname"); is_host_name(name) && name != "None") config.name = name;
+  if (const std::string name = row.text("hostname"); is_host_name(name) && name != "None")
+    config.name = kept_name(name);
   config.asn = row.value("bgp_asn", parse_asn);
   config.router_id = row.value("bgp_router_id", parse_ip);
   // "LeafRouter" is ignored: it is SONiC's default, and SONiC's own designs use it for the tier above the racks.
@@ -88,29 +99,37 @@ void read_metadata(const DbRow& row, ConfigPart& part) {
 }
 
 void read_port(const DbRow& row, ConfigPart& part) {
-  Port& port = port_of(row.entry.key, part);
-  port.alias = row.text("alias");
+  Port& port = port_of(row, row.entry.key, part);
+  port.alias = kept_name(row.text("alias"));
   port.mtu = row.value("mtu", to_number<std::uint16_t>);
   if (const auto mbps = row.value("speed", to_number<std::uint32_t>); mbps && *mbps > 0) port.gbps = *mbps / 1000.0;
-  if (const std::string status = row.text("admin_status"); !status.empty()) port.admin_up = matches("up", status);
-  for (Port* member : ports_of(row.text("members"), part)) member->channel = row.entry.key;
+  // SONiC keeps a port down unless its entry says otherwise. A file with no PORT table only amends another.
+  const std::string status = row.text("admin_status");
+  if (!status.empty() || row.tables.contains("PORT")) port.admin_up = matches("up", status);
+  for (Port* member : ports_of(row, row.text("members"), part)) member->channel = row.entry.key;
 }
 
 void read_channel_member(const DbRow& row, ConfigPart& part) {
   if (row.key(1).empty()) row.refuse("key");
-  port_of(row.key(0), part).channel = row.key(1);
-  part.config.channels.try_emplace(row.key(1));
+  row.budget.entry(Item::port, part.config.channels, row.key(1));
+  port_of(row, row.key(0), part).channel = row.key(1);
 }
 
 void read_address(const DbRow& row, ConfigPart& part) {
   const std::string owner = row.key(1);
+  const std::string vrf = owner.empty() ? row.text("vrf_name") : "";
+  if (!vrf.empty() && vrf != "default" && (row.table == "INTERFACE" || row.table == "PORTCHANNEL_INTERFACE")) {
+    port_of(row, row.entry.key, part).unread.add({Subject::bgp});  // only the default VRF's neighbours are read
+    part.config.unknown_lines.try_emplace({Subject::bgp}, SourceLine{row.path});
+  }
   if (owner.empty() || contains(row.key(0), ":")) return;
   const auto address = parse_address(row.key(0));
   if (!address) row.refuse("address");
+  row.budget.spend(Item::address);
   if (row.table == "VLAN_INTERFACE") {
     add_once(part.config.gateways[vlan_of(row, owner)], *address);
   } else if (row.table != "LOOPBACK_INTERFACE") {
-    add_once(port_of(owner, part).addresses, *address);
+    add_once(port_of(row, owner, part).addresses, *address);
   } else if (owner == "Loopback0" && !part.config.router_id) {
     part.config.router_id = address->ip;
   }
@@ -118,12 +137,15 @@ void read_address(const DbRow& row, ConfigPart& part) {
 
 void read_vlan(const DbRow& row, ConfigPart& part) {
   if (matches("down", row.text("admin_status"))) part.config.shut_vlans.insert(vlan_of(row, row.entry.key));
-  for (Port* port : ports_of(row.text("members"), part)) port->vlans.insert(vlan_of(row, row.entry.key));
+  const std::vector<Port*> ports = ports_of(row, row.text("members"), part);
+  row.budget.spend(Item::assignment, 1 + ports.size());
+  for (Port* port : ports) port->vlans.insert(vlan_of(row, row.entry.key));
 }
 
 void read_vlan_member(const DbRow& row, ConfigPart& part) {
   const int vlan = vlan_of(row, row.key(1));
-  port_of(row.key(0), part).vlans.insert(vlan);
+  row.budget.spend(Item::assignment);
+  port_of(row, row.key(0), part).vlans.insert(vlan);
 }
 
 void read_bgp_globals(const DbRow& row, ConfigPart& part) {
@@ -144,15 +166,18 @@ void read_as_numbers(const DbRow& row, BgpNeighbor& neighbor) {
 
 void read_bgp_neighbor(const DbRow& row, ConfigPart& part) {
   if (const std::string vrf = row.key(1); !vrf.empty() && vrf != "default") return;
-  const std::string peer = row.key(0);
+  row.budget.spend(Item::neighbor);
+  const std::string peer = kept_name(row.key(0));
   const std::string status = row.text("admin_status");
   BgpNeighbor neighbor{.ip = parse_ip(peer),
                        .local_ip = parse_ip(row.text("local_addr")),
                        .shut_down = status == "down" || status == "false"};
   read_as_numbers(row, neighbor);
   if (const auto groups = row.tables.find("BGP_PEER_GROUP"); groups != row.tables.end()) {
-    const auto group = std::ranges::find(groups->second, "default|" + row.text("peer_group_name"), &DbEntry::key);
-    if (group != groups->second.end()) read_as_numbers({groups->first, *group, row.tables}, neighbor);
+    const auto group = groups->second.entries.find("default|" + row.text("peer_group_name"));
+    if (group != groups->second.entries.end())
+      read_as_numbers({groups->first, {group->first, group->second.unpack()}, row.tables, row.path, row.budget},
+                      neighbor);
   }
   if (!neighbor.ip && !contains(peer, ":")) neighbor.interface = canonical_port(peer);
   part.config.neighbors.push_back(std::move(neighbor));
@@ -161,16 +186,20 @@ void read_bgp_neighbor(const DbRow& row, ConfigPart& part) {
 void read_device_neighbor(const DbRow& row, ConfigPart& part) {
   // "eth0" is the management port.
   if (row.entry.key == "eth0" || row.text("name").empty()) return;
-  part.cables.push_back(
-      {.one = {.port = row.entry.key}, .other = {row.text("name"), row.text("port")}, .source = Source::configuration});
+  row.budget.spend(Item::cable);
+  part.cables.push_back({.one = {.port = kept_name(row.entry.key)},
+                         .other = {kept_name(row.text("name")), kept_name(row.text("port"))},
+                         .source = Source::configuration,
+                         .file = row.path});
 }
 
 void read_port_qos(const DbRow& row, ConfigPart& part) {
   if (matches("global", row.entry.key)) part.config.default_dscp_map = row.reference("dscp_to_tc_map");
-  for (Port* port : ports_of(row.entry.key, part)) {
+  const bool has_pfc_key =
+      std::ranges::any_of(row.entry.fields, [](const auto& field) { return field.first.starts_with("pfc"); });
+  for (Port* port : ports_of(row, row.entry.key, part)) {
     port->has_qos = true;
-    for (const auto& [field, value] : row.entry.fields)
-      port->has_pfc_key = port->has_pfc_key || field.starts_with("pfc");
+    port->has_pfc_key = port->has_pfc_key || has_pfc_key;
     port->pfc |= row.value("pfc_enable", parse_set<8>).value_or(Priorities());
     port->watched |= row.value("pfcwd_sw_enable", parse_set<8>).value_or(Priorities());
     if (row.entry.fields.contains("pfcwd_sw_enable")) part.config.tables.insert(Table::watched_queues);
@@ -184,15 +213,14 @@ void read_port_qos(const DbRow& row, ConfigPart& part) {
 
 template <auto Maps>
 void read_map(const DbRow& row, ConfigPart& part) {
-  NumberMap& map = (part.config.*Maps)[row.entry.key];
+  NumberMap& map = row.budget.entry(Item::definition, part.config.*Maps, row.entry.key);
   for (const auto& [from, to] : row.entry.fields) {
     if (from == "NULL") continue;  // Redis's placeholder in an entry with no fields
     const auto keys = parse_set<64>(from);
     const auto value = number_up_to(trim(to.value_or("")), 255);
     if (!keys || !value) row.refuse("mapping");
-    for (std::size_t key = 0; key < keys->size(); ++key) {
-      if (keys->test(key)) map[static_cast<int>(key)] = *value;
-    }
+    row.budget.spend(Item::assignment, keys->count());
+    assign(map, *keys, *value);
   }
 }
 
@@ -203,15 +231,14 @@ void read_binding(const DbRow& row, ConfigPart& part) {
   if (!indexes || row.key(1).empty()) row.refuse("key");
   const std::string profile = row.reference(row.table == "QUEUE" ? "wred_profile" : "profile");
   if (profile.empty()) return;
-  for (Port* port : ports_of(row.key(1), part)) {
-    for (std::size_t index = 0; index < indexes->size(); ++index) {
-      if (indexes->test(index)) (port->*Profiles)[static_cast<int>(index)] = profile;
-    }
+  for (Port* port : ports_of(row, row.key(1), part)) {
+    row.budget.spend(Item::assignment, indexes->count());
+    assign(port->*Profiles, *indexes, profile);
   }
 }
 
 void read_wred(const DbRow& row, ConfigPart& part) {
-  WredProfile& profile = part.config.wred_profiles[row.entry.key];
+  WredProfile& profile = row.budget.entry(Item::definition, part.config.wred_profiles, row.entry.key);
   for (const std::string colour : {"green", "yellow", "red"}) {
     const Threshold threshold{row.value(colour + "_min_threshold", to_number<std::uint64_t>),
                               row.value(colour + "_max_threshold", to_number<std::uint64_t>),
@@ -224,12 +251,12 @@ void read_wred(const DbRow& row, ConfigPart& part) {
 }
 
 void read_buffer_profile(const DbRow& row, ConfigPart& part) {
-  part.config.buffer_profiles[row.entry.key].lossless =
+  row.budget.entry(Item::definition, part.config.buffer_profiles, row.entry.key).lossless =
       row.value("xoff", to_number<std::uint64_t>).value_or(0) > 0 || row.text("headroom_type") == "dynamic";
 }
 
 void read_watchdog(const DbRow& row, ConfigPart& part) {
-  for (Port* port : ports_of(row.entry.key, part)) port->watchdog = true;
+  for (Port* port : ports_of(row, row.entry.key, part)) port->watchdog = true;
 }
 
 struct TableReader {
@@ -265,6 +292,14 @@ constexpr auto table_readers = std::to_array<TableReader>({
     {"PFC_WD", read_watchdog, Table::watchdog},
 });
 
+// In SONiC's split modes, BGP runs from FRR's own file, and config_db's BGP settings are left-overs.
+bool leaves_bgp_to_frr(const DbTables& tables) {
+  const auto metadata = tables.find("DEVICE_METADATA");
+  if (metadata == tables.end() || !metadata->second.entries.contains("localhost")) return false;
+  Fields fields = metadata->second.entries.at("localhost").unpack();
+  return fields["docker_routing_config_mode"].value_or("").starts_with("split");
+}
+
 }  // namespace
 
 const std::vector<std::string_view>& config_db_tables() {
@@ -276,16 +311,31 @@ const std::vector<std::string_view>& config_db_tables() {
   return names;
 }
 
-ConfigPart read_config_db(const DbTables& tables, const std::string& path) {
+ConfigPart read_config_db(const DbTables& tables, const std::string& path, Budget& budget) {
+  for (const auto& [name, table] : tables) {
+    if (table.shape != JsonTable::Shape::object) throw DamagedInput("has a table " + name + " that is not an object");
+    if (table.has_odd_entry) throw DamagedInput("has an entry in " + name + " that is not an object");
+  }
   ConfigPart part{.style = "config_db", .is_full_config = tables.contains("PORT")};
+  SwitchConfig& config = part.config;
   for (const TableReader& reader : table_readers) {
     const auto table = tables.find(reader.name);
     if (table == tables.end() || reader.read == nullptr) continue;
-    if (reader.shows) part.config.tables.insert(*reader.shows);
-    for (const DbEntry& entry : table->second) reader.read({reader.name, entry, tables}, part);
+    if (reader.shows) config.tables.insert(*reader.shows);
+    for (const auto& [key, fields] : table->second.entries)
+      reader.read({reader.name, {key, fields.unpack()}, tables, path, budget}, part);
   }
-  adopt_local_as(part.config);
-  for (Cable& cable : part.cables) cable.file = path;
+  adopt_local_as(config);
+  if (leaves_bgp_to_frr(tables)) {
+    config.tables.erase(Table::bgp);
+    config.neighbors.clear();
+    config.asn = config.router_id = std::nullopt;
+  }
+  // The PORT table alone is an extract, which says nothing about QoS.
+  if (part.is_full_config && tables.size() > 1) {
+    config.in_full_config = config.tables;
+    config.could_show = {Table::pfc, Table::wred, Table::queues, Table::dscp_maps, Table::queue_maps, Table::watchdog};
+  }
   return part;
 }
 

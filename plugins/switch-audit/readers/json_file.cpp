@@ -1,6 +1,4 @@
 // Reads JSON files: SONiC's config_db.json and `doctor`'s result. Any other JSON is left to the other readers.
-#include <nlohmann/json.hpp>
-
 #include "config_db.hpp"
 #include "fabricgate/text.hpp"
 
@@ -8,16 +6,8 @@ namespace switch_audit {
 namespace {
 
 using namespace fabricgate;
-using Json = nlohmann::json;
 
 constexpr std::string_view schema_prefix = "fabricgate.result/";
-
-std::string position(std::string_view text, std::size_t offset) {
-  const std::string_view before = text.substr(0, offset);
-  const std::size_t line_start = before.rfind('\n') + 1;  // 0 on the first line
-  return "line " + std::to_string(std::ranges::count(before, '\n') + 1) + ", column " +
-         std::to_string(before.size() - line_start + 1);
-}
 
 // Whether a file that fails to parse is a damaged input, and not something else, such as a log of JSON lines.
 bool looks_like_ours(const Input& input) {
@@ -28,84 +18,38 @@ bool looks_like_ours(const Input& input) {
          });
 }
 
-// The library's error messages quote the file, which may hold passwords, so only their offset is used.
-std::optional<Json> parse_json(const Input& input) {
-  std::string reason;
-  try {
-    return Json::parse(input.text);
-  } catch (const Json::parse_error& error) {
-    reason = (error.byte > input.text.size() ? "is cut short at " : "is not valid JSON at ") +
-             position(input.text, std::max<std::size_t>(error.byte, 1) - 1);
-  } catch (const Json::exception&) {
-    reason = "has a number too large for JSON";
-  }
-  if (looks_like_ours(input)) throw DamagedInput(reason);
-  return std::nullopt;
-}
-
-std::optional<std::string> scalar_text(const Json& value) {
-  if (value.is_string()) return value.get<std::string>();
-  if (value.is_null()) return "";
-  if (value.is_structured()) return std::nullopt;
-  std::string text = value.dump();
-  if (text.ends_with(".0")) text.resize(text.size() - 2);
-  return text;
-}
-
-std::optional<std::string> field_text(const Json& value) {
-  if (!value.is_array()) return scalar_text(value);
-  std::string joined;
-  for (const Json& item : value) {
-    const auto text = scalar_text(item);
-    if (!text) return std::nullopt;
-    joined += (joined.empty() ? "" : ",") + *text;
-  }
-  return joined;
-}
-
-std::vector<DbEntry> entries_of(const std::string& name, const Json& table) {
-  if (!table.is_object()) throw DamagedInput("has a table " + name + " that is not an object");
-  std::vector<DbEntry> entries;
-  entries.reserve(table.size());
-  for (const auto& [key, fields] : table.get_ref<const Json::object_t&>()) {
-    DbEntry& entry = entries.emplace_back(DbEntry{.key = key});
-    if (fields.is_null()) continue;
-    if (!fields.is_object()) throw DamagedInput("has an entry in " + name + " that is not an object");
-    for (const auto& [field, value] : fields.get_ref<const Json::object_t&>())
-      entry.fields.emplace_hint(entry.fields.end(), field, field_text(value));
-  }
-  return entries;
-}
-
-std::string text_at(const Json& object, const std::string& key) {
-  const auto found = object.find(key);
-  return found == object.end() ? "" : scalar_text(*found).value_or("");
-}
-
-NicSettings read_nic(const Json& entry) {
-  NicSettings nic{.node = text_at(entry, "node"),
-                  .device = text_at(entry, "device"),
-                  .interface = text_at(entry, "interface"),
-                  .address = text_at(entry, "address")};
-  const auto settings = entry.find("settings");
-  if (nic.device.empty() || (settings != entry.end() && !settings->is_object()))
+NicSettings read_nic(const Fields& fields, Budget& budget) {
+  constexpr std::string_view setting_prefix = "settings/";
+  const auto text = [&](std::string_view name) {
+    const auto found = fields.find(name);
+    return found == fields.end() ? "" : kept_name(found->second.value_or(""));
+  };
+  NicSettings nic{
+      .node = text("node"), .device = text("device"), .interface = text("interface"), .address = text("address")};
+  const auto settings = fields.find("settings");
+  if (nic.device.empty() || (settings != fields.end() && settings->second))
     throw DamagedInput("has an entry in \"nics\" that lacks its device or its settings");
-  if (settings == entry.end()) return nic;
-  for (const auto& [name, value] : settings->get_ref<const Json::object_t&>()) {
-    if (const auto text = scalar_text(value); text && !value.is_null()) nic.settings[name] = *text;
+  for (const auto& [name, value] : fields) {
+    if (!name.starts_with(setting_prefix) || !value) continue;
+    budget.entry(Item::assignment, nic.settings, name.substr(setting_prefix.size())) = kept_name(*value);
   }
   return nic;
 }
 
-ReadResult read_result(const Json& result, std::string_view schema, Fabric& fabric) {
-  const auto version = to_number<unsigned>(schema.substr(schema_prefix.size()));
+ReadResult read_result(const JsonTables& result, Fabric& fabric) {
+  const auto version = to_number<unsigned>(std::string_view(result.schema).substr(schema_prefix.size()));
   if (!version) throw DamagedInput("has a `schema` field with no version number");
-  if (*version != 1)
-    throw DamagedInput("has the schema " + std::string(schema) + ", and this version reads only fabricgate.result/1");
-  const auto nics = result.find("nics");
-  if (nics == result.end() || nics->empty()) return {};
-  if (!nics->is_array()) throw DamagedInput("has a \"nics\" field that is not a list");
-  for (const Json& entry : *nics) fabric.nics.push_back(read_nic(entry));
+  if (*version != 1) {
+    throw DamagedInput("has the schema " + std::string(schema_prefix) + std::to_string(*version) +
+                       ", and this version reads only fabricgate.result/1");
+  }
+  const auto found = result.tables.find("nics");
+  if (found == result.tables.end()) return {};
+  const JsonTable& nics = found->second;
+  if (nics.entries.empty() && nics.shape != JsonTable::Shape::scalar) return {};
+  if (nics.shape != JsonTable::Shape::list) throw DamagedInput("has a \"nics\" field that is not a list");
+  fabric.budget.spend(Item::nic, nics.entries.size());
+  for (const auto& [key, fields] : nics.entries) fabric.nics.push_back(read_nic(fields.unpack(), fabric.budget));
   return {.kind = "doctor"};
 }
 
@@ -113,18 +57,19 @@ ReadResult read_result(const Json& result, std::string_view schema, Fabric& fabr
 
 std::optional<ReadResult> read_json_file(const Input& input, Fabric& fabric) {
   if (!trim(input.text).starts_with('{')) return std::nullopt;
-  const auto root = parse_json(input);
-  if (!root) return std::nullopt;
-  if (const std::string schema = text_at(*root, "schema"); schema.starts_with(schema_prefix))
-    return read_result(*root, schema, fabric);
-
-  DbTables tables;
-  for (const auto& [name, table] : root->get_ref<const Json::object_t&>()) {
-    if (has(config_db_tables(), name)) tables[name] = entries_of(name, table);
+  JsonTables json = read_json_tables(
+      input.text, [](std::string_view name) { return name == "nics" || has(config_db_tables(), name); });
+  if (!json.syntax_error.empty()) {
+    if (looks_like_ours(input)) throw DamagedInput(json.syntax_error);
+    return std::nullopt;
   }
-  ReadResult reading{.passed_over = root->size() - tables.size()};
-  ConfigPart part = read_config_db(tables, input.path);
+  if (json.schema.starts_with(schema_prefix)) return read_result(json, fabric);
+
+  json.tables.erase("nics");
+  ReadResult reading{.passed_over = json.keys - json.tables.size()};
+  ConfigPart part = read_config_db(json.tables, input.path, fabric.budget);
   if (part.config.tables.empty() && part.cables.empty() && !part.config.asn) return reading;
+  fabric.budget.spend(Item::configuration);
   add_part(input.path, std::move(part), fabric);
   reading.kind = "config_db";
   return reading;

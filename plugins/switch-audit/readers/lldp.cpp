@@ -43,12 +43,6 @@ bool is_key_value(std::string_view line) {
   return line.starts_with("lldp.") && contains(line, "=");
 }
 
-std::string_view take_line(std::string_view& text) {
-  const std::string_view line = text.substr(0, text.find('\n'));
-  text.remove_prefix(std::min(line.size() + 1, text.size()));
-  return line;
-}
-
 // Looks only at the start of the file, but far enough to get past a login banner.
 bool is_lldp(std::string_view text) {
   for (text = text.substr(0, 8192); !text.empty();) {
@@ -117,6 +111,11 @@ class LldpReader {
     throw DamagedInput("is cut short or damaged at line " + std::to_string(line) + ": " + reason);
   }
 
+  void add_neighbour(const Neighbour& neighbour) {
+    fabric_.budget.spend(Item::cable);
+    neighbours_.push_back(neighbour);
+  }
+
   void read_line(std::string_view line) {
     if (line.empty() || is_rule(line) || line.starts_with("LLDP neighbors") || line.starts_with("Capability codes"))
       return;
@@ -126,11 +125,11 @@ class LldpReader {
       read_key_value(line);
     } else if (is_interface_line(line)) {
       const std::string_view port = after(line, ":");
-      neighbours_.push_back({.line = line_, .local_port = port.substr(0, port.find(','))});
+      add_neighbour({.line = line_, .local_port = port.substr(0, port.find(','))});
     } else if (const std::string_view device = device_of_prompt(line); !device.empty()) {
       end_device();
       // If the prompt has a default hostname, the file's name identifies the device better.
-      device_ = is_unnamed(device) ? device_of_file(path_) : std::string(device);
+      device_ = is_unnamed(device) ? device_of_file(path_) : kept_name(device);
     } else if (neighbours_.empty() || !contains(line, ":")) {
       ++passed_over_;
     } else if (line.starts_with("SysName:")) {
@@ -146,7 +145,7 @@ class LldpReader {
     const std::string_view key = line.substr(0, line.find('='));
     const std::string_view value = after(line, "=");
     if (key.ends_with(".via") && key.size() > 9) {
-      neighbours_.push_back({.line = line_, .local_port = key.substr(5, key.size() - 9)});
+      add_neighbour({.line = line_, .local_port = key.substr(5, key.size() - 9)});
     } else if (neighbours_.empty()) {
       ++passed_over_;
     } else if (key.ends_with(".chassis.name")) {
@@ -195,7 +194,7 @@ class LldpReader {
         for (auto start = raw.find('-'); start != std::string_view::npos; start = raw.find('-', raw.find(' ', start)))
           starts.push_back(start);
       } else if (!line.empty() && !is_rule(line)) {
-        neighbours_.push_back(read_row(raw, starts));
+        add_neighbour(read_row(raw, starts));
         ++rows;
       }
     }
@@ -203,7 +202,7 @@ class LldpReader {
   }
 
   void add_cable(const Neighbour& neighbour) {
-    const End local{device_, std::string(neighbour.local_port)};
+    const End local{device_, kept_name(neighbour.local_port)};
     if (is_unnamed(neighbour.device)) {
       fabric_.nameless_neighbours.insert(local);
       ++passed_over_;
@@ -212,11 +211,11 @@ class LldpReader {
     const std::string_view described = port_in(neighbour.description);
     const std::string_view port = is_mac_address(neighbour.port) && !described.empty() ? described : neighbour.port;
     fabric_.cables.push_back({.one = local,
-                              .other = {std::string(neighbour.device), std::string(port)},
+                              .other = {kept_name(neighbour.device), kept_name(port)},
                               .source = Source::lldp,
                               .file = path_,
                               .line = neighbour.line,
-                              .other_name = std::string(port_style(described) == "Ethernet" ? described : "")});
+                              .other_name = kept_name(port_style(described) == "Ethernet" ? described : "")});
     ++cables_;
   }
 
@@ -224,7 +223,8 @@ class LldpReader {
     const bool is_switch =
         std::exchange(has_table_, false) ||
         std::ranges::any_of(neighbours_, [](const Neighbour& each) { return is_switch_port(each.local_port); });
-    if (is_switch || !neighbours_.empty()) fabric_.lldp_devices[device_] |= is_switch;
+    if (is_switch || !neighbours_.empty())
+      fabric_.budget.entry(Item::configuration, fabric_.lldp_devices, device_) |= is_switch;
     for (const Neighbour& neighbour : neighbours_) {
       if (neighbour.port.empty() && neighbour.description.empty()) refuse(neighbour.line, "a neighbour has no port");
       if (is_management_port(neighbour.local_port) || (is_switch && neighbour.local_port == "eth0")) continue;

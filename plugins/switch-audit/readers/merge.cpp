@@ -51,7 +51,7 @@ std::string without_file_type(std::string_view name) {
   return std::string(name);
 }
 
-std::filesystem::path full_path(const std::string& path) {
+std::filesystem::path full_path(std::string_view path) {
   std::error_code error;
   const auto full = std::filesystem::absolute(path, error);
   return (error ? std::filesystem::path(path) : full).lexically_normal();
@@ -87,20 +87,25 @@ void fill(Port& port, Port& other) {
   port.has_qos = port.has_qos || other.has_qos;
   port.has_pfc_key = port.has_pfc_key || other.has_pfc_key;
   port.watched |= other.watched;
+  port.unread.add(other.unread);
   port.watchdog = port.watchdog || other.watchdog;
 }
 
 void fill(std::vector<BgpNeighbor>& neighbors, const std::vector<BgpNeighbor>& others) {
-  std::map<std::tuple<std::optional<std::uint32_t>, std::string, std::optional<Address>>, std::size_t> known;
-  for (std::size_t index = 0; index < neighbors.size(); ++index)
-    known[{neighbors[index].ip, neighbors[index].interface, neighbors[index].range}] = index;
+  std::map<NeighborKey, std::size_t> known;
+  for (std::size_t index = 0; index < neighbors.size(); ++index) known[key_of(neighbors[index])] = index;
   for (const BgpNeighbor& other : others) {
-    const auto found = known.find({other.ip, other.interface, other.range});
+    const auto found = known.find(key_of(other));
     if (found == known.end()) {
       neighbors.push_back(other);
-    } else {
-      fill(neighbors[found->second].local_ip, other.local_ip);
+      continue;
     }
+    BgpNeighbor& neighbor = neighbors[found->second];
+    fill(neighbor.local_ip, other.local_ip);
+    if (!neighbor.lacks_remote_as) continue;
+    neighbor.remote_as = other.remote_as;
+    neighbor.peering = other.peering;
+    neighbor.lacks_remote_as = other.lacks_remote_as;
   }
 }
 
@@ -109,10 +114,42 @@ void merge_running_state(std::optional<bool>& running, const std::optional<bool>
   if (other) running = running.value_or(true) && *other;
 }
 
-// Merges two configurations of one switch. Where both have a setting, `config` wins.
+// Commands may name a port by the alias that config_db gives it, such as Eth1/1 for Ethernet0.
+void resolve_aliases(SwitchConfig& config, const SwitchConfig& with_aliases) {
+  std::map<std::string, std::string> names;
+  for (const auto& [name, port] : with_aliases.ports) {
+    const std::string alias = canonical_port(port.alias);
+    if (alias.empty() || with_aliases.ports.contains(alias) || config.ports.contains(name)) continue;
+    names[alias] = name;
+    if (auto node = config.ports.extract(alias)) config.ports[name] = std::move(node.mapped());
+  }
+  for (BgpNeighbor& neighbor : config.neighbors) {
+    if (const auto name = names.find(neighbor.interface); name != names.end()) neighbor.interface = name->second;
+  }
+}
+
+// An unknown command in one file does not put in doubt what a full configuration states.
+void settle_unread(SwitchConfig& config, const SwitchConfig& other) {
+  for (auto& [name, port] : config.ports) {
+    if (const auto same = other.ports.find(name); same != other.ports.end())
+      port.unread = port.unread.without(stated_in_full(other, same->second));
+  }
+}
+
+// Merges two configurations of one switch. Where they disagree, `config` wins and the conflict is recorded.
 SwitchConfig merged(SwitchConfig config, SwitchConfig other) {
-  config.files.insert(config.files.end(), other.files.begin(), other.files.end());
-  std::ranges::sort(config.files);
+  resolve_aliases(config, other);
+  resolve_aliases(other, config);
+  config.conflicts.merge(find_conflicts(config, other));
+  config.conflicts.merge(other.conflicts);
+  settle_unread(config, other);
+  settle_unread(other, config);
+  config.files.merge(other.files);
+  config.absent_is_off = config.absent_is_off || other.absent_is_off;
+  config.in_full_config.merge(other.in_full_config);
+  config.could_show.merge(other.could_show);
+  config.unread.add(other.unread);
+  config.unknown_lines.merge(other.unknown_lines);
   config.command_line = config.command_line || other.command_line;
   config.bgp_shut_down = config.bgp_shut_down || other.bgp_shut_down;
   config.shut_vlans.merge(other.shut_vlans);
@@ -194,7 +231,7 @@ void add_part(const std::string& path, ConfigPart part, Fabric& fabric) {
   std::string name = lower(pending.entry.key);
   if (has_hostname && file_index.hostname_by_path.emplace(place, name).second) {
     const auto nameless = file_index.by_name.find(lower(device));
-    const auto beside = [&](const std::string& file) {
+    const auto beside = [&](std::string_view file) {
       return full_path(file).parent_path() == full_path(path).parent_path();
     };
     if (nameless != file_index.by_name.end() && !nameless->second.has_hostname &&

@@ -1,4 +1,4 @@
-// The switch CLI's commands for interfaces, VLANs and QoS.
+// The switch CLI's commands for interfaces and VLANs.
 #include <array>
 
 #include "../model/port_names.hpp"
@@ -25,6 +25,7 @@ bool expand_range(std::string_view range, std::vector<std::string>& numbers) {
     return !end.empty() && !end.ends_with('/') && end.find_first_not_of("0123456789/") == std::string_view::npos;
   };
   if (!numeric(from) || !numeric(to)) return false;
+  check_name(stem);
   if (to.starts_with(stem)) to.remove_prefix(stem.size());
   if (contains(to, "/")) throw DamagedInput("has a port range whose ends differ in more than the last number");
   const auto first = to_number<std::uint16_t>(from.substr(stem.size()));
@@ -41,12 +42,13 @@ void select_interface(std::string_view kind, const std::string& number, CliSessi
   if (kind == "vlan") {
     const auto vlan = number_up_to(number, last_vlan);
     if (!vlan) throw DamagedInput("has a VLAN id above 4094");
+    session.budget->spend(Item::assignment);
     session.vlans.push_back(*vlan);
     config.tables.insert(Table::vlans);
   } else {
-    session.ports.push_back(kind == "ethernet" ? &config.ports["Ethernet" + number]
-                                               : &config.channels["PortChannel" + number]);
-    if (config.ports.size() + config.channels.size() > 2 * most_ports) throw DamagedInput("has too many ports");
+    session.ports.push_back(kind == "ethernet"
+                                ? &session.budget->entry(Item::port, config.ports, "Ethernet" + number)
+                                : &session.budget->entry(Item::port, config.channels, "PortChannel" + number));
   }
 }
 
@@ -54,7 +56,11 @@ Effect open_interface(const Call& call, CliSession& session) {
   session.block = Block::none;
   session.ports.clear();
   session.vlans.clear();
-  std::string list = lower(join(call.values, ""));
+  // Enterprise SONiC puts a port channel's options after its name.
+  const auto options = std::ranges::find_if(call.values, [](const std::string& word) {
+    return has(std::array{"mode", "min-links", "fallback", "fast_rate"}, lower(word));
+  });
+  std::string list = lower(join(Words(call.values.begin(), options), ""));
   if (list.starts_with("range")) list.erase(0, 5);
   if (list.ends_with("vrfdefault")) list.resize(list.size() - 10);
   const std::size_t digit = list.find_first_of(digits);
@@ -75,18 +81,12 @@ Effect open_interface(const Call& call, CliSession& session) {
     if (!expand_range(range, numbers)) return Effect::incomplete;
   }
   if (list.ends_with(',') && call.unterminated) return Effect::incomplete;
+  session.budget->spend(Item::port_command, numbers.size());
   for (const std::string& number : numbers) select_interface(kind, number, session);
   // FRR writes "interface Ethernet1". Only the switch CLI writes "interface ethernet 1".
   if (call.values.size() > 1 && !session.is_frr && kind == "ethernet") session.config.command_line = true;
   session.block = kind == "vlan" ? Block::vlans : Block::ports;
   return Effect::opened;
-}
-
-template <class Change>
-Effect on_ports(CliSession& session, Change change) {
-  for (Port* port : session.ports) change(*port);
-  session.config.command_line = true;
-  return Effect::applied;
 }
 
 Effect set_mtu(const Call& call, CliSession& session) {
@@ -109,10 +109,14 @@ Effect set_speed(const Call& call, CliSession& session) {
 }
 
 Effect set_shutdown(const Call& call, CliSession& session) {
+  session.budget->spend(Item::port_command, session.ports.size() + session.vlans.size());
   for (Port* port : session.ports) port->admin_up = call.negated;
   for (const int vlan : session.vlans) {
-    session.config.shut_vlans.insert(vlan);
-    if (call.negated) session.config.shut_vlans.erase(vlan);
+    if (call.negated) {
+      session.config.shut_vlans.erase(vlan);
+    } else {
+      session.config.shut_vlans.insert(vlan);
+    }
   }
   return Effect::applied;
 }
@@ -140,6 +144,7 @@ Effect set_address(const Call& call, CliSession& session) {
       add_once(addresses, *address);
     }
   };
+  session.budget->spend(Item::address, session.ports.size() + session.vlans.size());
   for (Port* port : session.ports) change(port->addresses);
   for (const int vlan : session.vlans) change(session.config.gateways[vlan]);
   if (!session.ports.empty()) session.config.tables.insert(Table::addresses);
@@ -177,61 +182,8 @@ Effect set_channel(const Call& call, CliSession& session) {
   const auto number = call.negated ? std::nullopt : number_up_to(call.values[0], 65535);
   if (!call.negated && !number) return Effect::incomplete;
   const std::string name = number ? "PortChannel" + std::to_string(*number) : "";
-  if (number) session.config.channels.try_emplace(name);
+  if (number) session.budget->entry(Item::port, session.config.channels, name);
   return on_ports(session, [&](Port& port) { port.channel = name; });
-}
-
-Effect set_pfc(const Call& call, CliSession& session) {
-  const bool drops = !call.values.empty() && matches("drop", call.values.back());
-  auto words = call.values;
-  std::erase_if(words, [](const std::string& word) { return matches("*drop", word); });
-  const auto priorities = words.empty() ? ~Priorities() : parse_set<8>(join(words, ","));
-  if (!priorities || (words.empty() && !call.negated)) throw DamagedInput("has a PFC priority that is not from 0 to 7");
-  session.config.tables.insert(Table::pfc);
-  return on_ports(session, [&](Port& port) {
-    port.pfc = call.negated || drops ? port.pfc & ~*priorities : port.pfc | *priorities;
-    port.has_qos = port.pfc.any() || !port.wred.empty();
-  });
-}
-
-// Handles `no priority-flow-control`, `no priority-flow-control enable` and `priority-flow-control mode off`.
-Effect turn_pfc_off(const Call& call, CliSession& session) {
-  auto words = split(lower(join(call.values, " ")), " ");
-  std::erase(words, "mode");
-  const std::string state = join(words, " ");
-  const bool off = call.negated ? has(std::array{"", "on", "enable"}, state) : has(std::array{"off", "disable"}, state);
-  return off ? set_pfc({.negated = true}, session) : Effect::unknown;
-}
-
-Effect set_watchdog(const Call& call, CliSession& session) {
-  const bool off = call.negated || matches("off", call.values[0]) || matches("disable*", call.values[0]);
-  if (!off) session.config.tables.insert(Table::watchdog);
-  return on_ports(session, [&](Port& port) { port.watchdog = !off; });
-}
-
-Effect set_policy(const Call& call, CliSession& session) {
-  const auto queues = call.values.size() < 2 ? ~std::bitset<64>() : parse_set<64>(call.values[1]);
-  if (!queues) throw DamagedInput("has a queue number that is not from 0 to 63");
-  session.config.tables.insert(Table::queues);
-  return on_ports(session, [&](Port& port) {
-    for (int queue = 0; queue < 64; ++queue) {
-      if (!queues->test(static_cast<std::size_t>(queue))) continue;
-      port.wred[queue] = call.values[0];
-      if (call.negated) port.wred.erase(queue);
-    }
-    port.has_qos = port.pfc.any() || !port.wred.empty();
-  });
-}
-
-// Handles `no service-policy`, with or without `queue-profile` and the profile's name.
-Effect remove_policy(const Call& call, CliSession& session) {
-  const auto& words = call.values;
-  if (!call.negated || words.size() > 2 || (!words.empty() && !matches("queue-profile", words[0])))
-    return Effect::unknown;
-  return on_ports(session, [&](Port& port) {
-    std::erase_if(port.wred, [&](const auto& entry) { return words.size() < 2 || entry.second == words[1]; });
-    port.has_qos = port.pfc.any() || !port.wred.empty();
-  });
 }
 
 template <bool Enables>
@@ -257,11 +209,6 @@ constexpr auto port_command_table = std::to_array<Command>({
     {Block::ports, "switchport trunk vlan *", set_trunk},
     {Block::ports, "switchport", set_switchport},
     {Block::ports, "channel-group *", set_channel},
-    {Block::ports, "priority-flow-control priority *", set_pfc},
-    {Block::ports, "priority-flow-control watchdog *", set_watchdog},
-    {Block::ports, "priority-flow-control", turn_pfc_off},
-    {Block::ports, "service-policy queue-profile * queue *", set_policy},
-    {Block::ports, "service-policy", remove_policy},
 });
 
 }  // namespace
@@ -272,21 +219,30 @@ std::span<const Command> port_commands() {
 
 void finish_ports(CliSession& session) {
   SwitchConfig& config = session.config;
-  // A trunk may allow every VLAN. For such a long list, keep only the VLANs that have a gateway.
   for (const auto& [port, vlans] : session.trunks) {
-    const bool few = vlans.count() <= 64;
-    for (int vlan = 1; vlan <= last_vlan; ++vlan) {
-      if (vlans.test(static_cast<std::size_t>(vlan)) && (few || config.gateways.contains(vlan)))
-        port->vlans.insert(vlan);
+    const std::size_t before = port->vlans.size();
+    if (vlans.count() <= 64) {
+      for (int vlan = 1; vlan <= last_vlan; ++vlan) {
+        if (vlans[static_cast<std::size_t>(vlan)]) port->vlans.insert(vlan);
+      }
+    } else {
+      // A trunk may allow every VLAN. For such a long list, keep only the VLANs that have a gateway.
+      for (const auto& [vlan, addresses] : config.gateways) {
+        if (vlans[static_cast<std::size_t>(vlan)]) port->vlans.insert(vlan);
+      }
     }
+    session.budget->spend(Item::assignment, port->vlans.size() - before);
   }
+  finish_unknown_commands(session);
   std::erase_if(config.gateways, [](const auto& entry) { return entry.second.empty(); });
-  if (config.command_line) {
-    config.tables.insert(Table::ports);
-    config.ar_saved = config.ar_saved.value_or(false);
-  } else {
+  if (!config.command_line) {
     std::erase_if(config.ports, [](const auto& entry) { return entry.second.addresses.empty(); });
+    return;
   }
+  config.tables.insert(Table::ports);
+  config.absent_is_off = session.syntax != Syntax::unclear;
+  if (config.absent_is_off && !config.unread.contains(Subject::adaptive_routing))
+    config.ar_saved = config.ar_saved.value_or(false);
 }
 
 }  // namespace switch_audit

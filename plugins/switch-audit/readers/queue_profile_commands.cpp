@@ -1,4 +1,4 @@
-// The switch CLI's commands for queue profiles, which hold the WRED and ECN settings.
+// The commands that define WRED and ECN settings: a queue profile, or Enterprise SONiC's WRED policy.
 #include <array>
 
 #include "commands.hpp"
@@ -14,7 +14,7 @@ Effect open_profile(const Call& call, CliSession& session) {
   session.recognised = true;
   session.block = call.negated ? Block::none : Block::queue_profile;
   session.profile = call.values[0];
-  session.config.wred_profiles.try_emplace(session.profile);
+  session.budget->entry(Item::definition, session.config.wred_profiles, session.profile);
   if (call.negated) session.config.wred_profiles.erase(session.profile);
   session.config.tables.insert(Table::wred);
   return Effect::opened;
@@ -34,7 +34,7 @@ struct Amount {
 };
 
 bool is_field(std::string_view word) {
-  return matches("min-threshold", word) || matches("max-threshold", word) || matches("*probability", word);
+  return matches("min*-threshold", word) || matches("max*-threshold", word) || matches("*probability", word);
 }
 
 // Reads "1500", "1500KB" or "1500 kbytes", and advances `index` past it.
@@ -66,8 +66,10 @@ Effect set_thresholds(const Call& call, CliSession& session) {
       threshold.probability = amount ? to_number<int>(std::to_string(amount->number)) : std::nullopt;
       continue;
     }
+    // Enterprise SONiC writes "minimum-threshold" in full, and counts in units of 1,000 bytes.
+    if (amount && amount->unit.empty() && field.ends_with("imum-threshold")) amount->number *= 1000;
     const auto bytes = amount ? amount->bytes() : std::nullopt;
-    (field == "min-threshold" ? threshold.min_bytes : threshold.max_bytes) = bytes;
+    (field.starts_with("min") ? threshold.min_bytes : threshold.max_bytes) = bytes;
     profile.unknown_units = profile.unknown_units || (amount && !bytes);
   }
   return Effect::applied;
@@ -78,13 +80,16 @@ Effect set_probability(const Call& call, CliSession& session) {
 }
 
 Effect set_ecn(const Call& call, CliSession& session) {
-  const bool off = !call.values.empty() && has(std::array{"none", "off", "disable"}, lower(call.values[0]));
+  // RoCE's packets are green, so marking only other colours does not count.
+  const Words words = split(lower(join(call.values, " ")), " -_");
+  const bool off = has_any(words, {"none", "off", "disable", "yellow", "red"}) && !has(words, "green");
   session.config.wred_profiles[session.profile].ecn = !call.negated && !off;
   return Effect::applied;
 }
 
 constexpr auto profile_command_table = std::to_array<Command>({
     {Block::none, "qos queue-profile *", open_profile},
+    {Block::none, "qos wred-policy *", open_profile},
     {Block::queue_profile, "ecn", set_ecn},
     {Block::queue_profile, "probability *", set_probability},
     {Block::queue_profile, "*", set_thresholds},

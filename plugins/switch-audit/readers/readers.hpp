@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "../model/fabric.hpp"
+#include "dialects.hpp"
 
 namespace switch_audit {
 
@@ -27,7 +28,7 @@ struct DamagedInput : std::runtime_error {
 // SONiC's config_db.json, and `doctor`'s result.
 std::optional<ReadResult> read_json_file(const Input& input, Fabric& fabric);
 // Switch CLI commands, FRR configuration, and the output of `show ar config` and `show doroce status`, in any mix.
-std::optional<ReadResult> read_command_lines(const Input& input, Fabric& fabric);
+std::optional<ReadResult> read_command_lines(const Input& input, Syntax syntax, Fabric& fabric);
 std::optional<ReadResult> read_lldp(const Input& input, Fabric& fabric);
 std::optional<ReadResult> read_cable_plan(const Input& input, Fabric& fabric);
 
@@ -35,7 +36,7 @@ std::optional<ReadResult> read_cable_plan(const Input& input, Fabric& fabric);
 // its folder's name. "leaf1.frr.conf", "leaf1-lldp.txt" and "leaf1/config_db.json" all give "leaf1".
 std::string device_of_file(const std::string& path);
 
-// Tries each reader in turn.
+// Recognises the file's format, and reads it. Throws DamagedInput or OverLimit.
 ReadResult read_input(const Input& input, Fabric& fabric);
 
 }  // namespace switch_audit

@@ -33,6 +33,20 @@ std::optional<std::bitset<Size>> parse_set(std::string_view text) {
   return set;
 }
 
+// Gives `value` to each key in the set.
+template <class Value, std::size_t Size>
+void assign(std::map<int, Value>& map, const std::bitset<Size>& keys, const Value& value) {
+  for (std::size_t key = 0; key < Size; ++key) {
+    if (keys[key]) map[static_cast<int>(key)] = value;
+  }
+}
+
+inline std::string_view take_line(std::string_view& text) {
+  const std::string_view line = text.substr(0, text.find('\n'));
+  text.remove_prefix(std::min(line.size() + 1, text.size()));
+  return line;
+}
+
 // Reads "65100", or "1.10" in asdot notation.
 inline std::optional<std::uint32_t> parse_asn(std::string_view text) {
   const std::size_t dot = text.find('.');
@@ -45,6 +59,7 @@ inline std::optional<std::uint32_t> parse_asn(std::string_view text) {
 
 inline Peering parse_peering(std::string_view text) {
   if (fabricgate::matches("internal", text)) return Peering::internal;
+  if (fabricgate::matches("auto", text)) return Peering::automatic;
   return fabricgate::matches("external", text) ? Peering::external : Peering::unstated;
 }
 
@@ -78,7 +93,9 @@ inline bool is_default_name(std::string_view name) {
 }
 
 inline void add_once(std::vector<Address>& addresses, const Address& address) {
+  constexpr std::size_t most_addresses = 256;
   if (!fabricgate::has(addresses, address)) addresses.push_back(address);
+  check_limit(addresses.size(), most_addresses, "more addresses on one interface");
 }
 
 }  // namespace switch_audit
