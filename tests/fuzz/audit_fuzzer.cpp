@@ -1,4 +1,5 @@
 // Any input must give an audit result or a refusal, never a crash. Form feeds split the input into files.
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 
@@ -10,6 +11,16 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
                                     "leaf1-lldp.txt",       "leaf1-ar.txt"};
   const std::string bytes(data, data + size);
   fabricgate::AuditRequest request;
+  // Half of the inputs are held to a profile.
+  if (size % 2 == 1) {
+    request.parameters = {{"lossless-priority", "3"},
+                          {"dscp", "26"},
+                          {"mtu", "9000"},
+                          {"rails", "2"},
+                          {"rail-optimised", "true"},
+                          {"oversubscription", "1"},
+                          {"congestion-control", "dcqcn"}};
+  }
   std::vector<std::string_view> texts;
   for (std::string_view rest = bytes; !rest.empty() && texts.size() < paths.size();) {
     request.inputs.emplace_back(paths.at(texts.size()));
@@ -18,5 +29,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   }
   const fabricgate::Audit audit = switch_audit::audit(request, [&](std::size_t index) { return texts.at(index); });
   if (audit.refusal ? !audit.findings.empty() : audit.inputs.size() != texts.size()) std::abort();
+  const auto is_unread = [](const fabricgate::AuditedInput& input) { return input.kind.ends_with("not read"); };
+  if (std::ranges::any_of(audit.inputs, is_unread) && !audit.lacks_evidence) std::abort();
   return 0;
 }
