@@ -1,18 +1,14 @@
 #include "workflow/audit/audit.hpp"
 
-#include <filesystem>
-
 #include "base/error.hpp"
 #include "base/files.hpp"
-#include "base/text/plain_text.hpp"
 #include "fabricgate/text.hpp"
+#include "workflow/audit/inputs.hpp"
 #include "workflow/localize/switches/layout.hpp"
 #include "workflow/runner/session.hpp"
 
 namespace fabricgate::workflow {
 namespace {
-
-namespace fs = std::filesystem;
 
 // Chooses the plugin that performs the audit. A fabric plugin that implements `audit` is preferred to a separate
 // auditor plugin. If several plugins fit, --fabric must name one.
@@ -47,37 +43,32 @@ const config::Plugin& choose_auditor(const config::Registry& registry, const std
   refuse_option("fabric", "several plugins can audit, so name one: " + join(names));
 }
 
-// Lists the files to audit. Leaves out the profile and the --topology-out file. Inside folders, also leaves out
-// Markdown notes and editors' backups.
-std::vector<std::string> list_inputs(const AuditOptions& options) {
-  std::vector<std::string> inputs;
-  std::set<fs::path> seen;
-  std::error_code error;
-  for (const std::string& own : {options.profile.path, options.topology_out.value_or("")})
-    seen.insert(fs::weakly_canonical(own, error));
-  for (const std::string& path : options.paths) {
-    const bool is_folder = fs::is_directory(path, error);
-    for (const std::string& file : is_folder ? files_under(path) : std::set{path}) {
-      if (is_folder && (file.ends_with("~") || file.ends_with(".md"))) continue;
-      const fs::path real = fs::weakly_canonical(file, error);
-      if (error || seen.insert(real).second) inputs.push_back(file);
-    }
-  }
-  return inputs;
+// A hidden file that is not a configuration, such as .DS_Store, is not a sign that a switch's file was lost.
+bool is_hidden_file(const std::string& path) {
+  return path.substr(path.rfind('/') + 1).starts_with('.');
 }
 
-Result judge_audit(const Audit& audit) {
+Result judge_audit(const Audit& audit, const AuditInputs& inputs) {
   Result result;
   result.add(audit.findings);
+  result.add(inputs.left_out());
   std::vector<std::string> gaps;
   for (const AuditedInput& input : audit.inputs) {
-    if (input.kind.empty()) gaps.push_back(input.path + " holds nothing to check");
+    if (!input.kind.empty()) continue;
+    const std::string message = input.path + " holds nothing to check";
+    if (is_hidden_file(input.path)) {
+      result.add({{.id = "input.skipped"_id, .severity = Severity::info, .message = message, .remedy = "Nothing."}});
+    } else {
+      gaps.push_back(message);
+    }
   }
-  if (gaps.empty() && audit.checked.empty()) gaps.emplace_back("no check could be made on these files");
+  if (gaps.empty() && audit.checked.empty() && !audit.lacks_evidence)
+    gaps.emplace_back("no check could be made on these files");
   for (const std::string& message : gaps) {
     result.add({{.id = "audit.nothing"_id, .severity = Severity::warning, .message = message}});
   }
-  result.record(gaps.empty() && !audit.lacks_evidence ? Verdict::pass : Verdict::inconclusive);
+  const bool is_complete = gaps.empty() && !audit.lacks_evidence && !inputs.has_broken_link();
+  result.record(is_complete ? Verdict::pass : Verdict::inconclusive);
   return result;
 }
 
@@ -93,19 +84,18 @@ void save_topology(const std::string& path, const Audit& audit, Result& result) 
 
 }  // namespace
 
-Document audit_files(const config::Registry& registry, const AuditOptions& options) {
+Document audit_files(const config::Registry& registry, const AuditOptions& options) try {
   const config::Plugin& auditor = choose_auditor(registry, options.fabric, options.profile);
-  const std::vector<std::string> inputs = list_inputs(options);
-  std::string current;
-  const Audit audit = auditor.audit({inputs, options.profile.parameters}, [&](std::size_t index) -> std::string_view {
-    constexpr std::size_t largest_file = 256U << 20U;
-    return current = read_plain_text(inputs.at(index), largest_file, "input.limit"_id).value_or("");
-  });
+  AuditInputs inputs(options.paths, {options.profile.path, options.topology_out.value_or("")});
+  const Audit audit = auditor.audit({inputs.files(), options.profile.parameters},
+                                    [&](std::size_t index) { return inputs.read(index); });
   if (audit.refusal) throw Error(audit.refusal->id, audit.refusal->message, audit.refusal->remedy);
-  Document document{.result = judge_audit(audit), .audit = audit};
+  Document document{.result = judge_audit(audit, inputs), .audit = audit};
   if (!options.profile.path.empty()) document.result.profile = options.profile.path;
   if (options.topology_out) save_topology(*options.topology_out, audit, document.result);
   return document;
+} catch (const std::bad_alloc&) {
+  throw Error("input.limit"_id, "there is not enough memory to audit these files");
 }
 
 }  // namespace fabricgate::workflow
