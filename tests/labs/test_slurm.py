@@ -1,6 +1,7 @@
 """The Slurm launcher, against a real slurmctld and slurmds."""
 import os
 import signal
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -68,6 +69,18 @@ def test_ranks_have_whole_nodes_and_a_signal_leaves_nothing(lab, number):
     os.kill(process.core(), number)
     process.communicate(timeout=60)
     assert process.returncode == 3 or number == signal.SIGKILL
+    assert_nothing_remains(lab)
+
+
+def test_under_nohup_a_hang_up_ends_nothing(lab):
+    process = lab.start_endless(*SLURM, "--num-nodes", 2, ranks=2, wrapper=["nohup"])
+    ranks = process.ranks()
+    os.kill(process.core(), signal.SIGHUP)
+    with pytest.raises(subprocess.TimeoutExpired):
+        process.wait(timeout=3)
+    assert process.ranks() == ranks
+    os.kill(process.core(), signal.SIGTERM)
+    assert lab.finish(process).ids() == ["run.interrupted"]
     assert_nothing_remains(lab)
 
 
