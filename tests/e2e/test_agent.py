@@ -1,5 +1,6 @@
 """The agent by itself: what it needs of a node, and whom it obeys."""
 import json
+import platform
 import shutil
 import socket
 import subprocess
@@ -43,18 +44,26 @@ def test_it_does_not_listen_without_a_secret():
     assert (done.returncode, done.stdout) == (1, "") and "FABRICGATE_SECRET" in done.stderr
 
 
-def pretend_ssh(folder, architecture):
+def pretend_ssh(folder, architecture, nodes="a"):
     """An --ssh-command that runs on this machine, whose `uname` names the architecture."""
     (folder / "uname").write_text(f"#!/bin/sh\necho {architecture}\n")
     (folder / "ssh").write_text(f'#!/bin/sh\necho "Welcome to $1"\nPATH={folder}:$PATH exec sh -c "$2"\n')
     for name in ("uname", "ssh"):
         (folder / name).chmod(0o755)
-    return "--launcher", "ssh", "--ssh-command", folder / "ssh", "--nodes", "a,b", "--nics", "lo"
+    return "--launcher", "ssh", "--ssh-command", folder / "ssh", "--nodes", nodes, "--nics", "lo"
 
 
 def test_a_node_of_an_architecture_with_no_agent_is_explained(fabricgate, tmp_path):
     run = fabricgate("run", *pretend_ssh(tmp_path, "riscv64"))
     assert run.code == 1 and "no agent for riscv64" in run.finding("node.lost")["message"]
+
+
+@pytest.mark.parametrize("engine", ["host", "nccl"])
+@pytest.mark.parametrize("command", [["run"], ["localize"], ["sweep", "--env", "X=1,2"]], ids=lambda words: words[0])
+def test_several_names_for_this_machine_are_refused_and_no_node_is_blamed(fabricgate, tmp_path, command, engine):
+    run = fabricgate(*command, *pretend_ssh(tmp_path, platform.machine(), "a,b,c"), "--engine", engine)
+    assert (run.code, [(one["id"], one["node"]) for one in run.json["findings"]]) == (4, [("input.nodes", None)])
+    assert "a and b and c are the same machine" in run.json["findings"][0]["message"]
 
 
 @pytest.mark.parametrize("flags, named", [
@@ -81,4 +90,4 @@ def test_an_arm_node_gets_the_arm_agent_and_it_runs_its_ranks(tmp_path):
         pytest.skip("this kernel has no binfmt_misc for user namespaces")
     # Only an Arm rank lacks this machine's libfabric, and to say so it must have been started and heard.
     findings = [one for one in json.loads(done.stdout)["findings"] if one["severity"] != "info"]
-    assert sorted((one["id"], one["node"]) for one in findings) == [("library.missing", "a"), ("library.missing", "b")]
+    assert [(one["id"], one["node"]) for one in findings] == [("library.missing", "a")]

@@ -23,7 +23,7 @@ enum class Kind {
   // From an agent.
   hello,        // number: the protocol version
   pong,
-  facts,        // facts, or failure
+  facts,        // facts, or failure; text: an id that is the same for all agents on one machine
   counters,     // counters
   started,      // job, rank, number: the rank's process id
   log,          // job, rank, text: whole lines

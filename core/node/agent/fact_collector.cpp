@@ -9,6 +9,7 @@
 #include "node/facts/capture.hpp"
 #include "node/facts/collect.hpp"
 #include "node/facts/libraries.hpp"
+#include "node/facts/machine_id.hpp"
 #include "node/facts/net_plugin.hpp"
 #include "node/facts/port_speeds.hpp"
 #include "node/facts/probes.hpp"
@@ -24,6 +25,7 @@ constexpr double probe_seconds = 90;
 FactCollector::FactCollector(Loop& loop, StagedNode staged, const Survey& survey,
                              std::function<void(const Message&)> reply)
     : loop_(loop), staged_(std::move(staged)), reply_(std::move(reply)) {
+  answer_.text = machine_id();
   try {
     NodeFacts& facts = answer_.facts.emplace(collect_facts(staged_.root, survey.probes));
     const bool live = staged_.root.empty();

@@ -11,6 +11,7 @@
 #include "plan/fallback.hpp"
 #include "plan/readiness.hpp"
 #include "plan/requirements.hpp"
+#include "workflow/runner/aliases.hpp"
 #include "workflow/runner/job_nodes.hpp"
 #include "workflow/runner/plugin_benchmark.hpp"
 #include "workflow/runner/runner.hpp"
@@ -207,6 +208,7 @@ class CheckSequence {
 
 void run_checks(const plan::Request& request, const judge::Judge& judge, RunContext& context, Result& result,
                 RunMode mode) {
+  refuse_aliases(context, survey_once(request, context));
   CheckSequence(request, judge, context, result, mode).run();
 }
 

@@ -8,6 +8,7 @@
 #include "judge/topology/prediction.hpp"
 #include "plan/readiness.hpp"
 #include "plan/selection.hpp"
+#include "workflow/runner/aliases.hpp"
 #include "workflow/runner/plugin_benchmark.hpp"
 #include "workflow/runner/survey.hpp"
 
@@ -82,6 +83,7 @@ SweepResult gdr_sweep() {
 void run_sweep(const plan::Request& asked, const judge::Judge& judge, RunContext& context, SweepResult& sweep,
                Result& result) {
   const cluster::SurveyOutcome& surveyed = survey_once(asked, context);
+  refuse_aliases(context, surveyed);
   result.add(surveyed.findings);
   if (!surveyed.findings.empty()) return;
   plan::Request request = asked;
