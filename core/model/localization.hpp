@@ -52,6 +52,38 @@ struct Layout {
   FABRICGATE_FIELDS(source, switches)
 };
 
+// The settings of a `localize` search, saved so that a retest (--from) measures in the same way.
+struct Method {
+  std::string check;
+  std::string fabric;
+  std::vector<std::string> nics;
+  std::uint64_t bytes = 0;
+  std::optional<int> ranks_per_node;
+  std::optional<double> floor_gbs;  // null for a derived floor, which a retest derives again
+  std::optional<double> soak_seconds;
+  std::optional<std::string> algorithm;  // the NCCL_ALGO that the pairs ran with; null if NCCL chose
+  FABRICGATE_FIELDS(check, fabric, nics, bytes, ranks_per_node, floor_gbs, soak_seconds, algorithm)
+};
+
+struct UsedNic {
+  std::string name;  // empty for a NIC that the node lacked, or whose name is not known
+  std::optional<int> port;
+  std::optional<std::string> pci;
+  bool suspect = true;  // the fault may be in this NIC, or in the network behind it
+  FABRICGATE_FIELDS(name, port, pci, suspect)
+  bool operator==(const UsedNic&) const = default;
+};
+
+// The conditions in which a fault or a doubt arose. A retest (--from) clears it only by passing in such conditions.
+struct Conditions {
+  Method method;
+  std::vector<UsedNic> nics;             // of the node; for a switch or a path, of its first node
+  std::optional<double> slow_below_gbs;  // null if speed was not in question
+  bool needs_soak = false;               // the fault came and went, so a few passes do not show that it is gone
+  std::optional<std::string> partner;    // the one other node that may have caused it
+  FABRICGATE_FIELDS(method, nics, slow_below_gbs, needs_soak, partner)
+};
+
 // How one NIC of a faulty node did when it was tested by itself.
 struct RailResult {
   std::string nic;
@@ -75,8 +107,9 @@ struct FaultyNode {
   std::optional<double> alone_gbs;          // this node's busbw with no network
   std::optional<double> healthy_alone_gbs;  // a healthy node's busbw in the same test
   std::vector<std::string> ticket;          // the lines of a repair ticket for the supplier
+  std::vector<Conditions> found_with;       // one for each kind of test that found the fault, newest first
   FABRICGATE_FIELDS(node, nic, pci, part, intermittent, busbw_gbs, failed_with, rails, alone_gbs, healthy_alone_gbs,
-                    ticket)
+                    ticket, found_with)
 };
 
 // Why a node is undecided, and the test that would decide it.
@@ -84,7 +117,8 @@ struct Doubt {
   std::string node;
   std::string reason;
   std::string next_test;
-  FABRICGATE_FIELDS(node, reason, next_test)
+  std::vector<Conditions> found_with;
+  FABRICGATE_FIELDS(node, reason, next_test, found_with)
 };
 
 struct FaultySwitch {
@@ -96,7 +130,15 @@ struct FaultySwitch {
   std::optional<double> busbw_gbs;
   std::optional<double> expected_gbs;
   std::vector<std::string> ticket;
-  FABRICGATE_FIELDS(place, certain, switches, rail, witnesses, busbw_gbs, expected_gbs, ticket)
+  std::vector<Conditions> found_with;
+  FABRICGATE_FIELDS(place, certain, switches, rail, witnesses, busbw_gbs, expected_gbs, ticket, found_with)
+};
+
+// Two healthy nodes that fail together.
+struct FailingPath {
+  std::vector<std::string> nodes;
+  std::vector<Conditions> found_with;
+  FABRICGATE_FIELDS(nodes, found_with)
 };
 
 struct TrialResult {
@@ -135,19 +177,6 @@ struct Soak {
   FABRICGATE_FIELDS(seconds, rounds, nodes)
 };
 
-// The settings of a `localize` search, saved so that a retest (--from) measures in the same way.
-struct Method {
-  std::string check;
-  std::string fabric;
-  std::vector<std::string> nics;
-  std::uint64_t bytes = 0;
-  std::optional<int> ranks_per_node;
-  std::optional<double> floor_gbs;  // null for a derived floor, which a retest derives again
-  std::optional<double> soak_seconds;
-  std::optional<std::string> algorithm;  // the NCCL_ALGO that the pairs ran with; null if NCCL chose
-  FABRICGATE_FIELDS(check, fabric, nics, bytes, ranks_per_node, floor_gbs, soak_seconds, algorithm)
-};
-
 struct Localization {
   int rounds = 0;          // the number of rounds that it took to classify the nodes
   int further_rounds = 0;  // the number of later rounds, which looked for a faulty NIC or switch
@@ -158,6 +187,7 @@ struct Localization {
   std::vector<std::string> undecided;
   std::vector<Doubt> doubts;  // one for each undecided node
   std::vector<FaultySwitch> switches;
+  std::vector<FailingPath> paths;
   std::string healthy_list;               // the healthy nodes, in the syntax of --nodes
   std::vector<std::string> carried_over;  // nodes that keep their classification from the --from result
   std::vector<std::string> commands;      // shell commands that take the faulty nodes out of service
@@ -168,7 +198,7 @@ struct Localization {
   std::optional<Soak> soak;
   std::vector<TrialResult> trials;
   std::map<std::string, std::string> expected_by;  // flags that set the nodes' requirements, for a retest
-  FABRICGATE_FIELDS(rounds, further_rounds, complete, dry_run, healthy, faulty, undecided, doubts, switches,
+  FABRICGATE_FIELDS(rounds, further_rounds, complete, dry_run, healthy, faulty, undecided, doubts, switches, paths,
                     healthy_list, carried_over, commands, typical_gbs, slow_below_gbs, method, topology, soak, trials,
                     expected_by)
 };

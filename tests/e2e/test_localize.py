@@ -4,7 +4,7 @@ import json
 import pytest
 
 from harness import STANDIN, needs_standin
-from nodes import plain_node, roce_node
+from nodes import Node, plain_node, roce_node
 
 
 @pytest.fixture
@@ -64,6 +64,37 @@ def test_a_slow_nic_is_told_from_slow_gpus_and_a_repair_is_confirmed(stage, loca
     tested = {node for trial in search["trials"] for node in trial["nodes"]}
     assert (again.code, search["healthy_list"]) == (0, "gpu[01-07]")
     assert {"gpu03", "gpu04"} <= tested and len(search["carried_over"]) == 7 - len(tested) == 2
+
+
+@needs_standin
+def test_a_retest_that_avoids_the_faulty_nic_or_is_easier_clears_nothing(stage, localize, tmp_path):
+    stage.add(roce_node, 4)
+    fault = "slow-nic=mlx5_1:gpu03"
+    assert classes(localize("--out", tmp_path / "out", faults=fault)) == ([("gpu03", "mlx5_1", "nic")], [])
+    retest = ["--from", tmp_path / "out", "--out", tmp_path / "out"]
+    # Each retest reads the one before it, whose own settings must not become the measure.
+    for flags, faults, reason in [(["--env", "NCCL_IB_HCA=^mlx5_1"], fault, "mlx5_1"),
+                                  (["--fabric", "socket"], fault, "over socket, not over roce"),
+                                  (["--ranks-per-node", 1], "", "fewer than the earlier 2")]:
+        run = localize(*retest, *flags, faults=faults)
+        assert (run.code, classes(run)[0]) == (1, [("gpu03", "mlx5_1", "nic")])
+        assert reason in run.finding("localize.not-cleared")["message"]
+        assert "gpu03" not in (tmp_path / "out/healthy.txt").read_text()
+    repaired = localize(*retest)
+    assert (repaired.code, repaired.check["fabric"]) == (0, "roce")
+
+
+@needs_standin
+def test_a_retest_over_another_interface_does_not_clear_the_slow_one(stage, localize, tmp_path):
+    def node(path):
+        Node.write(plain_node(path, 1), {"sys/class/net/eth1/operstate": "up"})
+    stage.add(node, 4)
+    fault = "slow-nic=eth0:gpu03"
+    first = localize("--fabric", "socket", "--out", tmp_path / "out", faults=fault)
+    assert [node for node, _, _ in classes(first)[0]] == ["gpu03"]
+    run = localize("--from", tmp_path / "out", "--env", "NCCL_SOCKET_IFNAME=eth1", faults=fault)
+    assert run.code == 1 and "eth0" in run.finding("localize.not-cleared")["message"]
+    assert localize("--from", tmp_path / "out").code == 0
 
 
 @needs_standin

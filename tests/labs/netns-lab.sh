@@ -4,11 +4,12 @@
 #   netns-lab.sh up [N]             host1 to hostN (default 4), each with $NICS (1) links of $RATE (400); a rail has
 #                                   $LEAVES (1 or 2) bridges, and the later half of the hosts hang from the second
 #   netns-lab.sh exec CMD...        run CMD on the login host
-#   netns-lab.sh ssh HOST CMD       under exec only: what --ssh-command takes in place of ssh
+#   netns-lab.sh ssh HOST CMD       under exec only: what --ssh-command takes in place of ssh; HOST may be an address
 #   netns-lab.sh slow I RATE [NIC]  shape host I's link on ethNIC (default 0)
 #   netns-lab.sh uplink RATE        shape the links between the bridges, which otherwise carry all hosts at once
 #   netns-lab.sh flap I [NIC]       take the link down for a moment
-#   netns-lab.sh heal [I [NIC]]     give one link, or every link, its first rate
+#   netns-lab.sh corrupt I J        overwrite some bytes of each large packet that host I receives from host J
+#   netns-lab.sh heal [I [NIC]]     give one link, or every link, its first rate; and stop corrupting on those hosts
 #   netns-lab.sh down
 set -euo pipefail
 SELF=$(readlink -f "$0")
@@ -42,6 +43,17 @@ _flap() { # I [NIC]
   printf 'link set v%s %s\n' "$1-${2:-0}" down "$1-${2:-0}" up | ip -batch -
 }
 
+_corrupt() { # I J; nothing notices, because the kernel checks no checksums on a veth link
+  ip netns exec "host$1" nft -f - <<RULES
+table ip lab {
+  chain input {
+    type filter hook input priority 0
+    ip saddr 10.81.0.$2 meta l4proto tcp meta length > 1000 @th,1600,64 set 0x4141414141414141
+  }
+}
+RULES
+}
+
 shape_all() {
   local i nic
   for ((i = 1; i <= hosts; i++)); do
@@ -51,7 +63,9 @@ shape_all() {
 }
 
 _heal() { # [I [NIC]]
+  local i
   load_plan
+  for i in ${1:-$(seq "$hosts")}; do ip netns exec "host$i" nft flush ruleset; done
   if (($#)); then _slow "$1" "$rate" "${2:-0}"; else shape_all; fi
 }
 
@@ -102,6 +116,7 @@ up() {
 }
 
 reach() { # HOST CMD...
+  set -- "${1/#10.81.0./host}" "${@:2}"
   [[ -e /run/netns/$1 ]] || { echo "ssh: connect to host $1 port 22: No route to host" >&2 && exit 255; }
   # shellcheck disable=SC2016
   exec ip netns exec "$1" unshare --uts sh -c 'hostname "$0"; exec sh -c "$*"' "$@"
@@ -110,11 +125,11 @@ reach() { # HOST CMD...
 command=${1:-}
 shift || true
 case $command in
-install) install_packages iproute2 procps ;;
-up | _hub | _slow | _uplink | _flap | _heal) "$command" "$@" ;;
+install) install_packages iproute2 procps nftables ;;
+up | _hub | _slow | _uplink | _flap | _corrupt | _heal) "$command" "$@" ;;
 down) stop_hub ;;
 exec) in_hub "$@" ;;
 ssh) reach "$@" ;;
-slow | uplink | flap | heal) in_hub "$SELF" "_$command" "$@" ;;
-*) sed -n 2,12p "$SELF" && exit 4 ;;
+slow | uplink | flap | corrupt | heal) in_hub "$SELF" "_$command" "$@" ;;
+*) sed -n 2,13p "$SELF" && exit 4 ;;
 esac

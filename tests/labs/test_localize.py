@@ -1,4 +1,5 @@
 """`localize` on hosts with shaped links: two NICs a host, and two bridges a rail, with host1 to host5 on the first."""
+import contextlib
 import json
 import os
 import signal
@@ -29,8 +30,8 @@ def lab(network):
     wait_until(lambda: not network.agents())
 
 
-def start(lab, nodes, *flags):
-    return lab.start("localize", "--launcher", "ssh", "--ssh-command", f"'{lab.script}' ssh", "--engine", "host",
+def start(lab, nodes, *flags, command="localize"):
+    return lab.start(command, "--launcher", "ssh", "--ssh-command", f"'{lab.script}' ssh", "--engine", "host",
                      "--fabric", "socket", "--max-bytes", "1M", *(["--nodes", nodes] if nodes else []), *flags)
 
 
@@ -48,10 +49,15 @@ def nodes_tried(found):
     return {node for trial in found["trials"] for node in trial["nodes"]}
 
 
+def network_of(pid):
+    with contextlib.suppress(OSError):
+        return os.readlink(f"/proc/{pid}/ns/net")
+
+
 def saved(folder):
     """The localization that --out holds so far."""
-    results = [json.loads(path.read_text()) for path in folder.rglob("result.json")]
-    return results[0]["localization"] if results else {"trials": []}
+    path = folder / "result.json"
+    return json.loads(path.read_text())["localization"] if path.exists() else {"trials": []}
 
 
 def test_sound_hosts_are_all_healthy(lab):
@@ -71,13 +77,59 @@ def test_exactly_the_slow_hosts_are_named_with_two_neighbours_among_them(lab):
         assert len(set(fault["failed_with"]) & set(found["healthy"])) >= 2
 
 
-def test_the_slow_nic_of_two_is_named(lab):
+def test_the_slow_nic_of_two_is_named_and_only_traffic_through_it_clears_it(lab, tmp_path):
     lab.control("slow", 2, SLOW, 1)
-    run, found = localize(lab, "host[1-5]", "--nics", "eth0,eth1")
+    run, found = localize(lab, "host[1-5]", "--nics", "eth0,eth1", "--out", tmp_path)
     assert (run.code, [(fault["node"], fault["nic"]) for fault in found["faulty"]]) == (1, [("host2", "eth1")])
     (fault,) = found["faulty"]
     assert [(rail["nic"], rail["slow"]) for rail in fault["rails"]] == [("eth0", False), ("eth1", True)]
     assert "eth1" in "\n".join(fault["ticket"])
+
+    # Each retest replaces the result, so the second must not take the first one's NICs for those that found the fault.
+    retest = ["--from", tmp_path, "--out", tmp_path]
+    run, found = localize(lab, "host[1-4]", *retest, "--nics", "eth0")
+    assert (run.code, faulty(found)) == (1, ["host2"]) and "eth1" in run.finding("localize.not-cleared")["message"]
+    lab.control("heal")
+    run, found = localize(lab, "host[1-4]", *retest)
+    assert (run.code, found["healthy_list"], found["method"]["nics"]) == (0, "host[1-5]", ["eth0", "eth1"])
+
+
+def test_wrong_sums_in_the_first_round_leave_the_pair_undecided_until_it_passes_a_soak(lab, tmp_path):
+    lab.control("corrupt", 3, 4)
+    process = start(lab, "host[1-6]", "--out", tmp_path)
+    wait_until(lambda: saved(tmp_path)["trials"])
+    lab.control("heal", 3)
+    run = lab.finish(process)
+    found = run.json["localization"]
+    assert [(trial["round"], trial["nodes"]) for trial in found["trials"] if trial["ending"] == "failed"] == [
+        (1, ["host3", "host4"])]
+    assert (run.code, found["undecided"], faulty(found)) == (3, ["host3", "host4"], []) and "data.wrong" in run.ids()
+    assert (tmp_path / "healthy.txt").read_text().split() == ["host1", "host2", "host5", "host6"]
+    doubt = run.finding("localize.undecided")
+    assert "in round 1" in doubt["message"] and "--soak" in doubt["remedy"]
+
+    run, found = localize(lab, "host[1-4]", "--from", tmp_path, "--soak", "1s")
+    assert (run.code, found["healthy_list"]) == (0, "host[1-6]")
+
+
+@pytest.mark.parametrize("number, finding", [(signal.SIGKILL, "rank.died"), (signal.SIGSTOP, "rank.hang")])
+def test_a_rank_that_is_killed_or_frozen_once_leaves_its_host_undecided(lab, number, finding):
+    network = lab.control("exec", "ip", "netns", "exec", "host3", "readlink", "/proc/self/ns/net").strip()
+    process = start(lab, "host[1-4]", "--hang-timeout", "5s")
+    (rank,) = wait_until(lambda: [pid for pid in process.ranks() if network_of(pid) == network])
+    os.kill(rank, number)
+    run = lab.finish(process)
+    found = run.json["localization"]
+    assert (run.code, found["undecided"], found["healthy_list"]) == (3, ["host3"], "host[1-2,4]")
+    assert run.finding(finding)["node"] == "host3"
+
+
+@pytest.mark.parametrize("command, flags", [("run", []), ("run", ["--dry-run"]), ("localize", []),
+                                            ("sweep", ["--env", "FI_TCP_NODELAY=0,1"])])
+def test_a_name_and_an_address_of_one_host_are_refused(lab, command, flags):
+    run = lab.finish(start(lab, "host1,host2,10.81.0.1", *flags, command=command))
+    assert (run.code, run.ids(), run.finding("input.nodes")["node"]) == (4, ["input.nodes"], None)
+    assert run.finding("input.nodes")["message"].startswith("host1 and 10.81.0.1 are the same machine.")
 
 
 def test_a_slow_link_between_the_bridges_is_blamed_and_no_host(lab, tmp_path):

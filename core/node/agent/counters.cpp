@@ -58,7 +58,7 @@ PortCounters read_interface(const std::string& name, const TreePath& folder) {
   };
   read(folder, "carrier_down_count");
   const TreePath statistics = folder / "statistics";
-  for (const char* counter : {"rx_errors", "tx_errors", "rx_dropped", "tx_dropped", "rx_crc_errors"})
+  for (const char* counter : {"tx_bytes", "rx_errors", "tx_errors", "rx_dropped", "tx_dropped", "rx_crc_errors"})
     read(statistics, counter);
   return port;
 }

@@ -7,8 +7,10 @@
 #include "base/units.hpp"
 #include "fabricgate/text.hpp"
 #include "plan/requirements.hpp"
+#include "workflow/localize/carry_over.hpp"
+#include "workflow/localize/conditions.hpp"
+#include "workflow/localize/incidents.hpp"
 #include "workflow/localize/nodes/soak.hpp"
-#include "workflow/localize/retest.hpp"
 #include "workflow/localize/ticket.hpp"
 
 namespace fabricgate::workflow {
@@ -17,23 +19,40 @@ namespace {
 using search::Health;
 using search::Node;
 
+Method method_of(const NodeGroup& node_group, const ConclusionInput& input) {
+  Method method{.check = node_group.check->name,
+                .fabric = node_group.selection.plugin != nullptr ? node_group.selection.plugin->name() : "",
+                .nics = node_group.settings.nics,
+                .bytes = node_group.settings.max_bytes.value_or(0),
+                .ranks_per_node = node_group.settings.ranks_per_node,
+                .soak_seconds = input.soak_seconds};
+  if (node_group.floor && node_group.floor->origin != FloorOrigin::derived) method.floor_gbs = node_group.floor->gbs;
+  if (node_group.settings.env.contains("NCCL_ALGO")) method.algorithm = node_group.settings.env.at("NCCL_ALGO");
+  return method;
+}
+
 class ConclusionBuilder {
  public:
   ConclusionBuilder(const Journal& journal, const ConclusionInput& input)
       : journal_(journal),
         input_(input),
         classes_(search::classify_nodes(journal.testbed, journal.readings)),
-        statuses_(classes_.nodes) {}
+        statuses_(classes_.nodes),
+        conditions_(journal, method_of(journal.node_group, input), classes_.level) {}
 
   Conclusion conclude() {
     if (journal_.soak_seconds) apply_soak();
     apply_link_flaps();
-    apply_later_errors();
     apply_unreliable_partners();
     apply_lone_pair_rule();
+    const auto switch_faults = search::judge_switches(journal_.testbed, journal_.layout, classes_, journal_.readings);
+    apply_incidents(switch_faults);
     list_nodes();
-    for (const auto& fault : search::judge_switches(journal_.testbed, journal_.layout, classes_, journal_.readings))
+    for (const search::SwitchFault& fault : switch_faults) {
       found_.switches.push_back(describe_fault(journal_, fault, judgement_.findings));
+      if (!fault.example_nodes.empty())
+        found_.switches.back().found_with = {conditions_.of_node(fault.example_nodes.front())};
+    }
     judgement_.lacks_evidence = judgement_.lacks_evidence || !found_.switches.empty();
     add_fleet_findings();
     keep_findings();
@@ -42,7 +61,7 @@ class ConclusionBuilder {
     list_trials();
     describe_check();
     found_.complete = !journal_.cut_short;
-    if (input_.earlier) carry_over(*input_.earlier, found_, judgement_);
+    if (input_.earlier) carry_over(journal_, *input_.earlier, found_, judgement_);
     found_.rounds = journal_.rounds;
     found_.further_rounds = journal_.further_rounds;
     found_.healthy_list = fold_hosts(found_.healthy, max_hosts);
@@ -51,6 +70,7 @@ class ConclusionBuilder {
     Conclusion conclusion{.localization = std::move(found_)};
     conclusion.result.add(std::move(judgement_));
     if (journal_.node_group.selection.tied) conclusion.result.record(Verdict::error);
+    withhold_nodes_with_errors(conclusion.result, conclusion.localization);
     return conclusion;
   }
 
@@ -109,34 +129,34 @@ class ConclusionBuilder {
     }
   }
 
-  // Only pair trials classify a node. But if a later trial of a rail or switch shows an error on a healthy node, the
-  // node becomes undecided, even if other pairs clear that rail or switch. Hangs, time-outs and counters are ignored,
-  // because a network fault causes those on healthy nodes too.
-  void apply_later_errors() {
-    const auto is_own_error = [](const Finding& finding) {
-      return is_error(finding) && finding.id != "rank.hang"_id && finding.id != "run.timeout"_id &&
-             !finding.id.starts_with("counters.");
+  // A node that may have caused an unexplained error is undecided, however many other trials it passed.
+  void apply_incidents(const std::vector<search::SwitchFault>& switch_faults) {
+    std::set<std::string> faulty_before;
+    if (input_.earlier) {
+      for (const FaultyNode& fault : input_.earlier->faulty) faulty_before.insert(fault.node);
+    }
+    const auto is_faulty = [&](Node node) {
+      const Health health = statuses_[node].health;
+      return health == Health::faulty || std::ranges::any_of(journal_.node_group.subjects[node].readiness, is_error) ||
+             (health != Health::healthy && faulty_before.contains(name(node)));
     };
-    const auto is_faulty = [&](Node node) { return statuses_[node].health == Health::faulty; };
-    for (std::size_t index = 0; index < journal_.readings.size(); ++index) {
-      const search::Trial& trial = journal_.readings[index].trial;
-      if (trial.purpose == TrialPurpose::node || trial.purpose == TrialPurpose::soak ||
-          std::ranges::any_of(trial.nodes, is_faulty))
-        continue;
-      for (const Finding& finding : journal_.details[index].findings) {
-        const auto named = std::ranges::find_if(trial.nodes, [&](Node node) { return name(node) == finding.node; });
-        if (!is_own_error(finding) || named == trial.nodes.end() || statuses_[*named].health != Health::healthy)
-          continue;
-        search::NodeStatus& status = statuses_[*named];
-        status.health = Health::undecided;
-        status.reason = "the node passed in pairs, but failed a later trial: " + finding.message;
-        status.next_test = "Run `fabricgate doctor` on it, then test it with --from and this result.";
-      }
+    incidents_ = find_incidents(journal_, classes_, switch_faults, is_faulty);
+    // A node that never completed a trial has a steady fault. The node search has said why it is still undecided.
+    std::erase_if(incidents_, [&](const auto& entry) {
+      const search::NodeStatus& status = classes_.nodes[entry.first];
+      return !status.busbw_gbs && !journal_.cut_short && journal_.testbed.nodes[entry.first].present;
+    });
+    for (const auto& [node, incident] : incidents_) {
+      if (statuses_[node].health == Health::faulty) continue;
+      statuses_[node].health = Health::undecided;
+      statuses_[node].reason = incident.reason;
+      statuses_[node].next_test = incident.next_test;
     }
   }
 
   // A partner that later failed in the soak, or flapped, is no longer known to be good, so other nodes' failures with
-  // that partner no longer count. A faulty node that is left with fewer than two good partners becomes undecided.
+  // that partner no longer count. Nor does a crash of only the partner's rank. A faulty node that is left with fewer
+  // than two good partners becomes undecided.
   void apply_unreliable_partners() {
     const auto is_good = [&, before = statuses_](Node node) {
       const auto& flaps = journal_.nics[node].flaps;
@@ -149,12 +169,13 @@ class ConclusionBuilder {
       std::erase_if(status.failed_readings, [&](std::size_t index) {
         const std::vector<Node>& pair = journal_.readings[index].trial.nodes;
         const Node partner = pair[pair[0] == node ? 1 : 0];
-        if (is_good(partner)) good_partners.insert(partner);
-        return !is_good(partner);
+        const bool counts = is_good(partner) && crashed_nodes(journal_, index) != std::vector{partner};
+        if (counts) good_partners.insert(partner);
+        return !counts;
       });
       if (good_partners.size() >= 2) continue;
       status.health = Health::undecided;
-      status.reason = "the node failed, but with partners that later failed in the soak or had link flaps";
+      status.reason = "the node failed, but with partners that crashed, later failed in the soak or had link flaps";
       status.next_test = "Test it with two healthy nodes, while the fabric carries no other traffic.";
     }
   }
@@ -176,10 +197,25 @@ class ConclusionBuilder {
     }
   }
 
-  void doubt(const std::string& node, const std::string& reason, const std::string& next_test, const char* id) {
-    found_.undecided.push_back(node);
-    found_.doubts.push_back({node, reason, next_test});
-    judgement_.doubt({.id = id, .node = node, .message = reason, .remedy = next_test});
+  void doubt(Node node, const std::string& reason, const std::string& next_test, const char* id) {
+    const auto incident = incidents_.find(node);
+    const bool has_incident = incident != incidents_.end();
+    Conditions conditions = has_incident && incident->second.rail ? conditions_.of_rails(node, {*incident->second.rail})
+                                                                  : conditions_.of_node(node);
+    // The node was not shown to be slow, and the floor itself may be what is wrong.
+    conditions.slow_below_gbs.reset();
+    const bool lapsed =
+        failed_in_soak_.contains(node) || !journal_.nics[node].flaps.value_or(std::vector<LinkFlap>()).empty();
+    conditions.needs_soak = has_incident || lapsed;
+    if (has_incident && !lapsed && incident->second.partner) conditions.partner = name(*incident->second.partner);
+    found_.undecided.push_back(name(node));
+    found_.doubts.push_back({name(node), reason, next_test, {std::move(conditions)}});
+    judgement_.doubt({.id = id, .node = name(node), .message = reason, .remedy = next_test});
+  }
+
+  void add_fault(Node node, FaultyNode fault) {
+    fault.found_with = {conditions_.of_fault(node, fault)};
+    found_.faulty.push_back(std::move(fault));
   }
 
   // A node with less hardware than required is faulty without any trial, even if all the other nodes lack it too.
@@ -206,20 +242,20 @@ class ConclusionBuilder {
       const std::string& absence = journal_.node_group.subjects[node].absence;
       if (status.health == Health::faulty) {
         const bool steady = diagnoses.contains(node);
-        found_.faulty.push_back(describe_fault(journal_, status, classes_.level.value_or(search::Level()),
-                                               steady ? diagnoses[node] : search::PartDiagnosis{node}, !steady,
-                                               judgement_.findings));
+        add_fault(node,
+                  describe_fault(journal_, status, classes_.level.value_or(search::Level()),
+                                 steady ? diagnoses[node] : search::PartDiagnosis{node}, !steady, judgement_.findings));
       } else if (auto shortfall = find_shortfall(node)) {
         status.health = Health::faulty;
-        found_.faulty.push_back(std::move(*shortfall));
+        add_fault(node, std::move(*shortfall));
       } else if (!absence.empty()) {
         status.health = Health::undecided;
-        doubt(name(node), absence, "Fix that, then test the node with --from and this result.", "localize.absent"_id);
-      } else if (status.health == Health::undecided && journal_.cut_short) {
-        doubt(name(node), "the search stopped before it had classified this node",
-              "Continue with --from and this result.", "localize.undecided"_id);
+        doubt(node, absence, "Fix that, then test the node with --from and this result.", "localize.absent"_id);
+      } else if (status.health == Health::undecided && journal_.cut_short && !incidents_.contains(node)) {
+        doubt(node, "the search stopped before it had classified this node", "Continue with --from and this result.",
+              "localize.undecided"_id);
       } else if (status.health == Health::undecided) {
-        doubt(name(node), status.reason, status.next_test, "localize.undecided"_id);
+        doubt(node, status.reason, status.next_test, "localize.undecided"_id);
       } else {
         found_.healthy.push_back(name(node));
       }
@@ -248,10 +284,14 @@ class ConclusionBuilder {
            .message = "no pair completed an all-reduce successfully; the last error was: " + reason});
     }
     for (const std::size_t index : classes_.failing_paths) {
+      std::vector<Node> pair = journal_.readings[index].trial.nodes;
+      std::ranges::sort(pair);
+      const std::vector<std::string> names = names_in(journal_.testbed, pair);
+      if (std::ranges::count(found_.paths, names, &FailingPath::nodes) != 0) continue;
+      found_.paths.push_back({.nodes = names, .found_with = {conditions_.of_node(pair.front())}});
       judgement_.doubt(
           {.id = "localize.path"_id,
-           .message = join(names_in(journal_.testbed, journal_.readings[index].trial.nodes), " and ") +
-                      " pass with other partners, but fail with each other",
+           .message = join(names, " and ") + " pass with other partners, but fail with each other",
            .remedy = journal_.layout.switches.empty()
                          ? "The fault is in the network between them. Give --topology to test the switches."
                          : "The fault is in the network between them. Check the links between their switches."});
@@ -318,16 +358,7 @@ class ConclusionBuilder {
     check.completed = !journal_.cut_short && journal_.sample;
     check.floor = node_group.floor;
     check.floor_gbs = journal_.testbed.floor_gbs;
-    found_.method = Method{.check = check.name,
-                           .fabric = check.fabric.value_or(""),
-                           .nics = node_group.settings.nics,
-                           .bytes = node_group.settings.max_bytes.value_or(0),
-                           .ranks_per_node = node_group.settings.ranks_per_node,
-                           .soak_seconds = input_.soak_seconds};
-    if (node_group.floor && node_group.floor->origin != FloorOrigin::derived)
-      found_.method->floor_gbs = node_group.floor->gbs;
-    if (node_group.settings.env.contains("NCCL_ALGO"))
-      found_.method->algorithm = node_group.settings.env.at("NCCL_ALGO");
+    found_.method = method_of(node_group, input_);
     if (!classes_.level) return;
     found_.typical_gbs = classes_.level->typical_gbs;
     found_.slow_below_gbs = classes_.level->slow_below_gbs;
@@ -337,8 +368,10 @@ class ConclusionBuilder {
   const ConclusionInput& input_;
   search::Classes classes_;
   std::vector<search::NodeStatus> statuses_;  // starts as `classes_.nodes`; the apply_* steps revise it
-  std::set<std::size_t> soak_failures_;       // indices of the soak's slow or failed readings
-  std::set<Node> failed_in_soak_;             // nodes that were slow or failed in the soak
+  ConditionsRecorder conditions_;
+  std::map<Node, Incident> incidents_;
+  std::set<std::size_t> soak_failures_;  // indices of the soak's slow or failed readings
+  std::set<Node> failed_in_soak_;        // nodes that were slow or failed in the soak
   Judgement judgement_;
   Localization found_;
 };
@@ -347,6 +380,34 @@ class ConclusionBuilder {
 
 Conclusion conclude_search(const Journal& journal, const ConclusionInput& input) {
   return ConclusionBuilder(journal, input).conclude();
+}
+
+void withhold_nodes_with_errors(Result& result, Localization& search) {
+  std::map<std::string, std::string> errors;
+  for (const Finding& finding : result.findings) {
+    if (!is_error(finding)) continue;
+    if (finding.node) errors.try_emplace(*finding.node, finding.message);
+    for (const Spot& place : finding.places) errors.try_emplace(place.node, finding.message);
+  }
+  std::vector<Finding> findings;
+  std::erase_if(search.healthy, [&](const std::string& node) {
+    if (!errors.contains(node)) return false;
+    const Doubt& doubt =
+        search.doubts.emplace_back(Doubt{.node = node,
+                                         .reason = "the node has an error: " + errors.at(node),
+                                         .next_test = "Fix that, then test the node with --from and this result.",
+                                         .found_with = {{.method = search.method.value_or(Method())}}});
+    search.undecided.push_back(node);
+    findings.push_back({.id = "localize.undecided"_id,
+                        .severity = Severity::warning,
+                        .node = node,
+                        .message = doubt.reason,
+                        .remedy = doubt.next_test});
+    return true;
+  });
+  if (findings.empty()) return;
+  search.healthy_list = fold_hosts(search.healthy, max_hosts);
+  result.add(findings);
 }
 
 std::vector<std::string> names_in(const search::Testbed& testbed, const std::vector<Node>& nodes) {

@@ -16,7 +16,14 @@ struct ReadingDetails {
   std::optional<search::Node> flapped;  // the node whose link went down during the trial
 };
 
+// A NIC that carried traffic in a pair of nodes that was free to use all its NICs.
+struct BusyNic {
+  UsedNic nic;
+  double best_gbs = 0;  // the fastest such pair; 0 if they all failed
+};
+
 struct NicHistory {
+  std::vector<BusyNic> busy;
   std::map<std::string, std::map<std::string, std::uint64_t>> counter_increases;  // by NIC, then counter name
   std::optional<std::vector<LinkFlap>> flaps;  // null if no link-flap counter could be read
 };

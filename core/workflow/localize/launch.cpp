@@ -1,5 +1,7 @@
 #include "workflow/localize/launch.hpp"
 
+#include <unistd.h>
+
 #include "fabricgate/text.hpp"
 #include "workflow/runner/result_folder.hpp"
 
@@ -39,12 +41,12 @@ class SearchSaver {
   Document save(const Conclusion& conclusion) {
     Document document{.result = conclusion.result, .localization = conclusion.localization};
     document.localization->expected_by = command_.expected_by;
+    withhold_nodes_with_errors(document.result, *document.localization);
     command_.finalise(document);
-    if (out_.empty()) return document;
+    // A result that is there before the search has begun is the one that --from read. Keep it for the next attempt.
+    const bool began = !conclusion.result.checks.empty();
+    if (out_.empty() || (!began && access((out_ + "/result.json").c_str(), F_OK) == 0)) return document;
     try {
-      // The earlier result that --from reads may be in this folder, so keep that file until there is a new result to
-      // save.
-      if (!std::exchange(began_, true)) retire_result(out_);
       save_document(out_, document);
       failure_.reset();
     } catch (const Error& error) {
@@ -58,7 +60,6 @@ class SearchSaver {
  private:
   const SearchCommand& command_;
   std::string out_;
-  bool began_ = false;
   std::optional<Error> failure_;
 };
 

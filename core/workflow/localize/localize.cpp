@@ -8,6 +8,7 @@
 #include "fabricgate/text.hpp"
 #include "workflow/localize/nodes/soak.hpp"
 #include "workflow/localize/rounds.hpp"
+#include "workflow/runner/aliases.hpp"
 #include "workflow/runner/survey.hpp"
 
 namespace fabricgate::workflow {
@@ -28,6 +29,7 @@ Finding timeout() {
 std::vector<Subject> gather_subjects(const plan::Request& request, RunContext& context, const SearchOptions& options) {
   cluster::SurveyOutcome surveyed =
       survey_nodes(request, context, std::min(context.deadline, from_now(survey_seconds)));
+  refuse_aliases(context, surveyed);
   surveyed.nodes.resize(context.fleet.size());
   std::vector<Subject> subjects;
   for (std::size_t agent = 0; agent < context.fleet.size(); ++agent) {
@@ -86,6 +88,27 @@ void set_up_testbed(const std::optional<Layout>& layout, Journal& journal) {
   for (Node node = 0; node < names.size(); ++node) journal.testbed.nodes[node].leaf = leaves[node];
 }
 
+// The pairs among `paths` that this search has not run yet.
+search::Round plan_path_round(const Journal& journal, const std::vector<FailingPath>& paths) {
+  std::map<std::string, Node> free;
+  for (Node node = 0; node < journal.testbed.nodes.size(); ++node) {
+    if (journal.testbed.nodes[node].present) free[journal.testbed.nodes[node].name] = node;
+  }
+  search::Round round;
+  for (const FailingPath& path : paths) {
+    if (path.nodes[0] == path.nodes[1] || !free.contains(path.nodes[0]) || !free.contains(path.nodes[1])) continue;
+    const std::vector<Node> pair{free.at(path.nodes[0]), free.at(path.nodes[1])};
+    const auto is_it = [&](const search::Reading& reading) {
+      return std::ranges::is_permutation(reading.trial.nodes, pair);
+    };
+    const bool one_domain = journal.testbed.nodes[pair[0]].domain == journal.testbed.nodes[pair[1]].domain;
+    if (!one_domain || std::ranges::any_of(journal.readings, is_it)) continue;
+    round.push_back({.purpose = TrialPurpose::node, .nodes = pair});
+    for (const std::string& name : path.nodes) free.erase(name);
+  }
+  return round;
+}
+
 class Search {
  public:
   Search(Journal& journal, Runner& runner, const SearchOptions& options)
@@ -98,6 +121,12 @@ class Search {
     const search::Testbed& testbed = journal_.testbed;
     const search::Readings& readings = journal_.readings;
     classify_nodes();
+    if (options_.input.earlier && !options_.input.earlier->paths.empty()) {
+      repeat(
+          journal_.further_rounds, [&] { return plan_path_round(journal_, options_.input.earlier->paths); },
+          [] { return "the nodes are classified; testing the pairs that failed together before"; });
+      classify_nodes();
+    }
     // Each node's class (healthy, faulty or undecided) is now fixed, even if the node is lost later.
     const search::Classes settled = classes();
     repeat(

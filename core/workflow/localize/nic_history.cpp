@@ -7,6 +7,7 @@ namespace {
 
 // Classifies the kernel's counters of a network interface, which an agent reports under port 0.
 std::optional<CounterKind> kind_on_interface(const std::string& name) {
+  if (name == "tx_bytes") return std::nullopt;
   return name == "carrier_down_count" ? CounterKind::link_flap : CounterKind::drop;
 }
 
@@ -41,6 +42,14 @@ bool record_counters(const Subject& subject, const std::vector<Counter>& known, 
     flapped = flapped || flaps != 0;
   }
   return flapped;
+}
+
+void record_traffic(const std::vector<UsedNic>& carried, double busbw_gbs, NicHistory& history) {
+  for (const UsedNic& nic : carried) {
+    auto busy = std::ranges::find(history.busy, nic, &BusyNic::nic);
+    if (busy == history.busy.end()) busy = history.busy.insert(busy, {.nic = nic});
+    busy->best_gbs = std::max(busy->best_gbs, busbw_gbs);
+  }
 }
 
 }  // namespace fabricgate::workflow

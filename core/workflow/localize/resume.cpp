@@ -19,7 +19,7 @@ std::map<std::string, std::string> flags_to_resume(const Localization& earlier,
 }
 
 void inherit_algorithm(const Localization& earlier, Settings& settings) {
-  const Method method = earlier.method.value_or(Method());
+  const Method method = method_to_repeat(earlier).value_or(Method());
   // inherited_flags rounds the floor to nine decimals.
   const bool same_floor =
       method.floor_gbs && settings.min_busbw && std::abs(*method.floor_gbs - *settings.min_busbw) < 1e-9;

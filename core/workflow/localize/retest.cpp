@@ -5,21 +5,47 @@
 #include "fabricgate/text.hpp"
 
 namespace fabricgate::workflow {
+namespace {
+
+std::vector<const Conditions*> open_conditions(const Localization& earlier) {
+  std::vector<const Conditions*> open;
+  const auto add = [&](const auto& items) {
+    for (const auto& item : items) {
+      for (const Conditions& conditions : item.found_with) open.push_back(&conditions);
+    }
+  };
+  add(earlier.faulty);
+  add(earlier.switches);
+  add(earlier.paths);
+  add(earlier.doubts);
+  return open;
+}
+
+}  // namespace
+
+std::optional<Method> method_to_repeat(const Localization& earlier) {
+  const std::vector<const Conditions*> open = open_conditions(earlier);
+  const auto ran = std::ranges::find_if(open, [](const Conditions* each) { return !each->method.fabric.empty(); });
+  return ran == open.end() ? earlier.method : (*ran)->method;
+}
 
 std::map<std::string, std::string> inherited_flags(const Localization& earlier) {
-  if (!earlier.method) return {};
-  const Method& method = *earlier.method;
+  const std::optional<Method> repeated = method_to_repeat(earlier);
+  if (!repeated) return {};
+  const Method& method = *repeated;
   std::map<std::string, std::string> flags{{"check", method.check},
                                            {"fabric", method.fabric},
                                            {"nics", join(method.nics, ",")},
                                            {"max-bytes", std::to_string(method.bytes)}};
   if (method.ranks_per_node) flags["ranks-per-node"] = std::to_string(*method.ranks_per_node);
   if (method.floor_gbs) flags["min-busbw"] = fmt::format("{:.9f}", *method.floor_gbs);
-  // Repeat the soak if the earlier search was incomplete, or left undecided nodes or intermittent faults, because two
-  // quick rounds cannot clear an intermittent fault.
-  const bool soak_open = !earlier.complete || (earlier.soak && !earlier.undecided.empty()) ||
-                         std::ranges::any_of(earlier.faulty, &FaultyNode::intermittent);
-  if (method.soak_seconds && soak_open) flags["soak"] = fmt::format("{:.3f}", *method.soak_seconds);
+  // Repeat a soak that was cut short or left nodes undecided, and the longest soak that an open fault needs.
+  const bool soak_open = !earlier.complete || (earlier.soak && !earlier.undecided.empty());
+  std::optional<double> soak_seconds = soak_open && earlier.method ? earlier.method->soak_seconds : std::nullopt;
+  for (const Conditions* conditions : open_conditions(earlier)) {
+    if (conditions->needs_soak) soak_seconds = std::max(soak_seconds, conditions->method.soak_seconds);
+  }
+  if (soak_seconds) flags["soak"] = fmt::format("{:.3f}", *soak_seconds);
   // The result file may come from someone else, so accept only these flags from its `expected_by`.
   for (const char* flag : {"recipe", "platforms", "line-rate"}) {
     if (earlier.expected_by.contains(flag)) flags[flag] = earlier.expected_by.at(flag);
@@ -39,8 +65,11 @@ std::set<std::string> nodes_to_retest(const Localization& earlier, const std::ve
   std::ranges::for_each(earlier.undecided, choose);
   const std::size_t suspects = chosen.size();
   for (const FaultySwitch& fault : earlier.switches) std::ranges::for_each(fault.witnesses, choose);
-  // A first search that was cut short may have skipped later steps, and those need all the nodes.
-  if (!earlier.complete && earlier.carried_over.empty()) std::ranges::for_each(earlier.healthy, choose);
+  for (const FailingPath& path : earlier.paths) std::ranges::for_each(path.nodes, choose);
+  // A first search that was cut short may have skipped later steps, and those need all the nodes. So does a fault that
+  // only all the nodes together showed.
+  const bool in_fabric = std::ranges::count(earlier.switches, SwitchPlace::fabric, &FaultySwitch::place) != 0;
+  if ((!earlier.complete && earlier.carried_over.empty()) || in_fabric) std::ranges::for_each(earlier.healthy, choose);
   if (chosen.empty()) return chosen;
 
   // Choose partners under the same leaf, so that no uplink affects the retest.

@@ -1,4 +1,4 @@
-// Supports `localize --from`: which nodes of an earlier search to test again, and what to keep from its result.
+// Supports `localize --from`: which nodes of an earlier search to test again, and with which settings.
 #pragma once
 
 #include <set>
@@ -10,14 +10,14 @@ namespace fabricgate::workflow {
 // Throws Error "input.result" if the file is not the result of a search.
 Localization read_localization(const std::string& path);
 
-// The earlier search's settings, as flag names and values. They are the defaults for flags that the user does not give.
+// The method that found the first of the open faults and doubts, which a retest with other settings may have left open.
+std::optional<Method> method_to_repeat(const Localization& earlier);
+
+// That method's settings, as flag names and values. They are the defaults for flags that the user does not give.
 std::map<std::string, std::string> inherited_flags(const Localization& earlier);
 
-// The earlier search's faulty and undecided nodes, the nodes that showed its switch faults, and enough healthy
+// The earlier search's faulty and undecided nodes, the nodes that showed its switch and path faults, and enough healthy
 // neighbours to be their partners. Only nodes in `reachable` are chosen, unless that list is empty.
 std::set<std::string> nodes_to_retest(const Localization& earlier, const std::vector<std::string>& reachable);
-
-// Merges the earlier result into `now`. A node or a switch keeps its earlier status until new evidence replaces it.
-void carry_over(const Localization& earlier, Localization& now, Judgement& judgement);
 
 }  // namespace fabricgate::workflow

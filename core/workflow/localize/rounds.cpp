@@ -2,7 +2,9 @@
 
 #include "base/error.hpp"
 #include "plan/readiness.hpp"
+#include "workflow/localize/incidents.hpp"
 #include "workflow/localize/nic_history.hpp"
+#include "workflow/localize/nic_traffic.hpp"
 
 namespace fabricgate::workflow {
 
@@ -14,6 +16,7 @@ struct RoundRunner::Attempt {
   Participants participants;
   std::optional<TrialSetup> setup;
   TrialRun run;
+  std::vector<std::vector<UsedNic>> carried;  // for each node of a pair that could use all its NICs
 };
 
 namespace {
@@ -131,6 +134,13 @@ std::set<Node> RoundRunner::measure(std::deque<Attempt>& attempts) {
                         now[subject.agent], seconds(), journal_.nics[node]))
       flapped.insert(node);
   }
+  for (Attempt& attempt : attempts) {
+    if (attempt.trial.rail || attempt.trial.nodes.size() != 2) continue;
+    for (const Node node : attempt.trial.nodes) {
+      const std::size_t agent = node_group.subjects[node].agent;
+      attempt.carried.push_back(nics_that_carried(attempt.run, attempt.carried.size(), counters_[agent], now[agent]));
+    }
+  }
   counters_ = std::move(now);
   return flapped;
 }
@@ -179,12 +189,17 @@ void RoundRunner::record(Attempt& attempt, const std::set<Node>& flapped) {
       const bool from_one_nic = trial.rail && finding.id.starts_with("gdr.") && !is_error(finding);
       return finding.severity != Severity::info && !from_one_nic;
     });
+  } else {
+    // Neither a lost link nor the end of the search accounts for these.
+    std::ranges::copy_if(judgement.findings, std::back_inserter(details.findings), is_wrong_sum_or_crash);
   }
   if (reading.ending == TrialOutcome::measured) {
     reading.busbw_gbs = *judgement.check.busbw_gbs;
     if (trial.purpose == TrialPurpose::node && (!journal_.sample || journal_.sample->busbw_gbs < reading.busbw_gbs))
       journal_.sample = judgement.check;
   }
+  for (std::size_t index = 0; index < attempt.carried.size(); ++index)
+    record_traffic(attempt.carried[index], reading.busbw_gbs, journal_.nics[trial.nodes[index]]);
   journal_.readings.push_back(std::move(reading));
   journal_.details.push_back(std::move(details));
 }

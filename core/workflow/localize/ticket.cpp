@@ -40,7 +40,7 @@ std::vector<RailResult> rail_results(const Journal& journal, const search::PartD
   const auto& counter_increases = journal.nics[diagnosis.node].counter_increases;
   std::vector<RailResult> rails;
   for (std::size_t rail = 0; rail < subject.rails.size(); ++rail) {
-    const Nic nic = subject.rails[rail].value_or(Nic{.name = fmt::format("the missing NIC of rail {}", rail)});
+    const Nic nic = subject.rails[rail].value_or(Nic{.name = fmt::format("{}{}", missing_nic_prefix, rail)});
     RailResult& result = rails.emplace_back(RailResult{nic.name});
     if (!nic.pci.empty()) result.pci = nic.pci;
     if (counter_increases.contains(nic.name)) result.counters = counter_increases.at(nic.name);

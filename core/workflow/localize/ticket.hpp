@@ -5,6 +5,9 @@
 
 namespace fabricgate::workflow {
 
+// How the name of a RailResult begins if the node has no NIC on that rail.
+inline constexpr std::string_view missing_nic_prefix = "the missing NIC of rail ";
+
 // Both overloads return the fault with its ticket, and append its finding to `findings`.
 FaultyNode describe_fault(const Journal& journal, const search::NodeStatus& status, const search::Level& level,
                           const search::PartDiagnosis& diagnosis, bool intermittent, std::vector<Finding>& findings);

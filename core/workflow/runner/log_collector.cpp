@@ -20,10 +20,27 @@ judge::Criteria criteria_of(const TrialRun& trial) {
           .live = true};
 }
 
+std::map<std::string, std::vector<Nic>> connected_nics_in(const judge::Run& run) {
+  std::map<std::string, std::vector<Nic>> connected;
+  for (const auto& [host, devices] : run.devices_of_host) {
+    const auto log = run.host_logs.find(host);
+    std::vector<Nic>& nics = connected[host];
+    for (const std::string& device : devices) {
+      const std::size_t before = nics.size();
+      for (std::size_t index = 0; log != run.host_logs.end() && index < log->second.ports.size(); ++index) {
+        const judge::ListedPort& port = log->second.ports[index];
+        if (port.device == device) nics.push_back({.name = device, .port = port.number});
+      }
+      if (nics.size() == before) nics.push_back({.name = device, .port = 0});
+    }
+  }
+  return connected;
+}
+
 }  // namespace
 
-LogCollector::LogCollector(const TrialRun& trial, const Job& job, const BaselineCheck* baseline,
-                           const cluster::Fleet& fleet, const judge::Judge& judge, Archive& archive)
+LogCollector::LogCollector(TrialRun& trial, const Job& job, const BaselineCheck* baseline, const cluster::Fleet& fleet,
+                           const judge::Judge& judge, Archive& archive)
     : trial_(trial),
       job_(job),
       baseline_(baseline),
@@ -57,8 +74,10 @@ Judgement LogCollector::finish(const cluster::JobRecord* record) {
   reader_.read_text(reader_.add_source(archive_.cite(name)), text);
   const std::vector<judge::Run> runs = reader_.finish();
   const TrialSetup& setup = *trial_.setup;
-  Judgement judgement = judge_.examine(*std::ranges::find(runs, archive_.cite(name), &judge::Run::source), criteria_,
-                                       baseline_, setup.hardware ? *setup.hardware : hardware_of(trial_));
+  const judge::Run& run = *std::ranges::find(runs, archive_.cite(name), &judge::Run::source);
+  trial_.connected_nics = connected_nics_in(run);
+  Judgement judgement =
+      judge_.examine(run, criteria_, baseline_, setup.hardware ? *setup.hardware : hardware_of(trial_));
   describe_nodes(trial_, judgement.check);
   return judgement;
 }

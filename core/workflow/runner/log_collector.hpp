@@ -13,7 +13,7 @@ class LogCollector : public Collector {
  public:
   // `job` is the trial's job, with its nodes renumbered as indices into the fleet. The caller must call
   // Archive::seal().
-  LogCollector(const TrialRun& trial, const Job& job, const BaselineCheck* baseline, const cluster::Fleet& fleet,
+  LogCollector(TrialRun& trial, const Job& job, const BaselineCheck* baseline, const cluster::Fleet& fleet,
                const judge::Judge& judge, Archive& archive);
 
   cluster::JobListener listener() override;
@@ -22,7 +22,7 @@ class LogCollector : public Collector {
  private:
   std::string log_of(int rank) const;
 
-  const TrialRun& trial_;
+  TrialRun& trial_;
   const Job& job_;
   const BaselineCheck* baseline_;
   judge::Criteria criteria_;

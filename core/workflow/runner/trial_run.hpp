@@ -30,6 +30,8 @@ struct TrialRun {
   std::optional<BenchmarkCommand> command;  // set for a plugin's benchmark
   std::string folder;                       // the archive folder for the logs; by default NUMBER-CHECK
   Judgement judgement;
+  // By host, the NICs on which the ranks logged a connection. Only `name` and `port` are set; port 0 is unknown.
+  std::map<std::string, std::vector<Nic>> connected_nics;
 };
 
 }  // namespace fabricgate::workflow
