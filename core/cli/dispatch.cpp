@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include <cstring>
-#include <filesystem>
 
 #include <fmt/format.h>
 
@@ -14,13 +13,13 @@
 #include "cli/help.hpp"
 #include "cli/log.hpp"
 #include "cli/options.hpp"
+#include "cli/out_folder.hpp"
 #include "config/findings/catalogue.hpp"
 #include "config/plugins/loader.hpp"
 #include "fabricgate/text.hpp"
 #include "model/stored/redaction.hpp"
 #include "report/formats.hpp"
 #include "report/text/text_report.hpp"
-#include "workflow/runner/result_folder.hpp"
 
 namespace fabricgate::cli {
 namespace {
@@ -60,15 +59,12 @@ config::Registry load_registry(const Arguments& arguments) {
   return registry;
 }
 
-// Sets `out` to the result folder before anything can throw, so that the caller can save an error result there.
-Reply perform(const CliCommand& command, const Words& words, const Provenance& provenance, std::string& out) {
+// Claims `out` before anything else can throw, so that the caller can save an error result there.
+Reply perform(const CliCommand& command, const Words& words, const Provenance& provenance, OutFolder& out) {
   if (has(words, "--help") || has(words, "-h")) return {help(command), Verdict::pass};
-  if (command.saves_result && !has(words, "--dry-run")) out = peek(words, "--out");
-  // If --from reads the result in the --out folder, an error result must not replace it.
-  for (const std::string& own : {out, out + "/result.json"}) {
-    if (std::error_code error; std::filesystem::equivalent(peek(words, "--from"), own, error)) out.clear();
-  }
-  if (!out.empty()) workflow::retire_result(out);
+  if (const std::string folder = peek(words, "--out");
+      command.saves_result && !has(words, "--dry-run") && !folder.empty())
+    out.claim(folder, command, words);
   const Arguments arguments(words, options_of(command));
   check_operands(command, arguments.operands());
   const std::string format = arguments.one_of("format", command.formats).value_or("text");
@@ -89,7 +85,7 @@ Reply perform(const CliCommand& command, const Words& words, const Provenance& p
   }
 }
 
-Reply find_and_perform(const Words& words, const Provenance& provenance, std::string& out) {
+Reply find_and_perform(const Words& words, const Provenance& provenance, OutFolder& out) {
   if (has(words, "--version")) return {version_line(), Verdict::pass};
   if (words.size() > 1 && words.front() == "help") {
     Words asked(words.begin() + 1, words.end());
@@ -116,16 +112,16 @@ Reply find_and_perform(const Words& words, const Provenance& provenance, std::st
               "See `fabricgate --help`.");
 }
 
-Reply refusal(const Words& words, const Provenance& provenance, const std::string& out, const Finding& finding) {
+Reply refusal(const Words& words, const Provenance& provenance, const OutFolder& out, const Finding& finding) {
   Document document{.result = {.verdict = Verdict::error, .findings = {finding}, .provenance = provenance}};
   redact(document);
   const config::Registry no_plugins;
   config::Remedies(no_plugins).fill_in(document.result.findings);
-  if (!out.empty() && access(out.c_str(), W_OK | X_OK) == 0) try {
-      workflow::save_document(out, document);
-    } catch (const Error& error) {
-      write_all(STDERR_FILENO, report::printable(error.what()) + "\n");
-    }
+  try {
+    out.save_refusal(document);
+  } catch (const Error& error) {
+    write_all(STDERR_FILENO, report::printable(error.what()) + "\n");
+  }
   const std::string format = lower(trim(peek(words, "--format")));
   if (format != "json")
     write_all(STDERR_FILENO, report::text_findings(document.result, report::palette_for(STDERR_FILENO)));
@@ -139,7 +135,7 @@ Reply refusal(const Words& words, const Provenance& provenance, const std::strin
 int dispatch(const Words& words) {
   const Provenance provenance = provenance_of(words);
   Reply reply;
-  std::string out;
+  OutFolder out;
   try {
     reply = find_and_perform(words, provenance, out);
   } catch (const Error& error) {

@@ -5,10 +5,8 @@
 
 namespace fabricgate::workflow {
 
-// Renames an earlier result.json to result.previous.json, so that it is never mistaken for this command's result.
-void retire_result(const std::string& out);
-
-// Writes result.json, and also sweep.csv for a sweep or healthy.txt for a search. Throws Error "output.unwritable".
+// Writes result.json, and also sweep.csv for a sweep or healthy.txt for a search that has not ended in an error. Throws
+// Error "output.unwritable".
 void save_document(const std::string& out, const Document& document);
 
 }  // namespace fabricgate::workflow

@@ -26,7 +26,7 @@ struct LaunchOptions {
 };
 
 // Starts the agents, calls `work`, and removes the agents even if that throws. While this function runs, SIGINT,
-// SIGTERM and SIGHUP interrupt the fleet instead of ending the process.
+// SIGTERM and SIGHUP interrupt the fleet instead of ending the process, unless they were ignored at start.
 Result with_agents(const Session& session, const plan::Request& request, const Work& work,
                    const LaunchOptions& options = {});
 

@@ -1,0 +1,18 @@
+// Puts aside what earlier commands left under --out, so that it is neither lost nor taken for this command's output.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace fabricgate::workflow {
+
+// Moves result.json, healthy.txt and sweep.csv to a new folder `out`/earlier/NUMBER, and makes result.previous.json a
+// copy of that result. A file among `inputs`, which this command has yet to read, is copied instead of moved. Throws
+// Error "output.unwritable".
+void retire_outputs(const std::string& out, const std::vector<std::string>& inputs);
+
+// Marks the folders of evidence under `out` as earlier runs, which `analyze` leaves out. They are not moved, because
+// their results cite them by path. Throws Error "output.unwritable".
+void retire_evidence(const std::string& out);
+
+}  // namespace fabricgate::workflow
