@@ -25,7 +25,8 @@ constexpr double probe_seconds = 90;
 FactCollector::FactCollector(Loop& loop, StagedNode staged, const Survey& survey,
                              std::function<void(const Message&)> reply)
     : loop_(loop), staged_(std::move(staged)), reply_(std::move(reply)) {
-  answer_.text = machine_id();
+  // Staged nodes share one machine on purpose.
+  if (staged_.host.empty()) answer_.text = machine_id();
   try {
     NodeFacts& facts = answer_.facts.emplace(collect_facts(staged_.root, survey.probes));
     const bool live = staged_.root.empty();

@@ -8,7 +8,6 @@ namespace fabricgate::workflow {
 
 void refuse_aliases(const RunContext& context, const cluster::SurveyOutcome& surveyed) {
   constexpr std::size_t most_listed = 8;
-  if (context.one_machine) return;
   std::map<std::string, std::vector<std::string>> names_of_machine;
   for (std::size_t node = 0; node < surveyed.machines.size(); ++node) {
     if (!surveyed.machines[node].empty()) names_of_machine[surveyed.machines[node]].push_back(context.fleet.name(node));
