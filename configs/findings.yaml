@@ -363,7 +363,8 @@ findings:
     means: The input exceeds one of fabricgate's limits. The message gives the limit.
     remedy: Check that this is the file that you meant, or give less input at a time.
   input.nodes:
-    means: The node list or host file is malformed, or does not name nodes that the command can use.
+    means: >-
+      The node list or host file is malformed, names one machine twice, or does not name nodes that the command can use.
     remedy: Check the names, and write the list as gpu01,gpu02 or gpu[01-04,07].
   input.option:
     means: A command, flag, operand or variable is unknown, has an invalid value, or conflicts with another.
@@ -539,8 +540,10 @@ findings:
     means: A node failed with two different healthy partners.
     remedy: Drain the node, and check the part that its ticket names. Then test it again with --from.
   localize.not-cleared:
-    means: A search with --from did not show that an earlier fault is gone.
-    remedy: Test it again with --from and this result, using the settings that found the fault.
+    means: A search with --from did not show that an earlier fault or doubt is gone.
+    remedy: >-
+      Test it again with --from and this result. Leave out flags that change its settings, and add --soak if the message
+      asks for one.
   localize.path:
     means: Two nodes pass with other partners, but fail with each other, so the fault is in the network between them.
     remedy: Give --topology, or check the links between their switches.
@@ -652,7 +655,7 @@ findings:
     means: The version of the kernel, a driver or NCCL differs between nodes.
     remedy: Give all the nodes the same image and drivers.
   output.unwritable:
-    means: A file or a folder cannot be written.
+    means: A file or a folder cannot be written, or another fabricgate command is using the --out folder.
     remedy: Choose a folder that you have permission to write to, on a disk with free space.
   pcie.acs:
     means: >-

@@ -48,23 +48,6 @@ std::string read_file(const std::string& path, std::size_t limit) {
   return text;
 }
 
-std::set<std::string> files_under(const std::string& folder) try {
-  std::set<std::string> files;
-  for (auto entry = std::filesystem::recursive_directory_iterator(folder);
-       entry != std::filesystem::recursive_directory_iterator(); ++entry) {
-    const std::string name = entry->path().filename();
-    if (name.starts_with('.')) {
-      entry.disable_recursion_pending();
-    } else if (entry->is_regular_file() && name != "result.json" && name != "result.previous.json") {
-      files.insert(entry->path());
-    }
-  }
-  return files;
-} catch (const std::filesystem::filesystem_error& error) {
-  throw Error("input.unreadable"_id, "cannot read all of " + folder + ": " + error.code().message(),
-              "Check its permissions.");
-}
-
 void make_folder(const std::string& path) {
   std::error_code error;
   std::filesystem::create_directories(path, error);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <set>
 #include <string>
 #include <string_view>
 
@@ -10,10 +9,6 @@ namespace fabricgate::inline base {
 // Returns the file's raw bytes. Throws Error "input.unreadable" if the file cannot be read or is longer than `limit`.
 // For a file that a user wrote or saved, use `read_text` from base/text/text_source.hpp.
 std::string read_file(const std::string& path, std::size_t limit);
-
-// The regular files in a folder and its subfolders, except hidden ones and fabricgate's own result files.
-// Throws Error "input.unreadable".
-std::set<std::string> files_under(const std::string& folder);
 
 // The next four functions throw Error "output.unwritable".
 void make_folder(const std::string& path);

@@ -8,7 +8,7 @@
 
 namespace fabricgate::inline base {
 
-FolderListing list_folder(const std::string& folder, HiddenFiles hidden) try {
+FolderListing list_folder(const std::string& folder) try {
   namespace fs = std::filesystem;
   FolderListing listing;
   std::set<fs::path> visited{fs::canonical(folder)};
@@ -19,8 +19,6 @@ FolderListing list_folder(const std::string& folder, HiddenFiles hidden) try {
     const fs::file_status status = entry->status(error);
     if (has(std::array<std::string_view, 3>{".git", ".hg", ".svn"}, name)) {
       listing.skipped[entry->path()] = "the data of a version control system";
-    } else if (name.starts_with('.') && hidden == HiddenFiles::skip) {
-      listing.skipped[entry->path()] = "hidden";
     } else if (!fs::exists(status) && entry->is_symlink()) {
       listing.broken_links.insert(entry->path());
     } else if (fs::is_directory(entry->status())) {
@@ -28,7 +26,7 @@ FolderListing list_folder(const std::string& folder, HiddenFiles hidden) try {
       if (visited.insert(fs::canonical(entry->path())).second) continue;
     } else if (!fs::is_regular_file(status)) {
       listing.skipped[entry->path()] = "not a regular file";
-    } else if (name != "result.json" && name != "result.previous.json") {
+    } else if (name != "result.json" && name != "result.previous.json" && name != out_lock_file) {
       listing.files.insert(entry->path());
     }
     entry.disable_recursion_pending();

@@ -8,14 +8,15 @@ namespace fabricgate::inline base {
 
 struct FolderListing {
   std::set<std::string> files;
-  std::map<std::string, std::string> skipped;  // by path: what it is, as in "a hidden folder"
+  std::map<std::string, std::string> skipped;  // by path: what it is, as in "not a regular file"
   std::set<std::string> broken_links;
 };
 
-enum class HiddenFiles { read, skip };
+// The file that a running command locks in its --out folder.
+inline constexpr const char* out_lock_file = "fabricgate.lock.partial";
 
-// Lists the regular files in a folder and its subfolders, and follows links. Leaves out fabricgate's own result files.
-// A version control system's folder is always skipped. Throws Error "input.unreadable".
-FolderListing list_folder(const std::string& folder, HiddenFiles hidden);
+// Lists the regular files in a folder and its subfolders, including hidden ones, and follows links. Skips a version
+// control system's folder, and leaves out fabricgate's own results and lock. Throws Error "input.unreadable".
+FolderListing list_folder(const std::string& folder);
 
 }  // namespace fabricgate::inline base

@@ -64,7 +64,7 @@ Reply perform(const CliCommand& command, const Words& words, const Provenance& p
   if (has(words, "--help") || has(words, "-h")) return {help(command), Verdict::pass};
   if (const std::string folder = peek(words, "--out");
       command.saves_result && !has(words, "--dry-run") && !folder.empty())
-    out.claim(folder, command, words);
+    out.claim(folder, words);
   const Arguments arguments(words, options_of(command));
   check_operands(command, arguments.operands());
   const std::string format = arguments.one_of("format", command.formats).value_or("text");

@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include "fabricgate/text.hpp"
 #include "workflow/runner/earlier_runs.hpp"
 #include "workflow/runner/result_folder.hpp"
 
@@ -23,11 +22,9 @@ std::vector<std::string> possible_inputs(const std::vector<std::string>& words) 
 
 }  // namespace
 
-void OutFolder::claim(const std::string& out, const CliCommand& command, const std::vector<std::string>& words) {
+void OutFolder::claim(const std::string& out, const std::vector<std::string>& words) {
   lock_.emplace(out);
   workflow::retire_outputs(out, possible_inputs(words));
-  // A command that starts no agents gathers no evidence, and may be about to judge the evidence that is there.
-  if (has(command.options, "launcher")) workflow::retire_evidence(out);
   out_ = out;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/command.hpp"
+#include "model/stored/document.hpp"
 #include "workflow/runner/folder_lock.hpp"
 
 namespace fabricgate::cli {
@@ -10,7 +10,7 @@ namespace fabricgate::cli {
 class OutFolder {
  public:
   // Locks `out`, and puts aside what earlier commands left there. Throws Error "output.unwritable".
-  void claim(const std::string& out, const CliCommand& command, const std::vector<std::string>& words);
+  void claim(const std::string& out, const std::vector<std::string>& words);
 
   // Saves the result of a command that stopped with an error. It does not replace a result that the command was given
   // to read, and makes no folder of its own. Throws Error "output.unwritable".

@@ -1,5 +1,6 @@
 """Where things are, and small helpers that the end-to-end tests share."""
 import os
+import signal
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +13,9 @@ PROGRAM = BUILD / "bin/fabricgate"
 STANDIN = BUILD / "tests/standin"
 RECIPES = SOURCE / "configs/recipes"
 CORPUS = SOURCE.parent / "shared/corpus"
+
+# Tests send SIGHUP, which the program would ignore if the tests were started by nohup.
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 needs_standin = pytest.mark.skipif(not (STANDIN / "libnccl.so.2").exists(), reason="built without the GPU headers")
 needs_corpus = pytest.mark.skipif(not CORPUS.is_dir(), reason="../shared/corpus is absent")

@@ -98,7 +98,7 @@ def test_a_second_command_is_refused_and_touches_nothing(fabricgate, start, tmp_
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_no_result_or_evidence_is_lost_and_analyze_reads_only_the_newest_run(fabricgate, tmp_path, seed):
+def test_no_result_or_evidence_is_lost(fabricgate, tmp_path, seed):
     chance = random.Random(seed)
     real = []
     for command in [FAILING, *chance.choices([PASSING, FAILING, ["run", "--typo"]], k=3), PASSING]:
@@ -108,9 +108,9 @@ def test_no_result_or_evidence_is_lost_and_analyze_reads_only_the_newest_run(fab
         assert not real or read(tmp_path / "result.previous.json") == real[-1]
         real += [run.json] * (run.code != 4)
     assert all(Path(result["checks"][0]["source"]).is_file() for result in real)
-    assert fabricgate("analyze", tmp_path).check["source"] == real[-1]["checks"][0]["source"]
     assert fabricgate("analyze", real[0]["evidence_folder"]).check["source"] == real[0]["checks"][0]["source"]
-    assert fabricgate("analyze", tmp_path, "--out", tmp_path).check["source"] == real[-1]["checks"][0]["source"]
+    judged = fabricgate("analyze", tmp_path, "--out", tmp_path).json["checks"]
+    assert {check["source"] for check in judged} == {result["checks"][0]["source"] for result in real}
 
 
 def test_both_results_that_an_older_release_left_are_kept(fabricgate, tmp_path):

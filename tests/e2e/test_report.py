@@ -103,8 +103,8 @@ def test_a_full_disk_leaves_the_earlier_result_whole_and_the_measurement_is_prin
         document = json.loads(done.stdout)
         assert done.returncode == 4 and "output.unwritable" in [finding["id"] for finding in document["findings"]]
         assert document["checks"] == result_of("pass")["checks"]
-        assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {
-            "result.previous.json": printed("several")}
+        kept = {str(path.relative_to(tmp_path)): path.read_bytes() for path in tmp_path.rglob("result*")}
+        assert kept == dict.fromkeys(["result.previous.json", "earlier/1/result.json"], printed("several"))
 
 
 @needs_standin

@@ -107,9 +107,8 @@ Subscription Loop::on_exit(int process, std::function<void(int)> callback) {
 }
 
 Subscription Loop::on_signal(int signal, Callback callback) {
-  // SIGCHLD is the exception: while it is ignored, the kernel discards the children's exit statuses.
   struct sigaction current{};
-  if (signal != SIGCHLD && sigaction(signal, nullptr, &current) == 0 && current.sa_handler == SIG_IGN) return nullptr;
+  if (signal == SIGHUP && sigaction(signal, nullptr, &current) == 0 && current.sa_handler == SIG_IGN) return nullptr;
   std::shared_ptr<Waiter<asio::signal_set>> waiter(
       new Waiter<asio::signal_set>{asio::signal_set(state_->context, signal), std::move(callback)});
   await_signal(waiter);

@@ -32,8 +32,7 @@ class Loop {
   [[nodiscard]] Subscription when_writable(int descriptor, Callback callback);
   // Calls the callback once, with the status from waitpid.
   [[nodiscard]] Subscription on_exit(int process, std::function<void(int)> callback);
-  // Calls the callback each time the signal arrives. A signal that the program was started with ignored, as by nohup,
-  // stays ignored, here and in child processes.
+  // Calls the callback each time the signal arrives. Under nohup, SIGHUP stays ignored, here and in child processes.
   [[nodiscard]] Subscription on_signal(int signal, Callback callback);
 
   // Call this before closing a descriptor that was waited on.

@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "base/folder.hpp"
 #include "base/install.hpp"
 #include "cli/commands.hpp"
 #include "config/plugins/name.hpp"
@@ -47,7 +48,7 @@ std::string replaced(std::string text, std::string_view mark, const std::string&
 Project fill_templates(const std::string& name) {
   const std::string folder = installed("share/fabricgate/templates/plugin");
   Project project;
-  for (const std::string& path : files_under(folder)) {
+  for (const std::string& path : list_folder(folder).files) {
     if (!path.ends_with(".in")) continue;
     project[replaced(fs::path(path).stem(), "NAME", name)] =
         replaced(read_file(path, largest_template), "@NAME@", name);

@@ -8,7 +8,8 @@
 namespace fabricgate::cluster {
 
 SurveyOutcome survey_fleet(Fleet& fleet, const Survey& survey, Clock::time_point deadline) {
-  SurveyOutcome outcome{.nodes = std::vector<NodeFacts>(fleet.size())};
+  SurveyOutcome outcome{.nodes = std::vector<NodeFacts>(fleet.size()),
+                        .machines = std::vector<std::string>(fleet.size())};
   std::set<std::size_t> awaited;
   for (std::size_t node = 0; node < fleet.size(); ++node) {
     fleet.send(node, {.kind = Kind::survey, .survey = survey});
@@ -23,6 +24,7 @@ SurveyOutcome survey_fleet(Fleet& fleet, const Survey& survey, Clock::time_point
     }
     if (message.facts) {
       outcome.nodes[event->node] = std::move(*message.facts);
+      outcome.machines[event->node] = message.text;
       if (!fleet.name(event->node).empty()) outcome.nodes[event->node].host = fleet.name(event->node);
     }
     if (message.facts || message.kind == Kind::lost) awaited.erase(event->node);

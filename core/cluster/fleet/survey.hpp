@@ -5,8 +5,9 @@
 namespace fabricgate::cluster {
 
 struct SurveyOutcome {
-  std::vector<NodeFacts> nodes;   // in the fleet's order; complete only if `findings` is empty
-  std::vector<Finding> findings;  // reports the nodes that sent no facts, or that the run was interrupted
+  std::vector<NodeFacts> nodes;       // in the fleet's order; complete only if `findings` is empty
+  std::vector<Finding> findings;      // reports the nodes that sent no facts, or that the run was interrupted
+  std::vector<std::string> machines;  // each node's machine id, in the fleet's order; empty where it is not known
 };
 
 // Asks every agent for its node's facts. If the fleet has a name for a node, that name replaces the host name in the

@@ -83,7 +83,7 @@ std::optional<Finding> read_log(const std::string& path, LogReader& reader, cons
 
 // Returns the files to read in a folder, and adds a finding for anything else in it.
 std::set<std::string> logs_in_folder(const std::string& folder, LogFiles& read) {
-  FolderListing listing = list_folder(folder, HiddenFiles::read);
+  FolderListing listing = list_folder(folder);
   const auto note = [&](const char* id, const std::string& message, bool blocks_pass) {
     read.unusable.push_back({{.id = id, .severity = Severity::warning, .message = message}, blocks_pass});
   };

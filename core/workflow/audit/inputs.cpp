@@ -51,7 +51,7 @@ AuditInputs::AuditInputs(const std::vector<std::string>& paths, const std::vecto
 }
 
 std::vector<std::string> AuditInputs::files_in(const std::string& folder) {
-  const FolderListing listing = list_folder(folder, HiddenFiles::read);
+  const FolderListing listing = list_folder(folder);
   std::vector<std::string> files;
   std::map<std::string, std::vector<std::string>> skipped;  // by what they are
   for (const auto& [path, what] : listing.skipped) skipped[what].push_back(path);

@@ -7,7 +7,6 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/install.hpp"
-#include "fabricgate/text.hpp"
 
 namespace fabricgate::workflow {
 
@@ -18,10 +17,6 @@ Archive::Archive(const std::string& out) {
   std::strftime(stamp.data(), stamp.size(), "%Y%m%dT%H%M%SZ-", std::gmtime(&now));
   folder_ = std::filesystem::path(out) / "evidence" / (stamp.data() + random_hex(2));
   make_folder(folder_);
-}
-
-bool Archive::is_folder_name(const std::string& name) {
-  return matches("2*T*Z-*", name);
 }
 
 std::string Archive::cite(const std::string& file) const {

@@ -12,9 +12,6 @@ class Archive {
   // If `out` is empty, the archive keeps nothing. Throws Error "output.unwritable".
   explicit Archive(const std::string& out);
 
-  // Whether an archive could have given its folder this name.
-  static bool is_folder_name(const std::string& name);
-
   // The archive's folder. Empty if nothing is kept.
   const std::string& folder() const { return folder_; }
   // Returns the number for the next job's folder.

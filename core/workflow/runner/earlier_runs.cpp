@@ -7,7 +7,6 @@
 #include "fabricgate/text.hpp"
 #include "model/stored/document.hpp"
 #include "model/stored/stored.hpp"
-#include "workflow/runner/archive.hpp"
 
 namespace fabricgate::workflow {
 namespace {
@@ -74,7 +73,6 @@ class EarlierRuns {
     numbers_.push_back(numbers_.empty() ? 1 : std::ranges::max(numbers_) + 1);
     folder_ = top_ / std::to_string(numbers_.back());
     make_folder(folder_);
-    append_to_file(folder_ / earlier_run_mark, "");
     return folder_;
   }
 
@@ -113,15 +111,6 @@ void retire_outputs(const std::string& out, const std::vector<std::string>& inpu
   // On a full disk the earlier result stays where it is. It has the healthy nodes too, so their stale list can go.
   if (std::error_code error; is_present(out + "/result.json")) fs::remove(out + "/healthy.txt", error);
   throw;
-}
-
-void retire_evidence(const std::string& out) {
-  std::error_code error;
-  for (const fs::directory_entry& entry : fs::directory_iterator(fs::path(out) / "evidence", error)) {
-    const fs::path mark = entry.path() / earlier_run_mark;
-    if (Archive::is_folder_name(entry.path().filename()) && entry.is_directory(error) && !is_present(mark))
-      append_to_file(mark, "");
-  }
 }
 
 }  // namespace fabricgate::workflow

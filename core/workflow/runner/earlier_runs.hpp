@@ -11,8 +11,4 @@ namespace fabricgate::workflow {
 // Error "output.unwritable".
 void retire_outputs(const std::string& out, const std::vector<std::string>& inputs);
 
-// Marks the folders of evidence under `out` as earlier runs, which `analyze` leaves out. They are not moved, because
-// their results cite them by path. Throws Error "output.unwritable".
-void retire_evidence(const std::string& out);
-
 }  // namespace fabricgate::workflow

@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "base/error.hpp"
-#include "base/files.hpp"
+#include "base/folder.hpp"
 
 namespace fabricgate::workflow {
 namespace {
