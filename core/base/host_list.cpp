@@ -2,12 +2,19 @@
 
 #include <map>
 #include <set>
+#include <unordered_set>
+#include <utility>
 
 #include "base/error.hpp"
+#include "base/pieces.hpp"
 #include "fabricgate/text.hpp"
 
 namespace fabricgate::inline base {
 namespace {
+
+// A host file may name a node once for each slot, and a topology once for each rail.
+constexpr Limit names_in_input{.most = 16 * max_hosts, .unit = "names", .error_id = "input.nodes"_id};
+constexpr Limit name_bytes_in_input{.most = 64U << 20U, .unit = "bytes of names", .error_id = "input.nodes"_id};
 
 [[noreturn]] void refuse(const std::string& reason) {
   throw Error("input.nodes"_id, "bad node list: " + reason);
@@ -18,27 +25,20 @@ std::string padded(int number, std::size_t width) {
   return std::string(width - std::min(width, digits.size()), '0') + digits;
 }
 
-void expand_one(const std::string& name, std::vector<std::string>& hosts) {
-  const std::size_t open = name.find('[');
-  const std::size_t close = name.find(']');
-  if (open == std::string::npos && close == std::string::npos) {
-    if (hosts.size() == max_hosts) refuse("it has more than " + std::to_string(max_hosts) + " nodes");
-    hosts.push_back(name);
-    return;
-  }
-  if (close == std::string::npos || close < open) refuse("the brackets of " + name + " do not match");
-  const auto ranges = split(std::string_view(name).substr(open + 1, close - open - 1), ",");
-  if (ranges.empty()) refuse("the brackets of " + name + " are empty");
-  for (const std::string& range : ranges) {
-    const std::size_t dash = range.find('-');
-    const std::string from = range.substr(0, dash);
-    const auto first = to_number<int>(from);
-    const auto last = dash == std::string::npos ? first : to_number<int>(range.substr(dash + 1));
-    if (!first || !last || *last < *first) refuse(range + " is not a number or an ascending range such as 01-04");
-    for (long number = *first; number <= *last; ++number) {
-      expand_one(name.substr(0, open) + padded(static_cast<int>(number), from.size()) + name.substr(close + 1), hosts);
-    }
-  }
+struct NumberRange {
+  int first = 0;
+  int last = 0;
+  std::size_t width = 0;
+};
+
+NumberRange parse_range(std::string_view range) {
+  const std::size_t dash = range.find('-');
+  const std::string_view from = range.substr(0, dash);
+  const auto first = to_number<int>(from);
+  const auto last = dash == std::string_view::npos ? first : to_number<int>(range.substr(dash + 1));
+  if (!first || !last || *last < *first)
+    refuse(std::string(range) + " is not a number or an ascending range such as 01-04");
+  return {*first, *last, from.size()};
 }
 
 // One number or range, such as "07" or "01-04".
@@ -79,24 +79,65 @@ std::string and_more(std::size_t left_out) {
 
 }  // namespace
 
-std::vector<std::string> expand_hosts(std::string_view list) {
+void check_host_count(std::string_view input, std::size_t count) {
+  Limit{.most = max_hosts, .unit = "nodes", .error_id = "input.nodes"_id}.check(input, count);
+}
+
+HostExpander::HostExpander(const std::string& input)
+    : input_(input), names_(input, names_in_input), name_bytes_(input, name_bytes_in_input) {}
+
+// Each pair of brackets multiplies the names so far. Their number and size are checked before they are made.
+void HostExpander::expand_word(std::string_view word, std::vector<std::string>& hosts) {
+  std::vector<std::string> names(1);
+  std::string_view rest = word;
+  for (std::size_t open = 0; (open = rest.find_first_of("[]")) != std::string_view::npos;) {
+    const std::size_t close = rest.find(']');
+    if (close == std::string_view::npos || close == open)
+      refuse("the brackets of " + std::string(word) + " do not match");
+    std::vector<std::string> numbers;
+    std::string_view ranges = rest.substr(open + 1, close - open - 1);
+    for (std::string_view range; !(range = take_piece(ranges, ",")).empty();) {
+      const auto [first, last, width] = parse_range(range);
+      const std::size_t count = static_cast<std::size_t>(last - first) + 1;
+      check_host_count(input_, hosts.size() + names.size() * (numbers.size() + count));
+      name_bytes_.spend(names.size() * count * (names.back().size() + open + padded(last, width).size()));
+      for (long number = first; number <= last; ++number) numbers.push_back(padded(static_cast<int>(number), width));
+    }
+    if (numbers.empty()) refuse("the brackets of " + std::string(word) + " are empty");
+    for (std::string& name : std::exchange(names, {})) {
+      name += rest.substr(0, open);
+      for (const std::string& number : numbers) names.push_back(name + number);
+    }
+    rest.remove_prefix(close + 1);
+  }
+  check_host_count(input_, hosts.size() + names.size());
+  names_.spend(names.size());
+  name_bytes_.spend(names.size() * rest.size());
+  for (std::string& name : names) hosts.push_back(std::move(name += rest));
+}
+
+std::vector<std::string> HostExpander::expand(std::string_view list) {
   std::vector<std::string> hosts;
-  std::string name;
+  std::string word;
   bool in_brackets = false;
   for (const char letter : std::string(list) + "\n") {
     if (letter == '[' || letter == ']') in_brackets = letter == '[';
     if (letter == '\n' || (!in_brackets && contains(", \t\r", {&letter, 1}))) {
-      if (!name.empty()) expand_one(std::exchange(name, ""), hosts);
+      if (!word.empty()) expand_word(std::exchange(word, ""), hosts);
     } else {
-      name += letter;
+      word += letter;
     }
   }
   if (hosts.empty()) refuse("it names no node");
-  std::set<std::string> seen;
+  std::unordered_set<std::string_view> seen;
   for (const std::string& host : hosts) {
     if (!seen.insert(host).second) refuse(host + " is named twice");
   }
   return hosts;
+}
+
+std::vector<std::string> expand_hosts(std::string_view list, const std::string& input) {
+  return HostExpander(input).expand(list);
 }
 
 std::string fold_hosts(std::vector<std::string> hosts, std::size_t most) {

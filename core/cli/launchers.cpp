@@ -19,12 +19,14 @@ using Words = std::vector<std::string>;
 std::vector<cluster::StagedNode> read_staged_nodes(const Arguments& arguments) {
   std::vector<cluster::StagedNode> nodes;
   std::set<std::string> seen;
+  HostExpander expander("--stage");
   for (const std::string& entry : arguments.all("stage")) {
     const std::size_t equals = entry.find('=');
-    for (const std::string& name : expand_hosts(entry.substr(0, equals))) {
+    for (const std::string& name : expander.expand(entry.substr(0, equals))) {
       if (!seen.insert(name).second) refuse_option("stage", name + " is named twice");
       nodes.push_back({name, equals == std::string::npos ? "" : entry.substr(equals + 1)});
     }
+    check_host_count("--stage", nodes.size());
   }
   return nodes;
 }
@@ -121,8 +123,8 @@ Words read_nodes(const Arguments& arguments) {
   if (arguments.has("nodes") && arguments.has("hostfile")) refuse_option("hostfile", "give it or --nodes, not both");
   const char* option = arguments.has("nodes") ? "nodes" : "hostfile";
   if (!arguments.has(option)) return {};
-  Words nodes =
-      arguments.has("nodes") ? expand_hosts(*arguments.text(option)) : cluster::read_host_file(*arguments.text(option));
+  Words nodes = arguments.has("nodes") ? expand_hosts(*arguments.text(option), "--nodes")
+                                       : cluster::read_host_file(*arguments.text(option));
   // Allow only plain host names, because ssh may pass a host name to a shell through ProxyCommand, and takes a leading
   // dash for an option.
   const auto fits = [](char letter) {

@@ -55,26 +55,32 @@ void Stream::drain() {
 }
 
 void Stream::write(std::string_view bytes) {
-  if (descriptor_ < 0) return;
-  const bool idle = outgoing_.empty();
-  outgoing_ += bytes;
-  if (idle) keep_writing();
+  write_shared(std::make_shared<const std::string>(bytes));
+}
+
+void Stream::write_shared(SharedBytes bytes) {
+  if (descriptor_ < 0 || !bytes || bytes->empty()) return;
+  outgoing_.push_back(std::move(bytes));
+  if (outgoing_.size() == 1) keep_writing();
 }
 
 void Stream::keep_writing() {
-  while (written_ < outgoing_.size()) {
-    const ssize_t length = ::write(descriptor_, outgoing_.data() + written_, outgoing_.size() - written_);
-    if (length >= 0) {
+  while (!outgoing_.empty()) {
+    const std::string_view rest = std::string_view(*outgoing_.front()).substr(written_);
+    const ssize_t length = ::write(descriptor_, rest.data(), rest.size());
+    if (length == std::ssize(rest)) {
+      outgoing_.pop_front();
+      written_ = 0;
+    } else if (length >= 0) {
       written_ += static_cast<std::size_t>(length);
     } else if (errno == EAGAIN) {
       writing_ = loop_.when_writable(descriptor_, [this] { keep_writing(); });
       return;
     } else if (errno != EINTR) {
-      break;
+      outgoing_.clear();
+      written_ = 0;
     }
   }
-  outgoing_ = std::string();
-  written_ = 0;
   if (closing_) close();
 }
 

@@ -1,11 +1,14 @@
 #pragma once
 
+#include <list>
 #include <string>
 #include <string_view>
 
 #include "base/process/loop.hpp"
 
 namespace fabricgate::inline base {
+
+using SharedBytes = std::shared_ptr<const std::string>;
 
 // Reads lines from, and writes bytes to, a pipe or socket without blocking. The stream owns the descriptor. A callback
 // may close the stream, but must not destroy it.
@@ -27,6 +30,8 @@ class Stream {
 
   // Queues the bytes for writing. They are dropped if the other end has closed.
   void write(std::string_view bytes);
+  // The same without a copy, for a large text that many streams send.
+  void write_shared(SharedBytes bytes);
   void close_when_written();
 
   void close();
@@ -42,9 +47,9 @@ class Stream {
   LineHandler on_line_;
   Loop::Callback on_end_;
   std::string incoming_;
-  std::string outgoing_;
+  std::list<SharedBytes> outgoing_;  // each is released as soon as it is written
   std::size_t longest_line_ = default_line_limit;
-  std::size_t written_ = 0;
+  std::size_t written_ = 0;  // how much of the first in `outgoing_` is written
   bool closing_ = false;
   Subscription reading_;
   Subscription writing_;

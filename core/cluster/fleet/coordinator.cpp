@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <set>
 #include <utility>
 
 #include "base/finding_id.hpp"
@@ -22,7 +23,7 @@ class Coordinator {
     id_ = ++jobs;
     for (const Job::Rank& rank : job.ranks) {
       record_.ranks.push_back({.host = fleet.name(rank.node)});
-      launches_[rank.node].push_back(rank.launch);
+      nodes_.insert(rank.node);
     }
   }
 
@@ -31,7 +32,9 @@ class Coordinator {
   bool finished() const { return running_ == 0 || given_up_; }
 
   void start() {
-    for (const auto& [node, launches] : launches_) {
+    std::map<std::size_t, std::vector<RankLaunch>> by_node;
+    for (const Job::Rank& rank : job_.ranks) by_node[rank.node].push_back(rank.launch);
+    for (const auto& [node, launches] : by_node) {
       if (!fleet_.loss(node).empty()) lose(node, fleet_.loss(node));
       fleet_.send(node, {.kind = Kind::start, .job = id_, .launches = launches});
     }
@@ -130,7 +133,7 @@ class Coordinator {
   }
 
   void send_to_all(const Message& message) {
-    for (const auto& entry : launches_) fleet_.send(entry.first, message);
+    for (const std::size_t node : nodes_) fleet_.send(node, message);
   }
 
   Fleet& fleet_;
@@ -143,7 +146,7 @@ class Coordinator {
   bool stopping_ = false;
   bool given_up_ = false;
   JobRecord record_;
-  std::map<std::size_t, std::vector<RankLaunch>> launches_;
+  std::set<std::size_t> nodes_;
   std::map<std::string, std::string> published_;
   std::map<std::string, std::vector<int>> lookups_;
   std::map<std::string, Vote> votes_;

@@ -109,7 +109,7 @@ void Fleet::read_line(Channel& channel, std::string_view line) try {
   const auto peer = channel.route ? take_address(line) : 0;
   auto message = from_line(line);
   if (!message) {
-    if (!channel.greeted && channel.bootstrap) channel.child->input().write(channel.bootstrap(line));
+    if (!channel.greeted && channel.bootstrap) channel.child->input().write_shared(channel.bootstrap(line));
     return;
   }
   channel.unanswered_pings = 0;

@@ -16,8 +16,8 @@ class Fleet {
   };
 
   // Called with each line that the command prints before its agent starts. Returns the bytes to write to the command's
-  // standard input. May throw Error.
-  using Bootstrap = std::function<std::string(std::string_view line)>;
+  // standard input, or null. May throw Error.
+  using Bootstrap = std::function<SharedBytes(std::string_view line)>;
 
   // When a relay is lost, this is the `loss` of every node behind it except the first, which ran the relay.
   static constexpr const char* behind_lost_relay = "its relay was lost";

@@ -25,6 +25,7 @@ SurveyOutcome survey_fleet(Fleet& fleet, const Survey& survey, Clock::time_point
     if (message.facts) {
       outcome.nodes[event->node] = std::move(*message.facts);
       outcome.machines[event->node] = message.text;
+      outcome.nodes[event->node].pci.shrink_to_fit();  // the longest list, and it is kept for every node
       if (!fleet.name(event->node).empty()) outcome.nodes[event->node].host = fleet.name(event->node);
     }
     if (message.facts || message.kind == Kind::lost) awaited.erase(event->node);

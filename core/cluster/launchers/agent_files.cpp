@@ -65,9 +65,14 @@ std::string agent_payload(const std::set<std::string>& architectures) {
   return payload + "end\n";
 }
 
-std::string answer_agent_request(std::string_view line) {
-  const auto request = parse_agent_request(line);
-  return request ? agent_payload({request->architecture}) : "";
+Fleet::Bootstrap agent_sender() {
+  return [payloads = std::make_shared<std::map<std::string, SharedBytes>>()](std::string_view line) -> SharedBytes {
+    const auto request = parse_agent_request(line);
+    if (!request) return nullptr;
+    SharedBytes& payload = (*payloads)[request->architecture];
+    if (!payload) payload = std::make_shared<const std::string>(agent_payload({request->architecture}));
+    return payload;
+  };
 }
 
 }  // namespace fabricgate::cluster

@@ -5,6 +5,8 @@
 #include <set>
 #include <string>
 
+#include "cluster/fleet/fleet.hpp"
+
 namespace fabricgate::cluster {
 
 // The path of the agent for an architecture, named as by `uname -m` or Kubernetes. Throws Error "setup.no-agent".
@@ -26,7 +28,8 @@ std::optional<AgentRequest> parse_agent_request(std::string_view line);
 // only the agent for its own architecture.
 std::string agent_payload(const std::set<std::string>& architectures);
 
-// A Fleet::Bootstrap that answers the request of `receiving_script` with the right agent.
-std::string answer_agent_request(std::string_view line);
+// Answers the request of `receiving_script` with the right agent. It reads each agent once, so
+// use the same sender for all the nodes.
+Fleet::Bootstrap agent_sender();
 
 }  // namespace fabricgate::cluster

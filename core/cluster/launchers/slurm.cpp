@@ -98,7 +98,7 @@ class SlurmLauncher : public Launcher {
     peers.reserve(nodes_.size());
     for (const std::string& node : nodes_) peers.push_back(output_.peers.at(node));
     fleet.add_relay(step_command({nodes_.front()}, {"--gres=none"}, "relay"), peers, secret, connect_seconds,
-                    answer_agent_request);
+                    agent_sender());
     return true;
   }
 

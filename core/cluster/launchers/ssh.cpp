@@ -1,7 +1,10 @@
 #include "cluster/launchers/ssh.hpp"
 
+#include <unordered_set>
+
 #include "base/error.hpp"
 #include "base/host_list.hpp"
+#include "base/pieces.hpp"
 #include "base/text/plain_text.hpp"
 #include "cluster/launchers/agent_files.hpp"
 #include "fabricgate/text.hpp"
@@ -9,8 +12,7 @@
 namespace fabricgate::cluster {
 namespace {
 
-// Limits how many connections start at once. Each holds a copy of the agent in memory, and a jump host refuses too many
-// simultaneous logins.
+// Limits how many connections start at once, because a jump host refuses too many simultaneous logins.
 constexpr std::size_t max_starting = 32;
 
 std::string without_user(const std::string& host) {
@@ -29,6 +31,7 @@ class SshLauncher : public Launcher {
   }
 
   std::vector<Finding> start(const plan::Request&, Fleet& fleet, Clock::time_point deadline) override {
+    const Fleet::Bootstrap send_agent = agent_sender();
     for (const std::string& host : hosts_) {
       const auto has_room = [&] { return fleet.starting() < max_starting || fleet.interrupted(); };
       if (!loop_.run_until(has_room, deadline)) {
@@ -41,7 +44,7 @@ class SshLauncher : public Launcher {
       Command command{command_};
       // The user's login shell may not be POSIX, so run the script under sh.
       command.arguments.insert(command.arguments.end(), {host, "sh -c '" + receiving_script("serve") + "'"});
-      fleet.add(without_user(host), command, answer_agent_request);
+      fleet.add(without_user(host), command, send_agent);
     }
     return {};
   }
@@ -63,13 +66,17 @@ std::unique_ptr<Launcher> ssh_launcher(Loop& loop, std::vector<std::string> host
 
 std::vector<std::string> read_host_file(const std::string& path) {
   std::vector<std::string> hosts;
-  std::set<std::string> seen;
-  for (const std::string& line : split(read_plain_text(path, 16U << 20U).value_or(""), "\r\n")) {
-    for (const std::string& word : split(line.substr(0, line.find('#')), " \t")) {
-      if (contains(word, "=")) break;
-      for (std::string& host : expand_hosts(word)) {
+  std::unordered_set<std::string> seen;
+  const std::string input = "the host file " + path;
+  HostExpander expander(input);
+  const std::string text = read_plain_text(path, 16U << 20U).value_or("");
+  for (std::string_view rest = text, line; !(line = take_piece(rest, "\n")).empty();) {
+    line = line.substr(0, line.find('#'));
+    for (std::string_view word; !(word = take_piece(line, " \t")).empty() && !contains(word, "=");) {
+      for (std::string& host : expander.expand(word)) {
         if (seen.insert(host).second) hosts.push_back(std::move(host));
       }
+      check_host_count(input, hosts.size());
     }
   }
   if (hosts.empty())

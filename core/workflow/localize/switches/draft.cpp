@@ -4,7 +4,6 @@
 #include <unordered_map>
 
 #include "base/error.hpp"
-#include "base/host_list.hpp"
 #include "fabricgate/text.hpp"
 
 namespace fabricgate::workflow {
@@ -114,9 +113,9 @@ void refuse_topology(const std::string& where, const std::string& reason) {
   throw Error(topology_error, where + ": " + reason);
 }
 
-std::vector<std::string> names_at(const std::string& where, const std::string& list) {
+std::vector<std::string> names_at(HostExpander& expander, const std::string& where, const std::string& list) {
   try {
-    return expand_hosts(list);
+    return expander.expand(list);
   } catch (const Error& error) {
     throw Error(topology_error, where + ": " + error.what(), error.remedy());
   }

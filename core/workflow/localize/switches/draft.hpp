@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/finding_id.hpp"
+#include "base/host_list.hpp"
 #include "workflow/localize/switches/layout.hpp"
 
 namespace fabricgate::workflow {
@@ -16,8 +17,8 @@ struct DraftSwitch {
 
 [[noreturn]] void refuse_topology(const std::string& where, const std::string& reason);
 
-// Expands a host range. If the range is malformed, the error names `where`.
-std::vector<std::string> names_at(const std::string& where, const std::string& list);
+// Expands a host range. Use one expander for the whole topology. An error names `where`.
+std::vector<std::string> names_at(HostExpander& expander, const std::string& where, const std::string& list);
 
 // Validates the switches, and merges leaves that have the same nodes into one leaf with several rails.
 Layout build_layout(const std::string& source, std::vector<DraftSwitch> drafts);

@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "base/host_list.hpp"
+#include "base/pieces.hpp"
 #include "base/text/plain_text.hpp"
 #include "base/text/yaml_file.hpp"
 #include "fabricgate/text.hpp"
@@ -16,12 +17,11 @@ namespace {
 constexpr std::size_t largest_file = 16U << 20U;
 
 // Reads a list or a single value, and expands any host ranges.
-std::vector<std::string> names_in(const Yaml& place) {
+std::vector<std::string> names_in(HostExpander& expander, const Yaml& place) {
   std::vector<std::string> names;
   if (!place) return names;
   for (const Yaml& item : place.is_list() ? place.items() : std::vector{place}) {
-    for (std::string& name : names_at(item.where(), item.text())) names.push_back(std::move(name));
-    if (names.size() > max_hosts) place.refuse("this list has more than " + std::to_string(max_hosts) + " names");
+    for (std::string& name : names_at(expander, item.where(), item.text())) names.push_back(std::move(name));
   }
   return names;
 }
@@ -32,20 +32,21 @@ Layout read_yaml_layout(const std::string& path) {
   file.allow_version(layout_version);
   file.allow_only({"version", "switches"});
   std::vector<DraftSwitch> drafts;
+  HostExpander expander("the topology");
   for (const auto& [name, place] : file["switches"].entries()) {
     place.allow_only({"nodes", "switches", "rails"});
     Switch stated{.name = name,
-                  .nodes = names_in(place["nodes"]),
-                  .switches = names_in(place["switches"]),
-                  .rails = names_in(place["rails"])};
+                  .nodes = names_in(expander, place["nodes"]),
+                  .switches = names_in(expander, place["switches"]),
+                  .rails = names_in(expander, place["rails"])};
     if (stated.nodes.empty() && stated.switches.empty()) place.refuse("a switch needs a `nodes` or a `switches` key");
     drafts.push_back({std::move(stated), place.where()});
   }
   return build_layout(path, std::move(drafts));
 }
 
-std::string first_statement(const std::string& text) {
-  for (const std::string& line : split(text, "\n")) {
+std::string_view first_statement(std::string_view text) {
+  for (std::string_view line; !(line = take_piece(text, "\n")).empty();) {
     if (!line.starts_with('#')) return line.substr(0, line.find('#'));
   }
   return "";
@@ -84,7 +85,7 @@ Layout read_layout(const std::string& path) {
   const auto text = read_plain_text(path, largest_file);
   const char* const remedy = "Check that this is the file that you meant.";
   if (!text) throw Error(topology_error, path + " is binary; it must be YAML or Slurm's topology.conf", remedy);
-  const std::string first = first_statement(*text);
+  const std::string_view first = first_statement(*text);
   if (first.empty()) throw Error(topology_error, path + " is empty: it names no switch", remedy);
   return first.find('=') < first.find(':') ? parse_slurm_layout(*text, path) : read_yaml_layout(path);
 }

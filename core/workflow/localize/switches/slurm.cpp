@@ -1,4 +1,5 @@
 // Parses Slurm's topology.conf, and the output of `scontrol show topology`.
+#include "base/pieces.hpp"
 #include "base/spelling.hpp"
 #include "base/text/plain_text.hpp"
 #include "fabricgate/text.hpp"
@@ -7,32 +8,30 @@
 namespace fabricgate::workflow {
 namespace {
 
-struct Line {
-  std::size_t number = 0;
-  std::string text;
-};
+constexpr Limit most_switches{.most = max_hosts, .unit = "switches", .error_id = topology_error};
+// A line has at most one word for each key, so a line with this many is refused whatever follows.
+constexpr std::size_t most_words = 16;
 
-// Splits the text into lines, strips comments, and joins lines that are continued with a backslash.
-std::vector<Line> whole_lines(std::string_view text) {
-  std::vector<Line> lines;
-  bool continued = false;
-  for (std::size_t number = 1; !text.empty(); ++number) {
+// Removes the next line from the text, and returns it without its comment. Lines that are continued with a backslash
+// are joined. Adds to `taken` the number of lines that were removed.
+std::string take_whole_line(std::string_view& text, std::size_t& taken) {
+  std::string whole;
+  for (bool continued = true; continued && !text.empty(); ++taken) {
     const std::size_t end = std::min(text.find('\n'), text.size());
     std::string_view line = text.substr(0, end);
     text.remove_prefix(std::min(end + 1, text.size()));
     line = line.substr(0, line.find('#'));
     line = line.substr(0, line.find_last_not_of(" \t") + 1);
-    if (!continued) lines.push_back({number, ""});
     continued = line.ends_with('\\');
-    lines.back().text += line.substr(0, line.size() - (continued ? 1 : 0));
+    whole += line.substr(0, line.size() - (continued ? 1 : 0));
   }
-  return lines;
+  return whole;
 }
 
 // Splits a line into words and removes quotes. Spaces next to an `=` or a comma do not split a word.
-std::vector<std::string> words_of(const std::string& line) {
+std::vector<std::string> words_of(std::string_view line) {
   std::vector<std::string> words;
-  for (std::string& word : split(line, " \t")) {
+  for (std::string word; words.size() < most_words && !(word = take_piece(line, " \t")).empty();) {
     const bool is_value = !words.empty() && !contains(word, "=") &&
                           (words.back().ends_with('=') || words.back().ends_with(',') || word.starts_with(','));
     const bool joins = is_value || (!words.empty() && word.starts_with('='));
@@ -68,7 +67,7 @@ std::string value_of(const Settings& settings, const std::string& key) {
   return found == settings.end() || found->second == "(null)" ? "" : found->second;
 }
 
-Switch switch_of(const Settings& settings, const std::string& where) {
+Switch switch_of(HostExpander& expander, const Settings& settings, const std::string& where) {
   if (settings.contains("switchname") == settings.contains("blockname")) {
     refuse_topology(where, "the line needs either SwitchName or BlockName");
   }
@@ -80,8 +79,8 @@ Switch switch_of(const Settings& settings, const std::string& where) {
   // For a switch above the leaves, scontrol also lists all the nodes below it, so ignore that list. The Level key
   // identifies scontrol's output, because topology.conf does not have it.
   const bool repeats = settings.contains("level") && (!switches.empty() || value_of(settings, "level") != "0");
-  if (!nodes.empty() && !repeats) stated.nodes = names_at(where, nodes);
-  if (!switches.empty()) stated.switches = names_at(where, switches);
+  if (!nodes.empty() && !repeats) stated.nodes = names_at(expander, where, nodes);
+  if (!switches.empty()) stated.switches = names_at(expander, where, switches);
   return stated;
 }
 
@@ -89,12 +88,19 @@ Switch switch_of(const Settings& settings, const std::string& where) {
 
 Layout parse_slurm_layout(const std::string& text, const std::string& source) {
   std::vector<DraftSwitch> drafts;
-  for (const Line& line : whole_lines(plain_text(text))) {
-    const std::string where = source + ":" + std::to_string(line.number);
-    const Settings settings = settings_of(line.text, where);
+  HostExpander expander("the topology");
+  const std::string plain = plain_text(text);
+  std::string_view rest = plain;
+  for (std::size_t taken = 0; !rest.empty();) {
+    const std::size_t number = taken + 1;
+    const std::string line = take_whole_line(rest, taken);
+    if (line.empty()) continue;
+    const std::string where = source + ":" + std::to_string(number);
+    const Settings settings = settings_of(line, where);
     // AggregatedBlock and BlockSizes tell the scheduler which blocks to combine. They describe no hardware.
     if (settings.contains("aggregatedblock") || settings.size() == settings.count("blocksizes")) continue;
-    drafts.push_back({switch_of(settings, where), where});
+    drafts.push_back({switch_of(expander, settings, where), where});
+    most_switches.check(source, drafts.size());
   }
   return build_layout(source, std::move(drafts));
 }
