@@ -109,6 +109,9 @@ TopologySummary read_topology_json(const Json& json) {
   const auto is_named = [](const topo::Device& device) { return !device.address.empty() || !device.names.empty(); };
   require(std::ranges::all_of(topology.gpus, is_named) && std::ranges::all_of(topology.nics, is_named),
           "a device has no address and no name");
+  // `topo` lists every pair. Without this check, a short file could ask for a huge table.
+  require(topology.gpus.size() * topology.nics.size() <= std::max<std::size_t>(topology.pairs.size(), 4096),
+          "`pairs` lacks most pairs of its GPUs and NICs");
   return topology;
 }
 
@@ -152,6 +155,15 @@ Document read_document_json(const Json& json) {
   return document;
 }
 
+Document parse_within(const std::string& text, const std::string& source, const Limit& size) {
+  Document document;
+  parse_stored(text, source, "result", document.result.schema, size, [&](const Json& json) {
+    document = read_document_json(json);
+    document.json = dump(json, 2) + "\n";
+  });
+  return document;
+}
+
 }  // namespace
 
 void Document::add_stage(Stage stage) {
@@ -164,12 +176,7 @@ std::string document_text(const Document& document) {
 }
 
 Document parse_document(const std::string& text, const std::string& source) {
-  Document document;
-  parse_stored(text, source, "result", document.result.schema, [&](const Json& json) {
-    document = read_document_json(json);
-    document.json = dump(json, 2) + "\n";
-  });
-  return document;
+  return parse_within(text, source, {UINT64_MAX});
 }
 
 std::string result_file(const std::string& path) {
@@ -179,7 +186,7 @@ std::string result_file(const std::string& path) {
 
 Document read_saved_result(const std::string& path) {
   const std::string file = result_file(path);
-  return parse_document(read_stored_text(file), file == "-" ? "standard input" : file);
+  return parse_within(read_stored_text(file), file == "-" ? "standard input" : file, largest_stored);
 }
 
 std::string declaration_text(const PluginDeclaration& plugin) {

@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "base/json_tree.hpp"
 #include "base/secrets.hpp"
 #include "fabricgate/json.hpp"
 #include "fabricgate/text.hpp"
@@ -14,7 +15,8 @@ namespace fabricgate::node {
 namespace {
 
 constexpr std::string_view schema = "fabricgate.facts/1";
-constexpr std::size_t max_bytes = 64U << 20U;
+// An agent sends its facts as one line, which cannot be longer than this.
+constexpr Limit largest_capture{16U << 20U};
 
 struct Heading {
   std::string schema;
@@ -66,19 +68,23 @@ NodeFacts read_capture(const std::string& path) {
     return Error("input.root"_id, "the root " + path + " is not a capture of a node's facts: " + reason,
                  "Give --root a file from `fabricgate doctor --capture`, or a folder that holds a node's sys/.");
   };
-  const std::string text = read_file(path, max_bytes);
+  const std::string text = read_file(path, largest_capture.most);
   try {
+    const Json json = parse_json(text, path, largest_capture);
     // Check the schema before decoding the rest, because a newer schema may change a field's type.
-    const std::string found = decode<Heading>(text).schema;
+    Heading heading;
+    read_json(json, heading);
+    const std::string& found = heading.schema;
     if (found != schema && found.starts_with("fabricgate.facts/")) {
       throw Error("input.root"_id,
                   path + " has the schema " + found + ", and this program reads " + std::string(schema),
                   "Read it with a newer fabricgate.");
     }
     if (found != schema) throw refusal("its schema is not " + std::string(schema));
-    std::optional<NodeFacts> node = decode<Capture>(text).node;
-    if (!node) throw refusal("it has no `node` field");
-    return std::move(*node);
+    Capture capture;
+    read_json(json, capture);
+    if (!capture.node) throw refusal("it has no `node` field");
+    return std::move(*capture.node);
   } catch (const DecodeError& error) {
     throw refusal(error.what());
   }
