@@ -10,6 +10,7 @@
 
 #include "base/error.hpp"
 #include "base/install.hpp"
+#include "base/limit.hpp"
 
 namespace fabricgate::inline base {
 namespace {

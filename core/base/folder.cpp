@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "base/error.hpp"
+#include "base/limit.hpp"
 #include "fabricgate/text.hpp"
 
 namespace fabricgate::inline base {
@@ -11,9 +12,11 @@ namespace fabricgate::inline base {
 FolderListing list_folder(const std::string& folder) try {
   namespace fs = std::filesystem;
   FolderListing listing;
+  Budget entries(folder, {100000, "files and subfolders"});
   std::set<fs::path> visited{fs::canonical(folder)};
   for (fs::recursive_directory_iterator entry(folder, fs::directory_options::follow_directory_symlink), end;
        entry != end; ++entry) {
+    entries.spend(1);
     const std::string name = entry->path().filename();
     std::error_code error;
     const fs::file_status status = entry->status(error);

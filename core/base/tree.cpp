@@ -11,13 +11,16 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "base/limit.hpp"
 #include "fabricgate/text.hpp"
 
 namespace fabricgate::inline base {
 namespace {
 
 constexpr int max_links = 40;
-constexpr std::size_t max_content = 4 << 20;
+constexpr Limit largest_tree_file{4U << 20U};
+constexpr Limit tree_bytes{64U << 20U};
+constexpr Limit tree_entries{300000, "folder entries"};
 
 std::string link_target(const std::string& path) {
   std::array<char, PATH_MAX> target;
@@ -27,6 +30,11 @@ std::string link_target(const std::string& path) {
 
 }  // namespace
 
+struct TreePath::Budgets {
+  Budget entries;
+  Budget bytes;
+};
+
 TreePath TreePath::top(const std::string& root) {
   TreePath place;
   std::array<char, PATH_MAX> resolved;
@@ -34,6 +42,8 @@ TreePath TreePath::top(const std::string& root) {
   place.root_ = resolved.data();
   if (place.root_ == "/") place.root_.clear();
   place.kind_ = Kind::folder;
+  const std::string input = "the captured tree " + root;
+  if (!root.empty()) place.budgets_ = std::make_shared<Budgets>(Budgets{{input, tree_entries}, {input, tree_bytes}});
   return place;
 }
 
@@ -77,13 +87,14 @@ std::string TreePath::system_path() const {
 
 std::vector<std::string> TreePath::children() const {
   std::vector<std::string> names;
-  DIR* folder = is_folder() ? opendir(system_path().c_str()) : nullptr;
-  if (folder == nullptr) return names;
-  while (const dirent* entry = readdir(folder)) {
+  const std::unique_ptr<DIR, int (*)(DIR*)> folder(is_folder() ? opendir(system_path().c_str()) : nullptr, closedir);
+  if (!folder) return names;
+  while (const dirent* entry = readdir(folder.get())) {
     const std::string_view name = entry->d_name;
-    if (name != "." && name != "..") names.emplace_back(name);
+    if (name == "." || name == "..") continue;
+    if (budgets_) budgets_->entries.spend(1);
+    names.emplace_back(name);
   }
-  closedir(folder);
   std::ranges::sort(names,
                     [](const auto& one, const auto& other) { return strverscmp(one.c_str(), other.c_str()) < 0; });
   return names;
@@ -101,10 +112,14 @@ std::optional<std::string> TreePath::content() const {
   std::string bytes;
   std::array<char, 4096> block;
   ssize_t length = 0;
-  while (bytes.size() < max_content && (length = read(file, block.data(), block.size())) > 0) {
+  while (bytes.size() <= largest_tree_file.most && (length = read(file, block.data(), block.size())) > 0) {
     bytes.append(block.data(), static_cast<std::size_t>(length));
   }
   close(file);
+  if (budgets_) {
+    largest_tree_file.check(system_path(), bytes.size());
+    budgets_->bytes.spend(bytes.size());
+  }
   if (length < 0 && bytes.empty()) return std::nullopt;
   return bytes;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -10,6 +11,8 @@ namespace fabricgate::inline base {
 
 // A path in a node's file tree, live or captured. Links resolve as they would under chroot, so no link leads out of a
 // captured tree. A path that does not exist converts to false, reads as empty and has no children.
+// What is read from a captured tree is limited over the whole tree: `children` and the functions that read a file throw
+// Error "input.limit".
 class TreePath {
  public:
   // The top of the tree that is captured in the folder `root`, or of the live system if `root` is empty.
@@ -37,9 +40,12 @@ class TreePath {
  private:
   enum class Kind { absent, folder, file, special };
 
+  struct Budgets;
+
   void walk(std::string_view relative, int& links_left);
 
   std::string root_;
+  std::shared_ptr<Budgets> budgets_;  // null for the live system
   std::vector<std::string> components_;
   Kind kind_ = Kind::absent;
 };

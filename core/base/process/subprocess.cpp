@@ -10,8 +10,8 @@ Subprocess::Subprocess(Loop& loop, const Command& command, std::string_view inpu
                        Loop::Callback on_end)
     : on_end_(std::move(on_end)),
       child_(loop, command,
-             {.on_output = [this](std::string_view line) { outcome_.output.append(line) += '\n'; },
-              .on_error = [this](std::string_view line) { outcome_.errors.append(line) += '\n'; },
+             {.on_output = [this](std::string_view line) { collect(line, outcome_.output); },
+              .on_error = [this](std::string_view line) { collect(line, outcome_.errors); },
               .on_exit = [this](const Exit& exit) { end(exit); }},
              SIGKILL) {
   child_.input().write(input);
@@ -21,6 +21,22 @@ Subprocess::Subprocess(Loop& loop, const Command& command, std::string_view inpu
     child_.signal(SIGKILL);
     end({128 + SIGKILL, "did not end within " + format_figure(seconds) + " s"});
   });
+}
+
+void Subprocess::collect(std::string_view line, std::string& text) {
+  if (ended_) return;
+  if (outcome_.output.size() + outcome_.errors.size() + line.size() < most_output_) {
+    text.append(line) += '\n';
+    return;
+  }
+  child_.signal(SIGKILL);
+  outcome_ = {.overflowed = true};
+  end({128 + SIGKILL, "printed more than " + output_limit_.text()});
+}
+
+void Subprocess::limit_output(const Limit& limit) {
+  output_limit_ = limit;
+  most_output_ = limit.value();
 }
 
 void Subprocess::end(const Exit& exit) {

@@ -1,6 +1,7 @@
 #include "base/text/text_source.hpp"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unicode/ucnv.h>
 #include <unicode/ucsdet.h>
 #include <unistd.h>
@@ -12,12 +13,13 @@
 #include <span>
 
 #include "base/error.hpp"
+#include "base/limit.hpp"
 #include "fabricgate/text.hpp"
 
 namespace fabricgate::inline base {
 namespace {
 
-constexpr std::uint64_t most_unpacked = std::uint64_t{64} << 30U;
+constexpr Limit longest_text{std::uint64_t{64} << 30U};
 // Real logs compress about 30 to 1. Only repeated filler gets near deflate's limit of about 1,000 to 1.
 constexpr std::uint64_t highest_ratio = 500;
 constexpr std::uint64_t ratio_counts_from = 64U << 20U;
@@ -108,6 +110,8 @@ TextSource::TextSource(std::string path, std::size_t block_bytes)
   if (!file_) {
     throw Error("input.unreadable"_id, "cannot read " + path_ + ": " + std::strerror(errno), "Check the path.");
   }
+  if (struct stat status{}; fstat(descriptor, &status) == 0)
+    longest_text.check(path_, static_cast<std::uint64_t>(status.st_size));
 }
 
 TextSource::~TextSource() = default;
@@ -125,11 +129,11 @@ std::string_view TextSource::read_block() {
                 "Get a complete copy of the file.");
   }
   bytes_read_ += static_cast<std::uint64_t>(length);
+  longest_text.check(path_, bytes_read_);
   if (gzdirect(file_.get()) == 0 && bytes_read_ > ratio_counts_from) {
     const z_off_t packed = gzoffset(file_.get());
-    if (bytes_read_ > most_unpacked ||
-        (packed > 0 && bytes_read_ / static_cast<std::uint64_t>(packed) > highest_ratio)) {
-      throw Error("input.limit"_id, path_ + " unpacks past the limit of 64 GiB, or of 500 times its size",
+    if (packed > 0 && bytes_read_ / static_cast<std::uint64_t>(packed) > highest_ratio) {
+      throw Error("input.limit"_id, path_ + " unpacks past the limit of 500 times its size",
                   "If it really is a log, pipe it in through zcat.");
     }
   }

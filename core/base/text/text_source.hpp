@@ -18,8 +18,8 @@ namespace fabricgate::inline base {
 // decodes UTF-16 and Windows-1252. A UTF-8 file is passed through as it is, so a stray invalid byte may remain.
 class TextSource {
  public:
-  // The constructor and `next` throw Error "input.unreadable". `next` throws "input.limit" if gzip unpacks too far.
-  // The default block is small enough to stay in the processor's cache.
+  // The constructor and `next` throw Error "input.unreadable". They throw "input.limit" if the text is too long
+  // or gzip unpacks too far. The default block is small enough to stay in the processor's cache.
   explicit TextSource(std::string path, std::size_t block_bytes = 256U << 10U);
   ~TextSource();
 

@@ -18,36 +18,35 @@ constexpr const char* wrong_file_remedy = "Check that this is the file that you 
 
 using Kind = YamlNode::Kind;
 
-std::vector<std::shared_ptr<const YamlNode>> read_documents(const std::string& path, const std::string& error_id) {
-  const auto text = read_plain_text(path, largest_file);
-  if (!text)
-    throw Error(error_id, path + " is binary or has NUL bytes; it must be a YAML text file", wrong_file_remedy);
-  try {
-    return parse_yaml(*text);
-  } catch (const YamlFault& fault) {
-    throw Error(error_id, path + ":" + std::to_string(fault.line) + ": " + fault.what(), remedy);
-  }
-}
-
 }  // namespace
 
 struct Yaml::Place {
+  struct File {
+    std::string path;
+    std::string error_id;
+    std::size_t bytes = 0;
+  };
+
   YamlNode::Child at;
-  std::string path;
-  std::string error_id;
+  std::shared_ptr<const File> file;
 
   const YamlNode& node() const { return *at.node; }
-  Yaml below(const YamlNode::Child& child) const { return Yaml(std::make_shared<Place>(Place{child, path, error_id})); }
+  Yaml below(const YamlNode::Child& child) const { return Yaml(std::make_shared<Place>(Place{child, file})); }
 };
 
-std::vector<Yaml> Yaml::load_all(const std::string& path, const std::string& error_id) {
-  const Place file{.path = path, .error_id = error_id};
+std::vector<Yaml> Yaml::load_all(const std::string& path, const std::string& error_id) try {
+  const auto text = read_plain_text(path, largest_file);
+  if (!text)
+    throw Error(error_id, path + " is binary or has NUL bytes; it must be a YAML text file", wrong_file_remedy);
+  const Place top{.file = std::make_shared<Place::File>(Place::File{path, error_id, text->size()})};
   std::vector<Yaml> documents;
-  for (const auto& node : read_documents(path, error_id)) {
-    documents.push_back(file.below({.line = node->line, .node = node}));
+  for (const auto& node : parse_yaml(*text)) {
+    documents.push_back(top.below({.line = node->line, .node = node}));
   }
   if (documents.empty()) throw Error(error_id, path + " is empty: it has no YAML keys", wrong_file_remedy);
   return documents;
+} catch (const YamlFault& fault) {
+  throw Error(error_id, path + ":" + std::to_string(fault.line) + ": " + fault.what(), remedy);
 }
 
 Yaml Yaml::load(const std::string& path, const std::string& error_id) {
@@ -138,12 +137,16 @@ void Yaml::allow_version(int newest) const {
 }
 
 std::string Yaml::where() const {
-  return place_->path + ":" + std::to_string(place_->at.line);
+  return place_->file->path + ":" + std::to_string(place_->at.line);
+}
+
+std::size_t Yaml::file_bytes() const {
+  return place_->file->bytes;
 }
 
 void Yaml::refuse(const std::string& reason) const {
   const std::string& key = place_->at.key;
-  throw Error(place_->error_id, where() + ": " + (key.empty() ? "" : key + ": ") + reason, remedy);
+  throw Error(place_->file->error_id, where() + ": " + (key.empty() ? "" : key + ": ") + reason, remedy);
 }
 
 }  // namespace fabricgate::inline base

@@ -37,6 +37,8 @@ class Yaml {
 
   // The value's file and line, as in "recipe.yaml:12".
   std::string where() const;
+  // The size of the text of the value's file, for a limit on several files together.
+  std::size_t file_bytes() const;
   [[noreturn]] void refuse(const std::string& reason) const;
 
  private:

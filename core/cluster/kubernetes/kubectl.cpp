@@ -27,7 +27,9 @@ std::vector<Outcome> Kubectl::run_all(const std::vector<Call>& calls, const std:
   const auto stopped = [&] { return stop && stop(); };
   for (std::size_t next = 0; (next < calls.size() || !running.empty()) && !stopped();) {
     for (; next < calls.size() && running.size() < max_parallel_calls; ++next) {
-      running.try_emplace(next, loop_, command(calls[next].arguments), calls[next].input, calls[next].seconds);
+      const Call& call = calls[next];
+      const auto started = running.try_emplace(next, loop_, command(call.arguments), call.input, call.seconds).first;
+      started->second.limit_output(kubectl_output);
     }
     loop_.run_until([&] { return stopped() || std::ranges::any_of(running, ended); });
     for (const auto& [index, subprocess] : running) {
@@ -75,6 +77,7 @@ bool is_unknown_kind(const Outcome& outcome) {
 Error kubectl_error(const std::string& action, const Outcome& outcome) {
   const std::string message = "cannot " + action + ": " + error_text(outcome);
   const auto says = [&](const char* pattern) { return matches(pattern, outcome.errors); };
+  if (outcome.overflowed) return {"input.limit"_id, message};
   if (is_denied(outcome)) {
     return {"kubernetes.rbac"_id, message};
   }

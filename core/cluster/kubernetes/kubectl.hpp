@@ -19,6 +19,9 @@ struct Call {
   double seconds = 60;
 };
 
+// A list of all the nodes or pods of a large cluster is hundreds of megabytes long.
+inline constexpr Limit kubectl_output{.most = std::uint64_t{4} << 30U, .memory_share = 16};
+
 using Outcome = Subprocess::Outcome;
 
 class Kubectl {

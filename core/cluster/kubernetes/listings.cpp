@@ -3,6 +3,8 @@
 #include <ctime>
 
 #include "base/error.hpp"
+#include "base/json_tree.hpp"
+#include "cluster/kubernetes/kubectl.hpp"
 #include "cluster/kubernetes/states.hpp"
 #include "fabricgate/json.hpp"
 #include "fabricgate/text.hpp"
@@ -37,14 +39,14 @@ config::Labels labels(const Json& object) {
   return all;
 }
 
-Json items(const std::string& list) {
+Json items(const std::string& list) try {
   if (trim(list).empty()) return {};
-  Json parsed = Json::parse(list, nullptr, false);
-  if (!parsed.is_object() || !parsed.contains("items")) {
-    throw Error("kubernetes.api"_id, "kubectl printed something other than a list: " + list.substr(0, 120),
-                "Check that the kubectl on PATH prints only JSON for `-o json`.");
-  }
+  Json parsed = parse_json(list, "the output of kubectl", kubectl_output);
+  if (!parsed.is_object() || !parsed.contains("items")) throw DecodeError("not a list");
   return std::move(parsed["items"]);
+} catch (const DecodeError&) {
+  throw Error("kubernetes.api"_id, "kubectl printed something other than a list: " + list.substr(0, 120),
+              "Check that the kubectl on PATH prints only JSON for `-o json`.");
 }
 
 Amounts extended_resources(const Json& resources) {

@@ -14,12 +14,15 @@ namespace {
 
 constexpr std::string_view granted_mark = "@fabricgate-job ";
 
-// Runs a Slurm command and returns its output. Null if the command is missing, fails or times out.
+// Runs a Slurm command and returns its output. Null if the command is missing, fails or times out. Throws Error
+// "input.limit" if it prints too much.
 std::optional<std::string> run_slurm(Loop& loop, std::vector<std::string> arguments) {
-  if (find_program(arguments.front()).empty()) return std::nullopt;
+  const std::string program = arguments.front();
+  if (find_program(program).empty()) return std::nullopt;
   const Subprocess subprocess(
       loop, {.arguments = std::move(arguments), .unset_env = {"SQUEUE_*", "SCANCEL_*", "SINFO_*"}}, "", 15);
   loop.run_until([&] { return subprocess.ended(); });
+  if (subprocess.outcome().overflowed) throw Error("input.limit"_id, program + " " + subprocess.outcome().exit.words);
   return subprocess.outcome().succeeded() ? std::optional(std::string(trim(subprocess.outcome().output)))
                                           : std::nullopt;
 }
@@ -78,9 +81,10 @@ std::vector<std::string> nodes_within(const std::string& job, const SlurmOptions
                     " applies only to a new allocation, but fabricgate is running inside Slurm job " + job,
                 remedy);
   }
-  std::vector<std::string> nodes = expand_hosts(environment_value("SLURM_JOB_NODELIST"));
+  std::vector<std::string> nodes = expand_hosts(environment_value("SLURM_JOB_NODELIST"), "SLURM_JOB_NODELIST");
+  const std::set<std::string> in_job(nodes.begin(), nodes.end());
   std::vector<std::string> outside = options.nodes;
-  std::erase_if(outside, [&](const std::string& node) { return has(nodes, node); });
+  std::erase_if(outside, [&](const std::string& node) { return in_job.contains(node); });
   if (!outside.empty())
     throw Error("input.nodes"_id, fold_hosts(outside) + " is not in job " + job + ", which has " + fold_hosts(nodes),
                 remedy);
@@ -173,7 +177,7 @@ void SlurmAllocation::acquire(Loop& loop, const SlurmOptions& options, const Fle
   loop.run_until([&] { return !job_.empty() || !salloc_->running() || fleet.interrupted(); }, deadline);
   if (const auto words = split(job_, " "); words.size() == 2) {
     job_ = words[0];
-    nodes_ = expand_hosts(words[1]);
+    nodes_ = expand_hosts(words[1], "Slurm's allocation");
   } else if (!salloc_->running()) {
     throw Error(
         "slurm.no-allocation"_id, "Slurm refused the allocation: " + join(errors_, "; "),

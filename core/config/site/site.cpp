@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "base/install.hpp"
+#include "base/limit.hpp"
 #include "base/secrets.hpp"
 #include "fabricgate/text.hpp"
 
@@ -24,6 +25,7 @@ void add_setting(std::string_view line, const std::string& file, std::map<std::s
 }
 
 void add_text(const std::string& text, const std::string& path, std::map<std::string, SiteSetting>& settings) {
+  Limit{1U << 20U}.check(path, text.size());
   std::istringstream lines(text);
   for (std::string line; std::getline(lines, line);) add_setting(line, path, settings);
 }

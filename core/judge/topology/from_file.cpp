@@ -1,6 +1,7 @@
 #include <pugixml.hpp>
 
 #include "base/error.hpp"
+#include "base/limit.hpp"
 #include "base/text/text_source.hpp"
 #include "fabricgate/text.hpp"
 #include "judge/topology/readers.hpp"
@@ -8,11 +9,19 @@
 namespace fabricgate::judge {
 namespace {
 
-constexpr std::size_t longest_file = 32 << 20;
+constexpr std::size_t longest_file = 16U << 20U;
+constexpr Limit longest_matrix{1U << 20U};
+constexpr Limit most_elements{32768, "XML elements"};
+constexpr int deepest_xml = 64;
 
-// The XML readers are recursive, so very deep nesting would overflow the stack.
-struct DepthLimit : pugi::xml_tree_walker {
-  bool for_each(pugi::xml_node& /*node*/) override { return depth() < 64; }
+struct XmlLimits : pugi::xml_tree_walker {
+  Budget elements{"the file", most_elements};
+
+  bool for_each(pugi::xml_node& /*node*/) override {
+    elements.spend(1);
+    // The XML readers are recursive, so very deep nesting would overflow the stack.
+    return depth() < deepest_xml;
+  }
 };
 
 topo::Topology from_xml(std::string_view text) {
@@ -23,7 +32,8 @@ topo::Topology from_xml(std::string_view text) {
     refuse_topology_file("the XML is truncated or malformed at line " +
                          std::to_string(std::ranges::count(read, '\n') + 1) + " (" + lower(parsed.description()) + ")");
   }
-  if (DepthLimit limit; !document.traverse(limit)) refuse_topology_file("the XML is nested too deeply");
+  if (XmlLimits limits; !document.traverse(limits))
+    refuse_topology_file("the XML is nested too deeply: the limit is " + std::to_string(deepest_xml) + " levels");
   const std::string root = document.document_element().name();
   if (root == "system") return topology_from_nccl_xml(document);
   if (root == "topology") return topology_from_hwloc_xml(document);
@@ -44,7 +54,9 @@ topo::Topology topology_from_file(const std::string& path) {
     if (!read) refuse_topology_file("the file is binary");
     const std::string& text = *read;
     if (trim(text).empty()) refuse_topology_file("the file is empty");
-    topo::Topology topology = trim(text).starts_with('<') ? from_xml(text) : topology_from_nvidia_smi(text);
+    const bool is_xml = trim(text).starts_with('<');
+    if (!is_xml) longest_matrix.check("the file", text.size());
+    topo::Topology topology = is_xml ? from_xml(text) : topology_from_nvidia_smi(text);
     topology.source = path;
     return topology;
   } catch (const Error& error) {

@@ -6,6 +6,7 @@
 #include <pugixml.hpp>
 #include <sstream>
 
+#include "base/limit.hpp"
 #include "fabricgate/pci.hpp"
 #include "fabricgate/text.hpp"
 #include "judge/topology/readers.hpp"
@@ -90,6 +91,7 @@ bool is_gpu(const PciDevice& function) {
 }  // namespace
 
 topo::Topology topology_from_hwloc_xml(const pugi::xml_document& document) {
+  Limit{8192, "devices"}.check("the file", document.select_nodes("//object[@pci_busid or @osdev_type]").size());
   const Handle handle = load(document);
   hwloc_topology_t tree = handle.get();
   NodeFacts node;

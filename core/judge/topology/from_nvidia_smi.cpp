@@ -1,3 +1,4 @@
+#include "base/limit.hpp"
 #include "fabricgate/text.hpp"
 #include "judge/topology/readers.hpp"
 
@@ -66,14 +67,17 @@ topo::Topology topology_from_nvidia_smi(std::string_view text) {
   const Words columns(header->begin(), std::ranges::find(*header, "CPU"));
   lines.erase(lines.begin(), header + 1);
   if (std::ranges::any_of(lines, is_header)) refuse_topology_file("the file holds more than one matrix");
+  Limit{512, "GPUs and NICs"}.check("the matrix", columns.size());
 
+  std::vector<Words> nic_names;
+  for (const std::string& name : columns) nic_names.push_back(is_gpu(name) ? Words() : names_of_nic(lines, name));
   topo::Topology topology;
   for (std::size_t own = 0; own < columns.size(); ++own) {
     const std::string& name = columns[own];
     const Words& row = row_of(lines, name, columns.size());
     if (row[own + 1] != "X") refuse_topology_file("the row of " + name + " does not line up with the heading");
     if (!is_gpu(name)) {
-      topology.nics.push_back({.names = names_of_nic(lines, name), .placed = false});
+      topology.nics.push_back({.names = nic_names[own], .placed = false});
       continue;
     }
     // After the paths come the CPU affinity, the NUMA affinity and the GPU's own NUMA id.
@@ -84,8 +88,7 @@ topo::Topology topology_from_nvidia_smi(std::string_view text) {
     topology.gpus.push_back({.names = {name}, .numa_node = number_at(2), .placed = false, .c2c = !!number_at(3)});
     for (std::size_t other = 0; other < columns.size(); ++other) {
       if (is_gpu(columns[other])) continue;
-      const std::string nic = names_of_nic(lines, columns[other]).front();
-      topology.stated[{name, nic}] = path_named(row[other + 1], name, columns[other]);
+      topology.stated[{name, nic_names[other].front()}] = path_named(row[other + 1], name, columns[other]);
     }
   }
   return topology;

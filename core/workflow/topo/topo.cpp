@@ -1,6 +1,7 @@
 #include "workflow/topo/topo.hpp"
 
 #include "base/error.hpp"
+#include "base/limit.hpp"
 #include "judge/topology/readers.hpp"
 #include "workflow/runner/survey.hpp"
 
@@ -35,6 +36,8 @@ topo::Topology topology_of_node(const std::optional<std::string>& root, const Re
 }
 
 Document describe_topology(const topo::Topology& topology) {
+  Limit{32768, "pairs of a GPU and a NIC"}.check(topology.source.empty() ? "the topology" : topology.source,
+                                                 topology.gpus.size() * topology.nics.size());
   Document document{.topology = summarise(topology)};
   document.result.add(judge::topology_caveats(topology));
   document.result.record(Verdict::pass);
