@@ -10,7 +10,6 @@
 
 #include "base/error.hpp"
 #include "base/install.hpp"
-#include "base/limit.hpp"
 
 namespace fabricgate::inline base {
 namespace {

@@ -16,7 +16,8 @@ struct FolderListing {
 inline constexpr const char* out_lock_file = "fabricgate.lock.partial";
 
 // Lists the regular files in a folder and its subfolders, including hidden ones, and follows links. Skips a version
-// control system's folder, and leaves out fabricgate's own results and lock. Throws Error "input.unreadable", or "input.limit" if there are too many.
+// control system's folder, and leaves out fabricgate's own results and lock. Throws Error "input.unreadable", or
+// "input.limit" if there are too many.
 FolderListing list_folder(const std::string& folder);
 
 }  // namespace fabricgate::inline base

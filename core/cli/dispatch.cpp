@@ -140,6 +140,11 @@ int dispatch(const Words& words) {
     reply = find_and_perform(words, provenance, out);
   } catch (const Error& error) {
     reply = refusal(words, provenance, out, {.id = error.id(), .message = error.what(), .remedy = error.remedy()});
+  } catch (const std::bad_alloc&) {
+    reply = refusal(words, provenance, out,
+                    {.id = "input.limit"_id,
+                     .message = "this input needs more memory than the process may use",
+                     .remedy = "Raise `ulimit -v`, or give less input at a time."});
   } catch (const std::exception& error) {
     reply = refusal(words, provenance, out, {.id = "internal.error"_id, .message = error.what()});
   }

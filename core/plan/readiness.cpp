@@ -168,7 +168,8 @@ std::vector<Finding> find_gpu_shortfalls(const std::vector<NodeFacts>& nodes, co
   for (const NodeFacts& node : nodes) {
     if (uses_gpus && node.cuda && visible_gpus(node) == 0) continue;
     std::ranges::move(check_expected_gpus(node, requirements, uses_gpus), std::back_inserter(findings));
-    if (uses_gpus && node.cuda) working.push_back(node);
+    // Copy only what the comparison reads, because a large fleet's facts take much memory.
+    if (uses_gpus && node.cuda) working.push_back({.host = node.host, .gpus = node.gpus, .cuda = node.cuda});
   }
   if (working.empty()) return findings;
   add_comparison(find_odd_gpu_counts(working), requirements.stated.gpus ? "gpu.count"_id : "", findings);

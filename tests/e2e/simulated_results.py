@@ -97,3 +97,31 @@ def crowd(nodes=512):
             findings += [finding("counters.loss", f"out_of_sequence rose by {number * 8 + rail}", **where),
                          finding("nic.setting", "mtu is 1500", **where)]
     return result("fail", checks, findings, "run")
+
+
+def many_findings(count):
+    """Each has its own message, so none are merged."""
+    findings = [finding("counters.loss", f"out_of_sequence rose by {index}", name(index // 8), f"mlx5_{index % 8}",
+                        check=0, remedy="Check the PFC settings of its switch port.") for index in range(count)]
+    return result("fail", [check(2, 8, verdict="fail")], findings, "run")
+
+
+def many_checks(count):
+    """Each check has a finding, and as many findings belong to no check."""
+    checks = [check(1, 8, 200, "fail", first=number) for number in range(count)]
+    findings = [finding("nic.setting", f"mtu is {1500 + number}", name(number), "mlx5_0", check=owner)
+                for number in range(count) for owner in (number, None)]
+    return result("fail", checks, findings, "run")
+
+
+def many_trials(count):
+    """A search in which half of the nodes are undecided, each for its own reason."""
+    found = search(2 * count)
+    undecided = [name(2 * count + 1 + index) for index in range(2 * count)]
+    found["localization"]["undecided"] += undecided
+    found["localization"]["doubts"] += [{"node": node, "reason": f"{node} was lost", "next_test": "Test it again."}
+                                        for node in undecided]
+    return found
+
+
+LONG_LISTS = {"findings": many_findings, "nodes": run, "checks": many_checks, "trials": many_trials}

@@ -18,7 +18,7 @@ std::string env(const char* name) {
 }
 
 std::filesystem::path staged(const std::filesystem::path& relative) {
-  const std::string root = env("FABRICGATE_STAGED_ROOT");
+  const std::string root = env(env("STANDIN_ROOT").empty() ? "FABRICGATE_STAGED_ROOT" : "STANDIN_ROOT");
   return std::filesystem::path(root.empty() ? "/dev/null" : root) / relative;
 }
 

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/error.hpp"
+#include "base/limit.hpp"
 #include "fabricgate/text.hpp"
 
 namespace fabricgate::config {
@@ -44,6 +45,8 @@ class LineageLoader {
 
   void add(const std::string& path) {
     const RecipeDocument document = load_recipe_document(path);
+    bytes_ += document.body.file_bytes();
+    Limit{1U << 20U, "bytes with its bases and mixins"}.check(loading_.empty() ? path : loading_.front(), bytes_);
     const fs::path folder = fs::path(path).parent_path();
     loading_.push_back(path);
     if (const Yaml base = document.body["base"]) inherit(base, "base", {folder});
@@ -99,6 +102,7 @@ class LineageLoader {
   std::vector<std::string> loading_;  // the recipes being loaded, each of which inherits from the next
   std::map<fs::path, std::string> declared_names_;
   std::size_t inherited_ = 0;
+  std::size_t bytes_ = 0;
 };
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "config/recipe/reference.hpp"
 
 #include "base/finding_id.hpp"
+#include "base/limit.hpp"
 #include "base/text/yaml_file.hpp"
 #include "fabricgate/text.hpp"
 
@@ -102,8 +103,12 @@ References read_references(const std::string& folder, const std::vector<std::str
   const Yaml published = Yaml::load(folder + "/published.yaml", "setup.reference"_id);
   published.allow_version(file_version);
   References references;
-  for (const std::string& path : own_files)
-    read_reference_file(Yaml::load(path, "input.platforms"_id), published["figures"], references);
+  Budget bytes("the total size of " + join(own_files), {1U << 20U});
+  for (const std::string& path : own_files) {
+    const Yaml file = Yaml::load(path, "input.platforms"_id);
+    bytes.spend(file.file_bytes());
+    read_reference_file(file, published["figures"], references);
+  }
   for (const char* name : {"/platforms.yaml", "/gpus.yaml", "/nics.yaml"})
     read_reference_file(Yaml::load(folder + name, "setup.reference"_id), published["figures"], references);
   return references;

@@ -1,12 +1,14 @@
 #include "judge/logs/json_run.hpp"
 
-#include "fabricgate/json.hpp"
+#include "base/json_tree.hpp"
 #include "fabricgate/text.hpp"
 
 namespace fabricgate::judge {
 namespace {
 
 using Fields = std::map<std::string, std::string>;
+
+constexpr Limit longest_rank_list{.most = 256U << 20U, .unit = "bytes for its list of ranks", .memory_share = 32};
 
 // Keeps the scalars that the table needs, as text, under paths such as "out_of_place.bus_bw".
 class Collector : public Json::json_sax_t {
@@ -78,6 +80,7 @@ std::string heading(Collector& run) {
     for (int gpu = 0; gpu < per_process && rank <= 1 << 20; ++gpu) {
       text += "# Rank " + std::to_string(rank++) + " Group " + device["group"] + " Pid " + device["pid"] + " on " +
               device["hostname"] + " device " + device["device"] + " [] " + device["device_info"] + "\n";
+      longest_rank_list.check("the JSON output", text.size());
     }
   }
   return text;
@@ -136,10 +139,12 @@ std::string json_run_as_text(std::string_view document) {
   return text;
 }
 
-std::optional<std::string> unwrap_container_line(std::string_view line) {
-  const Json entry = Json::parse(line, nullptr, false);
+std::optional<std::string> unwrap_container_line(std::string_view line) try {
+  const Json entry = parse_json(line, "a container's log line", {16U << 20U});
   if (!entry.is_object() || !entry.contains("log") || !entry["log"].is_string()) return std::nullopt;
   return entry["log"].get<std::string>();
+} catch (const DecodeError&) {
+  return std::nullopt;
 }
 
 }  // namespace fabricgate::judge

@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/folder.hpp"
+#include "base/limit.hpp"
 #include "base/text/text_source.hpp"
 #include "fabricgate/text.hpp"
 #include "judge/logs/json_run.hpp"
@@ -15,16 +16,15 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t most_kept = 16U << 20U;
-constexpr std::size_t largest_json = 128U << 20U;
+constexpr Limit largest_json{.most = 128U << 20U, .unit = "bytes of JSON", .memory_share = 128};
+constexpr Limit memory_for_logs{
+    .most = std::uint64_t{16} << 30U, .unit = "bytes of memory for logs", .memory_share = 4};
 
 void read_json(TextSource& source, std::string_view start, const std::string& name, LogReader& reader) {
   std::string document;
   for (std::string_view block = start; !block.empty(); block = source.next()) {
     document += block;
-    if (document.size() > largest_json) {
-      throw Error("input.limit"_id, name + " is larger than the limit of 128 MiB for JSON",
-                  "Give the benchmark's text output.");
-    }
+    largest_json.check(name, document.size());
   }
   const std::size_t index = reader.add_source(name);
   reader.mark_as_possible_duplicate(index);
@@ -50,6 +50,7 @@ std::optional<Finding> read_log(const std::string& path, LogReader& reader, cons
   const auto lack = [&](const char* id, const std::string& what) {
     return Finding{.id = id, .severity = Severity::warning, .message = name + " " + what};
   };
+  memory_for_logs.check(name, resident_bytes());
   TextSource source(path);
   std::string_view block = source.next();
   if (block.empty()) return lack("input.empty"_id, "is empty: it has no NCCL log line and no table of results");
@@ -67,7 +68,10 @@ std::optional<Finding> read_log(const std::string& path, LogReader& reader, cons
                   "Give each run its own file, without debugging lines.");
     }
     LineSplitter splitter(reader, name);
-    for (block = start; !block.empty(); block = whole ? std::string_view() : source.next()) splitter.feed(block);
+    for (block = start; !block.empty(); block = whole ? std::string_view() : source.next()) {
+      splitter.feed(block);
+      memory_for_logs.check(name, resident_bytes());
+    }
     splitter.finish();
   }
   if (reader.newest_source_has_evidence()) return std::nullopt;

@@ -30,9 +30,18 @@ std::uint64_t RepeatCounter::key_of(std::string_view line, const void* scope) {
 }
 
 void RepeatCounter::remember(std::uint64_t key, ProcessLog& process, std::size_t kind) {
-  Slot* pair = &slots_[key % slot_count & ~1U];
+  if (2 * ++remembered_ > slots_.size() && slots_.size() < most_slots) {
+    for (const Slot& slot : std::exchange(slots_, std::vector<Slot>(2 * slots_.size()))) {
+      if (slot.key != 0) place(slot);
+    }
+  }
+  place({key, &process, static_cast<std::uint32_t>(kind)});
+}
+
+void RepeatCounter::place(const Slot& slot) {
+  Slot* pair = pair_for(slot.key);
   settle(pair[1]);
-  pair[1] = std::exchange(pair[0], {key, &process, static_cast<std::uint32_t>(kind)});
+  pair[1] = std::exchange(pair[0], slot);
 }
 
 void RepeatCounter::settle(Slot& slot) {

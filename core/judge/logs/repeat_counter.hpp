@@ -16,7 +16,7 @@ class RepeatCounter {
 
   // Counts a repeat. Returns false if the key is not in the table, and the caller must then parse the line.
   bool count(std::uint64_t key) {
-    Slot* pair = &slots_[key % slot_count & ~1U];
+    Slot* pair = pair_for(key);
     Slot& slot = pair[pair[0].key == key ? 0 : 1];
     if (slot.key != key || slot.repeats == UINT32_MAX) return false;
     ++slot.repeats;
@@ -34,11 +34,15 @@ class RepeatCounter {
     std::uint32_t kind = 0;  // an index into `process->connections`
     std::uint32_t repeats = 0;
   };
-  static constexpr std::size_t slot_count = 1U << 16U;
+  static constexpr std::size_t most_slots = 1U << 16U;
 
+  Slot* pair_for(std::uint64_t key) { return &slots_[key & (slots_.size() - 2)]; }
+  void place(const Slot& slot);
   static void settle(Slot& slot);
 
-  std::vector<Slot> slots_ = std::vector<Slot>(slot_count);
+  // The table starts small and doubles, because a search reads the logs of hundreds of small jobs at once.
+  std::vector<Slot> slots_ = std::vector<Slot>(2);
+  std::size_t remembered_ = 0;
 };
 
 }  // namespace fabricgate::judge

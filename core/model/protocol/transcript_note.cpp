@@ -1,6 +1,6 @@
 #include "model/protocol/transcript_note.hpp"
 
-#include "fabricgate/json.hpp"
+#include "base/json_tree.hpp"
 
 namespace fabricgate::inline model {
 
@@ -12,7 +12,9 @@ std::string to_line(const TranscriptNote& note) {
 
 std::optional<TranscriptNote> parse_note(std::string_view json) {
   try {
-    return decode<TranscriptNote>(json);
+    TranscriptNote note;
+    read_json(parse_json(json, "a note in a transcript", {16U << 20U}), note);
+    return note;
   } catch (const DecodeError&) {
     return std::nullopt;
   }

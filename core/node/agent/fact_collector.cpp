@@ -2,9 +2,12 @@
 
 #include <unistd.h>
 
+#include <array>
+
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/install.hpp"
+#include "base/limit.hpp"
 #include "fabricgate/text.hpp"
 #include "node/facts/capture.hpp"
 #include "node/facts/collect.hpp"
@@ -20,6 +23,21 @@ namespace {
 // Without persistence mode, the CUDA driver takes several seconds for each GPU.
 constexpr double probe_seconds = 90;
 
+// Whether this function is one of a CPU's own registers or counters, which no driver uses and no traffic crosses.
+bool is_cpu_internal(const PciDevice& function) {
+  constexpr std::array cpu_vendors{0x8086U, 0x1022U};  // Intel and AMD
+  // Event collector, system peripheral, performance counters and instrumentation.
+  constexpr std::array classes{0x0807U, 0x0880U, 0x1101U, 0x1300U};
+  return has(cpu_vendors, function.vendor) && has(classes, function.class_code >> 8U) && function.driver.empty();
+}
+
+// The core compares devices in pairs, and drops a message that is longer than a line may be.
+void check_captured_size(const std::string& root, const NodeFacts& facts) {
+  const std::size_t devices = facts.pci.size() + facts.gpus.size() + facts.ports.size() + facts.interfaces.size();
+  Limit{8192, "devices"}.check(root, devices);
+  Limit{Stream::default_line_limit, "bytes of facts"}.check(root, to_line({.facts = facts}).size());
+}
+
 }  // namespace
 
 FactCollector::FactCollector(Loop& loop, StagedNode staged, const Survey& survey,
@@ -28,8 +46,12 @@ FactCollector::FactCollector(Loop& loop, StagedNode staged, const Survey& survey
   // Staged nodes share one machine on purpose.
   if (staged_.host.empty()) answer_.text = machine_id();
   try {
-    NodeFacts& facts = answer_.facts.emplace(collect_facts(staged_.root, survey.probes));
     const bool live = staged_.root.empty();
+    NodeFacts collected = collect_facts(staged_.root, survey.probes);
+    // The core holds the facts of every node at once. On a two-socket Xeon, 400 of 500 functions are the CPUs' own.
+    std::erase_if(collected.pci, is_cpu_internal);
+    if (!live) check_captured_size(staged_.root, collected);
+    const NodeFacts& facts = answer_.facts.emplace(std::move(collected));
     // A capture file already holds the CUDA and NCCL facts of the node where it was made.
     if (survey.gpus && !is_capture_file(staged_.root)) {
       query_library("cuda", &NodeFacts::cuda);

@@ -217,7 +217,7 @@ class SearchMap {
 }  // namespace
 
 bool in_name_order(const std::string& one, const std::string& other) {
-  const auto padded = [](const std::string& name) {
+  const auto padded = [](std::string_view name) {
     constexpr std::size_t width = 12;
     std::string key;
     for (std::size_t at = 0; at < name.size();) {
@@ -228,7 +228,10 @@ bool in_name_order(const std::string& one, const std::string& other) {
     }
     return key;
   };
-  return padded(one) < padded(other);
+  // Skip the letters that both names start with. Sorting a large fleet spends most of its time here.
+  const auto same = static_cast<std::size_t>(std::ranges::mismatch(one, other).in1 - one.begin());
+  const std::size_t start = same == 0 ? 0 : one.find_last_not_of("0123456789", same - 1) + 1;
+  return padded(std::string_view(one).substr(start)) < padded(std::string_view(other).substr(start));
 }
 
 std::vector<HeatMap> read_heat_maps(const Document& document) {

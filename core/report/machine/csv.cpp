@@ -65,10 +65,10 @@ std::string localization_table(Verdict verdict, const Localization& search) {
                           csv_number(fault.busbw_gbs), cell(join(fault.ticket, " "))}));
     }
   }
-  for (const std::string& node : search.undecided) {
-    const auto doubt = std::ranges::find(search.doubts, node, &Doubt::node);
-    rows.push_back(row({"node", cell(node), "undecided,,,", doubt == search.doubts.end() ? "" : cell(doubt->reason)}));
-  }
+  std::map<std::string_view, std::string_view> reasons;
+  for (const Doubt& doubt : search.doubts) reasons.emplace(doubt.node, doubt.reason);
+  for (const std::string& node : search.undecided)
+    rows.push_back(row({"node", cell(node), "undecided,,,", cell(reasons[node])}));
   for (const std::string& node : search.healthy) rows.push_back(row({"node", cell(node), "healthy,,,,"}));
   return rows.empty() ? "" : table(verdict, "kind,name,class,part,nic,busbw_gbs,detail", rows);
 }

@@ -3,15 +3,20 @@
 #include <ctime>
 #include <set>
 
+#include "fabricgate/text.hpp"
 #include "report/text/text_report.hpp"
 
 namespace fabricgate::report {
 namespace {
 
-TestCase test_of(const std::string& name, const Result& part, const CheckResult* check) {
+std::string test_message(const Result& part) {
   const std::string reason = headline(part);
   const std::string word = badge(part.verdict, {}) + (part.staged ? " (staged)" : "");
-  return {name, part.verdict, reason.empty() ? word : word + ": " + printable(reason), text_findings(part, {}), check};
+  return reason.empty() ? word : word + ": " + printable(reason);
+}
+
+TestCase test_of(const std::string& name, const Result& part, const CheckResult* check) {
+  return {name, part.verdict, test_message(part), text_findings(part, {}), check};
 }
 
 }  // namespace
@@ -24,6 +29,11 @@ std::vector<TestCase> test_cases(const Result& result) {
     const auto index = static_cast<std::size_t>(finding.check.value_or(-1));
     (index < own.size() ? own[index] : general).push_back(finding);
   }
+  // After the first check only the most severe are repeated, or the report would grow with checks times findings.
+  constexpr std::size_t most_repeated = 10;
+  std::vector<Finding> repeated = general;
+  std::ranges::stable_sort(repeated, {}, &Finding::severity);
+  repeated.resize(std::min(repeated.size(), most_repeated));
   const std::vector<std::string> names = unique_check_names(result);
   std::vector<TestCase> tests;
   tests.reserve(names.size() + 1);
@@ -32,9 +42,12 @@ std::vector<TestCase> test_cases(const Result& result) {
     const CheckResult& check = result.checks[index];
     Result part{.verdict = check.verdict, .staged = check.staged, .checks = {check}, .findings = std::move(own[index])};
     const bool explained = !part.findings.empty();
-    const std::string own_message = test_of(names[index], part, &check).message;
-    part.findings.insert(part.findings.end(), general.begin(), general.end());
+    const std::string own_message = test_message(part);
+    const std::vector<Finding>& shared = index == 0 ? general : repeated;
+    part.findings.insert(part.findings.end(), shared.begin(), shared.end());
     tests.push_back(test_of(names[index], part, &check));
+    if (const std::size_t more = general.size() - shared.size(); more != 0)
+      tests.back().findings += "and " + counted(more, "more finding") + ", listed under " + names.front() + "\n";
     if (explained) tests.back().message = own_message;
     worst = std::max(worst, check.verdict);
   }

@@ -12,7 +12,6 @@ void read_switch_layout(const LayoutSource& source, cluster::Launcher& launcher,
                         SearchOptions& options) {
   using Kind = LayoutSource::Kind;
   options.by_domain = source.kind == Kind::cliques;
-  if (source.kind == Kind::file) options.layout = read_layout(source.path);
   if (source.kind == Kind::slurm)
     options.layout = parse_slurm_layout(launcher.switch_listing(), "scontrol show topology");
   if (source.kind == Kind::kubernetes) options.layout = layout_from_labels(roster.labels, source.labels);
@@ -67,6 +66,8 @@ class SearchSaver {
 
 Document launch_search(const Session& session, const plan::Request& request, const judge::Judge& judge,
                        SearchCommand command) {
+  // Read the file before `with_agents` catches signals, so that a signal ends a read that blocks.
+  if (command.layout.kind == LayoutSource::Kind::file) command.options.layout = read_layout(command.layout.path);
   SearchSaver saver(command, session.out);
   Conclusion conclusion;
   command.options.save = [&](const Conclusion& so_far) { saver.save(conclusion = so_far); };

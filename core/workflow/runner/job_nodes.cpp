@@ -107,15 +107,18 @@ std::vector<Finding> find_unready(const TrialRun& trial) {
   const plan::PlannedJob& planned = trial.planned;
   if (!planned.job) return {};
   // Only the trial's own nodes are compared with each other, because NVLink domains may differ.
-  std::vector<NodeFacts> nodes;
+  // Most trials have all the nodes, whose facts are too large to copy.
+  const bool has_all = planned.nodes.size() == setup.nodes.size() && std::ranges::is_sorted(planned.nodes);
+  std::vector<NodeFacts> some;
   std::vector<Env> envs;
   std::vector<Selection> selections = setup.companions;
   selections.insert(selections.begin(), setup.selection);
   for (const std::size_t node : planned.nodes) {
-    for (Selection& selection : selections) selection.on_nodes[nodes.size()] = Detection(selection.on_nodes[node]);
-    nodes.push_back(setup.nodes[node]);
-    envs.push_back(env_seen_by(launch_on(planned, node), plan::inherited_settings(nodes.back())));
+    for (Selection& selection : selections) selection.on_nodes[envs.size()] = Detection(selection.on_nodes[node]);
+    if (!has_all) some.push_back(setup.nodes[node]);
+    envs.push_back(env_seen_by(launch_on(planned, node), plan::inherited_settings(setup.nodes[node])));
   }
+  const std::vector<NodeFacts>& nodes = has_all ? setup.nodes : some;
   judge::ReadinessInput input{
       .nodes = nodes, .envs = envs, .engine = setup.check.engine, .ranks_per_node = planned.job->spec().local_ranks};
   for (Selection& selection : selections) {
