@@ -348,19 +348,28 @@ diagnoses:
     remedy: Let the launcher retry, or wait for the workers. If it persists, check the host file and the service.
   - id: launch.no-program
     patterns:
-      - "error: execve(): "
+      - "error: execve(): *_perf"
       - "was unable to launch the specified application"
       - "was unable to find the specified executable file"
       - "_perf: command not found"
+      - "_perf: No such file or directory"
+      - "mpirun: command not found"
+      - "srun: command not found"
       - "_perf: error while loading shared libraries"
     symptom: the job's program could not be started
     cause: the program, or a library that it needs, is missing or not executable on a node
     remedy: Give the program's full path, and check it with `ldd` on each node, inside the job's container.
   - id: launch.no-step
-    patterns: ["srun: error: Unable to create step for job"]
-    symptom: Slurm refused to start a step of the job
-    guess: the step asks for more than the job's allocation has, or the job was already ending
-    remedy: Read the reason at the end of the quoted line, and compare srun's flags with the allocation.
+    patterns:
+      - "srun: error: Unable to create step for job"
+      - "srun: error: Unable to allocate resources"
+      - "There are not enough slots available"
+      - "unable to reliably start one or more daemons"
+      - "pyxis: container start failed"
+      - "An error occurred in MPI_Init"
+    symptom: the launcher could not start the job's processes
+    guess: the job asks for more than it was allocated, a node is unreachable, or its container or MPI is set up wrongly
+    remedy: Read the reason in and after the quoted line, and try the same launcher command with `hostname`.
   - id: process.heap-corrupted
     patterns: ["free(): corrupted", "free(): invalid ", "malloc(): corrupted", "double free or corruption"]
     symptom: a process corrupted its heap

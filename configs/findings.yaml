@@ -36,7 +36,7 @@ findings:
     means: A saved result did not pass, for a reason that a comparison with a baseline cannot remove. Its verdict stands.
     remedy: Read its findings with `fabricgate report`, correct the cause, and run it again.
   baseline.size-missing:
-    means: The run does not end at the baseline's largest size, so it is inconclusive.
+    means: The run stops short of the baseline's sizes, or goes beyond them, so it is inconclusive.
     remedy: Run the sizes that the baseline has.
   benchmark.failed:
     means: >-
@@ -205,8 +205,8 @@ findings:
     remedy: Add the output of all_reduce_perf, or measure with `fabricgate run`.
   evidence.other-job:
     means: >-
-      The input also has NCCL lines from processes that are not ranks of this run. If they show a failure or a rank that
-      started, they are judged as a job of their own.
+      The input also has output that is not from this run. If that shows a failure or a rank that started, it is judged
+      as a job of its own.
     remedy: Put each job's log in its own file.
   expect.excused:
     means: >-

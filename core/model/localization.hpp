@@ -62,7 +62,8 @@ struct Method {
   std::optional<double> floor_gbs;  // null for a derived floor, which a retest derives again
   std::optional<double> soak_seconds;
   std::optional<std::string> algorithm;  // the NCCL_ALGO that the pairs ran with; null if NCCL chose
-  FABRICGATE_FIELDS(check, fabric, nics, bytes, ranks_per_node, floor_gbs, soak_seconds, algorithm)
+  bool gpudirect = false;                // the fastest pair used GPUDirect RDMA
+  FABRICGATE_FIELDS(check, fabric, nics, bytes, ranks_per_node, floor_gbs, soak_seconds, algorithm, gpudirect)
 };
 
 struct UsedNic {

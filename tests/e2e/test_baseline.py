@@ -113,6 +113,7 @@ def test_a_run_at_a_quarter_of_the_speed_is_refused_whatever_its_sizes(fabricgat
 def test_healthy_runs_may_end_at_different_sizes(fabricgate, save, tmp_path):
     runs = [save(Job(busbw=80, last=last * GIB).lines()) for last in (4, 8, 16)]
     assert fabricgate("baseline", "capture", *runs, "--out", tmp_path / "base.json").code == 0
+    assert fabricgate("baseline", "compare", tmp_path / "base.json", runs[0]).code == 0
 
 
 def test_one_run_counts_once_however_it_is_given(fabricgate, analyze, save, tmp_path):

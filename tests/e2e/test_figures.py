@@ -67,3 +67,13 @@ def test_the_headline_says_when_speed_was_not_judged(analyze, tmp_path):
     assert headline(two) == "PASS: all 2 checks passed. Speed was not judged, because no floor is set"
     assert "Speed was not judged in 1 of them" in headline(two, "--recipe", recipe)
     assert headline(two, "--min-busbw", 40) == "PASS: all 2 checks passed"
+
+
+def test_the_in_place_half_must_be_true_too(analyze):
+    lead, half, _ = Job().row(8 * GIB)
+    lines = [line.replace(lead + half * 2, lead + half + "  9999999  53.33  80.00  0") for line in Job().lines()]
+    assert "in place" in analyze(lines, *GATE).finding("table.impossible")["message"]
+
+
+def test_only_an_all_reduce_has_a_busbw_above_its_algbw(analyze):
+    assert "table.impossible" in analyze([line.replace("all_reduce", "all_gather") for line in Job().lines()]).ids()

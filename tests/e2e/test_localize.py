@@ -85,6 +85,14 @@ def test_a_retest_that_avoids_the_faulty_nic_or_is_easier_clears_nothing(stage, 
 
 
 @needs_standin
+def test_a_retest_without_gpudirect_does_not_clear_a_node_that_lacks_it(stage, localize, tmp_path):
+    stage.add(roce_node, 4)
+    assert localize("--out", tmp_path / "out", faults="nogdr:gpu03").code == 1
+    run = localize("--from", tmp_path / "out", "--env", "NCCL_NET_GDR_LEVEL=LOC", faults="nogdr:gpu03")
+    assert run.code == 1 and "without GPUDirect" in run.finding("localize.not-cleared")["message"]
+
+
+@needs_standin
 def test_a_retest_over_another_interface_does_not_clear_the_slow_one(stage, localize, tmp_path):
     def node(path):
         Node.write(plain_node(path, 1), {"sys/class/net/eth1/operstate": "up"})

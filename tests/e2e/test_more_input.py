@@ -132,3 +132,20 @@ def test_what_is_not_read_in_a_folder_is_named(fabricgate, tmp_path):
     (tmp_path / "run2").symlink_to(tmp_path / "gone")
     run = fabricgate("analyze", tmp_path, *GATE)
     assert run.code == 3 and "run2" in run.finding("input.broken-link")["message"]
+
+
+def test_a_loop_in_containers_reuses_process_ids(analyze):
+    broke, good = jobs(4000)["training broke"][0], Job().lines()
+    for lines in (broke + good, good + broke):
+        assert [check["verdict"] for check in analyze(lines, *GATE).json["checks"]] == ["pass", "fail"]
+    assert analyze(Job().info() + retry_exceeded(Job()) + Job().heading() + Job().table(), *GATE).code == 0
+
+
+def test_runs_that_never_left_their_hosts_are_excused_only_by_a_run_across_those_hosts(analyze):
+    alone = Job(hosts=1).lines() + Job(hosts=1, first_host=2).lines()
+    assert analyze(alone + Job(first_pid=90).lines()).code == 0
+    assert "run.independent" in analyze(alone + Job(first_host=7).lines()).ids()
+
+
+def test_a_script_that_echoes_its_search_for_failures_has_not_failed(analyze):
+    assert analyze(Job().lines() + ["+ grep -E 'Segmentation fault|Test NCCL failure' job.log"], *GATE).code == 0

@@ -52,6 +52,8 @@ def test_a_password_in_the_ssh_command_is_not_shown_even_if_the_command_prints_i
 
 
 @pytest.mark.parametrize("words", [("--evn", "PAT=hunter22"), ("--evn=PAT=hunter22",), ("--env", "PAT hunter22"),
+                                   ("--env", "PAT", SECRET), ("--ssh-command", "sshpass", "-p", SECRET, "ssh"),
+                                   ("--ssh-cmd", "sshpass -p hunter22"), ("--image", "me:hunter22@registry/x"),
                                    ("PAT=hunter22",), ("--srun-arg=--export=ALL,NCCL_IB_TC=1,PAT=hunter22",),
                                    ("--srun-arg", "--container-image=docker://me:hunter22@registry")])
 def test_a_refused_command_line_shows_no_secret(everything, words):
@@ -60,7 +62,7 @@ def test_a_refused_command_line_shows_no_secret(everything, words):
 
 
 def test_paths_and_labels_with_an_equals_sign_are_kept(fabricgate, tmp_path):
-    words = ["analyze", str(tmp_path / "nodes=4/x.log"), "--out", str(tmp_path / "try=1"), "--node-selector", "pool=a"]
+    words = ["analyze", "nodes=4/x.log", "--out", str(tmp_path / "try=1"), "--node-selector", "pool=a"]
     assert fabricgate(*words).json["provenance"]["command"][1:-2] == words
 
 
@@ -79,3 +81,8 @@ def test_a_page_made_from_an_older_result_shows_no_secret(fabricgate, tmp_path):
     page = fabricgate("report", tmp_path, "--format", "html", text=True).stdout
     assert "PAT=..." in page and SECRET not in page
     assert fabricgate("report", tmp_path).json == result
+
+
+def test_a_sweep_hides_the_values_of_a_secret(everything):
+    run, shown = everything("sweep", *RUN[1:], "--repeats", 1, "--env", "HF_TOKEN=hunter22,hunter22b")
+    assert len(run.json["sweep"]["values"]) == 2 and SECRET not in shown

@@ -16,7 +16,7 @@ Baseline capture_baseline(const std::vector<Judgement>& runs, std::vector<Findin
 const BaselineCheck& matching_check(const Baseline& baseline, const std::string& name, const RunShape& shape);
 
 // Adds an error if any size is slower than the baseline's spread allows, and a note that lists changes in the set-up.
-// Rules out a pass unless the run ends at the baseline's largest size.
+// Rules out a pass if the run stops short of the baseline's sizes, or goes beyond them.
 void compare_with_baseline(const BaselineCheck& baseline, Judgement& judgement);
 
 }  // namespace fabricgate::judge

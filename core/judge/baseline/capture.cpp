@@ -54,23 +54,23 @@ void require_similar_speeds(const std::vector<const CheckResult*>& runs) {
                 "Leave out the slow runs, and find their cause.");
   };
   std::map<std::uint64_t, std::vector<Reading>> by_size;
-  std::set<std::uint64_t> ends;
+  std::map<std::uint64_t, const CheckResult*> ends;  // a run that ends at each size
   for (const CheckResult* run : runs) {
     for (const Row& row : run->rows) by_size[row.bytes].push_back({run, &row});
-    ends.insert(std::ranges::max(run->rows, {}, &Row::bytes).bytes);
+    ends.emplace(std::ranges::max(run->rows, {}, &Row::bytes).bytes, run);
   }
   const auto speed = [](const Reading& one) { return one.row->busbw_gbs; };
   std::optional<Reading> fastest_so_far;
-  for (const std::uint64_t end : ends) {
+  for (const auto& [end, run] : ends) {
     const auto [slowest, fastest] = std::ranges::minmax(by_size[end], {}, speed);
     fastest_so_far = std::ranges::max(fastest, fastest_so_far.value_or(fastest), {}, speed);
     require_close(slowest, *fastest_so_far);
   }
   for (const CheckResult* run : runs) {
-    if (std::ranges::count(run->rows, *ends.begin(), &Row::bytes) != 0) continue;
+    if (std::ranges::count(run->rows, ends.begin()->first, &Row::bytes) != 0) continue;
     throw Error("baseline.refused"_id,
-                fmt::format("another run ends at {}, which {} did not measure, so their speeds cannot be compared",
-                            format_size(*ends.begin()), source_of(*run)),
+                fmt::format("{} ends at {}, which {} did not measure, so their speeds cannot be compared",
+                            source_of(*ends.begin()->second), format_size(ends.begin()->first), source_of(*run)),
                 "Give runs of the same sizes.");
   }
 }
@@ -149,10 +149,12 @@ Baseline capture_baseline(const std::vector<Judgement>& runs, std::vector<Findin
       by_check[check.name].push_back(&check);
       continue;
     }
+    const std::string original = source_of(*first->second);
     findings.push_back({.id = "baseline.duplicate"_id,
                         .severity = Severity::warning,
-                        .message = source_of(check) + " repeats the run in " + source_of(*first->second) +
-                                   ", so it was not counted again"});
+                        .message = "the run in " + original + " was given again" +
+                                   (source_of(check) == original ? "" : " as " + source_of(check)) +
+                                   ", and counts once"});
   }
   if (by_check.empty())
     throw Error("baseline.refused"_id, "the input holds no measured run",

@@ -76,14 +76,18 @@ void compare_with_baseline(const BaselineCheck& baseline, Judgement& judgement) 
         "slower than the baseline at " + counted(count, "size") + ": " + join(slower) + (count > 4 ? ", ..." : "");
     judgement.findings.push_back(regression);
   }
-  if (const std::uint64_t largest = baseline.sizes.back().bytes;
-      check.completed && check.bytes && check.bytes != largest) {
+  // The baseline's own runs may end at different sizes. A run must go as far as they all did.
+  const std::uint64_t required = std::ranges::max(baseline.sizes, {}, [](const BaselineSize& size) {
+                                   return std::pair(size.runs, size.bytes);
+                                 }).bytes;
+  const bool unknown_size = check.bytes && size_of(*check.bytes) == baseline.sizes.end();
+  if (check.completed && check.bytes && (unknown_size || check.bytes < required)) {
     judgement.doubt({.id = "baseline.size-missing"_id,
-                     .message = size_of(*check.bytes) == baseline.sizes.end()
-                                    ? "the baseline has no figure for " + format_size(*check.bytes)
-                                    : "the run ends at " + format_size(*check.bytes) +
-                                          ", and the baseline goes on to " + format_size(largest),
-                     .remedy = "Run the sizes that the baseline has; its largest is " + format_size(largest) + "."});
+                     .message = unknown_size ? "the baseline has no figure for " + format_size(*check.bytes)
+                                             : "the run ends at " + format_size(*check.bytes) +
+                                                   ", and the baseline goes on to " + format_size(required),
+                     .remedy = "Run the sizes that the baseline has; its largest is " +
+                               format_size(baseline.sizes.back().bytes) + "."});
   }
   if (const auto changed = changes(baseline.setup, check.setup);
       !changed.empty() && check.transport.observed != "unknown") {

@@ -41,8 +41,10 @@ void LogReader::read_line(std::size_t index, std::uint64_t number, std::string_v
   auto nccl = parse_nccl_line(line);
   if (nccl && !nccl->rest.empty()) key = 0;
   if (!nccl) {
-    if (source.section->table.is_ended_by(line)) begin_section(source);
+    if (source.section->is_ended_by(line)) begin_section(source);
     source.section->read_other(line, place, watched_);
+  } else if (source.section->is_ended_by(*nccl)) {
+    begin_section(source);
   }
   for (; nccl; nccl = parse_nccl_line(nccl->rest)) {
     if (!source.host.empty()) {

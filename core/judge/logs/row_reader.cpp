@@ -134,6 +134,10 @@ void RowReader::take_half(const std::string_view* cells, Table& table) {
     open_->algbw_gbs = *figure(1);
     open_->busbw_gbs = *figure(2);
   }
+  if (halves_read_ == 1 && is_valid(figure(0)) && is_valid(figure(1)) && is_valid(figure(2))) {
+    table.in_place_rows[table.rows.size()] = {
+        .bytes = open_->bytes, .time_us = *figure(0), .algbw_gbs = *figure(1), .busbw_gbs = *figure(2)};
+  }
   table.busbw_cells.push_back(figure(2).value_or(0));
   if (halves_read_ == 1 && !figure(3)) table.checks_one_half = table.values_checked;
   if (const auto wrong = figure(3)) {

@@ -38,7 +38,8 @@ struct Table {
   std::optional<int> nccl_version;
   std::map<int, RankLine> ranks;
   std::vector<Row> rows;
-  std::vector<Quote> broken_rows;  // rows that were started but never finished
+  std::map<std::size_t, Row> in_place_rows;  // by index into `rows`; only the figures are set
+  std::vector<Quote> broken_rows;            // rows that were started but never finished
   bool values_checked = false;
   bool checks_one_half = false;
   bool reduces = false;

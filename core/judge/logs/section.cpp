@@ -4,15 +4,44 @@
 
 namespace fabricgate::judge {
 
-ProcessLog& Section::process_of(std::string_view host, std::uint64_t id, const Place& place) {
-  const std::size_t key = std::hash<std::string_view>()(host) + id;
-  for (auto [found, end] = by_name_.equal_range(key); found != end; ++found) {
-    if (found->second->id == id && found->second->host == host) return *found->second;
+namespace {
+
+std::size_t process_key(std::string_view host, std::uint64_t id) {
+  return std::hash<std::string_view>()(host) + id;
+}
+
+}  // namespace
+
+ProcessLog* Section::find_process(std::string_view host, std::uint64_t id) const {
+  for (auto [found, end] = by_name_.equal_range(process_key(host, id)); found != end; ++found) {
+    if (found->second->id == id && found->second->host == host) return found->second;
   }
+  return nullptr;
+}
+
+ProcessLog& Section::process_of(std::string_view host, std::uint64_t id, const Place& place) {
+  if (ProcessLog* known = find_process(host, id)) return *known;
   require_rank_count(static_cast<int>(processes.size()), place);
   ProcessLog& added = processes.emplace_back(ProcessLog{.host = std::string(host), .id = id, .first_line = place.line});
-  by_name_.emplace(key, &added);
+  by_name_.emplace(process_key(host, id), &added);
   return added;
+}
+
+// In containers, the next job's processes can have the same ids. They must not be merged with those of this job.
+bool Section::is_ended_by(std::string_view line) const {
+  if (table.has_run()) return table.is_ended_by(line);
+  // nccl-tests prints its heading before any rank starts NCCL.
+  return !holds_one_job && TableReader::is_heading(line) &&
+         std::ranges::any_of(processes, [](const ProcessLog& process) {
+           return !process.completed_ranks.empty() && !process.warnings.empty();
+         });
+}
+
+bool Section::is_ended_by(const NcclLine& line) const {
+  // A process logs the driver's version only once, as it starts.
+  if (!table.has_footer() || !line.message.starts_with("cudaDriverVersion ")) return false;
+  const ProcessLog* process = find_process(line.host, line.process);
+  return process != nullptr && !process->completed_ranks.empty();
 }
 
 void Section::read_nccl(NcclLine& line, const Place& place, const PatternSet& watched, RepeatCounter& repeats,
@@ -35,6 +64,8 @@ void Section::read_other(std::string_view line, const Place& place, const Patter
   }
   if (table.read(line, place)) return;
   if (!nccl_version) nccl_version = parse_nccl_version(line);
+  // With `set -x`, a script prints its own commands, which may search for these very patterns.
+  if (line.starts_with("+ ") || line.starts_with("++ ")) return;
   for (const std::string* pattern : watched.find(line)) {
     const auto [matches, added] = pattern_matches.try_emplace(pattern);
     matches->second.last = place.quote(line);

@@ -19,6 +19,10 @@ class Section {
 
   explicit Section(std::string name) : source(std::move(name)) {}
 
+  // Whether the line belongs to the next job in the source.
+  bool is_ended_by(std::string_view line) const;
+  bool is_ended_by(const NcclLine& line) const;
+
   // If `key` is not zero, later lines with the same key are counted by `repeats` instead of being parsed.
   void read_nccl(NcclLine& line, const Place& place, const PatternSet& watched, RepeatCounter& repeats,
                  std::uint64_t key);
@@ -37,6 +41,7 @@ class Section {
   std::map<const std::string*, Matches> pattern_matches;  // matches in lines that NCCL did not print
 
  private:
+  ProcessLog* find_process(std::string_view host, std::uint64_t id) const;
   ProcessLog& process_of(std::string_view host, std::uint64_t id, const Place& place);
   void read_note(std::string_view json, const Place& place);
 

@@ -27,6 +27,10 @@ TableReader::Stage TableReader::heading_stage(std::string_view comment) {
   return Stage::nothing;
 }
 
+bool TableReader::is_heading(std::string_view line) {
+  return heading_stage(comment_of(line)) != Stage::nothing;
+}
+
 bool TableReader::is_ended_by(std::string_view line) const {
   const std::string_view comment = comment_of(line);
   if (const Stage stage = heading_stage(comment); stage != Stage::nothing) {

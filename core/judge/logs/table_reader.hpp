@@ -16,6 +16,8 @@ class TableReader {
   // finds by looking up `process` among the ranks in the heading.
   std::string_view host_in(std::string_view stuck, std::uint64_t process) const;
   bool has_run() const { return stage_ != Stage::nothing; }
+  bool has_footer() const { return table_.completed; }
+  static bool is_heading(std::string_view line);
   bool in_row() const { return rows_.in_row(); }
 
   // Null if there was no run.

@@ -4,6 +4,7 @@
 
 #include "base/finding_id.hpp"
 #include "base/units.hpp"
+#include "fabricgate/text.hpp"
 #include "judge/logs/collective.hpp"
 #include "judge/verdict/measurement.hpp"
 
@@ -15,8 +16,16 @@ bool exceeds(double figure, double other) {
   return figure > other * 1.06 + 0.02;
 }
 
+// The highest ratio of busbw to algbw. Only an all-reduce sends the data more than once.
+double highest_factor(const Table& table, std::optional<int> ranks) {
+  constexpr std::array<std::string_view, 8> send_once{"all_gather", "reduce_scatter", "alltoall", "sendrecv",
+                                                      "broadcast",  "reduce",         "gather",   "scatter"};
+  if (has(send_once, table.collective)) return 1;
+  return ranks > 1 && group_size(table) == ranks ? 2.0 * (*ranks - 1) / *ranks : 2;
+}
+
 // Says how the row's figures contradict each other. Empty if they agree.
-std::string contradiction(const Row& row, const Table& table, std::optional<int> ranks) {
+std::string contradiction(const Row& row, const Table& table, double factor) {
   const bool all_reduce = table.collective == "all_reduce";
   if (!table.shows_cpu_time && row.bytes != 0) {
     if (row.time_us <= 0) return "took no time";
@@ -27,8 +36,7 @@ std::string contradiction(const Row& row, const Table& table, std::optional<int>
                          format_figure(algbw), format_figure(row.algbw_gbs));
     }
   }
-  const bool ranks_known = ranks > 1 && group_size(table) == ranks;
-  const double most = row.algbw_gbs * (ranks_known ? 2.0 * (*ranks - 1) / *ranks : 2.0);
+  const double most = row.algbw_gbs * factor;
   if (!exceeds(row.busbw_gbs, most)) return "";
   return fmt::format("shows a busbw of {} GB/s, but its algbw of {} GB/s allows at most {} GB/s",
                      format_figure(row.busbw_gbs), format_figure(row.algbw_gbs), format_figure(most));
@@ -37,13 +45,22 @@ std::string contradiction(const Row& row, const Table& table, std::optional<int>
 }  // namespace
 
 void judge_figures(const Run& run, const Row& gated, Judgement& judgement) {
+  const Table& table = *run.table;
+  const double factor = highest_factor(table, run.evidence.ranks);
   // Start with the largest size, because that one is judged.
-  for (auto row = run.table->rows.rbegin(); row != run.table->rows.rend(); ++row) {
-    const std::string reason = contradiction(*row, *run.table, run.evidence.ranks);
+  for (std::size_t index = table.rows.size(); index-- > 0;) {
+    const Row& row = table.rows[index];
+    std::string reason = contradiction(row, table, factor);
+    // Some other collectives have no in-place form.
+    const auto in_place = table.in_place_rows.find(index);
+    const bool blames_in_place =
+        reason.empty() && table.collective == "all_reduce" && in_place != table.in_place_rows.end();
+    if (blames_in_place) reason = contradiction(in_place->second, table, factor);
     if (reason.empty()) continue;
     return judgement.doubt({.id = "table.impossible"_id,
-                            .message = "the row for " + format_size(row->bytes) + " cannot be true: it " + reason,
-                            .evidence = {row->quote}});
+                            .message = fmt::format("the row for {} cannot be true: {} {}", format_size(row.bytes),
+                                                   blames_in_place ? "in place, it" : "it", reason),
+                            .evidence = {row.quote}});
   }
   if (gated.busbw_gbs == 0) {
     judgement.doubt({.id = "table.zero"_id,

@@ -16,9 +16,9 @@ constexpr std::string_view name_letters = "ABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789
 bool is_fabric_setting(std::string_view name, std::string_view value) {
   // "*CCL_*" covers NCCL, its plugins, and other vendors' libraries of the same kind.
   constexpr std::array known{
-      "*CCL_*",        "FI_*", "UCX_*", "MLX5_*",          "RDMAV_*",           "OMPI_*",
-      "CUDA_*",        "PATH", "OMP_*", "LD_LIBRARY_PATH", "*_VISIBLE_DEVICES", "AICR_NCCL_FABRIC",
-      "FABRICGATE_PL*"};
+      "*CCL_*",           "FI_*",           "UCX_*",  "MLX5_*", "RDMAV_*", "OMPI_ALLOW_*",    "OMPI_MCA_btl*",
+      "OMPI_MCA_pml*",    "OMPI_MCA_coll*", "CUDA_*", "PATH",   "OMP_*",   "LD_LIBRARY_PATH", "*_VISIBLE_DEVICES",
+      "AICR_NCCL_FABRIC", "FABRICGATE_PL*"};
   return std::ranges::any_of(known, [&](const char* pattern) { return matches(pattern, name); }) &&
          !names_a_secret(std::string(name) + "=" + std::string(value));
 }
@@ -32,7 +32,15 @@ class Redactor {
  public:
   void command(std::vector<std::string>& words) {
     std::string flag;
+    bool is_stray_value = false;
     for (std::string& word : words) {
+      // Two slips leave a secret as a word of its own: `--env HF_TOKEN abc`, and `sshpass -p abc` without quotes.
+      const bool precedes_value = word == "-p" || (flag == "--env" && !contains(word, "="));
+      if (std::exchange(is_stray_value, precedes_value) && !word.starts_with("--")) {
+        add_secret(word);
+        word = hidden_mark;
+        continue;
+      }
       std::size_t start = 0;
       if (word.starts_with("--")) {
         flag = word.substr(0, word.find('='));
@@ -74,8 +82,8 @@ class Redactor {
   }
 
   std::string argument(const std::string& flag, const std::string& text) {
-    if (flag == "--ssh-command") return ssh_command(text);
-    if (flag != "--env") return takes_plain_value(flag) ? text : assignments(text);
+    if (flag.starts_with("--ssh")) return ssh_command(text);
+    if (flag != "--env") return takes_plain_value(flag) ? text : assignments(text, flag.ends_with("-arg"));
     // The name is followed by "=", or by something else in a mistake such as "HF_TOKEN abc".
     const std::size_t end = std::min(text.find_first_not_of(name_letters), text.size());
     const std::string name = text.substr(0, end);
@@ -85,16 +93,19 @@ class Redactor {
   }
 
   // Hides everything after the first NAME= that is not a fabric setting. srun's --export has a list of them.
-  std::string assignments(const std::string& text) {
+  // Elsewhere a name in lower case is more likely part of a path, as in nodes=4.log.
+  std::string assignments(const std::string& text, bool any_case) {
     for (std::size_t at = text.find('=', 1); at != std::string::npos; at = text.find('=', at + 1)) {
       const std::size_t start = text.find_last_not_of(name_letters, at - 1) + 1;
-      const bool is_variable = start == 0 || contains("=, ", text.substr(start - 1, 1));
       const std::string name = text.substr(start, at - start);
+      const bool stands_alone = !name.empty() && (start == 0 || contains("=, ", text.substr(start - 1, 1)));
+      const bool is_variable =
+          stands_alone && (any_case || std::ranges::none_of(name, [](char letter) { return letter >= 'a'; }));
       const std::string value = text.substr(at + 1);
       if (is_variable ? !is_fabric_setting(name, value) : names_a_secret(text))
         return text.substr(0, at + 1) + hide_variable(name, value);
     }
-    return matches("*://*:*@*", text) ? hidden_mark : text;
+    return matches("*://*:*@*", text) || matches("*:*@*/*", text) ? hidden_mark : text;
   }
 
   // Any argument may be a password, so only the program's name is shown.
@@ -116,7 +127,10 @@ class Redactor {
   // from them only where it follows the name.
   std::string hide_variable(const std::string& name, const std::string& value) {
     if (!value.empty()) replacements_[name + "=" + value] = name + "=" + hidden_mark;
-    if (names_a_secret(name + "=" + value)) add_secret(value);
+    if (!names_a_secret(name + "=" + value)) return hidden_mark;
+    add_secret(value);
+    // `sweep` takes a list of values.
+    for (const std::string& item : split(value, ",")) add_secret(item);
     return hidden_mark;
   }
 

@@ -16,21 +16,33 @@ std::optional<std::string> only_host(const judge::Run& run) {
              : std::nullopt;
 }
 
+bool spans_hosts(const judge::Run& run) {
+  return run.evidence.hosts > 1;
+}
+
 // Detects runs that never left their host. A benchmark that was built without MPI runs separately on each host, and
 // would pass without using the network.
 void flag_independent_runs(const std::vector<judge::Run>& runs, std::vector<Judgement>& judgements) {
   std::map<std::string, std::vector<std::size_t>> by_source;
   for (std::size_t index = 0; index < runs.size(); ++index) by_source[runs[index].source].push_back(index);
-  for (const auto& [source, members] : by_source) {
+  for (const auto& [source, all] : by_source) {
+    // A script may test each host alone before it tests them together.
+    std::set<std::string> joined;
+    for (const std::size_t index : all) {
+      if (!spans_hosts(runs[index])) continue;
+      for (const auto& [rank, host] : runs[index].host_of_rank) joined.insert(host);
+    }
+    std::vector<std::size_t> members;
     std::set<std::string> hosts;
     bool overlap = false;
-    bool spanned_hosts = false;
-    for (const std::size_t index : members) {
-      if (const auto host = only_host(runs[index])) hosts.insert(*host);
+    for (const std::size_t index : all) {
+      const auto host = only_host(runs[index]);
+      if (spans_hosts(runs[index]) || (host && joined.contains(*host))) continue;
+      members.push_back(index);
+      if (host) hosts.insert(*host);
       overlap = overlap || !judgements[index].check.completed;
-      spanned_hosts = spanned_hosts || runs[index].evidence.hosts > 1;
     }
-    if (hosts.size() < 2 || spanned_hosts) continue;
+    if (hosts.size() < 2) continue;
     const Finding finding{.id = "run.independent"_id,
                           .message = fold_hosts({hosts.begin(), hosts.end()}) +
                                      " each ran alone, with a rank 0 of its own, so "
@@ -71,8 +83,11 @@ void add_missing_checks(const std::vector<judge::Run>& runs, const plan::Request
       continue;
     }
     analysis.missing.push_back({.check = {.name = check->name, .engine = check->engine}});
-    analysis.missing.back().doubt({.id = "check.not-in-input"_id,
-                                   .message = "the input has no run of " + check->name + ", so it was not judged"});
+    analysis.missing.back().doubt(
+        {.id = "check.not-in-input"_id,
+         .message = check->proves == Check::Proves::no_fallback && !runs.empty()
+                        ? "no run in the input passes " + check->name + "; to see why, give --check " + check->name
+                        : "the input has no run of " + check->name + ", so it was not judged"});
   }
 }
 

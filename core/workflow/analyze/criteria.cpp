@@ -162,7 +162,14 @@ std::vector<Judgement> examine_other_jobs(const judge::Run& run, const Judgement
   for (const judge::Run& other : run.other_jobs) {
     Judgement judgement = examine_log(other, request, judge, false);
     // Lines that show neither a rank nor a failure are not a job.
-    if (!other.logged_ranks.empty() || (judgement.has_error() && !broke)) jobs.push_back(std::move(judgement));
+    if (other.logged_ranks.empty() && (!judgement.has_error() || broke)) continue;
+    std::erase_if(judgement.findings, [](const Finding& finding) { return finding.id == "transport.not-shown"_id; });
+    judgement.findings.push_back(
+        {.id = "evidence.other-job"_id,
+         .severity = Severity::info,
+         .message = other.source + " has output from outside the benchmark's run, which is judged as a job of its own",
+         .remedy = "If that job does not matter, leave its lines out of the input."});
+    jobs.push_back(std::move(judgement));
   }
   return jobs;
 }

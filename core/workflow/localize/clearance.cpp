@@ -74,6 +74,7 @@ std::string Clearance::why_weaker(Node node, const Conditions& then) const {
   if (old.fabric.empty()) return "";
   if (method.fabric != old.fabric) return "this search ran over " + method.fabric + ", not over " + old.fabric;
   if (method.check != old.check) return "this search ran " + method.check + ", not " + old.check;
+  if (old.gpudirect && !method.gpudirect) return "this search ran without GPUDirect RDMA";
   if (method.bytes < old.bytes)
     return "this search measured " + format_size(method.bytes) + ", less than the earlier " + format_size(old.bytes);
   const NodeFacts& facts = journal_.node_group.subjects[node].facts;

@@ -19,13 +19,15 @@ namespace {
 using search::Health;
 using search::Node;
 
-Method method_of(const NodeGroup& node_group, const ConclusionInput& input) {
+Method method_of(const Journal& journal, const ConclusionInput& input) {
+  const NodeGroup& node_group = journal.node_group;
   Method method{.check = node_group.check->name,
                 .fabric = node_group.selection.plugin != nullptr ? node_group.selection.plugin->name() : "",
                 .nics = node_group.settings.nics,
                 .bytes = node_group.settings.max_bytes.value_or(0),
                 .ranks_per_node = node_group.settings.ranks_per_node,
-                .soak_seconds = input.soak_seconds};
+                .soak_seconds = input.soak_seconds,
+                .gpudirect = journal.sample && journal.sample->transport.gdr_share > 0};
   if (node_group.floor && node_group.floor->origin != FloorOrigin::derived) method.floor_gbs = node_group.floor->gbs;
   if (node_group.settings.env.contains("NCCL_ALGO")) method.algorithm = node_group.settings.env.at("NCCL_ALGO");
   return method;
@@ -38,7 +40,7 @@ class ConclusionBuilder {
         input_(input),
         classes_(search::classify_nodes(journal.testbed, journal.readings)),
         statuses_(classes_.nodes),
-        conditions_(journal, method_of(journal.node_group, input), classes_.level) {}
+        conditions_(journal, method_of(journal, input), classes_.level) {}
 
   Conclusion conclude() {
     if (journal_.soak_seconds) apply_soak();
@@ -358,7 +360,7 @@ class ConclusionBuilder {
     check.completed = !journal_.cut_short && journal_.sample;
     check.floor = node_group.floor;
     check.floor_gbs = journal_.testbed.floor_gbs;
-    found_.method = method_of(node_group, input_);
+    found_.method = method_of(journal_, input_);
     if (!classes_.level) return;
     found_.typical_gbs = classes_.level->typical_gbs;
     found_.slow_below_gbs = classes_.level->slow_below_gbs;

@@ -21,7 +21,8 @@ bool has_carried(const NicHistory& history, const std::optional<Nic>& nic) {
 bool is_same_test(const Conditions& one, const Conditions& other) {
   const auto key = [](const Conditions& each) {
     const Method& method = each.method;
-    return std::tie(method.check, method.fabric, method.nics, method.bytes, method.ranks_per_node, each.nics);
+    return std::tie(method.check, method.fabric, method.nics, method.bytes, method.ranks_per_node, method.gpudirect,
+                    each.nics);
   };
   return key(one) == key(other);
 }

@@ -108,6 +108,8 @@ void RoundRunner::prepare(Attempt& attempt) const {
     if (error.id() == "plugin.failed"_id) throw;  // the plugin is at fault, not these nodes
     judgement.findings.push_back({.id = error.id(), .message = error.what(), .remedy = error.remedy()});
   }
+  // Only planning reads the PCI tree, which is most of the facts that a round copies for every node.
+  for (NodeFacts& facts : participants.nodes) facts.pci = std::vector<PciDevice>();
 }
 
 // Runs the trials. Returns the nodes on which a link went down during the round.

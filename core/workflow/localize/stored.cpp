@@ -30,6 +30,8 @@ Localization read_localization(const std::string& path) {
   if (std::ranges::any_of(search.paths, [](const FailingPath& each) { return each.nodes.size() != 2; }))
     throw Error("input.result"_id, path + " is damaged: each of its `paths` must have two nodes");
   const std::vector<CheckResult>& checks = document.result.checks;
+  // An older release recorded GPUDirect only in the check.
+  if (search.method && !checks.empty() && checks.front().transport.gdr_share > 0) search.method->gpudirect = true;
   infer_conditions(search,
                    checks.empty() || checks.front().nodes.empty() ? 0 : checks.front().nodes.front().nics.size());
   return search;

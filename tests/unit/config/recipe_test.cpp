@@ -95,9 +95,10 @@ TEST_CASE_METHOD(RecipeFolder, "other validators' checks are listed once, and ar
   performance:
     checks: [nccl-cre-all-reduce-bw, operator-health]
     constraints: [{name: nccl-benchmark-profile, value: gb200/eks}, {name: inference-ttft, value: "<= 200"}])");
-  REQUIRE(recipe.notes.size() == 2);
+  REQUIRE(recipe.notes.size() == 3);
   CHECK(recipe.notes[0].message.ends_with(": nccl-cre-all-reduce-bw, operator-health"));
-  CHECK(recipe.notes[1].message.ends_with("not used: nccl-benchmark-profile"));
+  CHECK(recipe.notes[1].message.ends_with(": inference-ttft"));
+  CHECK(recipe.notes[2].message.ends_with("not used: nccl-benchmark-profile"));
   CHECK(recipe.gates_nothing);
   CHECK(read("kind: RecipeResult").gates_nothing);
   CHECK_FALSE(read("criteria: {fabric: roce}").gates_nothing);
