@@ -31,7 +31,8 @@ class Budget {
 
   // Throws as Limit::check does, once the amounts add up to more than the limit.
   void spend(std::uint64_t amount) {
-    if ((spent_ += amount) > most_) limit_.check(input_, spent_);
+    spent_ += amount;
+    if (spent_ > most_) limit_.check(input_, spent_);
   }
 
  private:

@@ -44,7 +44,7 @@ def test_a_check_with_no_run_is_inconclusive_in_every_format(analyze, recipe):
     flags = recipe([NET, NVLS], {NET: 40, NVLS: 70})
     run = analyze(Job().lines(), *flags)
     assert run.code == 3 and NVLS in run.finding("check.not-in-input")["message"]
-    assert [(check["name"], check["verdict"]) for check in run.json["checks"]] == [(NET, "pass"), (NVLS, "inconclusive")]
+    assert {check["name"]: check["verdict"] for check in run.json["checks"]} == {NET: "pass", NVLS: "inconclusive"}
     junit = ElementTree.fromstring(analyze(Job().lines(), *flags, "--format", "junit", text=True).stdout)
     assert [case.get("name") for case in junit.iter("testcase") if case.find("error") is not None] == [NVLS]
     assert analyze(Job().lines(), *flags, "--check", NET).code == 0
