@@ -86,3 +86,11 @@ def test_a_page_made_from_an_older_result_shows_no_secret(fabricgate, tmp_path):
 def test_a_sweep_hides_the_values_of_a_secret(everything):
     run, shown = everything("sweep", *RUN[1:], "--repeats", 1, "--env", "HF_TOKEN=hunter22,hunter22b")
     assert len(run.json["sweep"]["values"]) == 2 and SECRET not in shown
+
+
+@pytest.mark.parametrize("password", ["nvidia", "warning"])
+def test_a_password_that_is_an_ordinary_word_spoils_no_name(fabricgate, password):
+    run = fabricgate("localize", "--engine", "host", "--launcher", "ssh", "--nodes", "nvidia[1-3]",
+                     "--ssh-command", f"false -p {password}")
+    assert run.json["localization"]["undecided"] == ["nvidia1", "nvidia2", "nvidia3"]
+    assert {finding["node"] for finding in run.json["findings"]} - {None} == {"nvidia1", "nvidia2", "nvidia3"}

@@ -28,6 +28,14 @@ bool takes_plain_value(std::string_view flag) {
   return has(std::array<std::string_view, 4>{"--stage", "--node-selector", "--toleration", "--out"}, flag);
 }
 
+// Names and ids are left alone, because a password such as "nvidia" may also be part of a host name.
+bool may_quote(std::string_view key) {
+  constexpr std::array<std::string_view, 11> keys{"message",    "remedy",    "text",       "consequences",
+                                                  "reason",     "next_test", "ticket",     "failures",
+                                                  "conclusion", "value",     "recommended"};
+  return has(keys, key);
+}
+
 class Redactor {
  public:
   void command(std::vector<std::string>& words) {
@@ -69,11 +77,12 @@ class Redactor {
   }
 
  private:
-  void replace_in(Json& json) const {
+  void replace_in(Json& json, std::string_view key = {}) const {
     if (json.is_structured()) {
-      for (Json& part : json) replace_in(part);
+      for (auto part = json.begin(); part != json.end(); ++part)
+        replace_in(*part, json.is_object() ? std::string_view(part.key()) : key);
     }
-    if (!json.is_string()) return;
+    if (!json.is_string() || !may_quote(key)) return;
     auto& text = json.get_ref<std::string&>();
     for (const auto& [secret, shown] : replacements_) {
       for (std::size_t at = 0; (at = text.find(secret, at)) != std::string::npos; at += shown.size())
