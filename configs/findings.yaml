@@ -336,9 +336,17 @@ findings:
       provider, none is blamed, and the exit status is 4.
     remedy: >-
       Install a libfabric that has this provider, and the device's user-space driver. `fi_info` must list the provider.
+  host.open-files:
+    means: The host engine's connections need more open files than the rank's hard limit allows.
+    remedy: Raise the hard limit (ulimit -Hn), or use fewer --lanes or nodes.
   host.register:
     means: The host engine's buffers cannot be registered, usually because of the locked-memory limit.
     remedy: Raise the locked-memory limit (`ulimit -l unlimited`, or IPC_LOCK in a container), or lower --max-bytes.
+  host.short-messages:
+    means: >-
+      The largest size gave each NIC only short messages. EFA copies those on the CPU instead of using RDMA reads, so the
+      figure understates the network.
+    remedy: Raise --max-bytes to the size in the message.
   input.baseline:
     means: The file is not a valid baseline, has no figures, or is from a newer fabricgate.
     remedy: Capture the baseline again.
@@ -686,6 +694,14 @@ findings:
   output.unwritable:
     means: A file or a folder cannot be written, or another fabricgate command is using the --out folder.
     remedy: Choose a folder that you have permission to write to, on a disk with free space.
+  path.dead:
+    means: No data got through between two NICs, though both of their ranks were running.
+    remedy: Check the routes, MTU, firewall rules and switch ports between the two ends.
+  path.slow:
+    means: >-
+      Some paths between NICs were much slower than the rest. It is an error if the check misses its floor, or if there is
+      no floor and the paths reach under a tenth of the usual speed.
+    remedy: Look for a link or a switch that these paths share and the others do not.
   pcie.acs:
     means: >-
       ACS on a PCIe switch port above a GPU or an RDMA NIC sends peer-to-peer traffic through the CPU. ACS on a root
@@ -775,6 +791,16 @@ findings:
     means: Under 256 MiB is free in /dev/shm, where NCCL may keep each rank's buffers.
     remedy: >-
       Give /dev/shm 1 GiB or more: use Docker's --shm-size, or for a pod an emptyDir with `medium: Memory`.
+  rails.isolated:
+    means: >-
+      With --cross-rail, traffic flowed along each rail but not between rails. Many fabrics are built that way, so no node
+      is blamed, and the check is inconclusive.
+    remedy: >-
+      If the rails are isolated by design, leave out --cross-rail. Otherwise check the routes between the rails' subnets,
+      and the spine switches.
+  rails.single:
+    means: The job uses only one rail or one host, so --cross-rail has no path between rails to test.
+    remedy: Leave out --cross-rail, or run on at least two nodes that each use several NICs.
   rank.died:
     means: A rank's process ended without a result.
     remedy: Read the end of that rank's log, and check dmesg on its node for an out-of-memory kill or an Xid error.
@@ -907,6 +933,9 @@ findings:
   setup.no-nccl-engine:
     means: An agent of an older release was built without the nccl engine.
     remedy: Use this release's agent, which always includes the nccl engine.
+  setup.old-agent:
+    means: The agent on a node is from an earlier release, which runs only all-reduce.
+    remedy: Use an --agent-image of the same release as fabricgate.
   setup.program:
     means: A program that fabricgate runs, such as ssh, srun or kubectl, cannot be started.
     remedy: >-
@@ -966,6 +995,14 @@ findings:
   speed.below-own-minimum:
     means: The benchmark reported a failure, because its mean busbw is below NCCL_TESTS_MIN_BW.
     remedy: Unset NCCL_TESTS_MIN_BW, and set a floor instead. The mean over all sizes is always far below the peak.
+  speed.collapse:
+    means: busbw fell by half or more as the size grew. On a healthy fabric it rises with the size, and then stays level.
+    remedy: Look for congestion, pause frames or retransmissions in the NICs' and switches' counters.
+  speed.cpu-bound:
+    means: >-
+      The host engine's threads were busy nearly all the time, so the CPU set the figure and the network may be faster. A
+      figure below the floor is then inconclusive, not a failure.
+    remedy: Give the ranks more cores, stop other work on the node, or raise --lanes.
   speed.far-below-hardware:
     means: busbw meets the recipe's floor, but is under half of the floor derived from the hardware.
     remedy: >-

@@ -21,16 +21,19 @@ const std::vector<Option>& all_options() {
        "Each further recipe is laid over the ones before it",
        true},
       {"check", "NAME",
-       "the check: nccl-all-reduce-bw, nccl-all-reduce-bw-net, nccl-all-reduce-bw-nvls, "
-       "host-all-reduce-bw, or a plugin's own",
+       "the check: nccl-all-reduce-bw, nccl-all-reduce-bw-net, nccl-all-reduce-bw-nvls, host-all-reduce-bw, "
+       "one of these with another collective, such as nccl-alltoall-bw-net, or a plugin's own",
        true},
+      {"collective", "NAME", "the collective: " + join(runnable_collectives()) + " (default all_reduce)", true},
+      {"cross-rail", "", "run an all-to-all that also uses the paths between rails"},
+      {"lanes", "N", "host engine: threads for each NIC (default: by the NIC's rate and the node's cores)"},
       {"profile", "NAME|FILE", "the fabric's intended design; without it, each setting is compared with the majority"},
       {"platforms", "FILE",
        "a file of your own platforms, GPUs and NICs; overrides FABRICGATE_PLATFORMS and the built-in ones"},
       {"min-busbw", "GB/s", "the lowest busbw that passes, with no tolerance; overrides every other floor"},
       {"baseline", "FILE", "compare every size with this baseline; it also sets the floor, if none is stated"},
       {"line-rate", "Gb/s", "the required total rate of one node's compute NICs; overrides the recipe's network-gbps"},
-      {"engine", "NAME", "what runs the all-reduce: nccl, or host, which needs no GPU"},
+      {"engine", "NAME", "what runs the collective: nccl, or host, which needs no GPU"},
       {"launcher", "NAME", "how nodes are reached: " + join(launcher_names())},
       {"nodes", "LIST", "the nodes, as in gpu01,gpu02 or gpu[01-04]"},
       {"num-nodes", "N", "how many nodes to use"},
@@ -96,7 +99,9 @@ Settings read_settings(const Arguments& arguments, const config::Recipe& recipe)
                     .min_busbw = read_floor(arguments),
                     .nics = arguments.has("nics") ? read_nics(arguments) : recipe.nics,
                     .env = recipe.env,
-                    .nics_origin = arguments.has("nics") ? "--nics" : recipe.path};
+                    .nics_origin = arguments.has("nics") ? "--nics" : recipe.path,
+                    .cross_rail = arguments.has("cross-rail"),
+                    .lanes = arguments.count("lanes", most_lanes)};
   // A report shows NCCL's names, such as mlx5_0_dma for the Data Direct form of mlx5_0.
   for (std::string& nic : settings.nics) nic = judge::rdma_device_name(nic);
   for (const auto& [name, value] : recipe.env) settings.env_origins[name] = recipe.path;
@@ -117,6 +122,17 @@ Settings read_settings(const Arguments& arguments, const config::Recipe& recipe)
   }
   sweep_for(Engine::host, settings);
   return settings;
+}
+
+std::vector<Collective> read_collectives(const Arguments& arguments) {
+  std::vector<Collective> collectives;
+  for (const std::string& name : arguments.list("collective")) {
+    const std::optional<Collective> collective = find_collective(name);
+    if (!collective || !traits_of(*collective).runs)
+      refuse_option("collective", "\"" + name + "\" is not one of " + join(runnable_collectives()));
+    collectives.push_back(*collective);
+  }
+  return collectives;
 }
 
 // A file of that name if one exists, or else the built-in recipe of that name.
@@ -168,6 +184,9 @@ plan::Request read_request(const Invocation& invocation, bool gates) {
     if (!has(request.checks, check)) request.checks.push_back(check);
   }
   if (request.checks.empty()) request.checks = recipe.checks;
+  request.collectives = read_collectives(arguments);
+  if (request.settings.cross_rail && request.collectives.empty() && request.checks.empty())
+    request.collectives = {Collective::alltoall};
   std::ranges::move(request.choices.replacements(request.checks), std::back_inserter(request.recipe.notes));
   if (const auto engine = arguments.one_of("engine", {"nccl", "host"})) {
     request.engine = *engine == "nccl" ? Engine::nccl : Engine::host;

@@ -11,8 +11,8 @@ std::string RunShape::describe() const {
   const auto count = [](std::optional<int> number, const std::string& noun) {
     return number ? counted(*number, noun) : "an unknown number of " + noun + "s";
   };
-  return fmt::format("{}{} {} over {}, with {} on {}", staged ? "staged " : "", name_of(engine),
-                     collective.value_or("run"), fabric, count(ranks, "rank"), count(hosts, "host"));
+  return fmt::format("{}{}{} {} over {}, with {} on {}", staged ? "staged " : "", cross_rail ? "cross-rail " : "",
+                     name_of(engine), collective.value_or("run"), fabric, count(ranks, "rank"), count(hosts, "host"));
 }
 
 // However noisy the baseline's runs were, anything below half their median is a regression.

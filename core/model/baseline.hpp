@@ -28,7 +28,8 @@ struct RunShape {
   std::optional<int> ranks;
   std::optional<int> hosts;
   bool staged = false;
-  FABRICGATE_FIELDS(engine, collective, fabric, ranks, hosts, staged)
+  bool cross_rail = false;
+  FABRICGATE_FIELDS(engine, collective, fabric, ranks, hosts, staged, cross_rail)
 
   bool operator==(const RunShape&) const = default;
   std::string describe() const;

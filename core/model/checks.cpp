@@ -7,20 +7,36 @@ namespace fabricgate::inline model {
 
 namespace {
 
-// The order matters, because check_for returns the first match. This is a deque so that pointers to checks stay valid
-// when a plugin adds one.
-std::deque<Check>& check_table() {
+// The order matters, because check_for returns the first match.
+std::deque<Check> built_in_checks() {
   using enum Check::Proves;
-  static std::deque<Check> checks{
-      {.name = "nccl-all-reduce-bw-net",
-       .fabric_class = "net",
-       .engine = Engine::nccl,
-       .proves = network,
-       .env = {{"NCCL_MNNVL_ENABLE", "0"}, {"NCCL_NVLS_ENABLE", "0"}}},
-      {.name = "nccl-all-reduce-bw-nvls", .fabric_class = "nvlink", .engine = Engine::nccl, .proves = domain},
-      {.name = "host-all-reduce-bw", .fabric_class = "net", .engine = Engine::host, .proves = provider},
-      {.name = "nccl-all-reduce-bw", .fabric_class = "net", .engine = Engine::nccl, .proves = no_fallback}};
+  std::deque<Check> checks;
+  for (const CollectiveTraits& traits : all_collectives()) {
+    const auto add = [&](Check check, const std::string& suffix) {
+      check.name = std::string(name_of(check.engine)) + "-" + std::string(name_of(traits.collective)) + "-bw" + suffix;
+      std::ranges::replace(check.name, '_', '-');
+      check.collective = traits.collective;
+      checks.push_back(std::move(check));
+    };
+    add({.fabric_class = "net", .proves = network, .env = {{"NCCL_MNNVL_ENABLE", "0"}, {"NCCL_NVLS_ENABLE", "0"}}},
+        "-net");
+    add({.fabric_class = "nvlink", .proves = domain}, "-nvls");
+    if (traits.runs) add({.fabric_class = "net", .engine = Engine::host, .proves = provider}, "");
+    add({.fabric_class = "net", .proves = no_fallback}, "");
+  }
   return checks;
+}
+
+// This is a deque so that pointers to checks stay valid when a plugin adds one.
+std::deque<Check>& check_table() {
+  static std::deque<Check> checks = built_in_checks();
+  return checks;
+}
+
+template <class Matches>
+const Check* first_check(Matches matches) {
+  const auto found = std::ranges::find_if(check_table(), matches);
+  return found == check_table().end() ? nullptr : &*found;
 }
 
 }  // namespace
@@ -39,19 +55,24 @@ void add_plugin_check(const Description& plugin) {
 }
 
 const Check* find_check(std::string_view name) {
-  const auto found = std::ranges::find(all_checks(), lower(trim(name)), &Check::name);
-  return found == all_checks().end() ? nullptr : &*found;
+  return first_check([wanted = lower(trim(name))](const Check& check) { return check.name == wanted; });
 }
 
-const Check* check_for(const std::string& fabric_class, Engine engine) {
-  for (const Check& check : all_checks()) {
-    if (check.fabric_class == fabric_class && check.engine == engine) return &check;
-  }
-  return nullptr;
+const Check* check_for(const std::string& fabric_class, Engine engine, Collective collective) {
+  return first_check([&](const Check& check) {
+    return check.fabric_class == fabric_class && check.engine == engine && check.collective == collective;
+  });
 }
 
-const Check& default_nccl_check() {
-  return *std::ranges::find(all_checks(), Check::Proves::no_fallback, &Check::proves);
+const Check& default_nccl_check(Collective collective) {
+  return *first_check(
+      [&](const Check& check) { return check.proves == Check::Proves::no_fallback && check.collective == collective; });
+}
+
+const Check* with_collective(const Check& check, Collective collective) {
+  return first_check([&](const Check& other) {
+    return other.proves == check.proves && other.plugin == check.plugin && other.collective == collective;
+  });
 }
 
 std::string unknown_check_message(std::string_view name) {

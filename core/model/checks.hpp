@@ -20,6 +20,7 @@ struct Check {
   std::string name;
   std::string fabric_class;
   Engine engine = Engine::nccl;
+  Collective collective = Collective::all_reduce;
   Proves proves = Proves::network;
   Env env;             // variables that the check sets for its NCCL ranks
   std::string plugin;  // the plugin whose benchmark this check runs; empty for a built-in check
@@ -30,10 +31,12 @@ const std::deque<Check>& all_checks();
 void add_plugin_check(const Description& plugin);
 // Ignores case and surrounding spaces. Null if no check has this name.
 const Check* find_check(std::string_view name);
-// The first check in the table with this fabric class and engine, or null.
-const Check* check_for(const std::string& fabric_class, Engine engine);
-// Returns the check nccl-all-reduce-bw, which lets NCCL choose its fabrics.
-const Check& default_nccl_check();
+// The first check in the table with this fabric class, engine and collective, or null.
+const Check* check_for(const std::string& fabric_class, Engine engine, Collective collective = Collective::all_reduce);
+// Returns the check that lets NCCL choose its fabrics, such as nccl-all-reduce-bw.
+const Check& default_nccl_check(Collective collective = Collective::all_reduce);
+// The check that differs from `check` only in its collective. Null if there is none, as for a plugin's benchmark.
+const Check* with_collective(const Check& check, Collective collective);
 
 // Returns a message such as: unknown check "x"; did you mean y?
 std::string unknown_check_message(std::string_view name);

@@ -45,7 +45,7 @@ struct NodeResult {
   std::vector<LeftOut> left_out;
   Env env;  // the variables that fabricgate set for this node's ranks
   std::vector<NicTraffic> traffic;
-  std::optional<std::uint64_t> least_sent_bytes;  // the fewest bytes that the node must send for the all-reduce
+  std::optional<std::uint64_t> least_sent_bytes;  // the fewest bytes that the node must send for the collective
   Env env_origins;                                // where each variable of `env` came from
   std::optional<std::string> nics_origin;
   std::optional<std::string> platform;  // the node's type, as the platform catalogue names it
@@ -67,6 +67,30 @@ struct PathMatrix {
   std::vector<std::string> nics;
   std::vector<std::vector<std::string>> paths;  // paths[gpu][nic], as in "PIX"; empty for an unknown path
   FABRICGATE_FIELDS(nodes, gpus, nics, paths)
+};
+
+// One direction between two NICs, as the host engine timed it.
+struct PathResult {
+  std::string from;
+  std::string from_nic;
+  std::string to;
+  std::string to_nic;
+  double gbs = 0;  // 0 for a dead path
+  FABRICGATE_FIELDS(from, from_nic, to, to_nic, gbs)
+};
+
+struct TimedPaths {
+  int count = 0;
+  std::optional<double> typical_gbs;
+  std::vector<PathResult> bad;  // the slow and dead paths, slowest first
+  FABRICGATE_FIELDS(count, typical_gbs, bad)
+};
+
+// The time of one operation at a size so small that bandwidth plays no part.
+struct Latency {
+  std::uint64_t bytes = 0;
+  double time_us = 0;
+  FABRICGATE_FIELDS(bytes, time_us)
 };
 
 struct CheckResult {
@@ -94,9 +118,13 @@ struct CheckResult {
   std::vector<Row> rows;
   std::vector<Expected> baseline;
   std::vector<PathMatrix> matrices;
+  bool cross_rail = false;
+  std::optional<Latency> latency;
+  std::optional<int> lanes;         // the host engine's threads for each NIC
+  std::optional<TimedPaths> paths;  // from the host engine's all-to-all
   FABRICGATE_FIELDS(name, verdict, fabric, selected_by, engine, library, source, staged, collective, ranks, hosts,
                     completed, transport, bytes, busbw_gbs, gated_bytes, floor_gbs, floor, line_rate_gbs, setup, nodes,
-                    rows, baseline, matrices)
+                    rows, baseline, matrices, cross_rail, latency, lanes, paths)
 };
 
 // One check and its findings, before Result::add decides its verdict.

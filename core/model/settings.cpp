@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/units.hpp"
+#include "fabricgate/text.hpp"
 
 namespace fabricgate::inline model {
 
@@ -31,6 +32,20 @@ Sweep sweep_for(Engine engine, const Settings& settings) {
     sweep.iterations = *settings.iterations;
     sweep.seconds_per_size = 0;
   }
+  return sweep;
+}
+
+Sweep fit_to_ranks(Sweep sweep, Collective collective, int ranks) {
+  const std::uint64_t smallest = smallest_size(collective, ranks);
+  const std::vector<std::uint64_t> sizes = sweep_sizes(sweep);
+  const auto first = std::ranges::lower_bound(sizes, smallest);
+  if (first == sizes.end() && sweep.max_bytes < smallest) {
+    throw Error("input.option"_id,
+                format_size(sweep.max_bytes) + " is too small for " + std::string(name_of(collective)) + " on " +
+                    counted(ranks, "rank") + "; the smallest size that works is " + counted(smallest, "byte"),
+                "Raise --max-bytes.");
+  }
+  sweep.min_bytes = first == sizes.end() ? smallest : *first;
   return sweep;
 }
 

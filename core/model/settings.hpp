@@ -18,10 +18,15 @@ struct Settings {
   Env env;
   Env env_origins;  // for each variable in `env`, the flag or recipe that set it
   std::string nics_origin;
+  bool cross_rail = false;   // all-to-all also uses the paths between rails
+  std::optional<int> lanes;  // the host engine's threads for each NIC
 };
 
 // The engine's default sizes and iterations, with the user's settings applied. Throws Error "input.option" if the
 // smallest size is above the largest.
 Sweep sweep_for(Engine engine, const Settings& settings);
+
+// Drops the sizes that are too small to split among the ranks. Throws Error "input.option" if none is left.
+Sweep fit_to_ranks(Sweep sweep, Collective collective, int ranks);
 
 }  // namespace fabricgate::inline model

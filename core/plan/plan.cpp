@@ -88,12 +88,12 @@ bool has_no_working_nic(const Detection& detection) {
 }
 
 Finding too_few_hosts(const PlanRequest& request, std::size_t node) {
-  return {
-      .id = "run.one-host"_id,
-      .severity = Severity::warning,
-      .message = request.check.name + " tests the links between hosts, but " + request.nodes[node].host +
-                 " is the only host" + (request.nodes.size() > 1 ? " in its domain" : ""),
-      .remedy = "Run this check on two nodes or more. For one node, use --check " + default_nccl_check().name + "."};
+  return {.id = "run.one-host"_id,
+          .severity = Severity::warning,
+          .message = request.check.name + " tests the links between hosts, but " + request.nodes[node].host +
+                     " is the only host" + (request.nodes.size() > 1 ? " in its domain" : ""),
+          .remedy = "Run this check on two nodes or more. For one node, use --check " +
+                    default_nccl_check(request.check.collective).name + "."};
 }
 
 PlannedJob plan_job(const PlanRequest& request, const std::vector<std::size_t>& nodes) {
@@ -121,8 +121,10 @@ PlannedJob plan_job(const PlanRequest& request, const std::vector<std::size_t>& 
     planned.env_origins[node] = given.origins;
     RankLaunch launch{.env = given.env, .unset_env = given.unset};
     RankSpec& spec = launch.spec;
-    spec = {
-        .engine = engine, .sweep = sweep_for(engine, request.settings), .hang_seconds = request.settings.hang_seconds};
+    spec = {.engine = engine,
+            .hang_seconds = request.settings.hang_seconds,
+            .collective = request.check.collective,
+            .cross_rail = crosses_rails(request.check, request.settings)};
     if (engine == Engine::nccl) {
       spec.local_ranks = gpus_to_use(request, node);
     } else {
@@ -130,6 +132,7 @@ PlannedJob plan_job(const PlanRequest& request, const std::vector<std::size_t>& 
       spec.provider = request.selection.plugin->description().provider;
       spec.nics = host_rails(request, nodes, node);
       spec.secret = request.secret;
+      spec.lanes = request.settings.lanes.value_or(0);
     }
     for (; spec.local_rank < spec.local_ranks; ++spec.local_rank) {
       spec.rank = static_cast<int>(job.ranks.size());
@@ -137,7 +140,12 @@ PlannedJob plan_job(const PlanRequest& request, const std::vector<std::size_t>& 
     }
   }
   planned.overrides = report_overrides(hosts_by_override);
-  for (Job::Rank& rank : job.ranks) rank.launch.spec.ranks = static_cast<int>(job.ranks.size());
+  const auto ranks = static_cast<int>(job.ranks.size());
+  const Sweep sweep = fit_to_ranks(sweep_for(engine, request.settings), request.check.collective, ranks);
+  for (Job::Rank& rank : job.ranks) {
+    rank.launch.spec.ranks = ranks;
+    rank.launch.spec.sweep = sweep;
+  }
   const auto has_only_loopback = [&](const Job::Rank& rank) {
     const std::vector<Nic>& nics = rank.launch.spec.nics;
     return !request.one_machine && nodes.size() > 1 && request.settings.nics.empty() && nics.size() == 1 &&
@@ -146,7 +154,7 @@ PlannedJob plan_job(const PlanRequest& request, const std::vector<std::size_t>& 
   if (job.ranks.size() == 1) {
     planned.findings.push_back({.id = "run.one-rank"_id,
                                 .severity = Severity::warning,
-                                .message = "the job has only one rank, so an all-reduce would transfer no data"});
+                                .message = "the job has only one rank, so it would transfer no data"});
   } else if (const auto stranded = std::ranges::find_if(job.ranks, has_only_loopback); stranded != job.ranks.end()) {
     planned.findings.push_back(
         {.id = "port.no-address"_id,
@@ -163,6 +171,10 @@ PlannedJob plan_job(const PlanRequest& request, const std::vector<std::size_t>& 
 }
 
 }  // namespace
+
+bool crosses_rails(const Check& check, const Settings& settings) {
+  return settings.cross_rail && check.collective == Collective::alltoall && check.proves != Proves::domain;
+}
 
 const Env& logging_env() {
   static const Env env{{"NCCL_DEBUG", "INFO"}, {"NCCL_DEBUG_SUBSYS", "INIT,BOOTSTRAP,ENV,NET,GRAPH,TUNING,NVLS"}};

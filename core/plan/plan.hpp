@@ -35,6 +35,9 @@ struct PlannedJob {
 // such as an NVLink clique.
 std::vector<PlannedJob> plan_check(const PlanRequest& request);
 
+// Whether --cross-rail applies to the check. Only an all-to-all over NICs has paths between rails.
+bool crosses_rails(const Check& check, const Settings& settings);
+
 // The variables that make NCCL log enough to prove which transport it used.
 const Env& logging_env();
 

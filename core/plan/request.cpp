@@ -1,6 +1,7 @@
 #include "plan/request.hpp"
 
 #include "base/error.hpp"
+#include "fabricgate/text.hpp"
 
 namespace fabricgate::plan {
 namespace {
@@ -18,18 +19,46 @@ const Check& check_of_chosen_class(const Request& request, bool gpus) {
               "Choose another engine or fabric.");
 }
 
+std::vector<const Check*> with_collectives(const std::vector<const Check*>& checks,
+                                           const std::vector<Collective>& collectives) {
+  std::vector<const Check*> changed;
+  for (const Check* check : checks) {
+    for (const Collective collective : collectives) {
+      const Check* other = with_collective(*check, collective);
+      if (other == nullptr) {
+        throw Error("input.option"_id,
+                    "--collective " + std::string(name_of(collective)) + " cannot be used with " + check->name +
+                        ", which runs a plugin's own benchmark",
+                    "Leave out --collective.");
+      }
+      if (!has(changed, other)) changed.push_back(other);
+    }
+  }
+  return changed;
+}
+
+void require_runnable(const Check& check, const Request& request) {
+  if (request.engine && check.engine != request.engine) {
+    throw Error("input.option"_id,
+                "--engine " + std::string(name_of(*request.engine)) + " cannot run the check " + check.name,
+                "Leave out --engine, or use --check to choose a check that this engine runs.");
+  }
+  if (!traits_of(check.collective).runs) {
+    throw Error(
+        "input.option"_id,
+        check.name + " only judges saved logs; the collectives that can be run are " + join(runnable_collectives()),
+        "Run that program of nccl-tests yourself, and give its output to `fabricgate analyze`.");
+  }
+}
+
 }  // namespace
 
 std::vector<const Check*> checks_to_run(const Request& request, bool gpus) {
-  if (request.checks.empty()) return {&check_of_chosen_class(request, gpus)};
-  for (const Check* check : request.checks) {
-    if (request.engine && check->engine != request.engine) {
-      throw Error("input.option"_id,
-                  "--engine " + std::string(name_of(*request.engine)) + " cannot run the check " + check->name,
-                  "Leave out --engine, or use --check to choose a check that this engine runs.");
-    }
-  }
-  return request.checks;
+  std::vector<const Check*> checks = request.checks;
+  if (checks.empty()) checks = {&check_of_chosen_class(request, gpus)};
+  if (!request.collectives.empty()) checks = with_collectives(checks, request.collectives);
+  for (const Check* check : checks) require_runnable(*check, request);
+  return checks;
 }
 
 void require_matching_engine(const Request& request) {

@@ -13,6 +13,7 @@ struct Request {
   config::Choices choices;
   std::vector<const Check*> checks;  // if empty, checks_to_run picks one that suits the nodes
   std::optional<Engine> engine;
+  std::vector<Collective> collectives;  // from --collective; they replace the collectives of the checks
   Settings settings;
   std::optional<Baseline> baseline;
 };

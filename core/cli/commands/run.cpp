@@ -37,10 +37,11 @@ Reply run_or_plan(const Invocation& invocation) {
 CliCommand run_command() {
   std::vector<std::string> options = launcher_options();
   options.insert(options.end(),
-                 {"fabric", "recipe", "check", "min-busbw", "baseline", "engine", "nics", "min-bytes", "max-bytes",
-                  "iterations", "ranks-per-node", "env", "timeout", "hang-timeout", "out", "platforms", "line-rate"});
+                 {"fabric",    "recipe",    "check",      "min-busbw",      "baseline",   "engine",  "nics",
+                  "min-bytes", "max-bytes", "iterations", "ranks-per-node", "env",        "timeout", "hang-timeout",
+                  "out",       "platforms", "line-rate",  "collective",     "cross-rail", "lanes"});
   return {.name = "run",
-          .summary = "Detect the fabric, run an all-reduce through it, and give a verdict",
+          .summary = "Detect the fabric, run a collective through it, and give a verdict",
           .example = "fabricgate run --launcher slurm --nodes 'gpu[01-04]' --fabric roce --out results",
           .options = options,
           .own_options = {{"dry-run", "", "gather the facts and show the plan, but measure nothing"}},

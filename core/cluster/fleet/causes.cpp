@@ -66,7 +66,7 @@ Finding job_stalled(const JobRecord& record, const RankGroup& silent) {
   const bool timed_out = record.ending == JobRecord::Ending::timeout;
   Finding finding{
       .id = timed_out ? "run.timeout"_id : "rank.hang"_id,
-      .message = timed_out ? "the run did not finish before its timeout" : "the all-reduce stopped making progress",
+      .message = timed_out ? "the run did not finish before its timeout" : "the collective stopped making progress",
       .remedy = "Check the links, and each rank's last log lines."};
   if (timed_out) finding.remedy += " If it was only slow, raise --timeout or lower --max-bytes.";
   if (!silent.ranks.empty() && silent.ranks.size() < record.ranks.size()) {

@@ -65,6 +65,7 @@ class Coordinator {
     if (message.kind == Kind::done) rank.done = true;
     if (message.identity) rank.identity = message.identity;
     if (message.link) rank.links.push_back(*message.link);
+    if (message.report) rank.reports.push_back(std::move(*message.report));
     if (message.measurement) {
       rank.measurements.push_back(*message.measurement);
       if (index == 0 && listener_.on_size_measured) listener_.on_size_measured(message.measurement->bytes);

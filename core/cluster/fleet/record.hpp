@@ -11,6 +11,7 @@ struct RankRecord {
   std::optional<Identity> identity;
   std::vector<HostLink> links;
   std::vector<Measurement> measurements;
+  std::vector<HostReport> reports;
   bool done = false;
   std::optional<Finding> failure;
   std::string loss;  // why the rank's node was lost during the job; empty if it was not

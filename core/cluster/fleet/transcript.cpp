@@ -31,9 +31,11 @@ std::vector<Measurement> combine(const JobRecord& record) {
 void write_heading(std::ostream& out, const Job& job, const JobRecord& record) {
   const Sweep& sweep = job.spec().sweep;
   const std::string library = record.ranks.front().identity.value_or(Identity()).library;
-  out << to_line(
-             TranscriptNote{.run = RunHeading{.engine = job.spec().engine, .library = library, .staged = job.staged}})
-      << "# Collective test starting: all_reduce\n"
+  out << to_line(TranscriptNote{.run = RunHeading{.engine = job.spec().engine,
+                                                  .library = library,
+                                                  .staged = job.staged,
+                                                  .cross_rail = job.spec().cross_rail}})
+      << "# Collective test starting: " << name_of(job.spec().collective) << "\n"
       << "# nThread 1 nGpus 1 minBytes " << sweep.min_bytes << " maxBytes " << sweep.max_bytes
       << " step: " << sweep.factor << "(factor) warmup iters: " << sweep.warmup << " iters: " << sweep.iterations
       << " validation: 1\n"
@@ -49,11 +51,14 @@ void write_heading(std::ostream& out, const Job& job, const JobRecord& record) {
     for (const HostLink& link : record.ranks[index].links) {
       out << to_line(TranscriptNote{.connection = LinkNote{static_cast<int>(index), link}});
     }
+    for (const HostReport& report : record.ranks[index].reports) {
+      out << to_line(TranscriptNote{.host = ReportNote{static_cast<int>(index), report}});
+    }
   }
 }
 
-void write_table(std::ostream& out, const JobRecord& record) {
-  const auto ranks = static_cast<double>(record.ranks.size());
+void write_table(std::ostream& out, const RankSpec& spec, const JobRecord& record) {
+  const CollectiveTraits& traits = traits_of(spec.collective);
   const std::vector<Measurement> rows = combine(record);
   const auto cell = [&out](int width, const auto& value) { out << ' ' << std::setw(width) << value; };
   out << "#        size        count  type redop root";
@@ -63,14 +68,16 @@ void write_table(std::ostream& out, const JobRecord& record) {
   double total_busbw = 0;
   for (const Measurement& row : rows) {
     cell(12, row.bytes);
-    cell(12, row.bytes / sizeof(float));
-    out << " float   sum   -1";
-    for (const Timing& placement : {row.out_of_place, row.in_place}) {
-      const double algbw = static_cast<double>(row.bytes) / placement.time_us / 1e3;
-      const double busbw = algbw * 2 * (ranks - 1) / ranks;
-      for (const double figure : {placement.time_us, algbw, busbw}) cell(11, figure);
-      cell(6, placement.wrong);
-      failed_checks += placement.wrong != 0 ? 1 : 0;
+    cell(12, buffers_for(spec.collective, row.bytes, spec.ranks).count);
+    cell(5, "float");
+    cell(5, traits.redop);
+    cell(4, -1);
+    for (const Timing* placement : {&row.out_of_place, &row.in_place}) {
+      const double algbw = static_cast<double>(row.bytes) / placement->time_us / 1e3;
+      const double busbw = algbw * traits.bus_factor(spec.ranks);
+      for (const double figure : {placement->time_us, algbw, busbw}) cell(11, figure);
+      cell(6, placement == &row.in_place && traits.point_to_point ? "N/A" : std::to_string(placement->wrong));
+      failed_checks += placement->wrong != 0 ? 1 : 0;
       total_busbw += busbw;
     }
     out << "\n";
@@ -87,7 +94,7 @@ std::string transcript(const Job& job, const JobRecord& record) {
   write_heading(out, job, record);
   // Findings come before the table, so that a truncated transcript cannot keep its table but lose its findings.
   for (const Finding& finding : find_causes(record)) out << to_line(TranscriptNote{.finding = finding});
-  write_table(out, record);
+  write_table(out, job.spec(), record);
   return out.str();
 }
 

@@ -112,7 +112,10 @@ class Assembly {
     if (unlisted_) drafts_.push_back(std::move(*unlisted_));
     std::vector<Run> runs;
     for (Draft& draft : drafts_) {
-      if (draft.section != nullptr) draft.run.findings = draft.section->findings;
+      if (draft.section != nullptr) {
+        draft.run.findings = draft.section->findings;
+        draft.run.host_reports = draft.section->host_reports;
+      }
       set_aside_namesakes(draft.processes, draft.run);
       summarize(draft.processes, draft.section != nullptr ? draft.section->links : decltype(Section::links)(),
                 draft.run);

@@ -110,6 +110,7 @@ struct Run {
   Env settings;  // the variables that NCCL logged as set in the environment
   std::optional<int> driver_version;
   std::optional<double> listed_rate_gbs;  // the total rate of a host's listed ports, on the fastest host
+  std::vector<ReportNote> host_reports;   // what the host engine's ranks reported, from a transcript
   std::vector<Finding> findings;          // failures recorded in a transcript
   // The hosts of processes that were ignored because they belong to another job in the same source.
   std::vector<std::string> other_job_hosts;

@@ -81,6 +81,7 @@ void Section::read_note(std::string_view json, const Place& place) {
   }
   if (note->run) heading = *note->run;
   if (note->connection) links.emplace_back(*note->connection, place.quote(json));
+  if (note->host) host_reports.push_back(*note->host);
   if (note->finding) findings.push_back(*note->finding);
 }
 

@@ -37,6 +37,7 @@ class Section {
   std::optional<int> nccl_version;
   RunHeading heading;
   std::vector<std::pair<LinkNote, Quote>> links;
+  std::vector<ReportNote> host_reports;
   std::vector<Finding> findings;
   std::map<const std::string*, Matches> pattern_matches;  // matches in lines that NCCL did not print
 

@@ -78,7 +78,7 @@ class Summary {
                      .provider = link.provider,
                      .link_layer = link.link_layer,
                      .span = span_of(note.rank, {link.peer})};
-    add_to_route(kind, 1, false, note.rank, host_of(note.rank).value_or(""), {link.device}, quote);
+    add_to_route(kind, link.connections, false, note.rank, host_of(note.rank).value_or(""), {link.device}, quote);
     run_.logged_ranks.push_back(note.rank);
     run_.connected_ranks.push_back(note.rank);
   }

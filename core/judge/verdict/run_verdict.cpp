@@ -56,7 +56,8 @@ Judgement judge_run(const Run& run, const Criteria& criteria, const config::Regi
                                 .source = run.source,
                                 .staged = run.heading.staged,
                                 .ranks = run.evidence.ranks,
-                                .hosts = run.evidence.hosts},
+                                .hosts = run.evidence.hosts,
+                                .cross_rail = run.heading.cross_rail},
                       .findings = run.findings};
   if (criteria.fabric != nullptr) judgement.check.fabric = criteria.fabric->name();
   judgement.check.setup = setup_of(run);

@@ -4,7 +4,7 @@
 
 namespace fabricgate::inline model {
 
-// One run of the all-reduce, over a range of buffer sizes, on some or all of the nodes.
+// One run of a collective, over a range of buffer sizes, on some or all of the nodes.
 struct Job {
   struct Rank {
     std::size_t node = 0;

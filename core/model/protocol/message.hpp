@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/protocol/counters.hpp"
+#include "model/protocol/host_report.hpp"
 #include "model/protocol/rank.hpp"
 
 namespace fabricgate::inline model {
@@ -36,16 +37,17 @@ enum class Kind {
   reduced,      // number: the largest size that the rank will measure, when that is less than was asked for
   link,
   measurement,
+  report,
   failure,
   done,
   // From the channel itself.
   lost,         // text: why the connection was lost
 };
 // clang-format on
-constexpr std::array<std::string_view, 24> spellings(Kind) {
-  return {"ping",    "survey",   "start",    "stop",    "value",       "count",   "route",   "hello",
-          "pong",    "facts",    "counters", "started", "log",         "exit",    "publish", "lookup",
-          "minimum", "identity", "reduced",  "link",    "measurement", "failure", "done",    "lost"};
+constexpr std::array<std::string_view, 25> spellings(Kind) {
+  return {"ping",    "survey",   "start",       "stop",   "value",   "count",   "route",  "hello",   "pong",
+          "facts",   "counters", "started",     "log",    "exit",    "publish", "lookup", "minimum", "identity",
+          "reduced", "link",     "measurement", "report", "failure", "done",    "lost"};
 }
 
 struct Survey {
@@ -85,9 +87,10 @@ struct Message {
   std::optional<Identity> identity;
   std::optional<HostLink> link;
   std::optional<Measurement> measurement;
+  std::optional<HostReport> report;
   std::optional<Finding> failure;
   FABRICGATE_FIELDS(kind, job, rank, key, text, number, survey, facts, launches, peers, counters, identity, link,
-                    measurement, failure)
+                    measurement, report, failure)
 };
 
 // Encodes a message as one line, including the newline.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "fabricgate/detection.hpp"
+#include "model/protocol/collective.hpp"
 
 namespace fabricgate::inline model {
 
@@ -10,7 +11,7 @@ constexpr std::array<std::string_view, 3> spellings(Engine) {
   return {"nccl", "host", "plugin"};
 }
 
-// The buffer sizes to measure, and how many times.
+// The buffer sizes to measure, and how many times. buffers_for may round each size down.
 struct Sweep {
   std::uint64_t min_bytes = 1024;  // both limits are multiples of sizeof(float)
   std::uint64_t max_bytes = 1024;
@@ -25,6 +26,8 @@ struct Sweep {
 // The sizes from min_bytes upwards, each `factor` times the one before. None is above max_bytes or `limit`.
 std::vector<std::uint64_t> sweep_sizes(const Sweep& sweep, std::uint64_t limit = UINT64_MAX);
 
+inline constexpr int most_lanes = 16;
+
 struct RankSpec {
   Engine engine = Engine::host;
   int rank = 0;
@@ -34,9 +37,13 @@ struct RankSpec {
   Sweep sweep;
   double hang_seconds = 300;  // the longest that a rank waits with no progress
   std::string provider;       // the libfabric provider, for the host engine
-  std::vector<Nic> nics;      // the host engine runs one ring on each NIC; all ranks have equally many NICs
+  std::vector<Nic> nics;      // the host engine's rails; all ranks have equally many
   std::string secret;         // the host engine rejects a peer that does not send this secret
-  FABRICGATE_FIELDS(engine, rank, ranks, local_rank, local_ranks, sweep, hang_seconds, provider, nics, secret)
+  Collective collective = Collective::all_reduce;
+  bool cross_rail = false;  // all-to-all also uses the paths between rails
+  int lanes = 0;            // the host engine's threads for each NIC; 0 lets the ranks choose
+  FABRICGATE_FIELDS(engine, rank, ranks, local_rank, local_ranks, sweep, hang_seconds, provider, nics, secret,
+                    collective, cross_rail, lanes)
 };
 
 // What the rank runs on.
@@ -45,7 +52,9 @@ struct Identity {
   std::string bus_id;   // as in 0000:1b:00
   std::string name;     // the GPU's model, or "host memory"
   std::string library;  // as in "NCCL 2.28.9" or "libfabric 1.17"
-  FABRICGATE_FIELDS(device, bus_id, name, library)
+  // What the rank runs. An agent that is too old to know of other collectives runs an all-reduce, and omits this.
+  Collective collective = Collective::all_reduce;
+  FABRICGATE_FIELDS(device, bus_id, name, library, collective)
 };
 
 // One end of a connection of the host engine, as libfabric describes it after connecting.
@@ -55,7 +64,8 @@ struct HostLink {
   std::string provider;
   std::string device;  // the RDMA device or the interface
   std::string link_layer;
-  FABRICGATE_FIELDS(peer, sends, provider, device, link_layer)
+  int connections = 1;  // how many like connections this one stands for
+  FABRICGATE_FIELDS(peer, sends, provider, device, link_layer, connections)
 };
 
 struct Timing {
@@ -67,7 +77,7 @@ struct Timing {
 
 // What one rank measured at one buffer size.
 struct Measurement {
-  std::uint64_t bytes = 0;
+  std::uint64_t bytes = 0;  // as rounded by buffers_for
   Timing out_of_place;
   Timing in_place;
   FABRICGATE_FIELDS(bytes, out_of_place, in_place)

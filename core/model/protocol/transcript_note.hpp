@@ -2,6 +2,7 @@
 // a comment line that holds JSON.
 #pragma once
 
+#include "model/protocol/host_report.hpp"
 #include "model/protocol/rank.hpp"
 
 namespace fabricgate::inline model {
@@ -14,7 +15,8 @@ struct RunHeading {
   Engine engine = Engine::nccl;
   std::string library;
   bool staged = false;
-  FABRICGATE_FIELDS(version, engine, library, staged)
+  bool cross_rail = false;
+  FABRICGATE_FIELDS(version, engine, library, staged, cross_rail)
 };
 
 struct LinkNote {
@@ -23,12 +25,19 @@ struct LinkNote {
   FABRICGATE_FIELDS(rank, link)
 };
 
+struct ReportNote {
+  int rank = 0;
+  HostReport report;
+  FABRICGATE_FIELDS(rank, report)
+};
+
 // A note sets exactly one of these fields.
 struct TranscriptNote {
   std::optional<RunHeading> run;
   std::optional<LinkNote> connection;
   std::optional<Finding> finding;
-  FABRICGATE_FIELDS(run, connection, finding)
+  std::optional<ReportNote> host;
+  FABRICGATE_FIELDS(run, connection, finding, host)
 };
 
 std::string to_line(const TranscriptNote& note);

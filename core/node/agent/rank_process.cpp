@@ -51,6 +51,7 @@ class PipeControl : public Control {
   void measured(const Measurement& measurement) override {
     send({.kind = Kind::measurement, .measurement = measurement});
   }
+  void report(const HostReport& report) override { send({.kind = Kind::report, .report = report}); }
   bool stop_requested() const override { return stopping; }
 
  private:

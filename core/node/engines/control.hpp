@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/protocol/host_report.hpp"
 #include "model/protocol/rank.hpp"
 
 namespace fabricgate::node {
@@ -24,6 +25,7 @@ class Control {
   virtual void reduced(std::uint64_t max_bytes) = 0;
   virtual void connected(const HostLink& link) = 0;
   virtual void measured(const Measurement& measurement) = 0;
+  virtual void report(const HostReport& report) = 0;
 
   // True once the core has ended the run; the rank is then killed shortly. Cheap, and safe to call from any thread.
   virtual bool stop_requested() const = 0;

@@ -72,11 +72,12 @@ const BaselineCheck* Runner::baseline_for(const TrialRun& trial) const {
   const plan::PlannedJob& planned = trial.planned;
   if (!request_.baseline || !setup.judges_speed) return nullptr;
   RunShape shape{.engine = setup.check.engine,
-                 .collective = "all_reduce",
+                 .collective = std::string(name_of(setup.check.collective)),
                  .fabric = setup.selection.plugin->name(),
                  .ranks = static_cast<int>(planned.job->ranks.size()),
                  .hosts = static_cast<int>(planned.nodes.size()),
-                 .staged = context_.staged};
+                 .staged = context_.staged,
+                 .cross_rail = planned.job->spec().cross_rail};
   if (setup.check.engine == Engine::nccl && planned.nodes.size() == 1) shape.fabric = "intranode";
   if (!planned.domain_fabric.empty()) shape.fabric = planned.domain_fabric;
   return &judge::matching_check(*request_.baseline, setup.check.name, shape);
@@ -90,7 +91,9 @@ void Runner::preview(TrialRun& trial) const {
   if (!planned.job) return;
   check.ranks = static_cast<int>(planned.job->ranks.size());
   check.hosts = static_cast<int>(planned.nodes.size());
-  check.gated_bytes = sweep_sizes(planned.job->spec().sweep).back();
+  const RankSpec& spec = planned.job->spec();
+  check.gated_bytes = buffers_for(spec.collective, sweep_sizes(spec.sweep).back(), spec.ranks).bytes();
+  check.cross_rail = spec.cross_rail;
   check.line_rate_gbs = planned.floors.derived.line_rate_gbs;
   Floors floors = planned.floors;
   floors.baseline.clear();

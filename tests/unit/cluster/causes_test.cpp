@@ -39,7 +39,7 @@ TEST_CASE("a row has the slowest rank's time and every rank's wrong values") {
   cluster::JobRecord record;
   record.ranks.push_back({.measurements = {{1000, {1, 2}, {1, 0}}, {2000, {1, 0}, {1, 0}}}});
   record.ranks.push_back({.measurements = {{1000, {4, 3}, {1, 0}}}});
-  const std::string text = cluster::transcript({.ranks = {{}, {}}}, record);
+  const std::string text = cluster::transcript({.ranks = {2, {.launch = {.spec = {.ranks = 2}}}}}, record);
   CHECK_THAT(text, Mentions("4        0.25        0.25      5"));
   CHECK_THAT(text, !Mentions("2000"));
   CHECK_THAT(text, !Mentions("Avg bus bandwidth"));

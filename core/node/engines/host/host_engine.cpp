@@ -128,7 +128,7 @@ class Rank {
   }
 
   std::uint64_t count_wrong(std::uint64_t bytes, Placement placement) {
-    const Pattern pattern(spec_.rank, spec_.ranks, round_++);
+    const Pattern pattern(spec_.collective, bytes / sizeof(float), spec_.rank, spec_.ranks, round_++);
     std::atomic<std::uint64_t> wrong = 0;
     threads_.run(
         [&](std::size_t lane) { wrong += lanes_[lane].checked_all_reduce(bytes / sizeof(float), placement, pattern); });

@@ -10,7 +10,7 @@ using namespace std::chrono_literals;
 
 constexpr std::uint64_t gibibyte = std::uint64_t{1} << 30U;
 constexpr std::uint64_t pinned_floats = std::uint64_t{4} << 20U;
-static_assert(pinned_floats >= Pattern::period);
+static_assert(pinned_floats >= Pattern::longest_period);
 
 // Sleeping can add to the measured time. So only yield at first, and later sleep for at most 0.1% of the time waited.
 void pause_after(Seconds waited) {
@@ -44,7 +44,7 @@ void GpuBenchmark::allocate(std::uint64_t smallest, std::uint64_t largest) {
 void GpuBenchmark::prepare(const Pattern& pattern, std::uint64_t bytes, Placement placement,
                            Heartbeat& heartbeat) const {
   const CUdeviceptr target = input(placement);
-  const auto first_period = pinned_.first(std::min<std::uint64_t>(bytes / sizeof(float), Pattern::period));
+  const auto first_period = pinned_.first(std::min<std::uint64_t>(bytes / sizeof(float), pattern.period()));
   pattern.fill(first_period);
   gpu_.upload(target, first_period);
   for (std::uint64_t filled = first_period.size_bytes(); filled < bytes; filled *= 2) {

@@ -179,7 +179,7 @@ class NcclRank {
   }
 
   std::shared_ptr<const Pattern> fresh_pattern() {
-    return std::make_shared<const Pattern>(spec_.rank, spec_.ranks, rounds_++);
+    return std::make_shared<const Pattern>(spec_.collective, 1, spec_.rank, spec_.ranks, rounds_++);
   }
 
   const RankSpec& spec_;

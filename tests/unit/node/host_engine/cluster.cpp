@@ -48,6 +48,7 @@ class Cluster::RankControl final : public node::Control {
   void announce(const Identity& identity) override { record_.identity = identity; }
   void reduced(std::uint64_t max_bytes) override { record_.reduced = max_bytes; }
   void connected(const HostLink& link) override { record_.links.push_back(link); }
+  void report(const HostReport& report) override { record_.reports.push_back(report); }
   void measured(const Measurement& measurement) override {
     record_.measurements.push_back(measurement);
     cluster_.after_measurement(rank_);

@@ -16,6 +16,7 @@ struct RankRecord {
   std::optional<std::uint64_t> reduced;
   std::vector<HostLink> links;
   std::vector<Measurement> measurements;
+  std::vector<HostReport> reports;
   std::string error_id;
   std::string error_message;
 };

@@ -10,9 +10,13 @@ using fabricgate::node::Pattern;
 
 namespace {
 
+Pattern summed(int rank, int ranks, std::uint64_t round) {
+  return {Collective::all_reduce, 1, rank, ranks, round};
+}
+
 void add_rank(std::vector<float>& sums, int rank, int ranks, std::uint64_t round) {
   std::vector<float> own(sums.size());
-  node::Pattern(rank, ranks, round).fill(own);
+  summed(rank, ranks, round).fill(own);
   std::ranges::transform(sums, own, sums.begin(), std::plus());
 }
 
@@ -25,11 +29,11 @@ std::vector<float> sum_of(std::initializer_list<int> added, int ranks, std::size
 }  // namespace
 
 TEST_CASE("sums are exact in any order") {
-  const std::size_t count = node::Pattern::period + 100;
-  CHECK(node::Pattern(0, 1, 0).count_wrong(sum_of({0}, 1, count)) == 0);
-  CHECK(node::Pattern(0, 2, 0).count_wrong(sum_of({1, 0}, 2, count)) == 0);
-  CHECK(node::Pattern(3, 7, 0).count_wrong(sum_of({0, 1, 2, 3, 4, 5, 6}, 7, count)) == 0);
-  CHECK(node::Pattern(3, 7, 0).count_wrong(sum_of({4, 6, 0, 5, 2, 1, 3}, 7, count)) == 0);
+  const std::size_t count = Pattern::longest_period + 100;
+  CHECK(summed(0, 1, 0).count_wrong(sum_of({0}, 1, count)) == 0);
+  CHECK(summed(0, 2, 0).count_wrong(sum_of({1, 0}, 2, count)) == 0);
+  CHECK(summed(3, 7, 0).count_wrong(sum_of({0, 1, 2, 3, 4, 5, 6}, 7, count)) == 0);
+  CHECK(summed(3, 7, 0).count_wrong(sum_of({4, 6, 0, 5, 2, 1, 3}, 7, count)) == 0);
 }
 
 TEST_CASE("sums are exact for thousands of ranks") {
@@ -43,11 +47,11 @@ TEST_CASE("sums are exact for thousands of ranks") {
     std::ranges::transform(sums, own, sums.begin(), std::plus());
     for (float& value : own) value = static_cast<float>(static_cast<int>(value) % top + 1);
   }
-  CHECK(node::Pattern(0, ranks, 0).count_wrong(sums) == 0);
+  CHECK(summed(0, ranks, 0).count_wrong(sums) == 0);
 }
 
 TEST_CASE("a rank that is missing or counted twice makes every sum wrong") {
-  const node::Pattern pattern(0, 3, 0);
+  const Pattern pattern = summed(0, 3, 0);
   CHECK(pattern.count_wrong(sum_of({0, 2}, 3, 5000)) == 5000);
   CHECK(pattern.count_wrong(sum_of({0, 1, 1}, 3, 5000)) == 5000);
 }
@@ -56,23 +60,23 @@ TEST_CASE("misplaced blocks are caught") {
   const std::size_t block = GENERATE(1U, 256U, 65536U, 262144U);
   std::vector<float> sums = sum_of({0, 1}, 2, 2 * block);
   std::swap_ranges(sums.data(), sums.data() + block, sums.data() + block);
-  CHECK(node::Pattern(0, 2, 0).count_wrong(sums) > 2 * block * 99 / 100);
+  CHECK(summed(0, 2, 0).count_wrong(sums) > 2 * block * 99 / 100);
 }
 
 TEST_CASE("an earlier round's sums do not pass") {
-  CHECK(node::Pattern(0, 2, 1).count_wrong(sum_of({0, 1}, 2, 5000, 0)) > 4950);
+  CHECK(summed(0, 2, 1).count_wrong(sum_of({0, 1}, 2, 5000, 0)) > 4950);
 }
 
 TEST_CASE("one corrupt value counts once") {
   std::vector<float> sums = sum_of({0, 1}, 2, 5000);
   sums[17] += 1;
   sums[4999] = std::numeric_limits<float>::quiet_NaN();
-  CHECK(node::Pattern(0, 2, 0).count_wrong(sums) == 2);
+  CHECK(summed(0, 2, 0).count_wrong(sums) == 2);
 }
 
 TEST_CASE("a slice has the values of its place in the whole") {
-  const node::Pattern pattern(0, 1, 0);
-  const std::size_t first = node::Pattern::period - 10;
+  const Pattern pattern = summed(0, 1, 0);
+  const std::size_t first = Pattern::longest_period - 10;
   const std::vector<float> whole = sum_of({0}, 1, first + 50);
   std::vector<float> slice(50);
   pattern.fill(slice, first);

@@ -71,6 +71,7 @@ struct NeverStops final : node::Control {
   void reduced(std::uint64_t) override {}
   void connected(const HostLink&) override {}
   void measured(const Measurement&) override {}
+  void report(const HostReport&) override {}
   bool stop_requested() const override { return false; }
 };
 
@@ -86,7 +87,7 @@ std::uint64_t wrong_sums(std::vector<Wire>& wires, std::size_t count, bool in_pl
     std::vector<float> scratch(Ring::scratch_slots * 8);
     std::vector<float> input(count);
     std::vector<float> output(count);
-    const node::Pattern pattern(rank, ranks, 0);
+    const node::Pattern pattern(Collective::all_reduce, 1, rank, ranks, 0);
     pattern.fill(in_place ? output : input);
     // Out of place, every repeat must give the same sums, so a repeat that overwrites another's data is caught.
     Ring(link, monitor, rank, ranks, scratch).all_reduce(in_place ? output : input, output, in_place ? 1 : 3);

@@ -135,6 +135,7 @@ TEST_CASE("every step, and the clean-up after a failed one, runs on one thread")
     void reduced(std::uint64_t) override {}
     void connected(const HostLink&) override {}
     void measured(const Measurement&) override {}
+    void report(const HostReport&) override {}
     bool stop_requested() const override { return false; }
   };
   const std::string steps_seen = Job().in_child([] {

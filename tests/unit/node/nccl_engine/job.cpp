@@ -64,6 +64,7 @@ class FileControl : public node::Control {
   }
   void reduced(std::uint64_t max_bytes) override { write(own_ / "reduced", std::to_string(max_bytes)); }
   void connected(const HostLink&) override { throw std::logic_error("the nccl engine has no links of its own"); }
+  void report(const HostReport&) override {}
   void measured(const Measurement& row) override {
     std::ofstream(own_ / "rows", std::ios::app)
         << row.bytes << ' ' << row.out_of_place.time_us << ' ' << row.out_of_place.wrong << ' ' << row.in_place.time_us
