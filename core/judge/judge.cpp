@@ -1,5 +1,7 @@
 #include "judge/judge.hpp"
 
+#include "judge/host/host.hpp"
+
 namespace fabricgate::judge {
 
 Judge::Judge(const config::Registry& registry, References references, const std::string& data_folder)
@@ -21,6 +23,8 @@ Judgement Judge::examine(const Run& run, Criteria criteria, const BaselineCheck*
   judgement.check.setup.insert(setup.begin(), setup.end());
   diagnose(run, catalogue_, judgement);
   if (baseline != nullptr) compare_with_baseline(*baseline, judgement);
+  const bool cpu_bound = judge_effort(run, judgement);
+  judge_paths(run, !cpu_bound, judgement);
   return judgement;
 }
 

@@ -81,6 +81,13 @@ std::vector<Nic> host_rails(const PlanRequest& request, const std::vector<std::s
   return rails;
 }
 
+// An NCCL rank uses the NICs next to its GPU, so a job with one GPU on each node stays on one rail.
+std::size_t rails_of(const PlanRequest& request, const Job& job) {
+  if (job.spec().engine == Engine::host) return job.spec().nics.size();
+  return std::min(request.selection.on_nodes[job.ranks.front().node].nics.size(),
+                  static_cast<std::size_t>(job.spec().local_ranks));
+}
+
 // Whether detection reported an error and left no usable NIC.
 bool has_no_working_nic(const Detection& detection) {
   return std::ranges::count(detection.findings, Severity::error, &Finding::severity) != 0 &&
@@ -164,6 +171,11 @@ PlannedJob plan_job(const PlanRequest& request, const std::vector<std::size_t>& 
     planned.findings.push_back(
         {.id = "nic.no-rail"_id,
          .message = "no rail works on all nodes: each compute NIC is missing or unusable on at least one node"});
+  } else if (job.spec().cross_rail && (nodes.size() == 1 || rails_of(request, job) < 2)) {
+    planned.findings.push_back({.id = "rails.single"_id,
+                                .severity = Severity::warning,
+                                .message = std::string("--cross-rail has no path to test, because the job uses only one ") +
+                                           (nodes.size() == 1 ? "host" : "rail")});
   } else {
     planned.job = std::move(job);
   }

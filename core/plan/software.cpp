@@ -71,6 +71,7 @@ void require_suitable_software(const std::vector<Finding>& findings, Engine engi
           "Use --image to choose an image with a working copy of it, or install it on the nodes. If it is there "
           "already, add its folder with --env LD_LIBRARY_PATH=FOLDER.");
     }
+    if (finding.id == "host.open-files"_id) throw Error(finding.id, finding.message, finding.remedy);
     if (finding.id == "host.no-provider"_id && all_lack(libraries_of(fleet, engine), provider)) {
       throw Error(finding.id, finding.message + ". No node's libfabric offers " + provider,
                   "Use --image to choose an image where `fi_info -p " + provider +

@@ -9,7 +9,9 @@
 #   netns-lab.sh uplink RATE        shape the links between the bridges, which otherwise carry all hosts at once
 #   netns-lab.sh flap I [NIC]       take the link down for a moment
 #   netns-lab.sh corrupt I J        overwrite some bytes of each large packet that host I receives from host J
-#   netns-lab.sh heal [I [NIC]]     give one link, or every link, its first rate; and stop corrupting on those hosts
+#   netns-lab.sh cut I J [BYTES]    drop the packets that host I receives from host J on eth0, if longer than BYTES
+#   netns-lab.sh route              route between the rails; each host then sends from a NIC's address through that NIC
+#   netns-lab.sh heal [I [NIC]]     give one link, or every link, its first rate; and stop harming those hosts' packets
 #   netns-lab.sh down
 set -euo pipefail
 SELF=$(readlink -f "$0")
@@ -43,15 +45,37 @@ _flap() { # I [NIC]
   printf 'link set v%s %s\n' "$1-${2:-0}" down "$1-${2:-0}" up | ip -batch -
 }
 
-_corrupt() { # I J; nothing notices, because the kernel checks no checksums on a veth link
+harm() { # I J BYTES ACTION
   ip netns exec "host$1" nft -f - <<RULES
 table ip lab {
   chain input {
     type filter hook input priority 0
-    ip saddr 10.81.0.$2 meta l4proto tcp meta length > 1000 @th,1600,64 set 0x4141414141414141
+    ip saddr 10.81.0.$2 meta l4proto tcp meta length > $3 $4
   }
 }
 RULES
+}
+
+_corrupt() { # I J; nothing notices, because the kernel checks no checksums on a veth link
+  harm "$1" "$2" 1000 "@th,1600,64 set 0x4141414141414141"
+}
+
+_cut() { harm "$1" "$2" "${3:-0}" drop; }
+
+_route() {
+  local i nic
+  load_plan
+  sysctl -qw net.ipv4.ip_forward=1
+  for ((nic = 0; nic < nics; nic++)); do
+    ip addr add "10.81.$nic.254/24" dev "br$nic-0"
+    for ((i = 1; i <= hosts; i++)); do
+      ip -n "host$i" -batch - <<ROUTES
+rule add from 10.81.$nic.$i table 10$nic
+route add 10.81.$nic.0/24 dev eth$nic table 10$nic
+route add 10.81.0.0/16 via 10.81.$nic.254 dev eth$nic table 10$nic
+ROUTES
+    done
+  done
 }
 
 shape_all() {
@@ -126,10 +150,10 @@ command=${1:-}
 shift || true
 case $command in
 install) install_packages iproute2 procps nftables ;;
-up | _hub | _slow | _uplink | _flap | _corrupt | _heal) "$command" "$@" ;;
+up | _hub | _slow | _uplink | _flap | _corrupt | _cut | _route | _heal) "$command" "$@" ;;
 down) stop_hub ;;
 exec) in_hub "$@" ;;
 ssh) reach "$@" ;;
-slow | uplink | flap | corrupt | heal) in_hub "$SELF" "_$command" "$@" ;;
-*) sed -n 2,13p "$SELF" && exit 4 ;;
+slow | uplink | flap | corrupt | cut | route | heal) in_hub "$SELF" "_$command" "$@" ;;
+*) sed -n 2,15p "$SELF" && exit 4 ;;
 esac

@@ -9,16 +9,14 @@
 namespace fabricgate::node::host {
 namespace {
 
-// A message's tag is its sequence number plus an offset derived from the secret. So messages may arrive in any order,
-// and a message from a sender without the secret matches no receive.
+// A message's tag is its sequence number plus an offset derived from the secret and the sender. So messages may arrive
+// in any order, and a message from a sender without the secret matches no receive.
 class DatagramLink final : public FabricLink {
  public:
-  DatagramLink(Info offer, Neighbours neighbours, std::span<float> memory, const std::string& secret)
-      : FabricLink(std::move(offer), neighbours, memory),
-        greeting_(memory.first(0)),
-        first_sent_tag_(tag_of(token_of(secret, neighbours.rank))),
-        first_received_tag_(tag_of(token_of(secret, neighbours.previous))) {
-    fi_av_attr attributes{.type = FI_AV_TABLE, .count = 2};
+  explicit DatagramLink(LinkSetup setup)
+      : FabricLink(std::move(setup)), first_sent_tag_(tag_of(token_of(own_))), destinations_(channels_.size()) {
+    for (const Channel& channel : channels_) first_received_tags_.push_back(tag_of(token_of(channel.from)));
+    fi_av_attr attributes{.type = FI_AV_TABLE, .count = channels_.size() + 1};
     fid_av* peers = nullptr;
     require(fi_av_open(domain_.get(), &attributes, &peers, nullptr), "fi_av_open");
     peers_.reset(peers);
@@ -28,22 +26,6 @@ class DatagramLink final : public FabricLink {
     require(fi_ep_bind(endpoint, &peers->fid, 0), "fi_ep_bind");
     require(fi_ep_bind(endpoint, &completions_->fid, FI_TRANSMIT | FI_RECV), "fi_ep_bind");
     require(fi_enable(endpoint), "fi_enable");
-  }
-
-  // Datagram endpoints have no connection. Instead, send and receive one empty message to prove that the path works.
-  void connect(const std::string& next_address, ProgressMonitor& monitor) override {
-    const int inserted = fi_av_insert(peers_.get(), from_hex(next_address).data(), 1, &next_, 0, nullptr);
-    require(inserted == 0 ? -FI_EADDRNOTAVAIL : inserted, "fi_av_insert");
-    monitor.note_progress();
-    bool sending = false;
-    bool receiving = false;
-    for (Progress done; done != Progress{.sent = 1, .received = 1}; done = poll()) {
-      receiving = receiving || receive(greeting_);
-      sending = sending || send(greeting_);
-      const Seconds idle = monitor.idle();
-      monitor.check(idle, [&] { return "a connection with " + describe_peer(done.sent == 0); });
-      wait_briefly(idle);
-    }
   }
 
  private:
@@ -60,29 +42,32 @@ class DatagramLink final : public FabricLink {
 
   fid* addressed_object() const override { return &endpoint_->fid; }
 
-  ssize_t post_send(std::span<const float> message, std::uint64_t number, void* context) override {
-    return fi_tsend(endpoint_.get(), message.data(), message.size_bytes(), descriptor_, next_,
+  void start_connecting(std::size_t channel, const std::string& address) override {
+    const int inserted = fi_av_insert(peers_.get(), address.data(), 1, &destinations_[channel], 0, nullptr);
+    require(inserted == 0 ? -FI_EADDRNOTAVAIL : inserted, "fi_av_insert");
+  }
+
+  ssize_t post_send(std::size_t channel, std::span<const float> message, std::uint64_t number, void* context) override {
+    return fi_tsend(endpoint_.get(), message.data(), message.size_bytes(), descriptor_, destinations_[channel],
                     usable(first_sent_tag_ + number), context);
   }
 
-  ssize_t post_receive(std::span<float> message, std::uint64_t number, void* context) override {
+  ssize_t post_receive(std::size_t channel, std::span<float> message, std::uint64_t number, void* context) override {
     return fi_trecv(endpoint_.get(), message.data(), message.size_bytes(), descriptor_, FI_ADDR_UNSPEC,
-                    usable(first_received_tag_ + number), 0, context);
+                    usable(first_received_tags_[channel] + number), 0, context);
   }
 
-  std::span<float> greeting_;
   std::uint64_t first_sent_tag_;
-  std::uint64_t first_received_tag_;
+  std::vector<std::uint64_t> first_received_tags_;
+  std::vector<fi_addr_t> destinations_;
   Owned<fid_av> peers_;
   Owned<fid_ep> endpoint_;
-  fi_addr_t next_ = FI_ADDR_UNSPEC;
 };
 
 }  // namespace
 
-std::unique_ptr<FabricLink> open_datagram_link(Info offer, Neighbours neighbours, std::span<float> memory,
-                                               const std::string& secret) {
-  return std::make_unique<DatagramLink>(std::move(offer), neighbours, memory, secret);
+std::unique_ptr<FabricLink> open_datagram_link(LinkSetup setup) {
+  return std::make_unique<DatagramLink>(std::move(setup));
 }
 
 }  // namespace fabricgate::node::host

@@ -5,53 +5,71 @@
 #include <array>
 
 #include "node/engines/host/libfabric.hpp"
-#include "node/engines/host/link.hpp"
+#include "node/engines/host/wiring.hpp"
 
 namespace fabricgate::node::host {
 
-struct Neighbours {
-  int rank = 0;
-  int previous = 0;
-  int next = 0;
+struct LinkSetup {
+  Info offer;
+  Endpoint own;
+  std::vector<Channel> channels;
+  std::span<float> memory;  // every message must lie within this
+  std::string secret;
 };
 
 // The base of ConnectedLink and DatagramLink. It owns the libfabric domain, registered memory and completion queue.
 class FabricLink : public Link {
  public:
-  // This endpoint's address in hexadecimal, which the previous rank passes to `connect`.
+  const std::vector<Channel>& channels() const { return channels_; }
+  const fi_info& offer() const { return *offer_; }
+  // This endpoint's address in hexadecimal, which its peers pass to `connect`.
   std::string address() const;
-  // Returns once both neighbours have answered.
-  virtual void connect(const std::string& next_address, ProgressMonitor& monitor) = 0;
-  HostLink report(bool sends) const;
 
-  bool send(std::span<const float> message) final;
-  bool receive(std::span<float> message) final;
-  Progress poll() final;
-  void wait_briefly(Seconds idle) final;
-  std::string describe_peer(bool sends) const final;
+  // Connects each channel to its entry in `addresses`, and sends `greeting` each way, to prove that the path works.
+  // With `patience`, a failed path is no error: the call returns once nothing more has happened for that long.
+  void connect(const std::vector<std::string>& addresses, std::span<float> greeting, ProgressMonitor& monitor,
+               std::optional<Seconds> patience);
+  // How many messages were posted, whether they have completed or not.
+  Progress posted(std::size_t channel) const;
+
+  bool send(std::size_t channel, std::span<const float> message) final;
+  bool receive(std::size_t channel, std::span<float> message) final;
+  Progress progress(std::size_t channel) const final;
+  bool poll() final;
+  bool wait_briefly(Seconds idle) final;
+  std::string describe_peer(std::size_t channel, bool sends) const final;
 
  protected:
-  // Every message must lie within `memory`.
-  FabricLink(Info offer, Neighbours neighbours, std::span<float> memory);
+  // One direction of one channel.
+  struct Side {
+    std::size_t channel = 0;
+    bool sends = false;
+  };
+  // A hash of the run's secret and the sender, short enough to fit in RDMA CM's private data.
+  using Token = std::array<std::uint64_t, 4>;
+
+  explicit FabricLink(LinkSetup setup);
 
   virtual fid* addressed_object() const = 0;
-  virtual ssize_t post_send(std::span<const float> message, std::uint64_t number, void* context) = 0;
-  virtual ssize_t post_receive(std::span<float> message, std::uint64_t number, void* context) = 0;
+  virtual void start_connecting(std::size_t channel, const std::string& address) = 0;
+  // `post_send` and `post_receive` return -FI_EAGAIN while the channel is still connecting.
+  virtual ssize_t post_send(std::size_t channel, std::span<const float> message, std::uint64_t number,
+                            void* context) = 0;
+  virtual ssize_t post_receive(std::size_t channel, std::span<float> message, std::uint64_t number, void* context) = 0;
   // Called while idle, to handle events that the completion queue does not report, such as a closed connection.
   virtual void handle_events() {}
 
   // Throws Error "host.libfabric" for a negative status.
   void require(ssize_t status, const char* call) const;
-  [[noreturn]] void throw_peer_lost(bool sends, const std::string& reason) const;
-  // Like `require`, but throws "rank.peer-lost" if the status points at the peer or at the network path to it.
-  void require_of_peer(ssize_t status, const char* call, bool sends) const;
-  static std::string from_hex(std::string_view text);
-  // A hash of the run's secret and the sender's rank, short enough to fit in RDMA CM's private data.
-  using Token = std::array<std::uint64_t, 4>;
-  static Token token_of(const std::string& secret, int sender);
+  // Throws Error "rank.peer-lost", unless `connect` is running with patience.
+  void lose(Side side, const std::string& reason);
+  // Like `require`, but calls `lose` and returns false if the status points at the peer or at the path to it.
+  bool require_of_peer(ssize_t status, const char* call, Side side);
+  Token token_of(Endpoint sender) const;
 
   Info offer_;
-  Neighbours neighbours_;
+  Endpoint own_;
+  std::vector<Channel> channels_;
   Owned<fid_fabric> fabric_;
   Owned<fid_domain> domain_;
   Owned<fid_cq> completions_;
@@ -61,7 +79,7 @@ class FabricLink : public Link {
  private:
   struct Transfer {
     fi_context2 context;  // for the provider; must be first, so that op_context also points at the Transfer
-    bool sends;
+    Side side;
     bool complete;
     std::size_t bytes;
   };
@@ -69,25 +87,28 @@ class FabricLink : public Link {
     std::array<Transfer, window> transfers{};
     std::uint64_t posted = 0;
     std::uint64_t complete = 0;
+    bool lost = false;
   };
 
+  Stream& stream_of(Side side) { return (side.sends ? outgoing_ : incoming_)[side.channel]; }
   void open_completion_queue();
+  std::optional<Side> greet(std::span<float> greeting);
   template <class Post>
-  bool start(bool sends, std::size_t bytes, Post post);
-  void take(ssize_t count);
-  [[noreturn]] void fail_transfer();
+  bool start(Side side, std::size_t bytes, Post post);
+  bool take(ssize_t count);
+  void fail_transfer();
 
-  Stream outgoing_;
-  Stream incoming_;
-  std::array<fi_cq_msg_entry, 2 * window> entries_{};
+  std::string secret_;
+  std::vector<Stream> outgoing_;
+  std::vector<Stream> incoming_;
+  std::array<fi_cq_msg_entry, 4 * window> entries_{};
   bool can_block_ = true;
+  bool patient_ = false;
 };
 
-// Opens a link over two message endpoints. `offer` must be of type FI_EP_MSG.
-std::unique_ptr<FabricLink> open_connected_link(Info offer, Neighbours neighbours, std::span<float> memory,
-                                                const std::string& secret);
-// Opens a link over one reliable datagram endpoint. `offer` must be of type FI_EP_RDM.
-std::unique_ptr<FabricLink> open_datagram_link(Info offer, Neighbours neighbours, std::span<float> memory,
-                                               const std::string& secret);
+// Opens a link with one message endpoint for each direction of each channel. The offer must be of type FI_EP_MSG.
+std::unique_ptr<FabricLink> open_connected_link(LinkSetup setup);
+// Opens a link over one reliable datagram endpoint. The offer must be of type FI_EP_RDM.
+std::unique_ptr<FabricLink> open_datagram_link(LinkSetup setup);
 
 }  // namespace fabricgate::node::host

@@ -1,11 +1,9 @@
 #include "node/engines/host/host_engine.hpp"
 
-#include <deque>
-
 #include "base/error.hpp"
 #include "fabricgate/text.hpp"
-#include "node/engines/host/lane.hpp"
-#include "node/engines/host/lane_threads.hpp"
+#include "node/engines/host/connect.hpp"
+#include "node/engines/host/paths.hpp"
 #include "node/engines/host/time_budget.hpp"
 
 namespace fabricgate::node {
@@ -13,19 +11,12 @@ namespace host {
 namespace {
 
 constexpr std::uint64_t mebibyte = 1 << 20;
-// The memory that a rank may need besides its two buffers. This includes scratch_bytes, which the lanes share for
-// partial sums.
-constexpr std::uint64_t overhead_bytes = 64 * mebibyte;
-constexpr std::uint64_t scratch_bytes = 16 * mebibyte;
-// This size is a compromise: a longer message falls out of the CPU cache before it is summed, and shorter messages need
-// more system calls.
-constexpr std::uint64_t longest_message_bytes = mebibyte / 2;
 
 // Every rank reads the available memory before any rank allocates, because `minimum` waits for all of them.
 std::vector<std::uint64_t> agree_on_sizes(const RankSpec& spec, Control& control) {
   const std::uint64_t available = available_memory();
   const std::uint64_t share = available / 10 * 9 / static_cast<std::uint64_t>(std::max(spec.local_ranks, 1));
-  const std::uint64_t fits = (share - std::min(share, overhead_bytes)) / 2;
+  const std::uint64_t fits = (share - std::min(share, Lanes::overhead_bytes)) / 2;
   if (fits < spec.sweep.min_bytes) {
     throw Error("host.no-memory"_id,
                 std::to_string(available / mebibyte) + " MiB of memory is available, too little for " +
@@ -41,79 +32,72 @@ std::vector<std::uint64_t> agree_on_sizes(const RankSpec& spec, Control& control
 
 class Rank {
  public:
-  Rank(const RankSpec& spec, Control& control, std::vector<Info> offers, std::uint64_t largest)
-      : spec_(spec), control_(control), largest_(largest), budget_(spec.sweep), threads_(offers.size()) {
-    std::uint64_t message = std::min(longest_message_bytes, scratch_bytes / Ring::scratch_slots / offers.size());
-    for (const Info& offer : offers) message = std::min<std::uint64_t>(message, offer->ep_attr->max_msg_size);
-    const Capacity capacity{.buffer = largest / sizeof(float),
-                            .message = control.minimum("host.message", message) / sizeof(float)};
-    const ProgressMonitor monitor(control, threads_.abandoned(), spec.hang_seconds);
-    for (Info& offer : offers) lanes_.emplace_back(spec, lanes_.size(), std::move(offer), capacity, monitor);
-    threads_.run([&](std::size_t lane) { lanes_[lane].touch_memory(); });
-  }
+  Rank(const RankSpec& spec, Control& control, Lanes& lanes, std::vector<std::uint64_t> sizes)
+      : spec_(spec), control_(control), lanes_(lanes), sizes_(std::move(sizes)), budget_(spec.sweep) {}
 
-  void connect() {
-    if (spec_.ranks == 1) return;
-    const auto key = [](int rank) { return "host.addresses." + std::to_string(rank); };
-    std::vector<std::string> own;
-    for (const Lane& lane : lanes_) own.push_back(lane.link().address());
-    control_.publish(key(spec_.rank), join(own, " "));
-    const auto next = split(control_.lookup(key((spec_.rank + 1) % spec_.ranks)), " ");
-    if (next.size() != own.size())
-      throw Error("host.bad-spec"_id, "this rank has " + counted(own.size(), "NIC") + " and the next rank has " +
-                                          std::to_string(next.size()) + "; every rank needs the same number");
-    threads_.run([&](std::size_t lane) { lanes_[lane].connect(next[lane]); });
-
-    for (std::size_t lane = 0; lane < lanes_.size(); ++lane) {
-      for (const bool sends : {true, false}) {
-        HostLink link = lanes_[lane].link().report(sends);
-        link.link_layer = spec_.nics[lane].link_layer;
-        control_.connected(link);
-      }
+  void run() {
+    if (needs_mesh(spec_)) control_.report({.paths = time_paths(spec_, control_, lanes_)});
+    warm_up();
+    Effort effort = lanes_.effort();
+    for (const std::uint64_t bytes : sizes_) {
+      const Timing out_of_place = measure(bytes, Placement::out_of_place);
+      effort.busy = busy_;
+      control_.measured({.bytes = buffers_for(spec_.collective, bytes, spec_.ranks).bytes(),
+                         .out_of_place = out_of_place,
+                         .in_place = measure(bytes, Placement::in_place)});
     }
-  }
-
-  void warm_up() {
-    double spent = 0;
-    for (int done = 0; done < spec_.sweep.warmup && !budget_.over_budget(spent); ++done) {
-      spent += untimed(largest_, Placement::out_of_place);
-    }
-  }
-
-  Timing measure(std::uint64_t bytes, Placement placement) {
-    untimed(bytes, placement);
-    const int iterations = budget_.iterations(bytes, bytes == largest_);
-    const double seconds = repeat(bytes, placement, iterations);
-    // Wait for all ranks. Otherwise a rank that starts to fill its buffers with the test pattern could take the CPU
-    // from a rank that is still being timed.
-    barrier();
-    return {.time_us = seconds * 1e6 / iterations, .wrong = count_wrong(bytes, placement)};
-  }
-
-  // No rank may close its endpoints while another rank still needs them.
-  void leave() {
+    control_.report({.effort = effort});
+    // No rank may close its endpoints while another rank still needs them.
     barrier();
     control_.minimum("host.done", 0);
   }
 
  private:
-  // Sums a value across the ranks. Runs on every lane, because a provider that is not polled may never send an
-  // acknowledgement that its peer is waiting for.
-  float sum(float own) {
-    float total = 0;
-    threads_.run([&](std::size_t lane) {
-      const float summed = lanes_[lane].sum(own);
-      if (lane == 0) total = summed;
-    });
-    return total;
+  void warm_up() {
+    double spent = 0;
+    for (int done = 0; done < spec_.sweep.warmup && !budget_.over_budget(spent); ++done) {
+      spent += untimed(sizes_.back(), Placement::out_of_place);
+    }
   }
 
-  void barrier() { sum(0); }
+  Timing measure(std::uint64_t bytes, Placement placement) {
+    untimed(bytes, placement);
+    const int iterations = budget_.iterations(bytes, bytes == sizes_.back());
+    const double seconds = repeat(bytes, placement, iterations);
+    // Wait for all ranks. Otherwise a rank that starts to fill its buffers with the test pattern could take the CPU
+    // from a rank that is still being timed.
+    barrier();
+    const bool has_result = placement == Placement::out_of_place || !traits_of(spec_.collective).point_to_point;
+    return {.time_us = seconds * 1e6 / iterations,
+            .wrong = has_result ? count_wrong(bytes, placement) : 0,
+            .iterations = iterations};
+  }
 
+  void barrier() { lanes_.sum(0); }
+
+  // Runs the job on each lane that has a share of an operation of this size.
+  void share_out(std::uint64_t bytes, const std::function<void(Lane&, const Layout&, std::size_t index)>& job) {
+    const std::uint64_t count = buffers_for(spec_.collective, bytes, spec_.ranks).count;
+    const std::size_t sharing = lanes_.sharing(bytes);
+    lanes_.each([&](Lane& lane, std::size_t index) {
+      if (index < sharing) return job(lane, Layout(spec_, count, index, sharing), index);
+      // A lane with no share must still poll once more; see Lanes::sum.
+      lane.sum(0);
+    });
+  }
+
+  // Also sets busy_, from the lane that finished last, since that one set the time.
   double repeat(std::uint64_t bytes, Placement placement, int iterations) {
+    std::vector<std::pair<Clock::time_point, Seconds>> ends_and_waits(lanes_.size());
     const auto start = Clock::now();
-    threads_.run([&](std::size_t lane) { lanes_[lane].all_reduce(bytes / sizeof(float), placement, iterations); });
-    return Seconds(Clock::now() - start).count();
+    share_out(bytes, [&](Lane& lane, const Layout& layout, std::size_t index) {
+      const Seconds before = lane.time_waited();
+      lane.run(layout, placement, iterations);
+      ends_and_waits[index] = {Clock::now(), lane.time_waited() - before};
+    });
+    const auto [end, waited] = std::ranges::max(ends_and_waits);
+    busy_ = 1 - waited / (end - start);
+    return Seconds(end - start).count();
   }
 
   // Runs one operation that is not reported, and returns its mean time across the ranks. Computing the mean also serves
@@ -122,26 +106,28 @@ class Rank {
     const std::uint64_t moved = budget_.untimed_bytes(bytes);
     barrier();
     const auto own = static_cast<float>(repeat(moved, placement, 1));
-    const double mean = static_cast<double>(sum(own)) / spec_.ranks;
+    const double mean = static_cast<double>(lanes_.sum(own)) / spec_.ranks;
     budget_.observe(moved, mean);
     return mean;
   }
 
   std::uint64_t count_wrong(std::uint64_t bytes, Placement placement) {
-    const Pattern pattern(spec_.collective, bytes / sizeof(float), spec_.rank, spec_.ranks, round_++);
+    const Pattern pattern(spec_.collective, buffers_for(spec_.collective, bytes, spec_.ranks).count, spec_.rank,
+                          spec_.ranks, round_++);
     std::atomic<std::uint64_t> wrong = 0;
-    threads_.run(
-        [&](std::size_t lane) { wrong += lanes_[lane].checked_all_reduce(bytes / sizeof(float), placement, pattern); });
+    share_out(bytes, [&](Lane& lane, const Layout& layout, std::size_t) {
+      wrong += lane.run_checked(layout, placement, pattern);
+    });
     return wrong;
   }
 
   const RankSpec& spec_;
   Control& control_;
-  std::uint64_t largest_;
-  std::uint64_t round_ = 0;
+  Lanes& lanes_;
+  std::vector<std::uint64_t> sizes_;
   TimeBudget budget_;
-  LaneThreads threads_;
-  std::deque<Lane> lanes_;
+  std::uint64_t round_ = 0;
+  double busy_ = 0;
 };
 
 }  // namespace
@@ -151,21 +137,23 @@ void run_host_rank(const RankSpec& spec, Control& control) {
   if (spec.nics.empty()) {
     throw Error("host.no-device"_id, "there is no NIC to run on", "Bring one up, or name one with --nics.");
   }
-  control.announce({.device = spec.local_rank, .name = "host memory", .library = host::libfabric_version()});
+  control.announce({.device = spec.local_rank,
+                    .name = "host memory",
+                    .library = host::libfabric_version(),
+                    .collective = spec.collective});
   std::vector<host::Info> offers;
   offers.reserve(spec.nics.size());
   for (const Nic& nic : spec.nics) offers.push_back(host::find_offer(spec.provider, nic));
   const std::vector<std::uint64_t> sizes = host::agree_on_sizes(spec, control);
 
-  host::Rank rank(spec, control, std::move(offers), sizes.back());
-  rank.connect();
-  rank.warm_up();
-  for (const std::uint64_t bytes : sizes) {
-    control.measured({.bytes = bytes,
-                      .out_of_place = rank.measure(bytes, host::Placement::out_of_place),
-                      .in_place = rank.measure(bytes, host::Placement::in_place)});
+  host::Lanes lanes(spec, control, offers, sizes.back());
+  host::connect_lanes(spec, control, lanes);
+  try {
+    host::Rank(spec, control, lanes, sizes).run();
+  } catch (const Error&) {
+    if (host::needs_mesh(spec)) control.report({.standstills = host::standstills(spec, lanes)});
+    throw;
   }
-  rank.leave();
 }
 
 }  // namespace fabricgate::node

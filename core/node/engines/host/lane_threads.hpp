@@ -10,7 +10,7 @@
 
 namespace fabricgate::node::host {
 
-// Runs a job on all lanes in parallel, one thread each. Lane 0 runs on the calling thread, so one NIC needs no extra
+// Runs a job on all lanes in parallel, one thread each. Lane 0 runs on the calling thread, so one lane needs no extra
 // thread.
 class LaneThreads {
  public:

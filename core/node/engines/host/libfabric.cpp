@@ -30,7 +30,8 @@ void prepare_environment() {
   setenv("FI_EFA_USE_HUGE_PAGE", "0", 0);
   // If a message arrives before its receive is posted, retry after 10 us instead of the default 640 us.
   setenv("FI_VERBS_MIN_RNR_TIMER", "1", 0);
-  // A rank has only two peers. Queues sized for hundreds of peers waste memory, and exceed some devices' limits.
+  // A lane sends to few peers at once. Queues sized for hundreds of peers waste memory, and exceed some devices'
+  // limits.
   setenv("FI_UNIVERSE_SIZE", "16", 0);
 }
 
@@ -177,6 +178,15 @@ Info find_offer(const std::string& provider, const Nic& nic) {
 
 std::string provider_of(const fi_info& info) {
   return without_layers(info.fabric_attr->prov_name);
+}
+
+bool uses_sockets(const fi_info& info) {
+  return uses_ip(info) && provider_of(info) != "verbs";
+}
+
+std::uint64_t efficient_message_bytes(const fi_info& info) {
+  // This is the default of FI_EFA_INTER_MIN_READ_MESSAGE_SIZE.
+  return provider_of(info) == "efa" ? 1U << 20U : 0;
 }
 
 std::string device_of(const fi_info& info) {

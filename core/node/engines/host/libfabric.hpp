@@ -45,6 +45,10 @@ Info find_offer(const std::string& provider, const Nic& nic);
 
 // Returns the provider's name without its layers: "verbs" for "verbs;ofi_rxm".
 std::string provider_of(const fi_info& info);
+// Whether the kernel's sockets carry the data, so that the CPU copies every byte and each connection is an open file.
+bool uses_sockets(const fi_info& info);
+// The provider uses RDMA only from this message size up, and copies shorter messages on the CPU. 0 if it never does.
+std::uint64_t efficient_message_bytes(const fi_info& info);
 // Returns the device's name: "rdmap0s6" for the domain "rdmap0s6-rdm".
 std::string device_of(const fi_info& info);
 

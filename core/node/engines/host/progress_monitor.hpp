@@ -27,6 +27,9 @@ class ProgressMonitor {
     return Clock::now() - last_progress_;
   }
 
+  // Whether the lane has made no progress for so long that it is part of a hang, even if another lane saw it first.
+  bool stalled() const { return Clock::now() - last_progress_ > hang_ / 2; }
+
   // Throws Error "rank.hang" if `idle` exceeds the hang limit. Only then is `awaited` called, to describe what the lane
   // was waiting for.
   template <class Describe>

@@ -1,0 +1,120 @@
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "base/finding_id.hpp"
+#include "base/units.hpp"
+#include "fabricgate/text.hpp"
+#include "judge/host/host.hpp"
+#include "judge/host/path_words.hpp"
+
+namespace fabricgate::judge {
+namespace {
+
+// These are shares of the typical path's speed. Two healthy paths that share a link between switches reach a half each.
+constexpr double explains_a_failure = 0.7;
+constexpr double worth_a_warning = 0.4;
+constexpr double fails_by_itself = 0.1;
+
+constexpr std::size_t most_recorded_paths = 1000;
+
+void record_paths(std::span<const MeshPath> bad, const PathTable& table, TimedPaths& timed) {
+  for (const MeshPath& path : bad.first(std::min(bad.size(), most_recorded_paths))) {
+    timed.bad.push_back({.from = std::string(path.from.host),
+                         .from_nic = table.nic_at(path.from),
+                         .to = std::string(path.to.host),
+                         .to_nic = table.nic_at(path.to),
+                         .gbs = path.gbs});
+  }
+}
+
+// Removes the paths between two rails that are dead for every pair of hosts. Returns whether there were any.
+bool remove_isolated_rails(std::vector<MeshPath>& dead, int hosts) {
+  std::map<std::pair<int, int>, int> between_hosts;
+  for (const MeshPath& path : dead) {
+    if (path.from.rail != path.to.rail && path.from.host != path.to.host) ++between_hosts[{path.from.rail, path.to.rail}];
+  }
+  const auto is_isolated = [&](const MeshPath& path) {
+    const auto found = between_hosts.find({path.from.rail, path.to.rail});
+    return found != between_hosts.end() && found->second == hosts * (hosts - 1);
+  };
+  return std::erase_if(dead, is_isolated) != 0;
+}
+
+// Takes out the ranks' own errors, which only say that they could not go on.
+std::vector<std::string> take_symptoms(Judgement& judgement) {
+  const auto is_symptom = [](const Finding& finding) {
+    return !finding.node && (finding.id == "rank.peer-lost"_id || finding.id == "rank.hang"_id);
+  };
+  std::vector<std::string> symptoms;
+  for (const Finding& finding : judgement.findings) {
+    if (is_symptom(finding)) std::ranges::copy(finding.consequences, std::back_inserter(symptoms));
+  }
+  std::erase_if(judgement.findings, is_symptom);
+  return symptoms;
+}
+
+void judge_dead(std::vector<MeshPath> dead, const PathTable& table, int hosts, Judgement& judgement) {
+  const std::vector<std::string> symptoms = take_symptoms(judgement);
+  if (remove_isolated_rails(dead, hosts)) {
+    judgement.doubt({.id = "rails.isolated"_id,
+                     .message = "some rails cannot reach each other on any node, as in a fabric whose rails are "
+                                "isolated by design, so the paths between them were not tested"});
+  }
+  if (dead.empty()) return;
+  Finding finding{
+      .id = "path.dead"_id, .message = "no data got through on " + counted(dead.size(), "path"), .consequences = symptoms};
+  locate(dead, table, hosts, finding);
+  record_paths(dead, table, *judgement.check.paths);
+  judgement.findings.push_back(finding);
+}
+
+// Most paths may cross one slow link, so go by each NIC's best path: what half of the NICs reach on theirs.
+double typical_gbs(const std::vector<MeshPath>& paths) {
+  std::map<PathEnd, double> best;
+  for (const MeshPath& path : paths) best[path.to] = std::max(best[path.to], path.gbs);
+  std::vector<double> speeds;
+  speeds.reserve(best.size());
+  for (const auto& [end, gbs] : best) speeds.push_back(gbs);
+  std::ranges::sort(speeds);
+  return speeds[speeds.size() / 2];
+}
+
+void judge_slow(const PathTable& table, double typical, int hosts, Judgement& judgement) {
+  const double worst = table.paths.front().gbs;
+  const auto too_slow = std::ranges::find_if(judgement.findings, is_too_slow);
+  const bool missed_floor = too_slow != judgement.findings.end();
+  const double limit = typical * (missed_floor ? explains_a_failure : worth_a_warning);
+  if (worst >= limit) return;
+  // Healthy paths vary too, so take only those that are nearer to the worst path than to the typical one.
+  const double cut = std::min(typical * explains_a_failure, std::sqrt(worst * typical));
+  const std::span slow(table.paths.begin(), std::ranges::lower_bound(table.paths, cut, {}, &MeshPath::gbs));
+  const bool fails = missed_floor || (!judgement.check.floor && worst < typical * fails_by_itself);
+  Finding finding{.id = "path.slow"_id,
+                  .severity = fails ? Severity::error : Severity::warning,
+                  .message = fmt::format("{} of {} reached only {} to {} GB/s, where {} GB/s is typical", slow.size(),
+                                         counted(table.paths.size(), "path"), format_figure(worst),
+                                         format_figure(slow.back().gbs), format_figure(typical))};
+  locate(slow, table, hosts, finding);
+  record_paths(slow, table, *judgement.check.paths);
+  judgement.findings.insert(too_slow, finding);
+}
+
+}  // namespace
+
+void judge_paths(const Run& run, bool speeds_count, Judgement& judgement) {
+  const PathTable table = read_paths(run);
+  if (table.paths.empty()) return;
+  const int hosts = run.evidence.hosts.value_or(0);
+  const auto alive = std::ranges::upper_bound(table.paths, 0.0, {}, &MeshPath::gbs);
+  // A mesh that could not connect reports only its dead paths.
+  const int rails = static_cast<int>(table.nics.size()) / std::max(hosts, 1);
+  const int tried = hosts * (hosts - 1) * rails * (run.heading.cross_rail ? rails : 1);
+  TimedPaths& timed =
+      judgement.check.paths.emplace(TimedPaths{.count = std::max(static_cast<int>(table.paths.size()), tried)});
+  if (alive != table.paths.end()) timed.typical_gbs = typical_gbs(table.paths);
+  if (alive != table.paths.begin()) return judge_dead({table.paths.begin(), alive}, table, hosts, judgement);
+  if (speeds_count) judge_slow(table, *timed.typical_gbs, hosts, judgement);
+}
+
+}  // namespace fabricgate::judge

@@ -1,0 +1,34 @@
+// Sends and receives on many channels at once. All-to-all and send-receive are exchanges.
+#pragma once
+
+#include <vector>
+
+#include "node/engines/host/poller.hpp"
+
+namespace fabricgate::node::host {
+
+struct Flow {
+  std::size_t channel = 0;
+  std::span<float> data;
+};
+
+struct Copy {
+  std::span<const float> from;
+  float* to = nullptr;
+};
+
+// Flows start in the order given. Each must have the same place in its sender's list as in its receiver's, or else the
+// ranks can deadlock.
+struct Exchange {
+  std::vector<Flow> sends;
+  std::vector<Flow> receives;
+  std::vector<Copy> copies;  // the rank's own block, which crosses no link
+};
+
+// Repeats the exchange `times` times, without overlap.
+void run_exchange(Poller& poller, const Exchange& exchange, MessageLengths lengths, int times = 1);
+
+// Sends and receives the same data `times` times over, without a pause. Returns when the last message arrived.
+Clock::time_point stream(Poller& poller, Flow send, Flow receive, MessageLengths lengths, std::uint64_t times);
+
+}  // namespace fabricgate::node::host
