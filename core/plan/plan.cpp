@@ -172,10 +172,11 @@ PlannedJob plan_job(const PlanRequest& request, const std::vector<std::size_t>& 
         {.id = "nic.no-rail"_id,
          .message = "no rail works on all nodes: each compute NIC is missing or unusable on at least one node"});
   } else if (job.spec().cross_rail && (nodes.size() == 1 || rails_of(request, job) < 2)) {
-    planned.findings.push_back({.id = "rails.single"_id,
-                                .severity = Severity::warning,
-                                .message = std::string("--cross-rail has no path to test, because the job uses only one ") +
-                                           (nodes.size() == 1 ? "host" : "rail")});
+    planned.findings.push_back(
+        {.id = "rails.single"_id,
+         .severity = Severity::warning,
+         .message = std::string("--cross-rail has no path to test, because the job uses only one ") +
+                    (nodes.size() == 1 ? "host" : "rail")});
   } else {
     planned.job = std::move(job);
   }

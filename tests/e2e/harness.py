@@ -11,8 +11,10 @@ SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("FABRICGATE_BUILD", SOURCE / "build"))
 PROGRAM = BUILD / "bin/fabricgate"
 STANDIN = BUILD / "tests/standin"
+SWAPPING_LIBFABRIC = BUILD / "tests/swapping_libfabric"
 RECIPES = SOURCE / "configs/recipes"
 CORPUS = SOURCE.parent / "shared/corpus"
+COLLECTIVES = ["all_reduce", "all_gather", "reduce_scatter", "alltoall", "sendrecv"]
 
 # Tests send SIGHUP, which the program would ignore if the tests were started by nohup.
 signal.signal(signal.SIGHUP, signal.SIG_DFL)

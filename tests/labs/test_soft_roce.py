@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, Outcome, clean_env
+from harness import BUILD, COLLECTIVES, SWAPPING_LIBFABRIC, Outcome, clean_env
 
 SCRIPT = Path(__file__).parent / "rxe-vm.sh"
 pytestmark = pytest.mark.skipif(os.geteuid() != 0 or platform.machine() != "x86_64", reason="needs root on x86-64")
@@ -23,15 +23,25 @@ exec /run/busybox nc "10.76.0.${1#node}" 2222 < <(printf '%s\n' "exec $2"; exec 
 SSH
 chmod +x /run/ssh
 barrier ready
-run() {
+alone() {
   name=$1; shift
-  "$PROGRAM" run --launcher ssh --ssh-command /run/ssh --nodes node1,node2 --fabric roce --engine host \
-    --format json "$@" >"$name.json"
+  "$PROGRAM" run --fabric roce --engine host --format json "$@" >"$name.json"
   echo $? >"$name.code"
 }
+run() { alone "$@" --launcher ssh --ssh-command /run/ssh --nodes node1,node2; }
+all=(--collective all_reduce,all_gather,reduce_scatter,alltoall,sendrecv
+  --min-bytes 240K --max-bytes 240K --iterations 2)
 sent() { cat /sys/class/infiniband/rxe0/ports/1/hw_counters/sent_pkts; }
+if [ "$NODE" = 2 ]; then
+  alone ranks-3 "${all[@]}" --ranks-per-node 3
+  alone swapped "${all[@]}" --env LD_LIBRARY_PATH=/mnt/swapping
+else
+  alone ranks-5 "${all[@]}" --ranks-per-node 5
+fi
+barrier alone
 # The link to cut is the first guest's: its QEMU would block on sending to a peer that has stopped reading.
 if [ "$NODE" = 2 ]; then
+  run ranks-2 "${all[@]}" --lanes 2
   run healthy --min-bytes 256K --max-bytes 1M
   tc qdisc add dev eth0 root netem loss 1%
   run lossy --min-bytes 1M --max-bytes 1M --iterations 2
@@ -60,6 +70,7 @@ def boot(folder, guests, job, **env):
     # A guest covers some of the host's folders with its own, but always sees this one.
     for part in ("bin", "lib", "share"):
         shutil.copytree(BUILD / part, folder / part)
+    shutil.copytree(SWAPPING_LIBFABRIC, folder / "swapping")
     (folder / "job").write_text(f"PROGRAM=/mnt/bin/fabricgate\n{job}")
     subprocess.run([SCRIPT, "prepare"], env=clean_env(), check=True)
     command = [SCRIPT, "run", str(guests), folder / "job", folder]
@@ -85,6 +96,21 @@ def test_the_run_passes_with_its_counter_proof(across):
         0, "roce", "proven", "proven")
     for node in run.check["nodes"]:
         assert node["nics"] == ["rxe0"] and node["traffic"][0]["sent_bytes"] >= node["least_sent_bytes"] > 0
+
+
+@pytest.mark.parametrize("ranks", [2, 3, 5])
+def test_every_collective_passes(across, ranks):
+    run = across[f"ranks-{ranks}"]
+    assert (run.code, [check["collective"] for check in run.json["checks"]]) == (0, COLLECTIVES), run.json["findings"]
+    for check in run.json["checks"]:
+        transport = check["transport"]
+        assert (check["ranks"], transport["observed"], transport["proof"]) == (ranks, "roce", "proven")
+        # Only the two ranks are on different guests, so only their traffic is counted.
+        assert transport["counter_proof"] == ("proven" if ranks == 2 else None)
+
+
+def test_a_swapped_block_fails_every_collective(across):
+    assert (across["swapped"].code, across["swapped"].ids("error")) == (1, ["data.wrong"] * len(COLLECTIVES))
 
 
 def test_loss_names_the_nic_and_the_counter(across):

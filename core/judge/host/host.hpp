@@ -7,7 +7,8 @@
 
 namespace fabricgate::judge {
 
-// Says if the CPU set the figure, in which case a low figure is no evidence against the network. Returns whether it did.
+// Says if the CPU set the figure, in which case a low figure is no evidence against the network. Returns whether it
+// did.
 bool judge_effort(const Run& run, Judgement& judgement);
 
 // Names the dead paths of a mesh, and the slow ones if `speeds_count`.

@@ -32,7 +32,8 @@ void record_paths(std::span<const MeshPath> bad, const PathTable& table, TimedPa
 bool remove_isolated_rails(std::vector<MeshPath>& dead, int hosts) {
   std::map<std::pair<int, int>, int> between_hosts;
   for (const MeshPath& path : dead) {
-    if (path.from.rail != path.to.rail && path.from.host != path.to.host) ++between_hosts[{path.from.rail, path.to.rail}];
+    if (path.from.rail != path.to.rail && path.from.host != path.to.host)
+      ++between_hosts[{path.from.rail, path.to.rail}];
   }
   const auto is_isolated = [&](const MeshPath& path) {
     const auto found = between_hosts.find({path.from.rail, path.to.rail});
@@ -62,8 +63,9 @@ void judge_dead(std::vector<MeshPath> dead, const PathTable& table, int hosts, J
                                 "isolated by design, so the paths between them were not tested"});
   }
   if (dead.empty()) return;
-  Finding finding{
-      .id = "path.dead"_id, .message = "no data got through on " + counted(dead.size(), "path"), .consequences = symptoms};
+  Finding finding{.id = "path.dead"_id,
+                  .message = "no data got through on " + counted(dead.size(), "path"),
+                  .consequences = symptoms};
   locate(dead, table, hosts, finding);
   record_paths(dead, table, *judgement.check.paths);
   judgement.findings.push_back(finding);

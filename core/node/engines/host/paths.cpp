@@ -28,7 +28,8 @@ class SpeedTable {
  private:
   PathSpeeds& row_of(int rail, int from_rail) {
     const std::string& nic = spec_.nics[static_cast<std::size_t>(rail)].name;
-    return rows_.try_emplace({rail, from_rail}, PathSpeeds{.nic = nic, .rail = rail, .from_rail = from_rail}).first->second;
+    return rows_.try_emplace({rail, from_rail}, PathSpeeds{.nic = nic, .rail = rail, .from_rail = from_rail})
+        .first->second;
   }
 
   const RankSpec& spec_;

@@ -57,16 +57,55 @@ int call_and_say(const sockaddr_in& address, const std::string& words) {
 
 }  // namespace
 
-TEST_CASE("any number of ranks and lanes sums every size") {
+TEST_CASE("any number of ranks and NICs sums every size") {
   const std::string provider = GENERATE(message_provider, datagram_provider);
-  const auto [ranks, lanes] = GENERATE(table<int, std::size_t>({{1, 1}, {2, 1}, {3, 2}, {7, 1}}));
-  CAPTURE(provider, ranks, lanes);
+  const auto [ranks, nics] = GENERATE(table<int, std::size_t>({{1, 1}, {2, 1}, {3, 2}, {7, 1}}));
+  CAPTURE(provider, ranks, nics);
   Cluster cluster(ranks, provider, 4, 8 << 20);
   for (RankSpec& spec : cluster.specs) {
     spec.sweep.factor = 11;
-    spec.nics.resize(lanes, Nic(spec.nics.front()));
+    spec.nics.resize(nics, Nic(spec.nics.front()));
   }
   require_right_sums(cluster.run(), {4, 44, 484, 5324, 58564, 644204, 7086244});
+}
+
+TEST_CASE("every collective is right on any number of ranks, NICs and lanes") {
+  const std::string provider = GENERATE(message_provider, datagram_provider);
+  const Collective collective = *find_collective(GENERATE(from_range(runnable_collectives())));
+  const auto [ranks, nics, lanes] = GENERATE(table<int, std::size_t, int>({{1, 1, 1}, {2, 1, 3}, {3, 2, 2}}));
+  CAPTURE(provider, name_of(collective), ranks, nics, lanes);
+  Cluster cluster(ranks, provider, 100, 4000000);
+  for (RankSpec& spec : cluster.specs) {
+    spec.sweep.factor = 200;
+    spec.nics.resize(nics, Nic(spec.nics.front()));
+    spec.collective = collective;
+    spec.lanes = lanes;
+  }
+  const auto records = cluster.run();
+  const auto rounded = [&](std::uint64_t bytes) {
+    return buffers_for(collective, bytes, cluster.specs[0].ranks).bytes();
+  };
+  require_right_sums(records, {rounded(100), rounded(20000), rounded(4000000)});
+  CHECK(records[0].identity.collective == collective);
+  CHECK(records[0].reports.back().effort->lanes == lanes);
+}
+
+TEST_CASE("an all-to-all across the rails times every path between hosts, and none within one") {
+  Cluster cluster(3, GENERATE(message_provider, datagram_provider), 4800, 4800);
+  for (RankSpec& spec : cluster.specs) {
+    spec.nics.resize(2, Nic(spec.nics.front()));
+    spec.collective = Collective::alltoall;
+    spec.cross_rail = true;
+    // Ranks 0 and 1 share a host.
+    spec.local_ranks = spec.rank < 2 ? 2 : 1;
+    spec.local_rank = spec.rank % 2;
+  }
+  const auto records = cluster.run();
+  require_right_sums(records, {4800});
+  CHECK(records[1].reports.front().paths.empty());
+  const std::vector<PathSpeeds>& paths = records[2].reports.front().paths;
+  REQUIRE(paths.size() == 4);
+  for (const PathSpeeds& row : paths) CHECK((row.gbs.at(0) > 0 && !row.gbs.at(1) && !row.gbs.at(2)));
 }
 
 TEST_CASE("a NIC is found by its IPv6 address, however that is spelt") {

@@ -3,6 +3,7 @@
 #include <fstream>
 #include <limits>
 
+#include "node/engines/host/cores.hpp"
 #include "node/engines/host/memory.hpp"
 #include "node/engines/host/time_budget.hpp"
 #include "support/catch.hpp"
@@ -13,18 +14,43 @@ namespace {
 
 constexpr std::uint64_t mebibyte = 1 << 20;
 
-std::uint64_t available_with(std::initializer_list<std::pair<std::string, std::string>> files) {
-  std::string root = std::filesystem::temp_directory_path() / "fabricgate-memory-XXXXXX";
+using Files = std::vector<std::pair<std::string, std::string>>;
+
+// Calls `read` with a folder that holds these files.
+template <class Read>
+auto in_tree(const Files& files, Read read) {
+  std::string root = std::filesystem::temp_directory_path() / "fabricgate-limits-XXXXXX";
   REQUIRE(mkdtemp(root.data()) != nullptr);
-  const auto write = [&](const std::filesystem::path& path, const std::string& text) {
-    std::filesystem::create_directories((root / path).parent_path());
-    std::ofstream(root / path) << text << "\n";
-  };
-  write("proc/meminfo", "MemTotal: 9000 kB\nMemFree: 10 kB\nMemAvailable: 1000 kB");
-  for (const auto& [path, text] : files) write(path, text);
-  const std::uint64_t available = available_memory(root);
+  for (const auto& [name, text] : files) {
+    const auto path = std::filesystem::path(root) / name;
+    std::filesystem::create_directories(path.parent_path());
+    std::ofstream(path) << text << "\n";
+  }
+  auto result = read(root);
   std::filesystem::remove_all(root);
-  return available;
+  return result;
+}
+
+std::uint64_t available_with(Files files) {
+  files.emplace_back("proc/meminfo", "MemTotal: 9000 kB\nMemFree: 10 kB\nMemAvailable: 1000 kB");
+  return in_tree(files, available_memory);
+}
+
+Cores cores_from(int first, int count) {
+  Cores cores;
+  while (count-- > 0) cores.insert(first++);
+  return cores;
+}
+
+// A node with two sockets of 48 cores, and `nics` RDMA NICs of 400 Gb/s, half on each socket.
+LanePlan plan_with(int nics, const Cores& allowed, Files files = {}, fabricgate::RankSpec spec = {}) {
+  for (int index = 0; index < nics; ++index) {
+    spec.nics.push_back({.name = "mlx5_" + std::to_string(index)});
+    const std::string folder = "sys/class/infiniband/" + spec.nics.back().name;
+    files.emplace_back(folder + "/ports/1/rate", "400 Gb/sec (4X NDR)");
+    files.emplace_back(folder + "/device/local_cpulist", 2 * index < nics ? "0-23,24,25-47" : "48-95");
+  }
+  return in_tree(files, [&](const std::string& root) { return plan_lanes(spec, false, allowed, root); });
 }
 
 }  // namespace
@@ -45,6 +71,45 @@ TEST_CASE("a container's cgroup v1 limit is at the top of the mount") {
   CHECK(available_with({{"proc/self/cgroup", "5:cpu,cpuacct:/pod\n4:memory:/pod\n0::/"},
                         {"sys/fs/cgroup/memory/memory.limit_in_bytes", "5000"},
                         {"sys/fs/cgroup/memory/memory.usage_in_bytes", "1000"}}) == 4000);
+}
+
+TEST_CASE("a fast NIC gets the lanes that its rate needs, on its own NUMA node") {
+  const LanePlan plan = plan_with(8, cores_from(0, 96));
+  CHECK(plan.lanes == 10);
+  CHECK(plan.total_gbs == 400);
+  CHECK(plan.near_cores.front() == cores_from(0, 48));
+  CHECK(plan.near_cores.back() == cores_from(48, 48));
+}
+
+TEST_CASE("the lanes are limited by the cores that the job was given") {
+  CHECK(plan_with(8, cores_from(32, 32)).lanes == 4);
+  CHECK(plan_with(8, cores_from(40, 32)).lanes == 2);
+  CHECK(plan_with(8, cores_from(0, 2)).lanes == 1);
+  CHECK(plan_with(8, cores_from(0, 96), {}, {.local_ranks = 4}).lanes == 3);
+  CHECK(plan_with(8, cores_from(0, 2), {}, {.lanes = 5}).lanes == 5);
+}
+
+TEST_CASE("a CPU quota limits the lanes, in either version of cgroups") {
+  const Files files = GENERATE(Files{{"proc/self/cgroup", "0::/pod"}, {"sys/fs/cgroup/pod/cpu.max", "1650000 100000"}},
+                               Files{{"proc/self/cgroup", "5:cpu,cpuacct:/pod"},
+                                     {"sys/fs/cgroup/cpu/pod/cpu.cfs_quota_us", "-1"},
+                                     {"sys/fs/cgroup/cpu/cpu.cfs_quota_us", "800000"},
+                                     {"sys/fs/cgroup/cpu/cpu.cfs_period_us", "50000"}});
+  const LanePlan plan = plan_with(8, cores_from(0, 96), files);
+  CHECK((plan.cores == 16 && plan.lanes == 2));
+}
+
+TEST_CASE("a NIC's lanes run anywhere if its NUMA node has too few of the job's cores") {
+  const LanePlan plan = plan_with(8, cores_from(1, 48));
+  CHECK((plan.near_cores.front() == cores_from(1, 47) && plan.near_cores.back().empty()));
+}
+
+TEST_CASE("sockets need more lanes than RDMA, and loopback needs one") {
+  const auto [name, megabits, lanes] = GENERATE(table<std::string, std::string, int>(
+      {{"eth0", "1000", 1}, {"eth0", "25000", 3}, {"eth0", "-1", 10}, {"eth0", "400000", 16}, {"lo", "", 1}}));
+  const fabricgate::RankSpec spec{.nics = {{.name = name}}};
+  const auto plan = [&](const std::string& root) { return plan_lanes(spec, true, cores_from(0, 96), root); };
+  CHECK(in_tree({{"sys/class/net/" + name + "/speed", megabits}}, plan).lanes == lanes);
 }
 
 TEST_CASE("with no time limit, nothing is cut") {

@@ -84,3 +84,33 @@ TEST_CASE("a slice has the values of its place in the whole") {
   CHECK(pattern.count_wrong(slice, first) == 0);
   CHECK(pattern.count_wrong(slice, 0) > 0);
 }
+
+TEST_CASE("every collective's result is right only with each block from its rank and in its place") {
+  const Collective collective = *find_collective(GENERATE(from_range(runnable_collectives())));
+  // A block of whole periods would look the same as the next block.
+  const std::size_t block = GENERATE(std::size_t{4}, Pattern::longest_period * 4);
+  CAPTURE(name_of(collective), block);
+  constexpr int ranks = 3;
+  const Buffers buffers = buffers_for(collective, block * ranks * sizeof(float), ranks);
+  const auto input_of = [&](int rank, std::size_t from_block = 0) {
+    std::vector<float> input(buffers.input);
+    Pattern(collective, buffers.count, rank, ranks, 0).fill(input);
+    return std::vector(input.data() + from_block * block, input.data() + from_block * block + buffers.count);
+  };
+  // What rank 1 would hold if it had used the inputs of `senders`, and the blocks that are meant for `receiver`.
+  const auto wrong = [&](std::vector<int> senders, std::size_t receiver) {
+    const CollectiveTraits& traits = traits_of(collective);
+    std::vector<float> output(traits.sums ? buffers.output : 0);
+    if (collective == Collective::sendrecv) senders.resize(1);
+    for (const int sender : senders) {
+      const std::vector<float> part = input_of(sender, traits.splits_input ? receiver : 0);
+      if (traits.sums) std::ranges::transform(output, part, output.begin(), std::plus());
+      if (!traits.sums) std::ranges::copy(part, std::back_inserter(output));
+    }
+    return Pattern(collective, buffers.count, 1, ranks, 0).count_wrong(output);
+  };
+  CHECK(wrong({0, 1, 2}, 1) == 0);
+  CHECK(wrong({2, 1, 2}, 1) >= block);
+  if (traits_of(collective).splits_output) CHECK(wrong({2, 1, 0}, 1) == 2 * block);
+  if (traits_of(collective).splits_input) CHECK(wrong({0, 1, 2}, 2) > buffers.output * 99 / 100);
+}

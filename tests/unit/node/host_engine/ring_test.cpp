@@ -1,119 +1,64 @@
-// Tests the ring over a mock link that can refuse, delay and corrupt messages, which loopback never does.
 #include "node/engines/host/ring.hpp"
 
-#include <deque>
-#include <mutex>
-#include <random>
-#include <thread>
-
+#include "mock_link.hpp"
 #include "node/engines/pattern.hpp"
 #include "support/catch.hpp"
 
 using namespace fabricgate;
 using namespace fabricgate::node::host;
+using fabricgate::testing::MockMesh;
 
 namespace {
 
-struct Wire {
-  std::mutex mutex;
-  std::deque<std::span<const float>> sends;
-  std::deque<std::span<float>> receives;
-  std::uint64_t delivered = 0;
-  std::uint64_t corrupted_message = UINT64_MAX;
-  bool lengths_agree = true;
+struct RingCase {
+  Collective collective = Collective::all_reduce;
+  int ranks = 0;
+  std::size_t count = 0;
+  bool in_place = false;
+  std::size_t slot = 8;  // messages hold up to 8 floats, so a shorter slot makes the ring use the spare buffer
 };
 
-// Like a real NIC, this link may read the sender's memory only at delivery, long after the send call.
-class UnreliableLink final : public Link {
- public:
-  UnreliableLink(Wire& incoming, Wire& outgoing, unsigned seed)
-      : incoming_(incoming), outgoing_(outgoing), random_(seed) {}
-
-  bool send(std::span<const float> message) override { return post(outgoing_, outgoing_.sends, message); }
-  bool receive(std::span<float> message) override { return post(incoming_, incoming_.receives, message); }
-  Progress poll() override { return {.sent = deliver(outgoing_), .received = deliver(incoming_)}; }
-  void wait_briefly(Seconds) override { std::this_thread::yield(); }
-  std::string describe_peer(bool) const override { return "a neighbour"; }
-
- private:
-  template <class Message>
-  bool post(Wire& wire, std::deque<Message>& queue, Message message) {
-    const std::lock_guard lock(wire.mutex);
-    if (queue.size() == window || random_() % 3 == 0) return false;
-    queue.push_back(message);
-    return true;
-  }
-
-  std::uint64_t deliver(Wire& wire) {
-    const std::lock_guard lock(wire.mutex);
-    for (; !wire.sends.empty() && !wire.receives.empty() && random_() % 2 == 0; ++wire.delivered) {
-      const std::span<float> target = wire.receives.front();
-      wire.lengths_agree = wire.lengths_agree && wire.sends.front().size() == target.size();
-      if (wire.lengths_agree) std::ranges::copy(wire.sends.front(), target.begin());
-      if (wire.delivered == wire.corrupted_message) target.front() += 4;
-      wire.sends.pop_front();
-      wire.receives.pop_front();
-    }
-    return wire.delivered;
-  }
-
-  Wire& incoming_;
-  Wire& outgoing_;
-  std::minstd_rand random_;
-};
-
-// A ring only ever asks its Control whether to stop.
-struct NeverStops final : node::Control {
-  void publish(const std::string&, const std::string&) override {}
-  std::string lookup(const std::string&) override { return {}; }
-  std::uint64_t minimum(const std::string&, std::uint64_t value) override { return value; }
-  void announce(const Identity&) override {}
-  void reduced(std::uint64_t) override {}
-  void connected(const HostLink&) override {}
-  void measured(const Measurement&) override {}
-  void report(const HostReport&) override {}
-  bool stop_requested() const override { return false; }
-};
-
-// Wire r leads to rank r. Returns the number of wrong sums across all the ranks.
-std::uint64_t wrong_sums(std::vector<Wire>& wires, std::size_t count, bool in_place) {
-  const int ranks = static_cast<int>(wires.size());
+// Returns the number of wrong values across all the ranks.
+std::uint64_t wrong_in_ring(MockMesh& mesh, const RingCase& job) {
+  const CollectiveTraits& traits = traits_of(job.collective);
+  const std::size_t size = job.collective == Collective::all_reduce ? job.count : job.count * job.ranks;
   std::atomic<std::uint64_t> wrong = 0;
-  const auto run_rank = [&](int rank) {
-    const NeverStops control;
-    const std::atomic<bool> abandoned = false;
-    ProgressMonitor monitor(control, abandoned, 60);
-    UnreliableLink link(wires[rank], wires[(rank + 1) % ranks], rank + 1);
-    std::vector<float> scratch(Ring::scratch_slots * 8);
-    std::vector<float> input(count);
-    std::vector<float> output(count);
-    const node::Pattern pattern(Collective::all_reduce, 1, rank, ranks, 0);
-    pattern.fill(in_place ? output : input);
-    // Out of place, every repeat must give the same sums, so a repeat that overwrites another's data is caught.
-    Ring(link, monitor, rank, ranks, scratch).all_reduce(in_place ? output : input, output, in_place ? 1 : 3);
-    wrong += pattern.count_wrong(output);
-  };
-  std::vector<std::thread> threads;
-  threads.reserve(wires.size());
-  for (int rank = 0; rank < ranks; ++rank) threads.emplace_back(run_rank, rank);
-  for (std::thread& thread : threads) thread.join();
+  mesh.run([&](int rank, Poller& poller) {
+    std::vector<float> scratch(Ring::scratch_slots * job.slot);
+    std::vector<float> other(size);
+    std::vector<float> output(size);
+    const std::span<float> input = job.in_place ? output : other;
+    const auto own_block = [&](std::span<float> buffer) { return buffer.subspan(rank * job.count, job.count); };
+    const node::Pattern pattern(job.collective, job.count, rank, job.ranks, 0);
+    pattern.fill(traits.splits_output ? own_block(input) : input);
+    // Out of place, every repeat must give the same result, so a repeat that overwrites another's data is caught.
+    Ring(poller, rank, job.ranks, {.shortest = 4, .longest = 8}, scratch)
+        .run(job.collective, {.input = input, .output = output, .spare = job.in_place ? other : output},
+             job.in_place ? 1 : 3);
+    wrong += pattern.count_wrong(traits.splits_input ? own_block(output) : output);
+  });
   return wrong;
 }
 
 }  // namespace
 
-TEST_CASE("sums are right however the link refuses and delays") {
-  const std::size_t ranks = GENERATE(2U, 3U, 7U);
-  const std::size_t count = GENERATE(0U, 1U, 6U, 49U, 225U);
-  const bool in_place = GENERATE(false, true);
-  CAPTURE(ranks, count, in_place);
-  std::vector<Wire> wires(ranks);
-  CHECK(wrong_sums(wires, count, in_place) == 0);
-  for (const Wire& wire : wires) CHECK(wire.lengths_agree);
+TEST_CASE("a ring's results are right however the link refuses and delays") {
+  RingCase job{.collective = GENERATE(Collective::all_reduce, Collective::all_gather, Collective::reduce_scatter)};
+  job.ranks = GENERATE(2, 3, 7);
+  job.count = GENERATE(0U, 1U, 6U, 49U);
+  job.in_place = GENERATE(false, true);
+  job.slot = GENERATE(8U, 1U);
+  CAPTURE(name_of(job.collective), job.ranks, job.count, job.in_place, job.slot);
+  MockMesh mesh(job.ranks);
+  CHECK(wrong_in_ring(mesh, job) == 0);
+  CHECK(mesh.lengths_agree());
 }
 
-TEST_CASE("a partial sum that is corrupted on the wire is wrong on every rank") {
-  std::vector<Wire> wires(3);
-  wires[1].corrupted_message = 0;
-  CHECK(wrong_sums(wires, 100, true) == 3);
+TEST_CASE("a value that is corrupted on the wire is wrong on every rank that it reaches") {
+  const auto [collective, wrong] = GENERATE(table<Collective, int>(
+      {{Collective::all_reduce, 3}, {Collective::all_gather, 2}, {Collective::reduce_scatter, 1}}));
+  MockMesh mesh(3);
+  mesh.wire(0, 1).corrupted_message = 0;
+  CHECK(wrong_in_ring(mesh, {.collective = collective, .ranks = 3, .count = 100, .in_place = true}) ==
+        static_cast<std::uint64_t>(wrong));
 }

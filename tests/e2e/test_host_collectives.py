@@ -1,0 +1,146 @@
+"""The host engine's collectives between real processes, and the verdicts on the paths and effort that it reports."""
+import json
+import resource
+import subprocess
+
+import pytest
+
+from harness import COLLECTIVES, PROGRAM, SWAPPING_LIBFABRIC, clean_env
+
+HOST = ["run", "--engine", "host", "--fabric", "socket"]
+ALL = ["--collective", ",".join(COLLECTIVES), "--iterations", 2]
+
+
+@pytest.mark.parametrize("ranks", [2, 3, 5])
+def test_every_collective_passes_with_the_sizes_and_bus_factor_of_nccl_tests(fabricgate, ranks):
+    run = fabricgate(*HOST, *ALL, "--stage", f"n[1-{ranks}]", "--min-bytes", 500000, "--max-bytes", 1000000)
+    checks = {check["collective"]: check for check in run.json["checks"]}
+    assert (run.code, list(checks)) == (0, COLLECTIVES)
+    split = 1000000 // ranks // 16 * 16 * ranks
+    shares = {"all_reduce": (1000000, 2 * (ranks - 1) / ranks), "sendrecv": (1000000, 1)}
+    for name, check in checks.items():
+        size, factor = shares.get(name, (split, (ranks - 1) / ranks))
+        assert (check["name"], check["ranks"], check["bytes"]) == (f"host-{name.replace('_', '-')}-bw", ranks, size)
+        assert check["busbw_gbs"] == pytest.approx(size / check["rows"][-1]["time_us"] / 1000 * factor, rel=1e-4)
+        assert check["transport"]["proof"] == "proven" and [row["wrong"] for row in check["rows"]] == [0, 0]
+    assert checks["alltoall"]["paths"]["count"] == ranks * (ranks - 1) and checks["sendrecv"]["paths"] is None
+
+
+def test_a_swapped_block_fails_every_collective(fabricgate):
+    run = fabricgate(*HOST, *ALL, "--ranks-per-node", 3, "--min-bytes", "96K", "--max-bytes", "96K",
+                     "--env", f"LD_LIBRARY_PATH={SWAPPING_LIBFABRIC}")
+    assert (run.code, run.ids("error")) == (1, ["data.wrong"] * len(COLLECTIVES))
+
+
+def test_each_lane_has_connections_of_its_own(fabricgate):
+    run = fabricgate(*HOST, "--collective", "alltoall", "--ranks-per-node", 3, "--lanes", 4, "--min-bytes", "1M",
+                     "--max-bytes", "1M", "--iterations", 2)
+    (route,) = run.check["transport"]["routes"]
+    assert (run.code, run.check["lanes"], route["connections"]) == (0, 4, 3 * 2 * 4 * 2)
+
+
+def test_sizes_too_small_to_split_are_left_out_or_refused(fabricgate):
+    small = [*HOST, "--collective", "all_gather", "--ranks-per-node", 5, "--min-bytes", 8]
+    assert [row["bytes"] for row in fabricgate(*small, "--max-bytes", 256).check["rows"]] == [80, 240]
+    refused = fabricgate(*small, "--max-bytes", 64)
+    assert refused.code == 4 and "smallest size that works is 80 bytes" in refused.finding("input.option")["message"]
+
+
+@pytest.mark.parametrize("soft, hard, code", [(64, 4096, 0), (128, 128, 4)])
+def test_a_mesh_raises_its_limit_on_open_files_or_says_that_it_cannot(soft, hard, code):
+    command = [PROGRAM, *HOST, "--collective", "alltoall", "--ranks-per-node", "4", "--lanes", "8", "--max-bytes", "1K",
+               "--iterations", "1", "--format", "json"]
+    done = subprocess.run(command, env=clean_env(), capture_output=True,
+                          preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (soft, hard)))
+    (finding,) = json.loads(done.stdout)["findings"]
+    assert (done.returncode, finding["node"]) == (code, None)
+    assert code == 0 or (finding["id"] == "host.open-files" and "its hard limit is 128" in finding["message"])
+
+
+def test_cross_rail_does_not_pass_with_one_rail(fabricgate):
+    run = fabricgate(*HOST, "--cross-rail", "--stage", "n[1-2]")
+    assert (run.code, run.check["name"], run.ids()) == (3, "host-alltoall-bw", ["rails.single"])
+
+
+def transcript(hosts, report, rails=1, busbw=10):
+    """An all-to-all on n0, n1, ..., in which `report(rank)` is what each rank reported."""
+    def note(**fields):
+        return "# fabricgate " + json.dumps(fields)
+    size = hosts << 20
+    algbw = busbw * hosts / (hosts - 1)
+    figures = f"{size / algbw / 1000} {algbw} {busbw}"
+    lines = [note(run={"version": 1, "engine": "host", "cross_rail": rails > 1}),
+             "# Collective test starting: alltoall",
+             f"# nThread 1 nGpus 1 minBytes {size} maxBytes {size} step: 2(factor) warmup iters: 5 iters: 20 "
+             "validation: 1", "# Using devices"]
+    lines += [f"#  Rank {rank} Group  0 Pid {100 + rank} on n{rank} device 0 [] host memory" for rank in range(hosts)]
+    for rank in range(hosts):
+        link = {"peer": (rank + 1) % hosts, "sends": True, "provider": "tcp", "device": "eth0"}
+        lines += [note(connection={"rank": rank, "link": link}), note(host={"rank": rank, "report": report(rank)})]
+    return "\n".join([*lines, "# size count type redop root time algbw busbw #wrong time algbw busbw #wrong",
+                      f"{size} 262144 float none -1 {figures} 0 {figures} N/A", "# Out of bounds values : 0 OK",
+                      f"# Avg bus bandwidth    : {busbw}", ""])
+
+
+@pytest.fixture
+def judge(fabricgate, tmp_path):
+    """Judges a mesh in which `gbs((host, rail), (host, rail))` is each path's speed."""
+    def judge_mesh(hosts, gbs, *flags, rails=1, effort=lambda rank: {}):
+        def report(rank):
+            rows = [{"nic": f"eth{rail}", "rail": rail, "from_rail": other,
+                     "gbs": [None if peer == rank else gbs((peer, other), (rank, rail)) for peer in range(hosts)]}
+                    for rail in range(rails) for other in range(rails)]
+            return {"paths": rows, "effort": {"busy": 0.2, "cores": 8, "line_rate_gbs": 50} | effort(rank)}
+        (tmp_path / "transcript.log").write_text(transcript(hosts, report, rails))
+        return fabricgate("analyze", tmp_path / "transcript.log", *flags)
+    return judge_mesh
+
+
+def across(speed):
+    return lambda one, other: speed if (one[0] < 3) != (other[0] < 3) else 40
+
+
+@pytest.mark.parametrize("speed, floor, code, severity", [
+    (20, None, 0, None), (10, None, 0, "warning"), (2, None, 1, "error"), (2, 5, 0, "warning"), (20, 30, 1, "error"),
+    (35, 30, 1, None)])
+def test_slow_paths_fail_a_run_only_with_a_missed_floor_or_when_they_are_far_too_slow(judge, speed, floor, code,
+                                                                                      severity):
+    run = judge(6, across(speed), *(["--min-busbw", floor] if floor else []))
+    found = [finding for finding in run.json["findings"] if finding["id"] == "path.slow"]
+    assert (run.code, [finding["severity"] for finding in found]) == (code, [severity] if severity else [])
+    assert (run.check["paths"]["typical_gbs"], len(run.check["paths"]["bad"])) == (40, 18 if severity else 0)
+    for finding in found:
+        assert finding["node"] is None and "between n[0-2] and n[3-5]" in finding["message"]
+
+
+@pytest.mark.parametrize("hosts, is_bad, node, device", [
+    (4, lambda one, other: (2, 1) in (one, other), "n2", "eth1"),
+    (4, lambda one, other: one[0] == 2, "n2", None),
+    (4, lambda one, other: one[0] == 2 and other[0] != 0, None, None),
+    (2, lambda one, other: (1, 1) in (one, other) and one[1] == other[1], None, None)])
+@pytest.mark.parametrize("speed, name", [(1, "path.slow"), (0, "path.dead")])
+def test_a_node_is_named_only_if_it_is_bad_with_all_of_several_others(judge, hosts, is_bad, node, device, speed, name):
+    run = judge(hosts, lambda one, other: speed if is_bad(one, other) else 40, rails=2)
+    assert (run.code, run.ids("error")) == (1, [name])
+    assert (run.finding(name)["node"], run.finding(name)["device"]) == (node, device)
+
+
+def test_a_dead_path_beside_isolated_rails_still_fails(judge):
+    def gbs(one, other):
+        return 0 if one[1] != other[1] or (one, other) == ((0, 1), (2, 1)) else 40
+    run = judge(3, gbs, rails=2)
+    assert (run.code, run.ids("error"), run.ids("warning")) == (1, ["path.dead"], ["rails.isolated"])
+    assert run.check["paths"]["bad"] == [{"from": "n0", "from_nic": "eth1", "to": "n2", "to_nic": "eth1", "gbs": 0}]
+
+
+@pytest.mark.parametrize("floor, code, ids", [(5, 0, ["speed.cpu-bound"]), (30, 3, ["speed.cpu-bound"]),
+                                              (60, 1, ["speed.below-floor", "speed.cpu-bound"])])
+def test_a_figure_that_the_cpu_set_fails_only_a_floor_that_the_nics_could_never_meet(judge, floor, code, ids):
+    run = judge(3, lambda one, other: 1 if 1 in (one[0], other[0]) else 40, "--min-busbw", floor,
+                effort=lambda rank: {"busy": 0.97} if rank == 1 else {})
+    assert (run.code, run.ids(), run.finding("speed.cpu-bound")["node"]) == (code, ids, "n1")
+
+
+def test_messages_too_short_for_rdma_get_a_warning_with_the_size_that_suffices(judge):
+    run = judge(4, lambda *ends: 40, effort=lambda rank: {"message_bytes": 1 << 17, "efficient_message_bytes": 1 << 20})
+    assert run.code == 0 and "--max-bytes 32M" in run.finding("host.short-messages")["remedy"]
