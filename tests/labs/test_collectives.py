@@ -87,8 +87,9 @@ def test_cross_rail_blames_no_node_for_isolated_rails_and_passes_once_they_are_r
     run = measure(lab, "host[1-3]", *flags)
     assert (run.code, run.ids(), blamed(run)) == (3, ["rails.isolated"], set())
     lab.control("route")
-    run = measure(lab, "host[1-3]", *flags, "--min-busbw", GBS)
-    assert (run.code, run.ids(), run.check["paths"]["count"], run.check["cross_rail"]) == (0, [], 24, True)
+    run = measure(lab, "host[1-3]", *flags)
+    assert (run.code, run.ids(), run.check["cross_rail"]) == (0, ["speed.not-judged"], True)
+    assert (run.check["paths"]["count"], run.check["paths"]["bad"]) == (24, [])
 
     lab.control("exec", "ip", "-n", "host2", "route", "del", "10.81.0.0/16", "table", 101)
     run = measure(lab, "host[1-3]", *flags, "--hang-timeout", "4s")

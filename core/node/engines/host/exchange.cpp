@@ -5,71 +5,63 @@
 namespace fabricgate::node::host {
 namespace {
 
-// Sending to more peers at once fills no more of the NIC, and only makes senders collide at the receivers.
-constexpr std::size_t most_peers_sent_to = 8;
-constexpr std::uint64_t sends_in_flight = 3;
-
-std::uint64_t pieces_in(std::uint64_t count, MessageLengths lengths) {
-  return count == 0 ? 1 : (count - 1) / lengths.longest + 1;
+// How many messages a rank may send beyond those that it has received. Several peers at once keep the NIC busy while
+// one of them is receiving from someone else. Running further ahead only pushes the queued data out of the CPU cache.
+std::uint64_t lead_for(const Exchange& exchange, MessageLengths lengths) {
+  constexpr std::uint64_t for_each_peer = 3;
+  constexpr std::uint64_t most_peers = 8;
+  const std::uint64_t full_messages = for_each_peer * std::min<std::uint64_t>(exchange.sends.size(), most_peers);
+  const std::uint64_t length = std::clamp<std::uint64_t>(exchange.flow_length, 1, lengths.longest);
+  return std::min<std::uint64_t>(full_messages * lengths.longest / length, Link::most_active_channels / 2);
 }
 
-// Posts the messages of all the flows in one direction. A round is one pass over each flow's data.
-class Direction {
+// The messages in one direction, numbered in order: one of each flow in turn, so that all the flows end together.
+class Sequence {
  public:
-  Direction(Link& link, bool sends, const std::vector<Flow>& flows, MessageLengths lengths)
-      : link_(link), sends_(sends) {
-    for (const Flow& flow : flows) {
-      const Link::Progress start = link.progress(flow.channel);
-      flows_.push_back(
-          {.flow = flow, .pieces = pieces_in(flow.data.size(), lengths), .start = sends ? start.sent : start.received});
+  Sequence(Link& link, bool sends, std::vector<Flow> flows, std::uint64_t flow_length, MessageLengths lengths)
+      : link_(link),
+        sends_(sends),
+        flows_(std::move(flows)),
+        pieces_(flow_length == 0 ? 1 : (flow_length - 1) / lengths.longest + 1) {
+    for (const Flow& flow : flows_) starts_.push_back(progress_on(flow.channel));
+  }
+
+  std::uint64_t messages_in_round() const { return flows_.size() * pieces_; }
+  std::uint64_t posted() const { return posted_; }
+  std::size_t awaited_channel() const { return flows_[flow_of(completed_)].channel; }
+
+  // Posts the messages before number `end`, as far as the link takes them.
+  void post_up_to(std::uint64_t end) {
+    for (; posted_ < end; ++posted_) {
+      const Flow& flow = flows_[flow_of(posted_)];
+      const auto [first, count] = slice_of(flow.data.size(), pieces_, posted_ / flows_.size() % pieces_);
+      const std::span<float> message = flow.data.subspan(first, count);
+      if (!(sends_ ? link_.send(flow.channel, message) : link_.receive(flow.channel, message))) return;
     }
   }
 
-  // Posts messages of the first `postable` rounds. Returns a channel on which one of the first `due` rounds is still
-  // incomplete, or null.
-  std::optional<std::size_t> advance(std::uint64_t due, std::uint64_t postable) {
-    if (due != due_) first_open_ = 0;
-    due_ = due;
-    while (first_open_ < flows_.size() && is_complete(flows_[first_open_])) ++first_open_;
-    std::size_t room = sends_ ? most_peers_sent_to : Link::most_active_channels;
-    for (std::size_t index = first_open_; index < flows_.size() && room != 0; ++index) {
-      if (is_complete(flows_[index])) continue;
-      post(flows_[index], postable);
-      --room;
+  // Counts only up to the first message that is still outstanding.
+  std::uint64_t completed() {
+    for (; completed_ < posted_; ++completed_) {
+      const std::uint64_t in_flow = completed_ / flows_.size();
+      if (progress_on(awaited_channel()) <= starts_[flow_of(completed_)] + in_flow) break;
     }
-    return first_open_ < flows_.size() ? std::optional(flows_[first_open_].flow.channel) : std::nullopt;
+    return completed_;
   }
 
  private:
-  struct State {
-    Flow flow;
-    std::uint64_t pieces = 0;
-    std::uint64_t start = 0;
-    std::uint64_t posted = 0;
-  };
-
-  std::uint64_t completed(const State& state) const {
-    const Link::Progress progress = link_.progress(state.flow.channel);
-    return (sends_ ? progress.sent : progress.received) - state.start;
-  }
-
-  bool is_complete(const State& state) const { return completed(state) >= due_ * state.pieces; }
-
-  void post(State& state, std::uint64_t rounds) {
-    const std::uint64_t end =
-        std::min(rounds * state.pieces, completed(state) + (sends_ ? sends_in_flight : Link::window));
-    for (; state.posted < end; ++state.posted) {
-      const auto [first, count] = slice_of(state.flow.data.size(), state.pieces, state.posted % state.pieces);
-      const std::span<float> message = state.flow.data.subspan(first, count);
-      if (!(sends_ ? link_.send(state.flow.channel, message) : link_.receive(state.flow.channel, message))) return;
-    }
+  std::size_t flow_of(std::uint64_t message) const { return message % flows_.size(); }
+  std::uint64_t progress_on(std::size_t channel) const {
+    return sends_ ? link_.progress(channel).sent : link_.progress(channel).received;
   }
 
   Link& link_;
   bool sends_;
-  std::vector<State> flows_;
-  std::uint64_t due_ = 0;
-  std::size_t first_open_ = 0;
+  std::vector<Flow> flows_;
+  std::uint64_t pieces_;
+  std::vector<std::uint64_t> starts_;
+  std::uint64_t posted_ = 0;
+  std::uint64_t completed_ = 0;
 };
 
 // Copies at most one message's worth, so that the link is not left unattended for long.
@@ -84,23 +76,24 @@ void copy_some(std::vector<Copy>& copies, MessageLengths lengths) {
 
 void run_exchange(Poller& poller, const Exchange& exchange, MessageLengths lengths, int times) {
   poller.begin_operation();
-  Direction sends(poller.link(), true, exchange.sends, lengths);
-  Direction receives(poller.link(), false, exchange.receives, lengths);
+  Sequence sends(poller.link(), true, exchange.sends, exchange.flow_length, lengths);
+  Sequence receives(poller.link(), false, exchange.receives, exchange.flow_length, lengths);
+  const std::uint64_t lead = lead_for(exchange, lengths);
+  const std::uint64_t total = sends.messages_in_round() * static_cast<std::uint64_t>(times);
   std::vector<Copy> copies;
-  const auto rounds = static_cast<std::uint64_t>(times);
-  for (std::uint64_t round = 1; round <= rounds; ++round) {
+  for (int round = 1; round <= times; ++round) {
+    const std::uint64_t end = sends.messages_in_round() * static_cast<std::uint64_t>(round);
     copies = exchange.copies;
-    while (true) {
-      // Receives are posted ahead for the next round, so that its first messages find buffers ready.
-      const auto receiving = receives.advance(round, rounds);
-      const auto sending = sends.advance(round, round);
+    while (receives.completed() < end || sends.completed() < end || !copies.empty()) {
+      // Receives are posted ahead for the next round too, so that its first messages find buffers ready.
+      receives.post_up_to(std::min(total, receives.completed() + 2 * lead));
+      sends.post_up_to(std::min({end, receives.completed() + lead, sends.completed() + 2 * lead}));
       if (!copies.empty()) {
         copy_some(copies, lengths);
         poller.poll();
-      } else if (receiving || sending) {
-        poller.wait(receiving ? *receiving : *sending, !receiving);
       } else {
-        break;
+        const bool sending = receives.completed() >= end || sends.completed() < sends.posted();
+        poller.wait((sending ? sends : receives).awaited_channel(), sending);
       }
     }
   }
@@ -108,14 +101,19 @@ void run_exchange(Poller& poller, const Exchange& exchange, MessageLengths lengt
 
 Clock::time_point stream(Poller& poller, Flow send, Flow receive, MessageLengths lengths, std::uint64_t times) {
   poller.begin_operation();
-  Direction sends(poller.link(), true, {send}, lengths);
-  Direction receives(poller.link(), false, {receive}, lengths);
-  while (receives.advance(times, times)) {
-    sends.advance(times, times);
+  Sequence sends(poller.link(), true, {send}, send.data.size(), lengths);
+  Sequence receives(poller.link(), false, {receive}, send.data.size(), lengths);
+  const std::uint64_t total = sends.messages_in_round() * times;
+  while (receives.completed() < total) {
+    receives.post_up_to(total);
+    sends.post_up_to(total);
     poller.wait(receive.channel, false);
   }
   const auto arrived = Clock::now();
-  while (sends.advance(times, times)) poller.wait(send.channel, true);
+  while (sends.completed() < total) {
+    sends.post_up_to(total);
+    poller.wait(send.channel, true);
+  }
   return arrived;
 }
 

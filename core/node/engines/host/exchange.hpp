@@ -1,4 +1,4 @@
-// Sends and receives on many channels at once. All-to-all and send-receive are exchanges.
+// Sends to and receives from several peers. All-to-all and send-receive are exchanges.
 #pragma once
 
 #include <vector>
@@ -17,9 +17,10 @@ struct Copy {
   float* to = nullptr;
 };
 
-// Flows start in the order given. Each must have the same place in its sender's list as in its receiver's, or else the
-// ranks can deadlock.
+// The flows take turns. There must be as many sends as receives, and each flow must have the same place in its sender's
+// list as in its receiver's.
 struct Exchange {
+  std::uint64_t flow_length = 0;  // that of the longest flow on any rank
   std::vector<Flow> sends;
   std::vector<Flow> receives;
   std::vector<Copy> copies;  // the rank's own block, which crosses no link
@@ -28,7 +29,7 @@ struct Exchange {
 // Repeats the exchange `times` times, without overlap.
 void run_exchange(Poller& poller, const Exchange& exchange, MessageLengths lengths, int times = 1);
 
-// Sends and receives the same data `times` times over, without a pause. Returns when the last message arrived.
+// Sends and receives equally long flows `times` times over, without a pause. Returns when the last message arrived.
 Clock::time_point stream(Poller& poller, Flow send, Flow receive, MessageLengths lengths, std::uint64_t times);
 
 }  // namespace fabricgate::node::host

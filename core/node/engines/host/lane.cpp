@@ -48,7 +48,7 @@ std::span<float> Lane::source(Placement placement) const {
 }
 
 Exchange Lane::exchange_for(const Layout& layout, Placement placement) const {
-  Exchange exchange;
+  Exchange exchange{.flow_length = layout.longest_piece()};
   const auto rails = static_cast<int>(spec_.nics.size());
   for (std::size_t index = 0; index < link_->channels().size(); ++index) {
     const auto& [to, from] = link_->channels()[index];
@@ -95,7 +95,8 @@ float Lane::sum(float value) {
 float Lane::swap_with(int peer, float value) {
   small_[0] = value;
   run_exchange(poller_,
-               {.sends = {{channel_with(spec_, peer, 0, true), small_.first(1)}},
+               {.flow_length = 1,
+                .sends = {{channel_with(spec_, peer, 0, true), small_.first(1)}},
                 .receives = {{channel_with(spec_, peer, 0, false), small_.last(1)}}},
                lengths_);
   return small_.back();

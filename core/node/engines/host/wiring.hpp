@@ -43,6 +43,8 @@ class Layout {
 
   // How many floats of each buffer the lane uses.
   std::uint64_t size() const { return blocks_ * crossings_ * stride_; }
+  // The same on every lane of every rank.
+  std::uint64_t longest_piece() const { return share_of(0, 0).count; }
   Piece input(int block, int crossing) const;
   Piece output(int block, int crossing) const;
   std::vector<Piece> inputs() const { return pieces(traits_.splits_input, &Layout::input); }

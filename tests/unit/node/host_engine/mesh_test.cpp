@@ -8,7 +8,7 @@ using namespace fabricgate;
 using namespace fabricgate::node::host;
 using fabricgate::testing::MockMesh;
 
-TEST_CASE("an exchange with more peers than are sent to at once delivers every block") {
+TEST_CASE("an exchange delivers every block however the link refuses and delays") {
   const int ranks = GENERATE(2, 12);
   const std::size_t count = GENERATE(1U, 8U, 45U);
   CAPTURE(ranks, count);
@@ -20,7 +20,7 @@ TEST_CASE("an exchange with more peers than are sent to at once delivers every b
     const auto block = [&](std::span<float> buffer, int index) { return buffer.subspan(index % ranks * count, count); };
     const node::Pattern pattern(Collective::alltoall, count, rank, ranks, 0);
     pattern.fill(input);
-    Exchange exchange{.copies = {{.from = block(input, rank), .to = block(output, rank).data()}}};
+    Exchange exchange{.flow_length = count, .copies = {{.from = block(input, rank), .to = block(output, rank).data()}}};
     for (int ahead = 1; ahead < ranks; ++ahead) {
       exchange.sends.push_back({exchange.sends.size(), block(input, rank + ahead)});
       exchange.receives.push_back({exchange.receives.size(), block(output, rank + ranks - ahead)});
