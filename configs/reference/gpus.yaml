@@ -5,8 +5,9 @@
 #   nvlink-gbs        the maker's one-way NVLink rate; without it, the GPU's PCIe link is the limit
 #   ring              the busbw of Ring over NVLink, as GB/s or the name of a figure in published.yaml.
 #                     The default is 0.75 x nvlink-gbs
-#   domain            the busbw within one NVLink domain (`figure`, written like `ring`), and the fewest GPUs that a
-#                     job needs for it to apply (`gpus`)
+#   domain            the busbw within one NVLink domain, written like `ring`: of all-reduce (`figure`), and of other
+#                     collectives by name (`collectives`). `gpus` is the fewest GPUs that a job needs for them to apply
+#   per-node          the GPUs in one node, for `analyze`. The default is 8
 #   nic-gbps-per-gpu  a cap on the network rate per GPU, by fabric, for platforms whose NICs share bandwidth
 version: 1
 gpus:
@@ -17,11 +18,19 @@ gpus:
     models: ["*GB300*"]
     nvlink-gbs: 900
     ring: gb300-one-node
-    domain: {figure: gb300-nvls-2, gpus: 8}
+    domain:
+      figure: gb300-nvls-2
+      collectives: {all_gather: gb300-nvlink-all-gather, alltoall: gb300-nvlink-alltoall}
+      gpus: 8
+    per-node: 4
   - name: GB200
     models: ["*GB200*"]
     nvlink-gbs: 900
-    domain: {figure: gb200-nvl72, gpus: 8}
+    domain:
+      figure: gb200-nvl72
+      collectives: {all_gather: gb200-nvlink-all-gather, alltoall: gb200-nvlink-alltoall}
+      gpus: 8
+    per-node: 4
     nic-gbps-per-gpu: {efa: 400}
   - name: B200 or B300
     models: ["*B200*", "*B300*"]
@@ -32,7 +41,14 @@ gpus:
     models: ["* H100*", "* H200*"]
     nvlink-gbs: 450
     ring: h100-one-node-ring
-    domain: {figure: h100-one-node, gpus: 8}
+    domain:
+      figure: h100-one-node
+      collectives:
+        all_gather: h100-one-node-all-gather
+        reduce_scatter: h100-one-node-reduce-scatter
+        alltoall: h100-one-node-alltoall
+        sendrecv: h100-one-node-sendrecv
+      gpus: 8
   - name: H20
     models: ["* H20", "* H20-*"]
     nvlink-gbs: 450

@@ -1,6 +1,7 @@
-# All-reduce bus bandwidth, in GB/s. We measured none of these figures ourselves.
+# Bus bandwidth, in GB/s. We measured none of these figures ourselves.
 #
 #   origin      `published`: copied from the source. `derived`: a recipe's constraint, calculated as under `share`
+#   collective  the default is all_reduce
 #   conditions  how the figure was measured; a condition that the source does not state is omitted
 #   node        one node's hardware, if known: the GPU's name in CUDA, the number of GPUs, the line rate in Gb/s, and
 #               the PCIe rate in GT/s for a GPU without NVLink. A test checks the figure against its derived floor
@@ -284,6 +285,280 @@ figures:
     node: {gpu: NVIDIA GeForce RTX 3090, gpus: 8, gbps: 400, pcie-gts: 16}
     source: https://github.com/Panlichen/nccl-tests
     note: Its NICs are not stated, so the test takes fast ones, which give the highest floor.
+
+  # The other collectives. Where a source names only the platform, the line rate is that of the platform.
+  h100-efa-all-gather:
+    origin: published
+    collective: all_gather
+    busbw-gbs: 338.57
+    platform: H100, AWS
+    conditions: {fabric: efa, nodes: 2, gpus: 16, size: 16G}
+    node: {gpu: NVIDIA H100 80GB HBM3, gpus: 8, gbps: 3200}
+    source: https://github.com/NVIDIA/cluster-readiness-engine, docs/api-reference/validation-results.md
+  h100-efa-alltoall:
+    origin: published
+    collective: alltoall
+    busbw-gbs: 79.11
+    platform: H100, AWS
+    conditions: {fabric: efa, nodes: 2, gpus: 16, size: 16G}
+    node: {gpu: NVIDIA H100 80GB HBM3, gpus: 8, gbps: 3200}
+    source: https://github.com/NVIDIA/cluster-readiness-engine, docs/api-reference/validation-results.md
+  h100-tcpxo-all-gather:
+    origin: published
+    collective: all_gather
+    busbw-gbs: 189.27
+    platform: H100, Google A3 Mega
+    conditions: {fabric: tcpxo, nodes: 2, gpus: 16, size: 16G}
+    node: {gpu: NVIDIA H100 80GB HBM3, gpus: 8, gbps: 1600}
+    source: https://github.com/NVIDIA/cluster-readiness-engine, docs/api-reference/validation-results.md
+  h100-tcpxo-alltoall:
+    origin: published
+    collective: alltoall
+    busbw-gbs: 40.16
+    platform: H100, Google A3 Mega
+    conditions: {fabric: tcpxo, nodes: 2, gpus: 16, size: 16G}
+    node: {gpu: NVIDIA H100 80GB HBM3, gpus: 8, gbps: 1600}
+    source: https://github.com/NVIDIA/cluster-readiness-engine, docs/api-reference/validation-results.md
+  gb200-efa-all-gather:
+    origin: published
+    collective: all_gather
+    busbw-gbs: 191.26
+    platform: GB200, AWS, MNNVL off
+    conditions: {fabric: efa, nodes: 4, gpus: 16, size: 16G}
+    node: {gpu: NVIDIA GB200, gpus: 4, gbps: 1600}
+    source: https://github.com/NVIDIA/cluster-readiness-engine, docs/api-reference/validation-results.md
+  gb200-efa-alltoall:
+    origin: published
+    collective: alltoall
+    busbw-gbs: 58.15
+    platform: GB200, AWS, MNNVL off
+    conditions: {fabric: efa, nodes: 4, gpus: 16, size: 16G}
+    node: {gpu: NVIDIA GB200, gpus: 4, gbps: 1600}
+    source: https://github.com/NVIDIA/cluster-readiness-engine, docs/api-reference/validation-results.md
+  gb300-roce-all-gather:
+    origin: published
+    collective: all_gather
+    busbw-gbs: 365.68
+    platform: GB300, AWS, MNNVL off
+    conditions: {fabric: roce, nodes: 8, gpus: 32, size: 16G}
+    node: {gpu: NVIDIA GB300, gpus: 4, gbps: 3200}
+    source: https://github.com/NVIDIA/cluster-readiness-engine, docs/api-reference/validation-results.md
+  gb300-roce-alltoall:
+    origin: published
+    collective: alltoall
+    busbw-gbs: 85.62
+    platform: GB300, AWS, MNNVL off
+    conditions: {fabric: roce, nodes: 8, gpus: 32, size: 16G}
+    node: {gpu: NVIDIA GB300, gpus: 4, gbps: 3200}
+    source: https://github.com/NVIDIA/cluster-readiness-engine, docs/api-reference/validation-results.md
+  gb200-nvlink-all-gather:
+    origin: published
+    collective: all_gather
+    busbw-gbs: 609.28
+    platform: GB200, AWS, MNNVL on
+    conditions: {fabric: nvls, nodes: 4, gpus: 16, size: 16G}
+    node: {gpu: NVIDIA GB200, gpus: 4}
+    source: https://github.com/NVIDIA/cluster-readiness-engine, docs/api-reference/validation-results.md
+  gb200-nvlink-alltoall:
+    origin: published
+    collective: alltoall
+    busbw-gbs: 568.66
+    platform: GB200, AWS, MNNVL on
+    conditions: {fabric: nvls, nodes: 4, gpus: 16, size: 16G}
+    node: {gpu: NVIDIA GB200, gpus: 4}
+    source: https://github.com/NVIDIA/cluster-readiness-engine, docs/api-reference/validation-results.md
+  gb300-nvlink-all-gather:
+    origin: published
+    collective: all_gather
+    busbw-gbs: 698.74
+    platform: GB300, AWS, MNNVL on
+    conditions: {fabric: nvls, nodes: 8, gpus: 32, size: 16G}
+    node: {gpu: NVIDIA GB300, gpus: 4}
+    source: https://github.com/NVIDIA/cluster-readiness-engine, docs/api-reference/validation-results.md
+  gb300-nvlink-alltoall:
+    origin: published
+    collective: alltoall
+    busbw-gbs: 678.57
+    platform: GB300, AWS, MNNVL on
+    conditions: {fabric: nvls, nodes: 8, gpus: 32, size: 16G}
+    node: {gpu: NVIDIA GB300, gpus: 4}
+    source: https://github.com/NVIDIA/cluster-readiness-engine, docs/api-reference/validation-results.md
+  h100-infiniband-all-gather:
+    origin: published
+    collective: all_gather
+    busbw-gbs: 318
+    platform: H100, 8 x 400 Gb/s
+    conditions: {fabric: infiniband, nodes: 2, gpus: 16, size: 4G}
+    node: {gpu: NVIDIA H100 80GB HBM3, gpus: 8, gbps: 3200}
+    source: https://github.com/joanmarcriera/gpu-fleet-ops
+  h100-infiniband-alltoall:
+    origin: published
+    collective: alltoall
+    busbw-gbs: 72
+    platform: H100, 8 x 400 Gb/s
+    conditions: {fabric: infiniband, nodes: 2, gpus: 16, size: 4G}
+    node: {gpu: NVIDIA H100 80GB HBM3, gpus: 8, gbps: 3200}
+    source: https://github.com/joanmarcriera/gpu-fleet-ops
+  h200-gib-all-gather:
+    origin: published
+    collective: all_gather
+    busbw-gbs: 329
+    platform: H200, Google A3 Ultra
+    conditions: {nodes: 2, gpus: 16, size: 8G}
+    node: {gpu: NVIDIA H200, gpus: 8, gbps: 3200}
+    source: https://github.com/GoogleCloudPlatform, container-engine-accelerators and cluster-toolkit
+  mi300x-all-gather:
+    origin: published
+    collective: all_gather
+    busbw-gbs: 350
+    platform: AMD Instinct, RCCL
+    conditions: {nodes: 2, gpus: 16, size: 16G}
+    node: {gpu: AMD Instinct MI300X, gpus: 8, gbps: 3200}
+    source: https://github.com/ROCm/cvs
+  mi300x-reduce-scatter:
+    origin: published
+    collective: reduce_scatter
+    busbw-gbs: 360
+    platform: AMD Instinct, RCCL
+    conditions: {nodes: 2, gpus: 16, size: 16G}
+    node: {gpu: AMD Instinct MI300X, gpus: 8, gbps: 3200}
+    source: https://github.com/ROCm/cvs
+  mi300x-alltoall:
+    origin: published
+    collective: alltoall
+    busbw-gbs: 50
+    platform: AMD Instinct, RCCL
+    conditions: {nodes: 2, gpus: 16, size: 16G}
+    node: {gpu: AMD Instinct MI300X, gpus: 8, gbps: 3200}
+    source: https://github.com/ROCm/cvs
+    note: A sample result, whose hardware is inferred. RCCL has PXN off by default. It sets the share for all-to-all.
+  mi300x-sendrecv:
+    origin: published
+    collective: sendrecv
+    busbw-gbs: 48
+    platform: AMD Instinct, RCCL
+    conditions: {nodes: 2, gpus: 16, size: 16G}
+    node: {gpu: AMD Instinct MI300X, gpus: 8, gbps: 3200}
+    source: https://github.com/ROCm/cvs
+  h100-pair-alltoall:
+    origin: published
+    collective: alltoall
+    busbw-gbs: 91.14
+    platform: H100, 8 x 400 Gb/s
+    conditions: {nodes: 2, gpus: 16, size: 16G}
+    node: {gpu: NVIDIA H100 80GB HBM3, gpus: 8, gbps: 3200}
+    source: https://github.com/xxrjun/nccl-tests-cluster, benchmarks/
+    note: The slowest of 45 healthy pairs.
+  h100-pair-sendrecv:
+    origin: published
+    collective: sendrecv
+    busbw-gbs: 41.26
+    platform: H100, 8 x 400 Gb/s
+    conditions: {nodes: 2, gpus: 16, size: 16G}
+    node: {gpu: NVIDIA H100 80GB HBM3, gpus: 8, gbps: 3200}
+    source: https://github.com/xxrjun/nccl-tests-cluster, benchmarks/
+    note: The slowest of 45 healthy pairs.
+  h100-ten-nodes-all-gather:
+    origin: published
+    collective: all_gather
+    busbw-gbs: 313.21
+    platform: H100, 8 x 400 Gb/s
+    conditions: {nodes: 10, gpus: 80, size: 4G}
+    node: {gpu: NVIDIA H100 80GB HBM3, gpus: 8, gbps: 3200}
+    source: https://github.com/xxrjun/nccl-tests-cluster, benchmarks/
+  h100-ten-nodes-reduce-scatter:
+    origin: published
+    collective: reduce_scatter
+    busbw-gbs: 314.12
+    platform: H100, 8 x 400 Gb/s
+    conditions: {nodes: 10, gpus: 80, size: 4G}
+    node: {gpu: NVIDIA H100 80GB HBM3, gpus: 8, gbps: 3200}
+    source: https://github.com/xxrjun/nccl-tests-cluster, benchmarks/
+  h100-ten-nodes-alltoall:
+    origin: published
+    collective: alltoall
+    busbw-gbs: 50.4
+    platform: H100, 8 x 400 Gb/s
+    conditions: {nodes: 10, gpus: 80, size: 4G}
+    node: {gpu: NVIDIA H100 80GB HBM3, gpus: 8, gbps: 3200}
+    source: https://github.com/xxrjun/nccl-tests-cluster, benchmarks/
+  h100-ten-nodes-sendrecv:
+    origin: published
+    collective: sendrecv
+    busbw-gbs: 15.23
+    platform: H100, 8 x 400 Gb/s
+    conditions: {nodes: 10, gpus: 80, size: 4G}
+    node: {gpu: NVIDIA H100 80GB HBM3, gpus: 8, gbps: 3200}
+    source: https://github.com/xxrjun/nccl-tests-cluster, benchmarks/
+    note: At this scale NCCL gives each peer one channel. It sets the share for send-receive.
+  h100-ten-nodes-one-gpu-all-gather:
+    origin: published
+    collective: all_gather
+    busbw-gbs: 47.41
+    platform: H100, 8 x 400 Gb/s
+    conditions: {nodes: 10, gpus: 10, size: 4G}
+    node: {gpu: NVIDIA H100 80GB HBM3, gpus: 8, gbps: 3200}
+    source: https://github.com/xxrjun/nccl-tests-cluster, benchmarks/
+  h100-ten-nodes-one-gpu-reduce-scatter:
+    origin: published
+    collective: reduce_scatter
+    busbw-gbs: 48.22
+    platform: H100, 8 x 400 Gb/s
+    conditions: {nodes: 10, gpus: 10, size: 4G}
+    node: {gpu: NVIDIA H100 80GB HBM3, gpus: 8, gbps: 3200}
+    source: https://github.com/xxrjun/nccl-tests-cluster, benchmarks/
+  h100-ten-nodes-one-gpu-alltoall:
+    origin: published
+    collective: alltoall
+    busbw-gbs: 44.79
+    platform: H100, 8 x 400 Gb/s
+    conditions: {nodes: 10, gpus: 10, size: 4G}
+    node: {gpu: NVIDIA H100 80GB HBM3, gpus: 8, gbps: 3200}
+    source: https://github.com/xxrjun/nccl-tests-cluster, benchmarks/
+  h100-ten-nodes-one-gpu-sendrecv:
+    origin: published
+    collective: sendrecv
+    busbw-gbs: 24.87
+    platform: H100, 8 x 400 Gb/s
+    conditions: {nodes: 10, gpus: 10, size: 4G}
+    node: {gpu: NVIDIA H100 80GB HBM3, gpus: 8, gbps: 3200}
+    source: https://github.com/xxrjun/nccl-tests-cluster, benchmarks/
+  h100-one-node-all-gather:
+    origin: published
+    collective: all_gather
+    busbw-gbs: 365.23
+    platform: H100
+    conditions: {fabric: intranode, nodes: 1, gpus: 8}
+    node: {gpu: NVIDIA H100 80GB HBM3, gpus: 8}
+    source: https://github.com/xxrjun/nccl-tests-cluster, benchmarks/
+    note: The lowest peak of ten nodes.
+  h100-one-node-reduce-scatter:
+    origin: published
+    collective: reduce_scatter
+    busbw-gbs: 364.67
+    platform: H100
+    conditions: {fabric: intranode, nodes: 1, gpus: 8}
+    node: {gpu: NVIDIA H100 80GB HBM3, gpus: 8}
+    source: https://github.com/xxrjun/nccl-tests-cluster, benchmarks/
+    note: The lowest peak of ten nodes.
+  h100-one-node-alltoall:
+    origin: published
+    collective: alltoall
+    busbw-gbs: 347.83
+    platform: H100
+    conditions: {fabric: intranode, nodes: 1, gpus: 8}
+    node: {gpu: NVIDIA H100 80GB HBM3, gpus: 8}
+    source: https://github.com/xxrjun/nccl-tests-cluster, benchmarks/
+    note: The lowest peak of ten nodes.
+  h100-one-node-sendrecv:
+    origin: published
+    collective: sendrecv
+    busbw-gbs: 366.96
+    platform: H100
+    conditions: {fabric: intranode, nodes: 1, gpus: 8}
+    node: {gpu: NVIDIA H100 80GB HBM3, gpus: 8}
+    source: https://github.com/xxrjun/nccl-tests-cluster, benchmarks/
+    note: The lowest peak of ten nodes.
 
   # A run passes at 0.9 times the constraint, so the derived constraints below set the floor at 0.765 of the line rate.
   # Under Ring, a node that has lost a quarter of its bandwidth cannot reach that floor. Healthy clusters reach 0.8 to

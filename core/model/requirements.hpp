@@ -4,6 +4,7 @@
 #include <map>
 
 #include "fabricgate/facts.hpp"
+#include "model/protocol/collective.hpp"
 #include "model/stated.hpp"
 
 namespace fabricgate::inline model {
@@ -26,9 +27,10 @@ struct GpuReference {
   std::vector<std::string> models;   // patterns for the name that CUDA gives
   std::optional<double> nvlink_gbs;  // NVLink's one-way rate; null if ranks reach each other over PCIe
   std::optional<double> ring_gbs;    // the busbw that a Ring all-reduce reaches over this GPU's NVLink
-  // A published all-reduce busbw within one NVLink domain. It applies only to jobs with at least `domain_gpus` GPUs.
-  std::optional<double> domain_busbw_gbs;
+  // The published busbw within one NVLink domain. It applies only to jobs with at least `domain_gpus` GPUs.
+  std::map<Collective, double> domain_busbw_gbs;
   int domain_gpus = 0;
+  std::optional<int> per_node;  // how many of these GPUs a node has, if that is the same on all platforms
   // For each fabric whose NICs share bandwidth, the highest rate that one GPU can get.
   std::map<std::string, double> nic_gbps_per_gpu;
 };

@@ -13,7 +13,6 @@ namespace fabricgate::plan {
 namespace {
 
 constexpr double recipe_tolerance = 0.9;  // a run passes at this fraction of a recipe's constraint, as in AICR
-constexpr double derived_share = 0.8;     // the derived floor is this fraction of what the slowest stage can carry
 
 // One stage of the path between GPUs, such as PCIe or NVLink: its bandwidth, and its description for reports.
 struct Stage {
@@ -48,34 +47,51 @@ std::optional<Stage> pcie_stage(const NodeFacts& node, const CudaDevice& device,
   return Stage{share * *gbps / 8, fmt::format("{} of PCIe's {} GB/s", share, format_figure(*gbps / 8))};
 }
 
+Floor share_of_slowest(double share, const std::vector<Stage>& stages) {
+  std::vector<std::string> words;
+  std::ranges::transform(stages, std::back_inserter(words), &Stage::words);
+  return {.gbs = share * std::ranges::min(stages, {}, &Stage::gbs).gbs,
+          .origin = FloorOrigin::derived,
+          .arithmetic = fmt::format("{} x {}", share, words.size() == 1 ? words.front() : "min(" + join(words) + ")")};
+}
+
 // The floor for a job that uses no NIC.
 Derivation within_domain(const JobShape& shape, const References& references) {
+  const CollectiveTraits& traits = traits_of(shape.collective);
+  // The other collectives' published figures do not depend on NVLS.
+  const bool under_ring = shape.ring_only && shape.collective == Collective::all_reduce;
   const int gpus = shape.gpus_per_node * static_cast<int>(shape.nodes.size());
   const auto stage = slowest_gpu_stage(
       shape, references,
       [&](const NodeFacts& node, const CudaDevice& device, const GpuReference& gpu) -> std::optional<Stage> {
-        if (!gpu.nvlink_gbs) return pcie_stage(node, device, gpus, references.pcie);
-        if (!gpu.domain_busbw_gbs || gpus < gpu.domain_gpus) return std::nullopt;
-        const double gbs = shape.ring_only ? *gpu.ring_gbs : *gpu.domain_busbw_gbs;
+        // The PCIe shares are those of a ring.
+        if (!gpu.nvlink_gbs)
+          return traits.point_to_point ? std::nullopt : pcie_stage(node, device, gpus, references.pcie);
+        const auto published = gpu.domain_busbw_gbs.find(shape.collective);
+        if (published == gpu.domain_busbw_gbs.end() || gpus < gpu.domain_gpus) return std::nullopt;
+        const double gbs = under_ring ? *gpu.ring_gbs : published->second;
         return Stage{gbs, fmt::format("{} GB/s, published for {} over NVLink{}", gbs, gpu.name,
-                                      shape.ring_only ? " under Ring" : "")};
+                                      under_ring ? " under Ring" : "")};
       });
   if (!stage) {
     std::set<std::string> models;
     for (const NodeFacts* node : shape.nodes) {
       for (const CudaDevice& device : node->cuda->devices) models.insert(device.name);
     }
-    return {.why_none = fmt::format("there is no published speed for {} x {} on one node or in one NVLink domain", gpus,
-                                    join(models, " or "))};
+    return {.why_none = fmt::format("there is no published {} speed for {} x {} on one node or in one NVLink domain",
+                                    traits.words, gpus, join(models, " or "))};
   }
-  return {.floor = Floor{.gbs = derived_share * stage->gbs,
-                         .origin = FloorOrigin::derived,
-                         .arithmetic = fmt::format("{} x {}", derived_share, stage->words)}};
+  return {.floor = share_of_slowest(traits.floor->share, {*stage})};
 }
 
-// What one node's NICs can carry for this job, before derived_share is applied. Null if its line rate is unknown.
-std::optional<Derivation> nic_limit(const JobShape& shape, std::size_t index, int gpus_on_node,
-                                    const References& references) {
+struct NicLimit {
+  Stage stage;  // what the NICs of the job's GPUs can carry
+  double line_rate_gbs = 0;
+};
+
+// Null if the node's line rate is unknown.
+std::optional<NicLimit> nic_limit(const JobShape& shape, std::size_t index, int gpus_on_node,
+                                  const References& references) {
   const Detection& detection = *shape.detections[index];
   if (!detection.line_rate_gbps) return std::nullopt;
   const int served = detection.gpus_served.value_or(gpus_on_node);
@@ -90,12 +106,20 @@ std::optional<Derivation> nic_limit(const JobShape& shape, std::size_t index, in
   if (gbps < line_gbps) basis += ", minus PCIe overhead";
   const int used = std::min(shape.gpus_per_node, served);
   const std::string share = used < served ? fmt::format(" x {}/{} GPUs", used, served) : "";
-  return Derivation{
-      .floor = Floor{.gbs = gbps / 8 * used / served,
-                     .origin = FloorOrigin::derived,
-                     .arithmetic = fmt::format("NICs {} GB/s [{}]{}", format_figure(gbps / 8), basis, share)},
-      .needs_ring = true,
+  return NicLimit{
+      .stage = {gbps / 8 * used / served, fmt::format("NICs {} GB/s [{}]{}", format_figure(gbps / 8), basis, share)},
       .line_rate_gbs = line_gbps / 8};
+}
+
+// Turns a rate that all the GPUs of a node share into the busbw that the collective can reach with it.
+Stage as_busbw(Stage stage, const JobShape& shape) {
+  const CollectiveTraits& traits = traits_of(shape.collective);
+  const auto per_host = static_cast<double>(shape.gpus_per_node);
+  const double reach =
+      traits.floor->reach({.ranks = per_host * static_cast<double>(shape.nodes.size()), .per_host = per_host});
+  if (reach != 1) stage.words += fmt::format(" x {} for {}", format_figure(reach), traits.words);
+  stage.gbs *= reach;
+  return stage;
 }
 
 Derivation over_network(const JobShape& shape, const References& references) {
@@ -103,28 +127,37 @@ Derivation over_network(const JobShape& shape, const References& references) {
   for (const NodeFacts* node : shape.nodes)
     gpus_on_node = std::max({gpus_on_node, node->gpus.size(), node->cuda->devices.size()});
   // Use the node with the fastest NICs, so that a node with a missing NIC cannot lower the floor.
-  std::optional<Derivation> best;
+  std::optional<NicLimit> best;
   for (std::size_t index = 0; index < shape.nodes.size(); ++index) {
     const auto own = nic_limit(shape, index, static_cast<int>(gpus_on_node), references);
     if (own &&
-        (!best || std::pair(own->floor->gbs, own->line_rate_gbs) > std::pair(best->floor->gbs, best->line_rate_gbs)))
+        (!best || std::pair(own->stage.gbs, own->line_rate_gbs) > std::pair(best->stage.gbs, best->line_rate_gbs)))
       best = own;
   }
   if (!best) {
     const std::string& reason = shape.detections.front()->line_rate_basis;
     return {.why_none = "the line rate of " + shape.fabric + " is not known" + (reason.empty() ? "" : ": " + reason)};
   }
+  const CollectiveTraits& traits = traits_of(shape.collective);
+  if (!traits.point_to_point && !shape.not_ring.empty()) {
+    return {.why_none = "a derived floor applies only to the Ring algorithm, but " + shape.not_ring,
+            .line_rate_gbs = best->line_rate_gbs};
+  }
   const auto cap = slowest_gpu_stage(
       shape, references,
       [&](const NodeFacts& node, const CudaDevice& device, const GpuReference& gpu) -> std::optional<Stage> {
-        if (!gpu.nvlink_gbs) return pcie_stage(node, device, shape.gpus_per_node, references.pcie);
-        return Stage{*gpu.ring_gbs, fmt::format("Ring over NVLink {} GB/s", format_figure(*gpu.ring_gbs))};
+        if (gpu.nvlink_gbs)
+          return Stage{*gpu.ring_gbs, fmt::format("Ring over NVLink {} GB/s", format_figure(*gpu.ring_gbs))};
+        const std::optional<Stage> pcie = pcie_stage(node, device, shape.gpus_per_node, references.pcie);
+        return pcie ? std::optional(as_busbw(*pcie, shape)) : std::nullopt;
       });
-  Floor& floor = *best->floor;
-  floor.gbs = derived_share * std::min(floor.gbs, cap ? cap->gbs : floor.gbs);
-  floor.arithmetic = cap ? fmt::format("{} x min({}, {})", derived_share, floor.arithmetic, cap->words)
-                         : fmt::format("{} x {}", derived_share, floor.arithmetic);
-  return *best;
+  std::vector<Stage> stages{as_busbw(best->stage, shape)};
+  if (cap) stages.push_back(*cap);
+  if (const auto most = traits.floor->most_gbs; most && *most < stages.front().gbs)
+    stages.push_back({*most, fmt::format("{} GB/s to one peer", *most)});
+  return {.floor = share_of_slowest(traits.floor->share, stages),
+          .needs_ring = !traits.point_to_point,
+          .line_rate_gbs = best->line_rate_gbs};
 }
 
 }  // namespace
@@ -142,6 +175,8 @@ Floors stated_floors(std::optional<double> min_busbw, const config::Recipe& reci
 }
 
 Derivation derive_floor(const JobShape& shape, const References& references) {
+  if (const CollectiveTraits& traits = traits_of(shape.collective); !traits.floor)
+    return {.why_none = "floors are derived only for " + join(runnable_collectives())};
   return shape.one_domain ? within_domain(shape, references) : over_network(shape, references);
 }
 

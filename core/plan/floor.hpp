@@ -14,9 +14,11 @@ struct JobShape {
   std::vector<const NodeFacts*> nodes;
   std::vector<const Detection*> detections;  // what the selected plugin detected on each node
   std::string fabric;
+  Collective collective = Collective::all_reduce;
   int gpus_per_node = 0;
   bool one_domain = false;  // all ranks are on one node or in one NVLink domain, so no NIC is used
   bool ring_only = false;   // a setting turns off NVLS, so only Ring's speed can be expected
+  std::string not_ring;     // what rules out Ring, as in "NCCL_ALGO is set to Tree"; empty if nothing does
 };
 
 // Calculates a floor from the hardware's rated speeds. It never uses a measured speed.

@@ -38,7 +38,7 @@ bool forbids_nvls(const Env& env) {
 
 Derivation derive(const PlanRequest& request, const PlannedJob& planned) {
   const std::vector<std::size_t>& nodes = planned.nodes;
-  JobShape shape{.fabric = request.selection.plugin->name()};
+  JobShape shape{.fabric = request.selection.plugin->name(), .collective = request.check.collective};
   for (const std::size_t node : nodes) {
     shape.nodes.push_back(&request.nodes[node]);
     shape.detections.push_back(&request.selection.on_nodes[node]);
@@ -50,13 +50,10 @@ Derivation derive(const PlanRequest& request, const PlannedJob& planned) {
     shape.ring_only = shape.ring_only || forbids_nvls(env);
   }
   shape.one_domain = request.check.proves == Proves::domain || nodes.size() == 1 || !planned.domain_fabric.empty();
-  Derivation derived = derive_floor(shape, request.references);
   const auto algorithm = request.settings.env.find("NCCL_ALGO");
-  if (derived.needs_ring && algorithm != request.settings.env.end() && lower(algorithm->second) != "ring") {
-    derived = {
-        .why_none = "a derived floor applies only to the Ring algorithm, but NCCL_ALGO is set to " + algorithm->second,
-        .line_rate_gbs = derived.line_rate_gbs};
-  }
+  if (algorithm != request.settings.env.end() && lower(algorithm->second) != "ring")
+    shape.not_ring = "NCCL_ALGO is set to " + algorithm->second;
+  Derivation derived = derive_floor(shape, request.references);
   if (derived.floor && sweep_sizes(sweep_for(Engine::nccl, request.settings)).back() < derived_floor_from_bytes) {
     derived = {.why_none = "a derived floor applies only to sizes of 4 GiB or more",
                .line_rate_gbs = derived.line_rate_gbs};

@@ -45,8 +45,16 @@ double read_busbw(const Yaml& place, const Yaml& figures) {
   return figure["busbw-gbs"].number();
 }
 
+Collective read_collective(const std::string& name, const Yaml& place) {
+  const std::optional<Collective> collective = find_collective(name);
+  if (!collective || !traits_of(*collective).runs)
+    place.refuse("\"" + name + "\" is not one of " + join(runnable_collectives()));
+  return *collective;
+}
+
 GpuReference read_gpu(const Yaml& entry, const Yaml& figures) {
-  entry.allow_only({"name", "models", "nvlink-gbs", "ring", "domain", "nic-gbps-per-gpu", "source", "note"});
+  entry.allow_only(
+      {"name", "models", "nvlink-gbs", "ring", "domain", "per-node", "nic-gbps-per-gpu", "source", "note"});
   GpuReference gpu{.name = entry["name"].text(), .models = read_words(entry["models"])};
   if (entry["nvlink-gbs"]) {
     gpu.nvlink_gbs = read_positive(entry["nvlink-gbs"]);
@@ -55,10 +63,13 @@ GpuReference read_gpu(const Yaml& entry, const Yaml& figures) {
     entry["ring"].refuse("it needs nvlink-gbs in the same entry");
   }
   if (const Yaml domain = entry["domain"]) {
-    domain.allow_only({"figure", "gpus"});
-    gpu.domain_busbw_gbs = read_busbw(domain["figure"], figures);
+    domain.allow_only({"figure", "gpus", "collectives"});
+    gpu.domain_busbw_gbs[Collective::all_reduce] = read_busbw(domain["figure"], figures);
+    for (const auto& [name, figure] : domain["collectives"].entries())
+      gpu.domain_busbw_gbs[read_collective(name, figure)] = read_busbw(figure, figures);
     gpu.domain_gpus = static_cast<int>(read_positive(domain["gpus"]));
   }
+  if (entry["per-node"]) gpu.per_node = static_cast<int>(read_positive(entry["per-node"]));
   for (const auto& [fabric, rate] : entry["nic-gbps-per-gpu"].entries())
     gpu.nic_gbps_per_gpu[fabric] = read_positive(rate);
   return gpu;

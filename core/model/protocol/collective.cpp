@@ -20,6 +20,13 @@ double once_for_each_host(Spread job) {
   return (job.ranks - 1) / (job.ranks - job.per_host);
 }
 
+// Every block is different, so a host cannot merge those of its ranks.
+double once_for_each_rank(Spread job) {
+  return once_for_each_host(job) / job.per_host;
+}
+
+constexpr FloorRule ring_floor{.share = 0.8, .reach = [](Spread) { return 1.0; }};
+
 bool is_split(const CollectiveTraits& traits) {
   return traits.splits_input || traits.splits_output;
 }
@@ -42,7 +49,8 @@ const std::vector<CollectiveTraits>& all_collectives() {
        .redop = "sum",
        .bus_factor = [](double ranks) { return 2 * (ranks - 1) / ranks; },
        .least_sent = [](Spread) { return 1.0; },
-       .ceiling = once_for_each_host},
+       .ceiling = once_for_each_host,
+       .floor = ring_floor},
       {.collective = all_gather,
        .words = "all-gather",
        .runs = true,
@@ -51,7 +59,8 @@ const std::vector<CollectiveTraits>& all_collectives() {
        .bus_factor = all_blocks_but_one,
        // A switch may copy a host's blocks to all the others.
        .least_sent = [](Spread job) { return job.per_host / job.ranks; },
-       .ceiling = once_for_each_host},
+       .ceiling = once_for_each_host,
+       .floor = ring_floor},
       {.collective = reduce_scatter,
        .words = "reduce-scatter",
        .runs = true,
@@ -60,7 +69,8 @@ const std::vector<CollectiveTraits>& all_collectives() {
        .redop = "sum",
        .bus_factor = all_blocks_but_one,
        .least_sent = [](Spread job) { return (job.ranks - job.per_host) / job.ranks; },
-       .ceiling = once_for_each_host},
+       .ceiling = once_for_each_host,
+       .floor = ring_floor},
       {.collective = alltoall,
        .words = "all-to-all",
        .runs = true,
@@ -69,25 +79,38 @@ const std::vector<CollectiveTraits>& all_collectives() {
        .point_to_point = true,
        .redop = "none",
        .bus_factor = all_blocks_but_one,
-       // Every block is different, so a host cannot merge those of its ranks.
        .least_sent = [](Spread job) { return job.per_host * (job.ranks - job.per_host) / job.ranks; },
-       .ceiling = [](Spread job) { return once_for_each_host(job) / job.per_host; }},
+       .ceiling = once_for_each_rank,
+       // Every rank waits for the slowest NIC, so even this share fails a job that has one NIC at half speed.
+       .floor = FloorRule{.share = 0.5, .reach = once_for_each_rank}},
       {.collective = sendrecv,
        .words = "send-receive",
        .runs = true,
        .point_to_point = true,
+       .one_nic = true,
        .redop = "sum",
        .bus_factor = whole_buffer,
        // Only a host's last rank sends to another host.
        .least_sent = [](Spread) { return 1.0; },
-       .ceiling = [](Spread) { return 1.0; }},
+       .ceiling = [](Spread) { return 1.0; },
+       // NCCL gives each peer fewer channels as the job grows. One channel fills under a third of a 400 Gb/s NIC.
+       .floor = FloorRule{.share = 0.25, .reach = [](Spread job) { return 1 / job.per_host; }, .most_gbs = 50}},
       {.collective = broadcast,
        .words = "broadcast",
+       .rooted = true,
        .bus_factor = whole_buffer,
        .ceiling = [](Spread) { return 1.0; }},
-      {.collective = reduce, .words = "reduce", .sums = true, .bus_factor = whole_buffer},
-      {.collective = gather, .words = "gather", .point_to_point = true, .bus_factor = all_blocks_but_one},
-      {.collective = scatter, .words = "scatter", .point_to_point = true, .bus_factor = all_blocks_but_one},
+      {.collective = reduce, .words = "reduce", .sums = true, .rooted = true, .bus_factor = whole_buffer},
+      {.collective = gather,
+       .words = "gather",
+       .point_to_point = true,
+       .rooted = true,
+       .bus_factor = all_blocks_but_one},
+      {.collective = scatter,
+       .words = "scatter",
+       .point_to_point = true,
+       .rooted = true,
+       .bus_factor = all_blocks_but_one},
       {.collective = alltoallv, .words = "uneven all-to-all", .point_to_point = true},
       {.collective = hypercube, .words = "hypercube", .point_to_point = true},
       {.collective = other, .words = "collective"}};

@@ -37,6 +37,15 @@ struct Spread {
   double per_host = 0;
 };
 
+// How a floor follows from the hardware. The shares come from the figures in configs/reference/published.yaml.
+struct FloorRule {
+  double share = 0;  // the floor is this fraction of what the slowest stage can carry
+  // The highest busbw that NCCL can reach between hosts, as a multiple of the rate of the NICs of the job's GPUs. For a
+  // collective that has an algorithm, this is what Ring reaches.
+  double (*reach)(Spread) = nullptr;
+  std::optional<double> most_gbs;  // faster NICs than this do not make it faster
+};
+
 // The size of an operation is that of its larger buffer. A split buffer has one block for each rank.
 struct CollectiveTraits {
   Collective collective = Collective::other;
@@ -46,6 +55,8 @@ struct CollectiveTraits {
   bool splits_input = false;    // block r of each rank's input is meant for rank r
   bool splits_output = false;   // block r of each rank's output comes from rank r
   bool point_to_point = false;  // it is made of sends and receives, so it has no algorithm, and no result in place
+  bool rooted = false;          // one rank is the source or the destination of all the data
+  bool one_nic = false;         // under NCCL, each host sends through only one of its NICs
   std::string_view redop;       // what nccl-tests prints in the column of that name
   // The next three are null if they are not known.
   double (*bus_factor)(double ranks) = nullptr;  // busbw / algbw
@@ -53,6 +64,7 @@ struct CollectiveTraits {
   double (*least_sent)(Spread) = nullptr;
   // The highest busbw that any algorithm can reach between hosts, as a multiple of one host's line rate.
   double (*ceiling)(Spread) = nullptr;
+  std::optional<FloorRule> floor;  // null if no floor is derived
 };
 
 const std::vector<CollectiveTraits>& all_collectives();

@@ -10,6 +10,8 @@ namespace {
 struct Cluster {
   std::vector<NodeFacts> nodes;
   std::vector<Detection> detections;
+  Collective collective = Collective::all_reduce;
+  std::string not_ring;
 
   Cluster(const std::string& model, std::size_t gpus, const std::vector<std::optional<double>>& line_rates) {
     for (const auto& gbps : line_rates) {
@@ -23,8 +25,12 @@ struct Cluster {
   Derivation derive(int gpus_used, const std::string& fabric = "roce", bool one_domain = false,
                     bool ring_only = false) const {
     static const References references = config::read_references(SOURCE_DIR "/configs/reference");
-    plan::JobShape shape{
-        .fabric = fabric, .gpus_per_node = gpus_used, .one_domain = one_domain, .ring_only = ring_only};
+    plan::JobShape shape{.fabric = fabric,
+                         .collective = collective,
+                         .gpus_per_node = gpus_used,
+                         .one_domain = one_domain,
+                         .ring_only = ring_only,
+                         .not_ring = not_ring};
     for (const NodeFacts& node : nodes) shape.nodes.push_back(&node);
     for (const Detection& detection : detections) shape.detections.push_back(&detection);
     return plan::derive_floor(shape, references);
@@ -35,7 +41,7 @@ struct Cluster {
 
 TEST_CASE("every healthy published run clears its derived floor by 5%, and no faulty one does") {
   const Yaml figures = Yaml::load(SOURCE_DIR "/configs/reference/published.yaml", "setup.reference")["figures"];
-  int held = 0;
+  std::map<Collective, int> held;
   for (const auto& [name, figure] : figures.entries()) {
     const Yaml node = figure["node"];
     if (!node) continue;
@@ -48,6 +54,7 @@ TEST_CASE("every healthy published run clears its derived floor by 5%, and no fa
     Cluster cluster(node["gpu"].text(), static_cast<std::size_t>(gpus),
                     std::vector(static_cast<std::size_t>(nodes), gbps));
     for (NodeFacts& facts : cluster.nodes) facts.pci[0].max_link_gts = number(node["pcie-gts"], 32);
+    if (figure["collective"]) cluster.collective = find_collective(figure["collective"].text()).value();
     const bool ring = conditions["algorithm"] && conditions["algorithm"].text() == "Ring";
     const Derivation derived = cluster.derive(static_cast<int>(number(conditions["gpus"], gpus * nodes) / nodes),
                                               conditions["fabric"] ? conditions["fabric"].text() : "", !gbps, ring);
@@ -57,9 +64,12 @@ TEST_CASE("every healthy published run clears its derived floor by 5%, and no fa
     } else {
       CHECK(figure["busbw-gbs"].number() >= 1.05 * derived.floor->gbs);
     }
-    ++held;
+    ++held[cluster.collective];
   }
-  CHECK(held >= 35);
+  CHECK(held[Collective::all_reduce] >= 35);
+  for (const CollectiveTraits& traits : all_collectives()) {
+    if (traits.floor) CHECK(held[traits.collective] >= 4);
+  }
 }
 
 TEST_CASE("the derived floor is 0.8 of the weakest stage") {
@@ -147,6 +157,51 @@ TEST_CASE("within one NVLink domain a published figure stands in") {
 TEST_CASE("an unknown input gives no floor, and says which") {
   CHECK_THAT(Cluster("Voodoo 2", 8, {3200}).derive(8, "roce", true).why_none, Mentions("Voodoo 2"));
   CHECK_THAT(Cluster("NVIDIA H200", 8, {std::nullopt, std::nullopt}).derive(8).why_none, Mentions("line rate"));
+}
+
+TEST_CASE("each collective's floor follows from what it can reach") {
+  using enum Collective;
+  const auto floor_of = [](Collective collective, const std::string& model, double gbps, int gpus_used,
+                           std::size_t nodes = 2) {
+    Cluster cluster(model, 8, std::vector<std::optional<double>>(nodes, gbps));
+    cluster.collective = collective;
+    return cluster.derive(gpus_used).floor.value().gbs;
+  };
+  const std::string h100 = "NVIDIA H100 80GB HBM3";
+  CHECK(floor_of(all_gather, h100, 3200, 8) == Approx(0.8 * 370));
+  CHECK(floor_of(reduce_scatter, h100, 3200, 2) == Approx(0.8 * 100));
+  CHECK(floor_of(alltoall, h100, 3200, 8) == Approx(0.5 * 50 * 15 / 8));
+  CHECK(floor_of(alltoall, h100, 3200, 8, 10) == Approx(0.5 * 50 * 79 / 72));
+  CHECK(floor_of(alltoall, h100, 3200, 2) == Approx(0.5 * 50 * 3 / 2));
+  CHECK(floor_of(alltoall, "NVIDIA H800", 6400, 8) == Approx(0.5 * 150));
+  CHECK(floor_of(alltoall, "NVIDIA L40S", 3200, 8) == Approx(0.5 * 0.15 * 31.508 * 15 / 64).epsilon(0.001));
+  CHECK(floor_of(sendrecv, h100, 1600, 8) == Approx(0.25 * 25));
+  CHECK(floor_of(sendrecv, h100, 1600, 1) == Approx(0.25 * 25));
+  CHECK(floor_of(sendrecv, "NVIDIA B300", 6400, 8) == Approx(0.25 * 50));
+}
+
+TEST_CASE("only a collective that has an algorithm needs Ring") {
+  Cluster cluster("NVIDIA H200", 8, {3200, 3200});
+  cluster.collective = GENERATE(Collective::all_reduce, Collective::all_gather, Collective::reduce_scatter,
+                                Collective::alltoall, Collective::sendrecv);
+  const bool has_algorithm = cluster.collective != Collective::alltoall && cluster.collective != Collective::sendrecv;
+  CHECK(cluster.derive(8).needs_ring == has_algorithm);
+  cluster.not_ring = "NCCL_ALGO is set to Tree";
+  CHECK(cluster.derive(8).floor.has_value() != has_algorithm);
+  CHECK(cluster.derive(8).line_rate_gbs == 400);
+}
+
+TEST_CASE("within one domain a collective needs a published figure of its own") {
+  Cluster rack("NVIDIA GB300", 4, {1600, 1600});
+  rack.collective = Collective::alltoall;
+  CHECK(rack.derive(4, "nvls", true, true).floor->gbs == Approx(0.5 * 678.57));
+  rack.collective = Collective::sendrecv;
+  CHECK_THAT(rack.derive(4, "nvls", true).why_none, Mentions("no published send-receive speed for 8 x NVIDIA GB300"));
+  Cluster pcie("NVIDIA L40S", 4, {400});
+  pcie.collective = Collective::all_gather;
+  CHECK(pcie.derive(4, "roce", true).floor);
+  pcie.collective = Collective::alltoall;
+  CHECK_FALSE(pcie.derive(4, "roce", true).floor);
 }
 
 TEST_CASE("the flag is exact and comes first; a recipe passes at 0.9") {
