@@ -99,11 +99,11 @@ void judge_balance(const NodeResult& node, Judgement& judgement) {
 
 }  // namespace
 
-void judge_counters(const std::vector<NodeCounters>& nodes, const std::vector<Counter>& known, int operations,
-                    Judgement& judgement) {
-  // With any algorithm, each host must send at least the size of the buffer in each operation.
-  std::uint64_t least = 0;
-  for (const Row& row : judgement.check.rows) least += row.bytes * static_cast<std::uint64_t>(operations);
+void judge_counters(const std::vector<NodeCounters>& nodes, const std::vector<Counter>& known, Collective collective,
+                    int operations, Judgement& judgement) {
+  const CollectiveTraits& traits = traits_of(collective);
+  std::uint64_t all_sizes = 0;
+  for (const Row& row : judgement.check.rows) all_sizes += row.bytes * static_cast<std::uint64_t>(operations);
   std::vector<std::string> unread;
   bool sent_too_little = false;
   for (std::size_t index = 0; index < nodes.size(); ++index) {
@@ -111,6 +111,8 @@ void judge_counters(const std::vector<NodeCounters>& nodes, const std::vector<Co
     for (const Nic& nic : nodes[index].nics) {
       if (nic.usable) result.traffic.push_back(read_nic(nodes[index], nic, known, judgement));
     }
+    const auto least =
+        static_cast<std::uint64_t>(static_cast<double>(all_sizes) * traits.least_sent(nodes[index].spread));
     result.least_sent_bytes = least;
     std::uint64_t total = 0;
     for (const NicTraffic& nic : result.traffic) total += nic.sent_bytes.value_or(0);
@@ -121,15 +123,15 @@ void judge_counters(const std::vector<NodeCounters>& nodes, const std::vector<Co
       sent_too_little = true;
       judgement.findings.push_back({.id = "counters.no-traffic"_id,
                                     .message = "the compute NICs of " + result.name + " sent " + volume(total) +
-                                               ", but the all-reduce needs at least " + volume(least) +
-                                               ", so its traffic took another path"});
+                                               ", but the " + std::string(traits.words) + " needs at least " +
+                                               volume(least) + ", so its traffic took another path"});
     } else if (nodes[index].uses_every_nic && judgement.check.completed) {
       judge_balance(result, judgement);
     }
   }
   TransportResult& transport = judgement.check.transport;
   if (sent_too_little) transport.counter_proof = transport.proof = Proof::disproven;
-  if (!sent_too_little && unread.empty() && least != 0) transport.counter_proof = Proof::proven;
+  if (!sent_too_little && unread.empty() && all_sizes != 0) transport.counter_proof = Proof::proven;
   if (!unread.empty()) {
     judgement.findings.push_back({.id = "counters.not-checked"_id,
                                   .severity = Severity::info,

@@ -6,7 +6,7 @@
 namespace fabricgate::workflow {
 namespace {
 
-// The fewest timed all-reduces that ran at any one size, out of place and in place together.
+// The fewest timed operations that ran at any one size, out of place and in place together.
 int fewest_operations(const Sweep& sweep, const cluster::JobRecord& record) {
   if (sweep.seconds_per_size <= 0) return 2 * sweep.iterations;
   const std::vector<Measurement>& rows = record.ranks.front().measurements;
@@ -18,6 +18,14 @@ int fewest_operations(const Sweep& sweep, const cluster::JobRecord& record) {
 
 }  // namespace
 
+bool uses_every_nic(const RankSpec& spec, const NodeFacts& node, std::uint64_t bytes) {
+  // Below this size, NCCL spreads a message over only a few channels, and so over only a few NICs.
+  constexpr std::uint64_t least_bytes = 64U << 20U;
+  if (bytes < buffers_for(spec.collective, least_bytes, spec.ranks).bytes()) return false;
+  if (spec.engine == Engine::host) return true;
+  return !traits_of(spec.collective).one_nic && static_cast<std::size_t>(spec.local_ranks) >= node.gpus.size();
+}
+
 bool crosses_nics(const TrialRun& trial) {
   const plan::PlannedJob& planned = trial.planned;
   return planned.job && planned.nodes.size() > 1 && planned.domain_fabric.empty() &&
@@ -27,8 +35,6 @@ bool crosses_nics(const TrialRun& trial) {
 
 void add_counter_proof(TrialRun& trial, const cluster::JobRecord& record, const cluster::CounterReading& before,
                        const cluster::CounterReading& after) {
-  // Below this size, NCCL spreads a message over only a few channels, and so over only a few NICs.
-  constexpr std::uint64_t uses_every_nic_bytes = 64U << 20U;
   const TrialSetup& setup = *trial.setup;
   const Job& job = *trial.planned.job;
   const CheckResult& check = trial.judgement.check;
@@ -41,12 +47,15 @@ void add_counter_proof(TrialRun& trial, const cluster::JobRecord& record, const 
     };
     const RankSpec& spec = launch_on(trial.planned, node).spec;
     const std::vector<Nic>& nics = spec.engine == Engine::host ? spec.nics : setup.selection.on_nodes[node].nics;
-    const bool uses_all_gpus =
-        spec.engine == Engine::host || static_cast<std::size_t>(spec.local_ranks) >= setup.nodes[node].gpus.size();
-    const bool uses_every_nic = nics_carry_all && uses_all_gpus && check.bytes >= uses_every_nic_bytes;
-    counted_nodes.push_back({setup.nodes[node], nics, of_node(before), of_node(after), uses_every_nic});
+    counted_nodes.push_back(
+        {.node = setup.nodes[node],
+         .nics = nics,
+         .before = of_node(before),
+         .after = of_node(after),
+         .uses_every_nic = nics_carry_all && uses_every_nic(spec, setup.nodes[node], check.bytes.value_or(0)),
+         .spread = {.ranks = static_cast<double>(spec.ranks), .per_host = static_cast<double>(spec.local_ranks)}});
   }
-  judge::judge_counters(counted_nodes, setup.selection.plugin->description().counters,
+  judge::judge_counters(counted_nodes, setup.selection.plugin->description().counters, job.spec().collective,
                         nics_carry_all ? fewest_operations(job.spec().sweep, record) : 0, trial.judgement);
 }
 

@@ -7,11 +7,13 @@ using Values = std::map<std::string, std::uint64_t>;
 
 namespace {
 
-// Judges one node that has a NIC for each pair of readings. The run needs the node to send at least 4,000 bytes.
-Judgement judged(const std::vector<std::pair<Values, Values>>& readings, const std::string& driver = "mlx5_core") {
+// Judges one node that has a NIC for each pair of readings. It has 4 of the job's 16 ranks, and the operations' sizes
+// add up to 4,000 bytes.
+Judgement judged(const std::vector<std::pair<Values, Values>>& readings, const std::string& driver = "mlx5_core",
+                 Collective collective = Collective::all_reduce) {
   NodeFacts node{.host = "n1"};
   std::vector<Nic> nics;
-  judge::NodeCounters counters{node, nics};
+  judge::NodeCounters counters{.node = node, .nics = nics, .spread = {.ranks = 16, .per_host = 4}};
   for (const auto& [before, after] : readings) {
     const std::string name = "mlx5_" + std::to_string(nics.size());
     nics.push_back({name});
@@ -20,7 +22,7 @@ Judgement judged(const std::vector<std::pair<Values, Values>>& readings, const s
     counters.after.push_back({name, 1, "ACTIVE", 0, after});
   }
   Judgement judgement{.check = {.completed = true, .nodes = {{"n1"}}, .rows = {{2000}}}};
-  judge::judge_counters({counters}, rdma::verbs_counters(), 2, judgement);
+  judge::judge_counters({counters}, rdma::verbs_counters(), collective, 2, judgement);
   return judgement;
 }
 
@@ -45,6 +47,18 @@ TEST_CASE("counters prove traffic, and disprove its absence") {
   const Judgement quiet = judged({sending(400), sending(400)});
   CHECK(ids(quiet) == "counters.no-traffic");
   CHECK(quiet.check.transport.proof == Proof::disproven);
+}
+
+TEST_CASE("each collective has its own least traffic") {
+  using enum Collective;
+  const auto [collective, least] =
+      GENERATE(std::pair(all_reduce, 4000U), std::pair(all_gather, 1000U), std::pair(reduce_scatter, 3000U),
+               std::pair(alltoall, 12000U), std::pair(sendrecv, 4000U));
+  const Judgement enough = judged({sending(least / 2)}, "mlx5_core", collective);
+  CHECK(enough.check.nodes[0].least_sent_bytes == least);
+  CHECK(enough.check.transport.counter_proof == Proof::proven);
+  CHECK_THAT(judged({sending(least / 2 - 4)}, "mlx5_core", collective).findings.at(0).message,
+             Mentions("the " + std::string(traits_of(collective).words) + " needs"));
 }
 
 TEST_CASE("a counter that is absent, reset, stuck or not known to count RDMA disproves nothing") {
