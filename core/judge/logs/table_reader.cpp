@@ -119,7 +119,9 @@ std::string_view TableReader::host_in(std::string_view stuck, std::uint64_t proc
 std::optional<Table> TableReader::finish() {
   if (stage_ == Stage::nothing) return std::nullopt;
   rows_.flush(table_);
-  if (table_.collective.empty()) table_.collective = infer_collective(table_, columns_);
+  if (table_.collective.empty()) {
+    if (const auto inferred = infer_collective(table_, columns_)) table_.collective = name_of(*inferred);
+  }
   return std::move(table_);
 }
 

@@ -16,17 +16,18 @@ bool exceeds(double figure, double other) {
   return figure > other * 1.06 + 0.02;
 }
 
-// The highest ratio of busbw to algbw. Only an all-reduce sends the data more than once.
-double highest_factor(const Table& table, std::optional<int> ranks) {
-  constexpr std::array<std::string_view, 8> send_once{"all_gather", "reduce_scatter", "alltoall", "sendrecv",
-                                                      "broadcast",  "reduce",         "gather",   "scatter"};
-  if (has(send_once, table.collective)) return 1;
-  return ranks > 1 && group_size(table) == ranks ? 2.0 * (*ranks - 1) / *ranks : 2;
+// The highest ratio of busbw to algbw. It is at least 1, because older releases of nccl-tests apply a bus factor below
+// 1 to algbw too. A collective whose factor is unknown gets that of all-reduce, which is the highest.
+double highest_factor(const Run& run) {
+  constexpr double any_ranks = 1e9;
+  const auto own = traits_of(collective_of(run).value_or(Collective::other)).bus_factor;
+  const auto factor = own != nullptr ? own : traits_of(Collective::all_reduce).bus_factor;
+  const int ranks = group_size(*run.table);
+  return std::max(1.0, factor(ranks > 1 && ranks == run.evidence.ranks ? ranks : any_ranks));
 }
 
 // Says how the row's figures contradict each other. Empty if they agree.
-std::string contradiction(const Row& row, const Table& table, double factor) {
-  const bool all_reduce = table.collective == "all_reduce";
+std::string contradiction(const Row& row, const Table& table, double factor, bool all_reduce) {
   if (!table.shows_cpu_time && row.bytes != 0) {
     if (row.time_us <= 0) return "took no time";
     // Some collectives move less than the size in the row, so their algbw may be lower.
@@ -46,16 +47,16 @@ std::string contradiction(const Row& row, const Table& table, double factor) {
 
 void judge_figures(const Run& run, const Row& gated, Judgement& judgement) {
   const Table& table = *run.table;
-  const double factor = highest_factor(table, run.evidence.ranks);
+  const double factor = highest_factor(run);
+  const bool all_reduce = collective_of(run) == Collective::all_reduce;
   // Start with the largest size, because that one is judged.
   for (std::size_t index = table.rows.size(); index-- > 0;) {
     const Row& row = table.rows[index];
-    std::string reason = contradiction(row, table, factor);
+    std::string reason = contradiction(row, table, factor, all_reduce);
     // Some other collectives have no in-place form.
     const auto in_place = table.in_place_rows.find(index);
-    const bool blames_in_place =
-        reason.empty() && table.collective == "all_reduce" && in_place != table.in_place_rows.end();
-    if (blames_in_place) reason = contradiction(in_place->second, table, factor);
+    const bool blames_in_place = reason.empty() && all_reduce && in_place != table.in_place_rows.end();
+    if (blames_in_place) reason = contradiction(in_place->second, table, factor, all_reduce);
     if (reason.empty()) continue;
     return judgement.doubt({.id = "table.impossible"_id,
                             .message = fmt::format("the row for {} cannot be true: {} {}", format_size(row.bytes),

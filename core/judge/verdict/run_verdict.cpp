@@ -76,6 +76,7 @@ Judgement judge_run(const Run& run, const Criteria& criteria, const config::Regi
   judge_transport(run, criteria, registry, broke, judgement);
   judge_distances(run, judgement);
   judge_speed(gated, criteria, judgement);
+  judge_curve(run, judgement);
   if (gated) judge_bound(run, *gated, criteria, judgement);
   return judgement;
 }

@@ -23,31 +23,45 @@ void report_no_floor(const Criteria& criteria, Judgement& judgement) {
   judgement.findings.push_back(finding);
 }
 
-std::optional<Floor> derived_floor(const Floors& floors, const CheckResult& check) {
-  const bool large_enough = check.gated_bytes.value_or(derived_floor_from_bytes) >= derived_floor_from_bytes;
-  return large_enough ? floors.derived.floor : std::nullopt;
+std::optional<Floor> derived_floor(const Criteria& criteria, const CheckResult& check) {
+  // The size is rounded down if it does not split evenly among the ranks.
+  const std::uint64_t least =
+      buffers_for(criteria.check->collective, derived_floor_from_bytes, std::max(1, check.ranks.value_or(1))).bytes();
+  return check.gated_bytes.value_or(least) >= least ? criteria.floors.derived.floor : std::nullopt;
 }
 
-void set_floor(const Floors& floors, CheckResult& check) {
+void report_below_floor(const Row& gated, const std::string& caveat, Judgement& judgement) {
+  const Floor& floor = *judgement.check.floor;
+  Finding finding{.id = "speed.below-floor"_id,
+                  .message = fmt::format("{}, below the floor of {} GB/s", measured(gated), format_figure(floor.gbs)),
+                  .evidence = {gated.quote}};
+  if (floor.origin != FloorOrigin::derived || caveat.empty()) return judgement.findings.push_back(finding);
+  finding.message += ". The hardware may still be healthy, because " + caveat;
+  finding.remedy = "Measure these nodes with `fabricgate run`, or state a floor with --min-busbw.";
+  judgement.doubt(finding);
+}
+
+void set_floor(const Criteria& criteria, CheckResult& check) {
+  const Floors& floors = criteria.floors;
   const auto baseline = floors.baseline.find(check.gated_bytes.value_or(0));
   check.floor = floors.stated                       ? floors.stated
                 : baseline != floors.baseline.end() ? baseline->second
-                                                    : derived_floor(floors, check);
+                                                    : derived_floor(criteria, check);
   if (check.floor) check.floor_gbs = check.floor->gbs;
 }
 
 }  // namespace
 
 void choose_floor(const Criteria& criteria, Judgement& judgement) {
-  set_floor(criteria.floors, judgement.check);
+  set_floor(criteria, judgement.check);
   if (!judgement.check.floor) report_no_floor(criteria, judgement);
 }
 
 void judge_speed(const std::optional<Row>& gated, const Criteria& criteria, Judgement& judgement) {
   const Floors& floors = criteria.floors;
   CheckResult& check = judgement.check;
-  const std::optional<Floor> derived = derived_floor(floors, check);
-  set_floor(floors, check);
+  const std::optional<Floor> derived = derived_floor(criteria, check);
+  set_floor(criteria, check);
   if (!gated) return;
   if (!std::isfinite(gated->busbw_gbs)) {
     return judgement.doubt({.id = "size.missing"_id,
@@ -58,12 +72,9 @@ void judge_speed(const std::optional<Row>& gated, const Criteria& criteria, Judg
   if (!check.floor) return report_no_floor(criteria, judgement);
 
   if (gated->busbw_gbs < check.floor->gbs) {
-    judgement.findings.push_back(
-        {.id = "speed.below-floor"_id,
-         .message = fmt::format("{}, below the floor of {} GB/s", measured(*gated), format_figure(check.floor->gbs)),
-         .evidence = {gated->quote}});
+    report_below_floor(*gated, floors.derived.caveat, judgement);
   } else if (derived && check.floor->origin == FloorOrigin::recipe && !floors.derived_waived &&
-             gated->busbw_gbs < derived->gbs / 2) {
+             floors.derived.caveat.empty() && gated->busbw_gbs < derived->gbs / 2) {
     judgement.findings.push_back(
         {.id = "speed.far-below-hardware"_id,
          .message = fmt::format(

@@ -3,6 +3,7 @@
 #include "base/finding_id.hpp"
 #include "base/host_list.hpp"
 #include "fabricgate/text.hpp"
+#include "judge/logs/collective.hpp"
 #include "judge/logs/log_files.hpp"
 #include "workflow/analyze/criteria.hpp"
 #include "workflow/runner/plugin_benchmark.hpp"
@@ -82,10 +83,13 @@ void add_missing_checks(const std::vector<judge::Run>& runs, const plan::Request
       analysis.runs.push_back(std::move(*passed));
       continue;
     }
+    const bool has_its_collective = std::ranges::any_of(runs, [&](const judge::Run& run) {
+      return judge::collective_of(run).value_or(check->collective) == check->collective;
+    });
     analysis.missing.push_back({.check = {.name = check->name, .engine = check->engine}});
     analysis.missing.back().doubt(
         {.id = "check.not-in-input"_id,
-         .message = check->proves == Check::Proves::no_fallback && !runs.empty()
+         .message = check->proves == Check::Proves::no_fallback && has_its_collective
                         ? "no run in the input passes " + check->name + "; to see why, give --check " + check->name
                         : "the input has no run of " + check->name + ", so it was not judged"});
   }

@@ -3,9 +3,11 @@
 #include "base/finding_id.hpp"
 #include "base/units.hpp"
 #include "fabricgate/text.hpp"
+#include "judge/logs/collective.hpp"
 #include "judge/logs/device_list.hpp"
 #include "judge/verdict/proof.hpp"
 #include "plan/floor.hpp"
+#include "workflow/analyze/logged_floor.hpp"
 
 namespace fabricgate::workflow {
 namespace {
@@ -36,14 +38,15 @@ const Check& usual_check(const config::Plugin* fabric, Engine engine) {
   return engine == Engine::nccl ? default_nccl_check() : *check_for(default_nccl_check().fabric_class, engine);
 }
 
-// The requested check that fits this run best. Null if none fits.
-const Check* asked_check(const judge::Run& run, const plan::Request& request,
-                         const judge::TransportEvidence& evidence) {
+// The requested check of `collective` that fits this run best. Null if none fits.
+const Check* best_check(const judge::Run& run, std::optional<Collective> collective, const plan::Request& request,
+                        const judge::TransportEvidence& evidence) {
   const config::Plugin* chosen = request.choices.overall().plugin;
   // How well a check fits the run, ordered from worst to best.
   enum class Fit { none, no_fabric_named, named_fabric_has_its_class, accepts_any_fabric, partly_used, used };
   const auto fit = [&](const Check* check) {
-    if (check->engine != run.heading.engine) return Fit::none;
+    if (check->engine != run.heading.engine || check->collective != collective.value_or(check->collective))
+      return Fit::none;
     if (check->proves == Proves::no_fallback) return Fit::accepts_any_fabric;
     if (apparent_fabric(evidence, check->fabric_class) != nullptr)
       return check->proves == Proves::domain && evidence.observed() == "mixed" ? Fit::partly_used : Fit::used;
@@ -52,6 +55,21 @@ const Check* asked_check(const judge::Run& run, const plan::Request& request,
   };
   const auto best = std::ranges::max_element(request.checks, {}, fit);
   return best == request.checks.end() || fit(*best) == Fit::none ? nullptr : *best;
+}
+
+// The requested check that says which fabric the run must prove. If its collective has none, the all-reduce checks do,
+// so that a recipe's fabrics hold for every run in the input.
+const Check* asked_check(const judge::Run& run, const plan::Request& request,
+                         const judge::TransportEvidence& evidence) {
+  const Check* own = best_check(run, judge::collective_of(run), request, evidence);
+  return own != nullptr ? own : best_check(run, Collective::all_reduce, request, evidence);
+}
+
+// The check like `model` that has the run's own collective.
+const Check& check_of_run(const judge::Run& run, const Check& model) {
+  const Collective collective = judge::collective_of(run).value_or(model.collective);
+  const Check* own = with_collective(model, collective);
+  return own != nullptr ? *own : default_nccl_check(collective);
 }
 
 // A fabric that the user named applies to every run, unless the run belongs to a requested check of another class.
@@ -66,12 +84,13 @@ const BaselineCheck* baseline_for(const judge::Run& run, const plan::Request& re
                                   const std::string& observed) {
   if (!request.baseline || !run.table || run.table->rows.empty()) return nullptr;
   const std::string& collective = run.table->collective;
-  RunShape shape{run.heading.engine,
-                 collective.empty() ? std::nullopt : std::optional(collective),
-                 criteria.named ? criteria.fabric->name() : observed,
-                 run.evidence.ranks,
-                 run.evidence.hosts,
-                 run.heading.staged};
+  RunShape shape{.engine = run.heading.engine,
+                 .collective = collective.empty() ? std::nullopt : std::optional(collective),
+                 .fabric = criteria.named ? criteria.fabric->name() : observed,
+                 .ranks = run.evidence.ranks,
+                 .hosts = run.evidence.hosts,
+                 .staged = run.heading.staged,
+                 .cross_rail = run.heading.cross_rail};
   if (shape.fabric == "unknown") shape.fabric = request.baseline->checks.front().shape.fabric;
   return &judge::matching_check(*request.baseline, criteria.check->name, shape);
 }
@@ -117,34 +136,27 @@ Judgement examine_log(const judge::Run& run, const plan::Request& request, const
   const Check* asked = asked_check(run, request, evidence);
   const config::Plugin* implied = prove_observed || request.baseline ? apparent_fabric(evidence) : nullptr;
   const config::Plugin* chosen = request.choices.overall().plugin;
-  const Check& check =
+  const Check& model =
       asked != nullptr ? *asked : usual_check(chosen != nullptr ? chosen : implied, run.heading.engine);
-  const Choice choice = choice_for(check, asked != nullptr, request);
+  const Check& check = check_of_run(run, model);
+  const Choice choice = choice_for(model, asked != nullptr, request);
   judge::Criteria criteria{.check = &check, .fabric = choice.plugin, .named = choice.plugin != nullptr};
   if (!criteria.named && (check.proves != Proves::no_fallback || implied != nullptr)) {
     criteria.fabric = apparent_fabric(evidence, check.fabric_class);
     if (criteria.fabric == nullptr) criteria.fabric = only_plugin_of(check.fabric_class, request.registry);
   }
 
-  // A recipe's floors are for all-reduce.
-  const std::string collective = run.table ? run.table->collective : "";
-  const bool other_collective = !collective.empty() && collective != "all_reduce";
-  criteria.floors =
-      plan::stated_floors(request.settings.min_busbw, other_collective ? config::Recipe() : request.recipe, check);
-  if (request.settings.line_rate_gbps) criteria.floors.derived.line_rate_gbs = *request.settings.line_rate_gbps / 8;
+  criteria.floors = plan::stated_floors(request.settings.min_busbw, request.recipe, check);
+  criteria.floors.derived = derive_for_log(run, evidence, criteria, request, judge.references());
   const BaselineCheck* baseline = baseline_for(run, request, criteria, observed);
 
   Judgement judgement = judge.examine(run, criteria, baseline);
   if (criteria.fabric != nullptr) judgement.check.selected_by = criteria.named ? choice.origin : "the log";
-  if (asked != nullptr && !other_collective) compare_with_recipe(run, request.recipe, judgement);
-  if (other_collective) {
-    std::string words = collective;
-    std::ranges::replace(words, '_', '-');
-    judgement.check.name.replace(check.name.find("all-reduce"), std::string_view("all-reduce").size(), words);
-  }
-  if (asked != nullptr && collective.empty() && judgement.check.completed) {
+  if (asked == &check) compare_with_recipe(run, request.recipe, judgement);
+  if (asked != nullptr && !judge::collective_of(run) && judgement.check.completed) {
     judgement.doubt({.id = "run.unknown-collective"_id,
-                     .message = "the table does not name its collective, and " + check.name + " needs an all-reduce"});
+                     .message = "the table does not name its collective, and " + check.name + " accepts only " +
+                                std::string(traits_of(check.collective).words)});
   }
   if (baseline != nullptr && observed == "unknown" && !judgement.lacks_evidence) {
     judgement.doubt(

@@ -1,0 +1,141 @@
+"""`analyze` holds each collective to the floor and the bound that `run` would, and fails no healthy log."""
+import tarfile
+from collections import Counter
+
+import pytest
+
+from collective_logs import Benchmark
+from harness import CORPUS, needs_corpus
+from logs import GIB
+
+RATE = ("--line-rate", 3200)
+
+
+def expect(tmp_path, keys):
+    (tmp_path / "recipe.yaml").write_text(f"fabricgate: {{expect: {{{keys}}}}}")
+    return "--recipe", tmp_path / "recipe.yaml"
+
+
+def why_not_judged(run):
+    assert (run.code, run.check["floor"]) == (0, None)
+    return run.finding("speed.not-judged")["message"]
+
+
+@pytest.mark.parametrize("collective, floor", [("all_reduce", 296), ("all_gather", 296), ("reduce_scatter", 296),
+                                               ("alltoall", 0.5 * 50 * 23 / 16), ("sendrecv", 12.5)])
+def test_the_line_rate_gives_each_collective_a_floor_from_4_gib(analyze, collective, floor):
+    def log(busbw, last=4 * GIB):
+        job = Benchmark(collective=collective, hosts=3, busbw=busbw, last=last)
+        return job.lines() if collective == "all_reduce" else job.bare()
+    healthy, slow = analyze(log(floor * 1.01), *RATE), analyze(log(floor * 0.99), *RATE)
+    assert healthy.code == 0 and healthy.check["floor"]["origin"] == "derived"
+    assert healthy.check["floor_gbs"] == pytest.approx(floor)
+    assert (slow.code, slow.ids("error")) == (1, ["speed.below-floor"])
+    assert "4 GiB" in why_not_judged(analyze(log(1, last=2 * GIB), *RATE))
+
+
+def test_a_rate_that_nccl_listed_gives_no_floor(analyze):
+    run = analyze(Benchmark(collective="all_gather", busbw=5).lines())
+    assert run.check["line_rate_gbs"] == 100 and "--line-rate" in why_not_judged(run)
+
+
+def test_a_job_on_some_gpus_gets_their_share_of_the_line_rate(analyze, tmp_path):
+    def floor(*flags, **job):
+        return analyze(Benchmark(collective="all_gather", gpus=2, **job).bare(), *flags).check["floor_gbs"]
+    assert floor(*RATE) == 80
+    assert floor(*RATE, model="NVIDIA GB300") == 160
+    assert floor(*expect(tmp_path, "gpus: 4, network-gbps: 3200")) == 160
+
+
+def test_nvlink_caps_the_floor(analyze):
+    run = analyze(Benchmark(collective="all_gather", model="NVIDIA H800", busbw=140).bare(), *RATE)
+    assert (run.code, run.check["floor_gbs"]) == (0, 120)
+
+
+def changed(job, old, new, count=None):
+    return "\n".join(job.bare()).replace(old, new, -1 if count is None else count).splitlines()
+
+
+@pytest.mark.parametrize("log, reason", [
+    (Benchmark(collective="all_reduce", algorithm="TREE", busbw=4).lines(), "the log shows TREE"),
+    (Benchmark(collective="all_reduce", algorithm="TREE", hosts=1, busbw=4).lines(), "the log shows TREE"),
+    (Benchmark(model="NVIDIA L40S", busbw=4).bare(), "PCIe"),
+    (changed(Benchmark(busbw=4), "Rank  9 Group  0", "Rank  9 Group  1"), "separate groups"),
+    (changed(Benchmark(busbw=4), "gpu02", "gpu01", 1), "unequal"),
+    (changed(Benchmark(busbw=4), "#  Rank  3", "# ..."), "all the ranks"),
+    (Benchmark(collective="broadcast", busbw=4).bare(), "only for"),
+    (Benchmark(hosts=1, gpus=4, busbw=4).bare(), "no published all-to-all speed for 4 x"),
+], ids=["tree", "tree on one host", "pcie", "split", "uneven", "shortened", "broadcast", "half a node"])
+def test_a_run_that_no_floor_fits_passes_and_says_why(analyze, log, reason):
+    assert reason in why_not_judged(analyze(log, *RATE))
+
+
+def test_sockets_that_were_asked_for_get_no_floor(analyze):
+    assert "sockets" in why_not_judged(analyze(Benchmark("socket", busbw=4).lines(), "--fabric", "socket", *RATE))
+
+
+@pytest.mark.parametrize("job, reason", [({"collective": "all_reduce"}, "does not show the algorithm"),
+                                         ({"collective": "all_gather", "model": "Voodoo 2"}, "Voodoo 2")])
+def test_a_miss_that_the_log_cannot_explain_is_inconclusive(analyze, job, reason):
+    assert analyze(Benchmark(hosts=3, busbw=350, **job).bare(), *RATE).code == 0
+    slow = analyze(Benchmark(hosts=3, busbw=200, **job).bare(), *RATE)
+    assert slow.code == 3 and reason in slow.finding("speed.below-floor")["message"]
+
+
+def test_an_all_reduce_on_two_hosts_may_meet_its_floor_without_ring(analyze):
+    job = Benchmark(collective="all_reduce", busbw=350)
+    assert "speed.two-hosts" in analyze(job.bare(), *RATE).ids()
+    assert "speed.two-hosts" not in analyze(job.lines(), *RATE).ids()
+
+
+def test_within_one_domain_the_published_speed_is_the_floor(analyze):
+    assert [analyze(Benchmark(hosts=1, busbw=busbw).bare()).code for busbw in (340, 20)] == [0, 1]
+    rack = analyze(Benchmark("nvls", gpus=4, model="NVIDIA GB300", busbw=300).lines())
+    assert (rack.code, rack.check["floor_gbs"]) == (1, pytest.approx(0.5 * 678.57))
+
+
+def test_an_all_reduce_on_one_host_gets_a_floor_only_with_the_line_rate(analyze):
+    def log(algorithm):
+        return Benchmark(collective="all_reduce", hosts=1, busbw=330, algorithm=algorithm).lines()
+    assert "--line-rate" in why_not_judged(analyze(log("NVLS")))
+    assert [analyze(log(algorithm), *RATE).code for algorithm in ("RING", "NVLS")] == [0, 1]
+
+
+def test_a_recipes_floor_far_below_the_hardware_fails_only_on_full_evidence(analyze, tmp_path):
+    (tmp_path / "low.yaml").write_text("validation: {performance: {constraints: "
+                                       "[{name: nccl-all-reduce-bw, value: 40}]}}")
+    flags = ("--recipe", tmp_path / "low.yaml", "--check", "nccl-all-reduce-bw", *RATE)
+    assert analyze(Benchmark(collective="all_reduce", busbw=44).lines(), *flags).ids("error") == [
+        "speed.far-below-hardware"]
+    assert analyze(Benchmark(collective="all_reduce", busbw=44, model="Voodoo 2").lines(), *flags).code == 0
+
+
+@pytest.mark.parametrize("collective, bound", [("all_gather", 750), ("reduce_scatter", 750), ("alltoall", 93.75),
+                                               ("sendrecv", 400), ("broadcast", 400)])
+def test_each_collective_has_its_own_bound(analyze, collective, bound):
+    below, above = (analyze(Benchmark(collective=collective, busbw=bound * share).bare(), *RATE) for share in (1, 1.1))
+    assert below.code == 0
+    assert above.code == 3 and f"exceed {bound:g} GB/s" in above.finding("speed.above-bound")["message"]
+
+
+def test_unequal_hosts_loosen_the_bound_of_an_all_to_all(analyze):
+    # The host with two of the 16 ranks allows 400 x 15 / 28.
+    assert analyze(changed(Benchmark(busbw=200), "gpu02", "gpu01", 6), *RATE).code == 0
+
+
+@needs_corpus
+def test_real_fleets(fabricgate, tmp_path):
+    with tarfile.open(CORPUS / "fleets/pairs.tar.xz") as archive:
+        archive.extractall(tmp_path)
+    healthy = fabricgate("analyze", tmp_path / "healthy", tmp_path / "healthy-all-ten.log",
+                         CORPUS / "logs/table_five_collectives.log", *RATE)
+    assert healthy.code == 0 and len(healthy.json["checks"]) == 100 and "speed.collapse" not in healthy.ids()
+    for check in healthy.json["checks"]:
+        assert check["floor"]["origin"] == "derived" and check["busbw_gbs"] >= 1.05 * check["floor_gbs"]
+
+    # This fleet's line rate is not published. Its good pairs reach what 800 Gb/s allows, and the rest under a third.
+    faulty = fabricgate("analyze", tmp_path / "bad-paths", tmp_path / "two-groups", "--line-rate", 800).json
+    collapsed = {finding["check"] for finding in faulty["findings"] if finding["id"] == "speed.collapse"}
+    outcomes = Counter((check["busbw_gbs"] < 8, check["verdict"], index in collapsed)
+                       for index, check in enumerate(faulty["checks"]) if check["completed"])
+    assert outcomes == {(True, "fail", True): 83, (False, "pass", False): 444}
