@@ -902,8 +902,8 @@ findings:
       If the run was only slow, raise --timeout or --round-timeout. Otherwise check the links, and each rank's last log
       lines.
   run.unknown-collective:
-    means: The table does not name its collective, and the check needs an all-reduce.
-    remedy: Give the output of all_reduce_perf.
+    means: The table does not name its collective, and a check accepts only its own.
+    remedy: Give the whole output of a release of nccl-tests that prints "Collective test starting".
   run.unknown-ranks:
     means: >-
       A plugin's benchmark does not say how many ranks ran, so busbw is only known to be 1 to 2 times algbw. If the
@@ -984,7 +984,7 @@ findings:
       Check the NICs' rates and the rank count, and that the hosts are separate machines. Run with NCCL_MNNVL_ENABLE=0.
   speed.above-line-rate:
     means: >-
-      busbw is above the line rate, because NCCL added up the data within each host or switch first. The figure
+      busbw is above the line rate, because NCCL added up or shared the data within each host or switch. The figure
       overstates the network.
     remedy: Set NCCL_ALGO=Ring to measure the network itself.
   speed.below-floor:
@@ -1019,7 +1019,7 @@ findings:
     means: >-
       With only two hosts, NCCL may add up the data within each host first, so busbw can be nearly twice what the
       network carried.
-    remedy: Set NCCL_ALGO=Ring to measure the network itself, or give --line-rate.
+    remedy: Set NCCL_ALGO=Ring to measure the network itself.
   ssh.host-key-changed:
     means: >-
       The key of a node or a jump host differs from the one in known_hosts. The exit status is 4, and no node is at
