@@ -94,6 +94,16 @@ def test_within_one_domain_the_published_speed_is_the_floor(analyze):
     assert (rack.code, rack.check["floor_gbs"]) == (1, pytest.approx(0.5 * 678.57))
 
 
+def test_your_own_gpu_may_have_figures_for_other_collectives(analyze, tmp_path):
+    def run(name):
+        (tmp_path / "own.yaml").write_text(
+            "version: 1\ngpus: [{name: X1, models: [X1], nvlink-gbs: 200, "
+            f"domain: {{figure: 150, gpus: 8, collectives: {{{name}: 120}}}}}}]")
+        return analyze(Benchmark(hosts=1, model="X1").bare(), env={"FABRICGATE_PLATFORMS": tmp_path / "own.yaml"})
+    assert run("alltoall").check["floor_gbs"] == 60
+    assert "is not one of all_reduce" in run("gather").finding("input.platforms")["message"]
+
+
 def test_an_all_reduce_on_one_host_gets_a_floor_only_with_the_line_rate(analyze):
     def log(algorithm):
         return Benchmark(collective="all_reduce", hosts=1, busbw=330, algorithm=algorithm).lines()

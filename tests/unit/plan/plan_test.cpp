@@ -124,6 +124,14 @@ TEST_CASE("the network check overrides a site that forces sockets and warns, and
   CHECK(input.planned().overrides.empty());
 }
 
+TEST_CASE("a collective with no algorithm gets a floor whatever NCCL_ALGO is") {
+  CHECK(PlanInput{.check = "nccl-all-gather-bw-net"}.env("NCCL_ALGO") == "Ring");
+  PlanInput input{.check = "nccl-alltoall-bw-net"};
+  CHECK(input.env("NCCL_ALGO").empty());
+  input.set_by_user("NCCL_ALGO", "Tree");
+  CHECK(input.planned().floors.derived.floor);
+}
+
 TEST_CASE("Ring is forced only when the run is judged by a derived floor") {
   PlanInput input;
   SECTION("a derived floor") {
