@@ -78,7 +78,9 @@ const Check* with_collective(const Check& check, Collective collective) {
 std::string unknown_check_message(std::string_view name) {
   std::vector<std::string> names;
   for (const Check& check : all_checks()) names.push_back(check.name);
-  return "unknown check \"" + std::string(name) + "\"; " + suggest(name, names);
+  // By spelling alone, all-reduce-bw is nearer to nccl-reduce-bw than to nccl-all-reduce-bw.
+  const Check* prefixed = find_check("nccl-" + std::string(trim(name)));
+  return "unknown check \"" + std::string(name) + "\"; " + suggest(prefixed != nullptr ? prefixed->name : name, names);
 }
 
 }  // namespace fabricgate::inline model
