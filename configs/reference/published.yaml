@@ -431,7 +431,7 @@ figures:
     conditions: {nodes: 2, gpus: 16, size: 16G}
     node: {gpu: AMD Instinct MI300X, gpus: 8, gbps: 3200}
     source: https://github.com/ROCm/cvs
-    note: A sample result, whose hardware is inferred. RCCL has PXN off by default. It sets the share for all-to-all.
+    note: A sample result, whose hardware is inferred. RCCL has PXN off by default. It sets the share without PXN.
   mi300x-sendrecv:
     origin: published
     collective: sendrecv

@@ -7,6 +7,7 @@
 
 #include "base/units.hpp"
 #include "fabricgate/pci.hpp"
+#include "fabricgate/site.hpp"
 #include "fabricgate/text.hpp"
 
 namespace fabricgate::plan {
@@ -122,6 +123,13 @@ Stage as_busbw(Stage stage, const JobShape& shape) {
   return stage;
 }
 
+bool has_pxn(const JobShape& shape, const References& references) {
+  return !shape.pxn_off && std::ranges::all_of(shape.nodes, [&](const NodeFacts* node) {
+    const GpuReference* gpu = references.find_gpu(node->cuda->devices.front().name);
+    return gpu != nullptr && gpu->nvlink_gbs;
+  });
+}
+
 Derivation over_network(const JobShape& shape, const References& references) {
   std::size_t gpus_on_node = 0;
   for (const NodeFacts* node : shape.nodes)
@@ -155,7 +163,9 @@ Derivation over_network(const JobShape& shape, const References& references) {
   if (cap) stages.push_back(*cap);
   if (const auto most = traits.floor->most_gbs; most && *most < stages.front().gbs)
     stages.push_back({*most, fmt::format("{} GB/s to one peer", *most)});
-  return {.floor = share_of_slowest(traits.floor->share, stages),
+  const FloorRule& rule = *traits.floor;
+  const double share = has_pxn(shape, references) ? rule.share : rule.share_without_pxn.value_or(rule.share);
+  return {.floor = share_of_slowest(share, stages),
           .needs_ring = !traits.point_to_point,
           .line_rate_gbs = best->line_rate_gbs};
 }
@@ -172,6 +182,11 @@ Floors stated_floors(std::optional<double> min_busbw, const config::Recipe& reci
                      .arithmetic = fmt::format("{} x {} GB/s, from {}", recipe_tolerance, format_figure(gbs), origin)};
   }
   return floors;
+}
+
+bool turns_pxn_off(const Env& env) {
+  return to_number<int>(trim(value_of(env, "NCCL_PXN_DISABLE"))).value_or(0) != 0 ||
+         trim(value_of(env, "NCCL_P2P_PXN_LEVEL")) == "0";
 }
 
 Derivation derive_floor(const JobShape& shape, const References& references) {

@@ -18,8 +18,11 @@ struct JobShape {
   int gpus_per_node = 0;
   bool one_domain = false;  // all ranks are on one node or in one NVLink domain, so no NIC is used
   bool ring_only = false;   // a setting turns off NVLS, so only Ring's speed can be expected
+  bool pxn_off = false;     // a setting or --cross-rail turns PXN off
   std::string not_ring;     // what rules out Ring, as in "NCCL_ALGO is set to Tree"; empty if nothing does
 };
+
+bool turns_pxn_off(const Env& env);
 
 // Calculates a floor from the hardware's rated speeds. It never uses a measured speed.
 Derivation derive_floor(const JobShape& shape, const References& references);

@@ -48,6 +48,7 @@ Derivation derive(const PlanRequest& request, const PlannedJob& planned) {
     const Env env = request.check.proves == Proves::domain ? request.settings.env
                                                            : chosen_env(request.nodes[node], request.settings);
     shape.ring_only = shape.ring_only || forbids_nvls(env);
+    shape.pxn_off = shape.pxn_off || turns_pxn_off(env) || crosses_rails(request.check, request.settings);
   }
   shape.one_domain = request.check.proves == Proves::domain || nodes.size() == 1 || !planned.domain_fabric.empty();
   const auto algorithm = request.settings.env.find("NCCL_ALGO");

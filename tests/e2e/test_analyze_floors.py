@@ -22,7 +22,7 @@ def why_not_judged(run):
 
 
 @pytest.mark.parametrize("collective, floor", [("all_reduce", 296), ("all_gather", 296), ("reduce_scatter", 296),
-                                               ("alltoall", 0.5 * 50 * 23 / 16), ("sendrecv", 12.5)])
+                                               ("alltoall", 0.7 * 50 * 23 / 16), ("sendrecv", 12.5)])
 def test_the_line_rate_gives_each_collective_a_floor_from_4_gib(analyze, collective, floor):
     def log(busbw, last=4 * GIB):
         job = Benchmark(collective=collective, hosts=3, busbw=busbw, last=last)
@@ -32,6 +32,16 @@ def test_the_line_rate_gives_each_collective_a_floor_from_4_gib(analyze, collect
     assert healthy.check["floor_gbs"] == pytest.approx(floor)
     assert (slow.code, slow.ids("error")) == (1, ["speed.below-floor"])
     assert "4 GiB" in why_not_judged(analyze(log(1, last=2 * GIB), *RATE))
+
+
+@pytest.mark.parametrize("setting, share", [("NCCL_PXN_DISABLE set by environment to 0.", 0.7),
+                                            ("NCCL_PXN_DISABLE set by environment to 1.", 0.5),
+                                            ("NCCL_P2P_PXN_LEVEL set by environment to 0.", 0.5)])
+def test_all_to_all_has_a_lower_floor_without_pxn(analyze, setting, share):
+    log = Benchmark(busbw=80).lines()
+    index = next(index for index, line in enumerate(log) if "NCCL INFO" in line)
+    log.insert(index, log[index].split("NCCL INFO")[0] + "NCCL INFO " + setting)
+    assert analyze(log, *RATE).check["floor_gbs"] == pytest.approx(share * 50 * 15 / 8)
 
 
 def test_a_rate_that_nccl_listed_gives_no_floor(analyze):
@@ -91,7 +101,7 @@ def test_an_all_reduce_on_two_hosts_may_meet_its_floor_without_ring(analyze):
 def test_within_one_domain_the_published_speed_is_the_floor(analyze):
     assert [analyze(Benchmark(hosts=1, busbw=busbw).bare()).code for busbw in (340, 20)] == [0, 1]
     rack = analyze(Benchmark("nvls", gpus=4, model="NVIDIA GB300", busbw=300).lines())
-    assert (rack.code, rack.check["floor_gbs"]) == (1, pytest.approx(0.5 * 678.57))
+    assert (rack.code, rack.check["floor_gbs"]) == (1, pytest.approx(0.7 * 678.57))
 
 
 def test_your_own_gpu_may_have_figures_for_other_collectives(analyze, tmp_path):
@@ -100,7 +110,7 @@ def test_your_own_gpu_may_have_figures_for_other_collectives(analyze, tmp_path):
             "version: 1\ngpus: [{name: X1, models: [X1], nvlink-gbs: 200, "
             f"domain: {{figure: 150, gpus: 8, collectives: {{{name}: 120}}}}}}]")
         return analyze(Benchmark(hosts=1, model="X1").bare(), env={"FABRICGATE_PLATFORMS": tmp_path / "own.yaml"})
-    assert run("alltoall").check["floor_gbs"] == 60
+    assert run("alltoall").check["floor_gbs"] == 84
     assert "is not one of all_reduce" in run("gather").finding("input.platforms")["message"]
 
 

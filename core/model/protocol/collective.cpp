@@ -81,8 +81,7 @@ const std::vector<CollectiveTraits>& all_collectives() {
        .bus_factor = all_blocks_but_one,
        .least_sent = [](Spread job) { return job.per_host * (job.ranks - job.per_host) / job.ranks; },
        .ceiling = once_for_each_rank,
-       // Every rank waits for the slowest NIC, so even this share fails a job that has one NIC at half speed.
-       .floor = FloorRule{.share = 0.5, .reach = once_for_each_rank}},
+       .floor = FloorRule{.share = 0.7, .reach = once_for_each_rank, .share_without_pxn = 0.5}},
       {.collective = sendrecv,
        .words = "send-receive",
        .runs = true,

@@ -44,6 +44,8 @@ struct FloorRule {
   // collective that has an algorithm, this is what Ring reaches.
   double (*reach)(Spread) = nullptr;
   std::optional<double> most_gbs;  // faster NICs than this do not make it faster
+  // Replaces `share` between hosts if NCCL cannot pass data over NVLink to the NIC on the receiver's rail.
+  std::optional<double> share_without_pxn;
 };
 
 // The size of an operation is that of its larger buffer. A split buffer has one block for each rank.

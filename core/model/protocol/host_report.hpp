@@ -14,7 +14,7 @@ namespace fabricgate::inline model {
 struct Effort {
   int lanes = 1;    // threads for each NIC
   int cores = 1;    // the cores that the ranks of this node may use
-  double busy = 0;  // the share of the time that the busiest lane worked or waited for a core, and not for the network
+  double busy = 0;  // the share of the time that the slowest lane worked or waited for a core, and not for the network
   std::optional<double> line_rate_gbs;  // the total rate of the rank's NICs
   std::uint64_t message_bytes = 0;
   std::uint64_t efficient_message_bytes = 0;  // the provider copies shorter messages on the CPU; 0 if it never does

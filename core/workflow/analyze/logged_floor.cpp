@@ -102,6 +102,7 @@ Derivation derive_from_table(const judge::Run& run, bool one_domain, const judge
                        .gpus_per_node = static_cast<int>(nodes.front().cuda->devices.size()),
                        .one_domain = one_domain,
                        .ring_only = !nvls,
+                       .pxn_off = run.heading.cross_rail || plan::turns_pxn_off(run.settings),
                        .not_ring = maybe_ring ? "" : "the log shows " + algorithm};
   for (const NodeFacts& node : nodes) shape.nodes.push_back(&node);
   Derivation derived = plan::derive_floor(shape, references);

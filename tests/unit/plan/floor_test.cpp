@@ -170,10 +170,10 @@ TEST_CASE("each collective's floor follows from what it can reach") {
   const std::string h100 = "NVIDIA H100 80GB HBM3";
   CHECK(floor_of(all_gather, h100, 3200, 8) == Approx(0.8 * 370));
   CHECK(floor_of(reduce_scatter, h100, 3200, 2) == Approx(0.8 * 100));
-  CHECK(floor_of(alltoall, h100, 3200, 8) == Approx(0.5 * 50 * 15 / 8));
-  CHECK(floor_of(alltoall, h100, 3200, 8, 10) == Approx(0.5 * 50 * 79 / 72));
-  CHECK(floor_of(alltoall, h100, 3200, 2) == Approx(0.5 * 50 * 3 / 2));
-  CHECK(floor_of(alltoall, "NVIDIA H800", 6400, 8) == Approx(0.5 * 150));
+  CHECK(floor_of(alltoall, h100, 3200, 8) == Approx(0.7 * 50 * 15 / 8));
+  CHECK(floor_of(alltoall, h100, 3200, 8, 10) == Approx(0.7 * 50 * 79 / 72));
+  CHECK(floor_of(alltoall, h100, 3200, 2) == Approx(0.7 * 50 * 3 / 2));
+  CHECK(floor_of(alltoall, "NVIDIA H800", 6400, 8) == Approx(0.7 * 150));
   CHECK(floor_of(alltoall, "NVIDIA L40S", 3200, 8) == Approx(0.5 * 0.15 * 31.508 * 15 / 64).epsilon(0.001));
   CHECK(floor_of(sendrecv, h100, 1600, 8) == Approx(0.25 * 25));
   CHECK(floor_of(sendrecv, h100, 1600, 1) == Approx(0.25 * 25));
@@ -194,7 +194,7 @@ TEST_CASE("only a collective that has an algorithm needs Ring") {
 TEST_CASE("within one domain a collective needs a published figure of its own") {
   Cluster rack("NVIDIA GB300", 4, {1600, 1600});
   rack.collective = Collective::alltoall;
-  CHECK(rack.derive(4, "nvls", true, true).floor->gbs == Approx(0.5 * 678.57));
+  CHECK(rack.derive(4, "nvls", true, true).floor->gbs == Approx(0.7 * 678.57));
   rack.collective = Collective::sendrecv;
   CHECK_THAT(rack.derive(4, "nvls", true).why_none, Mentions("no published send-receive speed for 8 x NVIDIA GB300"));
   Cluster pcie("NVIDIA L40S", 4, {400});
