@@ -51,8 +51,9 @@ struct Evidence {
   // NVLS_TREE, ..., or a symmetric kernel's name.
   std::vector<std::string> algorithms;
   std::vector<Quote> algorithm_quotes;
+  std::string collective;  // as nccl-tests names it: "all_reduce", "alltoall", ...
   FABRICGATE_FIELDS(engine, nccl_version, ranks, hosts, nccl_nodes, routes, cliques, nvls_channels, algorithms,
-                    algorithm_quotes)
+                    algorithm_quotes, collective)
 };
 
 // From best to worst.
