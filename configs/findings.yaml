@@ -798,6 +798,13 @@ findings:
     remedy: >-
       If the rails are isolated by design, leave out --cross-rail. Otherwise check the routes between the rails' subnets,
       and the spine switches.
+  rails.not-crossed:
+    means: >-
+      With --cross-rail, NCCL's log shows that the traffic stayed on its rails, so the paths between rails were not
+      tested. The check is inconclusive.
+    remedy: >-
+      Do not set NCCL_PXN_DISABLE=0 or NCCL_CROSS_NIC=0 with --env, and give each node at least two GPUs that are nearest
+      to different NICs.
   rails.single:
     means: The job uses only one rail or one host, so --cross-rail has no path between rails to test.
     remedy: Leave out --cross-rail, or run on at least two nodes that each use several NICs.
@@ -954,7 +961,9 @@ findings:
       The table has no complete row for the gated size. For a plugin's benchmark, any missing or unreadable row counts.
     remedy: Give the complete output. Set NCCL_DEBUG_FILE, so that NCCL's log lines do not break up the table's rows.
   size.reduced:
-    means: The run stopped short of the largest size that was requested, because there was not enough memory.
+    means: >-
+      The run stopped short of the largest size that was requested, because there was not enough memory, or because one
+      operation at the next size would have taken more than 330 s.
     remedy: Compare this result only with figures for the size that it reached.
   slurm.container:
     means: Pyxis could not import the image or start its container. The exit status is 4, and no node is at fault.

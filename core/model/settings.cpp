@@ -10,10 +10,11 @@ Sweep sweep_for(Engine engine, const Settings& settings) {
   constexpr std::uint64_t mebibyte = 1U << 20U;
   constexpr int most_timed_iterations = 10000;
   // The host engine's defaults keep it quick, even on slow links. The nccl engine's results must be comparable with
-  // nccl-tests: 30 s for each size is enough for all 20 iterations of 16 GiB at 46 GB/s or more, and short enough that
-  // the sweep ends within the timeout of `run` even on 1 GbE.
-  Sweep sweep = engine == Engine::nccl ? Sweep{.max_bytes = 16384 * mebibyte, .seconds_per_size = 30}
-                                       : Sweep{.max_bytes = 64 * mebibyte, .seconds_per_size = 0.1};
+  // nccl-tests: 30 s for each size is enough for all 20 iterations of a 16 GiB all-reduce at 46 GB/s or more. A slow
+  // sweep takes about four times as long as its longest operation, so 330 s keeps it within the timeout of `run`.
+  Sweep sweep = engine == Engine::nccl
+                    ? Sweep{.max_bytes = 16384 * mebibyte, .seconds_per_size = 30, .seconds_per_operation = 330}
+                    : Sweep{.max_bytes = 64 * mebibyte, .seconds_per_size = 0.1};
   sweep.max_bytes = settings.max_bytes.value_or(std::max(sweep.max_bytes, settings.min_bytes.value_or(0)));
   sweep.min_bytes = settings.min_bytes.value_or(std::min(sweep.min_bytes, sweep.max_bytes));
   if (sweep.min_bytes > sweep.max_bytes) {

@@ -23,6 +23,7 @@ class Coordinator {
     id_ = ++jobs;
     for (const Job::Rank& rank : job.ranks) {
       record_.ranks.push_back({.host = fleet.name(rank.node)});
+      record_.collective = rank.launch.spec.collective;
       nodes_.insert(rank.node);
     }
   }
@@ -61,9 +62,13 @@ class Coordinator {
     if (message.kind == Kind::log) listener_.on_log(message.rank, message.text);
     if (message.kind == Kind::publish || message.kind == Kind::lookup) share(message);
     if (message.kind == Kind::minimum) vote(message);
-    if (message.kind == Kind::reduced) record_.reduced_bytes = message.number;
+    if (message.kind == Kind::reduced) {
+      record_.reduced_bytes = message.number;
+      record_.out_of_time = !rank.measurements.empty();
+    }
     if (message.kind == Kind::done) rank.done = true;
     if (message.identity) rank.identity = message.identity;
+    if (message.identity && message.identity->collective != record_.collective) fail();
     if (message.link) rank.links.push_back(*message.link);
     if (message.report) rank.reports.push_back(std::move(*message.report));
     if (message.measurement) {

@@ -25,9 +25,11 @@ struct RankRecord {
 struct JobRecord {
   enum class Ending { by_itself, timeout, interruption };
 
+  Collective collective = Collective::all_reduce;  // what the ranks were asked to run
   std::vector<RankRecord> ranks;
   std::vector<std::size_t> failure_order;      // the ranks that reported a failure, in order of arrival
-  std::optional<std::uint64_t> reduced_bytes;  // the new largest size, if memory was too small for the one requested
+  std::optional<std::uint64_t> reduced_bytes;  // the new largest size, if the sweep ended below the one requested
+  bool out_of_time = false;                    // it ended there for lack of time, and not of memory
   Ending ending = Ending::by_itself;
 };
 

@@ -46,7 +46,10 @@ void write_heading(std::ostream& out, const Job& job, const JobRecord& record) {
     out << "#  Rank " << std::setw(2) << index << " Group  0 Pid " << rank.process << " on " << rank.host << " device "
         << identity.device << " [" << identity.bus_id << "] " << identity.name << "\n";
   }
-  if (record.reduced_bytes) out << "# Reducing maxBytes to " << *record.reduced_bytes << " due to memory limitation\n";
+  if (record.reduced_bytes) {
+    out << "# Reducing maxBytes to " << *record.reduced_bytes << " due to " << (record.out_of_time ? "time" : "memory")
+        << " limitation\n";
+  }
   for (std::size_t index = 0; index < record.ranks.size(); ++index) {
     for (const HostLink& link : record.ranks[index].links) {
       out << to_line(TranscriptNote{.connection = LinkNote{static_cast<int>(index), link}});

@@ -35,6 +35,7 @@ struct Table {
   std::uint64_t footer_line = 0;
   std::optional<Steps> steps;
   std::optional<std::uint64_t> reduced_bytes;
+  bool out_of_time = false;  // the sizes were reduced for lack of time, and not of memory
   std::optional<int> nccl_version;
   std::map<int, RankLine> ranks;
   std::vector<Row> rows;
@@ -89,6 +90,14 @@ struct UsedDistance {
   std::vector<Quote> quotes;
 };
 
+// What the connections for ncclSend and ncclRecv show. NCCL makes them on first use, apart from its rings and trees.
+struct PointToPoint {
+  std::set<std::string> linked_hosts;  // the hosts that have such a connection to another host
+  std::vector<int> awaited_ranks;      // ranks that a peer made one to, but whose own log shows none
+  bool crosses_rails = false;          // a rank sent from one NIC to a peer that receives only on others
+  std::optional<Quote> relayed;        // the first send that went through another rank's GPU (NCCL's PXN)
+};
+
 struct Run {
   std::string source;
   RunHeading heading;  // read from a transcript; other logs leave the defaults
@@ -99,11 +108,12 @@ struct Run {
   std::vector<int> logged_ranks;             // ranks whose log shows Init COMPLETE
   std::vector<int> connected_ranks;          // ranks whose log shows a connection
   std::vector<int> awaited_ranks;            // ranks that a peer connected to, but whose own log shows no connection
+  PointToPoint point_to_point;
   std::vector<int> ranks_lacking_gdr;
   std::vector<Quote> quotes_lacking_gdr;
   std::vector<UsedDistance> distances;
   std::map<std::string, std::set<std::string>> devices_of_host;
-  std::map<std::uint64_t, std::vector<Algorithm>> algorithms;  // the all-reduce algorithms, by size
+  std::map<std::uint64_t, std::vector<Algorithm>> algorithms;  // the algorithms of the run's collective, by size
   std::vector<Route> chosen_networks;  // the networks that processes set up, even if they logged no connection
   std::vector<PatternMatch> pattern_matches;
   std::vector<Warning> warnings;

@@ -83,6 +83,7 @@ bool TableReader::read_heading(std::string_view comment, const Place& place) {
   }
   if (std::uint64_t bytes = 0; scan.skip("Reducing maxBytes to ") && scan.number(bytes) && scan.skip(" ")) {
     table_.reduced_bytes = bytes;
+    table_.out_of_time = scan.skip("due to time");
     return true;
   }
   return stage != Stage::nothing;

@@ -118,8 +118,10 @@ std::optional<Row> judge_table(const Run& run, bool broke, Judgement& judgement)
     judgement.findings.push_back(
         {.id = "size.reduced"_id,
          .severity = Severity::info,
-         .message = fmt::format("the sizes end at {} instead of {}, because there was not enough memory",
-                                format_size(step->bytes), format_size(table.steps->max_bytes))});
+         .message = fmt::format("the sizes end at {} instead of {}, because {}", format_size(step->bytes),
+                                format_size(table.steps->max_bytes),
+                                table.out_of_time ? "the fabric is too slow to run a larger size in time"
+                                                  : "there was not enough memory")});
   }
   const std::string reached = check.bytes ? "its last size is " + format_size(*check.bytes) : "it has no row";
   if (!table.completed) {

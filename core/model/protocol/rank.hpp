@@ -20,7 +20,9 @@ struct Sweep {
   int iterations = 20;
   // A time limit for each size, or 0 for none. A size that would take longer runs fewer iterations, but at least one.
   double seconds_per_size = 0;
-  FABRICGATE_FIELDS(min_bytes, max_bytes, factor, warmup, iterations, seconds_per_size)
+  // With a time limit, the sweep ends before a size at which one operation would take longer than this. 0 for no end.
+  double seconds_per_operation = 0;
+  FABRICGATE_FIELDS(min_bytes, max_bytes, factor, warmup, iterations, seconds_per_size, seconds_per_operation)
 };
 
 // The sizes from min_bytes upwards, each `factor` times the one before. None is above max_bytes or `limit`.

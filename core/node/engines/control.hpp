@@ -21,7 +21,8 @@ class Control {
   virtual std::uint64_t minimum(const std::string& key, std::uint64_t value) = 0;
 
   virtual void announce(const Identity& identity) = 0;
-  // Reports that the sweep stops early, at `max_bytes`, for lack of memory. Call it before the first measurement.
+  // Reports that the sweep stops early, at the requested size `max_bytes`. Before the first measurement the reason is a
+  // lack of memory, and after it a lack of time.
   virtual void reduced(std::uint64_t max_bytes) = 0;
   virtual void connected(const HostLink& link) = 0;
   virtual void measured(const Measurement& measurement) = 0;
