@@ -60,6 +60,7 @@ void require_suitable_software(const std::vector<Finding>& findings, Engine engi
   const std::string provider = fabric.provider.substr(0, fabric.provider.find(';'));
   for (const Finding& finding : findings) {
     if (finding.severity != Severity::error) continue;
+    if (finding.id == "setup.old-agent"_id) throw Error(finding.id, finding.message, finding.remedy);
     if (finding.id == "gpu.driver-too-old"_id && !any_driver_is_older_than_most(tried, fleet)) {
       const std::string drivers = describe_drivers(fleet);
       throw Error(finding.id, finding.message + (drivers.empty() ? "" : ". The drivers support " + drivers),
