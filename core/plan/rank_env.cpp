@@ -63,6 +63,14 @@ class Layers {
     return workload;
   }
 
+  // NCCL sends on the receiver's rail if it may relay through another GPU (PXN), or if NCCL_CROSS_NIC is 0. Disabling
+  // PXN also overrides NCCL_P2P_PXN_LEVEL.
+  void lay_cross_rail() {
+    const std::string origin = "--cross-rail";
+    lay({{"NCCL_PXN_DISABLE", "1"}}, origin);
+    if (trim(value_of(result_.env, "NCCL_CROSS_NIC")) == "0") lay({{"NCCL_CROSS_NIC", "2"}}, origin);
+  }
+
   RankEnv finish() {
     const Settings& settings = request_.settings;
     for (const auto& [name, value] : settings.env) {
@@ -125,8 +133,12 @@ RankEnv nccl_env(const PlanRequest& request, std::size_t node, const Floors& flo
   // network that no plugin knows.
   if (!as_training || request.selection.named() || !fabric.fallback)
     workload = layers.lay_fabric(request.selection, as_training && !fabric.fallback);
-  if (!as_training) layers.lay(workload.pin_env.value_or(fabric.pin_env), check);
+  Env pinned = workload.pin_env.value_or(fabric.pin_env);
+  // A fabric pins the algorithm of an all-reduce. NCCL fails another collective that cannot use that algorithm.
+  if (request.check.collective != Collective::all_reduce) pinned.erase("NCCL_ALGO");
+  if (!as_training) layers.lay(pinned, check);
   layers.lay(request.check.env, check);
+  if (crosses_rails(request.check, request.settings)) layers.lay_cross_rail();
   if (!floors.baseline_algorithm.empty()) layers.lay({{"NCCL_ALGO", floors.baseline_algorithm}}, "the baseline");
   if (!floors.stated && floors.baseline.empty() && floors.derived.floor && floors.derived.needs_ring)
     layers.lay({{"NCCL_ALGO", "Ring"}}, "the derived floor");

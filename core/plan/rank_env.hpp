@@ -26,7 +26,7 @@ Env chosen_env(const NodeFacts& node, const Settings& settings);
 
 // Builds the variables in layers, each of which overrides those before it:
 //   1. the site's settings, from the node's environment and nccl.conf
-//   2. what the fabrics, the check and the floor need
+//   2. what the fabrics, the check, --cross-rail and the floor need
 //   3. the user's variables
 //   4. the logging that proves the transport
 RankEnv nccl_env(const PlanRequest& request, std::size_t node, const Floors& floors);

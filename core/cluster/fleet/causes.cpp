@@ -76,10 +76,35 @@ Finding job_stalled(const JobRecord& record, const RankGroup& silent) {
   return finding;
 }
 
+std::optional<Finding> find_old_agents(const JobRecord& record) {
+  std::vector<std::string> hosts;
+  for (const RankRecord& rank : record.ranks) {
+    if (rank.identity && rank.identity->collective != record.collective) hosts.push_back(rank.host);
+  }
+  if (hosts.empty()) return std::nullopt;
+  return Finding{.id = "setup.old-agent"_id,
+                 .message = "the agent on " + fold_hosts(hosts) + " is from an earlier release, and cannot run " +
+                            std::string(name_of(record.collective)),
+                 .remedy = "Use an --agent-image of the same release as fabricgate."};
+}
+
+// The ranks agree on this finding before any of them reports it, so whatever else they suffer follows from it.
+std::optional<Finding> find_isolated_rails(const JobRecord& record) {
+  for (const RankRecord& rank : record.ranks) {
+    if (!rank.failure || rank.failure->id != "rails.isolated"_id) continue;
+    Finding finding = *rank.failure;
+    finding.severity = Severity::warning;
+    return finding;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::vector<Finding> find_causes(const JobRecord& record) {
   if (record.ending == JobRecord::Ending::interruption) return {interruption()};
+  if (auto old_agents = find_old_agents(record)) return {std::move(*old_agents)};
+  if (auto isolated = find_isolated_rails(record)) return {std::move(*isolated)};
   std::vector<RankGroup> causes;
   std::vector<RankGroup> symptoms;
   RankGroup silent;

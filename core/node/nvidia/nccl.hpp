@@ -27,6 +27,16 @@ FABRICGATE_CALL(ncclGetUniqueId, ncclResult_t(ncclUniqueId* id));
 FABRICGATE_CALL(ncclCommInitRank, ncclResult_t(ncclComm_t* comm, int ranks, ncclUniqueId id, int rank));
 FABRICGATE_CALL(ncclAllReduce, ncclResult_t(const void* input, void* output, std::size_t count, ncclDataType_t type,
                                             ncclRedOp_t op, ncclComm_t comm, CUstream stream));
+FABRICGATE_CALL(ncclAllGather, ncclResult_t(const void* input, void* output, std::size_t count, ncclDataType_t type,
+                                            ncclComm_t comm, CUstream stream));
+FABRICGATE_CALL(ncclReduceScatter, ncclResult_t(const void* input, void* output, std::size_t count, ncclDataType_t type,
+                                                ncclRedOp_t op, ncclComm_t comm, CUstream stream));
+FABRICGATE_CALL(ncclSend, ncclResult_t(const void* input, std::size_t count, ncclDataType_t type, int peer,
+                                       ncclComm_t comm, CUstream stream));
+FABRICGATE_CALL(ncclRecv, ncclResult_t(void* output, std::size_t count, ncclDataType_t type, int peer, ncclComm_t comm,
+                                       CUstream stream));
+FABRICGATE_CALL(ncclGroupStart, ncclResult_t());
+FABRICGATE_CALL(ncclGroupEnd, ncclResult_t());
 FABRICGATE_CALL(ncclCommGetAsyncError, ncclResult_t(ncclComm_t comm, ncclResult_t* state));
 FABRICGATE_CALL(ncclCommDestroy, ncclResult_t(ncclComm_t comm));
 FABRICGATE_CALL(ncclCommAbort, ncclResult_t(ncclComm_t comm));

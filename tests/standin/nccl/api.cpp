@@ -2,6 +2,7 @@
 #include <array>
 #include <map>
 #include <mutex>
+#include <utility>
 
 #include "cuda/device_memory.hpp"
 #include "nccl/communicator.hpp"
@@ -42,11 +43,66 @@ ncclResult_t end_with(ncclComm_t handle, void (Communicator::*end)()) {
   });
 }
 
-float* device_floats(const void* address, std::size_t count, const std::string& name) {
+float* device_floats(const void* address, std::size_t count, Call call, const std::string& name) {
   const auto number = reinterpret_cast<CUdeviceptr>(address);
   void* const memory = standinDeviceMemory(number, count * sizeof(float));
-  require(memory != nullptr && number % sizeof(float) == 0, "AllReduce : " + name + " is not a valid pointer");
+  require(memory != nullptr && number % sizeof(float) == 0, name_of(call) + " : " + name + " is not a valid pointer");
   return static_cast<float*>(memory);
+}
+
+// The sends and receives of this thread's open group.
+struct Group {
+  int depth = 0;
+  ncclResult_t first_error = ncclSuccess;
+  ncclComm_t handle = nullptr;
+  cudaStream_t stream = nullptr;
+  Operation operation;
+};
+thread_local Group open_group;
+
+ncclResult_t queue_collective(Call call, const void* send, void* receive, std::size_t count, bool of_floats,
+                              ncclComm_t handle, cudaStream_t stream) {
+  return result_of([&] {
+    const auto communicator = find_live(handle);
+    require(of_floats, name_of(call) + " : the stand-in only sums and moves floats");
+    require(open_group.depth == 0, name_of(call) + " : the stand-in groups only sends and receives");
+    if (count == 0) return;
+    const int inputs = call == Call::reduce_scatter ? communicator->ranks() : 1;
+    const int outputs = call == Call::all_gather ? communicator->ranks() : 1;
+    const float* input = device_floats(send, inputs * count, call, "sendbuff");
+    float* output = device_floats(receive, outputs * count, call, "recvbuff");
+    Operation operation{.call = call, .count = count};
+    for (int peer = 0; peer < inputs; ++peer) operation.inputs.push_back({input + peer * count, peer});
+    for (int peer = 0; peer < outputs; ++peer) operation.outputs.push_back({output + peer * count, peer});
+    const int rank = communicator->rank();
+    const bool in_place = operation.inputs[rank % inputs].data == operation.outputs[rank % outputs].data;
+    require(in_place || input + inputs * count <= output || output + outputs * count <= input,
+            name_of(call) + " : sendbuff and recvbuff overlap in part");
+    communicator->queue(operation, stream);
+  });
+}
+
+template <class Float>
+ncclResult_t add_to_group(std::vector<Block<Float>>& blocks, const void* address, std::size_t count,
+                          ncclDataType_t type, int peer, ncclComm_t handle, cudaStream_t stream) {
+  Group& group = open_group;
+  ncclGroupStart();
+  const ncclResult_t result = result_of([&] {
+    const auto communicator = find_live(handle);
+    communicator->require_ready();
+    require(type == ncclFloat && count != 0, "SendRecv : the stand-in only moves floats");
+    require(peer >= 0 && peer < communicator->ranks(), "SendRecv : invalid root " + std::to_string(peer));
+    require(
+        group.handle == nullptr || (group.handle == handle && group.stream == stream && group.operation.count == count),
+        "SendRecv : a group of the stand-in has one communicator, one stream and one count");
+    blocks.push_back({device_floats(address, count, Call::group, "buff"), peer});
+    group.handle = handle;
+    group.stream = stream;
+    group.operation.count = count;
+  });
+  if (group.first_error == ncclSuccess) group.first_error = result;
+  const ncclResult_t closed = ncclGroupEnd();
+  return result == ncclSuccess ? closed : result;
 }
 
 }  // namespace
@@ -87,15 +143,45 @@ ncclResult_t ncclCommInitRank(ncclComm_t* handle, int ranks, ncclUniqueId id, in
 
 ncclResult_t ncclAllReduce(const void* send, void* receive, std::size_t count, ncclDataType_t type, ncclRedOp_t op,
                            ncclComm_t handle, cudaStream_t stream) {
-  return result_of([&] {
-    const auto communicator = find_live(handle);
-    require(type == ncclFloat && op == ncclSum, "AllReduce : the stand-in only sums floats");
-    if (count == 0) return;
-    const float* input = device_floats(send, count, "sendbuff");
-    float* output = device_floats(receive, count, "recvbuff");
-    require(input == output || input + count <= output || output + count <= input,
-            "AllReduce : sendbuff and recvbuff overlap in part");
-    communicator->queue_sum(input, output, count, stream);
+  return queue_collective(Call::all_reduce, send, receive, count, type == ncclFloat && op == ncclSum, handle, stream);
+}
+
+ncclResult_t ncclAllGather(const void* send, void* receive, std::size_t count, ncclDataType_t type, ncclComm_t handle,
+                           cudaStream_t stream) {
+  return queue_collective(Call::all_gather, send, receive, count, type == ncclFloat, handle, stream);
+}
+
+ncclResult_t ncclReduceScatter(const void* send, void* receive, std::size_t count, ncclDataType_t type, ncclRedOp_t op,
+                               ncclComm_t handle, cudaStream_t stream) {
+  return queue_collective(Call::reduce_scatter, send, receive, count, type == ncclFloat && op == ncclSum, handle,
+                          stream);
+}
+
+ncclResult_t ncclSend(const void* send, std::size_t count, ncclDataType_t type, int peer, ncclComm_t handle,
+                      cudaStream_t stream) {
+  return add_to_group(open_group.operation.inputs, send, count, type, peer, handle, stream);
+}
+
+ncclResult_t ncclRecv(void* receive, std::size_t count, ncclDataType_t type, int peer, ncclComm_t handle,
+                      cudaStream_t stream) {
+  return add_to_group(open_group.operation.outputs, receive, count, type, peer, handle, stream);
+}
+
+ncclResult_t ncclGroupStart() {
+  ++open_group.depth;
+  return ncclSuccess;
+}
+
+ncclResult_t ncclGroupEnd() {
+  return result_of([] {
+    if (open_group.depth == 0) fail(ncclInvalidUsage, "group.cc:580", "ncclGroupEnd: not in a group call.");
+    if (--open_group.depth > 0) return;
+    const Group group = std::exchange(open_group, {});
+    if (group.first_error != ncclSuccess) throw Failure{group.first_error};
+    if (group.handle == nullptr) return;
+    const auto communicator = find_live(group.handle);
+    communicator->queue(group.operation, group.stream);
+    if (!communicator->is_blocking()) throw Failure{ncclInProgress};
   });
 }
 

@@ -34,6 +34,8 @@ Member describe_self(const Faults& faults) {
   self.bus_id = std::stoull(join(split(address, ":."), ""), nullptr, 16);
   self.host = std::hash<std::string>()(setting("NCCL_HOSTID").empty() ? host_name() : setting("NCCL_HOSTID"));
   self.has_nvlink = gpu_model(address).has_nvlink;
+  self.lacks_rail_routes = faults.has("no-rail-route");
+  self.drops_between_rails = faults.has("rail-drop");
   self.has_multicast = self.has_nvlink && !faults.has("no-multicast");
   self.has_nvlink_fabric = setting("NCCL_MNNVL_ENABLE") != "0" && setting("NCCL_CUMEM_ENABLE") != "0" &&
                            setting("NCCL_P2P_DISABLE") != "1" &&
@@ -71,8 +73,8 @@ void log_settings() {
        {"NCCL_SOCKET_IFNAME", "NCCL_HOSTID", "NCCL_NET", "NCCL_NET_PLUGIN", "NCCL_ALGO", "NCCL_NET_GDR_LEVEL"}) {
     if (!setting(name).empty()) info("ENV", "%s set by environment to %s", name, setting(name).c_str());
   }
-  for (const char* name :
-       {"NCCL_MNNVL_ENABLE", "NCCL_NVLS_ENABLE", "NCCL_IB_DISABLE", "NCCL_IB_GID_INDEX", "NCCL_PXN_DISABLE"}) {
+  for (const char* name : {"NCCL_MNNVL_ENABLE", "NCCL_NVLS_ENABLE", "NCCL_IB_DISABLE", "NCCL_IB_GID_INDEX",
+                           "NCCL_PXN_DISABLE", "NCCL_CROSS_NIC"}) {
     if (!setting(name).empty()) info("ENV", "%s set by environment to %s.", name, setting(name).c_str());
   }
 }
@@ -130,13 +132,17 @@ void Communicator::log_end(const char* how) const {
        ranks_, self_.device, self_.bus_id, how);
 }
 
-void Communicator::queue_sum(const float* input, float* output, std::size_t count, cudaStream_t stream) {
+void Communicator::require_ready() const {
   last_call_.require_done();
   if (state_ != ncclSuccess) throw Failure{state_};
-  if (is_blocking_) return launch(input, output, count, stream);
+}
+
+void Communicator::queue(const Operation& operation, cudaStream_t stream) {
+  require_ready();
+  if (is_blocking_) return launch(operation, stream);
   last_call_.start([=, this] {
     make_current(self_.device);
-    return result_of([&] { launch(input, output, count, stream); });
+    return result_of([&] { launch(operation, stream); });
   });
 }
 
@@ -145,13 +151,13 @@ ncclResult_t Communicator::state() {
   return result == ncclSuccess ? state_.load() : result;
 }
 
-void Communicator::launch(const float* input, float* output, std::size_t count, cudaStream_t stream) {
-  if (!routes_->take(count * sizeof(float))) {
+void Communicator::launch(const Operation& operation, cudaStream_t stream) {
+  if (!routes_->take(operation)) {
     while (!exchange_->has_left()) std::this_thread::sleep_for(10ms);
     throw Failure{ncclInternalError};
   }
   using Work = std::function<void()>;
-  auto* const work = new Work([=, self = shared_from_this()] { self->run_sum(input, output, count); });
+  auto* const work = new Work([=, self = shared_from_this()] { self->run(operation); });
   const auto run_once = [](void* queued) { (*std::unique_ptr<Work>(static_cast<Work*>(queued)))(); };
   if (cuLaunchHostFunc(stream, run_once, work) != CUDA_SUCCESS) {
     delete work;
@@ -160,16 +166,16 @@ void Communicator::launch(const float* input, float* output, std::size_t count, 
   last_stream_ = stream;
 }
 
-void Communicator::run_sum(const float* input, float* output, std::size_t count) {
+void Communicator::run(const Operation& operation) {
+  const std::size_t count = operation.count;
   if (exchange_->has_left()) return;
   if (first_count_ == 0) first_count_ = count;
   if (faulty_count_ == 0 && count > first_count_) faulty_count_ = count;
   const auto start = std::chrono::steady_clock::now();
   try {
     inject_faults(count);
-    exchange_->sum(input, output, count);
-    if (fault_fires("wrong", count)) output[count - 1] /= 2;
-    if (is_throttled_) throttle(start, count);
+    move_data(operation);
+    if (is_throttled_) throttle(start, operation);
   } catch (const Failure& failure) {
     state_ = failure.result;
     // A real kernel spins until the communicator is aborted.
@@ -177,15 +183,39 @@ void Communicator::run_sum(const float* input, float* output, std::size_t count)
   }
 }
 
-// Sleeps to stay under STANDIN_BUSBW. The barrier then slows every rank to the rate of the slowest.
-void Communicator::throttle(std::chrono::steady_clock::time_point start, std::size_t count) {
-  const double bus_bytes = static_cast<double>(count * sizeof(float)) * std::max(1.0, 2.0 * (ranks_ - 1) / ranks_);
+// Runs the operation, with any fault that spoils its data.
+void Communicator::move_data(Operation operation) {
+  const std::size_t count = operation.count;
+  auto& inputs = operation.inputs;
+  auto& outputs = operation.outputs;
+  const bool misplaces = fault_fires("wrong-place", count) && !inputs.empty();
+  const bool confuses_ranks = fault_fires("wrong-rank", count) && !inputs.empty() && !outputs.empty();
+  std::vector<float> own;
+  if (misplaces || confuses_ranks) std::copy_n(inputs[rank_ % inputs.size()].data, count, std::back_inserter(own));
+  if (misplaces && inputs.size() > 1) {
+    std::swap(inputs[0].data, inputs[1].data);
+  } else if (misplaces) {
+    std::ranges::rotate(own, own.begin() + std::ssize(own) / 2);
+    inputs[0].data = own.data();
+  }
+  if (confuses_ranks && outputs.size() > 1) std::swap(outputs[0].data, outputs[1].data);
+  exchange_->run(operation);
+  if (confuses_ranks && outputs.size() == 1) std::ranges::copy(own, outputs[0].data);
+  if (fault_fires("wrong", count) && !outputs.empty()) outputs.back().data[count - 1] /= 2;
+}
+
+// Sleeps to stay under STANDIN_BUSBW. The barrier then slows every rank of a collective to the rate of the slowest.
+void Communicator::throttle(std::chrono::steady_clock::time_point start, const Operation& operation) {
+  const std::size_t blocks = std::max(operation.inputs.size(), operation.outputs.size());
+  const double bus_blocks =
+      operation.call == Call::all_reduce ? 2.0 * (ranks_ - 1) / ranks_ : static_cast<double>(blocks - 1);
+  const double bus_bytes = static_cast<double>(operation.count * sizeof(float)) * std::max(1.0, bus_blocks);
   const std::chrono::duration<double, std::nano> least(busbw_gbs_ > 0 ? bus_bytes / busbw_gbs_ : 0);
   const auto end = start + std::chrono::ceil<std::chrono::steady_clock::duration>(least);
   for (auto now = start; now < end && !exchange_->has_left(); now = std::chrono::steady_clock::now()) {
     std::this_thread::sleep_until(std::min(end, now + 50ms));
   }
-  exchange_->barrier();
+  if (operation.call != Call::group) exchange_->barrier();
 }
 
 // A rank's fault fires at the sweep's second size. A host's fault fires at every size, because `localize` measures only

@@ -17,18 +17,24 @@ class Communicator : public std::enable_shared_from_this<Communicator> {
   // All but `abort` throw Failure.
   Communicator(const ncclUniqueId& id, int rank, int ranks);
 
-  void queue_sum(const float* input, float* output, std::size_t count, cudaStream_t stream);
+  int rank() const { return rank_; }
+  int ranks() const { return ranks_; }
+  bool is_blocking() const { return is_blocking_; }
+
+  void require_ready() const;
+  void queue(const Operation& operation, cudaStream_t stream);
   ncclResult_t state();
   void destroy();
   void abort();
 
  private:
   bool is_slowed(const std::vector<Member>& members) const;
-  void launch(const float* input, float* output, std::size_t count, cudaStream_t stream);
+  void launch(const Operation& operation, cudaStream_t stream);
   void log_stage(const ncclUniqueId& id, const char* stage) const;
   void log_end(const char* how) const;
-  void run_sum(const float* input, float* output, std::size_t count);
-  void throttle(std::chrono::steady_clock::time_point start, std::size_t count);
+  void run(const Operation& operation);
+  void move_data(Operation operation);
+  void throttle(std::chrono::steady_clock::time_point start, const Operation& operation);
   bool fault_fires(const std::string& kind, std::size_t count) const;
   void inject_faults(std::size_t count) const;
 

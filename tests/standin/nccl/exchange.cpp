@@ -13,6 +13,7 @@
 #include <filesystem>
 #include <random>
 
+#include "fabricgate/text.hpp"
 #include "nccl/log.hpp"
 #include "staging.hpp"
 
@@ -21,6 +22,12 @@ namespace {
 
 constexpr std::size_t chunk_floats = std::size_t{1} << 16U;
 constexpr std::string_view file_prefix = "nccl-standin-";
+constexpr timespec poll_interval{.tv_nsec = 50'000'000};
+
+[[noreturn]] void lose_peer(int peer) {
+  fail(ncclRemoteError, "misc/socket.cc:64",
+       "socketProgress: Connection closed by remote peer localhost<" + std::to_string(40000 + peer) + ">");
+}
 
 std::string path_in(const ncclUniqueId& id) {
   const std::filesystem::path carried(std::string(id.internal, strnlen(id.internal, sizeof id.internal)));
@@ -42,13 +49,16 @@ struct Exchange::Header {
   std::atomic<int> ranks;
   std::atomic<int> arrived;
   std::atomic<std::uint32_t> barriers_passed;
+  std::atomic<std::uint32_t> mail;  // goes up whenever a chunk is offered or taken
   alignas(64) std::array<float, chunk_floats> sums;
 };
 
 struct Exchange::Slot {
   std::atomic<bool> taken;
   Member member;
+  Call call;
   std::size_t count;
+  std::atomic<int> addressee;  // 1 + the rank that `input` is offered to, or 0
   alignas(64) std::array<float, chunk_floats> input;
 };
 
@@ -127,11 +137,14 @@ void Exchange::leave() {
   fcntl(file_, F_OFD_SETLK, &lock);
 }
 
+bool Exchange::has_departed(int peer) const {
+  auto lock = slot_lock(F_WRLCK, peer);
+  return peer != rank_ && slots_[peer].taken && fcntl(file_, F_OFD_GETLK, &lock) == 0 && lock.l_type == F_UNLCK;
+}
+
 int Exchange::departed_peer() const {
   for (int peer = 0; peer < ranks_; ++peer) {
-    if (peer == rank_ || !slots_[peer].taken) continue;
-    auto lock = slot_lock(F_WRLCK, peer);
-    if (fcntl(file_, F_OFD_GETLK, &lock) == 0 && lock.l_type == F_UNLCK) return peer;
+    if (has_departed(peer)) return peer;
   }
   return -1;
 }
@@ -146,30 +159,106 @@ void Exchange::barrier() {
     return;
   }
   while (true) {
-    const timespec poll_interval{.tv_nsec = 50'000'000};
     syscall(SYS_futex, &passed, FUTEX_WAIT, before, &poll_interval);
     if (passed != before) return;
     if (left_) throw Failure{ncclInternalError};
     // It is not an error if the peer completed this barrier before it left.
-    if (const int peer = departed_peer(); peer >= 0 && passed == before) {
-      fail(ncclRemoteError, "misc/socket.cc:64",
-           "socketProgress: Connection closed by remote peer localhost<" + std::to_string(40000 + peer) + ">");
-    }
+    if (const int peer = departed_peer(); peer >= 0 && passed == before) lose_peer(peer);
   }
 }
 
-void Exchange::sum(const float* input, float* output, std::size_t count) {
-  for (std::size_t done = 0; done < count; done += chunk_floats) {
-    const std::size_t length = std::min(chunk_floats, count - done);
-    slots_[rank_].count = count;
-    std::copy_n(input + done, length, slots_[rank_].input.begin());
-    barrier();
-    if (std::ranges::any_of(slots_, [count](const Slot& slot) { return slot.count != count; })) {
-      fail(ncclInvalidUsage, "transport/net_socket.cc:561", "The ranks called AllReduce with different counts");
-    }
+void Exchange::run(const Operation& operation) {
+  if (operation.call == Call::group) return pass_messages(operation);
+  if (operation.call == Call::all_gather) return gather_blocks(operation);
+  for (const auto& [input, peer] : operation.inputs) {
+    const bool keeps = operation.call == Call::all_reduce || peer == rank_;
+    sum(input, keeps ? operation.outputs.front().data : nullptr, operation);
+  }
+}
+
+// Returns once every rank's chunk is in its slot.
+void Exchange::publish(const float* chunk, std::size_t length, const Operation& operation) {
+  slots_[rank_].call = operation.call;
+  slots_[rank_].count = operation.count;
+  std::copy_n(chunk, length, slots_[rank_].input.begin());
+  barrier();
+  const auto differs = [&](const Slot& slot) { return slot.call != operation.call || slot.count != operation.count; };
+  if (std::ranges::any_of(slots_, differs)) {
+    fail(ncclInvalidUsage, "transport/net_socket.cc:561",
+         "The ranks called " + name_of(operation.call) + " with different counts");
+  }
+}
+
+void Exchange::sum(const float* input, float* output, const Operation& operation) {
+  for (std::size_t done = 0; done < operation.count; done += chunk_floats) {
+    const std::size_t length = std::min(chunk_floats, operation.count - done);
+    publish(input + done, length, operation);
     sum_own_share(length);
     barrier();
-    std::copy_n(header_->sums.begin(), length, output + done);
+    if (output != nullptr) std::copy_n(header_->sums.begin(), length, output + done);
+  }
+}
+
+void Exchange::gather_blocks(const Operation& operation) {
+  for (std::size_t done = 0; done < operation.count; done += chunk_floats) {
+    const std::size_t length = std::min(chunk_floats, operation.count - done);
+    publish(operation.inputs.front().data + done, length, operation);
+    for (const auto& [output, peer] : operation.outputs) std::copy_n(slots_[peer].input.begin(), length, output + done);
+    barrier();
+  }
+}
+
+// A rank offers one chunk at a time in its own slot, and meanwhile takes the chunks that are offered to it.
+void Exchange::pass_messages(const Operation& operation) {
+  const std::size_t count = operation.count;
+  Slot& own = slots_[rank_];
+  auto sending = operation.inputs.begin();
+  std::size_t sent = 0;
+  std::vector<std::size_t> received(operation.outputs.size());
+  while (true) {
+    const std::uint32_t seen = header_->mail;
+    if (own.addressee == 0 && sending != operation.inputs.end()) {
+      own.count = count;
+      std::copy_n(sending->data + sent, std::min(chunk_floats, count - sent), own.input.begin());
+      own.addressee = sending->peer + 1;
+      announce_mail();
+      sent += chunk_floats;
+      if (sent >= count) {
+        ++sending;
+        sent = 0;
+      }
+    }
+    std::vector<int> awaited;
+    for (std::size_t index = 0; index < received.size(); ++index) {
+      const auto& [output, peer] = operation.outputs[index];
+      Slot& theirs = slots_[peer];
+      if (received[index] < count && theirs.addressee == rank_ + 1 && !fabricgate::has(awaited, peer)) {
+        if (theirs.count != count)
+          fail(ncclInvalidUsage, "transport/net_socket.cc:561", "A send and its receive have different counts");
+        std::copy_n(theirs.input.begin(), std::min(chunk_floats, count - received[index]), output + received[index]);
+        received[index] += chunk_floats;
+        theirs.addressee = 0;
+        announce_mail();
+      }
+      if (received[index] < count) awaited.push_back(peer);
+    }
+    if (const int addressee = own.addressee; addressee != 0) awaited.push_back(addressee - 1);
+    if (awaited.empty() && sending == operation.inputs.end()) return;
+    if (!awaited.empty()) await_mail(seen, awaited);
+  }
+}
+
+void Exchange::announce_mail() {
+  ++header_->mail;
+  syscall(SYS_futex, &header_->mail, FUTEX_WAKE, INT_MAX);
+}
+
+void Exchange::await_mail(std::uint32_t seen, const std::vector<int>& peers) {
+  syscall(SYS_futex, &header_->mail, FUTEX_WAIT, seen, &poll_interval);
+  if (left_) throw Failure{ncclInternalError};
+  for (const int peer : peers) {
+    // It is not an error if the peer did its part before it left.
+    if (has_departed(peer) && header_->mail == seen) lose_peer(peer);
   }
 }
 

@@ -1,4 +1,4 @@
-// Ranks synchronize and sum through one memory-mapped file, so all that they need to share is a folder.
+// Ranks synchronize and move data through one memory-mapped file, so all that they need to share is a folder.
 #pragma once
 
 #include <nccl.h>
@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "nccl/member.hpp"
+#include "nccl/operation.hpp"
 
 namespace standin {
 
@@ -26,7 +27,8 @@ class Exchange {
   // Publishes this rank's Member, waits for the other ranks, and returns every rank's Member.
   std::vector<Member> gather(const Member& self);
   void barrier();
-  void sum(const float* input, float* output, std::size_t count);
+  // A group waits only for the peers that it names.
+  void run(const Operation& operation);
 
   // Ends this rank's waits and tells its peers. Safe from any thread.
   void leave();
@@ -39,7 +41,14 @@ class Exchange {
   void open_file(const std::string& path);
   void claim_slot();
   void close_file();
+  bool has_departed(int peer) const;
   int departed_peer() const;
+  void publish(const float* chunk, std::size_t length, const Operation& operation);
+  void sum(const float* input, float* output, const Operation& operation);
+  void gather_blocks(const Operation& operation);
+  void pass_messages(const Operation& operation);
+  void announce_mail();
+  void await_mail(std::uint32_t seen, const std::vector<int>& peers);
   void sum_own_share(std::size_t count);
 
   int rank_;

@@ -11,8 +11,9 @@ namespace {
 
 using namespace fabricgate;
 
-constexpr std::array kinds = {"socket", "nogdr",  "wrong", "hang",      "freeze",       "die",
-                              "error",  "silent", "ring",  "init-hang", "no-multicast", "bad-plugin"};
+constexpr std::array kinds = {"socket",     "nogdr",       "wrong",         "hang",      "freeze",       "die",
+                              "error",      "silent",      "ring",          "init-hang", "no-multicast", "bad-plugin",
+                              "wrong-rank", "wrong-place", "no-rail-route", "rail-drop"};
 constexpr std::string_view slow_nic = "slow-nic=";
 constexpr std::string_view unopened_nic = "unopened-nic=";
 

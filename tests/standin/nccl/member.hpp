@@ -20,6 +20,8 @@ struct Member {
   bool has_multicast = false;
   bool needs_ring = false;
   bool is_throttled = false;
+  bool lacks_rail_routes = false;
+  bool drops_between_rails = false;
 
   std::uint64_t network = 0;  // a hash of the network's name
   Protocol protocol = Protocol::socket;

@@ -1,6 +1,7 @@
 #include "nccl/rings.hpp"
 
 #include <algorithm>
+#include <map>
 
 namespace standin {
 namespace {
@@ -26,6 +27,14 @@ std::vector<std::size_t> nics_in_use(const std::vector<Member>& members, const s
   // Without NVLink, one ring through several GPUs fills their PCIe links.
   if (!first.has_nvlink && node.size() > 1) nics.resize(1);
   return nics;
+}
+
+std::size_t own_nic(const std::vector<Member>& members, const std::vector<int>& node, int rank) {
+  const Member& member = members[rank];
+  std::map<Distance, std::vector<std::size_t>> by_distance;
+  for (std::size_t nic = 0; nic < member.nics; ++nic) by_distance[class_of(member.distance_to(nic))].push_back(nic);
+  const std::vector<std::size_t>& nearest = by_distance.begin()->second;
+  return nearest[(std::ranges::find(node, rank) - node.begin()) % nearest.size()];
 }
 
 // The ring enters and leaves through the two GPUs nearest to the NIC. Ties rotate by one GPU for each channel.

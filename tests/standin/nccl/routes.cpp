@@ -33,7 +33,7 @@ std::set<Algorithm> parse_algorithms(const std::string& list) {
 }
 
 // NCCL_ALGO holds a default list, followed by lists for single collectives, as in "ring;allreduce:nvls".
-std::set<Algorithm> allowed_for_all_reduce() {
+std::set<Algorithm> allowed_by_setting(Call call) {
   constexpr std::array collectives = {"broadcast", "reduce", "allgather", "reducescatter", "allreduce"};
   auto allowed = parse_algorithms("^");
   bool first = true;
@@ -44,10 +44,14 @@ std::set<Algorithm> allowed_for_all_reduce() {
       fail(ncclInvalidUsage, "graph/tuning.cc:77", "Unrecognized prefix token in \"" + part + "\" in NCCL_ALGO");
     }
     auto listed = parse_algorithms(general ? part : part.substr(colon + 1));
-    if (general || part.starts_with("allreduce:")) allowed = std::move(listed);
+    if (general || part.starts_with(lower(name_of(call)) + ":")) allowed = std::move(listed);
     first = false;
   }
   return allowed;
+}
+
+bool may_relay(const Member& sender) {
+  return sender.has_nvlink && setting("NCCL_PXN_DISABLE") != "1" && setting("NCCL_P2P_DISABLE") != "1";
 }
 
 std::string ends_of(const std::vector<Member>& members, int from, int to) {
@@ -63,14 +67,20 @@ Routes::Routes(const void* comm, int rank, std::vector<Member> members, Network 
   group_into_nodes();
   start_nvls();
   log_topology();
-  const bool always_ring = std::ranges::any_of(members_, &Member::needs_ring);
-  allowed_ = always_ring ? std::set{Algorithm::ring} : allowed_for_all_reduce();
-  if (!nvls_ || nodes_.size() > 1) allowed_.erase(Algorithm::nvls);
-  if (!nvls_ || nodes_.size() == 1) allowed_.erase(Algorithm::nvls_tree);
+  for (const Call call : {Call::all_reduce, Call::all_gather, Call::reduce_scatter}) allowed_[call] = allowed_for(call);
   if (members_.size() > 1 && setting("NCCL_RUNTIME_CONNECT") == "0") {
     connect(Algorithm::ring);
     if (nvls_) connect(Algorithm::nvls);
   }
+}
+
+std::set<Algorithm> Routes::allowed_for(Call call) const {
+  const bool always_ring = std::ranges::any_of(members_, &Member::needs_ring);
+  std::set<Algorithm> allowed = always_ring ? std::set{Algorithm::ring} : allowed_by_setting(call);
+  if (!nvls_ || nodes_.size() > 1) allowed.erase(Algorithm::nvls);
+  if (!nvls_ || nodes_.size() == 1 || call != Call::all_reduce) allowed.erase(Algorithm::nvls_tree);
+  if (call != Call::all_reduce) allowed.erase(Algorithm::tree);
+  return allowed;
 }
 
 void Routes::group_into_nodes() {
@@ -133,26 +143,33 @@ void Routes::log_topology() const {
        channels_, channels_, nvls_ ? nvls_channels : 0, channels_);
 }
 
-bool Routes::take(std::size_t bytes) {
+bool Routes::take(const Operation& operation) {
   if (members_.size() == 1) return true;
-  const Algorithm algorithm = pick(bytes);
+  if (operation.call == Call::group) {
+    for (const auto& block : operation.outputs) connect_peers(block.peer, rank_);
+    for (const auto& block : operation.inputs) connect_peers(rank_, block.peer);
+    return !is_stuck_;
+  }
+  // NCCL logs the count that it was given, which is one block of an all-gather or a reduce-scatter.
+  const std::size_t bytes = operation.count * sizeof(float);
+  const Algorithm algorithm = pick(operation.call, bytes);
   connect(algorithm);
   if (is_stuck_ || rank_ != 0) return !is_stuck_;
   const bool multicast = algorithm == Algorithm::nvls || algorithm == Algorithm::nvls_tree;
-  info("TUNING", "AllReduce: %zu Bytes -> Algo %s proto %s channel{Lo..Hi}={0..%d}", bytes,
+  info("TUNING", "%s: %zu Bytes -> Algo %s proto %s channel{Lo..Hi}={0..%d}", name_of(operation.call).c_str(), bytes,
        log_names[static_cast<std::size_t>(algorithm)], multicast || bytes >= large_bytes ? "SIMPLE" : "LL",
        bytes >= large_bytes ? channels_ - 1 : 0);
   return true;
 }
 
-Algorithm Routes::pick(std::size_t bytes) const {
-  if (allowed_.empty()) {
+Algorithm Routes::pick(Call call, std::size_t bytes) const {
+  const std::set<Algorithm>& allowed = allowed_.at(call);
+  if (allowed.empty()) {
     fail(ncclInvalidUsage, "enqueue.cc:1884",
-         "Error : no algorithm/protocol available for function AllReduce with datatype ncclFloat32. NCCL_ALGO was set "
-         "to " +
-             setting("NCCL_ALGO") + ".");
+         "Error : no algorithm/protocol available for function " + name_of(call) +
+             " with datatype ncclFloat32. NCCL_ALGO was set to " + setting("NCCL_ALGO") + ".");
   }
-  return bytes >= large_bytes && allowed_.contains(Algorithm::nvls) ? Algorithm::nvls : *allowed_.begin();
+  return bytes >= large_bytes && allowed.contains(Algorithm::nvls) ? Algorithm::nvls : *allowed.begin();
 }
 
 // Every algorithm but NVLS is logged with the links of the ring.
@@ -186,31 +203,69 @@ std::vector<int> Routes::ring_of(int channel) const {
 }
 
 void Routes::connect_link(int channel, int from, int to) {
-  if (node_of_[from] != node_of_[to]) return connect_over_network(channel, from, to);
+  if (node_of_[from] == node_of_[to]) return connect_within_node(channel, 0, from, to);
+  connect_over_network(channel, 0, from, to, ring_exit(channel, from == rank_));
+}
+
+// Sends and receives have connections of their own, whose index is 1.
+void Routes::connect_peers(int from, int to) {
+  if (from == to || !connected_peers_.emplace(from, to).second) return;
+  const int channel = (to - from + static_cast<int>(members_.size())) % channels_;
+  if (node_of_[from] == node_of_[to]) return connect_within_node(channel, 1, from, to);
+  const Exit sender = exit_towards(from, to);
+  const Exit receiver{own_nic(members_, nodes_[node_of_[to]], to), to};
+  connect_over_network(channel, 1, from, to, from == rank_ ? sender : receiver);
+  if (sender.nic == receiver.nic) return;
+  if (members_[from].lacks_rail_routes || members_[to].lacks_rail_routes) {
+    fail(ncclSystemError, "misc/ibvwrap.cc:309",
+         "Call to ibv_modify_qp failed with 110 Connection timed out, on dev " +
+             network_.nics[own_nic(members_, own_node(), rank_)] + ":1, curr state INIT, next state RTR");
+  }
+  is_stuck_ = is_stuck_ || members_[from].drops_between_rails || members_[to].drops_between_rails;
+}
+
+void Routes::connect_within_node(int channel, int index, int from, int to) const {
   if (from != rank_) return;
   const std::string ends = ends_of(members_, from, to);
   if (setting("NCCL_P2P_DISABLE") == "1" || !members_[rank_].has_nvlink) {
     info("INIT,SHM", "Channel %02d : %s via SHM/direct/direct", channel, ends.c_str());
   } else {
-    info("INIT,P2P", "Channel %02d/0 : %s via P2P/%s", channel, ends.c_str(), mnnvl_ ? "MNNVL" : "CUMEM");
+    info("INIT,P2P", "Channel %02d/%d : %s via P2P/%s", channel, index, ends.c_str(), mnnvl_ ? "MNNVL" : "CUMEM");
   }
 }
 
 // With PXN, a GPU that is far from the NIC sends over NVLink through one that is near. A receive has no such relay.
-void Routes::connect_over_network(int channel, int from, int to) {
-  const bool sends = from == rank_;
+Routes::Exit Routes::ring_exit(int channel, bool sends) const {
   const NodePath path = path_through(members_, own_node(), channel);
   const int relay = path.ranks.front();
-  const Distance own = members_[rank_].distance_to(path.nic);
-  const Distance relayed = members_[relay].distance_to(path.nic);
-  const bool pxn = sends && own >= Distance::phb && relayed <= Distance::pxb && members_[rank_].has_nvlink &&
-                   setting("NCCL_PXN_DISABLE") != "1" && setting("NCCL_P2P_DISABLE") != "1";
-  const Distance distance = pxn ? relayed : own;
+  const bool pxn = sends && members_[rank_].distance_to(path.nic) >= Distance::phb &&
+                   members_[relay].distance_to(path.nic) <= Distance::pxb && may_relay(members_[rank_]);
+  return {path.nic, pxn ? relay : rank_};
+}
+
+// A send stays on the receiver's rail if PXN or NCCL_CROSS_NIC=0 lets it use the NIC of the GPU with the same number.
+Routes::Exit Routes::exit_towards(int from, int to) const {
+  const std::vector<int>& node = nodes_[node_of_[from]];
+  const auto twin = std::ranges::find(node, members_[to].device, [this](int rank) { return members_[rank].device; });
+  if (twin != node.end()) {
+    const std::size_t nic = own_nic(members_, node, *twin);
+    const bool near = members_[*twin].distance_to(nic) <= Distance::pxb;
+    if (near && may_relay(members_[from]) && setting("NCCL_P2P_PXN_LEVEL") != "0") return {nic, *twin};
+    if (setting("NCCL_CROSS_NIC") == "0") return {nic, from};
+  }
+  return {own_nic(members_, node, from), from};
+}
+
+void Routes::connect_over_network(int channel, int index, int from, int to, Exit exit) {
+  const bool sends = from == rank_;
+  const bool pxn = exit.relay != rank_;
+  const Distance distance = members_[exit.relay].distance_to(exit.nic);
   const bool gdr = network_.supports_gdr && distance <= gdr_level() && !(sends && setting("NCCL_NET_GDR_READ") == "0");
-  std::string via = network_.name + "/" + std::to_string(path.nic % network_.nics.size());
-  if (pxn && gdr) via += "(" + std::to_string(relay) + ")";
+  std::string via = network_.name + "/" + std::to_string(exit.nic % network_.nics.size());
+  if (pxn && gdr) via += "(" + std::to_string(exit.relay) + ")";
   if (gdr) via += has_c2c() && distance != Distance::c2c ? "/GDRDMA(PCI)" : "/GDRDMA";
-  info("INIT,NET", "Channel %02d/0 : %s [%s] via NET/%s", channel, ends_of(members_, from, to).c_str(),
+  if (index != 0) via += "/Shared";
+  info("INIT,NET", "Channel %02d/%d : %s [%s] via NET/%s", channel, index, ends_of(members_, from, to).c_str(),
        sends ? "send" : "receive", via.c_str());
   used_pxn_ = used_pxn_ || (pxn && gdr);
   lacked_gdr_ = lacked_gdr_ || !gdr;

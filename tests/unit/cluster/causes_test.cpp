@@ -55,3 +55,22 @@ TEST_CASE("an NCCL init failure blames its node, unless most nodes failed or onl
   CHECK_FALSE(cluster::find_causes(failing({"nccl.init", "rank.stopped"})).at(0).node);
   CHECK_FALSE(cluster::find_causes(failing({"rank.stopped", "nccl.init", "gpu.error"})).at(0).node);
 }
+
+TEST_CASE("an agent that runs another collective is too old, and no node is blamed") {
+  cluster::JobRecord record = failing({"rank.hang", ""});
+  record.collective = Collective::alltoall;
+  record.ranks[0].identity = Identity{.collective = Collective::alltoall};
+  record.ranks[1].identity = Identity();
+  record.ranks[1].done = true;
+  const auto causes = cluster::find_causes(record);
+  REQUIRE(causes.size() == 1);
+  CHECK(causes[0].id == "setup.old-agent");
+  CHECK_FALSE(causes[0].node);
+  CHECK_THAT(causes[0].message, Mentions("the agent on n1 is"));
+}
+
+TEST_CASE("a sweep that ran out of time does not blame the memory") {
+  const cluster::JobRecord record{.ranks = {2, cluster::RankRecord()}, .reduced_bytes = 1024, .out_of_time = true};
+  CHECK_THAT(cluster::transcript({.ranks = {2, {.launch = {.spec = {.ranks = 2}}}}}, record),
+             Mentions("1024 due to time"));
+}

@@ -25,7 +25,7 @@ void* as_pointer(CUdeviceptr address) {
 
 }  // namespace
 
-Communicator::Communicator() {
+Communicator::Communicator(Collective collective) : traits_(traits_of(collective)) {
   // NCCL logs to stdout. Flush every line, because a rank that is killed or calls _exit never flushes the buffer.
   setlinebuf(stdout);
 }
@@ -47,18 +47,67 @@ void Communicator::join(const std::string& id, int rank, int ranks, const Heartb
   const ncclResult_t result = init_rank_(&handle, ranks, parse_id(id), rank);
   if (result == ncclSuccess || result == ncclInProgress) handle_ = handle;
   check(await_call(result, heartbeat), "ncclCommInitRank");
+  rank_ = rank;
+  ranks_ = ranks;
   joined_ = true;
 }
 
-void Communicator::sum_floats(CUdeviceptr input, CUdeviceptr output, std::uint64_t bytes, CUstream stream,
-                              const Heartbeat& heartbeat) const {
-  const ncclResult_t result =
-      all_reduce_(as_pointer(input), as_pointer(output), bytes / sizeof(float), ncclFloat, ncclSum, handle_, stream);
-  check(await_call(result, heartbeat), "ncclAllReduce");
+void Communicator::queue(CUdeviceptr input, CUdeviceptr output, std::uint64_t count, CUstream stream,
+                         const Heartbeat& heartbeat) const {
+  const auto finish = [&](ncclResult_t result, const char* call) { check(await_call(result, heartbeat), call); };
+  const void* const from = as_pointer(input);
+  void* const to = as_pointer(output);
+  if (traits_.point_to_point) {
+    queue(transfers_of(input, output, count), count, stream, heartbeat);
+  } else if (traits_.collective == Collective::all_gather) {
+    finish(all_gather_(from, to, count, ncclFloat, handle_, stream), "ncclAllGather");
+  } else if (traits_.collective == Collective::reduce_scatter) {
+    finish(reduce_scatter_(from, to, count, ncclFloat, ncclSum, handle_, stream), "ncclReduceScatter");
+  } else {
+    finish(all_reduce_(from, to, count, ncclFloat, ncclSum, handle_, stream), "ncclAllReduce");
+  }
+}
+
+std::vector<Transfer> Communicator::transfers_of(CUdeviceptr input, CUdeviceptr output, std::uint64_t count) const {
+  if (traits_.collective == Collective::sendrecv) {
+    return {{.to = (rank_ + 1) % ranks_, .from = (rank_ + ranks_ - 1) % ranks_, .input = input, .output = output}};
+  }
+  std::vector<Transfer> transfers;
+  transfers.reserve(static_cast<std::size_t>(ranks_));
+  for (int peer = 0; peer < ranks_; ++peer) {
+    const std::uint64_t offset = static_cast<std::uint64_t>(peer) * count * sizeof(float);
+    transfers.push_back({.to = peer, .from = peer, .input = input + offset, .output = output + offset});
+  }
+  return transfers;
+}
+
+void Communicator::queue(std::span<const Transfer> transfers, std::uint64_t count, CUstream stream,
+                         const Heartbeat& heartbeat) const {
+  check(group_start_(), "ncclGroupStart");
+  // Nothing may throw until the group is closed. An open group would also take in this thread's ncclCommAbort.
+  ncclResult_t result = ncclSuccess;
+  const char* call = "";
+  const auto accepted = [&](ncclResult_t returned, const char* name) {
+    result = returned == ncclInProgress ? ncclSuccess : returned;
+    call = name;
+    return result == ncclSuccess;
+  };
+  for (const auto& [to, from, input, output] : transfers) {
+    if (to != Transfer::nobody &&
+        !accepted(send_(as_pointer(input), count, ncclFloat, to, handle_, stream), "ncclSend"))
+      break;
+    if (from != Transfer::nobody &&
+        !accepted(receive_(as_pointer(output), count, ncclFloat, from, handle_, stream), "ncclRecv"))
+      break;
+  }
+  const ncclResult_t closed = await_call(group_end_(), heartbeat);
+  check(result, call);
+  check(closed, "ncclGroupEnd");
 }
 
 void Communicator::throw_if_failed() const {
-  if (const ncclResult_t result = state(); result != ncclInProgress) check(result, "the all-reduce");
+  const ncclResult_t result = state();
+  if (result != ncclSuccess && result != ncclInProgress) check(result, "the " + std::string(traits_.words));
 }
 
 void Communicator::destroy() {
@@ -99,7 +148,7 @@ std::string Communicator::describe(ncclResult_t result) const {
   return trim(warning).empty() ? text : text + "; NCCL's last warning: " + std::string(trim(warning));
 }
 
-void Communicator::check(ncclResult_t result, const char* call) const {
+void Communicator::check(ncclResult_t result, std::string_view call) const {
   if (result == ncclSuccess) return;
   const std::string message = std::string(call) + " failed: " + describe(result);
   if (result == ncclRemoteError) {

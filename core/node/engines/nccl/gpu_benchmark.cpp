@@ -1,6 +1,7 @@
 #include "node/engines/nccl/gpu_benchmark.hpp"
 
 #include <algorithm>
+#include <array>
 #include <thread>
 
 namespace fabricgate::node {
@@ -41,29 +42,42 @@ void GpuBenchmark::allocate(std::uint64_t smallest, std::uint64_t largest) {
   pinned_ = gpu_.allocate_pinned(std::min(largest / sizeof(float), pinned_floats));
 }
 
+// In place, the smaller buffer is this rank's own block of the larger one.
+GpuBenchmark::Operands GpuBenchmark::operands(std::uint64_t bytes, Placement placement) const {
+  const Buffers floats = buffers_for(traits_.collective, bytes, ranks_);
+  if (placement == Placement::out_of_place) return {.floats = floats, .input = send_, .output = receive_};
+  const CUdeviceptr own_block = receive_ + static_cast<std::uint64_t>(rank_) * floats.count * sizeof(float);
+  return {.floats = floats,
+          .input = floats.input < floats.output ? own_block : receive_,
+          .output = floats.output < floats.input ? own_block : receive_};
+}
+
 void GpuBenchmark::prepare(const Pattern& pattern, std::uint64_t bytes, Placement placement,
                            Heartbeat& heartbeat) const {
-  const CUdeviceptr target = input(placement);
-  const auto first_period = pinned_.first(std::min<std::uint64_t>(bytes / sizeof(float), pattern.period()));
+  const auto [floats, input, output] = operands(bytes, placement);
+  if (placement == Placement::out_of_place || floats.input < floats.output)
+    gpu_.fill_with_nan(output, floats.output * sizeof(float));
+  const auto first_period = pinned_.first(std::min<std::uint64_t>(floats.input, pattern.period()));
   pattern.fill(first_period);
-  gpu_.upload(target, first_period);
-  for (std::uint64_t filled = first_period.size_bytes(); filled < bytes; filled *= 2) {
-    gpu_.copy(target + filled, target, std::min(filled, bytes - filled));
+  gpu_.upload(input, first_period);
+  const std::uint64_t input_bytes = floats.input * sizeof(float);
+  for (std::uint64_t filled = first_period.size_bytes(); filled < input_bytes; filled *= 2) {
+    gpu_.copy(input + filled, input, std::min(filled, input_bytes - filled));
   }
-  if (placement == Placement::out_of_place) gpu_.fill_with_nan(receive_, bytes);
   wait(WaitsFor::own_gpu, heartbeat);
 }
 
-Seconds GpuBenchmark::reduce(std::uint64_t bytes, Placement placement, Seconds estimate, Heartbeat& heartbeat) const {
+Seconds GpuBenchmark::run_once(std::uint64_t bytes, Placement placement, Seconds estimate, Heartbeat& heartbeat) const {
   return run(bytes, placement, 1, estimate, heartbeat);
 }
 
-std::uint64_t GpuBenchmark::count_wrong(const Pattern& pattern, std::uint64_t bytes, Heartbeat& heartbeat) const {
-  const std::uint64_t count = bytes / sizeof(float);
+std::uint64_t GpuBenchmark::count_wrong(const Pattern& pattern, std::uint64_t bytes, Placement placement,
+                                        Heartbeat& heartbeat) const {
+  const auto [floats, input, output] = operands(bytes, placement);
   std::uint64_t wrong = 0;
-  for (std::uint64_t first = 0; first < count; first += pinned_.size()) {
-    const auto piece = pinned_.first(std::min<std::uint64_t>(pinned_.size(), count - first));
-    gpu_.download(piece, receive_ + first * sizeof(float));
+  for (std::uint64_t first = 0; first < floats.output; first += pinned_.size()) {
+    const auto piece = pinned_.first(std::min<std::uint64_t>(pinned_.size(), floats.output - first));
+    gpu_.download(piece, output + first * sizeof(float));
     wait(WaitsFor::own_gpu, heartbeat);
     wrong += pattern.count_wrong(piece, first);
   }
@@ -72,9 +86,25 @@ std::uint64_t GpuBenchmark::count_wrong(const Pattern& pattern, std::uint64_t by
 
 Seconds GpuBenchmark::time(std::uint64_t bytes, Placement placement, int iterations, Seconds estimate,
                            Heartbeat& heartbeat) const {
-  // Use a small all-reduce as the barrier. A barrier through the core would release the ranks milliseconds apart.
-  reduce(smallest_, Placement::out_of_place, {}, heartbeat);
+  barrier(heartbeat);
   return run(bytes, placement, iterations, estimate, heartbeat);
+}
+
+// A barrier through the core would release the ranks milliseconds apart, and another collective would open connections
+// that this one does not use. So the barrier is the collective itself, at a small size.
+void GpuBenchmark::barrier(Heartbeat& heartbeat) const {
+  // Below its sweep, an all-reduce could change to another algorithm, and connect that one too.
+  const std::uint64_t bytes =
+      traits_.collective == Collective::all_reduce ? smallest_ : smallest_size(traits_.collective, ranks_);
+  // A send-receive waits only for a neighbour, so it takes ranks - 1 of them to wait for every rank.
+  const int rounds = traits_.collective == Collective::sendrecv ? std::max(ranks_ - 1, 1) : 1;
+  run(bytes, Placement::out_of_place, rounds, {}, heartbeat);
+}
+
+void GpuBenchmark::exchange(int to, int from, Heartbeat& heartbeat) const {
+  const std::array transfers{Transfer{.to = to, .from = from, .input = send_, .output = receive_}};
+  communicator_.queue(transfers, 1, gpu_.stream(), heartbeat);
+  wait(WaitsFor::peers, heartbeat);
 }
 
 Seconds GpuBenchmark::run(std::uint64_t bytes, Placement placement, int iterations, Seconds estimate,
@@ -82,16 +112,15 @@ Seconds GpuBenchmark::run(std::uint64_t bytes, Placement placement, int iteratio
   // The stream shows no progress until its last operation ends. Extend the timeout, so that a slow fabric is not
   // reported as hung.
   heartbeat.beat(2 * iterations * estimate);
+  const auto [floats, input, output] = operands(bytes, placement);
   const auto start = Heartbeat::Clock::now();
-  for (int iteration = 0; iteration < iterations; ++iteration) queue(bytes, placement, iteration, heartbeat);
+  for (int iteration = 0; iteration < iterations; ++iteration) {
+    // Each operation uses the next offset in the buffers, so that small operations are not served from the GPU's cache.
+    const std::uint64_t offset = static_cast<std::uint64_t>(iteration) % (largest_ / bytes) * bytes;
+    communicator_.queue(input + offset, output + offset, floats.count, gpu_.stream(), heartbeat);
+  }
   wait(WaitsFor::peers, heartbeat);
   return Seconds(Heartbeat::Clock::now() - start) / iterations;
-}
-
-// Each operation uses the next offset in the buffers, so that small operations are not served from the GPU's cache.
-void GpuBenchmark::queue(std::uint64_t bytes, Placement placement, int iteration, const Heartbeat& heartbeat) const {
-  const std::uint64_t offset = static_cast<std::uint64_t>(iteration) % (largest_ / bytes) * bytes;
-  communicator_.sum_floats(input(placement) + offset, receive_ + offset, bytes, gpu_.stream(), heartbeat);
 }
 
 void GpuBenchmark::wait(WaitsFor waits_for, Heartbeat& heartbeat) const {

@@ -4,7 +4,7 @@
 
 namespace fabricgate::node {
 
-// Runs one rank of an all-reduce of floats, on one GPU, through NCCL.
+// Runs one rank of a collective of floats, on one GPU, through NCCL.
 void run_nccl_rank(const RankSpec& spec, Control& control);
 
 }  // namespace fabricgate::node

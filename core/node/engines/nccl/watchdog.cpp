@@ -41,7 +41,8 @@ void Heartbeat::throw_if_cancelled() const {
 
 void Watchdog::watch(const std::string& what, WaitsFor waits_for, std::function<void(Heartbeat&)> step) {
   if (control_.stop_requested()) throw stopped();
-  const Seconds timeout = waits_for == WaitsFor::peers ? timeout_ : std::max(timeout_, min_gpu_timeout);
+  Seconds timeout = waits_for == WaitsFor::some_peers ? timeout_ / 2 : timeout_;
+  if (waits_for == WaitsFor::own_gpu) timeout = std::max(timeout, min_gpu_timeout);
   const auto heartbeat = std::make_shared<Heartbeat>();
   const auto done = worker_.start([heartbeat, step = std::move(step)] { step(*heartbeat); });
   while (done.wait_for(poll_interval) != std::future_status::ready) {

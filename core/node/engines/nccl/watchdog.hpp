@@ -33,7 +33,8 @@ class Heartbeat {
 };
 
 // What a step waits for. This decides who is blamed for a hang: gpu.hang points at this node, and rank.hang does not.
-enum class WaitsFor { own_gpu, peers };
+// A step that waits for `some_peers` times out sooner, so that it can still tell the other ranks, which wait for it.
+enum class WaitsFor { own_gpu, peers, some_peers };
 
 class Watchdog {
  public:

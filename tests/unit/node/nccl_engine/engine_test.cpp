@@ -76,6 +76,78 @@ TEST_CASE("sums are right beyond the pattern's period and the pinned buffer") {
   require_clean(job.run(), {4, 8400, 17640000});
 }
 
+TEST_CASE("every block is right beyond the pattern's period and the pinned buffer") {
+  Job job;
+  job.hosts = 3;
+  job.spec.collective = GENERATE(Collective::all_gather, Collective::reduce_scatter, Collective::alltoall);
+  job.spec.sweep = {.min_bytes = 64, .max_bytes = 20 * mebibyte, .factor = 280'000, .warmup = 0, .iterations = 1};
+  require_clean(job.run(), {48, 17'919'984});
+}
+
+TEST_CASE("a wrong element is counted in place too, unless the collective has no result there") {
+  Job job;
+  job.spec.collective =
+      GENERATE(Collective::all_gather, Collective::reduce_scatter, Collective::alltoall, Collective::sendrecv);
+  job.spec.sweep.seconds_per_size = GENERATE(0, 1e-9);
+  job.env["NCCL_COMM_BLOCKING"] = GENERATE("0", "1");
+  job.env["STANDIN_FAULT"] = "wrong:1";
+  const auto ranks = job.run();
+  require_clean({ranks[0]}, {1024, 4096, 16384});
+  CHECK(ranks[1].rows.at(1).out_of_place.wrong == 1);
+  CHECK(ranks[1].rows.at(1).in_place.wrong == (traits_of(job.spec.collective).point_to_point ? 0 : 1));
+  CHECK(ranks[1].rows.at(2).out_of_place.wrong + ranks[1].rows.at(2).in_place.wrong == 0);
+}
+
+TEST_CASE("sends and receives connect no ring, not even for the barrier") {
+  Job job;
+  job.hosts = 3;
+  job.spec.collective = GENERATE(Collective::alltoall, Collective::sendrecv);
+  for (const Outcome& rank : job.run()) {
+    CHECK_THAT(rank.log, Mentions("/Shared"));
+    CHECK_THAT(rank.log, !Mentions("/0 : "));
+  }
+}
+
+TEST_CASE("the sweep ends before a size at which one operation would take too long") {
+  Job job;
+  job.hosts = 3;
+  job.spec.collective = Collective::alltoall;
+  job.spec.sweep = {
+      .min_bytes = 1024, .max_bytes = mebibyte, .factor = 1024, .seconds_per_size = 0.01, .seconds_per_operation = 1};
+  job.env["STANDIN_BUSBW"] = "0.0001";  // the second size would take 7 s
+  const auto ranks = job.run();
+  require_clean(ranks, {1008});
+  CHECK(ranks[0].reduced == 1024);
+}
+
+TEST_CASE("a collective needs only its own calls") {
+  Job job;
+  hide_calls(job, {"ncclAllGather", "ncclReduceScatter", "ncclSend", "ncclRecv", "ncclGroupStart", "ncclGroupEnd"});
+  require_clean(job.run(), {1024, 4096, 16384});
+  job.spec.collective = Collective::all_gather;
+  CHECK(job.run()[0].message == "libnccl.so.2 has no ncclAllGather");
+}
+
+TEST_CASE("a group is closed even if one of its calls fails") {
+  const std::string answer = Job().in_child([] {
+    const node::Gpu gpu(0);
+    const auto buffer = gpu.allocate(8);
+    const node::Heartbeat heartbeat;
+    node::Communicator communicator(Collective::sendrecv);
+    communicator.join(communicator.new_id(), 0, 1, heartbeat);
+    std::string refusal;
+    try {
+      communicator.queue(std::array{node::Transfer{.to = 7, .input = buffer}}, 1, gpu.stream(), heartbeat);
+    } catch (const std::exception& error) {
+      refusal = error.what();
+    }
+    communicator.queue(buffer, buffer + 4, 1, gpu.stream(), heartbeat);
+    return refusal + (gpu.idle() ? "; the next group was not launched" : "");
+  });
+  CHECK_THAT(answer, Mentions("ncclSend failed: invalid argument"));
+  CHECK_THAT(answer, !Mentions("not launched"));
+}
+
 TEST_CASE("the smallest GPU ends the sweep of every rank") {
   Job job;
   job.env_of_rank[1] = {{"STANDIN_GPU_MEMORY", "20000"}};
@@ -300,7 +372,7 @@ TEST_CASE("the real NCCL, with no driver, gives an id and then fails to start", 
   job.libraries = {STUB_CUDA, REAL_NCCL};
   job.env["NCCL_SOCKET_IFNAME"] = "lo";
   const std::string answer = job.in_child([] {
-    node::Communicator communicator;
+    node::Communicator communicator(Collective::all_reduce);
     communicator.join(communicator.new_id(), 0, 1, node::Heartbeat());
     return "joined";
   });
