@@ -103,6 +103,12 @@ bool is_nvls(const std::string& algorithm) {
   return algorithm == "NVLS" || contains(algorithm, "MC");
 }
 
+// Sends and receives have no algorithm, and NCCL offers NVLS for an all-gather or a reduce-scatter only in small
+// cliques. So only an all-reduce must use it, and the others prove NVLink alone.
+bool needs_nvls(const Evidence& evidence) {
+  return evidence.collective.empty() || evidence.collective == "all_reduce";
+}
+
 // Finds an MNNVL route between hosts. The label alone is not enough, because NCCL also uses it within a host.
 const Route* link_between_hosts(const Evidence& evidence) {
   const auto found = std::ranges::find_if(evidence.routes, [](const Route& route) {
@@ -182,6 +188,7 @@ std::optional<Assessment> find_missing_evidence(const Evidence& evidence) {
   }
   if (!joined_hosts(evidence))
     return assessment_of(Proof::unproven, "nothing shows that NVLink joined two hosts", log_more);
+  if (!needs_nvls(evidence)) return std::nullopt;
   if (evidence.algorithms.empty()) {
     return assessment_of(Proof::unproven, "the log does not show the algorithm at the gated size", log_more);
   }
@@ -198,7 +205,9 @@ Assessment proven(const Evidence& evidence) {
   for (const Clique& clique : evidence.cliques) quotes.insert(quotes.end(), clique.quotes.begin(), clique.quotes.end());
   if (const Route* link = link_between_hosts(evidence))
     quotes.insert(quotes.end(), link->quotes.begin(), link->quotes.end());
-  return assessment_of(Proof::proven, "one NVLink clique joined the hosts, and NVLS ran at the gated size", "", quotes);
+  const std::string reason = "one NVLink clique joined the hosts";
+  return assessment_of(Proof::proven, needs_nvls(evidence) ? reason + ", and NVLS ran at the gated size" : reason, "",
+                       quotes);
 }
 
 struct Nvls {
@@ -264,7 +273,7 @@ struct Nvls {
 
   static Assessment assess(const Evidence& evidence) {
     std::optional<Assessment> shortfall = disprove_nvlink(evidence);
-    if (!shortfall) shortfall = disprove_nvls(evidence);
+    if (!shortfall && needs_nvls(evidence)) shortfall = disprove_nvls(evidence);
     if (!shortfall) shortfall = find_missing_evidence(evidence);
     Assessment assessment = shortfall ? *shortfall : proven(evidence);
     assessment.carried = joined_hosts(evidence);

@@ -43,6 +43,10 @@ class Diagnoser {
     if (!has_started(run_)) std::ranges::copy(clues_.of(Role::launch), std::back_inserter(chain));
     const bool broke = has_broken();
     std::ranges::copy(clues_.of(Role::consequence), std::back_inserter(chain));
+    // Isolated rails explain every error of the links, and of the ranks that then lose their peers.
+    if (const auto isolated = std::ranges::find(findings_, "rails.isolated"_id, &Finding::id);
+        isolated != findings_.end())
+      return fold(chain, *isolated);
     const bool split = broke && std::ranges::any_of(findings_, is_network_split);
     if (split) fold_under_network_split(chain);
     const bool has_cause = !chain.empty() && chain.front()->diagnosis().role != Role::consequence;

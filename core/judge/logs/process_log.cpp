@@ -13,6 +13,7 @@ struct ChannelLine {
   int peer = 0;
   std::string_view via;
   bool receives = false;
+  bool point_to_point = false;
 };
 
 // Parses a channel line, which logs one connection: "Channel 00/0 : 7[7] -> 8[0] [send] via NET/IB/3/GDRDMA", or
@@ -26,7 +27,8 @@ std::optional<ChannelLine> parse_channel(std::string_view message) {
   const auto end_point = [&scan](int& rank) { return scan.number(rank) && (!scan.skip("[") || scan.skip_past("]")); };
   ChannelLine channel;
   int number = 0;
-  if (!scan.number(number) || (scan.skip("/") && !scan.number(number)) || !scan.skip(" : ") ||
+  int index = 0;
+  if (!scan.number(number) || (scan.skip("/") && !scan.number(index)) || !scan.skip(" : ") ||
       !end_point(channel.rank) || !scan.skip(" -> ") || !end_point(channel.peer)) {
     return std::nullopt;
   }
@@ -35,6 +37,8 @@ std::optional<ChannelLine> parse_channel(std::string_view message) {
   scan.skip(" [send]");
   if (!scan.skip(" via ")) return std::nullopt;
   channel.via = scan.rest;
+  // Rings and trees have index 0. Old releases log no index, but share buffers only among sends and receives.
+  channel.point_to_point = index != 0 || contains(channel.via, "/Shared");
   return channel;
 }
 
@@ -65,15 +69,23 @@ bool parse_via(std::string_view via, Connections& connections) {
 
 std::optional<std::size_t> add_channel(ProcessLog& log, const ChannelLine& channel, const NcclLine& line,
                                        const Place& place) {
+  // Sends are kept apart from receives, so that their peers show which NIC sent to whom.
+  const auto same_purpose = [&](const Connections& known) {
+    return known.point_to_point == channel.point_to_point &&
+           (!known.point_to_point || known.receives == channel.receives);
+  };
   const auto find = [&](std::string_view via) {
-    return std::ranges::find_if(
-        log.connections, [&](const Connections& known) { return known.rank == channel.rank && known.via == via; });
+    return std::ranges::find_if(log.connections, [&](const Connections& known) {
+      return known.rank == channel.rank && same_purpose(known) && known.via == via;
+    });
   };
   auto known = find(channel.via);
   if (known == log.connections.end()) known = find(without_suffix(channel.via));
   if (known == log.connections.end()) {
-    Connections added{
-        .rank = channel.rank, .via = std::string(without_suffix(channel.via)), .quote = place.quote(line.text)};
+    Connections added{.rank = channel.rank,
+                      .via = std::string(without_suffix(channel.via)),
+                      .point_to_point = channel.point_to_point,
+                      .quote = place.quote(line.text)};
     if (!parse_via(added.via, added)) return std::nullopt;
     if (log.connections.size() == most_kinds) {
       throw Error("input.limit"_id,
@@ -135,19 +147,35 @@ void read_clique(Clique& clique, const NcclLine& line, const Place& place) {
   }
 }
 
+// A log has an algorithm line for every operation, so this avoids the cost of find_collective.
+std::optional<Collective> logged_collective(std::string_view name) {
+  if (name == "AllReduce") return Collective::all_reduce;
+  if (name == "AllGather") return Collective::all_gather;
+  if (name == "ReduceScatter") return Collective::reduce_scatter;
+  return std::nullopt;
+}
+
 // Parses "AllReduce: 1024 Bytes -> Algo NVLS proto ..." or "... -> Kernel NAME". Up to 2.23, NCCL logs the algorithm's
-// number instead of its name.
+// number instead of its name, and the whole size instead of the count that the caller passed.
 void read_algorithm(ProcessLog& log, const NcclLine& line, const Place& place) {
   constexpr std::array<std::string_view, 7> names{"TREE",      "RING", "COLLNET_DIRECT", "COLLNET_CHAIN", "NVLS",
                                                   "NVLS_TREE", "PAT"};
   Scanner scan{line.message};
-  if (scan.skip("AllReduce") && !scan.skip_past(": ")) return;
-  std::uint64_t bytes = 0;
-  if (!scan.number(bytes) || !(scan.skip(" Bytes -> Algo ") || scan.skip(" Bytes -> Kernel "))) return;
+  LoggedOperation operation;
+  if (!scan.number(operation.bytes)) {
+    operation.collective = logged_collective(scan.word(" :"));
+    if (!operation.collective || !scan.number_after(": ", operation.bytes)) return;
+  }
+  if (!(scan.skip(" Bytes -> Algo ") || scan.skip(" Bytes -> Kernel "))) return;
   std::string_view name = scan.word();
-  if (scan.rest.empty() || (log.algorithms.size() >= most_kinds && !log.algorithms.contains(bytes))) return;
-  if (const auto number = to_number<std::size_t>(name); number && *number < names.size()) name = names[*number];
-  std::vector<Algorithm>& chosen = log.algorithms[bytes];
+  if (const auto number = to_number<std::size_t>(name); number && *number < names.size()) {
+    name = names[*number];
+  } else {
+    operation.one_block =
+        operation.collective == Collective::all_gather || operation.collective == Collective::reduce_scatter;
+  }
+  if (scan.rest.empty() || (log.algorithms.size() >= most_kinds && !log.algorithms.contains(operation))) return;
+  std::vector<Algorithm>& chosen = log.algorithms[operation];
   if (chosen.size() < names.size() && std::ranges::find(chosen, name, &Algorithm::name) == chosen.end()) {
     chosen.push_back({std::string(name), place.quote(line.text)});
   }

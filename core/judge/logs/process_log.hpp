@@ -12,7 +12,7 @@
 
 namespace fabricgate::judge {
 
-// A group of one rank's connections whose channel lines have the same text after "via".
+// A group of one rank's connections that have the same purpose, and the same text after "via" in their channel lines.
 struct Connections {
   int rank = 0;
   std::string via;  // the text after "via", kept for quick comparison
@@ -20,12 +20,21 @@ struct Connections {
   std::string network;
   int device = 0;
   bool gdr = false;
+  bool point_to_point = false;  // they serve ncclSend and ncclRecv, and not a ring or a tree
   bool sends = false;
   bool receives = false;
   bool proxied = false;    // the traffic goes through another rank's GPU (NCCL's PXN)
   std::vector<int> peers;  // only the first few peer ranks, which is enough to tell whether any is on another host
   std::uint64_t count = 0;
   Quote quote;
+};
+
+// An operation that an algorithm line names.
+struct LoggedOperation {
+  std::optional<Collective> collective;  // NCCL logs it from 2.23 on
+  std::uint64_t bytes = 0;
+  bool one_block = false;  // `bytes` is one rank's block, and not the whole size
+  auto operator<=>(const LoggedOperation&) const = default;
 };
 
 // What one process's NCCL log says. The struct's size does not grow with the length of the log.
@@ -60,7 +69,7 @@ struct ProcessLog {
 
   Clique clique;
   std::optional<int> nvls_channels;
-  std::map<std::uint64_t, std::vector<Algorithm>> algorithms;
+  std::map<LoggedOperation, std::vector<Algorithm>> algorithms;
   std::map<const std::string*, Quote> pattern_matches;
   std::map<std::size_t, Warning> warnings;  // keyed by a hash of their wording
   Env settings;

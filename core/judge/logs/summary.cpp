@@ -2,7 +2,9 @@
 
 #include <tuple>
 
+#include "judge/logs/collective.hpp"
 #include "judge/logs/host_summary.hpp"
+#include "judge/logs/point_to_point.hpp"
 
 namespace fabricgate::judge {
 namespace {
@@ -17,8 +19,10 @@ void sort_unique(Items& items) {
 
 class Summary {
  public:
-  Summary(const std::vector<const ProcessLog*>& processes, Run& run) : processes_(processes), run_(run) {
+  Summary(const std::vector<const ProcessLog*>& processes, Run& run)
+      : processes_(processes), run_(run), collective_(collective_in_table(run).value_or(Collective::all_reduce)) {
     if (run.table) {
+      group_size_ = group_size(*run.table);
       for (const auto& [rank, line] : run.table->ranks) {
         run.host_of_rank[rank] = line.host;
         listed_ranks_[{short_name(line.host), line.process}].push_back(rank);
@@ -46,7 +50,7 @@ class Summary {
       run_.settings.insert(process->settings.begin(), process->settings.end());
       speeds_[host].merge(process->devices.speeds());
       if (!run_.driver_version) run_.driver_version = process->driver_version;
-      run_.algorithms.insert(process->algorithms.begin(), process->algorithms.end());
+      add_algorithms(*process);
       Evidence& evidence = run_.evidence;
       if (!evidence.nccl_version) evidence.nccl_version = process->nccl_version;
       if (process->world_size == world_size_ && process->nccl_nodes) evidence.nccl_nodes = process->nccl_nodes;
@@ -62,6 +66,7 @@ class Summary {
     for (const ProcessLog* process : processes_) {
       if (is_renumbered(*process)) continue;
       for (const Connections& connections : process->connections) {
+        if (is_idle(connections)) continue;
         auto used = process->distances.of(connections, *run_.evidence.nccl_version);
         if (!used) continue;
         used->host = host_of(connections.rank).value_or(process->host);
@@ -78,7 +83,8 @@ class Summary {
                      .provider = link.provider,
                      .link_layer = link.link_layer,
                      .span = span_of(note.rank, {link.peer})};
-    add_to_route(kind, link.connections, false, note.rank, host_of(note.rank).value_or(""), {link.device}, quote);
+    const std::string host = host_of(note.rank).value_or("");
+    add_use(add_to_route(kind, link.connections, false, note.rank, host), host, {link.device}, quote);
     run_.logged_ranks.push_back(note.rank);
     run_.connected_ranks.push_back(note.rank);
   }
@@ -88,6 +94,7 @@ class Summary {
       sort_unique(route.ranks);
       sort_unique(route.hosts);
       sort_unique(route.devices);
+      if (route.quotes.empty()) route.quotes.push_back(idle_quotes_.at(&route));
       run_.evidence.routes.push_back(std::move(route));
     }
     for (auto& [key, clique] : cliques_) run_.evidence.cliques.push_back(std::move(clique));
@@ -97,6 +104,7 @@ class Summary {
     sort_unique(run_.ranks_lacking_gdr);
     count_ranks_and_hosts();
     summarize_hosts(placed_, run_);
+    summarize_point_to_point(placed_, run_);
     // Each process may see only its own NIC, so the total rate is valid only if every rank has a log.
     const auto is_verbs = [](const Route& route) { return route.transport != "NET" || !route.link_layer.empty(); };
     if (run_.evidence.ranks != static_cast<int>(run_.logged_ranks.size()) ||
@@ -118,6 +126,19 @@ class Summary {
   // Whether the rank numbers in the process's log differ from the job-wide ranks.
   bool is_renumbered(const ProcessLog& process) const {
     return split_ || process.renumbered || (process.world_size != 0 && process.world_size != world_size_);
+  }
+
+  // Older NCCL connects its rings and trees as it starts, though sends and receives never use them.
+  bool is_idle(const Connections& connections) const {
+    return traits_of(collective_).point_to_point && !connections.point_to_point;
+  }
+
+  void add_algorithms(const ProcessLog& process) {
+    for (const auto& [operation, algorithms] : process.algorithms) {
+      if (operation.collective.value_or(collective_) != collective_) continue;
+      const int blocks = operation.one_block ? std::max(process.world_size, group_size_) : 1;
+      run_.algorithms.try_emplace(operation.bytes * static_cast<std::uint64_t>(blocks), algorithms);
+    }
   }
 
   std::vector<int> ranks_of(const ProcessLog& process) const {
@@ -168,18 +189,26 @@ class Summary {
       if (!connections.gdr && run_.quotes_lacking_gdr.empty()) run_.quotes_lacking_gdr.push_back(connections.quote);
       if (!renumbered) named_peers_.insert(connections.peers.begin(), connections.peers.end());
     }
-    add_to_route(kind, connections.count, connections.gdr, rank, host, device.names, connections.quote);
+    Route& route = add_to_route(kind, connections.count, connections.gdr, rank, host);
+    if (is_idle(connections)) {
+      idle_quotes_.try_emplace(&route, connections.quote);
+    } else {
+      add_use(route, host, device.names, connections.quote);
+    }
     run_.connected_ranks.push_back(rank);
   }
 
-  void add_to_route(const Route& kind, std::uint64_t count, bool gdr, int rank, const std::string& host,
-                    const std::vector<std::string>& devices, const Quote& quote) {
+  Route& add_to_route(const Route& kind, std::uint64_t count, bool gdr, int rank, const std::string& host) {
     const auto key = std::tuple(kind.transport, kind.network, kind.provider, kind.link_layer, kind.span);
     Route& route = routes_.try_emplace(key, kind).first->second;
     route.connections += count;
     route.with_gdr += gdr ? count : 0;
     route.ranks.push_back(rank);
     if (!host.empty() && (route.hosts.empty() || route.hosts.back() != host)) route.hosts.push_back(host);
+    return route;
+  }
+
+  void add_use(Route& route, const std::string& host, const std::vector<std::string>& devices, const Quote& quote) {
     for (const std::string& device : devices) {
       run_.devices_of_host[host].insert(rdma_device_name(device));
       if (!has(route.devices, device)) route.devices.push_back(device);
@@ -228,17 +257,24 @@ class Summary {
 
   const std::vector<const ProcessLog*>& processes_;
   Run& run_;
+  Collective collective_;
   std::vector<PlacedProcess> placed_;
   int world_size_ = 0;
+  int group_size_ = 0;
   bool split_ = false;  // NCCL_TESTS_SPLIT made several communicators
   std::map<std::pair<std::string, std::uint64_t>, std::vector<int>> listed_ranks_;
   std::map<std::tuple<std::string, std::string, std::string, std::string, Span>, Route> routes_;
   std::map<std::tuple<std::optional<bool>, std::string, std::string, std::optional<int>>, Clique> cliques_;
+  std::map<const Route*, Quote> idle_quotes_;  // quoted only for a route that has no connection in use
   std::set<int> named_peers_;
   std::map<std::string, std::map<std::string, int>> speeds_;
 };
 
 }  // namespace
+
+std::optional<Collective> collective_in_table(const Run& run) {
+  return run.table ? find_collective(run.table->collective) : std::nullopt;
+}
 
 void summarize(const std::vector<const ProcessLog*>& processes, const std::vector<std::pair<LinkNote, Quote>>& links,
                Run& run) {

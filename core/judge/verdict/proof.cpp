@@ -7,6 +7,7 @@
 #include "base/error.hpp"
 #include "base/host_list.hpp"
 #include "fabricgate/text.hpp"
+#include "judge/logs/summary.hpp"
 
 namespace fabricgate::judge {
 namespace {
@@ -44,9 +45,11 @@ std::vector<int> ranks_outside(const Run& run, const std::vector<int>& present) 
 }  // namespace
 
 TransportEvidence::TransportEvidence(const Run& run, std::optional<std::uint64_t> gated_bytes,
-                                     const config::Registry& registry, const config::Plugin* expected)
-    : run_(run) {
+                                     const config::Registry& registry, const config::Plugin* expected,
+                                     Collective assumed)
+    : run_(run), collective_(collective_in_table(run).value_or(assumed)) {
   Evidence evidence = run.evidence;
+  evidence.collective = name_of(collective_);
   if (const auto chosen = run.algorithms.find(gated_bytes.value_or(0)); gated_bytes && chosen != run.algorithms.end()) {
     for (const auto& [name, quote] : chosen->second) {
       evidence.algorithms.push_back(name);
@@ -141,7 +144,24 @@ std::string TransportEvidence::gap() const {
     return "no log shows that " + name_ranks(missing) + " finished connecting";
   }
   if (!run_.awaited_ranks.empty()) return "the log of " + name_ranks(run_.awaited_ranks) + " shows no connection";
-  return "";
+  return missing_point_to_point();
+}
+
+// A collective of sends and receives is proven only by its own connections, and not by NCCL's rings and trees.
+std::string TransportEvidence::missing_point_to_point() const {
+  if (run_.heading.engine != Engine::nccl || !traits_of(collective_).point_to_point || run_.evidence.hosts == 1)
+    return "";
+  const PointToPoint& own = run_.point_to_point;
+  std::set<std::string> unlinked;
+  for (const auto& [rank, host] : run_.host_of_rank) {
+    if (!own.linked_hosts.contains(host)) unlinked.insert(host);
+  }
+  if (!unlinked.empty()) {
+    return "no send or receive connection to another host is logged on " +
+           fold_hosts({unlinked.begin(), unlinked.end()});
+  }
+  if (own.awaited_ranks.empty()) return "";
+  return "the log of " + name_ranks(own.awaited_ranks) + " shows no send or receive connection over the network";
 }
 
 std::string TransportEvidence::missing_banner(const config::Plugin& fabric) const {

@@ -20,9 +20,9 @@ class TransportEvidence {
  public:
   // `expected` is the fabric under test, or null. It takes precedence if two plugins match the same connection. A
   // plugin whose `assess` call fails is skipped with a warning, unless it is `expected` or its fabric carried traffic:
-  // in those cases the constructor throws.
+  // in those cases the constructor throws. `assumed` is the collective of a run whose table does not show it.
   TransportEvidence(const Run& run, std::optional<std::uint64_t> gated_bytes, const config::Registry& registry,
-                    const config::Plugin* expected);
+                    const config::Plugin* expected, Collective assumed = Collective::all_reduce);
 
   // What carried the traffic: a plugin's name, "intranode", "mixed", "other" or "unknown".
   std::string observed() const;
@@ -47,8 +47,10 @@ class TransportEvidence {
   std::string find_doubt(const config::Plugin& fabric) const;
   std::string missing_banner(const config::Plugin& fabric) const;
   std::string missing_connection() const;
+  std::string missing_point_to_point() const;
 
   const Run& run_;
+  Collective collective_;
   std::vector<const config::Plugin*> plugins_;
   std::map<const config::Plugin*, Assessment> assessments_;
   std::vector<const Route*> routes_;

@@ -160,6 +160,20 @@ void judge_plugin(const Run& run, Judgement& judgement) {
   add_host_findings(std::move(findings), run, judgement);
 }
 
+// By default NCCL keeps an all-to-all on its rails, and a user's setting can make it do so even with --cross-rail.
+void judge_rail_crossing(const Run& run, Judgement& judgement) {
+  const PointToPoint& connections = run.point_to_point;
+  if (connections.crosses_rails && !connections.relayed) return;
+  Finding finding{.id = "rails.not-crossed"_id, .message = "the paths between rails were not tested: "};
+  if (connections.relayed) {
+    finding.message += "NCCL kept the traffic on its rails, by relaying it through other GPUs (PXN)";
+    finding.evidence = {*connections.relayed};
+  } else {
+    finding.message += "no connection in NCCL's log joins NICs of different rails";
+  }
+  judgement.doubt(finding);
+}
+
 // Whether the run must prove `criteria.fabric`. A live `no_fallback` check runs like a training job, which may never
 // use the network. That check needs a proof only if the user named the fabric, traffic crossed hosts, and no fabric of
 // another class carried any of the traffic.
@@ -176,7 +190,8 @@ bool must_prove(const Criteria& criteria, const TransportEvidence& evidence) {
 
 void judge_transport(const Run& run, const Criteria& criteria, const config::Registry& registry, bool broke,
                      Judgement& judgement) {
-  const TransportEvidence evidence(run, judgement.check.gated_bytes, registry, criteria.fabric);
+  const TransportEvidence evidence(run, judgement.check.gated_bytes, registry, criteria.fabric,
+                                   criteria.check->collective);
   TransportResult& transport = judgement.check.transport;
   transport.observed = evidence.observed();
   transport.routes = run.evidence.routes;
@@ -200,6 +215,7 @@ void judge_transport(const Run& run, const Criteria& criteria, const config::Reg
   if (on_gpus) {
     judge_listed_nics(run, criteria, judgement);
     judge_paths_within_hosts(run, judgement);
+    if (run.heading.cross_rail && !broke && run.evidence.hosts != 1) judge_rail_crossing(run, judgement);
   } else if (!broke) {
     judge_used_nics(run, criteria, judgement);
   }

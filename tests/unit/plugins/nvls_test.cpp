@@ -42,6 +42,20 @@ TEST_CASE("one clique and NVLS at the gated size prove nvls") {
   CHECK(proof_if([](Evidence& run) { run.algorithms = {"AllReduce_RSxLDMC_AGxSTMC"}; }) == "proven");
 }
 
+TEST_CASE("only an all-reduce needs the NVLS algorithm") {
+  Evidence evidence = clean_run();
+  evidence.algorithms = {"RING"};
+  evidence.collective = "all_reduce";
+  CHECK(assess(evidence).proof == Proof::disproven);
+  evidence.collective = "all_gather";
+  CHECK(assess(evidence).proof == Proof::proven);
+  evidence.algorithms.clear();
+  evidence.collective = "alltoall";
+  CHECK(assess(evidence).proof == Proof::proven);
+  evidence.nccl_nodes = 2;
+  CHECK(assess(evidence).proof == Proof::disproven);
+}
+
 TEST_CASE("an MNNVL connection counts only between hosts") {
   Evidence evidence = clean_run();
   evidence.nccl_nodes.reset();
