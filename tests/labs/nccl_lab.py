@@ -36,8 +36,8 @@ class Cluster:
         return Outcome(done.returncode, done.stdout, "", json.loads(done.stdout))
 
     def run(self, *arguments, **options):
-        return self.fabricgate("run", "--max-bytes", "16K", "--iterations", 2, "--min-busbw", 1e-6, *arguments,
-                               **options)
+        sizes = [] if "--max-bytes" in arguments else ["--max-bytes", "16K"]
+        return self.fabricgate("run", *sizes, "--iterations", 2, "--min-busbw", 1e-6, *arguments, **options)
 
     def localize(self, *arguments, **options):
         # The search compares the pairs' speeds. At about 0.1 s for each all-reduce, the machine's load cannot sway it.

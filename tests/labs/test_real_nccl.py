@@ -10,7 +10,7 @@ import pytest
 from harness import BUILD, clean_env
 from nccl_lab import SCRIPT, Cluster, half_node, pcie_node, two_address_node
 from nodes import infiniband_node, plain_node, roce_node
-from staging import NET, PLAIN
+from staging import COLLECTIVES, NET, PLAIN
 
 FABRICS = {"socket": lambda path, gpus=2: plain_node(path, gpus),
            "roce": lambda path, gpus=2: roce_node(path, gpus, nics=gpus),
@@ -175,3 +175,45 @@ def test_a_site_may_make_nccl_non_blocking(cluster):
     run = cluster.add(roce_node).run("--check", NET, env={"NCCL_COMM_BLOCKING": 0})
     assert (run.code, errors(run)) == (0, [])
     assert all("NCCL_COMM_BLOCKING set by environment to 0" in log for log in cluster.logs())
+
+
+@pytest.mark.parametrize("collective", COLLECTIVES)
+@pytest.mark.parametrize("ranks", [2, 3, 5])
+def test_each_collective_is_proven(cluster, collective, ranks):
+    run = cluster.add(roce_node, ranks, gpus=1, nics=1).run("--collective", collective, "--max-bytes", "2K")
+    assert (run.code, errors(run), run.check["transport"]["proof"]) == (0, [], "proven")
+    assert (run.check["collective"], run.check["ranks"]) == (collective, ranks)
+    assert all(("/Shared" in log) == (collective in ("alltoall", "sendrecv")) for log in cluster.logs())
+
+
+@pytest.mark.parametrize("fault", ["wrong-rank", "wrong-place"])
+def test_a_swapped_block_fails_each_collective(cluster, fault):
+    cluster.add(roce_node, gpus=1, nics=1).write(f"lab/{fault}", host="gpu02")
+    run = cluster.run("--collective", ",".join(COLLECTIVES), "--max-bytes", "2K")
+    assert [(one["id"], one["check"]) for one in errors(run)] == [("data.wrong", check) for check in range(5)]
+
+
+@pytest.mark.parametrize("make, options", [(roce_node, {}), (pcie_node, {"switches": PCIE_SHAPES["one-gpu-far"]})],
+                         ids=["nvlink", "pcie"])
+def test_sends_and_receives_pass_on_hosts_of_several_gpus(cluster, make, options):
+    run = cluster.add(make, **options).run("--collective", "alltoall,sendrecv", "--max-bytes", "2K",
+                                           env={"NCCL_COMM_BLOCKING": 0} | SEND_WITH_GPUDIRECT)
+    assert (run.code, errors(run), [check["transport"]["proof"] for check in run.json["checks"]]) == (
+        0, [], ["proven"] * 2)
+    assert bool(re.search(r"\(\d\)/GDRDMA/Shared", "".join(cluster.logs()))) == (make is roce_node)
+
+
+@pytest.mark.parametrize("flags, code, warnings", [
+    ([], 0, []), (["--env", "NCCL_PXN_DISABLE=0"], 3, ["rails.not-crossed"]),
+    (["--env", "NCCL_CROSS_NIC=0"], 3, ["rails.not-crossed"])], ids=["crossed", "pxn", "same-nic"])
+def test_cross_rail_passes_only_if_nccl_crossed_the_rails(cluster, flags, code, warnings):
+    run = cluster.add(roce_node).run("--collective", "alltoall", "--cross-rail", *flags, env={"NCCL_CROSS_NIC": 0})
+    assert (run.code, errors(run), [one for one in run.ids("warning") if one.startswith("rails.")]) == (
+        code, [], warnings)
+
+
+@pytest.mark.parametrize("host, code, found", [(None, 3, "rails.isolated"), ("gpu02", 1, "verbs.no-route")])
+def test_isolated_rails_are_told_from_one_node_without_routes(cluster, host, code, found):
+    cluster.add(roce_node, 3).write("lab/no-rail-route", host=host)
+    run = cluster.run("--collective", "alltoall", "--cross-rail", "--hang-timeout", "10s")
+    assert (run.code, run.ids()[0], blamed(run) - {host}) == (code, found, set())

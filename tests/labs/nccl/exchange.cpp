@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <future>
 #include <stdexcept>
 #include <thread>
 
@@ -71,58 +72,68 @@ sockaddr_un address_of(const std::string& name) {
   return address;
 }
 
+const sockaddr* as_generic(const sockaddr_un& address) {
+  return reinterpret_cast<const sockaddr*>(&address);
+}
+
 }  // namespace
 
-Exchange::~Exchange() {
-  for (const int socket : sockets_) close(socket);
+Socket::Socket(int descriptor) : descriptor_(descriptor) {
+  if (descriptor < 0) throw std::runtime_error("cannot open a socket");
 }
 
-void Exchange::connect_to_first() {
-  const sockaddr_un address = address_of(name_);
-  sockets_.push_back(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
-  while (connect(sockets_.front(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) {
-    if (errno != ECONNREFUSED && errno != EINTR) throw std::runtime_error("cannot reach rank 0");
+Socket::~Socket() {
+  close(descriptor_);
+}
+
+Exchange::Exchange(std::string name, int rank, int ranks)
+    : name_(std::move(name)), rank_(rank), ranks_(ranks), listener_(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
+  const sockaddr_un address = address_of(name_ + "-" + std::to_string(rank));
+  if (bind(listener_.get(), as_generic(address), sizeof address) != 0 || listen(listener_.get(), ranks) != 0)
+    throw std::runtime_error("cannot listen for the other ranks");
+}
+
+int Exchange::socket_to(int peer) {
+  if (outgoing_.contains(peer)) return outgoing_.at(peer).get();
+  const int descriptor = outgoing_.emplace(peer, socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)).first->second.get();
+  const sockaddr_un address = address_of(name_ + "-" + std::to_string(peer));
+  while (connect(descriptor, as_generic(address), sizeof address) != 0) {
+    if (errno != ECONNREFUSED && errno != EINTR) throw std::runtime_error("cannot reach a peer");
     std::this_thread::sleep_for(5ms);
   }
+  send_one(descriptor, rank_);
+  return descriptor;
 }
 
-void Exchange::accept_others() {
-  const sockaddr_un address = address_of(name_);
-  const int listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-  bool sound =
-      bind(listener, reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0 && listen(listener, ranks_) == 0;
-  while (sound && std::ssize(sockets_) < ranks_ - 1) {
-    const int accepted = accept4(listener, nullptr, nullptr, SOCK_CLOEXEC);
-    if (accepted >= 0) sockets_.push_back(accepted);
-    sound = accepted >= 0 || errno == EINTR;
+int Exchange::socket_from(int peer) {
+  while (!incoming_.contains(peer)) {
+    const int accepted = accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC);
+    if (accepted < 0 && errno != EINTR) throw std::runtime_error("cannot accept a peer");
+    if (accepted >= 0) incoming_.emplace(receive_one<int>(accepted), accepted);
   }
-  close(listener);
-  if (!sound) throw std::runtime_error("cannot listen for the other ranks");
+  return incoming_.at(peer).get();
 }
 
-Floats Exchange::sum_as_first(Floats total, double busbw_gbs) {
+std::vector<Floats> Exchange::pass(const std::vector<Message>& messages, const std::vector<int>& senders,
+                                   double bus_bytes, double busbw_gbs) {
   const auto start = std::chrono::steady_clock::now();
-  for (const int socket : sockets_) {
-    busbw_gbs = std::min(busbw_gbs, receive_one<double>(socket));
-    const Floats theirs = receive_floats(socket);
-    if (theirs.size() != total.size()) throw std::runtime_error("the ranks gave different counts");
-    total = total + theirs;
+  // A send blocks until its peer reads, so each has a thread of its own.
+  std::vector<std::future<void>> sends;
+  sends.reserve(messages.size());
+  for (const Message& message : messages) {
+    sends.push_back(std::async(std::launch::async, [&message, busbw_gbs, socket = socket_to(message.peer)] {
+      send_one(socket, busbw_gbs);
+      send_floats(socket, message.values);
+    }));
   }
-  const double bus_bytes = static_cast<double>(total.size() * sizeof(float)) * 2 * (ranks_ - 1) / ranks_;
+  std::vector<Floats> received;
+  for (const int peer : senders) {
+    busbw_gbs = std::min(busbw_gbs, receive_one<double>(socket_from(peer)));
+    received.push_back(receive_floats(socket_from(peer)));
+  }
+  for (std::future<void>& send : sends) send.get();
   std::this_thread::sleep_until(start + std::chrono::duration<double>(bus_bytes / (busbw_gbs * 1e9)));
-  for (const int socket : sockets_) send_floats(socket, total);
-  return total;
-}
-
-Floats Exchange::sum(const Floats& own, double busbw_gbs) {
-  if (rank_ == 0) {
-    if (sockets_.empty()) accept_others();
-    return sum_as_first(own, busbw_gbs);
-  }
-  if (sockets_.empty()) connect_to_first();
-  send_one(sockets_.front(), busbw_gbs);
-  send_floats(sockets_.front(), own);
-  return receive_floats(sockets_.front());
+  return received;
 }
 
 }  // namespace lab

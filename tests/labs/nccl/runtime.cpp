@@ -1,4 +1,4 @@
-// libcudart.so.11.0: what NCCL 2.14 imports. Streams do their work at once, and no kernel can run.
+// libcudart.so.11.0: what NCCL 2.14 imports. Streams do their work at once, and a kernel does nothing.
 // The headers are CUDA 12's, whose structs only add to CUDA 11's. So write a struct's fields, never the whole of it.
 #include <cuda.h>
 #include <cuda_runtime_api.h>
@@ -72,7 +72,7 @@ cudaError_t answer_memory(void** to, void* address) {
 
 }  // namespace
 
-// A call that has nothing to do here, and one that NCCL makes only to run a kernel.
+// A call that has nothing to do here, and one that the lab's use of NCCL never needs.
 #define ACCEPT(call)    \
   cudaError_t call {    \
     return cudaSuccess; \
@@ -106,6 +106,7 @@ ACCEPT(cudaGetLastError())
 ACCEPT(cudaHostRegister(void*, std::size_t, unsigned))
 ACCEPT(cudaHostUnregister(void*))
 ACCEPT(cudaIpcCloseMemHandle(void*))
+ACCEPT(cudaLaunchKernel(const void*, dim3, dim3, void**, std::size_t, cudaStream_t))
 ACCEPT(cudaStreamDestroy(cudaStream_t))
 ACCEPT(cudaStreamSynchronize(cudaStream_t))
 ACCEPT(cudaStreamWaitEvent(cudaStream_t, cudaEvent_t, unsigned))
@@ -113,7 +114,6 @@ ACCEPT(cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode*))
 
 REFUSE(__cudaPopCallConfiguration())
 REFUSE(cudaLaunchHostFunc(cudaStream_t, cudaHostFn_t, void*))
-REFUSE(cudaLaunchKernel(const void*, dim3, dim3, void**, std::size_t, cudaStream_t))
 REFUSE(cudaPointerGetAttributes(cudaPointerAttributes*, const void*))
 
 const char* cudaGetErrorString(cudaError_t) {

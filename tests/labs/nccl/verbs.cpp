@@ -186,13 +186,15 @@ ibv_qp* ibv_create_qp(ibv_pd* domain, ibv_qp_init_attr*) {
   return new ibv_qp{.context = domain->context, .pd = domain, .qp_num = next_number++};
 }
 
-// The kernel refuses a route from an unused entry of the GID table.
+// The kernel refuses a route from an unused entry of the GID table, and times out on an address that it cannot reach.
 int ibv_modify_qp(ibv_qp* pair, ibv_qp_attr* wanted, int mask) {
   const ibv_ah_attr& route = wanted->ah_attr;
   if ((mask & IBV_QP_AV) == 0 || route.is_global == 0) return 0;
   ibv_gid gid{};
   ibv_query_gid(pair->context, route.port_num, route.grh.sgid_index, &gid);
-  return gid.global.interface_id == 0 ? ENODATA : 0;
+  if (gid.global.interface_id == 0) return ENODATA;
+  const bool same_subnet = std::equal(gid.raw, gid.raw + sizeof gid.raw - 1, route.grh.dgid.raw);
+  return same_subnet || !lab::has_fault("no-rail-route") ? 0 : ETIMEDOUT;
 }
 
 int ibv_query_qp(ibv_qp*, ibv_qp_attr*, int, ibv_qp_init_attr*) {
