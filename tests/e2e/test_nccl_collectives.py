@@ -107,7 +107,8 @@ def test_cross_rail_overrides_the_settings_that_keep_traffic_on_its_rail(stage, 
     assert "0[0] -> 3[1] [send] via NET/IB/0/GDRDMA/Shared" in logged(tmp_path / "across")
     overrides = [one["message"] for one in run.json["findings"] if one["id"] == "env.overridden"]
     assert [(text.split(",")[0], text.split(", is ")[1]) for text in overrides] == [
-        ("NCCL_CROSS_NIC=0", "replaced by 2 for --cross-rail"), ("NCCL_PXN_DISABLE=0", "replaced by 1 for --cross-rail")]
+        ("NCCL_CROSS_NIC=0", "replaced by 2 for --cross-rail"),
+        ("NCCL_PXN_DISABLE=0", "replaced by 1 for --cross-rail")]
 
 
 @pytest.mark.parametrize("setting, reason", [("NCCL_PXN_DISABLE=0", "(PXN)"), ("NCCL_CROSS_NIC=0", "different rails")])

@@ -193,7 +193,7 @@ def test_a_swapped_block_fails_each_collective(cluster, fault):
     assert [(one["id"], one["check"]) for one in errors(run)] == [("data.wrong", check) for check in range(5)]
 
 
-@pytest.mark.parametrize("make, options", [(roce_node, {}), (pcie_node, {"switches": PCIE_SHAPES["one-gpu-far"]})],
+@pytest.mark.parametrize("make, options", [(roce_node, {}), (pcie_node, {"switches": PCIE_SHAPES["one-nic"]})],
                          ids=["nvlink", "pcie"])
 def test_sends_and_receives_pass_on_hosts_of_several_gpus(cluster, make, options):
     run = cluster.add(make, **options).run("--collective", "alltoall,sendrecv", "--max-bytes", "2K",

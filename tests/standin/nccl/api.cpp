@@ -82,11 +82,25 @@ ncclResult_t queue_collective(Call call, const void* send, void* receive, std::s
   });
 }
 
+ncclResult_t close_group() {
+  return result_of([] {
+    if (open_group.depth == 0) fail(ncclInvalidUsage, "group.cc:580", "ncclGroupEnd: not in a group call.");
+    if (--open_group.depth > 0) return;
+    const Group group = std::exchange(open_group, {});
+    if (group.first_error != ncclSuccess) throw Failure{group.first_error};
+    if (group.handle == nullptr) return;
+    const auto communicator = find_live(group.handle);
+    communicator->queue(group.operation, group.stream);
+    if (!communicator->is_blocking()) throw Failure{ncclInProgress};
+  });
+}
+
+// A call outside any group is a group of its own.
 template <class Float>
 ncclResult_t add_to_group(std::vector<Block<Float>>& blocks, const void* address, std::size_t count,
                           ncclDataType_t type, int peer, ncclComm_t handle, cudaStream_t stream) {
   Group& group = open_group;
-  ncclGroupStart();
+  ++group.depth;
   const ncclResult_t result = result_of([&] {
     const auto communicator = find_live(handle);
     communicator->require_ready();
@@ -101,7 +115,7 @@ ncclResult_t add_to_group(std::vector<Block<Float>>& blocks, const void* address
     group.operation.count = count;
   });
   if (group.first_error == ncclSuccess) group.first_error = result;
-  const ncclResult_t closed = ncclGroupEnd();
+  const ncclResult_t closed = close_group();
   return result == ncclSuccess ? closed : result;
 }
 
@@ -173,16 +187,7 @@ ncclResult_t ncclGroupStart() {
 }
 
 ncclResult_t ncclGroupEnd() {
-  return result_of([] {
-    if (open_group.depth == 0) fail(ncclInvalidUsage, "group.cc:580", "ncclGroupEnd: not in a group call.");
-    if (--open_group.depth > 0) return;
-    const Group group = std::exchange(open_group, {});
-    if (group.first_error != ncclSuccess) throw Failure{group.first_error};
-    if (group.handle == nullptr) return;
-    const auto communicator = find_live(group.handle);
-    communicator->queue(group.operation, group.stream);
-    if (!communicator->is_blocking()) throw Failure{ncclInProgress};
-  });
+  return close_group();
 }
 
 ncclResult_t ncclCommGetAsyncError(ncclComm_t handle, ncclResult_t* state) {
