@@ -54,7 +54,7 @@ std::mutex members_mutex;
 std::map<ncclComm_t, std::unique_ptr<Member>> members;
 
 template <class Call>
-ncclResult_t result_of(Call call) try {
+ncclResult_t result_of(const Call& call) try {
   call();
   return ncclSuccess;
 } catch (const Refusal& refusal) {
