@@ -49,7 +49,10 @@ Job job_of(const Meeting& meeting, const std::vector<NodeFacts>& nodes, const st
                                .local_ranks = meeting.ranks_per_node,
                                .sweep = meeting.sweep,
                                .provider = meeting.provider,
-                               .secret = secret},
+                               .secret = secret,
+                               .collective = meeting.collective,
+                               .cross_rail = meeting.cross_rail,
+                               .lanes = meeting.lanes},
                       .env = {{"NCCL_DEBUG_FILE", "/dev/stderr"}},
                       .unset_env = meeting.unset_env};
     if (meeting.engine == Engine::host) launch.spec.nics = host_nics(nodes[node], meeting.provider);
