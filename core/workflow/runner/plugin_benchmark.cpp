@@ -152,7 +152,10 @@ class OutputCollector : public Collector {
 
 const Check* detected_benchmark(const plan::Request& request, const std::vector<NodeFacts>& nodes) {
   const bool left_open = request.checks.empty() && !request.engine && request.choices.overall().plugin == nullptr;
-  if (!left_open || std::ranges::any_of(nodes, plan::has_gpu)) return nullptr;
+  // A plugin's benchmark is an all-reduce, and has no lanes.
+  const bool suits = !request.settings.lanes &&
+                     (request.collectives.empty() || request.collectives == std::vector{Collective::all_reduce});
+  if (!left_open || !suits || std::ranges::any_of(nodes, plan::has_gpu)) return nullptr;
   for (const Check& check : all_checks()) {
     if (check.engine != Engine::plugin || nodes.empty()) continue;
     const Selection selection =
