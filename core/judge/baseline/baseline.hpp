@@ -8,8 +8,8 @@ namespace fabricgate::judge {
 RunShape shape_of(const CheckResult& check);
 
 // Throws Error "baseline.refused" if a run failed or its transport is unproven, or if two runs of the same check differ
-// in shape (engine, collective, fabric, ranks, hosts or staging) or too much in speed. A run that is given again counts
-// once, and adds a warning to `findings`.
+// in shape (engine, collective, fabric, ranks, hosts, staging or --cross-rail) or too much in speed. A run that is
+// given again counts once, and adds a warning to `findings`.
 Baseline capture_baseline(const std::vector<Judgement>& runs, std::vector<Finding>& findings);
 
 // Throws Error "baseline.mismatch" if the baseline has no runs of that shape.

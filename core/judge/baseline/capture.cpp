@@ -85,7 +85,7 @@ BaselineCheck summarize(const std::vector<const CheckResult*>& runs) {
       throw Error("baseline.refused"_id,
                   fmt::format("{} is {}, but {} is {}", source, shape_of(*run).describe(), summary.sources.front(),
                               summary.shape.describe()),
-                  "Capture a separate baseline for each fabric and each number of ranks and hosts.");
+                  "Capture a separate baseline for each fabric, each number of ranks and hosts, and for --cross-rail.");
     }
     summary.sources.push_back(source);
     for (const auto& [key, value] : run->setup) setups[key].insert(value);
@@ -124,7 +124,8 @@ RunShape shape_of(const CheckResult& check) {
                  .fabric = check.fabric.value_or("unknown"),
                  .ranks = check.ranks,
                  .hosts = check.hosts,
-                 .staged = check.staged};
+                 .staged = check.staged,
+                 .cross_rail = check.cross_rail};
   // A plugin's benchmark always counts as one host, so that a live run and a saved log have the same shape.
   if (check.engine == Engine::plugin) {
     shape.hosts = 1;

@@ -21,8 +21,10 @@ std::string shape_of(const CheckResult& check) {
   Lines parts{std::string(name_of(check.engine)) + " engine"};
   if (check.library) parts.push_back(*check.library);
   if (check.collective) parts.push_back(*check.collective);
+  if (check.cross_rail) parts.emplace_back("cross-rail");
   if (check.ranks)
     parts.push_back(counted(*check.ranks, "rank") + (check.hosts ? " on " + counted(*check.hosts, "host") : ""));
+  if (check.lanes) parts.push_back(counted(*check.lanes, "lane") + " for each NIC");
   if (check.staged) parts.emplace_back("STAGED: one machine simulated the hosts");
   return join(parts);
 }
@@ -128,6 +130,10 @@ void add_speed(const CheckResult& check, const Detail& detail, Fields& fields) {
   if (check.floor || detail.extended) fields.push_back(floor_of(check));
   if (check.line_rate_gbs && detail.extended)
     fields.push_back({"Line rate", {format_figure(*check.line_rate_gbs) + " GB/s for one node"}});
+  if (check.latency)
+    fields.push_back(
+        {"Latency", {fmt::format("{:.1f} us at {}", check.latency->time_us, format_size(check.latency->bytes))}});
+  if (check.paths) fields.push_back(describe_paths(*check.paths));
 }
 
 // An extended report (`detail.extended`) shows the speed first. The terminal shows it last, next to the table.
@@ -247,6 +253,12 @@ std::string check_title(const Result& result, std::size_t index) {
   return (result.checks.size() > 1 ? std::to_string(index + 1) + ". " : "") + result.checks[index].name;
 }
 
+std::string collective_words(const CheckResult& check) {
+  const std::optional<Collective> known =
+      check.collective ? find_collective(*check.collective) : Collective::all_reduce;
+  return std::string(traits_of(known.value_or(Collective::other)).words);
+}
+
 // The terminal shows every check in order. An extended report starts with an overview, and shows only the worst checks
 // in full.
 Section describe_checks(const Result& result, const std::vector<std::size_t>& chosen, bool is_sample,
@@ -266,11 +278,13 @@ Section describe_checks(const Result& result, const std::vector<std::size_t>& ch
   }
   for (const std::size_t index : shown) {
     Block& block = section.blocks.emplace_back(describe_check(result, index, detail));
-    if (!is_sample) continue;
-    // Hide the verdict. It covers all the nodes, and showing it here would seem to blame the one sampled pair.
-    block.status.clear();
-    block.subtitle = "one pair, as a sample of the trials";
-    block.chart = nullptr;
+    if (is_sample) {
+      // Hide the verdict. It covers all the nodes, and showing it here would seem to blame the one sampled pair.
+      block.status.clear();
+      block.subtitle = "one pair, as a sample of the trials";
+      block.chart = nullptr;
+    }
+    if (!worst_paths(result.checks[index]).empty()) section.blocks.push_back(describe_bad_paths(result.checks[index]));
   }
   return section;
 }

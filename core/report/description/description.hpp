@@ -2,6 +2,8 @@
 // No string in a description is escaped yet, and any of them may come from a log or a file.
 #pragma once
 
+#include <span>
+
 #include "model/stored/document.hpp"
 
 namespace fabricgate::report {
@@ -67,6 +69,7 @@ enum class BlockKind {
   list,    // the title introduces the lines
   ticket,  // what is known of a faulty, undecided or healthy part of the cluster
   check,
+  bad_paths,
   sweep,
   soak,
   node_set,
@@ -175,6 +178,12 @@ std::string command_name(const Result& result);
 std::vector<std::size_t> worst_first(const Result& result);
 // The check's name, after its number if the result has several checks.
 std::string check_title(const Result& result, std::size_t index);
+// The check's collective, as in "all-to-all".
+std::string collective_words(const CheckResult& check);
+// The slowest of the check's slow and dead paths: as many as a report shows. Empty if it timed none.
+std::span<const PathResult> worst_paths(const CheckResult& check);
+// A path's two ends, as in "gpu01 mlx5_0 to gpu02 mlx5_1".
+std::string path_ends(const PathResult& path);
 // The batch script, or the Kubernetes objects as YAML.
 std::string workload_text(const RenderedWorkload& workload);
 

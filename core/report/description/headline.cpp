@@ -22,19 +22,26 @@ bool has_floor(const CheckResult& check) {
   return check.floor || check.floor_gbs;
 }
 
+// The other collectives only move data.
+bool adds_values(const CheckResult& check) {
+  const std::optional<Collective> collective = find_collective(check.collective.value_or(""));
+  return !collective || traits_of(*collective).sums;
+}
+
 std::string why_it_passed(const CheckResult& check) {
   const std::string size = format_size(check.bytes.value_or(0));
   if (!check.busbw_gbs) {
-    return "every size up to " + size + " was summed correctly" +
+    return "every size up to " + size + (adds_values(check) ? " was summed correctly" : " arrived intact") +
            (has_floor(check) ? "" : ". Speed was not judged, because no floor is set");
   }
   const double gbs = *check.busbw_gbs;
   const std::string speed = gbs < 1 ? format_figure(gbs * 1000) + " MB/s" : format_figure(gbs) + " GB/s";
   const std::string fabric = check.fabric && check.transport.proof == Proof::proven ? " over " + *check.fabric : "";
   if (has_floor(check)) return speed + " at " + size + fabric;
-  const bool sums_checked = std::ranges::any_of(check.rows, [](const Row& row) { return row.wrong.has_value(); });
+  const char* correct = adds_values(check) ? "correct sums" : "correct data";
+  const bool checked = std::ranges::any_of(check.rows, [](const Row& row) { return row.wrong.has_value(); });
   return fmt::format("{}{}. Speed ({} at {}) was not judged, because no floor is set",
-                     sums_checked ? "correct sums" : "the run completed", fabric, speed, size);
+                     checked ? correct : "the run completed", fabric, speed, size);
 }
 
 std::string why_all_passed(const std::vector<CheckResult>& checks) {

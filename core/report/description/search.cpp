@@ -45,9 +45,10 @@ Block search_summary(const Result& result, const Localization& search, const Det
   if (detail.extended && search.topology) block.fields.push_back({"Topology", {search.topology->source}});
   if (result.checks.empty() || !search.typical_gbs) return block;
   const CheckResult& check = result.checks.front();
-  block.lines.push_back(fmt::format("{} over {} at {}: a typical pair reaches {} GB/s, and below {} is slow",
-                                    check.name, check.fabric.value_or("?"), format_size(check.bytes.value_or(0)),
-                                    figure_or_dash(search.typical_gbs), figure_or_dash(search.slow_below_gbs)));
+  block.lines.push_back(fmt::format("{}{} over {} at {}: a typical pair reaches {} GB/s, and below {} is slow",
+                                    check.name, check.cross_rail ? ", cross-rail," : "", check.fabric.value_or("?"),
+                                    format_size(check.bytes.value_or(0)), figure_or_dash(search.typical_gbs),
+                                    figure_or_dash(search.slow_below_gbs)));
   if (check.floor) {
     block.lines.push_back(fmt::format("floor {} GB/s, {}: {}", format_figure(check.floor->gbs),
                                       name_of(check.floor->origin), check.floor->arithmetic));

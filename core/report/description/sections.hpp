@@ -12,6 +12,11 @@ Section describe_checks(const Result& result, const std::vector<std::size_t>& ch
 // One row for each check, in the given order. Beyond 40 checks, those with the same name and verdict share a row.
 Table check_overview(const Result& result, const std::vector<std::size_t>& order);
 
+// How many paths were timed, how fast they were, and how many of them are bad.
+Field describe_paths(const TimedPaths& paths);
+// The table of worst_paths(). The check must have at least one bad path.
+Block describe_bad_paths(const CheckResult& check);
+
 std::string search_headline(const Localization& search);
 Section describe_search(const Result& result, const Localization& search, const Detail& detail);
 // True if a block from describe_search() already says what this finding says.

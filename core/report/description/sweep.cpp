@@ -27,6 +27,8 @@ Section describe_sweep(const SweepResult& sweep, const Detail& detail) {
   table.columns = {{"Value"}, {"Min", true}, {"Median", true}, {"Max", true}, {"GPUDirect", true}, {"Predicted", true}};
   if (sweep.bytes)
     table.caption = "busbw in GB/s at " + format_size(*sweep.bytes) + ", " + counted(sweep.repeats, "round");
+  if (sweep.bytes && sweep.setup.contains("check"))
+    table.caption += " of " + sweep.setup.at("check") + (sweep.setup.contains("cross-rail") ? ", cross-rail" : "");
   double highest_gbs = 0;
   for (const SweepValue& value : sweep.values) highest_gbs = std::max(highest_gbs, value.max_gbs.value_or(0));
   for (const SweepValue& value : sweep.values) {

@@ -86,7 +86,8 @@ std::optional<HeatMap> traffic_map(const Result& result, std::size_t index) {
   const double usual = idle ? least : median_of(loads);
   HeatMap map{check_title(result, index),
               "Each number is what a NIC sent during the run, in percent of " + figure(usual) + " MB, " +
-                  (idle ? "an equal share of what the all-reduce had to send." : "which is what the median NIC sent.") +
+                  (idle ? "an equal share of what the " + collective_words(check) + " had to send."
+                        : "which is what the median NIC sent.") +
                   " It shows how the traffic was shared, not how fast a NIC is."};
   for (const NodeResult& node : check.nodes) {
     HeatRow& row = map.rows[node.name];

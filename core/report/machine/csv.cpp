@@ -31,6 +31,20 @@ std::string row(const Cells& cells) {
   return join(cells, ",");
 }
 
+constexpr const char* collective_heading =
+    "collective,cross_rail,lanes,latency_us,paths,typical_path_gbs,bad_paths,slowest_path,slowest_path_gbs";
+
+std::string collective_cells(const CheckResult& check) {
+  Cells cells{cell(check.collective.value_or("")), check.cross_rail ? "true" : "false", integer(check.lanes),
+              check.latency ? csv_number(check.latency->time_us) : ""};
+  if (!check.paths) return row(cells) + ",,,,,";
+  const TimedPaths& paths = *check.paths;
+  cells.insert(cells.end(),
+               {std::to_string(paths.count), csv_number(paths.typical_gbs), std::to_string(paths.bad.size())});
+  if (paths.bad.empty()) return row(cells) + ",,";
+  return row({row(cells), cell(path_ends(paths.bad.front())), csv_number(paths.bad.front().gbs)});
+}
+
 std::string sizes_table(const Result& result) {
   const std::vector<std::string> names = unique_check_names(result);
   Cells rows;
@@ -38,18 +52,20 @@ std::string sizes_table(const Result& result) {
     const CheckResult& check = result.checks[index];
     const std::string lead = row({cell(names[index]), cell(name_of(check.verdict)), cell(check.fabric.value_or("")),
                                   cell(check.source.value_or("")), integer(check.ranks), integer(check.hosts)});
-    const std::string staged = check.staged ? "true" : "false";
+    const std::string tail = row({check.staged ? "true" : "false", collective_cells(check)});
     // A check that measured nothing still gets a row, so that it is not overlooked.
-    if (check.rows.empty()) rows.push_back(lead + ",,,,,,," + staged);
+    if (check.rows.empty()) rows.push_back(lead + ",,,,,,," + tail);
     for (const Row& size : check.rows) {
       rows.push_back(row({lead, std::to_string(size.bytes), csv_number(size.time_us), csv_number(size.algbw_gbs),
                           csv_number(size.busbw_gbs), integer(size.wrong),
-                          size.bytes == check.gated_bytes ? csv_number(check.floor_gbs) : "", staged}));
+                          size.bytes == check.gated_bytes ? csv_number(check.floor_gbs) : "", tail}));
     }
   }
-  return table(result.verdict,
-               "check,check_verdict,fabric,source,ranks,hosts,bytes,time_us,algbw_gbs,busbw_gbs,wrong,floor_gbs,staged",
-               rows);
+  return table(
+      result.verdict,
+      row({"check,check_verdict,fabric,source,ranks,hosts,bytes,time_us,algbw_gbs,busbw_gbs,wrong,floor_gbs,staged",
+           collective_heading}),
+      rows);
 }
 
 std::string localization_table(Verdict verdict, const Localization& search) {

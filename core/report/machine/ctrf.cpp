@@ -13,6 +13,15 @@ const char* ctrf_status(const TestCase& test) {
   return test.verdict == Verdict::pass ? "passed" : "failed";
 }
 
+Json shown_paths(const CheckResult& check) {
+  if (!check.paths) return nullptr;
+  const std::span<const PathResult> worst = worst_paths(check);
+  return {{"count", check.paths->count},
+          {"typical_gbs", to_json(check.paths->typical_gbs)},
+          {"bad_count", check.paths->bad.size()},
+          {"worst", to_json(std::vector(worst.begin(), worst.end()))}};
+}
+
 Json ctrf_test(const TestCase& test, std::int64_t milliseconds) {
   Json json{{"name", test.name},
             {"status", ctrf_status(test)},
@@ -21,11 +30,11 @@ Json ctrf_test(const TestCase& test, std::int64_t milliseconds) {
             {"message", test.message}};
   if (!test.findings.empty()) json["trace"] = test.findings;
   if (test.check != nullptr) {
-    json["extra"] = {{"fabric", to_json(test.check->fabric)},
-                     {"source", to_json(test.check->source)},
-                     {"bytes", to_json(test.check->bytes)},
-                     {"busbw_gbs", to_json(test.check->busbw_gbs)},
-                     {"floor_gbs", to_json(test.check->floor_gbs)}};
+    json["extra"] = {{"fabric", to_json(test.check->fabric)},       {"source", to_json(test.check->source)},
+                     {"bytes", to_json(test.check->bytes)},         {"busbw_gbs", to_json(test.check->busbw_gbs)},
+                     {"floor_gbs", to_json(test.check->floor_gbs)}, {"collective", to_json(test.check->collective)},
+                     {"cross_rail", test.check->cross_rail},        {"lanes", to_json(test.check->lanes)},
+                     {"latency", to_json(test.check->latency)},     {"paths", shown_paths(*test.check)}};
   }
   return json;
 }

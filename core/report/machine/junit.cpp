@@ -28,6 +28,19 @@ void add_property(pugi::xml_node properties, const char* name, std::string_view 
   set(property, "value", value);
 }
 
+void add_collective(pugi::xml_node properties, const CheckResult& check) {
+  add_property(properties, "collective", check.collective.value_or(""));
+  if (check.cross_rail) add_property(properties, "cross_rail", "true");
+  if (check.lanes) add_property(properties, "lanes", std::to_string(*check.lanes));
+  if (check.latency) add_property(properties, "latency_us", csv_number(check.latency->time_us));
+  if (!check.paths) return;
+  add_property(properties, "paths", std::to_string(check.paths->count));
+  add_property(properties, "typical_path_gbs", csv_number(check.paths->typical_gbs));
+  add_property(properties, "bad_paths", std::to_string(check.paths->bad.size()));
+  for (const PathResult& path : worst_paths(check))
+    add_property(properties, "bad_path", path_ends(path) + ": " + csv_number(path.gbs) + " GB/s");
+}
+
 void add_test(pugi::xml_node suite, const TestCase& test, const std::string& seconds) {
   pugi::xml_node node = suite.append_child("testcase");
   set(node, "name", test.name);
@@ -40,6 +53,7 @@ void add_test(pugi::xml_node suite, const TestCase& test, const std::string& sec
     add_property(properties, "source", test.check->source.value_or(""));
     add_property(properties, "busbw_gbs", csv_number(test.check->busbw_gbs));
     add_property(properties, "floor_gbs", csv_number(test.check->floor_gbs));
+    add_collective(properties, *test.check);
   }
   if (test.skipped) return set(node.append_child("skipped"), "message", test.message);
   const std::string details = xml_text(test.message + "\n" + test.findings);

@@ -27,6 +27,13 @@ constexpr Gauge size{"check_size_bytes", "The largest size that was measured."};
 constexpr Gauge ranks{"check_ranks", "Ranks in the check."};
 constexpr Gauge hosts{"check_hosts", "Hosts in the check."};
 constexpr Gauge gdr{"check_gdr_ratio", "The share of network connections with GPUDirect RDMA."};
+constexpr Gauge check_info{"check_info", "Always 1. The labels say which collective the check ran."};
+constexpr Gauge latency{"check_latency_seconds", "The time of one operation at the smallest size."};
+constexpr Gauge lanes{"check_lanes", "The host engine's threads for each NIC."};
+constexpr Gauge timed_paths{"check_paths", "The paths between NICs that were timed."};
+constexpr Gauge bad_paths{"check_bad_paths", "The timed paths that are slow or dead."};
+constexpr Gauge typical_path{"check_typical_path_bytes_per_second", "The speed of a typical path between NICs."};
+constexpr Gauge bad_path{"check_bad_path_bytes_per_second", "The speed of each of the worst paths; 0 for a dead one."};
 constexpr Gauge nodes{"localize_nodes", "The number of nodes that localize put in each class, such as faulty."};
 constexpr Gauge node_class{"localize_node",
                            "Always 1. The class label says how localize judged the node, such as faulty."};
@@ -89,6 +96,18 @@ void add_verdict(Exposition& metrics, const Gauge& gauge, const std::string& lab
   }
 }
 
+void add_paths(Exposition& metrics, const std::string& labels, const CheckResult& check) {
+  if (!check.paths) return;
+  metrics.set(timed_paths, labels, check.paths->count);
+  metrics.set(bad_paths, labels, static_cast<double>(check.paths->bad.size()));
+  metrics.set(typical_path, labels, bytes_per_second(check.paths->typical_gbs));
+  for (const PathResult& path : worst_paths(check)) {
+    const std::string ends = label("from", path.from) + label("from_nic", path.from_nic) + label("to", path.to) +
+                             label("to_nic", path.to_nic);
+    metrics.set(bad_path, labels + ends, bytes_per_second(path.gbs));
+  }
+}
+
 void add_check(Exposition& metrics, const std::string& name, const CheckResult& check) {
   const std::string labels = label("check", name) + label("fabric", check.fabric.value_or(""));
   add_verdict(metrics, check_verdict, labels, check.verdict);
@@ -99,6 +118,14 @@ void add_check(Exposition& metrics, const std::string& name, const CheckResult& 
   metrics.set(ranks, labels, check.ranks);
   metrics.set(hosts, labels, check.hosts);
   metrics.set(gdr, labels, check.transport.gdr_share);
+  if (check.collective) {
+    metrics.set(
+        check_info,
+        labels + label("collective", *check.collective) + label("cross_rail", check.cross_rail ? "true" : "false"), 1);
+  }
+  if (check.latency) metrics.set(latency, labels, check.latency->time_us / 1e6);
+  metrics.set(lanes, labels, check.lanes);
+  add_paths(metrics, labels, check);
 }
 
 void add_localization(Exposition& metrics, const Localization& search) {

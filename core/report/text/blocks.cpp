@@ -21,6 +21,8 @@ TableLayout table_layout(const Block& block) {
   switch (block.kind) {
     case BlockKind::check:
       return {.cells = {"  {:>14}", " {:>12}", " {:>11}", " {:>11}", " {:>7}"}};
+    case BlockKind::bad_paths:
+      return {.cells = {"  {:<28}", " {:<28}", " {:>9}", " {:>11}"}};
     case BlockKind::sweep:
       return {.cells = {"  {:<12}", " {:>9}", " {:>9}", " {:>9}", " {:>10}"}};
     case BlockKind::soak:
@@ -156,7 +158,7 @@ std::string text_details(const std::vector<Field>& fields, const Palette& palett
 void append_block(const Block& block, const Palette& palette, std::string& text) {
   const std::string heading = text_heading(block, palette);
   const bool stands_apart = block.kind == BlockKind::sweep || block.kind == BlockKind::detected_fabrics ||
-                            block.kind == BlockKind::plugin_list ||
+                            block.kind == BlockKind::plugin_list || block.kind == BlockKind::bad_paths ||
                             (!heading.empty() && block.kind != BlockKind::explanation);
   if (stands_apart && !text.empty()) text += "\n";
   text += heading + indented(block.lines, 2) + text_fields(block, palette) +
