@@ -19,9 +19,9 @@ findings:
     remedy: Capture the baseline again from three runs or more.
   baseline.mismatch:
     means: >-
-      The baseline is for another fabric or job shape, or lacks the size that `localize` measures. The exit status is 4,
-      and `run` stops before it measures anything.
-    remedy: Use a baseline of the same fabric and job shape, or capture one.
+      The baseline is for another collective, fabric or job shape, or lacks the size that `localize` measures. The exit
+      status is 4, and `run` stops before it measures anything.
+    remedy: Use a baseline of the same collective, fabric and job shape, or capture one.
   baseline.refused:
     means: >-
       The runs cannot become a baseline. One of them did not pass, has no proven transport, has a different job shape,
@@ -546,7 +546,7 @@ findings:
       or fabric that the other nodes have.
     remedy: Fix that, then test the node with --from and this result.
   localize.all-fail:
-    means: No pair of nodes completed an all-reduce successfully, so no single node is at fault.
+    means: No pair of nodes completed the collective successfully, so no single node is at fault.
     remedy: Look for a cause that all the nodes share. Try `fabricgate run` on two of them.
   localize.all-slow:
     means: The nodes are all equally slow, and below the floor, so no single node is at fault.
@@ -850,7 +850,9 @@ findings:
     means: The recipe has checks or constraints that fabricgate leaves to other validators.
     remedy: Nothing.
   recipe.not-used:
-    means: The recipe has `nccl-benchmark-*` settings. They apply only to AICR's own benchmark, and are not used.
+    means: >-
+      Part of the recipe is not used: its `nccl-benchmark-*` settings, which apply only to AICR's own benchmark, or a floor
+      for a collective that --collective replaced.
     remedy: Nothing.
   recipe.placement-unused:
     means: The recipe's `nodeSelection` applies only on Kubernetes, and was not followed.

@@ -24,7 +24,7 @@ const std::vector<Option>& all_options() {
        "the check: nccl-all-reduce-bw, nccl-all-reduce-bw-net, nccl-all-reduce-bw-nvls, host-all-reduce-bw, "
        "one of these with another collective, such as nccl-alltoall-bw-net, or a plugin's own",
        true},
-      {"collective", "NAME", "the collective: " + join(runnable_collectives()) + " (default all_reduce)", true},
+      {"collective", "NAME", "the collective: " + join(runnable_collectives()) + " (default all_reduce)"},
       {"cross-rail", "", "run an all-to-all that also uses the paths between rails"},
       {"lanes", "N", "host engine: threads for each NIC (default: by the NIC's rate and the node's cores)"},
       {"profile", "NAME|FILE", "the fabric's intended design; without it, each setting is compared with the majority"},
@@ -130,9 +130,26 @@ std::vector<Collective> read_collectives(const Arguments& arguments) {
     const std::optional<Collective> collective = find_collective(name);
     if (!collective || !traits_of(*collective).runs)
       refuse_option("collective", "\"" + name + "\" is not one of " + join(runnable_collectives()));
-    collectives.push_back(*collective);
+    if (!has(collectives, *collective)) collectives.push_back(*collective);
   }
   return collectives;
+}
+
+// A check's name includes its collective, so --collective can only repeat what --check says.
+std::vector<const Check*> read_checks(const Arguments& arguments, const std::vector<Collective>& collectives) {
+  std::vector<const Check*> checks;
+  std::vector<Collective> named;
+  for (const std::string& name : arguments.list("check")) {
+    const Check* check = find_check(name);
+    if (check == nullptr) refuse_option("check", unknown_check_message(name));
+    if (!has(checks, check)) checks.push_back(check);
+    if (!has(named, check->collective)) named.push_back(check->collective);
+  }
+  if (checks.empty() || collectives.empty() || std::ranges::is_permutation(named, collectives)) return checks;
+  throw Error("input.option"_id,
+              "--collective " + join(arguments.list("collective"), ",") + " contradicts --check " +
+                  join(arguments.list("check"), ","),
+              "Leave out --collective. A check's name includes its collective, as in nccl-alltoall-bw-net.");
 }
 
 // A file of that name if one exists, or else the built-in recipe of that name.
@@ -178,15 +195,12 @@ plan::Request read_request(const Invocation& invocation, bool gates) {
   for (const config::Plugin& plugin : invocation.registry.plugins) plugins.push_back(&plugin);
   request.choices.parameters = read_profile(invocation).parameters;
   request.choices.parameters.merge(config::check_parameters(recipe.parameters, plugins, "input.recipe"_id));
-  for (const std::string& name : arguments.list("check")) {
-    const Check* check = find_check(name);
-    if (check == nullptr) refuse_option("check", unknown_check_message(name));
-    if (!has(request.checks, check)) request.checks.push_back(check);
-  }
-  if (request.checks.empty()) request.checks = recipe.checks;
-  request.collectives = read_collectives(arguments);
-  if (request.settings.cross_rail && request.collectives.empty() && request.checks.empty())
-    request.collectives = {Collective::alltoall};
+  const std::vector<Collective> collectives = read_collectives(arguments);
+  request.checks = read_checks(arguments, collectives);
+  // The checks of --check already have their collectives.
+  const bool named = !request.checks.empty();
+  if (!named) request.checks = recipe.checks;
+  plan::choose_collectives(named ? std::vector<Collective>() : collectives, request);
   std::ranges::move(request.choices.replacements(request.checks), std::back_inserter(request.recipe.notes));
   if (const auto engine = arguments.one_of("engine", {"nccl", "host"})) {
     request.engine = *engine == "nccl" ? Engine::nccl : Engine::host;
@@ -197,6 +211,10 @@ plan::Request read_request(const Invocation& invocation, bool gates) {
                 "Add one such as nccl-all-reduce-bw under validation.performance.checks, or give --check.");
   }
   return request;
+}
+
+void require_one_collective(const Arguments& arguments) {
+  if (read_collectives(arguments).size() > 1) refuse_option("collective", "name only one; only `run` takes a list");
 }
 
 config::Profile read_profile(const Invocation& invocation) {

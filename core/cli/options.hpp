@@ -14,6 +14,8 @@ std::vector<Option> options_of(const CliCommand& command);
 // Builds the request from the flags and the recipe. If `gates` is true, throws when neither the recipe nor --check
 // gives a check that fabricgate performs.
 plan::Request read_request(const Invocation& invocation, bool gates = true);
+// For a command that measures only one collective. Throws if --collective lists several.
+void require_one_collective(const Arguments& arguments);
 // Returns an empty profile if --profile is not given.
 config::Profile read_profile(const Invocation& invocation);
 // The names in --nics, with ranges expanded. Empty if the flag is not given.

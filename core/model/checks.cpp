@@ -77,10 +77,18 @@ const Check* with_collective(const Check& check, Collective collective) {
 
 std::string unknown_check_message(std::string_view name) {
   std::vector<std::string> names;
-  for (const Check& check : all_checks()) names.push_back(check.name);
+  std::vector<std::string> of_all_reduce;
+  for (const Check& check : all_checks()) {
+    if (check.collective != Collective::other) names.push_back(check.name);
+    if (check.collective == Collective::all_reduce) of_all_reduce.push_back(check.name);
+  }
+  const std::string unknown = "unknown check \"" + std::string(name) + "\"; ";
   // By spelling alone, all-reduce-bw is nearer to nccl-reduce-bw than to nccl-all-reduce-bw.
   const Check* prefixed = find_check("nccl-" + std::string(trim(name)));
-  return "unknown check \"" + std::string(name) + "\"; " + suggest(prefixed != nullptr ? prefixed->name : name, names);
+  const std::string guess = suggest(prefixed != nullptr ? prefixed->name : name, names);
+  if (guess.ends_with('?')) return unknown + guess;
+  return unknown + "the known ones are " + join(of_all_reduce) + ", and the same for other collectives, such as " +
+         default_nccl_check(Collective::alltoall).name;
 }
 
 }  // namespace fabricgate::inline model

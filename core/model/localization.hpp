@@ -63,7 +63,10 @@ struct Method {
   std::optional<double> soak_seconds;
   std::optional<std::string> algorithm;  // the NCCL_ALGO that the pairs ran with; null if NCCL chose
   bool gpudirect = false;                // the fastest pair used GPUDirect RDMA
-  FABRICGATE_FIELDS(check, fabric, nics, bytes, ranks_per_node, floor_gbs, soak_seconds, algorithm, gpudirect)
+  bool cross_rail = false;
+  std::optional<int> lanes;  // as stated; null if the ranks chose
+  FABRICGATE_FIELDS(check, fabric, nics, bytes, ranks_per_node, floor_gbs, soak_seconds, algorithm, gpudirect,
+                    cross_rail, lanes)
 };
 
 struct UsedNic {

@@ -1,7 +1,10 @@
 #include "plan/request.hpp"
 
+#include <set>
+
 #include "base/error.hpp"
 #include "fabricgate/text.hpp"
+#include "plan/plan.hpp"
 
 namespace fabricgate::plan {
 namespace {
@@ -51,20 +54,77 @@ void require_runnable(const Check& check, const Request& request) {
   }
 }
 
+// Another check of the same collective will do, as long as its fabric, ranks and hosts turn out to match.
+const BaselineCheck& baseline_of(const Baseline& baseline, const Check& check) {
+  const std::string collective(name_of(check.collective));
+  const BaselineCheck* match = nullptr;
+  std::set<std::string> others;
+  for (const BaselineCheck& saved : baseline.checks) {
+    if (saved.shape.collective.value_or(collective) != collective) {
+      others.insert(*saved.shape.collective);
+    } else if (match == nullptr || saved.name == check.name) {
+      match = &saved;
+    }
+  }
+  if (match != nullptr) return *match;
+  throw Error("baseline.mismatch"_id, baseline.path + " is a baseline for " + join(others) + ", not for " + collective,
+              "Capture a baseline from runs of " + collective + ", or choose the baseline's own with --collective.");
+}
+
 }  // namespace
+
+void choose_collectives(std::vector<Collective> collectives, Request& request) {
+  if (collectives.empty() && request.checks.empty() && request.settings.cross_rail)
+    collectives = {Collective::alltoall};
+  request.collectives = std::move(collectives);
+  if (request.checks.empty()) return;
+  const std::vector<const Check*> before = request.checks;
+  if (!request.collectives.empty()) request.checks = with_collectives(before, request.collectives);
+  require_settings_used(request.settings, request.checks);
+  for (const Check* check : before) {
+    const auto floor = request.recipe.constraints.find(check->name);
+    if (has(request.checks, check) || floor == request.recipe.constraints.end()) continue;
+    request.recipe.notes.push_back({.id = "recipe.not-used"_id,
+                                    .severity = Severity::info,
+                                    .message = "the floor for " + check->name + " (" + floor->second.origin +
+                                               ") is not used, because --collective chose another collective",
+                                    .remedy = "Give each collective's check a constraint of its own."});
+  }
+}
+
+void require_settings_used(const Settings& settings, const std::vector<const Check*>& checks) {
+  std::vector<std::string> names(checks.size());
+  std::ranges::transform(checks, names.begin(), &Check::name);
+  const auto crosses = [&](const Check* check) { return crosses_rails(*check, settings); };
+  if (settings.cross_rail && std::ranges::none_of(checks, crosses)) {
+    throw Error("input.option"_id, "--cross-rail needs an all-to-all over NICs, but this would run " + join(names),
+                "Use --collective alltoall with a network fabric, or leave out --cross-rail.");
+  }
+  if (settings.lanes && std::ranges::count(checks, Engine::host, &Check::engine) == 0) {
+    throw Error("input.option"_id, "--lanes needs the host engine, but this would run " + join(names),
+                "Use --engine host or a check such as host-all-reduce-bw, or leave out --lanes.");
+  }
+}
 
 std::vector<const Check*> checks_to_run(const Request& request, bool gpus) {
   std::vector<const Check*> checks = request.checks;
-  if (checks.empty()) checks = {&check_of_chosen_class(request, gpus)};
-  if (!request.collectives.empty()) checks = with_collectives(checks, request.collectives);
+  if (checks.empty()) {
+    checks = {&check_of_chosen_class(request, gpus)};
+    if (!request.collectives.empty()) checks = with_collectives(checks, request.collectives);
+    require_settings_used(request.settings, checks);
+  }
   for (const Check* check : checks) require_runnable(*check, request);
   return checks;
 }
 
+bool expects_gpus(const Request& request) {
+  return !request.settings.lanes;
+}
+
 void require_matching_engine(const Request& request) {
-  // Whether the nodes have GPUs is not known yet. That affects only the default engine, which cannot conflict with the
-  // request, so assume that they do.
-  checks_to_run(request, true);
+  for (const Check* check : checks_to_run(request, expects_gpus(request))) {
+    if (request.baseline) baseline_of(*request.baseline, *check);
+  }
 }
 
 void require_engine(const Check& check, const config::Plugin& fabric) {
@@ -78,9 +138,7 @@ Floors floors_for(const Request& request, const Check& check) {
   if (!request.baseline) return floors;
   // The baseline is needed before planning, so that the job uses the baseline's NCCL algorithm. The caller checks that
   // the baseline matches the job's fabric, ranks and hosts after the job is planned.
-  const std::vector<BaselineCheck>& saved = request.baseline->checks;
-  const auto same = std::ranges::find(saved, check.name, &BaselineCheck::name);
-  add_baseline_floors(same != saved.end() ? *same : saved.front(), floors);
+  add_baseline_floors(baseline_of(*request.baseline, check), floors);
   return floors;
 }
 
@@ -93,7 +151,7 @@ std::vector<Finding> find_unused_choice(const Request& request) {
     // The check that runs like a training job uses fabrics of every class.
     return check->proves == Check::Proves::no_fallback || check->fabric_class == fabric_class;
   };
-  if (std::ranges::any_of(checks_to_run(request, true), uses)) return {};
+  if (std::ranges::any_of(checks_to_run(request, expects_gpus(request)), uses)) return {};
   const std::string message = choice.origin + " names " + choice.plugin->name() +
                               ", but none of the requested checks uses a fabric of class " + fabric_class;
   if (choice.origin == "--fabric")

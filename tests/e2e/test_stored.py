@@ -41,7 +41,8 @@ def test_localize_resumes_from_its_result(fabricgate, tmp_path):
     run = fabricgate("localize", *staged(tmp_path, NODES), "--from", STORED / "result-localize.json", env=env)
     assert (run.code, sorted(run.json["localization"]["healthy"])) == (0, NODES)
     method = stored("result-localize.json")["localization"]["method"]
-    assert run.json["localization"]["method"] == method | {"algorithm": None, "gpudirect": True}
+    assert run.json["localization"]["method"] == method | {
+        "algorithm": None, "gpudirect": True, "cross_rail": False, "lanes": None}
 
 
 def test_audit_holds_doctors_result_and_the_switches_to_the_profile(fabricgate):

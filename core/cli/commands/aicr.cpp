@@ -154,9 +154,8 @@ CliCommand aicr_command() {
   command.summary = "Run one check as an AICR validator container";
   command.example = "fabricgate aicr nccl-all-reduce-bw-net --fabric roce";
   std::erase(command.options, "check");
-  // A dry run exits 0, which AICR would take for a pass.
-  std::erase_if(command.own_options, [](const Option& option) { return option.name == "dry-run"; });
-  command.own_options.push_back({"termination-log", "FILE", "write to this file instead of /dev/termination-log"});
+  // No --dry-run, because AICR would take its exit status of 0 for a pass. No --collective, because CHECK names it.
+  command.own_options = {{"termination-log", "FILE", "write to this file instead of /dev/termination-log"}};
   command.formats = {"text", "json"};
   command.perform = perform_aicr;
   return command;

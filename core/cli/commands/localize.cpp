@@ -17,10 +17,13 @@ namespace {
 
 // If a recipe has several checks, the search uses the first.
 plan::Request read_search_request(const Invocation& invocation) {
+  require_one_collective(invocation.arguments);
   plan::Request request = read_request(invocation, false);
   if (invocation.arguments.list("check").size() > 1) refuse_option("check", "a search runs only one check");
-  const Check& check = workflow::check_to_localize(request, true);
+  const Check& check = workflow::check_to_localize(request, plan::expects_gpus(request));
   if (!request.checks.empty()) request.checks = {&check};
+  plan::require_settings_used(request.settings, {&check});
+  plan::require_matching_engine(request);
   request.settings.hang_seconds = invocation.arguments.seconds("hang-timeout").value_or(60);
   return request;
 }
@@ -56,9 +59,22 @@ std::map<std::string, std::string> expectation_flags(const Arguments& arguments,
   return flags;
 }
 
+// The collectives that --collective and --check name. Unknown names are refused later.
+std::vector<Collective> named_collectives(const Arguments& arguments) {
+  std::vector<Collective> collectives;
+  for (const std::string& name : arguments.list("collective")) {
+    if (const auto collective = find_collective(name)) collectives.push_back(*collective);
+  }
+  for (const std::string& name : arguments.list("check")) {
+    if (const Check* check = find_check(name)) collectives.push_back(check->collective);
+  }
+  return collectives;
+}
+
 // Changes the flags so that they repeat the earlier search, and start agents only on the nodes to retest.
 void resume(const std::string& from, Arguments& arguments, workflow::SearchOptions& options) {
   const Localization& earlier = options.input.earlier.emplace(workflow::read_localization(from));
+  workflow::require_same_collective(earlier, from, named_collectives(arguments), arguments.has("cross-rail"));
   const auto is_given = [&](const std::string& flag) { return arguments.has(flag); };
   for (const auto& [flag, value] : workflow::flags_to_resume(earlier, is_given)) {
     // The result may come from someone else, so a recipe that is written in it may state only what is expected.
@@ -115,7 +131,8 @@ Reply perform_localize(Invocation invocation) {
 CliCommand localize_command() {
   std::vector<std::string> options = launcher_options();
   options.insert(options.end(), {"fabric", "recipe", "check", "min-busbw", "baseline", "engine", "nics", "iterations",
-                                 "ranks-per-node", "env", "timeout", "hang-timeout", "out", "platforms", "line-rate"});
+                                 "ranks-per-node", "env", "timeout", "hang-timeout", "out", "platforms", "line-rate",
+                                 "collective", "cross-rail", "lanes"});
   return {
       .name = "localize",
       .summary = "Find the faulty nodes, NICs and switches",

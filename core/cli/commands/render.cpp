@@ -37,7 +37,7 @@ CliCommand render_command() {
                   "namespace",   "node-selector", "toleration", "image-pull-secret",
                   "min-bytes",   "max-bytes",     "iterations", "ranks-per-node",
                   "env",         "timeout",       "pod-patch",  "gang",
-                  "queue"},
+                  "queue",       "collective",    "cross-rail", "lanes"},
       .own_options = {{"as", "FORM", "the kind of workload: job (the default), mpijob, trainjob or sbatch"},
                       {"name", "NAME", "the name of the workload and its objects; by default a random one"},
                       {"gpus-per-node", "N", "the number of GPUs on each node"},
@@ -48,7 +48,9 @@ CliCommand render_command() {
                       {"arch", "NAME",
                        "the CPU architecture, x86_64 or aarch64; by default the image's paths for both are set"},
                       {"mpirun", "PATH", "the path of mpirun in the image; overrides the plugin's path"},
-                      {"benchmark", "PATH", "the path of all_reduce_perf in the image; overrides the plugin's path"}},
+                      {"benchmark", "PATH",
+                       "the path of all_reduce_perf in the image, or of the chosen collective's program; overrides the "
+                       "plugin's path"}},
       .formats = {"text", "json"},
       .perform = perform_render};
 }

@@ -54,7 +54,8 @@ Fabrics fabrics_for(const plan::Request& request, const Check& check) {
   add(request.choices.for_check(check));
   if (check.proves == Check::Proves::no_fallback) {
     for (const Check& other : all_checks()) {
-      if (other.fabric_class != check.fabric_class) add(request.choices.for_check(other));
+      if (other.fabric_class != check.fabric_class && other.collective == check.collective)
+        add(request.choices.for_check(other));
     }
     add(request.choices.overall());
   }
@@ -84,6 +85,45 @@ Env rank_env(const plan::Request& request, const Check& check, const Fabrics& fa
   if (check.proves != Check::Proves::no_fallback) add_defaults(pin_env(*fabrics.front(), request.settings.env));
   for (const Description* fabric : fabrics) add_defaults(fabric->env);
   return env;
+}
+
+// PXN would move the traffic onto the receiver's rail, and NCCL_CROSS_NIC=0 forbids a path between rails. The nodes'
+// own settings are not known here, so both variables are always set.
+void open_paths_between_rails(Env& env, std::vector<Finding>& notes) {
+  for (const auto& [name, value] : Env{{"NCCL_PXN_DISABLE", "1"}, {"NCCL_CROSS_NIC", "2"}}) {
+    std::string& given = env.try_emplace(name, value).first->second;
+    if (to_number<int>(trim(given)).value_or(0) != 0) continue;
+    notes.push_back({.id = "env.overridden"_id,
+                     .severity = Severity::info,
+                     .message = name + "=" + given + " is replaced by " + value + " for --cross-rail"});
+    given = value;
+  }
+}
+
+// nccl-tests installs its programs side by side, and their names differ only in the collective.
+std::string benchmark_path(const Arguments& arguments, const Image& image, Collective collective) {
+  std::string path =
+      arguments.text("benchmark").value_or(image.benchmark.empty() ? "all_reduce_perf" : image.benchmark);
+  const std::string_view usual = name_of(Collective::all_reduce);
+  const std::size_t at = path.find(usual, path.rfind('/') + 1);
+  if (at != std::string::npos) return path.replace(at, usual.size(), name_of(collective));
+  if (collective == Collective::all_reduce || arguments.has("benchmark")) return path;
+  ask_for("--benchmark", "the path of " + std::string(name_of(collective)) + "_perf in the image");
+}
+
+void warn_of_one_host(const Check& check, const cluster::Rendering& rendering, std::vector<Finding>& notes) {
+  if (rendering.nodes != 1) return;
+  if (check.proves == Check::Proves::network || check.proves == Check::Proves::domain) {
+    notes.push_back(
+        {.id = "run.one-host"_id,
+         .severity = Severity::warning,
+         .message = check.name + " tests the links between hosts, so it cannot pass on one node",
+         .remedy = "Give it two nodes or more, or use --check " + default_nccl_check(check.collective).name + "."});
+  } else if (rendering.cross_rail) {
+    notes.push_back({.id = "rails.single"_id,
+                     .severity = Severity::warning,
+                     .message = "one node has no path between rails for --cross-rail to test"});
+  }
 }
 
 std::string read_name(const Arguments& arguments) {
@@ -253,11 +293,13 @@ std::string default_agent_image() {
 
 cluster::Rendering read_rendering(const Invocation& invocation, const std::string& form, std::vector<Finding>& notes) {
   const Arguments& arguments = invocation.arguments;
+  require_one_collective(arguments);
   const plan::Request request = read_request(invocation);
   notes = request.recipe.notes;
   const Check& check = one_check(request);
   if (check.engine == Engine::host && form != "job")
-    refuse_option("as", form + " runs the standard all_reduce_perf; for the host engine, use --as job");
+    refuse_option("as", form + " runs the standard " + std::string(name_of(check.collective)) +
+                            "_perf; for the host engine, use --as job");
   if (check.engine == Engine::plugin && form != "job" && form != "sbatch")
     refuse_option("as",
                   form + " runs across nodes, but " + check.name + " runs on each node separately; use job or sbatch");
@@ -271,23 +313,23 @@ cluster::Rendering read_rendering(const Invocation& invocation, const std::strin
       .pod = on_bare_nodes ? cluster::PodShape{.excluded_nodes = options.placement.excluded_nodes}
                            : cluster::shape_for(options, fabrics, read_architecture(arguments)),
       .engine = check.engine,
+      .collective = check.collective,
       .sweep = sweep_for(check.engine, request.settings),
       .seconds = static_cast<int>(
           std::ceil(std::min(arguments.seconds("timeout").value_or(default_job_seconds), most_job_seconds))),
-      .mpirun = arguments.text("mpirun").value_or(image.mpirun.empty() ? "mpirun" : image.mpirun),
-      .benchmark = arguments.text("benchmark").value_or(image.benchmark.empty() ? "all_reduce_perf" : image.benchmark)};
+      .cross_rail = plan::crosses_rails(check, request.settings),
+      .lanes = request.settings.lanes.value_or(0),
+      .mpirun = arguments.text("mpirun").value_or(image.mpirun.empty() ? "mpirun" : image.mpirun)};
+  if (form != "job") rendering.benchmark = benchmark_path(arguments, image, check.collective);
   cluster::PodShape& pod = rendering.pod;
   pod.name = pod.run = read_name(arguments);
   size_job(arguments, request, rendering);
+  rendering.sweep = fit_to_ranks(rendering.sweep, check.collective, rendering.nodes * rendering.ranks_per_node);
   for (const auto& [name, value] : rank_env(request, check, fabrics)) pod.env[name] = value;
+  if (rendering.cross_rail && check.engine == Engine::nccl) open_paths_between_rails(pod.env, notes);
   for (const Description* fabric : check.engine != Engine::host ? fabrics : Fabrics())
     std::ranges::copy(fabric->unset_env, std::back_inserter(rendering.unset_env));
-  if (rendering.nodes == 1 && (check.proves == Check::Proves::network || check.proves == Check::Proves::domain)) {
-    notes.push_back({.id = "run.one-host"_id,
-                     .severity = Severity::warning,
-                     .message = check.name + " tests the links between hosts, so it cannot pass on one node",
-                     .remedy = "Give it two nodes or more, or use --check " + default_nccl_check().name + "."});
-  }
+  warn_of_one_host(check, rendering, notes);
 
   if (!request.settings.nics.empty()) {
     notes.push_back({.id = "recipe.not-followed"_id,

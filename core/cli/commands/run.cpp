@@ -3,6 +3,7 @@
 #include "cli/launchers.hpp"
 #include "cli/options.hpp"
 #include "cli/output.hpp"
+#include "fabricgate/text.hpp"
 #include "workflow/run/run.hpp"
 
 namespace fabricgate::cli {
@@ -36,15 +37,16 @@ Reply run_or_plan(const Invocation& invocation) {
 
 CliCommand run_command() {
   std::vector<std::string> options = launcher_options();
-  options.insert(options.end(),
-                 {"fabric",    "recipe",    "check",      "min-busbw",      "baseline",   "engine",  "nics",
-                  "min-bytes", "max-bytes", "iterations", "ranks-per-node", "env",        "timeout", "hang-timeout",
-                  "out",       "platforms", "line-rate",  "collective",     "cross-rail", "lanes"});
+  options.insert(options.end(), {"fabric", "recipe", "check", "min-busbw", "baseline", "engine", "nics", "min-bytes",
+                                 "max-bytes", "iterations", "ranks-per-node", "env", "timeout", "hang-timeout", "out",
+                                 "platforms", "line-rate", "cross-rail", "lanes"});
   return {.name = "run",
           .summary = "Detect the fabric, run a collective through it, and give a verdict",
           .example = "fabricgate run --launcher slurm --nodes 'gpu[01-04]' --fabric roce --out results",
           .options = options,
-          .own_options = {{"dry-run", "", "gather the facts and show the plan, but measure nothing"}},
+          .own_options = {{"dry-run", "", "gather the facts and show the plan, but measure nothing"},
+                          {"collective", "LIST",
+                           "one or more of " + join(runnable_collectives()) + " (default all_reduce)", true}},
           .saves_result = true,
           .perform = run_or_plan};
 }

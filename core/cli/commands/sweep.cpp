@@ -8,13 +8,21 @@
 namespace fabricgate::cli {
 namespace {
 
+// `sweep gdr` runs the network's check whatever the recipe lists, and keeps only the collective that was asked for.
+void choose_gdr_check(plan::Request& request) {
+  Collective collective = request.collectives.empty() ? Collective::all_reduce : request.collectives.front();
+  if (!request.checks.empty()) collective = request.checks.front()->collective;
+  request.checks = {check_for(default_nccl_check().fabric_class, Engine::nccl, collective)};
+  plan::require_settings_used(request.settings, request.checks);
+}
+
 // The first --env gives the variable and the values to compare. Any other --env flags apply to every run.
 SweepResult read_sweep(const Arguments& arguments, plan::Request& request) {
   if (!arguments.operands().empty()) {
     if (lower(arguments.operands().front()) != "gdr")
       refuse_option("env", "give `sweep gdr`, or `sweep --env NAME=a,b`");
     if (request.engine == Engine::host) refuse_option("engine", "GPUDirect needs the nccl engine");
-    if (!arguments.has("check")) request.checks = {check_for(default_nccl_check().fabric_class, Engine::nccl)};
+    if (!arguments.has("check")) choose_gdr_check(request);
     return workflow::gdr_sweep();
   }
   const std::string setting = arguments.text("env").value_or("=");
@@ -32,6 +40,7 @@ SweepResult read_sweep(const Arguments& arguments, plan::Request& request) {
 
 Reply perform_sweep(const Invocation& invocation) {
   const Arguments& arguments = invocation.arguments;
+  require_one_collective(arguments);
   plan::Request request = read_request(invocation, false);
   SweepResult sweep = read_sweep(arguments, request);
   sweep.repeats = arguments.count("repeats", 100).value_or(sweep.repeats);
@@ -53,8 +62,9 @@ Reply perform_sweep(const Invocation& invocation) {
 
 CliCommand sweep_command() {
   std::vector<std::string> options = launcher_options();
-  options.insert(options.end(), {"fabric", "recipe", "platforms", "check", "engine", "nics", "max-bytes", "iterations",
-                                 "ranks-per-node", "env", "timeout", "hang-timeout", "out"});
+  options.insert(options.end(),
+                 {"fabric", "recipe", "platforms", "check", "engine", "nics", "max-bytes", "iterations",
+                  "ranks-per-node", "env", "timeout", "hang-timeout", "out", "collective", "cross-rail", "lanes"});
   return {
       .name = "sweep",
       .operands = "[gdr]",

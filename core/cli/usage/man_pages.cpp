@@ -22,7 +22,7 @@ Bad input or set-up.
 )";
 
 constexpr const char* introduction = R"(.SH NAME
-fabricgate \- check that a GPU cluster's fabric carries an all-reduce, at the speed that it should
+fabricgate \- check that a GPU cluster's fabric carries its traffic, at the speed that it should
 .SH SYNOPSIS
 .B fabricgate
 .I COMMAND
@@ -33,7 +33,7 @@ fabricgate \- check that a GPU cluster's fabric carries an all-reduce, at the sp
 .B fabricgate \-\-version
 .SH DESCRIPTION
 .B fabricgate
-runs an all-reduce through a cluster's fabric, or reads the log of one.
+runs an all-reduce or another collective through a cluster's fabric, or reads the log of one.
 It checks the transport and the speed, and says what to repair.
 It never passes without evidence.
 .PP

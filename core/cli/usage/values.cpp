@@ -2,6 +2,7 @@
 
 #include "cli/launchers.hpp"
 #include "fabricgate/text.hpp"
+#include "model/protocol/collective.hpp"
 
 namespace fabricgate::cli {
 namespace {
@@ -12,6 +13,7 @@ std::vector<std::string> words_of(const Option& option) {
   static const std::map<std::string, std::vector<std::string>> choices{
       {"arch", {"x86_64", "aarch64"}},
       {"as", {"job", "mpijob", "trainjob", "sbatch"}},
+      {"collective", runnable_collectives()},
       {"dra-version", {"v1", "v1beta2", "v1beta1"}},
       {"engine", {"nccl", "host"}},
       {"fabric", {"auto"}},

@@ -38,7 +38,8 @@ class Planner {
     std::set<std::string> classes{check_.fabric_class};
     for (const Check& other : all_checks()) {
       if (check_.proves == Check::Proves::no_fallback && classes.insert(other.fabric_class).second) {
-        choose_fabric(other, true);
+        const Check* alike = with_collective(other, check_.collective);
+        choose_fabric(alike != nullptr ? *alike : other, true);
       }
     }
     if (failed()) return plan_;

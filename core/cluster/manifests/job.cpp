@@ -57,7 +57,10 @@ Json rank_pod_template(const Rendering& rendering, PodShape shape) {
 Json job_objects(const Rendering& rendering) {
   if (rendering.engine == Engine::plugin) return program_objects(rendering);
   PodShape shape = rendering.pod;
-  const Meeting meeting{.name = shape.name,
+  // An agent refuses a version that it does not know. So ask for version 2 only if the Job needs what that added.
+  const bool needs_second_version = rendering.collective != Collective::all_reduce || rendering.lanes != 0;
+  const Meeting meeting{.version = needs_second_version ? 2 : 1,
+                        .name = shape.name,
                         .domain = shape.name,
                         .nodes = rendering.nodes,
                         .ranks_per_node = rendering.ranks_per_node,
@@ -65,7 +68,10 @@ Json job_objects(const Rendering& rendering) {
                         .sweep = rendering.sweep,
                         .provider = rendering.provider,
                         .unset_env = rendering.unset_env,
-                        .run_seconds = static_cast<double>(rendering.seconds)};
+                        .run_seconds = static_cast<double>(rendering.seconds),
+                        .collective = rendering.collective,
+                        .cross_rail = rendering.cross_rail,
+                        .lanes = rendering.lanes};
   shape.env[meeting_variable] = encode(meeting);
   shape.command = {agent_in_pod, "meet"};
   shape.deadline_seconds = static_cast<int>(meeting.wait_seconds) + rendering.seconds + seconds_to_report;

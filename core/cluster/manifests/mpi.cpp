@@ -1,4 +1,4 @@
-// The stock all_reduce_perf under Open MPI, as a Kubeflow MPIJob or TrainJob.
+// A stock program of nccl-tests under Open MPI, as a Kubeflow MPIJob or TrainJob.
 #include "cluster/manifests/gang.hpp"
 #include "cluster/manifests/patch.hpp"
 #include "cluster/manifests/rendering.hpp"

@@ -11,6 +11,7 @@ struct Rendering {
   int nodes = 2;
   int ranks_per_node = 1;
   Engine engine = Engine::nccl;
+  Collective collective = Collective::all_reduce;
   Sweep sweep;
   int seconds = 0;  // the time limit for the run, excluding start-up
   std::vector<std::string> unset_env;
@@ -19,12 +20,14 @@ struct Rendering {
   // These fields are for a workload that runs fabricgate's agents.
   std::string provider;
   std::string secret;
+  bool cross_rail = false;
+  int lanes = 0;  // as in RankSpec
 
   // These fields are for a plugin's benchmark, which runs on each node independently.
   std::vector<std::string> program;
   Env shown_env;  // variables that are printed with the command, for `analyze` to read
 
-  // These fields are for the stock all_reduce_perf of nccl-tests.
+  // These fields are for a stock program of nccl-tests, such as all_reduce_perf.
   std::string mpirun;
   std::string benchmark;
   bool installs_sshd = false;

@@ -1,4 +1,4 @@
-// The stock all_reduce_perf, or a plugin's benchmark, as a Slurm batch script.
+// A stock program of nccl-tests, or a plugin's benchmark, as a Slurm batch script.
 #include <fmt/format.h>
 
 #include "cluster/manifests/pyxis.hpp"

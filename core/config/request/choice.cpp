@@ -56,6 +56,12 @@ Choice Choices::stated_for(const Check& check) const {
 
 Choice Choices::in_recipe_for(const Check& check) const {
   if (const auto found = by_check_.find(check.name); found != by_check_.end()) return found->second;
+  // The recipe's fabric for a check also serves that check with another collective.
+  for (const CollectiveTraits& traits : all_collectives()) {
+    const Check* sibling = with_collective(check, traits.collective);
+    if (sibling != nullptr && sibling->fabric_class == check.fabric_class && by_check_.contains(sibling->name))
+      return by_check_.at(sibling->name);
+  }
   return criterion_ && applies(*criterion_, check) ? *criterion_ : Choice();
 }
 

@@ -6,7 +6,9 @@
 
 #include "config/recipe/lineage.hpp"
 #include "fabricgate/text.hpp"
+#include "report/description/description.hpp"
 #include "report/formats.hpp"
+#include "report/text/terminal.hpp"
 
 namespace fabricgate::workflow {
 namespace {
@@ -31,12 +33,19 @@ bool reached_gate(const CheckResult& check) {
   return check.busbw_gbs && check.bytes == check.gated_bytes;
 }
 
+// AICR's own validator writes "All Reduce".
+std::string title_of(const CheckResult& check) {
+  std::vector<std::string> words = split(report::collective_words(check), "-");
+  for (std::string& word : words) word.replace(0, 1, report::in_capitals(word.substr(0, 1)));
+  return join(words, " ");
+}
+
 std::string result_lines(const CheckResult& check, const std::optional<Threshold>& threshold) {
   std::string lines;
   if (reached_gate(check)) {
     const std::string other = check.engine == Engine::host ? "Host" : check.fabric.value_or("");
-    lines += fmt::format("{} All Reduce bandwidth ({}): {:.2f} GB/s\n", check.engine == Engine::nccl ? "NCCL" : other,
-                         check.name, *check.busbw_gbs);
+    lines += fmt::format("{} {} bandwidth ({}): {:.2f} GB/s\n", check.engine == Engine::nccl ? "NCCL" : other,
+                         title_of(check), check.name, *check.busbw_gbs);
   }
   if (!check.floor) return lines;
   const bool by_recipe = threshold && check.floor->origin == FloorOrigin::recipe;

@@ -155,7 +155,8 @@ std::string Clearance::why_not_crossed(const FaultySwitch& fault, const Localiza
     if (!left_out.empty()) return "this search did not run " + fold_hosts(left_out) + " together with the other nodes";
     const auto is_passing_ring = [&](const search::Reading& reading) {
       return reading.trial.purpose == TrialPurpose::together && reading.ending == TrialOutcome::measured &&
-             reading.busbw_gbs >= then.method.floor_gbs.value_or(0);
+             reading.busbw_gbs >=
+                 journal_.testbed.share_of_pair(reading.trial.nodes.size()) * then.method.floor_gbs.value_or(0);
     };
     if (healthy_.size() > 2 && std::ranges::none_of(journal_.readings, is_passing_ring))
       return "all the nodes together did not pass with the earlier floor";

@@ -27,7 +27,9 @@ Method method_of(const Journal& journal, const ConclusionInput& input) {
                 .bytes = node_group.settings.max_bytes.value_or(0),
                 .ranks_per_node = node_group.settings.ranks_per_node,
                 .soak_seconds = input.soak_seconds,
-                .gpudirect = journal.sample && journal.sample->transport.gdr_share > 0};
+                .gpudirect = journal.sample && journal.sample->transport.gdr_share > 0,
+                .cross_rail = node_group.settings.cross_rail,
+                .lanes = node_group.settings.lanes};
   if (node_group.floor && node_group.floor->origin != FloorOrigin::derived) method.floor_gbs = node_group.floor->gbs;
   if (node_group.settings.env.contains("NCCL_ALGO")) method.algorithm = node_group.settings.env.at("NCCL_ALGO");
   return method;
@@ -48,6 +50,8 @@ class ConclusionBuilder {
     apply_unreliable_partners();
     apply_lone_pair_rule();
     const auto switch_faults = search::judge_switches(journal_.testbed, journal_.layout, classes_, journal_.readings);
+    apply_unused_nics();
+    explain_untested_rails();
     apply_incidents(switch_faults);
     list_nodes();
     for (const search::SwitchFault& fault : switch_faults) {
@@ -57,6 +61,7 @@ class ConclusionBuilder {
     }
     judgement_.lacks_evidence = judgement_.lacks_evidence || !found_.switches.empty();
     add_fleet_findings();
+    note_cpu_limit();
     keep_findings();
     if (std::ranges::count(judgement_.findings, plan::unchecked_id, &Finding::id) != 0)
       judgement_.lacks_evidence = true;
@@ -67,7 +72,7 @@ class ConclusionBuilder {
     found_.rounds = journal_.rounds;
     found_.further_rounds = journal_.further_rounds;
     found_.healthy_list = fold_hosts(found_.healthy, max_hosts);
-    found_.commands = removal_commands(found_.faulty, input_.launcher);
+    found_.commands = removal_commands(journal_.node_group, found_.faulty, input_.launcher);
     if (!journal_.layout.switches.empty() && !found_.topology) found_.topology = journal_.layout;
     Conclusion conclusion{.localization = std::move(found_)};
     conclusion.result.add(std::move(judgement_));
@@ -199,6 +204,42 @@ class ConclusionBuilder {
     }
   }
 
+  // A pass says nothing about the NICs that the collective leaves idle.
+  void apply_unused_nics() {
+    if (!uses_one_nic(*journal_.node_group.check)) return;
+    for (Node node = 0; node < statuses_.size(); ++node) {
+      const std::vector<std::optional<Nic>>& rails = journal_.node_group.subjects[node].rails;
+      const auto passed = [](const BusyNic& busy) { return busy.best_gbs > 0; };
+      search::NodeStatus& status = statuses_[node];
+      if (status.health != Health::healthy || rails.size() < 2 ||
+          std::ranges::count_if(journal_.nics[node].busy, passed) >= std::ssize(rails))
+        continue;
+      status.health = Health::undecided;
+      status.reason =
+          "the node passed, but a send-receive between two nodes tests only one of its " + counted(rails.size(), "NIC");
+      status.next_test = "Start a new search with --collective all_reduce or alltoall, which use every NIC.";
+    }
+  }
+
+  // A pair with no path between rails to test is inconclusive, and that is why its nodes are undecided.
+  void explain_untested_rails() {
+    for (std::size_t index = 0; index < journal_.readings.size(); ++index) {
+      const std::vector<Finding>& findings = journal_.details[index].findings;
+      const auto cause = std::ranges::find_if(findings, [](const Finding& finding) {
+        return finding.id == "rails.isolated"_id || finding.id == "rails.single"_id;
+      });
+      if (cause == findings.end()) continue;
+      for (const Node node : journal_.readings[index].trial.nodes) {
+        search::NodeStatus& status = statuses_[node];
+        if (status.health != Health::undecided || classes_.nodes[node].busbw_gbs) continue;
+        status.reason = cause->id == "rails.isolated"_id
+                            ? "no traffic passed between the rails of the node's pairs"
+                            : "the node's pairs had only one rail, so --cross-rail had nothing to test";
+        status.next_test = "If the fabric is built that way, start a new search without --cross-rail.";
+      }
+    }
+  }
+
   void doubt(Node node, const std::string& reason, const std::string& next_test, const char* id) {
     const auto incident = incidents_.find(node);
     const bool has_incident = incident != incidents_.end();
@@ -281,9 +322,9 @@ class ConclusionBuilder {
            .message = fmt::format("the nodes are all equally slow: a pair reaches {} GB/s, below the floor of {} GB/s",
                                   format_figure(classes_.level->typical_gbs), format_figure(node_group.floor->gbs))});
     } else if (failing.size() > 2 && !journal_.cut_short) {
-      judgement_.findings.push_back(
-          {.id = "localize.all-fail"_id,
-           .message = "no pair completed an all-reduce successfully; the last error was: " + reason});
+      judgement_.findings.push_back({.id = "localize.all-fail"_id,
+                                     .message = "no pair completed " + one_operation_of(node_group) +
+                                                " successfully; the last error was: " + reason});
     }
     for (const std::size_t index : classes_.failing_paths) {
       std::vector<Node> pair = journal_.readings[index].trial.nodes;
@@ -306,6 +347,18 @@ class ConclusionBuilder {
                     .remedy = "Give a pair's floor with --min-busbw, a recipe or a baseline."};
     if (node_group.check->engine == Engine::nccl) return judgement_.doubt(finding);
     judgement_.findings.push_back(finding);
+  }
+
+  void note_cpu_limit() {
+    const auto limited = std::ranges::count_if(journal_.readings, [](const search::Reading& reading) {
+      return reading.cpu_bound && reading.trial.purpose != TrialPurpose::alone;
+    });
+    if (limited == 0) return;
+    judgement_.findings.push_back({.id = "speed.cpu-bound"_id,
+                                   .severity = Severity::info,
+                                   .message = fmt::format("the CPU set the speed in {} of {}, so the network may be "
+                                                          "faster; none of those counts against a node or a switch",
+                                                          limited, counted(journal_.readings.size(), "trial"))});
   }
 
   // Copies the nodes' and the trials' findings into the result. A trial's error may have been caused by the partner, so
@@ -336,7 +389,7 @@ class ConclusionBuilder {
 
   void list_trials() {
     for (std::size_t index = 0; index < journal_.readings.size(); ++index) {
-      const auto& [trial, round, ending, busbw_gbs] = journal_.readings[index];
+      const auto& [trial, round, ending, busbw_gbs, cpu_bound] = journal_.readings[index];
       if (trial.purpose == TrialPurpose::soak && ending == TrialOutcome::measured && !soak_failures_.contains(index))
         continue;
       TrialResult& listed = found_.trials.emplace_back(TrialResult{.round = round,
@@ -356,6 +409,7 @@ class ConclusionBuilder {
     check.name = node_group.check->name;
     check.engine = node_group.check->engine;
     check.staged = journal_.staged;
+    check.cross_rail = node_group.settings.cross_rail;
     if (node_group.selection.plugin != nullptr) check.fabric = node_group.selection.plugin->name();
     check.completed = !journal_.cut_short && journal_.sample;
     check.floor = node_group.floor;

@@ -90,6 +90,9 @@ void set_up_testbed(const std::optional<Layout>& layout, Journal& journal) {
       journal.testbed.rails = std::max(journal.testbed.rails, subject.rails.size());
   }
   if (journal.node_group.floor) journal.testbed.floor_gbs = journal.node_group.floor->gbs;
+  journal.testbed.collective = journal.node_group.check->collective;
+  journal.testbed.share_of_pair =
+      std::bind_front(share_of_pair, *journal.node_group.check, journal.node_group.ranks_per_node);
   journal.nics.resize(names.size());
   if (!layout || names.empty()) return;
   journal.layout = fit_layout(*layout, names, journal.node_group.findings);
@@ -253,7 +256,7 @@ Conclusion localize(const plan::Request& request, const judge::Judge& judge, Run
 }
 
 Conclusion preview(const plan::Request& request, const std::vector<std::string>& nodes, const SearchOptions& options) {
-  Journal journal{.node_group = {.check = &check_to_localize(request, true)}};
+  Journal journal{.node_group = {.check = &check_to_localize(request, plan::expects_gpus(request))}};
   for (const std::string& name : nodes) {
     if (options.only.empty() || options.only.contains(name))
       journal.node_group.subjects.push_back({.facts = {.host = name}});

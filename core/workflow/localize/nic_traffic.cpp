@@ -85,7 +85,7 @@ std::vector<UsedNic> nics_that_carried(const TrialRun& trial, std::size_t node, 
                                                                 : sent_by_device(nic.name, check.nodes[node]);
     // Staged nodes talk over loopback, which no NIC counts. A trial that broke may have sent nothing yet.
     if (trial.planned.job->staged || !check.bytes) sent.reset();
-    // A trial runs several all-reduces, so a NIC that took part sent more than its share of one buffer.
+    // A trial runs several operations, so a NIC that took part sent more than its share of one buffer.
     const bool by_counter = sent && *sent >= *check.bytes / candidates.size();
     // The transport is proven separately, so a node's only NIC needs no other evidence.
     if (nic.usable && (sent ? by_counter : connected || detected.size() == 1)) carried.push_back(as_used_nic(nic));

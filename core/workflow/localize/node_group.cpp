@@ -99,18 +99,49 @@ void compare_counts(NodeGroup& node_group) {
 // The baseline's floor for a pair of nodes, at the search's size.
 Floor baseline_floor(const Baseline& baseline, const NodeGroup& node_group, const Job& job) {
   const RunShape pair{.engine = node_group.check->engine,
-                      .collective = "all_reduce",
+                      .collective = std::string(name_of(node_group.check->collective)),
                       .fabric = node_group.selection.plugin->name(),
                       .ranks = 2 * job.spec().local_ranks,
                       .hosts = 2,
-                      .staged = baseline.checks.front().shape.staged};
+                      .staged = baseline.checks.front().shape.staged,
+                      .cross_rail = job.spec().cross_rail};
   Floors floors;
   add_baseline_floors(judge::matching_check(baseline, node_group.check->name, pair), floors);
-  const auto floor = floors.baseline.find(*node_group.settings.max_bytes);
+  const std::uint64_t bytes =
+      buffers_for(node_group.check->collective, *node_group.settings.max_bytes, *pair.ranks).bytes();
+  const auto floor = floors.baseline.find(bytes);
   if (floor != floors.baseline.end()) return floor->second;
-  throw Error("baseline.mismatch"_id,
-              baseline.path + " has no figure for " + format_size(*node_group.settings.max_bytes),
+  throw Error("baseline.mismatch"_id, baseline.path + " has no figure for " + format_size(bytes),
               "Give one of the baseline's sizes with --max-bytes.");
+}
+
+// Whether the busbw of a healthy job depends on its number of nodes. That of a ring does not.
+bool slows_with_more_nodes(const Check& check) {
+  return traits_of(check.collective).point_to_point && check.proves != Check::Proves::domain;
+}
+
+std::vector<TrialRun> plan_on(const Runner& runner, const NodeGroup& node_group, const Participants& participants,
+                              std::optional<TrialSetup>& setup) {
+  return runner.plan(setup.emplace(TrialSetup{.check = *node_group.check,
+                                              .nodes = participants.nodes,
+                                              .selection = participants.selection,
+                                              .settings = node_group.settings,
+                                              .one_machine = runner.context().one_machine}));
+}
+
+// The lowest floor of any pair of neighbours, so that the weakest hardware sets it, as in a job on all the nodes.
+std::optional<Floor> derive_for_pairs(const Runner& runner, const NodeGroup& node_group,
+                                      const std::vector<Node>& nodes) {
+  std::optional<Floor> lowest;
+  for (std::size_t first = 0; first < nodes.size(); first += 2) {
+    const Participants pair = participants_of(node_group, {nodes[first], nodes[(first + 1) % nodes.size()]});
+    std::optional<TrialSetup> setup;
+    for (const TrialRun& trial : plan_on(runner, node_group, pair, setup)) {
+      const std::optional<Floor>& floor = trial.planned.floors.derived.floor;
+      if (floor && (!lowest || floor->gbs < lowest->gbs)) lowest = floor;
+    }
+  }
+  return lowest;
 }
 
 // Plans one job on all the nodes and takes the floor and the algorithm from it, so that every pair is judged alike.
@@ -125,25 +156,24 @@ void plan_for_all(const Runner& runner, NodeGroup& node_group) {
   node_group.floor = plan::floors_for(request, *node_group.check).stated;
   if (able.empty()) return;
   const Participants participants = participants_of(node_group, able);
-  const TrialSetup setup{.check = *node_group.check,
-                         .nodes = participants.nodes,
-                         .selection = participants.selection,
-                         .settings = node_group.settings,
-                         .one_machine = runner.context().one_machine};
+  std::optional<TrialSetup> setup;
   Derivation derived;
-  for (const TrialRun& trial : runner.plan(setup)) {
+  for (const TrialRun& trial : plan_on(runner, node_group, participants, setup)) {
     const plan::PlannedJob& planned = trial.planned;
     add(node_group, find_unready(trial));
     add(node_group, planned.overrides);
     if (!planned.job) continue;
     derived = planned.floors.derived;
     node_group.hardware = hardware_of(trial);
+    node_group.ranks_per_node = planned.job->spec().local_ranks;
     const Env& env = planned.job->ranks.front().launch.env;
     if (env.contains("NCCL_ALGO")) node_group.settings.env["NCCL_ALGO"] = env.at("NCCL_ALGO");
     if (!request.baseline) continue;
     const Floor floor = baseline_floor(*request.baseline, node_group, *planned.job);
     if (!node_group.floor) node_group.floor = floor;
   }
+  if (derived.floor && able.size() > 2 && slows_with_more_nodes(*node_group.check))
+    derived.floor = derive_for_pairs(runner, node_group, able);
   if (!node_group.floor) node_group.floor = derived.floor;
   node_group.why_no_floor = derived.why_none;
 }
@@ -187,7 +217,9 @@ const Check* choose_rail_check(const NodeGroup& node_group) {
     return plugin.workload({subject.facts, detection, node_group.selection.choice.parameters}).env;
   };
   if (env_for(narrowed) != env_for(subject.detection)) return node_group.check;
-  return plugin.description().provider.empty() ? nullptr : check_for(node_group.check->fabric_class, Engine::host);
+  return plugin.description().provider.empty()
+             ? nullptr
+             : check_for(node_group.check->fabric_class, Engine::host, node_group.check->collective);
 }
 
 }  // namespace
@@ -203,7 +235,8 @@ const Check& check_to_localize(const plan::Request& request, bool gpus) {
                 "Use `fabricgate run`, which gives each node its own verdict.");
   }
   // Pin the fabric. Otherwise different pairs could use different fabrics, and their speeds could not be compared.
-  return check.proves == Check::Proves::no_fallback ? *check_for(check.fabric_class, check.engine) : check;
+  return check.proves == Check::Proves::no_fallback ? *check_for(check.fabric_class, check.engine, check.collective)
+                                                    : check;
 }
 
 Settings settings_to_localize(const plan::Request& request, const Check& check) {
@@ -238,6 +271,33 @@ NodeGroup form_node_group(const Runner& runner, std::vector<Subject> subjects) {
   line_up_rails(node_group);
   node_group.rail_check = choose_rail_check(node_group);
   return node_group;
+}
+
+double share_of_pair(const Check& check, int ranks_per_node, std::size_t nodes) {
+  // In published runs on one healthy cluster, NCCL's send-receive reached 15.2 GB/s on 10 nodes and 45.9 on 2.
+  constexpr double one_nic_share = 0.3;
+  if (!slows_with_more_nodes(check) || nodes <= 2) return 1;
+  if (uses_one_nic(check)) return one_nic_share;
+  // In an all-to-all, the more nodes there are, the less of the data stays inside a node.
+  const auto ceiling = [&](std::size_t hosts) {
+    const double per_host = ranks_per_node;
+    return traits_of(check.collective).ceiling({.ranks = per_host * static_cast<double>(hosts), .per_host = per_host});
+  };
+  return ceiling(nodes) / ceiling(2);
+}
+
+bool uses_one_nic(const Check& check) {
+  return check.collective == Collective::sendrecv && check.proves == Check::Proves::network;
+}
+
+std::string operation_of(const NodeGroup& node_group) {
+  return (node_group.settings.cross_rail ? "cross-rail " : "") +
+         std::string(traits_of(node_group.check->collective).words);
+}
+
+std::string one_operation_of(const NodeGroup& node_group) {
+  const std::string operation = operation_of(node_group);
+  return (operation.starts_with('a') ? "an " : "a ") + operation;
 }
 
 Participants participants_of(const NodeGroup& node_group, const std::vector<Node>& nodes) {

@@ -23,6 +23,7 @@ struct NodeGroup {
   Settings settings;
   std::optional<Floor> floor;  // the floor for a pair of nodes
   std::string why_no_floor;
+  int ranks_per_node = 1;
   std::map<std::string, std::string> hardware;
   std::vector<Subject> subjects;
   std::vector<Finding> findings;  // findings about the whole group, or about most of its nodes
@@ -37,6 +38,14 @@ Settings settings_to_localize(const plan::Request& request, const Check& check);
 // Chooses the check, the fabric and the floor for these nodes. Each subject must have its `agent`, `facts` and
 // `absence` set.
 NodeGroup form_node_group(const Runner& runner, std::vector<Subject> subjects);
+
+// The busbw that a healthy job on `nodes` nodes reaches, as a fraction of a pair's.
+double share_of_pair(const Check& check, int ranks_per_node, std::size_t nodes);
+// Whether a pair sends through only one NIC of each node, however many they have.
+bool uses_one_nic(const Check& check);
+// What the pairs run, as in "all-reduce" or "cross-rail all-to-all", and the same with "a" or "an" before it.
+std::string operation_of(const NodeGroup& node_group);
+std::string one_operation_of(const NodeGroup& node_group);
 
 // The facts and the fabric selection of some subjects, in the order given.
 struct Participants {

@@ -9,6 +9,11 @@
 
 namespace fabricgate::workflow {
 
+// A result lists the nodes of both searches together, so both must run the same collective. `asked` and `cross_rail`
+// are what the user's flags now ask for. Throws Error "input.option" if they differ from the earlier search.
+void require_same_collective(const Localization& earlier, const std::string& earlier_path,
+                             const std::vector<Collective>& asked, bool cross_rail);
+
 // The earlier search's flags and values, without those that the user has now given or replaced with another flag.
 std::map<std::string, std::string> flags_to_resume(const Localization& earlier,
                                                    const std::function<bool(const std::string& flag)>& is_given);

@@ -38,6 +38,8 @@ std::map<std::string, std::string> inherited_flags(const Localization& earlier) 
                                            {"nics", join(method.nics, ",")},
                                            {"max-bytes", std::to_string(method.bytes)}};
   if (method.ranks_per_node) flags["ranks-per-node"] = std::to_string(*method.ranks_per_node);
+  if (method.cross_rail) flags["cross-rail"] = "yes";
+  if (method.lanes) flags["lanes"] = std::to_string(*method.lanes);
   if (method.floor_gbs) flags["min-busbw"] = fmt::format("{:.9f}", *method.floor_gbs);
   // Repeat a soak that was cut short or left nodes undecided, and the longest soak that an open fault needs.
   const bool soak_open = !earlier.complete || (earlier.soak && !earlier.undecided.empty());

@@ -48,7 +48,8 @@ std::string first_message(const std::vector<Finding>& findings) {
 }
 
 const Check& check_for_trial(const NodeGroup& node_group, const search::Trial& trial) {
-  if (trial.purpose == TrialPurpose::alone && node_group.check->engine == Engine::nccl) return default_nccl_check();
+  if (trial.purpose == TrialPurpose::alone && node_group.check->engine == Engine::nccl)
+    return default_nccl_check(node_group.check->collective);
   return trial.rail ? *node_group.rail_check : *node_group.check;
 }
 
@@ -64,6 +65,8 @@ Settings settings_for_trial(const NodeGroup& node_group, const search::Trial& tr
     settings.max_bytes.reset();
   if (check.engine == Engine::host && (trial.nodes.size() == 1 || &check != node_group.check))
     settings.ranks_per_node.reset();
+  // One rail or one node has no path between rails.
+  if (trial.rail || trial.nodes.size() == 1) settings.cross_rail = false;
   return settings;
 }
 
@@ -134,7 +137,7 @@ void RoundRunner::prepare(Attempt& attempt) const {
                  .selection = participants.selection,
                  .settings = settings_for_trial(node_group, trial, check),
                  .one_machine = context_.one_machine && !trial.rail,
-                 .fabric_required = participants.selection.named() && &check != &default_nccl_check(),
+                 .fabric_required = participants.selection.named() && check.proves != Check::Proves::no_fallback,
                  .judges_speed = false,
                  .hardware = node_group.hardware});
   for (const Node node : trial.nodes) setup.agents.push_back(node_group.subjects[node].agent);
@@ -252,6 +255,7 @@ void RoundRunner::record(Attempt& attempt, const std::set<Node>& flapped) {
   }
   if (reading.ending == TrialOutcome::measured) {
     reading.busbw_gbs = *judgement.check.busbw_gbs;
+    reading.cpu_bound = std::ranges::count(judgement.findings, "speed.cpu-bound"_id, &Finding::id) != 0;
     if (trial.purpose == TrialPurpose::node && (!journal_.sample || journal_.sample->busbw_gbs < reading.busbw_gbs))
       journal_.sample = judgement.check;
   }

@@ -26,7 +26,7 @@ std::string reached_or_failed(std::optional<double> gbs) {
 std::string method(const Journal& journal) {
   const NodeGroup& node_group = journal.node_group;
   const std::string library = journal.sample && journal.sample->library ? ", " + *journal.sample->library : "";
-  return fmt::format("Method: busbw of an all-reduce of {} over {} ({}{}), by fabricgate {}{}.",
+  return fmt::format("Method: busbw of {} of {} over {} ({}{}), by fabricgate {}{}.", one_operation_of(node_group),
                      format_size(*node_group.settings.max_bytes), node_group.selection.plugin->name(),
                      node_group.check->name, library, version(), journal.staged ? ", on staged nodes" : "");
 }
@@ -113,11 +113,11 @@ void add_flap_lines(const NicHistory& history, FaultyNode& fault) {
   }
 }
 
-std::string drain_reason(const FaultyNode& fault) {
+std::string drain_reason(const NodeGroup& node_group, const FaultyNode& fault) {
   if (fault.nic) return "NIC " + *fault.nic;
   if (fault.intermittent) return "intermittent";
   if (fault.failed_with.empty()) return "has less than expected";
-  return fault.busbw_gbs ? "slow all-reduce" : "fails an all-reduce";
+  return fault.busbw_gbs ? "slow " + operation_of(node_group) : "fails " + one_operation_of(node_group);
 }
 
 }  // namespace
@@ -131,9 +131,10 @@ FaultyNode describe_fault(const Journal& journal, const search::NodeStatus& stat
                    .rails = rail_results(journal, diagnosis),
                    .alone_gbs = diagnosis.alone.own_gbs,
                    .healthy_alone_gbs = diagnosis.alone.healthy_gbs};
-  // If the node's NICs could not be measured separately, no single NIC can be blamed.
+  // If the node's NICs could not be measured separately, no single NIC can be blamed. Nor can they all, if the pairs
+  // used only one.
   if (fault.part == NodePart::nic && diagnosis.rails.size() != fault.rails.size())
-    fault.part = fault.rails.empty() ? NodePart::unknown : NodePart::network;
+    fault.part = fault.rails.empty() || uses_one_nic(*journal.node_group.check) ? NodePart::unknown : NodePart::network;
   if (fault.part == NodePart::nic)
     fault.nic = fault.rails[diagnosis.slow_rails.empty() ? 0 : diagnosis.slow_rails[0]].nic;
   for (const std::size_t index : status.failed_readings) {
@@ -194,14 +195,15 @@ FaultySwitch describe_fault(const Journal& journal, const search::SwitchFault& f
   return described;
 }
 
-std::vector<std::string> removal_commands(const std::vector<FaultyNode>& faulty, const std::string& launcher) {
+std::vector<std::string> removal_commands(const NodeGroup& node_group, const std::vector<FaultyNode>& faulty,
+                                          const std::string& launcher) {
   std::vector<std::string> commands;
   if (faulty.empty()) return commands;
   std::string cordon = "kubectl cordon";
   for (const FaultyNode& fault : faulty) {
     cordon += " " + shell_word(fault.node);
     if (launcher == "kubernetes") continue;
-    const std::string reason = "fabricgate: " + drain_reason(fault);
+    const std::string reason = "fabricgate: " + drain_reason(node_group, fault);
     commands.push_back("scontrol update NodeName=" + shell_word(fault.node) +
                        " State=DRAIN Reason=" + shell_word(reason));
   }

@@ -15,6 +15,7 @@ FaultySwitch describe_fault(const Journal& journal, const search::SwitchFault& f
 
 // The commands with which the user can drain or cordon the faulty nodes. `launcher` decides whether they are Slurm
 // commands, Kubernetes commands or both.
-std::vector<std::string> removal_commands(const std::vector<FaultyNode>& faulty, const std::string& launcher);
+std::vector<std::string> removal_commands(const NodeGroup& node_group, const std::vector<FaultyNode>& faulty,
+                                          const std::string& launcher);
 
 }  // namespace fabricgate::workflow

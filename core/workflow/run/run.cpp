@@ -102,7 +102,7 @@ class CheckSequence {
     std::set<std::string> classes{check.fabric_class};
     for (const Check& other : all_checks()) {
       if (check.proves != Check::Proves::no_fallback || other.engine != check.engine ||
-          !classes.insert(other.fabric_class).second)
+          other.collective != check.collective || !classes.insert(other.fabric_class).second)
         continue;
       Selection selection =
           plan::select_fabric(request_.registry, other.fabric_class, request_.choices.for_check(other), nodes_, {});
@@ -149,6 +149,7 @@ class CheckSequence {
   void run_trial(TrialRun& trial) {
     const TrialSetup& setup = *trial.setup;
     trial.judgement = unmeasured(setup.check, {});
+    if (mode_ == RunMode::plan_only) trial.judgement.check.collective = name_of(setup.check.collective);
     if (!trial.planned.job || mode_ == RunMode::plan_only) return runner_.preview(trial);
     if (context_.fleet.interrupted()) {
       trial.judgement.add({cluster::interruption()});

@@ -21,7 +21,9 @@ plan::Request request_for(const plan::Request& base, const SweepResult& sweep, c
   plan::Request request = base;
   // Default to the Ring algorithm. With other algorithms, NVLink carries much of the traffic and hides the network's
   // speed.
-  if (base.checks.front()->proves == Check::Proves::network) request.settings.env.try_emplace("NCCL_ALGO", "Ring");
+  const Check& check = *base.checks.front();
+  if (check.proves == Check::Proves::network && !traits_of(check.collective).point_to_point)
+    request.settings.env.try_emplace("NCCL_ALGO", "Ring");
   if (!value.baseline) {
     request.settings.env[sweep.variable] = value.value;
     return request;
@@ -33,6 +35,7 @@ plan::Request request_for(const plan::Request& base, const SweepResult& sweep, c
                 "Check the install.");
   request.choices = config::Choices(base.registry, fallback->name(), "", {});
   request.settings.nics.clear();
+  request.settings.cross_rail = false;
   return request;
 }
 
@@ -71,6 +74,7 @@ std::map<std::string, std::string> setup_of(const CheckResult& check, const std:
   std::map<std::string, std::string> setup = check.setup;
   setup.erase(variable);
   setup.insert({{"check", check.name}, {"fabric", check.fabric.value_or("")}, {"nodes", fold_hosts(hosts, max_hosts)}});
+  if (check.cross_rail) setup["cross-rail"] = "yes";
   return setup;
 }
 
@@ -112,7 +116,9 @@ void run_sweep(const plan::Request& asked, const judge::Judge& judge, RunContext
     if (!value.baseline && check.completed && sweep.setup.empty())
       sweep.setup = setup_of(check, surveyed.nodes, sweep.variable);
     const auto ends_sweep = [](const Finding& finding) {
-      return has(std::array{"run.interrupted"_id, "run.timeout"_id, "node.lost"_id}, finding.id);
+      return has(
+          std::array{"run.interrupted"_id, "run.timeout"_id, "node.lost"_id, "rails.single"_id, "rails.isolated"_id},
+          finding.id);
     };
     // A check with no log (`source`) never started, and would not start with another value either.
     const bool cannot_go_on = (!check.source && !value.baseline) || std::ranges::any_of(run.findings, ends_sweep);
@@ -120,7 +126,9 @@ void run_sweep(const plan::Request& asked, const judge::Judge& judge, RunContext
       finding.check.reset();
       const bool of_the_nodes =
           finding.node && finding.severity == Severity::warning && !value.baseline && !finding.id.starts_with("gdr.");
-      if ((cannot_go_on || of_the_nodes) &&
+      // If the CPU set the figures, they hide any difference that the values make to the network.
+      const bool limits_figures = finding.id == "speed.cpu-bound"_id;
+      if ((cannot_go_on || of_the_nodes || limits_figures) &&
           reported.insert(finding.id + finding.node.value_or("") + finding.device.value_or("")).second)
         result.add({finding});
     }

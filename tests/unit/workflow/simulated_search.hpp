@@ -28,8 +28,13 @@ struct SimulatedSearch {
   int soak_rounds = 0;
   std::set<std::size_t> busy_rails{0, 1};
   std::function<double(const search::Trial&)> speed = [](const search::Trial&) { return 10.0; };
-  // The errors of a trial, which is the search's `index`th.
+  // The errors of a trial, which is the search's `index`th. With only warnings, the trial is inconclusive.
   std::function<std::vector<Finding>(const search::Trial&, std::size_t index)> errors;
+  std::function<bool(const search::Trial&)> cpu_bound = [](const search::Trial&) { return false; };
+  std::string check = "host-all-reduce-bw";
+  bool cross_rail = false;
+  int ranks_per_node = 1;
+  std::optional<double> floor_gbs;
 
   static std::string name(std::size_t node) { return "n" + std::to_string(node); }
 
@@ -51,9 +56,12 @@ struct SimulatedSearch {
   }
 
   Journal unmeasured() const {
-    Journal journal{.node_group = {.check = find_check("host-all-reduce-bw"), .selection = {.plugin = &mock_fabric()}},
-                    .testbed = {.rails = 2}};
+    Journal journal{.node_group = {.check = find_check(check), .selection = {.plugin = &mock_fabric()}},
+                    .testbed = {.floor_gbs = floor_gbs, .rails = 2}};
     journal.node_group.settings.max_bytes = 1024;
+    journal.node_group.settings.cross_rail = cross_rail;
+    if (floor_gbs) journal.node_group.floor = Floor{.gbs = *floor_gbs, .origin = FloorOrigin::flag};
+    journal.testbed.share_of_pair = std::bind_front(share_of_pair, *journal.node_group.check, ranks_per_node);
     journal.sample.emplace();
     for (std::size_t leaf = 0; leaves > 1 && leaf < leaves; ++leaf)
       journal.layout.switches.push_back({.name = "leaf" + std::to_string(leaf)});
@@ -77,8 +85,10 @@ struct SimulatedSearch {
     for (const search::Trial& trial : round) {
       const std::vector<Finding> found = errors ? errors(trial, journal.readings.size()) : std::vector<Finding>();
       const double gbs = found.empty() ? speed(trial) : 0;
-      journal.readings.push_back(
-          {trial, journal.rounds, found.empty() ? TrialOutcome::measured : TrialOutcome::failed, gbs});
+      const TrialOutcome unmeasured =
+          std::ranges::any_of(found, is_error) ? TrialOutcome::failed : TrialOutcome::unsure;
+      journal.readings.push_back({trial, journal.rounds, found.empty() ? TrialOutcome::measured : unmeasured, gbs,
+                                  found.empty() && cpu_bound(trial)});
       journal.details.push_back({.findings = found});
       if (trial.rail || trial.nodes.size() != 2) continue;
       for (const search::Node node : trial.nodes) {

@@ -13,6 +13,10 @@ struct Doubt {
 };
 
 Doubt doubt_without_failures(const PairHistory& history, const NodeRecord& record, bool alone) {
+  if (record.count(&PairRun::slowed_by_cpu) > 0) {
+    return {"the node's pairs were slow, but the CPU set their speed, so its network was not judged",
+            "Give the ranks more cores, or stop other work on the node. Then test it with --from and this result."};
+  }
   if (record.passes > 0) return {"the node passed only once", "Test it again with a healthy node."};
   if (record.unsure > 0) {
     return {"all of the node's trials were inconclusive",

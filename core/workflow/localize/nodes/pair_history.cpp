@@ -23,7 +23,8 @@ Outcome outcome_of(const Reading& reading, const std::optional<Thresholds>& thre
   if (reading.ending == TrialOutcome::failed) return Outcome::error;
   if (reading.ending == TrialOutcome::unsure || !std::isfinite(reading.busbw_gbs)) return Outcome::unsure;
   if (reading.busbw_gbs <= 0) return Outcome::error;
-  return reading.busbw_gbs < thresholds->level.slow_below_gbs ? Outcome::slow : Outcome::passed;
+  if (reading.busbw_gbs >= thresholds->level.slow_below_gbs) return Outcome::passed;
+  return reading.can_blame() ? Outcome::slow : Outcome::unsure;
 }
 
 bool has_rate(const Reading& reading) {
@@ -110,7 +111,8 @@ void PairHistory::gather(const Testbed& testbed, const Readings& readings) {
     const Reading& reading = readings[index];
     if (!is_node_pair(reading)) continue;
     const Outcome outcome = outcome_of(reading, thresholds);
-    const double gbs = has_rate(reading) ? reading.busbw_gbs : 0;
+    const bool slowed_by_cpu = has_rate(reading) && outcome == Outcome::unsure;
+    const double gbs = has_rate(reading) && !slowed_by_cpu ? reading.busbw_gbs : 0;
     const bool severe = outcome == Outcome::error ||
                         (outcome == Outcome::slow && thresholds->level.typical_gbs - gbs >= thresholds->chance_gbs);
     for (const std::size_t side : {0U, 1U}) {
@@ -118,7 +120,8 @@ void PairHistory::gather(const Testbed& testbed, const Readings& readings) {
                                       .reading = index,
                                       .outcome = outcome,
                                       .gbs = gbs,
-                                      .severe = severe});
+                                      .severe = severe,
+                                      .slowed_by_cpu = slowed_by_cpu});
     }
   }
 }

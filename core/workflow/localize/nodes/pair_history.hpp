@@ -24,7 +24,8 @@ struct PairRun {
   // True if the network path between the two nodes is to blame: the failure was repeated on that path, by this pair or
   // another, and both nodes pass with other partners.
   bool path_fault = false;
-  bool own_failure = false;  // a failure that counts against this node
+  bool own_failure = false;    // a failure that counts against this node
+  bool slowed_by_cpu = false;  // slow, but the CPU set the figure, so the outcome is `unsure`
 
   bool failed() const { return outcome == Outcome::slow || outcome == Outcome::error; }
 };

@@ -34,7 +34,8 @@ std::optional<double> best(const ReadingList& tries) {
 }
 
 bool is_conclusive(const Reading* reading) {
-  return reading->ending != TrialOutcome::unsure;
+  // A run alone tests the host itself, so there a slow CPU is a result.
+  return reading->trial.purpose == TrialPurpose::alone ? reading->ending != TrialOutcome::unsure : reading->can_blame();
 }
 
 // One good result clears a part. Without one, the part is marked slow only if the caller has `confirmed` the failure.

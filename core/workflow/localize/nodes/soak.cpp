@@ -22,13 +22,14 @@ bool is_soak_pair(const Reading& reading) {
   return reading.trial.purpose == TrialPurpose::soak && reading.trial.nodes.size() == 2;
 }
 
-bool is_conclusive(const Reading& reading) {
-  return is_soak_pair(reading) && reading.ending != TrialOutcome::unsure;
-}
-
 bool slow_or_failed(const Classes& classes, const Reading& reading) {
   if (reading.ending != TrialOutcome::measured) return reading.ending == TrialOutcome::failed;
   return classes.level && reading.busbw_gbs < classes.level->slow_below_gbs;
+}
+
+bool is_conclusive(const Classes& classes, const Reading& reading) {
+  if (!is_soak_pair(reading) || reading.ending == TrialOutcome::unsure) return false;
+  return reading.can_blame() || !slow_or_failed(classes, reading);
 }
 
 // A pool is a set of nodes that are paired with each other: normally the healthy nodes under one leaf. Nodes that are
@@ -113,7 +114,7 @@ double severe_below(const Classes& classes, const Readings& readings) {
   if (!classes.level) return 0;
   std::vector<double> passing;
   for (const Reading& reading : readings) {
-    if (is_conclusive(reading) && !slow_or_failed(classes, reading)) passing.push_back(reading.busbw_gbs);
+    if (is_conclusive(classes, reading) && !slow_or_failed(classes, reading)) passing.push_back(reading.busbw_gbs);
   }
   double usual = classes.level->typical_gbs;
   double noise = classes.level->deviation_gbs;
@@ -130,7 +131,7 @@ std::vector<SoakTrial> soak_trials_of(const Testbed& testbed, const Classes& cla
   std::vector<SoakTrial> trials;
   for (std::size_t index = 0; index < readings.size(); ++index) {
     const Reading& reading = readings[index];
-    if (!is_conclusive(reading) || std::ranges::binary_search(excused, index)) continue;
+    if (!is_conclusive(classes, reading) || std::ranges::binary_search(excused, index)) continue;
     const Failure severity =
         reading.ending == TrialOutcome::failed || reading.busbw_gbs < severe_gbs ? Failure::severe : Failure::mild;
     trials.push_back({index,
@@ -155,7 +156,7 @@ std::vector<SoakRecord> records_of(const Classes& classes, const Readings& readi
     return blames[partner].explains && !blames[node].explains;
   };
   for (const Reading& reading : readings) {
-    for (std::size_t side = 0; is_conclusive(reading) && side < 2; ++side) {
+    for (std::size_t side = 0; is_conclusive(classes, reading) && side < 2; ++side) {
       const Node node = reading.trial.nodes[side];
       ++records[node].result.trials;
       if (slow_or_failed(classes, reading) && is_partners_fault(node, reading.trial.nodes[1 - side])) continue;
@@ -237,7 +238,7 @@ std::vector<std::size_t> dip_readings(const Testbed& testbed, const Classes& cla
   };
   std::map<Scope, Count> counts;
   for (const Reading& reading : readings) {
-    if (!is_conclusive(reading)) continue;
+    if (!is_conclusive(classes, reading)) continue;
     for (const Scope& scope : scopes_of(reading)) {
       Count& count = counts[scope];
       ++count.pairs;
@@ -251,7 +252,8 @@ std::vector<std::size_t> dip_readings(const Testbed& testbed, const Classes& cla
   std::vector<std::size_t> found;
   for (std::size_t index = 0; index < readings.size(); ++index) {
     const Reading& reading = readings[index];
-    if (is_conclusive(reading) && slow_or_failed(classes, reading) && std::ranges::any_of(scopes_of(reading), dipped)) {
+    if (is_conclusive(classes, reading) && slow_or_failed(classes, reading) &&
+        std::ranges::any_of(scopes_of(reading), dipped)) {
       found.push_back(index);
     }
   }

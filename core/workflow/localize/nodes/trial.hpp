@@ -1,6 +1,7 @@
 // The types that all the searches share: the nodes under test, the trials to run, and their results.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -12,7 +13,7 @@ namespace fabricgate::workflow::search {
 // An index into Testbed::nodes. Nodes with neighbouring names have neighbouring indices.
 using Node = std::size_t;
 
-// One all-reduce to run.
+// One run of the collective.
 struct Trial {
   TrialPurpose purpose = TrialPurpose::node;
   std::vector<Node> nodes;
@@ -28,6 +29,11 @@ struct Reading {
   int round = 0;  // counted over the whole search, whatever the trial's purpose
   TrialOutcome ending = TrialOutcome::unsure;
   double busbw_gbs = 0;  // valid only if `ending` is `measured`
+  // The CPU set the figure, so the network is at least this fast. Such a reading can clear a part, but not blame it.
+  bool cpu_bound = false;
+
+  // Whether a bad result would count against the network.
+  bool can_blame() const { return ending != TrialOutcome::unsure && !cpu_bound; }
 };
 using Readings = std::vector<Reading>;
 
@@ -43,6 +49,9 @@ struct Testbed {
   std::vector<NodeInfo> nodes;
   std::optional<double> floor_gbs;  // the floor for a pair that uses every NIC
   std::size_t rails = 1;            // how many rails can be measured separately
+  Collective collective = Collective::all_reduce;
+  // The busbw that a healthy job on this many nodes reaches, as a fraction of a pair's.
+  std::function<double(std::size_t nodes)> share_of_pair = [](std::size_t) { return 1.0; };
 };
 
 }  // namespace fabricgate::workflow::search

@@ -37,12 +37,12 @@ struct PathReadings {
   static constexpr std::size_t most_trials = 3;
 
   std::vector<const Reading*> all;
-  std::vector<const Reading*> conclusive;  // the readings that were measured or failed
+  std::vector<const Reading*> conclusive;  // the readings that would count against the path, if it is slow
   std::optional<double> best_gbs;
 
   void add(const Reading& reading) {
     all.push_back(&reading);
-    if (reading.ending != TrialOutcome::unsure) conclusive.push_back(&reading);
+    if (reading.can_blame()) conclusive.push_back(&reading);
     if (reading.ending == TrialOutcome::measured) best_gbs = std::max(best_gbs.value_or(0), reading.busbw_gbs);
   }
   bool reaches(double gbs) const { return best_gbs && *best_gbs >= gbs; }

@@ -38,16 +38,24 @@ std::vector<Ring> rings_of(const SwitchInputs& inputs) {
   return rings;
 }
 
-double least_gbs(const SwitchInputs& inputs) {
-  return std::max(far_below * inputs.classes.level->typical_gbs, inputs.testbed.floor_gbs.value_or(0));
+double healthy_ring_gbs(const SwitchInputs& inputs, const Ring& ring) {
+  return inputs.testbed.share_of_pair(ring.nodes.size()) * inputs.classes.level->typical_gbs;
+}
+
+double ring_floor_gbs(const SwitchInputs& inputs, const Ring& ring) {
+  return inputs.testbed.share_of_pair(ring.nodes.size()) * inputs.testbed.floor_gbs.value_or(0);
+}
+
+double least_gbs(const SwitchInputs& inputs, const Ring& ring) {
+  return std::max(far_below * healthy_ring_gbs(inputs, ring), ring_floor_gbs(inputs, ring));
 }
 
 // Whether a fault that is already known, on the ring's path, explains the ring's result.
 bool is_explained(const SwitchInputs& inputs, const Ring& ring, const Faults& faults) {
-  if (ring.tries.conclusive.empty()) return false;
+  if (ring.tries.conclusive.empty() && !ring.tries.best_gbs) return false;
   const auto in_ring = [&](Node node) { return std::ranges::binary_search(ring.nodes, node); };
   const auto explains = [&](const std::optional<double>& gbs, double healthy_gbs) {
-    return !gbs || ring.tries.reaches(far_below * inputs.classes.level->typical_gbs * *gbs / healthy_gbs);
+    return !gbs || ring.tries.reaches(far_below * healthy_ring_gbs(inputs, ring) * *gbs / healthy_gbs);
   };
   const auto by_fault = [&](const SwitchFault& fault) {
     return fault.expected_gbs && std::ranges::any_of(fault.example_nodes, in_ring) &&
@@ -64,20 +72,24 @@ bool is_explained(const SwitchInputs& inputs, const Ring& ring, const Faults& fa
 SwitchFault ring_fault(const SwitchInputs& inputs, const Ring& ring) {
   SwitchFault fault;
   fault.place = SwitchPlace::fabric;
-  fault.certain = ring.tries.twice_below(least_gbs(inputs));
+  fault.certain = ring.tries.twice_below(least_gbs(inputs, ring));
   const std::size_t count = std::min(most_example_nodes, ring.nodes.size());
   for (std::size_t at = 0; at < count; ++at) fault.example_nodes.push_back(ring.nodes[at * ring.nodes.size() / count]);
   const std::string all = "all " + counted(ring.nodes.size(), "healthy node") + " together";
-  fault.remedy = "Run one all-reduce on " + all + ".";
+  fault.remedy = "Run one " + std::string(traits_of(inputs.testbed.collective).words) + " on " + all + ".";
   if (ring.tries.conclusive.empty()) {
     fault.message = "no trial gave a conclusive result for " + all;
+    if (ring.tries.best_gbs)
+      fault.message += ": they reached " + in_gbs(*ring.tries.best_gbs) + ", but the CPU set that figure";
     return fault;
   }
   fault.busbw_gbs = ring.tries.best_gbs;
-  fault.expected_gbs = inputs.classes.level->typical_gbs;
+  fault.expected_gbs = healthy_ring_gbs(inputs, ring);
   fault.message = all + " " + outcome(fault.busbw_gbs) + " in " + counted(ring.tries.conclusive.size(), "trial") +
-                  ", while a healthy pair reaches " + in_gbs(*fault.expected_gbs);
-  if (inputs.testbed.floor_gbs) fault.message += " and the floor is " + in_gbs(*inputs.testbed.floor_gbs);
+                  ", while a healthy pair reaches " + in_gbs(inputs.classes.level->typical_gbs);
+  if (inputs.testbed.share_of_pair(ring.nodes.size()) < 1)
+    fault.message += ", so this many nodes should reach " + in_gbs(*fault.expected_gbs);
+  if (inputs.testbed.floor_gbs) fault.message += " and the floor is " + in_gbs(ring_floor_gbs(inputs, ring));
   if (!fault.certain) return fault;
   fault.remedy = inputs.layout.switches.empty()
                      ? "Repeat the search with --topology, so that it can test each uplink and name the slow one."
@@ -98,7 +110,7 @@ Round plan_rings(const SwitchInputs& inputs) {
   Round round;
   std::set<std::size_t> taken;
   for (const Ring& ring : rings_of(inputs)) {
-    if (!ring.tries.needs_another(least_gbs(inputs)) || is_explained(inputs, ring, faults)) continue;
+    if (!ring.tries.needs_another(least_gbs(inputs, ring)) || is_explained(inputs, ring, faults)) continue;
     std::set<std::size_t> uplinks;
     for (const Node node : ring.nodes) uplinks.insert(inputs.testbed.nodes[node].leaf);
     if (uplinks.size() == 1) uplinks.clear();
@@ -126,7 +138,7 @@ std::vector<SwitchFault> judge_switches(const Testbed& testbed, const Layout& la
   const Faults of_pairs = faults_of_pairs(inputs);
   Faults faults = of_pairs;
   for (const Ring& ring : rings_of(inputs)) {
-    if (ring.tries.reaches(least_gbs(inputs)) || is_explained(inputs, ring, of_pairs)) continue;
+    if (ring.tries.reaches(least_gbs(inputs, ring)) || is_explained(inputs, ring, of_pairs)) continue;
     faults.push_back(ring_fault(inputs, ring));
   }
   return faults;
