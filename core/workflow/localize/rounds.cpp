@@ -70,6 +70,10 @@ Settings settings_for_trial(const NodeGroup& node_group, const search::Trial& tr
   return settings;
 }
 
+bool reports(const Judgement& judgement, std::string_view id) {
+  return std::ranges::count(judgement.findings, id, &Finding::id) != 0;
+}
+
 // Whether a trial failed by itself, in a round that lost its relay. A silent relay makes every trial time out.
 bool failed_before_the_cut(const Judgement& judgement) {
   return judgement.has_error() && std::ranges::none_of(judgement.findings, [](const Finding& finding) {
@@ -237,7 +241,9 @@ void RoundRunner::record(Attempt& attempt, const std::set<Node>& flapped) {
   search::Reading reading{trial, number_};
   ReadingDetails details{.at_seconds = seconds(), .reason = why_void, .flapped = flapped_node};
   if (why_void.empty()) {
-    const bool failed = !attempt.run.planned.job || judgement.has_error() || !readiness_errors.empty();
+    // Nodes with one rail are not at fault for having no path between rails.
+    const bool could_not_start = !attempt.run.planned.job && !reports(judgement, "rails.single"_id);
+    const bool failed = could_not_start || judgement.has_error() || !readiness_errors.empty();
     const bool complete = judgement.check.completed && judgement.check.busbw_gbs && !judgement.lacks_evidence;
     reading.ending = failed ? TrialOutcome::failed : complete ? TrialOutcome::measured : TrialOutcome::unsure;
     if (reading.ending != TrialOutcome::measured)
@@ -255,7 +261,7 @@ void RoundRunner::record(Attempt& attempt, const std::set<Node>& flapped) {
   }
   if (reading.ending == TrialOutcome::measured) {
     reading.busbw_gbs = *judgement.check.busbw_gbs;
-    reading.cpu_bound = std::ranges::count(judgement.findings, "speed.cpu-bound"_id, &Finding::id) != 0;
+    reading.cpu_bound = reports(judgement, "speed.cpu-bound"_id);
     if (trial.purpose == TrialPurpose::node && (!journal_.sample || journal_.sample->busbw_gbs < reading.busbw_gbs))
       journal_.sample = judgement.check;
   }
