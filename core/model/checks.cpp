@@ -79,7 +79,7 @@ std::string unknown_check_message(std::string_view name) {
   std::vector<std::string> names;
   std::vector<std::string> of_all_reduce;
   for (const Check& check : all_checks()) {
-    if (check.collective != Collective::other) names.push_back(check.name);
+    if (traits_of(check.collective).runs) names.push_back(check.name);
     if (check.collective == Collective::all_reduce) of_all_reduce.push_back(check.name);
   }
   const std::string unknown = "unknown check \"" + std::string(name) + "\"; ";
