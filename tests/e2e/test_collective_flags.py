@@ -54,12 +54,13 @@ def test_a_request_that_cannot_be_met_exits_4_and_measures_nothing(fabricgate, a
     assert not any(check["rows"] for check in run.json["checks"])
 
 
-def test_a_list_plans_each_collective_once_and_only_all_to_all_crosses_rails(fabricgate):
-    run = fabricgate("run", *HOSTS, "--dry-run", "--collective", "All-To-All,all_reduce", "--collective", "alltoall",
-                     "--cross-rail", "--lanes", 2, "--max-bytes", "1K")
+@needs_standin
+def test_a_list_plans_each_collective_once_and_only_all_to_all_crosses_rails(stage):
+    run = stage.add(roce_node, 3).run("--dry-run", "--collective", "All-To-All,all_reduce", "--collective", "alltoall",
+                                      "--cross-rail", "--max-bytes", "1K")
     assert [(check["name"], check["cross_rail"], check["gated_bytes"]) for check in run.json["checks"]] == [
-        ("host-alltoall-bw", True, 1008), ("host-all-reduce-bw", False, 1024)]
-    alone = fabricgate("run", *HOSTS, "--dry-run", "--cross-rail", text=True)
+        ("nccl-alltoall-bw-net", True, 960), ("nccl-all-reduce-bw-net", False, 1024)]
+    alone = stage.run("--dry-run", "--cross-rail", text=True)
     assert alone.code == 0 and "alltoall, cross-rail" in alone.stdout
 
 
@@ -136,14 +137,26 @@ def test_a_jobs_agents_get_the_flags_in_a_version_that_an_old_agent_refuses(rend
     assert orders("--engine", "host", "--cross-rail", "--lanes", 4) == [2, "alltoall", True, 4]
 
 
-def test_a_search_runs_its_collective_in_every_trial(fabricgate, tmp_path):
-    run = fabricgate("localize", "--stage", "n[1-4]", "--engine", "host", "--collective", "alltoall", "--lanes", 1,
-                     "--max-bytes", "64K", "--iterations", 3, "--out", tmp_path)
+def test_a_search_runs_its_collective_and_lanes(fabricgate):
+    run = fabricgate("localize", "--stage", "n[1-2]", "--engine", "host", "--collective", "alltoall", "--lanes", 2,
+                     "--max-bytes", "8M", "--iterations", 3)
     search = run.json["localization"]
-    assert (search["method"]["check"], search["method"]["lanes"]) == ("host-alltoall-bw", 1)
+    assert (search["method"]["check"], search["method"]["lanes"]) == ("host-alltoall-bw", 2)
+    assert (run.check["collective"], run.check["lanes"]) == ("alltoall", 2)
     assert {trial["ending"] for trial in search["trials"]} == {"measured"}
-    transcripts = [path.read_text() for path in tmp_path.rglob("transcript.log")]
-    assert len(transcripts) == len(search["trials"]) and all("alltoall_perf" in text for text in transcripts)
+
+
+@needs_standin
+def test_every_trial_of_a_search_runs_its_collective_and_only_those_on_all_nics_cross_rails(stage, tmp_path):
+    run = stage.add(roce_node, 5).run("--cross-rail", "--out", tmp_path / "out", verb="localize",
+                                      host_fault="slow-nic=mlx5_1:gpu03", env={"STANDIN_BUSBW": "0.002"})
+    search = run.json["localization"]
+    assert [(fault["node"], fault["nic"]) for fault in search["faulty"]] == [("gpu03", "mlx5_1")]
+    assert {"rail", "alone", "together"} <= {trial["purpose"] for trial in search["trials"]}
+    transcripts = [path.read_text() for path in (tmp_path / "out").rglob("transcript.log")]
+    assert len(transcripts) == len(search["trials"]) and all("starting: alltoall" in text for text in transcripts)
+    assert sum('"cross_rail":true' in text for text in transcripts) == sum(
+        trial["rail"] is None and len(trial["nodes"]) > 1 for trial in search["trials"])
 
 
 def test_a_cross_rail_search_on_one_rail_blames_no_node_and_resumes_as_it_was(fabricgate, tmp_path):

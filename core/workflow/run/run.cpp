@@ -88,6 +88,7 @@ class CheckSequence {
   Judgement unmeasured(const Check& check, const std::vector<Finding>& findings) const {
     Judgement judgement{.check = {.name = check.name, .engine = check.engine, .staged = context_.staged},
                         .findings = findings};
+    judgement.check.cross_rail = plan::crosses_rails(check, request_.settings);
     if (const Choice choice = request_.choices.for_check(check); choice.plugin != nullptr) {
       judgement.check.fabric = choice.plugin->name();
       judgement.check.selected_by = choice.origin;
