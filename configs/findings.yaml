@@ -851,8 +851,8 @@ findings:
     remedy: Nothing.
   recipe.not-used:
     means: >-
-      Part of the recipe is not used: its `nccl-benchmark-*` settings, which apply only to AICR's own benchmark, or a floor
-      for a collective that --collective replaced.
+      Part of the recipe is not used: its `nccl-benchmark-*` settings, which apply only to AICR's own benchmark, or a
+      floor for a collective that --collective replaced.
     remedy: Nothing.
   recipe.placement-unused:
     means: The recipe's `nodeSelection` applies only on Kubernetes, and was not followed.

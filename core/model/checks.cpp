@@ -34,7 +34,7 @@ std::deque<Check>& check_table() {
 }
 
 template <class Matches>
-const Check* first_check(Matches matches) {
+const Check* first_check(const Matches& matches) {
   const auto found = std::ranges::find_if(check_table(), matches);
   return found == check_table().end() ? nullptr : &*found;
 }
