@@ -159,6 +159,16 @@ def test_every_trial_of_a_search_runs_its_collective_and_only_those_on_all_nics_
         trial["rail"] is None and len(trial["nodes"]) > 1 for trial in search["trials"])
 
 
+@needs_standin
+def test_a_search_holds_its_pairs_to_the_all_to_all_floor_of_two_nodes(stage):
+    flags = ("--collective", "alltoall", "--max-bytes", "4G")
+    of_two = stage.add(roce_node).run(*flags, "--dry-run", floor=None).check["floor_gbs"]
+    of_four = stage.add(roce_node).run(*flags, "--dry-run", floor=None).check["floor_gbs"]
+    # Only the floor matters here, so the trials get no time to run.
+    search = stage.run(*flags, "--round-timeout", "0.001s", floor=None, verb="localize")
+    assert search.check["floor_gbs"] == of_two > of_four
+
+
 def test_a_cross_rail_search_on_one_rail_blames_no_node_and_resumes_as_it_was(fabricgate, tmp_path):
     first = fabricgate("localize", *HOSTS, "--cross-rail", "--max-bytes", "4K", "--iterations", 1, "--out", tmp_path)
     again = fabricgate("localize", *HOSTS, "--from", tmp_path, "--iterations", 1)

@@ -129,19 +129,20 @@ std::vector<TrialRun> plan_on(const Runner& runner, const NodeGroup& node_group,
                                               .one_machine = runner.context().one_machine}));
 }
 
-// The lowest floor of any pair of neighbours, so that the weakest hardware sets it, as in a job on all the nodes.
+// The median floor of the pairs of neighbours, so that a few nodes with less hardware cannot lower it.
 std::optional<Floor> derive_for_pairs(const Runner& runner, const NodeGroup& node_group,
                                       const std::vector<Node>& nodes) {
-  std::optional<Floor> lowest;
+  std::vector<Floor> floors;
   for (std::size_t first = 0; first < nodes.size(); first += 2) {
     const Participants pair = participants_of(node_group, {nodes[first], nodes[(first + 1) % nodes.size()]});
     std::optional<TrialSetup> setup;
     for (const TrialRun& trial : plan_on(runner, node_group, pair, setup)) {
-      const std::optional<Floor>& floor = trial.planned.floors.derived.floor;
-      if (floor && (!lowest || floor->gbs < lowest->gbs)) lowest = floor;
+      if (const std::optional<Floor>& floor = trial.planned.floors.derived.floor) floors.push_back(*floor);
     }
   }
-  return lowest;
+  if (floors.empty()) return std::nullopt;
+  std::ranges::sort(floors, {}, &Floor::gbs);
+  return floors[(floors.size() - 1) / 2];
 }
 
 // Plans one job on all the nodes and takes the floor and the algorithm from it, so that every pair is judged alike.
