@@ -122,6 +122,11 @@ def test_a_cross_rail_workload_opens_the_paths_between_rails(render, form):
     assert settings("--cross-rail", "--env", "NCCL_CROSS_NIC=0", "--env", "NCCL_PXN_DISABLE=0") == ("1", "2")
 
 
+def test_a_fabrics_algorithm_is_pinned_only_for_all_reduce(render):
+    assert "NCCL_ALGO" in env(pods(render("--fabric", "nvls"))[0])
+    assert "NCCL_ALGO" not in env(pods(render("--fabric", "nvls", "--collective", "all_gather"))[0])
+
+
 def test_a_cross_rail_script_says_what_it_overrides(fabricgate):
     run = fabricgate(*RENDER, "--as", "sbatch", "--cross-rail", "--env", "NCCL_CROSS_NIC=0")
     assert "export NCCL_CROSS_NIC=2\n" in run.json["script"] and "export NCCL_PXN_DISABLE=1\n" in run.json["script"]

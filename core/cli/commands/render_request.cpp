@@ -65,8 +65,10 @@ Fabrics fabrics_for(const plan::Request& request, const Check& check) {
 
 // The variables that force NCCL to use the fabric. NCCL_NET_PLUGIN=none would disable a network plugin that the user
 // chose with NCCL_NET or NCCL_NET_PLUGIN, so in that case neither variable is forced.
-Env pin_env(const Description& fabric, const Env& chosen) {
+Env pin_env(const Description& fabric, const Check& check, const Env& chosen) {
   Env pins = fabric.pin_env;
+  // A fabric pins the algorithm of an all-reduce. NCCL fails another collective that cannot use that algorithm.
+  if (check.collective != Collective::all_reduce) pins.erase("NCCL_ALGO");
   if (value_of(pins, "NCCL_NET_PLUGIN") == "none" &&
       (chosen.contains("NCCL_NET") || chosen.contains("NCCL_NET_PLUGIN"))) {
     pins.erase("NCCL_NET");
@@ -82,7 +84,7 @@ Env rank_env(const plan::Request& request, const Check& check, const Fabrics& fa
   const auto add_defaults = [&env](const Env& more) { env.insert(more.begin(), more.end()); };
   add_defaults(request.settings.env);
   add_defaults(check.env);
-  if (check.proves != Check::Proves::no_fallback) add_defaults(pin_env(*fabrics.front(), request.settings.env));
+  if (check.proves != Check::Proves::no_fallback) add_defaults(pin_env(*fabrics.front(), check, request.settings.env));
   for (const Description* fabric : fabrics) add_defaults(fabric->env);
   return env;
 }
