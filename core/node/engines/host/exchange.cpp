@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "node/engines/host/floats.hpp"
+
 namespace fabricgate::node::host {
 namespace {
 
@@ -65,10 +67,11 @@ class Sequence {
 };
 
 // Copies at most one message's worth, so that the link is not left unattended for long.
-void copy_some(std::vector<Copy>& copies, MessageLengths lengths) {
+void copy_some(std::vector<Copy>& copies, MessageLengths lengths, Store store) {
   Copy& copy = copies.back();
   const std::size_t count = std::min<std::uint64_t>(copy.from.size(), lengths.longest);
-  copy = {.from = copy.from.subspan(count), .to = std::copy_n(copy.from.data(), count, copy.to)};
+  copy_floats(copy.from.first(count), copy.to, store);
+  copy = {.from = copy.from.subspan(count), .to = copy.to + count};
   if (copy.from.empty()) copies.pop_back();
 }
 
@@ -80,6 +83,7 @@ void run_exchange(Poller& poller, const Exchange& exchange, MessageLengths lengt
   Sequence receives(poller.link(), false, exchange.receives, exchange.flow_length, lengths);
   const std::uint64_t lead = lead_for(exchange, lengths);
   const std::uint64_t total = sends.messages_in_round() * static_cast<std::uint64_t>(times);
+  const Store store = store_for_results(exchange.flow_length * (exchange.sends.size() + exchange.copies.size()));
   std::vector<Copy> copies;
   for (int round = 1; round <= times; ++round) {
     const std::uint64_t end = sends.messages_in_round() * static_cast<std::uint64_t>(round);
@@ -89,7 +93,7 @@ void run_exchange(Poller& poller, const Exchange& exchange, MessageLengths lengt
       receives.post_up_to(std::min(total, receives.completed() + 2 * lead));
       sends.post_up_to(std::min({end, receives.completed() + lead, sends.completed() + 2 * lead}));
       if (!copies.empty()) {
-        copy_some(copies, lengths);
+        copy_some(copies, lengths, store);
         poller.poll();
       } else {
         const bool sending = receives.completed() >= end || sends.completed() < sends.posted();

@@ -38,14 +38,13 @@ class Rank {
   void run() {
     if (needs_mesh(spec_)) control_.report({.paths = time_paths(spec_, control_, lanes_)});
     warm_up();
-    Effort effort = lanes_.effort();
     for (const std::uint64_t bytes : sizes_) {
-      const Timing out_of_place = measure(bytes, Placement::out_of_place);
-      effort.busy = busy_;
       control_.measured({.bytes = buffers_for(spec_.collective, bytes, spec_.ranks).bytes(),
-                         .out_of_place = out_of_place,
+                         .out_of_place = measure(bytes, Placement::out_of_place),
                          .in_place = measure(bytes, Placement::in_place)});
     }
+    Effort effort = lanes_.effort();
+    effort.busy = busy_;
     control_.report({.effort = effort});
     // No rank may close its endpoints while another rank still needs them.
     barrier();
@@ -53,6 +52,11 @@ class Rank {
   }
 
  private:
+  struct Elapsed {
+    double seconds = 0;
+    double busy_seconds = 0;
+  };
+
   void warm_up() {
     double spent = 0;
     for (int done = 0; done < spec_.sweep.warmup && !budget_.over_budget(spent); ++done) {
@@ -63,10 +67,13 @@ class Rank {
   Timing measure(std::uint64_t bytes, Placement placement) {
     untimed(bytes, placement);
     const int iterations = budget_.iterations(bytes, bytes == sizes_.back());
-    const double seconds = repeat(bytes, placement, iterations);
+    const auto start = Clock::now();
+    const auto [seconds, busy_seconds] = repeat(bytes, placement, iterations);
     // Wait for all ranks. Otherwise a rank that starts to fill its buffers with the test pattern could take the CPU
     // from a rank that is still being timed.
     barrier();
+    // A rank that finished early did not set the time, so its wait for the others counts as idle.
+    if (placement == Placement::out_of_place) busy_ = busy_seconds / Seconds(Clock::now() - start).count();
     const bool has_result = placement == Placement::out_of_place || !traits_of(spec_.collective).point_to_point;
     return {.time_us = seconds * 1e6 / iterations,
             .wrong = has_result ? count_wrong(bytes, placement) : 0,
@@ -86,8 +93,8 @@ class Rank {
     });
   }
 
-  // Also sets busy_, from the lane that finished last, since that one set the time.
-  double repeat(std::uint64_t bytes, Placement placement, int iterations) {
+  // Returns the times of the lane that finished last.
+  Elapsed repeat(std::uint64_t bytes, Placement placement, int iterations) {
     std::vector<std::pair<Clock::time_point, Seconds>> ends_and_waits(lanes_.size());
     const auto start = Clock::now();
     share_out(bytes, [&](Lane& lane, const Layout& layout, std::size_t index) {
@@ -96,8 +103,7 @@ class Rank {
       ends_and_waits[index] = {Clock::now(), lane.time_waited() - before};
     });
     const auto [end, waited] = std::ranges::max(ends_and_waits);
-    busy_ = 1 - waited / (end - start);
-    return Seconds(end - start).count();
+    return {.seconds = Seconds(end - start).count(), .busy_seconds = Seconds(end - start - waited).count()};
   }
 
   // Runs one operation that is not reported, and returns its mean time across the ranks. Computing the mean also serves
@@ -105,7 +111,7 @@ class Rank {
   double untimed(std::uint64_t bytes, Placement placement) {
     const std::uint64_t moved = budget_.untimed_bytes(bytes);
     barrier();
-    const auto own = static_cast<float>(repeat(moved, placement, 1));
+    const auto own = static_cast<float>(repeat(moved, placement, 1).seconds);
     const double mean = static_cast<double>(lanes_.sum(own)) / spec_.ranks;
     budget_.observe(moved, mean);
     return mean;
@@ -127,7 +133,7 @@ class Rank {
   std::vector<std::uint64_t> sizes_;
   TimeBudget budget_;
   std::uint64_t round_ = 0;
-  double busy_ = 0;
+  double busy_ = 0;  // Effort::busy, at the latest size
 };
 
 }  // namespace

@@ -17,6 +17,12 @@ constexpr std::uint64_t shortest_message_bytes = 128 * kibibyte;
 constexpr std::uint64_t longest_message_bytes = 512 * kibibyte;
 constexpr std::uint64_t least_lane_bytes = 64 * kibibyte;
 
+// Copying is several times slower between buffers whose offsets in a page differ by a few bytes.
+std::uint64_t in_whole_pages(std::uint64_t floats) {
+  constexpr std::uint64_t page = 4 * kibibyte / sizeof(float);
+  return (floats + page - 1) / page * page;
+}
+
 // The most that one message can hold if each NIC has one lane.
 std::uint64_t bytes_for_each_peer(const RankSpec& spec, std::uint64_t bytes) {
   const int blocks = spec.collective == Collective::sendrecv ? 1 : spec.ranks;
@@ -68,9 +74,10 @@ Lanes::Lanes(const RankSpec& spec, Control& control, const std::vector<Info>& of
 
   // Each piece of a block may be rounded up by one float.
   const auto rounding = static_cast<std::uint64_t>(spec.ranks * crossings_of(spec));
-  const Capacity capacity{.buffer = std::max(largest_bytes / size(), 2 * least_lane_bytes) / sizeof(float) + rounding,
-                          .scratch = std::min(scratch_bytes / size(), Ring::scratch_slots * longest) / sizeof(float),
-                          .lengths = {.shortest = shortest / sizeof(float), .longest = longest / sizeof(float)}};
+  const Capacity capacity{
+      .buffer = in_whole_pages(std::max(largest_bytes / size(), 2 * least_lane_bytes) / sizeof(float) + rounding),
+      .scratch = in_whole_pages(std::min(scratch_bytes / size(), Ring::scratch_slots * longest) / sizeof(float)),
+      .lengths = {.shortest = shortest / sizeof(float), .longest = longest / sizeof(float)}};
   const ProgressMonitor monitor(control, threads_.abandoned(), spec.hang_seconds);
   threads_.run([&](std::size_t index) {
     const std::size_t rail = index % offers.size();

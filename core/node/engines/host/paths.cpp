@@ -59,6 +59,8 @@ std::vector<double> time_pair(Lanes& lanes, std::size_t rails, int peer, int cro
   constexpr double most_floats = 1e9;
   std::vector<double> best(rails);
   double count = 16384;
+  // The two ranks may leave the barrier some time apart.
+  swap(0);
   for (int long_passes = 0; long_passes < 2;) {
     std::vector<double> gbs(lanes.size());
     const auto start = Clock::now();

@@ -2,22 +2,13 @@
 
 #include <algorithm>
 
+#include "node/engines/host/floats.hpp"
+
 namespace fabricgate::node::host {
 namespace {
 
 // The most pieces in flight at once. With several in flight, the link stays busy while the CPU sums one piece.
 constexpr std::uint64_t max_depth = 3;
-
-// `sums` may be either operand. Reading a whole cache line before writing it lets the compiler vectorise that case too.
-void add(const float* partial, const float* own, float* sums, std::size_t count) {
-  std::array<float, 16> line{};
-  std::size_t done = 0;
-  for (; done + line.size() <= count; done += line.size()) {
-    for (std::size_t index = 0; index < line.size(); ++index) line[index] = partial[done + index] + own[done + index];
-    for (std::size_t index = 0; index < line.size(); ++index) sums[done + index] = line[index];
-  }
-  for (; done < count; ++done) sums[done] = partial[done] + own[done];
-}
 
 }  // namespace
 
@@ -40,6 +31,7 @@ class Ring::Schedule {
   std::uint64_t depth() const { return depth_; }
   std::uint64_t longest_piece() const { return piece(0, 0).count; }
   bool sends_input(std::uint64_t message) const { return step(message) == 0; }
+  bool is_forwarded(std::uint64_t message) const { return step(message) + 1 < steps_; }
   bool brings_partial_sum(std::uint64_t message) const { return step(message) < summing_steps_; }
   Slice sent(std::uint64_t message) const { return piece_after(message, step(message)); }
   Slice received(std::uint64_t message) const { return piece_after(message, step(message) + 1); }
@@ -88,6 +80,7 @@ void Ring::run(Collective collective, const Operands& operands, int times) {
   const Schedule schedule(traits, input.size(), *this);
   const std::uint64_t slot = scratch_.size() / scratch_slots;
   const bool uses_spare = traits.sums && schedule.longest_piece() > slot;
+  const Store store = store_for_results(output.size());
 
   // A finished piece is received directly into the output. That is safe, because a sum cannot arrive before this rank
   // has sent its own contribution to it.
@@ -100,13 +93,14 @@ void Ring::run(Collective collective, const Operands& operands, int times) {
     const auto [first, count] = schedule.sent(message);
     if (!schedule.sends_input(message)) return link.send(0, output.subspan(first, count));
     if (!link.send(0, input.subspan(first, count))) return false;
-    if (!traits.sums && !in_place) std::ranges::copy(input.subspan(first, count), output.data() + first);
+    if (!traits.sums && !in_place) copy_floats(input.subspan(first, count), output.data() + first, store);
     return true;
   };
   const auto absorb = [&](std::uint64_t message) {
     if (!schedule.brings_partial_sum(message)) return;
-    const auto [first, count] = schedule.received(message);
-    add(landing(message).data(), input.data() + first, output.data() + first, count);
+    const std::uint64_t first = schedule.received(message).first;
+    const bool needs_cache = schedule.is_forwarded(message) || in_place || uses_spare;
+    add_floats(landing(message), input.data() + first, output.data() + first, needs_cache ? Store::cached : store);
   };
 
   const Link::Progress start = link.progress(0);
