@@ -80,6 +80,8 @@ struct PathResult {
 };
 
 struct TimedPaths {
+  static constexpr std::size_t most_bad = 1000;  // a longer list is cut short
+
   int count = 0;
   std::optional<double> typical_gbs;
   std::vector<PathResult> bad;  // the slow and dead paths, slowest first

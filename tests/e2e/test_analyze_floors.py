@@ -26,7 +26,7 @@ def why_not_judged(run):
 def test_the_line_rate_gives_each_collective_a_floor_from_4_gib(analyze, collective, floor):
     def log(busbw, last=4 * GIB):
         job = Benchmark(collective=collective, hosts=3, busbw=busbw, last=last)
-        return job.lines() if collective == "all_reduce" else job.bare()
+        return job.lines() if collective in ("all_reduce", "alltoall") else job.bare()
     healthy, slow = analyze(log(floor * 1.01), *RATE), analyze(log(floor * 0.99), *RATE)
     assert healthy.code == 0 and healthy.check["floor"]["origin"] == "derived"
     assert healthy.check["floor_gbs"] == pytest.approx(floor)
@@ -42,6 +42,11 @@ def test_all_to_all_has_a_lower_floor_without_pxn(analyze, setting, share):
     index = next(index for index, line in enumerate(log) if "NCCL INFO" in line)
     log.insert(index, log[index].split("NCCL INFO")[0] + "NCCL INFO " + setting)
     assert analyze(log, *RATE).check["floor_gbs"] == pytest.approx(share * 50 * 15 / 8)
+
+
+@pytest.mark.parametrize("share, code", [(0.71, 0), (0.6, 3), (0.49, 1)])
+def test_a_bare_all_to_all_table_fails_only_below_the_floor_without_pxn(analyze, share, code):
+    assert analyze(Benchmark(busbw=share * 50 * 15 / 8).bare(), *RATE).code == code
 
 
 def test_a_rate_that_nccl_listed_gives_no_floor(analyze):

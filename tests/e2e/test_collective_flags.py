@@ -165,6 +165,15 @@ def test_every_trial_of_a_search_runs_its_collective_and_only_those_on_all_nics_
 
 
 @needs_standin
+def test_a_search_blames_the_one_node_that_cannot_reach_the_other_rails(stage):
+    run = stage.add(roce_node, 5).run("--cross-rail", verb="localize", host_fault="no-rail-route:gpu03",
+                                      env={"STANDIN_BUSBW": "0.002"})
+    search = run.json["localization"]
+    assert (run.code, [fault["node"] for fault in search["faulty"]], search["undecided"]) == (1, ["gpu03"], [])
+    assert "rails.isolated" not in run.ids()
+
+
+@needs_standin
 def test_a_search_holds_its_pairs_to_the_all_to_all_floor_of_two_nodes(stage):
     flags = ("--collective", "alltoall", "--max-bytes", "4G")
     of_two = stage.add(roce_node).run(*flags, "--dry-run", floor=None).check["floor_gbs"]

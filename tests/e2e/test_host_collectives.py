@@ -39,6 +39,14 @@ def test_each_lane_has_connections_of_its_own(fabricgate):
     assert (run.code, run.check["lanes"], route["connections"]) == (0, 4, 3 * 2 * 4 * 2)
 
 
+def test_a_baseline_says_when_the_lanes_changed(fabricgate, tmp_path):
+    short = [*HOST, "--min-bytes", "1M", "--max-bytes", "1M", "--iterations", 2]
+    fabricgate(*short, "--out", tmp_path / "run")
+    assert fabricgate("baseline", "capture", tmp_path / "run", "--out", tmp_path / "baseline.json").code == 0
+    run = fabricgate(*short, "--lanes", 2, "--baseline", tmp_path / "baseline.json")
+    assert "lanes 1 -> 2" in run.finding("baseline.changed")["message"]
+
+
 def test_sizes_too_small_to_split_are_left_out_or_refused(fabricgate):
     small = [*HOST, "--collective", "all_gather", "--ranks-per-node", 5, "--min-bytes", 8]
     assert [row["bytes"] for row in fabricgate(*small, "--max-bytes", 256).check["rows"]] == [80, 240]
@@ -62,7 +70,7 @@ def test_cross_rail_does_not_pass_with_one_rail(fabricgate):
     assert (run.code, run.check["name"], run.ids()) == (3, "host-alltoall-bw", ["rails.single"])
 
 
-def transcript(hosts, report, rails=1, busbw=10):
+def transcript(hosts, report, rails, connected, busbw=10):
     """An all-to-all on n0, n1, ..., in which `report(rank)` is what each rank reported."""
     def note(**fields):
         return "# fabricgate " + json.dumps(fields)
@@ -76,7 +84,10 @@ def transcript(hosts, report, rails=1, busbw=10):
     lines += [f"#  Rank {rank} Group  0 Pid {100 + rank} on n{rank} device 0 [] host memory" for rank in range(hosts)]
     for rank in range(hosts):
         link = {"peer": (rank + 1) % hosts, "sends": True, "provider": "tcp", "device": "eth0"}
-        lines += [note(connection={"rank": rank, "link": link}), note(host={"rank": rank, "report": report(rank)})]
+        lines += [note(connection={"rank": rank, "link": link})] if connected else []
+        lines += [note(host={"rank": rank, "report": report(rank)})]
+    if not connected:
+        return "\n".join([*lines, note(finding={"id": "rank.peer-lost", "message": "they could not connect"}), ""])
     return "\n".join([*lines, "# size count type redop root time algbw busbw #wrong time algbw busbw #wrong",
                       f"{size} 262144 float none -1 {figures} 0 {figures} N/A", "# Out of bounds values : 0 OK",
                       f"# Avg bus bandwidth    : {busbw}", ""])
@@ -85,13 +96,13 @@ def transcript(hosts, report, rails=1, busbw=10):
 @pytest.fixture
 def judge(fabricgate, tmp_path):
     """Judges a mesh in which `gbs((host, rail), (host, rail))` is each path's speed."""
-    def judge_mesh(hosts, gbs, *flags, rails=1, effort=lambda rank: {}):
+    def judge_mesh(hosts, gbs, *flags, rails=1, connected=True, effort=lambda rank: {}):
         def report(rank):
             rows = [{"nic": f"eth{rail}", "rail": rail, "from_rail": other,
                      "gbs": [None if peer == rank else gbs((peer, other), (rank, rail)) for peer in range(hosts)]}
                     for rail in range(rails) for other in range(rails)]
             return {"paths": rows, "effort": {"busy": 0.2, "cores": 8, "line_rate_gbs": 50} | effort(rank)}
-        (tmp_path / "transcript.log").write_text(transcript(hosts, report, rails))
+        (tmp_path / "transcript.log").write_text(transcript(hosts, report, rails, connected))
         return fabricgate("analyze", tmp_path / "transcript.log", *flags)
     return judge_mesh
 
@@ -128,9 +139,15 @@ def test_a_node_is_named_only_if_it_is_bad_with_all_of_several_others(judge, hos
 def test_a_dead_path_beside_isolated_rails_still_fails(judge):
     def gbs(one, other):
         return 0 if one[1] != other[1] or (one, other) == ((0, 1), (2, 1)) else 40
-    run = judge(3, gbs, rails=2)
+    run = judge(3, gbs, rails=2, connected=False)
     assert (run.code, run.ids("error"), run.ids("warning")) == (1, ["path.dead"], ["rails.isolated"])
     assert run.check["paths"]["bad"] == [{"from": "n0", "from_nic": "eth1", "to": "n2", "to_nic": "eth1", "gbs": 0}]
+
+
+@pytest.mark.parametrize("connected, code, name", [(False, 3, "rails.isolated"), (True, 1, "path.dead")])
+def test_rails_are_isolated_by_design_only_if_they_never_reached_each_other(judge, connected, code, name):
+    run = judge(2, lambda one, other: 0 if one[1] != other[1] else 40, rails=2, connected=connected)
+    assert (run.code, run.ids("error") + run.ids("warning")) == (code, [name])
 
 
 @pytest.mark.parametrize("floor, code, ids", [(5, 0, ["speed.cpu-bound"]), (30, 3, ["speed.cpu-bound"]),

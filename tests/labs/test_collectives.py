@@ -97,6 +97,15 @@ def test_cross_rail_blames_no_node_for_isolated_rails_and_passes_once_they_are_r
     assert (run.code, run.ids("error"), finding["node"], finding["device"]) == (1, ["path.dead"], "host2", "eth1")
 
 
+def test_a_slow_path_is_not_put_down_to_the_cpus_of_the_ranks_that_finish_early(lab):
+    for host in range(2, 6):
+        lab.control("slow", host, 100000)
+    lab.control("uplink", 100000)
+    lab.control("slow", 5, 20)
+    run = measure(lab, "host[2-5]", "--collective", "alltoall", size="2M")
+    assert (run.code, run.ids("error"), blamed(run)) == (1, ["path.slow"], {"host5"})
+
+
 def test_a_figure_that_the_cpu_set_does_not_fail_the_network(lab):
     for host in (1, 2):
         lab.control("slow", host, 100000)

@@ -89,8 +89,10 @@ void compare_with_baseline(const BaselineCheck& baseline, Judgement& judgement) 
                      .remedy = "Run the sizes that the baseline has; its largest is " +
                                format_size(baseline.sizes.back().bytes) + "."});
   }
-  if (const auto changed = changes(baseline.setup, check.setup);
-      !changed.empty() && check.transport.observed != "unknown") {
+  std::map<std::string, std::string> setup = baseline.setup;
+  // A baseline that does not state its lanes is from a release that always used one.
+  setup.try_emplace("lanes", "1");
+  if (const auto changed = changes(setup, check.setup); !changed.empty() && check.transport.observed != "unknown") {
     judgement.findings.push_back({.id = "baseline.changed"_id,
                                   .severity = Severity::info,
                                   .message = "changed since the baseline: " + join(changed, "; ")});

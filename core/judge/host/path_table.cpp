@@ -35,7 +35,8 @@ PathTable read_paths(const Run& run) {
     const auto host = run.host_of_rank.find(static_cast<int>(rank));
     return host == run.host_of_rank.end() ? std::nullopt : std::optional(PathEnd{.host = host->second, .rail = rail});
   };
-  PathTable table;
+  // The ranks report their connections only once the whole mesh is up.
+  PathTable table{.connected = !run.connected_ranks.empty()};
   const auto add = [&](std::size_t sender, int from_rail, std::size_t receiver, int rail, double gbs = 0) {
     const auto from = end_of(sender, from_rail);
     const auto to = end_of(receiver, rail);

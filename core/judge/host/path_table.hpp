@@ -21,6 +21,7 @@ struct MeshPath {
 struct PathTable {
   std::vector<MeshPath> paths;  // slowest first
   std::map<PathEnd, std::string_view> nics;
+  bool connected = false;  // every path carried data at the start
 
   std::string nic_at(const PathEnd& end) const;
 };

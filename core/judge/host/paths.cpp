@@ -16,10 +16,8 @@ constexpr double explains_a_failure = 0.7;
 constexpr double worth_a_warning = 0.4;
 constexpr double fails_by_itself = 0.1;
 
-constexpr std::size_t most_recorded_paths = 1000;
-
 void record_paths(std::span<const MeshPath> bad, const PathTable& table, TimedPaths& timed) {
-  for (const MeshPath& path : bad.first(std::min(bad.size(), most_recorded_paths))) {
+  for (const MeshPath& path : bad.first(std::min(bad.size(), TimedPaths::most_bad))) {
     timed.bad.push_back({.from = std::string(path.from.host),
                          .from_nic = table.nic_at(path.from),
                          .to = std::string(path.to.host),
@@ -57,7 +55,8 @@ std::vector<std::string> take_symptoms(Judgement& judgement) {
 
 void judge_dead(std::vector<MeshPath> dead, const PathTable& table, int hosts, Judgement& judgement) {
   const std::vector<std::string> symptoms = take_symptoms(judgement);
-  if (remove_isolated_rails(dead, hosts)) {
+  // A path that carried data and then died was not cut by design.
+  if (!table.connected && remove_isolated_rails(dead, hosts)) {
     judgement.doubt({.id = "rails.isolated"_id,
                      .message = "some rails cannot reach each other on any node, as in a fabric whose rails are "
                                 "isolated by design, so the paths between them were not tested"});

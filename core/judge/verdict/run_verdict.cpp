@@ -29,6 +29,9 @@ std::map<std::string, std::string> setup_of(const Run& run) {
   if (const auto library = library_of(run)) setup["library"] = *library;
   if (const auto code = run.driver_version)
     setup["CUDA driver"] = std::to_string(*code / 1000) + "." + std::to_string(*code % 1000 / 10);
+  for (const ReportNote& note : run.host_reports) {
+    if (note.report.effort) setup["lanes"] = std::to_string(note.report.effort->lanes);
+  }
   std::set<std::string> models;
   if (run.table && run.heading.engine == Engine::nccl) {
     for (const auto& [rank, line] : run.table->ranks) models.insert(line.device_name);

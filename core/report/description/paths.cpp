@@ -9,12 +9,10 @@ namespace fabricgate::report {
 namespace {
 
 constexpr std::size_t most_paths_shown = 12;
-// A result keeps no more bad paths than this, so a list of this length may have been cut short.
-constexpr std::size_t most_paths_stored = 1000;
 
 std::string count_of_bad(const TimedPaths& paths) {
   if (paths.bad.empty()) return "none is slow";
-  if (paths.bad.size() >= most_paths_stored) return fmt::format("{} or more are slow or dead", paths.bad.size());
+  if (paths.bad.size() >= TimedPaths::most_bad) return fmt::format("{} or more are slow or dead", paths.bad.size());
   const auto dead = std::ranges::count(paths.bad, 0.0, &PathResult::gbs);
   Lines parts;
   if (const auto slow = std::ssize(paths.bad) - dead; slow != 0) parts.push_back(fmt::format("{} slow", slow));

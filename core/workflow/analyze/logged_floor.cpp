@@ -88,8 +88,8 @@ Derivation derive_from_table(const judge::Run& run, bool one_domain, const judge
     return {.why_none = *model + " is limited by its PCIe link, and a log does not show that link's rate"};
 
   const Collective collective = criteria.check->collective;
-  const std::uint64_t largest = std::ranges::max(run.table->rows, {}, &Row::bytes).bytes;
-  const std::string algorithm = traits_of(collective).point_to_point ? "" : judge::algorithm_of(run, largest);
+  const Row& last = *std::ranges::max_element(run.table->rows, {}, &Row::bytes);
+  const std::string algorithm = traits_of(collective).point_to_point ? "" : judge::algorithm_of(run, last.bytes);
   const bool nvls = lower(algorithm) == "nvls";
   const bool maybe_ring = algorithm.empty() || lower(algorithm) == "ring";
   if (one_domain && !nvls && !maybe_ring)
@@ -107,6 +107,10 @@ Derivation derive_from_table(const judge::Run& run, bool one_domain, const judge
   for (const NodeFacts& node : nodes) shape.nodes.push_back(&node);
   Derivation derived = plan::derive_floor(shape, references);
   derived.caveat = caveat_for(run, algorithm, request, references);
+  shape.pxn_off = true;
+  const std::optional<Floor> without_pxn = plan::derive_floor(shape, references).floor;
+  const bool pxn_decides = without_pxn && without_pxn->gbs <= last.busbw_gbs && last.busbw_gbs < derived.floor->gbs;
+  if (pxn_decides && run.logged_ranks.empty()) derived.caveat = "the log does not show whether PXN was on";
   return derived;
 }
 

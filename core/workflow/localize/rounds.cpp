@@ -70,6 +70,22 @@ Settings settings_for_trial(const NodeGroup& node_group, const search::Trial& tr
   return settings;
 }
 
+// Two nodes cannot tell isolated rails from a fault. Once another pair has crossed the rails, it is a fault.
+void fail_isolated_pairs(Journal& journal) {
+  const auto crossed = [](const search::Reading& reading) {
+    return reading.ending == TrialOutcome::measured && !reading.trial.rail && reading.trial.nodes.size() > 1;
+  };
+  if (!journal.node_group.settings.cross_rail || std::ranges::none_of(journal.readings, crossed)) return;
+  for (std::size_t index = 0; index < journal.readings.size(); ++index) {
+    ReadingDetails& details = journal.details[index];
+    const auto isolated = std::ranges::find(details.findings, "rails.isolated"_id, &Finding::id);
+    if (isolated == details.findings.end()) continue;
+    journal.readings[index].ending = TrialOutcome::failed;
+    details.reason = "no data got through between these nodes' rails, though it does between other nodes";
+    *isolated = {.id = "path.dead"_id, .message = details.reason};
+  }
+}
+
 bool reports(const Judgement& judgement, std::string_view id) {
   return std::ranges::count(judgement.findings, id, &Finding::id) != 0;
 }
@@ -278,6 +294,7 @@ void RoundRunner::run(const search::Round& round) {
   const std::set<Node> flapped = measure(attempts);
   record_lost_nodes();
   for (Attempt& attempt : attempts) record(attempt, flapped);
+  fail_isolated_pairs(journal_);
 }
 
 }  // namespace fabricgate::workflow
