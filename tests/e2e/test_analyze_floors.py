@@ -86,7 +86,8 @@ def test_a_run_that_no_floor_fits_passes_and_says_why(analyze, log, reason):
 
 
 def test_sockets_that_were_asked_for_get_no_floor(analyze):
-    assert "sockets" in why_not_judged(analyze(Benchmark("socket", busbw=4).lines(), "--fabric", "socket", *RATE))
+    log = Benchmark("socket", collective="all_gather", busbw=4).lines()
+    assert "sockets" in why_not_judged(analyze(log, "--fabric", "socket", *RATE))
 
 
 @pytest.mark.parametrize("job, reason", [({"collective": "all_reduce"}, "does not show the algorithm"),

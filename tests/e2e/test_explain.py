@@ -13,7 +13,7 @@ FILE_ENDINGS = {"conf", "cpp", "css", "csv", "h", "hpp", "html", "js", "json", "
 # Literals that only look like ids: paths in documents, the steps of a rank, and a host's name.
 NO_IDS = re.compile(r"(metadata|spec|status|config|probes)\..*|basic\.attributes|cel\.expression|device\.driver|"
                     r"counters\.name|diagnoses\.explains|validation\.performance|localhost\.localdomain|"
-                    r"host\.(done|memory|message)|nccl\.(done|id|room)")
+                    r"host\.(addressed|connected|done|lanes|memory|message)|nccl\.(done|id|room)")
 FROM_OLDER_AGENTS = {"setup.no-nccl-engine"}
 
 

@@ -108,3 +108,10 @@ def test_a_recipes_patch_and_gang_and_a_patch_file_shape_the_pods(render):
     spec = objects["Job"]["spec"]["template"]["spec"]
     assert (spec["runtimeClassName"], spec["containers"][0]["resources"]["limits"]["memory"]) == ("nvidia", "128Gi")
     assert objects["PodGroup"]["spec"] == {"minMember": 2, "queue": "acceptance", "priorityClassName": "high"}
+
+
+def test_a_transcript_of_an_all_to_all_still_names_its_slow_paths(fabricgate):
+    run = fabricgate("analyze", STORED.with_name("2") / "transcript-alltoall.log", "--min-busbw", 0.01)
+    assert (run.code, run.check["name"], run.check["lanes"]) == (1, "host-alltoall-bw", 1)
+    assert len(run.check["paths"]["bad"]) == 8
+    assert "between host[1-2] and host[3-4]" in run.finding("path.slow")["message"]

@@ -6,8 +6,9 @@
 
 using namespace fabricgate;
 
-TEST_CASE("a Meeting that the first release rendered is decoded with every field intact") {
-  const std::string text = read_file(SOURCE_DIR "/tests/stored/1/meeting.json", 4096);
+TEST_CASE("a Meeting of each version is decoded with every field intact") {
+  const std::string version = GENERATE("1", "2");
+  const std::string text = read_file(SOURCE_DIR "/tests/stored/" + version + "/meeting.json", 4096);
   const Json stored = Json::parse(text).flatten();
   const Json read = to_json(decode<Meeting>(text)).flatten();
   REQUIRE(stored.size() > 10);
