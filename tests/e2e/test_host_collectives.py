@@ -136,6 +136,11 @@ def test_a_node_is_named_only_if_it_is_bad_with_all_of_several_others(judge, hos
     assert (run.finding(name)["node"], run.finding(name)["device"]) == (node, device)
 
 
+def test_a_mesh_that_could_not_connect_claims_no_timing(fabricgate, judge, tmp_path):
+    judge(3, lambda one, other: 0 if (one[0], other[0]) == (0, 1) else None, connected=False)
+    assert "6 tried; 1 dead" in fabricgate("analyze", tmp_path / "transcript.log", text=True).stdout
+
+
 def test_a_dead_path_beside_isolated_rails_still_fails(judge):
     def gbs(one, other):
         return 0 if one[1] != other[1] or (one, other) == ((0, 1), (2, 1)) else 40
@@ -148,6 +153,7 @@ def test_a_dead_path_beside_isolated_rails_still_fails(judge):
 def test_rails_are_isolated_by_design_only_if_they_never_reached_each_other(judge, connected, code, name):
     run = judge(2, lambda one, other: 0 if one[1] != other[1] else 40, rails=2, connected=connected)
     assert (run.code, run.ids("error") + run.ids("warning")) == (code, [name])
+    assert (run.check["paths"] is not None) == connected
 
 
 @pytest.mark.parametrize("floor, code, ids", [(5, 0, ["speed.cpu-bound"]), (30, 3, ["speed.cpu-bound"]),

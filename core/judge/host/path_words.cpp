@@ -56,7 +56,9 @@ void name_node(const std::string& host, std::span<const MeshPath> bad, const Pat
   finding.node = host;
   if (ends.size() == 1) finding.device = table.nic_at(*ends.begin());
   finding.message += ". They all lead to or from " + (finding.device ? *finding.device + " on " : "") + host;
-  finding.remedy = "Check that node's NIC, its cable and its switch port.";
+  finding.remedy =
+      "Check that node's NICs, cables and switch ports. If no other node of this run is under its switch, "
+      "check that switch's uplinks first.";
 }
 
 }  // namespace

@@ -61,7 +61,7 @@ void judge_dead(std::vector<MeshPath> dead, const PathTable& table, int hosts, J
                      .message = "some rails cannot reach each other on any node, as in a fabric whose rails are "
                                 "isolated by design, so the paths between them were not tested"});
   }
-  if (dead.empty()) return;
+  if (dead.empty()) return judgement.check.paths.reset();
   Finding finding{.id = "path.dead"_id,
                   .message = "no data got through on " + counted(dead.size(), "path"),
                   .consequences = symptoms};

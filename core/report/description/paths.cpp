@@ -40,8 +40,9 @@ std::string path_ends(const PathResult& path) {
 }
 
 Field describe_paths(const TimedPaths& paths) {
-  const std::string typical = paths.typical_gbs ? ", typically " + format_figure(*paths.typical_gbs) + " GB/s" : "";
-  return {"Paths", {fmt::format("{} timed{}; {}", paths.count, typical, count_of_bad(paths))}};
+  const std::string done =
+      paths.typical_gbs ? "timed, typically " + format_figure(*paths.typical_gbs) + " GB/s" : "tried";
+  return {"Paths", {fmt::format("{} {}; {}", paths.count, done, count_of_bad(paths))}};
 }
 
 Block describe_bad_paths(const CheckResult& check) {
