@@ -1,4 +1,5 @@
 """Writes logs of made-up runs of any program of nccl-tests."""
+import re
 from dataclasses import dataclass, field
 
 from logs import Job
@@ -36,7 +37,10 @@ class Benchmark(Job):
                 half + ("N/A" if self.collective in EXCHANGES else "0"))
 
     def rank_log(self, rank):
-        return [line for line in super().rank_log(rank) if self.collective == "all_reduce" or "AllReduce" not in line]
+        lines = [line for line in super().rank_log(rank) if self.collective == "all_reduce" or "AllReduce" not in line]
+        # Sends and receives have connections of their own, with the index 1.
+        own = self.collective in (*EXCHANGES, "gather", "scatter", "alltoallv", "hypercube")
+        return [re.sub(r"(Channel \d+)/0", r"\1/1", line) for line in lines] if own else lines
 
     def bare(self):
         """The benchmark's own output, without NCCL's log."""

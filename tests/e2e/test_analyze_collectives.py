@@ -75,7 +75,9 @@ def test_a_baseline_must_have_the_same_collective_and_paths(fabricgate, analyze,
     baseline = json.loads(saved.read_text())
     baseline["checks"][0]["shape"]["cross_rail"] = True
     saved.write_text(json.dumps(baseline))
-    assert analyze(crossing, "--baseline", saved).code == 0
+    run = analyze(crossing, "--baseline", saved)
+    # The made-up log has only connections along the rails.
+    assert (run.code, run.check["floor"]["origin"], run.ids("warning")) == (3, "baseline", ["rails.not-crossed"])
 
 
 def test_a_collapse_is_a_warning_that_quotes_both_rows(analyze):

@@ -5,6 +5,10 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstdlib>
+#include <cstring>
+#include <mutex>
+#include <vector>
 
 namespace {
 
@@ -14,19 +18,22 @@ Function* real(const char* name) {
   return reinterpret_cast<Function*>(dlsym(library, name));
 }
 
-// A process uses one provider, so all its objects of one type have the same table of operations.
-template <class Table>
-const Table* original = nullptr;
+// A process uses one provider, so all its objects of one type have the same function in each place of their table.
+template <class Function>
+Function original = nullptr;
 
+// Some providers share one constant table, and others free each object's table with the object. So each object gets an
+// allocated copy. The tables stay listed, so that the one that is never freed is not reported as a leak.
 template <class Table, class Function>
 void replace(Table*& table, Function Table::* entry, Function replacement) {
-  static Table changed = [&] {
-    original<Table> = table;
-    Table copy = *table;
-    copy.*entry = replacement;
-    return copy;
-  }();
-  table = &changed;
+  static std::mutex mutex;
+  static auto* const tables = new std::vector<Table*>;
+  const std::lock_guard lock(mutex);
+  if (original<Function> == nullptr) original<Function> = table->*entry;
+  tables->push_back(table);
+  table = static_cast<Table*>(std::memcpy(std::malloc(sizeof *table), table, sizeof *table));
+  table->*entry = replacement;
+  tables->push_back(table);
 }
 
 void swap_halves(const void* message, std::size_t bytes) {
@@ -38,20 +45,20 @@ void swap_halves(const void* message, std::size_t bytes) {
 ssize_t send_swapped(fid_ep* endpoint, const void* message, std::size_t bytes, void* descriptor, fi_addr_t to,
                      void* context) {
   swap_halves(message, bytes);
-  const ssize_t status = original<fi_ops_msg>->send(endpoint, message, bytes, descriptor, to, context);
+  const ssize_t status = original<decltype(&send_swapped)>(endpoint, message, bytes, descriptor, to, context);
   // The caller will try again.
   if (status != 0) swap_halves(message, bytes);
   return status;
 }
 
 int open_endpoint(fid_domain* domain, fi_info* info, fid_ep** endpoint, void* context) {
-  const int status = original<fi_ops_domain>->endpoint(domain, info, endpoint, context);
+  const int status = original<decltype(&open_endpoint)>(domain, info, endpoint, context);
   if (status == 0) replace((*endpoint)->msg, &fi_ops_msg::send, &send_swapped);
   return status;
 }
 
 int open_domain(fid_fabric* fabric, fi_info* info, fid_domain** domain, void* context) {
-  const int status = original<fi_ops_fabric>->domain(fabric, info, domain, context);
+  const int status = original<decltype(&open_domain)>(fabric, info, domain, context);
   if (status == 0) replace((*domain)->ops, &fi_ops_domain::endpoint, &open_endpoint);
   return status;
 }
