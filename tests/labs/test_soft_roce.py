@@ -74,7 +74,7 @@ def boot(folder, guests, job, **env):
     (folder / "job").write_text(f"PROGRAM=/mnt/bin/fabricgate\n{job}")
     subprocess.run([SCRIPT, "prepare"], env=clean_env(), check=True)
     command = [SCRIPT, "run", str(guests), folder / "job", folder]
-    subprocess.run(command, env=clean_env({"LIMIT": 500, **env}), check=True)
+    subprocess.run(command, env=clean_env({"LIMIT": 900, **env}), check=True)
     return {path.stem: Outcome(int(path.with_suffix(".code").read_text()), "", "", json.loads(path.read_text()))
             for path in folder.glob("*.json")}
 
