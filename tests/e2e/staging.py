@@ -6,7 +6,6 @@ from harness import STANDIN
 NET = "nccl-all-reduce-bw-net"
 NVLS = "nccl-all-reduce-bw-nvls"
 PLAIN = "nccl-all-reduce-bw"
-COLLECTIVES = ["all_reduce", "all_gather", "reduce_scatter", "alltoall", "sendrecv"]
 
 
 def named(run):

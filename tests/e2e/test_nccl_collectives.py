@@ -3,14 +3,18 @@ import re
 
 import pytest
 
-from harness import needs_standin
+from harness import COLLECTIVES, needs_standin
 from nodes import efa_node, nvl72_node, roce_node
-from staging import COLLECTIVES, NET, NVLS, PLAIN, named
+from staging import NET, NVLS, PLAIN, named
 
 pytestmark = needs_standin
 
 NEWER = COLLECTIVES[1:]
 CROSS_RAIL = ("--collective", "alltoall", "--cross-rail")
+
+
+def check_like(all_reduce_check, collective):
+    return "--check", all_reduce_check.replace("all-reduce", collective.replace("_", "-"))
 
 
 def rank_logs(folder):
@@ -49,14 +53,14 @@ def test_a_swapped_block_fails(stage, collective, fault):
 @pytest.mark.parametrize("collective", NEWER)
 @pytest.mark.parametrize("make, check, fabric", [(efa_node, NET, "efa"), (nvl72_node, NVLS, "nvls")])
 def test_hosts_of_several_gpus_pass_with_no_warning(stage, collective, make, check, fabric):
-    run = stage.add(make, gpus=4, nics=4).run("--check", check, "--collective", collective, "--max-bytes", "2K")
+    run = stage.add(make, gpus=4, nics=4).run(*check_like(check, collective), "--max-bytes", "2K")
     assert (run.code, run.ids("error"), run.ids("warning")) == (0, [], [])
     assert (run.check["transport"]["observed"], run.check["transport"]["proof"]) == (fabric, "proven")
     assert "NCCL_ALGO" not in run.check["nodes"][0]["env"]
 
 
 def test_an_alltoall_over_the_network_does_not_prove_nvlink(stage):
-    run = stage.add(nvl72_node).run("--check", NVLS, "--collective", "alltoall", "--env", "NCCL_MNNVL_ENABLE=0")
+    run = stage.add(nvl72_node).run(*check_like(NVLS, "alltoall"), "--env", "NCCL_MNNVL_ENABLE=0")
     assert (run.code, run.check["transport"]["proof"]) == (1, "disproven")
 
 
@@ -91,7 +95,7 @@ def test_only_its_own_connections_prove_a_collective_of_sends(stage, fabricgate,
 def test_an_algorithm_line_is_matched_to_its_size(stage, fabricgate, tmp_path, collective, name):
     """NCCL logs one rank's block from 2.24 on, and the whole size before. The nvls plugin quotes the gated size's."""
     out = tmp_path / "out"
-    run = stage.add(nvl72_node).run("--check", NVLS, "--collective", collective, "--out", out)
+    run = stage.add(nvl72_node).run(*check_like(NVLS, collective), "--out", out)
     assert f"{name}: 4096 Bytes -> Algo RING" in run.check["transport"]["evidence"][0]["text"]
     rewrite(rank_logs(out)[:1], r"(\d+) Bytes -> Algo RING", lambda line: f"{4 * int(line[1])} Bytes -> Algo 1")
     again = fabricgate("analyze", out, "--fabric", "nvls")
@@ -121,8 +125,8 @@ def test_cross_rail_traffic_that_stayed_on_its_rails_does_not_pass(stage, settin
 def test_isolated_rails_blame_no_node(stage, fabricgate, tmp_path, fault, check):
     stage.add(roce_node, 3)
     everywhere = ",".join(f"{fault}:gpu0{number}" for number in (1, 2, 3))
-    assert stage.run("--check", check, "--collective", "alltoall", host_fault=everywhere).code == 0
-    run = stage.run("--check", check, *CROSS_RAIL, "--hang-timeout", "4s", "--out", tmp_path / "out",
+    assert stage.run(*check_like(check, "alltoall"), host_fault=everywhere).code == 0
+    run = stage.run(*check_like(check, "alltoall"), "--cross-rail", "--hang-timeout", "4s", "--out", tmp_path / "out",
                     host_fault=everywhere)
     for outcome in run, fabricgate("analyze", tmp_path / "out"):
         assert (outcome.code, outcome.ids("error"), named(outcome)) == (3, [], set())

@@ -7,10 +7,10 @@ import subprocess
 
 import pytest
 
-from harness import BUILD, clean_env
+from harness import BUILD, COLLECTIVES, clean_env
 from nccl_lab import SCRIPT, Cluster, half_node, pcie_node, two_address_node
 from nodes import infiniband_node, plain_node, roce_node
-from staging import COLLECTIVES, NET, PLAIN
+from staging import NET, PLAIN
 
 FABRICS = {"socket": lambda path, gpus=2: plain_node(path, gpus),
            "roce": lambda path, gpus=2: roce_node(path, gpus, nics=gpus),

@@ -26,7 +26,7 @@ std::uint64_t in_whole_pages(std::uint64_t floats) {
 // The most that one message can hold if each NIC has one lane.
 std::uint64_t bytes_for_each_peer(const RankSpec& spec, std::uint64_t bytes) {
   const int blocks = spec.collective == Collective::sendrecv ? 1 : spec.ranks;
-  return bytes / static_cast<std::uint64_t>(blocks * crossings_of(spec)) / spec.nics.size();
+  return bytes / static_cast<std::uint64_t>(blocks) / static_cast<std::uint64_t>(crossings_of(spec)) / spec.nics.size();
 }
 
 // Raises the soft limit on open files to the hard limit, and returns how many lanes for each NIC then fit.
@@ -73,7 +73,7 @@ Lanes::Lanes(const RankSpec& spec, Control& control, const std::vector<Info>& of
   const std::uint64_t shortest = std::min(std::max(shortest_message_bytes, efficient), longest);
 
   // Each piece of a block may be rounded up by one float.
-  const auto rounding = static_cast<std::uint64_t>(spec.ranks * crossings_of(spec));
+  const auto rounding = static_cast<std::uint64_t>(spec.ranks) * static_cast<std::uint64_t>(crossings_of(spec));
   const Capacity capacity{
       .buffer = in_whole_pages(std::max(largest_bytes / size(), 2 * least_lane_bytes) / sizeof(float) + rounding),
       .scratch = in_whole_pages(std::min(scratch_bytes / size(), Ring::scratch_slots * longest) / sizeof(float)),

@@ -37,7 +37,8 @@ std::vector<Channel> channels_of(const RankSpec& spec, int rail) {
 
 std::size_t channel_with(const RankSpec& spec, int peer, int crossing, bool sends) {
   const int ahead = wrapped(sends ? peer - spec.rank : spec.rank - peer, spec.ranks);
-  return static_cast<std::size_t>(crossing * peers_of(spec) + ahead - 1);
+  const int channel = crossing * peers_of(spec) + ahead - 1;
+  return static_cast<std::size_t>(channel);
 }
 
 Layout::Layout(const RankSpec& spec, std::uint64_t count, std::size_t lane, std::size_t lanes)
