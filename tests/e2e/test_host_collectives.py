@@ -124,6 +124,12 @@ def test_slow_paths_fail_a_run_only_with_a_missed_floor_or_when_they_are_far_too
         assert finding["node"] is None and "between n[0-2] and n[3-5]" in finding["message"]
 
 
+@pytest.mark.parametrize("slowest, others, named", [(5, 18, 18), (0.1, 1.5, 18), (0.1, 18, 1)])
+def test_the_paths_that_are_named_are_those_like_the_slowest(judge, slowest, others, named):
+    run = judge(6, lambda one, other: slowest if (one[0], other[0]) == (0, 5) else across(others)(one, other))
+    assert len(run.check["paths"]["bad"]) == named
+
+
 @pytest.mark.parametrize("hosts, is_bad, node, device", [
     (4, lambda one, other: (2, 1) in (one, other), "n2", "eth1"),
     (4, lambda one, other: one[0] == 2, "n2", None),

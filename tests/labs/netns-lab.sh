@@ -8,7 +8,7 @@
 #   netns-lab.sh slow I RATE [NIC]  shape host I's link on ethNIC (default 0)
 #   netns-lab.sh uplink RATE        shape the links between the bridges, which otherwise carry all hosts at once
 #   netns-lab.sh flap I [NIC]       take the link down for a moment
-#   netns-lab.sh corrupt I J        overwrite some bytes of each large packet that host I receives from host J
+#   netns-lab.sh corrupt I J        change a float in each large packet that host I receives from host J
 #   netns-lab.sh cut I J [BYTES]    drop the packets that host I receives from host J on eth0, if longer than BYTES
 #   netns-lab.sh route              route between the rails; each host then sends from a NIC's address through that NIC
 #   netns-lab.sh heal [I [NIC]]     give one link, or every link, its first rate; and stop harming those hosts' packets
@@ -57,7 +57,8 @@ RULES
 }
 
 _corrupt() { # I J; nothing notices, because the kernel checks no checksums on a veth link
-  harm "$1" "$2" 1000 "@th,1600,64 set 0x4141414141414141"
+  # Change a word only if it has the exponent of a test value. A broken libfabric header would end the connection.
+  harm "$1" "$2" 1000 "@th,1624,8 0x40-0x4b @th,1600,16 set 0x4141"
 }
 
 _cut() { harm "$1" "$2" "${3:-0}" drop; }

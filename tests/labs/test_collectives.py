@@ -44,7 +44,8 @@ def blamed(run):
 
 
 def test_all_to_all_fails_on_a_slow_link_between_bridges_that_the_ordered_all_reduce_gets_by_with(lab):
-    floor = ["--min-busbw", 0.45 * GBS]
+    # The slow link carries an all-reduce at up to 0.6 of the NICs' rate, and an all-to-all at up to a third of it.
+    floor = ["--min-busbw", 0.38 * GBS]
     healthy = measure(lab, "host[1-6]", "--collective", "alltoall", *floor)
     assert (healthy.code, healthy.ids(), healthy.check["paths"]["count"]) == (0, [], 30)
     lab.control("uplink", 0.6 * RATE)
@@ -52,7 +53,8 @@ def test_all_to_all_fails_on_a_slow_link_between_bridges_that_the_ordered_all_re
     run = measure(lab, "host[1-6]", "--collective", "alltoall", *floor)
     assert (run.code, run.ids(), blamed(run)) == (1, ["path.slow", "speed.below-floor"], set())
     across = set(itertools.product(["host1", "host2", "host3"], ["host4", "host5", "host6"]))
-    assert len(bad_pairs(run)) >= 6 and all(tuple(sorted(pair)) in across for pair in bad_pairs(run))
+    # A path that has the slow link to itself in its round is nearly as fast as the rest, so not all 18 are named.
+    assert len(bad_pairs(run)) >= 2 and all(tuple(sorted(pair)) in across for pair in bad_pairs(run))
 
 
 def test_a_slow_nic_is_named_by_all_its_paths(lab):

@@ -87,8 +87,10 @@ void judge_slow(const PathTable& table, double typical, int hosts, Judgement& ju
   const bool missed_floor = too_slow != judgement.findings.end();
   const double limit = typical * (missed_floor ? explains_a_failure : worth_a_warning);
   if (worst >= limit) return;
-  // Healthy paths vary too, so take only those that are nearer to the worst path than to the typical one.
-  const double cut = std::min(typical * explains_a_failure, std::sqrt(worst * typical));
+  // Healthy paths vary too, so take only those that are like the worst one. Paths that share a link split it unevenly.
+  constexpr double uneven_split = 4;
+  const double like_the_worst = std::max(worst * uneven_split, std::sqrt(worst * typical));
+  const double cut = std::min(typical * explains_a_failure, like_the_worst);
   const std::span slow(table.paths.begin(), std::ranges::lower_bound(table.paths, cut, {}, &MeshPath::gbs));
   const bool fails = missed_floor || (!judgement.check.floor && worst < typical * fails_by_itself);
   Finding finding{.id = "path.slow"_id,
