@@ -142,6 +142,13 @@ def test_a_node_is_named_only_if_it_is_bad_with_all_of_several_others(judge, hos
     assert (run.finding(name)["node"], run.finding(name)["device"]) == (node, device)
 
 
+def test_no_path_over_loopback_is_called_slow(fabricgate, judge, tmp_path):
+    assert judge(6, across(2)).code == 1
+    log = tmp_path / "transcript.log"
+    log.write_text(log.read_text().replace("eth0", "lo"))
+    assert fabricgate("analyze", log).code == 0
+
+
 def test_a_mesh_that_could_not_connect_claims_no_timing(fabricgate, judge, tmp_path):
     judge(3, lambda one, other: 0 if (one[0], other[0]) == (0, 1) else None, connected=False)
     assert "6 tried; 1 dead" in fabricgate("analyze", tmp_path / "transcript.log", text=True).stdout

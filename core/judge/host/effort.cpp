@@ -61,9 +61,9 @@ bool judge_effort(const Run& run, Judgement& judgement) {
   if (busiest == nullptr) return false;
   judgement.check.lanes = busiest->lanes;
   judge_messages(*busiest, judgement);
-  if (limited_hosts.empty()) return false;
   // Loopback is nothing but the CPU's work, so there is no network to misjudge.
   if (uses_only_loopback(run)) return true;
+  if (limited_hosts.empty()) return false;
 
   Finding finding{
       .id = "speed.cpu-bound"_id,
