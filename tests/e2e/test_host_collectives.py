@@ -5,10 +5,14 @@ import subprocess
 
 import pytest
 
-from harness import COLLECTIVES, PROGRAM, SWAPPING_LIBFABRIC, clean_env
+from harness import COLLECTIVES, PROGRAM, FAULTY_LIBFABRIC, clean_env
 
 HOST = ["run", "--engine", "host", "--fabric", "socket"]
 ALL = ["--collective", ",".join(COLLECTIVES), "--iterations", 2]
+
+
+def with_fault(fault):
+    return ["--env", f"LD_LIBRARY_PATH={FAULTY_LIBFABRIC}", "--env", f"LIBFABRIC_FAULT={fault}"]
 
 
 @pytest.mark.parametrize("ranks", [2, 3, 5])
@@ -27,9 +31,15 @@ def test_every_collective_passes_with_the_sizes_and_bus_factor_of_nccl_tests(fab
 
 
 def test_a_swapped_block_fails_every_collective(fabricgate):
-    run = fabricgate(*HOST, *ALL, "--ranks-per-node", 3, "--min-bytes", "96K", "--max-bytes", "96K",
-                     "--env", f"LD_LIBRARY_PATH={SWAPPING_LIBFABRIC}")
+    run = fabricgate(*HOST, *ALL, "--ranks-per-node", 3, "--min-bytes", "96K", "--max-bytes", "96K", *with_fault("swap"))
     assert (run.code, run.ids("error")) == (1, ["data.wrong"] * len(COLLECTIVES))
+
+
+@pytest.mark.parametrize("collective", ["all_reduce", "alltoall"])
+def test_a_rank_that_is_slow_to_close_its_connections_is_not_blamed(fabricgate, collective):
+    run = fabricgate(*HOST, "--collective", collective, "--stage", "n[1-2]", "--min-bytes", "1M", "--max-bytes", "1M",
+                     "--iterations", 1000000, "--timeout", "5s", *with_fault("slow-close:n2"))
+    assert (run.ids("error"), run.finding("run.timeout")["node"]) == (["run.timeout"], None)
 
 
 def test_each_lane_has_connections_of_its_own(fabricgate):

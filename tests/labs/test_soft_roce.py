@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, COLLECTIVES, SWAPPING_LIBFABRIC, Outcome, clean_env
+from harness import BUILD, COLLECTIVES, FAULTY_LIBFABRIC, Outcome, clean_env
 
 SCRIPT = Path(__file__).parent / "rxe-vm.sh"
 pytestmark = pytest.mark.skipif(os.geteuid() != 0 or platform.machine() != "x86_64", reason="needs root on x86-64")
@@ -34,7 +34,7 @@ all=(--collective all_reduce,all_gather,reduce_scatter,alltoall,sendrecv
 sent() { cat /sys/class/infiniband/rxe0/ports/1/hw_counters/sent_pkts; }
 if [ "$NODE" = 2 ]; then
   alone ranks-3 "${all[@]}" --ranks-per-node 3
-  alone swapped "${all[@]}" --env LD_LIBRARY_PATH=/mnt/swapping
+  alone swapped "${all[@]}" --env LD_LIBRARY_PATH=/mnt/faulty --env LIBFABRIC_FAULT=swap
 else
   alone ranks-5 "${all[@]}" --ranks-per-node 5
 fi
@@ -70,7 +70,7 @@ def boot(folder, guests, job, **env):
     # A guest covers some of the host's folders with its own, but always sees this one.
     for part in ("bin", "lib", "share"):
         shutil.copytree(BUILD / part, folder / part)
-    shutil.copytree(SWAPPING_LIBFABRIC, folder / "swapping")
+    shutil.copytree(FAULTY_LIBFABRIC, folder / "faulty")
     (folder / "job").write_text(f"PROGRAM=/mnt/bin/fabricgate\n{job}")
     subprocess.run([SCRIPT, "prepare"], env=clean_env(), check=True)
     command = [SCRIPT, "run", str(guests), folder / "job", folder]

@@ -7,6 +7,7 @@
 #include <atomic>
 #include <csignal>
 #include <cstdio>
+#include <utility>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
@@ -52,6 +53,12 @@ class PipeControl : public Control {
     send({.kind = Kind::measurement, .measurement = measurement});
   }
   void report(const HostReport& report) override { send({.kind = Kind::report, .report = report}); }
+  // Only the first error is sent.
+  void failed(const Error& error) override {
+    if (std::exchange(has_failed_, true)) return;
+    send({.kind = Kind::failure,
+          .failure = Finding{.id = error.id(), .message = error.what(), .remedy = error.remedy()}});
+  }
   bool stop_requested() const override { return stopping; }
 
  private:
@@ -86,6 +93,7 @@ class PipeControl : public Control {
   int output_;
   double hang_seconds_ = RankSpec().hang_seconds;
   std::string incoming_;
+  bool has_failed_ = false;
 };
 
 void run_engine(const RankSpec& spec, Control& control) {
@@ -98,17 +106,15 @@ void run_engine(const RankSpec& spec, Control& control) {
 int run_rank_process() {
   std::signal(SIGTERM, [](int) { stopping = true; });
   PipeControl control;
-  Finding failure{.id = "rank.failed"_id};
   try {
     run_engine(control.receive_spec(), control);
     control.send({.kind = Kind::done});
     return 0;
   } catch (const Error& error) {
-    failure = {.id = error.id(), .message = error.what(), .remedy = error.remedy()};
+    control.failed(error);
   } catch (const std::exception& error) {
-    failure.message = error.what();
+    control.failed({"rank.failed"_id, error.what()});
   }
-  control.send({.kind = Kind::failure, .failure = failure});
   return 1;
 }
 

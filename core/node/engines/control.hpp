@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/error.hpp"
 #include "model/protocol/host_report.hpp"
 #include "model/protocol/rank.hpp"
 
@@ -27,6 +28,9 @@ class Control {
   virtual void connected(const HostLink& link) = 0;
   virtual void measured(const Measurement& measurement) = 0;
   virtual void report(const HostReport& report) = 0;
+  // Reports the error that the engine is about to throw. Call it before a clean-up that may block, because the core
+  // blames the node of a rank that stays silent when it is stopped.
+  virtual void failed(const Error& error) = 0;
 
   // True once the core has ended the run; the rank is then killed shortly. Cheap, and safe to call from any thread.
   virtual bool stop_requested() const = 0;

@@ -136,6 +136,15 @@ class Rank {
   double busy_ = 0;  // Effort::busy, at the latest size
 };
 
+void run_connected(const RankSpec& spec, Control& control, Lanes& lanes, const std::vector<std::uint64_t>& sizes) {
+  try {
+    Rank(spec, control, lanes, sizes).run();
+  } catch (const Error&) {
+    if (needs_mesh(spec)) control.report({.standstills = standstills(spec, lanes)});
+    throw;
+  }
+}
+
 }  // namespace
 }  // namespace host
 
@@ -153,11 +162,12 @@ void run_host_rank(const RankSpec& spec, Control& control) {
   const std::vector<std::uint64_t> sizes = host::agree_on_sizes(spec, control);
 
   host::Lanes lanes(spec, control, offers, sizes.back());
-  host::connect_lanes(spec, control, lanes);
   try {
-    host::Rank(spec, control, lanes, sizes).run();
-  } catch (const Error&) {
-    if (host::needs_mesh(spec)) control.report({.standstills = host::standstills(spec, lanes)});
+    host::connect_lanes(spec, control, lanes);
+    host::run_connected(spec, control, lanes, sizes);
+  } catch (const Error& error) {
+    // Closing an RDMA endpoint can block for seconds if its peer is unreachable.
+    control.failed(error);
     throw;
   }
 }

@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "node/engines/host/host_engine.hpp"
+#include "support/idle_control.hpp"
 
 #ifdef __SANITIZE_ADDRESS__
 // libfabric's tcp provider leaks its record of a connection that is still being set up when the listener closes, and
@@ -16,7 +17,7 @@ extern "C" [[gnu::visibility("default")]] const char* __lsan_default_suppression
 
 namespace fabricgate::testing {
 
-class Cluster::RankControl final : public node::Control {
+class Cluster::RankControl final : public IdleControl {
  public:
   RankControl(Cluster& cluster, int rank, RankRecord& record) : cluster_(cluster), rank_(rank), record_(record) {}
 

@@ -4,6 +4,8 @@
 #include <random>
 #include <thread>
 
+#include "support/idle_control.hpp"
+
 namespace fabricgate::testing {
 namespace {
 
@@ -68,18 +70,6 @@ class UnreliableLink final : public node::host::Link {
 };
 
 // A lane only ever asks its Control whether to stop.
-struct NeverStops final : node::Control {
-  void publish(const std::string&, const std::string&) override {}
-  std::string lookup(const std::string&) override { return {}; }
-  std::uint64_t minimum(const std::string&, std::uint64_t value) override { return value; }
-  void announce(const Identity&) override {}
-  void reduced(std::uint64_t) override {}
-  void connected(const HostLink&) override {}
-  void measured(const Measurement&) override {}
-  void report(const HostReport&) override {}
-  bool stop_requested() const override { return false; }
-};
-
 }  // namespace
 
 MockMesh::MockMesh(int ranks) : ranks_(ranks) {
@@ -93,7 +83,7 @@ void MockMesh::run(const std::function<void(int rank, node::host::Poller&)>& job
   threads.reserve(ranks_);
   for (int rank = 0; rank < ranks_; ++rank) {
     threads.emplace_back([&, rank] {
-      const NeverStops control;
+      const IdleControl control;
       const std::atomic<bool> abandoned = false;
       node::host::ProgressMonitor monitor(control, abandoned, 60);
       UnreliableLink link(*this, rank, ranks_);

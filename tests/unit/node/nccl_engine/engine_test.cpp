@@ -4,6 +4,7 @@
 #include "job.hpp"
 #include "node/engines/nccl/gpu_benchmark.hpp"
 #include "support/catch.hpp"
+#include "support/idle_control.hpp"
 
 namespace fabricgate::test {
 namespace {
@@ -199,20 +200,9 @@ TEST_CASE("a size that is too slow to repeat runs once for each placement, and i
 }
 
 TEST_CASE("every step, and the clean-up after a failed one, runs on one thread") {
-  struct NoCore : node::Control {
-    void publish(const std::string&, const std::string&) override {}
-    std::string lookup(const std::string&) override { return {}; }
-    std::uint64_t minimum(const std::string&, std::uint64_t value) override { return value; }
-    void announce(const Identity&) override {}
-    void reduced(std::uint64_t) override {}
-    void connected(const HostLink&) override {}
-    void measured(const Measurement&) override {}
-    void report(const HostReport&) override {}
-    bool stop_requested() const override { return false; }
-  };
   const std::string steps_seen = Job().in_child([] {
     thread_local int steps = 0;
-    const NoCore control;
+    const testing::IdleControl control;
     node::Watchdog watchdog(control, node::Seconds(60));
     watchdog.run("counting", node::WaitsFor::peers, [](node::Heartbeat&) { ++steps; });
     try {

@@ -13,6 +13,7 @@
 
 #include "base/error.hpp"
 #include "node/engines/nccl/nccl_engine.hpp"
+#include "support/idle_control.hpp"
 
 namespace fabricgate::test {
 namespace {
@@ -33,7 +34,7 @@ void write(const fs::path& file, const std::string& text) {
   fs::rename(draft, file);
 }
 
-class FileControl : public node::Control {
+class FileControl : public testing::IdleControl {
  public:
   FileControl(fs::path folder, const RankSpec& spec, double stop_after_seconds)
       : store_(std::move(folder)),
@@ -64,7 +65,6 @@ class FileControl : public node::Control {
   }
   void reduced(std::uint64_t max_bytes) override { write(own_ / "reduced", std::to_string(max_bytes)); }
   void connected(const HostLink&) override { throw std::logic_error("the nccl engine has no links of its own"); }
-  void report(const HostReport&) override {}
   void measured(const Measurement& row) override {
     std::ofstream(own_ / "rows", std::ios::app)
         << row.bytes << ' ' << row.out_of_place.time_us << ' ' << row.out_of_place.wrong << ' ' << row.in_place.time_us

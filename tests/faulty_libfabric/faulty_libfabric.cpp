@@ -1,16 +1,25 @@
-// The real libfabric, except that the two halves of each message change places. Every byte still arrives, so only a
-// check of each value's place can notice.
+// The real libfabric, with the fault that LIBFABRIC_FAULT names:
+//   swap             The two halves of each message change places. Every byte still arrives, so only a check of each
+//                    value's place can notice.
+//   slow-close:HOST  On that staged host, closing an endpoint blocks for a minute.
 #include <dlfcn.h>
 #include <rdma/fi_endpoint.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
 #include <mutex>
+#include <string>
 #include <vector>
 
 namespace {
+
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
 
 template <class Function>
 Function* real(const char* name) {
@@ -51,10 +60,19 @@ ssize_t send_swapped(fid_ep* endpoint, const void* message, std::size_t bytes, v
   return status;
 }
 
+int close_slowly(fid* endpoint) {
+  for (unsigned seconds = 60; seconds != 0;) seconds = sleep(seconds);
+  return original<decltype(&close_slowly)>(endpoint);
+}
+
 int open_endpoint(fid_domain* domain, fi_info* info, fid_ep** endpoint, void* context) {
   const int status = original<decltype(&open_endpoint)>(domain, info, endpoint, context);
-  if (status == 0) replace((*endpoint)->msg, &fi_ops_msg::send, &send_swapped);
-  return status;
+  if (status != 0) return status;
+  const std::string fault = variable("LIBFABRIC_FAULT");
+  if (fault == "swap") replace((*endpoint)->msg, &fi_ops_msg::send, &send_swapped);
+  if (fault == "slow-close:" + variable("FABRICGATE_STAGED_HOST"))
+    replace((*endpoint)->fid.ops, &fi_ops::close, &close_slowly);
+  return 0;
 }
 
 int open_domain(fid_fabric* fabric, fi_info* info, fid_domain** domain, void* context) {
