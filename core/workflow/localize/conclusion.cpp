@@ -9,8 +9,7 @@
 #include "plan/requirements.hpp"
 #include "workflow/localize/carry_over.hpp"
 #include "workflow/localize/conditions.hpp"
-#include "workflow/localize/incidents.hpp"
-#include "workflow/localize/nodes/soak.hpp"
+#include "workflow/localize/statuses.hpp"
 #include "workflow/localize/ticket.hpp"
 
 namespace fabricgate::workflow {
@@ -41,20 +40,14 @@ class ConclusionBuilder {
       : journal_(journal),
         input_(input),
         classes_(search::classify_nodes(journal.testbed, journal.readings)),
-        statuses_(classes_.nodes),
+        switch_faults_(search::judge_switches(journal.testbed, journal.layout, classes_, journal.readings)),
+        statuses_(revise_statuses(journal, classes_, switch_faults_, input.earlier)),
         conditions_(journal, method_of(journal, input), classes_.level) {}
 
   Conclusion conclude() {
-    if (journal_.soak_seconds) apply_soak();
-    apply_link_flaps();
-    apply_unreliable_partners();
-    apply_lone_pair_rule();
-    const auto switch_faults = search::judge_switches(journal_.testbed, journal_.layout, classes_, journal_.readings);
-    apply_unused_nics();
-    explain_untested_rails();
-    apply_incidents(switch_faults);
+    if (journal_.soak_seconds) describe_soak();
     list_nodes();
-    for (const search::SwitchFault& fault : switch_faults) {
+    for (const search::SwitchFault& fault : switch_faults_) {
       found_.switches.push_back(describe_fault(journal_, fault, judgement_.findings));
       if (!fault.example_nodes.empty())
         found_.switches.back().found_with = {conditions_.of_node(fault.example_nodes.front())};
@@ -84,9 +77,9 @@ class ConclusionBuilder {
  private:
   const std::string& name(Node node) const { return journal_.testbed.nodes[node].name; }
 
-  void apply_soak() {
+  void describe_soak() {
     Soak& soak = found_.soak.emplace(Soak{.seconds = *journal_.soak_seconds, .rounds = journal_.soak_rounds});
-    for (const search::SoakResult& result : search::judge_soak(journal_.testbed, classes_, journal_.readings)) {
+    for (const search::SoakResult& result : statuses_.soak) {
       SoakedNode& soaked = soak.nodes.emplace_back(SoakedNode{.node = name(result.node),
                                                               .trials = result.trials,
                                                               .min_gbs = result.min_gbs,
@@ -96,9 +89,7 @@ class ConclusionBuilder {
       for (const std::size_t failure : result.failures) {
         soaked.lapses_at_seconds.push_back(journal_.details[failure].at_seconds);
         soak_failures_.insert(failure);
-        failed_in_soak_.insert(result.node);
       }
-      statuses_[result.node] = result.status;
     }
     std::set<int> rounds;
     for (const std::size_t failure : search::dip_readings(journal_.testbed, classes_, journal_.readings)) {
@@ -111,144 +102,15 @@ class ConclusionBuilder {
                                  fold_numbers({rounds.begin(), rounds.end()})});
   }
 
-  // A node whose counters show a link flap is not healthy. It is faulty only if the link flapped with two healthy
-  // partners, as for any other failure; otherwise it is undecided.
-  void apply_link_flaps() {
-    const auto steady = [&](Node node) {
-      return statuses_[node].health == Health::healthy &&
-             journal_.nics[node].flaps.value_or(std::vector<LinkFlap>()).empty();
-    };
-    std::map<Node, std::map<Node, std::size_t>> flapped_with;
-    for (std::size_t index = 0; index < journal_.readings.size(); ++index) {
-      const std::vector<Node>& pair = journal_.readings[index].trial.nodes;
-      const std::optional<Node> node = journal_.details[index].flapped;
-      if (!node || pair.size() != 2) continue;
-      if (const Node partner = pair[pair[0] == *node ? 1 : 0]; steady(partner)) flapped_with[*node][partner] = index;
-    }
-    for (Node node = 0; node < statuses_.size(); ++node) {
-      search::NodeStatus& status = statuses_[node];
-      const auto& flaps = journal_.nics[node].flaps;
-      if (!flaps || flaps->empty() || status.health == Health::faulty) continue;
-      status.health = flapped_with[node].size() >= 2 ? Health::faulty : Health::undecided;
-      status.reason = "the link of " + flaps->front().nic + " went down during the search";
-      status.next_test = "Run a longer --soak, to see whether the link goes down again.";
-      for (const auto& [partner, index] : flapped_with[node]) status.failed_readings.push_back(index);
-    }
-  }
-
-  // A node that may have caused an unexplained error is undecided, however many other trials it passed.
-  void apply_incidents(const std::vector<search::SwitchFault>& switch_faults) {
-    std::set<std::string> faulty_before;
-    if (input_.earlier) {
-      for (const FaultyNode& fault : input_.earlier->faulty) faulty_before.insert(fault.node);
-    }
-    const auto is_faulty = [&](Node node) {
-      const Health health = statuses_[node].health;
-      return health == Health::faulty || std::ranges::any_of(journal_.node_group.subjects[node].readiness, is_error) ||
-             (health != Health::healthy && faulty_before.contains(name(node)));
-    };
-    incidents_ = find_incidents(journal_, classes_, switch_faults, is_faulty);
-    // A node that never completed a trial has a steady fault. The node search has said why it is still undecided.
-    std::erase_if(incidents_, [&](const auto& entry) {
-      const search::NodeStatus& status = classes_.nodes[entry.first];
-      return !status.busbw_gbs && !journal_.cut_short && journal_.testbed.nodes[entry.first].present;
-    });
-    for (const auto& [node, incident] : incidents_) {
-      if (statuses_[node].health == Health::faulty) continue;
-      statuses_[node].health = Health::undecided;
-      statuses_[node].reason = incident.reason;
-      statuses_[node].next_test = incident.next_test;
-    }
-  }
-
-  // A partner that later failed in the soak, or flapped, is no longer known to be good, so other nodes' failures with
-  // that partner no longer count. Nor does a crash of only the partner's rank. A faulty node that is left with fewer
-  // than two good partners becomes undecided.
-  void apply_unreliable_partners() {
-    const auto is_good = [&, before = statuses_](Node node) {
-      const auto& flaps = journal_.nics[node].flaps;
-      return before[node].health == Health::healthy || (!failed_in_soak_.contains(node) && (!flaps || flaps->empty()));
-    };
-    for (Node node = 0; node < statuses_.size(); ++node) {
-      search::NodeStatus& status = statuses_[node];
-      if (status.health != Health::faulty) continue;
-      std::set<Node> good_partners;
-      std::erase_if(status.failed_readings, [&](std::size_t index) {
-        const std::vector<Node>& pair = journal_.readings[index].trial.nodes;
-        const Node partner = pair[pair[0] == node ? 1 : 0];
-        const bool counts = is_good(partner) && crashed_nodes(journal_, index) != std::vector{partner};
-        if (counts) good_partners.insert(partner);
-        return !counts;
-      });
-      if (good_partners.size() >= 2) continue;
-      status.health = Health::undecided;
-      status.reason = "the node failed, but with partners that crashed, later failed in the soak or had link flaps";
-      status.next_test = "Test it with two healthy nodes, while the fabric carries no other traffic.";
-    }
-  }
-
-  // A single pair has no other pairs to be compared with, so it is healthy only if it meets a floor.
-  void apply_lone_pair_rule() {
-    const auto took_part = [](const search::NodeStatus& status) { return status.busbw_gbs.has_value(); };
-    if (std::ranges::count_if(statuses_, took_part) != 2 || (journal_.testbed.floor_gbs && !classes_.all_slow)) return;
-    for (search::NodeStatus& status : statuses_) {
-      if (!took_part(status) || (!classes_.all_slow && status.health != Health::healthy)) continue;
-      // If other nodes were found faulty, this pair did have something to be compared with.
-      if (!classes_.all_slow && std::ranges::count(statuses_, Health::faulty, &search::NodeStatus::health) != 0) return;
-      status.health = Health::undecided;
-      status.reason = classes_.all_slow
-                          ? "the pair is below the floor, and with two nodes the search cannot tell which is at fault"
-                          : "with only two nodes, the search cannot tell which would be at fault, "
-                            "and with no floor it cannot tell whether the pair is slow";
-      status.next_test = "Repeat the search with two more nodes that are known to be healthy.";
-    }
-  }
-
-  // A pass says nothing about the NICs that the collective leaves idle.
-  void apply_unused_nics() {
-    if (!uses_one_nic(*journal_.node_group.check)) return;
-    for (Node node = 0; node < statuses_.size(); ++node) {
-      const std::vector<std::optional<Nic>>& rails = journal_.node_group.subjects[node].rails;
-      const auto passed = [](const BusyNic& busy) { return busy.best_gbs > 0; };
-      search::NodeStatus& status = statuses_[node];
-      if (status.health != Health::healthy || rails.size() < 2 ||
-          std::ranges::count_if(journal_.nics[node].busy, passed) >= std::ssize(rails))
-        continue;
-      status.health = Health::undecided;
-      status.reason =
-          "the node passed, but a send-receive between two nodes tests only one of its " + counted(rails.size(), "NIC");
-      status.next_test = "Start a new search with --collective all_reduce or alltoall, which use every NIC.";
-    }
-  }
-
-  // A pair with no path between rails to test is inconclusive, and that is why its nodes are undecided.
-  void explain_untested_rails() {
-    for (std::size_t index = 0; index < journal_.readings.size(); ++index) {
-      const std::vector<Finding>& findings = journal_.details[index].findings;
-      const auto cause = std::ranges::find_if(findings, [](const Finding& finding) {
-        return finding.id == "rails.isolated"_id || finding.id == "rails.single"_id;
-      });
-      if (cause == findings.end()) continue;
-      for (const Node node : journal_.readings[index].trial.nodes) {
-        search::NodeStatus& status = statuses_[node];
-        if (status.health != Health::undecided || classes_.nodes[node].busbw_gbs) continue;
-        status.reason = cause->id == "rails.isolated"_id
-                            ? "no traffic passed between the rails of the node's pairs"
-                            : "the node's pairs had only one rail, so --cross-rail had nothing to test";
-        status.next_test = "If the fabric is built that way, start a new search without --cross-rail.";
-      }
-    }
-  }
-
   void doubt(Node node, const std::string& reason, const std::string& next_test, const char* id) {
-    const auto incident = incidents_.find(node);
-    const bool has_incident = incident != incidents_.end();
+    const auto incident = statuses_.incidents.find(node);
+    const bool has_incident = incident != statuses_.incidents.end();
     Conditions conditions = has_incident && incident->second.rail ? conditions_.of_rails(node, {*incident->second.rail})
                                                                   : conditions_.of_node(node);
     // The node was not shown to be slow, and the floor itself may be what is wrong.
     conditions.slow_below_gbs.reset();
     const bool lapsed =
-        failed_in_soak_.contains(node) || !journal_.nics[node].flaps.value_or(std::vector<LinkFlap>()).empty();
+        statuses_.failed_in_soak.contains(node) || !journal_.nics[node].flaps.value_or(std::vector<LinkFlap>()).empty();
     conditions.needs_soak = has_incident || lapsed;
     if (has_incident && !lapsed && incident->second.partner) conditions.partner = name(*incident->second.partner);
     found_.undecided.push_back(name(node));
@@ -280,8 +142,8 @@ class ConclusionBuilder {
     for (auto& diagnosis :
          search::diagnose_parts(journal_.testbed, classes_, journal_.alone_margin(), journal_.readings))
       diagnoses[diagnosis.node] = std::move(diagnosis);
-    for (Node node = 0; node < statuses_.size(); ++node) {
-      search::NodeStatus& status = statuses_[node];
+    for (Node node = 0; node < statuses_.nodes.size(); ++node) {
+      search::NodeStatus& status = statuses_.nodes[node];
       const std::string& absence = journal_.node_group.subjects[node].absence;
       if (status.health == Health::faulty) {
         const bool steady = diagnoses.contains(node);
@@ -294,7 +156,7 @@ class ConclusionBuilder {
       } else if (!absence.empty()) {
         status.health = Health::undecided;
         doubt(node, absence, "Fix that, then test the node with --from and this result.", "localize.absent"_id);
-      } else if (status.health == Health::undecided && journal_.cut_short && !incidents_.contains(node)) {
+      } else if (status.health == Health::undecided && journal_.cut_short && !statuses_.incidents.contains(node)) {
         doubt(node, "the search stopped before it had classified this node", "Continue with --from and this result.",
               "localize.undecided"_id);
       } else if (status.health == Health::undecided) {
@@ -371,18 +233,19 @@ class ConclusionBuilder {
       if (seen.emplace(finding.id, finding.node, finding.device).second)
         judgement_.findings.push_back(std::move(finding));
     };
-    for (Node node = 0; node < statuses_.size(); ++node) {
-      for (const Finding& finding : journal_.node_group.subjects[node].readiness) keep(finding, statuses_[node].health);
+    for (Node node = 0; node < statuses_.nodes.size(); ++node) {
+      for (const Finding& finding : journal_.node_group.subjects[node].readiness)
+        keep(finding, statuses_.nodes[node].health);
     }
     for (std::size_t index = 0; index < journal_.readings.size(); ++index) {
       const std::vector<Node>& nodes = journal_.readings[index].trial.nodes;
       const bool explained =
-          std::ranges::any_of(nodes, [&](Node node) { return statuses_[node].health == Health::faulty; });
+          std::ranges::any_of(nodes, [&](Node node) { return statuses_.nodes[node].health == Health::faulty; });
       for (const Finding& finding : journal_.details[index].findings) {
         const auto named = std::ranges::find_if(nodes, [&](Node node) { return name(node) == finding.node; });
         if (named == nodes.end() && !explained) keep(finding, Health::undecided);
-        if (named != nodes.end() && statuses_[*named].health != Health::healthy)
-          keep(finding, statuses_[*named].health);
+        if (named != nodes.end() && statuses_.nodes[*named].health != Health::healthy)
+          keep(finding, statuses_.nodes[*named].health);
       }
     }
   }
@@ -423,11 +286,10 @@ class ConclusionBuilder {
   const Journal& journal_;
   const ConclusionInput& input_;
   search::Classes classes_;
-  std::vector<search::NodeStatus> statuses_;  // starts as `classes_.nodes`; the apply_* steps revise it
+  std::vector<search::SwitchFault> switch_faults_;
+  RevisedStatuses statuses_;
   ConditionsRecorder conditions_;
-  std::map<Node, Incident> incidents_;
   std::set<std::size_t> soak_failures_;  // indices of the soak's slow or failed readings
-  std::set<Node> failed_in_soak_;        // nodes that were slow or failed in the soak
   Judgement judgement_;
   Localization found_;
 };
