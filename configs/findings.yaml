@@ -699,7 +699,7 @@ findings:
     remedy: Check the routes, MTU, firewall rules and switch ports between the two ends.
   path.slow:
     means: >-
-      Some paths between NICs were much slower than the rest. It is an error if the check misses its floor, or if there is
+      Some paths between NICs were much slower than the rest. It is an error if the check misses its floor, or if it meets
       no floor and the paths reach under a tenth of the usual speed.
     remedy: Look for a link or a switch that these paths share and the others do not.
   pcie.acs:

@@ -18,13 +18,14 @@ Judgement Judge::examine(const Run& run, Criteria criteria, const BaselineCheck*
     const GpuReference* gpu = references_.find_gpu(run.table->ranks.begin()->second.device_name);
     if (gpu != nullptr) criteria.floors.derived.nvlink_gbs = gpu->nvlink_gbs;
   }
+  // A small buffer cannot explain a run so slow that it had no time for the larger ones.
+  if (run.table && run.table->out_of_time) criteria.floors.derived.from_bytes = 0;
   if (baseline != nullptr) add_baseline_floors(*baseline, criteria.floors);
   Judgement judgement = judge_run(run, criteria, registry_);
   judgement.check.setup.insert(setup.begin(), setup.end());
   diagnose(run, catalogue_, judgement);
   if (baseline != nullptr) compare_with_baseline(*baseline, judgement);
-  const bool cpu_bound = judge_effort(run, judgement);
-  judge_paths(run, !cpu_bound, judgement);
+  judge_paths(run, judge_effort(run, judgement), judgement);
   return judgement;
 }
 

@@ -28,9 +28,10 @@ inline constexpr std::uint64_t derived_floor_from_bytes = std::uint64_t{4} << 30
 // The floor that the nodes' hardware implies.
 struct Derivation {
   std::optional<Floor> floor;
-  std::string why_none;                 // why there is no floor, for reports
-  std::string caveat;                   // why a healthy run may miss the floor; a miss is then inconclusive
-  bool needs_ring = false;              // the floor is valid only with NCCL_ALGO=Ring
+  std::string why_none;     // why there is no floor, for reports
+  std::string caveat;       // why a healthy run may miss the floor; a miss is then inconclusive
+  bool needs_ring = false;  // the floor is valid only with NCCL_ALGO=Ring
+  std::uint64_t from_bytes = derived_floor_from_bytes;
   std::optional<double> line_rate_gbs;  // the total rate of one node's compute NICs
   std::optional<double> nvlink_gbs;     // the NVLink rate of one GPU
 };

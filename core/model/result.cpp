@@ -22,7 +22,10 @@ void lead_with_faulty_hosts(std::vector<Finding>& findings, int hosts) {
 
 void Judgement::doubt(Finding finding) {
   finding.severity = Severity::warning;
-  findings.push_back(std::move(finding));
+  // The first warning gives the headline its reason.
+  const auto place =
+      lacks_evidence ? findings.end() : std::ranges::find(findings, Severity::warning, &Finding::severity);
+  findings.insert(place, std::move(finding));
   lacks_evidence = true;
 }
 

@@ -85,7 +85,8 @@ struct TimedPaths {
   int count = 0;
   std::optional<double> typical_gbs;
   std::vector<PathResult> bad;  // the slow and dead paths, slowest first
-  FABRICGATE_FIELDS(count, typical_gbs, bad)
+  int cpu_bound = 0;            // how many were not judged, because the CPU set their speed
+  FABRICGATE_FIELDS(count, typical_gbs, bad, cpu_bound)
 };
 
 // The time of one operation at a size so small that bandwidth plays no part.

@@ -42,6 +42,10 @@ class Benchmark(Job):
         own = self.collective in (*EXCHANGES, "gather", "scatter", "alltoallv", "hypercube")
         return [re.sub(r"(Channel \d+)/0", r"\1/1", line) for line in lines] if own else lines
 
+    def relayed(self):
+        """The whole log, with each send over the network going through another rank's GPU (PXN)."""
+        return [re.sub(r"(\[send\] via NET/\w+/\d+)", r"\1(1)", line) for line in self.lines()]
+
     def bare(self):
         """The benchmark's own output, without NCCL's log."""
         return self.heading() + self.table()

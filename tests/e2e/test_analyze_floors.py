@@ -16,6 +16,10 @@ def expect(tmp_path, keys):
     return "--recipe", tmp_path / "recipe.yaml"
 
 
+def with_setting(job, name, value):
+    return job.heading() + job.info() + [f"{job.prefix(0)}{name} set by environment to {value}"] + job.table()
+
+
 def why_not_judged(run):
     assert (run.code, run.check["floor"]) == (0, None)
     return run.finding("speed.not-judged")["message"]
@@ -26,7 +30,7 @@ def why_not_judged(run):
 def test_the_line_rate_gives_each_collective_a_floor_from_4_gib(analyze, collective, floor):
     def log(busbw, last=4 * GIB):
         job = Benchmark(collective=collective, hosts=3, busbw=busbw, last=last)
-        return job.lines() if collective in ("all_reduce", "alltoall") else job.bare()
+        return job.relayed() if collective in ("all_reduce", "alltoall") else job.bare()
     healthy, slow = analyze(log(floor * 1.01), *RATE), analyze(log(floor * 0.99), *RATE)
     assert healthy.code == 0 and healthy.check["floor"]["origin"] == "derived"
     assert healthy.check["floor_gbs"] == pytest.approx(floor)
@@ -34,19 +38,47 @@ def test_the_line_rate_gives_each_collective_a_floor_from_4_gib(analyze, collect
     assert "4 GiB" in why_not_judged(analyze(log(1, last=2 * GIB), *RATE))
 
 
-@pytest.mark.parametrize("setting, share", [("NCCL_PXN_DISABLE set by environment to 0.", 0.7),
-                                            ("NCCL_PXN_DISABLE set by environment to 1.", 0.5),
-                                            ("NCCL_P2P_PXN_LEVEL set by environment to 0.", 0.5)])
-def test_all_to_all_has_a_lower_floor_without_pxn(analyze, setting, share):
-    log = Benchmark(busbw=80).lines()
-    index = next(index for index, line in enumerate(log) if "NCCL INFO" in line)
-    log.insert(index, log[index].split("NCCL INFO")[0] + "NCCL INFO " + setting)
+@pytest.mark.parametrize("name, value, share", [("NCCL_PXN_DISABLE", "0.", 0.7), ("NCCL_PXN_DISABLE", "1.", 0.5),
+                                                ("NCCL_P2P_PXN_LEVEL", "0.", 0.5)])
+def test_all_to_all_has_a_lower_floor_without_pxn(analyze, name, value, share):
+    log = with_setting(Benchmark(busbw=80), name, value)
     assert analyze(log, *RATE).check["floor_gbs"] == pytest.approx(share * 50 * 15 / 8)
 
 
-@pytest.mark.parametrize("share, code", [(0.71, 0), (0.6, 3), (0.49, 1)])
-def test_a_bare_all_to_all_table_fails_only_below_the_floor_without_pxn(analyze, share, code):
-    assert analyze(Benchmark(busbw=share * 50 * 15 / 8).bare(), *RATE).code == code
+@pytest.mark.parametrize("share, without_pxn, with_pxn", [(0.71, 0, 0), (0.6, 3, 1), (0.49, 1, 1)])
+def test_an_all_to_all_fails_the_floor_with_pxn_only_if_its_log_shows_pxn(analyze, share, without_pxn, with_pxn):
+    job = Benchmark(busbw=share * 50 * 15 / 8)
+    assert [analyze(log, *RATE).code for log in (job.bare(), job.lines(), job.relayed())] == [
+        without_pxn, without_pxn, with_pxn]
+
+
+@pytest.mark.parametrize("algorithm, code", [("Ring,Tree", 1), ("^NVLS", 1), ("^Ring", 3), ("PAT", 3)])
+def test_no_setting_of_the_algorithm_makes_a_slow_run_pass(analyze, algorithm, code):
+    log = with_setting(Benchmark(collective="all_gather", busbw=20), "NCCL_ALGO", algorithm)
+    assert analyze(log, *RATE).code == code
+
+
+@pytest.mark.parametrize("log, reason", [
+    (Benchmark(collective="all_reduce", algorithm="TREE", busbw=4).lines(), "the log shows TREE"),
+    (Benchmark(collective="all_reduce", algorithm="TREE", hosts=1, busbw=4).lines(), "the log shows TREE"),
+    (with_setting(Benchmark(hosts=1, busbw=4), "NCCL_P2P_DISABLE", "1."), "off NVLink"),
+], ids=["tree", "tree on one host", "no nvlink"])
+def test_a_miss_that_a_setting_may_explain_is_inconclusive(analyze, log, reason):
+    run = analyze(log, *RATE)
+    assert run.code == 3 and reason in run.finding("speed.below-floor")["message"]
+
+
+def test_the_headline_gives_the_reason_that_a_miss_is_inconclusive(analyze):
+    run = analyze(Benchmark(collective="all_reduce", busbw=4).bare(), *RATE, text=True)
+    assert "INCONCLUSIVE: busbw is 4 GB/s" in run.stdout
+
+
+@pytest.mark.parametrize("lack, code", [("time", 1), ("memory", 0)])
+def test_a_run_too_slow_to_reach_4_gib_is_held_to_the_floor(analyze, lack, code):
+    job = Benchmark(collective="all_gather", busbw=0.5, first=GIB // 4, last=GIB)
+    heading = [line.replace(f"maxBytes {GIB}", f"maxBytes {8 * GIB}") for line in job.heading()]
+    log = heading + job.info() + [f"# Reducing maxBytes to {GIB} due to {lack} limitation"] + job.table()
+    assert analyze(log, *RATE).code == code
 
 
 def test_a_rate_that_nccl_listed_gives_no_floor(analyze):
@@ -72,15 +104,15 @@ def changed(job, old, new, count=None):
 
 
 @pytest.mark.parametrize("log, reason", [
-    (Benchmark(collective="all_reduce", algorithm="TREE", busbw=4).lines(), "the log shows TREE"),
-    (Benchmark(collective="all_reduce", algorithm="TREE", hosts=1, busbw=4).lines(), "the log shows TREE"),
+    (changed(Benchmark(gpus=4, busbw=40), "gpu02", "gpu01"), "same name"),
+    (changed(Benchmark(busbw=85), "gpu0", "10.0.0."), "same name"),
     (Benchmark(model="NVIDIA L40S", busbw=4).bare(), "PCIe"),
     (changed(Benchmark(busbw=4), "Rank  9 Group  0", "Rank  9 Group  1"), "separate groups"),
     (changed(Benchmark(busbw=4), "gpu02", "gpu01", 1), "unequal"),
     (changed(Benchmark(busbw=4), "#  Rank  3", "# ..."), "all the ranks"),
     (Benchmark(collective="broadcast", busbw=4).bare(), "only for"),
     (Benchmark(hosts=1, gpus=4, busbw=4).bare(), "no published all-to-all speed for 4 x"),
-], ids=["tree", "tree on one host", "pcie", "split", "uneven", "shortened", "broadcast", "half a node"])
+], ids=["one name", "addresses", "pcie", "split", "uneven", "shortened", "broadcast", "half a node"])
 def test_a_run_that_no_floor_fits_passes_and_says_why(analyze, log, reason):
     assert reason in why_not_judged(analyze(log, *RATE))
 

@@ -134,16 +134,45 @@ def test_slow_paths_fail_a_run_only_with_a_missed_floor_or_when_they_are_far_too
         assert finding["node"] is None and "between n[0-2] and n[3-5]" in finding["message"]
 
 
-@pytest.mark.parametrize("slowest, others, named", [(5, 18, 18), (0.1, 1.5, 18), (0.1, 18, 1)])
-def test_the_paths_that_are_named_are_those_like_the_slowest(judge, slowest, others, named):
+@pytest.mark.parametrize("slowest, others, alike, listed", [(5, 18, 18, 18), (0.1, 1.5, 18, 18), (0.1, 10, 1, 18),
+                                                            (0.1, 18, 1, 1)])
+def test_every_slow_path_is_listed_and_those_like_the_slowest_lead(judge, slowest, others, alike, listed):
     run = judge(6, lambda one, other: slowest if (one[0], other[0]) == (0, 5) else across(others)(one, other))
-    assert len(run.check["paths"]["bad"]) == named
+    message = run.finding("path.slow")["message"]
+    assert message.startswith(f"{alike} of 30 paths") and len(run.check["paths"]["bad"]) == listed
+    assert message.endswith(". 17 more paths reached 10 GB/s") == (listed != alike)
+
+
+@pytest.mark.parametrize("end", [0, 1], ids=["sending", "receiving"])
+def test_a_nic_at_half_speed_gets_a_warning_without_a_floor(judge, end):
+    run = judge(4, lambda *ends: 20 if ends[end] == (2, 1) else 40, rails=2)
+    finding = run.finding("path.slow")
+    assert (run.code, finding["severity"], finding["node"], finding["device"]) == (0, "warning", "n2", "eth1")
+
+
+def test_a_dead_path_does_not_hide_a_slow_one(fabricgate, judge, tmp_path):
+    run = judge(4, lambda one, other: {(0, 1): 0, (2, 3): 1}.get((one[0], other[0]), 40))
+    assert run.ids("error") == ["path.dead", "path.slow"]
+    assert "typically 40 GB/s; 1 slow and 1 dead" in fabricgate("analyze", tmp_path / "transcript.log", text=True).stdout
+
+
+def test_the_typical_speed_is_that_of_the_live_paths(judge):
+    assert judge(4, lambda one, other: 40 if (one[0], other[0]) == (0, 1) else 0).check["paths"]["typical_gbs"] == 40
+
+
+def test_a_dead_nic_is_named_though_it_also_cuts_its_own_ranks_off(fabricgate, judge, tmp_path):
+    judge(4, lambda one, other: 0 if min(one[0], other[0]) < 2 else None, connected=False)
+    log = tmp_path / "transcript.log"
+    log.write_text(log.read_text().replace(" on n1 ", " on n0 "))
+    finding = fabricgate("analyze", log).finding("path.dead")
+    assert (finding["node"], finding["device"]) == ("n0", "eth0")
 
 
 @pytest.mark.parametrize("hosts, is_bad, node, device", [
     (4, lambda one, other: (2, 1) in (one, other), "n2", "eth1"),
     (4, lambda one, other: one[0] == 2, "n2", None),
     (4, lambda one, other: one[0] == 2 and other[0] != 0, None, None),
+    (3, lambda one, other: (one, other) in (((0, 0), (1, 0)), ((2, 1), (0, 1))), None, None),
     (2, lambda one, other: (1, 1) in (one, other) and one[1] == other[1], None, None)])
 @pytest.mark.parametrize("speed, name", [(1, "path.slow"), (0, "path.dead")])
 def test_a_node_is_named_only_if_it_is_bad_with_all_of_several_others(judge, hosts, is_bad, node, device, speed, name):
@@ -185,6 +214,25 @@ def test_a_figure_that_the_cpu_set_fails_only_a_floor_that_the_nics_could_never_
     run = judge(3, lambda one, other: 1 if 1 in (one[0], other[0]) else 40, "--min-busbw", floor,
                 effort=lambda rank: {"busy": 0.97} if rank == 1 else {})
     assert (run.code, run.ids(), run.finding("speed.cpu-bound")["node"]) == (code, ids, "n1")
+
+
+@pytest.mark.parametrize("flags", [(), ("--min-busbw", 30)])
+def test_a_busy_host_excuses_only_its_own_paths(judge, flags):
+    run = judge(4, lambda one, other: 1 if {one[0], other[0]} == {2, 3} else 40, *flags,
+                effort=lambda rank: {"busy": 0.97} if rank == 0 else {})
+    assert (run.code, run.ids("error")) == (1, ["path.slow"])
+    assert (run.check["paths"]["cpu_bound"], len(run.check["paths"]["bad"])) == (6, 2)
+
+
+def test_a_figure_that_the_cpu_set_is_no_regression_in_a_saved_result_either(fabricgate, judge, tmp_path):
+    log, baseline = tmp_path / "transcript.log", tmp_path / "baseline.json"
+    judge(3, lambda *ends: 40)
+    assert fabricgate("baseline", "capture", log, "--out", baseline).code == 0
+    log.write_text(transcript(3, lambda rank: {"effort": {"busy": 0.97}}, 1, True, busbw=5))
+    fabricgate("analyze", log, "--out", tmp_path / "saved")
+    for run in (log, tmp_path / "saved/result.json"):
+        compared = fabricgate("baseline", "compare", baseline, run)
+        assert (compared.code, compared.ids("warning")) == (3, ["speed.cpu-bound"])
 
 
 def test_messages_too_short_for_rdma_get_a_warning_with_the_size_that_suffices(judge):

@@ -53,8 +53,8 @@ def test_all_to_all_fails_on_a_slow_link_between_bridges_that_the_ordered_all_re
     run = measure(lab, "host[1-6]", "--collective", "alltoall", *floor)
     assert (run.code, run.ids(), blamed(run)) == (1, ["path.slow", "speed.below-floor"], set())
     across = set(itertools.product(["host1", "host2", "host3"], ["host4", "host5", "host6"]))
-    # Only the paths like the slowest are named, and TCP splits the slow link differently in each run.
-    assert bad_pairs(run) and all(tuple(sorted(pair)) in across for pair in bad_pairs(run))
+    # A path is slow only in the rounds in which others share its link.
+    assert len(bad_pairs(run)) >= 6 and all(tuple(sorted(pair)) in across for pair in bad_pairs(run))
 
 
 def test_a_slow_nic_is_named_by_all_its_paths(lab):

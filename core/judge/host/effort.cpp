@@ -47,7 +47,20 @@ bool is_too_slow(const Finding& finding) {
   return finding.id == "speed.below-floor"_id || finding.id == "baseline.regression"_id;
 }
 
-bool judge_effort(const Run& run, Judgement& judgement) {
+void excuse_cpu_bound(Judgement& judgement) {
+  std::vector<Finding>& findings = judgement.findings;
+  const auto found = std::ranges::find(findings, "speed.cpu-bound"_id, &Finding::id);
+  if (found == findings.end() || std::ranges::none_of(findings, is_too_slow)) return;
+  Finding cause = std::move(*found);
+  findings.erase(found);
+  for (const Finding& slow : findings) {
+    if (is_too_slow(slow)) cause.consequences.push_back(slow.message);
+  }
+  std::erase_if(findings, is_too_slow);
+  judgement.doubt(std::move(cause));
+}
+
+std::set<std::string> judge_effort(const Run& run, Judgement& judgement) {
   const Effort* busiest = nullptr;
   std::set<std::string> limited_hosts;
   bool out_of_reach = false;
@@ -58,12 +71,15 @@ bool judge_effort(const Run& run, Judgement& judgement) {
       limited_hosts.insert(run.host_of_rank.at(rank));
     out_of_reach = out_of_reach || floor_is_out_of_reach(judgement.check, *report.effort);
   }
-  if (busiest == nullptr) return false;
+  if (busiest == nullptr) return {};
   judgement.check.lanes = busiest->lanes;
   judge_messages(*busiest, judgement);
   // Loopback is nothing but the CPU's work, so there is no network to misjudge.
-  if (uses_only_loopback(run)) return true;
-  if (limited_hosts.empty()) return false;
+  if (uses_only_loopback(run)) {
+    for (const auto& [rank, host] : run.host_of_rank) limited_hosts.insert(host);
+    return limited_hosts;
+  }
+  if (limited_hosts.empty()) return {};
 
   Finding finding{
       .id = "speed.cpu-bound"_id,
@@ -73,16 +89,9 @@ bool judge_effort(const Run& run, Judgement& judgement) {
                              fold_hosts({limited_hosts.begin(), limited_hosts.end()}), 100 * busiest->busy,
                              counted(busiest->lanes, "lane"), counted(busiest->cores, "core"))};
   if (limited_hosts.size() == 1 && run.evidence.hosts > 1) finding.node = *limited_hosts.begin();
-  if (out_of_reach || std::ranges::none_of(judgement.findings, is_too_slow)) {
-    judgement.findings.push_back(finding);
-    return true;
-  }
-  for (const Finding& slow : judgement.findings) {
-    if (is_too_slow(slow)) finding.consequences.push_back(slow.message);
-  }
-  std::erase_if(judgement.findings, is_too_slow);
-  judgement.doubt(finding);
-  return true;
+  judgement.findings.push_back(finding);
+  if (!out_of_reach) excuse_cpu_bound(judgement);
+  return limited_hosts;
 }
 
 }  // namespace fabricgate::judge

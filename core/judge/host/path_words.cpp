@@ -50,6 +50,23 @@ std::optional<std::array<std::vector<std::string>, 2>> two_sides(const Partners&
   return sides;
 }
 
+// The host at one end of every bad path, if one of its NICs is bad with each of several other hosts.
+std::optional<std::string_view> common_host(std::span<const MeshPath> bad, int hosts) {
+  std::map<PathEnd, std::set<std::string_view>> partners;
+  for (const MeshPath& path : bad) {
+    if (path.from.host == path.to.host) continue;
+    partners[path.from].insert(path.to.host);
+    partners[path.to].insert(path.from.host);
+  }
+  for (const auto& [nic, others] : partners) {
+    const auto touches = [host = nic.host](const MeshPath& path) {
+      return path.from.host == host || path.to.host == host;
+    };
+    if (hosts > 2 && std::ssize(others) == hosts - 1 && std::ranges::all_of(bad, touches)) return nic.host;
+  }
+  return std::nullopt;
+}
+
 void name_node(const std::string& host, std::span<const MeshPath> bad, const PathTable& table, Finding& finding) {
   std::set<PathEnd> ends;
   for (const MeshPath& path : bad) ends.insert(path.from.host == host ? path.from : path.to);
@@ -65,6 +82,7 @@ void name_node(const std::string& host, std::span<const MeshPath> bad, const Pat
 
 void locate(std::span<const MeshPath> bad, const PathTable& table, int hosts, Finding& finding) {
   finding.message += ": " + list_ends(bad, table);
+  if (const auto host = common_host(bad, hosts)) return name_node(std::string(*host), bad, table, finding);
   Partners partners;
   for (const MeshPath& path : bad) {
     partners[path.from.host].insert(path.to.host);
@@ -72,9 +90,6 @@ void locate(std::span<const MeshPath> bad, const PathTable& table, int hosts, Fi
   }
   const auto sides = partners.size() > 2 ? two_sides(partners) : std::nullopt;
   if (!sides) return;
-  for (const std::vector<std::string>& side : *sides) {
-    if (side.size() == 1 && std::ssize(partners) == hosts) return name_node(side.front(), bad, table, finding);
-  }
   finding.message += ". They all lie between " + fold_hosts(sides->front()) + " and " + fold_hosts(sides->back());
 }
 

@@ -7,7 +7,7 @@
 namespace fabricgate::judge {
 
 // Adds the ends of the worst paths to the finding's message, and what all the paths have in common. Sets the finding's
-// node only if that node's paths are bad with every other host, and no other paths are.
+// node only if one of that node's NICs is bad with every other host, and all the bad paths lead to or from that node.
 void locate(std::span<const MeshPath> bad, const PathTable& table, int hosts, Finding& finding);
 
 }  // namespace fabricgate::judge

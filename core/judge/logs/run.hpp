@@ -25,6 +25,7 @@ struct RankLine {
   int group = 0;
   std::uint64_t process = 0;
   std::string host;
+  std::string device;  // its number and bus id
   std::string device_name;
 };
 

@@ -20,7 +20,7 @@ void sort_unique(Items& items) {
 class Summary {
  public:
   Summary(const std::vector<const ProcessLog*>& processes, Run& run)
-      : processes_(processes), run_(run), collective_(collective_in_table(run).value_or(Collective::all_reduce)) {
+      : processes_(processes), run_(run), collective_(collective_of(run).value_or(Collective::all_reduce)) {
     if (run.table) {
       group_size_ = group_size(*run.table);
       for (const auto& [rank, line] : run.table->ranks) {
@@ -271,10 +271,6 @@ class Summary {
 };
 
 }  // namespace
-
-std::optional<Collective> collective_in_table(const Run& run) {
-  return run.table ? find_collective(run.table->collective) : std::nullopt;
-}
 
 void summarize(const std::vector<const ProcessLog*>& processes, const std::vector<std::pair<LinkNote, Quote>>& links,
                Run& run) {

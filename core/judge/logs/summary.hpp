@@ -8,9 +8,6 @@ namespace fabricgate::judge {
 void summarize(const std::vector<const ProcessLog*>& processes, const std::vector<std::pair<LinkNote, Quote>>& links,
                Run& run);
 
-// The collective of the run's table. Null if there is no table, or if it does not show its collective.
-std::optional<Collective> collective_in_table(const Run& run);
-
 // NCCL truncates a host's name at the first dot.
 inline std::string short_name(const std::string& host) {
   return host.substr(0, host.find('.'));

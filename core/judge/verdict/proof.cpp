@@ -7,7 +7,7 @@
 #include "base/error.hpp"
 #include "base/host_list.hpp"
 #include "fabricgate/text.hpp"
-#include "judge/logs/summary.hpp"
+#include "judge/logs/collective.hpp"
 
 namespace fabricgate::judge {
 namespace {
@@ -47,7 +47,7 @@ std::vector<int> ranks_outside(const Run& run, const std::vector<int>& present) 
 TransportEvidence::TransportEvidence(const Run& run, std::optional<std::uint64_t> gated_bytes,
                                      const config::Registry& registry, const config::Plugin* expected,
                                      Collective assumed)
-    : run_(run), collective_(collective_in_table(run).value_or(assumed)) {
+    : run_(run), collective_(collective_of(run).value_or(assumed)) {
   Evidence evidence = run.evidence;
   evidence.collective = name_of(collective_);
   if (const auto chosen = run.algorithms.find(gated_bytes.value_or(0)); gated_bytes && chosen != run.algorithms.end()) {

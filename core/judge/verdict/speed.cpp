@@ -25,9 +25,10 @@ void report_no_floor(const Criteria& criteria, Judgement& judgement) {
 
 std::optional<Floor> derived_floor(const Criteria& criteria, const CheckResult& check) {
   // The size is rounded down if it does not split evenly among the ranks.
+  const Derivation& derived = criteria.floors.derived;
   const std::uint64_t least =
-      buffers_for(criteria.check->collective, derived_floor_from_bytes, std::max(1, check.ranks.value_or(1))).bytes();
-  return check.gated_bytes.value_or(least) >= least ? criteria.floors.derived.floor : std::nullopt;
+      buffers_for(criteria.check->collective, derived.from_bytes, std::max(1, check.ranks.value_or(1))).bytes();
+  return check.gated_bytes.value_or(least) >= least ? derived.floor : std::nullopt;
 }
 
 void report_below_floor(const Row& gated, const std::string& caveat, Judgement& judgement) {

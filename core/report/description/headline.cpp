@@ -24,8 +24,7 @@ bool has_floor(const CheckResult& check) {
 
 // The other collectives only move data.
 bool adds_values(const CheckResult& check) {
-  const std::optional<Collective> collective = find_collective(check.collective.value_or(""));
-  return !collective || traits_of(*collective).sums;
+  return !check.collective || traits_of(find_collective(*check.collective).value_or(Collective::other)).sums;
 }
 
 std::string why_it_passed(const CheckResult& check) {

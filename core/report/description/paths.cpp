@@ -10,14 +10,14 @@ namespace {
 
 constexpr std::size_t most_paths_shown = 12;
 
-std::string count_of_bad(const TimedPaths& paths) {
-  if (paths.bad.empty()) return "none is slow";
+std::string verdict_on(const TimedPaths& paths) {
   if (paths.bad.size() >= TimedPaths::most_bad) return fmt::format("{} or more are slow or dead", paths.bad.size());
   const auto dead = std::ranges::count(paths.bad, 0.0, &PathResult::gbs);
   Lines parts;
   if (const auto slow = std::ssize(paths.bad) - dead; slow != 0) parts.push_back(fmt::format("{} slow", slow));
   if (dead != 0) parts.push_back(fmt::format("{} dead", dead));
-  return join(parts, " and ");
+  if (paths.cpu_bound != 0) parts.push_back(fmt::format("{} limited by the CPU", paths.cpu_bound));
+  return parts.empty() ? "none is slow" : join(parts, " and ");
 }
 
 std::string share_of_typical(const PathResult& path, std::optional<double> typical_gbs) {
@@ -42,7 +42,7 @@ std::string path_ends(const PathResult& path) {
 Field describe_paths(const TimedPaths& paths) {
   const std::string done =
       paths.typical_gbs ? "timed, typically " + format_figure(*paths.typical_gbs) + " GB/s" : "tried";
-  return {"Paths", {fmt::format("{} {}; {}", paths.count, done, count_of_bad(paths))}};
+  return {"Paths", {fmt::format("{} {}; {}", paths.count, done, verdict_on(paths))}};
 }
 
 Block describe_bad_paths(const CheckResult& check) {

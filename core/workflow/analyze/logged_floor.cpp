@@ -1,8 +1,10 @@
 #include "workflow/analyze/logged_floor.hpp"
 
 #include "base/units.hpp"
+#include "fabricgate/site.hpp"
 #include "fabricgate/text.hpp"
 #include "judge/logs/collective.hpp"
+#include "judge/logs/summary.hpp"
 #include "plan/floor.hpp"
 
 namespace fabricgate::workflow {
@@ -40,6 +42,10 @@ std::string why_shape_is_unknown(const judge::Run& run, const std::vector<NodeFa
   const auto gpus = [](const NodeFacts& node) { return node.cuda->devices.size(); };
   if (std::ranges::count(nodes, gpus(nodes.front()), gpus) != std::ssize(nodes))
     return "the hosts have unequal numbers of ranks";
+  std::set<std::pair<std::string, std::string>> devices;
+  for (const auto& [rank, line] : table.ranks) devices.emplace(judge::short_name(line.host), line.device);
+  if (devices.size() != table.ranks.size())
+    return "the table lists one GPU twice, so several hosts have the same name up to its first dot";
   return "";
 }
 
@@ -65,15 +71,25 @@ Detection stated_network(const NodeFacts& node, const plan::Request& request, co
   return detection;
 }
 
+// Whether `algorithm`, which may be a value of NCCL_ALGO such as "Ring,Tree" or "^NVLS", lets NCCL choose Ring.
+bool allows_ring(const std::string& algorithm) {
+  return algorithm.empty() || algorithm.starts_with('^') != contains(lower(algorithm), "ring");
+}
+
 // What the log leaves open that could slow down a healthy run. Empty if there is nothing.
-std::string caveat_for(const judge::Run& run, const std::string& algorithm, const plan::Request& request,
-                       const References& references) {
+std::string caveat_for(const judge::Run& run, const std::string& algorithm, bool one_domain,
+                       const plan::Request& request, const References& references) {
   const auto is_unlisted = [](const GpuReference* gpu) { return gpu == nullptr; };
   if (const auto model = first_gpu(*run.table, references, is_unlisted))
     return *model + " is not in the list of GPUs, and its own links may be the limit";
-  // Only all-reduce has an algorithm in common use that is much slower than Ring.
-  if (algorithm.empty() && judge::collective_of(run) == Collective::all_reduce)
-    return "the log does not show the algorithm, and Tree is slower than Ring";
+  if (lower(algorithm) != "ring" && !(one_domain && lower(algorithm) == "nvls")) {
+    if (!allows_ring(algorithm)) return "the log shows " + algorithm + ", which can be slower than Ring";
+    // Only all-reduce has an algorithm in common use that is much slower than Ring.
+    if (judge::collective_of(run) == Collective::all_reduce)
+      return "the log does not show the algorithm, and Tree is slower than Ring";
+  }
+  if (one_domain && to_number<int>(trim(value_of(run.settings, "NCCL_P2P_DISABLE"))).value_or(0) != 0)
+    return "NCCL_P2P_DISABLE kept the traffic off NVLink";
   if (!request.recipe.nics.empty())
     return "the recipe names the NICs to use, and they may be only part of the line rate";
   return "";
@@ -90,27 +106,22 @@ Derivation derive_from_table(const judge::Run& run, bool one_domain, const judge
   const Collective collective = criteria.check->collective;
   const Row& last = *std::ranges::max_element(run.table->rows, {}, &Row::bytes);
   const std::string algorithm = traits_of(collective).point_to_point ? "" : judge::algorithm_of(run, last.bytes);
-  const bool nvls = lower(algorithm) == "nvls";
-  const bool maybe_ring = algorithm.empty() || lower(algorithm) == "ring";
-  if (one_domain && !nvls && !maybe_ring)
-    return {.why_none = "the published speeds are those of Ring and NVLS, but the log shows " + algorithm};
-
   const Detection detection = stated_network(nodes.front(), request, references);
   plan::JobShape shape{.detections = std::vector(nodes.size(), &detection),
                        .fabric = criteria.fabric != nullptr ? criteria.fabric->name() : "",
                        .collective = collective,
                        .gpus_per_node = static_cast<int>(nodes.front().cuda->devices.size()),
                        .one_domain = one_domain,
-                       .ring_only = !nvls,
-                       .pxn_off = run.heading.cross_rail || plan::turns_pxn_off(run.settings),
-                       .not_ring = maybe_ring ? "" : "the log shows " + algorithm};
+                       .ring_only = lower(algorithm) != "nvls",
+                       .pxn_off = run.heading.cross_rail || plan::turns_pxn_off(run.settings)};
   for (const NodeFacts& node : nodes) shape.nodes.push_back(&node);
   Derivation derived = plan::derive_floor(shape, references);
-  derived.caveat = caveat_for(run, algorithm, request, references);
+  derived.caveat = caveat_for(run, algorithm, one_domain, request, references);
   shape.pxn_off = true;
   const std::optional<Floor> without_pxn = plan::derive_floor(shape, references).floor;
   const bool pxn_decides = without_pxn && without_pxn->gbs <= last.busbw_gbs && last.busbw_gbs < derived.floor->gbs;
-  if (pxn_decides && run.logged_ranks.empty()) derived.caveat = "the log does not show whether PXN was on";
+  if (pxn_decides && shape.gpus_per_node > 1 && !run.point_to_point.relayed)
+    derived.caveat = "the log does not show that PXN was used";
   return derived;
 }
 

@@ -1,6 +1,7 @@
 #include "workflow/analyze/saved_runs.hpp"
 
 #include "base/finding_id.hpp"
+#include "judge/host/host.hpp"
 #include "model/stored/document.hpp"
 #include "model/stored/stored.hpp"
 
@@ -21,7 +22,9 @@ bool lacked_only_a_floor(const std::vector<Finding>& findings) {
 void compare_saved(const Baseline& baseline, Judgement& run) {
   CheckResult& check = run.check;
   const BaselineCheck& match = judge::matching_check(baseline, check.name, judge::shape_of(check));
+  const bool had_error = run.has_error();
   judge::compare_with_baseline(match, run);
+  if (!had_error) judge::excuse_cpu_bound(run);
   run.lacks_evidence = run.lacks_evidence || check.transport.observed == "unknown";
   Floors floors;
   add_baseline_floors(match, floors);
