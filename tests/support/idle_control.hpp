@@ -15,7 +15,7 @@ class IdleControl : public node::Control {
   void connected(const HostLink&) override {}
   void measured(const Measurement&) override {}
   void report(const HostReport&) override {}
-  void failed(const Error&) override {}
+  void failed(const std::exception&) override {}
   bool stop_requested() const override { return false; }
 };
 

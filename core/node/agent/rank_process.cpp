@@ -54,10 +54,14 @@ class PipeControl : public Control {
   }
   void report(const HostReport& report) override { send({.kind = Kind::report, .report = report}); }
   // Only the first error is sent.
-  void failed(const Error& error) override {
+  void failed(const std::exception& error) override {
     if (std::exchange(has_failed_, true)) return;
-    send({.kind = Kind::failure,
-          .failure = Finding{.id = error.id(), .message = error.what(), .remedy = error.remedy()}});
+    Finding failure{.id = "rank.failed"_id, .message = error.what()};
+    if (const auto* known = dynamic_cast<const Error*>(&error)) {
+      failure.id = known->id();
+      failure.remedy = known->remedy();
+    }
+    send({.kind = Kind::failure, .failure = failure});
   }
   bool stop_requested() const override { return stopping; }
 
@@ -110,12 +114,10 @@ int run_rank_process() {
     run_engine(control.receive_spec(), control);
     control.send({.kind = Kind::done});
     return 0;
-  } catch (const Error& error) {
-    control.failed(error);
   } catch (const std::exception& error) {
-    control.failed({"rank.failed"_id, error.what()});
+    control.failed(error);
+    return 1;
   }
-  return 1;
 }
 
 }  // namespace fabricgate::node

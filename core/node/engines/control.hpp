@@ -1,6 +1,7 @@
 #pragma once
 
-#include "base/error.hpp"
+#include <exception>
+
 #include "model/protocol/host_report.hpp"
 #include "model/protocol/rank.hpp"
 
@@ -30,7 +31,7 @@ class Control {
   virtual void report(const HostReport& report) = 0;
   // Reports the error that the engine is about to throw. Call it before a clean-up that may block, because the core
   // blames the node of a rank that stays silent when it is stopped.
-  virtual void failed(const Error& error) = 0;
+  virtual void failed(const std::exception& error) = 0;
 
   // True once the core has ended the run; the rank is then killed shortly. Cheap, and safe to call from any thread.
   virtual bool stop_requested() const = 0;

@@ -165,7 +165,7 @@ void run_host_rank(const RankSpec& spec, Control& control) {
   try {
     host::connect_lanes(spec, control, lanes);
     host::run_connected(spec, control, lanes, sizes);
-  } catch (const Error& error) {
+  } catch (const std::exception& error) {
     // Closing an RDMA endpoint can block for seconds if its peer is unreachable.
     control.failed(error);
     throw;

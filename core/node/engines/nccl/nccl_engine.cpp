@@ -34,7 +34,8 @@ class NcclRank {
       // Wait for all ranks. To a rank that is still checking its results, an early exit would look like a lost peer.
       control_.minimum("nccl.done", 0);
       step("closing NCCL", WaitsFor::peers, [](GpuBenchmark& bench, Heartbeat&) { bench.communicator().destroy(); });
-    } catch (...) {
+    } catch (const std::exception& error) {
+      control_.failed(error);
       watchdog_.clean_up([bench = bench_] { bench->communicator().abort(); });
       throw;
     }
