@@ -19,13 +19,6 @@ def network(tmp_path_factory):
     lab.control("down")
 
 
-@pytest.fixture
-def lab(network):
-    yield network
-    network.control("heal")
-    wait_until(lambda: not network.agents())
-
-
 def start(lab, nodes, *flags, size="3M", **options):
     return lab.start("run", "--launcher", "ssh", "--ssh-command", f"'{lab.script}' ssh", "--engine", "host", "--fabric",
                      "socket", "--nodes", nodes, "--min-bytes", size, "--max-bytes", size, *flags, **options)

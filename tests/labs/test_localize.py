@@ -23,13 +23,6 @@ def network(tmp_path_factory):
     lab.control("down")
 
 
-@pytest.fixture
-def lab(network):
-    yield network
-    network.control("heal")
-    wait_until(lambda: not network.agents())
-
-
 def start(lab, nodes, *flags, command="localize"):
     return lab.start(command, "--launcher", "ssh", "--ssh-command", f"'{lab.script}' ssh", "--engine", "host",
                      "--fabric", "socket", "--max-bytes", "1M", *(["--nodes", nodes] if nodes else []), *flags)
