@@ -699,8 +699,8 @@ findings:
     remedy: Check the routes, MTU, firewall rules and switch ports between the two ends.
   path.slow:
     means: >-
-      Some paths between NICs were much slower than the rest. It is an error if the check misses its floor, or if it meets
-      no floor and the paths reach under a tenth of the usual speed.
+      Some paths between NICs were much slower than the rest. It is an error if the check misses its floor. Paths under a
+      tenth of the usual speed are an error too, unless the check meets a floor.
     remedy: Look for a link or a switch that these paths share and the others do not.
   pcie.acs:
     means: >-

@@ -1,4 +1,5 @@
 """`analyze` holds each collective to the floor and the bound that `run` would, and fails no healthy log."""
+import re
 import tarfile
 from collections import Counter
 
@@ -52,7 +53,8 @@ def test_an_all_to_all_fails_the_floor_with_pxn_only_if_its_log_shows_pxn(analyz
         without_pxn, without_pxn, with_pxn]
 
 
-@pytest.mark.parametrize("algorithm, code", [("Ring,Tree", 1), ("^NVLS", 1), ("^Ring", 3), ("PAT", 3)])
+@pytest.mark.parametrize("algorithm, code", [("Ring,Tree", 1), ("^NVLS", 1), ("allreduce:tree", 1), ("^Ring", 3),
+                                             ("PAT", 3), ("ring;allgather:pat", 3), ("pat;AllGather:Ring", 1)])
 def test_no_setting_of_the_algorithm_makes_a_slow_run_pass(analyze, algorithm, code):
     log = with_setting(Benchmark(collective="all_gather", busbw=20), "NCCL_ALGO", algorithm)
     assert analyze(log, *RATE).code == code
@@ -62,7 +64,8 @@ def test_no_setting_of_the_algorithm_makes_a_slow_run_pass(analyze, algorithm, c
     (Benchmark(collective="all_reduce", algorithm="TREE", busbw=4).lines(), "the log shows TREE"),
     (Benchmark(collective="all_reduce", algorithm="TREE", hosts=1, busbw=4).lines(), "the log shows TREE"),
     (with_setting(Benchmark(hosts=1, busbw=4), "NCCL_P2P_DISABLE", "1."), "off NVLink"),
-], ids=["tree", "tree on one host", "no nvlink"])
+    (with_setting(Benchmark(busbw=4), "NCCL_P2P_LEVEL", "LOC"), "off NVLink"),
+], ids=["tree", "tree on one host", "p2p disabled", "p2p level"])
 def test_a_miss_that_a_setting_may_explain_is_inconclusive(analyze, log, reason):
     run = analyze(log, *RATE)
     assert run.code == 3 and reason in run.finding("speed.below-floor")["message"]
@@ -106,15 +109,21 @@ def changed(job, old, new, count=None):
 @pytest.mark.parametrize("log, reason", [
     (changed(Benchmark(gpus=4, busbw=40), "gpu02", "gpu01"), "same name"),
     (changed(Benchmark(busbw=85), "gpu0", "10.0.0."), "same name"),
+    (Benchmark(collective="all_reduce", algorithm="NVLS_TREE", busbw=330).lines(), "the log shows NVLS_TREE"),
     (Benchmark(model="NVIDIA L40S", busbw=4).bare(), "PCIe"),
     (changed(Benchmark(busbw=4), "Rank  9 Group  0", "Rank  9 Group  1"), "separate groups"),
     (changed(Benchmark(busbw=4), "gpu02", "gpu01", 1), "unequal"),
     (changed(Benchmark(busbw=4), "#  Rank  3", "# ..."), "all the ranks"),
     (Benchmark(collective="broadcast", busbw=4).bare(), "only for"),
     (Benchmark(hosts=1, gpus=4, busbw=4).bare(), "no published all-to-all speed for 4 x"),
-], ids=["one name", "addresses", "pcie", "split", "uneven", "shortened", "broadcast", "half a node"])
+], ids=["one name", "addresses", "fast tree", "pcie", "split", "uneven", "shortened", "broadcast", "half a node"])
 def test_a_run_that_no_floor_fits_passes_and_says_why(analyze, log, reason):
     assert reason in why_not_judged(analyze(log, *RATE))
+
+
+def test_ranks_that_each_see_only_their_own_gpu_keep_the_floor(analyze):
+    log = [re.sub(r"device +\d", "device  0", line) for line in Benchmark(collective="all_gather", busbw=4).bare()]
+    assert analyze(log, *RATE).ids("error") == ["speed.below-floor"]
 
 
 def test_sockets_that_were_asked_for_get_no_floor(analyze):

@@ -31,7 +31,8 @@ def test_every_collective_passes_with_the_sizes_and_bus_factor_of_nccl_tests(fab
 
 
 def test_a_swapped_block_fails_every_collective(fabricgate):
-    run = fabricgate(*HOST, *ALL, "--ranks-per-node", 3, "--min-bytes", "96K", "--max-bytes", "96K", *with_fault("swap"))
+    run = fabricgate(*HOST, *ALL, *with_fault("swap"), "--ranks-per-node", 3, "--min-bytes", "96K",
+                     "--max-bytes", "96K")
     assert (run.code, run.ids("error")) == (1, ["data.wrong"] * len(COLLECTIVES))
 
 
@@ -153,7 +154,7 @@ def test_a_nic_at_half_speed_gets_a_warning_without_a_floor(judge, end):
 def test_a_dead_path_does_not_hide_a_slow_one(fabricgate, judge, tmp_path):
     run = judge(4, lambda one, other: {(0, 1): 0, (2, 3): 1}.get((one[0], other[0]), 40))
     assert run.ids("error") == ["path.dead", "path.slow"]
-    assert "typically 40 GB/s; 1 slow and 1 dead" in fabricgate("analyze", tmp_path / "transcript.log", text=True).stdout
+    assert "typically 40 GB/s; 1 slow, 1 dead" in fabricgate("analyze", tmp_path / "transcript.log", text=True).stdout
 
 
 def test_the_typical_speed_is_that_of_the_live_paths(judge):
@@ -222,6 +223,13 @@ def test_a_busy_host_excuses_only_its_own_paths(judge, flags):
                 effort=lambda rank: {"busy": 0.97} if rank == 0 else {})
     assert (run.code, run.ids("error")) == (1, ["path.slow"])
     assert (run.check["paths"]["cpu_bound"], len(run.check["paths"]["bad"])) == (6, 2)
+
+
+def test_busy_hosts_do_not_lower_the_speed_that_the_other_paths_are_held_to(judge):
+    def gbs(one, other):
+        return 4 if min(one[0], other[0]) < 4 else 2 if {one[0], other[0]} == {4, 5} else 40
+    run = judge(7, gbs, effort=lambda rank: {"busy": 0.97} if rank < 4 else {})
+    assert (run.code, run.ids("error"), run.check["paths"]["typical_gbs"]) == (1, ["path.slow"], 40)
 
 
 def test_a_figure_that_the_cpu_set_is_no_regression_in_a_saved_result_either(fabricgate, judge, tmp_path):

@@ -39,7 +39,7 @@ def test_a_readable_report_has_the_run_and_both_ends_of_each_bad_path(report, fo
     text = report(form).replace("\\", "")
     assert [words for words in (
         "alltoall, cross-rail", "4 lanes for each NIC", "41.5 us at 1008 B", "gpu1 mlx5_0", "gpu3 mlx5_1", "20%",
-        "24 timed, typically 11.8 GB/s; 2 slow and 1 dead") if words not in text] == []
+        "24 timed, typically 11.8 GB/s; 2 slow, 1 dead") if words not in text] == []
 
 
 def test_the_guide_shows_the_real_table(report):

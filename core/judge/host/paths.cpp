@@ -87,9 +87,11 @@ double typical_gbs(std::span<const MeshPath> paths) {
   return speeds[speeds.size() / 2];
 }
 
-// Whether one NIC is slow in sending to every other host, or in receiving from them. A shared link does not explain
-// that.
+// Whether one NIC is slow in sending to every other host, or in receiving from them. Congestion seldom does that.
 bool has_slow_nic(std::span<const MeshPath> paths, double typical) {
+  std::set<std::string_view> hosts;
+  for (const MeshPath& path : paths) hosts.insert(path.to.host);
+  if (hosts.size() < 3) return false;
   return std::min(best_of_each_nic(paths, &MeshPath::from).front(), best_of_each_nic(paths, &MeshPath::to).front()) <
          typical * explains_a_failure;
 }
@@ -107,12 +109,12 @@ std::string speeds_of(std::span<const MeshPath> paths) {
 // `paths` are those whose speed is evidence about the network, slowest first.
 void judge_slow(std::span<const MeshPath> paths, const PathTable& table, int hosts, Judgement& judgement) {
   TimedPaths& timed = *judgement.check.paths;
-  const double typical = *timed.typical_gbs;
+  // The paths that the CPU limited may have lowered it.
+  const double typical = timed.typical_gbs.emplace(std::max(*timed.typical_gbs, typical_gbs(paths)));
   const double worst = paths.front().gbs;
   const auto too_slow = std::ranges::find_if(judgement.findings, is_too_slow);
   const bool missed_floor = too_slow != judgement.findings.end();
-  const bool slow_nic = hosts > 2 && timed.cpu_bound == 0 && has_slow_nic(paths, typical);
-  if (worst >= typical * (missed_floor || slow_nic ? explains_a_failure : worth_a_warning)) return;
+  if (worst >= typical * (missed_floor || has_slow_nic(paths, typical) ? explains_a_failure : worth_a_warning)) return;
   // Healthy paths vary too, so look for a common cause only among those that are like the worst one. Paths that share a
   // link split it unevenly.
   constexpr double uneven_split = 4;

@@ -12,7 +12,7 @@ std::optional<Collective> infer_collective(const Table& table, const std::vector
 // Null if the run has no table, or its table does not show the collective.
 std::optional<Collective> collective_of(const Run& run);
 
-// The algorithm that NCCL chose at this size, or else the value of NCCL_ALGO. Empty if the log shows neither.
+// The algorithm that NCCL chose at this size, or else what NCCL_ALGO allows. Empty if the log shows neither.
 std::string algorithm_of(const Run& run, std::uint64_t bytes);
 
 // How many ranks each host has, for the ranks whose host the log shows.

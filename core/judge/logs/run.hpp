@@ -25,7 +25,7 @@ struct RankLine {
   int group = 0;
   std::uint64_t process = 0;
   std::string host;
-  std::string device;  // its number and bus id
+  int device = 0;
   std::string device_name;
 };
 

@@ -78,7 +78,7 @@ bool TableReader::read_heading(std::string_view comment, const Place& place) {
     if (!scan.number_after("Pid", line.process) || !scan.skip_past(" on ")) return true;
     line.host = scan.word();
     if (!scan.skip_past(" device ")) return true;
-    line.device = trim(scan.rest.substr(0, scan.rest.find(']')));
+    scan.number_after("", line.device);
     if (scan.skip_past("]")) line.device_name = trim(scan.rest);
     table_.ranks[rank] = std::move(line);
   }

@@ -16,8 +16,9 @@ std::string verdict_on(const TimedPaths& paths) {
   Lines parts;
   if (const auto slow = std::ssize(paths.bad) - dead; slow != 0) parts.push_back(fmt::format("{} slow", slow));
   if (dead != 0) parts.push_back(fmt::format("{} dead", dead));
-  if (paths.cpu_bound != 0) parts.push_back(fmt::format("{} limited by the CPU", paths.cpu_bound));
-  return parts.empty() ? "none is slow" : join(parts, " and ");
+  if (paths.cpu_bound != 0)
+    parts.push_back(fmt::format("{} not judged, as the CPU may have set their speed", paths.cpu_bound));
+  return parts.empty() ? "none is slow" : join(parts);
 }
 
 std::string share_of_typical(const PathResult& path, std::optional<double> typical_gbs) {

@@ -42,10 +42,11 @@ std::string why_shape_is_unknown(const judge::Run& run, const std::vector<NodeFa
   const auto gpus = [](const NodeFacts& node) { return node.cuda->devices.size(); };
   if (std::ranges::count(nodes, gpus(nodes.front()), gpus) != std::ssize(nodes))
     return "the hosts have unequal numbers of ranks";
-  std::set<std::pair<std::string, std::string>> devices;
+  std::set<std::pair<std::string, int>> devices;
   for (const auto& [rank, line] : table.ranks) devices.emplace(judge::short_name(line.host), line.device);
-  if (devices.size() != table.ranks.size())
-    return "the table lists one GPU twice, so several hosts have the same name up to its first dot";
+  // If each rank sees only its own GPU, they all call it device 0.
+  if (devices.size() != table.ranks.size() && devices.size() > nodes.size())
+    return "the table lists some GPUs twice, so several hosts may have the same name";
   return "";
 }
 
@@ -76,6 +77,11 @@ bool allows_ring(const std::string& algorithm) {
   return algorithm.empty() || algorithm.starts_with('^') != contains(lower(algorithm), "ring");
 }
 
+bool turns_p2p_off(const Env& env) {
+  const std::string level = lower(trim(value_of(env, "NCCL_P2P_LEVEL")));
+  return to_number<int>(trim(value_of(env, "NCCL_P2P_DISABLE"))).value_or(0) != 0 || level == "loc" || level == "0";
+}
+
 // What the log leaves open that could slow down a healthy run. Empty if there is nothing.
 std::string caveat_for(const judge::Run& run, const std::string& algorithm, bool one_domain,
                        const plan::Request& request, const References& references) {
@@ -83,13 +89,14 @@ std::string caveat_for(const judge::Run& run, const std::string& algorithm, bool
   if (const auto model = first_gpu(*run.table, references, is_unlisted))
     return *model + " is not in the list of GPUs, and its own links may be the limit";
   if (lower(algorithm) != "ring" && !(one_domain && lower(algorithm) == "nvls")) {
-    if (!allows_ring(algorithm)) return "the log shows " + algorithm + ", which can be slower than Ring";
     // Only all-reduce has an algorithm in common use that is much slower than Ring.
-    if (judge::collective_of(run) == Collective::all_reduce)
-      return "the log does not show the algorithm, and Tree is slower than Ring";
+    const bool may_use_tree = judge::collective_of(run) == Collective::all_reduce;
+    if (may_use_tree && algorithm.empty()) return "the log does not show the algorithm, and Tree is slower than Ring";
+    if (may_use_tree || !allows_ring(algorithm))
+      return "the log shows " + algorithm + ", and the floor is that of Ring";
   }
-  if (one_domain && to_number<int>(trim(value_of(run.settings, "NCCL_P2P_DISABLE"))).value_or(0) != 0)
-    return "NCCL_P2P_DISABLE kept the traffic off NVLink";
+  if (turns_p2p_off(run.settings) && (one_domain || run.evidence.ranks > run.evidence.hosts))
+    return "NCCL_P2P_DISABLE or NCCL_P2P_LEVEL kept the traffic off NVLink";
   if (!request.recipe.nics.empty())
     return "the recipe names the NICs to use, and they may be only part of the line rate";
   return "";
@@ -116,6 +123,9 @@ Derivation derive_from_table(const judge::Run& run, bool one_domain, const judge
                        .pxn_off = run.heading.cross_rail || plan::turns_pxn_off(run.settings)};
   for (const NodeFacts& node : nodes) shape.nodes.push_back(&node);
   Derivation derived = plan::derive_floor(shape, references);
+  // Another algorithm can meet Ring's floor with only half of the links working, so only a miss says something.
+  if (derived.needs_ring && !allows_ring(algorithm) && last.busbw_gbs >= derived.floor->gbs)
+    return {.why_none = "a derived floor applies only to the Ring algorithm, but the log shows " + algorithm};
   derived.caveat = caveat_for(run, algorithm, one_domain, request, references);
   shape.pxn_off = true;
   const std::optional<Floor> without_pxn = plan::derive_floor(shape, references).floor;
