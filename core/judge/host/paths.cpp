@@ -109,7 +109,7 @@ std::string speeds_of(std::span<const MeshPath> paths) {
 // `paths` are those whose speed is evidence about the network, slowest first.
 void judge_slow(std::span<const MeshPath> paths, const PathTable& table, int hosts, Judgement& judgement) {
   TimedPaths& timed = *judgement.check.paths;
-  // The paths that the CPU limited may have lowered it.
+  // Paths that a busy CPU slowed must not lower the speed that these are compared with.
   const double typical = timed.typical_gbs.emplace(std::max(*timed.typical_gbs, typical_gbs(paths)));
   const double worst = paths.front().gbs;
   const auto too_slow = std::ranges::find_if(judgement.findings, is_too_slow);
