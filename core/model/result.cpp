@@ -22,10 +22,8 @@ void lead_with_faulty_hosts(std::vector<Finding>& findings, int hosts) {
 
 void Judgement::doubt(Finding finding) {
   finding.severity = Severity::warning;
-  // The first warning gives the headline its reason.
-  const auto place =
-      lacks_evidence ? findings.end() : std::ranges::find(findings, Severity::warning, &Finding::severity);
-  findings.insert(place, std::move(finding));
+  if (!lacks_evidence) first_doubt = finding.id;
+  findings.push_back(std::move(finding));
   lacks_evidence = true;
 }
 
@@ -47,6 +45,11 @@ void Result::add(Judgement judgement) {
   const bool has_evidence = check.completed && !judgement.lacks_evidence;
   check.verdict = judgement.has_error() ? Verdict::fail : has_evidence ? Verdict::pass : Verdict::inconclusive;
   if (check.hosts) lead_with_faulty_hosts(judgement.findings, *check.hosts);
+  // The first warning becomes the headline. A run that did not complete already starts with the reason.
+  if (check.verdict == Verdict::inconclusive && check.completed) {
+    std::ranges::stable_partition(judgement.findings,
+                                  [&](const Finding& finding) { return finding.id == judgement.first_doubt; });
+  }
   for (Finding& finding : judgement.findings) finding.check = static_cast<int>(checks.size());
   record(check.verdict);
   staged = staged || check.staged;

@@ -135,6 +135,7 @@ struct Judgement {
   CheckResult check;
   std::vector<Finding> findings;
   bool lacks_evidence = false;
+  std::string first_doubt;  // the id of the finding that set `lacks_evidence`, if `doubt` added it
 
   // Adds a finding that rules out a pass without showing a fault.
   void doubt(Finding finding);
