@@ -6,6 +6,7 @@
 #include "base/host_list.hpp"
 #include "fabricgate/site.hpp"
 #include "fabricgate/text.hpp"
+#include "model/nccl_algo.hpp"
 #include "plan/rank_env.hpp"
 
 namespace fabricgate::plan {
@@ -30,10 +31,9 @@ bool spans_one_domain(const Selection& selection, const std::vector<std::size_t>
          std::ranges::all_of(nodes, [&](std::size_t node) { return selection.on_nodes[node].domain == first; });
 }
 
-bool forbids_nvls(const Env& env) {
-  const std::string algorithms = lower(value_of(env, "NCCL_ALGO"));
-  const bool allowed = algorithms.empty() || contains(algorithms, "nvls") != algorithms.starts_with('^');
-  return !allowed || trim(value_of(env, "NCCL_NVLS_ENABLE")) == "0";
+bool forbids_nvls(const Env& env, Collective collective) {
+  return !allows_algorithm(algorithms_for(collective, value_of(env, "NCCL_ALGO")), "NVLS") ||
+         trim(value_of(env, "NCCL_NVLS_ENABLE")) == "0";
 }
 
 Derivation derive(const PlanRequest& request, const PlannedJob& planned) {
@@ -47,7 +47,7 @@ Derivation derive(const PlanRequest& request, const PlannedJob& planned) {
     // that check.
     const Env env = request.check.proves == Proves::domain ? request.settings.env
                                                            : chosen_env(request.nodes[node], request.settings);
-    shape.ring_only = shape.ring_only || forbids_nvls(env);
+    shape.ring_only = shape.ring_only || forbids_nvls(env, shape.collective);
     shape.pxn_off = shape.pxn_off || turns_pxn_off(env) || crosses_rails(request.check, request.settings);
   }
   shape.one_domain = request.check.proves == Proves::domain || nodes.size() == 1 || !planned.domain_fabric.empty();

@@ -148,6 +148,15 @@ def test_one_node_without_nvls_is_held_to_what_ring_reaches(stage):
     assert floors == [384, 296, 296, 296]
 
 
+@pytest.mark.parametrize("setting, floor", [
+    ("Ring,NVLSTree", 296), ("ring;allgather:nvls", 296), ("allreduce:^nvls", 296),
+    ("^NVLSTree", 384), ("ring;allreduce:tree,nvls", 384), ("allgather:ring", 384)])
+def test_only_the_all_reduces_own_algorithms_decide_whether_it_has_nvls(stage, setting, floor):
+    stage.add(roce_node, 1, gpus=8, nics=8)
+    run = stage.run("--check", PLAIN, "--dry-run", "--max-bytes", "4G", floor=None, env={"NCCL_ALGO": setting})
+    assert run.check["floor_gbs"] == floor
+
+
 def test_a_guest_with_a_flat_bus_needs_a_topology_file(fabricgate, tmp_path):
     node = Node(tmp_path)
     node.add_gpus(2)

@@ -4,25 +4,9 @@
 
 #include "fabricgate/site.hpp"
 #include "fabricgate/text.hpp"
+#include "model/nccl_algo.hpp"
 
 namespace fabricgate::judge {
-namespace {
-
-// NCCL_ALGO may differ by collective, as in "Ring;AllReduce:Tree".
-std::string setting_for(std::optional<Collective> collective, const std::string& setting) {
-  std::string value;
-  for (const std::string& entry : split(setting, ";")) {
-    const std::size_t colon = entry.find(':');
-    if (colon == std::string::npos) {
-      value = entry;
-    } else if (find_collective(entry.substr(0, colon)) == collective.value_or(Collective::all_reduce)) {
-      value = entry.substr(colon + 1);
-    }
-  }
-  return std::string(trim(value));
-}
-
-}  // namespace
 
 int group_size(const Table& table) {
   if (table.ranks.empty()) return 0;
@@ -62,7 +46,8 @@ std::optional<Collective> collective_of(const Run& run) {
 
 std::string algorithm_of(const Run& run, std::uint64_t bytes) {
   const auto chosen = run.algorithms.find(bytes);
-  if (chosen == run.algorithms.end()) return setting_for(collective_of(run), value_of(run.settings, "NCCL_ALGO"));
+  if (chosen == run.algorithms.end())
+    return algorithms_for(collective_of(run).value_or(Collective::all_reduce), value_of(run.settings, "NCCL_ALGO"));
   std::vector<std::string> names;
   std::ranges::transform(chosen->second, std::back_inserter(names), &Algorithm::name);
   return join(names);

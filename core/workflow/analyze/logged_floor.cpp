@@ -5,6 +5,7 @@
 #include "fabricgate/text.hpp"
 #include "judge/logs/collective.hpp"
 #include "judge/logs/summary.hpp"
+#include "model/nccl_algo.hpp"
 #include "plan/floor.hpp"
 
 namespace fabricgate::workflow {
@@ -72,11 +73,6 @@ Detection stated_network(const NodeFacts& node, const plan::Request& request, co
   return detection;
 }
 
-// Whether `algorithm`, which may be a value of NCCL_ALGO such as "Ring,Tree" or "^NVLS", lets NCCL choose Ring.
-bool allows_ring(const std::string& algorithm) {
-  return algorithm.empty() || algorithm.starts_with('^') != contains(lower(algorithm), "ring");
-}
-
 bool turns_p2p_off(const Env& env) {
   const std::string level = lower(trim(value_of(env, "NCCL_P2P_LEVEL")));
   return to_number<int>(trim(value_of(env, "NCCL_P2P_DISABLE"))).value_or(0) != 0 || level == "loc" || level == "0";
@@ -92,7 +88,7 @@ std::string caveat_for(const judge::Run& run, const std::string& algorithm, bool
     // Only all-reduce has an algorithm in common use that is much slower than Ring.
     const bool may_use_tree = judge::collective_of(run) == Collective::all_reduce;
     if (may_use_tree && algorithm.empty()) return "the log does not show the algorithm, and Tree is slower than Ring";
-    if (may_use_tree || !allows_ring(algorithm))
+    if (may_use_tree || !allows_algorithm(algorithm, "Ring"))
       return "the log shows " + algorithm + ", and the floor is that of Ring";
   }
   if (turns_p2p_off(run.settings) && (one_domain || run.evidence.ranks > run.evidence.hosts))
@@ -124,7 +120,7 @@ Derivation derive_from_table(const judge::Run& run, bool one_domain, const judge
   for (const NodeFacts& node : nodes) shape.nodes.push_back(&node);
   Derivation derived = plan::derive_floor(shape, references);
   // Another algorithm can meet Ring's floor with only half of the links working, so only a miss says something.
-  if (derived.needs_ring && !allows_ring(algorithm) && last.busbw_gbs >= derived.floor->gbs)
+  if (derived.needs_ring && !allows_algorithm(algorithm, "Ring") && last.busbw_gbs >= derived.floor->gbs)
     return {.why_none = "a derived floor applies only to the Ring algorithm, but the log shows " + algorithm};
   derived.caveat = caveat_for(run, algorithm, one_domain, request, references);
   shape.pxn_off = true;
