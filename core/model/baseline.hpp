@@ -1,6 +1,7 @@
 // A baseline: the speeds of healthy runs, saved so that later runs can be compared with them.
 #pragma once
 
+#include "model/node_inventory.hpp"
 #include "model/result.hpp"
 
 namespace fabricgate::inline model {
@@ -48,8 +49,9 @@ struct BaselineCheck {
 struct Baseline {
   std::string schema = "fabricgate.baseline/1";
   std::vector<BaselineCheck> checks;
+  std::vector<NodeInventory> nodes;  // the cluster that `accept` measured; empty in a baseline from `baseline capture`
   std::string path;
-  FABRICGATE_FIELDS(schema, checks)
+  FABRICGATE_FIELDS(schema, checks, nodes)
 };
 
 // The lowest bus bandwidth that is still healthy.

@@ -99,6 +99,18 @@ struct RailResult {
   FABRICGATE_FIELDS(nic, pci, busbw_gbs, healthy_gbs, slow, counters)
 };
 
+// What a supplier needs in order to act on a faulty node. A text that could not be read is empty.
+struct Repair {
+  std::string part;    // as in "NIC mlx5_1" or "GPUs or NVLink"
+  std::string cause;   // what is wrong with it, as a lower-case clause
+  std::string action;  // as a sentence
+  std::string node_serial;
+  std::string serial;  // of the part
+  std::string guid;
+  std::string switch_port;
+  FABRICGATE_FIELDS(part, cause, action, node_serial, serial, guid, switch_port)
+};
+
 struct FaultyNode {
   std::string node;
   std::optional<std::string> nic;  // the slowest NIC, if only some of the node's NICs are faulty
@@ -112,8 +124,9 @@ struct FaultyNode {
   std::optional<double> healthy_alone_gbs;  // a healthy node's busbw in the same test
   std::vector<std::string> ticket;          // the lines of a repair ticket for the supplier
   std::vector<Conditions> found_with;       // one for each kind of test that found the fault, newest first
+  std::optional<Repair> repair;             // null in a result that predates the field
   FABRICGATE_FIELDS(node, nic, pci, part, intermittent, busbw_gbs, failed_with, rails, alone_gbs, healthy_alone_gbs,
-                    ticket, found_with)
+                    ticket, found_with, repair)
 };
 
 // Why a node is undecided, and the test that would decide it.
@@ -138,11 +151,12 @@ struct FaultySwitch {
   FABRICGATE_FIELDS(place, certain, switches, rail, witnesses, busbw_gbs, expected_gbs, ticket, found_with)
 };
 
-// Two healthy nodes that fail together.
+// Two healthy nodes that fail together, and that no group explains.
 struct FailingPath {
   std::vector<std::string> nodes;
   std::vector<Conditions> found_with;
-  FABRICGATE_FIELDS(nodes, found_with)
+  std::optional<double> busbw_gbs;  // their best figure; null if they gave none
+  FABRICGATE_FIELDS(nodes, found_with, busbw_gbs)
 };
 
 struct TrialResult {
@@ -153,7 +167,11 @@ struct TrialResult {
   std::optional<TrialOutcome> ending;  // null in a dry run
   std::optional<double> busbw_gbs;
   std::optional<std::string> reason;  // why the trial gave no measurement
-  FABRICGATE_FIELDS(round, purpose, nodes, rail, ending, busbw_gbs, reason)
+  std::optional<std::string> stage;   // from `accept`
+  std::optional<std::string> check;   // null for the check in `method`
+  std::optional<double> latency_us;   // set, and `busbw_gbs` is not, if the trial measured latency
+  std::optional<std::string> source;  // from `analyze`: the log
+  FABRICGATE_FIELDS(round, purpose, nodes, rail, ending, busbw_gbs, reason, stage, check, latency_us, source)
 };
 
 struct LinkFlap {
@@ -202,9 +220,16 @@ struct Localization {
   std::optional<Soak> soak;
   std::vector<TrialResult> trials;
   std::map<std::string, std::string> expected_by;  // flags that set the nodes' requirements, for a retest
+  // Sets of nodes that are fast within and slow between. Empty if there is only one.
+  std::vector<std::vector<std::string>> groups;
+  std::optional<double> between_groups_gbs;  // the median of the pairs that span two groups; null if they all failed
+  std::uint64_t pairs_tried = 0;             // different pairs of nodes, on all their NICs
+  std::uint64_t pairs_possible = 0;
+  std::vector<std::string> drained;  // the nodes that --drain took out of service
+  std::vector<std::string> resumed;  // and those that it put back
   FABRICGATE_FIELDS(rounds, further_rounds, complete, dry_run, healthy, faulty, undecided, doubts, switches, paths,
                     healthy_list, carried_over, commands, typical_gbs, slow_below_gbs, method, topology, soak, trials,
-                    expected_by)
+                    expected_by, groups, between_groups_gbs, pairs_tried, pairs_possible, drained, resumed)
 };
 
 struct Conclusion {

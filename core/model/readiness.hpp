@@ -2,6 +2,7 @@
 #pragma once
 
 #include "fabricgate/detection.hpp"
+#include "model/node_inventory.hpp"
 
 namespace fabricgate::inline model {
 
@@ -25,7 +26,8 @@ struct CheckedNodes {
 struct Readiness {
   std::vector<NicSettings> nics;
   std::vector<CheckedNodes> node_sets;  // empty in a result that predates the field
-  FABRICGATE_FIELDS(nics, node_sets)
+  std::vector<NodeInventory> inventory;
+  FABRICGATE_FIELDS(nics, node_sets, inventory)
 };
 
 }  // namespace fabricgate::inline model

@@ -65,18 +65,6 @@ void Result::add(const std::vector<Finding>& more) {
   sort_findings();
 }
 
-void Result::merge(const Result& other) {
-  record(other.verdict);
-  staged = staged || other.staged;
-  for (Finding finding : other.findings) {
-    if (finding.check) *finding.check += static_cast<int>(checks.size());
-    findings.push_back(std::move(finding));
-  }
-  checks.insert(checks.end(), other.checks.begin(), other.checks.end());
-  left_out.insert(left_out.end(), other.left_out.begin(), other.left_out.end());
-  sort_findings();
-}
-
 void Result::sort_findings() {
   std::ranges::stable_sort(findings, {}, &Finding::severity);
 }

@@ -175,8 +175,6 @@ struct Result {
   void add(Judgement judgement);
   // Adds the findings, and then sorts all findings. If any added finding is an error, records the verdict `fail`.
   void add(const std::vector<Finding>& more);
-  // Adds another result's verdict, checks and findings.
-  void merge(const Result& other);
   // Sorts the findings, most severe first.
   void sort_findings();
 };

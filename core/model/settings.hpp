@@ -18,8 +18,9 @@ struct Settings {
   Env env;
   Env env_origins;  // for each variable in `env`, the flag or recipe that set it
   std::string nics_origin;
-  bool cross_rail = false;   // all-to-all also uses the paths between rails
-  std::optional<int> lanes;  // the host engine's threads for each NIC
+  bool cross_rail = false;    // all-to-all also uses the paths between rails
+  std::optional<int> lanes;   // the host engine's threads for each NIC
+  bool through_nics = false;  // the ranks of one node reach each other only through its NICs
 };
 
 // The engine's default sizes and iterations, with the user's settings applied. Throws Error "input.option" if the

@@ -38,8 +38,8 @@ def test_input_just_within_its_limit_is_read(tmp_path, name):
 
 @needs_cap
 def test_running_out_of_memory_is_a_refusal(tmp_path):
-    stages = ",".join(['{"result": {"verdict": "fail"}}'] * 262144)
-    done = perform(Case("report in", "", {"in": lambda path: stored(f'"stages": [{stages}]')}), tmp_path)
+    checks = ",".join(['{"name": "c", "verdict": "fail"}'] * 262144)
+    done = perform(Case("report in", "", {"in": lambda path: stored(f'"checks": [{checks}]')}), tmp_path)
     assert done.returncode == 4 and "input.limit" in done.stderr and "ulimit -v" in done.stderr
 
 

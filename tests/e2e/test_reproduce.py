@@ -32,12 +32,3 @@ def test_report_prints_what_the_command_printed(fabricgate, tmp_path, name):
     again = fabricgate("report", "-", stdin=fabricgate(*words).stdout.encode(), text=True)
     assert printed.code != 4 and printed.stdout.count("\n") > 1
     assert (again.code, again.stdout, again.stderr) == (printed.code, printed.stdout, printed.stderr)
-
-
-def test_a_result_cannot_pass_with_a_stage_that_failed(fabricgate):
-    failed = fabricgate(*COMMANDS["analyze"]).json
-    staged = {"schema": failed["schema"], "stages": [{"name": "logs", "seconds": 1, "result": failed}]}
-    shown = fabricgate("report", "-", stdin=json.dumps(staged | {"verdict": "fail"}).encode(), text=True)
-    assert shown.code == 1 and "logs" in shown.stdout and "transport.fallback" in shown.stdout
-    forged = fabricgate("report", "-", stdin=json.dumps(staged | {"verdict": "pass"}).encode())
-    assert forged.code == 4 and "stage" in forged.finding("input.result")["message"]

@@ -1,12 +1,11 @@
-#include <unistd.h>
 #include <filesystem>
 
-#include "base/files.hpp"
 #include "base/host_list.hpp"
 #include "cli/commands.hpp"
 #include "cli/launchers.hpp"
 #include "cli/options.hpp"
 #include "cli/output.hpp"
+#include "cli/search_options.hpp"
 #include "fabricgate/text.hpp"
 #include "workflow/localize/launch.hpp"
 #include "workflow/localize/resume.hpp"
@@ -26,24 +25,6 @@ plan::Request read_search_request(const Invocation& invocation) {
   plan::require_matching_engine(request);
   request.settings.hang_seconds = invocation.arguments.seconds("hang-timeout").value_or(60);
   return request;
-}
-
-workflow::LayoutSource read_layout_source(const Arguments& arguments) {
-  using Kind = workflow::LayoutSource::Kind;
-  const std::string source = arguments.text("topology").value_or(arguments.has("topology-label") ? "kubernetes" : "");
-  const std::string word = lower(trim(source));
-  if (arguments.has("topology-label") && word != "kubernetes")
-    refuse_option("topology-label", "it can be used only with --topology kubernetes");
-  if ((word == "slurm" || word == "kubernetes") && word != launcher_name(arguments))
-    refuse_option("topology", word + " needs --launcher " + word + "; with another launcher, give a file");
-  if (arguments.has("topology-name") && (word.empty() || word == "slurm" || word == "kubernetes" || word == "cliques"))
-    refuse_option("topology-name", "it needs --topology with the path of Slurm's topology.yaml");
-  if (word == "slurm") return {.kind = Kind::slurm};
-  if (word == "kubernetes") return {.kind = Kind::kubernetes, .labels = arguments.list("topology-label")};
-  if (word == "cliques") return {.kind = Kind::cliques};
-  return {.kind = source.empty() ? Kind::none : Kind::file,
-          .path = source,
-          .name = arguments.text("topology-name").value_or("")};
 }
 
 // The flags that state what hardware each node must have. They are saved in the result, so that a retest with --from
@@ -100,12 +81,7 @@ Document search_nodes(const Invocation& invocation, workflow::SearchCommand comm
     refuse_option("timeout", "it must be longer than --soak");
   const workflow::Session session =
       read_session(arguments, request.recipe, default_timeout_seconds + options.soak_seconds.value_or(0));
-  options.announce = [&](const std::string& step) {
-    session.progress(step);
-    // A batch job's log cannot redraw a progress line, so each round is printed on a line of its own.
-    if (isatty(STDERR_FILENO) == 0 && !arguments.has("verbose"))
-      write_all(STDERR_FILENO, report::printable(step) + "\n");
-  };
+  options.announce = announcer(arguments, session);
   command.layout = read_layout_source(arguments);
   command.expected_by = expectation_flags(arguments, request.recipe);
   command.finalise = [&](Document& document) {
@@ -130,25 +106,24 @@ Reply perform_localize(Invocation invocation) {
 
 CliCommand localize_command() {
   std::vector<std::string> options = launcher_options();
-  options.insert(options.end(), {"fabric", "recipe", "check", "min-busbw", "baseline", "engine", "nics", "iterations",
-                                 "ranks-per-node", "env", "timeout", "hang-timeout", "out", "platforms", "line-rate",
-                                 "collective", "cross-rail", "lanes"});
+  options.insert(options.end(),
+                 {"fabric",   "recipe",        "check",          "min-busbw",    "baseline",   "engine",
+                  "nics",     "iterations",    "ranks-per-node", "env",          "timeout",    "hang-timeout",
+                  "out",      "platforms",     "line-rate",      "collective",   "cross-rail", "lanes",
+                  "topology", "topology-name", "topology-label", "round-timeout"});
   return {
       .name = "localize",
       .summary = "Find the faulty nodes, NICs and switches",
       .example = "fabricgate localize --launcher slurm --nodes 'gpu[001-128]' --topology slurm --out search",
       .options = options,
-      .own_options =
-          {{"topology", "SOURCE", "also test the switches: a topology.conf or YAML file, slurm, kubernetes or cliques"},
-           {"topology-name", "NAME", "the topology to use, if Slurm's topology.yaml has several"},
-           {"topology-label", "KEY", "kubernetes: the node labels that name the switches, from the leaf up", true},
-           {"from", "RESULT", "retest the nodes that an earlier search left faulty or undecided, with its settings"},
-           {"soak", "TIME", "keep testing with new partners for this long, to catch intermittent faults"},
-           {"max-bytes", "SIZE", "the buffer size to measure (default 4G for the nccl engine, 16M for host)"},
-           {"round-timeout", "TIME", "fail a group of nodes whose test takes longer than this (default 2m)"},
-           {"timeout", "TIME", "the time limit for the whole command (default 2h, plus the soak)"},
-           {"hang-timeout", "TIME", "stop a test if the ranks make no progress for this long (default 1m)"},
-           {"dry-run", "", "show the plan, and start nothing"}},
+      .own_options = {{"from", "RESULT",
+                       "retest the nodes that an earlier search left faulty or undecided, with its settings"},
+                      {"soak", "TIME", "keep testing with new partners for this long, to catch intermittent faults"},
+                      {"max-bytes", "SIZE",
+                       "the buffer size to measure (default 4G for the nccl engine, 16M for host)"},
+                      {"timeout", "TIME", "the time limit for the whole command (default 2h, plus the soak)"},
+                      {"hang-timeout", "TIME", "stop a test if the ranks make no progress for this long (default 1m)"},
+                      {"dry-run", "", "show the plan, and start nothing"}},
       .saves_result = true,
       .perform = perform_localize};
 }

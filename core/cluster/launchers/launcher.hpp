@@ -10,6 +10,7 @@ namespace fabricgate::cluster {
 struct Roster {
   std::vector<std::string> nodes;  // the names that the fleet will use; empty if the scheduler has not chosen yet
   std::map<std::string, std::map<std::string, std::string>> labels;  // each node's labels, if the cluster has any
+  std::string cluster;  // the scheduler's name for the cluster; empty if it has none
 };
 
 // Starts an agent on each node and connects it to the fleet. A set-up problem that the user must fix, such as a missing

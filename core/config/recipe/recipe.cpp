@@ -31,10 +31,11 @@ std::vector<std::string> read_recipe_nics(const Yaml& place) try {
 void read_block(const Yaml& block, Recipe& recipe) {
   block.allow_version(block_version);
   block.allow_only({"version", "plugins", "image", "env", "nics", "sizes", "waive-derived-floor", "resources",
-                    "annotations", "host-paths", "parameters", "expect", "pod-patch", "gang", "queue"});
+                    "annotations", "host-paths", "parameters", "expect", "pod-patch", "gang", "queue", "accept"});
   for (const auto& [key, value] : block.entries()) {
     if (lower(trim(key)) == "expect") read_expectation(block["expect"], recipe.expect);
   }
+  read_accept_block(block["accept"], recipe.accept);
   read_pod_keys(block, recipe.placement);
   for (const auto& [name, plugin] : block["plugins"].entries()) {
     const Check* check = find_check(name);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "config/recipe/accept_block.hpp"
 #include "config/recipe/expectation.hpp"
 #include "config/recipe/placement.hpp"
 #include "model/checks.hpp"
@@ -27,6 +28,7 @@ struct Recipe {
   std::optional<std::uint64_t> min_bytes;
   std::optional<std::uint64_t> max_bytes;
   bool waives_derived_floor = false;
+  AcceptBlock accept;
   Expectation expect;
   std::string expect_recipe;  // a recipe, in JSON, that has only this `expect`; empty if nothing is expected
 };

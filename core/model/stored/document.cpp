@@ -28,6 +28,7 @@ Json workload_json(const RenderedWorkload& workload) {
 
 Json document_json(const Document& document) {
   Json json = to_json(document.result);
+  if (document.acceptance) json["acceptance"] = to_json(*document.acceptance);
   if (document.localization) json["localization"] = to_json(*document.localization);
   if (document.sweep) json["sweep"] = to_json(*document.sweep);
   if (document.audit) json["audit"] = audit_json(*document.audit);
@@ -46,10 +47,6 @@ Json document_json(const Document& document) {
   if (document.plugin) json["plugin"] = declaration_json(*document.plugin);
   if (document.explanations) json.update(to_json(*document.explanations));
   if (document.workload) json.update(workload_json(*document.workload));
-  for (const Stage& stage : document.stages) {
-    json["stages"].push_back(
-        {{"name", stage.name}, {"seconds", stage.seconds}, {"result", document_json(stage.document)}});
-  }
   return json;
 }
 
@@ -131,6 +128,18 @@ RenderedWorkload read_workload(const Json& json) {
   return workload;
 }
 
+// People sign the page that is made from this, so it must not say "accepted" beside evidence that says otherwise.
+void require_consistent_acceptance(const Document& document) {
+  const Acceptance& acceptance = *document.acceptance;
+  require(document.localization.has_value(), "it has an `acceptance` and no `localization`");
+  const bool accepted = acceptance.decision == Decision::accepted;
+  require(accepted == (document.result.verdict == Verdict::pass), "its `verdict` contradicts its `decision`");
+  const auto passed = [](const StageResult& stage) { return stage.verdict == Verdict::pass; };
+  require(!accepted || std::ranges::all_of(acceptance.stages, passed), "it is accepted, but a stage did not pass");
+  for (const NodeDecision& node : acceptance.nodes)
+    require(node.decision <= acceptance.decision, "its `decision` is better than that of a node");
+}
+
 Document read_document_json(const Json& json) {
   Document document{.result = read_result_json(json)};
   read_key(json, "localization", document.localization);
@@ -144,14 +153,8 @@ Document read_document_json(const Json& json) {
   if (has_key(json, "baseline")) document.baseline = read_baseline_json(json);
   if (has_key(json, "entries")) read_json(json, document.explanations.emplace());
   if (has_key(json, "script") || has_key(json, "items")) document.workload = read_workload(json);
-  if (!has_key(json, "stages")) return document;
-  for (const Json& entry : json["stages"]) {
-    require(has_key(entry, "result"), "a stage has no `result`");
-    Stage& stage = document.stages.emplace_back(Stage{.document = read_document_json(entry["result"])});
-    read_key(entry, "name", stage.name);
-    read_key(entry, "seconds", stage.seconds);
-    require(stage.document.result.verdict <= document.result.verdict, "its `verdict` is better than that of a stage");
-  }
+  read_key(json, "acceptance", document.acceptance);
+  if (document.acceptance) require_consistent_acceptance(document);
   return document;
 }
 
@@ -165,11 +168,6 @@ Document parse_within(const std::string& text, const std::string& source, const 
 }
 
 }  // namespace
-
-void Document::add_stage(Stage stage) {
-  result.merge(stage.document.result);
-  stages.push_back(std::move(stage));
-}
 
 std::string document_text(const Document& document) {
   return dump(document_json(document), 2) + "\n";

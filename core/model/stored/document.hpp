@@ -3,6 +3,7 @@
 #pragma once
 
 #include "fabricgate/audit.hpp"
+#include "model/acceptance.hpp"
 #include "model/baseline.hpp"
 #include "model/inventory.hpp"
 #include "model/listings.hpp"
@@ -22,9 +23,7 @@ struct CapturedBaseline {
   FABRICGATE_FIELDS(baseline, baseline_file)
 };
 
-struct Stage;
-
-// At most one section is set. A workflow that calls several others keeps each one's document as a stage.
+// At most one section is set, except that `acceptance` comes with a `localization`.
 struct Document {
   // Keep the initializer. Without it, GCC 12 frees the schema string twice if a later member's initializer throws.
   Result result = Result();
@@ -40,17 +39,8 @@ struct Document {
   std::optional<PluginDeclaration> plugin;
   std::optional<Explanations> explanations;
   std::optional<RenderedWorkload> workload;
-  std::vector<Stage> stages;
+  std::optional<Acceptance> acceptance;
   std::string json;  // set by parse_document: the whole text, with any keys that this release does not know
-
-  // Appends the stage, and merges its verdict, checks and findings into `result` for programs that ignore `stages`.
-  void add_stage(Stage stage);
-};
-
-struct Stage {
-  std::string name;
-  double seconds = 0;
-  Document document;
 };
 
 // Returns the document as JSON text.

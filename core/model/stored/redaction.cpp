@@ -31,9 +31,9 @@ bool takes_plain_value(std::string_view flag) {
 
 // Names and ids are left alone, because a password such as "nvidia" may also be part of a host name.
 bool may_quote(std::string_view key) {
-  constexpr std::array<std::string_view, 11> keys{"message",    "remedy",    "text",       "consequences",
-                                                  "reason",     "next_test", "ticket",     "failures",
-                                                  "conclusion", "value",     "recommended"};
+  constexpr std::array<std::string_view, 13> keys{"message",     "remedy",  "text",     "consequences", "reason",
+                                                  "next_test",   "ticket",  "failures", "conclusion",   "value",
+                                                  "recommended", "summary", "cause"};
   return has(keys, key);
 }
 
@@ -170,7 +170,7 @@ void redact(Document& document) {
   redactor.quotes(result.findings);
   redactor.quotes(document.localization);
   redactor.quotes(document.sweep);
-  for (Stage& stage : document.stages) redact(stage.document);
+  redactor.quotes(document.acceptance);
 }
 
 }  // namespace fabricgate::inline model

@@ -1,7 +1,7 @@
 #include "report/description/description.hpp"
 
 #include <cmath>
-#include <set>
+#include <numeric>
 
 #include <fmt/format.h>
 
@@ -11,43 +11,6 @@
 
 namespace fabricgate::report {
 namespace {
-
-// A document's result also holds a copy of every stage's checks and findings. This returns the indices of the other
-// items, so that nothing is shown twice.
-template <class Item, class Identify>
-std::vector<std::size_t> outside_stages(const Document& document, std::vector<Item> Result::* items,
-                                        Identify identify) {
-  std::multiset<std::invoke_result_t<Identify, const Item&>> in_stages;
-  for (const Stage& stage : document.stages) {
-    for (const Item& item : stage.document.result.*items) in_stages.insert(identify(item));
-  }
-  std::vector<std::size_t> indices;
-  for (std::size_t index = 0; index < (document.result.*items).size(); ++index) {
-    const auto copy = in_stages.find(identify((document.result.*items)[index]));
-    if (copy == in_stages.end()) {
-      indices.push_back(index);
-    } else {
-      in_stages.erase(copy);
-    }
-  }
-  return indices;
-}
-
-std::vector<std::size_t> own_checks(const Document& document) {
-  return outside_stages(document, &Result::checks, [](const CheckResult& check) {
-    return std::tuple(check.name, check.verdict, check.source, check.busbw_gbs);
-  });
-}
-
-std::vector<Finding> own_findings(const Document& document) {
-  const auto identify = [](const Finding& finding) {
-    return std::tuple(finding.id, finding.severity, finding.node, finding.device, finding.message);
-  };
-  std::vector<Finding> findings;
-  for (const std::size_t index : outside_stages(document, &Result::findings, identify))
-    findings.push_back(document.result.findings[index]);
-  return findings;
-}
 
 std::string count_findings(const Result& result) {
   const auto count = [&](Severity severity) {
@@ -98,30 +61,8 @@ std::string meaning_of_verdict(const Document& document) {
     return "This is not a pass. There is not enough evidence to say whether the network is healthy or faulty.";
   if (result.verdict == Verdict::error)
     return "This is not a pass. The command could not do its work, so it gives no verdict on the network.";
-  const bool measured = !result.checks.empty() || document.localization || document.sweep || !document.stages.empty();
+  const bool measured = !result.checks.empty() || document.localization || document.sweep;
   return measured ? "" : "No traffic was measured for this result.";
-}
-
-void add_stages(const Document& document, const Detail& detail, ResultDescription& description) {
-  for (const Stage& stage : document.stages) {
-    description.stages.push_back(
-        {.title = fmt::format("Stage {} of {}: {}", description.stages.size() + 1, document.stages.size(), stage.name),
-         .duration = figure_or_dash(stage.seconds) + " s",
-         .content = describe(stage.document, detail)});
-  }
-  if (description.stages.empty() || description.kind != ResultKind::checks) return;
-  if (description.verdict == Verdict::pass) {
-    description.headline = document.stages.size() == 1 ? "the only stage passed"
-                                                       : fmt::format("all {} stages passed", document.stages.size());
-    return;
-  }
-  for (std::size_t index = 0; index < document.stages.size(); ++index) {
-    const ResultDescription& stage = description.stages[index].content;
-    if (stage.verdict != description.verdict) continue;
-    const std::string& why = stage.reason.empty() ? stage.headline : stage.reason;
-    description.headline = "stage " + document.stages[index].name + (why.empty() ? "" : ": " + why);
-    return;
-  }
 }
 
 std::vector<Field> pointers_for(const Result& result, const std::vector<Finding>& findings) {
@@ -144,18 +85,18 @@ ResultDescription describe(const Document& document, const Detail& detail) {
     description.reason = reason;
 
   const bool only_checks = description.kind == ResultKind::checks;
+  std::vector<std::size_t> checks(result.checks.size());
+  std::iota(checks.begin(), checks.end(), 0);
   if (only_checks || detail.extended)
-    description.sections.push_back(
-        describe_checks(result, own_checks(document), document.localization.has_value(), detail));
+    description.sections.push_back(describe_checks(result, checks, document.localization.has_value(), detail));
   if (document.readiness && detail.extended)
     description.sections.push_back(describe_nic_settings(document.readiness->nics));
   std::erase_if(description.sections, [](const Section& section) { return section.blocks.empty(); });
 
-  std::vector<Finding> findings = own_findings(document);
+  std::vector<Finding> findings = result.findings;
   if (only_checks || detail.extended) description.pointers = pointers_for(result, findings);
   if (document.localization && !detail.extended) std::erase_if(findings, repeats_search_block);
   description.findings = fold_findings(findings, result.checks.size(), detail);
-  add_stages(document, detail, description);
   return description;
 }
 

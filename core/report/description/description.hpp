@@ -134,8 +134,6 @@ enum class ResultKind {
   cleanup,
 };
 
-struct StageDescription;
-
 // Everything that a report says about one result. It points into the described document, so it must not outlive that
 // document.
 struct ResultDescription {
@@ -146,15 +144,8 @@ struct ResultDescription {
   std::string reason;    // why the result is not a pass; empty for a pass, or if the headline says why
   std::string meaning;   // what the verdict does not prove
   std::vector<Section> sections;
-  std::vector<FoldedFinding> findings;  // without the findings of the stages
-  std::vector<StageDescription> stages;
+  std::vector<FoldedFinding> findings;
   std::vector<Field> pointers;  // where to read more
-};
-
-struct StageDescription {
-  std::string title;     // as in "Stage 1 of 2: doctor"
-  std::string duration;  // as in "41 s"
-  ResultDescription content;
 };
 
 ResultDescription describe(const Document& document, const Detail& detail);

@@ -36,38 +36,21 @@ Html verdict(const ResultDescription& description) {
                  badge(word), verdict_details(description, "")});
 }
 
-// Adds the sections to the page. `id_prefix` is empty for the whole document, and a prefix such as "stage-1-" for a
-// stage. A stage's sections get no navigation links; only the stage itself does.
-void add_sections(const Document& document, const ResultDescription& description, const std::string& id_prefix,
-                  Contents& contents) {
-  const auto add = [&](const std::string& id, const std::string& title, const Html& body) {
-    contents.add(id_prefix + id, title, body, id_prefix.empty());
-  };
-  for (const Section& section : description.sections) add(section.id, section.title, blocks(section));
-  // A document with stages does not repeat these drawings, because each stage already has them.
-  if (document.stages.empty() || document.localization) add("rails", "Nodes and rails", heat_maps(document));
-  if (document.stages.empty()) add("paths", "GPU-to-NIC paths", path_matrices(document));
+void add_sections(const Document& document, const ResultDescription& description, Contents& contents) {
+  for (const Section& section : description.sections) contents.add(section.id, section.title, blocks(section), true);
+  contents.add("rails", "Nodes and rails", heat_maps(document), true);
+  contents.add("paths", "GPU-to-NIC paths", path_matrices(document), true);
   Html pointers = field_list(description.pointers);
   if (!description.findings.empty())
-    add("findings", "Findings", findings(description.findings, id_prefix) += std::exchange(pointers, {}));
+    contents.add("findings", "Findings", findings(description.findings, "") += std::exchange(pointers, {}), true);
   contents.sections += pointers;
-  for (std::size_t index = 0; index < description.stages.size(); ++index) {
-    const StageDescription& stage = description.stages[index];
-    const std::string id = id_prefix + "stage-" + std::to_string(index + 1);
-    const std::string_view word = name_of(stage.content.verdict);
-    contents.add(id, stage.title,
-                 markup("<div class='verdict {}'><p>{} in {}</p>{}</div>\n",
-                        {word, badge(word), stage.duration, verdict_details(stage.content, id + "-")}),
-                 true);
-    add_sections(document.stages[index].document, stage.content, id + "-", contents);
-  }
 }
 
 Html page(const Document& document) {
   const Result& result = document.result;
   const ResultDescription description = describe(document, html_detail);
   Contents contents;
-  add_sections(document, description, "", contents);
+  add_sections(document, description, contents);
   const Section reproduction = describe_reproduction(result);
   contents.add(reproduction.id, reproduction.title, blocks(reproduction), true);
   const std::string title = "fabricgate " + (result.provenance ? command_name(result) + " " : "") + "report";

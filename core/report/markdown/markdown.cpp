@@ -167,24 +167,17 @@ std::string markdown_findings(std::vector<FoldedFinding> findings, std::size_t r
 
 std::string markdown_reasons(const ResultDescription& description) {
   std::string text = description.headline.empty() ? "" : "\n**Why:** " + plain(description.headline) + "\n";
-  if (!description.reason.empty() && description.stages.empty()) text += "\n" + plain_line(description.reason) + "\n";
+  if (!description.reason.empty()) text += "\n" + plain_line(description.reason) + "\n";
   return text;
 }
 
 // Each part gets an equal share of the room that the parts before it left unused.
 std::string markdown_content(const ResultDescription& description, std::size_t room) {
   std::string text;
-  std::size_t parts_left =
-      description.sections.size() + (description.findings.empty() ? 0 : 1) + description.stages.size();
+  std::size_t parts_left = description.sections.size() + (description.findings.empty() ? 0 : 1);
   const auto next_share = [&] { return (room - std::min(room, text.size())) / parts_left--; };
   for (const Section& section : description.sections) text += markdown_section(section, next_share());
   if (!description.findings.empty()) text += markdown_findings(description.findings, next_share());
-  for (const StageDescription& stage : description.stages) {
-    if (text.size() > room) return text + as_many_as_fit({}, 0, "more stage", parts_left);
-    text += "\n## " + plain(stage.title) + ": " + in_capitals(name_of(stage.content.verdict)) + " in " +
-            stage.duration + "\n" + markdown_reasons(stage.content);
-    text += markdown_content(stage.content, next_share());
-  }
   for (const Field& pointer : description.pointers)
     text += "\n" + pointer.label + ": " + code(pointer.lines.front()) + "\n";
   return text;

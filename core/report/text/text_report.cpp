@@ -75,10 +75,6 @@ std::string text_of(const ResultDescription& description, const Palette& palette
     if (!text.empty() && description.kind != ResultKind::topology) text += "\n";
     text += text_finding_list(description.findings, palette);
   }
-  for (const StageDescription& stage : description.stages) {
-    text += fmt::format("\n== {}: {} in {} ==\n{}", palette.paint(Tone::strong, printable(stage.title)),
-                        badge(stage.content.verdict, palette), stage.duration, text_of(stage.content, palette));
-  }
   for (const Field& pointer : description.pointers)
     text += "\n" + pointer.label + ": " + printable(pointer.lines.front()) + "\n";
   return text;

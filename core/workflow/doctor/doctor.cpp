@@ -2,6 +2,7 @@
 
 #include "base/host_list.hpp"
 #include "fabricgate/node_finding.hpp"
+#include "judge/readiness/inventory.hpp"
 #include "judge/readiness/readiness.hpp"
 #include "plan/inherited_env.hpp"
 #include "plan/readiness.hpp"
@@ -111,6 +112,20 @@ void check_gpu_software(const std::vector<NodeFacts>& nodes, judge::ReadinessRep
   result.add(plan::find_missing_gpus(asked));
 }
 
+std::vector<NodeInventory> take_inventory(const std::vector<NodeFacts>& nodes, const std::vector<Selection>& selections,
+                                          const std::vector<NicSettings>& settings) {
+  std::map<std::string, std::vector<NicSettings>> settings_of;
+  for (const NicSettings& nic : settings) settings_of[nic.node].push_back(nic);
+  std::vector<NodeInventory> inventory;
+  for (std::size_t node = 0; node < nodes.size(); ++node) {
+    std::vector<Nic> nics;
+    for (const Selection& selection : selections)
+      std::ranges::copy(selection.on_nodes[node].nics, std::back_inserter(nics));
+    inventory.push_back(judge::inventory_of(nodes[node], nics, settings_of[nodes[node].host]));
+  }
+  return inventory;
+}
+
 }  // namespace
 
 void check_nodes(const plan::Request& request, const cluster::SurveyOutcome& surveyed, const DoctorOptions& options,
@@ -135,6 +150,7 @@ void check_nodes(const plan::Request& request, const cluster::SurveyOutcome& sur
   result.add(plan::find_gpu_shortfalls(nodes, *request.choices.requirements, input.engine == Engine::nccl));
   result.add(report.findings());
   readiness.nics.insert(readiness.nics.end(), report.nics.begin(), report.nics.end());
+  std::ranges::move(take_inventory(nodes, selections, report.nics), std::back_inserter(readiness.inventory));
   summary.checked = report.checked();
 
   // A captured node cannot show everything that a recipe expects, so an expectation that could not be checked makes the

@@ -9,6 +9,8 @@
 #include "plan/requirements.hpp"
 #include "workflow/localize/carry_over.hpp"
 #include "workflow/localize/conditions.hpp"
+#include "workflow/localize/network.hpp"
+#include "workflow/localize/removal.hpp"
 #include "workflow/localize/statuses.hpp"
 #include "workflow/localize/ticket.hpp"
 
@@ -125,16 +127,14 @@ class ConclusionBuilder {
 
   // A node with less hardware than required is faulty without any trial, even if all the other nodes lack it too.
   std::optional<FaultyNode> find_shortfall(Node node) const {
-    FaultyNode fault{.node = name(node)};
-    for (const std::vector<Finding>* findings :
-         {&journal_.node_group.findings, &journal_.node_group.subjects[node].readiness}) {
-      for (const Finding& finding : *findings) {
-        if (!plan::is_shortfall(finding) || finding.node != fault.node) continue;
-        fault.ticket.insert(fault.ticket.end(),
-                            {"On " + fault.node + ", " + finding.message + ".", "Next: " + finding.remedy});
-      }
+    const Subject& subject = journal_.node_group.subjects[node];
+    std::vector<Finding> shortfalls;
+    for (const std::vector<Finding>* findings : {&journal_.node_group.findings, &subject.readiness}) {
+      std::ranges::copy_if(*findings, std::back_inserter(shortfalls), [&](const Finding& finding) {
+        return plan::is_shortfall(finding) && finding.node == name(node);
+      });
     }
-    return fault.ticket.empty() ? std::nullopt : std::optional(fault);
+    return shortfalls.empty() ? std::nullopt : std::optional(describe_unready(subject, shortfalls));
   }
 
   void list_nodes() {
@@ -188,19 +188,12 @@ class ConclusionBuilder {
                                      .message = "no pair completed " + one_operation_of(node_group) +
                                                 " successfully; the last error was: " + reason});
     }
-    for (const std::size_t index : classes_.failing_paths) {
-      std::vector<Node> pair = journal_.readings[index].trial.nodes;
-      std::ranges::sort(pair);
-      const std::vector<std::string> names = names_in(journal_.testbed, pair);
-      if (std::ranges::count(found_.paths, names, &FailingPath::nodes) != 0) continue;
-      found_.paths.push_back({.nodes = names, .found_with = {conditions_.of_node(pair.front())}});
-      judgement_.doubt(
-          {.id = "localize.path"_id,
-           .message = join(names, " and ") + " pass with other partners, but fail with each other",
-           .remedy = journal_.layout.switches.empty()
-                         ? "The fault is in the network between them. Give --topology to test the switches."
-                         : "The fault is in the network between them. Check the links between their switches."});
-    }
+    list_network_faults({.testbed = journal_.testbed,
+                         .readings = journal_.readings,
+                         .classes = classes_,
+                         .has_topology = !journal_.layout.switches.empty(),
+                         .conditions_of = [this](Node node) { return conditions_.of_node(node); }},
+                        found_, judgement_);
     if (node_group.floor || !classes_.level) return;
     Finding finding{.id = "speed.not-judged"_id,
                     .severity = Severity::info,

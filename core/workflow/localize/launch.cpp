@@ -12,9 +12,7 @@ void read_switch_layout(const LayoutSource& source, cluster::Launcher& launcher,
                         SearchOptions& options) {
   using Kind = LayoutSource::Kind;
   options.by_domain = source.kind == Kind::cliques;
-  if (source.kind == Kind::slurm)
-    options.layout = parse_slurm_layout(launcher.switch_listing(), "scontrol show topology");
-  if (source.kind == Kind::kubernetes) options.layout = layout_from_labels(roster.labels, source.labels);
+  if (auto layout = layout_from_scheduler(source, launcher, roster)) options.layout = std::move(layout);
   if (source.kind == Kind::none && options.input.earlier) options.layout = options.input.earlier->topology;
 }
 
@@ -66,9 +64,7 @@ class SearchSaver {
 
 Document launch_search(const Session& session, const plan::Request& request, const judge::Judge& judge,
                        SearchCommand command) {
-  // Read the file before `with_agents` catches signals, so that a signal ends a read that blocks.
-  if (command.layout.kind == LayoutSource::Kind::file)
-    command.options.layout = read_layout(command.layout.path, command.layout.name);
+  command.options.layout = layout_in_file(command.layout);
   SearchSaver saver(command, session.out);
   Conclusion conclusion;
   command.options.save = [&](const Conclusion& so_far) { saver.save(conclusion = so_far); };

@@ -2,19 +2,11 @@
 #pragma once
 
 #include "model/stored/document.hpp"
+#include "workflow/localize/layout_source.hpp"
 #include "workflow/localize/localize.hpp"
 #include "workflow/runner/session.hpp"
 
 namespace fabricgate::workflow {
-
-// Where the layout of the switches comes from. With `none`, a resumed search keeps the earlier layout.
-struct LayoutSource {
-  enum class Kind { none, file, slurm, kubernetes, cliques };
-  Kind kind = Kind::none;
-  std::string path;                 // the topology file, for Kind::file
-  std::string name;                 // one of that file's topologies
-  std::vector<std::string> labels;  // the Kubernetes node labels that name the switches
-};
 
 struct SearchCommand {
   SearchOptions options;

@@ -6,7 +6,6 @@
 #include "base/host_list.hpp"
 #include "base/install.hpp"
 #include "base/units.hpp"
-#include "fabricgate/shell.hpp"
 #include "fabricgate/text.hpp"
 #include "workflow/localize/conclusion.hpp"
 
@@ -113,13 +112,6 @@ void add_flap_lines(const NicHistory& history, FaultyNode& fault) {
   }
 }
 
-std::string drain_reason(const NodeGroup& node_group, const FaultyNode& fault) {
-  if (fault.nic) return "NIC " + *fault.nic;
-  if (fault.intermittent) return "intermittent";
-  if (fault.failed_with.empty()) return "has less than expected";
-  return fault.busbw_gbs ? "slow " + operation_of(node_group) : "fails " + one_operation_of(node_group);
-}
-
 }  // namespace
 
 FaultyNode describe_fault(const Journal& journal, const search::NodeStatus& status, const search::Level& level,
@@ -195,20 +187,24 @@ FaultySwitch describe_fault(const Journal& journal, const search::SwitchFault& f
   return described;
 }
 
-std::vector<std::string> removal_commands(const NodeGroup& node_group, const std::vector<FaultyNode>& faulty,
-                                          const std::string& launcher) {
-  std::vector<std::string> commands;
-  if (faulty.empty()) return commands;
-  std::string cordon = "kubectl cordon";
-  for (const FaultyNode& fault : faulty) {
-    cordon += " " + shell_word(fault.node);
-    if (launcher == "kubernetes") continue;
-    const std::string reason = "fabricgate: " + drain_reason(node_group, fault);
-    commands.push_back("scontrol update NodeName=" + shell_word(fault.node) +
-                       " State=DRAIN Reason=" + shell_word(reason));
+FaultyNode describe_unready(const Subject& subject, const std::vector<Finding>& errors) {
+  FaultyNode fault{.node = subject.facts.host};
+  for (const Finding& finding : errors) {
+    fault.ticket.insert(fault.ticket.end(),
+                        {"On " + fault.node + ", " + finding.message + ".", "Next: " + finding.remedy});
   }
-  if (launcher != "slurm") commands.push_back(cordon);
-  return commands;
+  fault.repair = {.part = errors.front().device ? "NIC " + *errors.front().device : "the node",
+                  .cause = errors.front().message,
+                  .action = errors.front().remedy};
+  return fault;
+}
+
+void write_ticket(const Subject& subject, const FaultEvidence& evidence, FaultyNode& fault) {
+  fault.repair = {
+      .part = fault.nic ? "NIC " + *fault.nic : "the node", .cause = evidence.summary, .action = repair(fault)};
+  fault.ticket = {subject.facts.host + " " + evidence.summary + "."};
+  fault.ticket.insert(fault.ticket.end(), evidence.lines.begin(), evidence.lines.end());
+  fault.ticket.push_back("Next: " + fault.repair->action);
 }
 
 }  // namespace fabricgate::workflow

@@ -13,9 +13,16 @@ FaultyNode describe_fault(const Journal& journal, const search::NodeStatus& stat
                           const search::PartDiagnosis& diagnosis, bool intermittent, std::vector<Finding>& findings);
 FaultySwitch describe_fault(const Journal& journal, const search::SwitchFault& fault, std::vector<Finding>& findings);
 
-// The commands with which the user can drain or cordon the faulty nodes. `launcher` decides whether they are Slurm
-// commands, Kubernetes commands or both.
-std::vector<std::string> removal_commands(const NodeGroup& node_group, const std::vector<FaultyNode>& faulty,
-                                          const std::string& launcher);
+// The ticket of a node whose facts alone show a fault. `errors` are the findings that show it; there is at least one.
+FaultyNode describe_unready(const Subject& subject, const std::vector<Finding>& errors);
+
+// What the tests showed about a faulty node.
+struct FaultEvidence {
+  std::string summary;  // continues a sentence that starts with the node's name: "failed with 2 healthy partners"
+  std::vector<std::string> lines;  // sentences
+};
+
+// Sets the fault's `repair` and `ticket`, from its `part` and `nic` and from what is known of the node.
+void write_ticket(const Subject& subject, const FaultEvidence& evidence, FaultyNode& fault);
 
 }  // namespace fabricgate::workflow

@@ -50,7 +50,7 @@ Result with_agents(const Session& session, const plan::Request& request, const W
 
   Result result;
   result.add(session.warnings);
-  for (const plan::Request& part : launcher->divide(request)) {
+  for (plan::Request& part : launcher->divide(request)) {
     if (options.approve && !options.approve(*launcher, part)) continue;
     std::exception_ptr failure;
     {

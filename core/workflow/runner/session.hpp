@@ -24,8 +24,8 @@ struct LaunchOptions {
   bool tolerates_absence = false;     // go on without the nodes whose agent does not start
   bool drops_stragglers = false;      // and without those that are much slower to start than the others
   bool tolerates_shortfalls = false;  // go on without the nodes that lack devices
-  // Called before a part's agents are started. If it returns false, that part is skipped.
-  std::function<bool(cluster::Launcher& launcher, const plan::Request& part)> approve;
+  // Called before a part's agents are started, and may change the part. If it returns false, that part is skipped.
+  std::function<bool(cluster::Launcher& launcher, plan::Request& part)> approve;
 };
 
 // Starts the agents, calls `work`, and removes the agents even if that throws. While this function runs, SIGINT,

@@ -29,13 +29,3 @@ TEST_CASE("a check passes only if it completed, with its evidence and no error")
   CHECK(verdict_of({.check = {.completed = true}, .lacks_evidence = true}) == Verdict::inconclusive);
   CHECK(verdict_of({.check = {.completed = true}, .findings = {{.id = "some.error"}}}) == Verdict::fail);
 }
-
-TEST_CASE("a merged finding still points at its own check") {
-  Result whole;
-  whole.add(Judgement{.check = {.name = "first", .completed = true}});
-  Result part;
-  part.add(Judgement{.check = {.name = "second"}, .findings = {{.id = "some.error"}}});
-  whole.merge(part);
-  CHECK(whole.verdict == Verdict::fail);
-  CHECK(whole.checks.at(static_cast<std::size_t>(whole.findings.at(0).check.value())).name == "second");
-}

@@ -22,12 +22,6 @@ void check_shown(const Document& document, const std::vector<std::string>& facts
   }
 }
 
-std::size_t occurrences(const std::string& text, const std::string& part) {
-  std::size_t count = 0;
-  for (auto at = text.find(part); at != std::string::npos; at = text.find(part, at + 1)) ++count;
-  return count;
-}
-
 Document with_verdict(Verdict verdict) {
   Document document;
   document.result.record(verdict);
@@ -164,36 +158,4 @@ TEST_CASE("a listing appears in every readable format, and its text holds no fin
   check_shown(document, {"the Acme link"});
   CHECK(report::is_listing(document));
   CHECK_THAT(rendered(document, "text"), !Mentions("plugin.skipped"));
-}
-
-TEST_CASE("a document with stages takes the worst verdict, and shows each stage once") {
-  Document document;
-  document.add_stage({"readiness", 1.5, doctor_document()});
-  document.add_stage({"pairs", 41, with_check(12.5, {slow_link})});
-  document.result.add({{.id = "stage.skipped", .severity = Severity::info, .message = "the soak was not run"}});
-
-  const Document stored = parse_document(document_text(document), "the test's result");
-  CHECK(document_text(stored) == document_text(document));
-  CHECK(stored.result.verdict == Verdict::fail);
-  REQUIRE(stored.stages.size() == 2);
-  CHECK(stored.stages.front().document.result.verdict == Verdict::pass);
-
-  check_shown(document, {"stage pairs: gpu03: the link runs at half speed", "Stage 1 of 2: readiness", "in 1.5 s",
-                         "acme-g2", "Stage 2 of 2: pairs", "in 41 s", "the soak was not run"});
-  for (const std::string& format : readable_formats) {
-    INFO(format);
-    CHECK(occurrences(rendered(document, format), "Reseat the cable.") == 1);
-    CHECK(occurrences(rendered(document, format), "12.5 GB/s at 4 KiB") == 1);
-  }
-  CHECK_THAT(rendered(document, "junit"), Mentions("bandwidth-check"));
-}
-
-TEST_CASE("Markdown of many long stages still fits in a GitHub comment") {
-  const std::string long_text(1000, '*');
-  std::vector<Finding> findings;
-  for (int index = 0; index < 40; ++index)
-    findings.push_back({.id = "kind." + std::to_string(index), .message = long_text});
-  Document document;
-  for (int index = GENERATE(3, 50); index > 0; --index) document.add_stage({long_text, 1, with_check(1, findings)});
-  CHECK(report::render_markdown(document).size() < 65536);
 }

@@ -38,8 +38,9 @@ struct PciDevice {
   std::string iommu;              // the IOMMU group's type, as in "identity" or "DMA"; "none" if there is no group
   bool manages_switches = false;  // its PCI vital product data marks it as the bridge to HGX NVSwitches
   std::optional<NicModel> nic_model;
+  std::string serial;  // from its PCI vital product data
   FABRICGATE_FIELDS(address, vendor, device, class_code, driver, upstream, physical_function, numa_node, max_link_gts,
-                    max_link_width, link_gts, link_width, acs_redirects, iommu, manages_switches, nic_model)
+                    max_link_width, link_gts, link_width, acs_redirects, iommu, manages_switches, nic_model, serial)
 };
 
 struct Gid {
@@ -75,8 +76,11 @@ struct RdmaPort {
   DeviceNode device_node = DeviceNode::not_checked;
   bool rate_covers_planes = false;  // the rate is the driver's total for all planes; sysfs shows only one
   std::optional<NicModel> nic_model;
+  std::string guid;
+  std::string switch_port;  // InfiniBand: the other end of the cable, as in "leaf1 port 12"
   FABRICGATE_FIELDS(device, port, pci, vendor_id, device_id, driver, node_type, model, firmware, software, link_layer,
-                    state, physical_state, rate_gbps, interface, gids, device_node, rate_covers_planes, nic_model)
+                    state, physical_state, rate_gbps, interface, gids, device_node, rate_covers_planes, nic_model, guid,
+                    switch_port)
 };
 
 struct NetInterface {
@@ -91,7 +95,10 @@ struct NetInterface {
   std::vector<std::string> lower;  // for a bond or a VLAN, the interfaces that it is built on
   std::optional<double> rate_gbps;
   std::vector<std::string> addresses;  // IPv4 addresses first; link-local addresses are omitted
-  FABRICGATE_FIELDS(name, pci, up, loopback, default_route, bond, mtu, master, lower, rate_gbps, addresses)
+  std::string mac;
+  std::string switch_port;  // the other end of the cable, by LLDP, as in "leaf1 Ethernet12"
+  FABRICGATE_FIELDS(name, pci, up, loopback, default_route, bond, mtu, master, lower, rate_gbps, addresses, mac,
+                    switch_port)
 };
 
 // A GPU that the CUDA driver offers to this process.
@@ -167,9 +174,10 @@ struct NodeFacts {
   std::string instance_type;                    // from the cluster's label on the node
   std::optional<int> gpus_given;                // how many GPUs a container or a scheduler lets this process use
   std::map<std::string, SiteSetting> site_settings;
+  std::string serial;  // the firmware's (DMI) serial number
   FABRICGATE_FIELDS(host, architecture, captured, pci, gpus, ports, interfaces, cuda, verbs, libfabric, nccl, process,
                     peer_memory, virtual_machine, versions, files, commands, product, instance_type, gpus_given,
-                    site_settings)
+                    site_settings, serial)
 };
 
 }  // namespace fabricgate

@@ -31,6 +31,8 @@ struct Classes {
   std::vector<std::size_t> failing_leaves;
   // Indices of the readings in which two healthy nodes failed together because of the path between them.
   std::vector<std::size_t> failing_paths;
+  // Sets of healthy nodes that are fast within and slow between. Empty if there is only one.
+  std::vector<std::vector<Node>> groups;
 };
 
 Classes classify_nodes(const Testbed& testbed, const Readings& readings);

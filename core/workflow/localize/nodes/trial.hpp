@@ -52,6 +52,10 @@ struct Testbed {
   Collective collective = Collective::all_reduce;
   // The busbw that a healthy job on this many nodes reaches, as a fraction of a pair's.
   std::function<double(std::size_t nodes)> share_of_pair = [](std::size_t) { return 1.0; };
+  // The parts of the switch search to run and judge. `accept` spreads them over its stages.
+  bool tests_rails = true;
+  bool tests_uplinks = true;
+  bool tests_all_together = true;
 };
 
 }  // namespace fabricgate::workflow::search

@@ -21,7 +21,7 @@ struct Ring {
 // One ring for each domain with at least three healthy nodes. With no topology, the ring may be the only trial that
 // crosses an uplink.
 std::vector<Ring> rings_of(const SwitchInputs& inputs) {
-  if (!inputs.classes.level) return {};
+  if (!inputs.classes.level || !inputs.testbed.tests_all_together) return {};
   const std::vector<NodeInfo>& infos = inputs.testbed.nodes;
   std::map<std::size_t, Ring> by_domain;
   for (Node node = 0; node < infos.size(); ++node) {
@@ -99,8 +99,8 @@ SwitchFault ring_fault(const SwitchInputs& inputs, const Ring& ring) {
 
 Faults faults_of_pairs(const SwitchInputs& inputs) {
   Faults faults;
-  judge_rails(inputs, faults);
-  judge_crossings(inputs, faults);
+  if (inputs.testbed.tests_rails) judge_rails(inputs, faults);
+  if (inputs.testbed.tests_uplinks) judge_crossings(inputs, faults);
   return faults;
 }
 
@@ -127,8 +127,8 @@ Round plan_switch_round(const Testbed& testbed, const Layout& layout, const Clas
                         const Readings& readings) {
   const SwitchInputs inputs{testbed, layout, classes, readings};
   RoundBuilder builder{.busy_nodes = std::vector<bool>(testbed.nodes.size())};
-  plan_crossings(inputs, builder);
-  plan_rails(inputs, builder);
+  if (testbed.tests_uplinks) plan_crossings(inputs, builder);
+  if (testbed.tests_rails) plan_rails(inputs, builder);
   return builder.round.empty() ? plan_rings(inputs) : builder.round;
 }
 
