@@ -3,6 +3,37 @@
 # findings/, and known log lines are in diagnoses.yaml. After a change, run scripts/write-findings-page.
 version: 1
 findings:
+  accept.group:
+    means: >-
+      A group of nodes was slow or failed together twice, although each of them passed in pairs. The fault is in the
+      network between them, or shows only under load. It rejects the cluster, and blames no node.
+    remedy: Check routing, congestion control and the switches' drop and pause counters under load.
+  accept.inconclusive:
+    means: A test of `accept` gave no evidence either way, in three tries, or had no floor to be judged by.
+    remedy: >-
+      Use `fabricgate run` on these nodes to see why, or give the stage a floor in the recipe. Then test them again.
+  accept.lacking:
+    means: The node lacks the GPUs or the fabric that most other nodes have, so it is rejected.
+    remedy: Check the node's devices and drivers.
+  accept.most-fail:
+    means: >-
+      Most nodes failed a test in which each runs alone, so no single node is blamed. It is only a warning if the stage
+      loopback could not run at all, because rails that are isolated by design have that effect.
+    remedy: >-
+      Check the floor, and what the nodes share, such as the driver. If the rails are isolated by design, leave loopback
+      out of the recipe's stages.
+  accept.not-run:
+    means: A stage could not run, so the cluster cannot be accepted. The message gives the cause.
+    remedy: Remove that cause, or leave the stage out of the recipe's stages if it does not apply to this cluster.
+  accept.rejected:
+    means: The node failed a stage of `accept`, and dropped out of the later ones. Its ticket has the evidence.
+    remedy: Repair the part that the ticket names, then retest with --from and this result.
+  accept.undecided:
+    means: The node was not shown to be faulty, but one of its tests left a doubt, so the cluster cannot be accepted.
+    remedy: Do what the message says, then retest with --from and this result.
+  accept.unfinished:
+    means: The result is a plan, or was saved before every stage had finished.
+    remedy: Continue with --from and this result.
   audit.nothing:
     means: >-
       A file has nothing to check, for example because a failed login was saved instead of a configuration. The audit is

@@ -3,7 +3,7 @@
 namespace fabricgate::cli {
 
 std::vector<CommandGroup> command_groups() {
-  return {{"Measure the fabric", {run_command(), localize_command(), sweep_command()}},
+  return {{"Measure the fabric", {accept_command(), run_command(), localize_command(), sweep_command()}},
           {"Inspect nodes and switches, without a benchmark",
            {doctor_command(), detect_command(), topo_command(), audit_command()}},
           {"Work with logs and results",

@@ -14,6 +14,7 @@ std::vector<CommandGroup> command_groups();
 std::vector<CliCommand> all_commands();
 
 // Each command is defined in cli/commands/, in the file with the command's name.
+CliCommand accept_command();
 CliCommand run_command();
 CliCommand localize_command();
 CliCommand sweep_command();

@@ -1,10 +1,10 @@
 #include <unistd.h>
 
 #include <cmath>
-#include <ctime>
 
 #include "base/install.hpp"
 #include "base/secrets.hpp"
+#include "base/utc.hpp"
 #include "cli/command.hpp"
 #include "config/findings/catalogue.hpp"
 #include "fabricgate/text.hpp"
@@ -22,10 +22,7 @@ Provenance provenance_of(const std::vector<std::string>& words) {
                              name == "FABRICGATE_PLATFORMS" || name.starts_with("NCCL_") || name.starts_with("FI_");
     if (affects_run && !names_a_secret(text)) provenance.env[name] = environment_value(name.c_str());
   }
-  const std::time_t now = std::time(nullptr);
-  std::array<char, 32> stamp{};
-  std::strftime(stamp.data(), stamp.size(), "%Y-%m-%dT%H:%M:%SZ", std::gmtime(&now));
-  provenance.started = stamp.data();
+  provenance.started = utc_now();
   return provenance;
 }
 

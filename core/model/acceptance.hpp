@@ -113,7 +113,8 @@ struct Checkpoint {
   std::vector<FlapCount> flaps;
   std::vector<BaselineCheck> baseline;
   RetestTerms retest;
-  FABRICGATE_FIELDS(finished_tests, rounds, soaked_seconds, suspects, flaps, baseline, retest)
+  std::vector<Finding> findings;  // those of the stages, without those of the attempt, such as its interruption
+  FABRICGATE_FIELDS(finished_tests, rounds, soaked_seconds, suspects, flaps, baseline, retest, findings)
 };
 
 struct Acceptance {

@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from accepting import accept  # noqa: F401
 from harness import PROGRAM, Outcome, clean_env
 from rendered import render  # noqa: F401
 from staging import stage  # noqa: F401

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What the ssh and Slurm labs share. A lab is a "hub": the first process of private namespaces, recorded in $LAB.
+# What the ssh, Slurm and netns labs share. A lab is a "hub": the first process of private namespaces, recorded in $LAB.
 # shellcheck source=scripts/lib/packages.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../../scripts/lib/packages.sh"
 
@@ -32,6 +32,10 @@ stop_hub() { # the kernel ends everything in a PID namespace with its first proc
     retry 60 test ! -e "/proc/$pid"
   fi
   rm -f "$LAB/pid"
+}
+
+shape() { # RATE DEVICE [NAMESPACE]; only what leaves a device is shaped, so a link needs it at both ends
+  tc ${3:+-n "$3"} qdisc replace dev "$2" root tbf rate "$1mbit" burst 128kb latency 50ms
 }
 
 add_bridge() { # ADDRESS

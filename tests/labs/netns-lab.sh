@@ -22,10 +22,6 @@ source "$(dirname "$SELF")/lab.sh"
 in_hub() { nsenter -t "$(hub_pid)" -n -m -u -p --wdns="$PWD" "$@"; }
 load_plan() { read -r hosts nics leaves rate </run/plan; }
 
-shape() { # RATE DEVICE [NAMESPACE]; only what leaves a device is shaped, so a link needs it at both ends
-  tc ${3:+-n "$3"} qdisc replace dev "$2" root tbf rate "$1mbit" burst 128kb latency 50ms
-}
-
 _slow() { # I RATE [NIC]
   shape "$2" "eth${3:-0}" "host$1"
   shape "$2" "v$1-${3:-0}"

@@ -4,6 +4,9 @@
 #   slurm-lab.sh up [N]           slurmctld and gpu01 to gpu0N (default 2), each with 4 pretend GPUs
 #   slurm-lab.sh exec CMD...      run CMD on the login node, in the current folder
 #   slurm-lab.sh cut I | heal I   take node I's link down; put it up
+#   slurm-lab.sh slow I RATE      shape node I's link to RATE Mbit/s; with $RATE set, `up` shapes every link
+#   slurm-lab.sh flap I           take the link down for a moment
+#   slurm-lab.sh mtu I BYTES      set the MTU of node I's NIC
 #   slurm-lab.sh down
 set -euo pipefail
 SELF=$(readlink -f "$0")
@@ -14,6 +17,11 @@ source "$(dirname "$SELF")/lab.sh"
 
 in_hub() { nsenter -t "$(hub_pid)" -n -m -u -p --wdns="$PWD" "$@"; }
 idle() { [[ $(in_hub sinfo -h -t idle -o '%D %t') == "$1 idle" ]]; }
+
+_slow() { # I RATE
+  shape "$2" eth0 "$(printf gpu%02d "$1")"
+  shape "$2" "v$1"
+}
 
 _hub() { # PID 1 of the lab
   local i name
@@ -34,6 +42,7 @@ _hub() { # PID 1 of the lab
     name=$(printf gpu%02d "$i")
     mkdir -p "spool/$name" "tmp/$name"
     add_host "$name" "$i" "10.79.0.$((10 + i))"
+    [[ -z ${RATE:-} ]] || _slow "$i" "$RATE"
     # shellcheck disable=SC2016
     ip netns exec "$name" unshare --uts --ipc sh -c \
       'hostname "$0"; mount -t tmpfs tmpfs /dev/shm; exec slurmd -D -N "$0"' "$name" >"$name.log" 2>&1 &
@@ -82,10 +91,13 @@ command=${1:-}
 shift || true
 case $command in
 install) install_packages iproute2 procps slurmctld slurmd slurm-client munge ;;
-up | _hub) "$command" "$@" ;;
+up | _hub | _slow) "$command" "$@" ;;
 down) stop_hub ;;
 exec) in_hub "$@" ;;
 cut) in_hub ip link set "v$1" down ;;
 heal) in_hub ip link set "v$1" up ;;
-*) sed -n 2,7p "$SELF" && exit 4 ;;
+slow) in_hub "$SELF" _slow "$@" ;;
+flap) printf 'link set v%s %s\n' "$1" down "$1" up | in_hub ip -batch - ;;
+mtu) in_hub ip -n "$(printf gpu%02d "$1")" link set eth0 mtu "$2" ;;
+*) sed -n 2,10p "$SELF" && exit 4 ;;
 esac

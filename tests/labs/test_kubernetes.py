@@ -41,6 +41,19 @@ def test_the_nccl_engine_passes_on_gpu_nodes_with_the_agent_from_an_image(cluste
     assert (run.code, run.check["name"], run.check["ranks"]) == (0, "nccl-all-reduce-bw-net", 4), run.stdout
 
 
+@needs_standin
+def test_accept_runs_every_stage_on_one_set_of_pods(cluster, tmp_path):
+    cluster.offer_gpus()
+    run = cluster.run("--fabric", "socket", "--agent-image", AGENT_IMAGE, "--max-bytes", "32K", "--iterations", 3,
+                      "--min-busbw", 1e-6, "--env", f"STANDIN_DIR={SHARED}", "--env", "STANDIN_GPUS=2",
+                      "--env", "STANDIN_BUSBW=0.0004", "--out", tmp_path, command="accept")
+    acceptance = run.json["acceptance"]
+    assert (run.code, [(node["name"], node["decision"]) for node in acceptance["nodes"]]) == (
+        0, [(node, "accepted") for node in NODES]), run.json["findings"]
+    assert [stage["name"] for stage in acceptance["stages"]] == [
+        "inventory", "alone", "loopback", "pairs", "latency", "scale"]
+
+
 def test_localize_goes_on_without_a_node_that_is_not_ready_and_one_whose_pod_cannot_start(cluster):
     absent = ["dead", "full"]
     # Neither has a kubelet. The second looks Ready, but has room for no pod.

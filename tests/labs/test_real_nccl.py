@@ -65,6 +65,16 @@ def test_localize_clears_each_fabric(cluster, fabric):
     assert (run.check["transport"]["observed"], run.check["transport"]["proof"]) == (fabric, "proven")
 
 
+def test_accept_rejects_the_host_that_cannot_open_a_nic_and_takes_the_rest_through_every_stage(cluster):
+    cluster.add(roce_node, 4).write("lab/no-open-mlx5_1", host="gpu02").write("lab/busbw", 0.0004)
+    run = cluster.fabricgate("accept", "--max-bytes", "32K", "--iterations", 2, "--min-busbw", 1e-6)
+    acceptance = run.json["acceptance"]
+    assert (run.code, classes(run)) == (1, (["gpu01", "gpu03", "gpu04"], ["gpu02"], []))
+    assert [[(each["stage"], each["verdict"]) for each in node["stages"]] for node in acceptance["nodes"]
+            if node["decision"] == "accepted"] == 3 * [
+        [(name, "pass") for name in ("inventory", "alone", "loopback", "pairs", "rails", "latency", "scale")]]
+
+
 @pytest.mark.parametrize("fabric", ["roce", "infiniband"])
 def test_a_sweep_of_gpudirect_levels_sees_what_the_topology_predicts(cluster, fabric):
     cluster.add(FABRICS[fabric], gpus=1)

@@ -143,6 +143,7 @@ class ConclusionBuilder {
          search::diagnose_parts(journal_.testbed, classes_, journal_.alone_margin(), journal_.readings))
       diagnoses[diagnosis.node] = std::move(diagnosis);
     for (Node node = 0; node < statuses_.nodes.size(); ++node) {
+      if (journal_.node_group.subjects[node].dropped) continue;
       search::NodeStatus& status = statuses_.nodes[node];
       const std::string& absence = journal_.node_group.subjects[node].absence;
       if (status.health == Health::faulty) {
@@ -245,16 +246,10 @@ class ConclusionBuilder {
 
   void list_trials() {
     for (std::size_t index = 0; index < journal_.readings.size(); ++index) {
-      const auto& [trial, round, ending, busbw_gbs, cpu_bound] = journal_.readings[index];
-      if (trial.purpose == TrialPurpose::soak && ending == TrialOutcome::measured && !soak_failures_.contains(index))
-        continue;
-      TrialResult& listed = found_.trials.emplace_back(TrialResult{.round = round,
-                                                                   .purpose = trial.purpose,
-                                                                   .nodes = names_in(journal_.testbed, trial.nodes),
-                                                                   .rail = trial.rail,
-                                                                   .ending = ending});
-      if (ending == TrialOutcome::measured) listed.busbw_gbs = busbw_gbs;
-      if (ending != TrialOutcome::measured) listed.reason = journal_.details[index].reason;
+      const search::Reading& reading = journal_.readings[index];
+      const bool passed_in_soak = reading.trial.purpose == TrialPurpose::soak &&
+                                  reading.ending == TrialOutcome::measured && !soak_failures_.contains(index);
+      if (!passed_in_soak) found_.trials.push_back(describe_trial(journal_, index));
     }
   }
 
@@ -319,6 +314,18 @@ void withhold_nodes_with_errors(Result& result, Localization& search) {
   if (findings.empty()) return;
   search.healthy_list = fold_hosts(search.healthy, max_hosts);
   result.add(findings);
+}
+
+TrialResult describe_trial(const Journal& journal, std::size_t reading) {
+  const auto& [trial, round, ending, busbw_gbs, cpu_bound] = journal.readings[reading];
+  TrialResult described{.round = round,
+                        .purpose = trial.purpose,
+                        .nodes = names_in(journal.testbed, trial.nodes),
+                        .rail = trial.rail,
+                        .ending = ending};
+  if (ending == TrialOutcome::measured) described.busbw_gbs = busbw_gbs;
+  if (ending != TrialOutcome::measured) described.reason = journal.details[reading].reason;
+  return described;
 }
 
 std::vector<std::string> names_in(const search::Testbed& testbed, const std::vector<Node>& nodes) {

@@ -17,6 +17,7 @@ Conclusion conclude_search(const Journal& journal, const ConclusionInput& input)
 // Makes every healthy node that an error finding names undecided, wherever that finding came from.
 void withhold_nodes_with_errors(Result& result, Localization& search);
 
+TrialResult describe_trial(const Journal& journal, std::size_t reading);
 std::vector<std::string> names_in(const search::Testbed& testbed, const std::vector<search::Node>& nodes);
 
 }  // namespace fabricgate::workflow

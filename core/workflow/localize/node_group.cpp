@@ -302,10 +302,14 @@ std::string one_operation_of(const NodeGroup& node_group) {
 }
 
 Participants participants_of(const NodeGroup& node_group, const std::vector<Node>& nodes) {
-  Participants participants{.selection = node_group.selection};
+  const Selection* other = node_group.other_fabric;
+  Participants participants{.selection = other == nullptr
+                                             ? node_group.selection
+                                             : Selection{.plugin = other->plugin, .choice = other->choice}};
   for (const Node node : nodes) {
     participants.nodes.push_back(node_group.subjects[node].facts);
-    participants.selection.on_nodes.push_back(node_group.subjects[node].detection);
+    participants.selection.on_nodes.push_back(other == nullptr ? node_group.subjects[node].detection
+                                                               : other->on_nodes[node]);
   }
   return participants;
 }

@@ -14,6 +14,7 @@ struct Subject {
   std::string absence;                    // why the node cannot be tested; empty if it can
   std::vector<Finding> readiness;         // set-up findings; an error fails every pair with this node
   std::vector<std::optional<Nic>> rails;  // the node's NIC on each rail; null where the NIC is missing
+  bool dropped = false;  // `accept` has already rejected or lost the node, so the search says nothing about it
 };
 
 struct NodeGroup {
@@ -27,6 +28,9 @@ struct NodeGroup {
   std::map<std::string, std::string> hardware;
   std::vector<Subject> subjects;
   std::vector<Finding> findings;  // findings about the whole group, or about most of its nodes
+  // `accept` sets these for some of its tests.
+  std::optional<std::size_t> only_rail;
+  const Selection* other_fabric = nullptr;  // replaces `selection` in the trials; it has a detection for each subject
 };
 
 // The one check that a search runs. Throws Error "input.option" if the request has no check that a pair of nodes can

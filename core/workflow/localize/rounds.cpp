@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/error.hpp"
+#include "cluster/fleet/causes.hpp"
 #include "plan/readiness.hpp"
 #include "plan/software.hpp"
 #include "workflow/localize/incidents.hpp"
@@ -48,7 +49,8 @@ std::string first_message(const std::vector<Finding>& findings) {
 }
 
 const Check& check_for_trial(const NodeGroup& node_group, const search::Trial& trial) {
-  if (trial.purpose == TrialPurpose::alone && node_group.check->engine == Engine::nccl)
+  if (trial.purpose == TrialPurpose::alone && node_group.check->engine == Engine::nccl &&
+      !node_group.settings.through_nics)
     return default_nccl_check(node_group.check->collective);
   return trial.rail ? *node_group.rail_check : *node_group.check;
 }
@@ -99,9 +101,37 @@ bool failed_before_the_cut(const Judgement& judgement) {
 
 }  // namespace
 
-RoundRunner::RoundRunner(Journal& journal, Runner& runner, double round_seconds)
-    : journal_(journal), runner_(runner), context_(runner.context()), round_seconds_(round_seconds) {
+std::optional<Finding> find_interruption(const RunContext& context) {
+  if (context.fleet.interrupted()) {
+    Finding interruption = cluster::interruption();
+    interruption.remedy = "Continue with --from and this result.";
+    return interruption;
+  }
+  if (Clock::now() < context.deadline) return std::nullopt;
+  return Finding{.id = "run.timeout"_id,
+                 .severity = Severity::warning,
+                 .message = "the search did not end before its timeout",
+                 .remedy = "Continue with --from and this result, and a longer --timeout."};
+}
+
+RoundRunner::RoundRunner(Journal& journal, Runner& runner, double round_seconds, int rounds_before)
+    : journal_(journal),
+      runner_(runner),
+      context_(runner.context()),
+      round_seconds_(round_seconds),
+      number_(rounds_before) {
   counters_ = confirmed(cluster::read_counters(context_.fleet, agents()));
+}
+
+std::optional<Finding> RoundRunner::reason_to_stop() const {
+  std::optional<Finding> interruption = find_interruption(context_);
+  if (interruption || !is_cut_off()) return interruption;
+  return Finding{.id = "node.cut-off"_id,
+                 .severity = Severity::warning,
+                 .message = "the search stopped, because the relay was lost and no other node could take over",
+                 .remedy =
+                     "Check that the scheduler can still reach the nodes, and that an --agent-image is from this "
+                     "release. Then continue with --from and this result."};
 }
 
 bool RoundRunner::is_cut_off() const {
@@ -285,12 +315,16 @@ void RoundRunner::record(Attempt& attempt, const std::set<Node>& flapped) {
     record_traffic(attempt.carried[index], reading.busbw_gbs, journal_.nics[trial.nodes[index]]);
   journal_.readings.push_back(std::move(reading));
   journal_.details.push_back(std::move(details));
+  if (on_reading) on_reading(attempt.run);
 }
 
 void RoundRunner::run(const search::Round& round) {
   ++number_;
   std::deque<Attempt> attempts;
-  for (const search::Trial& trial : round) prepare(attempts.emplace_back(trial));
+  for (search::Trial trial : round) {
+    if (journal_.node_group.only_rail) trial.rail = journal_.node_group.only_rail;
+    prepare(attempts.emplace_back(std::move(trial)));
+  }
   const std::set<Node> flapped = measure(attempts);
   record_lost_nodes();
   for (Attempt& attempt : attempts) record(attempt, flapped);

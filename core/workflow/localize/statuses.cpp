@@ -68,7 +68,8 @@ class StatusReviser {
     }
     const auto is_faulty = [&](Node node) {
       const Health health = statuses_[node].health;
-      return health == Health::faulty || std::ranges::any_of(journal_.node_group.subjects[node].readiness, is_error) ||
+      const Subject& subject = journal_.node_group.subjects[node];
+      return health == Health::faulty || subject.dropped || std::ranges::any_of(subject.readiness, is_error) ||
              (health != Health::healthy && faulty_before.contains(journal_.testbed.nodes[node].name));
     };
     revised_.incidents = find_incidents(journal_, classes_, switch_faults, is_faulty);

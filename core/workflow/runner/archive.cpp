@@ -1,21 +1,17 @@
 #include "workflow/runner/archive.hpp"
 
-#include <array>
-#include <ctime>
 #include <filesystem>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/install.hpp"
+#include "base/utc.hpp"
 
 namespace fabricgate::workflow {
 
 Archive::Archive(const std::string& out) {
   if (out.empty()) return;
-  const std::time_t now = std::time(nullptr);
-  std::array<char, 32> stamp{};
-  std::strftime(stamp.data(), stamp.size(), "%Y%m%dT%H%M%SZ-", std::gmtime(&now));
-  folder_ = std::filesystem::path(out) / "evidence" / (stamp.data() + random_hex(2));
+  folder_ = std::filesystem::path(out) / "evidence" / (utc_now("%Y%m%dT%H%M%SZ-") + random_hex(2));
   make_folder(folder_);
 }
 

@@ -83,6 +83,10 @@ class EarlierRuns {
 
 }  // namespace
 
+void keep_earlier_copy(const std::string& out, const std::string& name) {
+  EarlierRuns(out).keep(fs::path(out) / name, name);
+}
+
 void retire_outputs(const std::string& out, const std::vector<std::string>& inputs) try {
   const fs::path top = out;
   const fs::path result = top / "result.json";
@@ -97,7 +101,7 @@ void retire_outputs(const std::string& out, const std::vector<std::string>& inpu
   // An older release kept that result nowhere else.
   earlier.keep(previous, "result.json");
   earlier.close_folder();
-  for (const char* name : {"healthy.txt", "sweep.csv"}) {
+  for (const char* name : {"healthy.txt", "sweep.csv", "acceptance.html"}) {
     earlier.keep(top / name, name);
     if (can_go(top / name)) remove_output(top / name);
   }

@@ -1,0 +1,160 @@
+"""The stages of `accept`, and its decision. tests/labs/test_accept.py runs it on real links."""
+import json
+import re
+
+import pytest
+
+from accepting import not_accepted, recipe, stages, tickets
+from harness import needs_standin
+from nodes import nvl72_node, plain_node, roce_node
+from test_schema import SCHEMA, closed, faults
+
+
+@needs_standin
+def test_a_healthy_cluster_passes_every_stage_and_gets_a_baseline(stage, accept, fabricgate, tmp_path):
+    stage.add(roce_node, 4)
+    topology = tmp_path / "topology.conf"
+    topology.write_text("SwitchName=a Nodes=gpu[01-02]\nSwitchName=b Nodes=gpu[03-04]\nSwitchName=top Switches=a,b\n")
+    flags = ["--topology", topology, "--soak", "1s", "--name", "pod <a>"]
+    run = accept(*flags)
+    acceptance = run.json["acceptance"]
+    names = ["inventory", "alone", "loopback", "pairs", "rails", "latency", "leaves", "scale", "soak"]
+    assert (run.code, acceptance["decision"], stages(run)) == (0, "accepted", dict.fromkeys(names, "pass"))
+    assert [each["name"] for each in acceptance["skipped"]] == ["cliques"] and faults(run.json, closed(SCHEMA)) == []
+    assert all([each["stage"] for each in node["stages"]] == names for node in acceptance["nodes"])
+    assert {(each["collective"], each["nodes"]) for each in acceptance["measurements"] if each["stage"] == "scale"} == {
+        ("all_gather", 2), ("alltoall", 2), ("all_reduce", 4), ("all_gather", 4), ("alltoall", 4)}
+    assert {each["rail"] for each in acceptance["measurements"] if each["stage"] == "rails"} == {0, 1}
+    assert re.search(r"stage 4 of 9 \(pairs\), round \d+: all-reduce on 2 pairs; about \d+ (s|min) left", run.stderr)
+
+    assert json.loads((accept.out / "result.json").read_text()) == run.json
+    assert (accept.out / "acceptance.html").read_text() == fabricgate("report", accept.out, "--format", "html",
+                                                                     text=True).stdout
+    baseline = json.loads((accept.out / "baseline.json").read_text())
+    assert [node["name"] for node in baseline["nodes"]] == run.json["localization"]["healthy"] != []
+    assert {check["shape"]["hosts"] for check in baseline["checks"]} == {1, 2, 4}
+
+    plan = accept(*flags, "--dry-run", *recipe(expect={"gpus": 2, "nics": 2}))
+    expected = {each["name"]: each["expected_rounds"] for each in plan.json["acceptance"]["stages"]}
+    assert plan.code == 0 and plan.json["acceptance"]["decision"] == "undecided" and list(expected) == names
+    assert [expected[each["name"]] for each in acceptance["stages"]] == [
+        each["expected_rounds"] for each in acceptance["stages"]]
+    assert json.loads((accept.out / "result.json").read_text()) == run.json
+
+
+@needs_standin
+def test_each_faulty_node_drops_out_where_its_fault_shows_and_the_rest_go_on(stage, accept):
+    stage.add(roce_node, 6).add(roce_node, 1, gpus=1)
+    run = accept(*recipe(stages=["alone", "pairs", "scale"]), faults="slow:gpu02,slow-nic=mlx5_1:gpu04")
+    assert (run.code, not_accepted(run)) == (1, {
+        "gpu02": ("rejected", "alone"), "gpu04": ("rejected", "pairs"), "gpu07": ("rejected", "inventory")})
+    assert stages(run) == {"inventory": "fail", "alone": "fail", "pairs": "fail", "scale": "pass"}
+    assert [(node, fault["part"], fault["nic"]) for node, fault in tickets(run).items() if node != "gpu07"] == [
+        ("gpu02", "inside", None), ("gpu04", "nic", "mlx5_1")]
+    tried = {node for trial in run.json["localization"]["trials"] if trial["stage"] == "scale" for node in trial["nodes"]}
+    assert sorted(tried) == (accept.out / "healthy.txt").read_text().split() == ["gpu01", "gpu03", "gpu05", "gpu06"]
+    assert not (accept.out / "baseline.json").exists() and faults(run.json, closed(SCHEMA)) == []
+
+
+@needs_standin
+def test_the_rails_name_a_slow_nic_by_themselves(stage, accept):
+    stage.add(roce_node, 5)
+    run = accept(*recipe(stages=["rails"]), faults="slow-nic=mlx5_1:gpu03")
+    assert (run.code, not_accepted(run)) == (1, {"gpu03": ("rejected", "rails")})
+    assert tickets(run)["gpu03"]["nic"] == "mlx5_1" and "mlx5_1" in tickets(run)["gpu03"]["ticket"][0]
+
+
+@needs_standin
+def test_a_node_above_the_limit_of_latency_is_rejected(stage, accept):
+    # At the stand-in's pace, 1 KiB takes 0.8 ms, and four times as long with the slow node.
+    stage.add(roce_node, 5)
+    run = accept(*recipe(stages=["latency"], **{"max-latency": "60ms"}), "--env", "STANDIN_BUSBW=0.00005",
+                 faults="slow:gpu02")
+    assert (run.code, not_accepted(run)) == (1, {"gpu02": ("rejected", "latency")})
+    assert "above the limit of 60000 us" in " ".join(tickets(run)["gpu02"]["ticket"])
+
+
+@needs_standin
+def test_cliques_are_tested_over_nvlink(stage, accept):
+    stage.add(nvl72_node, 3, cliques=(1,))
+    run = accept(*recipe(stages=["cliques"], floors={"cliques": 0.0001}), "--recipe", json.dumps(
+        {"validation": {"performance": {"checks": ["nccl-all-reduce-bw-nvls"], "constraints": [
+            {"name": "nccl-all-reduce-bw-nvls", "value": ">= 0.0001"}]}}}))
+    assert (run.code, stages(run)) == (0, {"inventory": "pass", "cliques": "pass"})
+    assert [(each["check"], each["nodes"]) for each in run.json["acceptance"]["measurements"]] == [
+        ("nccl-all-reduce-bw-nvls", 2), ("nccl-all-reduce-bw-nvls", 3)]
+
+
+@needs_standin
+def test_a_group_below_its_floor_rejects_the_cluster_and_no_node(stage, accept, tmp_path):
+    stage.add(roce_node, 4)
+    topology = tmp_path / "topology.conf"
+    topology.write_text("SwitchName=a Nodes=gpu[01-02]\nSwitchName=b Nodes=gpu[03-04]\nSwitchName=top Switches=a,b\n")
+    run = accept(*recipe(stages=["leaves"], floors={"leaves": 1}), "--topology", topology)
+    found = run.json["localization"]
+    assert (run.code, run.json["acceptance"]["decision"], found["faulty"]) == (1, "rejected", [])
+    assert set(not_accepted(run).values()) == {("undecided", "leaves")} and len(found["healthy"]) == 4
+    assert found["switches"][0]["switches"] == ["a", "b"] and "below the floor of 1 GB/s" in run.finding(
+        "accept.group")["message"]
+
+
+@needs_standin
+def test_nodes_that_all_miss_a_floor_are_not_blamed_one_by_one(stage, accept):
+    stage.add(roce_node, 3)
+    run = accept(*recipe(stages=["alone"], floors={"alone": 1}))
+    assert (run.code, tickets(run), set(not_accepted(run).values())) == (1, {}, {("undecided", "alone")})
+    assert "3 of 3 nodes failed" in run.finding("accept.most-fail")["message"]
+
+
+@needs_standin
+def test_a_fleet_with_less_than_expected_is_rejected_whole(stage, accept):
+    stage.add(roce_node, 3)
+    run = accept(*recipe(expect={"gpus": 4}))
+    assert (run.code, set(not_accepted(run).values()), len(tickets(run))) == (1, {("rejected", "inventory")}, 3)
+    assert run.json["localization"]["trials"] == [] and stages(run)["pairs"] == "inconclusive"
+
+
+@needs_standin
+@pytest.mark.parametrize("count, block, floor, why", [
+    (2, {"stages": ["cliques"]}, True, "no two nodes were found in one NVLink clique"),
+    (2, {"stages": ["leaves"]}, True, "no --topology was given"),
+    (2, {"stages": ["soak"]}, True, "no --soak was given"),
+    (1, {"stages": ["pairs"]}, True, "it needs two nodes, and has only gpu01"),
+    (3, {"stages": ["pairs"]}, False, "there is no floor"),
+])
+def test_a_stage_that_cannot_run_or_be_judged_leaves_the_cluster_undecided(stage, accept, count, block, floor, why):
+    stage.add(roce_node, count)
+    run = accept(*recipe(**block), **({} if floor else {"floor": []}))
+    assert (run.code, run.json["acceptance"]["decision"], run.ids("error")) == (3, "undecided", [])
+    assert any(why in finding["message"] for finding in run.json["findings"]) and len(not_accepted(run)) == count
+    assert not (accept.out / "baseline.json").exists()
+
+
+def test_nodes_that_all_lack_gpus_are_undecided_and_not_rejected(stage, fabricgate, tmp_path):
+    stage.add(plain_node, 3)
+    run = fabricgate("accept", *stage.flags, "--engine", "nccl", "--out", tmp_path / "out")
+    assert (run.code, run.json["acceptance"]["decision"], tickets(run)) == (3, "undecided", {})
+    assert "no stage could run" in run.finding("accept.not-run")["message"]
+
+
+def test_the_plan_of_a_large_cluster_starts_nothing_and_grows_by_the_logarithm(fabricgate):
+    def rounds(nodes):
+        run = fabricgate("accept", "--dry-run", "--launcher", "ssh", "--ssh-command", "false", "--nodes", f"n[1-{nodes}]")
+        assert run.code == 0
+        return sum(stage["expected_rounds"] for stage in run.json["acceptance"]["stages"])
+    assert 0 < rounds(4096) - rounds(64) <= 3 * 6
+
+
+@pytest.mark.parametrize("block, words", [
+    ({"stages": ["pair"]}, "did you mean pairs?"), ({"stages": []}, "at least one stage"),
+    ({"floors": {"latency": 5}}, "max-latency"), ({"floors": {"scale": {"sendrecv": 5}}}, "only all_reduce"),
+    ({"floors": {"pairs": "fast"}}, "pairs"), ({"max-latency": "-3us"}, "such as 50us"), ({"soak": "long"}, "such as 90s"),
+    ({"stage": ["pairs"]}, "stages"),
+])
+def test_a_bad_recipe_is_refused_with_its_cause(fabricgate, block, words):
+    run = fabricgate("accept", "--dry-run", *recipe(**block))
+    assert run.code == 4 and words in run.finding("input.recipe")["message"]
+
+
+def test_it_needs_a_folder_for_its_document(fabricgate):
+    assert "--out" in fabricgate("accept").finding("input.option")["message"]
