@@ -12,6 +12,7 @@ namespace {
 using search::Node;
 
 constexpr std::uint64_t latency_bytes = 1024;
+constexpr int latency_iterations = 200;
 
 const Check& clique_check() {
   return *std::ranges::find(all_checks(), Check::Proves::domain, &Check::proves);
@@ -151,7 +152,10 @@ void Rig::set_up(const Test& test) {
   const bool like_pairs = test.runs_plain_pairs() || test.rail;
   node_group.settings = like_pairs ? pair_settings_ : settings_to_localize(request_, *node_group.check);
   node_group.settings.through_nics = test.stage == Stage::loopback;
-  if (test.stage == Stage::latency) node_group.settings.min_bytes = node_group.settings.max_bytes = latency_bytes;
+  if (test.stage == Stage::latency) {
+    node_group.settings.min_bytes = node_group.settings.max_bytes = latency_bytes;
+    node_group.settings.iterations = node_group.settings.iterations.value_or(latency_iterations);
+  }
 
   std::map<std::string, std::size_t> domains;
   for (Node node = 0; node < journal_.testbed.nodes.size(); ++node) {

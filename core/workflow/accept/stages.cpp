@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/error.hpp"
+#include "base/statistics.hpp"
 #include "fabricgate/text.hpp"
 #include "plan/readiness.hpp"
 #include "workflow/accept/inventory.hpp"
@@ -13,6 +14,8 @@
 namespace fabricgate::workflow::accept {
 namespace {
 
+constexpr std::size_t rounds_to_time = 9;
+
 double seconds_between(Clock::time_point from, Clock::time_point to) {
   return std::chrono::duration<double>(to - from).count();
 }
@@ -20,7 +23,7 @@ double seconds_between(Clock::time_point from, Clock::time_point to) {
 class StageRunner {
  public:
   StageRunner(Rig& rig, Ledger& ledger, const Options& options, Plan plan)
-      : rig_(rig), ledger_(ledger), options_(options), plan_(std::move(plan)), first_round_(rig.rounds().rounds()) {}
+      : rig_(rig), ledger_(ledger), options_(options), plan_(std::move(plan)) {}
 
   std::optional<Finding> run() {
     for (std::size_t index = 0; index < spellings(Stage()).size(); ++index) {
@@ -81,7 +84,8 @@ class StageRunner {
     const auto after_round = [&] {
       ledger_.checkpoint().rounds = rig_.rounds().rounds();
       ++ledger_.stage(test.stage).rounds;
-      charge_time(test.stage);
+      if (round_seconds_.size() == rounds_to_time) round_seconds_.erase(round_seconds_.begin());
+      round_seconds_.push_back(charge_time(test.stage));
       judge_link_flaps(test.stage, rig_, ledger_, flaps_seen);
     };
     const TestRun run{.test = test,
@@ -116,19 +120,21 @@ class StageRunner {
     }
   }
 
-  void charge_time(Stage stage) {
+  // Returns the time since the last call.
+  double charge_time(Stage stage) {
     const Clock::time_point now = Clock::now();
-    ledger_.stage(stage).seconds += seconds_between(std::exchange(charged_until_, now), now);
+    const double seconds = seconds_between(std::exchange(charged_until_, now), now);
+    ledger_.stage(stage).seconds += seconds;
+    return seconds;
   }
 
-  // Once a few rounds have run, their mean time replaces the plan's estimate.
+  // Once a round has run, the measured time replaces the plan's estimate.
   double seconds_left(const Test& current, int rounds_done) const {
-    const int timed = rig_.rounds().rounds() - first_round_;
     double seconds = 0;
     for (const PlannedStage& planned : plan_.stages) {
       for (const Test& test : planned.tests) {
         if (is_finished(test) || ledger_.stage(planned.stage).finished) continue;
-        const double round_seconds = timed >= 2 ? rig_.rounds().seconds() / timed : test.round_seconds;
+        const double round_seconds = round_seconds_.empty() ? test.round_seconds : median(round_seconds_);
         const bool soaks = test.stage == Stage::soak;
         seconds +=
             round_seconds * (&test == &current ? std::max(test.rounds - rounds_done, soaks ? 0 : 1) : test.rounds);
@@ -142,10 +148,11 @@ class StageRunner {
 
   void announce(const Test& test, const search::Round& round, int rounds_done) const {
     const std::vector<StageResult>& stages = ledger_.acceptance().stages;
-    const std::size_t size = round.front().nodes.size();
+    const std::size_t size = round.back().nodes.size();
     const std::string who = size == 1   ? counted(round.size(), "node")
                             : size == 2 ? counted(round.size(), "pair")
-                                        : fmt::format("{} of {} nodes", counted(round.size(), "group"), size);
+                                        : fmt::format("{} of {}{} nodes", counted(round.size(), "group"),
+                                                      round.front().nodes.size() == size ? "" : "about ", size);
     const std::size_t rejected = ledger_.found().faulty.size();
     options_.announce(
         fmt::format("stage {} of {} ({}), round {}: {} on {}{}; about {} left",
@@ -159,7 +166,7 @@ class StageRunner {
   Ledger& ledger_;
   const Options& options_;
   Plan plan_;
-  int first_round_;
+  std::vector<double> round_seconds_;  // of this attempt's latest rounds
   Clock::time_point charged_until_ = Clock::now();
 };
 
