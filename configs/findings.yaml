@@ -201,6 +201,38 @@ findings:
       Some checks could not run. For example, reading ACS needs root, and a captured tree has no process limits or CUDA
       driver to check.
     remedy: Run `fabricgate doctor` on the node as root, and again inside the job's container.
+  drain.blocks-retest:
+    means: A node to retest is out of service, and the retest may not or cannot use it. Nothing was started.
+    remedy: Add --drain if fabricgate drained the node. Otherwise put the node back in service first.
+  drain.drained:
+    means: A faulty node is drained or cordoned, because --drain was given. Jobs that already run on it go on.
+    remedy: Repair the node. Then test it again with --from and --drain.
+  drain.failed:
+    means: The scheduler did not answer, or refused to change a node. The verdict on the nodes stands.
+    remedy: Check the node's state, and run the commands in the report yourself.
+  drain.not-ours:
+    means: Somebody else took a node out of service, so --drain did not change it.
+    remedy: Tell them what the test found, so that they do not put a faulty node back.
+  drain.not-permitted:
+    means: The scheduler does not let this user drain or cordon nodes, which --drain asks for. Nothing was started.
+    remedy: Run as a user who may, or leave out --drain.
+  drain.not-resumed:
+    means: A retest cleared a node that bears our reason, but the node is still drained or cordoned.
+    remedy: Run the command that the finding gives, or retest with --drain.
+  drain.resumed:
+    means: A retest with --drain cleared a node that bore our reason, and put it back in service.
+    remedy: Nothing.
+  drain.skipped:
+    means: >-
+      No node was changed in spite of --drain, because more were faulty than --max-drain allows, or the run did not
+      finish. Nodes that were out of service before still are.
+    remedy: >-
+      Finish an unfinished run with --from. If many nodes are faulty, look for a cause that they share, and then raise
+      --max-drain or run the commands in the report.
+  drain.unreserved:
+    means: >-
+      A retest resumed nodes that it could not reserve, so a queued job could have taken them before the retest did.
+    remedy: Check with `squeue --nodelist` or `sacct --nodelist` whether another job ran there.
   env.hca-extra:
     means: NCCL_IB_HCA also matches an active port that is not a compute NIC.
     remedy: Set NCCL_IB_HCA to match only the compute NICs.

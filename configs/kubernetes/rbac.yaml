@@ -51,3 +51,11 @@ kind: ClusterRoleBinding
 metadata: {name: fabricgate}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: fabricgate}
 subjects: [{kind: ServiceAccount, name: fabricgate, namespace: fabricgate}]
+---
+# Only for --drain, which cordons nodes. This role allows any change to a node, so nobody has it until you run:
+#   kubectl create clusterrolebinding fabricgate-drain --clusterrole fabricgate-drain --serviceaccount fabricgate:fabricgate
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: fabricgate-drain}
+rules:
+  - {apiGroups: [""], resources: [nodes], verbs: [get, patch]}

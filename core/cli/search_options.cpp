@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/files.hpp"
+#include "base/host_list.hpp"
 #include "cli/launchers.hpp"
 #include "fabricgate/text.hpp"
 
@@ -24,6 +25,11 @@ workflow::LayoutSource read_layout_source(const Arguments& arguments) {
   return {.kind = source.empty() ? Kind::none : Kind::file,
           .path = source,
           .name = arguments.text("topology-name").value_or("")};
+}
+
+workflow::DrainOptions read_drain_options(const Arguments& arguments) {
+  if (arguments.has("max-drain") && !arguments.has("drain")) refuse_option("max-drain", "it needs --drain");
+  return {.enabled = arguments.has("drain"), .most_nodes = arguments.count("max-drain", max_hosts)};
 }
 
 workflow::ShowProgress announcer(const Arguments& arguments, const workflow::Session& session) {

@@ -62,7 +62,12 @@ void resume(const std::string& from, Arguments& arguments, workflow::SearchOptio
     const bool is_recipe_text = flag == "recipe" && is_inline_document(value);
     arguments = arguments.with(flag, is_recipe_text ? config::read_recipes({value}).expect_recipe : value);
   }
-  const workflow::Retest retest = workflow::plan_retest(earlier, from, read_nodes(arguments));
+  // A node that passed, but is still drained, is tested again too. Otherwise nothing would ever resume it.
+  Localization open = earlier;
+  for (const std::string& node : earlier.drained) {
+    if (std::erase(open.healthy, node) != 0) open.undecided.push_back(node);
+  }
+  const workflow::Retest retest = workflow::plan_retest(open, from, read_nodes(arguments));
   options.only = retest.nodes;
   if (launcher_name(arguments) == "local") return;
   arguments = arguments.without("hostfile").without("num-nodes").with("nodes", fold_hosts(retest.logins, max_hosts));
@@ -93,7 +98,7 @@ Document search_nodes(const Invocation& invocation, workflow::SearchCommand comm
 
 Reply perform_localize(Invocation invocation) {
   Arguments& arguments = invocation.arguments;
-  workflow::SearchCommand command{.dry_run = arguments.has("dry-run")};
+  workflow::SearchCommand command{.drain = read_drain_options(arguments), .dry_run = arguments.has("dry-run")};
   if (const auto from = arguments.text("from")) resume(*from, arguments, command.options);
   if (command.dry_run) arguments = arguments.without("out");
   Reply reply = print_finalised(invocation, search_nodes(invocation, command));
@@ -107,10 +112,10 @@ Reply perform_localize(Invocation invocation) {
 CliCommand localize_command() {
   std::vector<std::string> options = launcher_options();
   options.insert(options.end(),
-                 {"fabric",   "recipe",        "check",          "min-busbw",    "baseline",   "engine",
-                  "nics",     "iterations",    "ranks-per-node", "env",          "timeout",    "hang-timeout",
-                  "out",      "platforms",     "line-rate",      "collective",   "cross-rail", "lanes",
-                  "topology", "topology-name", "topology-label", "round-timeout"});
+                 {"fabric",   "recipe",        "check",          "min-busbw",     "baseline",   "engine",
+                  "nics",     "iterations",    "ranks-per-node", "env",           "timeout",    "hang-timeout",
+                  "out",      "platforms",     "line-rate",      "collective",    "cross-rail", "lanes",
+                  "topology", "topology-name", "topology-label", "round-timeout", "drain",      "max-drain"});
   return {
       .name = "localize",
       .summary = "Find the faulty nodes, NICs and switches",

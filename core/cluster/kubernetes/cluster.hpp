@@ -10,6 +10,10 @@ namespace fabricgate::cluster::kubernetes {
 
 using Amounts = std::map<std::string, std::int64_t>;
 
+// The annotation that holds our reason for a cordon, and the name under which the API server records our changes.
+inline constexpr const char* cordon_annotation = "fabricgate.io/cordon-reason";
+inline constexpr const char* own_field_manager = "fabricgate";
+
 struct Taint {
   std::string key;
   std::string value;
@@ -31,6 +35,7 @@ struct Node {
   config::Labels labels;
   bool ready = false;
   bool cordoned = false;
+  std::string cordon_reason;  // from `cordon_annotation`, unless that is left from an earlier cordon
   std::vector<Taint> taints;
   Amounts capacity;  // extended resources only
   Amounts allocatable;
@@ -43,6 +48,7 @@ struct Cluster {
   std::map<std::string, std::vector<std::string>> device_classes;  // each DeviceClass's CEL selectors
   std::string dra_version = "v1";                                  // the DRA API version that the server prefers
   std::set<std::string> api_versions;  // the named API groups that the server has, as in "batch/v1"
+  std::string name;                    // from the kubeconfig; empty if there is none
 };
 
 enum class Listing { nodes, device_classes, slices, claims, pods };

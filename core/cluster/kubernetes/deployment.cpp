@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "base/host_list.hpp"
 #include "cluster/kubernetes/device_counts.hpp"
+#include "cluster/kubernetes/taints.hpp"
 #include "fabricgate/text.hpp"
 
 namespace fabricgate::cluster::kubernetes {
@@ -267,6 +268,8 @@ class Planner {
     }
     shape.nodes = {node.name};
     shape.excluded_nodes.clear();
+    if (wanted_nodes_.admitted.contains(node.name))
+      shape.tolerations.push_back({.key = cordon_key, .effect = "NoSchedule"});
     shape.dra_version = cluster_.dra_version;
     shape.devices = recipe_resources().value_or(std::vector<config::DeviceRequest>());
     for (config::DeviceRequest& request : shape.devices) {

@@ -26,14 +26,21 @@ class Pager {
   // request, and so reads another cluster. Moving the path into the request works with every version.
   explicit Pager(const Kubectl& kubectl) : kubectl_(kubectl) {
     const Outcome config =
-        kubectl.run({{"config", "view", "--minify", "--output=jsonpath={.clusters[0].cluster.server}"}});
-    std::string server(trim(config.succeeded() ? config.output : ""));
+        kubectl.run({{"config", "view", "--minify",
+                      R"(--output=jsonpath={.clusters[0].cluster.server}{"\n"}{.clusters[0].name})"}});
+    std::vector<std::string> lines = split(config.succeeded() ? config.output : "", "\n");
+    lines.resize(2);
+    // On EKS, the name is an ARN that ends in "cluster/NAME".
+    cluster_name_ = lines[1].substr(lines[1].rfind('/') + 1);
+    std::string& server = lines[0];
     while (server.ends_with('/')) server.pop_back();
     const std::size_t path = server.find('/', std::string_view("https://").size());
     if (path == std::string::npos) return;
     root_ = server.substr(path);
     flags_.push_back("--server=" + server.substr(0, path));
   }
+
+  const std::string& cluster_name() const { return cluster_name_; }
 
   Outcome get(const std::string& path) const {
     Call call{.arguments = flags_, .retries = true};
@@ -61,6 +68,7 @@ class Pager {
   const Kubectl& kubectl_;
   std::vector<std::string> flags_;
   std::string root_;
+  std::string cluster_name_;
 };
 
 }  // namespace
@@ -86,7 +94,16 @@ Cluster fetch_cluster(const Kubectl& kubectl) {
     list(Listing::claims, "/apis/" + dra + "/resourceclaims");
   }
   list(Listing::pods, "/api/v1/pods", "spec.nodeName!=,status.phase!=Succeeded,status.phase!=Failed");
-  return std::move(reader).finish();
+  Cluster cluster = std::move(reader).finish();
+  cluster.name = pager.cluster_name();
+  return cluster;
+}
+
+std::vector<Node> fetch_nodes(const Kubectl& kubectl) {
+  ClusterReader reader;
+  if (const auto failure = Pager(kubectl).list(Listing::nodes, "/api/v1/nodes", "", reader))
+    throw kubectl_error("list nodes", *failure);
+  return std::move(reader).finish().nodes;
 }
 
 }  // namespace fabricgate::cluster::kubernetes

@@ -10,4 +10,7 @@ namespace fabricgate::cluster::kubernetes {
 // Throws Error if a list that the run needs cannot be read.
 Cluster fetch_cluster(const Kubectl& kubectl);
 
+// Reads only the nodes, without their DRA devices or the pods that use them.
+std::vector<Node> fetch_nodes(const Kubectl& kubectl);
+
 }  // namespace fabricgate::cluster::kubernetes

@@ -7,6 +7,7 @@
 #include "base/finding_id.hpp"
 #include "base/host_list.hpp"
 #include "base/install.hpp"
+#include "cluster/kubernetes/cordon.hpp"
 #include "cluster/kubernetes/fetch.hpp"
 #include "cluster/kubernetes/grants.hpp"
 #include "cluster/kubernetes/manifests.hpp"
@@ -55,19 +56,24 @@ class PodLauncher : public Launcher {
   Roster roster(const plan::Request& request) override {
     read(request);
     const bool gpus = shows_gpus(*cluster_, wanted_nodes_);
-    Roster roster{wanted_nodes_.nodes};
+    Roster roster{.nodes = wanted_nodes_.nodes, .cluster = cluster_->name};
     if (wanted_nodes_.nodes.empty() || wanted_nodes_.count) {
       plan::Request part = request;
       part.checks = plan::checks_to_run(request, gpus);
       roster.nodes.clear();
       for (const PlannedPod& pod : plan(*cluster_, part).pods) roster.nodes.push_back(pod.node);
-      for (const auto& [node, reason] : find_not_ready(*cluster_)) roster.nodes.push_back(node);
+      for (const auto& [node, reason] : find_absent(*cluster_)) roster.nodes.push_back(node);
     }
     const std::set<std::string> chosen(roster.nodes.begin(), roster.nodes.end());
     for (const Node& node : cluster_->nodes) {
       if (chosen.contains(node.name)) roster.labels[node.name] = node.labels;
     }
     return roster;
+  }
+
+  Scheduler* scheduler(const plan::Request& request) override {
+    read(request);
+    return &scheduler_;
   }
 
   void tolerate_absence() override { tolerant_ = true; }
@@ -78,7 +84,7 @@ class PodLauncher : public Launcher {
     // Use the cached listing only for the first check. By the next check, the listing is minutes old.
     const Cluster cluster = cluster_ ? *std::exchange(cluster_, {}) : fetch_cluster(kubectl_);
     Deployment deployment = plan(cluster, part);
-    absent_ = find_not_ready(cluster);
+    absent_ = find_absent(cluster);
     for (const Node& node : cluster.nodes) {
       if (node.labels.contains(instance_type_label)) instance_types_[node.name] = node.labels.at(instance_type_label);
     }
@@ -137,25 +143,28 @@ class PodLauncher : public Launcher {
   void read(const plan::Request& request) {
     wanted_nodes_ = read_node_request_(request.recipe);
     wanted_nodes_.tolerates_shortfalls = tolerates_shortfalls_;
+    wanted_nodes_.admitted = scheduler_.admitted().value_or(std::set<std::string>());
     if (cluster_) return;
     progress_("reading the cluster");
     cluster_ = fetch_cluster(kubectl_);
   }
 
-  // Returns the nodes to skip because they are not Ready. Only nodes that the user named are skipped, and only after
-  // `tolerate_absence`. If no named node is Ready, the result is empty, so that planning reports the error.
-  config::Labels find_not_ready(const Cluster& cluster) const {
+  // Returns the nodes to skip because they are not Ready or, in a retest, cordoned. Only named nodes are skipped, and
+  // only after `tolerate_absence`. If none would remain, the result is empty, so that planning reports the error.
+  config::Labels find_absent(const Cluster& cluster) const {
     config::Labels reasons;
     for (const Node& node : cluster.nodes) {
-      if (tolerant_ && !node.ready && has(wanted_nodes_.nodes, node.name)) reasons[node.name] = "it is not Ready";
+      const bool cordoned = scheduler_.admitted() && is_cordoned_off(node, wanted_nodes_);
+      if (tolerant_ && (!node.ready || cordoned) && has(wanted_nodes_.nodes, node.name))
+        reasons[node.name] = node.ready ? "it is cordoned" : "it is not Ready";
     }
     return reasons.size() < wanted_nodes_.nodes.size() ? reasons : config::Labels();
   }
 
   Deployment plan(const Cluster& cluster, const plan::Request& part) const {
     NodeRequest wanted_nodes = wanted_nodes_;
-    const config::Labels not_ready = find_not_ready(cluster);
-    std::erase_if(wanted_nodes.nodes, [&](const std::string& node) { return not_ready.contains(node); });
+    const config::Labels absent = find_absent(cluster);
+    std::erase_if(wanted_nodes.nodes, [&](const std::string& node) { return absent.contains(node); });
     return plan_deployment(cluster, wanted_nodes, part.registry, part.choices, *part.checks.front());
   }
 
@@ -313,6 +322,7 @@ class PodLauncher : public Launcher {
   ReadNodeRequest read_node_request_;
   std::function<void(const std::string&)> progress_;
   NodeRequest wanted_nodes_;
+  CordonScheduler scheduler_{kubectl_, wanted_nodes_};
   std::optional<Cluster> cluster_;
   std::vector<PlannedPod> pods_;
   std::optional<RunRecord> record_;  // set while the cluster may hold objects of this run

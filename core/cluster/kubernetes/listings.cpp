@@ -60,11 +60,37 @@ Amounts extended_resources(const Json& resources) {
   return amounts;
 }
 
+std::time_t time_at(const Json& object, std::string_view dotted_path) {
+  std::tm time{};
+  strptime(text(object, dotted_path).c_str(), "%Y-%m-%dT%H:%M:%S", &time);
+  return timegm(&time);
+}
+
+// `kubectl uncordon` leaves our annotation behind, and it must not make somebody's later cordon look like ours. The
+// server's record of who set each field, and when, tells the two apart.
+std::string read_cordon_reason(const Json& item) {
+  constexpr std::time_t seconds_between_commands = 600;
+  const Json& annotations = at(item, "metadata.annotations");
+  if (!annotations.contains(cordon_annotation)) return "";
+  const Json* mark = nullptr;
+  const Json* cordon = nullptr;
+  for (const Json& entry : at(item, "metadata.managedFields")) {
+    if (at(entry, "fieldsV1.f:metadata.f:annotations").contains(std::string("f:") + cordon_annotation)) mark = &entry;
+    if (at(entry, "fieldsV1.f:spec").contains("f:unschedulable")) cordon = &entry;
+  }
+  const auto by_us = [](const Json* entry) { return text(*entry, "manager") == own_field_manager; };
+  // A user who runs the commands in our report sets the annotation, and then the cordon.
+  const bool is_stale = mark != nullptr && cordon != nullptr && !by_us(cordon) &&
+                        (by_us(mark) || time_at(*cordon, "time") - time_at(*mark, "time") > seconds_between_commands);
+  return is_stale ? "" : plain(annotations[cordon_annotation]);
+}
+
 Node read_node(const Json& item) {
   Node node{.name = text(item, "metadata.name"),
             .architecture = text(item, "status.nodeInfo.architecture"),
             .labels = labels(at(item, "metadata.labels")),
             .cordoned = text(item, "spec.unschedulable") == "true",
+            .cordon_reason = read_cordon_reason(item),
             .capacity = extended_resources(at(item, "status.capacity")),
             .allocatable = extended_resources(at(item, "status.allocatable"))};
   if (node.architecture.empty() || node.architecture == "amd64") node.architecture = "x86_64";
@@ -256,10 +282,9 @@ Events read_events(const std::string& list) {
 std::vector<ConfigMap> read_config_maps(const std::string& list) {
   std::vector<ConfigMap> maps;
   for (const Json& item : items(list)) {
-    std::tm created{};
-    strptime(text(item, "metadata.creationTimestamp").c_str(), "%Y-%m-%dT%H:%M:%S", &created);
-    maps.push_back(
-        {.labels = labels(at(item, "metadata.labels")), .data = labels(at(item, "data")), .created = timegm(&created)});
+    maps.push_back({.labels = labels(at(item, "metadata.labels")),
+                    .data = labels(at(item, "data")),
+                    .created = time_at(item, "metadata.creationTimestamp")});
   }
   return maps;
 }

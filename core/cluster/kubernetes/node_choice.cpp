@@ -110,17 +110,18 @@ std::optional<Exclusion> find_unwanted(const Node& node, const NodeRequest& want
 std::optional<Exclusion> find_unusable(const Node& node, const NodeRequest& wanted_nodes, bool needs_gpus) {
   if (!node.ready)
     return Exclusion{.reason = "not Ready", .remedy = "See `kubectl describe node`.", .node_at_fault = true};
-  if (node.cordoned && wanted_nodes.pods.placement.follows_aicr)
+  const bool cordoned_off = is_cordoned_off(node, wanted_nodes);
+  if (cordoned_off && wanted_nodes.pods.placement.follows_aicr)
     return Exclusion{.reason = "cordoned", .remedy = "Uncordon the node once it is fit for use."};
-  const bool named = !wanted_nodes.nodes.empty();
-  if (node.cordoned && !is_tolerated({cordon_key, "", "NoSchedule"}, wanted_nodes.pods, named)) {
+  if (cordoned_off) {
     return Exclusion{.reason = "cordoned",
                      .remedy = std::string("Uncordon the node, or test it while cordoned with --toleration ") +
                                cordon_key + ":NoSchedule."};
   }
   std::vector<std::string> taints;
   for (const Taint& taint : node.taints) {
-    if (!is_tolerated(taint, wanted_nodes.pods, named))
+    if (taint.key == cordon_key && wanted_nodes.admitted.contains(node.name)) continue;
+    if (!is_tolerated(taint, wanted_nodes.pods, !wanted_nodes.nodes.empty()))
       taints.push_back(taint.key + (taint.value.empty() ? "" : "=" + taint.value) + ":" + taint.effect);
   }
   if (!taints.empty())
@@ -216,6 +217,12 @@ bool shows_gpus(const Cluster& cluster, const NodeRequest& wanted_nodes) {
   return std::ranges::any_of(candidates(cluster, wanted_nodes), [&](const Node* node) {
     return !find_unwanted(*node, wanted_nodes, false) && should_have_gpus(*node);
   });
+}
+
+bool is_cordoned_off(const Node& node, const NodeRequest& wanted_nodes) {
+  if (!node.cordoned || wanted_nodes.admitted.contains(node.name)) return false;
+  return wanted_nodes.pods.placement.follows_aicr ||
+         !is_tolerated({cordon_key, "", "NoSchedule"}, wanted_nodes.pods, !wanted_nodes.nodes.empty());
 }
 
 NodeChoice choose_nodes(const Cluster& cluster, const NodeRequest& wanted_nodes, const NodeNeeds& needs,

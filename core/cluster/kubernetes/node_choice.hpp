@@ -16,6 +16,7 @@ struct NodeRequest {
   std::vector<std::string> nodes;  // if empty, use every suitable node
   std::optional<int> count;
   bool tolerates_shortfalls = false;  // see Launcher::tolerate_shortfalls
+  std::set<std::string> admitted;     // the nodes whose cordon is ours, and is tolerated for a retest
 };
 
 struct NodeNeeds {
@@ -25,6 +26,9 @@ struct NodeNeeds {
 
 // True if any requested node has GPUs, working or not. Throws Error "input.nodes" for an unknown node name.
 bool shows_gpus(const Cluster& cluster, const NodeRequest& wanted_nodes);
+
+// True if the node has a cordon that the run's pods do not tolerate.
+bool is_cordoned_off(const Node& node, const NodeRequest& wanted_nodes);
 
 struct NodeChoice {
   Nodes nodes;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cluster/fleet/fleet.hpp"
+#include "cluster/launchers/scheduler.hpp"
 #include "model/result.hpp"
 #include "plan/request.hpp"
 
@@ -28,6 +29,9 @@ class Launcher {
   // The scheduler's switch topology, in the format of Slurm's topology.conf. Empty if the scheduler has none.
   virtual std::string switch_listing() { return {}; }
 
+  // What drains and resumes the nodes; it lives as long as the launcher. Null if the launcher has no scheduler.
+  virtual Scheduler* scheduler(const plan::Request&) { return nullptr; }
+
   // Makes `start` continue without the nodes whose agent does not start. Each such node is added to the fleet as lost,
   // with the reason, and gets no error finding.
   virtual void tolerate_absence() {}
@@ -54,12 +58,16 @@ class Launcher {
   // Called when nodes are lost. True if someone cancelled the whole job, in which case no node is blamed.
   virtual bool was_cancelled() { return false; }
 
-  // Removes everything that `start` created, even if `start` threw, and reports what it could not remove. The fleet is
-  // destroyed before this is called.
+  // Removes everything that `start` created, except what `release` does, even if `start` threw. Reports what it could
+  // not remove. The fleet is destroyed before this is called.
   virtual std::vector<Finding> finish() { return {}; }
 
-  // Called last. Marks the errors that the launcher's own set-up explains, so that they count against no node.
+  // Called after the last `finish`. Marks the errors that the launcher's own set-up explains, so that they count
+  // against no node.
   virtual void review(Result&) const {}
+
+  // Called last, and perhaps twice. Lets the scheduler give the nodes to other jobs.
+  virtual std::vector<Finding> release() { return {}; }
 
   // True if every agent runs on this machine.
   virtual bool is_local() const { return false; }

@@ -10,6 +10,7 @@
 #include "cluster/fleet/causes.hpp"
 #include "cluster/launchers/agent_files.hpp"
 #include "cluster/launchers/slurm_allocation.hpp"
+#include "cluster/launchers/slurm_drain.hpp"
 #include "cluster/launchers/slurm_step.hpp"
 #include "cluster/launchers/start_faults.hpp"
 #include "fabricgate/text.hpp"
@@ -26,9 +27,12 @@ constexpr std::size_t most_quoted_errors = 4;
 class SlurmLauncher : public Launcher {
  public:
   SlurmLauncher(Loop& loop, SlurmOptions options, std::function<void(const std::string&)> progress)
-      : loop_(loop), options_(std::move(options)), progress_(std::move(progress)) {}
+      : loop_(loop), options_(std::move(options)), progress_(std::move(progress)), scheduler_(loop) {}
 
-  Roster roster(const plan::Request&) override { return {expected_slurm_nodes(loop_, options_)}; }
+  Roster roster(const plan::Request&) override {
+    return {.nodes = expected_slurm_nodes(loop_, options_), .cluster = slurm_cluster_name(loop_)};
+  }
+  Scheduler* scheduler(const plan::Request&) override { return &scheduler_; }
   std::string switch_listing() override { return show_slurm_topology(loop_); }
   void tolerate_absence() override { tolerant_ = true; }
   void drop_stragglers() override { drops_stragglers_ = true; }
@@ -36,13 +40,16 @@ class SlurmLauncher : public Launcher {
   std::vector<Finding> start(const plan::Request& part, Fleet& fleet, Clock::time_point deadline) override {
     steps_.emplace(options_, part);
     absent_ = tolerant_ ? find_unavailable_nodes(loop_, options_) : Reasons();
+    std::erase_if(absent_, [this](const auto& entry) { return scheduler_.will_borrow(entry.first); });
     SlurmOptions wanted = options_;
     leave_out_absent(wanted.nodes);
     nodes_.clear();
     if (options_.nodes.empty() || !wanted.nodes.empty()) {
       if (wanted.node_count && !wanted.nodes.empty())
         wanted.node_count = std::min(*wanted.node_count, static_cast<int>(wanted.nodes.size()));
+      scheduler_.borrow(wanted, deadline);
       allocation_.acquire(loop_, wanted, fleet, deadline, progress_);
+      scheduler_.give_back();
       if (fleet.interrupted()) return {};
       nodes_ = allocation_.nodes();
       leave_out_absent(nodes_);
@@ -69,18 +76,22 @@ class SlurmLauncher : public Launcher {
   bool was_cancelled() override { return !allocation_.job().empty() && allocation_.was_cancelled(loop_); }
 
   std::vector<Finding> finish() override {
+    scheduler_.give_back();
     // Agents exit once the relay is gone. An agent that is stuck, or that the relay never reached, must be ended with a
     // signal.
     end_step(3);
-    std::vector<Finding> findings = allocation_.release(loop_);
-    if (slow_.empty()) return findings;
+    if (slow_.empty()) return {};
     std::vector<std::string> names(slow_.size());
     std::ranges::transform(std::exchange(slow_, {}), names.begin(), &LeftOut::name);
-    findings.push_back(
-        {.id = "run.timeout"_id,
-         .message = "no agent started in time on " + fold_hosts(names, 64) + "; the other nodes were checked",
-         .remedy = "Look for a prolog or an image import that is still running, or raise "
-                   "--timeout."});
+    return {{.id = "run.timeout"_id,
+             .message = "no agent started in time on " + fold_hosts(names, 64) + "; the other nodes were checked",
+             .remedy = "Look for a prolog or an image import that is still running, or raise "
+                       "--timeout."}};
+  }
+
+  std::vector<Finding> release() override {
+    std::vector<Finding> findings = allocation_.release(loop_);
+    std::ranges::move(scheduler_.finish(), std::back_inserter(findings));
     return findings;
   }
 
@@ -256,6 +267,7 @@ class SlurmLauncher : public Launcher {
   std::function<void(const std::string&)> progress_;
   bool tolerant_ = false;
   bool drops_stragglers_ = false;
+  SlurmScheduler scheduler_;
   SlurmAllocation allocation_;
   std::optional<SlurmSteps> steps_;
   std::vector<std::string> nodes_;  // the nodes of the current step

@@ -1,31 +1,17 @@
 #include "cluster/launchers/slurm_allocation.hpp"
 
 #include <csignal>
-#include <span>
 
 #include "base/error.hpp"
 #include "base/host_list.hpp"
 #include "base/install.hpp"
-#include "base/process/subprocess.hpp"
+#include "cluster/launchers/slurm_command.hpp"
 #include "fabricgate/text.hpp"
 
 namespace fabricgate::cluster {
 namespace {
 
 constexpr std::string_view granted_mark = "@fabricgate-job ";
-
-// Runs a Slurm command and returns its output. Null if the command is missing, fails or times out. Throws Error
-// "input.limit" if it prints too much.
-std::optional<std::string> run_slurm(Loop& loop, std::vector<std::string> arguments) {
-  const std::string program = arguments.front();
-  if (find_program(program).empty()) return std::nullopt;
-  const Subprocess subprocess(
-      loop, {.arguments = std::move(arguments), .unset_env = {"SQUEUE_*", "SCANCEL_*", "SINFO_*"}}, "", 15);
-  loop.run_until([&] { return subprocess.ended(); });
-  if (subprocess.outcome().overflowed) throw Error("input.limit"_id, program + " " + subprocess.outcome().exit.words);
-  return subprocess.outcome().succeeded() ? std::optional(std::string(trim(subprocess.outcome().output)))
-                                          : std::nullopt;
-}
 
 // The number of GPUs to request on each node; even an exclusive job sees only the GPUs that it asks for. For named
 // nodes, this is the smallest count among them. For a partition, it is the largest count, which selects the nodes with
@@ -99,22 +85,6 @@ std::vector<std::string> nodes_within(const std::string& job, const SlurmOptions
   return nodes;
 }
 
-struct NodeState {
-  std::string state;  // as in "drained" or "idle*"; a star means that the node does not respond
-  std::string reason;
-};
-
-// Empty if Slurm does not answer.
-std::map<std::string, NodeState> node_states(Loop& loop) {
-  std::map<std::string, NodeState> states;
-  for (const std::string& line :
-       split(run_slurm(loop, {"sinfo", "-h", "-a", "-N", "-o", "%N %T %E"}).value_or(""), "\n")) {
-    const std::vector<std::string> words = split(line, " ");
-    if (words.size() >= 2) states[words[0]] = {words[1], join(std::span(words).subspan(2), " ")};
-  }
-  return states;
-}
-
 bool is_unavailable(const std::string& state, bool in_job) {
   // A running job can still use a node that was drained after the job started.
   if (in_job) return state.starts_with("down");
@@ -127,7 +97,7 @@ bool is_unavailable(const std::string& state, bool in_job) {
 std::vector<std::string> expected_slurm_nodes(Loop& loop, const SlurmOptions& options) {
   if (const std::string job = environment_value("SLURM_JOB_ID"); !job.empty()) return nodes_within(job, options);
   if (options.nodes.empty()) return {};
-  const auto states = node_states(loop);
+  const auto states = slurm_node_states(loop);
   std::vector<std::string> unknown = options.nodes;
   std::erase_if(unknown, [&](const std::string& node) { return states.contains(node); });
   if (!states.empty() && !unknown.empty()) {
@@ -139,13 +109,13 @@ std::vector<std::string> expected_slurm_nodes(Loop& loop, const SlurmOptions& op
 
 std::map<std::string, std::string> find_unavailable_nodes(Loop& loop, const SlurmOptions& options) {
   const std::string job = environment_value("SLURM_JOB_ID");
-  const auto states = node_states(loop);
+  const auto states = slurm_node_states(loop);
   std::map<std::string, std::string> reasons;
   for (const std::string& node : job.empty() ? options.nodes : nodes_within(job, options)) {
     const auto found = states.find(node);
     if (found == states.end() || !is_unavailable(found->second.state, !job.empty())) continue;
     const auto& [state, reason] = found->second;
-    reasons[node] = "its Slurm state is " + state + (reason.empty() || reason == "none" ? "" : " (" + reason + ")");
+    reasons[node] = "its Slurm state is " + state + (reason.empty() ? "" : " (" + reason + ")");
   }
   return reasons;
 }
@@ -153,6 +123,13 @@ std::map<std::string, std::string> find_unavailable_nodes(Loop& loop, const Slur
 std::string show_slurm_topology(Loop& loop) {
   const std::string listing = run_slurm(loop, {"scontrol", "show", "topology"}).value_or("");
   return contains(listing, "Name=") ? listing : "";
+}
+
+std::string slurm_cluster_name(Loop& loop) {
+  for (const std::string& line : split(run_slurm(loop, {"scontrol", "show", "config"}).value_or(""), "\n")) {
+    if (const auto words = split(line, "="); words.size() == 2 && words[0] == "ClusterName") return words[1];
+  }
+  return "";
 }
 
 void SlurmAllocation::acquire(Loop& loop, const SlurmOptions& options, const Fleet& fleet, Clock::time_point deadline,

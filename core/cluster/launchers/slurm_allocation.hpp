@@ -14,6 +14,9 @@ std::map<std::string, std::string> find_unavailable_nodes(Loop& loop, const Slur
 // The output of `scontrol show topology`. Empty if Slurm has no topology.
 std::string show_slurm_topology(Loop& loop);
 
+// Empty if Slurm does not answer.
+std::string slurm_cluster_name(Loop& loop);
+
 // The Slurm job that fabricgate runs in or, if there is none, a new job made with salloc. A new job lasts only while a
 // pipe from this process stays open, so it ends even if fabricgate is killed.
 class SlurmAllocation {

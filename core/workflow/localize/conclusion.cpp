@@ -67,7 +67,7 @@ class ConclusionBuilder {
     found_.rounds = journal_.rounds;
     found_.further_rounds = journal_.further_rounds;
     found_.healthy_list = fold_hosts(found_.healthy, max_hosts);
-    found_.commands = removal_commands(journal_.node_group, found_.faulty, input_.launcher);
+    found_.commands = removal_commands(found_.faulty, input_.launcher);
     if (!journal_.layout.switches.empty() && !found_.topology) found_.topology = journal_.layout;
     Conclusion conclusion{.localization = std::move(found_)};
     conclusion.result.add(std::move(judgement_));

@@ -29,15 +29,25 @@ Conclusion check_search_plan(const plan::Request& part, const cluster::Roster& r
   return plan;
 }
 
+// Null if this search is no retest.
+std::optional<std::set<std::string>> suspects_to_retest(const SearchOptions& options) {
+  if (!options.input.earlier) return std::nullopt;
+  std::set<std::string> suspects = suspects_in(*options.input.earlier);
+  std::erase_if(suspects, [&](const std::string& node) { return !options.only.contains(node); });
+  return suspects;
+}
+
 class SearchSaver {
  public:
-  SearchSaver(const SearchCommand& command, std::string out) : command_(command), out_(std::move(out)) {}
+  SearchSaver(const SearchCommand& command, const Drainer& drainer, std::string out)
+      : command_(command), drainer_(drainer), out_(std::move(out)) {}
 
   // Returns the document, with its provenance added. A failure to write is reported only at the end, so that it does
   // not stop the search.
   Document save(const Conclusion& conclusion) {
     Document document{.result = conclusion.result, .localization = conclusion.localization};
     document.localization->expected_by = command_.expected_by;
+    drainer_.record(*document.localization);
     withhold_nodes_with_errors(document.result, *document.localization);
     command_.finalise(document);
     // A result that is there before the search has begun is the one that --from read. Keep it for the next attempt.
@@ -56,6 +66,7 @@ class SearchSaver {
 
  private:
   const SearchCommand& command_;
+  const Drainer& drainer_;
   std::string out_;
   std::optional<Error> failure_;
 };
@@ -65,7 +76,8 @@ class SearchSaver {
 Document launch_search(const Session& session, const plan::Request& request, const judge::Judge& judge,
                        SearchCommand command) {
   command.options.layout = layout_in_file(command.layout);
-  SearchSaver saver(command, session.out);
+  Drainer drainer(command.drain, suspects_to_retest(command.options), command.options.announce);
+  SearchSaver saver(command, drainer, session.out);
   Conclusion conclusion;
   command.options.save = [&](const Conclusion& so_far) { saver.save(conclusion = so_far); };
   const auto approve = [&](cluster::Launcher& launcher, const plan::Request& part) {
@@ -83,8 +95,13 @@ Document launch_search(const Session& session, const plan::Request& request, con
       end_with_error(conclusion.result, error);
     }
   };
-  const Result launch =
-      with_agents(session, request, search, {.tolerates_absence = true, .drops_stragglers = true, .approve = approve});
+  const LaunchOptions launch_options{
+      .tolerates_absence = true,
+      .drops_stragglers = true,
+      .approve = approve,
+      .prepare = [&](cluster::Launcher& launcher) { drainer.prepare(launcher, request); },
+      .conclude = [&](const Result& so_far) { drainer.act(so_far, conclusion.result, conclusion.localization); }};
+  const Result launch = with_agents(session, request, search, launch_options);
 
   Result& result = conclusion.result;
   if (launch.decided) result.record(launch.verdict);

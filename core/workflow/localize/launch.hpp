@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/stored/document.hpp"
+#include "workflow/localize/drainer.hpp"
 #include "workflow/localize/layout_source.hpp"
 #include "workflow/localize/localize.hpp"
 #include "workflow/runner/session.hpp"
@@ -11,6 +12,7 @@ namespace fabricgate::workflow {
 struct SearchCommand {
   SearchOptions options;
   LayoutSource layout;
+  DrainOptions drain;
   bool dry_run = false;
   std::map<std::string, std::string> expected_by;  // see Localization::expected_by
   std::function<void(Document&)> finalise;         // adds the provenance, before each save

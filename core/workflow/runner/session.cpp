@@ -37,6 +37,7 @@ Result with_agents(const Session& session, const plan::Request& request, const W
   if (options.tolerates_absence) launcher->tolerate_absence();
   if (options.drops_stragglers) launcher->drop_stragglers();
   if (options.tolerates_shortfalls) launcher->tolerate_shortfalls();
+  if (options.prepare) options.prepare(*launcher);
   Archive archive(session.out);
   cluster::Fleet* current = nullptr;
   bool interrupted = false;
@@ -80,6 +81,7 @@ Result with_agents(const Session& session, const plan::Request& request, const W
     session.progress("cleaning up");
     result.add(launcher->finish());
     if (failure) try {
+        result.add(launcher->release());
         std::rethrow_exception(failure);
       } catch (const Error& error) {
         // Keep what was already measured, and any finding about objects that could not be removed.
@@ -94,6 +96,8 @@ Result with_agents(const Session& session, const plan::Request& request, const W
   if (!archive.failure().empty())
     end_with_error(result,
                    {"output.unwritable"_id, archive.failure(), "Free some disk space, or choose another --out."});
+  if (options.conclude) options.conclude(result);
+  result.add(launcher->release());
   return result;
 }
 

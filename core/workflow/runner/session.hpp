@@ -26,6 +26,11 @@ struct LaunchOptions {
   bool tolerates_shortfalls = false;  // go on without the nodes that lack devices
   // Called before a part's agents are started, and may change the part. If it returns false, that part is skipped.
   std::function<bool(cluster::Launcher& launcher, plan::Request& part)> approve;
+  // Called once, before the launcher has planned anything.
+  std::function<void(cluster::Launcher& launcher)> prepare;
+  // Called once the agents are gone, but before a Slurm job gives its nodes to others. Not called if `with_agents`
+  // throws. `launch` is what `with_agents` will return, apart from any finding about giving up the nodes.
+  std::function<void(const Result& launch)> conclude;
 };
 
 // Starts the agents, calls `work`, and removes the agents even if that throws. While this function runs, SIGINT,
