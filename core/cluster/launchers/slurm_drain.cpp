@@ -44,7 +44,7 @@ std::vector<std::string> nodes_of(const TextByNode& texts) {
 // Slurm has no command that only asks. But it checks the user before the node's name, so name a node that is not there.
 void SlurmScheduler::require_permission() {
   const std::string error = try_scontrol(loop_, {"update", "NodeName=fabricgate-no-such-node", "State=UNDRAIN"});
-  if (!contains(error, "Invalid user id") && !contains(lower(error), "permission denied")) return;
+  if (!contains(error, "Invalid user id") && !contains(error, "Access/permission denied")) return;
   throw Error("drain.not-permitted"_id, "--drain: Slurm does not let this user change nodes (" + error + ")",
               "Run as root, the SlurmUser or a Slurm administrator. Or leave out --drain, and pass the commands in the "
               "report to one of them.");
