@@ -64,6 +64,37 @@ TEST_CASE("Common selectors are evaluated exactly, and the others are marked ine
   CHECK(selector.exact() == exact);
 }
 
+TEST_CASE("Our mark counts only for the cordon that it was set with") {
+  const auto [marker, cordoner, cordoned_at, ours] = GENERATE(table<std::string, std::string, std::string, bool>({
+      {"kubectl-annotate", "kubectl", "10:00:05", true},
+      {"kubectl-annotate", "kubectl", "11:00:00", false},
+      {"kubectl-annotate", "fabricgate", "11:00:00", true},
+      {"fabricgate", "kubectl", "10:00:05", false},
+  }));
+  ClusterReader reader;
+  reader.add(Listing::nodes, R"({"items":[{"metadata":{"annotations":{"fabricgate.io/cordon-reason":"fabricgate: x"},
+    "managedFields":[{"fieldsV1":{"f:metadata":{"f:annotations":{"f:fabricgate.io/cordon-reason":{}}}},
+      "time":"2026-01-01T10:00:00Z","manager":")" +
+                                 marker + R"("},
+      {"fieldsV1":{"f:spec":{"f:unschedulable":{}}},"manager":")" +
+                                 cordoner + R"(","time":"2026-01-01T)" + cordoned_at + R"(Z"}]}}]})");
+  CHECK(std::move(reader).finish().nodes[0].cordon_reason == (ours ? "fabricgate: x" : ""));
+}
+
+TEST_CASE("A retest tolerates the cordon of its admitted nodes, and of no other") {
+  Cluster cluster = cluster_of(4, {{efa, 4}});
+  for (const std::size_t index : {0U, 1U}) {
+    cluster.nodes[index].cordoned = true;
+    cluster.nodes[index].taints = {{"node.kubernetes.io/unschedulable", "", "NoSchedule"}};
+  }
+  const Deployment deployment = plan(cluster, {.admitted = {"gpu1"}});
+  REQUIRE(deployment.pods.size() == 3);
+  for (const PlannedPod& pod : deployment.pods) {
+    CHECK(std::ranges::count(pod.shape.tolerations, "node.kubernetes.io/unschedulable", &Toleration::key) ==
+          (pod.node == "gpu1" ? 1 : 0));
+  }
+}
+
 TEST_CASE("Only a pool's newest generation counts, in the server's own DRA version") {
   ClusterReader reader;
   CHECK(reader.add_api_groups(R"({"groups":[{"name":"resource.k8s.io",
