@@ -30,6 +30,8 @@ std::string inventory_headline(const Inventory& inventory);
 Section describe_inventory(const Inventory& inventory);
 Section describe_readiness(const Readiness& readiness);
 Section describe_nic_settings(const std::vector<NicSettings>& nics);
+// Describes like nodes once, and the others by how they differ. Extended detail adds each node's serial number.
+Section describe_hardware(const std::vector<NodeInventory>& nodes, const Detail& detail);
 Section describe_topology(const TopologySummary& topology);
 
 std::string plugin_tests_headline(const std::vector<PluginReport>& reports);
