@@ -16,12 +16,15 @@
 #include "node/facts/net_plugin.hpp"
 #include "node/facts/port_speeds.hpp"
 #include "node/facts/probes.hpp"
+#include "node/facts/switch_ports.hpp"
 
 namespace fabricgate::node {
 namespace {
 
 // Without persistence mode, the CUDA driver takes several seconds for each GPU.
 constexpr double probe_seconds = 90;
+// A switch port is only a help in a ticket, so a run does not wait long for it.
+constexpr double switch_query_seconds = 3;
 
 // Whether this function is one of a CPU's own registers or counters, which no driver uses and no traffic crosses.
 bool is_cpu_internal(const PciDevice& function) {
@@ -61,9 +64,10 @@ FactCollector::FactCollector(Loop& loop, StagedNode staged, const Survey& survey
       query_library("verbs", &NodeFacts::verbs);
       query_library("libfabric", &NodeFacts::libfabric);
     }
+    if (live) query_switch_ports(facts);
     for (const NodeCommand& command : commands_for(survey.probes, facts)) {
       if (!live || command.arguments.empty() || find_program(command.arguments[0]).empty()) continue;
-      run(command.arguments, [this, name = command.name](const Subprocess::Outcome& outcome) {
+      run(command.arguments, probe_seconds, [this, name = command.name](const Subprocess::Outcome& outcome) {
         if (outcome.succeeded()) answer_.facts->commands[name] = outcome.output;
       });
     }
@@ -73,9 +77,10 @@ FactCollector::FactCollector(Loop& loop, StagedNode staged, const Survey& survey
   count_down();
 }
 
-void FactCollector::run(std::vector<std::string> arguments, std::function<void(const Subprocess::Outcome&)> take) {
+void FactCollector::run(std::vector<std::string> arguments, double seconds,
+                        std::function<void(const Subprocess::Outcome&)> take) {
   std::optional<Subprocess>& subprocess = subprocesses_.emplace_back();
-  subprocess.emplace(loop_, Command{std::move(arguments), staged_.env()}, "", probe_seconds,
+  subprocess.emplace(loop_, Command{std::move(arguments), staged_.env()}, "", seconds,
                      [this, &subprocess, take = std::move(take)] {
                        take(subprocess->outcome());
                        count_down();
@@ -83,9 +88,23 @@ void FactCollector::run(std::vector<std::string> arguments, std::function<void(c
   ++awaited_;
 }
 
+void FactCollector::query_switch_ports(const NodeFacts& facts) {
+  for (NodeCommand& query : switch_port_queries(facts)) {
+    std::string& program = query.arguments.front();
+    // Distributions install these tools in /usr/sbin, which a job's PATH often lacks.
+    if (find_program(program).empty()) program.insert(0, "/usr/sbin/");
+    if (find_program(program).empty()) continue;
+    run(query.arguments, switch_query_seconds, [this, name = query.name](const Subprocess::Outcome& outcome) {
+      if (!outcome.succeeded()) return;
+      switch_answers_[name] = outcome.output;
+      set_switch_ports(switch_answers_, *answer_.facts);
+    });
+  }
+}
+
 template <class Facts>
 void FactCollector::query_library(const std::string& library, std::optional<Facts> NodeFacts::* member) {
-  run({own_program(), "probe", library}, [this, library, member](const Subprocess::Outcome& outcome) {
+  run({own_program(), "probe", library}, probe_seconds, [this, library, member](const Subprocess::Outcome& outcome) {
     std::optional<Facts>& facts = (*answer_.facts).*member;
     facts = Facts{.error = "the process that queried " + library + " " + outcome.exit.words};
     for (const std::string& line : split(outcome.output, "\n")) {

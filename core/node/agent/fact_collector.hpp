@@ -15,7 +15,8 @@ class FactCollector {
   FactCollector(Loop& loop, StagedNode staged, const Survey& survey, std::function<void(const Message&)> reply);
 
  private:
-  void run(std::vector<std::string> arguments, std::function<void(const Subprocess::Outcome&)> take);
+  void run(std::vector<std::string> arguments, double seconds, std::function<void(const Subprocess::Outcome&)> take);
+  void query_switch_ports(const NodeFacts& facts);
   template <class Facts>
   void query_library(const std::string& library, std::optional<Facts> NodeFacts::* member);
   void count_down();
@@ -24,6 +25,7 @@ class FactCollector {
   StagedNode staged_;
   std::function<void(const Message&)> reply_;
   Message answer_{.kind = Kind::facts};
+  std::map<std::string, std::string> switch_answers_;
   std::list<std::optional<Subprocess>> subprocesses_;
   int awaited_ = 1;  // the running subprocesses, plus one until the constructor ends
 };

@@ -53,6 +53,10 @@ std::string without_private_lines(std::string_view text) {
 }  // namespace
 
 std::string capture_text(NodeFacts facts) {
+  facts.serial.clear();
+  for (PciDevice& device : facts.pci) device.serial.clear();
+  for (RdmaPort& port : facts.ports) port.switch_port.clear();
+  for (NetInterface& interface : facts.interfaces) interface.switch_port.clear();
   for (auto& [name, output] : facts.commands) output = without_private_lines(output);
   for (auto& [path, file] : facts.files) file.content = names_a_secret(path) ? "" : without_private_lines(file.content);
   return dump(to_json(Capture{std::string(schema), std::move(facts)}), 1) + "\n";

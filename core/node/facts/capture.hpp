@@ -5,8 +5,7 @@
 
 namespace fabricgate::node {
 
-// Returns the facts as JSON. Secrets, serial numbers and process lists are removed from command output and file
-// contents.
+// Returns the facts as JSON. Secrets, serial numbers, switch ports and process lists are left out.
 std::string capture_text(NodeFacts facts);
 
 // Whether `root` is a file, which is then read as a capture, instead of a folder with a captured tree.

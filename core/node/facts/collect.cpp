@@ -9,6 +9,8 @@
 #include "node/facts/pci.hpp"
 #include "node/facts/probes.hpp"
 #include "node/facts/rdma.hpp"
+#include "node/facts/serials.hpp"
+#include "node/facts/switch_ports.hpp"
 #include "node/facts/system.hpp"
 
 namespace fabricgate::node {
@@ -22,6 +24,15 @@ void read_identity(const TreePath& top, NodeFacts& facts) {
     facts.host = system.nodename;
     facts.architecture = system.machine;
   }
+}
+
+// What the agent would learn from CUDA and from the neighbours on a live node.
+void read_saved_answers(const TreePath& top, NodeFacts& facts) {
+  read_probes(top, {.files = {"/proc/driver/nvidia/gpus/*/information"}}, facts);
+  std::map<std::string, std::string> answers;
+  for (const NodeCommand& query : switch_port_queries(facts))
+    answers[query.name] = (top / "commands" / query.name).text();
+  set_switch_ports(answers, facts);
 }
 
 }  // namespace
@@ -47,6 +58,7 @@ NodeFacts collect_facts(const std::string& root, const Probes& probes) {
   facts.gpus = find_gpus(top, facts.pci);
   facts.interfaces = facts.captured ? captured_interfaces(top, pci) : live_interfaces(top);
   mark_default_routes(top, facts);
+  read_vital_product_data(pci, facts);
   read_system(top, facts);
   config::read_site(top, facts);
   if (!facts.captured) {
@@ -54,6 +66,7 @@ NodeFacts collect_facts(const std::string& root, const Probes& probes) {
     config::add_own_site(facts);
   }
   read_probes(top, probes, facts);
+  if (facts.captured) read_saved_answers(top, facts);
   return facts;
 }
 

@@ -4,6 +4,8 @@
 #include <ifaddrs.h>
 #include <net/if.h>
 #include <net/if_arp.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
 
 #include <array>
 
@@ -85,6 +87,9 @@ void read_details(const TreePath& folder, NetInterface& interface) {
       interface.lower.push_back(std::move(name));
     }
   }
+  // Loopback's address is all zeros, and that of IPoIB or a tunnel is not a MAC address.
+  const std::string mac = (folder / "address").text();
+  if (std::ranges::count(mac, ':') == 5 && mac != "00:00:00:00:00:00") interface.mac = mac;
   interface.mtu = (folder / "mtu").integer();
   if (const auto megabits = (folder / "speed").integer(); megabits > 0) interface.rate_gbps = *megabits / 1000.0;
 }
@@ -107,6 +112,17 @@ std::string routable_address(const sockaddr* address) {
   }
   const std::string written = text.data();
   return written.starts_with("169.254.") || written.starts_with("fe80:") ? std::string() : written;
+}
+
+// Unlike /sys, a socket always answers for this process's own network namespace.
+std::optional<int> ask_mtu(const std::string& name) {
+  const int probe = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+  if (probe < 0) return std::nullopt;
+  ifreq request{};
+  name.copy(request.ifr_name, IFNAMSIZ - 1);
+  const bool answered = ioctl(probe, SIOCGIFMTU, &request) == 0;
+  close(probe);
+  return answered ? std::optional(request.ifr_mtu) : std::nullopt;
 }
 
 }  // namespace
@@ -133,6 +149,7 @@ std::vector<NetInterface> live_interfaces(const TreePath& top) {
     if ((folder / "ifindex").text() == std::to_string(if_nametoindex(interface.name.c_str()))) {
       read_details(folder, interface);
     }
+    if (const auto mtu = ask_mtu(interface.name)) interface.mtu = mtu;
   }
   return interfaces;
 }

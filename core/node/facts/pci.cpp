@@ -130,11 +130,6 @@ PciDevice read_pci_device(const std::string& address, const TreePath& folder) {
   }
   if (const auto numa = (folder / "numa_node").integer(); numa >= 0) device.numa_node = numa;
   if (pci::kind_of(device) == pci_bridge) device.acs_redirects = acs_redirects(folder / "config");
-  // Vital product data is slow to read, so read it only from the functions that can have the SW_MNG mark, which shows
-  // that a function is used to manage switches.
-  if (device.vendor == pci::mellanox && pci::kind_of(device) == pci::infiniband) {
-    device.manages_switches = contains((folder / "vpd").text(), "SW_MNG");
-  }
   return device;
 }
 

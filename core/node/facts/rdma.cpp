@@ -122,6 +122,19 @@ std::optional<std::vector<Gid>> read_gids(const TreePath& port, bool needs_types
   return gids;
 }
 
+// On InfiniBand, the port's GUID, which is the second half of its first GID. Otherwise the device's GUID. It is written
+// as ibstat and switches show it.
+std::string read_guid(const RdmaDevice& device, const RdmaPort& port) {
+  constexpr std::size_t digits = 16;
+  const bool has_gid =
+      port.link_layer == "InfiniBand" && port.gids && !port.gids->empty() && port.gids->front().index == 0;
+  std::string text = has_gid ? port.gids->front().address : (device.folder / "node_guid").text();
+  std::erase(text, ':');
+  if (text.size() < digits) return {};
+  text.erase(0, text.size() - digits);
+  return text.find_first_not_of('0') == std::string::npos ? "" : "0x" + text;
+}
+
 std::string interface_in_gids(const RdmaPort& port) {
   for (const Gid& gid : port.gids.value_or(std::vector<Gid>())) {
     if (!gid.interface.empty()) return gid.interface;
@@ -175,6 +188,7 @@ std::vector<RdmaPort> read_rdma_ports(const TreePath& top, bool captured, PciFol
       port.rate_gbps = (folder / "rate").quantity();
       port.gids = read_gids(folder, port.link_layer == "Ethernet");
       port.interface = interface_in_gids(port);
+      port.guid = read_guid(device, port);
     }
     const std::span own = std::span(ports).subspan(first);
     for (RdmaPort& port : own) {

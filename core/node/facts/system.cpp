@@ -12,6 +12,7 @@
 #include "base/secrets.hpp"
 #include "fabricgate/text.hpp"
 #include "node/facts/capture.hpp"
+#include "node/facts/serials.hpp"
 
 namespace fabricgate::node {
 namespace {
@@ -57,6 +58,7 @@ void read_system(const TreePath& top, NodeFacts& facts) {
   facts.peer_memory = has_peer_memory(top);
   facts.virtual_machine = is_virtual_machine(top);
   facts.product = (top / "sys/class/dmi/id/product_name").text();
+  facts.serial = read_node_serial(top);
   const auto note = [&](const std::string& name, const TreePath& file) {
     if (std::string version = file.text(); !version.empty()) facts.versions[name] = std::move(version);
   };
