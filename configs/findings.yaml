@@ -746,7 +746,9 @@ findings:
     means: NIC firmware differs between nodes.
     remedy: Install the same firmware on all NICs of the same model.
   nodes.mtu:
-    means: The RoCE NICs' MTU differs between nodes.
+    means: >-
+      A compute NIC's MTU differs from that of the same rail on most other nodes. It is only a warning if there is no
+      majority, and in `run` and `localize` over sockets.
     remedy: Give all compute NICs and their switch ports the same MTU.
   nodes.rate:
     means: The compute NICs' rate differs between nodes. It is an error for a node that is slower than the majority.

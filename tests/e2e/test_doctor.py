@@ -197,7 +197,7 @@ def test_our_own_environment_is_not_the_nodes(fabricgate, node):
     (lambda facts: [port.update(rate_gbps=200) for port in facts["ports"]], "nodes.rate", "error"),
     (lambda facts: [port.update(rate_gbps=800) for port in facts["ports"]], "nodes.rate", "warning"),
     (lambda facts: [port.update(firmware="28.1") for port in facts["ports"]], "nodes.firmware", "warning"),
-    (lambda facts: [interface.update(mtu=1500) for interface in facts["interfaces"]], "nodes.mtu", "warning"),
+    (lambda facts: [interface.update(mtu=1500) for interface in facts["interfaces"]], "nodes.mtu", "error"),
     (lambda facts: facts["versions"].update({"nvidia driver": "535.1"}), "nodes.version", "warning"),
     (lambda facts: facts["nccl"].update(version="2.18.3"), "nodes.version", "warning"),
     (lambda facts: facts["process"]["env"].update(NCCL_PROTO="LL"), "nodes.env", "warning")])

@@ -25,48 +25,31 @@ struct Trait {
 };
 
 void report_outliers(const Trait& trait, const std::vector<Sample>& samples, ReadinessReport& report) {
-  std::map<std::string, std::vector<std::string>> hosts_by_value;
+  HostsByValue hosts_by_value;
   for (const Sample& sample : samples) hosts_by_value[sample.value].push_back(sample.node->host);
   if (hosts_by_value.size() < 2) return;
-  const auto& [usual, sharers] =
-      *std::ranges::max_element(hosts_by_value, {}, [](const auto& entry) { return entry.second.size(); });
-  if (2 * sharers.size() > samples.size()) {
-    for (const Sample& sample : samples) {
-      if (sample.value == usual) continue;
-      const bool fault = trait.less_is_error && std::stod(sample.value) < std::stod(usual);
-      report.add(node_finding(*sample.node, sample.device, trait.id,
-                              fmt::format("{} is {}, but the usual value is {} ({} of {} have it)", trait.name,
-                                          sample.value, usual, sharers.size(), samples.size()),
-                              /*remedy=*/"", fault ? Severity::error : Severity::warning));
-    }
-    return;
+  const std::optional<Majority> usual = find_majority(hosts_by_value);
+  if (!usual) {
+    return report.add({.id = trait.id,
+                       .severity = Severity::warning,
+                       .message = trait.name + " differs: " + list_values(hosts_by_value)});
   }
-  constexpr std::size_t most_values = 6;
-  std::vector<std::string> parts;
-  for (const auto& [value, hosts] : hosts_by_value) {
-    if (parts.size() == most_values) {
-      parts.push_back("and " + counted(hosts_by_value.size() - most_values, "more value"));
-      break;
-    }
-    const std::set<std::string> distinct(hosts.begin(), hosts.end());
-    parts.push_back(value + " on " + fold_hosts({distinct.begin(), distinct.end()}));
+  for (const Sample& sample : samples) {
+    if (sample.value == usual->value) continue;
+    const bool fault = trait.less_is_error && std::stod(sample.value) < std::stod(usual->value);
+    report.add(node_finding(*sample.node, sample.device, trait.id, usual->contrast(trait.name, sample.value),
+                            /*remedy=*/"", fault ? Severity::error : Severity::warning));
   }
-  report.add({.id = trait.id, .severity = Severity::warning, .message = trait.name + " differs: " + join(parts, "; ")});
 }
 
-// Compares each node's highest rate and MTU. A port that is worse than the other ports of the same node is already
-// reported elsewhere.
+// Compares each node's highest rate, and its firmware. A port that is slower than the other ports of the same node is
+// already reported elsewhere.
 void compare_ports(const std::vector<CheckedNode>& nodes, ReadinessReport& report) {
   std::map<std::string, std::vector<Sample>> rates_by_model;
   std::map<std::string, std::vector<Sample>> firmware_by_model;
-  std::vector<Sample> mtus;
   for (const CheckedNode& checked_node : nodes) {
     std::set<std::string> models;
-    std::optional<int> mtu;
     for (const ComputePort& port : checked_node.ports) {
-      // On InfiniBand, RDMA does not use the interface's MTU.
-      const NetInterface* interface = find_interface(checked_node.node, port.nic.interface);
-      if (interface != nullptr && port.rdma.link_layer == "Ethernet") mtu = std::max(mtu, interface->mtu);
       if (port.rdma.software) continue;
       models.insert(port.model());
       if (report.can_make("matching NIC firmware", !port.rdma.firmware.empty(), "a NIC reported no firmware version",
@@ -74,7 +57,6 @@ void compare_ports(const std::vector<CheckedNode>& nodes, ReadinessReport& repor
         firmware_by_model[port.model()].push_back({&checked_node.node, port.rdma.firmware, port.nic.name});
       }
     }
-    if (mtu) mtus.push_back({&checked_node.node, std::to_string(*mtu)});
     for (const std::string& model : models) {
       if (const auto rate = best_rate(checked_node, model)) {
         rates_by_model[model].push_back({&checked_node.node, fmt::format("{:g} Gb/s", *rate)});
@@ -87,7 +69,6 @@ void compare_ports(const std::vector<CheckedNode>& nodes, ReadinessReport& repor
   for (const auto& [model, samples] : firmware_by_model) {
     report_outliers({"nodes.firmware"_id, "NIC firmware"}, samples, report);
   }
-  report_outliers({"nodes.mtu"_id, "the compute NICs' MTU"}, mtus, report);
 }
 
 void compare_versions(const std::vector<CheckedNode>& nodes, ReadinessReport& report) {
@@ -137,6 +118,35 @@ void compare_envs(const std::vector<CheckedNode>& nodes, ReadinessReport& report
 }
 
 }  // namespace
+
+std::string Majority::contrast(const std::string& name, const std::string& other) const {
+  return fmt::format("{} is {}, but the usual value is {} ({} of {} have it)", name, other, value, sharers, samples);
+}
+
+std::optional<Majority> find_majority(const HostsByValue& hosts_by_value) {
+  Majority most;
+  for (const auto& [value, hosts] : hosts_by_value) {
+    most.samples += hosts.size();
+    if (hosts.size() <= most.sharers) continue;
+    most.value = value;
+    most.sharers = hosts.size();
+  }
+  return 2 * most.sharers > most.samples ? std::optional(most) : std::nullopt;
+}
+
+std::string list_values(const HostsByValue& hosts_by_value) {
+  constexpr std::size_t most_values = 6;
+  std::vector<std::string> parts;
+  for (const auto& [value, hosts] : hosts_by_value) {
+    if (parts.size() == most_values) {
+      parts.push_back("and " + counted(hosts_by_value.size() - most_values, "more value"));
+      break;
+    }
+    const std::set<std::string> distinct(hosts.begin(), hosts.end());
+    parts.push_back(value + " on " + fold_hosts({distinct.begin(), distinct.end()}));
+  }
+  return join(parts, "; ");
+}
 
 void compare_nodes(const std::vector<CheckedNode>& nodes, ReadinessReport& report) {
   compare_ports(nodes, report);

@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include <fmt/format.h>
 
 #include "base/finding_id.hpp"
@@ -8,6 +10,10 @@
 
 namespace fabricgate::judge::doctor {
 namespace {
+
+// How the messages of pcie.link begin for a GPU and for a PCIe switch.
+constexpr std::string_view gpu_link = "the GPU's PCIe link";
+constexpr std::string_view switch_uplink = "the uplink of this device's PCIe switch";
 
 // A compute NIC or a GPU on the PCIe bus.
 struct Endpoint {
@@ -61,6 +67,16 @@ bool link_carries_card(const PciDevice& device, const std::vector<Endpoint>& end
   return pci::max_gbps({.max_link_gts = device.link_gts, .max_link_width = device.link_width}) >= needed_gbps;
 }
 
+std::string describe_nic_link(const Endpoint& nic, double speed, int width) {
+  const PciDevice& device = *nic.function;
+  const double trained = device.link_gts.value_or(speed);
+  const auto link = [&](double gts, int lanes) {
+    return fmt::format("{}x{}", trained < speed ? pcie_generation(gts) + " " : "", lanes);
+  };
+  return fmt::format("{} ({}) runs at PCIe {} instead of {}", nic.name, device.address,
+                     link(trained, device.link_width.value_or(width)), link(speed, width));
+}
+
 void check_link(const NodeFacts& node, const Endpoint& endpoint, const std::vector<Endpoint>& endpoints,
                 ReadinessReport& report) {
   const PciDevice& device = *endpoint.function;
@@ -87,12 +103,10 @@ void check_link(const NodeFacts& node, const Endpoint& endpoint, const std::vect
     return report.missed("PCIe links", "this platform does not show a link's intended speed and width", node.host);
   }
   const bool slows = !is_gpu && !link_carries_card(device, endpoints);
-  report.add(
-      node_finding(node, endpoint.name, "pcie.link"_id,
-                   is_gpu ? fmt::format("the GPU's PCIe link trained to x{} instead of x{}", *device.link_width, width)
-                          : fmt::format("the PCIe link of {} trained to {:g} GT/s x{} instead of {:g} GT/s x{}",
-                                        device.address, *device.link_gts, *device.link_width, speed, width),
-                   /*remedy=*/"", slows ? Severity::error : Severity::warning));
+  report.add(node_finding(node, endpoint.name, "pcie.link"_id,
+                          is_gpu ? fmt::format("{} trained to x{} instead of x{}", gpu_link, *device.link_width, width)
+                                 : describe_nic_link(endpoint, speed, width),
+                          /*remedy=*/"", slows ? Severity::error : Severity::warning));
 }
 
 // Checks each PCIe switch's link towards the CPU, which all the devices below it share. The link's speed may drop when
@@ -111,10 +125,10 @@ void check_uplinks(const NodeFacts& node, const std::vector<Endpoint>& endpoints
         continue;
       const int width = lower_of(*uplink->max_link_width, slot->max_link_width);
       if (*uplink->link_width >= width) continue;
-      report.add(node_finding(node, endpoint.name, "pcie.link"_id,
-                              fmt::format("the uplink of this device's PCIe switch {} trained to x{} instead of x{}",
-                                          path[step], *uplink->link_width, width),
-                              "Reseat the switch's board and cables.", Severity::warning));
+      report.add(node_finding(
+          node, endpoint.name, "pcie.link"_id,
+          fmt::format("{} {} trained to x{} instead of x{}", switch_uplink, path[step], *uplink->link_width, width),
+          "Reseat the switch's board and cables.", Severity::warning));
     }
   }
 }
@@ -202,6 +216,11 @@ void check_virtual_function(const CheckedNode& checked_node, const Endpoint& end
 
 }  // namespace
 
+std::string pcie_generation(double gts) {
+  // Gen1 runs at 2.5 GT/s and Gen2 at 5. Gen3 runs at 8, and each later one at twice the last.
+  return fmt::format("Gen{:.0f}", std::log2(gts));
+}
+
 void check_pcie(const CheckedNode& checked_node, ReadinessReport& report) {
   const std::vector<Endpoint> endpoints = endpoints_of(checked_node, report);
   for (const Endpoint& endpoint : endpoints) check_link(checked_node.node, endpoint, endpoints, report);
@@ -216,3 +235,18 @@ void check_pcie(const CheckedNode& checked_node, ReadinessReport& report) {
 }
 
 }  // namespace fabricgate::judge::doctor
+
+namespace fabricgate::judge {
+
+bool is_switch_uplink(const Finding& finding) {
+  return finding.id == "pcie.link"_id && finding.message.starts_with(doctor::switch_uplink);
+}
+
+bool limits_speed(const Finding& finding) {
+  if (finding.id != "pcie.link"_id) return finding.id == "pcie.slot"_id;
+  // A NIC's own link gets only a warning if it still carries the NIC's ports.
+  return finding.severity == Severity::error || is_switch_uplink(finding) ||
+         finding.message.starts_with(doctor::gpu_link);
+}
+
+}  // namespace fabricgate::judge

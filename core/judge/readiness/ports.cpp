@@ -7,6 +7,12 @@
 
 namespace fabricgate::judge::doctor {
 
+const RdmaPort* rdma_port_of(const NodeFacts& node, const Nic& nic) {
+  const auto found = std::ranges::find_if(
+      node.ports, [&](const RdmaPort& port) { return port.device == nic.name && port.port == nic.port; });
+  return found == node.ports.end() ? nullptr : &*found;
+}
+
 std::optional<double> working_rate(const ComputePort& port) {
   const RdmaPort& rdma = port.rdma;
   const bool untrained =

@@ -23,9 +23,7 @@ doctor::CheckedNode checked_node_at(const ReadinessInput& input, std::size_t ind
   if (input.engine == Engine::nccl) checked_node.gpus = gpus_of_job(node);
   for (const Selection* selection : input.selections) {
     for (const Nic& nic : selection->on_nodes[index].nics) {
-      const auto rdma = std::ranges::find_if(
-          node.ports, [&](const RdmaPort& port) { return port.device == nic.name && port.port == nic.port; });
-      if (rdma != node.ports.end()) checked_node.ports.push_back({nic, *rdma});
+      if (const RdmaPort* rdma = doctor::rdma_port_of(node, nic)) checked_node.ports.push_back({nic, *rdma});
     }
   }
   return checked_node;
@@ -66,7 +64,10 @@ ReadinessReport report_readiness(const ReadinessInput& input) {
                  checked_node, report);
     }
   }
-  if (checked_nodes.size() > 1) doctor::compare_nodes(checked_nodes, report);
+  if (checked_nodes.size() > 1) {
+    doctor::compare_nodes(checked_nodes, report);
+    doctor::compare_mtus(input, report);
+  }
   doctor::compare_nic_settings(report);
   return report;
 }

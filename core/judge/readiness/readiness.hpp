@@ -14,12 +14,20 @@ struct ReadinessInput {
   std::vector<Env> envs;                     // each node's environment for its ranks; empty if the node runs no ranks
   Engine engine = Engine::nccl;
   int ranks_per_node = 1;
-  bool thorough = false;  // the nodes' facts include the slow probes that only `doctor` runs
+  // For `doctor` and `accept`: the facts include the slow probes, and a setting that a job would survive may be an
+  // error.
+  bool thorough = false;
 };
 
 // Runs the readiness checks. The findings of fabric detection are not repeated: they are in the selections.
 std::vector<Finding> check_readiness(const ReadinessInput& input);
 // Like check_readiness, but also says which checks could be made.
 ReadinessReport report_readiness(const ReadinessInput& input);
+
+// Whether the finding shows a PCIe link that carries less than the devices behind it can send. Other warnings about
+// PCIe may do no harm.
+bool limits_speed(const Finding& finding);
+// Whether the finding is about the PCIe switch above its device, and not about the device itself.
+bool is_switch_uplink(const Finding& finding);
 
 }  // namespace fabricgate::judge
