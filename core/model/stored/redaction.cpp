@@ -31,9 +31,9 @@ bool takes_plain_value(std::string_view flag) {
 
 // Names and ids are left alone, because a password such as "nvidia" may also be part of a host name.
 bool may_quote(std::string_view key) {
-  constexpr std::array<std::string_view, 13> keys{"message",     "remedy",  "text",     "consequences", "reason",
+  constexpr std::array<std::string_view, 14> keys{"message",     "remedy",  "text",     "consequences", "reason",
                                                   "next_test",   "ticket",  "failures", "conclusion",   "value",
-                                                  "recommended", "summary", "cause"};
+                                                  "recommended", "summary", "cause",    "action"};
   return has(keys, key);
 }
 

@@ -7,6 +7,7 @@
 #include "base/install.hpp"
 #include "base/units.hpp"
 #include "fabricgate/text.hpp"
+#include "judge/readiness/inventory.hpp"
 #include "workflow/localize/conclusion.hpp"
 
 namespace fabricgate::workflow {
@@ -51,65 +52,57 @@ std::vector<RailResult> rail_results(const Journal& journal, const search::PartD
   return rails;
 }
 
-std::string likely_cause(const Journal& journal, const FaultyNode& fault) {
-  if (fault.part == NodePart::nic) return "NIC " + *fault.nic + ", its cable or its switch port";
-  if (fault.part == NodePart::network) return "all of its NICs, or something that they share";
-  if (fault.part == NodePart::unknown) return "unknown, because further tests did not isolate a part";
-  return journal.node_group.check->engine == Engine::nccl ? "its GPUs or NVLink" : "the host itself";
-}
-
-std::string repair(const FaultyNode& fault) {
-  if (fault.part == NodePart::nic)
-    return "Reseat or swap the NIC's cable and optics. If that does not help, try another switch port or NIC.";
-  if (fault.part == NodePart::network)
-    return "Check the node's PCIe links, NIC firmware and settings with `fabricgate doctor`.";
-  if (fault.part == NodePart::inside)
-    return "Check dmesg, throttling and stray processes, and run the vendor's diagnostics.";
-  return "Read the findings for this node, and run `fabricgate doctor` on it.";
-}
-
-void add_part_lines(const Journal& journal, const search::PartDiagnosis& diagnosis, FaultyNode& fault) {
+void add_part_lines(const search::PartDiagnosis& diagnosis, const FaultyNode& fault, std::vector<std::string>& lines) {
   std::vector<std::string> healthy_nics;
   for (const RailResult& rail : fault.rails) {
     if (rail.slow == false) healthy_nics.push_back(rail.nic);
     std::vector<std::string> counters;
     for (const auto& [name, rise] : rail.counters) counters.push_back(fmt::format("{} +{}", name, rise));
     if (rail.slow == true) {
-      fault.ticket.push_back(fmt::format("NIC {} {} when tested separately; healthy nodes reach {}.", label(rail),
-                                         reached_or_failed(rail.busbw_gbs), speed(rail.healthy_gbs)));
+      lines.push_back(fmt::format("NIC {} {} when tested separately; healthy nodes reach {}.", label(rail),
+                                  reached_or_failed(rail.busbw_gbs), speed(rail.healthy_gbs)));
     }
-    if (!counters.empty()) fault.ticket.push_back("Counters of " + label(rail) + ": " + join(counters) + ".");
+    if (!counters.empty()) lines.push_back("Counters of " + label(rail) + ": " + join(counters) + ".");
   }
   if (!healthy_nics.empty())
-    fault.ticket.push_back("NICs that are healthy when tested separately: " + join(healthy_nics) + ".");
+    lines.push_back("NICs that are healthy when tested separately: " + join(healthy_nics) + ".");
   if (diagnosis.alone.slow) {
-    fault.ticket.push_back(
-        fmt::format("Tested alone, without the network, the node is {}: it {}; healthy nodes reach {}.",
-                    *diagnosis.alone.slow ? "still faulty" : "healthy", reached_or_failed(fault.alone_gbs),
-                    speed(fault.healthy_alone_gbs)));
-  }
-  const Subject& subject = journal.node_group.subjects[diagnosis.node];
-  for (const RdmaPort& port : subject.facts.ports) {
-    if (port.device == fault.nic && !port.firmware.empty())
-      fault.ticket.push_back(fmt::format("{} is model {}, with firmware {}.", port.device, port.model, port.firmware));
-  }
-  for (const Finding& finding : subject.readiness) {
-    if (finding.severity != Severity::info) fault.ticket.push_back("Also seen: " + finding.message + ".");
+    lines.push_back(fmt::format("Tested alone, without the network, the node is {}: it {}; healthy nodes reach {}.",
+                                *diagnosis.alone.slow ? "still faulty" : "healthy", reached_or_failed(fault.alone_gbs),
+                                speed(fault.healthy_alone_gbs)));
   }
 }
 
 // Adds a line for each NIC that flapped. Blames the NIC that flapped most, unless the rail trials already named one.
-void add_flap_lines(const NicHistory& history, FaultyNode& fault) {
+void add_flap_lines(const NicHistory& history, FaultyNode& fault, std::vector<std::string>& lines) {
   std::map<std::string, std::uint64_t> counts;
   for (const LinkFlap& flap : history.flaps.value_or(std::vector<LinkFlap>())) counts[flap.nic] += flap.count;
   std::uint64_t most = 0;
   for (const auto& [nic, count] : counts) {
-    fault.ticket.push_back("The link of " + nic + " went down " + counted(count, "time") + ".");
+    lines.push_back("The link of " + nic + " went down " + counted(count, "time") + ".");
     if (count <= most || (most == 0 && fault.nic)) continue;
     most = count;
     fault.nic = nic;
     fault.part = NodePart::nic;
   }
+}
+
+std::string switch_part(const search::SwitchFault& fault) {
+  const std::string names = join(fault.switches, " and ");
+  if (fault.place == SwitchPlace::fabric) return "the fabric as a whole";
+  if (fault.place == SwitchPlace::uplink) {
+    if (fault.switches.empty()) return "the uplinks";
+    return (fault.switches.size() == 1 ? "the links of " : "the links between ") + names;
+  }
+  const std::string rail = fault.rail ? "rail " + std::to_string(*fault.rail) : "";
+  if (names.empty()) return "the switches of " + (rail.empty() ? "the rails" : rail);
+  return "switch " + names + (rail.empty() ? "" : ", " + rail);
+}
+
+// Says which NIC and switch port a rail is on one node, because rails have no labels in a rack.
+std::string locate_rail(const Subject& subject, const std::string& node, const Nic& nic) {
+  const std::string port = judge::inventory_of(subject.facts, {nic}, {}).nics.front().switch_port;
+  return fmt::format("On {}, that rail is {}{}.", node, nic.name, port.empty() ? "" : ", cabled to " + port);
 }
 
 }  // namespace
@@ -129,6 +122,7 @@ FaultyNode describe_fault(const Journal& journal, const search::NodeStatus& stat
     fault.part = fault.rails.empty() || uses_one_nic(*journal.node_group.check) ? NodePart::unknown : NodePart::network;
   if (fault.part == NodePart::nic)
     fault.nic = fault.rails[diagnosis.slow_rails.empty() ? 0 : diagnosis.slow_rails[0]].nic;
+  FaultEvidence evidence{.engine = journal.node_group.check->engine};
   for (const std::size_t index : status.failed_readings) {
     const search::Reading& reading = journal.readings[index];
     const std::string& partner =
@@ -136,31 +130,28 @@ FaultyNode describe_fault(const Journal& journal, const search::NodeStatus& stat
     if (has(fault.failed_with, partner)) continue;
     fault.failed_with.push_back(partner);
     if (fault.failed_with.size() > most_partners_in_ticket) continue;
-    fault.ticket.push_back(
+    evidence.lines.push_back(
         reading.ending == TrialOutcome::measured
             ? fmt::format("With healthy node {}, it reached {}; a healthy pair reaches {}.", partner,
                           speed(reading.busbw_gbs), speed(level.typical_gbs))
             : fmt::format("With healthy node {}, it failed: {}.", partner, journal.details[index].reason));
   }
-  add_flap_lines(journal.nics[diagnosis.node], fault);
-  add_part_lines(journal, diagnosis, fault);
-  for (const RailResult& rail : fault.rails) {
-    if (rail.nic == fault.nic) fault.pci = rail.pci;
-  }
-  const std::string summary =
-      fmt::format("{} with {}. Likely cause: {}", intermittent ? "failed intermittently" : "failed",
-                  counted(fault.failed_with.size(), "healthy partner"), likely_cause(journal, fault));
-  fault.ticket.insert(fault.ticket.begin(), fault.node + " " + summary + ".");
+  add_flap_lines(journal.nics[diagnosis.node], fault, evidence.lines);
+  add_part_lines(diagnosis, fault, evidence.lines);
+  evidence.summary = fmt::format("{} with {}", intermittent ? "failed intermittently" : "failed",
+                                 counted(fault.failed_with.size(), "healthy partner"));
   if (journal.layout.switches.empty() && fault.part != NodePart::inside && !intermittent)
-    fault.ticket.push_back(
-        "No topology was given. If no other tested node shares this node's switch, the switch may be the cause.");
-  fault.ticket.push_back(method(journal));
-  fault.ticket.push_back("Next: " + repair(fault));
+    evidence.caveat =
+        "No topology was given. If no other tested node shares this node's switch, the switch may be the cause.";
+  evidence.lines.push_back(method(journal));
+  write_ticket(journal.node_group.subjects[diagnosis.node], evidence, fault);
+  const std::string outcome = "the node " + evidence.summary;
+  const Repair repair = fault.repair.value_or(Repair());
   findings.push_back({.id = intermittent ? "localize.intermittent"_id : "localize.node"_id,
                       .node = fault.node,
                       .device = fault.nic,
-                      .message = "the node " + summary,
-                      .remedy = repair(fault)});
+                      .message = repair.cause == outcome ? outcome : outcome + ". Likely cause: " + repair.cause,
+                      .remedy = repair.action});
   return fault;
 }
 
@@ -172,39 +163,21 @@ FaultySwitch describe_fault(const Journal& journal, const search::SwitchFault& f
                          .witnesses = names_in(journal.testbed, fault.example_nodes),
                          .busbw_gbs = fault.busbw_gbs,
                          .expected_gbs = fault.expected_gbs};
-  described.ticket = {fault.message + (fault.message.ends_with('.') ? "" : ".")};
+  described.ticket = {(fault.certain ? "Part: " : "Suspected part: ") + switch_part(fault) + ".",
+                      "Action: " + fault.remedy,
+                      "Evidence: " + fault.message + (fault.message.ends_with('.') ? "" : ".")};
   if (!described.witnesses.empty()) described.ticket.push_back("Seen with " + fold_hosts(described.witnesses) + ".");
   if (fault.rail && !fault.example_nodes.empty()) {
-    if (const auto& nic = journal.node_group.subjects[fault.example_nodes.front()].rails[*fault.rail])
-      described.ticket.push_back("On " + described.witnesses.front() + ", that rail is " + nic->name + ".");
+    const Subject& subject = journal.node_group.subjects[fault.example_nodes.front()];
+    if (const auto& nic = subject.rails[*fault.rail])
+      described.ticket.push_back(locate_rail(subject, described.witnesses.front(), *nic));
   }
   described.ticket.push_back(method(journal));
-  described.ticket.push_back("Next: " + fault.remedy);
   findings.push_back({.id = "localize." + std::string(name_of(fault.place)),
                       .severity = fault.certain ? Severity::error : Severity::warning,
                       .message = fault.message,
                       .remedy = fault.remedy});
   return described;
-}
-
-FaultyNode describe_unready(const Subject& subject, const std::vector<Finding>& errors) {
-  FaultyNode fault{.node = subject.facts.host};
-  for (const Finding& finding : errors) {
-    fault.ticket.insert(fault.ticket.end(),
-                        {"On " + fault.node + ", " + finding.message + ".", "Next: " + finding.remedy});
-  }
-  fault.repair = {.part = errors.front().device ? "NIC " + *errors.front().device : "the node",
-                  .cause = errors.front().message,
-                  .action = errors.front().remedy};
-  return fault;
-}
-
-void write_ticket(const Subject& subject, const FaultEvidence& evidence, FaultyNode& fault) {
-  fault.repair = {
-      .part = fault.nic ? "NIC " + *fault.nic : "the node", .cause = evidence.summary, .action = repair(fault)};
-  fault.ticket = {subject.facts.host + " " + evidence.summary + "."};
-  fault.ticket.insert(fault.ticket.end(), evidence.lines.begin(), evidence.lines.end());
-  fault.ticket.push_back("Next: " + fault.repair->action);
 }
 
 }  // namespace fabricgate::workflow

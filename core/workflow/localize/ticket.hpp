@@ -19,10 +19,13 @@ FaultyNode describe_unready(const Subject& subject, const std::vector<Finding>& 
 // What the tests showed about a faulty node.
 struct FaultEvidence {
   std::string summary;  // continues a sentence that starts with the node's name: "failed with 2 healthy partners"
-  std::vector<std::string> lines;  // sentences
+  std::vector<std::string> lines;  // sentences; a last one that starts with "Method:" also ends the ticket
+  std::string caveat;              // a sentence on what else may be the cause; left out if a finding explains the fault
+  std::optional<Engine> engine;    // of the tests; if null, nccl where CUDA offers a GPU
 };
 
 // Sets the fault's `repair` and `ticket`, from its `part` and `nic` and from what is known of the node.
+// If a finding in the subject's `readiness` explains the fault, it also sets `part`, `nic` and `pci` from that finding.
 void write_ticket(const Subject& subject, const FaultEvidence& evidence, FaultyNode& fault);
 
 }  // namespace fabricgate::workflow
