@@ -215,5 +215,6 @@ def test_doctor_and_a_topology(show, fabricgate, tmp_path):
     page = show(fabricgate("doctor", "--stage", f"n2={tmp_path}/n2", "--stage", f"n1={tmp_path}/n1").json)
     rows = heat_rows(page)
     assert list(rows) == ["n1", "n2"] and rows["n1"][1][0] == "×" and "×" not in "".join(rows["n2"])
+    assert page.texts("#rails td") == ["400", "×0", "400", "400"] and "2 x ConnectX-7" in page.text("#hardware")
     page = show(fabricgate("topo", "--root", tmp_path / "n2").json)
     assert page.texts("#paths td") == ["PIX", "PHB", "PHB", "PIX"] and "No traffic was" in page.text("#verdict")

@@ -39,7 +39,9 @@ ResultDescription describe_command(const Document& document, const Detail& detai
               {describe_search(result, *found, detail)});
   if (document.sweep) return as(sweep, document.sweep->conclusion, {describe_sweep(*document.sweep, detail)});
   if (document.audit) return as(audit, count_findings(result), {describe_audit(result, *document.audit, detail)});
-  if (document.readiness) return as(readiness, count_findings(result), {describe_readiness(*document.readiness)});
+  if (const auto& found = document.readiness)
+    return as(readiness, count_findings(result),
+              {describe_readiness(*found), describe_hardware(found->inventory, detail)});
   if (const auto& found = document.inventory)
     return as(inventory, inventory_headline(*found), {describe_inventory(*found)});
   if (document.topology) return as(topology, "", {describe_topology(*document.topology)});

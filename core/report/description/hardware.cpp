@@ -134,7 +134,7 @@ Block unusual_hardware(const std::vector<NodeKind>& kinds, const Detail& detail)
   const NodeKind& usual = kinds.front();
   std::vector<NodeKind> others(kinds.begin() + 1, kinds.end());
   std::ranges::stable_sort(others, {}, [](const NodeKind& kind) { return kind.nodes.size(); });
-  Table table{.columns = {{"Nodes"}, {"Differ in"}, {"They have"}, {"The nodes above have"}}};
+  Table table{.columns = {{"Nodes"}, {"What"}, {"On these nodes"}, {"Usual"}}};
   Lines lines;
   Lines left_out;
   for (std::size_t place = 0; place < others.size(); ++place) {

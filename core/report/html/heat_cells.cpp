@@ -102,7 +102,40 @@ std::optional<HeatMap> traffic_map(const Result& result, std::size_t index) {
   return map;
 }
 
-// Draws a map of the findings alone, for a result that has no traffic figures for single NICs.
+// Each cell gets its NIC's link rate. A NIC is shaded only if it is slower than most NICs of its model.
+void add_link_rates(const std::vector<NodeInventory>& nodes, HeatMap& map) {
+  struct Link {
+    std::string model;
+    std::optional<double> gbps;  // of all the device's ports
+    std::string pcie;
+  };
+  std::map<std::pair<std::string, std::string>, Link> links;  // by node and device
+  for (const NodeInventory& node : nodes) {
+    map.rows.try_emplace(node.name);
+    for (const NicInventory& nic : node.nics) {
+      Link& link = links.try_emplace({node.name, nic.name}, Link{.model = nic.model, .pcie = nic.pcie}).first->second;
+      if (nic.rate_gbps || !nic.usable) link.gbps = link.gbps.value_or(0) + nic.rate_gbps.value_or(0);
+    }
+  }
+  std::map<std::string, std::vector<double>> rates_by_model;
+  for (const auto& [place, link] : links) {
+    if (link.gbps) rates_by_model[link.model].push_back(*link.gbps);
+  }
+  std::map<std::string, double> usual_by_model;
+  for (const auto& [model, rates] : rates_by_model) usual_by_model[model] = median_of(rates);
+  for (const auto& [place, link] : links) {
+    Cell& cell = map.rows[place.first].cells[place.second];
+    if (!link.gbps) continue;
+    cell.text = figure(*link.gbps);
+    cell.detail = cell.text + " Gb/s" + (link.pcie.empty() ? "" : ", PCIe " + link.pcie);
+    if (const double usual = usual_by_model[link.model]; *link.gbps < usual) cell.share = *link.gbps / usual;
+  }
+  map.meaning =
+      "Each number is a NIC's link rate in Gb/s. Orange marks a finding, or a NIC that is slower than most of its "
+      "model. No traffic was measured.";
+}
+
+// Draws a map of the findings, and of any link rates, for a result that has no traffic figures for single NICs.
 HeatMap findings_map(const Document& document) {
   HeatMap map{"", "This result has no figures for single NICs. Only the findings are marked.", false};
   for (const CheckResult& check : document.result.checks) {
@@ -110,10 +143,9 @@ HeatMap findings_map(const Document& document) {
       for (const std::string& nic : node.nics) map.rows[node.name].cells.try_emplace(nic);
     }
   }
-  const Readiness readiness = document.readiness.value_or(Readiness());
-  for (const NicSettings& nic : readiness.nics) {
-    map.meaning = "Each number is how many settings were read from a NIC. No traffic was measured.";
-    map.rows[nic.node].cells[nic.device].text = nic.settings.empty() ? "" : std::to_string(nic.settings.size());
+  if (const auto& readiness = document.readiness) {
+    for (const NicSettings& nic : readiness->nics) map.rows[nic.node].cells.try_emplace(nic.device);
+    if (!readiness->inventory.empty()) add_link_rates(readiness->inventory, map);
   }
   flag_findings(document.result, std::nullopt, map);
   name_columns(map);
