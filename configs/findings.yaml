@@ -623,6 +623,13 @@ findings:
       The fault is in the network above the leaf switches, or the healthy nodes fail or are slow when they all run
       together. It is a warning if the evidence is not conclusive.
     remedy: Check the switches that the finding names. If it names none, repeat the search with --topology.
+  localize.groups:
+    means: >-
+      The healthy nodes form groups. Pairs pass within each group, but are slow or fail between groups, so the fault is in
+      the network between them.
+    remedy: >-
+      Find the switch that each group shares, and check its uplinks and routing. Several pairs cross at once, so
+      oversubscribed uplinks can look the same; with --topology, localize tests each uplink with one pair.
   localize.intermittent:
     means: >-
       During a soak, a node failed, was slow or lost its link from time to time, with two different healthy partners. It
@@ -642,7 +649,9 @@ findings:
       Test it again with --from and this result. Leave out flags that change its settings, and add --soak if the message
       asks for one.
   localize.path:
-    means: Two nodes pass with other partners, but fail with each other, so the fault is in the network between them.
+    means: >-
+      Two nodes pass with other partners, but fail with each other, so the fault is in the network between them. It is a
+      warning if the search stopped before it could repeat the pair.
     remedy: Give --topology, or check the links between their switches.
   localize.rail:
     means: >-

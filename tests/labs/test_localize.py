@@ -137,7 +137,8 @@ def test_a_slow_link_between_the_bridges_is_blamed_and_no_host(lab, tmp_path):
 def test_without_a_topology_that_link_is_still_no_hosts_fault(lab):
     lab.control("uplink", SLOW)
     run, found = localize(lab, "host[1-9]")
-    assert (run.code, faulty(found)) == (3, []) and "--topology" in run.finding("localize.path")["remedy"]
+    assert (run.code, faulty(found)) == (1, []) and "--topology" in run.finding("localize.groups")["remedy"]
+    assert (found["healthy"], len(found["groups"]), sum(found["groups"], []), found["paths"]) == (HOSTS, 2, HOSTS, [])
 
 
 def test_the_search_goes_on_without_a_host_that_does_not_answer(lab):

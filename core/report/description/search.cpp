@@ -37,12 +37,13 @@ Block later_rounds(const Localization& search) {
 
 Block search_summary(const Result& result, const Localization& search, const Detail& detail) {
   Block block;
-  const bool blames_nothing = search.faulty.empty() && search.switches.empty();
+  const bool blames_nothing = search.faulty.empty() && search.switches.empty() && network_faults(search).empty();
   // Add the reason for the verdict, except in an extended report, which already shows it under the verdict.
   if (!detail.extended && result.verdict != Verdict::pass && blames_nothing && !result.findings.empty())
     block.lines.push_back(result.findings.front().message);
   if (detail.extended && !search.complete) block.lines.emplace_back("The search did not finish.");
   if (detail.extended && search.topology) block.fields.push_back({"Topology", {search.topology->source}});
+  if (search.pairs_possible != 0) block.lines.push_back(describe_pairs_tried(search));
   if (result.checks.empty() || !search.typical_gbs) return block;
   const CheckResult& check = result.checks.front();
   block.lines.push_back(fmt::format("{}{} over {} at {}: a typical pair reaches {} GB/s, and below {} is slow",
@@ -81,11 +82,12 @@ std::string switch_title(const FaultySwitch& fault) {
   return names.empty() ? place : place + (fault.rail ? " at " : " ") + names;
 }
 
-void add_tickets(const Localization& search, std::vector<Block>& blocks) {
+void add_tickets(const Localization& search, const Detail& detail, std::vector<Block>& blocks) {
   for (const FaultyNode& fault : search.faulty)
     blocks.push_back(ticket("faulty", fault.node + (fault.nic ? " " + *fault.nic : ""), fault.ticket));
   for (const FaultySwitch& fault : search.switches)
     blocks.push_back(ticket(fault.certain ? "faulty" : "undecided", switch_title(fault), fault.ticket));
+  std::ranges::move(describe_network(search, detail), std::back_inserter(blocks));
   std::map<Lines, Lines> nodes_by_doubt;
   for (const Doubt& doubt : search.doubts)
     nodes_by_doubt[{doubt.reason, "Next: " + doubt.next_test}].push_back(doubt.node);
@@ -161,7 +163,7 @@ Block soak_results(Soak soak, const Detail& detail) {
 
 std::string search_headline(const Localization& search) {
   if (search.dry_run) return "Dry run: nothing was started.";
-  Lines faults;
+  Lines faults = network_faults(search);
   for (const bool certain : {true, false}) {
     const auto count = std::ranges::count(search.switches, certain, &FaultySwitch::certain);
     if (count != 0) faults.push_back(counted(count, certain ? "fault" : "suspected fault"));
@@ -180,7 +182,7 @@ Section describe_search(const Result& result, const Localization& search, const 
   if (!search.dry_run) blocks.push_back(search_summary(result, search, detail));
   if (detail.extended) blocks.push_back(node_classes(search));
   if (search.dry_run) blocks.insert(blocks.end(), {first_round(search), later_rounds(search)});
-  add_tickets(search, blocks);
+  add_tickets(search, detail, blocks);
   if (search.soak && !search.dry_run) blocks.push_back(soak_results(*search.soak, detail));
   if (!search.healthy.empty()) blocks.push_back(healthy_nodes(search, detail));
   if (!search.commands.empty()) {
@@ -192,9 +194,10 @@ Section describe_search(const Result& result, const Localization& search, const 
 }
 
 bool repeats_search_block(const Finding& finding) {
-  return has(std::array<std::string_view, 8>{"localize.node"_id, "localize.intermittent"_id, "localize.undecided"_id,
-                                             "localize.absent"_id, "localize.leaf"_id, "localize.rail"_id,
-                                             "localize.uplink"_id, "localize.fabric"_id},
+  return has(std::array<std::string_view, 10>{"localize.node"_id, "localize.intermittent"_id, "localize.undecided"_id,
+                                              "localize.absent"_id, "localize.leaf"_id, "localize.rail"_id,
+                                              "localize.uplink"_id, "localize.fabric"_id, "localize.path"_id,
+                                              "localize.groups"_id},
              finding.id);
 }
 

@@ -22,6 +22,13 @@ Section describe_search(const Result& result, const Localization& search, const 
 // True if a block from describe_search() already says what this finding says.
 bool repeats_search_block(const Finding& finding);
 
+// The groups and bad paths in a few words each, as in "2 groups" and "3 bad paths". Empty if there are none.
+Lines network_faults(const Localization& search);
+// A ticket for the groups and another for the bad paths, if there are any.
+std::vector<Block> describe_network(const Localization& search, const Detail& detail);
+// A sentence on how many of the possible pairs were tried.
+std::string describe_pairs_tried(const Localization& search);
+
 Section describe_sweep(const SweepResult& sweep, const Detail& detail);
 Section describe_audit(const Result& result, const Audit& audit, const Detail& detail);
 Section describe_baseline(const Baseline& baseline);

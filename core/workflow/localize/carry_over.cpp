@@ -1,9 +1,13 @@
 #include "workflow/localize/carry_over.hpp"
 
+#include <ranges>
+
 #include "base/finding_id.hpp"
 #include "fabricgate/text.hpp"
 #include "workflow/localize/clearance.hpp"
 #include "workflow/localize/conditions.hpp"
+#include "workflow/localize/network.hpp"
+#include "workflow/localize/retest.hpp"
 
 namespace fabricgate::workflow {
 namespace {
@@ -42,7 +46,7 @@ class CarryOver {
     for (const Doubt& doubt : earlier_.doubts) keep_doubt(doubt);
     for (const std::string& node : earlier_.healthy) keep_healthy(node);
     for (const FaultySwitch& fault : earlier_.switches) keep_switch_fault(fault);
-    for (const FailingPath& path : earlier_.paths) keep_path(path);
+    keep_paths();
     replace_outcomes();
     now_.topology = earlier_.topology;
   }
@@ -118,15 +122,51 @@ class CarryOver {
     now_.switches.push_back(std::move(fault));
   }
 
-  void keep_path(const FailingPath& path) {
+  // Returns why the path still stands, or nothing if it is cleared or this search lists it too.
+  std::string keep_path(FailingPath path) {
     const auto again = std::ranges::find(now_.paths, path.nodes, &FailingPath::nodes);
-    if (again != now_.paths.end()) return merge_conditions(path.found_with, again->found_with);
+    if (again != now_.paths.end()) {
+      merge_conditions(path.found_with, again->found_with);
+      return "";
+    }
     Remainder left = clearance_.of_path(path);
-    if (left.open.empty()) return;
-    judgement_.doubt(
-        {.id = "localize.not-cleared"_id,
-         .message = join(path.nodes, " and ") + " failed with each other in the earlier search, and " + left.reason});
-    now_.paths.push_back({.nodes = path.nodes, .found_with = std::move(left.open)});
+    if (left.open.empty()) return "";
+    path.found_with = std::move(left.open);
+    now_.paths.push_back(std::move(path));
+    return left.reason;
+  }
+
+  // The groups that this search found replace the earlier ones only if it classified all their nodes again.
+  bool has_regrouped() const {
+    const auto is_classified = [&](const std::string& node) {
+      return passed_.contains(node) || faulty_.contains(node);
+    };
+    return !now_.groups.empty() && std::ranges::all_of(earlier_.groups | std::views::join, is_classified);
+  }
+
+  void keep_paths() {
+    const GroupIndex before(earlier_.groups);
+    const GroupIndex since(has_regrouped() ? now_.groups : decltype(now_.groups)());
+    bool groups_stand = false;
+    for (const FailingPath& path : paths_to_retest(earlier_)) {
+      const std::string reason = since.spans(path.nodes) ? "" : keep_path(path);
+      if (reason.empty()) continue;
+      const bool between_groups = before.spans(path.nodes);
+      groups_stand = groups_stand || between_groups;
+      Finding finding{.id = "localize.not-cleared"_id,
+                      .message = join(path.nodes, " and ") +
+                                 (between_groups ? " were in different groups" : " failed with each other") +
+                                 " in the earlier search, and " + reason};
+      // A search that was cut short may not have repeated the pair.
+      if (earlier_.complete || between_groups) {
+        judgement_.findings.push_back(std::move(finding));
+      } else {
+        judgement_.doubt(std::move(finding));
+      }
+    }
+    if (!groups_stand || has_regrouped()) return;
+    now_.groups = earlier_.groups;
+    now_.between_groups_gbs = earlier_.between_groups_gbs;
   }
 
   // Drops what this search said of the nodes that keep their earlier class, and lists them under that class.

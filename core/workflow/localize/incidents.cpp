@@ -32,7 +32,10 @@ std::vector<Node> nodes_named_by(const Journal& journal, std::size_t reading, Te
 class NetworkFaults {
  public:
   NetworkFaults(const Journal& journal, const search::Classes& classes, const std::vector<search::SwitchFault>& faults)
-      : journal_(journal), classes_(classes), faults_(faults) {
+      : journal_(journal),
+        classes_(classes),
+        faults_(faults),
+        failing_pairs_(search::failing_pairs(classes, journal.readings)) {
     // A long soak has many readings, and they matter only where the network has a fault.
     if (faults.empty() && classes.failing_paths.empty()) return;
     for (const search::Reading& reading : journal.readings) {
@@ -45,7 +48,8 @@ class NetworkFaults {
     const auto under_failing_leaf = [&](Node node) {
       return has(classes_.failing_leaves, journal_.testbed.nodes[node].leaf);
     };
-    if (has(classes_.failing_paths, reading) || std::ranges::any_of(trial.nodes, under_failing_leaf)) return true;
+    const bool on_failing_path = trial.nodes.size() == 2 && failing_pairs_.contains(search::ends_of(trial));
+    if (on_failing_path || std::ranges::any_of(trial.nodes, under_failing_leaf)) return true;
     const Stretch stretch = stretch_of(trial);
     if (working_.contains(stretch)) return false;
     const auto& [leaves, rail, is_ring] = stretch;
@@ -71,6 +75,7 @@ class NetworkFaults {
   const Journal& journal_;
   const search::Classes& classes_;
   const std::vector<search::SwitchFault>& faults_;
+  std::set<search::NodePair> failing_pairs_;
   std::set<Stretch> working_;
 };
 

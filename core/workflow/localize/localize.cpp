@@ -4,6 +4,7 @@
 
 #include "base/finding_id.hpp"
 #include "fabricgate/text.hpp"
+#include "workflow/localize/retest.hpp"
 #include "workflow/localize/setup.hpp"
 #include "workflow/localize/steps.hpp"
 
@@ -15,7 +16,7 @@ SearchSteps steps_for(const Journal& journal, const SearchOptions& options) {
     options.announce(fmt::format("round {}: {}; {}", journal.rounds + journal.further_rounds + journal.soak_rounds + 1,
                                  counted(round.size(), "group"), left));
   };
-  return {.earlier_paths = options.input.earlier ? options.input.earlier->paths : std::vector<FailingPath>(),
+  return {.earlier_paths = options.input.earlier ? paths_to_retest(*options.input.earlier) : std::vector<FailingPath>(),
           .soak_seconds = options.soak_seconds,
           .before_round = announce,
           .after_round = [&] { options.save(conclude_search(journal, options.input)); }};

@@ -16,4 +16,18 @@ struct NetworkEvidence {
 // Sets `paths`, `groups` and the counts of pairs in `found`, and adds their findings.
 void list_network_faults(const NetworkEvidence& evidence, Localization& found, Judgement& judgement);
 
+// Finds a node in Localization::groups.
+class GroupIndex {
+ public:
+  explicit GroupIndex(const std::vector<std::vector<std::string>>& groups);
+
+  // The node must be in a group.
+  std::size_t of(const std::string& node) const { return groups_.at(node); }
+  // Whether `nodes` are a pair from two different groups.
+  bool spans(const std::vector<std::string>& nodes) const;
+
+ private:
+  std::map<std::string, std::size_t> groups_;
+};
+
 }  // namespace fabricgate::workflow

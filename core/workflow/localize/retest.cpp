@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "fabricgate/text.hpp"
+#include "workflow/localize/network.hpp"
 
 namespace fabricgate::workflow {
 namespace {
@@ -56,6 +57,34 @@ std::map<std::string, std::string> inherited_flags(const Localization& earlier) 
   return flags;
 }
 
+std::vector<FailingPath> paths_between_groups(const Localization& earlier) {
+  const GroupIndex groups(earlier.groups);
+  std::vector<FailingPath> paths;
+  std::set<std::size_t> covered;
+  const auto add = [&](const FailingPath& path) {
+    paths.push_back(path);
+    for (const std::string& node : path.nodes) covered.insert(groups.of(node));
+  };
+  for (const FailingPath& path : earlier.paths) {
+    if (groups.spans(path.nodes)) add(path);
+  }
+  const Conditions conditions{.method = earlier.method.value_or(Method()), .slow_below_gbs = earlier.slow_below_gbs};
+  for (const TrialResult& trial : earlier.trials) {
+    if (trial.purpose != TrialPurpose::node || !groups.spans(trial.nodes)) continue;
+    if (covered.contains(groups.of(trial.nodes[0])) && covered.contains(groups.of(trial.nodes[1]))) continue;
+    add({.nodes = trial.nodes, .found_with = {conditions}, .busbw_gbs = trial.busbw_gbs});
+  }
+  return paths;
+}
+
+std::vector<FailingPath> paths_to_retest(const Localization& earlier) {
+  const GroupIndex groups(earlier.groups);
+  std::vector<FailingPath> paths = paths_between_groups(earlier);
+  std::ranges::copy_if(earlier.paths, std::back_inserter(paths),
+                       [&](const FailingPath& path) { return !groups.spans(path.nodes); });
+  return paths;
+}
+
 std::set<std::string> nodes_to_retest(const Localization& earlier, const std::vector<std::string>& reachable) {
   const std::set<std::string> allowed(reachable.begin(), reachable.end());
   const std::set<std::string> healthy(earlier.healthy.begin(), earlier.healthy.end());
@@ -68,6 +97,7 @@ std::set<std::string> nodes_to_retest(const Localization& earlier, const std::ve
   const std::size_t suspects = chosen.size();
   for (const FaultySwitch& fault : earlier.switches) std::ranges::for_each(fault.witnesses, choose);
   for (const FailingPath& path : earlier.paths) std::ranges::for_each(path.nodes, choose);
+  for (const std::vector<std::string>& group : earlier.groups) std::ranges::for_each(group, choose);
   // A first search that was cut short may have skipped later steps, and those need all the nodes. So does a fault that
   // only all the nodes together showed.
   const bool in_fabric = std::ranges::count(earlier.switches, SwitchPlace::fabric, &FaultySwitch::place) != 0;

@@ -29,6 +29,8 @@ Localization read_localization(const std::string& path) {
   if (search.paths.empty()) search.paths = paths_in_findings(document.result.findings);
   if (std::ranges::any_of(search.paths, [](const FailingPath& each) { return each.nodes.size() != 2; }))
     throw Error("input.result"_id, path + " is damaged: each of its `paths` must have two nodes");
+  if (!search.groups.empty() && paths_between_groups(search).empty())
+    throw Error("input.result"_id, path + " is damaged: it has `groups`, but no trial between two of them");
   const std::vector<CheckResult>& checks = document.result.checks;
   // An older release recorded GPUDirect only in the check.
   if (search.method && !checks.empty() && checks.front().transport.gdr_share > 0) search.method->gpudirect = true;

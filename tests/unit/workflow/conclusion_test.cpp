@@ -97,7 +97,7 @@ TEST_CASE("a dead uplink or path explains the hangs across it, and its nodes sta
     return hang_if(low < 4 && high >= 4);
   };
   const Localization path = workflow::conclude_search(search.run(), {}).localization;
-  CHECK(!path.paths.empty());
+  CHECK(path.groups.size() == 2);
   CHECK(path.healthy.size() == 8);
 }
 

@@ -281,7 +281,7 @@ TEST_CASE("nodes behind a slow link are not blamed, wherever their names put the
           return std::pair(rate > 0 ? TrialOutcome::measured : TrialOutcome::failed, rate);
         });
         CHECK(letters(searched) == std::string(nodes, 'H'));
-        CHECK(!searched.classes.failing_paths.empty());
+        CHECK(searched.classes.groups.size() == 2);
         for (const auto reading : searched.classes.failing_paths) CHECK(searched.readings[reading].busbw_gbs == link);
       } while (std::ranges::next_permutation(sides).found);
     }

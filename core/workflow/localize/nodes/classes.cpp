@@ -34,6 +34,10 @@ Doubt doubt_after_failures(const PairHistory& history, Node node) {
     return {"every node under the same leaf switch fails, so the switch is the likely cause",
             "Check the switch, or move this node to a healthy switch. Then test the node again."};
   }
+  if (record.passes > 0 && record.count([](const PairRun& run) { return run.path_fault; }) == record.failures) {
+    return {"the node passed only once, and its failures may be due to a slow link between groups of nodes",
+            "Test it again with the node that it passed with."};
+  }
   if (record.passes > 0) {
     return {"the node passed some runs and failed others", "Repeat the search with --soak, to see how often it fails."};
   }
@@ -52,7 +56,7 @@ Doubt doubt_after_failures(const PairHistory& history, Node node) {
     return {"the node failed with only one healthy partner, and two are needed to call it faulty",
             "Test it with a second healthy node."};
   }
-  if (history.untested_side(node)) {
+  if (history.untested_side(node) || history.islands.has_untested_group(node, record.group)) {
     return {"the node may be healthy, with a slow link between it and all the partners that it failed with",
             "Give --topology, or test the node with a healthy node on the same switch."};
   }
@@ -98,6 +102,25 @@ NodeStatus status_of(const PairHistory& history, const NodeInfo& info, Node node
   return status;
 }
 
+// Whether a healthy node's failure is due to the path. A search repeats a failed pair, but saved logs may hold only one
+// run of it. One severe failure is enough if both nodes are healthy even though it counted against them.
+bool shows_bad_path(const PairHistory& history, const NodeRecord& record, const PairRun& run) {
+  if (history.records[run.partner].health != Health::healthy) return false;
+  return run.path_fault || (run.own_failure && run.severe && !record.has_passed_with(run.partner));
+}
+
+std::vector<std::vector<Node>> healthy_groups(const PairHistory& history) {
+  std::vector<std::vector<Node>> all;
+  for (std::size_t leaf = 0; leaf < history.groups.size(); ++leaf) {
+    std::vector<std::vector<Node>> groups = history.islands.groups_under(leaf);
+    for (std::vector<Node>& group : groups)
+      std::erase_if(group, [&](Node node) { return history.records[node].health != Health::healthy; });
+    std::erase_if(groups, [](const std::vector<Node>& group) { return group.empty(); });
+    if (groups.size() > 1) all.insert(all.end(), groups.begin(), groups.end());
+  }
+  return all;
+}
+
 }  // namespace
 
 Classes classify_nodes(const Testbed& testbed, const Readings& readings) {
@@ -110,12 +133,15 @@ Classes classify_nodes(const Testbed& testbed, const Readings& readings) {
     classes.nodes.push_back(status_of(history, testbed.nodes[node], node));
     if (history.records[node].health != Health::healthy) continue;
     for (const auto& run : history.records[node].runs) {
-      if (run.path_fault && run.partner > node && history.records[run.partner].health == Health::healthy) {
+      if (run.partner > node && shows_bad_path(history, history.records[node], run))
         classes.failing_paths.push_back(run.reading);
-      }
     }
   }
   std::ranges::sort(classes.failing_paths);
+  classes.groups = healthy_groups(history);
+  for (std::size_t group = 0; group < classes.groups.size(); ++group) {
+    for (const Node node : classes.groups[group]) classes.nodes[node].group = group;
+  }
   for (const LeafGroup& group : history.groups) {
     if (group.failing && group.nodes.size() >= nodes_to_blame_a_leaf &&
         std::ranges::find(classes.failing_leaves, group.leaf) == classes.failing_leaves.end()) {
@@ -123,6 +149,22 @@ Classes classify_nodes(const Testbed& testbed, const Readings& readings) {
     }
   }
   return classes;
+}
+
+NodePair ends_of(const Trial& trial) {
+  return std::minmax(trial.nodes[0], trial.nodes[1]);
+}
+
+std::set<NodePair> failing_pairs(const Classes& classes, const Readings& readings) {
+  std::set<NodePair> pairs;
+  for (const std::size_t reading : classes.failing_paths) pairs.insert(ends_of(readings[reading].trial));
+  return pairs;
+}
+
+bool spans_groups(const Classes& classes, NodePair pair) {
+  const std::optional<std::size_t>& one = classes.nodes[pair.first].group;
+  const std::optional<std::size_t>& other = classes.nodes[pair.second].group;
+  return one && other && one != other;
 }
 
 }  // namespace fabricgate::workflow::search

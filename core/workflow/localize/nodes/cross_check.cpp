@@ -1,12 +1,12 @@
-// Plans extra pairs that could overturn the classes. The first few rounds can mislead in three ways:
+// Plans extra pairs that could overturn the classes. The first few rounds can mislead in four ways:
 // 1. Every pair included a slow node, so all readings look alike: see try_new_partners().
 // 2. The suspects are healthy, but behind a slow link: see pair_suspects().
-// 3. Noise made a healthy node look slightly slow: see confirm_marginal_faults().
+// 3. A healthy node has bad paths to all of its few partners: see try_more_partners().
+// 4. Noise made a healthy node look slightly slow: see confirm_marginal_faults().
 #include <map>
 #include <set>
 
 #include "workflow/localize/nodes/informative_pairs.hpp"
-#include "workflow/localize/nodes/islands.hpp"
 
 namespace fabricgate::workflow::search {
 namespace {
@@ -54,6 +54,7 @@ class CrossChecker {
         continue;
       }
       if (history_.group_of(nodes.front()).whole_domain) pair_suspects(nodes);
+      for (const Node node : nodes) try_more_partners(node);
       if (busy_.size() <= medium_fleet_max) confirm_marginal_faults(nodes);
     }
     return std::move(round_);
@@ -180,7 +181,6 @@ class CrossChecker {
              return !busy_[other] && record(node).runs_with(other) == 0 && fail_alike(node, other);
            }));
     }
-    if (nodes.size() <= medium_fleet_max) try_other_islands(nodes, suspects);
   }
 
   // Repeats a suspect's passing pair. A suspect is cleared only if the pair has passed twice, at least once after the
@@ -195,20 +195,23 @@ class CrossChecker {
     });
   }
 
-  // The suspect's good partners may be the ones behind a slow link, so also try good nodes from other islands (see
-  // islands.hpp).
-  void try_other_islands(const Nodes& nodes, const Nodes& suspects) {
-    const Nodes islands = islands_of(history_.records);
-    for (const Node node : suspects) {
-      std::set<Node> tried;
-      for (const PairRun& run : record(node).runs) {
-        if (record(run.partner).likely_good) tried.insert(islands[run.partner]);
-      }
-      if (tried.size() > most_peers) continue;
-      pair(node, nearest(nodes, node, nodes.size(), [&](Node other) {
-             return !busy_[other] && record(other).good && !tried.contains(islands[other]);
-           }));
-    }
+  // Two partners are enough to blame a node, but both may be at the end of a bad path. They may also share a slow link,
+  // so prefer a partner from another island.
+  void try_more_partners(Node node) {
+    const NodeRecord& own = record(node);
+    const Islands& islands = history_.islands;
+    if (busy_[node] || own.confirming_partners <= own.passes || own.unsure >= confirming_failures) return;
+    if (own.confirming_partners >= islands.failures_beyond_paths() + own.passes) return;
+    const auto is_new = [&](Node other) {
+      return !busy_[other] && record(other).good && record(other).clear_pass && own.runs_with(other) == 0;
+    };
+    const auto on_new_island = [&](Node other) {
+      const auto is_there = [&](const PairRun& run) { return islands.id_of(run.partner) == islands.id_of(other); };
+      return is_new(other) && own.count(is_there) == 0;
+    };
+    const Nodes& partners = history_.group_of(node).likely_good;
+    if (!pair(node, nearest(partners, node, cross_check_reach, on_new_island)))
+      pair(node, nearest(partners, node, cross_check_reach, is_new));
   }
 
   // With few readings the noise may be underestimated. Rerun each node that is faulty by a small margin, and rerun

@@ -2,6 +2,8 @@
 // whose purpose is TrialPurpose::node.
 #pragma once
 
+#include <set>
+
 #include "workflow/localize/nodes/trial.hpp"
 
 namespace fabricgate::workflow::search {
@@ -14,6 +16,7 @@ struct NodeStatus {
   std::vector<std::size_t> failed_readings;  // if faulty: its failures with good partners, as indices
   std::string reason;                        // if undecided: why, as a lower-case clause
   std::string next_test;                     // if undecided: the test that would decide, as a sentence
+  std::optional<std::size_t> group;          // index into Classes::groups
 };
 
 // The fleet's level: the busbw of a healthy pair.
@@ -29,13 +32,23 @@ struct Classes {
   bool all_slow = false;       // all nodes are equally below the floor, so none is faulty or healthy
   // Leaves under which every node fails. The switch is the likelier cause, so those nodes are undecided.
   std::vector<std::size_t> failing_leaves;
-  // Indices of the readings in which two healthy nodes failed together because of the path between them.
+  // Indices of the readings in which two healthy nodes failed together because of the path between them, in rising
+  // order. They include the readings that span two of `groups`.
   std::vector<std::size_t> failing_paths;
   // Sets of healthy nodes that are fast within and slow between. Empty if there is only one.
   std::vector<std::vector<Node>> groups;
 };
 
 Classes classify_nodes(const Testbed& testbed, const Readings& readings);
+
+using NodePair = std::pair<Node, Node>;  // in rising order
+
+// `trial` must be of two nodes.
+NodePair ends_of(const Trial& trial);
+// The pairs of Classes::failing_paths.
+std::set<NodePair> failing_pairs(const Classes& classes, const Readings& readings);
+// Whether the nodes are in two different groups.
+bool spans_groups(const Classes& classes, NodePair pair);
 
 // The next round of pairs. Empty once every node is classified, or no further pair could help.
 Round plan_node_round(const Testbed& testbed, const Readings& readings);

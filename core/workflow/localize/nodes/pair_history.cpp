@@ -5,8 +5,6 @@
 #include <numeric>
 #include <set>
 
-#include "workflow/localize/nodes/islands.hpp"
-
 namespace fabricgate::workflow::search {
 namespace {
 
@@ -42,10 +40,9 @@ PairHistory::PairHistory(const Testbed& testbed, const Readings& readings)
       std::ranges::count_if(records, [](const NodeRecord& record) { return record.best_gbs.has_value(); });
   all_slow = measured > 2 && thresholds->under_floor &&
              std::ranges::none_of(records, [](const NodeRecord& record) { return record.passes >= 2; });
+  islands = Islands(records, groups);
   if (all_slow) return;
   find_segments();
-  find_shared_gaps();
-  mark_island_crossings(records, groups);
   find_likely_good();
   for (Node node = 0; node < records.size(); ++node) count_own_failures(node);
   for (Node node = 0; node < records.size(); ++node) {
@@ -153,35 +150,6 @@ void PairHistory::find_segments() {
   }
 }
 
-// Sets PairRun::over_shared_gap where two separate pairs failed severely across the same gap between segments (see
-// NodeRecord::segment).
-void PairHistory::find_shared_gaps() {
-  std::vector<std::pair<Node, Node>> spans;
-  for (Node node = 0; node < records.size(); ++node) {
-    if (!records[node].has_passed_well()) continue;
-    for (const auto& run : records[node].runs) {
-      if (run.severe && run.partner > node && records[run.partner].has_passed_well()) {
-        spans.emplace_back(node, run.partner);
-      }
-    }
-  }
-  const auto mark = [&](Node node, Node partner) {
-    for (auto& run : records[node].runs) run.over_shared_gap |= run.severe && run.partner == partner;
-  };
-  for (std::size_t one = 0; one < spans.size(); ++one) {
-    for (std::size_t other = one + 1; other < std::min(spans.size(), one + peers_in_reach); ++other) {
-      const Node low = spans[other].first;
-      const Node high = std::min(spans[one].second, spans[other].second);
-      const bool disjoint = spans[one].first != low && spans[one].second != spans[other].second;
-      if (!disjoint || low >= high || records[low].segment == records[high].segment) continue;
-      for (const auto& [first, second] : {spans[one], spans[other]}) {
-        mark(first, second);
-        mark(second, first);
-      }
-    }
-  }
-}
-
 bool PairHistory::path_is_proven(Node node, Node partner) const {
   return records[node].group == records[partner].group ||
          (group_of(node).uplink_passed && group_of(partner).uplink_passed);
@@ -196,7 +164,6 @@ bool PairHistory::is_path_fault(Node node, Node partner) const {
     if (run.partner != partner) continue;
     if (run.outcome == Outcome::passed) return false;
     if (run.severe && failures++ == 0) first = run.reading;
-    if (run.over_shared_gap) ++failures;
   }
   const auto passed_since = [&](const PairRun& run) { return run.outcome == Outcome::passed && run.reading > first; };
   return failures >= 2 && std::ranges::all_of(std::array{node, partner}, [&](Node end) {
@@ -207,14 +174,15 @@ bool PairHistory::is_path_fault(Node node, Node partner) const {
 void PairHistory::find_likely_good() {
   for (Node node = 0; node < records.size(); ++node) {
     NodeRecord& record = records[node];
-    if (!record.has_passed_well()) continue;
     std::set<Node> failed_with;
     for (auto& run : record.runs) {
-      if (!run.failed() || !records[run.partner].has_passed_well()) continue;
-      run.path_fault = run.path_fault || is_path_fault(node, run.partner);
-      if (!run.path_fault && !run.over_shared_gap && path_is_proven(node, run.partner)) failed_with.insert(run.partner);
+      if (!run.failed()) continue;
+      run.path_fault = islands.are_apart(node, run.partner);
+      if (run.path_fault || !record.has_passed_well() || !records[run.partner].has_passed_well()) continue;
+      run.path_fault = is_path_fault(node, run.partner);
+      if (!run.path_fault && path_is_proven(node, run.partner)) failed_with.insert(run.partner);
     }
-    record.likely_good = failed_with.size() <= record.passes;
+    record.likely_good = record.has_passed_well() && failed_with.size() <= record.passes;
   }
   for (LeafGroup& group : groups) {
     std::ranges::copy_if(group.nodes, std::back_inserter(group.likely_good),
@@ -312,7 +280,7 @@ bool PairHistory::beyond_chance(const NodeRecord& record) const {
 bool PairHistory::is_faulty(Node node) const {
   const NodeRecord& record = records[node];
   return record.confirming_partners >= 2 && record.confirming_partners > record.passes && beyond_chance(record) &&
-         !untested_side(node);
+         !untested_side(node) && !islands.has_untested_group(node, record.group);
 }
 
 // One pass is enough for a node that had no chance of a second: it sat out a round, or its partner was faulty.

@@ -130,7 +130,7 @@ class PartSearch {
       const auto was_tried = [&](const auto& entry) { return !entry.second.rails[rail].empty(); };
       if (!(begun.contains(rail) || std::ranges::any_of(own_, was_tried)) || !wants_control(rail)) continue;
       const Node first = take_control(rail, spare, std::nullopt);
-      round.push_back({TrialPurpose::rail, {first, take_control(rail, spare, leaf_of(first))}, rail});
+      round.push_back({TrialPurpose::rail, {first, take_control(rail, spare, side_of(first))}, rail});
     }
   }
 
@@ -142,6 +142,9 @@ class PartSearch {
 
   bool is_faulty(Node node) const { return classes_.nodes[node].health == Health::faulty; }
   std::size_t leaf_of(Node node) const { return testbed_.nodes[node].leaf; }
+  // Two healthy nodes on the same side have no slow link between them: they share a leaf, and a group if there are any.
+  using Side = std::pair<std::size_t, std::optional<std::size_t>>;
+  Side side_of(Node node) const { return {leaf_of(node), classes_.nodes[node].group}; }
 
   static std::size_t appearances(const ReadingList& tries, Node node) {
     return static_cast<std::size_t>(std::ranges::count_if(
@@ -171,10 +174,15 @@ class PartSearch {
   }
 
   // To confirm a slow rail, wait for a partner under the node's own leaf even if that partner is busy now. Otherwise a
-  // slow uplink could be mistaken for a slow NIC.
+  // slow uplink could be mistaken for a slow NIC. A faulty node's group is not known, so each partner is from another.
   std::optional<Node> choose_partner(Node node, std::size_t rail, const std::set<Node>& spare, bool within_leaf) const {
     const ReadingList& tries = own_.at(node).rails[rail];
-    const std::set<Node> tested_with = conclusive_partners(node, rail);
+    std::set<Node> tested_with;
+    for (const Node partner : conclusive_partners(node, rail)) {
+      tested_with.insert(partner);
+      if (const auto group = classes_.nodes[partner].group)
+        tested_with.insert(classes_.groups[*group].begin(), classes_.groups[*group].end());
+    }
     const auto is_near = [&](Node other) { return leaf_of(other) == leaf_of(node) && !tested_with.contains(other); };
     const bool must_be_near = within_leaf || (!tested_with.empty() && std::ranges::any_of(healthy_, is_near));
     std::optional<Node> inconclusive_partner;
@@ -199,12 +207,12 @@ class PartSearch {
   }
 
   // Takes a node from `spare` for a control pair. Prefers a node that has not been a control on this rail, and then one
-  // that puts both nodes of the pair under one leaf.
-  Node take_control(std::size_t rail, std::set<Node>& spare, std::optional<std::size_t> leaf) const {
-    std::map<std::size_t, std::size_t> spare_under;
-    for (const Node node : spare) ++spare_under[leaf_of(node)];
+  // that puts both nodes of the pair on one side.
+  Node take_control(std::size_t rail, std::set<Node>& spare, const std::optional<Side>& side) const {
+    std::map<Side, std::size_t> spare_on;
+    for (const Node node : spare) ++spare_on[side_of(node)];
     const Node chosen = std::ranges::min(spare, {}, [&](Node node) {
-      const bool apart = leaf ? leaf_of(node) != *leaf : spare_under.at(leaf_of(node)) < 2;
+      const bool apart = side ? side_of(node) != *side : spare_on.at(side_of(node)) < 2;
       return std::tuple(appearances(rail_controls_[rail], node), apart);
     });
     spare.erase(chosen);

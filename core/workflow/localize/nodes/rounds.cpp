@@ -4,6 +4,7 @@
 #include <set>
 
 #include "workflow/localize/nodes/informative_pairs.hpp"
+#include "workflow/localize/nodes/island_pairs.hpp"
 
 namespace fabricgate::workflow::search {
 namespace {
@@ -54,6 +55,9 @@ class PairPlanner {
   Round plan() {
     if (history_.rounds >= most_rounds || (history_.all_slow && history_.rounds >= all_slow_rounds())) return {};
     fill_pools();
+    for (std::size_t leaf = 0; leaf < leaves_.size() && !history_.all_slow; ++leaf) {
+      for (const auto& [first, second] : pairs_between_islands(history_, leaf)) pair(first, second);
+    }
     for (const LeafGroup& group : history_.groups) {
       for (const Node node : group.likely_good) repeat_failed_pair(node);
     }
@@ -77,13 +81,16 @@ class PairPlanner {
   const NodeRecord& record(Node node) const { return history_.records[node]; }
   Pools& leaf_of(Node node) { return leaves_[record(node).group]; }
   Pools& domain_of(Node node) { return domains_[history_.group_of(node).domain]; }
+  // These two return predicates on partners. Both refuse a partner that is known to be across a slow link.
   auto new_to(Node node) const {
-    return [this, node](Node other) { return record(node).runs_with(other) == 0; };
+    return [this, node](Node other) {
+      return record(node).runs_with(other) == 0 && !history_.islands.are_apart(node, other);
+    };
   }
-  // Returns a predicate that accepts the partners that `node` has not failed with.
   auto not_failed_with(Node node) const {
     return [this, node](Node other) {
-      return record(node).count([&](const PairRun& run) { return run.partner == other && run.failed(); }) == 0;
+      return record(node).count([&](const PairRun& run) { return run.partner == other && run.failed(); }) == 0 &&
+             !history_.islands.are_apart(node, other);
     };
   }
 
@@ -151,14 +158,17 @@ class PairPlanner {
     return true;
   }
 
-  // Repeats a pair that failed although both nodes pass with others. A second failure shows a fault in their path.
+  // Repeats a pair that failed although both nodes pass with others. A second failure shows a fault in their path,
+  // provided that the node still passes with others, and did not just break.
   void repeat_failed_pair(Node node) {
-    for (const auto& run : record(node).runs) {
-      // If an untested uplink could be the cause, leave the pair to the switch search.
-      if (!history_.path_is_proven(node, run.partner)) continue;
-      if (run.severe && !run.over_shared_gap && record(run.partner).likely_good &&
-          record(node).runs_with(run.partner) == 1) {
+    const NodeRecord& own = record(node);
+    for (const auto& run : own.runs) {
+      // If an untested uplink could be the cause, `own_failure` is false, and the pair is left to the switch search.
+      if (!run.severe || !run.own_failure) continue;
+      if (own.runs_with(run.partner) == 1) {
         pair(node, run.partner);
+      } else if (own.health == Health::healthy && &run == &own.runs.back()) {
+        confirm(node);
       }
     }
   }
@@ -194,6 +204,7 @@ class PairPlanner {
     if (!group.whole_domain || group.nodes.size() > small_fleet_max || history_.rounds >= optimised_rounds) return;
     const auto is_suspect = [&](Node node) { return !record(node).likely_good && needs_test(node); };
     if (group.likely_good.empty() || std::ranges::count_if(group.nodes, is_suspect) < 2) return;
+    if (history_.islands.may_be_split(record(group.nodes.front()).group)) return;
     const auto passes_and_fails = [&](Node node) { return record(node).passes > 0 && record(node).own_failures > 0; };
     if (std::ranges::any_of(group.nodes, passes_and_fails)) return;
     for (const Node node : group.nodes) {

@@ -32,14 +32,15 @@ bool is_conclusive(const Classes& classes, const Reading& reading) {
   return reading.can_blame() || !slow_or_failed(classes, reading);
 }
 
-// A pool is a set of nodes that are paired with each other: normally the healthy nodes under one leaf. Nodes that are
-// alone under their leaves form one pool together. If there is only one such node, it joins another pool.
+// A pool is a set of nodes that are paired with each other: normally the healthy nodes under one leaf, or in one group.
+// Nodes that are alone under their leaves form one pool together. If there is only one such node, it joins another
+// pool.
 std::vector<SoakPool> pools_of(const Testbed& testbed, const Classes& classes, bool present_only) {
   std::map<std::size_t, std::map<std::size_t, SoakPool>> domains;
   for (Node node = 0; node < testbed.nodes.size(); ++node) {
     const NodeInfo& info = testbed.nodes[node];
     if (classes.nodes[node].health != Health::healthy || (present_only && !info.present)) continue;
-    domains[info.domain][info.leaf].push_back(node);
+    domains[info.domain][classes.nodes[node].group.value_or(info.leaf)].push_back(node);
   }
   std::vector<SoakPool> pools;
   for (const auto& [domain, leaves] : domains) {
@@ -128,10 +129,12 @@ double severe_below(const Classes& classes, const Readings& readings) {
 std::vector<SoakTrial> soak_trials_of(const Testbed& testbed, const Classes& classes, const Readings& readings) {
   const std::vector<std::size_t> excused = dip_readings(testbed, classes, readings);
   const double severe_gbs = severe_below(classes, readings);
+  const std::set<NodePair> bad_paths = failing_pairs(classes, readings);
   std::vector<SoakTrial> trials;
   for (std::size_t index = 0; index < readings.size(); ++index) {
     const Reading& reading = readings[index];
     if (!is_conclusive(classes, reading) || std::ranges::binary_search(excused, index)) continue;
+    if (bad_paths.contains(ends_of(reading.trial))) continue;
     const Failure severity =
         reading.ending == TrialOutcome::failed || reading.busbw_gbs < severe_gbs ? Failure::severe : Failure::mild;
     trials.push_back({index,
@@ -262,8 +265,12 @@ std::vector<std::size_t> dip_readings(const Testbed& testbed, const Classes& cla
 
 std::vector<SoakResult> judge_soak(const Testbed& testbed, const Classes& classes, const Readings& readings) {
   const std::vector<SoakTrial> trials = soak_trials_of(testbed, classes, readings);
+  const bool has_bad_paths = std::ranges::any_of(classes.failing_paths, [&](std::size_t reading) {
+    return !spans_groups(classes, ends_of(readings[reading].trial));
+  });
   const std::vector<Blame> blames =
-      blame_soak_failures(testbed, pool_of_each(testbed, pools_of(testbed, classes, false)), trials);
+      blame_soak_failures(testbed, pool_of_each(testbed, pools_of(testbed, classes, false)),
+                          without_steady_failures(trials, has_bad_paths));
   std::vector<SoakRecord> records = records_of(classes, readings, trials, blames);
   std::vector<SoakResult> results;
   for (Node node = 0; node < records.size(); ++node) {

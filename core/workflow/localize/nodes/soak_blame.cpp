@@ -152,6 +152,26 @@ class SoakJudge {
 
 }  // namespace
 
+std::vector<SoakTrial> without_steady_failures(std::vector<SoakTrial> trials, bool has_bad_paths) {
+  const auto ends = [](const SoakTrial& trial) -> NodePair { return std::minmax(trial.nodes[0], trial.nodes[1]); };
+  std::map<NodePair, std::vector<std::size_t>> steady;  // the readings of each such pair
+  std::map<Node, std::size_t> last_pass;
+  for (const SoakTrial& trial : trials) {
+    if (trial.failure == Failure::severe) steady[ends(trial)].push_back(trial.reading);
+  }
+  if (steady.empty()) return trials;
+  for (const SoakTrial& trial : trials) {
+    if (trial.failure != Failure::severe) steady.erase(ends(trial));
+    if (trial.failure == Failure::none) last_pass[trial.nodes[0]] = last_pass[trial.nodes[1]] = trial.reading;
+  }
+  std::erase_if(trials, [&](const SoakTrial& trial) {
+    const auto found = steady.find(ends(trial));
+    return found != steady.end() && (has_bad_paths || found->second.size() >= 2) &&
+           std::min(last_pass[trial.nodes[0]], last_pass[trial.nodes[1]]) > found->second.front();
+  });
+  return trials;
+}
+
 std::vector<Blame> blame_soak_failures(const Testbed& testbed, const std::vector<std::size_t>& pool_of,
                                        const std::vector<SoakTrial>& trials) {
   const SoakJudge judge(testbed, pool_of, trials);

@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "workflow/localize/nodes/trial.hpp"
+#include "workflow/localize/nodes/nodes.hpp"
 
 namespace fabricgate::workflow::search {
 
@@ -27,6 +27,10 @@ struct Blame {
   bool explains = false;                     // the node fails with two good partners, which are not blamed
   std::vector<std::size_t> failed_readings;  // proof of the fault; empty if the uplink could be the cause
 };
+
+// Leaves out the pairs that may be bad paths: those that failed severely every time, although both nodes went on to
+// pass with others. That takes two runs of the pair, or one if the fleet is known to have bad paths.
+std::vector<SoakTrial> without_steady_failures(std::vector<SoakTrial> trials, bool has_bad_paths);
 
 // One entry for each node of the testbed. `pool_of` gives the same number to nodes that are paired with each other.
 std::vector<Blame> blame_soak_failures(const Testbed& testbed, const std::vector<std::size_t>& pool_of,

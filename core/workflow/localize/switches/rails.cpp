@@ -1,6 +1,7 @@
 // Tests the rails one at a time, with pairs of nodes under one leaf. There is one survey of the rails for the fleet,
 // and a separate one for each leaf under which every node fails.
 #include <map>
+#include <tuple>
 
 #include "base/host_list.hpp"
 #include "base/statistics.hpp"
@@ -16,8 +17,8 @@ constexpr double most_margin = 0.5;
 constexpr double deviations = 4;
 
 struct Survey {
-  // The nodes to test with, grouped by leaf and domain. Each pool has at least two nodes.
-  std::map<std::pair<std::size_t, std::size_t>, std::vector<Node>> pools;
+  // The nodes to test with, by leaf, domain and NodeStatus::group. Each pool has at least two nodes.
+  std::map<std::tuple<std::size_t, std::size_t, std::optional<std::size_t>>, std::vector<Node>> pools;
   std::vector<PathReadings> rails;
   std::optional<double> healthy_gbs;  // the busbw of a healthy rail
   double slow_below_gbs = 0;
@@ -80,7 +81,7 @@ Surveys take_surveys(const SwitchInputs& inputs) {
     // If the whole fleet or leaf fails, it has no healthy nodes to test with, so use any that are not faulty.
     const bool as_good_as_any = classes.all_slow || surveys.leaves.contains(info.leaf);
     if (inputs.usable(node) || (as_good_as_any && info.present && classes.nodes[node].health != Health::faulty)) {
-      survey_of(node).pools[{info.leaf, info.domain}].push_back(node);
+      survey_of(node).pools[{info.leaf, info.domain, classes.nodes[node].group}].push_back(node);
     }
   }
   for (const Reading& reading : readings) {
