@@ -5,8 +5,9 @@
 namespace fabricgate::workflow::search {
 namespace {
 
-constexpr std::size_t most_border_runs = 16;  // gives up on a border whose runs are inconclusive, or only mildly slow
+constexpr std::size_t most_border_runs = 32;      // gives up on runs that are inconclusive, or only mildly slow
 constexpr std::size_t runs_with_each_island = 2;  // for a suspect: one failure could be a bad path within its group
+constexpr std::size_t hopeful_suspect_runs = 4;   // after this many, a suspect is probably faulty
 constexpr std::size_t most_suspect_runs = 12;
 constexpr std::size_t islands_compared = 16;  // for each pair, which bounds the planning time
 
@@ -22,11 +23,15 @@ class IslandPairPlanner {
   }
 
   // The islands take turns, smallest first, because a small island can take part in the fewest pairs.
+  // Suspects that are probably faulty come last, or they would keep the small islands too busy to join.
   std::vector<std::pair<Node, Node>> plan() {
     std::vector<IslandId> waiting;
     waiting.reserve(free_.size());
     for (const auto& [id, nodes] : free_) waiting.push_back(id);
-    std::ranges::stable_sort(waiting, {}, [&](IslandId id) { return free_.at(id).size(); });
+    std::ranges::stable_sort(waiting, {}, [&](IslandId id) {
+      const bool hopeless = !islands_.at(id).solid && history_.records[id].runs.size() >= hopeful_suspect_runs;
+      return std::pair(hopeless, free_.at(id).size());
+    });
     while (!waiting.empty()) {
       std::vector<IslandId> served;
       for (const IslandId id : waiting) {

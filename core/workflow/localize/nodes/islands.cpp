@@ -163,10 +163,11 @@ bool Islands::has_untested_group(Node node, std::size_t leaf) const {
          std::ranges::any_of(split.solid, [&](IslandId id) { return border(ids_[node], id).failures == 0; });
 }
 
-// An island needs failures_beyond_paths() crossings in all, and its borders share them.
+// A fleet has far more possible islands than nodes, so an island needs twice the failures that a node does. Its borders
+// share them.
 std::size_t Islands::missing_crossings(IslandId id, IslandId other, std::size_t leaf) const {
   const std::size_t borders = splits_.at(leaf).solid.size() - 1;
-  const std::size_t share = std::max(least_crossings, (failures_beyond_paths_ + borders - 1) / borders);
+  const std::size_t share = std::max(least_crossings, (2 * failures_beyond_paths_ + borders - 1) / borders);
   const std::size_t wanted = std::min(share, at(id).nodes.size() * at(other).nodes.size());
   const std::size_t crossings = border(id, other).crossings;
   if (crossings < wanted) return wanted - crossings;
