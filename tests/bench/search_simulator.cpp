@@ -1,8 +1,9 @@
-// Drives the real node search over simulated fleets, beside three baselines, and fails if it misses a target.
+// Drives the real node search over simulated and replayed fleets, beside three baselines. Fails if it misses a target.
 // Usage: search_simulator [SEEDS [--targets-only]]. The second form leaves out the baselines, limits and timing.
 #include "search_simulator.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <charconv>
 #include <chrono>
 #include <cmath>
@@ -24,6 +25,11 @@ double SimulatedFleet::measure(std::span<const Node> nodes) {
   double rate = 1;
   for (const Node node : nodes) rate = std::min(rate, rates_[node]);
   return rate * noise_(random_);
+}
+
+bool expect(bool met, const char* target) {
+  if (!met) std::printf("MISSED: %s\n", target);
+  return met;
 }
 
 namespace {
@@ -98,11 +104,6 @@ void heading(const char* title) {
       title);
 }
 
-bool expect(bool met, const char* target) {
-  if (!met) std::printf("MISSED: %s\n", target);
-  return met;
-}
-
 bool meets_targets(const Scenario& scenario, unsigned seeds) {
   const Tally tally = simulate("search", search_adaptively, scenario, seeds);
   const std::array met = {
@@ -145,10 +146,9 @@ void show_limits(unsigned seeds) {
   for (const std::size_t nodes : {4U, 8U, 16U}) show({nodes, none, none, 0.1});
 }
 
-bool plans_in_time() {
-  SimulatedFleet fleet({16384, a_tenth, a_fifth_or_more}, 0);
-  const Testbed testbed = testbed_of(fleet.size());
-  const Searched searched = run_search(fleet);
+// The longest time that it took to plan one round of the search, in seconds.
+double longest_plan(const Searched& searched) {
+  const Testbed testbed = testbed_of(searched.classes.nodes.size());
   double longest = 0;
   for (int round = 0; round <= searched.rounds + searched.checks; ++round) {
     Readings earlier = searched.readings;
@@ -157,8 +157,23 @@ bool plans_in_time() {
     if (plan_node_round(testbed, earlier).empty()) plan_cross_check(testbed, earlier);
     longest = std::max(longest, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
   }
-  std::printf("\nThe longest plan of a round for 16,384 nodes took %.1f ms.\n", 1000 * longest);
-  return expect(longest < 1, "a round is planned in under 1 s");
+  return longest;
+}
+
+bool plans_in_time() {
+  std::puts("\nThe longest plan of a round, with 10% of the nodes slow");
+  bool met = true;
+  for (const std::size_t nodes : {256U, 4096U, 16384U}) {
+    SimulatedFleet fleet({nodes, a_tenth, a_fifth_or_more}, 0);
+    const double whole = longest_plan(run_search(fleet));
+    const double split = longest_plan(search_with(testbed_of(nodes), [&](Node first, Node second, int) {
+      const bool crosses = std::popcount(first) % 2 != std::popcount(second) % 2;
+      return std::pair(TrialOutcome::measured, fleet.measure(first, second) / (crosses ? 4 : 1));
+    }));
+    std::printf("%5zu nodes: %.1f ms, and %.1f ms in two groups\n", nodes, 1000 * whole, 1000 * split);
+    met &= expect(std::max(whole, split) < 1, "a round is planned in under 1 s");
+  }
+  return met;
 }
 
 }  // namespace
@@ -175,9 +190,12 @@ int main(int argc, char** argv) try {
     return 2;
   }
   bool met = meets_targets(seeds);
+  met &= meets_network_targets(seeds);
+  met &= replays_real_fleets();
   if (!targets_only) {
     show_baselines(seeds);
     show_limits(seeds);
+    show_network_limits(seeds);
     met &= plans_in_time();
   }
   return met ? 0 : 1;

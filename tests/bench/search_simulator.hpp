@@ -45,4 +45,12 @@ Answer search_all_pairs(SimulatedFleet& fleet);
 Answer search_in_two_rounds(SimulatedFleet& fleet);
 Answer search_by_bisection(SimulatedFleet& fleet);
 
+// Returns `met`, and prints the target if it was missed.
+bool expect(bool met, const char* target);
+
+bool meets_network_targets(unsigned seeds);
+void show_network_limits(unsigned seeds);
+// Returns true, and says that it skipped them, if the corpus is absent.
+bool replays_real_fleets();
+
 }  // namespace fabricgate::workflow::search
