@@ -202,6 +202,7 @@ class CrossChecker {
     const Islands& islands = history_.islands;
     if (busy_[node] || own.confirming_partners <= own.passes || own.unsure >= confirming_failures) return;
     if (own.confirming_partners >= islands.failures_beyond_paths() + own.passes) return;
+    if (busy_.size() > medium_fleet_max && !is_far_below(node) && !islands.has_bad_paths()) return;
     const auto is_new = [&](Node other) {
       return !busy_[other] && record(other).good && record(other).clear_pass && own.runs_with(other) == 0;
     };

@@ -112,6 +112,7 @@ Islands::Islands(const std::vector<NodeRecord>& records, const std::vector<LeafG
       }
     }
   }
+  has_bad_paths_ = bad_paths > 0;
   failures_beyond_paths_ = failures_to_rule_out(bad_paths / (bad_paths + passes), records.size());
   for (auto& [leaf, split] : splits_) survey(records, leaves[leaf].nodes, split);
 }

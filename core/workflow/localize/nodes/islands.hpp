@@ -42,6 +42,8 @@ class Islands {
   bool has_untested_group(Node node, std::size_t leaf) const;
   // The nodes of each solid island, if every two of those have all their crossings. Otherwise empty.
   std::vector<std::vector<Node>> groups_under(std::size_t leaf) const;
+  // Whether two nodes of one island have failed severely with each other.
+  bool has_bad_paths() const { return has_bad_paths_; }
   // How many different pairs must fail before scattered bad paths are ruled out as the cause.
   std::size_t failures_beyond_paths() const { return failures_beyond_paths_; }
 
@@ -62,6 +64,7 @@ class Islands {
   std::vector<IslandId> ids_;  // by node
   std::map<IslandId, Island> islands_;
   std::map<std::size_t, Split> splits_;  // by leaf
+  bool has_bad_paths_ = false;
   std::size_t failures_beyond_paths_ = 0;
 };
 
