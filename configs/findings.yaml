@@ -867,8 +867,8 @@ findings:
       Give /dev/shm 1 GiB or more: use Docker's --shm-size, or for a pod an emptyDir with `medium: Memory`.
   rails.isolated:
     means: >-
-      With --cross-rail, traffic flowed along each rail but not between rails. Many fabrics are built that way, so no node
-      is blamed, and the check is inconclusive.
+      With --cross-rail or --through-nics, no traffic flowed between rails. Many fabrics are built that way, so no node is
+      blamed, and the check is inconclusive.
     remedy: >-
       If the rails are isolated by design, leave out --cross-rail. Otherwise check the routes between the rails' subnets,
       and the spine switches.
@@ -966,7 +966,9 @@ findings:
     means: >-
       The check tests the links between hosts, but ran on only one. It is also reported if a Slurm job has several
       nodes, and only this machine was tested.
-    remedy: Use two nodes or more, for example with --launcher slurm. For one node, use --check nccl-all-reduce-bw.
+    remedy: >-
+      Use two nodes or more, for example with --launcher slurm. For one node, use --check nccl-all-reduce-bw, or
+      --through-nics to test its NICs.
   run.one-rank:
     means: The run has only one rank, so an all-reduce transfers no data.
     remedy: Use more GPUs or nodes. If you run nccl-tests on several nodes, build it with MPI=1.
@@ -979,6 +981,9 @@ findings:
   run.strict:
     means: A node was left out, and --strict was given. The other nodes were still tested.
     remedy: The other findings say why each node was left out. Make it available, or select nodes without it.
+  run.through-nics:
+    means: One node ran alone, with its ranks sending through its own NICs. The message says what that leaves untested.
+    remedy: To test the paths between nodes, run on two nodes or more.
   run.timeout:
     means: The run, or one round of `localize`, did not finish before its timeout.
     remedy: >-

@@ -108,7 +108,8 @@ Settings read_settings(const Arguments& arguments, const config::Recipe& recipe)
                     .env = recipe.env,
                     .nics_origin = arguments.has("nics") ? "--nics" : recipe.path,
                     .cross_rail = arguments.has("cross-rail"),
-                    .lanes = arguments.count("lanes", most_lanes)};
+                    .lanes = arguments.count("lanes", most_lanes),
+                    .through_nics = arguments.has("through-nics")};
   // A report shows NCCL's names, such as mlx5_0_dma for the Data Direct form of mlx5_0.
   for (std::string& nic : settings.nics) nic = judge::rdma_device_name(nic);
   for (const auto& [name, value] : recipe.env) settings.env_origins[name] = recipe.path;

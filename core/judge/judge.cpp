@@ -1,6 +1,7 @@
 #include "judge/judge.hpp"
 
 #include "judge/host/host.hpp"
+#include "judge/verdict/through_nics.hpp"
 
 namespace fabricgate::judge {
 
@@ -24,6 +25,7 @@ Judgement Judge::examine(const Run& run, Criteria criteria, const BaselineCheck*
   Judgement judgement = judge_run(run, criteria, registry_);
   judgement.check.setup.insert(setup.begin(), setup.end());
   diagnose(run, catalogue_, judgement);
+  if (criteria.through_nics) judge_through_nics(run, judgement);
   if (baseline != nullptr) compare_with_baseline(*baseline, judgement);
   judge_paths(run, judge_effort(run, judgement), judgement);
   return judgement;

@@ -37,6 +37,9 @@ bool forbids_nvls(const Env& env, Collective collective) {
 }
 
 Derivation derive(const PlanRequest& request, const PlannedJob& planned) {
+  // The traffic stays inside a NIC that two GPUs share, and otherwise crosses the spines, which may be oversubscribed.
+  if (planned.through_nics)
+    return {.why_none = "the speed between a node's own NICs depends on the switches that join its rails"};
   const std::vector<std::size_t>& nodes = planned.nodes;
   JobShape shape{.fabric = request.selection.plugin->name(), .collective = request.check.collective};
   for (const std::size_t node : nodes) {
@@ -63,8 +66,12 @@ Derivation derive(const PlanRequest& request, const PlannedJob& planned) {
 }
 
 // The host engine connects the same-numbered NICs of all nodes. If one node cannot use a rail, no node uses that rail.
-std::vector<Nic> host_rails(const PlanRequest& request, const std::vector<std::size_t>& nodes, std::size_t node) {
-  if (request.one_machine && request.selection.plugin->description().fallback && request.settings.nics.empty()) {
+std::vector<Nic> host_rails(const PlanRequest& request, const PlannedJob& planned, std::size_t node) {
+  const std::vector<std::size_t>& nodes = planned.nodes;
+  // A captured node's NICs are not on this machine.
+  const bool tests_own_nics = planned.through_nics && !request.nodes[node].captured;
+  if (request.one_machine && request.selection.plugin->description().fallback && request.settings.nics.empty() &&
+      !tests_own_nics) {
     return {{.name = "lo", .interface = "lo", .address = "127.0.0.1"}};
   }
   std::vector<Nic> rails;
@@ -98,13 +105,24 @@ Finding too_few_hosts(const PlanRequest& request, std::size_t node) {
           .message = request.check.name + " tests the links between hosts, but " + request.nodes[node].host +
                      " is the only host" + (request.nodes.size() > 1 ? " in its domain" : ""),
           .remedy = "Run this check on two nodes or more. For one node, use --check " +
-                    default_nccl_check(request.check.collective).name + "."};
+                    default_nccl_check(request.check.collective).name +
+                    (request.check.proves == Proves::network ? ", or --through-nics to test its NICs." : ".")};
+}
+
+int host_ranks_per_node(const Settings& settings, const PlannedJob& planned) {
+  const int ranks = settings.ranks_per_node.value_or(planned.nodes.size() == 1 ? 2 : 1);
+  return planned.through_nics ? std::max(ranks, 2) : ranks;
 }
 
 PlannedJob plan_job(const PlanRequest& request, const std::vector<std::size_t>& nodes) {
   PlannedJob planned{.nodes = nodes, .floors = request.floors};
   const Engine engine = request.check.engine;
-  if (nodes.size() == 1 && (request.check.proves == Proves::network || request.check.proves == Proves::domain)) {
+  planned.through_nics = nodes.size() == 1 && goes_through_nics(request.check, request.settings);
+  // A recipe's floor is for all of a node's NICs together, but here each GPU sends everything through its own.
+  if (planned.through_nics && planned.floors.stated && planned.floors.stated->origin == FloorOrigin::recipe)
+    planned.floors.stated.reset();
+  if (nodes.size() == 1 && !planned.through_nics &&
+      (request.check.proves == Proves::network || request.check.proves == Proves::domain)) {
     planned.findings.push_back(too_few_hosts(request, nodes.front()));
     return planned;
   }
@@ -120,7 +138,7 @@ PlannedJob plan_job(const PlanRequest& request, const std::vector<std::size_t>& 
   std::map<Override, std::vector<std::string>> hosts_by_override;
   for (const std::size_t node : nodes) {
     const RankEnv given = engine == Engine::nccl
-                              ? nccl_env(request, node, planned.floors)
+                              ? nccl_env(request, node, planned)
                               : RankEnv{.env = request.settings.env, .origins = request.settings.env_origins};
     for (const Override& one : given.overrides) hosts_by_override[one].push_back(request.nodes[node].host);
     planned.env_origins[node] = given.origins;
@@ -133,9 +151,9 @@ PlannedJob plan_job(const PlanRequest& request, const std::vector<std::size_t>& 
     if (engine == Engine::nccl) {
       spec.local_ranks = gpus_to_use(request, node);
     } else {
-      spec.local_ranks = request.settings.ranks_per_node.value_or(nodes.size() == 1 ? 2 : 1);
+      spec.local_ranks = host_ranks_per_node(request.settings, planned);
       spec.provider = request.selection.plugin->description().provider;
-      spec.nics = host_rails(request, nodes, node);
+      spec.nics = host_rails(request, planned, node);
       spec.secret = request.secret;
       spec.lanes = request.settings.lanes.value_or(0);
     }
@@ -185,6 +203,10 @@ PlannedJob plan_job(const PlanRequest& request, const std::vector<std::size_t>& 
 
 bool crosses_rails(const Check& check, const Settings& settings) {
   return settings.cross_rail && check.collective == Collective::alltoall && check.proves != Proves::domain;
+}
+
+bool goes_through_nics(const Check& check, const Settings& settings) {
+  return settings.through_nics && (check.proves == Proves::network || check.proves == Proves::provider);
 }
 
 const Env& logging_env() {

@@ -29,6 +29,7 @@ struct PlannedJob {
   // The fabric in `companions` that connects all these nodes, if any; no NIC is used then.
   std::string domain_fabric;
   std::map<std::size_t, Env> env_origins;  // by node: where each of its ranks' variables came from
+  bool through_nics = false;               // the job has one node, whose ranks must reach each other through its NICs
 };
 
 // Returns one job for all the nodes. A check with Proves::domain instead gets one job for each domain of the fabric,
@@ -37,6 +38,9 @@ std::vector<PlannedJob> plan_check(const PlanRequest& request);
 
 // Whether --cross-rail applies to the check. Only an all-to-all over NICs has paths between rails.
 bool crosses_rails(const Check& check, const Settings& settings);
+
+// Whether --through-nics applies to the check, when it runs on one node. Only a check of the network uses NICs alone.
+bool goes_through_nics(const Check& check, const Settings& settings);
 
 // The variables that make NCCL log enough to prove which transport it used.
 const Env& logging_env();

@@ -71,6 +71,14 @@ class Layers {
     if (trim(value_of(result_.env, "NCCL_CROSS_NIC")) == "0") lay({{"NCCL_CROSS_NIC", "2"}}, origin);
   }
 
+  // With neither P2P nor shared memory, NCCL treats each GPU as a node of its own. The check has already turned off
+  // NVLS and MNNVL. Ring loads every NIC alike, so that the figures of different nodes can be compared.
+  void lay_through_nics() {
+    const std::string origin = "--through-nics";
+    lay({{"NCCL_P2P_DISABLE", "1"}, {"NCCL_SHM_DISABLE", "1"}, {"NCCL_NET_DISABLE_INTRA", "0"}}, origin);
+    if (!traits_of(request_.check.collective).point_to_point) lay({{"NCCL_ALGO", "Ring"}}, origin);
+  }
+
   RankEnv finish() {
     const Settings& settings = request_.settings;
     for (const auto& [name, value] : settings.env) {
@@ -122,7 +130,8 @@ Env chosen_env(const NodeFacts& node, const Settings& settings) {
   return env;
 }
 
-RankEnv nccl_env(const PlanRequest& request, std::size_t node, const Floors& floors) {
+RankEnv nccl_env(const PlanRequest& request, std::size_t node, const PlannedJob& planned) {
+  const Floors& floors = planned.floors;
   const Description& fabric = request.selection.plugin->description();
   const bool as_training = request.check.proves == Check::Proves::no_fallback;
   const std::string check = "the check " + request.check.name;
@@ -139,6 +148,7 @@ RankEnv nccl_env(const PlanRequest& request, std::size_t node, const Floors& flo
   if (!as_training) layers.lay(pinned, check);
   layers.lay(request.check.env, check);
   if (crosses_rails(request.check, request.settings)) layers.lay_cross_rail();
+  if (planned.through_nics) layers.lay_through_nics();
   if (!floors.baseline_algorithm.empty()) layers.lay({{"NCCL_ALGO", floors.baseline_algorithm}}, "the baseline");
   if (!floors.stated && floors.baseline.empty() && floors.derived.floor && floors.derived.needs_ring)
     layers.lay({{"NCCL_ALGO", "Ring"}}, "the derived floor");

@@ -26,10 +26,10 @@ Env chosen_env(const NodeFacts& node, const Settings& settings);
 
 // Builds the variables in layers, each of which overrides those before it:
 //   1. the site's settings, from the node's environment and nccl.conf
-//   2. what the fabrics, the check, --cross-rail and the floor need
+//   2. what the fabrics, the check, --cross-rail, --through-nics and the floor need
 //   3. the user's variables
 //   4. the logging that proves the transport
-RankEnv nccl_env(const PlanRequest& request, std::size_t node, const Floors& floors);
+RankEnv nccl_env(const PlanRequest& request, std::size_t node, const PlannedJob& planned);
 
 // One finding for each override, with all the hosts that it applies to.
 std::vector<Finding> report_overrides(const std::map<Override, std::vector<std::string>>& hosts_by_override);

@@ -100,6 +100,11 @@ void require_settings_used(const Settings& settings, const std::vector<const Che
     throw Error("input.option"_id, "--cross-rail needs an all-to-all over NICs, but this would run " + join(names),
                 "Use --collective alltoall with a network fabric, or leave out --cross-rail.");
   }
+  const auto uses_own_nics = [&](const Check* check) { return goes_through_nics(*check, settings); };
+  if (settings.through_nics && std::ranges::none_of(checks, uses_own_nics)) {
+    throw Error("input.option"_id, "--through-nics needs a check of the network, but this would run " + join(names),
+                "Use a check such as nccl-all-reduce-bw-net, or leave out --through-nics.");
+  }
   if (settings.lanes && std::ranges::count(checks, Engine::host, &Check::engine) == 0) {
     throw Error("input.option"_id, "--lanes needs the host engine, but this would run " + join(names),
                 "Use --engine host or a check such as host-all-reduce-bw, or leave out --lanes.");

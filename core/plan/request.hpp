@@ -22,7 +22,7 @@ struct Request {
 // applies. With neither a check nor a collective, --cross-rail means all-to-all.
 void choose_collectives(std::vector<Collective> collectives, Request& request);
 
-// Throws Error "input.option" if --cross-rail or --lanes would have no effect on any of these checks.
+// Throws Error "input.option" if --cross-rail, --through-nics or --lanes would have no effect on any of these checks.
 void require_settings_used(const Settings& settings, const std::vector<const Check*>& checks);
 
 // The checks to run. `gpus` says whether the nodes have GPUs, which decides the default engine. Throws Error

@@ -227,3 +227,33 @@ def test_isolated_rails_are_told_from_one_node_without_routes(cluster, host, cod
     cluster.add(roce_node, 3).write("lab/no-rail-route", host=host)
     run = cluster.run("--collective", "alltoall", "--cross-rail", "--hang-timeout", "10s")
     assert (run.code, run.ids()[0], blamed(run) - {host}) == (code, found, set())
+
+
+@pytest.mark.parametrize("fabric", FABRICS)
+def test_one_node_is_proven_through_its_own_nics(cluster, fabric):
+    run = cluster.add(FABRICS[fabric], 1).run("--through-nics", "--fabric", fabric, "--collective",
+                                              "all_reduce,alltoall", env={"NCCL_NET_DISABLE_INTRA": 1})
+    assert (run.code, errors(run), run.ids("warning")) == (0, [], [])
+    for check in run.json["checks"]:
+        (route,) = check["transport"]["routes"]
+        assert (check["transport"]["proof"], route["transport"], route["ranks"]) == ("proven", "NET", [0, 1])
+        assert sorted(route["devices"]) == ([] if fabric == "socket" else check["nodes"][0]["nics"])
+
+
+@pytest.mark.parametrize("setting, path", [("NCCL_P2P_DISABLE=0", "P2P"), ("NCCL_SHM_DISABLE=0", "SHM")])
+def test_one_node_fails_if_nccl_goes_around_its_nics(cluster, setting, path):
+    run = cluster.add(roce_node, 1).run("--through-nics", "--env", setting)
+    assert run.code == 1 and f"went over {path}" in run.finding("transport.mismatch")["message"]
+
+
+def test_one_node_on_isolated_rails_is_not_blamed(cluster):
+    run = cluster.add(roce_node, 1).write("lab/no-rail-route").run("--through-nics", "--hang-timeout", "10s")
+    assert (run.code, run.ids()[0]) == (3, "rails.isolated")
+
+
+@pytest.mark.parametrize("make, options", [(roce_node, {}), (plain_node, {"gpus": 2}),
+                                           (pcie_node, {"switches": PCIE_SHAPES["pairs"]})],
+                         ids=["nvlink", "no-rdma", "pcie"])
+def test_one_node_passes_as_a_job_would_run(cluster, make, options):
+    run = cluster.add(make, 1, **options).run("--check", PLAIN)
+    assert (run.code, errors(run), run.check["transport"]["observed"]) == (0, [], "intranode")

@@ -45,6 +45,7 @@ CliCommand run_command() {
           .example = "fabricgate run --launcher slurm --nodes 'gpu[01-04]' --fabric roce --out results",
           .options = options,
           .own_options = {{"dry-run", "", "gather the facts and show the plan, but measure nothing"},
+                          {"through-nics", "", "test one node alone, with its ranks sending through its own NICs"},
                           {"collective", "LIST",
                            "one or more of " + join(runnable_collectives()) + " (default all_reduce)", true}},
           .saves_result = true,

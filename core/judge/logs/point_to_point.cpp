@@ -29,7 +29,7 @@ void add_linked_hosts(const PlacedProcess& process, const Connections& connectio
 
 void summarize_point_to_point(const std::vector<PlacedProcess>& processes, Run& run) {
   PointToPoint& summary = run.point_to_point;
-  std::set<int> connected;
+  std::set<int>& connected = summary.network_ranks;
   std::set<int> named_peers;
   std::map<int, std::set<int>> receiving_nics;
   for_each_point_to_point(processes, [&](const PlacedProcess& process, const Connections& connections) {

@@ -94,6 +94,7 @@ struct UsedDistance {
 // What the connections for ncclSend and ncclRecv show. NCCL makes them on first use, apart from its rings and trees.
 struct PointToPoint {
   std::set<std::string> linked_hosts;  // the hosts that have such a connection to another host
+  std::set<int> network_ranks;         // the ranks that have one over the network
   std::vector<int> awaited_ranks;      // ranks that a peer made one to, but whose own log shows none
   bool crosses_rails = false;          // a rank sent from one NIC to a peer that receives only on others
   std::optional<Quote> relayed;        // the first send that went through another rank's GPU (NCCL's PXN)

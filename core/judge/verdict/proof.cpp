@@ -42,6 +42,14 @@ std::vector<int> ranks_outside(const Run& run, const std::vector<int>& present) 
   return missing;
 }
 
+void add_disproof(const Route& route, ProofOutcome& outcome) {
+  outcome.reason += fmt::format("{}{} of {} on {} went over {}", outcome.reason.empty() ? "" : "; ",
+                                counted(route.connections, "connection"), name_ranks(route.ranks),
+                                route.hosts.empty() ? "unnamed hosts" : fold_hosts(route.hosts), describe_route(route));
+  outcome.quotes.insert(outcome.quotes.end(), route.quotes.begin(), route.quotes.end());
+  outcome.hosts.insert(outcome.hosts.end(), route.hosts.begin(), route.hosts.end());
+}
+
 }  // namespace
 
 TransportEvidence::TransportEvidence(const Run& run, std::optional<std::uint64_t> gated_bytes,
@@ -51,7 +59,8 @@ TransportEvidence::TransportEvidence(const Run& run, std::optional<std::uint64_t
   Evidence evidence = run.evidence;
   evidence.collective = name_of(collective_);
   if (const auto chosen = run.algorithms.find(gated_bytes.value_or(0)); gated_bytes && chosen != run.algorithms.end()) {
-    for (const auto& [name, quote] : chosen->second) {
+    algorithms_ = chosen->second;
+    for (const auto& [name, quote] : algorithms_) {
       evidence.algorithms.push_back(name);
       evidence.algorithm_quotes.push_back(quote);
     }
@@ -101,19 +110,10 @@ std::string TransportEvidence::observed() const {
 
 std::optional<ProofOutcome> TransportEvidence::find_disproof(const config::Plugin& fabric) const {
   ProofOutcome outcome{Proof::disproven};
-  std::vector<std::string> reasons;
   for (const Route* route : routes_) {
-    if (fabric.description().carriers.empty() || fit(fabric, *route) != Fit::no) continue;
-    reasons.push_back(
-        fmt::format("{} of {} on {} went over {}", counted(route->connections, "connection"), name_ranks(route->ranks),
-                    route->hosts.empty() ? "unnamed hosts" : fold_hosts(route->hosts), describe_route(*route)));
-    outcome.quotes.insert(outcome.quotes.end(), route->quotes.begin(), route->quotes.end());
-    outcome.hosts.insert(outcome.hosts.end(), route->hosts.begin(), route->hosts.end());
+    if (!fabric.description().carriers.empty() && fit(fabric, *route) == Fit::no) add_disproof(*route, outcome);
   }
-  if (!reasons.empty()) {
-    outcome.reason = join(reasons, "; ");
-    return outcome;
-  }
+  if (!outcome.reason.empty()) return outcome;
   for (const PatternMatch& match : run_.pattern_matches) {
     if (match.host.empty() || !has(fabric.description().forbidden_banners, match.pattern)) continue;
     if (outcome.quotes.empty()) outcome.quotes.push_back(match.quote);
@@ -135,6 +135,24 @@ std::optional<ProofOutcome> TransportEvidence::find_disproof(const config::Plugi
                         .quotes = assessment.quotes};
   }
   return std::nullopt;
+}
+
+std::optional<ProofOutcome> TransportEvidence::find_path_around_nics() const {
+  ProofOutcome outcome{.proof = Proof::disproven,
+                       .remedy =
+                           "Do not set NCCL_P2P_DISABLE, NCCL_SHM_DISABLE or NCCL_NVLS_ENABLE with --env or in "
+                           "the recipe, because this test sets them itself."};
+  for (const Route& route : run_.evidence.routes) {
+    if (route.transport == "P2P" || route.transport == "SHM") add_disproof(route, outcome);
+  }
+  // NVLS logs no connections.
+  const auto nvls =
+      std::ranges::find_if(algorithms_, [](const Algorithm& one) { return one.name.starts_with("NVLS"); });
+  if (outcome.reason.empty() && nvls != algorithms_.end()) {
+    outcome.reason = "the algorithm " + nvls->name + " sent the data over NVLink";
+    outcome.quotes = {nvls->quote};
+  }
+  return outcome.reason.empty() ? std::nullopt : std::optional(outcome);
 }
 
 std::string TransportEvidence::gap() const {
@@ -191,6 +209,17 @@ std::string TransportEvidence::missing_connection() const {
              : "no connection to another host is logged on " + fold_hosts({unconnected.begin(), unconnected.end()});
 }
 
+std::string TransportEvidence::missing_network_ranks() const {
+  std::vector<int> connected;
+  if (run_.heading.engine == Engine::nccl && traits_of(collective_).point_to_point) {
+    connected.assign(run_.point_to_point.network_ranks.begin(), run_.point_to_point.network_ranks.end());
+  } else {
+    for (const Route* route : routes_) connected.insert(connected.end(), route->ranks.begin(), route->ranks.end());
+  }
+  const std::vector<int> missing = ranks_outside(run_, connected);
+  return missing.empty() ? "" : "the log of " + name_ranks(missing) + " shows no connection through a NIC";
+}
+
 std::string TransportEvidence::find_doubt(const config::Plugin& fabric) const {
   if (std::string missing = gap(); !missing.empty()) return missing;
   const Assessment& assessment = assessments_.at(&fabric);
@@ -206,14 +235,23 @@ std::string TransportEvidence::find_doubt(const config::Plugin& fabric) const {
       return "the log does not show whether " + describe_route(route) + " stayed within a host";
     }
   }
-  if (std::string missing = missing_banner(fabric); !missing.empty()) return missing;
-  return assessment.proof == Proof::proven ? "" : missing_connection();
+  return missing_banner(fabric);
 }
 
 ProofOutcome TransportEvidence::prove(const config::Plugin& fabric) const {
+  return conclude(fabric, assessments_.at(&fabric).proof == Proof::proven ? "" : missing_connection());
+}
+
+ProofOutcome TransportEvidence::prove_within_host(const config::Plugin& fabric) const {
+  if (auto disproof = find_path_around_nics()) return *disproof;
+  return conclude(fabric, missing_network_ranks());
+}
+
+ProofOutcome TransportEvidence::conclude(const config::Plugin& fabric, const std::string& unconnected) const {
   if (auto disproof = find_disproof(fabric)) return *disproof;
   const Assessment& assessment = assessments_.at(&fabric);
-  const std::string doubt = find_doubt(fabric);
+  std::string doubt = find_doubt(fabric);
+  if (doubt.empty()) doubt = unconnected;
   if (!doubt.empty() || assessment.proof == Proof::unproven) {
     return {.proof = Proof::unproven, .reason = doubt, .remedy = doubt == assessment.reason ? assessment.remedy : ""};
   }

@@ -36,6 +36,8 @@ class TransportEvidence {
   // The fabric is disproven if anything rules it out, even in incomplete logs. Otherwise it is unproven if any evidence
   // is missing.
   ProofOutcome prove(const config::Plugin& fabric) const;
+  // Like `prove`, for a run on one host whose ranks must reach each other only through the fabric.
+  ProofOutcome prove_within_host(const config::Plugin& fabric) const;
   // Says why the logs may not show every connection, whatever the fabric. Empty if they are complete.
   std::string gap() const;
   const std::vector<Finding>& findings_of(const config::Plugin& fabric) const {
@@ -44,13 +46,18 @@ class TransportEvidence {
 
  private:
   std::optional<ProofOutcome> find_disproof(const config::Plugin& fabric) const;
+  std::optional<ProofOutcome> find_path_around_nics() const;
+  // `unconnected` says which connection the logs lack, if any.
+  ProofOutcome conclude(const config::Plugin& fabric, const std::string& unconnected) const;
   std::string find_doubt(const config::Plugin& fabric) const;
   std::string missing_banner(const config::Plugin& fabric) const;
   std::string missing_connection() const;
+  std::string missing_network_ranks() const;
   std::string missing_point_to_point() const;
 
   const Run& run_;
   Collective collective_;
+  std::vector<Algorithm> algorithms_;  // at the gated size
   std::vector<const config::Plugin*> plugins_;
   std::map<const config::Plugin*, Assessment> assessments_;
   std::vector<const Route*> routes_;

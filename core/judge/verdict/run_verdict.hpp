@@ -16,6 +16,7 @@ struct Criteria {
   Floors floors;
   // True if fabricgate ran the job itself, in which case no evidence should be missing.
   bool live = false;
+  bool through_nics = false;  // the fabric must carry even the connections within the run's one host
   std::map<std::string, std::vector<std::string>> nics;  // by host: the NICs that its ranks should open
 };
 

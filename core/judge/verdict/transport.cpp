@@ -81,9 +81,10 @@ const config::Plugin* fallback_in_use(const Run& run, const TransportEvidence& e
   return routes.empty() ? nullptr : evidence.owner(*routes.front());
 }
 
-void judge_proof(const Run& run, const config::Plugin& fabric, const TransportEvidence& evidence, bool broke,
+void judge_proof(const Run& run, const Criteria& criteria, const TransportEvidence& evidence, bool broke,
                  Judgement& judgement) {
-  const ProofOutcome outcome = evidence.prove(fabric);
+  const config::Plugin& fabric = *criteria.fabric;
+  const ProofOutcome outcome = criteria.through_nics ? evidence.prove_within_host(fabric) : evidence.prove(fabric);
   judgement.check.transport.proof = outcome.proof;
   judgement.check.transport.evidence = outcome.quotes;
   judgement.add(evidence.findings_of(fabric));
@@ -202,7 +203,7 @@ void judge_transport(const Run& run, const Criteria& criteria, const config::Reg
   const bool on_gpus = run.heading.engine == Engine::nccl;
   if (on_gpus && !(criteria.named && criteria.fabric->description().fallback)) judge_plugin(run, judgement);
   if (must_prove(criteria, evidence)) {
-    judge_proof(run, *criteria.fabric, evidence, broke, judgement);
+    judge_proof(run, criteria, evidence, broke, judgement);
   } else {
     for (const Route* route : evidence.routes()) transport.evidence.push_back(route->quotes.front());
     if (!broke) judge_visibility(run, criteria, evidence, judgement);

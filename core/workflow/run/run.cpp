@@ -215,6 +215,11 @@ class CheckSequence {
 
 void run_checks(const plan::Request& request, const judge::Judge& judge, RunContext& context, Result& result,
                 RunMode mode) {
+  if (request.settings.through_nics && context.fleet.size() > 1) {
+    throw Error("input.option"_id,
+                "--through-nics tests one node alone, but this run has " + counted(context.fleet.size(), "node"),
+                "Give one node. To test each node of a cluster in this way, use `fabricgate accept`.");
+  }
   refuse_aliases(context, survey_once(request, context));
   CheckSequence(request, judge, context, result, mode).run();
 }

@@ -28,7 +28,7 @@ bool uses_every_nic(const RankSpec& spec, const NodeFacts& node, std::uint64_t b
 
 bool crosses_nics(const TrialRun& trial) {
   const plan::PlannedJob& planned = trial.planned;
-  return planned.job && planned.nodes.size() > 1 && planned.domain_fabric.empty() &&
+  return planned.job && (planned.nodes.size() > 1 || planned.through_nics) && planned.domain_fabric.empty() &&
          trial.setup->check.proves != Check::Proves::domain &&
          !trial.setup->selection.plugin->description().counters.empty();
 }
@@ -39,7 +39,9 @@ void add_counter_proof(TrialRun& trial, const cluster::JobRecord& record, const 
   const Job& job = *trial.planned.job;
   const CheckResult& check = trial.judgement.check;
   // False if another fabric, such as NVLink, carried some of the traffic, or if the hosts are simulated (--stage).
-  const bool nics_carry_all = check.transport.observed == setup.selection.plugin->name() && !job.staged;
+  // Also false on one node, where traffic that turns round inside a NIC never reaches the counters of its port.
+  const bool nics_carry_all =
+      check.transport.observed == setup.selection.plugin->name() && !job.staged && !trial.planned.through_nics;
   std::vector<judge::NodeCounters> counted_nodes;
   for (const std::size_t node : trial.planned.nodes) {
     const auto of_node = [agent = setup.agent_of(node)](const cluster::CounterReading& reading) {

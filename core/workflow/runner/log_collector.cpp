@@ -17,7 +17,8 @@ judge::Criteria criteria_of(const TrialRun& trial) {
           .fabric = setup.selection.plugin,
           .named = setup.fabric_required,
           .floors = floors,
-          .live = true};
+          .live = true,
+          .through_nics = trial.planned.through_nics};
 }
 
 std::map<std::string, std::vector<Nic>> connected_nics_in(const judge::Run& run) {

@@ -78,7 +78,8 @@ const BaselineCheck* Runner::baseline_for(const TrialRun& trial) const {
                  .hosts = static_cast<int>(planned.nodes.size()),
                  .staged = context_.staged,
                  .cross_rail = planned.job->spec().cross_rail};
-  if (setup.check.engine == Engine::nccl && planned.nodes.size() == 1) shape.fabric = "intranode";
+  if (setup.check.engine == Engine::nccl && planned.nodes.size() == 1 && !planned.through_nics)
+    shape.fabric = "intranode";
   if (!planned.domain_fabric.empty()) shape.fabric = planned.domain_fabric;
   return &judge::matching_check(*request_.baseline, setup.check.name, shape);
 }

@@ -110,15 +110,14 @@ Communicator::Communicator(const ncclUniqueId& id, int rank, int ranks)
   refuse_shared_gpus(members, rank);
   routes_.emplace(this, rank, members, network);
   is_throttled_ = std::ranges::any_of(members, &Member::is_throttled);
-  busbw_gbs_ = faults_.busbw_gbs * (is_slowed(members) ? slow_share : 1);
+  busbw_gbs_ = faults_.busbw_gbs * (is_slowed() ? slow_share : 1);
   exchange_->barrier();
   log_stage(id, "COMPLETE");
 }
 
-bool Communicator::is_slowed(const std::vector<Member>& members) const {
-  const bool spans_hosts = std::ranges::any_of(members, [&](const Member& peer) { return peer.host != self_.host; });
+bool Communicator::is_slowed() const {
   const auto is_in_use = [&](const std::string& nic) { return routes_->sends_through(nic); };
-  return faults_.has("slow") || (spans_hosts && std::ranges::any_of(faults_.slow_nics, is_in_use));
+  return faults_.has("slow") || std::ranges::any_of(faults_.slow_nics, is_in_use);
 }
 
 void Communicator::log_stage(const ncclUniqueId& id, const char* stage) const {

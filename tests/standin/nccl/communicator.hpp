@@ -28,7 +28,7 @@ class Communicator : public std::enable_shared_from_this<Communicator> {
   void abort();
 
  private:
-  bool is_slowed(const std::vector<Member>& members) const;
+  bool is_slowed() const;
   void launch(const Operation& operation, cudaStream_t stream);
   void log_stage(const ncclUniqueId& id, const char* stage) const;
   void log_end(const char* how) const;

@@ -84,7 +84,8 @@ std::set<Algorithm> Routes::allowed_for(Call call) const {
 }
 
 void Routes::group_into_nodes() {
-  const bool isolated = setting("NCCL_P2P_DISABLE") == "1" && setting("NCCL_SHM_DISABLE") == "1";
+  const bool has_p2p = setting("NCCL_P2P_DISABLE") != "1" && members_[rank_].has_nvlink;
+  const bool isolated = !has_p2p && setting("NCCL_SHM_DISABLE") == "1";
   std::map<std::uint64_t, std::size_t> node_by_key;
   for (int rank = 0; rank < std::ssize(members_); ++rank) {
     const std::uint64_t key = isolated ? rank : mnnvl_ ? 0 : members_[rank].host;
@@ -205,6 +206,9 @@ std::vector<int> Routes::ring_of(int channel) const {
 void Routes::connect_link(int channel, int from, int to) {
   if (node_of_[from] == node_of_[to]) return connect_within_node(channel, 0, from, to);
   connect_over_network(channel, 0, from, to, ring_exit(channel, from == rank_));
+  // Between hosts, a ring stays on one rail.
+  const auto nic_of = [&](int rank) { return path_through(members_, nodes_[node_of_[rank]], channel).nic; };
+  if (members_[from].host == members_[to].host && nic_of(from) != nic_of(to)) cross_rails(from, to);
 }
 
 // Sends and receives have connections of their own, whose index is 1.
@@ -215,7 +219,10 @@ void Routes::connect_peers(int from, int to) {
   const Exit sender = exit_towards(from, to);
   const Exit receiver{own_nic(members_, nodes_[node_of_[to]], to), to};
   connect_over_network(channel, 1, from, to, from == rank_ ? sender : receiver);
-  if (sender.nic == receiver.nic) return;
+  if (sender.nic != receiver.nic) cross_rails(from, to);
+}
+
+void Routes::cross_rails(int from, int to) {
   if (members_[from].lacks_rail_routes || members_[to].lacks_rail_routes) {
     fail(ncclSystemError, "misc/ibvwrap.cc:309",
          "Call to ibv_modify_qp failed with 110 Connection timed out, on dev " +
@@ -257,6 +264,9 @@ Routes::Exit Routes::exit_towards(int from, int to) const {
 }
 
 void Routes::connect_over_network(int channel, int index, int from, int to, Exit exit) {
+  if (members_[from].host == members_[to].host && setting("NCCL_NET_DISABLE_INTRA") == "1") {
+    fail(ncclSystemError, "transport.cc:41", "No transport found for rank " + ends_of(members_, from, to));
+  }
   const bool sends = from == rank_;
   const bool pxn = exit.relay != rank_;
   const Distance distance = members_[exit.relay].distance_to(exit.nic);

@@ -37,6 +37,7 @@ class Routes {
   void connect(Algorithm algorithm);
   void connect_link(int channel, int from, int to);
   void connect_peers(int from, int to);
+  void cross_rails(int from, int to);
   void connect_within_node(int channel, int index, int from, int to) const;
   void connect_over_network(int channel, int index, int from, int to, Exit exit);
   Exit ring_exit(int channel, bool sends) const;
