@@ -45,14 +45,31 @@ findings:
   baseline.duplicate:
     means: A run was given more than once, perhaps as a copy or as a saved result. It counts once.
     remedy: Give three different runs or more.
+  baseline.entry:
+    means: >-
+      The baseline has figures for several numbers of hosts, and the message says which one was used. For a number that
+      it lacks, that is the slowest of the next smaller job and all the larger ones.
+    remedy: Nothing. The comparison is closest on a number of hosts that the baseline has.
   baseline.few-runs:
     means: The baseline comes from fewer than three runs, so its run-to-run variation is mostly a guess.
     remedy: Capture the baseline again from three runs or more.
   baseline.mismatch:
     means: >-
-      The baseline is for another collective, fabric or job shape, or lacks the size that `localize` measures. The exit
-      status is 4, and `run` stops before it measures anything.
+      The baseline is for another collective, fabric or job shape, or for a smaller cluster, or lacks the size that
+      `localize` measures. The exit status is 4, and `run` stops before it measures anything.
     remedy: Use a baseline of the same collective, fabric and job shape, or capture one.
+  baseline.no-speed:
+    means: The input has no measurement that the baseline has a figure for, so the comparison is inconclusive.
+    remedy: To compare the speed too, use `fabricgate run --baseline`.
+  baseline.node-changed:
+    means: A node's hardware, versions or NIC settings differ from those with which the cluster was accepted.
+    remedy: If the change was not intended, undo it. Otherwise accept the cluster again to get a new baseline.
+  baseline.node-missing:
+    means: A node of the accepted cluster was not part of this run, or did not answer.
+    remedy: If the node should be in service, check it with `fabricgate doctor`.
+  baseline.node-new:
+    means: A node was not part of the cluster when it was accepted.
+    remedy: Accept the cluster again to get a baseline that has this node.
   baseline.refused:
     means: >-
       The runs cannot become a baseline. One of them did not pass, has no proven transport, has a different job shape,

@@ -13,7 +13,7 @@ Judge::Judge(const config::Registry& registry, References references, const std:
   watch(catalogue_, watched_);
 }
 
-Judgement Judge::examine(const Run& run, Criteria criteria, const BaselineCheck* baseline,
+Judgement Judge::examine(const Run& run, Criteria criteria, const std::optional<BaselineMatch>& baseline,
                          const std::map<std::string, std::string>& setup) const {
   if (run.table && !run.table->ranks.empty()) {
     const GpuReference* gpu = references_.find_gpu(run.table->ranks.begin()->second.device_name);
@@ -21,12 +21,12 @@ Judgement Judge::examine(const Run& run, Criteria criteria, const BaselineCheck*
   }
   // A small buffer cannot explain a run so slow that it had no time for the larger ones.
   if (run.table && run.table->out_of_time) criteria.floors.derived.from_bytes = 0;
-  if (baseline != nullptr) add_baseline_floors(*baseline, criteria.floors);
+  if (baseline) add_baseline_floors(baseline->entry, criteria.floors);
   Judgement judgement = judge_run(run, criteria, registry_);
   judgement.check.setup.insert(setup.begin(), setup.end());
   diagnose(run, catalogue_, judgement);
   if (criteria.through_nics) judge_through_nics(run, judgement);
-  if (baseline != nullptr) compare_with_baseline(*baseline, judgement);
+  if (baseline) compare_with_baseline(*baseline, judgement);
   judge_paths(run, judge_effort(run, judgement), judgement);
   return judgement;
 }

@@ -17,8 +17,8 @@ class Judge {
   // The patterns that the log reader must look for: the plugins' banners and the catalogue's known lines.
   const PatternSet& watched() const { return watched_; }
 
-  // `baseline` may be null. `setup` adds hardware details that the logs do not show.
-  Judgement examine(const Run& run, Criteria criteria, const BaselineCheck* baseline,
+  // `setup` adds hardware details that the logs do not show.
+  Judgement examine(const Run& run, Criteria criteria, const std::optional<BaselineMatch>& baseline,
                     const std::map<std::string, std::string>& setup = {}) const;
 
  private:

@@ -54,15 +54,20 @@ void require_runnable(const Check& check, const Request& request) {
   }
 }
 
-// Another check of the same collective will do, as long as its fabric, ranks and hosts turn out to match.
+}  // namespace
+
 const BaselineCheck& baseline_of(const Baseline& baseline, const Check& check) {
   const std::string collective(name_of(check.collective));
   const BaselineCheck* match = nullptr;
   std::set<std::string> others;
+  // Another check of the same collective will do, as long as its fabric, ranks and hosts turn out to match.
+  const auto fit = [&](const BaselineCheck& saved) {
+    return std::pair(saved.name == check.name, saved.shape.hosts == 2);
+  };
   for (const BaselineCheck& saved : baseline.checks) {
     if (saved.shape.collective.value_or(collective) != collective) {
       others.insert(*saved.shape.collective);
-    } else if (match == nullptr || saved.name == check.name) {
+    } else if (match == nullptr || fit(saved) > fit(*match)) {
       match = &saved;
     }
   }
@@ -70,8 +75,6 @@ const BaselineCheck& baseline_of(const Baseline& baseline, const Check& check) {
   throw Error("baseline.mismatch"_id, baseline.path + " is a baseline for " + join(others) + ", not for " + collective,
               "Capture a baseline from runs of " + collective + ", or choose the baseline's own with --collective.");
 }
-
-}  // namespace
 
 void choose_collectives(std::vector<Collective> collectives, Request& request) {
   if (collectives.empty() && request.checks.empty() && request.settings.cross_rail)
@@ -141,8 +144,8 @@ void require_engine(const Check& check, const config::Plugin& fabric) {
 Floors floors_for(const Request& request, const Check& check) {
   Floors floors = stated_floors(request.settings.min_busbw, request.recipe, check);
   if (!request.baseline) return floors;
-  // The baseline is needed before planning, so that the job uses the baseline's NCCL algorithm. The caller checks that
-  // the baseline matches the job's fabric, ranks and hosts after the job is planned.
+  // Jobs that are compared with each other, such as the pairs of a search, all use this entry's NCCL algorithm. The
+  // runner gives any other job its own entry, once the plan shows its fabric, ranks and hosts.
   add_baseline_floors(baseline_of(*request.baseline, check), floors);
   return floors;
 }

@@ -39,8 +39,11 @@ void require_matching_engine(const Request& request);
 // Throws Error "input.option" if the check's engine cannot drive the fabric.
 void require_engine(const Check& check, const config::Plugin& fabric);
 
-// The stated floor and the baseline's floors. plan_check adds the derived floor. Throws Error "baseline.mismatch" if
-// the baseline lacks the check's collective.
+// The baseline's entry for the check, and that of a pair of hosts if it has several. Throws Error "baseline.mismatch"
+// if the baseline lacks the check's collective.
+const BaselineCheck& baseline_of(const Baseline& baseline, const Check& check);
+
+// The stated floor and those of baseline_of. plan_check adds the derived floor.
 Floors floors_for(const Request& request, const Check& check);
 
 // Warns if none of the requested checks uses the named fabric. If --fabric named it, throws Error "input.option"

@@ -83,7 +83,7 @@ CliCommand baseline_capture_command() {
 CliCommand baseline_compare_command() {
   return {.name = "baseline compare",
           .operands = "BASELINE RUN...",
-          .summary = "Find the sizes at which runs are slower than a baseline, and what changed",
+          .summary = "Find where runs are slower than a baseline, and what changed; a RUN may be from accept or doctor",
           .example = "fabricgate baseline compare gb300-roce.json today/",
           .options = {"fabric", "baseline", "out"},
           .saves_result = true,

@@ -75,7 +75,9 @@ void require_similar_speeds(const std::vector<const CheckResult*>& runs) {
   }
 }
 
-BaselineCheck summarize(const std::vector<const CheckResult*>& runs) {
+}  // namespace
+
+BaselineCheck summarize_runs(const std::vector<const CheckResult*>& runs) {
   BaselineCheck summary{.name = runs.front()->name, .shape = shape_of(*runs.front())};
   std::map<std::uint64_t, std::pair<std::vector<double>, std::vector<double>>> samples;
   std::map<std::string, std::set<std::string>> setups;
@@ -100,12 +102,12 @@ BaselineCheck summarize(const std::vector<const CheckResult*>& runs) {
       samples[bytes].second.push_back(row->time_us);
     }
   }
-  require_similar_speeds(runs);
   for (const auto& [key, values] : setups) summary.setup[key] = join(values);
   for (const auto& [bytes, figures] : samples) {
     summary.sizes.push_back(
         {bytes, static_cast<int>(figures.first.size()), band_of(figures.first), band_of(figures.second)});
   }
+  if (summary.sizes.empty()) return summary;
   const Band& largest = summary.sizes.back().busbw_gbs;
   // Suggest the median as the busbw to state in a recipe. A run passes at 0.9 times that figure, so if the runs vary by
   // more than 10%, suggest less, so that healthy runs still pass.
@@ -115,8 +117,6 @@ BaselineCheck summarize(const std::vector<const CheckResult*>& runs) {
   }
   return summary;
 }
-
-}  // namespace
 
 RunShape shape_of(const CheckResult& check) {
   RunShape shape{.engine = check.engine,
@@ -161,7 +161,10 @@ Baseline capture_baseline(const std::vector<Judgement>& runs, std::vector<Findin
     throw Error("baseline.refused"_id, "the input holds no measured run",
                 "Give the saved results or the logs of completed benchmark runs.");
   Baseline baseline;
-  for (const auto& [name, checks] : by_check) baseline.checks.push_back(summarize(checks));
+  for (const auto& [name, checks] : by_check) {
+    baseline.checks.push_back(summarize_runs(checks));
+    require_similar_speeds(checks);
+  }
   return baseline;
 }
 

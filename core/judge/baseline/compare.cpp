@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "base/error.hpp"
+#include "base/finding_id.hpp"
 #include "base/units.hpp"
 #include "fabricgate/text.hpp"
 #include "judge/baseline/baseline.hpp"
@@ -35,33 +35,39 @@ std::vector<std::string> changes(const std::map<std::string, std::string>& befor
   return changed;
 }
 
-}  // namespace
-
-const BaselineCheck& matching_check(const Baseline& baseline, const std::string& name, const RunShape& shape) {
-  const BaselineCheck* match = nullptr;
-  std::vector<std::string> held;
-  for (const BaselineCheck& check : baseline.checks) {
-    if (check.shape == shape && (match == nullptr || check.name == name)) match = &check;
-    held.push_back(check.shape.describe());
-  }
-  if (match != nullptr) return *match;
-  throw Error("baseline.mismatch"_id, baseline.path + " has baselines for " + join(held, "; and for ") +
-                                          ", but this run is " + shape.describe());
+void require_sizes(const BaselineMatch& match, Judgement& judgement) {
+  const std::vector<BaselineSize>& sizes = match.entry.sizes;
+  const CheckResult& check = judgement.check;
+  if (!check.completed || !check.bytes) return;
+  // The baseline's own runs may end at different sizes. A run must go as far as they all did.
+  const std::uint64_t required =
+      std::ranges::max(sizes, {}, [](const BaselineSize& size) { return std::pair(size.runs, size.bytes); }).bytes;
+  // `accept` measures one size, which is often below the size at which a run ends by default.
+  if (match.of_cluster && std::ranges::count(check.rows, required, &Row::bytes) != 0) return;
+  const bool unknown_size = std::ranges::count(sizes, *check.bytes, &BaselineSize::bytes) == 0;
+  if (!unknown_size && check.bytes >= required) return;
+  judgement.doubt(
+      {.id = "baseline.size-missing"_id,
+       .message = unknown_size ? "the baseline has no figure for " + format_size(*check.bytes)
+                               : "the run ends at " + format_size(*check.bytes) + ", and the baseline goes on to " +
+                                     format_size(required),
+       .remedy = "Run the sizes that the baseline has; its largest is " + format_size(sizes.back().bytes) + "."});
 }
 
-void compare_with_baseline(const BaselineCheck& baseline, Judgement& judgement) {
+}  // namespace
+
+void compare_with_baseline(const BaselineMatch& match, Judgement& judgement) {
+  const BaselineCheck& baseline = match.entry;
+  judgement.add(match.notes);
   CheckResult& check = judgement.check;
   check.baseline.clear();
   for (const BaselineSize& size : baseline.sizes)
     check.baseline.push_back({size.bytes, size.busbw_gbs.median, lowest_healthy(size.busbw_gbs)});
-  const auto size_of = [&](std::uint64_t bytes) {
-    return std::ranges::find(baseline.sizes, bytes, &BaselineSize::bytes);
-  };
   Finding regression{.id = "baseline.regression"_id};
   std::vector<std::string> slower;
   // List the largest sizes first, because they matter most.
   for (auto row = check.rows.rbegin(); row != check.rows.rend(); ++row) {
-    const auto size = size_of(row->bytes);
+    const auto size = std::ranges::find(baseline.sizes, row->bytes, &BaselineSize::bytes);
     if (size == baseline.sizes.end() || !regressed(*size, *row)) continue;
     slower.push_back(size->busbw_gbs.median >= coarse_busbw
                          ? fmt::format("{} ({} GB/s, baseline {})", format_size(row->bytes),
@@ -76,19 +82,8 @@ void compare_with_baseline(const BaselineCheck& baseline, Judgement& judgement) 
         "slower than the baseline at " + counted(count, "size") + ": " + join(slower) + (count > 4 ? ", ..." : "");
     judgement.findings.push_back(regression);
   }
-  // The baseline's own runs may end at different sizes. A run must go as far as they all did.
-  const std::uint64_t required = std::ranges::max(baseline.sizes, {}, [](const BaselineSize& size) {
-                                   return std::pair(size.runs, size.bytes);
-                                 }).bytes;
-  const bool unknown_size = check.bytes && size_of(*check.bytes) == baseline.sizes.end();
-  if (check.completed && check.bytes && (unknown_size || check.bytes < required)) {
-    judgement.doubt({.id = "baseline.size-missing"_id,
-                     .message = unknown_size ? "the baseline has no figure for " + format_size(*check.bytes)
-                                             : "the run ends at " + format_size(*check.bytes) +
-                                                   ", and the baseline goes on to " + format_size(required),
-                     .remedy = "Run the sizes that the baseline has; its largest is " +
-                               format_size(baseline.sizes.back().bytes) + "."});
-  }
+  require_sizes(match, judgement);
+  if (check.setup.empty()) return;
   std::map<std::string, std::string> setup = baseline.setup;
   // A baseline that does not state its lanes is from a release that always used one.
   setup.try_emplace("lanes", "1");

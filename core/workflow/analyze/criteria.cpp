@@ -80,9 +80,9 @@ Choice choice_for(const Check& check, bool asked, const plan::Request& request) 
                                                                              : request.choices.for_check(check);
 }
 
-const BaselineCheck* baseline_for(const judge::Run& run, const plan::Request& request, const judge::Criteria& criteria,
-                                  const std::string& observed) {
-  if (!request.baseline || !run.table || run.table->rows.empty()) return nullptr;
+std::optional<judge::BaselineMatch> baseline_for(const judge::Run& run, const plan::Request& request,
+                                                 const judge::Criteria& criteria, const std::string& observed) {
+  if (!request.baseline || !run.table || run.table->rows.empty()) return std::nullopt;
   const std::string& collective = run.table->collective;
   RunShape shape{.engine = run.heading.engine,
                  .collective = collective.empty() ? std::nullopt : std::optional(collective),
@@ -92,7 +92,7 @@ const BaselineCheck* baseline_for(const judge::Run& run, const plan::Request& re
                  .staged = run.heading.staged,
                  .cross_rail = run.heading.cross_rail};
   if (shape.fabric == "unknown") shape.fabric = request.baseline->checks.front().shape.fabric;
-  return &judge::matching_check(*request.baseline, criteria.check->name, shape);
+  return judge::match_baseline(*request.baseline, criteria.check->name, shape);
 }
 
 // Reports where the run's settings differ from the recipe's. A recipe's floor is valid only with the recipe's settings,
@@ -148,7 +148,7 @@ Judgement examine_log(const judge::Run& run, const plan::Request& request, const
 
   criteria.floors = plan::stated_floors(request.settings.min_busbw, request.recipe, check);
   criteria.floors.derived = derive_for_log(run, evidence, criteria, request, judge.references());
-  const BaselineCheck* baseline = baseline_for(run, request, criteria, observed);
+  const auto baseline = baseline_for(run, request, criteria, observed);
 
   Judgement judgement = judge.examine(run, criteria, baseline);
   if (criteria.fabric != nullptr) judgement.check.selected_by = criteria.named ? choice.origin : "the log";
@@ -158,10 +158,10 @@ Judgement examine_log(const judge::Run& run, const plan::Request& request, const
                      .message = "the table does not name its collective, and " + check.name + " accepts only " +
                                 std::string(traits_of(check.collective).words)});
   }
-  if (baseline != nullptr && observed == "unknown" && !judgement.lacks_evidence) {
-    judgement.doubt(
-        {.id = "transport.unproven"_id,
-         .message = "the log does not show that the run used " + baseline->shape.fabric + ", as the baseline did"});
+  if (baseline && observed == "unknown" && !judgement.lacks_evidence) {
+    judgement.doubt({.id = "transport.unproven"_id,
+                     .message = "the log does not show that the run used " + baseline->entry.shape.fabric +
+                                ", as the baseline did"});
   }
   return judgement;
 }

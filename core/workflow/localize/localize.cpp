@@ -7,6 +7,7 @@
 #include "workflow/localize/retest.hpp"
 #include "workflow/localize/setup.hpp"
 #include "workflow/localize/steps.hpp"
+#include "workflow/run/node_changes.hpp"
 
 namespace fabricgate::workflow {
 namespace {
@@ -31,6 +32,11 @@ Conclusion localize(const plan::Request& request, const judge::Judge& judge, Run
   Runner runner(request, judge, context);
   journal.node_group =
       form_node_group(runner, launched ? gather_subjects(request, context, options.only) : std::vector<Subject>());
+  if (request.baseline) {
+    std::vector<NodeFacts> nodes;
+    std::ranges::transform(journal.node_group.subjects, std::back_inserter(nodes), &Subject::facts);
+    std::ranges::move(find_node_changes(request, nodes), std::back_inserter(journal.node_group.findings));
+  }
   set_up_testbed(options.by_domain ? layout_of_domains(request, journal.node_group) : options.layout, journal);
   journal.cut_short = find_interruption(context);
   refuse_unknown_nics(journal.node_group);

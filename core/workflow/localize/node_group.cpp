@@ -106,7 +106,7 @@ Floor baseline_floor(const Baseline& baseline, const NodeGroup& node_group, cons
                       .staged = baseline.checks.front().shape.staged,
                       .cross_rail = job.spec().cross_rail};
   Floors floors;
-  add_baseline_floors(judge::matching_check(baseline, node_group.check->name, pair), floors);
+  add_baseline_floors(judge::match_baseline(baseline, node_group.check->name, pair).entry, floors);
   const std::uint64_t bytes =
       buffers_for(node_group.check->collective, *node_group.settings.max_bytes, *pair.ranks).bytes();
   const auto floor = floors.baseline.find(bytes);
@@ -126,7 +126,8 @@ std::vector<TrialRun> plan_on(const Runner& runner, const NodeGroup& node_group,
                                               .nodes = participants.nodes,
                                               .selection = participants.selection,
                                               .settings = node_group.settings,
-                                              .one_machine = runner.context().one_machine}));
+                                              .one_machine = runner.context().one_machine,
+                                              .judges_speed = false}));
 }
 
 // The median floor of the pairs of neighbours, so that a few nodes with less hardware cannot lower it.
@@ -244,6 +245,8 @@ Settings settings_to_localize(const plan::Request& request, const Check& check) 
   constexpr std::uint64_t host_bytes = 16U << 20U;
   Settings settings = request.settings;
   const bool on_gpus = check.engine == Engine::nccl;
+  if (!settings.max_bytes && request.baseline && judge::is_of_cluster(*request.baseline))
+    settings.max_bytes = judge::size_to_run(plan::baseline_of(*request.baseline, check));
   const std::uint64_t bytes = settings.max_bytes.value_or(on_gpus ? derived_floor_from_bytes : host_bytes);
   settings.min_bytes = settings.max_bytes = bytes - bytes % sizeof(float);
   settings.seconds_per_size = on_gpus ? 2 : 0.4;

@@ -12,6 +12,7 @@
 #include "plan/readiness.hpp"
 #include "plan/requirements.hpp"
 #include "plan/software.hpp"
+#include "workflow/run/node_changes.hpp"
 #include "workflow/runner/aliases.hpp"
 #include "workflow/runner/job_nodes.hpp"
 #include "workflow/runner/plugin_benchmark.hpp"
@@ -227,9 +228,15 @@ void run_checks(const plan::Request& request, const judge::Judge& judge, RunCont
 Result run(const Session& session, const plan::Request& request, const judge::Judge& judge, RunMode mode) {
   plan::require_matching_engine(request);
   const std::vector<Finding> unused = plan::find_unused_choice(request);
+  // A launcher may start the agents once for each class of fabric. Only those of the network are given the NICs.
+  std::vector<Finding> node_changes;
+  const auto uses_nics = [](const Check* check) { return check->fabric_class == default_nccl_check().fabric_class; };
   Result result = with_agents(session, request, [&](const plan::Request& part, RunContext& context, Result& so_far) {
     run_checks(part, judge, context, so_far, mode);
+    if (std::ranges::any_of(plan::checks_to_run(part, plan::expects_gpus(part)), uses_nics))
+      node_changes = find_node_changes(part, context.surveyed->nodes);
   });
+  result.add(node_changes);
   result.add(unused);
   result.add(request.recipe.notes);
   result.dry_run = mode == RunMode::plan_only;

@@ -40,11 +40,11 @@ std::map<std::string, std::vector<Nic>> connected_nics_in(const judge::Run& run)
 
 }  // namespace
 
-LogCollector::LogCollector(TrialRun& trial, const Job& job, const BaselineCheck* baseline, const cluster::Fleet& fleet,
-                           const judge::Judge& judge, Archive& archive)
+LogCollector::LogCollector(TrialRun& trial, const Job& job, std::optional<judge::BaselineMatch> baseline,
+                           const cluster::Fleet& fleet, const judge::Judge& judge, Archive& archive)
     : trial_(trial),
       job_(job),
-      baseline_(baseline),
+      baseline_(std::move(baseline)),
       criteria_(criteria_of(trial)),
       judge_(judge),
       archive_(archive),

@@ -13,8 +13,8 @@ class LogCollector : public Collector {
  public:
   // `job` is the trial's job, with its nodes renumbered as indices into the fleet. The caller must call
   // Archive::seal().
-  LogCollector(TrialRun& trial, const Job& job, const BaselineCheck* baseline, const cluster::Fleet& fleet,
-               const judge::Judge& judge, Archive& archive);
+  LogCollector(TrialRun& trial, const Job& job, std::optional<judge::BaselineMatch> baseline,
+               const cluster::Fleet& fleet, const judge::Judge& judge, Archive& archive);
 
   cluster::JobListener listener() override;
   Judgement finish(const cluster::JobRecord* record) override;
@@ -24,7 +24,7 @@ class LogCollector : public Collector {
 
   TrialRun& trial_;
   const Job& job_;
-  const BaselineCheck* baseline_;
+  std::optional<judge::BaselineMatch> baseline_;
   judge::Criteria criteria_;
   const judge::Judge& judge_;
   Archive& archive_;

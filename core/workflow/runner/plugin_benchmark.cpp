@@ -37,9 +37,9 @@ Judgement judge_and_compare(const BenchmarkTable& table, const std::string& text
     return judgement;
   };
   if (!request.baseline || table.rows.empty()) return judge();
-  const BaselineCheck& baseline =
-      judge::matching_check(*request.baseline, criteria.check->name, judge::shape_of(judge().check));
-  add_baseline_floors(baseline, criteria.floors);
+  const judge::BaselineMatch baseline =
+      judge::match_baseline(*request.baseline, criteria.check->name, judge::shape_of(judge().check));
+  add_baseline_floors(baseline.entry, criteria.floors);
   Judgement judgement = judge();
   judge::compare_with_baseline(baseline, judgement);
   return judgement;

@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "base/install.hpp"
+#include "fabricgate/text.hpp"
 #include "judge/verdict/measurement.hpp"
 #include "workflow/runner/counter_proof.hpp"
 #include "workflow/runner/job_nodes.hpp"
@@ -37,6 +38,29 @@ std::vector<std::size_t> agents_with_counters(const std::vector<TrialRun*>& tria
   return agents;
 }
 
+RunShape planned_shape(const TrialRun& trial) {
+  const TrialSetup& setup = *trial.setup;
+  const plan::PlannedJob& planned = trial.planned;
+  RunShape shape{.engine = setup.check.engine,
+                 .collective = std::string(name_of(setup.check.collective)),
+                 .fabric = setup.selection.plugin->name(),
+                 .ranks = static_cast<int>(planned.job->ranks.size()),
+                 .hosts = static_cast<int>(planned.nodes.size()),
+                 .staged = planned.job->staged,
+                 .cross_rail = planned.job->spec().cross_rail};
+  if (setup.check.engine == Engine::nccl && planned.nodes.size() == 1 && !planned.through_nics)
+    shape.fabric = "intranode";
+  if (!planned.domain_fabric.empty()) shape.fabric = planned.domain_fabric;
+  return shape;
+}
+
+// Does nothing if the user chose the largest size, or a smallest one above `bytes`.
+void end_sweep_at(std::uint64_t bytes, Engine engine, Settings& settings) {
+  if (settings.max_bytes || settings.min_bytes > bytes) return;
+  settings.max_bytes = bytes;
+  if (!has(sweep_sizes(sweep_for(engine, settings)), bytes)) settings.min_bytes = bytes;
+}
+
 }  // namespace
 
 struct Runner::Running {
@@ -49,39 +73,55 @@ struct Runner::Running {
 Runner::Runner(const plan::Request& request, const judge::Judge& judge, RunContext& context)
     : request_(request), judge_(judge), context_(context), remedies_(request.registry) {}
 
+std::vector<plan::PlannedJob> Runner::plan_jobs(const TrialSetup& setup, const BaselineCheck* entry) const {
+  Floors floors = plan::floors_for(request_, setup.check);
+  Settings settings = setup.settings;
+  if (entry != nullptr) {
+    floors = {.stated = floors.stated, .derived_waived = floors.derived_waived};
+    add_baseline_floors(*entry, floors);
+    if (judge::is_of_cluster(*request_.baseline))
+      end_sweep_at(judge::size_to_run(*entry), setup.check.engine, settings);
+  }
+  std::vector<plan::PlannedJob> jobs = plan::plan_check({.check = setup.check,
+                                                         .nodes = setup.nodes,
+                                                         .selection = setup.selection,
+                                                         .companions = setup.companions,
+                                                         .settings = settings,
+                                                         .floors = floors,
+                                                         .references = judge_.references(),
+                                                         .one_machine = setup.one_machine,
+                                                         .secret = random_hex(16)});
+  for (plan::PlannedJob& planned : jobs) {
+    if (planned.job) planned.job->staged = context_.staged;
+  }
+  return jobs;
+}
+
 std::vector<TrialRun> Runner::plan(const TrialSetup& setup) const {
   if (setup.check.engine == Engine::plugin) return plan_plugin_benchmark(setup);
   std::vector<TrialRun> trials;
-  for (plan::PlannedJob& planned : plan::plan_check({.check = setup.check,
-                                                     .nodes = setup.nodes,
-                                                     .selection = setup.selection,
-                                                     .companions = setup.companions,
-                                                     .settings = setup.settings,
-                                                     .floors = plan::floors_for(request_, setup.check),
-                                                     .references = judge_.references(),
-                                                     .one_machine = setup.one_machine,
-                                                     .secret = random_hex(16)})) {
-    if (planned.job) planned.job->staged = context_.staged;
+  for (plan::PlannedJob& planned : plan_jobs(setup, nullptr))
     trials.push_back({.setup = &setup, .planned = std::move(planned)});
+  // Only a plan shows which entry of the baseline fits a job. So plan again, with that entry's algorithm and size.
+  std::map<const BaselineCheck*, std::vector<plan::PlannedJob>> plans;
+  for (std::size_t index = 0; index < trials.size(); ++index) {
+    if (!is_compared(trials[index])) continue;
+    const BaselineCheck* entry =
+        judge::nearest_check(*request_.baseline, setup.check.name, planned_shape(trials[index]));
+    if (entry == nullptr) continue;
+    if (!plans.contains(entry)) plans[entry] = plan_jobs(setup, entry);
+    trials[index].planned = std::move(plans[entry][index]);
   }
   return trials;
 }
 
-const BaselineCheck* Runner::baseline_for(const TrialRun& trial) const {
-  const TrialSetup& setup = *trial.setup;
-  const plan::PlannedJob& planned = trial.planned;
-  if (!request_.baseline || !setup.judges_speed) return nullptr;
-  RunShape shape{.engine = setup.check.engine,
-                 .collective = std::string(name_of(setup.check.collective)),
-                 .fabric = setup.selection.plugin->name(),
-                 .ranks = static_cast<int>(planned.job->ranks.size()),
-                 .hosts = static_cast<int>(planned.nodes.size()),
-                 .staged = context_.staged,
-                 .cross_rail = planned.job->spec().cross_rail};
-  if (setup.check.engine == Engine::nccl && planned.nodes.size() == 1 && !planned.through_nics)
-    shape.fabric = "intranode";
-  if (!planned.domain_fabric.empty()) shape.fabric = planned.domain_fabric;
-  return &judge::matching_check(*request_.baseline, setup.check.name, shape);
+bool Runner::is_compared(const TrialRun& trial) const {
+  return request_.baseline && trial.setup->judges_speed && trial.planned.job;
+}
+
+std::optional<judge::BaselineMatch> Runner::baseline_for(const TrialRun& trial) const {
+  if (!is_compared(trial)) return std::nullopt;
+  return judge::match_baseline(*request_.baseline, trial.setup->check.name, planned_shape(trial));
 }
 
 void Runner::preview(TrialRun& trial) const {
@@ -98,7 +138,10 @@ void Runner::preview(TrialRun& trial) const {
   check.line_rate_gbs = planned.floors.derived.line_rate_gbs;
   Floors floors = planned.floors;
   floors.baseline.clear();
-  if (const BaselineCheck* baseline = baseline_for(trial)) add_baseline_floors(*baseline, floors);
+  if (const auto baseline = baseline_for(trial)) {
+    add_baseline_floors(baseline->entry, floors);
+    trial.judgement.add(baseline->notes);
+  }
   judge::choose_floor({.check = &trial.setup->check, .floors = floors, .live = true}, trial.judgement);
 }
 

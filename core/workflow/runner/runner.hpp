@@ -40,7 +40,10 @@ class Runner {
  private:
   struct Running;
 
-  const BaselineCheck* baseline_for(const TrialRun& trial) const;
+  // `entry` is the entry of the baseline to repeat, or null.
+  std::vector<plan::PlannedJob> plan_jobs(const TrialSetup& setup, const BaselineCheck* entry) const;
+  bool is_compared(const TrialRun& trial) const;
+  std::optional<judge::BaselineMatch> baseline_for(const TrialRun& trial) const;
   void start_collecting(Running& running, Archive& archive) const;
 
   const plan::Request& request_;

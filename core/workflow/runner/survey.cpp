@@ -12,7 +12,9 @@ namespace fabricgate::workflow {
 
 cluster::SurveyOutcome survey_nodes(const plan::Request& request, RunContext& context, std::optional<double> seconds) {
   context.progress("gathering facts from " + counted(context.fleet.size(), "node"));
-  Survey survey{request.registry.probes(context.thorough), request.engine != Engine::host};
+  // A baseline's nodes include settings, such as PFC, that only the slow commands read.
+  const bool thorough = context.thorough || (request.baseline && !request.baseline->nodes.empty());
+  Survey survey{request.registry.probes(thorough), request.engine != Engine::host};
   const std::string conf = value_of(request.settings.env, "NCCL_CONF_FILE");
   if (!conf.empty()) survey.probes.files.push_back(conf);
   cluster::SurveyOutcome surveyed;
