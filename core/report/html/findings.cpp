@@ -67,7 +67,7 @@ Html in_brief(const Group& group, std::size_t first) {
 
 }  // namespace
 
-Html reasons(const ResultDescription& description, const std::string& id_prefix) {
+Html reasons(const ResultDescription& description) {
   constexpr std::size_t most = 5;
   constexpr std::size_t most_nodes = 4;
   const std::vector<Group> groups = group_by_id(description.findings);
@@ -79,18 +79,17 @@ Html reasons(const ResultDescription& description, const std::string& id_prefix)
     if (first.severity == Severity::info) break;
     if (others == 0 && first.count == 1 && !first.device && description.headline.ends_with(first.message)) continue;
     if (++listed > most) continue;
-    items += markup("<li>{} {}{}{} <a href='#{}kind-{}'><code>{}</code></a></li>\n",
-                    {badge(name_of(first.severity)), if_any("<b>{}</b>: ", where(first, most_nodes)), first.message,
-                     others == 0 ? "" : " (and " + std::to_string(others) + " more like it)", id_prefix,
-                     std::to_string(index), first.id});
+    items += markup(
+        "<li>{} {}{}{} <a href='#kind-{}'><code>{}</code></a></li>\n",
+        {badge(name_of(first.severity)), if_any("<b>{}</b>: ", where(first, most_nodes)), first.message,
+         others == 0 ? "" : " (and " + std::to_string(others) + " more like it)", std::to_string(index), first.id});
   }
   if (listed > most)
-    items += markup("<li><a href='#{}findings'>and {} of finding</a></li>",
-                    {id_prefix, counted(listed - most, "more kind")});
+    items += markup("<li><a href='#findings'>and {} of finding</a></li>", {counted(listed - most, "more kind")});
   return if_any("<ul class='reasons'>{}</ul>", items);
 }
 
-Html findings(const std::vector<FoldedFinding>& entries, const std::string& id_prefix) {
+Html findings(const std::vector<FoldedFinding>& entries) {
   if (entries.empty()) return {};
   const std::vector<Group> groups = group_by_id(entries);
   Html body;
@@ -99,8 +98,7 @@ Html findings(const std::vector<FoldedFinding>& entries, const std::string& id_p
     const std::size_t full = index < most_groups_in_full ? std::min(group.size(), most_entries_in_full) : 0;
     Html shown;
     for (std::size_t entry = 0; entry < full; ++entry) shown += in_full(*group[entry]);
-    body +=
-        markup("<div id='{}kind-{}'>{}{}</div>\n", {id_prefix, std::to_string(index), shown, in_brief(group, full)});
+    body += markup("<div id='kind-{}'>{}{}</div>\n", {std::to_string(index), shown, in_brief(group, full)});
   }
   std::map<Severity, std::size_t> counts;
   for (const FoldedFinding& entry : entries) counts[entry.severity] += entry.count;

@@ -17,32 +17,32 @@ struct Contents {
   Html links;
   Html sections;
 
-  void add(const std::string& id, const std::string& title, const Html& body, bool linked) {
+  void add(const std::string& id, const std::string& title, const Html& body) {
     if (body.empty()) return;
-    if (linked) links += markup("<a href='#{}'>{}</a>", {id, title});
+    links += markup("<a href='#{}'>{}</a>", {id, title});
     sections += markup("<section id='{}'><h2>{}</h2>\n{}</section>\n", {id, title, body});
   }
 };
 
-Html verdict_details(const ResultDescription& description, const std::string& id_prefix) {
+Html verdict_details(const ResultDescription& description) {
   return markup("{}{}{}", {if_any("<p class='headline'>{}</p>", description.headline),
-                           if_any("<p>{}</p>", description.meaning), reasons(description, id_prefix)});
+                           if_any("<p>{}</p>", description.meaning), reasons(description)});
 }
 
 Html verdict(const ResultDescription& description) {
   const std::string_view word = name_of(description.verdict);
   return markup("{}<div id='verdict' class='verdict {}'><h1>{}</h1>{}</div>\n",
                 {if_any("<p class='notice'><b>Staged.</b> {}</p>\n", description.staged ? staged_notice : ""), word,
-                 badge(word), verdict_details(description, "")});
+                 badge(word), verdict_details(description)});
 }
 
 void add_sections(const Document& document, const ResultDescription& description, Contents& contents) {
-  for (const Section& section : description.sections) contents.add(section.id, section.title, blocks(section), true);
-  contents.add("rails", "Nodes and rails", heat_maps(document), true);
-  contents.add("paths", "GPU-to-NIC paths", path_matrices(document), true);
+  for (const Section& section : description.sections) contents.add(section.id, section.title, blocks(section));
+  contents.add("rails", "Nodes and rails", heat_maps(document));
+  contents.add("paths", "GPU-to-NIC paths", path_matrices(document));
   Html pointers = field_list(description.pointers);
   if (!description.findings.empty())
-    contents.add("findings", "Findings", findings(description.findings, "") += std::exchange(pointers, {}), true);
+    contents.add("findings", "Findings", findings(description.findings) += std::exchange(pointers, {}));
   contents.sections += pointers;
 }
 
@@ -52,7 +52,7 @@ Html page(const Document& document) {
   Contents contents;
   add_sections(document, description, contents);
   const Section reproduction = describe_reproduction(result);
-  contents.add(reproduction.id, reproduction.title, blocks(reproduction), true);
+  contents.add(reproduction.id, reproduction.title, blocks(reproduction));
   const std::string title = "fabricgate " + (result.provenance ? command_name(result) + " " : "") + "report";
   // The page embeds an icon, because a browser would otherwise request one from the server.
   return markup(

@@ -9,10 +9,9 @@ namespace fabricgate::report::html {
 Html blocks(const Section& section);
 Html field_list(const std::vector<Field>& fields);
 
-// `id_prefix` keeps the element ids of different stages apart.
-Html findings(const std::vector<FoldedFinding>& entries, const std::string& id_prefix);
+Html findings(const std::vector<FoldedFinding>& entries);
 // One line for each of the most severe finding ids, linked to findings(). It skips a line that repeats the headline.
-Html reasons(const ResultDescription& description, const std::string& id_prefix);
+Html reasons(const ResultDescription& description);
 
 // The drawings, which only HTML has.
 Html busbw_chart(const CheckResult& check);

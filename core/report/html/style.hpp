@@ -17,7 +17,6 @@ pre{margin:6px 0;padding:8px 12px;background:var(--wash);white-space:pre-wrap}
 a{color:var(--blue)}p,ul{margin:6px 0}ul{padding-left:20px}
 h1{margin:0;font-size:26px;line-height:1.2}
 h2{margin:34px 0 10px;padding-bottom:4px;border-bottom:1px solid var(--ink);font-size:18px}
-section[id^=stage-]:has(>.verdict)>h2{margin-top:56px;border-bottom-width:3px;font-size:22px}
 h3{margin:20px 0 6px;font-size:15px}h4{margin:14px 0 4px;font-size:13px}
 h2,h3,h4,.lead{break-after:avoid}
 .soft,figcaption,.lead,nav{color:var(--soft);font-size:12.5px;font-weight:400}
