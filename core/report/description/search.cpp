@@ -82,19 +82,6 @@ std::string switch_title(const FaultySwitch& fault) {
   return names.empty() ? place : place + (fault.rail ? " at " : " ") + names;
 }
 
-void add_tickets(const Localization& search, const Detail& detail, std::vector<Block>& blocks) {
-  for (const FaultyNode& fault : search.faulty)
-    blocks.push_back(ticket("faulty", fault.node + (fault.nic ? " " + *fault.nic : ""), fault.ticket));
-  for (const FaultySwitch& fault : search.switches)
-    blocks.push_back(ticket(fault.certain ? "faulty" : "undecided", switch_title(fault), fault.ticket));
-  std::ranges::move(describe_network(search, detail), std::back_inserter(blocks));
-  std::map<Lines, Lines> nodes_by_doubt;
-  for (const Doubt& doubt : search.doubts)
-    nodes_by_doubt[{doubt.reason, "Next: " + doubt.next_test}].push_back(doubt.node);
-  for (const auto& [lines, nodes] : nodes_by_doubt)
-    blocks.push_back(ticket("undecided", fold_hosts(nodes, max_hosts), lines));
-}
-
 Block healthy_nodes(const Localization& search, const Detail& detail) {
   Block block = ticket("healthy", detail.extended ? counted(search.healthy.size(), "node") : search.healthy_list, {});
   if (detail.extended) block.verbatim = {search.healthy_list};
@@ -161,6 +148,37 @@ Block soak_results(Soak soak, const Detail& detail) {
 
 }  // namespace
 
+std::vector<Block> describe_node_tickets(const Localization& search) {
+  std::vector<Block> blocks;
+  for (const FaultyNode& fault : search.faulty)
+    blocks.push_back(ticket("faulty", fault.node + (fault.nic ? " " + *fault.nic : ""), fault.ticket));
+  return blocks;
+}
+
+std::vector<Block> describe_network_tickets(const Localization& search, const Detail& detail) {
+  std::vector<Block> blocks;
+  for (const FaultySwitch& fault : search.switches)
+    blocks.push_back(ticket(fault.certain ? "faulty" : "undecided", switch_title(fault), fault.ticket));
+  std::ranges::move(describe_network(search, detail), std::back_inserter(blocks));
+  return blocks;
+}
+
+std::vector<Block> describe_doubts(const Localization& search) {
+  std::map<Lines, Lines> nodes_by_doubt;
+  for (const Doubt& doubt : search.doubts)
+    nodes_by_doubt[{doubt.reason, "Next: " + doubt.next_test}].push_back(doubt.node);
+  std::vector<Block> blocks;
+  for (const auto& [lines, nodes] : nodes_by_doubt)
+    blocks.push_back(ticket("undecided", fold_hosts(nodes, max_hosts), lines));
+  return blocks;
+}
+
+Block describe_removal(const Lines& commands) {
+  return {.kind = BlockKind::list,
+          .title = "To take the faulty nodes out of service (fabricgate did not run these)",
+          .verbatim = commands};
+}
+
 std::string search_headline(const Localization& search) {
   if (search.dry_run) return "Dry run: nothing was started.";
   Lines faults = network_faults(search);
@@ -182,14 +200,12 @@ Section describe_search(const Result& result, const Localization& search, const 
   if (!search.dry_run) blocks.push_back(search_summary(result, search, detail));
   if (detail.extended) blocks.push_back(node_classes(search));
   if (search.dry_run) blocks.insert(blocks.end(), {first_round(search), later_rounds(search)});
-  add_tickets(search, detail, blocks);
+  std::ranges::move(describe_node_tickets(search), std::back_inserter(blocks));
+  std::ranges::move(describe_network_tickets(search, detail), std::back_inserter(blocks));
+  std::ranges::move(describe_doubts(search), std::back_inserter(blocks));
   if (search.soak && !search.dry_run) blocks.push_back(soak_results(*search.soak, detail));
   if (!search.healthy.empty()) blocks.push_back(healthy_nodes(search, detail));
-  if (!search.commands.empty()) {
-    blocks.push_back({.kind = BlockKind::list,
-                      .title = "To take the faulty nodes out of service (fabricgate did not run these)",
-                      .verbatim = search.commands});
-  }
+  if (!search.commands.empty()) blocks.push_back(describe_removal(search.commands));
   return {"search", "Outcome of the search", blocks};
 }
 

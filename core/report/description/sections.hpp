@@ -17,6 +17,12 @@ Field describe_paths(const TimedPaths& paths);
 // The table of worst_paths(). The check must have at least one bad path.
 Block describe_bad_paths(const CheckResult& check);
 
+// The parts of describe_search() that an acceptance shows too.
+std::vector<Block> describe_node_tickets(const Localization& search);
+std::vector<Block> describe_network_tickets(const Localization& search, const Detail& detail);
+std::vector<Block> describe_doubts(const Localization& search);
+Block describe_removal(const Lines& commands);
+
 std::string search_headline(const Localization& search);
 Section describe_search(const Result& result, const Localization& search, const Detail& detail);
 // True if a block from describe_search() already says what this finding says.
