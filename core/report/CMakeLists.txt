@@ -1,5 +1,6 @@
 fabricgate_part(. markdown)
 fabricgate_part(description)
+fabricgate_part(description/acceptance)
 fabricgate_part(html)
 fabricgate_part(machine USES pugixml::pugixml)
 fabricgate_part(text)

@@ -136,6 +136,8 @@ void require_consistent_acceptance(const Document& document) {
   require(accepted == (document.result.verdict == Verdict::pass), "its `verdict` contradicts its `decision`");
   const auto passed = [](const StageResult& stage) { return stage.verdict == Verdict::pass; };
   require(!accepted || std::ranges::all_of(acceptance.stages, passed), "it is accepted, but a stage did not pass");
+  require(!accepted || (acceptance.complete && !acceptance.dry_run), "it is accepted, but it did not run to its end");
+  require(!accepted || document.localization->faulty.empty(), "it is accepted, but it has a faulty node");
   for (const NodeDecision& node : acceptance.nodes)
     require(node.decision <= acceptance.decision, "its `decision` is better than that of a node");
 }

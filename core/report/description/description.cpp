@@ -7,6 +7,7 @@
 
 #include "base/units.hpp"
 #include "fabricgate/text.hpp"
+#include "report/description/acceptance/acceptance.hpp"
 #include "report/description/sections.hpp"
 
 namespace fabricgate::report {
@@ -75,13 +76,24 @@ std::vector<Field> pointers_for(const Result& result, const std::vector<Finding>
   return pointers;
 }
 
+ResultDescription marked_if_staged(const Result& result, ResultDescription description) {
+  description.staged = result.staged || std::ranges::any_of(result.checks, &CheckResult::staged);
+  if (description.staged) {
+    description.notices.insert(
+        description.notices.begin(),
+        {"Staged", {"One machine simulated all the hosts, so these figures say nothing about a real network."}});
+  }
+  return description;
+}
+
 }  // namespace
 
 ResultDescription describe(const Document& document, const Detail& detail) {
   const Result& result = document.result;
-  ResultDescription description = describe_command(document, detail);
+  if (document.acceptance) return marked_if_staged(result, describe_acceptance(document, detail));
+  ResultDescription description = marked_if_staged(result, describe_command(document, detail));
+  description.outcome = name_of(result.verdict);
   description.verdict = result.verdict;
-  description.staged = result.staged || std::ranges::any_of(result.checks, &CheckResult::staged);
   description.meaning = meaning_of_verdict(document);
   if (const std::string reason = headline(result); result.verdict != Verdict::pass && reason != description.headline)
     description.reason = reason;

@@ -32,7 +32,14 @@ struct Column {
   bool numeric = false;
 };
 
-enum class CellStyle { plain, status, alarm };  // status: a word such as "pass"; alarm: a figure that shows a fault
+enum class CellStyle {
+  plain,
+  key,     // worth emphasis
+  status,  // a word such as "pass"
+  good,    // a figure that passed
+  doubt,   // a figure that decides nothing
+  alarm,   // a figure that shows a fault
+};
 
 struct TableCell {
   std::string text;
@@ -84,6 +91,20 @@ enum class BlockKind {
   explanation,
   explanation_list,
   command_line,
+  key_facts,
+  obstacles,  // what keeps a cluster from being accepted
+  criteria,
+  untested,
+  stages,
+  stage_plan,
+  node_table,
+  history,
+};
+
+// One collective's tests on growing groups of nodes.
+struct ScaleCurve {
+  std::string name;
+  std::map<int, const TestFigures*> tests;  // by the number of nodes
 };
 
 // A heading and its content, which is shown in the order of the members. Any member may be empty.
@@ -94,8 +115,10 @@ struct Block {
   std::string subtitle;
   Lines lines;
   std::vector<Field> fields;
-  Lines verbatim;                      // shown unchanged: commands to copy, or text aligned with spaces
-  const CheckResult* chart = nullptr;  // the check to plot, for a format that can draw
+  Lines verbatim;                           // shown unchanged: commands to copy, or text aligned with spaces
+  const CheckResult* chart = nullptr;       // the check to plot, for a format that can draw
+  std::vector<ScaleCurve> curves;           // likewise, to plot against the number of nodes
+  const Localization* pair_maps = nullptr;  // likewise, the search whose pairs to draw
   Table table;
 };
 
@@ -132,6 +155,7 @@ enum class ResultKind {
   plugin_tests,
   listing,
   cleanup,
+  acceptance,
 };
 
 // Everything that a report says about one result. It points into the described document, so it must not outlive that
@@ -140,9 +164,13 @@ struct ResultDescription {
   ResultKind kind = ResultKind::checks;
   Verdict verdict = Verdict::inconclusive;
   bool staged = false;
-  std::string headline;  // the outcome in one line
-  std::string reason;    // why the result is not a pass; empty for a pass, or if the headline says why
-  std::string meaning;   // what the verdict does not prove
+  std::string outcome;         // the verdict as a word; for an acceptance, its decision or "plan"
+  std::string subject;         // the name of the cluster, for an acceptance
+  std::string headline;        // the outcome in one line
+  std::string reason;          // why the result is not a pass; empty for a pass, or if the headline says why
+  std::string meaning;         // what the verdict does not prove
+  std::vector<Field> notices;  // what a reader must know before trusting the outcome, such as that the run was staged
+  std::vector<Block> summary;  // what belongs on the first screen, with the outcome
   std::vector<Section> sections;
   std::vector<FoldedFinding> findings;
   std::vector<Field> pointers;  // where to read more
@@ -177,8 +205,5 @@ std::span<const PathResult> worst_paths(const CheckResult& check);
 std::string path_ends(const PathResult& path);
 // The batch script, or the Kubernetes objects as YAML.
 std::string workload_text(const RenderedWorkload& workload);
-
-inline constexpr const char* staged_notice =
-    "One machine simulated all the hosts, so these figures say nothing about a real network.";
 
 }  // namespace fabricgate::report

@@ -22,10 +22,24 @@ Html spread_bar(const std::optional<Spread>& spread) {
       {across(spread->median), across(spread->min), across(spread->max)});
 }
 
+// Lets a long list of hosts, such as gpu[03,17,22], wrap after a comma rather than inside a number.
+Html breakable(std::string_view text) {
+  Html pieces;
+  for (std::size_t end = 0; (end = text.find(',') + 1) != 0;) {
+    pieces += text.substr(0, end);
+    text.remove_prefix(end);
+    if (!text.starts_with(' ')) pieces += markup("<wbr>");
+  }
+  return pieces += text;
+}
+
 Html cell_content(const TableCell& cell) {
   if (cell.style == CellStyle::status) return badge(cell.text);
   if (cell.style == CellStyle::alarm) return markup("<b class='badge error'>{}</b>", {cell.text});
-  return cell.text == "-" ? "–" : cell.text;
+  if (cell.style == CellStyle::doubt) return markup("<b class='badge undecided'>{}</b>", {cell.text});
+  if (cell.style == CellStyle::good) return markup("<span class='good'>{}</span>", {cell.text});
+  if (cell.style == CellStyle::key) return markup("<b>{}</b>", {breakable(cell.text)});
+  return cell.text == "-" ? Html("–") : breakable(cell.text);
 }
 
 // Short cells must not be squeezed, and long ones must be free to wrap anywhere.
@@ -77,7 +91,18 @@ Html block_content(const Block& block) {
   content += block.kind == BlockKind::command_line ? if_any("<pre id='command'>{}</pre>", verbatim)
                                                    : if_any("<pre>{}</pre>", verbatim);
   if (block.chart != nullptr) content += busbw_chart(*block.chart);
+  content += scale_chart(block.curves);
+  if (block.pair_maps != nullptr) content += pair_maps(*block.pair_maps);
   return content += captioned_table(block.table, block.kind == BlockKind::sweep);
+}
+
+// The CSS class of a block that has a layout of its own; empty for any other.
+std::string_view block_class(BlockKind kind) {
+  static const std::map<BlockKind, std::string_view> classes{
+      {BlockKind::check, "check"},       {BlockKind::key_facts, "facts"},   {BlockKind::obstacles, "obstacles"},
+      {BlockKind::criteria, "criteria"}, {BlockKind::untested, "untested"}, {BlockKind::node_table, "by-stage"},
+      {BlockKind::history, "history"}};
+  return classes.contains(kind) ? classes.at(kind) : "";
 }
 
 }  // namespace
@@ -91,15 +116,16 @@ Html field_list(const std::vector<Field>& fields) {
   return if_any("<dl>{}</dl>\n", items);
 }
 
-Html blocks(const Section& section) {
+Html blocks(const std::vector<Block>& all) {
   Html body;
-  for (const Block& block : section.blocks) {
+  for (const Block& block : all) {
     if (block.kind == BlockKind::path_matrix) continue;  // path_matrices() draws it in colour
     const Html whole = markup("{}{}", {block_heading(block), block_content(block)});
     if (block.kind == BlockKind::ticket) {
       body += markup("<article class='{}'>{}</article>\n", {block.status, whole});
     } else {
-      body += block.kind == BlockKind::check ? markup("<div class='check'>{}</div>\n", {whole}) : whole;
+      const std::string_view name = block_class(block.kind);
+      body += name.empty() ? whole : markup("<div class='{}'>{}</div>\n", {name, whole});
     }
   }
   return body;

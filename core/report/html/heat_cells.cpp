@@ -16,7 +16,7 @@ double median_of(std::vector<double> values) {
 void grade(Cell& cell, double value, double usual, const char* unit) {
   cell.detail = figure(value) + unit;
   if (usual <= 0) return;
-  cell.share = std::clamp(std::round(100 * value / usual), 0.0, 99999.0) / 100;
+  cell.share = whole_percent(value / usual);
   cell.text = percent(cell.share);
   cell.text.pop_back();
 }
@@ -188,6 +188,7 @@ class SearchMap {
     if (trial.purpose == TrialPurpose::uplink || trial.purpose == TrialPurpose::together ||
         trial.purpose == TrialPurpose::soak)
       return;
+    if (trial.check) return;  // the figures of another check are not comparable
     const std::string column = trial.purpose == TrialPurpose::alone ? "alone"
                                : trial.rail                         ? rail_name(*trial.rail)
                                                                     : "all rails";

@@ -2,6 +2,7 @@
 // strips.
 #include "report/html/heat_map.hpp"
 
+#include <cmath>
 #include <span>
 
 #include "base/host_list.hpp"
@@ -14,7 +15,6 @@ constexpr std::size_t most_in_table = 32;
 constexpr std::size_t most_across = 36;
 constexpr std::size_t most_across_in_full_size = 12;
 constexpr std::array steps{0.5, 0.75, 0.9, 0.97, 1.1};  // the colour changes at these fractions of the usual value
-constexpr double low_share = steps[2];
 
 // Why a node stands out, from most to least serious. `gap` means that the node lacks a figure that most nodes have.
 enum class Anomaly { fault, doubt, low, gap, none };
@@ -43,7 +43,7 @@ Anomaly anomaly_of(const HeatRow& row, Columns usually_measured) {
   Anomaly anomaly = row.status == "undecided" || row.status == "warning" ? Anomaly::doubt : Anomaly::none;
   for (const auto& [column, cell] : row.cells) {
     if (cell.flag) anomaly = std::min(anomaly, cell.flag == Severity::error ? Anomaly::fault : Anomaly::doubt);
-    if (cell.share.value_or(1) < low_share) anomaly = std::min(anomaly, Anomaly::low);
+    if (is_low(cell.share.value_or(1))) anomaly = std::min(anomaly, Anomaly::low);
   }
   for (const std::string& column : usually_measured) {
     if (cell_at(row, column).text.empty()) anomaly = std::min(anomaly, Anomaly::gap);
@@ -69,7 +69,7 @@ std::vector<Line> unusual_first(const HeatMap& map) {
 std::string shade(const Cell& cell) {
   std::string name = cell.text.empty() ? "none" : "h3";
   if (cell.share) {
-    name = "h" + std::to_string(std::ranges::upper_bound(steps, *cell.share) - steps.begin());
+    name = shade_of(*cell.share);
   } else if (cell.flag) {
     name = cell.flag == Severity::error ? "h0" : "h1";
   }
@@ -128,16 +128,10 @@ Html strips(const std::string& heading, NodeLines lines, const HeatMap& map) {
 }
 
 Html legend(const HeatMap& map) {
-  const Html scale = map.graded
-                         ? markup(
-                               "<span><i class='h0'></i>under 50</span><span><i class='h1'></i>50–74</span>"
-                               "<span><i class='h2'></i>75–89</span><span><i class='h3'></i>90–96</span>"
-                               "<span><i class='h4'></i>97–109</span><span><i class='h5'></i>110 and over</span>")
-                         : Html();
   return markup(
       "<div class='legend'>{}<span><i class='none'></i>not measured, or absent</span>"
       "<span><i class='flagged'></i><b>×</b> error, <b>!</b> warning</span></div>\n",
-      {scale});
+      {map.graded ? colour_scale() : Html()});
 }
 
 Html draw(const HeatMap& map) {
@@ -158,6 +152,25 @@ Html draw(const HeatMap& map) {
 }
 
 }  // namespace
+
+double whole_percent(double share) {
+  return std::clamp(std::round(100 * share), 0.0, 99999.0) / 100;
+}
+
+bool is_low(double share) {
+  return share < steps[2];
+}
+
+std::string shade_of(double share) {
+  return "h" + std::to_string(std::ranges::upper_bound(steps, share) - steps.begin());
+}
+
+Html colour_scale() {
+  return markup(
+      "<span><i class='h0'></i>under 50</span><span><i class='h1'></i>50–74</span>"
+      "<span><i class='h2'></i>75–89</span><span><i class='h3'></i>90–96</span>"
+      "<span><i class='h4'></i>97–109</span><span><i class='h5'></i>110 and over</span>");
+}
 
 Html heat_maps(const Document& document) {
   Html maps;

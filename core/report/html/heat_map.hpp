@@ -26,6 +26,14 @@ struct HeatMap {
 };
 
 std::vector<HeatMap> read_heat_maps(const Document& document);
+
+// A share is the value as a fraction of the usual value. It is rounded, so that the colour agrees with the number.
+double whole_percent(double share);
+bool is_low(double share);
+// The CSS class of a share's colour, and the legend of these colours.
+std::string shade_of(double share);
+Html colour_scale();
+
 // Compares digits as numbers, so that mlx5_2 comes before mlx5_10.
 bool in_name_order(const std::string& one, const std::string& other);
 

@@ -173,7 +173,9 @@ std::string markdown_reasons(const ResultDescription& description) {
 
 // Each part gets an equal share of the room that the parts before it left unused.
 std::string markdown_content(const ResultDescription& description, std::size_t room) {
-  std::string text;
+  Lines summary;
+  for (const Block& block : description.summary) summary.push_back(markdown_block(block, room / 6));
+  std::string text = as_many_as_fit(summary, room / 2, "more item");
   std::size_t parts_left = description.sections.size() + (description.findings.empty() ? 0 : 1);
   const auto next_share = [&] { return (room - std::min(room, text.size())) / parts_left--; };
   for (const Section& section : description.sections) text += markdown_section(section, next_share());
@@ -188,10 +190,12 @@ std::string markdown_content(const ResultDescription& description, std::size_t r
 std::string render_markdown(const Document& document) {
   const Result& result = document.result;
   const ResultDescription description = describe(document, markdown_detail);
-  std::string text = "## " + in_capitals(name_of(result.verdict)) + ": fabricgate " + plain(command_name(result)) +
-                     "\n" + markdown_reasons(description);
+  std::string text = "## " + in_capitals(description.outcome) + ": fabricgate " + plain(command_name(result)) +
+                     (description.subject.empty() ? "" : ", " + plain(description.subject)) + "\n" +
+                     markdown_reasons(description);
   if (!description.meaning.empty()) text += "\n" + description.meaning + "\n";
-  if (description.staged) text += "\n**Staged.** " + std::string(staged_notice) + "\n";
+  for (const Field& notice : description.notices)
+    text += "\n**" + notice.label + ".** " + plain(join(notice.lines, " ")) + "\n";
   text += markdown_content(description, room_for_content);
   if (!result.provenance) return text;
   const Field origin = describe_origin(*result.provenance);

@@ -38,6 +38,12 @@ TableLayout table_layout(const Block& block) {
       return {.cells = {"{:<12}", " {:<8}", " {}"}, .header = Header::capitals, .note_indent = 22};
     case BlockKind::explanation_list:
       return {.cells = {"{:<30}", " {}"}, .header = Header::none};
+    case BlockKind::obstacles:
+      return {.cells = {"  {:<9}", " {}:", " {}", "\n            {}"}, .header = Header::none};
+    case BlockKind::stages:
+      return {.cells = {"  {:<10}", " {:<12}", " {:>11}", "  {}"}, .header = Header::none};
+    case BlockKind::stage_plan:
+      return {.cells = {"  {:<10}", " {:>6}", " {:>12}", "  {}"}};
     case BlockKind::path_matrix: {
       TableLayout layout{.cells = std::vector<std::string_view>(block.table.columns.size(), "{:>6}"),
                          .header = Header::plain};
@@ -72,7 +78,7 @@ std::string text_row(const std::vector<TableCell>& cells, const TableLayout& lay
       padded.replace(padded.find(shown), shown.size(), palette.paint(tone_of(shown), shown));
     line += padded;
   }
-  return line.erase(line.find_last_not_of(' ') + 1);
+  return line.erase(line.find_last_not_of(" \n") + 1);
 }
 
 std::string text_header(const Table& table, const TableLayout& layout, const Palette& palette) {
@@ -104,7 +110,7 @@ std::string text_table(const Block& block, const Palette& palette) {
 
 std::string text_fields(const Block& block, const Palette& palette) {
   if (block.kind == BlockKind::explanation) return text_details(block.fields, palette);
-  const std::size_t label_width = block.kind == BlockKind::node_set ? 8 : 10;
+  const std::size_t label_width = block.kind == BlockKind::node_set ? 8 : block.kind == BlockKind::criteria ? 16 : 10;
   std::string text;
   for (const Field& field : block.fields) {
     std::string label = printable(uncapitalised(field.label));
@@ -138,8 +144,8 @@ std::size_t verbatim_indent(BlockKind kind) {
 }  // namespace
 
 Tone tone_of(std::string_view status) {
-  if (status == "pass" || status == "healthy") return Tone::good;
-  if (status == "fail" || status == "error" || status == "faulty") return Tone::bad;
+  if (status == "pass" || status == "healthy" || status == "accepted") return Tone::good;
+  if (status == "fail" || status == "error" || status == "faulty" || status == "rejected") return Tone::bad;
   if (status == "inconclusive" || status == "warning" || status == "undecided") return Tone::caution;
   return Tone::faint;
 }
@@ -159,6 +165,7 @@ void append_block(const Block& block, const Palette& palette, std::string& text)
   const std::string heading = text_heading(block, palette);
   const bool stands_apart = block.kind == BlockKind::sweep || block.kind == BlockKind::detected_fabrics ||
                             block.kind == BlockKind::plugin_list || block.kind == BlockKind::bad_paths ||
+                            block.kind == BlockKind::obstacles || block.kind == BlockKind::stage_plan ||
                             (!heading.empty() && block.kind != BlockKind::explanation);
   if (stands_apart && !text.empty()) text += "\n";
   text += heading + indented(block.lines, 2) + text_fields(block, palette) +

@@ -40,6 +40,14 @@ std::string text_finding_list(const std::vector<FoldedFinding>& findings, const 
   return text;
 }
 
+std::string acceptance_lines(const ResultDescription& description, const Palette& palette) {
+  std::string text = palette.paint(tone_of(description.outcome), in_capitals(description.outcome)) +
+                     (description.staged ? " (staged)" : "") + ": " + printable(description.subject) + ": " +
+                     printable(description.headline) + "\n";
+  if (!description.meaning.empty()) text += "  " + description.meaning + "\n";
+  return text + text_details(description.notices, palette);
+}
+
 // Commands that only show something, such as `detect` and `topo`, print no verdict.
 std::string first_line(const ResultDescription& description, const Palette& palette) {
   const std::string verdict = badge(description.verdict, palette);
@@ -58,6 +66,8 @@ std::string first_line(const ResultDescription& description, const Palette& pale
       return palette.paint(Tone::strong, line) + "\n";
     case ResultKind::search:
       return verdict + ": " + line + staged + "\n";
+    case ResultKind::acceptance:
+      return acceptance_lines(description, palette);
     case ResultKind::plugin_tests:
       return verdict + "  " + line + "\n";
     default:
@@ -67,6 +77,7 @@ std::string first_line(const ResultDescription& description, const Palette& pale
 
 std::string text_of(const ResultDescription& description, const Palette& palette) {
   std::string text = first_line(description, palette);
+  for (const Block& block : description.summary) append_block(block, palette, text);
   for (const Section& section : description.sections) {
     for (const Block& block : section.blocks) append_block(block, palette, text);
   }
