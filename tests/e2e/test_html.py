@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+import simulated_acceptance as acceptances
 import simulated_results as simulated
 from browser import INSTALLED, Browser
 from harness import SOURCE, STANDIN, needs_standin
@@ -32,7 +33,9 @@ def show(browser, fabricgate, tmp_path):
         assert page.exists(), done.stdout + done.stderr
         assert page.stat().st_size < 5e6
         assert browser.open(page) == ([], [page.as_uri()])
-        assert browser.texts("h1") == [result["verdict"]] and browser.texts("script, details") == []
+        outcome = result["acceptance"]["decision"] if "acceptance" in result else result["verdict"]
+        assert browser.texts("h1 .badge") == ["plan" if result.get("acceptance", {}).get("dry_run") else outcome]
+        assert browser.texts("script, details") == []
         assert bool(browser.texts(".notice")) == result["staged"]
         for width in (360, 1000):
             browser.resize(width)
@@ -218,3 +221,122 @@ def test_doctor_and_a_topology(show, fabricgate, tmp_path):
     assert page.texts("#rails td") == ["400", "×0", "400", "400"] and "2 x ConnectX-7" in page.text("#hardware")
     page = show(fabricgate("topo", "--root", tmp_path / "n2").json)
     assert page.texts("#paths td") == ["PIX", "PHB", "PHB", "PIX"] and "No traffic was" in page.text("#verdict")
+
+
+def table_rows(page, selector):
+    return page.value("[...document.querySelectorAll(arguments[0] + ' tbody tr')].map(row => "
+                      "[...row.cells].map(cell => cell.textContent))", selector)
+
+
+def pair_cells(page, number=1):
+    """The labels of a map of pairs, and its cells by the labels that they are drawn beside and below."""
+    labels, cells = page.value("""(map => {
+        const box = one => one.getBoundingClientRect();
+        const label = (kind, cell, side) => [...map.querySelectorAll(kind)].find(
+            one => Math.abs(box(one)[side] - box(cell)[side]) < 2).textContent;
+        return [[...map.querySelectorAll('.row')].map(one => one.textContent), [...map.querySelectorAll('i')].map(
+            cell => [label('.row', cell, 'top'), label('.column', cell, 'left'), cell.className, cell.textContent])];
+    })(document.querySelectorAll('.pairs')[arguments[0]])""", number - 1)
+    return labels, {(row, column): (shade, text) for row, column, shade, text in cells}
+
+
+def first_screen(page):
+    page.resize(1280)
+    assert page.value("document.querySelector('nav').getBoundingClientRect().top") <= 800
+    return page.text("header")
+
+
+def test_an_acceptance_of_16_nodes(show):
+    result = acceptances.accept(16, acceptances.THREE_FAULTS)
+    page = show(result)
+    assert all(fact in first_screen(page) for fact in ("aurora-16", "2026-01-31 09:30 UTC", "at least 333 GB/s"))
+    assert table_rows(page, ".obstacles") == [
+        ["rejected", fault["node"], "{part}: {cause}".format(**fault["repair"]), fault["repair"]["action"]]
+        for fault in result["localization"]["faulty"]]
+    assert page.texts("h2") == [
+        "Nodes by stage", "Stages", "Bandwidth against scale", "Pairs of nodes", "History", "Inventory", "Tickets",
+        "The fastest pair", "Findings", "Reproducing this result", "Signatures"]
+    rows = table_rows(page, "#nodes")
+    assert [row[0] for row in rows[:4]] == ["sim003", "sim007", "sim012", "sim001"] and len(rows) == 16
+    assert rows[0][5:] == ["fail 121"] + ["–"] * 5
+    labels, cells = pair_cells(page)
+    assert labels[-3:] == ["sim003", "sim007", "sim012"]
+    assert len(cells) == 2 * result["localization"]["pairs_tried"]
+    assert all((cell == ("h0", "33")) == ("sim003" in pair) for pair, cell in cells.items())
+    assert all(fact in page.text("#sign") for fact in ("aurora-16", "rejected: 3 of 16", "Staged", "Signature"))
+
+
+def test_an_acceptance_of_512_nodes_names_dozens_of_faults_on_its_first_screen_and_prints(show):
+    result = acceptances.with_network_faults(acceptances.accept(512, acceptances.dozens_of_faults(512, 36)))
+    page = show(result)
+    assert "uplink leaf2 to spine1" in first_screen(page) and page.value(CLIPPED) == 0
+    parts_by_action = {row[3]: row[2].split("; ") for row in table_rows(page, ".obstacles")}
+    for fault in result["localization"]["faulty"]:
+        assert any(part.startswith(fault["repair"]["part"] + ": ") and fault["node"][-3:] in part
+                   for part in parts_by_action[fault["repair"]["action"]])
+    rows = table_rows(page, "#nodes")
+    assert [row[1] for row in rows] == ["rejected"] * 36 + ["accepted"] * 16
+    accepted = [node for node in result["acceptance"]["nodes"] if node["decision"] == "accepted"]
+    assert float(rows[36][5]) == min(node["stages"][3]["busbw_gbs"] for node in accepted[:30])
+    assert len(page.texts(".pairs .row")) <= 66 and page.value("document.documentElement.outerHTML.length") < 300000
+    page.devtools("Emulation.setEmulatedMedia", media="print")
+    page.resize(695)  # A4, less the margins
+    overflow = page.value(OVERFLOW)
+    page.devtools("Emulation.setEmulatedMedia", media="")
+    assert overflow <= 0
+
+
+def test_the_chart_of_scale_puts_each_collective_and_limit_at_its_figure(show):
+    page = show(acceptances.with_network_faults(acceptances.accept(16)))
+    rows = table_rows(page, "#scale")
+    assert [row[0] for row in rows] == ["2", "4", "8", "16"] == page.texts("#scale text[text-anchor=middle]")[3::-1]
+    assert rows[-1][-3:] == ["19", "fail 19", "28"] and len(page.texts("#scale .failed")) == 1
+    zero = page.value("document.querySelector('#scale line.axis').y1.baseVal.value")
+    for column, line in {1: ".first:not(.limit)", 3: ".first.limit", 7: ".third:not(.limit)"}.items():
+        heights = page.value(f"[...document.querySelectorAll('{line} circle')].map(dot => dot.cy.baseVal.value)")
+        assert [400 * (zero - y) / zero for y in heights] == pytest.approx([float(row[column]) for row in rows], abs=1)
+
+
+def test_a_retest_an_interrupted_run_and_a_plan(show):
+    page = show(acceptances.repaired())
+    assert [(row[0], row[2], row[5]) for row in table_rows(page, ".history")] == [
+        (node, stage, "2026-02-02 14:28 UTC")
+        for node, stage in (("sim003", "pairs"), ("sim007", "soak"), ("sim012", "inventory"))]
+    assert page.texts(".obstacles, #tickets") == []
+    page = show(acceptances.accept(128, stop_before="rails"))
+    assert all("Incomplete" in page.text(part) for part in ("header", "#sign")) and page.texts(".accepted") == []
+    assert len(table_rows(page, "#nodes")) == 16
+    assert show(acceptances.plan()).texts("h2") == ["Plan", "Reproducing this result"]
+
+
+def test_every_text_of_an_acceptance_stays_text(show):
+    result = acceptances.with_network_faults(acceptances.accept(16, acceptances.THREE_FAULTS))
+    page = show(acceptances.with_text(result, MARKUP + "w" * 150 + "\x1b\u202e"))
+    assert page.texts("#x") == [] and "\u202e" not in page.text("body")
+    assert all(MARKUP in section for section in page.texts("section, header, title"))
+
+
+def test_groups_show_as_blocks_and_each_check_has_its_own_map_of_pairs(show):
+    result = acceptances.fleet()
+    odd, even = result["localization"]["groups"]
+    result["localization"]["trials"] += [{"nodes": odd[:2], "ending": "failed"},
+                                         {"nodes": odd[:2], "ending": "measured", "busbw_gbs": 370},
+                                         {"nodes": even[:2], "ending": "failed", "rail": 1},
+                                         {"nodes": even[:2], "ending": "unsure"}]
+    page = show(result)
+    labels, cells = pair_cells(page)
+    assert labels == odd + even and len(cells) == 17 * 16 and len(page.texts(".pairs b")) == 4
+    assert cells.pop(tuple(odd[:2])) == cells.pop(tuple(odd[1::-1])) == ("h0", "×")
+    assert all(text == ("100" if (one in odd) == (other in odd) else "38") for (one, other), (_, text) in cells.items())
+    assert {pair for pair, (shade, _) in pair_cells(page, 2)[1].items() if shade != "h4"} == {
+        ("sim002", "sim005"), ("sim005", "sim002")}
+
+
+def test_a_large_map_of_pairs_shows_the_worst_pair_of_each_cell_and_shortens_long_names(show):
+    names = [f"prod-h200-pool-{number:03}.cluster.example" for number in range(512)]
+    trials = [{"nodes": names[index:index + 2], "ending": "measured", "busbw_gbs": 100 if index == 18 else 370}
+              for index in range(0, 512, 2)]
+    labels, cells = pair_cells(show(simulated.result("pass", [], [], "localize") | {
+        "localization": {"healthy": names, "trials": trials}}))
+    assert len(labels) == len(cells) == 64
+    assert [pair for pair, (shade, _) in cells.items() if shade != "h4"] == [("h200-pool-016 +7",) * 2]

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "fabricgate/text.hpp"
+#include "report/description/acceptance/acceptance.hpp"
 #include "report/formats.hpp"
 #include "report/machine/test_cases.hpp"
 
@@ -89,6 +90,35 @@ std::string localization_table(Verdict verdict, const Localization& search) {
   return rows.empty() ? "" : table(verdict, "kind,name,class,part,nic,busbw_gbs,detail", rows);
 }
 
+std::string acceptance_table(const Document& document) {
+  const Acceptance& acceptance = *document.acceptance;
+  Cells heading{"cluster,cluster_decision,staged,node,decision,failed_stage,part,reason,action,latency_us"};
+  for (const StageResult& stage : stage_columns(acceptance))
+    heading.insert(heading.end(), {cell(stage.name + "_verdict"), cell(stage.name + "_gbs")});
+  Cells rows;
+  for (const NodeOutcome& outcome : node_outcomes(document)) {
+    const NodeDecision& node = *outcome.node;
+    std::optional<double> latency_us;
+    for (const NodeStage& stage : node.stages) latency_us = std::max(latency_us, stage.latency_us);
+    Cells cells{cell(acceptance.cluster),
+                cell(name_of(acceptance.decision)),
+                document.result.staged ? "true" : "false",
+                cell(node.name),
+                cell(name_of(node.decision)),
+                cell(node.failed_stage.value_or("")),
+                cell(outcome.part),
+                cell(outcome.cause),
+                cell(outcome.action),
+                csv_number(latency_us)};
+    for (const StageResult& stage : stage_columns(acceptance)) {
+      const NodeStage* own = find_stage(node, stage.name);
+      cells.push_back(own == nullptr ? "," : row({cell(name_of(own->verdict)), csv_number(own->busbw_gbs)}));
+    }
+    rows.push_back(row(cells));
+  }
+  return rows.empty() ? "" : table(document.result.verdict, row(heading), rows);
+}
+
 std::string sweep_table(Verdict verdict, const SweepResult& sweep) {
   const auto number = [](auto value) { return value ? fmt::format("{}", *value) : ""; };
   Cells rows;
@@ -128,7 +158,9 @@ std::string findings_table(const Result& result) {
 std::string render_csv(const Document& document) {
   const Result& result = document.result;
   std::string text;
-  if (document.localization) {
+  if (document.acceptance) {
+    text = acceptance_table(document);
+  } else if (document.localization) {
     text = localization_table(result.verdict, *document.localization);
   } else if (document.sweep) {
     text = sweep_table(result.verdict, *document.sweep);

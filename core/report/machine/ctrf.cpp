@@ -26,7 +26,7 @@ Json ctrf_test(const TestCase& test, std::int64_t milliseconds) {
   Json json{{"name", test.name},
             {"status", ctrf_status(test)},
             {"rawStatus", to_json(test.verdict)},
-            {"duration", milliseconds},
+            {"duration", test.seconds ? std::llround(*test.seconds * 1000) : milliseconds},
             {"message", test.message}};
   if (!test.findings.empty()) json["trace"] = test.findings;
   if (test.check != nullptr) {
@@ -36,6 +36,7 @@ Json ctrf_test(const TestCase& test, std::int64_t milliseconds) {
                      {"cross_rail", test.check->cross_rail},        {"lanes", to_json(test.check->lanes)},
                      {"latency", to_json(test.check->latency)},     {"paths", shown_paths(*test.check)}};
   }
+  for (const auto& [name, value] : test.properties) json["extra"][name] = value.empty() ? Json() : Json(value);
   return json;
 }
 
@@ -43,12 +44,12 @@ Json ctrf_test(const TestCase& test, std::int64_t milliseconds) {
 
 std::string render_ctrf(const Document& document) {
   const Result& result = document.result;
-  const std::vector<TestCase> cases = test_cases(result);
+  const std::vector<TestCase> cases = test_cases(document);
   const std::int64_t start = start_time(result).value_or(0) * 1000;
   const std::int64_t duration =
       result.provenance ? std::llround(std::clamp(result.provenance->seconds, 0.0, 1e12) * 1000) : 0;
   Json tests = Json::array();
-  // Only the whole command is timed, so a test gets a time only if it is the only test.
+  // A check is not timed, so it gets the time of the whole command, and only if it is the only test.
   for (const TestCase& test : cases) tests.push_back(ctrf_test(test, cases.size() == 1 ? duration : 0));
   const auto passed = std::ranges::count(cases, Verdict::pass, &TestCase::verdict);
   const auto skipped = std::ranges::count(cases, true, &TestCase::skipped);

@@ -55,6 +55,7 @@ void add_test(pugi::xml_node suite, const TestCase& test, const std::string& sec
     add_property(properties, "floor_gbs", csv_number(test.check->floor_gbs));
     add_collective(properties, *test.check);
   }
+  for (const auto& [name, value] : test.properties) add_property(properties, name, value);
   if (test.skipped) return set(node.append_child("skipped"), "message", test.message);
   const std::string details = xml_text(test.message + "\n" + test.findings);
   if (test.verdict == Verdict::pass) {
@@ -71,7 +72,7 @@ void add_test(pugi::xml_node suite, const TestCase& test, const std::string& sec
 
 std::string render_junit(const Document& document) {
   const Result& result = document.result;
-  const std::vector<TestCase> tests = test_cases(result);
+  const std::vector<TestCase> tests = test_cases(document);
   const auto count = [&](Verdict verdict) { return std::ranges::count(tests, verdict, &TestCase::verdict); };
   const auto skipped = std::ranges::count(tests, true, &TestCase::skipped);
   const std::string seconds = result.provenance ? std::to_string(result.provenance->seconds) : "";
@@ -94,8 +95,9 @@ std::string render_junit(const Document& document) {
     set(suite, "hostname", result.provenance->host);
     add_property(properties, "version", result.provenance->version);
   }
-  // Only the whole command is timed, so a test gets a time only if it is the only test.
-  for (const TestCase& test : tests) add_test(suite, test, tests.size() == 1 ? seconds : "");
+  // A check is not timed, so it gets the time of the whole command, and only if it is the only test.
+  for (const TestCase& test : tests)
+    add_test(suite, test, test.seconds ? std::to_string(*test.seconds) : tests.size() == 1 ? seconds : "");
   std::ostringstream text;
   xml.save(text, "  ");
   return text.str();

@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "base/csv.hpp"
+#include "report/description/acceptance/acceptance.hpp"
 #include "report/formats.hpp"
 #include "report/machine/test_cases.hpp"
 
@@ -38,6 +39,14 @@ constexpr Gauge nodes{"localize_nodes", "The number of nodes that localize put i
 constexpr Gauge node_class{"localize_node",
                            "Always 1. The class label says how localize judged the node, such as faulty."};
 constexpr Gauge faulty_switch{"localize_switch", "1 for a switch that is faulty or suspect."};
+constexpr Gauge cluster_decision{"accept_decision", "1 for the decision on the cluster, and 0 for the other two."};
+constexpr Gauge accept_complete{"accept_complete", "1 if every stage of the acceptance has finished."};
+constexpr Gauge verdict_of_stage{"accept_stage_verdict", "1 for the verdict of the stage, and 0 for the other three."};
+constexpr Gauge stage_duration{"accept_stage_duration_seconds", "How long the stage took."};
+constexpr Gauge decided_nodes{"accept_nodes", "The number of nodes with each decision."};
+constexpr Gauge node_decision{"accept_node", "Always 1. The labels give the node's decision, failed stage and part."};
+constexpr Gauge node_busbw{"accept_node_busbw_bytes_per_second", "The node's bus bandwidth in the stage."};
+constexpr Gauge node_latency{"accept_node_latency_seconds", "The node's time for one small operation."};
 constexpr Gauge sweep_busbw{"sweep_busbw_bytes_per_second", "Median bus bandwidth with one value of the setting."};
 
 std::string label(std::string_view name, std::string_view value) {
@@ -146,6 +155,35 @@ void add_localization(Exposition& metrics, const Localization& search) {
   }
 }
 
+void add_acceptance(Exposition& metrics, const Document& document) {
+  const Acceptance& acceptance = *document.acceptance;
+  for (const std::string_view word : spellings(Decision())) {
+    metrics.set(cluster_decision, label("cluster", acceptance.cluster) + label("decision", word),
+                word == name_of(acceptance.decision) ? 1 : 0);
+    metrics.set(decided_nodes, label("decision", word), 0);
+  }
+  metrics.set(accept_complete, "", acceptance.complete && !acceptance.dry_run ? 1 : 0);
+  for (const StageResult& stage : acceptance.stages) {
+    add_verdict(metrics, verdict_of_stage, label("stage", stage.name), stage_verdict(stage));
+    if (stage.finished) metrics.set(stage_duration, label("stage", stage.name), stage.seconds);
+  }
+  for (const NodeOutcome& outcome : node_outcomes(document)) {
+    const NodeDecision& node = *outcome.node;
+    const std::string name = label("node", node.name);
+    const std::string decision = label("decision", name_of(node.decision));
+    metrics.count(decided_nodes, decision);
+    metrics.set(node_decision,
+                name + decision + label("failed_stage", node.failed_stage.value_or("")) + label("part", outcome.part),
+                1);
+    for (const StageResult& stage : stage_columns(acceptance)) {
+      const NodeStage* own = find_stage(node, stage.name);
+      if (own == nullptr) continue;
+      metrics.set(node_busbw, name + label("stage", stage.name), bytes_per_second(own->busbw_gbs));
+      if (own->latency_us) metrics.set(node_latency, name + label("stage", stage.name), *own->latency_us / 1e6);
+    }
+  }
+}
+
 }  // namespace
 
 std::string render_prometheus(const Document& document) {
@@ -161,8 +199,13 @@ std::string render_prometheus(const Document& document) {
     metrics.count(findings, severity);
     metrics.count(occurrences, label("id", finding.id) + severity + label("node", finding.node.value_or("")));
   }
-  const std::vector<std::string> names = unique_check_names(result);
-  for (std::size_t index = 0; index < names.size(); ++index) add_check(metrics, names[index], result.checks[index]);
+  if (document.acceptance) {
+    // Its one check is the fastest pair, whose figures would flatter the cluster.
+    add_acceptance(metrics, document);
+  } else {
+    const std::vector<std::string> names = unique_check_names(result);
+    for (std::size_t index = 0; index < names.size(); ++index) add_check(metrics, names[index], result.checks[index]);
+  }
   if (document.localization) add_localization(metrics, *document.localization);
   if (document.sweep) {
     for (const SweepValue& value : document.sweep->values) {

@@ -22,7 +22,9 @@ TestCase test_of(const std::string& name, const Result& part, const CheckResult*
 
 }  // namespace
 
-std::vector<TestCase> test_cases(const Result& result) {
+std::vector<TestCase> test_cases(const Document& document) {
+  if (document.acceptance) return acceptance_cases(document);
+  const Result& result = document.result;
   // A finding that belongs to no check is listed under every check, because it may be why the check did not pass.
   std::vector<std::vector<Finding>> own(result.checks.size());
   std::vector<Finding> general;
