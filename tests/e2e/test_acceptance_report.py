@@ -55,12 +55,22 @@ def test_a_cluster_that_is_not_accepted_says_why_even_with_no_rejected_node():
          "rails, latency, leaves, scale, soak: not finished when the run stopped")
 
 
+def test_the_table_of_faults_says_each_once_and_always_has_an_action():
+    result = simulated.with_network_faults(rejected())
+    result["findings"].append(finding("accept.group", "pairs across it reach 180 GB/s"))
+    result["localization"]["faulty"][0]["repair"] = None
+    first_part = render(result, "text").split("\nCriteria\n")[0]
+    assert first_part.count("pairs across it reach 180 GB/s") == 1
+    assert "sim003: NIC mlx5_3: did not pass the stage pairs\n            See the tickets." in first_part
+
+
 def test_a_test_with_no_limit_is_not_shown_as_judged():
     result = simulated.accept()
     for test in result["acceptance"]["measurements"]:
         if test["stage"] == "loopback" or test.get("rail") == 2:
             test["limit"] = None
-    says(result, "no limit, so speed was not judged", "no limit for 1 of 8 tests")
+    says(result, "no limit, so speed was not judged", "no limit for 1 of 8 tests",
+         "at least 320 to 333 GB/s, by test (90% of a typical pair; derived from 8 NICs of 400 Gb/s)")
 
 
 def test_a_retest_shows_what_was_cleared_and_when():

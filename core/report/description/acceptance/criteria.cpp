@@ -25,6 +25,7 @@ std::vector<Tests> tests_by_kind(const Acceptance& acceptance) {
 }
 
 std::string criterion(const Tests& tests) {
+  constexpr std::size_t most_origins = 3;
   const std::string limit = limit_words(tests);
   if (limit.empty()) return "no limit, so speed was not judged";
   std::set<std::string> bases;
@@ -34,8 +35,11 @@ std::string criterion(const Tests& tests) {
     if (!test->limit) ++unjudged;
   }
   if (unjudged != 0) return fmt::format("{}; no limit for {} of {} tests", limit, unjudged, tests.size());
-  if (bases.size() > 1) return limit + " (it depends on the test)";
-  return bases.begin()->empty() ? limit : limit + " (" + *bases.begin() + ")";
+  if (bases.size() == 1) return bases.begin()->empty() ? limit : limit + " (" + *bases.begin() + ")";
+  // The arithmetic after a colon differs from test to test, and the tables of figures have it.
+  std::set<std::string> origins;
+  for (const std::string& basis : bases) origins.insert(basis.substr(0, basis.find(':')));
+  return limit + ", by test" + (origins.size() > most_origins ? "" : " (" + join(origins, "; ") + ")");
 }
 
 // One line for each reason, as in "leaves, cliques: no topology was given".

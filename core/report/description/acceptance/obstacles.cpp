@@ -15,6 +15,7 @@ void add_obstacle(const Lines& cells, Table& table) {
   TableRow& row = table.add_row(cells);
   row.cells[0].style = CellStyle::status;
   row.cells[1].style = CellStyle::key;
+  if (cells.back().empty()) row.cells.back().text = cells[0] == "rejected" ? "See the tickets." : "See the findings.";
 }
 
 // The largest group comes first.
@@ -112,7 +113,8 @@ std::optional<std::string> labelled_line(const Block& ticket, std::initializer_l
 std::string what_was_seen(const Block& ticket) {
   constexpr std::size_t most_listed = 3;
   if (const auto evidence = labelled_line(ticket, {"Evidence: "})) return *evidence;
-  const auto end = std::ranges::find_if(ticket.lines, [](const auto& line) { return line.starts_with("Next: "); });
+  const auto end = std::ranges::find_if(
+      ticket.lines, [](const auto& line) { return line.starts_with("Action: ") || line.starts_with("Next: "); });
   if (end == ticket.lines.begin()) return "";
   Lines listed(ticket.lines.begin() + 1, end);
   if (listed.size() > most_listed) {
@@ -134,11 +136,15 @@ std::vector<Lines> network_rows(const Localization& search) {
 }
 
 // The errors that name no node and have no ticket, and the stages that gave no verdict.
-std::vector<Lines> cluster_rows(const Document& document) {
+std::vector<Lines> cluster_rows(const Document& document, const Table& shown) {
+  const auto is_shown = [&](const Finding& finding) {
+    const auto says_it = [&](const TableRow& row) { return contains(row.cells[2].text, finding.message); };
+    return repeats_search_block(finding) || std::ranges::any_of(shown.rows, says_it);
+  };
   std::vector<Lines> rows;
   std::set<std::string> seen;
   for (const Finding& finding : document.result.findings) {
-    if (finding.severity == Severity::error && !finding.node && !repeats_search_block(finding) &&
+    if (finding.severity == Severity::error && !finding.node && !is_shown(finding) &&
         seen.insert(finding.message).second)
       rows.push_back({"error", "cluster", finding.message, finding.remedy});
   }
@@ -157,7 +163,7 @@ Block describe_obstacles(const Document& document) {
   Table table{.columns = {{"Status"}, {"Where"}, {"Part and fault"}, {"Action"}}};
   add_nodes(outcomes, Decision::rejected, table);
   add_first_few(network_rows(*document.localization), "See their tickets.", table);
-  add_first_few(cluster_rows(document), "See the findings.", table);
+  add_first_few(cluster_rows(document, table), "See the findings.", table);
   if (!acceptance.dry_run) add_nodes(outcomes, Decision::undecided, table);
   // A cluster that is not accepted always gets a reason.
   if (table.rows.empty() && acceptance.complete && !acceptance.dry_run && acceptance.decision != Decision::accepted)

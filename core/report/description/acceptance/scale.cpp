@@ -24,6 +24,7 @@ std::vector<ScaleCurve> curves_of(const Acceptance& acceptance) {
     if (const auto curve = find_curve(test); test.stage == "pairs" && curve != curves.end())
       curve->tests.emplace(2, &test);
   }
+  std::ranges::stable_partition(curves, [](const ScaleCurve& curve) { return curve.name == "all-reduce"; });
   return curves;
 }
 
