@@ -337,6 +337,16 @@ findings:
   fabric.unused:
     means: A fabric was named, but none of the requested checks uses a fabric of its class.
     remedy: Use --check to choose a check that tests this fabric.
+  fleet.slow-run:
+    means: >-
+      In a fleet's logs, a run is clearly slower than the same test on other hosts, and no faulty node, path or group
+      explains it. The result is inconclusive.
+    remedy: Run `fabricgate localize` on its hosts, with some that are healthy.
+  fleet.too-few-runs:
+    means: >-
+      A host is healthy only after it has passed in pairs that can be compared with others. These hosts lack such runs,
+      so they are undecided. That does not change the verdict.
+    remedy: Add the logs of more pairs, or run `fabricgate localize`.
   gdr.distance:
     means: The PCIe distance from the GPUs to the NICs that they used, as NCCL logged it.
     remedy: Nothing. `fabricgate topo` shows every path on a node.

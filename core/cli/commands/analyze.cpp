@@ -1,17 +1,24 @@
 #include "cli/commands.hpp"
 #include "cli/options.hpp"
 #include "cli/output.hpp"
-#include "workflow/analyze/analysis.hpp"
+#include "workflow/analyze/fleet.hpp"
 
 namespace fabricgate::cli {
 namespace {
 
+Document judge_logs(const Invocation& invocation, const plan::Request& request) {
+  const workflow::Analysis analysis =
+      workflow::analyze(invocation.arguments.operands(), request, installed_judge(invocation, request));
+  Document document{.result = analysis.result()};
+  document.localization = workflow::compare_fleet(analysis, document.result);
+  return document;
+}
+
 Reply perform_analyze(const Invocation& invocation) {
   const plan::Request request = read_request(invocation);
-  Result result =
-      workflow::analyze(invocation.arguments.operands(), request, installed_judge(invocation, request)).result();
-  result.add(request.recipe.notes);
-  return save_and_reply(invocation, {.result = std::move(result)});
+  Document document = judge_logs(invocation, request);
+  document.result.add(request.recipe.notes);
+  return save_and_reply(invocation, std::move(document));
 }
 
 }  // namespace

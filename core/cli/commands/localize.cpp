@@ -7,6 +7,7 @@
 #include "cli/output.hpp"
 #include "cli/search_options.hpp"
 #include "fabricgate/text.hpp"
+#include "model/fleet.hpp"
 #include "workflow/localize/launch.hpp"
 #include "workflow/localize/resume.hpp"
 #include "workflow/localize/retest.hpp"
@@ -55,6 +56,11 @@ std::vector<Collective> named_collectives(const Arguments& arguments) {
 // Changes the flags so that they repeat the earlier search, and start agents only on the nodes to retest.
 void resume(const std::string& from, Arguments& arguments, workflow::SearchOptions& options) {
   const Localization& earlier = options.input.earlier.emplace(workflow::read_localization(from));
+  // Old logs do not show which NICs a run used, so no retest could tell that it has repeated them.
+  if (is_from_logs(earlier)) {
+    throw Error("input.result"_id, from + " is from `fabricgate analyze`, and holds no search to continue",
+                "Start a new search, with the faulty and undecided nodes and some healthy ones in --nodes.");
+  }
   workflow::require_same_collective(earlier, from, named_collectives(arguments), arguments.has("cross-rail"));
   const auto is_given = [&](const std::string& flag) { return arguments.has(flag); };
   for (const auto& [flag, value] : workflow::flags_to_resume(earlier, is_given)) {

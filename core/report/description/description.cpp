@@ -7,6 +7,7 @@
 
 #include "base/units.hpp"
 #include "fabricgate/text.hpp"
+#include "model/fleet.hpp"
 #include "report/description/acceptance/acceptance.hpp"
 #include "report/description/sections.hpp"
 
@@ -35,6 +36,8 @@ ResultDescription describe_command(const Document& document, const Detail& detai
         .kind = kind, .headline = line.empty() ? headline(result) : line, .sections = std::move(sections)};
   };
   using enum ResultKind;
+  if (const auto& found = document.localization; found && is_from_logs(*found))
+    return as(search, fleet_headline(result, *found), describe_fleet(result, *found, detail));
   if (const auto& found = document.localization)
     return as(found->dry_run ? search_plan : search, search_headline(*found),
               {describe_search(result, *found, detail)});
@@ -99,18 +102,20 @@ ResultDescription describe(const Document& document, const Detail& detail) {
     description.reason = reason;
 
   const bool only_checks = description.kind == ResultKind::checks;
+  const bool is_fleet = document.localization && is_from_logs(*document.localization);
   std::vector<std::size_t> checks(result.checks.size());
   std::iota(checks.begin(), checks.end(), 0);
-  if (only_checks || detail.extended)
+  if (only_checks || (detail.extended && !is_fleet))
     description.sections.push_back(describe_checks(result, checks, document.localization.has_value(), detail));
   if (document.readiness && detail.extended)
     description.sections.push_back(describe_nic_settings(document.readiness->nics));
   std::erase_if(description.sections, [](const Section& section) { return section.blocks.empty(); });
 
   std::vector<Finding> findings = result.findings;
-  if (only_checks || detail.extended) description.pointers = pointers_for(result, findings);
+  if (only_checks || is_fleet || detail.extended) description.pointers = pointers_for(result, findings);
   if (document.localization && !detail.extended) std::erase_if(findings, repeats_search_block);
-  description.findings = fold_findings(findings, result.checks.size(), detail);
+  description.findings = is_fleet && !detail.extended ? fold_fleet_findings(result, std::move(findings))
+                                                      : fold_findings(findings, result.checks.size(), detail);
   return description;
 }
 

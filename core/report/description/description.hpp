@@ -79,6 +79,7 @@ enum class BlockKind {
   bad_paths,
   sweep,
   soak,
+  run_kinds,
   node_set,
   selected_fabrics,
   detected_fabrics,

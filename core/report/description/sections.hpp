@@ -35,6 +35,11 @@ std::vector<Block> describe_network(const Localization& search, const Detail& de
 // A sentence on how many of the possible pairs were tried.
 std::string describe_pairs_tried(const Localization& search);
 
+std::string fleet_headline(const Result& result, const Localization& fleet);
+std::vector<Section> describe_fleet(const Result& result, const Localization& fleet, const Detail& detail);
+// For the terminal: one entry for all the findings that have the same id and severity.
+std::vector<FoldedFinding> fold_fleet_findings(const Result& result, std::vector<Finding> findings);
+
 Section describe_sweep(const SweepResult& sweep, const Detail& detail);
 Section describe_audit(const Result& result, const Audit& audit, const Detail& detail);
 Section describe_baseline(const Baseline& baseline);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "fabricgate/text.hpp"
+#include "model/fleet.hpp"
 #include "report/description/acceptance/acceptance.hpp"
 #include "report/formats.hpp"
 #include "report/machine/test_cases.hpp"
@@ -160,7 +161,7 @@ std::string render_csv(const Document& document) {
   std::string text;
   if (document.acceptance) {
     text = acceptance_table(document);
-  } else if (document.localization) {
+  } else if (document.localization && !is_from_logs(*document.localization)) {
     text = localization_table(result.verdict, *document.localization);
   } else if (document.sweep) {
     text = sweep_table(result.verdict, *document.sweep);

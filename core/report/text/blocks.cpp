@@ -28,6 +28,8 @@ TableLayout table_layout(const Block& block) {
     case BlockKind::soak:
       return {.cells = {"  {:<16}", " {:>6}", " {:>9}", " {:>9}", " {:>9}", "  {:<28}", "  {}"},
               .header = Header::plain};
+    case BlockKind::run_kinds:
+      return {.cells = {"  {:>6}", " {:>10}", " {:>9}", " {:>12}", " {:>9}", "  {}"}};
     case BlockKind::detected_fabrics:
       return {.cells = {"{:<12}", " {:<10}", " {}"}, .header = Header::none, .note_indent = 24};
     case BlockKind::nearest_nics:

@@ -21,6 +21,14 @@ bool spans_hosts(const judge::Run& run) {
   return run.evidence.hosts > 1;
 }
 
+Placement placement_of(const judge::Run& run) {
+  Placement placement{.ranks_by_host = judge::ranks_by_host(run)};
+  placement.ranks_in_group = run.table ? judge::group_size(*run.table) : 0;
+  placement.lists_all_ranks = placement.ranks_in_group != 0 && run.evidence.ranks == std::ssize(run.host_of_rank);
+  for (const auto& [host, nics] : run.devices_of_host) placement.most_nics = std::max(placement.most_nics, nics.size());
+  return placement;
+}
+
 // Detects runs that never left their host. A benchmark that was built without MPI runs separately on each host, and
 // would pass without using the network.
 void flag_independent_runs(const std::vector<judge::Run>& runs, std::vector<Judgement>& judgements) {
@@ -146,6 +154,7 @@ Analysis analyze(const std::vector<std::string>& paths, const plan::Request& req
       });
   Analysis analysis;
   for (const judge::Run& run : files.runs) analysis.runs.push_back(examine_log(run, request, judge, prove_observed));
+  std::ranges::transform(files.runs, std::back_inserter(analysis.placements), placement_of);
   flag_independent_runs(files.runs, analysis.runs);
   for (std::size_t index = 0; index < files.runs.size(); ++index) {
     std::vector<Judgement> others = examine_other_jobs(files.runs[index], analysis.runs[index], request, judge);

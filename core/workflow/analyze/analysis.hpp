@@ -5,11 +5,20 @@
 
 namespace fabricgate::workflow {
 
+// Where a run's ranks were, as far as its log shows.
+struct Placement {
+  std::map<std::string, int> ranks_by_host;
+  bool lists_all_ranks = false;  // the run has a table, and the host of every rank is known
+  int ranks_in_group = 0;        // fewer than all the ranks if they ran as separate groups
+  std::size_t most_nics = 0;     // that one host used
+};
+
 struct Analysis {
   std::vector<Judgement> runs;
-  std::vector<Finding> findings;    // findings about the input as a whole, not about one run
-  std::vector<Judgement> missing;   // the requested checks that have no run
-  Verdict at_best = Verdict::pass;  // if it is worse, one of `findings` says why
+  std::vector<Placement> placements;  // of the first `runs`; the rest are other jobs' output, or a plugin's
+  std::vector<Finding> findings;      // findings about the input as a whole, not about one run
+  std::vector<Judgement> missing;     // the requested checks that have no run
+  Verdict at_best = Verdict::pass;    // if it is worse, one of `findings` says why
 
   // The result has at least one check, even if the input held no run.
   Result result() const;
