@@ -11,7 +11,8 @@ findings:
   accept.inconclusive:
     means: A test of `accept` gave no evidence either way, in three tries, or had no floor to be judged by.
     remedy: >-
-      Use `fabricgate run` on these nodes to see why, or give the stage a floor in the recipe. Then test them again.
+      Use `fabricgate run` on these nodes to see why, or give the stage a floor in the recipe. If the rails are isolated
+      by design, leave loopback out of the recipe's stages.
   accept.lacking:
     means: The node lacks the GPUs or the fabric that most other nodes have, so it is rejected.
     remedy: Check the node's devices and drivers.

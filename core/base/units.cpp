@@ -70,4 +70,15 @@ std::string format_figure(double value) {
   return text;
 }
 
+std::string format_duration(double seconds) {
+  if (seconds < 0.5) return "under 1 s";
+  const auto whole = std::llround(std::min(seconds, 1e12));
+  const auto two_units = [](long long large, const char* large_unit, long long small, const char* small_unit) {
+    return std::to_string(large) + large_unit + (small == 0 ? "" : " " + std::to_string(small) + small_unit);
+  };
+  if (whole < 60) return std::to_string(whole) + " s";
+  if (whole < 3600) return two_units(whole / 60, " min", whole % 60, " s");
+  return two_units(whole / 3600, " h", whole % 3600 / 60, " min");
+}
+
 }  // namespace fabricgate::inline base

@@ -17,5 +17,7 @@ std::optional<double> parse_seconds(std::string_view text);
 std::string format_size(std::uint64_t bytes);
 // Formats a number to four significant digits, with no exponent and no trailing zeros.
 std::string format_figure(double value);
+// Formats a time for people, as in "45 s", "12 min 30 s" or "3 h 20 min".
+std::string format_duration(double seconds);
 
 }  // namespace fabricgate::inline base

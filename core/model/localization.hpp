@@ -225,8 +225,8 @@ struct Localization {
   std::optional<double> between_groups_gbs;  // the median of the pairs that span two groups; null if they all failed
   std::uint64_t pairs_tried = 0;             // different pairs of nodes, on all their NICs
   std::uint64_t pairs_possible = 0;
-  std::vector<std::string> drained;  // the nodes that --drain took out of service
-  std::vector<std::string> resumed;  // and those that it put back
+  std::vector<std::string> drained;  // the faulty or retested nodes that are out of service with our reason
+  std::vector<std::string> resumed;  // the nodes that --drain put back
   FABRICGATE_FIELDS(rounds, further_rounds, complete, dry_run, healthy, faulty, undecided, doubts, switches, paths,
                     healthy_list, carried_over, commands, typical_gbs, slow_below_gbs, method, topology, soak, trials,
                     expected_by, groups, between_groups_gbs, pairs_tried, pairs_possible, drained, resumed)

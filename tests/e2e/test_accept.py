@@ -25,7 +25,7 @@ def test_a_healthy_cluster_passes_every_stage_and_gets_a_baseline(stage, accept,
     assert {(each["collective"], each["nodes"]) for each in acceptance["measurements"] if each["stage"] == "scale"} == {
         ("all_gather", 2), ("alltoall", 2), ("all_reduce", 4), ("all_gather", 4), ("alltoall", 4)}
     assert {each["rail"] for each in acceptance["measurements"] if each["stage"] == "rails"} == {0, 1}
-    assert re.search(r"stage 4 of 9 \(pairs\), round \d+: all-reduce on 2 pairs; about \d+ (s|min) left", run.stderr)
+    assert re.search(r"stage 4 of 9 \(pairs\), round \d+: all-reduce on 2 pairs; about \d+ (s|min).* left", run.stderr)
 
     assert json.loads((accept.out / "result.json").read_text()) == run.json
     assert (accept.out / "acceptance.html").read_text() == fabricgate("report", accept.out, "--format", "html",

@@ -47,7 +47,7 @@ Arguments with_earlier_flags(Arguments arguments, const accept::Earlier& earlier
 Reply perform_accept(Invocation invocation) {
   constexpr double default_timeout_seconds = 6 * 3600;
   Arguments& arguments = invocation.arguments;
-  accept::AcceptCommand command{.dry_run = arguments.has("dry-run")};
+  accept::AcceptCommand command{.drain = read_drain_options(arguments), .dry_run = arguments.has("dry-run")};
   accept::Options& options = command.options;
   if (command.dry_run) arguments = arguments.without("out");
   if (!command.dry_run && !arguments.has("out"))
@@ -85,8 +85,9 @@ CliCommand accept_command() {
   std::vector<std::string> options = launcher_options();
   // A cluster is never accepted with a node left out.
   std::erase(options, "strict");
-  options.insert(options.end(), {"fabric", "recipe", "profile", "engine", "nics", "iterations", "ranks-per-node", "env",
-                                 "platforms", "line-rate", "lanes", "topology", "topology-name", "topology-label"});
+  options.insert(options.end(),
+                 {"fabric", "recipe", "profile", "engine", "nics", "iterations", "ranks-per-node", "env", "platforms",
+                  "line-rate", "lanes", "topology", "topology-name", "topology-label", "drain", "max-drain"});
   return {
       .name = "accept",
       .summary = "Test a whole cluster in stages, and write one document that accepts or rejects it",

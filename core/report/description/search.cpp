@@ -77,7 +77,7 @@ Block ticket(const char* status, const std::string& title, const Lines& lines) {
 
 // The heading for a switch fault, as in "uplink leaf1 to spine1".
 std::string switch_title(const FaultySwitch& fault) {
-  const std::string names = join(fault.switches, " to ");
+  const std::string names = join(fault.switches, fault.place == SwitchPlace::leaf ? ", " : " to ");
   const std::string place = fault.rail ? "rail " + std::to_string(*fault.rail) : std::string(name_of(fault.place));
   return names.empty() ? place : place + (fault.rail ? " at " : " ") + names;
 }

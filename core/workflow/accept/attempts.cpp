@@ -11,6 +11,7 @@
 #include "base/units.hpp"
 #include "base/utc.hpp"
 #include "fabricgate/text.hpp"
+#include "workflow/localize/retest.hpp"
 
 namespace fabricgate::workflow::accept {
 namespace {
@@ -85,7 +86,7 @@ double seconds_until(const Acceptance& earlier, const std::optional<std::string>
 }
 
 RetestTerms terms_after(const Acceptance& earlier, const Localization& found) {
-  RetestTerms terms{.rejected = found.faulty, .paths = found.paths};
+  RetestTerms terms{.rejected = found.faulty, .paths = paths_to_retest(found)};
   std::set<std::string> came_and_went;
   for (const FaultyNode& fault : found.faulty) {
     if (fault.intermittent) came_and_went.insert(fault.node);

@@ -147,6 +147,18 @@ class GroupTest {
     outcome.found.faulty.push_back(std::move(fault));
   }
 
+  // A node that gave no result while most others did may be at fault itself.
+  void doubt_silent_nodes(const std::vector<Group>& all, TestOutcome& outcome) const {
+    const auto is_open = [](const Group& group) { return !group.passed() && !group.failed(); };
+    if (2 * std::ranges::count_if(all, is_open) > std::ssize(all)) return;
+    for (const Group& group : all) {
+      if (!is_open(group)) continue;
+      add_doubt(group.nodes.front(), "in " + describe_operation(run_) + ", the node " + what_happened(group),
+                "Use `fabricgate run` on this node alone to see why, then retest with --from and this result.", false,
+                outcome);
+    }
+  }
+
   // Returns the verdict that the failures give the test.
   Verdict judge_lone_nodes(const std::vector<const Group*>& failed, std::size_t count, TestOutcome& outcome) const {
     const bool are_most = failed.size() > 1 && 2 * failed.size() > count;
@@ -192,9 +204,9 @@ class GroupTest {
         fmt::format("{} on {} together {}{}", describe_operation(run_),
                     fold_hosts(names_in(journal_.testbed, first.nodes)), what_happened(first),
                     failed.size() == 1 ? "" : fmt::format("; in all, {} of {} groups failed", failed.size(), count));
-    const std::string part = test_.stage == Stage::leaves    ? "Leaf " + fold_hosts(fault.switches)
-                             : test_.stage == Stage::cliques ? "The NVLink switches of " + fold_hosts(fault.witnesses)
-                                                             : "The network between " + fold_hosts(fault.witnesses);
+    const std::string part = test_.stage == Stage::leaves    ? "leaf " + fold_hosts(fault.switches)
+                             : test_.stage == Stage::cliques ? "the NVLink switches of " + fold_hosts(fault.witnesses)
+                                                             : "the network between " + fold_hosts(fault.witnesses);
     const std::string action =
         test_.stage == Stage::cliques
             ? "Check the fabric manager's log and the switch trays."
@@ -204,7 +216,7 @@ class GroupTest {
     const Localization& known = run_.ledger.found();
     if (std::ranges::any_of(known.switches, &FaultySwitch::certain) || !known.paths.empty() || !known.groups.empty())
       return;
-    fault.ticket = {part + ": " + message + ".", "Action: " + action, method_line(run_)};
+    fault.ticket = {"Part: " + part + ".", "Action: " + action, "Evidence: " + message + ".", method_line(run_)};
     outcome.found.switches.push_back(std::move(fault));
   }
 
@@ -284,6 +296,7 @@ class GroupTest {
         passing.push_back(index_of(group.tries.all.back()));
     }
     if (test_.runs_nodes_alone()) {
+      doubt_silent_nodes(all, outcome);
       verdict = std::max(verdict, judge_lone_nodes(failed, all.size(), outcome));
     } else if (!failed.empty()) {
       report_failed_groups(failed, all.size(), outcome);

@@ -36,7 +36,9 @@ FindingsByNode collect_findings(const std::vector<Finding>& of_doctor, const Nod
     same->severity = std::min(same->severity, finding.severity);
   };
   std::ranges::for_each(of_doctor, add);
-  std::ranges::for_each(node_group.findings, add);
+  for (const Finding& finding : node_group.findings) {
+    if (finding.id != "doctor.not-checked"_id) add(finding);
+  }
   for (const Subject& subject : node_group.subjects) std::ranges::for_each(subject.readiness, add);
   return by_node;
 }

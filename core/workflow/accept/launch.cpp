@@ -1,16 +1,10 @@
 #include "workflow/accept/launch.hpp"
 
-#include <cmath>
-
-#include "base/files.hpp"
 #include "base/host_list.hpp"
 #include "fabricgate/text.hpp"
-#include "model/stored/stored.hpp"
-#include "report/formats.hpp"
 #include "workflow/accept/decision.hpp"
 #include "workflow/accept/preview.hpp"
-#include "workflow/runner/earlier_runs.hpp"
-#include "workflow/runner/result_folder.hpp"
+#include "workflow/accept/publisher.hpp"
 
 namespace fabricgate::workflow::accept {
 namespace {
@@ -48,69 +42,6 @@ void replace_checks(plan::Request& request, Options& options) {
   });
 }
 
-// Writes the files of --out. A failure to write is reported only at the end, so that it does not stop the run.
-class Publisher {
- public:
-  Publisher(const AcceptCommand& command, const plan::Request& request, std::string out)
-      : command_(command), request_(request), out_(std::move(out)) {}
-
-  void save_round(Ledger ledger) {
-    Document document = decide(std::move(ledger));
-    complete(document);
-    attempt([&] { save_document(out_, document); });
-  }
-
-  void publish(Document& document) {
-    if (const std::optional<Baseline> baseline = close_attempt(document)) {
-      attempt([&] {
-        keep_earlier_copy(out_, "baseline.json");
-        replace_file(out_ + "/baseline.json", baseline_document(*baseline));
-        document.acceptance->baseline_file = out_ + "/baseline.json";
-      });
-      report_failure(document);
-    }
-    complete(document);
-    attempt([&] {
-      save_document(out_, document);
-      // Rendering from the JSON guarantees that `report` gives the same page.
-      replace_file(out_ + "/acceptance.html",
-                   report::render_html(parse_document(document_text(document), "the result")));
-    });
-    report_failure(document);
-  }
-
- private:
-  void complete(Document& document) const {
-    Acceptance& acceptance = *document.acceptance;
-    document.result.add(request_.recipe.notes);
-    command_.finalise(document);
-    Attempt& current = acceptance.attempts.back();
-    current.seconds = document.result.provenance ? document.result.provenance->seconds : 0;
-    current.complete = acceptance.complete;
-    current.decision = acceptance.decision;
-    for (StageResult& stage : acceptance.stages) stage.seconds = std::round(stage.seconds * 1000) / 1000;
-  }
-
-  void attempt(const std::function<void()>& write) try {
-    failure_.reset();
-    write();
-  } catch (const Error& error) {
-    failure_ = error;
-  }
-
-  void report_failure(Document& document) {
-    if (!failure_) return;
-    Result failed;
-    end_with_error(failed, *failure_);
-    add_outside_result(failed, document);
-  }
-
-  const AcceptCommand& command_;
-  const plan::Request& request_;
-  std::string out_;
-  std::optional<Error> failure_;
-};
-
 void name_cluster(const AcceptCommand& command, const cluster::Roster& roster, Acceptance& acceptance) {
   const std::optional<Earlier>& earlier = command.options.earlier;
   acceptance.cluster = command.cluster;
@@ -131,6 +62,100 @@ void enlist_left_out(const std::vector<LeftOut>& left_out, Ledger& ledger) {
   }
 }
 
+// The nodes that must be tested although they may be out of service. Null without --from.
+std::optional<std::set<std::string>> suspects_to_retest(const std::optional<Earlier>& earlier, const Ledger& ledger) {
+  if (!earlier) return std::nullopt;
+  std::set<std::string> suspects = suspects_in(*earlier->document.localization);
+  std::erase_if(suspects, [&](const std::string& node) { return ledger.is_rejected(node); });
+  return suspects;
+}
+
+class Launch {
+ public:
+  Launch(const Session& session, const plan::Request& request, const judge::Judge& judge, AcceptCommand& command,
+         Ledger ledger)
+      : session_(session),
+        request_(request),
+        judge_(judge),
+        command_(command),
+        options_(command.options),
+        ledger_(std::move(ledger)),
+        drainer_(command.drain, suspects_to_retest(options_.earlier, ledger_), options_.announce),
+        publisher_(command, request, drainer_, session.out) {
+    options_.save = [this](Ledger so_far) { publisher_.save_round(std::move(so_far)); };
+  }
+
+  Document run() {
+    const Result launch =
+        with_agents(session_, request_, std::bind_front(&Launch::test, this),
+                    {.tolerates_absence = true,
+                     .drops_stragglers = true,
+                     .tolerates_shortfalls = true,
+                     .approve = std::bind_front(&Launch::approve, this),
+                     .prepare = [this](cluster::Launcher& launcher) { drainer_.prepare(launcher, request_); },
+                     .conclude = std::bind_front(&Launch::conclude, this)});
+    add_outside_result(launch, document_);
+    if (command_.dry_run) {
+      document_.result.add(request_.recipe.notes);
+      command_.finalise(document_);
+    } else {
+      document_.result.evidence_folder = launch.evidence_folder;
+      document_.result.left_out = launch.left_out;
+      publisher_.publish(document_);
+    }
+    return std::move(document_);
+  }
+
+ private:
+  bool approve(cluster::Launcher& launcher, plan::Request& part) {
+    const cluster::Roster roster = launcher.roster(part);
+    if (options_.earlier) require_same_nodes(*options_.earlier, roster.nodes);
+    if (auto layout = layout_from_scheduler(command_.layout, launcher, roster)) options_.layout = std::move(layout);
+    name_cluster(command_, roster, ledger_.acceptance());
+    const std::size_t count =
+        roster.nodes.empty() ? static_cast<std::size_t>(command_.node_count.value_or(0)) : roster.nodes.size();
+    if (command_.dry_run && count == 0) refuse_option("dry-run", "it needs --nodes or --num-nodes");
+    // The preview finds mistakes in the layout before any agent starts.
+    document_ = preview_stages(part, roster.nodes, count, options_, ledger_);
+    for (const std::string& node : roster.nodes) ledger_.enlist(node);
+    // The pods of this check get every fabric that the nodes have, so the cliques can be tested too.
+    if (part.engine == Engine::nccl) part.checks = {&default_nccl_check()};
+    return !command_.dry_run;
+  }
+
+  void test(const plan::Request& part, RunContext& context, const Result& launch) {
+    ledger_.set_staged(context.staged);
+    enlist_left_out(launch.left_out, ledger_);
+    const int rounds_before = ledger_.checkpoint().rounds;
+    try {
+      stop_ = run_stages(part, judge_, context, options_, ledger_);
+    } catch (const Error& error) {
+      // Until a round has run, the result that --from read is worth more than this one.
+      if (ledger_.checkpoint().rounds == rounds_before) throw;
+      end_with_error(errors_, error);
+    }
+  }
+
+  void conclude(const Result& launch) {
+    if (command_.dry_run) return;
+    document_ = decide(std::move(ledger_), stop_);
+    add_outside_result(errors_, document_);
+    drainer_.act(launch, document_.result, *document_.localization);
+  }
+
+  const Session& session_;
+  const plan::Request& request_;
+  const judge::Judge& judge_;
+  const AcceptCommand& command_;
+  Options& options_;
+  Ledger ledger_;
+  Drainer drainer_;
+  Publisher publisher_;
+  std::optional<Finding> stop_;
+  Result errors_;
+  Document document_;
+};
+
 }  // namespace
 
 Document launch_acceptance(const Session& session, plan::Request request, const judge::Judge& judge,
@@ -145,56 +170,7 @@ Document launch_acceptance(const Session& session, plan::Request request, const 
   options.by_domain = command.layout.kind == LayoutSource::Kind::cliques;
   options.layout =
       command.layout.kind == LayoutSource::Kind::none ? ledger.found().topology : layout_in_file(command.layout);
-
-  Publisher publisher(command, request, session.out);
-  options.save = [&](Ledger so_far) { publisher.save_round(std::move(so_far)); };
-  std::optional<Document> plan;
-  const auto approve = [&](cluster::Launcher& launcher, plan::Request& part) {
-    const cluster::Roster roster = launcher.roster(part);
-    if (options.earlier) require_same_nodes(*options.earlier, roster.nodes);
-    if (auto layout = layout_from_scheduler(command.layout, launcher, roster)) options.layout = std::move(layout);
-    name_cluster(command, roster, ledger.acceptance());
-    const std::size_t count =
-        roster.nodes.empty() ? static_cast<std::size_t>(command.node_count.value_or(0)) : roster.nodes.size();
-    if (command.dry_run && count == 0) refuse_option("dry-run", "it needs --nodes or --num-nodes");
-    // The preview finds mistakes in the layout before any agent starts.
-    plan = preview_stages(part, roster.nodes, count, options, ledger);
-    for (const std::string& node : roster.nodes) ledger.enlist(node);
-    // The pods of this check get every fabric that the nodes have, so the cliques can be tested too.
-    if (part.engine == Engine::nccl) part.checks = {&default_nccl_check()};
-    return !command.dry_run;
-  };
-  std::optional<Finding> stop;
-  Result errors;
-  const auto run = [&](const plan::Request& part, RunContext& context, Result& so_far) {
-    ledger.set_staged(context.staged);
-    enlist_left_out(so_far.left_out, ledger);
-    const int rounds_before = ledger.checkpoint().rounds;
-    try {
-      stop = run_stages(part, judge, context, options, ledger);
-    } catch (const Error& error) {
-      // Until a round has run, the result that --from read is worth more than this one.
-      if (ledger.checkpoint().rounds == rounds_before) throw;
-      end_with_error(errors, error);
-    }
-  };
-  const Result launch = with_agents(
-      session, request, run,
-      {.tolerates_absence = true, .drops_stragglers = true, .tolerates_shortfalls = true, .approve = approve});
-  if (command.dry_run) {
-    plan->result.add(launch.findings);
-    plan->result.add(request.recipe.notes);
-    command.finalise(*plan);
-    return std::move(*plan);
-  }
-
-  Document document = decide(std::move(ledger), stop);
-  add_outside_result(errors, document);
-  add_outside_result(launch, document);
-  document.result.evidence_folder = launch.evidence_folder;
-  document.result.left_out = launch.left_out;
-  publisher.publish(document);
-  return document;
+  return Launch(session, request, judge, command, std::move(ledger)).run();
 }
 
 }  // namespace fabricgate::workflow::accept

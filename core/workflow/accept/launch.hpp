@@ -2,6 +2,7 @@
 #pragma once
 
 #include "workflow/accept/stages.hpp"
+#include "workflow/localize/drainer.hpp"
 #include "workflow/localize/layout_source.hpp"
 #include "workflow/runner/session.hpp"
 
@@ -10,6 +11,7 @@ namespace fabricgate::workflow::accept {
 struct AcceptCommand {
   Options options;
   LayoutSource layout;
+  DrainOptions drain;
   std::string cluster;  // its name; empty to ask the scheduler
   bool dry_run = false;
   std::optional<int> node_count;             // for a dry run, if the scheduler has not chosen the nodes

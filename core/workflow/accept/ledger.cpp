@@ -15,6 +15,12 @@ bool came_and_went(const Doubt& doubt) {
   return std::ranges::any_of(doubt.found_with, &Conditions::needs_soak);
 }
 
+// The line that has this label, without the label and the full stop.
+std::string ticket_line(const std::vector<std::string>& ticket, const std::string& label) {
+  const auto line = std::ranges::find_if(ticket, [&](const std::string& each) { return each.starts_with(label); });
+  return line == ticket.end() ? "" : line->substr(label.size(), line->size() - label.size() - 1);
+}
+
 std::string summarize_stage(const Acceptance& acceptance, const std::string& stage) {
   std::map<Verdict, std::vector<std::string>> nodes;
   for (const NodeDecision& node : acceptance.nodes) {
@@ -162,11 +168,8 @@ void Ledger::add(const std::vector<Finding>& findings) {
 
 void Ledger::add_network_faults(Stage stage, Localization& found) {
   for (FaultySwitch& fault : found.switches) {
-    if (fault.certain) {
-      const std::string part =
-          std::string(name_of(fault.place)) + (fault.switches.empty() ? "" : " " + join(fault.switches));
-      note_cluster_fault(stage, part, fault.ticket.empty() ? "" : fault.ticket.front());
-    }
+    if (fault.certain)
+      note_cluster_fault(stage, ticket_line(fault.ticket, "Part: "), ticket_line(fault.ticket, "Evidence: "));
     found_.switches.push_back(std::move(fault));
   }
   for (FailingPath& path : found.paths) {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/install.hpp"
 #include "fabricgate/text.hpp"
 #include "workflow/localize/ticket.hpp"
 
@@ -24,12 +25,14 @@ FaultyNode describe_flapping(const Subject& subject, const FlapCount& flaps) {
   FaultyNode fault{.node = flaps.node, .nic = flaps.nic, .part = NodePart::nic, .intermittent = true};
   const auto nic = std::ranges::find(subject.detection.nics, flaps.nic, &Nic::name);
   if (nic != subject.detection.nics.end() && !nic->pci.empty()) fault.pci = nic->pci;
-  write_ticket(subject,
-               {.summary = fmt::format("lost the link of {} {}", flaps.nic, counted(flaps.count, "time")),
-                .lines = {fmt::format("The link went down in {} of `fabricgate accept`, by its own counter, while the "
-                                      "other nodes' links stayed up.",
-                                      counted(flaps.rounds, "separate round"))}},
-               fault);
+  write_ticket(
+      subject,
+      {.summary = fmt::format("lost the link of {} {}", flaps.nic, counted(flaps.count, "time")),
+       .lines = {fmt::format("The link went down in {}, while the other nodes' links stayed up.",
+                             counted(flaps.rounds, "separate round")),
+                 fmt::format("Method: the link's own counter, read after each round of `fabricgate accept` {}.",
+                             version())}},
+      fault);
   return fault;
 }
 

@@ -136,6 +136,7 @@ class PairTest {
               : fmt::format("With healthy node {}, it failed: {}.", partner, trial->reason.value_or("")));
     }
     evidence.lines.push_back(method_line(run_));
+    evidence.engine = journal_.node_group.check->engine;
     write_ticket(subject, evidence, fault);
   }
 
@@ -167,8 +168,14 @@ class PairTest {
     }
     const std::optional<Floor>& floor = journal_.node_group.floor;
     const bool has_floor = floor && floor->gbs > 0;
-    figures.limit = has_floor ? floor->gbs : found.slow_below_gbs;
-    figures.limit_basis = has_floor ? basis_of(*floor) : "no floor: the nodes were compared with each other";
+    figures.limit = has_floor ? std::max(floor->gbs, found.slow_below_gbs.value_or(0)) : found.slow_below_gbs;
+    if (has_floor && figures.limit == floor->gbs) {
+      figures.limit_basis = basis_of(*floor);
+    } else {
+      figures.limit_basis =
+          "the typical pair, less a margin for noise; " +
+          (has_floor ? "the floor is " + format_figure(floor->gbs) + " GB/s (" + basis_of(*floor) + ")" : "no floor");
+    }
   }
 
   std::vector<std::size_t> passing_readings(const Localization& found) const {
@@ -181,7 +188,7 @@ class PairTest {
     return passing;
   }
 
-  // Returns the figures of the nodes that were not found faulty.
+  // Returns the nodes' figures.
   std::vector<double> describe_nodes(TestOutcome& outcome) const {
     Localization& found = outcome.found;
     const std::set<std::string> healthy(found.healthy.begin(), found.healthy.end());
@@ -203,8 +210,8 @@ class PairTest {
       if (soaked.contains(name)) figure = soaked.at(name);
       if (test_.collective == Collective::all_reduce)
         (measures_latency() ? each.result.latency_us : each.result.busbw_gbs) = figure;
+      if (figure) values.push_back(*figure);
       const auto fault = std::ranges::find(found.faulty, name, &FaultyNode::node);
-      if (fault == found.faulty.end() && figure) values.push_back(*figure);
       if (fault != found.faulty.end() && !test_.runs_plain_pairs() && !fault->intermittent)
         rewrite_ticket(node, found, *fault);
     }
@@ -217,7 +224,11 @@ class PairTest {
     describe_trials(outcome.found.trials);
     if (!outcome.finished) return outcome;
     TestFigures& figures = outcome.figures.emplace(summarize_figures(run_, 2, describe_nodes(outcome)));
-    figures.groups = static_cast<int>(outcome.found.pairs_tried);
+    std::set<std::vector<Node>> pairs;
+    for (const search::Reading& reading : journal_.readings) {
+      if (reading.trial.nodes.size() == 2) pairs.insert(reading.trial.nodes);
+    }
+    figures.groups = static_cast<int>(pairs.size());
     figures.verdict = conclusion.result.verdict;
     set_limit(outcome.found, figures);
     outcome.findings = findings_to_keep(std::move(conclusion.result.findings));

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "base/units.hpp"
 #include "fabricgate/text.hpp"
 #include "workflow/localize/switches/search.hpp"
 
@@ -177,13 +178,6 @@ Plan plan_stages(const ClusterShape& shape, const config::AcceptBlock& recipe, s
 
 Plan plan_inventory() {
   return plan_stages({.testbed = {}, .layout = {}}, {.stages = {Stage::inventory}}, std::nullopt);
-}
-
-std::string format_duration(double seconds) {
-  const long minutes = std::lround(seconds / 60);
-  if (seconds < 90) return fmt::format("{:.0f} s", std::ceil(seconds));
-  if (minutes < 60) return fmt::format("{} min", minutes);
-  return fmt::format("{} h", minutes / 60) + (minutes % 60 == 0 ? "" : fmt::format(" {} min", minutes % 60));
 }
 
 }  // namespace fabricgate::workflow::accept

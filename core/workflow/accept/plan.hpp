@@ -59,7 +59,4 @@ Plan plan_stages(const ClusterShape& shape, const config::AcceptBlock& recipe, s
 // Chooses the parts of the switch search that belong to this test's stage.
 void choose_switch_tests(const Test& test, search::Testbed& testbed);
 
-// Formats a time for people, as in "45 s", "12 min" or "3 h 20 min".
-std::string format_duration(double seconds);
-
 }  // namespace fabricgate::workflow::accept

@@ -1,9 +1,12 @@
 #include "workflow/accept/stages.hpp"
 
+#include <cmath>
+
 #include <fmt/format.h>
 
 #include "base/error.hpp"
 #include "base/statistics.hpp"
+#include "base/units.hpp"
 #include "fabricgate/text.hpp"
 #include "plan/readiness.hpp"
 #include "workflow/accept/inventory.hpp"
@@ -143,7 +146,7 @@ class StageRunner {
                               round_seconds);
       }
     }
-    return seconds;
+    return seconds < 120 ? std::ceil(seconds) : 60 * std::round(seconds / 60);
   }
 
   void announce(const Test& test, const search::Round& round, int rounds_done) const {

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "base/host_list.hpp"
+#include "base/units.hpp"
 #include "fabricgate/text.hpp"
 #include "report/description/acceptance/parts.hpp"
 
@@ -54,7 +55,7 @@ std::string date_of(const Document& document) {
   const std::optional<Provenance>& provenance = document.result.provenance;
   if (attempts.empty()) return provenance ? time_words(provenance->started) : "not recorded";
   const Attempt& last = attempts.back();
-  return time_words(last.started) + ", for " + duration_words(last.seconds) +
+  return time_words(last.started) + ", for " + format_duration(last.seconds) +
          (attempts.size() == 1 ? "" : fmt::format(" (attempt {}, {})", attempts.size(), last.kind));
 }
 
@@ -155,15 +156,7 @@ std::string acceptance_headline(const Document& document) {
   if (!acceptance.dry_run) return node_counts(acceptance) + beyond_nodes(acceptance, *document.localization);
   return fmt::format("{} on {} should take about {}, if the cluster is healthy",
                      counted(acceptance.stages.size(), "stage"), counted(acceptance.nodes.size(), "node"),
-                     duration_words(expected_seconds(acceptance)));
-}
-
-std::string duration_words(double seconds) {
-  if (seconds < 0.5) return "under 1 s";
-  const auto whole = std::llround(std::min(seconds, 1e12));
-  if (whole < 60) return fmt::format("{} s", whole);
-  if (whole < 3600) return fmt::format("{} min{}", whole / 60, whole % 60 == 0 ? "" : fmt::format(" {} s", whole % 60));
-  return fmt::format("{} h{}", whole / 3600, whole % 3600 < 60 ? "" : fmt::format(" {} min", whole % 3600 / 60));
+                     format_duration(expected_seconds(acceptance)));
 }
 
 std::string time_words(const std::string& time) {

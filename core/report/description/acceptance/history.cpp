@@ -1,5 +1,6 @@
 // The attempts at an acceptance, and what each found: which node failed, why, and when it was cleared.
 #include "base/host_list.hpp"
+#include "base/units.hpp"
 #include "fabricgate/text.hpp"
 #include "report/description/acceptance/parts.hpp"
 
@@ -10,7 +11,7 @@ Block attempt_table(const std::vector<Attempt>& attempts) {
   Table table{.columns = {{"Attempt"}, {"Started"}, {"Took"}, {"Ran to its end"}, {"Decision"}}};
   for (const Attempt& attempt : attempts) {
     TableRow& row = table.add_row({std::to_string(table.rows.size() + 1) + ". " + attempt.kind,
-                                   time_words(attempt.started), duration_words(attempt.seconds),
+                                   time_words(attempt.started), format_duration(attempt.seconds),
                                    attempt.complete ? "yes" : "no", std::string(name_of(attempt.decision))});
     row.cells.back().style = CellStyle::status;
   }

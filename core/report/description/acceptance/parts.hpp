@@ -23,8 +23,6 @@ double expected_seconds(const Acceptance& acceptance);
 std::string limit_words(const std::vector<const TestFigures*>& tests);
 // The test's collective, as in "all-to-all".
 std::string collective_words(const TestFigures& test);
-// As in "41 s", "4 min 10 s" or "1 h 5 min".
-std::string duration_words(double seconds);
 // Turns "2026-01-31T09:30:00Z" into "2026-01-31 09:30 UTC". Any other text is returned unchanged.
 std::string time_words(const std::string& time);
 

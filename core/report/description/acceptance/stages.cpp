@@ -14,7 +14,7 @@ Block stage_table(const Acceptance& acceptance, const Detail& detail) {
   for (const StageResult& stage : acceptance.stages) {
     const bool started = stage.finished || stage.seconds > 0;
     TableRow& row = table.add_row({stage.name, std::string(name_of(stage_verdict(stage))),
-                                   started ? duration_words(stage.seconds) : "-", stage_summary(stage)});
+                                   started ? format_duration(stage.seconds) : "-", stage_summary(stage)});
     row.cells[1].style = CellStyle::status;
     if (detail.extended) row.cells.push_back({stage.tests});
   }
@@ -71,10 +71,10 @@ Section describe_plan(const Acceptance& acceptance) {
   std::int64_t rounds = 0;
   for (const StageResult& stage : acceptance.stages) {
     table.add_row(
-        {stage.name, std::to_string(stage.expected_rounds), duration_words(stage.expected_seconds), stage.tests});
+        {stage.name, std::to_string(stage.expected_rounds), format_duration(stage.expected_seconds), stage.tests});
     rounds += stage.expected_rounds;
   }
-  table.add_row({"total", std::to_string(rounds), duration_words(expected_seconds(acceptance)), ""}).key = true;
+  table.add_row({"total", std::to_string(rounds), format_duration(expected_seconds(acceptance)), ""}).key = true;
   return {"plan", "Plan", {{.kind = BlockKind::stage_plan, .table = table}}};
 }
 
