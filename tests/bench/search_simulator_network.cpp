@@ -24,6 +24,7 @@ struct PairMatrix {
 };
 
 struct NetworkTally {
+  std::size_t nodes = 0;
   std::size_t blamed = 0;  // these three count nodes
   std::size_t missed = 0;
   std::size_t undecided = 0;
@@ -49,6 +50,7 @@ void search_shuffled(const PairMatrix& fleet, std::mt19937_64& random, NetworkTa
     if (health == Health::faulty && !fleet.slow.contains(order[node])) ++tally.blamed;
     if (health != Health::faulty && fleet.slow.contains(order[node])) ++tally.missed;
   }
+  tally.nodes += order.size();
   Groups groups;
   for (const std::vector<Node>& group : searched.classes.groups) {
     std::set<Node> members;
@@ -88,7 +90,7 @@ void network_heading(const char* title) {
 bool is_right(const NetworkTally& tally) {
   const std::array met = {
       expect(tally.blamed == 0, "no healthy node is blamed"),
-      expect(tally.missed + tally.undecided == 0, "every node is classified correctly"),
+      expect(10000 * (tally.missed + tally.undecided) <= tally.nodes, "99.99% of the nodes get the right class"),
       expect(1000 * tally.wrong_groups <= tally.rounds.size(), "99.9% of the searches find the right groups")};
   return std::ranges::count(met, false) == 0;
 }

@@ -49,7 +49,7 @@ class CrossChecker {
       if (testbed_.nodes[node].present) domains[testbed_.nodes[node].domain].push_back(node);
     }
     for (const auto& [domain, nodes] : domains) {
-      if (history_.all_slow || !shows_contrast(nodes)) {
+      if (history_.all_slow || !shows_contrast(nodes) || has_only_bad_paths(nodes)) {
         try_new_partners(nodes);
         continue;
       }
@@ -77,6 +77,12 @@ class CrossChecker {
     };
     return std::ranges::any_of(
         nodes, [&](Node node) { return record(node).health == Health::faulty || record(node).count(slower) > 0; });
+  }
+
+  // Where there is one bad path there are often more, so such a fleet must not get fewer pairs than a healthy one.
+  bool has_only_bad_paths(const Nodes& nodes) const {
+    return history_.islands.has_bad_paths() && !history_.islands.may_be_split(record(nodes.front()).group) &&
+           std::ranges::all_of(nodes, [&](Node node) { return record(node).health == Health::healthy; });
   }
 
   // A round is wide if its pairs cover at least a third of the nodes.
@@ -161,23 +167,21 @@ class CrossChecker {
   // they pass with each other.
   void pair_suspects(const Nodes& nodes) {
     Nodes suspects;
-    Nodes peers;
     for (const Node node : nodes) {
       const NodeRecord& own = record(node);
       const bool path_fault = own.count([](const PairRun& run) { return run.path_fault; }) > 0;
       const bool suspect = own.health != Health::healthy && (own.own_failures > 0 || path_fault) &&
                            (nodes.size() <= small_fleet_max || is_far_below(node));
       if (suspect) suspects.push_back(node);
-      if (suspect || path_fault) peers.push_back(node);
     }
     const auto is_peer = [&](Node node, Node other) {
-      return std::ranges::binary_search(peers, other) && fail_alike(node, other);
+      return std::ranges::binary_search(suspects, other) && fail_alike(node, other);
     };
     for (const Node node : suspects) repeat_pass(node);
     for (const Node node : suspects) {
       const auto tried = record(node).count([&](const PairRun& run) { return is_peer(node, run.partner); });
       if (busy_[node] || (nodes.size() > small_fleet_max && tried >= most_peers)) continue;
-      pair(node, nearest(peers, node, cross_check_reach, [&](Node other) {
+      pair(node, nearest(suspects, node, cross_check_reach, [&](Node other) {
              return !busy_[other] && record(node).runs_with(other) == 0 && fail_alike(node, other);
            }));
     }

@@ -5,10 +5,9 @@
 namespace fabricgate::workflow::search {
 namespace {
 
-constexpr std::size_t most_border_runs = 32;      // gives up on runs that are inconclusive, or only mildly slow
-constexpr std::size_t runs_with_each_island = 2;  // for a suspect: one failure could be a bad path within its group
-constexpr std::size_t hopeful_suspect_runs = 4;   // after this many, a suspect is probably faulty
-constexpr std::size_t most_suspect_runs = 12;
+constexpr std::size_t most_border_runs = 32;     // gives up on runs that are inconclusive, or only mildly slow
+constexpr std::size_t hopeful_suspect_runs = 4;  // after this many, a suspect is probably faulty
+constexpr std::size_t most_suspect_runs = 16;
 constexpr std::size_t islands_compared = 16;  // for each pair, which bounds the planning time
 
 class IslandPairPlanner {
@@ -50,7 +49,8 @@ class IslandPairPlanner {
 
   bool needs_pair(IslandId id, IslandId other) const {
     const std::size_t runs = islands_.border(id, other).runs + planned(id, other);
-    if (!islands_.at(id).solid) return runs < runs_with_each_island;
+    // Only one group is a suspect's own, so it needs as many runs with each as a faulty node does in all.
+    if (!islands_.at(id).solid) return runs < islands_.failures_beyond_paths();
     return runs < most_border_runs && planned(id, other) < islands_.missing_crossings(id, other, leaf_);
   }
 
