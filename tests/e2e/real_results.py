@@ -32,6 +32,7 @@ WITH_EVERY_FORMAT = {
     "run": f"run {TWO} --max-bytes 16K --iterations 2 --min-busbw 0.0001",
     "sweep": f"sweep {TWO} --env NCCL_IB_TC=96,106 --repeats 1 --max-bytes 4K --iterations 2",
     "localize": f"localize {FIVE} --max-bytes 32K --iterations 3 --min-busbw 0.0001",
+    "accept": f"accept {FIVE} --max-bytes 32K --iterations 3 --min-busbw 0.0001 --out accepted --recipe pairs.yaml",
 }
 COMMANDS = WITH_EVERY_FORMAT | {
     "capture": "baseline capture good.log other.log --out new.json",
@@ -41,10 +42,11 @@ COMMANDS = WITH_EVERY_FORMAT | {
     "sbatch": f"render --as sbatch {SIZE}",
     "explain": "explain transport.fallback",
 }
+MEASURING = ("run", "sweep", "localize", "accept")
 
 
 def cases(names):
-    return [pytest.param(name, marks=[needs_standin] * (name in ("run", "sweep", "localize"))) for name in names]
+    return [pytest.param(name, marks=[needs_standin] * (name in MEASURING)) for name in names]
 
 
 def program(*arguments, env=None, **options):
@@ -65,6 +67,7 @@ def workspace():
     for number in range(1, 6):
         roce_node(folder / f"gpu{number}")
     (folder / "switches.yaml").write_text("switches:\n  leaf1:\n    nodes: gpu[1-5]\n")
+    (folder / "pairs.yaml").write_text("fabricgate:\n  accept:\n    stages: [pairs]\n")
     assert program("baseline", "capture", "good.log", "other.log", "--out", "base.json", cwd=folder).returncode == 0
     return holder
 
@@ -72,7 +75,7 @@ def workspace():
 def perform(name, *arguments, **options):
     folder = workspace().name
     env = {"LD_LIBRARY_PATH": STANDIN, "STANDIN_DIR": folder}
-    if name == "localize":
+    if name in ("localize", "accept"):
         env |= {"STANDIN_BUSBW": "0.002", "STANDIN_HOST_FAULT": "slow-nic=mlx5_1:gpu3"}
     return program(*COMMANDS[name].split(), *arguments, env=env, cwd=folder, **options)
 
