@@ -784,8 +784,8 @@ findings:
     remedy: Install the same firmware on all NICs of the same model.
   nodes.mtu:
     means: >-
-      A compute NIC's MTU differs from that of the same rail on most other nodes. It is only a warning if there is no
-      majority, and in `run` and `localize` over sockets.
+      A compute NIC's MTU differs from that of the same rail on most other nodes. It is only a warning where the
+      difference is harmless, or if there is no majority.
     remedy: Give all compute NICs and their switch ports the same MTU.
   nodes.rate:
     means: The compute NICs' rate differs between nodes. It is an error for a node that is slower than the majority.

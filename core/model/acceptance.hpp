@@ -95,7 +95,7 @@ struct FlapCount {
   FABRICGATE_FIELDS(node, nic, rounds, count)
 };
 
-// What a retest must do to clear the faults of the attempt before it.
+// What a retest must do to clear the faults of the attempts before it. The terms stand until the cluster is accepted.
 struct RetestTerms {
   std::vector<FaultyNode> rejected;    // each stays rejected until it passes every stage
   std::vector<FailingPath> paths;      // to run again
@@ -112,9 +112,8 @@ struct Checkpoint {
   std::vector<Doubt> suspects;  // the nodes whose own tests left a doubt
   std::vector<FlapCount> flaps;
   std::vector<BaselineCheck> baseline;
-  RetestTerms retest;
   std::vector<Finding> findings;  // those of the stages, without those of the attempt, such as its interruption
-  FABRICGATE_FIELDS(finished_tests, rounds, soaked_seconds, suspects, flaps, baseline, retest, findings)
+  FABRICGATE_FIELDS(finished_tests, rounds, soaked_seconds, suspects, flaps, baseline, findings)
 };
 
 struct Acceptance {
@@ -132,9 +131,10 @@ struct Acceptance {
   std::vector<NodeInventory> inventory;
   std::optional<std::string> baseline_file;  // written only for an accepted cluster
   std::map<std::string, std::string> flags;  // the flags that --from takes over
-  std::optional<Checkpoint> checkpoint;      // null once the run is complete
+  RetestTerms retest;
+  std::optional<Checkpoint> checkpoint;  // null once the run is complete
   FABRICGATE_FIELDS(decision, cluster, complete, dry_run, criteria, stages, skipped, nodes, measurements, attempts,
-                    history, inventory, baseline_file, flags, checkpoint)
+                    history, inventory, baseline_file, flags, retest, checkpoint)
 };
 
 }  // namespace fabricgate::inline model

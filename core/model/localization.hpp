@@ -101,6 +101,8 @@ struct RailResult {
 
 // What a supplier needs in order to act on a faulty node. A text that could not be read is empty.
 struct Repair {
+  static constexpr const char* unknown_part = "whole node";
+
   std::string part;    // as in "NIC mlx5_1" or "GPUs or NVLink"
   std::string cause;   // what is wrong with it, as a lower-case clause
   std::string action;  // as a sentence
@@ -156,7 +158,8 @@ struct FailingPath {
   std::vector<std::string> nodes;
   std::vector<Conditions> found_with;
   std::optional<double> busbw_gbs;  // their best figure; null if they gave none
-  FABRICGATE_FIELDS(nodes, found_with, busbw_gbs)
+  bool certain = true;              // false if the search stopped before it had run the pair again
+  FABRICGATE_FIELDS(nodes, found_with, busbw_gbs, certain)
 };
 
 struct TrialResult {

@@ -29,6 +29,9 @@ struct NicInventory {
 };
 
 struct NodeInventory {
+  // Starts a `gpu_model` that only the PCI ids gave, because the driver did not name it.
+  static constexpr std::string_view unnamed_gpu = "PCI device";
+
   std::string name;
   std::string product;
   std::string serial;

@@ -28,8 +28,8 @@ def test_a_healthy_cluster_passes_every_stage_and_gets_a_baseline(stage, accept,
     assert re.search(r"stage 4 of 9 \(pairs\), round \d+: all-reduce on 2 pairs; about \d+ (s|min).* left", run.stderr)
 
     assert json.loads((accept.out / "result.json").read_text()) == run.json
-    assert (accept.out / "acceptance.html").read_text() == fabricgate("report", accept.out, "--format", "html",
-                                                                     text=True).stdout
+    page = fabricgate("report", accept.out, "--format", "html", text=True).stdout
+    assert (accept.out / "acceptance.html").read_text() == page
     baseline = json.loads((accept.out / "baseline.json").read_text())
     assert [node["name"] for node in baseline["nodes"]] == run.json["localization"]["healthy"] != []
     assert {check["shape"]["hosts"] for check in baseline["checks"]} == {1, 2, 4}
@@ -51,7 +51,8 @@ def test_each_faulty_node_drops_out_where_its_fault_shows_and_the_rest_go_on(sta
     assert stages(run) == {"inventory": "fail", "alone": "fail", "pairs": "fail", "scale": "pass"}
     assert [(node, fault["part"], fault["nic"]) for node, fault in tickets(run).items() if node != "gpu07"] == [
         ("gpu02", "inside", None), ("gpu04", "nic", "mlx5_1")]
-    tried = {node for trial in run.json["localization"]["trials"] if trial["stage"] == "scale" for node in trial["nodes"]}
+    trials = run.json["localization"]["trials"]
+    tried = {node for trial in trials if trial["stage"] == "scale" for node in trial["nodes"]}
     assert sorted(tried) == (accept.out / "healthy.txt").read_text().split() == ["gpu01", "gpu03", "gpu05", "gpu06"]
     assert not (accept.out / "baseline.json").exists() and faults(run.json, closed(SCHEMA)) == []
 
@@ -59,7 +60,7 @@ def test_each_faulty_node_drops_out_where_its_fault_shows_and_the_rest_go_on(sta
 @needs_standin
 def test_the_rails_name_a_slow_nic_by_themselves(stage, accept):
     stage.add(roce_node, 5)
-    run = accept(*recipe(stages=["rails"]), faults="slow-nic=mlx5_1:gpu03")
+    run = accept(*recipe(stages=["rails"], floors={"rails": 0.0001}), faults="slow-nic=mlx5_1:gpu03")
     assert (run.code, not_accepted(run)) == (1, {"gpu03": ("rejected", "rails")})
     assert tickets(run)["gpu03"]["nic"] == "mlx5_1" and "mlx5_1" in tickets(run)["gpu03"]["ticket"][0]
 
@@ -107,6 +108,45 @@ def test_nodes_that_all_miss_a_floor_are_not_blamed_one_by_one(stage, accept):
 
 
 @needs_standin
+def test_the_floor_of_scale_holds_for_pairs(stage, accept):
+    stage.add(roce_node, 2)
+    run = accept(*recipe(stages=["scale"], floors={"scale": {"all_reduce": 1}}))
+    assert run.code != 0 and run.json["acceptance"]["measurements"][0]["limit"] == 1
+
+
+@needs_standin
+def test_nodes_that_lack_the_others_nvlink_are_not_accepted(stage, accept):
+    stage.add(nvl72_node, 3).add(nvl72_node, 2, channel=False)
+    run = accept(*recipe(stages=["pairs"]))
+    assert run.code != 0 and set(not_accepted(run)) == {"gpu04", "gpu05"}
+    assert all("IMEX" in node["reason"] for node in run.json["acceptance"]["nodes"][3:])
+
+
+@needs_standin
+def test_an_error_of_set_up_rejects_no_node(stage, accept):
+    stage.add(roce_node, 3).add(roce_node, 1, no_device_node=(0,))
+    run = accept(*recipe(stages=["pairs"]))
+    assert (run.code, not_accepted(run), tickets(run)) == (3, {"gpu04": ("undecided", "inventory")}, {})
+
+
+@needs_standin
+def test_a_node_whose_nics_alone_cannot_reach_each_other_is_rejected(stage, accept):
+    stage.add(roce_node, 4)
+    run = accept(*recipe(stages=["loopback"]), faults="no-rail-route:gpu02")
+    assert (run.code, not_accepted(run)) == (1, {"gpu02": ("rejected", "loopback")})
+    run = accept(*recipe(stages=["loopback"]), faults=",".join(f"no-rail-route:gpu0{n}" for n in range(1, 5)))
+    assert (run.code, tickets(run)) == (3, {})
+
+
+@needs_standin
+def test_a_crash_in_a_group_is_not_put_down_to_the_network(stage, accept):
+    stage.add(roce_node, 4)
+    run = accept(*recipe(stages=["scale"]), "--env", "STANDIN_FAULT=die:7")
+    found = run.json["localization"]
+    assert (run.code, found["switches"], found["undecided"]) == (1, [], ["gpu04"])
+
+
+@needs_standin
 def test_a_fleet_with_less_than_expected_is_rejected_whole(stage, accept):
     stage.add(roce_node, 3)
     run = accept(*recipe(expect={"gpus": 4}))
@@ -121,6 +161,8 @@ def test_a_fleet_with_less_than_expected_is_rejected_whole(stage, accept):
     (2, {"stages": ["soak"]}, True, "no --soak was given"),
     (1, {"stages": ["pairs"]}, True, "it needs two nodes, and has only gpu01"),
     (3, {"stages": ["pairs"]}, False, "there is no floor"),
+    (2, {"stages": ["rails"]}, False, "there is no floor"),
+    (2, {"stages": ["pairs"], "floors": {"leaves": 1}}, True, "no --topology was given"),
 ])
 def test_a_stage_that_cannot_run_or_be_judged_leaves_the_cluster_undecided(stage, accept, count, block, floor, why):
     stage.add(roce_node, count)
@@ -139,7 +181,8 @@ def test_nodes_that_all_lack_gpus_are_undecided_and_not_rejected(stage, fabricga
 
 def test_the_plan_of_a_large_cluster_starts_nothing_and_grows_by_the_logarithm(fabricgate):
     def rounds(nodes):
-        run = fabricgate("accept", "--dry-run", "--launcher", "ssh", "--ssh-command", "false", "--nodes", f"n[1-{nodes}]")
+        run = fabricgate("accept", "--dry-run", "--launcher", "ssh", "--ssh-command", "false",
+                         "--nodes", f"n[1-{nodes}]")
         assert run.code == 0
         return sum(stage["expected_rounds"] for stage in run.json["acceptance"]["stages"])
     assert 0 < rounds(4096) - rounds(64) <= 3 * 6
@@ -148,8 +191,8 @@ def test_the_plan_of_a_large_cluster_starts_nothing_and_grows_by_the_logarithm(f
 @pytest.mark.parametrize("block, words", [
     ({"stages": ["pair"]}, "did you mean pairs?"), ({"stages": []}, "at least one stage"),
     ({"floors": {"latency": 5}}, "max-latency"), ({"floors": {"scale": {"sendrecv": 5}}}, "only all_reduce"),
-    ({"floors": {"pairs": "fast"}}, "pairs"), ({"max-latency": "-3us"}, "such as 50us"), ({"soak": "long"}, "such as 90s"),
-    ({"stage": ["pairs"]}, "stages"),
+    ({"floors": {"pairs": "fast"}}, "pairs"), ({"max-latency": "-3us"}, "such as 50us"),
+    ({"soak": "long"}, "such as 90s"), ({"stage": ["pairs"]}, "stages"),
 ])
 def test_a_bad_recipe_is_refused_with_its_cause(fabricgate, block, words):
     run = fabricgate("accept", "--dry-run", *recipe(**block))

@@ -70,10 +70,15 @@ def test_a_node_that_is_repaired_during_an_interruption_still_needs_a_retest(sta
 def test_a_soak_that_is_interrupted_goes_on_for_the_time_that_is_left(stage, accept):
     stage.add(roce_node, 3)
     flags = [*recipe(stages=["soak"]), "--soak", "4s"]
-    killed = interrupt(stage, accept.out, flags, lambda result: result["acceptance"]["checkpoint"]["soaked_seconds"] > 2)
+    killed = interrupt(stage, accept.out, flags, lambda saved: saved["acceptance"]["checkpoint"]["soaked_seconds"] > 2)
     run = accept(*flags, "--from", accept.out)
     soak = run.json["localization"]["soak"]
     assert run.code == 0 and soak["seconds"] >= 4 and soak["rounds"] > killed["localization"]["soak"]["rounds"]
+
+    killed["acceptance"]["checkpoint"]["findings"].append(
+        {"id": "localize.dip", "severity": "warning", "message": "most pairs were slow at once"})
+    (accept.out / "result.json").write_text(json.dumps(killed))
+    assert accept(*flags, "--from", accept.out).code == 3
 
 
 @needs_standin
@@ -84,8 +89,32 @@ def test_a_fault_that_came_and_went_is_cleared_only_by_a_soak(stage, accept):
     result["localization"]["faulty"][0]["intermittent"] = True
     result["acceptance"]["stages"][1]["seconds"] = 1
     (accept.out / "result.json").write_text(json.dumps(result))
+    # This retest loses the node in the inventory, so the next one must still soak.
+    (stage.folder / "gpu02/dev/infiniband/uverbs0").rename(stage.folder / "device")
+    assert not_accepted(accept(*flags, "--from", accept.out)) == {"gpu02": ("rejected", "alone")}
+    result = json.loads((accept.out / "result.json").read_text())
+    result["localization"]["faulty"][0]["intermittent"] = False
+    (accept.out / "result.json").write_text(json.dumps(result))
+    (stage.folder / "device").rename(stage.folder / "gpu02/dev/infiniband/uverbs0")
     run = accept(*flags, "--from", accept.out)
     assert run.code == 0 and run.json["localization"]["soak"]["seconds"] >= 1
+    assert run.json["acceptance"]["retest"]["soak_seconds"] is None
+
+
+@needs_standin
+def test_a_node_is_not_cleared_by_a_stage_that_could_not_judge_it(stage, accept):
+    stage.add(roce_node, 3)
+    flags = recipe(stages=["loopback"])
+    assert not_accepted(accept(*flags, faults="slow:gpu02")) == {"gpu02": ("rejected", "loopback")}
+    run = accept(*flags, "--from", accept.out, faults=",".join(f"no-rail-route:gpu0{n}" for n in range(1, 4)))
+    assert not_accepted(run)["gpu02"][0] == "rejected" and "gpu02" not in (accept.out / "healthy.txt").read_text()
+
+
+def test_an_outage_leaves_an_interrupted_run_as_it_was(fabricgate, tmp_path):
+    earlier = tmp_path / "result.json"
+    earlier.write_bytes((STORED / "result-accept.json").read_bytes())
+    run = fabricgate("accept", "--from", tmp_path, "--out", tmp_path, "--launcher", "ssh", "--ssh-command", "false")
+    assert run.code == 4 and earlier.read_bytes() == (STORED / "result-accept.json").read_bytes()
 
 
 @pytest.mark.parametrize("flags, words", [

@@ -121,6 +121,27 @@ def test_a_bad_path_is_listed_once_and_blames_no_node(fleet):
     assert paths(outcome) == [names(2, 5)] and outcome.ids().count("localize.path") == 1
 
 
+def test_two_failures_blame_no_node_where_other_paths_are_bad(fleet):
+    with_nine = [Run(on=pair, busbw=8).bare() for pair in ((3, 9), (5, 9))]
+    assert classes(fleet(all_pairs(8) + with_nine))[0] == ["gpu9"]
+    outcome = fleet(all_pairs(8, lambda pair: 8 if pair == (1, 2) else 80) + with_nine)
+    assert (classes(outcome)[0], paths(outcome)) == ([], [names(1, 2)]) and "gpu9" in classes(outcome)[1]
+
+
+def test_an_error_of_one_host_is_no_bad_path(fleet):
+    failed = Run(on=(2, 4)).heading() + ["gpu2: Test CUDA failure common.cu:892 'uncorrectable ECC error encountered'"]
+    logs = [Run(on=pair).bare() for pair in combinations(range(1, 8), 2) if pair != (2, 4)]
+    outcome = fleet(logs + [failed])
+    assert (outcome.code, paths(outcome)) == (1, []) and "gpu2" in classes(outcome)[1]
+
+
+def test_runs_of_many_hosts_may_scatter(fleet):
+    figures = [80, 84, 76, 88, 72, 82, 78, 68]
+    outcome = fleet([Run(on=tuple(range(4 * index + 1, 4 * index + 5)), busbw=busbw).bare()
+                     for index, busbw in enumerate(figures)])
+    assert (outcome.code, outcome.ids().count("fleet.slow-run")) == (0, 0)
+
+
 def test_the_groups_of_one_kind_explain_the_failures_of_another(fleet):
     few = [Run(on=pair, busbw=two_groups(pair), collective="all_gather").bare()
            for pair in [*combinations((1, 3, 5, 7), 2), (1, 4), (4, 5), (4, 7)]]
@@ -210,7 +231,8 @@ def test_out_lists_the_healthy_hosts_and_is_no_search_to_continue(fleet, fabricg
     printed = fleet(all_pairs(6, slow_node(3)), "--out", tmp_path, text=True).stdout
     assert (tmp_path / "healthy.txt").read_text().split() == names(1, 2, 4, 5, 6)
     assert fabricgate("report", tmp_path, "--format", "text", text=True).stdout == printed
-    assert fabricgate("report", tmp_path, "--format", "csv", text=True).stdout.startswith("verdict,check,check_verdict,")
+    table = fabricgate("report", tmp_path, "--format", "csv", text=True).stdout
+    assert table.startswith("verdict,check,check_verdict,")
     refusal = fabricgate("localize", "--from", tmp_path, "--dry-run")
     assert refusal.code == 4 and "holds no search to continue" in refusal.finding("input.result")["message"]
 

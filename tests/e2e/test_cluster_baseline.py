@@ -134,7 +134,8 @@ def test_compare_takes_the_result_of_accept(fabricgate, save, median, fabric, de
     run = fabricgate("baseline", "compare", SAMPLE, save({
         "schema": "fabricgate.result/1", "verdict": "pass" if decision == "accepted" else "fail",
         "localization": {"method": {"check": NET, "fabric": fabric}},
-        "acceptance": {"decision": decision, "measurements": measurements, "inventory": sample()["nodes"][1:]}}))
+        "acceptance": {"decision": decision, "complete": True, "measurements": measurements,
+                       "inventory": sample()["nodes"][1:]}}))
     assert (run.code, run.ids("error") + run.ids("warning"), nodes_that_are("missing", run)) == (code, found, ["gpu01"])
     if fabric == "roce":
         assert [(check["hosts"], check["floor"]["origin"]) for check in run.json["checks"]] == [
@@ -149,7 +150,7 @@ def test_compare_takes_each_node_alone_from_the_result_of_accept(fabricgate, sav
     run = fabricgate("baseline", "compare", save(baseline), save({
         "schema": "fabricgate.result/1", "verdict": "pass",
         "localization": {"method": {"check": NET, "fabric": "roce"}},
-        "acceptance": {"decision": "accepted", "measurements": [alone]}}))
+        "acceptance": {"decision": "accepted", "complete": True, "measurements": [alone]}}))
     assert (run.code, run.ids("error")) == (1, ["baseline.regression"])
 
 

@@ -20,10 +20,12 @@ def compare(fabricgate, tmp_path):
     return run
 
 
-@pytest.mark.parametrize("make, nic, mtu", [(plain_node, "eth0", 1500), (plain_node, "eth0", 9216),
-                                            (roce_node, "mlx5_1", 1500), (roce_node, "mlx5_1", 9216)])
-def test_a_lower_or_higher_mtu_is_an_error_of_that_nic(compare, make, nic, mtu):
-    assert compare(make, {}, {nic: mtu}, {}) == [("error", "n2", nic)]
+@pytest.mark.parametrize("make, nic, usual, mtu, severity", [
+    (plain_node, "eth0", 9000, 1500, "error"), (plain_node, "eth0", 1500, 9000, "error"),
+    (plain_node, "eth0", 9000, 9216, "warning"), (roce_node, "mlx5_1", 9000, 1500, "error"),
+    (roce_node, "mlx5_1", 1500, 9000, "warning"), (roce_node, "mlx5_1", 9216, 9000, "warning")])
+def test_an_odd_mtu_is_an_error_of_that_nic_unless_it_is_harmless(compare, make, nic, usual, mtu, severity):
+    assert compare(make, {nic: usual}, {nic: mtu}, {nic: usual}) == [(severity, "n2", nic)]
 
 
 @pytest.mark.parametrize("make, odd, flags", [

@@ -1,5 +1,4 @@
 """`report` prints, from a command's JSON, the same text that the command prints."""
-import json
 
 import pytest
 

@@ -52,13 +52,17 @@ Reply perform_accept(Invocation invocation) {
   if (command.dry_run) arguments = arguments.without("out");
   if (!command.dry_run && !arguments.has("out"))
     refuse_option("out", "it is required, and names the folder for the document and for each round's result");
+  const bool has_own_soak = arguments.has("soak");
   if (const auto from = arguments.text("from"))
     arguments = with_earlier_flags(arguments, options.earlier.emplace(accept::read_earlier(*from)));
 
   plan::Request request = read_request(invocation, false);
   request.settings.hang_seconds = arguments.seconds("hang-timeout").value_or(60);
   const config::AcceptBlock& block = request.recipe.accept;
-  options.soak_seconds = arguments.has("soak") ? arguments.seconds("soak") : block.soak_seconds;
+  options.soak_seconds = command.stated_soak_seconds =
+      arguments.has("soak") ? arguments.seconds("soak") : block.soak_seconds;
+  if (options.earlier && !has_own_soak)
+    options.soak_seconds = std::max(options.soak_seconds, accept::terms_after(*options.earlier).soak_seconds);
   options.round_seconds = arguments.seconds("round-timeout").value_or(300);
   if (options.soak_seconds && arguments.has("timeout") && arguments.seconds("timeout") <= options.soak_seconds)
     refuse_option("timeout", "it must be longer than the soak");

@@ -18,7 +18,7 @@ Traits traits_of_node(const NodeInventory& node) {
   Traits traits{{"product", node.product},
                 {"serial number", node.serial},
                 {"GPU count", std::to_string(node.gpus)},
-                {"GPU model", node.gpu_model}};
+                {"GPU model", node.gpu_model.starts_with(NodeInventory::unnamed_gpu) ? "" : node.gpu_model}};
   for (const auto& [name, version] : node.versions) traits[name + " version"] = version;
   return traits;
 }

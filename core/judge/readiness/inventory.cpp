@@ -73,7 +73,7 @@ std::string gpu_model_without_cuda(const NodeFacts& node, const std::string& add
     if (line.starts_with(key) && !line.ends_with("Unknown")) return std::string(trim(line.substr(key.size())));
   }
   const PciDevice* gpu = pci::find(node, address);
-  return gpu == nullptr ? "" : fmt::format("PCI device {:04x}:{:04x}", gpu->vendor, gpu->device);
+  return gpu == nullptr ? "" : fmt::format("{} {:04x}:{:04x}", NodeInventory::unnamed_gpu, gpu->vendor, gpu->device);
 }
 
 void add_gpus(const NodeFacts& node, NodeInventory& inventory) {

@@ -13,7 +13,7 @@ namespace {
 struct MtuSample {
   const NodeFacts* node = nullptr;
   const Nic* nic = nullptr;
-  std::string mtu;
+  int mtu = 0;
 };
 
 bool is_ip_over_infiniband(const NodeFacts& node, const Nic& nic) {
@@ -32,12 +32,20 @@ std::set<std::pair<std::string, std::string>> nics_with_wrong_mtu(const Readines
   return nics;
 }
 
+// TCP copes with unequal MTUs, so over sockets a job may run, and its measurement decides. On RoCE, a NIC with a larger
+// MTU slows nobody, and may be the only one that is right.
+bool is_harmful(const MtuSample& sample, int usual, bool thorough) {
+  constexpr int fits_largest_rdma_packet = 4200;
+  if (std::min(sample.mtu, usual) >= fits_largest_rdma_packet) return false;
+  return rdma_port_of(*sample.node, *sample.nic) != nullptr ? sample.mtu < usual : thorough;
+}
+
 Finding odd_mtu(const MtuSample& sample, const Majority& usual, bool thorough) {
-  // TCP copes with unequal MTUs, so over sockets a job may run, and its measurement decides.
-  const bool is_error = thorough || rdma_port_of(*sample.node, *sample.nic) != nullptr;
+  const bool is_error = is_harmful(sample, std::stoi(usual.value), thorough);
   const std::string& interface = sample.nic->interface;
   return node_finding(
-      *sample.node, sample.nic->name, "nodes.mtu"_id, usual.contrast("the MTU of " + interface, sample.mtu),
+      *sample.node, sample.nic->name, "nodes.mtu"_id,
+      usual.contrast("the MTU of " + interface, std::to_string(sample.mtu)),
       fmt::format("Set the MTU with `ip link set dev {} mtu {}`, and in the node's network configuration.",
                   shell_word(interface), usual.value),
       is_error ? Severity::error : Severity::warning);
@@ -66,18 +74,18 @@ void compare_mtus(const ReadinessInput& input, ReadinessReport& report) {
         const auto mtu = mtu_of(node, nics[rail]);
         if (!mtu || reported.contains({node.host, nics[rail].name})) continue;
         samples_by_rail[{selection->plugin->name(), is_ip_over_infiniband(node, nics[rail]), rail}].push_back(
-            {.node = &node, .nic = &nics[rail], .mtu = std::to_string(*mtu)});
+            {.node = &node, .nic = &nics[rail], .mtu = *mtu});
       }
     }
   }
   std::set<std::string> ties;
   for (const auto& [rail, samples] : samples_by_rail) {
     HostsByValue hosts_by_mtu;
-    for (const MtuSample& sample : samples) hosts_by_mtu[sample.mtu].push_back(sample.node->host);
+    for (const MtuSample& sample : samples) hosts_by_mtu[std::to_string(sample.mtu)].push_back(sample.node->host);
     const std::optional<Majority> usual = find_majority(hosts_by_mtu);
     if (!usual) ties.insert("the compute NICs' MTU differs: " + list_values(hosts_by_mtu));
     for (const MtuSample& sample : samples) {
-      if (usual && sample.mtu != usual->value) report.add(odd_mtu(sample, *usual, input.thorough));
+      if (usual && std::to_string(sample.mtu) != usual->value) report.add(odd_mtu(sample, *usual, input.thorough));
     }
   }
   for (const std::string& tie : ties) report.add({.id = "nodes.mtu"_id, .severity = Severity::warning, .message = tie});

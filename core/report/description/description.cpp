@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "base/finding_id.hpp"
 #include "base/units.hpp"
 #include "fabricgate/text.hpp"
 #include "model/fleet.hpp"
@@ -113,7 +114,12 @@ ResultDescription describe(const Document& document, const Detail& detail) {
 
   std::vector<Finding> findings = result.findings;
   if (only_checks || is_fleet || detail.extended) description.pointers = pointers_for(result, findings);
-  if (document.localization && !detail.extended) std::erase_if(findings, repeats_search_block);
+  // The tickets show one set of groups. Another kind of run may have found a second.
+  const bool has_more_groups = std::ranges::count(findings, "localize.groups"_id, &Finding::id) > 1;
+  std::erase_if(findings, [&](const Finding& finding) {
+    return document.localization && !detail.extended && repeats_search_block(finding) &&
+           !(has_more_groups && finding.id == "localize.groups"_id);
+  });
   description.findings = is_fleet && !detail.extended ? fold_fleet_findings(result, std::move(findings))
                                                       : fold_findings(findings, result.checks.size(), detail);
   return description;

@@ -35,12 +35,19 @@ Block groups_ticket(const Localization& search, const Detail& detail) {
   add_omitted_count(search.groups.size(), shown, lines);
   lines.emplace_back(
       "Next: Find the switch that each group shares, and check its uplinks and routing. Oversubscribed uplinks can "
-      "look "
-      "the same; localize --topology tells them apart.");
+      "look the same; localize --topology tells them apart.");
   return {.kind = BlockKind::ticket,
           .status = "faulty",
           .title = "the network between " + counted(search.groups.size(), "group") + " of nodes",
           .lines = lines};
+}
+
+bool has_certain_path(const Localization& search) {
+  return std::ranges::any_of(search.paths, &FailingPath::certain);
+}
+
+std::string count_paths(const Localization& search) {
+  return counted(search.paths.size(), has_certain_path(search) ? "bad path" : "suspected path");
 }
 
 Block bad_paths_ticket(const Localization& search, const Detail& detail) {
@@ -48,13 +55,14 @@ Block bad_paths_ticket(const Localization& search, const Detail& detail) {
   const std::size_t shown = std::min(search.paths.size(), most_network_lines(detail));
   for (const FailingPath& path : std::span(search.paths).first(shown))
     lines.push_back(join(path.nodes, " and ") + ": " +
-                    (path.busbw_gbs ? format_figure(*path.busbw_gbs) + " GB/s" : "failed"));
+                    (path.busbw_gbs ? format_figure(*path.busbw_gbs) + " GB/s" : "failed") +
+                    (path.certain ? "" : " (in one run, which was not repeated)"));
   add_omitted_count(search.paths.size(), shown, lines);
   lines.push_back(std::string("Next: Check the links and routes between their switches.") +
                   (search.topology ? "" : " localize --topology tests the switches."));
   return {.kind = BlockKind::ticket,
-          .status = "faulty",
-          .title = counted(search.paths.size(), "bad path") + " between healthy nodes",
+          .status = has_certain_path(search) ? "faulty" : "undecided",
+          .title = count_paths(search) + " between healthy nodes",
           .lines = lines};
 }
 
@@ -63,7 +71,7 @@ Block bad_paths_ticket(const Localization& search, const Detail& detail) {
 Lines network_faults(const Localization& search) {
   Lines faults;
   if (!search.groups.empty()) faults.push_back(counted(search.groups.size(), "group"));
-  if (!search.paths.empty()) faults.push_back(counted(search.paths.size(), "bad path"));
+  if (!search.paths.empty()) faults.push_back(count_paths(search));
   return faults;
 }
 

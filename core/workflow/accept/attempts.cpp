@@ -85,24 +85,6 @@ double seconds_until(const Acceptance& earlier, const std::optional<std::string>
   return std::max(1.0, std::ceil(seconds));
 }
 
-RetestTerms terms_after(const Acceptance& earlier, const Localization& found) {
-  RetestTerms terms{.rejected = found.faulty, .paths = paths_to_retest(found)};
-  std::set<std::string> came_and_went;
-  for (const FaultyNode& fault : found.faulty) {
-    if (fault.intermittent) came_and_went.insert(fault.node);
-    // With no floor, a fleet that has all become as slow as this node would otherwise clear it.
-    if (!fault.intermittent && !fault.failed_with.empty()) terms.least_gbs = found.slow_below_gbs;
-  }
-  for (const Doubt& doubt : found.doubts) {
-    if (std::ranges::any_of(doubt.found_with, &Conditions::needs_soak)) came_and_went.insert(doubt.node);
-  }
-  for (const NodeDecision& node : earlier.nodes) {
-    if (came_and_went.contains(node.name))
-      terms.soak_seconds = std::max(terms.soak_seconds.value_or(0), seconds_until(earlier, node.failed_stage));
-  }
-  return terms;
-}
-
 // Takes out what decide() derived.
 Document resumed(const Document& earlier) {
   const Localization& was = *earlier.localization;
@@ -134,8 +116,7 @@ void require_usable(const Earlier& earlier) {
   for (const StageResult& stage : acceptance.stages)
     require(has(spellings(Stage()), stage.name), "this release has no stage " + stage.name);
   const auto is_pair = [](const FailingPath& path) { return path.nodes.size() == 2; };
-  require(std::ranges::all_of(found.paths, is_pair) &&
-              (!acceptance.checkpoint || std::ranges::all_of(acceptance.checkpoint->retest.paths, is_pair)),
+  require(std::ranges::all_of(found.paths, is_pair) && std::ranges::all_of(acceptance.retest.paths, is_pair),
           "each of its `paths` must have two nodes");
 }
 
@@ -158,7 +139,7 @@ Earlier read_earlier(const std::string& path) {
   return earlier;
 }
 
-Labels criteria_of(const plan::Request& request, std::optional<double> soak_seconds) {
+Labels criteria_of(const plan::Request& request, const Labels& flags, std::optional<double> soak_seconds) {
   Labels criteria;
   add_expectations(request.choices.requirements->stated, criteria);
   add_limits(request, criteria);
@@ -168,6 +149,7 @@ Labels criteria_of(const plan::Request& request, std::optional<double> soak_seco
   std::ranges::transform(stages, names.begin(), name_of<Stage>);
   if (!names.empty()) criteria["stages"] = join(names);
   if (const config::Plugin* fabric = request.choices.overall().plugin) criteria["fabric"] = fabric->name();
+  if (flags.contains("platforms")) criteria["platforms"] = std::filesystem::path(flags.at("platforms")).filename();
   if (soak_seconds) criteria[soak_label] = exact_duration(*soak_seconds);
   return criteria;
 }
@@ -214,6 +196,32 @@ void require_same_method(const Earlier& earlier, const Method& method) {
                     "Give the same --engine and --fabric, and check that the nodes still have their GPUs and NICs");
 }
 
+RetestTerms terms_after(const Earlier& earlier) {
+  const Acceptance& acceptance = earlier.acceptance();
+  const Localization& found = *earlier.document.localization;
+  RetestTerms terms = acceptance.retest;
+  if (!acceptance.complete) return terms;
+  terms.rejected = found.faulty;
+  for (FailingPath& path : paths_to_retest(found)) {
+    if (std::ranges::count(terms.paths, path.nodes, &FailingPath::nodes) == 0) terms.paths.push_back(std::move(path));
+  }
+  std::set<std::string> came_and_went;
+  for (const FaultyNode& fault : found.faulty) {
+    if (fault.intermittent) came_and_went.insert(fault.node);
+    // With no floor, a fleet that has all become as slow as this node would otherwise clear it.
+    if (!fault.intermittent && !fault.failed_with.empty())
+      terms.least_gbs = std::max(terms.least_gbs, found.slow_below_gbs);
+  }
+  for (const Doubt& doubt : found.doubts) {
+    if (std::ranges::any_of(doubt.found_with, &Conditions::needs_soak)) came_and_went.insert(doubt.node);
+  }
+  for (const NodeDecision& node : acceptance.nodes) {
+    if (came_and_went.contains(node.name))
+      terms.soak_seconds = std::max(terms.soak_seconds.value_or(0), seconds_until(acceptance, node.failed_stage));
+  }
+  return terms;
+}
+
 Ledger open_ledger(const std::optional<Earlier>& earlier) {
   const bool resumes = earlier && !earlier->acceptance().complete;
   Document document =
@@ -223,7 +231,7 @@ Ledger open_ledger(const std::optional<Earlier>& earlier) {
   if (earlier && !resumes) {
     acceptance.attempts = earlier->acceptance().attempts;
     acceptance.history = earlier->acceptance().history;
-    acceptance.checkpoint->retest = terms_after(earlier->acceptance(), *earlier->document.localization);
+    acceptance.retest = terms_after(*earlier);
     document.localization->method = earlier->document.localization->method;
     document.localization->topology = earlier->document.localization->topology;
     for (const std::string& node : earlier->nodes()) acceptance.nodes.push_back({.name = node});

@@ -21,7 +21,7 @@ class Decider {
       : result_(document.result), acceptance_(*document.acceptance), found_(*document.localization) {
     for (std::size_t index = 0; index < found_.faulty.size(); ++index) faulty_[found_.faulty[index].node] = index;
     for (const Doubt& doubt : acceptance_.checkpoint->suspects) suspects_[doubt.node] = &doubt;
-    for (const FaultyNode& fault : acceptance_.checkpoint->retest.rejected) rejected_before_[fault.node] = &fault;
+    for (const FaultyNode& fault : acceptance_.retest.rejected) rejected_before_[fault.node] = &fault;
   }
 
   void decide(const std::optional<Finding>& stop) {
@@ -59,7 +59,7 @@ class Decider {
     if (faulty_.contains(node.name)) return reject(node, found_.faulty[faulty_.at(node.name)]);
 
     const bool healthy = acceptance_.complete && missed == acceptance_.stages.end() && !suspects_.contains(node.name);
-    if (!healthy && rejected_before_.contains(node.name)) return keep_rejected(node);
+    if (!(healthy && passed) && rejected_before_.contains(node.name)) return keep_rejected(node);
     node.decision = healthy && passed ? Decision::accepted : Decision::undecided;
     if (node.decision == Decision::undecided) result_.record(Verdict::inconclusive);
     if (!passed && node.failed_stage && node.reason.empty())
@@ -166,6 +166,8 @@ std::optional<Baseline> close_attempt(Document& document) {
   }
   std::vector<BaselineCheck> checks = std::move(acceptance.checkpoint->baseline);
   acceptance.checkpoint.reset();
+  acceptance.retest.rejected.clear();
+  if (accepted) acceptance.retest = {};
   if (!accepted || checks.empty()) return std::nullopt;
   return Baseline{.checks = std::move(checks), .nodes = acceptance.inventory};
 }

@@ -112,6 +112,12 @@ class GroupTest {
     return static_cast<std::size_t>(reading - journal_.readings.data());
   }
 
+  bool starts_on_a_node(const Group& group) const {
+    return std::ranges::any_of(group.tries.all, [&](const search::Reading* reading) {
+      return std::ranges::any_of(journal_.details[index_of(reading)].findings, is_wrong_sum_or_crash);
+    });
+  }
+
   // For a group that did not pass, as in "reached 20 GB/s, below the floor of 300 GB/s".
   std::string what_happened(const Group& group) const {
     if (group.tries.best_gbs) {
@@ -147,10 +153,10 @@ class GroupTest {
     outcome.found.faulty.push_back(std::move(fault));
   }
 
-  // A node that gave no result while most others did may be at fault itself.
+  // A node that gave no result may be at fault itself, unless isolated rails kept most nodes from giving one.
   void doubt_silent_nodes(const std::vector<Group>& all, TestOutcome& outcome) const {
     const auto is_open = [](const Group& group) { return !group.passed() && !group.failed(); };
-    if (2 * std::ranges::count_if(all, is_open) > std::ssize(all)) return;
+    if (test_.stage == Stage::loopback && 2 * std::ranges::count_if(all, is_open) > std::ssize(all)) return;
     for (const Group& group : all) {
       if (!is_open(group)) continue;
       add_doubt(group.nodes.front(), "in " + describe_operation(run_) + ", the node " + what_happened(group),
@@ -204,6 +210,13 @@ class GroupTest {
         fmt::format("{} on {} together {}{}", describe_operation(run_),
                     fold_hosts(names_in(journal_.testbed, first.nodes)), what_happened(first),
                     failed.size() == 1 ? "" : fmt::format("; in all, {} of {} groups failed", failed.size(), count));
+    if (starts_on_a_node(first)) {
+      outcome.findings.push_back(
+          {.id = "accept.group"_id,
+           .message = message,
+           .remedy = "The network causes neither a wrong sum nor a crash. Check the undecided nodes' GPUs and dmesg."});
+      return run_.ledger.note_cluster_fault(test_.stage, "a node among " + fold_hosts(fault.witnesses), message);
+    }
     const std::string part = test_.stage == Stage::leaves    ? "leaf " + fold_hosts(fault.switches)
                              : test_.stage == Stage::cliques ? "the NVLink switches of " + fold_hosts(fault.witnesses)
                                                              : "the network between " + fold_hosts(fault.witnesses);
@@ -238,7 +251,10 @@ class GroupTest {
   // Noise can slow a trial, but does not cause a wrong sum, a crash or a hang. So a later pass does not undo one.
   std::set<Node> add_incidents(const std::vector<const Group*>& failed, TestOutcome& outcome) const {
     std::set<Node> explained;
-    for (const Group* group : failed) explained.insert(group->nodes.begin(), group->nodes.end());
+    for (const Group* group : failed) {
+      if (group->nodes.size() == 1 || !starts_on_a_node(*group))
+        explained.insert(group->nodes.begin(), group->nodes.end());
+    }
     const auto explains = [&](Node node) { return explained.contains(node) || run_.rig.subject(node).dropped; };
     std::set<Node> suspects;
     for (const auto& [node, incident] : find_incidents(journal_, {}, {}, explains)) {
@@ -283,6 +299,7 @@ class GroupTest {
     }
     list_trials(outcome);
     const std::set<Node> suspects = add_incidents(failed, outcome);
+    if (!finished) outcome.findings.clear();
     if (!finished || all.empty()) return outcome;
 
     Verdict verdict = suspects.empty() ? Verdict::pass : Verdict::inconclusive;

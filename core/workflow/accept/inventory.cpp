@@ -1,6 +1,8 @@
 #include "workflow/accept/inventory.hpp"
 
 #include "base/finding_id.hpp"
+#include "base/host_list.hpp"
+#include "fabricgate/text.hpp"
 #include "judge/baseline/baseline.hpp"
 #include "plan/requirements.hpp"
 #include "workflow/doctor/doctor.hpp"
@@ -11,12 +13,19 @@ namespace {
 
 using FindingsByNode = std::map<std::string, std::vector<Finding>>;
 
-// A node with such an error must be repaired, even if every node has it. Any other error that all the nodes share, such
-// as a missing library or a low memory limit, more likely comes from how the job was started.
+// These come from how the job was started, or from what is installed, so they show no node to be faulty.
+bool is_error_of_set_up(const Finding& finding) {
+  constexpr std::array patterns{"*-denied",         "*.no-device-node", "library.missing",
+                                "nccl.unavailable", "process.*",        "setup.*"};
+  return is_error(finding) &&
+         std::ranges::any_of(patterns, [&](const char* pattern) { return matches(pattern, finding.id); });
+}
+
+// A node with such an error must be repaired, even if every node has it. Any other error that most nodes share is more
+// likely one of set-up.
 bool shows_faulty_hardware(const Finding& finding) {
   constexpr std::array prefixes{"expect.", "nic.", "nvlink.", "pcie.", "port.", "roce."};
-  const bool is_access = finding.id == "port.device-node-denied"_id || finding.id == "port.no-device-node"_id;
-  return !is_access &&
+  return !is_error_of_set_up(finding) &&
          std::ranges::any_of(prefixes, [&](const char* prefix) { return finding.id.starts_with(prefix); });
 }
 
@@ -24,7 +33,7 @@ bool shows_faulty_hardware(const Finding& finding) {
 FindingsByNode collect_findings(const std::vector<Finding>& of_doctor, const NodeGroup& node_group) {
   FindingsByNode by_node;
   const auto add = [&](const Finding& finding) {
-    // The nodes that lack the fabric were left out when it was chosen for the others.
+    // The rig leaves out the nodes that lack a fabric which others have.
     if (!finding.node && finding.id.starts_with("fabric.") && is_error(finding) &&
         node_group.selection.plugin != nullptr)
       return;
@@ -44,17 +53,22 @@ FindingsByNode collect_findings(const std::vector<Finding>& of_doctor, const Nod
 }
 
 std::optional<Finding> find_obstacle(const FindingsByNode& by_node, std::size_t nodes, bool has_fabric) {
-  std::map<std::string, std::set<std::string>> sharers;
+  std::map<std::string, std::pair<Finding, std::set<std::string>>> sharers;
   for (const auto& [node, findings] : by_node) {
-    for (Finding finding : findings) {
+    for (const Finding& finding : findings) {
       if (!is_error(finding) || (has_fabric && shows_faulty_hardware(finding))) continue;
       if (node.empty()) return finding;
-      sharers[finding.id].insert(node);
-      if (sharers[finding.id].size() < nodes) continue;
-      finding.node.reset();
-      finding.message = "on every node, " + finding.message;
-      return finding;
+      sharers.try_emplace(finding.id, finding, std::set<std::string>()).first->second.second.insert(node);
     }
+  }
+  for (auto& [id, shared] : sharers) {
+    auto& [finding, hosts] = shared;
+    if (2 * hosts.size() <= nodes) continue;
+    finding.node.reset();
+    finding.message =
+        (hosts.size() == nodes ? "on every node, " : "on " + fold_hosts({hosts.begin(), hosts.end()}) + ", ") +
+        finding.message;
+    return finding;
   }
   if (has_fabric) return std::nullopt;
   return Finding{.id = "accept.not-run"_id,
@@ -69,23 +83,27 @@ void judge_node(search::Node node, bool answered, std::vector<Finding> findings,
                         .node = name,
                         .message = subject.absence,
                         .remedy = "Check the node's devices and drivers."});
+  std::optional<Doubt> doubt;
+  if (!answered) doubt = doubt_until_fixed(name, subject.absence);
+  for (Finding& finding : findings) {
+    if (!is_error_of_set_up(finding)) continue;
+    if (!doubt) doubt = doubt_until_fixed(name, finding.message);
+    finding.severity = Severity::warning;
+  }
   subject.readiness = findings;
   std::vector<Finding> errors;
   std::ranges::copy_if(findings, std::back_inserter(errors), is_error);
   const auto unchecked = std::ranges::find(findings, plan::unchecked_id, &Finding::id);
   NodeOutcome outcome{.node = name, .result = {.stage = std::string(name_of(Stage::inventory))}};
-  if (answered && unchecked == findings.end()) outcome.result.verdict = Verdict::pass;
+  if (!doubt && unchecked == findings.end()) outcome.result.verdict = Verdict::pass;
   if (unchecked != findings.end()) outcome.reason = unchecked->message;
   if (!ledger.is_rejected(name)) {
     ledger.mark(outcome);
     ledger.add(findings);
     if (!errors.empty()) ledger.reject(Stage::inventory, describe_unready(subject, errors));
-    if (!answered)
-      ledger.suspect(
-          Stage::inventory,
-          {.node = name, .reason = subject.absence, .next_test = "Fix that, then retest with --from and this result."});
+    if (doubt) ledger.suspect(Stage::inventory, *doubt);
   }
-  if (!answered || ledger.is_rejected(name)) rig.drop(node);
+  if (doubt || ledger.is_rejected(name)) rig.drop(node);
 }
 
 }  // namespace

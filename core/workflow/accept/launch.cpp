@@ -54,11 +54,7 @@ void name_cluster(const AcceptCommand& command, const cluster::Roster& roster, A
 void enlist_left_out(const std::vector<LeftOut>& left_out, Ledger& ledger) {
   for (const auto& [node, reason] : left_out) {
     ledger.enlist(node);
-    if (ledger.is_rejected(node)) continue;
-    ledger.mark({.node = node, .result = {.stage = std::string(name_of(Stage::inventory))}});
-    ledger.suspect(Stage::inventory, {.node = node,
-                                      .reason = "the node was left out: " + reason,
-                                      .next_test = "Fix that, then retest with --from and this result."});
+    ledger.suspect(Stage::inventory, doubt_until_fixed(node, "the node was left out: " + reason));
   }
 }
 
@@ -94,6 +90,10 @@ class Launch {
                      .approve = std::bind_front(&Launch::approve, this),
                      .prepare = [this](cluster::Launcher& launcher) { drainer_.prepare(launcher, request_); },
                      .conclude = std::bind_front(&Launch::conclude, this)});
+    if (refusal_) {
+      for (const Finding& finding : launch.findings) options_.announce(finding.message);
+      std::rethrow_exception(refusal_);
+    }
     add_outside_result(launch, document_);
     if (command_.dry_run) {
       document_.result.add(request_.recipe.notes);
@@ -131,13 +131,13 @@ class Launch {
       stop_ = run_stages(part, judge_, context, options_, ledger_);
     } catch (const Error& error) {
       // Until a round has run, the result that --from read is worth more than this one.
-      if (ledger_.checkpoint().rounds == rounds_before) throw;
+      if (ledger_.checkpoint().rounds == rounds_before) refusal_ = std::current_exception();
       end_with_error(errors_, error);
     }
   }
 
   void conclude(const Result& launch) {
-    if (command_.dry_run) return;
+    if (command_.dry_run || refusal_) return;
     document_ = decide(std::move(ledger_), stop_);
     add_outside_result(errors_, document_);
     drainer_.act(launch, document_.result, *document_.localization);
@@ -153,6 +153,7 @@ class Launch {
   Publisher publisher_;
   std::optional<Finding> stop_;
   Result errors_;
+  std::exception_ptr refusal_;
   Document document_;
 };
 
@@ -163,10 +164,11 @@ Document launch_acceptance(const Session& session, plan::Request request, const 
   Options& options = command.options;
   replace_checks(request, options);
   Ledger ledger = open_ledger(options.earlier);
-  ledger.acceptance().criteria = criteria_of(request, options.soak_seconds);
-  ledger.acceptance().flags = command.flags;
-  if (options.earlier) require_same_criteria(*options.earlier, ledger.acceptance().criteria, options.soak_seconds);
-  if (!options.soak_seconds) options.soak_seconds = ledger.checkpoint().retest.soak_seconds;
+  Acceptance& acceptance = ledger.acceptance();
+  acceptance.criteria = criteria_of(request, command.flags, command.stated_soak_seconds);
+  acceptance.flags = command.flags;
+  if (options.earlier) require_same_criteria(*options.earlier, acceptance.criteria, command.stated_soak_seconds);
+  if (acceptance.retest.soak_seconds) acceptance.retest.soak_seconds = options.soak_seconds;
   options.by_domain = command.layout.kind == LayoutSource::Kind::cliques;
   options.layout =
       command.layout.kind == LayoutSource::Kind::none ? ledger.found().topology : layout_in_file(command.layout);

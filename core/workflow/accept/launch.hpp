@@ -14,8 +14,9 @@ struct AcceptCommand {
   DrainOptions drain;
   std::string cluster;  // its name; empty to ask the scheduler
   bool dry_run = false;
-  std::optional<int> node_count;             // for a dry run, if the scheduler has not chosen the nodes
-  std::map<std::string, std::string> flags;  // see Acceptance::flags
+  std::optional<double> stated_soak_seconds;  // a retest may soak for longer
+  std::optional<int> node_count;              // for a dry run, if the scheduler has not chosen the nodes
+  std::map<std::string, std::string> flags;   // see Acceptance::flags
   std::string launcher;
   std::function<void(Document&)> finalise;  // adds the provenance, before each save
 };

@@ -53,6 +53,10 @@ Verdict verdict_so_far(const Acceptance& acceptance, const std::string& stage) {
   return verdict;
 }
 
+Doubt doubt_until_fixed(const std::string& node, const std::string& reason) {
+  return {.node = node, .reason = reason, .next_test = "Fix that, then retest with --from and this result."};
+}
+
 std::string rejection_reason(const FaultyNode& fault) {
   return fault.repair ? fault.repair->part + ": " + fault.repair->cause : "see its ticket";
 }
@@ -135,6 +139,7 @@ void Ledger::reject(Stage stage, FaultyNode fault) {
 
 void Ledger::suspect(Stage stage, Doubt doubt) {
   if (is_rejected(doubt.node)) return;
+  mark({.node = doubt.node, .result = {.stage = std::string(name_of(stage))}});
   note({.node = doubt.node,
         .decision = Decision::undecided,
         .stage = std::string(name_of(stage)),
@@ -175,7 +180,9 @@ void Ledger::add_network_faults(Stage stage, Localization& found) {
   for (FailingPath& path : found.paths) {
     if (std::ranges::count(found_.paths, path.nodes, &FailingPath::nodes) != 0) continue;
     const std::string ends = join(path.nodes, " and ");
-    note_cluster_fault(stage, "the path between " + ends, ends + " pass with other partners, but fail with each other");
+    if (path.certain)
+      note_cluster_fault(stage, "the path between " + ends,
+                         ends + " pass with other partners, but fail with each other");
     found_.paths.push_back(std::move(path));
   }
   if (found.groups.empty() || !found_.groups.empty()) return;
@@ -205,9 +212,9 @@ void Ledger::add(const Test& test, TestOutcome outcome) {
   for (FaultyNode& fault : found.faulty) {
     if (outcome.finished || fault.intermittent) reject(test.stage, std::move(fault));
   }
+  add(outcome.findings);
   if (!outcome.finished) return;
 
-  add(outcome.findings);
   add_network_faults(test.stage, found);
   if (outcome.figures) acceptance_.measurements.push_back(std::move(*outcome.figures));
   if (outcome.baseline) checkpoint().baseline.push_back(std::move(*outcome.baseline));

@@ -36,7 +36,7 @@ class Ledger {
   void set_staged(bool staged) { staged_ = staged; }
 
   void reject(Stage stage, FaultyNode fault);
-  // Leaves the node undecided, whatever it passes later.
+  // Leaves the node undecided in this stage, and in the end, whatever it passes later.
   void suspect(Stage stage, Doubt doubt);
   // Keeps the worst verdict of the stage's tests.
   void mark(const NodeOutcome& outcome);
@@ -76,6 +76,8 @@ class Ledger {
 
 // The worst verdict among the stage's tests and nodes.
 Verdict verdict_so_far(const Acceptance& acceptance, const std::string& stage);
+
+Doubt doubt_until_fixed(const std::string& node, const std::string& reason);
 
 // The part and the cause of a fault, as in "NIC mlx5_1: it runs at PCIe x8 instead of x16".
 std::string rejection_reason(const FaultyNode& fault);

@@ -44,12 +44,14 @@ void judge_link_flaps(Stage stage, Rig& rig, Ledger& ledger, std::vector<std::si
   std::map<search::Node, std::vector<LinkFlap>> fresh;
   for (search::Node node = 0; node < nics.size(); ++node) {
     for (; nics[node].flaps && seen[node] < nics[node].flaps->size(); ++seen[node]) {
-      if (!ledger.is_rejected(rig.name(node))) fresh[node].push_back((*nics[node].flaps)[seen[node]]);
+      if (ledger.is_rejected(rig.name(node))) continue;
+      // One reset takes down all the ports of a NIC.
+      const LinkFlap& flap = (*nics[node].flaps)[seen[node]];
+      if (std::ranges::count(fresh[node], flap.nic, &LinkFlap::nic) == 0) fresh[node].push_back(flap);
     }
   }
   for (const auto& [node, flaps] : fresh) {
     const std::string& name = rig.name(node);
-    ledger.mark({.node = name, .result = {.stage = std::string(name_of(stage))}});
     ledger.suspect(stage, {.node = name,
                            .reason = "the link of " + flaps.front().nic + " went down during the stage " +
                                      std::string(name_of(stage)),

@@ -28,7 +28,7 @@ class PairTest {
                {.brief = !is_main,
                 .finds_parts = test_.runs_plain_pairs(),
                 .earlier_paths = test_.rail || test_.stage == Stage::soak ? std::vector<FailingPath>()
-                                                                          : run_.ledger.checkpoint().retest.paths,
+                                                                          : run_.ledger.acceptance().retest.paths,
                 .soak_seconds = run_.soak_seconds,
                 .before_round = [this](const search::Round& round,
                                        const std::string&) { run_.before_round(round, [this] { return conclude(); }); },
@@ -46,14 +46,14 @@ class PairTest {
 
   void set_floor() {
     std::optional<Floor> floor = measures_latency() ? std::nullopt : run_.rig.floor_for(2, run_.ledger);
-    const std::optional<double> earlier_gbs = run_.ledger.checkpoint().retest.least_gbs;
+    const std::optional<double> earlier_gbs = run_.ledger.acceptance().retest.least_gbs;
     // On GPUs, a missing floor must still leave the run undecided.
     if (!floor && earlier_gbs && test_.runs_plain_pairs() && journal_.node_group.check->engine == Engine::host)
       floor = {.gbs = *earlier_gbs,
                .origin = FloorOrigin::derived,
                .arithmetic = "the threshold that rejected a node before"};
-    // These two need no floor of their own, because the pairs on all the NICs have met theirs.
-    if (!floor && (measures_latency() || test_.rail)) floor = Floor();
+    // Latency has a limit instead. A rail needs no floor of its own once the pairs on all the NICs have been judged.
+    if (!floor && (measures_latency() || (test_.rail && run_.ledger.found().typical_gbs))) floor = Floor();
     journal_.node_group.floor = floor;
     journal_.testbed.floor_gbs = floor ? std::optional(floor->gbs) : std::nullopt;
   }
@@ -222,6 +222,9 @@ class PairTest {
     Conclusion conclusion = conclude_search(journal_, {.soak_seconds = run_.soak_seconds});
     TestOutcome outcome{.finished = !journal_.cut_short, .found = std::move(conclusion.localization)};
     describe_trials(outcome.found.trials);
+    // A dip leaves no node in doubt, so only its finding carries it through an interruption.
+    const auto is_dip = [](const Finding& finding) { return finding.id == "localize.dip"_id; };
+    std::ranges::copy_if(conclusion.result.findings, std::back_inserter(outcome.findings), is_dip);
     if (!outcome.finished) return outcome;
     TestFigures& figures = outcome.figures.emplace(summarize_figures(run_, 2, describe_nodes(outcome)));
     std::set<std::vector<Node>> pairs;
@@ -229,7 +232,8 @@ class PairTest {
       if (reading.trial.nodes.size() == 2) pairs.insert(reading.trial.nodes);
     }
     figures.groups = static_cast<int>(pairs.size());
-    figures.verdict = conclusion.result.verdict;
+    const bool dipped_before = std::ranges::any_of(run_.ledger.checkpoint().findings, is_dip);
+    figures.verdict = std::max(conclusion.result.verdict, dipped_before ? Verdict::inconclusive : Verdict::pass);
     set_limit(outcome.found, figures);
     outcome.findings = findings_to_keep(std::move(conclusion.result.findings));
     outcome.baseline = baseline_from(run_, passing_readings(outcome.found));

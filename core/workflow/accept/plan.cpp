@@ -150,19 +150,22 @@ void choose_switch_tests(const Test& test, search::Testbed& testbed) {
 }
 
 Plan plan_stages(const ClusterShape& shape, const config::AcceptBlock& recipe, std::optional<double> soak_seconds) {
-  const auto is_chosen = [&](Stage stage) {
-    return recipe.stages.empty() || has(recipe.stages, stage) || stage == Stage::inventory ||
+  // A limit for a stage asks for that stage, just as listing it does.
+  const auto is_demanded = [&](Stage stage) {
+    const auto is_its = [&](const auto& floor) { return floor.first.first == stage; };
+    return has(recipe.stages, stage) || std::ranges::any_of(recipe.floors, is_its) ||
+           (stage == Stage::latency && recipe.max_latency_us) || (stage == Stage::cliques && shape.needs_cliques) ||
            (stage == Stage::soak && soak_seconds);
+  };
+  const auto is_chosen = [&](Stage stage) {
+    return recipe.stages.empty() || stage == Stage::inventory || is_demanded(stage);
   };
   Plan plan;
   for (std::size_t index = 0; index < spellings(Stage()).size(); ++index) {
     const auto stage = static_cast<Stage>(index);
     const std::string name(name_of(stage));
     const std::string obstacle = why_not_applicable(stage, shape, soak_seconds);
-    // A floor for a stage asks for that stage, just as listing it does.
-    const bool demanded = has(recipe.stages, stage) || recipe.floors.contains({stage, Collective::all_reduce}) ||
-                          (stage == Stage::cliques && shape.needs_cliques);
-    if (!is_chosen(stage) || (!obstacle.empty() && !demanded)) {
+    if (!is_chosen(stage) || (!obstacle.empty() && !is_demanded(stage))) {
       plan.skipped.push_back({name, obstacle.empty() ? "the recipe does not list it" : obstacle});
       continue;
     }

@@ -40,17 +40,33 @@ Rig::Rig(const plan::Request& request, const judge::Judge& judge, RunContext& co
   pair_check_ = journal_.node_group.check;
   pair_settings_ = journal_.node_group.settings;
   pair_floor_ = journal_.node_group.floor;
+  // The floor of `scale` holds at every size, and its all-reduce on two nodes is that of the pairs.
+  const std::optional<Floor> of_scale = stage_floor({.stage = Stage::scale, .kind = Test::Kind::groups});
+  if (of_scale && of_scale->gbs > pair_floor_.value_or(Floor()).gbs) pair_floor_ = of_scale;
 }
 
-void Rig::find_cliques() {
+std::vector<Doubt> Rig::find_cliques() {
   const std::vector<Node> nodes = members();
-  if (pair_check_->engine != Engine::nccl || nodes.empty()) return;
+  if (pair_check_->engine != Engine::nccl || nodes.empty()) return {};
   const Check& check = clique_check();
-  Selection found = plan::select_fabric(asked_.registry, check.fabric_class, asked_.choices.for_check(check),
-                                        participants_of(journal_.node_group, nodes).nodes, {});
-  if (found.plugin == nullptr) return;
+  const std::vector<NodeFacts> facts = participants_of(journal_.node_group, nodes).nodes;
+  const Selection of_all =
+      plan::select_fabric(asked_.registry, check.fabric_class, asked_.choices.for_check(check), facts, {});
+  const std::vector<Selection> of_some = plan::select_where_present(asked_.registry, of_all, facts);
+  if (of_some.empty()) return {};
+  const Selection& found = of_some.front();
+  const Candidate& fabric = *std::ranges::find(of_all.candidates, found.plugin, &Candidate::plugin);
   cliques_ = {.plugin = found.plugin, .choice = found.choice, .on_nodes = std::vector<Detection>(journal_.nics.size())};
-  for (std::size_t index = 0; index < nodes.size(); ++index) cliques_.on_nodes[nodes[index]] = found.on_nodes[index];
+  std::vector<Doubt> lacking;
+  for (std::size_t index = 0; index < nodes.size(); ++index) {
+    cliques_.on_nodes[nodes[index]] = found.on_nodes[index];
+    if (found.on_nodes[index].found) continue;
+    drop(nodes[index]);
+    lacking.push_back(doubt_until_fixed(
+        name(nodes[index]),
+        "the node lacks " + found.plugin->name() + ", which other nodes have: " + fabric.on_nodes[index].reason));
+  }
+  return lacking;
 }
 
 std::size_t Rig::largest_clique() const {

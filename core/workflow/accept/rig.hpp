@@ -12,7 +12,8 @@ class Rig {
   Rig(const plan::Request& request, const judge::Judge& judge, RunContext& context, std::vector<Subject> subjects);
 
   // Call these two once, in this order, after the inventory has dropped its nodes.
-  void find_cliques();
+  // The first drops the nodes that lack the others' multi-node NVLink, and says why.
+  std::vector<Doubt> find_cliques();
   void start(double round_seconds, int rounds_before);
 
   void set_up(const Test& test);

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "base/error.hpp"
+#include "base/host_list.hpp"
 #include "base/statistics.hpp"
 #include "base/units.hpp"
 #include "fabricgate/text.hpp"
@@ -116,10 +117,7 @@ class StageRunner {
       const std::string& name = rig_.name(node);
       if (subject.dropped || (subject.absence.empty() && !ledger_.is_rejected(name))) continue;
       rig_.drop(node);
-      ledger_.mark({.node = name, .result = {.stage = std::string(name_of(stage))}});
-      ledger_.suspect(
-          stage,
-          {.node = name, .reason = subject.absence, .next_test = "Fix that, then retest with --from and this result."});
+      ledger_.suspect(stage, doubt_until_fixed(name, subject.absence));
     }
   }
 
@@ -192,6 +190,21 @@ Finding as_obstacle(const Finding& error) {
           .remedy = error.remedy + (error.remedy.empty() ? "" : " ") + "Then continue with --from and this result."};
 }
 
+// A node that misses a resumed run stays undecided. A passing outage must not cost the finished stages that way.
+void refuse_outage(const std::set<std::string>& answered, Ledger& ledger) {
+  std::vector<std::string> absent;
+  std::size_t expected = 0;
+  for (const NodeDecision& node : ledger.acceptance().nodes) {
+    if (ledger.is_rejected(node.name)) continue;
+    ++expected;
+    if (!answered.contains(node.name)) absent.push_back(node.name);
+  }
+  if (2 * absent.size() <= expected) return;
+  throw Error("accept.not-run"_id,
+              "the run was not resumed, because most of its nodes did not answer: " + fold_hosts(absent),
+              "Bring them back, then give the same command again.");
+}
+
 }  // namespace
 
 std::optional<Finding> run_stages(plan::Request request, const judge::Judge& judge, RunContext& context,
@@ -210,6 +223,8 @@ std::optional<Finding> run_stages(plan::Request request, const judge::Judge& jud
   const Engine engine = request.engine.value_or(has_gpus || options.needs_cliques ? Engine::nccl : Engine::host);
   request.checks = {check_for(default_nccl_check().fabric_class, engine)};
   InventoryCheck inventory = check_inventory(request, subjects, context.staged);
+  const bool is_first_inventory = !ledger.stage(Stage::inventory).finished;
+  if (!is_first_inventory) refuse_outage(inventory.answered, ledger);
   Rig rig(request, judge, context, std::move(subjects));
   Journal& journal = rig.journal();
   refuse_unknown_nics(journal.node_group);
@@ -222,12 +237,11 @@ std::optional<Finding> run_stages(plan::Request request, const judge::Judge& jud
   const Method method{.check = request.checks.front()->name, .fabric = fabric == nullptr ? "" : fabric->name()};
   if (options.earlier && fabric != nullptr) require_same_method(*options.earlier, method);
 
-  const bool is_first_inventory = !ledger.stage(Stage::inventory).finished;
   const InventoryOutcome outcome = judge_inventory(std::move(inventory), rig, ledger);
   if (outcome.obstacle) return as_obstacle(*outcome.obstacle);
   if (!ledger.found().method) ledger.found().method = method;
   if (!journal.layout.switches.empty()) ledger.found().topology = journal.layout;
-  rig.find_cliques();
+  for (Doubt& doubt : rig.find_cliques()) ledger.suspect(Stage::inventory, std::move(doubt));
   Plan plan = plan_for(rig, options);
   // Only now, because a run whose listed stages have all finished is complete.
   ledger.adopt(plan);

@@ -1,7 +1,8 @@
 #include "workflow/analyze/comparison.hpp"
 
 #include "base/finding_id.hpp"
-#include "workflow/localize/incidents.hpp"
+#include "base/statistics.hpp"
+#include "workflow/localize/journal.hpp"
 #include "workflow/localize/nodes/level.hpp"
 
 namespace fabricgate::workflow {
@@ -77,6 +78,16 @@ std::optional<search::Thresholds> thresholds_of(const ComparedKind& compared) {
   return search::find_thresholds(testbed, rates);
 }
 
+// Sets of hosts that share no node have no common partner to show the noise, so only their own spread can. However wide
+// that is, a run at half the typical rate is slow.
+double scatter_of(const search::Readings& readings, double typical_gbs) {
+  std::vector<double> figures;
+  for (const search::Reading& reading : readings) {
+    if (reading.ending == TrialOutcome::measured) figures.push_back(reading.busbw_gbs);
+  }
+  return std::min(search::chance_deviations * robust_deviation(figures), typical_gbs / 2);
+}
+
 }  // namespace
 
 bool ComparedKind::is_slow(const search::Reading& reading) const {
@@ -96,15 +107,16 @@ ComparedKind compare_runs(const RunKind& kind) {
   compared.classes.nodes.resize(compared.testbed.nodes.size());
   if (kind.host_sets < 2) return compared;
   if (compared.classifies_hosts()) compared.classes = search::classify_nodes(compared.testbed, compared.readings);
-  // A wrong sum or a crash points at the hosts, and not at the path between them.
+  // One hang may have any cause, and logs cannot repeat it.
   std::erase_if(compared.classes.failing_paths, [&](std::size_t path) {
-    return std::ranges::any_of(compared.runs[path]->judgement->findings, is_wrong_sum_or_crash);
+    return compared.runs[path]->points_at_hosts() || compared.runs[path]->reports("rank.hang"_id);
   });
   const std::optional<search::Thresholds> thresholds = thresholds_of(compared);
   if (!thresholds) return compared;
   compared.chance_gbs = thresholds->chance_gbs;
   if (compared.classifies_hosts()) return compared;
   search::Level& level = compared.classes.level.emplace(thresholds->level);
+  compared.chance_gbs = std::max(compared.chance_gbs, scatter_of(compared.readings, level.typical_gbs));
   if (kind.hosts_in_run() == 1) {
     const double margin = check.engine == Engine::host ? Journal::host_alone_margin : Journal::gpu_alone_margin;
     level.slow_below_gbs = std::min(level.slow_below_gbs, level.typical_gbs * (1 - margin));

@@ -8,7 +8,6 @@
 #include "fabricgate/text.hpp"
 #include "workflow/analyze/fleet_ticket.hpp"
 #include "workflow/analyze/network_faults.hpp"
-#include "workflow/localize/incidents.hpp"
 
 namespace fabricgate::workflow {
 namespace {
@@ -31,6 +30,23 @@ Hosts suspects_of(const LoggedRun& run, bool (*names_a_cause)(const Finding&)) {
                                [&](const Finding& finding) { return finding.node == host && names_a_cause(finding); });
   });
   return named.empty() || run.reports("data.wrong"_id) ? run.hosts : named;
+}
+
+bool is_crash(const Finding& finding) {
+  return finding.id == "rank.died"_id;
+}
+
+// A search gives a suspect more partners until bad paths are ruled out. Logs have no more to give, so they must already
+// hold that many failures, if any pair without a suspect in it failed too.
+std::size_t failures_to_blame(const ComparedKind& kind) {
+  const auto is_suspect = [&](search::Node node) { return kind.classes.nodes[node].health == search::Health::faulty; };
+  for (std::size_t index = 0; index < kind.readings.size(); ++index) {
+    const search::Reading& reading = kind.readings[index];
+    const bool failed = reading.ending == TrialOutcome::failed || kind.is_slow(reading);
+    if (failed && !kind.runs[index]->points_at_hosts() && std::ranges::none_of(reading.trial.nodes, is_suspect))
+      return kind.classes.failures_beyond_paths;
+  }
+  return 2;
 }
 
 std::string run_words(const LoggedRun& run) {
@@ -62,14 +78,17 @@ class FleetConclusion {
  private:
   // A kind with few runs can blame a host for failures that the paths or groups of another kind explain.
   void find_faulty_hosts(const ComparedKind& kind) {
+    const std::size_t least_failures = failures_to_blame(kind);
     for (search::Node node = 0; node < kind.classes.nodes.size(); ++node) {
       search::NodeStatus status = kind.classes.nodes[node];
       const std::string& host = kind.testbed.nodes[node].name;
       if (status.health != search::Health::faulty || faulty_.contains(host)) continue;
-      std::erase_if(status.failed_readings,
-                    [&](std::size_t index) { return network_.explains(kind.runs[index]->hosts); });
+      std::erase_if(status.failed_readings, [&](std::size_t index) {
+        const LoggedRun& run = *kind.runs[index];
+        return network_.explains(run.hosts) || !has(suspects_of(run, is_crash), host);
+      });
       FaultyNode fault = describe_logged_fault(host, status, kind, kinds_);
-      if (fault.failed_with.size() < 2) continue;
+      if (fault.failed_with.size() < least_failures) continue;
       judgement_.findings.push_back(
           {.id = "localize.node"_id,
            .node = host,
@@ -80,12 +99,11 @@ class FleetConclusion {
     }
   }
 
-  // A faulty node can cause any error on its partner, except a crash. The network causes neither a crash nor a wrong
-  // sum.
+  // A faulty node can cause any error on its partner, except a crash.
   bool is_explained(const LoggedRun& run) const {
-    const Hosts causes = suspects_of(run, [](const Finding& finding) { return finding.id == "rank.died"_id; });
+    const Hosts causes = suspects_of(run, is_crash);
     if (std::ranges::any_of(causes, [&](const std::string& host) { return faulty_.contains(host); })) return true;
-    return std::ranges::none_of(run.judgement->findings, is_wrong_sum_or_crash) && network_.explains(run.hosts);
+    return !run.points_at_hosts() && network_.explains(run.hosts);
   }
 
   static std::string why_not_passed(const LoggedRun& run) {

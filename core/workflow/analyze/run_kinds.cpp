@@ -6,6 +6,7 @@
 #include "base/finding_id.hpp"
 #include "base/units.hpp"
 #include "fabricgate/text.hpp"
+#include "workflow/localize/incidents.hpp"
 
 namespace fabricgate::workflow {
 namespace {
@@ -173,6 +174,22 @@ bool is_earlier_host(const std::string& one, const std::string& other) {
 
 bool LoggedRun::reports(std::string_view id) const {
   return std::ranges::count(judgement->findings, id, &Finding::id) != 0;
+}
+
+bool LoggedRun::points_at_hosts() const {
+  // These name the node that saw the error, which need not be its cause.
+  constexpr std::array of_network{"benchmark.remote-failure"_id,
+                                  "rank.peer-lost"_id,
+                                  "socket.connect"_id,
+                                  "verbs.connect"_id,
+                                  "verbs.no-route"_id,
+                                  "verbs.retry-exceeded"_id,
+                                  "verbs.completion-error"_id,
+                                  "path.dead"_id,
+                                  "path.slow"_id};
+  return std::ranges::any_of(judgement->findings, [&](const Finding& finding) {
+    return is_wrong_sum_or_crash(finding) || (is_error(finding) && finding.node && !has(of_network, finding.id));
+  });
 }
 
 std::string LoggedRun::reason() const {

@@ -21,6 +21,8 @@ struct LoggedRun {
   bool passed = false;                         // by its own verdict
 
   bool reports(std::string_view id) const;
+  // Whether it has an error that the network cannot cause, such as a wrong sum, a crash or a failure of CUDA.
+  bool points_at_hosts() const;
   // Why the run did not pass.
   std::string reason() const;
 };

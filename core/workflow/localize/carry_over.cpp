@@ -157,8 +157,7 @@ class CarryOver {
                       .message = join(path.nodes, " and ") +
                                  (between_groups ? " were in different groups" : " failed with each other") +
                                  " in the earlier search, and " + reason};
-      // A search that was cut short may not have repeated the pair.
-      if (earlier_.complete || between_groups) {
+      if (path.certain) {
         judgement_.findings.push_back(std::move(finding));
       } else {
         judgement_.doubt(std::move(finding));

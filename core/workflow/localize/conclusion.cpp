@@ -104,6 +104,11 @@ class ConclusionBuilder {
                                  fold_numbers({rounds.begin(), rounds.end()})});
   }
 
+  bool has_lapsed(Node node) const {
+    return statuses_.failed_in_soak.contains(node) ||
+           !journal_.nics[node].flaps.value_or(std::vector<LinkFlap>()).empty();
+  }
+
   void doubt(Node node, const std::string& reason, const std::string& next_test, const char* id) {
     const auto incident = statuses_.incidents.find(node);
     const bool has_incident = incident != statuses_.incidents.end();
@@ -111,8 +116,7 @@ class ConclusionBuilder {
                                                                   : conditions_.of_node(node);
     // The node was not shown to be slow, and the floor itself may be what is wrong.
     conditions.slow_below_gbs.reset();
-    const bool lapsed =
-        statuses_.failed_in_soak.contains(node) || !journal_.nics[node].flaps.value_or(std::vector<LinkFlap>()).empty();
+    const bool lapsed = has_lapsed(node);
     conditions.needs_soak = has_incident || lapsed;
     if (has_incident && !lapsed && incident->second.partner) conditions.partner = name(*incident->second.partner);
     found_.undecided.push_back(name(node));
@@ -157,7 +161,8 @@ class ConclusionBuilder {
       } else if (!absence.empty()) {
         status.health = Health::undecided;
         doubt(node, absence, "Fix that, then test the node with --from and this result.", "localize.absent"_id);
-      } else if (status.health == Health::undecided && journal_.cut_short && !statuses_.incidents.contains(node)) {
+      } else if (status.health == Health::undecided && journal_.cut_short && !statuses_.incidents.contains(node) &&
+                 !has_lapsed(node)) {
         doubt(node, "the search stopped before it had classified this node", "Continue with --from and this result.",
               "localize.undecided"_id);
       } else if (status.health == Health::undecided) {

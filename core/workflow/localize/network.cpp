@@ -68,7 +68,7 @@ void list_bad_paths(const NetworkEvidence& evidence, Localization& found, Judgem
       if (run->ending == TrialOutcome::measured) path.busbw_gbs = std::max(path.busbw_gbs.value_or(0), run->busbw_gbs);
     }
     // Saved logs cannot repeat a pair. A search does, unless it stops early.
-    const bool proven = runs.size() > 1 || !evidence.conditions_of;
+    path.certain = runs.size() > 1 || !evidence.conditions_of;
     Finding finding{.id = "localize.path"_id,
                     .message = join(path.nodes, " and ") + " pass with other partners, but " +
                                (path.busbw_gbs ? "reach only " + format_figure(*path.busbw_gbs) + " GB/s" : "fail") +
@@ -76,7 +76,7 @@ void list_bad_paths(const NetworkEvidence& evidence, Localization& found, Judgem
                     .remedy = evidence.has_topology
                                   ? "The fault is in the network between them. Check the links between their switches."
                                   : "The fault is in the network between them. Give --topology to test the switches."};
-    if (proven) {
+    if (path.certain) {
       judgement.findings.push_back(std::move(finding));
     } else {
       judgement.doubt(std::move(finding));

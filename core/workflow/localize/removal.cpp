@@ -13,19 +13,19 @@ constexpr std::size_t longest_reason = 160;
 
 std::string symptom_of(const FaultyNode& fault) {
   if (fault.intermittent) return "intermittent";
-  if (fault.failed_with.empty() && !fault.busbw_gbs && !fault.alone_gbs) return "has less than expected";
+  const bool is_slow = fault.busbw_gbs || fault.alone_gbs;
   const Method method = fault.found_with.empty() ? Method() : fault.found_with.front().method;
   const Check* check = find_check(method.check);
-  const std::string operation = (method.cross_rail ? "cross-rail " : "") +
-                                std::string(check != nullptr ? traits_of(check->collective).words : "test");
-  return (fault.busbw_gbs || fault.alone_gbs ? "slow " : "failed ") + operation;
+  if (check == nullptr || (fault.failed_with.empty() && !is_slow)) return is_slow ? "slow" : "failed a check";
+  return (is_slow ? "slow " : "failed ") + std::string(method.cross_rail ? "cross-rail " : "") +
+         std::string(traits_of(check->collective).words);
 }
 
 }  // namespace
 
 std::string drain_reason(const FaultyNode& fault) {
   std::string part = fault.nic ? "NIC " + *fault.nic : "";
-  if (fault.repair && fault.repair->part != "the node") part = fault.repair->part;
+  if (fault.repair && fault.repair->part != Repair::unknown_part) part = fault.repair->part;
   std::string reason(cluster::own_reason_prefix);
   if (part.empty()) {
     reason += symptom_of(fault);

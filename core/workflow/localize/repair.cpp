@@ -116,7 +116,7 @@ RepairPlan repair_from_trials(const Subject& subject, const FaultEvidence& evide
             .action = "Check the node's PCIe links, and its NICs' firmware, settings and switch ports."};
   }
   if (fault.part != NodePart::inside) {
-    return {.part = "whole node",
+    return {.part = Repair::unknown_part,
             .action =
                 "Check the node's cables and dmesg, run the vendor's diagnostics, and run `fabricgate doctor` on it."};
   }

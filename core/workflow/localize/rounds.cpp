@@ -72,18 +72,22 @@ Settings settings_for_trial(const NodeGroup& node_group, const search::Trial& tr
   return settings;
 }
 
-// Two nodes cannot tell isolated rails from a fault. Once another pair has crossed the rails, it is a fault.
-void fail_isolated_pairs(Journal& journal) {
-  const auto crossed = [](const search::Reading& reading) {
-    return reading.ending == TrialOutcome::measured && !reading.trial.rail && reading.trial.nodes.size() > 1;
+// One trial cannot tell isolated rails from a fault. Once another has crossed the rails, it is a fault.
+void fail_isolated_trials(Journal& journal) {
+  const Settings& settings = journal.node_group.settings;
+  const auto crossed = [&](const search::Reading& reading) {
+    return reading.ending == TrialOutcome::measured && !reading.trial.rail &&
+           (reading.trial.nodes.size() > 1 ? settings.cross_rail : settings.through_nics);
   };
-  if (!journal.node_group.settings.cross_rail || std::ranges::none_of(journal.readings, crossed)) return;
+  if (!(settings.cross_rail || settings.through_nics) || std::ranges::none_of(journal.readings, crossed)) return;
   for (std::size_t index = 0; index < journal.readings.size(); ++index) {
     ReadingDetails& details = journal.details[index];
     const auto isolated = std::ranges::find(details.findings, "rails.isolated"_id, &Finding::id);
     if (isolated == details.findings.end()) continue;
     journal.readings[index].ending = TrialOutcome::failed;
-    details.reason = "no data got through between these nodes' rails, though it does between other nodes";
+    details.reason = settings.through_nics
+                         ? "no data got through between the node's own NICs, though it does on other nodes"
+                         : "no data got through between these nodes' rails, though it does between other nodes";
     *isolated = {.id = "path.dead"_id, .message = details.reason};
   }
 }
@@ -328,7 +332,7 @@ void RoundRunner::run(const search::Round& round) {
   const std::set<Node> flapped = measure(attempts);
   record_lost_nodes();
   for (Attempt& attempt : attempts) record(attempt, flapped);
-  fail_isolated_pairs(journal_);
+  fail_isolated_trials(journal_);
 }
 
 }  // namespace fabricgate::workflow

@@ -28,7 +28,8 @@ std::string node_counts(const Acceptance& acceptance) {
 
 // Why the cluster is not accepted, if the counts of nodes do not show it all.
 std::string beyond_nodes(const Acceptance& acceptance, const Localization& search) {
-  if (std::ranges::any_of(search.switches, &FaultySwitch::certain) || !network_faults(search).empty())
+  if (std::ranges::any_of(search.switches, &FaultySwitch::certain) || !search.groups.empty() ||
+      std::ranges::any_of(search.paths, &FailingPath::certain))
     return "; the network has a fault";
   if (acceptance.decision == Decision::accepted ||
       std::ranges::count(acceptance.nodes, acceptance.decision, &NodeDecision::decision) != 0)

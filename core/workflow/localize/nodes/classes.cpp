@@ -127,6 +127,7 @@ Classes classify_nodes(const Testbed& testbed, const Readings& readings) {
   const PairHistory history(testbed, readings);
   Classes classes;
   classes.all_slow = history.all_slow;
+  classes.failures_beyond_paths = history.islands.failures_beyond_paths();
   if (history.thresholds) classes.level = history.thresholds->level;
   classes.nodes.reserve(testbed.nodes.size());
   for (Node node = 0; node < testbed.nodes.size(); ++node) {

@@ -9,10 +9,9 @@
 namespace fabricgate::workflow::search {
 namespace {
 
-constexpr double cluster_deviations = 3;   // a cluster's half-width
-constexpr double slow_deviations = 3.5;    // a pair this far below the level is slow
-constexpr double chance_deviations = 6.3;  // noise reaches this far about once in 7 billion readings
-constexpr double least_noise = 0.005;      // as a fraction of the level
+constexpr double cluster_deviations = 3;  // a cluster's half-width
+constexpr double slow_deviations = 3.5;   // a pair this far below the level is slow
+constexpr double least_noise = 0.005;     // as a fraction of the level
 constexpr std::size_t few_rates = 16;
 constexpr std::size_t many_rates = 128;
 constexpr double small_minority = 0.25;

@@ -11,6 +11,9 @@ constexpr double least_margin = 0.115;
 // On a quiet fabric, two readings of the same bottleneck differ by less than this fraction.
 constexpr double same_rate = 0.04;
 
+// Noise reaches this many standard deviations about once in 7 billion readings.
+constexpr double chance_deviations = 6.3;
+
 constexpr bool clearly_below(double gbs, double other_gbs) {
   return gbs < other_gbs * (1 - least_margin);
 }

@@ -37,6 +37,8 @@ struct Classes {
   std::vector<std::size_t> failing_paths;
   // Sets of healthy nodes that are fast within and slow between. Empty if there is only one.
   std::vector<std::vector<Node>> groups;
+  // With how many good partners a node must fail before scattered bad paths are ruled out as the cause.
+  std::size_t failures_beyond_paths = 0;
 };
 
 Classes classify_nodes(const Testbed& testbed, const Readings& readings);
