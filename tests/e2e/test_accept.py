@@ -141,7 +141,8 @@ def test_a_node_whose_nics_alone_cannot_reach_each_other_is_rejected(stage, acce
 @needs_standin
 def test_a_crash_in_a_group_is_not_put_down_to_the_network(stage, accept):
     stage.add(roce_node, 4)
-    run = accept(*recipe(stages=["scale"]), "--env", "STANDIN_FAULT=die:7")
+    # Only a job of all four nodes has a rank 7.
+    run = accept(*recipe(stages=["scale"]), faults="die:gpu04:7")
     found = run.json["localization"]
     assert (run.code, found["switches"], found["undecided"]) == (1, [], ["gpu04"])
 

@@ -241,7 +241,7 @@ def test_the_report_of_512_hosts_fits_on_two_screens(fleet, fabricgate, tmp_path
     wrong = [Run(on=(node, node + 9)).heading() + Run().table(wrong=node) for node in range(5, 500, 20)]
     lines = fleet(ring(512, slow_node(*range(20, 501, 20))) + wrong, "--out", tmp_path, text=True).stdout.splitlines()
     assert lines[0] == "FAIL: 25 faulty, 50 undecided and 437 healthy nodes, in 1049 runs (25 failed)"
-    assert len(lines) <= 64 and f"Faulty: gpu[{','.join(map(str, range(60, 501, 20)))}]" in lines
+    assert len(lines) <= 64 and f"Faulty: gpu[60,80],gpu[{','.join(map(str, range(100, 501, 20)))}]" in lines
     assert sum(line.startswith("error data.wrong") for line in lines) == 1
     for form in ("markdown", "html"):
         assert fabricgate("report", tmp_path, "--format", form, text=True).stdout.count("nccl engine") <= 6

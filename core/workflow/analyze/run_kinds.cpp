@@ -177,18 +177,18 @@ bool LoggedRun::reports(std::string_view id) const {
 }
 
 bool LoggedRun::points_at_hosts() const {
-  // These name the node that saw the error, which need not be its cause.
-  constexpr std::array of_network{"benchmark.remote-failure"_id,
-                                  "rank.peer-lost"_id,
-                                  "socket.connect"_id,
-                                  "verbs.connect"_id,
-                                  "verbs.no-route"_id,
-                                  "verbs.retry-exceeded"_id,
-                                  "verbs.completion-error"_id,
-                                  "path.dead"_id,
-                                  "path.slow"_id};
+  constexpr std::array of_hosts{"benchmark.cuda-failure",
+                                "gdr.*",
+                                "gpu.*",
+                                "job.out-of-memory",
+                                "nic.*",
+                                "nvlink.*",
+                                "process.*",
+                                "shm.*",
+                                "transport.*"};
   return std::ranges::any_of(judgement->findings, [&](const Finding& finding) {
-    return is_wrong_sum_or_crash(finding) || (is_error(finding) && finding.node && !has(of_network, finding.id));
+    const auto fits = [&](const char* pattern) { return matches(pattern, finding.id); };
+    return is_wrong_sum_or_crash(finding) || (is_error(finding) && std::ranges::any_of(of_hosts, fits));
   });
 }
 

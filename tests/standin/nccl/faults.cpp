@@ -51,12 +51,12 @@ Faults faults_of(int rank) {
   Faults faults{.of_rank = rank_fault(rank), .busbw_gbs = asked_rate()};
   for (const std::string& entry : split(env("STANDIN_HOST_FAULT"), ",")) {
     const auto parts = split(entry, ":");
-    const std::string kind = parts.size() == 2 ? parts[0] : "";
+    const std::string kind = parts.size() == 2 || parts.size() == 3 ? parts[0] : "";
     const auto names = [&](std::string_view prefix) { return kind.starts_with(prefix) && kind != prefix; };
     const bool slows = names(slow_nic) || kind == "slow";
     require(slows || names(unopened_nic) || has(kinds, kind), "STANDIN_HOST_FAULT", "is not KIND:HOST,...");
     require(!slows || faults.busbw_gbs > 0, "STANDIN_HOST_FAULT", "needs STANDIN_BUSBW");
-    if (parts[1] != host_name()) continue;
+    if (parts[1] != host_name() || (parts.size() == 3 && to_number<int>(parts[2]) != rank)) continue;
     if (names(slow_nic)) {
       faults.slow_nics.push_back(kind.substr(slow_nic.size()));
     } else if (names(unopened_nic)) {
