@@ -13,7 +13,7 @@ from shell_lab import Lab
 RATE = 40  # Mbit/s
 NODES = [f"gpu{number:02}" for number in range(1, 17)]
 SLOW, FLAPPING, WRONG_MTU = 3, 8, 14
-FIRST = ["--nodes", "gpu[01-16]", "--engine", "host", "--fabric", "socket", "--max-bytes", "512K"]
+FIRST = ["--nodes", "gpu[01-16]", "--engine", "host", "--fabric", "socket", "--max-bytes", "512K", "--iterations", 5]
 
 
 @pytest.fixture(scope="module")
@@ -24,7 +24,7 @@ def lab(tmp_path_factory):
 
 
 @contextlib.contextmanager
-def flapping(lab, node, every_seconds=3):
+def flapping(lab, node, every_seconds=2):
     stop = threading.Event()
 
     def flap():
@@ -86,7 +86,7 @@ def test_three_faults_are_rejected_through_a_kill_and_cleared_by_a_retest(lab, t
     assert (run.code, acceptance["decision"], run.json["localization"]["healthy"]) == (0, "accepted", NODES)
     assert [(each["kind"], each["decision"]) for each in acceptance["attempts"]] == [
         ("first", "rejected"), ("resumed", "rejected"), ("retest", "accepted")]
-    assert {entry["node"] for entry in acceptance["history"]} == faulty
+    assert sorted(entry["node"] for entry in acceptance["history"]) == sorted(faulty)
     assert all(entry["cleared"] > entry["found"] for entry in acceptance["history"])
     history = (tmp_path / "acceptance.html").read_text().split("id='history'")[1].split("</section>")[0]
     assert all(word in history for word in (*faulty, "MTU"))

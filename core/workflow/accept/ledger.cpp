@@ -128,7 +128,7 @@ void Ledger::reject(Stage stage, FaultyNode fault) {
     suspects_.erase(doubt.node);
     std::erase_if(acceptance_.history, [&](const HistoryEntry& entry) {
       return entry.node == doubt.node && entry.decision == Decision::undecided && !entry.cleared &&
-             entry.reason == doubt.reason;
+             (entry.reason == doubt.reason || entry.found >= acceptance_.attempts.back().started);
     });
     return true;
   });

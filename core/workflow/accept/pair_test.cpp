@@ -172,9 +172,8 @@ class PairTest {
     if (has_floor && figures.limit == floor->gbs) {
       figures.limit_basis = basis_of(*floor);
     } else {
-      figures.limit_basis =
-          "the typical pair, less a margin for noise; " +
-          (has_floor ? "the floor is " + format_figure(floor->gbs) + " GB/s (" + basis_of(*floor) + ")" : "no floor");
+      figures.limit_basis = "the typical pair, less a margin for noise" +
+                            (has_floor ? ": above the floor of " + format_figure(floor->gbs) + " GB/s" : "; no floor");
     }
   }
 

@@ -106,7 +106,8 @@ RepairPlan repair_from_trials(const Subject& subject, const FaultEvidence& evide
   if (fault.nic) {
     return {
         .part = "NIC " + *fault.nic,
-        .cause = "a fault in " + *fault.nic + ", its cable or its switch port",
+        .cause = (fault.intermittent ? "an intermittent fault in " : "a fault in ") + *fault.nic +
+                 ", its cable or its switch port",
         .action = "Reseat or swap the NIC's cable and optics. If that does not help, try another switch port or NIC.",
         .nics = {*fault.nic}};
   }

@@ -135,6 +135,16 @@ std::vector<Lines> network_rows(const Localization& search) {
   return rows;
 }
 
+// A node can leave a doubt in one stage, and be rejected for the same fault in the next.
+bool is_due_to_rejected_nodes(const Acceptance& acceptance, const std::string& stage) {
+  std::set<Decision> decisions;
+  for (const NodeDecision& node : acceptance.nodes) {
+    const auto result = std::ranges::find(node.stages, stage, &NodeStage::stage);
+    if (result != node.stages.end() && result->verdict != Verdict::pass) decisions.insert(node.decision);
+  }
+  return decisions == std::set{Decision::rejected};
+}
+
 // The errors that name no node and have no ticket, and the stages that gave no verdict.
 std::vector<Lines> cluster_rows(const Document& document, const Table& shown) {
   const auto is_shown = [&](const Finding& finding) {
@@ -149,7 +159,8 @@ std::vector<Lines> cluster_rows(const Document& document, const Table& shown) {
       rows.push_back({"error", "cluster", finding.message, finding.remedy});
   }
   for (const StageResult& stage : document.acceptance->stages) {
-    if (stage.finished && (stage.verdict == Verdict::inconclusive || stage.verdict == Verdict::error))
+    if (stage.finished && (stage.verdict == Verdict::inconclusive || stage.verdict == Verdict::error) &&
+        !is_due_to_rejected_nodes(*document.acceptance, stage.name))
       rows.push_back({"undecided", "stage " + stage.name, stage_summary(stage), "See the findings."});
   }
   return rows;
