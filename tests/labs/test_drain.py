@@ -1,4 +1,4 @@
-"""`localize --drain` and the retest of drained nodes, against a real slurmctld and slurmds."""
+"""`--drain` and the retest of drained nodes, against a real slurmctld and slurmds."""
 import json
 import os
 import signal
@@ -12,8 +12,7 @@ pytestmark = needs_standin
 
 ALL = ["--nodes", "gpu[01-04]"]
 # Only traffic through its NIC clears a node, and the stand-in sends none. At this size, the agent sends enough.
-SEARCH = ["localize", "--launcher", "slurm", "--fabric", "socket", "--max-bytes", 256, "--iterations", 2,
-          "--min-busbw", "1e-7"]
+SEARCH = ["--launcher", "slurm", "--fabric", "socket", "--max-bytes", 256, "--iterations", 2, "--min-busbw", "1e-7"]
 
 
 class Slurm:
@@ -26,10 +25,10 @@ class Slurm:
     def do(self, *command):
         return self.lab.control("exec", *command)
 
-    def start(self, *arguments, faulty="", wrapper=()):
+    def start(self, *arguments, faulty="", wrapper=(), verb="localize"):
         env = [f"LD_LIBRARY_PATH={STANDIN}", "STANDIN_GPUS=1", f"STANDIN_DIR={self.folder}", "STANDIN_BUSBW=0.000005"]
         env += [f"STANDIN_HOST_FAULT=wrong:{faulty}"] if faulty else []
-        return self.lab.start(*SEARCH, *arguments, wrapper=[*wrapper, "env", *env])
+        return self.lab.start(verb, *SEARCH, *arguments, wrapper=[*wrapper, "env", *env])
 
     def search(self, *arguments, **options):
         return self.lab.finish(self.start(*arguments, **options))
@@ -161,3 +160,11 @@ def test_a_user_who_may_not_drain_is_told_at_once(slurm):
     (["--drain", "--max-drain", 0, "--launcher", "slurm", *ALL], '--max-drain: "0" is not a whole number')])
 def test_flags_that_cannot_work_are_refused(cluster, flags, message):
     assert refusal(cluster.lab.run("localize", "--engine", "host", *flags))["message"].startswith(message)
+
+
+def test_accept_drains_a_rejected_node_and_resumes_it_once_it_is_cleared(slurm, tmp_path):
+    flags = ["--drain", "--out", tmp_path, "--recipe", '{"fabricgate": {"accept": {"stages": ["pairs"]}}}']
+    run = slurm.search(*ALL, *flags, verb="accept", faulty="gpu03")
+    assert (run.code, outcome(run), list(slurm.reasons())) == (1, (["gpu03"], [], []), ["gpu03"])
+    run = slurm.search("--from", tmp_path, *flags, verb="accept")
+    assert (run.code, outcome(run), slurm.reasons(), slurm.reservations()) == (0, ([], ["gpu03"], []), {}, 0)
