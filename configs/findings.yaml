@@ -18,11 +18,9 @@ findings:
     remedy: Check the node's devices and drivers.
   accept.most-fail:
     means: >-
-      Most nodes failed a test in which each runs alone, so no single node is blamed. It is only a warning if the stage
-      loopback could not run at all, because rails that are isolated by design have that effect.
-    remedy: >-
-      Check the floor, and what the nodes share, such as the driver. If the rails are isolated by design, leave loopback
-      out of the recipe's stages.
+      Most nodes failed a test in which each runs alone, so no single node is blamed. It is only a warning if they were
+      merely slower than a few others, or if the stage loopback gave no figure, as on rails that are isolated by design.
+    remedy: Check the floor, and what the nodes share, such as the driver.
   accept.not-run:
     means: A stage could not run, so the cluster cannot be accepted. The message gives the cause.
     remedy: Remove that cause, or leave the stage out of the recipe's stages if it does not apply to this cluster.

@@ -108,6 +108,46 @@ def test_nodes_that_all_miss_a_floor_are_not_blamed_one_by_one(stage, accept):
 
 
 @needs_standin
+def test_a_slow_majority_does_not_set_the_standard(stage, accept):
+    stage.add(roce_node, 5)
+    run = accept(*recipe(stages=["alone"]), faults="slow:gpu01,slow:gpu02,slow:gpu03")
+    assert (run.code, list(not_accepted(run)), tickets(run)) == (3, ["gpu01", "gpu02", "gpu03"], {})
+
+
+@needs_standin
+@pytest.mark.parametrize("fault, names, part, cause", [
+    ("slow-nic=mlx5_1", ["loopback", "pairs"], "NIC mlx5_1", "its cable"),
+    ("slow-nic=mlx5_1", ["loopback"], "NICs or PCIe", "one of the node's NICs"),
+    ("unopened-nic=mlx5_1", ["alone"], "NIC mlx5_1", "could not open mlx5_1"),
+    ("nogdr", ["pairs"], "GPUDirect RDMA", "is off"), ("socket", ["loopback"], "network set-up", "NET/Socket"),
+    ("wrong", ["alone"], "GPUs or NVLink", "wrong sums")])
+def test_a_ticket_and_the_history_name_what_the_trials_showed(stage, accept, fault, names, part, cause):
+    stage.add(roce_node, 4)
+    run = accept(*recipe(stages=names), faults=f"{fault}:gpu02")
+    repair, (entry,) = tickets(run)["gpu02"]["repair"], run.json["acceptance"]["history"]
+    assert (not_accepted(run), repair["part"], entry["part"]) == ({"gpu02": ("rejected", names[0])}, part, part)
+    assert cause in repair["cause"] and cause in entry["reason"] and repair["action"]
+
+
+@needs_standin
+def test_one_node_is_tested_by_itself(stage, accept):
+    stage.add(roce_node, 1)
+    run = accept(*recipe(stages=["alone"], floors={"alone": 0.0001}))
+    assert (run.code, stages(run)) == (0, {"inventory": "pass", "alone": "pass"})
+
+
+@needs_standin
+def test_a_recheck_shows_its_warnings_first_and_keeps_its_baseline(stage, accept, fabricgate):
+    stage.add(roce_node, 2)
+    flags, baseline = recipe(stages=["pairs"]), accept.out / "baseline.json"
+    assert accept(*flags).code == 0
+    first = baseline.read_text()
+    run = accept(*flags, "--baseline", baseline, faults="nogdr:gpu01,nogdr:gpu02")
+    assert (run.code, baseline.read_text()) == (0, first)
+    assert "GPUDirect" in fabricgate("report", accept.out, "--format", "text", text=True).stdout.split("Criteria")[0]
+
+
+@needs_standin
 def test_the_floor_of_scale_holds_for_pairs(stage, accept):
     stage.add(roce_node, 2)
     run = accept(*recipe(stages=["scale"], floors={"scale": {"all_reduce": 1}}))
@@ -191,6 +231,7 @@ def test_the_plan_of_a_large_cluster_starts_nothing_and_grows_by_the_logarithm(f
 
 @pytest.mark.parametrize("block, words", [
     ({"stages": ["pair"]}, "did you mean pairs?"), ({"stages": []}, "at least one stage"),
+    ({"stages": ["inventory"]}, "that sends traffic"),
     ({"floors": {"latency": 5}}, "max-latency"), ({"floors": {"scale": {"sendrecv": 5}}}, "only all_reduce"),
     ({"floors": {"pairs": "fast"}}, "pairs"), ({"max-latency": "-3us"}, "such as 50us"),
     ({"soak": "long"}, "such as 90s"), ({"stage": ["pairs"]}, "stages"),

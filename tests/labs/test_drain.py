@@ -127,7 +127,7 @@ def test_a_retest_that_is_stopped_leaves_the_node_drained_and_can_be_continued(s
 
     saved = tmp_path / "result.json"
     process = slurm.start("--from", earlier, "--drain", "--soak", "5m", "--out", tmp_path)
-    wait_until(lambda: saved.exists() and json.loads(saved.read_text())["localization"]["soak"], 60)
+    wait_until(lambda: saved.exists() and json.loads(saved.read_text()).get("localization", {}).get("soak"), 60)
     assert slurm.reasons() == drained
     os.kill(process.core(), signal.SIGINT)
     run = slurm.lab.finish(process)

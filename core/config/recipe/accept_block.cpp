@@ -21,7 +21,8 @@ std::vector<AcceptStage> read_stages(const Yaml& place) {
   for (const Yaml& item : place.is_list() ? place.items() : std::vector{place}) {
     for (const std::string& word : split(item.text(), ",")) stages.push_back(read_stage(item, word));
   }
-  if (stages.empty()) place.refuse("it needs at least one stage; leave it out to run them all");
+  if (std::ranges::count(stages, AcceptStage::inventory) == std::ssize(stages))
+    place.refuse("it needs at least one stage that sends traffic; leave it out to run them all");
   return stages;
 }
 

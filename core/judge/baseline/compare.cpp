@@ -74,7 +74,7 @@ void compare_with_baseline(const BaselineMatch& match, Judgement& judgement) {
                                        format_figure(row->busbw_gbs), format_figure(size->busbw_gbs.median))
                          : fmt::format("{} ({} us, baseline {})", format_size(row->bytes), format_figure(row->time_us),
                                        format_figure(size->time_us.median)));
-    regression.evidence.push_back(row->quote);
+    if (!row->quote.text.empty()) regression.evidence.push_back(row->quote);
   }
   if (const std::size_t count = slower.size(); count != 0) {
     slower.resize(std::min<std::size_t>(count, 4));

@@ -85,14 +85,17 @@ class GroupTest {
     for (const Group& group : all) {
       if (group.tries.best_gbs) figures.push_back(*group.tries.best_gbs);
     }
-    if (!test_.runs_nodes_alone() || figures.size() < 2) return std::nullopt;
+    // Inside one node, the host engine's speed is that of the CPU, and other work on the node lowers it.
+    if (!test_.runs_nodes_alone() || figures.size() < 2 || journal_.node_group.check->engine == Engine::host)
+      return std::nullopt;
     std::ranges::sort(figures);
-    // The upper median, which is a healthy node's figure even if half of the nodes are slow.
-    const double typical_gbs = figures[figures.size() / 2];
-    const double share = 1 - journal_.alone_margin().value_or(0);
+    // This is a healthy node's figure even if most of the nodes are slow.
+    const double typical_gbs = figures[figures.size() * 3 / 4];
+    const double share = 1 - Journal::gpu_alone_margin;
     return Floor{.gbs = share * typical_gbs,
                  .origin = FloorOrigin::derived,
-                 .arithmetic = fmt::format("{:.2g} x {}, the median node", share, search::in_gbs(typical_gbs))};
+                 .arithmetic = fmt::format("{:.2g} x {}, which a quarter of the nodes reach", share,
+                                           search::in_gbs(typical_gbs))};
   }
 
   std::vector<Group> groups() const {
@@ -148,6 +151,9 @@ class GroupTest {
     if (group.floor)
       evidence.lines.push_back("The floor is " + search::in_gbs(group.floor->gbs) + " (" + basis_of(*group.floor) +
                                ").");
+    for (const search::Reading* reading : group.tries.all)
+      add_trial_errors(journal_.details[index_of(reading)], fault.node, evidence);
+    evidence.engine = journal_.node_group.check->engine;
     evidence.lines.push_back(method_line(run_));
     write_ticket(run_.rig.subject(node), evidence, fault);
     outcome.found.faulty.push_back(std::move(fault));
@@ -167,12 +173,14 @@ class GroupTest {
 
   // Returns the verdict that the failures give the test.
   Verdict judge_lone_nodes(const std::vector<const Group*>& failed, std::size_t count, TestOutcome& outcome) const {
+    const auto meets_floor = [&](const Group* group) {
+      return group->tries.reaches(run_.rig.floor_for(1, run_.ledger).value_or(Floor()).gbs);
+    };
     const bool are_most = failed.size() > 1 && 2 * failed.size() > count;
     Verdict verdict = Verdict::pass;
     for (const Group* group : failed) {
       // With one other node and no floor, either could be the odd one.
-      const bool only_slower =
-          count == 2 && group->tries.reaches(run_.rig.floor_for(1, run_.ledger).value_or(Floor()).gbs);
+      const bool only_slower = count == 2 && meets_floor(group);
       if (are_most || only_slower) {
         add_doubt(group->nodes.front(), "in " + describe_operation(run_) + ", the node " + what_happened(*group),
                   are_most ? "Most nodes did the same, so check the floor and what they share."
@@ -186,14 +194,19 @@ class GroupTest {
     if (!are_most) return verdict;
     // Where the rails are isolated by design, no healthy node can reach one of its own NICs from another.
     const bool may_be_design = test_.stage == Stage::loopback && !failed.front()->tries.best_gbs;
+    // Nodes that are only slower than a few others may be the healthy ones.
+    const bool is_certain = !may_be_design && !std::ranges::all_of(failed, meets_floor);
     const std::string message =
         fmt::format("in {}, {} of {} failed; {} {}", describe_operation(run_), failed.size(), counted(count, "node"),
                     run_.rig.name(failed.front()->nodes.front()), what_happened(*failed.front()));
-    outcome.findings.push_back({.id = "accept.most-fail"_id,
-                                .severity = may_be_design ? Severity::warning : Severity::error,
-                                .message = message});
-    if (!may_be_design) run_.ledger.note_cluster_fault(test_.stage, "most nodes", message);
-    return may_be_design ? Verdict::inconclusive : Verdict::fail;
+    outcome.findings.push_back(
+        {.id = "accept.most-fail"_id,
+         .severity = is_certain ? Severity::error : Severity::warning,
+         .message = message,
+         .remedy =
+             may_be_design ? "If the rails are isolated by design, leave loopback out of the recipe's stages." : ""});
+    if (is_certain) run_.ledger.note_cluster_fault(test_.stage, "most nodes", message);
+    return is_certain ? Verdict::fail : Verdict::inconclusive;
   }
 
   void report_failed_groups(const std::vector<const Group*>& failed, std::size_t count, TestOutcome& outcome) const {

@@ -116,10 +116,24 @@ void Ledger::note_cluster_fault(Stage stage, const std::string& part, const std:
   note({.stage = std::string(name_of(stage)), .part = part, .reason = reason});
 }
 
+// A node that was rejected in the loopback runs in the pairs too. Their ticket is better if it names a NIC.
+void Ledger::refine(FaultyNode fault) {
+  FaultyNode& known = *std::ranges::find(found_.faulty, fault.node, &FaultyNode::node);
+  if (known.nic || !fault.nic || !fault.repair || !known.repair) return;
+  std::erase_if(acceptance_.history, [&](const HistoryEntry& entry) {
+    return entry.node == fault.node && !entry.cleared && entry.part == known.repair->part;
+  });
+  note({.node = fault.node,
+        .stage = std::string(name_of(Stage::loopback)),
+        .part = fault.repair->part,
+        .reason = fault.repair->cause});
+  known = std::move(fault);
+}
+
 void Ledger::reject(Stage stage, FaultyNode fault) {
-  if (!rejected_.insert(fault.node).second) return;
   const std::string name(name_of(stage));
   mark({.node = fault.node, .result = {.stage = name, .verdict = Verdict::fail}});
+  if (!rejected_.insert(fault.node).second) return refine(std::move(fault));
   // The fault explains the doubts about this node, and those about a partner that only it can have harmed.
   std::erase_if(checkpoint().suspects, [&](const Doubt& doubt) {
     const auto with_it = [&](const Conditions& conditions) { return conditions.partner == fault.node; };

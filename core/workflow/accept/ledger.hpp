@@ -63,6 +63,7 @@ class Ledger {
   NodeDecision& node(const std::string& name) { return acceptance_.nodes[index_of_.at(name)]; }
   void add_network_faults(Stage stage, Localization& found);
   void note(HistoryEntry entry);
+  void refine(FaultyNode fault);
 
   Acceptance acceptance_;
   Localization found_;

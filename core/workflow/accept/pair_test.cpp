@@ -135,6 +135,10 @@ class PairTest {
                             format_figure(*trial->busbw_gbs), format_figure(found.typical_gbs.value_or(0)))
               : fmt::format("With healthy node {}, it failed: {}.", partner, trial->reason.value_or("")));
     }
+    for (std::size_t index = 0; index < journal_.readings.size(); ++index) {
+      if (has(journal_.readings[index].trial.nodes, node))
+        add_trial_errors(journal_.details[index], fault.node, evidence);
+    }
     evidence.lines.push_back(method_line(run_));
     evidence.engine = journal_.node_group.check->engine;
     write_ticket(subject, evidence, fault);
@@ -172,8 +176,9 @@ class PairTest {
     if (has_floor && figures.limit == floor->gbs) {
       figures.limit_basis = basis_of(*floor);
     } else {
-      figures.limit_basis = "the typical pair, less a margin for noise" +
-                            (has_floor ? ": above the floor of " + format_figure(floor->gbs) + " GB/s" : "; no floor");
+      figures.limit_basis =
+          "the typical pair, less a margin for noise" +
+          (has_floor ? ": above the floor of " + format_figure(floor->gbs) + " GB/s" : ", as there is no floor");
     }
   }
 

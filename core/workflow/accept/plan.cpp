@@ -166,7 +166,7 @@ Plan plan_stages(const ClusterShape& shape, const config::AcceptBlock& recipe, s
     const std::string name(name_of(stage));
     const std::string obstacle = why_not_applicable(stage, shape, soak_seconds);
     if (!is_chosen(stage) || (!obstacle.empty() && !is_demanded(stage))) {
-      plan.skipped.push_back({name, obstacle.empty() ? "the recipe does not list it" : obstacle});
+      plan.skipped.push_back({name, is_chosen(stage) ? obstacle : "the recipe does not list it"});
       continue;
     }
     PlannedStage& planned = plan.stages.emplace_back(

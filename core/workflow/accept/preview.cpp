@@ -14,8 +14,12 @@ Document preview_stages(const plan::Request& request, const std::vector<std::str
   const Expectation& expect = request.choices.requirements->stated;
   const Engine engine = request.engine.value_or(plan::expects_gpus(request) ? Engine::nccl : Engine::host);
   const bool on_gpus = engine == Engine::nccl;
-  const int gpus = request.settings.ranks_per_node.value_or(expect.gpus ? expect.gpus->value : usual_gpus);
-  const auto nics = static_cast<std::size_t>(expect.nics ? expect.nics->value : on_gpus ? gpus : 1);
+  const bool has_seen_nodes = options.earlier && !options.earlier->acceptance().inventory.empty();
+  const NodeInventory seen =
+      has_seen_nodes ? options.earlier->acceptance().inventory.front() : NodeInventory{.gpus = usual_gpus};
+  const int gpus = request.settings.ranks_per_node.value_or(expect.gpus ? expect.gpus->value : seen.gpus);
+  const std::size_t usual_nics = has_seen_nodes ? seen.nics.size() : on_gpus ? gpus : 1;
+  const std::size_t nics = expect.nics ? expect.nics->value : usual_nics;
 
   Journal journal{.node_group = {.check = check_for(default_nccl_check().fabric_class, engine)}};
   for (std::size_t node = 0; node < count; ++node)

@@ -1,6 +1,7 @@
 #include "workflow/accept/publisher.hpp"
 
 #include <cmath>
+#include <filesystem>
 
 #include "base/files.hpp"
 #include "model/stored/stored.hpp"
@@ -43,7 +44,12 @@ void Publisher::save_round(Ledger ledger) const {
 }
 
 void Publisher::publish(Document& document) const {
-  if (const std::optional<Baseline> baseline = close_attempt(document)) {
+  const std::optional<Baseline> baseline = close_attempt(document);
+  // Replacing the baseline that gave the floors would let them drift down with each run.
+  std::error_code absent;
+  const bool gave_floors =
+      request_.baseline && std::filesystem::equivalent(request_.baseline->path, out_ + "/baseline.json", absent);
+  if (baseline && !gave_floors) {
     write_or_report(document, [&] {
       keep_earlier_copy(out_, "baseline.json");
       replace_file(out_ + "/baseline.json", baseline_document(*baseline));

@@ -78,6 +78,15 @@ std::size_t Rig::largest_clique() const {
   return largest;
 }
 
+int Rig::ranks_per_node() const {
+  const NodeGroup& node_group = journal_.node_group;
+  const std::vector<Node> nodes = members();
+  // No job between nodes can be planned for a single node, so count its GPUs.
+  if (node_group.subjects.size() != 1 || nodes.empty()) return node_group.ranks_per_node;
+  const auto& cuda = subject(nodes.front()).facts.cuda;
+  return node_group.settings.ranks_per_node.value_or(cuda ? static_cast<int>(cuda->devices.size()) : 1);
+}
+
 void Rig::start(double round_seconds, int rounds_before) {
   rounds_.emplace(journal_, runner_, round_seconds, rounds_before);
   rounds_->on_reading = [this](TrialRun& trial) { keep(trial); };

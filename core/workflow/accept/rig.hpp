@@ -28,6 +28,7 @@ class Rig {
   const std::string& name(search::Node node) const { return journal_.testbed.nodes[node].name; }
   std::vector<search::Node> members() const;
   std::size_t largest_clique() const;
+  int ranks_per_node() const;
 
   // What the current test's trial measured, with only its largest size. Null if it measured nothing.
   const CheckResult* measured(std::size_t reading) const;

@@ -68,10 +68,12 @@ class StageRunner {
       ledger_.finish(stage);
       return true;
     }
-    ledger_.finish(stage, Verdict::inconclusive, "it could not run, because " + obstacle);
+    const std::string outcome = (ledger_.stage(stage).rounds == 0 ? "could not run" : "could not run all its tests") +
+                                (", because " + obstacle);
+    ledger_.finish(stage, Verdict::inconclusive, "it " + outcome);
     ledger_.add({{.id = "accept.not-run"_id,
                   .severity = Severity::warning,
-                  .message = "the stage " + std::string(name_of(stage)) + " could not run, because " + obstacle}});
+                  .message = "the stage " + std::string(name_of(stage)) + " " + outcome}});
     return true;
   }
 
@@ -112,6 +114,10 @@ class StageRunner {
   }
 
   void drop_nodes(Stage stage) {
+    // A loopback cannot tell which NIC is at fault, so the nodes that failed it stay for the pairs, which can.
+    if (stage == Stage::loopback && rig_.journal().testbed.rails > 1 &&
+        std::ranges::count(plan_.stages, Stage::pairs, &PlannedStage::stage) != 0)
+      return;
     for (search::Node node = 0; node < rig_.journal().testbed.nodes.size(); ++node) {
       const Subject& subject = rig_.subject(node);
       const std::string& name = rig_.name(node);
@@ -176,7 +182,7 @@ Plan plan_for(const Rig& rig, const Options& options) {
   return plan_stages({.testbed = journal.testbed,
                       .layout = journal.layout,
                       .engine = journal.node_group.check->engine,
-                      .ranks_per_node = journal.node_group.ranks_per_node,
+                      .ranks_per_node = rig.ranks_per_node(),
                       .largest_clique = rig.largest_clique(),
                       .needs_cliques = options.needs_cliques},
                      rig.request().recipe.accept, options.soak_seconds);

@@ -84,7 +84,9 @@ void keep_saved_verdict(const std::string& file, const Result& result, Analysis&
                       {.id = "baseline.saved-verdict"_id,
                        .severity = kept == Verdict::fail ? Severity::error : Severity::warning,
                        .message = file + " has the verdict " + std::string(name_of(result.verdict)) +
-                                  (reason == result.findings.end() ? "" : ": " + reason->message)});
+                                  (reason == result.findings.end()
+                                       ? ""
+                                       : ": " + (reason->node ? *reason->node + ": " : "") + reason->message)});
 }
 
 // Returns the nodes that the result describes, if they can be compared with the baseline's.

@@ -31,6 +31,8 @@ constexpr std::array part_rules{PartRule{"port.*", PartKind::nics, "compute NICs
                                 PartRule{"expect.network"_id, PartKind::nics, "compute NICs"},
                                 PartRule{"fabric.*", PartKind::nics, "compute NICs"},
                                 PartRule{"nic.*", PartKind::nics, "compute NICs"},
+                                PartRule{"gdr.*", PartKind::software, "GPUDirect RDMA"},
+                                PartRule{"transport.*", PartKind::software, "network set-up"},
                                 PartRule{"expect.version"_id, PartKind::software, "GPU software"},
                                 PartRule{"imex.*", PartKind::software, "IMEX service"},
                                 PartRule{"process.*", PartKind::software, "process limits"},
@@ -111,6 +113,11 @@ RepairPlan repair_from_trials(const Subject& subject, const FaultEvidence& evide
         .action = "Reseat or swap the NIC's cable and optics. If that does not help, try another switch port or NIC.",
         .nics = {*fault.nic}};
   }
+  if (fault.part == NodePart::network && fault.failed_with.empty()) {
+    return {.part = "NICs or PCIe",
+            .cause = "a fault in one of the node's NICs, or in the path between them and its GPUs",
+            .action = "Check the PCIe links of the node's NICs and GPUs, and ACS on the switches between them."};
+  }
   if (fault.part == NodePart::network) {
     return {.part = "all NICs",
             .cause = "a fault in all of the node's NICs, or in something that they share",
@@ -159,6 +166,23 @@ RepairPlan repair_from_finding(const FaultClues& clues, const Finding& cause, Fa
   return plan;
 }
 
+// An error that says more than the trials' figures do: NCCL could not use a NIC, GPUDirect or the fabric.
+const Finding* find_trial_cause(const FaultEvidence& evidence, const FaultyNode& fault) {
+  const auto cause = std::ranges::find_if(evidence.errors, [](const Finding& error) {
+    return error.id == "nic.not-opened"_id || error.id.starts_with("gdr.") || error.id.starts_with("transport.");
+  });
+  return fault.nic || cause == evidence.errors.end() ? nullptr : &*cause;
+}
+
+// Whoever signs must see that a node spoils data, and is not merely slow.
+std::string with_symptom(const std::string& cause, const FaultEvidence& evidence) {
+  if (cause.empty()) return cause;
+  if (std::ranges::count(evidence.errors, "data.wrong"_id, &Finding::id) != 0)
+    return cause + ", which gives wrong sums";
+  return cause +
+         (std::ranges::count(evidence.errors, "rank.died"_id, &Finding::id) != 0 ? ", which crashes ranks" : "");
+}
+
 }  // namespace
 
 std::vector<Nic> nics_of(const Subject& subject) {
@@ -173,8 +197,10 @@ RepairPlan plan_repair(const Subject& subject, const std::vector<Finding>& findi
                        FaultyNode& fault) {
   const FaultClues clues{.subject = subject, .findings = findings, .fault = fault};
   const Finding* cause = clues.find_cause();
+  if (cause == nullptr) cause = find_trial_cause(evidence, fault);
   RepairPlan plan =
       cause != nullptr ? repair_from_finding(clues, *cause, fault) : repair_from_trials(subject, evidence, fault);
+  if (cause == nullptr) plan.cause = with_symptom(plan.cause, evidence);
   for (const Nic& nic : nics_of(subject)) {
     if (nic.name == fault.nic && !nic.pci.empty()) fault.pci = nic.pci;
   }

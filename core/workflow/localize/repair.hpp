@@ -10,7 +10,7 @@ struct RepairPlan {
   std::string cause;  // as a lower-case clause; empty if nothing points at a part
   std::string action;
   std::vector<std::string> nics;   // the NICs that `part` names
-  std::optional<Finding> finding;  // the finding of `doctor` that explains the fault
+  std::optional<Finding> finding;  // the finding, of `doctor` or of a trial, that explains the fault
 };
 
 // `findings` are the node's, from `doctor`. If one explains the fault, this sets the fault's `part`, `nic` and `pci`

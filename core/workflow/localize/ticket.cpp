@@ -107,6 +107,12 @@ std::string locate_rail(const Subject& subject, const std::string& node, const N
 
 }  // namespace
 
+void add_trial_errors(const ReadingDetails& trial, const std::string& node, FaultEvidence& evidence) {
+  std::ranges::copy_if(trial.findings, std::back_inserter(evidence.errors), [&](const Finding& finding) {
+    return is_error(finding) && finding.node.value_or(node) == node;
+  });
+}
+
 FaultyNode describe_fault(const Journal& journal, const search::NodeStatus& status, const search::Level& level,
                           const search::PartDiagnosis& diagnosis, bool intermittent, std::vector<Finding>& findings) {
   FaultyNode fault{.node = journal.testbed.nodes[diagnosis.node].name,
@@ -127,6 +133,7 @@ FaultyNode describe_fault(const Journal& journal, const search::NodeStatus& stat
     const search::Reading& reading = journal.readings[index];
     const std::string& partner =
         journal.testbed.nodes[reading.trial.nodes[reading.trial.nodes[0] == diagnosis.node ? 1 : 0]].name;
+    add_trial_errors(journal.details[index], fault.node, evidence);
     if (has(fault.failed_with, partner)) continue;
     fault.failed_with.push_back(partner);
     if (fault.failed_with.size() > most_partners_in_ticket) continue;

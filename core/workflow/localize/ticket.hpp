@@ -22,7 +22,11 @@ struct FaultEvidence {
   std::vector<std::string> lines;  // sentences; a last one that starts with "Method:" also ends the ticket
   std::string caveat;              // a sentence on what else may be the cause; left out if a finding explains the fault
   std::optional<Engine> engine;    // of the tests; if null, nccl where CUDA offers a GPU
+  std::vector<Finding> errors;     // see add_trial_errors
 };
+
+// Keeps the errors of a failed trial that do not name another node.
+void add_trial_errors(const ReadingDetails& trial, const std::string& node, FaultEvidence& evidence);
 
 // Sets the fault's `repair` and `ticket`, from its `part` and `nic` and from what is known of the node.
 // If a finding in the subject's `readiness` explains the fault, it also sets `part`, `nic` and `pci` from that finding.

@@ -66,6 +66,21 @@ std::string transport_of(const CheckResult& check) {
          check.library.value_or(std::string(name_of(check.engine)) + " engine");
 }
 
+// A warning, such as GPUDirect being off everywhere, does not reject a cluster, but whoever signs must see it.
+std::string warnings_in_brief(const Result& result) {
+  constexpr std::size_t most_named = 6;
+  Lines ids;
+  for (const Finding& finding : result.findings) {
+    if (finding.severity == Severity::warning && !has(ids, finding.id)) ids.push_back(finding.id);
+  }
+  if (ids.empty()) return "";
+  const std::string first = std::ranges::find(result.findings, ids.front(), &Finding::id)->message;
+  const std::size_t others = ids.size() - 1;
+  if (others == 0) return first;
+  return first + "; the findings also have " +
+         (others <= most_named ? join(Lines(ids.begin() + 1, ids.end())) : std::to_string(others) + " more");
+}
+
 Block key_facts(const Document& document) {
   const Acceptance& acceptance = *document.acceptance;
   const Localization& search = *document.localization;
@@ -78,6 +93,7 @@ Block key_facts(const Document& document) {
   const auto is_cleared = [](const HistoryEntry& entry) { return entry.cleared.has_value(); };
   if (const auto cleared = std::ranges::count_if(acceptance.history, is_cleared); cleared != 0)
     add("Cleared", counted(cleared, "earlier problem") + ", listed in the history");
+  if (acceptance.decision == Decision::accepted) add("Warnings", warnings_in_brief(document.result));
   add("Drained", fold_hosts(search.drained));
   add("Resumed", fold_hosts(search.resumed));
   add("Baseline", acceptance.baseline_file.value_or(""));
