@@ -41,7 +41,7 @@ Finding error_of(const std::string& id, std::optional<std::string> device = std:
 }
 
 FaultyNode slow_node() {
-  return {.node = "gpu03", .busbw_gbs = 5};
+  return {.node = "gpu03", .busbw_gbs = 5, .failed_with = {"gpu01", "gpu02"}};
 }
 
 FaultyNode slow_on(bool first, bool second) {
@@ -101,6 +101,7 @@ TEST_CASE("a finding that does not fit the trials is listed, and is not the caus
   check(slow_on(false, true), {error_of("process.memlock"), error_of("gpu.count")}, "NIC mlx5_1");
   check(slow_on(false, true), {error_of("expect.version", "mlx5_0"), error_of("expect.version", "mlx5_1")},
         "NIC mlx5_1");
+  check({.part = NodePart::network}, {error_of("process.memlock")}, "NICs or PCIe");
   check({.part = NodePart::inside}, {narrow_link("mlx5_1")}, "CPUs or memory");
   check({.intermittent = true}, {narrow_link("mlx5_1")}, "whole node");
   Finding firmware = error_of("nodes.firmware", "mlx5_1");
