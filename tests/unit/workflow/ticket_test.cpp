@@ -101,12 +101,16 @@ TEST_CASE("a finding that does not fit the trials is listed, and is not the caus
   check(slow_on(false, true), {error_of("process.memlock"), error_of("gpu.count")}, "NIC mlx5_1");
   check(slow_on(false, true), {error_of("expect.version", "mlx5_0"), error_of("expect.version", "mlx5_1")},
         "NIC mlx5_1");
-  check({.part = NodePart::network}, {error_of("process.memlock")}, "NICs or PCIe");
   check({.part = NodePart::inside}, {narrow_link("mlx5_1")}, "CPUs or memory");
   check({.intermittent = true}, {narrow_link("mlx5_1")}, "whole node");
   Finding firmware = error_of("nodes.firmware", "mlx5_1");
   firmware.severity = Severity::warning;
   check(slow_node(), {firmware}, "whole node");
+}
+
+TEST_CASE("a node that fails only through its own NICs is not said to have a fault in all of them") {
+  CHECK(ticket_for({.part = NodePart::network}, {}).ticket.front() == "Part: gpu03, NICs or PCIe.");
+  CHECK(ticket_for(slow_on(true, true), {}).ticket.front() == "Part: gpu03, all NICs.");
 }
 
 TEST_CASE("a slot that is too slow explains a slow node, but not a crash or a NIC that passed") {
