@@ -159,7 +159,9 @@ def test_nodes_that_are_all_alike_fail_with_less(fabricgate, stage, recipe, expe
         assert (outcome.code, set(outcome.ids("error"))) == ((1, {error}) if error else (0, set()))
         assert {one["node"] for one in outcome.json["findings"] if one["severity"] == "error"} == hosts
     assert {one["node"] for one in search.json["localization"]["faulty"]} == hosts
-    assert ("less than expected" in str(search.json["localization"]["commands"])) == bool(error)
+    commands = str(search.json["localization"]["commands"])
+    assert all(one["repair"]["cause"][:40] in commands for one in search.json["localization"]["faulty"])
+    assert ("State=DRAIN" in commands) == bool(error)
 
 
 @needs_standin

@@ -16,7 +16,9 @@ std::string symptom_of(const FaultyNode& fault) {
   const bool is_slow = fault.busbw_gbs || fault.alone_gbs;
   const Method method = fault.found_with.empty() ? Method() : fault.found_with.front().method;
   const Check* check = find_check(method.check);
-  if (check == nullptr || (fault.failed_with.empty() && !is_slow)) return is_slow ? "slow" : "failed a check";
+  if (!is_slow && (check == nullptr || fault.failed_with.empty()))
+    return fault.repair && !fault.repair->cause.empty() ? fault.repair->cause : "failed a check";
+  if (check == nullptr) return "slow";
   return (is_slow ? "slow " : "failed ") + std::string(method.cross_rail ? "cross-rail " : "") +
          std::string(traits_of(check->collective).words);
 }

@@ -146,6 +146,11 @@ TEST_CASE_METHOD(DrainCase, "a retest says at once that a drained node does not 
   CHECK(announced.starts_with("n1 is not responding"));
 }
 
+TEST_CASE("the reason of a node that failed no pair says what is wrong with its part") {
+  CHECK(drain_reason({.repair = Repair{.part = "GPUs", .cause = "7 of 8 are present"}}) ==
+        "fabricgate: GPUs, 7 of 8 are present");
+}
+
 TEST_CASE("a reason names the part, and stays one line of plain text") {
   FaultyNode fault{.node = "n1", .intermittent = true, .repair = Repair{.part = "GPU \"0\"\n$(id)"}};
   CHECK(drain_reason(fault) == "fabricgate: GPU ?0??$(id), intermittent");
