@@ -96,11 +96,12 @@ def test_every_format_gives_each_commands_verdict(name):
     assert max(VERDICTS.index(raw) for _, _, raw in tests) == VERDICTS.index(verdict)
     assert all((status == "passed") == (raw == "pass") for _, status, raw in tests)
     tags = {"pass": None, "fail": "failure", "inconclusive": "error", "error": "error"}
-    assert junit(document) == [(test, tags[raw]) for test, _, raw in tests]
+    assert junit(document) == [(test, status if status == "skipped" else tags[raw]) for test, status, raw in tests]
     assert {labels["verdict"]: value for labels, value in metrics(document)["verdict"]} == {
         word: word == verdict for word in VERDICTS}
     assert {row["verdict"] for row in table(document)} == {verdict}
-    assert markdown(document)[1][0].startswith(verdict.upper() + ": fabricgate ")
+    headline = document["acceptance"]["decision"] if name == "accept" else verdict
+    assert markdown(document)[1][0].startswith(headline.upper() + ": fabricgate ")
 
 
 @needs_corpus

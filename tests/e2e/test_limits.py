@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from harness import PROGRAM, SOURCE, clean_env, wait_until
-from large_inputs import JUST_WITHIN, MIB, SSH, TOO_LARGE, Case, run_capped, stored
+from large_inputs import JUST_WITHIN, MIB, SSH, TOO_LARGE, run_capped, stored
 from nodes import Node, roce_node
 from simulated_results import many_checks
 
@@ -39,7 +39,10 @@ def test_input_just_within_its_limit_is_read(tmp_path, name):
 @needs_cap
 def test_running_out_of_memory_is_a_refusal(tmp_path):
     checks = ",".join(['{"name": "c", "verdict": "fail"}'] * 262144)
-    done = perform(Case("report in", "", {"in": lambda path: stored(f'"checks": [{checks}]')}), tmp_path)
+    (tmp_path / "in").write_text(stored(f'"checks": [{checks}]'))
+    # The limits follow `ulimit -v`, so they do not foresee this cap.
+    done = subprocess.run(["sh", "-c", 'ulimit -d 131072 && "$@"', "sh", PROGRAM, "report", tmp_path / "in"],
+                          capture_output=True, text=True)
     assert done.returncode == 4 and "input.limit" in done.stderr and "ulimit -v" in done.stderr
 
 

@@ -83,7 +83,7 @@ std::vector<Block> describe_network(const Localization& search, const Detail& de
 }
 
 std::string describe_pairs_tried(const Localization& search) {
-  const std::string tried =
+  std::string tried =
       fmt::format("{} of {} tried", search.pairs_tried, counted(search.pairs_possible, "possible pair"));
   if (search.pairs_tried >= search.pairs_possible) return tried;
   return tried +

@@ -126,7 +126,7 @@ void add_link_rates(const std::vector<NodeInventory>& nodes, HeatMap& map) {
   for (const auto& [place, link] : links) {
     Cell& cell = map.rows[place.first].cells[place.second];
     if (!link.gbps) continue;
-    cell.text = figure(*link.gbps);
+    cell.text = figure(link.gbps);
     cell.detail = cell.text + " Gb/s" + (link.pcie.empty() ? "" : ", PCIe " + link.pcie);
     if (const double usual = usual_by_model[link.model]; *link.gbps < usual) cell.share = *link.gbps / usual;
   }

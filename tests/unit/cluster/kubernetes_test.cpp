@@ -78,7 +78,8 @@ TEST_CASE("Our mark counts only for the cordon that it was set with") {
                                  marker + R"("},
       {"fieldsV1":{"f:spec":{"f:unschedulable":{}}},"manager":")" +
                                  cordoner + R"(","time":"2026-01-01T)" + cordoned_at + R"(Z"}]}}]})");
-  CHECK(std::move(reader).finish().nodes[0].cordon_reason == (ours ? "fabricgate: x" : ""));
+  const auto cluster = std::move(reader).finish();
+  CHECK(cluster.nodes[0].cordon_reason == (ours ? "fabricgate: x" : ""));
 }
 
 TEST_CASE("A retest tolerates the cordon of its admitted nodes, and of no other") {

@@ -74,7 +74,7 @@ std::string warnings_in_brief(const Result& result) {
     if (finding.severity == Severity::warning && !has(ids, finding.id)) ids.push_back(finding.id);
   }
   if (ids.empty()) return "";
-  const std::string first = std::ranges::find(result.findings, ids.front(), &Finding::id)->message;
+  const std::string& first = std::ranges::find(result.findings, ids.front(), &Finding::id)->message;
   const std::size_t others = ids.size() - 1;
   if (others == 0) return first;
   return first + "; the findings also have " +
