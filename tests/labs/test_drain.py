@@ -124,6 +124,8 @@ def test_a_retest_that_is_stopped_leaves_the_node_drained_and_can_be_continued(s
     process.communicate(timeout=60)
     wait_until(lambda: slurm.reasons() == drained)
     slurm.do("scancel", job)
+    # Slurm shows a node that was just resumed as not responding, until its next ping.
+    wait_until(lambda: "*" not in slurm.do("sinfo", "-h", "-o", "%T"))
 
     saved = tmp_path / "result.json"
     process = slurm.start("--from", earlier, "--drain", "--soak", "5m", "--out", tmp_path)
