@@ -96,7 +96,9 @@ def test_every_format_gives_each_commands_verdict(name):
     assert max(VERDICTS.index(raw) for _, _, raw in tests) == VERDICTS.index(verdict)
     assert all((status == "passed") == (raw == "pass") for _, status, raw in tests)
     tags = {"pass": None, "fail": "failure", "inconclusive": "error", "error": "error"}
-    assert junit(document) == [(test, status if status == "skipped" else tags[raw]) for test, status, raw in tests]
+    skipped = {"stage " + stage["name"] for stage in document["acceptance"]["skipped"]} if name == "accept" else set()
+    assert {test for test, status, _ in tests if status == "skipped"} == skipped
+    assert junit(document) == [(test, "skipped" if test in skipped else tags[raw]) for test, _, raw in tests]
     assert {labels["verdict"]: value for labels, value in metrics(document)["verdict"]} == {
         word: word == verdict for word in VERDICTS}
     assert {row["verdict"] for row in table(document)} == {verdict}
