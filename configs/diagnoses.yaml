@@ -164,6 +164,14 @@ diagnoses:
     cause: the image or the host lacks rdma-core
     remedy: Install libibverbs and its providers where the job runs.
     explains: *lost_network
+  - id: verbs.provider-abi
+    role: explanation
+    scope: host
+    patterns: ["libibverbs: Warning: Driver * does not support the kernel ABI"]
+    symptom: libibverbs rejected a NIC, so NCCL did not find it
+    cause: the verbs provider in the image does not fit the kernel ABI of the node's driver
+    remedy: Mount the node's own provider library into the container, or install the same version in the image.
+    explains: *lost_network
   - id: verbs.no-device
     role: explanation
     scope: host

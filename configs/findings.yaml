@@ -249,6 +249,11 @@ findings:
     means: >-
       A retest resumed nodes that it could not reserve, so a queued job could have taken them before the retest did.
     remedy: Check with `squeue --nodelist` or `sacct --nodelist` whether another job ran there.
+  env.fixed:
+    means: >-
+      A flag, a recipe or a sweep would change a variable that the fabric's vendor fixes. The vendor's library may end a
+      job that has another value, so nothing is run.
+    remedy: Leave that variable alone.
   env.hca-extra:
     means: NCCL_IB_HCA also matches an active port that is not a compute NIC.
     remedy: Set NCCL_IB_HCA to match only the compute NICs.
@@ -271,6 +276,11 @@ findings:
       fabricgate changed or removed one of the site's or the user's variables for the ranks, because the check needs
       another value. It is a warning if the original setting might keep the site's own jobs off the fabric.
     remedy: To test with the original setting, use --check nccl-all-reduce-bw. `run --dry-run` shows every variable.
+  env.script:
+    means: >-
+      The fabric takes its settings from a vendor's script, which is missing on the node or failed when it was sourced.
+    remedy: >-
+      Install the vendor's NCCL plugin on the node. In a container, mount its folder at the path that the message names.
   env.socket-ifname:
     means: NCCL_SOCKET_IFNAME matches no interface that is up with an address, so NCCL cannot start.
     remedy: Compare NCCL_SOCKET_IFNAME with the output of `ip address` inside the job.
@@ -336,6 +346,14 @@ findings:
   fabric.unused:
     means: A fabric was named, but none of the requested checks uses a fabric of its class.
     remedy: Use --check to choose a check that tests this fabric.
+  feature.unproven:
+    means: >-
+      The recipe requires a feature of the fabric, such as SHARP, and the log does not show whether it ran. The run is
+      inconclusive.
+    remedy: Use `fabricgate run`, which sets the logging that shows it.
+  feature.unused:
+    means: The recipe requires a feature of the fabric, such as SHARP, and the log shows that it did not run.
+    remedy: Read the quoted lines, which say why.
   fleet.slow-run:
     means: >-
       In a fleet's logs, a run is clearly slower than the same test on other hosts, and no faulty node, path or group
@@ -378,12 +396,12 @@ findings:
     means: A node has a different number of GPUs than most of the nodes.
     remedy: Compare nvidia-smi on the nodes, or test each kind of node separately.
   gpu.driver:
-    means: CUDA sees none of the node's GPUs. `libcuda.so.1` may be missing, be a stub, or fail to start.
+    means: CUDA or HIP sees none of the node's GPUs. Its library may be missing, be a stub, or fail to start.
     remedy: >-
       Check that nvidia-smi works inside the job or container, and that it was given the GPUs. On a node with
       NVSwitches, check that nvidia-fabricmanager is running.
   gpu.error:
-    means: A CUDA call failed on this node.
+    means: A CUDA or HIP call failed on this node.
     remedy: Look for Xid errors in this node's kernel log, and for other processes that are using the GPU.
   gpu.hang:
     means: >-
@@ -391,8 +409,11 @@ findings:
       the likely cause.
     remedy: Look for Xid errors in this node's kernel log, and see if nvidia-smi answers.
   gpu.hidden:
-    means: CUDA sees only some of the node's GPUs, so the others were not tested.
+    means: CUDA or HIP sees only some of the node's GPUs, so the others were not tested.
     remedy: Check CUDA_VISIBLE_DEVICES, the job's GPU request, and nvidia-smi.
+  gpu.link:
+    means: A link between two GPUs of a node is down or slow, according to the driver.
+    remedy: Reset the node. If the link stays down, have the GPU board repaired.
   gpu.memory:
     means: A GPU has too little free memory for the smallest size, or an allocation failed.
     remedy: End the other processes that nvidia-smi shows on this GPU, or lower --max-bytes.
@@ -606,6 +627,11 @@ findings:
   kubernetes.sandbox:
     means: The node cannot set up the pod's network or mounts. If a host path is missing, the exit status is 4.
     remedy: Check the node's network plugin, and the recipe's annotations and host paths.
+  kubernetes.sidecar:
+    means: >-
+      A sidecar of the pod exited twice, or did not become ready in the time that its plugin allows. Its node is blamed
+      only if the pods on other nodes started. It is a warning if the sidecar was restarted and the ranks ran.
+    remedy: Read the sidecar's last lines in the message. To change its image or command, use --pod-patch.
   kubernetes.start-timeout:
     means: A pod did not start in the time that --timeout allows.
     remedy: Raise --timeout, or pull the image beforehand.
@@ -712,7 +738,7 @@ findings:
       driver is new enough for this NCCL.
   nccl.unavailable:
     means: >-
-      `libnccl.so.2` does not load on the node.
+      `libnccl.so.2`, or the library that a GPU plugin names instead, does not load.
     remedy: Put libnccl.so.2 on LD_LIBRARY_PATH, or run `fabricgate doctor` in the job's container.
   nccl.unrecognised-warning:
     means: >-
@@ -1030,9 +1056,16 @@ findings:
     remedy: >-
       Use a packaged fabricgate, whose agent needs only glibc 2.28. On Slurm, you can also give a newer system with
       --image. The nodes need sh, dd and mktemp.
+  setup.gpu-choice:
+    means: The nodes have GPUs of several vendors, and one job can use only one vendor's. No node is at fault.
+    remedy: Choose with --gpu-vendor, or with `gpu-vendor` in a recipe.
   setup.gpu-vendor:
-    means: The check runs NCCL, which needs NVIDIA GPUs, but some nodes have another vendor's. No node is at fault.
-    remedy: Use --engine host to test the network without the GPUs, or leave those nodes out.
+    means: >-
+      Some nodes have GPUs of a vendor that no plugin knows, or not of the vendor that was asked for. No node is at
+      fault.
+    remedy: >-
+      Install that vendor's GPU plugin, use --engine host to test the network without the GPUs, or leave those nodes
+      out.
   setup.listen:
     means: An agent could not listen on its port, was not given a valid secret, or got no connection from fabricgate.
     remedy: Check that the port is free, and that the nodes can reach each other over TCP.

@@ -46,7 +46,7 @@ function(fabricgate_warn_of_misnamed_calls)
   string(REGEX REPLACE "[ \t\r\n]+" " " code "${code}")
   foreach(call detect:Detection:DetectRequest workload:Workload:WorkloadRequest assess:Assessment:Evidence
           examine:Examination:ExamineRequest audit:Audit:AuditRequest command:BenchmarkCommand:CommandRequest
-          read_output:BenchmarkOutput:OutputRequest "samples:Samples:[)]")
+          read_output:BenchmarkOutput:OutputRequest pod_additions:PodAdditions:PodRequest "samples:Samples:[)]")
     string(REPLACE ":" ";" call "${call}")
     list(POP_FRONT call name reply request)
     if(NOT code MATCHES "static [^(;{}]* ${name} ?[(]"

@@ -18,6 +18,7 @@ metadata: {name: fabricgate, namespace: fabricgate}
 rules:
   - {apiGroups: [""], resources: [pods], verbs: [create, get, list, delete]}
   - {apiGroups: [""], resources: [pods/exec], verbs: [create, get]}  # get is for WebSockets
+  - {apiGroups: [""], resources: [pods/log], verbs: [get]}  # only to quote a sidecar that failed
   - {apiGroups: [""], resources: [events], verbs: [list]}
   - {apiGroups: [""], resources: [configmaps], verbs: [create, list, delete]}
   - {apiGroups: [""], resources: [secrets], verbs: [create, delete]}

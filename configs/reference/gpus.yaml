@@ -1,8 +1,10 @@
 # The GPU figures that the derived floor uses. We measured none of them ourselves.
 # A GPU that is not listed still gets a floor across nodes, from its NICs alone.
 #
-#   models            patterns for the GPU's name as CUDA reports it; the first entry that matches is used
+#   models            patterns for the GPU's name as CUDA or HIP reports it; the first entry that matches is used
 #   nvlink-gbs        the maker's one-way NVLink rate; without it, the GPU's PCIe link is the limit
+#   link              the name of that link in reports, if it is not NVLink
+#   pxn               false if the GPUs' library has PXN off by default
 #   ring              the busbw of Ring over NVLink, as GB/s or the name of a figure in published.yaml.
 #                     The default is 0.75 x nvlink-gbs
 #   domain            the busbw within one NVLink domain, written like `ring`: of all-reduce (`figure`), and of other
@@ -60,6 +62,22 @@ gpus:
     nvlink-gbs: 300
     ring: a100-one-node
     domain: {figure: a100-one-node, gpus: 8}
+  # Seven links of 64 GB/s. No one-node figure under Ring was found, so `ring` is what two nodes reach.
+  - name: MI300X or MI325X
+    models: ["*MI300X*", "*MI325X*"]
+    link: XGMI
+    nvlink-gbs: 448
+    pxn: false
+    ring: mi300x-roce-2
+    domain: {figure: mi300x-one-node-mark, gpus: 8}
+  # Seven links of 76.8 GB/s.
+  - name: MI350X or MI355X
+    models: ["*MI350X*", "*MI355X*"]
+    link: XGMI
+    nvlink-gbs: 538
+    pxn: false
+    ring: mi355x-two-node-mark
+    domain: {figure: mi300x-one-node-mark, gpus: 8}
 
 # The fraction of a GPU's PCIe rate that an all-reduce reaches on nodes without NVLink. It is lower when several GPUs of
 # a node take part, because they share the links to the CPUs and may copy through host memory. Each fraction is just

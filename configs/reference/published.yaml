@@ -157,6 +157,38 @@ figures:
     node: {gpu: AMD Instinct MI300X, gpus: 8, gbps: 3200}
     source: https://github.com/oracle-quickstart/oci-hpc-oke, docs/running-nccl-rccl-tests-from-slurm-operator.md
     note: The fabric is inferred.
+  mi300x-one-node-mark:
+    origin: published
+    busbw-gbs: 304
+    platform: MI300X
+    conditions: {fabric: intranode, nodes: 1, gpus: 8, size: 8G}
+    node: {gpu: AMD Instinct MI300X, gpus: 8}
+    source: https://github.com/ROCm/system-acceptance-docs
+    note: AMD's pass mark, not a measurement.
+  mi300x-two-node-mark:
+    origin: published
+    busbw-gbs: 304
+    platform: MI300X
+    conditions: {fabric: roce, nodes: 2, gpus: 16}
+    node: {gpu: AMD Instinct MI300X, gpus: 8, gbps: 3200}
+    source: https://github.com/ROCm/system-acceptance-docs
+    note: AMD's pass mark, not a measurement.
+  mi355x-two-node-mark:
+    origin: published
+    busbw-gbs: 350
+    platform: MI350X or MI355X
+    conditions: {fabric: roce, nodes: 2, gpus: 16}
+    node: {gpu: AMD Instinct MI355X, gpus: 8, gbps: 3200}
+    source: https://github.com/ROCm/system-acceptance-docs
+    note: AMD's pass mark, not a measurement.
+  h100-tcpxo-3:
+    origin: published
+    busbw-gbs: 184
+    platform: H100, Google A3 Mega
+    conditions: {fabric: tcpxo, nodes: 3, gpus: 24}
+    node: {gpu: NVIDIA H100 80GB HBM3, gpus: 8, gbps: 1600}
+    source: https://github.com/elideng-sg/hypercomputer-internode-deepdive
+    note: A user's report.
   h100-ten-nodes:
     origin: published
     busbw-gbs: 320.54
@@ -595,6 +627,38 @@ figures:
     line-rate-gbps: 3200
     share: 0.85
     passes: [h100-infiniband-azure, roce-400g-4, h100-ten-nodes]
+  h100-sharp:
+    origin: derived
+    busbw-gbs: 310
+    platform: H100 or H200, 8 GPUs a node
+    conditions: {fabric: infiniband, size: 16G, algorithm: CollNetChain}
+    of: h100-one-node-ring
+    share: 0.85
+    note: No published figure was found. CollNetChain passes the data along a chain of NVLinks, as Ring does.
+  h100-mega-tcpxo:
+    origin: derived
+    busbw-gbs: 170
+    platform: H100, Google A3 Mega
+    conditions: {fabric: tcpxo, size: 16G, algorithm: Ring}
+    line-rate-gbps: 1600
+    share: 0.85
+    passes: [h100-tcpxo, h100-tcpxo-3]
+  h200-gib:
+    origin: derived
+    busbw-gbs: 340
+    platform: H200 or B200, Google A3 Ultra or A4
+    conditions: {fabric: gib, size: 16G, algorithm: Ring}
+    line-rate-gbps: 3200
+    share: 0.85
+    note: No all-reduce figure was found. Google gives 329 for an all-gather, which also runs as a ring.
+  mi300x-roce:
+    origin: derived
+    busbw-gbs: 304
+    platform: MI300X or MI325X, 8 GPUs a node
+    conditions: {fabric: roce, size: 16G, algorithm: Ring}
+    of: mi300x-two-node-mark
+    share: 1
+    passes: [mi300x-roce-2]
   nvl72:
     origin: derived
     busbw-gbs: 700

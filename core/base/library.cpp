@@ -13,6 +13,21 @@ Library::Library(std::string soname) : soname_(std::move(soname)), handle_(dlope
   }
 }
 
+Library Library::first_of(const std::vector<std::string>& files, const char* symbol) {
+  std::exception_ptr first_error;
+  for (const std::string& file : files) {
+    try {
+      Library library(file);
+      library.require(symbol);
+      return library;
+    } catch (const Error&) {
+      if (!first_error) first_error = std::current_exception();
+    }
+  }
+  if (!first_error) throw Error("library.missing"_id, std::string("no library is named that has ") + symbol);
+  std::rethrow_exception(first_error);
+}
+
 void* Library::find(const char* symbol) const {
   return dlsym(handle_, symbol);
 }

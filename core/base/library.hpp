@@ -2,6 +2,7 @@
 
 #include <string>
 #include <type_traits>
+#include <vector>
 
 namespace fabricgate::inline base {
 
@@ -21,6 +22,8 @@ class Library {
  public:
   // Throws Error "library.missing".
   explicit Library(std::string soname);
+  // Loads the first of `files` in which `symbol` is found. If there is none, throws the first file's error.
+  static Library first_of(const std::vector<std::string>& files, const char* symbol);
 
   // Null if the library has no such symbol.
   void* find(const char* symbol) const;

@@ -16,6 +16,7 @@ namespace {
 const std::vector<Option>& all_options() {
   static const std::vector<Option> options{
       {"fabric", "NAME", "the fabric to test, or auto to detect it; overrides AICR_NCCL_FABRIC and the recipe"},
+      {"gpu-vendor", "NAME", "use only this vendor's GPUs: nvidia, or the name of a GPU plugin; overrides the recipe"},
       {"recipe", "FILE",
        "a recipe of checks, floors and fabric, in AICR's format; or a built-in recipe's name, such as any. "
        "Each further recipe is laid over the ones before it",
@@ -199,8 +200,14 @@ plan::Request read_request(const Invocation& invocation, bool gates) {
   if (const auto gbps = read_line_rate(arguments)) requirements.stated.network_gbps = {*gbps, "--line-rate"};
   if (requirements.stated.network_gbps) request.settings.line_rate_gbps = requirements.stated.network_gbps->value;
   request.choices.requirements = std::make_shared<const Requirements>(std::move(requirements));
+  if (const auto vendor = arguments.text("gpu-vendor")) {
+    request.choices.choose_gpu_vendor(*vendor, "--gpu-vendor");
+  } else if (recipe.gpu_vendor) {
+    request.choices.choose_gpu_vendor(recipe.gpu_vendor->value, recipe.gpu_vendor->origin);
+  }
   std::vector<const config::Plugin*> plugins;
   for (const config::Plugin& plugin : invocation.registry.plugins) plugins.push_back(&plugin);
+  for (const config::Plugin& plugin : invocation.registry.gpu_plugins) plugins.push_back(&plugin);
   request.choices.parameters = read_profile(invocation).parameters;
   request.choices.parameters.merge(config::check_parameters(recipe.parameters, plugins, "input.recipe"_id));
   const std::vector<Collective> collectives = read_collectives(arguments);
@@ -214,6 +221,9 @@ plan::Request read_request(const Invocation& invocation, bool gates) {
     request.engine = *engine == "nccl" ? Engine::nccl : Engine::host;
   }
   if (const auto path = arguments.text("baseline")) request.baseline = read_baseline(*path);
+  if (request.baseline) {
+    for (const BaselineCheck& entry : request.baseline->checks) request.choices.unrefined.push_back(entry.shape.fabric);
+  }
   if (recipe.gates_nothing && request.checks.empty() && gates) {
     throw Error("input.recipe"_id, recipe.path + " has no check that fabricgate performs, so nothing would be tested",
                 "Add one such as nccl-all-reduce-bw under validation.performance.checks, or give --check.");

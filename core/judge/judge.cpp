@@ -1,5 +1,6 @@
 #include "judge/judge.hpp"
 
+#include "config/findings/catalogue.hpp"
 #include "judge/host/host.hpp"
 #include "judge/verdict/through_nics.hpp"
 
@@ -28,6 +29,7 @@ Judgement Judge::examine(const Run& run, Criteria criteria, const std::optional<
   if (criteria.through_nics) judge_through_nics(run, judgement);
   if (baseline) compare_with_baseline(*baseline, judgement);
   judge_paths(run, judge_effort(run, judgement), judgement);
+  config::replace_remedies(gpus_of(run, registry_).remedies, judgement.findings);
   return judgement;
 }
 

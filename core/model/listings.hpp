@@ -15,6 +15,8 @@ struct PluginDeclaration {
   FABRICGATE_FIELDS(path, abi_version)
 
   bool is_auditor() const { return !description.audits.empty(); }
+  // The key of its list in the JSON of `plugins list`. Users' scripts pass each name in `plugins` to --fabric.
+  const char* list_key() const { return is_auditor() ? "auditors" : description.gpus ? "gpu_plugins" : "plugins"; }
 };
 
 struct Explanation {

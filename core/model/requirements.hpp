@@ -24,7 +24,7 @@ struct Expectation {
 
 struct GpuReference {
   std::string name;
-  std::vector<std::string> models;   // patterns for the name that CUDA gives
+  std::vector<std::string> models;   // patterns for the name that the GPU runtime gives
   std::optional<double> nvlink_gbs;  // NVLink's one-way rate; null if ranks reach each other over PCIe
   std::optional<double> ring_gbs;    // the busbw that a Ring all-reduce reaches over this GPU's NVLink
   // The published busbw within one NVLink domain. It applies only to jobs with at least `domain_gpus` GPUs.
@@ -33,6 +33,8 @@ struct GpuReference {
   std::optional<int> per_node;  // how many of these GPUs a node has, if that is the same on all platforms
   // For each fabric whose NICs share bandwidth, the highest rate that one GPU can get.
   std::map<std::string, double> nic_gbps_per_gpu;
+  std::string link = "NVLink";  // the vendor's name for the links between a node's GPUs
+  bool pxn = true;              // whether PXN is on unless a setting turns it off
 };
 
 // The fraction of a GPU's PCIe rate that an all-reduce reaches on a healthy node with no NVLink.

@@ -28,7 +28,9 @@ struct TransportResult {
   // The link that a plugin's benchmark was configured to use. The benchmark's output does not prove that this link was
   // used.
   std::optional<std::string> configured;
-  FABRICGATE_FIELDS(observed, proof, gdr, gdr_share, ranks_without_gdr, routes, evidence, counter_proof, configured)
+  std::vector<FeatureUse> features;
+  FABRICGATE_FIELDS(observed, proof, gdr, gdr_share, ranks_without_gdr, routes, evidence, counter_proof, configured,
+                    features)
 };
 
 struct NicTraffic {

@@ -4,12 +4,10 @@
 #include <memory>
 
 #include "fabricgate/detection.hpp"
+#include "fabricgate/text.hpp"
+#include "model/protocol/gpu_vendor.hpp"
+#include "model/protocol/rank.hpp"
 #include "model/requirements.hpp"
-
-namespace fabricgate::config {
-// Forward declaration, because model may not include config. To call a plugin, include config/plugins/plugin.hpp.
-class Plugin;
-}  // namespace fabricgate::config
 
 namespace fabricgate::inline model {
 
@@ -20,6 +18,18 @@ struct Choice {
   bool by_user = true;                     // false if a launcher chose the fabric from the cluster's resources
   Parameters parameters;                   // passed to whichever plugin is selected
   std::shared_ptr<const Requirements> requirements = std::make_shared<Requirements>();
+  std::shared_ptr<const GpuVendors> gpu_vendors = std::make_shared<GpuVendors>();
+  Engine engine = Engine::nccl;  // of the check that the fabric is chosen for
+  // The fabrics of the baseline. A run over a fabric that refines one of them could not be compared with it.
+  std::vector<std::string> unrefined;
+
+  // Why detection must not choose this fabric, if it must not.
+  std::optional<std::string> passes_over(const Description& fabric) const {
+    if (fabric.nccl_only && engine == Engine::host) return "only NCCL can use it";
+    if (!fabric.refines.empty() && has(unrefined, fabric.refines) && !has(unrefined, fabric.name))
+      return "the baseline is of " + fabric.refines;
+    return std::nullopt;
+  }
 };
 
 // What one plugin detected on each node.

@@ -70,8 +70,8 @@ Derivation within_domain(const JobShape& shape, const References& references) {
           return traits.point_to_point ? std::nullopt : pcie_stage(node, device, gpus, references.pcie);
         const auto published = gpu.domain_busbw_gbs.find(shape.collective);
         if (published == gpu.domain_busbw_gbs.end() || gpus < gpu.domain_gpus) return std::nullopt;
-        const double gbs = under_ring ? *gpu.ring_gbs : published->second;
-        return Stage{gbs, fmt::format("{} GB/s, published for {} over NVLink{}", gbs, gpu.name,
+        const double gbs = under_ring ? std::min(*gpu.ring_gbs, published->second) : published->second;
+        return Stage{gbs, fmt::format("{} GB/s, published for {} over {}{}", gbs, gpu.name, gpu.link,
                                       under_ring ? " under Ring" : "")};
       });
   if (!stage) {
@@ -126,7 +126,15 @@ Stage as_busbw(Stage stage, const JobShape& shape) {
 bool has_pxn(const JobShape& shape, const References& references) {
   return !shape.pxn_off && std::ranges::all_of(shape.nodes, [&](const NodeFacts* node) {
     const GpuReference* gpu = references.find_gpu(node->cuda->devices.front().name);
-    return gpu != nullptr && gpu->nvlink_gbs;
+    return gpu != nullptr && gpu->nvlink_gbs && gpu->pxn;
+  });
+}
+
+// The partitions of a GPU share its links, and reach less than it does whole.
+bool has_partitions(const NodeFacts* node) {
+  std::set<std::string> cards;
+  return std::ranges::any_of(node->cuda->devices, [&](const CudaDevice& device) {
+    return !device.pci.empty() && !cards.insert(pci::card_of(device.pci)).second;
   });
 }
 
@@ -155,7 +163,7 @@ Derivation over_network(const JobShape& shape, const References& references) {
       shape, references,
       [&](const NodeFacts& node, const CudaDevice& device, const GpuReference& gpu) -> std::optional<Stage> {
         if (gpu.nvlink_gbs)
-          return Stage{*gpu.ring_gbs, fmt::format("Ring over NVLink {} GB/s", format_figure(*gpu.ring_gbs))};
+          return Stage{*gpu.ring_gbs, fmt::format("Ring over {} {} GB/s", gpu.link, format_figure(*gpu.ring_gbs))};
         const std::optional<Stage> pcie = pcie_stage(node, device, shape.gpus_per_node, references.pcie);
         return pcie ? std::optional(as_busbw(*pcie, shape)) : std::nullopt;
       });
@@ -192,6 +200,8 @@ bool turns_pxn_off(const Env& env) {
 Derivation derive_floor(const JobShape& shape, const References& references) {
   if (const CollectiveTraits& traits = traits_of(shape.collective); !traits.floor)
     return {.why_none = "floors are derived only for " + join(runnable_collectives())};
+  if (std::ranges::any_of(shape.nodes, has_partitions))
+    return {.why_none = "the GPUs are partitioned, and a derived floor is for whole GPUs"};
   return shape.one_domain ? within_domain(shape, references) : over_network(shape, references);
 }
 

@@ -13,6 +13,11 @@ Env inherited_settings(const NodeFacts& facts) {
   return env;
 }
 
+ScriptEnv script_env(const NodeFacts& facts, const Description& fabric) {
+  const auto found = facts.scripts.find(fabric.name);
+  return found == facts.scripts.end() ? ScriptEnv() : found->second;
+}
+
 Env inherited_env(const NodeFacts& facts, const Description& fabric) {
   if (facts.process) return facts.process->env;
   Env env;

@@ -6,7 +6,9 @@
 #include "base/host_list.hpp"
 #include "fabricgate/site.hpp"
 #include "fabricgate/text.hpp"
+#include "model/fabric_rules.hpp"
 #include "model/nccl_algo.hpp"
+#include "plan/inherited_env.hpp"
 #include "plan/rank_env.hpp"
 
 namespace fabricgate::plan {
@@ -57,6 +59,17 @@ Derivation derive(const PlanRequest& request, const PlannedJob& planned) {
   const auto algorithm = request.settings.env.find("NCCL_ALGO");
   if (algorithm != request.settings.env.end() && lower(algorithm->second) != "ring")
     shape.not_ring = "NCCL_ALGO is set to " + algorithm->second;
+  const Description& fabric = request.selection.plugin->description();
+  const auto features =
+      feature_env(fabric, request.selection.choice.parameters, request.check, static_cast<int>(nodes.size()));
+  if (features && features->contains("NCCL_ALGO")) shape.not_ring = "the recipe requires " + features->at("NCCL_ALGO");
+  // A vendor whose script sets the algorithm may end a job that has another.
+  for (const std::size_t node : nodes) {
+    const ScriptEnv script = script_env(request.nodes[node], fabric);
+    const std::string own = value_of(script.env, "NCCL_ALGO");
+    if (!own.empty() && lower(own) != "ring" && algorithm == request.settings.env.end())
+      shape.not_ring = script.path + " sets NCCL_ALGO to " + own;
+  }
   Derivation derived = derive_floor(shape, request.references);
   if (derived.floor && sweep_sizes(sweep_for(Engine::nccl, request.settings)).back() < derived_floor_from_bytes) {
     derived = {.why_none = "a derived floor applies only to sizes of 4 GiB or more",
@@ -142,7 +155,7 @@ PlannedJob plan_job(const PlanRequest& request, const std::vector<std::size_t>& 
                               : RankEnv{.env = request.settings.env, .origins = request.settings.env_origins};
     for (const Override& one : given.overrides) hosts_by_override[one].push_back(request.nodes[node].host);
     planned.env_origins[node] = given.origins;
-    RankLaunch launch{.env = given.env, .unset_env = given.unset};
+    RankLaunch launch{.env = given.env, .unset_env = given.unset, .library_folders = given.library_folders};
     RankSpec& spec = launch.spec;
     spec = {.engine = engine,
             .hang_seconds = request.settings.hang_seconds,
@@ -150,6 +163,8 @@ PlannedJob plan_job(const PlanRequest& request, const std::vector<std::size_t>& 
             .cross_rail = crosses_rails(request.check, request.settings)};
     if (engine == Engine::nccl) {
       spec.local_ranks = gpus_to_use(request, node);
+      const GpuVendor& vendor = request.selection.choice.gpu_vendors->of(request.nodes[node]);
+      if (vendor.plugin != nullptr) spec.gpu_libraries = vendor.gpus.libraries;
     } else {
       spec.local_ranks = host_ranks_per_node(request.settings, planned);
       spec.provider = request.selection.plugin->description().provider;

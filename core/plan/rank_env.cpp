@@ -6,6 +6,8 @@
 #include "base/host_list.hpp"
 #include "fabricgate/site.hpp"
 #include "fabricgate/text.hpp"
+#include "model/fabric_rules.hpp"
+#include "plan/inherited_env.hpp"
 
 namespace fabricgate::plan {
 namespace {
@@ -25,13 +27,33 @@ class Layers {
   }
 
   // Adds a layer of variables, which overrides the earlier layers. A variable that already has the same value keeps its
-  // earlier origin.
+  // earlier origin, and one that is fixed keeps its value.
   void lay(const Env& env, const std::string& origin) {
     for (const auto& [name, value] : env) {
       if (const auto old = result_.env.find(name); old != result_.env.end() && old->second == value) continue;
+      if (fixed_by_ != nullptr && is_fixed(*fixed_by_, name)) continue;
       result_.env[name] = value;
       result_.origins[name] = origin;
     }
+  }
+
+  // From now on, leaves the variables that this fabric fixes as they are.
+  void fix(const Description& fabric) { fixed_by_ = &fabric; }
+
+  // Adds the GPU plugin's variables, except those that the site or the user has set. Returns its workload.
+  Workload lay_gpus() {
+    const config::Plugin* plugin = request_.selection.choice.gpu_vendors->of(facts_).plugin;
+    if (plugin == nullptr) return {};
+    Env given = chosen_;
+    given.merge(inherited_settings(facts_));
+    Workload workload = plugin->workload({.node = facts_,
+                                          .detection = request_.selection.on_nodes[node_],
+                                          .parameters = request_.selection.choice.parameters,
+                                          .env = given});
+    Env defaults = plugin->description().env;
+    std::erase_if(defaults, [&](const auto& entry) { return given.contains(entry.first); });
+    for (const Env& env : {defaults, workload.env}) lay(env, "the " + plugin->name() + " plugin");
+    return workload;
   }
 
   // Adds a fabric's variables, and returns its plugin's workload for this node. With `site_comes_first`, the fixed
@@ -39,7 +61,10 @@ class Layers {
   Workload lay_fabric(const Selection& selection, bool site_comes_first) {
     const Description& fabric = selection.plugin->description();
     const std::string origin = "the " + fabric.name + " plugin";
-    for (const std::string& pattern : fabric.unset_env) {
+    const ScriptEnv script = script_env(facts_, fabric);
+    std::vector<std::string> unwanted = fabric.unset_env;
+    unwanted.insert(unwanted.end(), script.unset.begin(), script.unset.end());
+    for (const std::string& pattern : unwanted) {
       std::erase_if(result_.env, [&](const auto& entry) {
         // A variable from nccl.conf cannot be unset, because NCCL reads that file itself.
         const auto setting = facts_.site_settings.find(entry.first);
@@ -50,15 +75,21 @@ class Layers {
       });
       result_.unset.push_back(pattern);
     }
+    lay(script.env, script.path);
+    std::ranges::copy(script.library_folders, std::back_inserter(result_.library_folders));
+    Env given = chosen_;
+    for (const auto& [name, value] : script.env) {
+      if (!request_.settings.env.contains(name)) given[name] = value;
+    }
     for (const auto& [name, value] : fabric.env) {
-      if (site_comes_first && chosen_.contains(name)) continue;
+      if (site_comes_first && given.contains(name)) continue;
       lay({{name, value}}, origin);
       if (!fabric.fallback) needed_by_fabric_.insert(name);
     }
     Workload workload = selection.plugin->workload({.node = facts_,
                                                     .detection = selection.on_nodes[node_],
                                                     .parameters = selection.choice.parameters,
-                                                    .env = chosen_});
+                                                    .env = given});
     lay(workload.env, origin);
     return workload;
   }
@@ -67,8 +98,8 @@ class Layers {
   // PXN also overrides NCCL_P2P_PXN_LEVEL.
   void lay_cross_rail() {
     const std::string origin = "--cross-rail";
-    lay({{"NCCL_PXN_DISABLE", "1"}}, origin);
-    if (trim(value_of(result_.env, "NCCL_CROSS_NIC")) == "0") lay({{"NCCL_CROSS_NIC", "2"}}, origin);
+    require({{"NCCL_PXN_DISABLE", "1"}}, origin);
+    if (trim(value_of(result_.env, "NCCL_CROSS_NIC")) == "0") require({{"NCCL_CROSS_NIC", "2"}}, origin);
   }
 
   // With neither P2P nor shared memory, NCCL treats each GPU as a node of its own. The check has already turned off
@@ -82,10 +113,11 @@ class Layers {
   RankEnv finish() {
     const Settings& settings = request_.settings;
     for (const auto& [name, value] : settings.env) {
-      result_.env[name] = value;
       // A variable with no origin was added by `localize` or `sweep`, and not by the user.
-      const std::string origin = value_of(settings.env_origins, name);
-      result_.origins[name] = origin.empty() ? "the search" : origin;
+      const std::string origin = settings.env_origins.contains(name) ? settings.env_origins.at(name) : "the search";
+      refuse_if_fixed(name, value, origin);
+      result_.env[name] = value;
+      result_.origins[name] = origin;
     }
     const Env before_logging = result_.origins;
     lay(logging_env(), "the transport's proof");
@@ -101,6 +133,18 @@ class Layers {
   }
 
  private:
+  void refuse_if_fixed(const std::string& name, const std::string& value, const std::string& origin) const {
+    const auto old = result_.env.find(name);
+    if (fixed_by_ == nullptr || !is_fixed(*fixed_by_, name) || old == result_.env.end() || old->second == value) return;
+    refuse_fixed(*fixed_by_, origin + " changes " + name + " from " + old->second + " to " + value);
+  }
+
+  // Like `lay`, for variables without which the run would not be the one that was asked for.
+  void require(const Env& env, const std::string& origin) {
+    for (const auto& [name, value] : env) refuse_if_fixed(name, value, origin);
+    lay(env, origin);
+  }
+
   void note_override(const std::string& name, const std::string& value, const std::string& origin) {
     const auto given = result_.env.find(name);
     if (given != result_.env.end() && given->second == value) return;
@@ -119,6 +163,7 @@ class Layers {
   const NodeFacts& facts_;
   Env chosen_;
   std::set<std::string> needed_by_fabric_;
+  const Description* fixed_by_ = nullptr;
   RankEnv result_;
 };
 
@@ -136,16 +181,21 @@ RankEnv nccl_env(const PlanRequest& request, std::size_t node, const PlannedJob&
   const bool as_training = request.check.proves == Check::Proves::no_fallback;
   const std::string check = "the check " + request.check.name;
   Layers layers(request, node);
+  const Workload of_gpus = layers.lay_gpus();
   for (const Selection& companion : request.companions) layers.lay_fabric(companion, true);
   Workload workload;
   // If detection found only sockets, do not force them on a check that runs like a training job: NCCL may find a
   // network that no plugin knows.
   if (!as_training || request.selection.named() || !fabric.fallback)
     workload = layers.lay_fabric(request.selection, as_training && !fabric.fallback);
-  Env pinned = workload.pin_env.value_or(fabric.pin_env);
+  Env pinned = of_gpus.pin_env.value_or(workload.pin_env.value_or(fabric.pin_env));
   // A fabric pins the algorithm of an all-reduce. NCCL fails another collective that cannot use that algorithm.
   if (request.check.collective != Collective::all_reduce) pinned.erase("NCCL_ALGO");
-  if (!as_training) layers.lay(pinned, check);
+  const auto features =
+      feature_env(fabric, request.selection.choice.parameters, request.check, static_cast<int>(planned.nodes.size()));
+  if (features) layers.lay(*features, "the recipe's parameters");
+  if (!features && !as_training) layers.lay(pinned, check);
+  layers.fix(fabric);
   layers.lay(request.check.env, check);
   if (crosses_rails(request.check, request.settings)) layers.lay_cross_rail();
   if (planned.through_nics) layers.lay_through_nics();

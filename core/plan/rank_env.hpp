@@ -19,6 +19,7 @@ struct RankEnv {
   std::vector<std::string> unset;  // patterns for the inherited variables to remove
   std::vector<Override> overrides;
   std::vector<std::string> nics;  // the NICs that NCCL's log should list
+  std::vector<std::string> library_folders;
 };
 
 // The site's settings merged with the user's. The user's settings take precedence.
@@ -26,9 +27,11 @@ Env chosen_env(const NodeFacts& node, const Settings& settings);
 
 // Builds the variables in layers, each of which overrides those before it:
 //   1. the site's settings, from the node's environment and nccl.conf
-//   2. what the fabrics, the check, --cross-rail, --through-nics and the floor need
-//   3. the user's variables
-//   4. the logging that proves the transport
+//   2. the GPU plugin's defaults, and what the fabric's env script sets
+//   3. what the fabrics, the check, --cross-rail, --through-nics and the floor need
+//   4. the user's variables
+//   5. the logging that proves the transport
+// Only its own plugin and script change a variable that a fabric fixes. Throws Error "env.fixed" if the user would.
 RankEnv nccl_env(const PlanRequest& request, std::size_t node, const PlannedJob& planned);
 
 // One finding for each override, with all the hosts that it applies to.

@@ -1,16 +1,11 @@
 #include "plan/readiness.hpp"
 
-#include <set>
 #include <utility>
 
-#include <fmt/format.h>
-
-#include "base/error.hpp"
 #include "base/finding_id.hpp"
-#include "base/host_list.hpp"
 #include "base/units.hpp"
-#include "fabricgate/pci.hpp"
 #include "fabricgate/text.hpp"
+#include "plan/gpu_vendors.hpp"
 #include "plan/requirements.hpp"
 
 namespace fabricgate::plan {
@@ -18,19 +13,6 @@ namespace {
 
 std::size_t visible_gpus(const NodeFacts& node) {
   return node.cuda ? node.cuda->devices.size() : 0;
-}
-
-// The name of the vendor of the node's GPUs, if NCCL can use none of them. A GPU with no PCI entry counts as NVIDIA's,
-// because only the NVIDIA driver's files can reveal such a GPU.
-std::optional<std::string> unsupported_gpu_vendor(const NodeFacts& node) {
-  if (visible_gpus(node) != 0) return std::nullopt;
-  std::optional<std::string> vendor;
-  for (const std::string& address : node.gpus) {
-    const PciDevice* gpu = pci::find(node, address);
-    if (gpu == nullptr || gpu->vendor == pci::nvidia) return std::nullopt;
-    vendor = gpu->vendor == pci::amd ? "AMD" : fmt::format("PCI vendor {:04x}", gpu->vendor);
-  }
-  return vendor;
 }
 
 // Reports each node whose count differs from the most common count: an error if it is lower, a warning if it is higher.
@@ -62,8 +44,9 @@ std::vector<Finding> find_odd_gpu_counts(const std::vector<NodeFacts>& nodes) {
     findings.push_back({.id = "gpu.hidden"_id,
                         .severity = Severity::warning,
                         .node = node.host,
-                        .message = "CUDA sees only " + std::to_string(visible_gpus(node)) + " of the node's " +
-                                   counted(node.gpus.size(), "GPU") + ", so the others were not tested"});
+                        .message = node.cuda->runtime + " sees only " + std::to_string(visible_gpus(node)) +
+                                   " of the node's " + counted(node.gpus.size(), "GPU") +
+                                   ", so the others were not tested"});
   }
   return findings;
 }
@@ -116,8 +99,8 @@ void warn_of_thin_network(const NodeFacts& node, const Detection& detection, con
                       .severity = Severity::warning,
                       .node = node.host,
                       .message = "the compute NICs carry " + format_figure(*detection.line_rate_gbps) + " Gb/s for " +
-                                 counted(visible_gpus(node), "GPU") +
-                                 " with NVLink, which is far less than such nodes usually have"});
+                                 counted(visible_gpus(node), "GPU") + " with " + gpu->link +
+                                 ", which is far less than such nodes usually have"});
 }
 
 }  // namespace
@@ -126,23 +109,8 @@ bool has_gpu(const NodeFacts& node) {
   return !node.gpus.empty() || visible_gpus(node) != 0;
 }
 
-void require_supported_gpus(const std::vector<NodeFacts>& nodes) {
-  std::set<std::string> vendors;
-  std::vector<std::string> hosts;
-  for (const NodeFacts& node : nodes) {
-    const auto vendor = unsupported_gpu_vendor(node);
-    if (!vendor) continue;
-    vendors.insert(*vendor);
-    if (!node.host.empty()) hosts.push_back(node.host);
-  }
-  if (vendors.empty()) return;
-  throw Error("setup.gpu-vendor"_id, "unsupported GPU vendor: the GPUs" +
-                                         (hosts.empty() ? "" : " of " + fold_hosts(hosts)) + " are from " +
-                                         join(vendors, " and ") + ", but the nccl engine runs only on NVIDIA GPUs");
-}
-
-std::vector<Finding> find_missing_gpus(const std::vector<NodeFacts>& nodes) {
-  require_supported_gpus(nodes);
+std::vector<Finding> find_missing_gpus(const std::vector<NodeFacts>& nodes, const GpuVendors& vendors) {
+  require_one_gpu_vendor(nodes, vendors);
   std::vector<Finding> findings;
   for (const NodeFacts& node : nodes) {
     if (visible_gpus(node) != 0) continue;
@@ -152,22 +120,23 @@ std::vector<Finding> find_missing_gpus(const std::vector<NodeFacts>& nodes) {
                           .node = node.host,
                           .message = "the check needs a GPU, but the node has none" + reason});
     } else {
-      findings.push_back(
-          {.id = "gpu.driver"_id,
-           .node = node.host,
-           .message = "the node has " + counted(node.gpus.size(), "GPU") + ", but CUDA sees none" + reason});
+      findings.push_back({.id = "gpu.driver"_id,
+                          .node = node.host,
+                          .message = "the node has " + counted(node.gpus.size(), "GPU") + ", but " +
+                                     runtime_name(vendors.of(node).gpus.libraries) + " sees none" + reason});
     }
   }
   return findings;
 }
 
 std::vector<Finding> find_gpu_shortfalls(const std::vector<NodeFacts>& nodes, const Requirements& requirements,
-                                         bool uses_gpus) {
+                                         const GpuVendors& vendors, bool uses_gpus) {
   std::vector<Finding> findings;
   std::vector<NodeFacts> working;
   for (const NodeFacts& node : nodes) {
     if (uses_gpus && node.cuda && visible_gpus(node) == 0) continue;
-    std::ranges::move(check_expected_gpus(node, requirements, uses_gpus), std::back_inserter(findings));
+    std::ranges::move(check_expected_gpus(node, requirements, vendors.of(node), uses_gpus),
+                      std::back_inserter(findings));
     // Copy only what the comparison reads, because a large fleet's facts take much memory.
     if (uses_gpus && node.cuda) working.push_back({.host = node.host, .gpus = node.gpus, .cuda = node.cuda});
   }
@@ -183,7 +152,7 @@ std::vector<Finding> find_nic_shortfalls(const std::vector<NodeFacts>& nodes, co
   const bool rates_known = std::ranges::count(selection.findings, rate_assumed_id, &Finding::id) == 0;
   bool stated = true;
   for (std::size_t node = 0; node < nodes.size(); ++node) {
-    const Expectation expect = expected_of(nodes[node], requirements, selection.plugin->name());
+    const Expectation expect = expected_of(nodes[node], requirements, selection.plugin->description());
     // The expected card count cannot reveal a lost port, so rely on it only if the nodes have the same number of ports
     // on each card.
     const Detection& own = selection.on_nodes[node];

@@ -7,18 +7,14 @@ namespace fabricgate::plan {
 
 bool has_gpu(const NodeFacts& node);
 
-// Throws Error "setup.gpu-vendor" if a node has GPUs but none from NVIDIA. Such a node may be healthy, so the error
-// blames no node.
-void require_supported_gpus(const std::vector<NodeFacts>& nodes);
-
-// One error for each node on which CUDA sees no GPU. A single such node stops NCCL from running. Calls
-// require_supported_gpus first, so that another vendor's GPUs are not reported as a broken driver.
-std::vector<Finding> find_missing_gpus(const std::vector<NodeFacts>& nodes);
+// One error for each node on which the GPU runtime sees no GPU. A single such node stops NCCL from running. Calls
+// require_one_gpu_vendor first, so that another vendor's GPUs are not reported as a broken driver.
+std::vector<Finding> find_missing_gpus(const std::vector<NodeFacts>& nodes, const GpuVendors& vendors);
 
 // Reports the nodes whose GPUs fall short of the recipe, of their platform, or of most other nodes. With `uses_gpus`,
-// only GPUs that CUDA sees count, and nodes where it sees none are skipped, because find_missing_gpus reports them.
+// only GPUs that the runtime sees count. Nodes where it sees none are skipped, because find_missing_gpus reports them.
 std::vector<Finding> find_gpu_shortfalls(const std::vector<NodeFacts>& nodes, const Requirements& requirements,
-                                         bool uses_gpus);
+                                         const GpuVendors& vendors, bool uses_gpus);
 // Compares the nodes' compute NICs with each other. select_fabric has already compared them with the requirements.
 std::vector<Finding> find_nic_shortfalls(const std::vector<NodeFacts>& nodes, const Selection& selection);
 

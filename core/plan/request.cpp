@@ -137,8 +137,9 @@ void require_matching_engine(const Request& request) {
 
 void require_engine(const Check& check, const config::Plugin& fabric) {
   if (check.engine != Engine::host || !fabric.description().provider.empty()) return;
+  const std::string& refined = fabric.description().refines;
   throw Error("input.option"_id, "the host engine cannot use " + fabric.name() + ", which names no libfabric provider",
-              "Use the nccl engine.");
+              "Use the nccl engine" + (refined.empty() ? "." : ", or --fabric " + refined + "."));
 }
 
 Floors floors_for(const Request& request, const Check& check) {

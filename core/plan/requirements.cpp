@@ -8,6 +8,7 @@
 #include "fabricgate/node_finding.hpp"
 #include "fabricgate/site.hpp"
 #include "fabricgate/text.hpp"
+#include "model/fabric_rules.hpp"
 
 namespace fabricgate::plan {
 namespace {
@@ -91,13 +92,16 @@ void check_gpu_model(const NodeFacts& node, const Expectation::Alternatives& wan
 }
 
 // The fabric that the node's platform should have, if a different one was detected or the user asked for sockets. Empty
-// otherwise, and also if a plugin for one of the platform's fabrics is not loaded.
+// otherwise, and also if a plugin for one of the platform's fabrics is not loaded, or the engine cannot use it.
 std::string missing_fabric(const config::Registry& registry, const Selection& selection, const NodeFacts& node) {
   const Platform* platform = selection.choice.requirements->references.find_platform(node);
   const bool other_by_choice = selection.named() && !selection.plugin->description().fallback;
-  if (platform == nullptr || other_by_choice || has(platform->fabrics, selection.plugin->name())) return {};
+  if (platform == nullptr || other_by_choice || is_one_of(selection.plugin->description(), platform->fabrics))
+    return {};
   const auto is_loaded = [&](const std::string& name) {
-    return std::ranges::count(registry.plugins, name, &config::Plugin::name) != 0;
+    const auto plugin = std::ranges::find(registry.plugins, name, &config::Plugin::name);
+    return plugin != registry.plugins.end() &&
+           (selection.choice.engine == Engine::nccl || !plugin->description().nccl_only);
   };
   return !platform->fabrics.empty() && std::ranges::all_of(platform->fabrics, is_loaded) ? platform->fabrics.front()
                                                                                          : "";
@@ -106,7 +110,7 @@ std::string missing_fabric(const config::Registry& registry, const Selection& se
 void note_unknown_fabric(const config::Registry& registry, const config::Plugin& selected, const References& references,
                          const NodeFacts& node, std::vector<Finding>& findings) {
   const Platform* platform = references.find_platform(node);
-  if (platform == nullptr || has(platform->fabrics, selected.name())) return;
+  if (platform == nullptr || is_one_of(selected.description(), platform->fabrics)) return;
   for (const std::string& fabric : platform->fabrics) {
     if (std::ranges::count(registry.plugins, fabric, &config::Plugin::name) != 0) continue;
     findings.push_back(node_finding(
@@ -170,7 +174,7 @@ void take_as_line_rate(const NodeFacts& node, const Expectation& stated, const S
 }
 
 Expectation merge(const NodeFacts& node, const Expectation& stated, const References& references,
-                  const std::string& fabric) {
+                  const Description& fabric) {
   Expectation expect = stated;
   const Platform* platform = references.find_platform(node);
   if (platform == nullptr) return expect;
@@ -178,7 +182,7 @@ Expectation merge(const NodeFacts& node, const Expectation& stated, const Refere
   fill_in(expect.gpu_model, platform->expect.gpu_model, *platform);
   fill_in(expect.driver, platform->expect.driver, *platform);
   fill_in(expect.nccl, platform->expect.nccl, *platform);
-  if (!platform->fabrics.empty() && !has(platform->fabrics, fabric)) return expect;
+  if (!platform->fabrics.empty() && !is_one_of(fabric, platform->fabrics)) return expect;
   fill_in(expect.firmware, platform->expect.firmware, *platform);
   if (!expect.nics && !expect.network_gbps) fill_in_network(node, *platform, stated, expect);
   // A user who states the platform's full rate is not describing a smaller node, so the platform's NIC count still
@@ -202,15 +206,16 @@ bool is_shortfall(const Finding& finding) {
   return finding.severity == Severity::error && finding.id.starts_with("expect.");
 }
 
-Expectation expected_of(const NodeFacts& node, const Requirements& requirements, const std::string& fabric) {
+Expectation expected_of(const NodeFacts& node, const Requirements& requirements, const Description& fabric) {
   return merge(node, requirements.stated, requirements.references, fabric);
 }
 
-std::vector<Finding> check_expected_gpus(const NodeFacts& node, const Requirements& requirements, bool uses_gpus) {
-  const Expectation expect = expected_of(node, requirements, "");
+std::vector<Finding> check_expected_gpus(const NodeFacts& node, const Requirements& requirements,
+                                         const GpuVendor& vendor, bool uses_gpus) {
+  const Expectation expect = expected_of(node, requirements, {});
   std::vector<Finding> findings;
   if (expect.gpus) check_gpu_count(node, *expect.gpus, requirements.stated.gpus.has_value(), uses_gpus, findings);
-  const auto usual = merge(node, {}, requirements.references, "").gpus;
+  const auto usual = merge(node, {}, requirements.references, {}).gpus;
   if (findings.empty() && usual && std::cmp_less(gpus_in_job(node), usual->value) && requirements.stated.gpus) {
     findings.push_back(excused(node,
                                "the job can use " + counted(gpus_in_job(node), "GPU") + ", but " + usual->origin +
@@ -219,8 +224,9 @@ std::vector<Finding> check_expected_gpus(const NodeFacts& node, const Requiremen
   }
   if (!uses_gpus) return findings;
   if (expect.gpu_model) check_gpu_model(node, *expect.gpu_model, requirements.stated.gpu_model.has_value(), findings);
-  check_version(node, "the GPU driver", value_of(node.versions, "nvidia driver"), expect.driver, "", findings);
-  check_version(node, "NCCL", node.nccl ? node.nccl->version : "", expect.nccl, "", findings);
+  check_version(node, "the GPU driver", value_of(node.versions, vendor.driver_key()), expect.driver, "", findings);
+  check_version(node, vendor.gpus.libraries.collectives, node.nccl ? node.nccl->version : "", expect.nccl, "",
+                findings);
   return findings;
 }
 
@@ -229,7 +235,7 @@ std::vector<Finding> check_expected_network(const config::Registry& registry, co
   const std::string missing = missing_fabric(registry, selection, node);
   const bool fallback = selection.plugin->description().fallback;
   const Requirements& requirements = *selection.choice.requirements;
-  const std::string fabric = missing.empty() ? selection.plugin->name() : missing;
+  const Description& fabric = (missing.empty() ? *selection.plugin : registry.find(missing, "")).description();
   const Expectation expect = expected_of(node, requirements, fabric);
   const bool by_user = requirements.stated.nics || requirements.stated.network_gbps;
   const bool counts = !fallback && (missing.empty() || by_user);

@@ -17,11 +17,12 @@ bool is_shortfall(const Finding& finding);
 // What the node must have on this fabric. Each key that the user states overrides the platform's. Stating a lower rate
 // than the platform's also drops the platform's NIC count. The platform's NIC figures apply only to the fabrics in its
 // entry, and are scaled down if the job has only some of the node's GPUs.
-Expectation expected_of(const NodeFacts& node, const Requirements& requirements, const std::string& fabric);
+Expectation expected_of(const NodeFacts& node, const Requirements& requirements, const Description& fabric);
 
 // Checks the number of GPUs. With `uses_gpus`, it counts only the GPUs that the job can use, and also checks the GPU
 // model and the versions of the driver and NCCL.
-std::vector<Finding> check_expected_gpus(const NodeFacts& node, const Requirements& requirements, bool uses_gpus);
+std::vector<Finding> check_expected_gpus(const NodeFacts& node, const Requirements& requirements,
+                                         const GpuVendor& vendor, bool uses_gpus);
 
 // Checks the compute NICs' count, rate and firmware. If their rate is unknown or too low, sets the line rate in
 // `detection` to the expected rate. A shortfall is not an error if the user named the NICs.

@@ -14,6 +14,7 @@ namespace {
 using HostsBy = std::map<std::string, std::vector<std::string>>;
 
 // The fabrics found on a node, fastest first. A fallback, such as sockets, is included only if nothing else was found.
+// A fabric is left out if the node has one that refines it.
 std::vector<const Candidate*> ranked(const std::vector<Candidate>& candidates, std::size_t node) {
   std::vector<const Candidate*> found;
   for (const bool fallback : {false, true}) {
@@ -24,6 +25,10 @@ std::vector<const Candidate*> ranked(const std::vector<Candidate>& candidates, s
     }
     if (!found.empty()) break;
   }
+  const std::vector<const Candidate*> all = found;
+  std::erase_if(found, [&](const Candidate* one) {
+    return std::ranges::any_of(all, [&](const Candidate* other) { return other->plugin->refines(*one->plugin); });
+  });
   std::ranges::stable_sort(found, std::greater(),
                            [node](const Candidate* one) { return one->on_nodes[node].weight_gbps; });
   return found;
@@ -141,8 +146,10 @@ const Candidate* detect_best(const std::vector<NodeFacts>& nodes, const std::str
 // links that are up elsewhere.
 std::vector<Detection> detect_on_all(const config::Plugin& plugin, const Choice& choice,
                                      const std::vector<NodeFacts>& nodes, const std::vector<std::string>& nics) {
+  if (const auto reason = choice.passes_over(plugin.description()); reason && &plugin != choice.plugin)
+    return std::vector<Detection>(nodes.size(), {.reason = *reason});
   const auto detect = [&](const NodeFacts& node, const std::set<std::string>& links_up) {
-    const auto expected = expected_of(node, *choice.requirements, plugin.name()).network_gbps;
+    const auto expected = expected_of(node, *choice.requirements, plugin.description()).network_gbps;
     Detection detection =
         plugin.detect({.node = node,
                        .requested = &plugin == choice.plugin,
@@ -214,7 +221,8 @@ std::vector<Selection> select_where_present(const config::Registry& registry, co
     return chosen != nullptr ? fabric.plugin != chosen : fabric.plugin->description().fallback;
   });
   std::ranges::stable_sort(fabrics, std::greater(), [](const Candidate& fabric) {
-    return std::ranges::max_element(fabric.on_nodes, {}, &Detection::weight_gbps)->weight_gbps;
+    return std::pair(std::ranges::max_element(fabric.on_nodes, {}, &Detection::weight_gbps)->weight_gbps,
+                     !fabric.plugin->description().refines.empty());
   });
   std::vector<Selection> selections;
   std::vector<bool> served(nodes.size());

@@ -72,6 +72,11 @@ void require_suitable_software(const std::vector<Finding>& findings, Engine engi
           "Use --image to choose an image with a working copy of it, or install it on the nodes. If it is there "
           "already, add its folder with --env LD_LIBRARY_PATH=FOLDER.");
     }
+    const auto has_script = [&](const NodeFacts* node) {
+      return node->scripts.contains(fabric.name) && node->scripts.at(fabric.name).error.empty();
+    };
+    if (finding.id == "env.script"_id && std::ranges::none_of(fleet, has_script))
+      throw Error(finding.id, finding.message + ". No node has a working script, so none is blamed", finding.remedy);
     if (finding.id == "host.open-files"_id) throw Error(finding.id, finding.message, finding.remedy);
     if (finding.id == "host.no-provider"_id && all_lack(libraries_of(fleet, engine), provider)) {
       throw Error(finding.id, finding.message + ". No node's libfabric offers " + provider,

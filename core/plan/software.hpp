@@ -7,8 +7,8 @@
 namespace fabricgate::plan {
 
 // Throws Error, with the finding's id, if a trial failed because of software that does not suit the nodes: an NCCL that
-// needs a newer driver than most have, or a missing library or provider in which the nodes do not differ. They may be
-// healthy, so the error blames none. `tried` is the trial's nodes, and `fleet` is every node under test.
+// needs a newer driver than most have, or a missing library, provider or script in which the nodes do not differ. They
+// may be healthy, so the error blames none. `tried` is the trial's nodes, and `fleet` is every node under test.
 void require_suitable_software(const std::vector<Finding>& findings, Engine engine, const Description& fabric,
                                const std::vector<NodeFacts>& tried, const std::vector<const NodeFacts*>& fleet);
 

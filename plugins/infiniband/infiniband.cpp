@@ -2,6 +2,7 @@
 #include "fabricgate/verbs.hpp"
 #include "fabricgate/verbs_readiness.hpp"
 #include "fabricgate/verbs_samples.hpp"
+#include "sharp.hpp"
 
 namespace {
 
@@ -18,12 +19,15 @@ struct InfiniBand {
     const std::vector<Resource> resources = rdma::verbs_resources();
     description.resources = {resources.front()};
     description.resources.front().alternatives.assign(resources.begin() + 1, resources.end());
+    describe_sharp(description);
     return description;
   }
 
   static Detection detect(const DetectRequest& request) { return rdma::detect(request, rdma::Fabric::infiniband); }
 
   static Workload workload(const WorkloadRequest& request) { return rdma::verbs_workload(request); }
+
+  static Assessment assess(const Evidence& evidence) { return assess_sharp(evidence); }
 
   static Examination examine(const ExamineRequest& request) { return rdma::examine_verbs(request); }
 

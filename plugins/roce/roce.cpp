@@ -50,6 +50,7 @@ struct Roce {
     description.detection = "compute NICs whose RDMA ports have the Ethernet link layer and do not run iWARP";
     std::vector<Resource> alternatives = rdma::verbs_resources();
     alternatives.insert(alternatives.begin(), {.kind = ResourceKind::claim, .name = "mrdma.google.com"});
+    alternatives.push_back({.name = "amd.com/nic"});
     description.resources = {{.kind = ResourceKind::claim,
                               .name = "roce.networking.k8s.aws",
                               .default_count = 8,

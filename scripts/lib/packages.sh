@@ -92,5 +92,5 @@ install_test_packages() {
   # Ubuntu has Chromium only as a snap. Without it, the browser tests say that they skipped.
   if grep -qx ID=debian /etc/os-release; then install_packages chromium chromium-driver fonts-liberation; fi
   install_packages 'catch2|libcatch2-dev' python3-pytest python3-yaml flake8 shellcheck clang-format-19 clang-tidy-19 jq \
-    qemu-user-static time make pkgconf clang-19 libc++-19-dev libc++abi-19-dev skopeo umoci
+    qemu-user-static time make pkgconf clang-19 libc++-19-dev libc++abi-19-dev skopeo umoci libamdhip64-dev
 }

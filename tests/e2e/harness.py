@@ -20,6 +20,7 @@ COLLECTIVES = ["all_reduce", "all_gather", "reduce_scatter", "alltoall", "sendre
 signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 needs_standin = pytest.mark.skipif(not (STANDIN / "libnccl.so.2").exists(), reason="built without the GPU headers")
+needs_hip_standin = pytest.mark.skipif(not (STANDIN / "librccl.so.1").exists(), reason="built without HIP's headers")
 needs_corpus = pytest.mark.skipif(not CORPUS.is_dir(), reason="../shared/corpus is absent")
 
 

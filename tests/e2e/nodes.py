@@ -21,6 +21,9 @@ INTEL_E810 = (0x8086, 0x1592)
 INTEL_I350 = (0x8086, 0x1521)
 H100 = (0x10de, 0x2330)
 GB200 = (0x10de, 0x2941)
+MI300X = (0x1002, 0x74a1)
+POLLARA = (0x1dd8, 0x1002)
+GVNIC = (0x1ae0, 0x0042)
 
 CLUSTER_UUID = "7d3c51e0-52a4-4c19-9f0b-6be1c8a4d277"
 ZERO_UUID = "00000000-0000-0000-0000-000000000000"
@@ -154,7 +157,7 @@ class Node:
     def nic(self, name, link_layer, ids=CONNECTX7, gbps=400, switch=None, beside=None, pcie=(32, 16), interface=None,
             no_driver=False, no_rdma_driver=False, **port):
         """A NIC's function, interface and RDMA device. `port` takes down, no_device_node, no_gid and gid_index."""
-        driver = None if no_driver else {EFA: "efa", INTEL_E810: "ice"}.get(ids, "mlx5_core")
+        driver = None if no_driver else {EFA: "efa", INTEL_E810: "ice", POLLARA: "ionic"}.get(ids, "mlx5_core")
         class_code, prefix = (0x020700, "ibp") if link_layer == "InfiniBand" else (0x020000, "enp")
         function = self.function(ids, class_code, driver, switch, beside, pcie)
         if no_driver:

@@ -49,6 +49,7 @@ SCRIPTED(audit)
 SCRIPTED(command)
 SCRIPTED(read_output)
 SCRIPTED(samples)
+SCRIPTED(pod_additions)
 
 __attribute__((constructor)) static void construct(void) {
   misbehave(getenv("MOCK_constructor"));
@@ -76,5 +77,6 @@ const fabricgate_plugin* fabricgate_plugin_entry(void) {
   OFFER(command);
   OFFER(read_output);
   OFFER(samples);
+  OFFER(pod_additions);
   return &table;
 }

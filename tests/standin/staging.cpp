@@ -53,8 +53,8 @@ std::vector<std::string> gpu_addresses() {
   std::vector<std::string> addresses;
   const auto devices = staged("sys/bus/pci/devices");
   for (const std::string& address : sorted_entries(devices)) {
-    if (first_line(devices / address / "vendor") == "0x10de" &&
-        first_line(devices / address / "class").starts_with("0x0302")) {
+    if (first_line(devices / address / "vendor") == (is_rocm() ? "0x1002" : "0x10de") &&
+        first_line(devices / address / "class").starts_with(is_rocm() ? "0x1200" : "0x0302")) {
       addresses.push_back(address);
     }
   }
@@ -74,6 +74,7 @@ GpuModel gpu_model(const std::string& address) {
   const auto found = pcie_only.find(first_line(staged("sys/bus/pci/devices") / address / "device"));
   const bool has_nvlink = found == pcie_only.end();
   const std::string asked = env("STANDIN_GPU_NAME");
+  if (is_rocm()) return {.name = asked.empty() ? "Stand-in MI300X" : asked};
   return {.name = asked.empty() ? "Stand-in " + (has_nvlink ? "H100" : found->second) : asked,
           .has_nvlink = has_nvlink};
 }

@@ -7,6 +7,9 @@
 
 namespace standin {
 
+// Whether this library plays HIP or RCCL, and not CUDA or NCCL.
+bool is_rocm();
+
 // Empty if unset.
 std::string env(const char* name);
 

@@ -17,8 +17,8 @@ namespace accept = workflow::accept;
 
 // The flags that --from takes over. The result may come from someone else, so none of them can start a program on the
 // nodes or change its environment.
-constexpr std::array kept_values{"fabric",         "engine", "nics",      "max-bytes", "iterations",
-                                 "ranks-per-node", "lanes",  "min-busbw", "line-rate", "soak"};
+constexpr std::array kept_values{"fabric", "engine",    "nics",      "max-bytes", "iterations", "ranks-per-node",
+                                 "lanes",  "min-busbw", "line-rate", "soak",      "gpu-vendor"};
 constexpr std::array kept_files{"platforms", "baseline"};
 
 std::map<std::string, std::string> flags_to_keep(const Arguments& arguments, const config::Recipe& recipe) {
@@ -89,9 +89,9 @@ CliCommand accept_command() {
   std::vector<std::string> options = launcher_options();
   // A cluster is never accepted with a node left out.
   std::erase(options, "strict");
-  options.insert(options.end(),
-                 {"fabric", "recipe", "profile", "engine", "nics", "iterations", "ranks-per-node", "env", "platforms",
-                  "line-rate", "lanes", "topology", "topology-name", "topology-label", "drain", "max-drain"});
+  options.insert(options.end(), {"fabric", "gpu-vendor", "recipe", "profile", "engine", "nics", "iterations",
+                                 "ranks-per-node", "env", "platforms", "line-rate", "lanes", "topology",
+                                 "topology-name", "topology-label", "drain", "max-drain"});
   return {
       .name = "accept",
       .summary = "Test a whole cluster in stages, and write one document that accepts or rejects it",

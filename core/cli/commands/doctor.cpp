@@ -31,8 +31,8 @@ Reply perform_doctor(const Invocation& invocation) {
 
 CliCommand doctor_command() {
   std::vector<std::string> options = launcher_options();
-  options.insert(options.end(), {"root", "fabric", "recipe", "profile", "engine", "nics", "ranks-per-node", "env",
-                                 "timeout", "platforms", "line-rate"});
+  options.insert(options.end(), {"root", "fabric", "gpu-vendor", "recipe", "profile", "engine", "nics",
+                                 "ranks-per-node", "env", "timeout", "platforms", "line-rate"});
   return {.name = "doctor",
           .summary = "Check that nodes are ready for a job, and say what to repair",
           .example = "fabricgate doctor --launcher slurm --nodes 'gpu[01-04]'",

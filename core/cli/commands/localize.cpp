@@ -38,6 +38,11 @@ std::map<std::string, std::string> expectation_flags(const Arguments& arguments,
   }
   if (const auto path = arguments.text("platforms")) flags["platforms"] = std::filesystem::absolute(*path);
   if (const auto gbps = arguments.text("line-rate")) flags["line-rate"] = *gbps;
+  if (const auto vendor = arguments.text("gpu-vendor")) {
+    flags["gpu-vendor"] = *vendor;
+  } else if (recipe.gpu_vendor) {
+    flags["gpu-vendor"] = recipe.gpu_vendor->value;
+  }
   return flags;
 }
 
@@ -117,11 +122,11 @@ Reply perform_localize(Invocation invocation) {
 
 CliCommand localize_command() {
   std::vector<std::string> options = launcher_options();
-  options.insert(options.end(),
-                 {"fabric",   "recipe",        "check",          "min-busbw",     "baseline",   "engine",
-                  "nics",     "iterations",    "ranks-per-node", "env",           "timeout",    "hang-timeout",
-                  "out",      "platforms",     "line-rate",      "collective",    "cross-rail", "lanes",
-                  "topology", "topology-name", "topology-label", "round-timeout", "drain",      "max-drain"});
+  options.insert(options.end(), {"fabric",        "gpu-vendor",     "recipe",        "check",      "min-busbw",
+                                 "baseline",      "engine",         "nics",          "iterations", "ranks-per-node",
+                                 "env",           "timeout",        "hang-timeout",  "out",        "platforms",
+                                 "line-rate",     "collective",     "cross-rail",    "lanes",      "topology",
+                                 "topology-name", "topology-label", "round-timeout", "drain",      "max-drain"});
   return {
       .name = "localize",
       .summary = "Find the faulty nodes, NICs and switches",

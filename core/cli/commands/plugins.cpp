@@ -16,8 +16,8 @@ Reply list(const Invocation& invocation) {
 
 Reply show(const Invocation& invocation) {
   const std::string& name = invocation.arguments.operands().front();
-  const config::Plugin* auditor = invocation.registry.find_auditor(name);
-  const config::Plugin& plugin = auditor != nullptr ? *auditor : invocation.registry.find(name, "the command line");
+  const config::Plugin* other = invocation.registry.find_other(name);
+  const config::Plugin& plugin = other != nullptr ? *other : invocation.registry.find(name, "the command line");
   return reply_with_listing(invocation, {.plugin = declaration_of(plugin)});
 }
 

@@ -8,6 +8,7 @@
 #include "base/host_list.hpp"
 #include "base/install.hpp"
 #include "cli/cluster_options.hpp"
+#include "cli/commands/render_env.hpp"
 #include "cli/commands/render_program.hpp"
 #include "cli/options.hpp"
 #include "cluster/manifests/patch.hpp"
@@ -19,8 +20,6 @@
 
 namespace fabricgate::cli {
 namespace {
-
-using Fabrics = std::vector<const Description*>;
 
 constexpr int most_per_node = 256;
 // Kubernetes operators add suffixes to the job's name to make pod names, which are limited to 63 characters.
@@ -61,45 +60,6 @@ Fabrics fabrics_for(const plan::Request& request, const Check& check) {
   }
   if (fabrics.empty()) ask_for("--fabric", "a fabric of class " + check.fabric_class + " for " + check.name);
   return fabrics;
-}
-
-// The variables that force NCCL to use the fabric. NCCL_NET_PLUGIN=none would disable a network plugin that the user
-// chose with NCCL_NET or NCCL_NET_PLUGIN, so in that case neither variable is forced.
-Env pin_env(const Description& fabric, const Check& check, const Env& chosen) {
-  Env pins = fabric.pin_env;
-  // A fabric pins the algorithm of an all-reduce. NCCL fails another collective that cannot use that algorithm.
-  if (check.collective != Collective::all_reduce) pins.erase("NCCL_ALGO");
-  if (value_of(pins, "NCCL_NET_PLUGIN") == "none" &&
-      (chosen.contains("NCCL_NET") || chosen.contains("NCCL_NET_PLUGIN"))) {
-    pins.erase("NCCL_NET");
-    pins.erase("NCCL_NET_PLUGIN");
-  }
-  return pins;
-}
-
-Env rank_env(const plan::Request& request, const Check& check, const Fabrics& fabrics) {
-  if (check.engine == Engine::host) return request.settings.env;
-  // Earlier entries take precedence, because insert() does not overwrite.
-  Env env = check.engine == Engine::nccl ? plan::logging_env() : Env();
-  const auto add_defaults = [&env](const Env& more) { env.insert(more.begin(), more.end()); };
-  add_defaults(request.settings.env);
-  add_defaults(check.env);
-  if (check.proves != Check::Proves::no_fallback) add_defaults(pin_env(*fabrics.front(), check, request.settings.env));
-  for (const Description* fabric : fabrics) add_defaults(fabric->env);
-  return env;
-}
-
-// PXN would move the traffic onto the receiver's rail, and NCCL_CROSS_NIC=0 forbids a path between rails. The nodes'
-// own settings are not known here, so both variables are always set.
-void open_paths_between_rails(Env& env, std::vector<Finding>& notes) {
-  for (const auto& [name, value] : Env{{"NCCL_PXN_DISABLE", "1"}, {"NCCL_CROSS_NIC", "2"}}) {
-    std::string& given = env.try_emplace(name, value).first->second;
-    if (to_number<int>(trim(given)).value_or(0) != 0) continue;
-    notes.push_back({.id = "env.overridden"_id,
-                     .severity = Severity::info,
-                     .message = name + "=" + given + " is replaced by " + value + " for --cross-rail"});
-    given = value;
-  }
 }
 
 // nccl-tests installs its programs side by side, and their names differ only in the collective.
@@ -205,23 +165,51 @@ bool uses_host_network(const cluster::PodShape& pod) {
 }
 
 void prepare_pod(const Arguments& arguments, const config::Placement& placement, const Fabrics& fabrics,
-                 cluster::Rendering& rendering) {
+                 const GpuSupport& gpus, cluster::Rendering& rendering) {
   cluster::PodShape& pod = rendering.pod;
   if (pod.image.empty()) ask_for("--image", "an image; the plugin " + fabrics.front()->name + " declares none");
   pod.labels = {{"app.kubernetes.io/name", "fabricgate"}, {"app.kubernetes.io/instance", pod.name}};
   for (const std::string& node : pod.nodes) {
     if (!config::is_dns_name(node)) refuse_option("nodes", "\"" + node + "\" is not a valid node name");
   }
-  pod.gpus_by_claim = arguments.has("gpus-by-claim") || placement.gpu_kind == ResourceKind::claim;
+  pod.gpu_source.name = gpus.resource;
+  if (arguments.has("gpus-by-claim") || placement.gpu_kind == ResourceKind::claim) {
+    if (gpus.device_class.empty())
+      throw Error("input.option"_id, gpus.resource + " has no DRA driver that fabricgate knows",
+                  "Take the GPUs from the device plugin.");
+    pod.gpu_source = {ResourceKind::claim, gpus.device_class};
+  }
   pod.gang_size = rendering.nodes;
   pod.dra_version = arguments.one_of("dra-version", {"v1", "v1beta2", "v1beta1"}).value_or("v1");
-  if (pod.gpus > 0) pod.tolerations.push_back({.key = cluster::gpu_resource, .effect = "NoSchedule"});
+  if (pod.gpus > 0) pod.tolerations.push_back({.key = gpus.resource, .effect = "NoSchedule"});
   // Use the pod network for NCCL's set-up, because the fabric's own interfaces may have no route to the other pods.
   if (rendering.engine == Engine::nccl && !uses_host_network(pod)) pod.env.emplace("NCCL_SOCKET_IFNAME", "eth0");
   for (const Description* fabric : fabrics) {
     for (const Resource& resource : fabric->resources) {
       if (!resource.node_label.empty()) rendering.domain_labels.push_back(resource.node_label);
     }
+  }
+}
+
+void add_from_plugins(const plan::Request& request, const Fabrics& fabrics, cluster::Rendering& rendering) {
+  cluster::PodShape& pod = rendering.pod;
+  std::vector<const config::Plugin*> plugins;
+  for (const Description* fabric : fabrics) plugins.push_back(&request.registry.find(fabric->name, "render"));
+  if (const GpuVendor& vendor = request.choices.gpu_vendors->usual();
+      vendor.plugin != nullptr && rendering.engine == Engine::nccl) {
+    plugins.push_back(vendor.plugin);
+    rendering.gpu_libraries = vendor.gpus.libraries;
+  }
+  for (const config::Plugin* plugin : plugins) {
+    const PodAdditions additions = plugin->pod_additions({.rendered = true,
+                                                          .requested = true,
+                                                          .labels = pod.node_selector,
+                                                          .gpus = pod.gpus,
+                                                          .parameters = request.choices.parameters});
+    cluster::add_to_pod(additions, pod);
+    if (request.recipe.placement.resources) continue;
+    for (const Resource& one : additions.resources)
+      pod.devices.push_back({one.kind, one.name, one.default_count, one.manifest});
   }
 }
 
@@ -310,10 +298,11 @@ cluster::Rendering read_rendering(const Invocation& invocation, const std::strin
 
   // Slurm uses a container only if one is asked for.
   const bool on_bare_nodes = form == "sbatch" && (options.image.empty() || options.image == cluster::no_image);
-  const Image image = on_bare_nodes ? Image() : fabrics.front()->image;
+  const GpuVendor& vendor = request.choices.gpu_vendors->usual();
+  const Image image = on_bare_nodes ? Image() : cluster::image_for(*fabrics.front(), vendor, check.engine);
   cluster::Rendering rendering{
       .pod = on_bare_nodes ? cluster::PodShape{.excluded_nodes = options.placement.excluded_nodes}
-                           : cluster::shape_for(options, fabrics, read_architecture(arguments)),
+                           : cluster::shape_for(options, image, fabrics, read_architecture(arguments)),
       .engine = check.engine,
       .collective = check.collective,
       .sweep = sweep_for(check.engine, request.settings),
@@ -327,10 +316,7 @@ cluster::Rendering read_rendering(const Invocation& invocation, const std::strin
   pod.name = pod.run = read_name(arguments);
   size_job(arguments, request, rendering);
   rendering.sweep = fit_to_ranks(rendering.sweep, check.collective, rendering.nodes * rendering.ranks_per_node);
-  for (const auto& [name, value] : rank_env(request, check, fabrics)) pod.env[name] = value;
-  if (rendering.cross_rail && check.engine == Engine::nccl) open_paths_between_rails(pod.env, notes);
-  for (const Description* fabric : check.engine != Engine::host ? fabrics : Fabrics())
-    std::ranges::copy(fabric->unset_env, std::back_inserter(rendering.unset_env));
+  set_rank_env(request, check, fabrics, rendering, notes);
   warn_of_one_host(check, rendering, notes);
 
   if (!request.settings.nics.empty()) {
@@ -345,7 +331,8 @@ cluster::Rendering read_rendering(const Invocation& invocation, const std::strin
     prepare_slurm(arguments, rendering);
     return rendering;
   }
-  prepare_pod(arguments, options.placement, fabrics, rendering);
+  add_from_plugins(request, fabrics, rendering);
+  prepare_pod(arguments, options.placement, fabrics, vendor.gpus, rendering);
   count_devices(arguments, request, fabrics, pod, notes);
   if (check.engine == Engine::plugin) return rendering;
   if (form == "job") {

@@ -37,9 +37,10 @@ Reply run_or_plan(const Invocation& invocation) {
 
 CliCommand run_command() {
   std::vector<std::string> options = launcher_options();
-  options.insert(options.end(), {"fabric", "recipe", "check", "min-busbw", "baseline", "engine", "nics", "min-bytes",
-                                 "max-bytes", "iterations", "ranks-per-node", "env", "timeout", "hang-timeout", "out",
-                                 "platforms", "line-rate", "cross-rail", "lanes"});
+  options.insert(options.end(),
+                 {"fabric",       "gpu-vendor", "recipe",    "check",      "min-busbw",      "baseline", "engine",
+                  "nics",         "min-bytes",  "max-bytes", "iterations", "ranks-per-node", "env",      "timeout",
+                  "hang-timeout", "out",        "platforms", "line-rate",  "cross-rail",     "lanes"});
   return {.name = "run",
           .summary = "Detect the fabric, run a collective through it, and give a verdict",
           .example = "fabricgate run --launcher slurm --nodes 'gpu[01-04]' --fabric roce --out results",

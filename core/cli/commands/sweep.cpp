@@ -63,7 +63,7 @@ Reply perform_sweep(const Invocation& invocation) {
 CliCommand sweep_command() {
   std::vector<std::string> options = launcher_options();
   options.insert(options.end(),
-                 {"fabric", "recipe", "platforms", "check", "engine", "nics", "max-bytes", "iterations",
+                 {"fabric", "gpu-vendor", "recipe", "platforms", "check", "engine", "nics", "max-bytes", "iterations",
                   "ranks-per-node", "env", "timeout", "hang-timeout", "out", "collective", "cross-rail", "lanes"});
   return {
       .name = "sweep",

@@ -5,13 +5,13 @@
 #include "base/error.hpp"
 #include "base/host_list.hpp"
 #include "cluster/kubernetes/device_counts.hpp"
+#include "cluster/kubernetes/fabric_offers.hpp"
 #include "cluster/kubernetes/taints.hpp"
 #include "fabricgate/text.hpp"
 
 namespace fabricgate::cluster::kubernetes {
 namespace {
 
-using Plugins = std::vector<const config::Plugin*>;
 using NamesBy = std::map<std::string, std::vector<std::string>>;
 
 class Planner {
@@ -22,16 +22,19 @@ class Planner {
         wanted_nodes_(std::move(wanted_nodes)),
         registry_(registry),
         choices_(choices),
-        check_(check) {
+        check_(check),
+        vendor_(gpu_vendor_of(cluster, wanted_nodes_, check.engine == Engine::nccl)),
+        offers_{cluster, registry, wanted_nodes_.pods.placement, vendor_, choices.for_check(check)} {
     // Many clusters add this toleration automatically to pods that request GPUs.
     if (check.engine != Engine::plugin)
-      wanted_nodes_.pods.tolerations.push_back({.key = gpu_resource, .effect = "NoSchedule"});
+      wanted_nodes_.pods.tolerations.push_back({.key = vendor_.gpus.resource, .effect = "NoSchedule"});
   }
 
   Deployment plan() {
     NodeChoice choice = choose_nodes(cluster_, wanted_nodes_, needs(), choices_.requirements->references);
     nodes_ = std::move(choice.nodes);
     plan_ = {.left_out = std::move(choice.left_out), .findings = std::move(choice.findings)};
+    plan_.gpu_vendor = vendor_.name;
     if (failed()) return plan_;
     require_recipe_resources();
     choose_fabric(check_, false);
@@ -56,10 +59,6 @@ class Planner {
     return std::ranges::count(plan_.findings, Severity::error, &Finding::severity) != 0;
   }
 
-  bool offers(const Node& node, const Resource& resource) const {
-    return !find_offers(cluster_, node, resource).empty();
-  }
-
   // Called after an error about nodes that lack devices. If shortfalls are tolerated, the other nodes go on.
   void go_on_without(const NamesBy& nodes_by_reason) {
     std::map<std::string, std::string> reasons;
@@ -76,49 +75,17 @@ class Planner {
     return wanted_nodes_.pods.placement.resources;
   }
 
-  std::vector<Resource> resources_of(const config::Plugin& plugin) const {
-    std::vector<Resource> resources = plugin.description().resources;
-    if (recipe_resources())
-      std::erase_if(resources, [](const Resource& one) { return one.kind != ResourceKind::domain; });
-    return resources;
-  }
-
   NodeNeeds needs() const {
-    NodeNeeds needs{.gpus = check_.engine == Engine::nccl};
+    NodeNeeds needs{.vendor = vendor_, .gpus = check_.engine == Engine::nccl};
     const config::Plugin* chosen = choices_.for_check(check_).plugin;
     for (const config::Plugin& plugin : registry_.plugins) {
       if (chosen != nullptr ? &plugin != chosen : plugin.description().class_ != check_.fabric_class) continue;
-      std::ranges::copy(resources_of(plugin), std::back_inserter(needs.resources));
+      std::ranges::copy(offers_.declared_by(plugin), std::back_inserter(needs.resources));
     }
     for (const config::DeviceRequest& request : recipe_resources().value_or(std::vector<config::DeviceRequest>())) {
       needs.resources.push_back({.kind = request.kind, .name = request.name, .shared = request.count.has_value()});
     }
     return needs;
-  }
-
-  // Returns the plugins of `fabric_class` whose resources the node offers. A plugin that declares no resources is never
-  // listed, because its fabric can only be detected from inside a pod.
-  Plugins offered(const Node& node, const std::string& fabric_class) const {
-    Plugins plugins;
-    for (const config::Plugin& plugin : registry_.plugins) {
-      const std::vector<Resource> resources = resources_of(plugin);
-      const auto there = [&](const Resource& one) { return offers(node, one); };
-      if (plugin.description().class_ == fabric_class && !resources.empty() && std::ranges::all_of(resources, there)) {
-        plugins.push_back(&plugin);
-      }
-    }
-    return plugins;
-  }
-
-  std::string describe_offers(const Node& node, const std::string& fabric_class) const {
-    std::vector<std::string> fabrics;
-    for (const config::Plugin* plugin : offered(node, fabric_class)) {
-      fabrics.push_back(plugin->name() + " (" +
-                        find_offers(cluster_, node, resources_of(*plugin).front()).front().request.name + ")");
-    }
-    if (!fabrics.empty()) return join(fabrics, " or ");
-    const std::vector<std::string> others = other_offers(node);
-    return "no fabric of class " + fabric_class + (others.empty() ? "" : ", only " + join(others));
   }
 
   void report_absent(const std::string& requirement, const NamesBy& nodes_by_reason, const std::string& remedy) {
@@ -141,7 +108,7 @@ class Planner {
       for (const Node* node : nodes_) {
         const std::vector<Offer> found = find_offers(cluster_, *node, resource);
         if (found.empty()) {
-          const std::string others = join(other_offers(*node));
+          const std::string others = join(other_offers(*node, vendor_));
           nodes_by_reason[describe_missing(cluster_, *node, resource) +
                           (others.empty() ? "" : "; available: " + others)]
               .push_back(node->name);
@@ -158,12 +125,9 @@ class Planner {
   void require_named(const Choice& choice) {
     NamesBy nodes_by_reason;
     for (const Node* node : nodes_) {
-      for (const Resource& resource : resources_of(*choice.plugin)) {
-        if (offers(*node, resource)) continue;
-        nodes_by_reason[describe_missing(cluster_, *node, resource) +
-                        "; available: " + describe_offers(*node, choice.plugin->description().class_)]
+      for (const std::string& reason : offers_.find_lacking(*node, *choice.plugin))
+        nodes_by_reason[reason + "; available: " + offers_.describe(*node, choice.plugin->description().class_)]
             .push_back(node->name);
-      }
     }
     report_absent(choice.origin + " asks for " + choice.plugin->name(), nodes_by_reason,
                   "Name the fabric that the nodes have, or use --fabric auto. If the resource has another name here, "
@@ -173,20 +137,20 @@ class Planner {
 
   void choose_fabric(const Check& check, bool optional) {
     if (const Choice choice = choices_.for_check(check); choice.plugin != nullptr) return require_named(choice);
-    Plugins common = offered(*nodes_.front(), check.fabric_class);
+    Plugins common = offers_.on(*nodes_.front(), check.fabric_class);
     NamesBy nodes_by_offer;
     bool any = false;
     for (const Node* node : nodes_) {
-      const Plugins here = offered(*node, check.fabric_class);
+      const Plugins here = offers_.on(*node, check.fabric_class);
       std::erase_if(common, [&](const config::Plugin* plugin) { return !has(here, plugin); });
       any = any || !here.empty();
-      nodes_by_offer[describe_offers(*node, check.fabric_class)].push_back(node->name);
+      nodes_by_offer[offers_.describe(*node, check.fabric_class)].push_back(node->name);
     }
     if (optional) std::erase_if(common, [&](const config::Plugin* plugin) { return lacks_domain_kind(*plugin); });
     // If several fabrics use the same resource, the pods request that resource, and the fabric is detected later from
-    // inside the pods.
+    // inside the pods. Only a pod can tell, too, whether a node has what sets a fabric apart from the one it refines.
     fabrics_.insert(fabrics_.end(), common.begin(), common.end());
-    if (common.size() == 1) plan_.detected.push_back(common.front());
+    if (common.size() == 1 && common.front()->description().refines.empty()) plan_.detected.push_back(common.front());
     if (!common.empty() || optional) return;
     std::vector<std::string> parts;
     for (const auto& [offer, names] : nodes_by_offer) parts.push_back("on " + fold_hosts(names, 64) + ", " + offer);
@@ -206,7 +170,7 @@ class Planner {
     if (blocked_ || !wanted_nodes_.tolerates_shortfalls) return;
     nodes_by_offer.erase(std::ranges::max_element(nodes_by_offer, {}, [&](const auto& group) {
       const Node& node = **std::ranges::find(nodes_, group.second.front(), &Node::name);
-      return offered(node, check.fabric_class).empty() ? 0 : group.second.size();
+      return offers_.on(node, check.fabric_class).empty() ? 0 : group.second.size();
     }));
     NamesBy nodes_by_reason;
     for (const auto& [offer, names] : nodes_by_offer) nodes_by_reason["it offers " + offer] = names;
@@ -237,15 +201,16 @@ class Planner {
     std::vector<std::string> reasons;
     for (const config::Plugin& plugin : registry_.plugins) {
       if (plugin.description().class_ != fabric_class) continue;
-      const std::vector<Resource> resources = resources_of(plugin);
-      if (resources.empty() && (image_plugin == nullptr || plugin.description().fallback)) image_plugin = &plugin;
+      const std::vector<Resource> resources = offers_.declared_by(plugin);
+      if (resources.empty() && !plugin.adds_to_pods() && (image_plugin == nullptr || plugin.description().fallback))
+        image_plugin = &plugin;
       if (!resources.empty())
         reasons.push_back(plugin.name() + ": " + describe_missing(cluster_, *nodes_[0], resources[0]));
     }
     if (image_plugin != nullptr) fabrics_.push_back(image_plugin);
     blocked_ = blocked_ || image_plugin == nullptr;
     if (image_plugin != nullptr && recipe_resources()) return;
-    const bool unclaimed = !other_offers(*nodes_.front()).empty();
+    const bool unclaimed = !other_offers(*nodes_.front(), vendor_).empty();
     plan_.findings.push_back({.id = image_plugin != nullptr ? "kubernetes.no-devices"_id : "fabric.absent"_id,
                               .severity = image_plugin == nullptr ? Severity::error
                                           : unclaimed             ? Severity::warning
@@ -262,7 +227,8 @@ class Planner {
   }
 
   PodShape shape_on(const Node& node) {
-    PodShape shape = shape_for(wanted_nodes_.pods, {&fabrics_.front()->description()}, node.architecture);
+    const Image& image = image_for(fabrics_.front()->description(), vendor_, check_.engine);
+    PodShape shape = shape_for(wanted_nodes_.pods, image, {}, node.architecture);
     if (shape.image.empty()) {
       throw Error("input.option"_id, "the plugin " + fabrics_.front()->name() + " names no image", "Give --image.");
     }
@@ -278,8 +244,12 @@ class Planner {
       const config::DeviceRequest all = take(node, find_offers(cluster_, node, {request.kind, request.name}).front());
       if (!request.count) request = all;
     }
-    for (const config::Plugin* fabric : fabrics_) {
-      for (const Resource& resource : resources_of(*fabric)) {
+    Plugins plugins = fabrics_;
+    if (check_.engine == Engine::nccl && vendor_.plugin != nullptr) plugins.push_back(vendor_.plugin);
+    for (const config::Plugin* plugin : plugins) {
+      const PodAdditions additions = offers_.additions(node, *plugin);
+      add_to_pod(additions, shape);
+      for (const Resource& resource : additions.resources) {
         for (const Offer& offer : find_offers(cluster_, node, resource)) {
           if (std::ranges::count(shape.devices, offer.request.name, &config::DeviceRequest::name) == 0)
             shape.devices.push_back(take(node, offer));
@@ -287,9 +257,8 @@ class Planner {
       }
     }
     if (check_.engine == Engine::nccl) {
-      const config::DeviceRequest gpus = take(node, *find_gpus(node, wanted_nodes_.pods.placement.gpu_kind));
-      shape.gpus = *gpus.count;
-      shape.gpus_by_claim = gpus.kind == ResourceKind::claim;
+      shape.gpu_source = take(node, *find_gpus(node, vendor_, wanted_nodes_.pods.placement.gpu_kind));
+      shape.gpus = *shape.gpu_source.count;
     }
     return shape;
   }
@@ -310,6 +279,8 @@ class Planner {
   const config::Registry& registry_;
   const config::Choices& choices_;
   const Check& check_;
+  const GpuVendor& vendor_;
+  FabricOffers offers_;
   Nodes nodes_;
   Plugins fabrics_;  // the first plugin supplies the image
   DeviceCounts counts_;

@@ -21,6 +21,7 @@ struct Deployment {
   std::vector<const config::Plugin*> detected;
   std::vector<LeftOut> left_out;
   std::vector<Finding> findings;
+  std::string gpu_vendor;
 };
 
 // Throws Error "input.nodes" for an unknown node, and "input.option" if neither the user nor the plugin gives an image.

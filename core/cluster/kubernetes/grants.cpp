@@ -12,7 +12,9 @@ namespace {
 bool has_fabric_device(const NodeFacts& node, const plan::Request& request, const std::string& fabric_class) {
   const auto given = [](const RdmaPort& port) { return port.device_node != DeviceNode::missing; };
   if (std::ranges::any_of(node.ports, given)) return true;
-  const Choice any{.parameters = request.choices.parameters, .requirements = request.choices.requirements};
+  const Choice any{.parameters = request.choices.parameters,
+                   .requirements = request.choices.requirements,
+                   .gpu_vendors = request.choices.gpu_vendors};
   const Selection selection = plan::select_fabric(request.registry, fabric_class, any, {node}, {});
   return std::ranges::any_of(selection.candidates, [&](const Candidate& candidate) {
     const Detection& detection = candidate.on_nodes.front();

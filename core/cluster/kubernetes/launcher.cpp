@@ -14,6 +14,7 @@
 #include "cluster/kubernetes/obstacle.hpp"
 #include "cluster/kubernetes/pod_limits.hpp"
 #include "cluster/kubernetes/removal.hpp"
+#include "cluster/kubernetes/sidecars.hpp"
 #include "cluster/kubernetes/startup.hpp"
 #include "cluster/launchers/agent_files.hpp"
 #include "fabricgate/text.hpp"
@@ -47,8 +48,11 @@ class PodLauncher : public Launcher {
       plan::Request& part = parts.emplace_back(request);
       part.checks = {check};
       part.engine = check->engine;
-      for (const config::Plugin* plugin : plan(*cluster_, part).detected)
-        part.choices.settle(*plugin, "the cluster's resources");
+      const Deployment deployment = plan(*cluster_, part);
+      for (const config::Plugin* plugin : deployment.detected) part.choices.settle(*plugin, "the cluster's resources");
+      // A pod sees every PCI device of its node, including the GPUs that it was not given.
+      if (check->engine == Engine::nccl && part.choices.gpu_vendors->chosen.empty())
+        part.choices.choose_gpu_vendor(deployment.gpu_vendor, "the pods' GPU request");
     }
     return parts;
   }
@@ -142,6 +146,7 @@ class PodLauncher : public Launcher {
  private:
   void read(const plan::Request& request) {
     wanted_nodes_ = read_node_request_(request.recipe);
+    wanted_nodes_.gpu_vendors = *request.choices.gpu_vendors;
     wanted_nodes_.tolerates_shortfalls = tolerates_shortfalls_;
     wanted_nodes_.admitted = scheduler_.admitted().value_or(std::set<std::string>());
     if (cluster_) return;
@@ -309,7 +314,7 @@ class PodLauncher : public Launcher {
       const std::string death = describe_death(found != seen.end() ? *found : Pod{.deleted = true});
       if (!death.empty()) nodes_by_death[death].push_back(pod.node);
     }
-    std::vector<Finding> findings;
+    std::vector<Finding> findings = report_restarts(kubectl_, seen);
     for (const auto& [death, nodes] : nodes_by_death) {
       findings.push_back({.id = "kubernetes.pod-died"_id,
                           .severity = Severity::warning,

@@ -143,10 +143,27 @@ Cause cause(const Json& object) {
   return {text(object, "reason"), text(object, "message")};
 }
 
-void read_container(const Json& status, Pod& pod) {
+SidecarState read_sidecar(const Json& status) {
+  const Json& state = at(status, "state");
+  const Json& end = state.contains("terminated") ? at(state, "terminated") : at(status, "lastState.terminated");
+  const std::string reason = text(end, "reason");
+  const int restarts = to_number<int>(text(status, "restartCount")).value_or(0);
+  const bool running = state.contains("running");
+  return {.name = text(status, "name"),
+          .running = running,
+          .ready = running && at(status, "started") == true,
+          .restarts = restarts,
+          .exits = restarts + (running || end.is_null() ? 0 : 1),
+          .last_exit = "status " + text(end, "exitCode") +
+                       (reason.empty() || reason == "Error" || reason == "Completed" ? "" : " (" + reason + ")")};
+}
+
+void read_container(const Json& status, bool is_sidecar, Pod& pod) {
   const Json& state = at(status, "state");
   const Cause waiting = cause(at(state, "waiting"));
   if (pod.waiting.reason.empty() || pod.waiting.reason == "PodInitializing") pod.waiting = waiting;
+  // A sidecar's end does not fail the pod: the kubelet restarts it, and stops it when the main container has ended.
+  if (is_sidecar) return pod.sidecars.push_back(read_sidecar(status));
   const std::string code = text(state, "terminated.exitCode");
   if (code.empty() || code == "0" || !pod.failure.reason.empty()) return;
   const Cause end = cause(at(state, "terminated"));
@@ -176,9 +193,14 @@ Pod read_pod(const Json& item) {
                   .memory = text(container, "resources.limits.memory"),
                   .from_limit_range = contains(defaulted, std::string("limit for container ") + main_container)};
   }
-  for (const Json& status : at(item, "status.initContainerStatuses")) read_container(status, pod);
+  std::set<std::string> sidecars;
+  for (const Json& container : at(item, "spec.initContainers")) {
+    if (text(container, "restartPolicy") == "Always") sidecars.insert(text(container, "name"));
+  }
+  for (const Json& status : at(item, "status.initContainerStatuses"))
+    read_container(status, sidecars.contains(text(status, "name")), pod);
   const Json& containers = at(item, "status.containerStatuses");
-  for (const Json& status : containers) read_container(status, pod);
+  for (const Json& status : containers) read_container(status, false, pod);
   pod.running = !containers.empty() && std::all_of(containers.begin(), containers.end(), [](const Json& status) {
     return at(status, "state").contains("running");
   });

@@ -7,6 +7,7 @@
 #include "cluster/kubernetes/taints.hpp"
 #include "fabricgate/site.hpp"
 #include "fabricgate/text.hpp"
+#include "plan/gpu_vendors.hpp"
 
 namespace fabricgate::cluster::kubernetes {
 namespace {
@@ -27,9 +28,9 @@ struct Excluded {
 };
 
 // A node whose device plugin has died still has the GPU label, and still lists the resource with a count of 0.
-bool should_have_gpus(const Node& node) {
-  const auto label = node.labels.find(std::string(gpu_resource) + ".present");
-  return find_gpus(node) || node.capacity.contains(gpu_resource) ||
+bool should_have_gpus(const Node& node, const GpuVendor& vendor) {
+  const auto label = node.labels.find(vendor.gpus.resource + ".present");
+  return find_gpus(node, vendor) || node.capacity.contains(vendor.gpus.resource) ||
          (label != node.labels.end() && label->second == "true");
 }
 
@@ -93,21 +94,29 @@ std::optional<Exclusion> find_other_accelerator(const Node& node, const std::str
                    .intended = true};
 }
 
-std::optional<Exclusion> find_unwanted(const Node& node, const NodeRequest& wanted_nodes, bool gpu_nodes_only) {
+std::optional<Exclusion> find_unwanted(const Node& node, const NodeRequest& wanted_nodes) {
   const config::Placement& placement = wanted_nodes.pods.placement;
   if (!fits_selector(node, placement))
     return Exclusion{.reason = "not matched by the node selector", .remedy = "Widen the selector.", .intended = true};
   if (has(placement.excluded_nodes, node.name))
     return Exclusion{.reason = "excluded by the recipe", .remedy = "Edit the recipe.", .intended = true};
-  if (gpu_nodes_only && !should_have_gpus(node)) {
-    return Exclusion{.reason = "no GPU",
-                     .remedy = "To test a node with no GPU, name it with --nodes and use --engine host.",
-                     .intended = true};
-  }
   return std::nullopt;
 }
 
-std::optional<Exclusion> find_unusable(const Node& node, const NodeRequest& wanted_nodes, bool needs_gpus) {
+std::optional<Exclusion> find_without_gpus(const Node& node, const GpuVendors& vendors, const GpuVendor& wanted) {
+  if (should_have_gpus(node, wanted)) return std::nullopt;
+  for (const GpuVendor& other : vendors.known) {
+    if (!should_have_gpus(node, other)) continue;
+    return Exclusion{.reason = "the GPUs are from " + other.name + ", and this run tests those from " + wanted.name,
+                     .remedy = "Test these nodes in a run with --gpu-vendor " + other.name + ".",
+                     .intended = true};
+  }
+  return Exclusion{.reason = "no GPU",
+                   .remedy = "To test a node with no GPU, name it with --nodes and use --engine host.",
+                   .intended = true};
+}
+
+std::optional<Exclusion> find_unusable(const Node& node, const NodeRequest& wanted_nodes, const NodeNeeds& needs) {
   if (!node.ready)
     return Exclusion{.reason = "not Ready", .remedy = "See `kubectl describe node`.", .node_at_fault = true};
   const bool cordoned_off = is_cordoned_off(node, wanted_nodes);
@@ -127,15 +136,15 @@ std::optional<Exclusion> find_unusable(const Node& node, const NodeRequest& want
   if (!taints.empty())
     return Exclusion{.reason = "tainted " + join(taints), .remedy = "Add --toleration " + join(taints, ",") + "."};
   const std::optional<ResourceKind>& gpu_kind = wanted_nodes.pods.placement.gpu_kind;
-  if (needs_gpus && find_gpus(node) && !find_gpus(node, gpu_kind)) {
+  if (needs.gpus && find_gpus(node, needs.vendor) && !find_gpus(node, needs.vendor, gpu_kind)) {
     return Exclusion{.reason = std::string("the recipe's gpuAllocationPolicy asks for GPUs from ") +
                                (gpu_kind == ResourceKind::claim ? "the DRA driver" : "the device plugin") +
                                ", which offers none",
                      .remedy = "Check that component, or correct the recipe."};
   }
-  if (needs_gpus && !find_gpus(node)) {
+  if (needs.gpus && !find_gpus(node, needs.vendor)) {
     return Exclusion{.reason = "no GPU is allocatable",
-                     .remedy = "Check the node's driver and NVIDIA's device plugin.",
+                     .remedy = "Check the node's driver, and the device plugin for " + needs.vendor.gpus.resource + ".",
                      .node_at_fault = true};
   }
   return std::nullopt;
@@ -149,7 +158,8 @@ std::optional<Offer> find_busy(const Cluster& cluster, const Node& node, const N
   // A queue holds the pods until the nodes that the user named are free.
   if (wanted_nodes.pods.placement.gang && !wanted_nodes.nodes.empty()) return std::nullopt;
   for (const ResourceKind kind : {ResourceKind::extended, ResourceKind::claim}) {
-    if (auto gpus = find_gpus(node, kind); gpus && !gpus->holder.empty() && (needs.gpus || wanted_nodes.nodes.empty()))
+    if (auto gpus = find_gpus(node, needs.vendor, kind);
+        gpus && !gpus->holder.empty() && (needs.gpus || wanted_nodes.nodes.empty()))
       return gpus;
   }
   for (const Resource& resource : needs.resources) {
@@ -213,9 +223,30 @@ std::optional<std::string> only_node(const std::vector<std::string>& names) {
   return names.size() == 1 ? std::optional(names.front()) : std::nullopt;
 }
 
+const GpuVendor& gpu_vendor_of(const Cluster& cluster, const NodeRequest& wanted_nodes, bool uses_gpus) {
+  const GpuVendors& vendors = wanted_nodes.gpu_vendors;
+  if (!vendors.chosen.empty()) return vendors.usual();
+  std::map<std::string, std::vector<std::string>> nodes_by_vendor;
+  bool must_choose = !wanted_nodes.nodes.empty();
+  for (const Node* node : candidates(cluster, wanted_nodes)) {
+    if (find_unwanted(*node, wanted_nodes)) continue;
+    int on_node = 0;
+    for (const GpuVendor& vendor : vendors.known) {
+      if (!should_have_gpus(*node, vendor)) continue;
+      nodes_by_vendor[vendor.name].push_back(node->name);
+      must_choose = must_choose || ++on_node > 1;
+    }
+  }
+  if (uses_gpus && must_choose && nodes_by_vendor.size() > 1) plan::ask_for_gpu_vendor(nodes_by_vendor);
+  const auto first = std::ranges::find_if(
+      vendors.known, [&](const GpuVendor& vendor) { return nodes_by_vendor.contains(vendor.name); });
+  return first != vendors.known.end() ? *first : vendors.usual();
+}
+
 bool shows_gpus(const Cluster& cluster, const NodeRequest& wanted_nodes) {
+  const GpuVendor& vendor = gpu_vendor_of(cluster, wanted_nodes, false);
   return std::ranges::any_of(candidates(cluster, wanted_nodes), [&](const Node* node) {
-    return !find_unwanted(*node, wanted_nodes, false) && should_have_gpus(*node);
+    return !find_unwanted(*node, wanted_nodes) && should_have_gpus(*node, vendor);
   });
 }
 
@@ -236,11 +267,13 @@ NodeChoice choose_nodes(const Cluster& cluster, const NodeRequest& wanted_nodes,
   NodeChoice choice;
   Nodes& nodes = choice.nodes;
   for (const Node* node : candidates(cluster, wanted_nodes)) {
-    auto exclusion = find_unwanted(*node, wanted_nodes, gpu_nodes_only);
+    auto exclusion = find_unwanted(*node, wanted_nodes);
+    if (!exclusion && gpu_nodes_only) exclusion = find_without_gpus(*node, wanted_nodes.gpu_vendors, needs.vendor);
     if (!exclusion) exclusion = find_other_accelerator(*node, accelerator, references);
-    if (!exclusion) exclusion = find_unusable(*node, wanted_nodes, needs.gpus);
+    if (!exclusion) exclusion = find_unusable(*node, wanted_nodes, needs);
     if (const auto busy = exclusion ? std::nullopt : find_busy(cluster, *node, wanted_nodes, needs)) {
-      const bool gpus = busy->request.name == gpu_resource || busy->request.name == gpu_device_class;
+      const bool gpus =
+          busy->request.name == needs.vendor.gpus.resource || busy->request.name == needs.vendor.gpus.device_class;
       exclusion = {"busy, because " + busy->request.name + " is in use",
                    std::string("Wait for that workload to end, or drain the node.") +
                        (gpus ? "" : " To share the NICs with it, give their count under `resources` in a recipe.")};

@@ -17,12 +17,18 @@ struct NodeRequest {
   std::optional<int> count;
   bool tolerates_shortfalls = false;  // see Launcher::tolerate_shortfalls
   std::set<std::string> admitted;     // the nodes whose cordon is ours, and is tolerated for a retest
+  GpuVendors gpu_vendors;
 };
 
 struct NodeNeeds {
+  const GpuVendor& vendor;
   bool gpus = false;
   std::vector<Resource> resources;  // a pod requests each of these resources that its node has
 };
+
+// The vendor whose GPUs the run is about: the user's choice, or else the first that the requested nodes have. With
+// `uses_gpus`, throws Error "setup.gpu-choice" if one node has several vendors' GPUs, or the named nodes do.
+const GpuVendor& gpu_vendor_of(const Cluster& cluster, const NodeRequest& wanted_nodes, bool uses_gpus);
 
 // True if any requested node has GPUs, working or not. Throws Error "input.nodes" for an unknown node name.
 bool shows_gpus(const Cluster& cluster, const NodeRequest& wanted_nodes);

@@ -168,6 +168,22 @@ std::optional<Obstacle> explain_unprepared(const config::Labels& events, const S
   return std::nullopt;
 }
 
+// One exit is forgiven, because a sidecar may start before something on the node that it needs.
+std::optional<Obstacle> explain_sidecar(const Pod& pod, const StartContext& context) {
+  for (const SidecarState& state : pod.sidecars) {
+    if (state.ready || (!state.running && state.exits == 0)) continue;
+    const auto planned = std::ranges::find(context.sidecars, state.name, &PodSidecar::name);
+    const double patience = planned != context.sidecars.end() ? planned->ready_seconds : until_timeout;
+    return Obstacle{.id = "kubernetes.sidecar"_id,
+                    .message = "the sidecar " + state.name +
+                               (state.exits == 0 ? " has not become ready" : " exited with " + state.last_exit),
+                    .fault = node_if_others_run,
+                    .grace_seconds = state.exits > 1 ? 0 : patience,
+                    .sidecar = state};
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::optional<Obstacle> find_obstacle(const Pod& pod, const PodEvents& events, const StartContext& context) {
@@ -176,6 +192,7 @@ std::optional<Obstacle> find_obstacle(const Pod& pod, const PodEvents& events, c
                     .message = describe_death(pod),
                     .remedy = "Find out what deleted the pod, and run again."};
   if (pod.ended() || !pod.failure.reason.empty()) return explain_end(pod);
+  if (auto obstacle = explain_sidecar(pod, context)) return obstacle;
   if (pod.running) return std::nullopt;
   if (pod.node.empty()) return explain_unscheduled(pod, events.messages, context);
   if (auto obstacle = explain_waiting(pod, events)) return obstacle;

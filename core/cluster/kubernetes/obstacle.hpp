@@ -6,13 +6,19 @@
 namespace fabricgate::cluster::kubernetes {
 
 struct Obstacle {
-  enum class Fault { setup, node, unknown };
+  enum class Fault {
+    setup,
+    node,
+    unknown,
+    node_if_others_run  // and otherwise the set-up's
+  };
 
   std::string id;
   std::string message;
   std::string remedy;
   Fault fault = Fault::unknown;
-  double grace_seconds = 0;  // how long this state can last on a healthy cluster; may be infinite
+  double grace_seconds = 0;             // how long this state can last on a healthy cluster; may be infinite
+  std::optional<SidecarState> sidecar;  // the one whose log explains it
 };
 
 // What a pod's start depends on, besides its own node.
@@ -22,6 +28,7 @@ struct StartContext {
   // exists.
   bool has_domain = false;
   bool queued = false;  // the user asked for a queue, which may hold the pods for any time
+  std::vector<PodSidecar> sidecars;
 };
 
 // Returns null while the pod is starting normally.

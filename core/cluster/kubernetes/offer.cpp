@@ -72,13 +72,13 @@ std::vector<Offer> find_offers(const Cluster& cluster, const Node& node, const R
   return offers;
 }
 
-std::optional<Offer> find_gpus(const Node& node, std::optional<ResourceKind> kind) {
-  auto offer = kind == ResourceKind::claim ? std::nullopt : extended_offer(node, gpu_resource, false);
+std::optional<Offer> find_gpus(const Node& node, const GpuVendor& vendor, std::optional<ResourceKind> kind) {
+  auto offer = kind == ResourceKind::claim ? std::nullopt : extended_offer(node, vendor.gpus.resource, false);
   if (offer || kind == ResourceKind::extended) return offer;
-  return claim_offer(node, gpu_device_class, [](const Device& device) {
+  return claim_offer(node, vendor.gpus.device_class, [&](const Device& device) {
     // The driver also lists each MIG slice and VFIO function.
     const auto type = device.attributes.find(device.driver + "/type");
-    return device.driver == gpu_device_class && (type == device.attributes.end() || type->second == "gpu");
+    return device.driver == vendor.gpus.device_class && (type == device.attributes.end() || type->second == "gpu");
   });
 }
 
@@ -93,13 +93,13 @@ std::string describe_missing(const Cluster& cluster, const Node& node, const Res
              : "the DeviceClass " + resource.name + " does not exist";
 }
 
-std::vector<std::string> other_offers(const Node& node) {
+std::vector<std::string> other_offers(const Node& node, const GpuVendor& vendor) {
   std::set<std::string> names;
   for (const auto& [name, count] : node.allocatable) {
-    if (count > 0 && name != gpu_resource) names.insert(name);
+    if (count > 0 && name != vendor.gpus.resource) names.insert(name);
   }
   for (const Device& device : node.devices) {
-    if (device.driver != gpu_device_class) names.insert("devices of the DRA driver " + device.driver);
+    if (device.driver != vendor.gpus.device_class) names.insert("devices of the DRA driver " + device.driver);
   }
   return {names.begin(), names.end()};
 }

@@ -16,12 +16,13 @@ struct Offer {
 // Returns what the node offers of this resource: several offers if several names match the resource's pattern. If the
 // node lacks the resource, tries its alternatives in order.
 std::vector<Offer> find_offers(const Cluster& cluster, const Node& node, const Resource& resource);
-// The node's GPUs, from the device plugin or else from the DRA driver. `kind` allows only one of the two.
-std::optional<Offer> find_gpus(const Node& node, std::optional<ResourceKind> kind = {});
+// The node's GPUs of this vendor, from the device plugin or else from the DRA driver. `kind` allows only one of the
+// two.
+std::optional<Offer> find_gpus(const Node& node, const GpuVendor& vendor, std::optional<ResourceKind> kind = {});
 
 // Why `find_offers` found nothing, as in "vpc.amazonaws.com/efa is not among the allocatable resources".
 std::string describe_missing(const Cluster& cluster, const Node& node, const Resource& resource);
 // The node's extended resources and DRA drivers, except those for GPUs.
-std::vector<std::string> other_offers(const Node& node);
+std::vector<std::string> other_offers(const Node& node, const GpuVendor& vendor);
 
 }  // namespace fabricgate::cluster::kubernetes

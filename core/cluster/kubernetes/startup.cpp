@@ -1,10 +1,13 @@
 #include "cluster/kubernetes/startup.hpp"
 
+#include <utility>
+
 #include "base/files.hpp"
 #include "base/finding_id.hpp"
 #include "base/host_list.hpp"
 #include "cluster/fleet/survey.hpp"
 #include "cluster/kubernetes/obstacle.hpp"
+#include "cluster/kubernetes/sidecars.hpp"
 #include "cluster/launchers/agent_files.hpp"
 #include "fabricgate/text.hpp"
 
@@ -31,6 +34,7 @@ constexpr const char* copy_script =
 struct Stuck {
   Obstacle obstacle;
   Clock::time_point since;
+  std::string pod;
 };
 
 using StuckByNode = std::map<std::string, Stuck>;
@@ -76,6 +80,19 @@ StuckByNode without_early_blame(StuckByNode stuck) {
       one.obstacle.fault = Obstacle::Fault::unknown;
   }
   return stuck;
+}
+
+// Decides the faults that depend on the other pods, and quotes the log of the first sidecar that failed. Findings show
+// only the first node's message.
+void conclude(const Kubectl& kubectl, bool others_run, StuckByNode& stuck) {
+  bool quoted = false;
+  for (auto& [node, one] : stuck) {
+    Obstacle& obstacle = one.obstacle;
+    if (obstacle.fault == Obstacle::Fault::node_if_others_run)
+      obstacle.fault = others_run ? Obstacle::Fault::node : Obstacle::Fault::setup;
+    if (obstacle.sidecar && !std::exchange(quoted, true))
+      obstacle.message += last_lines(kubectl, one.pod, *obstacle.sidecar);
+  }
 }
 
 Finding start_timeout(const std::vector<std::string>& nodes) {
@@ -125,7 +142,8 @@ class Stragglers {
 StartContext context_of(const PodShape& shape, std::size_t pods) {
   return {.pods = pods,
           .has_domain = std::ranges::count(shape.devices, ResourceKind::domain, &config::DeviceRequest::kind) != 0,
-          .queued = shape.gang.has_value()};
+          .queued = shape.gang.has_value(),
+          .sidecars = shape.sidecars};
 }
 
 }  // namespace
@@ -177,14 +195,19 @@ std::vector<Finding> Startup::await_pods() {
       }
       Stuck& entry = stuck[planned.node];
       const bool same = entry.obstacle.id == obstacle->id && entry.obstacle.fault == obstacle->fault;
-      entry = {*obstacle, same ? entry.since : Clock::now()};
+      entry = {*obstacle, same ? entry.since : Clock::now(), planned.shape.name};
     }
     if (awaited.empty()) break;
-    const bool stuck_too_long =
-        tolerant ? std::ranges::all_of(awaited, is_stuck_too_long) : std::ranges::any_of(awaited, is_stuck_too_long);
     const std::size_t running = pods.size() - awaited.size();
+    const auto ends_the_wait = [&](const std::string& node) {
+      return is_stuck_too_long(node) &&
+             (running != 0 || stuck.at(node).obstacle.fault != Obstacle::Fault::node_if_others_run);
+    };
+    const bool stuck_too_long =
+        std::ranges::all_of(awaited, is_stuck_too_long) || (!tolerant && std::ranges::any_of(awaited, ends_the_wait));
     const bool late = drops_stragglers ? stragglers.are_late(running) : Clock::now() > wait_until;
     if (tolerant && running != 0 && (late || stuck_too_long)) {
+      conclude(kubectl, true, stuck);
       unstarted = describe_unstarted(stuck, awaited, pods.size());
       setup_fault = std::ranges::any_of(stuck, is_setup_fault);
       absent.merge(explain_absence(awaited, stuck));
@@ -192,9 +215,13 @@ std::vector<Finding> Startup::await_pods() {
     }
     if (stuck_too_long) {
       std::erase_if(stuck, [](const auto& entry) { return !is_overdue(entry.second, 3); });
+      conclude(kubectl, running != 0, stuck);
       return report(stuck, pods.size());
     }
-    if (Clock::now() > deadline) return report_timeout(stuck, awaited, pods.size());
+    if (Clock::now() > deadline) {
+      conclude(kubectl, running != 0, stuck);
+      return report_timeout(stuck, awaited, pods.size());
+    }
     progress("waiting for " + counted(awaited.size(), "pod") + ", on " + fold_hosts(awaited, 3) +
              (stuck.empty() ? "" : ": " + stuck.begin()->second.obstacle.message));
   }

@@ -19,6 +19,16 @@ struct PodLimits {
   bool from_limit_range = false;
 };
 
+// An init container that keeps running beside the main one.
+struct SidecarState {
+  std::string name;
+  bool running = false;
+  bool ready = false;  // its startup probe has passed since it last started
+  int restarts = 0;
+  int exits = 0;
+  std::string last_exit;  // as in "status 137 (OOMKilled)"
+};
+
 struct Pod {
   std::string name;
   config::Labels labels;
@@ -33,6 +43,7 @@ struct Pod {
   Cause waiting;
   Cause failure;
   PodLimits limits;
+  std::vector<SidecarState> sidecars;
 
   bool ended() const { return phase == "Succeeded" || phase == "Failed"; }
 };

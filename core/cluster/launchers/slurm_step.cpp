@@ -35,8 +35,8 @@ Env agent_env_in(const std::string& image, const plan::Request& request) {
   for (const auto& [name, value] : request.settings.env) {
     if (name.ends_with("PATH")) env[name] = value;
   }
-  for (const config::Plugin& plugin : request.registry.plugins)
-    env.merge(shape_for({.image = image}, {&plugin.description()}, "").env);
+  for (const config::Plugin& plugin : request.registry.all())
+    env.merge(shape_for({.image = image}, plugin.description().image, {}, "").env);
   return env;
 }
 

@@ -57,9 +57,11 @@ Json rank_pod_template(const Rendering& rendering, PodShape shape) {
 Json job_objects(const Rendering& rendering) {
   if (rendering.engine == Engine::plugin) return program_objects(rendering);
   PodShape shape = rendering.pod;
-  // An agent refuses a version that it does not know. So ask for version 2 only if the Job needs what that added.
+  // An agent refuses a version that it does not know. So ask for the lowest version that has what the Job needs.
   const bool needs_second_version = rendering.collective != Collective::all_reduce || rendering.lanes != 0;
-  const Meeting meeting{.version = needs_second_version ? 2 : 1,
+  const Meeting meeting{.version = rendering.gpu_libraries ? 3
+                                   : needs_second_version  ? 2
+                                                           : 1,
                         .name = shape.name,
                         .domain = shape.name,
                         .nodes = rendering.nodes,
@@ -71,9 +73,10 @@ Json job_objects(const Rendering& rendering) {
                         .run_seconds = static_cast<double>(rendering.seconds),
                         .collective = rendering.collective,
                         .cross_rail = rendering.cross_rail,
-                        .lanes = rendering.lanes};
+                        .lanes = rendering.lanes,
+                        .gpu_libraries = rendering.gpu_libraries};
   shape.env[meeting_variable] = encode(meeting);
-  shape.command = {agent_in_pod, "meet"};
+  shape.command = after_env_script(rendering, {agent_in_pod, "meet"});
   shape.deadline_seconds = static_cast<int>(meeting.wait_seconds) + rendering.seconds + seconds_to_report;
   Json pod = rank_pod_template(rendering, shape);
   pod["spec"]["subdomain"] = shape.name;

@@ -73,6 +73,7 @@ Json launcher_pod(const Rendering& rendering) {
   shape.devices.clear();
   shape.annotations.clear();
   shape.host_paths.clear();
+  shape.sidecars.clear();
   shape.command = with_ssh(rendering, "ssh", "openssh-client", mpirun_command(rendering));
   Json pod = patched(pod_template(shape), shape);
   // A patch may also request devices or huge pages, and the workers may take all of those.

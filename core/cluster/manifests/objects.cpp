@@ -25,7 +25,8 @@ std::vector<Claim> claims_of(const PodShape& shape) {
     const bool counted = request.kind == ResourceKind::claim && request.count;
     claims.push_back({name, shape.run + "-" + name + (counted ? "-x" + std::to_string(*request.count) : ""), request});
   };
-  if (shape.gpus > 0 && shape.gpus_by_claim) add("gpus", {ResourceKind::claim, gpu_device_class, shape.gpus});
+  if (shape.gpus > 0 && shape.gpu_source.kind == ResourceKind::claim)
+    add("gpus", {ResourceKind::claim, shape.gpu_source.name, shape.gpus});
   int classes = 0;
   for (const config::DeviceRequest& device : shape.devices) {
     if (device.kind == ResourceKind::domain) add(device.name, device);
@@ -50,7 +51,8 @@ void put(Json& object, const char* key, Json value) {
 
 Json resources_of(const PodShape& shape) {
   Json counts;
-  if (shape.gpus > 0 && !shape.gpus_by_claim) counts[gpu_resource] = std::to_string(shape.gpus);
+  if (shape.gpus > 0 && shape.gpu_source.kind == ResourceKind::extended)
+    counts[shape.gpu_source.name] = std::to_string(shape.gpus);
   for (const config::DeviceRequest& device : shape.devices) {
     if (device.kind == ResourceKind::extended) counts[device.name] = std::to_string(device.count.value());
   }
@@ -59,6 +61,12 @@ Json resources_of(const PodShape& shape) {
   put(resources, "limits", counts);
   for (const Claim& claim : claims_of(shape)) resources["claims"].push_back({{"name", claim.name}});
   return resources;
+}
+
+Json security_context(const std::vector<std::string>& capabilities) {
+  Json context{{"privileged", false}};
+  if (!capabilities.empty()) context["capabilities"]["add"] = capabilities;
+  return context;
 }
 
 Json main_container_of(const PodShape& shape) {
@@ -71,7 +79,7 @@ Json main_container_of(const PodShape& shape) {
   }
   put(container, "env", env);
   put(container, "resources", resources_of(shape));
-  container["securityContext"] = {{"privileged", false}, {"capabilities", {{"add", Json::array({"IPC_LOCK"})}}}};
+  container["securityContext"] = security_context(shape.capabilities);
   container["terminationMessagePolicy"] = "FallbackToLogsOnError";
   return container;
 }
@@ -95,6 +103,28 @@ void add_volumes(const PodShape& shape, Json& spec) {
                                     {"command", Json::array({"/fabricgate-agent", "install", agent_folder})},
                                     {"terminationMessagePolicy", "FallbackToLogsOnError"},
                                     {"volumeMounts", Json::array({agent_mount})}});
+}
+
+// An init container that always restarts is a sidecar. The kubelet starts the next container once its startup probe
+// passes, and stops it once the main container has ended.
+void add_sidecar(const PodSidecar& sidecar, Json& spec) {
+  Json container{{"name", sidecar.name}, {"image", sidecar.image}, {"restartPolicy", "Always"}};
+  put(container, "command", literal_words(sidecar.command));
+  put(container, "env", literal_env(sidecar.env));
+  container["securityContext"] = security_context(sidecar.capabilities);
+  // The kubelet restarts a sidecar whose probe gives up. That must happen later than the launcher's own report.
+  if (!sidecar.ready.empty()) {
+    container["startupProbe"] = {{"exec", {{"command", literal_words(sidecar.ready)}}},
+                                 {"periodSeconds", 1},
+                                 {"timeoutSeconds", 10},
+                                 {"failureThreshold", sidecar.ready_seconds + 60}};
+  }
+  for (const PodMount& one : sidecar.mounts) {
+    const std::string name = "sidecar-" + std::to_string(spec["volumes"].size());
+    spec["volumes"].push_back({{"name", name}, {"hostPath", {{"path", one.path}}}});
+    container["volumeMounts"].push_back({{"name", name}, {"mountPath", one.mount}, {"readOnly", !one.writable}});
+  }
+  spec["initContainers"].push_back(container);
 }
 
 // Builds one term for each node, because a matchFields requirement takes only one value. Kubernetes ORs the terms, and
@@ -203,6 +233,7 @@ Json pod_template(const PodShape& shape) {
   }
   spec["containers"].push_back(main_container_of(shape));
   add_volumes(shape, spec);
+  for (const PodSidecar& sidecar : shape.sidecars) add_sidecar(sidecar, spec);
   Json pod{{"metadata", {{"labels", to_json(labels)}, {"annotations", to_json(annotations)}}}, {"spec", spec}};
   use_gang_scheduler(pod, shape);
   return pod;

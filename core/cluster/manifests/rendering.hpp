@@ -15,13 +15,15 @@ struct Rendering {
   Sweep sweep;
   int seconds = 0;  // the time limit for the run, excluding start-up
   std::vector<std::string> unset_env;
+  std::vector<EnvScript> env_scripts;
   std::vector<std::string> domain_labels;  // prefer nodes that share the value of each of these labels
 
   // These fields are for a workload that runs fabricgate's agents.
   std::string provider;
   std::string secret;
   bool cross_rail = false;
-  int lanes = 0;  // as in RankSpec
+  int lanes = 0;  // this and the next are as in RankSpec
+  std::optional<GpuLibraries> gpu_libraries;
 
   // These fields are for a plugin's benchmark, which runs on each node independently.
   std::vector<std::string> program;
@@ -44,6 +46,8 @@ std::string sbatch_script(const Rendering& rendering);
 
 // The template of the pods that run ranks. It places one pod on each node, and prefers nodes in the same domain.
 Json rank_pod_template(const Rendering& rendering, PodShape shape);
+// Makes a command source the fabric's env script first, if it has one. The pod's own variables keep their values.
+std::vector<std::string> after_env_script(const Rendering& rendering, const std::vector<std::string>& command);
 std::vector<std::string> benchmark_command(const Rendering& rendering);
 // A command that prints the plugin's command line, and then runs it without the variables in `unset_env`.
 std::vector<std::string> program_command(const Rendering& rendering);

@@ -54,21 +54,9 @@ std::string exports(const Rendering& rendering) {
 std::vector<std::string> benchmark_command(const Rendering& rendering) {
   const Sweep& sweep = rendering.sweep;
   using std::to_string;
-  return {rendering.benchmark,
-          "-b",
-          to_string(sweep.min_bytes),
-          "-e",
-          to_string(sweep.max_bytes),
-          "-f",
-          to_string(sweep.factor),
-          "-g",
-          "1",
-          "-w",
-          to_string(sweep.warmup),
-          "-n",
-          to_string(sweep.iterations),
-          "-c",
-          "1"};
+  return after_env_script(rendering, {rendering.benchmark, "-b", to_string(sweep.min_bytes), "-e",
+                                      to_string(sweep.max_bytes), "-f", to_string(sweep.factor), "-g", "1", "-w",
+                                      to_string(sweep.warmup), "-n", to_string(sweep.iterations), "-c", "1"});
 }
 
 std::vector<std::string> program_command(const Rendering& rendering) {

@@ -1,5 +1,6 @@
 #include "cluster/manifests/shape.hpp"
 
+#include "config/plugins/plugin.hpp"
 #include "fabricgate/text.hpp"
 
 namespace fabricgate::cluster {
@@ -23,10 +24,13 @@ Env image_env(const Image& image, const std::string& architecture) {
 
 }  // namespace
 
-PodShape shape_for(const ClusterOptions& options, const std::vector<const Description*>& fabrics,
+const Image& image_for(const Description& fabric, const GpuVendor& vendor, Engine engine) {
+  return engine == Engine::nccl && vendor.plugin != nullptr ? vendor.plugin->description().image : fabric.image;
+}
+
+PodShape shape_for(const ClusterOptions& options, const Image& image, const std::vector<const Description*>& fabrics,
                    const std::string& architecture) {
   const config::Placement& placement = options.placement;
-  const Image& image = fabrics.front()->image;
   PodShape shape{.namespace_ = options.namespace_,
                  .annotations = placement.annotations,
                  .image = options.image.empty() ? image.reference : options.image,
@@ -48,6 +52,23 @@ PodShape shape_for(const ClusterOptions& options, const std::vector<const Descri
     }
   }
   return shape;
+}
+
+void add_to_pod(const PodAdditions& additions, PodShape& shape) {
+  shape.annotations.insert(additions.annotations.begin(), additions.annotations.end());
+  for (const auto& [name, value] : additions.env) {
+    if (!shape.env.emplace(name, value).second && name.ends_with("PATH")) shape.env[name] += ":" + value;
+  }
+  for (const PodSidecar& sidecar : additions.sidecars) {
+    if (std::ranges::count(shape.sidecars, sidecar.name, &PodSidecar::name) == 0) shape.sidecars.push_back(sidecar);
+  }
+  for (const PodMount& one : additions.mounts) {
+    if (std::ranges::count(shape.host_paths, one.mount, &config::HostPath::mount) == 0)
+      shape.host_paths.push_back({one.path, one.mount, one.writable});
+  }
+  for (const std::string& capability : additions.capabilities) {
+    if (!has(shape.capabilities, capability)) shape.capabilities.push_back(capability);
+  }
 }
 
 }  // namespace fabricgate::cluster

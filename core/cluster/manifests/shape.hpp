@@ -3,11 +3,12 @@
 #pragma once
 
 #include "config/recipe/placement.hpp"
+#include "fabricgate/pod.hpp"
+#include "model/protocol/gpu_vendor.hpp"
+#include "model/protocol/rank.hpp"
 
 namespace fabricgate::cluster {
 
-inline constexpr const char* gpu_resource = "nvidia.com/gpu";
-inline constexpr const char* gpu_device_class = "gpu.nvidia.com";
 inline constexpr const char* instance_type_label = "node.kubernetes.io/instance-type";
 // Kubeflow Trainer configures only the container with this name.
 inline constexpr const char* main_container = "node";
@@ -48,10 +49,12 @@ struct PodShape {
   std::optional<int> deadline_seconds;
 
   int gpus = 0;
-  bool gpus_by_claim = false;
-  std::vector<config::DeviceRequest> devices;  // extended resources must have a count
-  std::string dra_version = "v1";              // the DRA API version: v1, v1beta2 or v1beta1
+  config::DeviceRequest gpu_source{.name = built_in_vendor().gpus.resource};  // its count is not used
+  std::vector<config::DeviceRequest> devices;                                 // extended resources must have a count
+  std::string dra_version = "v1";  // the DRA API version: v1, v1beta2 or v1beta1
   std::vector<config::HostPath> host_paths;
+  std::vector<std::string> capabilities{"IPC_LOCK"};
+  std::vector<PodSidecar> sidecars;
 
   config::Labels node_selector;
   // The nodes that the pod may run on, or empty for any node. They are set through node affinity, so that the scheduler
@@ -67,9 +70,15 @@ struct PodShape {
   std::vector<config::PodPatch> patches;
 };
 
-// Fills in the parts of a PodShape that the options and the fabrics decide. The first fabric supplies the image.
-// Devices have no count unless the recipe gives one. `architecture` is as in `uname -m`, or empty if unknown.
-PodShape shape_for(const ClusterOptions& options, const std::vector<const Description*>& fabrics,
+// The image in which the engine runs. A fabric's image has only the built-in vendor's GPU libraries.
+const Image& image_for(const Description& fabric, const GpuVendor& vendor, Engine engine);
+
+// Fills in the parts of a PodShape that the options and the fabrics decide. Devices have no count unless the recipe
+// gives one. `architecture` is as in `uname -m`, or empty if unknown.
+PodShape shape_for(const ClusterOptions& options, const Image& image, const std::vector<const Description*>& fabrics,
                    const std::string& architecture);
+
+// Adds all but the resources. Whatever the shape already has takes precedence.
+void add_to_pod(const PodAdditions& additions, PodShape& shape);
 
 }  // namespace fabricgate::cluster

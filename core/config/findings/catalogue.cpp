@@ -55,6 +55,12 @@ std::vector<FindingDefinition> finding_definitions_of(const Plugin& plugin) {
   return {};
 }
 
+void replace_remedies(const std::map<std::string, std::string>& by_id, std::vector<Finding>& findings) {
+  for (Finding& finding : findings) {
+    if (const auto found = by_id.find(finding.id); found != by_id.end()) finding.remedy = found->second;
+  }
+}
+
 std::string Remedies::for_finding(const Finding& finding) const {
   if (!finding.remedy.empty()) return finding.remedy;
   if (!by_id_) by_id_ = read_remedies(registry_);

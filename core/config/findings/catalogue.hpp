@@ -17,6 +17,9 @@ std::vector<FindingDefinition> core_finding_definitions();
 // Empty if the plugin has no findings file.
 std::vector<FindingDefinition> finding_definitions_of(const Plugin& plugin);
 
+// Gives each finding the remedy that `by_id` has for it, if any. See GpuSupport::remedies.
+void replace_remedies(const std::map<std::string, std::string>& by_id, std::vector<Finding>& findings);
+
 // Looks up the default remedy for a finding's id. A finding sets its own remedy only if it has more specific advice.
 class Remedies {
  public:

@@ -53,7 +53,7 @@ void load_file(const std::string& path, Registry& registry) {
       return;
     }
     spdlog::debug("loaded {} from {}", plugin.name(), plugin.path());
-    std::vector<Plugin>& list = plugin.is_auditor() ? registry.auditors : registry.plugins;
+    std::vector<Plugin>& list = registry.list_for(plugin);
     list.push_back(std::move(plugin));
   } catch (const Error& error) {
     Finding& warning = registry.warnings.emplace_back(skipped(error.what(), error.remedy()));
@@ -149,8 +149,8 @@ Registry load_plugins(const std::vector<std::string>& folders) {
       registry.warnings.push_back(skipped(error.what(), error.remedy()));
     }
   }
-  std::ranges::sort(registry.plugins, {}, &Plugin::name);
-  std::ranges::sort(registry.auditors, {}, &Plugin::name);
+  for (std::vector<Plugin>* list : {&registry.plugins, &registry.auditors, &registry.gpu_plugins})
+    std::ranges::sort(*list, {}, &Plugin::name);
   return registry;
 }
 

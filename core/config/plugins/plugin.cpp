@@ -45,8 +45,15 @@ void require_fields(const BenchmarkRow& row) {
     throw DecodeError("a row lacks a `time_us` above 0");
 }
 
+void require_fields(const PodSidecar& sidecar) {
+  if (sidecar.name.empty() || sidecar.image.empty()) throw DecodeError("a sidecar lacks its `name` or `image`");
+}
+
 template <class Reply>
 void require_fields(const Reply& reply) {
+  if constexpr (requires { reply.sidecars; }) {
+    for (const PodSidecar& sidecar : reply.sidecars) require_fields(sidecar);
+  }
   if constexpr (requires { reply.findings; }) {
     for (const Finding& finding : reply.findings) require_fields(finding);
   }
@@ -90,6 +97,13 @@ Plugin::Plugin(const fabricgate_plugin& table, std::string path, std::shared_ptr
   }
   if (!is_name(description_.class_)) fail("its `class` must be a word such as net or nvlink");
   if (is_auditor() && !audits()) fail("it lists fabrics in `audits`, but has no audit call");
+  if (const auto& gpus = description_.gpus) {
+    const GpuLibraries& libraries = gpus->libraries;
+    if (libraries.runtime != "cuda" && libraries.runtime != "hip")
+      fail("its `gpus.libraries.runtime` is \"" + libraries.runtime + "\", but the agent has only cuda and hip");
+    if (gpus->devices.empty() || libraries.runtime_files.empty() || libraries.collectives_files.empty())
+      fail("its `gpus` needs `devices`, `libraries.runtime_files` and `libraries.collectives_files`");
+  }
   if (!description_.benchmark) return;
   if (table_.command == nullptr || table_.read_output == nullptr)
     fail("it has a `benchmark`, and lacks the command or read_output call");
@@ -135,6 +149,10 @@ std::vector<BenchmarkTable> Plugin::read_output(const OutputRequest& request) co
 
 Samples Plugin::samples() const {
   return table_.samples == nullptr ? Samples() : call<Samples>("samples", table_.samples, "{}");
+}
+
+PodAdditions Plugin::pod_additions(const PodRequest& request) const {
+  return adds_to_pods() ? call<PodAdditions>("pod_additions", table_.pod_additions, encode(request)) : PodAdditions();
 }
 
 Audit Plugin::audit(const AuditRequest& request, const ReadInput& read) const {

@@ -7,6 +7,7 @@
 #include "fabricgate/benchmark.hpp"
 #include "fabricgate/detection.hpp"
 #include "fabricgate/evidence.hpp"
+#include "fabricgate/pod.hpp"
 #include "fabricgate/samples.hpp"
 
 namespace fabricgate::config {
@@ -31,6 +32,9 @@ class Plugin {
   BenchmarkCommand command(const CommandRequest& request) const;
   std::vector<BenchmarkTable> read_output(const OutputRequest& request) const;
   Samples samples() const;
+  PodAdditions pod_additions(const PodRequest& request) const;
+  bool adds_to_pods() const { return table_.pod_additions != nullptr; }
+  bool refines(const Plugin& other) const { return this != &other && description_.refines == other.name(); }
   bool detects() const { return table_.detect != nullptr; }
   bool audits() const { return table_.audit != nullptr; }
   // An auditor checks the switches of other plugins' fabrics, and has no fabric of its own.

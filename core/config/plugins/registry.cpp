@@ -14,9 +14,12 @@ const Plugin& Registry::find(std::string_view name, const std::string& origin) c
   for (const Plugin& plugin : plugins) {
     if (has(plugin.description().aliases, lower(trim(name)))) return plugin;
   }
-  if (const Plugin* auditor = find_auditor(name)) {
-    throw Error("input.fabric"_id, auditor->name() + " in " + origin + " is a switch auditor, not a fabric",
-                "Name a fabric, such as " + auditor->description().audits.front() + ".");
+  if (const Plugin* other = find_other(name); other != nullptr && other->is_auditor()) {
+    throw Error("input.fabric"_id, other->name() + " in " + origin + " is a switch auditor, not a fabric",
+                "Name a fabric, such as " + other->description().audits.front() + ".");
+  } else if (other != nullptr) {
+    throw Error("input.fabric"_id, other->name() + " in " + origin + " is a GPU vendor, not a fabric",
+                "Give --gpu-vendor " + other->name() + ", and name the network that joins the nodes as the fabric.");
   }
   // The names of plugins that failed to load are unknown. Any of them could be the requested fabric, so list them all.
   std::string skipped;
@@ -31,16 +34,33 @@ const Plugin& Registry::find(std::string_view name, const std::string& origin) c
               remedy);
 }
 
-const Plugin* Registry::find_auditor(std::string_view name) const {
-  const auto found = std::ranges::find(auditors, lower(trim(name)), &Plugin::name);
-  return found == auditors.end() ? nullptr : &*found;
+const Plugin* Registry::find_other(std::string_view name) const {
+  for (const std::vector<Plugin>* list : {&auditors, &gpu_plugins}) {
+    if (const auto found = std::ranges::find(*list, lower(trim(name)), &Plugin::name); found != list->end())
+      return &*found;
+  }
+  return nullptr;
+}
+
+std::vector<Plugin>& Registry::list_for(const Plugin& plugin) {
+  return plugin.is_auditor() ? auditors : plugin.description().gpus ? gpu_plugins : plugins;
 }
 
 std::vector<Plugin> Registry::all() const {
-  std::vector<Plugin> both = plugins;
-  both.insert(both.end(), auditors.begin(), auditors.end());
-  std::ranges::sort(both, {}, &Plugin::name);
-  return both;
+  std::vector<Plugin> every = plugins;
+  every.insert(every.end(), auditors.begin(), auditors.end());
+  every.insert(every.end(), gpu_plugins.begin(), gpu_plugins.end());
+  std::ranges::sort(every, {}, &Plugin::name);
+  return every;
+}
+
+GpuVendors Registry::gpu_vendors() const {
+  GpuVendors vendors;
+  for (const Plugin& plugin : gpu_plugins) {
+    const Description& own = plugin.description();
+    vendors.known.push_back({.name = own.name, .gpus = *own.gpus, .probes = own.probes, .plugin = &plugin});
+  }
+  return vendors;
 }
 
 Probes Registry::probes(bool thorough) const {

@@ -31,7 +31,8 @@ std::vector<std::string> read_recipe_nics(const Yaml& place) try {
 void read_block(const Yaml& block, Recipe& recipe) {
   block.allow_version(block_version);
   block.allow_only({"version", "plugins", "image", "env", "nics", "sizes", "waive-derived-floor", "resources",
-                    "annotations", "host-paths", "parameters", "expect", "pod-patch", "gang", "queue", "accept"});
+                    "annotations", "host-paths", "parameters", "expect", "pod-patch", "gang", "queue", "accept",
+                    "gpu-vendor"});
   for (const auto& [key, value] : block.entries()) {
     if (lower(trim(key)) == "expect") read_expectation(block["expect"], recipe.expect);
   }
@@ -44,6 +45,7 @@ void read_block(const Yaml& block, Recipe& recipe) {
   }
   for (const auto& [name, value] : block["parameters"].entries())
     recipe.parameters[name] = {value.text(), value.where()};
+  if (const Yaml vendor = block["gpu-vendor"]) recipe.gpu_vendor = {vendor.text(), vendor.where()};
   if (block["image"]) recipe.image = block["image"].text();
   for (const auto& [name, value] : block["env"].entries()) {
     if (!is_variable_name(name)) value.refuse("this is not a valid name for an environment variable");

@@ -22,6 +22,7 @@ struct Recipe {
   // The remaining fields come from the recipe's `fabricgate:` block.
   std::map<std::string, Stated<std::string>> plugins;  // by check
   std::map<std::string, Stated<std::string>> parameters;
+  std::optional<Stated<std::string>> gpu_vendor;
   std::string image;
   Env env;
   std::vector<std::string> nics;

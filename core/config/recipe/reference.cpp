@@ -53,8 +53,8 @@ Collective read_collective(const std::string& name, const Yaml& place) {
 }
 
 GpuReference read_gpu(const Yaml& entry, const Yaml& figures) {
-  entry.allow_only(
-      {"name", "models", "nvlink-gbs", "ring", "domain", "per-node", "nic-gbps-per-gpu", "source", "note"});
+  entry.allow_only({"name", "models", "nvlink-gbs", "ring", "domain", "per-node", "nic-gbps-per-gpu", "link", "pxn",
+                    "source", "note"});
   GpuReference gpu{.name = entry["name"].text(), .models = read_words(entry["models"])};
   if (entry["nvlink-gbs"]) {
     gpu.nvlink_gbs = read_positive(entry["nvlink-gbs"]);
@@ -69,6 +69,8 @@ GpuReference read_gpu(const Yaml& entry, const Yaml& figures) {
       gpu.domain_busbw_gbs[read_collective(name, figure)] = read_busbw(figure, figures);
     gpu.domain_gpus = static_cast<int>(read_positive(domain["gpus"]));
   }
+  if (entry["link"]) gpu.link = entry["link"].text();
+  if (entry["pxn"]) gpu.pxn = entry["pxn"].flag();
   if (entry["per-node"]) gpu.per_node = static_cast<int>(read_positive(entry["per-node"]));
   for (const auto& [fabric, rate] : entry["nic-gbps-per-gpu"].entries())
     gpu.nic_gbps_per_gpu[fabric] = read_positive(rate);

@@ -19,7 +19,8 @@ bool applies(const Choice& choice, const Check& check) {
 }  // namespace
 
 Choices::Choices(const Registry& registry, const std::optional<std::string>& flag, const std::string& variable,
-                 const Recipe& recipe) {
+                 const Recipe& recipe)
+    : gpu_vendors(std::make_shared<GpuVendors>(registry.gpu_vendors())) {
   override_origin_ = flag ? "--fabric" : "AICR_NCCL_FABRIC";
   if (flag || !trim(variable).empty()) override_ = choose(registry, flag.value_or(variable), override_origin_);
   for (const auto& [check, name] : recipe.plugins) {
@@ -41,12 +42,27 @@ void Choices::settle(const Plugin& plugin, const std::string& origin) {
   settled_[plugin.description().class_] = {.plugin = &plugin, .origin = origin, .by_user = false};
 }
 
+void Choices::choose_gpu_vendor(const std::string& name, const std::string& origin) {
+  GpuVendors vendors{.known = gpu_vendors->known, .chosen = lower(trim(name)), .origin = origin};
+  if (vendors.usual().name != vendors.chosen) {
+    std::vector<std::string> names(vendors.known.size());
+    std::ranges::transform(vendors.known, names.begin(), &GpuVendor::name);
+    throw Error("input.option"_id,
+                "unknown GPU vendor \"" + name + "\" in " + origin + "; the known ones are " + join(names),
+                "Name a known vendor, or give the folder of its plugin with --plugin-dir.");
+  }
+  gpu_vendors = std::make_shared<GpuVendors>(std::move(vendors));
+}
+
 Choice Choices::for_check(const Check& check) const {
   const Choice stated = stated_for(check);
   Choice choice =
       stated.plugin == nullptr && settled_.contains(check.fabric_class) ? settled_.at(check.fabric_class) : stated;
   choice.parameters = parameters;
   choice.requirements = requirements;
+  choice.gpu_vendors = gpu_vendors;
+  choice.engine = check.engine;
+  choice.unrefined = unrefined;
   return choice;
 }
 

@@ -24,7 +24,12 @@ class Choices {
   // Warnings for each fabric of the recipe that --fabric or AICR_NCCL_FABRIC replaces in these checks.
   std::vector<Finding> replacements(const std::vector<const Check*>& checks) const;
 
+  // Counts only this vendor's GPUs. Throws Error "input.option" for an unknown name.
+  void choose_gpu_vendor(const std::string& name, const std::string& origin);
+
+  std::vector<std::string> unrefined;  // see Choice
   Parameters parameters;
+  std::shared_ptr<const GpuVendors> gpu_vendors;
   std::shared_ptr<const Requirements> requirements = std::make_shared<Requirements>();
 
  private:

@@ -48,21 +48,24 @@ Diagnosis read_entry(const Yaml& item) {
   return entry;
 }
 
-void add(Catalogue& catalogue, const Diagnosis& diagnosis, const std::string& plugin) {
+void add(Catalogue& catalogue, const Diagnosis& diagnosis, const Description& plugin = {}) {
   for (const std::string& pattern : diagnosis.patterns) {
     if (!is_specific(pattern)) continue;
     catalogue.patterns.add(pattern);
     catalogue.entry_of_pattern.try_emplace(pattern, catalogue.entries.size());
   }
-  catalogue.entries.push_back({diagnosis, plugin});
+  Catalogue::Entry& entry = catalogue.entries.emplace_back(Catalogue::Entry{diagnosis, plugin.name});
+  if (!plugin.name.empty() && !plugin.gpus) entry.fabrics = {plugin.name, plugin.refines};
 }
 
 }  // namespace
 
 Catalogue read_catalogue(const std::string& path, const config::Registry& registry) {
   Catalogue catalogue;
-  for (const config::Plugin& plugin : registry.plugins) {
-    for (const Diagnosis& diagnosis : plugin.description().diagnoses) add(catalogue, diagnosis, plugin.name());
+  for (const std::vector<config::Plugin>* list : {&registry.plugins, &registry.gpu_plugins}) {
+    for (const config::Plugin& plugin : *list) {
+      for (const Diagnosis& diagnosis : plugin.description().diagnoses) add(catalogue, diagnosis, plugin.description());
+    }
   }
   const Yaml file = Yaml::load(path, "input.diagnoses"_id);
   file.allow_version(1);
@@ -72,7 +75,7 @@ Catalogue read_catalogue(const std::string& path, const config::Registry& regist
     const Diagnosis diagnosis = read_entry(item);
     if (has(ids, diagnosis.id)) item.refuse("an earlier entry has the id " + diagnosis.id);
     ids.push_back(diagnosis.id);
-    add(catalogue, diagnosis, "");
+    add(catalogue, diagnosis);
   }
   return catalogue;
 }

@@ -11,7 +11,8 @@ namespace fabricgate::judge {
 struct Catalogue {
   struct Entry {
     Diagnosis diagnosis;
-    std::string plugin;  // the plugin that declared the entry; empty if it comes from diagnoses.yaml
+    std::string plugin;                // the plugin that declared the entry; empty if it comes from diagnoses.yaml
+    std::vector<std::string> fabrics;  // those whose findings the entry can explain; empty for any
   };
 
   std::vector<Entry> entries;

@@ -120,7 +120,7 @@ class Diagnoser {
   }
 
   bool is_of_another_fabric(const Clue& clue) const {
-    return !clue.entry->plugin.empty() && check_.fabric && check_.fabric != clue.entry->plugin;
+    return !clue.entry->fabrics.empty() && check_.fabric && !has(clue.entry->fabrics, *check_.fabric);
   }
 
   static void fold(std::span<const Clue* const> chain, Finding& cause) {

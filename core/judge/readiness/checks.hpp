@@ -17,6 +17,7 @@ struct ComputePort {
 struct CheckedNode {
   const NodeFacts& node;
   const Env& env;
+  const GpuVendor& gpu_vendor;
   std::vector<ComputePort> ports;      // empty if the fabric does not use RDMA
   std::vector<const PciDevice*> gpus;  // the GPUs that the job uses; empty for the host engine
   Engine engine = Engine::nccl;
@@ -27,6 +28,7 @@ void check_port_rates(const CheckedNode& checked_node, ReadinessReport& report);
 void check_pcie(const CheckedNode& checked_node, ReadinessReport& report);
 void check_process(const CheckedNode& checked_node, ReadinessReport& report);
 void check_settings(const CheckedNode& checked_node, ReadinessReport& report);
+void check_env_script(const CheckedNode& checked_node, const Description& fabric, ReadinessReport& report);
 void compare_nodes(const std::vector<CheckedNode>& nodes, ReadinessReport& report);
 void compare_mtus(const ReadinessInput& input, ReadinessReport& report);
 void compare_nic_settings(ReadinessReport& report);

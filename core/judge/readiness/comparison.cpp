@@ -77,13 +77,13 @@ void compare_versions(const std::vector<CheckedNode>& nodes, ReadinessReport& re
     const NodeFacts& node = checked_node.node;
     report.can_make("matching driver versions", !node.versions.empty(), "the node reported no versions", node.host);
     for (const auto& [name, version] : node.versions) {
-      if (checked_node.engine == Engine::nccl || name != "nvidia driver")
+      if (checked_node.engine == Engine::nccl || name != checked_node.gpu_vendor.driver_key())
         samples_by_name[name].push_back({&node, version});
     }
     const bool has_version = node.nccl && !node.nccl->version.empty();
     if (checked_node.engine == Engine::nccl &&
         report.can_make("matching NCCL versions", has_version, "NCCL reported no version", node.host)) {
-      samples_by_name["NCCL"].push_back({&node, node.nccl->version});
+      samples_by_name[checked_node.gpu_vendor.gpus.libraries.collectives].push_back({&node, node.nccl->version});
     }
   }
   for (const auto& [name, samples] : samples_by_name) {

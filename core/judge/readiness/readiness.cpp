@@ -18,8 +18,11 @@ std::vector<const PciDevice*> gpus_of_job(const NodeFacts& node) {
 
 doctor::CheckedNode checked_node_at(const ReadinessInput& input, std::size_t index) {
   const NodeFacts& node = input.nodes[index];
-  doctor::CheckedNode checked_node{
-      .node = node, .env = input.envs[index], .engine = input.engine, .ranks = input.ranks_per_node};
+  doctor::CheckedNode checked_node{.node = node,
+                                   .env = input.envs[index],
+                                   .gpu_vendor = input.gpu_vendors.of(node),
+                                   .engine = input.engine,
+                                   .ranks = input.ranks_per_node};
   if (input.engine == Engine::nccl) checked_node.gpus = gpus_of_job(node);
   for (const Selection* selection : input.selections) {
     for (const Nic& nic : selection->on_nodes[index].nics) {
@@ -29,20 +32,38 @@ doctor::CheckedNode checked_node_at(const ReadinessInput& input, std::size_t ind
   return checked_node;
 }
 
-void ask_plugin(const config::Plugin& plugin, ExamineRequest request, const doctor::CheckedNode& checked_node,
+// Returns whether the plugin could make all its checks.
+bool ask_plugin(const config::Plugin& plugin, ExamineRequest request, const doctor::CheckedNode& checked_node,
                 ReadinessReport& report) {
   // The host engine uses no GPU. Hide the GPUs, so that the plugin skips its GPU checks.
   if (checked_node.engine == Engine::host) {
     request.node.gpus.clear();
     request.node.cuda.reset();
   }
-  const std::string check = plugin.name() + "'s own checks";
   Examination examination = plugin.examine(request);
   for (Finding& finding : examination.findings) report.add(std::move(finding));
   report.nics.insert(report.nics.end(), examination.nics.begin(), examination.nics.end());
   for (const LeftOut& gap : examination.not_checked) report.missed(gap.name, gap.reason, checked_node.node.host);
-  const bool has_devices = !checked_node.ports.empty() || plugin.description().benchmark;
-  if (has_devices && examination.not_checked.empty()) report.made(check);
+  return examination.not_checked.empty();
+}
+
+void ask_plugins(const ReadinessInput& input, std::size_t index, const doctor::CheckedNode& checked_node,
+                 ReadinessReport& report) {
+  const auto ask = [&](const config::Plugin& plugin, const Selection& selection, bool has_devices) {
+    const ExamineRequest request{checked_node.node, selection.on_nodes[index], checked_node.env,
+                                 selection.choice.parameters, input.thorough};
+    if (ask_plugin(plugin, request, checked_node, report) && has_devices) report.made(plugin.name() + "'s own checks");
+  };
+  for (const Selection* selection : input.selections) {
+    if (!selection->on_nodes[index].found) continue;
+    const Description& fabric = selection->plugin->description();
+    ask(*selection->plugin, *selection, !checked_node.ports.empty() || fabric.benchmark);
+    doctor::check_env_script(checked_node, fabric, report);
+  }
+  if (input.engine != Engine::nccl || checked_node.gpu_vendor.plugin == nullptr || input.selections.empty()) return;
+  const auto has_nics = [&](const Selection* selection) { return !selection->on_nodes[index].nics.empty(); };
+  const auto network = std::ranges::find_if(input.selections, has_nics);
+  ask(*checked_node.gpu_vendor.plugin, network != input.selections.end() ? **network : *input.selections.front(), true);
 }
 
 }  // namespace
@@ -56,13 +77,7 @@ ReadinessReport report_readiness(const ReadinessInput& input) {
     doctor::check_pcie(checked_node, report);
     doctor::check_process(checked_node, report);
     doctor::check_settings(checked_node, report);
-    for (const Selection* selection : input.selections) {
-      if (!selection->on_nodes[index].found) continue;
-      ask_plugin(*selection->plugin,
-                 {checked_node.node, selection->on_nodes[index], checked_node.env, selection->choice.parameters,
-                  input.thorough},
-                 checked_node, report);
-    }
+    ask_plugins(input, index, checked_node, report);
   }
   if (checked_nodes.size() > 1) {
     doctor::compare_nodes(checked_nodes, report);

@@ -10,6 +10,7 @@ namespace fabricgate::judge {
 // The nodes to check: those that are about to run a job, or those that the user gave to `doctor`.
 struct ReadinessInput {
   const std::vector<NodeFacts>& nodes;
+  const GpuVendors& gpu_vendors;
   std::vector<const Selection*> selections;  // the selected fabrics; `plugin` is never null
   std::vector<Env> envs;                     // each node's environment for its ranks; empty if the node runs no ranks
   Engine engine = Engine::nccl;

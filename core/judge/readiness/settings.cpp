@@ -49,6 +49,25 @@ void check_socket_interface(const CheckedNode& checked_node, ReadinessReport& re
 
 }  // namespace
 
+void check_env_script(const CheckedNode& checked_node, const Description& fabric, ReadinessReport& report) {
+  const NodeFacts& node = checked_node.node;
+  if (fabric.env_scripts.empty() || checked_node.engine != Engine::nccl) return;
+  const auto script = node.scripts.find(fabric.name);
+  const bool found = script != node.scripts.end();
+  if (!report.can_make("the vendor's env script", found || !node.captured, "the capture does not have it", node.host))
+    return;
+  std::vector<std::string> paths(fabric.env_scripts.size());
+  std::ranges::transform(fabric.env_scripts, paths.begin(), &EnvScript::path);
+  if (!found) {
+    report.add(
+        node_finding(node, "", "env.script"_id,
+                     fabric.name + " takes its settings from " + join(paths, " or ") + ", which the job cannot see"));
+  } else if (!script->second.error.empty()) {
+    report.add(node_finding(node, "", "env.script"_id,
+                            script->second.path + " could not be sourced: " + script->second.error));
+  }
+}
+
 void check_settings(const CheckedNode& checked_node, ReadinessReport& report) {
   report.can_make("settings", checked_node.node.process.has_value(), "the node's environment is unknown",
                   checked_node.node.host);

@@ -62,9 +62,10 @@ void judge_bound(const Run& run, const Row& gated, const Criteria& criteria, Jud
   if (hardware.nvlink_gbs && gated.busbw_gbs > 2 * *hardware.nvlink_gbs * allowance) {
     return judgement.doubt(
         {.id = "speed.above-bound"_id,
-         .message = fmt::format("busbw is {} GB/s, more than twice these GPUs' NVLink rate of {} GB/s. No algorithm "
-                                "can do that, so the ranks did not exchange all the data",
-                                format_figure(gated.busbw_gbs), format_figure(*hardware.nvlink_gbs)),
+         .message =
+             fmt::format("busbw is {} GB/s, more than twice the {} GB/s of the links between these GPUs. No algorithm "
+                         "can do that, so the ranks did not exchange all the data",
+                         format_figure(gated.busbw_gbs), format_figure(*hardware.nvlink_gbs)),
          .remedy = "Check the benchmark's build and its rank count, and run it with -c 1.",
          .evidence = {gated.quote}});
   }

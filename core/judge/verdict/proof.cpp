@@ -12,25 +12,15 @@
 namespace fabricgate::judge {
 namespace {
 
-// How well a route matches the NCCL networks that a plugin declares as its `carriers`, from best to worst.
-// `detail_missing`: the log lacks the provider or link layer that would decide. `opaque`: the network hides which
-// fabric it uses.
-enum class Fit { yes, detail_missing, opaque, no };
-
-Fit fit(const config::Plugin& fabric, const Route& route) {
-  Fit best = Fit::no;
-  for (const Carrier& carrier : fabric.description().carriers) {
-    if (!matches(carrier.network, route.network)) continue;
-    Fit own = carrier.opaque ? Fit::opaque : Fit::yes;
-    for (const auto& [wanted, seen] :
-         {std::pair(carrier.provider, route.provider), {carrier.link_layer, route.link_layer}}) {
-      if (!wanted.empty())
-        own = std::max(own, seen.empty() ? Fit::detail_missing : matches(wanted, seen) ? Fit::yes : Fit::no);
+std::vector<LogMatch> lines_about_features(const Run& run, const Description& fabric) {
+  std::vector<LogMatch> lines;
+  for (const FabricFeature& feature : fabric.features) {
+    for (const PatternMatch& match : run.pattern_matches) {
+      if (!match.outside_run && has(feature.lines, match.pattern))
+        lines.push_back({.pattern = match.pattern, .host = match.host, .quote = match.quote});
     }
-    if (carrier.opaque && !carrier.link_layer.empty() && route.link_layer.empty()) continue;
-    best = std::min(best, own);
   }
-  return best;
+  return lines;
 }
 
 std::vector<int> ranks_outside(const Run& run, const std::vector<int>& present) {
@@ -58,6 +48,7 @@ TransportEvidence::TransportEvidence(const Run& run, std::optional<std::uint64_t
     : run_(run), collective_(collective_of(run).value_or(assumed)) {
   Evidence evidence = run.evidence;
   evidence.collective = name_of(collective_);
+  evidence.settings = run.settings;
   if (const auto chosen = run.algorithms.find(gated_bytes.value_or(0)); gated_bytes && chosen != run.algorithms.end()) {
     algorithms_ = chosen->second;
     for (const auto& [name, quote] : algorithms_) {
@@ -67,7 +58,8 @@ TransportEvidence::TransportEvidence(const Run& run, std::optional<std::uint64_t
   }
   std::map<const config::Plugin*, Error> failures;
   for (const config::Plugin& plugin : registry.plugins) {
-    plugins_.insert(&plugin == expected ? plugins_.begin() : plugins_.end(), &plugin);
+    plugins_.push_back(&plugin);
+    evidence.lines = lines_about_features(run, plugin.description());
     try {
       assessments_[&plugin] = plugin.assess(evidence);
     } catch (const Error& error) {
@@ -80,6 +72,10 @@ TransportEvidence::TransportEvidence(const Run& run, std::optional<std::uint64_t
                                          .remedy = error.remedy()}};
     }
   }
+  // The first plugin that fits a route owns it.
+  std::ranges::stable_sort(plugins_, {}, [&](const config::Plugin* plugin) {
+    return std::pair(plugin != expected, plugin->description().refines.empty());
+  });
   for (const Route& route : run.evidence.routes) {
     if (route.transport == "NET" || route.span == Span::between_hosts) routes_.push_back(&route);
   }
@@ -90,6 +86,31 @@ TransportEvidence::TransportEvidence(const Run& run, std::optional<std::uint64_t
     // fatal.
     if (has(carriers_, plugin) && failures.contains(plugin)) throw Error(failures.at(plugin));
   }
+}
+
+TransportEvidence::Fit TransportEvidence::own_fit(const config::Plugin& fabric, const Route& route) {
+  Fit best = Fit::no;
+  for (const Carrier& carrier : fabric.description().carriers) {
+    if (!matches(carrier.network, route.network)) continue;
+    Fit own = carrier.opaque ? Fit::opaque : Fit::yes;
+    for (const auto& [wanted, seen] :
+         {std::pair(carrier.provider, route.provider), {carrier.link_layer, route.link_layer}}) {
+      if (!wanted.empty())
+        own = std::max(own, seen.empty() ? Fit::detail_missing : matches(wanted, seen) ? Fit::yes : Fit::no);
+    }
+    if (carrier.opaque && !carrier.link_layer.empty() && route.link_layer.empty()) continue;
+    best = std::min(best, own);
+  }
+  return best;
+}
+
+TransportEvidence::Fit TransportEvidence::fit(const config::Plugin& fabric, const Route& route) const {
+  Fit best = own_fit(fabric, route);
+  for (const config::Plugin* other : plugins_) {
+    if (other->refines(fabric) && assessments_.at(other).proof != Proof::disproven)
+      best = std::min(best, own_fit(*other, route));
+  }
+  return best;
 }
 
 const config::Plugin* TransportEvidence::owner(const Route& route) const {
@@ -124,7 +145,8 @@ std::optional<ProofOutcome> TransportEvidence::find_disproof(const config::Plugi
     return outcome;
   }
   for (const auto& [plugin, assessment] : assessments_) {
-    if (plugin == &fabric ? assessment.proof != Proof::disproven : !assessment.carried) continue;
+    const bool is_rival = assessment.carried && !plugin->refines(fabric) && !fabric.refines(*plugin);
+    if (plugin == &fabric ? assessment.proof != Proof::disproven : !is_rival) continue;
     if (plugin == &fabric)
       return ProofOutcome{.proof = Proof::disproven,
                           .reason = assessment.reason,
@@ -239,10 +261,27 @@ std::string TransportEvidence::find_doubt(const config::Plugin& fabric) const {
 }
 
 ProofOutcome TransportEvidence::prove(const config::Plugin& fabric) const {
-  return conclude(fabric, assessments_.at(&fabric).proof == Proof::proven ? "" : missing_connection());
+  return prove_or_refine(fabric, &TransportEvidence::prove_between_hosts);
 }
 
 ProofOutcome TransportEvidence::prove_within_host(const config::Plugin& fabric) const {
+  return prove_or_refine(fabric, &TransportEvidence::prove_through_nics);
+}
+
+ProofOutcome TransportEvidence::prove_or_refine(const config::Plugin& fabric, Prover prover) const {
+  ProofOutcome outcome = (this->*prover)(fabric);
+  for (const config::Plugin* other : plugins_) {
+    if (outcome.proof != Proof::unproven || !other->refines(fabric)) continue;
+    if (ProofOutcome refined = (this->*prover)(*other); refined.proof == Proof::proven) return refined;
+  }
+  return outcome;
+}
+
+ProofOutcome TransportEvidence::prove_between_hosts(const config::Plugin& fabric) const {
+  return conclude(fabric, assessments_.at(&fabric).proof == Proof::proven ? "" : missing_connection());
+}
+
+ProofOutcome TransportEvidence::prove_through_nics(const config::Plugin& fabric) const {
   if (auto disproof = find_path_around_nics()) return *disproof;
   return conclude(fabric, missing_network_ranks());
 }

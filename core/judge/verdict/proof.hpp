@@ -34,17 +34,27 @@ class TransportEvidence {
   const config::Plugin* owner(const Route& route) const;
 
   // The fabric is disproven if anything rules it out, even in incomplete logs. Otherwise it is unproven if any evidence
-  // is missing.
+  // is missing. A proof of a fabric that refines it proves it too.
   ProofOutcome prove(const config::Plugin& fabric) const;
   // Like `prove`, for a run on one host whose ranks must reach each other only through the fabric.
   ProofOutcome prove_within_host(const config::Plugin& fabric) const;
   // Says why the logs may not show every connection, whatever the fabric. Empty if they are complete.
   std::string gap() const;
-  const std::vector<Finding>& findings_of(const config::Plugin& fabric) const {
-    return assessments_.at(&fabric).findings;
-  }
+  const Assessment& assessment_of(const config::Plugin& fabric) const { return assessments_.at(&fabric); }
 
  private:
+  // How well a route matches the NCCL networks that a plugin declares as its `carriers`, from best to worst.
+  // `detail_missing`: the log lacks the provider or link layer that would decide. `opaque`: the network hides which
+  // fabric it uses.
+  enum class Fit { yes, detail_missing, opaque, no };
+
+  static Fit own_fit(const config::Plugin& fabric, const Route& route);
+  // Also counts the carriers of the fabrics that refine this one.
+  Fit fit(const config::Plugin& fabric, const Route& route) const;
+  using Prover = ProofOutcome (TransportEvidence::*)(const config::Plugin&) const;
+  ProofOutcome prove_or_refine(const config::Plugin& fabric, Prover prover) const;
+  ProofOutcome prove_between_hosts(const config::Plugin& fabric) const;
+  ProofOutcome prove_through_nics(const config::Plugin& fabric) const;
   std::optional<ProofOutcome> find_disproof(const config::Plugin& fabric) const;
   std::optional<ProofOutcome> find_path_around_nics() const;
   // `unconnected` says which connection the logs lack, if any.

@@ -11,22 +11,22 @@
 namespace fabricgate::judge {
 namespace {
 
-std::optional<std::string> library_of(const Run& run) {
+std::optional<std::string> library_of(const Run& run, const GpuSupport& gpus) {
   if (!run.heading.library.empty()) return run.heading.library;
   if (!run.evidence.nccl_version) return std::nullopt;
   const int code = *run.evidence.nccl_version;
-  return "NCCL " + std::to_string(code / 10000) + "." + std::to_string(code / 100 % 100) + "." +
-         std::to_string(code % 100);
+  return gpus.libraries.collectives + " " + std::to_string(code / 10000) + "." + std::to_string(code / 100 % 100) +
+         "." + std::to_string(code % 100);
 }
 
-std::map<std::string, std::string> setup_of(const Run& run) {
+std::map<std::string, std::string> setup_of(const Run& run, const std::optional<std::string>& library) {
   std::map<std::string, std::string> setup = run.settings;
   // Leave out settings that differ in every run, that affect only logging, or that may be secret.
   std::erase_if(setup, [](const auto& entry) {
     return entry.first.starts_with("NCCL_DEBUG") || entry.first == "NCCL_HOSTID" || entry.first == "NCCL_COMM_ID" ||
            names_a_secret(entry.first + "=" + entry.second);
   });
-  if (const auto library = library_of(run)) setup["library"] = *library;
+  if (library) setup["library"] = *library;
   if (const auto code = run.driver_version)
     setup["CUDA driver"] = std::to_string(*code / 1000) + "." + std::to_string(*code % 1000 / 10);
   for (const ReportNote& note : run.host_reports) {
@@ -48,14 +48,29 @@ PatternSet watched_patterns(const config::Registry& registry) {
   for (const config::Plugin& plugin : registry.plugins) {
     for (const std::string& banner : plugin.description().expected_banners) patterns.add(banner);
     for (const std::string& banner : plugin.description().forbidden_banners) patterns.add(banner);
+    for (const FabricFeature& feature : plugin.description().features) {
+      for (const std::string& line : feature.lines) patterns.add(line);
+    }
+  }
+  for (const config::Plugin& plugin : registry.gpu_plugins) {
+    for (const std::string& banner : plugin.description().expected_banners) patterns.add(banner);
   }
   return patterns;
+}
+
+const GpuSupport& gpus_of(const Run& run, const config::Registry& registry) {
+  for (const config::Plugin& plugin : registry.gpu_plugins) {
+    const Description& own = plugin.description();
+    const auto is_its_banner = [&](const PatternMatch& match) { return has(own.expected_banners, match.pattern); };
+    if (std::ranges::any_of(run.pattern_matches, is_its_banner)) return *own.gpus;
+  }
+  return built_in_vendor().gpus;
 }
 
 Judgement judge_run(const Run& run, const Criteria& criteria, const config::Registry& registry) {
   Judgement judgement{.check = {.name = criteria.check->name,
                                 .engine = run.heading.engine,
-                                .library = library_of(run),
+                                .library = library_of(run, gpus_of(run, registry)),
                                 .source = run.source,
                                 .staged = run.heading.staged,
                                 .ranks = run.evidence.ranks,
@@ -63,7 +78,7 @@ Judgement judge_run(const Run& run, const Criteria& criteria, const config::Regi
                                 .cross_rail = run.heading.cross_rail},
                       .findings = run.findings};
   if (criteria.fabric != nullptr) judgement.check.fabric = criteria.fabric->name();
-  judgement.check.setup = setup_of(run);
+  judgement.check.setup = setup_of(run, judgement.check.library);
   // Use the rate that NCCL listed only for saved logs. If a live node's facts could not give the line rate, as for a VF
   // with several planes behind it, NCCL's figure is no more reliable.
   const std::optional<double>& line_rate = criteria.floors.derived.line_rate_gbs;

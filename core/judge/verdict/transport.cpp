@@ -5,6 +5,7 @@
 #include "base/finding_id.hpp"
 #include "base/host_list.hpp"
 #include "fabricgate/text.hpp"
+#include "judge/verdict/features.hpp"
 #include "judge/verdict/gpu_paths.hpp"
 #include "judge/verdict/nics.hpp"
 #include "judge/verdict/proof.hpp"
@@ -87,7 +88,7 @@ void judge_proof(const Run& run, const Criteria& criteria, const TransportEviden
   const ProofOutcome outcome = criteria.through_nics ? evidence.prove_within_host(fabric) : evidence.prove(fabric);
   judgement.check.transport.proof = outcome.proof;
   judgement.check.transport.evidence = outcome.quotes;
-  judgement.add(evidence.findings_of(fabric));
+  judgement.add(evidence.assessment_of(fabric).findings);
   if (outcome.proof == Proof::disproven) {
     const config::Plugin* fallback = fallback_in_use(run, evidence);
     const bool fell_back = fallback != nullptr && fallback != &fabric;
@@ -175,6 +176,15 @@ void judge_rail_crossing(const Run& run, Judgement& judgement) {
   judgement.doubt(finding);
 }
 
+// The fabric whose network every process set up, if they are on several hosts that no NVLink joins. Otherwise null.
+const config::Plugin* fabric_set_up(const Run& run, const TransportEvidence& evidence) {
+  const auto spans_hosts = [](const Clique& clique) { return clique.multi_node == true; };
+  if (run.chosen_networks.size() != 1 || std::ranges::any_of(run.evidence.cliques, spans_hosts)) return nullptr;
+  const Route& network = run.chosen_networks.front();
+  const bool on_several = std::set(network.hosts.begin(), network.hosts.end()).size() > 1;
+  return on_several && !is_fallback(network, evidence) ? evidence.owner(network) : nullptr;
+}
+
 // Whether the run must prove `criteria.fabric`. A live `no_fallback` check runs like a training job, which may never
 // use the network. That check needs a proof only if the user named the fabric, traffic crossed hosts, and no fabric of
 // another class carried any of the traffic.
@@ -197,7 +207,7 @@ void judge_transport(const Run& run, const Criteria& criteria, const config::Reg
   transport.observed = evidence.observed();
   transport.routes = run.evidence.routes;
   for (const config::Plugin& plugin : registry.plugins) {
-    std::ranges::copy_if(evidence.findings_of(plugin), std::back_inserter(judgement.findings),
+    std::ranges::copy_if(evidence.assessment_of(plugin).findings, std::back_inserter(judgement.findings),
                          [](const Finding& finding) { return finding.id == "plugin.skipped"_id; });
   }
   const bool on_gpus = run.heading.engine == Engine::nccl;
@@ -221,6 +231,11 @@ void judge_transport(const Run& run, const Criteria& criteria, const config::Reg
     judge_used_nics(run, criteria, judgement);
   }
   judge_gdr(run, on_gpus && fallback == nullptr, judgement);
+  judge_features(run, criteria, registry, evidence, broke, judgement);
+  // Lines with no table cannot pass, so naming the fabric that they set up claims no more than they show.
+  if (const config::Plugin* chosen = fabric_set_up(run, evidence);
+      transport.observed == "unknown" && !run.table && chosen != nullptr)
+    transport.observed = chosen->name();
 }
 
 }  // namespace fabricgate::judge

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/protocol/counters.hpp"
+#include "model/protocol/gpu_vendor.hpp"
 #include "model/protocol/host_report.hpp"
 #include "model/protocol/rank.hpp"
 
@@ -52,8 +53,10 @@ constexpr std::array<std::string_view, 25> spellings(Kind) {
 
 struct Survey {
   Probes probes;
-  bool gpus = false;  // query the CUDA driver for the GPUs, which can take many seconds
-  FABRICGATE_FIELDS(probes, gpus)
+  bool gpus = false;  // query the GPU runtime, which can take many seconds
+  GpuVendors vendors;
+  std::map<std::string, std::vector<EnvScript>> scripts;  // by plugin
+  FABRICGATE_FIELDS(probes, gpus, vendors, scripts)
 };
 
 struct RankLaunch {
@@ -61,7 +64,8 @@ struct RankLaunch {
   Env env;
   std::vector<std::string> unset_env;  // patterns for the variables to remove before `env` is added
   std::vector<std::string> program;    // a command to run instead of a built-in rank; its output is the rank's log
-  FABRICGATE_FIELDS(spec, env, unset_env, program)
+  std::vector<std::string> library_folders;  // these go before the other folders in LD_LIBRARY_PATH
+  FABRICGATE_FIELDS(spec, env, unset_env, program, library_folders)
 };
 
 // An agent that waits for a TCP connection from the relay.

@@ -34,7 +34,7 @@ struct RankSpec {
   Engine engine = Engine::host;
   int rank = 0;
   int ranks = 1;
-  int local_rank = 0;  // for the nccl engine, also the CUDA device
+  int local_rank = 0;  // for the nccl engine, also the number of its GPU
   int local_ranks = 1;
   Sweep sweep;
   double hang_seconds = 300;  // the longest that a rank waits with no progress
@@ -42,10 +42,11 @@ struct RankSpec {
   std::vector<Nic> nics;      // the host engine's rails; all ranks have equally many
   std::string secret;         // the host engine rejects a peer that does not send this secret
   Collective collective = Collective::all_reduce;
-  bool cross_rail = false;  // all-to-all also uses the paths between rails
-  int lanes = 0;            // the host engine's threads for each NIC; 0 lets the ranks choose
+  bool cross_rail = false;                    // all-to-all also uses the paths between rails
+  int lanes = 0;                              // the host engine's threads for each NIC; 0 lets the ranks choose
+  std::optional<GpuLibraries> gpu_libraries;  // null for those of the built-in vendor
   FABRICGATE_FIELDS(engine, rank, ranks, local_rank, local_ranks, sweep, hang_seconds, provider, nics, secret,
-                    collective, cross_rail, lanes)
+                    collective, cross_rail, lanes, gpu_libraries)
 };
 
 // What the rank runs on.

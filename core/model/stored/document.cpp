@@ -38,11 +38,9 @@ Json document_json(const Document& document) {
   if (document.baseline) json.update(to_json(*document.baseline));
   if (document.plugin_reports) json["plugins"] = to_json(*document.plugin_reports);
   if (document.plugin_list) {
-    // Users' scripts pass each name in `plugins` to --fabric, so auditors get a list of their own.
-    json["plugins"] = Json::array();
-    json["auditors"] = Json::array();
+    for (const char* key : {"plugins", "auditors", "gpu_plugins"}) json[key] = Json::array();
     for (const PluginDeclaration& plugin : *document.plugin_list)
-      json[plugin.is_auditor() ? "auditors" : "plugins"].push_back(declaration_json(plugin));
+      json[plugin.list_key()].push_back(declaration_json(plugin));
   }
   if (document.plugin) json["plugin"] = declaration_json(*document.plugin);
   if (document.explanations) json.update(to_json(*document.explanations));
@@ -92,11 +90,12 @@ void read_plugins(const Json& json, Document& document) {
   } else if (!plugins.empty() && plugins.front().contains("tests")) {
     read_key(json, "plugins", document.plugin_reports);
   } else {
-    const Json auditors = json.value("auditors", Json::array());
-    require(auditors.is_array(), "`auditors` must be a list");
     const auto append = std::back_inserter(document.plugin_list.emplace());
-    std::ranges::transform(plugins, append, read_declaration);
-    std::ranges::transform(auditors, append, read_declaration);
+    for (const std::string key : {"plugins", "auditors", "gpu_plugins"}) {
+      const Json list = json.value(key, Json::array());
+      require(list.is_array(), ("`" + key + "` must be a list").c_str());
+      std::ranges::transform(list, append, read_declaration);
+    }
   }
 }
 

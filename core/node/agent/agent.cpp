@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "base/install.hpp"
 #include "node/agent/counters.hpp"
+#include "node/facts/env_script.hpp"
 
 namespace fabricgate::node {
 namespace {
@@ -48,6 +49,10 @@ void Agent::start(int job, const RankLaunch& launch) {
                   .env = launch.env,
                   .unset_env = launch.unset_env};
   command.env.merge(staged_.env());
+  if (!launch.library_folders.empty()) {
+    std::string& path = command.env.try_emplace("LD_LIBRARY_PATH", environment_value("LD_LIBRARY_PATH")).first->second;
+    path = library_path(launch.library_folders, path);
+  }
   const auto ended = [this, &rank, built_in](const Exit& exit) {
     if (!built_in && exit.status == 0) send_for(rank, {.kind = Kind::done});
     send_for(rank, {.kind = Kind::exit, .text = exit.words, .number = static_cast<std::uint64_t>(exit.status)});

@@ -44,7 +44,7 @@ void add_interface_counters(const std::string& interface, std::map<std::string, 
       const std::string name(start, strnlen(start, ETH_GSTRING_LEN));
       // Keep only the per-priority and physical-port counters. The others are thousands of per-queue counters, and some
       // have the same name as an RDMA counter.
-      if (contains(name, "_prio") || name.ends_with("_phy")) values.try_emplace(name, figures[index + 1]);
+      if (contains(name, "_pri") || name.ends_with("_phy")) values.try_emplace(name, figures[index + 1]);
     }
   }
   close(control);

@@ -15,22 +15,26 @@ class FactCollector {
   FactCollector(Loop& loop, StagedNode staged, const Survey& survey, std::function<void(const Message&)> reply);
 
  private:
-  void run(std::vector<std::string> arguments, double seconds, std::function<void(const Subprocess::Outcome&)> take);
+  // Returns an LD_LIBRARY_PATH with the scripts' library folders, where the ranks may find a vendor's own NCCL.
+  Env read_scripts(const Survey& survey);
+  void run(Command command, double seconds, std::function<void(const Subprocess::Outcome&)> take);
   void query_switch_ports(const NodeFacts& facts);
   template <class Facts>
-  void query_library(const std::string& library, std::optional<Facts> NodeFacts::* member);
+  void query_library(const std::string& library, std::optional<Facts> NodeFacts::* member, const Env& env = {});
   void count_down();
 
   Loop& loop_;
   StagedNode staged_;
   std::function<void(const Message&)> reply_;
+  GpuLibraries libraries_;
   Message answer_{.kind = Kind::facts};
   std::map<std::string, std::string> switch_answers_;
   std::list<std::optional<Subprocess>> subprocesses_;
   int awaited_ = 1;  // the running subprocesses, plus one until the constructor ends
 };
 
-// Implements `fabricgate-agent probe LIBRARY`, the child process that queries one library.
-int run_probe(std::string_view library);
+// Implements `fabricgate-agent probe LIBRARY [GPU_LIBRARIES]`, the child process that queries one library.
+// `gpu_libraries` is JSON, or empty for those of the built-in vendor.
+int run_probe(std::string_view library, std::string_view gpu_libraries);
 
 }  // namespace fabricgate::node

@@ -21,7 +21,7 @@ constexpr int default_wait_seconds = 600;
 int dispatch(const std::vector<std::string>& words) {
   const std::string command = words.empty() ? "" : words[0];
   if (command == "rank") return run_rank_process();
-  if (command == "probe" && words.size() == 2) return run_probe(words[1]);
+  if (command == "probe" && words.size() >= 2) return run_probe(words[1], words.size() > 2 ? words[2] : "");
   if (command == "serve" && words.size() == 1) return serve({});
   if (command == "serve" && words.size() == 3) return serve({.host = words[1], .root = words[2]});
   if (command == "listen" && words.size() <= 3) {

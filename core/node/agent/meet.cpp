@@ -52,7 +52,8 @@ Job job_of(const Meeting& meeting, const std::vector<NodeFacts>& nodes, const st
                                .secret = secret,
                                .collective = meeting.collective,
                                .cross_rail = meeting.cross_rail,
-                               .lanes = meeting.lanes},
+                               .lanes = meeting.lanes,
+                               .gpu_libraries = meeting.gpu_libraries},
                       .env = {{"NCCL_DEBUG_FILE", "/dev/stderr"}},
                       .unset_env = meeting.unset_env};
     if (meeting.engine == Engine::host) launch.spec.nics = host_nics(nodes[node], meeting.provider);

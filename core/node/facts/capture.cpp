@@ -31,7 +31,7 @@ struct Capture {
 
 bool is_private(std::string_view line) {
   return names_a_secret(line) ||
-         std::ranges::any_of(std::array{"*serial*", "*processes*", "*GPU UUID*", "*GPU PDI*", "*licen*"},
+         std::ranges::any_of(std::array{"*serial*", "*processes*", "*GPU UUID*", "*GPU PDI*", "unique_id *", "*licen*"},
                              [&](const char* pattern) { return matches(pattern, line); });
 }
 

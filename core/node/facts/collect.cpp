@@ -37,7 +37,7 @@ void read_saved_answers(const TreePath& top, NodeFacts& facts) {
 
 }  // namespace
 
-NodeFacts collect_facts(const std::string& root, const Probes& probes) {
+NodeFacts collect_facts(const std::string& root, const Probes& probes, const GpuVendors& vendors) {
   if (is_capture_file(root)) return read_capture(root);
   NodeFacts facts{.captured = !root.empty()};
   const TreePath top = TreePath::top(root);
@@ -55,17 +55,21 @@ NodeFacts collect_facts(const std::string& root, const Probes& probes) {
     PciDevice& device = facts.pci.emplace_back(read_pci_device(address, folder));
     if (shows_groups && device.iommu.empty() && folder.link_name("iommu_group").empty()) device.iommu = "none";
   }
-  facts.gpus = find_gpus(top, facts.pci);
+  facts.gpus = find_gpus(top, facts.pci, vendors);
+  const GpuVendor& vendor = vendors.of(facts);
   facts.interfaces = facts.captured ? captured_interfaces(top, pci) : live_interfaces(top);
   mark_default_routes(top, facts);
   read_vital_product_data(pci, facts);
-  read_system(top, facts);
-  config::read_site(top, facts);
+  read_system(top, vendor.gpus.driver, facts);
+  config::read_site(top, vendor.gpus, facts);
   if (!facts.captured) {
-    facts.process = read_process(top, probes.env);
-    config::add_own_site(facts);
+    std::vector<std::string> variables = probes.env;
+    variables.insert(variables.end(), vendor.probes.env.begin(), vendor.probes.env.end());
+    facts.process = read_process(top, variables);
+    config::add_own_site(vendor.gpus, facts);
   }
   read_probes(top, probes, facts);
+  read_probes(top, vendor.probes, facts);
   if (facts.captured) read_saved_answers(top, facts);
   return facts;
 }

@@ -2,13 +2,13 @@
 // process. If the library is missing or fails, the result's `error` says so.
 #pragma once
 
-#include "fabricgate/facts.hpp"
+#include "model/protocol/gpu_vendor.hpp"
 
 namespace fabricgate::node {
 
-CudaFacts query_cuda();
+CudaFacts query_gpus(const GpuLibraries& libraries);
 LibraryFacts query_verbs();
 LibraryFacts query_libfabric();
-LibraryFacts query_nccl();
+LibraryFacts query_nccl(const GpuLibraries& libraries);
 
 }  // namespace fabricgate::node

@@ -5,9 +5,9 @@
 
 namespace fabricgate::node {
 
-std::vector<std::string> query_net_plugin() try {
+std::vector<std::string> query_net_plugin(const std::string& file) try {
   constexpr int newest_version = 32;  // well above any plugin API version that NCCL has so far
-  const Library library("libnccl-net.so");
+  const Library library(file);
   for (int version = newest_version; version > 0; --version) {
     // In every version of the plugin API, the struct's first field is the plugin's name.
     const auto* name =

@@ -77,9 +77,10 @@ LibraryFacts query_libfabric() {
   return facts;
 }
 
-LibraryFacts query_nccl() {
+LibraryFacts query_nccl(const GpuLibraries& libraries) {
   try {
-    const auto get_version = Library("libnccl.so.2").require(ncclGetVersion);
+    const auto get_version =
+        Library::first_of(libraries.collectives_files, ncclGetVersion.name).require(ncclGetVersion);
     int code = 0;
     if (get_version(&code) != ncclSuccess) return {.error = "ncclGetVersion failed"};
     return {.version = nccl_version_text(code)};

@@ -36,15 +36,6 @@ void search_devices(const TreePath& folder, int other_folders_left, PciFolders& 
   }
 }
 
-// The integrated GPU of a recent AMD processor has the same PCI class as an Instinct card, but a lower device id.
-bool is_data_centre_gpu(const PciDevice& device) {
-  const std::uint32_t kind = pci::kind_of(device);
-  if (device.vendor == pci::nvidia) return kind == pci::controller_3d;
-  if (device.vendor != pci::amd) return false;
-  const bool discrete = device.device >= 0x6600 && device.device < 0x8000;
-  return kind == pci::accelerator || (discrete && (kind == pci::other_display || kind == pci::controller_3d));
-}
-
 bool is_workstation_gpu(const PciDevice& device) {
   return device.vendor == pci::nvidia && pci::kind_of(device) == pci::vga;
 }
@@ -133,15 +124,19 @@ PciDevice read_pci_device(const std::string& address, const TreePath& folder) {
   return device;
 }
 
-std::vector<std::string> find_gpus(const TreePath& top, const std::vector<PciDevice>& devices) {
+std::vector<std::string> find_gpus(const TreePath& top, const std::vector<PciDevice>& devices,
+                                   const GpuVendors& vendors) {
   std::vector<std::string> gpus;
-  // If the node has data-centre GPUs, a VGA card is there only to drive a display, so it is not counted.
-  for (const auto is_gpu : {is_data_centre_gpu, is_workstation_gpu}) {
-    for (const PciDevice& device : devices) {
-      if (is_gpu(device)) gpus.push_back(device.address);
-    }
-    if (!gpus.empty()) return gpus;
+  for (const PciDevice& device : devices) {
+    const auto makes_it = [&](const GpuVendor& vendor) { return vendors.counts(vendor) && vendor.makes(device); };
+    if (std::ranges::any_of(vendors.known, makes_it)) gpus.push_back(device.address);
   }
+  // If the node has data-centre GPUs, a VGA card is there only to drive a display, so it is not counted.
+  if (!gpus.empty() || !vendors.counts(built_in_vendor())) return gpus;
+  for (const PciDevice& device : devices) {
+    if (is_workstation_gpu(device)) gpus.push_back(device.address);
+  }
+  if (!gpus.empty()) return gpus;
   for (const std::string& name : (top / "proc/driver/nvidia/gpus").children()) gpus.push_back(lower(name));
   if (!gpus.empty()) return gpus;
   const std::string_view prefix = "nvidia";

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/tree.hpp"
-#include "fabricgate/facts.hpp"
+#include "model/protocol/gpu_vendor.hpp"
 
 namespace fabricgate::node {
 
@@ -13,6 +13,7 @@ PciDevice read_pci_device(const std::string& address, const TreePath& folder);
 // Returns the address of the PCI function that this sysfs folder belongs to. Empty if there is none.
 std::string pci_address_of(const TreePath& folder);
 
-std::vector<std::string> find_gpus(const TreePath& top, const std::vector<PciDevice>& devices);
+std::vector<std::string> find_gpus(const TreePath& top, const std::vector<PciDevice>& devices,
+                                   const GpuVendors& vendors);
 
 }  // namespace fabricgate::node

@@ -54,7 +54,7 @@ bool may_exceed_memlock(const TreePath& top) {
 
 }  // namespace
 
-void read_system(const TreePath& top, NodeFacts& facts) {
+void read_system(const TreePath& top, const std::string& gpu_driver, NodeFacts& facts) {
   facts.peer_memory = has_peer_memory(top);
   facts.virtual_machine = is_virtual_machine(top);
   facts.product = (top / "sys/class/dmi/id/product_name").text();
@@ -63,7 +63,7 @@ void read_system(const TreePath& top, NodeFacts& facts) {
     if (std::string version = file.text(); !version.empty()) facts.versions[name] = std::move(version);
   };
   note("kernel", top / "proc/sys/kernel/osrelease");
-  std::set<std::string> drivers{"nvidia"};
+  std::set<std::string> drivers{gpu_driver};
   for (const RdmaPort& port : facts.ports) {
     if (!port.driver.empty()) drivers.insert(port.driver);
   }

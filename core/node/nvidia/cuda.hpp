@@ -3,7 +3,7 @@
 
 #include <cstddef>
 
-#include "node/nvidia/declare.hpp"
+#include "node/gpu/declare.hpp"
 
 namespace fabricgate::node {
 

@@ -57,6 +57,13 @@ std::string observed_transport(const CheckResult& check, const Detail& detail) {
   return text;
 }
 
+std::string describe_use(const FeatureUse& feature) {
+  const std::string asked = feature.required ? "required" : feature.requested ? "asked for" : "not asked for";
+  if (feature.used == Proof::proven) return asked + "; it ran";
+  return asked + (feature.used == Proof::disproven ? "; it did not run" : "; not known to have run") +
+         (feature.reason.empty() ? "" : ": " + feature.reason);
+}
+
 void add_transport(const CheckResult& check, const Detail& detail, Fields& fields) {
   constexpr std::size_t most_quotes = 3;
   const TransportResult& transport = check.transport;
@@ -69,6 +76,7 @@ void add_transport(const CheckResult& check, const Detail& detail, Fields& field
     fields.back().lines.push_back(counted(route.connections, "connection") + " via " + describe_route(route) +
                                   (route.devices.empty() ? "" : ": " + fold_hosts(route.devices)));
   }
+  for (const FeatureUse& feature : transport.features) fields.push_back({feature.name, {describe_use(feature)}});
   if (!detail.extended && (transport.proof != Proof::proven || check.engine != Engine::nccl)) return;
   Field evidence{.label = "Evidence", .style = FieldStyle::quoted};
   for (const Quote& quote : transport.evidence) {

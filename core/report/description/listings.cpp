@@ -72,16 +72,21 @@ Section describe_plugin_tests(const std::vector<PluginReport>& reports) {
 Section describe_plugin_list(const std::vector<PluginDeclaration>& plugins) {
   Table fabrics{.columns = {{"Name"}, {"Class"}, {"Summary and path"}}};
   Table auditors{.columns = {{"Auditor"}, {"Audits"}, {"Summary and path"}}};
+  Table gpus{.columns = {{"GPU vendor"}, {"Runtime"}, {"Summary and path"}}};
   for (const PluginDeclaration& plugin : plugins) {
     const Description& declared = plugin.description;
     if (plugin.is_auditor()) {
       auditors.add_row({declared.name, join(declared.audits), declared.summary}).notes = {plugin.path};
+    } else if (declared.gpus) {
+      gpus.add_row({declared.name, declared.gpus->libraries.runtime, declared.summary}).notes = {plugin.path};
     } else {
       fabrics.add_row({declared.name, declared.class_, declared.summary}).notes = {plugin.path};
     }
   }
   Section section{"plugins", "Plugins", {{.kind = BlockKind::plugin_list, .table = fabrics}}};
-  if (!auditors.rows.empty()) section.blocks.push_back({.kind = BlockKind::plugin_list, .table = auditors});
+  for (const Table& table : {gpus, auditors}) {
+    if (!table.rows.empty()) section.blocks.push_back({.kind = BlockKind::plugin_list, .table = table});
+  }
   return section;
 }
 

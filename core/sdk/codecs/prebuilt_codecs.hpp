@@ -6,6 +6,7 @@
 #include "fabricgate/benchmark.hpp"
 #include "fabricgate/evidence.hpp"
 #include "fabricgate/json.hpp"
+#include "fabricgate/pod.hpp"
 #include "fabricgate/samples.hpp"
 
 // codecs.cpp defines this as empty, which turns each declaration below into a definition.
@@ -40,6 +41,8 @@ FABRICGATE_CODEC(BenchmarkCommand)
 FABRICGATE_CODEC(OutputRequest)
 FABRICGATE_CODEC(BenchmarkOutput)
 FABRICGATE_CODEC(Samples)
+FABRICGATE_CODEC(PodRequest)
+FABRICGATE_CODEC(PodAdditions)
 #undef FABRICGATE_CODEC
 
 }  // namespace fabricgate

@@ -57,6 +57,7 @@ std::vector<Doubt> Rig::find_cliques() {
   const Selection& found = of_some.front();
   const Candidate& fabric = *std::ranges::find(of_all.candidates, found.plugin, &Candidate::plugin);
   cliques_ = {.plugin = found.plugin, .choice = found.choice, .on_nodes = std::vector<Detection>(journal_.nics.size())};
+  cliques_.choice.parameters = journal_.node_group.selection.choice.parameters;
   std::vector<Doubt> lacking;
   for (std::size_t index = 0; index < nodes.size(); ++index) {
     cliques_.on_nodes[nodes[index]] = found.on_nodes[index];

@@ -140,7 +140,10 @@ Judgement examine_log(const judge::Run& run, const plan::Request& request, const
       asked != nullptr ? *asked : usual_check(chosen != nullptr ? chosen : implied, run.heading.engine);
   const Check& check = check_of_run(run, model);
   const Choice choice = choice_for(model, asked != nullptr, request);
-  judge::Criteria criteria{.check = &check, .fabric = choice.plugin, .named = choice.plugin != nullptr};
+  judge::Criteria criteria{.check = &check,
+                           .fabric = choice.plugin,
+                           .named = choice.plugin != nullptr,
+                           .parameters = request.choices.parameters};
   if (!criteria.named && (check.proves != Proves::no_fallback || implied != nullptr)) {
     criteria.fabric = apparent_fabric(evidence, check.fabric_class);
     if (criteria.fabric == nullptr) criteria.fabric = only_plugin_of(check.fabric_class, request.registry);

@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "fabricgate/text.hpp"
+#include "model/fabric_rules.hpp"
 #include "workflow/audit/inputs.hpp"
 #include "workflow/localize/switches/layout.hpp"
 #include "workflow/runner/session.hpp"
@@ -14,7 +15,7 @@ namespace {
 // auditor plugin. If several plugins fit, --fabric must name one.
 const config::Plugin& choose_auditor(const config::Registry& registry, const std::string& name,
                                      const config::Profile& profile) {
-  if (const config::Plugin* auditor = registry.find_auditor(name)) {
+  if (const config::Plugin* auditor = registry.find_other(name); auditor != nullptr && auditor->is_auditor()) {
     if (profile.plugin == nullptr || has(auditor->description().audits, profile.plugin->name())) return *auditor;
     refuse_option("fabric", "the profile is for " + profile.plugin->name());
   }
@@ -33,7 +34,7 @@ const config::Plugin& choose_auditor(const config::Registry& registry, const std
   for (const config::Plugin& auditor : registry.auditors) {
     const std::vector<std::string>& fabrics = auditor.description().audits;
     auditable.insert(fabrics.begin(), fabrics.end());
-    if (chosen == nullptr || has(fabrics, chosen->name())) fitting.push_back(&auditor);
+    if (chosen == nullptr || is_one_of(chosen->description(), fabrics)) fitting.push_back(&auditor);
   }
   if (fitting.size() == 1) return *fitting.front();
   if (auditable.empty()) refuse_option("fabric", "no plugin that is loaded can audit");

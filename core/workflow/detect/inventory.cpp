@@ -43,8 +43,7 @@ Inventory take_inventory(const plan::Request& request, const NodeFacts& node, Re
 }
 
 Document detect(const plan::Request& request, const std::optional<std::string>& root) {
-  const cluster::SurveyOutcome surveyed =
-      survey_local(root, request.registry.probes(), request.choices.requirements->references);
+  const cluster::SurveyOutcome surveyed = survey_local(root, request.registry, request.choices);
   Document document{.inventory = Inventory()};
   document.result.add(surveyed.findings);
   if (!surveyed.findings.empty()) return document;

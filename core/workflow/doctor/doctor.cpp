@@ -1,9 +1,11 @@
 #include "workflow/doctor/doctor.hpp"
 
 #include "base/host_list.hpp"
+#include "config/findings/catalogue.hpp"
 #include "fabricgate/node_finding.hpp"
 #include "judge/readiness/inventory.hpp"
 #include "judge/readiness/readiness.hpp"
+#include "plan/gpu_vendors.hpp"
 #include "plan/inherited_env.hpp"
 #include "plan/readiness.hpp"
 #include "plan/requirements.hpp"
@@ -51,7 +53,8 @@ std::vector<Selection> select_fabrics(const plan::Request& request, const std::v
   std::vector<Selection> selections;
   for (const std::string& fabric_class : classes) {
     const Check* known = check_for(fabric_class, Engine::nccl);
-    const Choice choice = request.choices.for_check(known != nullptr ? *known : Check{.fabric_class = fabric_class});
+    Choice choice = request.choices.for_check(known != nullptr ? *known : Check{.fabric_class = fabric_class});
+    choice.engine = request.engine.value_or(Engine::nccl);
     Selection selection = plan::select_fabric(request.registry, fabric_class, choice, nodes, request.settings.nics);
     std::vector<Selection> partial;
     if (selection.plugin == nullptr && !selection.tied)
@@ -78,15 +81,23 @@ std::vector<Selection> select_fabrics(const plan::Request& request, const std::v
   return selections;
 }
 
+bool wants_gpus(const plan::Request& request, const std::vector<NodeFacts>& nodes) {
+  return std::ranges::any_of(plan::checks_to_run(request, std::ranges::any_of(nodes, plan::has_gpu)),
+                             [](const Check* check) { return check->engine == Engine::nccl; });
+}
+
 judge::ReadinessInput readiness_input(const plan::Request& request, const std::vector<NodeFacts>& nodes,
                                       const std::vector<Selection>& selections, bool staged) {
-  const bool wants_gpus = std::ranges::any_of(plan::checks_to_run(request, std::ranges::any_of(nodes, plan::has_gpu)),
-                                              [](const Check* check) { return check->engine == Engine::nccl; });
-  judge::ReadinessInput input{.nodes = nodes, .engine = wants_gpus ? Engine::nccl : Engine::host, .thorough = true};
+  judge::ReadinessInput input{.nodes = nodes,
+                              .gpu_vendors = *request.choices.gpu_vendors,
+                              .engine = wants_gpus(request, nodes) ? Engine::nccl : Engine::host,
+                              .thorough = true};
   for (const Selection& selection : selections) input.selections.push_back(&selection);
   std::set<int> gpu_counts;  // of the nodes that have GPUs
   for (const NodeFacts& node : nodes) {
     Env& env = input.envs.emplace_back(request.settings.env);
+    for (const Selection& selection : selections)
+      env.merge(plan::script_env(node, selection.plugin->description()).env);
     env.merge(plan::inherited_settings(node));
     for (const Selection& selection : selections) {
       const Description& fabric = selection.plugin->description();
@@ -100,16 +111,17 @@ judge::ReadinessInput readiness_input(const plan::Request& request, const std::v
   return input;
 }
 
-void check_gpu_software(const std::vector<NodeFacts>& nodes, judge::ReadinessReport& report, Result& result) {
-  plan::require_supported_gpus(nodes);
+void check_gpu_software(const std::vector<NodeFacts>& nodes, const GpuVendors& vendors, judge::ReadinessReport& report,
+                        Result& result) {
   std::vector<NodeFacts> asked;
   for (const NodeFacts& node : nodes) {
-    if (report.can_make("CUDA driver", node.cuda.has_value(), "a captured node does not show it", node.host))
+    const std::string driver = runtime_name(vendors.of(node).gpus.libraries) + " driver";
+    if (report.can_make(driver, node.cuda.has_value(), "a captured node does not show it", node.host))
       asked.push_back(node);
     if (!node.nccl || node.nccl->error.empty()) continue;
     report.add(node_warning(node, "", "nccl.unavailable"_id, node.nccl->error));
   }
-  result.add(plan::find_missing_gpus(asked));
+  result.add(plan::find_missing_gpus(asked, vendors));
 }
 
 std::vector<NodeInventory> take_inventory(const std::vector<NodeFacts>& nodes, const std::vector<Selection>& selections,
@@ -139,6 +151,7 @@ void check_nodes(const plan::Request& request, const cluster::SurveyOutcome& sur
   if (const Platform* platform = request.choices.requirements->references.find_platform(nodes.front()))
     summary.platform = platform->name;
 
+  if (wants_gpus(request, nodes)) plan::require_one_gpu_vendor(nodes, *request.choices.gpu_vendors);
   const std::vector<Selection> selections = select_fabrics(request, nodes, result, summary.fabrics);
   const judge::ReadinessInput input = readiness_input(request, nodes, selections, result.staged);
   judge::ReadinessReport report = judge::report_readiness(input);
@@ -146,9 +159,11 @@ void check_nodes(const plan::Request& request, const cluster::SurveyOutcome& sur
     const bool shows_devices = !node.pci.empty() || !node.ports.empty() || !node.interfaces.empty();
     report.can_make("fabrics and their ports", shows_devices, "no device is shown", node.host);
   }
-  if (input.engine == Engine::nccl) check_gpu_software(nodes, report, result);
-  result.add(plan::find_gpu_shortfalls(nodes, *request.choices.requirements, input.engine == Engine::nccl));
+  if (input.engine == Engine::nccl) check_gpu_software(nodes, input.gpu_vendors, report, result);
+  result.add(
+      plan::find_gpu_shortfalls(nodes, *request.choices.requirements, input.gpu_vendors, input.engine == Engine::nccl));
   result.add(report.findings());
+  config::replace_remedies(input.gpu_vendors.of(nodes.front()).gpus.remedies, result.findings);
   readiness.nics.insert(readiness.nics.end(), report.nics.begin(), report.nics.end());
   std::ranges::move(take_inventory(nodes, selections, report.nics), std::back_inserter(readiness.inventory));
   summary.checked = report.checked();
@@ -164,8 +179,8 @@ Document doctor(const Session& session, const plan::Request& request, const Doct
   plan::require_matching_engine(request);
   Document document{.readiness = Readiness()};
   if (options.root) {
-    const cluster::SurveyOutcome surveyed = survey_local(
-        options.root, request.registry.probes(true), request.choices.requirements->references, session.timeout_seconds);
+    const cluster::SurveyOutcome surveyed =
+        survey_local(options.root, request.registry, request.choices, true, session.timeout_seconds);
     check_nodes(request, surveyed, options, document.result, *document.readiness);
     return document;
   }

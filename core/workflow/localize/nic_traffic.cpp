@@ -7,8 +7,9 @@
 namespace fabricgate::workflow {
 namespace {
 
-bool is_plain_interface(const Nic& nic) {
-  return nic.name == nic.interface;
+// Whether the traffic goes through the kernel's interface. A network that only NCCL can use may bypass it.
+bool is_plain_interface(const TrialRun& trial, const Nic& nic) {
+  return nic.name == nic.interface && !trial.setup->selection.plugin->description().nccl_only;
 }
 
 // The NICs that the ranks connected through. Null if nothing names them, as with libfabric under NCCL.
@@ -29,7 +30,7 @@ std::optional<std::vector<Nic>> connected_through(const TrialRun& trial, std::si
     }
     return nics;
   }
-  if (launch.spec.engine != Engine::nccl || detected.empty() || !is_plain_interface(detected.front()))
+  if (launch.spec.engine != Engine::nccl || detected.empty() || !is_plain_interface(trial, detected.front()))
     return std::nullopt;
   // NCCL's connections over sockets name no interface, but can use only those that this variable selects.
   const std::string list = value_of(launch.env, "NCCL_SOCKET_IFNAME");
@@ -81,8 +82,8 @@ std::vector<UsedNic> nics_that_carried(const TrialRun& trial, std::size_t node, 
   const std::vector<Nic>& candidates = connected ? *connected : detected;
   std::vector<UsedNic> carried;
   for (const Nic& nic : candidates) {
-    std::optional<std::uint64_t> sent = is_plain_interface(nic) ? sent_by_interface(nic.name, before, after)
-                                                                : sent_by_device(nic.name, check.nodes[node]);
+    std::optional<std::uint64_t> sent = is_plain_interface(trial, nic) ? sent_by_interface(nic.name, before, after)
+                                                                       : sent_by_device(nic.name, check.nodes[node]);
     // Staged nodes talk over loopback, which no NIC counts. A trial that broke may have sent nothing yet.
     if (trial.planned.job->staged || !check.bytes) sent.reset();
     // A trial runs several operations, so a NIC that took part sent more than its share of one buffer.

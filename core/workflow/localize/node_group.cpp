@@ -4,6 +4,7 @@
 #include "base/host_list.hpp"
 #include "base/units.hpp"
 #include "fabricgate/text.hpp"
+#include "model/fabric_rules.hpp"
 #include "plan/fallback.hpp"
 #include "plan/readiness.hpp"
 #include "workflow/runner/job_nodes.hpp"
@@ -65,6 +66,18 @@ void select_for_all(const plan::Request& request, NodeGroup& node_group) {
   node_group.selection = {.plugin = selection.plugin, .choice = selection.choice, .tied = selection.tied};
 }
 
+// A search runs many jobs at once, and they would compete for a feature's resources, such as those of the switches. A
+// healthy pair could then fail.
+void drop_required_features(const config::Registry& registry, NodeGroup& node_group) {
+  Parameters& parameters = node_group.selection.choice.parameters;
+  for (const config::Plugin& plugin : registry.plugins) {
+    for (const FabricFeature& feature : plugin.description().features) {
+      if (is_required(feature, parameters)) node_group.findings.push_back(not_required_here(feature, "`run`"));
+      parameters.erase(feature.parameter);
+    }
+  }
+}
+
 // Moves each finding to its node. A finding that most nodes share stays with the group, because it does not tell good
 // nodes from bad.
 void assign_findings_to_nodes(NodeGroup& node_group) {
@@ -91,8 +104,9 @@ void add(NodeGroup& node_group, const std::vector<Finding>& findings) {
 void compare_counts(NodeGroup& node_group) {
   const Participants all = participants_of(node_group, present(node_group));
   const bool uses_gpus = node_group.check->engine == Engine::nccl;
-  if (uses_gpus) add(node_group, plan::find_missing_gpus(all.nodes));
-  add(node_group, plan::find_gpu_shortfalls(all.nodes, *node_group.selection.choice.requirements, uses_gpus));
+  const Choice& choice = node_group.selection.choice;
+  if (uses_gpus) add(node_group, plan::find_missing_gpus(all.nodes, *choice.gpu_vendors));
+  add(node_group, plan::find_gpu_shortfalls(all.nodes, *choice.requirements, *choice.gpu_vendors, uses_gpus));
   add(node_group, plan::find_nic_shortfalls(all.nodes, all.selection));
 }
 
@@ -265,12 +279,13 @@ NodeGroup form_node_group(const Runner& runner, std::vector<Subject> subjects) {
       node_group.subjects[node].absence = "it has no GPU";
   }
   select_for_all(request, node_group);
-  runner.remedies().fill_in(node_group.findings);
+  drop_required_features(request.registry, node_group);
+  runner.fill_in_remedies(node_group.findings);
   if (node_group.selection.plugin == nullptr) return node_group;
   plan::require_engine(*node_group.check, *node_group.selection.plugin);
   compare_counts(node_group);
   plan_for_all(runner, node_group);
-  runner.remedies().fill_in(node_group.findings);
+  runner.fill_in_remedies(node_group.findings);
   assign_findings_to_nodes(node_group);
   line_up_rails(node_group);
   node_group.rail_check = choose_rail_check(node_group);

@@ -24,6 +24,7 @@ constexpr std::array part_rules{PartRule{"port.*", PartKind::nics, "compute NICs
                                 PartRule{"nic.no-driver"_id, PartKind::nics, "compute NICs"},
                                 PartRule{"nic.missing"_id, PartKind::nics, "missing NIC"},
                                 PartRule{"gpu.driver"_id, PartKind::gpus, "GPU driver"},
+                                PartRule{"gpu.link"_id, PartKind::gpus, "GPU links"},
                                 PartRule{"gpu.*", PartKind::gpus, "GPUs"},
                                 PartRule{"expect.gpu*", PartKind::gpus, "GPUs"},
                                 PartRule{"nvlink.*", PartKind::gpus, "NVLink"},

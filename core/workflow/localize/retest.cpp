@@ -50,7 +50,7 @@ std::map<std::string, std::string> inherited_flags(const Localization& earlier) 
   }
   if (soak_seconds) flags["soak"] = fmt::format("{:.3f}", *soak_seconds);
   // The result file may come from someone else, so accept only these flags from its `expected_by`.
-  for (const char* flag : {"recipe", "platforms", "line-rate"}) {
+  for (const char* flag : {"recipe", "platforms", "line-rate", "gpu-vendor"}) {
     if (earlier.expected_by.contains(flag)) flags[flag] = earlier.expected_by.at(flag);
   }
   std::erase_if(flags, [](const auto& flag) { return flag.second.empty(); });

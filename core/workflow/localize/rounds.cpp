@@ -182,7 +182,8 @@ void RoundRunner::prepare(Attempt& attempt) const {
   Participants& participants = attempt.participants = participants_of(node_group, trial.nodes);
   Judgement& judgement = attempt.run.judgement;
   if (trial.rail && !narrow_to_rail(node_group, trial, participants, judgement)) return;
-  if (check.engine == Engine::nccl) judgement.add(plan::find_missing_gpus(participants.nodes));
+  if (check.engine == Engine::nccl)
+    judgement.add(plan::find_missing_gpus(participants.nodes, *participants.selection.choice.gpu_vendors));
   if (judgement.has_error()) return;
 
   TrialSetup& setup = attempt.setup.emplace(

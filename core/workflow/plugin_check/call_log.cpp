@@ -13,15 +13,16 @@ struct Slot {
   fabricgate_call fabricgate_plugin::* call;
 };
 
-constexpr std::array<Slot, 9> slots{{{"describe", &fabricgate_plugin::describe},
-                                     {"detect", &fabricgate_plugin::detect},
-                                     {"workload", &fabricgate_plugin::workload},
-                                     {"assess", &fabricgate_plugin::assess},
-                                     {"examine", &fabricgate_plugin::examine},
-                                     {"audit", &fabricgate_plugin::audit},
-                                     {"command", &fabricgate_plugin::command},
-                                     {"read_output", &fabricgate_plugin::read_output},
-                                     {"samples", &fabricgate_plugin::samples}}};
+constexpr std::array<Slot, 10> slots{{{"describe", &fabricgate_plugin::describe},
+                                      {"detect", &fabricgate_plugin::detect},
+                                      {"workload", &fabricgate_plugin::workload},
+                                      {"assess", &fabricgate_plugin::assess},
+                                      {"examine", &fabricgate_plugin::examine},
+                                      {"audit", &fabricgate_plugin::audit},
+                                      {"command", &fabricgate_plugin::command},
+                                      {"read_output", &fabricgate_plugin::read_output},
+                                      {"samples", &fabricgate_plugin::samples},
+                                      {"pod_additions", &fabricgate_plugin::pod_additions}}};
 static_assert(offsetof(fabricgate_plugin, describe) + slots.size() * sizeof(fabricgate_call) ==
                   sizeof(fabricgate_plugin),
               "add the ABI's new call to `slots`");

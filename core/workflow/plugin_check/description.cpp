@@ -29,10 +29,11 @@ bool is_qualified(const std::string& name) {
 
 class DescriptionChecker {
  public:
-  explicit DescriptionChecker(PluginTest& test) : test_(test) {}
+  // `kind` is that of the findings.
+  DescriptionChecker(PluginTest& test, std::string kind) : test_(test), kind_(std::move(kind)) {}
 
   void require(bool holds, const std::string& field, const std::string& fault) const {
-    if (!holds) test_.fail("description", "`" + field + "` " + fault);
+    if (!holds) test_.fail(kind_, "`" + field + "` " + fault);
   }
 
   void patterns(const std::string& field, const std::vector<std::string>& all) const {
@@ -43,6 +44,26 @@ class DescriptionChecker {
   void env(const std::string& field, const Env& all) const {
     for (const auto& [name, value] : all)
       require(config::is_variable_name(name), field, "has " + quote(name) + ", which is not a valid variable name");
+  }
+
+  void path(const std::string& field, const std::string& text) const {
+    require(text.starts_with('/'), field, "has " + quote(text) + ", which is not an absolute path");
+  }
+
+  void mounts(const std::string& field, const std::vector<PodMount>& all) const {
+    for (const PodMount& one : all) {
+      path(field + ".path", one.path);
+      path(field + ".mount", one.mount);
+    }
+  }
+
+  void sidecar(const PodSidecar& one) {
+    require(config::is_dns_label(one.name), "sidecars",
+            "has " + quote(one.name) + ", which is not a valid container name");
+    require(one.ready_seconds >= 1, "sidecars", "has " + quote(one.name) + ", whose `ready_seconds` is below 1");
+    once("sidecars", one.name);
+    env("sidecars.env", one.env);
+    mounts("sidecars.mounts", one.mounts);
   }
 
   void resource(const Resource& one) const {
@@ -88,8 +109,7 @@ class DescriptionChecker {
   }
 
   void probes(const Probes& all) {
-    for (const std::string& file : all.files)
-      require(file.starts_with('/'), "probes.files", "has " + quote(file) + ", which is not an absolute path");
+    for (const std::string& file : all.files) path("probes.files", file);
     for (const NodeCommand& command : all.commands) {
       require(!command.name.empty() && !command.arguments.empty(), "probes.commands",
               "has " + quote(command.name) + ", which needs a `name` and `arguments`");
@@ -109,13 +129,14 @@ class DescriptionChecker {
   }
 
   PluginTest& test_;
+  std::string kind_;
   std::set<std::pair<std::string, std::string>> seen_;
 };
 
 }  // namespace
 
 void test_description(const Description& description, PluginTest& test) {
-  DescriptionChecker check(test);
+  DescriptionChecker check(test, "description");
   check.patterns("expected_banners", description.expected_banners);
   check.patterns("forbidden_banners", description.forbidden_banners);
   check.patterns("unset_env", description.unset_env);
@@ -131,6 +152,34 @@ void test_description(const Description& description, PluginTest& test) {
     check.require(counter.bytes >= 1, "counters", "has " + quote(counter.name) + ", whose `bytes` is below 1");
   }
   check.probes(description.probes);
+  check.patterns("fixed_env", description.fixed_env);
+  check.require(description.refines != description.name, "refines", "names the plugin itself");
+  for (const EnvScript& script : description.env_scripts) {
+    check.path("env_scripts", script.path);
+    check.env("env_scripts.env", script.env);
+  }
+  for (const FabricFeature& feature : description.features) {
+    const auto flag = std::ranges::find(description.parameters, feature.parameter, &Parameter::name);
+    check.require(flag != description.parameters.end() && flag->kind == ParameterKind::flag, "features",
+                  "has " + quote(feature.name) + ", whose `parameter` is not a flag in `parameters`");
+    check.env("features.env", feature.env);
+    check.patterns("features.lines", feature.lines);
+  }
+  if (description.gpus)
+    check.require(is_qualified(description.gpus->resource), "gpus.resource", "is not of the form DOMAIN/NAME");
+}
+
+void test_pod_additions(const config::Plugin& plugin, PluginTest& test) {
+  if (plugin.pod_additions({.gpus = 8}).found == true)
+    test.fail("matches-empty-node", "pod_additions finds the fabric on a node with no labels and no resources");
+  const PodAdditions additions = plugin.pod_additions({.rendered = true, .requested = true, .gpus = 8});
+  DescriptionChecker check(test, "workload");
+  for (const Resource& resource : additions.resources) check.resource(resource);
+  for (const PodSidecar& sidecar : additions.sidecars) check.sidecar(sidecar);
+  for (const auto& [key, value] : additions.annotations)
+    check.require(config::is_label_key(key), "annotations", "has " + quote(key) + ", which is not a valid key");
+  check.mounts("mounts", additions.mounts);
+  check.env("env", additions.env);
 }
 
 }  // namespace fabricgate::workflow::conformance

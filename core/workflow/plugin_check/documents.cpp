@@ -4,16 +4,23 @@
 #include "fabricgate/benchmark.hpp"
 #include "fabricgate/evidence.hpp"
 #include "fabricgate/json.hpp"
+#include "fabricgate/pod.hpp"
 #include "workflow/plugin_check/replies.hpp"
 #include "workflow/plugin_check/report.hpp"
 
 namespace fabricgate::workflow::conformance {
 namespace {
 
-// Collects the keys of the reply `given` that this release does not know. `known` is the same reply after decoding and
-// encoding it again, which drops those keys.
+// Collects the keys and the enum words of the reply `given` that this release does not know. `known` is the same reply
+// after decoding and encoding it again, which drops those keys, and replaces those words or drops their entries.
 void compare(const Json& given, const Json& known, const std::string& path, std::vector<std::string>& unknown) {
-  if (given.is_array() && known.is_array()) {
+  const auto field = [&] { return "`" + path.substr(0, path.size() - 1) + "`"; };
+  if (given.is_string() && known.is_string() && given != known)
+    unknown.push_back("the unknown word " + dump(given) + " in " + field());
+  if (given.is_array() && known.is_array() && given.size() > known.size()) {
+    unknown.push_back("an unknown word for the `kind` or `role` of an entry in " + field() +
+                      ", so that entry is ignored");
+  } else if (given.is_array() && known.is_array()) {
     for (std::size_t index = 0; index < std::min(given.size(), known.size()); ++index)
       compare(given[index], known[index], path, unknown);
   }
@@ -25,7 +32,7 @@ void compare(const Json& given, const Json& known, const std::string& path, std:
     if (known.contains(entry.key())) {
       compare(*entry, known[entry.key()], path + entry.key() + ".", unknown);
     } else {
-      unknown.push_back("`" + path + entry.key() + "`; " + suggest(entry.key(), keys));
+      unknown.push_back("the unknown field `" + path + entry.key() + "`; " + suggest(entry.key(), keys));
     }
   }
 }
@@ -86,6 +93,7 @@ std::vector<std::string> unknown_fields_of_call(const std::string& call, const s
   if (call == "audit") return unknown_keys<Audit>(reply);
   if (call == "command") return unknown_keys<BenchmarkCommand>(reply);
   if (call == "read_output") return unknown_keys<BenchmarkOutput>(reply);
+  if (call == "pod_additions") return unknown_keys<PodAdditions>(reply);
   return {};
 }
 

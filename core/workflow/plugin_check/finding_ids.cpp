@@ -22,7 +22,7 @@ bool looks_like_id(const std::string& text) {
 }  // namespace
 
 FindingIdChecker::FindingIdChecker(const config::Registry& registry) {
-  const auto own = config::finding_definitions_of(registry.plugins.front());
+  const auto own = config::finding_definitions_of(registry.all().front());
   if (own.empty()) return;
   for (const auto& definitions : {own, config::core_finding_definitions()}) {
     for (const config::FindingDefinition& definition : definitions) defined_.push_back(definition.id);

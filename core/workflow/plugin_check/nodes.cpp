@@ -105,6 +105,22 @@ void test_workload(const Subject& subject, const Render& render, PluginTest& tes
   try_reader(plugin, test);
 }
 
+void test_gpu_samples(const config::Plugin& plugin, PluginTest& test) {
+  const GpuVendor vendor{.gpus = *plugin.description().gpus};
+  const std::vector<SampleNode> samples = plugin.samples().nodes;
+  try_node_calls(plugin, plain_node(), {}, test);
+  test.note = counted(samples.size(), "node");
+  if (samples.empty()) test.skip("the plugin has no samples");
+  for (const SampleNode& sample : samples) {
+    try_node_calls(plugin, sample.node, {}, test);
+    if (std::ranges::any_of(sample.node.pci, [&](const PciDevice& device) { return vendor.makes(device); }) ==
+        sample.found)
+      continue;
+    test.fail("sample-node", "on the sample node \"" + sample.name + "\", `gpus.devices` matches " +
+                                 (sample.found ? "no device" : "a device, but should not"));
+  }
+}
+
 void test_sample_nodes(const Subject& subject, PluginTest& test) {
   for (const SampleNode& sample : subject.samples.nodes) {
     // A plugin with no `detect` is found only when the user asks for it by name.

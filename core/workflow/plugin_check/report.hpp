@@ -23,7 +23,7 @@ std::string encode_note(const Note& note);
 // Null if the line is not a note.
 std::optional<Note> decode_note(std::string_view line);
 
-// The keys of a reply that this release does not know, each with the most similar known key.
+// The keys and enum words of a reply that this release does not know, as in "the unknown field `x`; did you mean ...".
 std::vector<std::string> unknown_fields(const std::string& reply, const Description& read);
 std::vector<std::string> unknown_fields(const std::string& reply, const Samples& read);
 

@@ -55,7 +55,7 @@ class Suite {
 
   static void flag_typos(const std::string& call, const std::vector<std::string>& unknown, PluginTest& test) {
     for (const std::string& field : unknown) {
-      test.fail("unknown-field", call + " returns the unknown field " + field);
+      test.fail("unknown-field", call + " returns " + field);
     }
   }
 
@@ -99,7 +99,9 @@ class Suite {
       call_ = call;
     };
     try {
-      registry_.plugins.emplace_back(table, path_);
+      config::Plugin plugin(table, path_);
+      std::vector<config::Plugin>& list = plugin.description().gpus ? registry_.gpu_plugins : registry_.plugins;
+      plugin_ = &list.emplace_back(std::move(plugin));
     } catch (const Error&) {
       if (!described_) throw;
       bad_description_ = std::current_exception();
@@ -110,7 +112,7 @@ class Suite {
 
   void describe(PluginTest& test) {
     if (bad_description_) std::rethrow_exception(bad_description_);
-    const Description& description = registry_.plugins.front().description();
+    const Description& description = plugin_->description();
     send({.name = description.name});
     add_plugin_check(description);
     flag_typos("describe", unknown_fields(calls_.replies["describe"], description), test);
@@ -123,12 +125,12 @@ class Suite {
   bool load() {
     if (attempt("loads", [this](PluginTest& test) { open(test); }, "load") != TestOutcome::pass) return false;
     attempt("description", [this](PluginTest& test) { describe(test); }, "description");
-    return !registry_.plugins.empty();
+    return plugin_ != nullptr;
   }
 
   void try_fabric_calls(const Render& render) {
     Samples samples;
-    const Subject subject{registry_, registry_.plugins.front(), samples};
+    const Subject subject{registry_, *plugin_, samples};
     attempt("no-devices", [&](PluginTest& test) { test_no_devices(subject, test); });
     attempt("empty-evidence", [&](PluginTest& test) { test_empty_evidence(subject, test); });
     attempt("other-transport", [&](PluginTest& test) { test_other_transports(subject, test); });
@@ -140,12 +142,20 @@ class Suite {
       test_sample_nodes(subject, test);
       test_sample_logs(subject, test);
     });
-    attempt("workload", [&](PluginTest& test) { test_workload(subject, render, test); });
+    attempt("workload", [&](PluginTest& test) {
+      test_pod_additions(subject.plugin, test);
+      test_workload(subject, render, test);
+    });
   }
 
   void try_calls(const Render& render) {
-    const config::Plugin& plugin = registry_.plugins.front();
-    if (!plugin.is_auditor()) try_fabric_calls(render);
+    const config::Plugin& plugin = *plugin_;
+    if (plugin.description().gpus) {
+      attempt("samples", [&](PluginTest& test) { test_gpu_samples(plugin, test); });
+      attempt("workload", [&](PluginTest& test) { test_pod_additions(plugin, test); });
+    } else if (!plugin.is_auditor()) {
+      try_fabric_calls(render);
+    }
     attempt("repeatable", [&](PluginTest& test) {
       if (plugin.audits()) plugin.audit({}, {});
       for (const std::string& call : calls_.unstable) {
@@ -165,6 +175,7 @@ class Suite {
   std::map<std::string, std::string> new_ids_;  // for each new id, the call that returned it
   std::shared_ptr<void> library_;
   config::Registry registry_;
+  const config::Plugin* plugin_ = nullptr;
   bool described_ = false;
   bool failed_ = false;
   std::exception_ptr bad_description_;

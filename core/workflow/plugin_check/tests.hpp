@@ -23,6 +23,8 @@ bool test_symbols(const std::string& path, PluginTest& test);
 // The NUL-terminated strings in the library's read-only data.
 std::vector<std::string> string_literals(const std::string& path);
 void test_description(const Description& description, PluginTest& test);
+void test_pod_additions(const config::Plugin& plugin, PluginTest& test);
+void test_gpu_samples(const config::Plugin& plugin, PluginTest& test);
 void test_no_devices(const Subject& subject, PluginTest& test);
 void test_workload(const Subject& subject, const Render& render, PluginTest& test);
 void test_sample_nodes(const Subject& subject, PluginTest& test);

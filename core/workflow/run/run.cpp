@@ -129,8 +129,9 @@ class CheckSequence {
     const Selection selection = plan::select_fabric(request_.registry, check.fabric_class,
                                                     request_.choices.for_check(check), nodes_, request_.settings.nics);
     plan::refuse_blind_fallback(request_.registry, selection, nodes_);
-    Judgement before =
-        unmeasured(check, check.engine == Engine::nccl ? plan::find_missing_gpus(nodes_) : std::vector<Finding>());
+    const GpuVendors& vendors = *selection.choice.gpu_vendors;
+    Judgement before = unmeasured(
+        check, check.engine == Engine::nccl ? plan::find_missing_gpus(nodes_, vendors) : std::vector<Finding>());
     const bool lacks_gpus = before.has_error();
     before.add(selection.findings);
     if (selection.tied) result_.record(Verdict::error);
@@ -138,7 +139,8 @@ class CheckSequence {
     plan::require_engine(check, *selection.plugin);
     TrialSetup setup = setup_for(check, selection);
     if (check.engine == Engine::plugin) return result_.add(preview_plugin_check(setup, std::move(before)));
-    before.add(plan::find_gpu_shortfalls(nodes_, *selection.choice.requirements, check.engine == Engine::nccl));
+    before.add(
+        plan::find_gpu_shortfalls(nodes_, *selection.choice.requirements, vendors, check.engine == Engine::nccl));
     before.add(plan::find_nic_shortfalls(nodes_, selection));
     setup.companions = select_companions(check, before.findings);
     for (TrialRun& trial : runner_.plan(setup)) {

@@ -21,6 +21,7 @@ struct RunContext {
   std::map<std::string, std::string> instance_types;  // each node's instance type, if the cluster labels it
   std::optional<cluster::SurveyOutcome> surveyed;     // the nodes' facts, once survey_once has gathered them
   bool thorough = false;                              // if set, the survey also runs the plugins' slow commands
+  std::map<std::string, std::string> gpu_remedies;    // the GpuSupport::remedies of the surveyed nodes' GPUs
 };
 
 }  // namespace fabricgate::workflow

@@ -119,8 +119,11 @@ std::vector<Finding> find_unready(const TrialRun& trial) {
     envs.push_back(env_seen_by(launch_on(planned, node), plan::inherited_settings(setup.nodes[node])));
   }
   const std::vector<NodeFacts>& nodes = has_all ? setup.nodes : some;
-  judge::ReadinessInput input{
-      .nodes = nodes, .envs = envs, .engine = setup.check.engine, .ranks_per_node = planned.job->spec().local_ranks};
+  judge::ReadinessInput input{.nodes = nodes,
+                              .gpu_vendors = *setup.selection.choice.gpu_vendors,
+                              .envs = envs,
+                              .engine = setup.check.engine,
+                              .ranks_per_node = planned.job->spec().local_ranks};
   for (Selection& selection : selections) {
     selection.on_nodes.resize(nodes.size());
     input.selections.push_back(&selection);

@@ -18,7 +18,8 @@ judge::Criteria criteria_of(const TrialRun& trial) {
           .named = setup.fabric_required,
           .floors = floors,
           .live = true,
-          .through_nics = trial.planned.through_nics};
+          .through_nics = trial.planned.through_nics,
+          .parameters = setup.selection.choice.parameters};
 }
 
 std::map<std::string, std::vector<Nic>> connected_nics_in(const judge::Run& run) {

@@ -115,6 +115,11 @@ std::vector<TrialRun> Runner::plan(const TrialSetup& setup) const {
   return trials;
 }
 
+void Runner::fill_in_remedies(std::vector<Finding>& findings) const {
+  remedies_.fill_in(findings);
+  config::replace_remedies(context_.gpu_remedies, findings);
+}
+
 bool Runner::is_compared(const TrialRun& trial) const {
   return request_.baseline && trial.setup->judges_speed && trial.planned.job;
 }
@@ -191,7 +196,7 @@ cluster::CounterReading Runner::run(const std::vector<TrialRun*>& trials, const 
   cluster::CounterReading after = cluster::read_counters(context_.fleet, agents, before);
   for (const Running& running : all) {
     if (crosses_nics(running.trial)) add_counter_proof(running.trial, *running.record, before, after);
-    remedies_.fill_in(running.trial.judgement.findings);
+    fill_in_remedies(running.trial.judgement.findings);
   }
   return after;
 }

@@ -34,7 +34,8 @@ class Runner {
   cluster::CounterReading run(const std::vector<TrialRun*>& trials, const RunOptions& options);
 
   const plan::Request& request() const { return request_; }
-  const config::Remedies& remedies() const { return remedies_; }
+  // Gives each finding its next step, in the words of the nodes' GPU vendor if it has any.
+  void fill_in_remedies(std::vector<Finding>& findings) const;
   RunContext& context() const { return context_; }
 
  private:

@@ -3,6 +3,7 @@
 #include <csignal>
 
 #include "base/host_list.hpp"
+#include "config/findings/catalogue.hpp"
 
 namespace fabricgate::workflow {
 namespace {
@@ -73,6 +74,7 @@ Result with_agents(const Session& session, const plan::Request& request, const W
         context.instance_types = launcher->instance_types();
         work(part, context, result);
         result.add(context.launch_findings);
+        config::replace_remedies(context.gpu_remedies, result.findings);
       } catch (...) {
         failure = std::current_exception();
       }

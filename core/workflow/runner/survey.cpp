@@ -6,15 +6,36 @@
 #include "config/site/site.hpp"
 #include "fabricgate/site.hpp"
 #include "fabricgate/text.hpp"
+#include "plan/gpu_vendors.hpp"
 #include "plan/reference_facts.hpp"
 
 namespace fabricgate::workflow {
+
+namespace {
+
+Survey survey_of(const config::Registry& registry, const GpuVendors& vendors, bool thorough) {
+  Survey survey{.probes = registry.probes(thorough), .vendors = vendors};
+  for (GpuVendor& vendor : survey.vendors.known)
+    std::erase_if(vendor.probes.commands, [&](const NodeCommand& command) { return command.thorough && !thorough; });
+  return survey;
+}
+
+void ask_for_scripts(const config::Registry& registry, Survey& survey) {
+  for (const config::Plugin& plugin : registry.plugins) {
+    if (!plugin.description().env_scripts.empty()) survey.scripts[plugin.name()] = plugin.description().env_scripts;
+  }
+}
+
+}  // namespace
 
 cluster::SurveyOutcome survey_nodes(const plan::Request& request, RunContext& context, std::optional<double> seconds) {
   context.progress("gathering facts from " + counted(context.fleet.size(), "node"));
   // A baseline's nodes include settings, such as PFC, that only the slow commands read.
   const bool thorough = context.thorough || (request.baseline && !request.baseline->nodes.empty());
-  Survey survey{request.registry.probes(thorough), request.engine != Engine::host};
+  const GpuVendors& vendors = *request.choices.gpu_vendors;
+  Survey survey = survey_of(request.registry, vendors, thorough);
+  survey.gpus = request.engine != Engine::host;
+  if (survey.gpus) ask_for_scripts(request.registry, survey);
   const std::string conf = value_of(request.settings.env, "NCCL_CONF_FILE");
   if (!conf.empty()) survey.probes.files.push_back(conf);
   cluster::SurveyOutcome surveyed;
@@ -25,10 +46,13 @@ cluster::SurveyOutcome survey_nodes(const plan::Request& request, RunContext& co
   } while (!context.fleet.confirm_relay(context.deadline).empty());
   for (NodeFacts& node : surveyed.nodes) {
     plan::add_reference_facts(request.choices.requirements->references, node);
+    plan::add_unknown_gpus(request.registry, node);
+    const GpuSupport& gpus = vendors.of(node).gpus;
+    if (context.gpu_remedies.empty()) context.gpu_remedies = gpus.remedies;
     if (context.instance_types.contains(node.host)) node.instance_type = context.instance_types.at(node.host);
     // A staged node's ranks inherit this process's environment, which the captured files do not show.
-    if (context.staged && node.captured) config::add_own_site(node);
-    if (node.files.contains(conf)) config::use_nccl_conf(conf, node.files.at(conf).content, node);
+    if (context.staged && node.captured) config::add_own_site(gpus, node);
+    if (node.files.contains(conf)) config::use_nccl_conf(conf, node.files.at(conf).content, gpus, node);
   }
   if (context.confirm_devices) context.confirm_devices(surveyed.nodes);
   return surveyed;
@@ -42,15 +66,20 @@ const cluster::SurveyOutcome& survey_once(const plan::Request& request, RunConte
   return context.surveyed.emplace(survey_nodes(request, context));
 }
 
-cluster::SurveyOutcome survey_local(const std::optional<std::string>& root, const Probes& probes,
-                                    const References& references, double timeout_seconds) {
+cluster::SurveyOutcome survey_local(const std::optional<std::string>& root, const config::Registry& registry,
+                                    const config::Choices& choices, bool thorough, double timeout_seconds) {
   Loop loop;
   cluster::Fleet fleet(loop);
   std::vector<cluster::StagedNode> staged;
   if (root) staged.push_back({"", *root});
   cluster::launch_local(fleet, staged);
-  cluster::SurveyOutcome surveyed = cluster::survey_fleet(fleet, {probes}, from_now(timeout_seconds));
-  for (NodeFacts& node : surveyed.nodes) plan::add_reference_facts(references, node);
+  Survey survey = survey_of(registry, *choices.gpu_vendors, thorough);
+  if (thorough) ask_for_scripts(registry, survey);
+  cluster::SurveyOutcome surveyed = cluster::survey_fleet(fleet, survey, from_now(timeout_seconds));
+  for (NodeFacts& node : surveyed.nodes) {
+    plan::add_reference_facts(choices.requirements->references, node);
+    plan::add_unknown_gpus(registry, node);
+  }
   return surveyed;
 }
 

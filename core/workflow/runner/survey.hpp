@@ -13,8 +13,9 @@ cluster::SurveyOutcome survey_nodes(const plan::Request& request, RunContext& co
 // Like survey_nodes, but later calls with this context return the first call's facts.
 const cluster::SurveyOutcome& survey_once(const plan::Request& request, RunContext& context);
 
-// Surveys this machine, or the captured node in `root`. It does not load CUDA or NCCL.
-cluster::SurveyOutcome survey_local(const std::optional<std::string>& root, const Probes& probes,
-                                    const References& references, double timeout_seconds = 120);
+// Surveys this machine, or the captured node in `root`. It loads no GPU runtime, and no NCCL.
+cluster::SurveyOutcome survey_local(const std::optional<std::string>& root, const config::Registry& registry,
+                                    const config::Choices& choices, bool thorough = false,
+                                    double timeout_seconds = 120);
 
 }  // namespace fabricgate::workflow

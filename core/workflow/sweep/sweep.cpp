@@ -6,6 +6,7 @@
 #include "base/host_list.hpp"
 #include "fabricgate/text.hpp"
 #include "judge/topology/prediction.hpp"
+#include "model/fabric_rules.hpp"
 #include "plan/readiness.hpp"
 #include "plan/selection.hpp"
 #include "workflow/runner/aliases.hpp"
@@ -34,6 +35,7 @@ plan::Request request_for(const plan::Request& base, const SweepResult& sweep, c
     throw Error("input.fabric"_id, "the sweep compares with sockets, but the socket plugin is not loaded",
                 "Check the install.");
   request.choices = config::Choices(base.registry, fallback->name(), "", {});
+  request.choices.gpu_vendors = base.choices.gpu_vendors;
   request.settings.nics.clear();
   request.settings.cross_rail = false;
   return request;
@@ -52,10 +54,7 @@ const Finding* find_fault(const Result& run) {
   return found == run.findings.end() ? nullptr : &*found;
 }
 
-void predict(const plan::Request& request, const std::vector<NodeFacts>& nodes, SweepResult& sweep) {
-  const Check& check = *request.checks.front();
-  const Selection selection = plan::select_fabric(request.registry, check.fabric_class,
-                                                  request.choices.for_check(check), nodes, request.settings.nics);
+void predict(const Selection& selection, const std::vector<NodeFacts>& nodes, SweepResult& sweep) {
   for (SweepValue& value : sweep.values) {
     if (value.baseline || selection.plugin == nullptr) continue;
     value.predicted_gdr_share = 0;
@@ -95,7 +94,12 @@ void run_sweep(const plan::Request& asked, const judge::Judge& judge, RunContext
                                                    std::ranges::any_of(surveyed.nodes, plan::has_gpu))
                         .front()};
   if (const Check* own = detected_benchmark(asked, surveyed.nodes)) request.checks = {own};
-  if (sweep.variable == gdr_variable) predict(request, surveyed.nodes, sweep);
+  const Check& swept = *request.checks.front();
+  const Selection selection = plan::select_fabric(
+      request.registry, swept.fabric_class, request.choices.for_check(swept), surveyed.nodes, request.settings.nics);
+  if (selection.plugin != nullptr && is_fixed(selection.plugin->description(), sweep.variable))
+    refuse_fixed(selection.plugin->description(), "the sweep changes " + sweep.variable);
+  if (sweep.variable == gdr_variable) predict(selection, surveyed.nodes, sweep);
   const auto progress = context.progress;
   std::set<std::string> reported;
   for (std::size_t turn = 0; turn < sweep.values.size() * static_cast<std::size_t>(sweep.repeats); ++turn) {

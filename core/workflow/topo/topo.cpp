@@ -28,8 +28,13 @@ TopologySummary summarise(const topo::Topology& topology) {
 
 }  // namespace
 
-topo::Topology topology_of_node(const std::optional<std::string>& root, const References& references) {
-  const cluster::SurveyOutcome surveyed = survey_local(root, {}, references);
+topo::Topology topology_of_node(const std::optional<std::string>& root, const config::Registry& registry,
+                                const References& references) {
+  // The fabrics' probes would only slow this down.
+  const config::Registry gpus_only{.gpu_plugins = registry.gpu_plugins};
+  config::Choices choices(gpus_only, std::nullopt, "", {});
+  choices.requirements = std::make_shared<Requirements>(Requirements{.references = references});
+  const cluster::SurveyOutcome surveyed = survey_local(root, gpus_only, choices);
   if (surveyed.findings.empty()) return judge::topology_from_facts(surveyed.nodes.front());
   const Finding& cause = surveyed.findings.front();
   throw Error(cause.id, cause.message, cause.remedy);

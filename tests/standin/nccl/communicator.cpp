@@ -36,7 +36,7 @@ Member describe_self(const Faults& faults) {
   self.has_nvlink = gpu_model(address).has_nvlink;
   self.lacks_rail_routes = faults.has("no-rail-route");
   self.drops_between_rails = faults.has("rail-drop");
-  self.has_multicast = self.has_nvlink && !faults.has("no-multicast");
+  self.has_multicast = self.has_nvlink && !is_rocm() && !faults.has("no-multicast");
   self.has_nvlink_fabric = setting("NCCL_MNNVL_ENABLE") != "0" && setting("NCCL_CUMEM_ENABLE") != "0" &&
                            setting("NCCL_P2P_DISABLE") != "1" &&
                            !sorted_entries(staged("dev/nvidia-caps-imex-channels")).empty();
@@ -74,7 +74,7 @@ void log_settings() {
     if (!setting(name).empty()) info("ENV", "%s set by environment to %s", name, setting(name).c_str());
   }
   for (const char* name : {"NCCL_MNNVL_ENABLE", "NCCL_NVLS_ENABLE", "NCCL_IB_DISABLE", "NCCL_IB_GID_INDEX",
-                           "NCCL_PXN_DISABLE", "NCCL_CROSS_NIC"}) {
+                           "NCCL_PXN_DISABLE", "NCCL_CROSS_NIC", "NCCL_COLLNET_ENABLE"}) {
     if (!setting(name).empty()) info("ENV", "%s set by environment to %s.", name, setting(name).c_str());
   }
 }
@@ -100,7 +100,9 @@ Communicator::Communicator(const ncclUniqueId& id, int rank, int ranks)
   // Join the other ranks first. That unlinks the shared file, so a failure below leaves no file behind.
   exchange_.emplace(id, rank, ranks);
   const std::string& interface = start_library();
-  info("INIT", "cudaDriverVersion 13000");
+  if (is_rocm() && env("HSA_NO_SCRATCH_RECLAIM") != "1")
+    fail(ncclSystemError, "init.cc:138", "HSA_NO_SCRATCH_RECLAIM=1 must be set to avoid performance degradation");
+  info("INIT", "%s", is_rocm() ? "ROCr version 1.18" : "cudaDriverVersion 13000");
   log_version();
   const Network network = choose_network(interface, faults_);
   describe_network(self_, network);

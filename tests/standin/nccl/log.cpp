@@ -111,7 +111,9 @@ void warn(const char* where, const char* format, ...) {
 }
 
 void log_version() {
-  const Line version{"NCCL version 2.28.9+cuda13.0"};
+  const Line version = is_rocm()
+                           ? Line{"RCCL version : 2.28.9-HEAD:0000000\nHIP version  : 7.0.51831\nROCm version : 7.0.2"}
+                           : Line{"NCCL version 2.28.9+cuda13.0"};
   if (the_log().level == Level::info) {
     the_log().print("", "NCCL INFO", version);
   } else if (the_log().level != Level::none) {

@@ -1,5 +1,7 @@
 #include "nccl/network.hpp"
 
+#include <fstream>
+
 #include "fabricgate/text.hpp"
 #include "nccl/log.hpp"
 #include "nccl/settings.hpp"
@@ -26,7 +28,7 @@ std::vector<std::string> rdma_devices() {
 // If the tree has no sys/module, assume that the module is loaded.
 bool has_peer_memory() {
   const auto modules = sorted_entries(staged("sys/module"));
-  return modules.empty() || has(modules, "nvidia_peermem") ||
+  return modules.empty() || (!is_rocm() && has(modules, "nvidia_peermem")) ||
          !sorted_entries(staged("sys/kernel/mm/memory_peers")).empty();
 }
 
@@ -37,11 +39,41 @@ bool is_efa(const std::string& device) {
 
 std::string plugin_file() {
   const std::string asked = std::filesystem::path(setting("NCCL_NET_PLUGIN")).filename();
+  if (asked.empty() && is_rocm()) return "librccl-net.so";
   return asked.empty() ? "libnccl-net.so" : contains(asked, ".so") ? asked : "libnccl-net-" + asked + ".so";
+}
+
+// The first folder of the tree on LD_LIBRARY_PATH that has one of Google's plugins. The file holds the network's name.
+std::filesystem::path google_folder() {
+  for (const std::filesystem::path folder : split(env("LD_LIBRARY_PATH"), ":")) {
+    const std::string name = first_line(staged(folder.relative_path()) / "libnccl-net.so");
+    if (name == "gIB" || name == "FasTrak") return staged(folder.relative_path());
+  }
+  return {};
+}
+
+// Google's config checker. Each line of the file `enforced` is NAME=VALUE.
+void check_config() {
+  std::ifstream file(google_folder() / "enforced");
+  for (std::string name, value; std::getline(file, name, '=') && std::getline(file, value);) {
+    if (setting(name.c_str()) == value) continue;
+    fail(ncclInternalError, "shim.cc:101",
+         "NCCL/NET (shim) mismatch enforced: " + name + "=" + setting(name.c_str()) + " (expected " + value + ")");
+  }
+}
+
+Network start_fastrak() {
+  info("INIT,NET", "NET/FasTrak 2026-07-28T11:09:08+00:00: Initializing network FasTrak, version: 1.0.17");
+  if (!std::filesystem::exists(staged("run/rxdm")))
+    fail(ncclInternalError, "fastrak.cc:96", "NET/FasTrak: Timeout: RxDM not ready on eth1");
+  const std::vector<std::string> nics = split(setting("NCCL_FASTRAK_IFNAME"), ",");
+  if (nics.empty()) fail(ncclInvalidUsage, "fastrak.cc:71", "NET/FasTrak: NCCL_FASTRAK_IFNAME is not set");
+  return {.name = "FasTrak", .protocol = Protocol::libfabric, .nics = nics, .supports_gdr = true};
 }
 
 // The network that the plugin in this file offers; empty if there is none.
 std::string plugin_in(const std::string& file) {
+  if (file == "libnccl-net.so" && !google_folder().empty()) return first_line(google_folder() / file);
   const bool has_efa = std::ranges::any_of(sorted_entries(staged("sys/class/infiniband")), is_efa);
   if (file == "libnccl-net-ofi.so" || (file == "libnccl-net.so" && has_efa)) return "Libfabric";
   if (!has(sorted_entries(staged("usr/lib")), file)) return {};
@@ -139,6 +171,10 @@ std::optional<Network> start_verbs(const std::string& name, const std::string& i
 
 std::optional<Network> start_plugin(const std::string& name, const std::string& interface, const Faults& faults) {
   if (faults.has("bad-plugin")) return std::nullopt;
+  if (name == "gIB" || name == "FasTrak") {
+    check_config();
+    return name == "gIB" ? start_verbs(name, interface, faults) : start_fastrak();
+  }
   if (name != "SPCX" && name != "IBext_v11") return start_ofi(name, interface);
   info("INIT,NET", "Plugin Path : /usr/lib/%s", plugin_file().c_str());
   return start_verbs(name, interface, faults);

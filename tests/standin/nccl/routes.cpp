@@ -1,11 +1,14 @@
 #include "nccl/routes.hpp"
 
 #include <array>
+#include <iomanip>
 #include <map>
+#include <sstream>
 
 #include "fabricgate/text.hpp"
 #include "nccl/log.hpp"
 #include "nccl/settings.hpp"
+#include "staging.hpp"
 
 namespace standin {
 namespace {
@@ -15,13 +18,13 @@ using namespace fabricgate;
 constexpr std::size_t large_bytes = std::size_t{1} << 20U;
 constexpr int nvls_channels = 16;
 // Both arrays are indexed by Algorithm.
-constexpr std::array env_names = {"ring", "tree", "nvls", "nvlstree"};
-constexpr std::array log_names = {"RING", "TREE", "NVLS", "NVLS_TREE"};
+constexpr std::array env_names = {"ring", "tree", "nvls", "nvlstree", "collnetchain"};
+constexpr std::array log_names = {"RING", "TREE", "NVLS", "NVLS_TREE", "COLLNET_CHAIN"};
 
 std::set<Algorithm> parse_algorithms(const std::string& list) {
   const auto words = split(list, "^,");
   for (const std::string& word : words) {
-    if (!has(env_names, word) && word != "collnetdirect" && word != "collnetchain" && word != "pat") {
+    if (!has(env_names, word) && word != "collnetdirect" && word != "pat") {
       fail(ncclInvalidUsage, "graph/tuning.cc:112", "Unrecognized element token \"" + word + "\" in NCCL_ALGO");
     }
   }
@@ -51,12 +54,25 @@ std::set<Algorithm> allowed_by_setting(Call call) {
 }
 
 bool may_relay(const Member& sender) {
-  return sender.has_nvlink && setting("NCCL_PXN_DISABLE") != "1" && setting("NCCL_P2P_DISABLE") != "1";
+  const bool pxn = is_rocm() ? setting("NCCL_PXN_DISABLE") == "0" : setting("NCCL_PXN_DISABLE") != "1";
+  return sender.has_nvlink && pxn && setting("NCCL_P2P_DISABLE") != "1";
 }
 
 std::string ends_of(const std::vector<Member>& members, int from, int to) {
-  const auto end = [&](int rank) { return std::to_string(rank) + "[" + std::to_string(members[rank].device) + "]"; };
+  const auto end = [&](int rank) {
+    std::ostringstream text;
+    text << rank << '[';
+    (is_rocm() ? text << std::hex << members[rank].bus_id : text << members[rank].device) << ']';
+    return text.str();
+  };
   return end(from) + " -> " + end(to);
+}
+
+// What RCCL adds to a connection's line.
+std::string tail_of(const void* comm, std::size_t ranks) {
+  std::ostringstream text;
+  if (is_rocm()) text << " comm " << comm << " nRanks " << std::setfill('0') << std::setw(2) << ranks;
+  return text.str();
 }
 
 }  // namespace
@@ -67,6 +83,7 @@ Routes::Routes(const void* comm, int rank, std::vector<Member> members, Network 
   group_into_nodes();
   start_nvls();
   log_topology();
+  start_collnet();
   for (const Call call : {Call::all_reduce, Call::all_gather, Call::reduce_scatter}) allowed_[call] = allowed_for(call);
   if (members_.size() > 1 && setting("NCCL_RUNTIME_CONNECT") == "0") {
     connect(Algorithm::ring);
@@ -80,6 +97,7 @@ std::set<Algorithm> Routes::allowed_for(Call call) const {
   if (!nvls_ || nodes_.size() > 1) allowed.erase(Algorithm::nvls);
   if (!nvls_ || nodes_.size() == 1 || call != Call::all_reduce) allowed.erase(Algorithm::nvls_tree);
   if (call != Call::all_reduce) allowed.erase(Algorithm::tree);
+  if (!collnet_ || call != Call::all_reduce) allowed.erase(Algorithm::collnet_chain);
   return allowed;
 }
 
@@ -113,6 +131,16 @@ void Routes::start_nvls() {
   if (nvls_ && lacking != own_node().end() && *lacking == rank_) {
     fail(ncclUnhandledCudaError, "transport/nvls.cc:59", "Cuda failure 801 'operation not supported'");
   }
+}
+
+// NCCL logs its CollNet connections before it learns whether the switches will take them.
+void Routes::start_collnet() {
+  if (setting("NCCL_COLLNET_ENABLE") != "1" || nodes_.size() < 2 || network_.name != "IBext_v11") return;
+  info("INIT,NET", "CollNet 00/0 : %d [receive] via COLLNET/SHARP/0/GDRDMA", rank_);
+  collnet_ = std::filesystem::exists(staged("run/sharp_am"));
+  if (collnet_) return;
+  warn("sharp_plugin.c:320", "NET/IB : SHARP coll init error: Cannot create SHARP job(-11)");
+  warn("transport.cc:323", "Cannot initialize CollNet, using point-to-point network instead");
 }
 
 bool Routes::sends_through(const std::string& nic) const {
@@ -173,9 +201,10 @@ Algorithm Routes::pick(Call call, std::size_t bytes) const {
   return bytes >= large_bytes && allowed.contains(Algorithm::nvls) ? Algorithm::nvls : *allowed.begin();
 }
 
-// Every algorithm but NVLS is logged with the links of the ring.
+// Every algorithm but NVLS and CollNet is logged with the links of the ring.
 void Routes::connect(Algorithm algorithm) {
   if (!connected_.insert(algorithm).second) return;
+  if (algorithm == Algorithm::collnet_chain) return info("INIT", "Connected Collnet Chains");
   if (algorithm == Algorithm::nvls || algorithm == Algorithm::nvls_tree) {
     const std::size_t heads = own_node().size();
     info("INIT,NVLS", "NVLS comm %p headRank %d nHeads %zu nvlsRanks %zu buffSize 1048576 nvlsPerRankSize 33554432",
@@ -237,13 +266,19 @@ void Routes::connect_within_node(int channel, int index, int from, int to) const
   if (setting("NCCL_P2P_DISABLE") == "1" || !members_[rank_].has_nvlink) {
     info("INIT,SHM", "Channel %02d : %s via SHM/direct/direct", channel, ends.c_str());
   } else {
-    info("INIT,P2P", "Channel %02d/%d : %s via P2P/%s", channel, index, ends.c_str(), mnnvl_ ? "MNNVL" : "CUMEM");
+    info("INIT,P2P", "Channel %02d/%d : %s via P2P/%s%s", channel, index, ends.c_str(),
+         mnnvl_      ? "MNNVL"
+         : is_rocm() ? "IPC"
+                     : "CUMEM",
+         tail_of(comm_, members_.size()).c_str());
   }
 }
 
 // With PXN, a GPU that is far from the NIC sends over NVLink through one that is near. A receive has no such relay.
 Routes::Exit Routes::ring_exit(int channel, bool sends) const {
   const NodePath path = path_through(members_, own_node(), channel);
+  // RCCL has no PXN by default, so its rings leave a node by the last GPU's own NIC.
+  if (is_rocm() && sends && !may_relay(members_[rank_])) return {own_nic(members_, own_node(), rank_), rank_};
   const int relay = path.ranks.front();
   const bool pxn = sends && members_[rank_].distance_to(path.nic) >= Distance::phb &&
                    members_[relay].distance_to(path.nic) <= Distance::pxb && may_relay(members_[rank_]);
@@ -275,6 +310,7 @@ void Routes::connect_over_network(int channel, int index, int from, int to, Exit
   if (pxn && gdr) via += "(" + std::to_string(exit.relay) + ")";
   if (gdr) via += has_c2c() && distance != Distance::c2c ? "/GDRDMA(PCI)" : "/GDRDMA";
   if (index != 0) via += "/Shared";
+  via += tail_of(comm_, members_.size());
   info("INIT,NET", "Channel %02d/%d : %s [%s] via NET/%s", channel, index, ends_of(members_, from, to).c_str(),
        sends ? "send" : "receive", via.c_str());
   used_pxn_ = used_pxn_ || (pxn && gdr);

@@ -10,7 +10,7 @@
 
 namespace standin {
 
-enum class Algorithm { ring, tree, nvls, nvls_tree };
+enum class Algorithm { ring, tree, nvls, nvls_tree, collnet_chain };
 
 class Routes {
  public:
@@ -31,6 +31,7 @@ class Routes {
 
   void group_into_nodes();
   void start_nvls();
+  void start_collnet();
   void log_topology() const;
   std::set<Algorithm> allowed_for(Call call) const;
   Algorithm pick(Call call, std::size_t bytes) const;
@@ -53,6 +54,7 @@ class Routes {
   Network network_;
   bool mnnvl_ = false;
   bool nvls_ = false;
+  bool collnet_ = false;
   bool used_pxn_ = false;
   bool lacked_gdr_ = false;
   bool is_stuck_ = false;

@@ -13,7 +13,7 @@ namespace fs = std::filesystem;
 
 fs::path user_file() {
   const fs::path named = env("NCCL_CONF_FILE");
-  if (named.empty()) return staged(fs::path(env("HOME")).relative_path()) / ".nccl.conf";
+  if (named.empty()) return staged(fs::path(env("HOME")).relative_path()) / (is_rocm() ? ".rccl.conf" : ".nccl.conf");
   const fs::path in_tree = staged(named.relative_path());
   return std::ifstream(in_tree) ? in_tree : named;
 }
@@ -21,7 +21,7 @@ fs::path user_file() {
 // As in NCCL, nothing is trimmed or unquoted, and the first line that sets a name wins.
 std::map<std::string, std::string> read_files() {
   std::map<std::string, std::string> values;
-  for (const fs::path& path : {user_file(), staged("etc/nccl.conf")}) {
+  for (const fs::path& path : {user_file(), staged(is_rocm() ? "etc/rccl.conf" : "etc/nccl.conf")}) {
     std::ifstream file(path);
     for (std::string line; std::getline(file, line);) {
       const std::size_t equals = line.find('=');

@@ -6,10 +6,12 @@
 namespace fabricgate::cluster::kubernetes {
 namespace {
 
+constexpr const char* gpu_resource = "nvidia.com/gpu";
+constexpr const char* gpu_device_class = "gpu.nvidia.com";
 constexpr const char* efa = "vpc.amazonaws.com/efa";
 
 Cluster cluster_of(int nodes, Amounts resources) {
-  resources[cluster::gpu_resource] = 8;
+  resources[gpu_resource] = 8;
   Cluster cluster;
   for (int index = 1; index <= nodes; ++index) {
     cluster.nodes.push_back({.name = "gpu" + std::to_string(index),
@@ -121,7 +123,7 @@ TEST_CASE("Only a pool's newest generation counts, in the server's own DRA versi
   const cluster::PodShape shape = plan(cluster).pods.at(0).shape;
   CHECK(shape.dra_version == "v1beta1");
   CHECK(shape.devices.at(0).count == 1);
-  CHECK((shape.gpus == 1 && shape.gpus_by_claim));
+  CHECK((shape.gpus == 1 && shape.gpu_source.kind == ResourceKind::claim));
 }
 
 TEST_CASE("A pod requests all its node's devices, and gets the image's env for its architecture") {
@@ -178,8 +180,8 @@ TEST_CASE("Each node left out is listed once, and one that was named is an error
   for (std::size_t index = 100; index < 500; ++index) cluster.nodes[index].cordoned = true;
   cluster.nodes[0].ready = false;
   cluster.nodes[1].taints = {{"team", "a", "NoSchedule"}};
-  cluster.nodes[2].taints = {{cluster::gpu_resource, "present", "NoSchedule"}};
-  cluster.nodes[3].allocatable[cluster::gpu_resource] = 0;
+  cluster.nodes[2].taints = {{gpu_resource, "present", "NoSchedule"}};
+  cluster.nodes[3].allocatable[gpu_resource] = 0;
   const Deployment deployment = plan(cluster);
   CHECK(deployment.pods.size() == 97);
   CHECK_THAT(messages(deployment), Mentions("gpu[101-500] left out: cordoned") &&
@@ -313,8 +315,8 @@ TEST_CASE("The recipe's policy chooses between the device plugin and DRA for GPU
   const NodeRequest by_claim{.pods = {.placement = {.gpu_kind = ResourceKind::claim}}};
   CHECK_THAT(messages(plan(cluster, by_claim)), Mentions("asks for GPUs from the DRA driver"));
   for (Node& node : cluster.nodes) node.devices.assign(8, {.driver = gpu_device_class});
-  CHECK_FALSE(plan(cluster).pods.at(0).shape.gpus_by_claim);
-  CHECK(plan(cluster, by_claim).pods.at(0).shape.gpus_by_claim);
+  CHECK_FALSE(plan(cluster).pods.at(0).shape.gpu_source.kind == ResourceKind::claim);
+  CHECK(plan(cluster, by_claim).pods.at(0).shape.gpu_source.kind == ResourceKind::claim);
 }
 
 TEST_CASE("When shortfalls are tolerated, only the nodes that lack the fabric get no pod") {

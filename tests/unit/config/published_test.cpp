@@ -31,7 +31,7 @@ TEST_CASE("each published figure has a source, and each derived one is the const
     CHECK(0.9 * constraint > 0.75 * basis);
     for (const Yaml& healthy : figure["passes"].items()) CHECK(busbw(healthy) >= 0.9 * constraint);
   }
-  CHECK(recipes == 5);
+  CHECK(recipes == 9);
 }
 
 TEST_CASE("each platform has a source and a count of GPUs, and its names fit no other platform") {

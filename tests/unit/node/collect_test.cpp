@@ -85,7 +85,7 @@ TEST_CASE_METHOD(Capture, "only compute GPUs count") {
   CHECK(facts().gpus == Names{"0000:04:00.0"});
   function(bus + "0000:05:00.0", "0x10de", "0x2330", "0x030200");
   function(bus + "0000:06:00.0", "0x1002", "0x74a1", "0x120000");
-  CHECK(facts().gpus == Names{"0000:05:00.0", "0000:06:00.0"});
+  CHECK(facts().gpus == Names{"0000:05:00.0"});  // another vendor's GPU counts only through its plugin
 }
 
 TEST_CASE_METHOD(Capture, "a function under sys/devices alone has its PCI position and link") {
@@ -149,6 +149,6 @@ TEST_CASE("the real libraries answer, with or without hardware") {
   CHECK(libfabric.error.empty());
   CHECK(has(libfabric.offers, "tcp/lo"));
   CHECK(node::query_verbs().error.empty());
-  const CudaFacts cuda = node::query_cuda();
+  const CudaFacts cuda = node::query_gpus(built_in_vendor().gpus.libraries);
   CHECK(cuda.devices.empty() != cuda.error.empty());
 }

@@ -15,9 +15,12 @@ struct Cluster {
 
   Cluster(const std::string& model, std::size_t gpus, const std::vector<std::optional<double>>& line_rates) {
     for (const auto& gbps : line_rates) {
-      nodes.push_back({.pci = {{.address = "gpu", .max_link_gts = 16, .max_link_width = 16}},
-                       .gpus = std::vector<std::string>(gpus, "gpu"),
-                       .cuda = CudaFacts{.devices = std::vector<CudaDevice>(gpus, {model, "gpu"})}});
+      NodeFacts& node = nodes.emplace_back(NodeFacts{.cuda = CudaFacts()});
+      for (std::size_t gpu = 0; gpu < gpus; ++gpu) {
+        const std::string address = node.gpus.emplace_back("gpu" + std::to_string(gpu));
+        node.pci.push_back({.address = address, .max_link_gts = 16, .max_link_width = 16});
+        node.cuda->devices.push_back({model, address});
+      }
       detections.push_back({.line_rate_gbps = gbps});
     }
   }
@@ -210,4 +213,12 @@ TEST_CASE("the flag is exact and comes first; a recipe passes at 0.9") {
   CHECK(plan::stated_floors(100, recipe, check).stated->gbs == 100);
   CHECK(plan::stated_floors(std::nullopt, recipe, check).stated->gbs == 297);
   CHECK_FALSE(plan::stated_floors(std::nullopt, recipe, *find_check("nccl-all-reduce-bw-net")).stated);
+}
+
+TEST_CASE("AMD's GPUs get floors from their own figures, unless they are partitioned") {
+  Cluster cluster("AMD Instinct MI300X", 8, {3200, 3200});
+  CHECK(cluster.derive(8).floor->gbs == Approx(0.8 * 358.37));
+  CHECK(Cluster("AMD Instinct MI300X", 8, {3200}).derive(8, "roce", true).floor->gbs < 304);
+  cluster.nodes[1].cuda->devices[1].pci = "gpu0.1";
+  CHECK_THAT(cluster.derive(8).why_none, Mentions("partitioned"));
 }

@@ -19,13 +19,17 @@ ncclUniqueId parse_id(const std::string& text) {
   return id;
 }
 
-void* as_pointer(CUdeviceptr address) {
-  return reinterpret_cast<void*>(address);  // NOLINT(performance-no-int-to-ptr): NCCL takes device pointers
+// NCCL's calls are declared with CUDA's type for a stream. Another vendor's library takes its own handle there.
+CUstream as_nccl_stream(GpuStream stream) {
+  return static_cast<CUstream>(stream);
 }
 
 }  // namespace
 
-Communicator::Communicator(Collective collective) : traits_(traits_of(collective)) {
+Communicator::Communicator(Collective collective, const GpuLibraries& libraries)
+    : traits_(traits_of(collective)),
+      name_(libraries.collectives),
+      library_(Library::first_of(libraries.collectives_files, ncclGetVersion.name)) {
   // NCCL logs to stdout. Flush every line, because a rank that is killed or calls _exit never flushes the buffer.
   setlinebuf(stdout);
 }
@@ -33,7 +37,7 @@ Communicator::Communicator(Collective collective) : traits_(traits_of(collective
 std::string Communicator::version() const {
   int code = 0;
   check(get_version_(&code), "ncclGetVersion");
-  return "NCCL " + nccl_version_text(code);
+  return name_ + " " + nccl_version_text(code);
 }
 
 std::string Communicator::new_id() const {
@@ -52,7 +56,7 @@ void Communicator::join(const std::string& id, int rank, int ranks, const Heartb
   joined_ = true;
 }
 
-void Communicator::queue(CUdeviceptr input, CUdeviceptr output, std::uint64_t count, CUstream stream,
+void Communicator::queue(GpuAddress input, GpuAddress output, std::uint64_t count, GpuStream stream,
                          const Heartbeat& heartbeat) const {
   const auto finish = [&](ncclResult_t result, const char* call) { check(await_call(result, heartbeat), call); };
   const void* const from = as_pointer(input);
@@ -60,15 +64,15 @@ void Communicator::queue(CUdeviceptr input, CUdeviceptr output, std::uint64_t co
   if (traits_.point_to_point) {
     queue(transfers_of(input, output, count), count, stream, heartbeat);
   } else if (traits_.collective == Collective::all_gather) {
-    finish(all_gather_(from, to, count, ncclFloat, handle_, stream), "ncclAllGather");
+    finish(all_gather_(from, to, count, ncclFloat, handle_, as_nccl_stream(stream)), "ncclAllGather");
   } else if (traits_.collective == Collective::reduce_scatter) {
-    finish(reduce_scatter_(from, to, count, ncclFloat, ncclSum, handle_, stream), "ncclReduceScatter");
+    finish(reduce_scatter_(from, to, count, ncclFloat, ncclSum, handle_, as_nccl_stream(stream)), "ncclReduceScatter");
   } else {
-    finish(all_reduce_(from, to, count, ncclFloat, ncclSum, handle_, stream), "ncclAllReduce");
+    finish(all_reduce_(from, to, count, ncclFloat, ncclSum, handle_, as_nccl_stream(stream)), "ncclAllReduce");
   }
 }
 
-std::vector<Transfer> Communicator::transfers_of(CUdeviceptr input, CUdeviceptr output, std::uint64_t count) const {
+std::vector<Transfer> Communicator::transfers_of(GpuAddress input, GpuAddress output, std::uint64_t count) const {
   if (traits_.collective == Collective::sendrecv) {
     return {{.to = (rank_ + 1) % ranks_, .from = (rank_ + ranks_ - 1) % ranks_, .input = input, .output = output}};
   }
@@ -81,7 +85,7 @@ std::vector<Transfer> Communicator::transfers_of(CUdeviceptr input, CUdeviceptr 
   return transfers;
 }
 
-void Communicator::queue(std::span<const Transfer> transfers, std::uint64_t count, CUstream stream,
+void Communicator::queue(std::span<const Transfer> transfers, std::uint64_t count, GpuStream stream,
                          const Heartbeat& heartbeat) const {
   check(group_start_(), "ncclGroupStart");
   // Nothing may throw until the group is closed. An open group would also take in this thread's ncclCommAbort.
@@ -94,10 +98,10 @@ void Communicator::queue(std::span<const Transfer> transfers, std::uint64_t coun
   };
   for (const auto& [to, from, input, output] : transfers) {
     if (to != Transfer::nobody &&
-        !accepted(send_(as_pointer(input), count, ncclFloat, to, handle_, stream), "ncclSend"))
+        !accepted(send_(as_pointer(input), count, ncclFloat, to, handle_, as_nccl_stream(stream)), "ncclSend"))
       break;
     if (from != Transfer::nobody &&
-        !accepted(receive_(as_pointer(output), count, ncclFloat, from, handle_, stream), "ncclRecv"))
+        !accepted(receive_(as_pointer(output), count, ncclFloat, from, handle_, as_nccl_stream(stream)), "ncclRecv"))
       break;
   }
   const ncclResult_t closed = await_call(group_end_(), heartbeat);

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "node/engines/nccl/watchdog.hpp"
+#include "node/gpu/runtime.hpp"
 #include "node/nvidia/nccl.hpp"
 
 namespace fabricgate::node {
@@ -14,8 +15,8 @@ struct Transfer {
 
   int to = nobody;
   int from = nobody;
-  CUdeviceptr input = 0;
-  CUdeviceptr output = 0;
+  GpuAddress input = 0;
+  GpuAddress output = 0;
 };
 
 // One rank's NCCL communicator. All calls must come from one thread that outlives the communicator: up to NCCL 2.26, a
@@ -24,7 +25,7 @@ class Communicator {
  public:
   // Throws library.missing if NCCL lacks a call that this collective needs. The other members throw nccl.init,
   // nccl.error or rank.peer-lost.
-  explicit Communicator(Collective collective);
+  Communicator(Collective collective, const GpuLibraries& libraries);
 
   // As in "NCCL 2.28.9".
   std::string version() const;
@@ -34,10 +35,10 @@ class Communicator {
   void join(const std::string& id, int rank, int ranks, const Heartbeat& heartbeat);
 
   // Queues the collective on the stream, and does not wait for it to run. `count` is Buffers::count.
-  void queue(CUdeviceptr input, CUdeviceptr output, std::uint64_t count, CUstream stream,
+  void queue(GpuAddress input, GpuAddress output, std::uint64_t count, GpuStream stream,
              const Heartbeat& heartbeat) const;
   // Queues the transfers as one group. The collective must be one of sends and receives.
-  void queue(std::span<const Transfer> transfers, std::uint64_t count, CUstream stream,
+  void queue(std::span<const Transfer> transfers, std::uint64_t count, GpuStream stream,
              const Heartbeat& heartbeat) const;
   void throw_if_failed() const;
 
@@ -51,14 +52,15 @@ class Communicator {
     return needed ? library_.require(symbol) : nullptr;
   }
 
-  std::vector<Transfer> transfers_of(CUdeviceptr input, CUdeviceptr output, std::uint64_t count) const;
+  std::vector<Transfer> transfers_of(GpuAddress input, GpuAddress output, std::uint64_t count) const;
   ncclResult_t state() const;
   ncclResult_t await_call(ncclResult_t result, const Heartbeat& heartbeat) const;
   std::string describe(ncclResult_t result) const;
   void check(ncclResult_t result, std::string_view call) const;
 
   const CollectiveTraits& traits_;
-  Library library_{"libnccl.so.2"};
+  std::string name_;
+  Library library_;
   PointerTo<ncclGetVersion> get_version_ = library_.require(ncclGetVersion);
   PointerTo<ncclGetUniqueId> get_unique_id_ = library_.require(ncclGetUniqueId);
   PointerTo<ncclCommInitRank> init_rank_ = library_.require(ncclCommInitRank);

@@ -4,6 +4,8 @@
 #include <array>
 #include <thread>
 
+#include "model/protocol/gpu_vendor.hpp"
+
 namespace fabricgate::node {
 namespace {
 
@@ -22,6 +24,16 @@ void pause_after(Seconds waited) {
   }
 }
 
+GpuLibraries libraries_of(const RankSpec& spec) {
+  return spec.gpu_libraries.value_or(built_in_vendor().gpus.libraries);
+}
+
+std::unique_ptr<GpuRuntime> open_gpu(const RankSpec& spec) {
+  std::unique_ptr<GpuRuntime> gpu = load_runtime(libraries_of(spec));
+  gpu->open(spec.local_rank);
+  return gpu;
+}
+
 }  // namespace
 
 // Like nccl-tests, reserve some memory for NCCL. nccl-tests splits the rest among three buffers. We need only two
@@ -34,19 +46,26 @@ std::uint64_t largest_message(GpuMemory memory) {
   return std::min((memory.total - reserve) / 3, (memory.free - reserve) / 2);
 }
 
+GpuBenchmark::GpuBenchmark(const RankSpec& spec)
+    : gpu_(open_gpu(spec)),
+      communicator_(spec.collective, libraries_of(spec)),
+      traits_(traits_of(spec.collective)),
+      rank_(spec.rank),
+      ranks_(spec.ranks) {}
+
 void GpuBenchmark::allocate(std::uint64_t smallest, std::uint64_t largest) {
   smallest_ = smallest;
   largest_ = largest;
-  send_ = gpu_.allocate(largest);
-  receive_ = gpu_.allocate(largest);
-  pinned_ = gpu_.allocate_pinned(std::min(largest / sizeof(float), pinned_floats));
+  send_ = gpu_->allocate(largest);
+  receive_ = gpu_->allocate(largest);
+  pinned_ = gpu_->allocate_pinned(std::min(largest / sizeof(float), pinned_floats));
 }
 
 // In place, the smaller buffer is this rank's own block of the larger one.
 GpuBenchmark::Operands GpuBenchmark::operands(std::uint64_t bytes, Placement placement) const {
   const Buffers floats = buffers_for(traits_.collective, bytes, ranks_);
   if (placement == Placement::out_of_place) return {.floats = floats, .input = send_, .output = receive_};
-  const CUdeviceptr own_block = receive_ + static_cast<std::uint64_t>(rank_) * floats.count * sizeof(float);
+  const GpuAddress own_block = receive_ + static_cast<std::uint64_t>(rank_) * floats.count * sizeof(float);
   return {.floats = floats,
           .input = floats.input < floats.output ? own_block : receive_,
           .output = floats.output < floats.input ? own_block : receive_};
@@ -56,13 +75,13 @@ void GpuBenchmark::prepare(const Pattern& pattern, std::uint64_t bytes, Placemen
                            Heartbeat& heartbeat) const {
   const auto [floats, input, output] = operands(bytes, placement);
   if (placement == Placement::out_of_place || floats.input < floats.output)
-    gpu_.fill_with_nan(output, floats.output * sizeof(float));
+    gpu_->fill_with_nan(output, floats.output * sizeof(float));
   const auto first_period = pinned_.first(std::min<std::uint64_t>(floats.input, pattern.period()));
   pattern.fill(first_period);
-  gpu_.upload(input, first_period);
+  gpu_->upload(input, first_period);
   const std::uint64_t input_bytes = floats.input * sizeof(float);
   for (std::uint64_t filled = first_period.size_bytes(); filled < input_bytes; filled *= 2) {
-    gpu_.copy(input + filled, input, std::min(filled, input_bytes - filled));
+    gpu_->copy(input + filled, input, std::min(filled, input_bytes - filled));
   }
   wait(WaitsFor::own_gpu, heartbeat);
 }
@@ -77,7 +96,7 @@ std::uint64_t GpuBenchmark::count_wrong(const Pattern& pattern, std::uint64_t by
   std::uint64_t wrong = 0;
   for (std::uint64_t first = 0; first < floats.output; first += pinned_.size()) {
     const auto piece = pinned_.first(std::min<std::uint64_t>(pinned_.size(), floats.output - first));
-    gpu_.download(piece, output + first * sizeof(float));
+    gpu_->download(piece, output + first * sizeof(float));
     wait(WaitsFor::own_gpu, heartbeat);
     wrong += pattern.count_wrong(piece, first);
   }
@@ -103,7 +122,7 @@ void GpuBenchmark::barrier(Heartbeat& heartbeat) const {
 
 void GpuBenchmark::exchange(int to, int from, Heartbeat& heartbeat) const {
   const std::array transfers{Transfer{.to = to, .from = from, .input = send_, .output = receive_}};
-  communicator_.queue(transfers, 1, gpu_.stream(), heartbeat);
+  communicator_.queue(transfers, 1, gpu_->stream(), heartbeat);
   wait(WaitsFor::peers, heartbeat);
 }
 
@@ -117,7 +136,7 @@ Seconds GpuBenchmark::run(std::uint64_t bytes, Placement placement, int iteratio
   for (int iteration = 0; iteration < iterations; ++iteration) {
     // Each operation uses the next offset in the buffers, so that small operations are not served from the GPU's cache.
     const std::uint64_t offset = static_cast<std::uint64_t>(iteration) % (largest_ / bytes) * bytes;
-    communicator_.queue(input + offset, output + offset, floats.count, gpu_.stream(), heartbeat);
+    communicator_.queue(input + offset, output + offset, floats.count, gpu_->stream(), heartbeat);
   }
   wait(WaitsFor::peers, heartbeat);
   return Seconds(Heartbeat::Clock::now() - start) / iterations;
@@ -132,7 +151,7 @@ void GpuBenchmark::wait(WaitsFor waits_for, Heartbeat& heartbeat) const {
   // Check NCCL before the GPU, because a lost peer can also cause an error on this GPU. Check NCCL again at the end,
   // because a failed operation can also leave the stream idle.
   look_for_failure();
-  while (!gpu_.idle()) {
+  while (!gpu_->idle()) {
     pause_after(Heartbeat::Clock::now() - start);
     look_for_failure();
   }

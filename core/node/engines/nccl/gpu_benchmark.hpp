@@ -1,7 +1,6 @@
 #pragma once
 
 #include "node/engines/nccl/communicator.hpp"
-#include "node/engines/nccl/gpu.hpp"
 #include "node/engines/pattern.hpp"
 
 namespace fabricgate::node {
@@ -15,14 +14,9 @@ std::uint64_t largest_message(GpuMemory memory);
 // `bytes` is always a size that buffers_for has rounded.
 class GpuBenchmark {
  public:
-  explicit GpuBenchmark(const RankSpec& spec)
-      : gpu_(spec.local_rank),
-        communicator_(spec.collective),
-        traits_(traits_of(spec.collective)),
-        rank_(spec.rank),
-        ranks_(spec.ranks) {}
+  explicit GpuBenchmark(const RankSpec& spec);
 
-  const Gpu& gpu() const { return gpu_; }
+  const GpuRuntime& gpu() const { return *gpu_; }
   Communicator& communicator() { return communicator_; }
 
   void allocate(std::uint64_t smallest, std::uint64_t largest);
@@ -44,8 +38,8 @@ class GpuBenchmark {
   // Where one operation reads and writes.
   struct Operands {
     Buffers floats;
-    CUdeviceptr input = 0;
-    CUdeviceptr output = 0;
+    GpuAddress input = 0;
+    GpuAddress output = 0;
   };
 
   Operands operands(std::uint64_t bytes, Placement placement) const;
@@ -53,15 +47,15 @@ class GpuBenchmark {
   Seconds run(std::uint64_t bytes, Placement placement, int iterations, Seconds estimate, Heartbeat& heartbeat) const;
   void wait(WaitsFor waits_for, Heartbeat& heartbeat) const;
 
-  Gpu gpu_;
+  std::unique_ptr<GpuRuntime> gpu_;
   Communicator communicator_;
   const CollectiveTraits& traits_;
   int rank_;
   int ranks_;
   std::uint64_t smallest_ = 0;
   std::uint64_t largest_ = 0;
-  CUdeviceptr send_ = 0;
-  CUdeviceptr receive_ = 0;
+  GpuAddress send_ = 0;
+  GpuAddress receive_ = 0;
   std::span<float> pinned_;
 };
 

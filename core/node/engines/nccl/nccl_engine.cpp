@@ -59,9 +59,10 @@ class NcclRank {
   void announce() {
     control_.announce(step("reading the GPU's name", WaitsFor::own_gpu,
                            [device = spec_.local_rank, collective = spec_.collective](GpuBenchmark& bench, Heartbeat&) {
+                             const CudaDevice gpu = bench.gpu().describe(device);
                              return Identity{.device = device,
-                                             .bus_id = bench.gpu().bus_id(),
-                                             .name = bench.gpu().name(),
+                                             .bus_id = gpu.pci.substr(0, gpu.pci.find('.')),
+                                             .name = gpu.name,
                                              .library = bench.communicator().version(),
                                              .collective = collective};
                            }));

@@ -1,4 +1,5 @@
-// A call into CUDA or NCCL can block forever, so each step runs on a worker thread that the rank can abandon.
+// A call into the GPU runtime or NCCL can block forever, so each step runs on a worker thread that the rank can
+// abandon.
 #pragma once
 
 #include <atomic>

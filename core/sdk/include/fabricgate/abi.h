@@ -31,17 +31,18 @@ typedef struct fabricgate_host {
 typedef int (*fabricgate_call)(const char* request, size_t length, const fabricgate_host* host);
 
 typedef struct fabricgate_plugin {
-  uint32_t size;               /* sizeof(fabricgate_plugin) as the plugin was built */
-  uint32_t abi_version;        /* FABRICGATE_ABI_VERSION as the plugin was built */
-  fabricgate_call describe;    /* {} -> Description */
-  fabricgate_call detect;      /* DetectRequest -> Detection; NULL: the fabric is used only if the user names it */
-  fabricgate_call workload;    /* WorkloadRequest -> Workload; NULL: only the description's env is set */
-  fabricgate_call assess;      /* Evidence -> Assessment; NULL: banners and carriers decide */
-  fabricgate_call examine;     /* ExamineRequest -> Examination; NULL: no plugin-specific checks are run */
-  fabricgate_call audit;       /* AuditRequest -> Audit; NULL: the plugin reads no switch configuration */
-  fabricgate_call command;     /* CommandRequest -> BenchmarkCommand; needed if the description has a `benchmark` */
-  fabricgate_call read_output; /* OutputRequest -> BenchmarkOutput; needed for a `benchmark` too */
-  fabricgate_call samples;     /* {} -> Samples; NULL: `plugins check` tests no samples */
+  uint32_t size;                 /* sizeof(fabricgate_plugin) as the plugin was built */
+  uint32_t abi_version;          /* FABRICGATE_ABI_VERSION as the plugin was built */
+  fabricgate_call describe;      /* {} -> Description */
+  fabricgate_call detect;        /* DetectRequest -> Detection; NULL: the fabric is used only if the user names it */
+  fabricgate_call workload;      /* WorkloadRequest -> Workload; NULL: only the description's env is set */
+  fabricgate_call assess;        /* Evidence -> Assessment; NULL: banners and carriers decide */
+  fabricgate_call examine;       /* ExamineRequest -> Examination; NULL: no plugin-specific checks are run */
+  fabricgate_call audit;         /* AuditRequest -> Audit; NULL: the plugin reads no switch configuration */
+  fabricgate_call command;       /* CommandRequest -> BenchmarkCommand; needed if the description has a `benchmark` */
+  fabricgate_call read_output;   /* OutputRequest -> BenchmarkOutput; needed for a `benchmark` too */
+  fabricgate_call samples;       /* {} -> Samples; NULL: `plugins check` tests no samples */
+  fabricgate_call pod_additions; /* PodRequest -> PodAdditions; NULL: pods get only the description's resources */
 } fabricgate_plugin;
 
 /* The one symbol that a plugin exports. */

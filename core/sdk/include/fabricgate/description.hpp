@@ -20,6 +20,9 @@ enum class ParameterKind { text, word, flag, integer, number };
 constexpr std::array<std::string_view, 5> spellings(ParameterKind) {
   return {"text", "word", "flag", "integer", "number"};
 }
+constexpr ParameterKind if_unknown(ParameterKind) {
+  return ParameterKind::text;
+}
 
 // A setting that the plugin accepts. A `word` value arrives in lower case, and a `flag` as "true" or "false".
 struct Parameter {
@@ -39,6 +42,9 @@ enum class ResourceKind {
 };
 constexpr std::array<std::string_view, 3> spellings(ResourceKind) {
   return {"extended", "claim", "domain"};
+}
+constexpr SkipEntry if_unknown(ResourceKind) {
+  return {};
 }
 
 // A Kubernetes resource that a pod must request to use the fabric. The pod requests all the units that its node offers.
@@ -113,6 +119,9 @@ enum class Role {
 constexpr std::array<std::string_view, 7> spellings(Role) {
   return {"cause", "launch", "consequence", "explanation", "notice", "harmless", "success"};
 }
+constexpr SkipEntry if_unknown(Role) {
+  return {};
+}
 
 // Where the fault behind a log line lies.
 enum class Scope {
@@ -122,6 +131,9 @@ enum class Scope {
 };
 constexpr std::array<std::string_view, 3> spellings(Scope) {
   return {"job", "host", "link"};
+}
+constexpr Scope if_unknown(Scope) {
+  return Scope::job;
 }
 
 // A known log line. docs/reference/diagnosis.md explains how the cause is chosen when several entries match.
@@ -143,6 +155,9 @@ enum class CounterKind { sent, retransmission, drop, link_flap, pause, congestio
 constexpr std::array<std::string_view, 6> spellings(CounterKind) {
   return {"sent", "retransmission", "drop", "link_flap", "pause", "congestion"};
 }
+constexpr SkipEntry if_unknown(CounterKind) {
+  return {};
+}
 
 // A port's counter in sysfs, or its interface's counter in ethtool. A `sent` counter must be known to include RDMA
 // traffic. If a port has several `sent` counters, the first one listed is used.
@@ -154,9 +169,52 @@ struct Counter {
   FABRICGATE_FIELDS(name, kind, driver, bytes)
 };
 
+// A vendor's shell script that sets the variables which its fabric needs. It is sourced on each node.
+struct EnvScript {
+  std::string path;
+  Env env;                     // the variables that the script needs
+  std::string library_folder;  // if set, it goes first in LD_LIBRARY_PATH
+  FABRICGATE_FIELDS(path, env, library_folder)
+};
+
+// Something that the fabric can do for an all-reduce between hosts, such as adding up the data in its switches.
+// `assess` says whether a run used it.
+struct FabricFeature {
+  std::string name;                // as reports show it
+  std::string parameter;           // a `flag` parameter with which a recipe requires it
+  Env env;                         // makes NCCL use it when it is required; `pin_env` is then not set
+  std::vector<std::string> lines;  // patterns for the log lines that `assess` needs
+  FABRICGATE_FIELDS(name, parameter, env, lines)
+};
+
+// The libraries that the agent loads to drive a vendor's GPUs. Of each list of files, it takes the first that loads.
+struct GpuLibraries {
+  std::string runtime;                     // the API: "cuda" or "hip"
+  std::vector<std::string> runtime_files;  // libraries that have that API, or that link to one that has it
+  std::string collectives;                 // the name of the library with NCCL's API, as reports show it
+  std::vector<std::string> collectives_files;
+  std::string net_plugin_file;  // the network plugin which that library loads by default
+  FABRICGATE_FIELDS(runtime, runtime_files, collectives, collectives_files, net_plugin_file)
+};
+
+// How to find and use one vendor's GPUs.
+struct GpuSupport {
+  std::vector<std::string> devices;  // patterns for VENDOR:DEVICE:CLASS in hex, as in "10de:*:0302"
+  GpuLibraries libraries;
+  std::string driver;                    // the kernel module
+  std::string device_files;              // the path of each GPU's file in /dev, without its number
+  std::vector<std::string> visible_env;  // the variables that list the GPUs which a process may use
+  std::string conf_file;                 // the collective library's settings, as in "nccl.conf"
+  std::string resource;                  // the Kubernetes extended resource
+  std::string device_class;              // the DRA driver and its DeviceClass; empty if there is none
+  // The next step for findings of the core and the SDK, by id, where their own would name another vendor's tools.
+  std::map<std::string, std::string> remedies;
+  FABRICGATE_FIELDS(devices, libraries, driver, device_files, visible_env, conf_file, resource, device_class, remedies)
+};
+
 struct Description {
   std::string name;    // lower-case letters, digits and dashes
-  std::string class_;  // "net", "nvlink", ...; "audit" for an auditor
+  std::string class_;  // "net", "nvlink", ...; "audit" for an auditor, and "gpu" for a GPU plugin
   std::string summary;
   std::string detection;  // how the fabric is found, in words
   bool fallback = false;  // selected only if no other fabric of its class is found, as sockets are
@@ -180,9 +238,17 @@ struct Description {
   // that audits its own switches leaves this empty.
   std::vector<std::string> audits;
   std::vector<std::string> aliases;  // other names that a user may give for this fabric, in lower case
+  // The fabric that this one is a special case of. On a node that has both, detection chooses this one, and a run that
+  // proves this one proves that one too.
+  std::string refines;
+  bool nccl_only = false;              // only NCCL can use the fabric, so detection for the host engine passes it over
+  std::vector<EnvScript> env_scripts;  // the first that exists on a node is sourced
+  std::vector<std::string> fixed_env;  // patterns for the variables that must not be overridden or swept
+  std::vector<FabricFeature> features;
+  std::optional<GpuSupport> gpus;  // if set, the plugin supports a vendor's GPUs, and is not a fabric
   FABRICGATE_FIELDS(name, class_, summary, detection, fallback, resources, env, pin_env, unset_env, image,
                     expected_banners, forbidden_banners, carriers, provider, probes, diagnoses, counters, parameters,
-                    benchmark, audits, aliases)
+                    benchmark, audits, aliases, refines, nccl_only, env_scripts, fixed_env, features, gpus)
 };
 
 }  // namespace fabricgate

@@ -1,6 +1,8 @@
 // What the logs of one run show, in fabric-neutral terms, and the plugin's assessment of it.
 #pragma once
 
+#include <map>
+
 #include "fabricgate/finding.hpp"
 
 namespace fabricgate {
@@ -8,6 +10,9 @@ namespace fabricgate {
 enum class Span { between_hosts, within_host, unknown };
 constexpr std::array<std::string_view, 3> spellings(Span) {
   return {"between_hosts", "within_host", "unknown"};
+}
+constexpr Span if_unknown(Span) {
+  return Span::unknown;
 }
 
 // A group of connections that have the same values in the first five fields.
@@ -38,6 +43,14 @@ struct Clique {
   FABRICGATE_FIELDS(multi_node, fabric_uuid, id, size, ranks, quotes)
 };
 
+// A process's first log line that matches one of the patterns in FabricFeature::lines.
+struct LogMatch {
+  std::string pattern;
+  std::string host;
+  Quote quote;
+  FABRICGATE_FIELDS(pattern, host, quote)
+};
+
 struct Evidence {
   std::string engine;               // "nccl" or "host"
   std::optional<int> nccl_version;  // 2.28.9 is 22809
@@ -52,8 +65,10 @@ struct Evidence {
   std::vector<std::string> algorithms;
   std::vector<Quote> algorithm_quotes;
   std::string collective;  // as nccl-tests names it: "all_reduce", "alltoall", ...
+  std::vector<LogMatch> lines;
+  std::map<std::string, std::string> settings;  // the variables that NCCL logged as set
   FABRICGATE_FIELDS(engine, nccl_version, ranks, hosts, nccl_nodes, routes, cliques, nvls_channels, algorithms,
-                    algorithm_quotes, collective)
+                    algorithm_quotes, collective, lines, settings)
 };
 
 // From best to worst.
@@ -61,6 +76,21 @@ enum class Proof { proven, unproven, disproven };
 constexpr std::array<std::string_view, 3> spellings(Proof) {
   return {"proven", "unproven", "disproven"};
 }
+constexpr Proof if_unknown(Proof) {
+  return Proof::unproven;
+}
+
+// Whether a run used one of the description's features.
+struct FeatureUse {
+  std::string name;
+  bool requested = false;  // the log shows that the job asked for it
+  Proof used = Proof::unproven;
+  std::string reason;
+  std::string remedy;
+  std::vector<Quote> quotes;
+  bool required = false;  // set by the core: the recipe requires it
+  FABRICGATE_FIELDS(name, requested, used, reason, remedy, quotes, required)
+};
 
 // The plugin's judgement of whether its fabric carried the traffic. The core also works out a proof, from the banners,
 // the carriers and whether every rank has a log, and uses the worse of the two. So `proven` here overrides none of the
@@ -72,7 +102,8 @@ struct Assessment {
   bool carried = false;  // the fabric carried traffic between hosts, even if no connection was logged
   std::vector<Quote> quotes;
   std::vector<Finding> findings;
-  FABRICGATE_FIELDS(proof, reason, remedy, carried, quotes, findings)
+  std::vector<FeatureUse> features;
+  FABRICGATE_FIELDS(proof, reason, remedy, carried, quotes, findings, features)
 };
 
 }  // namespace fabricgate

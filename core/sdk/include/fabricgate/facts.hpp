@@ -55,6 +55,9 @@ enum class DeviceNode { not_checked, usable, missing, denied };
 constexpr std::array<std::string_view, 4> spellings(DeviceNode) {
   return {"not_checked", "usable", "missing", "denied"};
 }
+constexpr DeviceNode if_unknown(DeviceNode) {
+  return DeviceNode::not_checked;
+}
 
 struct RdmaPort {
   std::string device;
@@ -101,7 +104,7 @@ struct NetInterface {
                     switch_port)
 };
 
-// A GPU that the CUDA driver offers to this process.
+// A GPU that the GPU runtime offers to this process.
 struct CudaDevice {
   std::string name;
   std::string pci;
@@ -110,11 +113,13 @@ struct CudaDevice {
   FABRICGATE_FIELDS(name, pci, memory_bytes, dma_buf)
 };
 
+// What the GPU runtime reports, whichever runtime that is.
 struct CudaFacts {
-  std::string error;  // why the driver lists no device
-  std::optional<int> driver_version;
+  std::string error;                  // why the driver lists no device
+  std::optional<int> driver_version;  // CUDA's; null for another runtime
   std::vector<CudaDevice> devices;
-  FABRICGATE_FIELDS(error, driver_version, devices)
+  std::string runtime = "CUDA";
+  FABRICGATE_FIELDS(error, driver_version, devices, runtime)
 };
 
 // What a library that the agent loads at run time reports about the node.
@@ -152,6 +157,16 @@ struct SiteSetting {
   FABRICGATE_FIELDS(value, file)
 };
 
+// What a plugin's EnvScript changed in the environment.
+struct ScriptEnv {
+  std::string path;
+  std::string error;  // why the script did not run to its end
+  std::map<std::string, std::string> env;
+  std::vector<std::string> unset;
+  std::vector<std::string> library_folders;  // those that it added to LD_LIBRARY_PATH
+  FABRICGATE_FIELDS(path, error, env, unset, library_folders)
+};
+
 struct NodeFacts {
   std::string host;
   std::string architecture;
@@ -165,7 +180,7 @@ struct NodeFacts {
   std::optional<LibraryFacts> libfabric;
   std::optional<LibraryFacts> nccl;
   std::optional<ProcessFacts> process;
-  std::optional<bool> peer_memory;  // whether a peer-memory module is loaded
+  std::optional<bool> peer_memory;  // whether NVIDIA's peer-memory module is loaded
   std::optional<bool> virtual_machine;
   std::map<std::string, std::string> versions;  // kernel and driver versions, by the name that reports show
   std::map<std::string, ProbedFile> files;      // by path, for the plugins' Probes
@@ -174,10 +189,11 @@ struct NodeFacts {
   std::string instance_type;                    // from the cluster's label on the node
   std::optional<int> gpus_given;                // how many GPUs a container or a scheduler lets this process use
   std::map<std::string, SiteSetting> site_settings;
-  std::string serial;  // the firmware's (DMI) serial number
+  std::string serial;                        // the firmware's (DMI) serial number
+  std::map<std::string, ScriptEnv> scripts;  // by the name of the plugin whose script the node has
   FABRICGATE_FIELDS(host, architecture, captured, pci, gpus, ports, interfaces, cuda, verbs, libfabric, nccl, process,
                     peer_memory, virtual_machine, versions, files, commands, product, instance_type, gpus_given,
-                    site_settings, serial)
+                    site_settings, serial, scripts)
 };
 
 }  // namespace fabricgate

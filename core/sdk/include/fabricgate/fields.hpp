@@ -39,4 +39,8 @@ constexpr std::string_view name_of(Enum value) {
   return spellings(value)[static_cast<std::size_t>(value)];
 }
 
+// A newer release may add words to an enum of the ABI. So each such enum has an overload of `if_unknown`, which gives
+// the value that is safe to assume, or SkipEntry if there is none. The list entry with the word is then left out.
+struct SkipEntry {};
+
 }  // namespace fabricgate

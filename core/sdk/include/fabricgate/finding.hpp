@@ -21,6 +21,9 @@ enum class Severity { error, warning, info };
 constexpr std::array<std::string_view, 3> spellings(Severity) {
   return {"error", "warning", "info"};
 }
+constexpr Severity if_unknown(Severity) {
+  return Severity::error;
+}
 
 struct Spot {
   std::string node;  // a host or a switch

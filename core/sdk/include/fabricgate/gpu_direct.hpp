@@ -5,6 +5,7 @@
 
 #include "fabricgate/detection.hpp"
 #include "fabricgate/node_finding.hpp"
+#include "fabricgate/pci.hpp"
 
 namespace fabricgate {
 
@@ -13,6 +14,9 @@ namespace fabricgate {
 inline Examination examine_gpu_direct(const NodeFacts& node, std::optional<bool> peer_memory, const std::string& lack,
                                       const std::string& remedy) {
   if (node.gpus.empty() || peer_memory == true) return {};
+  // Another vendor's GPUs are checked by their own plugin.
+  if (const PciDevice* gpu = pci::find(node, node.gpus.front()); gpu != nullptr && gpu->vendor != pci::nvidia)
+    return {};
   const std::vector<CudaDevice> devices = node.cuda ? node.cuda->devices : std::vector<CudaDevice>();
   if (!devices.empty() && std::ranges::all_of(devices, [](const CudaDevice& gpu) { return gpu.dma_buf == true; })) {
     return {};

@@ -22,6 +22,10 @@ struct DecodeError : std::runtime_error {
 
 namespace detail {
 
+struct UnknownWord : DecodeError {
+  using DecodeError::DecodeError;
+};
+
 template <class T, template <class...> class Template>
 inline constexpr bool is_a = false;
 template <template <class...> class Template, class... Arguments>
@@ -37,6 +41,23 @@ inline std::string next_key(std::string_view& names) {
 
 inline void expect(bool holds, const std::string& path, const char* what) {
   if (!holds) throw DecodeError((path.empty() ? "the document" : "`" + path.substr(1) + "`") + " must be " + what);
+}
+
+template <class Enum>
+Enum read_word(const Json& json, const std::string& path) {
+  const auto names = spellings(Enum());
+  const auto found = std::find(names.begin(), names.end(), json.is_string() ? json.get<std::string>() : "");
+  if constexpr (requires { if_unknown(Enum()); }) {
+    if (found == names.end() && json.is_string()) {
+      if constexpr (std::is_same_v<decltype(if_unknown(Enum())), SkipEntry>) {
+        throw UnknownWord("`" + path + "` has an unknown word");
+      } else {
+        return if_unknown(Enum());
+      }
+    }
+  }
+  expect(found != names.end(), path, "one of its documented values");
+  return static_cast<Enum>(found - names.begin());
 }
 
 }  // namespace detail
@@ -74,15 +95,18 @@ void read_json(const Json& json, T& value, const std::string& path = {}) {
   } else if constexpr (detail::is_a<T, std::vector>) {
     detail::expect(json.is_array(), path, "a list");
     value.clear();
-    for (const Json& item : json) read_json(item, value.emplace_back(), path);
+    for (const Json& item : json) {
+      try {
+        read_json(item, value.emplace_back(), path);
+      } catch (const detail::UnknownWord&) {
+        value.pop_back();
+      }
+    }
   } else if constexpr (detail::is_a<T, std::map>) {
     detail::expect(json.is_object(), path, "an object");
     for (auto item = json.begin(); item != json.end(); ++item) read_json(*item, value[item.key()], path);
   } else if constexpr (std::is_enum_v<T>) {
-    const auto names = spellings(value);
-    const auto found = std::find(names.begin(), names.end(), json.is_string() ? json.get<std::string>() : "");
-    detail::expect(found != names.end(), path, "one of its documented values");
-    value = static_cast<T>(found - names.begin());
+    value = detail::read_word<T>(json, path);
   } else if constexpr (requires { T::field_names; }) {
     detail::expect(json.is_object(), path, "an object");
     std::string_view names = T::field_names;

@@ -10,6 +10,7 @@
 //     static fabricgate::BenchmarkCommand command(const fabricgate::CommandRequest&);
 //     static fabricgate::BenchmarkOutput read_output(const fabricgate::OutputRequest&);
 //     static fabricgate::Samples samples();
+//     static fabricgate::PodAdditions pod_additions(const fabricgate::PodRequest&);
 //   };
 //   FABRICGATE_PLUGIN(MyFabric)
 #pragma once
@@ -74,6 +75,7 @@ fabricgate_plugin table() {
   FABRICGATE_CALL(command, decode<CommandRequest>({request, length}));
   FABRICGATE_CALL(read_output, decode<OutputRequest>({request, length}));
   FABRICGATE_CALL(samples, );
+  FABRICGATE_CALL(pod_additions, decode<PodRequest>({request, length}));
 #undef FABRICGATE_CALL
   return calls;
 }

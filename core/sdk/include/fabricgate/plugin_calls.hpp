@@ -8,6 +8,7 @@
 #include "fabricgate/benchmark.hpp"
 #include "fabricgate/evidence.hpp"
 #include "fabricgate/json.hpp"
+#include "fabricgate/pod.hpp"
 #include "fabricgate/samples.hpp"
 
 namespace fabricgate::detail {
@@ -17,7 +18,7 @@ concept one_of = (std::same_as<T, Types> || ...);
 
 template <class T>
 concept sdk_reply = one_of<T, Description, Detection, Workload, Assessment, Examination, Audit, BenchmarkCommand,
-                           BenchmarkOutput, Samples>;
+                           BenchmarkOutput, Samples, PodAdditions>;
 
 // Besides the SDK's reply type, a plugin's function may return raw JSON, or a plugin-defined struct with the reply's
 // fields.
@@ -39,6 +40,7 @@ FABRICGATE_DEFINE_HAS(audit, Audit, std::declval<AuditRequest>(), std::declval<R
 FABRICGATE_DEFINE_HAS(command, BenchmarkCommand, std::declval<CommandRequest>())
 FABRICGATE_DEFINE_HAS(read_output, BenchmarkOutput, std::declval<OutputRequest>())
 FABRICGATE_DEFINE_HAS(samples, Samples, )
+FABRICGATE_DEFINE_HAS(pod_additions, PodAdditions, std::declval<PodRequest>())
 #undef FABRICGATE_DEFINE_HAS
 
 template <class Fabric>
@@ -56,6 +58,7 @@ constexpr void check_signatures() {
   FABRICGATE_SIGNATURE(command, "BenchmarkCommand command(const CommandRequest&)");
   FABRICGATE_SIGNATURE(read_output, "BenchmarkOutput read_output(const OutputRequest&)");
   FABRICGATE_SIGNATURE(samples, "Samples samples()");
+  FABRICGATE_SIGNATURE(pod_additions, "PodAdditions pod_additions(const PodRequest&)");
 #undef FABRICGATE_SIGNATURE
 }
 
@@ -96,6 +99,9 @@ constexpr void reject_typos() {
   } else if constexpr (std::same_as<Reply, BenchmarkOutput>) {
     FABRICGATE_TYPOS(read_output, ReadOutput, readOutput, readoutput, read_outputs, read_ouput, read_outut, read_outpt,
                      read_outpu, read_otput, read_ouptut, read_outptu, red_output)
+  } else if constexpr (std::same_as<Reply, PodAdditions>) {
+    FABRICGATE_TYPOS(pod_additions, pod, pods, additions, pod_addition, podAdditions, podadditions, pod_aditions,
+                     pod_addtions, pod_additons, pod_addittions, pods_additions, add_to_pod)
   } else {
     FABRICGATE_TYPOS(samples, sample, smples, saples, samles, sampes, sampls, smaples, sampels, samlpes, sampless,
                      sammples, examples)
@@ -116,6 +122,7 @@ constexpr void check_calls() {
   if constexpr (!has_command<Fabric>) reject_typos<Fabric, BenchmarkCommand, CommandRequest>();
   if constexpr (!has_read_output<Fabric>) reject_typos<Fabric, BenchmarkOutput, OutputRequest>();
   if constexpr (!has_samples<Fabric>) reject_typos<Fabric, Samples>();
+  if constexpr (!has_pod_additions<Fabric>) reject_typos<Fabric, PodAdditions, PodRequest>();
 }
 
 }  // namespace fabricgate::detail

@@ -23,7 +23,7 @@ inline std::size_t gpus_in_job(const NodeFacts& node) {
   return node.gpus_given > 0 ? static_cast<std::size_t>(*node.gpus_given) : node.gpus.size();
 }
 
-// True if CUDA lists some GPUs, but not the one at this PCI address.
+// True if the GPU runtime lists some GPUs, but not the one at this PCI address.
 inline bool is_hidden_gpu(const NodeFacts& node, const std::string& address) {
   return node.cuda && !node.cuda->devices.empty() &&
          std::ranges::count(node.cuda->devices, address, &CudaDevice::pci) == 0;

@@ -27,8 +27,10 @@ inline std::vector<Carrier> verbs_carriers(Fabric fabric) {
 inline std::vector<Counter> verbs_counters() {
   using enum CounterKind;
   // Soft-RoCE counts only packets, which hold 4096 bytes at most.
-  std::vector<Counter> counters{
-      {"port_xmit_data", sent, "mlx5*", 4}, {"tx_bytes", sent, "bnxt*"}, {"sent_pkts", sent, "", 4096}};
+  std::vector<Counter> counters{{"port_xmit_data", sent, "mlx5*", 4},
+                                {"tx_bytes", sent, "bnxt*"},
+                                {"tx_rdma_ucast_bytes", sent, "ionic*"},
+                                {"sent_pkts", sent, "", 4096}};
   const auto add = [&](CounterKind kind, std::initializer_list<const char*> names) {
     for (const char* name : names) counters.push_back({name, kind});
   };
@@ -38,13 +40,16 @@ inline std::vector<Counter> verbs_counters() {
   add(drop, {"port_rcv_errors", "port_xmit_discards", "symbol_error", "rx_icrc_encapsulated", "rx_roce_discards",
              "oos_drop_count", "rx_prio*_discards", "rx_discards_phy", "rx_crc_errors_phy"});
   add(link_flap, {"link_downed", "link_error_recovery"});
-  add(pause, {"rx_prio*_pause", "tx_prio*_pause"});
+  add(pause, {"rx_prio*_pause", "tx_prio*_pause", "rx_pfc_ena_frames_pri*"});
   add(congestion, {"np_ecn_marked_roce_packets", "np_cnp_sent", "rp_cnp_handled"});
+  // The ionic driver has names of its own. It does misspell the fourth.
+  add(retransmission, {"tx_rdma_ack_timeout", "req_tx_retry_excd_err", "req_rx_pkt_seq_err", "resp_rx_outouf_seq"});
+  add(drop, {"resp_rx_outof_buf", "rx_rdma_mtu_discard_pkts"});
+  add(pause, {"frames_rx_pripause", "frames_tx_pripause", "rx_pripause_*_1us_count"});
+  add(congestion, {"rx_rdma_ecn_pkts", "rx_rdma_cnp_pkts", "tx_rdma_cnp_pkts"});
   return counters;
 }
 
-// The parts of the description that RoCE and InfiniBand share. The caller adds the name, class, summary, detection and
-// resources.
 // The resources of the common device plugins for RDMA NICs. Their names do not tell the link layer.
 inline std::vector<Resource> verbs_resources() {
   return {{.name = "rdma/hca_shared_devices_a", .shared = true, .pattern = "rdma/*"},
@@ -54,6 +59,8 @@ inline std::vector<Resource> verbs_resources() {
           {.name = "nvidia.com/hostdev", .pattern = "nvidia.com/hostdev*"}};
 }
 
+// The parts of the description that RoCE and InfiniBand share. The caller adds the name, class, summary, detection and
+// resources.
 inline Description verbs_description(Fabric fabric) {
   return {.env = {{"NCCL_IB_DISABLE", "0"}},
           .pin_env = {{"NCCL_NET", "IB"}, {"NCCL_NET_PLUGIN", "none"}},

@@ -2,6 +2,7 @@
 #include <sstream>
 
 #include "job.hpp"
+#include "model/protocol/gpu_vendor.hpp"
 #include "node/engines/nccl/gpu_benchmark.hpp"
 #include "support/catch.hpp"
 #include "support/idle_control.hpp"
@@ -131,10 +132,12 @@ TEST_CASE("a collective needs only its own calls") {
 
 TEST_CASE("a group is closed even if one of its calls fails") {
   const std::string answer = Job().in_child([] {
-    const node::Gpu gpu(0);
+    const auto runtime = node::load_runtime(built_in_vendor().gpus.libraries);
+    node::GpuRuntime& gpu = *runtime;
+    gpu.open(0);
     const auto buffer = gpu.allocate(8);
     const node::Heartbeat heartbeat;
-    node::Communicator communicator(Collective::sendrecv);
+    node::Communicator communicator(Collective::sendrecv, built_in_vendor().gpus.libraries);
     communicator.join(communicator.new_id(), 0, 1, heartbeat);
     std::string refusal;
     try {
@@ -362,7 +365,7 @@ TEST_CASE("the real NCCL, with no driver, gives an id and then fails to start", 
   job.libraries = {STUB_CUDA, REAL_NCCL};
   job.env["NCCL_SOCKET_IFNAME"] = "lo";
   const std::string answer = job.in_child([] {
-    node::Communicator communicator(Collective::all_reduce);
+    node::Communicator communicator(Collective::all_reduce, built_in_vendor().gpus.libraries);
     communicator.join(communicator.new_id(), 0, 1, node::Heartbeat());
     return "joined";
   });

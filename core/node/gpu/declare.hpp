@@ -1,5 +1,5 @@
-// The macros with which cuda.hpp and nccl.hpp declare NVIDIA's names. header_check.cpp redefines each macro as a
-// comparison with NVIDIA's own header, so every declaration is checked.
+// The macros with which we declare the names of a vendor's API. compare.hpp redefines each macro as a comparison with
+// the vendor's own header, so every declaration is checked.
 #pragma once
 
 #ifndef FABRICGATE_CHECKING_HEADERS
