@@ -45,9 +45,9 @@ class Cluster:
         assert listed.returncode in (0, 1) and not listed.stderr
         return listed.stdout.splitlines()
 
-    def start(self, *arguments, image=IMAGE, command="run"):
+    def start(self, *arguments, image=IMAGE, command="run", env=None):
         return self.lab.start(command, "--launcher", "kubernetes", "--kubeconfig", self.kubeconfig, "--image", image,
-                              *arguments)
+                              *arguments, env=env)
 
     def finish(self, process):
         run = self.lab.outcome(process)

@@ -106,8 +106,8 @@ judge::ReadinessInput readiness_input(const plan::Request& request, const std::v
     const std::size_t gpus = node.cuda ? node.cuda->devices.size() : node.gpus.size();
     if (gpus != 0) gpu_counts.insert(static_cast<int>(gpus));
   }
-  input.ranks_per_node =
-      request.settings.ranks_per_node.value_or(wants_gpus && !gpu_counts.empty() ? *gpu_counts.begin() : 1);
+  input.ranks_per_node = request.settings.ranks_per_node.value_or(
+      input.engine == Engine::nccl && !gpu_counts.empty() ? *gpu_counts.begin() : 1);
   return input;
 }
 

@@ -23,11 +23,11 @@ Cluster cluster_of(int nodes, Amounts resources) {
   return cluster;
 }
 
-Deployment plan(const Cluster& cluster, const NodeRequest& wanted_nodes = {},
-                const char* check = "nccl-all-reduce-bw-net") {
+Deployment plan(const Cluster& cluster, NodeRequest wanted_nodes = {}, const char* check = "nccl-all-reduce-bw-net") {
   static const config::Registry registry = config::load_plugins({PLUGIN_DIR});
   for (const config::Plugin& plugin : registry.plugins) add_plugin_check(plugin.description());
   config::Choices choices(registry, {}, "", {});
+  wanted_nodes.gpu_vendors.known = choices.gpu_vendors->known;
   choices.requirements = std::make_shared<Requirements>(
       Requirements{.references = {.gpus = {{.models = {"NVIDIA L4", "*GB200*", "*GH200*"}}}}});
   return plan_deployment(cluster, wanted_nodes, registry, choices, *find_check(check));
@@ -339,6 +339,49 @@ TEST_CASE("A resource that no node has ends the plan, also when only some nodes 
       plan(cluster, {.pods = {.placement = misspelt}, .tolerates_shortfalls = true}, "nccl-all-reduce-bw-nvls");
   CHECK(deployment.pods.empty());
   CHECK_THAT(messages(deployment), Mentions("the recipe asks for vpc.amazonaws.com/efaa"));
+}
+
+Cluster gke_cluster(const std::string& accelerator, const std::vector<std::string>& networks) {
+  Amounts resources;
+  for (const std::string& network : networks)
+    resources.insert(
+        {{"networking.gke.io.networks/" + network, 1}, {"networking.gke.io.networks/" + network + ".IP", 64}});
+  Cluster cluster = cluster_of(2, resources);
+  for (Node& node : cluster.nodes) node.labels["cloud.google.com/gke-accelerator"] = accelerator;
+  return cluster;
+}
+
+TEST_CASE("A fabric is found by its label, and its pods get the node's own networks") {
+  const Cluster cluster = gke_cluster("nvidia-h100-mega-80gb", {"a-gpu-nic-0", "a-gpu-nic-1", "storage"});
+  const Deployment deployment = plan(cluster);
+  CHECK(deployment.detected.at(0)->name() == "tcpxo");
+  const PodShape& shape = deployment.pods.at(0).shape;
+  CHECK(shape.sidecars.at(0).name == "tcpxo-daemon");
+  CHECK_THAT(shape.annotations.at("networking.gke.io/interfaces"),
+             Mentions(R"("interfaceName":"eth2","network":"a-gpu-nic-1"}])"));
+  CHECK(plan(cluster, {}, "host-all-reduce-bw").pods.at(0).shape.sidecars.empty());
+  CHECK(plan(gke_cluster("nvidia-h100-80gb", {"a-gpu-nic-0"})).pods.at(0).shape.sidecars.empty());
+}
+
+TEST_CASE("Pods are fitted for a fabric that refines another, but only the pods can choose between the two") {
+  const Deployment deployment = plan(gke_cluster("nvidia-b200", {"gvnic-1", "rdma-0"}));
+  CHECK(deployment.detected.empty());
+  CHECK(deployment.pods.at(0).shape.host_paths.at(1).mount == "/usr/local/gib");
+  CHECK_THAT(deployment.pods.at(0).shape.annotations.at("networking.gke.io/interfaces"),
+             Mentions("rdma-0") && !Mentions("gvnic"));
+}
+
+TEST_CASE("A run takes one vendor's GPUs, and asks which if the nodes leave it open") {
+  Cluster cluster = cluster_of(4, {});
+  for (const int node : {2, 3}) cluster.nodes[node].capacity = cluster.nodes[node].allocatable = {{"amd.com/gpu", 8}};
+  CHECK(nodes_of(plan(cluster)) == Names{"gpu1", "gpu2"});
+  CHECK_THAT(messages(plan(cluster)), Mentions("gpu[3-4] left out: the GPUs are from amd"));
+  const PodShape shape = plan(cluster, {.gpu_vendors = {.chosen = "amd"}}).pods.at(0).shape;
+  CHECK((shape.nodes == Names{"gpu3"} && shape.gpu_source.name == "amd.com/gpu"));
+  CHECK_THAT(shape.image, Mentions("rocm/"));
+  CHECK_THROWS_WITH(plan(cluster, {.nodes = {"gpu1", "gpu3"}}), Mentions("several vendors"));
+  cluster.nodes[0].allocatable["amd.com/gpu"] = 1;
+  CHECK_THROWS_WITH(plan(cluster), Mentions("several vendors"));
 }
 
 TEST_CASE("A run from another machine is over only once its pods have ended or its time limit has passed") {

@@ -25,6 +25,10 @@ struct Cluster {
     }
   }
 
+  void refit(std::size_t node, const std::string& model) {
+    for (CudaDevice& device : nodes[node].cuda->devices) device.name = model;
+  }
+
   Derivation derive(int gpus_used, const std::string& fabric = "roce", bool one_domain = false,
                     bool ring_only = false) const {
     static const References references = config::read_references(SOURCE_DIR "/configs/reference");
@@ -105,8 +109,8 @@ TEST_CASE("a job that was given half a node is not scaled twice") {
 
 TEST_CASE("the order of the nodes does not matter") {
   Cluster cluster("NVIDIA H100 80GB HBM3", 8, {3200, 3200, 3200});
-  cluster.nodes[0].cuda->devices.assign(8, {"Voodoo 2", "gpu"});
-  cluster.nodes[1].cuda->devices.assign(8, {"NVIDIA A100-SXM4-80GB", "gpu"});
+  cluster.refit(0, "Voodoo 2");
+  cluster.refit(1, "NVIDIA A100-SXM4-80GB");
   for (int turn = 0; turn < 3; ++turn) {
     CHECK(cluster.derive(8).floor->gbs == Approx(0.8 * 230.77));
     std::ranges::rotate(cluster.nodes, cluster.nodes.begin() + 1);
@@ -116,14 +120,14 @@ TEST_CASE("the order of the nodes does not matter") {
 TEST_CASE("a mix of PCIe and SXM GPUs gets the PCIe floor in either order") {
   Cluster cluster("NVIDIA H100 80GB HBM3", 8, {3200, 3200});
   const std::size_t pcie_node = GENERATE(0U, 1U);
-  cluster.nodes[pcie_node].cuda->devices.assign(8, {"NVIDIA H100 PCIe", "gpu"});
+  cluster.refit(pcie_node, "NVIDIA H100 PCIe");
   CHECK(cluster.derive(8).floor->gbs == Approx(0.8 * 0.15 * 31.508).epsilon(0.001));
 }
 
 TEST_CASE("the reason for having no floor names every GPU model, in either order") {
   Cluster cluster("Voodoo 2", 4, {3200, 3200});
   const std::size_t other_node = GENERATE(0U, 1U);
-  cluster.nodes[other_node].cuda->devices.assign(4, {"Riva TNT", "gpu"});
+  cluster.refit(other_node, "Riva TNT");
   CHECK_THAT(cluster.derive(4, "nvls", true).why_none, Mentions("8 x Riva TNT or Voodoo 2"));
 }
 
