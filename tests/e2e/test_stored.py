@@ -115,3 +115,14 @@ def test_a_transcript_of_an_all_to_all_still_names_its_slow_paths(fabricgate):
     assert (run.code, run.check["name"], run.check["lanes"]) == (1, "host-alltoall-bw", 1)
     assert len(run.check["paths"]["bad"]) == 8
     assert "between host[1-2] and host[3-4]" in run.finding("path.slow")["message"]
+
+
+def test_a_recipe_chooses_a_gpu_vendor_and_requires_a_feature(render):
+    workload = json.dumps(render("--recipe", STORED.with_name("2") / "recipe-gpu-vendor.yaml"))
+    assert "amd.com/gpu" in workload and "NCCL_COLLNET_ENABLE" in workload
+
+
+def test_a_result_keeps_its_features(fabricgate):
+    path = STORED.with_name("2") / "result-sharp.json"
+    assert fabricgate("report", path).json == json.loads(path.read_text())
+    assert "COLLNET_CHAIN" in fabricgate("report", path, text=True).stdout
