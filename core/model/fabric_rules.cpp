@@ -20,6 +20,15 @@ void refuse_fixed(const Description& fabric, const std::string& change) {
                   (fabric.refines.empty() ? "" : " To vary it, test the NICs with --fabric " + fabric.refines + "."));
 }
 
+std::string why_script_fails(const NodeFacts& node, const Description& fabric) {
+  if (const auto script = node.scripts.find(fabric.name); script != node.scripts.end())
+    return script->second.error.empty() ? "" : script->second.path + " could not be sourced: " + script->second.error;
+  std::vector<std::string> paths(fabric.env_scripts.size());
+  std::ranges::transform(fabric.env_scripts, paths.begin(), &EnvScript::path);
+  return paths.empty() ? ""
+                       : fabric.name + " takes its settings from " + join(paths, " or ") + ", which the job cannot see";
+}
+
 bool has_features(const Check& check, std::optional<int> hosts) {
   return check.engine == Engine::nccl && check.collective == Collective::all_reduce &&
          check.proves != Check::Proves::domain && hosts != 1;

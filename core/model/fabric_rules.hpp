@@ -2,6 +2,7 @@
 #pragma once
 
 #include "fabricgate/description.hpp"
+#include "fabricgate/facts.hpp"
 #include "model/checks.hpp"
 
 namespace fabricgate::inline model {
@@ -13,6 +14,9 @@ bool is_one_of(const Description& fabric, const std::vector<std::string>& names)
 bool is_fixed(const Description& fabric, const std::string& variable);
 // Throws Error "env.fixed". `change` is as in "--env sets NCCL_PROTO to LL".
 [[noreturn]] void refuse_fixed(const Description& fabric, const std::string& change);
+
+// Empty if the fabric needs no env script, or if one ran on the node.
+std::string why_script_fails(const NodeFacts& node, const Description& fabric);
 
 // Whether a fabric's features apply to a job of this check. `hosts` is null if it is not known.
 bool has_features(const Check& check, std::optional<int> hosts);

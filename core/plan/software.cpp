@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "base/host_list.hpp"
 #include "fabricgate/text.hpp"
+#include "model/fabric_rules.hpp"
 
 namespace fabricgate::plan {
 namespace {
@@ -53,6 +54,15 @@ bool all_lack(const std::vector<LibraryFacts>& libraries, const std::string& pro
   });
 }
 
+// A captured node may have the script although its capture does not.
+void require_env_script(const Description& fabric, const std::vector<const NodeFacts*>& fleet) {
+  const auto may_work = [&](const NodeFacts* node) {
+    return node->captured || why_script_fails(*node, fabric).empty();
+  };
+  if (std::ranges::any_of(fleet, may_work)) return;
+  throw Error("env.script"_id, why_script_fails(*fleet.front(), fabric) + ". It works on no node, so none is blamed");
+}
+
 }  // namespace
 
 void require_suitable_software(const std::vector<Finding>& findings, Engine engine, const Description& fabric,
@@ -72,11 +82,7 @@ void require_suitable_software(const std::vector<Finding>& findings, Engine engi
           "Use --image to choose an image with a working copy of it, or install it on the nodes. If it is there "
           "already, add its folder with --env LD_LIBRARY_PATH=FOLDER.");
     }
-    const auto has_script = [&](const NodeFacts* node) {
-      return node->scripts.contains(fabric.name) && node->scripts.at(fabric.name).error.empty();
-    };
-    if (finding.id == "env.script"_id && std::ranges::none_of(fleet, has_script))
-      throw Error(finding.id, finding.message + ". No node has a working script, so none is blamed", finding.remedy);
+    if (engine == Engine::nccl) require_env_script(fabric, fleet);
     if (finding.id == "host.open-files"_id) throw Error(finding.id, finding.message, finding.remedy);
     if (finding.id == "host.no-provider"_id && all_lack(libraries_of(fleet, engine), provider)) {
       throw Error(finding.id, finding.message + ". No node's libfabric offers " + provider,

@@ -88,6 +88,10 @@ WARNINGS = {
 }
 
 FAILURES = {name: [warn(message) for message in messages] for name, messages in WARNINGS.items()} | {
+    "google.config-enforced": [warn("NCCL/NET (shim) mismatch enforced: NCCL_CROSS_NIC=2 (expected 0)")],
+    "tcpxo.daemon-not-ready": [warn("NET/FasTrak: Timeout: RxDM not ready on eth1")],
+    "rccl.ipc-handle": [warn("hipIpcGetMemHandle failed : invalid argument")],
+    "rccl.scratch-reclaim": ["[FATAL ERROR]: HSA_NO_SCRATCH_RECLAIM=1 must be set to avoid performance degradation"],
     "nvls.unavailable": ["Error : no algorithm/protocol available for function AllReduce. NCCL_ALGO was set to NVLS."],
     "nvls.stale-multicast": [warn(f"Cuda failure {code}'invalid argument'", where="transport/nvls.cc:158")
                              for code in ("", "1 ")],
@@ -131,6 +135,10 @@ FAILURES = {name: [warn(message) for message in messages] for name, messages in 
 
 # By id: the line, and what the run's connections must go by for it to count.
 EXPLANATIONS = {
+    "gib.not-mounted": ("libibverbs: Warning: couldn't open config directory '/usr/local/gib/rdma-core'.", "Socket/0"),
+    "rccl.no-peer-memory": (info("GDRDMA not enabled. Could not find memory_peers directory"), "IB/0"),
+    "verbs.provider-abi": ("libibverbs: Warning: Driver ionic does not support the kernel ABI of 4 (supports 1 to 1)",
+                           "Socket/0"),
     "verbs.no-device": (info("NET/IB : No device found."), "Socket/0"),
     "verbs.no-library": (info("Failed to open libibverbs.so[.1]"), "Socket/0"),
     "verbs.device-denied": (warn("NET/IB : Unable to open device mlx5_0"), "Socket/0"),
@@ -142,6 +150,9 @@ EXPLANATIONS = {
 }
 
 NOTICES = {
+    "google.config-recommended": warn("NCCL/NET (shim) mismatch recommended: NCCL_MAX_NCHANNELS=8 (expected unset)"),
+    "rccl.host-settings": warn('Missing "iommu=pt" from kernel command line'),
+    "sharp.unavailable": warn("Cannot initialize CollNet, using point-to-point network instead"),
     "benchmark.default-used": "invalid type flaot, defaulting to float .. ",
     "nvls.given-up": info("Failed to bind NVLink SHARP (NVLS) Multicast memory. Proceeding without NVLS support."),
 }

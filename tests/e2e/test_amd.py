@@ -83,7 +83,8 @@ def test_a_virtual_machine_may_have_no_links(doctor):
 
 @needs_hip_standin
 @pytest.mark.parametrize("files, warnings", [
-    ({"proc/cmdline": "ro intel_iommu=pt"}, ["amd.iommu"]), ({"proc/sys/kernel/numa_balancing": 1}, ["amd.numa-balancing"]),
+    ({"proc/cmdline": "ro intel_iommu=pt"}, ["amd.iommu"]),
+    ({"proc/sys/kernel/numa_balancing": 1}, ["amd.numa-balancing"]),
     ({PEER_MEMORY: None, "commands/peer-memory-symbols": 0}, ["gdr.unavailable"]),
     ({PEER_MEMORY: None, "commands/peer-memory-symbols": 1}, [])])
 def test_a_host_setting_is_a_warning(doctor, files, warnings):

@@ -74,7 +74,7 @@ def test_auditors_are_listed_apart_from_fabrics(fabricgate):
     listed = fabricgate("plugins", "list").json
     assert [plugin["name"] for plugin in listed["auditors"]] == ["switch-audit"]
     assert "switch-audit" not in [plugin["name"] for plugin in listed["plugins"]]
-    fabrics, auditors = fabricgate("plugins", "list", text=True).stdout.split("\n\n")
+    fabrics, _, auditors = fabricgate("plugins", "list", text=True).stdout.split("\n\n")
     assert "switch-audit" in auditors and "switch-audit" not in fabrics
 
 

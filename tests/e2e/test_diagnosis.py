@@ -11,7 +11,9 @@ from nodes import roce_node
 
 UNKNOWN = "nccl.unrecognised-warning"
 HOSTS = (("gpu01", 11), ("gpu02", 21))
-SOURCES = [SOURCE / "configs/diagnoses.yaml", *SOURCE.glob("plugins/*/diagnoses.cpp")]
+SOURCES = [SOURCE / "configs/diagnoses.yaml", *SOURCE.glob("plugins/*/diagnoses.cpp"),
+           *(SOURCE / "plugins" / name for name in ("gib/gib.cpp", "tcpxo/tcpxo.cpp", "google/google.hpp",
+                                                    "infiniband/sharp.cpp"))]
 IDS = {name for path in SOURCES for name in re.findall(r'(?:- id: |\.id = ")([\w.-]+)', path.read_text())}
 
 

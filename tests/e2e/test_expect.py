@@ -48,9 +48,9 @@ def test_a_platform_that_no_table_lists_is_judged_from_its_devices(doctor, tmp_p
 
 
 def test_a_platform_whose_fabric_has_no_plugin_is_held_only_to_its_gpus(doctor, tmp_path):
-    whole = doctor(name_product(plain_node(tmp_path / "whole", gpus=8), "a3-megagpu-8g"))
-    assert whole.code == 0 and "tcpxo" in whole.finding("expect.excused")["message"]
-    assert doctor(name_product(plain_node(tmp_path / "short", gpus=6), "a3-megagpu-8g")).ids("error") == ["expect.gpus"]
+    whole = doctor(name_product(plain_node(tmp_path / "whole", gpus=8), "a3-highgpu-8g"))
+    assert whole.code == 0 and "tcpx" in whole.finding("expect.excused")["message"]
+    assert doctor(name_product(plain_node(tmp_path / "short", gpus=6), "a3-highgpu-8g")).ids("error") == ["expect.gpus"]
 
 
 def test_a_smaller_shape_is_excused_only_when_asked_for(doctor, recipe, tmp_path):

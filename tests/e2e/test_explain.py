@@ -11,7 +11,8 @@ from harness import BUILD, SOURCE, clean_env
 ID = r"[a-z][a-z0-9]*\.[a-z][a-z0-9]*(?:-[a-z0-9]+)*"
 FILE_ENDINGS = {"conf", "cpp", "css", "csv", "h", "hpp", "html", "js", "json", "log", "md", "so", "txt", "xml", "yaml"}
 # Literals that only look like ids: paths in documents, the steps of a rank, and a host's name.
-NO_IDS = re.compile(r"(metadata|spec|status|config|probes)\..*|basic\.attributes|cel\.expression|device\.driver|"
+NO_IDS = re.compile(r"(metadata|spec|status|config|probes|sidecars|features|gpus)\..*|"
+                    r"basic\.attributes|cel\.expression|device\.driver|"
                     r"counters\.name|diagnoses\.explains|validation\.performance|localhost\.localdomain|"
                     r"host\.(addressed|connected|done|lanes|memory|message)|nccl\.(done|id|room)")
 FROM_OLDER_AGENTS = {"setup.no-nccl-engine"}
@@ -70,8 +71,10 @@ def test_an_entry_is_in_the_file_of_the_code_that_gives_it(entries):
     for path in (SOURCE / "configs/findings").iterdir():
         assert written_in(path) - literals(code_of(f"plugins/{path.stem}")) == set()
     ids = [entry["id"] for entry in entries]
-    # A plugin's benchmark that fails, and a log line that says so, are two causes with one id.
-    assert {name for name in ids if ids.count(name) > 1} == {"benchmark.failed"}
+    # A plugin's benchmark that fails, and a log line that says so, are two causes with one id. Google's config
+    # checker is in two plugins, each of which must work alone.
+    assert {name for name in ids if ids.count(name) > 1} == {
+        "benchmark.failed", "google.config-enforced", "google.config-recommended"}
 
 
 def test_every_entry_says_what_it_means_and_what_to_do(entries):

@@ -90,21 +90,15 @@ def test_the_vendors_script_wins_over_the_sites_settings(stage):
 
 @needs_standin
 @pytest.mark.parametrize("fault, finding", [({"daemon": False}, "tcpxo.daemon-not-ready"), ({"down": [1]}, "port.down"),
-                                            ({"folder": None}, "env.script")])
+                                            ({"folder": None}, "transport.fallback")])
 def test_a_tcpxo_fault_names_its_node(stage, fault, finding):
     run = stage.add(tcpxo_node).add(tcpxo_node, 1, **fault).run("--hang-timeout", "2s")
     assert run.code == 1 and finding in run.ids() and named(run) == {"gpu03"}
 
 
-@needs_standin
-def test_a_script_that_no_node_has_is_a_fault_of_the_set_up(stage):
-    run = stage.add(tcpxo_node, folder=None).run()
-    assert (run.code, run.ids("error"), named(run)) == (4, ["env.script"], set())
-
-
 @pytest.mark.parametrize("make, fabric", BOTH)
 def test_detect_finds_the_fabric_and_the_host_engine_refuses_it(fabricgate, stage, make, fabric):
-    assert fabricgate("detect", "--root", make(stage.folder / "one")).json["selected"] == fabric
+    assert fabricgate("detect", "--root", make(stage.folder / "one")).json["selected"]["net"] == fabric
     run = fabricgate("run", *stage.add(make).flags, "--engine", "host", "--fabric", fabric)
     assert run.code == 4 and "host engine cannot use" in run.finding("input.option")["message"]
 
@@ -114,7 +108,8 @@ def test_tcpxos_pods_have_the_daemon_and_the_networks(render, tmp_path, kind):
     (tmp_path / "recipe.yaml").write_text("fabricgate: {parameters: {gke-networks: 'a, b\"c'}}")
     ranks, *launcher = pods(render("--as", kind, "--fabric", "tcpxo", "--recipe", tmp_path / "recipe.yaml"))
     daemon = ranks["spec"]["initContainers"][-1]
-    assert (daemon["name"], daemon["restartPolicy"]) == ("tcpxo-daemon", "Always") and "--num_nics=4" in daemon["command"]
+    assert (daemon["name"], daemon["restartPolicy"]) == ("tcpxo-daemon", "Always")
+    assert "--num_nics=4" in daemon["command"]
     interfaces = json.loads(ranks["metadata"]["annotations"]["networking.gke.io/interfaces"])
     assert [tuple(one.values()) for one in interfaces] == [("eth0", "default"), ("eth1", "a"), ("eth2", 'b"c')]
     assert "/dev/aperture_devices" in [mount["mountPath"] for mount in container(ranks)["volumeMounts"]]

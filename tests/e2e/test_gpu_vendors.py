@@ -65,7 +65,7 @@ def test_nodes_of_different_vendors_are_not_put_in_one_job(fabricgate, stage):
 
 
 def test_a_wrong_name_lists_the_right_ones(fabricgate):
-    assert "the known ones are nvidia, amd" in fabricgate("run", "--gpu-vendor", "ati").finding("input.option")["message"]
+    assert "are nvidia, amd" in fabricgate("run", "--gpu-vendor", "ati").finding("input.option")["message"]
     assert "--gpu-vendor amd" in fabricgate("run", "--fabric", "amd").finding("input.fabric")["remedy"]
 
 

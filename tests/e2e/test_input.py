@@ -5,7 +5,7 @@ from nodes import roce_node
 
 
 @pytest.mark.parametrize("arguments, named", [
-    (["run", "--fabric", "omnipath"], "efa, hccl, infiniband, nvls, roce, socket"),
+    (["run", "--fabric", "omnipath"], "efa, gib, hccl, infiniband, nvls, roce, socket, tcpxo"),
     (["run", "--fabrik", "roce"], "did you mean --fabric?"),
     (["run", "--max-bytes", "lots"], "--max-bytes"),
     (["run", "--max-bytes", "0"], "--max-bytes"),

@@ -156,7 +156,7 @@ def test_the_shell_offers_the_words_that_the_program_takes(shell, line):
 
 
 def test_the_shell_offers_the_fabrics_that_load(shell):
-    fabrics = {readme.parent.name for readme in SOURCE.glob("plugins/*/README.md")} - {"switch-audit"}
+    fabrics = {readme.parent.name for readme in SOURCE.glob("plugins/*/README.md")} - {"switch-audit", "amd"}
     assert shell.offers("plugins show ") == fabrics
     assert shell.offers("run --fabric ") == fabrics | {"auto"}
 

@@ -7,9 +7,25 @@ import subprocess
 
 import pytest
 
-from harness import BUILD, SOURCE, STANDIN, needs_standin
+from harness import BUILD, SOURCE, STANDIN, needs_hip_standin, needs_standin
 
 pytestmark = needs_standin
+
+
+def rejected_declarations(tmp_path, folder, headers, mistakes):
+    """Those that the build finds to differ from the vendor's header, once these mistakes are made in ours."""
+    shutil.copytree(SOURCE / "core/node" / folder, tmp_path / "node" / folder)
+    for header in (tmp_path / "node" / folder / name for name in headers):
+        for right, wrong in mistakes.values():
+            header.write_text(header.read_text().replace(right, wrong))
+    (command,) = [entry["command"] for entry in json.loads((BUILD / "compile_commands.json").read_text())
+                  if entry["file"].endswith(f"{folder}/header_check.cpp")]
+    words = shlex.split(command)
+    source = tmp_path / "node" / folder / "header_check.cpp"
+    done = subprocess.run([words[0], f"-I{tmp_path}", *words[1:words.index("-o")], "-fsyntax-only", source],
+                          capture_output=True, text=True)
+    assert done.returncode != 0
+    return set(re.findall(r"error: .* (\w+) differs from the vendor's header", done.stderr))
 
 
 def test_a_declaration_that_differs_from_nvidias_fails_the_build(tmp_path):
@@ -21,18 +37,13 @@ def test_a_declaration_that_differs_from_nvidias_fails_the_build(tmp_path):
                 "ncclUniqueId": ("128", "64"),
                 "ncclSum": ("(ncclRedOp_t, ncclSum", "(ncclDataType_t, ncclSum"),
                 "ncclCommInitRank": ("ncclUniqueId id,", "ncclUniqueId* id,")}
-    shutil.copytree(SOURCE / "core/node/nvidia", tmp_path / "node/nvidia")
-    for header in tmp_path / "node/nvidia/cuda.hpp", tmp_path / "node/nvidia/nccl.hpp":
-        for right, wrong in mistakes.values():
-            header.write_text(header.read_text().replace(right, wrong))
-    (command,) = [entry["command"] for entry in json.loads((BUILD / "compile_commands.json").read_text())
-                  if entry["file"].endswith("nvidia/header_check.cpp")]
-    words = shlex.split(command)
-    flags = [word for word in words[1:words.index("-o")] if word != f"-I{SOURCE}/core"]
-    source = tmp_path / "node/nvidia/header_check.cpp"
-    done = subprocess.run([words[0], f"-I{tmp_path}", *flags, "-fsyntax-only", source], capture_output=True, text=True)
-    assert done.returncode != 0
-    assert set(re.findall(r"error: .* (\w+) differs from NVIDIA's header", done.stderr)) == set(mistakes)
+    assert rejected_declarations(tmp_path, "nvidia", ["cuda.hpp", "nccl.hpp"], mistakes) == set(mistakes)
+
+
+@needs_hip_standin
+def test_a_declaration_that_differs_from_hips_fails_the_build(tmp_path):
+    mistakes = {"hipErrorNotReady": ("600", "601"), "hipMemsetD32Async": ("int word", "unsigned word")}
+    assert rejected_declarations(tmp_path, "hip", ["hip.hpp"], mistakes) == set(mistakes)
 
 
 @pytest.fixture

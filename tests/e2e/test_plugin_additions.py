@@ -39,6 +39,13 @@ def test_a_script_that_is_missing_or_fails_is_named(fabricgate, tmp_path, text, 
     assert run.code == 1 and words in run.finding("env.script")["message"]
 
 
+@needs_standin
+def test_a_script_that_no_node_has_is_a_fault_of_the_set_up(fabricgate, tmp_path):
+    run = fabricgate("run", "--plugin-dir", SCRIPTED, "--fabric", "mock", "--check", "nccl-all-reduce-bw",
+                     "--max-bytes", "2K", env=with_script(tmp_path, None) | {"STANDIN_DIR": tmp_path})
+    assert (run.code, run.finding("env.script")["node"]) == (4, None)
+
+
 def test_a_rendered_rank_sources_the_script_and_keeps_the_users_variables(fabricgate, tmp_path):
     (tmp_path / "srun").write_text('#!/bin/bash\nwhile [[ $1 == --* ]]; do shift; done\nexec "$@"')
     (tmp_path / "perf").write_text('#!/bin/bash\necho "$NCCL_FROM_SCRIPT|$NCCL_MINE|$LD_LIBRARY_PATH|$1"')

@@ -8,7 +8,8 @@ from logs import Job
 from mock_plugin import MOCKS, SCRIPTED, script
 from nodes import roce_node
 
-BUILT_IN = {"efa": "net", "hccl": "npu", "infiniband": "net", "nvls": "nvlink", "roce": "net", "socket": "net"}
+BUILT_IN = {"hccl": "npu", "nvls": "nvlink"} | dict.fromkeys(
+    ["efa", "gib", "infiniband", "roce", "socket", "tcpxo"], "net")
 
 
 def classes(outcome):

@@ -30,8 +30,8 @@ def test_every_built_in_plugin_passes_with_samples_of_its_own(fabricgate):
     reports = {report["name"]: report for report in checked.json["plugins"]}
     assert (checked.code, checked.json["findings"]) == (0, [])
     assert set(reports) == {readme.parent.name for readme in SOURCE.glob("plugins/*/README.md")}
-    # An auditor detects no devices and runs no workload.
-    exempt = {"socket": ["no-devices"],
+    # Neither an auditor nor a GPU plugin is a fabric.
+    exempt = {"socket": ["no-devices"], "amd": ["no-devices", "empty-evidence", "other-transport"],
               "switch-audit": ["no-devices", "empty-evidence", "other-transport", "workload", "samples"]}
     for name, report in reports.items():
         others = {test: outcome for test, outcome in outcomes(report).items() if outcome != "pass"}

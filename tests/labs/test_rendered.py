@@ -76,8 +76,8 @@ def test_every_manifest_passes_a_strict_dry_run(lab, tmp_path):
       annotations: {k8s.v1.cni.cncf.io/networks: "a,a"}
       host-paths: [/opt/vendor, {path: /etc/nccl/topo.xml, type: file}]""")
     plugins = json.loads(program("plugins", "list", "--format", "json").stdout)["plugins"]
-    variants = [["--fabric", plugin["name"]] for plugin in plugins if not plugin["benchmark"]] + [
-        ["--fabric", "roce", "--gpu-vendor", "amd"], ["--recipe", "h100-sharp"]] + [[
+    variants = [["--fabric", plugin["name"]] for plugin in plugins if not plugin["benchmark"]]
+    variants += [["--fabric", "roce", "--gpu-vendor", "amd"], ["--recipe", "h100-sharp"]] + [[
         "--fabric", "roce", "--recipe", tmp_path / "recipe.yaml", "--gpus-by-claim", "--nodes", "a,b", "--env", "A=no",
         "--node-selector", "pool=1", "--toleration", "*,a=b:NoExecute", "--image-pull-secret", "key",
         "--pod-patch", "{spec: {priorityClassName: high, containers: [{resources: {limits: {cpu: 8}}}]}}",

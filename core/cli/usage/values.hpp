@@ -15,7 +15,7 @@ struct Values {
 Values values_of(const CliCommand& command, const Option& option);
 Values operands_of(const CliCommand& command);
 
-// Turns the output of `plugins list` into the fabrics' names. It stops at the blank line before the auditors.
+// Turns the output of `plugins list` into the fabrics' names. It stops at the blank line before other plugins.
 inline constexpr const char* fabric_names_filter = R"(sed -n '/^$/q;2,$s/^\([^ ][^ ]*\) .*/\1/p')";
 
 }  // namespace fabricgate::cli

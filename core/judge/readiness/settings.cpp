@@ -5,6 +5,7 @@
 #include "fabricgate/node_finding.hpp"
 #include "fabricgate/text.hpp"
 #include "judge/readiness/checks.hpp"
+#include "model/fabric_rules.hpp"
 
 namespace fabricgate::judge::doctor {
 namespace {
@@ -52,20 +53,10 @@ void check_socket_interface(const CheckedNode& checked_node, ReadinessReport& re
 void check_env_script(const CheckedNode& checked_node, const Description& fabric, ReadinessReport& report) {
   const NodeFacts& node = checked_node.node;
   if (fabric.env_scripts.empty() || checked_node.engine != Engine::nccl) return;
-  const auto script = node.scripts.find(fabric.name);
-  const bool found = script != node.scripts.end();
-  if (!report.can_make("the vendor's env script", found || !node.captured, "the capture does not have it", node.host))
-    return;
-  std::vector<std::string> paths(fabric.env_scripts.size());
-  std::ranges::transform(fabric.env_scripts, paths.begin(), &EnvScript::path);
-  if (!found) {
-    report.add(
-        node_finding(node, "", "env.script"_id,
-                     fabric.name + " takes its settings from " + join(paths, " or ") + ", which the job cannot see"));
-  } else if (!script->second.error.empty()) {
-    report.add(node_finding(node, "", "env.script"_id,
-                            script->second.path + " could not be sourced: " + script->second.error));
-  }
+  const bool known = node.scripts.contains(fabric.name) || !node.captured;
+  if (!report.can_make("the vendor's env script", known, "the capture does not have it", node.host)) return;
+  if (const std::string why = why_script_fails(node, fabric); !why.empty())
+    report.add(node_finding(node, "", "env.script"_id, why));
 }
 
 void check_settings(const CheckedNode& checked_node, ReadinessReport& report) {

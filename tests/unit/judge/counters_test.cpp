@@ -95,3 +95,16 @@ TEST_CASE("a 32-bit counter may wrap, and one that was reset did not rise") {
             .risen.at("packet_seq_err") == 5);
   CHECK(ids(judged({sending(4000, "packet_seq_err", 900, 0)})).empty());
 }
+
+TEST_CASE("ionic and bnxt_re NICs are judged by their own counters") {
+  const auto [driver, sent, other, finding] = GENERATE(table<std::string, std::string, std::string, std::string>({
+      {"ionic", "tx_rdma_ucast_bytes", "tx_rdma_ack_timeout", "counters.retransmission"},
+      {"ionic", "tx_rdma_ucast_bytes", "resp_rx_outof_buf", "counters.drop"},
+      {"ionic", "tx_rdma_ucast_bytes", "rx_pripause_3_1us_count", "counters.pause"},
+      {"bnxt_en", "tx_bytes", "rx_pfc_ena_frames_pri3", "counters.pause"},
+  }));
+  const Judgement judgement = judged({{{{sent, 0}, {other, 0}}, {{sent, 4000}, {other, 9}}}}, driver);
+  CHECK(judgement.check.transport.counter_proof == Proof::proven);
+  CHECK(ids(judgement) == finding);
+  CHECK(ids(judged({{{{sent, 5}}, {{sent, 5}}}}, driver)) == "counters.no-traffic");
+}
