@@ -67,6 +67,7 @@ void require_env_script(const Description& fabric, const std::vector<const NodeF
 
 void require_suitable_software(const std::vector<Finding>& findings, Engine engine, const Description& fabric,
                                const std::vector<NodeFacts>& tried, const std::vector<const NodeFacts*>& fleet) {
+  if (engine == Engine::nccl && !fleet.empty()) require_env_script(fabric, fleet);
   const std::string provider = fabric.provider.substr(0, fabric.provider.find(';'));
   for (const Finding& finding : findings) {
     if (finding.severity != Severity::error) continue;
@@ -82,7 +83,6 @@ void require_suitable_software(const std::vector<Finding>& findings, Engine engi
           "Use --image to choose an image with a working copy of it, or install it on the nodes. If it is there "
           "already, add its folder with --env LD_LIBRARY_PATH=FOLDER.");
     }
-    if (engine == Engine::nccl) require_env_script(fabric, fleet);
     if (finding.id == "host.open-files"_id) throw Error(finding.id, finding.message, finding.remedy);
     if (finding.id == "host.no-provider"_id && all_lack(libraries_of(fleet, engine), provider)) {
       throw Error(finding.id, finding.message + ". No node's libfabric offers " + provider,

@@ -1,4 +1,5 @@
 """scripts/check-includes keeps the groups of core/ in their order."""
+import re
 import subprocess
 
 import pytest
@@ -34,3 +35,10 @@ def test_an_include_that_goes_up_or_across_fails(tmp_path, source, header):
 
 def test_an_include_that_goes_down_passes(tmp_path):
     assert check(checkout(tmp_path, "core/judge/a.cpp", "model/b.hpp")).returncode == 0
+
+
+def test_the_core_does_not_name_the_plugins_of_other_vendors():
+    """The agent's HIP runtime may. So does one PCI id that the first release's SDK had, which the core does not use."""
+    names = re.compile(r"\b(?:gib|gIB)\b|(?i:\bamd(?:gpu)?\b|rccl|rocm|xgmi|tcpxo|fastrak)")
+    files = (path for path in (SOURCE / "core").rglob("*") if path.is_file())
+    assert {path.name for path in files if names.search(path.read_text())} == {"hip.hpp", "hip_runtime.cpp", "pci.hpp"}

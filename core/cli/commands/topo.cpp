@@ -12,7 +12,7 @@ Reply perform_topo(const Invocation& invocation) {
   const auto file = arguments.text("from");
   if (file && arguments.has("root")) refuse_option("from", "it cannot be given with --root");
   topo::Topology topology =
-      file ? judge::topology_from_file(*file)
+      file ? judge::topology_from_file(*file, invocation.registry.gpu_vendors())
            : workflow::topology_of_node(arguments.text("root"), invocation.registry, installed_references(arguments));
   topo::choose(topology, arguments.list("gpus"), read_nics(arguments));
   return reply_with(invocation, workflow::describe_topology(topology));

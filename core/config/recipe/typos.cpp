@@ -44,7 +44,7 @@ bool resembles_our_check(std::string_view name) {
   if (word.starts_with("nccl-cre-")) return false;
   if (word == "busbw") return true;
   return std::ranges::any_of(all_checks(), [&](const Check& check) {
-    // Names close to those of the other collectives, such as rccl-alltoall-bw, may well be other validators' checks.
+    // Names close to those of the other collectives, such as xccl-alltoall-bw, may well be other validators' checks.
     if (check.collective != Collective::all_reduce) return false;
     return within(4, word, check.name) || (contains(word, "-bw") && word.size() > 8 && contains(check.name, word));
   });

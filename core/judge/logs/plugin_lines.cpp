@@ -6,9 +6,8 @@ namespace {
 // Whether the user really requested this plugin. NCCL looks for the default library without being asked. Before 2.28,
 // it also treats `none` as the name of a library, which is expected to be missing.
 bool is_request(std::string_view name) {
-  constexpr std::array<std::string_view, 6> others{
-      "", "none", "libnccl-net-none.so", "librccl-net-none.so", "libnccl-net.so", "librccl-net.so"};
-  return !has(others, lower(name));
+  constexpr std::array others{"", "none", "lib*ccl-net-none.so", "lib*ccl-net.so"};
+  return std::ranges::none_of(others, [&](const char* pattern) { return matches(pattern, name); });
 }
 
 }  // namespace

@@ -42,8 +42,8 @@ std::optional<ChannelLine> parse_channel(std::string_view message) {
   return channel;
 }
 
-// Removes the suffixes that RCCL and log collectors add to a channel line. Any other trailing text means that the line
-// was garbled by interleaved output.
+// Removes the suffixes that NCCL's forks and log collectors add to a channel line. Any other trailing text means that
+// the line was garbled by interleaved output.
 std::string_view without_suffix(std::string_view via) {
   for (const std::string_view suffix : {" comm 0x", " [", "\"", "\\n"}) via = via.substr(0, via.find(suffix));
   return trim(via);

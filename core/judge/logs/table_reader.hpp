@@ -4,7 +4,7 @@
 
 namespace fabricgate::judge {
 
-// Reads one run of nccl-tests or rccl-tests: its heading, its table and its footer.
+// Reads one run of nccl-tests, or of a port of it: its heading, its table and its footer.
 class TableReader {
  public:
   // Whether the line starts the next run, and so ends this one.

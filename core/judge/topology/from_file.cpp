@@ -24,7 +24,7 @@ struct XmlLimits : pugi::xml_tree_walker {
   }
 };
 
-topo::Topology from_xml(std::string_view text) {
+topo::Topology from_xml(std::string_view text, const GpuVendors& vendors) {
   pugi::xml_document document;
   const auto parsed = document.load_buffer(text.data(), text.size(), pugi::parse_default, pugi::encoding_utf8);
   if (!parsed) {
@@ -36,7 +36,7 @@ topo::Topology from_xml(std::string_view text) {
     refuse_topology_file("the XML is nested too deeply: the limit is " + std::to_string(deepest_xml) + " levels");
   const std::string root = document.document_element().name();
   if (root == "system") return topology_from_nccl_xml(document);
-  if (root == "topology") return topology_from_hwloc_xml(document);
+  if (root == "topology") return topology_from_hwloc_xml(document, vendors);
   refuse_topology_file("the XML's root is <" + root + ">, not NCCL's <system> or hwloc's <topology>");
 }
 
@@ -48,7 +48,7 @@ void refuse_topology_file(const std::string& cause) {
               "`nvidia-smi topo -m`.");
 }
 
-topo::Topology topology_from_file(const std::string& path) {
+topo::Topology topology_from_file(const std::string& path, const GpuVendors& vendors) {
   const std::optional<std::string> read = read_text(path, longest_file);
   try {
     if (!read) refuse_topology_file("the file is binary");
@@ -56,7 +56,7 @@ topo::Topology topology_from_file(const std::string& path) {
     if (trim(text).empty()) refuse_topology_file("the file is empty");
     const bool is_xml = trim(text).starts_with('<');
     if (!is_xml) longest_matrix.check("the file", text.size());
-    topo::Topology topology = is_xml ? from_xml(text) : topology_from_nvidia_smi(text);
+    topo::Topology topology = is_xml ? from_xml(text, vendors) : topology_from_nvidia_smi(text);
     topology.source = path;
     return topology;
   } catch (const Error& error) {

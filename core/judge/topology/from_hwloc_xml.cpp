@@ -82,15 +82,14 @@ PciDevice function_of(hwloc_topology_t tree, hwloc_obj_t object) {
   return function;
 }
 
-bool is_gpu(const PciDevice& function) {
-  const std::uint32_t kind = pci::kind_of(function);
-  if (function.vendor == pci::nvidia) return kind == pci::controller_3d || kind == pci::vga;
-  return function.vendor == pci::amd && (kind == pci::accelerator || kind == pci::other_display);
+bool is_gpu(const PciDevice& function, const GpuVendors& vendors) {
+  return (function.vendor == pci::nvidia && pci::kind_of(function) == pci::vga) ||
+         std::ranges::any_of(vendors.known, [&](const GpuVendor& vendor) { return vendor.makes(function); });
 }
 
 }  // namespace
 
-topo::Topology topology_from_hwloc_xml(const pugi::xml_document& document) {
+topo::Topology topology_from_hwloc_xml(const pugi::xml_document& document, const GpuVendors& vendors) {
   Limit{8192, "devices"}.check("the file", document.select_nodes("//object[@pci_busid or @osdev_type]").size());
   const Handle handle = load(document);
   hwloc_topology_t tree = handle.get();
@@ -100,7 +99,7 @@ topo::Topology topology_from_hwloc_xml(const pugi::xml_document& document) {
   }
   for (hwloc_obj_t object = nullptr; (object = hwloc_get_next_pcidev(tree, object)) != nullptr;) {
     const PciDevice& function = node.pci.emplace_back(function_of(tree, object));
-    if (is_gpu(function)) node.gpus.push_back(function.address);
+    if (is_gpu(function, vendors)) node.gpus.push_back(function.address);
     for (hwloc_obj_t child = object->io_first_child; child != nullptr; child = child->next_sibling) {
       if (child->type != HWLOC_OBJ_OS_DEVICE || child->name == nullptr) continue;
       if (child->attr->osdev.type == HWLOC_OBJ_OSDEV_OPENFABRICS) {
