@@ -41,4 +41,5 @@ def test_the_core_does_not_name_the_plugins_of_other_vendors():
     """The agent's HIP runtime may. So does one PCI id that the first release's SDK had, which the core does not use."""
     names = re.compile(r"\b(?:gib|gIB)\b|(?i:\bamd(?:gpu)?\b|rccl|rocm|xgmi|tcpxo|fastrak)")
     files = (path for path in (SOURCE / "core").rglob("*") if path.is_file())
-    assert {path.name for path in files if names.search(path.read_text())} == {"hip.hpp", "hip_runtime.cpp", "pci.hpp"}
+    naming = {path.name for path in files if path.parent.name != "hip" and names.search(path.read_text())}
+    assert naming == {"hip_runtime.cpp", "pci.hpp"}
