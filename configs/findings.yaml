@@ -970,7 +970,7 @@ findings:
   recipe.not-followed:
     means: >-
       The log shows different sizes, NICs or settings than the recipe asks for, so the run is inconclusive. In `render`,
-      the workload cannot be limited to the NICs that were named.
+      the workload cannot be limited to the NICs that were named. It also says when a required feature was not checked.
     remedy: Run the benchmark again with the recipe's settings.
   recipe.not-ours:
     means: The recipe has checks or constraints that fabricgate leaves to other validators.

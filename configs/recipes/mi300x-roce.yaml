@@ -1,5 +1,6 @@
 # MI300X or MI325X on RoCE: two or more whole nodes, each with 8 GPUs and 3200 Gb/s.
-# The constraint is published: AMD's pass mark for two nodes (mi300x-roce in ../reference/published.yaml).
+# The constraint is derived, so that a run passes at AMD's published mark of 304 GB/s for two nodes (mi300x-roce in
+# ../reference/published.yaml).
 # Published figures: 358 GB/s on OCI, for 2 nodes.
 criteria:
   fabric: roce
@@ -7,7 +8,7 @@ validation:
   performance:
     checks: [nccl-all-reduce-bw-net]
     constraints:
-      - {name: nccl-all-reduce-bw-net, value: ">= 304 GB/s"}
+      - {name: nccl-all-reduce-bw-net, value: ">= 337 GB/s"}
 fabricgate:
   version: 1
   gpu-vendor: amd

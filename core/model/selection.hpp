@@ -20,14 +20,14 @@ struct Choice {
   std::shared_ptr<const Requirements> requirements = std::make_shared<Requirements>();
   std::shared_ptr<const GpuVendors> gpu_vendors = std::make_shared<GpuVendors>();
   Engine engine = Engine::nccl;  // of the check that the fabric is chosen for
-  // The fabrics of the baseline. A run over a fabric that refines one of them could not be compared with it.
+  // Fabrics to test as they are, such as a baseline's, even if the nodes have one that refines them.
   std::vector<std::string> unrefined;
 
   // Why detection must not choose this fabric, if it must not.
   std::optional<std::string> passes_over(const Description& fabric) const {
     if (fabric.nccl_only && engine == Engine::host) return "only NCCL can use it";
     if (!fabric.refines.empty() && has(unrefined, fabric.refines) && !has(unrefined, fabric.name))
-      return "the baseline is of " + fabric.refines;
+      return fabric.refines + " is tested instead";
     return std::nullopt;
   }
 };

@@ -20,6 +20,7 @@ struct Settings {
   std::string nics_origin;
   bool cross_rail = false;    // all-to-all also uses the paths between rails
   std::optional<int> lanes;   // the host engine's threads for each NIC
+  bool prefers_ring = false;  // force Ring, unless a required feature or the vendor's script needs another algorithm
   bool through_nics = false;  // the ranks of one node reach each other only through its NICs
 };
 

@@ -61,7 +61,9 @@ class Layers {
   Workload lay_fabric(const Selection& selection, bool site_comes_first) {
     const Description& fabric = selection.plugin->description();
     const std::string origin = "the " + fabric.name + " plugin";
-    const ScriptEnv script = script_env(facts_, fabric);
+    ScriptEnv script = script_env(facts_, fabric);
+    // The job's share of the GPUs is for its scheduler or its user to decide.
+    for (const std::string& name : selection.choice.gpu_vendors->of(facts_).gpus.visible_env) script.env.erase(name);
     std::vector<std::string> unwanted = fabric.unset_env;
     unwanted.insert(unwanted.end(), script.unset.begin(), script.unset.end());
     for (const std::string& pattern : unwanted) {
@@ -134,9 +136,10 @@ class Layers {
 
  private:
   void refuse_if_fixed(const std::string& name, const std::string& value, const std::string& origin) const {
-    const auto old = result_.env.find(name);
-    if (fixed_by_ == nullptr || !is_fixed(*fixed_by_, name) || old == result_.env.end() || old->second == value) return;
-    refuse_fixed(*fixed_by_, origin + " changes " + name + " from " + old->second + " to " + value);
+    const std::string old = value_of(result_.env, name);
+    if (fixed_by_ == nullptr || !is_fixed(*fixed_by_, name) || old == value) return;
+    refuse_fixed(*fixed_by_,
+                 origin + " changes " + name + " from " + (old.empty() ? "its default" : old) + " to " + value);
   }
 
   // Like `lay`, for variables without which the run would not be the one that was asked for.
@@ -194,11 +197,20 @@ RankEnv nccl_env(const PlanRequest& request, std::size_t node, const PlannedJob&
   const auto features =
       feature_env(fabric, request.selection.choice.parameters, request.check, static_cast<int>(planned.nodes.size()));
   if (features) layers.lay(*features, "the recipe's parameters");
-  if (!features && !as_training) layers.lay(pinned, check);
+  const auto of_baseline = std::ranges::find_if(fabric.features, [&](const FabricFeature& feature) {
+    return !floors.baseline_algorithm.empty() && value_of(feature.env, "NCCL_ALGO") == floors.baseline_algorithm;
+  });
+  if (of_baseline != fabric.features.end()) {
+    layers.lay(of_baseline->env, "the baseline");
+  } else if (!features && !as_training) {
+    layers.lay(pinned, check);
+  }
   layers.fix(fabric);
   layers.lay(request.check.env, check);
   if (crosses_rails(request.check, request.settings)) layers.lay_cross_rail();
   if (planned.through_nics) layers.lay_through_nics();
+  if (request.settings.prefers_ring && !features && !script_env(request.nodes[node], fabric).env.contains("NCCL_ALGO"))
+    layers.lay({{"NCCL_ALGO", "Ring"}}, "the search");
   if (!floors.baseline_algorithm.empty()) layers.lay({{"NCCL_ALGO", floors.baseline_algorithm}}, "the baseline");
   if (!floors.stated && floors.baseline.empty() && floors.derived.floor && floors.derived.needs_ring)
     layers.lay({{"NCCL_ALGO", "Ring"}}, "the derived floor");

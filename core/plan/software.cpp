@@ -54,20 +54,20 @@ bool all_lack(const std::vector<LibraryFacts>& libraries, const std::string& pro
   });
 }
 
+}  // namespace
+
 // A captured node may have the script although its capture does not.
 void require_env_script(const Description& fabric, const std::vector<const NodeFacts*>& fleet) {
   const auto may_work = [&](const NodeFacts* node) {
     return node->captured || why_script_fails(*node, fabric).empty();
   };
-  if (std::ranges::any_of(fleet, may_work)) return;
+  if (fleet.empty() || std::ranges::any_of(fleet, may_work)) return;
   throw Error("env.script"_id, why_script_fails(*fleet.front(), fabric) + ". It works on no node, so none is blamed");
 }
 
-}  // namespace
-
 void require_suitable_software(const std::vector<Finding>& findings, Engine engine, const Description& fabric,
                                const std::vector<NodeFacts>& tried, const std::vector<const NodeFacts*>& fleet) {
-  if (engine == Engine::nccl && !fleet.empty()) require_env_script(fabric, fleet);
+  if (engine == Engine::nccl) require_env_script(fabric, fleet);
   const std::string provider = fabric.provider.substr(0, fabric.provider.find(';'));
   for (const Finding& finding : findings) {
     if (finding.severity != Severity::error) continue;

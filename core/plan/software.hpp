@@ -12,4 +12,7 @@ namespace fabricgate::plan {
 void require_suitable_software(const std::vector<Finding>& findings, Engine engine, const Description& fabric,
                                const std::vector<NodeFacts>& tried, const std::vector<const NodeFacts*>& fleet);
 
+// The part of that for the fabric's env script. Throws Error "env.script" if it works on no node.
+void require_env_script(const Description& fabric, const std::vector<const NodeFacts*>& fleet);
+
 }  // namespace fabricgate::plan

@@ -54,10 +54,11 @@ struct Amd {
   }
 
   // RCCL drives Pollara NICs through a network of another name, so NCCL_NET=IB would keep it from using them well.
+  // `render` sees no ports, so its nodes may have such NICs too.
   static Workload workload(const WorkloadRequest& request) {
     const bool pollara =
         std::ranges::any_of(request.node.ports, [](const RdmaPort& port) { return matches("ionic*", port.driver); });
-    if (!pollara && value_of(request.env, "RCCL_AINIC_ROCE") != "1") return {};
+    if (!pollara && !request.node.ports.empty() && value_of(request.env, "RCCL_AINIC_ROCE") != "1") return {};
     return {.pin_env = Env()};
   }
 

@@ -26,6 +26,10 @@ inline Description description(const std::vector<std::string>& more_fixed) {
                      .confirmed = true,
                      .remedy = "Remove that setting from the job and from nccl.conf. Source the node's own "
                                "set_nccl_env.sh (gIB) or nccl-env-profile.sh (TCPXO), and do not copy values from it."},
+                    // fabricgate forces Ring itself, for its floor.
+                    {.id = "google.config-ring",
+                     .role = Role::harmless,
+                     .patterns = {"mismatch recommended: NCCL_ALGO=Ring ("}},
                     {.id = "google.config-recommended",
                      .role = Role::notice,
                      .patterns = {"NCCL/NET (shim) mismatch recommended"},
@@ -36,8 +40,12 @@ inline Description description(const std::vector<std::string>& more_fixed) {
       .parameters = {{.name = "gke-networks",
                       .summary = "the GKE Network of each data NIC, in order, with commas between"}},
       .nccl_only = true,
-      .fixed_env = {"NCCL_CROSS_NIC", "NCCL_NET_GDR_LEVEL", "NCCL_P2P_*_CHUNKSIZE", "NCCL_NVLS_CHUNKSIZE",
-                    "NCCL_TUNER_*"}};
+      .fixed_env = {
+          "NCCL_CROSS_NIC",
+          "NCCL_NET_GDR_LEVEL",
+          "NCCL_P2P_*_CHUNKSIZE",
+          "NCCL_NVLS_CHUNKSIZE",
+      }};
   shared.fixed_env.insert(shared.fixed_env.end(), more_fixed.begin(), more_fixed.end());
   // Google's NCCL is built for CUDA 12, which later images lack.
   shared.image.reference = "nvcr.io/nvidia/pytorch:25.06-py3";

@@ -83,7 +83,7 @@ void describe_sharp(Description& description) {
       {.id = "sharp.unavailable",
        .role = Role::notice,
        .patterns = {"SHARP coll init error: ", "SHARP group create: ", "Cannot initialize CollNet"},
-       .symptom = "SHARP was asked for, but NCCL could not set it up and went on without it",
+       .symptom = "SHARP was asked for, but NCCL could not set it up",
        .cause = "the fabric has no aggregation manager (sharp_am), or no SHARP resources for this job",
        .remedy = check_manager}};
 }

@@ -44,7 +44,7 @@ struct Tcpxo {
     // Some versions log the name of Google's shim instead, which wraps other networks too.
     tcpxo.carriers = {{.network = "FasTrak*"}, {.network = "*_shim_*", .opaque = true}};
     tcpxo.diagnoses.push_back(
-        {.id = "tcpxo.daemon-not-ready",
+        {.id = "transport.rxdm-not-ready",
          .scope = Scope::host,
          .patterns = {"Timeout: RxDM not ready"},
          .symptom = "a rank gave up waiting for TCPXO's receive datapath manager",
@@ -71,6 +71,15 @@ struct Tcpxo {
   }
 
   static Workload workload(const WorkloadRequest& request) { return {.env = bootstrap_env(request)}; }
+
+  static Assessment assess(const Evidence& evidence) {
+    if (std::ranges::count(evidence.routes, "Socket", &Route::network) == 0) return {};
+    return {.proof = Proof::disproven,
+            .reason = "NCCL used sockets",
+            .remedy =
+                "Check that TCPXO is installed on the node, and that the job sources its nccl-env-profile.sh and "
+                "has that folder on LD_LIBRARY_PATH."};
+  }
 
   static Examination examine(const ExamineRequest& request) {
     Examination examination;

@@ -89,7 +89,7 @@ WARNINGS = {
 
 FAILURES = {name: [warn(message) for message in messages] for name, messages in WARNINGS.items()} | {
     "google.config-enforced": [warn("NCCL/NET (shim) mismatch enforced: NCCL_CROSS_NIC=2 (expected 0)")],
-    "tcpxo.daemon-not-ready": [warn("NET/FasTrak: Timeout: RxDM not ready on eth1")],
+    "transport.rxdm-not-ready": [warn("NET/FasTrak: Timeout: RxDM not ready on eth1")],
     "rccl.ipc-handle": [warn("hipIpcGetMemHandle failed : invalid argument")],
     "rccl.scratch-reclaim": ["[FATAL ERROR]: HSA_NO_SCRATCH_RECLAIM=1 must be set to avoid performance degradation"],
     "nvls.unavailable": ["Error : no algorithm/protocol available for function AllReduce. NCCL_ALGO was set to NVLS."],
@@ -158,6 +158,7 @@ NOTICES = {
 }
 
 HARMLESS = {
+    "google.config-ring": [warn("NCCL/NET (shim) mismatch recommended: NCCL_ALGO=Ring (expected unset)")],
     "nccl.routine": [info(f"{MODIFY} 110 Connection timed out, {QP}, retrying 1/34 after 100 msec of sleep"),
                      warn("Could not find any local path from gpu 0 to net."),
                      warn("NET/IB : mlx5_0:1 Got async event : client reregistration")],

@@ -123,7 +123,7 @@ def test_the_real_hip_library_loads_and_says_why_it_has_no_gpu(fabricgate, stage
 def test_pods_get_amds_resource_image_and_env(render, kind):
     pod = pods(render("--as", kind, "--fabric", "roce", "--gpu-vendor", "amd"))[0]
     assert container(pod)["resources"]["limits"] == {"amd.com/gpu": "4"} and "rocm/" in container(pod)["image"]
-    assert env(pod)["HSA_NO_SCRATCH_RECLAIM"] == "1" and "nvidia" not in json.dumps(pod)
+    assert env(pod)["HSA_NO_SCRATCH_RECLAIM"] == "1" and "NCCL_NET" not in env(pod) and "nvidia" not in json.dumps(pod)
     assert kind != "job" or json.loads(env(pod)["FABRICGATE_MEETING"])["gpu_libraries"]["runtime"] == "hip"
 
 

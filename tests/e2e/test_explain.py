@@ -74,7 +74,7 @@ def test_an_entry_is_in_the_file_of_the_code_that_gives_it(entries):
     # A plugin's benchmark that fails, and a log line that says so, are two causes with one id. Google's config
     # checker is in two plugins, each of which must work alone.
     assert {name for name in ids if ids.count(name) > 1} == {
-        "benchmark.failed", "google.config-enforced", "google.config-recommended"}
+        "benchmark.failed", "google.config-enforced", "google.config-recommended", "google.config-ring"}
 
 
 def test_every_entry_says_what_it_means_and_what_to_do(entries):

@@ -27,6 +27,7 @@ def test_doctor_passes_and_a_run_over_sockets_fails(fabricgate, stage, make, fab
     assert fabricgate("doctor", *stage.add(make).flags, env={"LD_LIBRARY_PATH": STANDIN}).code == 0
     run = stage.run(host_fault="socket:gpu01,socket:gpu02")
     assert (run.code, run.ids("error"), run.check["fabric"]) == (1, ["transport.fallback"], fabric)
+    assert ("NCCL_IB_HCA" in run.finding("transport.fallback")["remedy"]) == (fabric == "gib")
 
 
 @needs_standin
@@ -69,6 +70,28 @@ def test_a_node_without_gib_is_named_among_those_with_it(stage):
 
 
 @needs_standin
+@pytest.mark.parametrize("with_gib, fabric, healthy", [(3, "gib", 3), (1, "roce", 4)])
+def test_a_search_goes_on_with_the_fabric_of_most_nodes(stage, with_gib, fabric, healthy):
+    stage.add(gib_node, with_gib).add(gib_node, 4 - with_gib, folder=None)
+    found = stage.run(verb="localize", env={"STANDIN_BUSBW": "0.001"}).json["localization"]
+    assert (found["method"]["fabric"], len(found["healthy"])) == (fabric, healthy)
+
+
+@needs_standin
+def test_a_search_says_to_repair_a_dead_daemon(stage):
+    stage.add(tcpxo_node, 3).add(tcpxo_node, 1, daemon=False)
+    run = stage.run("--hang-timeout", "2s", verb="localize", env={"STANDIN_BUSBW": "0.001"})
+    (faulty,) = run.json["localization"]["faulty"]
+    assert faulty["node"] == "gpu04" and "tcpxo-daemon" in json.dumps(faulty) and "NVLink" not in json.dumps(faulty)
+
+
+@needs_standin
+def test_a_script_does_not_choose_the_gpus(stage):
+    check = stage.add(tcpxo_node, more={"CUDA_VISIBLE_DEVICES": "0,1,2"}).run("--dry-run").check
+    assert "CUDA_VISIBLE_DEVICES" not in check["nodes"][0]["env"]
+
+
+@needs_standin
 def test_gib_outside_its_own_folder_is_used_only_by_name(stage):
     stage.add(gib_node, folder="var/lib/gib")
     assert [stage.run(*flags).check["transport"]["observed"] for flags in ([], ["--fabric", "gib"])] == ["roce", "gib"]
@@ -89,8 +112,9 @@ def test_the_vendors_script_wins_over_the_sites_settings(stage):
 
 
 @needs_standin
-@pytest.mark.parametrize("fault, finding", [({"daemon": False}, "tcpxo.daemon-not-ready"), ({"down": [1]}, "port.down"),
-                                            ({"folder": None}, "transport.fallback")])
+@pytest.mark.parametrize("fault, finding", [
+    ({"daemon": False}, "transport.rxdm-not-ready"), ({"down": [1]}, "port.down"),
+    ({"folder": None}, "transport.fallback")])
 def test_a_tcpxo_fault_names_its_node(stage, fault, finding):
     run = stage.add(tcpxo_node).add(tcpxo_node, 1, **fault).run("--hang-timeout", "2s")
     assert run.code == 1 and finding in run.ids() and named(run) == {"gpu03"}
@@ -129,7 +153,7 @@ def test_a_recipe_replaces_a_plugins_mount_and_annotation(render, tmp_path):
 
 def test_render_refuses_a_fixed_variable(fabricgate):
     run = fabricgate("render", "--fabric", "gib", "--num-nodes", 2, "--gpus-per-node", 8, "--env", "NCCL_IB_TC=106")
-    assert run.code == 4 and "--env sets NCCL_IB_TC to 106" in run.finding("env.fixed")["message"]
+    assert run.code == 4 and "--env sets NCCL_IB_TC" in run.finding("env.fixed")["message"]
 
 
 @needs_corpus

@@ -32,11 +32,20 @@ def test_a_live_node_sources_the_script(fabricgate, tmp_path):
 
 
 @needs_standin
-@pytest.mark.parametrize("text, words", [(None, "which the job cannot see"), ("echo no NICs >&2; exit 3", "no NICs")])
+@pytest.mark.parametrize("text, words", [(None, "which the job cannot see"), ("echo no NICs >&2; exit 3", "no NICs"),
+                                         ("echo no NICs >&2; return 3", "it returned 3: no NICs")])
 def test_a_script_that_is_missing_or_fails_is_named(fabricgate, tmp_path, text, words):
     run = fabricgate("doctor", "--plugin-dir", SCRIPTED, "--fabric", "mock", "--engine", "nccl",
                      env=with_script(tmp_path, text))
-    assert run.code == 1 and words in run.finding("env.script")["message"]
+    assert run.code == 4 and words in run.finding("env.script")["message"]
+
+
+@needs_standin
+@pytest.mark.parametrize("fabric, sourced", [("mock", True), ("socket", False)])
+def test_a_script_runs_only_if_its_fabric_can_be_chosen(fabricgate, tmp_path, fabric, sourced):
+    run = fabricgate("doctor", "--plugin-dir", SCRIPTED, "--fabric", fabric, "--engine", "nccl",
+                     env=with_script(tmp_path, f"touch {tmp_path}/ran; [[ a == b ]] && echo never"))
+    assert (tmp_path / "ran").exists() == sourced and "env.script" not in run.ids()
 
 
 @needs_standin

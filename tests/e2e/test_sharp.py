@@ -65,3 +65,27 @@ def test_a_real_job_that_asked_for_sharp_and_ran_without_it(fabricgate, required
     run = fabricgate("analyze", log)
     assert sharp(run) == ("SHARP", False, True, "disproven") and "sharp.unavailable" in run.ids()
     assert (run.ids("error"), fabricgate("analyze", log, *required).code) == ([], 1)
+
+
+@needs_standin
+def test_a_host_without_gpudirect_fails_under_sharp_too(stage, required):
+    run = stage.add(sharp_node).run(*required, host_fault="nogdr:gpu02")
+    assert (run.code, run.ids("error"), named(run)) == (1, ["gdr.partial"], {"gpu02"})
+
+
+@needs_standin
+def test_a_baseline_of_sharp_turns_it_on_again(fabricgate, stage, required, tmp_path):
+    stage.add(sharp_node).run(*required, "--out", tmp_path / "out", env={"STANDIN_BUSBW": "0.0002"})
+    assert fabricgate("baseline", "capture", tmp_path / "out", "--out", tmp_path / "base.json").code == 0
+    assert sharp(stage.run("--baseline", tmp_path / "base.json", floor=None)) == ("SHARP", False, True, "proven")
+
+
+@needs_standin
+def test_each_command_checks_required_sharp_or_says_that_it_does_not(stage, required, tmp_path):
+    stage.add(sharp_node)
+    swept = stage.run("gdr", "--repeats", 1, *required, verb="sweep", floor=None)
+    assert swept.code in (0, 3) and swept.ids("error") == []
+    searched = stage.run(*required, verb="localize", env={"STANDIN_BUSBW": "0.001"})
+    assert "recipe.not-followed" in searched.ids() and searched.json["localization"]["method"]["algorithm"] == "Ring"
+    refused = stage.run(*required, "--out", tmp_path / "out", verb="accept")
+    assert refused.code == 4 and "accept does not check" in refused.finding("input.recipe")["message"]

@@ -11,8 +11,12 @@ namespace {
 
 // The variables that force NCCL to use the fabric. NCCL_NET_PLUGIN=none would disable a network plugin that the user
 // chose with NCCL_NET or NCCL_NET_PLUGIN, so in that case neither variable is forced.
-Env pin_env(const Description& fabric, const Check& check, const Env& chosen) {
-  Env pins = fabric.pin_env;
+Env pin_env(const plan::Request& request, const Description& fabric, const Check& check) {
+  const Env& chosen = request.settings.env;
+  const config::Plugin* of_gpus = request.choices.gpu_vendors->usual().plugin;
+  const Workload workload =
+      of_gpus != nullptr ? of_gpus->workload({.parameters = request.choices.parameters, .env = chosen}) : Workload();
+  Env pins = workload.pin_env.value_or(fabric.pin_env);
   // A fabric pins the algorithm of an all-reduce. NCCL fails another collective that cannot use that algorithm.
   if (check.collective != Collective::all_reduce) pins.erase("NCCL_ALGO");
   if (value_of(pins, "NCCL_NET_PLUGIN") == "none" &&
@@ -33,7 +37,7 @@ Env rank_env(const plan::Request& request, const Check& check, const Fabrics& fa
   if (const auto features = feature_env(*fabrics.front(), request.choices.parameters, check, nodes)) {
     add_defaults(*features);
   } else if (check.proves != Check::Proves::no_fallback) {
-    add_defaults(pin_env(*fabrics.front(), check, request.settings.env));
+    add_defaults(pin_env(request, *fabrics.front(), check));
   }
   for (const Description* fabric : fabrics) add_defaults(fabric->env);
   const config::Plugin* of_gpus = request.choices.gpu_vendors->usual().plugin;
@@ -58,7 +62,8 @@ void open_paths_between_rails(Env& env, std::vector<Finding>& notes) {
 void refuse_fixed_env(const plan::Request& request, const Description& fabric, bool cross_rail) {
   for (const auto& [name, value] : request.settings.env) {
     if (is_fixed(fabric, name) && value != value_of(fabric.env, name) && value != value_of(fabric.pin_env, name))
-      refuse_fixed(fabric, value_of(request.settings.env_origins, name) + " sets " + name + " to " + value);
+      refuse_fixed(fabric,
+                   value_of(request.settings.env_origins, name) + " sets " + name + ", whose value render cannot see");
   }
   if (cross_rail && is_fixed(fabric, "NCCL_CROSS_NIC")) refuse_fixed(fabric, "--cross-rail changes NCCL_CROSS_NIC");
 }

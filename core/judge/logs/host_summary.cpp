@@ -21,7 +21,7 @@ void add_connections(const PlacedProcess& process, HostLog& host) {
   for (const Connections& connections : process.log->connections) {
     if (connections.transport == "P2P" && !host.peer_to_peer) host.peer_to_peer = connections.quote;
     if (connections.transport == "SHM" && !host.shared_memory) host.shared_memory = connections.quote;
-    if (connections.transport != "NET") continue;
+    if (!goes_through_nic(connections.transport)) continue;
     for (const bool sends : {true, false}) {
       if (!(sends ? connections.sends : connections.receives)) continue;
       host.net_paths.push_back({.rank = process.renumbered ? process.ranks.front() : connections.rank,

@@ -21,7 +21,7 @@ struct ChannelLine {
 std::optional<ChannelLine> parse_channel(std::string_view message) {
   Scanner scan{message};
   if (ChannelLine own; scan.skip("CollNet ") && scan.number_after(" : ", own.rank) && scan.skip_past(" via ")) {
-    return ChannelLine{own.rank, own.rank, scan.rest};
+    return ChannelLine{own.rank, own.rank, scan.rest, contains(message, " [receive]")};
   }
   if (!scan.skip("Channel ") && !scan.skip("Ring ")) return std::nullopt;
   const auto end_point = [&scan](int& rank) { return scan.number(rank) && (!scan.skip("[") || scan.skip_past("]")); };
@@ -55,8 +55,8 @@ bool parse_via(std::string_view via, Connections& connections) {
   if (connections.transport == "SHM") return true;
   if (!scan.skip("/")) return false;
   connections.network = scan.word("/");
-  if (connections.transport == "P2P" || connections.transport == "COLLNET") return true;
-  if (connections.transport != "NET" || !scan.skip("/") || !scan.number(connections.device)) return false;
+  if (connections.transport == "P2P") return true;
+  if (!goes_through_nic(connections.transport) || !scan.skip("/") || !scan.number(connections.device)) return false;
   int proxy = 0;
   connections.proxied = scan.skip("(");
   if (connections.proxied && !(scan.number(proxy) && scan.skip(")"))) return false;

@@ -100,6 +100,10 @@ struct PointToPoint {
   std::optional<Quote> relayed;        // the first send that went through another rank's GPU (NCCL's PXN)
 };
 
+inline bool goes_through_nic(std::string_view transport) {
+  return transport == "NET" || transport == "COLLNET";
+}
+
 struct Run {
   std::string source;
   RunHeading heading;  // read from a transcript; other logs leave the defaults

@@ -185,9 +185,11 @@ class Summary {
         device = process.devices.resolve(connections.device);
       }
       kind.link_layer = device.link_layer;
-      if (!connections.gdr) run_.ranks_lacking_gdr.push_back(rank);
-      if (!connections.gdr && run_.quotes_lacking_gdr.empty()) run_.quotes_lacking_gdr.push_back(connections.quote);
       if (!renumbered) named_peers_.insert(connections.peers.begin(), connections.peers.end());
+    }
+    if (goes_through_nic(connections.transport) && !connections.gdr) {
+      run_.ranks_lacking_gdr.push_back(rank);
+      if (run_.quotes_lacking_gdr.empty()) run_.quotes_lacking_gdr.push_back(connections.quote);
     }
     Route& route = add_to_route(kind, connections.count, connections.gdr, rank, host);
     if (is_idle(connections)) {

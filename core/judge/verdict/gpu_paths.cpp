@@ -144,7 +144,7 @@ void judge_gdr(const Run& run, bool expected, Judgement& judgement) {
   std::uint64_t all = 0;
   std::uint64_t direct = 0;
   for (const Route& route : run.evidence.routes) {
-    all += route.transport == "NET" ? route.connections : 0;
+    all += goes_through_nic(route.transport) ? route.connections : 0;
     direct += route.with_gdr;
   }
   if (all == 0) return;

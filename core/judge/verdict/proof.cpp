@@ -131,6 +131,7 @@ std::string TransportEvidence::observed() const {
 
 std::optional<ProofOutcome> TransportEvidence::find_disproof(const config::Plugin& fabric) const {
   ProofOutcome outcome{Proof::disproven};
+  if (const Assessment& own = assessments_.at(&fabric); own.proof == Proof::disproven) outcome.remedy = own.remedy;
   for (const Route* route : routes_) {
     if (!fabric.description().carriers.empty() && fit(fabric, *route) == Fit::no) add_disproof(*route, outcome);
   }

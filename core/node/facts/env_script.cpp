@@ -42,8 +42,10 @@ const EnvScript* find_script(const TreePath& top, const std::vector<EnvScript>& 
 
 // BASH_ENV names a file that bash would source too, whose changes would then pass for the script's.
 Command sourcing_command(const EnvScript& script) {
-  return {.arguments = {"bash", "-c", R"(fabricgate_script=$1; shift; . "$fabricgate_script" >&2; exec "$0" probe env)",
-                        own_program(), script.path},
+  return {.arguments =
+              {"bash", "-c",
+               R"(fabricgate_script=$1; shift; . "$fabricgate_script" >&2; FABRICGATE_STATUS=$? exec "$0" probe env)",
+               own_program(), script.path},
           .env = script.env,
           .unset_env = {"BASH_ENV"}};
 }
@@ -56,14 +58,19 @@ int print_environment() {
 ScriptEnv read_sourced(const EnvScript& script, const Subprocess::Outcome& outcome) {
   ScriptEnv changes = unchanged_by(script);
   const std::optional<Message> printed = from_line(trim(outcome.output));
-  if (!printed || !printed->facts || !printed->facts->process) {
-    const std::vector<std::string> lines = split(outcome.errors, "\n");
+  const bool ended = printed && printed->facts && printed->facts->process;
+  Env after = ended ? printed->facts->process->env : Env();
+  const std::string status = value_of(after, "FABRICGATE_STATUS");
+  after.erase("FABRICGATE_STATUS");
+  const std::vector<std::string> lines = split(outcome.errors, "\n");
+  // A healthy script may end with a test that is false, but it then prints nothing.
+  if (!ended || (status != "0" && !lines.empty())) {
     const bool has_words = !lines.empty() && !names_a_secret(lines.back());
-    changes.error = "it " + outcome.exit.words + (has_words ? ": " + lines.back().substr(0, 300) : "");
+    changes.error = "it " + (ended ? "returned " + status : outcome.exit.words) +
+                    (has_words ? ": " + lines.back().substr(0, 300) : "");
     return changes;
   }
   const Env before = own_environment();
-  const Env& after = printed->facts->process->env;
   const std::vector<std::string> inherited = split(value_of(before, library_variable), ":");
   for (const std::string& folder : split(value_of(after, library_variable), ":")) {
     if (!has(inherited, folder) && !has(changes.library_folders, folder)) changes.library_folders.push_back(folder);

@@ -2,6 +2,7 @@
 
 #include "base/host_list.hpp"
 #include "fabricgate/text.hpp"
+#include "model/fabric_rules.hpp"
 #include "workflow/accept/decision.hpp"
 #include "workflow/accept/preview.hpp"
 #include "workflow/accept/publisher.hpp"
@@ -40,6 +41,18 @@ void replace_checks(plan::Request& request, Options& options) {
              "Give the stages their floors under fabricgate.accept.floors, or test that check with `fabricgate run`."});
     return true;
   });
+}
+
+// Its jobs run side by side, so they cannot use such a feature. Without it, the cluster must not be accepted.
+void refuse_required_features(const plan::Request& request) {
+  for (const config::Plugin& plugin : request.registry.plugins) {
+    for (const FabricFeature& feature : plugin.description().features) {
+      if (!is_required(feature, request.choices.parameters)) continue;
+      throw Error("input.recipe"_id, "the recipe requires " + feature.name + ", which accept does not check",
+                  "Accept the cluster without the parameter `" + feature.parameter +
+                      "`, then give this recipe to `fabricgate run`.");
+    }
+  }
 }
 
 void name_cluster(const AcceptCommand& command, const cluster::Roster& roster, Acceptance& acceptance) {
@@ -161,6 +174,7 @@ class Launch {
 
 Document launch_acceptance(const Session& session, plan::Request request, const judge::Judge& judge,
                            AcceptCommand command) {
+  refuse_required_features(request);
   Options& options = command.options;
   replace_checks(request, options);
   Ledger ledger = open_ledger(options.earlier);

@@ -1,5 +1,7 @@
 #include "workflow/doctor/doctor.hpp"
 
+#include <numeric>
+
 #include "base/host_list.hpp"
 #include "config/findings/catalogue.hpp"
 #include "fabricgate/node_finding.hpp"
@@ -10,6 +12,7 @@
 #include "plan/readiness.hpp"
 #include "plan/requirements.hpp"
 #include "plan/selection.hpp"
+#include "plan/software.hpp"
 #include "workflow/runner/survey.hpp"
 
 namespace fabricgate::workflow {
@@ -154,6 +157,11 @@ void check_nodes(const plan::Request& request, const cluster::SurveyOutcome& sur
   if (wants_gpus(request, nodes)) plan::require_one_gpu_vendor(nodes, *request.choices.gpu_vendors);
   const std::vector<Selection> selections = select_fabrics(request, nodes, result, summary.fabrics);
   const judge::ReadinessInput input = readiness_input(request, nodes, selections, result.staged);
+  std::vector<const NodeFacts*> fleet(nodes.size());
+  std::iota(fleet.begin(), fleet.end(), nodes.data());
+  for (const Selection& selection : selections) {
+    if (input.engine == Engine::nccl) plan::require_env_script(selection.plugin->description(), fleet);
+  }
   judge::ReadinessReport report = judge::report_readiness(input);
   for (const NodeFacts& node : nodes) {
     const bool shows_devices = !node.pci.empty() || !node.ports.empty() || !node.interfaces.empty();

@@ -30,21 +30,26 @@ std::vector<Node> present(const NodeGroup& node_group) {
 // The fabric that was named, or else the one that most nodes have. The search goes on with this fabric even if some
 // nodes lack it.
 const Candidate* usual_fabric(const Selection& selection) {
+  const auto found = [](const Candidate& one) { return std::ranges::count(one.on_nodes, true, &Detection::found); };
+  const auto is_refined_on_most = [&](const Candidate& fabric) {
+    return std::ranges::any_of(selection.candidates, [&](const Candidate& other) {
+      return other.plugin->refines(*fabric.plugin) && 2 * found(other) > found(fabric);
+    });
+  };
   const Candidate* best = nullptr;
   for (const Candidate& fabric : selection.candidates) {
     if (fabric.plugin == selection.choice.plugin) return &fabric;
-    const auto found = [](const Candidate& one) { return std::ranges::count(one.on_nodes, true, &Detection::found); };
-    if (fabric.plugin->description().fallback || found(fabric) == 0) continue;
+    if (fabric.plugin->description().fallback || found(fabric) == 0 || is_refined_on_most(fabric)) continue;
     if (best == nullptr || found(fabric) > found(*best)) best = &fabric;
   }
   return selection.choice.plugin == nullptr ? best : nullptr;
 }
 
 void select_for_all(const plan::Request& request, NodeGroup& node_group) {
+  Choice choice = request.choices.for_check(*node_group.check);
   const auto select = [&](const std::vector<Node>& nodes) {
-    return plan::select_fabric(request.registry, node_group.check->fabric_class,
-                               request.choices.for_check(*node_group.check), participants_of(node_group, nodes).nodes,
-                               request.settings.nics);
+    return plan::select_fabric(request.registry, node_group.check->fabric_class, choice,
+                               participants_of(node_group, nodes).nodes, request.settings.nics);
   };
   std::vector<Node> nodes = present(node_group);
   if (nodes.empty()) return;
@@ -56,6 +61,7 @@ void select_for_all(const plan::Request& request, NodeGroup& node_group) {
       node_group.subjects[nodes[index]].absence =
           "it lacks " + usual->plugin->name() + ": " + usual->on_nodes[index].reason;
     }
+    choice.unrefined.push_back(usual->plugin->name());
     nodes = present(node_group);
     selection = select(nodes);
   }
@@ -72,7 +78,9 @@ void drop_required_features(const config::Registry& registry, NodeGroup& node_gr
   Parameters& parameters = node_group.selection.choice.parameters;
   for (const config::Plugin& plugin : registry.plugins) {
     for (const FabricFeature& feature : plugin.description().features) {
-      if (is_required(feature, parameters)) node_group.findings.push_back(not_required_here(feature, "`run`"));
+      if (!is_required(feature, parameters)) continue;
+      node_group.findings.push_back(not_required_here(feature, "`run`"));
+      node_group.settings.prefers_ring = !traits_of(node_group.check->collective).point_to_point;
       parameters.erase(feature.parameter);
     }
   }

@@ -131,8 +131,9 @@ RepairPlan repair_from_trials(const Subject& subject, const FaultEvidence& evide
   }
   const bool has_cuda = subject.facts.cuda && !subject.facts.cuda->devices.empty();
   const bool on_gpus = evidence.engine ? evidence.engine == Engine::nccl : has_cuda;
-  return {.part = on_gpus ? "GPUs or NVLink" : "CPUs or memory",
-          .cause = on_gpus ? "a fault in the node's GPUs or NVLink" : "a fault in the host itself",
+  const std::string gpus = has_cuda && subject.facts.cuda->runtime != "CUDA" ? "GPUs or their links" : "GPUs or NVLink";
+  return {.part = on_gpus ? gpus : "CPUs or memory",
+          .cause = on_gpus ? "a fault in the node's " + gpus : "a fault in the host itself",
           .action = "Check dmesg, throttling and stray processes, and run the vendor's diagnostics."};
 }
 

@@ -20,9 +20,16 @@ Survey survey_of(const config::Registry& registry, const GpuVendors& vendors, bo
   return survey;
 }
 
-void ask_for_scripts(const config::Registry& registry, Survey& survey) {
+// A script is run only if its fabric can be chosen.
+void ask_for_scripts(const config::Registry& registry, const config::Choices& choices, Survey& survey) {
   for (const config::Plugin& plugin : registry.plugins) {
-    if (!plugin.description().env_scripts.empty()) survey.scripts[plugin.name()] = plugin.description().env_scripts;
+    const Description& fabric = plugin.description();
+    const auto may_use_it = [&](const Check& check) {
+      const config::Plugin* chosen = choices.for_check(check).plugin;
+      return check.fabric_class == fabric.class_ && (chosen == nullptr || chosen == &plugin);
+    };
+    if (!fabric.env_scripts.empty() && std::ranges::any_of(all_checks(), may_use_it))
+      survey.scripts[fabric.name] = fabric.env_scripts;
   }
 }
 
@@ -35,7 +42,7 @@ cluster::SurveyOutcome survey_nodes(const plan::Request& request, RunContext& co
   const GpuVendors& vendors = *request.choices.gpu_vendors;
   Survey survey = survey_of(request.registry, vendors, thorough);
   survey.gpus = request.engine != Engine::host;
-  if (survey.gpus) ask_for_scripts(request.registry, survey);
+  if (survey.gpus) ask_for_scripts(request.registry, request.choices, survey);
   const std::string conf = value_of(request.settings.env, "NCCL_CONF_FILE");
   if (!conf.empty()) survey.probes.files.push_back(conf);
   cluster::SurveyOutcome surveyed;
@@ -74,7 +81,7 @@ cluster::SurveyOutcome survey_local(const std::optional<std::string>& root, cons
   if (root) staged.push_back({"", *root});
   cluster::launch_local(fleet, staged);
   Survey survey = survey_of(registry, *choices.gpu_vendors, thorough);
-  if (thorough) ask_for_scripts(registry, survey);
+  if (thorough) ask_for_scripts(registry, choices, survey);
   cluster::SurveyOutcome surveyed = cluster::survey_fleet(fleet, survey, from_now(timeout_seconds));
   for (NodeFacts& node : surveyed.nodes) {
     plan::add_reference_facts(choices.requirements->references, node);

@@ -23,8 +23,7 @@ plan::Request request_for(const plan::Request& base, const SweepResult& sweep, c
   // Default to the Ring algorithm. With other algorithms, NVLink carries much of the traffic and hides the network's
   // speed.
   const Check& check = *base.checks.front();
-  if (check.proves == Check::Proves::network && !traits_of(check.collective).point_to_point)
-    request.settings.env.try_emplace("NCCL_ALGO", "Ring");
+  request.settings.prefers_ring = check.proves == Check::Proves::network && !traits_of(check.collective).point_to_point;
   if (!value.baseline) {
     request.settings.env[sweep.variable] = value.value;
     return request;

@@ -136,7 +136,7 @@ void Routes::start_nvls() {
 // NCCL logs its CollNet connections before it learns whether the switches will take them.
 void Routes::start_collnet() {
   if (setting("NCCL_COLLNET_ENABLE") != "1" || nodes_.size() < 2 || network_.name != "IBext_v11") return;
-  info("INIT,NET", "CollNet 00/0 : %d [receive] via COLLNET/SHARP/0/GDRDMA", rank_);
+  info("INIT,NET", "CollNet 00/0 : %d [receive] via COLLNET/SHARP/0%s", rank_, network_.supports_gdr ? "/GDRDMA" : "");
   collnet_ = std::filesystem::exists(staged("run/sharp_am"));
   if (collnet_) return;
   warn("sharp_plugin.c:320", "NET/IB : SHARP coll init error: Cannot create SHARP job(-11)");
