@@ -18,13 +18,14 @@ metadata: {name: fabricgate, namespace: fabricgate}
 rules:
   - {apiGroups: [""], resources: [pods], verbs: [create, get, list, delete]}
   - {apiGroups: [""], resources: [pods/exec], verbs: [create, get]}  # get is for WebSockets
-  - {apiGroups: [""], resources: [pods/log], verbs: [get]}  # only to quote a sidecar that failed
   - {apiGroups: [""], resources: [events], verbs: [list]}
   - {apiGroups: [""], resources: [configmaps], verbs: [create, list, delete]}
   - {apiGroups: [""], resources: [secrets], verbs: [create, delete]}
   - {apiGroups: [resource.k8s.io], resources: [resourceclaimtemplates], verbs: [create, list, delete]}
   - {apiGroups: [resource.k8s.io], resources: [resourceclaims], verbs: [list]}
   - {apiGroups: [resource.nvidia.com], resources: [computedomains], verbs: [create, list, delete]}
+  # Only to quote a sidecar that failed.
+  - {apiGroups: [""], resources: [pods/log], verbs: [get]}
   # Only for --gang volcano and --gang kai.
   - {apiGroups: [scheduling.volcano.sh, scheduling.run.ai], resources: [podgroups], verbs: [create, list, delete]}
   # Only for OpenShift, where no other built-in constraint allows IPC_LOCK.

@@ -40,12 +40,7 @@ inline Description description(const std::vector<std::string>& more_fixed) {
       .parameters = {{.name = "gke-networks",
                       .summary = "the GKE Network of each data NIC, in order, with commas between"}},
       .nccl_only = true,
-      .fixed_env = {
-          "NCCL_CROSS_NIC",
-          "NCCL_NET_GDR_LEVEL",
-          "NCCL_P2P_*_CHUNKSIZE",
-          "NCCL_NVLS_CHUNKSIZE",
-      }};
+      .fixed_env = {"NCCL_CROSS_NIC", "NCCL_NET_GDR_LEVEL", "NCCL_P2P_*_CHUNKSIZE", "NCCL_NVLS_CHUNKSIZE"}};
   shared.fixed_env.insert(shared.fixed_env.end(), more_fixed.begin(), more_fixed.end());
   // Google's NCCL is built for CUDA 12, which later images lack.
   shared.image.reference = "nvcr.io/nvidia/pytorch:25.06-py3";
