@@ -21,12 +21,13 @@ void refuse_fixed(const Description& fabric, const std::string& change) {
 }
 
 std::string why_script_fails(const NodeFacts& node, const Description& fabric) {
-  if (const auto script = node.scripts.find(fabric.name); script != node.scripts.end())
-    return script->second.error.empty() ? "" : script->second.path + " could not be sourced: " + script->second.error;
+  const auto found = node.scripts.find(fabric.name);
+  if (found == node.scripts.end()) return "";
+  const ScriptEnv& script = found->second;
+  if (!script.path.empty()) return script.error.empty() ? "" : script.path + " could not be sourced: " + script.error;
   std::vector<std::string> paths(fabric.env_scripts.size());
   std::ranges::transform(fabric.env_scripts, paths.begin(), &EnvScript::path);
-  return paths.empty() ? ""
-                       : fabric.name + " takes its settings from " + join(paths, " or ") + ", which the job cannot see";
+  return fabric.name + " takes its settings from " + join(paths, " or ") + ", which the job cannot see";
 }
 
 bool has_features(const Check& check, std::optional<int> hosts) {

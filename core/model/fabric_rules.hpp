@@ -15,7 +15,7 @@ bool is_fixed(const Description& fabric, const std::string& variable);
 // Throws Error "env.fixed". `change` is as in "--env sets NCCL_PROTO to LL".
 [[noreturn]] void refuse_fixed(const Description& fabric, const std::string& change);
 
-// Empty if the fabric needs no env script, or if one ran on the node.
+// Empty if the fabric's env script ran on the node, or if the facts do not say.
 std::string why_script_fails(const NodeFacts& node, const Description& fabric);
 
 // Whether a fabric's features apply to a job of this check. `hosts` is null if it is not known.

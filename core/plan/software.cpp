@@ -56,11 +56,8 @@ bool all_lack(const std::vector<LibraryFacts>& libraries, const std::string& pro
 
 }  // namespace
 
-// A captured node may have the script although its capture does not.
 void require_env_script(const Description& fabric, const std::vector<const NodeFacts*>& fleet) {
-  const auto may_work = [&](const NodeFacts* node) {
-    return node->captured || why_script_fails(*node, fabric).empty();
-  };
+  const auto may_work = [&](const NodeFacts* node) { return why_script_fails(*node, fabric).empty(); };
   if (fleet.empty() || std::ranges::any_of(fleet, may_work)) return;
   throw Error("env.script"_id, why_script_fails(*fleet.front(), fabric) + ". It works on no node, so none is blamed");
 }

@@ -28,7 +28,8 @@ void check_compute_device(const NodeFacts& node, Examination& examination) {
     if (device->second.writable) return;
     examination.findings.push_back(node_finding(node, "", "amd.kfd", "this user may not write to /dev/kfd",
                                                 "Add the job's user to the group that owns it, usually `render`."));
-  } else if (node.captured && std::ranges::none_of(node.ports, shows_dev)) {
+  } else if (!node.files.contains(boot_options) || (node.captured && std::ranges::none_of(node.ports, shows_dev))) {
+    // Every node has boot options, so facts without them were gathered without this plugin's probes.
     examination.not_checked.push_back({compute_device, "the capture has no device files"});
   } else {
     examination.findings.push_back(node_finding(node, "", "amd.kfd", "/dev/kfd is missing, so no GPU can be used"));

@@ -7,6 +7,7 @@ from harness import SOURCE, STANDIN, needs_standin
 from logs import Job
 from nodes import roce_node
 from platforms import name_product
+from vendor_nodes import mi300x_node, tcpxo_node
 
 STORED = SOURCE / "tests/stored/1"
 FABRIC = SOURCE / "configs/examples/small-fabric"
@@ -126,3 +127,18 @@ def test_a_result_keeps_its_features(fabricgate):
     path = STORED.with_name("2") / "result-sharp.json"
     assert fabricgate("report", path).json == json.loads(path.read_text())
     assert "COLLNET_CHAIN" in fabricgate("report", path, text=True).stdout
+
+
+@pytest.mark.parametrize("make", [mi300x_node, tcpxo_node])
+def test_a_capture_from_before_a_nodes_plugin_does_not_fail_the_node(fabricgate, tmp_path, make):
+    """The first release asked CUDA on every node, and gathered neither these plugins' files nor their scripts."""
+    path = tmp_path / "facts.json"
+    fabricgate("doctor", "--root", make(tmp_path / "node"), "--capture", path)
+    capture = json.loads(path.read_text())
+    node = capture["node"] | {"files": {}, "captured": False}
+    del node["scripts"]
+    if make is mi300x_node:
+        node["cuda"] = {"error": "cannot load libcuda.so.1", "driver_version": None, "devices": []}
+    path.write_text(json.dumps(capture | {"node": node}))
+    run = fabricgate("doctor", "--root", path)
+    assert (run.code, run.ids("error")) == (0, []) and "doctor.not-checked" in run.ids()

@@ -53,8 +53,8 @@ void check_socket_interface(const CheckedNode& checked_node, ReadinessReport& re
 void check_env_script(const CheckedNode& checked_node, const Description& fabric, ReadinessReport& report) {
   const NodeFacts& node = checked_node.node;
   if (fabric.env_scripts.empty() || checked_node.engine != Engine::nccl) return;
-  const bool known = node.scripts.contains(fabric.name) || !node.captured;
-  if (!report.can_make("the vendor's env script", known, "the capture does not have it", node.host)) return;
+  const bool known = node.scripts.contains(fabric.name);
+  if (!report.can_make("the vendor's env script", known, "the node's facts do not show it", node.host)) return;
   if (const std::string why = why_script_fails(node, fabric); !why.empty())
     report.add(node_finding(node, "", "env.script"_id, why));
 }

@@ -101,6 +101,8 @@ Env FactCollector::read_scripts(const Survey& survey) {
   std::vector<std::string> folders;
   for (const auto& [plugin, scripts] : survey.scripts) {
     const EnvScript* script = find_script(top, scripts);
+    // Only a live node shows that the script is missing. A captured tree may just have left it out.
+    if (script == nullptr && staged_.root.empty()) found[plugin] = {};
     if (script == nullptr) continue;
     if (!script->library_folder.empty()) folders.push_back(script->library_folder);
     ScriptEnv& changes = found[plugin];

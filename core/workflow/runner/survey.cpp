@@ -20,6 +20,13 @@ Survey survey_of(const config::Registry& registry, const GpuVendors& vendors, bo
   return survey;
 }
 
+// A capture that was made without the GPUs' plugin asked another vendor's libraries, which say nothing of these GPUs.
+void drop_other_vendors_facts(const GpuVendors& vendors, NodeFacts& node) {
+  if (!node.cuda || node.cuda->runtime == runtime_name(vendors.of(node).gpus.libraries)) return;
+  node.cuda.reset();
+  node.nccl.reset();
+}
+
 // A script is run only if its fabric can be chosen.
 void ask_for_scripts(const config::Registry& registry, const config::Choices& choices, Survey& survey) {
   for (const config::Plugin& plugin : registry.plugins) {
@@ -54,6 +61,7 @@ cluster::SurveyOutcome survey_nodes(const plan::Request& request, RunContext& co
   for (NodeFacts& node : surveyed.nodes) {
     plan::add_reference_facts(request.choices.requirements->references, node);
     plan::add_unknown_gpus(request.registry, node);
+    drop_other_vendors_facts(vendors, node);
     const GpuSupport& gpus = vendors.of(node).gpus;
     if (context.gpu_remedies.empty()) context.gpu_remedies = gpus.remedies;
     if (context.instance_types.contains(node.host)) node.instance_type = context.instance_types.at(node.host);
@@ -86,6 +94,7 @@ cluster::SurveyOutcome survey_local(const std::optional<std::string>& root, cons
   for (NodeFacts& node : surveyed.nodes) {
     plan::add_reference_facts(choices.requirements->references, node);
     plan::add_unknown_gpus(registry, node);
+    drop_other_vendors_facts(*choices.gpu_vendors, node);
   }
   return surveyed;
 }

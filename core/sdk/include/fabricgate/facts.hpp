@@ -159,7 +159,7 @@ struct SiteSetting {
 
 // What a plugin's EnvScript changed in the environment.
 struct ScriptEnv {
-  std::string path;
+  std::string path;   // empty if the node has none of the plugin's scripts
   std::string error;  // why the script did not run to its end
   std::map<std::string, std::string> env;
   std::vector<std::string> unset;
@@ -190,7 +190,7 @@ struct NodeFacts {
   std::optional<int> gpus_given;                // how many GPUs a container or a scheduler lets this process use
   std::map<std::string, SiteSetting> site_settings;
   std::string serial;                        // the firmware's (DMI) serial number
-  std::map<std::string, ScriptEnv> scripts;  // by the name of the plugin whose script the node has
+  std::map<std::string, ScriptEnv> scripts;  // by plugin; no entry if the script was not looked for
   FABRICGATE_FIELDS(host, architecture, captured, pci, gpus, ports, interfaces, cuda, verbs, libfabric, nccl, process,
                     peer_memory, virtual_machine, versions, files, commands, product, instance_type, gpus_given,
                     site_settings, serial, scripts)
