@@ -43,6 +43,7 @@ def test_a_plain_run_says_that_sharp_was_not_asked_for(stage):
 def test_a_run_fails_if_required_sharp_did_not_run(stage, required, options, flags, reason):
     run = stage.add(sharp_node, **options).run(*required, *flags)
     assert (run.code, named(run)) == (1, set()) and reason in run.finding("feature.unused")["message"]
+    assert run.ids("error") == ["feature.unused"]
 
 
 @needs_standin

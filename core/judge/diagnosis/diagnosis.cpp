@@ -47,6 +47,7 @@ class Diagnoser {
     if (const auto isolated = std::ranges::find(findings_, "rails.isolated"_id, &Finding::id);
         isolated != findings_.end())
       return fold(chain, *isolated);
+    if (fold_under_unused_feature(chain)) return;
     const bool split = broke && std::ranges::any_of(findings_, is_network_split);
     if (split) fold_under_network_split(chain);
     const bool has_cause = !chain.empty() && chain.front()->diagnosis().role != Role::consequence;
@@ -168,6 +169,19 @@ class Diagnoser {
       return is_vague(finding) || has(stalls, finding.id) || has(missing_evidence, finding.id);
     });
     std::ranges::find_if(findings_, is_network_split)->consequences = std::move(folded.consequences);
+  }
+
+  // A plugin turns a required feature on by forcing NCCL's algorithm, so NCCL has none left if the feature is missing.
+  // The cause is then the missing feature, and not a variable that the user set. Returns whether that is the case.
+  bool fold_under_unused_feature(const std::vector<const Clue*>& chain) {
+    if (!has_finding("feature.unused"_id) || chain.empty() || chain.front()->diagnosis().id != "nccl.no-algorithm")
+      return false;
+    const auto unused = std::ranges::find(findings_, "feature.unused"_id, &Finding::id);
+    Finding cause = std::move(*unused);
+    findings_.erase(unused);
+    fold(chain, cause);
+    add_errors({cause});
+    return true;
   }
 
   void report_cause(const std::vector<const Clue*>& chain, bool broke) {
