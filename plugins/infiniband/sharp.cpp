@@ -9,6 +9,7 @@ namespace fabricgate {
 namespace {
 
 constexpr const char* connected = "Connected CollNet";
+constexpr const char* no_algorithm = "no algorithm/protocol available";
 // The first that a log has gives the reason, so the more specific ones come first.
 constexpr std::array<std::pair<const char*, const char*>, 4> failures{
     {{"SHARP coll init error: ", "SHARP could not create a job"},
@@ -46,6 +47,10 @@ FeatureUse find_use(const Evidence& evidence) {
     use.requested = true;
     return disprove(reason, check_manager, {line->quote});
   }
+  // Without NVIDIA's plugin, NCCL logs nothing about CollNet until it needs the algorithm.
+  if (const auto line = std::ranges::find(evidence.lines, no_algorithm, &LogMatch::pattern);
+      line != evidence.lines.end())
+    return disprove("NCCL had no algorithm that it could use", check_manager, {line->quote});
   // Between NVLink domains, NVLS hands its sums to CollNet.
   const auto may_use_switches = [](const std::string& name) { return name.starts_with("COLLNET") || name == "NVLS"; };
   if (!std::ranges::all_of(evidence.algorithms, may_use_switches)) {
@@ -73,7 +78,7 @@ void describe_sharp(Description& description) {
   FabricFeature sharp{.name = "SHARP",
                       .parameter = "sharp",
                       .env = {{"NCCL_COLLNET_ENABLE", "1"}, {"NCCL_ALGO", "CollNetChain"}},
-                      .lines = {connected}};
+                      .lines = {connected, no_algorithm}};
   for (const auto& [pattern, reason] : failures) sharp.lines.emplace_back(pattern);
   description.features = {sharp};
   description.parameters = {{.name = "sharp",

@@ -6,8 +6,10 @@ from nodes import Node, infiniband_node, roce_node
 from staging import named
 
 
-def sharp_node(path, manager=True):
+def sharp_node(path, manager=True, plugin=True):
     root = infiniband_node(path)
+    if not plugin:
+        return root
     Node.write(root, {"usr/lib/libnccl-net.so": ""} | ({"run/sharp_am": ""} if manager else {}))
     return root
 
@@ -39,6 +41,7 @@ def test_a_plain_run_says_that_sharp_was_not_asked_for(stage):
 
 @needs_standin
 @pytest.mark.parametrize("options, flags, reason", [({"manager": False}, [], "could not create a job"),
+                                                    ({"plugin": False}, [], "no algorithm"),
                                                     ({}, ["--env", "NCCL_ALGO=Ring"], "chose the algorithm RING")])
 def test_a_run_fails_if_required_sharp_did_not_run(stage, required, options, flags, reason):
     run = stage.add(sharp_node, **options).run(*required, *flags)
