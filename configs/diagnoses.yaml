@@ -370,6 +370,11 @@ diagnoses:
     symptom: the job's program could not be started
     cause: the program, or a library that it needs, is missing or not executable on a node
     remedy: Give the program's full path, and check it with `ldd` on each node, inside the job's container.
+  - id: launch.no-env-script
+    patterns: ["the fabric's env script is missing: "]
+    symptom: a rendered job did not find the vendor's script that sets its fabric's variables
+    cause: the vendor's NCCL plugin is not installed on the node, or its folder is not mounted in the container
+    remedy: Install the plugin. In a container, mount its folder at the quoted path, with `host-paths` in a recipe.
   - id: launch.no-step
     patterns:
       - "srun: error: Unable to create step for job"

@@ -995,7 +995,9 @@ findings:
       Push the agent image from scripts/package, which has both architectures, to your registry and give --agent-image.
       Or build the Containerfile for the nodes' architecture, and put that image on the nodes.
   render.device-count:
-    means: Each rendered pod asks for the plugin's default number of devices, or for the number of NICs that is expected.
+    means: >-
+      Each rendered pod asks for the plugin's default number of devices, or for the number of NICs that is expected. Or
+      --devices-per-node was given for pods that get their NICs in another way.
     remedy: If the nodes have a different number, give --devices-per-node.
   render.no-sshd:
     means: The image has no sshd, so the workers download it as they start.

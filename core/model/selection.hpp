@@ -46,6 +46,7 @@ struct Selection {
   std::vector<Candidate> candidates;  // every plugin of the class
   std::vector<Finding> findings;      // why no fabric was selected, or the faults of the selected one
   bool tied = false;                  // two fabrics have the same bandwidth, so the user must choose
+  bool refinement_unused = false;     // some node has a fabric that refines the selected one
 
   // Whether the user named the fabric.
   bool named() const { return choice.plugin != nullptr && choice.by_user; }

@@ -177,6 +177,9 @@ void adopt_fabric(const config::Registry& registry, const Candidate& fabric, con
                   Selection& selection) {
   selection.plugin = fabric.plugin;
   selection.on_nodes = fabric.on_nodes;
+  selection.refinement_unused = std::ranges::any_of(selection.candidates, [&](const Candidate& other) {
+    return other.plugin->refines(*fabric.plugin) && std::ranges::any_of(other.on_nodes, &Detection::found);
+  });
   for (std::size_t node = 0; node < nodes.size(); ++node) {
     Detection& detection = selection.on_nodes[node];
     if (!detection.found) continue;

@@ -23,7 +23,7 @@ struct Gib {
                        {.path = host_script, .library_folder = "/var/lib/gib/lib64"}};
     gib.probes.files = {script, host_script};
     gib.expected_banners = {"Using network gIB"};
-    gib.carriers = {{.network = "gIB*"}};
+    gib.carriers = {{.network = "gIB*"}, google::shim()};
     gib.counters = rdma::verbs_counters();
     gib.diagnoses.push_back({.id = "gib.not-mounted",
                              .role = Role::explanation,
@@ -57,7 +57,7 @@ struct Gib {
       if (!matches("gIB*", route.network) || route.link_layer != "IB") continue;
       return {.proof = Proof::disproven, .reason = "gIB used InfiniBand ports, not RoCE", .quotes = route.quotes};
     }
-    return {};
+    return google::assess_shim(evidence);
   }
 
   static Examination examine(const ExamineRequest& request) { return rdma::examine_verbs(request); }

@@ -1,6 +1,7 @@
 // What the gib and tcpxo plugins share: GKE's labels and networks, and the checker of NCCL's settings.
 #pragma once
 
+#include "fabricgate/evidence.hpp"
 #include "fabricgate/images.hpp"
 #include "fabricgate/json.hpp"
 #include "fabricgate/pod.hpp"
@@ -45,6 +46,21 @@ inline Description description(const std::vector<std::string>& more_fixed) {
   // Google's NCCL is built for CUDA 12, which later images lack.
   shared.image.reference = "nvcr.io/nvidia/pytorch:25.06-py3";
   return shared;
+}
+
+// Some versions log only the name of Google's shim, which can wrap any network.
+inline Carrier shim() {
+  return {.network = "*_shim_*", .opaque = true};
+}
+
+inline Assessment assess_shim(const Evidence& evidence) {
+  for (const Route& route : evidence.routes) {
+    if (!matches(shim().network, route.network)) continue;
+    return {.proof = Proof::unproven,
+            .reason = "the log names Google's shim (" + route.network + "), and not the network that it wraps",
+            .remedy = "Use a version of Google's NCCL plugin that logs its own name. More logging does not help."};
+  }
+  return {};
 }
 
 // Sets `found` from the accelerator label. A node without that label may be on Google Cloud but not in GKE.

@@ -41,8 +41,7 @@ struct Tcpxo {
     tcpxo.env = {{"NCCL_FASTRAK_LLCM_DEVICE_DIRECTORY", aperture_folder}};
     tcpxo.env_scripts = {profile_in("/usr/local/nvidia/lib64"), profile_in("/var/lib/tcpxo/lib64")};
     tcpxo.expected_banners = {"Using network FasTrak"};
-    // Some versions log the name of Google's shim instead, which wraps other networks too.
-    tcpxo.carriers = {{.network = "FasTrak*"}, {.network = "*_shim_*", .opaque = true}};
+    tcpxo.carriers = {{.network = "FasTrak*"}, google::shim()};
     tcpxo.diagnoses.push_back(
         {.id = "transport.rxdm-not-ready",
          .scope = Scope::host,
@@ -73,7 +72,7 @@ struct Tcpxo {
   static Workload workload(const WorkloadRequest& request) { return {.env = bootstrap_env(request)}; }
 
   static Assessment assess(const Evidence& evidence) {
-    if (std::ranges::count(evidence.routes, "Socket", &Route::network) == 0) return {};
+    if (std::ranges::count(evidence.routes, "Socket", &Route::network) == 0) return google::assess_shim(evidence);
     return {.proof = Proof::disproven,
             .reason = "NCCL used sockets",
             .remedy =

@@ -120,6 +120,7 @@ FAILURES = {name: [warn(message) for message in messages] for name, messages in 
                           "job.sh: line 9: srun: command not found",
                           "bash: ./build/all_reduce_perf: No such file or directory",
                           "./all_reduce_perf: error while loading shared libraries: libnccl.so.2: cannot open"],
+    "launch.no-env-script": ["the fabric's env script is missing: /usr/local/gib/scripts/set_nccl_env.sh"],
     "launch.no-step": ["srun: error: Unable to create step for job 12: More processors requested than permitted",
                        "srun: error: Unable to allocate resources: Invalid partition name specified",
                        "There are not enough slots available in the system to satisfy the 16",

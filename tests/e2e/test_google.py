@@ -56,6 +56,27 @@ def test_gib_is_a_kind_of_roce(fabricgate, stage, tmp_path):
 
 
 @needs_standin
+def test_plain_roce_overrides_a_site_that_selects_gib(stage):
+    stage.add(gib_node)
+    env = {"NCCL_NET": "gIB", "STANDIN_BUSBW": "0.001"}
+    run = stage.run("--fabric", "roce", env=env)
+    assert (run.code, run.check["nodes"][0]["env"]["NCCL_NET"]) == (0, "IB")
+    assert "NCCL_NET=gIB" in run.finding("env.overridden")["message"]
+    assert stage.run("--fabric", "roce", verb="localize", env=env).code == 0
+
+
+@needs_standin
+@pytest.mark.parametrize("make, fabric, network", [(gib_node, "gib", "gIB"), (tcpxo_node, "tcpxo", "FasTrak")])
+def test_a_log_that_names_only_the_shim_is_inconclusive(fabricgate, stage, tmp_path, make, fabric, network):
+    stage.add(make).run("--out", tmp_path / "out")
+    logs = list((tmp_path / "out").rglob("*.log"))
+    for log in logs:
+        log.write_text(log.read_text().replace(network, "uninitialized_shim_v7"))
+    run = fabricgate("analyze", *logs, "--fabric", fabric)
+    assert run.code == 3 and "More logging does not help" in run.finding("transport.unproven")["remedy"]
+
+
+@needs_standin
 def test_a_baseline_of_roce_keeps_later_runs_on_roce(fabricgate, stage, tmp_path):
     slow = {"STANDIN_BUSBW": "0.001"}
     stage.add(gib_node).run("--fabric", "roce", "--out", tmp_path / "out", env=slow)
@@ -154,6 +175,11 @@ def test_a_recipe_replaces_a_plugins_mount_and_annotation(render, tmp_path):
 def test_render_refuses_a_fixed_variable(fabricgate):
     run = fabricgate("render", "--fabric", "gib", "--num-nodes", 2, "--gpus-per-node", 8, "--env", "NCCL_IB_TC=106")
     assert run.code == 4 and "--env sets NCCL_IB_TC" in run.finding("env.fixed")["message"]
+
+
+def test_render_says_that_a_count_of_devices_has_no_effect(fabricgate):
+    run = fabricgate("render", "--fabric", "gib", "--num-nodes", 2, "--gpus-per-node", 8, "--devices-per-node", 4)
+    assert run.code == 0 and "no effect" in run.finding("render.device-count")["message"]
 
 
 @needs_corpus

@@ -136,6 +136,14 @@ std::optional<int> expected_nics(const plan::Request& request, const Description
 void count_devices(const Arguments& arguments, const plan::Request& request, const Fabrics& fabrics,
                    cluster::PodShape& pod, std::vector<Finding>& notes) {
   const auto stated = arguments.count("devices-per-node", most_per_node);
+  if (stated &&
+      std::ranges::count(pod.devices, ResourceKind::domain, &config::DeviceRequest::kind) == std::ssize(pod.devices)) {
+    notes.push_back(
+        {.id = "render.device-count"_id,
+         .severity = Severity::warning,
+         .message = "--devices-per-node has no effect, because the pods ask for no NIC by count",
+         .remedy = "`fabricgate plugins show " + fabrics.front()->name + "` lists the fabric's parameters."});
+  }
   for (config::DeviceRequest& device : pod.devices) {
     if (device.kind == ResourceKind::domain) continue;
     if (stated) device.count = stated;

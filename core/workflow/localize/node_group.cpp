@@ -69,7 +69,10 @@ void select_for_all(const plan::Request& request, NodeGroup& node_group) {
   for (std::size_t index = 0; index < selection.on_nodes.size(); ++index)
     node_group.subjects[nodes[index]].detection = std::move(selection.on_nodes[index]);
   node_group.findings = std::move(selection.findings);
-  node_group.selection = {.plugin = selection.plugin, .choice = selection.choice, .tied = selection.tied};
+  node_group.selection = {.plugin = selection.plugin,
+                          .choice = selection.choice,
+                          .tied = selection.tied,
+                          .refinement_unused = selection.refinement_unused};
 }
 
 // A search runs many jobs at once, and they would compete for a feature's resources, such as those of the switches. A
