@@ -65,6 +65,17 @@ void add_unknown_gpus(const config::Registry& registry, NodeFacts& node) {
   if (!cards.empty() && !has_own_benchmark(registry, node)) node.gpus = std::move(cards);
 }
 
+void name_gpus(const GpuSupport& vendor, NodeFacts& node) {
+  if (!node.cuda) return;
+  for (CudaDevice& gpu : node.cuda->devices) {
+    // A partition has a function number of its own, which the PCI bus does not list.
+    const PciDevice* card = pci::find(node, pci::card_of(gpu.pci) + ".0");
+    if (card == nullptr) continue;
+    const auto model = vendor.models.find(fmt::format("{:04x}:{:04x}", card->vendor, card->device));
+    if (model != vendor.models.end()) gpu.name = model->second;
+  }
+}
+
 void require_one_gpu_vendor(const std::vector<NodeFacts>& nodes, const GpuVendors& vendors) {
   std::set<std::string> unusable;
   std::vector<std::string> hosts;

@@ -9,6 +9,9 @@ namespace fabricgate::plan {
 // like one that has lost its GPUs. Devices that a plugin tests with its own benchmark are not GPUs.
 void add_unknown_gpus(const config::Registry& registry, NodeFacts& node);
 
+// Gives the runtime's GPUs the names that their vendor's plugin has for their PCI ids.
+void name_gpus(const GpuSupport& vendor, NodeFacts& node);
+
 // Throws Error "setup.gpu-vendor" if a node's GPUs are from no vendor that counts, and "setup.gpu-choice" if the GPUs
 // are from several vendors. Such nodes may be healthy, so neither error blames one.
 void require_one_gpu_vendor(const std::vector<NodeFacts>& nodes, const GpuVendors& vendors);

@@ -78,7 +78,10 @@ void check_gpu_count(const NodeFacts& node, const Stated<int>& wanted, bool by_u
 void check_gpu_model(const NodeFacts& node, const Expectation::Alternatives& wanted, bool by_user,
                      std::vector<Finding>& findings) {
   std::set<std::string> others;
+  bool named = false;
   for (const CudaDevice& gpu : node.cuda ? node.cuda->devices : std::vector<CudaDevice>()) {
+    if (trim(gpu.name).empty()) continue;
+    named = true;
     if (std::ranges::none_of(wanted.value, [&](const std::string& one) { return config::is_gpu_model(one, gpu.name); }))
       others.insert(gpu.name);
   }
@@ -86,7 +89,7 @@ void check_gpu_model(const NodeFacts& node, const Expectation::Alternatives& wan
     findings.push_back(node_finding(
         node, "", "expect.gpu-model"_id,
         "the node has " + join(others) + ", but " + wanted.origin + " expects " + join(wanted.value, " or ")));
-  } else if (by_user && (!node.cuda || node.cuda->devices.empty())) {
+  } else if (by_user && !named) {
     findings.push_back(unchecked(node, "the GPU model", wanted.origin));
   }
 }

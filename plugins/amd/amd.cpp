@@ -1,7 +1,10 @@
+#include <sstream>
+
 #include "diagnoses.hpp"
 #include "fabricgate/plugin.hpp"
 #include "fabricgate/site.hpp"
 #include "fabricgate/text.hpp"
+#include "models.hpp"
 #include "readiness.hpp"
 #include "samples.hpp"
 
@@ -31,6 +34,16 @@ Image image() {
           .benchmark = "/root/rccl-tests/build/all_reduce_perf"};
 }
 
+// HIP takes a GPU's name from libdrm's list, which in a container is often missing or older than the GPU.
+std::map<std::string, std::string> model_names() {
+  std::map<std::string, std::string> names;
+  for (const amd::Model& model : amd::meshed_models) {
+    for (const std::uint32_t device : {model.device, model.virtual_function})
+      names[(std::ostringstream() << "1002:" << std::hex << device).str()] = model.name;
+  }
+  return names;
+}
+
 struct Amd {
   static Description describe() {
     return {.name = "amd",
@@ -50,7 +63,8 @@ struct Amd {
                                .visible_env = {"ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"},
                                .conf_file = "rccl.conf",
                                .resource = "amd.com/gpu",
-                               .remedies = amd::remedies()}};
+                               .remedies = amd::remedies(),
+                               .models = model_names()}};
   }
 
   // RCCL drives Pollara NICs through a network of another name, so NCCL_NET=IB would keep it from using them well.

@@ -6,19 +6,19 @@
 #include "fabricgate/node_finding.hpp"
 #include "fabricgate/pci.hpp"
 #include "fabricgate/text.hpp"
+#include "models.hpp"
 
 namespace fabricgate::amd {
 namespace {
 
 constexpr std::string_view topology = "/sys/class/kfd/kfd/topology/nodes/";
 constexpr std::uint64_t xgmi_type = 11;
-// The MI300X, MI325X, MI350X and MI355X, each followed by its virtual function. Their boards link every pair of GPUs.
-constexpr std::array meshed_models{0x74a1U, 0x74b5U, 0x74a5U, 0x74b9U, 0x75a0U, 0x75b0U, 0x75a3U, 0x75b3U};
 
 using Properties = std::map<std::string, std::uint64_t>;
 using Peers = std::map<std::string, std::set<std::string>>;
 
 struct Mesh {
+  std::string model;
   std::set<std::string> gpus;
   std::map<std::pair<std::string, std::string>, std::uint64_t> rates;  // in MB/s, for each direction that has a link
 };
@@ -51,8 +51,12 @@ Mesh read_mesh(const NodeFacts& node) {
     const std::vector<std::string> parts = split(path.substr(topology.size()), "/");
     Properties properties = read_properties(file.content);
     if (parts.size() > 2 && properties["type"] == xgmi_type) links.emplace_back(parts[0], properties);
-    if (parts.size() == 2 && properties["vendor_id"] == pci::amd && has(meshed_models, properties["device_id"]))
+    if (parts.size() != 2 || properties["vendor_id"] != pci::amd) continue;
+    for (const Model& model : meshed_models) {
+      if (properties["device_id"] != model.device && properties["device_id"] != model.virtual_function) continue;
+      mesh.model = model.name;
       mesh.gpus.insert(gpu_of_node[parts[0]] = address_of(properties));
+    }
   }
   for (auto& [from, link] : links) {
     const std::string one = gpu_of_node[from];
@@ -89,14 +93,21 @@ void check_xgmi(const NodeFacts& node, Examination& examination) {
   if (mesh.gpus.size() < 2)
     return examination.not_checked.push_back(
         {"XGMI links", "the driver shows no two GPUs of a model whose links are known"});
+  const auto compare_with_peers = [&](std::uint64_t rate) {
+    examination.capacities.push_back(
+        {"gpu.link", "the XGMI rate of the " + mesh.model, static_cast<double>(rate), "MB/s"});
+  };
   if (mesh.rates.empty()) {
-    // A hypervisor may hand out GPUs without their links.
-    return examination.findings.push_back(
-        node_finding(node, "", "gpu.link", "no two GPUs are joined by XGMI", "",
-                     node.virtual_machine == true ? Severity::warning : Severity::error));
+    // A hypervisor may hand out GPUs without their links, so only its peers can show that a virtual machine lost them.
+    const bool is_virtual = node.virtual_machine == true;
+    if (is_virtual) compare_with_peers(0);
+    return examination.findings.push_back(node_finding(node, "", "gpu.link", "no two GPUs are joined by XGMI", "",
+                                                       is_virtual ? Severity::warning : Severity::error));
   }
   const std::uint64_t best =
       std::ranges::max_element(mesh.rates, {}, [](const auto& link) { return link.second; })->second;
+  // Some drivers list links without their rates.
+  if (best != 0) compare_with_peers(best);
   Peers lost;
   Peers slow;
   for (const std::string& one : mesh.gpus) {

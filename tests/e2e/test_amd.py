@@ -46,6 +46,15 @@ def test_the_floor_is_derived_from_the_nics_and_xgmi(stage):
 
 
 @needs_hip_standin
+@pytest.mark.parametrize("name", [" ", "AMD Radeon Graphics"])
+def test_the_model_comes_from_the_pci_id_whatever_hip_calls_it(stage, name):
+    stage.add(mi300x_node, gpus=8)
+    env = {"STANDIN_GPU_NAME": name}
+    assert stage.run("--dry-run", "--recipe", "mi300x-roce", floor=None, env=env).ids("error") == []
+    assert "XGMI" in stage.run("--dry-run", "--max-bytes", "8G", floor=None, env=env).check["floor"]["arithmetic"]
+
+
+@needs_hip_standin
 @pytest.mark.parametrize("faults, finding, nodes", [
     ({"host_fault": "socket:gpu01,socket:gpu02"}, "transport.fallback", set()),
     ({"fault": "wrong:2"}, "data.wrong", set()), ({"fault": "die:3"}, "rank.died", {"gpu02"})])
@@ -79,6 +88,15 @@ def test_a_gpu_is_named_only_if_several_of_its_links_are_bad(doctor, options, wo
 def test_a_virtual_machine_may_have_no_links(doctor):
     run = doctor(lost=[(0, 1)], virtual=True)
     assert run.code == 0 and "gpu.link" in run.ids("warning")
+
+
+@needs_hip_standin
+@pytest.mark.parametrize("options, errors", [
+    ({"lost": [(0, 1)]}, ["gpu.link"]), ({"slow": [(0, 1)]}, ["gpu.link"]),
+    ({"slow": [(0, 1)], "files": {"sys/module/amdgpu/version": "6.8.5"}}, [])])
+def test_links_that_are_all_alike_are_compared_with_peers_on_the_same_driver(stage, options, errors):
+    run = stage.add(mi300x_node, virtual=True).add(mi300x_node, 1, virtual=True, **options).run()
+    assert (run.code, run.ids("error"), named(run)) == (len(errors), errors, {"gpu03"})
 
 
 @needs_hip_standin

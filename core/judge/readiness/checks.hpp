@@ -22,6 +22,7 @@ struct CheckedNode {
   std::vector<const PciDevice*> gpus;  // the GPUs that the job uses; empty for the host engine
   Engine engine = Engine::nccl;
   int ranks = 1;
+  std::vector<Capacity> capacities;  // as the plugins read them
 };
 
 void check_port_rates(const CheckedNode& checked_node, ReadinessReport& report);

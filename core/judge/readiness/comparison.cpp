@@ -91,6 +91,20 @@ void compare_versions(const std::vector<CheckedNode>& nodes, ReadinessReport& re
   }
 }
 
+// Drivers of different versions may report different figures for the same hardware.
+void compare_capacities(const std::vector<CheckedNode>& nodes, ReadinessReport& report) {
+  using Versions = decltype(NodeFacts::versions);
+  std::map<std::tuple<std::string, std::string, Versions>, std::vector<Sample>> alike;
+  for (const CheckedNode& checked_node : nodes) {
+    for (const Capacity& capacity : checked_node.capacities) {
+      alike[{capacity.id, capacity.name, checked_node.node.versions}].push_back(
+          {&checked_node.node, fmt::format("{} {}", capacity.value, capacity.unit)});
+    }
+  }
+  for (const auto& [key, samples] : alike)
+    report_outliers({.id = std::get<0>(key), .name = std::get<1>(key), .less_is_error = true}, samples, report);
+}
+
 // These variables name a node's own devices, addresses or files, so they are expected to differ.
 bool may_differ_by_node(const std::string& name) {
   return std::ranges::any_of(std::array{"NCCL_IB_HCA", "NCCL_IB_GID_INDEX", "NCCL_IB_ADDR_*", "NCCL_*IFNAME",
@@ -151,6 +165,7 @@ std::string list_values(const HostsByValue& hosts_by_value) {
 void compare_nodes(const std::vector<CheckedNode>& nodes, ReadinessReport& report) {
   compare_ports(nodes, report);
   compare_versions(nodes, report);
+  compare_capacities(nodes, report);
   compare_envs(nodes, report);
   const auto with_ports = std::ranges::count_if(nodes, [](const CheckedNode& node) { return !node.ports.empty(); });
   report.escalate_unless_on_all_nodes("env.hca-partial"_id, static_cast<std::size_t>(with_ports));

@@ -33,7 +33,7 @@ doctor::CheckedNode checked_node_at(const ReadinessInput& input, std::size_t ind
 }
 
 // Returns whether the plugin could make all its checks.
-bool ask_plugin(const config::Plugin& plugin, ExamineRequest request, const doctor::CheckedNode& checked_node,
+bool ask_plugin(const config::Plugin& plugin, ExamineRequest request, doctor::CheckedNode& checked_node,
                 ReadinessReport& report) {
   // The host engine uses no GPU. Hide the GPUs, so that the plugin skips its GPU checks.
   if (checked_node.engine == Engine::host) {
@@ -43,11 +43,12 @@ bool ask_plugin(const config::Plugin& plugin, ExamineRequest request, const doct
   Examination examination = plugin.examine(request);
   for (Finding& finding : examination.findings) report.add(std::move(finding));
   report.nics.insert(report.nics.end(), examination.nics.begin(), examination.nics.end());
+  std::ranges::move(examination.capacities, std::back_inserter(checked_node.capacities));
   for (const LeftOut& gap : examination.not_checked) report.missed(gap.name, gap.reason, checked_node.node.host);
   return examination.not_checked.empty();
 }
 
-void ask_plugins(const ReadinessInput& input, std::size_t index, const doctor::CheckedNode& checked_node,
+void ask_plugins(const ReadinessInput& input, std::size_t index, doctor::CheckedNode& checked_node,
                  ReadinessReport& report) {
   const auto ask = [&](const config::Plugin& plugin, const Selection& selection, bool has_devices) {
     const ExamineRequest request{checked_node.node, selection.on_nodes[index], checked_node.env,
@@ -72,7 +73,7 @@ ReadinessReport report_readiness(const ReadinessInput& input) {
   ReadinessReport report;
   std::vector<doctor::CheckedNode> checked_nodes;
   for (std::size_t index = 0; index < input.nodes.size(); ++index) {
-    const doctor::CheckedNode& checked_node = checked_nodes.emplace_back(checked_node_at(input, index));
+    doctor::CheckedNode& checked_node = checked_nodes.emplace_back(checked_node_at(input, index));
     doctor::check_port_rates(checked_node, report);
     doctor::check_pcie(checked_node, report);
     doctor::check_process(checked_node, report);

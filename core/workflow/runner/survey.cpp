@@ -27,6 +27,14 @@ void drop_other_vendors_facts(const GpuVendors& vendors, NodeFacts& node) {
   node.nccl.reset();
 }
 
+// Adds what only the core knows to the facts that an agent sent.
+void complete_facts(const config::Registry& registry, const config::Choices& choices, NodeFacts& node) {
+  plan::add_reference_facts(choices.requirements->references, node);
+  plan::add_unknown_gpus(registry, node);
+  drop_other_vendors_facts(*choices.gpu_vendors, node);
+  plan::name_gpus(choices.gpu_vendors->of(node).gpus, node);
+}
+
 // A script is run only if its fabric can be chosen.
 void ask_for_scripts(const config::Registry& registry, const config::Choices& choices, Survey& survey) {
   for (const config::Plugin& plugin : registry.plugins) {
@@ -59,9 +67,7 @@ cluster::SurveyOutcome survey_nodes(const plan::Request& request, RunContext& co
                                      seconds ? std::min(context.deadline, from_now(*seconds)) : context.deadline);
   } while (!context.fleet.confirm_relay(context.deadline).empty());
   for (NodeFacts& node : surveyed.nodes) {
-    plan::add_reference_facts(request.choices.requirements->references, node);
-    plan::add_unknown_gpus(request.registry, node);
-    drop_other_vendors_facts(vendors, node);
+    complete_facts(request.registry, request.choices, node);
     const GpuSupport& gpus = vendors.of(node).gpus;
     if (context.gpu_remedies.empty()) context.gpu_remedies = gpus.remedies;
     if (context.instance_types.contains(node.host)) node.instance_type = context.instance_types.at(node.host);
@@ -91,11 +97,7 @@ cluster::SurveyOutcome survey_local(const std::optional<std::string>& root, cons
   Survey survey = survey_of(registry, *choices.gpu_vendors, thorough);
   if (thorough) ask_for_scripts(registry, choices, survey);
   cluster::SurveyOutcome surveyed = cluster::survey_fleet(fleet, survey, from_now(timeout_seconds));
-  for (NodeFacts& node : surveyed.nodes) {
-    plan::add_reference_facts(choices.requirements->references, node);
-    plan::add_unknown_gpus(registry, node);
-    drop_other_vendors_facts(*choices.gpu_vendors, node);
-  }
+  for (NodeFacts& node : surveyed.nodes) complete_facts(registry, choices, node);
   return surveyed;
 }
 

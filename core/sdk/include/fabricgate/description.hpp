@@ -209,7 +209,10 @@ struct GpuSupport {
   std::string device_class;              // the DRA driver and its DeviceClass; empty if there is none
   // The next step for findings of the core and the SDK, by id, where their own would name another vendor's tools.
   std::map<std::string, std::string> remedies;
-  FABRICGATE_FIELDS(devices, libraries, driver, device_files, visible_env, conf_file, resource, device_class, remedies)
+  // GPUs' names by PCI id, as in "10de:2330". They replace the runtime's, which may be empty or generic.
+  std::map<std::string, std::string> models;
+  FABRICGATE_FIELDS(devices, libraries, driver, device_files, visible_env, conf_file, resource, device_class, remedies,
+                    models)
 };
 
 struct Description {

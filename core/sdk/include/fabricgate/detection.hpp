@@ -95,13 +95,24 @@ struct NicSettings {
   FABRICGATE_FIELDS(node, device, interface, address, settings)
 };
 
+// A figure of which more is better, such as a link's rate. A node fails if it has less than most of the nodes that have
+// the same drivers.
+struct Capacity {
+  std::string id;    // of the finding
+  std::string name;  // only figures with the same name are compared
+  double value = 0;
+  std::string unit;
+  FABRICGATE_FIELDS(id, name, value, unit)
+};
+
 // The result of a plugin's own readiness checks. A check whose input could not be read goes in `not_checked`; it must
 // not pass.
 struct Examination {
   std::vector<Finding> findings;
   std::vector<LeftOut> not_checked;
   std::vector<NicSettings> nics;
-  FABRICGATE_FIELDS(findings, not_checked, nics)
+  std::vector<Capacity> capacities;
+  FABRICGATE_FIELDS(findings, not_checked, nics, capacities)
 };
 
 }  // namespace fabricgate
