@@ -29,6 +29,12 @@ def accept(fabricgate, stage, tmp_path):
     return run
 
 
+@pytest.fixture
+def soak_pace(monkeypatch):
+    """A soak counts a single slow round as a lapse, so a round must take long enough to hide the machine's stalls."""
+    monkeypatch.setitem(PACE, "STANDIN_BUSBW", "0.0007")
+
+
 def stages(run):
     return {stage["name"]: stage["verdict"] for stage in run.json["acceptance"]["stages"]}
 

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from accepting import accept  # noqa: F401
+from accepting import accept, soak_pace  # noqa: F401
 from harness import PROGRAM, Outcome, clean_env
 from rendered import render  # noqa: F401
 from staging import stage  # noqa: F401

@@ -11,6 +11,7 @@ from test_schema import SCHEMA, closed, faults
 
 
 @needs_standin
+@pytest.mark.usefixtures("soak_pace")
 def test_a_healthy_cluster_passes_every_stage_and_gets_a_baseline(stage, accept, fabricgate, tmp_path):
     stage.add(roce_node, 4)
     topology = tmp_path / "topology.conf"

@@ -67,13 +67,14 @@ def test_a_node_that_is_repaired_during_an_interruption_still_needs_a_retest(sta
 
 
 @needs_standin
+@pytest.mark.usefixtures("soak_pace")
 def test_a_soak_that_is_interrupted_goes_on_for_the_time_that_is_left(stage, accept):
     stage.add(roce_node, 3)
-    flags = [*recipe(stages=["soak"]), "--soak", "4s"]
+    flags = [*recipe(stages=["soak"]), "--soak", "8s"]
     killed = interrupt(stage, accept.out, flags, lambda saved: saved["acceptance"]["checkpoint"]["soaked_seconds"] > 2)
     run = accept(*flags, "--from", accept.out)
     soak = run.json["localization"]["soak"]
-    assert run.code == 0 and soak["seconds"] >= 4 and soak["rounds"] > killed["localization"]["soak"]["rounds"]
+    assert run.code == 0 and soak["seconds"] >= 8 and soak["rounds"] > killed["localization"]["soak"]["rounds"]
 
     killed["acceptance"]["checkpoint"]["findings"].append(
         {"id": "localize.dip", "severity": "warning", "message": "most pairs were slow at once"})
@@ -82,6 +83,7 @@ def test_a_soak_that_is_interrupted_goes_on_for_the_time_that_is_left(stage, acc
 
 
 @needs_standin
+@pytest.mark.usefixtures("soak_pace")
 def test_a_fault_that_came_and_went_is_cleared_only_by_a_soak(stage, accept):
     stage.add(roce_node, 4)
     flags = recipe(stages=["alone"])
