@@ -68,12 +68,14 @@ def test_the_rails_name_a_slow_nic_by_themselves(stage, accept):
 
 @needs_standin
 def test_a_node_above_the_limit_of_latency_is_rejected(stage, accept):
-    # At the stand-in's pace, 1 KiB takes 0.8 ms, and four times as long with the slow node.
+    # At this pace, 1 KiB takes 1.5 ms, and four times as long with the slow node.
     stage.add(roce_node, 5)
-    run = accept(*recipe(stages=["latency"], **{"max-latency": "60ms"}), "--env", "STANDIN_BUSBW=0.00005",
+    run = accept(*recipe(stages=["latency"], **{"max-latency": "3ms"}), "--env", "STANDIN_BUSBW=0.001",
                  faults="slow:gpu02")
     assert (run.code, not_accepted(run)) == (1, {"gpu02": ("rejected", "latency")})
-    assert "above the limit of 60000 us" in " ".join(tickets(run)["gpu02"]["ticket"])
+    assert "above the limit of 3000 us" in " ".join(tickets(run)["gpu02"]["ticket"])
+    # The test's own --iterations 3 would let one stall decide a pair.
+    assert " iters: 200 " in next(accept.out.rglob("transcript.log")).read_text()
 
 
 @needs_standin

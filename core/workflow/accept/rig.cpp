@@ -12,7 +12,8 @@ namespace {
 using search::Node;
 
 constexpr std::uint64_t latency_bytes = 1024;
-constexpr int latency_iterations = 200;
+// In a mean of fewer operations, one stall of a host's scheduler makes a healthy pair look slow.
+constexpr int least_latency_iterations = 200;
 
 const Check& clique_check() {
   return *std::ranges::find(all_checks(), Check::Proves::domain, &Check::proves);
@@ -180,7 +181,7 @@ void Rig::set_up(const Test& test) {
   node_group.settings.through_nics = test.stage == Stage::loopback;
   if (test.stage == Stage::latency) {
     node_group.settings.min_bytes = node_group.settings.max_bytes = latency_bytes;
-    node_group.settings.iterations = node_group.settings.iterations.value_or(latency_iterations);
+    node_group.settings.iterations = std::max(node_group.settings.iterations.value_or(0), least_latency_iterations);
   }
 
   std::map<std::string, std::size_t> domains;
