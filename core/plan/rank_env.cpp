@@ -191,7 +191,7 @@ RankEnv nccl_env(const PlanRequest& request, std::size_t node, const PlannedJob&
   // network that no plugin knows.
   if (!as_training || request.selection.named() || !fabric.fallback)
     workload = layers.lay_fabric(request.selection, as_training && !fabric.fallback);
-  // The site's settings may load the refinement that this run was meant to do without.
+  // Pin the plain fabric, or the site's NCCL_NET or default plugin would bring back the one that refines it.
   if (request.selection.refinement_unused && !request.settings.env.contains("NCCL_NET")) workload.pin_env.reset();
   Env pinned = of_gpus.pin_env.value_or(workload.pin_env.value_or(fabric.pin_env));
   // A fabric pins the algorithm of an all-reduce. NCCL fails another collective that cannot use that algorithm.

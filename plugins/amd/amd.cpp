@@ -34,7 +34,7 @@ Image image() {
           .benchmark = "/root/rccl-tests/build/all_reduce_perf"};
 }
 
-// HIP takes a GPU's name from libdrm's list, which in a container is often missing or older than the GPU.
+// HIP's own name for a GPU is often empty, as in real rccl-tests logs, or generic.
 std::map<std::string, std::string> model_names() {
   std::map<std::string, std::string> names;
   for (const amd::Model& model : amd::meshed_models) {

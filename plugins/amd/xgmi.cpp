@@ -106,7 +106,7 @@ void check_xgmi(const NodeFacts& node, Examination& examination) {
   }
   const std::uint64_t best =
       std::ranges::max_element(mesh.rates, {}, [](const auto& link) { return link.second; })->second;
-  // Some drivers list links without their rates.
+  // A listed link with a rate of 0 has an unknown rate, which cannot be compared.
   if (best != 0) compare_with_peers(best);
   Peers lost;
   Peers slow;

@@ -125,6 +125,12 @@ def test_half_a_pod_with_planes_gets_half_of_its_platforms_rate(stage, withheld)
     assert (plan.code, plan.check["floor_gbs"]) == (0, 160)
 
 
+@needs_standin
+def test_a_gpu_without_a_name_leaves_its_model_unchecked(stage, recipe):
+    plan = stage.add(roce_node).run("--dry-run", *recipe("{gpu-model: H100}"), env={"STANDIN_GPU_NAME": " "})
+    assert plan.ids("error") == [] and "not checked: the GPU model" in json.dumps(plan.json["findings"])
+
+
 def test_a_recipes_count_of_gpus_must_all_be_given(doctor, recipe, tmp_path):
     assert doctor(give_gpus(p5(tmp_path / "n"), 4), *recipe("{gpus: 8}")).ids("error") == ["expect.gpus"]
 
