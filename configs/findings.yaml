@@ -1,6 +1,7 @@
 # The meaning and default remedy of each finding that the core and the SDK report. `fabricgate explain` prints them, and
 # a finding gets its remedy from here unless the code gives a more specific one. Plugins define their own findings in
 # findings/, and known log lines are in diagnoses.yaml. After a change, run scripts/write-findings-page.
+# `node-fault` marks the errors for which a hook of `preflight` may drain the node.
 version: 1
 findings:
   accept.group:
@@ -90,6 +91,31 @@ findings:
       A plugin's own benchmark did not start, or exited with an error. No node is blamed, because the installation may
       be at fault.
     remedy: Check that the benchmark and its libraries are installed, and run it by hand on that node.
+  cable.advice:
+    means: The NIC's firmware reports a problem with the link, such as bad signal integrity.
+    remedy: Clean and reseat both ends of the cable. `mlxlink -d DEVICE -m -c -e` shows more.
+  cable.ber:
+    means: >-
+      A link's bit error rate, before or after FEC, is above its threshold. The rate covers the time since it was last
+      cleared.
+    remedy: >-
+      Clean and reseat both ends of the cable, or replace it. Then clear the figures with `mlxlink -d DEVICE --pc`.
+    node-fault: true
+  cable.fec:
+    means: FEC has often come close to its limit on this link, or has often failed.
+    remedy: Clean and reseat both ends of the cable. Then clear the figures with `mlxlink -d DEVICE --pc`.
+    node-fault: true
+  cable.optics:
+    means: >-
+      A reading of the cable's module is outside the module's own limits. For optical power on a link that is up, this
+      is an error.
+    remedy: >-
+      For low received power, clean the fibre and check the module at its other end. Otherwise check the cooling, or
+      replace this module.
+    node-fault: true
+  cable.replaced:
+    means: The link has a cable with another serial number, so its earlier flaps and errors no longer count.
+    remedy: Nothing.
   check.not-in-input:
     means: >-
       The input has no run of a check that was requested, so that check is inconclusive. It is also reported if a
@@ -184,6 +210,7 @@ findings:
   counters.link-flap:
     means: A NIC's link went down during the run.
     remedy: Reseat or replace the NIC's cable and optics.
+    node-fault: true
   counters.lopsided:
     means: >-
       A NIC sent under a third of what a typical NIC on its node sent. This is checked only if the job uses every GPU,
@@ -212,6 +239,7 @@ findings:
     means: The all-reduce gave wrong sums.
     remedy: >-
       Do not use these nodes. Look for Xid, ECC and PCIe errors, and find the faulty node with `fabricgate localize`.
+    node-fault: true
   doctor.not-checked:
     means: >-
       Some checks could not run. For example, reading ACS needs root, and a captured tree has no process limits or CUDA
@@ -305,16 +333,19 @@ findings:
   expect.gpu-model:
     means: A node's GPUs are not the model that the recipe or its platform expects.
     remedy: Check that you chose the right nodes and the right recipe.
+    node-fault: true
   expect.gpus:
     means: A node has fewer GPUs than the recipe or its platform expects, or gives the job fewer.
     remedy: >-
       Compare lspci with nvidia-smi, look for Xid errors in dmesg, and check the job's GPU request. If this is intended,
       describe the node in the recipe's `expect`.
+    node-fault: true
   expect.network:
     means: A node has fewer compute NICs, or a lower line rate, than the recipe or its platform expects.
     remedy: >-
       Look for the missing or slow NICs in lspci and dmesg. Check that the node was launched with all its NICs, and that
       the job requests them. If this is intended, describe the node in the recipe's `expect`.
+    node-fault: true
   expect.rate-assumed:
     means: >-
       The NICs do not report their full rate, so the expected rate is assumed as the line rate. This happens in a pod
@@ -328,6 +359,7 @@ findings:
   expect.version:
     means: The version of the GPU driver, a NIC's firmware or NCCL differs from the one that `expect` states.
     remedy: Install the expected version, or correct `expect`.
+    node-fault: true
   fabric.absent:
     means: >-
       The nodes lack the fabric that you named, or have no fabric of the class that the check needs. On Kubernetes, they
@@ -400,6 +432,7 @@ findings:
     remedy: >-
       Check that nvidia-smi works inside the job or container, and that it was given the GPUs. On a node with
       NVSwitches, check that nvidia-fabricmanager is running.
+    node-fault: true
   gpu.error:
     means: A CUDA or HIP call failed on this node.
     remedy: Look for Xid errors in this node's kernel log, and for other processes that are using the GPU.
@@ -414,6 +447,12 @@ findings:
   gpu.link:
     means: A link between two GPUs of a node is down or slow, according to the driver.
     remedy: Reset the node. If the link stays down, have the GPU board repaired.
+    node-fault: true
+  gpu.lost:
+    means: A GPU that an earlier reading saw is gone from the PCI bus.
+    remedy: >-
+      Reboot the node. If it happens again, have the GPU checked. If you removed it on purpose, delete the state file.
+    node-fault: true
   gpu.memory:
     means: A GPU has too little free memory for the smallest size, or an allocation failed.
     remedy: End the other processes that nvidia-smi shows on this GPU, or lower --max-bytes.
@@ -535,6 +574,21 @@ findings:
   internal.error:
     means: fabricgate hit an unexpected error. This does not indicate a fault in the cluster.
     remedy: Please report this as a bug.
+  kernel.sxid:
+    means: >-
+      The kernel logged an error of an NVSwitch. It is only a warning if it is not fatal, or if it was logged before the
+      first reading.
+    remedy: >-
+      Reset the node's GPUs and NVSwitches, or reboot it. If it happens again, send `nvidia-bug-report.sh`'s output to
+      the supplier.
+    node-fault: true
+  kernel.xid:
+    means: >-
+      The kernel logged an error of a GPU's NVLink or PCIe link. It is only a warning if it is not fatal, or if it was
+      logged before the first reading and may have been repaired.
+    remedy: >-
+      Reset the GPU, or reboot the node. If it happens again, send `nvidia-bug-report.sh`'s output to the supplier.
+    node-fault: true
   kubernetes.admission:
     means: An admission policy rejected the run's objects. The exit status is 4.
     remedy: >-
@@ -655,6 +709,52 @@ findings:
       A library that the engine loads, such as `libnccl.so.2` or `libfabric.so.1`, is missing or too old on this node.
       If the nodes' facts show no difference in it, none is blamed, and the exit status is 4.
     remedy: Install it on the node or in its image, or add its folder to LD_LIBRARY_PATH.
+  link.counter-reset:
+    means: >-
+      A counter is lower than in the last reading, because it was cleared, it wrapped, or the driver was reloaded. That
+      is no fault.
+    remedy: Nothing.
+  link.drops:
+    means: A link dropped packets faster than its threshold allows. Congestion elsewhere can cause this.
+    remedy: Check PFC and ECN on the NIC and its switch port, and the switch's drop counters.
+    node-fault: true
+  link.errors:
+    means: >-
+      A link's physical errors rose faster than their threshold allows. It is only a warning if the link also went down,
+      because that causes such errors.
+    remedy: Clean and reseat both ends of the cable, or replace it.
+    node-fault: true
+  link.flap:
+    means: >-
+      A link went down since the last reading. It is an error if that happened more often than the threshold allows.
+    remedy: >-
+      Check the switch's log for a reboot. If there was none, clean and reseat both ends of the cable, or replace it.
+    node-fault: true
+  link.history:
+    means: A link's total of flaps or errors is far above that of its peers. The fault may have been repaired since.
+    remedy: Use `fabricgate watch` to see whether the counter still rises. If it does, replace the cable.
+  link.lost:
+    means: A NIC that was up in an earlier reading is gone from the node.
+    remedy: See dmesg, then reboot the node or reseat the card. If you removed it on purpose, delete the state file.
+    node-fault: true
+  link.not-checked:
+    means: Part of the links' health could not be read. mlxlink and the kernel's log need root.
+    remedy: Nothing. Run the command as root to read more.
+  link.pause:
+    means: A link sent or received pause frames faster than its threshold allows. Congestion elsewhere can cause this.
+    remedy: Check that ECN is on, and look for a slow receiver.
+    node-fault: true
+  link.retransmission:
+    means: A NIC retransmitted faster than its threshold allows. The packets may have been lost anywhere on their way.
+    remedy: Look for drops on the switches. If only this NIC is affected, check its cable.
+    node-fault: true
+  link.saturated:
+    means: A counter has stopped at its maximum, so it shows no new errors. That is no fault.
+    remedy: Clear the port's counters, for example with `perfquery -R`.
+  link.slowed:
+    means: A link runs at a lower rate than in an earlier reading.
+    remedy: Check the cable and the switch port. If the lower rate is intended, delete the state file.
+    node-fault: true
   localize.absent:
     means: >-
       A node did not take part, or was lost during the search, so it is undecided. It did not answer, or lacks the GPUs
@@ -762,6 +862,7 @@ findings:
     remedy: >-
       Load the NIC's driver, and see dmesg. A container must be given the device. If this is not a compute NIC, list the
       compute NICs with --nics.
+    node-fault: true
   nic.no-rail:
     means: >-
       No rail works on all nodes: each compute NIC is missing or unusable on at least one node. In `localize`, a node
@@ -785,6 +886,7 @@ findings:
       A NIC's setting differs from that of the other NICs. In `audit`, the DSCP or priority of NCCL's traffic on the NIC
       differs from the profile.
     remedy: Give every compute NIC the same settings. `fabricgate doctor --profile` prints the commands.
+    node-fault: true
   nic.too-many:
     means: A node has more than 32 compute ports, and NCCL uses only the first 32.
     remedy: Test the ports in groups, naming each group with --nics.
@@ -845,6 +947,11 @@ findings:
       NIC's ports, and otherwise a warning. For GPUs and PCIe switches, only the width is checked. In a virtual machine,
       and for GPUs on Arm, a link is compared only with those of identical devices.
     remedy: Reseat the card and its riser, and check the slot's settings in the firmware.
+    node-fault: true
+  pcie.narrowed:
+    means: A PCIe link has fewer lanes than in an earlier reading. It is an error for a NIC, and a warning for a GPU.
+    remedy: Reseat the card.
+    node-fault: true
   pcie.slot:
     means: A NIC's PCIe slot is too slow for its ports, and slower than the slots of identical cards.
     remedy: Move the card to a faster slot, or check the slot's bifurcation in the firmware.
@@ -871,18 +978,22 @@ findings:
   port.down:
     means: A compute port, or one of its planes, is not up, or went down during the run.
     remedy: Check its cable and its switch port. If this is not a compute NIC, list the compute NICs with --nics.
+    node-fault: true
   port.link-local-gid:
     means: A port's only RoCE v2 GID is link-local, and cannot be routed.
     remedy: Give the port's interface an IP address, unless all the nodes share one Ethernet segment.
   port.no-address:
     means: An interface has no IP address, or only the loopback interface is up with one.
     remedy: Check the node's interfaces with `ip address`.
+    node-fault: true
   port.no-device-node:
     means: A port has no `uverbs` device node in /dev/infiniband.
     remedy: Load ib_uverbs. In a container, request the fabric's resource, or pass in /dev/infiniband.
+    node-fault: true
   port.no-gid:
     means: A RoCE port has no v2 GID.
     remedy: Give its interface an IP address, in the network namespace where the job runs.
+    node-fault: true
   port.not-offered:
     means: An RDMA device appears in sysfs, but libibverbs does not list it.
     remedy: Install the NIC's libibverbs provider, in a version that matches the kernel's driver.
@@ -891,6 +1002,7 @@ findings:
     remedy: >-
       Reseat or replace its cable, and check the switch port's speed. If this is not a compute NIC, list the compute
       NICs with --nics.
+    node-fault: true
   port.software:
     means: The port is Soft-RoCE, so its speed does not reflect RDMA hardware.
     remedy: Use Soft-RoCE only to rehearse a set-up, not for a fabric's acceptance test.
@@ -903,6 +1015,22 @@ findings:
   port.untrained:
     means: An InfiniBand card rated at 100 Gb/s or more runs at 10 Gb/s, the rate of a link that failed to train.
     remedy: Reseat or replace its cable, and check the switch port's speed.
+    node-fault: true
+  preflight.budget:
+    means: >-
+      `preflight` ran out of time, so it gives no verdict.
+    remedy: Run `fabricgate doctor` to see what is slow, or raise --budget.
+  preflight.gpus-unchecked:
+    means: >-
+      The GPU runtime did not load or did not answer in time, or the GPUs are partitioned. The verdict is inconclusive,
+      unless there is another fault.
+    remedy: Turn on the driver's persistence mode, or raise --budget. To check only the network, use --engine host.
+  preflight.no-traffic:
+    means: The all-reduce of --through-nics did not run. If the GPUs' use is unknown, the verdict is inconclusive.
+    remedy: Nothing. For NVIDIA's GPUs, nvidia-smi must be on PATH.
+  preflight.timed-out:
+    means: A tool or a library did not answer within its share of the budget, so only its facts are missing.
+    remedy: Run the tool by hand to see whether it hangs, or raise --budget.
   process.cores:
     means: The ranks are confined to fewer cores than there are ranks.
     remedy: >-
@@ -1143,6 +1271,7 @@ findings:
     remedy: >-
       Run `fabricgate doctor` to check each port's rate and that GPUDirect is on. Then look for a slow node with
       `fabricgate localize`.
+    node-fault: true
   speed.below-own-minimum:
     means: The benchmark reported a failure, because its mean busbw is below NCCL_TESTS_MIN_BW.
     remedy: Unset NCCL_TESTS_MIN_BW, and set a floor instead. The mean over all sizes is always far below the peak.
@@ -1259,3 +1388,21 @@ findings:
   verbs.unavailable:
     means: libibverbs cannot be loaded or does not work, so no RDMA port can be used.
     remedy: Install libibverbs and its providers (rdma-core) on the node or in its image.
+  watch.first-reading:
+    means: There was no state file, so only the links' present state was judged.
+    remedy: Nothing.
+  watch.no-links:
+    means: The node shows no compute NIC and no network interface, so the verdict is inconclusive.
+    remedy: In a container, use the host's network. Name the NICs with --nics if detection does not find them.
+  watch.other-node:
+    means: The state file was written on another node, so this reading was not compared with it.
+    remedy: Give each node a state file of its own.
+  watch.rebooted:
+    means: The node has rebooted since the last reading, so this one was not compared with it. That is no fault.
+    remedy: Nothing.
+  watch.state:
+    means: The state file cannot be read or locked, so only the links' present state was judged.
+    remedy: Give --state a file in a local folder that this user may write to.
+  watch.state-replaced:
+    means: The state file is damaged, or is from a newer release. It was renamed, and a new one was started.
+    remedy: Delete the renamed file if you do not need it.

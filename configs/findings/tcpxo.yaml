@@ -9,3 +9,4 @@ findings:
     remedy: >-
       In GKE, check that the node has a Network for each data NIC, or name them with the parameter `gke-networks`.
       Elsewhere, give the container the host's network.
+    node-fault: true

@@ -41,8 +41,14 @@ struct CliCommand {
   std::vector<std::string> formats = report::format_names();
   bool loads_plugins = true;
   bool saves_result = false;  // whether the command saves its result in the --out folder
+  bool serves_hooks = false;  // whether --as sets the exit rules, and the text is always one line on standard output
   std::function<Reply(const Invocation&)> perform;
 };
+
+// No verdict maps to exit status 2, because AICR reads 2 as a harmless skip.
+inline int exit_status(Verdict verdict) {
+  return std::array{0, 3, 1, 4}[static_cast<std::size_t>(verdict)];
+}
 
 // Records the command line and the environment variables that affect the run. The command line may hold secrets,
 // so `redact` the result before it is shown or saved.

@@ -6,6 +6,7 @@ std::vector<CommandGroup> command_groups() {
   return {{"Measure the fabric", {accept_command(), run_command(), localize_command(), sweep_command()}},
           {"Inspect nodes and switches, without a benchmark",
            {doctor_command(), detect_command(), topo_command(), audit_command()}},
+          {"Keep a cluster healthy", {preflight_command(), watch_command()}},
           {"Work with logs and results",
            {analyze_command(), report_command(), explain_command(), baseline_capture_command(),
             baseline_compare_command()}},

@@ -22,6 +22,8 @@ CliCommand doctor_command();
 CliCommand detect_command();
 CliCommand topo_command();
 CliCommand audit_command();
+CliCommand preflight_command();
+CliCommand watch_command();
 CliCommand analyze_command();
 CliCommand report_command();
 CliCommand explain_command();

@@ -11,9 +11,11 @@
 #include "base/spelling.hpp"
 #include "cli/commands.hpp"
 #include "cli/help.hpp"
+#include "cli/hooks.hpp"
 #include "cli/log.hpp"
 #include "cli/options.hpp"
 #include "cli/out_folder.hpp"
+#include "cli/output.hpp"
 #include "config/findings/catalogue.hpp"
 #include "config/plugins/loader.hpp"
 #include "fabricgate/text.hpp"
@@ -26,10 +28,12 @@ namespace {
 
 using Words = std::vector<std::string>;
 
-// No verdict maps to exit status 2, because AICR reads 2 as a harmless skip.
-int exit_status(Verdict verdict) {
-  return std::array{0, 3, 1, 4}[static_cast<std::size_t>(verdict)];
-}
+// What is known of a call before its flags are parsed, so that a refusal can honour it too.
+struct Outputs {
+  OutFolder out;
+  std::string textfile;
+  std::optional<Hook> hook;
+};
 
 // Reads one flag without the parser, so that --out and --format still work when reporting a command line that cannot be
 // parsed.
@@ -59,12 +63,14 @@ config::Registry load_registry(const Arguments& arguments) {
   return registry;
 }
 
-// Claims `out` before anything else can throw, so that the caller can save an error result there.
-Reply perform(const CliCommand& command, const Words& words, const Provenance& provenance, OutFolder& out) {
+// Fills in `outputs` before anything else can throw, so that the caller can leave an error result in them.
+Reply perform(const CliCommand& command, const Words& words, const Provenance& provenance, Outputs& outputs) {
   if (has(words, "--help") || has(words, "-h")) return {help(command), Verdict::pass};
+  if (command.serves_hooks) outputs.hook = find_hook(peek(words, "--as"));
+  if (has(command.options, "textfile") && !has(words, "--dry-run")) outputs.textfile = peek(words, "--textfile");
   if (const std::string folder = peek(words, "--out");
       command.saves_result && !has(words, "--dry-run") && !folder.empty())
-    out.claim(folder, words);
+    outputs.out.claim(folder, words);
   const Arguments arguments(words, options_of(command));
   check_operands(command, arguments.operands());
   const std::string format = arguments.one_of("format", command.formats).value_or("text");
@@ -85,18 +91,19 @@ Reply perform(const CliCommand& command, const Words& words, const Provenance& p
   }
 }
 
-Reply find_and_perform(const Words& words, const Provenance& provenance, OutFolder& out) {
+Reply find_and_perform(const Words& words, const Provenance& provenance, Outputs& outputs) {
   if (has(words, "--version")) return {version_line(), Verdict::pass};
   if (words.size() > 1 && words.front() == "help") {
     Words asked(words.begin() + 1, words.end());
     asked.emplace_back("--help");
-    return find_and_perform(asked, provenance, out);
+    return find_and_perform(asked, provenance, outputs);
   }
   Words known;
   for (const CliCommand& command : all_commands()) {
     const Words name = split(command.name, " ");
     if (words.size() >= name.size() && std::equal(name.begin(), name.end(), words.begin())) {
-      return perform(command, {words.begin() + static_cast<std::ptrdiff_t>(name.size()), words.end()}, provenance, out);
+      return perform(command, {words.begin() + static_cast<std::ptrdiff_t>(name.size()), words.end()}, provenance,
+                     outputs);
     }
     known.push_back(command.name);
   }
@@ -112,13 +119,15 @@ Reply find_and_perform(const Words& words, const Provenance& provenance, OutFold
               "See `fabricgate --help`.");
 }
 
-Reply refusal(const Words& words, const Provenance& provenance, const OutFolder& out, const Finding& finding) {
+Reply refusal(const Words& words, const Provenance& provenance, const Outputs& outputs, const Finding& finding) {
   Document document{.result = {.verdict = Verdict::error, .findings = {finding}, .provenance = provenance}};
   redact(document);
   const config::Registry no_plugins;
   config::Remedies(no_plugins).fill_in(document.result.findings);
   try {
-    out.save_refusal(document);
+    outputs.out.save_refusal(document);
+    // The metrics of an earlier pass must not outlive a command that fails to start.
+    if (!outputs.textfile.empty()) write_metrics(outputs.textfile, document);
   } catch (const Error& error) {
     write_all(STDERR_FILENO, report::printable(error.what()) + "\n");
   }
@@ -126,8 +135,9 @@ Reply refusal(const Words& words, const Provenance& provenance, const OutFolder&
   if (format != "json")
     write_all(STDERR_FILENO, report::text_findings(document.result, report::palette_for(STDERR_FILENO)));
   const bool wants_document = format != "text" && has(report::format_names(), format);
-  if (!wants_document) return {"", Verdict::error};
-  return {report::render(parse_document(document_text(document), "the result"), format, {}), Verdict::error};
+  if (!wants_document && !outputs.hook) return {"", Verdict::error};
+  return {report::render(parse_document(document_text(document), "the result"), wants_document ? format : "text", {}),
+          Verdict::error};
 }
 
 }  // namespace
@@ -135,22 +145,25 @@ Reply refusal(const Words& words, const Provenance& provenance, const OutFolder&
 int dispatch(const Words& words) {
   const Provenance provenance = provenance_of(words);
   Reply reply;
-  OutFolder out;
+  Outputs outputs;
   try {
-    reply = find_and_perform(words, provenance, out);
+    reply = find_and_perform(words, provenance, outputs);
   } catch (const Error& error) {
-    reply = refusal(words, provenance, out, {.id = error.id(), .message = error.what(), .remedy = error.remedy()});
+    reply = refusal(words, provenance, outputs, {.id = error.id(), .message = error.what(), .remedy = error.remedy()});
   } catch (const std::bad_alloc&) {
-    reply = refusal(words, provenance, out,
+    reply = refusal(words, provenance, outputs,
                     {.id = "input.limit"_id,
                      .message = "this input needs more memory than the process may use",
                      .remedy = "Raise `ulimit -v`, or give less input at a time."});
   } catch (const std::exception& error) {
-    reply = refusal(words, provenance, out, {.id = "internal.error"_id, .message = error.what()});
+    reply = refusal(words, provenance, outputs, {.id = "internal.error"_id, .message = error.what()});
   }
-  if (write_all(STDOUT_FILENO, reply.output)) return exit_status(reply.verdict);
-  write_all(STDERR_FILENO, fmt::format("fabricgate: cannot write to standard output: {}\n", std::strerror(errno)));
-  return exit_status(Verdict::error);
+  if (!write_all(STDOUT_FILENO, reply.output)) {
+    write_all(STDERR_FILENO, fmt::format("fabricgate: cannot write to standard output: {}\n", std::strerror(errno)));
+    // A hook may start us with no standard output, and must still learn of a fault.
+    if (!outputs.hook || reply.verdict != Verdict::fail) reply.verdict = Verdict::error;
+  }
+  return exit_status(outputs.hook ? outputs.hook->exit_as(reply.verdict) : reply.verdict);
 }
 
 }  // namespace fabricgate::cli

@@ -30,7 +30,8 @@ const std::vector<Option>& all_options() {
       {"lanes", "N", "host engine: threads for each NIC (default: by the NIC's rate and the node's cores)"},
       {"profile", "NAME|FILE", "the fabric's intended design; without it, each setting is compared with the majority"},
       {"platforms", "FILE",
-       "a file of your own platforms, GPUs and NICs; overrides FABRICGATE_PLATFORMS and the built-in ones"},
+       "a file of your own platforms, GPUs, NICs and link thresholds; overrides FABRICGATE_PLATFORMS and the built-in "
+       "ones"},
       {"min-busbw", "GB/s", "the lowest busbw that passes, with no tolerance; overrides every other floor"},
       {"baseline", "FILE", "compare every size with this baseline; it also sets the floor, if none is stated"},
       {"line-rate", "Gb/s", "the required total rate of one node's compute NICs; overrides the recipe's network-gbps"},
@@ -79,6 +80,9 @@ const std::vector<Option>& all_options() {
        "slurm, kubernetes: drain or cordon the faulty nodes; with --from, put back those that are cleared"},
       {"max-drain", "N", "change no node if more than N are faulty (default a quarter of the nodes, from 1 to 4)"},
       {"out", "DIR", "save result.json and any raw evidence in this folder"},
+      {"textfile", "FILE", "also write the metrics to this file, for node_exporter's textfile collector"},
+      {"state", "FILE", "the file that keeps the last reading of this node's links"},
+      {"hold", "TIME", "keep reporting a flap, a burst of errors or an Xid for this long after it was seen"},
       {"format", "NAME", ""},
       {"plugin-dir", "DIR", "an extra folder of plugins, searched after FABRICGATE_PLUGIN_PATH", true},
       {"verbose", "", "log each step on standard error"},
@@ -244,6 +248,11 @@ std::vector<std::string> read_nics(const Arguments& arguments) try {
   return config::parse_nics(join(arguments.list("nics"), ","));
 } catch (const std::invalid_argument& error) {
   refuse_option("nics", error.what());
+}
+
+workflow::StateOptions read_state_options(const Arguments& arguments) {
+  if (arguments.has("hold") && !arguments.has("state")) refuse_option("hold", "it needs --state");
+  return {.file = arguments.text("state"), .hold_seconds = arguments.seconds("hold").value_or(0)};
 }
 
 References installed_references(const Arguments& arguments) {

@@ -5,6 +5,7 @@
 #include "config/request/parameters.hpp"
 #include "judge/judge.hpp"
 #include "plan/request.hpp"
+#include "workflow/watch/link_check.hpp"
 
 namespace fabricgate::cli {
 
@@ -20,6 +21,7 @@ void require_one_collective(const Arguments& arguments);
 config::Profile read_profile(const Invocation& invocation);
 // The names in --nics, with ranges expanded. Empty if the flag is not given.
 std::vector<std::string> read_nics(const Arguments& arguments);
+workflow::StateOptions read_state_options(const Arguments& arguments);
 // The reference data on platforms, GPUs and NICs. The user's own files take precedence over the installed ones.
 References installed_references(const Arguments& arguments);
 judge::Judge installed_judge(const Invocation& invocation, const plan::Request& request);

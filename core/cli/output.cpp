@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <filesystem>
+
 #include "base/files.hpp"
 #include "config/findings/catalogue.hpp"
 #include "report/formats.hpp"
@@ -36,11 +38,35 @@ void finalise_and_save(const Invocation& invocation, Document& document) {
 }
 
 Reply print_finalised(const Invocation& invocation, Document document) {
+  write_textfile(invocation, document);
+  const Verdict verdict = document.result.verdict;
+  return {render_afresh(invocation, std::move(document)), verdict};
+}
+
+void write_textfile(const Invocation& invocation, Document& document) {
+  const auto path = invocation.arguments.text("textfile");
+  if (!path || invocation.arguments.has("dry-run")) return;
+  try {
+    write_metrics(*path, document);
+  } catch (const Error& error) {
+    workflow::end_with_error(document.result, error);
+  }
+}
+
+void write_metrics(const std::string& path, const Document& document) {
+  // Renaming a file over /dev/null or a link to it would break the machine.
+  if (std::error_code error; std::filesystem::is_other(path, error))
+    throw Error("output.unwritable"_id, "--textfile: " + path + " is not a regular file", "Use --format prometheus.");
+  // The JSON holds only valid UTF-8, and node_exporter drops a file that has anything else.
+  replace_file(path, report::render_prometheus(parse_document(document_line(document), "the result")));
+}
+
+std::string render_afresh(const Invocation& invocation, Document document) {
   // Fill in remedies again, because a failure to save adds its finding after Invocation::finalise has run.
   config::Remedies(invocation.registry).fill_in(document.result.findings);
   // Rendering from the JSON guarantees that `report` prints the same from a saved result.
   const Document stored = parse_document(document_text(document), "the result");
-  return {render_stored(stored, invocation.format, invocation.palette), document.result.verdict};
+  return render_stored(stored, invocation.format, invocation.palette);
 }
 
 std::string render_stored(const Document& stored, const std::string& format, const report::Palette& palette) {

@@ -16,6 +16,13 @@ Reply reply_with_listing(const Invocation& invocation, Document document);
 void finalise_and_save(const Invocation& invocation, Document& document);
 Reply print_finalised(const Invocation& invocation, Document document);
 
+// Writes the file of --textfile, if one was given. A failure becomes a finding.
+void write_textfile(const Invocation& invocation, Document& document);
+// Replaces the file atomically, as node_exporter requires. Throws Error "output.unwritable".
+void write_metrics(const std::string& path, const Document& document);
+// Renders the document in the format that was asked for, and writes no file.
+std::string render_afresh(const Invocation& invocation, Document document);
+
 // Returns the text for standard output. For a listing, such as `plugins list`, the findings go to standard error, so
 // that the listing can be piped.
 std::string render_stored(const Document& stored, const std::string& format, const report::Palette& palette);

@@ -1,5 +1,6 @@
 fabricgate_part(. baseline diagnosis)
 fabricgate_part(host)
+fabricgate_part(links)
 fabricgate_part(logs OPTIMISE 2)
 fabricgate_part(readiness)
 fabricgate_part(topology USES pugixml::pugixml ${HWLOC_LIBRARY} SYSTEM_HEADERS ${HWLOC_INCLUDE_DIR})

@@ -43,6 +43,7 @@ struct Floors {
   std::string baseline_algorithm;           // the NCCL_ALGO that the baseline was measured with
   Derivation derived;
   bool derived_waived = false;  // accept a run that meets the stated floor, even far below the derived one
+  bool optional = false;        // see Settings::floor_optional
 };
 
 }  // namespace fabricgate::inline model

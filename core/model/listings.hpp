@@ -26,7 +26,8 @@ struct Explanation {
   std::string remedy;
   std::optional<Role> role;  // `role` and `patterns` are set only for the diagnosis of a log line
   std::vector<std::string> patterns;
-  FABRICGATE_FIELDS(id, plugin, means, remedy, role, patterns)
+  bool node_fault = false;  // as an error, it lets a hook of `preflight` drain the node
+  FABRICGATE_FIELDS(id, plugin, means, remedy, role, patterns, node_fault)
 };
 
 // The output of `explain`.

@@ -1,9 +1,10 @@
-// What a node must have, and the reference data on GPUs, NICs and platforms from configs/reference.
+// What a node must have, and the reference data on GPUs, NICs, platforms and links from configs/reference.
 #pragma once
 
 #include <map>
 
 #include "fabricgate/facts.hpp"
+#include "model/link_rules.hpp"
 #include "model/protocol/collective.hpp"
 #include "model/stated.hpp"
 
@@ -62,6 +63,7 @@ struct References {
   PcieShares pcie;
   std::vector<NicReference> nics;
   std::vector<Platform> platforms;
+  LinkRules links;
 
   const GpuReference* find_gpu(const std::string& model) const;
   const NicModel* find_nic(std::uint32_t vendor, std::uint32_t device) const;

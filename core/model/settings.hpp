@@ -18,10 +18,11 @@ struct Settings {
   Env env;
   Env env_origins;  // for each variable in `env`, the flag or recipe that set it
   std::string nics_origin;
-  bool cross_rail = false;    // all-to-all also uses the paths between rails
-  std::optional<int> lanes;   // the host engine's threads for each NIC
-  bool prefers_ring = false;  // force Ring, unless a required feature or the vendor's script needs another algorithm
-  bool through_nics = false;  // the ranks of one node reach each other only through its NICs
+  bool cross_rail = false;      // all-to-all also uses the paths between rails
+  std::optional<int> lanes;     // the host engine's threads for each NIC
+  bool prefers_ring = false;    // force Ring, unless a required feature or the vendor's script needs another algorithm
+  bool through_nics = false;    // the ranks of one node reach each other only through its NICs
+  bool floor_optional = false;  // a run with no floor may pass on its sums and its transport alone
 };
 
 // The engine's default sizes and iterations, with the user's settings applied. Throws Error "input.option" if the

@@ -144,6 +144,7 @@ void require_engine(const Check& check, const config::Plugin& fabric) {
 
 Floors floors_for(const Request& request, const Check& check) {
   Floors floors = stated_floors(request.settings.min_busbw, request.recipe, check);
+  floors.optional = request.settings.floor_optional;
   if (!request.baseline) return floors;
   // Jobs that are compared with each other, such as the pairs of a search, all use this entry's NCCL algorithm. The
   // runner gives any other job its own entry, once the plan shows its fabric, ranks and hosts.

@@ -1,5 +1,6 @@
 fabricgate_part(runner)
 fabricgate_part(run aicr analyze audit detect doctor sweep topo)
+fabricgate_part(watch preflight)
 fabricgate_part(accept)
 fabricgate_part(localize)
 fabricgate_part(localize/nodes OPTIMISE 2)

@@ -8,6 +8,7 @@ from accepting import accept, soak_pace  # noqa: F401
 from harness import PROGRAM, Outcome, clean_env
 from rendered import render  # noqa: F401
 from staging import stage  # noqa: F401
+from watched import watch, watched  # noqa: F401
 
 
 @pytest.fixture

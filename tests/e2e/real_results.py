@@ -10,6 +10,7 @@ import pytest
 from harness import PROGRAM, SOURCE, STANDIN, clean_env, needs_standin
 from logs import Job, text
 from nodes import roce_node
+from watched import Watched
 
 EXAMPLE = SOURCE / "configs/examples/small-fabric"
 TWO = "--stage gpu1=gpu1 --stage gpu2=gpu2"
@@ -25,6 +26,8 @@ WITH_EVERY_FORMAT = {
     "compare": "baseline compare base.json good.log",
     "detect": "detect --root gpu1",
     "doctor": f"doctor {TWO}",
+    "watch": "watch --root worn --state worn.json",
+    "preflight": "preflight --root worn",
     "topo": "topo --root gpu1",
     "audit": f"audit {EXAMPLE} --profile {EXAMPLE}.yaml",
     "plugins-check": "plugins check socket",
@@ -66,6 +69,9 @@ def workspace():
         (folder / f"{name}.log").write_text(text(lines))
     for number in range(1, 6):
         roce_node(folder / f"gpu{number}")
+    worn = Watched(folder, host="worn")
+    worn.cable(0, Raw_Physical_BER="1E-3")
+    worn.count(1, symbol_error=65535)
     (folder / "switches.yaml").write_text("switches:\n  leaf1:\n    nodes: gpu[1-5]\n")
     (folder / "pairs.yaml").write_text("fabricgate:\n  accept:\n    stages: [pairs]\n")
     assert program("baseline", "capture", "good.log", "other.log", "--out", "base.json", cwd=folder).returncode == 0

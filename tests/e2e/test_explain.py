@@ -103,7 +103,7 @@ def test_an_id_gets_its_one_entry(fabricgate, name, shown):
 @pytest.mark.parametrize("prefix", ["pcie", "PCIe.", "pcie.*"])
 def test_a_prefix_lists(fabricgate, prefix):
     listed = [line.split()[0] for line in fabricgate("explain", prefix, text=True).stdout.splitlines()]
-    assert listed == ["pcie.acs", "pcie.iommu", "pcie.link", "pcie.slot", "pcie.vf-far"]
+    assert listed == ["pcie.acs", "pcie.iommu", "pcie.link", "pcie.narrowed", "pcie.slot", "pcie.vf-far"]
 
 
 @pytest.mark.parametrize("name, hint", [("transprt.falback", "; did you mean transport.fallback?"), ("zzzzzzzz", "")])
@@ -141,6 +141,11 @@ ACME = 'version: 1\r\nfindings:\r\n  acme.old: {means: "It is \\e[2Jold.", remed
 def test_a_third_partys_file_is_found_beside_its_plugin(explain_beside, encoding):
     run = explain_beside(ACME.encode(encoding), text=True)
     assert run.code == 0 and run.stdout.endswith("old.\n  Next: Update it.\n") and "\x1b" not in run.stdout
+
+
+def test_a_stored_findings_file_marks_a_fault_of_the_node(explain_beside):
+    run = explain_beside((SOURCE / "tests/stored/2/plugin.findings.yaml").read_bytes())
+    assert [entry["node_fault"] for entry in run.json["entries"]] == [True]
 
 
 def test_the_stored_findings_file_opens(explain_beside):

@@ -19,6 +19,7 @@ Subprocess::Subprocess(Loop& loop, const Command& command, std::string_view inpu
   // Do not wait for the exit: a process that is stuck in a driver can survive even SIGKILL.
   limit_ = loop.after(seconds, [this, seconds] {
     child_.signal(SIGKILL);
+    outcome_.timed_out = !ended_;
     end({128 + SIGKILL, "did not end within " + format_figure(seconds) + " s"});
   });
 }

@@ -14,6 +14,7 @@ class Subprocess {
     std::string output;
     std::string errors;
     bool overflowed = false;  // it printed too much, and none of that was kept
+    bool timed_out = false;
     bool succeeded() const { return exit.status == 0; }
   };
 

@@ -30,7 +30,8 @@ Explanation of_log_line(const judge::Catalogue::Entry& known) {
 std::vector<Explanation> read_explanations(const config::Registry& registry) {
   std::vector<Explanation> entries;
   const auto add = [&](const std::vector<config::FindingDefinition>& definitions) {
-    for (const auto& [id, plugin, means, remedy] : definitions) entries.push_back({id, plugin, means, remedy});
+    for (const auto& [id, plugin, means, remedy, node_fault] : definitions)
+      entries.push_back({.id = id, .plugin = plugin, .means = means, .remedy = remedy, .node_fault = node_fault});
   };
   add(config::core_finding_definitions());
   for (const config::Plugin& plugin : registry.all()) add(config::finding_definitions_of(plugin));

@@ -122,11 +122,12 @@ Reply perform_localize(Invocation invocation) {
 
 CliCommand localize_command() {
   std::vector<std::string> options = launcher_options();
-  options.insert(options.end(), {"fabric",        "gpu-vendor",     "recipe",        "check",      "min-busbw",
-                                 "baseline",      "engine",         "nics",          "iterations", "ranks-per-node",
-                                 "env",           "timeout",        "hang-timeout",  "out",        "platforms",
-                                 "line-rate",     "collective",     "cross-rail",    "lanes",      "topology",
-                                 "topology-name", "topology-label", "round-timeout", "drain",      "max-drain"});
+  options.insert(
+      options.end(),
+      {"fabric",         "gpu-vendor",    "recipe",         "check",      "min-busbw", "baseline",     "engine",
+       "nics",           "iterations",    "ranks-per-node", "env",        "timeout",   "hang-timeout", "out",
+       "platforms",      "line-rate",     "collective",     "cross-rail", "lanes",     "topology",     "topology-name",
+       "topology-label", "round-timeout", "drain",          "max-drain",  "textfile"});
   return {
       .name = "localize",
       .summary = "Find the faulty nodes, NICs and switches",

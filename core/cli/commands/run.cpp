@@ -40,7 +40,7 @@ CliCommand run_command() {
   options.insert(options.end(),
                  {"fabric",       "gpu-vendor", "recipe",    "check",      "min-busbw",      "baseline", "engine",
                   "nics",         "min-bytes",  "max-bytes", "iterations", "ranks-per-node", "env",      "timeout",
-                  "hang-timeout", "out",        "platforms", "line-rate",  "cross-rail",     "lanes"});
+                  "hang-timeout", "out",        "platforms", "line-rate",  "cross-rail",     "lanes",    "textfile"});
   return {.name = "run",
           .summary = "Detect the fabric, run a collective through it, and give a verdict",
           .example = "fabricgate run --launcher slurm --nodes 'gpu[01-04]' --fabric roce --out results",

@@ -6,7 +6,7 @@
 namespace fabricgate::cli {
 namespace {
 
-constexpr const char* exit_status = R"(.SH EXIT STATUS
+constexpr const char* exit_status_section = R"(.SH EXIT STATUS
 .TP
 .B 0
 Pass, or success for a command that gives no verdict.
@@ -104,7 +104,7 @@ std::string overview_page(const Commands& commands, const std::string& date) {
     page += entry(bold(command.name), command.summary + ".");
     page += "See " + bold(page_name(command)) + "(1).\n";
   }
-  return page + exit_status + surroundings;
+  return page + exit_status_section + surroundings;
 }
 
 std::string command_page(const CliCommand& command, const std::string& date) {
@@ -116,7 +116,7 @@ std::string command_page(const CliCommand& command, const std::string& date) {
     page += entry(bold("--" + option.name) + italic_after_space(option.value),
                   option.help + (option.repeats ? " (may be repeated)" : ""));
   }
-  page += exit_status;
+  page += exit_status_section;
   return page + ".SH EXAMPLES\n" + roff(command.example) + "\n.SH SEE ALSO\n" + bold("fabricgate") + "(1)\n";
 }
 

@@ -12,7 +12,7 @@ namespace {
 std::vector<std::string> words_of(const Option& option) {
   static const std::map<std::string, std::vector<std::string>> choices{
       {"arch", {"x86_64", "aarch64"}},
-      {"as", {"job", "mpijob", "trainjob", "sbatch"}},
+      {"as", {"job", "mpijob", "trainjob", "sbatch", "slurm-prolog", "slurm-health", "npd", "init"}},
       {"collective", runnable_collectives()},
       {"dra-version", {"v1", "v1beta2", "v1beta1"}},
       {"engine", {"nccl", "host"}},

@@ -1,7 +1,5 @@
 #include "cluster/fleet/survey.hpp"
 
-#include <set>
-
 #include "base/error.hpp"
 #include "cluster/fleet/causes.hpp"
 
@@ -30,6 +28,8 @@ SurveyOutcome survey_fleet(Fleet& fleet, const Survey& survey, Clock::time_point
       outcome.machines[event->node] = message.text;
       outcome.nodes[event->node].pci.shrink_to_fit();  // the longest list, and it is kept for every node
       if (!fleet.name(event->node).empty()) outcome.nodes[event->node].host = fleet.name(event->node);
+      if (message.links) outcome.links[outcome.nodes[event->node].host] = std::move(*message.links);
+      outcome.timed_out.insert(message.timed_out.begin(), message.timed_out.end());
     }
     if (message.facts || message.kind == Kind::lost) awaited.erase(event->node);
   }

@@ -7,11 +7,11 @@
 
 namespace fabricgate::cluster {
 
-Subprocess::Outcome call_slurm(Loop& loop, std::vector<std::string> arguments) {
+Subprocess::Outcome call_slurm(Loop& loop, std::vector<std::string> arguments, double seconds) {
   const std::string program = arguments.front();
   if (find_program(program).empty()) return {.exit = {127, "is not on PATH"}};
   const Subprocess subprocess(
-      loop, {.arguments = std::move(arguments), .unset_env = {"SQUEUE_*", "SCANCEL_*", "SINFO_*"}}, "", 15);
+      loop, {.arguments = std::move(arguments), .unset_env = {"SQUEUE_*", "SCANCEL_*", "SINFO_*"}}, "", seconds);
   loop.run_until([&] { return subprocess.ended(); });
   if (subprocess.outcome().overflowed) throw Error("input.limit"_id, program + " " + subprocess.outcome().exit.words);
   return subprocess.outcome();
@@ -22,10 +22,12 @@ std::optional<std::string> run_slurm(Loop& loop, std::vector<std::string> argume
   return outcome.succeeded() ? std::optional(std::string(trim(outcome.output))) : std::nullopt;
 }
 
-std::map<std::string, SlurmNodeState> slurm_node_states(Loop& loop) {
+std::map<std::string, SlurmNodeState> slurm_node_states(Loop& loop, const std::string& only, double seconds) {
+  std::vector<std::string> sinfo{"sinfo", "-h", "-a", "-N", "-o", "%N %T %E"};
+  if (!only.empty()) sinfo.push_back("--nodes=" + only);
+  const Subprocess::Outcome outcome = call_slurm(loop, std::move(sinfo), seconds);
   std::map<std::string, SlurmNodeState> states;
-  for (const std::string& line :
-       split(run_slurm(loop, {"sinfo", "-h", "-a", "-N", "-o", "%N %T %E"}).value_or(""), "\n")) {
+  for (const std::string& line : split(outcome.succeeded() ? outcome.output : "", "\n")) {
     const std::vector<std::string> words = split(line, " ");
     if (words.size() < 2) continue;
     const std::string reason = join(std::span(words).subspan(2), " ");

@@ -7,8 +7,10 @@
 
 namespace fabricgate::cluster {
 
+inline constexpr double slurm_call_seconds = 15;
+
 // A command that is missing or times out has failed. Throws Error "input.limit" if it prints too much.
-Subprocess::Outcome call_slurm(Loop& loop, std::vector<std::string> arguments);
+Subprocess::Outcome call_slurm(Loop& loop, std::vector<std::string> arguments, double seconds = slurm_call_seconds);
 
 // The output of `call_slurm`. Null if the command failed.
 std::optional<std::string> run_slurm(Loop& loop, std::vector<std::string> arguments);
@@ -18,7 +20,8 @@ struct SlurmNodeState {
   std::string reason;  // without the user and time that scontrol shows after it; empty if there is none
 };
 
-// Empty if Slurm does not answer.
-std::map<std::string, SlurmNodeState> slurm_node_states(Loop& loop);
+// Empty if Slurm does not answer. With `only`, it asks about that one node.
+std::map<std::string, SlurmNodeState> slurm_node_states(Loop& loop, const std::string& only = {},
+                                                        double seconds = slurm_call_seconds);
 
 }  // namespace fabricgate::cluster

@@ -25,9 +25,9 @@ while [ $# -gt 0 ]; do
 done)sh";
 
 // Returns why the command failed, or an empty string.
-std::string try_scontrol(Loop& loop, std::vector<std::string> arguments) {
+std::string try_scontrol(Loop& loop, std::vector<std::string> arguments, double seconds = slurm_call_seconds) {
   arguments.insert(arguments.begin(), "scontrol");
-  const Subprocess::Outcome outcome = call_slurm(loop, std::move(arguments));
+  const Subprocess::Outcome outcome = call_slurm(loop, std::move(arguments), seconds);
   if (outcome.succeeded()) return "";
   const std::vector<std::string> lines = split(outcome.errors, "\n");
   return lines.empty() ? "scontrol " + outcome.exit.words : lines.front().substr(0, 300);
@@ -51,7 +51,7 @@ void SlurmScheduler::require_permission() {
 }
 
 std::map<std::string, Outage> SlurmScheduler::read_outages() {
-  const auto states = slurm_node_states(loop_);
+  const auto states = slurm_node_states(loop_, only_node_, call_seconds_);
   if (states.empty()) {
     throw Error("drain.failed"_id, "cannot tell which nodes are drained, because sinfo listed no node",
                 "Check that `sinfo -N` works on this machine.");
@@ -75,7 +75,8 @@ std::map<std::string, Outage> SlurmScheduler::read_outages() {
 TextByNode SlurmScheduler::drain(const TextByNode& reasons) {
   TextByNode errors;
   for (const auto& [node, reason] : reasons) {
-    const std::string error = try_scontrol(loop_, {"update", "NodeName=" + node, "State=DRAIN", "Reason=" + reason});
+    const std::string error =
+        try_scontrol(loop_, {"update", "NodeName=" + node, "State=DRAIN", "Reason=" + reason}, call_seconds_);
     if (!error.empty()) errors[node] = error;
   }
   return errors;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cluster/launchers/slurm.hpp"
+#include "cluster/launchers/slurm_command.hpp"
 
 namespace fabricgate::cluster {
 
@@ -9,7 +10,9 @@ namespace fabricgate::cluster {
 // nodes: it reserves them, resumes them, and drains them again as soon as its job has them.
 class SlurmScheduler : public Scheduler {
  public:
-  explicit SlurmScheduler(Loop& loop) : loop_(loop) {}
+  // With `only_node`, read_outages asks about that node alone. `call_seconds` limits it and `drain`.
+  explicit SlurmScheduler(Loop& loop, std::string only_node = {}, double call_seconds = slurm_call_seconds)
+      : loop_(loop), only_node_(std::move(only_node)), call_seconds_(call_seconds) {}
 
   std::string name() const override { return "slurm"; }
   void require_permission() override;
@@ -31,6 +34,8 @@ class SlurmScheduler : public Scheduler {
   void delete_unused_reservations();
 
   Loop& loop_;
+  std::string only_node_;
+  double call_seconds_;
   TextByNode admitted_;  // each node's reason
   TextByNode borrowed_;
   std::optional<Child> guard_;  // drains `borrowed_` again if this process is killed

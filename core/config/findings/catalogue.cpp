@@ -18,26 +18,34 @@ std::vector<FindingDefinition> read_definitions(const std::string& path, const s
   file.allow_only({"version", "findings"});
   std::vector<FindingDefinition> definitions;
   for (const auto& [id, entry] : file["findings"].entries()) {
-    entry.allow_only({"means", "remedy"});
+    entry.allow_only({"means", "remedy", "node-fault"});
     definitions.push_back({.id = std::string(trim(id)),
                            .plugin = plugin,
                            .means = std::string(trim(entry["means"].text())),
-                           .remedy = std::string(trim(entry["remedy"].text()))});
+                           .remedy = std::string(trim(entry["remedy"].text())),
+                           .node_fault = entry["node-fault"] && entry["node-fault"].flag()});
   }
   return definitions;
 }
 
-std::map<std::string, std::string> read_remedies(const Registry& registry) {
-  std::map<std::string, std::string> remedies;
+std::vector<FindingDefinition> readable_definitions(const Registry& registry) {
+  std::vector<FindingDefinition> all;
   const auto add = [&](const auto& read) {
     try {
-      for (const FindingDefinition& definition : read()) remedies.emplace(definition.id, definition.remedy);
+      std::ranges::move(read(), std::back_inserter(all));
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
       // A damaged findings file must not stop a result from being reported. `explain` reports the damage.
     }
   };
   add(core_finding_definitions);
   for (const Plugin& plugin : registry.all()) add([&] { return finding_definitions_of(plugin); });
+  return all;
+}
+
+std::map<std::string, std::string> read_remedies(const Registry& registry) {
+  std::map<std::string, std::string> remedies;
+  for (const FindingDefinition& definition : readable_definitions(registry))
+    remedies.emplace(definition.id, definition.remedy);
   return remedies;
 }
 
@@ -53,6 +61,14 @@ std::vector<FindingDefinition> finding_definitions_of(const Plugin& plugin) {
     if (std::error_code error; std::filesystem::exists(path, error)) return read_definitions(path, plugin.name());
   }
   return {};
+}
+
+std::set<std::string> node_fault_ids(const Registry& registry) {
+  std::set<std::string> ids;
+  for (const FindingDefinition& definition : readable_definitions(registry)) {
+    if (definition.node_fault) ids.insert(definition.id);
+  }
+  return ids;
 }
 
 void replace_remedies(const std::map<std::string, std::string>& by_id, std::vector<Finding>& findings) {

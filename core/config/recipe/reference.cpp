@@ -3,6 +3,7 @@
 #include "base/finding_id.hpp"
 #include "base/limit.hpp"
 #include "base/text/yaml_file.hpp"
+#include "config/recipe/link_rules.hpp"
 #include "fabricgate/text.hpp"
 
 namespace fabricgate::config {
@@ -99,7 +100,8 @@ Platform read_platform(const Yaml& entry) {
 
 void read_reference_file(const Yaml& root, const Yaml& figures, References& references) {
   root.allow_version(file_version);
-  root.allow_only({"version", "platforms", "gpus", "pcie", "nics"});
+  root.allow_only({"version", "platforms", "gpus", "pcie", "nics", "links"});
+  read_link_rules(root["links"], references.links);
   for (const Yaml& entry : root["platforms"].items()) references.platforms.push_back(read_platform(entry));
   for (const Yaml& entry : root["gpus"].items()) references.gpus.push_back(read_gpu(entry, figures));
   for (const Yaml& entry : root["nics"].items()) references.nics.push_back(read_nic(entry));
@@ -122,7 +124,7 @@ References read_references(const std::string& folder, const std::vector<std::str
     bytes.spend(file.file_bytes());
     read_reference_file(file, published["figures"], references);
   }
-  for (const char* name : {"/platforms.yaml", "/gpus.yaml", "/nics.yaml"})
+  for (const char* name : {"/platforms.yaml", "/gpus.yaml", "/nics.yaml", "/links.yaml"})
     read_reference_file(Yaml::load(folder + name, "setup.reference"_id), published["figures"], references);
   return references;
 }

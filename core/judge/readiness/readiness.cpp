@@ -1,5 +1,6 @@
 #include "judge/readiness/readiness.hpp"
 
+#include "base/finding_id.hpp"
 #include "fabricgate/pci.hpp"
 #include "judge/readiness/checks.hpp"
 
@@ -86,6 +87,18 @@ ReadinessReport report_readiness(const ReadinessInput& input) {
   }
   doctor::compare_nic_settings(report);
   return report;
+}
+
+std::vector<Finding> check_link_speeds(const NodeFacts& node, const Selection& selection, const GpuVendors& vendors) {
+  const std::vector<NodeFacts> nodes{node};
+  const ReadinessInput input{.nodes = nodes, .gpu_vendors = vendors, .selections = {&selection}, .envs = {Env()}};
+  const doctor::CheckedNode checked_node = checked_node_at(input, 0);
+  ReadinessReport report;
+  doctor::check_port_rates(checked_node, report);
+  doctor::check_pcie(checked_node, report);
+  std::vector<Finding> findings = report.findings();
+  std::erase_if(findings, [](const Finding& one) { return one.id != "port.slow"_id && one.id != "pcie.link"_id; });
+  return findings;
 }
 
 std::vector<Finding> check_readiness(const ReadinessInput& input) {

@@ -25,6 +25,9 @@ std::vector<Finding> check_readiness(const ReadinessInput& input);
 // Like check_readiness, but also says which checks could be made.
 ReadinessReport report_readiness(const ReadinessInput& input);
 
+// Only the checks of the ports' rates and of the PCIe links, on the one node of the selection.
+std::vector<Finding> check_link_speeds(const NodeFacts& node, const Selection& selection, const GpuVendors& vendors);
+
 // Whether the finding shows a PCIe link that carries less than the devices behind it can send. Other warnings about
 // PCIe may do no harm.
 bool limits_speed(const Finding& finding);

@@ -19,7 +19,8 @@ void report_no_floor(const Criteria& criteria, Judgement& judgement) {
   Finding finding{.id = "speed.not-judged"_id,
                   .severity = Severity::info,
                   .message = "speed is not judged, as there is no floor" + (why.empty() ? "" : ": " + why)};
-  if (criteria.live && criteria.check->engine != Engine::host) return judgement.doubt(finding);
+  if (criteria.live && criteria.check->engine != Engine::host && !criteria.floors.optional)
+    return judgement.doubt(finding);
   judgement.findings.push_back(finding);
 }
 

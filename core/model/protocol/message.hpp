@@ -1,9 +1,9 @@
 // The messages between the core, the agents and the ranks. Each is one JSON object on one line.
 #pragma once
 
-#include "model/protocol/counters.hpp"
 #include "model/protocol/gpu_vendor.hpp"
 #include "model/protocol/host_report.hpp"
+#include "model/protocol/link_facts.hpp"
 #include "model/protocol/rank.hpp"
 
 namespace fabricgate::inline model {
@@ -25,7 +25,7 @@ enum class Kind {
   // From an agent.
   hello,        // number: the protocol version
   pong,         // number: the ping's; an agent that cannot wait for another relay gives 0
-  facts,        // facts, or failure; text: an id that is the same for all agents on one machine
+  facts,        // facts, links, timed_out, or failure; text: an id that all agents on one machine share
   counters,     // counters
   started,      // job, rank, number: the rank's process id
   log,          // job, rank, text: whole lines
@@ -56,7 +56,10 @@ struct Survey {
   bool gpus = false;  // query the GPU runtime, which can take many seconds
   GpuVendors vendors;
   std::map<std::string, std::vector<EnvScript>> scripts;  // by plugin
-  FABRICGATE_FIELDS(probes, gpus, vendors, scripts)
+  std::optional<LinkQuery> links;
+  std::optional<double> tool_seconds;  // if set, no tool or library may take longer
+  bool passive = false;                // send no query to a switch, and do not start libfabric
+  FABRICGATE_FIELDS(probes, gpus, vendors, scripts, links, tool_seconds, passive)
 };
 
 struct RankLaunch {
@@ -93,8 +96,10 @@ struct Message {
   std::optional<Measurement> measurement;
   std::optional<HostReport> report;
   std::optional<Finding> failure;
+  std::optional<LinkFacts> links;
+  std::vector<std::string> timed_out;  // the tools and libraries that did not answer in time, as in "cuda"
   FABRICGATE_FIELDS(kind, job, rank, key, text, number, survey, facts, launches, peers, counters, identity, link,
-                    measurement, report, failure)
+                    measurement, report, failure, links, timed_out)
 };
 
 // Encodes a message as one line, including the newline.

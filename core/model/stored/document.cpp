@@ -34,6 +34,7 @@ Json document_json(const Document& document) {
   if (document.audit) json["audit"] = audit_json(*document.audit);
   if (document.inventory) json.update(to_json(*document.inventory));
   if (document.readiness) json.update(to_json(*document.readiness));
+  if (document.link_health) json["link_health"] = to_json(*document.link_health);
   if (document.topology) json.update(to_json(*document.topology));
   if (document.baseline) json.update(to_json(*document.baseline));
   if (document.plugin_reports) json["plugins"] = to_json(*document.plugin_reports);
@@ -146,6 +147,7 @@ Document read_document_json(const Json& json) {
   read_key(json, "localization", document.localization);
   read_key(json, "sweep", document.sweep);
   read_key(json, "audit", document.audit);
+  read_key(json, "link_health", document.link_health);
   if (has_key(json, "plugins")) read_plugins(json, document);
   if (has_key(json, "plugin")) document.plugin = read_declaration(json["plugin"]);
   // Both `topo` and `doctor` use the key `nics`.
@@ -172,6 +174,10 @@ Document parse_within(const std::string& text, const std::string& source, const 
 
 std::string document_text(const Document& document) {
   return dump(document_json(document), 2) + "\n";
+}
+
+std::string document_line(const Document& document) {
+  return dump(document_json(document)) + "\n";
 }
 
 Document parse_document(const std::string& text, const std::string& source) {

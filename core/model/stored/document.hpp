@@ -6,6 +6,7 @@
 #include "model/acceptance.hpp"
 #include "model/baseline.hpp"
 #include "model/inventory.hpp"
+#include "model/link_health.hpp"
 #include "model/listings.hpp"
 #include "model/localization.hpp"
 #include "model/plugin_report.hpp"
@@ -23,7 +24,8 @@ struct CapturedBaseline {
   FABRICGATE_FIELDS(baseline, baseline_file)
 };
 
-// At most one section is set, except that `acceptance` comes with a `localization`.
+// At most one section is set, except that `acceptance` comes with a `localization`, and `preflight` sets both
+// `readiness` and `link_health`.
 struct Document {
   // Keep the initializer. Without it, GCC 12 frees the schema string twice if a later member's initializer throws.
   Result result = Result();
@@ -40,11 +42,14 @@ struct Document {
   std::optional<Explanations> explanations;
   std::optional<RenderedWorkload> workload;
   std::optional<Acceptance> acceptance;
+  std::optional<LinkHealth> link_health;
   std::string json;  // set by parse_document: the whole text, with any keys that this release does not know
 };
 
 // Returns the document as JSON text.
 std::string document_text(const Document& document);
+// The same on one line.
+std::string document_line(const Document& document);
 // Throws Error "input.result", naming `source`, if the text has another format or is from a newer version.
 Document parse_document(const std::string& text, const std::string& source);
 // Like parse_document, but reads a file, the result.json of an --out folder, or standard input for "-".

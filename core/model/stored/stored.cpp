@@ -4,6 +4,7 @@
 #include <fstream>
 
 #include "base/error.hpp"
+#include "base/text/text_source.hpp"
 #include "fabricgate/text.hpp"
 #include "model/stored/versioned.hpp"
 
@@ -23,6 +24,21 @@ Baseline read_baseline(const std::string& path) {
     throw Error("input.baseline"_id, path + " holds no figures");
   }
   return baseline;
+}
+
+std::string link_state_document(const LinkState& state) {
+  return dump(to_json(state)) + "\n";
+}
+
+LinkState read_link_state(const std::string& path) {
+  constexpr Limit largest_state{4U << 20U};
+  LinkState state;
+  parse_stored(read_text(path, largest_state.most).value_or(""), path, "state", state.schema, largest_state,
+               [&](const Json& json) {
+                 if (!json.contains("at") || !json.contains("links")) throw DecodeError("it holds no reading");
+                 read_json(json, state);
+               });
+  return state;
 }
 
 bool is_result_file(const std::string& path) {

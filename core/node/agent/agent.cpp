@@ -5,7 +5,7 @@
 
 #include "base/error.hpp"
 #include "base/install.hpp"
-#include "node/agent/counters.hpp"
+#include "node/facts/counters.hpp"
 #include "node/facts/env_script.hpp"
 
 namespace fabricgate::node {
@@ -28,7 +28,8 @@ void Agent::handle(const Message& message) {
   if (message.kind == Kind::ping) send_({.kind = Kind::pong, .number = message.number});
   if (message.kind == Kind::count)
     send_({.kind = Kind::counters,
-           .counters = staged_.root.empty() ? read_port_counters() : std::vector<PortCounters>()});
+           .counters = staged_.root.empty() ? read_port_counters(TreePath::top(""), false, {"*"})
+                                            : std::vector<PortCounters>()});
   if (message.kind == Kind::survey) fact_collector_.emplace(loop_, staged_, message.survey.value_or(Survey()), send_);
   for (const RankLaunch& launch : message.launches) start(message.job, launch);
   for (Rank& rank : ranks_) {

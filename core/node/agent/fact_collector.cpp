@@ -14,6 +14,7 @@
 #include "node/facts/collect.hpp"
 #include "node/facts/env_script.hpp"
 #include "node/facts/libraries.hpp"
+#include "node/facts/links.hpp"
 #include "node/facts/machine_id.hpp"
 #include "node/facts/net_plugin.hpp"
 #include "node/facts/port_speeds.hpp"
@@ -28,6 +29,7 @@ constexpr double probe_seconds = 90;
 // A switch port is only a help in a ticket, so a run does not wait long for it.
 constexpr double switch_query_seconds = 3;
 constexpr double script_seconds = 30;
+constexpr double cable_seconds = 20;
 
 // Whether this function is one of a CPU's own registers or counters, which no driver uses and no traffic crosses.
 bool is_cpu_internal(const PciDevice& function) {
@@ -48,7 +50,10 @@ void check_captured_size(const std::string& root, const NodeFacts& facts) {
 
 FactCollector::FactCollector(Loop& loop, StagedNode staged, const Survey& survey,
                              std::function<void(const Message&)> reply)
-    : loop_(loop), staged_(std::move(staged)), reply_(std::move(reply)) {
+    : loop_(loop),
+      staged_(std::move(staged)),
+      reply_(std::move(reply)),
+      most_seconds_(survey.tool_seconds.value_or(probe_seconds)) {
   // Staged nodes share one machine on purpose.
   if (staged_.host.empty()) answer_.text = machine_id();
   try {
@@ -68,30 +73,36 @@ FactCollector::FactCollector(Loop& loop, StagedNode staged, const Survey& survey
     }
     if (live && !facts.ports.empty()) {
       query_library("verbs", &NodeFacts::verbs);
-      query_library("libfabric", &NodeFacts::libfabric);
+      if (!survey.passive) query_library("libfabric", &NodeFacts::libfabric);
     }
-    if (live) query_switch_ports(facts);
+    if (live && !survey.passive) query_switch_ports(facts);
     std::vector<NodeCommand> commands = commands_for(survey.probes, facts);
     std::ranges::move(commands_for(vendor.probes, facts), std::back_inserter(commands));
     for (const NodeCommand& command : commands) {
       if (!live || command.arguments.empty() || find_program(command.arguments[0]).empty()) continue;
-      run({command.arguments}, probe_seconds, [this, name = command.name](const Subprocess::Outcome& outcome) {
-        if (outcome.succeeded()) answer_.facts->commands[name] = outcome.output;
-      });
+      run(command.arguments[0], {command.arguments}, probe_seconds,
+          [this, name = command.name](const Subprocess::Outcome& outcome) {
+            if (outcome.succeeded()) answer_.facts->commands[name] = outcome.output;
+          });
     }
+    if (survey.links) read_links(*survey.links);
   } catch (const Error& error) {
     answer_.failure = {.id = error.id(), .message = error.what(), .remedy = error.remedy()};
   }
   count_down();
 }
 
-void FactCollector::run(Command command, double seconds, std::function<void(const Subprocess::Outcome&)> take) {
+void FactCollector::run(const std::string& name, Command command, double seconds,
+                        std::function<void(const Subprocess::Outcome&)> take) {
   command.env.merge(staged_.env());
   std::optional<Subprocess>& subprocess = subprocesses_.emplace_back();
-  subprocess.emplace(loop_, command, "", seconds, [this, &subprocess, take = std::move(take)] {
-    take(subprocess->outcome());
-    count_down();
-  });
+  subprocess.emplace(loop_, command, "", std::min(seconds, most_seconds_),
+                     [this, &subprocess, name, take = std::move(take)] {
+                       if (subprocess->outcome().timed_out && !has(answer_.timed_out, name))
+                         answer_.timed_out.push_back(name);
+                       take(subprocess->outcome());
+                       count_down();
+                     });
   ++awaited_;
 }
 
@@ -111,9 +122,10 @@ Env FactCollector::read_scripts(const Survey& survey) {
     } else if (find_program("bash").empty()) {
       changes = {.path = script->path, .error = "bash is not installed"};
     } else {
-      run(sourcing_command(*script), script_seconds, [&changes, sourced = *script](const Subprocess::Outcome& outcome) {
-        changes = read_sourced(sourced, outcome);
-      });
+      run(script->path, sourcing_command(*script), script_seconds,
+          [&changes, sourced = *script](const Subprocess::Outcome& outcome) {
+            changes = read_sourced(sourced, outcome);
+          });
     }
   }
   if (folders.empty()) return {};
@@ -126,10 +138,27 @@ void FactCollector::query_switch_ports(const NodeFacts& facts) {
     // Distributions install these tools in /usr/sbin, which a job's PATH often lacks.
     if (find_program(program).empty()) program.insert(0, "/usr/sbin/");
     if (find_program(program).empty()) continue;
-    run({query.arguments}, switch_query_seconds, [this, name = query.name](const Subprocess::Outcome& outcome) {
-      if (!outcome.succeeded()) return;
-      switch_answers_[name] = outcome.output;
-      set_switch_ports(switch_answers_, *answer_.facts);
+    run(program, {query.arguments}, switch_query_seconds,
+        [this, name = query.name](const Subprocess::Outcome& outcome) {
+          if (!outcome.succeeded()) return;
+          switch_answers_[name] = outcome.output;
+          set_switch_ports(switch_answers_, *answer_.facts);
+        });
+  }
+}
+
+void FactCollector::read_links(const LinkQuery& query) {
+  answer_.links = collect_link_facts(staged_.root, query, *answer_.facts);
+  if (!query.cables || !staged_.root.empty()) return;
+  for (const NodeCommand& tool : cable_queries(*answer_.facts)) {
+    const std::string name = split(tool.arguments.front(), "/").back();
+    run(name, {tool.arguments}, cable_seconds, [this, name, pci = tool.name](const Subprocess::Outcome& outcome) {
+      constexpr std::size_t longest_output = 65536;
+      CableOutput& cable =
+          answer_.links->cables.emplace_back(CableOutput{pci, outcome.output.substr(0, longest_output)});
+      if (outcome.succeeded()) return;
+      const std::vector<std::string> errors = split(outcome.errors.substr(0, longest_output), "\n");
+      cable.failure = name + " " + outcome.exit.words + (errors.empty() ? "" : ": " + errors.front());
     });
   }
 }
@@ -138,7 +167,7 @@ template <class Facts>
 void FactCollector::query_library(const std::string& library, std::optional<Facts> NodeFacts::* member,
                                   const Env& env) {
   const Command command{.arguments = {own_program(), "probe", library, encode(libraries_)}, .env = env};
-  run(command, probe_seconds, [this, library, member](const Subprocess::Outcome& outcome) {
+  run(library, command, probe_seconds, [this, library, member](const Subprocess::Outcome& outcome) {
     std::optional<Facts>& facts = (*answer_.facts).*member;
     facts = Facts{.error = "the process that queried " + library + " " + outcome.exit.words};
     if constexpr (std::is_same_v<Facts, CudaFacts>) facts->runtime = runtime_name(libraries_);

@@ -17,8 +17,11 @@ class FactCollector {
  private:
   // Returns an LD_LIBRARY_PATH with the scripts' library folders, where the ranks may find a vendor's own NCCL.
   Env read_scripts(const Survey& survey);
-  void run(Command command, double seconds, std::function<void(const Subprocess::Outcome&)> take);
+  // `name` stands for the command in Message::timed_out.
+  void run(const std::string& name, Command command, double seconds,
+           std::function<void(const Subprocess::Outcome&)> take);
   void query_switch_ports(const NodeFacts& facts);
+  void read_links(const LinkQuery& query);
   template <class Facts>
   void query_library(const std::string& library, std::optional<Facts> NodeFacts::* member, const Env& env = {});
   void count_down();
@@ -26,6 +29,7 @@ class FactCollector {
   Loop& loop_;
   StagedNode staged_;
   std::function<void(const Message&)> reply_;
+  double most_seconds_;
   GpuLibraries libraries_;
   Message answer_{.kind = Kind::facts};
   std::map<std::string, std::string> switch_answers_;

@@ -26,7 +26,8 @@ struct Heading {
 struct Capture {
   std::string schema;
   std::optional<NodeFacts> node;
-  FABRICGATE_FIELDS(schema, node)
+  std::vector<PortCounters> counters;
+  FABRICGATE_FIELDS(schema, node, counters)
 };
 
 bool is_private(std::string_view line) {
@@ -52,14 +53,14 @@ std::string without_private_lines(std::string_view text) {
 
 }  // namespace
 
-std::string capture_text(NodeFacts facts) {
+std::string capture_text(NodeFacts facts, const std::vector<PortCounters>& counters) {
   facts.serial.clear();
   for (PciDevice& device : facts.pci) device.serial.clear();
   for (RdmaPort& port : facts.ports) port.switch_port.clear();
   for (NetInterface& interface : facts.interfaces) interface.switch_port.clear();
   for (auto& [name, output] : facts.commands) output = without_private_lines(output);
   for (auto& [path, file] : facts.files) file.content = names_a_secret(path) ? "" : without_private_lines(file.content);
-  return dump(to_json(Capture{std::string(schema), std::move(facts)}), 1) + "\n";
+  return dump(to_json(Capture{std::string(schema), std::move(facts), counters}), 1) + "\n";
 }
 
 bool is_capture_file(const std::string& root) {
@@ -67,7 +68,7 @@ bool is_capture_file(const std::string& root) {
   return stat(root.c_str(), &status) == 0 && S_ISREG(status.st_mode);
 }
 
-NodeFacts read_capture(const std::string& path) {
+CapturedNode read_capture(const std::string& path) {
   const auto refusal = [&](const std::string& reason) {
     return Error("input.root"_id, "the root " + path + " is not a capture of a node's facts: " + reason,
                  "Give --root a file from `fabricgate doctor --capture`, or a folder that holds a node's sys/.");
@@ -88,7 +89,7 @@ NodeFacts read_capture(const std::string& path) {
     Capture capture;
     read_json(json, capture);
     if (!capture.node) throw refusal("it has no `node` field");
-    return std::move(*capture.node);
+    return {std::move(*capture.node), std::move(capture.counters)};
   } catch (const DecodeError& error) {
     throw refusal(error.what());
   }

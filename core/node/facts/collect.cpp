@@ -38,7 +38,7 @@ void read_saved_answers(const TreePath& top, NodeFacts& facts) {
 }  // namespace
 
 NodeFacts collect_facts(const std::string& root, const Probes& probes, const GpuVendors& vendors) {
-  if (is_capture_file(root)) return read_capture(root);
+  if (is_capture_file(root)) return read_capture(root).facts;
   NodeFacts facts{.captured = !root.empty()};
   const TreePath top = TreePath::top(root);
   if (facts.captured && !(top / "sys").is_folder()) {

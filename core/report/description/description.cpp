@@ -15,13 +15,6 @@
 namespace fabricgate::report {
 namespace {
 
-std::string count_findings(const Result& result) {
-  const auto count = [&](Severity severity) {
-    return counted(std::ranges::count(result.findings, severity, &Finding::severity), name_of(severity));
-  };
-  return count(Severity::error) + ", " + count(Severity::warning);
-}
-
 Section describe_listing(const Document& document) {
   if (document.plugin_list) return describe_plugin_list(*document.plugin_list);
   if (document.plugin) return describe_plugin(*document.plugin);
@@ -44,6 +37,13 @@ ResultDescription describe_command(const Document& document, const Detail& detai
               {describe_search(result, *found, detail)});
   if (document.sweep) return as(sweep, document.sweep->conclusion, {describe_sweep(*document.sweep, detail)});
   if (document.audit) return as(audit, count_findings(result), {describe_audit(result, *document.audit, detail)});
+  if (command_name(result) == "preflight") {
+    return as(preflight, preflight_headline(document),
+              {document.readiness ? describe_readiness(*document.readiness) : Section(),
+               document.link_health ? describe_links(*document.link_health) : Section()});
+  }
+  if (const auto& health = document.link_health)
+    return as(links, links_headline(result, *health), {describe_links(*health)});
   if (const auto& found = document.readiness)
     return as(readiness, count_findings(result),
               {describe_readiness(*found), describe_hardware(found->inventory, detail)});
@@ -129,6 +129,13 @@ TableRow& Table::add_row(const Lines& cells) {
   TableRow& row = rows.emplace_back();
   for (const std::string& text : cells) row.cells.push_back({text});
   return row;
+}
+
+std::string count_findings(const Result& result) {
+  const auto count = [&](Severity severity) {
+    return counted(std::ranges::count(result.findings, severity, &Finding::severity), name_of(severity));
+  };
+  return count(Severity::error) + ", " + count(Severity::warning);
 }
 
 std::string figure_or_dash(std::optional<double> value) {

@@ -100,6 +100,7 @@ enum class BlockKind {
   stage_plan,
   node_table,
   history,
+  links,
 };
 
 // One collective's tests on growing groups of nodes.
@@ -157,6 +158,8 @@ enum class ResultKind {
   listing,
   cleanup,
   acceptance,
+  links,
+  preflight,
 };
 
 // Everything that a report says about one result. It points into the described document, so it must not outlive that
@@ -192,6 +195,8 @@ Field describe_origin(const Provenance& provenance);
 
 // The reason for a result's verdict, in one line.
 std::string headline(const Result& result);
+// The same for `preflight`, short enough for a drain reason.
+std::string preflight_headline(const Document& document);
 // The command that produced the result, as in "run" or "baseline compare"; "unknown" if the result does not record it.
 std::string command_name(const Result& result);
 // The indices of the checks, from the worst verdict to the best.

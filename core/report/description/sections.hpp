@@ -50,6 +50,8 @@ Section describe_readiness(const Readiness& readiness);
 Section describe_nic_settings(const std::vector<NicSettings>& nics);
 // Describes like nodes once, and the others by how they differ. Extended detail adds each node's serial number.
 Section describe_hardware(const std::vector<NodeInventory>& nodes, const Detail& detail);
+std::string links_headline(const Result& result, const LinkHealth& health);
+Section describe_links(const LinkHealth& health);
 Section describe_topology(const TopologySummary& topology);
 
 std::string plugin_tests_headline(const std::vector<PluginReport>& reports);
@@ -59,6 +61,8 @@ Section describe_plugin(const PluginDeclaration& plugin);
 Section describe_explanations(const Explanations& explanations);
 Section describe_workload(const RenderedWorkload& workload);
 
+// As in "1 error, 2 warnings".
+std::string count_findings(const Result& result);
 // Formats a quoted line with its location, as in "nccl.log:12: Using network IB".
 std::string quote_line(const Quote& quote);
 // Formats a figure, or returns "-" if the value is not known.

@@ -1,105 +1,48 @@
-#include <cmath>
-
-#include "base/csv.hpp"
 #include "report/description/acceptance/acceptance.hpp"
 #include "report/formats.hpp"
+#include "report/machine/node_metrics.hpp"
 #include "report/machine/test_cases.hpp"
 
 namespace fabricgate::report {
 namespace {
 
-struct Gauge {
-  std::string_view name;
-  std::string_view help;
-};
+constexpr Metric overall{"verdict", "1 for the verdict of the command, and 0 for the other three."};
+constexpr Metric staged{"staged", "1 if one machine simulated all the hosts."};
+constexpr Metric started{"start_time_seconds", "When the command started, in Unix time."};
+constexpr Metric duration{"duration_seconds", "How long the command took."};
+constexpr Metric findings{"findings", "Findings of each severity."};
+constexpr Metric occurrences{"finding_occurrences",
+                             "The number of findings with this id, for each node that they name."};
+constexpr Metric check_verdict{"check_verdict", "1 for the verdict of the check, and 0 for the other three."};
+constexpr Metric busbw{"check_busbw_bytes_per_second", "Bus bandwidth at the largest size that was measured."};
+constexpr Metric floor_rate{"check_floor_bytes_per_second", "The bus bandwidth that the check must reach."};
+constexpr Metric line_rate{"check_line_rate_bytes_per_second", "The line rate of one node's compute NICs."};
+constexpr Metric size{"check_size_bytes", "The largest size that was measured."};
+constexpr Metric ranks{"check_ranks", "Ranks in the check."};
+constexpr Metric hosts{"check_hosts", "Hosts in the check."};
+constexpr Metric gdr{"check_gdr_ratio", "The share of network connections with GPUDirect RDMA."};
+constexpr Metric check_info{"check_info", "Always 1. The labels say which collective the check ran."};
+constexpr Metric latency{"check_latency_seconds", "The time of one operation at the smallest size."};
+constexpr Metric lanes{"check_lanes", "The host engine's threads for each NIC."};
+constexpr Metric timed_paths{"check_paths", "The paths between NICs that were timed."};
+constexpr Metric bad_paths{"check_bad_paths", "The timed paths that are slow or dead."};
+constexpr Metric typical_path{"check_typical_path_bytes_per_second", "The speed of a typical path between NICs."};
+constexpr Metric bad_path{"check_bad_path_bytes_per_second", "The speed of each of the worst paths; 0 for a dead one."};
+constexpr Metric nodes{"localize_nodes", "The number of nodes that localize put in each class, such as faulty."};
+constexpr Metric node_class{"localize_node",
+                            "Always 1. The class label says how localize judged the node, such as faulty."};
+constexpr Metric faulty_switch{"localize_switch", "1 for a switch that is faulty or suspect."};
+constexpr Metric cluster_decision{"accept_decision", "1 for the decision on the cluster, and 0 for the other two."};
+constexpr Metric accept_complete{"accept_complete", "1 if every stage of the acceptance has finished."};
+constexpr Metric verdict_of_stage{"accept_stage_verdict", "1 for the verdict of the stage, and 0 for the other three."};
+constexpr Metric stage_duration{"accept_stage_duration_seconds", "How long the stage took."};
+constexpr Metric decided_nodes{"accept_nodes", "The number of nodes with each decision."};
+constexpr Metric node_decision{"accept_node", "Always 1. The labels give the node's decision, failed stage and part."};
+constexpr Metric node_busbw{"accept_node_busbw_bytes_per_second", "The node's bus bandwidth in the stage."};
+constexpr Metric node_latency{"accept_node_latency_seconds", "The node's time for one small operation."};
+constexpr Metric sweep_busbw{"sweep_busbw_bytes_per_second", "Median bus bandwidth with one value of the setting."};
 
-constexpr Gauge overall{"verdict", "1 for the verdict of the command, and 0 for the other three."};
-constexpr Gauge staged{"staged", "1 if one machine simulated all the hosts."};
-constexpr Gauge started{"start_time_seconds", "When the command started, in Unix time."};
-constexpr Gauge duration{"duration_seconds", "How long the command took."};
-constexpr Gauge findings{"findings", "Findings of each severity."};
-constexpr Gauge occurrences{"finding_occurrences",
-                            "The number of findings with this id, for each node that they name."};
-constexpr Gauge check_verdict{"check_verdict", "1 for the verdict of the check, and 0 for the other three."};
-constexpr Gauge busbw{"check_busbw_bytes_per_second", "Bus bandwidth at the largest size that was measured."};
-constexpr Gauge floor_rate{"check_floor_bytes_per_second", "The bus bandwidth that the check must reach."};
-constexpr Gauge line_rate{"check_line_rate_bytes_per_second", "The line rate of one node's compute NICs."};
-constexpr Gauge size{"check_size_bytes", "The largest size that was measured."};
-constexpr Gauge ranks{"check_ranks", "Ranks in the check."};
-constexpr Gauge hosts{"check_hosts", "Hosts in the check."};
-constexpr Gauge gdr{"check_gdr_ratio", "The share of network connections with GPUDirect RDMA."};
-constexpr Gauge check_info{"check_info", "Always 1. The labels say which collective the check ran."};
-constexpr Gauge latency{"check_latency_seconds", "The time of one operation at the smallest size."};
-constexpr Gauge lanes{"check_lanes", "The host engine's threads for each NIC."};
-constexpr Gauge timed_paths{"check_paths", "The paths between NICs that were timed."};
-constexpr Gauge bad_paths{"check_bad_paths", "The timed paths that are slow or dead."};
-constexpr Gauge typical_path{"check_typical_path_bytes_per_second", "The speed of a typical path between NICs."};
-constexpr Gauge bad_path{"check_bad_path_bytes_per_second", "The speed of each of the worst paths; 0 for a dead one."};
-constexpr Gauge nodes{"localize_nodes", "The number of nodes that localize put in each class, such as faulty."};
-constexpr Gauge node_class{"localize_node",
-                           "Always 1. The class label says how localize judged the node, such as faulty."};
-constexpr Gauge faulty_switch{"localize_switch", "1 for a switch that is faulty or suspect."};
-constexpr Gauge cluster_decision{"accept_decision", "1 for the decision on the cluster, and 0 for the other two."};
-constexpr Gauge accept_complete{"accept_complete", "1 if every stage of the acceptance has finished."};
-constexpr Gauge verdict_of_stage{"accept_stage_verdict", "1 for the verdict of the stage, and 0 for the other three."};
-constexpr Gauge stage_duration{"accept_stage_duration_seconds", "How long the stage took."};
-constexpr Gauge decided_nodes{"accept_nodes", "The number of nodes with each decision."};
-constexpr Gauge node_decision{"accept_node", "Always 1. The labels give the node's decision, failed stage and part."};
-constexpr Gauge node_busbw{"accept_node_busbw_bytes_per_second", "The node's bus bandwidth in the stage."};
-constexpr Gauge node_latency{"accept_node_latency_seconds", "The node's time for one small operation."};
-constexpr Gauge sweep_busbw{"sweep_busbw_bytes_per_second", "Median bus bandwidth with one value of the setting."};
-
-std::string label(std::string_view name, std::string_view value) {
-  if (value.empty()) return "";
-  std::string text = "," + std::string(name) + "=\"";
-  for (const char letter : printable(value)) {
-    if (letter == '"' || letter == '\\') text += '\\';
-    text += letter;
-  }
-  return text + "\"";
-}
-
-// Prometheus requires that no series repeats, and that all the series of one gauge are written together.
-class Exposition {
- public:
-  explicit Exposition(const std::string& command) : command_(label("command", command.empty() ? "unknown" : command)) {}
-
-  void set(const Gauge& gauge, const std::string& labels, std::optional<double> value) {
-    if (value && std::isfinite(*value)) sample(gauge, labels) = *value;
-  }
-
-  void count(const Gauge& gauge, const std::string& labels) { ++sample(gauge, labels); }
-
-  std::string text() const {
-    std::string text;
-    for (const auto& [name, family] : families_) {
-      text += "# HELP " + name + " " + std::string(family.help) + "\n# TYPE " + name + " gauge\n";
-      for (const auto& [labels, value] : family.samples) text += name + "{" + labels + "} " + csv_number(value) + "\n";
-    }
-    return text;
-  }
-
- private:
-  struct Family {
-    std::string_view help;
-    std::map<std::string, double> samples;
-  };
-
-  double& sample(const Gauge& gauge, const std::string& labels) {
-    Family& family = families_["fabricgate_" + std::string(gauge.name)];
-    family.help = gauge.help;
-    return family.samples[command_.substr(1) + labels];
-  }
-
-  std::string command_;
-  std::map<std::string, Family> families_;
-};
-
-std::optional<double> bytes_per_second(std::optional<double> gbs) {
-  return gbs ? std::optional(std::round(*gbs * 1e9)) : std::nullopt;
-}
-
-void add_verdict(Exposition& metrics, const Gauge& gauge, const std::string& labels, Verdict verdict) {
+void add_verdict(Exposition& metrics, const Metric& gauge, const std::string& labels, Verdict verdict) {
   for (const std::string_view word : spellings(verdict)) {
     metrics.set(gauge, labels + label("verdict", word), word == name_of(verdict) ? 1 : 0);
   }
@@ -213,6 +156,7 @@ std::string render_prometheus(const Document& document) {
                   bytes_per_second(value.median_gbs));
     }
   }
+  add_node_metrics(metrics, document);
   return metrics.text();
 }
 

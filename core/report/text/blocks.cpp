@@ -46,6 +46,8 @@ TableLayout table_layout(const Block& block) {
       return {.cells = {"  {:<10}", " {:<12}", " {:>11}", "  {}"}, .header = Header::none};
     case BlockKind::stage_plan:
       return {.cells = {"  {:<10}", " {:>6}", " {:>12}", "  {}"}};
+    case BlockKind::links:
+      return {.cells = {"  {:<16}", " {:<5}", " {:>11}", "  {:<4}", " {:<16}", " {}"}};
     case BlockKind::path_matrix: {
       TableLayout layout{.cells = std::vector<std::string_view>(block.table.columns.size(), "{:>6}"),
                          .header = Header::plain};

@@ -77,6 +77,7 @@ std::string first_line(const ResultDescription& description, const Palette& pale
 
 std::string text_of(const ResultDescription& description, const Palette& palette) {
   std::string text = first_line(description, palette);
+  if (description.kind == ResultKind::preflight) return text;
   for (const Block& block : description.summary) append_block(block, palette, text);
   for (const Section& section : description.sections) {
     for (const Block& block : section.blocks) append_block(block, palette, text);

@@ -114,6 +114,7 @@ InventoryCheck check_inventory(const plan::Request& request, const std::vector<S
   for (const Subject& subject : subjects) {
     if (!subject.absence.empty()) continue;
     surveyed.nodes.push_back(subject.facts);
+    surveyed.links[subject.facts.host] = subject.links;
     check.answered.insert(subject.facts.host);
   }
   Result result{.staged = staged};

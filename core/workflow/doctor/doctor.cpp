@@ -5,6 +5,7 @@
 #include "base/host_list.hpp"
 #include "config/findings/catalogue.hpp"
 #include "fabricgate/node_finding.hpp"
+#include "judge/links/counters.hpp"
 #include "judge/readiness/inventory.hpp"
 #include "judge/readiness/readiness.hpp"
 #include "plan/gpu_vendors.hpp"
@@ -26,9 +27,10 @@ std::vector<NodeFacts> nodes_that_answered(const cluster::SurveyOutcome& surveye
   return nodes;
 }
 
-void capture_node(const std::vector<NodeFacts>& nodes, const DoctorOptions& options) {
+void capture_node(const std::vector<NodeFacts>& nodes, const cluster::SurveyOutcome& surveyed,
+                  const DoctorOptions& options) {
   if (nodes.size() > 1) refuse_option("capture", "it saves one node, and there are " + std::to_string(nodes.size()));
-  options.save_capture(nodes.front());
+  options.save_capture(nodes.front(), surveyed.links_of(nodes.front()).counters);
 }
 
 // Reports a fabric that only some of the nodes have, and compares the NICs of those nodes with each other.
@@ -119,12 +121,30 @@ void check_gpu_software(const std::vector<NodeFacts>& nodes, const GpuVendors& v
   std::vector<NodeFacts> asked;
   for (const NodeFacts& node : nodes) {
     const std::string driver = runtime_name(vendors.of(node).gpus.libraries) + " driver";
-    if (report.can_make(driver, node.cuda.has_value(), "a captured node does not show it", node.host))
+    if (report.can_make(driver, node.cuda.has_value(),
+                        node.captured ? "a captured node does not show it" : "it gave no usable answer", node.host))
       asked.push_back(node);
     if (!node.nccl || node.nccl->error.empty()) continue;
     report.add(node_warning(node, "", "nccl.unavailable"_id, node.nccl->error));
   }
   result.add(plan::find_missing_gpus(asked, vendors));
+}
+
+// Judges the error counters' totals, which show a link that failed while no job was running.
+void check_link_history(const plan::Request& request, const std::vector<NodeFacts>& nodes,
+                        const cluster::SurveyOutcome& surveyed, const Selection& selection,
+                        judge::ReadinessReport& report) {
+  const judge::CounterRules rules(request.choices.requirements->references.links, request.registry);
+  std::vector<judge::NodeLinks> fleet;
+  for (std::size_t index = 0; index < nodes.size(); ++index) {
+    const NodeFacts& node = nodes[index];
+    fleet.push_back({&node, judge::list_links(node, selection.on_nodes[index].nics, surveyed.links_of(node))});
+    for (judge::Link& link : fleet.back().links) {
+      if (!link.counters.empty()) report.made("error counters");
+      if (const auto saturation = judge::find_saturation(node, rules, link)) report.add(*saturation);
+    }
+  }
+  for (Finding& finding : judge::find_worn_links(fleet, rules)) report.add(std::move(finding));
 }
 
 std::vector<NodeInventory> take_inventory(const std::vector<NodeFacts>& nodes, const std::vector<Selection>& selections,
@@ -143,19 +163,22 @@ std::vector<NodeInventory> take_inventory(const std::vector<NodeFacts>& nodes, c
 
 }  // namespace
 
-void check_nodes(const plan::Request& request, const cluster::SurveyOutcome& surveyed, const DoctorOptions& options,
-                 Result& result, Readiness& readiness) {
+std::vector<Selection> check_nodes(const plan::Request& request, const cluster::SurveyOutcome& surveyed,
+                                   const DoctorOptions& options, Result& result, Readiness& readiness) {
   result.add(surveyed.findings);
   const std::vector<NodeFacts> nodes = nodes_that_answered(surveyed);
-  if (nodes.empty()) return result.record(Verdict::inconclusive);
-  if (options.capture_file) capture_node(nodes, options);
+  if (nodes.empty()) {
+    result.record(Verdict::inconclusive);
+    return {};
+  }
+  if (options.capture_file) capture_node(nodes, surveyed, options);
   CheckedNodes& summary = readiness.node_sets.emplace_back(CheckedNodes{.capture_file = options.capture_file});
   std::ranges::transform(nodes, std::back_inserter(summary.nodes), &NodeFacts::host);
   if (const Platform* platform = request.choices.requirements->references.find_platform(nodes.front()))
     summary.platform = platform->name;
 
   if (wants_gpus(request, nodes)) plan::require_one_gpu_vendor(nodes, *request.choices.gpu_vendors);
-  const std::vector<Selection> selections = select_fabrics(request, nodes, result, summary.fabrics);
+  std::vector<Selection> selections = select_fabrics(request, nodes, result, summary.fabrics);
   const judge::ReadinessInput input = readiness_input(request, nodes, selections, result.staged);
   std::vector<const NodeFacts*> fleet(nodes.size());
   std::iota(fleet.begin(), fleet.end(), nodes.data());
@@ -167,6 +190,7 @@ void check_nodes(const plan::Request& request, const cluster::SurveyOutcome& sur
     const bool shows_devices = !node.pci.empty() || !node.ports.empty() || !node.interfaces.empty();
     report.can_make("fabrics and their ports", shows_devices, "no device is shown", node.host);
   }
+  for (const Selection& selection : selections) check_link_history(request, nodes, surveyed, selection, report);
   if (input.engine == Engine::nccl) check_gpu_software(nodes, input.gpu_vendors, report, result);
   result.add(
       plan::find_gpu_shortfalls(nodes, *request.choices.requirements, input.gpu_vendors, input.engine == Engine::nccl));
@@ -181,6 +205,7 @@ void check_nodes(const plan::Request& request, const cluster::SurveyOutcome& sur
   const bool expectation_unchecked =
       !options.root && std::ranges::count(result.findings, plan::unchecked_id, &Finding::id) != 0;
   result.record(report.checked_nothing() || expectation_unchecked ? Verdict::inconclusive : Verdict::pass);
+  return selections;
 }
 
 Document doctor(const Session& session, const plan::Request& request, const DoctorOptions& options) {

@@ -15,6 +15,7 @@ struct Subject {
   std::vector<Finding> readiness;         // set-up findings; an error fails every pair with this node
   std::vector<std::optional<Nic>> rails;  // the node's NIC on each rail; null where the NIC is missing
   bool dropped = false;  // `accept` has already rejected or lost the node, so the search says nothing about it
+  LinkFacts links;       // read only for `accept`
 };
 
 struct NodeGroup {

@@ -28,6 +28,7 @@ std::vector<Subject> gather_subjects(const plan::Request& request, RunContext& c
       subject.absence = "it does not answer: it sent no facts in time";
     }
     subject.facts.host = name;
+    subject.links = std::move(surveyed.links[name]);
   }
   return subjects;
 }

@@ -6,6 +6,8 @@
 namespace fabricgate::workflow {
 
 using ShowProgress = std::function<void(const std::string&)>;
+// Changes what the agents are asked for, just before they are.
+using AdjustSurvey = std::function<void(Survey&)>;
 
 // A fleet of running agents, with the state that workflows share. One workflow can pass this context to another.
 struct RunContext {
@@ -22,6 +24,7 @@ struct RunContext {
   std::optional<cluster::SurveyOutcome> surveyed;     // the nodes' facts, once survey_once has gathered them
   bool thorough = false;                              // if set, the survey also runs the plugins' slow commands
   std::map<std::string, std::string> gpu_remedies;    // the GpuSupport::remedies of the surveyed nodes' GPUs
+  AdjustSurvey adjust_survey;
 };
 
 }  // namespace fabricgate::workflow

@@ -6,6 +6,7 @@
 #include "config/site/site.hpp"
 #include "fabricgate/site.hpp"
 #include "fabricgate/text.hpp"
+#include "judge/links/counter_rules.hpp"
 #include "plan/gpu_vendors.hpp"
 #include "plan/reference_facts.hpp"
 
@@ -13,8 +14,10 @@ namespace fabricgate::workflow {
 
 namespace {
 
-Survey survey_of(const config::Registry& registry, const GpuVendors& vendors, bool thorough) {
-  Survey survey{.probes = registry.probes(thorough), .vendors = vendors};
+Survey survey_of(const config::Registry& registry, const config::Choices& choices, bool thorough) {
+  Survey survey{.probes = registry.probes(thorough), .vendors = *choices.gpu_vendors};
+  if (thorough)
+    survey.links = {.counters = judge::CounterRules(choices.requirements->references.links, registry).patterns(true)};
   for (GpuVendor& vendor : survey.vendors.known)
     std::erase_if(vendor.probes.commands, [&](const NodeCommand& command) { return command.thorough && !thorough; });
   return survey;
@@ -55,11 +58,12 @@ cluster::SurveyOutcome survey_nodes(const plan::Request& request, RunContext& co
   // A baseline's nodes include settings, such as PFC, that only the slow commands read.
   const bool thorough = context.thorough || (request.baseline && !request.baseline->nodes.empty());
   const GpuVendors& vendors = *request.choices.gpu_vendors;
-  Survey survey = survey_of(request.registry, vendors, thorough);
+  Survey survey = survey_of(request.registry, request.choices, thorough);
   survey.gpus = request.engine != Engine::host;
   if (survey.gpus) ask_for_scripts(request.registry, request.choices, survey);
   const std::string conf = value_of(request.settings.env, "NCCL_CONF_FILE");
   if (!conf.empty()) survey.probes.files.push_back(conf);
+  if (context.adjust_survey) context.adjust_survey(survey);
   cluster::SurveyOutcome surveyed;
   // Messages are lost when the relay moves to another node.
   do {
@@ -88,14 +92,16 @@ const cluster::SurveyOutcome& survey_once(const plan::Request& request, RunConte
 }
 
 cluster::SurveyOutcome survey_local(const std::optional<std::string>& root, const config::Registry& registry,
-                                    const config::Choices& choices, bool thorough, double timeout_seconds) {
+                                    const config::Choices& choices, bool thorough, double timeout_seconds,
+                                    const AdjustSurvey& adjust) {
   Loop loop;
   cluster::Fleet fleet(loop);
   std::vector<cluster::StagedNode> staged;
   if (root) staged.push_back({"", *root});
   cluster::launch_local(fleet, staged);
-  Survey survey = survey_of(registry, *choices.gpu_vendors, thorough);
+  Survey survey = survey_of(registry, choices, thorough);
   if (thorough) ask_for_scripts(registry, choices, survey);
+  if (adjust) adjust(survey);
   cluster::SurveyOutcome surveyed = cluster::survey_fleet(fleet, survey, from_now(timeout_seconds));
   for (NodeFacts& node : surveyed.nodes) complete_facts(registry, choices, node);
   return surveyed;

@@ -15,7 +15,7 @@ const cluster::SurveyOutcome& survey_once(const plan::Request& request, RunConte
 
 // Surveys this machine, or the captured node in `root`. It loads no GPU runtime, and no NCCL.
 cluster::SurveyOutcome survey_local(const std::optional<std::string>& root, const config::Registry& registry,
-                                    const config::Choices& choices, bool thorough = false,
-                                    double timeout_seconds = 120);
+                                    const config::Choices& choices, bool thorough = false, double timeout_seconds = 120,
+                                    const AdjustSurvey& adjust = {});
 
 }  // namespace fabricgate::workflow
