@@ -16,7 +16,7 @@ install(TARGETS fabricgate ${plugin_targets}
 # scripts/build-agent puts the agents for other architectures in this folder.
 install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/fabricgate/agents DESTINATION lib/fabricgate
   FILE_PERMISSIONS ${executable} COMPONENT runtime OPTIONAL)
-install(DIRECTORY configs/ DESTINATION share/fabricgate COMPONENT runtime)
+install(DIRECTORY configs/ DESTINATION share/fabricgate COMPONENT runtime PATTERN *.sh PERMISSIONS ${executable})
 
 # The man pages and shell completions, which core/cli/usage generates.
 foreach(folder man bash-completion zsh)

@@ -55,20 +55,26 @@ install_compiler() { # x86_64|aarch64
   command -v "$1-linux-gnu-g++" >/dev/null || install_packages "g++-${1/_/-}-linux-gnu"
 }
 
-# Some distributions ship promtool only in the prometheus package. Installing that would start a server, so extract just
-# promtool from it.
+# Takes one program out of a package whose installation would start a server.
+extract_program() { # PACKAGE PROGRAM
+  ! command -v "$2" >/dev/null || return 0
+  update_package_lists
+  local folder
+  folder=$(mktemp -d)
+  (cd "$folder" && apt-get download -qq "$1" >&2 && dpkg-deb -x "$1"_*.deb .)
+  as_root install "$folder/usr/bin/$2" /usr/local/bin/
+  rm -r "$folder"
+}
+
+# Some distributions ship promtool only in the prometheus package.
 install_promtool() {
   if command -v promtool >/dev/null || ! command -v apt-get >/dev/null; then return; fi
   update_package_lists
   if apt-cache policy promtool | grep 'Candidate: [0-9]' >/dev/null; then
     install_packages promtool
-    return
+  else
+    extract_program prometheus promtool
   fi
-  local folder
-  folder=$(mktemp -d)
-  (cd "$folder" && apt-get download -qq prometheus >&2 && dpkg-deb -x prometheus_*.deb .)
-  as_root install "$folder/usr/bin/promtool" /usr/local/bin/
-  rm -r "$folder"
 }
 
 install_packaging_packages() {

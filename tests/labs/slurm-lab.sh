@@ -8,6 +8,7 @@
 #   slurm-lab.sh flap I           take the link down for a moment
 #   slurm-lab.sh mtu I BYTES      set the MTU of node I's NIC
 #   slurm-lab.sh down
+# For `up`, $MORE_CONF holds further lines of slurm.conf, and $DEFAULTS a folder to show as /etc/default.
 set -euo pipefail
 SELF=$(readlink -f "$0")
 export LAB=${LAB:-${TMPDIR:-/tmp}/fabricgate-lab/slurm}
@@ -32,6 +33,7 @@ _hub() { # PID 1 of the lab
   echo "nameserver 127.0.0.1" >resolv.conf
   mount --bind resolv.conf /etc/resolv.conf
   mount --bind hosts /etc/hosts
+  [[ -z ${DEFAULTS:-} ]] || mount --bind "$DEFAULTS" /etc/default
   add_bridge 10.79.0.1
   for i in 0 1 2 3; do mknod "/run/gpu$i" c 1 3; done # Slurm ignores a GPU that has no device file
   mungekey -c -k /run/munge/key
@@ -81,6 +83,7 @@ KillWait=2
 GresTypes=gpu
 NodeName=gpu[01-$(printf %02d "$n")] CPUs=8 RealMemory=2000 Gres=gpu:4
 PartitionName=main Nodes=ALL Default=YES State=UP
+${MORE_CONF:-}
 CONF
   start_hub "$SELF" "$n"
   retry 10 test -s "$LAB/slurmctld.log"
@@ -99,5 +102,5 @@ heal) in_hub ip link set "v$1" up ;;
 slow) in_hub "$SELF" _slow "$@" ;;
 flap) printf 'link set v%s %s\n' "$1" down "$1" up | in_hub ip -batch - ;;
 mtu) in_hub ip -n "$(printf gpu%02d "$1")" link set eth0 mtu "$2" ;;
-*) sed -n 2,10p "$SELF" && exit 4 ;;
+*) sed -n 2,11p "$SELF" && exit 4 ;;
 esac

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from harness import PROGRAM, clean_env, needs_standin, wait_until
+from harness import PROGRAM, SOURCE, clean_env, needs_standin, wait_until
 from kubernetes_account import GPU, HOST, NAMESPACE, NCCL, SOCKET
 from kubernetes_lab import AGENT_IMAGE, IMAGE, NODES, SCRIPT, SHARED
 
@@ -268,3 +268,10 @@ def test_every_page_is_read_through_a_proxy_whose_url_has_a_path(cluster, tmp_pa
         proxy.wait()
         lab.kubectl("delete", "--raw", "/api/v1/nodes?labelSelector=page")
     assert (run.code, run.json["localization"]["undecided"]) == (0, NODES), run.stdout
+
+
+@pytest.mark.parametrize("name", ["watch-daemonset.yaml", "preflight-pod.yaml"])
+def test_the_api_server_accepts_the_monitoring_manifests(cluster, name):
+    done = cluster.lab.kubectl("apply", "--dry-run=server", "--validate=strict", "-f", "-",
+                               stdin=(SOURCE / "configs/kubernetes" / name).read_text())
+    assert "created (server dry run)" in done.stdout

@@ -3,12 +3,14 @@ import json
 import os
 import platform
 import shutil
+import socket
 import subprocess
+import urllib.request
 from pathlib import Path
 
 import pytest
 
-from harness import BUILD, COLLECTIVES, FAULTY_LIBFABRIC, Outcome, clean_env
+from harness import BUILD, COLLECTIVES, FAULTY_LIBFABRIC, Outcome, clean_env, wait_until
 
 SCRIPT = Path(__file__).parent / "rxe-vm.sh"
 pytestmark = pytest.mark.skipif(os.geteuid() != 0 or platform.machine() != "x86_64", reason="needs root on x86-64")
@@ -63,6 +65,21 @@ save topo topo --gpus "$(lspci -Dn -d 1b36:0005 | cut -d' ' -f1 | paste -sd,)"
 save plain doctor --fabric roce
 setpci -s 40:00.0 ECAP_ACS+6.w=001d
 save acs doctor --fabric roce
+watch() { save "$1" watch --fabric roce --state /run/state.json --textfile "/mnt/$1.prom"; }
+flap() {
+  ip link set eth0 down
+  ip link set eth0 up
+  until grep -q ACTIVE /sys/class/infiniband/rxe0/ports/1/state; do sleep 0.2; done
+}
+watch quiet
+save detected watch --state /run/detected.json
+flap
+watch flapped
+save detected watch --state /run/detected.json
+flap; flap
+echo 'NVRM: Xid (PCI:0000:04:00): 74, pid=1, name=a, NVLink: fatal error detected on link 2' >/dev/kmsg
+watch flapping
+watch settled
 """
 
 
@@ -85,8 +102,13 @@ def across(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def switched(tmp_path_factory):
-    return boot(tmp_path_factory.mktemp("switched"), 1, TOPOLOGY, TOPO=1)
+def switched_folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("switched")
+
+
+@pytest.fixture(scope="module")
+def switched(switched_folder):
+    return boot(switched_folder, 1, TOPOLOGY, TOPO=1)
 
 
 def test_the_run_passes_with_its_counter_proof(across):
@@ -133,3 +155,40 @@ def test_a_real_pcie_tree_gives_each_kind_of_path(switched):
 def test_doctor_sees_acs_when_it_is_turned_on(switched):
     assert "pcie.acs" not in switched["plain"].ids()
     assert "0000:40:00.0" in switched["acs"].finding("pcie.acs")["message"]
+
+
+def test_a_link_that_flaps_while_idle_is_named_by_the_next_watch(switched):
+    runs = [switched[name] for name in ("quiet", "flapped", "flapping", "settled")]
+    assert [(run.code, run.ids("error"), run.ids("warning")) for run in runs] == [
+        (0, [], []), (0, [], ["link.flap"]), (1, ["link.flap", "kernel.xid"], []), (0, [], [])]
+    flap = switched["flapped"].finding("link.flap")
+    assert (flap["node"], flap["device"]) == ("node1", "rxe0") and "rxe0 went down 1 time" in flap["message"]
+    # Detection chooses Soft-RoCE only if it is named, and otherwise watches the interface under it.
+    assert switched["detected"].finding("link.flap")["device"] == "eth0"
+
+
+def test_node_exporter_serves_the_metrics(switched, switched_folder, tmp_path):
+    shutil.copy(switched_folder / "flapping.prom", tmp_path)
+    subprocess.run([BUILD / "bin/fabricgate", "run", "--engine", "host", "--fabric", "socket", "--nics", "lo",
+                    "--max-bytes", "4K", "--textfile", tmp_path / "run.prom"], env=clean_env(), check=True)
+    with socket.create_server(("127.0.0.1", 0)) as spare:
+        port = spare.getsockname()[1]
+
+    def scrape():
+        try:
+            opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+            return opener.open(f"http://127.0.0.1:{port}/metrics", timeout=10).read().decode().splitlines()
+        except OSError:
+            return None
+    with subprocess.Popen(["prometheus-node-exporter", f"--web.listen-address=127.0.0.1:{port}",
+                           "--collector.disable-defaults", "--collector.textfile",
+                           f"--collector.textfile.directory={tmp_path}"]) as exporter:
+        try:
+            served = wait_until(scrape)
+        finally:
+            exporter.kill()
+    assert {"node_textfile_scrape_error 0", 'fabricgate_verdict{command="run",verdict="pass"} 1',
+            'fabricgate_link_events_total{command="watch",kind="flap",link="rxe0",nic="rxe0",node="node1"} 3'
+            } <= set(served)
+    written = [line for path in tmp_path.glob("*.prom") for line in path.read_text().splitlines() if line[0] != "#"]
+    assert len([line for line in served if line.startswith("fabricgate_")]) == len(written)
