@@ -734,7 +734,7 @@ findings:
     means: A link's total of flaps or errors is far above that of its peers. The fault may have been repaired since.
     remedy: Use `fabricgate watch` to see whether the counter still rises. If it does, replace the cable.
   link.lost:
-    means: A NIC that was up in an earlier reading is gone from the node.
+    means: A NIC that was up in an earlier reading is gone from the node. After a reboot, this is only a warning.
     remedy: See dmesg, then reboot the node or reseat the card. If you removed it on purpose, delete the state file.
     node-fault: true
   link.not-checked:
@@ -1016,14 +1016,17 @@ findings:
     means: An InfiniBand card rated at 100 Gb/s or more runs at 10 Gb/s, the rate of a link that failed to train.
     remedy: Reseat or replace its cable, and check the switch port's speed.
     node-fault: true
+  preflight.booting:
+    means: A check failed within 3 minutes of a boot, when links may still be coming up. The verdict is inconclusive.
+    remedy: Wait for the next health check.
   preflight.budget:
     means: >-
       `preflight` ran out of time, so it gives no verdict.
     remedy: Run `fabricgate doctor` to see what is slow, or raise --budget.
   preflight.gpus-unchecked:
     means: >-
-      The GPU runtime did not load or did not answer in time, or the GPUs are partitioned. The verdict is inconclusive,
-      unless there is another fault.
+      The GPU runtime did not load or did not answer in time, the GPUs are partitioned, or a tool that shows their
+      fabric gave no answer. The verdict is inconclusive, unless there is another fault.
     remedy: Turn on the driver's persistence mode, or raise --budget. To check only the network, use --engine host.
   preflight.no-traffic:
     means: The all-reduce of --through-nics did not run. If the GPUs' use is unknown, the verdict is inconclusive.

@@ -13,7 +13,7 @@ links:
       lifetime-above: 20
       source: >-
         NVIDIA's NVSentinel fails a port at its first flap, and reports more than 2 carrier changes. The window is that
-        of Azure's node health checks. Allowing 2 flaps is our choice, so that a switch's reboot drains no node.
+        of Azure's node health checks. Allowing 2 flaps is our choice, to spare the links of a rebooted switch.
     link-recovery:
       kind: errors
       counters: [link_error_recovery]

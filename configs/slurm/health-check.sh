@@ -9,6 +9,6 @@ set -af
 line=$(fabricgate preflight --as slurm-health --drain \
   --state "${FABRICGATE_STATE_DIR:-/var/lib/fabricgate}/slurm-$SLURMD_NODENAME.json" \
   $FABRICGATE_FLAGS $FABRICGATE_HEALTH_FLAGS)
-case $line in PASS*) exit 0 ;; esac
+case $line in *"warnings: "*) ;; PASS*) exit 0 ;; esac
 logger -t fabricgate -- "${line:-preflight gave no verdict}" 2>/dev/null
 exit 0

@@ -14,7 +14,7 @@ line=$(
     $FABRICGATE_FLAGS $FABRICGATE_PROLOG_FLAGS
 )
 status=$?
-case $line in PASS*) exit 0 ;; esac
+case $line in *"warnings: "*) ;; PASS*) exit 0 ;; esac
 logger -t fabricgate -- "job $SLURM_JOB_ID: ${line:-no verdict; preflight exited with status $status}" 2>/dev/null
 case $status:$line in 1:FAIL*) exit 1 ;; esac
 exit 0

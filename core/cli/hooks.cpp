@@ -10,8 +10,13 @@ namespace {
 const std::vector<Hook>& all_hooks() {
   static const std::vector<Hook> hooks{
       {.name = "slurm-prolog", .budget_seconds = 8, .judges_node = true, .knows_only_failure = true, .is_slurm = true},
-      {.name = "slurm-health", .budget_seconds = 45, .judges_node = true, .knows_only_failure = true, .is_slurm = true},
-      {.name = "npd", .budget_seconds = 4, .judges_node = true},
+      {.name = "slurm-health",
+       .budget_seconds = 45,
+       .judges_node = true,
+       .knows_only_failure = true,
+       .is_slurm = true,
+       .runs_at_boot = true},
+      {.name = "npd", .budget_seconds = 4, .judges_node = true, .runs_at_boot = true},
       {.name = "init", .budget_seconds = 60, .knows_only_failure = true}};
   return hooks;
 }

@@ -11,6 +11,7 @@ struct Hook {
   bool judges_node = false;         // see PreflightOptions
   bool knows_only_failure = false;  // it takes any status but 0 for a fault
   bool is_slurm = false;
+  bool runs_at_boot = false;  // it is called before the links have had time to come up
 
   // The verdict whose exit status the hook must get.
   Verdict exit_as(Verdict verdict) const {

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "fabricgate/finding.hpp"
+#include "model/protocol/link_facts.hpp"
 
 namespace fabricgate::inline model {
 
@@ -20,20 +21,23 @@ struct LinkRecord {
   std::string nic;
   std::string pci;
   bool was_up = false;  // in any reading
+  bool down = false;    // in the last one
   std::optional<double> best_gbps;
   std::optional<int> best_width;
   std::string cable_serial;
   std::map<std::string, std::uint64_t> counters;
-  std::map<std::string, std::vector<EventTally>> recent;  // by rule: the events that are still in its window
+  // The events that are still in a rule's window, by "RULE/COUNTER".
+  std::map<std::string, std::vector<EventTally>> recent;
   std::map<std::string, std::uint64_t> totals;
-  FABRICGATE_FIELDS(name, port, nic, pci, was_up, best_gbps, best_width, cable_serial, counters, recent, totals)
+  FABRICGATE_FIELDS(name, port, nic, pci, was_up, down, best_gbps, best_width, cable_serial, counters, recent, totals)
 };
 
 // A finding about something that happened, which later readings cannot see for themselves.
 struct PastFinding {
   double at = 0;
   Finding finding;
-  FABRICGATE_FIELDS(at, finding)
+  bool pending = false;  // the node could not be drained for it, so the next reading repeats it
+  FABRICGATE_FIELDS(at, finding, pending)
 };
 
 struct LinkState {
@@ -45,8 +49,9 @@ struct LinkState {
   std::map<std::string, int> gpu_widths;  // each GPU's widest PCIe link so far, by address; 0 if it is not known
   // The sequence number after that of the last kernel event. Null if the log has not been read yet.
   std::optional<std::uint64_t> next_kernel_event;
+  std::vector<KernelEvent> lasting_events;  // their faults remain until a reboot, even once the log has lost them
   std::vector<PastFinding> past;
-  FABRICGATE_FIELDS(schema, host, boot_id, at, links, gpu_widths, next_kernel_event, past)
+  FABRICGATE_FIELDS(schema, host, boot_id, at, links, gpu_widths, next_kernel_event, lasting_events, past)
 };
 
 }  // namespace fabricgate::inline model

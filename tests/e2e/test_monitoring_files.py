@@ -117,7 +117,7 @@ def shipped_arguments():
     def load(name):
         return yaml.safe_load((CONFIGS / "kubernetes" / name).read_text())
     unit = (CONFIGS / "systemd/fabricgate-watch.service").read_text().replace("\\\n", "")
-    return {"systemd": shlex.split(re.search("ExecStart=.* fabricgate (.*) .FABRICGATE_FLAGS", unit)[1]),
+    return {"systemd": shlex.split(re.search("ExecStart=.* fabricgate (.*) .FABRICGATE_WATCH_FLAGS", unit)[1]),
             "daemonset": load("watch-daemonset.yaml")["spec"]["template"]["spec"]["containers"][0]["args"],
             "init": load("preflight-pod.yaml")["spec"]["initContainers"][0]["args"],
             "npd": load("node-problem-detector.json")["rules"][0]["args"]}

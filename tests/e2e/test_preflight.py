@@ -62,6 +62,36 @@ def test_missing_evidence_is_neither_a_pass_nor_a_fault(watched, codes):
     assert codes(starts="INCONCLUSIVE") == [3, 0, 0, 3, 0]
 
 
+def test_a_health_check_waits_for_a_node_that_is_booting_and_forgets_nothing(watched, preflight):
+    preflight()
+    watched.node.write(watched.port(0), {"state": "2: INIT"})
+    watched.count(1, link_downed=9)
+    watched.node.write(watched.root, {"proc/uptime": "25.31 99.0"})
+    assert [preflight(*hook).code for hook in HOOKS[2:4]] == [0, 3]
+    assert "booted 25 s ago, and is not ready yet: port 1 of mlx5_0" in preflight(*HOOKS[2], text=True).stdout
+    watched.node.write(watched.root, {"proc/uptime": "325.31 999.0"})
+    assert preflight(*HOOKS[2]).ids("error") == ["port.down", "link.flap"]
+
+
+def test_a_fault_stays_until_the_node_is_drained(watched, preflight, tmp_path):
+    def check(controller):
+        watched.node.write(tmp_path / "bin", {"sinfo": "#!/bin/sh\necho gpu01 idle none",
+                                              "scontrol": f"#!/bin/sh\n{controller}"})
+        for tool in (tmp_path / "bin").iterdir():
+            tool.chmod(0o755)
+        return preflight(*HOOKS[2], "--drain", env={"PATH": tmp_path / "bin", "SLURMD_NODENAME": "gpu01"})
+    check("exit 1")
+    watched.count(1, link_downed=9)
+    runs = [check(controller) for controller in ("exit 1", "exit 1", "exit 0", "exit 0")]
+    assert [(run.code, [one for one in run.ids() if one.startswith("drain.")]) for run in runs] == [
+        (1, ["drain.failed"]), (1, ["drain.failed"]), (1, ["drain.drained"]), (0, [])]
+
+
+def test_the_line_says_what_could_not_be_read(watched, preflight):
+    (watched.port(1) / "counters/link_downed").unlink()
+    assert "not checked: on mlx5_1, flaps" in preflight(text=True).stdout
+
+
 def test_an_unknown_hook_is_refused(preflight):
     assert preflight("--as", "pbs").code == 4
 
@@ -99,7 +129,11 @@ def test_a_hook_with_no_standard_output_still_gets_its_status(watched):
 @pytest.mark.parametrize("hook, code", [("slurm-prolog", 0), ("npd", 3)])
 def test_anything_that_hangs_ends_with_the_budget(preflight, tmp_path, hook, code):
     os.mkfifo(tmp_path / "recipe.yaml")
-    run = preflight("--as", hook, "--budget", "300ms", "--recipe", tmp_path / "recipe.yaml", timeout=30)
+    flags = ["--as", hook, "--textfile", tmp_path / "node.prom"]
+    assert preflight(*flags).code == 0
+    run = preflight(*flags, "--budget", "300ms", "--recipe", tmp_path / "recipe.yaml", timeout=30)
+    assert [path.name for path in tmp_path.glob("node.prom*")] == ["node.prom"]
+    assert 'verdict="inconclusive"} 1' in (tmp_path / "node.prom").read_text()
     assert (run.code, run.json["verdict"], run.ids()) == (code, "inconclusive", ["preflight.budget"])
 
 
@@ -128,6 +162,22 @@ def test_a_prolog_checks_all_gpus_and_not_only_its_jobs(watched):
     watched.live(*flags, "init", env=env)
     assert (watched.folder / "seen").read_text().split() == ["all", "1"]
     assert watched.live(*flags, "slurm-prolog", env=env | {"STANDIN_GPUS": 1}).ids("error") == ["expect.gpus"]
+
+
+@needs_standin
+def test_the_nccl_that_a_hook_loads_is_not_the_jobs(watched):
+    flags = ["preflight", "--recipe", "fabricgate: {expect: {nccl: 2.99.1}}"]
+    env = {"LD_LIBRARY_PATH": STANDIN, "STANDIN_GPUS": 2}
+    assert watched.live(*flags, *HOOKS[1], env=env).json["verdict"] == "pass"
+    assert "expect.version" in watched.live(*flags, *HOOKS[4], env=env).ids("error")
+
+
+@needs_standin
+def test_multi_node_nvlink_does_not_pass_unseen(watched):
+    watched.node.imex_channel()
+    env = {"LD_LIBRARY_PATH": STANDIN, "STANDIN_GPUS": 2}
+    run = watched.live("preflight", *HOOKS[3], "--budget", "30s", env=env, tools={"nvidia-smi": "exit 255"})
+    assert run.code == 3 and "nvidia-smi gave no answer" in run.finding("preflight.gpus-unchecked")["message"]
 
 
 @pytest.fixture

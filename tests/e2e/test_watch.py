@@ -39,6 +39,29 @@ def test_flaps_add_up_within_the_window_and_are_then_forgotten(watched, watch):
     assert codes == [0, 0, 1, 0]
 
 
+def test_two_counters_that_see_one_flap_at_different_times_count_it_once(watched, watch):
+    watched.count(0, link_down_events_phy=0)
+    watch()
+    for counters in {"link_downed": 1}, {"link_down_events_phy": 1}, {"link_downed": 2, "link_down_events_phy": 2}:
+        watched.count(0, **counters)
+        assert faults(watch()) == [("link.flap", "mlx5_0", "warning")]
+
+
+def test_the_errors_of_a_link_that_comes_back_are_excused_once(watched, watch):
+    watched.cut(0)
+    watch()
+    watched.node.write(watched.port(0), {"state": "4: ACTIVE", "phys_state": "5: LinkUp"})
+    for total, severity in (5, "warning"), (10, "error"):
+        watched.count(0, symbol_error=total)
+        assert faults(watch()) == [("link.errors", "mlx5_0", severity)]
+
+
+def test_a_card_that_does_not_come_back_after_a_reboot_is_a_warning(watched, watch):
+    watched.boot("second")
+    watched.unplug(watched.cards[3])
+    assert faults(watch()) == [("link.lost", "mlx5_3", "warning")]
+
+
 def test_a_switchs_reboot_fails_no_node(watched, watch):
     for nic in range(4):
         watched.count(nic, link_downed=2, symbol_error=40000, link_error_recovery=3)
@@ -245,6 +268,8 @@ def test_an_old_line_is_an_error_only_if_its_fault_lasts_or_the_node_has_just_re
     assert [fault[2] for fault in faults(fabricgate(*watched.words()))] == ["warning"]
     watched.log(GPU + "79, GPU has fallen off the bus.")
     assert [fabricgate(*watched.words()).code for _ in range(2)] == [1, 1]
+    watched.node.write(watched.root, {"commands/dmesg": "the log has wrapped"})
+    assert fabricgate(*watched.words()).ids("error") == ["kernel.xid"]
     watched.boot("second")
     watched.log(GPU + "74, NVLink: fatal error")
     assert [fabricgate(*watched.words()).code for _ in range(2)] == [1, 0]

@@ -6,11 +6,20 @@
 #include <algorithm>
 #include <atomic>
 #include <csignal>
+#include <cstdio>
 
 namespace fabricgate::inline base {
 namespace {
 
-std::atomic<const TimeLimit*> running_limit;
+std::atomic<const TimeLimit::Ending*> prepared_ending;
+
+void expire(int /*signal*/) {
+  const TimeLimit::Ending* ending = prepared_ending;
+  if (ending == nullptr) return;
+  if (!ending->draft.empty()) (void)std::rename(ending->draft.c_str(), ending->target.c_str());
+  [[maybe_unused]] const ssize_t written = write(STDOUT_FILENO, ending->output.data(), ending->output.size());
+  _exit(ending->exit_status);
+}
 
 void set_timer(long microseconds) {
   constexpr long million = 1000000;
@@ -20,23 +29,16 @@ void set_timer(long microseconds) {
 
 }  // namespace
 
-TimeLimit::TimeLimit(double seconds, std::string output, int exit_status)
-    : output_(std::move(output)), exit_status_(exit_status) {
-  running_limit = this;
+TimeLimit::TimeLimit(double seconds, Ending ending) : ending_(std::move(ending)) {
+  prepared_ending = &ending_;
   (void)std::signal(SIGALRM, expire);
   set_timer(static_cast<long>(std::clamp(seconds * 1e6, 1.0, 1e14)));
 }
 
 TimeLimit::~TimeLimit() {
   set_timer(0);
-  running_limit = nullptr;
-}
-
-void TimeLimit::expire(int /*signal*/) {
-  const TimeLimit* limit = running_limit;
-  if (limit == nullptr) return;
-  [[maybe_unused]] const ssize_t written = write(STDOUT_FILENO, limit->output_.data(), limit->output_.size());
-  _exit(limit->exit_status_);
+  prepared_ending = nullptr;
+  if (!ending_.draft.empty()) unlink(ending_.draft.c_str());
 }
 
 }  // namespace fabricgate::inline base

@@ -1,6 +1,8 @@
 #include "judge/links/counters.hpp"
 
+#include <cmath>
 #include <numeric>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -11,11 +13,12 @@
 namespace fabricgate::judge {
 namespace {
 
-// The counter of a rule that rose most. Several counters may count the same event, so they are not added up.
+// How one counter fares under one rule. Several counters may count the same event, so they are never added up.
 struct Rise {
-  std::uint64_t steps = 0;
+  const CounterRule* rule = nullptr;
   std::string counter;
-  auto operator<=>(const Rise&) const = default;
+  std::uint64_t steps = 0;
+  double in_window = 0;
 };
 
 // Returns the names of the counters that fell. Nothing tells a reset from a wrap, so neither counts as a rise.
@@ -46,7 +49,7 @@ double count_in_window(const CounterRule& rule, Interval interval, std::uint64_t
 
 void forget_old_events(const LinkRules& rules, double now, LinkRecord& record) {
   for (auto& [name, recent] : record.recent) {
-    const auto rule = std::ranges::find(rules.counters, name, &CounterRule::name);
+    const auto rule = std::ranges::find(rules.counters, name.substr(0, name.rfind('/')), &CounterRule::name);
     std::erase_if(recent, [&](const EventTally& tally) {
       return rule == rules.counters.end() || tally.at > now || tally.at < now - rule->window_seconds;
     });
@@ -59,16 +62,15 @@ const char* finding_id(LinkEvent kind) {
                                     "link.pause"_id}[static_cast<std::size_t>(kind)];
 }
 
-std::string describe_rise(const LinkStatus& link, const CounterRule& rule, const Rise& rise, Interval interval,
-                          double in_window, double limit) {
+std::string describe_rise(const LinkStatus& link, const Rise& rise, Interval interval, double limit) {
   const std::string elapsed = format_duration(interval.to - interval.from);
-  const std::string window = format_duration(rule.window_seconds);
-  std::string text = rule.kind == LinkEvent::flap
+  const std::string window = format_duration(rise.rule->window_seconds);
+  std::string text = rise.rule->kind == LinkEvent::flap
                          ? fmt::format("{} went down {} in {}", link.label(), counted(rise.steps, "time"), elapsed)
                          : fmt::format("{} of {} rose by {} in {}", rise.counter, link.label(), rise.steps, elapsed);
-  if (in_window >= static_cast<double>(rise.steps) + 1)
-    text += fmt::format(", and {:.0f} in all in {}", in_window, window);
-  return limit == 0 ? text : text + fmt::format("; the threshold is {:.9g} in {}", limit, window);
+  if (rise.in_window >= static_cast<double>(rise.steps) + 1)
+    text += fmt::format(", and {:.0f} in all in {}", rise.in_window, window);
+  return limit < 1 ? text : text + fmt::format("; the threshold is {:.0f} in {}", std::floor(limit), window);
 }
 
 // The median of the other values. `sorted` has at least two, and `own` is one of them.
@@ -84,31 +86,34 @@ std::vector<Finding> compare_counters(const NodeFacts& node, const CounterRules&
   LinkStatus& status = link.status;
   const std::vector<std::string> fallen = take_rises(link, record);
   forget_old_events(rules.all(), interval.to, record);
-  std::map<const CounterRule*, Rise> by_rule;
+  std::vector<Rise> rises;
   std::map<LinkEvent, std::uint64_t> by_kind;
   for (const auto& [name, steps] : status.risen) {
     for (const CounterRule* rule : rules.of(name)) {
       if (record.best_gbps.value_or(0) < rule->min_gbps) continue;
-      by_rule[rule] = std::max(by_rule[rule], Rise{steps, name});
+      rises.push_back({.rule = rule, .counter = name, .steps = steps});
       by_kind[rule->kind] = std::max(by_kind[rule->kind], steps);
     }
   }
   for (const auto& [kind, steps] : by_kind) record.totals[std::string(name_of(kind))] += steps;
+  // A link makes errors as it goes down and as it trains, even when its switch is only rebooted. The rule for flaps
+  // judges that.
+  const bool retrained = std::exchange(record.down, !status.up) || !status.up || by_kind.contains(LinkEvent::flap);
 
+  std::ranges::stable_sort(rises, std::greater(), &Rise::steps);
   std::map<LinkEvent, Finding> worst;
-  for (const auto& [rule, rise] : by_rule) {
-    // A link makes errors as it goes down, even when its switch is only rebooted. The rule for flaps judges that.
-    const bool explained = rule->kind == LinkEvent::errors && (by_kind.contains(LinkEvent::flap) || !status.up);
+  for (Rise& rise : rises) {
+    const CounterRule& rule = *rise.rule;
+    const bool explained = rule.kind == LinkEvent::errors && retrained;
     std::vector<EventTally> uncounted;
-    const double count =
-        count_in_window(*rule, interval, rise.steps, explained ? uncounted : record.recent[rule->name]);
-    const std::optional<Severity> judged = rule->threshold.judge(count);
+    rise.in_window = count_in_window(rule, interval, rise.steps,
+                                     explained ? uncounted : record.recent[rule.name + "/" + rise.counter]);
+    const std::optional<Severity> judged = rule.threshold.judge(rise.in_window);
     if (!judged) continue;
     const Severity severity = explained ? Severity::warning : *judged;
-    if (worst.contains(rule->kind) && worst.at(rule->kind).severity <= severity) continue;
-    worst[rule->kind] =
-        link_finding(node, status, finding_id(rule->kind), severity,
-                     describe_rise(status, *rule, rise, interval, count, rule->threshold.limit_for(*judged)));
+    if (worst.contains(rule.kind) && worst.at(rule.kind).severity <= severity) continue;
+    worst[rule.kind] = link_finding(node, status, finding_id(rule.kind), severity,
+                                    describe_rise(status, rise, interval, rule.threshold.limit_for(*judged)));
   }
   std::vector<Finding> findings;
   findings.reserve(worst.size() + 1);

@@ -1,5 +1,7 @@
 #include "judge/links/health.hpp"
 
+#include <utility>
+
 #include <fmt/format.h>
 
 #include "base/finding_id.hpp"
@@ -21,8 +23,8 @@ class HealthCheck {
       : reading_(reading), node_(reading.node), rules_(rules), findings_(findings) {}
 
   LinkJudgement run(const std::optional<LinkState>& earlier) {
-    resume_from(earlier);
     std::vector<Link> links = list_links(node_, reading_.nics, reading_.facts);
+    if (earlier) resume_from(*earlier, links);
     follow_earlier_links(links);
     for (Link& link : links) check_link(link);
     check_gpus();
@@ -40,24 +42,36 @@ class HealthCheck {
   }
 
  private:
-  void resume_from(const std::optional<LinkState>& earlier) {
-    if (!earlier) return;
+  void resume_from(const LinkState& earlier, const std::vector<Link>& links) {
     const std::string& boot = reading_.facts.boot_id;
-    const bool knows_boots = !boot.empty() && !earlier->boot_id.empty();
-    if (knows_boots ? boot == earlier->boot_id : earlier->host == node_.host) {
-      state_ = *earlier;
+    const bool knows_boots = !boot.empty() && !earlier.boot_id.empty();
+    if (knows_boots ? boot == earlier.boot_id : earlier.host == node_.host) {
+      state_ = earlier;
       // Either command may have read a counter first, so a difference between the two readings means nothing.
       overtaken_ = reading_.began < state_.at && state_.at <= reading_.ended;
       if (!overtaken_) compared_seconds_ = std::max(0.0, reading_.ended - state_.at);
-    } else if (earlier->host == node_.host) {
+    } else if (earlier.host == node_.host) {
       state_.next_kernel_event = 0;
+      report_links_lost_in_reboot(earlier, links);
       findings_.push_back(node_finding(node_, "", "watch.rebooted"_id,
                                        "the node has rebooted since the last reading, so this one starts anew",
                                        /*remedy=*/"", Severity::info));
     } else {
       findings_.push_back(
           node_warning(node_, "", "watch.other-node"_id,
-                       "the last reading is of the node " + earlier->host + ", so this one starts anew"));
+                       "the last reading is of the node " + earlier.host + ", so this one starts anew"));
+    }
+  }
+
+  // The node may have been switched off to remove the card, so this is only a warning.
+  void report_links_lost_in_reboot(const LinkState& earlier, const std::vector<Link>& links) {
+    for (const LinkRecord& record : earlier.links) {
+      const auto is_same = [&](const Link& link) { return is_record_of(record, link.status); };
+      if (!record.was_up || record.pci.empty() || pci::find(node_, record.pci) != nullptr ||
+          std::ranges::any_of(links, is_same))
+        continue;
+      events_.push_back(node_warning(node_, record.nic, "link.lost"_id,
+                                     record.name + " (" + record.pci + ") did not come back after the reboot"));
     }
   }
 
@@ -169,10 +183,16 @@ class HealthCheck {
   }
 
   void check_kernel_log() {
-    if (!reading_.facts.kernel_events) return;
-    const std::vector<KernelEvent>& events = *reading_.facts.kernel_events;
+    std::vector<KernelEvent> events = reading_.facts.kernel_events.value_or(std::vector<KernelEvent>());
+    for (const KernelEvent& known : std::exchange(state_.lasting_events, {})) {
+      const auto is_same = [&](const KernelEvent& event) { return event.code == known.code && event.pci == known.pci; };
+      if (std::ranges::none_of(events, is_same)) events.push_back(known);
+    }
+    std::ranges::copy_if(events, std::back_inserter(state_.lasting_events),
+                         [&](const KernelEvent& event) { return lasts_until_reboot(event, rules_.all()); });
     std::ranges::move(judge_kernel_events(node_, events, state_.next_kernel_event, rules_.all()),
                       std::back_inserter(events_));
+    if (!reading_.facts.kernel_events) return;
     std::uint64_t next = state_.next_kernel_event.value_or(0);
     for (const KernelEvent& event : events) next = std::max(next, event.sequence + 1);
     state_.next_kernel_event = next;
@@ -211,12 +231,14 @@ class HealthCheck {
     };
     std::erase_if(state_.past, [&](const PastFinding& past) {
       const double age = reading_.ended - past.at;
-      const bool is_held = (age >= 0 && age < reading_.hold_seconds) || (overtaken_ && past.at == state_.at);
+      const bool is_held =
+          past.pending || (age >= 0 && age < reading_.hold_seconds) || (overtaken_ && past.at == state_.at);
       return !is_held || std::ranges::any_of(events_, [&](const Finding& event) {
         return is_same(event, past.finding) && event.severity <= past.finding.severity;
       });
     });
-    for (const PastFinding& past : state_.past) {
+    for (PastFinding& past : state_.past) {
+      past.pending = false;
       Finding& repeated = findings_.emplace_back(past.finding);
       repeated.message += "; seen " + format_duration(reading_.ended - past.at) + " ago";
     }

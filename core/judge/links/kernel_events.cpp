@@ -17,15 +17,26 @@ bool applies(const KernelRule& rule, const KernelEvent& event) {
          (!rule.only_fatal || event.fatal == true);
 }
 
+// Null if the event is to be ignored.
+const KernelRule* rule_for(const KernelEvent& event, const LinkRules& rules) {
+  const auto rule = std::ranges::find_if(rules.kernel, [&](const KernelRule& one) { return applies(one, event); });
+  return rule == rules.kernel.end() || rule->action == KernelAction::ignore ? nullptr : &*rule;
+}
+
 }  // namespace
+
+bool lasts_until_reboot(const KernelEvent& event, const LinkRules& rules) {
+  const KernelRule* rule = rule_for(event, rules);
+  return rule != nullptr && rule->until_reboot;
+}
 
 std::vector<Finding> judge_kernel_events(const NodeFacts& node, const std::vector<KernelEvent>& events,
                                          std::optional<std::uint64_t> first_new, const LinkRules& rules) {
   // One fault is logged in several lines, and only one of them may say that it is fatal.
   std::map<std::string, Finding> worst;
   for (const KernelEvent& event : events) {
-    const auto rule = std::ranges::find_if(rules.kernel, [&](const KernelRule& one) { return applies(one, event); });
-    if (rule == rules.kernel.end() || rule->action == KernelAction::ignore) continue;
+    const KernelRule* rule = rule_for(event, rules);
+    if (rule == nullptr) continue;
     if (!rule->until_reboot && event.sequence < first_new.value_or(0)) continue;
     const bool fatal =
         rule->action == KernelAction::fail || (rule->action == KernelAction::by_line && event.fatal == true);

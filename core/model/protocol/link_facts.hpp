@@ -36,11 +36,12 @@ struct CableOutput {
 
 struct LinkFacts {
   std::string boot_id;
+  std::optional<double> uptime_seconds;
   std::vector<PortCounters> counters;
   std::vector<CableOutput> cables;
   // The latest line for each device and code. Null if the log cannot be read.
   std::optional<std::vector<KernelEvent>> kernel_events;
-  FABRICGATE_FIELDS(boot_id, counters, cables, kernel_events)
+  FABRICGATE_FIELDS(boot_id, uptime_seconds, counters, cables, kernel_events)
 };
 
 }  // namespace fabricgate::inline model

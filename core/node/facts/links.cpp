@@ -21,6 +21,7 @@ LinkFacts collect_link_facts(const std::string& root, const LinkQuery& query, co
   if (is_capture_file(root)) return {.counters = read_capture(root).counters};
   const TreePath top = TreePath::top(root);
   LinkFacts links{.boot_id = (top / "proc/sys/kernel/random/boot_id").text(),
+                  .uptime_seconds = (top / "proc/uptime").quantity(),
                   .counters = read_port_counters(top, facts.captured, query.counters)};
   std::erase_if(links.counters, [](const PortCounters& port) { return port.values.empty(); });
   if (query.kernel_log) links.kernel_events = read_kernel_events(top, facts.captured);

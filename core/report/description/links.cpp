@@ -28,6 +28,8 @@ std::string what_passed(const Document& document) {
     if (finding.severity == Severity::warning) warnings.insert(finding.id);
   }
   if (!warnings.empty()) parts.push_back("warnings: " + join(warnings));
+  const auto gap = std::ranges::find(result.findings, "link.not-checked"_id, &Finding::id);
+  if (gap != result.findings.end()) parts.push_back(gap->message);
   return join(parts, "; ");
 }
 

@@ -12,7 +12,7 @@ Finding drain_this_node(const std::string& reason) {
   Finding finding{.id = "drain.failed"_id, .severity = Severity::warning, .node = node};
   try {
     // The job waits for a prolog, so do not wait long for a controller that is slow.
-    constexpr double call_seconds = 4;
+    constexpr double call_seconds = 2;
     Loop loop;
     cluster::SlurmScheduler slurm(loop, node, call_seconds);
     const auto outages = slurm.read_outages();
@@ -27,7 +27,7 @@ Finding drain_this_node(const std::string& reason) {
       return {.id = "drain.drained"_id, .severity = Severity::info, .node = node, .message = "drained " + node};
     finding.message = "cannot drain " + node + ": " + errors.begin()->second;
   } catch (const Error& error) {
-    finding.message = error.what();
+    finding.message = "cannot drain " + node + ": " + error.what();
   }
   return finding;
 }

@@ -28,6 +28,14 @@ void show_all_gpus(const GpuVendors& vendors) {
   }
 }
 
+// Jobs bring their own NCCL, so the version of the one that a hook would load says nothing about the node.
+plan::Request without_expected_nccl(plan::Request request) {
+  Requirements requirements = *request.choices.requirements;
+  requirements.stated.nccl.reset();
+  request.choices.requirements = std::make_shared<const Requirements>(std::move(requirements));
+  return request;
+}
+
 // Why the GPU runtime's answer says nothing about the node's GPUs. Empty if it does.
 std::string doubt_about_runtime(const CudaFacts& cuda) {
   if (cuda.error.starts_with("cannot load") || cuda.error.starts_with("the process that") ||
@@ -72,11 +80,16 @@ class Preflight {
     drop_unusable_facts(surveyed, result);
     const std::vector<Selection> selections =
         check_nodes(request_, surveyed, {}, result, document_.readiness.emplace());
+    doubt_silent_tools(surveyed, selections);
     const auto network = std::ranges::find(selections, default_nccl_check().fabric_class,
                                            [](const Selection& one) { return one.plugin->description().class_; });
     // The check of link health reports saturation too, for more counters.
     std::vector<Finding> findings = std::exchange(result.findings, {});
     std::erase_if(findings, [](const Finding& finding) { return finding.id == "link.saturated"_id; });
+    // The state is left alone while the node starts, so that what it logs meanwhile is judged afterwards.
+    const std::optional<double> uptime = surveyed.links_of(surveyed.nodes.front()).uptime_seconds;
+    if (uptime && *uptime < options_.boot_seconds) starting_ = uptime;
+    if (starting_) links_.leave_state_alone();
     const LinkOutcome outcome = links_.judge(surveyed, network == selections.end() ? nullptr : &*network, findings);
     result.add(findings);
     document_.link_health = outcome.health;
@@ -107,10 +120,16 @@ class Preflight {
   }
 
   Document finish(Result result) {
+    if (starting_ && result.verdict == Verdict::fail) {
+      doubts_.insert(doubts_.begin(), {.id = "preflight.booting"_id,
+                                       .severity = Severity::warning,
+                                       .message = "the node booted " + format_duration(*starting_) +
+                                                  " ago, and is not ready yet: " + result.findings.front().message});
+    }
+    if (options_.judges_node) keep_only_node_faults(result);
     result.findings.insert(result.findings.begin(), doubts_.begin(), doubts_.end());
     result.sort_findings();
     if (!doubts_.empty()) result.record(Verdict::inconclusive);
-    if (options_.judges_node) keep_only_node_faults(result);
     document_.result = std::move(result);
     return std::move(document_);
   }
@@ -136,10 +155,30 @@ class Preflight {
     node.cuda.reset();
   }
 
+  // A plugin's quick commands are those that every run needs, as nvidia-smi is for the state of NVLink.
+  void doubt_silent_tools(const cluster::SurveyOutcome& surveyed, const std::vector<Selection>& selections) {
+    const NodeFacts& node = surveyed.nodes.front();
+    if (node.captured || request_.engine == Engine::host) return;
+    for (const config::Plugin& plugin : request_.registry.plugins) {
+      std::vector<NodeCommand> commands = plugin.description().probes.commands;
+      std::erase_if(commands, [](const NodeCommand& one) {
+        return one.thorough || !one.link_layer.empty() || one.arguments.empty();
+      });
+      const auto answered = [&](const NodeCommand& one) { return node.commands.contains(one.name); };
+      const auto hung = [&](const NodeCommand& one) { return surveyed.timed_out.contains(one.arguments.front()); };
+      if (commands.empty() || std::ranges::any_of(commands, answered)) continue;
+      if (std::ranges::count(selections, &plugin, &Selection::plugin) == 0 && std::ranges::none_of(commands, hung))
+        continue;
+      doubts_.push_back(node_warning(
+          node, "", "preflight.gpus-unchecked"_id,
+          plugin.name() + " was not checked, because " + commands.front().arguments.front() + " gave no answer"));
+    }
+  }
+
   // Any other error may come from our own set-up, such as a recipe for another kind of node, or from the network.
   void keep_only_node_faults(Result& result) const {
     if (result.verdict < Verdict::fail) return;
-    std::set<std::string> faults = config::node_fault_ids(request_.registry);
+    std::set<std::string> faults = starting_ ? std::set<std::string>() : config::node_fault_ids(request_.registry);
     // Without one of the plugins, the node's real fabric may have gone unseen.
     const auto is_skipped = [](const Finding& finding) { return finding.id == "plugin.skipped"_id; };
     if (std::ranges::any_of(request_.registry.warnings, is_skipped) || std::ranges::any_of(result.findings, is_skipped))
@@ -148,6 +187,7 @@ class Preflight {
       if (is_error(finding) && !faults.contains(finding.id)) finding.severity = Severity::warning;
     }
     result.sort_findings();
+    // `record` cannot lower a verdict.
     result.verdict = std::ranges::any_of(result.findings, is_error) ? Verdict::fail : Verdict::inconclusive;
     for (CheckResult& check : result.checks) check.verdict = std::min(check.verdict, result.verdict);
   }
@@ -156,14 +196,16 @@ class Preflight {
   const PreflightOptions& options_;
   LinkCheck links_;
   double tool_seconds_;
+  std::optional<double> starting_;  // the node's uptime, if it is still starting
   Document document_;
   std::vector<Finding> doubts_;  // each rules out a pass, without showing a fault
 };
 
 }  // namespace
 
-Document preflight(const Session& session, const plan::Request& request, const MakeJudge& make_judge,
+Document preflight(const Session& session, const plan::Request& asked, const MakeJudge& make_judge,
                    const PreflightOptions& options) {
+  const plan::Request request = options.judges_node ? without_expected_nccl(asked) : asked;
   plan::require_matching_engine(request);
   if (options.judges_node) show_all_gpus(*request.choices.gpu_vendors);
   Preflight checks(request, options, session.timeout_seconds);

@@ -14,6 +14,7 @@ struct PreflightOptions {
   // The caller stands outside any job, as a prolog does. Then only a fault of the node is an error, and what this
   // process's own limits and libraries lack is ignored.
   bool judges_node = false;
+  double boot_seconds = 0;  // for this long after a boot, the node may not be ready yet, and no error is a fault
 };
 
 // Loading the judge takes time, and only the all-reduce needs it.
@@ -21,7 +22,7 @@ using MakeJudge = std::function<judge::Judge()>;
 
 // The budget is the session's timeout. With Settings::through_nics, it also runs a short all-reduce if the GPUs are
 // idle.
-Document preflight(const Session& session, const plan::Request& request, const MakeJudge& make_judge,
+Document preflight(const Session& session, const plan::Request& asked, const MakeJudge& make_judge,
                    const PreflightOptions& options);
 
 }  // namespace fabricgate::workflow

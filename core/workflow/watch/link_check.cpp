@@ -12,6 +12,17 @@ double unix_seconds() {
 
 }  // namespace
 
+void keep_errors_pending(const StateOptions& options) try {
+  if (!options.file) return;
+  const StateFile file(*options.file, options.lock_seconds);
+  std::vector<Finding> ignored;
+  std::optional<LinkState> state = file.read(ignored);
+  if (!state) return;
+  for (PastFinding& past : state->past) past.pending = past.finding.severity == Severity::error;
+  file.write(*state);
+} catch (const Error&) {  // NOLINT(bugprone-empty-catch): the reading has already reported such a file
+}
+
 LinkCheck::LinkCheck(const plan::Request& request, StateOptions options)
     : request_(request),
       options_(std::move(options)),
@@ -24,7 +35,6 @@ LinkQuery LinkCheck::query() const {
 
 LinkOutcome LinkCheck::judge(const cluster::SurveyOutcome& surveyed, const Selection* network,
                              std::vector<Finding>& findings) const {
-  constexpr double lock_seconds = 2;
   const NodeFacts& node = surveyed.nodes.front();
   LinkOutcome outcome;
   std::optional<StateFile> file;
@@ -37,7 +47,7 @@ LinkOutcome LinkCheck::judge(const cluster::SurveyOutcome& surveyed, const Selec
       file.reset();
     }
   };
-  if (options_.file) use_file([&] { earlier = file.emplace(*options_.file, lock_seconds).read(findings); });
+  if (options_.file) use_file([&] { earlier = file.emplace(*options_.file, options_.lock_seconds).read(findings); });
   // The time is taken under the lock, so that no saved reading can seem to lie in the future.
   const judge::LinkReading reading{.node = node,
                                    .facts = surveyed.links_of(node),

@@ -10,7 +10,11 @@ namespace fabricgate::workflow {
 struct StateOptions {
   std::optional<std::string> file;  // without one, only the links' present state is judged
   double hold_seconds = 0;
+  double lock_seconds = 2;  // how long to wait for another command that is using the file
 };
+
+// Makes the next reading repeat the errors of the last one. Does nothing if the state file cannot be used.
+void keep_errors_pending(const StateOptions& options);
 
 struct LinkOutcome {
   LinkHealth health;
@@ -24,6 +28,7 @@ class LinkCheck {
 
   const judge::CounterRules& rules() const { return rules_; }
   LinkQuery query() const;
+  void leave_state_alone() { options_.file.reset(); }
   // Judges the one node of the survey, and updates the state file. `network` is null if no fabric was selected. See
   // judge_link_health for `findings`.
   LinkOutcome judge(const cluster::SurveyOutcome& surveyed, const Selection* network,
