@@ -63,7 +63,7 @@ bool read_live_log(LatestEvents& events) {
 bool read_saved_log(const TreePath& file, LatestEvents& events) {
   const std::optional<std::string> text = file.content();
   std::uint64_t sequence = 0;
-  for (const std::string& line : split(text.value_or(""), "\n")) add_line(line, sequence++, events);
+  for (const std::string& line : split(text.value_or(""), "\r\n")) add_line(line, sequence++, events);
   return text.has_value();
 }
 
