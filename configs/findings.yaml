@@ -976,7 +976,9 @@ findings:
     remedy: >-
       Allow reading and writing /dev/infiniband/uverbs*. A container must be given the device; a mount is not enough.
   port.down:
-    means: A compute port, or one of its planes, is not up, or went down during the run.
+    means: >-
+      A compute port, or one of its planes, is not up, or went down during the run. For a bond's member that `watch` or
+      `preflight` has never seen up, it is a warning.
     remedy: Check its cable and its switch port. If this is not a compute NIC, list the compute NICs with --nics.
     node-fault: true
   port.link-local-gid:

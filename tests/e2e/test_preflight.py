@@ -210,6 +210,14 @@ def test_a_wrong_or_slow_all_reduce_is_a_fault_of_the_node(traffic, flags, env, 
 
 
 @needs_standin
+def test_a_wrong_sum_that_does_not_repeat_neither_passes_nor_drains(traffic, tmp_path):
+    (tmp_path / "once").touch()
+    run = traffic(*HOOKS[2], env={"STANDIN_HOST_FAULT": "wrong:gpu01", "STANDIN_FAULT_ONCE": tmp_path / "once"})
+    assert (run.code, run.json["verdict"], run.ids("error")) == (0, "inconclusive", [])
+    assert run.ids()[0] == "data.wrong" and "a second run did not show this" in run.finding("data.wrong")["message"]
+
+
+@needs_standin
 @pytest.mark.parametrize("use, code, reason", [("97, 4", 0, "2 GPUs are in use"), ("0, 61000", 0, "2 GPUs are in use"),
                                                ("[N/A], 4", 3, "not known whether")])
 def test_no_traffic_is_sent_unless_the_gpus_are_known_to_be_idle(traffic, use, code, reason):

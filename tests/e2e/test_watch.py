@@ -178,7 +178,9 @@ def test_a_bonds_member_is_watched_although_the_bond_stays_up(fabricgate, tmp_pa
     node.management_nic()
     member = node.root / "sys/class/net/bond0p1"
     words = ["watch", "--root", node.root, "--state", tmp_path / "state"]
-    node.write(member, {"carrier_down_count": 1})
+    node.write(member, {"carrier_down_count": 1, "operstate": "down"})
+    assert faults(fabricgate(*words)) == [("port.down", "mlx5_bond_0", "warning")]
+    node.write(member, {"operstate": "up"})
     assert faults(fabricgate(*words)) == []
     node.write(member, {"carrier_down_count": 9, "operstate": "down"})
     run = fabricgate(*words)

@@ -1,5 +1,6 @@
 #include "judge/links/health.hpp"
 
+#include <span>
 #include <utility>
 
 #include <fmt/format.h>
@@ -20,7 +21,7 @@ namespace {
 class HealthCheck {
  public:
   HealthCheck(const LinkReading& reading, const CounterRules& rules, std::vector<Finding>& findings)
-      : reading_(reading), node_(reading.node), rules_(rules), findings_(findings) {}
+      : reading_(reading), node_(reading.node), rules_(rules), findings_(findings), found_before_(findings.size()) {}
 
   LinkJudgement run(const std::optional<LinkState>& earlier) {
     std::vector<Link> links = list_links(node_, reading_.nics, reading_.facts);
@@ -75,9 +76,11 @@ class HealthCheck {
     }
   }
 
+  // Whether the other checks found this.
   bool is_reported(const std::string& device, std::initializer_list<const char*> ids) const {
-    return std::ranges::any_of(
-        findings_, [&](const Finding& finding) { return finding.device == device && has(ids, finding.id); });
+    return std::ranges::any_of(std::span(findings_).first(found_before_), [&](const Finding& finding) {
+      return finding.device == device && has(ids, finding.id);
+    });
   }
 
   // Detection cannot tell a link that died from one that never had a cable, and cannot see a NIC that is gone.
@@ -150,8 +153,12 @@ class HealthCheck {
     const auto report = [&](const char* id, const std::string& message) {
       findings_.push_back(link_finding(node_, link, id, Severity::error, link.label() + message));
     };
-    if (record.was_up && !link.up && !is_reported(link.nic, {"port.down"_id}))
-      report("port.down"_id, " is down, and was up in an earlier reading");
+    if (!link.up && !is_reported(link.nic, {"port.down"_id})) {
+      // A link that was never seen up, such as a bond's spare member, may have no cable.
+      findings_.push_back(
+          link_finding(node_, link, "port.down"_id, record.was_up ? Severity::error : Severity::warning,
+                       link.label() + " is down" + (record.was_up ? ", and was up in an earlier reading" : "")));
+    }
     if (link.rate_gbps && link.rate_gbps < record.best_gbps &&
         !is_reported(link.nic, {"port.slow"_id, "port.untrained"_id}))
       report("link.slowed"_id,
@@ -252,6 +259,7 @@ class HealthCheck {
   const NodeFacts& node_;
   const CounterRules& rules_;
   std::vector<Finding>& findings_;
+  std::size_t found_before_;
   std::vector<Finding> events_;  // findings about what happened since the last reading
   LinkState state_;
   std::optional<double> compared_seconds_;

@@ -112,10 +112,7 @@ class Preflight {
       result.add(
           {skip(counted(busy->size(), "GPU") + (busy->size() == 1 ? " is" : " are") + " in use", Severity::info)});
     } else {
-      plan::Request request = short_all_reduce(request_, plan::has_gpu(node));
-      const std::chrono::duration<double> left = context.deadline - Clock::now();
-      request.settings.hang_seconds = left.count() / 2;
-      run_checks(request, make_judge(), context, result);
+      measure(short_all_reduce(request_, plan::has_gpu(node)), make_judge(), context, result);
     }
   }
 
@@ -135,6 +132,35 @@ class Preflight {
   }
 
  private:
+  // One failure does not show that the node is to blame, so a failed all-reduce is run again. Only an error that both
+  // runs have stays an error.
+  static void measure(plan::Request request, const judge::Judge& judge, RunContext& context, Result& result) {
+    const auto run_once = [&] {
+      const std::chrono::duration<double> left = context.deadline - Clock::now();
+      request.settings.hang_seconds = left.count() / 2;
+      Result run;
+      run_checks(request, judge, context, run);
+      return run;
+    };
+    Result first = run_once();
+    if (first.verdict == Verdict::fail) {
+      const Result second = run_once();
+      for (Finding& finding : first.findings) {
+        const auto repeats = [&](const Finding& other) { return is_error(other) && other.id == finding.id; };
+        if (!is_error(finding) || std::ranges::any_of(second.findings, repeats)) continue;
+        finding.severity = Severity::warning;
+        finding.message += "; a second run did not show this";
+      }
+      if (std::ranges::none_of(first.findings, is_error)) first.verdict = Verdict::inconclusive;
+    }
+    for (CheckResult& check : first.checks) check.verdict = std::min(check.verdict, first.verdict);
+    result.checks = std::move(first.checks);
+    // What the all-reduce found comes first, so that the line explains its verdict.
+    result.findings.insert(result.findings.begin(), first.findings.begin(), first.findings.end());
+    result.sort_findings();
+    result.record(first.verdict);
+  }
+
   // A library that did not answer in time is a missing fact, and not a broken driver.
   void drop_unusable_facts(cluster::SurveyOutcome& surveyed, Result& result) {
     NodeFacts& node = surveyed.nodes.front();

@@ -92,7 +92,7 @@ const std::string& start_library() {
 Communicator::Communicator(const ncclUniqueId& id, int rank, int ranks)
     : rank_(rank),
       ranks_(ranks),
-      faults_(faults_of(rank)),
+      faults_(take_faults(rank)),
       self_(describe_self(faults_)),
       is_blocking_(setting("NCCL_COMM_BLOCKING") != "0") {
   if (faults_.has("silent")) silence_log();

@@ -1,6 +1,7 @@
 #include "nccl/faults.hpp"
 
 #include <array>
+#include <cstdio>
 
 #include "fabricgate/text.hpp"
 #include "nccl/log.hpp"
@@ -65,6 +66,13 @@ Faults faults_of(int rank) {
       faults.of_host.push_back(kind);
     }
   }
+  return faults;
+}
+
+Faults take_faults(int rank) {
+  Faults faults = faults_of(rank);
+  const std::string once = env("STANDIN_FAULT_ONCE");
+  if (!once.empty() && std::remove(once.c_str()) != 0) faults.of_host.clear();
   return faults;
 }
 

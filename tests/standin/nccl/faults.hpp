@@ -19,5 +19,7 @@ struct Faults {
 
 // Throws Failure for an unknown fault, so that a typo cannot make a test pass.
 Faults faults_of(int rank);
+// The same for a new communicator, which uses up STANDIN_FAULT_ONCE.
+Faults take_faults(int rank);
 
 }  // namespace standin
