@@ -13,7 +13,13 @@ diagnoses:
       - "async*event*: communication established"
       - "async*event*: port active"
       - "async*event*: client reregistration"
-      - "async*event*: GID table change"
+      - ": 0 Workers (tasks / actors) killed"
+      # NCCL's proxy prints these as a job ends, and after another warning that gave the reason.
+      - "[Service thread] Accept failed"
+      - "[Service thread] Could not receive type from localRank"
+      - "[Service thread] Error encountered progressing operation"
+      - "[Proxy Service *] Failed to execute operation"
+      - "Socket recv failed while polling for opId"
   - id: job.succeeded
     role: success
     patterns: [':::MLLOG*"key": "run_stop"*"status": "success"']
@@ -132,6 +138,13 @@ diagnoses:
     symptom: two ports could not work together
     cause: InfiniBand and RoCE ports are mixed
     remedy: Set NCCL_IB_HCA to ports of one kind.
+  - id: verbs.gid-changed
+    role: explanation
+    patterns: ["async*event*: GID table change"]
+    symptom: a port's GID table changed while the job ran
+    cause: an address was added to its interface or removed, which breaks the connections that use the old GID
+    remedy: Find what reconfigures the interface, such as DHCP or NetworkManager, and keep it off these NICs.
+    explains: ["verbs.*", "rank.*", "*.timeout", nccl.call-failed]
   - id: verbs.port-event
     role: explanation
     patterns: ["Got non-fatal async event", "Got async*event*: port error"]
@@ -139,6 +152,10 @@ diagnoses:
     guess: the link went down for a while
     remedy: Read the port's link_downed counter, and check its cable and transceiver.
     explains: ["verbs.*", "rank.*", "run.incomplete", "*.timeout", "speed.below-floor"]
+  - id: verbs.fatal
+    patterns: ["libibverbs: Fatal: "]
+    symptom: libibverbs failed
+    remedy: Check that the node's RDMA drivers are loaded, and run ibv_devinfo inside the job.
   - id: verbs.async-error
     scope: link
     patterns: ["async fatal event", "Got async event", "Got async error event"]
@@ -172,6 +189,44 @@ diagnoses:
     cause: the verbs provider in the image does not fit the kernel ABI of the node's driver
     remedy: Mount the node's own provider library into the container, or install the same version in the image.
     explains: *lost_network
+  - id: verbs.no-provider
+    role: explanation
+    scope: host
+    patterns: ["libibverbs: Warning: no userspace device-specific driver found"]
+    symptom: libibverbs has no provider for a NIC
+    cause: the image lacks the provider library, such as libmlx5
+    remedy: Install ibverbs-providers, or your distribution's package of them, where the job runs.
+    explains: *lost_network
+  - id: setting.rdma-disabled
+    role: explanation
+    scope: host
+    patterns: ["NCCL_IB_DISABLE set by environment to 1"]
+    symptom: NCCL_IB_DISABLE=1 turned InfiniBand and RoCE off
+    remedy: Unset it. Look for it in the job's script, its image and /etc/nccl.conf.
+    explains: *lost_network
+  - id: setting.sockets-forced
+    role: explanation
+    scope: host
+    patterns: ["NCCL_NET set by environment to Socket"]
+    symptom: NCCL_NET=Socket chose sockets
+    remedy: Unset it. Look for it in the job's script, its image and /etc/nccl.conf.
+    explains: [transport.fallback, transport.mismatch, transport.plugin-unused, "verbs.no-*"]
+  - id: setting.no-such-hca
+    role: explanation
+    scope: host
+    patterns: ["NCCL_IB_HCA set to "]
+    needs: ["NET/* : No device found"]
+    unless: ["NET/* : Using [*/RoCE", "NET/* : Using [*/IB", "Unable to open device", "libibverbs: Warning: "]
+    symptom: NCCL found no active port among those that NCCL_IB_HCA names
+    remedy: Run ibv_devinfo inside the job, and compare its active ports with NCCL_IB_HCA.
+    explains: *lost_network
+  - id: setting.plugin-disabled
+    role: explanation
+    scope: host
+    patterns: ["NCCL_NET_PLUGIN set by environment to none", "Plugin name set by env to libnccl-net-none.so"]
+    symptom: NCCL_NET_PLUGIN=none turned network plugins off
+    remedy: Unset it if the fabric needs a plugin, as EFA does.
+    explains: [transport.fallback, transport.mismatch, nccl.network-missing]
   - id: verbs.no-device
     role: explanation
     scope: host
@@ -219,6 +274,12 @@ diagnoses:
     symptom: a TCP connection to a peer failed
     guess: NCCL chose the wrong interface, a firewall is in the way, or the peer is gone
     remedy: Set NCCL_SOCKET_IFNAME to an interface that all nodes share, and allow TCP on all ports between them.
+  - id: socket.gloo-connect
+    scope: link
+    patterns: ["Gloo connectFullMesh failed"]
+    symptom: Gloo, which PyTorch uses beside NCCL, could not connect the ranks
+    guess: a host's name resolves to loopback or to the wrong interface, or a peer is gone
+    remedy: Set GLOO_SOCKET_IFNAME to an interface that all nodes share.
   - id: socket.networks-differ
     scope: link
     patterns: ["socketFinalizeAccept*wrong type", "wrong socket type*peer connected to wrong NCCL socket"]
@@ -238,11 +299,24 @@ diagnoses:
     symptom: another rank's shared memory could not be opened
     guess: /dev/shm is too small, the ranks of a host do not share it, or systemd's RemoveIPC emptied it
     remedy: Let all ranks on a host share one /dev/shm of 1 GiB or more.
+  - id: shm.no-cumem-host
+    role: explanation
+    patterns: ["cuMem host allocations do not appear to be working"]
+    symptom: a rank could not use cuMem host memory, and fell back to /dev/shm
+    cause: the container blocks NUMA calls, or the GPU's NUMA node has no memory that the job may use
+    remedy: Set NCCL_CUMEM_HOST_ENABLE=0, so that all ranks share memory in the same way.
+    explains: ["shm.*"]
   - id: gpu.out-of-memory
-    patterns: ["NCCL WARN Cuda failure*out of memory", "Test CUDA failure*out of memory", "Error: CUDA out of memory"]
+    patterns:
+      - "NCCL WARN Cuda failure*out of memory"
+      - "NCCL WARN HIP failure*out of memory"
+      - "Test CUDA failure*out of memory"
+      - "Error: CUDA out of memory"
+      - "Error: HIP out of memory"
+      - "CUDA error: out of memory"
     symptom: GPU memory ran out
-    guess: the sizes are too large, or another process holds the GPU
-    remedy: Look for other processes in nvidia-smi, or lower the largest size.
+    guess: the job asks for too much, or another process holds the GPU
+    remedy: Look for other processes in nvidia-smi. Otherwise lower the batch size, or a benchmark's largest size.
   - id: gpu.duplicate
     patterns:
       - "Duplicate GPU detected"
@@ -266,11 +340,43 @@ diagnoses:
       Use --image to choose an image with an older CUDA, or update the driver (CUDA 13 needs 580 or newer). If every
       node has an older driver and the image is from NGC, you can turn on its forward compatibility instead, with
       `--env LD_LIBRARY_PATH=/usr/local/cuda/compat/lib.real:/usr/local/nvidia/lib64`.
+  - id: gpu.ecc-error
+    scope: host
+    patterns: ["uncorrectable ECC error encountered"]
+    symptom: a GPU met an uncorrectable ECC error
+    cause: a fault in its memory
+    remedy: Find the GPU by its Xid in dmesg, and reset it. If `nvidia-smi -q` shows a failed remapping, replace it.
+  - id: gpu.nvlink-error
+    scope: link
+    patterns: ["Invalid access of peer GPU memory over nvlink", "uncorrectable NVLink error detected"]
+    symptom: an access to another GPU's memory over NVLink failed
+    guess: an NVLink or an NVSwitch failed, or the peer's process ended first
+    remedy: Look for Xid and SXid errors in dmesg on the job's hosts, or run `fabricgate doctor` on them.
+  - id: gpu.kernel-fault
+    patterns:
+      - ": block: [*Assertion `"
+      - "device-side assert triggered"
+      - "an illegal memory access was encountered"
+      - "Memory access fault by GPU node"
+    symptom: a GPU kernel failed
+    remedy: >-
+      Every later call reports the same error, so find the kernel with CUDA_LAUNCH_BLOCKING=1 or HIP_LAUNCH_BLOCKING=1.
+      Suspect a GPU only if different programs fail on it.
+  - id: gpu.peer-hidden
+    patterns: ["p2p.cc:*NCCL WARN Cuda failure*invalid device ordinal"]
+    symptom: a rank could not map the memory of another GPU on its host
+    guess: each rank can see only its own GPU, as with srun's --gpus-per-task
+    remedy: Let each rank see all of the job's GPUs on its host, for example with --gpus-per-node.
   - id: gpu.cuda-failure
-    patterns: ["NCCL WARN Cuda failure"]
-    symptom: a CUDA call failed inside NCCL
-    guess: a fault in a GPU or its driver, or a driver that is too old for this NCCL
-    remedy: Look for Xid errors in dmesg, and compare the driver with NCCL's CUDA version.
+    patterns:
+      - "NCCL WARN Cuda failure"
+      - "NCCL WARN HIP failure"
+      - "CUDA error: "
+      - "HIP error: "
+      - "Failed: Cuda error "
+      - "aborting with error : HSA_STATUS_ERROR"
+    symptom: a call to the GPU's runtime failed
+    remedy: &look_up Look the error up in the runtime's manual. By itself it does not show a fault in the hardware.
   - id: nccl.no-algorithm
     patterns: ["no algorithm/protocol available"]
     symptom: NCCL has no usable algorithm for the operation
@@ -281,6 +387,26 @@ diagnoses:
     symptom: the ranks run different versions of NCCL
     cause: the nodes have different libraries
     remedy: Use the same image on all nodes, and check LD_LIBRARY_PATH on each.
+
+  - id: nccl.bootstrap-mismatch
+    patterns: ["NCCL WARN Message truncated : received"]
+    symptom: the ranks disagree about the size of a message in NCCL's start-up
+    guess: they run different versions of NCCL, or create their communicators in different orders
+    remedy: Use the same image on all nodes. Then check that every rank creates its groups in the same order.
+  - id: nccl.fused-nics
+    patterns: ["Could not find NET with id 0"]
+    symptom: NCCL looked for a NIC that it had merged with another
+    cause: a bug in the NIC fusion of NCCL 2.26
+    remedy: Upgrade to NCCL 2.27 or newer.
+  - id: job.calls-differ
+    patterns:
+      - "NET/Socket : *message truncated : receiving"
+      - "collective mismatch error"
+      - "op.preamble.length <= op.nbytes"
+      - "Detected mismatch between collectives on ranks"
+    symptom: a rank received another size or operation than it expected
+    cause: the ranks called different collectives or sizes, or their NCCL settings differ
+    remedy: Make the same calls in the same order on every rank. TORCH_DISTRIBUTED_DEBUG=DETAIL finds the odd one.
 
   # nccl-tests
   - id: benchmark.usage
@@ -304,29 +430,27 @@ diagnoses:
     fatal: true
     patterns: ["Test CUDA failure"]
     symptom: a CUDA call failed in the benchmark
-    guess: a fault in a GPU or its driver, or a build for another CUDA version
-    remedy: Run nvidia-smi inside the job, and look for Xid errors in dmesg.
+    remedy: *look_up
   - id: benchmark.timeout
     role: consequence
     fatal: true
     patterns: [": Test timeout ("]
     symptom: an operation exceeded the benchmark's timeout
     guess: a rank or a link stalled; within one host, the IOMMU or ACS can block traffic between GPUs
-    remedy: Run again with NCCL_DEBUG=INFO. If a run on a single host also hangs, try NCCL_P2P_DISABLE=1.
+    remedy: If a run on a single host also hangs, try NCCL_P2P_DISABLE=1.
   - id: benchmark.remote-failure
     role: consequence
     fatal: true
     patterns: ["Test NCCL failure*remote process exited"]
     symptom: the benchmark lost a peer or the network
     guess: a link failed, or a rank died
-    remedy: &log_more Run again with NCCL_DEBUG=INFO, and give the logs of all ranks.
+    remedy: &read_first Find the process that ended first, and read the end of its output.
   - id: benchmark.failed
     role: consequence
     fatal: true
     patterns: ["Test NCCL failure", ": Test failure "]
     symptom: the benchmark reported a failure
-    guess: an earlier error that these logs do not explain
-    remedy: *log_more
+    remedy: *read_first
 
   # Launchers, the kernel and frameworks
   - id: job.out-of-memory
@@ -336,16 +460,33 @@ diagnoses:
       - "Out of memory: Killed process"
       - "srun: error: *: Out Of Memory"
       - "OOMKilled"
+      - "killed due to memory pressure"
+      - "killed due to the node running low on memory"
     symptom: a process was killed because host memory ran out
     cause: the job's memory limit is too low
     remedy: Raise --mem or the pod's memory limit. /dev/shm counts towards that limit.
-    explains: [verbs.retry-exceeded, socket.connect, "*.request-failed"]
+    explains: &loss [verbs.retry-exceeded, "socket.*connect", "*.request-failed", "*.timeout", job.sigkill]
   - id: job.node-failure
-    patterns: ["DUE TO NODE FAILURE", "srun: error: Node failure on"]
-    symptom: Slurm lost a node of the job
+    patterns:
+      - "DUE TO NODE FAILURE"
+      - "srun: error: Node failure on"
+      - "has lost communication with a remote daemon"
+      - "ray.exceptions.NodeDiedError"
+    symptom: the launcher lost a node of the job
     guess: the node crashed, or lost its management network
-    remedy: Read `sinfo -R` and slurmctld's log for the node and the reason.
-    explains: [verbs.retry-exceeded, socket.connect, "*.request-failed"]
+    remedy: Ask the scheduler for the node and the reason, as with `sinfo -R`.
+    explains: *loss
+  - id: job.preempted
+    patterns: ["DUE TO PREEMPTION"]
+    symptom: Slurm ended the job
+    cause: it was preempted
+    remedy: Submit it again, or use a partition or QOS that is not preempted.
+    explains: *loss
+  - id: job.port-in-use
+    patterns: ["Error: The server socket has failed to listen*already in use"]
+    symptom: PyTorch could not listen on its rendezvous port
+    cause: another job, or what is left of an earlier one, holds the port
+    remedy: End that process, or choose another MASTER_PORT.
   - id: mpi.ucx
     patterns: ["UCX *ERROR *ibv_create_ah(*failed"]
     symptom: MPI's UCX layer could not use an RDMA device
@@ -369,7 +510,11 @@ diagnoses:
       - "_perf: error while loading shared libraries"
     symptom: the job's program could not be started
     cause: the program, or a library that it needs, is missing or not executable on a node
-    remedy: Give the program's full path, and check it with `ldd` on each node, inside the job's container.
+    remedy: Give the program's full path. Check it with `ldd` inside the job on each node, and correct LD_LIBRARY_PATH.
+  - id: launch.no-library
+    patterns: ["error while loading shared libraries: ", ": symbol lookup error: "]
+    symptom: the loader could not link a program
+    remedy: Check the program with `ldd` inside the job on each node, and correct LD_LIBRARY_PATH.
   - id: launch.no-env-script
     patterns: ["the fabric's env script is missing: "]
     symptom: a rendered job did not find the vendor's script that sets its fabric's variables
@@ -392,16 +537,44 @@ diagnoses:
     guess: NCCL is older than the hardware; on GB200, releases before 2.25.1 do this on larger jobs
     remedy: Upgrade NCCL and its network plugin.
   - id: process.crashed
-    patterns: ["Segmentation fault", "(SIGSEGV)", "Bus error", "(SIGBUS)"]
+    patterns:
+      - "Segmentation fault"
+      - "(SIGSEGV)"
+      - "failed (exitcode: -11)"
+      - "exits with return code = -11"
+      - "Bus error"
+      - "(SIGBUS)"
+      - "failed (exitcode: -7)"
     symptom: a process crashed on a bad memory access
     guess: NCCL, its plugin and MPI are incompatible; a bus error can also mean that /dev/shm is full
     remedy: Read the backtrace for the library at fault, and check the size of /dev/shm.
+  - id: job.sigkill
+    patterns: ["failed (exitcode: -9)", "Signal 9 (SIGKILL) received by PID", "exits with return code = -9"]
+    symptom: a process was killed with SIGKILL
+    guess: its host or container ran out of memory
+    remedy: Look for the OOM killer in dmesg on that host, and ask the scheduler why the process ended.
+    explains: [verbs.retry-exceeded, "socket.*connect", "*.request-failed"]
   - id: framework.timeout
     role: consequence
-    patterns: ["Watchdog caught collective operation timeout"]
+    patterns:
+      - "Watchdog caught collective operation timeout"
+      - "timed out in blocking wait"
+      - "Received a dump signal due to a collective timeout"
+      - "Timed out waiting *ms for * operation to complete"
     symptom: a collective exceeded PyTorch's timeout
     guess: a link stalled, or a rank never joined the collective
-    remedy: Find the rank whose log lacks this line, then measure the same nodes with `fabricgate run`.
+    remedy: Give `analyze` every rank's output and flight-recorder dump, so that it can name the rank that hung.
+  - id: rendezvous.timeout
+    role: consequence
+    patterns:
+      - "store->get(*) got error"
+      - "DistStoreError: "
+      - "Error: The client socket has timed out"
+      - "RendezvousTimeoutError"
+      - "RendezvousConnectionError"
+    symptom: the ranks did not all meet at PyTorch's store
+    guess: a rank never started, ended early or is slow, or MASTER_ADDR and MASTER_PORT cannot be reached from it
+    remedy: Check that every node started its ranks with the same WORLD_SIZE, and can connect to that address.
   - id: job.time-limit
     patterns: ["DUE TO TIME LIMIT", "The user-provided time limit for job execution has been reached"]
     symptom: the launcher ended the job at its time limit
@@ -410,16 +583,32 @@ diagnoses:
   - id: socket.peer-closed
     role: consequence
     scope: link
-    patterns: ["Connection closed by remote peer", "NCCL WARN*Connection reset by peer"]
+    patterns:
+      - "Connection closed by remote peer"
+      - "NCCL WARN*Connection reset by peer"
+      - "gloo*Connection closed by peer"
+      - "gloo*Connection reset by peer"
+      - "DistNetworkError: *Connection reset by peer"
+      - "DistNetworkError: *Broken pipe"
+      - "DistNetworkError: Failed to recv"
     symptom: a peer closed its connection
     cause: another rank ended first
     remedy: Read the end of that peer's log.
+  - id: nccl.call-failed
+    role: consequence
+    patterns:
+      - "NCCL error in: "
+      - "Error: NCCL error"
+      - "exception: NCCL error"
+      - "what():  NCCL error"
+      - "NCCL communicator was aborted on rank"
+    symptom: NCCL returned an error to the program
+    remedy: *read_first
   - id: process.exception
     role: consequence
     patterns: ["Traceback (most recent call last)", "terminate called after throwing"]
     symptom: a process raised an exception
-    guess: an error in the program, or one that NCCL passed up to it
-    remedy: Read the exception's text, which follows the quoted line.
+    remedy: Start from this exception and its traceback.
   - id: job.killed
     role: consequence
     patterns:
@@ -427,7 +616,9 @@ diagnoses:
       - "srun: error: *: Terminated"
       - "srun: error: *: Aborted"
       - "error: * CANCELLED AT "
-      - "noticed that process rank * exited on signal"
+      - "noticed that process rank * exited on"
+      - "death signal, shutting down workers"
+      - "SignalException: Process"
       - "BAD TERMINATION OF ONE OF YOUR APPLICATION PROCESSES"
     symptom: a signal ended the job's processes
     guess: the job was cancelled or preempted, ran out of memory, or lost a rank
@@ -438,6 +629,28 @@ diagnoses:
       - "srun: error: *Exited with exit code"
       - "processes exited with non-zero status"
       - "a non-zero exit code. Per"
+      - "has exited due to process rank"
+      - "MPI_ABORT was invoked on rank"
+      # torchrun and its like
+      - "failed (exitcode: "
+      - "errors.ChildFailedError"
+      - "ProcessExitedException"
+      - "ProcessRaisedException"
+      - "CalledProcessError: Command"
+      - "exits with return code = "
+      # vLLM
+      - "EngineCore failed to start"
+      - "EngineCore encountered a fatal error"
+      - "Engine core initialization failed"
+      - "Engine process failed to start"
+      - "EngineDeadError"
+      - "WorkerProc failed to start"
+      - "WorkerProc initialization failed"
+      - "Worker proc * died unexpectedly"
+      # Ray
+      - "ray.exceptions.ActorDiedError"
+      - "ray.exceptions.RayActorError"
+      - "ray.exceptions.WorkerCrashedError"
+      - "A worker died or was killed while executing"
     symptom: the launcher saw a process fail
-    guess: an earlier error that these logs do not explain
-    remedy: *log_more
+    remedy: *read_first

@@ -463,6 +463,40 @@ findings:
     remedy: >-
       Compare `nvidia-smi topo -m` and `nvidia-smi nvlink --status` on the two hosts. On the slower one, check the
       fabric manager and NCCL_P2P_DISABLE.
+  hang.behind:
+    means: >-
+      Some ranks never reached an operation that the others wait in. One hang makes them suspects, and shows no node to
+      be faulty.
+    remedy: >-
+      Read the end of the suspects' output, and see where they stand with `py-spy dump`. A slow data loader, a
+      checkpoint or a branch that only some ranks take is the usual reason.
+  hang.mismatch:
+    means: >-
+      The ranks called different operations or sizes at the same point, or wait for each other in different groups. That
+      is a fault of the program, and not of the network.
+    remedy: >-
+      Find the branch or the input that differs between the ranks. With TORCH_DISTRIBUTED_DEBUG=DETAIL, PyTorch reports
+      the first call that differs.
+  hang.missing:
+    means: >-
+      Some ranks left no record of an operation that the others wait in. They died or froze, or their files were not
+      given. One hang makes them suspects, and shows no node to be faulty.
+    remedy: >-
+      Check that the input has every rank's files. Then read the end of the suspects' output, and dmesg on their hosts.
+  hang.none:
+    means: The flight-recorder dumps or RAS reports show no rank that waits for another.
+    remedy: If the job did hang, save them while it hangs. RAS does not count sends and receives, so prefer the dumps.
+  hang.stuck:
+    means: >-
+      Every rank entered an operation, and it did not finish. That points at the fabric or a GPU, and not at the
+      program.
+    remedy: >-
+      Look for link errors and Xid lines with `fabricgate doctor`, and test the job's hosts with `fabricgate localize`.
+  hang.unlocated:
+    means: Ranks wait in an operation, but too few left a record to show whom they wait for.
+    remedy: >-
+      Give every rank's output and flight-recorder dump. PyTorch writes the dumps if TORCH_NCCL_DUMP_ON_TIMEOUT=1 and
+      TORCH_FR_BUFFER_SIZE=2000 are set.
   host.bad-spec:
     means: The host engine has no buffer size to measure, or its ranks have different numbers of NICs.
     remedy: Check --min-bytes, --max-bytes and --nics.
@@ -496,6 +530,27 @@ findings:
       The largest size gave each NIC only short messages. EFA copies those on the CPU instead of using RDMA reads, so the
       figure understates the network.
     remedy: Raise --max-bytes to the size in the message.
+  hosts.interface:
+    means: >-
+      In a job that failed or did not finish, NCCL chose an interface that usually does not reach other hosts, such as a
+      veth or a container bridge.
+    remedy: Set NCCL_SOCKET_IFNAME to an interface that all the hosts share.
+  hosts.link-layer:
+    means: >-
+      In a job that failed or did not finish, NCCL was given both InfiniBand and RoCE ports. Ports of different link
+      layers cannot connect.
+    remedy: Set NCCL_IB_HCA to the ports of the compute fabric.
+  hosts.nccl-version:
+    means: The hosts of a job that failed or did not finish run different versions of NCCL.
+    remedy: Use the same image on all nodes, and check LD_LIBRARY_PATH on each.
+  hosts.nic-count:
+    means: NCCL listed different numbers of RDMA ports on the hosts of a job that failed or did not finish.
+    remedy: Compare ibv_devinfo inside the job on these hosts, and name the same ports on all with NCCL_IB_HCA.
+  hosts.setting:
+    means: A setting of NCCL differs between the hosts of a job that failed or did not finish.
+    remedy: >-
+      Unless the hosts need different values, set it alike on all of them. Look in /etc/nccl.conf too, and check that
+      the launcher passes the variable on.
   input.baseline:
     means: The file is not a valid baseline, has no figures, or is from a newer fabricgate.
     remedy: Capture the baseline again.
@@ -508,6 +563,11 @@ findings:
   input.diagnoses:
     means: The installed diagnoses.yaml is damaged, or from a newer fabricgate.
     remedy: Correct the line that the message names, or reinstall fabricgate.
+  input.dump:
+    means: >-
+      A flight-recorder dump or a RAS report is cut short or damaged, is past a limit, or holds more than plain data.
+      The other files are still used.
+    remedy: Get a complete copy. A dump's name must end in its rank, as in comm_lib_trace_rank_3.
   input.empty:
     means: A file is empty, or a folder has no files to read.
     remedy: Check the path, and that the job wrote its output.
@@ -567,7 +627,7 @@ findings:
     means: >-
       A file has no NCCL log line and no all-reduce table. If it is the only input, the exit status is 4. If you named
       it among other files, the result is inconclusive. If it was found in a folder, it is only noted.
-    remedy: Give the output of nccl-tests, or a log made with NCCL_DEBUG=INFO.
+    remedy: Give the output of nccl-tests or of a failed job, NCCL's own log, or the dumps of a hung job.
   input.version:
     means: A transcript is from a newer fabricgate.
     remedy: Read it with that release, or a later one.
@@ -842,10 +902,9 @@ findings:
     remedy: Put libnccl.so.2 on LD_LIBRARY_PATH, or run `fabricgate doctor` in the job's container.
   nccl.unrecognised-warning:
     means: >-
-      The run did not finish, and no known cause was found. The message quotes the first NCCL warning that fabricgate
-      does not recognise.
-    remedy: >-
-      Start from this line, but do not assume that it is the cause: some of NCCL's warnings are harmless.
+      NCCL's last warning in a process is not in the catalogue, so the message quotes it. It is an error if the job
+      failed and nothing else explains that, and a warning if the log only ends early.
+    remedy: Start from this line. Search NCCL's source and issues for its words.
   nic.count:
     means: A node has a different number of compute NICs than most of the nodes.
     remedy: Compare lspci on the nodes, or name the NICs to use with --nics.

@@ -1,4 +1,5 @@
 fabricgate_part(. baseline diagnosis)
+fabricgate_part(hang OPTIMISE 2)
 fabricgate_part(host)
 fabricgate_part(links)
 fabricgate_part(logs OPTIMISE 2)

@@ -1,5 +1,6 @@
 #include "judge/judge.hpp"
 
+#include "base/finding_id.hpp"
 #include "config/findings/catalogue.hpp"
 #include "judge/host/host.hpp"
 #include "judge/verdict/through_nics.hpp"
@@ -12,6 +13,13 @@ Judge::Judge(const config::Registry& registry, References references, const std:
       catalogue_(read_catalogue(data_folder + "/diagnoses.yaml", registry)),
       watched_(watched_patterns(registry)) {
   watch(catalogue_, watched_);
+}
+
+bool Judge::is_cause(const Finding& finding) const {
+  if (finding.severity != Severity::error || finding.id == "job.time-limit"_id) return false;
+  if (finding.id == "process.exception"_id || finding.id == "nccl.unrecognised-warning"_id) return true;
+  const Catalogue::Entry* entry = catalogue_.find(finding.id);
+  return entry != nullptr ? entry->diagnosis.role != Role::consequence : finding.node.has_value();
 }
 
 Judgement Judge::examine(const Run& run, Criteria criteria, const std::optional<BaselineMatch>& baseline,

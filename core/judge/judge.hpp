@@ -17,6 +17,9 @@ class Judge {
   // The patterns that the log reader must look for: the plugins' banners and the catalogue's known lines.
   const PatternSet& watched() const { return watched_; }
 
+  // Whether the finding is an error that broke its run, and not one that a hang would also bring, such as a time-out.
+  bool is_cause(const Finding& finding) const;
+
   // `setup` adds hardware details that the logs do not show.
   Judgement examine(const Run& run, Criteria criteria, const std::optional<BaselineMatch>& baseline,
                     const std::map<std::string, std::string>& setup = {}) const;

@@ -44,7 +44,7 @@ void Result::add(Judgement judgement) {
   CheckResult& check = judgement.check;
   const bool has_evidence = check.completed && !judgement.lacks_evidence;
   check.verdict = judgement.has_error() ? Verdict::fail : has_evidence ? Verdict::pass : Verdict::inconclusive;
-  if (check.hosts) lead_with_faulty_hosts(judgement.findings, *check.hosts);
+  if (check.hosts || check.ranks) lead_with_faulty_hosts(judgement.findings, check.hosts.value_or(0));
   // The first warning becomes the headline. A run that did not complete already starts with the reason.
   if (check.verdict == Verdict::inconclusive && check.completed) {
     std::ranges::stable_partition(judgement.findings,

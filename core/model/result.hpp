@@ -127,9 +127,10 @@ struct CheckResult {
   std::optional<Latency> latency;
   std::optional<int> lanes;         // the host engine's threads for each NIC
   std::optional<TimedPaths> paths;  // from the host engine's all-to-all
+  bool benchmark = true;            // false for the log of a job with no table of results, such as a training job
   FABRICGATE_FIELDS(name, verdict, fabric, selected_by, engine, library, source, staged, collective, ranks, hosts,
                     completed, transport, bytes, busbw_gbs, gated_bytes, floor_gbs, floor, line_rate_gbs, setup, nodes,
-                    rows, baseline, matrices, cross_rail, latency, lanes, paths)
+                    rows, baseline, matrices, cross_rail, latency, lanes, paths, benchmark)
 };
 
 // One check and its findings, before Result::add decides its verdict.

@@ -45,13 +45,12 @@ std::vector<Diagnosis> diagnoses() {
 
 std::map<std::string, std::string> remedies() {
   const std::string end_others =
-      "End the other processes that `amd-smi process` shows on this GPU, or lower the largest size.";
+      "End the other processes that `amd-smi process` shows on this GPU, or lower the batch size or the largest size.";
   const std::string check_direct =
       std::string(enable_peer_memory) + " Then check NCCL_NET_GDR_LEVEL, and how far each GPU is from its NIC.";
   const std::string check_visible =
       "Compare `amd-smi list` with ROCR_VISIBLE_DEVICES, HIP_VISIBLE_DEVICES and the job's GPU request.";
   return {
-      {"benchmark.cuda-failure", read_kernel_log},
       {"benchmark.too-few-gpus", "Use -g 1 with one rank for each GPU. " + check_visible},
       {"expect.gpus",
        "Compare lspci with `amd-smi list`, look for amdgpu errors in dmesg, and check the job's GPU "
@@ -61,7 +60,6 @@ std::map<std::string, std::string> remedies() {
       {"gdr.unavailable", enable_peer_memory},
       {"gpu.absent", check_visible},
       {"gpu.count", "Compare `amd-smi list` on the nodes, or test each kind of node separately."},
-      {"gpu.cuda-failure", read_kernel_log},
       {"gpu.driver",
        "Check that amdgpu is loaded, and that `rocminfo` works inside the job. The job needs ROCm's "
        "libraries on LD_LIBRARY_PATH, and access to /dev/kfd and /dev/dri."},

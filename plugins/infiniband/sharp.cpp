@@ -60,7 +60,7 @@ FeatureUse find_use(const Evidence& evidence) {
   }
   if (!all_hosts_connected(evidence, use.quotes)) {
     use.reason = "the log does not show that every host connected to CollNet";
-    use.remedy = "Run with NCCL_DEBUG=INFO and NCCL_COLLNET_ENABLE=1, and keep every host's log.";
+    use.remedy = "Set NCCL_COLLNET_ENABLE=1, and give every host's NCCL log.";
   } else if (evidence.algorithms.empty()) {
     use.reason = "CollNet connected, but the log does not show which algorithm ran";
     use.remedy = "Add TUNING to NCCL_DEBUG_SUBSYS.";
@@ -90,7 +90,16 @@ void describe_sharp(Description& description) {
        .patterns = {"SHARP coll init error: ", "SHARP group create: ", "Cannot initialize CollNet"},
        .symptom = "SHARP was asked for, but NCCL could not set it up",
        .cause = "the fabric has no aggregation manager (sharp_am), or no SHARP resources for this job",
-       .remedy = check_manager}};
+       .remedy = check_manager},
+      {.id = "sharp.not-started",
+       .role = Role::notice,
+       .patterns = {"NCCL_COLLNET_ENABLE set by environment to 1"},
+       .symptom = "SHARP was asked for, but NCCL made no connection to it",
+       .cause = "the job did not load NVIDIA's NCCL plugin, has too few nodes, or was faster without SHARP",
+       .remedy = check_manager,
+       .needs = {" via NET/"},
+       .unless = {" via COLLNET/", connected,
+                  "SHARP coll init error: ", "SHARP group create: ", "Cannot initialize CollNet"}}};
 }
 
 // NCCL connects only the algorithm that it uses, so a run over SHARP may log no other connection between hosts.

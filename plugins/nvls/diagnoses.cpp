@@ -6,6 +6,10 @@ namespace fabricgate {
 std::vector<Diagnosis> nvls_diagnoses() {
   const std::string reset_gpus =
       "Check the fabric manager's log, then reset the GPUs or reboot. Until then, NCCL_NVLS_ENABLE=0 avoids multicast.";
+  // NCCL shares fabric handles only with multi-node NVLink. Without it, the same CUDA errors have other causes.
+  const std::vector<std::string> multi_node{"nNodes * MNNVL 1", "MNNVL 1 cliqueId", "via P2P/MNNVL"};
+  std::vector<std::string> nvls_started{"Proceeding without NVLS support"};  // which nvls.given-up reports
+  for (char digit = '1'; digit <= '9'; ++digit) nvls_started.push_back(digit + std::string(" nvls channels"));
   return {
       {.id = "imex.no-channel",
        .scope = Scope::host,
@@ -34,6 +38,19 @@ std::vector<Diagnosis> nvls_diagnoses() {
        .cause = "the job's user may not write to the IMEX channel",
        .confirmed = true,
        .remedy = "Give that user write access to one device in /dev/nvidia-caps-imex-channels."},
+      {.id = "imex.same-node",
+       .patterns = {"p2p.cc:*NCCL WARN Cuda failure 101 "},
+       .symptom = "a rank could not import a peer's fabric memory",
+       .cause =
+           "both run on the same node, in containers that each see only their own GPU, which IMEX does not support",
+       .remedy = "Run one container on each node, with all of the job's GPUs on that node.",
+       .needs = multi_node},
+      {.id = "imex.import-failed",
+       .patterns = {"p2p.cc:*NCCL WARN Cuda failure 400 "},
+       .symptom = "a rank could not import a peer's fabric memory",
+       .cause = "the two nodes are not in one working IMEX domain, or the job has different channels on them",
+       .remedy = "Run `nvidia-imex-ctl -N`, and check that every node of the job is listed and ready.",
+       .needs = multi_node},
       {.id = "nvlink.no-fabric",
        .patterns = {"NCCL WARN MNNVL is not supported on this system"},
        .symptom = "multi-node NVLink is not available",
@@ -53,6 +70,14 @@ std::vector<Diagnosis> nvls_diagnoses() {
        .cause = "a fault in the fabric manager or an NVSwitch",
        .confirmed = true,
        .remedy = reset_gpus},
+      {.id = "nvls.not-started",
+       .role = Role::notice,
+       .patterns = {"NCCL_NVLS_ENABLE set by environment to 1", "NCCL_ALGO set by environment to NVLS"},
+       .symptom = "NVLS was asked for, but NCCL did not set it up",
+       .cause = "the GPUs have no NVSwitch with multicast, or the job has too few GPUs on each node",
+       .remedy = "Check the fabric manager. If this system has no multicast by design, unset the variable.",
+       .needs = {" 0 nvls channels", "NVLS multicast support is not available"},
+       .unless = nvls_started},
       {.id = "nvls.bind-failed",
        .patterns = {"NCCL WARN Failed to bind NVLink SHARP",
                     "nvls.cc:*NCCL WARN Cuda failure*cannot be performed in the present state"},

@@ -172,8 +172,7 @@ std::optional<Assessment> disprove_nvls(const Evidence& evidence) {
 
 std::optional<Assessment> find_missing_evidence(const Evidence& evidence) {
   const std::string log_more =
-      "Keep every rank's log, from NCCL 2.21.5 or newer, with NCCL_DEBUG=INFO and "
-      "NCCL_DEBUG_SUBSYS=INIT,NET,TUNING.";
+      "Give every rank's log, from NCCL 2.21.5 or newer, with INIT, NET and TUNING in NCCL_DEBUG_SUBSYS.";
   if (evidence.hosts == 1) {
     return assessment_of(Proof::unproven, "the run had one host, so it did not test NVLink between hosts",
                          "Run on two or more nodes of one NVLink clique.");

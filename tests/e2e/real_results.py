@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from hangs import timeout_lines
 from harness import PROGRAM, SOURCE, STANDIN, clean_env, needs_standin
 from logs import Job, text
 from nodes import roce_node
@@ -23,6 +24,7 @@ WITH_EVERY_FORMAT = {
     "inconclusive": "analyze bare.log --fabric roce --min-busbw 50",
     "error": "analyze absent.log",
     "several": "analyze good.log socket.log bare.log --fabric roce --min-busbw 50",
+    "hang": "analyze hung.log",
     "compare": "baseline compare base.json good.log",
     "detect": "detect --root gpu1",
     "doctor": f"doctor {TWO}",
@@ -64,6 +66,7 @@ def workspace():
     folder = Path(holder.name)
     logs = {"good": Job().lines(), "other": Job(busbw=81, first_pid=5000).lines(),
             "socket": Job("socket", first_pid=6000).lines(),
+            "hung": Job().info() + [line for rank in (0, 1, 3) for line in timeout_lines(rank)],
             "bare": Job(first_pid=7000).heading() + Job().table()}
     for name, lines in logs.items():
         (folder / f"{name}.log").write_text(text(lines))

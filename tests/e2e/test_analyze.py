@@ -70,7 +70,8 @@ def test_too_little_evidence_is_inconclusive_and_says_what_would_do(analyze, lin
     run = analyze(lines, "--fabric", "roce")
     finding = run.finding("transport.unproven")
     assert (run.code, run.check["transport"]["proof"]) == (3, "unproven")
-    assert reason in finding["message"] and "NCCL_DEBUG=INFO" in finding["remedy"]
+    assert reason in finding["message"] and "every rank" in finding["remedy"]
+    assert ("NCCL_DEBUG=INFO" in finding["remedy"]) == all("NCCL INFO" not in line for line in lines)
 
 
 def test_nvls_needs_both_the_clique_and_the_algorithm(analyze):

@@ -16,6 +16,10 @@ SOURCES = [SOURCE / "configs/diagnoses.yaml", *SOURCE.glob("plugins/*/diagnoses.
                                                     "infiniband/sharp.cpp"))]
 IDS = {name for path in SOURCES for name in re.findall(r'(?:- id: |\.id = ")([\w.-]+)', path.read_text())}
 
+# These apply only beside other lines, so each has a test of its own, here or in test_failed_jobs.py.
+NEED_OTHER_LINES = {"verbs.port-event", "job.succeeded", "verbs.gid-changed", "shm.no-cumem-host", "imex.same-node",
+                    "imex.import-failed", "setting.no-such-hca", "sharp.not-started", "nvls.not-started"}
+
 
 def job(*lines, via="IB/0/GDRDMA", complete=True):
     """A two-host nccl-tests run, with these lines after its connections."""
@@ -49,7 +53,7 @@ def diagnosed(run):
 
 
 def test_every_entry_has_a_case_and_is_documented():
-    assert IDS == {*FAILURES, *EXPLANATIONS, *NOTICES, *HARMLESS, "verbs.port-event", "job.succeeded"}
+    assert IDS == {*FAILURES, *EXPLANATIONS, *NOTICES, *HARMLESS, *NEED_OTHER_LINES}
     page = (SOURCE / "docs/reference/findings.md").read_text()
     assert [name for name in IDS if f"`{name}`" not in page] == []
 
@@ -85,6 +89,12 @@ def test_a_port_event_explains_a_failure_and_is_none_itself(analyze):
     event = warn("NET/IB : mlx5_0:1 Got non-fatal async event: port error(10)")
     assert diagnosed(analyze([event])) == []
     assert diagnosed(analyze([event, warn(RETRY)])) == ["verbs.retry-exceeded", "verbs.port-event"]
+
+
+def test_a_rank_without_cumem_explains_a_failed_attach(analyze):
+    lacks = info("cuMem host allocations do not appear to be working; falling back to a /dev/shm/ based implementation")
+    assert diagnosed(analyze([lacks])) == []
+    assert diagnosed(analyze([lacks, *FAILURES["shm.attach"]])) == ["shm.attach", "shm.no-cumem-host"]
 
 
 def test_the_first_reason_for_a_fallback_leads_unless_it_is_another_fabrics(analyze):
@@ -150,7 +160,7 @@ def test_a_guess_is_worded_as_one(analyze):
 def test_an_unknown_warning_is_quoted_only_for_want_of_a_cause(analyze):
     odd = [warn("Something new went wrong"), warn("So did this")]
     finding = analyze(job(*odd, complete=False)).finding(UNKNOWN)
-    assert (finding["severity"], finding["evidence"][0]["text"]) == ("warning", odd[0])
+    assert (finding["severity"], finding["evidence"][0]["text"]) == ("warning", odd[1])
     assert diagnosed(analyze(job(*odd))) == []
     assert diagnosed(analyze(job(*odd, warn(RETRY), complete=False))) == ["verbs.retry-exceeded"]
 
@@ -169,7 +179,7 @@ CORPUS_CAUSES = {
     "intranode_rccl2.26.6_fail_shm": ["shm.exhausted"],
     "roce_nccl2.26.6_patched_truncated": ["gdr.no-peer-memory"],
     "roce_nccl2.5.7_patched_fail": ["verbs.bad-gid", "gdr.no-peer-memory"],
-    "socket_nccl2.20.5_2rank_pytorch": ["verbs.no-device"],
+    "socket_nccl2.20.5_2rank_pytorch": ["setting.plugin-disabled"],
     "socket_rccl2.22.3_training": ["verbs.no-device"],
     "table_fail_second_run": ["benchmark.remote-failure"],
 }

@@ -120,6 +120,7 @@ BAD_FILES = {
     "no <cpu>": "<system/>", "no <object>": "<topology/>", "no heading": "hello\n",
     "no complete_cpuset": HWLOC_XML.replace("complete_cpuset", "other"), "no busid": NCCL_XML.replace("busid", "id"),
     "no row for NIC1": SMI[:SMI.index("\nNIC1")], "legend is truncated": SMI[:SMI.index("  NIC1:")],
+    "GPU0 to GPU1 is 'OK'": " \tGPU0\tGPU1\t\n GPU0\tX\tOK\t\n GPU1\tOK\tX\t\n\nLegend:\n\n  X    = Self\n",
     "'FAR'": SMI.replace("PXB", "FAR"), "more than one matrix": SMI + SMI, "too deeply": "<a>" * 99 + "</a>" * 99}
 
 

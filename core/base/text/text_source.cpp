@@ -143,6 +143,11 @@ std::string_view TextSource::read_block() {
 std::string_view TextSource::next() {
   const bool first = bytes_read_ == 0;
   std::string_view bytes = read_block();
+  if (first && bytes.size() > 1 && bytes[0] == '\x80' && bytes[1] >= 2 && bytes[1] <= 5) {
+    is_pickle_ = true;
+    binary_kind_ = "a Python pickle, not text";
+    return bytes;
+  }
   if (first) {
     bytes = without_byte_order_mark(bytes);
     if (const std::string encoding = encoding_of(bytes); encoding != "UTF-8") {

@@ -26,6 +26,8 @@ class TextSource {
   // The next block, which is valid until the next call. Empty at the end of the file.
   std::string_view next();
 
+  // Whether the file starts like one of Python's pickles. `next` then returns its bytes as they are.
+  bool is_pickle() const { return is_pickle_; }
   // What the file is if it is not text, as in "a zip archive; unpack it first". Otherwise empty.
   // Set by the first call of `next`.
   const std::string& binary_kind() const { return binary_kind_; }
@@ -40,6 +42,7 @@ class TextSource {
   std::uint64_t bytes_read_ = 0;
   std::unique_ptr<Decoder> decoder_;
   std::string binary_kind_;
+  bool is_pickle_ = false;
 };
 
 // The whole text of a file, or null if the file is binary. Throws as TextSource does, and also throws an Error with

@@ -9,7 +9,7 @@ namespace {
 Document judge_logs(const Invocation& invocation, const plan::Request& request) {
   const workflow::Analysis analysis =
       workflow::analyze(invocation.arguments.operands(), request, installed_judge(invocation, request));
-  Document document{.result = analysis.result()};
+  Document document{.result = analysis.result(), .hang = analysis.hang};
   document.localization = workflow::compare_fleet(analysis, document.result);
   return document;
 }
@@ -26,7 +26,7 @@ Reply perform_analyze(const Invocation& invocation) {
 CliCommand analyze_command() {
   return {.name = "analyze",
           .operands = "PATH...",
-          .summary = "Judge logs that you already have: files, folders, gzip, or - for standard input",
+          .summary = "Judge logs and hang dumps that you already have: files, folders, gzip, or - for standard input",
           .example = "fabricgate analyze --fabric roce --min-busbw 330 slurm-4711.out nccl-logs/",
           .options = {"fabric", "recipe", "check", "min-busbw", "baseline", "line-rate", "out"},
           .own_options = {{"ranks-per-node", "N", "the number of ranks, if a plugin's benchmark does not print it"},

@@ -28,14 +28,19 @@ std::vector<std::string> read_texts(const Yaml& list) {
 }
 
 Diagnosis read_entry(const Yaml& item) {
-  item.allow_only({"id", "role", "scope", "patterns", "symptom", "cause", "guess", "remedy", "explains", "fatal"});
+  item.allow_only({"id", "role", "scope", "patterns", "symptom", "cause", "guess", "remedy", "explains", "fatal",
+                   "needs", "unless"});
   Diagnosis entry{.id = item["id"].text(),
                   .role = read_choice(item["role"], Role::cause),
                   .scope = read_choice(item["scope"], Scope::job),
                   .patterns = read_texts(item["patterns"]),
                   .explains = read_texts(item["explains"]),
-                  .fatal = item["fatal"] && item["fatal"].flag()};
-  if (entry.patterns.empty() || !std::ranges::all_of(entry.patterns, is_specific)) {
+                  .fatal = item["fatal"] && item["fatal"].flag(),
+                  .needs = read_texts(item["needs"]),
+                  .unless = read_texts(item["unless"])};
+  const auto all_specific = [](const auto& patterns) { return std::ranges::all_of(patterns, is_specific); };
+  if (entry.patterns.empty() || !all_specific(entry.patterns) || !all_specific(entry.needs) ||
+      !all_specific(entry.unless)) {
     item.refuse("it needs patterns, each with four plain characters (no `*`) in a row");
   }
   if (entry.role == Role::harmless || entry.role == Role::success) return entry;
@@ -43,7 +48,7 @@ Diagnosis read_entry(const Yaml& item) {
   if (item["cause"] && item["guess"]) item.refuse("it may have `cause` or `guess`, but not both");
   entry.confirmed = !item["guess"];
   entry.symptom = item["symptom"].text();
-  entry.cause = item[entry.confirmed ? "cause" : "guess"].text();
+  if (const Yaml cause = item[entry.confirmed ? "cause" : "guess"]) entry.cause = cause.text();
   entry.remedy = item["remedy"].text();
   return entry;
 }
@@ -52,13 +57,18 @@ void add(Catalogue& catalogue, const Diagnosis& diagnosis, const Description& pl
   for (const std::string& pattern : diagnosis.patterns) {
     if (!is_specific(pattern)) continue;
     catalogue.patterns.add(pattern);
-    catalogue.entry_of_pattern.try_emplace(pattern, catalogue.entries.size());
+    catalogue.entries_of_pattern.emplace(pattern, catalogue.entries.size());
   }
   Catalogue::Entry& entry = catalogue.entries.emplace_back(Catalogue::Entry{diagnosis, plugin.name});
   if (!plugin.name.empty() && !plugin.gpus) entry.fabrics = {plugin.name, plugin.refines};
 }
 
 }  // namespace
+
+const Catalogue::Entry* Catalogue::find(std::string_view id) const {
+  const auto found = std::ranges::find_if(entries, [&](const Entry& entry) { return entry.diagnosis.id == id; });
+  return found == entries.end() ? nullptr : &*found;
+}
 
 Catalogue read_catalogue(const std::string& path, const config::Registry& registry) {
   Catalogue catalogue;
@@ -81,7 +91,13 @@ Catalogue read_catalogue(const std::string& path, const config::Registry& regist
 }
 
 void watch(const Catalogue& catalogue, PatternSet& patterns) {
-  for (const auto& [pattern, entry] : catalogue.entry_of_pattern) patterns.add(pattern);
+  for (const Catalogue::Entry& entry : catalogue.entries) {
+    for (const auto* list : {&entry.diagnosis.patterns, &entry.diagnosis.needs, &entry.diagnosis.unless}) {
+      for (const std::string& pattern : *list) {
+        if (is_specific(pattern)) patterns.add(pattern);
+      }
+    }
+  }
 }
 
 }  // namespace fabricgate::judge

@@ -7,7 +7,7 @@
 
 namespace fabricgate::judge {
 
-// Known log lines and what they mean. If several entries match a line, the earliest entry wins.
+// Known log lines and what they mean. If several entries match a line, the earliest that applies wins.
 struct Catalogue {
   struct Entry {
     Diagnosis diagnosis;
@@ -17,7 +17,10 @@ struct Catalogue {
 
   std::vector<Entry> entries;
   PatternSet patterns;
-  std::unordered_map<std::string, std::size_t> entry_of_pattern;
+  std::unordered_multimap<std::string, std::size_t> entries_of_pattern;
+
+  // Null if no entry has this id.
+  const Entry* find(std::string_view id) const;
 };
 
 // Returns the plugins' entries, followed by those in the file at `path`.

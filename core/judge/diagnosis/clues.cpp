@@ -2,70 +2,100 @@
 
 #include <tuple>
 
+#include "base/finding_id.hpp"
 #include "fabricgate/text.hpp"
+#include "judge/diagnosis/last_errors.hpp"
+#include "judge/diagnosis/order.hpp"
 
 namespace fabricgate::judge {
 namespace {
 
-struct Line {
-  Warning seen;
-  std::set<std::size_t> entries;
-};
+// Merges a run's warnings, errors and pattern matches, because one line can be several of those.
+class LineMatcher {
+ public:
+  LineMatcher(const Run& run, const Catalogue& catalogue) : run_(run), catalogue_(catalogue) {
+    for (const PatternMatch& match : run.pattern_matches) {
+      if (!match.outside_run) seen_patterns_.insert(match.pattern);
+    }
+    for (const Warning& warning : run.warnings) line_of(warning, warning.quote.text);
+    for (const Warning& error : run.errors) {
+      // A program repeats NCCL's last warning without NCCL's own prefix.
+      line_of(error, error.is_exception ? error.quote.text : "NCCL WARN " + error.message);
+    }
+    for (const PatternMatch& match : run.pattern_matches) add_match(match);
+    drop_years_unless_all_have_one();
+  }
 
-// Merges the run's warnings and pattern matches, because one line can be both. A line is identified by its text as well
-// as its position, because interleaved output can put messages from several processes on one line.
-std::vector<Line> read_lines(const Run& run, const Catalogue& catalogue) {
-  std::vector<Line> lines;
-  std::map<std::tuple<std::uint64_t, std::string_view, std::string_view>, std::size_t> places;
-  const auto line_of = [&](const Quote& quote, const std::string& host, const std::vector<int>& ranks) -> Line& {
-    const auto [place, added] = places.try_emplace({quote.line, quote.file, quote.text}, lines.size());
+  std::vector<MatchedLine> lines;
+  bool fatal = false;
+
+ private:
+  // A line is identified by its text as well as its position, because interleaved output can put messages from several
+  // processes on one line.
+  MatchedLine& line_of(const Warning& seen, const std::string& text) {
+    const auto [place, added] = places_.try_emplace({seen.quote.line, seen.quote.file, text}, lines.size());
     if (!added) return lines[place->second];
-    Line& line = lines.emplace_back(Line{{.host = host, .ranks = ranks, .quote = quote}});
-    for (const std::string* pattern : catalogue.patterns.find(quote.text)) {
-      line.entries.insert(catalogue.entry_of_pattern.at(*pattern));
+    MatchedLine& line = lines.emplace_back(MatchedLine{seen});
+    if (const auto speaker = run_.speakers.find(seen.speaker); speaker != run_.speakers.end() && seen.host.empty()) {
+      line.seen.host = speaker->second.host;
+      line.seen.ranks = speaker->second.ranks;
+    }
+    for (const std::string* pattern : catalogue_.patterns.find(text)) {
+      for (const Catalogue::Entry* entry : entries_of(*pattern)) assign(line, *entry);
     }
     return line;
-  };
-  for (const Warning& warning : run.warnings) {
-    line_of(warning.quote, warning.host, warning.ranks).seen = warning;
   }
-  for (const PatternMatch& match : run.pattern_matches) {
-    const auto entry = catalogue.entry_of_pattern.find(match.pattern);
+
+  void add_match(const PatternMatch& match) {
     // fabricgate wrote a transcript's notes itself, and they are already among the findings.
-    if (entry == catalogue.entry_of_pattern.end() || contains(match.quote.text, note_mark)) continue;
-    const Role role = catalogue.entries[entry->second].diagnosis.role;
-    if (match.outside_run && (role == Role::cause || role == Role::consequence)) continue;
-    line_of(match.quote, match.host, match.ranks).entries.insert(entry->second);
+    if (contains(match.quote.text, note_mark)) return;
+    for (const Catalogue::Entry* entry : entries_of(match.pattern)) {
+      const Role role = entry->diagnosis.role;
+      if (match.outside_run && (role == Role::cause || role == Role::consequence)) continue;
+      const OutputLine output = parse_output_line(match.quote.text);
+      const Warning seen{.host = match.host,
+                         .ranks = match.ranks,
+                         .time = output.time(),
+                         .message = std::string(output.message.empty() ? output.text : output.message),
+                         .quote = match.quote,
+                         .speaker = match.speaker};
+      assign(line_of(seen, match.quote.text), *entry);
+    }
   }
-  return lines;
-}
 
-// When a launcher repeats a warning, the copy has no time and no host. Sort such lines last.
-bool is_earlier(const Warning& one, const Warning& other) {
-  const auto key = [](const Warning& line) {
-    return std::tuple(line.time.empty(), line.host.empty(), std::string_view(line.time),
-                      std::string_view(line.quote.file), line.quote.line);
-  };
-  return key(one) < key(other);
-}
-
-bool precedes(const Clue& one, const Clue& other) {
-  const bool explains = one.explains(other.diagnosis().id);
-  if (explains != other.explains(one.diagnosis().id)) return explains;
-  const std::string& time = one.lines.front().time;
-  const std::string& other_time = other.lines.front().time;
-  if (!time.empty() && !other_time.empty() && time != other_time) return time < other_time;
-  int lead = 0;
-  for (const auto& [file, line] : one.first_line_in_file) {
-    const auto shared = other.first_line_in_file.find(file);
-    if (shared != other.first_line_in_file.end() && shared->second != line) lead += line < shared->second ? 1 : -1;
+  // The entries that have this pattern, and whose `needs` and `unless` let them apply to the run.
+  std::vector<const Catalogue::Entry*> entries_of(const std::string& pattern) const {
+    const auto is_seen = [&](const std::string& other) { return seen_patterns_.contains(other); };
+    std::vector<const Catalogue::Entry*> entries;
+    for (auto [found, end] = catalogue_.entries_of_pattern.equal_range(pattern); found != end; ++found) {
+      const Catalogue::Entry& entry = catalogue_.entries[found->second];
+      const Diagnosis& diagnosis = entry.diagnosis;
+      if ((diagnosis.needs.empty() || std::ranges::any_of(diagnosis.needs, is_seen)) &&
+          std::ranges::none_of(diagnosis.unless, is_seen))
+        entries.push_back(&entry);
+    }
+    return entries;
   }
-  if (lead != 0) return lead > 0;
-  // Neither times nor line numbers decide. Put link errors last, because any failure of the peer can cause one.
-  // Otherwise keep the catalogue's order.
-  const auto key = [](const Clue& clue) { return std::pair(clue.diagnosis().scope == Scope::link, clue.entry); };
-  return key(one) < key(other);
-}
+
+  void assign(MatchedLine& line, const Catalogue::Entry& entry) {
+    fatal = fatal || entry.diagnosis.fatal;
+    if (line.entry == nullptr || &entry < line.entry) line.entry = &entry;
+  }
+
+  void drop_years_unless_all_have_one() {
+    constexpr std::string_view no_year = "0000";
+    if (std::ranges::none_of(lines, [&](const MatchedLine& line) { return line.seen.time.starts_with(no_year); }))
+      return;
+    for (MatchedLine& line : lines) {
+      if (!line.seen.time.empty()) line.seen.time.replace(0, no_year.size(), no_year);
+    }
+  }
+
+  const Run& run_;
+  const Catalogue& catalogue_;
+  std::set<std::string_view> seen_patterns_;
+  std::map<std::tuple<std::uint64_t, std::string, std::string>, std::size_t> places_;
+};
 
 }  // namespace
 
@@ -73,13 +103,18 @@ bool Clue::explains(const std::string& id) const {
   return std::ranges::any_of(diagnosis().explains, [&](const std::string& pattern) { return matches(pattern, id); });
 }
 
+void Clue::add(const Warning& line) {
+  if (!line.host.empty()) hosts.insert(line.host);
+  ranks.insert(line.ranks.begin(), line.ranks.end());
+  std::uint64_t& first = first_line_in_file.try_emplace(line.quote.file, line.quote.line).first->second;
+  first = std::min(first, line.quote.line);
+  lines.push_back(line);
+}
+
 std::map<std::string, Clue> Clue::by_host() const {
   std::map<std::string, Clue> parts;
-  for (const Warning& line : lines) {
-    Clue& part = parts.try_emplace(line.host, Clue{.entry = entry, .hosts = {line.host}}).first->second;
-    part.lines.push_back(line);
-    part.ranks.insert(line.ranks.begin(), line.ranks.end());
-  }
+  for (const Warning& line : lines)
+    parts.try_emplace(line.host, Clue{.entry = entry, .is_unknown = is_unknown}).first->second.add(line);
   parts.erase("");
   return parts;
 }
@@ -87,40 +122,25 @@ std::map<std::string, Clue> Clue::by_host() const {
 std::vector<const Clue*> Clues::of(Role role) const {
   std::vector<const Clue*> clues;
   for (const Clue& clue : known) {
-    if (clue.diagnosis().role == role) clues.push_back(&clue);
+    if (clue.role() == role) clues.push_back(&clue);
   }
-  // Times and line numbers can disagree, so `precedes` is not the strict weak order that std::sort requires. A
-  // selection sort does not need such an order.
-  for (auto next = clues.begin(); next != clues.end(); ++next) {
-    for (auto other = next + 1; other != clues.end(); ++other) {
-      if (precedes(**other, **next)) std::iter_swap(next, other);
-    }
-  }
+  put_in_order(clues);
   return clues;
 }
 
 Clues gather_clues(const Run& run, const Catalogue& catalogue) {
-  Clues clues;
-  std::map<std::size_t, Clue> of_entry;
-  for (Line& line : read_lines(run, catalogue)) {
-    if (line.entries.empty()) {
-      if (!clues.first_unknown || is_earlier(line.seen, *clues.first_unknown)) clues.first_unknown = line.seen;
-      continue;
-    }
-    for (const std::size_t index : line.entries) clues.fatal = clues.fatal || catalogue.entries[index].diagnosis.fatal;
-    Clue& clue = of_entry[*line.entries.begin()];
-    if (!line.seen.host.empty()) clue.hosts.insert(line.seen.host);
-    clue.ranks.insert(line.seen.ranks.begin(), line.seen.ranks.end());
-    const Quote& quote = line.seen.quote;
-    std::uint64_t& first = clue.first_line_in_file.try_emplace(quote.file, quote.line).first->second;
-    first = std::min(first, quote.line);
-    clue.lines.push_back(std::move(line.seen));
+  LineMatcher matcher(run, catalogue);
+  std::ranges::stable_sort(matcher.lines, is_earlier, &MatchedLine::seen);
+  const Catalogue::Entry* traceback = catalogue.find("process.exception"_id);
+  // The line that starts a traceback counts only if the exception's own line is missing.
+  const bool has_exception = std::ranges::any_of(run.errors, &Warning::is_exception);
+  std::map<const Catalogue::Entry*, Clue> of_entry;
+  for (const MatchedLine& line : matcher.lines) {
+    if (line.entry != nullptr && !(has_exception && line.entry == traceback))
+      of_entry.try_emplace(line.entry, Clue{.entry = line.entry}).first->second.add(line.seen);
   }
-  for (auto& [index, clue] : of_entry) {
-    clue.entry = &catalogue.entries[index];
-    std::ranges::sort(clue.lines, is_earlier);
-    clues.known.push_back(std::move(clue));
-  }
+  Clues clues{.unknown = find_last_errors(matcher.lines, traceback), .fatal = matcher.fatal};
+  for (auto& [entry, clue] : of_entry) clues.known.push_back(std::move(clue));
   return clues;
 }
 

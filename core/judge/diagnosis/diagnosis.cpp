@@ -5,6 +5,8 @@
 #include "base/finding_id.hpp"
 #include "fabricgate/text.hpp"
 #include "judge/diagnosis/blame.hpp"
+#include "judge/diagnosis/host_differences.hpp"
+#include "judge/diagnosis/order.hpp"
 #include "judge/diagnosis/wording.hpp"
 
 namespace fabricgate::judge {
@@ -39,10 +41,9 @@ class Diagnoser {
       : run_(run), clues_(gather_clues(run, catalogue)), check_(judgement.check), findings_(judgement.findings) {}
 
   void report_failure() {
-    std::vector<const Clue*> chain = clues_.of(Role::cause);
-    if (!has_started(run_)) std::ranges::copy(clues_.of(Role::launch), std::back_inserter(chain));
     const bool broke = has_broken();
-    std::ranges::copy(clues_.of(Role::consequence), std::back_inserter(chain));
+    std::vector<const Clue*> chain = chain_of_errors(broke);
+    failed_ = broke && !chain.empty();
     // Isolated rails explain every error of the links, and of the ranks that then lose their peers.
     if (const auto isolated = std::ranges::find(findings_, "rails.isolated"_id, &Finding::id);
         isolated != findings_.end())
@@ -50,15 +51,33 @@ class Diagnoser {
     if (fold_under_unused_feature(chain)) return;
     const bool split = broke && std::ranges::any_of(findings_, is_network_split);
     if (split) fold_under_network_split(chain);
-    const bool has_cause = !chain.empty() && chain.front()->diagnosis().role != Role::consequence;
+    const bool has_cause = !chain.empty() && chain.front()->role() != Role::consequence;
     if (has_cause) {
       report_cause(chain, broke);
     } else if (broke && !chain.empty()) {
       report_consequences(chain);
     }
-    if (!has_cause && !split && broke && !has_completed() && clues_.first_unknown) {
-      findings_.push_back(unrecognised(*clues_.first_unknown));
-    }
+    if (has_cause || split || !broke || has_completed()) return;
+    const auto warning = std::ranges::find_if(
+        clues_.unknown, [&](const Clue& clue) { return !clue.lines.front().is_exception && !has(chain, &clue); });
+    if (warning != clues_.unknown.end()) findings_.push_back(finding_of(*warning, Severity::warning));
+  }
+
+  // `run` compares its nodes before it starts, so this is only for other jobs.
+  void report_hosts() {
+    const bool unfinished = run_.table ? !run_.table->completed : run_.evidence.ranks && run_.logged_ranks.empty();
+    if (!run_.findings.empty() || !(failed_ || unfinished)) return;
+    std::vector<Finding> found = find_host_differences(run_);
+    // A cause that is not about connections leaves no room for an odd choice of network.
+    if (may_be_the_network_) std::ranges::move(find_odd_choices(run_), std::back_inserter(found));
+    std::set<std::string> ids;
+    std::erase_if(found, [&](const Finding& finding) {
+      if (finding.id == "hosts.nic-count"_id) return has_finding("nic.not-opened"_id);
+      return finding.id == "hosts.link-layer"_id && !ids.insert(finding.id).second;
+    });
+    const auto lead = std::ranges::min_element(findings_, {}, &Finding::severity);
+    if (may_be_the_network_ && !found.empty() && lead != findings_.end()) mention(found.front().message, *lead);
+    std::ranges::move(found, std::back_inserter(findings_));
   }
 
   // Adds a warning for each finding that a clue explains. The earliest such clue gives the message, and the later ones
@@ -67,7 +86,7 @@ class Diagnoser {
     std::vector<Finding> added;
     std::vector<const Clue*> unused = clues_.of(Role::explanation);
     std::erase_if(unused, [&](const Clue* clue) { return is_of_another_fabric(*clue); });
-    for (const Finding& explained : findings_) {
+    for (Finding& explained : findings_) {
       const auto others = std::ranges::stable_partition(unused, [&](const Clue* clue) {
         return clue->explains(explained.id) &&
                (!explained.node || clue->hosts.empty() || clue->hosts.contains(*explained.node));
@@ -79,6 +98,7 @@ class Diagnoser {
       // Do not name a node because of a line that healthy hosts print too.
       if (chain.front()->hosts.size() == 1 && points_at_its_hosts(*chain.front(), run_)) finding.node = explained.node;
       finding.consequences.push_back(explained.message);
+      if (explained.severity == Severity::error) mention(chain.front()->diagnosis().symptom, explained);
       added.push_back(std::move(finding));
     }
     std::ranges::move(added, std::back_inserter(findings_));
@@ -92,6 +112,46 @@ class Diagnoser {
  private:
   bool has_finding(std::string_view id) const { return std::ranges::count(findings_, id, &Finding::id) != 0; }
 
+  // The headline shows one message, so that message names the clue behind it.
+  static void mention(const std::string& clue, Finding& finding) {
+    constexpr std::string_view lead_in = ". The log also shows that ";
+    if (!contains(finding.message, lead_in)) finding.message += std::string(lead_in) + clue;
+  }
+
+  // The causes, the earliest first, and then the consequences.
+  std::vector<const Clue*> chain_of_errors(bool broke) const {
+    std::vector<const Clue*> chain = clues_.of(Role::cause);
+    const std::vector<const Clue*> consequences = clues_.of(Role::consequence);
+    const auto timeout =
+        std::ranges::find_if(consequences, [](const Clue* clue) { return matches("*.timeout", clue->diagnosis().id); });
+    // A transcript's findings already hold the ranks' last errors.
+    if (broke && run_.findings.empty()) {
+      const bool shows_failure = !chain.empty() || !consequences.empty();
+      // Without NCCL's INFO lines, nothing shows whether a warning came long before the time-out, and was survived.
+      add_unknown_errors(shows_failure && (run_.logs_info || timeout == consequences.end()), chain);
+    }
+    if (!has_started(run_)) std::ranges::copy(clues_.of(Role::launch), std::back_inserter(chain));
+    const auto late = std::ranges::stable_partition(
+        chain, [&](const Clue* clue) { return timeout == consequences.end() || !follows_timeout(*clue, **timeout); });
+    chain.insert(late.begin(), consequences.begin(), consequences.end());
+    return chain;
+  }
+
+  // An error that ended its process always counts. A mere warning counts if NCCL then returned an error, or if nothing
+  // else explains a failure.
+  void add_unknown_errors(bool needs_explaining, std::vector<const Clue*>& causes) const {
+    const bool nccl_failed = clues_.fatal || std::ranges::any_of(clues_.known, [](const Clue& clue) {
+                               return clue.diagnosis().id == "nccl.call-failed"_id;
+                             });
+    const bool is_explained = !causes.empty() || std::ranges::any_of(clues_.unknown, &Clue::is_fatal);
+    for (const Clue& clue : clues_.unknown) {
+      const bool is_from_nccl = !clue.lines.front().is_exception;
+      if (clue.is_fatal() || (nccl_failed && is_from_nccl) || (needs_explaining && !is_explained))
+        causes.push_back(&clue);
+    }
+    put_in_order(causes);
+  }
+
   // Logs without a table may come from several jobs, so a line of success excuses only the failures in its own file.
   bool has_completed() const {
     if (run_.table) return run_.table->completed;
@@ -99,11 +159,14 @@ class Diagnoser {
     for (const Clue* clue : clues_.of(Role::success)) {
       for (const auto& [file, line] : clue->first_line_in_file) succeeded.insert(file);
     }
-    return !succeeded.empty() && std::ranges::all_of(clues_.known, [&](const Clue& clue) {
-      const bool is_failure = clue.diagnosis().role == Role::cause || clue.diagnosis().role == Role::consequence;
+    const auto is_excused = [&](const Clue& clue) {
+      const bool is_failure =
+          clue.is_unknown ? clue.is_fatal() : clue.role() == Role::cause || clue.role() == Role::consequence;
       return !is_failure || std::ranges::all_of(clue.first_line_in_file,
                                                 [&](const auto& place) { return succeeded.contains(place.first); });
-    });
+    };
+    return !succeeded.empty() && std::ranges::all_of(clues_.known, is_excused) &&
+           std::ranges::all_of(clues_.unknown, is_excused);
   }
 
   // A run that the user interrupted has not broken, whatever its ranks print while they stop.
@@ -161,7 +224,7 @@ class Diagnoser {
   void fold_under_network_split(std::vector<const Clue*>& chain) {
     Finding folded;
     const auto follows = std::ranges::stable_partition(chain, [](const Clue* clue) {
-      return clue->diagnosis().scope != Scope::link && clue->diagnosis().role != Role::consequence;
+      return clue->diagnosis().scope != Scope::link && clue->role() != Role::consequence && !clue->is_unknown;
     });
     fold(follows, folded);
     chain.erase(follows.begin(), follows.end());
@@ -185,6 +248,9 @@ class Diagnoser {
   }
 
   void report_cause(const std::vector<const Clue*>& chain, bool broke) {
+    const Diagnosis& first = chain.front()->diagnosis();
+    may_be_the_network_ =
+        first.scope == Scope::link || matches("nccl.*", first.id) || matches("*.time-limit", first.id);
     const auto node_failure = std::ranges::find_if(findings_, [&](const Finding& finding) {
       return is_breakage(finding) && finding.node.has_value() && !is_vague(finding);
     });
@@ -201,6 +267,9 @@ class Diagnoser {
     const auto known = std::ranges::find_if(findings_, [&](const Finding& finding) { return is_breakage(finding); });
     if (known == findings_.end()) {
       add_errors(on_each_host(chain, Severity::error));
+      const std::string& id = chain.front()->diagnosis().id;
+      if (!run_.logs_info && (matches("nccl.*", id) || matches("benchmark.*", id)))
+        findings_.front().remedy += " With NCCL_DEBUG=INFO, NCCL logs the reason.";
     } else {
       // Do not blame a host that failed only because it lost a peer.
       const auto lost_a_peer = [&](const Clue* clue) {
@@ -223,6 +292,7 @@ class Diagnoser {
 
   void add_errors(const std::vector<Finding>& causes) {
     Finding first = causes.front();
+    drop_missing_measurement(findings_);
     move_to_consequences(first,
                          [](const Finding& finding) { return is_vague(finding) || has(missing_evidence, finding.id); });
     findings_.insert(findings_.insert(findings_.begin(), std::move(first)) + 1, causes.begin() + 1, causes.end());
@@ -230,16 +300,25 @@ class Diagnoser {
 
   const Run& run_;
   const Clues clues_;
+  bool failed_ = false;
+  bool may_be_the_network_ = true;
   const CheckResult& check_;
   std::vector<Finding>& findings_;
 };
 
 }  // namespace
 
+void drop_missing_measurement(std::vector<Finding>& findings) {
+  std::erase_if(findings, [](const Finding& finding) {
+    return finding.id == "evidence.no-table"_id || finding.id == "transport.not-shown"_id;
+  });
+}
+
 void diagnose(const Run& run, const Catalogue& catalogue, Judgement& judgement) {
   Diagnoser diagnoser(run, catalogue, judgement);
   diagnoser.report_failure();
   diagnoser.report_explanations();
+  diagnoser.report_hosts();
   diagnoser.report_notices();
 }
 

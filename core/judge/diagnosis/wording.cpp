@@ -1,6 +1,5 @@
 #include "judge/diagnosis/wording.hpp"
 
-#include "base/finding_id.hpp"
 #include "base/host_list.hpp"
 #include "fabricgate/text.hpp"
 
@@ -9,16 +8,18 @@ namespace {
 
 constexpr std::size_t most_quotes = 3;
 
-std::string who(const std::vector<int>& ranks, const std::vector<std::string>& hosts) {
-  if (ranks.empty()) return fold_hosts(hosts);
-  return (ranks.size() == 1 ? "rank " : "ranks ") + fold_numbers(ranks) + " on " + fold_hosts(hosts);
+// A message prefix that says who printed the clue, such as "rank 3 on gpu01: ". Empty if that is not known.
+std::string printed_by(const Clue& clue) {
+  std::vector<std::string> parts;
+  if (!clue.ranks.empty()) parts.push_back(name_ranks({clue.ranks.begin(), clue.ranks.end()}));
+  if (!clue.hosts.empty()) parts.push_back(fold_hosts({clue.hosts.begin(), clue.hosts.end()}));
+  return parts.empty() ? "" : join(parts, " on ") + ": ";
 }
 
-// A message prefix that says who printed the clue, such as "rank 3 on gpu01: ". Empty for a line that the launcher
-// printed.
-std::string printed_by(const Clue& clue) {
-  if (clue.hosts.empty()) return "";
-  return who({clue.ranks.begin(), clue.ranks.end()}, {clue.hosts.begin(), clue.hosts.end()}) + ": ";
+// Where the catalogue gives no cause for a failure, the line's own words take its place.
+std::string own_words(const Clue& clue) {
+  const bool is_failure = clue.role() == Role::cause || clue.role() == Role::consequence;
+  return is_failure && clue.diagnosis().cause.empty() ? ": " + clue.lines.front().message : "";
 }
 
 std::string word_after(std::string_view text, std::initializer_list<std::string_view> labels) {
@@ -50,27 +51,26 @@ std::string ends_of(const Clue& clue) {
 Finding finding_of(const Clue& clue, Severity severity) {
   const Diagnosis& diagnosis = clue.diagnosis();
   Finding finding{.id = diagnosis.id, .severity = severity, .remedy = diagnosis.remedy};
-  finding.message = printed_by(clue) + diagnosis.symptom + (diagnosis.scope == Scope::link ? ends_of(clue) : "");
+  finding.message =
+      printed_by(clue) + diagnosis.symptom + (diagnosis.scope == Scope::link ? ends_of(clue) : "") + own_words(clue);
   if (!diagnosis.cause.empty()) {
     finding.message += (diagnosis.confirmed ? ". Likely cause: " : ". A guess at the cause: ") + diagnosis.cause;
   }
-  for (std::size_t index = 0; index < std::min(clue.lines.size(), most_quotes); ++index) {
-    finding.evidence.push_back(clue.lines[index].quote);
-  }
+  const auto quote = [&](const Quote& line) {
+    const auto is_same = [&](const Quote& other) { return other.line == line.line && other.file == line.file; };
+    if (finding.evidence.size() < most_quotes && std::ranges::none_of(finding.evidence, is_same))
+      finding.evidence.push_back(line);
+  };
+  quote(clue.lines.front().quote);
+  std::ranges::for_each(clue.earlier, quote);
+  std::ranges::for_each(clue.lines, quote, &Warning::quote);
   return finding;
 }
 
 std::string consequence_of(const Clue& clue) {
   const Quote& quote = clue.lines.front().quote;
-  return printed_by(clue) + clue.diagnosis().symptom + " (" + quote.file + ":" + std::to_string(quote.line) + ")";
-}
-
-Finding unrecognised(const Warning& warning) {
-  return {.id = "nccl.unrecognised-warning"_id,
-          .severity = Severity::warning,
-          .message = (warning.host.empty() ? "" : who(warning.ranks, {warning.host}) + ": ") +
-                     "no known cause was found. The first unrecognised warning is: " + warning.message,
-          .evidence = {warning.quote}};
+  return printed_by(clue) + clue.diagnosis().symptom + (clue.is_unknown ? own_words(clue) : "") + " (" + quote.file +
+         ":" + std::to_string(quote.line) + ")";
 }
 
 }  // namespace fabricgate::judge

@@ -11,6 +11,4 @@ Finding finding_of(const Clue& clue, Severity severity);
 // Describes the clue in one line, for a finding's `consequences`.
 std::string consequence_of(const Clue& clue);
 
-Finding unrecognised(const Warning& warning);
-
 }  // namespace fabricgate::judge

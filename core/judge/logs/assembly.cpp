@@ -21,12 +21,11 @@ struct Draft {
 // process with very few lines. Give such a process the host name of the real process that has the same id.
 void repair_host_names(Section& section) {
   std::multimap<std::uint64_t, const ProcessLog*> real;
-  constexpr std::uint64_t few_lines = 3;
   for (const ProcessLog& process : section.processes) {
-    if (process.lines > few_lines && !process.host.empty()) real.emplace(process.id, &process);
+    if (!is_fragment(process) && !process.host.empty()) real.emplace(process.id, &process);
   }
   for (ProcessLog& process : section.processes) {
-    for (auto [other, end] = real.equal_range(process.id); process.lines <= few_lines && other != end; ++other) {
+    for (auto [other, end] = real.equal_range(process.id); is_fragment(process) && other != end; ++other) {
       if (!process.host.ends_with(other->second->host)) continue;
       process.host = other->second->host;
       if (process.provider.empty()) process.provider = other->second->provider;
@@ -89,7 +88,7 @@ class Assembly {
         unlisted.push_back(&process);
       }
     }
-    if (home == nullptr && unlisted.empty() && section.pattern_matches.empty()) return;
+    if (home == nullptr && unlisted.empty() && !section.has_known_lines()) return;
     Draft& draft = home != nullptr ? *home : draft_for_unlisted(section);
     const Table* table = draft.run.table ? &*draft.run.table : nullptr;
     const std::uint64_t heading = draft.section == &section ? table->first_line : 0;
@@ -105,6 +104,7 @@ class Assembly {
     }
     parts.has_table = draft.section == &section;
     divide_section(parts, draft.run);
+    draft.run.framework_hosts.insert(section.errors.host_of_rank.begin(), section.errors.host_of_rank.end());
     if (section.nccl_version) draft.run.evidence.nccl_version = section.nccl_version;
   }
 

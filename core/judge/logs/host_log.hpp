@@ -36,19 +36,30 @@ struct UnusedPlugin {
   std::vector<Quote> quotes;
 };
 
+// The IP interface that NCCL chose for its bootstrap.
+struct Interface {
+  std::string name;
+  std::string address;
+  Quote quote;
+};
+
 struct HostLog {
   std::vector<int> ranks;        // in ascending order
   bool all_ranks_known = false;  // if true, a rank's index in `ranks` is its local rank
   bool all_ranks_connected = false;
   std::string gpu_model;  // empty if the log has no results table
   Progress progress = Progress::unknown;
+  std::optional<int> nccl_version;
+  Quote version_line;
+  std::optional<Interface> interface;
+  std::map<std::string, std::string> settings;  // the variables that NCCL logged as set
 
   // NCCL's ports, with their RDMA device names; empty unless the whole list is logged.
   std::vector<ListedPort> ports;
   bool list_is_full = false;              // whether `ports` reached NCCL's limit on ports
   std::optional<Quote> port_list;         // the log line that lists the ports
   std::map<std::string, Quote> unopened;  // the RDMA devices that NCCL could not open
-  std::string hca_setting;                // the value of NCCL_IB_HCA
+  std::vector<ListedPort> longest_list;   // the most ports that one process listed, even if others logged no list
 
   std::vector<NetPath> net_paths;
   // For each way in which the host's GPUs can reach each other, the first line that shows it in use.

@@ -12,7 +12,7 @@ void keep_first(std::optional<Quote>& kept, const std::optional<Quote>& seen) {
 Progress progress_of(const ProcessLog& log) {
   if (!log.completed_ranks.empty() || !log.connections.empty()) return Progress::connected;
   if (log.network_line) return Progress::chose_network;
-  return log.found_interface ? Progress::found_interface : Progress::unknown;
+  return log.interface ? Progress::found_interface : Progress::unknown;
 }
 
 void add_connections(const PlacedProcess& process, HostLog& host) {
@@ -42,6 +42,7 @@ void add_ports(const Processes& processes, HostLog& host) {
     const ProcessLog& log = *process->log;
     const std::vector<ListedPort> ports = uses_verbs(log.network) ? log.devices.ports() : std::vector<ListedPort>();
     if (ports.empty()) continue;
+    if (ports.size() > host.longest_list.size()) host.longest_list = ports;
     listing_ranks += process->ranks.size();
     same_list = same_list && (host.ports.empty() || host.ports == ports);
     for (const ListedPort& port : ports) {
@@ -60,9 +61,11 @@ void add_processes(const Processes& processes, HostLog& host) {
     const ProcessLog& log = *process->log;
     host.all_ranks_known = host.all_ranks_known || log.local_ranks == std::ssize(host.ranks);
     host.progress = std::max(host.progress, progress_of(log));
+    host.settings.insert(log.settings.begin(), log.settings.end());
+    if (!host.interface) host.interface = log.interface;
+    if (!host.nccl_version)
+      std::tie(host.nccl_version, host.version_line) = std::tie(log.nccl_version, log.version_line);
     host.unopened.insert(log.unopened.begin(), log.unopened.end());
-    if (const auto setting = log.settings.find("NCCL_IB_HCA"); setting != log.settings.end())
-      host.hca_setting = setting->second;
     keep_first(host.nvlink_ring, log.nvlink_ring);
     keep_first(host.pcie_ring, log.pcie_ring);
     add_connections(*process, host);
@@ -76,8 +79,15 @@ void add_processes(const Processes& processes, HostLog& host) {
 }  // namespace
 
 void summarize_hosts(const std::vector<PlacedProcess>& processes, Run& run) {
-  const bool all_placed = run.evidence.ranks == std::ssize(run.host_of_rank);
+  const bool all_placed = run.evidence.ranks == std::ssize(run.host_of_rank) && !run.repeats_ranks;
   for (const auto& [rank, name] : run.host_of_rank) run.host_logs[name].ranks.push_back(rank);
+  // Where communicators on different hosts use the same rank numbers, `host_of_rank` has only one of those hosts.
+  std::map<std::string, std::set<int>> unplaced;
+  for (const PlacedProcess& process : processes) {
+    if (!process.host.empty() && !process.ranks.empty() && !run.host_logs.contains(process.host))
+      unplaced[process.host].insert(process.ranks.begin(), process.ranks.end());
+  }
+  for (const auto& [name, ranks] : unplaced) run.host_logs[name].ranks.assign(ranks.begin(), ranks.end());
   for (auto& [name, host] : run.host_logs) {
     host.all_ranks_known = all_placed;
     host.all_ranks_connected = std::ranges::all_of(

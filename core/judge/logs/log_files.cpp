@@ -7,6 +7,8 @@
 #include "base/limit.hpp"
 #include "base/text/text_source.hpp"
 #include "fabricgate/text.hpp"
+#include "judge/hang/hang_files.hpp"
+#include "judge/hang/pickle.hpp"
 #include "judge/logs/json_run.hpp"
 #include "judge/logs/line_splitter.hpp"
 
@@ -20,12 +22,28 @@ constexpr Limit largest_json{.most = 128U << 20U, .unit = "bytes of JSON", .memo
 constexpr Limit memory_for_logs{
     .most = std::uint64_t{16} << 30U, .unit = "bytes of memory for logs", .memory_share = 4};
 
-void read_json(TextSource& source, std::string_view start, const std::string& name, LogReader& reader) {
-  std::string document;
+std::string read_whole(TextSource& source, std::string_view start, const std::string& name, const Limit& limit) {
+  std::string whole;
   for (std::string_view block = start; !block.empty(); block = source.next()) {
-    document += block;
-    largest_json.check(name, document.size());
+    whole += block;
+    limit.check(name, whole.size());
   }
+  return whole;
+}
+
+// A job that is killed leaves some dumps unfinished, so one that cannot be read costs only its rank.
+std::optional<Finding> read_hang(TextSource& source, std::string_view start, const std::string& name,
+                                 HangEvidence& hang) try {
+  const Limit& limit = source.is_pickle() ? Pickle::largest : largest_hang_json;
+  read_hang_file(read_whole(source, start, name, limit), source.is_pickle(), name, hang);
+  return std::nullopt;
+} catch (const Error& error) {
+  add_unreadable_dump(name, hang);
+  return Finding{.id = "input.dump"_id, .severity = Severity::warning, .message = error.what()};
+}
+
+void read_json(TextSource& source, std::string_view start, const std::string& name, LogReader& reader) {
+  const std::string document = read_whole(source, start, name, largest_json);
   const std::size_t index = reader.add_source(name);
   reader.mark_as_possible_duplicate(index);
   for (const std::string& line : split(json_run_as_text(document), "\n")) reader.read_line(index, 1, line);
@@ -45,7 +63,8 @@ std::string read_start(TextSource& source, std::string_view block, bool& is_nccl
 }
 
 // Reads one file. If the file holds no evidence, returns a finding that says why.
-std::optional<Finding> read_log(const std::string& path, LogReader& reader, const OfferText& offer) try {
+std::optional<Finding> read_log(const std::string& path, LogReader& reader, HangEvidence& hang,
+                                const OfferText& offer) try {
   const std::string name = path == "-" ? "(standard input)" : path;
   const auto lack = [&](const char* id, const std::string& what) {
     return Finding{.id = id, .severity = Severity::warning, .message = name + " " + what};
@@ -54,6 +73,7 @@ std::optional<Finding> read_log(const std::string& path, LogReader& reader, cons
   TextSource source(path);
   std::string_view block = source.next();
   if (block.empty()) return lack("input.empty"_id, "is empty: it has no NCCL log line and no table of results");
+  if (source.is_pickle() || is_hang_json(block)) return read_hang(source, block, name, hang);
   if (!source.binary_kind().empty()) return lack("input.binary"_id, "is " + source.binary_kind());
   if (is_json_run(block)) {
     read_json(source, block, name, reader);
@@ -111,9 +131,11 @@ LogFiles read_log_files(const std::vector<std::string>& paths, const PatternSet&
     for (const std::string& file : folder ? logs_in_folder(path, read) : std::set{path}) {
       const fs::path real = fs::canonical(file, error);
       if (!seen.insert(error ? fs::path(file) : real).second) continue;
-      if (auto finding = read_log(file, reader, offer)) read.unusable.push_back({std::move(*finding), !folder});
+      if (auto finding = read_log(file, reader, read.hang, offer))
+        read.unusable.push_back({std::move(*finding), !folder});
     }
   }
+  reader.add_hang_lines(read.hang);
   read.runs = reader.finish();
   return read;
 }

@@ -14,6 +14,7 @@ struct LogFiles {
   };
 
   std::vector<Run> runs;
+  HangEvidence hang;
   std::vector<UnusableFile> unusable;
 };
 

@@ -30,7 +30,8 @@ void LogReader::mark_as_possible_duplicate(std::size_t source) {
 
 bool LogReader::newest_source_has_evidence() const {
   const Section& section = *sources_.back().section;
-  return section.table.has_run() || !section.processes.empty() || !section.pattern_matches.empty();
+  return section.table.has_run() || !section.processes.empty() || section.has_known_lines() ||
+         !section.ras.reports.empty();
 }
 
 void LogReader::read_line(std::size_t index, std::uint64_t number, std::string_view line) {
@@ -61,6 +62,13 @@ void LogReader::read_text(std::size_t source, std::string_view text) {
     const std::size_t end = std::min(text.find('\n'), text.size());
     read_line(source, ++sources_[source].lines, text.substr(0, end));
     text.remove_prefix(std::min(end + 1, text.size()));
+  }
+}
+
+void LogReader::add_hang_lines(HangEvidence& evidence) const {
+  for (const auto& section : sections_) {
+    std::ranges::copy(section->watchdog_lines, std::back_inserter(evidence.watchdog_lines));
+    std::ranges::copy(section->ras.reports, std::back_inserter(evidence.ras_reports));
   }
 }
 

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "base/pattern_set.hpp"
+#include "judge/hang/evidence.hpp"
 #include "judge/logs/run.hpp"
 
 namespace fabricgate::judge {
@@ -28,6 +29,9 @@ class LogReader {
   void read_line(std::size_t source, std::uint64_t number, std::string_view line);
   // Splits `text` into lines, and numbers them from where the last call stopped.
   void read_text(std::size_t source, std::string_view text);
+
+  // Adds the lines of PyTorch's watchdog and NCCL's RAS reports, from every source.
+  void add_hang_lines(HangEvidence& evidence) const;
 
   // Returns one run for each results table. A log with no table joins the run whose table lists its processes. The
   // remaining logs form one more run. Output that surrounds a run is in its `other_jobs`.

@@ -25,7 +25,7 @@ LineRange lines_of_run(const SectionParts& parts, const Run& run) {
 }
 
 void add_other_job(Run other, const std::vector<const ProcessLog*>& processes, Run& run) {
-  if (processes.empty() && other.pattern_matches.empty()) return;
+  if (processes.empty() && other.pattern_matches.empty() && other.errors.empty()) return;
   summarize(processes, {}, other);
   run.other_jobs.push_back(std::move(other));
 }
@@ -37,16 +37,28 @@ void divide_section(const SectionParts& parts, Run& run) {
   const bool succeeded = run.table && run.table->succeeded();
   Run before{.source = parts.section.source, .precedes_run = true};
   Run after{.source = parts.section.source};
-  for (const auto& [pattern, matches] : parts.section.pattern_matches) {
-    if (matches.first.line < range.first)
-      before.pattern_matches.push_back({.pattern = *pattern, .quote = matches.first});
-    if (matches.last.line > range.last) after.pattern_matches.push_back({.pattern = *pattern, .quote = matches.last});
-    // A banner that came before a finished run proves nothing about it.
-    const bool skips_earlier = parts.has_table && run.table->completed;
+  // A line that came before a finished run, such as a banner, says nothing about it.
+  const bool skips_earlier = parts.has_table && run.table->completed;
+  for (const auto& [key, matches] : parts.section.pattern_matches) {
+    const auto add = [&key](Run& job, const Quote& quote, bool outside_run) {
+      job.pattern_matches.push_back(
+          {.pattern = *key.first, .quote = quote, .outside_run = outside_run, .speaker = key.second});
+    };
+    if (matches.first.line < range.first) add(before, matches.first, false);
+    if (matches.last.line > range.last) add(after, matches.last, false);
     if (skips_earlier && matches.last.line < range.first) continue;
     const Quote& quote = skips_earlier && matches.first.line < range.first ? matches.last : matches.first;
     const bool outside = quote.line < range.first || quote.line > range.last;
-    run.pattern_matches.push_back({.pattern = *pattern, .quote = quote, .outside_run = succeeded && outside});
+    add(run, quote, succeeded && outside);
+  }
+  for (const auto& [speaker, errors] : parts.section.errors.errors) {
+    for (const auto& [wording, error] : errors) {
+      const bool is_earlier = error.quote.line < range.first;
+      const bool is_later = error.last_line > range.last;
+      if (is_earlier) before.errors.push_back(error);
+      if (is_later) after.errors.push_back(error);
+      if (!(is_earlier && skips_earlier) && !(succeeded && (is_earlier || is_later))) run.errors.push_back(error);
+    }
   }
   std::vector<const ProcessLog*> earlier;
   std::vector<const ProcessLog*> later;

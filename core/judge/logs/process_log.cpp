@@ -108,6 +108,7 @@ void read_communicator(ProcessLog& log, const NcclLine& line, const Place& place
   const bool shape_line = scan.skip(" nRanks ");
   if (!(shape_line || scan.skip(" nranks ")) || !scan.number(size) || !scan.skip(" ") || rank >= size) return;
   require_rank_count(size, place);
+  if (contains(scan.rest, "Init COMPLETE")) log.progress_line = place.line;
   if (log.world_size != 0 && size != log.world_size) log.renumbered = true;
   if (size < log.world_size) return;
   if (size > log.world_size) {
@@ -181,17 +182,6 @@ void read_algorithm(ProcessLog& log, const NcclLine& line, const Place& place) {
   }
 }
 
-// The last date and time in a prefix, as in "[2025-03-01 12:00:00]" or "2025-03-01T12:00:00.5Z".
-std::string time_in(std::string_view prefix) {
-  constexpr std::string_view shape = "0000-00-00 00:00:00";
-  const auto fits = [](char wanted, char seen) {
-    return wanted == '0' ? is_digit(seen) : wanted == seen || (wanted == ' ' && seen == 'T');
-  };
-  const auto found = std::find_end(prefix.begin(), prefix.end(), shape.begin(), shape.end(),
-                                   [&](char seen, char wanted) { return fits(wanted, seen); });
-  return found == prefix.end() ? "" : std::string(found, shape.size()).replace(shape.find(' '), 1, " ");
-}
-
 // Parses "Pattern 4, crossNic 0, nChannels 8, bw 24.0/24.0, type NVL/PXN, ...". The first type is the ring's slowest
 // path within the host.
 void read_ring(ProcessLog& log, const NcclLine& line, const Place& place) {
@@ -211,21 +201,17 @@ void read_unopened(ProcessLog& log, const NcclLine& line, const Place& place) {
 }
 
 void read_warning(ProcessLog& log, const NcclLine& line, const Place& place) {
-  constexpr std::size_t most_warnings = 24;
   read_unopened(log, line, place);
-  if (log.warnings.size() == most_warnings) return;
-  // Repeats of a warning differ in addresses and counts, so the hash skips words with digits, unless they contain
-  // "status".
-  std::size_t wording = 0;
-  for (Scanner scan{line.message}; !scan.rest.empty();) {
-    const std::string_view word = scan.word();
-    if (std::ranges::count_if(word, is_digit) == 0 || contains(word, "status")) {
-      wording = wording * 31 + std::hash<std::string_view>()(word);
-    }
-  }
-  if (log.warnings.contains(wording)) return;
-  log.warnings[wording] = {
-      .time = time_in(line.before), .message = place.quote(line.message).text, .quote = place.quote(line.text)};
+  if (Warning* added = add_warning(log.warnings, line.message, line.text, place)) added->time = time_in(line.before);
+}
+
+// Parses "Bootstrap: Using eth0:192.0.2.11<0>".
+void read_interface(ProcessLog& log, const NcclLine& line, const Place& place) {
+  Scanner scan{line.message};
+  scan.skip_past("Using ");
+  scan.skip("[0]");
+  log.interface = {.name = place.quote(scan.word(":")).text, .quote = place.quote(line.text)};
+  if (scan.skip(":")) log.interface->address = place.quote(scan.word("<% ")).text;
 }
 
 // Parses "NCCL_IB_TC set by environment to 106." and "NCCL_IB_HCA set to mlx5_0".
@@ -235,6 +221,14 @@ void read_setting(Env& settings, std::string_view message) {
   if (settings.size() >= 256 || !(scan.skip(" set by environment to ") || scan.skip(" set to "))) return;
   if (scan.rest.ends_with('.')) scan.rest.remove_suffix(1);
   settings.try_emplace(std::string(name), scan.rest.substr(0, 500));
+}
+
+// Parses "16 coll channels, 16 nvls channels, ...", which ends the set-up of a communicator's connections.
+void read_channel_counts(ProcessLog& log, std::string_view message) {
+  log.counted_channels = true;
+  const std::string_view head = message.substr(0, message.find(" nvls channels"));
+  const auto channels = head == message ? std::nullopt : to_number<int>(head.substr(head.rfind(' ') + 1));
+  if (channels) log.nvls_channels = std::max(*channels, log.nvls_channels.value_or(0));
 }
 
 void read_setup(ProcessLog& log, const NcclLine& line, const Place& place) {
@@ -252,13 +246,14 @@ void read_setup(ProcessLog& log, const NcclLine& line, const Place& place) {
   } else if (message.starts_with("Using network ") && line.rest.empty()) {
     log.network = message.substr(std::string_view("Using network ").size());
     log.network_line = place.quote(line.text);
+    log.progress_line = place.line;
   } else if (message.starts_with("GPU Direct RDMA ")) {
     log.distances.read(line, place);
   } else if (message.starts_with("NCCL_")) {
     if (line.rest.empty()) read_setting(log.settings, message);
     log.plugin.read(line, place);
   } else if (message.starts_with("Bootstrap: Using ") || message.starts_with("Bootstrap : Using ")) {
-    log.found_interface = true;
+    read_interface(log, line, place);
   } else if (message.starts_with("Pattern 4,")) {
     read_ring(log, line, place);
   } else if (message.starts_with("cudaDriverVersion ")) {
@@ -269,13 +264,11 @@ void read_setup(ProcessLog& log, const NcclLine& line, const Place& place) {
     read_algorithm(log, line, place);
   } else if (contains(message, "comm 0x")) {
     read_communicator(log, line, place);
-  } else if (const std::size_t end = message.find(" nvls channels"); end != std::string_view::npos) {
-    const std::string_view head = message.substr(0, end);
-    if (const auto channels = to_number<int>(head.substr(head.rfind(' ') + 1))) {
-      log.nvls_channels = std::max(*channels, log.nvls_channels.value_or(0));
-    }
+  } else if (contains(message, " coll channels, ") || contains(message, " nvls channels")) {
+    read_channel_counts(log, message);
   } else if (!log.nccl_version) {
     log.nccl_version = parse_nccl_version(message);
+    if (log.nccl_version) log.version_line = place.quote(line.text);
   }
 }
 
@@ -300,8 +293,13 @@ std::optional<int> parse_nccl_version(std::string_view line) {
   return major * 10000 + minor * 100 + patch;
 }
 
+std::string version_text(int code) {
+  return std::to_string(code / 10000) + "." + std::to_string(code / 100 % 100) + "." + std::to_string(code % 100);
+}
+
 std::optional<std::size_t> ProcessLog::read(const NcclLine& line, const Place& place, const PatternSet& watched) {
   ++lines;
+  logs_info = logs_info || !line.warning;
   std::optional<std::size_t> kind;
   if (const auto channel = parse_channel(line.message)) {
     // An interrupted line does not count as a connection. It is still matched against the watched patterns below,

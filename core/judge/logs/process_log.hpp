@@ -44,9 +44,12 @@ struct ProcessLog {
   std::uint64_t lines = 0;  // the number of log lines, not counting lines that only repeat a connection
 
   std::uint64_t first_line = 0;
+  std::uint64_t progress_line = 0;  // where it last chose a network or completed a communicator
+  bool logs_info = false;
 
   std::optional<int> nccl_version;
-  bool found_interface = false;  // NCCL found an IP interface for its bootstrap
+  Quote version_line;
+  std::optional<Interface> interface;
   PluginLines plugin;
   std::optional<Quote> network_line;
   std::string network;
@@ -63,6 +66,7 @@ struct ProcessLog {
   int world_size = 0;
   std::map<int, int> rank_of_gpu;
   std::set<int> completed_ranks;
+  bool counted_channels = false;
   std::optional<int> nccl_nodes;
   std::optional<int> local_ranks;
   bool renumbered = false;  // another communicator numbers the ranks differently
@@ -71,7 +75,7 @@ struct ProcessLog {
   std::optional<int> nvls_channels;
   std::map<LoggedOperation, std::vector<Algorithm>> algorithms;
   std::map<const std::string*, Quote> pattern_matches;
-  std::map<std::size_t, Warning> warnings;  // keyed by a hash of their wording
+  Warnings warnings;
   Env settings;
   std::optional<int> driver_version;
 
@@ -79,6 +83,12 @@ struct ProcessLog {
   std::optional<std::size_t> read(const NcclLine& line, const Place& place, const PatternSet& watched);
   std::vector<int> ranks() const;
 };
+
+// Whether the process has so few lines that it may only be another one, with a torn line glued to its host's name.
+inline bool is_fragment(const ProcessLog& process) {
+  constexpr std::uint64_t few_lines = 3;
+  return process.lines <= few_lines;
+}
 
 inline bool uses_libfabric(std::string_view network) {
   return contains(network, "Libfabric") || network == "OFI";
@@ -91,5 +101,6 @@ inline bool uses_verbs(std::string_view network) {
 
 // Returns the version as NCCL encodes it: 2.28.9 is 22809.
 std::optional<int> parse_nccl_version(std::string_view line);
+std::string version_text(int code);
 
 }  // namespace fabricgate::judge

@@ -152,8 +152,18 @@ void RowReader::take_half(const std::string_view* cells, Table& table) {
   halves_read_ = 0;
 }
 
+// Some forks of nccl-tests time only one half, under the usual heading. A torn row looks the same, so the footer's
+// average must agree.
+void RowReader::finish(Table& table) {
+  flush(table);
+  if (!table.rows.empty() || first_halves_.size() != table.broken_rows.size() || !table.matches_footer()) return;
+  table.rows = std::move(first_halves_);
+  table.broken_rows.clear();
+}
+
 void RowReader::flush(Table& table) {
   if (open_) table.broken_rows.push_back(open_->quote);
+  if (open_ && halves_read_ == 1 && table.rows.empty()) first_halves_.push_back(*open_);
   // The row's figures are dropped, but a wrong value in its first half must still fail the run.
   if (open_ && open_->wrong.value_or(0) != 0) table.wrong_values = open_->quote;
   open_.reset();

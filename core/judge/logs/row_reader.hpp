@@ -15,6 +15,8 @@ class RowReader {
   bool read(std::string_view text, const Place& place, Table& table);
   // If a row is unfinished, records it as broken.
   void flush(Table& table);
+  // Call this once, at the end of the table's section.
+  void finish(Table& table);
 
   static bool begins_row(std::string_view text);
   bool in_row() const { return open_.has_value(); }
@@ -31,6 +33,7 @@ class RowReader {
   int halves_ = 2;
   std::optional<Row> open_;
   int halves_read_ = 0;
+  std::vector<Row> first_halves_;  // of the broken rows, until a row is whole
 };
 
 }  // namespace fabricgate::judge

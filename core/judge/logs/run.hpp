@@ -1,11 +1,14 @@
 // What the logs show about one benchmark run, or about one job that printed no results table.
 #pragma once
 
+#include <cmath>
 #include <limits>
+#include <numeric>
 #include <set>
 
 #include "fabricgate/evidence.hpp"
 #include "judge/logs/host_log.hpp"
+#include "judge/logs/warning.hpp"
 #include "model/protocol/transcript_note.hpp"
 #include "model/row.hpp"
 
@@ -55,24 +58,28 @@ struct Table {
 
   // Whether the benchmark itself would have exited with status 0.
   bool succeeded() const { return completed && !wrong_values && !missed_minimum; }
+
+  // Whether the figures that were read give the footer's average, so that none is missing.
+  bool matches_footer() const {
+    const double total = std::accumulate(busbw_cells.begin(), busbw_cells.end(), 0.0);
+    const double mean = total / static_cast<double>(busbw_cells.size());
+    return stated_mean_busbw && std::abs(mean - *stated_mean_busbw) <= 0.006 + mean / 1000;
+  }
 };
 
-// A log line that matches a watched pattern. Only the first match is kept for each process, and for the launcher.
+// A log line that matches a watched pattern. Only the first match is kept for each process.
 struct PatternMatch {
   std::string pattern;
   std::string host;  // empty for a line that NCCL did not print
   std::vector<int> ranks;
   Quote quote;
   bool outside_run = false;  // printed apart from a run that succeeded, so a failure in it is another job's
+  Speaker speaker;           // for a line that NCCL did not print
 };
 
-// An NCCL WARN line. For each process, only the first warning with each wording is kept, up to a limit.
-struct Warning {
+struct Process {
   std::string host;
   std::vector<int> ranks;
-  std::string time;  // "YYYY-MM-DD HH:MM:SS", if NCCL or a launcher put a timestamp on the line
-  std::string message;
-  Quote quote;
 };
 
 struct Algorithm {
@@ -110,6 +117,8 @@ struct Run {
   std::optional<Table> table;
   Evidence evidence;  // its `algorithms` are left empty, because they depend on the gated size
   std::map<int, std::string> host_of_rank;
+  std::optional<int> hosts;    // null if some ranks' hosts are unknown; `evidence.hosts` then counts the others
+  bool repeats_ranks = false;  // no communicator spans the job, so processes on different hosts have the same rank
   std::map<std::string, HostLog> host_logs;  // one entry for every host that has a rank or logged a line
   std::vector<int> logged_ranks;             // ranks whose log shows Init COMPLETE
   std::vector<int> connected_ranks;          // ranks whose log shows a connection
@@ -122,8 +131,12 @@ struct Run {
   std::map<std::uint64_t, std::vector<Algorithm>> algorithms;  // the algorithms of the run's collective, by size
   std::vector<Route> chosen_networks;  // the networks that processes set up, even if they logged no connection
   std::vector<PatternMatch> pattern_matches;
-  std::vector<Warning> warnings;
-  Env settings;  // the variables that NCCL logged as set in the environment
+  std::vector<Warning> warnings;               // NCCL's own
+  std::vector<Warning> errors;                 // those that the program reported
+  std::map<Speaker, Process> speakers;         // who printed the lines that NCCL did not, where that is known
+  std::map<int, std::string> framework_hosts;  // the host of each of the framework's ranks, where that is known
+  bool logs_info = false;                      // NCCL_DEBUG=INFO was set
+  Env settings;                                // the variables that NCCL logged as set in the environment
   std::optional<int> driver_version;
   std::optional<double> listed_rate_gbs;  // the total rate of a host's listed ports, on the fastest host
   std::vector<ReportNote> host_reports;   // what the host engine's ranks reported, from a transcript

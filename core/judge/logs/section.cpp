@@ -66,8 +66,12 @@ void Section::read_other(std::string_view line, const Place& place, const Patter
   if (!nccl_version) nccl_version = parse_nccl_version(line);
   // With `set -x`, a script prints its own commands, which may search for these very patterns.
   if (line.starts_with("+ ") || line.starts_with("++ ")) return;
+  if (ras.read(line, place)) return;
+  const OutputLine output = parse_output_line(line);
+  if (!errors.read(output, place)) return;
+  if (auto watchdog = parse_watchdog_line(output, place)) watchdog_lines.push_back(std::move(*watchdog));
   for (const std::string* pattern : watched.find(line)) {
-    const auto [matches, added] = pattern_matches.try_emplace(pattern);
+    const auto [matches, added] = pattern_matches.try_emplace({pattern, errors.speaker_of(output)});
     matches->second.last = place.quote(line);
     if (added) matches->second.first = matches->second.last;
   }

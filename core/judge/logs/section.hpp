@@ -3,6 +3,9 @@
 #include <deque>
 #include <unordered_map>
 
+#include "judge/hang/ras_text.hpp"
+#include "judge/hang/watchdog.hpp"
+#include "judge/logs/error_lines.hpp"
 #include "judge/logs/repeat_counter.hpp"
 #include "judge/logs/table_reader.hpp"
 
@@ -11,7 +14,7 @@ namespace fabricgate::judge {
 // The part of one source that holds one run's table, or the whole source if it has no table.
 class Section {
  public:
-  // The first and the last line that match one pattern.
+  // The first and the last line in which one process matches one pattern.
   struct Matches {
     Quote first;
     Quote last;
@@ -28,6 +31,9 @@ class Section {
                  std::uint64_t key);
   void read_other(std::string_view line, const Place& place, const PatternSet& watched);
 
+  // Whether a line that NCCL did not print says anything about a job.
+  bool has_known_lines() const { return !pattern_matches.empty() || errors.has_fatal(); }
+
   std::string source;
   bool may_be_duplicate = false;  // see LogReader::mark_as_possible_duplicate
   bool holds_one_job = false;     // the log of a live rank, which no other job can have written to
@@ -39,7 +45,11 @@ class Section {
   std::vector<std::pair<LinkNote, Quote>> links;
   std::vector<ReportNote> host_reports;
   std::vector<Finding> findings;
-  std::map<const std::string*, Matches> pattern_matches;  // matches in lines that NCCL did not print
+  // The rest is from lines that NCCL did not print.
+  std::map<std::pair<const std::string*, Speaker>, Matches> pattern_matches;
+  ErrorLines errors;
+  std::vector<WatchdogLine> watchdog_lines;
+  RasText ras;
 
  private:
   ProcessLog* find_process(std::string_view host, std::uint64_t id) const;

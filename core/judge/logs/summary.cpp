@@ -29,14 +29,19 @@ class Summary {
         split_ = split_ || line.group != 0;
       }
     }
-    for (const ProcessLog* process : processes) world_size_ = std::max(world_size_, process->world_size);
+    for (const ProcessLog* process : processes) {
+      world_size_ = std::max(world_size_, process->world_size);
+      any_completed_ = any_completed_ || !process->completed_ranks.empty();
+      run.logs_info = run.logs_info || process->logs_info;
+    }
   }
 
   void add_processes() {
     for (const ProcessLog* process : processes_) place_ranks(*process);
     for (const ProcessLog* process : processes_) {
       const std::vector<int> ranks = ranks_of(*process);
-      const std::string host = ranks.empty() ? process->host : host_of(ranks.front()).value_or(process->host);
+      const bool by_rank = !ranks.empty() && !run_.repeats_ranks;
+      const std::string host = by_rank ? host_of(ranks.front()).value_or(process->host) : process->host;
       for (const Connections& connections : process->connections) add_connections(*process, host, ranks, connections);
       placed_.push_back({.log = process, .host = host, .ranks = ranks, .renumbered = is_renumbered(*process)});
       add_clique(*process, ranks);
@@ -44,8 +49,11 @@ class Summary {
       for (const auto& [pattern, quote] : process->pattern_matches)
         run_.pattern_matches.push_back({.pattern = *pattern, .host = host, .ranks = ranks, .quote = quote});
       for (const auto& [wording, warning] : process->warnings) {
-        run_.warnings.push_back(
-            {.host = host, .ranks = ranks, .time = warning.time, .message = warning.message, .quote = warning.quote});
+        Warning& placed = run_.warnings.emplace_back(warning);
+        placed.host = host;
+        placed.ranks = ranks;
+        placed.speaker.process = process->id;
+        placed.survived = warning.last_line < process->progress_line;
       }
       run_.settings.insert(process->settings.begin(), process->settings.end());
       speeds_[host].merge(process->devices.speeds());
@@ -103,6 +111,7 @@ class Summary {
     std::ranges::set_difference(named_peers_, run_.connected_ranks, std::back_inserter(run_.awaited_ranks));
     sort_unique(run_.ranks_lacking_gdr);
     count_ranks_and_hosts();
+    place_speakers();
     summarize_hosts(placed_, run_);
     summarize_point_to_point(placed_, run_);
     // Each process may see only its own NIC, so the total rate is valid only if every rank has a log.
@@ -125,7 +134,8 @@ class Summary {
 
   // Whether the rank numbers in the process's log differ from the job-wide ranks.
   bool is_renumbered(const ProcessLog& process) const {
-    return split_ || process.renumbered || (process.world_size != 0 && process.world_size != world_size_);
+    return split_ || run_.repeats_ranks || process.renumbered ||
+           (process.world_size != 0 && process.world_size != world_size_);
   }
 
   // Older NCCL connects its rings and trees as it starts, though sends and receives never use them.
@@ -150,10 +160,15 @@ class Summary {
   void place_ranks(const ProcessLog& process) {
     const std::vector<int> ranks = ranks_of(process);
     for (const int rank : ranks) {
-      if (!process.host.empty()) run_.host_of_rank.try_emplace(rank, process.host);
+      if (!process.host.empty()) {
+        const std::string& host = run_.host_of_rank.try_emplace(rank, process.host).first->second;
+        run_.repeats_ranks = run_.repeats_ranks || (!run_.table && host != process.host && !is_fragment(process));
+      }
       const bool completed =
           split_ ? process.completed_ranks.size() >= ranks.size() : process.completed_ranks.contains(rank);
-      if (completed) run_.logged_ranks.push_back(rank);
+      // Other output may have torn a rank's last line. The line before it shows as much, if other ranks completed.
+      const bool torn = any_completed_ && ranks.size() == 1 && process.counted_channels && process.warnings.empty();
+      if (completed || torn) run_.logged_ranks.push_back(rank);
     }
     if (!ranks.empty() || is_renumbered(process) || process.host.empty()) return;
     for (const Connections& connections : process.connections)
@@ -246,15 +261,38 @@ class Summary {
     if (listed != 0 || world_size_ != 0) evidence.ranks = std::max(listed, world_size_);
     std::set<std::string> hosts;
     for (const auto& [rank, host] : run_.host_of_rank) hosts.insert(short_name(host));
+    // A rank's number holds only within its communicator, so count the hosts of the processes too.
+    for (const PlacedProcess& process : placed_) {
+      if (!run_.table && !process.host.empty() && process.log->world_size != 0 && !is_fragment(*process.log))
+        hosts.insert(short_name(process.host));
+    }
     const int seen = static_cast<int>(hosts.size());
     const bool spans_hosts =
         std::ranges::any_of(evidence.cliques, [](const Clique& one) { return one.multi_node == true; });
     const bool all_placed = evidence.ranks == static_cast<int>(run_.host_of_rank.size());
     if (!all_placed && evidence.nccl_nodes && !spans_hosts) {
-      evidence.hosts = std::max(seen, *evidence.nccl_nodes);
-    } else if (all_placed || seen > 1) {
-      evidence.hosts = seen;
+      run_.hosts = std::max(seen, *evidence.nccl_nodes);
+    } else if (all_placed) {
+      run_.hosts = seen;
     }
+    evidence.hosts = run_.hosts || seen < 2 ? run_.hosts : seen;
+  }
+
+  void place_speakers() {
+    if (!run_.repeats_ranks) run_.framework_hosts.insert(run_.host_of_rank.begin(), run_.host_of_rank.end());
+    std::multimap<std::uint64_t, const PlacedProcess*> by_id;
+    for (const PlacedProcess& process : placed_) by_id.emplace(process.log->id, &process);
+    const auto place = [&](const Speaker& speaker) {
+      if (speaker.rank) {
+        const auto host = run_.framework_hosts.find(*speaker.rank);
+        run_.speakers[speaker] = {host == run_.framework_hosts.end() ? "" : host->second, {*speaker.rank}};
+      } else if (speaker.process != 0 && by_id.count(speaker.process) == 1) {
+        const PlacedProcess& process = *by_id.find(speaker.process)->second;
+        run_.speakers[speaker] = {process.host, process.ranks};
+      }
+    };
+    for (const PatternMatch& match : run_.pattern_matches) place(match.speaker);
+    for (const Warning& error : run_.errors) place(error.speaker);
   }
 
   const std::vector<const ProcessLog*>& processes_;
@@ -263,6 +301,7 @@ class Summary {
   std::vector<PlacedProcess> placed_;
   int world_size_ = 0;
   int group_size_ = 0;
+  bool any_completed_ = false;
   bool split_ = false;  // NCCL_TESTS_SPLIT made several communicators
   std::map<std::pair<std::string, std::uint64_t>, std::vector<int>> listed_ranks_;
   std::map<std::tuple<std::string, std::string, std::string, std::string, Span>, Route> routes_;

@@ -120,7 +120,7 @@ std::string_view TableReader::host_in(std::string_view stuck, std::uint64_t proc
 
 std::optional<Table> TableReader::finish() {
   if (stage_ == Stage::nothing) return std::nullopt;
-  rows_.flush(table_);
+  rows_.finish(table_);
   if (table_.collective.empty()) {
     if (const auto inferred = infer_collective(table_, columns_)) table_.collective = name_of(*inferred);
   }

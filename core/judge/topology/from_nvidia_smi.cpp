@@ -32,13 +32,14 @@ bool is_header(const Words& line) {
   return line.size() > 1 && line[0] == "GPU0" && line[1] != "X";
 }
 
-topo::Path path_named(const std::string& cell, const std::string& gpu, const std::string& nic) {
+topo::Path path_named(const std::string& cell, const std::string& gpu, const std::string& other) {
   if (cell == "NODE") return topo::Path::phb;
   if (cell == "SOC") return topo::Path::sys;  // old drivers' name for SYS
   for (const topo::Path path : {topo::Path::c2c, topo::Path::pix, topo::Path::pxb, topo::Path::phb, topo::Path::sys}) {
     if (cell == name_of(path)) return path;
   }
-  refuse_topology_file("the path from " + gpu + " to " + nic + " is '" + cell + "', which nvidia-smi does not print");
+  refuse_topology_file("the path from " + gpu + " to " + other + " is '" + cell +
+                       "', which `nvidia-smi topo -m` does not print");
 }
 
 const Words& row_of(const std::vector<Words>& lines, const std::string& name, std::size_t columns) {
@@ -87,8 +88,11 @@ topo::Topology topology_from_nvidia_smi(std::string_view text) {
     // A GPU has its own NUMA id only if it has a chip-to-chip (C2C) link to the CPU.
     topology.gpus.push_back({.names = {name}, .numa_node = number_at(2), .placed = false, .c2c = !!number_at(3)});
     for (std::size_t other = 0; other < columns.size(); ++other) {
-      if (is_gpu(columns[other])) continue;
-      topology.stated[{name, nic_names[other].front()}] = path_named(row[other + 1], name, columns[other]);
+      const std::string& cell = row[other + 1];
+      if (other == own || (is_gpu(columns[other]) && cell.starts_with("NV"))) continue;
+      // Paths between GPUs are not kept, but they tell this matrix from others, such as that of `topo -p2p`.
+      const topo::Path path = path_named(cell, name, columns[other]);
+      if (!is_gpu(columns[other])) topology.stated[{name, nic_names[other].front()}] = path;
     }
   }
   return topology;

@@ -79,7 +79,7 @@ void judge_bound(const Run& run, const Row& gated, const Criteria& criteria, Jud
     const bool floor_assumes_ring = !criteria.live && check.floor && check.floor->origin == FloorOrigin::derived;
     if (judge_against_network(run, gated, traits, judgement) || !floor_assumes_ring) return;
   }
-  if (traits.collective == Collective::all_reduce && evidence.hosts == 2 && evidence.ranks > 2 &&
+  if (traits.collective == Collective::all_reduce && run.hosts == 2 && evidence.ranks > 2 &&
       lower(algorithm_of(run, gated.bytes)) != "ring") {
     judgement.findings.push_back({.id = "speed.two-hosts"_id,
                                   .severity = Severity::info,

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "base/finding_id.hpp"
+#include "fabricgate/site.hpp"
 #include "fabricgate/text.hpp"
 #include "judge/logs/device_list.hpp"
 #include "judge/verdict/similar_hosts.hpp"
@@ -72,7 +73,7 @@ std::optional<Finding> lacks_intended(const NamedHost& host, const Names& intend
 // Reports NICs that NCCL_IB_HCA names and NCCL could not open. NCCL tries every device before it applies NCCL_IB_HCA,
 // so in a container most "Unable to open" warnings are about other jobs' NICs.
 std::optional<Finding> lacks_requested(const NamedHost& host) {
-  const std::string& setting = host.log.hca_setting;
+  const std::string setting = value_of(host.log.settings, "NCCL_IB_HCA");
   if (setting.starts_with('^')) return std::nullopt;
   Names missing;
   for (const std::string& entry : split(setting, "=,")) {
@@ -169,7 +170,8 @@ void judge_listed_nics(const Run& run, const Criteria& criteria, Judgement& judg
   // A live run has already compared the nodes' NICs, so here compare only hosts that were given the same number of
   // NICs.
   const auto given_count = [&](const NamedHost& host) {
-    return std::pair(intended_on(host).size(), criteria.live ? split(host.log.hca_setting, ",").size() : 0);
+    return std::pair(intended_on(host).size(),
+                     criteria.live ? split(value_of(host.log.settings, "NCCL_IB_HCA"), ",").size() : 0);
   };
   std::vector<Finding> findings;
   for (const HostGroup& similar : similar_hosts(run)) {

@@ -222,7 +222,9 @@ std::string TransportEvidence::missing_banner(const config::Plugin& fabric) cons
 std::string TransportEvidence::missing_connection() const {
   if (run_.evidence.hosts == 1) return run_.heading.engine == Engine::host ? "" : "all the ranks were on one host";
   std::set<std::string> unconnected;
-  for (const auto& [rank, host] : run_.host_of_rank) unconnected.insert(host);
+  for (const auto& [name, host] : run_.host_logs) {
+    if (!host.ranks.empty()) unconnected.insert(name);
+  }
   for (const Route* route : routes_) {
     if (route->span == Span::within_host) continue;
     for (const std::string& host : route->hosts) unconnected.erase(host);

@@ -4,6 +4,7 @@
 #include "base/host_list.hpp"
 #include "base/secrets.hpp"
 #include "fabricgate/text.hpp"
+#include "judge/logs/process_log.hpp"
 #include "judge/verdict/distance.hpp"
 #include "judge/verdict/measurement.hpp"
 #include "judge/verdict/transport.hpp"
@@ -14,9 +15,7 @@ namespace {
 std::optional<std::string> library_of(const Run& run, const GpuSupport& gpus) {
   if (!run.heading.library.empty()) return run.heading.library;
   if (!run.evidence.nccl_version) return std::nullopt;
-  const int code = *run.evidence.nccl_version;
-  return gpus.libraries.collectives + " " + std::to_string(code / 10000) + "." + std::to_string(code / 100 % 100) +
-         "." + std::to_string(code % 100);
+  return gpus.libraries.collectives + " " + version_text(*run.evidence.nccl_version);
 }
 
 std::map<std::string, std::string> setup_of(const Run& run, const std::optional<std::string>& library) {
@@ -74,8 +73,9 @@ Judgement judge_run(const Run& run, const Criteria& criteria, const config::Regi
                                 .source = run.source,
                                 .staged = run.heading.staged,
                                 .ranks = run.evidence.ranks,
-                                .hosts = run.evidence.hosts,
-                                .cross_rail = run.heading.cross_rail},
+                                .hosts = run.hosts,
+                                .cross_rail = run.heading.cross_rail,
+                                .benchmark = run.table || criteria.live},
                       .findings = run.findings};
   if (criteria.fabric != nullptr) judgement.check.fabric = criteria.fabric->name();
   judgement.check.setup = setup_of(run, judgement.check.library);

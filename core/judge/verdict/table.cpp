@@ -1,5 +1,4 @@
 #include <cmath>
-#include <numeric>
 
 #include <fmt/format.h>
 
@@ -39,10 +38,7 @@ bool is_row_of(const LastStep& step, std::uint64_t bytes, std::optional<int> ran
 
 // Without a heading, the last size is unknown. But if the rows' average matches the footer's, no row is missing.
 bool rows_match_footer(const Table& table) {
-  const double total = std::accumulate(table.busbw_cells.begin(), table.busbw_cells.end(), 0.0);
-  const double mean = total / static_cast<double>(table.busbw_cells.size());
-  return table.broken_rows.empty() && table.stated_mean_busbw &&
-         std::abs(mean - *table.stated_mean_busbw) <= 0.006 + mean / 1000;
+  return table.broken_rows.empty() && table.matches_footer();
 }
 
 void judge_values(const Table& table, Judgement& judgement) {

@@ -82,6 +82,14 @@ const config::Plugin* fallback_in_use(const Run& run, const TransportEvidence& e
   return routes.empty() ? nullptr : evidence.owner(*routes.front());
 }
 
+// Empty for the default remedy, which turns NCCL's log on.
+std::string remedy_for_gap(const Run& run) {
+  if (!run.logs_info) return "";
+  return "Give the whole log of every rank, from two hosts or more. NCCL_DEBUG_FILE=DIR/nccl.%h.%p.log keeps the "
+         "ranks' "
+         "lines apart. If NCCL_DEBUG_SUBSYS is set, it must include INIT.";
+}
+
 void judge_proof(const Run& run, const Criteria& criteria, const TransportEvidence& evidence, bool broke,
                  Judgement& judgement) {
   const config::Plugin& fabric = *criteria.fabric;
@@ -105,7 +113,7 @@ void judge_proof(const Run& run, const Criteria& criteria, const TransportEviden
   } else if (outcome.proof == Proof::unproven && !broke) {
     judgement.doubt({.id = "transport.unproven"_id,
                      .message = fabric.name() + " is not proven: " + outcome.reason,
-                     .remedy = outcome.remedy});
+                     .remedy = outcome.remedy.empty() ? remedy_for_gap(run) : outcome.remedy});
   }
   judgement.lacks_evidence = judgement.lacks_evidence || outcome.proof != Proof::proven;
 }
@@ -142,18 +150,20 @@ void judge_visibility(const Run& run, const Criteria& criteria, const TransportE
   if (gap.empty()) return;
   Finding finding{.id = "transport.not-shown"_id,
                   .severity = Severity::warning,
-                  .message = "a fallback to sockets cannot be ruled out: " + gap};
+                  .message = "a fallback to sockets cannot be ruled out: " + gap,
+                  .remedy = remedy_for_gap(run)};
   if (criteria.live || criteria.check->proves != Proves::no_fallback) return judgement.doubt(finding);
   judgement.findings.push_back(finding);
 }
 
 // If a network plugin fails to load or start, NCCL continues on a built-in network without any warning.
 void judge_plugin(const Run& run, Judgement& judgement) {
-  if (!uses_network(run)) return;
+  const Severity severity = uses_network(run) ? Severity::error : Severity::info;
   std::vector<Finding> findings;
   for (const auto& [name, host] : run.host_logs) {
     if (!host.unused_plugin || host.ranks.empty()) continue;
     findings.push_back({.id = "transport.plugin-unused"_id,
+                        .severity = severity,
                         .node = name,
                         .message = "NCCL_NET_PLUGIN asks for " + host.unused_plugin->name +
                                    ", but NCCL used its built-in " + host.unused_plugin->network + " network",

@@ -30,6 +30,7 @@ Json document_json(const Document& document) {
   Json json = to_json(document.result);
   if (document.acceptance) json["acceptance"] = to_json(*document.acceptance);
   if (document.localization) json["localization"] = to_json(*document.localization);
+  if (document.hang) json["hang"] = to_json(*document.hang);
   if (document.sweep) json["sweep"] = to_json(*document.sweep);
   if (document.audit) json["audit"] = audit_json(*document.audit);
   if (document.inventory) json.update(to_json(*document.inventory));
@@ -145,6 +146,7 @@ void require_consistent_acceptance(const Document& document) {
 Document read_document_json(const Json& json) {
   Document document{.result = read_result_json(json)};
   read_key(json, "localization", document.localization);
+  read_key(json, "hang", document.hang);
   read_key(json, "sweep", document.sweep);
   read_key(json, "audit", document.audit);
   read_key(json, "link_health", document.link_health);

@@ -5,6 +5,7 @@
 #include "fabricgate/audit.hpp"
 #include "model/acceptance.hpp"
 #include "model/baseline.hpp"
+#include "model/hang.hpp"
 #include "model/inventory.hpp"
 #include "model/link_health.hpp"
 #include "model/listings.hpp"
@@ -24,8 +25,8 @@ struct CapturedBaseline {
   FABRICGATE_FIELDS(baseline, baseline_file)
 };
 
-// At most one section is set, except that `acceptance` comes with a `localization`, and `preflight` sets both
-// `readiness` and `link_health`.
+// At most one section is set, except that `acceptance` comes with a `localization`, `preflight` sets both
+// `readiness` and `link_health`, and `analyze` may set both `localization` and `hang`.
 struct Document {
   // Keep the initializer. Without it, GCC 12 frees the schema string twice if a later member's initializer throws.
   Result result = Result();
@@ -43,6 +44,7 @@ struct Document {
   std::optional<RenderedWorkload> workload;
   std::optional<Acceptance> acceptance;
   std::optional<LinkHealth> link_health;
+  std::optional<Hang> hang;
   std::string json;  // set by parse_document: the whole text, with any keys that this release does not know
 };
 

@@ -40,7 +40,8 @@ void add_overview_row(const Result& result, const std::vector<std::size_t>& indi
   const CheckResult& first = result.checks[indices.front()];
   TableRow& row =
       table.add_row({fold_numbers(numbers, most_numbers),
-                     first.name + (indices.size() == 1 ? "" : " (" + counted(indices.size(), "check") + ")"),
+                     (first.benchmark ? first.name : "job") +
+                         (indices.size() == 1 ? "" : " (" + counted(indices.size(), "check") + ")"),
                      std::string(name_of(first.verdict)), join(fabrics, "; "),
                      fold_hosts({subjects.begin(), subjects.end()},
                                 first.verdict == Verdict::pass ? most_passing_subjects : max_hosts),
@@ -66,7 +67,7 @@ Table check_overview(const Result& result, const std::vector<std::size_t>& order
     if (order.size() <= most_listed || (place < most_listed && check.verdict != Verdict::pass)) {
       add_overview_row(result, {order[place]}, table);
     } else {
-      grouped[{check.verdict, check.name}].push_back(order[place]);
+      grouped[{check.verdict, check.benchmark ? check.name : ""}].push_back(order[place]);
     }
   }
   for (const auto& [key, indices] : grouped) add_overview_row(result, indices, table);

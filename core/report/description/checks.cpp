@@ -18,7 +18,7 @@ namespace {
 using Fields = std::vector<Field>;
 
 std::string shape_of(const CheckResult& check) {
-  Lines parts{std::string(name_of(check.engine)) + " engine"};
+  Lines parts{check.benchmark ? std::string(name_of(check.engine)) + " engine" : "no benchmark"};
   if (check.library) parts.push_back(*check.library);
   if (check.collective) parts.push_back(*check.collective);
   if (check.cross_rail) parts.emplace_back("cross-rail");
@@ -258,7 +258,8 @@ std::vector<std::size_t> worst_first(const Result& result) {
 }
 
 std::string check_title(const Result& result, std::size_t index) {
-  return (result.checks.size() > 1 ? std::to_string(index + 1) + ". " : "") + result.checks[index].name;
+  const CheckResult& check = result.checks[index];
+  return (result.checks.size() > 1 ? std::to_string(index + 1) + ". " : "") + (check.benchmark ? check.name : "job");
 }
 
 std::string collective_words(const CheckResult& check) {

@@ -6,6 +6,7 @@
 #include "judge/logs/collective.hpp"
 #include "judge/logs/log_files.hpp"
 #include "workflow/analyze/criteria.hpp"
+#include "workflow/analyze/hung_jobs.hpp"
 #include "workflow/runner/plugin_benchmark.hpp"
 
 namespace fabricgate::workflow {
@@ -161,6 +162,7 @@ Analysis analyze(const std::vector<std::string>& paths, const plan::Request& req
     std::ranges::move(others, std::back_inserter(analysis.runs));
   }
   std::ranges::move(benchmarks, std::back_inserter(analysis.runs));
+  add_hangs(files, request, judge, analysis);
   note_files_without_runs(files, analysis);
   add_missing_checks(files.runs, request, judge, analysis);
   // A plugin's benchmark tests only its own fabric, so --fabric and --check must agree if either names one.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "judge/judge.hpp"
+#include "model/hang.hpp"
 #include "plan/request.hpp"
 
 namespace fabricgate::workflow {
@@ -19,6 +20,7 @@ struct Analysis {
   std::vector<Finding> findings;      // findings about the input as a whole, not about one run
   std::vector<Judgement> missing;     // the requested checks that have no run
   Verdict at_best = Verdict::pass;    // if it is worse, one of `findings` says why
+  std::optional<Hang> hang;
 
   // The result has at least one check, even if the input held no run.
   Result result() const;

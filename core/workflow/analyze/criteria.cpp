@@ -88,7 +88,7 @@ std::optional<judge::BaselineMatch> baseline_for(const judge::Run& run, const pl
                  .collective = collective.empty() ? std::nullopt : std::optional(collective),
                  .fabric = criteria.named ? criteria.fabric->name() : observed,
                  .ranks = run.evidence.ranks,
-                 .hosts = run.evidence.hosts,
+                 .hosts = run.hosts,
                  .staged = run.heading.staged,
                  .cross_rail = run.heading.cross_rail};
   if (shape.fabric == "unknown") shape.fabric = request.baseline->checks.front().shape.fabric;

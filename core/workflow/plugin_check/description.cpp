@@ -87,13 +87,13 @@ class DescriptionChecker {
       return std::ranges::any_of(split(pattern, "*"),
                                  [](const auto& part) { return part.size() >= min_literal_length; });
     };
-    require(!one.patterns.empty() && std::ranges::all_of(one.patterns, specific), "diagnoses",
-            entry + "which needs patterns, each with four plain characters (no `*`) in a row");
+    const auto all_specific = [&](const auto& list) { return std::ranges::all_of(list, specific); };
+    require(!one.patterns.empty() && all_specific(one.patterns) && all_specific(one.needs) && all_specific(one.unless),
+            "diagnoses", entry + "which needs patterns, each with four plain characters (no `*`) in a row");
     patterns("diagnoses.explains", one.explains);
     if (one.role == Role::harmless || one.role == Role::success) return;
     require(one.role != Role::explanation || !one.explains.empty(), "diagnoses", entry + "which needs `explains`");
-    require(!one.symptom.empty() && !one.cause.empty() && !one.remedy.empty(), "diagnoses",
-            entry + "which needs a `symptom`, a `cause` and a `remedy`");
+    require(!one.symptom.empty() && !one.remedy.empty(), "diagnoses", entry + "which needs a `symptom` and a `remedy`");
   }
 
   void parameter(const Parameter& one) {

@@ -51,8 +51,8 @@ TEST_CASE("a node is not blamed when NCCL's port list cannot show its NICs") {
   CHECK(judged(listing({{}, {}}), both, both).empty());
 
   Run unlike = listing({both, {"a0"}});
-  unlike.host_logs["n0"].hca_setting = "=a0:1,a1:1";
-  unlike.host_logs["n1"].hca_setting = "=a0:1";
+  unlike.host_logs["n0"].settings["NCCL_IB_HCA"] = "=a0:1,a1:1";
+  unlike.host_logs["n1"].settings["NCCL_IB_HCA"] = "=a0:1";
   CHECK(judged(unlike, both, {"a0"}).empty());
 
   Run full = listing({{"a0"}, {"a0"}});

@@ -143,12 +143,14 @@ struct Diagnosis {
   Scope scope = Scope::job;
   std::vector<std::string> patterns;  // the entry applies if any of these matches part of a line
   std::string symptom;                // what the line says, in plain words
-  std::string cause;
-  bool confirmed = false;  // if false, the report presents the cause as a guess
+  std::string cause;                  // if empty, the report quotes the line instead
+  bool confirmed = false;             // if false, the report presents the cause as a guess
   std::string remedy;
   std::vector<std::string> explains;  // patterns for the ids of the findings that this line explains
   bool fatal = false;                 // the benchmark reports its own failure, whatever its table shows
-  FABRICGATE_FIELDS(id, role, scope, patterns, symptom, cause, confirmed, remedy, explains, fatal)
+  std::vector<std::string> needs;     // if given, the entry applies only if one of these matches a line of the job
+  std::vector<std::string> unless;    // the entry does not apply if one of these matches a line of the job
+  FABRICGATE_FIELDS(id, role, scope, patterns, symptom, cause, confirmed, remedy, explains, fatal, needs, unless)
 };
 
 enum class CounterKind { sent, retransmission, drop, link_flap, pause, congestion };
