@@ -1,5 +1,6 @@
 // Feeds any bytes through the log readers and the judge.
 #include "base/error.hpp"
+#include "judge/hang/hangs.hpp"
 #include "judge/logs/json_run.hpp"
 #include "judge/logs/line_splitter.hpp"
 #include "workflow/analyze/criteria.hpp"
@@ -16,7 +17,10 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     judge::LineSplitter splitter(reader, "fuzz");
     splitter.feed(judge::is_json_run(bytes) ? judge::json_run_as_text(bytes) : std::string(bytes));
     splitter.finish();
+    judge::HangEvidence hang;
+    reader.add_hang_lines(hang);
     for (const judge::Run& run : reader.finish()) {
+      if (!run.table) judge::find_hangs(hang, &run);
       const Judgement own = workflow::examine_log(run, request, judge, false);
       Result result;
       result.add(own);

@@ -10,22 +10,8 @@ NCCL_LAB_ENV=${NCCL_LAB_ENV:-${TMPDIR:-/tmp}/fabricgate-lab/nccl-env}
 EMULATORS=$HERE/../../build/nccl-lab
 # shellcheck source=scripts/lib/packages.sh
 source "$HERE/../../scripts/lib/packages.sh"
-
-quietly() { # CMD...; shows its output only if it fails
-  local output
-  output=$("$@" 2>&1) || { echo "$output" >&2 && exit 4; }
-}
-
-install_from_conda() { # FOLDER PACKAGE...
-  local prefix=$NCCL_LAB_ENV/$1
-  shift
-  [[ $(cat "$prefix/installed" 2>/dev/null) != "$*" ]] || return 0
-  command -v micromamba >/dev/null || {
-    echo "This lab takes NCCL and the CUDA headers from conda-forge. Put micromamba on PATH." >&2 && exit 4
-  }
-  quietly micromamba create -y -p "$prefix" --no-deps -c conda-forge "$@"
-  echo "$*" >"$prefix/installed"
-}
+# shellcheck source=tests/labs/conda.sh
+source "$HERE/conda.sh"
 
 build_emulators() {
   if ! grep -qsxF "NCCL_ENV:PATH=$NCCL_LAB_ENV" "$EMULATORS/CMakeCache.txt" || [[ ! -f $EMULATORS/build.ninja ]]; then
@@ -41,8 +27,9 @@ install() (
   flock 9
   install_packages iproute2 g++ cmake ninja-build libibverbs-dev
   # Later packages of NCCL link the CUDA runtime statically. conda-forge's CUDA headers start at version 12.
-  install_from_conda nccl nccl=2.14.3.1=h0800d71_0
-  install_from_conda cuda {cuda-cudart-dev_linux-64,cuda-crt-dev_linux-64,cuda-nvml-dev}=12.2.140
+  install_from_conda "$NCCL_LAB_ENV/nccl" --no-deps nccl=2.14.3.1=h0800d71_0
+  install_from_conda "$NCCL_LAB_ENV/cuda" --no-deps \
+    {cuda-cudart-dev_linux-64,cuda-crt-dev_linux-64,cuda-nvml-dev}=12.2.140
   build_emulators
 )
 
