@@ -29,6 +29,12 @@ LineSplitter::LineSplitter(LogReader& reader, const std::string& name)
 void LineSplitter::feed(std::string_view block) {
   if (line_end_ == 0) line_end_ = block.find('\n') == not_found && block.find('\r') != not_found ? '\r' : '\n';
   const bool clean = is_plain(block);
+  std::array<std::string_view, 32> batch;
+  std::size_t batched = 0;
+  const auto deliver_batch = [&] {
+    reader_.read_lines(source_, lines_ + 1 - batched, {batch.data(), batched});
+    batched = 0;
+  };
   for (std::size_t end = 0; (end = block.find(line_end_)) != not_found; block.remove_prefix(end + 1)) {
     ++lines_;
     if (!carried_.empty()) {
@@ -36,10 +42,12 @@ void LineSplitter::feed(std::string_view block) {
       carried_.clear();
     } else if (!clean) {
       deliver_unclean(block.substr(0, end));
-    } else if (end != 0) {
-      reader_.read_line(source_, lines_, block.substr(0, end));
+    } else {
+      batch[batched++] = block.substr(0, end);
+      if (batched == batch.size()) deliver_batch();
     }
   }
+  deliver_batch();
   carried_ += block;
   if (carried_.size() > longest_line) {
     throw Error("input.limit"_id,

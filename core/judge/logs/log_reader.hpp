@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <memory>
+#include <span>
 
 #include "base/pattern_set.hpp"
 #include "judge/hang/evidence.hpp"
@@ -27,6 +28,8 @@ class LogReader {
   bool newest_source_has_evidence() const;
 
   void read_line(std::size_t source, std::uint64_t number, std::string_view line);
+  // Reads consecutive lines, of which the first has this number. It is faster than `read_line` on a large log.
+  void read_lines(std::size_t source, std::uint64_t number, std::span<const std::string_view> lines);
   // Splits `text` into lines, and numbers them from where the last call stopped.
   void read_text(std::size_t source, std::string_view text);
 
@@ -46,9 +49,11 @@ class LogReader {
   };
 
   void begin_section(Source& source);
+  void parse_line(Source& source, std::uint64_t number, std::string_view line, std::uint64_t key);
 
   const PatternSet& watched_;
   std::unique_ptr<RepeatCounter> repeats_;
+  std::vector<std::uint64_t> keys_;
   std::deque<Source> sources_;
   std::vector<std::unique_ptr<Section>> sections_;
 };

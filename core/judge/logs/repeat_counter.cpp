@@ -35,7 +35,7 @@ void RepeatCounter::remember(std::uint64_t key, ProcessLog& process, std::size_t
       if (slot.key != 0) place(slot);
     }
   }
-  place({key, &process, static_cast<std::uint32_t>(kind)});
+  place({.key = key, .kind = static_cast<std::uint32_t>(kind), .process = &process});
 }
 
 void RepeatCounter::place(const Slot& slot) {

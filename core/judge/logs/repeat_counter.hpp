@@ -14,6 +14,12 @@ class RepeatCounter {
   // apart.
   static std::uint64_t key_of(std::string_view line, const void* scope);
 
+  // Starts to load the key's slots into the processor's cache.
+  void prefetch(std::uint64_t key) {
+    __builtin_prefetch(pair_for(key));
+    __builtin_prefetch(pair_for(key) + 1);
+  }
+
   // Counts a repeat. Returns false if the key is not in the table, and the caller must then parse the line.
   bool count(std::uint64_t key) {
     Slot* pair = pair_for(key);
@@ -30,9 +36,9 @@ class RepeatCounter {
  private:
   struct Slot {
     std::uint64_t key = 0;
-    ProcessLog* process = nullptr;
-    std::uint32_t kind = 0;  // an index into `process->connections`
     std::uint32_t repeats = 0;
+    std::uint32_t kind = 0;  // an index into `process->connections`
+    ProcessLog* process = nullptr;
   };
   static constexpr std::size_t most_slots = 1U << 16U;
 
