@@ -78,6 +78,11 @@ diagnoses:
     remedy: Look up the status in enum ibv_wc_status, and read dmesg on both ends.
 
   # Verbs set-up
+  - id: libfabric.registration
+    survivable: true
+    patterns: ["libfabric:*<warn> Unable to register MR"]
+    symptom: libfabric could not register memory with the NIC
+    remedy: Check `ulimit -l` inside the job. If it is unlimited, the NIC has run out of pages, so use huge pages.
   - id: verbs.memlock
     scope: host
     patterns:
@@ -153,6 +158,7 @@ diagnoses:
     remedy: Read the port's link_downed counter, and check its cable and transceiver.
     explains: ["verbs.*", "rank.*", "run.incomplete", "*.timeout", "speed.below-floor"]
   - id: verbs.fatal
+    survivable: true
     patterns: ["libibverbs: Fatal: "]
     symptom: libibverbs failed
     remedy: Check that the node's RDMA drivers are loaded, and run ibv_devinfo inside the job.
@@ -192,7 +198,7 @@ diagnoses:
   - id: verbs.no-provider
     role: explanation
     scope: host
-    patterns: ["libibverbs: Warning: no userspace device-specific driver found"]
+    patterns: ["Warning: no userspace device-specific driver found"]
     symptom: libibverbs has no provider for a NIC
     cause: the image lacks the provider library, such as libmlx5
     remedy: Install ibverbs-providers, or your distribution's package of them, where the job runs.
@@ -367,16 +373,40 @@ diagnoses:
     symptom: a rank could not map the memory of another GPU on its host
     guess: each rank can see only its own GPU, as with srun's --gpus-per-task
     remedy: Let each rank see all of the job's GPUs on its host, for example with --gpus-per-node.
+  - id: gpu.not-visible
+    patterns: ["Error: CUDA error: invalid device ordinal", "Error: HIP error: invalid device ordinal"]
+    symptom: a rank chose a GPU that it cannot see
+    guess: a host has more ranks than GPUs, or each rank sees only its own GPU and still chooses by its local rank
+    remedy: Compare the ranks on each host with CUDA_VISIBLE_DEVICES. With srun, prefer --gpus-per-node.
+  - id: gpu.wrong-architecture
+    patterns: ["no kernel image is available for execution", "NCCL WARN Cuda failure*named symbol not found"]
+    symptom: a library has no code for this GPU
+    cause: it was built for other GPU architectures
+    remedy: Use a build that includes this GPU's compute capability.
   - id: gpu.cuda-failure
     patterns:
       - "NCCL WARN Cuda failure"
       - "NCCL WARN HIP failure"
-      - "CUDA error: "
-      - "HIP error: "
+      - "Error: CUDA error: "
+      - "Error: HIP error: "
+      - "exception: CUDA error: "
+      - "exception: HIP error: "
+      - "what():  CUDA error: "
+      - "what():  HIP error: "
       - "Failed: Cuda error "
       - "aborting with error : HSA_STATUS_ERROR"
     symptom: a call to the GPU's runtime failed
     remedy: &look_up Look the error up in the runtime's manual. By itself it does not show a fault in the hardware.
+  - id: gpu.runtime-error
+    survivable: true
+    patterns: ["CUDA error: ", "HIP error: "]
+    symptom: the GPU's runtime reported an error
+    remedy: *look_up
+  - id: nccl.too-old
+    patterns: ["undefined symbol: nccl"]
+    symptom: the NCCL that was loaded lacks a function that the program needs
+    cause: an older NCCL comes first on the library path
+    remedy: Find the copy with `ldd`, and correct LD_LIBRARY_PATH or upgrade that NCCL.
   - id: nccl.no-algorithm
     patterns: ["no algorithm/protocol available"]
     symptom: NCCL has no usable algorithm for the operation
@@ -511,7 +541,20 @@ diagnoses:
     symptom: the job's program could not be started
     cause: the program, or a library that it needs, is missing or not executable on a node
     remedy: Give the program's full path. Check it with `ldd` inside the job on each node, and correct LD_LIBRARY_PATH.
+  - id: launch.bad-command
+    survivable: true
+    patterns:
+      - ": can't open file '"
+      - "python*: No module named "
+      - ": command not found"
+      - ": error: unrecognized arguments"
+      - ": error: the following arguments are required"
+      - ": error: argument -"
+    unless: ["Error: No module named "]
+    symptom: the job's command could not run
+    remedy: Correct the command, and check that its files are on every node.
   - id: launch.no-library
+    survivable: true
     patterns: ["error while loading shared libraries: ", ": symbol lookup error: "]
     symptom: the loader could not link a program
     remedy: Check the program with `ldd` inside the job on each node, and correct LD_LIBRARY_PATH.
@@ -554,6 +597,11 @@ diagnoses:
     guess: its host or container ran out of memory
     remedy: Look for the OOM killer in dmesg on that host, and ask the scheduler why the process ended.
     explains: [verbs.retry-exceeded, "socket.*connect", "*.request-failed"]
+  - id: framework.frozen
+    patterns: ["watchdog got stuck for"]
+    symptom: PyTorch's watchdog stopped responding, so PyTorch ended the rank
+    guess: the rank is stuck in a call to CUDA or NCCL, or holds Python's lock
+    remedy: See where that rank stands with `py-spy dump --native`, and look for Xid errors in dmesg on its host.
   - id: framework.timeout
     role: consequence
     patterns:
@@ -617,7 +665,6 @@ diagnoses:
       - "srun: error: *: Aborted"
       - "error: * CANCELLED AT "
       - "noticed that process rank * exited on"
-      - "death signal, shutting down workers"
       - "SignalException: Process"
       - "BAD TERMINATION OF ONE OF YOUR APPLICATION PROCESSES"
     symptom: a signal ended the job's processes

@@ -17,7 +17,7 @@ NCCL_ERROR = ["torch.distributed.DistBackendError: NCCL error in: NCCLUtils.cpp:
 PREFIXES = ["", "[rank2]: ", " 2: [rank2]: ", "[1,2]<stderr>:", "2025-03-02T10:00:05.123456789Z ", "10.0.0.2: ",
             "(Worker_TP2 pid=4002) ERROR 03-02 10:00:05 [multiproc_executor.py:783] ",
             "(RayWorkerWrapper pid=4002, ip=10.0.0.2) ERROR 03-02 10:00:05 worker_base.py:382] ",
-            "[pod/trainer-1/pytorch] [default0]:"]
+            "[pod/trainer-1/pytorch] [default0]:", "node-a: ", " 9%|#   | 9/99 [00:19<03:46, 1.9it/s][rank2]: "]
 
 
 def traceback(*last, prefix=""):
@@ -32,8 +32,8 @@ def lead(run):
 
 @pytest.mark.parametrize("prefix", PREFIXES)
 def test_an_unknown_exception_is_quoted_behind_any_prefix(analyze, prefix):
-    finding = lead(analyze(traceback("acme.Stale: shard 7 is gone", prefix=prefix) + TORCHRUN))
-    assert finding["id"] == "process.exception" and finding["message"].endswith(": acme.Stale: shard 7 is gone")
+    finding = lead(analyze(traceback("BadShard: shard 7 is gone", prefix=prefix) + TORCHRUN))
+    assert finding["id"] == "process.exception" and finding["message"].endswith(": BadShard: shard 7 is gone")
 
 
 @pytest.mark.parametrize("prefix", PREFIXES)
@@ -79,6 +79,25 @@ def test_an_exception_leads_over_the_errors_that_it_caused(analyze):
     assert lead(analyze(victim + traceback("KeyError: 'x'", prefix="[rank2]: ") + later))["message"].endswith("'x'")
 
 
+def test_an_exception_that_ended_a_rank_leads_over_one_that_was_logged(analyze):
+    logged = ["ERROR:root:the upload failed"] + traceback("ConnectionError: reset")
+    assert lead(analyze(logged + traceback("KeyError: 'x'", prefix="[rank1]: ")))["message"].endswith("'x'")
+
+
+@pytest.mark.parametrize("lines, name", [
+    (["orted: error while loading shared libraries: libcudart.so.12"], "launch.no-library"),
+    (["WARNING:root:slow disk"] + traceback("KeyError: 'x'"), "process.exception")])
+def test_an_error_that_a_job_may_survive_counts_if_nothing_else_explains_its_failure(analyze, lines, name):
+    assert lead(analyze(lines + TORCHRUN))["id"] == name
+    assert lead(analyze(lines + timeout_lines(0) + TORCHRUN))["id"] == "framework.timeout"
+
+
+def test_torchruns_own_kill_is_no_cause(analyze):
+    kill = ["W0302 10:45:00.000000 600 api.py:1047] Unable to shutdown process 4002 via 15, forcefully exiting via 9"]
+    summary = ["  traceback : Signal 9 (SIGKILL) received by PID 4002"]
+    assert lead(analyze(timeout_lines(0) + kill + TORCHRUN + summary))["id"] == "framework.timeout"
+
+
 def test_a_known_cause_leads_over_an_exception_that_may_have_been_caught(analyze):
     assert lead(analyze(traceback("ImportError: no flash") + [warn(MEMLOCK)]))["id"] == "verbs.memlock"
 
@@ -104,7 +123,14 @@ def test_the_last_of_many_warnings_is_kept(analyze):
     ["--- Logging error ---"] + traceback("ValueError: I/O operation on closed file."),
     traceback("RuntimeError: CUDA error: no", prefix="WARNING 03-02 10:00:05 [loader.py:12] "),
     traceback("torch._dynamo.exc.Unsupported: x", prefix="[rank0]:W0302 10:00:05.1 7 convert_frame.py:11] [0/0] "),
+    ["WARNING:root:the upload failed"] + traceback("torch.OutOfMemoryError: CUDA out of memory."),
+    ["Exception in thread Thread-1:"] + traceback("ConnectionError: reset"),
     ["AttributeError: 'MessageFactory' object has no attribute 'GetPrototype'"],
+    ["a.py:1: UserWarning: CUDA initialization: CUDA error: no device"],
+    ["RuntimeError: module compiled against API version 0x10"],
+    ["nvidia-smi: error while loading shared libraries: libnvidia-ml.so", "CUDA error: invalid argument. Ignoring it"],
+    ["W0302 10:00:00.000 1 rendezvous.py:1292] The node has failed to shutdown due to a RendezvousConnectionError."],
+    ["2025-03-02 10:00:00 - trainer - WARNING - torch.OutOfMemoryError: CUDA out of memory, so halving the batch"],
     ["Validation Error: 0.25", "Error: 3.1%", "INFO retrying after ConnectionError: reset", "Last error: 0.01"],
 ])
 def test_what_healthy_jobs_print_is_no_failure(analyze, lines):
@@ -115,6 +141,11 @@ def test_what_healthy_jobs_print_is_no_failure(analyze, lines):
 def test_an_exception_beside_a_good_run_is_another_jobs(analyze):
     run = analyze(Job().lines() + traceback("KeyError: 'x'"))
     assert [check["verdict"] for check in run.json["checks"]] == ["pass", "fail"]
+
+
+@pytest.mark.parametrize("line", ["ValueError: no labels", "ssh: symbol lookup error: ssh: undefined symbol: x"])
+def test_an_error_that_ends_the_output_counts_unless_a_benchmark_completed(analyze, line):
+    assert (analyze([line]).code, analyze(Job().lines() + [line]).code) == (1, 0)
 
 
 def test_logging_is_asked_for_only_if_it_is_off(analyze):

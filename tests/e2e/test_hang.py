@@ -120,6 +120,11 @@ def test_a_pipeline_is_followed_back_to_the_stage_that_never_sent(dumps):
     assert named(dumps(ranks)) == ("behind", [1])
 
 
+def test_two_stages_that_both_receive_are_the_suspects(dumps):
+    ranks = [rank.wait(f"recv {rank.rank}<-{peer}") for rank, peer in zip(recorders(), (1, 2, 3, 2))]
+    assert named(dumps(ranks)) == ("mismatch", [2, 3])
+
+
 @pytest.mark.parametrize("ranks", [recorders(), recorders()[:3], recorders()[:2] + recorders(steps=7)[2:],
                                    recorders(steps=0)], ids=["done", "one-absent", "dumped-earlier", "no-calls"])
 def test_dumps_of_a_healthy_job_show_no_hang(dumps, ranks):
@@ -132,8 +137,9 @@ def test_healthy_dumps_do_not_spoil_a_benchmark(dumps):
 
 
 def test_a_dump_that_an_earlier_job_left_is_not_joined(dumps):
-    earlier = recorders(steps=20, start_ns=START_NS - HOUR_NS)
-    assert named(dumps([earlier[2] if rank.rank == 2 else rank for rank in stalled()])) == ("missing", [2])
+    earlier = stalled(0, steps=20, start_ns=START_NS - HOUR_NS)
+    run = dumps([earlier[2] if rank.rank == 2 else rank for rank in stalled()])
+    assert (named(run), run.ids("error")) == (("missing", [2]), ["hang.missing"])
 
 
 @pytest.mark.parametrize("other", [{"start_ns": START_NS + HOUR_NS}, {"start_ns": START_NS + 5}, {"size": 8}])
@@ -176,6 +182,15 @@ def test_ranks_of_an_unknown_number_are_not_said_to_be_all(analyze):
     assert named(analyze(timeouts(0, 1, 2))) == ("unknown", [])
 
 
+def test_lines_that_ray_left_out_make_no_suspect(analyze):
+    run = analyze(Job().info() + timeouts(0, 1) + [timeout_lines(3)[0] + " [repeated 2x across cluster]"])
+    assert named(run) == ("unknown", []) and "RAY_DEDUP_LOGS" in run.finding("hang.unlocated")["message"]
+
+
+def test_a_host_in_another_time_zone_is_of_the_same_job(analyze):
+    assert named(analyze(Job().info() + timeouts(0, 1) + timeouts(2, 3, time="302 18:44:36"))) == ("stuck", [])
+
+
 def test_two_attempts_in_one_log_are_not_joined(analyze):
     run = analyze(timeouts(0, 1, 3) + timeouts(0, 2, 3, sequence=90, time="302 12:00:00"))
     assert named(run) == ("missing", [1]) and run.ids("error").count("hang.missing") == 2
@@ -215,8 +230,23 @@ def counts(*numbers, ranks=range(4), name="AllReduce"):
     (ras_json({"0xa": counts(10, 10, 10, ranks=[0, 1, 3])}, missing=[2]), ("missing", [2])),
 ])
 def test_ras_reports_in_json(analyze, report, expected):
-    run = analyze((report * 2).encode())
+    run = analyze((report + report.replace("\n", "\r\n")).encode())
     assert (run.code, named(run), run.json["hang"]["nodes"]) == (1, expected, ["192.0.2.12"])
+
+
+def test_sibling_communicators_with_one_hash_are_not_two_queries(analyze):
+    report = ras_json({"0xa": counts(4, 5, ranks=[0, 1]), "0xb": counts(4, 5, ranks=[2, 3])}).replace("0xb", "0xa")
+    assert (analyze(report.encode()).code, analyze(2 * report.encode()).code) == (3, 1)
+
+
+def test_the_comma_that_nccl_2_28_leaves_out_is_not_needed(analyze):
+    report = ras_json({"0xa": counts(10, 10, 10, ranks=[0, 1, 3])}, missing=[2])
+    assert named(analyze(report.replace(',\n          "status"', '\n "status"').encode())) == ("missing", [2])
+
+
+def test_an_error_that_ras_shows_fails_the_job(analyze):
+    run = analyze(ras_text("  Asynchronous error on 1 rank", ras_rank(1, " reported System error"), heading="ERROR"))
+    assert run.code == 1 and "rank 1" in run.finding("nccl.call-failed")["message"]
 
 
 def test_a_saved_hang_is_reported_as_it_was(fabricgate, tmp_path):

@@ -69,4 +69,5 @@ def test_a_truncated_dump_costs_one_rank(fabricgate, tmp_path, form, cut, kind):
     paths[cut].write_bytes(whole[:len(whole) // 2])
     run = fabricgate("analyze", tmp_path)
     assert (run.code, run.json["hang"]["kind"], run.json["hang"]["ranks"]) == (1, kind, [2])
+    assert ("cannot be read" in run.json["findings"][0]["message"]) == (kind == "missing")
     assert paths[cut].name in run.finding("input.dump")["message"]

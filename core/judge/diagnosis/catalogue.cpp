@@ -29,7 +29,7 @@ std::vector<std::string> read_texts(const Yaml& list) {
 
 Diagnosis read_entry(const Yaml& item) {
   item.allow_only({"id", "role", "scope", "patterns", "symptom", "cause", "guess", "remedy", "explains", "fatal",
-                   "needs", "unless"});
+                   "needs", "unless", "survivable"});
   Diagnosis entry{.id = item["id"].text(),
                   .role = read_choice(item["role"], Role::cause),
                   .scope = read_choice(item["scope"], Scope::job),
@@ -86,6 +86,7 @@ Catalogue read_catalogue(const std::string& path, const config::Registry& regist
     if (has(ids, diagnosis.id)) item.refuse("an earlier entry has the id " + diagnosis.id);
     ids.push_back(diagnosis.id);
     add(catalogue, diagnosis);
+    catalogue.entries.back().survivable = item["survivable"] && item["survivable"].flag();
   }
   return catalogue;
 }

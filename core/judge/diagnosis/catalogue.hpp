@@ -13,6 +13,7 @@ struct Catalogue {
     Diagnosis diagnosis;
     std::string plugin;                // the plugin that declared the entry; empty if it comes from diagnoses.yaml
     std::vector<std::string> fabrics;  // those whose findings the entry can explain; empty for any
+    bool survivable = false;           // healthy jobs can print the line too
   };
 
   std::vector<Entry> entries;

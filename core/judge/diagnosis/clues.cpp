@@ -20,7 +20,8 @@ class LineMatcher {
     for (const Warning& warning : run.warnings) line_of(warning, warning.quote.text);
     for (const Warning& error : run.errors) {
       // A program repeats NCCL's last warning without NCCL's own prefix.
-      line_of(error, error.is_exception ? error.quote.text : "NCCL WARN " + error.message);
+      MatchedLine& line = line_of(error, error.is_exception ? error.quote.text : "NCCL WARN " + error.message);
+      if (error.was_caught) line.entry = nullptr;
     }
     for (const PatternMatch& match : run.pattern_matches) add_match(match);
     drop_years_unless_all_have_one();
@@ -58,7 +59,8 @@ class LineMatcher {
                          .time = output.time(),
                          .message = std::string(output.message.empty() ? output.text : output.message),
                          .quote = match.quote,
-                         .speaker = match.speaker};
+                         .speaker = match.speaker,
+                         .fatal = match.ends_output};
       assign(line_of(seen, match.quote.text), *entry);
     }
   }

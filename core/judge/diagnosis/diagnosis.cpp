@@ -120,36 +120,37 @@ class Diagnoser {
 
   // The causes, the earliest first, and then the consequences.
   std::vector<const Clue*> chain_of_errors(bool broke) const {
-    std::vector<const Clue*> chain = clues_.of(Role::cause);
     const std::vector<const Clue*> consequences = clues_.of(Role::consequence);
-    const auto timeout =
+    const auto found =
         std::ranges::find_if(consequences, [](const Clue* clue) { return matches("*.timeout", clue->diagnosis().id); });
+    const Clue* timeout = found == consequences.end() ? nullptr : *found;
+    std::vector<const Clue*> chain;
+    std::vector<const Clue*> doubtful;
+    for (const Clue* clue : clues_.of(Role::cause))
+      (clue->entry->survivable && !clue->is_fatal() ? doubtful : chain).push_back(clue);
     // A transcript's findings already hold the ranks' last errors.
     if (broke && run_.findings.empty()) {
-      const bool shows_failure = !chain.empty() || !consequences.empty();
-      // Without NCCL's INFO lines, nothing shows whether a warning came long before the time-out, and was survived.
-      add_unknown_errors(shows_failure && (run_.logs_info || timeout == consequences.end()), chain);
+      for (const Clue& clue : clues_.unknown) (ended_its_process(clue) ? chain : doubtful).push_back(&clue);
     }
+    // An error that the job may have survived counts only if nothing else explains a failure. Before a time-out, only
+    // NCCL's INFO lines can show that a warning was the last thing that its process did.
+    std::erase_if(doubtful, [&](const Clue* clue) {
+      return timeout != nullptr && !(clue->is_unknown && !clue->lines.front().is_exception && run_.logs_info);
+    });
+    if (chain.empty() && !consequences.empty()) chain = doubtful;
+    put_in_order(chain);
     if (!has_started(run_)) std::ranges::copy(clues_.of(Role::launch), std::back_inserter(chain));
     const auto late = std::ranges::stable_partition(
-        chain, [&](const Clue* clue) { return timeout == consequences.end() || !follows_timeout(*clue, **timeout); });
+        chain, [&](const Clue* clue) { return timeout == nullptr || !follows_timeout(*clue, *timeout); });
     chain.insert(late.begin(), consequences.begin(), consequences.end());
     return chain;
   }
 
-  // An error that ended its process always counts. A mere warning counts if NCCL then returned an error, or if nothing
-  // else explains a failure.
-  void add_unknown_errors(bool needs_explaining, std::vector<const Clue*>& causes) const {
-    const bool nccl_failed = clues_.fatal || std::ranges::any_of(clues_.known, [](const Clue& clue) {
-                               return clue.diagnosis().id == "nccl.call-failed"_id;
-                             });
-    const bool is_explained = !causes.empty() || std::ranges::any_of(clues_.unknown, &Clue::is_fatal);
-    for (const Clue& clue : clues_.unknown) {
-      const bool is_from_nccl = !clue.lines.front().is_exception;
-      if (clue.is_fatal() || (nccl_failed && is_from_nccl) || (needs_explaining && !is_explained))
-        causes.push_back(&clue);
-    }
-    put_in_order(causes);
+  // NCCL's last warning ended its process if NCCL then returned an error.
+  bool ended_its_process(const Clue& unknown) const {
+    const auto is_from_nccl = [](const Clue& clue) { return clue.diagnosis().id == "nccl.call-failed"_id; };
+    const bool nccl_failed = clues_.fatal || std::ranges::any_of(clues_.known, is_from_nccl);
+    return unknown.is_fatal() || (nccl_failed && !unknown.lines.front().is_exception);
   }
 
   // Logs without a table may come from several jobs, so a line of success excuses only the failures in its own file.

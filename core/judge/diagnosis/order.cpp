@@ -22,17 +22,24 @@ std::optional<bool> first_by_line(const Clue& one, const Clue& other) {
   return lead == 0 ? std::nullopt : std::optional(lead > 0);
 }
 
-// A process may have survived an unknown error. So a known one outranks it, unless it can follow from any rank's
+// PyTorch puts the rank on an exception that ends it.
+bool ended_a_rank(const Clue& clue) {
+  return std::ranges::any_of(clue.lines, [](const Warning& line) { return line.is_exception && line.speaker.rank; });
+}
+
+// A process may have survived an unknown error. So a known one outranks it, unless that can follow from any rank's
 // failure, as a link error, a crash or a launcher's time limit can.
-bool outranks(const Clue& known, const Clue& unknown) {
-  if (known.is_unknown || !unknown.is_unknown || known.diagnosis().scope == Scope::link) return false;
-  return !unknown.is_fatal() || known.lines.front().last_line != 0;
+bool outranks(const Clue& one, const Clue& other) {
+  if (!other.is_unknown) return false;
+  if (other.lines.front().is_exception && !ended_a_rank(other) && ended_a_rank(one)) return true;
+  if (one.is_unknown || one.diagnosis().scope == Scope::link) return false;
+  return !other.is_fatal() || one.lines.front().last_line != 0;
 }
 
 bool precedes(const Clue& one, const Clue& other) {
   const bool explains = one.explains(other.diagnosis().id);
   if (explains != other.explains(one.diagnosis().id)) return explains;
-  if (outranks(one, other) || outranks(other, one)) return other.is_unknown;
+  if (outranks(one, other) != outranks(other, one)) return outranks(one, other);
   if (const auto first = first_by_time(one, other)) return *first;
   if (const auto first = first_by_line(one, other)) return *first;
   // Neither times nor line numbers decide. Put link errors last, because any failure of the peer can cause one.

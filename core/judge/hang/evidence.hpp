@@ -51,7 +51,8 @@ struct JobRecord {
   std::map<std::string, std::vector<int>> members;  // of each other group, where they are known
   int size = 0;
   bool size_is_known = false;  // otherwise the job may have more ranks
-  std::set<int> unreadable;    // the ranks whose dumps are damaged
+  bool lines_left_out = false;
+  std::set<int> unreadable;  // the ranks whose dumps are damaged
 };
 
 // One rank's flight-recorder dump.
@@ -75,7 +76,8 @@ struct WatchdogLine {
   std::optional<Call> timed_out;
   std::optional<std::int64_t> enqueued;
   std::int64_t completed = 0;
-  bool is_copy = false;  // an exception repeated it
+  bool stands_for_more = false;  // Ray left out the lines of other ranks that were like it
+  bool is_copy = false;          // an exception repeated it
   std::string time;
   Quote quote;
 };
@@ -96,6 +98,7 @@ struct RasLevel {
 struct RasCommunicator {
   std::string hash;
   std::vector<RasRank> missing;
+  std::vector<RasRank> failed;                                     // NCCL has reported an error on them
   std::map<std::string, std::map<std::int64_t, RasLevel>> counts;  // by collective, then by count
   Quote quote;
 };

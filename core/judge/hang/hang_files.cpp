@@ -32,6 +32,9 @@ RasCommunicator communicator_from_json(const DataView& data, const Place& place)
   }
   const DataView ranks = data["ranks"];
   for (std::size_t index = 0; index < ranks.size(); ++index) {
+    constexpr std::int64_t in_progress = 7;
+    const auto error = ranks.at(index)["status"]["async_error"].count().value_or(0);
+    if (error != 0 && error != in_progress) communicator.failed.push_back(rank_from_json(ranks.at(index)));
     const DataView counts = ranks.at(index)["collective_counts"];
     for (std::size_t kind = 0; counts.is_dictionary() && kind < counts.size(); ++kind) {
       RasLevel& level = communicator.counts[std::string(counts.key_at(kind))][counts.at(kind).count().value_or(0)];
@@ -42,8 +45,20 @@ RasCommunicator communicator_from_json(const DataView& data, const Place& place)
   return communicator;
 }
 
+// NCCL 2.28.9 leaves out the comma before the status of a missing rank.
+std::string with_missing_commas(std::string_view text) {
+  constexpr std::string_view key = "\"nvml_dev\": ";
+  std::string mended;
+  for (Scanner scan{text}; scan.skip_past(key);) {
+    if (int device = 0; !scan.number(device) || !trim(scan.rest.substr(0, 64)).starts_with("\"status\"")) continue;
+    mended.append(text.substr(0, text.size() - scan.rest.size())).append(",");
+    text = scan.rest;
+  }
+  return mended.append(text);
+}
+
 void read_json_document(std::string_view text, const std::string& path, HangEvidence& evidence) {
-  const Json json = parse_json(text, path, largest_hang_json);
+  const Json json = parse_json(with_missing_commas(text), path, largest_hang_json);
   const DataView data(json);
   if (!json.contains("communicators")) return read_dump(data, path, evidence);
   const Place place{path, 0};
@@ -68,12 +83,13 @@ bool is_hang_json(std::string_view start) {
 void read_hang_file(std::string_view bytes, bool is_pickle, const std::string& path, HangEvidence& evidence) try {
   if (is_pickle) return read_dump(DataView(Pickle(bytes, path).root()), path, evidence);
   // Repeated queries of RAS are often saved to one file. Only the end of a report has a brace at the start of a line.
-  constexpr std::string_view next_report = "\n}\n{";
-  for (std::size_t end = 0; (end = bytes.find(next_report)) != std::string_view::npos;) {
-    read_json_document(bytes.substr(0, end + 2), path, evidence);
-    bytes.remove_prefix(end + 3);
+  constexpr std::string_view report_end = "\n}";
+  while (!trim(bytes).empty()) {
+    const std::size_t end = bytes.find(report_end);
+    const std::string_view document = end == std::string_view::npos ? bytes : bytes.substr(0, end + report_end.size());
+    read_json_document(document, path, evidence);
+    bytes.remove_prefix(document.size());
   }
-  read_json_document(bytes, path, evidence);
 } catch (const DecodeError& error) {
   throw Error("input.dump"_id, path + " is " + error.what());
 }

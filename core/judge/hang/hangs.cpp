@@ -82,6 +82,22 @@ std::map<std::string, std::string> host_names_in(const Run* log) {
   return names;
 }
 
+std::optional<Finding> find_ras_error(const std::vector<RasReport>& reports) {
+  for (const RasReport& report : reports) {
+    for (const RasCommunicator& communicator : report.communicators) {
+      if (communicator.failed.empty()) continue;
+      std::vector<int> ranks;
+      std::ranges::transform(communicator.failed, std::back_inserter(ranks), &RasRank::rank);
+      return Finding{
+          .id = "nccl.call-failed"_id,
+          .message = "RAS shows that NCCL failed on " + name_ranks(ranks) + " of communicator " + communicator.hash,
+          .remedy = "Read the end of that rank's output.",
+          .evidence = {communicator.quote}};
+    }
+  }
+  return std::nullopt;
+}
+
 // RAS counts no sends or receives, and does not know which operation a rank waits in. So it has the last word only
 // where the other records name no rank.
 void add_ras(const std::vector<RasReport>& reports, const Run* log, std::vector<JobHang>& jobs) {
@@ -95,6 +111,7 @@ void add_ras(const std::vector<RasReport>& reports, const Run* log, std::vector<
                      .message = "no rank is missing or stays behind in " + counted(reports.size(), "RAS report")}});
   }
   JobHang& job = jobs.front();
+  if (!located && !job.hang) job.finding = find_ras_error(reports).value_or(job.finding);
   if (!located) return;
   if (job.hang && job.hang->kind != HangKind::unknown) {
     if (job.hang->ranks != located->hang.ranks || !job.hang->nodes.empty()) return;

@@ -61,8 +61,10 @@ class RasAccount {
   RasAccount(const std::vector<RasReport>& reports, const std::map<std::string, std::string>& host_names)
       : host_names_(host_names) {
     for (const RasReport& report : reports) {
+      // Sibling communicators can share a hash. Each report lists them in the same order.
+      std::map<std::string_view, int> siblings;
       for (const RasCommunicator& communicator : report.communicators)
-        queries_[communicator.hash].push_back(&communicator);
+        queries_[{communicator.hash, siblings[communicator.hash]++}].push_back(&communicator);
     }
   }
 
@@ -104,7 +106,7 @@ class RasAccount {
   void note_waiting(const RasCommunicator& communicator) {
     for (const auto& [collective, levels] : communicator.counts) {
       for (auto level = std::next(levels.begin()); level != levels.end(); ++level) {
-        for (const RasRank& rank : level->second.listed) waiting_[{rank.node, rank.process}].insert(communicator.hash);
+        for (const RasRank& rank : level->second.listed) waiting_[{rank.node, rank.process}].insert(&communicator);
       }
     }
   }
@@ -116,7 +118,7 @@ class RasAccount {
     }
     for_each_rank(communicator, [&](const RasRank& rank) {
       const auto waits = waiting_.find({rank.node, rank.process});
-      if (rank.process != 0 && waits != waiting_.end() && waits->second != std::set{communicator.hash})
+      if (rank.process != 0 && waits != waiting_.end() && waits->second != std::set{&communicator})
         ranks.erase(rank.rank);
     });
     return ranks;
@@ -179,8 +181,8 @@ class RasAccount {
   }
 
   const std::map<std::string, std::string>& host_names_;
-  std::map<std::string, std::vector<const RasCommunicator*>> queries_;  // by hash
-  std::map<RasProcess, std::set<std::string>> waiting_;                 // the communicators in which each process waits
+  std::map<std::pair<std::string, int>, std::vector<const RasCommunicator*>> queries_;
+  std::map<RasProcess, std::set<const RasCommunicator*>> waiting_;  // the communicators in which each process waits
 };
 
 }  // namespace

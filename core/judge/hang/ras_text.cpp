@@ -35,6 +35,9 @@ bool RasText::read(std::string_view line, const Place& place) {
     for (bool more = scan.skip("The missing rank") && scan.skip_past(":"); more; more = scan.skip(",")) {
       if (scan.skip_blanks() && scan.number(rank) && rank < max_ranks) communicator.missing.push_back({rank});
     }
+  } else if (part_ == Part::errors) {
+    if (scan.skip("Rank ") && scan.number(rank) && rank < max_ranks)
+      communicator.failed.push_back(ras_rank(rank, scan));
   } else if (scan.skip("Communicator ranks have different ")) {
     collective_ = scan.word();
     part_ = scan.rest.starts_with(" operation counts") ? Part::counts : Part::other;
@@ -47,7 +50,7 @@ bool RasText::read(std::string_view line, const Place& place) {
 void RasText::begin_report(Quote source) {
   reports.push_back({.source = std::move(source)});
   headings_.clear();
-  index_of_hash_.clear();
+  index_of_name_.clear();
 }
 
 // Parses "#0-0 (27a079b828ff1a75) MISMATCH".
@@ -58,16 +61,17 @@ bool RasText::read_heading(std::string_view line, const Place& place) {
     return false;
   const std::string hash = place.quote(scan.word(")")).text;
   const bool incomplete = scan.skip(") INCOMPLETE");
-  if (!incomplete && !scan.skip(") MISMATCH") && !scan.skip(") ERROR")) return false;
+  const bool failed = scan.skip(") ERROR");
+  if (!incomplete && !failed && !scan.skip(") MISMATCH")) return false;
   // A report has each heading once, so a repeat starts the next of several excerpts.
   const std::string heading(trim(line));
   if (reports.empty() || headings_.contains(heading)) begin_report(place.quote(line));
   headings_.insert(heading);
   std::vector<RasCommunicator>& communicators = reports.back().communicators;
-  const auto [known, added] = index_of_hash_.try_emplace(hash, communicators.size());
+  const auto [known, added] = index_of_name_.try_emplace(heading.substr(0, heading.find(')')), communicators.size());
   if (added) communicators.push_back({.hash = hash, .quote = place.quote(line)});
   communicator_ = known->second;
-  part_ = incomplete ? Part::missing : Part::other;
+  part_ = incomplete ? Part::missing : failed ? Part::errors : Part::other;
   return true;
 }
 

@@ -16,14 +16,14 @@ class RasText {
   std::vector<RasReport> reports;
 
  private:
-  enum class Part { none, missing, counts, other };
+  enum class Part { none, missing, errors, counts, other };
 
   void begin_report(Quote source);
   bool read_heading(std::string_view line, const Place& place);
   void read_counts(Scanner scan, RasCommunicator& communicator);
 
   std::set<std::string> headings_;
-  std::map<std::string, std::size_t> index_of_hash_;
+  std::map<std::string, std::size_t> index_of_name_;
   Part part_ = Part::none;
   std::size_t communicator_ = 0;
   std::string collective_;

@@ -16,7 +16,8 @@ Reading reading_of(const Stall& stall, const JobRecord& job) {
   if (!stall.callers.empty()) return Reading::mismatch;
   if (!stall.behind.empty()) return Reading::behind;
   // If most ranks have no record, their files were left out.
-  const bool few_missing = !stall.missing.empty() && 2 * stall.missing.size() <= stall.members.size();
+  const std::size_t at_least = stall.members.size() - (stall.members_known ? 0 : 1);
+  const bool few_missing = !job.lines_left_out && !stall.missing.empty() && 2 * stall.missing.size() <= at_least;
   const auto left_a_dump = [&](int rank) { return job.ranks.contains(rank) || job.unreadable.contains(rank); };
   if (few_missing && (stall.certain || !std::ranges::all_of(stall.missing, left_a_dump))) return Reading::missing;
   if (stall.missing.empty() && !stall.elsewhere.empty()) return Reading::waits_for_other_stall;
@@ -31,8 +32,10 @@ std::string operation_of(const Stall& stall, std::string_view name) {
 }
 
 std::string who_waits(const Stall& stall) {
-  return fmt::format("{} {} in {}", name_ranks(stall.waiting), stall.waiting.size() == 1 ? "waits" : "wait",
-                     operation_of(stall, stall.call.operation));
+  const bool has_peers = stall.call.point_to_point && stall.members.size() > stall.waiting.size();
+  return fmt::format("{} {} in {}{}", name_ranks(stall.waiting), stall.waiting.size() == 1 ? "waits" : "wait",
+                     operation_of(stall, stall.call.operation),
+                     has_peers ? " for " + name_ranks({stall.members.begin() + 1, stall.members.end()}) : "");
 }
 
 // All the ranks but those of the one largest set. With no such set, all of them.
@@ -44,6 +47,28 @@ std::set<int> minority_of(const std::vector<const std::vector<int>*>& sets) {
     if (is_tie || set->size() != most) ranks.insert(set->begin(), set->end());
   }
   return ranks;
+}
+
+// Drops the stalls that no other waits for, which leaves those in a circle.
+std::vector<const Stall*> in_a_circle(std::vector<const Stall*> stalls) {
+  std::map<int, const Stall*> stall_of_rank;
+  for (const Stall* stall : stalls) {
+    for (const int rank : stall->waiting) stall_of_rank[rank] = stall;
+  }
+  std::map<const Stall*, int> waiters;
+  for (const Stall* stall : stalls) {
+    for (const int rank : stall->elsewhere) ++waiters[stall_of_rank[rank]];
+  }
+  const auto is_free = [&](const Stall* stall) { return waiters[stall] == 0; };
+  std::vector<const Stall*> free;
+  std::ranges::copy_if(stalls, std::back_inserter(free), is_free);
+  for (std::size_t next = 0; next < free.size(); ++next) {
+    for (const int rank : free[next]->elsewhere) {
+      if (const Stall* other = stall_of_rank[rank]; --waiters[other] == 0 && other != nullptr) free.push_back(other);
+    }
+  }
+  std::erase_if(stalls, is_free);
+  return stalls;
 }
 
 // Turns the stalls that have the most telling reading into one account of the hang.
@@ -130,7 +155,11 @@ class Account {
 
   void missing() {
     const std::string ranks = suspect(HangKind::missing, of_all_stalls(&Stall::missing));
-    located_.message = ranks + " left no record, and may have died or frozen: " + who_waits(main_);
+    const auto is_damaged = [&](int rank) { return job_.unreadable.contains(rank); };
+    located_.message = std::ranges::all_of(located_.hang.ranks, is_damaged)
+                           ? "the dump of " + ranks + " cannot be read, and every other rank is accounted for: "
+                           : ranks + " left no record, and may be busy, frozen or dead: ";
+    located_.message += who_waits(main_);
   }
 
   void stuck() {
@@ -153,13 +182,14 @@ class Account {
       if (parts.size() < most_listed) parts.push_back(who_waits(*stall));
     }
     suspect(HangKind::mismatch, minority_of(sets));
-    located_.message = "the ranks wait for each other in different operations: " + join(parts, "; ");
+    located_.message = "the ranks wait for each other: " + join(parts, "; ");
   }
 
   void unknown() {
     located_.message = who_waits(main_) + ", but the input " +
                        (main_.missing.empty() ? "does not show which other ranks take part"
                                               : "has no record of " + name_ranks(main_.missing));
+    if (job_.lines_left_out) located_.message += ". Ray left out repeated lines; set RAY_DEDUP_LOGS=0 to keep them";
   }
 
   std::vector<const Stall*> stalls_;
@@ -188,8 +218,8 @@ std::optional<LocatedHang> locate_hang(const JobRecord& job, const HostOfRank& h
   if (by_reading.empty() || by_reading.begin()->first == Reading::nothing) return std::nullopt;
   auto& [reading, telling] = *by_reading.begin();
   std::ranges::stable_sort(telling, std::greater(), [](const Stall* stall) { return stall->waiting.size(); });
-  // A circle takes two stalls. One that is left alone waits for a stall that shows nothing.
-  if (reading == Reading::waits_for_other_stall && by_reading.contains(Reading::nothing)) {
+  if (reading == Reading::waits_for_other_stall) {
+    if (const auto circle = in_a_circle(telling); !circle.empty()) return Account(circle, job, hosts).tell(reading);
     if (!telling.front()->certain) return std::nullopt;
     return Account(telling, job, hosts).tell(Reading::unknown);
   }

@@ -48,16 +48,27 @@ std::int64_t seconds_in_year(const std::string& time) {
   return (((field(5) * 31 + field(8)) * 24 + field(11)) * 60 + field(14)) * 60 + field(17);
 }
 
-// The ranks of one job time out within moments of each other, so a long pause starts another job or attempt.
+// The ranks of one job mostly time out within moments of each other, so a long pause starts another job or attempt.
+// A late rank, or a host in another time zone, still names the same operation.
 std::vector<Lines> split_by_time(Lines lines) {
   constexpr std::int64_t longest_pause_s = 300;
   std::ranges::stable_sort(lines, {}, [](const WatchdogLine* line) { return seconds_in_year(line->time); });
   std::vector<Lines> jobs;
+  std::set<int> ranks;
+  std::set<std::int64_t> sequences;
   for (const WatchdogLine* line : lines) {
     const bool after_pause =
-        jobs.empty() || seconds_in_year(line->time) - seconds_in_year(jobs.back().back()->time) > longest_pause_s;
-    if (jobs.empty() || (after_pause && line->timed_out)) jobs.emplace_back();
+        !jobs.empty() && seconds_in_year(line->time) - seconds_in_year(jobs.back().back()->time) > longest_pause_s;
+    const std::optional<Call>& call = line->timed_out;
+    if (jobs.empty() || (after_pause && call && (ranks.contains(line->rank) || !sequences.contains(call->sequence)))) {
+      jobs.emplace_back();
+      ranks.clear();
+      sequences.clear();
+    }
     jobs.back().push_back(line);
+    if (!call) continue;
+    ranks.insert(line->rank);
+    sequences.insert(call->sequence);
   }
   return jobs;
 }
@@ -122,6 +133,7 @@ JobRecord job_of(const Lines& lines, std::optional<int> size) {
   std::set<std::string> renumbered;
   for (const WatchdogLine* line : lines) {
     if (Lines& own = by_rank[line->rank]; own.size() < most_lines_of_rank) own.push_back(line);
+    job.lines_left_out = job.lines_left_out || line->stands_for_more;
     numbered_as_in_job[line->group].insert(line->rank);
     if (line->rank != line->rank_in_group) renumbered.insert(line->group);
   }
@@ -151,6 +163,7 @@ std::optional<WatchdogLine> parse_watchdog_line(const OutputLine& line, const Pl
   // An exception repeats the watchdog's line, without the job-wide rank that the first copy had.
   const std::optional<int> rank = line.speaker().rank;
   parsed.is_copy = !rank && line.message.starts_with("what():");
+  parsed.stands_for_more = contains(line.text, "x across cluster]");
   parsed.rank = rank.value_or(parsed.rank_in_group);
   return parsed.rank < max_ranks ? std::optional(parsed) : std::nullopt;
 }

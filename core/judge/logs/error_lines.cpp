@@ -18,6 +18,12 @@ std::string_view class_named(std::string_view message) {
   return !last.empty() && lower(last.front()) != last.front() && last != "Error" ? name : std::string_view();
 }
 
+// Python prints these before a traceback that does not end the process.
+bool introduces_caught_exception(std::string_view message) {
+  return message.starts_with("Exception ignored ") || message.starts_with("Exception in thread ") ||
+         message.starts_with("--- Logging error ---");
+}
+
 // The value in a line of torchrun's summary, such as "host      : gpu01".
 std::optional<Scanner> summary_field(std::string_view message, std::string_view name) {
   Scanner scan{message};
@@ -28,42 +34,46 @@ std::optional<Scanner> summary_field(std::string_view message, std::string_view 
 }  // namespace
 
 bool ErrorLines::read(const OutputLine& line, const Place& place) {
-  if (place.line > last_ignored_ + traceback_reach) ignored_tracebacks_ = 0;
-  if (line.message.starts_with("Exception ignored ") || line.message.starts_with("--- Logging error ---")) {
-    ++ignored_tracebacks_;
-    last_ignored_ = place.line;
+  if (!read_torchrun(line.message)) return false;
+  if (line.is_warning || introduces_caught_exception(line.message)) {
+    last_notice_ = place.line;
+    return false;
   }
-  if (line.message.ends_with(':') && contains(line.message, traceback)) {
-    last_frame_ = place.line;
-    return !line.is_routine && ignored_tracebacks_ == 0;
-  }
-  if (line.message.starts_with("File \"")) last_frame_ = place.line;
-  read_summary(line.message);
+  if (contains(line.message, traceback) || line.message.starts_with("File \"")) return read_frame(line, place);
   read_last_error(line, place);
   return read_exception(line, place);
 }
 
+bool ErrorLines::read_frame(const OutputLine& line, const Place& place) {
+  const Speaker speaker = line.speaker();
+  Traceback& open = tracebacks_[speaker];
+  // PyTorch puts the rank only on a traceback that ends the process.
+  if (contains(line.message, traceback)) open.was_caught = last_notice_ == place.line - 1 && !speaker.rank;
+  open.last_line = place.line;
+  return !open.was_caught;
+}
+
 bool ErrorLines::read_exception(const OutputLine& line, const Place& place) {
+  constexpr std::string_view from_thread = " thread terminated with exception: ";
   Scanner scan{line.message};
-  const bool from_cpp = scan.skip("what():") || (contains(line.message, " thread terminated with exception: ") &&
-                                                 scan.skip_past(" thread terminated with exception: "));
-  const std::string_view name = class_named(line.message);
-  const bool in_traceback = last_frame_ && place.line <= *last_frame_ + traceback_reach;
-  const bool has_module = contains(name, ".");
-  const bool from_python = name.ends_with("Error") || name.ends_with("Exception") || name == "StopIteration" ||
-                           (in_traceback && has_module && contains(line.message, ": "));
-  if (!from_cpp && !from_python) return true;
-  if (line.is_routine) return false;
-  if (from_python && ignored_tracebacks_ > 0) {
-    --ignored_tracebacks_;
-    return false;
-  }
+  const bool from_cpp = scan.skip("what():") || scan.skip_past(from_thread);
+  const std::string_view name = from_cpp || line.is_indented() ? "" : class_named(line.message);
+  if (!from_cpp && name.empty()) return true;
+  const auto open = from_cpp ? decltype(tracebacks_)::node_type() : tracebacks_.extract(line.speaker());
+  const bool in_traceback = open && place.line <= open.mapped().last_line + traceback_reach;
+  if (!from_cpp && !in_traceback && !name.ends_with("Error") && !name.ends_with("Exception")) return true;
+  const bool was_caught = in_traceback && open.mapped().was_caught;
   if (Warning* error = add(trim(scan.rest), line, place)) {
     error->is_exception = true;
+    error->was_caught = was_caught;
     // Some libraries print the exception of a failed import, with no traceback, and go on.
-    error->fatal = from_cpp || in_traceback || has_module || name == "RuntimeError" || error->speaker.rank;
+    error->fatal = from_cpp || error->speaker.rank || (in_traceback && !was_caught);
+  } else if (in_traceback && !was_caught) {
+    Warning& earlier = errors[line.speaker()].at(wording_of(trim(scan.rest)));
+    earlier.fatal = true;
+    earlier.was_caught = false;
   }
-  return true;
+  return !was_caught;
 }
 
 // PyTorch prints NCCL's last warning on the line after "Last error:", and nccl-tests after " / ".
@@ -84,13 +94,18 @@ void ErrorLines::read_last_error(const OutputLine& line, const Place& place) {
   if (Warning* error = add(text, line, place)) error->fatal = true;
 }
 
-void ErrorLines::read_summary(std::string_view message) {
+// Returns false for torchrun's report of a signal that it sent itself.
+bool ErrorLines::read_torchrun(std::string_view message) {
   if (auto host = summary_field(message, "host")) summary_host_ = host->word();
   auto field = summary_field(message, "rank");
   if (int rank = 0; field && field->number(rank) && field->skip(" (local_rank") && rank < max_ranks) {
     summary_rank_ = rank;
     if (!summary_host_.empty()) host_of_rank[rank] = summary_host_;
   }
+  std::uint64_t process = 0;
+  if (Scanner{message}.number_after("Unable to shutdown process ", process)) stopped_.insert(process);
+  return stopped_.empty() || !Scanner{message}.number_after(" received by PID ", process) ||
+         !stopped_.contains(process);
 }
 
 Warning* ErrorLines::add(std::string_view message, const OutputLine& line, const Place& place) {
@@ -105,12 +120,6 @@ Warning* ErrorLines::add(std::string_view message, const OutputLine& line, const
 
 Speaker ErrorLines::speaker_of(const OutputLine& line) const {
   return summary_rank_ && summary_field(line.message, "traceback") ? Speaker{.rank = summary_rank_} : line.speaker();
-}
-
-bool ErrorLines::has_fatal() const {
-  return std::ranges::any_of(errors, [](const auto& own) {
-    return std::ranges::any_of(own.second, [](const auto& error) { return error.second.fatal; });
-  });
 }
 
 }  // namespace fabricgate::judge

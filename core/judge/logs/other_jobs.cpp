@@ -40,9 +40,13 @@ void divide_section(const SectionParts& parts, Run& run) {
   // A line that came before a finished run, such as a banner, says nothing about it.
   const bool skips_earlier = parts.has_table && run.table->completed;
   for (const auto& [key, matches] : parts.section.pattern_matches) {
-    const auto add = [&key](Run& job, const Quote& quote, bool outside_run) {
-      job.pattern_matches.push_back(
-          {.pattern = *key.first, .quote = quote, .outside_run = outside_run, .speaker = key.second});
+    const bool ends_output = parts.section.ends_with(matches.last.line);
+    const auto add = [&key = key, ends_output](Run& job, const Quote& quote, bool outside_run) {
+      job.pattern_matches.push_back({.pattern = *key.first,
+                                     .quote = quote,
+                                     .outside_run = outside_run,
+                                     .ends_output = ends_output,
+                                     .speaker = key.second});
     };
     if (matches.first.line < range.first) add(before, matches.first, false);
     if (matches.last.line > range.last) add(after, matches.last, false);
@@ -52,7 +56,8 @@ void divide_section(const SectionParts& parts, Run& run) {
     add(run, quote, succeeded && outside);
   }
   for (const auto& [speaker, errors] : parts.section.errors.errors) {
-    for (const auto& [wording, error] : errors) {
+    for (auto [wording, error] : errors) {
+      error.fatal = error.fatal || (!error.was_caught && parts.section.ends_with(error.last_line));
       const bool is_earlier = error.quote.line < range.first;
       const bool is_later = error.last_line > range.last;
       if (is_earlier) before.errors.push_back(error);

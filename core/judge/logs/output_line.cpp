@@ -32,17 +32,44 @@ bool is_glog_level(std::string_view word, std::string_view levels) {
   return word.size() >= 4 && contains(levels, word.substr(0, 1)) && std::ranges::all_of(word.substr(1), is_digit);
 }
 
-bool is_routine_level(std::string_view word) {
-  return word == "WARNING" || word == "INFO" || word == "DEBUG" || is_glog_level(word, "VIW");
-}
-
 // Whether a launcher or a logger put this word before the message, as with a level, a time, "gpu01:" or "api.py:874]".
 bool is_label(std::string_view word) {
-  constexpr std::array<std::string_view, 6> words{"ERROR", "CRITICAL", "stdout", "stderr", "F", "|"};
-  if (has(words, word) || is_routine_level(word) || is_glog_level(word, "EF")) return true;
+  constexpr std::array<std::string_view, 9> words{"DEBUG",  "INFO",   "WARNING", "ERROR", "CRITICAL",
+                                                  "stdout", "stderr", "F",       "|"};
+  if (has(words, word) || is_glog_level(word, "VIWEF")) return true;
   if (std::ranges::none_of(word, is_digit)) return false;
   const bool is_name = word.ends_with(':') && !contains(word, "Error") && !contains(word, "Exception");
   return is_name || word.ends_with(']') || word.find_first_not_of("0123456789-+:.,/TZ") == std::string_view::npos;
+}
+
+// pdsh starts each line with its host, as in "node-a: ". A program starts its own errors likewise: "srun: error: ".
+std::string_view without_host(std::string_view line) {
+  const std::size_t end = line.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-_.");
+  const bool has_host = end != 0 && end != std::string_view::npos && line.substr(end).starts_with(": ");
+  return has_host && !line.substr(end).starts_with(": error") ? line.substr(end + 2) : line;
+}
+
+// A progress bar leaves its line unfinished, so another process's output follows it.
+std::string_view without_progress_bar(std::string_view line) {
+  for (const std::string_view end : {"/s]", "s/it]"}) {
+    for (Scanner scan{line}; scan.skip_past(end);) line = scan.rest;
+  }
+  return line;
+}
+
+// Loggers order their fields in many ways, so look for the level anywhere near the start. A wrapper may log a job's
+// whole output as warnings, and then an inner level decides.
+bool is_logged_as_warning(std::string_view line) {
+  constexpr std::size_t reach = 120;
+  const std::string_view start = line.substr(0, reach);
+  if (!contains(start, "W")) return false;
+  bool warning = false;
+  for (const std::string& word : split(start, " \t[]:|")) {
+    if (word == "WARNING" || (word.ends_with("Warning") && word != "Warning") || is_glog_level(word, "W"))
+      warning = true;
+    if (word == "ERROR" || word == "CRITICAL" || is_glog_level(word, "EF")) warning = false;
+  }
+  return warning;
 }
 
 }  // namespace
@@ -59,17 +86,15 @@ std::string time_in(std::string_view text) {
 }
 
 OutputLine parse_output_line(std::string_view line) {
-  OutputLine output{.text = line};
-  for (Scanner scan{line}; scan.skip_blanks() && !scan.rest.empty();) {
+  OutputLine output{.text = line, .is_warning = is_logged_as_warning(line)};
+  for (Scanner scan{without_progress_bar(without_host(line))}; scan.skip_blanks() && !scan.rest.empty();) {
     output.message = scan.rest;
     if (const std::size_t bracket = std::string_view("[(<").find(scan.rest.front()); bracket != std::string::npos) {
       if (!scan.skip_past(std::string_view("])>").substr(bracket, 1))) return output;
       scan.skip(":");
       continue;
     }
-    const std::string_view word = scan.word(" \t[");
-    if (!is_label(word)) return output;
-    output.is_routine = output.is_routine || is_routine_level(word);
+    if (!is_label(scan.word(" \t["))) return output;
   }
   output.message = {};
   return output;
@@ -89,7 +114,7 @@ Speaker OutputLine::speaker() const {
 
 std::string OutputLine::time() const {
   // A message can quote another time, so look only at the labels.
-  return time_in(message.empty() ? text : text.substr(0, static_cast<std::size_t>(message.data() - text.data())));
+  return time_in(labels());
 }
 
 }  // namespace fabricgate::judge

@@ -19,10 +19,14 @@ struct Speaker {
 struct OutputLine {
   std::string_view text;
   std::string_view message;  // without the labels, times and levels that launchers and loggers put before it
-  bool is_routine = false;   // a logger gave it a level below ERROR
+  bool is_warning = false;   // a logger gave it that level
 
+  bool is_indented() const { return labels().ends_with("  "); }
   Speaker speaker() const;
   std::string time() const;
+
+ private:
+  std::string_view labels() const { return text.substr(0, text.size() - message.size()); }
 };
 
 OutputLine parse_output_line(std::string_view line);

@@ -8,22 +8,39 @@
 
 namespace fabricgate::judge {
 
-std::uint64_t RepeatCounter::key_of(std::string_view line, const void* scope) {
-  constexpr std::string_view mark = "] NCCL INFO Channel ";
-  std::size_t at = line.find(']');
-  while (at != std::string_view::npos && !line.substr(at).starts_with(mark)) at = line.find(']', at + 1);
-  if (at == std::string_view::npos) return 0;
-  std::size_t end = at + mark.size();
+namespace {
+
+constexpr std::string_view channel_mark = "] NCCL INFO Channel ";
+
+// The position of `channel_mark` if the space at `space` starts " [3] NCCL INFO Channel ", and otherwise 0.
+std::size_t channel_mark_after(std::string_view line, std::size_t space) {
+  std::size_t at = space + 2;
+  if (at >= line.size() || line[space + 1] != '[') return 0;
+  while (at < line.size() && is_digit(line[at])) ++at;
+  const bool fits = at + channel_mark.size() <= line.size();
+  return fits && std::memcmp(line.data() + at, channel_mark.data(), channel_mark.size()) == 0 ? at : 0;
+}
+
+}  // namespace
+
+// `flatten` inlines the hash, which is most of the work on a large log.
+[[gnu::flatten]] std::uint64_t RepeatCounter::key_of(std::string_view line, const void* scope) {
+  // Skip the launcher's prefix, which may differ on each line, up to "host:pid:tid [dev]".
+  std::size_t start = 0;
+  std::size_t at = 0;
+  while (true) {
+    const std::size_t space = line.find(' ', start);
+    if (space == std::string_view::npos) return 0;
+    if (at = channel_mark_after(line, space); at != 0) break;
+    start = space + 1;
+  }
+  std::size_t end = at + channel_mark.size();
   while (end < line.size() && is_digit(line[end])) ++end;
-  // "host:pid:tid [dev]" starts after the second-last space. Skip the launcher's prefix, which may differ on each line.
-  std::size_t start = at;
-  while (start > 0 && line[start] != ' ') --start;
-  const void* space = memrchr(line.data(), ' ', start);
-  start = space == nullptr ? 0 : static_cast<std::size_t>(static_cast<const char*>(space) - line.data());
   // The text before "host:pid:tid" may be part of a table row (padded with spaces) or of another process's line,
   // rather than a launcher's prefix. In that case, return 0 so that the line is parsed in full.
-  const std::string_view before = line.substr(0, start + 1);
-  if (end == at + mark.size() || (start != 0 && (contains(before, "  ") || contains(before, "NCCL ")))) return 0;
+  const std::string_view before(line.data(), start);
+  if (end == at + channel_mark.size() || (start != 0 && (contains(before, "  ") || contains(before, "NCCL "))))
+    return 0;
   const std::uint64_t process = XXH3_64bits(line.data() + start, at - start) + std::hash<const void*>()(scope);
   constexpr std::uint64_t odd = 0x9e3779b97f4a7c15U;
   return XXH3_64bits(line.data() + end, line.size() - end) ^ (process * odd >> 1U);

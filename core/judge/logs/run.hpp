@@ -74,7 +74,8 @@ struct PatternMatch {
   std::vector<int> ranks;
   Quote quote;
   bool outside_run = false;  // printed apart from a run that succeeded, so a failure in it is another job's
-  Speaker speaker;           // for a line that NCCL did not print
+  bool ends_output = false;
+  Speaker speaker;  // for a line that NCCL did not print
 };
 
 struct Process {

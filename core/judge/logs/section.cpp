@@ -59,6 +59,7 @@ void Section::read_nccl(NcclLine& line, const Place& place, const PatternSet& wa
 }
 
 void Section::read_other(std::string_view line, const Place& place, const PatternSet& watched) {
+  if (!trim(line).empty()) last_other_line = place.line;
   if (const std::size_t mark = line.find(note_mark); mark != std::string_view::npos) {
     read_note(line.substr(mark + note_mark.size()), place);
   }
@@ -75,6 +76,12 @@ void Section::read_other(std::string_view line, const Place& place, const Patter
     matches->second.last = place.quote(line);
     if (added) matches->second.first = matches->second.last;
   }
+}
+
+bool Section::has_known_lines() const {
+  const auto counts = [&](const auto& error) { return error.second.fatal || ends_with(error.second.last_line); };
+  return !pattern_matches.empty() ||
+         std::ranges::any_of(errors.errors, [&](const auto& own) { return std::ranges::any_of(own.second, counts); });
 }
 
 void Section::read_note(std::string_view json, const Place& place) {

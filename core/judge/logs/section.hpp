@@ -32,12 +32,17 @@ class Section {
   void read_other(std::string_view line, const Place& place, const PatternSet& watched);
 
   // Whether a line that NCCL did not print says anything about a job.
-  bool has_known_lines() const { return !pattern_matches.empty() || errors.has_fatal(); }
+  bool has_known_lines() const;
+  // An error that a job may survive counts if nothing follows it, unless a benchmark has completed.
+  bool ends_with(std::uint64_t line) const {
+    return !table.has_footer() && line >= std::max(last_nccl_line, last_other_line);
+  }
 
   std::string source;
   bool may_be_duplicate = false;  // see LogReader::mark_as_possible_duplicate
   bool holds_one_job = false;     // the log of a live rank, which no other job can have written to
   std::uint64_t last_nccl_line = 0;
+  std::uint64_t last_other_line = 0;
   TableReader table;
   std::deque<ProcessLog> processes;
   std::optional<int> nccl_version;

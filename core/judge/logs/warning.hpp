@@ -17,8 +17,9 @@ struct Warning {
   Speaker speaker;
   std::uint64_t last_line = 0;  // of its last repeat; 0 for a line that only matched a pattern
   bool is_exception = false;
-  bool fatal = false;     // the line itself shows that the process failed
-  bool survived = false;  // the process went on with its start-up
+  bool was_caught = false;  // it seems that the process only logged the exception
+  bool fatal = false;       // the line itself shows that the process failed
+  bool survived = false;    // the process went on with its start-up
 };
 
 // A hash that is the same for every repeat of a warning.
