@@ -10,15 +10,14 @@ namespace {
 
 constexpr std::size_t not_found = std::string_view::npos;
 
-// Nearly every block is plain ASCII that needs no cleaning. One branch-free pass over the block is much faster than
-// checking each line.
-bool is_plain(std::string_view block) {
+// Nearly every line is plain ASCII that needs no cleaning, which one branch-free pass can tell.
+bool is_plain(std::string_view line) {
   unsigned char odd = 0;
-  for (const char letter : block) {
+  for (const char letter : line) {
     odd |= static_cast<unsigned char>(static_cast<int>(static_cast<signed char>(letter) < ' ') &
-                                      static_cast<int>(letter != '\n') & static_cast<int>(letter != '\t'));
+                                      static_cast<int>(letter != '\t'));
   }
-  return odd == 0 && !contains(block, "{\"log\":");
+  return odd == 0 && !line.starts_with("{\"log\":");
 }
 
 }  // namespace
@@ -28,26 +27,19 @@ LineSplitter::LineSplitter(LogReader& reader, const std::string& name)
 
 void LineSplitter::feed(std::string_view block) {
   if (line_end_ == 0) line_end_ = block.find('\n') == not_found && block.find('\r') != not_found ? '\r' : '\n';
-  const bool clean = is_plain(block);
-  std::array<std::string_view, 32> batch;
-  std::size_t batched = 0;
-  const auto deliver_batch = [&] {
-    reader_.read_lines(source_, lines_ + 1 - batched, {batch.data(), batched});
-    batched = 0;
-  };
-  for (std::size_t end = 0; (end = block.find(line_end_)) != not_found; block.remove_prefix(end + 1)) {
-    ++lines_;
-    if (!carried_.empty()) {
-      deliver_unclean(carried_.append(block.substr(0, end)));
-      carried_.clear();
-    } else if (!clean) {
-      deliver_unclean(block.substr(0, end));
-    } else {
-      batch[batched++] = block.substr(0, end);
-      if (batched == batch.size()) deliver_batch();
-    }
+  if (const std::size_t end = block.find(line_end_); end != not_found && !carried_.empty()) {
+    deliver(carried_.append(block.substr(0, end)), ++lines_);
+    carried_.clear();
+    block.remove_prefix(end + 1);
   }
-  deliver_batch();
+  // Most lines of a large log are repeats, which need neither cleaning nor parsing.
+  std::array<std::string_view, 64> batch;
+  for (std::size_t size = batch.size(); size == batch.size(); lines_ += size) {
+    std::size_t end = 0;
+    for (size = 0; size < batch.size() && (end = block.find(line_end_)) != not_found; block.remove_prefix(end + 1))
+      batch[size++] = {block.data(), end};
+    reader_.skip_repeats(source_, {batch.data(), size}, [&](std::size_t at) { deliver(batch[at], lines_ + 1 + at); });
+  }
   carried_ += block;
   if (carried_.size() > longest_line) {
     throw Error("input.limit"_id,
@@ -57,16 +49,16 @@ void LineSplitter::feed(std::string_view block) {
 }
 
 void LineSplitter::finish() {
-  ++lines_;
-  deliver_unclean(carried_);
+  deliver(carried_, ++lines_);
 }
 
-void LineSplitter::deliver_unclean(std::string_view line) {
+void LineSplitter::deliver(std::string_view line, std::uint64_t number) {
+  if (!line.empty() && is_plain(line)) return reader_.read_line(source_, number, line);
   const std::optional<std::string> unwrapped =
       line.starts_with("{\"log\":") ? unwrap_container_line(line) : std::nullopt;
   if (unwrapped) line = *unwrapped;
-  const auto flush = [this] {
-    if (!cleaned_.empty()) reader_.read_line(source_, lines_, cleaned_);
+  const auto flush = [&] {
+    if (!cleaned_.empty()) reader_.read_line(source_, number, cleaned_);
     cleaned_.clear();
   };
   while (!line.empty()) {

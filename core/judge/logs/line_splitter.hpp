@@ -16,7 +16,7 @@ class LineSplitter {
   void finish();
 
  private:
-  void deliver_unclean(std::string_view line);
+  void deliver(std::string_view line, std::uint64_t number);
 
   LogReader& reader_;
   std::string name_;

@@ -34,24 +34,25 @@ bool LogReader::newest_source_has_evidence() const {
          !section.ras.reports.empty();
 }
 
-void LogReader::read_line(std::size_t index, std::uint64_t number, std::string_view line) {
-  read_lines(index, number, {&line, 1});
-}
-
-// The table of repeats is larger than the processor's cache, so the slots of all the lines are fetched ahead.
-void LogReader::read_lines(std::size_t index, std::uint64_t number, std::span<const std::string_view> lines) {
-  Source& source = sources_[index];
+// The table of repeats does not fit the processor's nearest cache, so the slots of all the lines are fetched ahead.
+void LogReader::skip_repeats(std::size_t index, std::span<const std::string_view> lines,
+                             const std::function<void(std::size_t)>& read_other) {
+  const Source& source = sources_[index];
   const Section* section = source.section;
-  keys_.clear();
-  for (const std::string_view line : lines)
-    repeats_->prefetch(keys_.emplace_back(RepeatCounter::key_of(line, section)));
+  keys_.resize(lines.size());
   for (std::size_t at = 0; at < lines.size(); ++at) {
-    const std::uint64_t key = source.section == section ? keys_[at] : RepeatCounter::key_of(lines[at], source.section);
-    if ((key == 0 || !repeats_->count(key)) && !lines[at].empty()) parse_line(source, number + at, lines[at], key);
+    keys_[at] = RepeatCounter::key_of(lines[at], section);
+    repeats_->prefetch(keys_[at]);
+  }
+  for (std::size_t at = 0; at < lines.size(); ++at) {
+    if (keys_[at] == 0 || source.section != section || !repeats_->count(keys_[at])) read_other(at);
   }
 }
 
-void LogReader::parse_line(Source& source, std::uint64_t number, std::string_view line, std::uint64_t key) {
+void LogReader::read_line(std::size_t index, std::uint64_t number, std::string_view line) {
+  Source& source = sources_[index];
+  std::uint64_t key = RepeatCounter::key_of(line, source.section);
+  if (key != 0 && repeats_->count(key)) return;
   const Place place{source.name, number};
   auto nccl = parse_nccl_line(line);
   if (nccl && !nccl->rest.empty()) key = 0;

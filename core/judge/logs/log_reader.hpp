@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <memory>
 #include <span>
 
@@ -28,8 +29,9 @@ class LogReader {
   bool newest_source_has_evidence() const;
 
   void read_line(std::size_t source, std::uint64_t number, std::string_view line);
-  // Reads consecutive lines, of which the first has this number. It is faster than `read_line` on a large log.
-  void read_lines(std::size_t source, std::uint64_t number, std::span<const std::string_view> lines);
+  // Counts the lines that only repeat a connection, and calls `read_other` with the index of each other line, in order.
+  void skip_repeats(std::size_t source, std::span<const std::string_view> lines,
+                    const std::function<void(std::size_t)>& read_other);
   // Splits `text` into lines, and numbers them from where the last call stopped.
   void read_text(std::size_t source, std::string_view text);
 
@@ -49,7 +51,6 @@ class LogReader {
   };
 
   void begin_section(Source& source);
-  void parse_line(Source& source, std::uint64_t number, std::string_view line, std::uint64_t key);
 
   const PatternSet& watched_;
   std::unique_ptr<RepeatCounter> repeats_;

@@ -36,37 +36,38 @@ std::size_t channel_mark_after(std::string_view line, std::size_t space) {
   }
   std::size_t end = at + channel_mark.size();
   while (end < line.size() && is_digit(line[end])) ++end;
-  // The text before "host:pid:tid" may be part of a table row (padded with spaces) or of another process's line,
-  // rather than a launcher's prefix. In that case, return 0 so that the line is parsed in full.
+  // The text before "host:pid:tid" may be part of a table row (padded with spaces), of another process's line, or of a
+  // line that a carriage return ended, rather than a launcher's prefix. Return 0 then, so that all of it is parsed.
   const std::string_view before(line.data(), start);
-  if (end == at + channel_mark.size() || (start != 0 && (contains(before, "  ") || contains(before, "NCCL "))))
-    return 0;
+  const bool follows_text =
+      start != 0 && (contains(before, "  ") || contains(before, "NCCL ") || contains(before, "\r"));
+  if (end == at + channel_mark.size() || follows_text) return 0;
   const std::uint64_t process = XXH3_64bits(line.data() + start, at - start) + std::hash<const void*>()(scope);
   constexpr std::uint64_t odd = 0x9e3779b97f4a7c15U;
   return XXH3_64bits(line.data() + end, line.size() - end) ^ (process * odd >> 1U);
 }
 
 void RepeatCounter::remember(std::uint64_t key, ProcessLog& process, std::size_t kind) {
-  if (2 * ++remembered_ > slots_.size() && slots_.size() < most_slots) {
+  constexpr std::size_t most_keys = 1U << 17U;
+  // In a table this sparse, nearly every key is in its first slot.
+  constexpr std::size_t slots_per_key = 8;
+  if (slot_for(key).key == key) return;
+  if (owners_.size() == most_keys) flush();
+  if (slots_per_key * owners_.size() >= slots_.size()) {
     for (const Slot& slot : std::exchange(slots_, std::vector<Slot>(2 * slots_.size()))) {
-      if (slot.key != 0) place(slot);
+      if (slot.key != 0) slot_for(slot.key) = slot;
     }
   }
-  place({.key = key, .kind = static_cast<std::uint32_t>(kind), .process = &process});
-}
-
-void RepeatCounter::place(const Slot& slot) {
-  Slot* pair = pair_for(slot.key);
-  settle(pair[1]);
-  pair[1] = std::exchange(pair[0], slot);
-}
-
-void RepeatCounter::settle(Slot& slot) {
-  if (slot.repeats != 0) slot.process->connections[slot.kind].count += std::exchange(slot.repeats, 0);
+  slot_for(key) = {.key = key, .owner = static_cast<std::uint32_t>(owners_.size())};
+  owners_.push_back({&process, kind});
 }
 
 void RepeatCounter::flush() {
-  for (Slot& slot : slots_) settle(slot);
+  for (Slot& slot : slots_) {
+    if (slot.key != 0) owners_[slot.owner].process->connections[owners_[slot.owner].kind].count += slot.repeats;
+    slot = {};
+  }
+  owners_.clear();
 }
 
 }  // namespace fabricgate::judge

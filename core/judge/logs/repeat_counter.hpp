@@ -14,41 +14,43 @@ class RepeatCounter {
   // apart.
   static std::uint64_t key_of(std::string_view line, const void* scope);
 
-  // Starts to load the key's slots into the processor's cache.
-  void prefetch(std::uint64_t key) {
-    __builtin_prefetch(pair_for(key));
-    __builtin_prefetch(pair_for(key) + 1);
-  }
+  // Starts to load the key's slot into the processor's cache.
+  void prefetch(std::uint64_t key) const { __builtin_prefetch(&slots_[key & (slots_.size() - 1)]); }
 
   // Counts a repeat. Returns false if the key is not in the table, and the caller must then parse the line.
   bool count(std::uint64_t key) {
-    Slot* pair = pair_for(key);
-    Slot& slot = pair[pair[0].key == key ? 0 : 1];
+    Slot& slot = slot_for(key);
     if (slot.key != key || slot.repeats == UINT32_MAX) return false;
     ++slot.repeats;
     return true;
   }
 
   void remember(std::uint64_t key, ProcessLog& process, std::size_t kind);
-  // Adds the pending repeat counts to each process's `connections`.
+  // Adds the pending repeat counts to each process's `connections`, and empties the table.
   void flush();
 
  private:
   struct Slot {
     std::uint64_t key = 0;
     std::uint32_t repeats = 0;
-    std::uint32_t kind = 0;  // an index into `process->connections`
-    ProcessLog* process = nullptr;
+    std::uint32_t owner = 0;  // an index into `owners_`
   };
-  static constexpr std::size_t most_slots = 1U << 16U;
+  struct Owner {
+    ProcessLog* process = nullptr;
+    std::size_t kind = 0;  // an index into `process->connections`
+  };
 
-  Slot* pair_for(std::uint64_t key) { return &slots_[key & (slots_.size() - 2)]; }
-  void place(const Slot& slot);
-  static void settle(Slot& slot);
+  // The key's slot, or the empty one in which it belongs.
+  Slot& slot_for(std::uint64_t key) {
+    const std::size_t mask = slots_.size() - 1;
+    std::size_t index = key & mask;
+    while (slots_[index].key != key && slots_[index].key != 0) index = (index + 1) & mask;
+    return slots_[index];
+  }
 
   // The table starts small and doubles, because a search reads the logs of hundreds of small jobs at once.
   std::vector<Slot> slots_ = std::vector<Slot>(2);
-  std::size_t remembered_ = 0;
+  std::vector<Owner> owners_;
 };
 
 }  // namespace fabricgate::judge
