@@ -62,7 +62,10 @@ std::string_view without_progress_bar(std::string_view line) {
 bool is_logged_as_warning(std::string_view line) {
   constexpr std::size_t reach = 120;
   const std::string_view start = line.substr(0, reach);
-  if (!contains(start, "W")) return false;
+  bool may_be = false;
+  for (Scanner scan{start}; !may_be && scan.skip_past("W") && !scan.rest.empty();)
+    may_be = is_digit(scan.rest.front()) || scan.skip("ARNING") || scan.skip("arning");
+  if (!may_be) return false;
   bool warning = false;
   for (const std::string& word : split(start, " \t[]:|")) {
     if (word == "WARNING" || (word.ends_with("Warning") && word != "Warning") || is_glog_level(word, "W"))
