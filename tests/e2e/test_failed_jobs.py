@@ -148,6 +148,12 @@ def test_an_error_that_ends_the_output_counts_unless_a_benchmark_completed(analy
     assert (analyze([line]).code, analyze(Job().lines() + [line]).code) == (1, 0)
 
 
+def test_a_traceback_that_ends_the_output_is_a_crash_unless_python_ignored_it(analyze):
+    crash = traceback("torch.OutOfMemoryError: CUDA out of memory.")
+    assert lead(analyze(["WARNING:root:slow disk"] + crash))["id"] == "gpu.out-of-memory"
+    assert analyze(Job().info() + ["Exception ignored in: <function f>"] + crash).code == 3
+
+
 def test_logging_is_asked_for_only_if_it_is_off(analyze):
     assert "NCCL_DEBUG=INFO" in lead(analyze([TEST_FAILURE]))["remedy"]
     partial = [line for line in Job().info() if not line.startswith("gpu02")]

@@ -2,6 +2,7 @@
 import pytest
 
 from hangs import START_NS, ras_json, ras_rank, ras_text, recorders, save, signal_line, stalled, timeout_lines
+from harness import SOURCE
 from logs import Job, text
 
 PAIRS = {"1": [0, 1], "2": [2, 3]}
@@ -196,8 +197,8 @@ def test_two_attempts_in_one_log_are_not_joined(analyze):
     assert named(run) == ("missing", [1]) and run.ids("error").count("hang.missing") == 2
 
 
-BEHIND = ["  Communicator ranks have different AllReduce operation counts", "  3 ranks have launched up to operation 10",
-          ras_rank(2, " has launched up to operation 9")]
+BEHIND = ["  Communicator ranks have different AllReduce operation counts",
+          "  3 ranks have launched up to operation 10", ras_rank(2, " has launched up to operation 9")]
 AHEAD = [BEHIND[0], "  3 ranks have launched up to operation 9", ras_rank(2, " has launched up to operation 10")]
 
 
@@ -247,6 +248,22 @@ def test_the_comma_that_nccl_2_28_leaves_out_is_not_needed(analyze):
 def test_an_error_that_ras_shows_fails_the_job(analyze):
     run = analyze(ras_text("  Asynchronous error on 1 rank", ras_rank(1, " reported System error"), heading="ERROR"))
     assert run.code == 1 and "rank 1" in run.finding("nccl.call-failed")["message"]
+
+
+@pytest.mark.parametrize("fault, kind, records", [
+    ("stall-in-group", "behind", ["dumps", "watchdog.log", "ras"]),
+    ("stall-before-send", "behind", ["dumps", "watchdog.log"]),
+    ("stuck-gpu", "behind", ["dumps"]),
+    ("other-operation", "mismatch", ["dumps", "watchdog.log", "ras"])])
+def test_real_records_of_nccl_jobs_name_the_rank_alone_and_together(fabricgate, fault, kind, records):
+    for record in [*records, ""]:
+        run = fabricgate("analyze", SOURCE / "tests/e2e/hung_jobs" / fault / record)
+        assert (run.code, named(run), run.ids()[0], len(run.json["checks"])) == (1, (kind, [2]), "hang." + kind, 1)
+
+
+def test_a_dump_from_after_the_abort_does_not_part_the_log_from_the_dumps(dumps):
+    ranks = [rank.call().wait() if rank.rank == 3 else rank.wait() for rank in recorders()]
+    assert len(dumps(ranks, timeouts(0, 1, 2, 3)).json["checks"]) == 1
 
 
 def test_a_saved_hang_is_reported_as_it_was(fabricgate, tmp_path):

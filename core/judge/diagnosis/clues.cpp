@@ -21,7 +21,7 @@ class LineMatcher {
     for (const Warning& error : run.errors) {
       // A program repeats NCCL's last warning without NCCL's own prefix.
       MatchedLine& line = line_of(error, error.is_exception ? error.quote.text : "NCCL WARN " + error.message);
-      if (error.was_caught) line.entry = nullptr;
+      if (error.was_caught && !error.fatal) line.entry = nullptr;
     }
     for (const PatternMatch& match : run.pattern_matches) add_match(match);
     drop_years_unless_all_have_one();

@@ -77,6 +77,7 @@ struct WatchdogLine {
   std::optional<std::int64_t> enqueued;
   std::int64_t completed = 0;
   bool stands_for_more = false;  // Ray left out the lines of other ranks that were like it
+  bool is_signal = false;        // the rank was told that some rank has timed out
   bool is_copy = false;          // an exception repeated it
   std::string time;
   Quote quote;

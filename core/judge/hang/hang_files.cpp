@@ -1,5 +1,7 @@
 #include "judge/hang/hang_files.hpp"
 
+#include <fmt/format.h>
+
 #include "base/error.hpp"
 #include "base/json_tree.hpp"
 #include "judge/hang/flight_recorder.hpp"
@@ -18,10 +20,10 @@ RasRank rank_from_json(const DataView& rank) {
 }
 
 RasCommunicator communicator_from_json(const DataView& data, const Place& place) {
-  // The text report writes the same hash without 0x.
+  // The text report writes the same hash without 0x, and in 16 digits.
   Scanner hash{data["hash"].text()};
   hash.skip("0x");
-  RasCommunicator communicator{.hash = place.quote(hash.rest).text};
+  RasCommunicator communicator{.hash = fmt::format("{:0>16}", place.quote(hash.rest).text)};
   communicator.quote = place.quote("communicator " + communicator.hash);
   const DataView missing = data["missing_ranks"];
   for (std::size_t index = 0; index < missing.size(); ++index) {

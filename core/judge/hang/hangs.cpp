@@ -42,22 +42,23 @@ void report(const LocatedHang& located, const HostOfRank& hosts, JobHang& job) {
   job.finding.remedy = "A running job shows such differences too. Query RAS again, and give both reports.";
 }
 
-// Whether no rank timed out in an operation that its dump does not have open.
+// Whether most ranks timed out in an operation that their dumps have open. A dump from after the abort has none.
 bool is_same_job(const JobRecord& dumped, const JobRecord& logged) {
   const auto is_open = [](const RankRecord& dump, const Call& call) {
     return std::ranges::any_of(dump.groups, [&](const auto& group) {
       return call.point_to_point || (group.second.completed < call.sequence && call.sequence <= group.second.enqueued);
     });
   };
+  int agreement = 0;
   for (const auto& [rank, record] : logged.ranks) {
     const auto dump = dumped.ranks.find(rank);
     if (dump == dumped.ranks.end()) continue;
     for (const auto& [name, group] : record.groups) {
-      if (!group.calls.empty() && !group.calls.front().operation.empty() && !is_open(dump->second, group.calls.front()))
-        return false;
+      if (!group.calls.empty() && !group.calls.front().operation.empty())
+        agreement += is_open(dump->second, group.calls.front()) ? 1 : -1;
     }
   }
-  return !dumped.size_is_known || logged.size <= dumped.size;
+  return agreement >= 0 && (!dumped.size_is_known || logged.size <= dumped.size);
 }
 
 // The watchdog's lines stand in for the dumps that are missing.

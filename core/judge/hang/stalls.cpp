@@ -112,13 +112,13 @@ class StallFinder {
         stall.missing.push_back(peer);
       } else if (other == waits_.end()) {
         stall.behind.push_back(peer);
-      } else if (const Call& its = *other->second.call;
-                 *other->second.group != stall.group || std::ranges::count(its.peers, rank, in_job) == 0) {
-        stall.elsewhere.push_back(peer);
-      } else if (its.operation == stall.call.operation && !its.is_batch && !stall.call.is_batch) {
-        stall.elsewhere.push_back(peer);  // both send, or both receive
       } else {
-        stall.waiting.push_back(peer);
+        const Call& its = *other->second.call;
+        const bool is_with_rank =
+            *other->second.group == stall.group && std::ranges::count(its.peers, rank, in_job) != 0;
+        const bool both_send_or_receive =
+            its.operation == stall.call.operation && !its.is_batch && !stall.call.is_batch;
+        (is_with_rank && !both_send_or_receive ? stall.waiting : stall.elsewhere).push_back(peer);
       }
     }
     return stall;

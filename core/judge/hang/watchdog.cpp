@@ -1,6 +1,7 @@
 #include "judge/hang/watchdog.hpp"
 
 #include <set>
+#include <span>
 
 namespace fabricgate::judge {
 namespace {
@@ -92,35 +93,38 @@ std::vector<Lines> split_by_file(const Lines& lines) {
 }
 
 // The line of a time-out does not name its group, but the rank's next line does.
-std::string group_of(const WatchdogLine& line, const Lines& of_its_rank) {
+std::string group_of(const Lines& lines, std::size_t index) {
+  const WatchdogLine& line = *lines[index];
   if (!line.group.empty() || !line.timed_out) return line.group;
-  const std::int64_t sequence = line.timed_out->sequence;
-  for (const WatchdogLine* other : of_its_rank) {
-    const bool same_call = other->timed_out ? other->timed_out->sequence == sequence
-                                            : other->completed < sequence && other->enqueued >= sequence;
-    if (!other->group.empty() && other->rank_in_group == line.rank_in_group && same_call) return other->group;
+  for (const WatchdogLine* later : std::span(lines).subspan(index + 1)) {
+    if (!later->group.empty() && !later->is_signal) return later->group;
   }
   return line.rank == line.rank_in_group ? default_group : "#";
 }
 
+// A group numbers its sends and receives apart from its collectives, and the watchdog's counts mix the two.
 RankRecord record_of(const Lines& lines) {
   RankRecord record{.source = lines.front()->quote};
   std::int64_t order = 0;
-  for (const WatchdogLine* line : lines) {
-    GroupRecord& group = record.groups[group_of(*line, lines)];
-    if (line->timed_out && group.calls.empty()) {
-      if (order == 0) record.source = line->quote;
-      Call& call = group.calls.emplace_back(*line->timed_out);
-      call.order = ++order;
-      group.completed = call.sequence - 1;
-      group.enqueued = std::max(group.enqueued, call.sequence);
+  for (std::size_t index = 0; index < lines.size(); ++index) {
+    const WatchdogLine& line = *lines[index];
+    GroupRecord& group = record.groups[group_of(lines, index)];
+    if (line.timed_out && group.calls.empty()) {
+      if (order == 0) record.source = line.quote;
+      group.calls.emplace_back(*line.timed_out).order = ++order;
     }
-    if (line->enqueued && group.calls.empty()) group.completed = line->completed;
-    group.enqueued = std::max(group.enqueued, line->enqueued.value_or(0));
+    if (!line.enqueued) continue;
+    group.enqueued = std::max(group.enqueued, *line.enqueued);
+    group.completed = std::min(line.completed, *line.enqueued);
   }
   for (auto& [name, group] : record.groups) {
     if (group.calls.empty() && group.enqueued > group.completed)
       group.calls.push_back({.sequence = group.completed + 1, .order = ++order});
+    if (group.calls.empty()) continue;
+    Call& call = group.calls.front();
+    call.point_to_point |= call.operation == "coalesced" && group.enqueued != 0 && call.sequence > group.enqueued;
+    group.completed = call.point_to_point ? 0 : call.sequence - 1;
+    if (!call.point_to_point) group.enqueued = std::max(group.enqueued, call.sequence);
   }
   return record;
 }
@@ -163,6 +167,7 @@ std::optional<WatchdogLine> parse_watchdog_line(const OutputLine& line, const Pl
   // An exception repeats the watchdog's line, without the job-wide rank that the first copy had.
   const std::optional<int> rank = line.speaker().rank;
   parsed.is_copy = !rank && line.message.starts_with("what():");
+  parsed.is_signal = contains(line.text, "due to a collective timeout");
   parsed.stands_for_more = contains(line.text, "x across cluster]");
   parsed.rank = rank.value_or(parsed.rank_in_group);
   return parsed.rank < max_ranks ? std::optional(parsed) : std::nullopt;
@@ -178,9 +183,7 @@ std::vector<JobRecord> jobs_of_watchdog_lines(const std::vector<WatchdogLine>& l
   std::vector<JobRecord> jobs;
   for (const Lines& own : all_timed ? split_by_time(used) : split_by_file(used)) {
     // The watchdog also prints a rank's progress after errors that are no hang.
-    const auto is_of_hang = [](const WatchdogLine* line) {
-      return line->timed_out || contains(line->quote.text, "collective timeout");
-    };
+    const auto is_of_hang = [](const WatchdogLine* line) { return line->timed_out || line->is_signal; };
     if (std::ranges::any_of(own, is_of_hang)) jobs.push_back(job_of(own, size));
   }
   return jobs;

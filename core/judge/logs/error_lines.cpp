@@ -19,7 +19,7 @@ std::string_view class_named(std::string_view message) {
 }
 
 // Python prints these before a traceback that does not end the process.
-bool introduces_caught_exception(std::string_view message) {
+bool introduces_ignored_exception(std::string_view message) {
   return message.starts_with("Exception ignored ") || message.starts_with("Exception in thread ") ||
          message.starts_with("--- Logging error ---");
 }
@@ -35,8 +35,9 @@ std::optional<Scanner> summary_field(std::string_view message, std::string_view 
 
 bool ErrorLines::read(const OutputLine& line, const Place& place) {
   if (!read_torchrun(line.message)) return false;
-  if (line.is_warning || introduces_caught_exception(line.message)) {
+  if (const bool is_pythons = introduces_ignored_exception(line.message); is_pythons || line.is_warning) {
     last_notice_ = place.line;
+    notice_is_pythons_ = is_pythons;
     return false;
   }
   if (contains(line.message, traceback) || line.message.starts_with("File \"")) return read_frame(line, place);
@@ -48,7 +49,10 @@ bool ErrorLines::read_frame(const OutputLine& line, const Place& place) {
   const Speaker speaker = line.speaker();
   Traceback& open = tracebacks_[speaker];
   // PyTorch puts the rank only on a traceback that ends the process.
-  if (contains(line.message, traceback)) open.was_caught = last_notice_ == place.line - 1 && !speaker.rank;
+  if (contains(line.message, traceback)) {
+    open.was_caught = last_notice_ == place.line - 1 && !speaker.rank;
+    open.was_ignored = open.was_caught && notice_is_pythons_;
+  }
   open.last_line = place.line;
   return !open.was_caught;
 }
@@ -66,12 +70,14 @@ bool ErrorLines::read_exception(const OutputLine& line, const Place& place) {
   if (Warning* error = add(trim(scan.rest), line, place)) {
     error->is_exception = true;
     error->was_caught = was_caught;
+    error->survived = was_caught && open.mapped().was_ignored;
     // Some libraries print the exception of a failed import, with no traceback, and go on.
     error->fatal = from_cpp || error->speaker.rank || (in_traceback && !was_caught);
   } else if (in_traceback && !was_caught) {
     Warning& earlier = errors[line.speaker()].at(wording_of(trim(scan.rest)));
     earlier.fatal = true;
     earlier.was_caught = false;
+    earlier.survived = false;
   }
   return !was_caught;
 }

@@ -23,6 +23,7 @@ class ErrorLines {
   struct Traceback {
     std::uint64_t last_line = 0;
     bool was_caught = false;
+    bool was_ignored = false;  // Python itself says that the process went on
   };
 
   bool read_frame(const OutputLine& line, const Place& place);
@@ -34,7 +35,8 @@ class ErrorLines {
   std::map<Speaker, Traceback> tracebacks_;
   std::map<Speaker, std::uint64_t> last_error_labels_;  // where each "Last error:" is that still lacks its text
   std::optional<std::uint64_t> last_notice_;            // the last line that can introduce a caught exception
-  std::set<std::uint64_t> stopped_;                     // the processes that torchrun itself ended
+  bool notice_is_pythons_ = false;
+  std::set<std::uint64_t> stopped_;  // the processes that torchrun itself ended
   std::string summary_host_;
   std::optional<int> summary_rank_;
 };

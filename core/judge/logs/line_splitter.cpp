@@ -37,7 +37,7 @@ void LineSplitter::feed(std::string_view block) {
   for (std::size_t size = batch.size(); size == batch.size(); lines_ += size) {
     std::size_t end = 0;
     for (size = 0; size < batch.size() && (end = block.find(line_end_)) != not_found; block.remove_prefix(end + 1))
-      batch[size++] = {block.data(), end};
+      batch[size++] = block.substr(0, end);
     reader_.skip_repeats(source_, {batch.data(), size}, [&](std::size_t at) { deliver(batch[at], lines_ + 1 + at); });
   }
   carried_ += block;

@@ -57,7 +57,7 @@ void divide_section(const SectionParts& parts, Run& run) {
   }
   for (const auto& [speaker, errors] : parts.section.errors.errors) {
     for (auto [wording, error] : errors) {
-      error.fatal = error.fatal || (!error.was_caught && parts.section.ends_with(error.last_line));
+      error.fatal = parts.section.is_fatal(error);
       const bool is_earlier = error.quote.line < range.first;
       const bool is_later = error.last_line > range.last;
       if (is_earlier) before.errors.push_back(error);

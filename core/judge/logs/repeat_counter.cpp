@@ -38,7 +38,7 @@ std::size_t channel_mark_after(std::string_view line, std::size_t space) {
   while (end < line.size() && is_digit(line[end])) ++end;
   // The text before "host:pid:tid" may be part of a table row (padded with spaces), of another process's line, or of a
   // line that a carriage return ended, rather than a launcher's prefix. Return 0 then, so that all of it is parsed.
-  const std::string_view before(line.data(), start);
+  const std::string_view before = line.substr(0, start);
   const bool follows_text =
       start != 0 && (contains(before, "  ") || contains(before, "NCCL ") || contains(before, "\r"));
   if (end == at + channel_mark.size() || follows_text) return 0;

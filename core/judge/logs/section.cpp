@@ -79,7 +79,7 @@ void Section::read_other(std::string_view line, const Place& place, const Patter
 }
 
 bool Section::has_known_lines() const {
-  const auto counts = [&](const auto& error) { return error.second.fatal || ends_with(error.second.last_line); };
+  const auto counts = [&](const auto& error) { return is_fatal(error.second); };
   return !pattern_matches.empty() ||
          std::ranges::any_of(errors.errors, [&](const auto& own) { return std::ranges::any_of(own.second, counts); });
 }

@@ -37,6 +37,7 @@ class Section {
   bool ends_with(std::uint64_t line) const {
     return !table.has_footer() && line >= std::max(last_nccl_line, last_other_line);
   }
+  bool is_fatal(const Warning& error) const { return error.fatal || (!error.survived && ends_with(error.last_line)); }
 
   std::string source;
   bool may_be_duplicate = false;  // see LogReader::mark_as_possible_duplicate

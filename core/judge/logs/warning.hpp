@@ -19,7 +19,7 @@ struct Warning {
   bool is_exception = false;
   bool was_caught = false;  // it seems that the process only logged the exception
   bool fatal = false;       // the line itself shows that the process failed
-  bool survived = false;    // the process went on with its start-up
+  bool survived = false;    // the process is known to have gone on
 };
 
 // A hash that is the same for every repeat of a warning.

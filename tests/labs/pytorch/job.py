@@ -1,6 +1,6 @@
 """One rank of a PyTorch job of 4 ranks on loopback, in which rank 2 has a fault at the tenth step.
 
-Usage: job.py gloo|nccl FAULT OUT-DIR, with RANK, WORLD_SIZE, MASTER_ADDR and MASTER_PORT set, as torchrun sets them.
+Usage: job.py gloo|nccl FAULT OUT-DIR, with the variables that torchrun sets. With nccl, the ranks share one GPU.
 """
 
 import os
@@ -26,11 +26,13 @@ device = "cuda" if backend == "nccl" else "cpu"
 
 def dump():
     """NCCL's watchdog writes the pickle by itself. Gloo has no watchdog, and neither writes JSON."""
-    c10d = torch._C._distributed_c10d
+    c10d, json_path = torch._C._distributed_c10d, out / "json" / f"trace_rank_{rank}.json"
+    if json_path.exists():
+        return
     if backend == "gloo":
         (out / "pickle" / f"comm_lib_trace_rank_{rank}").write_bytes(c10d._dump_fr_trace())
     as_json = c10d._dump_fr_trace_json if backend == "gloo" else c10d._dump_nccl_trace_json
-    (out / "json" / f"trace_rank_{rank}.json").write_bytes(as_json())
+    json_path.write_bytes(as_json())
 
 
 def stall():
