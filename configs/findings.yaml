@@ -491,7 +491,7 @@ findings:
       Every rank entered an operation, and it did not finish. That points at the fabric or a GPU, and not at the
       program.
     remedy: >-
-      Look for link errors and Xid lines with `fabricgate doctor`, and test the job's hosts with `fabricgate localize`.
+      Look for link errors and Xid lines on the job's hosts with `fabricgate doctor`.
   hang.unlocated:
     means: Ranks wait in an operation, but too few left a record to show whom they wait for.
     remedy: >-

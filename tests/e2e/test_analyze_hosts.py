@@ -7,7 +7,7 @@ import pytest
 
 from harness import CORPUS, PROGRAM
 from host_logs import NICS, Host, run_on
-from logs import Job
+from logs import Job, text
 
 CASES = CORPUS.parent / "cases"
 GOOD = Host()
@@ -215,3 +215,13 @@ def test_the_logs_of_the_real_nccl_are_judged_correctly(fabricgate):
     assert fabricgate("analyze", CASES / "causes/roce-spcx-healthy.log", "--fabric", "roce").code == 0
     unused = fabricgate("analyze", CASES / "causes/roce-spcx-plugin-not-found.log", "--fabric", "roce")
     assert unused.ids("error") == ["transport.plugin-unused", "transport.fallback"]
+
+
+@pytest.mark.parametrize("first_pid, proof", [(4000, "proven"), (5000, "unproven")])
+def test_a_saved_rank_log_joins_its_transcript_though_nccl_names_the_host_otherwise(fabricgate, tmp_path, first_pid,
+                                                                                    proof):
+    job, logged = Job(), Job(first_pid=first_pid)
+    (tmp_path / "transcript.log").write_text(text(job.heading() + job.table()))
+    for rank in range(job.ranks):
+        (tmp_path / f"rank-{rank}.log").write_text(text(logged.rank_log(rank)).replace(job.host(rank), "login"))
+    assert fabricgate("analyze", tmp_path, "--fabric", "roce").json["checks"][0]["transport"]["proof"] == proof

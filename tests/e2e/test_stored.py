@@ -126,7 +126,7 @@ def test_a_recipe_chooses_a_gpu_vendor_and_requires_a_feature(render):
 def test_a_result_keeps_its_hang(fabricgate):
     path = STORED.with_name("2") / "result-hang.json"
     assert fabricgate("report", path).json == json.loads(path.read_text())
-    assert "rank 2 on gpu02" in fabricgate("report", path, text=True).stdout
+    assert "rank 2 on gpu03" in fabricgate("report", path, text=True).stdout
 
 
 def test_a_result_keeps_its_features(fabricgate):

@@ -1,6 +1,7 @@
 #include "judge/logs/assembly.hpp"
 
 #include <cmath>
+#include <filesystem>
 
 #include "judge/logs/other_jobs.hpp"
 #include "judge/logs/summary.hpp"
@@ -71,7 +72,24 @@ class Assembly {
     for (const auto& [rank, line] : table->ranks)
       listed_.emplace(ProcessName{short_name(line.host), line.process}, drafts_.size());
     draft_of_[&section] = drafts_.size();
+    draft_of_source_[section.source] = drafts_.size();
     drafts_.push_back({{.source = section.source, .heading = section.heading, .table = std::move(table)}, &section});
+  }
+
+  // `run` saves each rank's log as rank-N.log beside its transcript. The transcript has the launcher's name for the
+  // node, and the log has NCCL's, which can differ, as for a staged node.
+  void rename_saved_rank(Section& section) const {
+    const std::filesystem::path path(section.source);
+    const std::string name = path.filename();
+    int rank = 0;
+    if (Scanner scan{name}; !scan.skip("rank-") || !scan.number(rank) || scan.rest != ".log") return;
+    const auto draft = draft_of_source_.find(path.parent_path() / "transcript.log");
+    if (draft == draft_of_source_.end()) return;
+    const std::map<int, RankLine>& ranks = drafts_[draft->second].run.table->ranks;
+    const auto listed = ranks.find(rank);
+    for (ProcessLog& process : section.processes) {
+      if (listed != ranks.end() && listed->second.process == process.id) process.host = listed->second.host;
+    }
   }
 
   void add_processes(const Section& section) {
@@ -163,6 +181,7 @@ class Assembly {
   std::vector<Draft> drafts_;
   std::optional<Draft> unlisted_;
   std::map<const Section*, std::size_t> draft_of_;
+  std::map<std::string, std::size_t> draft_of_source_;
   std::multimap<ProcessName, std::size_t> listed_;
 };
 
@@ -177,7 +196,10 @@ std::vector<Run> assemble_runs(const std::vector<std::unique_ptr<Section>>& sect
       assembly.add_table(*section);
     }
   }
-  for (const auto& section : sections) assembly.add_processes(*section);
+  for (const auto& section : sections) {
+    assembly.rename_saved_rank(*section);
+    assembly.add_processes(*section);
+  }
   return assembly.finish();
 }
 

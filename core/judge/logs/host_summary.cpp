@@ -62,9 +62,11 @@ void add_processes(const Processes& processes, HostLog& host) {
     host.all_ranks_known = host.all_ranks_known || log.local_ranks == std::ssize(host.ranks);
     host.progress = std::max(host.progress, progress_of(log));
     host.settings.insert(log.settings.begin(), log.settings.end());
-    if (!host.interface) host.interface = log.interface;
-    if (!host.nccl_version)
-      std::tie(host.nccl_version, host.version_line) = std::tie(log.nccl_version, log.version_line);
+    if (!host.interface && log.interface) host.interface = *log.interface;
+    if (!host.nccl_version && log.nccl_version) {
+      host.nccl_version = log.nccl_version;
+      host.version_line = *log.version_line;
+    }
     host.unopened.insert(log.unopened.begin(), log.unopened.end());
     keep_first(host.nvlink_ring, log.nvlink_ring);
     keep_first(host.pcie_ring, log.pcie_ring);

@@ -210,7 +210,8 @@ void read_interface(ProcessLog& log, const NcclLine& line, const Place& place) {
   Scanner scan{line.message};
   scan.skip_past("Using ");
   scan.skip("[0]");
-  log.interface = {.name = place.quote(scan.word(":")).text, .quote = place.quote(line.text)};
+  log.interface =
+      std::make_unique<Interface>(Interface{.name = place.quote(scan.word(":")).text, .quote = place.quote(line.text)});
   if (scan.skip(":")) log.interface->address = place.quote(scan.word("<% ")).text;
 }
 
@@ -268,7 +269,7 @@ void read_setup(ProcessLog& log, const NcclLine& line, const Place& place) {
     read_channel_counts(log, message);
   } else if (!log.nccl_version) {
     log.nccl_version = parse_nccl_version(message);
-    if (log.nccl_version) log.version_line = place.quote(line.text);
+    if (log.nccl_version) log.version_line = std::make_unique<Quote>(place.quote(line.text));
   }
 }
 

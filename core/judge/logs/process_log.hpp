@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <set>
 
 #include "base/pattern_set.hpp"
@@ -48,8 +49,9 @@ struct ProcessLog {
   bool logs_info = false;
 
   std::optional<int> nccl_version;
-  Quote version_line;
-  std::optional<Interface> interface;
+  // These two are pointers to keep the struct small, because torn lines can make up many processes.
+  std::unique_ptr<Quote> version_line;
+  std::unique_ptr<Interface> interface;
   PluginLines plugin;
   std::optional<Quote> network_line;
   std::string network;
