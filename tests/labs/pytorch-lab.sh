@@ -8,6 +8,8 @@ set -euo pipefail
 SELF=$(readlink -f "$0")
 HERE=$(dirname "$SELF")
 PYTORCH_LAB_ENV=${PYTORCH_LAB_ENV:-${TMPDIR:-/tmp}/fabricgate-lab/pytorch-env}
+# shellcheck source=scripts/lib/packages.sh
+source "$HERE/../../scripts/lib/packages.sh"
 # shellcheck source=tests/labs/conda.sh
 source "$HERE/conda.sh"
 
@@ -28,7 +30,10 @@ _inside() { # ranks|torchrun FAULT DIR; the kernel ends all that is left when th
 
 command=${1:-}
 case $command in
-install) install_from_conda "$PYTORCH_LAB_ENV" pytorch-cpu=2.14.1 ;;
+install)
+  install_packages iproute2
+  install_from_conda "$PYTORCH_LAB_ENV" pytorch-cpu=2.14.1
+  ;;
 ranks | torchrun)
   "$SELF" install </dev/null
   exec unshare --net --pid --fork --kill-child --mount-proc "$SELF" _inside "$@"
